@@ -1,0 +1,43 @@
+import fs from "node:fs";
+import path from "node:path";
+import { isMissing } from "./errors.js";
+
+/** Whether `child` is `parent` or lies below it. Both must be absolute and normal; pass real paths to contain links. */
+export function isInside(parent: string, child: string, platform: path.PlatformPath = path): boolean {
+  const [outer, inner] = platform.sep === "\\" ? [parent.toLowerCase(), child.toLowerCase()] : [parent, child];
+  return inner === outer || inner.startsWith(outer.endsWith(platform.sep) ? outer : outer + platform.sep);
+}
+
+/** Makes a path that a person typed absolute, with `~` for the home folder. */
+export function resolveUserPath(text: string, homeDir: string, baseDir: string, platform: path.PlatformPath = path): string {
+  const fromHome = text === "~" || text.startsWith("~/") || text.startsWith(`~${platform.sep}`);
+  return fromHome ? platform.resolve(homeDir, `.${text.slice(1)}`) : platform.resolve(baseDir, text);
+}
+
+export function shortenHome(file: string, homeDir: string): string {
+  return homeDir.length > 1 && isInside(homeDir, file) ? `~${file.slice(homeDir.length)}` : file;
+}
+
+/** The real path of something that may not exist yet: links are resolved as far as the path exists. */
+export function realPathOf(file: string): string {
+  try {
+    return fs.realpathSync.native(file);
+  } catch (error) {
+    const parent = path.dirname(file);
+    if (!isMissing(error) || parent === file) throw error;
+    const candidate = path.join(realPathOf(parent), path.basename(file));
+    // A dangling link still decides where a write would land.
+    const isLink = statOf(candidate, "link")?.isSymbolicLink() ?? false;
+    return isLink ? realPathOf(path.resolve(path.dirname(candidate), fs.readlinkSync(candidate))) : candidate;
+  }
+}
+
+/** The status of a path, or undefined where it does not exist. `link` describes a link itself, not its target. */
+export function statOf(file: string, subject: "target" | "link" = "target"): fs.Stats | undefined {
+  try {
+    return subject === "link" ? fs.lstatSync(file, { throwIfNoEntry: false }) : fs.statSync(file, { throwIfNoEntry: false });
+  } catch (error) {
+    if (isMissing(error)) return undefined;
+    throw error;
+  }
+}
