@@ -1,0 +1,254 @@
+import { type ChildProcess, type StdioOptions, spawn } from "node:child_process";
+import fs from "node:fs";
+import os from "node:os";
+import path from "node:path";
+import type { Readable, Writable } from "node:stream";
+import { errnoOf, failure, messageOf, type SkillmoatError } from "./errors.js";
+
+export type OutputStream = "stdout" | "stderr";
+
+/** How a child is fed, watched and stopped, wherever it runs. */
+export interface ChildControls {
+  /** Text to read, or this process's own stdin. Default: nothing. */
+  stdin?: { text: string } | "inherit" | undefined;
+  /** 0 or absent: no limit. */
+  timeoutMs?: number | undefined;
+  /** How much of each stream is captured. Default: `DEFAULT_OUTPUT_BYTES`. */
+  maxOutputBytes?: number | undefined;
+  /** Past that limit, `truncate` (the default) lets the child go on and still feeds `onOutput`; `stop` ends it. */
+  onOverflow?: "truncate" | "stop" | undefined;
+  /** Gets output as it arrives. A chunk may end inside a character. */
+  onOutput?: ((stream: OutputStream, chunk: Buffer) => void) | undefined;
+  signal?: AbortSignal | undefined;
+}
+
+export interface ChildRequest extends ChildControls {
+  /** The program's absolute path, then its arguments. No shell reads them. */
+  argv: readonly string[];
+  /** The name that the program sees itself called by, where that is not its path. */
+  argv0?: string | undefined;
+  cwd: string;
+  /** The whole environment: nothing is inherited. */
+  env: Readonly<Record<string, string>>;
+  /** Descriptors 3 and up: bytes for the child to read, or a descriptor to share. */
+  descriptors?: readonly (Uint8Array | number)[] | undefined;
+  /** Ends what a signal to the child cannot reach, such as a process in a container. Awaited if the child is stopped. */
+  onStop?: (() => Promise<void>) | undefined;
+}
+
+export type StopReason = "timed_out" | "output_limit" | "aborted";
+
+export interface ChildResult {
+  /** `exited` unless this process stopped the child. */
+  ending: "exited" | StopReason;
+  /** As a shell reports it: 128 plus the number of a fatal signal. */
+  exitCode: number;
+  signal: NodeJS.Signals | null;
+  stdout: string;
+  stderr: string;
+  /** Whether `stdout` or `stderr` lost its end to the limit. */
+  truncated: boolean;
+  durationMs: number;
+}
+
+export const DEFAULT_OUTPUT_BYTES = 16 * 1024 * 1024;
+const STOP_GRACE_MS = 500;
+const DRAIN_MS = 200;
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+const FATAL_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+
+/** Runs a program in a process group of its own and ends that whole group with it. Rejects only if it cannot start. */
+export async function runChild(request: ChildRequest): Promise<ChildResult> {
+  const startedAt = performance.now();
+  if (request.signal?.aborted) {
+    return { ending: "aborted", exitCode: 143, signal: null, stdout: "", stderr: "", truncated: false, durationMs: 0 };
+  }
+  const child = start(request);
+  if (child.pid === undefined) throw startFailure(request, await new Promise((resolve) => child.once("error", resolve)));
+
+  let ending: ChildResult["ending"] = "exited";
+  let stopping: Promise<void> | undefined;
+  let exited = false;
+  const timers: NodeJS.Timeout[] = [];
+  const stop = (reason: StopReason, signal: NodeJS.Signals = "SIGTERM"): void => {
+    if (ending !== "exited") return;
+    ending = reason;
+    if (exited) return;
+    stopping = request.onStop?.();
+    signalGroup(child, signal);
+    timers.push(setTimeout(() => signalGroup(child, "SIGKILL"), STOP_GRACE_MS));
+  };
+  const abort = (): void => stop("aborted");
+  const stdout = capture(child.stdout, "stdout", request, stop);
+  const stderr = capture(child.stderr, "stderr", request, stop);
+  const deadline = request.timeoutMs
+    ? setTimeout(() => stop("timed_out"), Math.min(request.timeoutMs, LONGEST_TIMER_MS))
+    : undefined;
+  request.signal?.addEventListener("abort", abort);
+  track(child, (signal) => stop("aborted", signal));
+
+  try {
+    await new Promise<void>((resolve) => {
+      child.once("close", () => resolve());
+      child.once("exit", () => {
+        exited = true;
+        clearTimeout(deadline);
+        signalGroup(child, "SIGKILL");
+        // A process that left the group may hold the pipes for ever. The extra turn reads what they already contain.
+        timers.push(setTimeout(() => setImmediate(resolve), DRAIN_MS));
+      });
+    });
+    await stopping;
+  } finally {
+    for (const timer of timers) clearTimeout(timer);
+    for (const stream of child.stdio) stream?.destroy();
+    request.signal?.removeEventListener("abort", abort);
+    untrack(child);
+  }
+  return {
+    ending,
+    exitCode: child.exitCode ?? 128 + os.constants.signals[child.signalCode ?? "SIGKILL"],
+    signal: child.signalCode,
+    stdout: stdout.text(),
+    stderr: stderr.text(),
+    truncated: stdout.overflowed() || stderr.overflowed(),
+    durationMs: performance.now() - startedAt,
+  };
+}
+
+function start(request: ChildRequest): ChildProcess {
+  const [program = "", ...args] = request.argv;
+  const text = typeof request.stdin === "object" ? request.stdin.text : undefined;
+  const inputFile = text === undefined ? undefined : unnamedFile(text);
+  const stdin = request.stdin === "inherit" ? "inherit" : (inputFile ?? (text === undefined ? "ignore" : "pipe"));
+  const descriptors = request.descriptors ?? [];
+  const stdio: StdioOptions = [stdin, "pipe", "pipe", ...descriptors.map((item) => (typeof item === "number" ? item : "pipe"))];
+  try {
+    const detached = process.platform !== "win32";
+    const child = spawn(program, args, {
+      cwd: request.cwd,
+      env: request.env,
+      argv0: request.argv0,
+      stdio,
+      detached,
+      windowsHide: true,
+    });
+    if (child.pid === undefined) return child;
+    if (child.stdin && text !== undefined) feed(child.stdin, text);
+    descriptors.forEach((item, index) => {
+      if (typeof item !== "number") feed(child.stdio[3 + index] as Writable, item);
+    });
+    return child;
+  } catch (error) {
+    throw startFailure(request, error);
+  } finally {
+    if (inputFile !== undefined) fs.closeSync(inputFile);
+  }
+}
+
+/** Node's pipes are sockets, on which opening `/dev/stdin` fails; a deleted file has no such flaw. Undefined: use a pipe. */
+function unnamedFile(text: string): number | undefined {
+  if (process.platform !== "linux") return undefined;
+  const file = path.join(os.tmpdir(), `skillmoat-stdin-${process.pid}-${Math.random().toString(36).slice(2)}`);
+  try {
+    fs.writeFileSync(file, text, { flag: "wx", mode: 0o400 });
+    const descriptor = fs.openSync(file, "r");
+    fs.unlinkSync(file);
+    return descriptor;
+  } catch (error) {
+    if (errnoOf(error) === "ENOSPC") fs.rmSync(file, { force: true });
+    return undefined;
+  }
+}
+
+function feed(stream: Writable, data: string | Uint8Array): void {
+  // A child may end without reading its input; its exit code tells the rest.
+  stream.on("error", () => stream.destroy());
+  stream.end(data);
+}
+
+function startFailure({ argv, cwd }: ChildRequest, error: unknown): SkillmoatError {
+  if (!fs.existsSync(cwd)) return failure("cwd_not_found", `The folder ${cwd} does not exist.`, "Create it, or name another.");
+  const code = errnoOf(error);
+  if (code === "ENOENT") {
+    return failure(
+      "program_not_found",
+      `${argv[0]}, or the interpreter on its first line, was not found.`,
+      "Install it, or check the path.",
+    );
+  }
+  // Node's own message for a bad argument quotes the value, which may be a secret.
+  const cause = code === "ERR_INVALID_ARG_VALUE" ? "an argument or variable is empty or holds a NUL byte" : messageOf(error);
+  return failure(
+    "start_failed",
+    `${argv[0]} could not start: ${cause}.`,
+    "Check that it is an executable file, and its arguments.",
+  );
+}
+
+interface Capture {
+  text(): string;
+  overflowed(): boolean;
+}
+
+function capture(
+  source: Readable | null,
+  stream: OutputStream,
+  controls: ChildControls,
+  stop: (reason: StopReason) => void,
+): Capture {
+  const limit = controls.maxOutputBytes ?? DEFAULT_OUTPUT_BYTES;
+  const chunks: Buffer[] = [];
+  let seen = 0;
+  source?.on("data", (chunk: Buffer) => {
+    const kept = chunk.subarray(0, Math.max(0, limit - seen));
+    seen += chunk.length;
+    if (kept.length > 0) chunks.push(kept);
+    const passed = controls.onOverflow === "stop" ? kept : chunk;
+    if (passed.length > 0) controls.onOutput?.(stream, passed);
+    if (seen > limit && controls.onOverflow === "stop") stop("output_limit");
+  });
+  return { text: () => Buffer.concat(chunks).toString("utf8"), overflowed: () => seen > limit };
+}
+
+function signalGroup(child: ChildProcess, signal: NodeJS.Signals): void {
+  if (child.pid === undefined) return;
+  try {
+    process.kill(-child.pid, signal);
+  } catch {
+    // The group is gone, or the platform has no groups.
+    child.kill(signal);
+  }
+}
+
+/** Signals belong to the whole process, so the children that they must reach are listed once for all of it. */
+const running = new Map<ChildProcess, (signal: NodeJS.Signals) => void>();
+
+function track(child: ChildProcess, interrupt: (signal: NodeJS.Signals) => void): void {
+  running.set(child, interrupt);
+  if (running.size > 1) return;
+  for (const signal of FATAL_SIGNALS) process.prependListener(signal, forwardSignal);
+  process.on("exit", killAll);
+}
+
+function untrack(child: ChildProcess): void {
+  running.delete(child);
+  if (running.size > 0) return;
+  for (const signal of FATAL_SIGNALS) process.off(signal, forwardSignal);
+  process.off("exit", killAll);
+}
+
+function killAll(): void {
+  for (const child of running.keys()) signalGroup(child, "SIGKILL");
+}
+
+function forwardSignal(signal: NodeJS.Signals): void {
+  for (const interrupt of running.values()) interrupt(signal);
+  if (process.listenerCount(signal) > 1) return;
+  // With no other handler this process must still die of the signal, once callers have recorded their endings.
+  const poll = setInterval(() => {
+    if (running.size > 0) return;
+    clearInterval(poll);
+    process.kill(process.pid, signal);
+  }, 50);
+}
