@@ -1,0 +1,56 @@
+import fs from "node:fs";
+import path from "node:path";
+import { errnoOf } from "../base/errors.js";
+import { isInside, realPathOf } from "../base/paths.js";
+
+/** One protected path. The deepest rule over a file decides whether it is hidden; any read-only rule over it holds. */
+export interface PathRule {
+  /** The real path, which need not exist. */
+  path: string;
+  /** The path as configured, where a link leads from there to `path`. */
+  named: string;
+  /** `open` lifts `hidden` for a workspace inside a state folder. `read-only` lifts it too. */
+  effect: "hidden" | "read-only" | "open";
+  /** For messages: "skillmoat's state", "a skill root". */
+  what: string;
+  /** Whether an empty folder may stand in while the path is missing. */
+  placeholder: boolean;
+}
+
+export function pathRule(named: string, effect: PathRule["effect"], what: string, placeholder = false): PathRule {
+  return { path: reachablePath(named), named, effect, what, placeholder };
+}
+
+/** What this user cannot resolve, a sandbox of theirs cannot reach either. */
+function reachablePath(file: string): string {
+  try {
+    return realPathOf(file);
+  } catch (error) {
+    if (errnoOf(error) === "EACCES" || errnoOf(error) === "ELOOP") return file;
+    throw error;
+  }
+}
+
+export function statIfReachable(file: string): fs.Stats | undefined {
+  try {
+    return fs.lstatSync(file, { throwIfNoEntry: false });
+  } catch (error) {
+    if (["EACCES", "ELOOP", "ENOTDIR"].includes(errnoOf(error) ?? "")) return undefined;
+    throw error;
+  }
+}
+
+/** The rule that forbids this use of a real path, if any does. */
+export function ruleAgainst(rules: readonly PathRule[], realPath: string, use: "read" | "write"): PathRule | undefined {
+  const fold = (file: string): string => (process.platform === "darwin" ? file.toLowerCase() : file);
+  const over = rules.filter((rule) => isInside(fold(rule.path), fold(realPath)));
+  const depth = Math.max(...over.map((rule) => rule.path.length));
+  const hidden = over.find((rule) => rule.effect === "hidden" && rule.path.length === depth);
+  return hidden ?? (use === "write" ? over.find((rule) => rule.effect === "read-only") : undefined);
+}
+
+/** The folders strictly between `outer` and `inner`, outermost first. */
+export function foldersBetween(outer: string, inner: string): string[] {
+  const parent = path.dirname(inner);
+  return parent === outer || parent === inner || !isInside(outer, parent) ? [] : [...foldersBetween(outer, parent), parent];
+}

@@ -1,0 +1,71 @@
+/** System call numbers, and the kernel's id for the calling convention. */
+interface Architecture {
+  audit: number;
+  socket: number;
+  socketpair: number;
+  clone: number;
+  unshare: number;
+  keyring: number[];
+}
+
+const ARCHITECTURES: Partial<Record<NodeJS.Architecture, Architecture>> = {
+  x64: { audit: 0xc000003e, socket: 41, socketpair: 53, clone: 56, unshare: 272, keyring: [248, 249, 250] },
+  arm64: { audit: 0xc00000b7, socket: 198, socketpair: 199, clone: 220, unshare: 97, keyring: [217, 218, 219] },
+};
+const IO_URING_SETUP = 425;
+const CLONE3 = 435;
+const X32_CALLS = 0x40000000;
+const CLONE_NEWUSER = 0x10000000;
+const [AF_INET, AF_INET6, AF_NETLINK] = [2, 10, 16];
+const [SOCK_STREAM, SOCK_SEQPACKET, SOCK_TYPE_MASK] = [1, 5, 0xf];
+
+/** Classic BPF: operation, instructions to skip if true, if false, and the operand. */
+type Instruction = [code: number, ifTrue: number, ifFalse: number, operand: number];
+
+const [LOAD, AND, IF_EQUAL, IF_AT_LEAST, IF_ANY_BIT, RETURN] = [0x20, 0x54, 0x15, 0x35, 0x45, 0x06];
+const ALLOW: Instruction = [RETURN, 0, 0, 0x7fff0000];
+const NOT_PERMITTED: Instruction = [RETURN, 0, 0, 0x00050001];
+const NOT_IMPLEMENTED: Instruction = [RETURN, 0, 0, 0x00050026];
+
+const load = (offset: number): Instruction => [LOAD, 0, 0, offset];
+const loadArgument = (index: number): Instruction => load(16 + 8 * index);
+const when = (test: number, operand: number, body: Instruction[]): Instruction[] => [[test, 0, body.length, operand], ...body];
+const allowOnly = (values: number[]): Instruction[] => [
+  ...values.flatMap((value) => when(IF_EQUAL, value, [ALLOW])),
+  NOT_PERMITTED,
+];
+
+/**
+ * Closes what namespaces leave open. A Unix socket in any shared folder, even a read-only one, leads to the process
+ * behind it, so only internet sockets and connected pairs can be made. Undefined on an unknown processor.
+ */
+export function seccompFilter(arch: NodeJS.Architecture = process.arch): Buffer | undefined {
+  const calls = ARCHITECTURES[arch];
+  if (calls === undefined) return undefined;
+  const noUserNamespace = [loadArgument(0), ...when(IF_ANY_BIT, CLONE_NEWUSER, [NOT_PERMITTED]), ALLOW];
+  const program: Instruction[] = [
+    load(4),
+    [IF_EQUAL, 1, 0, calls.audit],
+    NOT_IMPLEMENTED,
+    load(0),
+    ...when(IF_AT_LEAST, X32_CALLS, [NOT_IMPLEMENTED]),
+    ...when(IF_EQUAL, calls.socket, [loadArgument(0), ...allowOnly([AF_INET, AF_INET6, AF_NETLINK])]),
+    // One end of a datagram pair could still be pointed at a path.
+    ...when(IF_EQUAL, calls.socketpair, [
+      loadArgument(1),
+      [AND, 0, 0, SOCK_TYPE_MASK],
+      ...allowOnly([SOCK_STREAM, SOCK_SEQPACKET]),
+    ]),
+    ...[calls.clone, calls.unshare].flatMap((call) => when(IF_EQUAL, call, noUserNamespace)),
+    // A filter cannot see what io_uring or clone3 is asked to do. Programs fall back to the calls above.
+    ...[IO_URING_SETUP, CLONE3, ...calls.keyring].flatMap((call) => when(IF_EQUAL, call, [NOT_IMPLEMENTED])),
+    ALLOW,
+  ];
+  const bytes = Buffer.alloc(program.length * 8);
+  program.forEach(([code, ifTrue, ifFalse, operand], index) => {
+    bytes.writeUInt16LE(code, index * 8);
+    bytes.set([ifTrue, ifFalse], index * 8 + 2);
+    bytes.writeUInt32LE(operand, index * 8 + 4);
+  });
+  return bytes;
+}
