@@ -1,0 +1,23 @@
+import { type Analysis, literal, type Machine, type Subject } from "./analysis.js";
+import { MAX_DEPTH, visitProgramCall } from "./program-call.js";
+import { doubt, type Walk } from "./walk.js";
+
+/** Finds every program that a command would start, and every part of it that can't be vouched for. Runs nothing. */
+export async function analyse(
+  subject: Subject,
+  cwd: string,
+  machine: Machine,
+  dialect: "bash" | "posix" = "bash",
+): Promise<Analysis> {
+  const walk: Walk = { machine, found: { invocations: [], doubts: [], inputs: [] }, depth: 0, scripts: [] };
+  if ("text" in subject) walk.scripts.push({ text: subject.text, dialect, cwds: [cwd], depth: 0 });
+  else visitProgramCall(walk, subject.argv.map(literal), [cwd]);
+  if (walk.scripts.length === 0) return walk.found;
+  const { visitShellText } = await import("./shell-script.js");
+  // Reading one script may append more.
+  for (const script of walk.scripts) {
+    if (script.depth > MAX_DEPTH) doubt(walk, "hidden", script.text, `lies beyond ${MAX_DEPTH} wrappers`);
+    else visitShellText({ ...walk, depth: script.depth }, script.text, script.dialect, script.cwds);
+  }
+  return walk.found;
+}

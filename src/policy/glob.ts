@@ -1,0 +1,36 @@
+export function hasWildcard(pattern: string): boolean {
+  return pattern.includes("*") || pattern.includes("?");
+}
+
+/**
+ * Whole-string glob matching: `*` and `?` stop at `/`, `**` crosses it, and the rest is literal. It follows every
+ * reading at once and never backtracks, so its time is at most the product of the two lengths.
+ */
+export function compileGlob(pattern: string): (text: string) => boolean {
+  const first = pattern.search(/[*?]/);
+  if (first < 0) return (text) => text === pattern;
+  const prefix = pattern.slice(0, first);
+  const suffix = pattern.slice(Math.max(pattern.lastIndexOf("*"), pattern.lastIndexOf("?")) + 1);
+  return (text) => text.startsWith(prefix) && text.endsWith(suffix) && matchesTokens(tokensOf(pattern), [...text]);
+}
+
+function tokensOf(pattern: string): string[] {
+  return (pattern.match(/\*+|./gsu) ?? []).map((token) => (token.startsWith("**") ? "**" : token));
+}
+
+function matchesTokens(tokens: readonly string[], characters: readonly string[]): boolean {
+  // reached[n] says whether the tokens so far can match exactly the first n characters.
+  let reached = new Uint8Array(characters.length + 1);
+  reached[0] = 1;
+  for (const token of tokens) {
+    const repeats = token === "*" || token === "**";
+    const next = repeats ? reached : new Uint8Array(reached.length);
+    characters.forEach((character, at) => {
+      const fits = token === "**" || (token === "*" || token === "?" ? character !== "/" : token === character);
+      if (fits && reached[at]) next[at + 1] = 1;
+    });
+    if (!next.includes(1)) return false;
+    reached = next;
+  }
+  return reached[characters.length] === 1;
+}

@@ -1,0 +1,111 @@
+import { type Argument, baseName, type Invocation, isBareName, type Program, textOf } from "./analysis.js";
+import {
+  carriesCode,
+  type Dialect,
+  interpreterInput,
+  isInterpreter,
+  isStream,
+  runsOtherCode,
+  shellDialect,
+} from "./interpreters.js";
+import { type Launch, launchOf } from "./launchers.js";
+import { readOptions } from "./options.js";
+import { steersPrograms } from "./variables.js";
+import { doubt, type Folders, type Walk } from "./walk.js";
+
+export const MAX_DEPTH = 8;
+export const MAX_INVOCATIONS = 1000;
+const INERT_PROGRAMS = new Set(["true", "false", "pwd", "test", "["]);
+
+/** Records a call of a program, and whatever that program would start in turn. */
+export function visitProgramCall(walk: Walk, words: readonly Argument[], cwds: Folders): void {
+  const [head, ...args] = words;
+  if (head === undefined) return;
+  const name = head.value;
+  if (name === undefined) {
+    doubt(walk, "hidden", head.source, "names a program only when it runs");
+  } else if (walk.depth > MAX_DEPTH || walk.found.invocations.length >= MAX_INVOCATIONS) {
+    doubt(walk, "hidden", name, `lies beyond ${MAX_DEPTH} wrappers or ${MAX_INVOCATIONS} commands`);
+  } else {
+    const calls = cwds.map((cwd): Invocation => ({ name, args, cwd, program: walk.machine.locate(name, cwd), role: "program" }));
+    // After `cd a; ./b`, the call in the old folder matters only if there is a ./b there too.
+    const possible = calls.filter((call) => call.program !== undefined || call.cwd === undefined);
+    for (const call of possible.length > 0 ? possible : calls.slice(0, 1)) visitInvocation(walk, call);
+  }
+}
+
+/** A link to an interpreter is still that interpreter, whatever the link is called. */
+function kindOf(name: string, program: Program | undefined, platform: NodeJS.Platform): string {
+  const typed = baseName(name, platform);
+  const real = program === undefined ? typed : baseName(program.realPath, platform);
+  if (program?.system && runsOtherCode(typed)) return typed;
+  return runsOtherCode(real) && real !== "busybox" && real !== "toybox" ? real : typed;
+}
+
+function visitInvocation(walk: Walk, call: Invocation): void {
+  walk.found.invocations.push(call);
+  if (call.cwd === undefined && call.program === undefined && !isBareName(call.name)) {
+    doubt(walk, "hidden", call.name, "is looked for in a folder that can't be told");
+  }
+  const kind = kindOf(call.name, call.program, walk.machine.platform);
+  const dialect = shellDialect(kind);
+  const launch = launchOf(kind, call.args);
+  if (dialect !== undefined) visitShell(walk, call, dialect);
+  else if (launch !== undefined) visitLaunch(walk, call, launch);
+  else if (isInterpreter(kind)) visitInterpreter(walk, call, kind);
+  else if (carriesCode(kind, call.args)) doubt(walk, "inline", textOf(call), "hands the program code or a command to run");
+  else if (INERT_PROGRAMS.has(kind) && call.program?.system) call.role = "carrier";
+}
+
+function visitLaunch(walk: Walk, call: Invocation, launch: Launch): void {
+  call.role = call.program?.system && !launch.acts ? "carrier" : "launcher";
+  if (launch.doubt !== undefined) doubt(walk, "hidden", textOf(call), launch.doubt);
+  for (const variable of launch.variables ?? []) visitAssignment(walk, { ...variable, exported: true }, [call.cwd]);
+  const inner = { ...walk, depth: walk.depth + 1 };
+  for (const command of launch.commands) visitProgramCall(inner, command, [launch.elsewhere ? undefined : call.cwd]);
+}
+
+export function visitAssignment(walk: Walk, variable: Parameters<typeof steersPrograms>[0], cwds: Folders): void {
+  if (!steersPrograms(variable, cwds, walk.machine)) return;
+  doubt(walk, "effect", `${variable.name}=${variable.value ?? "…"}`, "sets a variable that can change which code runs");
+}
+
+function visitInterpreter(walk: Walk, call: Invocation, kind: string): void {
+  call.role = "interpreter";
+  const input = interpreterInput(kind, call.args);
+  if (input === "inline" || (input !== undefined && !attachScript(walk, call, input))) {
+    doubt(walk, "inline", textOf(call), "gives an interpreter inline code, or options that may hold some");
+  }
+}
+
+/** False where the operand is no ordinary file, but a stream or something in an unknown folder. */
+function attachScript(walk: Walk, call: Invocation, [file, ...args]: readonly Argument[]): boolean {
+  if (file?.value === undefined || call.cwd === undefined || isStream(file.value)) return false;
+  const realPath = walk.machine.resolve(file.value, call.cwd);
+  if (realPath !== undefined) call.script = { realPath, args };
+  return realPath === undefined || !isStream(realPath);
+}
+
+export const PLAIN_SHELL_OPTIONS = /^(errexit|nounset|pipefail|xtrace|noglob|noclobber)$/;
+
+function visitShell(walk: Walk, call: Invocation, dialect: Dialect): void {
+  call.role = "shell";
+  const read = readOptions(call.args, { flags: "-c -e -f -l -n -u -v -x --login --noprofile --norc --version", valued: "-o" });
+  const has = (name: string): boolean => read?.options.some((option) => option.name === name) ?? false;
+  const first = read?.operands[0]?.value;
+  if (has("--version") && call.args.length === 1) return;
+  if (
+    !read ||
+    first === undefined ||
+    /^[-+]/.test(first) ||
+    !read.options.every(({ value }) => !value || PLAIN_SHELL_OPTIONS.test(value))
+  ) {
+    doubt(walk, "hidden", textOf(call), "gives a shell commands or options that can't be read beforehand");
+  } else if (has("-c")) {
+    if (call.program?.system) call.role = "carrier";
+    if (dialect === "foreign") doubt(walk, "hidden", call.name, "is a shell whose language is not parsed");
+    walk.scripts.push({ text: first, dialect, cwds: [call.cwd], depth: walk.depth + 1 });
+  } else if (!attachScript(walk, call, read.operands)) {
+    doubt(walk, "hidden", textOf(call), "gives a shell commands that can't be read beforehand");
+  }
+}

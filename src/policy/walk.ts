@@ -1,0 +1,26 @@
+import type { Analysis, Doubt, Machine } from "./analysis.js";
+import type { Dialect } from "./interpreters.js";
+
+/** The folders that a command may run in, since a `cd` can fail. Undefined stands for one that can't be told. */
+export type Folders = readonly (string | undefined)[];
+
+/** The state of one pass over a command. */
+export interface Walk {
+  machine: Machine;
+  found: Analysis;
+  /** How many wrappers and shells enclose this point. */
+  depth: number;
+  /** Shell text that was met and is still to be read. The parser is loaded only if there is some. */
+  scripts: { text: string; dialect: Dialect; cwds: Folders; depth: number }[];
+}
+
+export function doubt(walk: Walk, kind: Doubt["kind"], part: string, why: string): void {
+  walk.found.doubts.push({ kind, part, why });
+}
+
+const MAX_FOLDERS = 8;
+
+export function anyOf(...lists: Folders[]): Folders {
+  const folders = [...new Set(lists.flat())];
+  return folders.length > MAX_FOLDERS ? [undefined] : folders;
+}
