@@ -1,0 +1,47 @@
+/*
+ * Killing `docker exec` leaves its command running, so the killing is done inside. Only shell built-ins are used: an image
+ * may have no `ps`, and a command that used up the process limit leaves no room to start one.
+ *
+ * Each exec is a root: a session leader with parent 0. Spared are the container's own session and what belongs to the root
+ * of another run, which is told from ours by the id on its command line.
+ */
+const SWEEP = `
+load() { read -r line </proc/$1/stat || return; set -- \${line##*) }; state=$1 parent=$2 session=$4; }
+foreign() { load "$1" && [ "$parent" = 0 ] || return; read -r line </proc/$1/cmdline; case $line in *$run*) return 1;; esac; }
+spared() {
+  load "$1" || return 0
+  if [ "$1" = $$ ] || [ "$session" = 1 ] || [ "$state" = Z ] || foreign "$session"; then return 0; fi
+  pid=$1
+  while [ "$pid" -gt 1 ]; do foreign "$pid" && return; load "$pid" || break; pid=$parent; done
+  return 1
+}
+sweep() {
+  round=0
+  while [ $((round += 1)) -le 200 ]; do
+    clean=yes
+    for entry in /proc/[0-9]*; do spared "\${entry#/proc/}" || { kill -9 "\${entry#/proc/}"; clean=; }; done
+    [ "$clean" ] && return
+  done
+  return 1
+}`;
+
+/** Carries one `NAME=value` to the container. Under its own name, a variable could steer the engine's client on the host. */
+export function carrierName(index: number): string {
+  return `SKILLMOAT_CARRIER_${index}`;
+}
+
+/** Runs "$@" with the carried variables, then ends whatever it left behind. */
+export function commandScript(runId: string, variableCount: number): string {
+  const carriers = Array.from({ length: variableCount }, (_, index) => carrierName(index));
+  const unpack = carriers.map((name) => `export "$${name}"; unset ${name}; `).join("");
+  return `run=${runId}${SWEEP}\n(${unpack}exec "$@"); code=$?; sweep 2>/dev/null; exit $code`;
+}
+
+/** Ends a run from outside it. Fails if something survives. */
+export function stopScript(runId: string): string {
+  return `run=${runId}${SWEEP}\nsweep 2>/dev/null`;
+}
+
+/** Prints the name of each program on PATH. */
+export const LIST_PROGRAMS = `IFS=:; for folder in $PATH; do for file in "$folder"/*; do
+  if [ -f "$file" ] && [ -x "$file" ]; then echo "\${file##*/}"; fi; done; done`;
