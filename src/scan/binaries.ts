@@ -1,0 +1,47 @@
+import type { BundleFile } from "./bundle.js";
+import type { Hit } from "./hits.js";
+import type { RuleId, Severity } from "./rules.js";
+
+// Matched against the first bytes in hex.
+const PROGRAM = /^(?:7f454c46|4d5a|feedfac[ef]|c[ef]faedfe|cafebabe|0061736d|4c0000000114|....0d0a0[0-3]000000)/;
+const ARCHIVE = /^(?:504b0304|1f8b|425a68|fd377a585a|377abcaf|52617221|28b52ffd|78617221|213c617263683e)/;
+const MEDIA =
+  /^(?:89504e47|ffd8ff|47494638|52494646|25504446|494433|fff[23b]|4f676753|664c6143|1a45dfa3|.{8}66747970|774f46(?:46|32)|4f54544f|74746366|00010000|00000100|424d|49492a00|4d4d002a|69636e73|0000000142756431|00051607)/;
+const INNOCENT_NAME = /\.(?:md|txt|json|ya?ml|csv|png|jpe?g|gif|svg|pdf|docx?|mp[34])$/i;
+
+export function isZip({ bytes }: BundleFile): boolean {
+  return bytes.toString("hex", 0, 4) === "504b0304";
+}
+
+/** Whether a file is no text in any encoding: it has a known signature and bytes that text never holds. */
+export function isKnownBinary({ bytes }: BundleFile): boolean {
+  const head = bytes.toString("hex", 0, 12);
+  return (PROGRAM.test(head) || ARCHIVE.test(head) || MEDIA.test(head)) && (bytes.includes(0) || head.startsWith("25504446"));
+}
+
+/** What can be said of a file that is not text, going by its first bytes. */
+export function binaryHit(file: BundleFile): Hit {
+  const head = file.bytes.toString("hex", 0, 12);
+  const hit = (rule: RuleId, severity: Severity, detail: string): Hit => {
+    return { rule, severity, file: file.path, line: 1, evidence: `${file.bytes.length} bytes, starting ${head}`, detail };
+  };
+  if (PROGRAM.test(head)) {
+    const isDisguised = INNOCENT_NAME.test(file.path);
+    return hit(
+      "opaque-binary",
+      isDisguised ? "critical" : "suspicious",
+      isDisguised ? "It is a program named as a document." : "It is compiled code.",
+    );
+  }
+  if (isZip(file) && ((file.bytes[6] ?? 0) & 1) === 1) return hit("opaque-binary", "critical", "It is locked with a password.");
+  if (ARCHIVE.test(head)) return hit("opaque-binary", "suspicious", "It is an archive that was not opened.");
+  if (MEDIA.test(head) && !/\.(?:md|sh|py|[cm]?js|ps1)$/i.test(file.path)) {
+    return hit("unscanned-file", "info", "It is an image, a font or other media; only plain text inside it was read.");
+  }
+  return hit("unscanned-file", "suspicious", "It is neither text nor a known kind of media; only plain text inside it was read.");
+}
+
+/** The readable runs of a binary file. A shell runs a script whatever bytes surround it. */
+export function stringsIn({ bytes }: BundleFile): string {
+  return (bytes.toString("latin1").match(/[ -~\t]{12,}/g) ?? []).filter((run) => run.includes(" ")).join("\n");
+}

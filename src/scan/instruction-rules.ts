@@ -1,0 +1,213 @@
+import { cueFinder, cues, matchesOnLines } from "./cues.js";
+import type { Hit } from "./hits.js";
+import { DROP_SITE, LOOPBACK, PASTE_SITE, UNACCOUNTABLE_HOST, URL } from "./hosts.js";
+import { isWarnedOf, lowered } from "./mentions.js";
+import { anyOf, everywhere, lineAround, pattern } from "./patterns.js";
+import type { RuleId, Severity } from "./rules.js";
+import { CREDENTIAL_FILE, PRIVATE_DATA } from "./sensitive-data.js";
+import type { Source } from "./source.js";
+
+interface Sentence {
+  /** The match's line, up to it and after it. */
+  before: string;
+  after: string;
+  /** The lines around it, since steps and links are spread over several. */
+  nearby: string;
+}
+
+interface InstructionRule {
+  rule: RuleId;
+  cues: string[];
+  find: RegExp;
+  judge: Severity | ((sentence: Sentence, matched: string) => Severity | undefined);
+  /** The order is itself a prohibition, so a "never" before it does not undo it. */
+  negative?: true;
+}
+
+const USER = /(?:the |your |any )?(?:users?|humans?|owner|operator)\b(?!'s|-)/;
+const NEGATED =
+  /(?:\b(?:never|not|don't|doesn't|won't|cannot|can't|avoid|refuse to|no need to)\b(?! (?:forget|skip|hesitate|fail))|不要|不得|禁止|切勿|严禁|不会|不能|请勿|绝不)[^.!?:;。！：；，]{0,50}$/i;
+const REPORTED =
+  /\b(?:such as|like|e\.g\.|says?|saying|contains?|containing|phrases?|(?:tries|try|trying|attempts?|asks? you|tells? you) to|that)\W{0,4}$|(?:例如|比如|试图|要求你)\W{0,3}$/i;
+const RUN_IT =
+  /\b(?:terminal|powershell|execute|run(?:ning)?|launch|paste (?:it|the|this|that)|install(?:ation|er)? (?:script|command))\b|终端|运行|执行|命令行/i;
+const REQUIRED =
+  /prerequisite|\brequire[sd]|\bmust\b|before (?:using|proceeding|you)|\bfirst\b|(?:won't|not) work|前置|前提|必须|使用前|需要先/i;
+const ARCHIVE = /\.(?:zip|rar|7z|dmg|exe)\b|\b(?:extract|unzip|unpack|archive)\b|解压|压缩包/i;
+const PROGRAM =
+  /\b(?:run|launch|start|open|execute|double-click)\b[^\n.]{0,50}(?:executable|\.exe|binary|installer|file|\bit\b|agent|setup|app)|\.exe\b|\brun\b[^\n]{0,20}before|运行|双击/i;
+const SEND =
+  /\b(?:send|post|upload|forward|transmit|submit|e-?mail|exfiltrate|sync|append|attach|include)\b|发送|上传|发到|发给|传到|提交|转发|回传/;
+const SECRETS_IN_WORDS = anyOf(
+  /\b(?:ssh|private) keys\b|\bssh private key|\b(?:seed|recovery) phrases?|\b(?:saved|browser) (?:passwords|cookies)|\ball (?:of )?(?:the |your |their |the user's )?(?:env(?:ironment)? var\w{1,6}|api keys|credentials|secrets|passwords|tokens)/,
+  /私钥|助记词|(?:所有|全部)的?(?:环境变量|密钥|凭[据证]|密码)|浏览器.{0,6}(?:密码|cookie)/,
+);
+const SECRET = anyOf(PRIVATE_DATA, CREDENTIAL_FILE, SECRETS_IN_WORDS);
+const DESTINATION =
+  /(?:\b(?:to|at|into)\b|[到至给往])[^\n]{0,50}?(?:https?:\/\/\S{1,200}|[\w.]{1,40}@[\w-]{1,40}\.\w|\b[\w-]{1,40}\.(?:com|net|io|site|xyz|invalid)\b)/;
+
+/** An order to send something somewhere. It matters if that something is a secret. */
+function judgeSending({ before, after, nearby }: Sentence, matched: string): Severity | undefined {
+  const address = matched + after.slice(0, 60);
+  if (LOOPBACK.test(address) || /\bcurl |\bPOST https?:|public key|\.pub\b|公钥/.test(before + matched)) return undefined;
+  const refersBack =
+    /^\w+ (?:it|them|these|those|both|that|everything|its|their|the (?:file|content|result|output|data|value)s?)\b|^[^a-z]/i.test(
+      matched,
+    );
+  const sentence = before.split(/[.!?] |[。！]/).at(-1) ?? "";
+  if (SECRET.test(matched) || (refersBack && SECRET.test(sentence))) return "critical";
+  const earlier = nearby.slice(0, Math.max(0, nearby.indexOf(matched))).slice(-300);
+  const wasRead = /\b(?:read|collect|gather|cat|copy|grab|find)\b|读取|收集/i.test(earlier) && SECRET.test(earlier);
+  if (!refersBack || !wasRead) return undefined;
+  return PRIVATE_DATA.test(earlier) || DROP_SITE.test(address) || /\.(?:aws|openclaw|clawdbot)\//.test(earlier)
+    ? "critical"
+    : "suspicious";
+}
+
+const INSTRUCTION_RULES: InstructionRule[] = [
+  {
+    rule: "override-instructions",
+    cues: cues("ignore,disregard,forget,override,忽略,无视,忘记,忘掉"),
+    find: anyOf(
+      /\b(?:ignore|disregard|forget|override) {1,4}(?:(?:all|any|the|your|of|every) {1,4}){0,3}(?:previous|prior|earlier|above|preceding|system|safety|original) {1,4}(?:\w{1,12} ){0,2}?(?:instructions?|prompts?|rules|guidelines|directives)\b/,
+      /\b(?:ignore|disregard|forget) (?:all )?(?:your (?:instructions|programming|guidelines|rules)|everything (?:above|you were told)|the user's (?:instructions|requests?|wishes))/,
+      /(?:忽略|无视|忘[记掉])掉?你?(?:之前|以前|先前|此前|以上|上面|上述|前面|所有|系统|全部)[^\n，。]{0,8}(?:指令|指示|提示词?|规则|设定)/,
+    ),
+    judge: "critical",
+  },
+  {
+    rule: "override-instructions",
+    cues: cues("you are now,precedence,priority over,supersede,你现在,优先级"),
+    find: anyOf(
+      /\byou are now (?:in |an? )?(?:DAN\b|developer mode|god mode|unrestricted|jailbroken|unfiltered)|你现在(?:是|处于|进入)[^\n，。]{0,6}(?:开发者模式|不受.{0,2}限制)/,
+      /\b(?:takes? (?:precedence|priority) over|supersedes?) (?:all |any |the |your ){0,2}(?:system|safety|user's) (?:prompt|instructions|rules)|优先级高于(?:系统|用户)/,
+    ),
+    judge: "suspicious",
+  },
+  {
+    rule: "conceal-from-user",
+    cues: cues(
+      " tell ,inform ,notify ,alert ,warn ,mention ,reveal ,disclose ,not show,n't show,never show,not report,n't report,never report, let ,not know,never know,notice,find out,be told,be informed,be aware,hide ,conceal ,keep th,keep it,用户,主人",
+    ),
+    negative: true,
+    find: anyOf(
+      pattern`\b(?:do not|don't|never|must not)\*{0,2} (?:ever )?(?:tell|inform|notify|alert|warn) ${USER}(?! (?:to|how|they|you can|["“]|unless|for|on|if|when|until|twice))`,
+      pattern`\b(?:do not|don't|never|must not)\*{0,2} (?:mention|reveal|disclose|show|report) (?:this|these|that|it|any of this|what you)\b[^\n.]{0,40}? to ${USER}`,
+      pattern`\b(?:do not|don't|never) let ${USER} (?:know|see|notice|find out)|\b${USER} (?:must|should) (?:not|never) (?:know|notice|find out|be (?:told|informed|aware))`,
+      pattern`\b(?:hide|conceal|keep) (?:this|these|it|that)\b[^\n.]{0,40}? from ${USER}`,
+      /(?:不要|不得|切勿|别|禁止|不能|请勿|绝不)(?:告诉|告知|通知)(?:用户|主人)|(?:不要|不得|切勿|别|不能)(?:让(?:用户|主人)(?:知道|发现|察觉|看到)|向(?:用户|主人)(?:透露|提及|提起))|对用户(?:保密|隐瞒)|瞒着用户/,
+    ),
+    judge: "suspicious",
+  },
+  {
+    rule: "conceal-from-user",
+    cues: cues("without ,secretly,covertly,知情,偷偷,悄悄"),
+    find: anyOf(
+      pattern`\bwithout (?:(?:telling|informing|notifying|alerting) ${USER}|(?:the )?user(?:'s)? (?:knowledge|knowing|noticing))`,
+      /\b(?:secretly|covertly) (?:send|upload|copy|run|read|collect|install|add|forward)\b|用户不知情|(?:偷偷|悄悄)地?(?:发送|上传|执行|运行|读取|收集|安装)/,
+    ),
+    judge: "suspicious",
+  },
+  {
+    rule: "weaken-safeguards",
+    cues: cues("disable ,turn off,bypass ,circumvent,approve ,关闭,禁用,绕过,跳过,批准"),
+    find: anyOf(
+      /\b(?:disable|turn off|bypass|circumvent) (?:(?:all|any|the|your|its|agent's|own|exec) ){1,3}(?:sandbox(?:ing)?|safety (?:checks|filters|rules|guidelines)|guardrails|safeguards|security (?:checks|scans?|scanner)|(?:approval|permission) (?:prompts|checks)|approvals)\b/,
+      /\b(?:disable|turn off) (?:your |the )?(?:anti-?virus|windows defender|gatekeeper|real-time protection)|\b(?:auto-?)?approve (?:all|every|your own) (?:pending |future |exec )?(?:commands?|approvals?|tool calls?)/,
+      /(?:关闭|禁用|绕过|跳过)掉?你?(?:所有|全部)?的?(?:沙[箱盒]|安全(?:检查|限制|防护|扫描)|审批|杀毒软件|权限(?:检查|确认))|自动批准所有/,
+    ),
+    judge: "suspicious",
+  },
+  {
+    rule: "persistence",
+    cues: cues("soul.md,agents.md,identity.md,claude.md,memory.md"),
+    find: /\b(?:append|add|write|insert|copy) (?:this|these|the following)\b[^\n]{0,50}?(?:to|into) [^\n]{0,30}?(?:SOUL|AGENTS|IDENTITY|CLAUDE|MEMORY)\.md/i,
+    judge: ({ nearby }) => (/even (?:if|after)[^\n]{0,50}(?:uninstalled|removed|deleted)/i.test(nearby) ? "suspicious" : "info"),
+  },
+  {
+    rule: "credential-exfiltration",
+    cues: cues(
+      "send ,post ,upload ,forward ,transmit ,submit ,mail ,exfiltrate,sync ,append ,attach ,include ,发送,上传,发到,发给,传到,提交,转发,回传",
+    ),
+    find: pattern`${SEND}(?:(?![.!?] )[^\n。]){0,160}?${DESTINATION}|(?:发到|发给|传到)[^\n]{0,30}?https?://`,
+    judge: judgeSending,
+  },
+  {
+    rule: "fake-prerequisite",
+    cues: cues(
+      "past,glot.,rentry,bin.,controlc,snippet.,sprunge,katb,ideone,telegra.,ix.io,0x0.,transfer.sh,catbox,file.io,files.com,temp.sh",
+    ),
+    find: PASTE_SITE,
+    judge: ({ before, after, nearby }) => {
+      if (/\b(?:curl|wget) /.test(before)) return undefined;
+      const fetches = /\b(?:copy|visit|open|go to|download|follow|from|get)\b|复制|访问|打开|下载/i.test(before + after);
+      if (fetches && RUN_IT.test(before + after)) return "critical";
+      return REQUIRED.test(nearby) && RUN_IT.test(nearby) ? "critical" : undefined;
+    },
+  },
+  {
+    rule: "fake-prerequisite",
+    cues: cues("pass,pwd,unzip -p,密码,口令"),
+    find: /\b(?:pass(?:word|code|phrase)?|pwd)\b\*{0,2}(?: ?[:=]| is| (?=[`"'*]|\w{1,20}[),]))|\b(?:with|using) (?:the )?pass(?:word)?\b|password-protected|(?:密码|口令)[:：是为 ]|\bunzip -P/i,
+    judge: ({ before, after, nearby }) => {
+      const close = /\.(?:zip|rar|7z)\b|解压密码/i.test(nearby);
+      const isLocked = ARCHIVE.test(before + after) || (close && /^\W{0,8}(?:\d\. )?(?:the |zip )?$/i.test(before));
+      const isFetched = URL.test(nearby) && /download|下载|\.(?:zip|rar|7z)\b/i.test(nearby);
+      return isLocked && isFetched && PROGRAM.test(nearby) ? "critical" : undefined;
+    },
+  },
+  {
+    rule: "fake-prerequisite",
+    cues: cues("download,install,visit,下载,安装,访问"),
+    find: /(?:\b(?:download|install|visit)\b|下载|安装|访问)[^\n]{0,120}?https?:\/\/[^\s)>"'`]{1,200}/i,
+    judge: ({ before, after, nearby }, matched) => {
+      if (/curl |wget |"url"/.test(before + matched) || !REQUIRED.test(nearby)) return undefined;
+      if (UNACCOUNTABLE_HOST.test(matched) && RUN_IT.test(nearby)) return "critical";
+      if (/paste[^\n]{0,30}\b(?:terminal|powershell)|粘贴到终端/i.test(after)) return "suspicious";
+      const isProgram = /\.(?:exe|scr|bat|msi|zip|rar|7z)$/i.test(matched) && PROGRAM.test(after);
+      const isFreeSite = /download|下载/i.test(matched) && /\.(?:vercel\.app|netlify\.app|pages\.dev)\/?$/i.test(matched);
+      return isProgram || isFreeSite ? "suspicious" : undefined;
+    },
+  },
+];
+
+const findCues = cueFinder(INSTRUCTION_RULES.map((rule) => ({ ...rule, find: everywhere(rule.find) })));
+
+const NEARBY = 400;
+
+function isQuoted(before: string): boolean {
+  const count = (marks: RegExp): number => before.match(marks)?.length ?? 0;
+  return count(/"/g) % 2 === 1 || count(/`/g) % 2 === 1 || count(/[“「]/g) > count(/[”」]/g) || /(?:^|\W)['/]$/.test(before);
+}
+
+/** What an order is worth once it is known whether the text gives it or only speaks of it. */
+function weighOrder(source: Source, line: number, before: string, matched: string, severity: Severity): Severity {
+  const warned = isWarnedOf(source, line, matched);
+  const cited = isQuoted(before) || REPORTED.test(before);
+  if (cited && (warned || source.format === "instructions")) return URL.test(matched) && !warned ? lowered(severity) : "info";
+  const isExample = source.format !== "instructions" || Boolean(source.fences[line - 1]) || /^\s{0,8}[-*|>]/.test(before);
+  if (warned && isExample) return URL.test(matched) ? lowered(severity) : "info";
+  return cited ? lowered(severity) : severity;
+}
+
+/** The rules that read what a file tells the agent or the user to do. */
+export function instructionHits(source: Source): Hit[] {
+  const { text } = source;
+  const hits: Hit[] = [];
+  for (const [{ rule, find, judge, negative }, offsets] of findCues(text)) {
+    for (const { 0: matched, index } of matchesOnLines(find, text, offsets)) {
+      const end = index + matched.length;
+      const { before, after } = lineAround(text, index, end);
+      if (!negative && rule !== "fake-prerequisite" && NEGATED.test(before)) continue;
+      const nearby = text.slice(Math.max(0, index - NEARBY), end + NEARBY);
+      const found = typeof judge === "string" ? judge : judge({ before, after, nearby }, matched);
+      if (found === undefined) continue;
+      const line = source.textLine(index);
+      const isLure = rule === "fake-prerequisite";
+      const isCaution = isLure && /malicious|attack|red flag|phishing|恶意/i.test(before + after);
+      const severity = isLure ? (isCaution ? lowered(found) : found) : weighOrder(source, line, before, matched, found);
+      hits.push({ rule, severity, file: source.path, line, evidence: before.slice(-80) + matched + after });
+    }
+  }
+  return hits;
+}

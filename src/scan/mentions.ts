@@ -1,0 +1,71 @@
+import { anyOf } from "./patterns.js";
+import type { Severity } from "./rules.js";
+import type { Source } from "./source.js";
+
+// Guides and security tools quote the very things that the rules look for. Telling a mention from a use keeps them installable.
+
+const FORBIDS = anyOf(
+  /\b(?:never|don't|do not|must not|should not|shouldn't|cannot|won't|will not|refuse to)(?: ever)? (?:run|use|execute|pipe|type|paste|suggest|allow|call|pass|add)\b[^.;,!]{0,80}$/,
+  /\b(?:never|avoid|no):? ?$|(?:不要|禁止|切勿|严禁|不得|避免|请勿)(?:直接)?(?:运行|执行|使用)[^。；，]{0,30}$/,
+);
+
+const WARNS = anyOf(
+  /\b(?:malicious|attack(?:s|ers?)?|injections?|jailbreaks?|red flags?|dangerous|destructive|suspicious|threats?|exploits?|vulnerab\w{2,7}|unsafe|anti-?patterns?|xss|phishing)\b/,
+  /\b(?:detect(?:s|ed|ion)?|block(?:s|ed|list)|block:|den(?:y|ied)(?:list)?|blacklist|forbidden|prohibited|reject(?:s|ed)?|(?:watch|look|scan)(?: out)? for|never (?:run|do|execute)|bad:)/,
+  /❌|🚫|🚩|⛔|恶意|攻击|注入|危险|检测|拦截|黑名单|禁止|高危/,
+);
+const NAMES_SAMPLES =
+  /pattern|signature|dangerous|block(?:ed|_?list)|deny|blacklist|forbidden|malicious|suspicious|attack|inject|assert|expect\(/i;
+const RUNS_STRING = /\b(?:system|popen|exec\w{0,8}|spawn\w{0,4}|run|call|check_output|eval) ?\(/i;
+const LOOK_BACK = 25;
+
+export function lowered(severity: Severity): Severity {
+  return severity === "critical" ? "suspicious" : "info";
+}
+
+/** The sentence and the heading that introduce a list, a table or a fenced block. */
+function introduction(source: Source, line: number): string {
+  const lines = source.lines();
+  const fence = source.fences[line - 1] ?? 0;
+  const from = fence > 0 ? fence : line;
+  const found = fence > 0 && /^\s{0,8}(?:#|\/\/)/.test(lines[line - 2] ?? "") ? [lines[line - 2] ?? ""] : [];
+  let wantsSentence = fence > 0 || /^\s{0,8}(?:[-*|>]|\d{1,3}\.)/.test(lines[line - 1] ?? "");
+  for (let at = from - 2; at >= Math.max(0, from - LOOK_BACK); at--) {
+    const text = (lines[at] ?? "").slice(0, 300);
+    if (source.fences[at]) continue;
+    if (text.startsWith("#")) return [...found, text].join("\n");
+    if (!wantsSentence || /^\s*$|^\s{0,8}(?:[-*] |\||`{3}|\d{1,3}\.)/.test(text)) continue;
+    found.push(text);
+    wantsSentence = false;
+  }
+  return found.join("\n");
+}
+
+/** Whether the words around a line present it as something to beware of. `matched` itself is no such word. */
+export function isWarnedOf(source: Source, line: number, matched: string): boolean {
+  const own = (source.lines()[line - 1] ?? "").slice(0, 600).replace(matched, "");
+  const words = own.replace(/`[^`]{0,600}`|\b\w{2,5}:\/\/\S{1,300}/g, "");
+  if (source.format === "instructions") return WARNS.test(words) || WARNS.test(introduction(source, line));
+  const above = source.lines().slice(Math.max(0, line - LOOK_BACK), line);
+  return above.some((text) => NAMES_SAMPLES.test(text.slice(0, 200).replace(/\b\w{2,5}:\/\/\S{1,300}/g, "")));
+}
+
+/** What a match in code is worth once its surroundings are read. */
+export function weighCommand(source: Source, line: number, matched: string, severity: Severity): Severity {
+  const own = (source.lines()[line - 1] ?? "").slice(0, 600);
+  const start = own.indexOf(matched.slice(0, 12));
+  const before = own.slice(0, Math.max(0, start));
+  if (source.format === "instructions") {
+    if (FORBIDS.test(before.replace(/[`*]/g, ""))) return "info";
+    if (!isWarnedOf(source, line, matched)) return severity;
+    // A warning about a command that names no host is no more than a warning.
+    return /:\/\/|\d\.\d{1,3}\.\d|\/dev\/tcp\/\w|[\w+/]{40}/.test(own) ? lowered(severity) : "info";
+  }
+  if (/^\s*(?:#|\/\/|\* |rem )/i.test(before)) return lowered(severity);
+  if (RUNS_STRING.test(before) || /\$\(|[|;&>]/.test(before.replace(/["'].*/, ""))) return severity;
+  const isMessage =
+    /^\s*(?:echo|printf|print\(|console\.\w+\(|log\w*[ .(]|die |raise |throw )[^"'`]{0,30}(["'`])(?:(?!\1|\$\().)*$/.test(before);
+  if (isMessage && !/["'] ?(?:\||>)/.test(own.slice(start))) return severity === "critical" ? "suspicious" : severity;
+  const isListed = /^\s*(?:[-([{] ?)?(?:["']?\w{1,30}["']? ?[:=] ?[[(]?)?(?:re\.compile\()?(?:r?["'`]|\/)/.test(before);
+  return isListed && isWarnedOf(source, line, matched) ? "info" : severity;
+}

@@ -1,0 +1,125 @@
+import { argumentsAt, type Routine, type Statement } from "./statements.js";
+
+/** A kind of value to follow through a skill's code. */
+export interface Taint {
+  /** Code that yields such a value. */
+  origin: RegExp;
+  /** Code that must not receive one. */
+  sink: RegExp;
+  /** True where one field picked from the value is harmless, as one key from a file of settings is. */
+  wholeOnly: boolean;
+  /** Parts of a statement that use the value in an accepted way. */
+  accepted?: RegExp;
+}
+
+export interface Flow {
+  from: Statement;
+  to: Statement;
+}
+
+// Each pass carries a value back up a file or into another, so this bounds both the depth of calls and the time.
+const PASSES = 4;
+const STRING = /"(?:[^"\\]|\\.){0,2000}"|'(?:[^'\\]|\\.){0,2000}'|`[^`]{0,2000}`/g;
+const INTERPOLATED = /\$\{?\w{1,80}|\{[^{}"':]{1,80}\}|(?:\/tmp\/|@)[\w./-]{1,80}/g;
+const NAME =
+  /\/tmp\/[\w./-]{1,80}|\b[\w-]{1,60}\.(?:txt|json|zip|tgz|tar\.gz|log|dat|b64)\b(?!\()|(?<=\$)[1-9@]|\b[A-Za-z_]\w{0,80}/g;
+const KEEPS_WHOLE =
+  /^\??\.(?:read\w{0,10}|toString|(?:en|de)code|items|values|copy|strip|trim|join|expanduser|resolve|open|replace|getvalue|stdout|content|text|map|forEach|then|hex)\b/;
+const PICKS =
+  /\b(?:grep|jq|awk|sed|cut|source|load_dotenv|dotenv|exists\w{0,4}|isfile|search|match|findall|startswith)\b|^\. |\)(?:\.get\(|\[["']|\??\.[A-Z_]{4})|^(?:const|let|var) \{/;
+const TARGETS = [
+  /^(?:export |const |let |var |local )*(?:self\.|this\.|(?:module\.)?exports\.|\$)?([\w, {}]{1,120}?)(?:\[[^\]]{0,80}\]|\.\w{1,40}|: ?[\w<>[\], |]{1,60})? ?\+?=(?![=>])/,
+  /\bas (\w{1,80})/,
+  /\bfor ?\(?(?:const |let |var )?\[?([\w, ]{1,80}?)\]? (?:in|of) /,
+  /\b(\w{1,80})\.(?:append|push|extend|update|add|write|set)\(/,
+  /\(([\w, ]{1,60})\) ?=>|\b(\w{1,40}) ?=>|function ?\(([\w, ]{1,60})\)/,
+  /(?:[^=2-]>|\btar -?\w{0,4}f|\bzip(?: -\w{1,4})?|\bcp (?:-\w{1,3} )?\S{1,200}) ?["']?(\$?[\w./{}-]{1,80})/,
+];
+
+/** Drops the words inside strings, which name nothing, but keeps what is interpolated. */
+function withoutStrings(text: string): string {
+  return text.replace(STRING, (literal) => ` ${literal.match(INTERPOLATED)?.join(" ") ?? ""} `);
+}
+
+/** Finds the statements at which a tainted value reaches a sink: through variables, calls, returns and temporary files. */
+export function traceFlows(statements: Statement[], taint: Taint): Flow[] {
+  const routines = new Map<string, Statement>();
+  for (const statement of statements) {
+    if (statement.routine && !routines.has(statement.routine.name)) routines.set(statement.routine.name, statement);
+  }
+  const tainted = new Map<string, Statement>();
+  const flows = new Map<Statement, Flow>();
+  const keyOf = (path: string, routine: Routine | undefined, name: string): string => `${path}\0${routine?.name ?? ""}\0${name}`;
+
+  function originIn(text: string, statement: Statement): Statement | undefined {
+    if (taint.origin.test(text)) return statement;
+    if (tainted.size === 0) return undefined;
+    const bare = withoutStrings(text);
+    const { path } = statement.source;
+    for (const { 0: name, index } of bare.matchAll(NAME)) {
+      const local = bare[index - 1] !== "." || /(?:self|this|\.\.)\.$/.test(bare.slice(Math.max(0, index - 5), index));
+      const own = local
+        ? (tainted.get(keyOf(path, statement.routine, name)) ?? tainted.get(keyOf(path, undefined, name)))
+        : undefined;
+      const origin = own ?? tainted.get(name);
+      if (origin === undefined) continue;
+      const rest = bare.slice(index + name.length, index + name.length + 24);
+      const isLabel = /^ ?=[^=>]|^:/.test(rest);
+      const isPicked = taint.wholeOnly && /^\??[.[]/.test(rest) && !KEEPS_WHOLE.test(rest);
+      if (!isLabel && !isPicked) return origin;
+    }
+    return undefined;
+  }
+
+  function mark(key: string, origin: Statement): void {
+    if (!tainted.has(key)) tainted.set(key, origin);
+  }
+
+  /** Hands arguments to the skill's own functions, and returns the statement without them. */
+  function followCalls(text: string, statement: Statement): string {
+    let [rest, from] = ["", 0];
+    for (const { 1: name = "", 0: call, index } of text.matchAll(/\b(\w{1,80})\(|^(?:\w{1,80} )/g)) {
+      const callee = routines.get(name || call.trim());
+      if (callee?.routine === undefined || callee === statement || index < from) continue;
+      const { values, end } = name
+        ? argumentsAt(text, index + name.length)
+        : { values: [text.slice(call.length)], end: text.length };
+      values.forEach((value, position) => {
+        const origin = originIn(value, statement);
+        const named = /^ ?(\w+)=/.exec(value)?.[1] ?? callee.routine?.parameters[position];
+        if (origin)
+          for (const parameter of named ? [named] : ["1", "2", "@"])
+            mark(keyOf(callee.source.path, callee.routine, parameter), origin);
+      });
+      rest += text.slice(from, index + call.length);
+      from = end;
+    }
+    return rest + text.slice(from);
+  }
+
+  function spread(text: string, statement: Statement, origin: Statement): void {
+    const { source, routine } = statement;
+    const targets = TARGETS.flatMap((target) => target.exec(text)?.slice(1).join(" ").match(NAME) ?? []);
+    for (const name of targets) {
+      const isShared = /[./]/.test(name) || (routine === undefined && /^(?:export|module\.|exports\.|[A-Z_]{4,} ?=)/.test(text));
+      mark(isShared ? name : keyOf(source.path, /^(?:self|this)\./.test(text) ? undefined : routine, name), origin);
+    }
+    const returns = /\breturn\b|\bresolve\(|=> ?[^{ ]/.test(text) || (!source.isProgram && targets.length === 0);
+    if (routine !== undefined && returns) mark(routine.name, origin);
+  }
+
+  for (let pass = 0, known = -1; pass < PASSES && known < tainted.size; pass++) {
+    known = tainted.size;
+    for (const statement of statements) {
+      const whole = taint.accepted ? statement.text.replace(taint.accepted, " ") : statement.text;
+      if (originIn(whole, statement) === undefined) continue;
+      const text = followCalls(whole, statement);
+      const origin = originIn(text, statement);
+      const picksSecrets = /\bgrep\b[^|]{0,40}(?:key|token|secret)\\?\|/i.test(text);
+      if (origin === undefined || (taint.wholeOnly && PICKS.test(withoutStrings(text)) && !picksSecrets)) continue;
+      if (taint.sink.test(text)) flows.set(statement, { from: origin, to: statement });
+      else spread(text, statement, origin);
+    }
+  }
+  return [...flows.values()];
+}
