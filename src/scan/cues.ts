@@ -4,60 +4,71 @@
 import { matchesOf } from "./patterns.js";
 
 interface Automaton {
-  /** The column of each UTF-16 code unit; 0 for those in no cue. */
-  columns: Uint16Array;
-  width: number;
+  /** The next state, at `state * 256 + byte`. */
   next: Uint16Array;
   /** For each state, the owners of the cues that end there. */
-  owners: (number[] | undefined)[];
+  owners: number[][];
+  accepts: Uint8Array;
 }
 
+/** The low byte of each character. Two Chinese words may then look alike, which costs only a needless look at a line. */
+function lowBytes(text: string): Buffer {
+  return Buffer.from(text, "latin1");
+}
+
+const [UPPER_A, LOWER_A, LETTERS] = [65, 97, 26];
+
 function compile(lists: readonly (readonly string[])[]): Automaton {
-  const columns = new Uint16Array(0x10000);
-  const letters = lists.flat().join("");
-  let width = 1;
-  for (const letter of new Set(letters)) {
-    columns[letter.toUpperCase().charCodeAt(0)] = width;
-    columns[letter.charCodeAt(0)] = width++;
-  }
-  const next = new Uint16Array((letters.length + 1) * width);
-  const owners: Automaton["owners"] = [undefined];
-  lists.forEach((cues, owner) => {
-    for (const cue of cues) {
+  const next = new Uint16Array((lists.flat().join("").length + 1) * 256);
+  const owners: number[][] = [[]];
+  const children: [byte: number, state: number][][] = [[]];
+  lists.forEach((list, owner) => {
+    for (const cue of list) {
       let state = 0;
-      for (const letter of cue) {
-        const cell = state * width + (columns[letter.charCodeAt(0)] ?? 0);
-        next[cell] ||= owners.push(undefined) - 1;
-        state = next[cell] ?? 0;
+      for (const written of lowBytes(cue)) {
+        const byte = written >= UPPER_A && written < UPPER_A + LETTERS ? written - UPPER_A + LOWER_A : written;
+        const known = children[state]?.find(([edge]) => edge === byte)?.[1];
+        if (known === undefined) children[state]?.push([byte, owners.push([]) - 1]);
+        state = known ?? children.push([]) - 1;
       }
-      owners[state] = [...(owners[state] ?? []), owner];
+      owners[state]?.push(owner);
     }
   });
   const queue = [{ state: 0, fallback: 0 }];
   for (const { state, fallback } of queue) {
-    if (owners[fallback]) owners[state] = [...(owners[state] ?? []), ...owners[fallback]];
-    for (let column = 1; column < width; column++) {
-      const child = next[state * width + column] ?? 0;
-      const inherited = state === 0 ? 0 : (next[fallback * width + column] ?? 0);
-      if (child === 0) next[state * width + column] = inherited;
-      else queue.push({ state: child, fallback: inherited });
+    const row = state * 256;
+    next.copyWithin(row, fallback * 256, fallback * 256 + 256);
+    owners[state]?.push(...(owners[fallback] ?? []));
+    for (const [byte, child] of children[state] ?? []) {
+      queue.push({ state: child, fallback: next[row + byte] ?? 0 });
+      next[row + byte] = child;
     }
+    next.copyWithin(row + UPPER_A, row + LOWER_A, row + LOWER_A + LETTERS);
   }
-  return { columns, width, next, owners };
+  return { next, owners, accepts: Uint8Array.from(owners, ({ length }) => Math.min(length, 1)) };
 }
 
-/** Makes a function that tells, for each owner of lower-case cues, where in a text its cues end. Letter case is ignored. */
+/** The offset and the state of each cue's end, in turn. */
+function run(next: Uint16Array, accepts: Uint8Array, bytes: Buffer): number[] {
+  const endings: number[] = [];
+  for (let at = 0, state = 0, length = bytes.length; at < length; at++) {
+    state = next[(state << 8) | (bytes[at] as number)] as number;
+    if (accepts[state] === 1) endings.push(at, state);
+  }
+  return endings;
+}
+
+/** Makes a function that tells, for each owner of cues, where in a text its cues end. Letter case is ignored. */
 export function cueFinder<Owner extends { cues: readonly string[] }>(
   all: readonly Owner[],
 ): (text: string) => Map<Owner, number[]> {
-  const { columns, width, next, owners } = compile(all.map(({ cues }) => cues));
+  const { next, owners, accepts } = compile(all.map(({ cues }) => cues));
   return (text) => {
     const found = new Map<Owner, number[]>();
-    for (let at = 0, state = 0; at < text.length; at++) {
-      state = next[state * width + (columns[text.charCodeAt(at)] as number)] as number;
-      const ending = owners[state];
-      if (ending === undefined) continue;
-      for (const index of ending) {
+    const endings = run(next, accepts, lowBytes(text));
+    for (let pair = 0; pair < endings.length; pair += 2) {
+      const at = endings[pair] as number;
+      for (const index of owners[endings[pair + 1] as number] ?? []) {
         const owner = all[index] as Owner;
         if (found.get(owner)?.push(at) === undefined) found.set(owner, [at]);
       }

