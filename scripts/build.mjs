@@ -1,0 +1,55 @@
+// Builds dist/. With --if-stale it does nothing when no source has changed since the last build.
+import { execFileSync } from "node:child_process";
+import fs from "node:fs";
+import path from "node:path";
+import { build } from "rolldown";
+import { isBuildCurrent, markBuildCurrent, projectDir } from "./build-state.mjs";
+import { thirdPartyNotices } from "./notices.mjs";
+
+const bundledModules = new Set();
+
+async function bundle(input, output) {
+  const result = await build({
+    cwd: projectDir,
+    platform: "node",
+    input,
+    external: ["libsql"],
+    transform: { target: "node20" },
+    output: { minify: true, ...output },
+  });
+  for (const chunk of result.output) for (const id of chunk.moduleIds ?? []) bundledModules.add(id);
+  return result.output;
+}
+
+/** CommonJS, because Node starts it several milliseconds sooner than an ES module. Each lazy import is a chunk. */
+async function buildCommandAndLibrary() {
+  const chunks = await bundle(
+    { cli: "src/cli/main.ts", index: "src/index.ts" },
+    {
+      dir: "dist",
+      format: "cjs",
+      entryFileNames: "[name].cjs",
+      chunkFileNames: "chunks/[name]-[hash].cjs",
+      postBanner: (chunk) => (chunk.isEntry && chunk.name === "cli" ? "#!/usr/bin/env node" : ""),
+    },
+  );
+  fs.chmodSync("dist/cli.cjs", 0o755);
+  const names = chunks.find(({ fileName }) => fileName === "index.cjs").exports.join(", ");
+  fs.writeFileSync("dist/index.js", `import library from "./index.cjs";\nexport const { ${names} } = library;\n`);
+}
+
+function buildTypes() {
+  const compiler = path.join("node_modules", "typescript", "bin", "tsc");
+  execFileSync(process.execPath, [compiler, "--declaration", "--emitDeclarationOnly", "--outDir", "dist/types"], {
+    stdio: "inherit",
+  });
+}
+
+process.chdir(projectDir);
+if (!(process.argv.includes("--if-stale") && isBuildCurrent())) {
+  fs.rmSync("dist", { recursive: true, force: true });
+  await buildCommandAndLibrary();
+  buildTypes();
+  fs.writeFileSync("dist/THIRD_PARTY_NOTICES.txt", thirdPartyNotices(bundledModules));
+  markBuildCurrent();
+}

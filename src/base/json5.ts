@@ -1,0 +1,34 @@
+import JSON5 from "json5";
+import { messageOf } from "./errors.js";
+
+export type Json5Reading = { value: unknown } | { fault: string };
+
+const MAX_DEPTH = 64;
+
+/** Parses JSON or JSON5. A fault names the line and column, and the usual cause where there is one. */
+export function parseJson5(text: string): Json5Reading {
+  try {
+    const value = parseEitherDialect(text);
+    return isTooDeep(value, MAX_DEPTH) ? { fault: `it is nested more than ${MAX_DEPTH} levels deep` } : { value };
+  } catch (error) {
+    const fault = messageOf(error)
+      .replace(/^JSON5: /, "")
+      .replace(/ at (\d+):(\d+)$/, " at line $1, column $2");
+    const typeset = /'[“”‘’：，｛｝［］]'/.test(fault);
+    return { fault: typeset ? `${fault} (use straight quotes and half-width punctuation)` : fault };
+  }
+}
+
+function parseEitherDialect(text: string): unknown {
+  try {
+    // The native parser is many times faster, and most files are plain JSON.
+    return JSON.parse(text);
+  } catch {
+    return JSON5.parse(text);
+  }
+}
+
+export function isTooDeep(value: unknown, levels: number): boolean {
+  if (typeof value !== "object" || value === null) return false;
+  return levels === 0 || Object.values(value).some((item) => isTooDeep(item, levels - 1));
+}

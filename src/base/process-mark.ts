@@ -1,0 +1,28 @@
+import fs from "node:fs";
+import { errnoOf } from "./errors.js";
+
+/** When a live process started, where the system tells. It keeps a reused process id from passing for its old owner. */
+function startTimeOf(pid: number): string {
+  try {
+    const [state, ...fields] = (fs.readFileSync(`/proc/${pid}/stat`, "utf8").split(") ").at(-1) ?? "").split(" ");
+    return state === "Z" ? "dead" : (fields[18] ?? "");
+  } catch {
+    return "";
+  }
+}
+
+/** Names this process in stored records, so that others can tell later whether it still runs. */
+export function processMark(): string {
+  return `${process.pid}:${startTimeOf(process.pid)}`;
+}
+
+export function isRunning(mark: string): boolean {
+  const [pid, startTime] = mark.split(":");
+  try {
+    process.kill(Number(pid), 0);
+  } catch (error) {
+    if (errnoOf(error) !== "EPERM") return false;
+  }
+  const current = startTimeOf(Number(pid));
+  return current === "" || current === startTime;
+}

@@ -1,0 +1,32 @@
+import type { Command } from "../command.js";
+
+interface CommandGroup {
+  /** The leading words of its commands. */
+  prefixes: string[];
+  load(): Promise<{ COMMANDS: Command[] }>;
+}
+
+/** In the order that help lists them. Only the group of the command that runs is loaded. */
+const GROUPS: CommandGroup[] = [
+  // One entry per file of commands.
+  { prefixes: ["config", "trust"], load: () => import("./config.js") },
+];
+
+function startsWith(words: string[], name: string): boolean {
+  return name.split(" ").every((word, index) => words[index] === word);
+}
+
+/** The command with the longest name that `words` start with. */
+export async function findCommand(words: string[]): Promise<Command | undefined> {
+  const groups = GROUPS.filter(({ prefixes }) => prefixes.some((prefix) => startsWith(words, prefix)));
+  const matches = (await loadCommands(groups)).filter(({ name }) => startsWith(words, name));
+  return matches.sort((a, b) => b.name.length - a.name.length)[0];
+}
+
+export function loadAllCommands(): Promise<Command[]> {
+  return loadCommands(GROUPS);
+}
+
+async function loadCommands(groups: CommandGroup[]): Promise<Command[]> {
+  return (await Promise.all(groups.map((group) => group.load()))).flatMap(({ COMMANDS }) => COMMANDS);
+}

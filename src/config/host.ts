@@ -1,0 +1,30 @@
+import fs from "node:fs";
+import os from "node:os";
+import path from "node:path";
+import { fileURLToPath } from "node:url";
+import type { Env } from "../base/find-program.js";
+
+/** What skillmoat knows of the process that it runs in. It is passed in, so that an embedder or a test can supply its own. */
+export interface Host {
+  env: Env;
+  cwd: string;
+  homeDir: string;
+  platform: NodeJS.Platform;
+  /** The installed package, which holds the bundled skills. */
+  packageDir: string;
+}
+
+export function currentHost(env: Env = process.env, cwd: string = process.cwd()): Host {
+  const namedHome = process.platform === "win32" ? env.USERPROFILE : env.HOME;
+  return { env, cwd, homeDir: path.resolve(namedHome || os.homedir()), platform: process.platform, packageDir: findPackageDir() };
+}
+
+function findPackageDir(): string {
+  let folder = path.dirname(fileURLToPath(import.meta.url));
+  while (!fs.existsSync(path.join(folder, "package.json")) && folder !== path.dirname(folder)) folder = path.dirname(folder);
+  return folder;
+}
+
+export function packageVersion(host: Host): string {
+  return (JSON.parse(fs.readFileSync(path.join(host.packageDir, "package.json"), "utf8")) as { version: string }).version;
+}

@@ -1,0 +1,32 @@
+import { invalid } from "../base/errors.js";
+import { ownValue } from "../base/records.js";
+
+const MAX_KEY_LENGTH = 1000;
+const STEP = /\.?(?:\["([^"]*)"\]|\['([^']*)'\]|\[([^\]]+)\]|"([^"]*)"|([^.[\]]+))/y;
+
+/** Splits `agents.list[0].id` or `skills.entries["a.b"].enabled` into its steps. */
+export function parseKeyPath(key: string): string[] {
+  const steps: string[] = [];
+  const step = new RegExp(STEP);
+  do {
+    const text = key.length > MAX_KEY_LENGTH ? undefined : step.exec(key)?.slice(1).find(Boolean);
+    if (text === undefined || text === "__proto__") {
+      const hint = 'Write it like skills.load.watch, agents.list[0].id or skills.entries["a.b"].enabled.';
+      throw invalid("invalid_key", `"${key.slice(0, 100)}" is not a config key.`, hint);
+    }
+    steps.push(text);
+  } while (step.lastIndex < key.length);
+  return steps;
+}
+
+export function formatKeyPath(steps: readonly string[]): string {
+  return steps.map((step, index) => (/[.[\]]/.test(step) ? `["${step}"]` : index === 0 ? step : `.${step}`)).join("");
+}
+
+export function valueAt(document: unknown, steps: readonly string[]): unknown {
+  let value = document;
+  for (const step of steps) {
+    value = typeof value === "object" && value !== null ? ownValue(value as Record<string, unknown>, step) : undefined;
+  }
+  return value;
+}

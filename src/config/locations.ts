@@ -1,0 +1,62 @@
+import fs from "node:fs";
+import path from "node:path";
+import { resolveUserPath } from "../base/paths.js";
+import type { Host } from "./host.js";
+
+export interface OpenClawLocations {
+  /** What `~` means in OpenClaw's config: `OPENCLAW_HOME`, else the home folder. */
+  homeDir: string;
+  stateDir: string;
+  configFile: string;
+  /** False where a variable or a profile moved the state, which also turns off `~/.agents/skills`. */
+  isDefaultState: boolean;
+}
+
+export interface Locations {
+  stateDir: string;
+  configFile: string;
+  databaseFile: string;
+  trustFile: string;
+  managedSkillsDir: string;
+  bundledSkillsDir: string;
+  /** Only what can be rebuilt. */
+  cacheDir: string;
+  logsDir: string;
+  openclaw: OpenClawLocations;
+}
+
+export function findLocations(host: Host): Locations {
+  const stateDir = pathFromEnv(host, "SKILLMOAT_HOME", host.homeDir) ?? path.join(host.homeDir, ".skillmoat");
+  return {
+    stateDir,
+    configFile: path.join(stateDir, "config.json5"),
+    databaseFile: path.join(stateDir, "skillmoat.db"),
+    trustFile: path.join(stateDir, "trust.json"),
+    managedSkillsDir: path.join(stateDir, "skills"),
+    bundledSkillsDir: path.join(host.packageDir, "skills"),
+    cacheDir: path.join(stateDir, "cache"),
+    logsDir: path.join(stateDir, "logs"),
+    openclaw: findOpenClaw(host),
+  };
+}
+
+function pathFromEnv(host: Host, name: string, homeDir: string): string | undefined {
+  const value = host.env[name]?.trim();
+  return value ? resolveUserPath(value, homeDir, host.cwd) : undefined;
+}
+
+function firstExisting(preferred: string, legacy: string): string {
+  return fs.existsSync(preferred) || !fs.existsSync(legacy) ? preferred : legacy;
+}
+
+function findOpenClaw(host: Host): OpenClawLocations {
+  const homeDir = pathFromEnv(host, "OPENCLAW_HOME", host.homeDir) ?? host.homeDir;
+  const defaultState = firstExisting(path.join(homeDir, ".openclaw"), path.join(homeDir, ".clawdbot"));
+  const profile = host.env.OPENCLAW_PROFILE?.trim();
+  const profileState = profile && profile.toLowerCase() !== "default" ? path.join(homeDir, `.openclaw-${profile}`) : undefined;
+  const stateDir = pathFromEnv(host, "OPENCLAW_STATE_DIR", homeDir) ?? profileState ?? defaultState;
+  const configFile =
+    pathFromEnv(host, "OPENCLAW_CONFIG_PATH", homeDir) ??
+    firstExisting(path.join(stateDir, "openclaw.json"), path.join(stateDir, "clawdbot.json"));
+  return { homeDir, stateDir, configFile, isDefaultState: stateDir === defaultState };
+}

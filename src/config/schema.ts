@@ -1,0 +1,155 @@
+// The keys that skillmoat reads. Defaults live with the code that uses each key, so "not set" stays visible here.
+import * as v from "valibot";
+import { Amount, Count, Flag, Names, PathSetting, PositiveCount, SecretSetting, section, Variables } from "./value-types.js";
+
+const Size = v.union([v.string(), v.number()]);
+
+const Sandbox = section({
+  mode: v.picklist(["off", "non-main", "all"]),
+  scope: v.picklist(["agent", "session", "shared"]),
+  backend: v.string(),
+  workspaceAccess: v.picklist(["none", "ro", "rw"]),
+  workspaceRoot: PathSetting,
+  docker: section({
+    image: v.string(),
+    containerPrefix: v.string(),
+    workdir: v.string(),
+    readOnlyRoot: Flag,
+    tmpfs: Names,
+    network: v.string(),
+    capDrop: Names,
+    user: v.string(),
+    pidsLimit: v.number(),
+    memory: Size,
+    memorySwap: Size,
+    cpus: Amount,
+    gpus: v.string(),
+    ulimits: v.record(v.string(), v.union([v.string(), v.number(), section({ soft: v.number(), hard: v.number() })])),
+    seccompProfile: v.string(),
+    apparmorProfile: v.string(),
+    dns: Names,
+    extraHosts: Names,
+    binds: Names,
+    setupCommand: v.union([v.string(), Names]),
+    env: Variables,
+    dangerouslyAllowReservedContainerTargets: Flag,
+    dangerouslyAllowExternalBindSources: Flag,
+    dangerouslyAllowContainerNamespaceJoin: Flag,
+  }),
+  prune: section({ idleHours: Amount, maxAgeDays: Amount }),
+});
+
+const Tools = section({
+  exec: section({
+    mode: v.picklist(["deny", "allowlist", "ask", "auto", "full"]),
+    security: v.picklist(["deny", "allowlist", "full"]),
+    ask: v.picklist(["off", "on-miss", "always"]),
+    askFallback: v.picklist(["deny", "allowlist", "full"]),
+    autoAllowSkills: Flag,
+    host: v.picklist(["auto", "sandbox", "gateway", "node"]),
+    node: v.string(),
+    timeoutSeconds: Amount,
+    strictInlineEval: Flag,
+    pathPrepend: v.array(PathSetting),
+    safeBins: Names,
+    safeBinTrustedDirs: v.array(PathSetting),
+    safeBinProfiles: v.record(
+      v.string(),
+      section({ minPositional: Count, maxPositional: Count, allowedValueFlags: Names, deniedFlags: Names }),
+    ),
+  }),
+});
+
+const agentSettings = {
+  default: Flag,
+  workspace: PathSetting,
+  skills: Names,
+  skillsLimits: section({ maxSkillsPromptChars: Count }),
+  sandbox: Sandbox,
+  tools: Tools,
+};
+
+const Agent = section({ id: v.string(), ...agentSettings });
+
+const SkillEntry = section({
+  enabled: Flag,
+  apiKey: SecretSetting,
+  env: Variables,
+  config: v.record(v.string(), v.unknown()),
+  paths: v.array(PathSetting),
+  autoApply: Flag,
+});
+
+const Skills = section({
+  allowBundled: Names,
+  load: section({
+    extraDirs: v.array(PathSetting),
+    allowSymlinkTargets: v.array(PathSetting),
+    watch: Flag,
+    watchDebounceMs: Count,
+  }),
+  limits: section({
+    maxCandidatesPerRoot: PositiveCount,
+    maxSkillsLoadedPerSource: PositiveCount,
+    maxSkillFileBytes: Count,
+    maxSkillsInPrompt: Count,
+    maxSkillsPromptChars: Count,
+  }),
+  install: section({ preferBrew: Flag, nodeManager: v.picklist(["npm", "pnpm", "yarn", "bun"]), allowUploadedArchives: Flag }),
+  entries: v.record(v.string(), SkillEntry),
+  typed: section({ sandbox: Flag }),
+  workshop: section({
+    maxPending: PositiveCount,
+    maxSkillBytes: PositiveCount,
+    approvalPolicy: v.string(),
+    autonomous: section({ mode: v.string() }),
+  }),
+  registry: v.string(),
+});
+
+const programSettings = {
+  command: v.string(),
+  args: Names,
+  env: Variables,
+  passEnv: Names,
+  trustedDirs: v.array(PathSetting),
+  timeoutMs: PositiveCount,
+  noOutputTimeoutMs: PositiveCount,
+  maxOutputBytes: PositiveCount,
+};
+
+const SecretProvider = section({
+  source: v.string(),
+  allowlist: Names,
+  path: PathSetting,
+  mode: v.string(),
+  maxBytes: PositiveCount,
+  jsonOnly: Flag,
+  ...programSettings,
+});
+
+export const ConfigSchema = section({
+  $schema: v.string(),
+  skills: Skills,
+  agents: section({
+    defaults: section({ workspace: PathSetting, skills: Names, sandbox: Sandbox }),
+    entries: v.record(v.string(), Agent),
+    list: v.array(v.object({ ...v.partial(v.object(agentSettings)).entries, id: v.string() })),
+  }),
+  tools: Tools,
+  env: section({ vars: Variables }),
+  session: section({ scope: v.string() }),
+  secrets: section({ providers: v.record(v.string(), SecretProvider) }),
+  security: section({
+    installPolicy: section({ enabled: Flag, targets: Names, exec: section({ source: v.string(), ...programSettings }) }),
+  }),
+  runs: section({ keepCount: PositiveCount, keepDays: Amount }),
+});
+
+/** Keys that OpenClaw's file can't set for us: they would weaken a default, or mean something else there. */
+export const OWN_FILE_ONLY: readonly string[] = ["skills.typed"];
+
+export type Config = v.InferOutput<typeof ConfigSchema>;
+export type AgentConfig = v.InferOutput<typeof Agent>;
+export type SandboxConfig = v.InferOutput<typeof Sandbox>;
+export type SkillEntry = v.InferOutput<typeof SkillEntry>;

@@ -1,0 +1,55 @@
+import type { Env } from "../base/find-program.js";
+import type { Principal } from "../base/principal.js";
+import type { Host } from "../config/host.js";
+import type { Locations } from "../config/locations.js";
+import type { AgentConfig, Config } from "../config/schema.js";
+import type { Settings } from "../config/settings.js";
+import type { Store } from "../store/store.js";
+
+export interface Question {
+  /** May hold users' text; whoever shows it makes it inert. */
+  message: string;
+  /** The answers to pick from. Without them the answer is free text. */
+  choices?: readonly string[];
+  /** The answer must not be shown as it is typed. */
+  secret?: boolean;
+}
+
+/** How an operation reaches the person behind a front door while it runs. */
+export interface Interaction {
+  /** Something the person should know that is not part of the result. */
+  notice(message: string): void;
+  progress?(label: string, done: number, total: number): void;
+  /** Present only where a person, never an agent, can answer. Undefined is no answer, which means no. */
+  ask?(question: Question): Promise<string | undefined>;
+  /** Present where a child's output should be shown as it comes. */
+  output?(stream: "stdout" | "stderr", chunk: Uint8Array): void;
+}
+
+/** Everything that one call of an operation works with. The front door builds it; request input can't change it. */
+export interface Context {
+  readonly principal: Principal;
+  readonly host: Host;
+  readonly locations: Locations;
+  readonly settings: Settings;
+  /** Short for `settings.config`. */
+  readonly config: Config;
+  /** Short for `settings.env`. */
+  readonly env: Env;
+  readonly agentId: string;
+  /** The agent's own entry, without `agents.defaults`. */
+  readonly agent: AgentConfig;
+  readonly sessionKey: string;
+  readonly isMainSession: boolean;
+  readonly workspaceDir: string;
+  readonly interaction: Interaction;
+  readonly signal: AbortSignal | undefined;
+  /** Opens on first use, so never spread a context: derive one with `contextWith`. */
+  readonly store: Store;
+  /** What `create` returned the first time that this runtime was asked for `key`. If it has `close`, closing the runtime calls it. */
+  shared<T>(key: string, create: () => T): T;
+}
+
+export function contextWith(context: Context, changes: Partial<Context>): Context {
+  return Object.create(context, Object.getOwnPropertyDescriptors(changes)) as Context;
+}

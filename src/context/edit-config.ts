@@ -1,0 +1,36 @@
+import fs from "node:fs";
+import { writeAtomically } from "../base/atomic-write.js";
+import { removeJsonValue, setJsonValue } from "../base/json-edit.js";
+import { parseJson5 } from "../base/json5.js";
+import { readTextIfPresent } from "../base/read-file.js";
+import { holdsNoValue, MAX_CONFIG_BYTES } from "../config/config-file.js";
+import { loadSettings, type Settings } from "../config/settings.js";
+import { withPathLocks } from "../store/locks.js";
+import type { Context } from "./context.js";
+
+/**
+ * Sets a key in our own config file, or removes it for `undefined`, and says whether the file changed.
+ * A function gets the settings as they are under the lock, for a value that builds on the current one.
+ * An edit that would leave the config invalid is refused.
+ */
+export function editConfig(
+  context: Context,
+  steps: string[],
+  value: unknown | ((current: Settings) => unknown),
+): Promise<boolean> {
+  const { host, locations } = context;
+  return withPathLocks(context.store, [locations.configFile], async () => {
+    const saved = readTextIfPresent(locations.configFile, MAX_CONFIG_BYTES) ?? "";
+    const text = holdsNoValue(saved) ? `${saved.trimEnd()}\n{\n}\n`.trimStart() : saved;
+    // Loading names the line of a syntax fault, which an edit can't mend.
+    if ("fault" in parseJson5(text)) await loadSettings(host, locations, text);
+    const wanted: unknown = typeof value === "function" ? value(await loadSettings(host, locations)) : value;
+    const edited = wanted === undefined ? removeJsonValue(text, steps) : setJsonValue(text, steps, wanted);
+    if (edited === text) return false;
+    // A removal is always allowed, so that a file with two bad keys can be mended one key at a time.
+    if (wanted !== undefined) await loadSettings(host, locations, edited);
+    const usesCrlf = saved !== "" && fs.readFileSync(locations.configFile).includes("\r\n");
+    writeAtomically(locations.configFile, usesCrlf ? edited.replaceAll("\n", "\r\n") : edited);
+    return true;
+  });
+}

@@ -1,0 +1,1 @@
+export { SkillmoatError } from "./base/errors.js";

@@ -1,0 +1,14 @@
+import * as config from "./config/operations.js";
+import type { Operation } from "./operation.js";
+
+const AREAS: Record<string, Operation>[] = [
+  // One entry per area. Each module exports only operations.
+  config,
+];
+
+/** Every operation. The CLI imports areas one by one instead, to start fast. */
+export const CATALOG: readonly Operation[] = AREAS.flatMap((area) => Object.values(area));
+
+export function findOperation(id: string): Operation | undefined {
+  return CATALOG.find((operation) => operation.id === id);
+}

@@ -1,0 +1,57 @@
+import * as v from "valibot";
+import { defineOperation, described, type Handler, ShortText } from "../operation.js";
+
+const Key = described("A key such as skills.load.watch", ShortText);
+const Edit = v.object({ key: v.string(), file: v.string(), changed: v.boolean() });
+
+export const configGet = defineOperation({
+  id: "config.get",
+  authority: "read",
+  summary: "Show a setting, or all of them, with secrets hidden",
+  input: v.strictObject({ key: v.optional(Key) }),
+  output: v.object({ key: v.string(), value: v.unknown() }),
+  load: async (): Promise<Handler> => (await import("./read.js")).getSetting,
+});
+
+export const configValidate = defineOperation({
+  id: "config.validate",
+  authority: "read",
+  summary: "Check both config files",
+  input: v.strictObject({}),
+  output: v.object({
+    ok: v.boolean(),
+    files: v.array(v.string()),
+    warnings: v.array(v.object({ file: v.string(), key: v.string(), message: v.string() })),
+  }),
+  load: async (): Promise<Handler> => (await import("./read.js")).validateSettings,
+});
+
+export const configSet = defineOperation({
+  id: "config.set",
+  authority: "grant",
+  summary: "Change a setting in config.json5, keeping its comments",
+  input: v.strictObject({ key: Key, value: described("JSON5, or plain text", v.unknown()) }),
+  output: Edit,
+  load: async (): Promise<Handler> => (await import("./edit.js")).setSetting,
+});
+
+export const configUnset = defineOperation({
+  id: "config.unset",
+  authority: "grant",
+  summary: "Remove a setting from config.json5",
+  input: v.strictObject({ key: Key }),
+  output: Edit,
+  load: async (): Promise<Handler> => (await import("./edit.js")).unsetSetting,
+});
+
+export const trust = defineOperation({
+  id: "trust",
+  authority: "grant",
+  summary: "Trust a folder as a workspace, so that its skills load when you work in it",
+  input: v.strictObject({
+    dir: v.optional(described("The folder (default: the current one)", ShortText)),
+    remove: v.optional(described("Stop trusting it", v.boolean())),
+  }),
+  output: v.object({ path: v.string(), trusted: v.boolean(), folders: v.array(v.string()) }),
+  load: async (): Promise<Handler> => (await import("./trust.js")).trustFolder,
+});

@@ -1,0 +1,34 @@
+import { invalid } from "../../base/errors.js";
+import { isInside, realPathOf, resolveUserPath, statOf } from "../../base/paths.js";
+import { readTextIfPresent } from "../../base/read-file.js";
+import { MAX_CONFIG_BYTES } from "../../config/config-file.js";
+import { parseTrustedFolders, saveTrustedFolders } from "../../config/trust.js";
+import type { Context } from "../../context/context.js";
+import { withPathLocks } from "../../store/locks.js";
+import type { InputOf, ResultOf } from "../operation.js";
+import type { trust } from "./operations.js";
+
+export function trustFolder(
+  context: Context,
+  { dir = ".", remove = false }: InputOf<typeof trust>,
+): Promise<ResultOf<typeof trust>> {
+  const { homeDir, cwd } = context.host;
+  const { trustFile } = context.locations;
+  const folder = realPathOf(resolveUserPath(dir, homeDir, cwd));
+  if (!remove && !statOf(folder)?.isDirectory()) {
+    throw invalid("folder_not_found", `${folder} is not a folder.`, "Name the project folder that holds skills/.");
+  }
+  if (!remove && isInside(folder, realPathOf(homeDir))) {
+    context.interaction.notice(
+      `${folder} holds all your files, and is now the workspace wherever you are in it. Prefer one project.`,
+    );
+  }
+  return withPathLocks(context.store, [trustFile], () => {
+    const others = parseTrustedFolders(readTextIfPresent(trustFile, MAX_CONFIG_BYTES), trustFile).filter(
+      (path) => path !== folder,
+    );
+    const folders = remove ? others : [...others, folder];
+    saveTrustedFolders(trustFile, folders);
+    return { path: folder, trusted: !remove, folders };
+  });
+}

@@ -1,0 +1,56 @@
+import * as v from "valibot";
+import type { Outcome } from "../base/errors.js";
+import type { Context } from "../context/context.js";
+
+/** `read` changes nothing, `act` does, and `grant` widens what someone may do. No agent ever gets `grant`. */
+export type Authority = "read" | "act" | "grant";
+
+export type InputSchema = v.StrictObjectSchema<v.ObjectEntries, undefined>;
+
+/** Each handler types itself with `InputOf` and `ResultOf`; naming those types here too would be circular. */
+export type Handler = (context: Context, input: never) => unknown;
+
+export interface Operation<Input extends InputSchema = InputSchema, Output extends v.GenericSchema = v.GenericSchema> {
+  /** Such as `skills.list`. */
+  id: string;
+  authority: Authority;
+  /** Operations are the operator's alone unless they say otherwise. */
+  openToAgents?: true;
+  summary: string;
+  input: Input;
+  /** Describes the result for tool schemas and OpenAPI, and gives the handler its type. */
+  output: Output;
+  /** For results that can report something other than success. */
+  outcome?(result: v.InferOutput<Output>): Outcome;
+  /** Imports the handler, so that a command loads no other's code. */
+  load(): Promise<Handler>;
+}
+
+/** What a handler receives, what a caller sends, and what comes back. */
+export type InputOf<O extends Operation> = v.InferOutput<O["input"]>;
+export type RequestOf<O extends Operation> = v.InferInput<O["input"]>;
+export type ResultOf<O extends Operation> = v.InferOutput<O["output"]>;
+
+export function defineOperation<Input extends InputSchema, Output extends v.GenericSchema>(
+  operation: Operation<Input, Output>,
+): Operation<Input, Output> {
+  return operation;
+}
+
+/** A field with the text that help, tool schemas and OpenAPI show for it. */
+export function described<Schema extends v.GenericSchema>(
+  description: string,
+  schema: Schema,
+): v.SchemaWithPipe<readonly [Schema, v.DescriptionAction<v.InferOutput<Schema>, string>]> {
+  return v.pipe(schema, v.description(description));
+}
+
+const MAX_SHORT_TEXT = 4096;
+
+/** A name, id or path. */
+export const ShortText = v.pipe(
+  v.string(),
+  v.nonEmpty("must not be empty"),
+  v.maxLength(MAX_SHORT_TEXT, `must have at most ${MAX_SHORT_TEXT} characters`),
+  v.regex(/^[^\0]*$/, "must not hold a NUL character"),
+);

@@ -1,0 +1,39 @@
+import { failure } from "../base/errors.js";
+import { isInside } from "../base/paths.js";
+import { isRunning, processMark } from "../base/process-mark.js";
+import type { Store } from "./store.js";
+
+const WAIT_MS = 120_000;
+const POLL_MS = 25;
+
+/**
+ * Runs `work` while no other caller, in any process, holds one of these real paths or a path above or below them.
+ * A lock whose holder died is taken over. It does not nest.
+ */
+export async function withPathLocks<T>(store: Store, paths: readonly string[], work: () => Promise<T> | T): Promise<T> {
+  const wanted = [...new Set(paths)];
+  const deadline = Date.now() + WAIT_MS;
+  for (let busy = tryToLock(store, wanted); busy !== undefined; busy = tryToLock(store, wanted)) {
+    if (Date.now() > deadline) {
+      throw failure("path_busy", `Another skillmoat process is still changing ${busy}.`, "Let it finish, then try again.");
+    }
+    await new Promise((resolve) => setTimeout(resolve, POLL_MS));
+  }
+  try {
+    return await work();
+  } finally {
+    store.run("DELETE FROM locks WHERE name IN (SELECT value FROM json_each(?))", JSON.stringify(wanted));
+  }
+}
+
+/** Takes every lock or none. Returns the path that is in the way. */
+function tryToLock(store: Store, wanted: string[]): string | undefined {
+  return store.transaction(() => {
+    for (const { name, holder } of store.all<{ name: string; holder: string }>("SELECT name, holder FROM locks")) {
+      if (!isRunning(holder)) store.run("DELETE FROM locks WHERE name = ?", name);
+      else if (wanted.some((path) => isInside(path, name) || isInside(name, path))) return name;
+    }
+    for (const path of wanted) store.run("INSERT INTO locks (name, holder) VALUES (?, ?)", path, processMark());
+    return undefined;
+  });
+}

@@ -1,0 +1,9 @@
+import { LOCK_TABLES } from "./tables/locks.js";
+
+const FORMAT_1 = [
+  // One entry per area.
+  LOCK_TABLES,
+];
+
+/** Entry N takes a database from format N to N + 1. A released entry never changes: append a new one. */
+export const MIGRATIONS: readonly string[] = [FORMAT_1.join("\n")];
