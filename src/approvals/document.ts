@@ -1,0 +1,110 @@
+// The approvals document, in OpenClaw's shape plus `denylist`. It is a file, so that a check need not open the database.
+import path from "node:path";
+import * as v from "valibot";
+import { invalid } from "../base/errors.js";
+import { parseJson5 } from "../base/json5.js";
+import { readTextIfPresent } from "../base/read-file.js";
+import { isRecord, ownValue } from "../base/records.js";
+import { describeIssue } from "../base/schema-issue.js";
+import type { Context } from "../context/context.js";
+import { MAX_PATTERN_LENGTH } from "../policy/arg-pattern.js";
+
+export const MAX_DOCUMENT_BYTES = 8 * 1024 * 1024;
+export const EVERY_AGENT = "*";
+
+const Pattern = v.pipe(
+  v.string(),
+  v.trim(),
+  v.nonEmpty("must not be empty"),
+  v.maxLength(MAX_PATTERN_LENGTH, `must have at most ${MAX_PATTERN_LENGTH} characters`),
+);
+const Text = v.optional(v.string());
+const RuleEntry = v.pipe(
+  v.unknown(),
+  v.transform((entry) => (typeof entry === "string" ? { pattern: entry } : entry)),
+  v.looseObject({ pattern: Pattern, argPattern: Text, source: Text, code: Text, skill: Text }),
+);
+const Security = v.optional(v.picklist(["deny", "allowlist", "full"]));
+const Section = v.looseObject({
+  security: Security,
+  ask: v.optional(v.picklist(["off", "on-miss", "always"])),
+  askFallback: Security,
+  autoAllowSkills: v.optional(v.boolean()),
+  allowlist: v.optional(v.array(RuleEntry)),
+  denylist: v.optional(v.array(RuleEntry)),
+});
+const DocumentSchema = v.looseObject({
+  version: v.optional(v.literal(1), 1),
+  defaults: v.optional(Section, {}),
+  agents: v.optional(v.record(v.string(), Section), {}),
+});
+
+export type ApprovalsDocument = v.InferOutput<typeof DocumentSchema>;
+export type DocumentSection = v.InferOutput<typeof Section>;
+export type ListName = "allowlist" | "denylist";
+
+export function documentFile({ locations }: Context): string {
+  return path.join(locations.stateDir, "approvals.json");
+}
+
+/** The document's text, which is empty where there is none. */
+export function documentText(context: Context): string {
+  return readTextIfPresent(documentFile(context), MAX_DOCUMENT_BYTES) ?? "";
+}
+
+export function readDocument(context: Context, text: string = documentText(context)): ApprovalsDocument {
+  const file = documentFile(context);
+  return checkedDocument(text.trim() === "" ? {} : parseDocumentText(text, file), file);
+}
+
+export function parseDocumentText(text: string, label: string): unknown {
+  const reading = parseJson5(text);
+  if ("value" in reading) return reading.value;
+  throw invalid(
+    "invalid_approvals",
+    `${label} is not JSON: ${reading.fault}.`,
+    "Correct the file. No command is judged without it.",
+  );
+}
+
+/** Validates a document and folds it into one spelling: rules as objects, lower-case agent ids, `default` as `main`. */
+export function checkedDocument(value: unknown, label: string): ApprovalsDocument {
+  const hint = "docs/approvals.md describes the document.";
+  if (!isRecord(value)) throw invalid("invalid_approvals", `${label} must hold an object.`, hint);
+  if (typeof value.version === "number" && value.version > 1) {
+    throw invalid("newer_format", `${label} has version ${value.version}; this skillmoat reads version 1.`, "Upgrade skillmoat.");
+  }
+  const checked = v.safeParse(DocumentSchema, value, { abortEarly: true });
+  if (!checked.success) {
+    const { key, complaint } = describeIssue(checked.issues[0]);
+    throw invalid("invalid_approvals", `${label}: ${key} ${complaint}.`, hint);
+  }
+  // `socket` holds the token of OpenClaw's own approval channel, which is of no use here.
+  const { socket: _socket, ...document } = checked.output;
+  const agents: Record<string, DocumentSection> = {};
+  const legacyFirst = Object.entries(checked.output.agents).sort(([a], [b]) => Number(b === "default") - Number(a === "default"));
+  for (const [written, section] of legacyFirst) {
+    const id = written === "default" ? "main" : written.trim().toLowerCase();
+    agents[id] = mergeSections(ownValue(agents, id) ?? {}, section);
+  }
+  return { ...document, version: 1, defaults: checked.output.defaults, agents };
+}
+
+/** The settings of `over` win, and rules add up. */
+export function mergeSections(under: DocumentSection, over: DocumentSection): DocumentSection {
+  const merged = { ...under, ...over };
+  for (const list of ["allowlist", "denylist"] as const) {
+    if (!under[list] || !over[list]) continue;
+    const rules = [...under[list], ...over[list]];
+    merged[list] = [
+      ...new Map(rules.map((rule) => [JSON.stringify([rule.pattern, rule.argPattern, rule.skill]), rule])).values(),
+    ];
+  }
+  return merged;
+}
+
+/** What holds for one agent: its own section over that of `*`, over `defaults`. */
+export function sectionFor(document: ApprovalsDocument, agentId: string): DocumentSection {
+  const sections = [ownValue(document.agents, EVERY_AGENT), ownValue(document.agents, agentId)];
+  return sections.reduce<DocumentSection>((under, over) => mergeSections(under, over ?? {}), document.defaults);
+}

@@ -1,0 +1,28 @@
+import type { Context } from "../context/context.js";
+import { quoted } from "../policy/analysis.js";
+import { safeBinProblem } from "../policy/safe-bins.js";
+import { allowRuleWarning, argPatternProblem } from "../policy/warnings.js";
+import { type DocumentSection, readDocument, sectionFor } from "./document.js";
+import { effectivePolicy } from "./effective-policy.js";
+
+/** Rules that admit or deny more, or less, than they seem to. */
+export async function ruleWarnings({ allowlist = [], denylist = [] }: DocumentSection): Promise<string[]> {
+  const broken = denylist.map(async (rule) => {
+    const problem = await argPatternProblem(rule);
+    return (
+      problem && `The argument pattern of the denied ${quoted(rule.pattern)} can't be used, so every call of it asks: ${problem}.`
+    );
+  });
+  const warnings = await Promise.all([...allowlist.map((rule) => allowRuleWarning(rule)), ...broken]);
+  return warnings.filter((warning) => warning !== undefined);
+}
+
+/** All that is doubtful in the agent's rules and safe bins. */
+export async function policyWarnings(context: Context): Promise<string[]> {
+  const { safeBins } = effectivePolicy(context);
+  const idle = safeBins.names.flatMap((name) => {
+    const problem = safeBinProblem(name, safeBins);
+    return problem === undefined ? [] : [`${quoted(name)} in tools.exec.safeBins has no effect: ${problem}.`];
+  });
+  return [...(await ruleWarnings(sectionFor(readDocument(context), context.agentId))), ...idle];
+}

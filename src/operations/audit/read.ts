@@ -1,0 +1,37 @@
+import { listEvents, listUsage } from "../../audit/queries.js";
+import { verifyChain } from "../../audit/verify.js";
+import { invalid } from "../../base/errors.js";
+import type { Context } from "../../context/context.js";
+import type { InputOf, ResultOf } from "../operation.js";
+import type { auditList, auditUsage, auditVerify } from "./operations.js";
+
+const UNIT_MS: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000, w: 604_800_000 };
+
+function timeOf(text: string): string {
+  const [, count, unit = ""] = /^(\d{1,4})([smhdw])$/.exec(text) ?? [];
+  const written = /^\d{4}-\d\d-\d\d/.test(text) ? Date.parse(text) : Number.NaN;
+  const time = count === undefined ? written : Date.now() - Number(count) * (UNIT_MS[unit] ?? 0);
+  if (!Number.isNaN(time)) return new Date(time).toISOString();
+  throw invalid(
+    "invalid_input",
+    `"${text}" is not a time.`,
+    "Write a date such as 2026-01-31, or an age such as 30m, 12h or 7d.",
+  );
+}
+
+export function listAudit(
+  context: Context,
+  { since, limit = 100, ...filter }: InputOf<typeof auditList>,
+): ResultOf<typeof auditList> {
+  const found = listEvents(context.store, { ...filter, since: since && timeOf(since), limit: limit + 1 });
+  const events = found.slice(0, limit);
+  return { events, next: found.length > limit ? (events.at(-1)?.seq ?? null) : null };
+}
+
+export function showUsage(context: Context): ResultOf<typeof auditUsage> {
+  return { skills: listUsage(context.store) };
+}
+
+export function verifyAudit(context: Context, { anchor }: InputOf<typeof auditVerify>): Promise<ResultOf<typeof auditVerify>> {
+  return verifyChain(context.store, anchor, (done, total) => context.interaction.progress?.("Verifying", done, total));
+}
