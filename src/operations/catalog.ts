@@ -1,9 +1,11 @@
+import * as audit from "./audit/operations.js";
 import * as config from "./config/operations.js";
 import type { Operation } from "./operation.js";
 
 const AREAS: Record<string, Operation>[] = [
   // One entry per area. Each module exports only operations.
   config,
+  audit,
 ];
 
 /** Every operation. The CLI imports areas one by one instead, to start fast. */

@@ -9,6 +9,7 @@ interface CommandGroup {
 /** In the order that help lists them. Only the group of the command that runs is loaded. */
 const GROUPS: CommandGroup[] = [
   // One entry per file of commands.
+  { prefixes: ["audit"], load: () => import("./audit.js") },
   { prefixes: ["config", "trust"], load: () => import("./config.js") },
 ];
 
