@@ -1,4 +1,5 @@
 import { invalid, type SkillmoatError } from "../base/errors.js";
+import { readBoolean } from "../base/loose-values.js";
 import { didYouMean } from "../base/suggest.js";
 
 export interface Flag {
@@ -35,11 +36,6 @@ export function usageError(message: string, hint: string): SkillmoatError {
 }
 
 const isFlagWord = (word: string): boolean => /^--?[^\d.\s]/.test(word) || word === "--";
-
-export function readBoolean(text: string): boolean | undefined {
-  if (/^(true|yes|on|1)$/i.test(text.trim())) return true;
-  return /^(false|no|off|0)$/i.test(text.trim()) ? false : undefined;
-}
 
 /** Reads `--name value`, `--name=value`, `--name` and `--no-name`. The first of two flags with one name wins. */
 export function parseArguments(words: readonly string[], known: readonly Flag[], helpHint: string): ParsedArguments {

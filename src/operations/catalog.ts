@@ -1,9 +1,11 @@
 import * as audit from "./audit/operations.js";
 import * as config from "./config/operations.js";
 import type { Operation } from "./operation.js";
+import * as skills from "./skills/operations.js";
 
 const AREAS: Record<string, Operation>[] = [
   // One entry per area. Each module exports only operations.
+  skills,
   config,
   audit,
 ];

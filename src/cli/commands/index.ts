@@ -10,6 +10,10 @@ interface CommandGroup {
 const GROUPS: CommandGroup[] = [
   // One entry per file of commands.
   { prefixes: ["audit"], load: () => import("./audit.js") },
+  {
+    prefixes: ["list", "info", "check", "prompt", "read", "link", "enable", "disable"].map((word) => `skills ${word}`),
+    load: () => import("./skills.js"),
+  },
   { prefixes: ["config", "trust"], load: () => import("./config.js") },
 ];
 

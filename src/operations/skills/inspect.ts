@@ -1,0 +1,59 @@
+import type { Context } from "../../context/context.js";
+import { requireSkill } from "../../skills/find.js";
+import { loadSkills } from "../../skills/load.js";
+import { obstaclesOf } from "../../skills/obstacles.js";
+import { agentAllowlist, skillJudge } from "../../skills/status.js";
+import { noticeUntrustedSkills } from "../../skills/untrusted.js";
+import type { InputOf, ResultOf } from "../operation.js";
+import { rowOf } from "./list.js";
+import type { skillsCheck, skillsInfo } from "./operations.js";
+import { placeFor } from "./place.js";
+
+export async function describeSkill(
+  context: Context,
+  { name }: InputOf<typeof skillsInfo>,
+): Promise<ResultOf<typeof skillsInfo>> {
+  const place = await placeFor(context);
+  const status = await requireSkill(context, name, place);
+  const { filePath, baseDir, shadows, key, version, manifest } = status.skill;
+  return {
+    ...rowOf(status),
+    filePath,
+    baseDir,
+    shadows,
+    inputs: manifest?.inputs ?? {},
+    outputs: manifest?.outputs ?? {},
+    skillKey: key,
+    version,
+    effects: manifest?.effects,
+    destructive: manifest?.destructive,
+    obstacles: obstaclesOf(status, context, place),
+  };
+}
+
+export async function checkSkills(context: Context): Promise<ResultOf<typeof skillsCheck>> {
+  noticeUntrustedSkills(context);
+  const place = await placeFor(context);
+  const { skills, problems } = await loadSkills(context);
+  const notReady = skills
+    .map(skillJudge(context, place))
+    .filter(({ usable }) => !usable)
+    .map((status) => {
+      const obstacles = obstaclesOf(status, context, place);
+      const [reason, fix] = [obstacles.map((each) => each.reason).join("; "), obstacles.map((each) => each.fix).join(" ")];
+      return { name: status.skill.name, path: status.skill.path, reason, fix, obstacles };
+    });
+  const allowlist = agentAllowlist(context);
+  for (const name of allowlist?.filter((listed) => !skills.some((skill) => skill.name === listed)) ?? []) {
+    context.interaction.notice(`The allowlist of agent ${context.agentId} names "${name}", but no skill has exactly that name.`);
+  }
+  const unreadable = problems.filter(({ severity, code }) => severity === "error" || code === "unreadable_gates");
+  const counts = {
+    total: skills.length,
+    ready: skills.length - notReady.length,
+    notReady: notReady.length,
+    unreadable: new Set(unreadable.map(({ path }) => path)).size,
+    warnings: problems.length - unreadable.length,
+  };
+  return { agent: context.agentId, allowlist: allowlist ?? null, counts, notReady, problems };
+}

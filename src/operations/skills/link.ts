@@ -1,0 +1,36 @@
+import fs from "node:fs";
+import path from "node:path";
+import { errnoOf, invalid } from "../../base/errors.js";
+import { isInside, realPathOf, resolveUserPath } from "../../base/paths.js";
+import type { Context } from "../../context/context.js";
+import { loadSkills } from "../../skills/load.js";
+import { readSkillFolder } from "../../skills/read-folder.js";
+import type { InputOf, ResultOf } from "../operation.js";
+import type { skillsLink } from "./operations.js";
+
+export async function linkSkill(context: Context, { dir }: InputOf<typeof skillsLink>): Promise<ResultOf<typeof skillsLink>> {
+  const target = realPathOf(resolveUserPath(dir, context.host.homeDir, context.host.cwd));
+  const { definition, diagnostics } = readSkillFolder(target, { maxFileBytes: context.config.skills?.limits?.maxSkillFileBytes });
+  if (definition === undefined) {
+    const fault = diagnostics.find(({ severity }) => severity === "error");
+    throw invalid(fault?.code ?? "not_a_skill", `${target} can't be linked. ${fault?.message}`, fault?.hint ?? "");
+  }
+  const { name } = definition;
+  const root = context.locations.managedSkillsDir;
+  if (isInside(target, realPathOf(root)))
+    throw invalid("link_loop", `${target} holds the managed root.`, "Link the skill's own folder.");
+  const link = path.join(root, name.replace(/[^\p{L}\p{N}_-]+/gu, "-").slice(0, 64));
+  fs.mkdirSync(root, { recursive: true, mode: 0o700 });
+  try {
+    fs.symlinkSync(target, link, "junction");
+  } catch (error) {
+    if (errnoOf(error) !== "EEXIST") throw error;
+    if (realPathOf(link) !== target) {
+      throw invalid("skill_exists", `${link} already holds another skill.`, "Remove that one first, or rename this skill.");
+    }
+  }
+  const winner = (await loadSkills(context)).skills.find((skill) => skill.name === name);
+  if (winner && winner.baseDir !== target)
+    context.interaction.notice(`${winner.path} has the same name and is the one that loads.`);
+  return { name, path: link, target };
+}

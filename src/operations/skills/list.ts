@@ -1,0 +1,42 @@
+import type { Context } from "../../context/context.js";
+import { loadSkills } from "../../skills/load.js";
+import { type SkillStatus, skillJudge } from "../../skills/status.js";
+import { noticeUntrustedSkills } from "../../skills/untrusted.js";
+import type { InputOf, ResultOf } from "../operation.js";
+import type { skillsList } from "./operations.js";
+import { placeFor } from "./place.js";
+
+export type SkillRow = ResultOf<typeof skillsList>["skills"][number];
+
+export function rowOf(status: SkillStatus): SkillRow {
+  const { skill } = status;
+  return {
+    name: skill.name,
+    description: skill.description,
+    eligible: status.eligible,
+    disabled: status.disabled,
+    blockedByAllowlist: status.blockedByAllowlist,
+    blockedByAgentFilter: status.blockedByAgentFilter,
+    modelVisible: status.modelVisible,
+    userInvocable: skill.userInvocable,
+    commandVisible: status.commandVisible,
+    source: skill.source,
+    bundled: skill.bundled,
+    emoji: skill.emoji,
+    homepage: skill.homepage,
+    primaryEnv: skill.primaryEnv,
+    missing: status.missing,
+    kind: skill.manifest ? "typed" : "instructions",
+    path: skill.path,
+  };
+}
+
+export async function listSkills(context: Context, input: InputOf<typeof skillsList>): Promise<ResultOf<typeof skillsList>> {
+  noticeUntrustedSkills(context);
+  const { skills, problems } = await loadSkills(context);
+  const isOperator = context.principal.kind === "operator";
+  const statuses = skills.map(skillJudge(context, await placeFor(context)));
+  // An agent learns nothing of skills that are not its own.
+  const shown = statuses.filter((status) => (isOperator || !status.blockedByAgentFilter) && (status.eligible || !input.eligible));
+  return { workspaceDir: context.workspaceDir, skills: shown.map(rowOf), problems: isOperator ? problems : [] };
+}

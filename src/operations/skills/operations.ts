@@ -1,0 +1,157 @@
+import * as v from "valibot";
+import { defineOperation, described, type Handler, ShortText } from "../operation.js";
+
+const Name = described("The skill's name", ShortText);
+const Texts = v.array(v.string());
+
+const Row = v.object({
+  name: v.string(),
+  description: v.string(),
+  eligible: v.boolean(),
+  disabled: v.boolean(),
+  blockedByAllowlist: v.boolean(),
+  blockedByAgentFilter: v.boolean(),
+  modelVisible: v.boolean(),
+  userInvocable: v.boolean(),
+  commandVisible: v.boolean(),
+  source: v.string(),
+  bundled: v.boolean(),
+  emoji: v.optional(v.string()),
+  homepage: v.optional(v.string()),
+  primaryEnv: v.optional(v.string()),
+  missing: v.object({ bins: Texts, anyBins: Texts, env: Texts, config: Texts, os: Texts }),
+  kind: v.picklist(["instructions", "typed"]),
+  path: v.string(),
+});
+
+const Problem = v.object({
+  path: v.string(),
+  severity: v.picklist(["error", "warning"]),
+  code: v.string(),
+  message: v.string(),
+  hint: v.string(),
+  file: v.optional(v.string()),
+  line: v.optional(v.number()),
+});
+
+const Obstacles = v.array(v.object({ gate: v.string(), reason: v.string(), fix: v.string() }));
+
+const Fields = v.record(
+  v.string(),
+  v.object({
+    type: v.optional(v.string()),
+    required: v.boolean(),
+    description: v.optional(v.string()),
+    default: v.optional(v.unknown()),
+    enum: v.optional(v.array(v.unknown())),
+    min: v.optional(v.number()),
+    max: v.optional(v.number()),
+    items: v.optional(v.string()),
+  }),
+);
+
+const Switched = v.object({ name: v.string(), key: v.string(), enabled: v.boolean(), obstacles: Obstacles });
+
+export const skillsList = defineOperation({
+  id: "skills.list",
+  authority: "read",
+  openToAgents: true,
+  summary: "List every skill, and every folder that could not be loaded",
+  input: v.strictObject({ eligible: v.optional(described("Only skills that pass their gates", v.boolean())) }),
+  output: v.object({ workspaceDir: v.string(), skills: v.array(Row), problems: v.array(Problem) }),
+  load: async (): Promise<Handler> => (await import("./list.js")).listSkills,
+});
+
+export const skillsInfo = defineOperation({
+  id: "skills.info",
+  authority: "read",
+  openToAgents: true,
+  summary: "Show one skill: its state, inputs, what it lacks and what it shadows",
+  input: v.strictObject({ name: Name }),
+  output: v.object({
+    ...Row.entries,
+    filePath: v.string(),
+    baseDir: v.string(),
+    shadows: Texts,
+    inputs: Fields,
+    outputs: Fields,
+    skillKey: v.string(),
+    version: v.optional(v.string()),
+    effects: v.optional(v.picklist(["plan", "self"])),
+    destructive: v.optional(v.boolean()),
+    obstacles: Obstacles,
+  }),
+  load: async (): Promise<Handler> => (await import("./inspect.js")).describeSkill,
+});
+
+export const skillsCheck = defineOperation({
+  id: "skills.check",
+  authority: "read",
+  summary: "Show each skill that is not ready, with the reason and the fix",
+  input: v.strictObject({}),
+  output: v.object({
+    agent: v.string(),
+    /** Null where the agent may use every skill. */
+    allowlist: v.nullable(Texts),
+    counts: v.object({
+      total: v.number(),
+      ready: v.number(),
+      notReady: v.number(),
+      unreadable: v.number(),
+      warnings: v.number(),
+    }),
+    notReady: v.array(
+      v.object({ name: v.string(), path: v.string(), reason: v.string(), fix: v.string(), obstacles: Obstacles }),
+    ),
+    problems: v.array(Problem),
+  }),
+  outcome: ({ counts }) => (counts.unreadable > 0 ? "failed" : "done"),
+  load: async (): Promise<Handler> => (await import("./inspect.js")).checkSkills,
+});
+
+export const skillsPrompt = defineOperation({
+  id: "skills.prompt",
+  authority: "read",
+  openToAgents: true,
+  summary: "Print the <available_skills> block for a system prompt",
+  input: v.strictObject({}),
+  output: v.object({ prompt: v.string(), version: v.string(), skills: Texts, omitted: Texts, shortened: v.boolean() }),
+  load: async (): Promise<Handler> => (await import("./prompt.js")).skillsPromptFor,
+});
+
+export const skillsRead = defineOperation({
+  id: "skills.read",
+  authority: "read",
+  openToAgents: true,
+  summary: "Read a skill's instructions, or one of its files",
+  input: v.strictObject({ name: Name, file: v.optional(described("A file of the skill, such as references/api.md", ShortText)) }),
+  output: v.object({ name: v.string(), content: v.string() }),
+  load: async (): Promise<Handler> => (await import("./read.js")).readSkill,
+});
+
+export const skillsLink = defineOperation({
+  id: "skills.link",
+  authority: "grant",
+  summary: "Register a skill's folder where it lies, by a link in the managed root",
+  input: v.strictObject({ dir: described("The skill's folder", ShortText) }),
+  output: v.object({ name: v.string(), path: v.string(), target: v.string() }),
+  load: async (): Promise<Handler> => (await import("./link.js")).linkSkill,
+});
+
+export const skillsEnable = defineOperation({
+  id: "skills.enable",
+  authority: "grant",
+  summary: "Turn a skill on",
+  input: v.strictObject({ name: Name }),
+  output: Switched,
+  load: async (): Promise<Handler> => (await import("./switch.js")).enableSkill,
+});
+
+export const skillsDisable = defineOperation({
+  id: "skills.disable",
+  authority: "grant",
+  summary: "Turn a skill off, for every agent",
+  input: v.strictObject({ name: Name }),
+  output: Switched,
+  load: async (): Promise<Handler> => (await import("./switch.js")).disableSkill,
+});

@@ -1,0 +1,26 @@
+import { sha256 } from "../../base/digest.js";
+import type { Context } from "../../context/context.js";
+import { skillStatuses } from "../../skills/find.js";
+import { buildPrompt, promptBudget } from "../../skills/prompt.js";
+import { noticeUntrustedSkills } from "../../skills/untrusted.js";
+import type { ResultOf } from "../operation.js";
+import type { skillsPrompt } from "./operations.js";
+import { placeFor } from "./place.js";
+
+const MAX_NAMES_SHOWN = 20;
+
+export async function skillsPromptFor(context: Context): Promise<ResultOf<typeof skillsPrompt>> {
+  noticeUntrustedSkills(context);
+  const place = await placeFor(context);
+  const visible = (await skillStatuses(context, place)).filter(({ modelVisible }) => modelVisible).map(({ skill }) => skill);
+  const built = buildPrompt(visible, place, promptBudget(context));
+  const { omitted, shortened } = built;
+  const advice = "Raise skills.limits.maxSkillsPromptChars or maxSkillsInPrompt, or give the agent an allowlist.";
+  if (omitted.length > 0) {
+    const names = omitted.slice(0, MAX_NAMES_SHOWN).join(", ") + (omitted.length > MAX_NAMES_SHOWN ? ", … (--json has all)" : "");
+    context.interaction.notice(
+      `The prompt is over budget: ${omitted.length} omitted, though search still finds them: ${names}. ${advice}`,
+    );
+  } else if (shortened) context.interaction.notice(`The prompt is over budget, so descriptions were shortened. ${advice}`);
+  return { ...built, version: sha256(built.prompt).slice(0, 16) };
+}

@@ -1,0 +1,52 @@
+import path from "node:path";
+import { invalid, isMissing, refusal } from "../../base/errors.js";
+import { containedPath, readText } from "../../base/read-file.js";
+import type { Context } from "../../context/context.js";
+import { requireUsableSkill } from "../../skills/find.js";
+import { splitFrontmatter } from "../../skills/frontmatter.js";
+import type { Skill } from "../../skills/skill.js";
+import type { InputOf, ResultOf } from "../operation.js";
+import type { skillsRead } from "./operations.js";
+import { placeFor } from "./place.js";
+
+const MAX_READ_BYTES = 4 * 1024 * 1024;
+/** People keep a skill's keys in these, beside its instructions. */
+const PRIVATE_FILE = /(^|[\\/])(\.env(\.(?!example|sample|template)[^\\/]*)?$|\.git[\\/])/i;
+
+export async function readSkill(
+  context: Context,
+  { name, file }: InputOf<typeof skillsRead>,
+): Promise<ResultOf<typeof skillsRead>> {
+  const place = await placeFor(context);
+  const skill = await requireUsableSkill(context, name, place);
+  const folder = place.folderOf(skill);
+  const withFolder = (text: string): string => text.replaceAll("{baseDir}", () => folder);
+  if (file === undefined) {
+    const text = readFileOf(context, skill, path.basename(skill.filePath));
+    return { name, content: withFolder(skill.instructionsFile ? splitFrontmatter(text).body.replace(/^\n+/, "") : text) };
+  }
+  // A model often repeats the location that the prompt gave it.
+  const text = readFileOf(
+    context,
+    skill,
+    file.startsWith(`${folder}/`) ? file.slice(folder.length + 1) : file.replace(/^\{baseDir\}\//, ""),
+  );
+  return { name, content: /\.md$/i.test(file) ? withFolder(text) : text };
+}
+
+function readFileOf(context: Context, skill: Skill, file: string): string {
+  try {
+    const real = containedPath(skill.baseDir, file);
+    if (context.principal.kind !== "operator" && PRIVATE_FILE.test(path.relative(skill.baseDir, real))) {
+      throw refusal(
+        "private_file",
+        `${file} may hold secrets, so an agent can't read it.`,
+        "Read the skill's instructions instead.",
+      );
+    }
+    return readText(real, Math.max(MAX_READ_BYTES, context.config.skills?.limits?.maxSkillFileBytes ?? 0));
+  } catch (error) {
+    if (!isMissing(error)) throw error;
+    throw invalid("file_not_found", `${skill.name} has no file ${file}.`, "Give a path relative to the skill's folder.");
+  }
+}

@@ -1,0 +1,25 @@
+import type { Context } from "../../context/context.js";
+import { editConfig } from "../../context/edit-config.js";
+import { requireSkill } from "../../skills/find.js";
+import { obstaclesOf } from "../../skills/obstacles.js";
+import type { InputOf, ResultOf } from "../operation.js";
+import type { skillsEnable } from "./operations.js";
+import { placeFor } from "./place.js";
+
+type Switched = Promise<ResultOf<typeof skillsEnable>>;
+
+async function switchSkill(context: Context, name: string, enabled: boolean): Switched {
+  const place = await placeFor(context);
+  const status = await requireSkill(context, name, place);
+  const { key } = status.skill;
+  await editConfig(context, ["skills", "entries", key, "enabled"], enabled);
+  return { name, key, enabled, obstacles: obstaclesOf({ ...status, disabled: !enabled }, context, place) };
+}
+
+export function enableSkill(context: Context, { name }: InputOf<typeof skillsEnable>): Switched {
+  return switchSkill(context, name, true);
+}
+
+export function disableSkill(context: Context, { name }: InputOf<typeof skillsEnable>): Switched {
+  return switchSkill(context, name, false);
+}

@@ -1,0 +1,120 @@
+import type { Manifest } from "./manifest.js";
+
+/** What must hold for a skill to be usable. */
+export interface Gates {
+  bins: readonly string[];
+  anyBins: readonly string[];
+  env: readonly string[];
+  config: readonly string[];
+  os: readonly string[];
+  /** Skips every gate but `os`. */
+  always: boolean;
+  /** Why the gates could not be read in full. Such a skill is listed but never usable. */
+  unreadable?: string;
+}
+
+export const NO_GATES: Gates = { bins: [], anyBins: [], env: [], config: [], os: [], always: false };
+
+export interface InstallSpec {
+  kind: "brew" | "node" | "uv" | "go" | "download";
+  id?: string;
+  label?: string;
+  bins: string[];
+  os: string[];
+  formula?: string;
+  cask?: string;
+  package?: string;
+  module?: string;
+  url?: string;
+  sha256?: string;
+  archive?: string;
+  extract?: boolean;
+  stripComponents?: number;
+  targetDir?: string;
+}
+
+/** What a skill's own files say, wherever it lies. */
+export interface SkillDefinition {
+  name: string;
+  description: string;
+  /** Its key under `skills.entries`. */
+  key: string;
+  gates: Gates;
+  userInvocable: boolean;
+  modelInvocable: boolean;
+  version?: string;
+  emoji?: string;
+  homepage?: string;
+  primaryEnv?: string;
+  install?: InstallSpec[];
+  /** The tool that its slash command goes straight to, without the model. */
+  commandTool?: string;
+  /** Present for a typed skill. */
+  manifest?: Manifest;
+  /** The names of its files as they are spelt on disk. At least one is present. */
+  instructionsFile?: string;
+  manifestFile?: string;
+}
+
+export type SkillSource =
+  | "openclaw-workspace"
+  | "agents-skills-project"
+  | "agents-skills-personal"
+  | "skillmoat-managed"
+  | "openclaw-managed"
+  | "openclaw-workshop"
+  | "skillmoat-bundled"
+  | "openclaw-bundled"
+  | "openclaw-extra";
+
+export interface Skill extends SkillDefinition {
+  source: SkillSource;
+  /** The place of its root; 0 is the strongest. */
+  rank: number;
+  bundled: boolean;
+  /** Its folder as found. */
+  path: string;
+  /** Its folder with links resolved. */
+  baseDir: string;
+  /** The real path of its SKILL.md, or else of its manifest. */
+  filePath: string;
+  /** Folders of the same name that it wins over. */
+  shadows: string[];
+}
+
+/** Something wrong with a skill. After an `error` the skill did not load. */
+export interface Diagnostic {
+  severity: "error" | "warning";
+  code: string;
+  message: string;
+  hint: string;
+  /** The file in the skill's folder, and the line, where they are known. */
+  file?: string;
+  line?: number;
+}
+
+export interface Problem extends Diagnostic {
+  /** The folder as found, before links are resolved. */
+  path: string;
+}
+
+export function errorOf(code: string, message: string, hint: string): Diagnostic {
+  return { severity: "error", code, message, hint };
+}
+
+export function warningOf(code: string, message: string, hint: string): Diagnostic {
+  return { severity: "warning", code, message, hint };
+}
+
+export function isInstructionsFile(name: string): boolean {
+  return name.toLowerCase() === "skill.md";
+}
+
+export function isManifestFile(name: string): boolean {
+  return /^manifest\.ya?ml$/i.test(name);
+}
+
+export const DEFAULT_MAX_FILE_BYTES = 256_000;
+
+/** Where OpenClaw's installer records a skill's registry slug. */
+export const ORIGIN_FILE = ".openclaw/source-origin.json";
