@@ -1,6 +1,8 @@
 import * as audit from "./audit/operations.js";
 import * as config from "./config/operations.js";
 import type { Operation } from "./operation.js";
+import * as sandbox from "./sandbox/operations.js";
+import * as secrets from "./secrets/operations.js";
 import * as skills from "./skills/operations.js";
 
 const AREAS: Record<string, Operation>[] = [
@@ -8,6 +10,8 @@ const AREAS: Record<string, Operation>[] = [
   skills,
   config,
   audit,
+  sandbox,
+  secrets,
 ];
 
 /** Every operation. The CLI imports areas one by one instead, to start fast. */

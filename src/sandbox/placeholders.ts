@@ -3,6 +3,7 @@ import path from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import { errnoOf } from "../base/errors.js";
 import { statOf } from "../base/paths.js";
+import { isRunning, processMark } from "../base/process-mark.js";
 import { readTextIfPresent } from "../base/read-file.js";
 
 const MAX_LIST_BYTES = 1024 * 1024;
@@ -10,7 +11,7 @@ const MADE = "made.jsonl";
 
 /*
  * Removing a folder on the host also removes its mount in every sandbox, so a placeholder may go only when no run relies on
- * it. Each run marks itself as `hold-<pid>-…`, and the one that tidies as `sweep-<pid>-…`. Both mark first and look second,
+ * it. Each run marks itself as `hold-<process>-…`, and the one that tidies as `sweep-<process>-…`. Both mark first and look second,
  * so at least one of any two sees the other.
  */
 
@@ -54,7 +55,7 @@ function removeListed(list: string): void {
   fs.rmSync(list, { force: true });
 }
 
-export function removeIfEmpty(folder: string): void {
+function removeIfEmpty(folder: string): void {
   try {
     fs.rmdirSync(folder);
   } catch (error) {
@@ -63,25 +64,17 @@ export function removeIfEmpty(folder: string): void {
 }
 
 function mark(registry: string, role: "hold" | "sweep"): string {
-  const file = path.join(registry, `${role}-${process.pid}-${Math.random().toString(36).slice(2)}`);
+  const file = path.join(registry, `${role}-${processMark().replace(":", "_")}-${Math.random().toString(36).slice(2)}`);
   fs.writeFileSync(file, "");
   return file;
 }
 
 function isMarked(registry: string, role: "hold" | "sweep"): boolean {
   return fs.readdirSync(registry).some((name) => {
-    const [prefix, pid] = name.split("-");
+    const [prefix, owner = ""] = name.split("-");
     if (prefix !== role) return false;
-    if (isAlive(Number(pid))) return true;
+    if (isRunning(owner.replace("_", ":"))) return true;
     fs.rmSync(path.join(registry, name), { force: true });
     return false;
   });
-}
-
-function isAlive(pid: number): boolean {
-  try {
-    return process.kill(pid, 0);
-  } catch (error) {
-    return errnoOf(error) === "EPERM";
-  }
 }

@@ -1,12 +1,14 @@
 import { APPROVAL_TABLES } from "./tables/approvals.js";
 import { AUDIT_TABLES } from "./tables/audit.js";
 import { LOCK_TABLES } from "./tables/locks.js";
+import { SECRET_TABLES } from "./tables/secrets.js";
 
 const FORMAT_1 = [
   // One entry per area.
   LOCK_TABLES,
   AUDIT_TABLES,
   APPROVAL_TABLES,
+  SECRET_TABLES,
 ];
 
 /** Entry N takes a database from format N to N + 1. A released entry never changes: append a new one. */

@@ -14,6 +14,8 @@ const GROUPS: CommandGroup[] = [
     prefixes: ["list", "info", "check", "prompt", "read", "link", "enable", "disable"].map((word) => `skills ${word}`),
     load: () => import("./skills.js"),
   },
+  { prefixes: ["sandbox"], load: () => import("./sandbox.js") },
+  { prefixes: ["secrets", "skills grant"], load: () => import("./secrets.js") },
   { prefixes: ["config", "trust"], load: () => import("./config.js") },
 ];
 

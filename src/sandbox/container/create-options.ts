@@ -6,6 +6,9 @@ import { mountAt } from "../layout.js";
 import { statIfReachable } from "../path-rules.js";
 import type { ContainerSpec, Engine, Mount, SandboxHost, SandboxProfile } from "../profile.js";
 
+/** Podman lowers its own process limit to the highest process id, which is at least this. */
+const HIGHEST_ULIMIT = 32768;
+
 /** Everything of `docker run` that defines the container, so that a change in any of it makes a new one. */
 export function createOptions(engine: Engine, profile: SandboxProfile, spec: ContainerSpec, host: SandboxHost): string[] {
   const { memoryBytes, processes } = profile.limits;
@@ -30,9 +33,8 @@ function mountOptions(engine: Engine, { source, target, access, kind }: Mount): 
   const cover = [
     "type=tmpfs",
     `target=${target}`,
-    "readonly",
     "tmpfs-mode=0755",
-    ...(engine === "podman" ? ["notmpcopyup"] : []),
+    ...(engine === "podman" ? ["ro", "notmpcopyup"] : ["readonly"]),
   ];
   const bind = ["type=bind", `source=${access === "hidden" ? "/dev/null" : source}`, `target=${target}`];
   const fields = access === "hidden" && kind === "folder" ? cover : [...bind, ...(access === "rw" ? [] : ["readonly"])];
@@ -68,6 +70,7 @@ function inheritedUlimits(spec: ContainerSpec): string[] {
   return Object.entries({ nofile: "open files", nproc: "processes" }).flatMap(([name, label]) => {
     const hard = new RegExp(`^Max ${label} +\\S+ +(\\d+)`, "m").exec(table)?.[1];
     const configured = spec.options.some((option) => option.startsWith(`${name}=`));
-    return hard === undefined || configured ? [] : ["--ulimit", `${name}=${hard}:${hard}`];
+    const limit = Math.min(Number(hard), HIGHEST_ULIMIT);
+    return hard === undefined || configured ? [] : ["--ulimit", `${name}=${limit}:${limit}`];
   });
 }

@@ -1,0 +1,32 @@
+import type { Context } from "../../context/context.js";
+import { allowedSkillFolders } from "../../sandbox/allowed-skills.js";
+import { backendStatus, ignoredSettings, limitStatuses } from "../../sandbox/explain.js";
+import { sessionProfile } from "../../sandbox/session-profile.js";
+import { BACKENDS, opensNetwork, placementOf, sandboxesTypedSkills, sandboxSettings } from "../../sandbox/settings.js";
+import { sandboxEnv } from "../../secrets/skill-access.js";
+import type { ResultOf } from "../operation.js";
+import type { sandboxExplain } from "./operations.js";
+
+const DEFAULT_TIMEOUT_SECONDS = 1800;
+
+export async function explainSandbox(context: Context): Promise<ResultOf<typeof sandboxExplain>> {
+  const placement = placementOf(context);
+  const status = await backendStatus(context, placement.backend);
+  const seconds =
+    context.agent.tools?.exec?.timeoutSeconds ?? context.config.tools?.exec?.timeoutSeconds ?? DEFAULT_TIMEOUT_SECONDS;
+  const limits = await limitStatuses(context, status, seconds);
+  const hasProfile = placement.sandboxed && BACKENDS.some((backend) => backend === placement.backend);
+  const mounts = hasProfile ? sessionProfile(context, { skillFolders: await allowedSkillFolders(context) }).mounts : [];
+  return {
+    ...placement,
+    ...status,
+    session: context.sessionKey,
+    typedSkillsSandboxed: sandboxesTypedSkills(context),
+    network: opensNetwork(sandboxSettings(context).docker),
+    variables: Object.keys(sandboxEnv(context).env),
+    mounts: mounts.map(({ source, target, access }) => ({ source, target, access })),
+    limits,
+    notEnforced: limits.filter(({ enforced }) => !enforced).map(({ name }) => name),
+    ignoredSettings: ignoredSettings(context),
+  };
+}

@@ -1,0 +1,68 @@
+import * as v from "valibot";
+import { defineOperation, described, type Handler } from "../operation.js";
+
+const Sandboxes = v.array(
+  v.object({
+    scope: v.string(),
+    backend: v.string(),
+    scratchDir: v.string(),
+    createdAt: v.string(),
+    lastUsedAt: v.string(),
+    containers: v.array(v.object({ name: v.string(), image: v.string(), running: v.boolean() })),
+    problem: v.optional(v.string()),
+  }),
+);
+
+export const sandboxExplain = defineOperation({
+  id: "sandbox.explain",
+  authority: "read",
+  summary: "Show whether this session is sandboxed, what the sandbox sees, and which limits hold",
+  input: v.strictObject({}),
+  output: v.object({
+    sandboxed: v.boolean(),
+    mode: v.string(),
+    scope: v.string(),
+    backend: v.string(),
+    reason: v.string(),
+    session: v.string(),
+    workspaceAccess: v.string(),
+    typedSkillsSandboxed: v.boolean(),
+    available: v.boolean(),
+    problem: v.optional(v.string()),
+    fix: v.optional(v.string()),
+    network: v.boolean(),
+    variables: v.array(v.string()),
+    mounts: v.array(v.object({ source: v.string(), target: v.string(), access: v.string() })),
+    limits: v.array(v.object({ name: v.string(), enforced: v.boolean(), detail: v.string() })),
+    notEnforced: v.array(v.string()),
+    ignoredSettings: v.array(v.string()),
+  }),
+  load: async (): Promise<Handler> => (await import("./explain.js")).explainSandbox,
+});
+
+export const sandboxList = defineOperation({
+  id: "sandbox.list",
+  authority: "read",
+  summary: "List the sandboxes that have been used, with their containers",
+  input: v.strictObject({}),
+  output: v.object({ sandboxes: Sandboxes }),
+  load: async (): Promise<Handler> => (await import("./upkeep.js")).list,
+});
+
+export const sandboxRecreate = defineOperation({
+  id: "sandbox.recreate",
+  authority: "act",
+  summary: "Discard this session's sandbox and its scratch folder; the next command gets a new one",
+  input: v.strictObject({ all: v.optional(described("Discard every sandbox", v.boolean())) }),
+  output: v.object({ removed: Sandboxes }),
+  load: async (): Promise<Handler> => (await import("./upkeep.js")).recreate,
+});
+
+export const sandboxPrune = defineOperation({
+  id: "sandbox.prune",
+  authority: "act",
+  summary: "Discard sandboxes that are past prune.idleHours or prune.maxAgeDays",
+  input: v.strictObject({ all: v.optional(described("Discard all, whatever their age, but no busy container", v.boolean())) }),
+  output: v.object({ removed: Sandboxes }),
+  load: async (): Promise<Handler> => (await import("./upkeep.js")).prune,
+});

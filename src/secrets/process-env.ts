@@ -1,0 +1,40 @@
+interface Overlay {
+  /** What the variable was before the first overlay. */
+  original: string | undefined;
+  /** One for each call in progress, oldest first. */
+  layers: { value: string }[];
+}
+
+/** `process.env` is one object for the whole process, so the record of what was laid over it is too. */
+const overlays = new Map<string, Overlay>();
+
+/** Sets variables in `process.env` until `work` settles. Calls may overlap and end in any order: the newest one still running wins. */
+export async function withProcessEnv<T>(variables: Readonly<Record<string, string>>, work: () => T | Promise<T>): Promise<T> {
+  const restores = Object.entries(variables).map(([name, value]) => overlay(name, value));
+  try {
+    return await work();
+  } finally {
+    for (const restore of restores) restore();
+  }
+}
+
+function overlay(name: string, value: string): () => void {
+  const state = overlays.get(name) ?? { original: process.env[name], layers: [] };
+  const layer = { value };
+  overlays.set(name, state);
+  state.layers.push(layer);
+  process.env[name] = value;
+  return () => {
+    state.layers.splice(state.layers.indexOf(layer), 1);
+    const current = state.layers.at(-1)?.value ?? state.original;
+    if (current === undefined) delete process.env[name];
+    else process.env[name] = current;
+    if (state.layers.length === 0) overlays.delete(name);
+  };
+}
+
+/** Whether a value is in `process.env` only because `withProcessEnv` put it there. */
+export function isOverlaid(name: string, value: string): boolean {
+  const state = overlays.get(name);
+  return state !== undefined && state.original !== value && state.layers.some((layer) => layer.value === value);
+}

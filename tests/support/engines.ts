@@ -1,0 +1,79 @@
+import { execFileSync, spawn, spawnSync } from "node:child_process";
+import { once } from "node:events";
+import fs from "node:fs";
+import os from "node:os";
+import path from "node:path";
+import { vi } from "vitest";
+import { findProgram } from "../../src/base/find-program.js";
+import { writeFiles } from "./temp.js";
+
+export const TEST_IMAGE = "localhost/skillmoat-test:latest";
+
+const has = (...programs) => programs.every((program) => findProgram(program, process.env));
+const isRoot = process.getuid?.() === 0;
+
+/** In CI a broken bubblewrap must fail the tests, so it counts as present there. */
+export const hasBubblewrap =
+  process.env.CI === "true" || spawnSync("bwrap", ["--unshare-all", "--ro-bind", "/", "/", "true"]).status === 0;
+
+/** The tests start engines of their own, which takes root, and build their image from a static busybox. */
+export const canStart = {
+  bubblewrap: hasBubblewrap,
+  docker: isRoot && has("dockerd", "docker", "busybox"),
+  podman: isRoot && has("podman", "runc", "busybox"),
+};
+
+function buildRootFs(folder) {
+  const root = writeFiles(path.join(folder, "rootfs"), {
+    "tmp/": "",
+    "etc/passwd": "root:x:0:0::/tmp:/bin/sh\n",
+    "bin/only-in-image": "#!/bin/sh\necho from the image\n",
+  });
+  const busybox = findProgram("busybox", process.env);
+  fs.copyFileSync(busybox, path.join(root, "bin/busybox"));
+  for (const applet of execFileSync(busybox, ["--list"], { encoding: "utf8" }).trim().split("\n")) {
+    if (applet !== "busybox") fs.symlinkSync("busybox", path.join(root, "bin", applet));
+  }
+  execFileSync("tar", ["-C", root, "-cf", `${root}.tar`, "."]);
+  return `${root}.tar`;
+}
+
+/** Starts a private engine in a temporary folder. `bin` holds a client that talks to it alone. */
+export async function startEngine(engine) {
+  const folder = fs.mkdtempSync(path.join(os.tmpdir(), "moat-"));
+  const at = (name) => path.join(folder, name);
+  const socket = `unix://${at("d.sock")}`;
+  const own = engine === "docker" ? `-H ${socket}` : `--root ${at("root")} --runroot ${at("run")} --tmpdir ${at("tmp")}`;
+  writeFiles(folder, {
+    [`bin/${engine}`]: `#!/bin/sh\nPATH=$PATH:/usr/sbin:/sbin exec ${findProgram(engine, process.env)} ${own} "$@"\n`,
+  });
+  const runtime = engine === "podman" ? ["--runtime", "runc"] : [];
+  const call = (...args) => execFileSync(at(`bin/${engine}`), [...runtime, ...args], { encoding: "utf8", stdio: "pipe" });
+  const daemonOptions = [
+    ...["--data-root", at("data"), "--exec-root", at("exec"), "--pidfile", at("pid"), "-H", socket],
+    ...["--iptables=false", "--ip6tables=false", "--bridge=none", "--ip-forward=false", "--ip-masq=false"],
+  ];
+  const daemon = engine === "docker" ? spawn("dockerd", daemonOptions, { stdio: "ignore" }) : undefined;
+  const ended = daemon && once(daemon, "exit");
+  const containers = () => call("ps", "--all", "--quiet").split("\n").filter(Boolean);
+  const clear = () => containers().length > 0 && call("rm", "--force", ...containers());
+  async function stop() {
+    try {
+      clear();
+    } finally {
+      daemon?.kill();
+      await ended;
+      // Podman leaves its storage mounted.
+      spawnSync("umount", [at("root/overlay")]);
+      fs.rmSync(folder, { recursive: true, force: true });
+    }
+  }
+  try {
+    await vi.waitFor(() => call("version"), { timeout: 90_000, interval: 250 });
+    call("import", buildRootFs(folder), TEST_IMAGE);
+  } catch (error) {
+    daemon?.kill();
+    throw error;
+  }
+  return { bin: at("bin"), call, containers, clear, stop };
+}
