@@ -2,8 +2,6 @@ import * as v from "valibot";
 import { MAX_SECRET_LENGTH } from "../../secrets/stored.js";
 import { defineOperation, described, type Handler, ShortText } from "../operation.js";
 
-
-
 const Name = described("A skill, for its key; or an id such as GITHUB_TOKEN, for a SecretRef with source store", ShortText);
 // Each check has its own message, since the default ones quote the value.
 const Value = v.pipe(
