@@ -26,7 +26,7 @@ export function bindFiles({ invocations, inputs }: Analysis, machine: Machine): 
 }
 
 /** A file may stand alone, after `--option=` or `@`, or joined to a short option. */
-function operandsIn(argument: string | undefined): string[] {
+export function operandsIn(argument: string | undefined): string[] {
   if (!argument) return [];
   const forms = [argument, argument.slice(argument.indexOf("=") + 1), argument.slice(argument.indexOf("@") + 1)];
   return [...new Set(/^-\w./.test(argument) ? [...forms, argument.slice(2)] : forms)].filter((form) => form !== "");

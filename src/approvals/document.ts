@@ -3,7 +3,8 @@ import path from "node:path";
 import * as v from "valibot";
 import { invalid } from "../base/errors.js";
 import { parseJson5 } from "../base/json5.js";
-import { readTextIfPresent } from "../base/read-file.js";
+import { statOf } from "../base/paths.js";
+import { readText, readTextIfPresent } from "../base/read-file.js";
 import { isRecord, ownValue } from "../base/records.js";
 import { describeIssue } from "../base/schema-issue.js";
 import type { Context } from "../context/context.js";
@@ -55,6 +56,11 @@ export function documentText(context: Context): string {
 export function readDocument(context: Context, text: string = documentText(context)): ApprovalsDocument {
   const file = documentFile(context);
   return checkedDocument(text.trim() === "" ? {} : parseDocumentText(text, file), file);
+}
+
+export function readDocumentFile(file: string): unknown {
+  if (statOf(file) === undefined) throw invalid("path_not_found", `${file} does not exist.`, "Check the path.");
+  return parseDocumentText(readText(file, MAX_DOCUMENT_BYTES), file);
 }
 
 export function parseDocumentText(text: string, label: string): unknown {

@@ -24,6 +24,8 @@ export interface Interaction {
   ask?(question: Question): Promise<string | undefined>;
   /** Present where a child's output should be shown as it comes. */
   output?(stream: "stdout" | "stderr", chunk: Uint8Array): void;
+  /** True where a command may read this process's own standard input. */
+  sharesStdin?: boolean;
 }
 
 /** Everything that one call of an operation works with. The front door builds it; request input can't change it. */

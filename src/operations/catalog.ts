@@ -1,3 +1,5 @@
+import * as approvals from "./approvals/operations.js";
+import * as exec from "./exec/operations.js";
 import * as audit from "./audit/operations.js";
 import * as config from "./config/operations.js";
 import type { Operation } from "./operation.js";
@@ -9,6 +11,8 @@ const AREAS: Record<string, Operation>[] = [
   // One entry per area. Each module exports only operations.
   skills,
   config,
+  exec,
+  approvals,
   audit,
   sandbox,
   secrets,

@@ -9,6 +9,8 @@ interface CommandGroup {
 /** In the order that help lists them. Only the group of the command that runs is loaded. */
 const GROUPS: CommandGroup[] = [
   // One entry per file of commands.
+  { prefixes: ["exec"], load: () => import("./exec.js") },
+  { prefixes: ["approvals"], load: () => import("./approvals.js") },
   { prefixes: ["audit"], load: () => import("./audit.js") },
   {
     prefixes: ["list", "info", "check", "prompt", "read", "link", "enable", "disable"].map((word) => `skills ${word}`),

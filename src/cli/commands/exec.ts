@@ -1,0 +1,35 @@
+import fs from "node:fs";
+import type { Interaction } from "../../context/context.js";
+import { exec } from "../../operations/exec/operations.js";
+import { outcomeOf } from "../../operations/invoke.js";
+import { type Cli, launcherOf } from "../cli.js";
+import { type Arguments, type Command, EXIT_CODES, operationCommand } from "../command.js";
+import { write } from "../streams.js";
+import { withTypedCwd } from "../typed-cwd.js";
+
+const DID_NOT_RUN = 126;
+
+/** Whether the caller piped or redirected something in, as opposed to leaving a terminal or a control socket open. */
+function hasPipedInput(): boolean {
+  const stats = fs.fstatSync(0);
+  return stats.isFIFO() || stats.isFile();
+}
+
+async function run(cli: Cli, args: Arguments): Promise<number> {
+  const { notice } = cli.caller.interaction;
+  const streams: Partial<Interaction> = cli.json ? { sharesStdin: hasPipedInput() } : { sharesStdin: true, output: write };
+  const result = await cli.invoke(exec, withTypedCwd(args, cli), { ...cli.caller.interaction, ...streams });
+  if (cli.json) {
+    cli.printJson(result);
+    return EXIT_CODES[outcomeOf(exec, result)];
+  }
+  if (result.status !== "ran") notice(`${result.status === "denied" ? "denied" : "needs approval"}: ${result.reason}`);
+  if (result.timedOut) notice(result.reason);
+  if (result.hint !== null) notice(result.hint.replaceAll("`skillmoat ", `\`${launcherOf(cli.host)} `));
+  return result.exitCode ?? DID_NOT_RUN;
+}
+
+export const COMMANDS: Command[] = [
+  // The child's own streams and exit code are the output, so nothing is rendered.
+  { ...operationCommand(exec, { name: "exec", example: "exec -- git status", positionals: ["argv"], render: () => undefined }), run },
+];

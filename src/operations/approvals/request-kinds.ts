@@ -1,0 +1,15 @@
+import type { Remember } from "../../approvals/answers.js";
+import { COMMAND_KIND, type CommandDetails, describeCommand, rememberCommand } from "../../approvals/command-request.js";
+import type { ApprovalRequest } from "../../approvals/requests.js";
+
+export interface RequestKind {
+  /** Inert lines for a person. Default: the summary. */
+  describe?(request: ApprovalRequest): string;
+  /** Without it, `allow-always` holds once. */
+  remember?: Remember;
+}
+
+export const REQUEST_KINDS: Record<string, RequestKind> = {
+  // One entry per kind of request.
+  [COMMAND_KIND]: { describe: (request) => describeCommand(request as ApprovalRequest<CommandDetails>), remember: rememberCommand },
+};

@@ -1,0 +1,21 @@
+import * as v from "valibot";
+import { described, ShortText } from "../operation.js";
+
+/** Linux passes no longer argument to a program, and shell text is one argument. */
+const MAX_ARGUMENT_BYTES = 128 * 1024 - 1;
+const MAX_ARGUMENTS = 20_000;
+
+const Argument = v.pipe(
+  v.string(),
+  v.maxLength(MAX_ARGUMENT_BYTES, `must have at most ${MAX_ARGUMENT_BYTES} characters`),
+  v.regex(/^[^\0]*$/, "must not hold a NUL character"),
+);
+
+/** The input fields that say what is to be run. */
+export const COMMAND_FIELDS = {
+  argv: v.optional(
+    described("A program and its arguments, read by no shell", v.pipe(v.array(Argument), v.maxLength(MAX_ARGUMENTS, `must have at most ${MAX_ARGUMENTS} items`))),
+  ),
+  command: v.optional(described("Shell text, in place of a program and its arguments", Argument)),
+  cwd: v.optional(described("The folder to run in (default: the workspace)", ShortText)),
+};

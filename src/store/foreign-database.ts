@@ -1,0 +1,25 @@
+import fs from "node:fs";
+import { createRequire } from "node:module";
+import os from "node:os";
+import path from "node:path";
+import type Database from "libsql";
+import { invalid, messageOf } from "../base/errors.js";
+
+/** One row from another program's database, if the table is there. A copy is read, since opening the file could change it. */
+export function readForeignRow<Row>(file: string, sql: string): Row | undefined {
+  const folder = fs.mkdtempSync(path.join(os.tmpdir(), "skillmoat-import-"));
+  const copy = path.join(folder, "copy.db");
+  let database: Database.Database | undefined;
+  try {
+    for (const ending of ["", "-wal"]) if (fs.existsSync(file + ending)) fs.copyFileSync(file + ending, copy + ending);
+    const Driver = createRequire(import.meta.url)("libsql") as typeof Database;
+    database = new Driver(copy);
+    return database.prepare(sql).all([])[0] as Row | undefined;
+  } catch (error) {
+    if (messageOf(error).includes("no such table")) return undefined;
+    throw invalid("unreadable_database", `${file} could not be read: ${messageOf(error)}.`, "Stop the program that owns it, then try again.");
+  } finally {
+    database?.close();
+    fs.rmSync(folder, { recursive: true, force: true });
+  }
+}
