@@ -29,12 +29,17 @@ export interface Call {
 }
 
 /** With these, a shell would run code or find programs that policy never saw. */
-const SHELL_HOOKS = /^(BASH_ENV|ENV|BASH_FUNC_.*|SHELLOPTS|BASHOPTS|CDPATH|GLOBIGNORE|EXECIGNORE|POSIXLY_CORRECT|PS4|IFS|OLDPWD)$/;
+const SHELL_HOOKS =
+  /^(BASH_ENV|ENV|BASH_FUNC_.*|SHELLOPTS|BASHOPTS|CDPATH|GLOBIGNORE|EXECIGNORE|POSIXLY_CORRECT|PS4|IFS|OLDPWD)$/;
 
 export function subjectOf({ argv, command }: { argv?: readonly string[] | undefined; command?: string | undefined }): Subject {
   if (argv?.[0] && command === undefined) return { argv };
   if (!argv?.length && command?.trim()) return { text: command };
-  throw invalid("invalid_input", "Give either a program with its arguments, or shell text.", 'Write `-- git status`, or `--command "git status | head"`.');
+  throw invalid(
+    "invalid_input",
+    "Give either a program with its arguments, or shell text.",
+    'Write `-- git status`, or `--command "git status | head"`.',
+  );
 }
 
 /** The real folder that a host command runs in. The workspace need not exist yet. */
@@ -47,9 +52,16 @@ export function hostCwd({ workspaceDir, host }: Context, named: string | undefin
 /** What a host command inherits. Its PATH has only absolute folders, so a shell finds the programs that policy found. */
 export function commandEnv(context: Context, cwd: string): Record<string, string> {
   const { PATH, Path, ...inherited } = hostEnv(context);
-  const folders = [...(execConfig(context).pathPrepend ?? []), ...(PATH ?? Path ?? "").split(path.delimiter)].filter(path.isAbsolute);
+  const folders = [...(execConfig(context).pathPrepend ?? []), ...(PATH ?? Path ?? "").split(path.delimiter)].filter(
+    path.isAbsolute,
+  );
   const kept = Object.entries(inherited).filter(([name]) => !SHELL_HOOKS.test(name));
-  return { ...Object.fromEntries(kept), PATH: folders.join(path.delimiter) || "/usr/bin:/bin", PWD: cwd, HOME: context.host.homeDir };
+  return {
+    ...Object.fromEntries(kept),
+    PATH: folders.join(path.delimiter) || "/usr/bin:/bin",
+    PWD: cwd,
+    HOME: context.host.homeDir,
+  };
 }
 
 export function machineFor(context: Context, env: Env): Machine {
@@ -65,7 +77,11 @@ export function hostShell(context: Context): Shell {
 }
 
 /** Applies the agent's policy to a command. It runs nothing. */
-export async function judge(context: Context, call: Call, overrides: Partial<Policy> = {}): Promise<{ verdict: Verdict; analysis: Analysis }> {
+export async function judge(
+  context: Context,
+  call: Call,
+  overrides: Partial<Policy> = {},
+): Promise<{ verdict: Verdict; analysis: Analysis }> {
   const { machine, place = "host", keyHolder } = call;
   const policy = { ...effectivePolicy(context), ...overrides };
   const analysis = await analyse(call.subject, call.cwd, machine, call.dialect);
@@ -76,8 +92,13 @@ export async function judge(context: Context, call: Call, overrides: Partial<Pol
     place,
     keyHolder,
     workspaceDir: realPathOf(context.workspaceDir),
-    ownFiles: [realPathOf(path.join(context.host.packageDir, "dist/cli.cjs")), path.join(context.host.packageDir, "scripts/start.mjs")],
-    skillPrograms: policy.autoAllowSkills ? await (await import("./skill-programs.js")).autoAllowedPrograms(context, names, !call.checkOnly) : [],
+    ownFiles: [
+      realPathOf(path.join(context.host.packageDir, "dist/cli.cjs")),
+      path.join(context.host.packageDir, "scripts/start.mjs"),
+    ],
+    skillPrograms: policy.autoAllowSkills
+      ? await (await import("./skill-programs.js")).autoAllowedPrograms(context, names, !call.checkOnly)
+      : [],
   });
   return { verdict, analysis };
 }

@@ -15,7 +15,10 @@ function textIn(file: string): string | undefined {
 }
 
 /** OpenClaw's approvals from a named file, else from its database, else from the file that older versions kept. */
-export function readOpenClawDocument(context: Context, named: string | undefined): { source: string; document: ApprovalsDocument } {
+export function readOpenClawDocument(
+  context: Context,
+  named: string | undefined,
+): { source: string; document: ApprovalsDocument } {
   const { stateDir } = context.locations.openclaw;
   const places = named ? [named] : [path.join(stateDir, "state", "openclaw.sqlite"), path.join(stateDir, "exec-approvals.json")];
   for (const source of places.filter((file) => fs.existsSync(file))) {

@@ -1,7 +1,13 @@
 import { awaitAnswer } from "../approvals/answers.js";
 import { type BoundFile, bindFiles, changeBetween } from "../approvals/binding.js";
 import { COMMAND_KIND, type CommandDetails, describeCommand, rememberCommand } from "../approvals/command-request.js";
-import { type ApprovalRequest, findOpenRequest, findOrCreateRequest, type RequestDraft, withdrawRequest } from "../approvals/requests.js";
+import {
+  type ApprovalRequest,
+  findOpenRequest,
+  findOrCreateRequest,
+  type RequestDraft,
+  withdrawRequest,
+} from "../approvals/requests.js";
 import { digestOf } from "../base/digest.js";
 import type { Context } from "../context/context.js";
 import type { Job } from "./job.js";
@@ -10,7 +16,8 @@ import type { Prepared } from "./prepared.js";
 type CommandApproval = ApprovalRequest<CommandDetails>;
 
 /** These differ between two terminals, or two commands in one, and change nothing that a program loads. */
-const VOLATILE = /^(_|SHLVL|COLUMNS|LINES|WINDOWID|STY|TMUX(_PANE)?|(SSH|GPG)_TTY|SSH_(CLIENT|CONNECTION)|(I?TERM|XDG)_SESSION_ID)$/;
+const VOLATILE =
+  /^(_|SHLVL|COLUMNS|LINES|WINDOWID|STY|TMUX(_PANE)?|(SSH|GPG)_TTY|SSH_(CLIENT|CONNECTION)|(I?TERM|XDG)_SESSION_ID)$/;
 
 /** Files are left out, so that a changed one finds the old approval and can be named in the refusal. */
 function digestOfCommand({ argv, cwd, env, skill, profile, leavesSandbox }: Prepared): string {
@@ -49,10 +56,15 @@ export function changeSince(approval: CommandApproval, prepared: Prepared): stri
 }
 
 /** Finds or files the command's request, and gets it answered if that is possible now. */
-export async function seekApproval(context: Context, draft: RequestDraft<CommandDetails>, waitSeconds: number | undefined): Promise<CommandApproval> {
+export async function seekApproval(
+  context: Context,
+  draft: RequestDraft<CommandDetails>,
+  waitSeconds: number | undefined,
+): Promise<CommandApproval> {
   const open = findOpenRequest<CommandDetails>(context, draft.kind, draft.digest);
   // Nobody should be asked about files that are no longer there.
-  if (open?.status === "pending" && changeBetween(open.details.files, draft.details.files)) withdrawRequest(context.store, open.id);
+  if (open?.status === "pending" && changeBetween(open.details.files, draft.details.files))
+    withdrawRequest(context.store, open.id);
   const request = findOrCreateRequest(context, draft);
   return awaitAnswer(context, request, {
     question: describeCommand(request),

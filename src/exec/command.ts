@@ -63,7 +63,8 @@ async function runOnceApproved(context: Context, request: Request, asked: Prepar
     return holdBack(context, job, "denied", reason, hint);
   };
   if (approval.status === "denied") return deny("The operator denied it.");
-  if (approval.status === "pending" && (request.waitSeconds === undefined || context.signal?.aborted)) return pending(context, job);
+  if (approval.status === "pending" && (request.waitSeconds === undefined || context.signal?.aborted))
+    return pending(context, job);
   if (approval.status === "withdrawn") return deny("Its request was withdrawn before it could be used.");
 
   // An answer can take minutes. What counts is how settings and files are now.
@@ -79,7 +80,10 @@ async function runOnceApproved(context: Context, request: Request, asked: Prepar
   const change = changeSince(approval, prepared);
   if (change !== undefined) return deny(`The approval no longer holds: ${change}.`);
 
-  const approved = { ...job, reason: unanswered ? "Nobody answered in time, and policy lets it run." : "The operator approved it." };
+  const approved = {
+    ...job,
+    reason: unanswered ? "Nobody answered in time, and policy lets it run." : "The operator approved it.",
+  };
   const mayStart = context.store.transaction(() => {
     if (unanswered) withdrawRequest(context.store, approval.id);
     else if (!spendRequest(context.store, approval.id) && verdict.decision !== "allow") return false;
@@ -112,18 +116,31 @@ function timeoutSecondsOf(context: Context, request: Request): number {
 
 async function variablesOf(context: Context, { skill }: Prepared): Promise<SkillVariables> {
   if (skill === undefined) return { env: {}, secrets: [] };
-  const [{ resolveAccess }, { providerRunner }] = await Promise.all([import("../secrets/skill-access.js"), import("./helper.js")]);
+  const [{ resolveAccess }, { providerRunner }] = await Promise.all([
+    import("../secrets/skill-access.js"),
+    import("./helper.js"),
+  ]);
   return resolveAccess(context, skill.access, providerRunner(context));
 }
 
-async function run(context: Context, request: Request, prepared: Prepared, job: Job, { env, secrets }: SkillVariables): Promise<ExecResult> {
+async function run(
+  context: Context,
+  request: Request,
+  prepared: Prepared,
+  job: Job,
+  { env, secrets }: SkillVariables,
+): Promise<ExecResult> {
   const redactor = secrets.length > 0 ? redactorFor(context, secrets) : job.redactor;
-  const { refusal: _code, ...result } = await runJob(context, { ...job, redactor }, {
-    start: (controls) => prepared.start(controls, env),
-    stdin: context.interaction.sharesStdin ? "inherit" : undefined,
-    timeoutMs: timeoutSecondsOf(context, request) * 1000,
-    streams: true,
-  });
+  const { refusal: _code, ...result } = await runJob(
+    context,
+    { ...job, redactor },
+    {
+      start: (controls) => prepared.start(controls, env),
+      stdin: context.interaction.sharesStdin ? "inherit" : undefined,
+      timeoutMs: timeoutSecondsOf(context, request) * 1000,
+      streams: true,
+    },
+  );
   // An agent sees no notices, so a failure tells it what was withheld.
   const withheld = result.exitCode && context.principal.kind !== "operator" ? (prepared.skill?.access.notices ?? []) : [];
   return { ...result, hint: [...withheld, result.hint ?? sandboxHint(prepared, result) ?? []].flat().join(" ") || null };

@@ -8,9 +8,19 @@ import { type Job, recordStart, runJob } from "./job.js";
 import type { ExecResult, HelperRequest } from "./request.js";
 
 export function executeHelper(context: Context, request: HelperRequest): Promise<ExecResult> {
-  const { argv: [name = "", ...args], env, cwd = context.locations.stateDir, stdin, timeoutMs, maxOutputBytes } = request;
+  const {
+    argv: [name = "", ...args],
+    env,
+    cwd = context.locations.stateDir,
+    stdin,
+    timeoutMs,
+    maxOutputBytes,
+  } = request;
   // A git URL may carry a password that no config knows of.
-  const subject = request.argv.map(shellQuote).join(" ").replace(/(?<=:\/\/)[^/\s]*@/g, "[redacted]@");
+  const subject = request.argv
+    .map(shellQuote)
+    .join(" ")
+    .replace(/(?<=:\/\/)[^/\s]*@/g, "[redacted]@");
   const job: Job = { action: "helper", subject, backend: "none", cwd, reason: request.purpose, redactor: redactorFor(context) };
   const argv = [findProgram(name, env.PATH === undefined ? context.host.env : env) ?? name, ...args];
   recordStart(context, job);
@@ -27,7 +37,11 @@ export function executeHelper(context: Context, request: HelperRequest): Promise
 /** What `resolveSecret` needs to run an exec provider. */
 export function providerRunner(context: Context): ProviderRunner {
   return async (call) => {
-    const { timedOut, truncated, exitCode, stdout } = await executeHelper(context, { kind: "helper", purpose: "secret provider", ...call });
+    const { timedOut, truncated, exitCode, stdout } = await executeHelper(context, {
+      kind: "helper",
+      purpose: "secret provider",
+      ...call,
+    });
     return { ending: timedOut ? "timed_out" : truncated ? "output_limit" : "exited", exitCode: exitCode ?? 1, stdout };
   };
 }

@@ -10,7 +10,10 @@ export interface HostChild {
 }
 
 /** Starts a program unconfined, found exactly as policy found it. */
-export async function runOnHost({ argv: [name = "", ...args], cwd, env }: HostChild, controls: ChildControls): Promise<ChildResult> {
+export async function runOnHost(
+  { argv: [name = "", ...args], cwd, env }: HostChild,
+  controls: ChildControls,
+): Promise<ChildResult> {
   const isRelative = /[\\/]/.test(name) && !path.isAbsolute(name);
   const program = findProgram(isRelative ? `${cwd}${path.sep}${name}` : name, env);
   if (program === undefined) {

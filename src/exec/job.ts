@@ -60,7 +60,13 @@ function blankResult(job: Job, status: ExecResult["status"], reason: string, hin
 }
 
 /** Logs that a job does not run, and gives that as its result. */
-export function holdBack(context: Context, job: Job, status: "denied" | "needs_approval", reason: string, hint?: string): ExecResult {
+export function holdBack(
+  context: Context,
+  job: Job,
+  status: "denied" | "needs_approval",
+  reason: string,
+  hint?: string,
+): ExecResult {
   record(context, job, status, { reason });
   return blankResult(job, status, reason, hint);
 }
@@ -75,14 +81,19 @@ export function recordStart(context: Context, job: Job): void {
 }
 
 /** Runs the child and logs how it ended, also where it throws. A sandbox that can't start is a denial. */
-export async function runJob(context: Context, job: Job, { start, streams, raw, ...limits }: Start): Promise<ExecResult & { refusal?: string }> {
+export async function runJob(
+  context: Context,
+  job: Job,
+  { start, streams, raw, ...limits }: Start,
+): Promise<ExecResult & { refusal?: string }> {
   const live = streams ? liveOutput(context, job.redactor) : undefined;
   let child: Awaited<ReturnType<typeof start>>;
   try {
     child = await start({ ...limits, signal: context.signal, onOutput: live?.write });
   } catch (thrown) {
     const error = toSkillmoatError(thrown);
-    if (error.outcome === "refused") return { ...holdBack(context, job, "denied", error.message, error.hint), refusal: error.code };
+    if (error.outcome === "refused")
+      return { ...holdBack(context, job, "denied", error.message, error.hint), refusal: error.code };
     const exitCode = CANNOT_START[error.code];
     record(context, job, "failed", { exitCode, reason: error.message });
     if (exitCode === undefined) throw error;
@@ -105,14 +116,25 @@ export async function runJob(context: Context, job: Job, { start, streams, raw, 
   };
   const shown = (text: string): string => (raw ? text : job.redactor.text(text, truncated || ending !== "exited"));
   const output = { stdout: shown(child.stdout), stderr: shown(child.stderr) };
-  return { ...blankResult(job, "ran", reasons[ending], undefined), ...output, exitCode, signal, truncated, timedOut: ending === "timed_out" };
+  return {
+    ...blankResult(job, "ran", reasons[ending], undefined),
+    ...output,
+    exitCode,
+    signal,
+    truncated,
+    timedOut: ending === "timed_out",
+  };
 }
 
-function liveOutput(context: Context, redactor: Redactor): { write(stream: OutputStream, chunk: Buffer): void; end(): void } | undefined {
+function liveOutput(
+  context: Context,
+  redactor: Redactor,
+): { write(stream: OutputStream, chunk: Buffer): void; end(): void } | undefined {
   const { interaction } = context;
   if (interaction.output === undefined) return undefined;
   const streams = { stdout: redactor.stream(), stderr: redactor.stream() };
-  const show = (stream: OutputStream, bytes: Buffer): void => (bytes.length > 0 ? interaction.output?.(stream, bytes) : undefined);
+  const show = (stream: OutputStream, bytes: Buffer): void =>
+    bytes.length > 0 ? interaction.output?.(stream, bytes) : undefined;
   return {
     write: (stream, chunk) => show(stream, streams[stream].write(chunk)),
     end(): void {

@@ -16,8 +16,19 @@ export async function prepareOnHost(
   const env = commandEnv(context, cwd);
   const [shell, machine] = [hostShell(context), machineFor(context, { ...env, ...variableNames(skill) })];
   const isInstaller = request.kind === "installer";
-  const call = { subject, cwd, machine, dialect: shell.dialect, place: leavesSandbox ? "escape" : "host", keyHolder: skill?.keyHolder } as const;
-  const { verdict, analysis } = await judge(context, call, isInstaller ? { security: "full", ask: "always", askFallback: "deny" } : {});
+  const call = {
+    subject,
+    cwd,
+    machine,
+    dialect: shell.dialect,
+    place: leavesSandbox ? "escape" : "host",
+    keyHolder: skill?.keyHolder,
+  } as const;
+  const { verdict, analysis } = await judge(
+    context,
+    call,
+    isInstaller ? { security: "full", ask: "always", askFallback: "deny" } : {},
+  );
   const argv = wholeArgv(subject, shell);
   return {
     argv,
@@ -26,7 +37,8 @@ export async function prepareOnHost(
     skill,
     leavesSandbox,
     profile: undefined,
-    verdict: isInstaller && verdict.decision === "ask" ? { decision: "ask", reason: "An installer always needs an approval." } : verdict,
+    verdict:
+      isInstaller && verdict.decision === "ask" ? { decision: "ask", reason: "An installer always needs an approval." } : verdict,
     judged: { analysis, machine },
     start(controls, skillEnv): ReturnType<Prepared["start"]> {
       // The default workspace is made when it is first needed.

@@ -1,15 +1,28 @@
 import { hostShell, judge, POSIX_SHELL, subjectOf } from "../approvals/judge.js";
 import type { Context } from "../context/context.js";
-import { isEngine } from "../sandbox/profile.js";
-import { runSandboxed } from "./sandboxed-child.js";
 import { allowedSkillFolders } from "../sandbox/allowed-skills.js";
-import { sandboxEnv } from "../secrets/skill-access.js";
+import { isEngine } from "../sandbox/profile.js";
+import { programFinder } from "../sandbox/programs.js";
 import { sessionProfile } from "../sandbox/session-profile.js";
+import { knownBackend, sandboxSettings } from "../sandbox/settings.js";
+import { sandboxEnv } from "../secrets/skill-access.js";
+import { hostPlace, type Place } from "../skills/place.js";
 import { type Prepared, type PreparedSkill, variableNames, wholeArgv } from "./prepared.js";
 import type { CommandRequest } from "./request.js";
 import { sandboxMachine } from "./sandbox-machine.js";
+import { runSandboxed } from "./sandboxed-child.js";
 
-export async function prepareSandboxed(context: Context, request: CommandRequest, skill: PreparedSkill | undefined): Promise<Prepared> {
+/** A skill's gates are judged by the programs that the sandbox holds. */
+export async function sessionPlace(context: Context): Promise<Place> {
+  const hasProgram = await programFinder(context, knownBackend(sandboxSettings(context).backend), "session");
+  return { ...hostPlace(context), hasProgram, searched: () => "the sandbox" };
+}
+
+export async function prepareSandboxed(
+  context: Context,
+  request: CommandRequest,
+  skill: PreparedSkill | undefined,
+): Promise<Prepared> {
   const subject = subjectOf(request);
   const skillFolders = await allowedSkillFolders(context);
   const grant = skill?.access.granted ? { skill: skill.name, network: skill.access.network } : undefined;

@@ -24,14 +24,18 @@ export async function prepare(context: Context, request: CommandRequest | Instal
   return prepareOnHost(context, request, await prepareSkill(context, request.skill, "host"), sandboxed);
 }
 
-async function prepareSkill(context: Context, name: string | undefined, where: "host" | "sandbox"): Promise<PreparedSkill | undefined> {
+async function prepareSkill(
+  context: Context,
+  name: string | undefined,
+  where: "host" | "sandbox",
+): Promise<PreparedSkill | undefined> {
   if (name === undefined) return undefined;
   const [{ requireUsableSkill }, { skillAccess }, { declaredPrograms }] = await Promise.all([
     import("../skills/find.js"),
     import("../secrets/skill-access.js"),
     import("../approvals/skill-programs.js"),
   ]);
-  const place = where === "sandbox" ? await (await import("../sandbox/place.js")).PLACEFN(context) : undefined;
+  const place = where === "sandbox" ? await (await import("./prepare-sandboxed.js")).sessionPlace(context) : undefined;
   const skill = await requireUsableSkill(context, name, place);
   const access = await skillAccess(context, skill, where);
   const keyHolder = { name, baseDir: skill.baseDir, programs: declaredPrograms(skill) };

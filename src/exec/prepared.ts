@@ -1,5 +1,5 @@
-import type { ChildControls } from "../base/child-process.js";
 import type { Shell } from "../approvals/judge.js";
+import type { ChildControls } from "../base/child-process.js";
 import type { Analysis, Machine, Subject } from "../policy/analysis.js";
 import type { KeyHolder, Verdict } from "../policy/decide.js";
 import type { SandboxProfile } from "../sandbox/profile.js";

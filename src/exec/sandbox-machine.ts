@@ -20,7 +20,8 @@ export function sandboxMachine({ mounts, searchPath }: SandboxProfile, env: Read
   function locate(name: string, cwd: string | undefined): Program | undefined {
     const isSystem = isBareName(name) || /^(\/usr)?\/bin\/[^/]+$/.test(name);
     // A container's image can't be looked into, but nothing in the sandbox can change its programs either.
-    if (isSystem && searchPath === undefined) return { path: name, realPath: path.posix.resolve("/usr/bin", name), system: true, aliases: [] };
+    if (isSystem && searchPath === undefined)
+      return { path: name, realPath: path.posix.resolve("/usr/bin", name), system: true, aliases: [] };
     if (isSystem) return host.locate(name, undefined);
     const realPath = cwd === undefined ? undefined : resolve(name, cwd);
     return realPath === undefined ? undefined : { path: realPath, realPath, system: false, aliases: [] };

@@ -1,7 +1,6 @@
 import { refusal } from "../base/errors.js";
 import type { Context } from "../context/context.js";
 import { SANDBOX_UNAVAILABLE } from "../sandbox/profile.js";
-import { runSandboxed } from "./sandboxed-child.js";
 import { sandboxesTypedSkills, typedBackend } from "../sandbox/settings.js";
 import { argvInside, typedProfile } from "../sandbox/typed-profile.js";
 import { hostEnv, redactorFor } from "../secrets/known-values.js";
@@ -11,6 +10,7 @@ import { providerRunner } from "./helper.js";
 import { runOnHost } from "./host-child.js";
 import { holdBack, isRefusal, type Job, recordStart, runJob, type Start } from "./job.js";
 import type { ExecResult, TypedSkillRequest } from "./request.js";
+import { runSandboxed } from "./sandboxed-child.js";
 
 const UNCONFINED = "It can reach all your files and the network, and nothing keeps its preview read-only.";
 
@@ -24,8 +24,11 @@ export async function executeTypedSkill(context: Context, request: TypedSkillReq
     const { refusal: code, ...result } = await runConfined(context, request);
     if (code !== SANDBOX_UNAVAILABLE) return result;
     // Only the package's own skills are trusted this far: any folder can be named like them, or be OpenClaw's.
-    if (request.skill.source === "skillmoat-bundled") return await runUnconfined(context, request, `${result.reason} ${result.hint}`);
-    return context.principal.kind === "operator" ? { ...result, hint: `${result.hint} Or, for a skill that you trust, add --no-sandbox.` } : result;
+    if (request.skill.source === "skillmoat-bundled")
+      return await runUnconfined(context, request, `${result.reason} ${result.hint}`);
+    return context.principal.kind === "operator"
+      ? { ...result, hint: `${result.hint} Or, for a skill that you trust, add --no-sandbox.` }
+      : result;
   } catch (error) {
     if (!isRefusal(error)) throw error;
     return holdBack(context, jobOf(context, request, typedBackend(context), "", []), "denied", error.message, error.hint);
@@ -33,18 +36,39 @@ export async function executeTypedSkill(context: Context, request: TypedSkillReq
 }
 
 function jobOf(context: Context, { skill }: TypedSkillRequest, backend: Job["backend"], reason: string, secrets: string[]): Job {
-  return { action: "skill.run", subject: skill.name, skill: skill.name, backend, cwd: skill.baseDir, reason, redactor: redactorFor(context, secrets) };
+  return {
+    action: "skill.run",
+    subject: skill.name,
+    skill: skill.name,
+    backend,
+    cwd: skill.baseDir,
+    reason,
+    redactor: redactorFor(context, secrets),
+  };
 }
 
-function run(context: Context, { stdin, timeoutMs, maxOutputBytes }: TypedSkillRequest, job: Job, start: Start["start"]): ReturnType<typeof runJob> {
+function run(
+  context: Context,
+  { stdin, timeoutMs, maxOutputBytes }: TypedSkillRequest,
+  job: Job,
+  start: Start["start"],
+): ReturnType<typeof runJob> {
   recordStart(context, job);
   return runJob(context, job, { start, stdin: { text: stdin }, timeoutMs, maxOutputBytes, onOverflow: "stop" });
 }
 
-async function accessFor(context: Context, skill: Skill, where: "host" | "sandbox"): Promise<SkillVariables & { network: boolean; withheld: string[] }> {
+async function accessFor(
+  context: Context,
+  skill: Skill,
+  where: "host" | "sandbox",
+): Promise<SkillVariables & { network: boolean; withheld: string[] }> {
   const access = await skillAccess(context, skill, where);
   for (const notice of access.notices) context.interaction.notice(notice);
-  return { ...(await resolveAccess(context, access, providerRunner(context))), network: access.network, withheld: access.notices };
+  return {
+    ...(await resolveAccess(context, access, providerRunner(context))),
+    network: access.network,
+    withheld: access.notices,
+  };
 }
 
 async function runConfined(context: Context, request: TypedSkillRequest): ReturnType<typeof runJob> {

@@ -1,7 +1,7 @@
 import * as approvals from "./approvals/operations.js";
-import * as exec from "./exec/operations.js";
 import * as audit from "./audit/operations.js";
 import * as config from "./config/operations.js";
+import * as exec from "./exec/operations.js";
 import type { Operation } from "./operation.js";
 import * as sandbox from "./sandbox/operations.js";
 import * as secrets from "./secrets/operations.js";

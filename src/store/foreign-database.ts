@@ -17,7 +17,11 @@ export function readForeignRow<Row>(file: string, sql: string): Row | undefined 
     return database.prepare(sql).all([])[0] as Row | undefined;
   } catch (error) {
     if (messageOf(error).includes("no such table")) return undefined;
-    throw invalid("unreadable_database", `${file} could not be read: ${messageOf(error)}.`, "Stop the program that owns it, then try again.");
+    throw invalid(
+      "unreadable_database",
+      `${file} could not be read: ${messageOf(error)}.`,
+      "Stop the program that owns it, then try again.",
+    );
   } finally {
     database?.close();
     fs.rmSync(folder, { recursive: true, force: true });

@@ -1,12 +1,11 @@
 import { resolveUserPath } from "../../base/paths.js";
 import * as approvals from "../../operations/approvals/operations.js";
-import { withTypedCwd } from "../typed-cwd.js";
-import { type Arguments, type Command, operationCommand } from "../command.js";
 import { usageError } from "../arguments.js";
+import { type Arguments, type Command, operationCommand } from "../command.js";
 import type { Style } from "../screen.js";
+import { withTypedCwd } from "../typed-cwd.js";
 
 const DECISION_STYLES: Record<string, Style> = { allow: "green", ask: "yellow", deny: "red" };
-
 
 const agentName = (agent: string): string => (agent === "*" ? "every agent" : `agent ${agent}`);
 
@@ -40,7 +39,8 @@ function listCommands(list: "allowlist" | "denylist", example: string): Command[
       positionals: ["pattern"],
       hidden: ["list"],
       prepare,
-      render: ({ agent, removed }, screen) => screen.line(`Removed ${counted(removed.length)} from the ${list} of ${agentName(agent)}.`),
+      render: ({ agent, removed }, screen) =>
+        screen.line(`Removed ${counted(removed.length)} from the ${list} of ${agentName(agent)}.`),
     }),
   ];
 }
@@ -77,7 +77,8 @@ export const COMMANDS: Command[] = [
     render({ decision, summary, remembered }, screen) {
       screen.line(`${decision === "deny" ? "Denied" : remembered.length > 0 ? "Allowed" : "Allowed once"}: ${summary}`);
       for (const item of remembered) screen.line(`Remembered: ${item}`);
-      if (decision === "allow-always" && remembered.length === 0) screen.line("No rule could safely admit it again, so the next one asks too.");
+      if (decision === "allow-always" && remembered.length === 0)
+        screen.line("No rule could safely admit it again, so the next one asks too.");
     },
   }),
   operationCommand(approvals.approvalsCheck, {
@@ -85,7 +86,8 @@ export const COMMANDS: Command[] = [
     example: 'approvals check --command "git status | head -5"',
     positionals: ["argv"],
     prepare: withTypedCwd,
-    render: ({ decision, reason }, screen) => screen.line({ text: decision, style: DECISION_STYLES[decision] ?? "bold" }, `: ${reason}`),
+    render: ({ decision, reason }, screen) =>
+      screen.line({ text: decision, style: DECISION_STYLES[decision] ?? "bold" }, `: ${reason}`),
   }),
   ...listCommands("allowlist", "git --arg-pattern '^(status|log|diff)( |$)'"),
   ...listCommands("denylist", "git --arg-pattern '^push'"),
@@ -100,8 +102,11 @@ export const COMMANDS: Command[] = [
     hidden: ["document"],
     extraFlags: [{ key: "file", type: "string", help: "The new document" }],
     async prepare({ file }, { host }) {
-      if (typeof file !== "string") throw usageError("--file is required.", "For example: skillmoat approvals set --file approvals.json");
-      return { document: (await import("../../approvals/document.js")).readDocumentFile(resolveUserPath(file, host.homeDir, host.cwd)) };
+      if (typeof file !== "string")
+        throw usageError("--file is required.", "For example: skillmoat approvals set --file approvals.json");
+      return {
+        document: (await import("../../approvals/document.js")).readDocumentFile(resolveUserPath(file, host.homeDir, host.cwd)),
+      };
     },
     render: ({ file, rules }, screen) => screen.line(`Saved ${screen.path(file)} with ${counted(rules)}.`),
   }),

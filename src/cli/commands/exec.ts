@@ -31,5 +31,8 @@ async function run(cli: Cli, args: Arguments): Promise<number> {
 
 export const COMMANDS: Command[] = [
   // The child's own streams and exit code are the output, so nothing is rendered.
-  { ...operationCommand(exec, { name: "exec", example: "exec -- git status", positionals: ["argv"], render: () => undefined }), run },
+  {
+    ...operationCommand(exec, { name: "exec", example: "exec -- git status", positionals: ["argv"], render: () => undefined }),
+    run,
+  },
 ];

@@ -3,9 +3,19 @@ import type { Context } from "../../context/context.js";
 import type { InputOf, ResultOf } from "../operation.js";
 import type { approvalsCheck } from "./operations.js";
 
-export async function checkCommand(context: Context, input: InputOf<typeof approvalsCheck>): Promise<ResultOf<typeof approvalsCheck>> {
+export async function checkCommand(
+  context: Context,
+  input: InputOf<typeof approvalsCheck>,
+): Promise<ResultOf<typeof approvalsCheck>> {
   const cwd = hostCwd(context, input.cwd);
   const machine = machineFor(context, commandEnv(context, cwd));
-  const { verdict } = await judge(context, { subject: subjectOf(input), cwd, machine, dialect: hostShell(context).dialect, place: "host", checkOnly: true });
+  const { verdict } = await judge(context, {
+    subject: subjectOf(input),
+    cwd,
+    machine,
+    dialect: hostShell(context).dialect,
+    place: "host",
+    checkOnly: true,
+  });
   return { decision: verdict.decision, reason: verdict.reason };
 }

@@ -18,8 +18,14 @@ export function setDocument(context: Context, input: InputOf<typeof approvalsSet
   return report(context, document);
 }
 
-export async function importDocument(context: Context, { file }: InputOf<typeof approvalsImport>): Promise<ResultOf<typeof approvalsImport>> {
-  const { source, document } = readOpenClawDocument(context, file && resolveUserPath(file, context.host.homeDir, context.host.cwd));
+export async function importDocument(
+  context: Context,
+  { file }: InputOf<typeof approvalsImport>,
+): Promise<ResultOf<typeof approvalsImport>> {
+  const { source, document } = readOpenClawDocument(
+    context,
+    file && resolveUserPath(file, context.host.homeDir, context.host.cwd),
+  );
   saveDocument(context, { action: "approvals.import", subject: source }, () => mergeDocuments(document, readDocument(context)));
   return { source, ...(await report(context, document)) };
 }
@@ -30,7 +36,10 @@ async function report(context: Context, { defaults, agents }: ApprovalsDocument)
   for (const [owner, section] of [["defaults", defaults] as const, ...Object.entries(agents)]) {
     rules += (section.allowlist?.length ?? 0) + (section.denylist?.length ?? 0);
     const lax = (["security", "askFallback"] as const).filter((key) => section[key] === "full");
-    const found = [...lax.map((key) => `${key} is "full", so any command can run on the host unasked.`), ...(await ruleWarnings(section))];
+    const found = [
+      ...lax.map((key) => `${key} is "full", so any command can run on the host unasked.`),
+      ...(await ruleWarnings(section)),
+    ];
     warnings.push(...found.map((warning) => `${owner}: ${warning}`));
   }
   for (const warning of warnings) context.interaction.notice(`warning: ${warning}`);

@@ -20,7 +20,11 @@ const Request = v.object({
   decider: v.nullable(v.string()),
 });
 const Warnings = v.array(v.string());
-const Document = v.looseObject({ version: v.literal(1), defaults: v.looseObject({}), agents: v.record(v.string(), v.looseObject({})) });
+const Document = v.looseObject({
+  version: v.literal(1),
+  defaults: v.looseObject({}),
+  agents: v.record(v.string(), v.looseObject({})),
+});
 const Rule = v.looseObject({ pattern: v.string(), argPattern: v.optional(v.string()) });
 const List = v.picklist(["allowlist", "denylist"]);
 const ruleFields = {
@@ -72,7 +76,11 @@ export const approvalsRules = defineOperation({
   authority: "read",
   summary: "List the rules that hold for the agent",
   input: v.strictObject({ list: List }),
-  output: v.object({ agent: v.string(), entries: v.array(v.looseObject({ ...Rule.entries, agent: v.string() })), warnings: Warnings }),
+  output: v.object({
+    agent: v.string(),
+    entries: v.array(v.looseObject({ ...Rule.entries, agent: v.string() })),
+    warnings: Warnings,
+  }),
   load: async (): Promise<Handler> => (await import("./rules.js")).listRules,
 });
 
@@ -116,7 +124,9 @@ export const approvalsImport = defineOperation({
   id: "approvals.import",
   authority: "grant",
   summary: "Add OpenClaw's approvals to the document",
-  input: v.strictObject({ file: v.optional(described("A JSON document or SQLite database (default: OpenClaw's own)", ShortText)) }),
+  input: v.strictObject({
+    file: v.optional(described("A JSON document or SQLite database (default: OpenClaw's own)", ShortText)),
+  }),
   output: v.object({ source: v.string(), file: v.string(), rules: v.number(), warnings: Warnings }),
   load: async (): Promise<Handler> => (await import("./document.js")).importDocument,
 });

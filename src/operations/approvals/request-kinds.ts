@@ -11,5 +11,8 @@ export interface RequestKind {
 
 export const REQUEST_KINDS: Record<string, RequestKind> = {
   // One entry per kind of request.
-  [COMMAND_KIND]: { describe: (request) => describeCommand(request as ApprovalRequest<CommandDetails>), remember: rememberCommand },
+  [COMMAND_KIND]: {
+    describe: (request) => describeCommand(request as ApprovalRequest<CommandDetails>),
+    remember: rememberCommand,
+  },
 };

@@ -14,7 +14,10 @@ export function showRequest(context: Context, { id }: InputOf<typeof approvalsSh
   return { ...request, description: REQUEST_KINDS[request.kind]?.describe?.(request) ?? request.summary };
 }
 
-export async function resolveRequest(context: Context, { id, decision }: InputOf<typeof approvalsResolve>): Promise<ResultOf<typeof approvalsResolve>> {
+export async function resolveRequest(
+  context: Context,
+  { id, decision }: InputOf<typeof approvalsResolve>,
+): Promise<ResultOf<typeof approvalsResolve>> {
   const remember = REQUEST_KINDS[getRequest(context.store, id).kind]?.remember;
   const { request, remembered } = await answerRequest(context, id, decision, remember);
   return { ...request, remembered };

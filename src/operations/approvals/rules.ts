@@ -10,14 +10,23 @@ import { argPatternProblem } from "../../policy/warnings.js";
 import type { InputOf, ResultOf } from "../operation.js";
 import type { approvalsAddRule, approvalsRemoveRule, approvalsRules } from "./operations.js";
 
-export async function listRules(context: Context, { list }: InputOf<typeof approvalsRules>): Promise<ResultOf<typeof approvalsRules>> {
+export async function listRules(
+  context: Context,
+  { list }: InputOf<typeof approvalsRules>,
+): Promise<ResultOf<typeof approvalsRules>> {
   const { defaults, agents } = readDocument(context);
-  const sections = [["defaults", defaults] as const, ...[EVERY_AGENT, context.agentId].map((id) => [id, ownValue(agents, id)] as const)];
+  const sections = [
+    ["defaults", defaults] as const,
+    ...[EVERY_AGENT, context.agentId].map((id) => [id, ownValue(agents, id)] as const),
+  ];
   const entries = sections.flatMap(([agent, section]) => (section?.[list] ?? []).map((rule) => ({ ...rule, agent })));
   return { agent: context.agentId, entries, warnings: await ruleWarnings({ [list]: entries }) };
 }
 
-export async function addRule(context: Context, input: InputOf<typeof approvalsAddRule>): Promise<ResultOf<typeof approvalsAddRule>> {
+export async function addRule(
+  context: Context,
+  input: InputOf<typeof approvalsAddRule>,
+): Promise<ResultOf<typeof approvalsAddRule>> {
   const { list, pattern, argPattern, allAgents } = input;
   const rule = { pattern: pattern.trim(), ...(argPattern && { argPattern }) };
   const problem = await argPatternProblem(rule);
@@ -35,7 +44,8 @@ export async function addRule(context: Context, input: InputOf<typeof approvalsA
 export function removeRule(context: Context, input: InputOf<typeof approvalsRemoveRule>): ResultOf<typeof approvalsRemoveRule> {
   const { list, pattern, argPattern, allAgents } = input;
   const agent = allAgents ? EVERY_AGENT : context.agentId;
-  const isMeant = (rule: Rule): boolean => rule.pattern === pattern.trim() && (argPattern === undefined || rule.argPattern === argPattern);
+  const isMeant = (rule: Rule): boolean =>
+    rule.pattern === pattern.trim() && (argPattern === undefined || rule.argPattern === argPattern);
   const removed: ResultOf<typeof approvalsRemoveRule>["removed"] = [];
   saveDocument(context, { action: `${list}.remove`, subject: pattern, details: { agent, argPattern } }, () => {
     const document = readDocument(context);

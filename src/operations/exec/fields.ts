@@ -14,7 +14,10 @@ const Argument = v.pipe(
 /** The input fields that say what is to be run. */
 export const COMMAND_FIELDS = {
   argv: v.optional(
-    described("A program and its arguments, read by no shell", v.pipe(v.array(Argument), v.maxLength(MAX_ARGUMENTS, `must have at most ${MAX_ARGUMENTS} items`))),
+    described(
+      "A program and its arguments, read by no shell",
+      v.pipe(v.array(Argument), v.maxLength(MAX_ARGUMENTS, `must have at most ${MAX_ARGUMENTS} items`)),
+    ),
   ),
   command: v.optional(described("Shell text, in place of a program and its arguments", Argument)),
   cwd: v.optional(described("The folder to run in (default: the workspace)", ShortText)),
