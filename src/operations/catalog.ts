@@ -1,6 +1,7 @@
 import * as approvals from "./approvals/operations.js";
 import * as audit from "./audit/operations.js";
 import * as config from "./config/operations.js";
+import * as doctor from "./doctor/operations.js";
 import * as exec from "./exec/operations.js";
 import type { Operation } from "./operation.js";
 import * as sandbox from "./sandbox/operations.js";
@@ -16,6 +17,7 @@ const AREAS: Record<string, Operation>[] = [
   audit,
   sandbox,
   secrets,
+  doctor,
 ];
 
 /** Every operation. The CLI imports areas one by one instead, to start fast. */

@@ -4,7 +4,9 @@ import { writeAtomically } from "../base/atomic-write.js";
 import { sha256 } from "../base/digest.js";
 import { statOf } from "../base/paths.js";
 import { readTextIfPresent } from "../base/read-file.js";
+import type { Context } from "../context/context.js";
 import type { Backend, Scope } from "./profile.js";
+import { type SandboxSettings, sandboxHost } from "./settings.js";
 
 const RECORD = "scope.json";
 const VERSION = 1;
@@ -23,6 +25,18 @@ export function scopeSlug(key: string): string {
     .toLowerCase()
     .replace(/[^a-z0-9]+/g, "-")
     .slice(0, 32)}-${sha256(key).slice(0, 12)}`;
+}
+
+export function scopeOf(context: Context, settings: SandboxSettings): Scope {
+  const keys = {
+    shared: "shared",
+    agent: `agent:${context.agentId}`,
+    session: `session:${context.agentId}:${context.sessionKey}`,
+  };
+  const key = keys[settings.scope];
+  const folder = path.join(sandboxHost(context).sandboxesDir, scopeSlug(key));
+  const scratch = settings.workspaceRoot ? path.join(settings.workspaceRoot, scopeSlug(key)) : path.join(folder, "workspace");
+  return { key, folder, scratch, prune: settings.prune };
 }
 
 /** Makes the scope's folders and notes that it is in use. The record's modification time is the time of last use. */

@@ -11,7 +11,8 @@ import { layOut, mountAt, type Share } from "./layout.js";
 import { type PathRule, pathRule, ruleAgainst } from "./path-rules.js";
 import { isEngine, type Mount, type SandboxProfile } from "./profile.js";
 import { protectedPaths } from "./protected-paths.js";
-import { knownBackend, limitsOf, opensNetwork, type SandboxSettings, sandboxSettings, scopeOf } from "./settings.js";
+import { scopeOf } from "./scopes.js";
+import { knownBackend, limitsOf, opensNetwork, type SandboxSettings, sandboxSettings } from "./settings.js";
 import { SKILLS_TARGET, skillShares } from "./skill-folders.js";
 
 const READ_ONLY_WORKSPACE = "/agent";

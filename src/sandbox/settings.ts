@@ -4,7 +4,6 @@ import { mergeDeep } from "../base/merge.js";
 import type { SandboxConfig } from "../config/schema.js";
 import type { Context } from "../context/context.js";
 import { type Backend, type Limits, type SandboxHost, type Scope, unavailable } from "./profile.js";
-import { scopeSlug } from "./scopes.js";
 
 export type DockerSettings = NonNullable<SandboxConfig["docker"]>;
 
@@ -99,18 +98,6 @@ export function typedBackend(context: Context): Backend {
 /** The process's own variables, not those of a `.env` file, which a sandbox may have written. */
 export function sandboxHost(context: Context): SandboxHost {
   return { env: context.host.env, sandboxesDir: path.join(context.locations.stateDir, "sandboxes") };
-}
-
-export function scopeOf(context: Context, settings: SandboxSettings): Scope {
-  const keys = {
-    shared: "shared",
-    agent: `agent:${context.agentId}`,
-    session: `session:${context.agentId}:${context.sessionKey}`,
-  };
-  const key = keys[settings.scope];
-  const folder = path.join(sandboxHost(context).sandboxesDir, scopeSlug(key));
-  const scratch = settings.workspaceRoot ? path.join(settings.workspaceRoot, scopeSlug(key)) : path.join(folder, "workspace");
-  return { key, folder, scratch, prune: settings.prune };
 }
 
 /** Zero or less lifts a limit. */

@@ -10,7 +10,9 @@ import { type SkillStatus, skillJudge } from "./status.js";
 import { noticeUntrustedSkills } from "./untrusted.js";
 
 export async function skillStatuses(context: Context, place: Place = hostPlace(context)): Promise<SkillStatus[]> {
-  return (await loadSkills(context)).skills.map(skillJudge(context, place));
+  const { skills } = await loadSkills(context);
+  await place.prepare?.(skills);
+  return skills.map(skillJudge(context, place));
 }
 
 /** The skill of that name, usable or not. To an agent, a skill that is not on its allowlist is refused. */
@@ -20,6 +22,7 @@ export async function requireSkill(context: Context, name: string, place: Place 
   const isAgent = context.principal.kind !== "operator";
   const skill = skills.find((candidate) => candidate.name === name);
   if (skill !== undefined) {
+    await place.prepare?.([skill]);
     const status = judge(skill);
     if (!(isAgent && status.blockedByAgentFilter)) return status;
     throw refusal(

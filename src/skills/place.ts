@@ -4,6 +4,8 @@ import type { Skill } from "./skill.js";
 
 /** Where skills will run: this machine, a sandbox, or either with remote nodes. Gates and advertised paths depend on it. */
 export interface Place {
+  /** Learns what it needs in order to answer for these skills. Call it before judging them. */
+  prepare?(skills: readonly Skill[]): Promise<void>;
   hasPlatform(platform: string): boolean;
   hasProgram(name: string, skill: Skill): boolean;
   /** Where programs are looked for, for the message about a missing one. */

@@ -97,7 +97,8 @@ function mayResolve(context: Context, secret: SecretSetting): boolean {
   if (secret.source === "env") return isSet(secret.id);
   const provider = ownValue(context.config.secrets?.providers, secret.provider ?? "default");
   if (secret.source === "file") return provider?.path !== undefined && fs.existsSync(provider.path);
-  return secret.source === "store" || provider?.command !== undefined;
+  if (secret.source === "store") return context.store.get("SELECT 1 FROM secrets WHERE id = ?", secret.id) !== undefined;
+  return provider?.command !== undefined;
 }
 
 function isTurnedOn(document: Record<string, unknown>, key: string): boolean {

@@ -18,6 +18,7 @@ const GROUPS: CommandGroup[] = [
   },
   { prefixes: ["sandbox"], load: () => import("./sandbox.js") },
   { prefixes: ["secrets", "skills grant"], load: () => import("./secrets.js") },
+  { prefixes: ["doctor"], load: () => import("./doctor.js") },
   { prefixes: ["config", "trust"], load: () => import("./config.js") },
 ];
 

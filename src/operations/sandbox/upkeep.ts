@@ -1,8 +1,8 @@
 import { ownValue } from "../../base/records.js";
 import { type Context, contextWith } from "../../context/context.js";
 import type { Scope } from "../../sandbox/profile.js";
-import { isExpired } from "../../sandbox/scopes.js";
-import { sandboxSettings, scopeOf } from "../../sandbox/settings.js";
+import { isExpired, scopeOf } from "../../sandbox/scopes.js";
+import { sandboxSettings } from "../../sandbox/settings.js";
 import { listSandboxes, removeSandbox, type Sandbox } from "../../sandbox/upkeep.js";
 import type { InputOf, ResultOf } from "../operation.js";
 import type { sandboxList, sandboxPrune, sandboxRecreate } from "./operations.js";

@@ -35,7 +35,9 @@ export async function listSkills(context: Context, input: InputOf<typeof skillsL
   noticeUntrustedSkills(context);
   const { skills, problems } = await loadSkills(context);
   const isOperator = context.principal.kind === "operator";
-  const statuses = skills.map(skillJudge(context, await placeFor(context)));
+  const place = await placeFor(context);
+  await place.prepare?.(skills);
+  const statuses = skills.map(skillJudge(context, place));
   // An agent learns nothing of skills that are not its own.
   const shown = statuses.filter((status) => (isOperator || !status.blockedByAgentFilter) && (status.eligible || !input.eligible));
   return { workspaceDir: context.workspaceDir, skills: shown.map(rowOf), problems: isOperator ? problems : [] };

@@ -1,0 +1,203 @@
+import { effectivePolicy } from "../../approvals/effective-policy.js";
+import { policyWarnings } from "../../approvals/rule-warnings.js";
+import { SkillmoatError } from "../../base/errors.js";
+import { shellQuote } from "../../base/inert-text.js";
+import { isInside, realPathOf, statOf } from "../../base/paths.js";
+import { type Context, contextWith } from "../../context/context.js";
+import type { BackendStatus } from "../../sandbox/explain.js";
+import { ignoredSettings } from "../../sandbox/explain.js";
+import { sessionProfile } from "../../sandbox/session-profile.js";
+import { BACKENDS, sandboxesTypedSkills, sandboxSettings } from "../../sandbox/settings.js";
+import { grantCommand, grantProblem, listGrants } from "../../secrets/grants.js";
+import { isSecretVariable } from "../../secrets/known-values.js";
+import { referenceIn, resolveLocally } from "../../secrets/resolve.js";
+import { rivalOf } from "../../secrets/ties.js";
+import { changesHowProgramsLoad } from "../../secrets/variable-names.js";
+import { trustedLinkTargets, wideTargetProblems } from "../../skills/links.js";
+import { loadSkills } from "../../skills/load.js";
+import { skillEntry } from "../../skills/status.js";
+import type { ResultOf } from "../operation.js";
+import type { doctor } from "./operations.js";
+
+type Finding = ResultOf<typeof doctor>["findings"][number];
+
+const warnIf = (condition: unknown, code: string, message: string, fix: string): Finding[] =>
+  condition ? [{ code, severity: "warning", message, fix }] : [];
+
+/** What an attempt throws, as a finding. */
+function faultOf(attempt: () => unknown): Finding[] {
+  try {
+    attempt();
+    return [];
+  } catch (error) {
+    if (!(error instanceof SkillmoatError)) throw error;
+    return [{ code: error.code, severity: "error", message: error.message, fix: error.hint }];
+  }
+}
+
+/** Errors first. A risk that only another agent's settings bring is reported with that agent's name. */
+export async function findRisks(context: Context, backends: readonly BackendStatus[]): Promise<Finding[]> {
+  const ofAgent = async (scoped: Context): Promise<Finding[]> => [...(await policyRisks(scoped)), ...sandboxRisks(scoped)];
+  const findings = [...machineRisks(context, backends), ...(await ofAgent(context)), ...(await secretRisks(context))];
+  const known = new Set(findings.map(({ message }) => message));
+  for (const [agentId, agent] of Object.entries(context.config.agents?.entries ?? {})) {
+    const own = (await ofAgent(contextWith(context, { agentId, agent }))).filter(({ message }) => !known.has(message));
+    findings.push(...own.map((finding) => ({ ...finding, message: `Agent ${agentId}: ${finding.message}` })));
+  }
+  return findings.sort((a, b) => a.severity.localeCompare(b.severity));
+}
+
+/** The command that sets a key where it counts: under the agent, if the agent has its own value. */
+function setCommand(context: Context, section: "sandbox" | "tools.exec", key: string, value: string): string {
+  const own = section === "sandbox" ? context.agent.sandbox : context.agent.tools?.exec;
+  const isOwn = own !== undefined && Object.hasOwn(own, key.split(".")[0] ?? "");
+  const prefix = isOwn ? `agents.entries.${context.agentId}.` : section === "sandbox" ? "agents.defaults." : "";
+  return `skillmoat config set ${prefix}${section}.${key} ${value}`;
+}
+
+async function policyRisks(context: Context): Promise<Finding[]> {
+  const { security, askFallback, autoAllowSkills } = effectivePolicy(context);
+  const set = (key: string, value: string): string => setCommand(context, "tools.exec", key, value);
+  const usesMode = (context.agent.tools?.exec?.mode ?? context.config.tools?.exec?.mode) === "full";
+  const review = "Review the rules with: skillmoat approvals allowlist list";
+  return [
+    ...warnIf(
+      security === "full",
+      "security_full",
+      'Exec security is "full": any command runs on the host.',
+      usesMode ? set("mode", "ask") : set("security", "allowlist"),
+    ),
+    ...warnIf(
+      askFallback === "full",
+      "ask_fallback_full",
+      'askFallback is "full": a request that nobody answers runs.',
+      set("askFallback", "deny"),
+    ),
+    ...warnIf(
+      autoAllowSkills,
+      "auto_allow_skills",
+      "autoAllowSkills is on: a skill admits a program just by declaring it.",
+      set("autoAllowSkills", "false"),
+    ),
+    ...(await policyWarnings(context)).flatMap((message) => warnIf(true, "doubtful_rule", message, review)),
+  ];
+}
+
+function sandboxRisks(context: Context): Finding[] {
+  const { mode, backend, docker, workspaceAccess } = sandboxSettings(context);
+  const set = (key: string, value: string): string => setCommand(context, "sandbox", key, value);
+  if (mode === "off")
+    return warnIf(
+      true,
+      "sandbox_off",
+      'Sandbox mode is "off": every session runs commands on the host.',
+      set("mode", "non-main"),
+    );
+  const keys = Object.entries(docker.env ?? {}).flatMap(([name, value]) => (isSecretVariable(name, value) ? [name] : []));
+  const overrides = Object.entries(docker).flatMap(([key, value]) => (key.startsWith("dangerously") && value ? [key] : []));
+  const ignored = ignoredSettings(context).join(", ");
+  const showsHome = workspaceAccess !== "none" && isInside(realPathOf(context.workspaceDir), realPathOf(context.host.homeDir));
+  return [
+    ...(BACKENDS.some((known) => known === backend) ? faultOf(() => sessionProfile(context, { skillFolders: [] })) : []),
+    ...warnIf(
+      (docker.network ?? "none") !== "none",
+      "sandbox_network",
+      "Every sandboxed command has the network, with or without a grant.",
+      set("docker.network", "none"),
+    ),
+    ...warnIf(
+      keys.length > 0,
+      "sandbox_env_secret",
+      `Every sandboxed command can read ${keys.join(", ")}.`,
+      "Move the key from sandbox.docker.env to its skill, and use: skillmoat skills grant NAME",
+    ),
+    ...overrides.flatMap((key) =>
+      warnIf(true, "sandbox_override", `sandbox.docker.${key} is on.`, set(`docker.${key}`, "false")),
+    ),
+    ...warnIf(
+      ignored,
+      "sandbox_settings_ignored",
+      `The ${backend} back end ignores these of sandbox.docker: ${ignored}.`,
+      set("backend", "docker"),
+    ),
+    ...warnIf(
+      showsHome,
+      "workspace_is_home",
+      "The sandbox's workspace holds your whole home folder.",
+      "Use a project folder as the workspace.",
+    ),
+  ];
+}
+
+function machineRisks(context: Context, backends: readonly BackendStatus[]): Finding[] {
+  const { stateDir } = context.locations;
+  const chosen = backends.find(({ backend }) => backend === sandboxSettings(context).backend);
+  const isOpen = context.host.platform !== "win32" && (statOf(stateDir)?.mode ?? 0) & 0o077;
+  const wideLinks = wideTargetProblems(trustedLinkTargets(context), context.host.homeDir);
+  return [
+    ...(chosen?.problem
+      ? [{ code: "sandbox_unavailable", severity: "error" as const, message: chosen.problem, fix: chosen.fix ?? "" }]
+      : []),
+    ...warnIf(
+      !sandboxesTypedSkills(context),
+      "typed_sandbox_off",
+      "Typed skills run on the host, where nothing keeps a preview read-only.",
+      "skillmoat config unset skills.typed.sandbox",
+    ),
+    ...warnIf(isOpen, "state_open", `Other users can open ${stateDir}.`, `chmod 700 ${shellQuote(stateDir)}`),
+    ...warnIf(
+      process.getuid?.() === 0,
+      "running_as_root",
+      "skillmoat runs as root: allowed commands do too, and a sandbox writes root's files.",
+      "Run it as an ordinary user.",
+    ),
+    ...wideLinks.flatMap(({ code, message, hint }) => warnIf(true, code, message, hint)),
+  ];
+}
+
+async function secretRisks(context: Context): Promise<Finding[]> {
+  const granted = new Set(listGrants(context).map(({ skill }) => skill));
+  const findings: Finding[] = [];
+  for (const skill of (await loadSkills(context)).skills) {
+    const { apiKey, env = {} } = skillEntry(context, skill);
+    const entry = `skills.entries.${skill.key}`;
+    const ref = apiKey === undefined ? undefined : referenceIn(apiKey);
+    // A `${VAR}` is filled in before it gets here, so the files' own text says whether the key is written out.
+    const isWrittenOut =
+      typeof apiKey === "string" &&
+      apiKey !== "" &&
+      ref === undefined &&
+      [...context.settings.sources].some(([file, text]) => !file.endsWith(".env") && text?.includes(apiKey));
+    const loaders = Object.keys(env).filter(changesHowProgramsLoad).join(", ");
+    const rival = apiKey !== undefined || Object.keys(env).length > 0 ? await rivalOf(context, skill) : undefined;
+    const lapse = granted.has(skill.name) ? grantProblem(context, skill) : undefined;
+    findings.push(
+      ...(ref && ref.source !== "exec" ? faultOf(() => resolveLocally(context, ref)) : []),
+      ...warnIf(
+        isWrittenOut,
+        "key_in_config",
+        `${entry}.apiKey is written out in a config file.`,
+        `skillmoat secrets set ${shellQuote(skill.name)}`,
+      ),
+      ...warnIf(
+        loaders,
+        "loader_variable",
+        `${entry}.env sets ${loaders}, which would change how programs load and is withheld.`,
+        "Remove it.",
+      ),
+      ...warnIf(
+        rival,
+        "key_withheld",
+        `${skill.path} does not get ${entry}, which belongs to ${rival}.`,
+        `If you trust this copy, run ${grantCommand(skill, "--host-only")}.`,
+      ),
+      ...warnIf(
+        lapse,
+        "grant_lapsed",
+        `The grant of ${skill.name} does not hold: ${lapse}.`,
+        `If you trust it, run ${grantCommand(skill)}.`,
+      ),
+    );
+  }
+  return findings;
+}
