@@ -23,6 +23,8 @@ export interface Command {
   /** A last one of type `list` takes all the remaining words. */
   positionals: Parameter[];
   flags: Flag[];
+  /** A stray argument may be the secret, so it is never quoted back. */
+  readsSecret?: true;
   /** For a command whose flags depend on its first argument: gives the command to parse the words and run in its place. */
   specialise?(cli: Cli, firstArgument: string): Promise<Command>;
   /** Returns the exit code. */
@@ -92,6 +94,12 @@ export function bindPositionals(command: Command, words: string[]): Arguments {
   for (const parameter of command.positionals) {
     if (queue.length > 0) args[parameter.key] = parameter.type === "list" ? queue.splice(0) : queue.shift();
     else if (parameter.required) throw usageError(`${command.name} needs ${placeholderOf(parameter)}.`, hint);
+  }
+  if (queue.length > 0 && command.readsSecret) {
+    throw usageError(
+      `${command.name} takes no secret as an argument, which shell history would keep.`,
+      "Type it at the prompt, or pipe it in.",
+    );
   }
   if (queue.length > 0)
     throw usageError(`${command.name} did not expect "${queue[0]}".`, `Quote a value that has spaces. ${hint}`);

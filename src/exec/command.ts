@@ -16,7 +16,7 @@ import { sandboxHint } from "./sandbox-hint.js";
 
 type Request = CommandRequest | InstallerRequest;
 
-const DEFAULT_TIMEOUT_SECONDS = 1800;
+export const DEFAULT_TIMEOUT_SECONDS = 1800;
 const POLICY_HINT = "`skillmoat approvals check` explains a decision, and `skillmoat doctor` shows the policy.";
 
 /** Prepare, policy, approval, binding, run, audit: the steps of every command, in this order. */

@@ -89,7 +89,7 @@ export const SANDBOX_UNAVAILABLE = "sandbox_unavailable";
 
 /** The back end cannot start, so the command did not run. */
 export function unavailable(backend: string, cause: string, fix: string): SkillmoatError {
-  return refusal(SANDBOX_UNAVAILABLE, `The ${backend} sandbox is not available: ${cause.trim().replace(/\.$/, "")}.`, fix);
+  return refusal(SANDBOX_UNAVAILABLE, `The ${backend} sandbox is not available: ${cause.trim().replace(/[.?]$/, "")}.`, fix);
 }
 
 export function isEngine(backend: string): backend is Engine {

@@ -250,6 +250,22 @@ for (const backend of ["bubblewrap", "docker", "podman"]) {
         expect(engine.containers()).toHaveLength(1);
       });
 
+      it("checks binary gates in the image, and lists and discards its container", () => {
+        const needs = (name, bin) => skillMd(name, `metadata: {"openclaw": {"requires": {"bins": ["${bin}"]}}}`);
+        const world = sandboxed(
+          {},
+          { "ws/skills/a/SKILL.md": needs("a", "only-in-image"), "ws/skills/b/SKILL.md": needs("b", "node") },
+        );
+        const own = world.json("skills", "list").skills.filter(({ bundled }) => !bundled);
+        expect(own.map(({ eligible }) => eligible)).toEqual([true, false]);
+        expect(world.json("exec", "--skill", "a", "--", "only-in-image")).toMatchObject({ backend, stdout: "from the image\n" });
+        expect(world.json("sandbox", "explain")).toMatchObject({ available: true, notEnforced: [] });
+        expect(world.json("sandbox", "prune").removed).toEqual([]);
+        expect(world.json("sandbox", "list").sandboxes).toMatchObject([{ scope: "agent:main", containers: [{ running: true }] }]);
+        world.configure({ prune: { idleHours: 1e-9 } });
+        expect([world.json("sandbox", "prune").removed.length, engine.containers()]).toEqual([1, []]);
+      });
+
       it("covers a socket that the host listens on in the workspace", async () => {
         const world = sandboxed({ workspaceAccess: "rw" });
         const server = http.createServer().listen(world.at("ws/app.sock"));

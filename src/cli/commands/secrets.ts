@@ -23,19 +23,21 @@ function describeGrant({ network, variables }: { network: boolean; variables: st
   return [...(network ? ["the network"] : []), ...variables].join(", ") || "nothing, as it asks for nothing";
 }
 
+const setCommand = operationCommand(secretsSet, {
+  name: "secrets set",
+  example: "secrets set github",
+  positionals: ["name"],
+  hidden: ["value"],
+  prepare: async (args, cli) => ({ ...args, value: await readSecret(String(args.name), cli) }),
+  render({ id, skill, variable }, screen) {
+    if (skill === undefined) return screen.line(`Stored ${id}. Refer to it as an apiKey with {source: "store", id: "${id}"}.`);
+    screen.line(`Stored. Commands run for ${skill} on the host get it as ${variable}.`);
+    screen.line("For the sandbox too: ", screen.command("skills", "grant", skill));
+  },
+});
+
 export const COMMANDS: Command[] = [
-  operationCommand(secretsSet, {
-    name: "secrets set",
-    example: "secrets set github",
-    positionals: ["name"],
-    hidden: ["value"],
-    prepare: async (args, cli) => ({ ...args, value: await readSecret(String(args.name), cli) }),
-    render({ id, skill, variable }, screen) {
-      if (skill === undefined) return screen.line(`Stored ${id}. Refer to it as an apiKey with {source: "store", id: "${id}"}.`);
-      screen.line(`Stored. Commands run for ${skill} on the host get it as ${variable}.`);
-      screen.line("For the sandbox too: ", screen.command("skills", "grant", skill));
-    },
-  }),
+  { ...setCommand, readsSecret: true },
   operationCommand(secretsList, {
     name: "secrets list",
     example: "secrets list",

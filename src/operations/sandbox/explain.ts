@@ -1,4 +1,6 @@
+import { execConfig } from "../../approvals/effective-policy.js";
 import type { Context } from "../../context/context.js";
+import { DEFAULT_TIMEOUT_SECONDS } from "../../exec/command.js";
 import { allowedSkillFolders } from "../../sandbox/allowed-skills.js";
 import { backendStatus, ignoredSettings, limitStatuses } from "../../sandbox/explain.js";
 import { sessionProfile } from "../../sandbox/session-profile.js";
@@ -7,13 +9,10 @@ import { sandboxEnv } from "../../secrets/skill-access.js";
 import type { ResultOf } from "../operation.js";
 import type { sandboxExplain } from "./operations.js";
 
-const DEFAULT_TIMEOUT_SECONDS = 1800;
-
 export async function explainSandbox(context: Context): Promise<ResultOf<typeof sandboxExplain>> {
   const placement = placementOf(context);
   const status = await backendStatus(context, placement.backend);
-  const seconds =
-    context.agent.tools?.exec?.timeoutSeconds ?? context.config.tools?.exec?.timeoutSeconds ?? DEFAULT_TIMEOUT_SECONDS;
+  const seconds = execConfig(context).timeoutSeconds ?? DEFAULT_TIMEOUT_SECONDS;
   const limits = await limitStatuses(context, status, seconds);
   const hasProfile = placement.sandboxed && BACKENDS.some((backend) => backend === placement.backend);
   const mounts = hasProfile ? sessionProfile(context, { skillFolders: await allowedSkillFolders(context) }).mounts : [];

@@ -35,7 +35,7 @@ export function engineClient(engine: Engine, host: SandboxHost): EngineClient {
   const env = Object.fromEntries(
     Object.entries(host.env).flatMap(([name, value]) => (value === undefined ? [] : [[name, value]])),
   );
-  const argv = [program, ...(engine === "podman" ? podmanRuntime(host) : [])];
+  const argv = [program, ...(engine === "podman" && !address ? podmanRuntime(host) : [])];
   return {
     engine,
     host,
