@@ -12,11 +12,11 @@ export interface BoundFile {
 /** Every program that the command starts, and every argument or input that names an existing file. */
 export function bindFiles({ invocations, inputs }: Analysis, machine: Machine): BoundFile[] {
   const named = new Map<string, string>(inputs.map((input) => [input, input]));
-  for (const { program, args, cwd } of invocations) {
+  for (const { program, args, cwd = path.sep } of invocations) {
     if (program !== undefined) named.set(program.path, program.realPath);
-    for (const operand of cwd === undefined ? [] : args.flatMap(({ value }) => operandsIn(value))) {
-      const realPath = machine.resolve(operand, cwd ?? "");
-      if (realPath !== undefined) named.set(path.resolve(cwd ?? "", operand), realPath);
+    for (const operand of args.flatMap(({ value }) => operandsIn(value))) {
+      const realPath = machine.resolve(operand, cwd);
+      if (realPath !== undefined) named.set(path.resolve(cwd, operand), realPath);
     }
   }
   return [...named].flatMap(([file, realPath]) => {

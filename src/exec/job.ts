@@ -30,13 +30,13 @@ export interface Start extends Omit<ChildControls, "onOutput" | "signal"> {
 const TIMED_OUT = 124;
 const CANNOT_START: Record<string, number> = { program_not_found: 127, start_failed: 126 };
 
-function record(context: Context, job: Job, outcome: string, details: Record<string, unknown>): void {
+function record(context: Context, job: Job, outcome: string, details: Record<string, unknown>, hasRun = false): void {
   const { action, skill, backend, cwd, approvalId, redactor } = job;
   appendEvent(context, {
     action,
     outcome,
     skill,
-    countsAsUse: outcome === "started" && action !== "installer",
+    countsAsUse: hasRun && action !== "installer",
     subject: redactor.text(job.subject),
     details: redactor.value({ backend, cwd, approvalId, ...details }),
   });
@@ -107,7 +107,7 @@ export async function runJob(
   const { ending, signal, truncated } = child;
   const exitCode = ending === "timed_out" ? TIMED_OUT : child.exitCode;
   const outcome = ending !== "exited" ? ending : exitCode === 0 ? "ran" : "failed";
-  record(context, job, outcome, { exitCode, signal, durationMs: Math.round(child.durationMs) });
+  record(context, job, outcome, { exitCode, signal, durationMs: Math.round(child.durationMs) }, true);
   const reasons = {
     exited: job.reason,
     timed_out: `It timed out after ${(limits.timeoutMs ?? 0) / 1000} s and was stopped.`,

@@ -1,7 +1,7 @@
 import fs from "node:fs";
-import type { Interaction } from "../../context/context.js";
+import { contextWith, type Interaction } from "../../context/context.js";
 import { exec } from "../../operations/exec/operations.js";
-import { outcomeOf } from "../../operations/invoke.js";
+import { invoke, outcomeOf } from "../../operations/invoke.js";
 import { type Cli, launcherOf } from "../cli.js";
 import { type Arguments, type Command, EXIT_CODES, operationCommand } from "../command.js";
 import { write } from "../streams.js";
@@ -17,8 +17,12 @@ function hasPipedInput(): boolean {
 
 async function run(cli: Cli, args: Arguments): Promise<number> {
   const { notice } = cli.caller.interaction;
-  const streams: Partial<Interaction> = cli.json ? { sharesStdin: hasPipedInput() } : { sharesStdin: true, output: write };
-  const result = await cli.invoke(exec, withTypedCwd(args, cli), { ...cli.caller.interaction, ...streams });
+  // As in a shell pipeline, the command ends when nobody reads its output any more.
+  const reader = new AbortController();
+  const output: Interaction["output"] = (stream, chunk) => write(stream, chunk, () => reader.abort());
+  const streams = cli.json ? { sharesStdin: hasPipedInput() } : { sharesStdin: true, output };
+  const context = await cli.context({ ...cli.caller.interaction, ...streams });
+  const result = await invoke(contextWith(context, { signal: reader.signal }), exec, withTypedCwd(args, cli));
   if (cli.json) {
     cli.printJson(result);
     return EXIT_CODES[outcomeOf(exec, result)];
