@@ -1,9 +1,19 @@
+import path from "node:path";
+import type { Rule } from "../policy/rules.js";
+import { hostMachine } from "./machine.js";
 import type { Context } from "../context/context.js";
 import { quoted } from "../policy/analysis.js";
 import { safeBinProblem } from "../policy/safe-bins.js";
 import { allowRuleWarning, argPatternProblem } from "../policy/warnings.js";
 import { type DocumentSection, readDocument, sectionFor } from "./document.js";
 import { effectivePolicy } from "./effective-policy.js";
+
+/** The allowlist goes by real paths, so a link such as a package manager's bin/ entry would silently match nothing. */
+function linkWarning({ pattern }: Rule): string | undefined {
+  const program = path.isAbsolute(pattern) ? hostMachine({}, "").locate(pattern, undefined) : undefined;
+  if (program === undefined || program.system || program.realPath === pattern) return undefined;
+  return `${quoted(pattern)} never matches, because it is a link. Use its name alone, or ${quoted(program.realPath)}.`;
+}
 
 /** Rules that admit or deny more, or less, than they seem to. */
 export async function ruleWarnings({ allowlist = [], denylist = [] }: DocumentSection): Promise<string[]> {
@@ -13,7 +23,7 @@ export async function ruleWarnings({ allowlist = [], denylist = [] }: DocumentSe
       problem && `The argument pattern of the denied ${quoted(rule.pattern)} can't be used, so every call of it asks: ${problem}.`
     );
   });
-  const warnings = await Promise.all([...allowlist.map((rule) => allowRuleWarning(rule)), ...broken]);
+  const warnings = await Promise.all([...allowlist.map((rule) => linkWarning(rule) ?? allowRuleWarning(rule)), ...broken]);
   return warnings.filter((warning) => warning !== undefined);
 }
 

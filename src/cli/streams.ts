@@ -22,7 +22,7 @@ export function write(stream: "stdout" | "stderr", data: string | Uint8Array, on
     try {
       written += fs.writeSync(DESCRIPTORS[stream], bytes, written);
     } catch (error) {
-      if (errnoOf(error) === "EPIPE") return onClosed?.();
+      if (errnoOf(error) === "EPIPE") return void onClosed?.();
       if (errnoOf(error) !== "EAGAIN") throw error;
       Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1);
     }

@@ -2,21 +2,12 @@ import { hostShell, judge, POSIX_SHELL, subjectOf } from "../approvals/judge.js"
 import type { Context } from "../context/context.js";
 import { allowedSkillFolders } from "../sandbox/allowed-skills.js";
 import { isEngine } from "../sandbox/profile.js";
-import { programFinder } from "../sandbox/programs.js";
 import { sessionProfile } from "../sandbox/session-profile.js";
-import { knownBackend, sandboxSettings } from "../sandbox/settings.js";
 import { sandboxEnv } from "../secrets/skill-access.js";
-import { hostPlace, type Place } from "../skills/place.js";
 import { type Prepared, type PreparedSkill, variableNames, wholeArgv } from "./prepared.js";
 import type { CommandRequest } from "./request.js";
 import { sandboxMachine } from "./sandbox-machine.js";
 import { runSandboxed } from "./sandboxed-child.js";
-
-/** A skill's gates are judged by the programs that the sandbox holds. */
-export async function sessionPlace(context: Context): Promise<Place> {
-  const hasProgram = await programFinder(context, knownBackend(sandboxSettings(context).backend), "session");
-  return { ...hostPlace(context), hasProgram, searched: () => "the sandbox" };
-}
 
 export async function prepareSandboxed(
   context: Context,

@@ -35,7 +35,7 @@ async function prepareSkill(
     import("../secrets/skill-access.js"),
     import("../approvals/skill-programs.js"),
   ]);
-  const place = where === "sandbox" ? await (await import("./prepare-sandboxed.js")).sessionPlace(context) : undefined;
+  const place = where === "sandbox" ? await (await import("../sandbox/place.js")).sandboxPlace(context, "session") : undefined;
   const skill = await requireUsableSkill(context, name, place);
   const access = await skillAccess(context, skill, where);
   const keyHolder = { name, baseDir: skill.baseDir, programs: declaredPrograms(skill) };

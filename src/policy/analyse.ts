@@ -1,5 +1,6 @@
 import { type Analysis, literal, type Machine, type Subject } from "./analysis.js";
 import { MAX_DEPTH, visitProgramCall } from "./program-call.js";
+import { steersPrograms } from "./variables.js";
 import { doubt, type Walk } from "./walk.js";
 
 /** Finds every program that a command would start, and every part of it that can't be vouched for. Runs nothing. */
@@ -9,15 +10,24 @@ export async function analyse(
   machine: Machine,
   dialect: "bash" | "posix" = "bash",
 ): Promise<Analysis> {
-  const walk: Walk = { machine, found: { invocations: [], doubts: [], inputs: [] }, depth: 0, scripts: [] };
+  const walk: Walk = { machine, found: { invocations: [], doubts: [], inputs: [] }, depth: 0, scripts: [], assignments: [] };
   if ("text" in subject) walk.scripts.push({ text: subject.text, dialect, cwds: [cwd], depth: 0 });
   else visitProgramCall(walk, subject.argv.map(literal), [cwd]);
-  if (walk.scripts.length === 0) return walk.found;
+  if (walk.scripts.length > 0) await visitScripts(walk);
+  const exported = new Set(walk.assignments.flatMap((assignment) => (assignment.exported ? assignment.name : [])));
+  for (const assignment of walk.assignments) {
+    const { name, value = "…" } = assignment;
+    if (!steersPrograms({ ...assignment, exported: exported.has(name) }, machine)) continue;
+    doubt(walk, "effect", `${name}=${value}`, "sets a variable that can change which code runs");
+  }
+  return walk.found;
+}
+
+async function visitScripts(walk: Walk): Promise<void> {
   const { visitShellText } = await import("./shell-script.js");
   // Reading one script may append more.
   for (const script of walk.scripts) {
     if (script.depth > MAX_DEPTH) doubt(walk, "hidden", script.text, `lies beyond ${MAX_DEPTH} wrappers`);
     else visitShellText({ ...walk, depth: script.depth }, script.text, script.dialect, script.cwds);
   }
-  return walk.found;
 }

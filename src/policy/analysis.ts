@@ -90,9 +90,10 @@ export function textOf({ name, args }: Pick<Invocation, "name" | "args">): strin
   return [name, ...args.map((argument) => argument.source)].join(" ");
 }
 
-const QUOTED_LENGTH = 120;
+const QUOTED_LENGTH = 100;
 
-/** A part of a command, fit to stand in a one-line message. */
+/** A part of a command for a one-line message. It is cut between words, since half a secret would escape redaction. */
 export function quoted(part: string): string {
-  return `\`${inertLine(part.length > QUOTED_LENGTH ? `${part.slice(0, QUOTED_LENGTH)}…` : part)}\``;
+  const end = part.indexOf(" ", QUOTED_LENGTH);
+  return `\`${inertLine(end < 0 ? part : `${part.slice(0, end)} …`)}\``;
 }

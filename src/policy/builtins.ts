@@ -2,7 +2,7 @@ import path from "node:path";
 import { type Argument, textOf, valuesOf } from "./analysis.js";
 import type { Dialect } from "./interpreters.js";
 import { readOptions } from "./options.js";
-import { PLAIN_SHELL_OPTIONS, visitAssignment, visitProgramCall } from "./program-call.js";
+import { PLAIN_SHELL_OPTIONS, visitProgramCall } from "./program-call.js";
 import { anyOf, doubt, type Folders, type Walk } from "./walk.js";
 
 /** Where the shell may be after a command, if it succeeded and if it failed. */
@@ -76,7 +76,7 @@ function isHarmless(walk: Walk, name: string, args: readonly Argument[], cwds: F
   if (name !== "read") return false;
   const names = values.filter((value) => value !== "-r");
   if (!names.every((variable) => /^[A-Za-z_]\w*$/.test(variable))) return false;
-  for (const variable of names) visitAssignment(walk, { name: variable, value: undefined, exported: false }, cwds);
+  for (const variable of names) walk.assignments.push({ name: variable, value: undefined, exported: false, cwds });
   return true;
 }
 

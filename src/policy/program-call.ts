@@ -10,7 +10,6 @@ import {
 } from "./interpreters.js";
 import { type Launch, launchOf } from "./launchers.js";
 import { readOptions } from "./options.js";
-import { steersPrograms } from "./variables.js";
 import { doubt, type Folders, type Walk } from "./walk.js";
 
 export const MAX_DEPTH = 8;
@@ -60,14 +59,9 @@ function visitInvocation(walk: Walk, call: Invocation): void {
 function visitLaunch(walk: Walk, call: Invocation, launch: Launch): void {
   call.role = call.program?.system && !launch.acts ? "carrier" : "launcher";
   if (launch.doubt !== undefined) doubt(walk, "hidden", textOf(call), launch.doubt);
-  for (const variable of launch.variables ?? []) visitAssignment(walk, { ...variable, exported: true }, [call.cwd]);
+  for (const variable of launch.variables ?? []) walk.assignments.push({ ...variable, exported: true, cwds: [call.cwd] });
   const inner = { ...walk, depth: walk.depth + 1 };
   for (const command of launch.commands) visitProgramCall(inner, command, [launch.elsewhere ? undefined : call.cwd]);
-}
-
-export function visitAssignment(walk: Walk, variable: Parameters<typeof steersPrograms>[0], cwds: Folders): void {
-  if (!steersPrograms(variable, cwds, walk.machine)) return;
-  doubt(walk, "effect", `${variable.name}=${variable.value ?? "…"}`, "sets a variable that can change which code runs");
 }
 
 function visitInterpreter(walk: Walk, call: Invocation, kind: string): void {

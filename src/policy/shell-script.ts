@@ -3,7 +3,6 @@ import { forEachChild, parse } from "unbash";
 import type { Argument } from "./analysis.js";
 import { type Flow, visitInput, visitShellCall } from "./builtins.js";
 import type { Dialect } from "./interpreters.js";
-import { visitAssignment } from "./program-call.js";
 import { readParts, readWord, type WordReader } from "./shell-words.js";
 import { anyOf, doubt, type Folders, type Walk } from "./walk.js";
 
@@ -81,7 +80,7 @@ function visit(pass: Pass, node: SyntaxNode, cwds: Folders): Flow {
     }
     case "For":
       for (const word of node.wordlist ?? []) readWord(word, reader);
-      visitAssignment(pass.walk, { name: node.name.value, value: undefined, exported: false }, cwds);
+      pass.walk.assignments.push({ name: node.name.value, value: undefined, exported: false, cwds });
       return visitRepeated(pass, [node.body], cwds);
     case "While":
       return visitRepeated(pass, [node.clause, node.body], cwds);
@@ -146,7 +145,7 @@ function visitVariable(pass: Pass, assignment: Assignment, exported: boolean, cw
   if (assignment.index !== undefined || assignment.value.type === "ArrayValue" || assignment.append) {
     reader.unfollowed(assignment, assignment.text, "is an array or appending assignment, which is not followed");
   } else {
-    visitAssignment(pass.walk, { name: assignment.name, value: readWord(assignment.value, reader).value, exported }, cwds);
+    pass.walk.assignments.push({ name: assignment.name, value: readWord(assignment.value, reader).value, exported, cwds });
   }
 }
 

@@ -13,7 +13,7 @@ export interface WordReader {
 }
 
 const ESCAPE = /\\[\s\S]/g;
-const PLAIN_ARITHMETIC = /^\$\(\([\d\s+*/%()-]*\)\)$/;
+const PLAIN_ARITHMETIC = /^\$\(\([\d +*/%-]*\)\)$/;
 
 /** Works out a word's value as far as the text tells it, and judges the commands inside it. */
 export function readWord(word: Word, reader: WordReader): Argument {
@@ -38,7 +38,7 @@ export function readParts(parts: readonly WordPart[], inQuotes: boolean, reader:
 }
 
 function readPart(part: WordPart, inQuotes: boolean, reader: WordReader): Omit<Argument, "source"> {
-  const unknown = { value: undefined, splits: !inQuotes || /^\$\{?@/.test(part.text) };
+  const unknown = { value: undefined, splits: !inQuotes || /^\$(@|\{.*@)/s.test(part.text) };
   switch (part.type) {
     case "Literal":
       // A second opinion on the parser: what it calls plain text must hold nothing that a shell expands.

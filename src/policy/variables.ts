@@ -1,30 +1,25 @@
+import { changesHowProgramsLoad } from "../base/variable-names.js";
 import type { Machine } from "./analysis.js";
+import type { Assignment } from "./walk.js";
 
 /** Variables that steer the shell itself. Bash also evaluates what is assigned to its numeric ones. */
 const SHELL_VARIABLES =
   /^(BASH.*|PATH|CDPATH|FPATH|IFS|ENV|HOME|PWD|OLDPWD|SHELL.*|PS\d|PROMPT_.*|.*IGNORE|GLOBSORT|HIST.*|MAIL.*|OPT(IND|ERR)|S?RANDOM|SECONDS|LINENO|TMOUT|TMPDIR|POSIXLY_CORRECT|FUNCNEST|TEXTDOMAIN.*|LANG|LC_.*|E?UID|PPID)$/;
 const HARMLESS = /^(LANG|LANGUAGE|LC_[A-Z]+|TZ|TERM|COLORTERM|NO_COLOR|FORCE_COLOR|COLUMNS|LINES|CI|NODE_ENV|PYTHONUNBUFFERED)$/;
-const STEERING_PREFIX =
-  /^(LD_|DYLD_|GIT_|SSH_|SSL_|NODE_|NPM_|PYTHON|PIP_|UV_|PERL|RUBY|GEM_|LUA_|PHP|JAVA|CARGO_|RUST|GO|XDG_|LESS|DOCKER_|SKILLMOAT_|OPENCLAW_)/;
 const STEERING_WORD =
-  /PATH|HOME|DIR|FILE|CONF|OPT|FLAGS|PROXY|PAGER|EDITOR|VISUAL|BROWSER|SHELL|COMMAND|CMD|EXEC|PRELOAD|HOST|URL|RC$/;
+  /^(PYTHON|LESS)|PATH|HOME|DIR|FILE|CONF|OPT|FLAGS|PROXY|PAGER|EDITOR|VISUAL|BROWSER|SHELL|COMMAND|CMD|EXEC|PRELOAD|HOST|URL|RC$/;
 
 /**
  * Whether an assignment could change which code runs. No list of names is complete, so a variable that programs will
  * see must also hold a plain word: not a path, an option, a command line or the name of a program or file.
  */
-export function steersPrograms(
-  { name, value, exported }: { name: string; value: string | undefined; exported: boolean },
-  cwds: readonly (string | undefined)[],
-  machine: Machine,
-): boolean {
+export function steersPrograms({ name, value, exported, cwds }: Assignment, machine: Machine): boolean {
   // Multi-byte locales such as GBK change how the shell splits the text that follows.
   if (/^(LANG|LC_)/.test(name)) return !/^(C|POSIX|[\w]+\.utf-?8)$/i.test(value ?? "?");
   if (HARMLESS.test(name)) return !/^([\w+-]+(\/[\w+-]+)*)?$/.test(value ?? "?");
   if (SHELL_VARIABLES.test(name)) return true;
   if (!exported && machine.env[name] === undefined) return false;
-  const upper = name.toUpperCase();
-  if (STEERING_PREFIX.test(upper) || STEERING_WORD.test(upper) || !/^\w+$/.test(name)) return true;
+  if (changesHowProgramsLoad(name) || STEERING_WORD.test(name.toUpperCase()) || !/^\w+$/.test(name)) return true;
   if (value === undefined || !/^([\p{L}\p{N}_][\p{L}\p{N}_.,-]*)?$/u.test(value)) return true;
   if (/^(|true|false|yes|test)$/.test(value)) return false;
   return machine.locate(value, undefined) !== undefined || cwds.some((cwd) => cwd === undefined || machine.resolve(value, cwd));

@@ -4,10 +4,19 @@ import type { Dialect } from "./interpreters.js";
 /** The folders that a command may run in, since a `cd` can fail. Undefined stands for one that can't be told. */
 export type Folders = readonly (string | undefined)[];
 
+export interface Assignment {
+  name: string;
+  value: string | undefined;
+  exported: boolean;
+  cwds: Folders;
+}
+
 /** The state of one pass over a command. */
 export interface Walk {
   machine: Machine;
   found: Analysis;
+  /** Judged last, since exporting a name anywhere also exports what is assigned to it elsewhere. */
+  assignments: Assignment[];
   /** How many wrappers and shells enclose this point. */
   depth: number;
   /** Shell text that was met and is still to be read. The parser is loaded only if there is some. */

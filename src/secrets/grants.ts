@@ -1,7 +1,7 @@
 import { shellQuote } from "../base/inert-text.js";
+import { changesHowProgramsLoad } from "../base/variable-names.js";
 import type { Context } from "../context/context.js";
 import type { Skill } from "../skills/skill.js";
-import { changesHowProgramsLoad } from "./variable-names.js";
 
 /** What a skill's own files ask to have inside a sandbox. */
 export interface Needs {

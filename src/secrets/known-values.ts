@@ -1,11 +1,11 @@
 import { SkillmoatError } from "../base/errors.js";
+import { changesHowProgramsLoad, looksSecret } from "../base/variable-names.js";
 import type { SecretSetting } from "../config/value-types.js";
 import type { Context } from "../context/context.js";
 import { isOverlaid } from "./process-env.js";
 import { createRedactor, MIN_SECRET_LENGTH, type Redactor } from "./redactor.js";
 import { referenceIn, resolveLocally } from "./resolve.js";
 import { storedSecrets } from "./stored.js";
-import { changesHowProgramsLoad, looksSecret } from "./variable-names.js";
 
 /** Settings such as a region or a URL are left readable: only what is named or shaped like a credential counts. */
 export function isSecretVariable(name: string, value: string): boolean {

@@ -1,4 +1,5 @@
 import { ownValue } from "../base/records.js";
+import { changesHowProgramsLoad, isVariableName } from "../base/variable-names.js";
 import type { SecretSetting } from "../config/value-types.js";
 import type { Context } from "../context/context.js";
 import { sandboxSettings } from "../sandbox/settings.js";
@@ -8,7 +9,6 @@ import { grantCommand, grantProblem, needsOf } from "./grants.js";
 import { hostEnv, isSecretVariable } from "./known-values.js";
 import { type ProviderRunner, resolveSecret } from "./resolve.js";
 import { claimTie } from "./ties.js";
-import { changesHowProgramsLoad, isVariableName } from "./variable-names.js";
 
 /** What a command gets because it runs for a skill. It is decided first and holds no resolved secret, so policy can judge it. */
 export interface SkillAccess {

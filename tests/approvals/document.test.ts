@@ -14,17 +14,36 @@ const OPENCLAW_DOCUMENT = {
     "*": { allowlist: [{ pattern: "other", argPattern: "^ok$", id: "1", lastUsedAt: 1 }], mcpTools: [] },
   },
 };
-const decisionsOf = (world, ...commands) => commands.map((command) => world.json("approvals", "check", "--command", command).decision);
+const decisionsOf = (world, ...commands) =>
+  commands.map((command) => world.json("approvals", "check", "--command", command).decision);
 
 describe("the effective policy", () => {
   test.each([
     ["is safe by default", {}, {}, { security: "allowlist", ask: "on-miss", askFallback: "deny", autoAllowSkills: false }],
     ["treats auto as ask", execSettings({ mode: "auto" }), {}, { security: "allowlist", ask: "on-miss" }],
     ["follows the document where config is silent", {}, { defaults: { security: "full" } }, { security: "full" }],
-    ["takes the stricter of both", execSettings({ mode: "full" }), { agents: { main: { security: "allowlist", ask: "always" } } }, { security: "allowlist", ask: "always" }],
+    [
+      "takes the stricter of both",
+      execSettings({ mode: "full" }),
+      { agents: { main: { security: "allowlist", ask: "always" } } },
+      { security: "allowlist", ask: "always" },
+    ],
     ["takes the stricter of mode and security", execSettings({ mode: "full", security: "deny" }), {}, { security: "deny" }],
-    ["prefers the agent's config", execSettings({ mode: "deny" }, { agents: { list: [{ id: "main", ...execSettings({ mode: "full" }) }] } }), {}, { security: "full", ask: "off" }],
-    ["prefers the agent's section to * and defaults", {}, { defaults: { ask: "off", security: "deny" }, agents: { "*": { ask: "always", security: "full" }, main: { ask: "on-miss" } } }, { ask: "on-miss", security: "full" }],
+    [
+      "prefers the agent's config",
+      execSettings({ mode: "deny" }, { agents: { list: [{ id: "main", ...execSettings({ mode: "full" }) }] } }),
+      {},
+      { security: "full", ask: "off" },
+    ],
+    [
+      "prefers the agent's section to * and defaults",
+      {},
+      {
+        defaults: { ask: "off", security: "deny" },
+        agents: { "*": { ask: "always", security: "full" }, main: { ask: "on-miss" } },
+      },
+      { ask: "on-miss", security: "full" },
+    ],
   ])("%s", async (_name, config, document, expected) => {
     const world = execWorld({ config, files: { "home/.skillmoat/approvals.json": JSON.stringify(document) } });
     expect(effectivePolicy(await world.context())).toMatchObject(expected);
@@ -55,7 +74,10 @@ describe("rules", () => {
   test("warn where they admit everything, and are refused where they can't work", () => {
     const world = execWorld();
     expect(world.cli(["approvals", "allowlist", "add", "**"]).stderr).toContain("admits every program");
-    for (const broken of ["(", "(?=a)", "(a{1000}){1000}"]) expect(world.allow("tool", "--arg-pattern", broken).error.code).toBe("invalid_pattern");
+    fs.symlinkSync("tool", world.at("bin/link"));
+    expect(world.allow(world.at("bin/link")).warnings).toEqual([expect.stringContaining(world.at("bin/tool"))]);
+    for (const broken of ["(", "(?=a)", "(a{1000}){1000}"])
+      expect(world.allow("tool", "--arg-pattern", broken).error.code).toBe("invalid_pattern");
   });
 
   test("that are added at the same moment are all kept", async () => {
@@ -77,7 +99,10 @@ describe("the document", () => {
     expect(world.json("approvals", "set", "--file", "doc.json").rules).toBe(2);
     expect(decisionsOf(world, "tool x", "other ok", "other no")).toEqual(["allow", "allow", "ask"]);
     const { socket: _socket, ...kept } = OPENCLAW_DOCUMENT;
-    expect(world.json("approvals", "get")).toEqual({ ...kept, agents: { main: { allowlist: [{ pattern: "tool" }] }, "*": kept.agents["*"] } });
+    expect(world.json("approvals", "get")).toEqual({
+      ...kept,
+      agents: { main: { allowlist: [{ pattern: "tool" }] }, "*": kept.agents["*"] },
+    });
   });
 
   test("is imported from OpenClaw's database, which stays as it was, and adds to what is here", () => {
@@ -106,7 +131,10 @@ describe("the document", () => {
     ['{"agents": {"main": {"denylist": [{"patern": "rm"}]}}}', "invalid_approvals"],
     ['{"version": 2}', "newer_format"],
   ])("%s is refused, and while it is in force nothing runs", (broken, code) => {
-    const world = execWorld({ config: execSettings({ mode: "full" }), files: { "bad.json": broken, "home/.skillmoat/approvals.json": broken } });
+    const world = execWorld({
+      config: execSettings({ mode: "full" }),
+      files: { "bad.json": broken, "home/.skillmoat/approvals.json": broken },
+    });
     expect(world.json("approvals", "set", "--file", "bad.json").error.code).toBe(code);
     expect(world.exec("--", "tool")).toMatchObject({ exit: 2, error: { code } });
     expect(world.allow("tool").error.code).toBe(code);

@@ -34,7 +34,11 @@ describe("audit verify", () => {
     ["a cut-off tail", "DELETE FROM audit_events WHERE seq > 3", "cut off"],
     ["an emptied log", "DELETE FROM audit_events", "cut off"],
     ["a removed head", "DELETE FROM audit_head", "missing"],
-    ["an added event", "INSERT INTO audit_events SELECT 6, at, actor, agent, session, action, outcome, skill, subject, details, hash FROM audit_events LIMIT 1", "last event"],
+    [
+      "an added event",
+      "INSERT INTO audit_events SELECT 6, at, actor, agent, session, action, outcome, skill, subject, details, hash FROM audit_events LIMIT 1",
+      "last event",
+    ],
   ])("fails on %s, also after more events", async (_name, sql, problem) => {
     const { world, store, log } = await loggedWorld();
     store.run(sql);
@@ -65,5 +69,8 @@ test("events are filtered and paged, newest first, and uses are counted", async 
   expect(listed("--since", "1h", "--before", "5", "--limit", "2")).toEqual([4, 3]);
   expect(world.json("audit", "list", "--limit", "2").next).toBe(4);
   expect(world.json("audit", "list", "--since", "soon").error.code).toBe("invalid_input");
-  expect(world.json("audit", "usage").skills).toMatchObject([{ skill: "b", uses: 2 }, { skill: "a", uses: 1 }]);
+  expect(world.json("audit", "usage").skills).toMatchObject([
+    { skill: "b", uses: 2 },
+    { skill: "a", uses: 1 },
+  ]);
 });

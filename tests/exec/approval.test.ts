@@ -13,12 +13,19 @@ describe("a command that misses the allowlist", () => {
     const asked = world.exec("--", "tool", "项目 a");
     expect(asked).toMatchObject({ status: "needs_approval", where: "host", exitCode: null, exit: 4 });
     expect(world.exec("--", "tool", "项目 a").approvalId).toBe(asked.approvalId);
-    expect(world.json("approvals", "list").pending).toMatchObject([{ id: asked.approvalId, kind: "command", agent: "main", summary: "tool '项目 a'" }]);
+    expect(world.json("approvals", "list").pending).toMatchObject([
+      { id: asked.approvalId, kind: "command", agent: "main", summary: "tool '项目 a'" },
+    ]);
     expect(world.started()).toEqual([]);
 
     expect(world.answer(asked.approvalId).status).toBe(0);
     expect(world.answer(asked.approvalId, "deny").json.error.code).toBe("approval_closed");
-    expect(world.exec("--", "tool", "项目 a")).toMatchObject({ status: "ran", stdout: "tool 项目 a\n", approvalId: asked.approvalId, exit: 0 });
+    expect(world.exec("--", "tool", "项目 a")).toMatchObject({
+      status: "ran",
+      stdout: "tool 项目 a\n",
+      approvalId: asked.approvalId,
+      exit: 0,
+    });
     expect(world.exec("--", "tool", "项目 a").status).toBe("needs_approval");
     expect(world.started()).toEqual(["tool"]);
   });
@@ -27,7 +34,11 @@ describe("a command that misses the allowlist", () => {
     const world = execWorld();
     world.answer(world.exec("--", "tool").approvalId, "deny");
     expect(world.exec("--", "tool")).toMatchObject({ status: "denied", exit: 3 });
-    expect(world.cli(["exec", "--", "tool"])).toMatchObject({ status: 126, stdout: "", stderr: expect.stringContaining("approvals resolve") });
+    expect(world.cli(["exec", "--", "tool"])).toMatchObject({
+      status: 126,
+      stdout: "",
+      stderr: expect.stringContaining("approvals resolve"),
+    });
     expect(world.started()).toEqual([]);
   });
 
@@ -46,7 +57,12 @@ describe("a command that misses the allowlist", () => {
     expect(new Set(ids).size).toBe(1);
     world.answer(ids[0]);
     const results = await Promise.all(racers.map((racer) => racer.done));
-    expect(results.map((result) => result.json.status).sort()).toEqual(["needs_approval", "needs_approval", "needs_approval", "ran"]);
+    expect(results.map((result) => result.json.status).sort()).toEqual([
+      "needs_approval",
+      "needs_approval",
+      "needs_approval",
+      "ran",
+    ]);
     expect(world.started()).toEqual(["tool"]);
   });
 
@@ -75,7 +91,12 @@ describe("an approval is bound", () => {
     ["a redirected input", ["--command", "sh < run.sh"], append("ws/run.sh"), "run.sh changed"],
     ["an operand that was missing", ["--", "sh", "new.sh"], append("ws/new.sh"), "new.sh appeared"],
     ["an operand that goes", ["--", "tool", "data.txt"], (world) => fs.rmSync(world.at("ws/data.txt")), "data.txt is gone"],
-    ["the program that PATH finds", ["--", "hostname"], (world) => world.write({ "bin/hostname": "#!/bin/sh\ntool\n" }), "hostname"],
+    [
+      "the program that PATH finds",
+      ["--", "hostname"],
+      (world) => world.write({ "bin/hostname": "#!/bin/sh\ntool\n" }),
+      "hostname",
+    ],
     [
       "where a link leads",
       ["--", "sh", "run.sh"],
@@ -97,7 +118,11 @@ describe("an approval is bound", () => {
   test("to its folder, arguments, environment and agent", () => {
     const world = execWorld({ files });
     world.answer(world.exec("--", "tool", "a").approvalId);
-    for (const args of [["--cwd", "sub", "--", "tool", "a"], ["--", "tool", "b"], ["--agent", "b", "--", "tool", "a"]]) {
+    for (const args of [
+      ["--cwd", "sub", "--", "tool", "a"],
+      ["--", "tool", "b"],
+      ["--agent", "b", "--", "tool", "a"],
+    ]) {
       expect(world.exec(...args).status).toBe("needs_approval");
     }
     expect(world.cli(["exec", "--", "tool", "a"], { env: { MODE: "x" } }).status).toBe(126);
@@ -124,7 +149,9 @@ describe("allow-always", () => {
     const world = execWorld();
     const run = (text) => world.exec("--agent", "b", "--", "sh", "-c", text);
     world.answer(run("tool a").approvalId, "allow-always");
-    expect(world.json("approvals", "get").agents).toMatchObject({ b: { allowlist: [{ pattern: world.at("bin/tool"), source: "allow-always" }] } });
+    expect(world.json("approvals", "get").agents).toMatchObject({
+      b: { allowlist: [{ pattern: world.at("bin/tool"), source: "allow-always" }] },
+    });
     expect([run("tool a").status, run("tool a").status, run("other").status]).toEqual(["ran", "ran", "needs_approval"]);
     world.json("--agent", "b", "approvals", "allowlist", "remove", world.at("bin/tool"));
     expect(run("tool a").status).toBe("needs_approval");
@@ -162,7 +189,11 @@ describe("the prompt", () => {
   test.skipIf(process.platform !== "linux" || !findProgram("script", process.env))("is answered on a real terminal", () => {
     const world = execWorld();
     const command = [process.execPath, cliFile, "exec", "--", "tool", "x"].map(shellQuote).join(" ");
-    const { stdout, status } = spawnSync("script", ["-qec", command, "/dev/null"], { env: world.env, input: "2\n", encoding: "utf8" });
+    const { stdout, status } = spawnSync("script", ["-qec", command, "/dev/null"], {
+      env: world.env,
+      input: "2\n",
+      encoding: "utf8",
+    });
     expect({ status, stdout }).toEqual({ status: 0, stdout: expect.stringContaining("[2] allow-always") });
     expect(world.exec("--", "tool", "x").status).toBe("ran");
   });

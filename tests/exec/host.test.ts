@@ -14,7 +14,12 @@ describe("an allowed command", () => {
     const world = execWorld({ config: FULL });
     const run = world.cli(["exec", "--command", "cat; echo err >&2; exit 7"], { input: "输入\n" });
     expect(run).toMatchObject({ status: 7, stdout: "输入\n", stderr: "err\n" });
-    expect(world.exec("--command", "pwd; exit 7")).toMatchObject({ status: "ran", exitCode: 7, stdout: `${world.workspace}\n`, exit: 1 });
+    expect(world.exec("--command", "pwd; exit 7")).toMatchObject({
+      status: "ran",
+      exitCode: 7,
+      stdout: `${world.workspace}\n`,
+      exit: 1,
+    });
     expect(world.exec("--", "missing")).toMatchObject({ exitCode: 127, stderr: expect.stringContaining("not found") });
   });
 
@@ -48,7 +53,12 @@ describe("a skill's key", () => {
   const show = '#!/bin/sh\necho "key=$DEMO_KEY"\n';
   const keyWorld = (settings = {}) =>
     execWorld({
-      files: { "ws/skills/demo/SKILL.md": skillMd("demo", header), "ws/skills/demo/show.sh": show, "bin/demo": show, "ws/show.sh": show },
+      files: {
+        "ws/skills/demo/SKILL.md": skillMd("demo", header),
+        "ws/skills/demo/show.sh": show,
+        "bin/demo": show,
+        "ws/show.sh": show,
+      },
       config: execSettings(settings, { skills: { entries: { demo: { apiKey: KEY } } } }),
     });
 
@@ -60,7 +70,10 @@ describe("a skill's key", () => {
     }
     expect(world.exec("--", "demo").stdout).toBe("key=\n");
     for (const text of ["printenv", "sh show.sh", "demo | tr a-z A-Z", "echo $DEMO_KEY"]) {
-      expect(world.exec("--skill", "demo", "--command", text)).toMatchObject({ status: "needs_approval", reason: expect.stringContaining("key of demo") });
+      expect(world.exec("--skill", "demo", "--command", text)).toMatchObject({
+        status: "needs_approval",
+        reason: expect.stringContaining("key of demo"),
+      });
     }
   });
 
@@ -79,8 +92,8 @@ describe("a skill's key", () => {
     const halves = 'printf %s "${DEMO_KEY:0:9}"; sleep 0.1; echo "${DEMO_KEY:9}"';
     expect(world.cli(["exec", "--skill", "demo", "--command", halves]).stdout).toBe("[redacted]\n");
     world.json("config", "set", "tools.exec.security", "allowlist");
-    const asked = world.exec("--", "tool", KEY);
-    expect(JSON.stringify([asked, world.json("approvals", "list"), world.json("audit", "list")])).not.toContain(KEY);
+    const asked = world.exec("--", "tool", "x".repeat(85) + KEY, "more");
+    expect(JSON.stringify([asked, world.json("approvals", "list"), world.json("audit", "list")])).not.toContain(KEY.slice(0, 8));
     expect(world.json("audit", "usage").skills).toMatchObject([{ skill: "demo", uses: 1 }]);
   });
 
@@ -98,7 +111,10 @@ describe("a skill's key", () => {
 
 describe("an agent", () => {
   test("can't answer, add rules, pick another agent, or use a skill that is not its own", async () => {
-    const world = execWorld({ files: { "ws/skills/demo/SKILL.md": skillMd("demo") }, config: { ...FULL, agents: { defaults: { skills: [] } } } });
+    const world = execWorld({
+      files: { "ws/skills/demo/SKILL.md": skillMd("demo") },
+      config: { ...FULL, agents: { defaults: { skills: [] } } },
+    });
     const context = await world.context({ principal: AGENT, agent: "other" });
     const refused = { code: "operator_only" };
     await expect(invoke(context, approvalsResolve, { id: "x", decision: "allow-once" })).rejects.toMatchObject(refused);
@@ -119,7 +135,10 @@ describe("an agent", () => {
     const { approvalId } = await run("tool");
     expect(await run("node", cliFile, "approvals", "resolve", approvalId, "allow-once")).toMatchObject({ status: "denied" });
     expect(await run("cp", "x", world.at("home/.skillmoat/approvals.json"))).toMatchObject({ status: "needs_approval" });
-    expect(await run("node", cliFile, "approvals", "list")).toMatchObject({ status: "ran", stdout: expect.stringContaining(approvalId) });
+    expect(await run("node", cliFile, "approvals", "list")).toMatchObject({
+      status: "ran",
+      stdout: expect.stringContaining(approvalId),
+    });
   });
 
   test("can shorten the time-out, but not lift it", async () => {
@@ -132,7 +151,8 @@ describe("an agent", () => {
 test("an installer needs an approval even under full security, and each time", async () => {
   const world = execWorld({ config: execSettings({ mode: "full", askFallback: "full" }) });
   world.allow("*");
-  const install = async (more = {}) => execute(await world.context({ session: "s" }), { kind: "installer", argv: ["tool"], skill: "demo", ...more });
+  const install = async (more = {}) =>
+    execute(await world.context({ session: "s" }), { kind: "installer", argv: ["tool"], skill: "demo", ...more });
   expect((await install({ waitSeconds: 0 })).status).toBe("denied");
   world.answer((await install()).approvalId, "allow-always");
   expect(await install()).toMatchObject({ status: "ran", where: "host" });
@@ -146,7 +166,10 @@ test("a helper gets only its own environment and input, is bounded, and logs nei
   const helper = { kind: "helper", purpose: "test", env: { A: "1" }, timeoutMs: 60_000, maxOutputBytes: 1000 };
   const context = await world.context();
   const argv = ["sh", "-c", 'read x; echo "$x$A$HOME"', "https://me:hunter22@git.invalid/a"];
-  expect(await execute(context, { ...helper, argv, stdin: "from-stdin\n" })).toMatchObject({ exitCode: 0, stdout: "from-stdin1\n" });
+  expect(await execute(context, { ...helper, argv, stdin: "from-stdin\n" })).toMatchObject({
+    exitCode: 0,
+    stdout: "from-stdin1\n",
+  });
   expect(await execute(context, { ...helper, argv: ["yes"] })).toMatchObject({ truncated: true });
   const { events } = world.json("audit", "list", "--action", "helper");
   expect(events.map((event) => event.outcome)).toEqual(["output_limit", "started", "ran", "started"]);

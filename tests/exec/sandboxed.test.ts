@@ -15,7 +15,12 @@ const SESSION = ["--session", "agent:main:cron:a"];
 describe.skipIf(!hasBubblewrap)("in a sandboxed session", () => {
   test("a command needs no approval, and one that may lack the network is told both ways out", () => {
     const world = execWorld();
-    expect(world.exec(...SESSION, "--command", "pwd; exit 3")).toMatchObject({ where: "sandbox", backend: "bubblewrap", stdout: "/workspace\n", hint: null });
+    expect(world.exec(...SESSION, "--command", "pwd; exit 3")).toMatchObject({
+      where: "sandbox",
+      backend: "bubblewrap",
+      stdout: "/workspace\n",
+      hint: null,
+    });
     const failed = world.exec(...SESSION, "--command", "echo 'Could not resolve host' >&2; exit 6");
     expect(failed.hint).toMatch(/skills grant.*--host/);
   });
@@ -55,23 +60,41 @@ describe("--host", () => {
   test('is refused by mode "all"', () => {
     const world = execWorld({ config: sandboxSettings({ mode: "all" }) });
     world.allow("tool");
-    expect(world.exec("--host", "--", "tool")).toMatchObject({ status: "denied", reason: expect.stringContaining('"all"'), exit: 3 });
+    expect(world.exec("--host", "--", "tool")).toMatchObject({
+      status: "denied",
+      reason: expect.stringContaining('"all"'),
+      exit: 3,
+    });
   });
 });
 
 describe("a typed skill", () => {
   async function typedWorld({ config, bare = false, caller = {} } = {}) {
-    const world = execWorld({ config, files: { "ws/skills/demo/manifest.yml": "name: demo\ndescription: A demo\n", "ws/skills/demo/main.js": "", "data/": "" } });
+    const world = execWorld({
+      config,
+      files: { "ws/skills/demo/manifest.yml": "name: demo\ndescription: A demo\n", "ws/skills/demo/main.js": "", "data/": "" },
+    });
     if (bare) world.write({ "bin/bwrap": "#!/bin/sh\necho 'bwrap: No permissions to create new namespace' >&2\nexit 1\n" });
     const context = await world.context(caller);
     const skill = await requireUsableSkill(context, "demo");
-    const request = { kind: "typed-skill", skill, stdin: "in", readOnly: [world.at("data")], writable: [], timeoutMs: 60_000, maxOutputBytes: 1000 };
-    const run = (more = {}) => execute(context, { ...request, argv: ["/bin/sh", "-c", `cat; touch ${world.at("data/made")}`], ...more });
+    const request = {
+      kind: "typed-skill",
+      skill,
+      stdin: "in",
+      readOnly: [world.at("data")],
+      writable: [],
+      timeoutMs: 60_000,
+      maxOutputBytes: 1000,
+    };
+    const run = (more = {}) =>
+      execute(context, { ...request, argv: ["/bin/sh", "-c", `cat; touch ${world.at("data/made")}`], ...more });
     return { world, skill, run, wrote: () => fs.existsSync(world.at("data/made")) };
   }
 
   test.skipIf(!hasBubblewrap)("is sandboxed with the sandbox mode off, and writes only what is writable", async () => {
-    const { world, run, wrote } = await typedWorld({ config: { ...sandboxSettings({ mode: "off" }), ...execSettings({ mode: "deny" }) } });
+    const { world, run, wrote } = await typedWorld({
+      config: { ...sandboxSettings({ mode: "off" }), ...execSettings({ mode: "deny" }) },
+    });
     expect(await run()).toMatchObject({ status: "ran", backend: "bubblewrap", stdout: "in" });
     expect(wrote()).toBe(false);
     await run({ readOnly: [], writable: [world.at("data")] });

@@ -14,7 +14,8 @@ export function execWorld({ files = {}, ...options } = {}) {
     },
     allow: (...args) => world.json("approvals", "allowlist", "add", ...args),
     answer: (id, decision = "allow-once") => world.cli(["--json", "approvals", "resolve", id, decision]),
-    started: () => (fs.existsSync(world.at("home/started")) ? fs.readFileSync(world.at("home/started"), "utf8").trim().split("\n") : []),
+    started: () =>
+      fs.existsSync(world.at("home/started")) ? fs.readFileSync(world.at("home/started"), "utf8").trim().split("\n") : [],
     /** The id of the request that a command started in the background is waiting on. */
     async awaitedId(started) {
       await vi.waitFor(() => expect(started.output.stderr).toMatch(/apr_\w{12}/), { timeout: 60_000 });

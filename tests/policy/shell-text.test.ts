@@ -110,6 +110,9 @@ describe("with everything but `evil` on the allowlist", () => {
       RSYNC_RSH=evil tool
       ANYTHING=/tmp/x tool
       EXPORTED=/tmp/x; tool
+      export RSH=1; RSH=evil; tool
+      RSH=1 sh -c 'RSH=evil; tool'
+      tool $((/*/*)⏎(1))
       RANDOM='a[$(evil)]'
       for PATH in .; do tool; done
       read PATH; tool

@@ -3,6 +3,7 @@ import { policyWarnings } from "../../approvals/rule-warnings.js";
 import { SkillmoatError } from "../../base/errors.js";
 import { shellQuote } from "../../base/inert-text.js";
 import { isInside, realPathOf, statOf } from "../../base/paths.js";
+import { changesHowProgramsLoad } from "../../base/variable-names.js";
 import { type Context, contextWith } from "../../context/context.js";
 import type { BackendStatus } from "../../sandbox/explain.js";
 import { ignoredSettings } from "../../sandbox/explain.js";
@@ -12,7 +13,6 @@ import { grantCommand, grantProblem, listGrants } from "../../secrets/grants.js"
 import { isSecretVariable } from "../../secrets/known-values.js";
 import { referenceIn, resolveLocally } from "../../secrets/resolve.js";
 import { rivalOf } from "../../secrets/ties.js";
-import { changesHowProgramsLoad } from "../../secrets/variable-names.js";
 import { trustedLinkTargets, wideTargetProblems } from "../../skills/links.js";
 import { loadSkills } from "../../skills/load.js";
 import { skillEntry } from "../../skills/status.js";
