@@ -1,12 +1,12 @@
 import path from "node:path";
-import type { Rule } from "../policy/rules.js";
-import { hostMachine } from "./machine.js";
 import type { Context } from "../context/context.js";
 import { quoted } from "../policy/analysis.js";
+import type { Rule } from "../policy/rules.js";
 import { safeBinProblem } from "../policy/safe-bins.js";
 import { allowRuleWarning, argPatternProblem } from "../policy/warnings.js";
 import { type DocumentSection, readDocument, sectionFor } from "./document.js";
 import { effectivePolicy } from "./effective-policy.js";
+import { hostMachine } from "./machine.js";
 
 /** The allowlist goes by real paths, so a link such as a package manager's bin/ entry would silently match nothing. */
 function linkWarning({ pattern }: Rule): string | undefined {
