@@ -1,3 +1,6 @@
+import { parseJson5 } from "../base/json5.js";
+import { readBoolean } from "../base/loose-values.js";
+
 export const FIELD_TYPES = ["string", "boolean", "integer", "number", "path", "array", "object"] as const;
 export type FieldType = (typeof FIELD_TYPES)[number];
 
@@ -45,4 +48,19 @@ export function fieldComplaint(field: Field, value: unknown): string | undefined
 /** Path inputs are all of the user's files that a skill may see or change. */
 export function isPathField(name: string, field: Field): boolean {
   return field.type === "path" || field.items === "path" || (field.type === "string" && /_(dir|path|file)$/.test(name));
+}
+
+export const MAX_INPUT_BYTES = 8 * 1024 * 1024;
+
+/** What text from a flag or a variable means for a field. Text that does not fit comes back as it is, for the check to name. */
+export function coerceText(field: Field, text: string): unknown {
+  if (field.type === "boolean") return readBoolean(text) ?? text;
+  if (field.type === "integer" || field.type === "number") return /^\s*[-+]?[\d.]+(e[-+]?\d+)?\s*$/i.test(text) ? Number(text) : text;
+  if (field.type !== "array" && field.type !== "object") return text;
+  const reading = /^\s*[[{]/.test(text) ? parseJson5(text) : undefined;
+  if (reading !== undefined && "value" in reading) return reading.value;
+  if (field.type === "object" || reading !== undefined) return text;
+  // A comma may well be part of a file's name.
+  const parts = field.items === "path" ? [text] : text.split(",").map((part) => part.trim());
+  return parts.filter(Boolean).map((part) => coerceText({ type: field.items, required: true }, part));
 }

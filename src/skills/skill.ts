@@ -118,3 +118,9 @@ export const DEFAULT_MAX_FILE_BYTES = 256_000;
 
 /** Where OpenClaw's installer records a skill's registry slug. */
 export const ORIGIN_FILE = ".openclaw/source-origin.json";
+
+export type TypedSkill = Skill & { manifest: Manifest };
+
+export function isTyped(skill: Skill): skill is TypedSkill {
+  return skill.manifest !== undefined;
+}

@@ -1,0 +1,13 @@
+# Folder: the extensions that go in it. Letter case does not matter, and whatever is not listed goes to "others".
+documents/pdf: [pdf]
+documents/word: [doc, docx, odt, rtf, pages, wps]
+documents/spreadsheets: [xls, xlsx, xlsm, ods, csv, tsv, numbers, et]
+documents/slides: [ppt, pptx, odp, dps]
+documents/text: [txt, md, markdown, rst, tex]
+documents/books: [epub, mobi, azw3, djvu, caj, ofd]
+images: [jpg, jpeg, png, gif, webp, bmp, svg, heic, heif, avif, tif, tiff, ico, psd, raw, cr2, nef, dng]
+archives: [zip, rar, 7z, tar, gz, tgz, bz2, xz, zst]
+installers: [exe, msi, msix, dmg, pkg, deb, rpm, apk, appimage, flatpak, snap, ipa, iso]
+audio: [mp3, wav, flac, aac, m4a, ogg, opus, wma, aiff, ape]
+video: [mp4, mkv, mov, avi, webm, wmv, flv, m4v, mpg, mpeg, rmvb]
+code: [js, mjs, ts, tsx, jsx, py, ipynb, java, c, h, cpp, cs, go, rs, rb, php, swift, kt, sh, ps1, sql, html, css, json, xml, yaml, yml, toml]

@@ -1,0 +1,104 @@
+import fs from "node:fs";
+import path from "node:path";
+import { errnoOf } from "../../../src/base/errors.js";
+import { freeName } from "./free-name.js";
+import { categoryOf, type Rules } from "./rules.js";
+import { Stop } from "./stop.js";
+
+export interface Item {
+  source: string;
+  target?: string;
+  action: "planned" | "skipped" | "failed";
+  category?: string;
+  reason?: string;
+}
+
+const PARTIAL_DOWNLOAD = /\.(crdownload|part|partial|download|tmp)$/i;
+const STILL_WRITING_MS = 10 * 60_000;
+/** Hidden by Windows through an attribute, and Office's lock files. */
+const HIDDEN = /^(\.|~\$|(desktop\.ini|thumbs\.db)$)/i;
+
+function listFiles(folder: string): fs.Dirent[] {
+  try {
+    const entries = fs.readdirSync(folder, { withFileTypes: true });
+    return entries.filter((entry) => !entry.isDirectory());
+  } catch (error) {
+    const errno = errnoOf(error);
+    if (errno === "ENOENT") throw new Stop("folder_missing", folder, `${folder} does not exist. Check target_dir.`);
+    if (errno === "ENOTDIR") throw new Stop("not_a_folder", folder, `${folder} is not a folder. Check target_dir.`);
+    throw new Stop(errno === "EACCES" || errno === "EPERM" ? "permission_denied" : "io_error", folder, `${folder} can't be read (${errno}).`);
+  }
+}
+
+/** Downloads in progress, with the empty file that Firefox puts under the final name meanwhile. */
+function unfinishedDownloads(prefix: string, names: string[]): Set<string> {
+  const stat = (name: string): fs.Stats | undefined => fs.lstatSync(prefix + name, { throwIfNoEntry: false });
+  const fresh = names.filter((name) => PARTIAL_DOWNLOAD.test(name) && Date.now() - (stat(name)?.mtimeMs ?? 0) < STILL_WRITING_MS);
+  const standIns = fresh.map((name) => name.replace(PARTIAL_DOWNLOAD, "")).filter((name) => stat(name)?.size === 0);
+  return new Set([...fresh, ...standIns]);
+}
+
+interface Destination {
+  prefix: string;
+  exists: boolean;
+  /** Why nothing can go there. */
+  obstacle?: string;
+  planned: Set<string>;
+}
+
+function inspectDestination(prefix: string, category: string): Destination {
+  const destination: Destination = { prefix: path.join(prefix, category, path.sep), exists: true, planned: new Set() };
+  if (destination.prefix === prefix) return { ...destination, obstacle: "already_in_place" };
+  let folder = prefix;
+  for (const part of category.split("/")) {
+    folder = path.join(folder, part);
+    const stats = fs.lstatSync(folder, { throwIfNoEntry: false });
+    if (stats === undefined) return { ...destination, exists: false };
+    if (!stats.isDirectory()) return { ...destination, obstacle: stats.isSymbolicLink() ? "category_is_a_link" : "category_is_a_file" };
+  }
+  return destination;
+}
+
+/** One item for each direct file of the folder: where it should go, or why it stays. */
+export function planMoves(folder: string, rules: Rules, rulesFile: string): Item[] {
+  const prefix = path.join(folder, path.sep);
+  const files = listFiles(folder);
+  const unfinished = unfinishedDownloads(prefix, files.map(({ name }) => name));
+  const destinations = new Map<string, Destination>();
+  // Moving a file that blocks a category's folder would give a second run work to do.
+  const neededNames = new Set([...new Set(files.map(({ name }) => categoryOf(name, rules)))].map((category) => category.split("/")[0]));
+
+  function reasonToStay(entry: fs.Dirent): string | undefined {
+    const { name } = entry;
+    if (entry.isSymbolicLink()) return "symlink";
+    if (HIDDEN.test(name)) return "hidden";
+    if (!entry.isFile()) return "not_a_file";
+    if (unfinished.has(name)) return "partial_download";
+    if (name.includes("\uFFFD") && !fs.existsSync(prefix + name)) return "name_not_utf8";
+    if (prefix + name === rulesFile) return "rules_file";
+    return neededNames.has(name) ? "named_like_a_category" : undefined;
+  }
+
+  function place(name: string, source: string): Item {
+    const category = categoryOf(name, rules);
+    const destination = destinations.get(category) ?? inspectDestination(prefix, category);
+    destinations.set(category, destination);
+    if (destination.obstacle) return { source, action: "skipped", category, reason: destination.obstacle };
+    const isTaken = (candidate: string): boolean =>
+      destination.planned.has(candidate) ||
+      (destination.exists && fs.lstatSync(destination.prefix + candidate, { throwIfNoEntry: false }) !== undefined);
+    const newName = isTaken(name) ? freeName(name, fs.lstatSync(source).mtime, isTaken) : name;
+    destination.planned.add(newName);
+    return { source, target: destination.prefix + newName, action: "planned", category };
+  }
+
+  return files.map((entry): Item => {
+    const source = prefix + entry.name;
+    const reason = reasonToStay(entry);
+    try {
+      return reason === undefined ? place(entry.name, source) : { source, action: "skipped", reason };
+    } catch (error) {
+      return { source, action: "failed", reason: errnoOf(error) === "EACCES" ? "permission_denied" : "io_error" };
+    }
+  });
+}

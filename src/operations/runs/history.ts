@@ -1,0 +1,34 @@
+import type { Context } from "../../context/context.js";
+import { listRuns, type Run, readPart, requireRun } from "../../runs/records.js";
+import type { InputOf, ResultOf } from "../operation.js";
+import type { runsList, runsShow, runsUndo } from "./operations.js";
+
+const isoTime = (time: number): string => new Date(time).toISOString();
+
+export function referenceTo({ id, sandbox, planDigest, skill, status, effects, destructive }: Run): ResultOf<typeof runsUndo>["run"] {
+  return { id, sandbox, planDigest, skill, status, undo: effects === "plan" ? "exact" : "best_effort", destructive };
+}
+
+function summaryOf({ id, skill, status, startedAt, actor, roots }: Run): ResultOf<typeof runsList>["runs"][number] {
+  return { id, skill, status, startedAt: isoTime(startedAt), actor, paths: roots };
+}
+
+export function listRecords(context: Context, { limit, skill }: InputOf<typeof runsList>): ResultOf<typeof runsList> {
+  return { runs: listRuns(context, limit, skill).map(summaryOf) };
+}
+
+export function showRecord(context: Context, { id }: InputOf<typeof runsShow>): ResultOf<typeof runsShow> {
+  const run = requireRun(context, id);
+  return {
+    ...summaryOf(run),
+    ...referenceTo(run),
+    agent: run.agent,
+    session: run.session,
+    skillDigest: run.skillDigest,
+    finishedAt: run.finishedAt === null ? null : isoTime(run.finishedAt),
+    appliedAt: run.appliedAt === null ? null : isoTime(run.appliedAt),
+    inputs: run.inputs,
+    result: readPart(context.store, id, "result") ?? null,
+    stderr: readPart(context.store, id, "log") ?? "",
+  };
+}

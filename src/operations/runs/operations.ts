@@ -1,0 +1,110 @@
+import * as v from "valibot";
+import { resultOutcome } from "../../runs/result.js";
+import { defineOperation, described, type Handler, ShortText } from "../operation.js";
+
+const RunId = described("A run's id, such as run_3fa85f645717", ShortText);
+const Texts = v.array(v.string());
+
+const RunReference = v.object({
+  id: v.string(),
+  sandbox: described('The back end that really ran the skill, or "none"', v.string()),
+  planDigest: v.nullable(v.string()),
+  skill: v.string(),
+  status: v.string(),
+  undo: described("best_effort where the skill makes its own changes", v.picklist(["exact", "best_effort"])),
+  destructive: v.boolean(),
+});
+
+/** The skill's own result, whose keys are its to choose, plus ours. */
+const RunResult = v.looseObject({
+  run: v.optional(RunReference),
+  approvalId: v.optional(described("Present when status is needs_approval", v.string())),
+});
+
+const applyOptions = {
+  expect: v.optional(described("Stop if the plan has more than three times this many steps", v.pipe(v.number(), v.integer(), v.minValue(0)))),
+  allowDestructive: v.optional(described("Allow trash steps, or a skill marked destructive", v.boolean())),
+  noSandbox: v.optional(described("Run the skill's code on the host, with access to all your files", v.boolean())),
+};
+
+export const run = defineOperation({
+  id: "run",
+  authority: "act",
+  openToAgents: true,
+  summary: "Run a typed skill: a preview, unless it is applied",
+  input: v.strictObject({
+    name: described("The skill's name", ShortText),
+    inputs: v.optional(described("The skill's inputs", v.record(v.string(), v.unknown()))),
+    apply: v.optional(described("Make the changes (preview_only=false)", v.boolean())),
+    ...applyOptions,
+  }),
+  output: RunResult,
+  outcome: resultOutcome,
+  load: async (): Promise<Handler> => (await import("./act.js")).runTypedSkill,
+});
+
+export const runsApply = defineOperation({
+  id: "runs.apply",
+  authority: "act",
+  openToAgents: true,
+  summary: "Carry out exactly a previewed plan",
+  input: v.strictObject({ id: RunId, ...applyOptions }),
+  output: RunResult,
+  outcome: resultOutcome,
+  load: async (): Promise<Handler> => (await import("./act.js")).applyPreviewed,
+});
+
+export const runsUndo = defineOperation({
+  id: "runs.undo",
+  authority: "act",
+  openToAgents: true,
+  summary: "Reverse an applied run, without overwriting anything",
+  input: v.strictObject({ id: v.optional(described("A run's id (default: the latest applied)", ShortText)) }),
+  output: v.object({
+    status: v.picklist(["success", "partial"]),
+    restored: v.number(),
+    left: v.number(),
+    bestEffort: v.boolean(),
+    items: v.array(v.object({ source: v.string(), target: v.string(), action: v.string(), reason: v.optional(v.string()) })),
+    errors: v.array(v.object({ file: v.string(), reason: v.string(), message: v.string() })),
+    run: RunReference,
+  }),
+  outcome: ({ status }) => (status === "success" ? "done" : "failed"),
+  load: async (): Promise<Handler> => (await import("./undo.js")).undoApplied,
+});
+
+const summary = { id: v.string(), skill: v.string(), status: v.string(), startedAt: v.string(), actor: v.string(), paths: Texts };
+
+export const runsList = defineOperation({
+  id: "runs.list",
+  authority: "read",
+  openToAgents: true,
+  summary: "List runs, newest first",
+  input: v.strictObject({
+    skill: v.optional(described("Only this skill's runs", ShortText)),
+    limit: v.optional(described("At most this many (default: 500)", v.pipe(v.number(), v.integer(), v.minValue(1))), 500),
+  }),
+  output: v.object({ runs: v.array(v.object(summary)) }),
+  load: async (): Promise<Handler> => (await import("./history.js")).listRecords,
+});
+
+export const runsShow = defineOperation({
+  id: "runs.show",
+  authority: "read",
+  openToAgents: true,
+  summary: "Show a run's whole record: times, inputs, result and log",
+  input: v.strictObject({ id: RunId }),
+  output: v.object({
+    ...RunReference.entries,
+    ...summary,
+    agent: v.string(),
+    session: v.string(),
+    skillDigest: v.string(),
+    finishedAt: v.nullable(v.string()),
+    appliedAt: v.nullable(v.string()),
+    inputs: v.record(v.string(), v.unknown()),
+    result: v.nullable(v.record(v.string(), v.unknown())),
+    stderr: v.string(),
+  }),
+  load: async (): Promise<Handler> => (await import("./history.js")).showRecord,
+});

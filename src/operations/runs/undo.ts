@@ -1,0 +1,10 @@
+import type { Context } from "../../context/context.js";
+import { undoRun } from "../../runs/undo.js";
+import type { InputOf, ResultOf } from "../operation.js";
+import { referenceTo } from "./history.js";
+import type { runsUndo } from "./operations.js";
+
+export async function undoApplied(context: Context, { id }: InputOf<typeof runsUndo>): Promise<ResultOf<typeof runsUndo>> {
+  const undone = await undoRun(context, id);
+  return { ...undone, run: referenceTo(undone.run) };
+}

@@ -1,0 +1,62 @@
+import fs from "node:fs";
+import path from "node:path";
+import { realPathOf } from "../base/paths.js";
+import type { Context } from "../context/context.js";
+import { removeEmptyFolders, runJournalled, type StepState } from "./journal.js";
+import type { PinnedFolders } from "./pinned-folders.js";
+import { finishRun, type Run } from "./records.js";
+import { itemsOf, type SkillResult, tallied } from "./result.js";
+import { trashFolder } from "./retention.js";
+import { looksUnedited, type Step, StepFault, type StepOp } from "./step.js";
+import { copyExclusively, moveExclusively } from "./transfer.js";
+
+const ACTIONS: Record<StepOp, string> = { move: "moved", copy: "copied", trash: "trashed" };
+
+function missingFolders(steps: readonly Step[]): string[] {
+  const missing = new Set<string>();
+  for (const parent of new Set(steps.map(({ target }) => path.dirname(target)))) {
+    for (let folder = parent; !missing.has(folder) && !fs.existsSync(folder); folder = path.dirname(folder)) missing.add(folder);
+  }
+  return [...missing];
+}
+
+function doStep({ op, source, target, stamp, follows }: Step, folders: PinnedFolders, runId: string): void {
+  const from = folders.pin(source);
+  const stats = fs.lstatSync(from);
+  // After an earlier step the file may be a copy, which has a new inode.
+  const isAsPlanned = follows ? looksUnedited(stats, stamp) : stats.isFile() && stats.ino === stamp[0] && stats.size === stamp[2] && stats.mtimeMs === stamp[3];
+  if (!isAsPlanned) throw new StepFault("source_changed");
+  (op === "copy" ? copyExclusively : moveExclusively)(from, folders.pinMakingFolders(target), runId);
+}
+
+/** Carries out a checked plan, and records the outcome. The caller holds the locks on the run's roots. */
+export async function applyPlan(context: Context, run: Run, planned: readonly Step[], preview: SkillResult): Promise<SkillResult> {
+  const trash = planned.some(({ op }) => op === "trash") ? realPathOf(trashFolder(context, run.id)) : "";
+  const steps = planned.map((step) => (step.op === "trash" ? { ...step, target: path.join(trash, `${step.item}`, path.basename(step.source)) } : step));
+  const created = missingFolders(steps);
+  const states = steps.map((): StepState => "-");
+  run.status = "applying";
+  run.appliedAt = Date.now();
+  const faults = await runJournalled(context, run, {
+    label: "Applying",
+    steps,
+    states,
+    order: [...steps.keys()],
+    parts: { steps, folders: created },
+    act: (step, folders) => doStep(step, folders, run.id),
+    after: "d",
+  });
+  // Only a folder that was made for nothing goes again; one that the plan filled and then emptied is undo's to remove.
+  if (faults.size > 0) removeEmptyFolders(created);
+
+  const items = itemsOf(preview);
+  for (const [index, step] of steps.entries()) {
+    const item = items[step.item] ?? {};
+    item.action = faults.has(index) ? "failed" : ACTIONS[step.op];
+    if (faults.has(index)) item.reason = faults.get(index);
+    else if (step.op === "trash") item.target = step.target;
+  }
+  const result = tallied(preview, items, false);
+  finishRun(context.store, run, result.status === "success" ? "applied" : "partial", { result, states: states.join("") });
+  return result;
+}

@@ -1,0 +1,44 @@
+import path from "node:path";
+import { isInside, realPathOf } from "../base/paths.js";
+import type { Context } from "../context/context.js";
+import { pathRule, ruleAgainst } from "../sandbox/path-rules.js";
+import { protectedPaths } from "../sandbox/protected-paths.js";
+import { loadSkills } from "../skills/load.js";
+import type { RunError } from "./result.js";
+
+/** Decides which files a run may change. */
+export interface Reach {
+  /** The path with every link resolved but its last part, which a step never follows. */
+  locate(named: string): string;
+  /** Why a step may not touch this located path, if it may not. */
+  objection(file: string): RunError | undefined;
+}
+
+const IN_GIT_FOLDER = /[\\/]\.git([\\/]|$)/i;
+const NEEDS_NORMALISING = /(^|[\\/])\.\.?([\\/]|$)|[\\/]{2}|[\\/]$/;
+
+export async function reachOf(context: Context, roots: readonly string[]): Promise<Reach> {
+  const linked = (await loadSkills(context)).skills.filter((skill) => skill.baseDir !== skill.path);
+  const rules = [...protectedPaths(context), ...linked.map(({ baseDir }) => pathRule(baseDir, "read-only", "a skill"))].filter((rule) =>
+    roots.some((root) => isInside(root.toLowerCase(), rule.path.toLowerCase()) || isInside(rule.path.toLowerCase(), root.toLowerCase())),
+  );
+  const realFolders = new Map<string, string>();
+  return {
+    locate(named) {
+      const isPlain = path.sep === "/" && named[0] === "/" && !NEEDS_NORMALISING.test(named);
+      const file = isPlain ? named : path.resolve(roots[0] ?? path.sep, named);
+      const cut = file.lastIndexOf(path.sep);
+      const folder = file.slice(0, cut + 1);
+      const real = realFolders.get(folder) ?? path.join(realPathOf(folder), path.sep);
+      realFolders.set(folder, real);
+      return real === folder ? file : real + file.slice(cut + 1);
+    },
+    objection(file) {
+      if (!roots.some((root) => isInside(root, file))) {
+        return { file, reason: "outside_inputs", message: `${file} is outside the skill's path inputs.` };
+      }
+      const what = IN_GIT_FOLDER.test(file) ? "a git repository's own files" : rules.length > 0 ? ruleAgainst(rules, file, "write")?.what : undefined;
+      return what ? { file, reason: "protected_path", message: `${file} belongs to ${what}, which no plan may change.` } : undefined;
+    },
+  };
+}

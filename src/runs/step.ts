@@ -1,0 +1,66 @@
+import type fs from "node:fs";
+
+export type StepOp = "move" | "copy" | "trash";
+
+/** What tells one file from another, and one version of it from the next. */
+export type FileStamp = [inode: number, birthMs: number, size: number, modifiedMs: number];
+
+/** One change of a plan. Its precondition is that `source` still has `stamp` and that nothing is at `target`. */
+export interface Step {
+  op: StepOp;
+  /** Real paths. A trash step's target is chosen when it is applied. */
+  source: string;
+  target: string;
+  stamp: FileStamp;
+  /** Its place in the result's `items`. */
+  item: number;
+  /** Set where it touches a path that an earlier step touched. */
+  follows?: true;
+}
+
+export function stampOf(stats: fs.Stats): FileStamp {
+  return [stats.ino, Math.floor(stats.birthtimeMs), stats.size, stats.mtimeMs];
+}
+
+/** FAT keeps times to two seconds, so a copy there is only that close to its original. */
+const TIME_SLACK_MS = 2000;
+
+export function isSameFile(stats: fs.Stats, [inode, birthMs]: FileStamp): boolean {
+  return stats.ino === inode && Math.floor(stats.birthtimeMs) === birthMs;
+}
+
+/** Whether this has the size and modification time that a faithful copy of the stamped file would have. */
+export function looksUnedited(stats: fs.Stats, [, , size, modifiedMs]: FileStamp): boolean {
+  const slack = stats.mtimeMs % 10 === 0 ? TIME_SLACK_MS : 0.01;
+  return stats.isFile() && stats.size === size && Math.abs(stats.mtimeMs - modifiedMs) <= slack;
+}
+
+/** A step that can't be done, with the reason that the result gives for it. */
+export class StepFault extends Error {
+  constructor(readonly reason: string) {
+    super(reason);
+  }
+}
+
+const REASONS: Record<string, string> = {
+  EACCES: "permission_denied",
+  EPERM: "permission_denied",
+  EROFS: "permission_denied",
+  EBUSY: "file_locked",
+  ETXTBSY: "file_locked",
+  EEXIST: "target_exists",
+  ENOENT: "source_missing",
+  ENOTDIR: "not_a_folder",
+  ELOOP: "folder_changed",
+  ENOSPC: "disk_full",
+  EDQUOT: "disk_full",
+  ENAMETOOLONG: "name_too_long",
+};
+
+/** The reason for a step's failure. Anything that is not about its files is thrown on. */
+export function reasonOf(error: unknown): string {
+  if (error instanceof StepFault) return error.reason;
+  const { code, syscall } = error as NodeJS.ErrnoException;
+  if (syscall === undefined || code === undefined) throw error;
+  return REASONS[code] ?? "io_error";
+}
