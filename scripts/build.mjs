@@ -38,6 +38,17 @@ async function buildCommandAndLibrary() {
   fs.writeFileSync("dist/index.js", `import library from "./index.cjs";\nexport const { ${names} } = library;\n`);
 }
 
+/** One readable file, so that the skill needs only Node and can be copied anywhere. */
+async function buildArchiver() {
+  const folder = "skills/download_archiver";
+  await bundle(`${folder}/src/main.ts`, {
+    file: `${folder}/dist/main.cjs`,
+    format: "cjs",
+    minify: "dce-only",
+    comments: { legal: true, jsdoc: false },
+  });
+}
+
 function buildTypes() {
   const compiler = path.join("node_modules", "typescript", "bin", "tsc");
   execFileSync(process.execPath, [compiler, "--declaration", "--emitDeclarationOnly", "--outDir", "dist/types"], {
@@ -49,6 +60,7 @@ process.chdir(projectDir);
 if (!(process.argv.includes("--if-stale") && isBuildCurrent())) {
   fs.rmSync("dist", { recursive: true, force: true });
   await buildCommandAndLibrary();
+  await buildArchiver();
   buildTypes();
   fs.writeFileSync("dist/THIRD_PARTY_NOTICES.txt", thirdPartyNotices(bundledModules));
   markBuildCurrent();

@@ -27,6 +27,8 @@ export interface Command {
   readsSecret?: true;
   /** For a command whose flags depend on its first argument: gives the command to parse the words and run in its place. */
   specialise?(cli: Cli, firstArgument: string): Promise<Command>;
+  /** Whether it acts as if `--json` were given. */
+  printsJson?(): boolean;
   /** Returns the exit code. */
   run(cli: Cli, args: Arguments): Promise<number>;
 }

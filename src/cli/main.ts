@@ -23,6 +23,7 @@ async function dispatch(cli: Cli, typed: string[]): Promise<number> {
     const { flags } = parseArguments(words, GLOBAL_FLAGS, "`skillmoat --help` lists the commands.");
     return flags.help || names.length === 0 ? 0 : EXIT_CODES.invalid;
   }
+  if (found.printsJson?.() && !globalFlagsIn(words).help && !words.includes("-h")) cli.json = true;
   const nameLength = found.name.split(" ").length;
   const firstArgument = names[nameLength];
   const command = found.specialise && firstArgument !== undefined ? await found.specialise(cli, firstArgument) : found;

@@ -34,11 +34,20 @@ async function inputText(source: string, host: Host): Promise<string> {
 }
 
 /** `--input`, with the flags of single inputs laid over it. */
-export async function gatherInputs(source: unknown, flags: Arguments, fields: Fields, host: Host): Promise<Record<string, unknown>> {
+export async function gatherInputs(
+  source: unknown,
+  flags: Arguments,
+  fields: Fields,
+  host: Host,
+): Promise<Record<string, unknown>> {
   const reading = typeof source === "string" ? parseJson5(await inputText(source, host)) : { value: {} };
   if ("fault" in reading || !isRecord(reading.value)) {
     const fault = "fault" in reading ? `is not valid JSON: ${reading.fault}` : "must be a JSON object";
-    throw invalid("invalid_input", `--input ${fault}.`, `Write it like --input '{"name": "value"}', @FILE, or - for standard input.`);
+    throw invalid(
+      "invalid_input",
+      `--input ${fault}.`,
+      `Write it like --input '{"name": "value"}', @FILE, or - for standard input.`,
+    );
   }
   const inputs = reading.value;
   for (const [name, field] of Object.entries(fields).filter(([key]) => Object.hasOwn(flags, key))) {

@@ -1,9 +1,12 @@
+import { invalid } from "../base/errors.js";
+import { didYouMean } from "../base/suggest.js";
 import * as approvals from "./approvals/operations.js";
 import * as audit from "./audit/operations.js";
 import * as config from "./config/operations.js";
 import * as doctor from "./doctor/operations.js";
 import * as exec from "./exec/operations.js";
 import type { Operation } from "./operation.js";
+import * as runs from "./runs/operations.js";
 import * as sandbox from "./sandbox/operations.js";
 import * as secrets from "./secrets/operations.js";
 import * as skills from "./skills/operations.js";
@@ -11,6 +14,7 @@ import * as skills from "./skills/operations.js";
 const AREAS: Record<string, Operation>[] = [
   // One entry per area. Each module exports only operations.
   skills,
+  runs,
   config,
   exec,
   approvals,
@@ -23,6 +27,9 @@ const AREAS: Record<string, Operation>[] = [
 /** Every operation. The CLI imports areas one by one instead, to start fast. */
 export const CATALOG: readonly Operation[] = AREAS.flatMap((area) => Object.values(area));
 
-export function findOperation(id: string): Operation | undefined {
-  return CATALOG.find((operation) => operation.id === id);
+export function requireOperation(id: string): Operation {
+  const operation = CATALOG.find((candidate) => candidate.id === id);
+  if (operation !== undefined) return operation;
+  const ids = CATALOG.map((candidate) => candidate.id);
+  throw invalid("operation_not_found", `There is no operation "${id}".`, `${didYouMean(id, ids)}They are: ${ids.join(", ")}.`);
 }

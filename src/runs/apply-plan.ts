@@ -24,15 +24,24 @@ function doStep({ op, source, target, stamp, follows }: Step, folders: PinnedFol
   const from = folders.pin(source);
   const stats = fs.lstatSync(from);
   // After an earlier step the file may be a copy, which has a new inode.
-  const isAsPlanned = follows ? looksUnedited(stats, stamp) : stats.isFile() && stats.ino === stamp[0] && stats.size === stamp[2] && stats.mtimeMs === stamp[3];
+  const isAsPlanned = follows
+    ? looksUnedited(stats, stamp)
+    : stats.isFile() && stats.ino === stamp[0] && stats.size === stamp[2] && stats.mtimeMs === stamp[3];
   if (!isAsPlanned) throw new StepFault("source_changed");
   (op === "copy" ? copyExclusively : moveExclusively)(from, folders.pinMakingFolders(target), runId);
 }
 
 /** Carries out a checked plan, and records the outcome. The caller holds the locks on the run's roots. */
-export async function applyPlan(context: Context, run: Run, planned: readonly Step[], preview: SkillResult): Promise<SkillResult> {
+export async function applyPlan(
+  context: Context,
+  run: Run,
+  planned: readonly Step[],
+  preview: SkillResult,
+): Promise<SkillResult> {
   const trash = planned.some(({ op }) => op === "trash") ? realPathOf(trashFolder(context, run.id)) : "";
-  const steps = planned.map((step) => (step.op === "trash" ? { ...step, target: path.join(trash, `${step.item}`, path.basename(step.source)) } : step));
+  const steps = planned.map((step) =>
+    step.op === "trash" ? { ...step, target: path.join(trash, `${step.item}`, path.basename(step.source)) } : step,
+  );
   const created = missingFolders(steps);
   const states = steps.map((): StepState => "-");
   run.status = "applying";

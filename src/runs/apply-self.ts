@@ -27,9 +27,19 @@ export async function applySelf(context: Context, skill: TypedSkill, run: Run, n
   const { steps, folders, errors: strayMoves } = reportedMoves(answer.result, reach, startedAt);
   const isError = answer.result.status === "error";
   const breaches = [...strayMoves, ...(isError ? [] : outputErrors(skill.manifest.outputs, answer.result))];
-  const result = breaches.length === 0 ? answer.result : { ...answer.result, status: "error", errors: [...errorsOf(answer.result), ...breaches] };
+  const result =
+    breaches.length === 0
+      ? answer.result
+      : { ...answer.result, status: "error", errors: [...errorsOf(answer.result), ...breaches] };
   const outcome = resultOutcome(result);
-  const status = outcome === "done" ? "applied" : steps.length > 0 || result.status === "partial" ? "partial" : outcome === "refused" ? "refused" : "failed";
+  const status =
+    outcome === "done"
+      ? "applied"
+      : steps.length > 0 || result.status === "partial"
+        ? "partial"
+        : outcome === "refused"
+          ? "refused"
+          : "failed";
   store.durably(() => finishRun(store, run, status, { result, steps, folders, states: "d".repeat(steps.length) }));
   return result;
 }

@@ -29,7 +29,11 @@ export interface Finished {
 
 function cannotApply({ id, status, appliedAt }: Run): SkillmoatError {
   if (appliedAt === null) {
-    return refusal("nothing_to_apply", `Run ${id} has no plan to apply: its status is ${status}.`, "Run the skill again for a new preview.");
+    return refusal(
+      "nothing_to_apply",
+      `Run ${id} has no plan to apply: its status is ${status}.`,
+      "Run the skill again for a new preview.",
+    );
   }
   const hint = status === "interrupted" ? `\`skillmoat undo ${id}\` restores its files.` : "Run the skill again for a new plan.";
   return refusal("already_applied", `Run ${id} can be applied only once, and is now ${status}.`, hint);
@@ -42,15 +46,29 @@ function isApplicable({ status, effects, appliedAt }: Run): boolean {
 
 function requireSameCode(skill: TypedSkill, run: Run): void {
   if (skill.baseDir !== run.baseDir || skillDigest(skill.baseDir) !== run.skillDigest) {
-    throw refusal("skill_changed", `The code of ${skill.name} has changed since run ${run.id}.`, "Run the skill again for a new preview.");
+    throw refusal(
+      "skill_changed",
+      `The code of ${skill.name} has changed since run ${run.id}.`,
+      "Run the skill again for a new preview.",
+    );
   }
   if (namedPaths(skill, run.inputs).map(realPathOf).join("\0") !== run.roots.join("\0")) {
-    throw refusal("inputs_changed", `A path input of run ${run.id} now leads somewhere else.`, "Run the skill again for a new preview.");
+    throw refusal(
+      "inputs_changed",
+      `A path input of run ${run.id} now leads somewhere else.`,
+      "Run the skill again for a new preview.",
+    );
   }
 }
 
 /** Makes a previewed run's changes. The caller has consent, and holds the locks on its roots. */
-export async function carryOut(context: Context, skill: TypedSkill, run: Run, preview: Preview, options: ApplyOptions): Promise<SkillResult> {
+export async function carryOut(
+  context: Context,
+  skill: TypedSkill,
+  run: Run,
+  preview: Preview,
+  options: ApplyOptions,
+): Promise<SkillResult> {
   const result = preview.steps
     ? await applyPlan(context, run, preview.steps, preview.result)
     : await applySelf(context, skill, run, options.noSandbox ?? false);

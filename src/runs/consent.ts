@@ -30,7 +30,8 @@ export interface Pending extends SkillResult {
 /** What the operator set up for a skill's name does not pass to another folder of that name. */
 async function isTrusted(context: Context, skill: TypedSkill): Promise<boolean> {
   const rival = await claimTie(context, skill);
-  if (rival) context.interaction.notice(`The paths and autoApply of ${skill.key} belong to ${rival}, so ${skill.path} asks instead.`);
+  if (rival)
+    context.interaction.notice(`The paths and autoApply of ${skill.key} belong to ${rival}, so ${skill.path} asks instead.`);
   return rival === undefined;
 }
 
@@ -59,11 +60,18 @@ export async function consentToPaths(context: Context, skill: TypedSkill, inputs
   for (const root of inputs.roots) {
     const what = ruleAgainst(rules, root, "read")?.what;
     if (what === undefined) continue;
-    appendEvent(context, { action: "skill.run", outcome: "denied", subject: skill.name, skill: skill.name, details: { path: root } });
+    appendEvent(context, {
+      action: "skill.run",
+      outcome: "denied",
+      subject: skill.name,
+      skill: skill.name,
+      details: { path: root },
+    });
     throw refusal("protected_path", `${root} belongs to ${what}, which no skill may see.`, "Name a folder of your own files.");
   }
   if (context.principal.kind === "operator") return undefined;
-  const outside = (paths: string[], places: string[]): string[] => paths.filter((path) => !places.some((place) => isInside(place, path)));
+  const outside = (paths: string[], places: string[]): string[] =>
+    paths.filter((path) => !places.some((place) => isInside(place, path)));
   const beyond = outside(inputs.roots, [realPathOf(context.workspaceDir), skill.baseDir]);
   const granted = [...(skillEntry(context, skill).paths ?? []).map(realPathOf), ...inputs.configuredRoots];
   const paths = beyond.length > 0 && granted.length > 0 && (await isTrusted(context, skill)) ? outside(beyond, granted) : beyond;
@@ -83,9 +91,19 @@ export async function consentToApply(
 ): Promise<Pending | undefined> {
   if (context.principal.kind === "operator") {
     if (!run.destructive || allowDestructive) return undefined;
-    appendEvent(context, { action: "run.apply", outcome: "denied", subject: run.id, skill: run.skill, details: { reason: "destructive" } });
+    appendEvent(context, {
+      action: "run.apply",
+      outcome: "denied",
+      subject: run.id,
+      skill: run.skill,
+      details: { reason: "destructive" },
+    });
     const why = skill.manifest.destructive ? `${skill.name} is marked destructive` : "The plan moves files to the trash";
-    throw refusal("destructive", `${why}, so nothing was changed.`, `To go ahead: \`skillmoat apply ${run.id} --allow-destructive\``);
+    throw refusal(
+      "destructive",
+      `${why}, so nothing was changed.`,
+      `To go ahead: \`skillmoat apply ${run.id} --allow-destructive\``,
+    );
   }
   if (steps?.length === 0) return undefined;
   if (!run.destructive && skillEntry(context, skill).autoApply === true && (await isTrusted(context, skill))) return undefined;

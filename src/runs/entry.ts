@@ -22,7 +22,7 @@ const INTERPRETERS: Record<string, string[]> = {
   ".lua": ["lua"],
   ".r": ["Rscript"],
   ".ps1": ["pwsh"],
-  ".ts": process.features.typescript ? ["node"] : ["tsx", "bun"],
+  ".ts": Reflect.get(process.features, "typescript") ? ["node"] : ["tsx", "bun"],
 };
 
 const SET_ENTRY = "Set `entry` in the manifest to a file, or to a command such as [python3, src/main.py].";
@@ -30,7 +30,8 @@ const SET_ENTRY = "Set `entry` in the manifest to a file, or to a command such a
 /** The command line that starts a typed skill, in its own folder. */
 export function entryCommand(context: Context, skill: TypedSkill): string[] {
   const entry = skill.manifest.entry ?? defaultEntry(skill);
-  const isOwnFile = (word: string): boolean => !path.isAbsolute(word) && statOf(path.join(skill.baseDir, word))?.isFile() === true;
+  const isOwnFile = (word: string): boolean =>
+    !path.isAbsolute(word) && statOf(path.join(skill.baseDir, word))?.isFile() === true;
   const words = typeof entry !== "string" ? entry : isOwnFile(entry) ? [entry] : entry.split(/\s+/);
   const [first = "", ...args] = words.map((word) => word.replaceAll("{baseDir}", () => skill.baseDir));
   if (isOwnFile(first)) return [...commandForFile(context, skill, containedPath(skill.baseDir, first)), ...args];
@@ -44,7 +45,11 @@ function requireProgram({ env, host }: Context, skill: TypedSkill, names: string
   // JavaScript runs on the Node that runs skillmoat, so it needs nothing installed.
   const found = names.map((name) => (name === "node" ? process.execPath : findProgram(name, env, host.platform))).find(Boolean);
   if (found) return found;
-  throw refusal("skill_not_ready", `${skill.name} needs ${names.join(" or ")}, which is not on PATH.`, "Install it, then run the skill again.");
+  throw refusal(
+    "skill_not_ready",
+    `${skill.name} needs ${names.join(" or ")}, which is not on PATH.`,
+    "Install it, then run the skill again.",
+  );
 }
 
 function commandForFile(context: Context, skill: TypedSkill, file: string): string[] {
@@ -63,7 +68,10 @@ function interpreterLine(file: string): string[] {
   const descriptor = fs.openSync(file, "r");
   try {
     const line = /^\uFEFF?#!(.*)/.exec(start.toString("utf8", 0, fs.readSync(descriptor, start)))?.[1] ?? "";
-    return line.trim().replace(/^\S*\/env\s+(-S\s+)?/, "").split(/\s+/);
+    return line
+      .trim()
+      .replace(/^\S*\/env\s+(-S\s+)?/, "")
+      .split(/\s+/);
   } finally {
     fs.closeSync(descriptor);
   }
@@ -72,15 +80,19 @@ function interpreterLine(file: string): string[] {
 function defaultEntry({ baseDir, name }: TypedSkill): string {
   const filesIn = (folder: string): string[] =>
     statOf(path.join(baseDir, folder))?.isDirectory()
-      ? fs.readdirSync(path.join(baseDir, folder), { withFileTypes: true }).flatMap((entry) => (entry.isDirectory() ? [] : path.join(folder, entry.name)))
+      ? fs
+          .readdirSync(path.join(baseDir, folder), { withFileTypes: true })
+          .flatMap((entry) => (entry.isDirectory() ? [] : path.join(folder, entry.name)))
       : [];
   const isSource = (file: string): boolean =>
     !/^(\.|__init__\.py$)/.test(path.basename(file)) &&
     (Object.hasOwn(INTERPRETERS, path.extname(file).toLowerCase()) || isExecutableFile(path.join(baseDir, file)));
   const isMain = (file: string): boolean => path.parse(file).name === "main";
   const sources = filesIn("src").filter(isSource);
-  const candidates = [sources.filter(isMain), filesIn(".").filter(isMain).filter(isSource), sources].find((files) => files.length > 0) ?? [];
+  const candidates =
+    [sources.filter(isMain), filesIn(".").filter(isMain).filter(isSource), sources].find((files) => files.length > 0) ?? [];
   if (candidates.length === 1 && candidates[0] !== undefined) return candidates[0];
-  const found = candidates.length === 0 ? "has no src/main.*, main.* or source file in src/" : `could start from ${candidates.join(" or ")}`;
+  const found =
+    candidates.length === 0 ? "has no src/main.*, main.* or source file in src/" : `could start from ${candidates.join(" or ")}`;
   throw invalid("entry_not_found", `${name} ${found}.`, SET_ENTRY);
 }

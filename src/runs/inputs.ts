@@ -5,11 +5,9 @@ import { realPathOf, resolveUserPath, statOf } from "../base/paths.js";
 import { ownValue } from "../base/records.js";
 import { didYouMean } from "../base/suggest.js";
 import type { Context } from "../context/context.js";
-import { coerceText, type Field, fieldComplaint, isPathField } from "../skills/fields.js";
+import { coerceText, type Field, fieldComplaint, isPathField, MAX_INPUT_BYTES } from "../skills/fields.js";
 import type { TypedSkill } from "../skills/skill.js";
 import { skillEntry } from "../skills/status.js";
-
-export const MAX_INPUT_BYTES = 8 * 1024 * 1024;
 
 export interface RunInputs {
   /** Checked and defaulted, with absolute paths, and without `preview_only`. */
@@ -31,7 +29,8 @@ export function resolveInputs(context: Context, skill: TypedSkill, given: Record
   const { preview_only: _declared, ...fields } = skill.manifest.inputs;
   if (typeof (previewOnly ?? true) !== "boolean") throw badInput(skill, "preview_only must be true or false.");
   const stray = Object.keys(asked).find((name) => !Object.hasOwn(fields, name));
-  if (stray !== undefined) throw badInput(skill, `${skill.name} has no input "${stray}".`, didYouMean(stray, Object.keys(fields)));
+  if (stray !== undefined)
+    throw badInput(skill, `${skill.name} has no input "${stray}".`, didYouMean(stray, Object.keys(fields)));
 
   const inputs: RunInputs = { values: {}, asksToApply: previewOnly === false, roots: [], configuredRoots: [] };
   const callerDir = context.principal.kind === "operator" ? context.host.cwd : context.workspaceDir;
@@ -49,8 +48,10 @@ export function resolveInputs(context: Context, skill: TypedSkill, given: Record
     if (complaint) throw badInput(skill, `The input ${name} ${complaint}.${origin}`);
     inputs.values[name] = value;
     if (!isPath) continue;
-    const isOwnFile = (text: string): boolean => value === field.default && statOf(path.resolve(skill.baseDir, text))?.isFile() === true;
-    const baseOf = (text: string): string => (configured !== undefined ? context.locations.stateDir : isOwnFile(text) ? skill.baseDir : callerDir);
+    const isOwnFile = (text: string): boolean =>
+      value === field.default && statOf(path.resolve(skill.baseDir, text))?.isFile() === true;
+    const baseOf = (text: string): string =>
+      configured !== undefined ? context.locations.stateDir : isOwnFile(text) ? skill.baseDir : callerDir;
     const paths = [value as string | string[]].flat().map((text) => resolveUserPath(text, context.host.homeDir, baseOf(text)));
     inputs.values[name] = Array.isArray(value) ? paths : paths[0];
     for (const real of paths.map(realPathOf)) {
@@ -59,7 +60,11 @@ export function resolveInputs(context: Context, skill: TypedSkill, given: Record
     }
   }
   if (JSON.stringify(inputs.values).length > MAX_INPUT_BYTES) {
-    throw invalid("input_too_large", `The inputs have more than ${MAX_INPUT_BYTES} bytes.`, "Pass large data as a file, by a path input.");
+    throw invalid(
+      "input_too_large",
+      `The inputs have more than ${MAX_INPUT_BYTES} bytes.`,
+      "Pass large data as a file, by a path input.",
+    );
   }
   return inputs;
 }

@@ -57,8 +57,8 @@ export async function runJournalled(context: Context, run: Run, pass: Pass): Pro
           faults.set(index, reasonOf(error));
         }
         folders.release();
-        interaction.progress?.(pass.label, ++visited, order.length);
-        if (interaction.progress === undefined) visited++;
+        visited++;
+        interaction.progress?.(pass.label, visited, order.length);
         // A server in this process must stay responsive during a long plan.
         if (visited % STEPS_BETWEEN_PAUSES === 0) await new Promise(setImmediate);
       }

@@ -72,7 +72,8 @@ export function checkPlan(items: unknown, reach: Reach): PlanCheck {
       Object.assign(item, { action: "skipped", reason: "already_in_place" });
       return undefined;
     }
-    if (op !== "trash" && isTaken(target)) return { file: source, reason: "target_exists", message: `${target} would be overwritten.` };
+    if (op !== "trash" && isTaken(target))
+      return { file: source, reason: "target_exists", message: `${target} would be overwritten.` };
     const step: Step = { op, source, target, stamp: stampAt(source), item: index };
     if (projected.has(source) || projected.has(target)) step.follows = true;
     projected.set(source, op === "copy" ? step.stamp : null);
@@ -81,7 +82,8 @@ export function checkPlan(items: unknown, reach: Reach): PlanCheck {
     item.action = "planned";
     // A person approves what is shown, so the item names the very files that the step will touch.
     if (source !== proposal.source && path.normalize(proposal.source) !== proposal.source) item.source = source;
-    if (op !== "trash" && target !== proposal.target && path.normalize(proposal.target ?? "") !== proposal.target) item.target = target;
+    if (op !== "trash" && target !== proposal.target && path.normalize(proposal.target ?? "") !== proposal.target)
+      item.target = target;
     return undefined;
   }
 
@@ -89,7 +91,8 @@ export function checkPlan(items: unknown, reach: Reach): PlanCheck {
     if (!isRecord(item)) return malformed(`items[${index}] is not an object.`);
     if (item.action === "skipped" || item.action === "failed") continue;
     const proposal = proposalOf(item);
-    if (!proposal) return malformed(`items[${index}] needs a source, a target, and an op of move, copy or trash (which needs no target).`);
+    if (!proposal)
+      return malformed(`items[${index}] needs a source, a target, and an op of move, copy or trash (which needs no target).`);
     try {
       const objection = consider(proposal, item, index);
       if (objection) objections.push(objection);

@@ -22,11 +22,18 @@ export function planDigestOf({ baseDir, skillDigest, inputs, roots }: Run, steps
 
 /** How many changes a skill that makes its own says that it would make. */
 export function announcedSteps(result: SkillResult): number {
-  return itemsOf(result).filter((item) => item && item.action !== "skipped" && item.action !== "failed" && proposalOf(item)).length;
+  return itemsOf(result).filter((item) => item && item.action !== "skipped" && item.action !== "failed" && proposalOf(item))
+    .length;
 }
 
 /** Runs the skill with everything read-only, and checks what it answers. */
-export async function previewRun(context: Context, skill: TypedSkill, run: Run, start: Start, expect: number | undefined): Promise<Preview> {
+export async function previewRun(
+  context: Context,
+  skill: TypedSkill,
+  run: Run,
+  start: Start,
+  expect: number | undefined,
+): Promise<Preview> {
   const stopped = (errors: unknown[]): Preview => ({ result: errorResult(errors, !start.isApply) });
   const isPlan = skill.manifest.effects === "plan";
   const [answer, reach] = await Promise.all([

@@ -30,16 +30,22 @@ function parsed(text: string): unknown {
 function crash({ exitCode, signal, stderr }: Ending): RunError {
   const how = signal ? `was killed by ${signal}` : `exited with code ${exitCode}`;
   const lines = stderr.split("\n").filter((line) => /\S/.test(line) && !/^\s+at |^Node\.js v|^[\s^}]*$/.test(line));
-  const cause = (lines.findLast((line) => /^\S*(error|exception)\b/i.test(line)) ?? lines.at(-1))?.trim().slice(0, QUOTE_LENGTH * 2);
+  const cause = (lines.findLast((line) => /^\S*(error|exception)\b/i.test(line)) ?? lines.at(-1))
+    ?.trim()
+    .slice(0, QUOTE_LENGTH * 2);
   return { reason: "crashed", message: `The skill ${how}${cause ? `: ${cause}` : ", and logged nothing."}` };
 }
 
 function notJson(stdout: string): RunError {
   const lines = stdout.split("\n").filter((line) => /\S/.test(line));
-  if (lines.length === 0) return { reason: "no_output", message: "The skill printed nothing. It must print one JSON object on stdout." };
+  if (lines.length === 0)
+    return { reason: "no_output", message: "The skill printed nothing. It must print one JSON object on stdout." };
   const stray = lines.find((line) => !/^\s*([{}\]"]|\[\s*$)/.test(line)) ?? lines[0] ?? "";
   const quoted = JSON.stringify(stray.slice(0, QUOTE_LENGTH));
-  return { reason: "invalid_output", message: `stdout must be exactly one JSON object, but it has ${quoted}. Send log lines to stderr.` };
+  return {
+    reason: "invalid_output",
+    message: `stdout must be exactly one JSON object, but it has ${quoted}. Send log lines to stderr.`,
+  };
 }
 
 /** The result that a skill printed, or the cause of its having none. */
@@ -68,6 +74,8 @@ export function outputErrors(outputs: Fields, result: SkillResult): RunError[] {
   return Object.entries(outputs).flatMap(([name, field]) => {
     const isAbsent = !Object.hasOwn(result, name) || (result[name] === null && !field.required);
     const complaint = isAbsent ? (field.required ? "is missing" : undefined) : fieldComplaint(field, result[name]);
-    return complaint ? [{ reason: "invalid_output", message: `The output "${name}", which the manifest declares, ${complaint}.` }] : [];
+    return complaint
+      ? [{ reason: "invalid_output", message: `The output "${name}", which the manifest declares, ${complaint}.` }]
+      : [];
   });
 }

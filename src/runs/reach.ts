@@ -19,8 +19,11 @@ const NEEDS_NORMALISING = /(^|[\\/])\.\.?([\\/]|$)|[\\/]{2}|[\\/]$/;
 
 export async function reachOf(context: Context, roots: readonly string[]): Promise<Reach> {
   const linked = (await loadSkills(context)).skills.filter((skill) => skill.baseDir !== skill.path);
-  const rules = [...protectedPaths(context), ...linked.map(({ baseDir }) => pathRule(baseDir, "read-only", "a skill"))].filter((rule) =>
-    roots.some((root) => isInside(root.toLowerCase(), rule.path.toLowerCase()) || isInside(rule.path.toLowerCase(), root.toLowerCase())),
+  const rules = [...protectedPaths(context), ...linked.map(({ baseDir }) => pathRule(baseDir, "read-only", "a skill"))].filter(
+    (rule) =>
+      roots.some(
+        (root) => isInside(root.toLowerCase(), rule.path.toLowerCase()) || isInside(rule.path.toLowerCase(), root.toLowerCase()),
+      ),
   );
   const realFolders = new Map<string, string>();
   return {
@@ -37,8 +40,14 @@ export async function reachOf(context: Context, roots: readonly string[]): Promi
       if (!roots.some((root) => isInside(root, file))) {
         return { file, reason: "outside_inputs", message: `${file} is outside the skill's path inputs.` };
       }
-      const what = IN_GIT_FOLDER.test(file) ? "a git repository's own files" : rules.length > 0 ? ruleAgainst(rules, file, "write")?.what : undefined;
-      return what ? { file, reason: "protected_path", message: `${file} belongs to ${what}, which no plan may change.` } : undefined;
+      const what = IN_GIT_FOLDER.test(file)
+        ? "a git repository's own files"
+        : rules.length > 0
+          ? ruleAgainst(rules, file, "write")?.what
+          : undefined;
+      return what
+        ? { file, reason: "protected_path", message: `${file} belongs to ${what}, which no plan may change.` }
+        : undefined;
     },
   };
 }

@@ -76,12 +76,27 @@ const IN_PROGRESS: RunStatus[] = ["running", "applying", "undoing"];
 
 function fromRow({ started_at, finished_at, applied_at, holder, facts, ...row }: Row): Run {
   const status = IN_PROGRESS.includes(row.status) && !isRunning(holder) ? "interrupted" : row.status;
-  return { ...(JSON.parse(facts) as RunFacts), ...row, status, startedAt: started_at, finishedAt: finished_at, appliedAt: applied_at };
+  return {
+    ...(JSON.parse(facts) as RunFacts),
+    ...row,
+    status,
+    startedAt: started_at,
+    finishedAt: finished_at,
+    appliedAt: applied_at,
+  };
 }
 
 export function newRun(context: Context, skill: string, facts: Omit<RunFacts, "agent" | "session">): Run {
   const progress = { status: "running", startedAt: Date.now(), finishedAt: null, appliedAt: null } as const;
-  return { id: newId("run"), skill, actor: actorName(context.principal), agent: context.agentId, session: context.sessionKey, ...facts, ...progress };
+  return {
+    id: newId("run"),
+    skill,
+    actor: actorName(context.principal),
+    agent: context.agentId,
+    session: context.sessionKey,
+    ...facts,
+    ...progress,
+  };
 }
 
 /** Stores the run as it is now, with any of its parts, in one transaction. */
@@ -93,7 +108,8 @@ export function saveRun(store: Store, run: Run, parts: Partial<RunParts> = {}): 
          finished_at = excluded.finished_at, applied_at = excluded.applied_at, holder = excluded.holder, facts = excluded.facts`,
       ...[id, skill, actor, status, startedAt, finishedAt, appliedAt, processMark(), JSON.stringify(facts)],
     );
-    for (const [part, value] of Object.entries(parts)) store.run("REPLACE INTO run_parts VALUES (?, ?, ?)", id, part, JSON.stringify(value));
+    for (const [part, value] of Object.entries(parts))
+      store.run("REPLACE INTO run_parts VALUES (?, ?, ?)", id, part, JSON.stringify(value));
   });
 }
 
@@ -115,14 +131,16 @@ function ownerFilter({ principal }: Context): string | null {
 
 export function requireRun(context: Context, id: string): Run {
   const row = context.store.get<Row>("SELECT * FROM runs WHERE id = ?", id);
-  if (row === undefined) throw invalid("run_not_found", `There is no run ${id}.`, "`skillmoat runs list` shows those that are kept.");
+  if (row === undefined)
+    throw invalid("run_not_found", `There is no run ${id}.`, "`skillmoat runs list` shows those that are kept.");
   if ((ownerFilter(context) ?? row.actor) === row.actor) return fromRow(row);
   throw refusal("not_your_run", `Run ${id} is not this agent's own.`, "Ask the operator to act on it.");
 }
 
 /** Newest first. */
 export function listRuns(context: Context, limit: number, skill: string | undefined): Run[] {
-  const sql = "SELECT * FROM runs WHERE actor = coalesce(?, actor) AND skill = coalesce(?, skill) ORDER BY started_at DESC, rowid DESC LIMIT ?";
+  const sql =
+    "SELECT * FROM runs WHERE actor = coalesce(?, actor) AND skill = coalesce(?, skill) ORDER BY started_at DESC, rowid DESC LIMIT ?";
   return context.store.all<Row>(sql, ownerFilter(context), skill, limit).map(fromRow);
 }
 
@@ -137,5 +155,8 @@ export function latestAppliedRun(context: Context): Run | undefined {
 /** Runs whose process died while it was changing files. */
 export function interruptedRuns(context: Context): Run[] {
   const sql = "SELECT * FROM runs WHERE status IN ('applying', 'undoing') AND actor = coalesce(?, actor)";
-  return context.store.all<Row>(sql, ownerFilter(context)).map(fromRow).filter(({ status }) => status === "interrupted");
+  return context.store
+    .all<Row>(sql, ownerFilter(context))
+    .map(fromRow)
+    .filter(({ status }) => status === "interrupted");
 }

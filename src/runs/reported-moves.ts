@@ -31,15 +31,24 @@ export function reportedMoves(result: SkillResult, reach: Reach, startedAt: numb
       if (objection) moves.errors.push({ ...objection, message: `${objection.message} Undo will not act on this move.` });
       if (!stats?.isFile()) continue;
       const op = item.action === "copied" ? "copy" : proposal.op;
-      moves.steps.push({ op, source, target, stamp: stampOf(stats), item: index, ...(touched.has(source) || touched.has(target) ? { follows: true } : {}) });
+      moves.steps.push({
+        op,
+        source,
+        target,
+        stamp: stampOf(stats),
+        item: index,
+        ...(touched.has(source) || touched.has(target) ? { follows: true } : {}),
+      });
       touched.add(source).add(target);
     } catch (error) {
       moves.errors.push({ file: proposal.source, reason: reasonOf(error) });
     }
   }
-  const isNew = (folder: string): boolean => !reach.objection(folder) && (statOf(folder)?.birthtimeMs ?? 0) >= startedAt - CLOCK_SLACK_MS;
+  const isNew = (folder: string): boolean =>
+    !reach.objection(folder) && (statOf(folder)?.birthtimeMs ?? 0) >= startedAt - CLOCK_SLACK_MS;
   for (const parent of new Set(moves.steps.map(({ target }) => path.dirname(target)))) {
-    for (let folder = parent; !moves.folders.includes(folder) && isNew(folder); folder = path.dirname(folder)) moves.folders.push(folder);
+    for (let folder = parent; !moves.folders.includes(folder) && isNew(folder); folder = path.dirname(folder))
+      moves.folders.push(folder);
   }
   return moves;
 }

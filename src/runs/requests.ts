@@ -16,7 +16,8 @@ export interface PathDetails {
   paths: string[];
 }
 
-export interface PlanDetails extends Pick<Run, "skill" | "baseDir" | "skillDigest" | "effects" | "inputs" | "roots" | "destructive"> {
+export interface PlanDetails
+  extends Pick<Run, "skill" | "baseDir" | "skillDigest" | "effects" | "inputs" | "roots" | "destructive"> {
   /** `runs show` has the whole plan. */
   runId: string;
   /** Null for a skill that makes its own changes, where it is the code and the inputs that are approved. */
@@ -38,21 +39,40 @@ export function planDraft(run: Run, steps: readonly Step[] | undefined): Omit<Re
   });
   const what = steps ? counts.join(", ") : "make its own changes";
   const summary = `let ${skill} ${what}${roots.length > 0 ? ` in ${roots.join(", ")}` : ""}${destructive ? " (destructive)" : ""}`;
-  const details = { runId, skill, baseDir, skillDigest, effects, inputs, roots, destructive, stepCount: steps?.length ?? null, steps: sample };
+  const details = {
+    runId,
+    skill,
+    baseDir,
+    skillDigest,
+    effects,
+    inputs,
+    roots,
+    destructive,
+    stepCount: steps?.length ?? null,
+    steps: sample,
+  };
   return { digest: run.planDigest ?? runId, summary, details };
 }
 
 export function describePlan({ agent, summary, details }: ApprovalRequest<PlanDetails>): string {
   const { steps, stepCount, runId } = details;
-  const shown = steps.slice(0, STEPS_SHOWN).map(({ op, source, target }) => `  ${op} ${source}${op === "trash" ? "" : ` → ${target}`}`);
-  const rest = (stepCount ?? 0) > shown.length ? [`  … and ${(stepCount ?? 0) - shown.length} more: skillmoat runs show ${runId}`] : [];
-  const code = [`  code: ${details.baseDir} (${details.skillDigest.slice(0, 12)})`, `  inputs: ${JSON.stringify(details.inputs)}`];
+  const shown = steps
+    .slice(0, STEPS_SHOWN)
+    .map(({ op, source, target }) => `  ${op} ${source}${op === "trash" ? "" : ` → ${target}`}`);
+  const rest =
+    (stepCount ?? 0) > shown.length ? [`  … and ${(stepCount ?? 0) - shown.length} more: skillmoat runs show ${runId}`] : [];
+  const code = [
+    `  code: ${details.baseDir} (${details.skillDigest.slice(0, 12)})`,
+    `  inputs: ${JSON.stringify(details.inputs)}`,
+  ];
   const body = stepCount === null ? [...code, "  Undo is best effort."] : [...shown, ...rest];
   return [`Agent ${agent} asks to ${summary}:`, ...body].map(inertLine).join("\n");
 }
 
 export function describePaths({ agent, summary, details }: ApprovalRequest<PathDetails>): string {
-  return [`Agent ${agent} asks to ${summary}.`, `  skill: ${details.baseDir}`, "  A change there needs an approval of its own."].map(inertLine).join("\n");
+  return [`Agent ${agent} asks to ${summary}.`, `  skill: ${details.baseDir}`, "  A change there needs an approval of its own."]
+    .map(inertLine)
+    .join("\n");
 }
 
 /** Adds paths to those that an agent may show a skill without asking. */

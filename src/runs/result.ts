@@ -25,7 +25,8 @@ export function errorsOf(result: SkillResult): unknown[] {
 
 export function resultOutcome(result: SkillResult): Outcome {
   if (result.status === "needs_approval" && typeof result.approvalId === "string") return "pending";
-  if (result.status === "error" && errorsOf(result).some((error) => isRecord(error) && REFUSALS.has(`${error.reason}`))) return "refused";
+  if (result.status === "error" && errorsOf(result).some((error) => isRecord(error) && REFUSALS.has(`${error.reason}`)))
+    return "refused";
   return result.status === "error" || result.status === "partial" ? "failed" : "done";
 }
 
@@ -46,6 +47,11 @@ export function tallied(result: SkillResult, items: Item[], previewOnly: boolean
       if (!reported.has(source)) errors.push({ file: source, reason });
     } else if (action !== "planned") counts.moved++;
   }
-  const head = { status: errors.length > 0 ? "partial" : "success", preview_only: previewOnly, processed: items.length, ...counts };
+  const head = {
+    status: errors.length > 0 ? "partial" : "success",
+    preview_only: previewOnly,
+    processed: items.length,
+    ...counts,
+  };
   return { ...head, ...result, ...head, items, errors };
 }

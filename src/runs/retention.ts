@@ -23,5 +23,6 @@ export function pruneRuns(context: Context, currentId: string): void {
     Date.now() - keepDays * 86_400_000,
     keepCount - 1,
   );
-  for (const { id } of expired) if (!fs.existsSync(trashFolder(context, id))) context.store.run("DELETE FROM runs WHERE id = ?", id);
+  for (const { id } of expired)
+    if (!fs.existsSync(trashFolder(context, id))) context.store.run("DELETE FROM runs WHERE id = ?", id);
 }

@@ -33,10 +33,18 @@ export async function runSkill(
   const pending = await consentToPaths(context, skill, inputs);
   if (pending) return { result: pending };
   for (const { id, skill: name, effects } of interruptedRuns(context)) {
-    if (effects === "plan") context.interaction.notice(`Run ${id} of ${name} was cut off. \`skillmoat undo ${id}\` restores its files.`);
+    if (effects === "plan")
+      context.interaction.notice(`Run ${id} of ${name} was cut off. \`skillmoat undo ${id}\` restores its files.`);
   }
   const { effects, destructive } = skill.manifest;
-  const facts = { effects, destructive, baseDir: skill.baseDir, skillDigest: skillDigest(skill.baseDir), inputs: inputs.values, roots: inputs.roots };
+  const facts = {
+    effects,
+    destructive,
+    baseDir: skill.baseDir,
+    skillDigest: skillDigest(skill.baseDir),
+    inputs: inputs.values,
+    roots: inputs.roots,
+  };
   const run = newRun(context, skill.name, { ...facts, sandbox: "none", planDigest: null });
   if (effects === "self") run.planDigest = planDigestOf(run);
   saveRun(context.store, run);
@@ -55,7 +63,9 @@ async function proceed(context: Context, skill: TypedSkill, run: Run, isApply: b
   // A skill that makes its own changes needs no trial run to be applied, unless its steps are to be counted.
   const needsPreview = !isApply || run.effects === "plan" || options.expect !== undefined;
   const preview = async (): Promise<Preview> =>
-    needsPreview ? previewRun(context, skill, run, { isApply, noSandbox: options.noSandbox ?? false }, options.expect) : { result: {} };
+    needsPreview
+      ? previewRun(context, skill, run, { isApply, noSandbox: options.noSandbox ?? false }, options.expect)
+      : { result: {} };
 
   /** Stores the preview. Returns the end of the run, unless an apply is to follow. */
   function stopAfter(previewed: Preview): Finished | undefined {
@@ -76,5 +86,7 @@ async function proceed(context: Context, skill: TypedSkill, run: Run, isApply: b
   const stopped = stopAfter(previewed);
   if (stopped) return stopped;
   const applied = await applyRun(context, skill, run, options);
-  return resultOutcome(applied.result) === "pending" ? { ...applied, result: { ...previewed.result, ...applied.result } } : applied;
+  return resultOutcome(applied.result) === "pending"
+    ? { ...applied, result: { ...previewed.result, ...applied.result } }
+    : applied;
 }

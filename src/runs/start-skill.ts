@@ -32,12 +32,18 @@ export async function startSkill(context: Context, skill: TypedSkill, run: Run, 
     maxOutputBytes: MAX_OUTPUT_BYTES,
     noSandbox,
   });
-  if (ended.status !== "ran") throw refusal("run_refused", ended.reason, ended.hint ?? "`skillmoat doctor` shows what is in the way.");
+  if (ended.status !== "ran")
+    throw refusal("run_refused", ended.reason, ended.hint ?? "`skillmoat doctor` shows what is in the way.");
   run.sandbox = ended.backend;
-  saveRun(context.store, run, { log: ended.stderr.length > MAX_LOG_LENGTH ? `…${ended.stderr.slice(-MAX_LOG_LENGTH)}` : ended.stderr });
+  saveRun(context.store, run, {
+    log: ended.stderr.length > MAX_LOG_LENGTH ? `…${ended.stderr.slice(-MAX_LOG_LENGTH)}` : ended.stderr,
+  });
   const answer = readAnswer({ ...ended, flooded: ended.truncated }, timeoutSeconds);
   if ("result" in answer) return answer;
   const wasReadOnly = !writes && /read-only file system|EROFS/i.test(ended.stderr);
-  const remedy = effects === "self" ? "A preview can't write; to let it, apply the run." : "A skill with effects: plan can never write.";
-  return { error: { ...answer.error, message: [answer.error.message, wasReadOnly ? remedy : ended.hint].filter(Boolean).join(" ") } };
+  const remedy =
+    effects === "self" ? "A preview can't write; to let it, apply the run." : "A skill with effects: plan can never write.";
+  return {
+    error: { ...answer.error, message: [answer.error.message, wasReadOnly ? remedy : ended.hint].filter(Boolean).join(" ") },
+  };
 }

@@ -55,14 +55,16 @@ function writeCopy(source: string, draft: string): void {
     const to = fs.openSync(draft, "wx", 0o600);
     try {
       const chunk = Buffer.allocUnsafe(Math.min(CHUNK_BYTES, before.size + 1));
-      for (let count = fs.readSync(from, chunk); count > 0; count = fs.readSync(from, chunk)) fs.writeFileSync(to, chunk.subarray(0, count));
+      for (let count = fs.readSync(from, chunk); count > 0; count = fs.readSync(from, chunk))
+        fs.writeFileSync(to, chunk.subarray(0, count));
       keepAttributes(to, before);
       fs.fsyncSync(to);
     } finally {
       fs.closeSync(to);
     }
     const after = fs.lstatSync(source);
-    if (after.ino !== before.ino || after.size !== before.size || after.mtimeMs !== before.mtimeMs) throw new StepFault("source_changed");
+    if (after.ino !== before.ino || after.size !== before.size || after.mtimeMs !== before.mtimeMs)
+      throw new StepFault("source_changed");
   } finally {
     fs.closeSync(from);
   }
@@ -118,7 +120,10 @@ export function haveSameBytes(first: string, second: string): boolean {
     for (const file of [first, second]) descriptors.push(fs.openSync(file, fs.constants.O_RDONLY | fs.constants.O_NONBLOCK));
     const readers = descriptors.map((descriptor) => ({ descriptor, chunk: Buffer.allocUnsafe(64 * 1024) }));
     for (;;) {
-      const [a, b] = readers.map(({ descriptor, chunk }) => chunk.subarray(0, fs.readSync(descriptor, chunk))) as [Buffer, Buffer];
+      const [a, b] = readers.map(({ descriptor, chunk }) => chunk.subarray(0, fs.readSync(descriptor, chunk))) as [
+        Buffer,
+        Buffer,
+      ];
       if (a.length === 0 || !a.equals(b)) return a.equals(b);
     }
   } finally {

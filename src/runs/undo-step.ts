@@ -34,7 +34,9 @@ function clearLeftovers(step: Step, folders: PinnedFolders, run: Run, isOurs: (f
     if (draft) fs.unlinkSync(draft.file);
   }
   const ends = [lookAt(step.source, folders), lookAt(step.target, folders)];
-  const claim = ends.find((end) => end?.stats.isFile() && end.stats.size === 0 && !isOurs(end) && end.stats.mtimeMs > (run.appliedAt ?? 0) - 2000);
+  const claim = ends.find(
+    (end) => end?.stats.isFile() && end.stats.size === 0 && !isOurs(end) && end.stats.mtimeMs > (run.appliedAt ?? 0) - 2000,
+  );
   if (claim && ends.some(isOurs)) fs.unlinkSync(claim.file);
 }
 

@@ -30,7 +30,8 @@ const EXPLANATIONS: Record<string, string> = {
 export async function undoRun(context: Context, id: string | undefined): Promise<UndoResult> {
   const { store } = context;
   const chosen = id === undefined ? latestAppliedRun(context) : requireRun(context, id);
-  if (chosen === undefined) throw failure("nothing_to_undo", "No applied run is left to undo.", "`skillmoat runs list` shows the runs.");
+  if (chosen === undefined)
+    throw failure("nothing_to_undo", "No applied run is left to undo.", "`skillmoat runs list` shows the runs.");
   return withPathLocks(store, [...chosen.roots, chosen.id], async () => {
     const run = requireRun(context, chosen.id);
     const steps = readPart(store, run.id, "steps") ?? [];
@@ -49,14 +50,26 @@ export async function undoRun(context: Context, id: string | undefined): Promise
     });
     removeEmptyFolders(readPart(store, run.id, "folders") ?? []);
 
-    const result: UndoResult = { status: faults.size > 0 ? "partial" : "success", restored: changed.size, left: faults.size, bestEffort: run.effects === "self", items: [], errors: [], run };
+    const result: UndoResult = {
+      status: faults.size > 0 ? "partial" : "success",
+      restored: changed.size,
+      left: faults.size,
+      bestEffort: run.effects === "self",
+      items: [],
+      errors: [],
+      run,
+    };
     for (const [index, step] of steps.entries()) {
       const reason = faults.get(index);
       const paths = { source: step.target, target: step.source };
       if (changed.has(step)) result.items.push({ ...paths, action: step.op === "copy" ? "removed" : "restored" });
       if (reason === undefined) continue;
       result.items.push({ ...paths, action: "left", reason });
-      result.errors.push({ file: step.target, reason, message: `Left as it is: ${EXPLANATIONS[reason] ?? reason.replaceAll("_", " ")}.` });
+      result.errors.push({
+        file: step.target,
+        reason,
+        message: `Left as it is: ${EXPLANATIONS[reason] ?? reason.replaceAll("_", " ")}.`,
+      });
     }
     store.transaction(() => {
       finishRun(store, run, faults.size > 0 ? "partly_undone" : "undone", { states: states.join("") });
@@ -70,5 +83,9 @@ export async function undoRun(context: Context, id: string | undefined): Promise
 function nothingToUndo({ id, status, appliedAt, effects }: Run): Error {
   const reported = effects === "self" ? "reported no moves" : "changed nothing";
   const why = status === "undone" ? "is already undone" : appliedAt === null ? "was never applied" : reported;
-  return failure("nothing_to_undo", `Run ${id} ${why}, so there is nothing to undo.`, `\`skillmoat runs show ${id}\` has its record.`);
+  return failure(
+    "nothing_to_undo",
+    `Run ${id} ${why}, so there is nothing to undo.`,
+    `\`skillmoat runs show ${id}\` has its record.`,
+  );
 }

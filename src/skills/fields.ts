@@ -55,7 +55,8 @@ export const MAX_INPUT_BYTES = 8 * 1024 * 1024;
 /** What text from a flag or a variable means for a field. Text that does not fit comes back as it is, for the check to name. */
 export function coerceText(field: Field, text: string): unknown {
   if (field.type === "boolean") return readBoolean(text) ?? text;
-  if (field.type === "integer" || field.type === "number") return /^\s*[-+]?[\d.]+(e[-+]?\d+)?\s*$/i.test(text) ? Number(text) : text;
+  if (field.type === "integer" || field.type === "number")
+    return /^\s*[-+]?[\d.]+(e[-+]?\d+)?\s*$/i.test(text) ? Number(text) : text;
   if (field.type !== "array" && field.type !== "object") return text;
   const reading = /^\s*[[{]/.test(text) ? parseJson5(text) : undefined;
   if (reading !== undefined && "value" in reading) return reading.value;

@@ -1,11 +1,13 @@
 import { APPROVAL_TABLES } from "./tables/approvals.js";
 import { AUDIT_TABLES } from "./tables/audit.js";
 import { LOCK_TABLES } from "./tables/locks.js";
+import { RUN_TABLES } from "./tables/runs.js";
 import { SECRET_TABLES } from "./tables/secrets.js";
 
 const FORMAT_1 = [
   // One entry per area.
   LOCK_TABLES,
+  RUN_TABLES,
   AUDIT_TABLES,
   APPROVAL_TABLES,
   SECRET_TABLES,

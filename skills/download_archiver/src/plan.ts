@@ -26,7 +26,11 @@ function listFiles(folder: string): fs.Dirent[] {
     const errno = errnoOf(error);
     if (errno === "ENOENT") throw new Stop("folder_missing", folder, `${folder} does not exist. Check target_dir.`);
     if (errno === "ENOTDIR") throw new Stop("not_a_folder", folder, `${folder} is not a folder. Check target_dir.`);
-    throw new Stop(errno === "EACCES" || errno === "EPERM" ? "permission_denied" : "io_error", folder, `${folder} can't be read (${errno}).`);
+    throw new Stop(
+      errno === "EACCES" || errno === "EPERM" ? "permission_denied" : "io_error",
+      folder,
+      `${folder} can't be read (${errno}).`,
+    );
   }
 }
 
@@ -54,7 +58,8 @@ function inspectDestination(prefix: string, category: string): Destination {
     folder = path.join(folder, part);
     const stats = fs.lstatSync(folder, { throwIfNoEntry: false });
     if (stats === undefined) return { ...destination, exists: false };
-    if (!stats.isDirectory()) return { ...destination, obstacle: stats.isSymbolicLink() ? "category_is_a_link" : "category_is_a_file" };
+    if (!stats.isDirectory())
+      return { ...destination, obstacle: stats.isSymbolicLink() ? "category_is_a_link" : "category_is_a_file" };
   }
   return destination;
 }
@@ -63,10 +68,15 @@ function inspectDestination(prefix: string, category: string): Destination {
 export function planMoves(folder: string, rules: Rules, rulesFile: string): Item[] {
   const prefix = path.join(folder, path.sep);
   const files = listFiles(folder);
-  const unfinished = unfinishedDownloads(prefix, files.map(({ name }) => name));
+  const unfinished = unfinishedDownloads(
+    prefix,
+    files.map(({ name }) => name),
+  );
   const destinations = new Map<string, Destination>();
   // Moving a file that blocks a category's folder would give a second run work to do.
-  const neededNames = new Set([...new Set(files.map(({ name }) => categoryOf(name, rules)))].map((category) => category.split("/")[0]));
+  const neededNames = new Set(
+    [...new Set(files.map(({ name }) => categoryOf(name, rules)))].map((category) => category.split("/")[0]),
+  );
 
   function reasonToStay(entry: fs.Dirent): string | undefined {
     const { name } = entry;

@@ -26,7 +26,12 @@ export function readRules(file: string): Rules {
 
   function add(group: Record<string, unknown>, prefix: string): void {
     for (const [name, value] of Object.entries(group)) {
-      const category = prefix + name.trim().replaceAll("\\", "/").replace(/(?<=.)\/+$/, "");
+      const category =
+        prefix +
+        name
+          .trim()
+          .replaceAll("\\", "/")
+          .replace(/(?<=.)\/+$/, "");
       if (category === "" || /^([/~]|[a-z]:)|(^|\/)\.\.(\/|$)|\p{Cc}/iu.test(category)) {
         throw stop(`"${category}" is not a folder inside the one being tidied.`);
       }

@@ -9,6 +9,7 @@ interface CommandGroup {
 /** In the order that help lists them. Only the group of the command that runs is loaded. */
 const GROUPS: CommandGroup[] = [
   // One entry per file of commands.
+  { prefixes: ["run", "apply", "undo", "runs"], load: () => import("./runs.js") },
   { prefixes: ["exec"], load: () => import("./exec.js") },
   { prefixes: ["approvals"], load: () => import("./approvals.js") },
   { prefixes: ["audit"], load: () => import("./audit.js") },

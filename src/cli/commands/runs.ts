@@ -30,7 +30,12 @@ function runCommand(declared: Fields): Command {
     },
     render: async (result, screen, { cli, input }) => (await views()).showResult(result, screen, cli, input.noSandbox),
   });
-  const skillName = { key: "skillName", type: "string", required: true, help: "A typed skill; `run NAME --help` shows its inputs" } as const;
+  const skillName = {
+    key: "skillName",
+    type: "string",
+    required: true,
+    help: "A typed skill; `run NAME --help` shows its inputs",
+  } as const;
   return jsonInPipe({ ...command, positionals: [skillName], flags: [...inputFlags(fields), ...command.flags] });
 }
 

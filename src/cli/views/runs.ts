@@ -31,15 +31,22 @@ function showItems(items: Item[], screen: Screen, limit: number): void {
     const folder = isLeft || op === "trash" ? "" : short(path.dirname(String(target ?? source)));
     const label = category === undefined || category === folder ? `${folder}/` : `${category}: ${folder}/`;
     const title = isLeft ? `~${action}` : op === "trash" ? "~to the trash" : label;
-    const renamed = !isLeft && op !== "trash" && target !== undefined && path.basename(String(target)) !== path.basename(String(source));
-    const note = isLeft ? words(reason) : `${op === "copy" ? "copy " : ""}${renamed ? `as ${path.basename(String(target))}` : ""}`;
+    const renamed =
+      !isLeft && op !== "trash" && target !== undefined && path.basename(String(target)) !== path.basename(String(source));
+    const note = isLeft
+      ? words(reason)
+      : `${op === "copy" ? "copy " : ""}${renamed ? `as ${path.basename(String(target))}` : ""}`;
     if (!groups.has(title)) groups.set(title, []);
     groups.get(title)?.push(note ? [short(source), { text: note, style: action === "failed" ? "red" : "dim" }] : [short(source)]);
   }
   screen.line("In ", { text: screen.path(base), style: "bold" });
   const isLast = (title: string): number => Number(title.startsWith("~"));
   for (const [title, rows] of [...groups].sort(([a], [b]) => isLast(a) - isLast(b) || a.localeCompare(b))) {
-    screen.line("  ", { text: title.replace(/^~/, ""), style: isLast(title) ? "yellow" : "cyan" }, { text: ` (${rows.length})`, style: "dim" });
+    screen.line(
+      "  ",
+      { text: title.replace(/^~/, ""), style: isLast(title) ? "yellow" : "cyan" },
+      { text: ` (${rows.length})`, style: "dim" },
+    );
     screen.table(rows.slice(0, limit), { indent: 4, keepWhole: true });
     if (rows.length > limit) screen.line({ text: `    … and ${rows.length - limit} more`, style: "dim" });
   }
@@ -67,20 +74,33 @@ export function showResult(result: ResultOf<typeof run>, screen: Screen, cli: Cl
   showBody(result, screen, ITEMS_PER_GROUP);
   if (result.run === undefined) return;
   const { id, status, undo, destructive } = result.run;
-  const count = (...actions: string[]): number => fileItems(result)?.filter(({ action }) => actions.includes(String(action))).length ?? 0;
+  const count = (...actions: string[]): number =>
+    fileItems(result)?.filter(({ action }) => actions.includes(String(action))).length ?? 0;
   const rest = ["skipped", "failed"].flatMap((action) => (count(action) > 0 ? `, ${count(action)} ${action}` : [])).join("");
   const isPlan = undo === "exact";
   const isCut = itemsOf(result).length > ITEMS_PER_GROUP;
-  if (result.status === "error" || isCut) screen.line(isCut ? "Every file: " : "Its record and log: ", screen.command("runs", "show", id));
-  if (status === "previewed" && result.status !== "error") {
-    if (isPlan && count("planned") === 0) return screen.line(`Nothing to do${rest}.`);
-    const flags = [...(destructive ? ["--allow-destructive"] : []), ...(noSandbox && !isPlan ? ["--no-sandbox"] : []), ...cli.globalWords];
+  if (result.status === "error" || isCut)
+    screen.line(isCut ? "Every file: " : "Its record and log: ", screen.command("runs", "show", id));
+  if (isPlan && result.status !== "error" && count("planned", "moved", "copied", "trashed") === 0) {
+    screen.line(`${count("failed") > 0 ? "Nothing could be done" : "Nothing to do"}${rest}.`);
+  } else if (status === "previewed" && result.status !== "error") {
+    const flags = [
+      ...(destructive ? ["--allow-destructive"] : []),
+      ...(noSandbox && !isPlan ? ["--no-sandbox"] : []),
+      ...cli.globalWords,
+    ];
     const promise = isPlan || result.run.sandbox !== "none" ? " Nothing has changed yet." : "";
-    screen.line({ text: `Preview${isPlan ? `: ${counted(count("planned"), "file")} planned${rest}` : ""}.`, style: "bold" }, promise);
+    screen.line(
+      { text: `Preview${isPlan ? `: ${counted(count("planned"), "file")} planned${rest}` : ""}.`, style: "bold" },
+      promise,
+    );
     screen.line("To apply: ", screen.command("apply", id, ...flags));
   } else if (status === "applied" || status === "partial") {
     const done = count("moved", "copied", "trashed");
-    screen.line({ text: `Applied${isPlan || done > 0 ? `: ${counted(done, "file")} done${rest}` : ""}.`, style: status === "applied" ? "green" : "yellow" });
+    screen.line({
+      text: `Applied${isPlan || done > 0 ? `: ${counted(done, "file")} done${rest}` : ""}.`,
+      style: status === "applied" ? "green" : "yellow",
+    });
     if (done > 0) screen.line(isPlan ? "To undo: " : "To undo (best effort): ", screen.command("undo", id));
   }
 }
@@ -89,16 +109,24 @@ export function showUndo({ restored, left, bestEffort, errors, run }: ResultOf<t
   for (const { file, message } of errors) screen.line({ text: "left ", style: "yellow" }, `${screen.path(file)}: ${message}`);
   const summary = `Undid ${run.id} (${run.skill}): ${counted(restored, "file")} restored${left > 0 ? `, ${left} left` : ""}.`;
   screen.line({ text: summary, style: left > 0 ? "yellow" : "green" });
-  if (bestEffort) screen.line("This is best effort: the skill made its own changes, and only the moves that it reported were reversed.");
+  if (bestEffort)
+    screen.line("This is best effort: the skill made its own changes, and only the moves that it reported were reversed.");
   if (left > 0) screen.line("To try the rest again: ", screen.command("undo", run.id));
 }
 
 const localTime = (iso: string): string => new Date(iso).toLocaleString("sv-SE");
 
 export function showRuns({ runs }: ResultOf<typeof runsList>, screen: Screen): void {
-  if (runs.length === 0) return screen.line("No runs yet. Try ", screen.command("run", "download_archiver", "--help"));
-  const rows = runs.map(({ id, skill, status, startedAt, actor, paths }) => [id, localTime(startedAt), skill, status, actor, paths.map(screen.path).join(", ")]);
-  screen.table(rows, { header: ["ID", "STARTED", "SKILL", "STATUS", "BY", "PATHS"] });
+  const rows = runs.map(({ id, skill, status, startedAt, actor, paths }) => [
+    id,
+    localTime(startedAt),
+    skill,
+    status,
+    actor,
+    paths.map(screen.path).join(", "),
+  ]);
+  if (runs.length === 0) screen.line("No runs yet. Try ", screen.command("run", "download_archiver", "--help"));
+  else screen.table(rows, { header: ["ID", "STARTED", "SKILL", "STATUS", "BY", "PATHS"] });
 }
 
 export function showRecord(record: ResultOf<typeof runsShow>, screen: Screen): void {

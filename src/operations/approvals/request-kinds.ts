@@ -1,6 +1,15 @@
 import type { Remember } from "../../approvals/answers.js";
 import { COMMAND_KIND, type CommandDetails, describeCommand, rememberCommand } from "../../approvals/command-request.js";
 import type { ApprovalRequest } from "../../approvals/requests.js";
+import {
+  describePaths,
+  describePlan,
+  PATH_KIND,
+  type PathDetails,
+  PLAN_KIND,
+  type PlanDetails,
+  rememberPaths,
+} from "../../runs/requests.js";
 
 export interface RequestKind {
   /** Inert lines for a person. Default: the summary. */
@@ -11,6 +20,8 @@ export interface RequestKind {
 
 export const REQUEST_KINDS: Record<string, RequestKind> = {
   // One entry per kind of request.
+  [PLAN_KIND]: { describe: (request) => describePlan(request as ApprovalRequest<PlanDetails>) },
+  [PATH_KIND]: { describe: (request) => describePaths(request as ApprovalRequest<PathDetails>), remember: rememberPaths },
   [COMMAND_KIND]: {
     describe: (request) => describeCommand(request as ApprovalRequest<CommandDetails>),
     remember: rememberCommand,

@@ -13,28 +13,52 @@ import { placeFor } from "../skills/place.js";
 import { referenceTo } from "./history.js";
 import type { run, runsApply } from "./operations.js";
 
-async function requireRunnable(context: Context, name: string, { noSandbox, allowDestructive }: ApplyOptions): Promise<TypedSkill> {
+async function requireRunnable(
+  context: Context,
+  name: string,
+  { noSandbox, allowDestructive }: ApplyOptions,
+): Promise<TypedSkill> {
   try {
     if (context.principal.kind !== "operator" && (noSandbox || allowDestructive)) {
-      throw refusal("operator_only", "noSandbox and allowDestructive are the operator's.", "Leave them out; a person is asked to approve.");
+      throw refusal(
+        "operator_only",
+        "noSandbox and allowDestructive are the operator's.",
+        "Leave them out; a person is asked to approve.",
+      );
     }
     const skill = await requireUsableSkill(context, name, noSandbox ? hostPlace(context) : await placeFor(context));
     if (isTyped(skill)) return skill;
-    throw invalid("not_typed", `${name} is instructions, with no code to run.`, `Read it: \`skillmoat skills read ${shellQuote(name)}\``);
+    throw invalid(
+      "not_typed",
+      `${name} is instructions, with no code to run.`,
+      `Read it: \`skillmoat skills read ${shellQuote(name)}\``,
+    );
   } catch (error) {
     if (error instanceof SkillmoatError && error.outcome === "refused") {
-      appendEvent(context, { action: "skill.run", outcome: "denied", subject: name, skill: name, details: { reason: error.message } });
+      appendEvent(context, {
+        action: "skill.run",
+        outcome: "denied",
+        subject: name,
+        skill: name,
+        details: { reason: error.message },
+      });
     }
     throw error;
   }
 }
 
-export async function runTypedSkill(context: Context, { name, inputs = {}, ...options }: InputOf<typeof run>): Promise<ResultOf<typeof run>> {
+export async function runTypedSkill(
+  context: Context,
+  { name, inputs = {}, ...options }: InputOf<typeof run>,
+): Promise<ResultOf<typeof run>> {
   const finished = await runSkill(context, await requireRunnable(context, name, options), inputs, options);
   return "run" in finished ? { ...finished.result, run: referenceTo(finished.run) } : finished.result;
 }
 
-export async function applyPreviewed(context: Context, { id, ...options }: InputOf<typeof runsApply>): Promise<ResultOf<typeof runsApply>> {
+export async function applyPreviewed(
+  context: Context,
+  { id, ...options }: InputOf<typeof runsApply>,
+): Promise<ResultOf<typeof runsApply>> {
   const stored = requireRun(context, id);
   const finished = await applyRun(context, await requireRunnable(context, stored.skill, options), stored, options);
   return { ...finished.result, run: referenceTo(finished.run) };

@@ -5,7 +5,15 @@ import type { runsList, runsShow, runsUndo } from "./operations.js";
 
 const isoTime = (time: number): string => new Date(time).toISOString();
 
-export function referenceTo({ id, sandbox, planDigest, skill, status, effects, destructive }: Run): ResultOf<typeof runsUndo>["run"] {
+export function referenceTo({
+  id,
+  sandbox,
+  planDigest,
+  skill,
+  status,
+  effects,
+  destructive,
+}: Run): ResultOf<typeof runsUndo>["run"] {
   return { id, sandbox, planDigest, skill, status, undo: effects === "plan" ? "exact" : "best_effort", destructive };
 }
 

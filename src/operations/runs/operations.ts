@@ -22,7 +22,9 @@ const RunResult = v.looseObject({
 });
 
 const applyOptions = {
-  expect: v.optional(described("Stop if the plan has more than three times this many steps", v.pipe(v.number(), v.integer(), v.minValue(0)))),
+  expect: v.optional(
+    described("Stop if the plan has more than three times this many steps", v.pipe(v.number(), v.integer(), v.minValue(0))),
+  ),
   allowDestructive: v.optional(described("Allow trash steps, or a skill marked destructive", v.boolean())),
   noSandbox: v.optional(described("Run the skill's code on the host, with access to all your files", v.boolean())),
 };

@@ -1,0 +1,37 @@
+import fs from "node:fs";
+import { inTurns, node, report, scratch, skillmoat, writeSkills } from "../harness.mjs";
+
+const FLOOR = `
+const fs = require("node:fs");
+const [root, stored] = process.argv.slice(2);
+for (const name of fs.readdirSync(root)) {
+  fs.statSync(root + "/" + name);
+  fs.statSync(root + "/" + name + "/SKILL.md");
+}
+process.stdout.write(JSON.stringify(JSON.parse(fs.readFileSync(stored, "utf8"))));
+`;
+const PEAK_MEMORY = 'process.on("exit", () => require("node:fs").writeSync(2, String(process.resourceUsage().maxRSS)));';
+
+export default async function () {
+  for (const [count, rounds] of [
+    [1000, 31],
+    [10_000, 9],
+  ]) {
+    const machine = scratch();
+    writeSkills(machine, count);
+    const list = skillmoat("skills", "list", "--json");
+    const cold = () => {
+      fs.rmSync(machine.at("home/.skillmoat/cache"), { recursive: true, force: true });
+      return machine.run(list).ms;
+    };
+    const coldMs = (await inTurns(3, { cold })).cold;
+    const rows = machine.run(list).stdout;
+    if (JSON.parse(rows).skills.length < count) throw new Error("The listing lost skills.");
+    const floor = node(machine.write("floor.cjs", FLOOR), machine.at("ws/skills"), machine.write("rows.json", rows));
+    const times = await inTurns(rounds, { warm: () => machine.run(list).ms, floor: () => machine.run(floor).ms });
+    report(`warm skills list, ${count} skills`, times.warm, { floor: times.floor, goal: 1.5 });
+    const peak = machine.run(node("-r", machine.write("peak.cjs", PEAK_MEMORY), ...list.slice(1))).stderr;
+    report("  its peak memory", Number(peak) / 1024, { unit: "MB", goal: 200 });
+    report(`cold skills list, ${count} skills`, coldMs);
+  }
+}
