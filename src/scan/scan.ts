@@ -24,7 +24,8 @@ const MAX_UNPACKED_BYTES = 32 * 1024 * 1024;
 const MAX_ENCODING_DEPTH = 3;
 const MAX_PER_RULE_AND_FILE = 20;
 
-function textOf(file: BundleFile): string | undefined {
+/** A file as text, or undefined where it is none. */
+export function textOf(file: BundleFile): string | undefined {
   if (isKnownBinary(file)) return undefined;
   try {
     const { text } = decodeText(file.bytes, file.path);
