@@ -143,6 +143,10 @@ export const ConfigSchema = section({
   security: section({
     installPolicy: section({ enabled: Flag, targets: Names, exec: section({ source: v.string(), ...programSettings }) }),
   }),
+  scan: section({
+    review: Flag,
+    virusTotal: section({ enabled: Flag, url: v.string(), requestsPerMinute: PositiveCount, requestsPerDay: PositiveCount }),
+  }),
   runs: section({ keepCount: PositiveCount, keepDays: Amount }),
 });
 

@@ -42,6 +42,8 @@ export interface PastChange {
   keptFolder: string | undefined;
   /** The change to the lockfile that would undo it. */
   lockBefore: LockChange | undefined;
+  lockAfter: LockChange | undefined;
+  at: number;
 }
 
 interface Row {
@@ -51,6 +53,7 @@ interface Row {
   reason: string;
   state: "drafting" | "swapping" | "done";
   record: string;
+  at: number;
 }
 
 interface Recorded {
@@ -77,7 +80,9 @@ export function placeOf(folder: string): string {
 
 export function hashOfFolder(folder: string): string | null {
   if (!exists(folder)) return null;
-  return contentHash(statOf(folder)?.isDirectory() ? readFolder(folder) : { files: [], unread: [{ path: ".", reason: "not a folder" }] });
+  return contentHash(
+    statOf(folder)?.isDirectory() ? readFolder(folder) : { files: [], unread: [{ path: ".", reason: "not a folder" }] },
+  );
 }
 
 function keep(old: string, kept: string): void {
@@ -108,7 +113,11 @@ function settle(context: Context, row: Row): void {
   if (!happened) store.run("UPDATE skill_changes SET state = 'drafting' WHERE id = ?", row.id);
   fs.rmSync(work, { recursive: true, force: true });
   store.run(happened ? "UPDATE skill_changes SET state = 'done' WHERE id = ?" : "DELETE FROM skill_changes WHERE id = ?", row.id);
-  for (const { id } of store.all<Row>("SELECT id FROM skill_changes WHERE folder = ? ORDER BY rowid DESC LIMIT -1 OFFSET ?", row.folder, KEPT_VERSIONS)) {
+  for (const { id } of store.all<Row>(
+    "SELECT id FROM skill_changes WHERE folder = ? ORDER BY rowid DESC LIMIT -1 OFFSET ?",
+    row.folder,
+    KEPT_VERSIONS,
+  )) {
     fs.rmSync(keptFolderOf(context, id), { recursive: true, force: true });
     store.run("DELETE FROM skill_changes WHERE id = ?", id);
   }
@@ -146,16 +155,41 @@ export async function changeSkill(context: Context, change: SkillChange): Promis
   const folder = placeOf(change.folder);
   const { store } = context;
   await locked(context, folder, lock, () => {
-    const recorded: Recorded = { removes: base === undefined && bundle === undefined, lock, lockBefore: lock && lockAsItIs(lock) };
-    const row: Row = { id: newId("change"), name, folder, reason, state: "drafting", record: JSON.stringify(recorded) };
+    const recorded: Recorded = {
+      removes: base === undefined && bundle === undefined,
+      lock,
+      lockBefore: lock && lockAsItIs(lock),
+    };
+    const row: Row = {
+      id: newId("change"),
+      name,
+      folder,
+      reason,
+      state: "drafting",
+      record: JSON.stringify(recorded),
+      at: Date.now(),
+    };
     const { work, draft, old } = workFolders(row);
-    store.run("INSERT INTO skill_changes VALUES (?, ?, ?, ?, ?, ?, ?)", row.id, name, folder, reason, row.state, row.record, Date.now());
+    store.run(
+      "INSERT INTO skill_changes VALUES (?, ?, ?, ?, ?, ?, ?)",
+      row.id,
+      name,
+      folder,
+      reason,
+      row.state,
+      row.record,
+      row.at,
+    );
     try {
       fs.mkdirSync(work, { recursive: true });
       if (base !== undefined) copyFolder(base, draft);
       if (bundle !== undefined) writeFolder(draft, bundle);
       if (hashOfFolder(folder) !== change.expectHash) {
-        throw refusal("skill_changed", `${folder} changed while it was being reviewed.`, "Nothing was written. Look at it, then run the command again.");
+        throw refusal(
+          "skill_changed",
+          `${folder} changed while it was being reviewed.`,
+          "Nothing was written. Look at it, then run the command again.",
+        );
       }
       row.state = "swapping";
       store.durably(() => store.run("UPDATE skill_changes SET state = 'swapping' WHERE id = ?", row.id));
@@ -167,11 +201,15 @@ export async function changeSkill(context: Context, change: SkillChange): Promis
   });
 }
 
-/** Finished changes, newest first: those of a skill of this name, or those made for this reason. */
-export function pastChanges(context: Context, by: "name" | "reason", value: string): PastChange[] {
-  const rows = context.store.all<Row>(`SELECT * FROM skill_changes WHERE ${by} = ? AND state = 'done' ORDER BY rowid DESC`, value);
-  return rows.map(({ id, name, folder, reason, record }) => {
+/** Finished changes, newest first: those with this name, folder (see `placeOf`) or reason. */
+export function pastChanges(context: Context, by: "name" | "folder" | "reason", value: string): PastChange[] {
+  const rows = context.store.all<Row>(
+    `SELECT * FROM skill_changes WHERE ${by} = ? AND state = 'done' ORDER BY rowid DESC`,
+    value,
+  );
+  return rows.map(({ id, name, folder, reason, record, at }) => {
     const kept = keptFolderOf(context, id);
-    return { id, name, folder, reason, keptFolder: exists(kept) ? kept : undefined, lockBefore: (JSON.parse(record) as Recorded).lockBefore };
+    const { lock, lockBefore } = JSON.parse(record) as Recorded;
+    return { id, name, folder, reason, keptFolder: exists(kept) ? kept : undefined, lockBefore, lockAfter: lock, at };
   });
 }

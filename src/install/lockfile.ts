@@ -11,11 +11,20 @@ const FORMAT = 1;
 const MAX_LOCKFILE_BYTES = 32 * 1024 * 1024;
 
 /** The skill's folder inside a repository or an archive; empty for its root. */
-const Subfolder = v.pipe(v.string(), v.check((text) => safeRelativePath(text) === text, "must be a plain relative path"));
+const Subfolder = v.pipe(
+  v.string(),
+  v.check((text) => safeRelativePath(text) === text, "must be a plain relative path"),
+);
 
 const Origin = v.variant("kind", [
   v.object({ kind: v.literal("registry"), registry: v.string(), slug: v.string(), owner: v.optional(v.string()) }),
-  v.object({ kind: v.literal("git"), url: v.string(), ref: v.optional(v.string()), commit: v.optional(v.string()), subfolder: Subfolder }),
+  v.object({
+    kind: v.literal("git"),
+    url: v.string(),
+    ref: v.optional(v.string()),
+    commit: v.optional(v.string()),
+    subfolder: Subfolder,
+  }),
   v.object({ kind: v.picklist(["folder", "archive"]), location: v.string(), subfolder: Subfolder }),
 ]);
 
@@ -23,11 +32,14 @@ const LockEntry = v.object({
   source: Origin,
   version: v.nullable(v.string()),
   hash: v.pipe(v.string(), v.regex(/^sha256:[\da-f]{64}$/)),
-  files: v.record(v.string(), v.string()),
+  // Not `v.record`, which would drop a file named "constructor".
+  files: v.custom<Record<string, string>>(
+    (value) => isRecord(value) && Object.values(value).every((hash) => typeof hash === "string"),
+  ),
 });
 
 /** A key is the skill's folder below `skills/`: a name, or `@owner/name` where `clawhub` put it so. */
-export const LOCK_KEY = /^(?:@[\w.-]{1,40}\/)?[\p{L}\p{N}_][\p{L}\p{N}_.-]{0,95}$/u;
+export const LOCK_KEY = /^(?!(?:node_modules|constructor|prototype)$)(?:@[\w.-]{1,40}\/)?[\p{L}\p{N}][\p{L}\p{N}_.-]{0,95}$/u;
 const Lockfile = v.object({ version: v.literal(FORMAT), skills: v.record(v.pipe(v.string(), v.regex(LOCK_KEY)), LockEntry) });
 
 export type Origin = v.InferOutput<typeof Origin>;
@@ -47,19 +59,29 @@ export function readLockfile(file: string): Record<string, LockEntry> {
   const value = readJsonFile(file);
   if (value === undefined) return {};
   if (isRecord(value) && Number(value.version) > FORMAT) {
-    throw invalid("newer_format", `${file} has format ${value.version}; this skillmoat reads format ${FORMAT}.`, "Upgrade skillmoat.");
+    throw invalid(
+      "newer_format",
+      `${file} has format ${value.version}; this skillmoat reads format ${FORMAT}.`,
+      "Upgrade skillmoat.",
+    );
   }
   const parsed = v.safeParse(Lockfile, value);
   if (parsed.success) return parsed.output.skills;
   const where = v.getDotPath(parsed.issues[0]) ?? "its top level";
-  throw invalid("invalid_lockfile", `${file} has a bad value at ${where}.`, "Mend it, or restore it from version control. It was left as it is.");
+  throw invalid(
+    "invalid_lockfile",
+    `${file} has a bad value at ${where}.`,
+    "Mend it, or restore it from version control. It was left as it is.",
+  );
 }
 
 /** Sets or removes one entry. The file holds no time or machine, so the same skills give the same bytes everywhere. */
 export function writeLockEntry(file: string, key: string, entry: LockEntry | null): void {
   const others = Object.entries(readLockfile(file)).filter(([name]) => name !== key);
   const entries = [...others, ...(entry ? [[key, v.parse(LockEntry, entry)] as const] : [])].sort(([a], [b]) => (a < b ? -1 : 1));
-  writeAtomically(file, `${JSON.stringify({ version: FORMAT, skills: Object.fromEntries(entries) }, null, 2)}\n`, { mode: 0o644 });
+  writeAtomically(file, `${JSON.stringify({ version: FORMAT, skills: Object.fromEntries(entries) }, null, 2)}\n`, {
+    mode: 0o644,
+  });
 }
 
 export function originText(origin: Origin): string {

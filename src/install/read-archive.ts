@@ -1,8 +1,9 @@
 import { isUtf8 } from "node:buffer";
+import { posix } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { crc32, gunzipSync } from "node:zlib";
 import { errnoOf, invalid, messageOf, refusal, SkillmoatError } from "../base/errors.js";
-import type { Bundle } from "../scan/bundle.js";
+import { type Bundle, isSkillFile } from "../scan/bundle.js";
 
 export const MAX_ARCHIVE_BYTES = 256 * 1024 * 1024;
 const MAX_ENTRIES = 20_000;
@@ -18,7 +19,8 @@ function unsafe(label: string, what: string): SkillmoatError {
 /** A relative path that stays below its folder and means the same on every platform, or undefined. */
 export function safeRelativePath(written: string): string | undefined {
   const parts = written.split(/[\\/]/).filter((part) => part !== "" && part !== ".");
-  const isUnsafe = /^(?:[\\/]|[a-z]:)|\p{Cc}/iu.test(written) || parts.some((part) => /^\.[. ]+$/.test(part) || Buffer.byteLength(part) > 255);
+  const isUnsafe =
+    /^(?:[\\/]|[a-z]:)|\p{Cc}/iu.test(written) || parts.some((part) => /^\.[. ]+$/.test(part) || Buffer.byteLength(part) > 255);
   return isUnsafe || written.length > 1024 ? undefined : parts.join("/");
 }
 
@@ -42,7 +44,8 @@ function collector(label: string, maxBytes: number): Collector {
     const parts = path.normalize("NFC").toLowerCase().split("/");
     parts.forEach((_part, index) => {
       const [key, kind] = [parts.slice(0, index + 1).join("/"), index === parts.length - 1 ? "leaf" : "folder"] as const;
-      if (kinds.has(key) && (kind === "leaf" || kinds.get(key) === "leaf")) throw unsafe(label, `has ${path} twice, or below a link or a file`);
+      if (kinds.has(key) && (kind === "leaf" || kinds.get(key) === "leaf"))
+        throw unsafe(label, `has ${path} twice, or below a link or a file`);
       kinds.set(key, kind);
     });
     return path;
@@ -81,7 +84,11 @@ async function readTar(bytes: Buffer, { bundle, admit }: Collector): Promise<voi
         if (path === undefined) return;
         const target = entry.linkpath ?? "";
         if (entry.type === "SymbolicLink") bundle.links.push({ path, target });
-        else if (entry.type === "Link") bundle.links.push({ path, target: target.startsWith("/") ? target : "../".repeat(path.split("/").length - 1) + target });
+        else if (entry.type === "Link")
+          bundle.links.push({
+            path,
+            target: target.startsWith("/") ? target : "../".repeat(path.split("/").length - 1) + target,
+          });
         else if (!entry.type.endsWith("File")) bundle.unread.push({ path, reason: "It is a device or a pipe." });
         else bundle.files.push({ path, bytes: Buffer.concat(chunks), executable: ((entry.mode ?? 0) & 0o100) !== 0 });
       });
@@ -114,4 +121,13 @@ export function bundleBelow(bundle: Bundle, folder: string): Bundle {
   const below = <T extends { path: string }>(entries: T[] = []): T[] =>
     entries.filter(({ path }) => path.startsWith(prefix)).map((entry) => ({ ...entry, path: entry.path.slice(prefix.length) }));
   return { files: below(bundle.files), links: below(bundle.links), unread: below(bundle.unread) };
+}
+
+/** The topmost folders of a repository or an archive that hold a skill. */
+export function skillFoldersIn({ files }: Bundle): string[] {
+  const marked = files.filter((file) => isSkillFile(posix.basename(file.path)) && !/(?:^|\/)node_modules\//.test(file.path));
+  const folders = new Set(marked.map((file) => file.path.split("/").slice(0, -1).join("/")));
+  const isNested = (folder: string): boolean =>
+    folder !== "" && folder.split("/").some((_part, depth, parts) => folders.has(parts.slice(0, depth).join("/")));
+  return [...folders].filter((folder) => !isNested(folder)).sort();
 }

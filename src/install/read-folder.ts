@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { errnoOf, messageOf } from "../base/errors.js";
+import { statOf } from "../base/paths.js";
 import { readBytes } from "../base/read-file.js";
 import { type Bundle, isSkillFile } from "../scan/bundle.js";
 
@@ -47,6 +48,10 @@ export function readFolder(folder: string): Bundle {
   return bundle;
 }
 
+export function readFolderIfPresent(folder: string): Bundle | undefined {
+  return statOf(folder)?.isDirectory() ? readFolder(folder) : undefined;
+}
+
 const MAX_SEARCH_DEPTH = 12;
 
 export interface FoundFolders {
@@ -62,10 +67,12 @@ export function findSkillFolders(root: string): FoundFolders {
     try {
       const entries = fs.readdirSync(folder, { withFileTypes: true });
       if (entries.some((entry) => isSkillFile(entry.name) && !entry.isDirectory())) found.skills.push(folder);
-      else if (depth >= MAX_SEARCH_DEPTH) found.unsearched.push({ path: folder, reason: `It lies over ${MAX_SEARCH_DEPTH} levels deep.` });
+      else if (depth >= MAX_SEARCH_DEPTH)
+        found.unsearched.push({ path: folder, reason: `It lies over ${MAX_SEARCH_DEPTH} levels deep.` });
       else if (!isLink) {
         for (const entry of entries.filter(({ name }) => name !== ".git" && name !== "node_modules")) {
-          if (entry.isDirectory() || entry.isSymbolicLink()) visit(path.join(folder, entry.name), depth + 1, entry.isSymbolicLink());
+          if (entry.isDirectory() || entry.isSymbolicLink())
+            visit(path.join(folder, entry.name), depth + 1, entry.isSymbolicLink());
         }
       }
     } catch (error) {

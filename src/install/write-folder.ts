@@ -9,7 +9,8 @@ import { safeRelativePath } from "./read-archive.js";
 function placeFor(folder: string, relative: string): string {
   const parts = relative.split("/");
   const isPlain = relative !== "" && safeRelativePath(relative) === relative;
-  const throughLink = (_part: string, depth: number): boolean => statOf(path.join(folder, ...parts.slice(0, depth)), "link")?.isSymbolicLink() === true;
+  const throughLink = (_part: string, depth: number): boolean =>
+    statOf(path.join(folder, ...parts.slice(0, depth)), "link")?.isSymbolicLink() === true;
   if (!isPlain || parts.some(throughLink)) {
     throw refusal("path_escapes", `${relative} is not a plain path inside the skill.`, "Rename the file.");
   }

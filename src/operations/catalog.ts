@@ -5,6 +5,7 @@ import * as audit from "./audit/operations.js";
 import * as config from "./config/operations.js";
 import * as doctor from "./doctor/operations.js";
 import * as exec from "./exec/operations.js";
+import * as install from "./install/operations.js";
 import type { Operation } from "./operation.js";
 import * as runs from "./runs/operations.js";
 import * as sandbox from "./sandbox/operations.js";
@@ -15,6 +16,7 @@ const AREAS: Record<string, Operation>[] = [
   // One entry per area. Each module exports only operations.
   skills,
   runs,
+  install,
   config,
   exec,
   approvals,

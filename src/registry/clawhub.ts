@@ -14,8 +14,13 @@ const REFERENCE = /^(?:@?([a-z0-9][a-z0-9._-]{0,39})\/)?([a-z0-9][a-z0-9_-]{0,95
 /** Reads `slug`, `@owner/slug` or either with `@version`. */
 export function parseSkillRef(text: string): SkillRef {
   const [, owner, slug, version] = REFERENCE.exec(text.trim()) ?? [];
-  if (slug !== undefined) return { slug: slug.toLowerCase(), owner: owner?.toLowerCase(), version: version === "latest" ? undefined : version };
-  throw invalid("invalid_source", `"${text.slice(0, 200)}" names no skill.`, "Give SLUG, @OWNER/SLUG, SLUG@VERSION, ./FOLDER, FILE.zip or git:URL#REF.");
+  if (slug !== undefined)
+    return { slug: slug.toLowerCase(), owner: owner?.toLowerCase(), version: version === "latest" ? undefined : version };
+  throw invalid(
+    "invalid_source",
+    `"${text.slice(0, 200)}" names no skill.`,
+    "Give SLUG, @OWNER/SLUG, SLUG@VERSION, ./FOLDER, FILE.zip or git:URL#REF.",
+  );
 }
 
 export function refText({ slug, owner, version }: SkillRef): string {
@@ -28,7 +33,14 @@ export function requestSkill(registry: Registry, ref: SkillRef, route: string, q
 
 const Text = v.nullish(v.string());
 const Versioned = v.nullish(v.object({ version: v.string() }));
-const Row = v.object({ slug: v.string(), displayName: Text, summary: Text, version: Text, ownerHandle: Text, latestVersion: Versioned });
+const Row = v.object({
+  slug: v.string(),
+  displayName: Text,
+  summary: Text,
+  version: Text,
+  ownerHandle: Text,
+  latestVersion: Versioned,
+});
 
 export interface FoundSkill {
   slug: string;
@@ -41,12 +53,20 @@ export interface FoundSkill {
 
 function foundSkill({ slug, ownerHandle, displayName, summary, version, latestVersion }: v.InferOutput<typeof Row>): FoundSkill {
   const ref = refText({ slug, owner: ownerHandle ?? undefined });
-  return { slug, ref, displayName: displayName ?? slug, summary: summary ?? "", version: version ?? latestVersion?.version ?? null };
+  return {
+    slug,
+    ref,
+    displayName: displayName ?? slug,
+    summary: summary ?? "",
+    version: version ?? latestVersion?.version ?? null,
+  };
 }
 
 export async function searchSkills(registry: Registry, query: string, limit: number): Promise<FoundSkill[]> {
   const response = await requestRegistry(registry, "/search", { q: query, limit });
-  return parseAnswer(registry, response, "search", v.object({ results: v.array(Row) })).results.slice(0, limit).map(foundSkill);
+  return parseAnswer(registry, response, "search", v.object({ results: v.array(Row) }))
+    .results.slice(0, limit)
+    .map(foundSkill);
 }
 
 const MAX_PAGE = 200;
@@ -66,7 +86,9 @@ export async function listSkills(registry: Registry, limit: number): Promise<Fou
   return found.slice(0, limit);
 }
 
-export const Moderation = v.nullish(v.object({ isSuspicious: v.nullish(v.boolean()), isMalwareBlocked: v.nullish(v.boolean()), summary: Text }));
+export const Moderation = v.nullish(
+  v.object({ isSuspicious: v.nullish(v.boolean()), isMalwareBlocked: v.nullish(v.boolean()), summary: Text }),
+);
 const Detail = v.object({ latestVersion: Versioned, owner: v.nullish(v.object({ handle: Text })), moderation: Moderation });
 export type SkillDetail = v.InferOutput<typeof Detail>;
 
@@ -77,17 +99,19 @@ export async function skillDetail(registry: Registry, ref: SkillRef): Promise<Sk
 const ListedFiles = v.array(v.object({ path: v.string(), sha256: v.string() }));
 
 /** The files that the registry says a version has, or undefined where it does not say. */
-export async function listedFiles(registry: Registry, ref: SkillRef & { version: string }): Promise<v.InferOutput<typeof ListedFiles> | undefined> {
+export async function listedFiles(
+  registry: Registry,
+  ref: SkillRef & { version: string },
+): Promise<v.InferOutput<typeof ListedFiles> | undefined> {
   const response = await requestSkill(registry, ref, `/versions/${encodeURIComponent(ref.version)}`);
   if (response.status === 404) return undefined;
-  const { files } = parseAnswer(registry, response, refText(ref), v.object({ version: v.object({ files: v.nullish(ListedFiles) }) })).version;
+  const { files } = parseAnswer(
+    registry,
+    response,
+    refText(ref),
+    v.object({ version: v.object({ files: v.nullish(ListedFiles) }) }),
+  ).version;
   return files?.length ? files : undefined;
-}
-
-/** The version whose files have this fingerprint, if any has. */
-export async function versionWithFingerprint(registry: Registry, ref: SkillRef, hash: string): Promise<string | undefined> {
-  const response = await requestRegistry(registry, "/resolve", { slug: ref.slug, ownerHandle: ref.owner, hash });
-  return parseAnswer(registry, response, refText(ref), v.object({ match: Versioned })).match?.version;
 }
 
 const GitHubPlace = v.object({
@@ -99,14 +123,22 @@ const GitHubPlace = v.object({
 export type GitHubPlace = v.InferOutput<typeof GitHubPlace>;
 
 /** What to install for a skill that has no latest version: a skill served from GitHub has none. */
-export async function installPlan(registry: Registry, ref: SkillRef): Promise<{ archive: { version: string } } | { github: GitHubPlace }> {
+export async function installPlan(
+  registry: Registry,
+  ref: SkillRef,
+): Promise<{ archive: { version: string } } | { github: GitHubPlace }> {
   const Plan = v.union([v.object({ archive: v.object({ version: v.string() }) }), v.object({ github: GitHubPlace })]);
   return parseAnswer(registry, await requestSkill(registry, ref, "/install"), refText(ref), Plan);
 }
 
 /** A version's zip, or the place on GitHub that holds it. */
 export async function downloadSkill(registry: Registry, ref: SkillRef, maxBytes: number): Promise<Buffer | GitHubPlace> {
-  const response = await requestRegistry(registry, "/download", { slug: ref.slug, ownerHandle: ref.owner, version: ref.version }, maxBytes);
+  const response = await requestRegistry(
+    registry,
+    "/download",
+    { slug: ref.slug, ownerHandle: ref.owner, version: ref.version },
+    maxBytes,
+  );
   if (response.status !== 200) throw registryFault(registry, response, refText(ref));
   const isPointer = response.body.toString("latin1", 0, 1) === "{" && jsonOf(response) !== undefined;
   return isPointer ? parseAnswer(registry, response, refText(ref), GitHubPlace) : response.body;

@@ -38,15 +38,28 @@ function savedToken({ env, host }: Context, url: string): string | undefined {
  * The registry that the user chose, or the one that a lockfile `recorded`.
  * A lockfile may come from anyone, so the token in the environment goes only to the user's own choice.
  */
-export function openRegistry(context: Context, { flag, recorded }: { flag?: string | undefined; recorded?: string | undefined } = {}): Registry {
+export function openRegistry(
+  context: Context,
+  { flag, recorded }: { flag?: string | undefined; recorded?: string | undefined } = {},
+): Registry {
   const { env, config, interaction, signal } = context;
   const chosen = normalUrl(flag || env.CLAWHUB_REGISTRY || config.skills?.registry || PUBLIC_REGISTRY);
   const url = flag || recorded === undefined ? chosen : normalUrl(recorded);
   const token = (url === chosen ? env.CLAWHUB_TOKEN?.trim() : undefined) || savedToken(context, url);
-  return { url, token, signal, onRetry: (reason, waitMs) => interaction.notice(`${reason}; trying again in ${waitMs / 1000} s.`) };
+  return {
+    url,
+    token,
+    signal,
+    onRetry: (reason, waitMs) => interaction.notice(`${reason}; trying again in ${waitMs / 1000} s.`),
+  };
 }
 
-export function requestRegistry(registry: Registry, route: string, query: Query = {}, maxBytes = MAX_JSON_BYTES): Promise<HttpResponse> {
+export function requestRegistry(
+  registry: Registry,
+  route: string,
+  query: Query = {},
+  maxBytes = MAX_JSON_BYTES,
+): Promise<HttpResponse> {
   const url = new URL(`${registry.url}/api/v1${route}`);
   for (const [key, value] of Object.entries(query)) if (value !== undefined) url.searchParams.set(key, String(value));
   const headers: Record<string, string> = registry.token ? { authorization: `Bearer ${registry.token}` } : {};
@@ -64,28 +77,56 @@ export function registryFault(registry: Registry, response: HttpResponse, subjec
     case 401:
       return refusal("registry_login", `${registry.url} wants a valid token.`, `${login}.`);
     case 403:
-      return refusal("registry_blocked", `The registry has blocked ${subject}.${said}`, "Don't install it. If it is installed, uninstall it.");
+      return refusal(
+        "registry_blocked",
+        `The registry has blocked ${subject}.${said}`,
+        "Don't install it. If it is installed, uninstall it.",
+      );
     case 404:
-      return failure("skill_not_found", `${registry.url} has no ${subject}.`, "Look for it with `skillmoat skills search`. A folder is written ./NAME.");
+      return failure(
+        "skill_not_found",
+        `${registry.url} has no ${subject}.`,
+        "Look for it with `skillmoat skills search`. A folder is written ./NAME.",
+      );
     case 409: {
-      if (typeof body.reason === "string") return failure("skill_unavailable", `${subject} has nothing to install.${said}`, "Ask its publisher.");
-      const refs = (Array.isArray(body.matches) ? body.matches : []).filter(isRecord).map((match) => `@${match.ownerHandle}/${match.slug}`);
-      return invalid("ambiguous_skill", `Several publishers have a skill named ${subject}.`, `Name one: ${refs.join(", ") || "@OWNER/SLUG"}.`);
+      if (typeof body.reason === "string")
+        return failure("skill_unavailable", `${subject} has nothing to install.${said}`, "Ask its publisher.");
+      const refs = (Array.isArray(body.matches) ? body.matches : [])
+        .filter(isRecord)
+        .map((match) => `@${match.ownerHandle}/${match.slug}`);
+      return invalid(
+        "ambiguous_skill",
+        `Several publishers have a skill named ${subject}.`,
+        `Name one: ${refs.join(", ") || "@OWNER/SLUG"}.`,
+      );
     }
     case 410:
-      return failure("skill_removed", `${subject} was removed from the registry.${said}`, "Choose another version or another skill.");
+      return failure(
+        "skill_removed",
+        `${subject} was removed from the registry.${said}`,
+        "Choose another version or another skill.",
+      );
     case 423:
       return refusal("scan_pending", `The registry's scan of ${subject} is still pending.${said}`, "Try again in a few minutes.");
     case 429: {
       const seconds = Math.ceil((retryDelayMs(response.headers) ?? 60_000) / 1000);
-      return failure("rate_limited", `The registry's rate limit is spent; it resets in ${seconds} s.`, `Try again then. ${login}, for a higher limit.`);
+      return failure(
+        "rate_limited",
+        `The registry's rate limit is spent; it resets in ${seconds} s.`,
+        `Try again then. ${login}, for a higher limit.`,
+      );
     }
     default:
       return failure("registry_error", `${registry.url} answered ${response.status}.${said}`, "Try again later.");
   }
 }
 
-export function parseAnswer<Schema extends v.GenericSchema>(registry: Registry, response: HttpResponse, subject: string, schema: Schema): v.InferOutput<Schema> {
+export function parseAnswer<Schema extends v.GenericSchema>(
+  registry: Registry,
+  response: HttpResponse,
+  subject: string,
+  schema: Schema,
+): v.InferOutput<Schema> {
   if (response.status !== 200) throw registryFault(registry, response, subject);
   const parsed = v.safeParse(schema, jsonOf(response));
   if (parsed.success) return parsed.output;

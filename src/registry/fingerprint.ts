@@ -18,7 +18,11 @@ export function publishedFiles(files: readonly BundleFile[]): BundleFile[] {
 }
 
 export function fingerprintOfHashes(files: readonly { path: string; sha256: string }[]): string {
-  return sha256(inLocaleOrder(files).map((file) => `${file.path}:${file.sha256}`).join("\n"));
+  return sha256(
+    inLocaleOrder(files)
+      .map((file) => `${file.path}:${file.sha256}`)
+      .join("\n"),
+  );
 }
 
 export function fingerprint(files: readonly BundleFile[]): string {
@@ -27,7 +31,11 @@ export function fingerprint(files: readonly BundleFile[]): string {
 
 /** The `contentHash` of a skill that ClawHub serves from GitHub. */
 export function gitHubContentHash(files: readonly BundleFile[]): string {
-  return sha256(inLocaleOrder(files).map(({ path, bytes }) => `${path}\0${bytes.length}\0${sha256(bytes)}`).join("\n"));
+  return sha256(
+    inLocaleOrder(files)
+      .map(({ path, bytes }) => `${path}\0${bytes.length}\0${sha256(bytes)}`)
+      .join("\n"),
+  );
 }
 
 /** OpenClaw's `fileTreeSha256`. */

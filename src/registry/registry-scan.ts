@@ -43,8 +43,17 @@ function statusIn(signal: unknown): string | null {
   return typeof status === "string" ? status : null;
 }
 
+export function scanOfFault(registry: Registry, { code, message }: SkillmoatError): RegistryScan {
+  const status = STATUS_OF_FAULT[code] ?? "unknown";
+  return { registry: registry.url, status, clawScan: null, virusTotal: null, summary: message, checkedAt: null };
+}
+
 /** The latest scan status of a version. A registry that fails gives a status that says so, never a pass. */
-export async function registryScan(registry: Registry, ref: SkillRef, flagged?: SkillDetail["moderation"]): Promise<RegistryScan> {
+export async function registryScan(
+  registry: Registry,
+  ref: SkillRef,
+  flagged?: SkillDetail["moderation"],
+): Promise<RegistryScan> {
   const withModeration = (status: string, moderation = flagged): string => {
     if (moderation?.isMalwareBlocked) return "malicious";
     return moderation?.isSuspicious && !/^(malicious|blocked)$/.test(status) ? "suspicious" : status;
@@ -65,8 +74,8 @@ export async function registryScan(registry: Registry, ref: SkillRef, flagged?: 
     };
   } catch (error) {
     if (!(error instanceof SkillmoatError)) throw error;
-    const status = withModeration(STATUS_OF_FAULT[error.code] ?? "unknown");
-    return { registry: registry.url, status, clawScan: null, virusTotal: null, summary: error.message, checkedAt: null };
+    const scan = scanOfFault(registry, error);
+    return { ...scan, status: withModeration(scan.status) };
   }
 }
 

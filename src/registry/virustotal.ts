@@ -40,7 +40,10 @@ function readingOf({ malicious, suspicious, harmless, undetected }: v.InferOutpu
 function faultOf(response: HttpResponse | undefined): Reading {
   if (response === undefined || response.status === 429) return { status: "error", detail: "The key's quota is spent." };
   const answer = v.safeParse(ErrorAnswer, jsonOf(response));
-  return { status: "error", detail: `VirusTotal answered ${response.status}${answer.success ? ` (${answer.output.error.code})` : ""}.` };
+  return {
+    status: "error",
+    detail: `VirusTotal answered ${response.status}${answer.success ? ` (${answer.output.error.code})` : ""}.`,
+  };
 }
 
 async function call(client: VirusTotal, route: string, body?: FormData): Promise<HttpResponse | undefined> {
@@ -52,11 +55,14 @@ async function call(client: VirusTotal, route: string, body?: FormData): Promise
 }
 
 async function upload(client: VirusTotal, bytes: Buffer): Promise<Reading> {
-  if (bytes.length > MAX_UPLOAD_BYTES) return { status: "unknown", detail: "Never seen, and above the 32 MB limit for an upload." };
+  if (bytes.length > MAX_UPLOAD_BYTES)
+    return { status: "unknown", detail: "Never seen, and above the 32 MB limit for an upload." };
   const form = new FormData();
   form.set("file", new Blob([bytes]), "skill");
   const response = await call(client, "/files", form);
-  return response?.status === 200 ? { status: "pending", detail: "Uploaded. Scan again in a few minutes for the result." } : faultOf(response);
+  return response?.status === 200
+    ? { status: "pending", detail: "Uploaded. Scan again in a few minutes for the result." }
+    : faultOf(response);
 }
 
 /** Looks a file up by its hash. The bytes leave this machine only with `mayUpload`, and only if they are unknown. */
@@ -69,7 +75,10 @@ export async function checkWithVirusTotal(client: VirusTotal, bytes: Buffer, may
       return { sha256: hash, ...(mayUpload ? await upload(client, bytes) : unseen) };
     }
     const answer = response?.status === 200 ? v.safeParse(FileAnswer, jsonOf(response)) : undefined;
-    return { sha256: hash, ...(answer?.success ? readingOf(answer.output.data.attributes.last_analysis_stats) : faultOf(response)) };
+    return {
+      sha256: hash,
+      ...(answer?.success ? readingOf(answer.output.data.attributes.last_analysis_stats) : faultOf(response)),
+    };
   } catch (error) {
     if (!(error instanceof SkillmoatError)) throw error;
     return { sha256: hash, status: "error", detail: error.message };

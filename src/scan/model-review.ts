@@ -27,9 +27,12 @@ Answer with JSON alone: {"verdict": "clean" | "suspicious" | "critical", "reason
 /** Asks a model for a second opinion. The skill can try to talk it round, which is why its answer only ever raises a verdict. */
 export async function reviewWithModel(bundle: Bundle, ask: AskModel): Promise<ModelReview> {
   const boundary = `=====${randomUUID()}`;
-  const files = [...bundle.files].sort((a, b) => Number(isSkillFile(b.path)) - Number(isSkillFile(a.path)) || a.bytes.length - b.bytes.length);
+  const files = [...bundle.files].sort(
+    (a, b) => Number(isSkillFile(b.path)) - Number(isSkillFile(a.path)) || a.bytes.length - b.bytes.length,
+  );
   const whole = files.map((file) => `${boundary} ${JSON.stringify(file.path)}\n${textOf(file) ?? "(binary)"}`).join("\n");
-  const cut = whole.length > MAX_CHARACTERS ? ` Only the first ${MAX_CHARACTERS} of ${whole.length} characters were reviewed.` : "";
+  const cut =
+    whole.length > MAX_CHARACTERS ? ` Only the first ${MAX_CHARACTERS} of ${whole.length} characters were reviewed.` : "";
   try {
     const reply = await ask(instructions(boundary), maskSecrets(whole.slice(0, MAX_CHARACTERS)));
     const { verdict, reason } = v.parse(Answer, JSON.parse(reply.slice(reply.indexOf("{"), reply.lastIndexOf("}") + 1)));

@@ -13,9 +13,19 @@ export function toSarif<Skill extends { findings: (Omit<Finding, "rule"> & { rul
       ruleId: rule,
       level: LEVELS[severity],
       message: { text: message },
-      locations: [{ physicalLocation: { artifactLocation: { uri: uriOf(skill, file) }, region: { startLine: line, snippet: { text: evidence } } } }],
+      locations: [
+        {
+          physicalLocation: {
+            artifactLocation: { uri: uriOf(skill, file) },
+            region: { startLine: line, snippet: { text: evidence } },
+          },
+        },
+      ],
       ...(waived ? { suppressions: [{ kind: "external" }] } : {}),
     })),
   );
-  return { version: "2.1.0", runs: [{ tool: { driver: { name: "skillmoat", properties: { rulesVersion: RULES_VERSION }, rules } }, results }] };
+  return {
+    version: "2.1.0",
+    runs: [{ tool: { driver: { name: "skillmoat", properties: { rulesVersion: RULES_VERSION }, rules } }, results }],
+  };
 }

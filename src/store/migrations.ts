@@ -1,5 +1,6 @@
 import { APPROVAL_TABLES } from "./tables/approvals.js";
 import { AUDIT_TABLES } from "./tables/audit.js";
+import { INSTALL_TABLES } from "./tables/install.js";
 import { LOCK_TABLES } from "./tables/locks.js";
 import { RUN_TABLES } from "./tables/runs.js";
 import { SECRET_TABLES } from "./tables/secrets.js";
@@ -11,6 +12,7 @@ const FORMAT_1 = [
   AUDIT_TABLES,
   APPROVAL_TABLES,
   SECRET_TABLES,
+  INSTALL_TABLES,
 ];
 
 /** Entry N takes a database from format N to N + 1. A released entry never changes: append a new one. */

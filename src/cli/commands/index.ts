@@ -17,6 +17,15 @@ const GROUPS: CommandGroup[] = [
     prefixes: ["list", "info", "check", "prompt", "read", "link", "enable", "disable"].map((word) => `skills ${word}`),
     load: () => import("./skills.js"),
   },
+  {
+    prefixes: [
+      "scan",
+      ...["search", "install", "update", "sync", "uninstall", "rollback", "deps", "verify", "waive"].map(
+        (word) => `skills ${word}`,
+      ),
+    ],
+    load: () => import("./install.js"),
+  },
   { prefixes: ["sandbox"], load: () => import("./sandbox.js") },
   { prefixes: ["secrets", "skills grant"], load: () => import("./secrets.js") },
   { prefixes: ["doctor"], load: () => import("./doctor.js") },

@@ -1,0 +1,265 @@
+import * as v from "valibot";
+import type { Outcome } from "../../base/errors.js";
+import { defineOperation, described, type Handler, ShortText } from "../operation.js";
+
+const flag = (help: string): v.OptionalSchema<v.GenericSchema<boolean>, undefined> => v.optional(described(help, v.boolean()));
+const Name = described("The skill's name", ShortText);
+const Names = v.array(v.string());
+const Verdict = v.picklist(["clean", "suspicious", "critical"]);
+
+const layerOptions = {
+  virustotal: flag("Also look it up on VirusTotal, by hash"),
+  upload: flag("Upload what VirusTotal has never seen; others can then read it"),
+  review: flag("Also have the configured model review it"),
+};
+const registry = v.optional(described("The registry's address", ShortText));
+const global = flag("Use the managed skills folder, not the workspace's");
+const allowCritical = flag("Go on despite a critical scan");
+const consent = {
+  yes: flag("Don't ask; this never accepts a critical scan or overwrites edits"),
+  allowCritical,
+  force: flag("Replace local edits or another skill; the old folder is kept for rollback"),
+  acknowledgeInstallPolicyWarning: flag("Go on despite a warning of security.installPolicy"),
+  dryRun: flag("Show the review and change nothing"),
+};
+
+const Finding = v.object({
+  rule: v.string(),
+  severity: v.picklist(["info", "suspicious", "critical"]),
+  file: v.string(),
+  line: v.number(),
+  evidence: v.string(),
+  message: v.string(),
+  waived: v.optional(v.boolean()),
+});
+const LayerResult = { status: v.string(), detail: v.string() };
+const layers = {
+  virusTotal: v.optional(v.array(v.object({ file: v.string(), sha256: v.string(), ...LayerResult }))),
+  model: v.optional(v.object(LayerResult)),
+};
+const Text = v.nullable(v.string());
+const Scans = v.object({
+  local: v.optional(v.object({ verdict: Verdict, findings: v.array(Finding), hash: v.string(), rulesVersion: v.number() })),
+  registry: v.optional(
+    v.object({ registry: v.string(), status: v.string(), clawScan: Text, virusTotal: Text, summary: Text, checkedAt: Text }),
+  ),
+  ...layers,
+});
+const fileChanges = { added: Names, removed: Names, changed: Names };
+const Fault = v.object({ code: v.string(), message: v.string(), hint: v.string() });
+
+const Landing = v.object({
+  name: v.string(),
+  path: v.string(),
+  status: v.picklist(["installed", "updated", "unchanged", "staged", "blocked", "failed"]),
+  error: v.optional(Fault),
+  ...v.partial(
+    v.object({
+      verdict: Verdict,
+      description: v.string(),
+      source: v.record(v.string(), v.optional(v.string())),
+      version: Text,
+      hash: v.string(),
+      findings: v.array(Finding),
+      scans: Scans,
+      requirements: Names,
+      permissions: Names,
+      warnings: Names,
+      policy: v.object({ decision: v.string(), reason: v.string(), findings: Names }),
+      changes: v.object({ ...fileChanges, diff: v.string(), newPermissions: Names }),
+    }),
+  ).entries,
+});
+
+/** Every skill's result. The fields of the first that went wrong, or else of the first, also stand at the top. */
+const Landings = v.object({ ...v.partial(Landing).entries, skills: v.array(Landing) });
+
+function outcomeOfLandings({ skills }: v.InferOutput<typeof Landings>): Outcome {
+  if (skills.some(({ status, verdict }) => status === "blocked" || (status === "staged" && verdict === "critical")))
+    return "refused";
+  return skills.some(({ status }) => status === "failed") ? "failed" : "done";
+}
+
+export const scan = defineOperation({
+  id: "scan",
+  authority: "read",
+  summary: "Scan every skill under some folders or in some archives",
+  input: v.strictObject({
+    paths: described("Folders, archives or files", v.pipe(v.array(ShortText), v.minLength(1))),
+    ...layerOptions,
+  }),
+  output: v.object({
+    rulesVersion: v.number(),
+    skills: v.array(
+      v.object({ path: v.string(), name: v.string(), verdict: Verdict, hash: v.string(), findings: v.array(Finding), ...layers }),
+    ),
+  }),
+  outcome: ({ skills }): Outcome => (skills.some(({ verdict }) => verdict === "critical") ? "refused" : "done"),
+  load: async (): Promise<Handler> => (await import("./scan.js")).scanPaths,
+});
+
+export const skillsWaive = defineOperation({
+  id: "skills.waive",
+  authority: "grant",
+  summary: "Accept a skill's findings, for exactly its present content",
+  input: v.strictObject({
+    skill: described("A skill's name, folder or archive", ShortText),
+    reason: v.optional(described("Why they are harmless", ShortText)),
+    rule: v.optional(described("Only the findings of this rule", ShortText)),
+    revoke: flag("Take the waiver back"),
+  }),
+  output: v.object({ name: v.string(), hash: v.string(), verdict: Verdict, findings: v.array(Finding) }),
+  load: async (): Promise<Handler> => (await import("./waive.js")).waive,
+});
+
+export const skillsSearch = defineOperation({
+  id: "skills.search",
+  authority: "read",
+  summary: "Search the registry, or list its newest skills",
+  input: v.strictObject({
+    query: v.optional(described("What to look for", v.pipe(v.string(), v.maxLength(1000)))),
+    limit: v.optional(
+      described("The most results (default: 20)", v.pipe(v.number(), v.integer(), v.minValue(1), v.maxValue(2000))),
+      20,
+    ),
+    registry,
+  }),
+  output: v.object({
+    registry: v.string(),
+    results: v.array(
+      v.object({ slug: v.string(), ref: v.string(), displayName: v.string(), summary: v.string(), version: Text }),
+    ),
+  }),
+  load: async (): Promise<Handler> => (await import("./search.js")).search,
+});
+
+const installTarget = {
+  source: described("SLUG, @OWNER/SLUG, SLUG@VERSION, ./FOLDER, FILE.zip or git:URL#REF", ShortText),
+  global,
+  as: v.optional(described("The name of its folder", ShortText)),
+  skill: v.optional(described("One of the source's several skills; repeat it for more", v.array(ShortText))),
+  all: flag("Every skill that the source holds"),
+  registry,
+  ...layerOptions,
+};
+
+export const skillsStage = defineOperation({
+  id: "skills.stage",
+  authority: "read",
+  summary: "Fetch and scan a skill, and report what installing it would bring",
+  input: v.strictObject(installTarget),
+  output: Landings,
+  load: async (): Promise<Handler> => (await import("./install.js")).stage,
+});
+
+export const skillsInstall = defineOperation({
+  id: "skills.install",
+  authority: "grant",
+  summary: "Scan a skill and install it",
+  input: v.strictObject({
+    ...installTarget,
+    ...consent,
+    expectHash: v.optional(described("Install only content with this hash", ShortText)),
+  }),
+  output: Landings,
+  outcome: outcomeOfLandings,
+  load: async (): Promise<Handler> => (await import("./install.js")).install,
+});
+
+export const skillsUpdate = defineOperation({
+  id: "skills.update",
+  authority: "grant",
+  summary: "Show what changed in a skill's source, and install it",
+  input: v.strictObject({
+    name: v.optional(Name),
+    all: flag("Every installed skill"),
+    global,
+    registry,
+    ...layerOptions,
+    ...consent,
+  }),
+  output: Landings,
+  outcome: outcomeOfLandings,
+  load: async (): Promise<Handler> => (await import("./update.js")).update,
+});
+
+export const skillsSync = defineOperation({
+  id: "skills.sync",
+  authority: "grant",
+  summary: "Install exactly what the lockfile pins",
+  input: v.strictObject({ global, registry, ...layerOptions, ...consent }),
+  output: Landings,
+  outcome: outcomeOfLandings,
+  load: async (): Promise<Handler> => (await import("./update.js")).sync,
+});
+
+const yes = flag("Accepted for scripts; nothing is asked");
+
+export const skillsUninstall = defineOperation({
+  id: "skills.uninstall",
+  authority: "grant",
+  summary: "Remove an installed skill, keeping it for rollback",
+  input: v.strictObject({ name: Name, global, yes }),
+  output: v.object({ name: v.string(), path: v.string() }),
+  load: async (): Promise<Handler> => (await import("./remove.js")).uninstall,
+});
+
+export const skillsRollback = defineOperation({
+  id: "skills.rollback",
+  authority: "grant",
+  summary: "Undo a skill's last update, removal or applied proposal",
+  input: v.strictObject({ name: Name, global, allowCritical, yes }),
+  output: v.object({ name: v.string(), path: v.string(), undone: v.string(), version: Text, hash: Text }),
+  load: async (): Promise<Handler> => (await import("./remove.js")).rollback,
+});
+
+export const skillsDeps = defineOperation({
+  id: "skills.deps",
+  authority: "grant",
+  summary: "Install the programs that a skill needs, each after an approval",
+  input: v.strictObject({
+    name: Name,
+    id: v.optional(described("Run this install spec, whatever is missing", ShortText)),
+    wait: v.optional(described("Seconds to wait for an approval", v.pipe(v.number(), v.minValue(0)))),
+    allowCritical,
+    dryRun: flag("Show the steps and run none"),
+  }),
+  output: v.object({
+    name: v.string(),
+    verdict: Verdict,
+    status: v.picklist(["done", "planned", "failed", "denied", "needs_approval"]),
+    approvalId: Text,
+    steps: v.array(
+      v.object({ step: v.string(), status: v.string(), exitCode: v.nullable(v.number()), reason: v.string(), approvalId: Text }),
+    ),
+  }),
+  outcome: ({ status }): Outcome =>
+    (({ done: "done", planned: "done", failed: "failed", denied: "refused", needs_approval: "pending" }) as const)[status],
+  load: async (): Promise<Handler> => (await import("./deps.js")).installDependencies,
+});
+
+export const skillsVerify = defineOperation({
+  id: "skills.verify",
+  authority: "read",
+  summary: "Check a skill's files, scan it afresh and ask its registry",
+  input: v.strictObject({
+    name: described("An installed skill, or a registry's slug", ShortText),
+    card: flag("Give the Skill Card"),
+    global,
+    registry,
+    ...layerOptions,
+  }),
+  output: v.object({
+    ok: v.boolean(),
+    name: v.string(),
+    path: Text,
+    version: Text,
+    hash: Text,
+    reasons: Names,
+    integrity: v.object({ ok: v.boolean(), status: v.picklist(["intact", "modified", "missing", "untracked"]), ...fileChanges }),
+    scans: Scans,
+    card: v.optional(v.string()),
+  }),
+  outcome: ({ ok }): Outcome => (ok ? "done" : "refused"),
+  load: async (): Promise<Handler> => (await import("./verify.js")).verify,
+});

@@ -1,0 +1,77 @@
+import { appendEvent } from "../../audit/events.js";
+import { invalid } from "../../base/errors.js";
+import { realPathOf, statOf } from "../../base/paths.js";
+import type { Context } from "../../context/context.js";
+import { changeSkill, hashOfFolder, type PastChange, pastChanges, placeOf, recoverChanges } from "../../install/change-skill.js";
+import { findInstalled, notInstalled, skillFolder, workDirsOf } from "../../install/installed.js";
+import { refuseCritical, revokeGrantsOf } from "../../install/land-skill.js";
+import { readFolder } from "../../install/read-folder.js";
+import { findingLines } from "../../install/report.js";
+import { scanWithWaivers } from "../../install/waivers.js";
+import type { InputOf, ResultOf } from "../operation.js";
+import type { skillsRollback, skillsUninstall } from "./operations.js";
+
+export async function uninstall(
+  context: Context,
+  { name, global }: InputOf<typeof skillsUninstall>,
+): Promise<ResultOf<typeof skillsUninstall>> {
+  await recoverChanges(context);
+  const { installed, folder } = await findInstalled(context, name, global);
+  // What `skills link` made is removed too: the link goes, and the folder that it points to stays.
+  const isLinked = folder === skillFolder(context.locations.stateDir, name) && statOf(folder, "link")?.isSymbolicLink();
+  if (folder === undefined || !(installed || isLinked)) throw notInstalled(context, name, folder);
+  const lock = installed && { workDir: installed.workDir, key: installed.key, entry: null };
+  revokeGrantsOf(context, folder);
+  await changeSkill(context, { name, folder, expectHash: hashOfFolder(folder), reason: "uninstall", lock });
+  appendEvent(context, { action: "skills.uninstall", outcome: "done", subject: folder, skill: name });
+  return { name, path: folder };
+}
+
+/** The last change to the skill of that name. A removed one is looked for only where this workspace could have had it. */
+async function lastChange(context: Context, name: string, global: boolean | undefined): Promise<PastChange | undefined> {
+  const { folder } = await findInstalled(context, name, global);
+  const places = folder === undefined ? [] : [placeOf(folder), realPathOf(folder)];
+  const roots = workDirsOf(context, global).map((workDir) => realPathOf(skillFolder(workDir, "")));
+  const removed = pastChanges(context, "name", name).filter((change) => roots.some((root) => change.folder.startsWith(root)));
+  return [...places.flatMap((place) => pastChanges(context, "folder", place)), ...removed].sort((a, b) => b.at - a.at)[0];
+}
+
+export async function rollback(
+  context: Context,
+  input: InputOf<typeof skillsRollback>,
+): Promise<ResultOf<typeof skillsRollback>> {
+  const { name } = input;
+  await recoverChanges(context);
+  const last = await lastChange(context, name, input.global);
+  if (last === undefined || (last.keptFolder === undefined && /^(?:install|sync|update|uninstall)$/.test(last.reason))) {
+    throw invalid(
+      "nothing_to_roll_back",
+      `No earlier version of ${name} is kept.`,
+      "`skillmoat skills uninstall` removes an installed skill.",
+    );
+  }
+  const { folder, keptFolder, lockBefore, lockAfter } = last;
+  // The rules may have learnt something since that version was let in.
+  const local =
+    keptFolder !== undefined && statOf(keptFolder)?.isDirectory() ? scanWithWaivers(context, readFolder(keptFolder)) : undefined;
+  if (local !== undefined && local.verdict !== "clean") context.interaction.notice(findingLines({ local }).join("\n"));
+  refuseCritical(name, local?.verdict ?? "clean", input);
+  if (lockBefore?.entry?.source.kind !== lockAfter?.entry?.source.kind || keptFolder === undefined)
+    revokeGrantsOf(context, folder);
+  await changeSkill(context, {
+    name,
+    folder,
+    base: keptFolder,
+    expectHash: hashOfFolder(folder),
+    reason: "rollback",
+    lock: lockBefore,
+  });
+  appendEvent(context, {
+    action: "skills.rollback",
+    outcome: "done",
+    subject: folder,
+    skill: name,
+    details: { undone: last.reason },
+  });
+  return { name, path: folder, undone: last.reason, version: lockBefore?.entry?.version ?? null, hash: local?.hash ?? null };
+}

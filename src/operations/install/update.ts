@@ -1,0 +1,96 @@
+import path from "node:path";
+import { invalid, refusal } from "../../base/errors.js";
+import type { Context } from "../../context/context.js";
+import { pastChanges, placeOf, recoverChanges } from "../../install/change-skill.js";
+import {
+  findInstalled,
+  type Installed,
+  installedIn,
+  integrityOf,
+  notInstalled,
+  skillFolder,
+  workDirOf,
+  workDirsOf,
+} from "../../install/installed.js";
+import { type Landing, landSkill, localEditsError } from "../../install/land-skill.js";
+import { LOCKFILE_NAME, type LockEntry, readLockfile } from "../../install/lockfile.js";
+import { readFolderIfPresent } from "../../install/read-folder.js";
+import { stageSkill } from "../../install/review.js";
+import { fetchAgain } from "../../install/sources.js";
+import type { InputOf } from "../operation.js";
+import { type Landings, landEach } from "./install.js";
+import type { skillsSync, skillsUpdate } from "./operations.js";
+
+async function updateOne(context: Context, known: Installed, input: InputOf<typeof skillsUpdate>): Promise<Landing> {
+  const { key, workDir, folder, source, version } = known;
+  if (known.pinned) {
+    const warnings = ["It is pinned; `clawhub unpin` lets it update."];
+    return { name: key, path: folder, status: "unchanged", version, warnings };
+  }
+  const integrity = integrityOf(known, readFolderIfPresent(folder));
+  if (integrity.status === "modified" && !input.force && !input.dryRun) throw localEditsError(folder, integrity);
+  const latest = source.kind === "git" ? { ...source, commit: undefined } : source;
+  const fetched = await fetchAgain(context, latest, { workDir, registryFlag: input.registry });
+  return landSkill(context, await stageSkill(context, fetched, workDir, key, input), known, input, "update");
+}
+
+export async function update(context: Context, input: InputOf<typeof skillsUpdate>): Promise<Landings> {
+  const { name, all, global } = input;
+  if ((name === undefined) === !all)
+    throw invalid("invalid_input", "Name one skill, or give --all.", "For example: skillmoat skills update --all");
+  await recoverChanges(context);
+  const found = name === undefined ? undefined : await findInstalled(context, name, global);
+  if (name !== undefined && found?.installed === undefined) throw notInstalled(context, name, found?.folder);
+  const skills = found?.installed ? [found.installed] : workDirsOf(context, global).flatMap(installedIn);
+  return landEach(
+    skills,
+    ({ key, folder }) => ({ name: key, path: folder }),
+    (known) => updateOne(context, known, input),
+    !all,
+  );
+}
+
+async function syncOne(
+  context: Context,
+  workDir: string,
+  [key, entry]: [string, LockEntry],
+  input: InputOf<typeof skillsSync>,
+): Promise<Landing> {
+  const [folder, { source, version, hash }] = [skillFolder(workDir, key), entry];
+  const current = readFolderIfPresent(folder);
+  const integrity = integrityOf({ entry }, current);
+  if (integrity.status === "intact") return { name: key, path: folder, status: "unchanged", version, hash };
+  // A lockfile that came with a pull names a newer version than the one that this machine installed. That is no edit.
+  const installedHere = pastChanges(context, "folder", placeOf(folder))[0]?.lockAfter?.entry ?? entry;
+  if (integrityOf({ entry: installedHere }, current).status === "modified" && !input.force && !input.dryRun)
+    throw localEditsError(folder, integrity);
+  const fetched = await fetchAgain(context, source, { workDir, version: version ?? undefined, registryFlag: input.registry });
+  const staged = await stageSkill(context, { ...fetched, source }, workDir, key, input);
+  if (staged.review.hash !== hash) {
+    const message = `${key} now has the hash ${staged.review.hash} at its source; the lockfile pins ${hash}.`;
+    throw refusal(
+      "hash_mismatch",
+      message,
+      `Nothing was installed. \`skillmoat skills update ${key}\` reviews what is there now.`,
+    );
+  }
+  return landSkill(
+    context,
+    staged,
+    { key, workDir, folder, source, version, entry: installedHere, pinned: false },
+    input,
+    "sync",
+  );
+}
+
+export async function sync(context: Context, input: InputOf<typeof skillsSync>): Promise<Landings> {
+  await recoverChanges(context);
+  const workDir = workDirOf(context, input.global);
+  const entries = Object.entries(readLockfile(path.join(workDir, LOCKFILE_NAME)));
+  return landEach(
+    entries,
+    ([name]) => ({ name, path: skillFolder(workDir, name) }),
+    (entry) => syncOne(context, workDir, entry, input),
+    false,
+  );
+}

@@ -1,0 +1,114 @@
+import { toSkillmoatError } from "../../base/errors.js";
+import type { Context } from "../../context/context.js";
+import { skillCard } from "../../install/card.js";
+import { recoverChanges } from "../../install/change-skill.js";
+import { permissionsOf, readDefinition, requirementsOf } from "../../install/describe-skill.js";
+import { differencesFrom, fetchFromRegistry } from "../../install/fetch-registry.js";
+import { findInstalled, type Installed, type Integrity, integrityOf, NO_CHANGES } from "../../install/installed.js";
+import { type Origin, originText } from "../../install/lockfile.js";
+import { readFolderIfPresent } from "../../install/read-folder.js";
+import { scanEveryWay } from "../../install/review.js";
+import { listedFiles, parseSkillRef } from "../../registry/clawhub.js";
+import { openRegistry } from "../../registry/connection.js";
+import { type RegistryScan, registryScan, scanOfFault } from "../../registry/registry-scan.js";
+import type { Bundle } from "../../scan/bundle.js";
+import type { InputOf, ResultOf } from "../operation.js";
+import type { skillsVerify } from "./operations.js";
+
+type Input = InputOf<typeof skillsVerify>;
+
+interface Subject {
+  bundle: Bundle | undefined;
+  integrity: Integrity;
+  source?: Origin | undefined;
+  version?: string | null | undefined;
+  registry?: RegistryScan | undefined;
+}
+
+async function onDisk(context: Context, folder: string, installed: Installed | undefined, input: Input): Promise<Subject> {
+  const bundle = readFolderIfPresent(folder);
+  const subject = {
+    bundle,
+    integrity: integrityOf(installed ?? {}, bundle),
+    source: installed?.source,
+    version: installed?.version,
+  };
+  if (installed?.source.kind !== "registry" || installed.version === null) return subject;
+  const registry = openRegistry(context, { flag: input.registry, recorded: installed.source.registry });
+  const ref = { slug: installed.source.slug, owner: installed.source.owner, version: installed.version };
+  const scan = await registryScan(registry, /^[\da-f]{40}$/.test(ref.version) ? { ...ref, version: undefined } : ref);
+  // Another tool's record is one digest, or none. The registry's list tells which files differ.
+  const listed =
+    bundle && !installed.entry && subject.integrity.status !== "intact" && scan.clawScan !== null
+      ? await listedFiles(registry, ref)
+      : undefined;
+  const changed = bundle && listed ? differencesFrom(listed, bundle) : undefined;
+  const integrity: Integrity = changed
+    ? { ...NO_CHANGES, changed, status: changed.length > 0 ? "modified" : "intact" }
+    : subject.integrity;
+  return { ...subject, integrity, registry: scan };
+}
+
+async function inRegistry(context: Context, input: Input): Promise<Subject> {
+  const [registry, ref] = [openRegistry(context, { flag: input.registry }), parseSkillRef(input.name)];
+  try {
+    const fetched = await fetchFromRegistry(context, registry, ref);
+    return {
+      ...fetched,
+      registry: fetched.registryScan,
+      integrity: { status: fetched.warnings?.length ? "untracked" : "intact", ...NO_CHANGES },
+    };
+  } catch (thrown) {
+    const error = toSkillmoatError(thrown);
+    const [scan, isAltered] = [scanOfFault(registry, error), error.code === "hash_mismatch"];
+    if (scan.status === "unknown" && !isAltered) throw error;
+    return { bundle: undefined, registry: scan, integrity: { status: isAltered ? "modified" : "untracked", ...NO_CHANGES } };
+  }
+}
+
+export async function verify(context: Context, input: Input): Promise<ResultOf<typeof skillsVerify>> {
+  await recoverChanges(context);
+  const { name } = input;
+  const { installed, folder } = await findInstalled(context, name, input.global);
+  const { bundle, integrity, source, registry, ...subject } = await (folder
+    ? onDisk(context, folder, installed, input)
+    : inRegistry(context, input));
+  const { scans, verdict } = bundle
+    ? await scanEveryWay(context, bundle, registry, input)
+    : { scans: { local: undefined, registry }, verdict: undefined };
+  const definition = bundle && readDefinition(bundle, name).definition;
+  const files = [...integrity.changed, ...integrity.added, ...integrity.removed];
+  const isWhole = integrity.status === "intact" || integrity.status === "untracked";
+  const reasons = [
+    !isWhole && `Its files are ${integrity.status}${files.length > 0 ? `: ${files.join(", ")}` : ""}.`,
+    bundle !== undefined && definition === undefined && "It does not load as a skill.",
+    verdict === "critical" && "Its scan is critical.",
+    registry !== undefined &&
+      registry.status !== "clean" &&
+      (registry.status === "unreachable"
+        ? "The registry is unreachable."
+        : `The registry's status for it is ${registry.status}.`),
+  ].filter((reason) => typeof reason === "string");
+  const [version, hash] = [subject.version ?? definition?.version ?? null, scans.local?.hash ?? null];
+  const result = {
+    ok: reasons.length === 0,
+    name,
+    path: folder ?? null,
+    version,
+    hash,
+    reasons,
+    integrity: { ok: isWhole, ...integrity },
+    scans,
+  };
+  if (!input.card) return result;
+  const facts = {
+    ...result,
+    name: definition?.name ?? name,
+    description: definition?.description ?? "",
+    publisher: source?.kind === "registry" ? (source.owner ?? null) : null,
+    source: source ? originText(source) : (folder ?? registry?.registry ?? ""),
+    requirements: definition ? requirementsOf(definition) : [],
+    permissions: definition && bundle ? permissionsOf(definition, bundle) : [],
+  };
+  return { ...result, card: skillCard(facts, [integrity.status, ...files].join(", ")) };
+}
