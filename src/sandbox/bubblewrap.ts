@@ -2,19 +2,18 @@ import fs from "node:fs";
 import os from "node:os";
 import { type ChildResult, runChild } from "../base/child-process.js";
 import { failure, invalid, refusal } from "../base/errors.js";
-import { findProgram, isExecutableFile } from "../base/find-program.js";
+import { findProgram } from "../base/find-program.js";
 import { isInside } from "../base/paths.js";
 import { isSystemPath, SYSTEM_FOLDERS } from "./host-programs.js";
 import { statIfReachable } from "./path-rules.js";
 import { type Limits, type Mount, type SandboxedCommand, type SandboxHost, type SandboxProfile, unavailable } from "./profile.js";
 import { seccompFilter } from "./seccomp.js";
 
-const PRLIMIT = "/usr/bin/prlimit";
 const O_PATH = 0o10000000;
 const TMP_BYTES = 2 * 1024 ** 3;
 const PROBE_TIMEOUT_MS = 10_000;
 /** The parts of /etc that programs need in order to load, and those that name lookups and TLS need. */
-const SYSTEM_FILES = ["/etc/alternatives", "/etc/ld.so.cache", "/etc/localtime"];
+const SYSTEM_FILES = ["/etc/alternatives", "/etc/ld.so.cache"];
 const NETWORK_FILES = ["/etc/resolv.conf", "/etc/hosts", "/etc/ssl/certs", "/etc/ssl/cert.pem", "/etc/ca-certificates"];
 const RED_HAT_CERTIFICATES = ["/etc/pki/ca-trust", "/etc/pki/tls/certs", "/etc/pki/tls/cert.pem"];
 const INSTALL_FIX =
@@ -33,7 +32,6 @@ export async function runInBubblewrap(
   if (result.ending !== "exited" || result.exitCode === 0 || result.stdout !== "") return result;
   await probe(program);
   if (result.exitCode !== 1 || !result.stderr.startsWith("bwrap: ")) return result;
-  if (result.stderr.startsWith("bwrap: execvp ")) return { ...result, exitCode: 127 };
   throw failure(
     "sandbox_failed",
     "bubblewrap could not set up the sandbox's folders.",
@@ -48,7 +46,6 @@ export async function checkBubblewrap(host: SandboxHost): Promise<void> {
 
 /** The limits that resource limits cannot enforce on this machine, each with the reason. */
 export function bubblewrapGaps(): Partial<Record<keyof Limits, string>> {
-  if (!isExecutableFile(PRLIMIT)) return { memoryBytes: `${PRLIMIT} is missing`, processes: `${PRLIMIT} is missing` };
   if (process.getuid?.() === 0) return { processes: "the kernel exempts root" };
   const [major = 0, minor = 0] = os.release().split(".").map(Number);
   return major * 1000 + minor < 5014 ? { processes: "Linux before 5.14 counts the user's other processes too" } : {};
@@ -101,7 +98,7 @@ async function launch(program: string, profile: Confinement, command: SandboxedC
     const options = [
       ...["--unshare-all", "--unshare-user", "--die-with-parent", "--new-session", "--cap-drop", "ALL", "--hostname", "sandbox"],
       ...["--seccomp", pass(filter), "--proc", "/proc", "--dev", "/dev", ...tmpfs("/tmp")],
-      ...SYSTEM_FOLDERS.flatMap(systemFolderOptions),
+      ...[...SYSTEM_FOLDERS, "/etc/localtime"].flatMap(mirrorOptions),
       ...[...SYSTEM_FILES, ...(profile.network ? [...NETWORK_FILES, ...RED_HAT_CERTIFICATES] : [])].flatMap((file) => [
         "--ro-bind-try",
         file,
@@ -146,7 +143,7 @@ function openExactly(realPath: string): number {
   );
 }
 
-function systemFolderOptions(folder: string): string[] {
+function mirrorOptions(folder: string): string[] {
   const stats = statIfReachable(folder);
   if (stats === undefined) return [];
   return stats.isSymbolicLink() ? ["--symlink", fs.readlinkSync(folder), folder] : ["--ro-bind", folder, folder];
@@ -154,10 +151,11 @@ function systemFolderOptions(folder: string): string[] {
 
 /** The data limit, unlike the one on address space, leaves alone the huge reservations that JavaScript engines make. */
 function limiter({ memoryBytes, processes }: Limits): string[] {
-  const gaps = bubblewrapGaps();
-  const options = [
-    ...(memoryBytes === undefined || gaps.memoryBytes ? [] : [`--data=${memoryBytes}`]),
-    ...(processes === undefined || gaps.processes ? [] : [`--nproc=${processes}`]),
+  const steps = [
+    ...(memoryBytes === undefined ? [] : [`ulimit -d ${Math.ceil(memoryBytes / 1024)}`]),
+    // bash calls the process limit -u, and dash calls it -p.
+    ...(processes === undefined || bubblewrapGaps().processes ? [] : [`ulimit -u ${processes} || ulimit -p ${processes}`]),
   ];
-  return options.length === 0 ? [] : [PRLIMIT, ...options, "--"];
+  // Setting a limit fails only where a lower one holds already.
+  return ["/bin/sh", "-c", `{ ${[":", ...steps].join("; ")}; } 2>/dev/null; exec "$@"`, "sandbox"];
 }

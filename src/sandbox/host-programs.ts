@@ -63,6 +63,8 @@ export function hostPrograms({ env, homeDir, untrusted, shown = [] }: ProgramSea
       installations.add(prefix);
       searchPath.add(folder);
     }
+    // A manager's shims are scripts that lead into its own folder.
+    if (isManager && installations.has(prefix)) continue;
     for (const name of INTERPRETERS) if (isExecutableFile(path.join(folder, name))) addInterpreter(path.join(folder, name));
   }
   addInterpreter(process.execPath);

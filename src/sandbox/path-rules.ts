@@ -17,16 +17,36 @@ export interface PathRule {
   placeholder: boolean;
 }
 
-export function pathRule(named: string, effect: PathRule["effect"], what: string, placeholder = false): PathRule {
-  return { path: reachablePath(named), named, effect, what, placeholder };
+export type MakeRule = (named: string, effect: PathRule["effect"], what: string, placeholder?: boolean) => PathRule;
+
+/** For making many rules at once: the folders that they share are looked at only once. */
+export function ruleMaker(): MakeRule {
+  const seen = new Map<string, Resolved>();
+  const resolve = (file: string): Resolved => {
+    const parent = path.dirname(file);
+    const resolved = seen.get(file) ?? (parent === file ? { real: file, exists: true } : stepInto(resolve(parent), path.basename(file)));
+    seen.set(file, resolved);
+    return resolved;
+  };
+  return (named, effect, what, placeholder = false) => ({ path: resolve(named).real, named, effect, what, placeholder });
 }
 
-/** What this user cannot resolve, a sandbox of theirs cannot reach either. */
-function reachablePath(file: string): string {
+export const pathRule: MakeRule = (...parts) => ruleMaker()(...parts);
+
+interface Resolved {
+  real: string;
+  exists: boolean;
+}
+
+function stepInto(folder: Resolved, name: string): Resolved {
+  const file = path.join(folder.real, name);
+  const stats = folder.exists ? statIfReachable(file) : undefined;
+  if (!stats?.isSymbolicLink()) return { real: file, exists: stats !== undefined };
   try {
-    return realPathOf(file);
+    return { real: realPathOf(file), exists: true };
   } catch (error) {
-    if (errnoOf(error) === "EACCES" || errnoOf(error) === "ELOOP") return file;
+    // What this user cannot resolve, a sandbox of theirs cannot reach either.
+    if (errnoOf(error) === "EACCES" || errnoOf(error) === "ELOOP") return { real: file, exists: false };
     throw error;
   }
 }

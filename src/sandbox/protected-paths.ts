@@ -1,7 +1,7 @@
 import path from "node:path";
 import type { Context } from "../context/context.js";
 import { skillRoots } from "../skills/roots.js";
-import { type PathRule, pathRule } from "./path-rules.js";
+import { type PathRule, ruleMaker } from "./path-rules.js";
 
 /** Below the home folder. */
 const CREDENTIALS = [
@@ -21,6 +21,7 @@ const START_UP_FILES = [
 export function protectedPaths(context: Context): PathRule[] {
   const { locations, config, settings, host } = context;
   const { openclaw } = locations;
+  const pathRule = ruleMaker();
   const inHome = (name: string): string => path.join(host.homeDir, name);
   const agents = [config.agents?.defaults, ...Object.values(config.agents?.entries ?? {})];
   const workspaces = [context.workspaceDir, ...[locations, openclaw].map(({ stateDir }) => path.join(stateDir, "workspace"))];

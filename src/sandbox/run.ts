@@ -8,6 +8,9 @@ import { isEngine, type SandboxedCommand, type SandboxHost, type SandboxProfile 
 import { touchScope } from "./scopes.js";
 import { closeStaging, openStaging } from "./staging.js";
 
+/** After a run this long, the scope's idle time counts from its end. */
+const LONG_RUN_MS = 60_000;
+
 export interface SandboxResult extends ChildResult {
   /** What the operator should hear about the run, besides its output. */
   notices: string[];
@@ -22,6 +25,7 @@ export async function runProfile(profile: SandboxProfile, command: SandboxedComm
   // A file that appeared since the profile was made is the user's, not the command's.
   const forbidden = profile.forbidden.filter((file) => statIfReachable(file) === undefined);
   const notices: string[] = [];
+  const startedAt = Date.now();
   try {
     openStaging(profile.staged);
     return { ...(await runBackend(profile, command, host)), notices };
@@ -29,7 +33,7 @@ export async function runProfile(profile: SandboxProfile, command: SandboxedComm
     notices.push(...forbidden.flatMap(setAside));
     release?.();
     closeStaging(profile.staged);
-    if (scope) touchScope(scope, profile.backend);
+    if (scope && Date.now() - startedAt > LONG_RUN_MS) touchScope(scope, profile.backend);
   }
 }
 
