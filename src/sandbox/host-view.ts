@@ -27,12 +27,10 @@ export function hostView(context: Context, backend: Backend, rules: readonly Pat
   const secluded = [homeDir, workspace, ...rules.filter((rule) => rule.effect === "hidden").map((rule) => rule.path)];
   // Some service accounts have a folder of programs, such as /usr/sbin, as their home.
   const holdsPrograms = (folder: string): boolean => [...SYSTEM_FOLDERS, ...searchPath].some((inner) => isInside(folder, inner));
-  const covers = secluded.flatMap((source): Mount[] => {
-    const stats = isSystemPath(source) && !holdsPrograms(source) ? statIfReachable(source) : undefined;
-    const covered = secluded.some(
-      (outer) => outer !== source && isSystemPath(outer) && !holdsPrograms(outer) && isInside(outer, source),
-    );
-    return stats && !covered ? [{ source, target: source, access: "hidden", kind: stats.isDirectory() ? "folder" : "file" }] : [];
+  const exposed = secluded.filter((source) => isSystemPath(source) && !holdsPrograms(source));
+  const covers = exposed.flatMap((source): Mount[] => {
+    const stats = exposed.some((outer) => outer !== source && isInside(outer, source)) ? undefined : statIfReachable(source);
+    return stats ? [{ source, target: source, access: "hidden", kind: stats.isDirectory() ? "folder" : "file" }] : [];
   });
   return {
     shares: installations.map((source) => ({ source, target: source, access: "ro" })),

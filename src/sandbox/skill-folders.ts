@@ -5,8 +5,6 @@ import type { Share } from "./layout.js";
 import type { Mount } from "./profile.js";
 
 export const SKILLS_TARGET = "/skills";
-/** Mounts cost time, so past this many skills in one folder the folder is mounted instead, with the rest of it covered. */
-const SEPARATE_MOUNTS = 8;
 
 /** Where a skill's real folder appears in a session's sandbox. Neighbours stay neighbours, and the path tells nothing of the host. */
 export function folderInSandbox(realFolder: string): string {
@@ -28,8 +26,9 @@ export function skillShares(realFolders: readonly string[]): { shares: Share[]; 
   const covers: Mount[] = [];
   for (const [parent, names] of groups) {
     const target = groupTarget(parent);
-    const others = names.size > SEPARATE_MOUNTS ? entriesToCover(parent, names) : undefined;
-    if (others === undefined || others.length >= names.size) {
+    // Each mount costs time, so where it takes fewer, the folder around the skills is mounted and the rest of it covered.
+    const others = names.size > 1 ? entriesToCover(parent, names) : undefined;
+    if (others === undefined || others.length + 1 >= names.size) {
       for (const name of names) shares.push({ source: path.join(parent, name), target: `${target}/${name}`, access: "ro" });
       continue;
     }
