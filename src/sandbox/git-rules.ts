@@ -12,7 +12,8 @@ export function gitRules(folder: string, whenMissing: "reserve" | "ignore"): Pat
     return whenMissing === "reserve" || statIfReachable(git) ? [pathRule(git, "read-only", WHAT, true)] : [];
   }
   // `commondir` redirects git to another folder's config; `modules` and `worktrees` hold more configs and hooks.
-  const files = ["config", "config.worktree", "commondir", "modules", "worktrees"];
+  const nested = ["modules", "worktrees"].filter((name) => statIfReachable(path.join(git, name)));
+  const files = ["config", "config.worktree", "commondir", ...nested];
   return [
     ...[path.join(git, "hooks"), ...hooksPath(folder)].map((hooks) => pathRule(hooks, "read-only", WHAT, true)),
     ...files.map((name) => pathRule(path.join(git, name), "read-only", WHAT)),

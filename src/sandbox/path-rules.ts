@@ -24,7 +24,8 @@ export function ruleMaker(): MakeRule {
   const seen = new Map<string, Resolved>();
   const resolve = (file: string): Resolved => {
     const parent = path.dirname(file);
-    const resolved = seen.get(file) ?? (parent === file ? { real: file, exists: true } : stepInto(resolve(parent), path.basename(file)));
+    const resolved =
+      seen.get(file) ?? (parent === file ? { real: file, exists: true } : stepInto(resolve(parent), path.basename(file)));
     seen.set(file, resolved);
     return resolved;
   };
