@@ -44,6 +44,9 @@ export interface Skillmoat {
     list(options?: RequestOf<typeof runs.runsList>): Promise<ResultOf<typeof runs.runsList>>;
     show(runId: string): Promise<ResultOf<typeof runs.runsShow>>;
   };
+  /** Puts the variables of every usable skill, or of the named ones, into `process.env` until `work` settles. */
+  withSkillEnv<T>(work: () => T | Promise<T>): Promise<T>;
+  withSkillEnv<T>(skills: string | readonly string[], work: () => T | Promise<T>): Promise<T>;
   /** Any operation of the catalog by its id, such as "approvals.list". */
   invoke(id: string, input?: Record<string, unknown>): Promise<unknown>;
   close(): Promise<void>;
@@ -73,6 +76,11 @@ export async function openSkillmoat(options: SkillmoatOptions = {}): Promise<Ski
     apply: (id, applyOptions) => call(runs.runsApply, { ...applyOptions, id }),
     undo: (id) => call(runs.runsUndo, { id }),
     runs: { list: (filter) => call(runs.runsList, filter), show: (id) => call(runs.runsShow, { id }) },
+    async withSkillEnv<T>(...args: [() => T | Promise<T>] | [string | readonly string[], () => T | Promise<T>]): Promise<T> {
+      const [names, work] = args.length === 1 ? [undefined, args[0]] : [[args[0]].flat(), args[1]];
+      const { withSkillEnv } = await import("./operations/secrets/with-skill-env.js");
+      return withSkillEnv(await runtime.context(caller), names, work);
+    },
     invoke: async (id, input) => call((await import("./operations/catalog.js")).requireOperation(id), input),
     close: () => runtime.close(),
   };

@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { invalid } from "../base/errors.js";
+import { parseJson5 } from "../base/json5.js";
 import { isInside, realPathOf, statOf } from "../base/paths.js";
 import { readText } from "../base/read-file.js";
 import { isRecord, ownValue } from "../base/records.js";
@@ -133,11 +134,8 @@ async function fromProgram(context: Context, ref: SecretRef, run: ProviderRunner
   return fail(ref, `${command} did not print {"values": {…}}`, "For a program that prints the bare value, set jsonOnly: false.");
 }
 
-/** The parser's own message is dropped, since it quotes the text. */
+/** The parser's own message is dropped, since it may quote the text. */
 function jsonIn(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
+  const reading = parseJson5(text);
+  return "value" in reading ? reading.value : undefined;
 }

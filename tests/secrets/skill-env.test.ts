@@ -1,5 +1,6 @@
 import fs from "node:fs";
-import { describe, expect, it } from "vitest";
+import { describe, expect, it, onTestFinished } from "vitest";
+import { openSkillmoat } from "../../src/index.js";
 import { withSkillEnv } from "../../src/operations/secrets/with-skill-env.js";
 import { hostEnv } from "../../src/secrets/known-values.js";
 import { createWorld, skillMd } from "../support/world.js";
@@ -161,9 +162,11 @@ describe("secrets set, list and unset", () => {
 
 describe("withSkillEnv", () => {
   it("injects and restores, also after a throw", async () => {
-    const context = await worldWith({ apiKey: KEY }).context();
-    expect(await withSkillEnv(context, undefined, () => process.env.DEMO_KEY)).toBe(KEY);
-    await expect(withSkillEnv(context, ["demo"], () => Promise.reject(new Error("boom")))).rejects.toThrow("boom");
+    const moat = await openSkillmoat({ env: worldWith({ apiKey: KEY }).env });
+    onTestFinished(() => moat.close());
+    expect(await moat.withSkillEnv("other", () => process.env.DEMO_KEY)).toBeUndefined();
+    expect(await moat.withSkillEnv(() => process.env.DEMO_KEY)).toBe(KEY);
+    await expect(moat.withSkillEnv("demo", () => Promise.reject(new Error("boom")))).rejects.toThrow("boom");
     expect("DEMO_KEY" in process.env).toBe(false);
   });
 
