@@ -8,22 +8,32 @@ import { readText, readTextIfPresent } from "../base/read-file.js";
 import { isRecord, ownValue } from "../base/records.js";
 import { describeIssue } from "../base/schema-issue.js";
 import type { Context } from "../context/context.js";
+import type { Rule } from "../policy/rules.js";
 import { MAX_PATTERN_LENGTH } from "../policy/arg-pattern.js";
 
 export const MAX_DOCUMENT_BYTES = 8 * 1024 * 1024;
 export const EVERY_AGENT = "*";
 
-const Pattern = v.pipe(
-  v.string(),
-  v.trim(),
-  v.nonEmpty("must not be empty"),
-  v.maxLength(MAX_PATTERN_LENGTH, `must have at most ${MAX_PATTERN_LENGTH} characters`),
-);
-const Text = v.optional(v.string());
-const RuleEntry = v.pipe(
-  v.unknown(),
-  v.transform((entry) => (typeof entry === "string" ? { pattern: entry } : entry)),
-  v.looseObject({ pattern: Pattern, argPattern: Text, source: Text, code: Text, skill: Text }),
+type StoredRule = Rule & Record<string, unknown>;
+
+const OPTIONAL_TEXTS = ["argPattern", "source", "code", "skill"];
+
+function isRule(entry: unknown): boolean {
+  const pattern = isRecord(entry) ? entry.pattern : entry;
+  if (typeof pattern !== "string" || pattern.trim() === "" || pattern.length > MAX_PATTERN_LENGTH) return false;
+  return !isRecord(entry) || OPTIONAL_TEXTS.every((key) => entry[key] === undefined || typeof entry[key] === "string");
+}
+
+function asRule(entry: unknown): StoredRule {
+  const rule = typeof entry === "string" ? { pattern: entry } : (entry as StoredRule);
+  return rule.pattern === rule.pattern.trim() ? rule : { ...rule, pattern: rule.pattern.trim() };
+}
+
+/** Checked by a plain function: a schema for each of a thousand rules would be most of a decision's cost. */
+const Rules = v.pipe(
+  v.array(v.unknown()),
+  v.checkItems(isRule, `must be a pattern of 1 to ${MAX_PATTERN_LENGTH} characters, or {pattern, argPattern} with text in both`),
+  v.mapItems(asRule),
 );
 const Security = v.optional(v.picklist(["deny", "allowlist", "full"]));
 const Section = v.looseObject({
@@ -31,8 +41,8 @@ const Section = v.looseObject({
   ask: v.optional(v.picklist(["off", "on-miss", "always"])),
   askFallback: Security,
   autoAllowSkills: v.optional(v.boolean()),
-  allowlist: v.optional(v.array(RuleEntry)),
-  denylist: v.optional(v.array(RuleEntry)),
+  allowlist: v.optional(Rules),
+  denylist: v.optional(Rules),
 });
 const DocumentSchema = v.looseObject({
   version: v.optional(v.literal(1), 1),
@@ -69,7 +79,7 @@ export function parseDocumentText(text: string, label: string): unknown {
   throw invalid(
     "invalid_approvals",
     `${label} is not JSON: ${reading.fault}.`,
-    "Correct the file. No command is judged without it.",
+    "Correct the file, then try again.",
   );
 }
 

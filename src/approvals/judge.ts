@@ -91,11 +91,8 @@ export async function judge(
     machine,
     place,
     keyHolder,
-    workspaceDir: realPathOf(context.workspaceDir),
-    ownFiles: [
-      realPathOf(path.join(context.host.packageDir, "dist/cli.cjs")),
-      path.join(context.host.packageDir, "scripts/start.mjs"),
-    ],
+    workspaceDir: machine.resolve(context.workspaceDir, "") ?? context.workspaceDir,
+    ownFiles: ["dist/cli.cjs", "scripts/start.mjs"].map((file) => path.join(context.host.packageDir, file)),
     skillPrograms: policy.autoAllowSkills
       ? await (await import("./skill-programs.js")).autoAllowedPrograms(context, names, !call.checkOnly)
       : [],
@@ -105,10 +102,11 @@ export async function judge(
 
 /** An allowlisted `cp` or `tee` must not be a quiet way to rewrite the allowlist, nor `cat` one to read the keys. */
 function stateOperands({ locations }: Context, { invocations }: Analysis, machine: Machine): Doubt[] {
-  const stateDir = realPathOf(locations.stateDir);
-  const configs = [locations.configFile, locations.openclaw.configFile].map(realPathOf);
+  const spellings = (file: string): string[] => [file, machine.resolve(file, "") ?? file];
+  const stateDirs = spellings(locations.stateDir);
+  const configs = [locations.configFile, locations.openclaw.configFile].flatMap(spellings);
   const isState = (file: string): boolean =>
-    file === stateDir || configs.includes(file) || (path.dirname(file) === stateDir && !statOf(file)?.isDirectory());
+    stateDirs.includes(file) || configs.includes(file) || (stateDirs.includes(path.dirname(file)) && !statOf(file)?.isDirectory());
   return invocations.flatMap(({ args, cwd = path.sep }) =>
     args
       .flatMap(({ value }) => operandsIn(value))

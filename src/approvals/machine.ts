@@ -13,6 +13,13 @@ const MAX_HASHED_BYTES = 32 * 1024 * 1024;
 /** This machine as a child with `env` would find it. Look-ups are remembered, so make a new one for each decision. */
 export function hostMachine(env: Env, homeDir: string, trustedFolders: readonly string[] = []): Machine {
   const systemFolders = [...SYSTEM_FOLDERS, ...trustedFolders];
+  const realPaths = new Map<string, string | undefined>();
+  const resolve: Machine["resolve"] = (file, cwd) => {
+    // The path is handed to the kernel as typed, because `link/..` is not the folder that holds the link.
+    const typed = path.isAbsolute(file) ? file : `${cwd}${path.sep}${file}`;
+    if (!realPaths.has(typed)) realPaths.set(typed, realPathIfPresent(typed));
+    return realPaths.get(typed);
+  };
   const programs = new Map<string, Program | undefined>();
   return {
     env,
@@ -24,13 +31,13 @@ export function hostMachine(env: Env, homeDir: string, trustedFolders: readonly 
       const isRelative = !isBareName(name) && !path.isAbsolute(name);
       if (isRelative && cwd === undefined) return undefined;
       const wanted = isRelative ? `${cwd}${path.sep}${name}` : name;
-      if (!programs.has(wanted)) programs.set(wanted, describe(findProgram(wanted, env), systemFolders));
+      if (!programs.has(wanted)) programs.set(wanted, describe(findProgram(wanted, env), systemFolders, resolve));
       return programs.get(wanted);
     },
   };
 }
 
-function describe(found: string | undefined, systemFolders: readonly string[]): Program | undefined {
+function describe(found: string | undefined, systemFolders: readonly string[], resolve: Machine["resolve"]): Program | undefined {
   const realPath = found && resolve(found, "");
   if (found === undefined || realPath === undefined) return undefined;
   const folder = resolve(path.dirname(found), "") ?? "";
@@ -39,10 +46,10 @@ function describe(found: string | undefined, systemFolders: readonly string[]): 
   return { path: path.join(folder, name), realPath, system: aliases.length > 0, aliases };
 }
 
-/** The path is handed to the kernel as typed, because `link/..` is not the folder that holds the link. */
-function resolve(file: string, cwd: string): string | undefined {
+function realPathIfPresent(file: string): string | undefined {
   try {
-    return fs.realpathSync.native(path.isAbsolute(file) ? file : `${cwd}${path.sep}${file}`);
+    // Most arguments are not files, and asking first is far cheaper than an exception.
+    return fs.existsSync(file) ? fs.realpathSync.native(file) : undefined;
   } catch (error) {
     if (errnoOf(error) === undefined) throw error;
     return undefined;

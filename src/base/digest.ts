@@ -1,8 +1,8 @@
-import { createHash } from "node:crypto";
 import { isRecord } from "./records.js";
 
 export function sha256(data: string | Uint8Array): string {
-  return createHash("sha256").update(data).digest("hex");
+  // Loaded on first use: it costs milliseconds, and many commands import this file without hashing anything.
+  return process.getBuiltinModule("node:crypto").createHash("sha256").update(data).digest("hex");
 }
 
 /** The SHA-256 of a JSON value, whatever the order of its keys. */

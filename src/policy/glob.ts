@@ -1,17 +1,13 @@
-export function hasWildcard(pattern: string): boolean {
-  return pattern.includes("*") || pattern.includes("?");
-}
-
 /**
  * Whole-string glob matching: `*` and `?` stop at `/`, `**` crosses it, and the rest is literal. It follows every
  * reading at once and never backtracks, so its time is at most the product of the two lengths.
  */
-export function compileGlob(pattern: string): (text: string) => boolean {
+export function matchesGlob(pattern: string, text: string): boolean {
   const first = pattern.search(/[*?]/);
-  if (first < 0) return (text) => text === pattern;
+  if (first < 0) return text === pattern;
   const prefix = pattern.slice(0, first);
   const suffix = pattern.slice(Math.max(pattern.lastIndexOf("*"), pattern.lastIndexOf("?")) + 1);
-  return (text) => text.startsWith(prefix) && text.endsWith(suffix) && matchesTokens(tokensOf(pattern), [...text]);
+  return text.startsWith(prefix) && text.endsWith(suffix) && matchesTokens(tokensOf(pattern), [...text]);
 }
 
 function tokensOf(pattern: string): string[] {

@@ -2,7 +2,7 @@ import path from "node:path";
 import { isInside } from "../base/paths.js";
 import { baseName, type Invocation, isBareName, type Machine, valuesOf } from "./analysis.js";
 import { type CompiledPattern, compileArgPattern, digestPattern, isDigestPattern } from "./arg-pattern.js";
-import { compileGlob, hasWildcard } from "./glob.js";
+import { matchesGlob } from "./glob.js";
 
 export interface Rule {
   pattern: string;
@@ -17,7 +17,8 @@ export interface Rule {
 interface Entry {
   rule: Rule;
   target: "any" | "name" | "path" | "relative";
-  matches(text: string): boolean;
+  /** The pattern in the form that is compared. */
+  text: string;
   expression?: CompiledPattern;
 }
 
@@ -25,7 +26,8 @@ interface Entry {
 export interface RuleSet {
   size: number;
   exact: ReadonlyMap<string, Entry[]>;
-  globs: readonly Entry[];
+  /** By the folder that stands before the first wildcard. */
+  globs: ReadonlyMap<string, Entry[]>;
 }
 
 export interface RuleScope {
@@ -42,16 +44,17 @@ function comparable(text: string, platform: NodeJS.Platform): string {
 
 export function compileRules(rules: readonly Rule[], { homeDir, platform }: Platform): RuleSet {
   const exact = new Map<string, Entry[]>();
-  const globs: Entry[] = [];
+  const globs = new Map<string, Entry[]>();
   for (const rule of rules) {
     const target = targetOf(rule.pattern);
-    const expanded = rule.pattern.replace(/^~(?=$|[\\/])/, () => homeDir).replace(/^\.[\\/]/, "");
-    const text = target === "name" ? baseName(expanded, platform) : comparable(expanded, platform);
+    const expanded = /^[~.]/.test(rule.pattern) ? rule.pattern.replace(/^~(?=$|[\\/])/, () => homeDir).replace(/^\.[\\/]/, "") : rule.pattern;
+    const text = target === "name" && platform === "win32" ? baseName(expanded, platform) : comparable(expanded, platform);
     // A remembered path is a file's name, in which `*` is an ordinary character.
-    const isExact = target !== "any" && (!hasWildcard(text) || isDigestPattern(rule.argPattern ?? ""));
-    const entry: Entry = { rule, target, matches: isExact ? (other) => other === text : compileGlob(text) };
-    if (!isExact) globs.push(entry);
-    else if (!exact.get(text)?.push(entry)) exact.set(text, [entry]);
+    const wildcard = target !== "any" && isDigestPattern(rule.argPattern ?? "") ? -1 : text.search(/[*?]/);
+    const index = wildcard < 0 ? exact : globs;
+    const key = wildcard < 0 ? text : text.slice(0, text.lastIndexOf("/", wildcard) + 1);
+    if (!index.has(key)) index.set(key, []);
+    index.get(key)?.push({ rule, target, text });
   }
   return { size: rules.length, exact, globs };
 }
@@ -71,8 +74,19 @@ function entriesFor(rules: RuleSet, names: string[], files: string[], cwd: strin
     path: files.map((file) => comparable(file, machine.platform)),
     relative: relative.map((file) => comparable(file, machine.platform)),
   };
-  const indexed = Object.values(texts).flatMap((list) => list.flatMap((text) => rules.exact.get(text) ?? []));
-  return [...indexed, ...rules.globs].filter(({ target, matches }) => target === "any" || texts[target].some(matches));
+  const all = [...new Set([...texts.name, ...texts.path, ...texts.relative])];
+  const exact = all.flatMap((text) => rules.exact.get(text) ?? []);
+  const globs = [...new Set(["", ...all.flatMap(foldersAbove)])].flatMap((folder) => rules.globs.get(folder) ?? []);
+  return [
+    ...exact.filter(({ target, text }) => target !== "any" && texts[target].includes(text)),
+    ...globs.filter(({ target, text }) => target === "any" || texts[target].some((other) => matchesGlob(text, other))),
+  ];
+}
+
+function foldersAbove(file: string): string[] {
+  const folders: string[] = [];
+  for (let at = file.indexOf("/"); at >= 0; at = file.indexOf("/", at + 1)) folders.push(file.slice(0, at + 1));
+  return folders;
 }
 
 /** The allowlist rules that admit an invocation. A link or a typed path never borrows another program's name. */

@@ -1,6 +1,6 @@
 import { baseName, quoted } from "./analysis.js";
 import { compileArgPattern, isDigestPattern } from "./arg-pattern.js";
-import { compileGlob } from "./glob.js";
+import { matchesGlob } from "./glob.js";
 import { runsOtherCode } from "./interpreters.js";
 import type { Rule } from "./rules.js";
 
@@ -26,7 +26,7 @@ export async function allowRuleWarning(rule: Rule): Promise<string | undefined> 
   if (argPattern && isDigestPattern(argPattern)) return undefined;
   const compiled = argPattern ? await compileArgPattern(argPattern) : undefined;
   if (compiled && "test" in compiled && !["x", "-rf /", "0 A"].every(compiled.test)) return undefined;
-  if (SAMPLES.some((group) => group.every(compileGlob(pattern)))) {
+  if (SAMPLES.some((group) => group.every((program) => matchesGlob(pattern, program)))) {
     return `${quoted(pattern)} admits every program${pattern.includes("bin") ? " of the system" : ""}, so the allowlist stops almost nothing.`;
   }
   if (runsOtherCode(baseName(pattern, process.platform))) {

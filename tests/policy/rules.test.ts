@@ -5,7 +5,7 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { literal } from "../../src/policy/analysis.js";
 import { digestPattern } from "../../src/policy/arg-pattern.js";
-import { compileGlob } from "../../src/policy/glob.js";
+import { matchesGlob } from "../../src/policy/glob.js";
 import { admittingRules, compileRules } from "../../src/policy/rules.js";
 import { allowRuleWarning } from "../../src/policy/warnings.js";
 import { makeWorld, type Setting } from "./world.js";
@@ -25,14 +25,14 @@ describe("globs", () => {
     fc.assert(
       fc.property(text("a文/*?"), text("a文/"), (glob, subject) => {
         const expression = new RegExp(`^${glob.replace(/\*+|\?/g, (token) => forms[token] ?? ".*")}$`);
-        expect(compileGlob(glob)(subject)).toBe(expression.test(subject));
+        expect(matchesGlob(glob, subject)).toBe(expression.test(subject));
       }),
       { seed: 1, numRuns: 3000 },
     );
   });
 
   test("and argument patterns that would hang a backtracking matcher end with a miss", async () => {
-    expect(compileGlob(`${"*a".repeat(40)}*b*`)("a".repeat(4000))).toBe(false);
+    expect(matchesGlob(`${"*a".repeat(40)}*b*`, "a".repeat(4000))).toBe(false);
     const allow = [{ pattern: "tool", argPattern: "^(a+)+$" }];
     expect(await decider().decision(["tool", `${"a".repeat(50_000)}!`], { allow })).toBe("ask");
   });
