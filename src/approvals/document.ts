@@ -8,8 +8,8 @@ import { readText, readTextIfPresent } from "../base/read-file.js";
 import { isRecord, ownValue } from "../base/records.js";
 import { describeIssue } from "../base/schema-issue.js";
 import type { Context } from "../context/context.js";
-import type { Rule } from "../policy/rules.js";
 import { MAX_PATTERN_LENGTH } from "../policy/arg-pattern.js";
+import type { Rule } from "../policy/rules.js";
 
 export const MAX_DOCUMENT_BYTES = 8 * 1024 * 1024;
 export const EVERY_AGENT = "*";
@@ -76,11 +76,7 @@ export function readDocumentFile(file: string): unknown {
 export function parseDocumentText(text: string, label: string): unknown {
   const reading = parseJson5(text);
   if ("value" in reading) return reading.value;
-  throw invalid(
-    "invalid_approvals",
-    `${label} is not JSON: ${reading.fault}.`,
-    "Correct the file, then try again.",
-  );
+  throw invalid("invalid_approvals", `${label} is not JSON: ${reading.fault}.`, "Correct the file, then try again.");
 }
 
 /** Validates a document and folds it into one spelling: rules as objects, lower-case agent ids, `default` as `main`. */

@@ -6,7 +6,6 @@ import type { Context } from "../context/context.js";
 import { analyse } from "../policy/analyse.js";
 import type { Analysis, Doubt, Machine, Subject } from "../policy/analysis.js";
 import { decide, type KeyHolder, type Policy, type Situation, type Verdict } from "../policy/decide.js";
-import { hostEnv } from "../secrets/known-values.js";
 import { operandsIn } from "./binding.js";
 import { effectivePolicy, execConfig } from "./effective-policy.js";
 import { hostMachine } from "./machine.js";
@@ -49,13 +48,15 @@ export function hostCwd({ workspaceDir, host }: Context, named: string | undefin
   throw invalid("cwd_not_found", `${folder} is not a folder.`, "Create it, or name another one.");
 }
 
-/** What a host command inherits. Its PATH has only absolute folders, so a shell finds the programs that policy found. */
-export function commandEnv(context: Context, cwd: string): Record<string, string> {
-  const { PATH, Path, ...inherited } = hostEnv(context);
+/** What a host command keeps of `env`. Its PATH has only absolute folders, so a shell finds the programs that policy found. */
+export function commandEnv(context: Context, cwd: string, env: Env): Record<string, string> {
+  const { PATH, Path, ...inherited } = env;
   const folders = [...(execConfig(context).pathPrepend ?? []), ...(PATH ?? Path ?? "").split(path.delimiter)].filter(
     path.isAbsolute,
   );
-  const kept = Object.entries(inherited).filter(([name]) => !SHELL_HOOKS.test(name));
+  const kept = Object.entries(inherited).flatMap(([name, value]) =>
+    value === undefined || SHELL_HOOKS.test(name) ? [] : [[name, value]],
+  );
   return {
     ...Object.fromEntries(kept),
     PATH: folders.join(path.delimiter) || "/usr/bin:/bin",
@@ -106,7 +107,9 @@ function stateOperands({ locations }: Context, { invocations }: Analysis, machin
   const stateDirs = spellings(locations.stateDir);
   const configs = [locations.configFile, locations.openclaw.configFile].flatMap(spellings);
   const isState = (file: string): boolean =>
-    stateDirs.includes(file) || configs.includes(file) || (stateDirs.includes(path.dirname(file)) && !statOf(file)?.isDirectory());
+    stateDirs.includes(file) ||
+    configs.includes(file) ||
+    (stateDirs.includes(path.dirname(file)) && !statOf(file)?.isDirectory());
   return invocations.flatMap(({ args, cwd = path.sep }) =>
     args
       .flatMap(({ value }) => operandsIn(value))

@@ -24,10 +24,17 @@ export interface SkillUsage {
   lastUsedAt: string;
 }
 
-/** Newest first. Every filter has an index, so the time depends on the page and not on the log. */
+const COMMON_OUTCOMES = ["started", "ran"];
+
+/** Newest first. The filter that is likely to match least is answered from its index; `+` keeps SQLite off the others'. */
 export function listEvents(store: Store, filter: EventFilter): AuditEvent[] {
+  const broad = ["skill", "action", "actor", "agent"] as const;
+  const byRarity = COMMON_OUTCOMES.includes(filter.outcome ?? "")
+    ? [...broad, "outcome" as const]
+    : ["outcome" as const, ...broad];
+  const keys = byRarity.filter((key) => filter[key] !== undefined);
   const conditions: [sql: string, value: SqlValue][] = [
-    ...(["skill", "outcome", "action", "actor", "agent"] as const).map((key): [string, SqlValue] => [`${key} = ?`, filter[key]]),
+    ...keys.map((key, rank): [string, SqlValue] => [`${rank === 0 ? "" : "+"}${key} = ?`, filter[key]]),
     ["seq >= (SELECT seq FROM audit_events WHERE at >= ? ORDER BY at, seq LIMIT 1)", filter.since],
     ["seq < ?", filter.before],
   ];

@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import { commandEnv, hostCwd, hostShell, judge, machineFor, subjectOf } from "../approvals/judge.js";
 import type { Context } from "../context/context.js";
+import { hostEnv } from "../secrets/known-values.js";
 import { runOnHost } from "./host-child.js";
 import { type Prepared, type PreparedSkill, variableNames, wholeArgv } from "./prepared.js";
 import type { CommandRequest, InstallerRequest } from "./request.js";
@@ -13,7 +14,7 @@ export async function prepareOnHost(
 ): Promise<Prepared> {
   const subject = subjectOf(request);
   const cwd = hostCwd(context, request.cwd);
-  const env = commandEnv(context, cwd);
+  const env = commandEnv(context, cwd, hostEnv(context));
   const [shell, machine] = [hostShell(context), machineFor(context, { ...env, ...variableNames(skill) })];
   const isInstaller = request.kind === "installer";
   const call = {

@@ -47,7 +47,9 @@ export function compileRules(rules: readonly Rule[], { homeDir, platform }: Plat
   const globs = new Map<string, Entry[]>();
   for (const rule of rules) {
     const target = targetOf(rule.pattern);
-    const expanded = /^[~.]/.test(rule.pattern) ? rule.pattern.replace(/^~(?=$|[\\/])/, () => homeDir).replace(/^\.[\\/]/, "") : rule.pattern;
+    const expanded = /^[~.]/.test(rule.pattern)
+      ? rule.pattern.replace(/^~(?=$|[\\/])/, () => homeDir).replace(/^\.[\\/]/, "")
+      : rule.pattern;
     const text = target === "name" && platform === "win32" ? baseName(expanded, platform) : comparable(expanded, platform);
     // A remembered path is a file's name, in which `*` is an ordinary character.
     const wildcard = target !== "any" && isDigestPattern(rule.argPattern ?? "") ? -1 : text.search(/[*?]/);

@@ -1,11 +1,19 @@
+import { inertLine } from "../../base/inert-text.js";
 import { resolveUserPath } from "../../base/paths.js";
 import * as approvals from "../../operations/approvals/operations.js";
 import { usageError } from "../arguments.js";
+import type { Cli } from "../cli.js";
 import { type Arguments, type Command, operationCommand } from "../command.js";
-import type { Style } from "../screen.js";
+import { write } from "../streams.js";
 import { withTypedCwd } from "../typed-cwd.js";
 
-const DECISION_STYLES: Record<string, Style> = { allow: "green", ask: "yellow", deny: "red" };
+/** Hooks call this before every command, and loading the screen would take longer than the decision. */
+async function check(cli: Cli, args: Arguments): Promise<number> {
+  const verdict = await cli.invoke(approvals.approvalsCheck, withTypedCwd(args, cli));
+  if (cli.json) cli.printJson(verdict);
+  else write("stdout", `${verdict.decision}: ${inertLine(verdict.reason)}\n`);
+  return 0;
+}
 
 const agentName = (agent: string): string => (agent === "*" ? "every agent" : `agent ${agent}`);
 
@@ -81,14 +89,15 @@ export const COMMANDS: Command[] = [
         screen.line("No rule could safely admit it again, so the next one asks too.");
     },
   }),
-  operationCommand(approvals.approvalsCheck, {
-    name: "approvals check",
-    example: 'approvals check --command "git status | head -5"',
-    positionals: ["argv"],
-    prepare: withTypedCwd,
-    render: ({ decision, reason }, screen) =>
-      screen.line({ text: decision, style: DECISION_STYLES[decision] ?? "bold" }, `: ${reason}`),
-  }),
+  {
+    ...operationCommand(approvals.approvalsCheck, {
+      name: "approvals check",
+      example: 'approvals check --command "git status | head -5"',
+      positionals: ["argv"],
+      render: () => undefined,
+    }),
+    run: check,
+  },
   ...listCommands("allowlist", "git --arg-pattern '^(status|log|diff)( |$)'"),
   ...listCommands("denylist", "git --arg-pattern '^push'"),
   operationCommand(approvals.approvalsGet, {

@@ -8,7 +8,8 @@ export async function checkCommand(
   input: InputOf<typeof approvalsCheck>,
 ): Promise<ResultOf<typeof approvalsCheck>> {
   const cwd = hostCwd(context, input.cwd);
-  const machine = machineFor(context, commandEnv(context, cwd));
+  // Nothing runs, so no secret needs to be taken out of the environment.
+  const machine = machineFor(context, commandEnv(context, cwd, context.env));
   const { verdict } = await judge(context, {
     subject: subjectOf(input),
     cwd,
