@@ -1,6 +1,9 @@
 import fs from "node:fs";
 import os from "node:os";
+import path from "node:path";
+import { writeAtomically } from "../base/atomic-write.js";
 import { type ChildResult, runChild } from "../base/child-process.js";
+import { sha256 } from "../base/digest.js";
 import { failure, invalid, refusal } from "../base/errors.js";
 import { findProgram } from "../base/find-program.js";
 import { isInside } from "../base/paths.js";
@@ -28,9 +31,9 @@ export async function runInBubblewrap(
   host: SandboxHost,
 ): Promise<ChildResult> {
   const program = findBubblewrap(host, profile.mounts);
-  const result = await launch(program, profile, command);
+  const result = await launch(program, profile, command, host);
   if (result.ending !== "exited" || result.exitCode === 0 || result.stdout !== "") return result;
-  await probe(program);
+  await probe(program, host);
   if (result.exitCode !== 1 || !result.stderr.startsWith("bwrap: ")) return result;
   throw failure(
     "sandbox_failed",
@@ -41,7 +44,7 @@ export async function runInBubblewrap(
 
 /** Throws `sandbox_unavailable`, with the fix, unless bubblewrap can start a sandbox here. */
 export async function checkBubblewrap(host: SandboxHost): Promise<void> {
-  await probe(findBubblewrap(host, []));
+  await probe(findBubblewrap(host, []), host);
 }
 
 /** The limits that resource limits cannot enforce on this machine, each with the reason. */
@@ -62,21 +65,22 @@ function findBubblewrap(host: SandboxHost, mounts: readonly Mount[]): string {
   return program;
 }
 
-async function probe(program: string): Promise<void> {
+async function probe(program: string, host: SandboxHost): Promise<void> {
   const limits = { memoryBytes: undefined, processes: undefined };
   const bare = { mounts: [], cwd: "/", searchPath: "/usr/bin:/bin", network: false, limits };
-  const { exitCode, stderr } = await launch(program, bare, { argv: ["true"], env: {}, timeoutMs: PROBE_TIMEOUT_MS });
+  const { exitCode, stderr } = await launch(program, bare, { argv: ["true"], env: {}, timeoutMs: PROBE_TIMEOUT_MS }, host);
   if (exitCode !== 0)
     throw unavailable("bubblewrap", stderr.split("\n")[0] || `bwrap exited with code ${exitCode}`, NAMESPACE_FIX);
 }
 
 type Confinement = Pick<SandboxProfile, "mounts" | "cwd" | "searchPath" | "network" | "limits">;
 
-async function launch(program: string, profile: Confinement, command: SandboxedCommand): Promise<ChildResult> {
+async function launch(program: string, profile: Confinement, command: SandboxedCommand, host: SandboxHost): Promise<ChildResult> {
   const filter = seccompFilter();
   if (filter === undefined) throw unavailable("bubblewrap", `there is no system call filter for ${process.arch}`, INSTALL_FIX);
   const descriptors: (Uint8Array | number)[] = [];
   const pass = (item: Uint8Array | number): string => String(2 + descriptors.push(item));
+  const passFile = (content: string | Buffer): string => pass(openWithContent(host, content));
   // Releases differ in their options, and reading the program's text is far quicker than asking it.
   const programText = fs.readFileSync(program);
   const byDescriptor = programText.includes("--ro-bind-fd");
@@ -97,17 +101,15 @@ async function launch(program: string, profile: Confinement, command: SandboxedC
     const covers = profile.mounts.filter((mount) => mount.access === "hidden" && mount.kind === "folder");
     const options = [
       ...["--unshare-all", "--unshare-user", "--die-with-parent", "--new-session", "--cap-drop", "ALL", "--hostname", "sandbox"],
-      ...["--seccomp", pass(filter), "--proc", "/proc", "--dev", "/dev", ...tmpfs("/tmp")],
+      ...["--seccomp", passFile(filter), "--proc", "/proc", "--dev", "/dev", ...tmpfs("/tmp")],
       ...[...SYSTEM_FOLDERS, "/etc/localtime"].flatMap(mirrorOptions),
       ...[...SYSTEM_FILES, ...(profile.network ? [...NETWORK_FILES, ...RED_HAT_CERTIFICATES] : [])].flatMap((file) => [
         "--ro-bind-try",
         file,
         file,
       ]),
-      ...(profile.network
-        ? ["--share-net"]
-        : ["--file", pass(Buffer.from("127.0.0.1 localhost sandbox\n::1 localhost\n")), "/etc/hosts"]),
-      ...["--file", pass(Buffer.from(`sandbox:x:${process.getuid?.()}:${process.getgid?.()}::/tmp:/bin/sh\n`)), "/etc/passwd"],
+      ...(profile.network ? ["--share-net"] : ["--file", passFile("127.0.0.1 localhost sandbox\n::1 localhost\n"), "/etc/hosts"]),
+      ...["--file", passFile(`sandbox:x:${process.getuid?.()}:${process.getgid?.()}::/tmp:/bin/sh\n`), "/etc/passwd"],
       ...profile.mounts.flatMap(mountOptions),
       ...[...covers.map((mount) => mount.target), "/"].flatMap((target) => ["--remount-ro", target]),
       ...Object.entries(env).flatMap(([name, value]) => ["--setenv", name, value]),
@@ -129,6 +131,13 @@ async function launch(program: string, profile: Confinement, command: SandboxedC
   } finally {
     for (const item of descriptors) if (typeof item === "number") fs.closeSync(item);
   }
+}
+
+/** Opening a kept file is much quicker than setting up a pipe. Not for secrets. */
+function openWithContent(host: SandboxHost, content: string | Buffer): number {
+  const file = path.join(host.sandboxesDir, ".files", sha256(content));
+  if (statIfReachable(file)?.size !== Buffer.byteLength(content)) writeAtomically(file, content);
+  return fs.openSync(file, "r");
 }
 
 /** Holds on to the very file that was judged, so that swapping it for a link before the mount gains nothing. */

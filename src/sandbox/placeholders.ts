@@ -20,7 +20,9 @@ export async function holdPlaceholders(folders: readonly string[], sandboxesDir:
   const registry = path.join(sandboxesDir, ".placeholders");
   const list = path.join(registry, MADE);
   fs.mkdirSync(registry, { recursive: true, mode: 0o700 });
-  const hold = mark(registry, "hold");
+  const suffix = `${processMark().replace(":", "_")}-${Math.random().toString(36).slice(2)}`;
+  const [hold, sweep] = [path.join(registry, `hold-${suffix}`), path.join(registry, `sweep-${suffix}`)];
+  fs.writeFileSync(hold, "");
   try {
     while (isMarked(registry, "sweep")) await delay(2);
     const made = folders.flatMap(makeFolder);
@@ -32,8 +34,7 @@ export async function holdPlaceholders(folders: readonly string[], sandboxesDir:
     throw error;
   }
   return () => {
-    const sweep = mark(registry, "sweep");
-    fs.unlinkSync(hold);
+    fs.renameSync(hold, sweep);
     try {
       if (!isMarked(registry, "hold")) removeListed(list);
     } finally {
@@ -61,12 +62,6 @@ function removeIfEmpty(folder: string): void {
   } catch (error) {
     if (!["ENOTEMPTY", "EEXIST", "ENOENT", "ENOTDIR", "EBUSY", "EACCES"].includes(errnoOf(error) ?? "")) throw error;
   }
-}
-
-function mark(registry: string, role: "hold" | "sweep"): string {
-  const file = path.join(registry, `${role}-${processMark().replace(":", "_")}-${Math.random().toString(36).slice(2)}`);
-  fs.writeFileSync(file, "");
-  return file;
 }
 
 function isMarked(registry: string, role: "hold" | "sweep"): boolean {

@@ -3,6 +3,8 @@ import type { Context } from "../context/context.js";
 import { skillRoots } from "../skills/roots.js";
 import { type PathRule, ruleMaker } from "./path-rules.js";
 
+export const SKILL_ROOT = "a skill root";
+
 /** Below the home folder. */
 const CREDENTIALS = [
   ...[".ssh", ".gnupg", ".aws", ".azure", ".kube", ".docker", ".config", ".cargo", ".npm", ".password-store"],
@@ -39,6 +41,6 @@ export function protectedPaths(context: Context): PathRule[] {
     ...[...new Set([...workspaces, ...agents.flatMap((agent) => agent?.workspace ?? [])])].map((folder) =>
       pathRule(folder, "open", "a workspace"),
     ),
-    ...skillRoots(context).map((root) => pathRule(root.dir, "read-only", "a skill root", true)),
+    ...skillRoots(context).map((root) => pathRule(root.dir, "read-only", SKILL_ROOT, true)),
   ];
 }

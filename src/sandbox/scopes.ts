@@ -41,7 +41,11 @@ export function scopeOf(context: Context, settings: SandboxSettings): Scope {
 
 /** Makes the scope's folders and notes that it is in use. The record's modification time is the time of last use. */
 export function touchScope(scope: Scope, backend: Backend): void {
-  fs.mkdirSync(scope.scratch, { recursive: true });
+  // The scratch folder itself stays open, as a container may run as another user.
+  if (statOf(scope.scratch) === undefined) {
+    fs.mkdirSync(path.dirname(scope.scratch), { recursive: true, mode: 0o700 });
+    fs.mkdirSync(scope.scratch, { recursive: true });
+  }
   const file = path.join(scope.folder, RECORD);
   const stored = readTextIfPresent(file, MAX_RECORD_BYTES);
   const record = JSON.stringify({ version: VERSION, ...scope, backend });

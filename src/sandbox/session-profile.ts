@@ -10,7 +10,7 @@ import { hostView } from "./host-view.js";
 import { layOut, mountAt, type Share } from "./layout.js";
 import { type PathRule, pathRule, ruleAgainst } from "./path-rules.js";
 import { isEngine, type Mount, type SandboxProfile } from "./profile.js";
-import { protectedPaths } from "./protected-paths.js";
+import { protectedPaths, SKILL_ROOT } from "./protected-paths.js";
 import { scopeOf } from "./scopes.js";
 import { knownBackend, limitsOf, opensNetwork, type SandboxSettings, sandboxSettings } from "./settings.js";
 import { SKILLS_TARGET, skillShares } from "./skill-folders.js";
@@ -83,12 +83,13 @@ function writeGuards(
 ): PathRule[] {
   const workspaces = settings.workspaceAccess === "rw" ? [workspace] : [];
   const bound = binds.filter(({ access }) => access === "rw").map(({ source }) => source);
+  const locked = guards.filter(({ what }) => what === SKILL_ROOT).map((rule) => rule.path);
   const exposed = skillFolders.filter((folder) => [...workspaces, ...bound].some((outer) => isInside(outer, folder)));
   return [
     ...workspaces.flatMap((folder) => gitRules(folder, "reserve")),
     ...bound.flatMap((folder) => gitRules(folder, "ignore")),
     ...exposed
-      .filter((folder) => !ruleAgainst(guards, folder, "write"))
+      .filter((folder) => !locked.some((root) => isInside(root, folder)))
       .map((folder) => pathRule(folder, "read-only", "a skill")),
   ];
 }
