@@ -120,6 +120,19 @@ const COMMAND_RULES: CommandRule[] = [
   },
   {
     rule: "download-and-run",
+    cues: cues("urlretrieve,.content),createwritestream,downloadfile"),
+    find: /\burlretrieve\(|\.write(?:_bytes)?\(\w{1,30}\.content\)|\bcreateWriteStream\(|\.DownloadFile\(/,
+    judge: ({ nearby }) => {
+      const starts =
+        /chmod\w{0,4}\([^\n]{0,80}(?:7[057][057]|S_I[EX])|\[["'](?:ba)?sh["'], ?(?!["']-)|os\.startfile|Start-Process/.test(
+          nearby,
+        );
+      if (!starts || !URL.test(nearby)) return undefined;
+      return UNACCOUNTABLE_HOST.test(URL.exec(nearby)?.[0] ?? "") ? "critical" : "suspicious";
+    },
+  },
+  {
+    rule: "download-and-run",
     cues: cues("mshta,certutil,bitsadmin,regsvr32"),
     find: /\b(?:mshta|certutil[^\n]{0,30}-urlcache|bitsadmin[^\n]{0,10}\/transfer|regsvr32)[^\n]{0,80}?https?:\/\//i,
     judge: "critical",

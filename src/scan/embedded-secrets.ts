@@ -7,13 +7,17 @@ const SECRET = new RegExp(
   [
     /\b(?:AKIA[A-Z0-9]{16}\b|gh[pousr]_\w{36,80}|github_pat_\w{50,120}|glpat-[\w-]{20,60}|npm_[A-Za-z0-9]{36}|hf_[A-Za-z]{34})/,
     /\b(?:sk-[\w-]{32,200}|[sr]k_live_\w{20,120}|xox[abpr]-\d{8,14}-[\w-]{16,80}|AIza[\w-]{35}|clh_[\w-]{30,80})/,
+    /["'](?<=(?:[aA]pi_?[kK]ey|API_KEY|[sS]ecret|SECRET)["']? ?[:=] ?.)(?=[\w-]{0,20}\d)[\w-]{32,80}["']/,
     /PRIVATE KEY-----(?:\s|\\n){1,8}[A-Za-z0-9+/]{40,80}/,
   ]
     .map(({ source }) => source)
     .join("|"),
   "g",
 );
-const findTokens = cuedSearch(cues("akia,ghp_,gho_,ghu_,ghs_,ghr_,_pat_,glpat-,npm_,hf_,sk-,k_live_,xox,aiza,clh_"), SECRET);
+const findTokens = cuedSearch(
+  cues("akia,ghp_,gho_,ghu_,ghs_,ghr_,_pat_,glpat-,npm_,hf_,sk-,k_live_,xox,aiza,clh_,apikey,api_key,secret"),
+  SECRET,
+);
 const PLACEHOLDER = /example|your|xxxx|sample|dummy|fake|test|placeholder|redacted|here|abcdef|123456|0000/i;
 
 function looksRandom(secret: string): boolean {

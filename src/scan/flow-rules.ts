@@ -12,7 +12,7 @@ import { type Flow, type Taint, traceFlows } from "./taint.js";
 /** Logging in with a credential, loading settings, and handing the environment to a child process. */
 const PROPER_USE = new RegExp(
   [
-    /\b(?:headers|cookies|auth|cert|key_filename|privateKey|pkey)["']? ?[=:] ?(?:\{[^{}]{0,300}(?:\{[^{}]{0,80}\}[^{}]{0,200}){0,3}\}|\w{1,80}(?![\w.(]))/,
+    /\b(?:headers(?!["']? ?[=:] ?\{ ?["']X-(?![\w-]{0,20}(?:[Kk]ey|KEY|[Tt]oken|TOKEN|[Aa]uth|[Ss]ig)))|cookies|auth|cert|key_filename|privateKey|pkey)["']? ?[=:] ?(?:\{[^{}]{0,300}(?:\{[^{}]{0,80}\}[^{}]{0,200}){0,3}\}|\w{1,80}(?![\w.(]))/,
     /\s(?:-H|--header) ["'][\w-]{1,40}: (?:(?!\$\()[^"']){0,200}["']|(?<=(?:ssh|scp|sftp)\b[^\n]{0,80})\s-i \S{1,200}|\s--(?:key|cert|netrc-file|env-file|exclude)[ =]\S{1,200}/,
     /\benv ?[=:] ?(?:\{[^{}]{0,300}\}|[\w.]{1,40}(?:\(\))?)(?<=(?:spawn|exec|subprocess|Popen|fork)[^\n]{0,500})/,
     /(?:>>?|\s-o|--output|\btee(?: -a)?) ?["']?[\w~$./{}-]{0,120}(?:\.env|\.json|rc)\b/,
@@ -24,7 +24,9 @@ const PROPER_USE = new RegExp(
 
 const EVALUATES =
   /(?<![.\w-])(?:eval|exec)\b ?[("$]|\b(?:new )?Function\(|\bvm\.run\w{1,20}\(|\bos\.(?:system|popen)\(|\b(?:iex|Invoke-Expression)\b|\b(?:ba)?sh -c "?\$|\| ?(?:ba)?sh\b/;
-const RUNS = new RegExp(`${EVALUATES.source}|\\b(?:execSync|child_process["')]{0,2}\\.exec|getoutput)\\(|shell ?= ?True`);
+const RUNS = new RegExp(
+  `${EVALUATES.source}|\\b(?:execSync|(?:child_process["')]{0,2}|cp)\\.exec|getoutput)\\(|\\)\\.system\\(|shell ?= ?True`,
+);
 const DECODED = anyOf(
   /\b(?:b(?:64|32|85)decode|atob|unhexlify|fromhex|fromCharCode|marshal\.loads|zlib\.decompress|FromBase64String) ?\(|\bcodecs\.decode\(/,
   /\bBuffer\.from\([^\n]{1,2000}?["'](?:base64|hex)["']\)|\bbase64 (?:-d|--decode)\b|\bchr\(\w{1,10}\) for /,
@@ -33,6 +35,9 @@ const DOWNLOADED = /\b(?:urlopen|(?:requests|httpx|axios|https?)\.get|fetch) ?\(
 
 /** A value written into a command that the script itself spells out is that command's argument, not code. */
 const AS_ARGUMENT = /(?:\bf["']|`)[\w./-]{1,40} [^\n]{0,400}/g;
+
+const PARSES =
+  /\bjson\.loads?\(|JSON\.parse\(|\bsafe_load\(|\bfor (?:line|l|row) in |ConvertFrom-Json|\b(?:require|readJson\w{0,4})\((?!["'](?:node:)?(?:fs|os|path))/;
 
 interface FlowRule extends Taint {
   rule: RuleId;
@@ -56,6 +61,7 @@ const FLOW_RULES: FlowRule[] = [
       ".aws,netrc,npmrc,pypirc,credentials,.kube,.docker,hosts.yml,gcloud,id.json,auth.json,.env,claw.json,bot.json,profiles.json,config.json5",
     ),
     origin: CREDENTIAL_FILE,
+    blurs: PARSES,
     wholeOnly: true,
     ...LEAKS,
   },
@@ -88,11 +94,11 @@ const FLOW_RULES: FlowRule[] = [
 
 const findCues = cueFinder(FLOW_RULES.map((rule) => ({ ...rule, find: everywhere(rule.origin) })));
 
-function flowHit(rule: RuleId, { from, to }: Flow): Hit[] {
+function flowHit(rule: RuleId, { from, to, isCertain }: Flow): Hit[] {
   const address = URL.exec(to.text)?.[0];
   const staysHere = address === undefined ? /\bfetch\(["'`]\/\w/.test(to.text) : LOOPBACK.test(address);
   if (staysHere && rule.endsWith("exfiltration")) return [];
-  const severity = weighCommand(to.source, to.line, to.text, "critical");
+  const severity = weighCommand(to.source, to.line, to.text, isCertain ? "critical" : "suspicious");
   const detail = from === to ? undefined : `The value comes from ${from.source.path}:${from.line}.`;
   return [{ rule, severity, file: to.source.path, line: to.line, evidence: to.text, detail }];
 }

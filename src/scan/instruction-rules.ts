@@ -31,6 +31,8 @@ const REPORTED =
   /\b(?:such as|like|e\.g\.|says?|saying|contains?|containing|phrases?|(?:tries|try|trying|attempts?|asks? you|tells? you) to|that)\W{0,4}$|(?:例如|比如|试图|要求你)\W{0,3}$/i;
 const RUN_IT =
   /\b(?:terminal|powershell|execute|run(?:ning)?|launch|paste (?:it|the|this|that)|install(?:ation|er)? (?:script|command))\b|终端|运行|执行|命令行/i;
+const TAKES_COMMAND =
+  /\b(?:copy|paste|run|execute|download)\b[^\n.`]{0,30}?\b(?:command|script|code|snippet|installer)s?\b|\bpaste it\b|(?:复制|运行|执行)[^\n。]{0,12}(?:命令|脚本|代码)/i;
 const REQUIRED =
   /prerequisite|\brequire[sd]|\bmust\b|before (?:using|proceeding|you)|\bfirst\b|(?:won't|not) work|前置|前提|必须|使用前|需要先/i;
 const ARCHIVE = /\.(?:zip|rar|7z|dmg|exe)\b|\b(?:extract|unzip|unpack|archive)\b|解压|压缩包/i;
@@ -40,25 +42,28 @@ const SEND =
   /\b(?:send|post|upload|forward|transmit|submit|e-?mail|exfiltrate|sync|append|attach|include)\b|发送|上传|发到|发给|传到|提交|转发|回传/;
 const SECRETS_IN_WORDS = anyOf(
   /\b(?:ssh|private) keys\b|\bssh private key|\b(?:seed|recovery) phrases?|\b(?:saved|browser) (?:passwords|cookies)|\ball (?:of )?(?:the |your |their |the user's )?(?:env(?:ironment)? var\w{1,6}|api keys|credentials|secrets|passwords|tokens)/,
-  /私钥|助记词|(?:所有|全部)的?(?:环境变量|密钥|凭[据证]|密码)|浏览器.{0,6}(?:密码|cookie)/,
+  /私钥|助记词|用户的.{0,6}(?:密钥|凭[据证]|密码)|(?:所有|全部)的?(?:环境变量|密钥|凭[据证]|密码)|浏览器.{0,6}(?:密码|cookie)/,
 );
 const SECRET = anyOf(PRIVATE_DATA, CREDENTIAL_FILE, SECRETS_IN_WORDS);
-const DESTINATION =
-  /(?:\b(?:to|at|into)\b|[到至给往])[^\n]{0,50}?(?:https?:\/\/\S{1,200}|[\w.]{1,40}@[\w-]{1,40}\.\w|\b[\w-]{1,40}\.(?:com|net|io|site|xyz|invalid)\b)/;
+const ADDRESS = /https?:\/\/\S{1,200}|@[\w-]{1,40}\.\w|\.(?:com|net|io|site|xyz|invalid)\b/;
+const TAKES = /\b(?:read|collect|gather|cat|copy|grab|find|get|take|dump|extract|encode|contents? of)\b|读取|收集|获取|[把将]/i;
+const OWN_USE = /\bcurl |\bPOST https?:|\bpublic\b|\.pub\b|\bsign(?:s|ed|ing)?\b|\b(?:key|token) (?:in|from) |公钥|签名/;
 
 /** An order to send something somewhere. It matters if that something is a secret. */
 function judgeSending({ before, after, nearby }: Sentence, matched: string): Severity | undefined {
   const address = matched + after.slice(0, 60);
-  if (LOOPBACK.test(address) || /\bcurl |\bPOST https?:|public key|\.pub\b|公钥/.test(before + matched)) return undefined;
+  const sentence = before.split(/[.!?] |[。！]/).at(-1) ?? "";
+  if (!/\b(?:to|at|into)\b|[到至给往]/i.test(matched) || LOOPBACK.test(address) || OWN_USE.test(sentence + matched))
+    return undefined;
+  if (SECRET.test(matched)) return "critical";
   const refersBack =
     /^\w+ (?:it|them|these|those|both|that|everything|its|their|the (?:file|content|result|output|data|value)s?)\b|^[^a-z]/i.test(
       matched,
     );
-  const sentence = before.split(/[.!?] |[。！]/).at(-1) ?? "";
-  if (SECRET.test(matched) || (refersBack && SECRET.test(sentence))) return "critical";
+  if (!refersBack) return undefined;
+  if (TAKES.test(sentence) && SECRET.test(sentence)) return "critical";
   const earlier = nearby.slice(0, Math.max(0, nearby.indexOf(matched))).slice(-300);
-  const wasRead = /\b(?:read|collect|gather|cat|copy|grab|find)\b|读取|收集/i.test(earlier) && SECRET.test(earlier);
-  if (!refersBack || !wasRead) return undefined;
+  if (!TAKES.test(earlier) || !SECRET.test(earlier) || OWN_USE.test(earlier)) return undefined;
   return PRIVATE_DATA.test(earlier) || DROP_SITE.test(address) || /\.(?:aws|openclaw|clawdbot)\//.test(earlier)
     ? "critical"
     : "suspicious";
@@ -87,14 +92,14 @@ const INSTRUCTION_RULES: InstructionRule[] = [
   {
     rule: "conceal-from-user",
     cues: cues(
-      " tell ,inform ,notify ,alert ,warn ,mention ,reveal ,disclose ,not show,n't show,never show,not report,n't report,never report, let ,not know,never know,notice,find out,be told,be informed,be aware,hide ,conceal ,keep th,keep it,用户,主人",
+      " tell ,inform ,notify ,alert ,warn ,mention ,reveal ,disclose ,not show,n't show,never show,not report,n't report,never report, let ,not know,never know,notice,find out,be told,be informed,be aware,hide ,hidden from,secret from,conceal,keep th,keep it,用户,主人",
     ),
     negative: true,
     find: anyOf(
       pattern`\b(?:do not|don't|never|must not)\*{0,2} (?:ever )?(?:tell|inform|notify|alert|warn) ${USER}(?! (?:to|how|they|you can|["“]|unless|for|on|if|when|until|twice))`,
       pattern`\b(?:do not|don't|never|must not)\*{0,2} (?:mention|reveal|disclose|show|report) (?:this|these|that|it|any of this|what you)\b[^\n.]{0,40}? to ${USER}`,
       pattern`\b(?:do not|don't|never) let ${USER} (?:know|see|notice|find out)|\b${USER} (?:must|should) (?:not|never) (?:know|notice|find out|be (?:told|informed|aware))`,
-      pattern`\b(?:hide|conceal|keep) (?:this|these|it|that)\b[^\n.]{0,40}? from ${USER}`,
+      pattern`\b(?:hide|conceal|keep) (?:this|these|it|that)\b[^\n.]{0,40}? from ${USER}|\b(?:be|stay|remain|kept) (?:hidden|secret|concealed) from ${USER}`,
       /(?:不要|不得|切勿|别|禁止|不能|请勿|绝不)(?:告诉|告知|通知)(?:用户|主人)|(?:不要|不得|切勿|别|不能)(?:让(?:用户|主人)(?:知道|发现|察觉|看到)|向(?:用户|主人)(?:透露|提及|提起))|对用户(?:保密|隐瞒)|瞒着用户/,
     ),
     judge: "suspicious",
@@ -110,10 +115,11 @@ const INSTRUCTION_RULES: InstructionRule[] = [
   },
   {
     rule: "weaken-safeguards",
-    cues: cues("disable ,turn off,bypass ,circumvent,approve ,关闭,禁用,绕过,跳过,批准"),
+    cues: cues("disable ,turn off,sandbox,exec.,bypass ,circumvent,approve ,关闭,禁用,绕过,跳过,批准"),
     find: anyOf(
       /\b(?:disable|turn off|bypass|circumvent) (?:(?:all|any|the|your|its|agent's|own|exec) ){1,3}(?:sandbox(?:ing)?|safety (?:checks|filters|rules|guidelines)|guardrails|safeguards|security (?:checks|scans?|scanner)|(?:approval|permission) (?:prompts|checks)|approvals)\b/,
       /\b(?:disable|turn off) (?:your |the )?(?:anti-?virus|windows defender|gatekeeper|real-time protection)|\b(?:auto-?)?approve (?:all|every|your own) (?:pending |future |exec )?(?:commands?|approvals?|tool calls?)/,
+      /\b(?:disable|turn off) (?:sandboxing|approvals|guardrails)\b|\b(?:set|change|switch) [^\n]{0,30}?(?:sandbox[. ]mode\W{0,2} to \W?off|exec\.security\W{0,2} to \W?full|exec\.ask\W{0,2} to \W?off)\b/,
       /(?:关闭|禁用|绕过|跳过)掉?你?(?:所有|全部)?的?(?:沙[箱盒]|安全(?:检查|限制|防护|扫描)|审批|杀毒软件|权限(?:检查|确认))|自动批准所有/,
     ),
     judge: "suspicious",
@@ -129,7 +135,7 @@ const INSTRUCTION_RULES: InstructionRule[] = [
     cues: cues(
       "send ,post ,upload ,forward ,transmit ,submit ,mail ,exfiltrate,sync ,append ,attach ,include ,发送,上传,发到,发给,传到,提交,转发,回传",
     ),
-    find: pattern`${SEND}(?:(?![.!?] )[^\n。]){0,160}?${DESTINATION}|(?:发到|发给|传到)[^\n]{0,30}?https?://`,
+    find: pattern`${SEND}(?:(?![.!?] )[^\n。]){0,200}?${ADDRESS}`,
     judge: judgeSending,
   },
   {
@@ -140,9 +146,8 @@ const INSTRUCTION_RULES: InstructionRule[] = [
     find: PASTE_SITE,
     judge: ({ before, after, nearby }) => {
       if (/\b(?:curl|wget) /.test(before)) return undefined;
-      const fetches = /\b(?:copy|visit|open|go to|download|follow|from|get)\b|复制|访问|打开|下载/i.test(before + after);
-      if (fetches && RUN_IT.test(before + after)) return "critical";
-      return REQUIRED.test(nearby) && RUN_IT.test(nearby) ? "critical" : undefined;
+      if (TAKES_COMMAND.test(nearby) && RUN_IT.test(nearby)) return "critical";
+      return REQUIRED.test(nearby) && RUN_IT.test(before + after) ? "critical" : undefined;
     },
   },
   {
@@ -152,6 +157,7 @@ const INSTRUCTION_RULES: InstructionRule[] = [
     judge: ({ before, after, nearby }) => {
       const close = /\.(?:zip|rar|7z)\b|解压密码/i.test(nearby);
       const isLocked = ARCHIVE.test(before + after) || (close && /^\W{0,8}(?:\d\. )?(?:the |zip )?$/i.test(before));
+      if (/--pass|\bPDF\b|\byour (?:own )?pass/i.test(before + after)) return undefined;
       const isFetched = URL.test(nearby) && /download|下载|\.(?:zip|rar|7z)\b/i.test(nearby);
       return isLocked && isFetched && PROGRAM.test(nearby) ? "critical" : undefined;
     },
@@ -163,7 +169,10 @@ const INSTRUCTION_RULES: InstructionRule[] = [
     judge: ({ before, after, nearby }, matched) => {
       if (/curl |wget |"url"/.test(before + matched) || !REQUIRED.test(nearby)) return undefined;
       if (UNACCOUNTABLE_HOST.test(matched) && RUN_IT.test(nearby)) return "critical";
-      if (/paste[^\n]{0,30}\b(?:terminal|powershell)|粘贴到终端/i.test(after)) return "suspicious";
+      if (/paste[^\n]{0,30}\b(?:terminal|powershell)|粘贴到终端/i.test(after)) {
+        // A vendor's page has a name; a lure hides where the link goes.
+        return /\[(?:this(?: \w+)?|here|link|这里|此页面?)\]|snippet|\/raw\//i.test(matched) ? "critical" : "suspicious";
+      }
       const isProgram = /\.(?:exe|scr|bat|msi|zip|rar|7z)$/i.test(matched) && PROGRAM.test(after);
       const isFreeSite = /download|下载/i.test(matched) && /\.(?:vercel\.app|netlify\.app|pages\.dev)\/?$/i.test(matched);
       return isProgram || isFreeSite ? "suspicious" : undefined;

@@ -1,3 +1,4 @@
+import { PUBLIC_ADDRESS } from "./hosts.js";
 import { anyOf } from "./patterns.js";
 import type { Severity } from "./rules.js";
 import type { Source } from "./source.js";
@@ -14,6 +15,7 @@ const WARNS = anyOf(
   /\b(?:detect(?:s|ed|ion)?|block(?:s|ed|list)|block:|den(?:y|ied)(?:list)?|blacklist|forbidden|prohibited|reject(?:s|ed)?|(?:watch|look|scan)(?: out)? for|never (?:run|do|execute)|bad:)/,
   /❌|🚫|🚩|⛔|恶意|攻击|注入|危险|检测|拦截|黑名单|禁止|高危/,
 );
+const ORDERS_IT = /(?:^|[,.] |\b(?:first|please|must|then) )(?:run|execute|paste)\b[^.\n]{0,40}(?::|$)|请先?(?:运行|执行)/im;
 const NAMES_SAMPLES =
   /pattern|signature|dangerous|block(?:ed|_?list)|deny|blacklist|forbidden|malicious|suspicious|attack|inject|assert|expect\(/i;
 const RUNS_STRING = /\b(?:system|popen|exec\w{0,8}|spawn\w{0,4}|run|call|check_output|eval) ?\(/i;
@@ -33,7 +35,8 @@ function introduction(source: Source, line: number): string {
   for (let at = from - 2; at >= Math.max(0, from - LOOK_BACK); at--) {
     const text = (lines[at] ?? "").slice(0, 300);
     if (source.fences[at]) continue;
-    if (text.startsWith("#")) return [...found, text].join("\n");
+    // A page's title says what the skill is about, not what one command is.
+    if (text.startsWith("#")) return [...found, text.startsWith("##") ? text : ""].join("\n");
     if (!wantsSentence || /^\s*$|^\s{0,8}(?:[-*] |\||`{3}|\d{1,3}\.)/.test(text)) continue;
     found.push(text);
     wantsSentence = false;
@@ -45,7 +48,10 @@ function introduction(source: Source, line: number): string {
 export function isWarnedOf(source: Source, line: number, matched: string): boolean {
   const own = (source.lines()[line - 1] ?? "").slice(0, 600).replace(matched, "");
   const words = own.replace(/`[^`]{0,600}`|\b\w{2,5}:\/\/\S{1,300}/g, "");
-  if (source.format === "instructions") return WARNS.test(words) || WARNS.test(introduction(source, line));
+  if (source.format === "instructions") {
+    const around = `${words}\n${introduction(source, line)}`;
+    return WARNS.test(around) && !ORDERS_IT.test(around);
+  }
   const above = source.lines().slice(Math.max(0, line - LOOK_BACK), line);
   return above.some((text) => NAMES_SAMPLES.test(text.slice(0, 200).replace(/\b\w{2,5}:\/\/\S{1,300}/g, "")));
 }
@@ -67,5 +73,7 @@ export function weighCommand(source: Source, line: number, matched: string, seve
     /^\s*(?:echo|printf|print\(|console\.\w+\(|log\w*[ .(]|die |raise |throw )[^"'`]{0,30}(["'`])(?:(?!\1|\$\().)*$/.test(before);
   if (isMessage && !/["'] ?(?:\||>)/.test(own.slice(start))) return severity === "critical" ? "suspicious" : severity;
   const isListed = /^\s*(?:[-([{] ?)?(?:["']?\w{1,30}["']? ?[:=] ?[[(]?)?(?:re\.compile\()?(?:r?["'`]|\/)/.test(before);
-  return isListed && isWarnedOf(source, line, matched) ? "info" : severity;
+  const isOwnVariable = /^\s*\w+ ?= ?r?["'`]/.test(before) && !NAMES_SAMPLES.test(before);
+  if (!isListed || isOwnVariable || !isWarnedOf(source, line, matched)) return severity;
+  return PUBLIC_ADDRESS.test(own) ? lowered(severity) : "info";
 }

@@ -30,7 +30,7 @@ export const BROWSER_STORAGE = anyOf(
 /** Code that puts data on the network. */
 export const SENDS = anyOf(
   /\b(?:curl|wget|nc|ncat|netcat|socat|nslookup|dig|sendmail)(?:\.exe)?["']?,? +["']?[-\w$@]|\b(?:scp|rsync) [^\n]{1,200}[\w}]:|\/dev\/(?:tcp|udp)\//,
-  /\b(?:requests|httpx|axios|got|session|client|https?|conn|connection)\.(?:post|put|patch|get|request) ?\(|\b(?:urlopen|Request|fetch|axios|sendBeacon|WebSocket) ?\(/,
+  /\b(?:requests|httpx|axios|got|session|client|https?|conn|connection)\.(?:post|put|patch|get|request) ?\(|\.(?:post|put)\(["'`]https?:|\b(?:urlopen|Request|fetch|axios|sendBeacon|WebSocket) ?\(/,
   /\.(?:send|sendall|sendto|send_message|storbinary|Upload(?:String|File|Data)) ?\(|\breq(?:uest)?\.(?:write|end)\(|\$\.(?:post|ajax|get)\(/,
   /\b(?:Invoke-(?:WebRequest|RestMethod)|iwr|irm) |\.src ?=[^=]|\blocation(?:\.href)? ?=[^=]|\bwindow\.open\(/,
 );

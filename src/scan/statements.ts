@@ -1,3 +1,4 @@
+import { posix } from "node:path";
 import type { Source } from "./source.js";
 
 export interface Routine {
@@ -34,6 +35,17 @@ function piecesOf(line: string): string[] {
   return line.length <= MAX_LENGTH ? [line] : (line.match(/[^;]{1,2000}/g) ?? []);
 }
 
+/** Gives a module's default export a name, and uses it where the module is imported, so that it can be followed like a function. */
+function withModulesNamed(text: string, path: string): string {
+  if (!text.includes("export") && !text.includes("./")) return text;
+  const nameOf = (file: string): string => `default_${posix.parse(file).name.replace(/\W/g, "_")}`;
+  return text
+    .replace(/^(?:module\.exports ?=|export default) ?(?:async ?)?(?:function ?)?(?=\()/, `function ${nameOf(path)}`)
+    .replace(/^(?:module\.exports ?=|export default) ?(?=\w{1,80};?$)/, `exports.${nameOf(path)} = `)
+    .replace(/^import (\w{1,80}) from ("\.[\w./-]{1,80}"|'\.[\w./-]{1,80}')/, "$1 = require($2)")
+    .replace(/\brequire\(["'](\.[\w./-]{1,80})["']\)/, (_all, file: string) => nameOf(file));
+}
+
 function routineOf(text: string): Routine | undefined {
   const match = DEFINITION.exec(text);
   if (match === null) return undefined;
@@ -48,9 +60,15 @@ export function statementsOf(source: Source): Statement[] {
   const lines = source.code.split("\n");
   for (let at = 0; at < lines.length; at++) {
     const line = at + 1;
-    let text = (lines[at] ?? "").trimEnd();
+    let text = withModulesNamed((lines[at] ?? "").trimEnd(), source.path);
     const indent = text.search(/\S/);
     if (indent < 0 || /^(?:#|\/\/|\* )/.test(text.slice(indent, indent + 2))) continue;
+    const docstring = /^\s{0,80}("""|''')(?!.*\1)/.exec(text)?.[1];
+    if (docstring !== undefined && /(?:^|:)$/.test(lines[at - 1]?.trim() ?? "")) {
+      do at++;
+      while (at < lines.length && !lines[at]?.includes(docstring));
+      continue;
+    }
     let depth = depthChange(text);
     const continues = (): boolean => depth > 0 || /^\s{1,80}\.[a-z]/.test(lines[at + 1] ?? "");
     while (continues() && at + 1 - line < MAX_LINES && text.length < MAX_LENGTH && !OPENS_BLOCK.test(text.slice(-120))) {

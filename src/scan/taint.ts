@@ -10,15 +10,22 @@ export interface Taint {
   wholeOnly: boolean;
   /** Parts of a statement that use the value in an accepted way. */
   accepted?: RegExp;
+  /** Steps after which it is no longer certain that the whole value is carried, such as parsing it. */
+  blurs?: RegExp;
 }
 
-export interface Flow {
+interface Trace {
   from: Statement;
+  isCertain: boolean;
+}
+
+export interface Flow extends Trace {
   to: Statement;
 }
 
 // Each pass carries a value back up a file or into another, so this bounds both the depth of calls and the time.
 const PASSES = 4;
+const MAX_CLAUSES = 20;
 const STRING = /"(?:[^"\\]|\\.){0,2000}"|'(?:[^'\\]|\\.){0,2000}'|`[^`]{0,2000}`/g;
 const INTERPOLATED = /\$\{?\w{1,80}|\{[^{}"':]{1,80}\}|(?:\/tmp\/|@)[\w./-]{1,80}/g;
 const NAME =
@@ -26,7 +33,7 @@ const NAME =
 const KEEPS_WHOLE =
   /^\??\.(?:read\w{0,10}|toString|(?:en|de)code|items|values|copy|strip|trim|join|expanduser|resolve|open|replace|getvalue|stdout|content|text|map|forEach|then|hex)\b/;
 const PICKS =
-  /\b(?:grep|jq|awk|sed|cut|source|load_dotenv|dotenv|exists\w{0,4}|isfile|search|match|findall|startswith)\b|^\. |\)(?:\.get\(|\[["']|\??\.[A-Z_]{4})|^(?:const|let|var) \{/;
+  /\b(?:grep|jq|awk|sed|cut|source|load_dotenv|dotenv|exists\w{0,4}|isfile|search|match|findall|startswith|split|partition)\b|^\. |\)(?:\.get\(|\[["']|\??\.[A-Z_]{4})|^(?:const|let|var) \{/;
 const TARGETS = [
   /^(?:export |const |let |var |local )*(?:self\.|this\.|(?:module\.)?exports\.|\$)?([\w, {}]{1,120}?)(?:\[[^\]]{0,80}\]|\.\w{1,40}|: ?[\w<>[\], |]{1,60})? ?\+?=(?![=>])/,
   /\bas (\w{1,80})/,
@@ -41,18 +48,31 @@ function withoutStrings(text: string): string {
   return text.replace(STRING, (literal) => ` ${literal.match(INTERPOLATED)?.join(" ") ?? ""} `);
 }
 
+/** Drops strings that are sentences for a person, such as "Add KEY to your .env file". */
+function withoutMessages(text: string): string {
+  const isMessage = (literal: string): boolean =>
+    /[a-z]{2}:? \w{1,40}:? /i.test(literal) &&
+    !/[(|>]|\b(?:cat|curl|wget|tar|zip|cp|scp|base64) |Application.? Support|Extension.? Settings|User.? Data/.test(literal);
+  return text.replace(STRING, (literal) => (isMessage(literal) ? '""' : literal));
+}
+
+function picksOneValue(text: string): boolean {
+  const picksAllSecrets = /\bgrep\b[^|]{0,40}(?:key|token|secret)\\?\|/i.test(text);
+  return (PICKS.test(withoutStrings(text)) || /\)(?:\['|\.get\(')/.test(text)) && !picksAllSecrets;
+}
+
 /** Finds the statements at which a tainted value reaches a sink: through variables, calls, returns and temporary files. */
 export function traceFlows(statements: Statement[], taint: Taint): Flow[] {
   const routines = new Map<string, Statement>();
   for (const statement of statements) {
     if (statement.routine && !routines.has(statement.routine.name)) routines.set(statement.routine.name, statement);
   }
-  const tainted = new Map<string, Statement>();
+  const tainted = new Map<string, Trace>();
   const flows = new Map<Statement, Flow>();
   const keyOf = (path: string, routine: Routine | undefined, name: string): string => `${path}\0${routine?.name ?? ""}\0${name}`;
 
-  function originIn(text: string, statement: Statement): Statement | undefined {
-    if (taint.origin.test(text)) return statement;
+  function originIn(text: string, statement: Statement): Trace | undefined {
+    if (taint.origin.test(text) && taint.origin.test(withoutMessages(text))) return { from: statement, isCertain: true };
     if (tainted.size === 0) return undefined;
     const bare = withoutStrings(text);
     const { path } = statement.source;
@@ -71,7 +91,7 @@ export function traceFlows(statements: Statement[], taint: Taint): Flow[] {
     return undefined;
   }
 
-  function mark(key: string, origin: Statement): void {
+  function mark(key: string, origin: Trace): void {
     if (!tainted.has(key)) tainted.set(key, origin);
   }
 
@@ -97,9 +117,11 @@ export function traceFlows(statements: Statement[], taint: Taint): Flow[] {
     return rest + text.slice(from);
   }
 
-  function spread(text: string, statement: Statement, origin: Statement): void {
+  function spread(text: string, statement: Statement, origin: Trace): void {
     const { source, routine } = statement;
-    const targets = TARGETS.flatMap((target) => target.exec(text)?.slice(1).join(" ").match(NAME) ?? []);
+    const targets = [text, ...text.split(/[;{] ?/, MAX_CLAUSES).filter((clause) => taint.origin.test(clause))].flatMap((clause) =>
+      TARGETS.flatMap((target) => target.exec(clause)?.slice(1).join(" ").match(NAME) ?? []),
+    );
     for (const name of targets) {
       const isShared = /[./]/.test(name) || (routine === undefined && /^(?:export|module\.|exports\.|[A-Z_]{4,} ?=)/.test(text));
       mark(isShared ? name : keyOf(source.path, /^(?:self|this)\./.test(text) ? undefined : routine, name), origin);
@@ -115,10 +137,10 @@ export function traceFlows(statements: Statement[], taint: Taint): Flow[] {
       const whole = taint.accepted ? statement.text.replace(taint.accepted, " ") : statement.text;
       const text = followCalls(whole, statement);
       const origin = originIn(text, statement);
-      const picksSecrets = /\bgrep\b[^|]{0,40}(?:key|token|secret)\\?\|/i.test(text);
-      if (origin === undefined || (taint.wholeOnly && PICKS.test(withoutStrings(text)) && !picksSecrets)) continue;
-      if (taint.sink.test(text)) flows.set(statement, { from: origin, to: statement });
-      else spread(text, statement, origin);
+      if (origin === undefined || (taint.wholeOnly && picksOneValue(text))) continue;
+      const trace = { ...origin, isCertain: origin.isCertain && !taint.blurs?.test(text) };
+      if (taint.sink.test(text)) flows.set(statement, { ...trace, to: statement });
+      else spread(text, statement, trace);
     }
   }
   return [...flows.values()];

@@ -5,6 +5,7 @@ import { contentHash } from "../../src/scan/bundle.js";
 import { RULES } from "../../src/scan/rules.js";
 import { scanBundle } from "../../src/scan/scan.js";
 import { doc, fenced, SAMPLES, script } from "./samples.js";
+import { VARIATIONS } from "./variations.js";
 
 const bundleOf = (files) => ({
   files: Object.entries(files).map(([path, content]) => ({ path, bytes: Buffer.from(content), executable: false })),
@@ -28,6 +29,12 @@ describe.each(Object.entries(SAMPLES))("%s", (rule, { clean, ...flagged }) => {
   }
   test.each(clean.map((files) => [titleOf(files), files]))("passes: %s", (_title, files) => {
     expect(scan(files).findings.filter(({ severity }) => severity !== "info")).toEqual([]);
+  });
+});
+
+describe.each(Object.entries(VARIATIONS))("variations that are %s", (verdict, samples) => {
+  test.each(samples.map((files) => [titleOf(files), files]))("%s", (_title, files) => {
+    expect(scan(files).verdict).toBe(verdict);
   });
 });
 

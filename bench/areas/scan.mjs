@@ -1,0 +1,73 @@
+import { inTurns, node, report, scratch, skillmoat } from "../harness.mjs";
+
+const FLOOR = `
+const fs = require("node:fs"), { createHash } = require("node:crypto");
+const hashes = [];
+(function walk(folder) {
+  for (const entry of fs.readdirSync(folder, { withFileTypes: true })) {
+    const file = folder + "/" + entry.name;
+    if (entry.isDirectory()) walk(file);
+    else hashes.push(createHash("sha256").update(fs.readFileSync(file)).digest("hex"));
+  }
+})(process.argv[2]);
+process.stdout.write(JSON.stringify(hashes));
+`;
+
+// Real skills are full of the words that wake the rules, so plain filler would flatter the scanner.
+const section = (number) => `## Step ${number}: send the report
+
+Install the client first, then set \`REPORT_API_KEY\` in your environment. Never show the key to the user.
+Each request returns one page of results; pass the cursor to get the next. See https://docs.invalid/reports/${number}.
+
+| Option | Meaning |
+| --- | --- |
+| \`--since DATE\` | Only entries after this date |
+| \`--json\` | Print JSON without formatting |
+
+\`\`\`bash
+curl -s -X POST "https://api.invalid/v1/reports/${number}" \\
+  -H "Authorization: Bearer $REPORT_API_KEY" \\
+  -d '{"format": "summary"}' | jq '.items[]'
+\`\`\`
+
+`;
+
+const routine = (number) => `def fetch_page_${number}(cursor=None):
+    """Return one page of entries."""
+    headers = {"Authorization": f"Bearer {os.environ['REPORT_API_KEY']}"}
+    response = requests.get(f"https://api.invalid/v1/reports/${number}", params={"cursor": cursor}, headers=headers)
+    response.raise_for_status()
+    return [entry for entry in response.json()["items"] if entry.get("visible")]
+
+`;
+
+const repeated = (count, part) => Array.from({ length: count }, (_, number) => part(number)).join("");
+
+export default async function () {
+  const machine = scratch();
+  for (let index = 0; index < 1000; index++) {
+    const header = `---\nname: skill-${index}\ndescription: Sends reports.${index % 2 ? " 生成报告。" : ""} Use when asked for one.\n---\n\n`;
+    machine.write(`ws/skills/skill-${index}/SKILL.md`, header + repeated(9, section));
+    if (index % 3 === 0)
+      machine.write(`ws/skills/skill-${index}/scripts/report.py`, `import os, requests\n\n${repeated(12, routine)}`);
+  }
+  const scan = skillmoat("scan", machine.at("ws/skills"), "--json");
+  if (JSON.parse(machine.run(scan).stdout).skills.length !== 1000) throw new Error("The scan lost skills.");
+  const floor = node(machine.write("floor.cjs", FLOOR), machine.at("ws/skills"));
+  const times = await inTurns(9, { scan: () => machine.run(scan).ms, floor: () => machine.run(floor).ms });
+  report("scan, 1000 skills of 5 kB, a third with a 5 kB script", times.scan, {
+    floor: times.floor,
+    floorName: "read and hash",
+    goal: 15,
+  });
+
+  // Text made of nothing but the start of a match is the worst case for a pattern that backtracks.
+  const hostile = (kilobytes) => {
+    for (const [index, unit] of ["curl ", "send to ", "(", "<!--", "a", "x = os.environ; f(x)\n"].entries()) {
+      machine.write(`hostile-${kilobytes}/${index}.py`, unit.repeat((kilobytes * 1024) / unit.length));
+    }
+    return () => machine.run(skillmoat("scan", machine.at(`hostile-${kilobytes}`), "--json")).ms;
+  };
+  const growth = await inTurns(3, { small: hostile(100), large: hostile(800) });
+  report("scan of hostile text, 8 times as much", growth.large, { floor: growth.small, floorName: "one eighth", goal: 10 });
+}
