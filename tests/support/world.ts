@@ -102,3 +102,8 @@ export function createWorld({ files = {}, config, env: extraEnv = {} } = {}) {
   if (config !== undefined) world.setConfig(config);
   return world;
 }
+
+/** Options for `world.cli` that put a fault of faults.cjs into the command. */
+export function withFaults(faults) {
+  return { env: { ...faults, NODE_OPTIONS: `--require ${JSON.stringify(path.join(projectDir, "tests/support/faults.cjs"))}` } };
+}

@@ -1,0 +1,78 @@
+import { execFileSync, spawnSync } from "node:child_process";
+import path from "node:path";
+import stringWidth from "string-width";
+import { expect, it } from "vitest";
+import { parseArguments } from "../../src/cli/arguments.js";
+import { loadAllCommands } from "../../src/cli/commands/index.js";
+import { CATALOG } from "../../src/operations/catalog.js";
+import { invoke } from "../../src/operations/invoke.js";
+import { tempDir, writeFiles } from "../support/temp.js";
+import { cliFile, createWorld, projectDir, skillMd } from "../support/world.js";
+
+it("refuses every grant operation to agents and nodes, before it looks at the input", async () => {
+  const world = createWorld();
+  const grants = CATALOG.filter(({ authority }) => authority === "grant");
+  expect(grants.map(({ id }) => id)).toEqual(expect.arrayContaining(["config.set", "trust", "approvals.resolve", "skills.link"]));
+  for (const principal of [{ kind: "agent", agentId: "main" }, { kind: "node", nodeId: "n" }]) {
+    const context = await world.context({ principal });
+    for (const operation of grants) await expect(invoke(context, operation, {}), operation.id).rejects.toMatchObject({ code: "operator_only" });
+  }
+});
+
+it("gives every operation its own id and a handler, and every command its own name and an example", async () => {
+  expect(new Set(CATALOG.map(({ id }) => id)).size).toBe(CATALOG.length);
+  for (const operation of CATALOG) expect(await operation.load(), operation.id).toBeTypeOf("function");
+  const commands = await loadAllCommands();
+  expect(new Set(commands.map(({ name }) => name)).size).toBe(commands.length);
+  for (const { name, example } of commands) expect(example.startsWith(name), name).toBe(true);
+});
+
+it.each([
+  [["skils"], '"skills"'],
+  [["skills", "lsit"], '"list"'],
+  [["skills", "list", "--eligble"], '"--eligible"'],
+  [["skills", "info", "hello_wrld"], '"hello-world"'],
+])("suggests what %j meant", (args, meant) => {
+  const { status, json } = createWorld().cli([...args, "--json"]);
+  expect([status, json.error.hint]).toEqual([2, expect.stringContaining(`Did you mean ${meant}`)]);
+});
+
+it("reads flags in each form", () => {
+  const flags = [{ key: "target_dir", type: "string" }, { key: "n", type: "number" }, { key: "dry", type: "boolean" }];
+  expect(parseArguments(["--target-dir=a=b", "x", "--n", "-3", "--no-dry", "--", "--n"], flags, "")).toEqual({
+    flags: { target_dir: "a=b", n: -3, dry: false },
+    positionals: ["x", "--n"],
+  });
+});
+
+it("aligns Chinese in tables, and lets no control character through", () => {
+  const files = { "ws/skills/a/SKILL.md": skillMd("中文技能"), "ws/skills/b/SKILL.md": '---\ndescription: "\\e[2J\\u202E"\n---\n' };
+  const { stdout } = createWorld({ files }).cli(["skills", "list"]);
+  const columns = stdout.split("\n").filter((line) => / ready {2}/.test(line)).map((line) => stringWidth(line.slice(0, line.indexOf(" ready "))));
+  expect(new Set(columns).size).toBe(1);
+  expect(stdout).toContain("\\u001b[2J\\u202e");
+});
+
+it.skipIf(process.platform !== "linux")("shows a person the plan by category, with the command that applies it", () => {
+  const world = createWorld({ files: { "d/a.pdf": "", "d/b.png": "" } });
+  const command = `${process.execPath} ${cliFile} run download_archiver --target_dir d`;
+  const shown = execFileSync("script", ["-qec", command, "/dev/null"], { cwd: world.root, env: { ...world.env, NO_COLOR: "1" }, encoding: "utf8" });
+  expect(shown).toMatch(/documents\/pdf\/ \(1\)\s+a\.pdf\s+images\/ \(1\)\s+b\.png.*To apply: skillmoat apply run_\w+/s);
+});
+
+it("returns from the library what the commands print", async () => {
+  const world = createWorld({ files: { "d/a.pdf": "" } });
+  const { openSkillmoat, SkillmoatError } = await import(path.join(projectDir, "dist/index.js"));
+  const moat = await openSkillmoat({ workspace: world.workspace, env: world.env });
+  expect(await moat.skills.list()).toStrictEqual(world.json("skills", "list"));
+  const preview = await moat.run("download_archiver", { target_dir: world.at("d") });
+  expect([(await moat.apply(preview.run.id)).moved, (await moat.undo()).restored]).toEqual([1, 1]);
+  await expect(moat.run("nothing")).rejects.toBeInstanceOf(SkillmoatError);
+  await moat.close();
+});
+
+it("catches an import against the layers", () => {
+  const source = writeFiles(tempDir(), { "base/a.ts": 'import { x } from "../cli/b.js";\n', "cli/b.ts": 'await import("node:child_process");\n' });
+  const { status, stderr } = spawnSync(process.execPath, [path.join(projectDir, "scripts/check-layers.mjs"), source], { encoding: "utf8" });
+  expect([status, stderr]).toEqual([1, expect.stringMatching(/base may not import cli.*only base\/child-process/s)]);
+});

@@ -1,0 +1,30 @@
+// Preloaded into the built command (node -r) to put a fault at a chosen place. The calls themselves stay real.
+const fs = require("node:fs");
+
+const CHANGES = ["linkSync", "unlinkSync", "renameSync", "mkdirSync", "rmdirSync", "rmSync", "writeFileSync", "fsyncSync", "symlinkSync"];
+const { KILL_AT, NO_HARD_LINKS, ARRIVE_BEFORE_LINK } = process.env;
+
+if (NO_HARD_LINKS) {
+  fs.linkSync = () => {
+    throw Object.assign(new Error("EPERM: operation not permitted, link"), { code: "EPERM", syscall: "link" });
+  };
+}
+
+if (ARRIVE_BEFORE_LINK) {
+  const link = fs.linkSync;
+  fs.linkSync = (from, to) => {
+    if (to.endsWith(ARRIVE_BEFORE_LINK)) fs.writeFileSync(to, "arrived meanwhile");
+    return link(from, to);
+  };
+}
+
+if (KILL_AT) {
+  let left = Number(KILL_AT);
+  for (const name of CHANGES) {
+    const real = fs[name];
+    fs[name] = (...args) => {
+      if (--left === 0) process.kill(process.pid, "SIGKILL");
+      return real(...args);
+    };
+  }
+}
