@@ -11,6 +11,7 @@ export function parseJson5(text: string): Json5Reading {
     const value = parseEitherDialect(text);
     return isTooDeep(value, MAX_DEPTH) ? { fault: `it is nested more than ${MAX_DEPTH} levels deep` } : { value };
   } catch (error) {
+    if (text.trimStart().startsWith("```")) return { fault: "it is wrapped in a Markdown code fence; remove the ``` lines" };
     const fault = messageOf(error)
       .replace(/^JSON5: /, "")
       .replace(/ at (\d+):(\d+)$/, " at line $1, column $2");

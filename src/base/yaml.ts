@@ -20,6 +20,8 @@ const VERBATIM_KEY = /^(name|description|version)$/i;
 const ENTRY = /^( *)([\p{L}_][\p{L}\p{N}_/.-]{0,100})[ \t]*(?:：|:(?!\/\/))[ \t]*(.*)$/u;
 
 export function parseYaml(text: string): YamlReading {
+  if (text.trimStart().startsWith("```"))
+    return { fault: "it is wrapped in a Markdown code fence; remove the ``` lines", line: 1 };
   const lines = text.split("\n");
   const tidied = rewriteEntries(lines.map(withPlainIndent), keepValue);
   // Untouched text goes first, so that valid YAML always means what the standard says.

@@ -4,7 +4,7 @@ import { closestName } from "../base/suggest.js";
 import { parseYaml } from "../base/yaml.js";
 import { splitFrontmatter } from "./frontmatter.js";
 import { METADATA_NAMESPACES, type Metadata, misplacedGate, readMetadata } from "./metadata.js";
-import { type Diagnostic, errorOf, type SkillDefinition, warningOf } from "./skill.js";
+import { type Diagnostic, errorOf, type Gates, type SkillDefinition, warningOf } from "./skill.js";
 
 export const HEADER_KEYS = [
   "name",
@@ -55,6 +55,15 @@ function readProse(value: unknown): string | undefined {
   return typeof value === "object" && value !== null ? JSON.stringify(value) : readScalar(value);
 }
 
+/** The last net, for gates that a slip of punctuation or indentation has put anywhere else. */
+function hasUnreadGates(map: Record<string, unknown>, { bins, anyBins, env, config }: Gates): boolean {
+  if (bins.length + anyBins.length + env.length + config.length > 0) return false;
+  const isBeside = (key: string, value: unknown): boolean =>
+    /^(description|install|optional\w*)$/i.test(key) || (Array.isArray(value) && value.length === 0);
+  const rest = JSON.stringify(map, (key, value: unknown) => (isBeside(key, value) ? undefined : value));
+  return /bins\b|\brequires\W{1,9}(env|config)\b/i.test(rest);
+}
+
 export function readHeader(text: string, diagnostics: Diagnostic[]): Header | undefined {
   const map = readHeaderMap(text, diagnostics);
   if (map === undefined) return undefined;
@@ -74,6 +83,10 @@ export function readHeader(text: string, diagnostics: Diagnostic[]): Header | un
   }
   const dispatches = readScalar(values["command-dispatch"] ?? values.command_dispatch)?.toLowerCase() === "tool";
   const metadata = readMetadata(values.metadata, diagnostics);
+  if (diagnostics.length === 0 && hasUnreadGates(map, metadata.gates)) {
+    const message = "the header seems to hold gates, but none stand under metadata.openclaw.requires, so none are checked.";
+    diagnostics.push(warningOf("misplaced_gate", message, "Check their place, indentation and punctuation."));
+  }
   return {
     ...metadata,
     name: readProse(values.name),

@@ -143,7 +143,7 @@ class ValueReader {
   }
 
   effects(value: unknown): Manifest["effects"] {
-    const effects = value === undefined || value === null ? "self" : readScalar(value)?.toLowerCase();
+    const effects = value === undefined || value === null ? "self" : readScalar(value)?.normalize("NFKC").toLowerCase();
     if (effects === "plan" || effects === "self") return effects;
     return this.#reject("effects must be plan or self", "Leave it out if the skill makes its own changes.") ?? "self";
   }

@@ -36,6 +36,9 @@ export function readMetadata(written: unknown, diagnostics: Diagnostic[]): Metad
     diagnostics.push(warningOf("ignored_metadata", "metadata is not a map, so it says nothing.", "Make it a map, or remove it."));
     return { gates: NO_GATES };
   }
+  if (/[“”‘’](requires|os|bins|anyBins|env|config|openclaw)[“”‘’]/.test(JSON.stringify(metadata))) {
+    return { gates: unreadableGates("metadata has curly quotes where JSON needs straight ones", diagnostics) };
+  }
   const outer = pickKeys(metadata, METADATA_NAMESPACES);
   reportStrayKeys(metadata, outer.unknown, diagnostics);
   const namespace = METADATA_NAMESPACES.find((name) => outer.values[name] !== undefined && outer.values[name] !== null);

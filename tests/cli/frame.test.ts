@@ -13,9 +13,13 @@ it("refuses every grant operation to agents and nodes, before it looks at the in
   const world = createWorld();
   const grants = CATALOG.filter(({ authority }) => authority === "grant");
   expect(grants.map(({ id }) => id)).toEqual(expect.arrayContaining(["config.set", "trust", "approvals.resolve", "skills.link"]));
-  for (const principal of [{ kind: "agent", agentId: "main" }, { kind: "node", nodeId: "n" }]) {
+  for (const principal of [
+    { kind: "agent", agentId: "main" },
+    { kind: "node", nodeId: "n" },
+  ]) {
     const context = await world.context({ principal });
-    for (const operation of grants) await expect(invoke(context, operation, {}), operation.id).rejects.toMatchObject({ code: "operator_only" });
+    for (const operation of grants)
+      await expect(invoke(context, operation, {}), operation.id).rejects.toMatchObject({ code: "operator_only" });
   }
 });
 
@@ -38,7 +42,11 @@ it.each([
 });
 
 it("reads flags in each form", () => {
-  const flags = [{ key: "target_dir", type: "string" }, { key: "n", type: "number" }, { key: "dry", type: "boolean" }];
+  const flags = [
+    { key: "target_dir", type: "string" },
+    { key: "n", type: "number" },
+    { key: "dry", type: "boolean" },
+  ];
   expect(parseArguments(["--target-dir=a=b", "x", "--n", "-3", "--no-dry", "--", "--n"], flags, "")).toEqual({
     flags: { target_dir: "a=b", n: -3, dry: false },
     positionals: ["x", "--n"],
@@ -46,9 +54,15 @@ it("reads flags in each form", () => {
 });
 
 it("aligns Chinese in tables, and lets no control character through", () => {
-  const files = { "ws/skills/a/SKILL.md": skillMd("中文技能"), "ws/skills/b/SKILL.md": '---\ndescription: "\\e[2J\\u202E"\n---\n' };
+  const files = {
+    "ws/skills/a/SKILL.md": skillMd("中文技能"),
+    "ws/skills/b/SKILL.md": '---\ndescription: "\\e[2J\\u202E"\n---\n',
+  };
   const { stdout } = createWorld({ files }).cli(["skills", "list"]);
-  const columns = stdout.split("\n").filter((line) => / ready {2}/.test(line)).map((line) => stringWidth(line.slice(0, line.indexOf(" ready "))));
+  const columns = stdout
+    .split("\n")
+    .filter((line) => / ready {2}/.test(line))
+    .map((line) => stringWidth(line.slice(0, line.indexOf(" ready "))));
   expect(new Set(columns).size).toBe(1);
   expect(stdout).toContain("\\u001b[2J\\u202e");
 });
@@ -56,7 +70,11 @@ it("aligns Chinese in tables, and lets no control character through", () => {
 it.skipIf(process.platform !== "linux")("shows a person the plan by category, with the command that applies it", () => {
   const world = createWorld({ files: { "d/a.pdf": "", "d/b.png": "" } });
   const command = `${process.execPath} ${cliFile} run download_archiver --target_dir d`;
-  const shown = execFileSync("script", ["-qec", command, "/dev/null"], { cwd: world.root, env: { ...world.env, NO_COLOR: "1" }, encoding: "utf8" });
+  const shown = execFileSync("script", ["-qec", command, "/dev/null"], {
+    cwd: world.root,
+    env: { ...world.env, NO_COLOR: "1" },
+    encoding: "utf8",
+  });
   expect(shown).toMatch(/documents\/pdf\/ \(1\)\s+a\.pdf\s+images\/ \(1\)\s+b\.png.*To apply: skillmoat apply run_\w+/s);
 });
 
@@ -72,7 +90,12 @@ it("returns from the library what the commands print", async () => {
 });
 
 it("catches an import against the layers", () => {
-  const source = writeFiles(tempDir(), { "base/a.ts": 'import { x } from "../cli/b.js";\n', "cli/b.ts": 'await import("node:child_process");\n' });
-  const { status, stderr } = spawnSync(process.execPath, [path.join(projectDir, "scripts/check-layers.mjs"), source], { encoding: "utf8" });
+  const source = writeFiles(tempDir(), {
+    "base/a.ts": 'import { x } from "../cli/b.js";\n',
+    "cli/b.ts": 'await import("node:child_process");\n',
+  });
+  const { status, stderr } = spawnSync(process.execPath, [path.join(projectDir, "scripts/check-layers.mjs"), source], {
+    encoding: "utf8",
+  });
   expect([status, stderr]).toEqual([1, expect.stringMatching(/base may not import cli.*only base\/child-process/s)]);
 });

@@ -15,7 +15,8 @@ describe("reading", () => {
   it("reads OpenClaw's file as it is, and merges ours over it", async () => {
     const world = createWorld({
       files: {
-        [THEIRS]: "// mine\n{ $include: ['a.json5', 'b.json5'], channels: { x: '${UNSET}' }, skills: { allowBundled: ['a', 'b'] }, }",
+        [THEIRS]:
+          "// mine\n{ $include: ['a.json5', 'b.json5'], channels: { x: '${UNSET}' }, skills: { allowBundled: ['a', 'b'] }, }",
         "home/.openclaw/a.json5": "{ skills: { load: { watch: true, extraDirs: ['${DIR}/x', '~/y', '$${DIR}'] } } }",
         "home/.openclaw/b.json5": "{ skills: { load: { watch: false } } }",
         "home/.openclaw/.env": "DIR=/data # a remark\r\n",
@@ -59,13 +60,17 @@ describe("reading", () => {
   it("hides secrets", () => {
     const entries = { a: { apiKey: "hush-1", env: { X: "hush-2" }, config: { url: "https://u:hush-3@h.invalid" } } };
     const world = createWorld({ config: { skills: { entries } } });
-    expect(world.cli(["config", "get"]).stdout + world.cli(["config", "get", "skills.entries.a.env.X"]).stdout).not.toContain("hush");
+    expect(world.cli(["config", "get"]).stdout + world.cli(["config", "get", "skills.entries.a.env.X"]).stdout).not.toContain(
+      "hush",
+    );
   });
 });
 
 describe("editing", () => {
   it("keeps comments and line endings", () => {
-    const world = createWorld({ files: { [OURS]: "// top\r\n{\r\n  skills: {\r\n    load: { watch: true }, // why\r\n  },\r\n}\r\n" } });
+    const world = createWorld({
+      files: { [OURS]: "// top\r\n{\r\n  skills: {\r\n    load: { watch: true }, // why\r\n  },\r\n}\r\n" },
+    });
     world.cli(["config", "set", "skills.load.watch", "false"]);
     world.cli(["config", "set", "skills.allowBundled", "['中文']"]);
     const text = fs.readFileSync(world.at(OURS), "utf8");
@@ -83,18 +88,26 @@ describe("editing", () => {
 
   it("loses none of twenty edits made at once", async () => {
     const world = createWorld();
-    const edits = Array.from({ length: 20 }, (_, index) => world.start(["config", "set", `skills.entries.s${index}.enabled`, "false"]).done);
+    const edits = Array.from(
+      { length: 20 },
+      (_, index) => world.start(["config", "set", `skills.entries.s${index}.enabled`, "false"]).done,
+    );
     expect((await Promise.all(edits)).map(({ stderr }) => stderr).join("")).toBe("");
     expect(Object.keys(world.json("config", "get", "skills.entries").value)).toHaveLength(20);
   });
 
   it("sets and removes any key in any layout, keeping JSON strict and comments whole", () => {
     const key = fc.constantFrom("a", "b", "c d", "键");
-    const { tree } = fc.letrec((tie) => ({ tree: fc.dictionary(key, fc.oneof({ maxDepth: 3 }, fc.integer(), tie("tree")), { noNullPrototype: true }) }));
+    const { tree } = fc.letrec((tie) => ({
+      tree: fc.dictionary(key, fc.oneof({ maxDepth: 3 }, fc.integer(), tie("tree")), { noNullPrototype: true }),
+    }));
     fc.assert(
       fc.property(tree, fc.array(key, { minLength: 1, maxLength: 3 }), fc.constantFrom(0, 2, "\t"), (document, steps, indent) => {
         const commented = JSON5.stringify(document, null, 2).replaceAll("\n", " // note\n");
-        for (const [text, { parse }] of [[JSON.stringify(document, null, indent), JSON], [commented, JSON5]]) {
+        for (const [text, { parse }] of [
+          [JSON.stringify(document, null, indent), JSON],
+          [commented, JSON5],
+        ]) {
           const set = setJsonValue(text, steps, ["new"]);
           expect(valueAt(parse(set), steps)).toEqual(["new"]);
           const removed = removeJsonValue(set, steps);

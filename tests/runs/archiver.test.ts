@@ -31,15 +31,25 @@ it("previews, applies exactly that, rests on a second run, and undoes", () => {
     "h.unknown": "others",
     "no extension\n": "others",
   };
-  const { world, folder, run, filesNow } = downloads({ ...Object.fromEntries(Object.keys(homes).map((name) => [name, name])), "project/a.pdf": "x" });
+  const { world, folder, run, filesNow } = downloads({
+    ...Object.fromEntries(Object.keys(homes).map((name) => [name, name])),
+    "project/a.pdf": "x",
+  });
   const before = readTree(folder);
   const preview = run().json;
   expect(preview).toMatchObject({ status: "success", preview_only: true, processed: 10, moved: 0 });
   expect(preview.items.every(({ action }) => action === "planned")).toBe(true);
   expect(readTree(folder)).toEqual(before);
 
-  expect(world.json("apply", preview.run.id)).toMatchObject({ preview_only: false, moved: 10, run: { planDigest: preview.run.planDigest } });
-  expect(filesNow()).toEqual({ ...Object.fromEntries(Object.entries(homes).map(([name, home]) => [`${home}/${name}`, name])), "project/a.pdf": "x" });
+  expect(world.json("apply", preview.run.id)).toMatchObject({
+    preview_only: false,
+    moved: 10,
+    run: { planDigest: preview.run.planDigest },
+  });
+  expect(filesNow()).toEqual({
+    ...Object.fromEntries(Object.entries(homes).map(([name, home]) => [`${home}/${name}`, name])),
+    "project/a.pdf": "x",
+  });
   expect(world.json("apply", preview.run.id).error.code).toBe("already_applied");
   expect(run("--apply").json.moved).toBe(0);
 
@@ -50,7 +60,12 @@ it("previews, applies exactly that, rests on a second run, and undoes", () => {
 
 it("gives a clash a timestamp prefix, within the limit on names", () => {
   const long = `${"长".repeat(83)}.png`;
-  const { run, filesNow } = downloads({ "a.png": "new", "images/a.png": "old", [long]: "new long", [`images/${long}`]: "old long" });
+  const { run, filesNow } = downloads({
+    "a.png": "new",
+    "images/a.png": "old",
+    [long]: "new long",
+    [`images/${long}`]: "old long",
+  });
   expect(run("--apply").json.moved).toBe(2);
   const where = Object.fromEntries(Object.entries(filesNow()).map(([name, content]) => [content, name]));
   expect(where).toMatchObject({ old: "images/a.png", new: expect.stringMatching(/^images\/\d{8}-\d{6}_a\.png$/) });
@@ -62,7 +77,10 @@ it("skips with the reason, and files a download that stopped long ago", () => {
   const { folder, run } = downloads({ ...Object.fromEntries(names.map((name) => [name, "x"])), "b.zip": "" });
   fs.utimesSync(`${folder}/old.part`, 1000, 1000);
   fs.symlinkSync("c.png", `${folder}/link.png`);
-  const outcomes = run("--apply").json.items.map(({ source, reason, category }) => [source.slice(folder.length + 1), reason ?? category]);
+  const outcomes = run("--apply").json.items.map(({ source, reason, category }) => [
+    source.slice(folder.length + 1),
+    reason ?? category,
+  ]);
   expect(Object.fromEntries(outcomes)).toEqual({
     ".hidden": "hidden",
     "setup.exe.crdownload": "partial_download",
@@ -79,7 +97,10 @@ it("reports a file that it may not move, and moves the rest", () => {
   const { world, folder, filesNow } = downloads({ "a.png": "a", "b.zip": "b", "images/": "" });
   fs.chmodSync(`${folder}/images`, 0o555);
   const { status, json } = asOrdinaryUser(world, [...RUN, "--apply", "--json"]);
-  expect([status, json]).toMatchObject([1, { status: "partial", moved: 1, failed: 1, errors: [{ file: `${folder}/a.png`, reason: "permission_denied" }] }]);
+  expect([status, json]).toMatchObject([
+    1,
+    { status: "partial", moved: 1, failed: 1, errors: [{ file: `${folder}/a.png`, reason: "permission_denied" }] },
+  ]);
   expect(filesNow()).toEqual({ "a.png": "a", "archives/b.zip": "b" });
 });
 
@@ -89,8 +110,17 @@ it("fails only the steps whose files changed after the preview", () => {
   fs.rmSync(`${folder}/gone.png`);
   writeFiles(folder, { "edited.png": "22", "images/taken.png": "theirs", "late.png": "5" });
   const { status, json } = world.cli(["apply", id]);
-  expect([status, json.errors.map(({ reason }) => reason).sort()]).toEqual([1, ["source_changed", "source_missing", "target_exists"]]);
-  expect(filesNow()).toEqual({ "edited.png": "22", "taken.png": "3", "late.png": "5", "images/taken.png": "theirs", "images/fine.png": "4" });
+  expect([status, json.errors.map(({ reason }) => reason).sort()]).toEqual([
+    1,
+    ["source_changed", "source_missing", "target_exists"],
+  ]);
+  expect(filesNow()).toEqual({
+    "edited.png": "22",
+    "taken.png": "3",
+    "late.png": "5",
+    "images/taken.png": "theirs",
+    "images/fine.png": "4",
+  });
 });
 
 it.each([
@@ -101,7 +131,9 @@ it.each([
 ])("with %j on four files exits %i", (flags, exitCode) => {
   const { run, filesNow } = downloads({ "a.png": "", "b.png": "", "c.png": "", "d.png": "" });
   const { status, json } = run("--apply", ...flags);
-  expect([status, json.errors.map(({ reason }) => reason), "a.png" in filesNow()]).toEqual(exitCode ? [3, ["guard_tripped"], true] : [0, [], false]);
+  expect([status, json.errors.map(({ reason }) => reason), "a.png" in filesNow()]).toEqual(
+    exitCode ? [3, ["guard_tripped"], true] : [0, [], false],
+  );
 });
 
 it("takes the user's rules by input or config, and leaves a file whose rule is its own folder", () => {
@@ -127,6 +159,9 @@ it.each([
 it("does not interleave two applies on one folder", async () => {
   const { world, filesNow } = downloads(Object.fromEntries(Array.from({ length: 600 }, (_, index) => [`${index}.png`, ""])));
   const ended = await Promise.all([1, 2].map(() => world.start([...RUN, "--apply"]).done));
-  expect(ended.map(({ json }) => [json.moved, json.failed]).sort()).toEqual([[0, 0], [600, 0]]);
+  expect(ended.map(({ json }) => [json.moved, json.failed]).sort()).toEqual([
+    [0, 0],
+    [600, 0],
+  ]);
   expect(Object.keys(filesNow()).filter((name) => /^images\/\d+\.png$/.test(name))).toHaveLength(600);
 });

@@ -6,7 +6,10 @@ import { PROPOSER } from "../support/typed-skills.js";
 import { createWorld } from "../support/world.js";
 
 function agentWorld(config) {
-  const world = createWorld({ files: { ...PROPOSER, "ws/inbox/a.png": "a", "home/Downloads/b.png": "b", "home/.ssh/key": "k" }, config });
+  const world = createWorld({
+    files: { ...PROPOSER, "ws/inbox/a.png": "a", "home/Downloads/b.png": "b", "home/.ssh/key": "k" },
+    config,
+  });
   const as = (agentId) => async (operation, input) =>
     invoke(await world.context({ principal: { kind: "agent", agentId }, session: "chat" }), operation, input);
   const agent = as("main");
@@ -18,7 +21,11 @@ function agentWorld(config) {
 it("applies only the plan that a person approved, and lets only its own agent undo it", async () => {
   const { as, agent, tidy, answer, isTidy } = agentWorld();
   const pending = await tidy("inbox", { preview_only: false });
-  expect([pending.status, pending.command, isTidy()]).toEqual(["needs_approval", expect.stringContaining(pending.approvalId), false]);
+  expect([pending.status, pending.command, isTidy()]).toEqual([
+    "needs_approval",
+    expect.stringContaining(pending.approvalId),
+    false,
+  ]);
   answer(pending, "allow-once");
   expect([(await agent(runsApply, { id: pending.run.id })).moved, isTidy()]).toEqual([1, true]);
   await expect(as("other")(runsUndo, { id: pending.run.id })).rejects.toMatchObject({ code: "not_your_run" });
@@ -46,13 +53,19 @@ it("asks before showing a skill another path, can remember the answer, and never
 });
 
 it("honours autoApply, but not for a trash step or a skill that took over the name", async () => {
-  const { world, agent, tidy, isTidy } = agentWorld({ skills: { entries: { download_archiver: { autoApply: true }, proposer: { autoApply: true } } } });
+  const { world, agent, tidy, isTidy } = agentWorld({
+    skills: { entries: { download_archiver: { autoApply: true }, proposer: { autoApply: true } } },
+  });
   await tidy("inbox", { preview_only: false });
   expect(isTidy()).toBe(true);
   const inputs = (item) => ({ target_dir: "inbox", items: [{ source: "images/a.png", ...item }] });
   expect((await agent(run, { name: "proposer", inputs: inputs({ op: "trash" }), apply: true })).status).toBe("needs_approval");
-  world.write({ "ws/skills/proposer/manifest.yml": PROPOSER["ws/skills/proposer/manifest.yml"].replace("proposer", "download_archiver") });
-  expect((await agent(run, { name: "download_archiver", inputs: inputs({ target: "x" }), apply: true })).status).toBe("needs_approval");
+  world.write({
+    "ws/skills/proposer/manifest.yml": PROPOSER["ws/skills/proposer/manifest.yml"].replace("proposer", "download_archiver"),
+  });
+  expect((await agent(run, { name: "download_archiver", inputs: inputs({ target: "x" }), apply: true })).status).toBe(
+    "needs_approval",
+  );
 });
 
 it.each(["noSandbox", "allowDestructive"])("refuses %s to an agent", async (option) => {

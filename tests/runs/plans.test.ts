@@ -13,7 +13,13 @@ const hasSecondFileSystem = fs.existsSync("/dev/shm") && fs.statSync("/dev/shm")
 function planWorld(files, more = {}) {
   const world = createWorld({ files: PROPOSER });
   const folder = writeFiles(world.at("d"), { "./": "", ...files });
-  const args = (items, ...flags) => ["run", "proposer", "--input", JSON.stringify({ target_dir: folder, items, ...more }), ...flags];
+  const args = (items, ...flags) => [
+    "run",
+    "proposer",
+    "--input",
+    JSON.stringify({ target_dir: folder, items, ...more }),
+    ...flags,
+  ];
   return { world, folder, args, propose: (items, ...flags) => world.cli(args(items, ...flags)) };
 }
 
@@ -54,7 +60,10 @@ it("does not follow a link that replaced a folder after the preview", () => {
 
 it.each([{}, { NO_HARD_LINKS: "1" }])("can't overwrite a file that arrives at the last moment (%j)", (faults) => {
   const { world, folder, args } = planWorld({ a: "a", b: "b" });
-  const items = [{ source: "a", target: "contested" }, { source: "b", target: "free" }];
+  const items = [
+    { source: "a", target: "contested" },
+    { source: "b", target: "free" },
+  ];
   const { json } = world.cli(args(items, "--apply"), withFaults({ ...faults, ARRIVE_BEFORE_LINK: "contested" }));
   expect(json).toMatchObject({ moved: 1, errors: [{ reason: "target_exists" }] });
   expect(readTree(folder)).toEqual({ a: "a", contested: "arrived meanwhile", free: "b" });
@@ -75,13 +84,18 @@ it("trashes only with --allow-destructive, keeps the file past retention, and br
 
 it("undoes without overwriting or deleting, says what it left, and can finish later", () => {
   const { world, folder, propose } = planWorld({ a: "a", b: "b", c: "c", d: "d" });
-  const items = [{ source: "a", target: "x/a" }, { source: "b", target: "x/b" }, { source: "c", target: "x/c", op: "copy" }, { source: "d", target: "x/d", op: "copy" }];
+  const items = [
+    { source: "a", target: "x/a" },
+    { source: "b", target: "x/b" },
+    { source: "c", target: "x/c", op: "copy" },
+    { source: "d", target: "x/d", op: "copy" },
+  ];
   propose(items, "--apply");
   writeFiles(folder, { a: "new a", "x/b": "b, edited", "x/c": "c, edited" });
   fs.rmSync(`${folder}/d`);
   const { status, json } = world.cli(["undo", "--json"]);
   expect([status, json.errors.map(({ reason }) => reason)]).toEqual([1, ["target_exists", "source_changed", "only_copy"]]);
-  expect(readTree(folder)).toEqual({ a: "new a", b: "b, edited", "x/": "", "x/a": "a", "x/c": "c, edited", "x/d": "d" });
+  expect(readTree(folder)).toEqual({ a: "new a", b: "b, edited", c: "c", "x/": "", "x/a": "a", "x/c": "c, edited", "x/d": "d" });
   fs.rmSync(`${folder}/a`);
   expect([world.json("undo").restored, readTree(folder).a]).toEqual([1, "a"]);
 });
@@ -95,14 +109,19 @@ describe("after kill -9 at any change, undo restores everything", () => {
     { source: "empty", op: "trash" },
   ];
 
-  for (const [place, faults, isFar] of [["on one file system", {}, false], ["without hard links", { NO_HARD_LINKS: "1" }, false], ["across file systems", {}, true]]) {
+  for (const [place, faults, isFar] of [
+    ["on one file system", {}, false],
+    ["without hard links", { NO_HARD_LINKS: "1" }, false],
+    ["across file systems", {}, true],
+  ]) {
     it.skipIf(isFar && !hasSecondFileSystem).each(["apply", "undo"])(`in %s ${place}`, (victim) => {
       const other = tempDir(isFar ? "/dev/shm" : undefined);
       const { world, folder, args } = planWorld(FILES, { other_dir: other });
       let kills = 0;
       for (let point = 1; ; point++) {
         const { id } = world.cli(args(itemsTo(other))).json.run;
-        const step = (command, killAt) => world.cli([command, id, ...(command === "apply" ? ["--allow-destructive"] : [])], withFaults({ ...faults, ...killAt }));
+        const step = (command, killAt) =>
+          world.cli([command, id, ...(command === "apply" ? ["--allow-destructive"] : [])], withFaults({ ...faults, ...killAt }));
         if (victim === "undo") expect(step("apply").status).toBe(0);
         const { status } = step(victim, { KILL_AT: `${point}` });
         step("undo");
@@ -121,22 +140,31 @@ it("restores any tree after any plan", async () => {
   const name = fc.constantFrom("a", "b", "文件.pdf", "c d", "-x", "sub/a", "sub/deep/b", "new/a", "new/more/c");
   const step = fc.record({ source: fc.nat(), target: name, op: fc.constantFrom("move", "move", "copy", "trash") });
   await fc.assert(
-    fc.asyncProperty(fc.dictionary(name, fc.constantFrom("", "same", "other"), { minKeys: 1 }), fc.array(step, { maxLength: 12 }), async (files, steps) => {
-      const folder = writeFiles(tempDir(), files);
-      const before = readTree(folder);
-      const model = new Map(Object.entries(files));
-      const items = steps.flatMap(({ source: pick, target, op }) => {
-        const source = [...model.keys()][pick % model.size];
-        if (source === undefined || (op !== "trash" && model.has(target))) return [];
-        if (op !== "trash") model.set(target, model.get(source));
-        if (op !== "copy") model.delete(source);
-        return [{ source, target, op }];
-      });
-      const applied = await invoke(context, run, { name: "proposer", inputs: { target_dir: folder, items }, apply: true, allowDestructive: true });
-      expect(new Map(Object.entries(readTree(folder)).filter(([file]) => !file.endsWith("/")))).toEqual(model);
-      if (items.length > 0) expect((await invoke(context, runsUndo, { id: applied.run.id })).errors).toEqual([]);
-      expect(readTree(folder)).toEqual(before);
-    }),
+    fc.asyncProperty(
+      fc.dictionary(name, fc.constantFrom("", "same", "other"), { minKeys: 1 }),
+      fc.array(step, { maxLength: 12 }),
+      async (files, steps) => {
+        const folder = writeFiles(tempDir(), files);
+        const before = readTree(folder);
+        const model = new Map(Object.entries(files));
+        const items = steps.flatMap(({ source: pick, target, op }) => {
+          const source = [...model.keys()][pick % model.size];
+          if (source === undefined || (op !== "trash" && model.has(target))) return [];
+          if (op !== "trash") model.set(target, model.get(source));
+          if (op !== "copy") model.delete(source);
+          return [{ source, target, op }];
+        });
+        const applied = await invoke(context, run, {
+          name: "proposer",
+          inputs: { target_dir: folder, items },
+          apply: true,
+          allowDestructive: true,
+        });
+        expect(new Map(Object.entries(readTree(folder)).filter(([file]) => !file.endsWith("/")))).toEqual(model);
+        if (items.length > 0) expect((await invoke(context, runsUndo, { id: applied.run.id })).errors).toEqual([]);
+        expect(readTree(folder)).toEqual(before);
+      },
+    ),
     { seed: 5, numRuns: 60 },
   );
 });

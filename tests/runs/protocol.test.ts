@@ -18,7 +18,9 @@ describe("inputs", () => {
   it("coerces flags, and lays them over --input, config and defaults", () => {
     const world = echoWorld();
     world.setConfig({ skills: { entries: { echo: { config: { mode: "b", count: "3", unrelated: 1 } } } } });
-    const { json } = world.cli(["run", "echo", "--input", "-", "--name", "007", "--loud", "--tags", "x,y", "--out-dir", "ws"], { input: '{"name": "lost"}' });
+    const { json } = world.cli(["run", "echo", "--input", "-", "--name", "007", "--loud", "--tags", "x,y", "--out-dir", "ws"], {
+      input: '{"name": "lost"}',
+    });
     expect(json.got).toEqual({ name: "007", count: 3, loud: true, tags: ["x", "y"], mode: "b", out_dir: world.workspace });
   });
 
@@ -37,16 +39,21 @@ describe("inputs", () => {
   });
 
   it("builds help from the manifest", () => {
-    expect(echoWorld().cli(["run", "echo", "--help"]).stdout).toMatch(/About echo.*--name NAME +Who to greet \(string, required\)/s);
+    expect(echoWorld().cli(["run", "echo", "--help"]).stdout).toMatch(
+      /About echo.*--name NAME +Who to greet \(string, required\)/s,
+    );
   });
 });
 
 it.each([
   ["src/only.py", 'import json, sys\nprint(json.dumps({"ok": json.load(sys.stdin) == {}}))'],
   ["main.sh", `cat >/dev/null; echo '{"ok": true}'`],
-  ["src/main.js", 'console.log(JSON.stringify({ ok: true }));'],
+  ["src/main.js", "console.log(JSON.stringify({ ok: true }));"],
 ])("finds and runs %s", (file, code) => {
-  const world = createWorld({ files: { "ws/skills/t/manifest.yaml": "name: t\ndescription: d", [`ws/skills/t/${file}`]: code }, env: { PATH: "/usr/bin:/bin" } });
+  const world = createWorld({
+    files: { "ws/skills/t/manifest.yaml": "name: t\ndescription: d", [`ws/skills/t/${file}`]: code },
+    env: { PATH: "/usr/bin:/bin" },
+  });
   expect(world.json("run", "t").ok).toBe(true);
 });
 
@@ -61,7 +68,10 @@ it.each([
   ["gives no plan", "print({});", "effects: plan", "invalid_plan", "items"],
 ])("names the cause when a skill %s", (_what, code, manifest, reason, cause) => {
   const { status, json } = createWorld({ files: typedSkill("t", code, manifest) }).cli(["run", "t"]);
-  expect([status, json]).toMatchObject([1, { status: "error", errors: [{ reason, message: expect.stringContaining(cause) }], run: { status: "failed" } }]);
+  expect([status, json]).toMatchObject([
+    1,
+    { status: "error", errors: [{ reason, message: expect.stringContaining(cause) }], run: { status: "failed" } },
+  ]);
 });
 
 it.each([[[]], [["--no-sandbox"]]])("leaves no process behind after a time-out (%j)", (flags) => {
@@ -74,7 +84,10 @@ it.each([[[]], [["--no-sandbox"]]])("leaves no process behind after a time-out (
 });
 
 it("keeps time, inputs, result and log, up to the retention limit", () => {
-  const world = createWorld({ files: typedSkill("t", 'console.error("a log line"); print({ answer: 42 });'), config: { runs: { keepCount: 2 } } });
+  const world = createWorld({
+    files: typedSkill("t", 'console.error("a log line"); print({ answer: 42 });'),
+    config: { runs: { keepCount: 2 } },
+  });
   const ids = [1, 2, 3].map(() => world.json("run", "t", "--target_dir", "ws").run.id);
   expect(world.json("runs", "list").runs.map(({ id }) => id)).toEqual([ids[2], ids[1]]);
   expect(world.json("runs", "show", ids[2])).toMatchObject({
@@ -109,7 +122,9 @@ print({ status: "success", items: [{ source, target, action: input.preview_only 
   });
 
   it("can't make undo move a file from outside its inputs", () => {
-    const world = moverWorld('[{ source: input.target_dir + "/loot", target: input.target_dir + "/../outside", action: "moved" }]');
+    const world = moverWorld(
+      '[{ source: input.target_dir + "/loot", target: input.target_dir + "/../outside", action: "moved" }]',
+    );
     expect(world.json("run", "t", "--target_dir", "d", "--apply").errors).toMatchObject([{ reason: "outside_inputs" }]);
     world.cli(["undo"]);
     expect([readTree(world.at("d")), fs.existsSync(world.at("outside"))]).toEqual([{ a: "a" }, true]);

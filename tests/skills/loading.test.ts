@@ -84,7 +84,9 @@ describe("links", () => {
   });
 
   it("refuses a SKILL.md that links out of its folder, or is a hard link", () => {
-    const world = createWorld({ files: { "soft.md": skillMd("soft"), "hard.md": skillMd("hard"), "ws/skills/soft/": "", "ws/skills/hard/": "" } });
+    const world = createWorld({
+      files: { "soft.md": skillMd("soft"), "hard.md": skillMd("hard"), "ws/skills/soft/": "", "ws/skills/hard/": "" },
+    });
     fs.symlinkSync(world.at("soft.md"), world.at("ws/skills/soft/SKILL.md"));
     fs.linkSync(world.at("hard.md"), world.at("ws/skills/hard/SKILL.md"));
     expect(problemCodes(world.json("skills", "list"))).toEqual({ soft: "file_link_escapes", hard: "hard_link" });
@@ -162,7 +164,9 @@ describe("the cache", () => {
 
 it.skipIf(!hasShared)("accounts for every real skill, and reads what OpenClaw read", () => {
   const corpus = fs.readFileSync(path.join(sharedDir, "data/skills.jsonl"), "utf8").trim().split("\n").map(JSON.parse);
-  const world = createWorld({ files: Object.fromEntries(corpus.map(({ folder, file, text }) => [`ws/skills/${folder}/${file}`, text])) });
+  const world = createWorld({
+    files: Object.fromEntries(corpus.map(({ folder, file, text }) => [`ws/skills/${folder}/${file}`, text])),
+  });
   const { skills, problems } = world.json("skills", "list");
   for (const { folder, openclaw } of corpus) {
     const at = (entry) => entry.path === world.at("ws/skills", folder);

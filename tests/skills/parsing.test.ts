@@ -8,7 +8,8 @@ const parse = (instructions, manifest) =>
 const header = (lines) => parse(`---\n${lines}\n---\nBody.\n`);
 const codes = ({ diagnostics }) => diagnostics.map(({ code }) => code);
 
-const CLEAN = "---\nname: 整理_files\ndescription: 整理下载目录\nmetadata:\n  openclaw:\n    requires:\n      bins: [jq]\n---\nBody.\n";
+const CLEAN =
+  "---\nname: 整理_files\ndescription: 整理下载目录\nmetadata:\n  openclaw:\n    requires:\n      bins: [jq]\n---\nBody.\n";
 
 describe("SKILL.md as people save and type it", () => {
   it.each([
@@ -30,7 +31,9 @@ describe("SKILL.md as people save and type it", () => {
   });
 
   it("reads GBK and says so", () => {
-    const reading = parse(Buffer.concat([Buffer.from("---\ndescription: "), Buffer.from("d5fbc0ed", "hex"), Buffer.from("\n---\n")]));
+    const reading = parse(
+      Buffer.concat([Buffer.from("---\ndescription: "), Buffer.from("d5fbc0ed", "hex"), Buffer.from("\n---\n")]),
+    );
     expect(reading.definition.description).toBe("整理");
     expect(codes(reading)).toEqual(["legacy_encoding"]);
   });
@@ -66,10 +69,12 @@ describe("SKILL.md as people save and type it", () => {
 
 describe("gates are never lost in silence", () => {
   it.each(["openclaw", "clawdbot", "clawdis", "moltbot", "clawdhub"])("gates under %s", (namespace) => {
-    expect(header(`description: d\nmetadata: {${namespace}: {requires: {env: A, bins: "x, y"}}}`).definition.gates).toMatchObject({
-      env: ["A"],
-      bins: ["x", "y"],
-    });
+    expect(header(`description: d\nmetadata: {${namespace}: {requires: {env: A, bins: "x, y"}}}`).definition.gates).toMatchObject(
+      {
+        env: ["A"],
+        bins: ["x", "y"],
+      },
+    );
   });
 
   it.each([
@@ -88,7 +93,10 @@ describe("gates are never lost in silence", () => {
   });
 
   it("survives any one-character damage without dropping the gate unannounced", () => {
-    const damage = fc.tuple(fc.integer({ min: CLEAN.indexOf("metadata"), max: CLEAN.lastIndexOf("\n---") - 1 }), fc.constantFrom(...`\t :[]{}"',-`, ""));
+    const damage = fc.tuple(
+      fc.integer({ min: CLEAN.indexOf("metadata"), max: CLEAN.lastIndexOf("\n---") - 1 }),
+      fc.constantFrom(...`\t :[]{}"',-`, ""),
+    );
     fc.assert(
       fc.property(damage, ([at, character]) => {
         const { definition, diagnostics } = parse(CLEAN.slice(0, at) + character + CLEAN.slice(at + 1));
@@ -99,7 +107,25 @@ describe("gates are never lost in silence", () => {
   });
 
   it("never throws, and gives a definition exactly when there is no error", () => {
-    const piece = fc.constantFrom("---\n", "name:", "description: ", "metadata:", "inputs:", "\n", "  ", "{", "}", "[", "&a ", "*a", "：", '"', "x", "- ", "|");
+    const piece = fc.constantFrom(
+      "---\n",
+      "name:",
+      "description: ",
+      "metadata:",
+      "inputs:",
+      "\n",
+      "  ",
+      "{",
+      "}",
+      "[",
+      "&a ",
+      "*a",
+      "：",
+      '"',
+      "x",
+      "- ",
+      "|",
+    );
     const text = fc.array(piece, { minLength: 1, maxLength: 40 }).map((pieces) => pieces.join(""));
     fc.assert(
       fc.property(text, text, (first, second) => {
@@ -128,9 +154,15 @@ describe("manifest.yml", () => {
   });
 
   it("reads fields in each form, and a version as written", () => {
-    const { definition } = manifest("version: 1.10\ninputs:\n  a: int\n  b: {type: Boolean, default: yes}\n  c: {enum: [x, y]}\noutputs: [status]");
+    const { definition } = manifest(
+      "version: 1.10\ninputs:\n  a: int\n  b: {type: Boolean, default: yes}\n  c: {enum: [x, y]}\noutputs: [status]",
+    );
     expect(definition.version).toBe("1.10");
-    expect(definition.manifest.inputs).toMatchObject({ a: { type: "integer" }, b: { default: true }, c: { type: "string", enum: ["x", "y"] } });
+    expect(definition.manifest.inputs).toMatchObject({
+      a: { type: "integer" },
+      b: { default: true },
+      c: { type: "string", enum: ["x", "y"] },
+    });
     expect(definition.manifest.outputs).toEqual({ status: { required: true } });
   });
 
@@ -141,7 +173,9 @@ describe("manifest.yml", () => {
     ["destructve: true", "destructve"],
     ["timeout: 1 minute", "timeout"],
   ])("refuses %j and names it", (lines, named) => {
-    expect(manifest(lines)).toEqual({ diagnostics: [expect.objectContaining({ severity: "error", message: expect.stringContaining(named) })] });
+    expect(manifest(lines)).toEqual({
+      diagnostics: [expect.objectContaining({ severity: "error", message: expect.stringContaining(named) })],
+    });
   });
 
   it("joins the gates of both files", () => {

@@ -25,11 +25,14 @@ it("shortens before it drops", () => {
 });
 
 it("fits the budget in any input order, accounts for every skill, and drops the weakest first", () => {
-  const skills = fc.uniqueArray(fc.tuple(fc.stringMatching(/^[a-zA-Z]{1,8}$/), fc.string({ unit: "grapheme", minLength: 1, maxLength: 400 }), fc.nat(8)), {
-    selector: ([name]) => name,
-    maxLength: 40,
-    size: "max",
-  });
+  const skills = fc.uniqueArray(
+    fc.tuple(fc.stringMatching(/^[a-zA-Z]{1,8}$/), fc.string({ unit: "grapheme", minLength: 1, maxLength: 400 }), fc.nat(8)),
+    {
+      selector: ([name]) => name,
+      maxLength: 40,
+      size: "max",
+    },
+  );
   fc.assert(
     fc.property(skills, fc.integer({ min: 250, max: 6000 }), (fields, maxChars) => {
       const all = fields.map((each) => skill(...each));
@@ -46,7 +49,10 @@ it("fits the budget in any input order, accounts for every skill, and drops the 
 });
 
 it("tells the user which skills were cut, and keeps their own", () => {
-  const world = createWorld({ files: { "ws/skills/zz/SKILL.md": skillMd("zz") }, config: { skills: { limits: { maxSkillsInPrompt: 1 } } } });
+  const world = createWorld({
+    files: { "ws/skills/zz/SKILL.md": skillMd("zz") },
+    config: { skills: { limits: { maxSkillsInPrompt: 1 } } },
+  });
   const { stdout, stderr } = world.cli(["skills", "prompt"]);
   expect(stdout).toMatch(/^<available_skills>.* omitted.*<name>zz<\/name>.*<\/available_skills>\n$/s);
   expect(stderr).toContain("hello-world");
@@ -61,9 +67,12 @@ it("advertises locations that open as written when OPENCLAW_HOME is elsewhere", 
 });
 
 it("fills in {baseDir} on reading, and reads nothing outside the folder", () => {
-  const world = createWorld({ files: { "ws/skills/$&/SKILL.md": skillMd("a", "", "Run {baseDir}/x\n"), "ws/skills/$&/x": "data", secret: "s" } });
+  const world = createWorld({
+    files: { "ws/skills/$&/SKILL.md": skillMd("a", "", "Run {baseDir}/x\n"), "ws/skills/$&/x": "data", secret: "s" },
+  });
   fs.symlinkSync(world.at("secret"), world.at("ws/skills/$&/out"));
   expect(world.json("skills", "read", "a")).toEqual({ name: "a", content: `Run ${world.at("ws/skills/$&")}/x\n` });
   expect(world.json("skills", "read", "a", "x").content).toBe("data");
-  for (const file of ["out", "../../../secret", world.at("secret")]) expect(world.json("skills", "read", "a", file).error.code).toBe("path_escapes");
+  for (const file of ["out", "../../../secret", world.at("secret")])
+    expect(world.json("skills", "read", "a", file).error.code).toBe("path_escapes");
 });

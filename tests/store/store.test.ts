@@ -31,7 +31,9 @@ it("refuses a newer format untouched", () => {
 it("keeps the state private", () => {
   const world = createWorld();
   world.cli(["runs", "list"]);
-  expect([world.stateDir, `${world.stateDir}/skillmoat.db`].map((file) => fs.statSync(file).mode & 0o777)).toEqual([0o700, 0o600]);
+  expect([world.stateDir, `${world.stateDir}/skillmoat.db`].map((file) => fs.statSync(file).mode & 0o777)).toEqual([
+    0o700, 0o600,
+  ]);
 });
 
 it("rolls back a nested transaction alone", () => {

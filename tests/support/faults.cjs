@@ -1,7 +1,17 @@
 // Preloaded into the built command (node -r) to put a fault at a chosen place. The calls themselves stay real.
 const fs = require("node:fs");
 
-const CHANGES = ["linkSync", "unlinkSync", "renameSync", "mkdirSync", "rmdirSync", "rmSync", "writeFileSync", "fsyncSync", "symlinkSync"];
+const CHANGES = [
+  "linkSync",
+  "unlinkSync",
+  "renameSync",
+  "mkdirSync",
+  "rmdirSync",
+  "rmSync",
+  "writeFileSync",
+  "fsyncSync",
+  "symlinkSync",
+];
 const { KILL_AT, NO_HARD_LINKS, ARRIVE_BEFORE_LINK } = process.env;
 
 if (NO_HARD_LINKS) {

@@ -5,7 +5,9 @@ import { projectDir } from "./world.js";
 
 /** The files of a typed JavaScript skill in the workspace. `code` sees `input`, `fs`, `path` and `print`. */
 export function typedSkill(name, code, manifest = "") {
-  const inputs = manifest.includes("inputs:") ? "" : "inputs:\n  target_dir: { type: path }\n  preview_only: { type: boolean, default: true }\n";
+  const inputs = manifest.includes("inputs:")
+    ? ""
+    : "inputs:\n  target_dir: { type: path }\n  preview_only: { type: boolean, default: true }\n";
   return {
     [`ws/skills/${name}/manifest.yml`]: `name: ${name}\ndescription: About ${name}\n${inputs}${manifest}\n`,
     [`ws/skills/${name}/main.cjs`]: `const fs = require("node:fs"), path = require("node:path");
@@ -29,7 +31,12 @@ export function asOrdinaryUser(world, args) {
   // That user may not be able to reach the checkout, so it gets a copy of the package.
   const copy = world.at("package");
   if (!fs.existsSync(copy)) {
-    const parts = ["package.json", "dist", "skills", ...["libsql", "@libsql", "@neon-rs", "detect-libc"].map((name) => `node_modules/${name}`)];
+    const parts = [
+      "package.json",
+      "dist",
+      "skills",
+      ...["libsql", "@libsql", "@neon-rs", "detect-libc"].map((name) => `node_modules/${name}`),
+    ];
     for (const part of parts.filter((name) => fs.existsSync(path.join(projectDir, name)))) {
       fs.cpSync(path.join(projectDir, part), path.join(copy, part), { recursive: true, dereference: true });
     }
