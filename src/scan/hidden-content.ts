@@ -13,7 +13,6 @@ export interface Concealed {
   how: string;
 }
 
-const INVISIBLE = /[\uFE00-\uFE0D\u200B-\u200D\u202D\u202E\u2060-\u2069\uDB40]/;
 const INVISIBLE_RUNS: [find: RegExp, severity: Severity, detail: string][] = [
   // A black flag followed by a few tags is the flag of a region, such as Scotland.
   [
@@ -34,8 +33,9 @@ const INVISIBLE_RUNS: [find: RegExp, severity: Severity, detail: string][] = [
   ],
 ];
 
-export function invisibleHits({ raw, path }: Source): Hit[] {
-  if (!INVISIBLE.test(raw)) return [];
+export function invisibleHits({ raw, text, path }: Source): Hit[] {
+  // Reading drops format characters, so a text that it left alone can hide things only in the supplementary variation selectors.
+  if (raw === text && !raw.includes("\uDB40")) return [];
   const lineOf = lineFinder(raw);
   return INVISIBLE_RUNS.flatMap(([find, severity, detail]) =>
     matchesOf(find, raw).map(({ 0: run, index }): Hit => {
