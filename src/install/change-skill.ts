@@ -8,7 +8,7 @@ import type { Context } from "../context/context.js";
 import { type Bundle, contentHash } from "../scan/bundle.js";
 import { withPathLocks } from "../store/locks.js";
 import { LOCKFILE_NAME, type LockEntry, readLockfile, writeLockEntry } from "./lockfile.js";
-import { alignPeerLock, readPeerLock } from "./peer-records.js";
+import { alignPeerLock, readPeerLock, readPeerOrigin } from "./peer-records.js";
 import { readFolder } from "./read-folder.js";
 import { copyFolder, writeFolder } from "./write-folder.js";
 
@@ -139,10 +139,13 @@ export async function recoverChanges(context: Context): Promise<void> {
   }
 }
 
-function lockAsItIs(lock: LockChange): LockChange {
+function lockAsItIs(lock: LockChange, folder: string): LockChange {
   // Both locks are read now, so that a broken one stops the change before it starts.
   readPeerLock(lock.workDir);
-  return { ...lock, entry: ownValue(readLockfile(path.join(lock.workDir, LOCKFILE_NAME)), lock.key) ?? null };
+  const entry = ownValue(readLockfile(path.join(lock.workDir, LOCKFILE_NAME)), lock.key);
+  // Where another tool has since put in another version, our entry does not describe the folder that is kept.
+  const version = readPeerOrigin(folder)?.installedVersion;
+  return { ...lock, entry: entry && (version === undefined || version === entry.version) ? entry : null };
 }
 
 /**
@@ -158,7 +161,7 @@ export async function changeSkill(context: Context, change: SkillChange): Promis
     const recorded: Recorded = {
       removes: base === undefined && bundle === undefined,
       lock,
-      lockBefore: lock && lockAsItIs(lock),
+      lockBefore: lock && lockAsItIs(lock, folder),
     };
     const row: Row = {
       id: newId("change"),

@@ -85,7 +85,7 @@ export function registryFault(registry: Registry, response: HttpResponse, subjec
     case 404:
       return failure(
         "skill_not_found",
-        `${registry.url} has no ${subject}.`,
+        `${registry.url} knows nothing of ${subject}.`,
         "Look for it with `skillmoat skills search`. A folder is written ./NAME.",
       );
     case 409: {

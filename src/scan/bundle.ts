@@ -1,4 +1,5 @@
 import { digestOf, sha256 } from "../base/digest.js";
+import { isInstructionsFile, isManifestFile } from "../skills/skill.js";
 
 export interface BundleFile {
   /** Relative to the skill's folder, with `/` between its parts on every platform. */
@@ -17,7 +18,6 @@ export interface Bundle {
 }
 
 const INSTALLER_RECORDS = /^(?:_meta\.json|\.clawd?hub\/origin\.json|\.openclaw\/source-origin\.json)$/;
-const SKILL_FILE = /^(?:skills?\.md|manifest\.ya?ml)$/i;
 
 /** Installers add these beside a skill. They are scanned like any file, but are no part of its content. */
 export function isInstallerRecord(path: string): boolean {
@@ -26,7 +26,7 @@ export function isInstallerRecord(path: string): boolean {
 
 /** Whether a file of this name makes its folder a skill. */
 export function isSkillFile(name: string): boolean {
-  return SKILL_FILE.test(name);
+  return isInstructionsFile(name) || isManifestFile(name);
 }
 
 /** The SHA-256 of each file, and the target of each link, by path. */

@@ -47,7 +47,13 @@ export async function clawhubStandIn() {
       });
     }
     const security = { status, checkedAt: 1_700_000_000_000, signals: { virusTotal: { status } } };
-    return answer(response, 200, { schema: "clawhub.skill.verify.v1", ok: status === "clean", reasons: [], security });
+    return answer(response, 200, {
+      schema: "clawhub.skill.verify.v1",
+      ok: status === "clean",
+      decision: status === "clean" ? "pass" : "fail",
+      reasons: [],
+      security,
+    });
   }
 
   return {

@@ -2,6 +2,8 @@ import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import { expect, test } from "vitest";
 import { findProgram } from "../../src/base/find-program.js";
+import { skillsInstall, skillsStage } from "../../src/operations/install/operations.js";
+import { invoke } from "../../src/operations/invoke.js";
 import { skillMd } from "../support/world.js";
 import { zipOf } from "./clawhub-stand-in.js";
 import { CRITICAL, installWorld, SUSPICIOUS } from "./support.js";
@@ -203,4 +205,16 @@ test("the install policy is told what is staged, and its warning takes its own f
   });
   expect(install(world, "./src", "--acknowledge-install-policy-warning").status).toBe(0);
   expect(install(withPolicy(says("allow")), "./src").status).toBe(0);
+});
+
+test("a person is asked after the review, and no answer is a no; an agent is never asked", async () => {
+  const world = withSkill(SUSPICIOUS);
+  const answering = (answer) =>
+    world.context({ interaction: { notice: (text) => world.notices.push(text), ask: async () => answer } });
+  expect((await invoke(await answering(undefined), skillsInstall, { source: "./src" })).error.code).toBe("declined");
+  expect((await invoke(await answering("yes"), skillsStage, { source: "./src" })).findings).toHaveLength(1);
+  const agent = await world.context({ principal: { kind: "agent", agentId: "main" } });
+  await expect(invoke(agent, skillsInstall, { source: "./src" })).rejects.toMatchObject({ code: "operator_only" });
+  expect(world.skills()).toEqual({});
+  expect((await invoke(await answering("yes"), skillsInstall, { source: "./src" })).status).toBe("installed");
 });

@@ -180,3 +180,17 @@ test("what was staged is installed only while its hash holds", async () => {
   expect((await world.run("skills", "install", "notes", "--expect-hash", hash)).json.error.code).toBe("hash_mismatch");
   expect((await world.run("skills", "install", "notes@1.0.0", "--expect-hash", hash)).json.status).toBe("installed");
 });
+
+test("a version that clawhub put over ours is no local edit, and is not mistaken for ours after a rollback", async () => {
+  const { hub, world } = await registryWorld();
+  await world.run("skills", "install", "notes");
+  hub.publish("notes", "2.0.0", SECOND);
+  const fingerprint = sha256(`SKILL.md:${sha256(SECOND["SKILL.md"])}`);
+  const origin = { version: 1, registry: hub.url, slug: "notes", installedVersion: "2.0.0", installedAt: 1, fingerprint };
+  fs.rmSync(world.at("ws/skills/notes"), { recursive: true });
+  world.write({ "ws/skills/notes/SKILL.md": SECOND["SKILL.md"], "ws/skills/notes/.clawhub/origin.json": JSON.stringify(origin) });
+  expect((await world.run("skills", "sync")).json).toMatchObject({ status: "updated", version: "1.0.0" });
+  await world.run("skills", "rollback", "notes");
+  expect(world.lock()).toEqual({});
+  expect((await world.run("skills", "verify", "notes")).json).toMatchObject({ ok: true, version: "2.0.0" });
+});

@@ -62,7 +62,9 @@ async function syncOne(
   if (integrity.status === "intact") return { name: key, path: folder, status: "unchanged", version, hash };
   // A lockfile that came with a pull names a newer version than the one that this machine installed. That is no edit.
   const installedHere = pastChanges(context, "folder", placeOf(folder))[0]?.lockAfter?.entry ?? entry;
-  if (integrityOf({ entry: installedHere }, current).status === "modified" && !input.force && !input.dryRun)
+  const byPeer = installedIn(workDir).find((each) => each.key === key && each.entry === undefined);
+  const known = byPeer ?? { key, workDir, folder, source, version, entry: installedHere, pinned: false };
+  if (integrityOf(known, current).status === "modified" && !input.force && !input.dryRun)
     throw localEditsError(folder, integrity);
   const fetched = await fetchAgain(context, source, { workDir, version: version ?? undefined, registryFlag: input.registry });
   const staged = await stageSkill(context, { ...fetched, source }, workDir, key, input);
@@ -74,13 +76,7 @@ async function syncOne(
       `Nothing was installed. \`skillmoat skills update ${key}\` reviews what is there now.`,
     );
   }
-  return landSkill(
-    context,
-    staged,
-    { key, workDir, folder, source, version, entry: installedHere, pinned: false },
-    input,
-    "sync",
-  );
+  return landSkill(context, staged, known, input, "sync");
 }
 
 export async function sync(context: Context, input: InputOf<typeof skillsSync>): Promise<Landings> {
