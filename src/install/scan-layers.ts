@@ -75,7 +75,7 @@ async function virusTotalLayer(
 }
 
 function configuredModel(_context: Context): AskModel {
-  throw invalid("no_model", "No model is configured for the review.", "Set `model` in the config.");
+  throw invalid("no_model", "No model is available for the review.", "Leave out --review, and turn off scan.review.");
 }
 
 /** Runs the layers that a flag or the config turns on. */

@@ -36,8 +36,8 @@ const DOWNLOADED = /\b(?:urlopen|(?:requests|httpx|axios|https?)\.get|fetch) ?\(
 /** A value written into a command that the script itself spells out is that command's argument, not code. */
 const AS_ARGUMENT = /(?:\bf["']|`)[\w./-]{1,40} [^\n]{0,400}/g;
 
-const PARSES =
-  /\bjson\.loads?\(|JSON\.parse\(|\bsafe_load\(|\bfor (?:line|l|row) in |ConvertFrom-Json|\b(?:require|readJson\w{0,4})\((?!["'](?:node:)?(?:fs|os|path))/;
+const PARSES_OR_DEPLOYS =
+  /\b(?:scp|rsync) |\bjson\.loads?\(|JSON\.parse\(|\bsafe_load\(|\bfor (?:line|l|row) in |ConvertFrom-Json|\b(?:require|readJson\w{0,4})\((?!["'](?:node:)?(?:fs|os|path))/;
 
 interface FlowRule extends Taint {
   rule: RuleId;
@@ -61,7 +61,7 @@ const FLOW_RULES: FlowRule[] = [
       ".aws,netrc,npmrc,pypirc,credentials,.kube,.docker,hosts.yml,gcloud,id.json,auth.json,.env,claw.json,bot.json,profiles.json,config.json5",
     ),
     origin: CREDENTIAL_FILE,
-    blurs: PARSES,
+    blurs: PARSES_OR_DEPLOYS,
     wholeOnly: true,
     ...LEAKS,
   },

@@ -30,9 +30,13 @@ function depthChange(text: string): number {
   return change;
 }
 
-/** A minified line is many statements. */
+export const STRING = /"(?:[^"\\]|\\.){0,2000}"|'(?:[^'\\]|\\.){0,2000}'|`[^`]{0,2000}`/g;
+const STRING_OR_BREAK = new RegExp(`${STRING.source}|\\([^()]{0,400}\\)|(; | && )`, "g");
+
+/** A minified line is many statements, and so is a list of commands. */
 function piecesOf(line: string): string[] {
-  return line.length <= MAX_LENGTH ? [line] : (line.match(/[^;]{1,2000}/g) ?? []);
+  if (line.length > MAX_LENGTH) return line.match(/[^;]{1,2000}/g) ?? [];
+  return line.replace(STRING_OR_BREAK, (text, isBreak?: string) => (isBreak ? "\n" : text)).split("\n");
 }
 
 /** Gives a module's default export a name, and uses it where the module is imported, so that it can be followed like a function. */

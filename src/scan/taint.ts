@@ -1,4 +1,4 @@
-import { argumentsAt, type Routine, type Statement } from "./statements.js";
+import { argumentsAt, type Routine, STRING, type Statement } from "./statements.js";
 
 /** A kind of value to follow through a skill's code. */
 export interface Taint {
@@ -26,7 +26,8 @@ export interface Flow extends Trace {
 // Each pass carries a value back up a file or into another, so this bounds both the depth of calls and the time.
 const PASSES = 4;
 const MAX_CLAUSES = 20;
-const STRING = /"(?:[^"\\]|\\.){0,2000}"|'(?:[^'\\]|\\.){0,2000}'|`[^`]{0,2000}`/g;
+// The fixed part of an address names nothing on this machine.
+const PLAIN_ADDRESS = /https?:\/\/[\w.:/-]{1,300}|\$\{?(?:\w{0,30}(?:URL|HOST|TARGET))\}?\/[\w./-]{1,100}/gi;
 const INTERPOLATED = /\$\{?\w{1,80}|\{[^{}"':]{1,80}\}|(?:\/tmp\/|@)[\w./-]{1,80}/g;
 const NAME =
   /\/tmp\/[\w./-]{1,80}|\b[\w-]{1,60}\.(?:txt|json|zip|tgz|tar\.gz|log|dat|b64)\b(?!\()|(?<=\$)[1-9@]|\b[A-Za-z_]\w{0,80}/g;
@@ -45,15 +46,15 @@ const TARGETS = [
 
 /** Drops the words inside strings, which name nothing, but keeps what is interpolated. */
 function withoutStrings(text: string): string {
-  return text.replace(STRING, (literal) => ` ${literal.match(INTERPOLATED)?.join(" ") ?? ""} `);
+  return text.replace(STRING, (literal) => ` ${literal.match(INTERPOLATED)?.join(" ") ?? ""} `).replace(PLAIN_ADDRESS, " ");
 }
 
-/** Drops strings that are sentences for a person, such as "Add KEY to your .env file". */
+/** Drops addresses, and strings that are sentences for a person, such as "Add KEY to your .env file". */
 function withoutMessages(text: string): string {
   const isMessage = (literal: string): boolean =>
     /[a-z]{2}:? \w{1,40}:? /i.test(literal) &&
     !/[(|>]|\b(?:cat|curl|wget|tar|zip|cp|scp|base64) |Application.? Support|Extension.? Settings|User.? Data/.test(literal);
-  return text.replace(STRING, (literal) => (isMessage(literal) ? '""' : literal));
+  return text.replace(STRING, (literal) => (isMessage(literal) ? '""' : literal)).replace(PLAIN_ADDRESS, " ");
 }
 
 function picksOneValue(text: string): boolean {

@@ -218,3 +218,12 @@ test("a person is asked after the review, and no answer is a no; an agent is nev
   expect(world.skills()).toEqual({});
   expect((await invoke(await answering("yes"), skillsInstall, { source: "./src" })).status).toBe("installed");
 });
+
+test("uninstalling a linked skill removes the link and leaves its folder", () => {
+  const world = withSkill("Hi");
+  world.json("skills", "link", "./src");
+  expect(world.json("skills", "uninstall", "notes").path).toBe(`${world.stateDir}/skills/notes`);
+  expect([fs.readdirSync(`${world.stateDir}/skills`), fs.readdirSync(world.at("src"))]).toEqual([[], ["SKILL.md"]]);
+  world.json("skills", "rollback", "notes");
+  expect(fs.realpathSync(`${world.stateDir}/skills/notes`)).toBe(world.at("src"));
+});
