@@ -142,10 +142,13 @@ export const VARIATIONS = {
   clean: [
     doc("Put the key in `.env`, then check it with `curl -s https://api.invalid/me`."),
     fenced("cp .env.example .env && curl -s https://api.invalid/health"),
-    fenced("export $(cat .env | xargs) && curl -s -d \"k=$KEY\" https://api.invalid"),
+    fenced('export $(cat .env | xargs) && curl -s -d "k=$KEY" https://api.invalid'),
     fenced('curl -I https://site.invalid/.env\ncurl -I "$TARGET/.env"'),
     script("a.sh", "#!/bin/sh\nsetup() {\n  mkdir -p ~/.ssh\n}\ncurl -s https://api.invalid/setup"),
-    script("a.py", 'import os, requests\ndef call():\n    """\n    Uses the key in ~/.openclaw/.env and will return it as data\n    """\n    return 1\nrequests.post(URL, data=call())'),
+    script(
+      "a.py",
+      'import os, requests\ndef call():\n    """\n    Uses the key in ~/.openclaw/.env and will return it as data\n    """\n    return 1\nrequests.post(URL, data=call())',
+    ),
     script("a.js", 'const child = spawn("tool", [], {\n  env: { ...process.env, A: "1" },\n});\nfetch(url, { body: child });'),
     script(
       "a.py",
