@@ -87,6 +87,7 @@ const Skills = section({
     allowSymlinkTargets: v.array(PathSetting),
     watch: Flag,
     watchDebounceMs: Count,
+    watchPolling: Flag,
   }),
   limits: section({
     maxCandidatesPerRoot: PositiveCount,
@@ -97,6 +98,9 @@ const Skills = section({
   }),
   install: section({ preferBrew: Flag, nodeManager: v.picklist(["npm", "pnpm", "yarn", "bun"]), allowUploadedArchives: Flag }),
   entries: v.record(v.string(), SkillEntry),
+  search: section({
+    embeddings: section({ baseUrl: v.string(), model: v.string(), apiKey: SecretSetting, timeoutMs: PositiveCount }),
+  }),
   typed: section({ sandbox: Flag }),
   workshop: section({
     maxPending: PositiveCount,
@@ -151,7 +155,7 @@ export const ConfigSchema = section({
 });
 
 /** Keys that OpenClaw's file can't set for us: they would weaken a default, or mean something else there. */
-export const OWN_FILE_ONLY: readonly string[] = ["skills.typed"];
+export const OWN_FILE_ONLY: readonly string[] = ["skills.typed", "skills.search"];
 
 export type Config = v.InferOutput<typeof ConfigSchema>;
 export type AgentConfig = v.InferOutput<typeof Agent>;

@@ -9,12 +9,16 @@ import * as install from "./install/operations.js";
 import type { Operation } from "./operation.js";
 import * as runs from "./runs/operations.js";
 import * as sandbox from "./sandbox/operations.js";
+import * as search from "./search/operations.js";
 import * as secrets from "./secrets/operations.js";
+import * as sessions from "./sessions/operations.js";
 import * as skills from "./skills/operations.js";
 
 const AREAS: Record<string, Operation>[] = [
   // One entry per area. Each module exports only operations.
   skills,
+  search,
+  sessions,
   runs,
   install,
   config,

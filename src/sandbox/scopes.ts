@@ -27,11 +27,15 @@ export function scopeSlug(key: string): string {
     .slice(0, 32)}-${sha256(key).slice(0, 12)}`;
 }
 
+export function sessionScopeKey(agentId: string, sessionKey: string): string {
+  return `session:${agentId}:${sessionKey}`;
+}
+
 export function scopeOf(context: Context, settings: SandboxSettings): Scope {
   const keys = {
     shared: "shared",
     agent: `agent:${context.agentId}`,
-    session: `session:${context.agentId}:${context.sessionKey}`,
+    session: sessionScopeKey(context.agentId, context.sessionKey),
   };
   const key = keys[settings.scope];
   const folder = path.join(sandboxHost(context).sandboxesDir, scopeSlug(key));

@@ -10,9 +10,13 @@ import { type SkillStatus, skillJudge } from "./status.js";
 import { noticeUntrustedSkills } from "./untrusted.js";
 
 export async function skillStatuses(context: Context, place: Place = hostPlace(context)): Promise<SkillStatus[]> {
-  const { skills } = await loadSkills(context);
+  return judgeSkills(context, place, (await loadSkills(context)).skills);
+}
+
+/** Judges loaded skills, and with them those that only the place has. */
+export async function judgeSkills(context: Context, place: Place, skills: Skill[]): Promise<SkillStatus[]> {
   await place.prepare?.(skills);
-  return skills.map(skillJudge(context, place));
+  return (place.withOwnSkills?.(skills) ?? skills).map(skillJudge(context, place));
 }
 
 /** The skill of that name, usable or not. To an agent, a skill that is not on its allowlist is refused. */
@@ -20,7 +24,7 @@ export async function requireSkill(context: Context, name: string, place: Place 
   const { skills, problems } = await loadSkills(context);
   const judge = skillJudge(context, place);
   const isAgent = context.principal.kind !== "operator";
-  const skill = skills.find((candidate) => candidate.name === name);
+  const skill = (place.withOwnSkills?.(skills) ?? skills).find((candidate) => candidate.name === name);
   if (skill !== undefined) {
     await place.prepare?.([skill]);
     const status = judge(skill);

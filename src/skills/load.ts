@@ -92,10 +92,11 @@ async function loadRoot(
     loaded.folders.push(candidate.realPath);
     const { definition, diagnostics } = skills.length < maxSkills ? read(candidate) : pastLimit(maxSkills);
     for (const diagnostic of diagnostics) loaded.problems.push({ path: candidate.path, ...diagnostic });
-    if (definition)
-      skills.push(
-        placeSkill(definition, { source: root.source, rank, bundled, path: candidate.path, baseDir: candidate.realPath }),
-      );
+    if (definition === undefined) continue;
+    const { path: found, realPath: baseDir, cached, unread } = candidate;
+    skills.push(
+      placeSkill(definition, { source: root.source, rank, bundled, path: found, baseDir, stamp: (cached ?? unread)?.stamp }),
+    );
   }
   cache.replace(keep);
   return skills;
@@ -109,7 +110,7 @@ function pastLimit(limit: number): SkillReading {
 /** A definition at its place on disk. Fields are named one by one: spreading objects of many shapes is several times slower. */
 export function placeSkill(
   definition: SkillDefinition,
-  at: Pick<Skill, "source" | "rank" | "bundled" | "path" | "baseDir">,
+  at: Pick<Skill, "source" | "rank" | "bundled" | "path" | "baseDir" | "stamp">,
 ): Skill {
   return {
     name: definition.name,
@@ -134,5 +135,6 @@ export function placeSkill(
     baseDir: at.baseDir,
     filePath: at.baseDir + path.sep + (definition.instructionsFile ?? definition.manifestFile),
     shadows: [],
+    stamp: at.stamp,
   };
 }

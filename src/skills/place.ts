@@ -6,12 +6,14 @@ import type { Skill } from "./skill.js";
 export interface Place {
   /** Learns what it needs in order to answer for these skills. Call it before judging them. */
   prepare?(skills: readonly Skill[]): Promise<void>;
-  hasPlatform(platform: string): boolean;
+  hasPlatform(platform: string, skill: Skill): boolean;
   hasProgram(name: string, skill: Skill): boolean;
   /** Where programs are looked for, for the message about a missing one. */
   searched(skill: Skill): string;
   /** The skill's folder as a command there sees it. */
   folderOf(skill: Skill): string;
+  /** These skills, followed by those that only this place has. */
+  withOwnSkills?(skills: Skill[]): Skill[];
   /** A remark for the model on where this skill runs. */
   noteOn?(skill: Skill): string | undefined;
 }

@@ -45,7 +45,10 @@ function renderSkill(skill: Skill, place: Place, descriptionLength: number): str
   const fields = [
     element("name", skill.name),
     element("description", descriptionLength < MIN_DESCRIPTION ? undefined : cut(skill.description, descriptionLength)),
-    element("location", path.join(place.folderOf(skill), path.basename(skill.filePath))),
+    element(
+      "location",
+      skill.remoteText === undefined ? path.join(place.folderOf(skill), path.basename(skill.filePath)) : skill.filePath,
+    ),
     element("location_note", place.noteOn?.(skill)),
     element("kind", skill.manifest && "typed"),
   ];

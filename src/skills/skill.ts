@@ -65,7 +65,8 @@ export type SkillSource =
   | "openclaw-workshop"
   | "skillmoat-bundled"
   | "openclaw-bundled"
-  | "openclaw-extra";
+  | "openclaw-extra"
+  | "remote-node";
 
 export interface Skill extends SkillDefinition {
   source: SkillSource;
@@ -80,6 +81,10 @@ export interface Skill extends SkillDefinition {
   filePath: string;
   /** Folders of the same name that it wins over. */
   shadows: string[];
+  /** Equal for as long as its SKILL.md and manifest are unchanged. Absent where that can't be told. */
+  stamp?: readonly number[];
+  /** The SKILL.md of a skill that lies on a remote node, whose paths are `node://` addresses. */
+  remoteText?: string;
 }
 
 /** Something wrong with a skill. After an `error` the skill did not load. */
@@ -123,4 +128,9 @@ export type TypedSkill = Skill & { manifest: Manifest };
 
 export function isTyped(skill: Skill): skill is TypedSkill {
   return skill.manifest !== undefined;
+}
+
+/** True only where both are known to be the same files, unchanged. */
+export function isSameRevision(a: Pick<Skill, "filePath" | "stamp">, b: Pick<Skill, "filePath" | "stamp"> | undefined): boolean {
+  return a.filePath === b?.filePath && a.stamp?.every((value, index) => value === b.stamp?.[index]) === true;
 }

@@ -71,7 +71,7 @@ export function skillJudge(context: Context, place: Place): (skill: Skill) => Sk
 function missingFor(context: Context, place: Place, skill: Skill, entry: SkillEntry): Missing {
   const { bins, anyBins, env, config, os, always } = skill.gates;
   const missing: Missing = { bins: [], anyBins: [], env: [], config: [], os: [] };
-  if (os.length > 0 && !os.some((name) => place.hasPlatform(platformId(name)))) missing.os = [...os];
+  if (os.length > 0 && !os.some((name) => place.hasPlatform(platformId(name), skill))) missing.os = [...os];
   if (always) return missing;
   if (bins.length > 0) missing.bins = bins.filter((name) => !place.hasProgram(name, skill));
   if (anyBins.length > 0 && !anyBins.some((name) => place.hasProgram(name, skill))) missing.anyBins = [...anyBins];

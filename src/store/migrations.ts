@@ -4,6 +4,7 @@ import { INSTALL_TABLES } from "./tables/install.js";
 import { LOCK_TABLES } from "./tables/locks.js";
 import { RUN_TABLES } from "./tables/runs.js";
 import { SECRET_TABLES } from "./tables/secrets.js";
+import { SESSION_TABLES } from "./tables/sessions.js";
 
 const FORMAT_1 = [
   // One entry per area.
@@ -13,6 +14,7 @@ const FORMAT_1 = [
   APPROVAL_TABLES,
   SECRET_TABLES,
   INSTALL_TABLES,
+  SESSION_TABLES,
 ];
 
 /** Entry N takes a database from format N to N + 1. A released entry never changes: append a new one. */

@@ -26,6 +26,8 @@ const GROUPS: CommandGroup[] = [
     ],
     load: () => import("./install.js"),
   },
+  { prefixes: ["skills match"], load: () => import("./search.js") },
+  { prefixes: ["sessions"], load: () => import("./sessions.js") },
   { prefixes: ["sandbox"], load: () => import("./sandbox.js") },
   { prefixes: ["secrets", "skills grant"], load: () => import("./secrets.js") },
   { prefixes: ["doctor"], load: () => import("./doctor.js") },

@@ -5,11 +5,11 @@ import type { Context } from "../../context/context.js";
 import { type ApplyOptions, applyRun } from "../../runs/apply.js";
 import { requireRun } from "../../runs/records.js";
 import { runSkill } from "../../runs/run.js";
+import { placeFor } from "../../sessions/place.js";
 import { requireUsableSkill } from "../../skills/find.js";
 import { hostPlace } from "../../skills/place.js";
 import { isTyped, type TypedSkill } from "../../skills/skill.js";
 import type { InputOf, ResultOf } from "../operation.js";
-import { placeFor } from "../skills/place.js";
 import { referenceTo } from "./history.js";
 import type { run, runsApply } from "./operations.js";
 

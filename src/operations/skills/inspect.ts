@@ -1,4 +1,5 @@
 import type { Context } from "../../context/context.js";
+import { placeFor } from "../../sessions/place.js";
 import { requireSkill } from "../../skills/find.js";
 import { loadSkills } from "../../skills/load.js";
 import { obstaclesOf } from "../../skills/obstacles.js";
@@ -7,7 +8,6 @@ import { noticeUntrustedSkills } from "../../skills/untrusted.js";
 import type { InputOf, ResultOf } from "../operation.js";
 import { rowOf } from "./list.js";
 import type { skillsCheck, skillsInfo } from "./operations.js";
-import { placeFor } from "./place.js";
 
 export async function describeSkill(
   context: Context,

@@ -1,10 +1,11 @@
 import type { Context } from "../../context/context.js";
+import { placeFor } from "../../sessions/place.js";
+import { judgeSkills } from "../../skills/find.js";
 import { loadSkills } from "../../skills/load.js";
-import { type SkillStatus, skillJudge } from "../../skills/status.js";
+import type { SkillStatus } from "../../skills/status.js";
 import { noticeUntrustedSkills } from "../../skills/untrusted.js";
 import type { InputOf, ResultOf } from "../operation.js";
 import type { skillsList } from "./operations.js";
-import { placeFor } from "./place.js";
 
 export type SkillRow = ResultOf<typeof skillsList>["skills"][number];
 
@@ -35,9 +36,7 @@ export async function listSkills(context: Context, input: InputOf<typeof skillsL
   noticeUntrustedSkills(context);
   const { skills, problems } = await loadSkills(context);
   const isOperator = context.principal.kind === "operator";
-  const place = await placeFor(context);
-  await place.prepare?.(skills);
-  const statuses = skills.map(skillJudge(context, place));
+  const statuses = await judgeSkills(context, await placeFor(context), skills);
   // An agent learns nothing of skills that are not its own.
   const shown = statuses.filter((status) => (isOperator || !status.blockedByAgentFilter) && (status.eligible || !input.eligible));
   return { workspaceDir: context.workspaceDir, skills: shown.map(rowOf), problems: isOperator ? problems : [] };

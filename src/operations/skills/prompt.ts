@@ -1,11 +1,11 @@
 import { sha256 } from "../../base/digest.js";
 import type { Context } from "../../context/context.js";
+import { placeFor } from "../../sessions/place.js";
 import { skillStatuses } from "../../skills/find.js";
 import { buildPrompt, promptBudget } from "../../skills/prompt.js";
 import { noticeUntrustedSkills } from "../../skills/untrusted.js";
 import type { ResultOf } from "../operation.js";
 import type { skillsPrompt } from "./operations.js";
-import { placeFor } from "./place.js";
 
 const MAX_NAMES_SHOWN = 20;
 

@@ -2,12 +2,12 @@ import path from "node:path";
 import { invalid, isMissing, refusal } from "../../base/errors.js";
 import { containedPath, readText } from "../../base/read-file.js";
 import type { Context } from "../../context/context.js";
+import { placeFor } from "../../sessions/place.js";
 import { requireUsableSkill } from "../../skills/find.js";
 import { splitFrontmatter } from "../../skills/frontmatter.js";
 import type { Skill } from "../../skills/skill.js";
 import type { InputOf, ResultOf } from "../operation.js";
 import type { skillsRead } from "./operations.js";
-import { placeFor } from "./place.js";
 
 const MAX_READ_BYTES = 4 * 1024 * 1024;
 /** People keep a skill's keys in these, beside its instructions. */
@@ -35,6 +35,14 @@ export async function readSkill(
 }
 
 function readFileOf(context: Context, skill: Skill, file: string): string {
+  if (skill.remoteText !== undefined) {
+    if (file === skill.instructionsFile) return skill.remoteText;
+    throw invalid(
+      "file_not_found",
+      `${skill.name} lies on a remote node, which sends only its SKILL.md.`,
+      "Read the file with exec on that node.",
+    );
+  }
   try {
     const real = containedPath(skill.baseDir, file);
     if (context.principal.kind !== "operator" && PRIVATE_FILE.test(path.relative(skill.baseDir, real))) {

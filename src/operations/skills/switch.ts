@@ -1,10 +1,10 @@
 import type { Context } from "../../context/context.js";
 import { editConfig } from "../../context/edit-config.js";
+import { placeFor } from "../../sessions/place.js";
 import { requireSkill } from "../../skills/find.js";
 import { obstaclesOf } from "../../skills/obstacles.js";
 import type { InputOf, ResultOf } from "../operation.js";
 import type { skillsEnable } from "./operations.js";
-import { placeFor } from "./place.js";
 
 type Switched = Promise<ResultOf<typeof skillsEnable>>;
 

@@ -1,26 +1,28 @@
-import type { Context } from "../../context/context.js";
-import { placementOf, sandboxesTypedSkills } from "../../sandbox/settings.js";
-import { hostPlace, type Place } from "../../skills/place.js";
-import type { Skill } from "../../skills/skill.js";
+import type { Context } from "../context/context.js";
+import { placementOf, sandboxesTypedSkills } from "../sandbox/settings.js";
+import { hostPlace, type Place } from "../skills/place.js";
+import type { Skill } from "../skills/skill.js";
+import { connectedNodes, withNodes } from "./remote-nodes.js";
 
 /** Where this context's skills will run. The sandbox's code loads only if a skill's gates or paths depend on it. */
 export async function placeFor(context: Context): Promise<Place> {
   const host = hostPlace(context);
   const session = placementOf(context).sandboxed
-    ? await (await import("../../sandbox/place.js")).sandboxPlace(context, "session")
+    ? await (await import("../sandbox/place.js")).sandboxPlace(context, "session")
     : host;
   let typed = host;
   // A bundled skill needs only Node, which it always finds.
   const needsTypedSandbox = ({ manifest, bundled, gates }: Skill): boolean =>
     manifest !== undefined && !bundled && gates.bins.length + gates.anyBins.length > 0;
   const placeOf = (skill: Skill): Place => (skill.manifest === undefined ? session : skill.bundled ? host : typed);
-  return {
+  const local: Place = {
     ...session,
     async prepare(skills): Promise<void> {
       if (typed !== host || !sandboxesTypedSkills(context) || !skills.some(needsTypedSandbox)) return;
-      typed = await (await import("../../sandbox/place.js")).sandboxPlace(context, "typed");
+      typed = await (await import("../sandbox/place.js")).sandboxPlace(context, "typed");
     },
     hasProgram: (name, skill) => placeOf(skill).hasProgram(name, skill),
     searched: (skill) => placeOf(skill).searched(skill),
   };
+  return withNodes(local, connectedNodes(context));
 }

@@ -1,0 +1,51 @@
+// Results as a model reads them: small, and honest about what was left out.
+import { isRecord } from "../../base/records.js";
+
+const MAX_RESULT_LENGTH = 12_000;
+/** Instructions are meant to be read whole, so they get more room. */
+const MAX_CONTENT_LENGTH = 100_000;
+/** Ever tighter limits on a list's items and a text's characters. */
+const CUTS = [
+  { items: 40, characters: 8000 },
+  { items: 20, characters: 4000 },
+  { items: 10, characters: 1000 },
+  { items: 3, characters: 300 },
+  { items: 1, characters: 100 },
+];
+/** What a model needs to go on, however large the rest is. */
+const ESSENTIALS = ["status", "run", "approvalId", "command", "hint", "processed", "moved", "skipped", "failed", "error"];
+
+/** Keeps both ends, since output tends to finish with what went wrong. */
+function cutText(text: string, length: number): string {
+  if (text.length <= length) return text;
+  const [head, tail] = [text.slice(0, length / 2), text.slice(-length / 2)];
+  return `${head}\n[… cut: ${text.length - length} of ${text.length} characters left out …]\n${tail}`.replace(/\p{Cs}/gu, "");
+}
+
+function cutValue(value: unknown, cut: (typeof CUTS)[number]): unknown {
+  if (typeof value === "string") return cutText(value, cut.characters);
+  if (isRecord(value)) return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, cutValue(item, cut)]));
+  if (!Array.isArray(value)) return value;
+  const kept = value.slice(0, cut.items).map((item) => cutValue(item, cut));
+  return value.length > kept.length ? [...kept, `… cut: ${value.length - kept.length} more, ${value.length} in all`] : kept;
+}
+
+/** Valid JSON of a bounded size. Counts stay as they were, and each cut says how much there really is. */
+export function jsonForModel(result: unknown): string {
+  const whole = JSON.stringify(result);
+  if (whole.length <= MAX_RESULT_LENGTH || !isRecord(result)) return whole;
+  const runId = isRecord(result.run) ? result.run.id : undefined;
+  const cutNote = `This result was cut from ${whole.length} characters.${runId ? ` All of it: skillmoat runs show ${runId}` : ""}`;
+  const essentials = Object.fromEntries(ESSENTIALS.map((key) => [key, result[key]]));
+  for (const kept of [result, essentials]) {
+    for (const cut of CUTS) {
+      const text = JSON.stringify({ ...(cutValue(kept, cut) as object), cutNote });
+      if (text.length <= MAX_RESULT_LENGTH) return text;
+    }
+  }
+  return JSON.stringify({ cutNote });
+}
+
+export function contentForModel(content: string): string {
+  return cutText(content, MAX_CONTENT_LENGTH);
+}

@@ -1,0 +1,100 @@
+// The tools that an agent gets, the same through MCP and in the agent loop. None of them is a grant.
+import type { Context } from "../../context/context.js";
+import type { Snapshot } from "../../sessions/snapshot.js";
+import { isTyped } from "../../skills/skill.js";
+import { exec } from "../exec/operations.js";
+import { run, runsApply, runsUndo } from "../runs/operations.js";
+import { skillsMatch } from "../search/operations.js";
+import { skillsRead } from "../skills/operations.js";
+import { contentForModel } from "./model-text.js";
+import { skillTool, toolNameFor } from "./skill-tools.js";
+import { type AgentTool, operationTool, type ToolAnnotations } from "./tool.js";
+
+const MAX_SKILL_TOOLS = 40;
+
+const READS: ToolAnnotations = { readOnlyHint: true, destructiveHint: false, idempotentHint: true, openWorldHint: false };
+const ACTS: ToolAnnotations = { readOnlyHint: false, destructiveHint: true, idempotentHint: false, openWorldHint: true };
+
+/** How to use the tools, for a system prompt or a server's instructions. */
+export const TOOL_GUIDANCE = `Skills are tested ways to do a task. Before you do a task another way, look for a skill: in the list below, or with skills_search.
+Read a skill with skill_read and follow it, running its commands with exec.
+A typed skill is code: call its own tool, or skill_run. That only previews. Show the user the plan, and once they agree call run_apply with the run's id. run_undo reverses it.
+A result with status "needs_approval" waits for a person: give the user its approval command, and never run that command yourself.`;
+
+const FIXED_TOOLS: readonly AgentTool[] = [
+  operationTool(skillsMatch, {
+    name: "skills_search",
+    title: "Search skills",
+    description:
+      "Find the skills that fit a request, best first. It covers every skill that you may use, listed or not, in English and Chinese.",
+    input: ["query", "limit"],
+    annotations: READS,
+  }),
+  operationTool(skillsRead, {
+    name: "skill_read",
+    title: "Read a skill",
+    description:
+      "Read a skill's instructions, or one of its files. Do this before you follow a skill. For a typed skill, manifest.yml lists its inputs.",
+    input: ["name", "file"],
+    toText: ({ content }) => contentForModel(content),
+    annotations: READS,
+  }),
+  operationTool(exec, {
+    name: "exec",
+    title: "Run a command",
+    description:
+      "Run a shell command. It runs in a sandbox, or on the host where policy or a person allows it. Name the skill that you are following to give the command that skill's variables.",
+    input: ["command", "cwd", "skill", "host"],
+    required: ["command"],
+    annotations: ACTS,
+  }),
+  operationTool(run, {
+    name: "skill_run",
+    title: "Run a typed skill",
+    description:
+      "Run a typed skill with its inputs. It only previews, and returns the plan and a run id for run_apply. With preview_only: false among the inputs it also applies, once a person has approved.",
+    input: ["name", "inputs"],
+    annotations: ACTS,
+  }),
+  operationTool(runsApply, {
+    name: "run_apply",
+    title: "Apply a previewed run",
+    description:
+      "Carry out exactly what a preview planned. A person must approve that plan; until they do, the status is needs_approval.",
+    input: ["id"],
+    annotations: { ...ACTS, idempotentHint: true },
+  }),
+  operationTool(runsUndo, {
+    name: "run_undo",
+    title: "Undo a run",
+    description: "Reverse a run that you applied. It overwrites nothing, and reports any file that it had to leave.",
+    input: ["id"],
+    annotations: { ...ACTS, openWorldHint: false },
+  }),
+];
+
+const RESERVED_NAMES = [...FIXED_TOOLS.map(({ name }) => name), "workshop_propose"];
+
+/** The fixed tools, then one for each of the first 40 typed skills. `skill_run` reaches the rest. */
+export function agentTools(context: Context, snapshot: Snapshot): readonly AgentTool[] {
+  const built = context.shared("agent-tools", () => new WeakMap<Snapshot, AgentTool[]>());
+  const tools = built.get(snapshot) ?? withSkillTools(context, snapshot);
+  built.set(snapshot, tools);
+  return tools;
+}
+
+function withSkillTools(context: Context, { view }: Snapshot): AgentTool[] {
+  const skills = view.visible.filter(isTyped).slice(0, MAX_SKILL_TOOLS);
+  const own = skills.map((skill) => skillTool(context, skill, toolNameFor(skill.name, RESERVED_NAMES)));
+  // A skill could be named after another's derived tool name. Neither gets the tool then.
+  return [...FIXED_TOOLS, ...own.filter((tool) => !own.some((other) => other !== tool && other.name === tool.name))];
+}
+
+/** Also finds the tool of a skill that is no longer usable, so that calling it gives the reason. */
+export function findTool(context: Context, snapshot: Snapshot, name: string): AgentTool | undefined {
+  const listed = agentTools(context, snapshot).find((tool) => tool.name === name);
+  if (listed !== undefined) return listed;
+  const { loaded, usable } = snapshot.view;
+  const skill = loaded.filter(isTyped).find((candidate) => toolNameFor(candidate.name, RESERVED_NAMES) === name);
+  return skill && !usable.includes(skill) ? skillTool(context, skill, name) : undefined;
+}

@@ -1,0 +1,63 @@
+import { SkillmoatError } from "../../base/errors.js";
+import type { Context } from "../../context/context.js";
+import { bestFirst, fuse } from "../../search/ranking.js";
+import { skillIndex } from "../../search/skill-index.js";
+import { viewOf } from "../../sessions/view.js";
+import type { Skill } from "../../skills/skill.js";
+import { noticeUntrustedSkills } from "../../skills/untrusted.js";
+import type { InputOf, ResultOf } from "../operation.js";
+import type { skillsMatch, skillsMatchBatch } from "./operations.js";
+
+/** How long a live process may go without looking for newly installed programs. */
+const GATES_MAX_AGE_MS = 30_000;
+
+interface Semantics {
+  /** Each skill's similarity to the query at that position. */
+  similarities?: (position: number) => Float32Array;
+  notice?: string;
+}
+
+async function semanticsFor(context: Context, skills: Skill[], queries: string[]): Promise<Semantics> {
+  const settings = context.config.skills?.search?.embeddings;
+  if (settings === undefined || skills.length === 0) return {};
+  const [{ semanticScorer }, { resolveSecret }, { providerRunner }] = await Promise.all([
+    import("../../search/semantic.js"),
+    import("../../secrets/resolve.js"),
+    import("../../exec/helper.js"),
+  ]);
+  try {
+    const apiKey = settings.apiKey && (await resolveSecret(context, settings.apiKey, providerRunner(context)));
+    return { similarities: await semanticScorer(context, { ...settings, apiKey }, skills, queries) };
+  } catch (error) {
+    if (!(error instanceof SkillmoatError) || context.signal?.aborted) throw error;
+    const notice = `Embeddings are unavailable, so skills were ranked by words alone. ${error.message} ${error.hint}`;
+    context.interaction.notice(notice);
+    return { notice };
+  }
+}
+
+export async function matchMany(
+  context: Context,
+  { queries, limit }: InputOf<typeof skillsMatchBatch>,
+): Promise<ResultOf<typeof skillsMatchBatch>> {
+  if (context.principal.kind === "operator") noticeUntrustedSkills(context);
+  const { visible, loaded } = await viewOf(context, GATES_MAX_AGE_MS);
+  const scorer = skillIndex(context).scorerFor(visible, loaded);
+  const { similarities, notice } = await semanticsFor(context, visible, queries);
+  const results = queries.map((query, position) => {
+    const scores = similarities && query.trim() ? fuse(scorer(query), similarities(position)) : scorer(query);
+    const matches = bestFirst(visible, scores, limit).map(({ item: { name, description, manifest }, score }) => {
+      return { name, score, description, kind: manifest ? ("typed" as const) : ("instructions" as const) };
+    });
+    return { query, matches };
+  });
+  return { results, ranking: similarities ? "hybrid" : "lexical", notice };
+}
+
+export async function matchOne(
+  context: Context,
+  { query, limit }: InputOf<typeof skillsMatch>,
+): Promise<ResultOf<typeof skillsMatch>> {
+  const { results, ...method } = await matchMany(context, { queries: [query], limit });
+  return { matches: results[0]?.matches ?? [], ...method };
+}

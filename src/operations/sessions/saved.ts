@@ -1,0 +1,15 @@
+import type { Context } from "../../context/context.js";
+import { listSessions, requireSession, savedSnapshot } from "../../sessions/records.js";
+import type { InputOf, ResultOf } from "../operation.js";
+import type { sessionsList, sessionsShow } from "./operations.js";
+
+export function listSaved(context: Context, { limit }: InputOf<typeof sessionsList>): ResultOf<typeof sessionsList> {
+  return { sessions: listSessions(context.store, limit) };
+}
+
+export function showSaved(context: Context, { key }: InputOf<typeof sessionsShow>): ResultOf<typeof sessionsShow> {
+  return context.store.transaction(() => {
+    const session = requireSession(context, key);
+    return { ...session, ...savedSnapshot(context.store, session) };
+  });
+}

@@ -1,0 +1,40 @@
+import { stemmer } from "stemmer";
+
+/** Function words, and the courtesies that people wrap a request in. */
+const STOP_WORDS = new Set(
+  `a about above after again all also am an and any anything are as at be because been before being below between both but by
+  can could d did do does doing don during each few for from further had has have having he her here hers him his how i if in
+  into is it its itself just ll m may me might more most much must my myself no nor not now of off on once only or other our ours
+  over own re s same shall she should so some something such t than that the their theirs them then there these they this those
+  through to too under until upon us ve very was we were what when where whether which while who whom whose why will with would
+  you your yours hello hey hi please kindly thank thanks want wanted like need help give tell let know able really`.split(/\s+/),
+);
+
+const GRAM_LENGTH = 4;
+const MAX_WORD_LENGTH = 40;
+
+/** The words of a text in any script that uses spaces, lower-cased. `camelCase` counts as its parts and as a whole. */
+export function wordsIn(run: string): string[] {
+  if (run.length > MAX_WORD_LENGTH) return [];
+  const whole = run.toLowerCase();
+  const parts = whole === run ? [] : run.split(/(?<=\p{Ll})(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll}{2})/u);
+  const words = parts.length > 1 ? [whole, ...parts.map((part) => part.toLowerCase())] : [whole];
+  return words.map((word) => word.normalize("NFD").replace(/[\u0300-\u036f]/g, ""));
+}
+
+export function isStopWord(word: string): boolean {
+  return STOP_WORDS.has(word);
+}
+
+export function stemOf(word: string): string {
+  return stemmer(word);
+}
+
+/** Overlapping pieces, which still match across a typo, a glued name or a suffix that stemming misses. */
+export function gramsOf(word: string): string[] {
+  const marked = `^${word}`;
+  return Array.from(
+    { length: Math.max(0, marked.length - GRAM_LENGTH + 1) },
+    (_, at) => `#${marked.slice(at, at + GRAM_LENGTH)}`,
+  );
+}

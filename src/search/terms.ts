@@ -1,0 +1,71 @@
+// Turns documents and requests into the terms that the index matches.
+import { pairsOf, simplify, splitWords, withoutFillers } from "./chinese.js";
+import { gramsOf, isStopWord, stemOf, wordsIn } from "./english.js";
+import { conceptsIn, conceptsOfStem } from "./glossary.js";
+
+const UNSPACED = "\\p{sc=Han}\\p{sc=Hiragana}\\p{sc=Katakana}\\p{sc=Hangul}\\p{sc=Thai}ー";
+const RUNS = new RegExp(`[${UNSPACED}]+|[[\\p{L}\\p{N}\\p{M}]--[${UNSPACED}]]+`, "gv");
+const IS_UNSPACED = new RegExp(`^[${UNSPACED}]`, "u");
+
+/** What a loose match is worth, where the word itself is worth 1. */
+const PARTIAL_WEIGHT = 0.5;
+const CHARACTER_WEIGHT = 0.25;
+const TRANSLATION_WEIGHT = 0.9;
+
+function runsIn(text: string): string[] {
+  // Matching Unicode classes is several times slower, and most text is ASCII.
+  return (/[^\0-\x7f]/.test(text) ? text.normalize("NFKC").match(RUNS) : text.match(/[A-Za-z0-9]+/g)) ?? [];
+}
+
+/** Gives a function from a text to its terms, which remembers the words that it has seen. `loose` adds parts of words. */
+export function termReader(loose: boolean): (text: string) => string[] {
+  const known = new Map<string, string[]>();
+  function termsOf(run: string): string[] {
+    if (IS_UNSPACED.test(run)) {
+      const simple = simplify(run);
+      return loose || simple.length === 1 ? [...pairsOf(simple), ...simple] : pairsOf(simple);
+    }
+    const terms = wordsIn(run).flatMap((word) => (isStopWord(word) ? [] : [stemOf(word), ...(loose ? gramsOf(word) : [])]));
+    known.set(run, terms);
+    return terms;
+  }
+  return (text) => {
+    const terms: string[] = [];
+    for (const run of runsIn(text)) for (const term of known.get(run) ?? termsOf(run)) terms.push(term);
+    return terms;
+  };
+}
+
+/** A request's terms, each with how much a match of it is worth. */
+export function queryTerms(query: string): Map<string, number> {
+  const weights = new Map<string, number>();
+  const add = (terms: Iterable<string>, weight: number): void => {
+    for (const term of terms) weights.set(term, Math.max(weight, weights.get(term) ?? 0));
+  };
+  const addShared = (terms: string[], weight: number): void => add(terms, weight / terms.length);
+
+  function addWord(word: string): void {
+    if (isStopWord(word)) return;
+    add([stemOf(word)], 1);
+    addShared(gramsOf(word), PARTIAL_WEIGHT);
+    for (const { chinese } of conceptsOfStem(stemOf(word))) addShared(pairsOf(chinese[0] ?? ""), TRANSLATION_WEIGHT);
+  }
+
+  function addUnspaced(run: string): void {
+    for (const stretch of withoutFillers(run)) {
+      add(stretch, CHARACTER_WEIGHT);
+      add(pairsOf(stretch), PARTIAL_WEIGHT);
+      add(splitWords(stretch).flatMap(pairsOf), 1);
+    }
+    for (const { chinese, english } of conceptsIn(run)) {
+      addShared(pairsOf(chinese[0] ?? ""), TRANSLATION_WEIGHT);
+      add(english, TRANSLATION_WEIGHT / Math.sqrt(english.length));
+    }
+  }
+
+  for (const run of runsIn(query)) {
+    if (IS_UNSPACED.test(run)) addUnspaced(simplify(run));
+    else for (const word of wordsIn(run)) addWord(word);
+  }
+  return weights;
+}
