@@ -18,7 +18,7 @@ export function requireDefinition(bundle: Bundle, folderName: string, maxFileByt
   const own = bundle.files.filter(({ path }) => isInstructionsFile(path) || isManifestFile(path));
   const [large, unread] = [own.find(({ bytes }) => bytes.length > maxFileBytes), bundle.unread?.[0]];
   const fail = (reason: string, hint: string): never => {
-    throw invalid("invalid_skill", `${folderName} can't be installed. ${reason}`, hint);
+    throw invalid("invalid_skill", `${folderName} would not load. ${reason}`, hint);
   };
   if (unread) fail(`${unread.path} can't be read, so it can't be scanned. ${unread.reason}`, "Remove that file from the skill.");
   if (own.length === 0) fail("It has no SKILL.md or manifest.yml that is a plain file.", "Name a skill's own folder.");

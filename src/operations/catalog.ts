@@ -2,6 +2,7 @@ import { invalid } from "../base/errors.js";
 import { didYouMean } from "../base/suggest.js";
 import * as approvals from "./approvals/operations.js";
 import * as audit from "./audit/operations.js";
+import * as authoring from "./authoring/operations.js";
 import * as config from "./config/operations.js";
 import * as doctor from "./doctor/operations.js";
 import * as exec from "./exec/operations.js";
@@ -13,6 +14,7 @@ import * as search from "./search/operations.js";
 import * as secrets from "./secrets/operations.js";
 import * as sessions from "./sessions/operations.js";
 import * as skills from "./skills/operations.js";
+import * as workshop from "./workshop/operations.js";
 
 const AREAS: Record<string, Operation>[] = [
   // One entry per area. Each module exports only operations.
@@ -20,6 +22,8 @@ const AREAS: Record<string, Operation>[] = [
   search,
   sessions,
   runs,
+  workshop,
+  authoring,
   install,
   config,
   exec,

@@ -6,6 +6,7 @@ import { statOf } from "../base/paths.js";
 import { containedPath } from "../base/read-file.js";
 import { ownValue } from "../base/records.js";
 import type { Context } from "../context/context.js";
+import type { Manifest } from "../skills/manifest.js";
 import type { TypedSkill } from "../skills/skill.js";
 
 /** By file ending, the programs that can run a file. The first one installed is used. */
@@ -27,18 +28,50 @@ const INTERPRETERS: Record<string, string[]> = {
 
 const SET_ENTRY = "Set `entry` in the manifest to a file, or to a command such as [python3, src/main.py].";
 
+interface OwnFile {
+  /** Relative to the skill's folder, with `/` between its parts. */
+  path: string;
+  executable: boolean;
+}
+
+/** The manifest's entry as words, or the default file. Throws where that names a file that `files` lacks. */
+export function entryWords(
+  name: string,
+  { entry: declared }: Manifest,
+  files: readonly OwnFile[],
+): { words: string[]; startsWithFile: boolean } {
+  const entry = declared ?? defaultEntry(name, files);
+  const isOwnFile = (word: string): boolean =>
+    files.some((file) => file.path === path.posix.normalize(word.replace(/^\{baseDir\}\//, "").replaceAll("\\", "/")));
+  const words = typeof entry !== "string" ? entry : isOwnFile(entry) ? [entry] : entry.split(/\s+/);
+  const [first = ""] = words;
+  if (!isOwnFile(first) && !path.isAbsolute(first) && (/[\\/]/.test(first) || ownValue(INTERPRETERS, path.extname(first)))) {
+    throw invalid("entry_not_found", `${name} has no file ${first}.`, SET_ENTRY);
+  }
+  return { words, startsWithFile: isOwnFile(first) };
+}
+
+/** The files that an entry could be: those in the skill's folder, in `src/`, and beside whatever the manifest names. */
+function entryCandidates({ baseDir, manifest }: TypedSkill): OwnFile[] {
+  const [named = ""] = [manifest.entry ?? []].flat();
+  const folders = new Set([".", "src", path.posix.dirname(named.replace(/^\{baseDir\}\//, "").replaceAll("\\", "/"))]);
+  return [...folders].flatMap((folder) => {
+    const real = path.join(baseDir, folder);
+    const entries = statOf(real)?.isDirectory() ? fs.readdirSync(real, { withFileTypes: true }) : [];
+    const files = entries.filter((entry) => !entry.isDirectory());
+    return files.map(({ name }) => ({
+      path: path.posix.join(folder, name),
+      executable: isExecutableFile(path.join(real, name)),
+    }));
+  });
+}
+
 /** The command line that starts a typed skill, in its own folder. */
 export function entryCommand(context: Context, skill: TypedSkill): string[] {
-  const entry = skill.manifest.entry ?? defaultEntry(skill);
-  const isOwnFile = (word: string): boolean =>
-    !path.isAbsolute(word) && statOf(path.join(skill.baseDir, word))?.isFile() === true;
-  const words = typeof entry !== "string" ? entry : isOwnFile(entry) ? [entry] : entry.split(/\s+/);
+  const { words, startsWithFile } = entryWords(skill.name, skill.manifest, entryCandidates(skill));
   const [first = "", ...args] = words.map((word) => word.replaceAll("{baseDir}", () => skill.baseDir));
-  if (isOwnFile(first)) return [...commandForFile(context, skill, containedPath(skill.baseDir, first)), ...args];
-  if (!path.isAbsolute(first) && (/[\\/]/.test(first) || ownValue(INTERPRETERS, path.extname(first)))) {
-    throw invalid("entry_not_found", `${skill.name} has no file ${first}.`, SET_ENTRY);
-  }
-  return [requireProgram(context, skill, [first]), ...args];
+  if (!startsWithFile) return [requireProgram(context, skill, [first]), ...args];
+  return [...commandForFile(context, skill, containedPath(skill.baseDir, first.replaceAll("\\", "/"))), ...args];
 }
 
 function requireProgram({ env, host }: Context, skill: TypedSkill, names: string[]): string {
@@ -77,22 +110,18 @@ function interpreterLine(file: string): string[] {
   }
 }
 
-function defaultEntry({ baseDir, name }: TypedSkill): string {
-  const filesIn = (folder: string): string[] =>
-    statOf(path.join(baseDir, folder))?.isDirectory()
-      ? fs
-          .readdirSync(path.join(baseDir, folder), { withFileTypes: true })
-          .flatMap((entry) => (entry.isDirectory() ? [] : path.join(folder, entry.name)))
-      : [];
-  const isSource = (file: string): boolean =>
+function defaultEntry(name: string, files: readonly OwnFile[]): string {
+  const isSource = ({ path: file, executable }: OwnFile): boolean =>
     !/^(\.|__init__\.py$)/.test(path.basename(file)) &&
-    (Object.hasOwn(INTERPRETERS, path.extname(file).toLowerCase()) || isExecutableFile(path.join(baseDir, file)));
-  const isMain = (file: string): boolean => path.parse(file).name === "main";
-  const sources = filesIn("src").filter(isSource);
-  const candidates =
-    [sources.filter(isMain), filesIn(".").filter(isMain).filter(isSource), sources].find((files) => files.length > 0) ?? [];
-  if (candidates.length === 1 && candidates[0] !== undefined) return candidates[0];
+    (executable || Object.hasOwn(INTERPRETERS, path.extname(file).toLowerCase()));
+  const sources = files.filter(isSource).map((file) => file.path);
+  const places = [/^src\/main(\.[^./]+)?$/, /^main(\.[^./]+)?$/, /^src\/[^/]+$/];
+  const [only, ...others] =
+    places.map((place) => sources.filter((file) => place.test(file))).find((found) => found.length > 0) ?? [];
+  if (only !== undefined && others.length === 0) return only;
   const found =
-    candidates.length === 0 ? "has no src/main.*, main.* or source file in src/" : `could start from ${candidates.join(" or ")}`;
+    only === undefined
+      ? "has no src/main.*, main.* or source file in src/"
+      : `could start from ${[only, ...others].join(" or ")}`;
   throw invalid("entry_not_found", `${name} ${found}.`, SET_ENTRY);
 }

@@ -26,3 +26,9 @@ export function pruneRuns(context: Context, currentId: string): void {
   for (const { id } of expired)
     if (!fs.existsSync(trashFolder(context, id))) context.store.run("DELETE FROM runs WHERE id = ?", id);
 }
+
+/** Removes every trace of a run on scratch files. */
+export function forgetRun(context: Context, id: string): void {
+  fs.rmSync(trashFolder(context, id), { recursive: true, force: true });
+  context.store.run("DELETE FROM runs WHERE id = ?", id);
+}

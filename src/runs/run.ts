@@ -11,9 +11,11 @@ import { type Preview, planDigestOf, previewRun } from "./preview.js";
 import { finishRun, interruptedRuns, newRun, type Run, saveRun } from "./records.js";
 import { errorResult, resultOutcome } from "./result.js";
 import { pruneRuns } from "./retention.js";
+import type { Start } from "./start-skill.js";
 
 export interface RunOptions extends ApplyOptions {
   apply?: boolean | undefined;
+  writableFolder?: Start["writableFolder"];
 }
 
 function recordPreview(context: Context, run: Run, { result, steps }: Preview): void {
@@ -64,7 +66,13 @@ async function proceed(context: Context, skill: TypedSkill, run: Run, isApply: b
   const needsPreview = !isApply || run.effects === "plan" || options.expect !== undefined;
   const preview = async (): Promise<Preview> =>
     needsPreview
-      ? previewRun(context, skill, run, { isApply, noSandbox: options.noSandbox ?? false }, options.expect)
+      ? previewRun(
+          context,
+          skill,
+          run,
+          { isApply, noSandbox: options.noSandbox ?? false, writableFolder: options.writableFolder },
+          options.expect,
+        )
       : { result: {} };
 
   /** Stores the preview. Returns the end of the run, unless an apply is to follow. */

@@ -1,4 +1,5 @@
 import { refusal } from "../base/errors.js";
+import { isInside } from "../base/paths.js";
 import type { Context } from "../context/context.js";
 import { execute } from "../exec/execute.js";
 import type { TypedSkill } from "../skills/skill.js";
@@ -13,21 +14,29 @@ export interface Start {
   /** What the skill is told. Whether it can write is the sandbox's decision, not its own. */
   isApply: boolean;
   noSandbox: boolean;
+  /** For `skills test`: a scratch folder that stays writable, so that a preview which writes is caught rather than just stopped. */
+  writableFolder?: string | undefined;
 }
 
 /** Runs the skill's process once, and records its log and the sandbox that really held it. */
-export async function startSkill(context: Context, skill: TypedSkill, run: Run, { isApply, noSandbox }: Start): Promise<Answer> {
+export async function startSkill(
+  context: Context,
+  skill: TypedSkill,
+  run: Run,
+  { isApply, noSandbox, writableFolder }: Start,
+): Promise<Answer> {
   const { inputs, effects, timeoutSeconds } = skill.manifest;
   const paths = namedPaths(skill, run.inputs);
   const writes = isApply && effects === "self";
+  const isWritable = (file: string): boolean => (writableFolder === undefined ? writes : isInside(writableFolder, file));
   const mode = isApply || Object.hasOwn(inputs, "preview_only") ? { preview_only: !isApply } : {};
   const ended = await execute(context, {
     kind: "typed-skill",
     skill,
     argv: entryCommand(context, skill),
     stdin: JSON.stringify({ ...run.inputs, ...mode }),
-    readOnly: writes ? [] : paths,
-    writable: writes ? paths : [],
+    readOnly: paths.filter((file) => !isWritable(file)),
+    writable: paths.filter(isWritable),
     timeoutMs: timeoutSeconds * 1000,
     maxOutputBytes: MAX_OUTPUT_BYTES,
     noSandbox,

@@ -31,6 +31,8 @@ export interface Discovery {
   problems: Problem[];
   /** Folders that hold no skill themselves, in which one may appear. */
   plainFolders: string[];
+  /** An install or a Workshop apply is under way here, or was cut off. */
+  hasOpenChange: boolean;
 }
 
 const isSkillFile = (name: string): boolean => isInstructionsFile(name) || isManifestFile(name);
@@ -42,7 +44,7 @@ export function discover(
   trusted: readonly string[],
   cache: ReadonlyMap<string, CachedFolder>,
 ): Discovery {
-  const found: Discovery = { candidates: [], problems: [], plainFolders: [] };
+  const found: Discovery = { candidates: [], problems: [], plainFolders: [], hasOpenChange: false };
   const entered = new Set<string>();
   const pathOf = (at: string): string => (at === "" ? root.dir : root.dir + path.sep + at);
   const report = (at: string, diagnostic: Diagnostic): void => void found.problems.push({ path: pathOf(at), ...diagnostic });
@@ -57,6 +59,7 @@ export function discover(
     const listedAt = Date.now();
     const entries = fs.readdirSync(realPath, { withFileTypes: true });
     const names = entries.map(({ name }) => name);
+    found.hasOpenChange ||= names.some((name) => name.startsWith(".skillmoat-change"));
     const isSkill = names.some(isSkillFile);
     if (isSkill) take(at, realPath, depth, names, listedAt);
     else if (names.some((name) => MISNAMED_FILE.test(name)) && depth > 0) {

@@ -16,12 +16,19 @@ export interface LoadedSkills {
   problems: Problem[];
   /** The real folders whose entries decided this result, for a watcher. Roots that don't exist yet are not among them. */
   folders: string[];
+  /** An install or a Workshop apply is under way, or was cut off, so a skill may be missing from this result. */
+  hasOpenChange: boolean;
 }
 
 /** Every skill that the context's roots hold now. Unchanged folders come from the cache. */
 export async function loadSkills(context: Context): Promise<LoadedSkills> {
   const trusted = trustedLinkTargets(context);
-  const loaded: LoadedSkills = { skills: [], problems: wideTargetProblems(trusted, context.host.homeDir), folders: [] };
+  const loaded: LoadedSkills = {
+    skills: [],
+    problems: wideTargetProblems(trusted, context.host.homeDir),
+    folders: [],
+    hasOpenChange: false,
+  };
   const winners = new Map<string, Skill>();
   for (const [rank, root] of skillRoots(context).entries()) {
     for (const skill of await loadRoot(context, root, rank, trusted, loaded)) admit(skill, winners, loaded.problems);
@@ -69,7 +76,8 @@ async function loadRoot(
   const cache = context.shared(`skills:${maxFileBytes}:${root.dir}`, () =>
     openFolderCache(context.locations.cacheDir, root.dir, maxFileBytes),
   );
-  const { candidates, problems, plainFolders } = discover(root, realRoot, trusted, cache.folders);
+  const { candidates, problems, plainFolders, hasOpenChange } = discover(root, realRoot, trusted, cache.folders);
+  loaded.hasOpenChange ||= hasOpenChange;
   for (const problem of problems) loaded.problems.push(problem);
   for (const folder of plainFolders) loaded.folders.push(folder);
 

@@ -5,11 +5,13 @@ import { LOCK_TABLES } from "./tables/locks.js";
 import { RUN_TABLES } from "./tables/runs.js";
 import { SECRET_TABLES } from "./tables/secrets.js";
 import { SESSION_TABLES } from "./tables/sessions.js";
+import { WORKSHOP_TABLES } from "./tables/workshop.js";
 
 const FORMAT_1 = [
   // One entry per area.
   LOCK_TABLES,
   RUN_TABLES,
+  WORKSHOP_TABLES,
   AUDIT_TABLES,
   APPROVAL_TABLES,
   SECRET_TABLES,

@@ -31,6 +31,8 @@ const GROUPS: CommandGroup[] = [
   { prefixes: ["sandbox"], load: () => import("./sandbox.js") },
   { prefixes: ["secrets", "skills grant"], load: () => import("./secrets.js") },
   { prefixes: ["doctor"], load: () => import("./doctor.js") },
+  { prefixes: ["skills new", "skills lint", "skills test"], load: () => import("./authoring.js") },
+  { prefixes: ["skills workshop"], load: () => import("./workshop.js") },
   { prefixes: ["config", "trust"], load: () => import("./config.js") },
 ];
 

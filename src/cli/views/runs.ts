@@ -6,7 +6,7 @@ import type { run, runsList, runsShow, runsUndo } from "../../operations/runs/op
 import { errorsOf, type Item, itemsOf, type SkillResult } from "../../runs/result.js";
 import type { Cli } from "../cli.js";
 import type { Screen, Span } from "../screen.js";
-import { counted } from "./skills.js";
+import { counted, localTime } from "./words.js";
 
 const ITEMS_PER_GROUP = 15;
 const KNOWN_KEYS = new Set(["status", "preview_only", "processed", "moved", "skipped", "failed", "items", "errors", "run"]);
@@ -113,8 +113,6 @@ export function showUndo({ restored, left, bestEffort, errors, run }: ResultOf<t
     screen.line("This is best effort: the skill made its own changes, and only the moves that it reported were reversed.");
   if (left > 0) screen.line("To try the rest again: ", screen.command("undo", run.id));
 }
-
-const localTime = (iso: string): string => new Date(iso).toLocaleString("sv-SE");
 
 export function showRuns({ runs }: ResultOf<typeof runsList>, screen: Screen): void {
   const rows = runs.map(({ id, skill, status, startedAt, actor, paths }) => [

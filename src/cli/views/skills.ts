@@ -1,13 +1,10 @@
 import type { ResultOf } from "../../operations/operation.js";
 import type { skillsCheck, skillsInfo, skillsList } from "../../operations/skills/operations.js";
 import type { Screen, Span } from "../screen.js";
+import { counted } from "./words.js";
 
 type Listing = ResultOf<typeof skillsList>;
 type Details = ResultOf<typeof skillsInfo>;
-
-export function counted(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? "" : "s"}`;
-}
 
 function stateOf(row: Listing["skills"][number]): Span {
   if (row.disabled) return { text: "disabled", style: "dim" };

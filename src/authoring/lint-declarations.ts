@@ -1,0 +1,86 @@
+import { type LintFinding, type LintSubject, type TextFile, warning } from "./lint-finding.js";
+import { shellCommandNames } from "./shell-commands.js";
+
+/** On every system, built into the shell, or only there to install something. */
+const EVERYWHERE = new Set(
+  `alias awk basename bash break cat cd chmod command continue cp cut date declare diff dirname du echo env eval exec exit export false find
+   getopts grep gzip head hostname kill ln local ls mkdir mktemp mv printf ps pwd read readonly return rm rmdir sed seq set sh shift sleep sort
+   source stat sudo tail tar tee test touch tr trap true type uname uniq unset wait wc which whoami xargs
+   apt apt-get brew cargo clawdhub clawhub dnf pip pip3 skillmoat winget yum`.split(/\s+/),
+);
+const AMBIENT_VARIABLE =
+  /^(HOME|PATH|USER|PWD|OLDPWD|SHELL|TMPDIR|TEMP|TMP|LANG|TERM|EDITOR|RANDOM|UID|IFS|OSTYPE|OPTARG|OPTIND|REPLY|SECONDS|LINENO|HOSTNAME|APPDATA|DEBUG|CI|NO_COLOR|NODE_ENV|ARGUMENTS|(LC|XDG|BASH)_\w+)$/;
+const NAME = "([A-Z][A-Z0-9_]{2,80})";
+/** Reads that have no fallback value. */
+const SHELL_READ = new RegExp(`\\$(?:${NAME}\\b|\\{${NAME}(?::?\\?[^}]{0,200})?\\})`, "g");
+const CODE_READ = new RegExp(
+  `process\\.env(?:\\.${NAME}\\b|\\[["']${NAME}["']\\])(?!\\s*(?:\\|\\||\\?\\?))|(?:os\\.environ\\[|os\\.environ\\.get\\(|getenv\\()["']${NAME}["'][\\])]`,
+  "g",
+);
+const SPAWN = /\b(?:subprocess\.\w+\(\s*\[|(?:execFile|spawn)(?:Sync)?\()\s*["']([a-z][\w.+-]{0,40})["']/g;
+
+interface Script {
+  file: string;
+  firstLine: number;
+  lines: string[];
+  isShell: boolean;
+}
+
+function scriptsIn({ path, lines }: TextFile, isInstructions: boolean): Script[] {
+  if (!isInstructions) {
+    const isShell = /\.(ba)?sh$/.test(path) || /^#!.*\b(ba)?sh\b/.test(lines[0] ?? "");
+    return (isShell || /\.(py|[cm]?[jt]s)$/.test(path)) && !/(^|\/)(tests?|node_modules)\//.test(path)
+      ? [{ file: path, firstLine: 1, lines, isShell }]
+      : [];
+  }
+  const scripts: Script[] = [];
+  let open: { language: string; start: number } | undefined;
+  for (const [index, line] of lines.entries()) {
+    const fence = /^\s*```\s*(\w*)/.exec(line);
+    if (fence === null) continue;
+    if (open && /^(sh|bash|shell|zsh|python|py|js|javascript)$/.test(open.language)) {
+      const code = lines.slice(open.start, index).map((text) => text.replace(/^\s*\$ /, ""));
+      scripts.push({ file: path, firstLine: open.start + 1, lines: code, isShell: /sh/.test(open.language) });
+    }
+    open = open ? undefined : { language: fence[1] ?? "", start: index + 1 };
+  }
+  return scripts;
+}
+
+/** Programs and variables that a skill uses without a gate, so that it would be offered where it can't work. */
+export function lintDeclarations({ definition, texts }: LintSubject): LintFinding[] {
+  const { gates, primaryEnv, instructionsFile } = definition;
+  const scripts = texts.flatMap((text) => scriptsIn(text, text.path === instructionsFile));
+  const known = new Set([...gates.bins, ...gates.anyBins, ...gates.env, primaryEnv]);
+  const requires = instructionsFile ? "metadata.openclaw.requires" : "requires";
+  const findings: LintFinding[] = [];
+  for (const { file, firstLine, lines, isShell } of scripts) {
+    const code = lines.join("\n");
+    const note = (kind: "program" | "variable", name: string, index: number): void => {
+      if (known.has(name)) return;
+      known.add(name);
+      const fix = `Add it to ${requires}.${kind === "program" ? "bins" : "env"}.`;
+      findings.push(
+        warning(`undeclared-${kind}`, { file, line: firstLine + index }, `The ${kind} ${name} is used but not declared.`, fix),
+      );
+    };
+    const assigned = new Set(
+      isShell
+        ? [...code.matchAll(/(?<!export )\b([A-Z][A-Z0-9_]*)=|\b(?:for|read(?: -\w+)*) ([A-Z][A-Z0-9_]*)/g)].flatMap((match) =>
+            match.slice(1),
+          )
+        : [],
+    );
+    for (const { name, line } of isShell ? shellCommandNames(code) : []) if (!EVERYWHERE.has(name)) note("program", name, line);
+    for (const [index, line] of lines.entries()) {
+      if (/^\s*(#|\/\/)/.test(line)) continue;
+      for (const [, program = ""] of isShell ? [] : line.matchAll(SPAWN))
+        if (!EVERYWHERE.has(program)) note("program", program, index);
+      for (const match of line.matchAll(isShell ? SHELL_READ : CODE_READ)) {
+        const name = match.slice(1).find(Boolean) ?? "";
+        if (!AMBIENT_VARIABLE.test(name) && !assigned.has(name)) note("variable", name, index);
+      }
+    }
+  }
+  return findings;
+}

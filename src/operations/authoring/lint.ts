@@ -1,0 +1,32 @@
+import path from "node:path";
+import { lintSkill } from "../../authoring/lint.js";
+import { overlapFinder } from "../../authoring/lint-description.js";
+import { namedFolder } from "../../authoring/named-folder.js";
+import { invalid } from "../../base/errors.js";
+import type { Context } from "../../context/context.js";
+import { findSkillFolders, readFolder } from "../../install/read-folder.js";
+import { loadSkills } from "../../skills/load.js";
+import { readSkillFolder } from "../../skills/read-folder.js";
+import { DEFAULT_MAX_FILE_BYTES } from "../../skills/skill.js";
+import type { InputOf, ResultOf } from "../operation.js";
+import type { skillsLint } from "./operations.js";
+
+export async function lintSkills(
+  context: Context,
+  { path: named, strict = false }: InputOf<typeof skillsLint>,
+): Promise<ResultOf<typeof skillsLint>> {
+  const { skills } = await loadSkills(context);
+  const root = namedFolder(context, named, skills);
+  const folders = findSkillFolders(root).skills;
+  if (folders.length === 0)
+    throw invalid("not_a_skill", `There is no SKILL.md or manifest.yml in or below ${root}.`, "Name a skill's folder.");
+  const maxFileBytes = context.config.skills?.limits?.maxSkillFileBytes ?? DEFAULT_MAX_FILE_BYTES;
+  const rivalOf = overlapFinder([...folders.flatMap((folder) => readSkillFolder(folder).definition ?? []), ...skills]);
+  const findings = folders.flatMap((folder) =>
+    lintSkill(readFolder(folder), path.basename(folder), { strict, maxFileBytes, rivalOf }).map((finding) => ({
+      ...finding,
+      file: path.join(path.relative(root, folder), finding.file),
+    })),
+  );
+  return { skills: folders.length, findings };
+}

@@ -1,0 +1,14 @@
+import { appendEvent } from "../../audit/events.js";
+import { scaffoldSkill } from "../../authoring/scaffold.js";
+import type { Context } from "../../context/context.js";
+import type { InputOf, ResultOf } from "../operation.js";
+import type { skillsNew } from "./operations.js";
+
+export async function newSkill(
+  context: Context,
+  { name, typed, lang }: InputOf<typeof skillsNew>,
+): Promise<ResultOf<typeof skillsNew>> {
+  const path = await scaffoldSkill(context, name, lang ?? (typed ? "js" : undefined));
+  appendEvent(context, { action: "skill.new", outcome: "done", subject: path, skill: name });
+  return { name, path };
+}

@@ -1,0 +1,65 @@
+import * as v from "valibot";
+import { defineOperation, described, type Handler, ShortText } from "../operation.js";
+
+export const skillsNew = defineOperation({
+  id: "skills.new",
+  authority: "grant",
+  summary: "Make a working skill in the workspace, with tests",
+  input: v.strictObject({
+    name: described("The new skill's name", ShortText),
+    typed: v.optional(described("Code with a manifest, in place of instructions", v.boolean())),
+    lang: v.optional(described("The language of a typed skill (default: js)", v.picklist(["js", "python"]))),
+  }),
+  output: v.object({ name: v.string(), path: v.string() }),
+  load: async (): Promise<Handler> => (await import("./new.js")).newSkill,
+});
+
+export const skillsLint = defineOperation({
+  id: "skills.lint",
+  authority: "read",
+  summary: "Explain what keeps a skill from being chosen, or from working elsewhere",
+  input: v.strictObject({
+    path: described("A skill's folder or name, or a folder of skills", ShortText),
+    strict: v.optional(described("Also check the Agent Skills specification", v.boolean())),
+  }),
+  output: v.object({
+    skills: v.number(),
+    findings: v.array(
+      v.object({
+        rule: v.string(),
+        severity: v.picklist(["error", "warning"]),
+        file: v.string(),
+        line: v.number(),
+        message: v.string(),
+        fix: v.string(),
+      }),
+    ),
+  }),
+  outcome: ({ findings }) => (findings.some(({ severity }) => severity === "error") ? "failed" : "done"),
+  load: async (): Promise<Handler> => (await import("./lint.js")).lintSkills,
+});
+
+export const skillsTest = defineOperation({
+  id: "skills.test",
+  authority: "act",
+  summary: "Run a skill's declarative cases, with no agent or model",
+  input: v.strictObject({
+    skill: described("A skill's name or folder", ShortText),
+    noSandbox: v.optional(described("Run the skill's code on the host, with access to all your files", v.boolean())),
+  }),
+  output: v.object({
+    passed: v.number(),
+    failed: v.number(),
+    cases: v.array(
+      v.object({
+        name: v.string(),
+        ok: v.boolean(),
+        failures: v.array(v.string()),
+        rank: v.optional(v.nullable(v.number())),
+        beatenBy: v.optional(v.array(v.string())),
+      }),
+    ),
+  }),
+  outcome: ({ failed }) => (failed > 0 ? "failed" : "done"),
+  load: async (): Promise<Handler> => (await import("./test.js")).testSkill,
+});

@@ -1,0 +1,56 @@
+import { type CaseResult, readCaseFiles, type TestCase } from "../../authoring/cases.js";
+import { namedFolder } from "../../authoring/named-folder.js";
+import { runCase } from "../../authoring/run-case.js";
+import { invalid } from "../../base/errors.js";
+import type { Context } from "../../context/context.js";
+import { isPathField } from "../../skills/fields.js";
+import { skillStatuses } from "../../skills/find.js";
+import { placeSkill } from "../../skills/load.js";
+import { readSkillFolder } from "../../skills/read-folder.js";
+import { isTyped, type Skill, type TypedSkill } from "../../skills/skill.js";
+import type { InputOf, ResultOf } from "../operation.js";
+import type { skillsTest } from "./operations.js";
+
+/** A skill that is in no root yet. It ranks below them all, and gets none of a bundled skill's trust. */
+function unloadedSkill(folder: string): Skill {
+  const { definition, diagnostics } = readSkillFolder(folder);
+  if (definition)
+    return placeSkill(definition, { source: "openclaw-extra", rank: Infinity, bundled: false, path: folder, baseDir: folder });
+  const fault = diagnostics.find(({ severity }) => severity === "error");
+  throw invalid("skill_unreadable", `${folder} does not load. ${fault?.message}`, fault?.hint ?? "");
+}
+
+/** Without cases of its own, a skill that needs nothing but folders still has its protocol checked. */
+function protocolCases({ manifest }: TypedSkill): TestCase[] {
+  const required = Object.entries(manifest.inputs).filter(([, field]) => field.required && field.default === undefined);
+  if (!required.every(([name, field]) => isPathField(name, field) && field.type !== "array" && !name.endsWith("_file")))
+    return [];
+  const inputs = Object.fromEntries(required.map(([name]) => [name, "."]));
+  return [{ name: "the protocol, on a sample folder", files: { "sample.txt": null }, inputs, idempotent: false, expect: {} }];
+}
+
+export async function testSkill(context: Context, input: InputOf<typeof skillsTest>): Promise<ResultOf<typeof skillsTest>> {
+  const statuses = await skillStatuses(context);
+  const loaded = statuses.map((status) => status.skill);
+  const folder = namedFolder(context, input.skill, loaded);
+  const skill = loaded.find(({ baseDir }) => baseDir === folder) ?? unloadedSkill(folder);
+  const files = readCaseFiles(folder);
+  const declared = files.flatMap((file) => file.cases);
+  const cases: CaseResult[] = [];
+  if (isTyped(skill)) {
+    for (const testCase of declared.length > 0 ? declared : protocolCases(skill)) {
+      const failures = await runCase(context, skill, testCase, input.noSandbox ?? false);
+      cases.push({ name: testCase.name, ok: failures.length === 0, failures });
+    }
+  } else if (declared.length > 0) {
+    throw invalid(
+      "not_typed",
+      `${skill.name} has cases, but no code to run them on.`,
+      "Keep only requests, or add a manifest.yml.",
+    );
+  }
+  if (cases.length === 0)
+    throw invalid("no_cases", `${skill.name} has no cases.`, "Write tests/cases.yml; `skillmoat skills new` makes an example.");
+  const passed = cases.filter(({ ok }) => ok).length;
+  return { passed, failed: cases.length - passed, cases };
+}

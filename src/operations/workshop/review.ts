@@ -1,0 +1,46 @@
+import type { Context } from "../../context/context.js";
+import { applyProposal, closeProposal, type Decided } from "../../workshop/apply.js";
+import { withProposal } from "../../workshop/pending.js";
+import { findProposals, markInspected, requireProposal } from "../../workshop/proposals.js";
+import { reviewOf } from "../../workshop/review.js";
+import type { InputOf, ResultOf } from "../operation.js";
+import type { workshopApply, workshopInspect, workshopList, workshopReject } from "./operations.js";
+import { summaryOf } from "./propose.js";
+
+type Decision = Promise<ResultOf<typeof workshopApply>>;
+
+export async function listProposals(
+  context: Context,
+  { status, id }: InputOf<typeof workshopList>,
+): Promise<ResultOf<typeof workshopList>> {
+  for (const pending of findProposals(context, "pending")) await withProposal(context, pending.id, () => undefined);
+  return { proposals: (id === undefined ? findProposals(context, status) : [requireProposal(context, id)]).map(summaryOf) };
+}
+
+export function inspectProposal(
+  context: Context,
+  { id }: InputOf<typeof workshopInspect>,
+): Promise<ResultOf<typeof workshopInspect>> {
+  return withProposal(context, id, (proposal) => {
+    const review = reviewOf(context, proposal);
+    markInspected(context.store, proposal);
+    return { ...summaryOf(proposal), path: proposal.folder, ...review, history: proposal.history };
+  });
+}
+
+async function decisionOf(decided: Promise<Decided>): Decision {
+  const { proposal, refused } = await decided;
+  return { ...summaryOf(proposal), path: proposal.folder, error: refused?.toJSON() };
+}
+
+export function applyReviewed(context: Context, { id, revision }: InputOf<typeof workshopApply>): Decision {
+  return decisionOf(applyProposal(context, id, revision));
+}
+
+export function rejectProposal(context: Context, { id, reason }: InputOf<typeof workshopReject>): Decision {
+  return decisionOf(closeProposal(context, id, "rejected", reason));
+}
+
+export function quarantineProposal(context: Context, { id, reason }: InputOf<typeof workshopReject>): Decision {
+  return decisionOf(closeProposal(context, id, "quarantined", reason));
+}
