@@ -13,7 +13,7 @@ const MAX_CASES = 500;
 
 const Text = v.pipe(v.union([v.string(), v.number(), v.boolean()]), v.transform(String));
 const FileName = v.pipe(
-  Text,
+  v.string(),
   v.check((name) => Boolean(safeRelativePath(name)), "must be a path inside the test's folder"),
 );
 

@@ -2,7 +2,7 @@ import * as v from "valibot";
 import { invalid, type Outcome, refusal, toSkillmoatError } from "../base/errors.js";
 import { actorName, type Principal } from "../base/principal.js";
 import { describeIssue } from "../base/schema-issue.js";
-import type { Context } from "../context/context.js";
+import { type Context, contextWith } from "../context/context.js";
 import type { Operation, ResultOf } from "./operation.js";
 
 export function mayInvoke(principal: Principal, operation: Operation): boolean {
@@ -23,8 +23,9 @@ export async function invoke<O extends Operation>(context: Context, operation: O
       const fields = Object.keys(operation.input.entries).join(", ") || "no input";
       throw invalid("invalid_input", `${key || "The input"} ${complaint}.`, `${operation.id} takes: ${fields}.`);
     }
+    const finishSkillChanges = async (): Promise<void> => (await import("../install/change-skill.js")).recoverChanges(context);
     const handler = await operation.load();
-    return await handler(context, checked.output as never);
+    return await handler(contextWith(context, { finishSkillChanges }), checked.output as never);
   } catch (error) {
     throw toSkillmoatError(error);
   }

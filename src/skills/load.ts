@@ -22,6 +22,13 @@ export interface LoadedSkills {
 
 /** Every skill that the context's roots hold now. Unchanged folders come from the cache. */
 export async function loadSkills(context: Context): Promise<LoadedSkills> {
+  const loaded = await loadRoots(context);
+  if (!loaded.hasOpenChange || context.finishSkillChanges === undefined) return loaded;
+  await context.finishSkillChanges();
+  return loadRoots(context);
+}
+
+async function loadRoots(context: Context): Promise<LoadedSkills> {
   const trusted = trustedLinkTargets(context);
   const loaded: LoadedSkills = {
     skills: [],

