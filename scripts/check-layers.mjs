@@ -11,7 +11,7 @@ const ROWS = [
   ["policy", "scan"],
   ["sandbox"],
   ["secrets", "audit"],
-  ["search", "approvals", "registry"],
+  ["search", "approvals", "registry", "tokens"],
   ["exec", "sessions", "models"],
   ["runs", "install"],
   ["workshop", "authoring", "connect", "nodes"],

@@ -24,6 +24,7 @@ export const GLOBAL_FLAGS: readonly Flag[] = [
   { key: "agent", type: "string", help: "Act as this agent (default: main)" },
   { key: "session", type: "string", help: "Act in this session (default: the agent's main session)" },
   { key: "workspace", type: "string", help: "Use this folder as the workspace" },
+  { key: "gateway", type: "string", help: "Ask the gateway at this URL, with the token in SKILLMOAT_GATEWAY_TOKEN" },
   { key: "help", type: "boolean", short: "h", help: "Show help" },
 ];
 

@@ -1,6 +1,6 @@
 import { OPERATOR } from "../base/principal.js";
 import type { Host } from "../config/host.js";
-import type { Context, Interaction } from "../context/context.js";
+import { type Context, contextWith, type Interaction } from "../context/context.js";
 import { type Caller, Runtime } from "../context/runtime.js";
 import { invoke } from "../operations/invoke.js";
 import type { Operation, RequestOf, ResultOf } from "../operations/operation.js";
@@ -16,11 +16,18 @@ export interface Cli {
   /** The operator, with the global options. */
   caller: Caller;
   json: boolean;
+  /** Where `invoke` sends operations, if not to this process. */
+  gateway: string | undefined;
   /** The global options again, as words for a command that is suggested to the person. */
   globalWords: string[];
   /** Builds a context, and shows the config's warnings the first time. */
   context(interaction?: Interaction): Promise<Context>;
-  invoke<O extends Operation>(operation: O, input: RequestOf<O>, interaction?: Interaction): Promise<ResultOf<O>>;
+  invoke<O extends Operation>(
+    operation: O,
+    input: RequestOf<O>,
+    interaction?: Interaction,
+    signal?: AbortSignal,
+  ): Promise<ResultOf<O>>;
   printJson(value: unknown): void;
   /** Loaded on demand, since `--json` never needs it. */
   screen(): Promise<Screen>;
@@ -41,6 +48,7 @@ export function openCli(host: Host, flags: Record<string, FlagValue>): Cli {
     workspace: option("workspace"),
     interaction: terminalInteraction(),
   };
+  const gateway = option("gateway");
   let hasWarned = false;
 
   async function context(interaction: Interaction = caller.interaction): Promise<Context> {
@@ -55,9 +63,16 @@ export function openCli(host: Host, flags: Record<string, FlagValue>): Cli {
     runtime,
     caller,
     json: flags.json === true,
-    globalWords: ["agent", "session", "workspace"].flatMap((key) => (option(key) ? [`--${key}`, `${option(key)}`] : [])),
+    gateway,
+    globalWords: ["gateway", "agent", "session", "workspace"].flatMap((key) =>
+      option(key) ? [`--${key}`, `${option(key)}`] : [],
+    ),
     context,
-    invoke: async (operation, input, interaction) => invoke(await context(interaction), operation, input),
+    async invoke(operation, input, interaction = caller.interaction, signal = undefined) {
+      if (gateway === undefined) return invoke(contextWith(await context(interaction), { signal }), operation, input);
+      const { callGateway } = await import("../gateway/client.js");
+      return callGateway(gateway, host, { ...caller, interaction, signal }, operation, input);
+    },
     printJson: (value) => write("stdout", `${JSON.stringify(value)}\n`),
     screen: async () => (await import("./screen.js")).openScreen(host, launcherOf(host)),
   };

@@ -25,6 +25,8 @@ export interface Command {
   flags: Flag[];
   /** A stray argument may be the secret, so it is never quoted back. */
   readsSecret?: true;
+  /** It does all its work through `cli.invoke`, or dials the gateway itself. Any other command refuses `--gateway`. */
+  takesGateway?: true;
   /** For a command whose flags depend on its first argument: gives the command to parse the words and run in its place. */
   specialise?(cli: Cli, firstArgument: string): Promise<Command>;
   /** Whether it acts as if `--json` were given. */
@@ -71,6 +73,7 @@ export function operationCommand<O extends Operation>(operation: O, spec: Comman
     name: spec.name,
     summary: operation.summary,
     example: spec.example,
+    takesGateway: true,
     positionals: positionals.flatMap((key) => fields.filter((field) => field.key === key)),
     flags: [...fields.filter(({ key }) => !notFlags.includes(key)), ...extraFlags],
     async run(cli, args): Promise<number> {

@@ -1,7 +1,7 @@
 import { toSkillmoatError } from "../base/errors.js";
 import { inertText } from "../base/inert-text.js";
 import { currentHost, type Host, packageVersion } from "../config/host.js";
-import { GLOBAL_FLAGS, globalFlagsIn, leadingWords, parseArguments } from "./arguments.js";
+import { GLOBAL_FLAGS, globalFlagsIn, leadingWords, parseArguments, usageError } from "./arguments.js";
 import { type Cli, launcherOf, openCli } from "./cli.js";
 import { bindPositionals, EXIT_CODES } from "./command.js";
 import { findCommand } from "./commands/index.js";
@@ -36,6 +36,9 @@ async function dispatch(cli: Cli, typed: string[]): Promise<number> {
   if (flags.help) {
     await (await import("./help.js")).showCommandHelp(cli, command);
     return 0;
+  }
+  if (cli.gateway !== undefined && !command.takesGateway) {
+    throw usageError(`${command.name} runs only in this process, not through a gateway.`, "Leave out --gateway.");
   }
   const ownFlags = Object.entries(flags).filter(([key]) => !GLOBAL_FLAGS.some((flag) => flag.key === key));
   return command.run(cli, { ...Object.fromEntries(ownFlags), ...bindPositionals(command, positionals) });

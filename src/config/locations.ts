@@ -17,6 +17,8 @@ export interface Locations {
   configFile: string;
   databaseFile: string;
   trustFile: string;
+  /** Says where the running gateway listens. */
+  gatewayFile: string;
   managedSkillsDir: string;
   bundledSkillsDir: string;
   /** Only what can be rebuilt. */
@@ -32,6 +34,7 @@ export function findLocations(host: Host): Locations {
     configFile: path.join(stateDir, "config.json5"),
     databaseFile: path.join(stateDir, "skillmoat.db"),
     trustFile: path.join(stateDir, "trust.json"),
+    gatewayFile: path.join(stateDir, "gateway.json"),
     managedSkillsDir: path.join(stateDir, "skills"),
     bundledSkillsDir: path.join(host.packageDir, "skills"),
     cacheDir: path.join(stateDir, "cache"),

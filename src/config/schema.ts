@@ -151,11 +151,19 @@ export const ConfigSchema = section({
     review: Flag,
     virusTotal: section({ enabled: Flag, url: v.string(), requestsPerMinute: PositiveCount, requestsPerDay: PositiveCount }),
   }),
+  gateway: section({
+    port: v.pipe(Count, v.maxValue(65_535, "must be at most 65535")),
+    bind: v.string(),
+    allowedHosts: Names,
+    tls: section({ cert: PathSetting, key: PathSetting }),
+    requestsPerMinute: PositiveCount,
+    maxBodyBytes: PositiveCount,
+  }),
   runs: section({ keepCount: PositiveCount, keepDays: Amount }),
 });
 
 /** Keys that OpenClaw's file can't set for us: they would weaken a default, or mean something else there. */
-export const OWN_FILE_ONLY: readonly string[] = ["skills.typed", "skills.search"];
+export const OWN_FILE_ONLY: readonly string[] = ["skills.typed", "gateway", "skills.search"];
 
 export type Config = v.InferOutput<typeof ConfigSchema>;
 export type AgentConfig = v.InferOutput<typeof Agent>;

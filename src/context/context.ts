@@ -44,6 +44,8 @@ export interface Context {
   readonly sessionKey: string;
   readonly isMainSession: boolean;
   readonly workspaceDir: string;
+  /** Where the caller's relative paths start. Unknown for an operator who calls over the network without naming it. */
+  readonly callerDir: string | undefined;
   readonly interaction: Interaction;
   readonly signal: AbortSignal | undefined;
   /** Finishes any swap of a skill's folder that a kill cut off. `invoke()` supplies it, since the loader lies below the installer. */

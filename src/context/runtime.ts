@@ -18,6 +18,8 @@ export interface Caller {
   agent?: string | undefined;
   session?: string | undefined;
   workspace?: string | undefined;
+  /** Where relative paths start; null refuses them. Default: this process's folder for the operator, else the workspace. */
+  baseDir?: string | null | undefined;
   interaction: Interaction;
   signal?: AbortSignal | undefined;
 }
@@ -25,6 +27,7 @@ export interface Caller {
 export interface RuntimeOptions {
   /** For servers: a broken config edit is reported here, once, and the last good settings stay in force. */
   onBrokenConfig?(message: string): void;
+  onMendedConfig?(): void;
 }
 
 const MAX_SESSION_KEY_LENGTH = 512;
@@ -55,6 +58,7 @@ export class Runtime {
     try {
       if (this.#settings === undefined || !areCurrent(this.#settings))
         this.#settings = await loadSettings(this.host, this.locations);
+      if (this.#reportedFault !== undefined) this.#options.onMendedConfig?.();
       this.#reportedFault = undefined;
     } catch (error) {
       if (this.#settings === undefined || this.#options.onBrokenConfig === undefined) throw error;
@@ -71,6 +75,8 @@ export class Runtime {
     const agent = ownValue(settings.config.agents?.entries, agentId) ?? {};
     const mainKey = settings.config.session?.scope === "global" ? "global" : `agent:${agentId}:main`;
     const sessionKey = caller.session === undefined || caller.session === "main" ? mainKey : checkedSessionKey(caller.session);
+    const workspaceDir = this.#workspaceDir(caller.workspace, settings, agent);
+    const { baseDir = caller.principal.kind === "operator" ? this.host.cwd : workspaceDir } = caller;
     const runtime = this;
     return {
       principal: caller.principal,
@@ -83,7 +89,8 @@ export class Runtime {
       agent,
       sessionKey,
       isMainSession: sessionKey === mainKey,
-      workspaceDir: this.#workspaceDir(caller.workspace, settings, agent),
+      workspaceDir,
+      callerDir: baseDir ?? undefined,
       interaction: caller.interaction,
       signal: caller.signal,
       get store(): Store {

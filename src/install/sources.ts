@@ -1,8 +1,9 @@
 import path from "node:path";
 import { failure, invalid } from "../base/errors.js";
 import { httpRequest } from "../base/http.js";
-import { isInside, realPathOf, resolveUserPath, statOf } from "../base/paths.js";
+import { isInside, realPathOf, statOf } from "../base/paths.js";
 import { readBytes } from "../base/read-file.js";
+import { callerPath } from "../context/caller-path.js";
 import type { Context } from "../context/context.js";
 import { parseSkillRef } from "../registry/clawhub.js";
 import { openRegistry } from "../registry/connection.js";
@@ -42,15 +43,16 @@ export function parseSource(
   workDir: string,
   registryFlag?: string,
 ): { source: Origin; version?: string | undefined } {
-  const local = (written: string): string => resolveUserPath(written, context.host.homeDir, context.host.cwd);
+  const local = (written: string): string => callerPath(context, written);
+  const exists = (written: string): boolean => context.callerDir !== undefined && statOf(local(written)) !== undefined;
   if (/^git[:@]/.test(text) || (isUrl(text) && !ARCHIVE_NAME.test(text))) {
     const [address = "", ref] = text.replace(/^git:(?!\/\/)/, "").split(/#(.*)/s);
-    const isLocal = LOCAL_PATH.test(address) || (address !== "" && statOf(local(address)) !== undefined);
+    const isLocal = LOCAL_PATH.test(address) || (address !== "" && exists(address));
     const url = isLocal ? local(address) : /^[\w-]+\/[\w.-]+$/.test(address) ? `https://github.com/${address}` : address;
     return { source: { kind: "git", url, ref: ref || undefined, subfolder: "" } };
   }
   if (isUrl(text)) return { source: { kind: "archive", location: text, subfolder: "" } };
-  if (LOCAL_PATH.test(text) || ARCHIVE_NAME.test(text) || (/^[^@].*[\\/]/.test(text) && statOf(local(text)))) {
+  if (LOCAL_PATH.test(text) || ARCHIVE_NAME.test(text) || (/^[^@].*[\\/]/.test(text) && exists(text))) {
     const file = isSkillFile(path.basename(text)) ? path.dirname(local(text)) : local(text);
     return {
       source: { kind: statOf(file)?.isDirectory() ? "folder" : "archive", location: portable(file, workDir), subfolder: "" },

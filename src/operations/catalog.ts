@@ -6,6 +6,7 @@ import * as authoring from "./authoring/operations.js";
 import * as config from "./config/operations.js";
 import * as doctor from "./doctor/operations.js";
 import * as exec from "./exec/operations.js";
+import * as gateway from "./gateway/operations.js";
 import * as install from "./install/operations.js";
 import type { Operation } from "./operation.js";
 import * as runs from "./runs/operations.js";
@@ -31,6 +32,7 @@ const AREAS: Record<string, Operation>[] = [
   audit,
   sandbox,
   secrets,
+  gateway,
   doctor,
 ];
 

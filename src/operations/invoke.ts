@@ -10,13 +10,16 @@ export function mayInvoke(principal: Principal, operation: Operation): boolean {
   return principal.kind === "agent" && operation.authority !== "grant" && operation.openToAgents === true;
 }
 
+export function assertMayInvoke(principal: Principal, operation: Operation): void {
+  if (mayInvoke(principal, operation)) return;
+  const message = `${operation.id} is for the operator, not for ${actorName(principal)}.`;
+  throw refusal("operator_only", message, "Ask the person who runs skillmoat to do it.");
+}
+
 /** The one way in for every front door: authorises, validates and runs. It throws only `SkillmoatError`. */
 export async function invoke<O extends Operation>(context: Context, operation: O, input: unknown): Promise<ResultOf<O>> {
   try {
-    if (!mayInvoke(context.principal, operation)) {
-      const message = `${operation.id} is for the operator, not for ${actorName(context.principal)}.`;
-      throw refusal("operator_only", message, "Ask the person who runs skillmoat to do it.");
-    }
+    assertMayInvoke(context.principal, operation);
     const checked = v.safeParse(operation.input, input ?? {}, { abortEarly: true });
     if (!checked.success) {
       const { key, complaint } = describeIssue(checked.issues[0]);

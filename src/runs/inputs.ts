@@ -4,6 +4,7 @@ import { shellQuote } from "../base/inert-text.js";
 import { realPathOf, resolveUserPath, statOf } from "../base/paths.js";
 import { ownValue } from "../base/records.js";
 import { didYouMean } from "../base/suggest.js";
+import { callerPath } from "../context/caller-path.js";
 import type { Context } from "../context/context.js";
 import { coerceText, type Field, fieldComplaint, isPathField, MAX_INPUT_BYTES } from "../skills/fields.js";
 import type { TypedSkill } from "../skills/skill.js";
@@ -33,7 +34,6 @@ export function resolveInputs(context: Context, skill: TypedSkill, given: Record
     throw badInput(skill, `${skill.name} has no input "${stray}".`, didYouMean(stray, Object.keys(fields)));
 
   const inputs: RunInputs = { values: {}, asksToApply: previewOnly === false, roots: [], configuredRoots: [] };
-  const callerDir = context.principal.kind === "operator" ? context.host.cwd : context.workspaceDir;
   for (const [name, field] of Object.entries(fields)) {
     const requested = ownValue(asked, name) ?? undefined;
     const configured = requested === undefined ? (ownValue(skillEntry(context, skill).config, name) ?? undefined) : undefined;
@@ -50,9 +50,11 @@ export function resolveInputs(context: Context, skill: TypedSkill, given: Record
     if (!isPath) continue;
     const isOwnFile = (text: string): boolean =>
       value === field.default && statOf(path.resolve(skill.baseDir, text))?.isFile() === true;
-    const baseOf = (text: string): string =>
-      configured !== undefined ? context.locations.stateDir : isOwnFile(text) ? skill.baseDir : callerDir;
-    const paths = [value as string | string[]].flat().map((text) => resolveUserPath(text, context.host.homeDir, baseOf(text)));
+    const resolve = (text: string): string => {
+      const baseDir = configured !== undefined ? context.locations.stateDir : isOwnFile(text) ? skill.baseDir : undefined;
+      return baseDir === undefined ? callerPath(context, text) : resolveUserPath(text, context.host.homeDir, baseDir);
+    };
+    const paths = [value as string | string[]].flat().map(resolve);
     inputs.values[name] = Array.isArray(value) ? paths : paths[0];
     for (const real of paths.map(realPathOf)) {
       inputs.roots.push(real);

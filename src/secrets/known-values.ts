@@ -58,6 +58,8 @@ export function hostEnv(context: Context): Record<string, string> {
   const configured = context.config.env?.vars ?? {};
   const inherits = (name: string, value: string): boolean =>
     !reserved.has(value) &&
+    // However short: whoever has it is the operator.
+    name !== "SKILLMOAT_GATEWAY_TOKEN" &&
     !isOverlaid(name, value) &&
     (context.host.env[name] === value || configured[name] === value || !changesHowProgramsLoad(name));
   return Object.fromEntries(

@@ -1,5 +1,6 @@
 import { APPROVAL_TABLES } from "./tables/approvals.js";
 import { AUDIT_TABLES } from "./tables/audit.js";
+import { GATEWAY_TABLES } from "./tables/gateway.js";
 import { INSTALL_TABLES } from "./tables/install.js";
 import { LOCK_TABLES } from "./tables/locks.js";
 import { RUN_TABLES } from "./tables/runs.js";
@@ -15,6 +16,7 @@ const FORMAT_1 = [
   AUDIT_TABLES,
   APPROVAL_TABLES,
   SECRET_TABLES,
+  GATEWAY_TABLES,
   INSTALL_TABLES,
   SESSION_TABLES,
 ];

@@ -18,7 +18,7 @@ function despiteBrokenConfig(command: Command): Command {
     ...cli,
     invoke: async (operation, input) => invoke(await cli.runtime.context(cli.caller, emptySettings(cli.host)), operation, input),
   });
-  return { ...command, run: (cli, args) => command.run(mending(cli), args) };
+  return { ...command, run: (cli, args) => command.run(cli.gateway === undefined ? mending(cli) : cli, args) };
 }
 
 export const COMMANDS: Command[] = [

@@ -1,7 +1,7 @@
 import fs from "node:fs";
-import { contextWith, type Interaction } from "../../context/context.js";
+import type { Interaction } from "../../context/context.js";
 import { exec } from "../../operations/exec/operations.js";
-import { invoke, outcomeOf } from "../../operations/invoke.js";
+import { outcomeOf } from "../../operations/invoke.js";
 import { type Cli, launcherOf } from "../cli.js";
 import { type Arguments, type Command, EXIT_CODES, operationCommand } from "../command.js";
 import { write } from "../streams.js";
@@ -21,8 +21,8 @@ async function run(cli: Cli, args: Arguments): Promise<number> {
   const reader = new AbortController();
   const output: Interaction["output"] = (stream, chunk) => write(stream, chunk, () => reader.abort());
   const streams = cli.json ? { sharesStdin: hasPipedInput() } : { sharesStdin: true, output };
-  const context = await cli.context({ ...cli.caller.interaction, ...streams });
-  const result = await invoke(contextWith(context, { signal: reader.signal }), exec, withTypedCwd(args, cli));
+  if (cli.gateway !== undefined && hasPipedInput()) notice("Standard input is not passed on through a gateway or to a node.");
+  const result = await cli.invoke(exec, withTypedCwd(args, cli), { ...cli.caller.interaction, ...streams }, reader.signal);
   if (cli.json) {
     cli.printJson(result);
     return EXIT_CODES[outcomeOf(exec, result)];

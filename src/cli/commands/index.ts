@@ -28,6 +28,7 @@ const GROUPS: CommandGroup[] = [
   },
   { prefixes: ["skills match"], load: () => import("./search.js") },
   { prefixes: ["sessions"], load: () => import("./sessions.js") },
+  { prefixes: ["gateway", "agents"], load: () => import("./gateway.js") },
   { prefixes: ["sandbox"], load: () => import("./sandbox.js") },
   { prefixes: ["secrets", "skills grant"], load: () => import("./secrets.js") },
   { prefixes: ["doctor"], load: () => import("./doctor.js") },

@@ -3,7 +3,7 @@ import { saveDocument } from "../../approvals/edit-document.js";
 import { mergeDocuments, readOpenClawDocument } from "../../approvals/openclaw-import.js";
 import { ruleWarnings } from "../../approvals/rule-warnings.js";
 import { digestOf } from "../../base/digest.js";
-import { resolveUserPath } from "../../base/paths.js";
+import { callerPath } from "../../context/caller-path.js";
 import type { Context } from "../../context/context.js";
 import type { InputOf, ResultOf } from "../operation.js";
 import type { approvalsGet, approvalsImport, approvalsSet } from "./operations.js";
@@ -22,10 +22,7 @@ export async function importDocument(
   context: Context,
   { file }: InputOf<typeof approvalsImport>,
 ): Promise<ResultOf<typeof approvalsImport>> {
-  const { source, document } = readOpenClawDocument(
-    context,
-    file && resolveUserPath(file, context.host.homeDir, context.host.cwd),
-  );
+  const { source, document } = readOpenClawDocument(context, file && callerPath(context, file));
   saveDocument(context, { action: "approvals.import", subject: source }, () => mergeDocuments(document, readDocument(context)));
   return { source, ...(await report(context, document)) };
 }

@@ -1,8 +1,9 @@
 import { invalid } from "../../base/errors.js";
-import { isInside, realPathOf, resolveUserPath, statOf } from "../../base/paths.js";
+import { isInside, realPathOf, statOf } from "../../base/paths.js";
 import { readTextIfPresent } from "../../base/read-file.js";
 import { MAX_CONFIG_BYTES } from "../../config/config-file.js";
 import { parseTrustedFolders, saveTrustedFolders } from "../../config/trust.js";
+import { callerPath } from "../../context/caller-path.js";
 import type { Context } from "../../context/context.js";
 import { withPathLocks } from "../../store/locks.js";
 import type { InputOf, ResultOf } from "../operation.js";
@@ -12,9 +13,9 @@ export function trustFolder(
   context: Context,
   { dir = ".", remove = false }: InputOf<typeof trust>,
 ): Promise<ResultOf<typeof trust>> {
-  const { homeDir, cwd } = context.host;
+  const { homeDir } = context.host;
   const { trustFile } = context.locations;
-  const folder = realPathOf(resolveUserPath(dir, homeDir, cwd));
+  const folder = realPathOf(callerPath(context, dir));
   if (!remove && !statOf(folder)?.isDirectory()) {
     throw invalid("folder_not_found", `${folder} is not a folder.`, "Name the project folder that holds skills/.");
   }

@@ -1,7 +1,8 @@
 import path from "node:path";
 import { invalid, toSkillmoatError } from "../../base/errors.js";
-import { resolveUserPath, statOf } from "../../base/paths.js";
+import { statOf } from "../../base/paths.js";
 import { readBytes } from "../../base/read-file.js";
+import { callerPath } from "../../context/caller-path.js";
 import type { Context } from "../../context/context.js";
 import { readDefinition } from "../../install/describe-skill.js";
 import { bundleBelow, MAX_ARCHIVE_BYTES, readArchive, skillFoldersIn } from "../../install/read-archive.js";
@@ -46,7 +47,7 @@ async function targetsInFile(file: string): Promise<Target[]> {
 
 /** The skills at a path. A folder that holds none is scanned whole, so that no path passes unread. */
 export async function targetsAt(context: Context, written: string): Promise<Target[]> {
-  const named = resolveUserPath(written, context.host.homeDir, context.host.cwd);
+  const named = callerPath(context, written);
   const stats = statOf(named);
   if (stats === undefined)
     throw invalid("path_not_found", `${named} does not exist.`, "Name a skill's folder, a folder of skills or an archive.");

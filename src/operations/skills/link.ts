@@ -1,7 +1,8 @@
 import fs from "node:fs";
 import path from "node:path";
 import { errnoOf, invalid } from "../../base/errors.js";
-import { isInside, realPathOf, resolveUserPath } from "../../base/paths.js";
+import { isInside, realPathOf } from "../../base/paths.js";
+import { callerPath } from "../../context/caller-path.js";
 import type { Context } from "../../context/context.js";
 import { loadSkills } from "../../skills/load.js";
 import { readSkillFolder } from "../../skills/read-folder.js";
@@ -9,7 +10,7 @@ import type { InputOf, ResultOf } from "../operation.js";
 import type { skillsLink } from "./operations.js";
 
 export async function linkSkill(context: Context, { dir }: InputOf<typeof skillsLink>): Promise<ResultOf<typeof skillsLink>> {
-  const target = realPathOf(resolveUserPath(dir, context.host.homeDir, context.host.cwd));
+  const target = realPathOf(callerPath(context, dir));
   const { definition, diagnostics } = readSkillFolder(target, { maxFileBytes: context.config.skills?.limits?.maxSkillFileBytes });
   if (definition === undefined) {
     const fault = diagnostics.find(({ severity }) => severity === "error");

@@ -1,0 +1,13 @@
+import path from "node:path";
+import { invalid } from "../base/errors.js";
+import { resolveUserPath } from "../base/paths.js";
+import type { Context } from "./context.js";
+
+/** Makes a path that the caller gave absolute. A server's own folder means nothing to its caller, so it is never the base. */
+export function callerPath({ host, callerDir }: Context, text: string): string {
+  if (callerDir !== undefined || path.isAbsolute(text) || /^~($|[\\/])/.test(text)) {
+    return resolveUserPath(text, host.homeDir, callerDir ?? host.homeDir);
+  }
+  const hint = "Give an absolute path or one that starts with ~/, or name the folder with ?base=DIR.";
+  throw invalid("relative_path", `"${text}" is a relative path, and this request has no current folder.`, hint);
+}

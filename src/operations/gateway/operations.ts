@@ -1,0 +1,65 @@
+import * as v from "valibot";
+import { defineOperation, described, type Handler, ShortText } from "../operation.js";
+
+const Token = v.object({
+  id: v.string(),
+  role: v.picklist(["operator", "agent", "console", "login"]),
+  agent: v.nullable(v.string()),
+  name: v.string(),
+  createdAt: v.string(),
+  expiresAt: v.nullable(v.string()),
+});
+
+export const agentsList = defineOperation({
+  id: "agents.list",
+  authority: "read",
+  summary: "List the agents that the config names, and main",
+  input: v.strictObject({}),
+  output: v.object({ agents: v.array(v.object({ id: v.string() })) }),
+  load: async (): Promise<Handler> => (await import("./agents.js")).listAgents,
+});
+
+export const tokensCreate = defineOperation({
+  id: "gateway.tokens.create",
+  authority: "grant",
+  summary: "Make a gateway token, which is shown only this once",
+  input: v.strictObject({
+    role: described("operator, or agent for the agent that --agent names", v.picklist(["operator", "agent"])),
+    name: v.optional(described("A label, such as who holds it", v.pipe(ShortText, v.maxLength(200)))),
+    days: v.optional(
+      described(
+        "Days until it expires (default: never)",
+        v.pipe(v.number(), v.gtValue(0, "must be above 0"), v.maxValue(36_500)),
+      ),
+    ),
+  }),
+  output: v.object({ ...Token.entries, token: v.string() }),
+  load: async (): Promise<Handler> => (await import("./tokens.js")).create,
+});
+
+export const tokensList = defineOperation({
+  id: "gateway.tokens.list",
+  authority: "read",
+  summary: "List the gateway's tokens, without their values",
+  input: v.strictObject({}),
+  output: v.object({ tokens: v.array(Token) }),
+  load: async (): Promise<Handler> => (await import("./tokens.js")).list,
+});
+
+export const tokensRevoke = defineOperation({
+  id: "gateway.tokens.revoke",
+  authority: "grant",
+  summary: "Revoke a gateway token, and end its open streams",
+  input: v.strictObject({ id: described("The token's id", ShortText) }),
+  output: Token,
+  load: async (): Promise<Handler> => (await import("./tokens.js")).revoke,
+});
+
+export const gatewayLink = defineOperation({
+  id: "gateway.link",
+  authority: "grant",
+  summary: "Make a one-time link that logs a browser in to the console",
+  input: v.strictObject({}),
+  output: v.object({ url: v.string(), code: v.string(), expiresAt: v.nullable(v.string()) }),
+  load: async (): Promise<Handler> => (await import("./tokens.js")).link,
+});

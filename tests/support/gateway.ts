@@ -1,0 +1,56 @@
+import http from "node:http";
+import { onTestFinished, vi } from "vitest";
+
+export const OPERATOR_TOKEN = "an-operator-token-for-tests-0123456789";
+
+export const eventually = (check) => vi.waitFor(check, { timeout: 30_000, interval: 50 });
+
+/** Sends exactly the headers that it is given, which fetch does not. */
+export function send(url, { method = "GET", token, headers = {}, body } = {}) {
+  return new Promise((resolve, reject) => {
+    const authorization = token ? { authorization: `Bearer ${token}` } : {};
+    const request = http.request(url, { method, headers: { ...authorization, ...headers } }, async (response) => {
+      const text = Buffer.concat(await response.toArray()).toString();
+      const json = response.headers["content-type"]?.includes("/json") && text ? JSON.parse(text) : undefined;
+      resolve({ status: response.statusCode, headers: response.headers, text, json });
+    });
+    request.on("error", reject).end(body);
+  });
+}
+
+/** Starts the world's gateway as a process on a free port. `get` and `post` take what follows `/api/v1/`. */
+export async function startGateway(world, { args = [], port = 0, env = { SKILLMOAT_GATEWAY_TOKEN: OPERATOR_TOKEN } } = {}) {
+  const process = world.start(["gateway", "--json", "--port", `${port}`, ...args], { env });
+  const started = await eventually(() => {
+    if (!process.output.stdout.endsWith("\n")) throw new Error(`The gateway did not start: ${process.output.stderr}`);
+    return JSON.parse(process.output.stdout);
+  });
+  if (started.error) throw new Error(started.error.message);
+  const api = `${started.url}/api/v1`;
+  return {
+    ...started,
+    ...process,
+    get: (route, token = OPERATOR_TOKEN) => send(`${api}/${route}`, { token }),
+    post: (route, input = {}, token = OPERATOR_TOKEN) =>
+      send(`${api}/${route}`, { method: "POST", token, body: JSON.stringify(input) }),
+    /** Collects the event stream into `seen`. */
+    async events(token = OPERATOR_TOKEN) {
+      const stream = { seen: [], isOpen: true };
+      let unread = "";
+      const request = http.get(`${api}/events`, { headers: { authorization: `Bearer ${token}` } }, (response) => {
+        response.setEncoding("utf8").on("data", (text) => {
+          const frames = (unread + text).split("\n\n");
+          unread = frames.pop();
+          for (const [, topic, data] of frames.map((frame) => /^event: (.*)\ndata: (.*)$/.exec(frame)).filter(Boolean))
+            stream.seen.push({ topic, ...JSON.parse(data) });
+        });
+      });
+      for (const ending of ["close", "error"]) request.on(ending, () => (stream.isOpen = false));
+      onTestFinished(() => void request.destroy());
+      await eventually(() => {
+        if (stream.seen.length === 0) throw new Error("The stream is not ready.");
+      });
+      return stream;
+    },
+  };
+}
