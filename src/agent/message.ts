@@ -25,7 +25,9 @@ export function splitCommand(typed: string): { word: string; rest: string } | un
 }
 
 function named(commands: SlashCommand[], word: string): SlashCommand | undefined {
-  return commands.find(({ skill }) => skill === word) ?? commands.find(({ name }) => name === word.toLowerCase().replaceAll("-", "_"));
+  return (
+    commands.find(({ skill }) => skill === word) ?? commands.find(({ name }) => name === word.toLowerCase().replaceAll("-", "_"))
+  );
 }
 
 /** OpenClaw passes `{command, commandName, skillName}`. A tool of ours gets the text in the one field that it needs. */
@@ -45,7 +47,11 @@ async function withInstructions(context: Context, text: string, skills: string[]
 
 export async function readMessage(context: Context, snapshot: Snapshot, typed: string): Promise<Intent> {
   if (typed.trim() === "" || typed.length > MAX_MESSAGE_LENGTH) {
-    throw invalid("invalid_message", `A message has 1 to ${MAX_MESSAGE_LENGTH} characters.`, "Put long text in a file, and name the file.");
+    throw invalid(
+      "invalid_message",
+      `A message has 1 to ${MAX_MESSAGE_LENGTH} characters.`,
+      "Put long text in a file, and name the file.",
+    );
   }
   const commands = commandsOf(snapshot);
   const slash = splitCommand(typed);
@@ -57,12 +63,19 @@ export async function readMessage(context: Context, snapshot: Snapshot, typed: s
     throw invalid("unknown_command", `There is no command /${slash.word}.`, `${suggestion}/skills lists them.`);
   }
   // Chinese runs on without a space, so a citation is the longest name that the text after `$` starts with.
-  const spellings = commands.flatMap(({ name, skill }) => [{ written: skill, skill }, { written: name, skill }]).sort((a, b) => b.written.length - a.written.length);
+  const spellings = commands
+    .flatMap(({ name, skill }) => [
+      { written: skill, skill },
+      { written: name, skill },
+    ])
+    .sort((a, b) => b.written.length - a.written.length);
   const cited = [...typed.matchAll(/(?<![\w\\])\$(?=\p{L})/gu)].slice(0, 100).flatMap(({ index }) => {
-    const isThere = (written: string): boolean => typed.startsWith(written, index + 1) && !/[\w-]/.test(typed[index + 1 + written.length] ?? "");
+    const isThere = (written: string): boolean =>
+      typed.startsWith(written, index + 1) && !/[\w-]/.test(typed[index + 1 + written.length] ?? "");
     return spellings.find(({ written }) => isThere(written))?.skill ?? [];
   });
   const skills = [...new Set(cited)];
-  if (skills.length > MAX_CITED_SKILLS) throw invalid("invalid_message", `A message may cite ${MAX_CITED_SKILLS} skills.`, "Cite fewer.");
+  if (skills.length > MAX_CITED_SKILLS)
+    throw invalid("invalid_message", `A message may cite ${MAX_CITED_SKILLS} skills.`, "Cite fewer.");
   return withInstructions(context, typed, skills);
 }

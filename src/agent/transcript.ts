@@ -11,7 +11,8 @@ export function loadTranscript({ store, agentId, sessionKey, interaction }: Cont
   const turns: ModelMessage[][] = [];
   let length = 0;
   for (const { id, format, messages } of store.all<{ id: number; format: number; messages: string }>(sql, agentId, sessionKey)) {
-    if (format > TRANSCRIPT_FORMAT) throw invalid("newer_format", "This session was saved by a newer skillmoat.", "Upgrade, or use another --session.");
+    if (format > TRANSCRIPT_FORMAT)
+      throw invalid("newer_format", "This session was saved by a newer skillmoat.", "Upgrade, or use another --session.");
     length += messages.length;
     if (length <= MAX_HISTORY_LENGTH || turns.length === 0) turns.unshift(JSON.parse(messages) as ModelMessage[]);
     else {

@@ -35,15 +35,26 @@ function systemPrompt({ workspaceDir }: Context, { prompt }: Snapshot): string {
   return [role, TOOL_GUIDANCE, prompt].filter(Boolean).join("\n\n");
 }
 
-async function callTool(context: Context, snapshot: Snapshot, { name, input }: Pick<ToolCall, "name" | "input">): Promise<ToolResult> {
-  if (context.signal?.aborted) return failedCall(failure("interrupted", "The user interrupted before this ran.", "Wait for their next message."));
+async function callTool(
+  context: Context,
+  snapshot: Snapshot,
+  { name, input }: Pick<ToolCall, "name" | "input">,
+): Promise<ToolResult> {
+  if (context.signal?.aborted)
+    return failedCall(failure("interrupted", "The user interrupted before this ran.", "Wait for their next message."));
   const tool = findTool(context, snapshot, name);
   if (tool === undefined) {
     const names = agentTools(context, snapshot).map((each) => each.name);
     return failedCall(invalid("unknown_tool", `There is no tool "${name}".`, `The tools are: ${names.join(", ")}.`));
   }
   if (typeof input !== "string") return tool.call(context, input);
-  return failedCall(invalid("invalid_arguments", `The arguments of ${name} are not a valid JSON object: ${input.slice(0, 200)}`, "Call it again."));
+  return failedCall(
+    invalid(
+      "invalid_arguments",
+      `The arguments of ${name} are not a valid JSON object: ${input.slice(0, 200)}`,
+      "Call it again.",
+    ),
+  );
 }
 
 /** Answers one message: asks the model and runs its tool calls until it has no more, or the steps run out. */
@@ -73,7 +84,12 @@ export async function takeTurn(session: Session, typed: string, options: TurnOpt
   const endpoint = await options.endpoint();
   const [history, save] = [loadTranscript(opening), turnSaver(opening)];
   const messages: ModelMessage[] = [{ role: "user", content: intent.text }];
-  const request = { system: systemPrompt(opening, snapshot), tools: agentTools(opening, snapshot), signal, onText: options.onText };
+  const request = {
+    system: systemPrompt(opening, snapshot),
+    tools: agentTools(opening, snapshot),
+    signal,
+    onText: options.onText,
+  };
   while (turn.steps < options.maxSteps) {
     const reply = await askModel(endpoint, { ...request, messages: [...history, ...messages] }).catch((error: unknown) => {
       if (!signal.aborted) throw error;
@@ -88,7 +104,10 @@ export async function takeTurn(session: Session, typed: string, options: TurnOpt
       messages.push({ role: "tool", content: [{ type: "tool-result", toolCallId: call.id, toolName: call.name, output }] });
     }
     save(messages);
-    if (reply.cutShort) opening.interaction.notice(`The reply was cut short by ${reply.cutShort === "length" ? "the limit on its length" : "the provider's filter"}.`);
+    if (reply.cutShort)
+      opening.interaction.notice(
+        `The reply was cut short by ${reply.cutShort === "length" ? "the limit on its length" : "the provider's filter"}.`,
+      );
     if (signal.aborted) return { ...turn, status: "interrupted" };
     if (reply.calls.length === 0) return turn;
   }

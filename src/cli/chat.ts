@@ -83,7 +83,12 @@ async function runBuiltIn(cli: Cli, session: Session, word: string | undefined):
   if (word === "new") clearTranscript(await session.context());
   else if (word !== "help" && word !== "skills") return false;
   const commands = word === "skills" ? commandsOf(await session.snapshot()) : [];
-  const text = word === "help" ? HELP : word === "new" ? "The conversation is forgotten." : commands.map(({ name, skill }) => `/${name}  ${skill}`).join("\n");
+  const text =
+    word === "help"
+      ? HELP
+      : word === "new"
+        ? "The conversation is forgotten."
+        : commands.map(({ name, skill }) => `/${name}  ${skill}`).join("\n");
   if (cli.json) cli.printJson({ status: "done", text });
   else write("stdout", inertText(`${text || "There are no skills to use."}\n`));
   return true;
@@ -107,11 +112,16 @@ async function* typedLines(): AsyncGenerator<string> {
 
 export async function chat(cli: Cli, options: ChatOptions): Promise<number> {
   const { provider, maxSteps, message } = options;
-  if (provider !== undefined && provider !== "openai" && provider !== "anthropic") throw usageError("--provider is openai or anthropic.", "openai covers every compatible server.");
-  if (maxSteps !== undefined && !(maxSteps >= 1)) throw usageError("--max-steps must be at least 1.", "Leave it out for the default.");
+  if (provider !== undefined && provider !== "openai" && provider !== "anthropic")
+    throw usageError("--provider is openai or anthropic.", "openai covers every compatible server.");
+  if (maxSteps !== undefined && !(maxSteps >= 1))
+    throw usageError("--max-steps must be at least 1.", "Leave it out for the default.");
   if (cli.json && message === undefined) throw usageError("--json needs a single message.", 'Add -m "MESSAGE".');
   // The model acts as the agent. The person at the terminal is only asked.
-  const session = await openSession(cli.runtime, { ...cli.caller, principal: { kind: "agent", agentId: (await cli.context()).agentId } });
+  const session = await openSession(cli.runtime, {
+    ...cli.caller,
+    principal: { kind: "agent", agentId: (await cli.context()).agentId },
+  });
   const answer = async (typed: string): Promise<number> =>
     (await runBuiltIn(cli, session, splitCommand(typed)?.word)) ? EXIT_CODES.done : showTurn(cli, session, typed, options);
   try {

@@ -159,11 +159,19 @@ export const ConfigSchema = section({
     requestsPerMinute: PositiveCount,
     maxBodyBytes: PositiveCount,
   }),
+  model: section({
+    provider: v.picklist(["openai", "anthropic"]),
+    baseUrl: v.string(),
+    name: v.string(),
+    apiKey: SecretSetting,
+    maxSteps: PositiveCount,
+    maxOutputTokens: PositiveCount,
+  }),
   runs: section({ keepCount: PositiveCount, keepDays: Amount }),
 });
 
 /** Keys that OpenClaw's file can't set for us: they would weaken a default, or mean something else there. */
-export const OWN_FILE_ONLY: readonly string[] = ["skills.typed", "gateway", "skills.search"];
+export const OWN_FILE_ONLY: readonly string[] = ["model", "skills.typed", "gateway", "skills.search"];
 
 export type Config = v.InferOutput<typeof ConfigSchema>;
 export type AgentConfig = v.InferOutput<typeof Agent>;

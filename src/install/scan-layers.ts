@@ -1,6 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { invalid } from "../base/errors.js";
 import type { Context } from "../context/context.js";
+import { providerRunner } from "../exec/helper.js";
+import { modelEndpoint } from "../models/endpoint.js";
 import type { VirusTotal, VirusTotalReport } from "../registry/virustotal.js";
 import { type Bundle, isInstallerRecord } from "../scan/bundle.js";
 import type { AskModel, ModelReview } from "../scan/model-review.js";
@@ -74,8 +76,11 @@ async function virusTotalLayer(
   return reports;
 }
 
-function configuredModel(_context: Context): AskModel {
-  throw invalid("no_model", "No model is available for the review.", "Leave out --review, and turn off scan.review.");
+async function configuredModel(context: Context): Promise<AskModel> {
+  const endpoint = await modelEndpoint(context, {}, providerRunner(context));
+  const { askModel } = await import("../models/model.js");
+  return async (system, prompt) =>
+    (await askModel(endpoint, { system, messages: [{ role: "user", content: prompt }], signal: context.signal })).text;
 }
 
 /** Runs the layers that a flag or the config turns on. */
@@ -86,7 +91,7 @@ export async function runLayers(context: Context, bundle: Bundle, local: LocalSc
     layers.virusTotal = await virusTotalLayer(context, bundle, local, options.upload === true);
   }
   if (options.review ?? scan?.review) {
-    layers.model = await (await import("../scan/model-review.js")).reviewWithModel(bundle, configuredModel(context));
+    layers.model = await (await import("../scan/model-review.js")).reviewWithModel(bundle, await configuredModel(context));
   }
   return layers;
 }

@@ -33,7 +33,11 @@ const HOW_TO_SET = [
 function checkedUrl(text: string): URL {
   const url = URL.canParse(text) ? new URL(text) : undefined;
   if (url && /^https?:$/.test(url.protocol) && url.password === "") return url;
-  throw invalid("invalid_model_url", "The model's base URL must start with http:// or https://, and hold no password.", HOW_TO_SET);
+  throw invalid(
+    "invalid_model_url",
+    "The model's base URL must start with http:// or https://, and hold no password.",
+    HOW_TO_SET,
+  );
 }
 
 export async function modelEndpoint(context: Context, choice: ModelChoice, runProvider: ProviderRunner): Promise<Endpoint> {
@@ -41,7 +45,8 @@ export async function modelEndpoint(context: Context, choice: ModelChoice, runPr
   const [model, named] = [choice.model ?? configured.name, choice.baseUrl ?? configured.baseUrl];
   if (model === undefined) throw invalid("no_model", "No model is configured.", HOW_TO_SET);
   // The configured key and format belong to the configured server, not to one that a flag names.
-  const isElsewhere = named !== undefined && configured.baseUrl !== undefined && checkedUrl(named).origin !== checkedUrl(configured.baseUrl).origin;
+  const isElsewhere =
+    named !== undefined && configured.baseUrl !== undefined && checkedUrl(named).origin !== checkedUrl(configured.baseUrl).origin;
   const own = isElsewhere ? {} : configured;
   const looksAnthropic = named === undefined ? model.startsWith("claude") : /anthropic/.test(named);
   const provider = choice.provider ?? own.provider ?? (looksAnthropic ? "anthropic" : "openai");
@@ -50,5 +55,11 @@ export async function modelEndpoint(context: Context, choice: ModelChoice, runPr
   const needsVersion = provider === "anthropic" ? !base.endsWith("/v1") : url.pathname === "/";
   const variable = KEY_VARIABLES.find(([host]) => host.test(url.hostname))?.[1] ?? `${provider.toUpperCase()}_API_KEY`;
   const apiKey = own.apiKey === undefined ? context.env[variable] : await resolveSecret(context, own.apiKey, runProvider);
-  return { provider, baseUrl: needsVersion ? `${base}/v1` : base, model, apiKey: apiKey || undefined, maxOutputTokens: configured.maxOutputTokens };
+  return {
+    provider,
+    baseUrl: needsVersion ? `${base}/v1` : base,
+    model,
+    apiKey: apiKey || undefined,
+    maxOutputTokens: configured.maxOutputTokens,
+  };
 }

@@ -52,12 +52,16 @@ async function askingAsTold<T>(send: () => PromiseLike<T>): Promise<T> {
 }
 
 function languageModel({ provider, baseUrl: baseURL, model, apiKey }: Endpoint): ReturnType<typeof wrapLanguageModel> {
-  const transformRequestBody = (body: Record<string, unknown>): Record<string, unknown> => withReasoningEchoed(body, /deepseek/i.test(baseURL + model));
+  const transformRequestBody = (body: Record<string, unknown>): Record<string, unknown> =>
+    withReasoningEchoed(body, /deepseek/i.test(baseURL + model));
   const client =
     provider === "anthropic"
       ? createAnthropic({ baseURL, apiKey: apiKey ?? "" })
       : createOpenAICompatible({ name: "model", baseURL, apiKey, fetch: fetchMendingStream, transformRequestBody });
-  return wrapLanguageModel({ model: client(model), middleware: { specificationVersion: "v3", wrapStream: ({ doStream }) => askingAsTold(doStream) } });
+  return wrapLanguageModel({
+    model: client(model),
+    middleware: { specificationVersion: "v3", wrapStream: ({ doStream }) => askingAsTold(doStream) },
+  });
 }
 
 function modelFailure(thrown: unknown, { baseUrl, apiKey }: Endpoint): SkillmoatError {
@@ -67,29 +71,42 @@ function modelFailure(thrown: unknown, { baseUrl, apiKey }: Endpoint): Skillmoat
   const said = (apiKey ? written.replaceAll(apiKey, "[redacted]") : written).slice(0, 500);
   if (!APICallError.isInstance(error)) return failure("model_failed", `The model's reply broke off: ${said}`, "Try again.");
   const { statusCode, responseHeaders } = error;
-  if (statusCode === undefined) return failure("model_unreachable", `${baseUrl} can't be reached: ${said}`, "Check that it runs, and model.baseUrl.");
+  if (statusCode === undefined)
+    return failure("model_unreachable", `${baseUrl} can't be reached: ${said}`, "Check that it runs, and model.baseUrl.");
   const hints: Record<number, string> = {
     401: "Check model.apiKey, or the key's variable.",
     404: "Check model.baseUrl and model.name.",
     429: `Try again ${responseHeaders?.["retry-after"] ? `in ${responseHeaders["retry-after"]} s` : "later, or check your spending limit"}.`,
   };
-  return failure("model_failed", `${baseUrl} answered ${statusCode}: ${said}`, hints[statusCode] ?? "If the conversation is too long, start anew with --new.");
+  return failure(
+    "model_failed",
+    `${baseUrl} answered ${statusCode}: ${said}`,
+    hints[statusCode] ?? "If the conversation is too long, start anew with --new.",
+  );
 }
 
 /** Providers accept only an object as an earlier call's input, whatever the model wrote. */
 function sendable(message: ModelMessage): ModelMessage {
   if (message.role !== "assistant" || typeof message.content === "string") return message;
-  return { ...message, content: message.content.map((part) => (part.type === "tool-call" && !isRecord(part.input) ? { ...part, input: {} } : part)) };
+  return {
+    ...message,
+    content: message.content.map((part) => (part.type === "tool-call" && !isRecord(part.input) ? { ...part, input: {} } : part)),
+  };
 }
 
 /** One streamed request. It runs no tool: the caller does. */
-export async function askModel(endpoint: Endpoint, { system, messages, tools = [], signal, onText }: ModelRequest): Promise<ModelReply> {
+export async function askModel(
+  endpoint: Endpoint,
+  { system, messages, tools = [], signal, onText }: ModelRequest,
+): Promise<ModelReply> {
   Object.assign(globalThis, { AI_SDK_LOG_WARNINGS: false });
   const stream = streamText({
     model: languageModel(endpoint),
     system: { role: "system", content: system, providerOptions: { anthropic: { cacheControl: { type: "ephemeral" } } } },
     messages,
-    tools: Object.fromEntries(tools.map(({ name, description, inputSchema }) => [name, { description, inputSchema: jsonSchema(inputSchema) }])),
+    tools: Object.fromEntries(
+      tools.map(({ name, description, inputSchema }) => [name, { description, inputSchema: jsonSchema(inputSchema) }]),
+    ),
     maxOutputTokens: endpoint.maxOutputTokens ?? (endpoint.provider === "anthropic" ? ANTHROPIC_OUTPUT_TOKENS : undefined),
     maxRetries: MAX_RETRIES,
     timeout: STEP_TIMEOUT_MS,
@@ -103,7 +120,8 @@ export async function askModel(endpoint: Endpoint, { system, messages, tools = [
       if (part.type === "error") throw part.error;
       if (part.type === "abort") throw new Error("it took too long");
       if (part.type === "tool-call") reply.calls.push({ id: part.toolCallId, name: part.toolName, input: part.input });
-      if (part.type === "finish" && (part.finishReason === "length" || part.finishReason === "content-filter")) reply.cutShort = part.finishReason;
+      if (part.type === "finish" && (part.finishReason === "length" || part.finishReason === "content-filter"))
+        reply.cutShort = part.finishReason;
       if (part.type === "text-delta") {
         reply.text += part.text;
         onText?.(part.text);

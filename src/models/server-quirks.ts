@@ -7,12 +7,16 @@ type Body = Record<string, unknown>;
 export function withReasoningEchoed(body: Body, isKnownToNeedIt: boolean): Body {
   const messages = body.messages as Body[];
   if (!isKnownToNeedIt && !messages.some((message) => "reasoning_content" in message)) return body;
-  return { ...body, messages: messages.map((message) => (message.role === "assistant" ? { reasoning_content: "", ...message } : message)) };
+  return {
+    ...body,
+    messages: messages.map((message) => (message.role === "assistant" ? { reasoning_content: "", ...message } : message)),
+  };
 }
 
 function withTextArguments(line: string): string {
   if (!line.startsWith("data:") || !/"arguments":\s*\{/.test(line)) return line;
-  const asText = (key: string, value: unknown): unknown => (key === "arguments" && isRecord(value) ? JSON.stringify(value) : value);
+  const asText = (key: string, value: unknown): unknown =>
+    key === "arguments" && isRecord(value) ? JSON.stringify(value) : value;
   try {
     return `data: ${JSON.stringify(JSON.parse(line.slice("data:".length)), asText)}`;
   } catch {
@@ -33,5 +37,8 @@ export async function fetchMendingStream(...request: Parameters<typeof fetch>): 
     },
     flush: (output): void => output.enqueue(unfinished),
   });
-  return new Response(response.body.pipeThrough(new TextDecoderStream()).pipeThrough(mend).pipeThrough(new TextEncoderStream()), response);
+  return new Response(
+    response.body.pipeThrough(new TextDecoderStream()).pipeThrough(mend).pipeThrough(new TextEncoderStream()),
+    response,
+  );
 }

@@ -1,3 +1,4 @@
+import { AGENT_TURN_TABLES } from "./tables/agent-turns.js";
 import { APPROVAL_TABLES } from "./tables/approvals.js";
 import { AUDIT_TABLES } from "./tables/audit.js";
 import { GATEWAY_TABLES } from "./tables/gateway.js";
@@ -13,6 +14,7 @@ const FORMAT_1 = [
   LOCK_TABLES,
   RUN_TABLES,
   WORKSHOP_TABLES,
+  AGENT_TURN_TABLES,
   AUDIT_TABLES,
   APPROVAL_TABLES,
   SECRET_TABLES,

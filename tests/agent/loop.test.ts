@@ -27,7 +27,15 @@ describe.each(["openai", "anthropic"])("against an %s server", (provider) => {
     const isTidy = () => fs.existsSync(world.at("ws/inbox/documents/pdf/a.pdf"));
     const onRun = (tool) => (body) => ({ call: [tool, { id: /run_[0-9a-f]{12}/.exec(JSON.stringify(body.messages))[0] }] });
     const done = { text: "ok" };
-    const server = await modelServer(provider, [{ call: ["download_archiver", { target_dir: "inbox" }] }, onRun("run_apply"), done, onRun("run_apply"), done, onRun("run_undo"), done]);
+    const server = await modelServer(provider, [
+      { call: ["download_archiver", { target_dir: "inbox" }] },
+      onRun("run_apply"),
+      done,
+      onRun("run_apply"),
+      done,
+      onRun("run_undo"),
+      done,
+    ]);
     const { status, json } = await say(world, server, "帮我整一下下载文件夹", "--json");
     expect([status, isTidy()]).toEqual([4, false]);
     world.cli(["approvals", "resolve", json.toolCalls[1].result.approvalId, "allow-once"]);
@@ -38,17 +46,33 @@ describe.each(["openai", "anthropic"])("against an %s server", (provider) => {
   });
 
   it("returns bad arguments and unknown tools to the model as errors", async () => {
-    const server = await modelServer(provider, [{ call: ["exec", '{"command": '] }, { call: ["exec", { cmd: "x" }] }, { call: ["approve", {}] }, { text: "sorry" }]);
+    const server = await modelServer(provider, [
+      { call: ["exec", '{"command": '] },
+      { call: ["exec", { cmd: "x" }] },
+      { call: ["approve", {}] },
+      { text: "sorry" },
+    ]);
     expect((await say(createWorld(), server, "hi")).status).toBe(0);
-    expect(server.bodies.slice(1).map((body) => JSON.parse(lastResult(body)).error.code)).toEqual(["invalid_arguments", "invalid_input", "unknown_tool"]);
+    expect(server.bodies.slice(1).map((body) => JSON.parse(lastResult(body)).error.code)).toEqual([
+      "invalid_arguments",
+      "invalid_input",
+      "unknown_tool",
+    ]);
   });
 
   it("retries when and only when the server asks, and never shows the key", async () => {
     const world = createWorld({ config: { model: { apiKey: "key-for-the-model" } } });
-    const busy = await modelServer(provider, [{ status: 429, headers: { "retry-after": "1" } }, { status: 529, headers: { "retry-after-ms": "1" } }, { text: "ok" }]);
+    const busy = await modelServer(provider, [
+      { status: 429, headers: { "retry-after": "1" } },
+      { status: 529, headers: { "retry-after-ms": "1" } },
+      { text: "ok" },
+    ]);
     expect((await say(world, busy, "hi")).stdout).toBe("ok\n");
     expect(busy.requests[1].at - busy.requests[0].at).toBeGreaterThanOrEqual(990);
-    for (const refusal of [{ status: 500, headers: { "x-should-retry": "false" } }, { status: 401, message: "bad key-for-the-model" }]) {
+    for (const refusal of [
+      { status: 500, headers: { "x-should-retry": "false" } },
+      { status: 401, message: "bad key-for-the-model" },
+    ]) {
       const server = await modelServer(provider, [refusal]);
       const { status, stderr } = await say(world, server, "hi");
       expect([status, server.requests.length, stderr.includes("key-for-the-model")]).toEqual([1, 1, false]);
@@ -75,7 +99,12 @@ it.each([
   const world = createWorld({ config: FULL });
   const server = await modelServer("openai", [reply, { text: "again" }]);
   const { child, output, done } = world.start(["agent", "-m", "hi", ...server.flags]);
-  await soon(() => expect([output.stdout + output.stderr, fs.existsSync(world.at("ws/started"))]).toEqual([expect.stringContaining(sign), Boolean(reply.call)]));
+  await soon(() =>
+    expect([output.stdout + output.stderr, fs.existsSync(world.at("ws/started"))]).toEqual([
+      expect.stringContaining(sign),
+      Boolean(reply.call),
+    ]),
+  );
   child.kill("SIGINT");
   expect(await done).toMatchObject({ status: 130, stderr: expect.stringContaining("Interrupted") });
   expect((await say(world, server, "next")).stdout).toBe("again\n");
@@ -87,12 +116,18 @@ it("keeps a manual skill from the model until the user invokes it, by slash or $
   const input = "costs $5 in $HOME\n/new\n用$周报写一下\n/new\n/周报 now\n/nonsense\n/exit\n";
   const { status, stderr } = await createWorld({ files }).start(["agent", ...server.flags], { input }).done;
   expect([status, stderr]).toEqual([0, expect.stringContaining("no command /nonsense")]);
-  expect(server.bodies.map((body) => [JSON.stringify(body).includes("Secret recipe"), body.messages.length])).toEqual([[false, 2], [true, 2], [true, 2]]);
+  expect(server.bodies.map((body) => [JSON.stringify(body).includes("Secret recipe"), body.messages.length])).toEqual([
+    [false, 2],
+    [true, 2],
+    [true, 2],
+  ]);
   expect(JSON.stringify(server.bodies[0])).not.toContain("周报");
 });
 
 it("dispatches a command straight to its tool, under policy and with no model", () => {
-  const world = createWorld({ files: { "ws/skills/s/SKILL.md": skillMd("do-it", "command-dispatch: tool\ncommand-tool: exec") } });
+  const world = createWorld({
+    files: { "ws/skills/s/SKILL.md": skillMd("do-it", "command-dispatch: tool\ncommand-tool: exec") },
+  });
   expect(world.cli(["agent", "-m", "/do_it uname"]).status).toBe(4);
   world.setConfig(FULL);
   expect(world.cli(["agent", "-m", "/do_it echo direct"])).toMatchObject({ status: 0, stdout: "direct\n" });
@@ -105,12 +140,21 @@ it("says how to set a model", () => {
 
 it.skipIf(process.platform !== "linux")("asks for an approval on the terminal, showing the plan", async () => {
   const world = createWorld({ files: { "ws/inbox/a.pdf": "a" } });
-  const server = await modelServer("openai", [{ call: ["download_archiver", { target_dir: "inbox", preview_only: false }] }, { text: "All tidy" }]);
-  const terminal = spawn("script", ["-qefc", [process.execPath, cliFile, "agent", ...server.flags].join(" "), "/dev/null"], { env: world.env });
+  const server = await modelServer("openai", [
+    { call: ["download_archiver", { target_dir: "inbox", preview_only: false }] },
+    { text: "All tidy" },
+  ]);
+  const terminal = spawn("script", ["-qefc", [process.execPath, cliFile, "agent", ...server.flags].join(" "), "/dev/null"], {
+    env: world.env,
+  });
   onTestFinished(() => terminal.kill("SIGKILL"));
   let shown = "";
   terminal.stdout.setEncoding("utf8").on("data", (text) => (shown += text));
-  for (const [awaited, typed] of [[/> /, "tidy\r"], [/move .*a\.pdf → .*documents\/pdf\/a\.pdf.*allow-once/s, "1\r"], [/All tidy.*> /s, "/exit\r"]]) {
+  for (const [awaited, typed] of [
+    [/> /, "tidy\r"],
+    [/move .*a\.pdf → .*documents\/pdf\/a\.pdf.*allow-once/s, "1\r"],
+    [/All tidy.*> /s, "/exit\r"],
+  ]) {
     await soon(() => expect(shown).toMatch(awaited));
     terminal.stdin.write(typed);
   }

@@ -5,7 +5,8 @@ const halves = (text) => [text.slice(0, text.length >> 1), text.slice(text.lengt
 const written = (input) => (typeof input === "string" ? input : JSON.stringify(input));
 
 function openAiEvents({ text, reasoning, call, argumentsAsObject }, id) {
-  const chunk = (delta, finish_reason = null) => `data: ${JSON.stringify({ id: "c", choices: [{ index: 0, delta, finish_reason }] })}\n\n`;
+  const chunk = (delta, finish_reason = null) =>
+    `data: ${JSON.stringify({ id: "c", choices: [{ index: 0, delta, finish_reason }] })}\n\n`;
   const calls = (fields) => chunk({ tool_calls: [{ index: 0, ...fields }] });
   const pieces = call && !argumentsAsObject ? halves(written(call[1])) : [];
   return [
@@ -21,9 +22,18 @@ function openAiEvents({ text, reasoning, call, argumentsAsObject }, id) {
 function anthropicEvents({ text, reasoning, call }, id) {
   const event = (type, fields) => `event: ${type}\ndata: ${JSON.stringify({ type, ...fields })}\n\n`;
   const blocks = [
-    reasoning && [{ type: "thinking", thinking: "" }, [{ type: "thinking_delta", thinking: reasoning }, { type: "signature_delta", signature: "sig" }]],
+    reasoning && [
+      { type: "thinking", thinking: "" },
+      [
+        { type: "thinking_delta", thinking: reasoning },
+        { type: "signature_delta", signature: "sig" },
+      ],
+    ],
     text && [{ type: "text", text: "" }, halves(text).map((piece) => ({ type: "text_delta", text: piece }))],
-    call && [{ type: "tool_use", id, name: call[0], input: {} }, halves(written(call[1])).map((partial_json) => ({ type: "input_json_delta", partial_json }))],
+    call && [
+      { type: "tool_use", id, name: call[0], input: {} },
+      halves(written(call[1])).map((partial_json) => ({ type: "input_json_delta", partial_json })),
+    ],
   ].filter(Boolean);
   return [
     event("message_start", { message: { id: "m", model: "m", role: "assistant", usage: { input_tokens: 1 } } }),
@@ -51,7 +61,13 @@ export async function modelServer(provider, script) {
     bodies.push(JSON.parse(server.requests.at(-1).body));
     const step = script[Math.min(bodies.length, script.length) - 1];
     const reply = typeof step === "function" ? step(bodies.at(-1)) : step;
-    if (reply.status) return answer(response, reply.status, { type: "error", error: { type: "api_error", message: reply.message ?? "no" } }, reply.headers);
+    if (reply.status)
+      return answer(
+        response,
+        reply.status,
+        { type: "error", error: { type: "api_error", message: reply.message ?? "no" } },
+        reply.headers,
+      );
     const events = (provider === "openai" ? openAiEvents : anthropicEvents)(reply, `call_${bodies.length}`);
     response.writeHead(200, { "content-type": "text/event-stream" });
     for (const event of reply.hang ? events.slice(0, -2) : events) response.write(event);

@@ -71,7 +71,7 @@ it("runs the commands of the guide to writing skills", () => {
   const guide = fs.readFileSync(path.join(projectDir, "docs/writing-skills.md"), "utf8");
   const script = [...guide.matchAll(/^```sh\n(.*?)^```/gms)].map(([, block]) => block).join("\n");
   const world = createWorld({ files: { "bin/skillmoat": `#!/bin/sh\nexec "${process.execPath}" "${cliFile}" "$@"\n` } });
-  const { status, stdout, stderr } = spawnSync("bash", ["-euc", script], { cwd: world.root, env: world.env, encoding: "utf8" });
+  const { status, stdout, stderr } = spawnSync("sh", ["-euc", script], { cwd: world.root, env: world.env, encoding: "utf8" });
   expect([status, stderr]).toEqual([0, ""]);
   expect(stdout).toMatch(/0 failed.*0 errors, 0 warnings.*"moved":1.*1 file restored/s);
 });

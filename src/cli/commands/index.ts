@@ -34,6 +34,7 @@ const GROUPS: CommandGroup[] = [
   { prefixes: ["doctor"], load: () => import("./doctor.js") },
   { prefixes: ["skills new", "skills lint", "skills test"], load: () => import("./authoring.js") },
   { prefixes: ["skills workshop"], load: () => import("./workshop.js") },
+  { prefixes: ["agent"], load: () => import("./agent.js") },
   { prefixes: ["config", "trust"], load: () => import("./config.js") },
 ];
 

@@ -9,6 +9,7 @@ import { skillsRead } from "../skills/operations.js";
 import { contentForModel } from "./model-text.js";
 import { skillTool, toolNameFor } from "./skill-tools.js";
 import { type AgentTool, operationTool, type ToolAnnotations } from "./tool.js";
+import { WORKSHOP_TOOL } from "./workshop-tool.js";
 
 const MAX_SKILL_TOOLS = 40;
 
@@ -71,9 +72,10 @@ const FIXED_TOOLS: readonly AgentTool[] = [
     input: ["id"],
     annotations: { ...ACTS, openWorldHint: false },
   }),
+  WORKSHOP_TOOL,
 ];
 
-const RESERVED_NAMES = [...FIXED_TOOLS.map(({ name }) => name), "workshop_propose"];
+const RESERVED_NAMES = FIXED_TOOLS.map(({ name }) => name);
 
 /** The fixed tools, then one for each of the first 40 typed skills. `skill_run` reaches the rest. */
 export function agentTools(context: Context, snapshot: Snapshot): readonly AgentTool[] {

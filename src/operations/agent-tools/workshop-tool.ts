@@ -35,6 +35,8 @@ export const WORKSHOP_TOOL: AgentTool = {
     const { action = "create", ...rest } = isRecord(args) ? args : {};
     const tool = ownValue(ACTIONS, String(action));
     if (tool !== undefined) return tool.call(context, rest);
-    return failedCall(invalid("invalid_input", `action must be ${Object.keys(ACTIONS).join(", ")}.`, "Only a person applies a proposal."));
+    return failedCall(
+      invalid("invalid_input", `action must be ${Object.keys(ACTIONS).join(", ")}.`, "Only a person applies a proposal."),
+    );
   },
 };

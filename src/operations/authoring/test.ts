@@ -15,7 +15,8 @@ import type { skillsTest } from "./operations.js";
 /** A skill that is in no root yet. It ranks below them all, and gets none of a bundled skill's trust. */
 function unloadedSkill(folder: string): Skill {
   const { definition, diagnostics } = readSkillFolder(folder);
-  if (definition) return placeSkill(definition, { source: "openclaw-extra", rank: Infinity, bundled: false, path: folder, baseDir: folder });
+  if (definition)
+    return placeSkill(definition, { source: "openclaw-extra", rank: Infinity, bundled: false, path: folder, baseDir: folder });
   const fault = diagnostics.find(({ severity }) => severity === "error");
   throw invalid("skill_unreadable", `${folder} does not load. ${fault?.message}`, fault?.hint ?? "");
 }
@@ -23,7 +24,8 @@ function unloadedSkill(folder: string): Skill {
 /** Without cases of its own, a skill that needs nothing but folders still has its protocol checked. */
 function protocolCases({ manifest }: TypedSkill): TestCase[] {
   const required = Object.entries(manifest.inputs).filter(([, field]) => field.required && field.default === undefined);
-  if (!required.every(([name, field]) => isPathField(name, field) && field.type !== "array" && !name.endsWith("_file"))) return [];
+  if (!required.every(([name, field]) => isPathField(name, field) && field.type !== "array" && !name.endsWith("_file")))
+    return [];
   const inputs = Object.fromEntries(required.map(([name]) => [name, "."]));
   return [{ name: "the protocol, on a sample folder", files: { "sample.txt": null }, inputs, idempotent: false, expect: {} }];
 }
@@ -42,11 +44,24 @@ export async function testSkill(context: Context, input: InputOf<typeof skillsTe
       cases.push({ name: testCase.name, ok: failures.length === 0, failures });
     }
   } else if (declared.length > 0) {
-    throw invalid("not_typed", `${skill.name} has cases, but no code to run them on.`, "Keep only requests, or add a manifest.yml.");
+    throw invalid(
+      "not_typed",
+      `${skill.name} has cases, but no code to run them on.`,
+      "Keep only requests, or add a manifest.yml.",
+    );
   }
-  const others = statuses.filter((status) => status.modelVisible && status.skill.name !== skill.name).map((status) => status.skill);
-  cases.push(...checkRequests(skill, others, files.map((file) => file.requests)));
-  if (cases.length === 0) throw invalid("no_cases", `${skill.name} has no cases.`, "Write tests/cases.yml; `skillmoat skills new` makes an example.");
+  const others = statuses
+    .filter((status) => status.modelVisible && status.skill.name !== skill.name)
+    .map((status) => status.skill);
+  cases.push(
+    ...checkRequests(
+      skill,
+      others,
+      files.map((file) => file.requests),
+    ),
+  );
+  if (cases.length === 0)
+    throw invalid("no_cases", `${skill.name} has no cases.`, "Write tests/cases.yml; `skillmoat skills new` makes an example.");
   const passed = cases.filter(({ ok }) => ok).length;
   return { passed, failed: cases.length - passed, cases };
 }
