@@ -4,6 +4,7 @@ import * as approvals from "./approvals/operations.js";
 import * as audit from "./audit/operations.js";
 import * as authoring from "./authoring/operations.js";
 import * as config from "./config/operations.js";
+import * as connect from "./connect/operations.js";
 import * as doctor from "./doctor/operations.js";
 import * as exec from "./exec/operations.js";
 import * as gateway from "./gateway/operations.js";
@@ -22,6 +23,7 @@ const AREAS: Record<string, Operation>[] = [
   skills,
   search,
   sessions,
+  connect,
   runs,
   workshop,
   authoring,

@@ -119,6 +119,11 @@ export function isManifestFile(name: string): boolean {
   return /^manifest\.ya?ml$/i.test(name);
 }
 
+/** People keep a skill's keys in these, beside its instructions. No agent reads them. */
+export function isPrivateFile(relativePath: string): boolean {
+  return /(^|[\\/])(\.env(\.(?!example|sample|template)[^\\/]*)?$|\.git[\\/])/i.test(relativePath);
+}
+
 export const DEFAULT_MAX_FILE_BYTES = 256_000;
 
 /** Where OpenClaw's installer records a skill's registry slug. */

@@ -27,6 +27,7 @@ const GROUPS: CommandGroup[] = [
     load: () => import("./install.js"),
   },
   { prefixes: ["skills match"], load: () => import("./search.js") },
+  { prefixes: ["mcp", "connect"], load: () => import("./mcp.js") },
   { prefixes: ["sessions"], load: () => import("./sessions.js") },
   { prefixes: ["gateway", "agents"], load: () => import("./gateway.js") },
   { prefixes: ["sandbox"], load: () => import("./sandbox.js") },

@@ -1,3 +1,4 @@
+import { decodeText } from "../../base/decode-text.js";
 import { invalid } from "../../base/errors.js";
 import { resolveUserPath } from "../../base/paths.js";
 import { readText } from "../../base/read-file.js";
@@ -8,6 +9,7 @@ import { usageError } from "../arguments.js";
 import type { Cli } from "../cli.js";
 import { type Command, operationCommand } from "../command.js";
 import type { Screen } from "../screen.js";
+import { readStdin } from "../streams.js";
 
 const MAX_BATCH_BYTES = 64 * 1024 * 1024;
 const EXAMPLE = 'skills match "tidy my downloads"';
@@ -29,9 +31,12 @@ function parsedLine(line: string): unknown {
   }
 }
 
-function readQueries(file: string, { host }: Cli): string[] {
-  const lines = readText(resolveUserPath(file, host.homeDir, host.cwd), MAX_BATCH_BYTES).split("\n");
-  return lines.flatMap((line, index) => {
+async function readQueries(file: string, { host }: Cli): Promise<string[]> {
+  const text =
+    file === "-"
+      ? decodeText(await readStdin(MAX_BATCH_BYTES), "Standard input").text
+      : readText(resolveUserPath(file, host.homeDir, host.cwd), MAX_BATCH_BYTES);
+  return text.split("\n").flatMap((line, index) => {
     if (line.trim() === "") return [];
     const entry = parsedLine(line);
     if (isRecord(entry) && typeof entry.query === "string") return entry.query;
@@ -66,14 +71,17 @@ export const COMMANDS: Command[] = [
   {
     ...one,
     positionals: one.positionals.map((parameter) => ({ ...parameter, type: "list", required: false })),
-    flags: [...one.flags, { key: "batch", type: "string", help: 'A file of JSON lines {"query": …}, in place of QUERY' }],
-    run(cli, { query, batch, ...options }): Promise<number> {
+    flags: [
+      ...one.flags,
+      { key: "batch", type: "string", help: 'A file of JSON lines {"query": …} (- for standard input), in place of QUERY' },
+    ],
+    async run(cli, { query, batch, ...options }): Promise<number> {
       if (Array.isArray(query) === (typeof batch === "string")) {
         throw usageError("skills match needs either QUERY or --batch FILE.", `For example: skillmoat ${EXAMPLE}`);
       }
       return Array.isArray(query)
         ? one.run(cli, { ...options, query: query.join(" ") })
-        : many.run(cli, { ...options, queries: readQueries(`${batch}`, cli) });
+        : many.run(cli, { ...options, queries: await readQueries(`${batch}`, cli) });
     },
   },
 ];

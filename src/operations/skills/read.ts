@@ -5,13 +5,11 @@ import type { Context } from "../../context/context.js";
 import { placeFor } from "../../sessions/place.js";
 import { requireUsableSkill } from "../../skills/find.js";
 import { splitFrontmatter } from "../../skills/frontmatter.js";
-import type { Skill } from "../../skills/skill.js";
+import { isPrivateFile, type Skill } from "../../skills/skill.js";
 import type { InputOf, ResultOf } from "../operation.js";
 import type { skillsRead } from "./operations.js";
 
 const MAX_READ_BYTES = 4 * 1024 * 1024;
-/** People keep a skill's keys in these, beside its instructions. */
-const PRIVATE_FILE = /(^|[\\/])(\.env(\.(?!example|sample|template)[^\\/]*)?$|\.git[\\/])/i;
 
 export async function readSkill(
   context: Context,
@@ -45,7 +43,7 @@ function readFileOf(context: Context, skill: Skill, file: string): string {
   }
   try {
     const real = containedPath(skill.baseDir, file);
-    if (context.principal.kind !== "operator" && PRIVATE_FILE.test(path.relative(skill.baseDir, real))) {
+    if (context.principal.kind !== "operator" && isPrivateFile(path.relative(skill.baseDir, real))) {
       throw refusal(
         "private_file",
         `${file} may hold secrets, so an agent can't read it.`,

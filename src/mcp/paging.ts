@@ -1,0 +1,13 @@
+import { ProtocolError, ProtocolErrorCode } from "@modelcontextprotocol/server";
+
+/** The page of a list that a cursor names. */
+export function pageOf<Item>(
+  all: readonly Item[],
+  cursor: string | undefined,
+  size: number,
+): { items: Item[]; nextCursor?: string } {
+  if (cursor !== undefined && !/^\d{1,9}$/.test(cursor))
+    throw new ProtocolError(ProtocolErrorCode.InvalidParams, "That cursor is not one of this server's.");
+  const end = Number(cursor ?? 0) + size;
+  return { items: all.slice(end - size, end), ...(end < all.length ? { nextCursor: `${end}` } : {}) };
+}

@@ -1,0 +1,28 @@
+import * as v from "valibot";
+import { HOST_NAMES, SCOPES } from "../../connect/names.js";
+import { defineOperation, described, type Handler, ShortText } from "../operation.js";
+
+export const connect = defineOperation({
+  id: "connect",
+  authority: "grant",
+  summary: "Register skillmoat's MCP server with an agent host",
+  input: v.strictObject({
+    host: described(`One of ${HOST_NAMES.join(", ")}`, v.picklist(HOST_NAMES)),
+    scope: v.optional(described("Whose config to edit (default: project for claude-code, else user)", v.picklist(SCOPES))),
+    remove: v.optional(described("Take the registration out again", v.boolean())),
+    dryRun: v.optional(described("Only show the change", v.boolean())),
+    allowDownloads: v.optional(described("Let agents preview download_archiver in ~/Downloads without asking", v.boolean())),
+    serverOptions: v.optional(described("Options for `skillmoat mcp`, such as --agent docs", v.array(ShortText))),
+  }),
+  output: v.object({
+    host: v.string(),
+    scope: v.picklist(SCOPES),
+    file: v.string(),
+    changed: v.boolean(),
+    dryRun: v.boolean(),
+    diff: v.string(),
+    backup: v.optional(v.string()),
+    downloads: v.object({ path: v.string(), allowed: v.boolean() }),
+  }),
+  load: async (): Promise<Handler> => (await import("./connect.js")).connectHost,
+});
