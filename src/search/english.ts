@@ -10,6 +10,15 @@ const STOP_WORDS = new Set(
   you your yours hello hey hi please kindly thank thanks want wanted like need help give tell let know able really`.split(/\s+/),
 );
 
+/** Words that fit almost any request. Few descriptions use them, so rarity alone would take them for the topic. */
+const VAGUE_STEMS = new Set(
+  `get make take use find look show see go come put try ask say think check provide offer suggest assist start keep work
+  information detail thing way kind type lot one two new good best great specific particular certain different various
+  possible available current currently right well even still many every based related including regarding interested`
+    .split(/\s+/)
+    .map((word) => stemmer(word)),
+);
+
 const GRAM_LENGTH = 4;
 const MAX_WORD_LENGTH = 40;
 
@@ -24,6 +33,10 @@ export function wordsIn(run: string): string[] {
 
 export function isStopWord(word: string): boolean {
   return STOP_WORDS.has(word);
+}
+
+export function isVague(stem: string): boolean {
+  return VAGUE_STEMS.has(stem);
 }
 
 export function stemOf(word: string): string {

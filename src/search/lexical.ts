@@ -24,7 +24,7 @@ export type Scorer = (query: string) => Float32Array;
 const SATURATION = 1.2;
 const LENGTH_EFFECT = 0.75;
 /** Name, description, body. The description is written to be matched; the body mentions much else. */
-const FIELD_WEIGHTS = [2, 1, 0.15];
+const FIELD_WEIGHTS = [2, 1, 0.25];
 const FIELDS = FIELD_WEIGHTS.length;
 const MAX_BODY_LENGTH = 20_000;
 

@@ -1,6 +1,6 @@
 // Turns documents and requests into the terms that the index matches.
 import { pairsOf, simplify, splitWords, withoutFillers } from "./chinese.js";
-import { gramsOf, isStopWord, stemOf, wordsIn } from "./english.js";
+import { gramsOf, isStopWord, isVague, stemOf, wordsIn } from "./english.js";
 import { conceptsIn, conceptsOfStem } from "./glossary.js";
 
 const UNSPACED = "\\p{sc=Han}\\p{sc=Hiragana}\\p{sc=Katakana}\\p{sc=Hangul}\\p{sc=Thai}ー";
@@ -9,6 +9,8 @@ const IS_UNSPACED = new RegExp(`^[${UNSPACED}]`, "u");
 
 /** What a loose match is worth, where the word itself is worth 1. */
 const PARTIAL_WEIGHT = 0.5;
+const VAGUE_WEIGHT = 0.4;
+const SYNONYM_WEIGHT = 0.3;
 const CHARACTER_WEIGHT = 0.25;
 const TRANSLATION_WEIGHT = 0.9;
 
@@ -46,9 +48,14 @@ export function queryTerms(query: string): Map<string, number> {
 
   function addWord(word: string): void {
     if (isStopWord(word)) return;
-    add([stemOf(word)], 1);
-    addShared(gramsOf(word), PARTIAL_WEIGHT);
-    for (const { chinese } of conceptsOfStem(stemOf(word))) addShared(pairsOf(chinese[0] ?? ""), TRANSLATION_WEIGHT);
+    const stem = stemOf(word);
+    const weight = isVague(stem) ? VAGUE_WEIGHT : 1;
+    add([stem], weight);
+    addShared(gramsOf(word), weight * PARTIAL_WEIGHT);
+    for (const { chinese, english } of conceptsOfStem(stem)) {
+      addShared(pairsOf(chinese[0] ?? ""), weight * TRANSLATION_WEIGHT);
+      add(english, weight * SYNONYM_WEIGHT);
+    }
   }
 
   function addUnspaced(run: string): void {
