@@ -11,7 +11,7 @@ export interface SearchDocument {
 export interface CountedDocument {
   terms: Uint32Array;
   /** For each term, how often it is in each of the three fields. */
-  counts: Uint8Array;
+  counts: Uint8ClampedArray;
   lengths: number[];
 }
 
@@ -25,34 +25,33 @@ const SATURATION = 1.2;
 const LENGTH_EFFECT = 0.75;
 /** Name, description, body. The description is written to be matched; the body mentions much else. */
 const FIELD_WEIGHTS = [2, 1, 0.25];
-const FIELDS = FIELD_WEIGHTS.length;
 const MAX_BODY_LENGTH = 20_000;
 
 /** Gives a function that counts documents' terms, adding new ones to `vocabulary`. */
 export function termCounter(vocabulary: Vocabulary): (document: SearchDocument) => CountedDocument {
-  const [readLoosely, readExactly] = [termReader(true), termReader(false)];
+  function numberOf(term: string): number {
+    if (!vocabulary.has(term)) vocabulary.set(term, vocabulary.size);
+    return vocabulary.get(term) as number;
+  }
+  const [readLoosely, readExactly] = [termReader(true, numberOf), termReader(false, numberOf)];
   return ({ name, description, body }) => {
     const fields = [readLoosely(name), readLoosely(description), readExactly(body.slice(0, MAX_BODY_LENGTH))];
-    const slots = new Map<string, number>();
-    const counts = new Uint8ClampedArray(fields.reduce((sum, terms) => sum + terms.length, 0) * FIELDS);
+    const slots = new Map<number, number>();
+    const counts: number[] = [];
     for (const [field, terms] of fields.entries()) {
       for (const term of terms) {
         let slot = slots.get(term);
         if (slot === undefined) {
-          slot = slots.size;
+          slot = counts.length;
           slots.set(term, slot);
+          counts.push(0, 0, 0);
         }
-        (counts[slot * FIELDS + field] as number)++;
+        (counts[slot + field] as number)++;
       }
     }
-    const terms = new Uint32Array(slots.size);
-    for (const [term, slot] of slots) {
-      if (!vocabulary.has(term)) vocabulary.set(term, vocabulary.size);
-      terms[slot] = vocabulary.get(term) as number;
-    }
     return {
-      terms,
-      counts: new Uint8Array(counts.subarray(0, slots.size * FIELDS)),
+      terms: new Uint32Array([...slots.keys()]),
+      counts: new Uint8ClampedArray(counts),
       lengths: fields.map(({ length }) => length),
     };
   };
@@ -65,44 +64,61 @@ interface Postings {
   strengths: Float32Array;
 }
 
+function tally(tallies: Uint32Array, terms: Uint32Array): void {
+  for (let slot = 0; slot < terms.length; slot++) (tallies[terms[slot] as number] as number)++;
+}
+
+/** Enters a document at each of its terms' starts, from the end of each list down. `scales` weigh its three fields. */
+function post(
+  { starts, holders, strengths }: Postings,
+  position: number,
+  { terms, counts }: CountedDocument,
+  scales: number[],
+): void {
+  const [ofName = 0, ofDescription = 0, ofBody = 0] = scales;
+  for (let slot = 0, count = 0; slot < terms.length; slot++, count += 3) {
+    const frequency =
+      (counts[count] as number) * ofName + (counts[count + 1] as number) * ofDescription + (counts[count + 2] as number) * ofBody;
+    const at = --(starts[terms[slot] as number] as number);
+    holders[at] = position;
+    strengths[at] = (frequency * (SATURATION + 1)) / (frequency + SATURATION);
+  }
+}
+
 function invert(documents: readonly CountedDocument[], termCount: number): Postings {
   const starts = new Uint32Array(termCount + 1);
-  for (const { terms } of documents)
-    for (let slot = 0; slot < terms.length; slot++) (starts[(terms[slot] as number) + 1] as number)++;
+  for (const { terms } of documents) tally(starts, terms);
   for (let term = 0; term < termCount; term++) (starts[term + 1] as number) += starts[term] as number;
-  const next = starts.slice();
-  const holders = new Uint32Array(starts[termCount] as number);
-  const strengths = new Float32Array(holders.length);
+  const size = starts[termCount] as number;
+  const postings = { starts, holders: new Uint32Array(size), strengths: new Float32Array(size) };
   const averages = FIELD_WEIGHTS.map(
     (_, field) => documents.reduce((sum, { lengths }) => sum + (lengths[field] ?? 0), 0) / documents.length || 1,
   );
-  for (const [position, { terms, counts, lengths }] of documents.entries()) {
+  for (const [position, document] of documents.entries()) {
     const scales = FIELD_WEIGHTS.map(
-      (weight, field) => weight / (1 - LENGTH_EFFECT + (LENGTH_EFFECT * (lengths[field] ?? 0)) / (averages[field] ?? 1)),
+      (weight, field) => weight / (1 - LENGTH_EFFECT + (LENGTH_EFFECT * (document.lengths[field] ?? 0)) / (averages[field] ?? 1)),
     );
-    for (let slot = 0; slot < terms.length; slot++) {
-      let frequency = 0;
-      for (let field = 0; field < FIELDS; field++)
-        frequency += (counts[slot * FIELDS + field] as number) * (scales[field] as number);
-      const at = (next[terms[slot] as number] as number)++;
-      holders[at] = position;
-      strengths[at] = (frequency * (SATURATION + 1)) / (frequency + SATURATION);
-    }
+    post(postings, position, document, scales);
   }
-  return { starts, holders, strengths };
+  return postings;
+}
+
+function addMatches(scores: Float32Array, { starts, holders, strengths }: Postings, term: number, weight: number): void {
+  const from = starts[term] as number;
+  const to = starts[term + 1] as number;
+  const worth = weight * Math.log(1 + (scores.length - (to - from) + 0.5) / (to - from + 0.5));
+  for (let at = from; at < to; at++) (scores[holders[at] as number] as number) += worth * (strengths[at] as number);
 }
 
 export function lexicalScorer(documents: readonly CountedDocument[], vocabulary: Vocabulary): Scorer {
-  const { starts, holders, strengths } = invert(documents, vocabulary.size);
+  // The vocabulary may grow later, by terms that none of these documents holds.
+  const termCount = vocabulary.size;
+  const postings = invert(documents, termCount);
   return (query) => {
     const scores = new Float32Array(documents.length);
     for (const [term, weight] of queryTerms(query)) {
-      const number = vocabulary.get(term);
-      // The vocabulary may have grown since, by terms that none of these documents holds.
-      if (number === undefined || number + 1 >= starts.length) continue;
-      const [from, to] = [starts[number] as number, starts[number + 1] as number];
-      const worth = weight * Math.log(1 + (documents.length - (to - from) + 0.5) / (to - from + 0.5));
-      for (let at = from; at < to; at++) (scores[holders[at] as number] as number) += worth * (strengths[at] as number);
+      const number = vocabulary.get(term) ?? termCount;
+      if (number < termCount) addMatches(scores, postings, number, weight);
     }
     return scores;
   };

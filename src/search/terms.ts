@@ -19,21 +19,24 @@ function runsIn(text: string): string[] {
   return (/[^\0-\x7f]/.test(text) ? text.normalize("NFKC").match(RUNS) : text.match(/[A-Za-z0-9]+/g)) ?? [];
 }
 
-/** Gives a function from a text to its terms, which remembers the words that it has seen. `loose` adds parts of words. */
-export function termReader(loose: boolean): (text: string) => string[] {
-  const known = new Map<string, string[]>();
-  function termsOf(run: string): string[] {
-    if (IS_UNSPACED.test(run)) {
-      const simple = simplify(run);
-      return loose || simple.length === 1 ? [...pairsOf(simple), ...simple] : pairsOf(simple);
-    }
-    const terms = wordsIn(run).flatMap((word) => (isStopWord(word) ? [] : [stemOf(word), ...(loose ? gramsOf(word) : [])]));
-    known.set(run, terms);
-    return terms;
+function termsOf(run: string, loose: boolean): string[] {
+  if (!IS_UNSPACED.test(run))
+    return wordsIn(run).flatMap((word) => (isStopWord(word) ? [] : [stemOf(word), ...(loose ? gramsOf(word) : [])]));
+  const simple = simplify(run);
+  return loose || simple.length === 1 ? [...pairsOf(simple), ...simple] : pairsOf(simple);
+}
+
+/** Gives a function from a text to its terms' numbers, which remembers the words that it has seen. `loose` adds parts of words. */
+export function termReader(loose: boolean, numberOf: (term: string) => number): (text: string) => number[] {
+  const known = new Map<string, number[]>();
+  function learn(run: string): number[] {
+    const numbers = termsOf(run, loose).map(numberOf);
+    if (!IS_UNSPACED.test(run)) known.set(run, numbers);
+    return numbers;
   }
   return (text) => {
-    const terms: string[] = [];
-    for (const run of runsIn(text)) for (const term of known.get(run) ?? termsOf(run)) terms.push(term);
+    const terms: number[] = [];
+    for (const run of runsIn(text)) for (const term of known.get(run) ?? learn(run)) terms.push(term);
     return terms;
   };
 }

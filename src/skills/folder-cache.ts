@@ -20,6 +20,8 @@ const CACHE_FORMAT = 1;
 /** Longer than a tick of the file system's clock; the second is for those that keep whole seconds. */
 const SETTLE_MS = 30;
 const COARSE_SETTLE_MS = 2100;
+/** Writing takes longer than loading, so a live process leaves it until after it has answered. */
+const SAVE_DELAY_MS = 5000;
 
 /**
  * The state of a folder and of the files that were read from it. Change times can't be set by a program, so an edit that
@@ -53,6 +55,8 @@ export interface FolderCache {
   folders: Map<string, CachedFolder>;
   /** Keeps exactly these from now on. */
   replace(current: CachedFolder[]): void;
+  /** Writes what is not yet saved. */
+  close(): void;
 }
 
 export function openFolderCache(cacheDir: string, rootDir: string, maxFileBytes: number): FolderCache {
@@ -60,13 +64,24 @@ export function openFolderCache(cacheDir: string, rootDir: string, maxFileBytes:
   // The code's own change time stands for its version: another build may read the same files differently.
   const identity = [CACHE_FORMAT, rootDir, maxFileBytes, fs.statSync(fileURLToPath(import.meta.url)).ctimeMs].join();
   const byPlace = (folders: CachedFolder[]): Map<string, CachedFolder> => new Map(folders.map((folder) => [folder.at, folder]));
+  let saving: NodeJS.Timeout | undefined;
+  let isFirstLoad = true;
   const cache: FolderCache = {
     folders: byPlace(readCacheFile(file, identity)),
     replace(current) {
+      const savesNow = isFirstLoad;
+      isFirstLoad = false;
       if (current.length === cache.folders.size && current.every((folder) => cache.folders.get(folder.at) === folder)) return;
       cache.folders = byPlace(current);
+      saving ??= setTimeout(cache.close, SAVE_DELAY_MS).unref();
+      if (savesNow) cache.close();
+    },
+    close() {
+      if (saving === undefined) return;
+      clearTimeout(saving);
+      saving = undefined;
       try {
-        writeAtomically(file, asAscii(JSON.stringify({ identity, folders: current })), { durable: false });
+        writeAtomically(file, asAscii(JSON.stringify({ identity, folders: [...cache.folders.values()] })), { durable: false });
       } catch (error) {
         if (errnoOf(error) === undefined) throw error;
       }
