@@ -6,6 +6,7 @@ import { OPERATOR } from "../base/principal.js";
 import { packageVersion } from "../config/host.js";
 import type { Context } from "../context/context.js";
 import type { Runtime } from "../context/runtime.js";
+import { NODE_ROUTE } from "../nodes/messages.js";
 import { CATALOG, requireOperation } from "../operations/catalog.js";
 import { assertMayInvoke } from "../operations/invoke.js";
 import type { Operation } from "../operations/operation.js";
@@ -104,6 +105,10 @@ export function createApp({ runtime, defaults, door, calls, events, metrics, log
       throw refusal("not_logged_in", "Only a console token can log out.", "`skillmoat gateway token revoke ID` ends any other.");
     return exchange.json({ id: revokeToken(await operatorContext(), id).id });
   });
+
+  app.get(NODE_ROUTE, () =>
+    errorResponse(invalid("websocket_only", "This route is a WebSocket.", "`skillmoat node` connects to it.")),
+  );
 
   app.get("/metrics", (exchange) => {
     if (identify(exchange).principal.kind === "operator") return metrics.response();

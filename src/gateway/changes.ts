@@ -19,6 +19,7 @@ interface Row {
 /** Only this many of a table's newest rows are followed. */
 const WINDOW = 2000;
 const MAX_AUDIT_BATCH = 500;
+const EXPIRY_CHECK_MS = 5000;
 
 const TOPICS: Record<string, string> = {
   approvals: `SELECT id, CASE WHEN requester <> 'operator' THEN agent END AS owner, NULL AS detail,
@@ -49,9 +50,8 @@ function compare(topic: string, before: Map<string, Row>, after: Map<string, Row
 export function followStore(store: Store): () => Change[] {
   const readTopics = (): Map<string, Map<string, Row>> =>
     new Map(Object.entries(TOPICS).map(([topic, sql]) => [topic, rowsOf(store, sql)]));
-  // The first counts other processes' commits and the second this one's. The clock covers requests that expire.
-  const stampOf = (): string =>
-    JSON.stringify([store.get("PRAGMA data_version"), store.get("SELECT total_changes() AS own, unixepoch() / 5 AS time")]);
+  // A request also expires without any write.
+  const stampOf = (): string => `${store.changeStamp()}${Math.floor(Date.now() / EXPIRY_CHECK_MS)}`;
   let stamp: string | undefined = stampOf();
   let known = readTopics();
   let lastSeq = store.get<{ seq: number | null }>("SELECT max(seq) AS seq FROM audit_events")?.seq ?? 0;

@@ -9,6 +9,7 @@ import { OPERATOR, type Principal } from "../base/principal.js";
 import { createRateLimiter } from "../base/rate-limit.js";
 import { bearerToken, tokenDigest } from "../base/tokens.js";
 import type { Config } from "../config/schema.js";
+import { findNodeByToken } from "../nodes/pairing.js";
 import type { Store } from "../store/store.js";
 import { findToken, type Role } from "../tokens/tokens.js";
 import { RateLimited } from "./faults.js";
@@ -30,7 +31,7 @@ export interface Door {
   admit(request: IncomingMessage, config: Config): Credential;
 }
 
-export const GIVEN_TOKEN_ID = "env";
+const GIVEN_TOKEN_ID = "env";
 const MAX_FAILED_LOGINS = 20;
 
 export function unauthorized(message: string): SkillmoatError {
@@ -63,7 +64,10 @@ export function createDoor(store: Store, binding: Binding): Door {
       if (agent !== null) return { id, role, principal: { kind: "agent", agentId: agent }, isValid };
       return { id, role, principal: role === "operator" || role === "console" ? OPERATOR : undefined, isValid };
     }
-    return undefined;
+    const node = findNodeByToken(store, digest);
+    return node?.status === "paired"
+      ? { id: node.id, role: "node", principal: { kind: "node", nodeId: node.name }, isValid }
+      : undefined;
   }
 
   return {

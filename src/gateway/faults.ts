@@ -8,12 +8,12 @@ const STATUS_BY_CODE: Record<string, number> = {
   body_too_large: 413,
   rate_limited: 429,
   too_many_streams: 429,
+  too_many_sessions: 429,
   internal_error: 500,
   store_corrupt: 500,
   store_io_error: 500,
   unreachable: 502,
   store_busy: 503,
-  shutting_down: 503,
   disk_full: 507,
 };
 
@@ -29,7 +29,7 @@ export class RateLimited extends SkillmoatError {
   }
 }
 
-function statusOf({ code, outcome }: SkillmoatError): number {
+export function statusOf({ code, outcome }: SkillmoatError): number {
   const byOutcome = { invalid: 400, refused: 403, failed: 409, pending: 409 };
   return STATUS_BY_CODE[code] ?? (code.endsWith("_not_found") ? 404 : byOutcome[outcome]);
 }

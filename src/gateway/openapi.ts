@@ -1,5 +1,6 @@
 import { toJsonSchema } from "@valibot/to-json-schema";
 import type * as v from "valibot";
+import { NODE_ROUTE } from "../nodes/messages.js";
 import { CATALOG } from "../operations/catalog.js";
 import { mayInvoke } from "../operations/invoke.js";
 import type { Operation } from "../operations/operation.js";
@@ -81,6 +82,14 @@ export function openApiDocument(version: string): Json {
         json(textFields("token", "expiresAt")),
       ),
       [`${API_ROOT}/logout`]: route("post", "logout", "Revoke the console token that is given", json(textFields("id"))),
+      [NODE_ROUTE]: {
+        get: {
+          operationId: "nodes.connect",
+          summary: "The WebSocket that `skillmoat node` opens with its token",
+          tags: ["nodes"],
+          responses: { 101: { description: "Connected" }, default: ERROR },
+        },
+      },
       [`${API_ROOT}/openapi.json`]: route("get", "openapi", "This document", json({ type: "object" })),
     },
     components: {

@@ -7,15 +7,17 @@ import { invalid, messageOf } from "../base/errors.js";
 import { listen } from "../base/listen.js";
 import type { Host } from "../config/host.js";
 import { type Caller, Runtime } from "../context/runtime.js";
+import { NodeLinks } from "../nodes/links.js";
 import { gatewayLink } from "../operations/gateway/operations.js";
 import { invoke } from "../operations/invoke.js";
-import { announceGateway, withdrawGateway } from "../tokens/gateway-address.js";
+import { announceGateway, runningGatewayUrl, withdrawGateway } from "../tokens/gateway-address.js";
 import { issueToken, listTokens } from "../tokens/tokens.js";
 import { createApp } from "./app.js";
 import { Calls } from "./calls.js";
 import { createDoor } from "./door.js";
 import { EventFeed } from "./events.js";
 import { createMetrics } from "./metrics.js";
+import { NodeAwareRequest, nodeUpgrades } from "./node-upgrades.js";
 import { type Binding, bindingOf, type GatewayFlags } from "./settings.js";
 
 export interface Gateway {
@@ -30,9 +32,10 @@ export interface Gateway {
 
 /** Longer than clients keep an idle connection, so that none sends on one that is being closed. */
 const KEEP_ALIVE_MS = 65_000;
+const ANNOUNCE_MS = 5000;
 
 function createServer({ tls }: Binding): http.Server {
-  const options = { keepAliveTimeout: KEEP_ALIVE_MS };
+  const options = { keepAliveTimeout: KEEP_ALIVE_MS, IncomingMessage: NodeAwareRequest };
   try {
     return tls === undefined ? http.createServer(options) : https.createServer({ ...options, ...tls });
   } catch (error) {
@@ -67,7 +70,9 @@ export async function startGateway(host: Host, operator: Caller, flags: GatewayF
   const server = createServer(binding);
   const { store, locations } = context;
 
+  const nodes = new NodeLinks(context);
   const metrics = createMetrics([
+    { name: "skillmoat_nodes_connected", help: "Nodes connected to this gateway", read: () => nodes.size },
     { name: "skillmoat_approvals_pending", help: "Requests that wait for an answer", read: () => pendingRequests(store).length },
     { name: "skillmoat_event_streams", help: "Open event streams", read: () => events.size },
     {
@@ -83,13 +88,25 @@ export async function startGateway(host: Host, operator: Caller, flags: GatewayF
   const door = createDoor(store, binding);
   const defaults = { agent: operator.agent, workspace: operator.workspace };
   server.on("request", getRequestListener(createApp({ runtime, defaults, door, calls, events, metrics, log }).fetch));
+  server.on("upgrade", nodeUpgrades(runtime, door, nodes, log));
 
   const listening = await listen(server, binding.address, binding.port);
   const url = binding.tls ? listening.url.replace(/^http/, "https") : listening.url;
+  // Another gateway on the same state takes the announcement with it when it ends.
+  const announcing = setInterval(() => {
+    try {
+      if (runningGatewayUrl(locations) === undefined) announceGateway(locations, url);
+    } catch (error) {
+      log(`Other processes can't find this gateway: ${messageOf(error)}`);
+    }
+  }, ANNOUNCE_MS);
+
   async function close(): Promise<void> {
+    clearInterval(announcing);
     withdrawGateway(locations);
     const drained = listening.close();
     events.close();
+    await nodes.close();
     await drained;
     await calls.close();
     await runtime.close();

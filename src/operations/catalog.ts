@@ -9,6 +9,7 @@ import * as doctor from "./doctor/operations.js";
 import * as exec from "./exec/operations.js";
 import * as gateway from "./gateway/operations.js";
 import * as install from "./install/operations.js";
+import * as nodes from "./nodes/operations.js";
 import type { Operation } from "./operation.js";
 import * as runs from "./runs/operations.js";
 import * as sandbox from "./sandbox/operations.js";
@@ -35,6 +36,7 @@ const AREAS: Record<string, Operation>[] = [
   sandbox,
   secrets,
   gateway,
+  nodes,
   doctor,
 ];
 

@@ -4,8 +4,8 @@ import type { Context } from "../context/context.js";
 import { loadSkills } from "../skills/load.js";
 import { skillRoots } from "../skills/roots.js";
 import { isSameRevision, type Skill } from "../skills/skill.js";
+import { connectedNodes } from "./connected-nodes.js";
 import { FolderWatches } from "./folder-watches.js";
-import { connectedNodes } from "./remote-nodes.js";
 
 /** An open session, as the library sees it. */
 export interface Reader {

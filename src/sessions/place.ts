@@ -2,7 +2,8 @@ import type { Context } from "../context/context.js";
 import { placementOf, sandboxesTypedSkills } from "../sandbox/settings.js";
 import { hostPlace, type Place } from "../skills/place.js";
 import type { Skill } from "../skills/skill.js";
-import { connectedNodes, withNodes } from "./remote-nodes.js";
+import { connectedNodes } from "./connected-nodes.js";
+import { withNodes } from "./remote-nodes.js";
 
 /** Where this context's skills will run. The sandbox's code loads only if a skill's gates or paths depend on it. */
 export async function placeFor(context: Context): Promise<Place> {

@@ -1,35 +1,12 @@
 // What connected remote nodes add to the place where skills run.
-import type { Context } from "../context/context.js";
 import { placeSkill } from "../skills/load.js";
 import type { Place } from "../skills/place.js";
-import type { Skill, SkillDefinition } from "../skills/skill.js";
+import type { Skill } from "../skills/skill.js";
 import { platformId } from "../skills/status.js";
-
-export interface RemoteNode {
-  id: string;
-  /** As `process.platform` names it. */
-  platform: string;
-  programs: readonly string[];
-  /** Instruction skills that lie on the node, each with its whole SKILL.md. */
-  skills: readonly { definition: SkillDefinition; text: string }[];
-}
+import type { RemoteNode } from "./connected-nodes.js";
 
 const WEAKEST_RANK = Number.MAX_SAFE_INTEGER;
 const MAX_SLUG_LENGTH = 24;
-
-function registry(context: Context): { nodes: readonly RemoteNode[] } {
-  return context.shared("remote-nodes", () => ({ nodes: [] }));
-}
-
-/** The same array until the nodes change, which is how snapshots tell. */
-export function connectedNodes(context: Context): readonly RemoteNode[] {
-  return registry(context).nodes;
-}
-
-/** Replaces the nodes that this process counts as connected. Open sessions refresh. */
-export function setConnectedNodes(context: Context, nodes: readonly RemoteNode[]): void {
-  registry(context).nodes = nodes.toSorted((a, b) => (a.id < b.id ? -1 : 1));
-}
 
 function meetsGates(place: Pick<Place, "hasPlatform" | "hasProgram">, skill: Skill): boolean {
   const { os, bins, anyBins, always } = skill.gates;
@@ -39,13 +16,18 @@ function meetsGates(place: Pick<Place, "hasPlatform" | "hasProgram">, skill: Ski
 }
 
 function gatesOn(node: RemoteNode): Pick<Place, "hasPlatform" | "hasProgram"> {
-  return { hasPlatform: (platform) => platform === node.platform, hasProgram: (name) => node.programs.includes(name) };
+  return { hasPlatform: (platform) => platform === node.platform, hasProgram: (name) => node.programs.has(name) };
 }
 
-const addressOf = (node: RemoteNode): string => `node://${encodeURIComponent(node.id)}/skills/`;
+const addressOf = (node: Pick<RemoteNode, "name">): string => `node://${encodeURIComponent(node.name)}/skills/`;
+
+/** The name that the node knows a skill by, if the skill is that node's own. */
+export function nameOnNode(node: Pick<RemoteNode, "name">, { baseDir }: Skill): string | undefined {
+  return baseDir.startsWith(addressOf(node)) ? baseDir.slice(addressOf(node).length) : undefined;
+}
 
 function skillsOn(node: RemoteNode, taken: Set<string>): Skill[] {
-  const slug = node.id
+  const slug = node.name
     .toLowerCase()
     .replace(/[^a-z0-9]+/g, "-")
     .slice(0, MAX_SLUG_LENGTH);
@@ -81,7 +63,7 @@ export function withNodes(local: Place, nodes: readonly RemoteNode[]): Place {
     folderOf: (skill) => (skill.remoteText === undefined ? local.folderOf(skill) : skill.baseDir),
     noteOn(skill) {
       const node = nodeFor(skill);
-      return node ? `Run its commands on the node ${node.id} (${node.platform}): pass node to exec.` : local.noteOn?.(skill);
+      return node ? `Run its commands on the node ${node.name} (${node.platform}): pass node to exec.` : local.noteOn?.(skill);
     },
     withOwnSkills(skills) {
       const taken = new Set(skills.map(({ name }) => name));

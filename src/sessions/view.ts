@@ -3,9 +3,9 @@ import { placementOf } from "../sandbox/settings.js";
 import { judgeSkills } from "../skills/find.js";
 import type { Place } from "../skills/place.js";
 import type { Skill } from "../skills/skill.js";
+import { connectedNodes, type RemoteNode } from "./connected-nodes.js";
 import { libraryOf } from "./library.js";
 import { placeFor } from "./place.js";
-import { connectedNodes, type RemoteNode } from "./remote-nodes.js";
 
 /** The skills as one agent sees them from one place. Sessions that are alike share it. */
 export interface SkillView {

@@ -79,6 +79,11 @@ export class Store {
     }
   }
 
+  /** Differs from an earlier one if this or any other process has written since. */
+  changeStamp(): string {
+    return JSON.stringify(this.get("SELECT data_version, total_changes() AS own FROM pragma_data_version"));
+  }
+
   close(): void {
     this.#statements.clear();
     this.#database.close();

@@ -7,6 +7,7 @@ import { type Arguments, type Command, EXIT_CODES, operationCommand } from "../c
 import { write } from "../streams.js";
 import { withTypedCwd } from "../typed-cwd.js";
 
+const MAY_HAVE_RUN = 125;
 const DID_NOT_RUN = 126;
 
 /** Whether the caller piped or redirected something in, as opposed to leaving a terminal or a control socket open. */
@@ -21,16 +22,17 @@ async function run(cli: Cli, args: Arguments): Promise<number> {
   const reader = new AbortController();
   const output: Interaction["output"] = (stream, chunk) => write(stream, chunk, () => reader.abort());
   const streams = cli.json ? { sharesStdin: hasPipedInput() } : { sharesStdin: true, output };
-  if (cli.gateway !== undefined && hasPipedInput()) notice("Standard input is not passed on through a gateway or to a node.");
+  if ((cli.gateway ?? args.node) !== undefined && hasPipedInput())
+    notice("Standard input is not passed on through a gateway or to a node.");
   const result = await cli.invoke(exec, withTypedCwd(args, cli), { ...cli.caller.interaction, ...streams }, reader.signal);
   if (cli.json) {
     cli.printJson(result);
     return EXIT_CODES[outcomeOf(exec, result)];
   }
-  if (result.status !== "ran") notice(`${result.status === "denied" ? "denied" : "needs approval"}: ${result.reason}`);
+  if (result.status !== "ran") notice(`${result.status.replace("_", " ")}: ${result.reason}`);
   if (result.timedOut) notice(result.reason);
   if (result.hint !== null) notice(result.hint.replaceAll("`skillmoat ", `\`${launcherOf(cli.host)} `));
-  return result.exitCode ?? DID_NOT_RUN;
+  return result.exitCode ?? (result.status === "unknown" ? MAY_HAVE_RUN : DID_NOT_RUN);
 }
 
 export const COMMANDS: Command[] = [

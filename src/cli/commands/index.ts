@@ -30,6 +30,7 @@ const GROUPS: CommandGroup[] = [
   { prefixes: ["mcp", "connect"], load: () => import("./mcp.js") },
   { prefixes: ["sessions"], load: () => import("./sessions.js") },
   { prefixes: ["gateway", "agents"], load: () => import("./gateway.js") },
+  { prefixes: ["node", "nodes"], load: () => import("./nodes.js") },
   { prefixes: ["sandbox"], load: () => import("./sandbox.js") },
   { prefixes: ["secrets", "skills grant"], load: () => import("./secrets.js") },
   { prefixes: ["doctor"], load: () => import("./doctor.js") },

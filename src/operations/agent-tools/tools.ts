@@ -45,7 +45,7 @@ const FIXED_TOOLS: readonly AgentTool[] = [
     title: "Run a command",
     description:
       "Run a shell command. It runs in a sandbox, or on the host where policy or a person allows it. Name the skill that you are following to give the command that skill's variables.",
-    input: ["command", "cwd", "skill", "host"],
+    input: ["command", "cwd", "skill", "host", "node"],
     required: ["command"],
     annotations: ACTS,
   }),

@@ -14,12 +14,17 @@ export const exec = defineOperation({
     ...COMMAND_FIELDS,
     skill: v.optional(described("Give the command this skill's variables and key", ShortText)),
     host: v.optional(described("Ask to leave the sandbox for this command", v.boolean())),
+    node: v.optional(described("Run on this remote node, under its own policy", ShortText)),
     wait: v.optional(described("Seconds to wait for an approval, after which askFallback decides", Seconds)),
     timeout: v.optional(described("Seconds after which the command is stopped (default: 1800)", Seconds)),
   }),
   output: v.object({
-    status: v.picklist(["ran", "denied", "needs_approval"]),
+    status: described(
+      "unknown: a node was cut off, so the command may have run",
+      v.picklist(["ran", "denied", "needs_approval", "unknown"]),
+    ),
     where: v.picklist(["host", "sandbox", "node"]),
+    node: v.optional(v.string()),
     backend: v.string(),
     exitCode: v.nullable(v.number()),
     signal: v.nullable(v.string()),
@@ -32,7 +37,7 @@ export const exec = defineOperation({
     approvalId: v.nullable(v.string()),
   }),
   outcome({ status, exitCode }): Outcome {
-    if (status === "ran") return exitCode === 0 ? "done" : "failed";
+    if (status === "ran" || status === "unknown") return exitCode === 0 ? "done" : "failed";
     return status === "denied" ? "refused" : "pending";
   },
   load: async (): Promise<Handler> => (await import("./run.js")).runCommand,

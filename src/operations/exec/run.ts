@@ -1,11 +1,14 @@
+import { execConfig } from "../../approvals/effective-policy.js";
 import type { Context } from "../../context/context.js";
 import { execute } from "../../exec/execute.js";
 import type { InputOf, ResultOf } from "../operation.js";
 import type { exec } from "./operations.js";
 
-export function runCommand(
+export async function runCommand(
   context: Context,
-  { wait, timeout, ...command }: InputOf<typeof exec>,
+  { wait, timeout, node, ...command }: InputOf<typeof exec>,
 ): Promise<ResultOf<typeof exec>> {
-  return execute(context, { ...command, kind: "command", waitSeconds: wait, timeoutSeconds: timeout });
+  const request = { ...command, kind: "command", waitSeconds: wait, timeoutSeconds: timeout } as const;
+  if (node === undefined && execConfig(context).host !== "node") return execute(context, request);
+  return (await import("../../nodes/remote-exec.js")).executeOnNode(context, node, request);
 }

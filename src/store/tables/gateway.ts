@@ -9,7 +9,7 @@ CREATE TABLE gateway_tokens (
   expires_at INTEGER
 ) STRICT;
 
--- holder is the gateway process that has the node's connection; connected_at and report belong to that connection.
+-- holder is the gateway process that has the node's connection; the report belongs to that connection.
 CREATE TABLE nodes (
   id TEXT PRIMARY KEY,
   digest TEXT NOT NULL UNIQUE,
@@ -20,10 +20,9 @@ CREATE TABLE nodes (
   seen_at INTEGER NOT NULL,
   holder TEXT,
   connection TEXT,
-  connected_at INTEGER,
   report_digest TEXT
 ) STRICT;
-CREATE UNIQUE INDEX one_paired_name ON nodes (name) WHERE status = 'paired';
+CREATE UNIQUE INDEX one_node_per_name ON nodes (name) WHERE status <> 'revoked';
 
 CREATE TABLE node_reports (
   node_id TEXT PRIMARY KEY REFERENCES nodes ON DELETE CASCADE,

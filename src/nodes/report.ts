@@ -1,0 +1,80 @@
+// What a node offers, and what the gateway takes of it.
+import fs from "node:fs";
+import path from "node:path";
+import { commandEnv } from "../approvals/judge.js";
+import { errnoOf } from "../base/errors.js";
+import { isExecutableFile } from "../base/find-program.js";
+import { readText } from "../base/read-file.js";
+import type { Context } from "../context/context.js";
+import { scanBundle } from "../scan/scan.js";
+import { hostEnv } from "../secrets/known-values.js";
+import type { StoredReport } from "../sessions/connected-nodes.js";
+import { skillStatuses } from "../skills/find.js";
+import { parseSkill } from "../skills/parse-skill.js";
+import { NO_GATES } from "../skills/skill.js";
+import { MAX_PROGRAMS, MAX_SKILL_BYTES, MAX_SKILLS_BYTES, type Report } from "./messages.js";
+
+function programsIn(folder: string): string[] {
+  try {
+    return fs.readdirSync(folder).filter((name) => isExecutableFile(path.join(folder, name)));
+  } catch (error) {
+    // A shell passes over such a PATH entry too.
+    if (errnoOf(error) !== undefined) return [];
+    throw error;
+  }
+}
+
+function programsOnPath(context: Context): string[] {
+  const env = commandEnv(context, context.workspaceDir, hostEnv(context));
+  const files = (env.PATH ?? env.Path ?? "").split(path.delimiter).filter(path.isAbsolute).flatMap(programsIn);
+  const endings = (env.PATHEXT ?? ".COM;.EXE;.BAT;.CMD").toLowerCase().split(";");
+  const typedAs = (file: string): string[] =>
+    endings.includes(path.extname(file).toLowerCase()) ? [file, path.parse(file).name] : [];
+  return [...new Set(context.host.platform === "win32" ? files.flatMap(typedAs) : files)].sort().slice(0, MAX_PROGRAMS);
+}
+
+/** The instruction skills that the node's agent may use, but for the bundled ones, which the gateway has too. */
+async function ownSkills(context: Context): Promise<Report["skills"]> {
+  const offered: Report["skills"] = [];
+  let room = MAX_SKILLS_BYTES;
+  for (const { skill, usable } of await skillStatuses(context)) {
+    if (!usable || skill.bundled) continue;
+    const size = fs.statSync(skill.filePath).size + skill.name.length;
+    if (skill.manifest !== undefined)
+      context.interaction.notice(`${skill.name} is not offered: a typed skill runs only on its own machine.`);
+    else if (size > Math.min(room, MAX_SKILL_BYTES)) {
+      context.interaction.notice(
+        `${skill.name} is not offered: the limit is ${MAX_SKILL_BYTES} bytes for one and ${MAX_SKILLS_BYTES} for all.`,
+      );
+    } else {
+      offered.push({ name: skill.name, text: readText(skill.filePath, MAX_SKILL_BYTES) });
+      room -= size;
+    }
+  }
+  return offered;
+}
+
+export async function buildReport(context: Context): Promise<Report> {
+  return { type: "report", platform: context.host.platform, programs: programsOnPath(context), skills: await ownSkills(context) };
+}
+
+/** A node's skills reach prompts on this side, so each is parsed and scanned here. `leftOut` hears of those that fail. */
+export function acceptReport({ platform, programs, skills }: Report, leftOut: (name: string, why: string) => void): StoredReport {
+  const accepted = skills.flatMap(({ name, text }) => {
+    const bytes = Buffer.from(text);
+    const { definition, diagnostics } = parseSkill({ folderName: name, instructions: { name: "SKILL.md", bytes } });
+    if (definition === undefined) leftOut(name, diagnostics.map(({ message }) => message).join(" "));
+    else if (scanBundle({ files: [{ path: "SKILL.md", bytes, executable: false }] }).verdict === "critical")
+      leftOut(name, "Its scan is critical.");
+    // The node has judged its gates, and nothing in it may select a key, an installer or a tool on this side.
+    else
+      return [
+        {
+          text,
+          definition: { ...definition, gates: NO_GATES, primaryEnv: undefined, install: undefined, commandTool: undefined },
+        },
+      ];
+    return [];
+  });
+  return { platform, programs, skills: accepted };
+}

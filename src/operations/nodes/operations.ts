@@ -1,0 +1,42 @@
+import * as v from "valibot";
+import { defineOperation, described, type Handler, ShortText } from "../operation.js";
+
+const Named = described("The node's id or name", ShortText);
+const Node = v.object({
+  id: v.string(),
+  name: v.string(),
+  status: v.picklist(["pending", "paired", "revoked"]),
+  connected: v.boolean(),
+  platform: v.string(),
+  address: v.string(),
+  lastSeenAt: v.string(),
+  programs: described("As last reported", v.array(v.string())),
+  skills: described("As last reported", v.array(v.string())),
+});
+
+export const nodesList = defineOperation({
+  id: "nodes.list",
+  authority: "read",
+  summary: "List the remote nodes, and those that ask to be paired",
+  input: v.strictObject({}),
+  output: v.object({ nodes: v.array(Node) }),
+  load: async (): Promise<Handler> => (await import("./pairing.js")).list,
+});
+
+export const nodesApprove = defineOperation({
+  id: "nodes.approve",
+  authority: "grant",
+  summary: "Pair a node, so that it may connect",
+  input: v.strictObject({ node: Named, name: v.optional(described("Know it by this name", ShortText)) }),
+  output: Node,
+  load: async (): Promise<Handler> => (await import("./pairing.js")).approve,
+});
+
+export const nodesRevoke = defineOperation({
+  id: "nodes.revoke",
+  authority: "grant",
+  summary: "Drop a node at once, and refuse its token for good",
+  input: v.strictObject({ node: Named }),
+  output: Node,
+  load: async (): Promise<Handler> => (await import("./pairing.js")).revoke,
+});
