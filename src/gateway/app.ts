@@ -18,6 +18,7 @@ import { type Credential, type Door, unauthorized } from "./door.js";
 import type { EventFeed } from "./events.js";
 import { errorResponse } from "./faults.js";
 import { inputFromBody, inputFromQuery } from "./inputs.js";
+import type { McpEndpoint } from "./mcp-endpoint.js";
 import type { Metrics } from "./metrics.js";
 import { openApiDocument, SHORT_ROUTES } from "./openapi.js";
 import { API_ROOT, routeOf, STREAM_TYPE } from "./protocol.js";
@@ -29,6 +30,7 @@ export interface Parts {
   door: Door;
   calls: Calls;
   events: EventFeed;
+  mcp: McpEndpoint;
   metrics: Metrics;
   log(message: string): void;
 }
@@ -38,7 +40,7 @@ type Exchange = HonoContext<Scope>;
 
 const queryOf = (exchange: Exchange): URLSearchParams => new URL(exchange.req.url).searchParams;
 
-export function createApp({ runtime, defaults, door, calls, events, metrics, log }: Parts): Hono<Scope> {
+export function createApp({ runtime, defaults, door, calls, events, mcp, metrics, log }: Parts): Hono<Scope> {
   const app = new Hono<Scope>();
   const version = packageVersion(runtime.host);
   const identify = (exchange: Exchange): Identity => identityOf(exchange.var.credential, queryOf(exchange), defaults);
@@ -74,7 +76,7 @@ export function createApp({ runtime, defaults, door, calls, events, metrics, log
     assertMayInvoke(identity.principal, operation);
     const query = queryOf(exchange);
     const input = req.method === "POST" ? inputFromBody(await req.text(), query) : inputFromQuery(operation, query);
-    const asked = { identity, operation, input, signal: req.raw.signal };
+    const asked = { credential: exchange.var.credential, identity, operation, input, signal: req.raw.signal };
     return req.header("accept")?.includes(STREAM_TYPE) ? calls.stream(asked) : calls.answer(asked);
   }
 
@@ -108,6 +110,10 @@ export function createApp({ runtime, defaults, door, calls, events, metrics, log
 
   app.get(NODE_ROUTE, () =>
     errorResponse(invalid("websocket_only", "This route is a WebSocket.", "`skillmoat node` connects to it.")),
+  );
+
+  app.on(["GET", "POST", "DELETE"], "/mcp", (exchange) =>
+    mcp.answer(exchange.var.credential, identify(exchange), exchange.req.raw, exchange.env.outgoing),
   );
 
   app.get("/metrics", (exchange) => {

@@ -5,11 +5,13 @@ import type { Runtime } from "../context/runtime.js";
 import { invoke, outcomeOf } from "../operations/invoke.js";
 import type { Operation } from "../operations/operation.js";
 import type { Identity } from "./caller.js";
+import { type Credential, validityCheck } from "./door.js";
 import { errorResponse } from "./faults.js";
 import { NOTICES_HEADER, OUTCOME_HEADER, STREAM_TYPE, type StreamLine } from "./protocol.js";
 import { openTextStream } from "./text-stream.js";
 
 export interface Call {
+  credential: Credential;
   identity: Identity;
   operation: Operation;
   input: unknown;
@@ -23,6 +25,7 @@ type Ending = { outcome: Outcome } & ({ result: unknown } | { error: ReturnType<
 const MAX_NOTICES_LENGTH = 3000;
 const MAX_BACKLOG_BYTES = 64 * 1024 * 1024;
 const PROGRESS_MS = 100;
+const VALIDITY_CHECK_MS = 500;
 
 function noticesHeader(notices: string[]): Record<string, string> {
   const encode = (list: string[]): string => encodeURIComponent(JSON.stringify(list));
@@ -79,8 +82,13 @@ export class Calls {
     await Promise.all(this.#running);
   }
 
-  async #run({ identity, operation, input, signal }: Call, interaction: Interaction): Promise<Ending> {
+  async #run({ credential, identity, operation, input, signal: callerLeft }: Call, interaction: Interaction): Promise<Ending> {
     const startedAt = performance.now();
+    const cancel = new AbortController();
+    const { signal } = cancel;
+    if (callerLeft.aborted) cancel.abort();
+    callerLeft.addEventListener("abort", () => cancel.abort());
+    const watch = setInterval(() => validityCheck()(credential) || cancel.abort(), VALIDITY_CHECK_MS);
     const running = this.#runtime
       .context({ ...identity, interaction, signal })
       .then((context) => invoke(context, operation, input))
@@ -91,6 +99,7 @@ export class Calls {
       });
     this.#running.add(running);
     const ending = await running;
+    clearInterval(watch);
     this.#running.delete(running);
     this.#onEnd(operation, ending, (performance.now() - startedAt) / 1000);
     return ending;

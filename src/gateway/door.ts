@@ -40,6 +40,19 @@ export function unauthorized(message: string): SkillmoatError {
   return refusal("unauthorized", message, hint);
 }
 
+/** For one sweep over many streams: looks each token up once. One that can't be looked up counts as revoked. */
+export function validityCheck(): (credential: Credential) => boolean {
+  const known = new Map<string, boolean>();
+  return ({ id, isValid }) => {
+    try {
+      if (!known.has(id)) known.set(id, isValid());
+      return known.get(id) === true;
+    } catch {
+      return false;
+    }
+  };
+}
+
 function urlOf(text: string): URL | undefined {
   return URL.canParse(text) ? new URL(text) : undefined;
 }

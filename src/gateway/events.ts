@@ -6,7 +6,7 @@ import { connectedNodes } from "../sessions/connected-nodes.js";
 import { libraryOf, type Reader } from "../sessions/library.js";
 import type { Identity } from "./caller.js";
 import { type Change, followStore } from "./changes.js";
-import type { Credential } from "./door.js";
+import { type Credential, validityCheck } from "./door.js";
 import { openTextStream, type TextStream } from "./text-stream.js";
 
 interface Subscriber {
@@ -79,11 +79,8 @@ export class EventFeed {
 
   async #tick(changes: () => Change[]): Promise<void> {
     try {
-      const validity = new Map<string, boolean>();
-      for (const { credential, stream } of this.#subscribers) {
-        if (!validity.has(credential.id)) validity.set(credential.id, credential.isValid());
-        if (!validity.get(credential.id)) stream.end();
-      }
+      const isValid = validityCheck();
+      for (const { credential, stream } of this.#subscribers) if (!isValid(credential)) stream.end();
       for (const change of changes()) this.publish(change);
       const settings = await this.#runtime.settings();
       if (settings !== this.#settings) this.publish({ topic: "config", owner: null, data: { ok: true } });

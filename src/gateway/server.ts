@@ -16,6 +16,7 @@ import { createApp } from "./app.js";
 import { Calls } from "./calls.js";
 import { createDoor } from "./door.js";
 import { EventFeed } from "./events.js";
+import { McpEndpoint } from "./mcp-endpoint.js";
 import { createMetrics } from "./metrics.js";
 import { NodeAwareRequest, nodeUpgrades } from "./node-upgrades.js";
 import { type Binding, bindingOf, type GatewayFlags } from "./settings.js";
@@ -71,7 +72,9 @@ export async function startGateway(host: Host, operator: Caller, flags: GatewayF
   const { store, locations } = context;
 
   const nodes = new NodeLinks(context);
+  const mcp = new McpEndpoint(runtime, log);
   const metrics = createMetrics([
+    { name: "skillmoat_mcp_sessions", help: "Open MCP sessions", read: () => mcp.size },
     { name: "skillmoat_nodes_connected", help: "Nodes connected to this gateway", read: () => nodes.size },
     { name: "skillmoat_approvals_pending", help: "Requests that wait for an answer", read: () => pendingRequests(store).length },
     { name: "skillmoat_event_streams", help: "Open event streams", read: () => events.size },
@@ -87,7 +90,7 @@ export async function startGateway(host: Host, operator: Caller, flags: GatewayF
   });
   const door = createDoor(store, binding);
   const defaults = { agent: operator.agent, workspace: operator.workspace };
-  server.on("request", getRequestListener(createApp({ runtime, defaults, door, calls, events, metrics, log }).fetch));
+  server.on("request", getRequestListener(createApp({ runtime, defaults, door, calls, events, mcp, metrics, log }).fetch));
   server.on("upgrade", nodeUpgrades(runtime, door, nodes, log));
 
   const listening = await listen(server, binding.address, binding.port);
@@ -106,8 +109,7 @@ export async function startGateway(host: Host, operator: Caller, flags: GatewayF
     withdrawGateway(locations);
     const drained = listening.close();
     events.close();
-    await nodes.close();
-    await drained;
+    await Promise.all([mcp.close(), nodes.close(), drained]);
     await calls.close();
     await runtime.close();
   }

@@ -14,6 +14,8 @@ export interface McpCaller {
   /** Default: a new key. The main session is never served. */
   sessionKey?: string | undefined;
   workspace?: string | undefined;
+  /** Whether a reply to a form counts as a person's. Without that no form is shown, and a request stays pending. */
+  mayApprove: boolean;
   /** For the operator's log, never for the transport. */
   notice(message: string): void;
 }
@@ -77,7 +79,7 @@ export async function openMcpSession(runtime: Runtime, caller: McpCaller): Promi
       return { tools: agentTools(await session.context(), snapshot).map(listedTool) };
     });
     server.setRequestHandler("tools/call", ({ params }, request) => {
-      const call = callTool({ session, server, era, request }, params.name, params.arguments);
+      const call = callTool({ session, server, era, request, mayApprove: caller.mayApprove }, params.name, params.arguments);
       calls.add(call);
       return call.finally(() => calls.delete(call));
     });

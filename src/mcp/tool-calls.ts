@@ -28,6 +28,7 @@ interface Exchange {
   server: McpServer["server"];
   era: "legacy" | "modern";
   request: ServerContext;
+  mayApprove: boolean;
 }
 
 interface Call {
@@ -126,6 +127,7 @@ async function callAndAsk(exchange: Exchange, call: Call, context: Context): Pro
 
 export async function callTool(exchange: Exchange, name: string, args: unknown): Promise<CallToolResult | InputRequiredResult> {
   try {
+    if (!exchange.mayApprove) return toWire(await run(exchange, { name, args }));
     const context = await exchange.session.context();
     return await (exchange.era === "modern" ? callInRounds : callAndAsk)(exchange, { name, args }, context);
   } catch (error) {

@@ -4,6 +4,8 @@ import { execute } from "../exec/execute.js";
 import type { Answer, Job } from "./messages.js";
 
 const MAX_RUNNING = 64;
+/** Both streams fit one message even if JSON must escape every character. */
+const MAX_OUTPUT_LENGTH = 4 * 1024 * 1024;
 
 /** The commands that a node is running for its gateway. */
 export class NodeJobs {
@@ -58,7 +60,9 @@ export class NodeJobs {
       const result = await execute(context, { ...command, kind: "command" });
       if (result.status === "needs_approval")
         owner.interaction.notice(`A command waits: skillmoat approvals show ${result.approvalId}`);
-      return result;
+      const [stdout, stderr] = [result.stdout.slice(0, MAX_OUTPUT_LENGTH), result.stderr.slice(0, MAX_OUTPUT_LENGTH)];
+      const truncated = result.truncated || Math.max(result.stdout.length, result.stderr.length) > MAX_OUTPUT_LENGTH;
+      return { ...result, stdout, stderr, truncated };
     } catch (thrown) {
       const error = toSkillmoatError(thrown);
       return { outcome: error.outcome, error: error.toJSON() };

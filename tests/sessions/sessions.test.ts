@@ -3,10 +3,9 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { afterEach, describe, expect, test, vi } from "vitest";
 import { invoke } from "../../src/operations/invoke.js";
 import { skillsRead } from "../../src/operations/skills/operations.js";
-import { setConnectedNodes } from "../../src/sessions/remote-nodes.js";
 import { openSession } from "../../src/sessions/session.js";
 import { slashCommands } from "../../src/sessions/slash-commands.js";
-import { NO_GATES } from "../../src/skills/skill.js";
+import { eventually, scriptedNode, startGateway } from "../support/gateway.js";
 import { createWorld, skillMd } from "../support/world.js";
 
 const skill = (name, header) => ({ [`ws/skills/${name}/SKILL.md`]: skillMd(name, header) });
@@ -153,26 +152,13 @@ test("a node adds its platform, programs and skills while it is connected", asyn
   };
   const world = createWorld({ files, config: { skills: { allowBundled: ["none"] } } });
   const { session, changes, pushed } = await open(world);
-  const definition = {
-    name: "notes",
-    key: "notes",
-    description: "Remote",
-    gates: NO_GATES,
-    userInvocable: true,
-    modelInvocable: true,
-  };
-  const node = {
-    id: "Studio",
-    platform: "aix",
-    programs: ["memo"],
-    skills: [{ definition, text: skillMd("notes", "", "Over there.") }],
-  };
-  setConnectedNodes(await session.context(), [node]);
+  const skills = [{ name: "notes", text: skillMd("notes", "", "Over there.") }];
+  const { socket } = await scriptedNode(await startGateway(world), "Studio", { platform: "aix", programs: ["memo"], skills });
   await pushed("<location>node://Studio/skills/notes/SKILL.md</location>");
   expect(changes.at(-1).skills).toEqual(["notes", "on-node", "studio-notes"]);
   expect((await invoke(await session.context(), skillsRead, { name: "studio-notes" })).content).toBe("Over there.");
-  setConnectedNodes(await session.context(), []);
-  expect((await session.snapshot()).skills).toEqual(["notes"]);
+  socket.close();
+  await eventually(() => expect(changes.at(-1).skills).toEqual(["notes"]));
 });
 
 test("slash names are short, plain and distinct", () => {

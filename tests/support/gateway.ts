@@ -1,5 +1,10 @@
+import { once } from "node:events";
 import http from "node:http";
+import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
 import { onTestFinished, vi } from "vitest";
+import { WebSocket } from "ws";
+import { newToken } from "../../src/base/tokens.js";
+import { NODE_PROTOCOL, NODE_ROUTE } from "../../src/nodes/messages.js";
 
 export const OPERATOR_TOKEN = "an-operator-token-for-tests-0123456789";
 
@@ -53,4 +58,36 @@ export async function startGateway(world, { args = [], port = 0, env = { SKILLMO
       return stream;
     },
   };
+}
+
+/** The official client on a gateway's /mcp. With `reply`, it shows forms. */
+export async function connectMcp(gateway, token, { mode = "legacy", reply, options = {} } = {}) {
+  const capabilities = reply ? { elicitation: { form: {} } } : {};
+  const client = new Client({ name: "test", version: "1" }, { capabilities, versionNegotiation: { mode }, ...options });
+  if (reply) client.setRequestHandler("elicitation/create", reply);
+  const requestInit = { headers: { authorization: `Bearer ${token}` } };
+  const transport = new StreamableHTTPClientTransport(new URL("/mcp", gateway.url), { requestInit });
+  await client.connect(transport);
+  onTestFinished(() => client.close());
+  await client.listTools();
+  return { client, transport, call: async (name, args) => (await client.callTool({ name, arguments: args })).structuredContent };
+}
+
+/** Pairs and connects a node that the test speaks for, such as one with another OS. */
+export async function scriptedNode(gateway, name, report = {}) {
+  const token = newToken("smn");
+  const dial = () => {
+    const socket = new WebSocket(`${gateway.url}${NODE_ROUTE}?name=${name}`, NODE_PROTOCOL, {
+      headers: { authorization: `Bearer ${token}` },
+    });
+    onTestFinished(() => socket.terminate());
+    return socket;
+  };
+  await once(dial(), "error");
+  await gateway.post("nodes/approve", { node: name });
+  const socket = dial();
+  await once(socket, "open");
+  socket.send(JSON.stringify({ type: "report", platform: "darwin", programs: [], skills: [], ...report }));
+  await once(socket, "message");
+  return { token, socket };
 }

@@ -1,4 +1,5 @@
 import { connect } from "../../operations/connect/operations.js";
+import { usageError } from "../arguments.js";
 import { type Command, operationCommand } from "../command.js";
 import { isTerminal } from "../streams.js";
 import { untilStopped } from "../until-stopped.js";
@@ -20,7 +21,7 @@ export const COMMANDS: Command[] = [
       if (isTerminal("stdin"))
         notice("Waiting for an MCP client on standard input. `skillmoat connect HOST` registers this server with one.");
       const { serveOnStdio } = await import("../../mcp/stdio.js");
-      await serveOnStdio(host, { agentId: agent, sessionKey: session, workspace, notice }, untilStopped());
+      await serveOnStdio(host, { agentId: agent, sessionKey: session, workspace, notice, mayApprove: true }, untilStopped());
       return 0;
     },
   },
@@ -30,6 +31,12 @@ export const COMMANDS: Command[] = [
     positionals: ["host"],
     hidden: ["serverOptions"],
     async prepare(args, cli) {
+      if (cli.gateway !== undefined) {
+        throw usageError(
+          "connect registers a local server, not a gateway.",
+          "Give the host the gateway's /mcp address and an agent token.",
+        );
+      }
       // The host starts the server in a folder of its own choosing.
       const { workspaceDir } = await cli.context();
       const serverOptions = cli.globalWords.map((word, index, words) =>
