@@ -50,7 +50,8 @@ function read({ file, format, steps }: HostConfig): Saved {
   const bytes = statOf(file) && readBytes(file, MAX_CONFIG_BYTES);
   const text = bytes ? decodeText(bytes, file).text : "";
   const withoutReturns = (data: Buffer): string => data.toString("latin1").replaceAll("\r", "");
-  if (bytes && withoutReturns(encodedLike(bytes, text)) !== withoutReturns(bytes)) throw cannotEdit(file, "it is not in UTF-8");
+  if (bytes && withoutReturns(encodedLike(bytes, text)) !== withoutReturns(bytes))
+    throw cannotEdit(file, "it is not UTF-8 or UTF-16 with LF or CRLF line endings");
   const reading = FORMATS[format].parse(text);
   if ("fault" in reading) throw cannotEdit(file, `it can't be read (${reading.fault})`);
   const depth = [...steps, ""].findIndex((_step, length) => !isRecord(valueAt(reading.value, steps.slice(0, length)) ?? {}));
@@ -73,8 +74,6 @@ function without(document: Entry, [step = "", ...rest]: string[]): Entry {
   const kept = rest.length > 0 && isRecord(inner) ? without(inner, rest) : {};
   return Object.keys(kept).length > 0 ? { ...others, [step]: kept } : others;
 }
-
-const asJson = (value: unknown): string => (value === undefined ? "" : `${JSON.stringify(value, null, 2)}\n`);
 
 /** The edited text, once reading it back shows the entry and nothing else changed. */
 function edited(config: HostConfig, saved: Saved, entry: Entry | undefined): string {
@@ -112,7 +111,8 @@ export function changeEntry(
   const entry = wanted(saved.entry);
   if (digestOf([entry]) === digestOf([saved.entry])) return { changed: false, diff: "" };
   const bytes = encodedLike(saved.bytes, edited(config, saved, entry));
-  const patch = createPatch(config.file, asJson(saved.entry), asJson(entry), "", "", { context: 0 });
+  const alone = (shown: Entry | undefined): string => (shown ? FORMATS[config.format].set("", config.steps, shown) : "");
+  const patch = createPatch(config.file, alone(saved.entry), alone(entry), "", "", { context: 0 });
   const diff = patch.slice(patch.indexOf("@@")).replace(/^@@.*\n/gm, "");
   if (dryRun) return { changed: true, diff };
 
@@ -120,7 +120,7 @@ export function changeEntry(
   const copyFor = (made: Buffer): string =>
     path.join(
       context.locations.stateDir,
-      "backups",
+      "host-backups",
       `${sha256(realPathOf(config.file)).slice(0, 8)}-${sha256(made).slice(0, 16)}-${path.basename(config.file)}`,
     );
   const earlierCopy = saved.bytes && saved.entry && copyFor(saved.bytes);
