@@ -57,10 +57,13 @@ const ERROR_SCHEMA = { type: "object", required: ["code", "message", "hint"] };
 
 function jsonSchemaOf(schema: Operation["output"], typeMode: "input" | "output"): ObjectSchema {
   const { $schema: _dialect, ...converted } = toJsonSchema(schema, { target: "draft-2020-12", errorMode: "ignore", typeMode });
-  // Patterns only restate checks that the operation makes anyway, and some model servers reject them.
-  return JSON.parse(
-    JSON.stringify(converted, (key, value) => (key === "pattern" && typeof value === "string" ? undefined : value)),
-  ) as ObjectSchema;
+  return JSON.parse(JSON.stringify(converted, portable)) as ObjectSchema;
+}
+
+/** Some model servers reject patterns, which only restate the operation's own checks, and an empty schema for "anything". */
+function portable(key: string, value: unknown): unknown {
+  if (key === "propertyNames" || (key === "pattern" && typeof value === "string")) return undefined;
+  return key === "additionalProperties" && isRecord(value) && Object.keys(value).length === 0 ? true : value;
 }
 
 function inputSchemaOf(operation: Operation, fields: string[], alsoRequired: string[]): ObjectSchema {
