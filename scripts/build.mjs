@@ -8,13 +8,14 @@ import { thirdPartyNotices } from "./notices.mjs";
 
 const bundledModules = new Set();
 
-async function bundle(input, output) {
+async function bundle(input, output, options = {}) {
   const result = await build({
     cwd: projectDir,
     platform: "node",
     input,
     external: ["libsql"],
     transform: { target: "node20" },
+    ...options,
     output: { minify: true, ...output },
   });
   for (const chunk of result.output) for (const id of chunk.moduleIds ?? []) bundledModules.add(id);
@@ -49,6 +50,12 @@ async function buildArchiver() {
   });
 }
 
+async function buildConsole() {
+  const transform = { target: "es2023" };
+  await bundle("console/main.tsx", { file: "dist/console/app.js", format: "esm" }, { platform: "browser", transform });
+  fs.cpSync("console/static", "dist/console", { recursive: true });
+}
+
 function buildTypes() {
   const compiler = path.join("node_modules", "typescript", "bin", "tsc");
   execFileSync(process.execPath, [compiler, "--declaration", "--emitDeclarationOnly", "--outDir", "dist/types"], {
@@ -61,6 +68,7 @@ if (!(process.argv.includes("--if-stale") && isBuildCurrent())) {
   fs.rmSync("dist", { recursive: true, force: true });
   await buildCommandAndLibrary();
   await buildArchiver();
+  await buildConsole();
   buildTypes();
   fs.writeFileSync("dist/THIRD_PARTY_NOTICES.txt", thirdPartyNotices(bundledModules));
   markBuildCurrent();

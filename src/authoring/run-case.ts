@@ -66,7 +66,7 @@ function caseContext(context: Context, skill: TypedSkill, root: string): Context
   const config = mergeDeep(context.config, { runs: { keepCount: Number.MAX_SAFE_INTEGER } });
   const entry = { ...config.skills?.entries?.[skill.key], config: {} };
   const skills = { ...config.skills, entries: { ...config.skills?.entries, [skill.key]: entry } };
-  return contextWith(context, { host: { ...context.host, cwd: root }, config: { ...config, skills } });
+  return contextWith(context, { callerDir: root, config: { ...config, skills } });
 }
 
 async function play(

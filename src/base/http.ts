@@ -79,7 +79,7 @@ async function attempt(request: HttpRequest, first: URL): Promise<HttpResponse> 
       const response = await fetch(url, {
         method: request.method ?? "GET",
         headers,
-        body: request.body,
+        body: request.body as RequestInit["body"],
         redirect: "manual",
         signal,
       });

@@ -58,7 +58,7 @@ async function upload(client: VirusTotal, bytes: Buffer): Promise<Reading> {
   if (bytes.length > MAX_UPLOAD_BYTES)
     return { status: "unknown", detail: "Never seen, and above the 32 MB limit for an upload." };
   const form = new FormData();
-  form.set("file", new Blob([bytes]), "skill");
+  form.set("file", new Blob([new Uint8Array(bytes)]), "skill");
   const response = await call(client, "/files", form);
   return response?.status === 200
     ? { status: "pending", detail: "Uploaded. Scan again in a few minutes for the result." }

@@ -19,7 +19,7 @@ function workshopWorld(config) {
   const caller = (principal) => async (name, input) =>
     invoke(
       await world.context({ principal, session: "chat" }),
-      requireOperation(`workshop.${name[0].toLowerCase()}${name.slice(1)}`),
+      requireOperation(`workshop.${name}`),
       input,
     );
   const [agent, operator] = [caller({ kind: "agent", agentId: "main" }), caller({ kind: "operator" })];
@@ -28,8 +28,8 @@ function workshopWorld(config) {
     agent,
     operator,
     stranger: caller({ kind: "agent", agentId: "other" }),
-    create: (name = "fresh", proposal = "Do it.\n") => agent("ProposeCreate", { name, description: "Says: it's new", proposal }),
-    update: (draft) => agent("ProposeUpdate", { name: "notes", ...draft }),
+    create: (name = "fresh", proposal = "Do it.\n") => agent("propose-create", { name, description: "Says: it's new", proposal }),
+    update: (draft) => agent("propose-update", { name: "notes", ...draft }),
     cli: (...args) => world.cli(["skills", "workshop", ...args, "--json"]),
     notes: () => readTree(world.at("ws/skills/notes")),
   };
@@ -65,12 +65,12 @@ it("updates a hand-written skill's body alone, warns of a large deletion, and ca
   const { world, update, operator, notes } = workshopWorld();
   const before = notes();
   const { id } = await update({ proposal: "Plan: add a step\n" });
-  expect(await operator("Inspect", { id })).toMatchObject({
+  expect(await operator("inspect", { id })).toMatchObject({
     diff: expect.stringContaining("+Plan: add a step"),
     warnings: [expect.stringContaining("Large deletion")],
     history: [{ event: "proposed", actor: "agent:main" }],
   });
-  await operator("Apply", { id });
+  await operator("apply", { id });
   expect(notes()).toEqual({ ...before, "SKILL.md": `${HEADER}\nPlan: add a step\n` });
   world.cli(["skills", "rollback", "notes"]);
   expect(notes()).toEqual(before);
@@ -93,22 +93,22 @@ it("writes only the files that it names, and shows new permissions", async () =>
 
 describe("only a pending proposal can be acted on", () => {
   it.each([
-    ["applied", ({ operator }, id) => operator("Apply", { id })],
-    ["rejected", ({ operator }, id) => operator("Reject", { id })],
-    ["quarantined", ({ operator }, id) => operator("Quarantine", { id, reason: "odd" })],
+    ["applied", ({ operator }, id) => operator("apply", { id })],
+    ["rejected", ({ operator }, id) => operator("reject", { id })],
+    ["quarantined", ({ operator }, id) => operator("quarantine", { id, reason: "odd" })],
     ["stale", ({ world }) => world.write({ "ws/skills/notes/references/a.md": "edited" })],
   ])("not one that is %s", async (status, close) => {
     const setUp = workshopWorld();
     const { id } = await setUp.update({ proposal: "New.\n" });
     await close(setUp, id);
     const after = setUp.notes();
-    for (const [name, more] of [["Apply"], ["Reject"], ["Quarantine", { reason: "r" }]]) {
+    for (const [name, more] of [["apply"], ["reject"], ["quarantine", { reason: "r" }]]) {
       expect(await setUp.operator(name, { id, ...more })).toMatchObject({
         status,
         error: { message: expect.stringContaining(status) },
       });
     }
-    await expect(setUp.agent("Revise", { id, proposal: "x" })).rejects.toMatchObject({ outcome: "refused" });
+    await expect(setUp.agent("revise", { id, proposal: "x" })).rejects.toMatchObject({ outcome: "refused" });
     expect([setUp.cli("apply", id).status, setUp.notes()]).toEqual([3, after]);
     expect(after["SKILL.md"].includes("New.")).toBe(status === "applied");
   });
@@ -117,12 +117,12 @@ describe("only a pending proposal can be acted on", () => {
 it("refuses a revision slipped in after inspect, until that is inspected too", async () => {
   const { agent, operator, create } = workshopWorld();
   const { id } = await create();
-  await operator("Inspect", { id });
-  await agent("Revise", { id, proposal: "Something else.\n" });
-  expect(await operator("Apply", { id })).toMatchObject({ status: "pending", error: { code: "revision_changed" } });
-  await operator("Inspect", { id });
-  expect((await operator("Apply", { id, revision: 1 })).error.code).toBe("revision_changed");
-  expect((await operator("Apply", { id })).status).toBe("applied");
+  await operator("inspect", { id });
+  await agent("revise", { id, proposal: "Something else.\n" });
+  expect(await operator("apply", { id })).toMatchObject({ status: "pending", error: { code: "revision_changed" } });
+  await operator("inspect", { id });
+  expect((await operator("apply", { id, revision: 1 })).error.code).toBe("revision_changed");
+  expect((await operator("apply", { id })).status).toBe("applied");
 });
 
 it("quarantines at apply on a critical finding", async () => {
@@ -137,16 +137,16 @@ it("refuses a name that any root has, at proposing and again at apply", async ()
   for (const name of ["hello-world", "NOTES"]) await expect(create(name)).rejects.toMatchObject({ code: "skill_exists" });
   const { id } = await create();
   world.write({ "home/.agents/skills/elsewhere/SKILL.md": skillMd("fresh") });
-  expect((await operator("Apply", { id })).status).toBe("stale");
+  expect((await operator("apply", { id })).status).toBe("stale");
 });
 
 it("keeps applying from agents whatever OpenClaw's policy says, and each agent to its own proposals", async () => {
   const { agent, stranger, create } = workshopWorld({ skills: { workshop: { approvalPolicy: "auto" } } });
   const { id } = await create();
-  for (const name of ["Apply", "Inspect", "Reject"])
+  for (const name of ["apply", "inspect", "reject"])
     await expect(agent(name, { id })).rejects.toMatchObject({ code: "operator_only" });
-  await expect(stranger("Revise", { id, proposal: "x" })).rejects.toMatchObject({ code: "proposal_not_found" });
-  expect([(await agent("List", {})).proposals.length, (await stranger("List", {})).proposals.length]).toEqual([1, 0]);
+  await expect(stranger("revise", { id, proposal: "x" })).rejects.toMatchObject({ code: "proposal_not_found" });
+  expect([(await agent("list", {})).proposals.length, (await stranger("list", {})).proposals.length]).toEqual([1, 0]);
 });
 
 it("refuses names and files that are paths out, and a header under another name", async () => {
@@ -165,7 +165,7 @@ it("counts characters, not bytes, and limits pending proposals", async () => {
   await expect(create("long", "字".repeat(1024))).rejects.toMatchObject({ code: "proposal_too_large" });
   const { id } = await create("fits", "字".repeat(900));
   await expect(create("second")).rejects.toMatchObject({ code: "too_many_proposals" });
-  await operator("Reject", { id });
+  await operator("reject", { id });
   expect((await create("second")).status).toBe("pending");
 });
 
@@ -187,7 +187,7 @@ it("leaves the old skill or the new after a kill at any change, and a status tha
     const { id } = await update({ proposal: `Version ${point}.\n`, files: [{ path: "references/a.md", content: `${point}` }] });
     ({ status } = world.cli(["skills", "workshop", "apply", id], withFaults({ KILL_AT: `${point}` })));
     expect(world.json("skills", "info", "notes").name).toBe("notes");
-    const [proposal] = (await operator("List", { id })).proposals;
+    const [proposal] = (await operator("list", { id })).proposals;
     const applied = { ...before, "SKILL.md": `${HEADER}\nVersion ${point}.\n`, "references/a.md": `${point}` };
     expect([point, notes()]).toEqual([point, proposal.status === "applied" ? applied : before]);
     if (status === null) seen.add(proposal.status);

@@ -39,7 +39,7 @@ const Decision = v.object({
 const refusedOnError = ({ error }: { error?: unknown }): Outcome => (error ? "refused" : "done");
 
 export const workshopProposeCreate = defineOperation({
-  id: "workshop.proposeCreate",
+  id: "workshop.propose-create",
   authority: "act",
   openToAgents: true,
   summary: "Propose a new skill. It has no effect until a person applies it",
@@ -53,7 +53,7 @@ export const workshopProposeCreate = defineOperation({
 });
 
 export const workshopProposeUpdate = defineOperation({
-  id: "workshop.proposeUpdate",
+  id: "workshop.propose-update",
   authority: "act",
   openToAgents: true,
   summary: "Propose a change to a skill. It has no effect until a person applies it",
