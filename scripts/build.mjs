@@ -4,6 +4,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { build } from "rolldown";
 import { isBuildCurrent, markBuildCurrent, projectDir } from "./build-state.mjs";
+import { saveBytecode } from "./bytecode.mjs";
 import { thirdPartyNotices } from "./notices.mjs";
 
 const bundledModules = new Set();
@@ -25,15 +26,17 @@ async function bundle(input, output, options = {}) {
 /** CommonJS, because Node starts it several milliseconds sooner than an ES module. Each lazy import is a chunk. */
 async function buildCommandAndLibrary() {
   const chunks = await bundle(
-    { cli: "src/cli/main.ts", index: "src/index.ts" },
+    { main: "src/cli/main.ts", index: "src/index.ts" },
     {
       dir: "dist",
       format: "cjs",
       entryFileNames: "[name].cjs",
       chunkFileNames: "chunks/[name]-[hash].cjs",
-      postBanner: (chunk) => (chunk.isEntry && chunk.name === "cli" ? "#!/usr/bin/env node" : ""),
+      dynamicImportInCjs: false,
     },
   );
+  saveBytecode(chunks.map(({ fileName }) => `dist/${fileName}`));
+  fs.copyFileSync("scripts/launcher.cjs", "dist/cli.cjs");
   fs.chmodSync("dist/cli.cjs", 0o755);
   const names = chunks.find(({ fileName }) => fileName === "index.cjs").exports.join(", ");
   fs.writeFileSync("dist/index.js", `import library from "./index.cjs";\nexport const { ${names} } = library;\n`);

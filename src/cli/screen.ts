@@ -1,7 +1,7 @@
-import stringWidth from "string-width";
 import { inertLine, inertText, shellQuote } from "../base/inert-text.js";
 import { shortenHome } from "../base/paths.js";
 import type { Host } from "../config/host.js";
+import { displayWidth } from "./display-width.js";
 import { isTerminal, write } from "./streams.js";
 
 const STYLES = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33, cyan: 36 } as const;
@@ -37,10 +37,10 @@ const MIN_LAST_COLUMN = 24;
 const textOf = (span: Span): string => inertLine(typeof span === "string" ? span : span.text);
 
 function cutToWidth(text: string, width: number): string {
-  if (text.length * 2 <= width || stringWidth(text) <= width) return text;
+  if (text.length * 2 <= width || displayWidth(text) <= width) return text;
   let [kept, used] = ["", 0];
   for (const character of text) {
-    used += stringWidth(character);
+    used += displayWidth(character);
     if (used >= width) break;
     kept += character;
   }
@@ -58,7 +58,7 @@ export function openScreen(host: Host, launcher: string): Screen {
     const widths: number[] = [];
     for (const row of rows) {
       for (const [column, cell] of row.slice(0, -1).entries())
-        widths[column] = Math.max(widths[column] ?? 0, stringWidth(textOf(cell)));
+        widths[column] = Math.max(widths[column] ?? 0, displayWidth(textOf(cell)));
     }
     const used = widths.reduce((sum, width) => sum + width + 2, indent);
     const room =
@@ -68,7 +68,7 @@ export function openScreen(host: Host, launcher: string): Screen {
     const format = (cell: Span, column: number, row: Span[]): string =>
       column === row.length - 1
         ? paint(cell, cutToWidth(textOf(cell), room))
-        : paint(cell) + " ".repeat((widths[column] ?? 0) - stringWidth(textOf(cell)) + 2);
+        : paint(cell) + " ".repeat((widths[column] ?? 0) - displayWidth(textOf(cell)) + 2);
     write("stdout", rows.map((row) => `${" ".repeat(indent)}${row.map(format).join("").trimEnd()}\n`).join(""));
   }
 

@@ -2,7 +2,8 @@ import fs from "node:fs";
 import path from "node:path";
 import { errnoOf, messageOf } from "../base/errors.js";
 import { isInside } from "../base/paths.js";
-import { type CachedFolder, hasSettled, isUnchanged, stampOf } from "./folder-cache.js";
+import type { CachedFolder } from "./folder-cache.js";
+import { stampOf } from "./folder-stamp.js";
 import { refuseLink } from "./links.js";
 import type { SkillRoot } from "./roots.js";
 import { type Diagnostic, errorOf, isInstructionsFile, isManifestFile, ORIGIN_FILE, type Problem, warningOf } from "./skill.js";
@@ -23,7 +24,7 @@ export interface Candidate {
   /** Present where the cache is still right about it. */
   cached?: CachedFolder;
   /** Present where it has to be read: its entries, and its state beforehand if that is safe to cache. */
-  unread?: { names: string[]; files: string[]; stamp: number[] | undefined };
+  unread?: { names: string[]; files: string[]; stamp: number | undefined };
 }
 
 export interface Discovery {
@@ -52,7 +53,7 @@ export function discover(
 
   function visit(at: string, realPath: string, depth: number): void {
     const cached = cache.get(at);
-    if (depth > 0 && cached !== undefined && isUnchanged(realPath, cached)) {
+    if (depth > 0 && cached !== undefined && stampOf(realPath, cached.files) === cached.stamp) {
       found.candidates.push({ at, path: pathOf(at), realPath, cached });
       return;
     }
@@ -80,8 +81,8 @@ export function discover(
       );
     } else {
       const files = [...names.filter(isSkillFile), ...(names.includes(path.dirname(ORIGIN_FILE)) ? [ORIGIN_FILE] : [])];
-      const stamp = depth === 0 ? undefined : stampOf(realPath, files);
-      const unread = { names, files, stamp: stamp && hasSettled(stamp, listedAt, Date.now()) ? stamp : undefined };
+      const stamp = depth === 0 ? undefined : stampOf(realPath, files, listedAt);
+      const unread = { names, files, stamp };
       found.candidates.push({ at, path: pathOf(at), realPath, unread });
     }
   }

@@ -3,51 +3,15 @@ import path from "node:path";
 import { fileURLToPath } from "node:url";
 import { writeAtomically } from "../base/atomic-write.js";
 import { errnoOf } from "../base/errors.js";
-import { statOf } from "../base/paths.js";
 import type { SkillReading } from "./parse-skill.js";
+import { type Diagnostic, type Gates, NO_GATES, type SkillDefinition } from "./skill.js";
 
 /** What was read from one skill folder, with the state that it and its files were in. */
-export interface CachedFolder {
+export interface CachedFolder extends SkillReading {
   /** The folder's path below the root. */
   at: string;
-  files: string[];
-  /** Three numbers for the folder, then three for each file. */
-  stamp: number[];
-  reading: SkillReading;
-}
-
-const CACHE_FORMAT = 1;
-/** Longer than a tick of the file system's clock; the second is for those that keep whole seconds. */
-const SETTLE_MS = 30;
-const COARSE_SETTLE_MS = 2100;
-/** Writing takes longer than loading, so a live process leaves it until after it has answered. */
-const SAVE_DELAY_MS = 5000;
-
-/**
- * The state of a folder and of the files that were read from it. Change times can't be set by a program, so an edit that
- * restores size and modification time still shows. Undefined where a file is a link, whose target could change unseen.
- */
-export function stampOf(folder: string, files: readonly string[]): number[] | undefined {
-  const stamp: number[] = [];
-  for (let index = -1; index < files.length; index++) {
-    const stats = statOf(index < 0 ? folder : folder + path.sep + files[index], "link");
-    if (stats?.isSymbolicLink()) return undefined;
-    stamp.push(stats?.ctimeMs ?? 0, stats?.mtimeMs ?? 0, (stats?.ino ?? 0) + (stats?.size ?? 0));
-  }
-  return stamp;
-}
-
-/** A file changed within the current tick could change again and keep its stamp, so it must not be cached yet. */
-export function hasSettled(stamp: number[], listedAt: number, stampedAt: number): boolean {
-  return stamp.every((time, index) => {
-    const tick = time % 1000 === 0 ? COARSE_SETTLE_MS : SETTLE_MS;
-    return index % 3 !== 0 || time < listedAt - tick || time > stampedAt + COARSE_SETTLE_MS;
-  });
-}
-
-export function isUnchanged(folder: string, cached: CachedFolder): boolean {
-  const stamp = stampOf(folder, cached.files);
-  return stamp?.every((value, index) => value === cached.stamp[index]) ?? false;
+  files: readonly string[];
+  stamp: number;
 }
 
 /** The readings of one root's skill folders, kept between processes. A cache that can't be read or written only costs time. */
@@ -55,33 +19,72 @@ export interface FolderCache {
   folders: Map<string, CachedFolder>;
   /** Keeps exactly these from now on. */
   replace(current: CachedFolder[]): void;
-  /** Writes what is not yet saved. */
-  close(): void;
+}
+
+/** Whatever differs from a plain SKILL.md. Most skills have none of it, which halves the file and the objects made from it. */
+interface Extras {
+  files?: readonly string[] | undefined;
+  diagnostics?: Diagnostic[] | undefined;
+  gates?: Partial<Gates> | undefined;
+  fields?: Partial<SkillDefinition> | undefined;
+}
+
+/** A folder whose skill did not load has no name. */
+type Row = [at: string, stamp: number, name: string | null, description: string | null, extras?: Extras];
+
+const CACHE_FORMAT = 1;
+const PLAIN_FILES = ["SKILL.md"];
+const NO_DIAGNOSTICS: Diagnostic[] = [];
+
+function plainDefinition(name: string, description: string): SkillDefinition {
+  return { name, description, key: name, gates: NO_GATES, userInvocable: true, modelInvocable: true, instructionsFile: "SKILL.md" };
+}
+
+/** The fields of `value` that `usual` does not have alike. An empty text stands for one that is absent. */
+function unusualFields<T extends object>(value: T, usual: T): Partial<T> | undefined {
+  const isUsual = (own: unknown, other: unknown): boolean => own === other || (Array.isArray(own) && Array.isArray(other) && own.length === 0);
+  const entries = Object.entries(value).filter(([key, own]) => !isUsual(own, usual[key as keyof T]));
+  return entries.length === 0 ? undefined : (Object.fromEntries(entries.map(([key, own]) => [key, own ?? ""])) as Partial<T>);
+}
+
+function toRow({ at, stamp, files, definition, diagnostics }: CachedFolder): Row {
+  const extras: Extras = {
+    files: files.join() === PLAIN_FILES.join() ? undefined : files,
+    diagnostics: diagnostics.length > 0 ? diagnostics : undefined,
+    gates: definition && unusualFields(definition.gates, NO_GATES),
+    fields: definition && unusualFields({ ...definition, gates: NO_GATES }, plainDefinition(definition.name, definition.description)),
+  };
+  const row: Row = [at, stamp, definition?.name ?? null, definition?.description ?? null];
+  if (Object.values(extras).some(Boolean)) row[4] = extras;
+  return row;
+}
+
+function fromRow(row: Row): CachedFolder {
+  const name = row[2];
+  const extras = row[4];
+  const definition = name === null ? undefined : plainDefinition(name, row[3] ?? "");
+  if (definition && extras?.gates) definition.gates = { ...NO_GATES, ...extras.gates };
+  if (definition && extras?.fields) Object.assign(definition, extras.fields).instructionsFile ||= undefined;
+  return { at: row[0], stamp: row[1], files: extras?.files ?? PLAIN_FILES, definition, diagnostics: extras?.diagnostics ?? NO_DIAGNOSTICS };
+}
+
+function byPlace(folders: CachedFolder[]): Map<string, CachedFolder> {
+  const places = new Map<string, CachedFolder>();
+  for (const folder of folders) places.set(folder.at, folder);
+  return places;
 }
 
 export function openFolderCache(cacheDir: string, rootDir: string, maxFileBytes: number): FolderCache {
   const file = path.join(cacheDir, `skills-${shortHash(rootDir)}.json`);
   // The code's own change time stands for its version: another build may read the same files differently.
   const identity = [CACHE_FORMAT, rootDir, maxFileBytes, fs.statSync(fileURLToPath(import.meta.url)).ctimeMs].join();
-  const byPlace = (folders: CachedFolder[]): Map<string, CachedFolder> => new Map(folders.map((folder) => [folder.at, folder]));
-  let saving: NodeJS.Timeout | undefined;
-  let isFirstLoad = true;
   const cache: FolderCache = {
     folders: byPlace(readCacheFile(file, identity)),
     replace(current) {
-      const savesNow = isFirstLoad;
-      isFirstLoad = false;
       if (current.length === cache.folders.size && current.every((folder) => cache.folders.get(folder.at) === folder)) return;
       cache.folders = byPlace(current);
-      saving ??= setTimeout(cache.close, SAVE_DELAY_MS).unref();
-      if (savesNow) cache.close();
-    },
-    close() {
-      if (saving === undefined) return;
-      clearTimeout(saving);
-      saving = undefined;
       try {
-        writeAtomically(file, asAscii(JSON.stringify({ identity, folders: [...cache.folders.values()] })), { durable: false });
+        writeAtomically(file, asAscii(JSON.stringify({ identity, rows: current.map(toRow) })), { durable: false });
       } catch (error) {
         if (errnoOf(error) === undefined) throw error;
       }
@@ -92,12 +95,8 @@ export function openFolderCache(cacheDir: string, rootDir: string, maxFileBytes:
 
 function readCacheFile(file: string, identity: string): CachedFolder[] {
   try {
-    const saved = JSON.parse(fs.readFileSync(file, "latin1")) as { identity: string; folders: CachedFolder[] };
-    const isSound = ({ files, stamp, reading }: CachedFolder): boolean =>
-      stamp.length === files.length * 3 + 3 &&
-      Array.isArray(reading.diagnostics) &&
-      Array.isArray(reading.definition ? reading.definition.gates.bins : []);
-    return saved.identity === identity && saved.folders.every(isSound) ? saved.folders : [];
+    const saved = JSON.parse(fs.readFileSync(file, "latin1")) as { identity: string; rows: Row[] };
+    return saved.identity === identity ? saved.rows.map(fromRow) : [];
   } catch {
     return [];
   }

@@ -93,11 +93,11 @@ async function loadRoot(
   const keep: CachedFolder[] = [];
   function read({ at, path: found, realPath, cached, unread }: Candidate): SkillReading {
     if (cached) keep.push(cached);
-    if (!reader || !unread) return cached?.reading ?? { diagnostics: [] };
+    if (!reader || !unread) return cached ?? { diagnostics: [] };
     const options = { names: unread.names, folderName: path.basename(found), maxFileBytes, allowHardLinks: bundled };
     const reading = reader.readSkillFolder(realPath, options);
     const mayPass = reading.diagnostics.some(({ code }) => code === "permission_denied" || code === "internal_error");
-    if (unread.stamp && !mayPass) keep.push({ at, files: unread.files, stamp: unread.stamp, reading });
+    if (unread.stamp !== undefined && !mayPass) keep.push({ at, files: unread.files, stamp: unread.stamp, ...reading });
     return reading;
   }
 

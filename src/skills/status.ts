@@ -33,6 +33,7 @@ const PLATFORM_ALIASES: Record<string, string> = {
   windows: "win32",
   win: "win32",
 };
+const NOTHING_MISSING: Missing = { bins: [], anyBins: [], env: [], config: [], os: [] };
 const ON_BY_DEFAULT = new Set(["browser.enabled", "browser.evaluateEnabled"]);
 
 export function platformId(written: string): string {
@@ -63,13 +64,15 @@ export function skillJudge(context: Context, place: Place): (skill: Skill) => Sk
     const unmet = missing.bins.length + missing.anyBins.length + missing.env.length + missing.config.length + missing.os.length;
     const eligible = !disabled && !blockedByAllowlist && unmet === 0 && skill.gates.unreadable === undefined;
     const usable = eligible && !blockedByAgentFilter;
-    const [modelVisible, commandVisible] = [usable && skill.modelInvocable, usable && skill.userInvocable];
+    const modelVisible = usable && skill.modelInvocable;
+    const commandVisible = usable && skill.userInvocable;
     return { skill, eligible, disabled, blockedByAllowlist, blockedByAgentFilter, usable, modelVisible, commandVisible, missing };
   };
 }
 
 function missingFor(context: Context, place: Place, skill: Skill, entry: SkillEntry): Missing {
   const { bins, anyBins, env, config, os, always } = skill.gates;
+  if (bins.length + anyBins.length + env.length + config.length + os.length === 0) return NOTHING_MISSING;
   const missing: Missing = { bins: [], anyBins: [], env: [], config: [], os: [] };
   if (os.length > 0 && !os.some((name) => place.hasPlatform(platformId(name), skill))) missing.os = [...os];
   if (always) return missing;

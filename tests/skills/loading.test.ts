@@ -147,6 +147,17 @@ describe("the cache", () => {
     expect(world.json("skills", "info", "a").description).toBe("Among a");
   });
 
+  it("gives exactly what a fresh reading gives", async () => {
+    const header = 'user-invocable: no\nmetadata: {openclaw: {skillKey: k, emoji: 🧪, os: plan9, requires: {env: [A], pip: b}}}';
+    const files = { "ws/skills/a/skill.md": skillMd("a", header), "ws/skills/b/manifest.yml": "name: b\ndescription: d", "ws/skills/c/SKILL.md": "" };
+    const world = createWorld({ files });
+    await sleep(60);
+    for (const args of [["list"], ["info", "a"], ["info", "b"]]) {
+      fs.rmSync(world.at("home/.skillmoat/cache"), { recursive: true, force: true });
+      expect(world.json("skills", ...args)).toEqual(world.json("skills", ...args));
+    }
+  });
+
   it("sees a manifest arrive and a skill go", async () => {
     const { world } = await warmWorld();
     world.write({ "ws/skills/a/manifest.yml": "entry: main.js\n" });

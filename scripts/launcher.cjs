@@ -1,0 +1,23 @@
+#!/usr/bin/env node
+// The built command. It loads its chunks with the bytecode that the build saved beside them, which spares V8 from parsing
+// them on every start. Another Node version rejects that bytecode, and the source is compiled as usual.
+const fs = require("node:fs");
+const path = require("node:path");
+const { wrap } = require("node:module");
+const { Script } = require("node:vm");
+
+const chunks = new Map();
+
+function loadChunk(file) {
+  if (chunks.has(file)) return chunks.get(file).exports;
+  const chunk = { exports: {} };
+  chunks.set(file, chunk);
+  const folder = path.dirname(file);
+  const cachedData = fs.existsSync(`${file}.bytecode`) ? fs.readFileSync(`${file}.bytecode`) : undefined;
+  const script = new Script(wrap(fs.readFileSync(file, "utf8")), { filename: file, cachedData });
+  const requireFromChunk = (name) => (name.startsWith(".") ? loadChunk(path.join(folder, name)) : require(name));
+  script.runInThisContext()(chunk.exports, requireFromChunk, chunk, file, folder);
+  return chunk.exports;
+}
+
+loadChunk(path.join(__dirname, "main.cjs"));
