@@ -8,7 +8,9 @@ import { Script } from "node:vm";
 const MAX_CHUNK_LENGTH = 120_000;
 
 export function saveBytecode(files) {
-  const sources = files.map((file) => ({ file, source: fs.readFileSync(file, "utf8") })).filter(({ source }) => source.length <= MAX_CHUNK_LENGTH);
+  const sources = files
+    .map((file) => ({ file, source: fs.readFileSync(file, "utf8") }))
+    .filter(({ source }) => source.length <= MAX_CHUNK_LENGTH);
   // Every function is compiled now. The flag is put back before saving, since the bytecode records the flags.
   v8.setFlagsFromString("--no-lazy");
   const scripts = sources.map(({ file, source }) => ({ file, script: new Script(Module.wrap(source), { filename: file }) }));

@@ -36,7 +36,10 @@ function Command({ summary, details }: { summary: string; details: CommandDetail
           ["Skill", skill],
           ["Variables", variables.join(", ")],
           ["Why", reason],
-          ["Always would allow", remember.map(({ pattern, argPattern }) => (argPattern ? t("% with these arguments", pattern) : pattern)).join(", ")],
+          [
+            "Always would allow",
+            remember.map(({ pattern, argPattern }) => (argPattern ? t("% with these arguments", pattern) : pattern)).join(", "),
+          ],
         ]}
       />
       <Table

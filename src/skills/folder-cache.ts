@@ -37,12 +37,21 @@ const PLAIN_FILES = ["SKILL.md"];
 const NO_DIAGNOSTICS: Diagnostic[] = [];
 
 function plainDefinition(name: string, description: string): SkillDefinition {
-  return { name, description, key: name, gates: NO_GATES, userInvocable: true, modelInvocable: true, instructionsFile: "SKILL.md" };
+  return {
+    name,
+    description,
+    key: name,
+    gates: NO_GATES,
+    userInvocable: true,
+    modelInvocable: true,
+    instructionsFile: "SKILL.md",
+  };
 }
 
 /** The fields of `value` that `usual` does not have alike. An empty text stands for one that is absent. */
 function unusualFields<T extends object>(value: T, usual: T): Partial<T> | undefined {
-  const isUsual = (own: unknown, other: unknown): boolean => own === other || (Array.isArray(own) && Array.isArray(other) && own.length === 0);
+  const isUsual = (own: unknown, other: unknown): boolean =>
+    own === other || (Array.isArray(own) && Array.isArray(other) && own.length === 0);
   const entries = Object.entries(value).filter(([key, own]) => !isUsual(own, usual[key as keyof T]));
   return entries.length === 0 ? undefined : (Object.fromEntries(entries.map(([key, own]) => [key, own ?? ""])) as Partial<T>);
 }
@@ -52,7 +61,8 @@ function toRow({ at, stamp, files, definition, diagnostics }: CachedFolder): Row
     files: files.join() === PLAIN_FILES.join() ? undefined : files,
     diagnostics: diagnostics.length > 0 ? diagnostics : undefined,
     gates: definition && unusualFields(definition.gates, NO_GATES),
-    fields: definition && unusualFields({ ...definition, gates: NO_GATES }, plainDefinition(definition.name, definition.description)),
+    fields:
+      definition && unusualFields({ ...definition, gates: NO_GATES }, plainDefinition(definition.name, definition.description)),
   };
   const row: Row = [at, stamp, definition?.name ?? null, definition?.description ?? null];
   if (Object.values(extras).some(Boolean)) row[4] = extras;
@@ -65,7 +75,13 @@ function fromRow(row: Row): CachedFolder {
   const definition = name === null ? undefined : plainDefinition(name, row[3] ?? "");
   if (definition && extras?.gates) definition.gates = { ...NO_GATES, ...extras.gates };
   if (definition && extras?.fields) Object.assign(definition, extras.fields).instructionsFile ||= undefined;
-  return { at: row[0], stamp: row[1], files: extras?.files ?? PLAIN_FILES, definition, diagnostics: extras?.diagnostics ?? NO_DIAGNOSTICS };
+  return {
+    at: row[0],
+    stamp: row[1],
+    files: extras?.files ?? PLAIN_FILES,
+    definition,
+    diagnostics: extras?.diagnostics ?? NO_DIAGNOSTICS,
+  };
 }
 
 function byPlace(folders: CachedFolder[]): Map<string, CachedFolder> {

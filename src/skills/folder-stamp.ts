@@ -11,7 +11,9 @@ const factBits = new Int32Array(facts.buffer);
 
 /** A file changed within the current tick could change again and keep its times. A time far ahead is another machine's clock. */
 function hasSettled(changedAt: number, listedAt: number): boolean {
-  return changedAt < listedAt - (changedAt % 1000 === 0 ? COARSE_SETTLE_MS : SETTLE_MS) || changedAt > Date.now() + COARSE_SETTLE_MS;
+  return (
+    changedAt < listedAt - (changedAt % 1000 === 0 ? COARSE_SETTLE_MS : SETTLE_MS) || changedAt > Date.now() + COARSE_SETTLE_MS
+  );
 }
 
 /**

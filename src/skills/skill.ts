@@ -82,7 +82,7 @@ export interface Skill extends SkillDefinition {
   /** Folders of the same name that it wins over. */
   shadows: string[];
   /** Equal for as long as its SKILL.md and manifest are unchanged. Absent where that can't be told. */
-  stamp?: readonly number[];
+  stamp?: number;
   /** The SKILL.md of a skill that lies on a remote node, whose paths are `node://` addresses. */
   remoteText?: string;
 }
@@ -137,5 +137,5 @@ export function isTyped(skill: Skill): skill is TypedSkill {
 
 /** True only where both are known to be the same files, unchanged. */
 export function isSameRevision(a: Pick<Skill, "filePath" | "stamp">, b: Pick<Skill, "filePath" | "stamp"> | undefined): boolean {
-  return a.filePath === b?.filePath && a.stamp?.every((value, index) => value === b.stamp?.[index]) === true;
+  return a.filePath === b?.filePath && a.stamp !== undefined && a.stamp === b.stamp;
 }

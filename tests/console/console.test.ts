@@ -74,7 +74,9 @@ describe.skipIf(!hasChromium)("the console", () => {
     const world = createWorld({ files: { [`ws/inbox/${MARKUP}.png`]: "a" } });
     const { gateway, press, shows, expectInert } = await openConsole(world);
     const { token } = world.json("gateway", "token", "create", "agent");
-    const { run } = (await gateway.post("run", { name: "download_archiver", inputs: { target_dir: "inbox" }, apply: true }, token)).json;
+    const { run } = (
+      await gateway.post("run", { name: "download_archiver", inputs: { target_dir: "inbox" }, apply: true }, token)
+    ).json;
     await shows(`images/${MARKUP}.png`);
     await expectInert();
     await press("Approve");
@@ -85,7 +87,9 @@ describe.skipIf(!hasChromium)("the console", () => {
   it("reviews a proposal, and won't approve a revision that was not read", async () => {
     const world = createWorld();
     const { gateway, main, press, shows, expectInert } = await openConsole(world);
-    const { id } = (await gateway.post("workshop/propose-create", { name: "新技能", description: MARKUP, proposal: `First ${MARKUP}` })).json;
+    const { id } = (
+      await gateway.post("workshop/propose-create", { name: "新技能", description: MARKUP, proposal: `First ${MARKUP}` })
+    ).json;
     await press("Review");
     await shows(`+First ${MARKUP}`);
     await gateway.post("workshop/revise", { id, proposal: "Second" });
@@ -119,7 +123,9 @@ describe.skipIf(!hasChromium)("the console", () => {
   });
 
   it("draws one page of 10,000 skills, and finds the last", async () => {
-    const files = Object.fromEntries(Array.from({ length: 10_000 }, (_, index) => [`ws/skills/s${index}/SKILL.md`, skillMd(`s${index}`)]));
+    const files = Object.fromEntries(
+      Array.from({ length: 10_000 }, (_, index) => [`ws/skills/s${index}/SKILL.md`, skillMd(`s${index}`)]),
+    );
     const { main, follow, shows } = await openConsole(createWorld({ files }));
     await follow("Skills");
     await shows("1–50 / 100");
@@ -129,9 +135,18 @@ describe.skipIf(!hasChromium)("the console", () => {
   });
 
   it("speaks Chinese, fits a phone, goes dark, and says when the gateway is gone or a link is spent", async () => {
-    const { gateway, page, follow, shows } = await openConsole(createWorld(), { locale: "zh-CN", viewport: { width: 360, height: 700 } });
+    const { gateway, page, follow, shows } = await openConsole(createWorld(), {
+      locale: "zh-CN",
+      viewport: { width: 360, height: 700 },
+    });
     await shows("没有待办事项");
-    for (const [tab, text] of [["技能", "download_archiver"], ["运行", "还没有运行记录"], ["会话", "还没有会话"], ["节点", "还没有节点"], ["审计", "技能使用次数"]]) {
+    for (const [tab, text] of [
+      ["技能", "download_archiver"],
+      ["运行", "还没有运行记录"],
+      ["会话", "还没有会话"],
+      ["节点", "还没有节点"],
+      ["审计", "技能使用次数"],
+    ]) {
       await follow(tab);
       await shows(text);
       expect(await page.evaluate(() => document.documentElement.scrollWidth), tab).toBe(360);

