@@ -4,8 +4,10 @@ import { isMissing } from "./errors.js";
 
 /** Whether `child` is `parent` or lies below it. Both must be absolute and normal; pass real paths to contain links. */
 export function isInside(parent: string, child: string, platform: path.PlatformPath = path): boolean {
-  const [outer, inner] = platform.sep === "\\" ? [parent.toLowerCase(), child.toLowerCase()] : [parent, child];
-  return inner === outer || inner.startsWith(outer.endsWith(platform.sep) ? outer : outer + platform.sep);
+  const { sep } = platform;
+  const outer = sep === "\\" ? parent.toLowerCase() : parent;
+  const inner = sep === "\\" ? child.toLowerCase() : child;
+  return inner.startsWith(outer) && (inner.length === outer.length || inner[outer.length] === sep || outer.endsWith(sep));
 }
 
 /** Makes a path that a person typed absolute, with `~` for the home folder. */

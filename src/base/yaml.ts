@@ -17,7 +17,8 @@ const PROSE_KEY = /^(name|description|summary|read_when|argument-hint|compatibil
 const STRUCTURE_KEY = /^(metadata|requires|inputs|outputs|permissions|openclaw|clawdbot|clawdis|moltbot|clawdhub)$/i;
 /** Top-level keys whose value is text even when it looks like a number: `version: 1.10`, `name: 007`. */
 const VERBATIM_KEY = /^(name|description|version)$/i;
-const ENTRY = /^( *)([\p{L}_][\p{L}\p{N}_/.-]{0,100})[ \t]*(?:：|:(?!\/\/))[ \t]*(.*)$/u;
+// Ranges stand in for Unicode letters, whose class takes milliseconds to compile.
+const ENTRY = /^( *)([A-Za-z_À-ӿぁ-힣][\w/.À-ӿぁ-힣-]{0,100})[ \t]*(?:：|:(?!\/\/))[ \t]*(.*)$/;
 
 export function parseYaml(text: string): YamlReading {
   if (text.trimStart().startsWith("```"))

@@ -36,6 +36,12 @@ export async function showCommandHelp(cli: Cli, command: Command): Promise<void>
     described.map((parameter) => [{ text: placeholderOf(parameter), style: "cyan" }, parameter.help]),
   );
   section(screen, "Options", flags.map(flagRow));
+  const below = (await loadAllCommands()).filter((other) => other.name.startsWith(`${name} `));
+  section(
+    screen,
+    "Commands",
+    below.map((other) => [{ text: other.name, style: "cyan" }, other.summary]),
+  );
   section(screen, "On every command", GLOBAL_FLAGS.map(flagRow));
   section(screen, "Example", [[`skillmoat ${example}`]]);
 }

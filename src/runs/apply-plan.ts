@@ -7,14 +7,14 @@ import type { PinnedFolders } from "./pinned-folders.js";
 import { finishRun, type Run } from "./records.js";
 import { itemsOf, type SkillResult, tallied } from "./result.js";
 import { trashFolder } from "./retention.js";
-import { looksUnedited, type Step, StepFault, type StepOp } from "./step.js";
+import { isUnchanged, looksUnedited, type Step, StepFault, type StepOp } from "./step.js";
 import { copyExclusively, moveExclusively } from "./transfer.js";
 
 const ACTIONS: Record<StepOp, string> = { move: "moved", copy: "copied", trash: "trashed" };
 
 function missingFolders(steps: readonly Step[]): string[] {
   const missing = new Set<string>();
-  for (const parent of new Set(steps.map(({ target }) => path.dirname(target)))) {
+  for (const parent of new Set(steps.map(({ target }) => target.slice(0, target.lastIndexOf(path.sep)) || path.sep))) {
     for (let folder = parent; !missing.has(folder) && !fs.existsSync(folder); folder = path.dirname(folder)) missing.add(folder);
   }
   return [...missing];
@@ -24,10 +24,7 @@ function doStep({ op, source, target, stamp, follows }: Step, folders: PinnedFol
   const from = folders.pin(source);
   const stats = fs.lstatSync(from);
   // After an earlier step the file may be a copy, which has a new inode.
-  const isAsPlanned = follows
-    ? looksUnedited(stats, stamp)
-    : stats.isFile() && stats.ino === stamp[0] && stats.size === stamp[2] && stats.mtimeMs === stamp[3];
-  if (!isAsPlanned) throw new StepFault("source_changed");
+  if (!(follows ? looksUnedited : isUnchanged)(stats, stamp)) throw new StepFault("source_changed");
   (op === "copy" ? copyExclusively : moveExclusively)(from, folders.pinMakingFolders(target), runId);
 }
 
@@ -59,7 +56,8 @@ export async function applyPlan(
   if (faults.size > 0) removeEmptyFolders(created);
 
   const items = itemsOf(preview);
-  for (const [index, step] of steps.entries()) {
+  for (let index = 0; index < steps.length; index++) {
+    const step = steps[index] as Step;
     const item = items[step.item] ?? {};
     item.action = faults.has(index) ? "failed" : ACTIONS[step.op];
     if (faults.has(index)) item.reason = faults.get(index);

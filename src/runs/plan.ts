@@ -50,7 +50,9 @@ export function checkPlan(items: unknown, reach: Reach): PlanCheck {
 
   function isTaken(file: string): boolean {
     const expected = projected.get(file);
-    return expected === undefined ? !isAbsentFolder(path.dirname(file)) && statOf(file, "link") !== undefined : expected !== null;
+    return expected === undefined
+      ? !isAbsentFolder(file.slice(0, file.lastIndexOf(path.sep) + 1)) && statOf(file, "link") !== undefined
+      : expected !== null;
   }
 
   function stampAt(file: string): FileStamp {
@@ -87,7 +89,8 @@ export function checkPlan(items: unknown, reach: Reach): PlanCheck {
     return undefined;
   }
 
-  for (const [index, item] of (items as unknown[]).entries()) {
+  for (let index = 0; index < items.length; index++) {
+    const item: unknown = items[index];
     if (!isRecord(item)) return malformed(`items[${index}] is not an object.`);
     if (item.action === "skipped" || item.action === "failed") continue;
     const proposal = proposalOf(item);

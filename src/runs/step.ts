@@ -3,7 +3,7 @@ import type fs from "node:fs";
 export type StepOp = "move" | "copy" | "trash";
 
 /** What tells one file from another, and one version of it from the next. */
-export type FileStamp = [inode: number, birthMs: number, size: number, modifiedMs: number];
+export type FileStamp = [inode: number, birthMs: number, size: number, modifiedMicroseconds: number];
 
 /** One change of a plan. Its precondition is that `source` still has `stamp` and that nothing is at `target`. */
 export interface Step {
@@ -19,7 +19,7 @@ export interface Step {
 }
 
 export function stampOf(stats: fs.Stats): FileStamp {
-  return [stats.ino, Math.floor(stats.birthtimeMs), stats.size, stats.mtimeMs];
+  return [stats.ino, Math.floor(stats.birthtimeMs), stats.size, Math.round(stats.mtimeMs * 1000)];
 }
 
 /** FAT keeps times to two seconds, so a copy there is only that close to its original. */
@@ -29,10 +29,14 @@ export function isSameFile(stats: fs.Stats, [inode, birthMs]: FileStamp): boolea
   return stats.ino === inode && Math.floor(stats.birthtimeMs) === birthMs;
 }
 
+export function isUnchanged(stats: fs.Stats, stamp: FileStamp): boolean {
+  return stats.isFile() && stats.ino === stamp[0] && stats.size === stamp[2] && Math.round(stats.mtimeMs * 1000) === stamp[3];
+}
+
 /** Whether this has the size and modification time that a faithful copy of the stamped file would have. */
-export function looksUnedited(stats: fs.Stats, [, , size, modifiedMs]: FileStamp): boolean {
+export function looksUnedited(stats: fs.Stats, [, , size, modified]: FileStamp): boolean {
   const slack = stats.mtimeMs % 10 === 0 ? TIME_SLACK_MS : 0.01;
-  return stats.isFile() && stats.size === size && Math.abs(stats.mtimeMs - modifiedMs) <= slack;
+  return stats.isFile() && stats.size === size && Math.abs(stats.mtimeMs - modified / 1000) <= slack;
 }
 
 /** A step that can't be done, with the reason that the result gives for it. */

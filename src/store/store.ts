@@ -22,9 +22,7 @@ export class Store {
   constructor(file: string, migrations: readonly string[] = MIGRATIONS) {
     fs.mkdirSync(path.dirname(file), { recursive: true, mode: 0o700 });
     createPrivately(file);
-    // Loaded here and not on import: the driver costs more than a whole warm listing.
-    const Driver = createRequire(import.meta.url)("libsql") as typeof Database;
-    this.#database = new Driver(file);
+    this.#database = new (loadDriver())(file);
     try {
       this.#database.exec(`PRAGMA busy_timeout = ${BUSY_TIMEOUT_MS}`);
       this.#migrate(file, migrations);
@@ -123,6 +121,19 @@ export class Store {
         Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 5 + Math.random() * 20);
       }
     }
+  }
+}
+
+/** Loaded on first use and not on import: the driver costs more than a whole warm listing. */
+function loadDriver(): typeof Database {
+  // It finds the C library from a process report, which would otherwise look up the name of every open socket.
+  const report = process.report as { excludeNetwork?: boolean };
+  const { excludeNetwork = false } = report;
+  report.excludeNetwork = true;
+  try {
+    return createRequire(import.meta.url)("libsql") as typeof Database;
+  } finally {
+    report.excludeNetwork = excludeNetwork;
   }
 }
 

@@ -99,3 +99,16 @@ it("catches an import against the layers", () => {
   });
   expect([status, stderr]).toEqual([1, expect.stringMatching(/base may not import cli.*only base\/child-process/s)]);
 });
+
+it.each([
+  ["skills in", "info install"],
+  ["run down", "download_archiver"],
+  ["run download_archiver --ta", "--target-dir"],
+  ["skills new x --lang p", "python"],
+  ["skills info h", "hello-world"],
+])("completes %j in bash", (typed, offered) => {
+  const launcher = `#!/bin/sh\nexec "${process.execPath}" "${cliFile}" "$@"\n`;
+  const world = createWorld({ files: { "bin/skillmoat": launcher, "ws/skills/a/SKILL.md": skillMd("h$(id)") } });
+  const script = `eval "$(skillmoat completion bash)"; COMP_WORDS=(skillmoat ${typed}); COMP_CWORD=${typed.split(" ").length}; _skillmoat; echo "\${COMPREPLY[*]}"`;
+  expect(execFileSync("bash", ["--norc", "-c", script], { env: world.env, encoding: "utf8" })).toBe(`${offered}\n`);
+});

@@ -32,7 +32,7 @@ export function readRules(file: string): Rules {
           .trim()
           .replaceAll("\\", "/")
           .replace(/(?<=.)\/+$/, "");
-      if (category === "" || /^([/~]|[a-z]:)|(^|\/)\.\.(\/|$)|\p{Cc}/iu.test(category)) {
+      if (category === "" || /^([/~]|[A-Za-z]:)|(^|\/)\.\.(\/|$)|[\0\n]/.test(category)) {
         throw stop(`"${category}" is not a folder inside the one being tidied.`);
       }
       if (isRecord(value)) add(value, `${category}/`);
@@ -41,9 +41,14 @@ export function readRules(file: string): Rules {
   }
 
   function extensionsOf(value: unknown, category: string): string[] {
-    const words = readNames(value)?.flatMap((names) => names.normalize("NFKC").split(/[\s;]+/));
-    const extensions = words?.filter(Boolean).map((word) => word.replace(/^\*?\./, "").toLowerCase());
-    if (extensions?.every((extension) => /^[\p{L}\p{N}_+~][\p{L}\p{N}._+~-]*$/u.test(extension))) return extensions;
+    const words = readNames(value)?.flatMap((names) => names.split(/[\s;；]+/));
+    const extensions = words?.filter(Boolean).map((word) =>
+      word
+        .normalize("NFKC")
+        .replace(/^\*?\./, "")
+        .toLowerCase(),
+    );
+    if (extensions?.every((extension) => /^[\w+~][\w.+~-]*$/.test(extension))) return extensions;
     throw stop(`${category} needs a list of extensions, like [jpg, png].`);
   }
 

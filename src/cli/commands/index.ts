@@ -38,6 +38,7 @@ const GROUPS: CommandGroup[] = [
   { prefixes: ["skills workshop"], load: () => import("./workshop.js") },
   { prefixes: ["agent"], load: () => import("./agent.js") },
   { prefixes: ["config", "trust"], load: () => import("./config.js") },
+  { prefixes: ["completion", "complete"], load: () => import("./completion.js") },
 ];
 
 function startsWith(words: string[], name: string): boolean {
