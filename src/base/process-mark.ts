@@ -11,12 +11,17 @@ function startTimeOf(pid: number): string {
   }
 }
 
+/** A constant, but read only when first needed. */
+let ownMark: string | undefined;
+
 /** Names this process in stored records, so that others can tell later whether it still runs. */
 export function processMark(): string {
-  return `${process.pid}:${startTimeOf(process.pid)}`;
+  ownMark ??= `${process.pid}:${startTimeOf(process.pid)}`;
+  return ownMark;
 }
 
 export function isRunning(mark: string): boolean {
+  if (mark === ownMark) return true;
   const [pid, startTime] = mark.split(":");
   try {
     process.kill(Number(pid), 0);

@@ -14,9 +14,19 @@ import { parseSkill } from "../skills/parse-skill.js";
 import { NO_GATES } from "../skills/skill.js";
 import { MAX_PROGRAMS, MAX_SKILL_BYTES, MAX_SKILLS_BYTES, type Report } from "./messages.js";
 
-function programsIn(folder: string): string[] {
+/** A file's mode can change without a sign on its folder, mostly just after the file was put there. */
+const SETTLED_MS = 60_000;
+const REREAD_MS = 5 * 60_000;
+
+function programsIn(context: Context, folder: string): string[] {
+  const known = context.shared("programs-by-folder", () => new Map<string, { stamp: string; until: number; names: string[] }>());
   try {
-    return fs.readdirSync(folder).filter((name) => isExecutableFile(path.join(folder, name)));
+    const { ino, ctimeMs } = fs.statSync(folder);
+    const [earlier, stamp, now] = [known.get(folder), `${ino}:${ctimeMs}`, Date.now()];
+    if (earlier?.stamp === stamp && now < earlier.until) return earlier.names;
+    const names = fs.readdirSync(folder).filter((name) => isExecutableFile(path.join(folder, name)));
+    known.set(folder, { stamp, names, until: now - ctimeMs > SETTLED_MS ? now + REREAD_MS : now });
+    return names;
   } catch (error) {
     // A shell passes over such a PATH entry too.
     if (errnoOf(error) !== undefined) return [];
@@ -26,7 +36,10 @@ function programsIn(folder: string): string[] {
 
 function programsOnPath(context: Context): string[] {
   const env = commandEnv(context, context.workspaceDir, hostEnv(context));
-  const files = (env.PATH ?? env.Path ?? "").split(path.delimiter).filter(path.isAbsolute).flatMap(programsIn);
+  const files = (env.PATH ?? env.Path ?? "")
+    .split(path.delimiter)
+    .filter(path.isAbsolute)
+    .flatMap((folder) => programsIn(context, folder));
   const endings = (env.PATHEXT ?? ".COM;.EXE;.BAT;.CMD").toLowerCase().split(";");
   const typedAs = (file: string): string[] =>
     endings.includes(path.extname(file).toLowerCase()) ? [file, path.parse(file).name] : [];
