@@ -126,6 +126,20 @@ test("the stream reports other processes' changes, and to an agent only its own"
   expect(new Set(stored.map((event) => event.id ?? event.actor))).toEqual(new Set([asked, "agent:main"]));
 });
 
+test("edits that race inside one gateway all land", async () => {
+  const world = createWorld();
+  const gateway = await startGateway(world);
+  const names = Array.from({ length: 12 }, (_, index) => `tool${index}`);
+  await Promise.all(
+    names.flatMap((name) => [
+      gateway.post("config/set", { key: `skills.entries.${name}.enabled`, value: false }),
+      gateway.post("approvals/rules/add", { list: "allowlist", pattern: name }),
+    ]),
+  );
+  expect(Object.keys(world.json("config", "get", "skills.entries").value)).toHaveLength(names.length);
+  expect(world.json("approvals", "allowlist", "list").entries).toHaveLength(names.length);
+});
+
 test("config reloads live, and a broken edit keeps the last good one", async () => {
   const world = createWorld();
   const gateway = await startGateway(world);

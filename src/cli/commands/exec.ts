@@ -9,6 +9,7 @@ import { withTypedCwd } from "../typed-cwd.js";
 
 const MAY_HAVE_RUN = 125;
 const DID_NOT_RUN = 126;
+const BROKEN_PIPE = 141;
 
 /** Whether the caller piped or redirected something in, as opposed to leaving a terminal or a control socket open. */
 function hasPipedInput(): boolean {
@@ -24,7 +25,13 @@ async function run(cli: Cli, args: Arguments): Promise<number> {
   const streams = cli.json ? { sharesStdin: hasPipedInput() } : { sharesStdin: true, output };
   if ((cli.gateway ?? args.node) !== undefined && hasPipedInput())
     notice("Standard input is not passed on through a gateway or to a node.");
-  const result = await cli.invoke(exec, withTypedCwd(args, cli), { ...cli.caller.interaction, ...streams }, reader.signal);
+  const result = await cli
+    .invoke(exec, withTypedCwd(args, cli), { ...cli.caller.interaction, ...streams }, reader.signal)
+    .catch((error: unknown) => {
+      // Leaving is how a gateway's client cancels, so no result comes.
+      if (!reader.signal.aborted) throw error;
+    });
+  if (result === undefined) return BROKEN_PIPE;
   if (cli.json) {
     cli.printJson(result);
     return EXIT_CODES[outcomeOf(exec, result)];
