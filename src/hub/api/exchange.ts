@@ -1,0 +1,131 @@
+// What every route needs to read a request and to answer a fault.
+import type { HttpBindings } from "@hono/node-server";
+import type { Context as HonoContext, Hono } from "hono";
+import type { ContentfulStatusCode } from "hono/utils/http-status";
+import * as v from "valibot";
+import { invalid, messageOf, refusal, toSkillmoatError } from "../../base/errors.js";
+import { inertLine } from "../../base/inert-text.js";
+import { describeIssue } from "../../base/schema-issue.js";
+import type { Hub } from "../hub.js";
+import type { HubSkill, Release } from "../records.js";
+import { requireVisible, selectRelease, skillNotFound } from "../releases.js";
+import { normalHandle, type User } from "../tokens.js";
+
+export interface HubEnv {
+  Bindings: HttpBindings;
+  Variables: { user: User | undefined };
+}
+export type App = Hono<HubEnv>;
+export type Exchange = HonoContext<HubEnv>;
+
+const MAX_JSON_BYTES = 4 * 1024 * 1024;
+
+const STATUS_OF_CODE: Record<string, ContentfulStatusCode> = {
+  token_required: 401,
+  not_owner: 403,
+  version_blocked: 403,
+  skill_not_found: 404,
+  version_not_found: 404,
+  file_not_found: 404,
+  version_deleted: 410,
+  too_large: 413,
+  unsupported_type: 415,
+  scan_pending: 423,
+  rate_limited: 429,
+};
+
+/** The status and the words for whatever was thrown. The details of the hub's own faults go to its log alone. */
+export function describeFault(hub: Hub, exchange: Exchange, thrown: unknown): { status: ContentfulStatusCode; text: string } {
+  const { code, outcome, message, hint } = toSkillmoatError(thrown);
+  const status = STATUS_OF_CODE[code] ?? (outcome === "invalid" ? 400 : 500);
+  if (status !== 500) return { status, text: inertLine(`${message} ${hint}`.trim()) };
+  hub.context.interaction.notice(inertLine(`error: ${exchange.req.method} ${exchange.req.path}: ${message}`));
+  return { status, text: "The hub failed. Its log says why." };
+}
+
+/** Plain text, as ClawHub's errors are. */
+export function answerFault(hub: Hub, exchange: Exchange, thrown: unknown): Response {
+  const { status, text } = describeFault(hub, exchange, thrown);
+  return exchange.text(text, status);
+}
+
+/** Sets a header on whatever the answer turns out to be. Hono's own way builds a `Headers`, which halves the rate of small answers. */
+export function setHeaders(exchange: Exchange, headers: Record<string, string | number>): void {
+  for (const [name, value] of Object.entries(headers)) exchange.env.outgoing.setHeader(name, value);
+}
+
+export function baseUrlOf(hub: Hub, exchange: Exchange): string {
+  return hub.publicUrl ?? new URL(exchange.req.url).origin;
+}
+
+export function pageUrlOf(hub: Hub, exchange: Exchange, slug: string): string {
+  return `${baseUrlOf(hub, exchange)}/skills/${slug}`;
+}
+
+export function requireUser(exchange: Exchange): User {
+  const user = exchange.get("user");
+  if (user === undefined) throw refusal("token_required", "Unauthorized: this needs a valid token.", "Ask the hub's operator for one.");
+  return user;
+}
+
+export function limitOf(exchange: Exchange, fallback: number, most = 200): number {
+  const limit = Math.floor(Number(exchange.req.query("limit") || Number.NaN));
+  return Number.isNaN(limit) ? fallback : Math.min(most, Math.max(1, limit));
+}
+
+export function isOn(exchange: Exchange, name: string): boolean {
+  return /^(?:1|true)$/i.test(exchange.req.query(name) ?? "");
+}
+
+/** A skill, deleted or not. A slug has one owner here, so `owner` only confirms it. */
+export async function findSkill(hub: Hub, slug: string, owner?: string | null): Promise<HubSkill> {
+  const skill = (await hub.catalog()).skills.get(slug.trim().toLowerCase());
+  if (skill === undefined || (owner && normalHandle(owner) !== skill.owner)) throw skillNotFound();
+  return skill;
+}
+
+/** The skill that the path or the query names. */
+export function skillOf(hub: Hub, { req }: Exchange): Promise<HubSkill> {
+  const slug = req.param("slug") ?? req.query("slug");
+  if (!slug) throw invalid("missing_slug", "The slug is missing.", "Add ?slug=.");
+  return findSkill(hub, slug, req.query("ownerHandle") ?? req.query("owner"));
+}
+
+/** The version that the path or the query names, or else the latest. */
+export async function releaseOf(hub: Hub, exchange: Exchange, skill?: HubSkill): Promise<Release> {
+  const [version, tag] = [exchange.req.param("version") ?? exchange.req.query("version"), exchange.req.query("tag")];
+  if (version && tag) throw invalid("version_and_tag", "Both a version and a tag were given.", "Give one.");
+  return requireVisible(selectRelease(skill ?? (await skillOf(hub, exchange)), { version, tag }));
+}
+
+export async function readBody(exchange: Exchange, maxBytes: number): Promise<Buffer> {
+  const tooLarge = invalid("too_large", `The request has more than ${maxBytes} bytes.`, "Send less.");
+  const { incoming } = exchange.env;
+  if (Number(incoming.headers["content-length"]) > maxBytes) throw tooLarge;
+  const chunks: Buffer[] = [];
+  let size = 0;
+  // Leaving the loop must not cut the connection, or the refusal would never arrive.
+  for await (const chunk of incoming.iterator({ destroyOnReturn: false })) {
+    size += chunk.length;
+    if (size > maxBytes) throw tooLarge;
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks);
+}
+
+export function parseJson<Schema extends v.GenericSchema>(text: string, schema: Schema): v.InferOutput<Schema> {
+  let json: unknown;
+  try {
+    json = JSON.parse(text);
+  } catch (error) {
+    throw invalid("invalid_json", `The request is not JSON: ${messageOf(error)}.`, "");
+  }
+  const parsed = v.safeParse(schema, json, { abortEarly: true });
+  if (parsed.success) return parsed.output;
+  const { key, complaint } = describeIssue(parsed.issues[0]);
+  throw invalid("invalid_request", `${key || "The request"} ${complaint.slice(0, 200)}.`, "");
+}
+
+export async function readJson<Schema extends v.GenericSchema>(exchange: Exchange, schema: Schema): Promise<v.InferOutput<Schema>> {
+  return parseJson((await readBody(exchange, MAX_JSON_BYTES)).toString("utf8") || "{}", schema);
+}

@@ -1,0 +1,29 @@
+import { unzipSync } from "fflate";
+import { sha256 } from "../base/digest.js";
+import { failure } from "../base/errors.js";
+import { readArchive } from "../install/read-archive.js";
+import { type Bundle, isInstallerRecord } from "../scan/bundle.js";
+import type { Release } from "./records.js";
+import type { HubStore } from "./store/hub-store.js";
+
+export type Archived = Pick<Release, "slug" | "version" | "archive">;
+
+/** A version's zip. Bytes that no longer match their address were never scanned, so they are not handed out. */
+export async function archiveOf(store: HubStore, { slug, version, archive }: Archived): Promise<Buffer> {
+  const bytes = await store.getArchive(archive);
+  if (bytes !== undefined && sha256(bytes) === archive) return bytes;
+  const message = `The stored archive of ${slug}@${version} is ${bytes ? "damaged" : "missing"}.`;
+  throw failure("archive_damaged", message, "Restore the hub's store from a backup.");
+}
+
+/** The files as they were published. */
+export async function bundleOf(store: HubStore, release: Archived): Promise<Bundle> {
+  const { files } = await readArchive(await archiveOf(store, release), release.slug);
+  return { files: files.filter(({ path }) => !isInstallerRecord(path)) };
+}
+
+/** Unpacks one file alone. */
+export async function fileOf(store: HubStore, release: Archived, path: string): Promise<Buffer | undefined> {
+  const [bytes] = Object.values(unzipSync(await archiveOf(store, release), { filter: ({ name }) => name === path }));
+  return bytes && Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength);
+}

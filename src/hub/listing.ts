@@ -1,0 +1,68 @@
+import * as v from "valibot";
+import { invalid } from "../base/errors.js";
+import { parseJson5 } from "../base/json5.js";
+import { ownValue } from "../base/records.js";
+import type { Catalog, Listed } from "./catalog.js";
+
+export interface PageRequest {
+  sort?: string | undefined;
+  cursor?: string | undefined;
+  limit: number;
+  accepts?(item: Listed): boolean;
+}
+
+export type Lister = (catalog: Catalog, request: PageRequest) => { items: Listed[]; nextCursor: string | null };
+
+type Place = [rank: number, slug: string];
+
+type Order = { item: Listed; place: Place }[];
+
+const byDownloads = ({ skill }: Listed): number => skill.downloads;
+
+/** The highest rank comes first. The hub has no stars, so every kind of popularity is downloads. */
+const RANKS: Record<string, (item: Listed) => number> = {
+  updated: ({ latest }) => latest.createdAt,
+  createdAt: ({ skill }) => skill.createdAt,
+  newest: ({ skill }) => skill.createdAt,
+  name: () => 0,
+  downloads: byDownloads,
+  recommended: byDownloads,
+  stars: byDownloads,
+  trending: byDownloads,
+};
+
+const Cursor = v.tuple([v.string(), v.number(), v.string()]);
+
+function comparePlaces([rank, slug]: Place, [otherRank, otherSlug]: Place): number {
+  return otherRank - rank || Number(slug > otherSlug) - Number(slug < otherSlug);
+}
+
+function readCursor(cursor: string, sort: string): Place {
+  const json = parseJson5(Buffer.from(cursor, "base64url").toString("utf8"));
+  const parsed = v.safeParse(Cursor, "value" in json ? json.value : undefined);
+  if (parsed.success && parsed.output[0] === sort) return [parsed.output[1], parsed.output[2]];
+  throw invalid("invalid_cursor", "This cursor is not one that the listing gave.", "Start again from the first page.");
+}
+
+/** A cursor names the last skill shown and not a count, so a publish between two pages repeats or skips no other skill. */
+export function createLister(): Lister {
+  const orders = new WeakMap<Catalog, Map<string, Order>>();
+  return (catalog, { sort = "updated", cursor, limit, accepts = () => true }) => {
+    const rankOf = ownValue(RANKS, sort);
+    if (rankOf === undefined) throw invalid("invalid_sort", "There is no such order.", `Sort by: ${Object.keys(RANKS).join(", ")}.`);
+    const known = orders.get(catalog) ?? new Map<string, Order>();
+    const order =
+      known.get(sort) ??
+      catalog.listed
+        .map((item) => ({ item, place: [rankOf(item), item.skill.slug] as Place }))
+        .sort((a, b) => comparePlaces(a.place, b.place));
+    orders.set(catalog, known.set(sort, order));
+    const after = cursor ? readCursor(cursor, sort) : undefined;
+    const rest = order.filter(({ item, place }) => (after === undefined || comparePlaces(place, after) > 0) && accepts(item));
+    const last = rest.length > limit ? rest[limit - 1] : undefined;
+    return {
+      items: rest.slice(0, limit).map(({ item }) => item),
+      nextCursor: last ? Buffer.from(JSON.stringify([sort, ...last.place])).toString("base64url") : null,
+    };
+  };
+}

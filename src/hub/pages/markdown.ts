@@ -1,0 +1,18 @@
+import MarkdownIt from "markdown-it";
+
+// Without these rules a link, an image, a comment or a definition shows as it is written, which is what the model reads.
+const markdown = new MarkdownIt({ html: false }).disable(["link", "image", "autolink", "reference", "entity"]);
+const HEADINGS_ABOVE = 2;
+
+/** A skill's Markdown as HTML in which nothing runs, loads, links or outranks the page's own headings. */
+export function renderInert(text: string): string {
+  const tokens = markdown.parse(text, {});
+  for (const token of tokens) {
+    if (token.type.startsWith("heading_")) token.tag = `h${Math.min(6, Number(token.tag.slice(1)) + HEADINGS_ABOVE)}`;
+    // Words after a fence's language would otherwise be dropped.
+    if (/\s/.test(token.info.trim())) token.content = `${token.info.trim()}\n${token.content}`;
+    token.info = "";
+    token.attrs = token.type === "ordered_list_open" ? token.attrs : null;
+  }
+  return markdown.renderer.render(tokens, markdown.options, {});
+}

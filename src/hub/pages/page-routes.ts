@@ -1,0 +1,56 @@
+import { html } from "hono/html";
+import { decodeText } from "../../base/decode-text.js";
+import { isInstructionsFile, isManifestFile } from "../../skills/skill.js";
+import { type App, baseUrlOf, describeFault, type Exchange, releaseOf, skillOf } from "../api/exchange.js";
+import { fileOf } from "../archives.js";
+import type { Hub } from "../hub.js";
+import { type Release, type ReleaseDetail, readDetail } from "../records.js";
+import { isServed } from "../releases.js";
+import { type Html, PAGE_HEADERS, page } from "./layout.js";
+import { searchPage } from "./search-page.js";
+import { type SkillView, skillPage } from "./skill-page.js";
+
+type View = (hub: Hub, exchange: Exchange, root: string) => Promise<{ title: string; content: Html }>;
+
+const PAGE_SIZE = 50;
+
+const queryOf = (exchange: Exchange): string => exchange.req.query("q")?.trim() ?? "";
+
+const searchView: View = async (hub, exchange, root) => {
+  const [catalog, query] = [await hub.catalog(), queryOf(exchange)];
+  const found = query
+    ? { items: hub.search(catalog, query, PAGE_SIZE).map(({ item }) => item), nextCursor: null }
+    : hub.list(catalog, { cursor: exchange.req.query("cursor"), limit: PAGE_SIZE });
+  return { title: query || "Skills", content: searchPage({ ...found, root, query, total: catalog.listed.length }) };
+};
+
+async function mainFile(hub: Hub, release: Release, { files }: ReleaseDetail): Promise<SkillView["main"]> {
+  const paths = files.map(({ path }) => path);
+  const path = paths.find(isInstructionsFile) ?? paths.find(isManifestFile);
+  const bytes = path && isServed(release) ? await fileOf(hub.store, release, path) : undefined;
+  return path && bytes ? { path, text: decodeText(bytes, path).text } : undefined;
+}
+
+const skillView: View = async (hub, exchange, root) => {
+  const skill = await skillOf(hub, exchange);
+  const release = await releaseOf(hub, exchange, skill);
+  const detail = await readDetail(hub.store, release);
+  const main = await mainFile(hub, release, detail);
+  return { title: release.displayName, content: skillPage({ root, baseUrl: baseUrlOf(hub, exchange), skill, release, detail, main }) };
+};
+
+export function addPageRoutes(app: App, hub: Hub): void {
+  const root = hub.publicUrl === undefined ? "" : new URL(hub.publicUrl).pathname.replace(/\/$/, "");
+  const show = (view: View) => async (exchange: Exchange): Promise<Response> => {
+    try {
+      const { title, content } = await view(hub, exchange, root);
+      return exchange.html(await page(root, title, queryOf(exchange), content), 200, PAGE_HEADERS);
+    } catch (error) {
+      const { status, text } = describeFault(hub, exchange, error);
+      const content = html`<h1>Nothing to show</h1><p>${text}</p>`;
+      return exchange.html(await page(root, "Nothing to show", "", content), status, PAGE_HEADERS);
+    }
+  };
+  app.on("GET", ["/", "/search", "/skills"], show(searchView));
+  app.get("/skills/:slug", show(skillView));
+}

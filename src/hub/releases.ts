@@ -1,0 +1,56 @@
+// Which version a request means, and whether it may be served.
+import { failure, refusal, type SkillmoatError } from "../base/errors.js";
+import type { HubSkill, Release } from "./records.js";
+
+export interface Selector {
+  version?: string | undefined;
+  tag?: string | undefined;
+}
+
+export function isServed({ isDeleted, status }: Release): boolean {
+  return !isDeleted && (status === "clean" || status === "suspicious");
+}
+
+/** The highest served version that was published as `latest`. Where none is served, the one that explains why. */
+export function latestOf({ releases }: HubSkill): Release | undefined {
+  const served = releases.filter(isServed);
+  const tagged = served.filter(({ tags }) => tags.includes("latest"));
+  return tagged.find(({ version }) => !version.includes("-")) ?? tagged[0] ?? served[0] ?? releases.find(({ isDeleted }) => !isDeleted);
+}
+
+/** Any other tag is on the served version that was last published with it. */
+export function tagsOf(skill: HubSkill): Map<string, Release> {
+  const oldestFirst = skill.releases.filter(isServed).sort((a, b) => a.createdAt - b.createdAt);
+  const tags = new Map(oldestFirst.flatMap((release) => release.tags.map((tag): [string, Release] => [tag, release])));
+  const latest = latestOf(skill);
+  return latest ? tags.set("latest", latest) : tags;
+}
+
+export function skillNotFound(): SkillmoatError {
+  return failure("skill_not_found", "Skill not found.", "Check its slug and owner.");
+}
+
+/** A version that exists, or once did. */
+export function selectRelease(skill: HubSkill, { version, tag }: Selector): Release {
+  const byName = version ? skill.releases.find((each) => each.version === version) : tagsOf(skill).get(tag || "latest");
+  const release = version || (tag && tag !== "latest") ? byName : (byName ?? skill.releases[0]);
+  if (release === undefined) throw failure("version_not_found", "Version not found.", `List the versions of ${skill.slug}.`);
+  return release;
+}
+
+/** A version that can be described. Deleting a blocked one does not hide the block from those who installed it. */
+export function requireVisible(release: Release): Release {
+  if (!release.isDeleted || release.status === "malicious") return release;
+  throw failure("version_deleted", `${release.slug}@${release.version} was deleted by its owner.`, "Choose another version.");
+}
+
+/** A version whose files may be sent. */
+export function requireServed(release: Release): Release {
+  const { slug, version, status, block } = requireVisible(release);
+  if (status === "malicious") {
+    const cause = block ? `by the hub's operator: ${block.reason}` : "because a scan found it critical.";
+    throw refusal("version_blocked", `${slug}@${version} is blocked ${cause}`, "");
+  }
+  if (status === "pending") throw refusal("scan_pending", `${slug}@${version} is still being scanned.`, "Try again shortly.");
+  return release;
+}

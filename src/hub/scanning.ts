@@ -1,0 +1,96 @@
+// The scans that happen after a publish: VirusTotal and the model, and our scanner again once its rules have changed.
+import { setImmediate as yieldToRequests } from "node:timers/promises";
+import { messageOf, SkillmoatError } from "../base/errors.js";
+import type { Context } from "../context/context.js";
+import { type Layers, raisedVerdict, runLayers } from "../install/scan-layers.js";
+import { RULES_VERSION } from "../scan/rules.js";
+import { scanBundle } from "../scan/scan.js";
+import { type Archived, bundleOf } from "./archives.js";
+import type { Hub } from "./hub.js";
+import { commitChange } from "./records.js";
+import { guard, type Statement, statement } from "./store/hub-store.js";
+
+interface Due extends Archived {
+  digest: string;
+  scan: string;
+  layers_due_at: number;
+  layers_attempts: number;
+}
+
+const RESCAN_BATCH = 50;
+/** How long other replicas leave a version to the one that took it. After a crash it is taken up again. */
+const LEASE_MS = 10 * 60_000;
+const [FIRST_RETRY_MS, LAST_RETRY_MS] = [2000, 30 * 60_000];
+
+export function hasLayers({ config }: Context): boolean {
+  return config.scan?.virusTotal?.enabled === true || config.scan?.review === true;
+}
+
+async function rescan({ store, context }: Hub, release: Archived): Promise<Statement> {
+  // An older replica must not undo the work of a newer one.
+  const where = "WHERE slug = ? AND version = ? AND rules_version < ?";
+  const key = [release.slug, release.version, RULES_VERSION];
+  try {
+    const scan = { ...scanBundle(await bundleOf(store, release)), checkedAt: Date.now() };
+    if (scan.verdict === "critical") context.interaction.notice(`${release.slug}@${release.version} is blocked: its rescan is critical.`);
+    const sql = `UPDATE hub_versions SET rules_version = ?, scan_verdict = ?, scan = ? ${where}`;
+    return statement(sql, RULES_VERSION, scan.verdict, JSON.stringify(scan), ...key);
+  } catch (error) {
+    if (!(error instanceof SkillmoatError)) throw error;
+    context.interaction.notice(`warning: ${error.message} It is blocked until \`hub rescan\` can read it.`);
+    return statement(`UPDATE hub_versions SET rules_version = ?, scan_verdict = 'critical' ${where}`, RULES_VERSION, ...key);
+  }
+}
+
+/** Rescans some of the versions that older rules judged. False where there were none. */
+export async function rescanOutdated(hub: Hub): Promise<boolean> {
+  const sql = `SELECT slug, version, archive FROM hub_versions WHERE rules_version < ? LIMIT ${RESCAN_BATCH}`;
+  const outdated = await hub.store.rows<Archived>(sql, RULES_VERSION);
+  if (outdated.length === 0) return false;
+  const changes: Statement[] = [];
+  for (const release of outdated) {
+    changes.push(await rescan(hub, release));
+    await yieldToRequests();
+  }
+  return commitChange(hub.store, outdated.map(({ slug }) => slug), ...changes);
+}
+
+function isSettled({ virusTotal = [], model }: Layers): boolean {
+  return [...virusTotal, model].every((layer) => layer?.status !== "error" && layer?.status !== "pending");
+}
+
+async function askLayers({ store, context }: Hub, due: Due): Promise<Layers | undefined> {
+  try {
+    return await runLayers(context, await bundleOf(store, due), { ...JSON.parse(due.scan), hash: due.digest }, {});
+  } catch (error) {
+    if (!context.signal?.aborted) context.interaction.notice(`warning: ${due.slug}@${due.version} was not scanned: ${messageOf(error)}`);
+    return undefined;
+  }
+}
+
+/** Puts one waiting version through VirusTotal and the model. False where none waited. */
+export async function runDueLayers(hub: Hub): Promise<boolean> {
+  const { store, context } = hub;
+  const [due] = await store.rows<Due>(
+    `SELECT slug, version, archive, digest, scan, layers_due_at, layers_attempts FROM hub_versions
+     WHERE layers_due_at <= ? ORDER BY layers_due_at DESC LIMIT 1`,
+    Date.now(),
+  );
+  if (due === undefined) return false;
+  const update = (change: string, ...values: (string | number | null)[]): Statement =>
+    statement(`UPDATE hub_versions SET ${change} WHERE slug = ? AND version = ?`, ...values, due.slug, due.version);
+  const lease = "UPDATE hub_versions SET layers_due_at = ? WHERE slug = ? AND version = ? AND layers_due_at = ?";
+  if (!(await store.commit(guard(lease, Date.now() + LEASE_MS, due.slug, due.version, due.layers_due_at)))) return true;
+
+  const layers = await askLayers(hub, due);
+  const verdict = raisedVerdict("clean", layers ?? {});
+  const report = JSON.stringify({ ...layers, checkedAt: Date.now() });
+  if (layers !== undefined && (isSettled(layers) || verdict === "critical")) {
+    if (verdict === "critical") context.interaction.notice(`${due.slug}@${due.version} is blocked by VirusTotal or the model review.`);
+    return commitChange(store, [due.slug], update("layers_verdict = ?, layers = ?, layers_due_at = NULL", verdict, report));
+  }
+  // With no answer, a new version stays pending and shows why; one that is served keeps its last result.
+  const waitMs = context.signal?.aborted ? 0 : Math.min(LAST_RETRY_MS, FIRST_RETRY_MS * 2 ** due.layers_attempts);
+  const retry = "layers_due_at = ?, layers_attempts = layers_attempts + 1, layers = CASE layers_verdict WHEN 'pending' THEN ? ELSE layers END";
+  return store.commit(update(retry, Date.now() + waitMs, report));
+}

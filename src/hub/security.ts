@@ -1,0 +1,103 @@
+// What the scans say of a version, for people and in ClawHub's terms.
+import type { Release, ReleaseDetail } from "./records.js";
+
+export interface ScanLine {
+  name: string;
+  status: string;
+  detail: string;
+  checkedAt: number | undefined;
+}
+
+const VIRUSTOTAL_WORST_FIRST = ["malicious", "suspicious", "error", "pending", "unknown", "clean"];
+
+function flaggedRules({ scan }: ReleaseDetail): string[] {
+  return [...new Set(scan.findings.filter(({ severity }) => severity !== "info").map(({ rule }) => rule))];
+}
+
+function layerLines({ layers }: ReleaseDetail): Record<"virusTotal" | "model", ScanLine | undefined> {
+  const reports = layers?.virusTotal ?? [];
+  const worst = VIRUSTOTAL_WORST_FIRST.find((each) => reports.some((report) => report.status === each));
+  const detail = reports.map(({ file, detail }) => (file === "." ? detail : `${file}: ${detail}`)).join(" ");
+  const checkedAt = layers?.checkedAt;
+  return {
+    virusTotal: worst === undefined ? undefined : { name: "VirusTotal", status: worst, detail, checkedAt },
+    model: layers?.model && { name: "Model review", ...layers.model, checkedAt },
+  };
+}
+
+function scannerLine(detail: ReleaseDetail): ScanLine {
+  const { verdict, rulesVersion, checkedAt } = detail.scan;
+  return { name: "skillmoat scan", status: verdict, detail: `Rules version ${rulesVersion}: ${flaggedRules(detail).join(", ") || "nothing flagged"}.`, checkedAt };
+}
+
+/** The latest result of each scan. One that has not run says so, which is not the same as clean. */
+export function scanLines(detail: ReleaseDetail): ScanLine[] {
+  const { virusTotal, model } = layerLines(detail);
+  const absent = (name: string): ScanLine => ({ name, status: "not run", detail: "", checkedAt: undefined });
+  return [scannerLine(detail), virusTotal ?? absent("VirusTotal"), model ?? absent("Model review")];
+}
+
+/** One or two sentences on why a version has its status. */
+export function overviewOf(release: Release, detail: ReleaseDetail): string {
+  if (release.block) return `Blocked by the hub's operator: ${release.block.reason}`;
+  if (release.status === "clean") return "No scan flags this version.";
+  const doubts = scanLines(detail).filter(({ status }) => !/^(?:clean|unknown|not run)$/.test(status));
+  const lead = { suspicious: "Flagged.", malicious: "Blocked.", pending: "Not served until every scan has answered." }[release.status];
+  return [lead, ...doubts.map(({ name, status, detail }) => `${name}: ${status}. ${detail}`)].join(" ");
+}
+
+const checkedAtOf = ({ block }: Release, { scan, layers }: ReleaseDetail): number => Math.max(scan.checkedAt, layers?.checkedAt ?? 0, block?.at ?? 0);
+
+function signalOf(line: ScanLine | undefined): object | null {
+  if (line === undefined) return null;
+  return { status: line.status === "critical" ? "malicious" : line.status, summary: line.detail, checkedAt: line.checkedAt };
+}
+
+export function securityOf(release: Release, detail: ReleaseDetail): object {
+  const { status } = release;
+  const { virusTotal, model } = layerLines(detail);
+  return {
+    status,
+    passed: status === "clean",
+    rawStatus: status,
+    verdict: status,
+    hasWarnings: status !== "clean",
+    hasScanResult: status !== "pending",
+    confidence: null,
+    model: null,
+    summary: overviewOf(release, detail),
+    checkedAt: checkedAtOf(release, detail),
+    signals: {
+      staticScan: { ...signalOf(scannerLine(detail)), reasonCodes: flaggedRules(detail), findings: detail.scan.findings },
+      virusTotal: signalOf(virusTotal),
+      modelReview: signalOf(model),
+      skillSpector: null,
+      dependencyRegistry: null,
+    },
+  };
+}
+
+/** Null unless the version is flagged or blocked. */
+export function moderationOf(release: Release, detail: ReleaseDetail): object | null {
+  const { status, block } = release;
+  if (status === "clean" || status === "pending") return null;
+  return {
+    isSuspicious: status === "suspicious",
+    isMalwareBlocked: status === "malicious",
+    verdict: status,
+    reasonCodes: [...(block ? ["operator-block"] : []), ...flaggedRules(detail)],
+    summary: overviewOf(release, detail),
+    engineVersion: `skillmoat-rules-${detail.scan.rulesVersion}`,
+    updatedAt: checkedAtOf(release, detail),
+  };
+}
+
+export function decisionOf({ status }: Release): { ok: boolean; decision: "pass" | "fail"; reasons: string[] } {
+  const reasons = {
+    clean: [],
+    suspicious: ["security.status_not_clean"],
+    malicious: ["moderation.malware_blocked", "security.status_not_clean"],
+    pending: ["security.status_not_clean", "security.pending"],
+  }[status];
+  return { ok: status === "clean", decision: status === "clean" ? "pass" : "fail", reasons };
+}
