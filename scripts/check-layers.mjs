@@ -14,9 +14,9 @@ const ROWS = [
   ["search", "approvals", "registry", "tokens"],
   ["exec", "sessions", "models"],
   ["runs", "install"],
-  ["workshop", "authoring", "connect", "nodes"],
+  ["workshop", "authoring", "connect", "nodes", "hub"],
   ["operations"],
-  ["mcp", "agent", "hub"],
+  ["mcp", "agent"],
   ["gateway"],
   ["cli", "index.ts"],
 ];
@@ -26,6 +26,7 @@ const RESERVED = [
   { module: /^(node:)?child_process$/, importers: ["base/child-process.ts"] },
   { module: /\/child-process\.js$/, importers: ["exec/", "sandbox/"] },
   { module: /^libsql$/, importers: ["store/"] },
+  { module: /^pg$/, importers: ["hub/store/postgres.ts"] },
 ];
 
 const sourceDir = path.resolve(process.argv[2] ?? "src");

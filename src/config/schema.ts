@@ -4,6 +4,9 @@ import { Amount, Count, Flag, Names, PathSetting, PositiveCount, SecretSetting, 
 
 const Size = v.union([v.string(), v.number()]);
 
+const Port = v.pipe(Count, v.maxValue(65_535, "must be at most 65535"));
+const RateLimit = section({ ip: PositiveCount, token: PositiveCount });
+
 const Sandbox = section({
   mode: v.picklist(["off", "non-main", "all"]),
   scope: v.picklist(["agent", "session", "shared"]),
@@ -46,7 +49,7 @@ const Tools = section({
     ask: v.picklist(["off", "on-miss", "always"]),
     askFallback: v.picklist(["deny", "allowlist", "full"]),
     autoAllowSkills: Flag,
-    host: v.picklist(["auto", "sandbox", "gateway", "node"]),
+    host: v.picklist(["auto", "sandbox", "gateway", "hub", "node"]),
     node: v.string(),
     timeoutSeconds: Amount,
     strictInlineEval: Flag,
@@ -152,12 +155,22 @@ export const ConfigSchema = section({
     virusTotal: section({ enabled: Flag, url: v.string(), requestsPerMinute: PositiveCount, requestsPerDay: PositiveCount }),
   }),
   gateway: section({
-    port: v.pipe(Count, v.maxValue(65_535, "must be at most 65535")),
+    port: Port,
     bind: v.string(),
     allowedHosts: Names,
     tls: section({ cert: PathSetting, key: PathSetting }),
     requestsPerMinute: PositiveCount,
     maxBodyBytes: PositiveCount,
+  }),
+  hub: section({
+    port: Port,
+    bind: v.string(),
+    private: Flag,
+    publicUrl: v.string(),
+    trustProxy: Flag,
+    database: v.string(),
+    keyFile: PathSetting,
+    rateLimits: section({ read: RateLimit, write: RateLimit, download: RateLimit }),
   }),
   model: section({
     provider: v.picklist(["openai", "anthropic"]),

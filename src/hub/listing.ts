@@ -49,7 +49,8 @@ export function createLister(): Lister {
   const orders = new WeakMap<Catalog, Map<string, Order>>();
   return (catalog, { sort = "updated", cursor, limit, accepts = () => true }) => {
     const rankOf = ownValue(RANKS, sort);
-    if (rankOf === undefined) throw invalid("invalid_sort", "There is no such order.", `Sort by: ${Object.keys(RANKS).join(", ")}.`);
+    if (rankOf === undefined)
+      throw invalid("invalid_sort", "There is no such order.", `Sort by: ${Object.keys(RANKS).join(", ")}.`);
     const known = orders.get(catalog) ?? new Map<string, Order>();
     const order =
       known.get(sort) ??

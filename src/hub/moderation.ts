@@ -6,14 +6,25 @@ import { selectRelease, skillNotFound } from "./releases.js";
 import { type HubStore, statement } from "./store/hub-store.js";
 
 /** Deletes or restores a skill, or one version. Nothing is erased, and the slug and the number stay taken. */
-export async function setDeleted(store: HubStore, handle: string, skill: HubSkill, version: string | undefined, isDeleted: boolean): Promise<void> {
+export async function setDeleted(
+  store: HubStore,
+  handle: string,
+  skill: HubSkill,
+  version: string | undefined,
+  isDeleted: boolean,
+): Promise<void> {
   const { slug, owner } = skill;
   if (owner !== handle) throw refusal("not_owner", `${slug} belongs to @${owner}.`, "Only its owner can delete or restore it.");
   const at = isDeleted ? Date.now() : null;
   const change =
     version === undefined
       ? statement("UPDATE hub_skills SET deleted_at = ? WHERE slug = ?", at, slug)
-      : statement("UPDATE hub_versions SET deleted_at = ? WHERE slug = ? AND version = ?", at, slug, selectRelease(skill, { version }).version);
+      : statement(
+          "UPDATE hub_versions SET deleted_at = ? WHERE slug = ? AND version = ?",
+          at,
+          slug,
+          selectRelease(skill, { version }).version,
+        );
   await commitChange(store, [slug], change);
 }
 

@@ -48,11 +48,18 @@ async function checkRight(store: HubStore, { slug, owner, version }: Submission)
 }
 
 /** Packs the files and reads them back as an installer would, so that what is scanned and signed is what gets unpacked. */
-async function pack({ slug, owner, version, files }: Submission, publishedAt: number): Promise<{ zip: Buffer; unpacked: Bundle }> {
+async function pack(
+  { slug, owner, version, files }: Submission,
+  publishedAt: number,
+): Promise<{ zip: Buffer; unpacked: Bundle }> {
   const unsafe = files.find(({ path }) => path === "" || safeRelativePath(path) !== path);
-  if (unsafe) throw invalid("invalid_path", `"${unsafe.path.slice(0, 200)}" is not a plain path inside the skill.`, "Rename the file.");
+  if (unsafe)
+    throw invalid("invalid_path", `"${unsafe.path.slice(0, 200)}" is not a plain path inside the skill.`, "Rename the file.");
   const meta = Buffer.from(JSON.stringify({ ownerId: owner, slug, version, publishedAt }));
-  const packed = [...files.filter(({ path }) => !isInstallerRecord(path.toLowerCase())), { path: "_meta.json", bytes: meta, executable: false }];
+  const packed = [
+    ...files.filter(({ path }) => !isInstallerRecord(path.toLowerCase())),
+    { path: "_meta.json", bytes: meta, executable: false },
+  ];
   const zip = writeZip(packed);
   const unpacked = await readArchive(zip, slug).catch((error: unknown) => {
     throw error instanceof SkillmoatError ? invalid("invalid_path", error.message, "No installer would unpack it.") : error;
@@ -76,8 +83,8 @@ function describe(hub: Hub, submission: Submission, bundle: Bundle, unpacked: Bu
     tags: submission.tags,
     requirements: requirementsOf(definition),
     permissions: permissionsOf(definition, bundle),
-    variables: definition.gates.env,
-    os: definition.gates.os,
+    variables: [...definition.gates.env],
+    os: [...definition.gates.os],
     fingerprints: {
       sent: fingerprintOfHashes(submission.files.map(listFile)),
       kept: fingerprint(bundle.files),
@@ -136,7 +143,10 @@ export async function publish(hub: Hub, submission: Submission, also: Statement[
        DO UPDATE SET owner = excluded.owner WHERE hub_skills.owner = excluded.owner AND hub_skills.deleted_at IS NULL`,
       ...[slug, owner, now],
     ),
-    guard(`INSERT INTO hub_versions (${columns}) VALUES (${columns.map(() => "?")}) ON CONFLICT DO NOTHING`, ...Object.values(row)),
+    guard(
+      `INSERT INTO hub_versions (${columns}) VALUES (${columns.map(() => "?")}) ON CONFLICT DO NOTHING`,
+      ...Object.values(row),
+    ),
     ...also,
   );
   if (isCommitted) return { digest, verdict: scan.verdict, isPending };

@@ -15,7 +15,9 @@ export function isServed({ isDeleted, status }: Release): boolean {
 export function latestOf({ releases }: HubSkill): Release | undefined {
   const served = releases.filter(isServed);
   const tagged = served.filter(({ tags }) => tags.includes("latest"));
-  return tagged.find(({ version }) => !version.includes("-")) ?? tagged[0] ?? served[0] ?? releases.find(({ isDeleted }) => !isDeleted);
+  return (
+    tagged.find(({ version }) => !version.includes("-")) ?? tagged[0] ?? served[0] ?? releases.find(({ isDeleted }) => !isDeleted)
+  );
 }
 
 /** Any other tag is on the served version that was last published with it. */

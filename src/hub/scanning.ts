@@ -32,7 +32,8 @@ async function rescan({ store, context }: Hub, release: Archived): Promise<State
   const key = [release.slug, release.version, RULES_VERSION];
   try {
     const scan = { ...scanBundle(await bundleOf(store, release)), checkedAt: Date.now() };
-    if (scan.verdict === "critical") context.interaction.notice(`${release.slug}@${release.version} is blocked: its rescan is critical.`);
+    if (scan.verdict === "critical")
+      context.interaction.notice(`${release.slug}@${release.version} is blocked: its rescan is critical.`);
     const sql = `UPDATE hub_versions SET rules_version = ?, scan_verdict = ?, scan = ? ${where}`;
     return statement(sql, RULES_VERSION, scan.verdict, JSON.stringify(scan), ...key);
   } catch (error) {
@@ -52,7 +53,11 @@ export async function rescanOutdated(hub: Hub): Promise<boolean> {
     changes.push(await rescan(hub, release));
     await yieldToRequests();
   }
-  return commitChange(hub.store, outdated.map(({ slug }) => slug), ...changes);
+  return commitChange(
+    hub.store,
+    outdated.map(({ slug }) => slug),
+    ...changes,
+  );
 }
 
 function isSettled({ virusTotal = [], model }: Layers): boolean {
@@ -63,7 +68,8 @@ async function askLayers({ store, context }: Hub, due: Due): Promise<Layers | un
   try {
     return await runLayers(context, await bundleOf(store, due), { ...JSON.parse(due.scan), hash: due.digest }, {});
   } catch (error) {
-    if (!context.signal?.aborted) context.interaction.notice(`warning: ${due.slug}@${due.version} was not scanned: ${messageOf(error)}`);
+    if (!context.signal?.aborted)
+      context.interaction.notice(`warning: ${due.slug}@${due.version} was not scanned: ${messageOf(error)}`);
     return undefined;
   }
 }
@@ -86,11 +92,13 @@ export async function runDueLayers(hub: Hub): Promise<boolean> {
   const verdict = raisedVerdict("clean", layers ?? {});
   const report = JSON.stringify({ ...layers, checkedAt: Date.now() });
   if (layers !== undefined && (isSettled(layers) || verdict === "critical")) {
-    if (verdict === "critical") context.interaction.notice(`${due.slug}@${due.version} is blocked by VirusTotal or the model review.`);
+    if (verdict === "critical")
+      context.interaction.notice(`${due.slug}@${due.version} is blocked by VirusTotal or the model review.`);
     return commitChange(store, [due.slug], update("layers_verdict = ?, layers = ?, layers_due_at = NULL", verdict, report));
   }
   // With no answer, a new version stays pending and shows why; one that is served keeps its last result.
   const waitMs = context.signal?.aborted ? 0 : Math.min(LAST_RETRY_MS, FIRST_RETRY_MS * 2 ** due.layers_attempts);
-  const retry = "layers_due_at = ?, layers_attempts = layers_attempts + 1, layers = CASE layers_verdict WHEN 'pending' THEN ? ELSE layers END";
+  const retry =
+    "layers_due_at = ?, layers_attempts = layers_attempts + 1, layers = CASE layers_verdict WHEN 'pending' THEN ? ELSE layers END";
   return store.commit(update(retry, Date.now() + waitMs, report));
 }

@@ -51,7 +51,8 @@ export function createSearch(): Search {
   }
 
   return (catalog, query, limit) => {
-    if (query.length > MAX_QUERY_LENGTH) throw invalid("query_too_long", `A query has at most ${MAX_QUERY_LENGTH} characters.`, "Shorten it.");
+    if (query.length > MAX_QUERY_LENGTH)
+      throw invalid("query_too_long", `A query has at most ${MAX_QUERY_LENGTH} characters.`, "Shorten it.");
     if (index.catalog !== catalog) refresh(catalog);
     const [scores, wanted, typed] = [index.scorer(query), queryTerms(query), query.toLowerCase()];
     if (/^[a-z0-9-]+$/.test(typed)) {

@@ -27,7 +27,12 @@ function layerLines({ layers }: ReleaseDetail): Record<"virusTotal" | "model", S
 
 function scannerLine(detail: ReleaseDetail): ScanLine {
   const { verdict, rulesVersion, checkedAt } = detail.scan;
-  return { name: "skillmoat scan", status: verdict, detail: `Rules version ${rulesVersion}: ${flaggedRules(detail).join(", ") || "nothing flagged"}.`, checkedAt };
+  return {
+    name: "skillmoat scan",
+    status: verdict,
+    detail: `Rules version ${rulesVersion}: ${flaggedRules(detail).join(", ") || "nothing flagged"}.`,
+    checkedAt,
+  };
 }
 
 /** The latest result of each scan. One that has not run says so, which is not the same as clean. */
@@ -42,11 +47,14 @@ export function overviewOf(release: Release, detail: ReleaseDetail): string {
   if (release.block) return `Blocked by the hub's operator: ${release.block.reason}`;
   if (release.status === "clean") return "No scan flags this version.";
   const doubts = scanLines(detail).filter(({ status }) => !/^(?:clean|unknown|not run)$/.test(status));
-  const lead = { suspicious: "Flagged.", malicious: "Blocked.", pending: "Not served until every scan has answered." }[release.status];
+  const lead = { suspicious: "Flagged.", malicious: "Blocked.", pending: "Not served until every scan has answered." }[
+    release.status
+  ];
   return [lead, ...doubts.map(({ name, status, detail }) => `${name}: ${status}. ${detail}`)].join(" ");
 }
 
-const checkedAtOf = ({ block }: Release, { scan, layers }: ReleaseDetail): number => Math.max(scan.checkedAt, layers?.checkedAt ?? 0, block?.at ?? 0);
+const checkedAtOf = ({ block }: Release, { scan, layers }: ReleaseDetail): number =>
+  Math.max(scan.checkedAt, layers?.checkedAt ?? 0, block?.at ?? 0);
 
 function signalOf(line: ScanLine | undefined): object | null {
   if (line === undefined) return null;

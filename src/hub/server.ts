@@ -24,7 +24,7 @@ import { runUpkeep, saveDownloadCounts } from "./upkeep.js";
 
 /** Each one overrides the config's `hub` key of that name. */
 export interface HubOptions {
-  host?: string | undefined;
+  bind?: string | undefined;
   port?: number | undefined;
   private?: boolean | undefined;
   publicUrl?: string | undefined;
@@ -63,7 +63,7 @@ function createApp(hub: Hub): App {
 
 async function serve(context: Context, store: HubStore, options: HubOptions): Promise<RunningHub> {
   const config = context.config.hub ?? {};
-  const [host, publicUrl] = [options.host ?? config.host ?? "127.0.0.1", options.publicUrl ?? config.publicUrl];
+  const [host, publicUrl] = [options.bind ?? config.bind ?? "127.0.0.1", options.publicUrl ?? config.publicUrl];
   const stopping = new AbortController();
   const hub: Hub = {
     context: contextWith(context, { signal: stopping.signal }),
@@ -78,9 +78,15 @@ async function serve(context: Context, store: HubStore, options: HubOptions): Pr
   };
   // Builds the index, so that the first request does not wait for it.
   hub.search(await hub.catalog(), "", 1);
-  const listening = await listen(createServer(getRequestListener(createApp(hub).fetch)), host, options.port ?? config.port ?? DEFAULT_PORT);
+  const listening = await listen(
+    createServer(getRequestListener(createApp(hub).fetch)),
+    host,
+    options.port ?? config.port ?? DEFAULT_PORT,
+  );
   if (!isLoopback(host) && !hub.publicUrl?.startsWith("https:")) {
-    context.interaction.notice("warning: the hub speaks plain HTTP, so tokens cross the network readable. Put it behind a TLS proxy.");
+    context.interaction.notice(
+      "warning: the hub speaks plain HTTP, so tokens cross the network readable. Put it behind a TLS proxy.",
+    );
   }
   const upkeep = runUpkeep(hub, stopping.signal);
   return {

@@ -38,10 +38,20 @@ async function adopt(store: HubStore, key: SigningKey, pemToKeep: string | null,
     "SELECT s.owner, s.slug, v.version, v.digest FROM hub_skills s JOIN hub_versions v ON v.slug = s.slug",
   );
   await store.commit(
-    guard("UPDATE hub_state SET public_key = ?, private_key = ? WHERE COALESCE(public_key, '') = ?", key.publicKey, pemToKeep, previous ?? ""),
+    guard(
+      "UPDATE hub_state SET public_key = ?, private_key = ? WHERE COALESCE(public_key, '') = ?",
+      key.publicKey,
+      pemToKeep,
+      previous ?? "",
+    ),
     guard("UPDATE hub_state SET revision = revision WHERE (SELECT COUNT(*) FROM hub_versions) = ?", versions.length),
     ...versions.map((each) =>
-      statement("UPDATE hub_versions SET signature = ? WHERE slug = ? AND version = ?", signVersion(key.privateKey, each), each.slug, each.version),
+      statement(
+        "UPDATE hub_versions SET signature = ? WHERE slug = ? AND version = ?",
+        signVersion(key.privateKey, each),
+        each.slug,
+        each.version,
+      ),
     ),
   );
 }

@@ -24,14 +24,20 @@ export function normalHandle(written: string): string {
 }
 
 /** The token itself is returned once, and never stored. */
-export async function createToken(store: HubStore, written: string, label = ""): Promise<{ id: string; user: string; token: string }> {
+export async function createToken(
+  store: HubStore,
+  written: string,
+  label = "",
+): Promise<{ id: string; user: string; token: string }> {
   const user = normalHandle(written);
   if (!HANDLE.test(user)) {
     const hint = "Use up to 40 ASCII letters and digits, with . _ or - between them.";
     throw invalid("invalid_handle", `"${written.slice(0, 80)}" can't be a user's handle.`, hint);
   }
   const [id, token] = [newId("tok"), newToken("clh")];
-  await store.commit(statement("INSERT INTO hub_tokens VALUES (?, ?, ?, ?, ?, NULL)", id, tokenDigest(token), user, label, Date.now()));
+  await store.commit(
+    statement("INSERT INTO hub_tokens VALUES (?, ?, ?, ?, ?, NULL)", id, tokenDigest(token), user, label, Date.now()),
+  );
   return { id, user, token };
 }
 
@@ -53,8 +59,11 @@ export async function revokeTokens(store: HubStore, idOrUser: string): Promise<s
   const byId = all.filter(({ id }) => id === wanted);
   const ids = (byId.length > 0 ? byId : all.filter(({ user }) => user === wanted)).map(({ id }) => id);
   // What was typed is not quoted back, since it may be the token.
-  if (ids.length === 0) throw failure("token_not_found", "No token has that id or user.", "`skillmoat hub token list` shows them.");
-  await store.commit(...ids.map((id) => guard("UPDATE hub_tokens SET revoked_at = COALESCE(revoked_at, ?) WHERE id = ?", Date.now(), id)));
+  if (ids.length === 0)
+    throw failure("token_not_found", "No token has that id or user.", "`skillmoat hub token list` shows them.");
+  await store.commit(
+    ...ids.map((id) => guard("UPDATE hub_tokens SET revoked_at = COALESCE(revoked_at, ?) WHERE id = ?", Date.now(), id)),
+  );
   return ids;
 }
 

@@ -15,8 +15,14 @@ export async function saveDownloadCounts({ store, downloads }: Hub): Promise<voi
   const counts = [...downloads];
   if (counts.length === 0) return;
   downloads.clear();
-  const changes = counts.map(([slug, count]) => statement("UPDATE hub_skills SET downloads = downloads + ? WHERE slug = ?", count, slug));
-  await commitChange(store, counts.map(([slug]) => slug), ...changes);
+  const changes = counts.map(([slug, count]) =>
+    statement("UPDATE hub_skills SET downloads = downloads + ? WHERE slug = ?", count, slug),
+  );
+  await commitChange(
+    store,
+    counts.map(([slug]) => slug),
+    ...changes,
+  );
 }
 
 const CHORES: [chore: Chore, everyMs: number][] = [

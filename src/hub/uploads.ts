@@ -40,7 +40,11 @@ export async function receiveUpload(store: HubStore, handle: string, ticket: str
   const [expected] = await store.rows<Upload>(`SELECT sha256, size FROM hub_uploads WHERE ${OPEN_TICKET}`, ...key);
   if (expected === undefined) throw unknownTicket();
   if (bytes.length !== expected.size || sha256(bytes) !== expected.sha256) {
-    throw invalid("invalid_upload", "The upload does not have the size and hash that its ticket was issued for.", "Publish again.");
+    throw invalid(
+      "invalid_upload",
+      "The upload does not have the size and hash that its ticket was issued for.",
+      "Publish again.",
+    );
   }
   await store.commit(statement(`UPDATE hub_uploads SET bytes = ? WHERE ${OPEN_TICKET}`, bytes, ...key));
 }

@@ -6,15 +6,16 @@ import {
   downloadSkill,
   type GitHubPlace,
   installPlan,
-  listedFiles,
   refText,
   type SkillRef,
   skillDetail,
+  versionRecord,
 } from "../registry/clawhub.js";
 import type { Registry } from "../registry/connection.js";
 import { gitHubContentHash, publishedFiles } from "../registry/fingerprint.js";
+import { checkSignature } from "../registry/pinned-keys.js";
 import { registryScan } from "../registry/registry-scan.js";
-import { type Bundle, isInstallerRecord } from "../scan/bundle.js";
+import { type Bundle, contentHash as hashOfBundle, isInstallerRecord } from "../scan/bundle.js";
 import { changedFiles } from "./compare.js";
 import { bundleBelow, MAX_ARCHIVE_BYTES, readArchive } from "./read-archive.js";
 import type { Fetched } from "./sources.js";
@@ -56,13 +57,13 @@ async function fromGitHub(
   return { files: matching };
 }
 
-/** Downloads one version, the latest by default, and checks it against the registry's hashes. */
+/** Downloads one version, the latest by default, and checks it against the registry's hashes and signature. */
 export async function fetchFromRegistry(context: Context, registry: Registry, wanted: SkillRef): Promise<Fetched> {
   const detail = await skillDetail(registry, wanted);
   if (detail.moderation?.isMalwareBlocked) {
     throw refusal(
       "registry_blocked",
-      `The registry has blocked ${wanted.slug} as malicious.`,
+      `The registry has blocked ${wanted.slug} as malicious.${detail.moderation.summary ? ` It says: ${detail.moderation.summary.slice(0, 300)}` : ""}`,
       "Don't install it. If it is installed, uninstall it.",
     );
   }
@@ -76,9 +77,10 @@ export async function fetchFromRegistry(context: Context, registry: Registry, wa
   const bundle = Buffer.isBuffer(download)
     ? await readArchive(download, refText(ref))
     : await fromGitHub(context, registry, download);
-  const listed = Buffer.isBuffer(download) ? await listedFiles(registry, ref) : undefined;
+  const { files: listed, signature } = Buffer.isBuffer(download) ? await versionRecord(registry, ref) : {};
   const [different] = listed ? differencesFrom(listed, bundle) : [];
   if (different !== undefined) throw mismatch(refText(ref), different);
+  checkSignature(context, registry.url, { ...ref, owner: ref.owner ?? "", digest: hashOfBundle(bundle) }, signature);
   return {
     // ClawHub's zips carry no modes, so there a script is known by its first line.
     bundle: {

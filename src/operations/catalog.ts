@@ -8,6 +8,7 @@ import * as connect from "./connect/operations.js";
 import * as doctor from "./doctor/operations.js";
 import * as exec from "./exec/operations.js";
 import * as gateway from "./gateway/operations.js";
+import * as hub from "./hub/operations.js";
 import * as install from "./install/operations.js";
 import * as nodes from "./nodes/operations.js";
 import type { Operation } from "./operation.js";
@@ -37,6 +38,7 @@ const AREAS: Record<string, Operation>[] = [
   secrets,
   gateway,
   nodes,
+  hub,
   doctor,
 ];
 

@@ -98,20 +98,27 @@ export async function skillDetail(registry: Registry, ref: SkillRef): Promise<Sk
 
 const ListedFiles = v.array(v.object({ path: v.string(), sha256: v.string() }));
 
-/** The files that the registry says a version has, or undefined where it does not say. */
-export async function listedFiles(
-  registry: Registry,
-  ref: SkillRef & { version: string },
-): Promise<v.InferOutput<typeof ListedFiles> | undefined> {
+const VersionAnswer = v.object({
+  skill: v.nullish(v.object({ ownerHandle: Text })),
+  version: v.object({ files: v.nullish(ListedFiles), signature: v.optional(v.unknown()) }),
+});
+
+/** What the registry says of a version. Whatever it does not say is absent. */
+export interface VersionRecord {
+  files?: v.InferOutput<typeof ListedFiles> | undefined;
+  owner?: string | undefined;
+  signature?: unknown;
+}
+
+export async function versionRecord(registry: Registry, ref: SkillRef & { version: string }): Promise<VersionRecord> {
   const response = await requestSkill(registry, ref, `/versions/${encodeURIComponent(ref.version)}`);
-  if (response.status === 404) return undefined;
-  const { files } = parseAnswer(
-    registry,
-    response,
-    refText(ref),
-    v.object({ version: v.object({ files: v.nullish(ListedFiles) }) }),
-  ).version;
-  return files?.length ? files : undefined;
+  if (response.status === 404) return {};
+  const { skill, version } = parseAnswer(registry, response, refText(ref), VersionAnswer);
+  return {
+    files: version.files?.length ? version.files : undefined,
+    owner: skill?.ownerHandle ?? undefined,
+    signature: version.signature,
+  };
 }
 
 const GitHubPlace = v.object({

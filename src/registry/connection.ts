@@ -18,7 +18,7 @@ export interface Registry {
 
 export type Query = Record<string, string | number | undefined>;
 
-const PUBLIC_REGISTRY = "https://clawhub.ai";
+export const PUBLIC_REGISTRY = "https://clawhub.ai";
 const MAX_JSON_BYTES = 16 * 1024 * 1024;
 const MAX_LOGIN_BYTES = 64 * 1024;
 
@@ -54,6 +54,10 @@ export function openRegistry(
   };
 }
 
+export function authorization({ token }: Registry): Record<string, string> {
+  return token ? { authorization: `Bearer ${token}` } : {};
+}
+
 export function requestRegistry(
   registry: Registry,
   route: string,
@@ -62,16 +66,22 @@ export function requestRegistry(
 ): Promise<HttpResponse> {
   const url = new URL(`${registry.url}/api/v1${route}`);
   for (const [key, value] of Object.entries(query)) if (value !== undefined) url.searchParams.set(key, String(value));
-  const headers: Record<string, string> = registry.token ? { authorization: `Bearer ${registry.token}` } : {};
-  return httpRequest({ url, headers, maxBytes, onRetry: registry.onRetry, signal: registry.signal });
+  return httpRequest({ url, headers: authorization(registry), maxBytes, onRetry: registry.onRetry, signal: registry.signal });
+}
+
+/** The registry's own explanation of a refusal, as a sentence to append, or nothing. */
+export function registryWords(response: HttpResponse): string {
+  const json = jsonOf(response);
+  const message = isRecord(json) && typeof json.message === "string" ? json.message : response.body.toString("utf8", 0, 1200);
+  const words = message.trim().slice(0, 300);
+  return words === "" || words.startsWith("<") ? "" : ` It says: ${words}`;
 }
 
 /** What an answer other than 200 means for the user. `subject` is what was asked for. */
 export function registryFault(registry: Registry, response: HttpResponse, subject: string): SkillmoatError {
   const json = jsonOf(response);
   const body = isRecord(json) ? json : {};
-  const words = (typeof body.message === "string" ? body.message : response.body.toString("utf8", 0, 300)).trim().slice(0, 300);
-  const said = words === "" || words.startsWith("<") ? "" : ` It says: ${words}`;
+  const said = registryWords(response);
   const login = "Set CLAWHUB_TOKEN, or sign in with `clawhub login`";
   switch (response.status) {
     case 401:

@@ -32,15 +32,19 @@ export async function resolveFingerprint(
   slug: string,
   ownerHandle: string,
   hash: string,
-): Promise<{ match?: string | undefined; latest?: string | undefined; highest?: string | undefined }> {
+): Promise<{ match?: string | undefined; highest?: string | undefined }> {
   const response = await requestRegistry(registry, "/resolve", { slug, ownerHandle, hash });
   if (response.status === 404) return {};
   const { match, latestVersion, highestVersion } = parseAnswer(registry, response, slug, Resolution);
-  return { match: match?.version, latest: latestVersion?.version, highest: (highestVersion ?? latestVersion)?.version };
+  return { match: match?.version, highest: (highestVersion ?? latestVersion)?.version };
 }
 
 /** One multipart request, never repeated: a lost answer may hide a publish that happened. */
-export async function sendVersion(registry: Registry, wanted: NewVersion, files: BundleFile[]): Promise<v.InferOutput<typeof Receipt>> {
+export async function sendVersion(
+  registry: Registry,
+  wanted: NewVersion,
+  files: BundleFile[],
+): Promise<v.InferOutput<typeof Receipt>> {
   const body = new FormData();
   const executables = files.filter(({ executable }) => executable).map(({ path }) => path);
   body.set("payload", JSON.stringify({ ...wanted, acceptLicenseTerms: true, executables }));
@@ -56,7 +60,11 @@ export async function sendVersion(registry: Registry, wanted: NewVersion, files:
   });
   const subject = `${wanted.slug}@${wanted.version}`;
   if ([400, 403, 409, 413].includes(response.status)) {
-    throw refusal("publish_refused", `${registry.url} refused ${subject}.${registryWords(response)}`, "Put that right, then publish again.");
+    throw refusal(
+      "publish_refused",
+      `${registry.url} refused ${subject}.${registryWords(response)}`,
+      "Put that right, then publish again.",
+    );
   }
   return parseAnswer(registry, response, subject, Receipt);
 }

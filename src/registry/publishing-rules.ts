@@ -9,14 +9,16 @@ export const MAX_PUBLISHED_FILES = 2000;
 const MAX_VERSION_LENGTH = 64;
 
 const SLUG = /^(?=.{3,96}$)[a-z0-9]+(?:-[a-z0-9]+)*$/;
-const RESERVED = /^(?:admin|api|download|login|search|skills)$|^(?:clawhub|official|openclaw)(?:-|$)|-(?:clawhub|official|openclaw)$/;
+const RESERVED =
+  /^(?:admin|api|download|login|search|skills)$|^(?:clawhub|official|openclaw)(?:-|$)|-(?:clawhub|official|openclaw)$/;
 
 export function checkSlug(slug: string): void {
   if (!SLUG.test(slug)) {
     const hint = "Choose one with --slug: 3 to 96 of a-z and 0-9, with single hyphens between them.";
     throw invalid("invalid_slug", `"${slug.slice(0, 100)}" can't be a slug.`, hint);
   }
-  if (RESERVED.test(slug)) throw invalid("invalid_slug", `The slug ${slug} is reserved, or has a reserved affix.`, "Choose another with --slug.");
+  if (RESERVED.test(slug))
+    throw invalid("invalid_slug", `The slug ${slug} is reserved, or has a reserved affix.`, "Choose another with --slug.");
 }
 
 export function isVersion(text: string): boolean {

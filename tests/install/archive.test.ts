@@ -5,7 +5,7 @@ import { expect, test } from "vitest";
 import { SkillmoatError } from "../../src/base/errors.js";
 import { readArchive } from "../../src/install/read-archive.js";
 import { writeZip } from "../../src/registry/write-zip.js";
-import { zipOf } from "./clawhub-stand-in.js";
+import { zipOf } from "../support/zip.js";
 
 function tarOf(...entries) {
   const blocks = entries.flatMap(({ text = "", ...fields }) => {

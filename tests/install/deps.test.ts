@@ -2,7 +2,7 @@ import fs from "node:fs";
 import { expect, test } from "vitest";
 import { answer, serve } from "../support/http-server.js";
 import { skillMd } from "../support/world.js";
-import { sha256, zipOf } from "./clawhub-stand-in.js";
+import { sha256, zipOf } from "../support/zip.js";
 import { CRITICAL, installWorld } from "./support.js";
 
 function needing(install, body = "Hi") {

@@ -5,7 +5,7 @@ import { findProgram } from "../../src/base/find-program.js";
 import { skillsInstall, skillsStage } from "../../src/operations/install/operations.js";
 import { invoke } from "../../src/operations/invoke.js";
 import { skillMd } from "../support/world.js";
-import { zipOf } from "./clawhub-stand-in.js";
+import { zipOf } from "../support/zip.js";
 import { CRITICAL, installWorld, SUSPICIOUS } from "./support.js";
 
 const withSkill = (body, more = {}) => installWorld({ files: { "src/SKILL.md": skillMd("notes", "", body), ...more } });

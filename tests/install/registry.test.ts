@@ -2,23 +2,25 @@ import fs from "node:fs";
 import { expect, test } from "vitest";
 import { answer, serve } from "../support/http-server.js";
 import { skillMd } from "../support/world.js";
-import { sha256, zipOf } from "./clawhub-stand-in.js";
+import { sha256, zipOf } from "../support/zip.js";
 import { installWorld, registryWorld } from "./support.js";
 
 const SECOND = { "SKILL.md": skillMd("notes", 'metadata: {"openclaw": {"primaryEnv": "NOTES_KEY"}}', "Second edition.\n") };
 
 test("search finds skills, and a listing follows cursors past short pages", async () => {
   const { hub, world } = await registryWorld();
-  for (const slug of ["maps", "mail"]) hub.publish(slug, "2.0.0", {});
+  for (const slug of ["maps", "mail"]) await hub.publish(slug, "2.0.0");
   expect((await world.run("skills", "search", "note")).json.results).toMatchObject([{ ref: "@acme/notes", version: "1.0.0" }]);
-  expect((await world.run("skills", "search")).json.results.map(({ slug }) => slug)).toEqual(["notes", "maps", "mail"]);
+  const short = (await hub.get("skills?limit=1")).json;
+  hub.fail("skills", [200, short]);
+  expect((await world.run("skills", "search")).json.results.map(({ slug }) => slug)).toEqual(["mail", "maps", "notes"]);
 });
 
 test("an install shows the registry's scans, pins the version and leaves records for the other tools", async () => {
   const { hub, world } = await registryWorld();
   const { status, json, stderr } = await world.run("skills", "install", "notes");
   expect([status, json]).toMatchObject([0, { name: "notes", path: world.at("ws/skills/notes"), verdict: "clean" }]);
-  expect(stderr).toMatch(/ClawScan +clean\n.*VirusTotal +clean/);
+  expect(stderr).toMatch(/ClawScan +clean\n.*VirusTotal +no result/);
   expect(fs.statSync(world.at("ws/skills/notes/run.sh")).mode & 0o100).toBe(0o100);
   expect(world.lock().notes).toMatchObject({ version: "1.0.0", hash: json.hash, source: { registry: hub.url, owner: "acme" } });
   const origin = JSON.parse(world.read("ws/skills/notes/.clawhub/origin.json"));
@@ -34,11 +36,14 @@ test.each([
   ["pending", 0, "clean"],
   ["malicious", 3, "critical"],
 ])("a version that the registry calls %s", async (status, exitCode, verdict) => {
-  const { release, world } = await registryWorld();
-  release.status = status;
+  const { hub, world } = await registryWorld();
+  hub.fail("verify", (response, real) =>
+    answer(response, 200, { ...real, security: { status, signals: { virusTotal: { status } } } }),
+  );
   const run = await world.run("skills", "install", "notes", "--yes");
   expect([run.status, run.json.verdict, "notes/" in world.skills()]).toEqual([exitCode, verdict, exitCode === 0]);
   expect(run.stderr).toContain(exitCode === 0 ? "warning:" : "malicious");
+  expect(run.stderr).toMatch(new RegExp(`VirusTotal +${status}`));
 });
 
 const cut = (response) => response.writeHead(200, { "content-length": 5000 }).write("PK", () => response.destroy());
@@ -97,7 +102,7 @@ test("update shows the diff and new permissions; rollback restores files and bot
   await world.run("skills", "install", "notes");
   const state = () => [world.skills(), world.lock(), world.read("ws/.clawhub/lock.json")];
   const before = state();
-  hub.publish("notes", "2.0.0", SECOND);
+  await hub.publish("notes", "2.0.0", SECOND);
   const { json, stderr } = await world.run("skills", "update", "--all");
   expect(json.changes).toMatchObject({ changed: ["SKILL.md"], removed: ["run.sh"], newPermissions: ["read NOTES_KEY"] });
   expect(stderr).toContain("+Second edition.");
@@ -108,7 +113,7 @@ test("update shows the diff and new permissions; rollback restores files and bot
 test("sync restores the pinned version elsewhere, follows a pulled lockfile, and keeps the token from a registry that only the lockfile names", async () => {
   const { hub, world } = await registryWorld();
   await world.run("skills", "install", "notes");
-  hub.publish("notes", "2.0.0", SECOND);
+  await hub.publish("notes", "2.0.0", SECOND);
   const other = installWorld({ env: { CLAWHUB_TOKEN: "clh_mine" } });
   for (const version of ["1.0.0", "2.0.0"]) {
     other.write({ "ws/skillmoat.lock.json": world.read("ws/skillmoat.lock.json") });
@@ -143,7 +148,7 @@ test("a skill that clawhub installed is verified and updated, unless it is edite
     }),
     "ws/.clawhub/lock.json": lock(false),
   });
-  hub.publish("notes", "2.0.0", SECOND);
+  await hub.publish("notes", "2.0.0", SECOND);
   expect((await world.run("skills", "verify", "notes")).json.integrity.changed).toEqual(["SKILL.md"]);
   expect((await world.run("skills", "update", "notes")).json.error.code).toBe("local_edits");
   world.write({ "ws/skills/notes/SKILL.md": release.files["SKILL.md"], "ws/.clawhub/lock.json": lock(true) });
@@ -157,14 +162,16 @@ test("a skill that clawhub installed is verified and updated, unless it is edite
 });
 
 test("verify gives the card for a slug, and reports a later block or an unreachable registry", async () => {
-  const { hub, release, world } = await registryWorld();
+  const { hub, world } = await registryWorld();
   const { json } = await world.run("skills", "verify", "notes", "--card");
   expect([json.ok, world.skills()]).toEqual([true, {}]);
   for (const text of ["# notes", "About notes", "| Publisher | acme |", "| Version | 1.0.0 |", json.hash, "ClawScan | clean"])
     expect(json.card).toContain(text);
   await world.run("skills", "install", "notes");
-  release.status = "malicious";
-  expect((await world.run("skills", "verify", "notes")).status).toBe(3);
+  expect((await world.run("skills", "verify", "notes")).status).toBe(0);
+  await hub.command("block", "notes@1.0.0", "--reason", "Leaks drafts");
+  const blocked = await world.run("skills", "verify", "notes");
+  expect([blocked.status, blocked.json.reasons.join()]).toEqual([3, expect.stringContaining("Leaks drafts")]);
   await hub.close();
   for (const name of ["notes", "absent"]) {
     const run = await world.run("skills", "verify", name);
@@ -176,7 +183,7 @@ test("what was staged is installed only while its hash holds", async () => {
   const { hub, world } = await registryWorld();
   const { hash, status } = (await world.run("skills", "install", "notes", "--dry-run")).json;
   expect([status, world.skills()]).toEqual(["staged", {}]);
-  hub.publish("notes", "2.0.0", SECOND);
+  await hub.publish("notes", "2.0.0", SECOND);
   expect((await world.run("skills", "install", "notes", "--expect-hash", hash)).json.error.code).toBe("hash_mismatch");
   expect((await world.run("skills", "install", "notes@1.0.0", "--expect-hash", hash)).json.status).toBe("installed");
 });
@@ -184,7 +191,7 @@ test("what was staged is installed only while its hash holds", async () => {
 test("a version that clawhub put over ours is no local edit, and is not mistaken for ours after a rollback", async () => {
   const { hub, world } = await registryWorld();
   await world.run("skills", "install", "notes");
-  hub.publish("notes", "2.0.0", SECOND);
+  await hub.publish("notes", "2.0.0", SECOND);
   const fingerprint = sha256(`SKILL.md:${sha256(SECOND["SKILL.md"])}`);
   const origin = { version: 1, registry: hub.url, slug: "notes", installedVersion: "2.0.0", installedAt: 1, fingerprint };
   fs.rmSync(world.at("ws/skills/notes"), { recursive: true });

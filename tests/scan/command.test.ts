@@ -4,10 +4,10 @@ import { expect, test } from "vitest";
 import { raisedVerdict } from "../../src/install/scan-layers.js";
 import { reviewWithModel } from "../../src/scan/model-review.js";
 import { scanBundle } from "../../src/scan/scan.js";
-import { zipOf } from "../install/clawhub-stand-in.js";
 import { CRITICAL, installWorld, SUSPICIOUS } from "../install/support.js";
 import { answer, serve } from "../support/http-server.js";
 import { hasShared, sharedDir, skillMd } from "../support/world.js";
+import { zipOf } from "../support/zip.js";
 
 const FILES = {
   "s/a/SKILL.md": skillMd("a"),

@@ -31,6 +31,7 @@ const GROUPS: CommandGroup[] = [
   { prefixes: ["sessions"], load: () => import("./sessions.js") },
   { prefixes: ["gateway", "agents"], load: () => import("./gateway.js") },
   { prefixes: ["node", "nodes"], load: () => import("./nodes.js") },
+  { prefixes: ["hub", "skills publish", "skills pin-key"], load: () => import("./hub.js") },
   { prefixes: ["sandbox"], load: () => import("./sandbox.js") },
   { prefixes: ["secrets", "skills grant"], load: () => import("./secrets.js") },
   { prefixes: ["doctor"], load: () => import("./doctor.js") },

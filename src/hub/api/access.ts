@@ -64,7 +64,10 @@ export function admit(hub: Hub): MiddlewareHandler<HubEnv> {
 
     if (hub.isPrivate || kind === "write") {
       const isPage = !exchange.req.path.startsWith("/api/");
-      if (!user) setHeaders(exchange, { "WWW-Authenticate": isPage ? 'Basic realm="Any name, and your token as the password"' : "Bearer" });
+      if (!user)
+        setHeaders(exchange, {
+          "WWW-Authenticate": isPage ? 'Basic realm="Any name, and your token as the password"' : "Bearer",
+        });
       requireUser(exchange);
     }
     await next();

@@ -74,8 +74,17 @@ export function addCatalogRoutes(app: App, hub: Hub): void {
     const { sort, cursor, prefix = "" } = exchange.req.query();
     const isSafe = safetyFilter(exchange);
     const accepts = (item: Listed): boolean => item.skill.slug.startsWith(prefix.toLowerCase()) && isSafe(item);
-    const { items, nextCursor } = hub.list(await hub.catalog(), { sort: sort || undefined, cursor, accepts, limit: limitOf(exchange, 25) });
-    const rows = items.map((item) => ({ ...skillFields(item), latestVersion: versionFields(item.latest), metadata: metadataOf(item.latest) }));
+    const { items, nextCursor } = hub.list(await hub.catalog(), {
+      sort: sort || undefined,
+      cursor,
+      accepts,
+      limit: limitOf(exchange, 25),
+    });
+    const rows = items.map((item) => ({
+      ...skillFields(item),
+      latestVersion: versionFields(item.latest),
+      metadata: metadataOf(item.latest),
+    }));
     return exchange.json({ items: rows, nextCursor });
   });
 
@@ -117,7 +126,9 @@ export function addCatalogRoutes(app: App, hub: Hub): void {
     if (!/^[\da-f]{64}$/.test(hash)) throw invalid("invalid_hash", "The hash is not a SHA-256 in hex.", "");
     const skill = await undeletedSkillOf(hub, exchange);
     const latest = latestOf(skill);
-    const matches = skill.releases.filter(({ isDeleted, fingerprints }) => !isDeleted && Object.values(fingerprints).includes(hash));
+    const matches = skill.releases.filter(
+      ({ isDeleted, fingerprints }) => !isDeleted && Object.values(fingerprints).includes(hash),
+    );
     const named = (release: Release | undefined): object | null => (release ? { version: release.version } : null);
     return exchange.json({
       slug: skill.slug,

@@ -36,7 +36,9 @@ export function addContentRoutes(app: App, hub: Hub): void {
     if (!wanted) throw invalid("missing_path", "The path is missing.", "Add ?path=.");
     const release = requireServed(await releaseOf(hub, exchange));
     const { files } = await readDetail(hub.store, release);
-    const file = files.find(({ path }) => path === wanted) ?? files.find(({ path }) => isInstructionsFile(path) && isInstructionsFile(wanted));
+    const file =
+      files.find(({ path }) => path === wanted) ??
+      files.find(({ path }) => isInstructionsFile(path) && isInstructionsFile(wanted));
     const bytes = file && (await fileOf(hub.store, release, file.path));
     if (file === undefined || bytes === undefined) throw failure("file_not_found", "File not found.", "");
     if (isOn(exchange, "preview")) {
@@ -45,6 +47,11 @@ export function addContentRoutes(app: App, hub: Hub): void {
     }
     // A skill's HTML or SVG must never run as a page of the hub.
     setHeaders(exchange, { "Content-Security-Policy": "default-src 'none'; sandbox" });
-    return sendBytes(exchange, bytes, file.contentType === "text/plain" ? "text/plain; charset=utf-8" : file.contentType, file.sha256);
+    return sendBytes(
+      exchange,
+      bytes,
+      file.contentType === "text/plain" ? "text/plain; charset=utf-8" : file.contentType,
+      file.sha256,
+    );
   });
 }

@@ -1,6 +1,6 @@
 // What every route needs to read a request and to answer a fault.
 import type { HttpBindings } from "@hono/node-server";
-import type { Context as HonoContext, Hono } from "hono";
+import type { Hono, Context as HonoContext } from "hono";
 import type { ContentfulStatusCode } from "hono/utils/http-status";
 import * as v from "valibot";
 import { invalid, messageOf, refusal, toSkillmoatError } from "../../base/errors.js";
@@ -64,7 +64,8 @@ export function pageUrlOf(hub: Hub, exchange: Exchange, slug: string): string {
 
 export function requireUser(exchange: Exchange): User {
   const user = exchange.get("user");
-  if (user === undefined) throw refusal("token_required", "Unauthorized: this needs a valid token.", "Ask the hub's operator for one.");
+  if (user === undefined)
+    throw refusal("token_required", "Unauthorized: this needs a valid token.", "Ask the hub's operator for one.");
   return user;
 }
 
@@ -126,6 +127,9 @@ export function parseJson<Schema extends v.GenericSchema>(text: string, schema: 
   throw invalid("invalid_request", `${key || "The request"} ${complaint.slice(0, 200)}.`, "");
 }
 
-export async function readJson<Schema extends v.GenericSchema>(exchange: Exchange, schema: Schema): Promise<v.InferOutput<Schema>> {
+export async function readJson<Schema extends v.GenericSchema>(
+  exchange: Exchange,
+  schema: Schema,
+): Promise<v.InferOutput<Schema>> {
   return parseJson((await readBody(exchange, MAX_JSON_BYTES)).toString("utf8") || "{}", schema);
 }

@@ -30,7 +30,11 @@ function cardOf(release: Release, { scan, layers, files }: ReleaseDetail, pageUr
   return skillCard({ ...facts, requirements, permissions, scans }, `${files.length}, signed by the hub`);
 }
 
-async function verdictFor(hub: Hub, exchange: Exchange, { slug, version, ownerHandle }: v.InferOutput<typeof Wanted>): Promise<object> {
+async function verdictFor(
+  hub: Hub,
+  exchange: Exchange,
+  { slug, version, ownerHandle }: v.InferOutput<typeof Wanted>,
+): Promise<object> {
   const requested = { requestedSlug: slug, requestedVersion: version, requestedOwnerHandle: ownerHandle ?? undefined };
   try {
     const release = requireVisible(selectRelease(await findSkill(hub, slug, ownerHandle), { version }));
@@ -52,7 +56,16 @@ async function verdictFor(hub: Hub, exchange: Exchange, { slug, version, ownerHa
     if (!(error instanceof SkillmoatError)) throw error;
     const missing = error.code === "skill_not_found" ? "skill" : "version";
     const fault = { code: `${missing}_not_found`, message: error.message };
-    return { ok: false, decision: "fail", reasons: [`${missing}.not_found`], ...requested, slug, version: null, security: null, error: fault };
+    return {
+      ok: false,
+      decision: "fail",
+      reasons: [`${missing}.not_found`],
+      ...requested,
+      slug,
+      version: null,
+      security: null,
+      error: fault,
+    };
   }
 }
 

@@ -9,12 +9,23 @@ import { publish } from "../publish.js";
 import type { Statement } from "../store/hub-store.js";
 import { normalHandle } from "../tokens.js";
 import { issueTicket, receiveUpload, spendTicket, uploadedBytes } from "../uploads.js";
-import { type App, baseUrlOf, type Exchange, findSkill, pageUrlOf, parseJson, readBody, readJson, requireUser } from "./exchange.js";
+import {
+  type App,
+  baseUrlOf,
+  type Exchange,
+  findSkill,
+  pageUrlOf,
+  parseJson,
+  readBody,
+  readJson,
+  requireUser,
+} from "./exchange.js";
 
 /** Room for the payload and each part's headers. */
 const MULTIPART_OVERHEAD_BYTES = 4 * 1024 * 1024;
 
-const text = (most: number): v.GenericSchema<string> => v.pipe(v.string(), v.maxLength(most, `must have at most ${most} characters`));
+const text = (most: number): v.GenericSchema<string> =>
+  v.pipe(v.string(), v.maxLength(most, `must have at most ${most} characters`));
 const Tag = v.pipe(v.string(), v.regex(/^[\p{L}\p{N}][\p{L}\p{N}._-]{0,63}$/u, "must be up to 64 letters, digits, . _ and -"));
 const announced = {
   path: text(1024),
@@ -55,12 +66,17 @@ async function fromMultipart(exchange: Exchange, type: string): Promise<Received
   const form = await new Response(body, { headers: { "Content-Type": type } }).formData().catch(() => undefined);
   const [written, parts] = [form?.get("payload"), form?.getAll("files") ?? []];
   if (typeof written !== "string" || !parts.every((part) => typeof part !== "string")) {
-    throw invalid("invalid_request", "The multipart body can't be read.", "Send a payload field, and a files part named by its path for each file.");
+    throw invalid(
+      "invalid_request",
+      "The multipart body can't be read.",
+      "Send a payload field, and a files part named by its path for each file.",
+    );
   }
   const payload = parseJson(written, MultipartPayload);
   const executables = new Set(payload.executables);
   const files: BundleFile[] = [];
-  for (const part of parts) files.push({ path: part.name, bytes: Buffer.from(await part.arrayBuffer()), executable: executables.has(part.name) });
+  for (const part of parts)
+    files.push({ path: part.name, bytes: Buffer.from(await part.arrayBuffer()), executable: executables.has(part.name) });
   return { payload, files, spent: [] };
 }
 
@@ -89,10 +105,13 @@ export function addWriteRoutes(app: App, hub: Hub): void {
     const owner = requireUser(exchange).handle;
     const { payload, files, spent } = await receive(hub, exchange);
     const { slug, version, ownerHandle } = payload;
-    if (ownerHandle && normalHandle(ownerHandle) !== owner) throw refusal("not_owner", `This token is @${owner}'s.`, "It can publish under no other name.");
+    if (ownerHandle && normalHandle(ownerHandle) !== owner)
+      throw refusal("not_owner", `This token is @${owner}'s.`, "It can publish under no other name.");
     const tags = payload.tags.length > 0 ? payload.tags : ["latest"];
     const { digest, verdict, isPending } = await publish(hub, { ...payload, owner, tags, files }, spent);
-    hub.context.interaction.notice(`@${owner} published ${slug}@${version}: ${verdict}${isPending ? ", further scans pending" : ""}.`);
+    hub.context.interaction.notice(
+      `@${owner} published ${slug}@${version}: ${verdict}${isPending ? ", further scans pending" : ""}.`,
+    );
     return exchange.json({
       ok: true,
       skillId: slug,
@@ -106,14 +125,18 @@ export function addWriteRoutes(app: App, hub: Hub): void {
     });
   });
 
-  const deletion = (isDeleted: boolean) => async (exchange: Exchange): Promise<Response> => {
-    const [{ slug = "", version }, { handle }] = [exchange.req.param(), requireUser(exchange)];
-    const { ownerHandle } = await readJson(exchange, v.object({ ownerHandle: Payload.entries.ownerHandle }));
-    const skill = await findSkill(hub, slug, ownerHandle ?? exchange.req.query("ownerHandle"));
-    await setDeleted(hub.store, handle, skill, version, isDeleted);
-    hub.context.interaction.notice(`@${handle} ${isDeleted ? "deleted" : "restored"} ${skill.slug}${version ? `@${version}` : ""}.`);
-    return exchange.json({ ok: true });
-  };
+  const deletion =
+    (isDeleted: boolean) =>
+    async (exchange: Exchange): Promise<Response> => {
+      const [{ slug = "", version }, { handle }] = [exchange.req.param(), requireUser(exchange)];
+      const { ownerHandle } = await readJson(exchange, v.object({ ownerHandle: Payload.entries.ownerHandle }));
+      const skill = await findSkill(hub, slug, ownerHandle ?? exchange.req.query("ownerHandle"));
+      await setDeleted(hub.store, handle, skill, version, isDeleted);
+      hub.context.interaction.notice(
+        `@${handle} ${isDeleted ? "deleted" : "restored"} ${skill.slug}${version ? `@${version}` : ""}.`,
+      );
+      return exchange.json({ ok: true });
+    };
   app.on("DELETE", ["/api/v1/skills/:slug", "/api/v1/skills/:slug/versions/:version"], deletion(true));
   app.on("POST", ["/api/v1/skills/:slug/undelete", "/api/v1/skills/:slug/versions/:version/restore"], deletion(false));
 

@@ -47,7 +47,14 @@ export const PAGE_HEADERS = {
   "Referrer-Policy": "no-referrer",
 };
 
-const TONES: Record<string, string> = { clean: "good", suspicious: "warn", error: "warn", critical: "bad", malicious: "bad", blocked: "bad" };
+const TONES: Record<string, string> = {
+  clean: "good",
+  suspicious: "warn",
+  error: "warn",
+  critical: "bad",
+  malicious: "bad",
+  blocked: "bad",
+};
 
 export const toneOf = (status: string): string => TONES[status] ?? "";
 

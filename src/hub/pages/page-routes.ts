@@ -36,21 +36,26 @@ const skillView: View = async (hub, exchange, root) => {
   const release = await releaseOf(hub, exchange, skill);
   const detail = await readDetail(hub.store, release);
   const main = await mainFile(hub, release, detail);
-  return { title: release.displayName, content: skillPage({ root, baseUrl: baseUrlOf(hub, exchange), skill, release, detail, main }) };
+  return {
+    title: release.displayName,
+    content: skillPage({ root, baseUrl: baseUrlOf(hub, exchange), skill, release, detail, main }),
+  };
 };
 
 export function addPageRoutes(app: App, hub: Hub): void {
   const root = hub.publicUrl === undefined ? "" : new URL(hub.publicUrl).pathname.replace(/\/$/, "");
-  const show = (view: View) => async (exchange: Exchange): Promise<Response> => {
-    try {
-      const { title, content } = await view(hub, exchange, root);
-      return exchange.html(await page(root, title, queryOf(exchange), content), 200, PAGE_HEADERS);
-    } catch (error) {
-      const { status, text } = describeFault(hub, exchange, error);
-      const content = html`<h1>Nothing to show</h1><p>${text}</p>`;
-      return exchange.html(await page(root, "Nothing to show", "", content), status, PAGE_HEADERS);
-    }
-  };
+  const show =
+    (view: View) =>
+    async (exchange: Exchange): Promise<Response> => {
+      try {
+        const { title, content } = await view(hub, exchange, root);
+        return exchange.html(await page(root, title, queryOf(exchange), content), 200, PAGE_HEADERS);
+      } catch (error) {
+        const { status, text } = describeFault(hub, exchange, error);
+        const content = html`<h1>Nothing to show</h1><p>${text}</p>`;
+        return exchange.html(await page(root, "Nothing to show", "", content), status, PAGE_HEADERS);
+      }
+    };
   app.on("GET", ["/", "/search", "/skills"], show(searchView));
   app.get("/skills/:slug", show(skillView));
 }

@@ -47,10 +47,12 @@ function scans({ detail }: SkillView): Html {
       html`<tr><th>${name}</th><td>${badge(status)}</td><td>${words}</td><td class="dim wide-only">${checkedAt && day(checkedAt)}</td></tr>`,
   );
   const { findings } = detail.scan;
-  const shown = findings.slice(0, MAX_FINDINGS_SHOWN).map(
-    ({ severity, rule, file, line, message, evidence }) =>
-      html`<p>${badge(severity)} <b>${rule}</b> in <code>${file}:${line}</code>. ${message}</p><pre>${evidence}</pre>`,
-  );
+  const shown = findings
+    .slice(0, MAX_FINDINGS_SHOWN)
+    .map(
+      ({ severity, rule, file, line, message, evidence }) =>
+        html`<p>${badge(severity)} <b>${rule}</b> in <code>${file}:${line}</code>. ${message}</p><pre>${evidence}</pre>`,
+    );
   return html`<h2 id="scans">Scans</h2><table id="scan-results">${rows}</table>${shown}
 ${findings.length > shown.length && html`<p class="dim">And ${findings.length - shown.length} more findings.</p>`}`;
 }
@@ -78,7 +80,8 @@ function versions({ root, skill, release: shown }: SkillView): Html {
     .filter(({ isDeleted }) => !isDeleted)
     .map((release) => {
       const { slug, version, createdAt, changelog } = release;
-      const name = release === shown ? html`<b>${version}</b>` : html`<a href="${root}/skills/${slug}?version=${version}">${version}</a>`;
+      const name =
+        release === shown ? html`<b>${version}</b>` : html`<a href="${root}/skills/${slug}?version=${version}">${version}</a>`;
       return html`<tr><td class="short">${name}</td><td>${badge(statusWord(release))}</td><td>${changelog}</td><td class="dim">${day(createdAt)}</td></tr>`;
     });
   return html`<h2>Versions</h2><table id="versions">${rows}</table>`;

@@ -27,7 +27,9 @@ async function inTransaction(pool: pg.Pool, work: (client: pg.PoolClient) => Pro
   };
   client.on("error", markBroken);
   try {
-    await client.query(`BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = ${IDLE_TRANSACTION_MS}`);
+    await client.query(
+      `BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = ${IDLE_TRANSACTION_MS}`,
+    );
     const isKept = await work(client);
     await client.query(isKept ? "COMMIT" : "ROLLBACK");
     return isKept;

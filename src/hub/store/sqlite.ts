@@ -18,7 +18,8 @@ export function openSqliteStore(folder: string): HubStore {
     async commit(...statements) {
       try {
         database.durably(() => {
-          for (const { sql, values, mustChange } of statements) if (database.run(sql, ...values) === 0 && mustChange) throw OVERTAKEN;
+          for (const { sql, values, mustChange } of statements)
+            if (database.run(sql, ...values) === 0 && mustChange) throw OVERTAKEN;
         });
         return true;
       } catch (error) {

@@ -18,27 +18,43 @@ async function withStore<T>(context: Context, database: string | undefined, work
   }
 }
 
-export async function createHubToken(context: Context, input: InputOf<typeof hubTokenCreate>): Promise<ResultOf<typeof hubTokenCreate>> {
+export async function createHubToken(
+  context: Context,
+  input: InputOf<typeof hubTokenCreate>,
+): Promise<ResultOf<typeof hubTokenCreate>> {
   const created = await withStore(context, input.database, (store) => createToken(store, input.user, input.label));
   appendEvent(context, { action: "hub.token.create", outcome: "done", subject: `${created.id} for ${created.user}` });
   return created;
 }
 
-export async function listHubTokens(context: Context, input: InputOf<typeof hubTokenList>): Promise<ResultOf<typeof hubTokenList>> {
+export async function listHubTokens(
+  context: Context,
+  input: InputOf<typeof hubTokenList>,
+): Promise<ResultOf<typeof hubTokenList>> {
   return { tokens: await withStore(context, input.database, listTokens) };
 }
 
-export async function revokeHubTokens(context: Context, input: InputOf<typeof hubTokenRevoke>): Promise<ResultOf<typeof hubTokenRevoke>> {
+export async function revokeHubTokens(
+  context: Context,
+  input: InputOf<typeof hubTokenRevoke>,
+): Promise<ResultOf<typeof hubTokenRevoke>> {
   const revoked = await withStore(context, input.database, (store) => revokeTokens(store, input.id));
   appendEvent(context, { action: "hub.token.revoke", outcome: "done", subject: revoked.join(", ") });
   return { revoked };
 }
 
-async function changeBlock(context: Context, input: InputOf<typeof hubUnblock>, reason?: string): Promise<ResultOf<typeof hubBlock>> {
+async function changeBlock(
+  context: Context,
+  input: InputOf<typeof hubUnblock>,
+  reason?: string,
+): Promise<ResultOf<typeof hubBlock>> {
   const ref = parseSkillRef(input.skill);
   const releases = await withStore(context, input.database, (store) => setBlocked(store, ref, reason));
   appendEvent(context, { action: reason === undefined ? "hub.unblock" : "hub.block", outcome: "done", subject: input.skill });
-  return { slug: ref.slug, versions: releases.map(({ version, status }) => ({ version, status: status === "malicious" ? "blocked" : status })) };
+  return {
+    slug: ref.slug,
+    versions: releases.map(({ version, status }) => ({ version, status: status === "malicious" ? "blocked" : status })),
+  };
 }
 
 export function block(context: Context, input: InputOf<typeof hubBlock>): Promise<ResultOf<typeof hubBlock>> {

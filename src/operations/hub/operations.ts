@@ -24,7 +24,9 @@ export const hubTokenList = defineOperation({
   summary: "List the hub's tokens, without their values",
   input: v.strictObject({ database }),
   output: v.object({
-    tokens: v.array(v.object({ id: v.string(), user: v.string(), label: v.string(), createdAt: v.string(), revokedAt: v.nullable(v.string()) })),
+    tokens: v.array(
+      v.object({ id: v.string(), user: v.string(), label: v.string(), createdAt: v.string(), revokedAt: v.nullable(v.string()) }),
+    ),
   }),
   load: async (): Promise<Handler> => (await import("./administer.js")).listHubTokens,
 });
@@ -101,7 +103,10 @@ export const skillsPinKey = defineOperation({
   summary: "Show, set or forget the signing key that a registry must use",
   input: v.strictObject({
     key: v.optional(
-      described("The key, as `hub serve` prints it", v.pipe(v.string(), v.regex(/^ed25519:[\da-f]{64}$/, "must be ed25519: and 64 hex digits"))),
+      described(
+        "The key, as `hub serve` prints it",
+        v.pipe(v.string(), v.regex(/^ed25519:[\da-f]{64}$/, "must be ed25519: and 64 hex digits")),
+      ),
     ),
     forget: flag("Forget the pinned key; the next one seen is pinned"),
     registry,

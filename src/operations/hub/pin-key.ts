@@ -6,8 +6,12 @@ import { pinKey, pinnedKey } from "../../registry/pinned-keys.js";
 import type { InputOf, ResultOf } from "../operation.js";
 import type { skillsPinKey } from "./operations.js";
 
-export function pinRegistryKey(context: Context, { key, forget, registry }: InputOf<typeof skillsPinKey>): ResultOf<typeof skillsPinKey> {
-  if (key !== undefined && forget) throw invalid("invalid_input", "A key can't be both pinned and forgotten.", "Give KEY or --forget.");
+export function pinRegistryKey(
+  context: Context,
+  { key, forget, registry }: InputOf<typeof skillsPinKey>,
+): ResultOf<typeof skillsPinKey> {
+  if (key !== undefined && forget)
+    throw invalid("invalid_input", "A key can't be both pinned and forgotten.", "Give KEY or --forget.");
   const { url } = openRegistry(context, { flag: registry });
   if (key !== undefined || forget) {
     pinKey(context, url, key);

@@ -8,10 +8,12 @@ import { findInstalled, type Installed, type Integrity, integrityOf, NO_CHANGES 
 import { type Origin, originText } from "../../install/lockfile.js";
 import { readFolderIfPresent } from "../../install/read-folder.js";
 import { scanEveryWay } from "../../install/review.js";
-import { listedFiles, parseSkillRef } from "../../registry/clawhub.js";
-import { openRegistry } from "../../registry/connection.js";
+import { raisedVerdict } from "../../install/scan-layers.js";
+import { parseSkillRef, type SkillRef, versionRecord } from "../../registry/clawhub.js";
+import { openRegistry, type Registry } from "../../registry/connection.js";
+import { checkSignature, pinnedKey, SIGNATURE_FAULTS } from "../../registry/pinned-keys.js";
 import { type RegistryScan, registryScan, scanOfFault } from "../../registry/registry-scan.js";
-import type { Bundle } from "../../scan/bundle.js";
+import { type Bundle, contentHash } from "../../scan/bundle.js";
 import type { InputOf, ResultOf } from "../operation.js";
 import type { skillsVerify } from "./operations.js";
 
@@ -23,6 +25,24 @@ interface Subject {
   source?: Origin | undefined;
   version?: string | null | undefined;
   registry?: RegistryScan | undefined;
+  signatureFault?: string | undefined;
+}
+
+/** Why the files on disk are not what the registry's pinned key signed, if it has one. */
+async function signatureFaultOf(
+  context: Context,
+  registry: Registry,
+  ref: SkillRef & { version: string },
+  bundle: Bundle,
+): Promise<string | undefined> {
+  if (pinnedKey(context, registry.url) === undefined) return undefined;
+  try {
+    const { owner, signature } = await versionRecord(registry, ref);
+    checkSignature(context, registry.url, { ...ref, owner: ref.owner ?? owner ?? "", digest: contentHash(bundle) }, signature);
+    return undefined;
+  } catch (error) {
+    return toSkillmoatError(error).message;
+  }
 }
 
 async function onDisk(context: Context, folder: string, installed: Installed | undefined, input: Input): Promise<Subject> {
@@ -40,13 +60,15 @@ async function onDisk(context: Context, folder: string, installed: Installed | u
   // Another tool's record is one digest, or none. The registry's list tells which files differ.
   const listed =
     bundle && !installed.entry && subject.integrity.status !== "intact" && scan.clawScan !== null
-      ? await listedFiles(registry, ref)
+      ? (await versionRecord(registry, ref)).files
       : undefined;
   const changed = bundle && listed ? differencesFrom(listed, bundle) : undefined;
   const integrity: Integrity = changed
     ? { ...NO_CHANGES, changed, status: changed.length > 0 ? "modified" : "intact" }
     : subject.integrity;
-  return { ...subject, integrity, registry: scan };
+  const isCheckable = bundle !== undefined && integrity.status === "intact" && scan.clawScan !== null;
+  const signatureFault = isCheckable ? await signatureFaultOf(context, registry, ref, bundle) : undefined;
+  return { ...subject, integrity, registry: scan, signatureFault };
 }
 
 async function inRegistry(context: Context, input: Input): Promise<Subject> {
@@ -61,8 +83,14 @@ async function inRegistry(context: Context, input: Input): Promise<Subject> {
   } catch (thrown) {
     const error = toSkillmoatError(thrown);
     const [scan, isAltered] = [scanOfFault(registry, error), error.code === "hash_mismatch"];
-    if (scan.status === "unknown" && !isAltered) throw error;
-    return { bundle: undefined, registry: scan, integrity: { status: isAltered ? "modified" : "untracked", ...NO_CHANGES } };
+    const signatureFault = SIGNATURE_FAULTS.includes(error.code) ? error.message : undefined;
+    if (scan.status === "unknown" && !isAltered && !signatureFault) throw error;
+    return {
+      bundle: undefined,
+      registry: scan,
+      signatureFault,
+      integrity: { status: isAltered ? "modified" : "untracked", ...NO_CHANGES },
+    };
   }
 }
 
@@ -73,21 +101,20 @@ export async function verify(context: Context, input: Input): Promise<ResultOf<t
   const { bundle, integrity, source, registry, ...subject } = await (folder
     ? onDisk(context, folder, installed, input)
     : inRegistry(context, input));
-  const { scans, verdict } = bundle
-    ? await scanEveryWay(context, bundle, registry, input)
-    : { scans: { local: undefined, registry }, verdict: undefined };
+  const { scans } = bundle ? await scanEveryWay(context, bundle, registry, input) : { scans: { local: undefined, registry } };
   const definition = bundle && readDefinition(bundle, name).definition;
   const files = [...integrity.changed, ...integrity.added, ...integrity.removed];
   const isWhole = integrity.status === "intact" || integrity.status === "untracked";
   const reasons = [
     !isWhole && `Its files are ${integrity.status}${files.length > 0 ? `: ${files.join(", ")}` : ""}.`,
     bundle !== undefined && definition === undefined && "It does not load as a skill.",
-    verdict === "critical" && "Its scan is critical.",
+    subject.signatureFault,
+    scans.local !== undefined && raisedVerdict(scans.local.verdict, scans) === "critical" && "Its scan is critical.",
     registry !== undefined &&
       registry.status !== "clean" &&
       (registry.status === "unreachable"
         ? "The registry is unreachable."
-        : `The registry's status for it is ${registry.status}.`),
+        : `The registry's status for it is ${registry.status}.${registry.summary ? ` ${registry.summary}` : ""}`),
   ].filter((reason) => typeof reason === "string");
   const [version, hash] = [subject.version ?? definition?.version ?? null, scans.local?.hash ?? null];
   const result = {

@@ -16,5 +16,6 @@ CREATE TABLE scan_waivers (
   at INTEGER NOT NULL,
   PRIMARY KEY (hash, finding)
 );
+CREATE TABLE registry_keys (registry TEXT PRIMARY KEY, key_id TEXT NOT NULL);
 CREATE TABLE virustotal_requests (at INTEGER NOT NULL);
 `;
