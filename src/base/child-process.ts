@@ -4,6 +4,7 @@ import os from "node:os";
 import path from "node:path";
 import type { Readable, Writable } from "node:stream";
 import { errnoOf, failure, messageOf, type SkillmoatError } from "./errors.js";
+import { type Pipe, takePipe } from "./pipes.js";
 
 export type OutputStream = "stdout" | "stderr";
 
@@ -63,7 +64,8 @@ export async function runChild(request: ChildRequest): Promise<ChildResult> {
   if (request.signal?.aborted) {
     return { ending: "aborted", exitCode: 143, signal: null, stdout: "", stderr: "", truncated: false, durationMs: 0 };
   }
-  const child = start(request);
+  const pipes = [takePipe(), takePipe()] as const;
+  const child = start(request, pipes);
   if (child.pid === undefined) throw startFailure(request, await new Promise((resolve) => child.once("error", resolve)));
 
   let ending: ChildResult["ending"] = "exited";
@@ -79,8 +81,9 @@ export async function runChild(request: ChildRequest): Promise<ChildResult> {
     timers.push(setTimeout(() => signalGroup(child, "SIGKILL"), STOP_GRACE_MS));
   };
   const abort = (): void => stop("aborted");
-  const stdout = capture(child.stdout, "stdout", request, stop);
-  const stderr = capture(child.stderr, "stderr", request, stop);
+  const outputs = [pipes[0]?.reader ?? child.stdout, pipes[1]?.reader ?? child.stderr] as const;
+  const stdout = capture(outputs[0], "stdout", request, stop);
+  const stderr = capture(outputs[1], "stderr", request, stop);
   const deadline = request.timeoutMs
     ? setTimeout(() => stop("timed_out"), Math.min(request.timeoutMs, LONGEST_TIMER_MS))
     : undefined;
@@ -89,7 +92,9 @@ export async function runChild(request: ChildRequest): Promise<ChildResult> {
 
   try {
     await new Promise<void>((resolve) => {
-      child.once("close", () => resolve());
+      void Promise.all([child, ...outputs].map((part) => new Promise((closed) => part?.once("close", closed)))).then(() =>
+        resolve(),
+      );
       child.once("exit", () => {
         exited = true;
         clearTimeout(deadline);
@@ -101,7 +106,7 @@ export async function runChild(request: ChildRequest): Promise<ChildResult> {
     await stopping;
   } finally {
     for (const timer of timers) clearTimeout(timer);
-    for (const stream of child.stdio) stream?.destroy();
+    for (const stream of [...child.stdio, ...outputs]) stream?.destroy();
     request.signal?.removeEventListener("abort", abort);
     untrack(child);
   }
@@ -116,13 +121,17 @@ export async function runChild(request: ChildRequest): Promise<ChildResult> {
   };
 }
 
-function start(request: ChildRequest): ChildProcess {
+function start(request: ChildRequest, pipes: readonly (Pipe | undefined)[]): ChildProcess {
   const [program = "", ...args] = request.argv;
   const text = typeof request.stdin === "object" ? request.stdin.text : undefined;
   const inputFile = text === undefined ? undefined : unnamedFile(text);
   const stdin = request.stdin === "inherit" ? "inherit" : (inputFile ?? (text === undefined ? "ignore" : "pipe"));
   const descriptors = request.descriptors ?? [];
-  const stdio: StdioOptions = [stdin, "pipe", "pipe", ...descriptors.map((item) => (typeof item === "number" ? item : "pipe"))];
+  const stdio: StdioOptions = [
+    stdin,
+    ...pipes.map((pipe) => pipe?.writer ?? "pipe"),
+    ...descriptors.map((item) => (typeof item === "number" ? item : "pipe")),
+  ];
   try {
     const detached = process.platform !== "win32";
     const child = spawn(program, args, {
@@ -142,7 +151,9 @@ function start(request: ChildRequest): ChildProcess {
   } catch (error) {
     throw startFailure(request, error);
   } finally {
-    if (inputFile !== undefined) fs.closeSync(inputFile);
+    // If the child did not start, this also ends the pipes' readers, which then close.
+    for (const descriptor of [inputFile, ...pipes.map((pipe) => pipe?.writer)])
+      if (descriptor !== undefined) fs.closeSync(descriptor);
   }
 }
 

@@ -5,9 +5,10 @@ import type { Question } from "../context/context.js";
 import { write } from "./streams.js";
 
 function readLine(label: string, secret: boolean): Promise<string | undefined> {
-  if (secret) write("stderr", label);
   const output = secret ? new Writable({ write: (_chunk, _encoding, done): void => done() }) : process.stderr;
   const reader = readline.createInterface({ input: process.stdin, output, terminal: true });
+  // Only now is the terminal's echo off, so only now is it safe to invite a secret.
+  if (secret) write("stderr", label);
   return new Promise((resolve) => {
     let answer: string | undefined;
     reader.on("SIGINT", () => reader.close());

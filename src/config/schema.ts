@@ -146,7 +146,7 @@ export const ConfigSchema = section({
   tools: Tools,
   env: section({ vars: Variables }),
   session: section({ scope: v.string() }),
-  secrets: section({ providers: v.record(v.string(), SecretProvider) }),
+  secrets: section({ providers: v.record(v.string(), SecretProvider), defaults: v.record(v.string(), v.string()) }),
   security: section({
     installPolicy: section({ enabled: Flag, targets: Names, exec: section({ source: v.string(), ...programSettings }) }),
   }),

@@ -5,13 +5,11 @@ import { parseJson5 } from "../base/json5.js";
 import { isInside, realPathOf, statOf } from "../base/paths.js";
 import { readText } from "../base/read-file.js";
 import { isRecord, ownValue } from "../base/records.js";
-import type { Config } from "../config/schema.js";
+import { aliasOf, defaultAlias, providerOf, type SecretProvider } from "../config/secret-providers.js";
 import type { SecretRef, SecretSetting } from "../config/value-types.js";
 import { referencedVariable } from "../config/variables.js";
 import type { Context } from "../context/context.js";
 import { storedSecret } from "./stored.js";
-
-type Provider = NonNullable<NonNullable<Config["secrets"]>["providers"]>[string];
 
 export interface ProviderCall {
   argv: string[];
@@ -26,6 +24,9 @@ export type ProviderRunner = (call: ProviderCall) => Promise<{ ending: string; e
 
 const DEFAULT_MAX_BYTES = 1024 * 1024;
 const DEFAULT_TIMEOUT_MS = 5000;
+/** The only parts of a provider's error that are safe to show. */
+const ERROR_CODES = ["NOT_FOUND", "AMBIGUOUS_DUPLICATE_KEY"];
+const BY_HAND = "Run it by hand to see why. Its output is not shown, as it may hold secrets.";
 const EXEC_ID = /^[A-Za-z0-9][A-Za-z0-9._:/#-]{0,255}$/;
 
 /** The reference that a setting stands for, or undefined where it is the secret itself. */
@@ -51,7 +52,11 @@ export function resolveLocally(context: Context, ref: SecretRef): string {
       storedSecret(context.store, ref.id) ?? fail(ref, "it is not stored", `Run: skillmoat secrets set ${ref.id}`),
     );
   }
-  const allowlist = providerOf(context, ref)?.allowlist;
+  const [alias, provider] = [aliasOf(context.config, ref), providerOf(context.config, ref)];
+  // A mistyped alias would otherwise skip the allowlist of the provider that was meant.
+  if (provider === undefined && alias !== defaultAlias(context.config, ref))
+    fail(ref, `secrets.providers.${alias} is not an env provider`, "Check the reference's provider.");
+  const allowlist = provider?.allowlist;
   if (allowlist && !allowlist.includes(ref.id)) fail(ref, "its provider's allowlist leaves it out", "Add it to the allowlist.");
   return usable(ref, ownValue(context.env, ref.id) ?? fail(ref, "the variable is not set", "Set it, or put it in a .env file."));
 }
@@ -65,14 +70,9 @@ function usable(ref: SecretRef, value: unknown): string {
   return fail(ref, "its provider has no text under that id", "Check the id. The value must be text that is not blank.");
 }
 
-function providerOf(context: Context, ref: SecretRef): Provider | undefined {
-  const provider = ownValue(context.config.secrets?.providers, ref.provider ?? "default");
-  return (provider?.source ?? ref.source) === ref.source ? provider : undefined;
-}
-
-function requiredProvider(context: Context, ref: SecretRef, key: "path" | "command"): [Provider, string] {
-  const provider = providerOf(context, ref);
-  const setting = `secrets.providers.${ref.provider ?? "default"}`;
+function requiredProvider(context: Context, ref: SecretRef, key: "path" | "command"): [SecretProvider, string] {
+  const provider = providerOf(context.config, ref);
+  const setting = `secrets.providers.${aliasOf(context.config, ref)}`;
   return provider?.[key] ? [provider, provider[key]] : fail(ref, `${setting} has no ${key}`, `Set ${setting}.${key}.`);
 }
 
@@ -120,18 +120,26 @@ async function fromProgram(context: Context, ref: SecretRef, run: ProviderRunner
   const { ending, exitCode, stdout } = await run({
     argv: [command, ...(provider.args ?? [])],
     env: { ...Object.fromEntries(passed), ...provider.env },
-    stdin: JSON.stringify({ protocolVersion: 1, provider: ref.provider ?? "default", ids: [ref.id] }),
+    stdin: JSON.stringify({ protocolVersion: 1, provider: aliasOf(context.config, ref), ids: [ref.id] }),
     timeoutMs: provider.timeoutMs ?? DEFAULT_TIMEOUT_MS,
     maxOutputBytes: provider.maxOutputBytes ?? DEFAULT_MAX_BYTES,
   });
   if (ending !== "exited" || exitCode !== 0) {
     const how = ending === "exited" ? `exited with code ${exitCode}` : `was stopped (${ending.replace("_", " ")})`;
-    fail(ref, `${command} ${how}`, "Run it by hand to see why. Its output is not shown, as it may hold secrets.");
+    fail(ref, `${command} ${how}`, BY_HAND);
   }
   const answer = jsonIn(stdout);
-  if (isRecord(answer) && isRecord(answer.values)) return ownValue(answer.values, ref.id);
-  if (provider.jsonOnly === false) return stdout.trim();
+  if (isRecord(answer) && ("protocolVersion" in answer || isRecord(answer.values))) return valueIn(answer, ref, command);
+  if (provider.jsonOnly === false) return typeof answer === "string" ? answer : stdout.trim();
   return fail(ref, `${command} did not print {"values": {…}}`, "For a program that prints the bare value, set jsonOnly: false.");
+}
+
+function valueIn({ protocolVersion = 1, values, errors }: Record<string, unknown>, ref: SecretRef, command: string): unknown {
+  if (protocolVersion !== 1) fail(ref, `${command} answered in another protocol version`, "Use a provider for version 1.");
+  const error = isRecord(errors) ? ownValue(errors, ref.id) : undefined;
+  if (error === undefined || error === null) return isRecord(values) ? ownValue(values, ref.id) : undefined;
+  const code = ERROR_CODES.find((known) => isRecord(error) && error.code === known);
+  return fail(ref, `${command} reported ${code ?? "an error"}`, BY_HAND);
 }
 
 /** The parser's own message is dropped, since it may quote the text. */

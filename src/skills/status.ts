@@ -2,6 +2,7 @@ import fs from "node:fs";
 import { ownValue } from "../base/records.js";
 import { valueAt } from "../config/key-path.js";
 import type { SkillEntry } from "../config/schema.js";
+import { providerOf } from "../config/secret-providers.js";
 import type { SecretSetting } from "../config/value-types.js";
 import { referencedVariable } from "../config/variables.js";
 import type { Context } from "../context/context.js";
@@ -98,7 +99,7 @@ function mayResolve(context: Context, secret: SecretSetting): boolean {
     return variable === undefined ? secret.trim() !== "" : isSet(variable);
   }
   if (secret.source === "env") return isSet(secret.id);
-  const provider = ownValue(context.config.secrets?.providers, secret.provider ?? "default");
+  const provider = providerOf(context.config, secret);
   if (secret.source === "file") return provider?.path !== undefined && fs.existsSync(provider.path);
   if (secret.source === "store") return context.store.get("SELECT 1 FROM secrets WHERE id = ?", secret.id) !== undefined;
   return provider?.command !== undefined;

@@ -14,6 +14,20 @@ describe("runChild", () => {
     expect(stdout).toBe("ONLY=这个\n");
   });
 
+  it("lets the child reopen its streams by name, and keeps their order", async () => {
+    const script = "echo 1; echo 2 >/dev/stdout; echo 3; echo a >/dev/stderr; echo b | tee /dev/stderr";
+    expect(await sh(script)).toMatchObject({ exitCode: 0, stdout: "1\n2\n3\nb\n", stderr: "a\nb\n" });
+  });
+
+  it.skipIf(process.platform !== "linux")("leaks no pipe, to the child or after a failed start", async () => {
+    const open = () => fs.readdirSync("/proc/self/fd").length;
+    expect((await sh("ls /proc/$$/fd")).stdout).toBe("0\n1\n2\n");
+    const before = open();
+    // A whole number of batches, so that as many pipes are spare as before.
+    for (let round = 0; round < 16; round++) await expect(sh("", { cwd: "/missing" })).rejects.toThrow("does not exist");
+    await vi.waitFor(() => expect(open()).toBeLessThanOrEqual(before));
+  });
+
   it("reports both streams and the exit code, and 128 plus a fatal signal", async () => {
     expect(await sh("echo out; echo err >&2; exit 7")).toMatchObject({
       ending: "exited",

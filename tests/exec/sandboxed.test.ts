@@ -1,14 +1,14 @@
+import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import { describe, expect, test } from "vitest";
-import { findProgram } from "../../src/base/find-program.js";
 import { execute } from "../../src/exec/execute.js";
 import { folderInSandbox } from "../../src/sandbox/skill-folders.js";
 import { saveGrant } from "../../src/secrets/grants.js";
 import { requireUsableSkill } from "../../src/skills/find.js";
+import { hasBubblewrap } from "../support/engines.js";
 import { skillMd } from "../support/world.js";
 import { execSettings, execWorld } from "./world.js";
 
-const hasBubblewrap = findProgram("bwrap", process.env) !== undefined;
 const sandboxSettings = (sandbox) => ({ agents: { defaults: { sandbox } } });
 const SESSION = ["--session", "agent:main:cron:a"];
 
@@ -23,6 +23,16 @@ describe.skipIf(!hasBubblewrap)("in a sandboxed session", () => {
     });
     const failed = world.exec(...SESSION, "--command", "echo 'Could not resolve host' >&2; exit 6");
     expect(failed.hint).toMatch(/skills grant.*--host/);
+  });
+
+  test("git init is refused at the top of a writable workspace, with the way out, and works below it", () => {
+    const world = execWorld({ config: sandboxSettings({ workspaceAccess: "rw" }) });
+    const git = (...args) => world.exec(...SESSION, "--", "git", ...args);
+    expect(git("init").hint).toMatch(/git init.*--host/);
+    expect(git("init", "project")).toMatchObject({ exitCode: 0, hint: null });
+    expect(fs.readdirSync(world.workspace)).toEqual(["project"]);
+    execFileSync("git", ["init", "--quiet", world.workspace]);
+    expect(git("config", "user.name", "a").hint).toContain("git -c");
   });
 
   test("a granted key goes to the skill's own script unasked, and to another command only when approved", async () => {

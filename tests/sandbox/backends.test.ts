@@ -27,6 +27,18 @@ const processesWith = (marker) =>
     }
   }).length;
 
+async function serveOnLoopback() {
+  const server = http.createServer((_, response) => response.end("served")).listen(0, "127.0.0.1");
+  onTestFinished(() => void server.close());
+  await once(server, "listening");
+  return `http://127.0.0.1:${server.address().port}/`;
+}
+
+function serveInContainer(engine) {
+  const id = engine.call("run", "--detach", TEST_IMAGE, "sh", "-c", "printf served >/tmp/index.html; httpd -f -h /tmp").trim();
+  return `http://${engine.call("inspect", "--format", "{{.NetworkSettings.IPAddress}}", id).trim()}/`;
+}
+
 for (const backend of ["bubblewrap", "docker", "podman"]) {
   describe.skipIf(!canStart[backend])(backend, () => {
     const isContainer = backend !== "bubblewrap";
@@ -94,6 +106,31 @@ for (const backend of ["bubblewrap", "docker", "podman"]) {
       const script = `pwd; cat note; echo; ${succeeding("touch new", "rm note", "touch /workspace/new")}`;
       expect((await world.sh(script, { cwd: world.at("ws/sub") })).stdout).toBe("/agent/sub\nhello\ntouch /workspace/new\n");
       expect(readTree(world.workspace)).toEqual({ "sub/": "", "sub/note": "hello" });
+    });
+
+    it("runs exec from the command line, with its input, streams, exit code and audit event", () => {
+      const world = sandboxed();
+      const run = world.cli(["exec", "--command", "cat >/dev/stdout; echo 错 >/dev/stderr; exit 7"], { input: "in\n" });
+      expect([run.status, run.stdout, run.stderr]).toEqual([7, "in\n", expect.stringMatching(/^错\n/)]);
+      expect(world.json("exec", "--", "pwd")).toMatchObject({ where: "sandbox", backend, stdout: "/workspace\n" });
+      expect(world.json("audit", "list").events.map(({ outcome }) => outcome)).toEqual(expect.arrayContaining(["ran", "failed"]));
+    });
+
+    // Podman's default network would change the host's own, as it has no daemon to confine.
+    it.skipIf(backend === "podman")("gives a skill the network and its key only while it has a grant", async () => {
+      const header = 'metadata: {"openclaw": {"primaryEnv": "DEMO_KEY"}}';
+      const world = sandboxed({}, { "ws/skills/demo/SKILL.md": skillMd("demo", header) });
+      const url = engine ? serveInContainer(engine) : await serveOnLoopback();
+      world.write({ "ws/skills/demo/call.sh": `echo "key=$DEMO_KEY"; busybox wget -qO- ${url}` });
+      world.cli(["secrets", "set", "demo"], { input: "sk-demo-0123456789" });
+      const script = `${folderInSandbox(world.at("ws/skills/demo"))}/call.sh`;
+      const call = async (...flags) =>
+        (await world.start(["exec", "--json", ...flags, "--", "sh", script], { input: "" }).done).json;
+      world.json("skills", "grant", "demo");
+      expect((await call("--skill", "demo")).stdout).toBe("key=[redacted]\nserved");
+      expect(await call()).toMatchObject({ stdout: "key=\n", hint: expect.stringMatching(/skills grant.*--host/) });
+      world.json("skills", "grant", "demo", "--revoke");
+      expect((await call("--skill", "demo")).stdout).toBe("key=\n");
     });
 
     it("lets a writable workspace change, but not its skill roots, git hooks or git config", async () => {

@@ -1,9 +1,12 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
 import fs from "node:fs";
 import { describe, expect, it, onTestFinished } from "vitest";
+import { findProgram } from "../../src/base/find-program.js";
 import { openSkillmoat } from "../../src/index.js";
 import { withSkillEnv } from "../../src/operations/secrets/with-skill-env.js";
 import { hostEnv } from "../../src/secrets/known-values.js";
-import { createWorld, skillMd } from "../support/world.js";
+import { cliFile, createWorld, skillMd } from "../support/world.js";
 
 const KEY = "sk-test-0123456789";
 const keyed = (name, more = {}) =>
@@ -123,6 +126,43 @@ describe("a SecretRef", () => {
   });
 });
 
+describe("a provider", () => {
+  function answering(answer, settings = {}) {
+    const world = worldWith({}, { files: { "bin/vault": `#!/bin/sh\ncat >"$0.request"\necho '${JSON.stringify(answer)}'\n` } });
+    world.setConfig({
+      tools: { exec: { mode: "full" } },
+      skills: { entries: { demo: { apiKey: { source: "exec", id: "a/b" } } } },
+      secrets: {
+        defaults: { exec: "vault" },
+        providers: { vault: { source: "exec", command: world.at("bin/vault"), ...settings } },
+      },
+    });
+    return world;
+  }
+
+  it("is found through secrets.defaults, and speaks OpenClaw's protocol", () => {
+    const world = answering({ protocolVersion: 1, values: { "a/b": KEY }, errors: { other: {} } });
+    expect(world.envOf("--skill", "demo").seen.DEMO_KEY).toBe(KEY);
+    const request = JSON.parse(fs.readFileSync(world.at("bin/vault.request"), "utf8"));
+    expect(request).toEqual({ protocolVersion: 1, provider: "vault", ids: ["a/b"] });
+  });
+
+  it.each([
+    [{ protocolVersion: 1, errors: { "a/b": { code: "NOT_FOUND" } } }, "reported NOT_FOUND"],
+    [{ protocolVersion: 1, values: { "a/b": KEY }, errors: { "a/b": { code: KEY, message: KEY } } }, "reported an error"],
+    [{ protocolVersion: 2, values: { "a/b": KEY } }, "protocol version"],
+  ])("that answers %j stops the command", (answer, reason) => {
+    const { json, stdout, seen } = answering(answer, { jsonOnly: false }).envOf("--skill", "demo");
+    expect([json.error.message, stdout.includes(KEY), seen]).toEqual([expect.stringContaining(reason), false, {}]);
+  });
+
+  it("must exist, so that a mistyped alias skips no allowlist", () => {
+    const world = worldWith({ apiKey: { source: "env", provider: "mistyped", id: "SOURCE" } }, { env: { SOURCE: KEY } });
+    const { status, seen } = world.envOf("--skill", "demo");
+    expect([status === 0, seen]).toEqual([false, {}]);
+  });
+});
+
 describe("secrets set, list and unset", () => {
   it("store a skill's key from stdin, outside the config, and erase it again", () => {
     const world = worldWith(
@@ -141,6 +181,23 @@ describe("secrets set, list and unset", () => {
     expect(world.json("secrets", "unset", "demo").removed).toBe(true);
     expect([holders(), world.json("skills", "info", "demo").eligible]).toEqual([[], false]);
   });
+
+  it.skipIf(process.platform !== "linux" || !findProgram("script", process.env))(
+    "read a key on a terminal without showing it",
+    async () => {
+      const world = worldWith({});
+      const terminal = spawn("script", ["-qec", `'${process.execPath}' '${cliFile}' secrets set demo`, "/dev/null"], {
+        env: world.env,
+      });
+      let shown = "";
+      terminal.stdout.on("data", (chunk) => {
+        shown += chunk;
+        if (shown.endsWith("(not shown): ")) terminal.stdin.write(`${KEY}\r`);
+      });
+      expect([(await once(terminal, "close"))[0], shown.includes(KEY)]).toEqual([0, false]);
+      expect(world.envOf("--skill", "demo").seen.DEMO_KEY).toBe(KEY);
+    },
+  );
 
   it("store a value under an id for a SecretRef", () => {
     const world = worldWith({ apiKey: { source: "store", id: "SHARED" } });

@@ -19,7 +19,7 @@ export const hasBubblewrap =
 /** The tests start engines of their own, which takes root, and build their image from a static busybox. */
 export const canStart = {
   bubblewrap: hasBubblewrap,
-  docker: isRoot && has("dockerd", "docker", "busybox"),
+  docker: isRoot && has("dockerd", "docker", "busybox", "unshare"),
   podman: isRoot && has("podman", "runc", "busybox"),
 };
 
@@ -51,9 +51,10 @@ export async function startEngine(engine) {
   const call = (...args) => execFileSync(at(`bin/${engine}`), [...runtime, ...args], { encoding: "utf8", stdio: "pipe" });
   const daemonOptions = [
     ...["--data-root", at("data"), "--exec-root", at("exec"), "--pidfile", at("pid"), "-H", socket],
-    ...["--iptables=false", "--ip6tables=false", "--bridge=none", "--ip-forward=false", "--ip-masq=false"],
+    ...["--iptables=false", "--ip6tables=false", "--ip-forward=false", "--ip-masq=false"],
   ];
-  const daemon = engine === "docker" ? spawn("dockerd", daemonOptions, { stdio: "ignore" }) : undefined;
+  // In a network namespace of its own, the daemon's bridge neither changes nor reaches the host's network.
+  const daemon = engine === "docker" ? spawn("unshare", ["--net", "dockerd", ...daemonOptions], { stdio: "ignore" }) : undefined;
   const ended = daemon && once(daemon, "exit");
   const containers = () => call("ps", "--all", "--quiet").split("\n").filter(Boolean);
   const clear = () => containers().length > 0 && call("rm", "--force", ...containers());
