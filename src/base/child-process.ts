@@ -1,4 +1,4 @@
-import { type ChildProcess, type StdioOptions, spawn } from "node:child_process";
+import { type ChildProcess, type StdioOptions, spawn, spawnSync } from "node:child_process";
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
@@ -31,8 +31,8 @@ export interface ChildRequest extends ChildControls {
   cwd: string;
   /** The whole environment: nothing is inherited. */
   env: Readonly<Record<string, string>>;
-  /** Descriptors 3 and up: bytes for the child to read, or a descriptor to share. */
-  descriptors?: readonly (Uint8Array | number)[] | undefined;
+  /** Descriptors 3 and up: bytes for the child to read, a descriptor to share, or a gap. */
+  descriptors?: readonly (Uint8Array | number | undefined)[] | undefined;
   /** Ends what a signal to the child cannot reach, such as a process in a container. Awaited if the child is stopped. */
   onStop?: (() => Promise<void>) | undefined;
 }
@@ -64,7 +64,7 @@ export async function runChild(request: ChildRequest): Promise<ChildResult> {
   if (request.signal?.aborted) {
     return { ending: "aborted", exitCode: 143, signal: null, stdout: "", stderr: "", truncated: false, durationMs: 0 };
   }
-  const pipes = [takePipe(), takePipe()] as const;
+  const pipes = [takePipe(makeFifos), takePipe(makeFifos)] as const;
   const child = start(request, pipes);
   if (child.pid === undefined) throw startFailure(request, await new Promise((resolve) => child.once("error", resolve)));
 
@@ -121,6 +121,10 @@ export async function runChild(request: ChildRequest): Promise<ChildResult> {
   };
 }
 
+function makeFifos(folder: string, names: readonly string[]): void {
+  spawnSync("mkfifo", ["-m", "600", ...names], { cwd: folder, env: { PATH: "/usr/bin:/bin" }, stdio: "ignore" });
+}
+
 function start(request: ChildRequest, pipes: readonly (Pipe | undefined)[]): ChildProcess {
   const [program = "", ...args] = request.argv;
   const text = typeof request.stdin === "object" ? request.stdin.text : undefined;
@@ -130,7 +134,7 @@ function start(request: ChildRequest, pipes: readonly (Pipe | undefined)[]): Chi
   const stdio: StdioOptions = [
     stdin,
     ...pipes.map((pipe) => pipe?.writer ?? "pipe"),
-    ...descriptors.map((item) => (typeof item === "number" ? item : "pipe")),
+    ...Array.from(descriptors, (item) => (typeof item === "object" ? "pipe" : (item ?? "ignore"))),
   ];
   try {
     const detached = process.platform !== "win32";
@@ -145,7 +149,7 @@ function start(request: ChildRequest, pipes: readonly (Pipe | undefined)[]): Chi
     if (child.pid === undefined) return child;
     if (child.stdin && text !== undefined) feed(child.stdin, text);
     descriptors.forEach((item, index) => {
-      if (typeof item !== "number") feed(child.stdio[3 + index] as Writable, item);
+      if (typeof item === "object") feed(child.stdio[3 + index] as Writable, item);
     });
     return child;
   } catch (error) {

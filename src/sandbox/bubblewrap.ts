@@ -6,6 +6,7 @@ import { type ChildResult, runChild } from "../base/child-process.js";
 import { sha256 } from "../base/digest.js";
 import { failure, invalid, refusal } from "../base/errors.js";
 import { findProgram } from "../base/find-program.js";
+import { inheritedDescriptors } from "../base/inherited-descriptors.js";
 import { isInside } from "../base/paths.js";
 import { isSystemPath, SYSTEM_FOLDERS } from "./host-programs.js";
 import { statIfReachable } from "./path-rules.js";
@@ -78,7 +79,7 @@ type Confinement = Pick<SandboxProfile, "mounts" | "cwd" | "searchPath" | "netwo
 async function launch(program: string, profile: Confinement, command: SandboxedCommand, host: SandboxHost): Promise<ChildResult> {
   const filter = seccompFilter();
   if (filter === undefined) throw unavailable("bubblewrap", `there is no system call filter for ${process.arch}`, INSTALL_FIX);
-  const descriptors: (Uint8Array | number)[] = [];
+  const descriptors: (Uint8Array | number | undefined)[] = [];
   const pass = (item: Uint8Array | number): string => String(2 + descriptors.push(item));
   const passFile = (content: string | Buffer): string => pass(openWithContent(host, content));
   // Releases differ in their options, and reading the program's text is far quicker than asking it.
@@ -127,6 +128,8 @@ async function launch(program: string, profile: Confinement, command: SandboxedC
       ...limiter(profile.limits),
       ...command.argv,
     ];
+    // bwrap hands on what it inherits, and an open file or folder would be a way out of the sandbox.
+    for (const open of inheritedDescriptors()) descriptors[open - 3] ??= fs.openSync("/dev/null", "r");
     return await runChild({ ...command, argv, cwd: "/", env: {}, descriptors });
   } finally {
     for (const item of descriptors) if (typeof item === "number") fs.closeSync(item);

@@ -21,7 +21,7 @@ describe("runChild", () => {
 
   it.skipIf(process.platform !== "linux")("leaks no pipe, to the child or after a failed start", async () => {
     const open = () => fs.readdirSync("/proc/self/fd").length;
-    expect((await sh("ls /proc/$$/fd")).stdout).toBe("0\n1\n2\n");
+    expect((await sh("ls -l /proc/$$/fd")).stdout.match(/\d+(?= -> .*skillmoat-pipes-)/g)).toEqual(["1", "2"]);
     const before = open();
     // A whole number of batches, so that as many pipes are spare as before.
     for (let round = 0; round < 16; round++) await expect(sh("", { cwd: "/missing" })).rejects.toThrow("does not exist");

@@ -173,6 +173,16 @@ describe.skipIf(!hasBubblewrap)("a sandboxed session", () => {
     });
   });
 
+  it("cannot read a file that the caller's shell left open, as a host command can", () => {
+    const world = createWorld({ config: { tools: { exec: { security: "full" } } }, files: { "private.txt": "private" } });
+    const file = fs.openSync(world.at("private.txt"), "r");
+    onTestFinished(() => fs.closeSync(file));
+    const stdio = ["ignore", "pipe", "pipe", ...Array(197).fill("ignore"), file];
+    const read = (...flags) => world.cli(["exec", "--json", ...flags, "--command", "cat <&200"], { stdio }).json;
+    expect(read("--session", "other")).toMatchObject({ where: "sandbox", exitCode: 0, stdout: "" });
+    expect(read()).toMatchObject({ where: "host", stdout: "private" });
+  });
+
   it("can still commit, and start processes and threads", () => {
     const world = createWorld({
       config: sandbox({ mode: "non-main", workspaceAccess: "rw" }, { tools: { exec: { security: "full" } } }),

@@ -1,0 +1,26 @@
+import fs from "node:fs";
+import { errnoOf } from "./errors.js";
+
+const O_CLOEXEC = 0o2000000;
+/** Fixed for the life of the process, since nothing that Node opens passes to a child. */
+let inherited: number[] | undefined;
+
+/** What this process's parent left open above stderr, as `exec 200<file` does, and every child would get. Linux only. */
+export function inheritedDescriptors(): number[] {
+  inherited ??= fs
+    .readdirSync("/proc/self/fdinfo")
+    .map(Number)
+    .filter((descriptor) => descriptor > 2 && passesToChildren(descriptor));
+  return inherited;
+}
+
+function passesToChildren(descriptor: number): boolean {
+  try {
+    const flags = /^flags:\s*(\d+)/m.exec(fs.readFileSync(`/proc/self/fdinfo/${descriptor}`, "utf8"))?.[1] ?? "0";
+    return (Number.parseInt(flags, 8) & O_CLOEXEC) === 0;
+  } catch (error) {
+    // The listing's own descriptor is closed by now.
+    if (errnoOf(error) === "ENOENT") return false;
+    throw error;
+  }
+}
