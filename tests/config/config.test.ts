@@ -6,6 +6,7 @@ import { describe, expect, it } from "vitest";
 import { removeJsonValue, setJsonValue } from "../../src/base/json-edit.js";
 import { isInside, resolveUserPath } from "../../src/base/paths.js";
 import { valueAt } from "../../src/config/key-path.js";
+import { ruleAgainst } from "../../src/sandbox/path-rules.js";
 import { createWorld } from "../support/world.js";
 
 const THEIRS = "home/.openclaw/openclaw.json";
@@ -125,4 +126,9 @@ it("handles Windows paths", () => {
   expect(isInside("C:\\Users\\a", "c:\\users\\A\\x", path.win32)).toBe(true);
   expect(isInside("C:\\Users\\a", "C:\\Users\\ab", path.win32)).toBe(false);
   expect(resolveUserPath("~\\Downloads", "C:\\Users\\a", "D:\\", path.win32)).toBe("C:\\Users\\a\\Downloads");
+});
+
+it("protects a path in any letter case on macOS, whose disks ignore case", () => {
+  const rules = [{ path: "/Users/a/.ssh", effect: "hidden" }];
+  expect(["darwin", "linux"].map((platform) => ruleAgainst(rules, "/Users/a/.SSH/key", "read", platform))).toEqual([rules[0], undefined]);
 });

@@ -12,7 +12,7 @@ const CHANGES = [
   "fsyncSync",
   "symlinkSync",
 ];
-const { KILL_AT, NO_HARD_LINKS, ARRIVE_BEFORE_LINK } = process.env;
+const { KILL_AT, COUNT_CHANGES, NO_HARD_LINKS, ARRIVE_BEFORE_LINK } = process.env;
 
 if (NO_HARD_LINKS) {
   fs.linkSync = () => {
@@ -28,12 +28,13 @@ if (ARRIVE_BEFORE_LINK) {
   };
 }
 
-if (KILL_AT) {
-  let left = Number(KILL_AT);
+if (KILL_AT || COUNT_CHANGES) {
+  let count = 0;
+  if (COUNT_CHANGES) process.on("exit", () => fs.writeSync(2, `changes: ${count}\n`));
   for (const name of CHANGES) {
     const real = fs[name];
     fs[name] = (...args) => {
-      if (--left === 0) process.kill(process.pid, "SIGKILL");
+      if (++count === Number(KILL_AT)) process.kill(process.pid, "SIGKILL");
       return real(...args);
     };
   }
