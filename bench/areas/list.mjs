@@ -12,6 +12,23 @@ process.stdout.write(JSON.stringify(JSON.parse(fs.readFileSync(stored, "utf8")))
 `;
 const PEAK_MEMORY = 'process.on("exit", () => require("node:fs").writeSync(2, String(process.resourceUsage().maxRSS)));';
 
+/** Times the peers that are on PATH on the same skills, in a scratch home and with no network. */
+async function timePeers(machine, count) {
+  const limits = { maxCandidatesPerRoot: count, maxSkillsLoadedPerSource: count };
+  const config = { agents: { defaults: { workspace: machine.at("ws") } }, skills: { limits } };
+  machine.write("peer-home/.openclaw/openclaw.json", JSON.stringify(config));
+  const env = { HOME: machine.at("peer-home"), PATH: process.env.PATH, DO_NOT_TRACK: "1" };
+  const onPath = (name) => process.env.PATH.split(":").some((folder) => fs.existsSync(`${folder}/${name}`));
+  const times = {};
+  for (const [name, ...args] of [["openclaw", "skills", "list", "--json"], ["skills", "list", "--json"]]) {
+    if (!onPath(name) || !onPath("bwrap")) continue;
+    const list = () => machine.run(["bwrap", "--dev-bind", "/", "/", "--unshare-net", name, ...args], { env });
+    if (!list().stdout.includes(`"skill-${count - 1}"`)) throw new Error(`${name} did not list every skill.`);
+    Object.assign(times, await inTurns(3, { [name]: () => list().ms }));
+  }
+  return times;
+}
+
 export default async function () {
   for (const [count, rounds] of [
     [1000, 31],
@@ -33,5 +50,9 @@ export default async function () {
     const peak = machine.run(node("-r", machine.write("peak.cjs", PEAK_MEMORY), ...list.slice(1))).stderr;
     report("  its peak memory", Number(peak) / 1024, { unit: "MB", goal: 200 });
     report(`cold skills list, ${count} skills`, coldMs);
+    const peers = await timePeers(machine, count);
+    const beside = (label, ms, name, goal) => peers[name] && report(`  ${label}, beside ${name}`, ms, { floor: peers[name], floorName: name, goal });
+    beside("warm", times.warm, "openclaw", count === 1000 ? 1 / 40 : undefined);
+    beside("cold", coldMs, "skills", 1);
   }
 }

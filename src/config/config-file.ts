@@ -1,5 +1,5 @@
 import path from "node:path";
-import { invalid, type SkillmoatError } from "../base/errors.js";
+import { errnoOf, invalid, type SkillmoatError } from "../base/errors.js";
 import { parseJson5 } from "../base/json5.js";
 import { mergeDeep } from "../base/merge.js";
 import { isInside, realPathOf } from "../base/paths.js";
@@ -37,7 +37,12 @@ export function readConfigFile(file: string, read: ReadSource, includeRoots: str
     const from = chain.at(-1) ?? file;
     const refuse = (complaint: string, hint: string): SkillmoatError => configError(from, `$include ${complaint}`, hint);
     if (typeof named !== "string") throw refuse("must be a path or a list of paths", "Correct the value.");
-    const target = realPathOf(path.resolve(path.dirname(from), named));
+    let target: string;
+    try {
+      target = realPathOf(path.resolve(path.dirname(from), named));
+    } catch (error) {
+      throw refuse(`"${named.slice(0, 100)}" is not a usable path (${errnoOf(error)})`, "Correct the path.");
+    }
     if (![path.dirname(file), ...includeRoots].some((root) => isInside(realPathOf(root), target))) {
       throw refuse(`"${named}" leaves the config folder`, "Move the file there, or add its folder to OPENCLAW_INCLUDE_ROOTS.");
     }

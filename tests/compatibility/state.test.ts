@@ -1,0 +1,49 @@
+import fs from "node:fs";
+import path from "node:path";
+import { describe, expect, it } from "vitest";
+import { MIGRATIONS } from "../../src/store/migrations.js";
+import { Store } from "../../src/store/store.js";
+import { tempDir } from "../support/temp.js";
+import { createWorld, projectDir } from "../support/world.js";
+
+describe.each(MIGRATIONS.map((_migration, index) => index + 1))("what format %i stored", (format) => {
+  const text = fs.readFileSync(path.join(projectDir, `tests/compatibility/records/state-${format}.json`), "utf8");
+  const recorded = JSON.parse(text);
+
+  function restore() {
+    const world = createWorld({ env: { OPENCLAW_WORKSPACE_DIR: "" } });
+    const { schema, rows, files } = JSON.parse(text.replaceAll(recorded.root, world.root));
+    world.write(files);
+    for (const name of Object.keys(files)) fs.utimesSync(world.at(name), 1000, 1000);
+    const store = new Store(`${world.stateDir}/skillmoat.db`, [schema.join(";\n"), ...Array(format - 1).fill("")]);
+    store.run("PRAGMA foreign_keys = OFF");
+    // Audit events keep their old paths, since their hashes cover them.
+    for (const [table, content] of Object.entries({ ...rows, audit_events: recorded.rows.audit_events })) {
+      for (const row of content) store.run(`INSERT INTO ${table} VALUES (${Object.keys(row).map(() => "?")})`, ...Object.values(row));
+    }
+    store.close();
+    return { world, json: (...args) => world.cli(["--json", ...args], { cwd: world.workspace }).json, rows };
+  }
+
+  it("has the schema that its migrations still make", () => {
+    const store = new Store(path.join(tempDir(), "db"), MIGRATIONS.slice(0, format));
+    const made = store.all("SELECT sql FROM sqlite_master WHERE sql IS NOT NULL AND name NOT LIKE 'sqlite_%'");
+    expect(made.map(({ sql }) => sql)).toEqual(recorded.schema);
+  });
+
+  it("opens whole, and can still be acted on", () => {
+    const { world, json, rows } = restore();
+    expect(json("audit", "verify")).toMatchObject({ ok: true, events: rows.audit_events.length });
+    expect(json("skills", "list").workspaceDir).toBe(world.workspace);
+    expect(json("approvals", "show", rows.approval_requests[0].id).summary).toBe("id");
+    expect(json("approvals", "check", "--", "uname").decision).toBe("allow");
+    expect(json("sessions", "list").sessions).toMatchObject([{ key: "chat" }]);
+    expect(json("gateway", "token", "list").tokens).toMatchObject([{ name: "laptop" }]);
+    expect(JSON.stringify(json("secrets", "list"))).toContain("NOTES_KEY");
+    expect(json("skills", "verify", "notes").integrity.status).toBe("intact");
+    json("skills", "rollback", "notes");
+    expect(json("skills", "read", "notes").content).toBe("First version.\n");
+    expect(json("skills", "workshop", "apply", rows.proposals[0].id).status).toBe("applied");
+    expect([json("undo").restored, fs.readFileSync(world.at("ws/inbox/项目资料.pdf"), "utf8")]).toEqual([1, "a file"]);
+  });
+});
