@@ -27,12 +27,16 @@ const env = {
   npm_config_audit: "false",
 };
 env.PATH = `${at("global/bin")}${path.delimiter}${env.PATH}`;
-const shell = (command, cwd) => execFileSync("sh", ["-ec", command], { cwd, env, encoding: "utf8", stdio: ["ignore", "pipe", "inherit"] });
+const shell = (command, cwd) =>
+  execFileSync("sh", ["-ec", command], { cwd, env, encoding: "utf8", stdio: ["ignore", "pipe", "inherit"] });
 
 /** Every shell block of a README but its `npm test`, which CI runs by itself. */
 function commandsOf(readme) {
   const blocks = [...fs.readFileSync(at("clone", readme), "utf8").matchAll(/^```sh\n(.*?)^```/gms)];
-  return blocks.flatMap(([, block]) => block.trim().split("\n")).map((line) => line.replace(/\s+#.*/, "")).filter((line) => line !== "npm test");
+  return blocks
+    .flatMap(([, block]) => block.trim().split("\n"))
+    .map((line) => line.replace(/\s+#.*/, ""))
+    .filter((line) => line !== "npm test");
 }
 
 function checkClone() {
@@ -67,10 +71,16 @@ async function checkInstall(label, source) {
   shell(`${command} run download_archiver --target_dir ~/Downloads --apply && test -f '${tidied}' && ${command} undo`, project);
   shell(`${command} skills new ${label} --typed && ${command} skills test ${label}`, project);
   await checkConsole(command);
-  shell(`node --input-type=module -e 'import { openSkillmoat as open } from "skillmoat"; await (await open()).runs.list()'`, project);
+  shell(
+    `node --input-type=module -e 'import { openSkillmoat as open } from "skillmoat"; await (await open()).runs.list()'`,
+    project,
+  );
   fs.copyFileSync(path.join(projectDir, "tests/compatibility/records/program.mts"), path.join(project, "program.mts"));
   const tools = at("clone/node_modules");
-  shell(`${tools}/.bin/tsc --noEmit --strict --module nodenext --types node --typeRoots ${tools}/@types program.mts >&2`, project);
+  shell(
+    `${tools}/.bin/tsc --noEmit --strict --module nodenext --types node --typeRoots ${tools}/@types program.mts >&2`,
+    project,
+  );
   console.log(`${label}: the main job, the console and the types work; ${megabytes} MB installed`);
 }
 

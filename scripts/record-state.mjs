@@ -10,7 +10,8 @@ import { projectDir } from "./build-state.mjs";
 const root = "/tmp/skillmoat-fixture";
 fs.mkdirSync(root);
 process.once("exit", () => fs.rmSync(root, { recursive: true }));
-for (const part of ["package.json", "dist", "skills"]) fs.cpSync(path.join(projectDir, part), `${root}/package/${part}`, { recursive: true });
+for (const part of ["package.json", "dist", "skills"])
+  fs.cpSync(path.join(projectDir, part), `${root}/package/${part}`, { recursive: true });
 fs.symlinkSync(path.join(projectDir, "node_modules"), `${root}/package/node_modules`);
 
 function write(name, text) {
@@ -21,11 +22,16 @@ function write(name, text) {
 
 function skillmoat(command, { input, exitCode = 0 } = {}) {
   const options = { cwd: `${root}/user/ws`, env: { HOME: `${root}/user/home`, PATH: "/usr/bin:/bin" }, input, encoding: "utf8" };
-  const { status, stdout } = spawnSync(process.execPath, [`${root}/package/dist/cli.cjs`, "--json", ...command.split(" ")], options);
+  const { status, stdout } = spawnSync(
+    process.execPath,
+    [`${root}/package/dist/cli.cjs`, "--json", ...command.split(" ")],
+    options,
+  );
   if (status !== exitCode) throw new Error(`${command} exited ${status}: ${stdout}`);
 }
 
-const notes = (body) => `---\nname: notes\ndescription: 记笔记\nmetadata: { openclaw: { primaryEnv: NOTES_KEY } }\n---\n${body}\n`;
+const notes = (body) =>
+  `---\nname: notes\ndescription: 记笔记\nmetadata: { openclaw: { primaryEnv: NOTES_KEY } }\n---\n${body}\n`;
 write("ws/inbox/项目资料.pdf", "a file");
 write("source/notes/SKILL.md", notes("First version."));
 skillmoat("trust");
@@ -46,10 +52,16 @@ const database = new Database(`${root}/user/home/.skillmoat/skillmoat.db`);
 const query = (sql) => database.prepare(sql).all();
 const [{ user_version: format }] = query("PRAGMA user_version");
 const objects = query("SELECT type, name, sql FROM sqlite_master WHERE sql IS NOT NULL AND name NOT LIKE 'sqlite_%'");
-const rows = Object.fromEntries(objects.filter(({ type }) => type === "table").map(({ name }) => [name, query(`SELECT * FROM ${name}`)]));
+const rows = Object.fromEntries(
+  objects.filter(({ type }) => type === "table").map(({ name }) => [name, query(`SELECT * FROM ${name}`)]),
+);
 const files = fs
   .readdirSync(`${root}/user`, { recursive: true })
   .filter((name) => fs.statSync(`${root}/user/${name}`).isFile() && !/\/cache\/|skillmoat\.db/.test(name))
   .map((name) => [name, fs.readFileSync(`${root}/user/${name}`, "utf8")]);
 const fixture = { format, root: `${root}/user`, schema: objects.map(({ sql }) => sql), rows, files: Object.fromEntries(files) };
-fs.writeFileSync(path.join(projectDir, `tests/compatibility/records/state-${format}.json`), `${JSON.stringify(fixture, null, 1)}\n`, { flag: "wx" });
+fs.writeFileSync(
+  path.join(projectDir, `tests/compatibility/records/state-${format}.json`),
+  `${JSON.stringify(fixture, null, 1)}\n`,
+  { flag: "wx" },
+);

@@ -20,7 +20,10 @@ async function timePeers(machine, count) {
   const env = { HOME: machine.at("peer-home"), PATH: process.env.PATH, DO_NOT_TRACK: "1" };
   const onPath = (name) => process.env.PATH.split(":").some((folder) => fs.existsSync(`${folder}/${name}`));
   const times = {};
-  for (const [name, ...args] of [["openclaw", "skills", "list", "--json"], ["skills", "list", "--json"]]) {
+  for (const [name, ...args] of [
+    ["openclaw", "skills", "list", "--json"],
+    ["skills", "list", "--json"],
+  ]) {
     if (!onPath(name) || !onPath("bwrap")) continue;
     const list = () => machine.run(["bwrap", "--dev-bind", "/", "/", "--unshare-net", name, ...args], { env });
     if (!list().stdout.includes(`"skill-${count - 1}"`)) throw new Error(`${name} did not list every skill.`);
@@ -51,7 +54,8 @@ export default async function () {
     report("  its peak memory", Number(peak) / 1024, { unit: "MB", goal: 200 });
     report(`cold skills list, ${count} skills`, coldMs);
     const peers = await timePeers(machine, count);
-    const beside = (label, ms, name, goal) => peers[name] && report(`  ${label}, beside ${name}`, ms, { floor: peers[name], floorName: name, goal });
+    const beside = (label, ms, name, goal) =>
+      peers[name] && report(`  ${label}, beside ${name}`, ms, { floor: peers[name], floorName: name, goal });
     beside("warm", times.warm, "openclaw", count === 1000 ? 1 / 40 : undefined);
     beside("cold", coldMs, "skills", 1);
   }

@@ -64,7 +64,11 @@ const SYSTEM_FAULTS: [errno: RegExp, code: string, hint: string][] = [
     "Check the owner and permissions of that path. For the state folder, SKILLMOAT_HOME can name a writable one.",
   ],
   [/^(ENOENT|ENOTDIR)/, "path_not_found", "Check the path, then run the command again."],
-  [/^(ENAMETOOLONG|ELOOP|EISDIR)/, "bad_path", "Check that the path names the right kind of thing, is not too long, and is no loop of links."],
+  [
+    /^(ENAMETOOLONG|ELOOP|EISDIR)/,
+    "bad_path",
+    "Check that the path names the right kind of thing, is not too long, and is no loop of links.",
+  ],
   [/^SQLITE_BUSY/, "store_busy", "Another skillmoat process holds the database. Run the command again."],
   [/^SQLITE_(CORRUPT|NOTADB)/, "store_corrupt", "Restore the database from a backup, or move it aside to start a new one."],
   [/^SQLITE_IOERR/, "store_io_error", "Check that the disk has free space and is writable, then run the command again."],

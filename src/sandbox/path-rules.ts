@@ -62,7 +62,12 @@ export function statIfReachable(file: string): fs.Stats | undefined {
 }
 
 /** The rule that forbids this use of a real path, if any does. */
-export function ruleAgainst(rules: readonly PathRule[], realPath: string, use: "read" | "write", platform: NodeJS.Platform = process.platform): PathRule | undefined {
+export function ruleAgainst(
+  rules: readonly PathRule[],
+  realPath: string,
+  use: "read" | "write",
+  platform: NodeJS.Platform = process.platform,
+): PathRule | undefined {
   const fold = (file: string): string => (platform === "darwin" ? file.toLowerCase() : file);
   const over = rules.filter((rule) => isInside(fold(rule.path), fold(realPath)));
   const depth = Math.max(...over.map((rule) => rule.path.length));

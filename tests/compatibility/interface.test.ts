@@ -32,7 +32,10 @@ it("keeps every recorded route, input and result", async () => {
 
 it("keeps every recorded export and method of the library", async () => {
   const moat = await openSkillmoat({ env: createWorld().env });
-  const namesIn = (object, prefix) => Object.entries(object).flatMap(([key, value]) => (typeof value === "function" ? prefix + key : namesIn(value, `${prefix}${key}.`)));
+  const namesIn = (object, prefix) =>
+    Object.entries(object).flatMap(([key, value]) =>
+      typeof value === "function" ? prefix + key : namesIn(value, `${prefix}${key}.`),
+    );
   const names = [...namesIn(await import(path.join(projectDir, "dist/index.js")), "export "), ...namesIn(moat, "moat.")];
   await expectKept("library.txt", `${names.sort().join("\n")}\n`, lines);
 });
@@ -40,7 +43,10 @@ it("keeps every recorded export and method of the library", async () => {
 it("still compiles the recorded program against the library's types", () => {
   const flags = "--ignoreConfig --noEmit --strict --module nodenext --types node".split(" ");
   const compiler = path.join(projectDir, "node_modules/typescript/bin/tsc");
-  const { status, stdout } = spawnSync(process.execPath, [compiler, ...flags, recordOf("program.mts")], { cwd: projectDir, encoding: "utf8" });
+  const { status, stdout } = spawnSync(process.execPath, [compiler, ...flags, recordOf("program.mts")], {
+    cwd: projectDir,
+    encoding: "utf8",
+  });
   expect([stdout, status]).toEqual(["", 0]);
 });
 

@@ -19,7 +19,8 @@ describe.each(MIGRATIONS.map((_migration, index) => index + 1))("what format %i 
     store.run("PRAGMA foreign_keys = OFF");
     // Audit events keep their old paths, since their hashes cover them.
     for (const [table, content] of Object.entries({ ...rows, audit_events: recorded.rows.audit_events })) {
-      for (const row of content) store.run(`INSERT INTO ${table} VALUES (${Object.keys(row).map(() => "?")})`, ...Object.values(row));
+      for (const row of content)
+        store.run(`INSERT INTO ${table} VALUES (${Object.keys(row).map(() => "?")})`, ...Object.values(row));
     }
     store.close();
     return { world, json: (...args) => world.cli(["--json", ...args], { cwd: world.workspace }).json, rows };

@@ -130,5 +130,8 @@ it("handles Windows paths", () => {
 
 it("protects a path in any letter case on macOS, whose disks ignore case", () => {
   const rules = [{ path: "/Users/a/.ssh", effect: "hidden" }];
-  expect(["darwin", "linux"].map((platform) => ruleAgainst(rules, "/Users/a/.SSH/key", "read", platform))).toEqual([rules[0], undefined]);
+  expect(["darwin", "linux"].map((platform) => ruleAgainst(rules, "/Users/a/.SSH/key", "read", platform))).toEqual([
+    rules[0],
+    undefined,
+  ]);
 });

@@ -15,11 +15,27 @@ import { createWorld, skillMd } from "../support/world.js";
 const RUNS = Number(process.env.FUZZ_RUNS ?? 400);
 /** The time-out is the cap on time: far above honest work, and far below what a hang or a blow-up takes. */
 const CAPS = { timeout: 60_000 + RUNS * 50 };
-const TOKENS = [..."{}[]()\"'`:：,#&*|>$\\/;=-.~! \t\n\0\u202E😀", "../", "$(", "${", "---\n", "<<E\n", "null", "__proto__", "$include", "1e999"];
+const TOKENS = [
+  ..."{}[]()\"'`:：,#&*|>$\\/;=-.~! \t\n\0\u202E😀",
+  "../",
+  "$(",
+  "${",
+  "---\n",
+  "<<E\n",
+  "null",
+  "__proto__",
+  "$include",
+  "1e999",
+];
 
 /** Text with a few pieces cut out, put in, or repeated up to thousands of times. */
 function mutationsOf(...seeds) {
-  const edit = fc.record({ at: fc.nat(), cut: fc.nat(4), put: fc.constantFrom("", ...TOKENS), times: fc.constantFrom(1, 1, 1, 1, 1, 1, 2, 70, 9000) });
+  const edit = fc.record({
+    at: fc.nat(),
+    cut: fc.nat(4),
+    put: fc.constantFrom("", ...TOKENS),
+    times: fc.constantFrom(1, 1, 1, 1, 1, 1, 2, 70, 9000),
+  });
   return fc.tuple(fc.constantFrom(...seeds), fc.array(edit, { minLength: 1, maxLength: 3 })).map(([seed, edits]) =>
     edits.reduce((text, { at, cut, put, times }) => {
       const place = at % (text.length + 1);
@@ -28,18 +44,28 @@ function mutationsOf(...seeds) {
   );
 }
 
-const fuzz = (inputs, check) => fc.assert(fc.asyncProperty(inputs, async (text) => void (await check(text))), { seed: 7, numRuns: RUNS, endOnFailure: true });
+const fuzz = (inputs, check) =>
+  fc.assert(
+    fc.asyncProperty(inputs, async (text) => void (await check(text))),
+    { seed: 7, numRuns: RUNS, endOnFailure: true },
+  );
 
 function expectExplained(error) {
   expect(error).toBeInstanceOf(SkillmoatError);
 }
 
 it("headers and manifests give a skill or a reason", CAPS, async () => {
-  const header = skillMd("a", 'metadata: {"openclaw": {"requires": {"bins": ["jq"]}, "install": [{"kind": "brew", "formula": "jq"}]}}\nx: &a [1]\ny: *a');
-  const manifest = "name: a\ndescription: >-\n  b: c\ninputs:\n  n: { type: integer, default: 1, enum: [1] }\noutputs: [a]\nentry: [sh, a]\n";
+  const header = skillMd(
+    "a",
+    'metadata: {"openclaw": {"requires": {"bins": ["jq"]}, "install": [{"kind": "brew", "formula": "jq"}]}}\nx: &a [1]\ny: *a',
+  );
+  const manifest =
+    "name: a\ndescription: >-\n  b: c\ninputs:\n  n: { type: integer, default: 1, enum: [1] }\noutputs: [a]\nentry: [sh, a]\n";
   await fuzz(mutationsOf(header, manifest), (text) => {
     const file = { name: "f", bytes: Buffer.from(text) };
-    for (const { definition, diagnostics } of [{ instructions: file }, { manifest: file }].map((files) => parseSkill({ folderName: "f", ...files }))) {
+    for (const { definition, diagnostics } of [{ instructions: file }, { manifest: file }].map((files) =>
+      parseSkill({ folderName: "f", ...files }),
+    )) {
       expect(definition?.name ?? diagnostics[0].hint).toBeTruthy();
       expect(diagnostics.map(({ code }) => code)).not.toContain("internal_error");
     }
@@ -48,15 +74,28 @@ it("headers and manifests give a skill or a reason", CAPS, async () => {
 
 it("shell text gets a decision", CAPS, async () => {
   const { judge } = makeWorld();
-  const texts = mutationsOf('X=1 env tool "$(other a)" | xargs tool && sh -c \'cd ws; tool\' >out', "for a in *; do find . -exec tool {} \\; ; done <<E\n`other`\nE");
-  await fuzz(texts, (text) => judge(text, { allow: ["tool"], deny: ["evil"] }).then(({ decision }) => expect(["allow", "ask", "deny"]).toContain(decision), expectExplained));
+  const texts = mutationsOf(
+    "X=1 env tool \"$(other a)\" | xargs tool && sh -c 'cd ws; tool' >out",
+    "for a in *; do find . -exec tool {} \\; ; done <<E\n`other`\nE",
+  );
+  await fuzz(texts, (text) =>
+    judge(text, { allow: ["tool"], deny: ["evil"] }).then(
+      ({ decision }) => expect(["allow", "ask", "deny"]).toContain(decision),
+      expectExplained,
+    ),
+  );
 });
 
 it("no plan that passes has a step outside its folder", CAPS, async () => {
   const world = createWorld({ files: { "d/a": "", "d/sub/b": "" } });
   const folder = world.at("d");
   const reach = await reachOf(await world.context(), [folder]);
-  const plan = JSON.stringify({ items: [{ source: "a", target: "sub/x/../a" }, { source: `${folder}/sub/b`, target: `${folder}/c/d`, op: "copy" }] });
+  const plan = JSON.stringify({
+    items: [
+      { source: "a", target: "sub/x/../a" },
+      { source: `${folder}/sub/b`, target: `${folder}/c/d`, op: "copy" },
+    ],
+  });
   await fuzz(mutationsOf(plan), (stdout) => {
     const answer = readAnswer({ exitCode: 0, stdout, stderr: "" }, 1);
     for (const { source, target } of (answer.result && checkPlan(answer.result.items, reach).steps) ?? []) {
@@ -68,7 +107,8 @@ it("no plan that passes has a step outside its folder", CAPS, async () => {
 it("config loads or is explained, and never reaches a prototype", CAPS, async () => {
   const world = createWorld({ files: { "home/.skillmoat/more.json5": "{ runs: { keepCount: 1 } }" } });
   const host = currentHost(world.env, world.root);
-  const config = "{ $include: 'more.json5', env: { vars: { A: '${HOME}' } }, skills: { load: { extraDirs: ['~/x'] }, entries: { a: { env: { B: 1 } } } }, agents: { list: [{ id: 'a', skills: [] }] } }";
+  const config =
+    "{ $include: 'more.json5', env: { vars: { A: '${HOME}' } }, skills: { load: { extraDirs: ['~/x'] }, entries: { a: { env: { B: 1 } } } }, agents: { list: [{ id: 'a', skills: [] }] } }";
   await fuzz(mutationsOf(config), (text) => loadSettings(host, findLocations(host), text).catch(expectExplained));
   expect(Object.keys(Object.prototype)).toEqual([]);
 });

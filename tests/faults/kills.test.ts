@@ -6,12 +6,15 @@ import { readTree, writeFiles } from "../support/temp.js";
 import { createWorld, skillMd, withFaults } from "../support/world.js";
 
 const KILLS_EACH = Number(process.env.FAULT_POINTS ?? 15) / 5;
-const DOWNLOADS = Object.fromEntries(Array.from({ length: 24 }, (_, index) => [`${index}.${["pdf", "png", "zip", "xyz"][index % 4]}`, `${index}`]));
+const DOWNLOADS = Object.fromEntries(
+  Array.from({ length: 24 }, (_, index) => [`${index}.${["pdf", "png", "zip", "xyz"][index % 4]}`, `${index}`]),
+);
 const versionOf = (label) => ({
   "SKILL.md": skillMd("notes", "", label),
   ...Object.fromEntries(Array.from({ length: 8 }, (_, index) => [`references/${index}.md`, `${label} ${index}`])),
 });
-const filesIn = (folder) => (fs.existsSync(folder) ? Object.fromEntries(Object.entries(readTree(folder)).filter(([name]) => !name.endsWith("/"))) : {});
+const filesIn = (folder) =>
+  fs.existsSync(folder) ? Object.fromEntries(Object.entries(readTree(folder)).filter(([name]) => !name.endsWith("/"))) : {};
 
 function tidying(world, victim) {
   const folder = writeFiles(world.at("d"), DOWNLOADS);
@@ -51,7 +54,14 @@ const SCENES = {
   },
   "Workshop apply"(world) {
     writeFiles(world.at("ws/skills/notes"), versionOf("old"));
-    const { id } = world.json("skills", "workshop", "propose-update", "notes", "--proposal-dir", writeFiles(world.at("draft"), versionOf("new")));
+    const { id } = world.json(
+      "skills",
+      "workshop",
+      "propose-update",
+      "notes",
+      "--proposal-dir",
+      writeFiles(world.at("draft"), versionOf("new")),
+    );
     return changing(world, ["skills", "workshop", "apply", id], versionOf("old"));
   },
 };
@@ -69,7 +79,10 @@ it.each(Object.keys(SCENES))("loses nothing when %s is killed at seeded points",
   // The last few are left out, since a cache write or two may not happen again.
   const points = Array.from({ length: changes - 4 }, (_, index) => index + 1);
   const count = Math.min(KILLS_EACH, points.length);
-  for (const point of fc.sample(fc.shuffledSubarray(points, { minLength: count, maxLength: count }), { seed: 6, numRuns: 1 })[0]) {
+  for (const point of fc.sample(fc.shuffledSubarray(points, { minLength: count, maxLength: count }), {
+    seed: 6,
+    numRuns: 1,
+  })[0]) {
     expect([point, play({ KILL_AT: `${point}` }).status]).toEqual([point, null]);
   }
   console.log(`${name}: killed at ${count} of ${changes} changes`);

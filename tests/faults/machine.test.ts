@@ -40,17 +40,33 @@ describe("a full disk", () => {
     const { folder } = smallDisk(skip);
     const world = createWorld({ files: { ...PROPOSER, "d/big": "x".repeat(5_000_000), "d/small": "s" } });
     const items = ["big", "small"].map((source) => ({ source, target: `${folder}/${source}` }));
-    const { errors } = world.json("run", "proposer", "--apply", "--input", JSON.stringify({ target_dir: "d", other_dir: folder, items }));
-    expect([errors[0].reason, readTree(folder), fs.statSync(world.at("d/big")).size]).toEqual(["disk_full", { small: "s" }, 5_000_000]);
+    const { errors } = world.json(
+      "run",
+      "proposer",
+      "--apply",
+      "--input",
+      JSON.stringify({ target_dir: "d", other_dir: folder, items }),
+    );
+    expect([errors[0].reason, readTree(folder), fs.statSync(world.at("d/big")).size]).toEqual([
+      "disk_full",
+      { small: "s" },
+      5_000_000,
+    ]);
   });
 
   it("under the workspace keeps a skill's old version", ({ skip }) => {
     const { folder, fill, free } = smallDisk(skip);
-    const world = createWorld({ files: { "notes/SKILL.md": skillMd("notes", "", "old") }, env: { OPENCLAW_WORKSPACE_DIR: folder } });
+    const world = createWorld({
+      files: { "notes/SKILL.md": skillMd("notes", "", "old") },
+      env: { OPENCLAW_WORKSPACE_DIR: folder },
+    });
     world.cli(["skills", "install", "./notes"]);
     world.write({ "notes/SKILL.md": skillMd("notes", "", "new") });
     fill();
-    expect(world.cli(["skills", "update", "notes", "--json"])).toMatchObject({ status: 1, stdout: expect.stringContaining("disk_full") });
+    expect(world.cli(["skills", "update", "notes", "--json"])).toMatchObject({
+      status: 1,
+      stdout: expect.stringContaining("disk_full"),
+    });
     expect(world.json("skills", "read", "notes").content).toBe("old");
     free();
     world.cli(["skills", "update", "notes"]);
@@ -64,7 +80,10 @@ it("with a read-only state folder still lists skills, and changes no file that i
   execFileSync("chmod", ["-R", "a-w", world.stateDir]);
   onTestFinished(() => execFileSync("chmod", ["-R", "u+w", world.stateDir]));
   expect(asOrdinaryUser(world, ["skills", "list", "--json"]).json.skills.length).toBeGreaterThan(0);
-  expect(asOrdinaryUser(world, TIDY).json.error).toMatchObject({ code: "permission_denied", hint: expect.stringContaining("SKILLMOAT_HOME") });
+  expect(asOrdinaryUser(world, TIDY).json.error).toMatchObject({
+    code: "permission_denied",
+    hint: expect.stringContaining("SKILLMOAT_HOME"),
+  });
   expect(readTree(world.at("d"))).toEqual({ "a.pdf": "a", "b.png": "b" });
 });
 
@@ -92,7 +111,9 @@ it("explains a damaged database, and leaves it as it is", () => {
 it("lets twenty processes start at once on a new store without a lock error", async () => {
   const world = createWorld({ config: { tools: { exec: { mode: "full" } } } });
   const commandOf = (index) =>
-    index % 2 ? ["exec", "--", "true"] : ["run", "download_archiver", "--apply", "--target_dir", writeFiles(world.at(`d${index}`), { "a.pdf": "" })];
+    index % 2
+      ? ["exec", "--", "true"]
+      : ["run", "download_archiver", "--apply", "--target_dir", writeFiles(world.at(`d${index}`), { "a.pdf": "" })];
   const ended = await Promise.all(Array.from({ length: 20 }, (_, index) => world.start(commandOf(index), { input: "" }).done));
   expect(ended.filter(({ status }) => status !== 0)).toEqual([]);
   expect([world.json("runs", "list").runs.length, world.json("audit", "verify").ok]).toEqual([10, true]);
