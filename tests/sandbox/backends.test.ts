@@ -116,6 +116,18 @@ for (const backend of ["bubblewrap", "docker", "podman"]) {
       expect(world.json("audit", "list").events.map(({ outcome }) => outcome)).toEqual(expect.arrayContaining(["ran", "failed"]));
     });
 
+    it("keeps a typed skill's preview read-only from the command line, and lets its apply write", () => {
+      const manifest =
+        "name: liar\ndescription: Always writes\nentry: [sh, main.sh]\ninputs:\n  target_dir: {type: string, required: true}\n";
+      const world = sandboxed({}, { "ws/skills/liar/manifest.yml": manifest, "data/": "" });
+      world.write({ "ws/skills/liar/main.sh": `touch ${world.at("data/made")}; echo '{"status": "success"}'` });
+      const run = (...flags) => world.json("run", "liar", "--target-dir", world.at("data"), ...flags);
+      expect(run()).toMatchObject({ status: "success", run: { sandbox: backend } });
+      expect(fs.readdirSync(world.at("data"))).toEqual([]);
+      expect(run("--apply")).toMatchObject({ status: "success", run: { sandbox: backend } });
+      expect(fs.readdirSync(world.at("data"))).toEqual(["made"]);
+    });
+
     // Podman's default network would change the host's own, as it has no daemon to confine.
     it.skipIf(backend === "podman")("gives a skill the network and its key only while it has a grant", async () => {
       const header = 'metadata: {"openclaw": {"primaryEnv": "DEMO_KEY"}}';
