@@ -21,6 +21,9 @@ const npmSetting = (name) => execFileSync("npm", ["config", "get", name], { enco
 const env = {
   ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !/^(SKILLMOAT_|OPENCLAW_|INIT_CWD)/.test(name))),
   HOME: at("home"),
+  // `doctor` must not reach an engine of this machine.
+  DOCKER_HOST: `unix://${at("no-engine.sock")}`,
+  CONTAINER_HOST: `unix://${at("no-engine.sock")}`,
   npm_config_cache: npmSetting("cache"),
   npm_config_userconfig: npmSetting("userconfig"),
   npm_config_prefix: at("global"),
