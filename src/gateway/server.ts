@@ -20,6 +20,7 @@ import { McpEndpoint } from "./mcp-endpoint.js";
 import { createMetrics } from "./metrics.js";
 import { NodeAwareRequest, nodeUpgrades } from "./node-upgrades.js";
 import { type Binding, bindingOf, type GatewayFlags } from "./settings.js";
+import { takingTurns } from "./take-turns.js";
 
 export interface Gateway {
   url: string;
@@ -90,7 +91,10 @@ export async function startGateway(host: Host, operator: Caller, flags: GatewayF
   });
   const door = createDoor(store, binding);
   const defaults = { agent: operator.agent, workspace: operator.workspace };
-  server.on("request", getRequestListener(createApp({ runtime, defaults, door, calls, events, mcp, metrics, log }).fetch));
+  server.on(
+    "request",
+    takingTurns(getRequestListener(createApp({ runtime, defaults, door, calls, events, mcp, metrics, log }).fetch)),
+  );
   server.on("upgrade", nodeUpgrades(runtime, door, nodes, log));
 
   const listening = await listen(server, binding.address, binding.port);
