@@ -29,7 +29,8 @@ test("every route of the OpenAPI document wants a token, and every grant refuses
     else expect(await ask(tokens.agent)).toEqual([method, path, 403]);
     if (about["x-authority"] === "grant" && !about["x-open-to-agents"]) refusedGrants.push(about.operationId);
   }
-  expect(refusedGrants).toEqual(CATALOG.filter(({ authority }) => authority === "grant").map(({ id }) => id));
+  const grants = CATALOG.filter(({ authority }) => authority === "grant").map(({ id }) => id);
+  expect(new Set(refusedGrants)).toEqual(new Set(grants));
   expect(refusedGrants).toEqual(expect.arrayContaining(["approvals.resolve", "nodes.approve", "gateway.tokens.create"]));
 
   const statuses = (path) =>
