@@ -49,7 +49,7 @@ export function answerFault(hub: Hub, exchange: Exchange, thrown: unknown): Resp
   return exchange.text(text, status);
 }
 
-/** Sets a header on whatever the answer turns out to be. Hono's own way builds a `Headers`, which halves the rate of small answers. */
+/** Sets a header on whatever the answer turns out to be. It spares building a `Headers` for each request. */
 export function setHeaders(exchange: Exchange, headers: Record<string, string | number>): void {
   for (const [name, value] of Object.entries(headers)) exchange.env.outgoing.setHeader(name, value);
 }
