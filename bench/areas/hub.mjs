@@ -6,7 +6,15 @@ import { inTurns, node, report, scratch, skillmoat, writeSkills } from "../harne
 
 const SKILLS = 10_000;
 const [CONNECTIONS, REQUESTS] = [16, 2000];
-const QUERIES = ["calendar", "weather forecast", "translate a contract", "整理文件", "生成报告", "deploy cluster backup", "skill-77"];
+const QUERIES = [
+  "calendar",
+  "weather forecast",
+  "translate a contract",
+  "整理文件",
+  "生成报告",
+  "deploy cluster backup",
+  "skill-77",
+];
 
 /** Answers each path with the bytes that the hub gave for it, from memory. */
 const BARE_SERVER = `
@@ -27,7 +35,9 @@ function get(agent, url) {
     const request = http.get(url, { agent }, (response) => {
       const chunks = [];
       response.on("data", (chunk) => chunks.push(chunk));
-      response.on("end", () => (response.statusCode === 200 ? resolve(chunks) : reject(new Error(`${url} answered ${response.statusCode}`))));
+      response.on("end", () =>
+        response.statusCode === 200 ? resolve(chunks) : reject(new Error(`${url} answered ${response.statusCode}`)),
+      );
     });
     request.on("error", reject);
   });
@@ -60,9 +70,14 @@ function publishAll(machine, url) {
 
 async function compare(machine, hub, work, paths) {
   const bodies = new Map();
-  await rateOf(paths.length, async (index, agent) => bodies.set(paths[index], Buffer.concat(await get(agent, hub.url + paths[index])).toString("base64")));
+  await rateOf(paths.length, async (index, agent) =>
+    bodies.set(paths[index], Buffer.concat(await get(agent, hub.url + paths[index])).toString("base64")),
+  );
   const bare = await startServer(machine, node("-e", BARE_SERVER, machine.write("bodies.json", JSON.stringify([...bodies]))));
-  const load = ({ url }) => () => rateOf(REQUESTS, (index, agent) => get(agent, url + paths[index % paths.length]));
+  const load =
+    ({ url }) =>
+    () =>
+      rateOf(REQUESTS, (index, agent) => get(agent, url + paths[index % paths.length]));
   const rates = await inTurns(5, { hub: load(hub), bare: load(bare) });
   await bare.stop();
   report(`hub ${work}, ${SKILLS} skills`, rates.hub, { unit: "requests/s", floor: rates.bare, floorName: "bare Node server" });
@@ -71,7 +86,10 @@ async function compare(machine, hub, work, paths) {
 export default async function () {
   const machine = scratch();
   const unlimited = { ip: 1e9, token: 1e9 };
-  machine.write("home/.skillmoat/config.json5", JSON.stringify({ hub: { rateLimits: { read: unlimited, write: unlimited, download: unlimited } } }));
+  machine.write(
+    "home/.skillmoat/config.json5",
+    JSON.stringify({ hub: { rateLimits: { read: unlimited, write: unlimited, download: unlimited } } }),
+  );
   writeSkills(machine, SKILLS);
   const serve = () => startServer(machine, skillmoat("--json", "hub", "serve", "--port", "0"));
   const empty = await serve();
@@ -80,7 +98,17 @@ export default async function () {
   const start = performance.now();
   const hub = await serve();
   report(`hub start, ${SKILLS} skills`, performance.now() - start);
-  await compare(machine, hub, "search", QUERIES.map((query) => `/api/v1/search?q=${encodeURIComponent(query)}`));
-  await compare(machine, hub, "download", Array.from({ length: REQUESTS }, (_, index) => `/api/v1/download?slug=skill-${(index * 7919) % SKILLS}`));
+  await compare(
+    machine,
+    hub,
+    "search",
+    QUERIES.map((query) => `/api/v1/search?q=${encodeURIComponent(query)}`),
+  );
+  await compare(
+    machine,
+    hub,
+    "download",
+    Array.from({ length: REQUESTS }, (_, index) => `/api/v1/download?slug=skill-${(index * 7919) % SKILLS}`),
+  );
   await hub.stop();
 }

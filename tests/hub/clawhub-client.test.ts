@@ -10,11 +10,21 @@ import { skillMd } from "../support/world.js";
 const peers = process.env.SKILLMOAT_TEST_PEERS;
 
 function clawhubOn(world, url) {
-  const [node, client] = [`node-linux-${process.arch}/bin/node`, "clawhub/bin/clawdhub.js"].map((file) => path.join(peers, "node_modules", file));
-  const env = { ...world.env, CLAWHUB_SITE: url, CLAWHUB_REGISTRY: url, CLAWHUB_WORKDIR: world.workspace, CLAWHUB_DISABLE_TELEMETRY: "1" };
+  const [node, client] = [`node-linux-${process.arch}/bin/node`, "clawhub/bin/clawdhub.js"].map((file) =>
+    path.join(peers, "node_modules", file),
+  );
+  const env = {
+    ...world.env,
+    CLAWHUB_SITE: url,
+    CLAWHUB_REGISTRY: url,
+    CLAWHUB_WORKDIR: world.workspace,
+    CLAWHUB_DISABLE_TELEMETRY: "1",
+  };
   return (...args) =>
     new Promise((resolve) =>
-      execFile(node, [client, "--no-input", ...args], { env, cwd: world.root }, (error, stdout, stderr) => resolve(`${error ? "FAILED" : "DONE"} ${stdout}${stderr}`)),
+      execFile(node, [client, "--no-input", ...args], { env, cwd: world.root }, (error, stdout, stderr) =>
+        resolve(`${error ? "FAILED" : "DONE"} ${stdout}${stderr}`),
+      ),
     );
 }
 

@@ -9,9 +9,17 @@ import { skillMd } from "../support/world.js";
 describe.skipIf(!hasChromium)("the hub's pages", () => {
   test("search leads to a skill's page, with each scan's latest result, and a block takes the install command away", async () => {
     const model = await modelServer("openai", [{ text: '{"verdict": "suspicious", "reason": "It pipes a download."}' }]);
-    const hub = await startHub({ args: ["--private"], config: { scan: { review: true }, model: { baseUrl: model.url, name: "m" } } });
+    const hub = await startHub({
+      args: ["--private"],
+      config: { scan: { review: true }, model: { baseUrl: model.url, name: "m" } },
+    });
     await hub.publish("notes", "1.0.0");
-    await hub.publish("notes", "1.1.0", { "SKILL.md": skillMd("notes", "", `# 步骤\n\n${SUSPICIOUS}`), "a b.md": "Hello" }, { displayName: "会议记录" });
+    await hub.publish(
+      "notes",
+      "1.1.0",
+      { "SKILL.md": skillMd("notes", "", `# 步骤\n\n${SUSPICIOUS}`), "a b.md": "Hello" },
+      { displayName: "会议记录" },
+    );
     await eventually(async () => expect((await hub.get("skills/notes/versions", "acme")).text).not.toContain("pending"));
     const { page, problems } = await openPage({ httpCredentials: { username: "", password: hub.tokens.rival } });
     await page.goto(hub.url);
@@ -20,7 +28,9 @@ describe.skipIf(!hasChromium)("the hub's pages", () => {
     await page.waitForURL(/q=/);
     await page.getByRole("link", { name: "会议记录" }).click();
     expect(await page.locator("pre.command").innerText()).toBe(`skillmoat skills install @acme/notes --registry ${hub.url}`);
-    expect(await page.locator("#scan-results").innerText()).toMatch(/skillmoat scan\s+suspicious.*VirusTotal\s+not run.*Model review\s+suspicious\s+It pipes/s);
+    expect(await page.locator("#scan-results").innerText()).toMatch(
+      /skillmoat scan\s+suspicious.*VirusTotal\s+not run.*Model review\s+suspicious\s+It pipes/s,
+    );
     expect(await page.locator("article h3").innerText()).toBe("步骤");
     expect((await hub.get(await page.getByRole("link", { name: "a b.md" }).getAttribute("href"), "acme")).text).toBe("Hello");
     await hub.command("block", "notes@1.0.0", "--reason", "Leaks drafts");
@@ -35,7 +45,9 @@ describe.skipIf(!hasChromium)("the hub's pages", () => {
     const markup = `"><img src=/seen onerror=alert(1)><script>alert(2)</script>`;
     const lines = [markup, "![a](/seen)", "[b](javascript:alert(3))", "<!-- a comment -->", "[//]: # (a definition)"];
     const files = { "SKILL.md": `---\nname: odd\ndescription: '${markup}'\n---\n${lines.join("\n\n")}\n`, "<b>.html": markup };
-    expect((await hub.publish("odd", "1.0.0", files, { displayName: `</title>${markup}\u202E`, changelog: markup })).status).toBe(200);
+    expect((await hub.publish("odd", "1.0.0", files, { displayName: `</title>${markup}\u202E`, changelog: markup })).status).toBe(
+      200,
+    );
     const { page, requests, problems } = await openPage({ viewport: { width: 375, height: 700 } });
     for (const route of [`/?q=${encodeURIComponent(`odd ${markup}`)}`, "/api/v1/skills/odd/file?path=<b>.html", "/skills/odd"]) {
       await page.goto(hub.url + route);
@@ -44,6 +56,9 @@ describe.skipIf(!hasChromium)("the hub's pages", () => {
     expect(await page.locator("article p").allInnerTexts()).toEqual(lines);
     expect(await page.locator("h1").innerText()).toContain("\\u202e");
     expect(await page.evaluate("document.documentElement.scrollWidth")).toBe(375);
-    expect([requests.filter((url) => url.endsWith("/seen")), problems.filter((text) => text.startsWith("dialog"))]).toEqual([[], []]);
+    expect([requests.filter((url) => url.endsWith("/seen")), problems.filter((text) => text.startsWith("dialog"))]).toEqual([
+      [],
+      [],
+    ]);
   });
 });

@@ -11,12 +11,23 @@ async function publisher(files) {
 
 test("publish leaves private files out, keeps run bits, and counts on past a deleted version", async () => {
   const kept = { "s/SKILL.md": `\uFEFF${skillMd("notes").replaceAll("\n", "\r\n")}`, "s/tool": "echo" };
-  const { hub, world } = await publisher({ ...kept, "s/.env": "A=1", "s/.gitignore": "*.log\r\n", "s/a.log": "", "s/node_modules/x/y.js": "" });
+  const { hub, world } = await publisher({
+    ...kept,
+    "s/.env": "A=1",
+    "s/.gitignore": "*.log\r\n",
+    "s/a.log": "",
+    "s/node_modules/x/y.js": "",
+  });
   fs.chmodSync(world.at("s/tool"), 0o755);
   const publish = async (...flags) => (await world.run("skills", "publish", "s", ...flags)).json;
   expect((await publish("--dry-run")).status).toBe("checked");
   const first = await publish();
-  expect(first).toMatchObject({ status: "published", version: "1.0.0", files: ["SKILL.md", "tool"], leftOut: [".env", ".gitignore", "a.log", "node_modules/"] });
+  expect(first).toMatchObject({
+    status: "published",
+    version: "1.0.0",
+    files: ["SKILL.md", "tool"],
+    leftOut: [".env", ".gitignore", "a.log", "node_modules/"],
+  });
   expect((await publish()).status).toBe("unchanged");
   expect((await world.run("skills", "install", "notes")).json.hash).toBe(first.hash);
   expect(fs.statSync(world.at("ws/skills/notes/tool")).mode & 0o100).toBe(0o100);

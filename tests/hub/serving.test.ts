@@ -7,17 +7,27 @@ import { createWorld } from "../support/world.js";
 test.each([
   [false, 429],
   [true, 200],
-])("rate limits send ClawHub's headers, and count each address, token and kind apart (trustProxy %s)", async (trustProxy, forwarded) => {
-  const hub = await startHub({ config: { hub: { trustProxy, rateLimits: { read: { ip: 2 } } } } });
-  expect(Object.fromEntries((await hub.get("skills")).headers)).toMatchObject({ "ratelimit-limit": "2", "x-ratelimit-remaining": "1" });
-  await hub.get("skills/none");
-  const { status, headers } = await hub.get("skills", "clh_wrong");
-  expect([status, headers.get("ratelimit-remaining"), headers.get("retry-after")]).toEqual([429, "0", headers.get("ratelimit-reset")]);
-  expect(Number(headers.get("x-ratelimit-reset"))).toBeGreaterThan(1e9);
-  expect((await hub.get("skills", "acme")).headers.get("ratelimit-limit")).toBe("12000");
-  expect((await hub.get("download?slug=none")).status).toBe(404);
-  expect((await hub.call("GET", "skills", { headers: { "x-forwarded-for": "203.0.113.9" } })).status).toBe(forwarded);
-});
+])(
+  "rate limits send ClawHub's headers, and count each address, token and kind apart (trustProxy %s)",
+  async (trustProxy, forwarded) => {
+    const hub = await startHub({ config: { hub: { trustProxy, rateLimits: { read: { ip: 2 } } } } });
+    expect(Object.fromEntries((await hub.get("skills")).headers)).toMatchObject({
+      "ratelimit-limit": "2",
+      "x-ratelimit-remaining": "1",
+    });
+    await hub.get("skills/none");
+    const { status, headers } = await hub.get("skills", "clh_wrong");
+    expect([status, headers.get("ratelimit-remaining"), headers.get("retry-after")]).toEqual([
+      429,
+      "0",
+      headers.get("ratelimit-reset"),
+    ]);
+    expect(Number(headers.get("x-ratelimit-reset"))).toBeGreaterThan(1e9);
+    expect((await hub.get("skills", "acme")).headers.get("ratelimit-limit")).toBe("12000");
+    expect((await hub.get("download?slug=none")).status).toBe(404);
+    expect((await hub.call("GET", "skills", { headers: { "x-forwarded-for": "203.0.113.9" } })).status).toBe(forwarded);
+  },
+);
 
 test("behind a proxy, every address starts with the public one", async () => {
   const hub = await startHub({ args: ["--public-url", "https://hub.invalid/team/"] });
