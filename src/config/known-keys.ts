@@ -50,11 +50,17 @@ export function readKnownKeys(document: Record<string, unknown>, origin: ConfigO
     }
   }
 
+  /** To OpenClaw a blank path is an unset one. */
+  function isBlankPath(schema: SchemaNode, value: unknown): boolean {
+    return !origin.isOwn && (schema.wrapped ?? schema) === PathSetting && typeof value === "string" && value.trim() === "";
+  }
+
   function select(schema: SchemaNode, value: unknown, steps: string[]): unknown {
     const { wrapped, entries, item, value: valueSchema } = schema;
     if (wrapped) return select(wrapped, value, steps);
     if (schema === PathSetting && typeof value === "string" && value.trim() !== "") return origin.resolvePath(value.trim());
-    if (item && Array.isArray(value)) return value.map((element, index) => select(item, element, [...steps, `${index}`]));
+    if (item && Array.isArray(value))
+      return value.flatMap((element, index) => (isBlankPath(item, element) ? [] : [select(item, element, [...steps, `${index}`])]));
     if (!entries && !valueSchema) return value;
     if (Array.isArray(value)) {
       throw configError(origin.file, `${formatKeyPath(steps)} must be an object, not a list`, "Correct the value.");
@@ -65,7 +71,7 @@ export function readKnownKeys(document: Record<string, unknown>, origin: ConfigO
       const child = valueSchema ?? ownValue(entries, key);
       const childSteps = [...steps, key];
       if (child === undefined) reportUnknown(childSteps, Object.keys(entries ?? {}));
-      else if (origin.isOwn || !OWN_FILE_ONLY.includes(childSteps.join(".")))
+      else if (!isBlankPath(child, element) && (origin.isOwn || !OWN_FILE_ONLY.includes(childSteps.join("."))))
         selected.push([key, select(child, element, childSteps)]);
     }
     return Object.fromEntries(selected);

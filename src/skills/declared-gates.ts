@@ -21,6 +21,7 @@ export function readGates(
 ): Gates {
   const requires = Array.isArray(block.requires) && block.requires.length === 0 ? {} : (block.requires ?? {});
   if (!isRecord(requires)) return unreadableGates(`${prefix}requires is not a map`, diagnostics);
+  if ("<<" in requires) return unreadableGates(`${prefix}requires depends on a YAML merge key (<<)`, diagnostics);
   const { values, unknown, repeated } = pickKeys(requires, [...REQUIREMENT_KEYS, "os", "primaryEnv"]);
   if (repeated.length > 0) return unreadableGates(`${prefix}requires.${repeated[0]} is given twice`, diagnostics);
   for (const key of unknown) {

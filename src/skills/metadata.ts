@@ -46,6 +46,7 @@ export function readMetadata(written: unknown, diagnostics: Diagnostic[]): Metad
   const label = `metadata.${namespace}`;
   const block = unquoted(outer.values[namespace], label, diagnostics) ?? {};
   if (!isRecord(block)) return { gates: unreadableGates(`${label} is not a map`, diagnostics) };
+  if ("<<" in block) return { gates: unreadableGates(`${label} depends on a YAML merge key (<<)`, diagnostics) };
   const { values, unknown, repeated } = pickKeys(block, METADATA_KEYS);
   if (repeated.length > 0 || outer.repeated.includes(namespace)) {
     return { gates: unreadableGates(`${[label, ...repeated.slice(0, 1)].join(".")} is given twice`, diagnostics) };

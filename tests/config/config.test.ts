@@ -135,3 +135,20 @@ it("protects a path in any letter case on macOS, whose disks ignore case", () =>
     undefined,
   ]);
 });
+
+it("takes a blank path in OpenClaw's file as unset", async () => {
+  const theirs = "{ skills: { load: { extraDirs: ['', ' ', '/x'] } }, agents: { defaults: { workspace: '' } } }";
+  const world = createWorld({ files: { [THEIRS]: theirs } });
+  const { config, workspaceDir } = await world.context();
+  expect([config.skills.load.extraDirs, workspaceDir]).toEqual([["/x"], world.workspace]);
+});
+
+it.each([
+  [{}, "home/.openclaw/workspace-b", "ws"],
+  [{ workspace: "~/w" }, "home/w/b", "home/w"],
+])("finds the workspace that OpenClaw made for one of several agents (%j)", async (defaults, made, shared) => {
+  const theirs = JSON.stringify({ agents: { defaults, list: [{ id: "a" }, { id: "b" }] } });
+  const world = createWorld({ files: { [THEIRS]: theirs, [`${made}/`]: "" } });
+  const workspaceOf = async (agent) => (await world.context({ agent })).workspaceDir;
+  expect([await workspaceOf("b"), await workspaceOf("a")]).toEqual([world.at(made), world.at(shared)]);
+});
