@@ -7,6 +7,8 @@ export interface Flag {
   key: string;
   type: "boolean" | "string" | "number" | "list";
   help: string;
+  /** How help spells it, where that is not with hyphens. */
+  label?: string;
   short?: string;
   choices?: readonly string[];
 }

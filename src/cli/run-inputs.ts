@@ -19,6 +19,7 @@ function helpFor(field: Field): string {
 export function inputFlags(fields: Fields): Flag[] {
   return Object.entries(fields).map(([key, field]) => ({
     key,
+    label: key,
     type: field.type === "boolean" ? "boolean" : field.type === "array" ? "list" : "string",
     help: helpFor(field),
     choices: field.enum?.map(String),

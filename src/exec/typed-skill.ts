@@ -85,6 +85,7 @@ async function runUnconfined(context: Context, request: TypedSkillRequest, why: 
   const { skill, argv } = request;
   context.interaction.notice(`warning: ${skill.name} runs without a sandbox. ${why} ${UNCONFINED}`);
   const { env, secrets } = await accessFor(context, skill, "host");
-  const child = { argv, cwd: skill.baseDir, env: { ...hostEnv(context), ...env } };
+  // The protocol is UTF-8, and Python would otherwise follow the locale or the Windows code page.
+  const child = { argv, cwd: skill.baseDir, env: { ...hostEnv(context), PYTHONUTF8: "1", ...env } };
   return run(context, request, jobOf(context, request, "none", why, secrets), (controls) => runOnHost(child, controls));
 }

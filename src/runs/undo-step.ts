@@ -56,6 +56,7 @@ export function undoStep(step: Step, folders: PinnedFolders, run: Run, state: St
     if (isBack || (state === "?" && step.op === "copy")) return false;
     throw new StepFault(target === undefined ? "source_missing" : "source_changed");
   }
+  if (!target.stats.isFile()) throw new StepFault("not_a_file");
   if (source !== undefined && (step.op === "copy" || (state === "?" && isOurs(source))) && areTwins(source, target)) {
     fs.unlinkSync(target.file);
     return true;

@@ -23,6 +23,7 @@ const EXPLANATIONS: Record<string, string> = {
   target_exists: "another file is now at its old place; move that one away and undo again",
   source_missing: "it is no longer where the run put it",
   source_changed: "it is no longer the file that the run put there",
+  not_a_file: "undo moves only files, so move this folder or link back yourself",
   only_copy: "its original is gone or has changed, so this copy is kept",
 };
 

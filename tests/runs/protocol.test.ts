@@ -114,6 +114,26 @@ print({ status: "success", items: [{ source, target, action: input.preview_only 
     expect(readTree(world.at("d"))).toEqual({ a: "a" });
   });
 
+  const movesInTurn = (pairs) => {
+    const code = `const items = ${JSON.stringify(pairs)}.map((pair) => pair.map((name) => path.join(input.target_dir, name)));
+print({ items: items.map(([source, target]) => (fs.renameSync(source, target), { source, target, action: "moved" })) });`;
+    const world = createWorld({ files: { ...typedSkill("t", code), "d/a": "1", "d/b": "22", "d/sub/": "" } });
+    expect(world.cli(["run", "t", "--target_dir", "d", "--apply"]).status).toBe(0);
+    return world;
+  };
+
+  it("has a swap through a passing name undone", () => {
+    const world = movesInTurn([["a", "tmp"], ["b", "a"], ["tmp", "b"]]);
+    expect(world.json("undo").status).toBe("success");
+    expect(readTree(world.at("d"))).toEqual({ a: "1", b: "22", "sub/": "" });
+  });
+
+  it("has a folder that it moved named by undo as left", () => {
+    const world = movesInTurn([["a", "c"], ["sub", "moved"]]);
+    expect(world.json("undo")).toMatchObject({ restored: 1, errors: [{ file: world.at("d/moved"), reason: "not_a_file" }] });
+    expect(readTree(world.at("d"))).toEqual({ a: "1", b: "22", "moved/": "" });
+  });
+
   it("is not applied once its code has changed", () => {
     const world = moverWorld();
     const { id } = world.json("run", "t", "--target_dir", "d").run;
@@ -136,4 +156,16 @@ print({ status: "success", items: [{ source, target, action: input.preview_only 
     expect([apply(), readTree(world.at("d"))]).toEqual([3, { a: "a" }]);
     expect(apply("--allow-destructive")).toBe(0);
   });
+});
+
+it("spells inputs in help as the manifest does, and reaches those named like its own options", () => {
+  const world = createWorld({
+    files: {
+      "ws/skills/t/manifest.yml": "name: t\ndescription: d\ninputs: { max_size: integer, input: string, session: string }\n",
+      "ws/skills/t/main.cjs": 'console.log(require("fs").readFileSync(0, "utf8"));',
+    },
+  });
+  expect(world.cli(["run", "t", "--help"]).stdout).toMatch(/--max_size.*only\s+way\s+to\s+give\s+session/s);
+  expect(world.json("run", "t", "--input", "some text")).toMatchObject({ input: "some text" });
+  expect(world.json("run", "t", "--input", '{"session": "s"}')).toMatchObject({ session: "s" });
 });

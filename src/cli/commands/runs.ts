@@ -1,6 +1,6 @@
 import { run, runsApply, runsList, runsShow, runsUndo } from "../../operations/runs/operations.js";
 import { skillsInfo } from "../../operations/skills/operations.js";
-import type { Fields } from "../../skills/fields.js";
+import type { Field, Fields } from "../../skills/fields.js";
 import { flagName, GLOBAL_FLAGS } from "../arguments.js";
 import type { Cli } from "../cli.js";
 import { type Command, operationCommand } from "../command.js";
@@ -19,13 +19,19 @@ function runCommand(declared: Fields): Command {
   const taken = new Set([...GLOBAL_FLAGS.map(({ key }) => key), ...Object.keys(run.input.entries), "input"].map(flagName));
   for (const free of ["name", "inputs"]) taken.delete(free);
   const fields = Object.fromEntries(Object.entries(declared).filter(([name]) => !taken.has(flagName(name))));
+  const flagless = Object.keys(declared).filter((name) => !Object.hasOwn(fields, name) && name !== "input");
+  const onlyWay = flagless.length > 0 ? `. The only way to give ${flagless.join(", ")}` : "";
   const command = operationCommand(run, {
     name: "run",
     example: "run download_archiver --target_dir ~/Downloads",
     hidden: ["name", "inputs"],
-    extraFlags: [{ key: "input", type: "string", help: "All inputs as JSON, @FILE, or - for standard input" }],
+    extraFlags: [{ key: "input", type: "string", help: `All inputs as JSON, @FILE, or - for standard input${onlyWay}` }],
     async prepare({ skillName, input, apply, expect, allowDestructive, noSandbox, ...flags }, cli) {
-      const inputs = await gatherInputs(input, flags, fields, cli.host);
+      // Text that `--input` could not take can only be meant for the skill's own input of that name.
+      const isOwnInput = declared.input !== undefined && typeof input === "string" && !/^(\s*\{|@|-$)/.test(input);
+      const inputs = isOwnInput
+        ? await gatherInputs(undefined, { ...flags, input }, { ...fields, input: declared.input as Field }, cli.host)
+        : await gatherInputs(input, flags, fields, cli.host);
       return { name: skillName, inputs, apply, expect, allowDestructive, noSandbox };
     },
     render: async (result, screen, { cli, input }) => (await views()).showResult(result, screen, cli, input.noSandbox),
