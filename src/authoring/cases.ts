@@ -28,8 +28,8 @@ const Tree = v.union([
 
 const Case = v.strictObject({
   name: Text,
-  files: v.optional(Tree, {}),
-  inputs: v.optional(v.record(v.string(), v.unknown()), {}),
+  files: v.nullish(Tree, {}),
+  inputs: v.nullish(v.record(v.string(), v.unknown()), {}),
   apply: v.optional(v.boolean()),
   idempotent: v.optional(v.boolean(), false),
   expect: v.optional(
@@ -38,12 +38,19 @@ const Case = v.strictObject({
   ),
 });
 
-const Queries = v.optional(v.pipe(v.array(Text), v.maxLength(MAX_CASES)), []);
+const Queries = v.nullish(v.pipe(v.array(Text), v.maxLength(MAX_CASES)), []);
 
 const CaseFile = v.strictObject({
-  cases: v.optional(v.pipe(v.array(Case), v.maxLength(MAX_CASES)), []),
-  requests: v.optional(
-    v.strictObject({ finds: Queries, misses: Queries, top: v.optional(v.pipe(v.number(), v.integer(), v.minValue(1)), 1) }),
+  cases: v.nullish(v.pipe(v.array(Case), v.maxLength(MAX_CASES)), []),
+  requests: v.nullish(
+    v.strictObject({
+      finds: Queries,
+      misses: Queries,
+      top: v.nullish(
+        v.pipe(v.union([v.number(), v.pipe(v.string(), v.digits(), v.transform(Number))]), v.integer(), v.minValue(1)),
+        1,
+      ),
+    }),
     {},
   ),
 });

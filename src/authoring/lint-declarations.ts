@@ -6,7 +6,7 @@ const EVERYWHERE = new Set(
   `alias awk basename bash break cat cd chmod command continue cp cut date declare diff dirname du echo env eval exec exit export false find
    getopts grep gzip head hostname kill ln local ls mkdir mktemp mv printf ps pwd read readonly return rm rmdir sed seq set sh shift sleep sort
    source stat sudo tail tar tee test touch tr trap true type uname uniq unset wait wc which whoami xargs
-   apt apt-get brew cargo clawdhub clawhub dnf pip pip3 skillmoat winget yum`.split(/\s+/),
+   apt apt-get brew cargo clawdbot clawdhub clawhub dnf moltbot openclaw pip pip3 printenv skillmoat winget yum`.split(/\s+/),
 );
 const AMBIENT_VARIABLE =
   /^(HOME|PATH|USER|PWD|OLDPWD|SHELL|TMPDIR|TEMP|TMP|LANG|TERM|EDITOR|RANDOM|UID|IFS|OSTYPE|OPTARG|OPTIND|REPLY|SECONDS|LINENO|HOSTNAME|APPDATA|DEBUG|CI|NO_COLOR|NODE_ENV|ARGUMENTS|(LC|XDG|BASH)_\w+)$/;
@@ -26,6 +26,20 @@ interface Script {
   isShell: boolean;
 }
 
+/** A line of an example as a shell would get it: without its prompt, its synopsis notation, or a step that only installs. */
+function asTyped(line: string): string {
+  return line
+    .replace(/^\s*\$ /, "")
+    .replace(/^\s*(sudo )?(npm|pnpm|yarn|bun|go|gem|pipx|uv tool) (i|install|add)\b/, "true")
+    .replace(/<[\w][\w |./-]{0,80}>|(?<= )\[[\w-][^\]\n]{0,80}\]/g, "X")
+    .replace(/(?<=\w)\|(?=[\w-])/g, "/");
+}
+
+function assignedIn(code: string): string[] {
+  const assignments = code.matchAll(/(?<!export )\b([A-Z][A-Z0-9_]*)=|\b(?:for|read(?: -\w+)*) ([A-Z][A-Z0-9_]*)/g);
+  return [...assignments].map((match) => match[1] ?? match[2] ?? "");
+}
+
 function scriptsIn({ path, lines }: TextFile, isInstructions: boolean): Script[] {
   if (!isInstructions) {
     const isShell = /\.(ba)?sh$/.test(path) || /^#!.*\b(ba)?sh\b/.test(lines[0] ?? "");
@@ -39,8 +53,8 @@ function scriptsIn({ path, lines }: TextFile, isInstructions: boolean): Script[]
     const fence = /^\s*```\s*(\w*)/.exec(line);
     if (fence === null) continue;
     if (open && /^(sh|bash|shell|zsh|python|py|js|javascript)$/.test(open.language)) {
-      const code = lines.slice(open.start, index).map((text) => text.replace(/^\s*\$ /, ""));
-      scripts.push({ file: path, firstLine: open.start + 1, lines: code, isShell: /sh/.test(open.language) });
+      const [code, isShell] = [lines.slice(open.start, index), /sh/.test(open.language)];
+      scripts.push({ file: path, firstLine: open.start + 1, lines: isShell ? code.map(asTyped) : code, isShell });
     }
     open = open ? undefined : { language: fence[1] ?? "", start: index + 1 };
   }
@@ -54,6 +68,7 @@ export function lintDeclarations({ definition, texts }: LintSubject): LintFindin
   const known = new Set([...gates.bins, ...gates.anyBins, ...gates.env, primaryEnv]);
   const requires = instructionsFile ? "metadata.openclaw.requires" : "requires";
   const findings: LintFinding[] = [];
+  const assigned = new Set<string>();
   for (const { file, firstLine, lines, isShell } of scripts) {
     const code = lines.join("\n");
     const note = (kind: "program" | "variable", name: string, index: number): void => {
@@ -64,21 +79,18 @@ export function lintDeclarations({ definition, texts }: LintSubject): LintFindin
         warning(`undeclared-${kind}`, { file, line: firstLine + index }, `The ${kind} ${name} is used but not declared.`, fix),
       );
     };
-    const assigned = new Set(
-      isShell
-        ? [...code.matchAll(/(?<!export )\b([A-Z][A-Z0-9_]*)=|\b(?:for|read(?: -\w+)*) ([A-Z][A-Z0-9_]*)/g)].flatMap((match) =>
-            match.slice(1),
-          )
-        : [],
-    );
-    for (const { name, line } of isShell ? shellCommandNames(code) : []) if (!EVERYWHERE.has(name)) note("program", name, line);
+    // The examples of one file go on from each other.
+    for (const name of isShell ? assignedIn(code) : []) assigned.add(`${file}:${name}`);
+    // In instructions, a name like sessions_spawn is one of the agent's tools.
+    const isProgram = (name: string): boolean => !EVERYWHERE.has(name) && !(file === instructionsFile && name.includes("_"));
+    for (const { name, line } of isShell ? shellCommandNames(code) : []) if (isProgram(name)) note("program", name, line);
     for (const [index, line] of lines.entries()) {
       if (/^\s*(#|\/\/)/.test(line)) continue;
       for (const [, program = ""] of isShell ? [] : line.matchAll(SPAWN))
         if (!EVERYWHERE.has(program)) note("program", program, index);
       for (const match of line.matchAll(isShell ? SHELL_READ : CODE_READ)) {
         const name = match.slice(1).find(Boolean) ?? "";
-        if (!AMBIENT_VARIABLE.test(name) && !assigned.has(name)) note("variable", name, index);
+        if (!AMBIENT_VARIABLE.test(name) && !(isShell && assigned.has(`${file}:${name}`))) note("variable", name, index);
       }
     }
   }

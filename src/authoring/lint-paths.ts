@@ -1,7 +1,7 @@
 import { type LintFinding, type LintSubject, warning } from "./lint-finding.js";
 
 const PERSONAL_PATH =
-  /(?<![\w.:/-])(?:\/(?:Users|home)\/[\w.-]+\/|\/root\/|[A-Z]:\\+Users\\|(?:~|\$HOME)\/[\w./-]{0,80}skills\/)[^\s"'`)]{0,120}/;
+  /(?<![\w.:/-])(?:\/(?:Users|home|Volumes|mnt|srv|opt)\/(?!homebrew|linuxbrew)[\w.-]+|\/root\/|[A-Z]:[\\/]+Users[\\/]|(?:~|\$HOME)\/[\w./-]{0,80}skills\/)[^\s"'`)]{0,120}/;
 const REFERENCES = [
   /\{baseDir\}\/([\w./-]{1,200})/g,
   /\]\((?:\.\/)?([\w][\w./-]{0,200}\.\w{1,8})(?:#[^)]{0,100})?\)/g,
@@ -20,7 +20,8 @@ export function lintPaths({ definition, bundle, texts }: LintSubject): LintFindi
     for (const [index, line] of lines.entries()) {
       const at = { file: path, line: index + 1 };
       const absolute = line.startsWith("#!") ? undefined : PERSONAL_PATH.exec(line)?.[0];
-      if (absolute) {
+      if (absolute && !seen.has(`${path}:${absolute}`)) {
+        seen.add(`${path}:${absolute}`);
         const fix = isInstructions
           ? "Use {baseDir} for the skill's own files, and ask for any other path."
           : "Take it as an input, or find it from the script's own place.";

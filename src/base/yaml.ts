@@ -24,7 +24,7 @@ export function parseYaml(text: string): YamlReading {
   if (text.trimStart().startsWith("```"))
     return { fault: "it is wrapped in a Markdown code fence; remove the ``` lines", line: 1 };
   const lines = text.split("\n");
-  const tidied = rewriteEntries(lines.map(withPlainIndent), keepValue);
+  const tidied = rewriteEntries(lines.map(withPlainIndent).map(withPlainListKey), keepValue);
   // Untouched text goes first, so that valid YAML always means what the standard says.
   const hasSlips = tidied.some((line, index) => squeezed(line) !== squeezed(lines[index] ?? "") && ENTRY.test(line));
   const strict = hasSlips ? undefined : load(text);
@@ -39,6 +39,11 @@ function squeezed(line: string): string {
 
 function withPlainIndent(line: string): string {
   return line.replace(/^[ \t\u00A0\u3000]+/, (indent) => indent.replace(/[\t\u3000]/g, "  ").replaceAll("\u00A0", " "));
+}
+
+/** The first key of a list item, followed by a no-break space. */
+function withPlainListKey(line: string): string {
+  return line.replace(/^( *- +\w+:)\u00A0/, "$1 ");
 }
 
 /** Gets a key and its value's lines, and gives as many lines back, so that faults keep their line numbers. */

@@ -8,7 +8,10 @@ import type { Screen, Span } from "./screen.js";
 function flagRow(flag: Flag): Span[] {
   const value =
     flag.type === "boolean" ? "" : ` ${flag.choices?.join("|") ?? (flag.type === "number" ? "N" : placeholderOf(flag))}`;
-  return [{ text: `${flag.short ? `-${flag.short}, ` : ""}--${flag.label ?? flagName(flag.key)}${value}`, style: "cyan" }, flag.help];
+  return [
+    { text: `${flag.short ? `-${flag.short}, ` : ""}--${flag.label ?? flagName(flag.key)}${value}`, style: "cyan" },
+    flag.help,
+  ];
 }
 
 function usageOf(parameter: Parameter): string {

@@ -60,7 +60,9 @@ export function readKnownKeys(document: Record<string, unknown>, origin: ConfigO
     if (wrapped) return select(wrapped, value, steps);
     if (schema === PathSetting && typeof value === "string" && value.trim() !== "") return origin.resolvePath(value.trim());
     if (item && Array.isArray(value))
-      return value.flatMap((element, index) => (isBlankPath(item, element) ? [] : [select(item, element, [...steps, `${index}`])]));
+      return value.flatMap((element, index) =>
+        isBlankPath(item, element) ? [] : [select(item, element, [...steps, `${index}`])],
+      );
     if (!entries && !valueSchema) return value;
     if (Array.isArray(value)) {
       throw configError(origin.file, `${formatKeyPath(steps)} must be an object, not a list`, "Correct the value.");

@@ -117,7 +117,11 @@ export class Runtime {
       if (statOf(folder)?.isDirectory()) return folder;
       throw invalid("workspace_not_found", `The workspace ${folder} is not a folder.`, "Create it, or name another one.");
     }
-    const configured = settings.trustedFolder ?? agent.workspace ?? this.#workspaceMadeFor(agentId, settings) ?? settings.config.agents?.defaults?.workspace;
+    const configured =
+      settings.trustedFolder ??
+      agent.workspace ??
+      this.#workspaceMadeFor(agentId, settings) ??
+      settings.config.agents?.defaults?.workspace;
     if (configured !== undefined) return configured;
     if (env.OPENCLAW_WORKSPACE_DIR) return path.resolve(cwd, env.OPENCLAW_WORKSPACE_DIR);
     const inherited = path.join(this.locations.openclaw.stateDir, "workspace");

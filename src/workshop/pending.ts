@@ -1,4 +1,5 @@
 import { refusal, type SkillmoatError } from "../base/errors.js";
+import { shellQuote } from "../base/inert-text.js";
 import type { Context } from "../context/context.js";
 import { hashOfFolder, pastChanges, recoverChanges } from "../install/change-skill.js";
 import { withPathLocks } from "../store/locks.js";
@@ -28,9 +29,9 @@ export function withProposal<T>(context: Context, id: string, work: (proposal: P
   });
 }
 
-export function notPending({ id, status, history }: Proposal): SkillmoatError {
+export function notPending({ id, name, status, history }: Proposal): SkillmoatError {
   const note = history.at(-1)?.note;
-  const hint = status === "applied" ? "`skillmoat skills rollback NAME` reverses it." : "Make a new proposal.";
+  const hint = status === "applied" ? `\`skillmoat skills rollback ${shellQuote(name)}\` reverses it.` : "Make a new proposal.";
   return refusal(
     status === "stale" ? "proposal_stale" : "proposal_closed",
     `Proposal ${id} is ${status}${note ? `: ${note}` : ""}.`,

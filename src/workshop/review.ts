@@ -31,7 +31,8 @@ function deletionWarnings(base: Bundle | undefined, files: readonly ProposedFile
     const before = bodyLines((existing && textOf(existing)) ?? "");
     const after = new Set(bodyLines(content));
     const [total, lost] = [before.join("").length, before.filter((line) => !after.has(line)).join("").length];
-    if (lost < LARGE_DELETION.characters || lost < total * LARGE_DELETION.share) return [];
+    const isHalved = [...after].join("").length < total / 2;
+    if ((lost < LARGE_DELETION.characters && !isHalved) || lost < total * LARGE_DELETION.share) return [];
     return [
       `Large deletion: it removes or rewrites ${Math.round((lost / total) * 100)}% of ${file}. Check that nothing is lost.`,
     ];

@@ -88,3 +88,17 @@ it("publishes schemas that match the code", async () => {
     FIELD_TYPES,
   ]);
 });
+
+it("reads cases with a no-break space, a quoted number and empty keys", () => {
+  const cases = 'cases:\n  - name:\u00A0first\n    files:\n    inputs: { target_dir: . }\nrequests:\n  top: "3"\n  finds:\n';
+  const world = createWorld();
+  world.cli(["skills", "new", "t", "--typed"]);
+  world.write({ "ws/skills/t/tests/cases.yml": cases });
+  expect(world.json("skills", "test", "t").cases).toMatchObject([{ name: "first", ok: true }]);
+});
+
+it("gives Python UTF-8 whatever the locale, also outside the sandbox", () => {
+  const world = createWorld({ env: { LC_ALL: "C", LANG: "C", PYTHONUTF8: "0", PYTHONCOERCECLOCALE: "0" } });
+  world.cli(["skills", "new", "t", "--typed", "--lang", "python"]);
+  expect(world.json("skills", "test", "t", "--no-sandbox")).toMatchObject({ passed: 5, failed: 0 });
+});

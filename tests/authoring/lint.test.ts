@@ -35,6 +35,17 @@ it.each([
   [md({ header: "metadata: { openclaw: { require: { bins: [jq] } } }" }), ["unknown-key:4"]],
   [md({ header: "metadata: { openclaw: { requires: [jq] } }" }), ["error unreadable-gates:4"]],
   [md({ body: fenced('cat a |\n  jq ".$API_TOKEN"') }), ["undeclared-program:8", "undeclared-variable:8"]],
+  [md({ header: "metadata: { a: &a { bins: [jq] }, openclaw: { requires: { <<: *a } } }" }), ["error unreadable-gates:4"]],
+  [md({ header: "metadata: { a: &a { os: [win32] }, openclaw: { <<: *a } }" }), ["error unreadable-gates:4"]],
+  [
+    md({ body: "Open /Users/someone\nor C:/Users/someone/a\nor /opt/tools/a.sh\nand /opt/tools/a.sh" }),
+    [6, 7, 8].map((line) => `absolute-path:${line}`),
+  ],
+  [
+    md({ body: fenced("cat <file> --sort hot|new|top\nls [a | b]\nsessions_spawn task\nnpm i -g x\nopenclaw status\nnpm test") }),
+    ["undeclared-program:12"],
+  ],
+  [md({ body: `${fenced("SOCKET=/tmp/a")}\n${fenced('echo "$SOCKET $API_TOKEN"')}` }), ["undeclared-variable:10"]],
   [md({ header: "description: again" }), ["error invalid-frontmatter:4"]],
   [typed("inputs: { target_dir: path }", 'os.rename(a, os.environ["SOME_KEY"])'), ["no-preview:3", "undeclared-variable:1"]],
   [typed("inputs:\n  preview_only: { default: false }", ""), ["no-preview:4"]],

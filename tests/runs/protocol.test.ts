@@ -123,13 +123,20 @@ print({ items: items.map(([source, target]) => (fs.renameSync(source, target), {
   };
 
   it("has a swap through a passing name undone", () => {
-    const world = movesInTurn([["a", "tmp"], ["b", "a"], ["tmp", "b"]]);
+    const world = movesInTurn([
+      ["a", "tmp"],
+      ["b", "a"],
+      ["tmp", "b"],
+    ]);
     expect(world.json("undo").status).toBe("success");
     expect(readTree(world.at("d"))).toEqual({ a: "1", b: "22", "sub/": "" });
   });
 
   it("has a folder that it moved named by undo as left", () => {
-    const world = movesInTurn([["a", "c"], ["sub", "moved"]]);
+    const world = movesInTurn([
+      ["a", "c"],
+      ["sub", "moved"],
+    ]);
     expect(world.json("undo")).toMatchObject({ restored: 1, errors: [{ file: world.at("d/moved"), reason: "not_a_file" }] });
     expect(readTree(world.at("d"))).toEqual({ a: "1", b: "22", "moved/": "" });
   });

@@ -190,3 +190,11 @@ it("leaves the old skill or the new after a kill at any change, and a status tha
   }
   expect(seen).toEqual(new Set(["pending", "applied"]));
 });
+
+it("warns when even a short skill loses most of its text, and not when it is reworded", async () => {
+  const { world, update, operator } = workshopWorld();
+  world.write({ "ws/skills/notes/SKILL.md": `${HEADER}\n1. Read the notes.\n2. Summarise them.\n` });
+  const warningsFor = async (proposal) => (await operator("inspect", { id: (await update({ proposal })).id })).warnings;
+  expect(await warningsFor("Plan: add a step\n")).toHaveLength(1);
+  expect(await warningsFor("1. Read each note.\n2. Sum them all up.\n")).toEqual([]);
+});
