@@ -17,6 +17,8 @@ import { sandboxHint } from "./sandbox-hint.js";
 type Request = CommandRequest | InstallerRequest;
 
 export const DEFAULT_TIMEOUT_SECONDS = 1800;
+/** An agent chooses its own wait, so a short one must not take the decision away from the person. */
+const MIN_UNANSWERED_MS = 120_000;
 const POLICY_HINT = "`skillmoat approvals check` explains a decision, and `skillmoat doctor` shows the policy.";
 
 /** Prepare, policy, approval, binding, run, audit: the steps of every command, in this order. */
@@ -76,6 +78,8 @@ async function runOnceApproved(context: Context, request: Request, asked: Prepar
   if (unanswered && verdict.decision === "ask" && !verdict.runsUnanswered) {
     return deny(`Nobody answered in time, and askFallback does not let it run. ${verdict.reason}`);
   }
+  const isTooSoon = context.principal.kind !== "operator" && Date.now() - Date.parse(approval.createdAt) < MIN_UNANSWERED_MS;
+  if (unanswered && verdict.decision === "ask" && isTooSoon) return pending(context, job);
   const variables = await variablesOf(current, prepared);
   const change = changeSince(approval, prepared);
   if (change !== undefined) return deny(`The approval no longer holds: ${change}.`);

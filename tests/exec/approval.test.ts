@@ -176,6 +176,15 @@ test.each([
   expect(world.json("approvals", "list").pending).toEqual([]);
 });
 
+test("an agent can't hurry askFallback by choosing a short wait", async () => {
+  const world = execWorld({ config: execSettings({ askFallback: "full" }) });
+  const context = await world.context({ principal: { kind: "agent", agentId: "main" } });
+  const hurry = async () => (await execute(context, { kind: "command", argv: ["tool"], waitSeconds: 0 })).status;
+  expect([await hurry(), await hurry()]).toEqual(["needs_approval", "needs_approval"]);
+  context.store.run("UPDATE approval_requests SET created_at = created_at - 120000");
+  expect(await hurry()).toBe("ran");
+});
+
 describe("the prompt", () => {
   test("shows control and bidi characters escaped, and takes no answer for no", async () => {
     const world = execWorld();
