@@ -4,7 +4,8 @@ import { APICallError, jsonSchema, type ModelMessage, RetryError, streamText, wr
 import { failure, messageOf, type SkillmoatError } from "../base/errors.js";
 import { isRecord } from "../base/records.js";
 import type { Endpoint } from "./endpoint.js";
-import { fetchMendingStream, withReasoningEchoed } from "./server-quirks.js";
+import { withReasoningEchoed, withStreamMended } from "./server-quirks.js";
+import { withWholeReplyStreamed } from "./whole-replies.js";
 
 export type { ModelMessage };
 
@@ -54,10 +55,12 @@ async function askingAsTold<T>(send: () => PromiseLike<T>): Promise<T> {
 function languageModel({ provider, baseUrl: baseURL, model, apiKey }: Endpoint): ReturnType<typeof wrapLanguageModel> {
   const transformRequestBody = (body: Record<string, unknown>): Record<string, unknown> =>
     withReasoningEchoed(body, /deepseek/i.test(baseURL + model));
+  const send: typeof fetch = async (...request) => withWholeReplyStreamed(await fetch(...request), provider);
+  const sendAndMend: typeof fetch = async (...request) => withStreamMended(await send(...request));
   const client =
     provider === "anthropic"
-      ? createAnthropic({ baseURL, apiKey: apiKey ?? "" })
-      : createOpenAICompatible({ name: "model", baseURL, apiKey, fetch: fetchMendingStream, transformRequestBody });
+      ? createAnthropic({ baseURL, apiKey: apiKey ?? "", fetch: send })
+      : createOpenAICompatible({ name: "model", baseURL, apiKey, fetch: sendAndMend, transformRequestBody });
   return wrapLanguageModel({
     model: client(model),
     middleware: { specificationVersion: "v3", wrapStream: ({ doStream }) => askingAsTold(doStream) },

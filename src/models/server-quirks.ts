@@ -25,8 +25,7 @@ function withTextArguments(line: string): string {
 }
 
 /** Some llama.cpp builds stream a tool call's `arguments` as an object, not as JSON text. */
-export async function fetchMendingStream(...request: Parameters<typeof fetch>): Promise<Response> {
-  const response = await fetch(...request);
+export function withStreamMended(response: Response): Response {
   if (response.body === null || !response.headers.get("content-type")?.includes("event-stream")) return response;
   let unfinished = "";
   const mend = new TransformStream<string, string>({

@@ -22,6 +22,14 @@ describe.each(["openai", "anthropic"])("against an %s server", (provider) => {
     expect(JSON.stringify(server.requests[0].headers)).toContain("key-for-the-model");
   });
 
+  it("takes whole replies from a server that does not stream", async () => {
+    const server = await modelServer(provider, [
+      { whole: true, call: ["skill_read", { name: "hello-world" }] },
+      (body) => ({ whole: true, text: /Hello from \w+/.exec(lastResult(body))[0] }),
+    ]);
+    expect(await say(createWorld(), server, "hi")).toMatchObject({ status: 0, stdout: "Hello from skillmoat\n" });
+  });
+
   it("previews, waits for a person, applies in the resumed session, and undoes", async () => {
     const world = createWorld({ files: { "ws/inbox/a.pdf": "a" } });
     const isTidy = () => fs.existsSync(world.at("ws/inbox/documents/pdf/a.pdf"));

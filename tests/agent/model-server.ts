@@ -47,13 +47,24 @@ function anthropicEvents({ text, reasoning, call }, id) {
   ];
 }
 
+function wholeReply(provider, { text, call }, id) {
+  if (provider === "anthropic") {
+    const content = [text && { type: "text", text }, call && { type: "tool_use", id, name: call[0], input: call[1] }].filter(Boolean);
+    const usage = { input_tokens: 1, output_tokens: 1 };
+    return { id: "m", type: "message", role: "assistant", content, stop_reason: call ? "tool_use" : "end_turn", usage };
+  }
+  const tool_calls = call && [{ id, type: "function", function: { name: call[0], arguments: written(call[1]) } }];
+  const message = { role: "assistant", content: text ?? null, tool_calls };
+  return { id: "c", choices: [{ index: 0, message, finish_reason: call ? "tool_calls" : "stop" }] };
+}
+
 /** The text of the last tool result in a request. */
 export function lastResult(body) {
   const { role, content } = body.messages.at(-1);
   return role === "tool" ? content : content.find?.(({ type }) => type === "tool_result")?.content;
 }
 
-/** A reply is `{text, reasoning, call: [name, input]}`, `{status, headers}`, `{hang: true}`, or a function of the request's body. */
+/** A reply is `{text, reasoning, call: [name, input], whole}`, `{status, headers}`, `{hang: true}`, or a function of the request's body. */
 export async function modelServer(provider, script) {
   const bodies = [];
   const server = await serve((_request, response, url) => {
@@ -68,6 +79,7 @@ export async function modelServer(provider, script) {
         { type: "error", error: { type: "api_error", message: reply.message ?? "no" } },
         reply.headers,
       );
+    if (reply.whole) return answer(response, 200, wholeReply(provider, reply, `call_${bodies.length}`), { "content-type": "application/json" });
     const events = (provider === "openai" ? openAiEvents : anthropicEvents)(reply, `call_${bodies.length}`);
     response.writeHead(200, { "content-type": "text/event-stream" });
     for (const event of reply.hang ? events.slice(0, -2) : events) response.write(event);
