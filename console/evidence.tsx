@@ -19,7 +19,8 @@ export function Literal({ text }: { text: unknown }): JSX.Element {
 export function PlanFiles({ result, paths }: { result: Item | null; paths: string[] }): JSX.Element | null {
   const items = (Array.isArray(result?.items) ? (result.items as Item[]) : []).filter((item) => typeof item?.source === "string");
   const base = `${paths[0]}/`;
-  const short = (file: unknown): unknown => (typeof file === "string" && file.startsWith(base) ? file.slice(base.length) : file);
+  const short = (file: unknown): unknown =>
+    paths.length === 1 && typeof file === "string" && file.startsWith(base) ? file.slice(base.length) : file;
   const isLeft = ({ action }: Item): boolean => action === "skipped" || action === "failed";
   const weight = (item: Item): number => (item.op === "trash" ? 0 : item.action === "skipped" ? 2 : 1);
   return (

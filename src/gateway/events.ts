@@ -38,11 +38,12 @@ export class EventFeed {
   }
 
   async subscribe(credential: Credential, identity: Identity, signal: AbortSignal): Promise<Response> {
+    const contextFor = (): Promise<Context> => this.#runtime.context({ ...identity, interaction: { notice: this.#log } });
+    const context = await contextFor();
+    // Nothing is awaited between counting and joining, or streams that open together would all pass.
     if ([...this.#subscribers].filter((other) => other.credential.id === credential.id).length >= MAX_STREAMS_PER_TOKEN) {
       throw refusal("too_many_streams", `This token has ${MAX_STREAMS_PER_TOKEN} event streams open.`, "Close some.");
     }
-    const contextFor = (): Promise<Context> => this.#runtime.context({ ...identity, interaction: { notice: this.#log } });
-    const context = await contextFor();
     const stream = openTextStream(":\n\n", MAX_BACKLOG_BYTES);
     const subscriber = { credential, stream };
     if (this.#subscribers.size === 0) {

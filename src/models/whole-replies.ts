@@ -17,10 +17,22 @@ function openAiEvents(reply: Body): Body[] {
 /** A content block as it starts, and the deltas that fill it. */
 function inPieces(block: Body): [start: Body, ...deltas: Body[]] {
   const { type, text, input, thinking, signature } = block;
-  if (type === "text") return [{ type, text: "" }, { type: "text_delta", text }];
-  if (type === "tool_use") return [{ ...block, input: {} }, { type: "input_json_delta", partial_json: JSON.stringify(input ?? {}) }];
+  if (type === "text")
+    return [
+      { type, text: "" },
+      { type: "text_delta", text },
+    ];
+  if (type === "tool_use")
+    return [
+      { ...block, input: {} },
+      { type: "input_json_delta", partial_json: JSON.stringify(input ?? {}) },
+    ];
   if (type !== "thinking") return [block];
-  return [{ type, thinking: "" }, { type: "thinking_delta", thinking }, { type: "signature_delta", signature }];
+  return [
+    { type, thinking: "" },
+    { type: "thinking_delta", thinking },
+    { type: "signature_delta", signature },
+  ];
 }
 
 function anthropicEvents(reply: Body): Body[] {

@@ -154,11 +154,17 @@ export class Library {
       const state = [isWatched(context) && (await this.skills(context)), context.settings, connectedNodes(context)];
       if (state.every((part, index) => part === this.#announced[index])) return;
       this.#announced = state;
-      for (const reader of [...this.#readers]) if (this.#readers.has(reader)) await reader.refresh();
+      // A change is announced once, so one session's fault must not keep it from the others.
+      for (const reader of [...this.#readers])
+        if (this.#readers.has(reader)) await reader.refresh().catch((error: unknown) => reportFault(reader, error));
     } catch (error) {
-      first.report(`Skills could not be refreshed: ${messageOf(error)}`);
+      reportFault(first, error);
     }
   }
+}
+
+function reportFault(reader: Reader, error: unknown): void {
+  reader.report(`Skills could not be refreshed: ${messageOf(error)}`);
 }
 
 function rootsState(context: Context): string {

@@ -49,7 +49,9 @@ function anthropicEvents({ text, reasoning, call }, id) {
 
 function wholeReply(provider, { text, call }, id) {
   if (provider === "anthropic") {
-    const content = [text && { type: "text", text }, call && { type: "tool_use", id, name: call[0], input: call[1] }].filter(Boolean);
+    const content = [text && { type: "text", text }, call && { type: "tool_use", id, name: call[0], input: call[1] }].filter(
+      Boolean,
+    );
     const usage = { input_tokens: 1, output_tokens: 1 };
     return { id: "m", type: "message", role: "assistant", content, stop_reason: call ? "tool_use" : "end_turn", usage };
   }
@@ -79,7 +81,8 @@ export async function modelServer(provider, script) {
         { type: "error", error: { type: "api_error", message: reply.message ?? "no" } },
         reply.headers,
       );
-    if (reply.whole) return answer(response, 200, wholeReply(provider, reply, `call_${bodies.length}`), { "content-type": "application/json" });
+    if (reply.whole)
+      return answer(response, 200, wholeReply(provider, reply, `call_${bodies.length}`), { "content-type": "application/json" });
     const events = (provider === "openai" ? openAiEvents : anthropicEvents)(reply, `call_${bodies.length}`);
     response.writeHead(200, { "content-type": "text/event-stream" });
     for (const event of reply.hang ? events.slice(0, -2) : events) response.write(event);

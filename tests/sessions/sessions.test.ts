@@ -73,6 +73,17 @@ test("a burst of edits is one change, and other files are none", async () => {
   expect(changes).toHaveLength(1);
 });
 
+test("one session's fault does not keep a change from the others", async () => {
+  const world = createWorld({ files: skill("a") });
+  const [faulty, sound] = [await open(world, "one"), await open(world, "two")];
+  faulty.session.onChange(() => {
+    throw new Error("its client is gone");
+  });
+  world.write({ "ws/skills/a/SKILL.md": described("edited") });
+  await sound.pushed("edited");
+  expect(world.notices).toContain("Skills could not be refreshed: its client is gone");
+});
+
 test("watches are per skill, shared by sessions, and gone with the last one", async () => {
   const extras = Object.fromEntries(Array.from({ length: 30 }, (_, index) => [`ws/skills/a/docs/${index}/f.md`, ""]));
   const world = createWorld({ files: { ...skill("a"), ...extras } });
