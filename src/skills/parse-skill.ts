@@ -110,7 +110,11 @@ function missingDescription(text: string): Diagnostic {
 }
 
 function checkLabels(name: string, description: string, manifestName: string | undefined): Diagnostic[] {
-  if (name === "") return [errorOf("missing_name", "The manifest has no name.", "Add a name: line.")];
+  if (name === "") {
+    const hint =
+      "Add a name: line. If the manifest is another tool's, rename it: skills in this folder's subfolders are not loaded.";
+    return [errorOf("missing_name", "The manifest has no name.", hint)];
+  }
   if (description === "") return [errorOf("missing_description", "The skill has no description.", "Add a description: line.")];
   if (name.length > MAX_NAME_LENGTH || /\p{Cc}/u.test(name)) {
     return [errorOf("invalid_name", `The name must be one line of at most ${MAX_NAME_LENGTH} characters.`, "Shorten it.")];

@@ -189,3 +189,9 @@ it.skipIf(!hasShared)("accounts for every real skill, and reads what OpenClaw re
     else expect(skills.some(at) || problems.some(at), folder).toBe(true);
   }
 });
+
+it("says that another tool's manifest hides the skills below it", () => {
+  const files = { "ws/skills/group/manifest.yml": "packages: [a]\n", "ws/skills/group/a/SKILL.md": skillMd("a") };
+  const { problems } = createWorld({ files }).json("skills", "list");
+  expect(problems.find(({ code }) => code === "missing_name").hint).toContain("subfolders are not loaded");
+});
