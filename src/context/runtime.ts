@@ -75,7 +75,7 @@ export class Runtime {
     const agent = ownValue(settings.config.agents?.entries, agentId) ?? {};
     const mainKey = settings.config.session?.scope === "global" ? "global" : `agent:${agentId}:main`;
     const sessionKey = caller.session === undefined || caller.session === "main" ? mainKey : checkedSessionKey(caller.session);
-    const workspaceDir = this.#workspaceDir(caller.workspace, settings, agentId, agent);
+    const workspaceDir = this.#workspaceDir(caller.workspace, settings, agent);
     const { baseDir = caller.principal.kind === "operator" ? this.host.cwd : workspaceDir } = caller;
     const runtime = this;
     return {
@@ -110,32 +110,18 @@ export class Runtime {
     this.#store = undefined;
   }
 
-  #workspaceDir(named: string | undefined, settings: Settings, agentId: string, agent: AgentConfig): string {
+  #workspaceDir(named: string | undefined, settings: Settings, agent: AgentConfig): string {
     const { homeDir, cwd, env } = this.host;
     if (named !== undefined) {
       const folder = resolveUserPath(named, homeDir, cwd);
       if (statOf(folder)?.isDirectory()) return folder;
       throw invalid("workspace_not_found", `The workspace ${folder} is not a folder.`, "Create it, or name another one.");
     }
-    const configured =
-      settings.trustedFolder ??
-      agent.workspace ??
-      this.#workspaceMadeFor(agentId, settings) ??
-      settings.config.agents?.defaults?.workspace;
+    const configured = settings.trustedFolder ?? agent.workspace ?? settings.config.agents?.defaults?.workspace;
     if (configured !== undefined) return configured;
     if (env.OPENCLAW_WORKSPACE_DIR) return path.resolve(cwd, env.OPENCLAW_WORKSPACE_DIR);
     const inherited = path.join(this.locations.openclaw.stateDir, "workspace");
     return fs.existsSync(inherited) ? inherited : path.join(this.locations.stateDir, "workspace");
-  }
-
-  /** Where OpenClaw has several agents, it gives each a workspace that its config does not name. */
-  #workspaceMadeFor(agentId: string, { inherited, own }: Settings): string | undefined {
-    const { entries = {}, defaults } = inherited.agents ?? {};
-    if (own.agents?.defaults?.workspace || Object.keys(entries).length < 2 || !Object.hasOwn(entries, agentId)) return undefined;
-    const folder = defaults?.workspace
-      ? path.join(defaults.workspace, agentId)
-      : path.join(this.locations.openclaw.stateDir, `workspace-${agentId}`);
-    return statOf(folder)?.isDirectory() ? folder : undefined;
   }
 }
 

@@ -146,9 +146,11 @@ it("takes a blank path in OpenClaw's file as unset", async () => {
 it.each([
   [{}, "home/.openclaw/workspace-b", "ws"],
   [{ workspace: "~/w" }, "home/w/b", "home/w"],
-])("finds the workspace that OpenClaw made for one of several agents (%j)", async (defaults, made, shared) => {
+])("says how to use the workspace that OpenClaw made for one of several agents (%j)", (defaults, made, shared) => {
   const theirs = JSON.stringify({ agents: { defaults, list: [{ id: "a" }, { id: "b" }] } });
-  const world = createWorld({ files: { [THEIRS]: theirs, [`${made}/`]: "" } });
-  const workspaceOf = async (agent) => (await world.context({ agent })).workspaceDir;
-  expect([await workspaceOf("b"), await workspaceOf("a")]).toEqual([world.at(made), world.at(shared)]);
+  const world = createWorld({ files: { [THEIRS]: theirs, [`${made}/skills/x/SKILL.md`]: "" } });
+  const list = () => world.cli(["skills", "list", "--agent", "b", "--json"]);
+  expect(list().json.workspaceDir).toBe(world.at(shared));
+  world.cli(/`skillmoat (.*)`/.exec(list().stderr)[1].split(" "));
+  expect([list().json.workspaceDir, list().stderr]).toEqual([world.at(made), ""]);
 });

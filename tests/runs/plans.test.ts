@@ -114,17 +114,19 @@ describe("after kill -9 at any change, undo restores everything", () => {
     ["without hard links", { NO_HARD_LINKS: "1" }, false],
     ["across file systems", {}, true],
   ]) {
-    it.skipIf(isFar && !hasSecondFileSystem).each(["apply", "undo"])(`in %s ${place}`, (victim) => {
+    it.skipIf(isFar && !hasSecondFileSystem).each(["apply", "undo"])(`in %s ${place}`, async (victim) => {
       const other = tempDir(isFar ? "/dev/shm" : undefined);
-      const { world, folder, args } = planWorld(FILES, { other_dir: other });
+      const { world, folder } = planWorld(FILES);
+      const context = await world.context();
+      const inputs = { target_dir: folder, other_dir: other, items: itemsTo(other) };
       let kills = 0;
       for (let point = 1; ; point++) {
-        const { id } = world.cli(args(itemsTo(other))).json.run;
-        const step = (command, killAt) =>
-          world.cli([command, id, ...(command === "apply" ? ["--allow-destructive"] : [])], withFaults({ ...faults, ...killAt }));
-        if (victim === "undo") expect(step("apply").status).toBe(0);
-        const { status } = step(victim, { KILL_AT: `${point}` });
-        step("undo");
+        const { id } = (
+          await invoke(context, run, { name: "proposer", inputs, apply: victim === "undo", allowDestructive: true })
+        ).run;
+        const command = victim === "apply" ? ["apply", id, "--allow-destructive"] : ["undo", id];
+        const { status } = world.cli(command, withFaults({ ...faults, KILL_AT: `${point}` }));
+        await invoke(context, runsUndo, { id }).catch((error) => expect(error.code).toBe("nothing_to_undo"));
         expect([point, readTree(folder), readTree(other)]).toEqual([point, FILES, {}]);
         if (status !== null) break;
         kills++;
