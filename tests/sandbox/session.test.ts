@@ -103,7 +103,9 @@ describe.skipIf(!hasBubblewrap)("a sandboxed session", () => {
   it("inherits no descriptor of the host's folders", () => {
     const world = createWorld({ config: sandbox({ workspaceAccess: "rw" }) });
     const { stdout } = sh(world, "ls -l /proc/[0-9]*/fd/");
-    expect([stdout.includes(" 1 -> "), /-> \/(?!dev\/|proc\/)/.test(stdout)]).toEqual([true, false]);
+    // Its own stdout and stderr are pipes that had a name for a moment.
+    const others = stdout.replace(/ [12] -> \S*skillmoat-pipes-\S* \(deleted\)/g, "");
+    expect([stdout.includes(" 1 -> "), /-> \/(?!dev\/|proc\/)/.test(others)]).toEqual([true, false]);
   });
 
   it("finds a skill at the location and {baseDir} that it is told, and not one that its agent lacks", () => {
