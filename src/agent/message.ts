@@ -8,7 +8,7 @@ import { skillsRead } from "../operations/skills/operations.js";
 import { type SlashCommand, slashCommands } from "../sessions/slash-commands.js";
 import type { Snapshot } from "../sessions/snapshot.js";
 
-export const BUILT_IN_COMMANDS = ["help", "skills", "new", "exit", "quit"] as const;
+const BUILT_IN_COMMANDS = ["help", "skills", "new", "exit", "quit"] as const;
 const MAX_CITED_SKILLS = 8;
 const MAX_MESSAGE_LENGTH = 200_000;
 

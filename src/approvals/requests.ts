@@ -40,7 +40,7 @@ interface Row extends Omit<ApprovalRequest<string>, "createdAt" | "expiresAt" | 
 
 /** How long a request waits for its answer, and then how long the answer waits to be used. */
 export const LIFETIME_MS = 30 * 60_000;
-export const MAX_PENDING_PER_AGENT = 500;
+const MAX_PENDING_PER_AGENT = 500;
 const KEEP_MS = 7 * 24 * 3_600_000;
 const POLL_MS = 100;
 const IS_PENDING = "closed IS NULL AND decision IS NULL AND expires_at > ?";

@@ -5,6 +5,7 @@ import path from "node:path";
 import type { Readable, Writable } from "node:stream";
 import { errnoOf, failure, messageOf, type SkillmoatError } from "./errors.js";
 import { type Pipe, takePipe } from "./pipes.js";
+import { signalGroup, track, untrack } from "./process-groups.js";
 
 export type OutputStream = "stdout" | "stderr";
 
@@ -52,11 +53,10 @@ export interface ChildResult {
   durationMs: number;
 }
 
-export const DEFAULT_OUTPUT_BYTES = 16 * 1024 * 1024;
+const DEFAULT_OUTPUT_BYTES = 16 * 1024 * 1024;
 const STOP_GRACE_MS = 500;
 const DRAIN_MS = 200;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
-const FATAL_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
 /** Runs a program in a process group of its own and ends that whole group with it. Rejects only if it cannot start. */
 export async function runChild(request: ChildRequest): Promise<ChildResult> {
@@ -224,46 +224,4 @@ function capture(
     if (seen > limit && controls.onOverflow === "stop") stop("output_limit");
   });
   return { text: () => Buffer.concat(chunks).toString("utf8"), overflowed: () => seen > limit };
-}
-
-function signalGroup(child: ChildProcess, signal: NodeJS.Signals): void {
-  if (child.pid === undefined) return;
-  try {
-    process.kill(-child.pid, signal);
-  } catch {
-    // The group is gone, or the platform has no groups.
-    child.kill(signal);
-  }
-}
-
-/** Signals belong to the whole process, so the children that they must reach are listed once for all of it. */
-const running = new Map<ChildProcess, (signal: NodeJS.Signals) => void>();
-
-function track(child: ChildProcess, interrupt: (signal: NodeJS.Signals) => void): void {
-  running.set(child, interrupt);
-  if (running.size > 1) return;
-  for (const signal of FATAL_SIGNALS) process.prependListener(signal, forwardSignal);
-  process.on("exit", killAll);
-}
-
-function untrack(child: ChildProcess): void {
-  running.delete(child);
-  if (running.size > 0) return;
-  for (const signal of FATAL_SIGNALS) process.off(signal, forwardSignal);
-  process.off("exit", killAll);
-}
-
-function killAll(): void {
-  for (const child of running.keys()) signalGroup(child, "SIGKILL");
-}
-
-function forwardSignal(signal: NodeJS.Signals): void {
-  for (const interrupt of running.values()) interrupt(signal);
-  if (process.listenerCount(signal) > 1) return;
-  // With no other handler this process must still die of the signal, once callers have recorded their endings.
-  const poll = setInterval(() => {
-    if (running.size > 0) return;
-    clearInterval(poll);
-    process.kill(process.pid, signal);
-  }, 50);
 }

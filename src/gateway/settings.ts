@@ -24,7 +24,7 @@ export interface Binding {
   givenToken: string | undefined;
 }
 
-export const DEFAULT_PORT = 6628;
+const DEFAULT_PORT = 6628;
 /** From this length on a token counts as beyond guessing. */
 export const STRONG_TOKEN_LENGTH = 32;
 const MAX_PEM_BYTES = 1024 * 1024;

@@ -45,6 +45,11 @@ export function described<Schema extends v.GenericSchema>(
   return v.pipe(schema, v.description(description));
 }
 
+/** A switch that is off unless it is given. */
+export function flag(description: string): v.OptionalSchema<v.GenericSchema<boolean>, undefined> {
+  return v.optional(described(description, v.boolean()));
+}
+
 const MAX_SHORT_TEXT = 4096;
 
 /** A name, id or path. */

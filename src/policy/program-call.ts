@@ -13,7 +13,7 @@ import { readOptions } from "./options.js";
 import { doubt, type Folders, type Walk } from "./walk.js";
 
 export const MAX_DEPTH = 8;
-export const MAX_INVOCATIONS = 1000;
+const MAX_INVOCATIONS = 1000;
 const INERT_PROGRAMS = new Set(["true", "false", "pwd", "test", "["]);
 
 /** Records a call of a program, and whatever that program would start in turn. */

@@ -5,7 +5,7 @@ import type { Reach } from "./reach.js";
 import type { Item, RunError } from "./result.js";
 import { type FileStamp, reasonOf, type Step, StepFault, type StepOp, stampOf } from "./step.js";
 
-export const MAX_PLAN_ITEMS = 200_000;
+const MAX_PLAN_ITEMS = 200_000;
 const MAX_OBJECTIONS_LISTED = 20;
 const MAX_PATH_LENGTH = 4096;
 

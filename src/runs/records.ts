@@ -7,7 +7,7 @@ import type { Store } from "../store/store.js";
 import type { SkillResult } from "./result.js";
 import type { Step } from "./step.js";
 
-export const RUN_STATUSES = [
+const RUN_STATUSES = [
   "running",
   "previewed",
   "refused",

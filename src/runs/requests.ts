@@ -1,5 +1,7 @@
 // The two kinds of approval request that runs make, and how a person is shown them.
+
 import type { ApprovalRequest, RequestDraft } from "../approvals/requests.js";
+import { counted } from "../base/counted.js";
 import { inertLine } from "../base/inert-text.js";
 import { ownValue } from "../base/records.js";
 import type { Context } from "../context/context.js";
@@ -35,7 +37,7 @@ export function planDraft(run: Run, steps: readonly Step[] | undefined): Omit<Re
   const sample = gravestFirst.slice(0, STEPS_KEPT).map(({ op, source, target }) => ({ op, source, target }));
   const counts = (["move", "copy", "trash"] as const).flatMap((op) => {
     const count = steps?.filter((step) => step.op === op).length;
-    return count ? `${op} ${count} ${count === 1 ? "file" : "files"}` : [];
+    return count ? `${op} ${counted(count, "file")}` : [];
   });
   const what = steps ? counts.join(", ") : "make its own changes";
   const summary = `let ${skill} ${what}${roots.length > 0 ? ` in ${roots.join(", ")}` : ""}${destructive ? " (destructive)" : ""}`;

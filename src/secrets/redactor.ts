@@ -1,4 +1,4 @@
-export const REDACTED = "[redacted]";
+const REDACTED = "[redacted]";
 
 /** Shorter values, such as `1` or `true`, would blank out ordinary text. */
 export const MIN_SECRET_LENGTH = 6;

@@ -5,6 +5,7 @@ import { parseJson5 } from "../base/json5.js";
 import { isInside, realPathOf, statOf } from "../base/paths.js";
 import { readText } from "../base/read-file.js";
 import { isRecord, ownValue } from "../base/records.js";
+import { valueAt } from "../config/key-path.js";
 import { aliasOf, defaultAlias, providerOf, type SecretProvider } from "../config/secret-providers.js";
 import type { SecretRef, SecretSetting } from "../config/value-types.js";
 import { referencedVariable } from "../config/variables.js";
@@ -98,10 +99,7 @@ function fromFile(context: Context, ref: SecretRef): unknown {
     .slice(1)
     .map((step) => step.replaceAll("~1", "/").replaceAll("~0", "~"));
   const document = jsonIn(text) ?? fail(ref, `${file} is not JSON`, 'Mend it, or use mode "singleValue".');
-  return steps.reduce<unknown>(
-    (item, step) => (typeof item === "object" && item ? ownValue(item as Record<string, unknown>, step) : undefined),
-    document,
-  );
+  return valueAt(document, steps);
 }
 
 async function fromProgram(context: Context, ref: SecretRef, run: ProviderRunner): Promise<unknown> {

@@ -36,7 +36,7 @@ export function isWatched(context: Context): boolean {
 }
 
 /** The loaded skills. While a session is open they are kept in memory, and read again only after a change. */
-export class Library {
+class Library {
   readonly #readers = new Set<Reader>();
   #skills: Skill[] = [];
   #isStale = true;

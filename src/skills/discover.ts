@@ -8,7 +8,7 @@ import { refuseLink } from "./links.js";
 import type { SkillRoot } from "./roots.js";
 import { type Diagnostic, errorOf, isInstructionsFile, isManifestFile, ORIGIN_FILE, type Problem, warningOf } from "./skill.js";
 
-export const MAX_DEPTH = 6;
+const MAX_DEPTH = 6;
 /** How far past the limit the search goes on, only to report what lies there. */
 const LOOKOUT_DEPTH = 12;
 const MAX_PLAIN_FOLDERS = 20_000;

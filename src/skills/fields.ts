@@ -1,5 +1,6 @@
 import { parseJson5 } from "../base/json5.js";
 import { readBoolean } from "../base/loose-values.js";
+import { isRecord } from "../base/records.js";
 
 export const FIELD_TYPES = ["string", "boolean", "integer", "number", "path", "array", "object"] as const;
 export type FieldType = (typeof FIELD_TYPES)[number];
@@ -28,7 +29,7 @@ const TYPE_CHECKS: Record<FieldType, [name: string, holds: (value: unknown) => b
   integer: ["a whole number", (value) => Number.isSafeInteger(value)],
   number: ["a number", (value) => Number.isFinite(value)],
   array: ["a list", (value) => Array.isArray(value)],
-  object: ["an object", (value) => typeof value === "object" && value !== null && !Array.isArray(value)],
+  object: ["an object", isRecord],
 };
 
 /** How a value breaks its field, as the end of a sentence, or undefined where it fits. */

@@ -8,7 +8,7 @@ import { type Diagnostic, errorOf, NO_GATES, type SkillDefinition, warningOf } f
 
 /** OpenClaw's key and its former names. The first one present counts. */
 export const METADATA_NAMESPACES = ["openclaw", "clawdbot", "clawdis", "moltbot", "clawdhub"] as const;
-export const METADATA_KEYS = ["requires", "os", "always", "primaryEnv", "emoji", "homepage", "skillKey", "install"] as const;
+const METADATA_KEYS = ["requires", "os", "always", "primaryEnv", "emoji", "homepage", "skillKey", "install"] as const;
 
 export type Metadata = Pick<SkillDefinition, "gates" | "primaryEnv" | "emoji" | "homepage" | "install"> & { skillKey?: string };
 

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { failure } from "../base/errors.js";
 import { isInside } from "../base/paths.js";
 import { isRunning, processMark } from "../base/process-mark.js";
@@ -17,7 +18,7 @@ export async function withPathLocks<T>(store: Store, paths: readonly string[], w
     if (Date.now() > deadline) {
       throw failure("path_busy", `Another skillmoat process is still changing ${busy}.`, "Let it finish, then try again.");
     }
-    await new Promise((resolve) => setTimeout(resolve, POLL_MS));
+    await sleep(POLL_MS);
   }
   try {
     return await work();

@@ -28,7 +28,7 @@ interface Row extends Pick<TokenRecord, "id" | "role" | "agent" | "name"> {
 }
 
 export const LOGIN_LIFETIME_MS = 15 * 60_000;
-export const CONSOLE_LIFETIME_MS = 12 * 3_600_000;
+const CONSOLE_LIFETIME_MS = 12 * 3_600_000;
 const PREFIXES: Record<Role, string> = { operator: "smo", agent: "sma", console: "smc", login: "sml" };
 const IS_VALID = "(expires_at IS NULL OR expires_at > ?)";
 

@@ -14,7 +14,7 @@ export interface Draft {
 }
 
 /** Sizes are in characters, not bytes, so that Chinese gets as much room as English. */
-export const LIMITS = { files: 64, fileCharacters: 256_000, totalCharacters: 2_000_000, pathParts: 8 };
+const LIMITS = { files: 64, fileCharacters: 256_000, totalCharacters: 2_000_000, pathParts: 8 };
 
 export function characterCount(text: string): number {
   return text.length - (text.match(/[\uD800-\uDBFF]/g)?.length ?? 0);

@@ -1,3 +1,4 @@
+import { counted } from "../../base/counted.js";
 import { inertLine } from "../../base/inert-text.js";
 import { resolveUserPath } from "../../base/paths.js";
 import * as approvals from "../../operations/approvals/operations.js";
@@ -48,12 +49,10 @@ function listCommands(list: "allowlist" | "denylist", example: string): Command[
       hidden: ["list"],
       prepare,
       render: ({ agent, removed }, screen) =>
-        screen.line(`Removed ${counted(removed.length)} from the ${list} of ${agentName(agent)}.`),
+        screen.line(`Removed ${counted(removed.length, "rule")} from the ${list} of ${agentName(agent)}.`),
     }),
   ];
 }
-
-const counted = (rules: number): string => `${rules} ${rules === 1 ? "rule" : "rules"}`;
 
 export const COMMANDS: Command[] = [
   operationCommand(approvals.approvalsList, {
@@ -117,11 +116,11 @@ export const COMMANDS: Command[] = [
         document: (await import("../../approvals/document.js")).readDocumentFile(resolveUserPath(file, host.homeDir, host.cwd)),
       };
     },
-    render: ({ file, rules }, screen) => screen.line(`Saved ${screen.path(file)} with ${counted(rules)}.`),
+    render: ({ file, rules }, screen) => screen.line(`Saved ${screen.path(file)} with ${counted(rules, "rule")}.`),
   }),
   operationCommand(approvals.approvalsImport, {
     name: "approvals import",
     example: "approvals import",
-    render: ({ source, rules }, screen) => screen.line(`Imported ${counted(rules)} from ${screen.path(source)}.`),
+    render: ({ source, rules }, screen) => screen.line(`Imported ${counted(rules, "rule")} from ${screen.path(source)}.`),
   }),
 ];

@@ -1,6 +1,6 @@
+import { counted } from "../../base/counted.js";
 import { skillsLint, skillsNew, skillsTest } from "../../operations/authoring/operations.js";
 import { type Command, operationCommand } from "../command.js";
-import { counted } from "../views/words.js";
 
 export const COMMANDS: Command[] = [
   operationCommand(skillsNew, {

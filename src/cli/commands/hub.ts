@@ -1,3 +1,4 @@
+import { counted } from "../../base/counted.js";
 import type { HubOptions } from "../../hub/server.js";
 import {
   hubBlock,
@@ -14,7 +15,7 @@ import type { Cli } from "../cli.js";
 import { type Command, operationCommand } from "../command.js";
 import type { Screen } from "../screen.js";
 import { untilStopped } from "../until-stopped.js";
-import { counted, localTime } from "../views/words.js";
+import { localTime } from "../views/local-time.js";
 
 async function serve(cli: Cli, options: HubOptions): Promise<number> {
   const stopped = untilStopped();

@@ -1,5 +1,6 @@
 import path from "node:path";
 import { pathToFileURL } from "node:url";
+import { counted } from "../../base/counted.js";
 import { isInside } from "../../base/paths.js";
 import { scanRows } from "../../install/report.js";
 import {
@@ -17,21 +18,10 @@ import {
 import { outcomeOf } from "../../operations/invoke.js";
 import type { RequestOf, ResultOf } from "../../operations/operation.js";
 import { type Command, EXIT_CODES, operationCommand } from "../command.js";
-import type { Screen, Span, Style } from "../screen.js";
+import type { Screen, Span } from "../screen.js";
+import { badge } from "../views/badge.js";
 
 type Scanned = ResultOf<typeof scan>["skills"][number];
-
-const STYLES: Record<string, Style> = {
-  critical: "red",
-  blocked: "red",
-  failed: "red",
-  denied: "red",
-  suspicious: "yellow",
-  needs_approval: "yellow",
-  info: "dim",
-  waived: "dim",
-};
-const badge = (text: string): Span => ({ text, style: STYLES[text] ?? "green" });
 
 function showFindings(screen: Screen, findings: Scanned["findings"]): void {
   for (const { severity, waived, rule, file, line, message, evidence } of findings) {
@@ -52,7 +42,7 @@ function showScan({ skills }: ResultOf<typeof scan>, screen: Screen): void {
   const counts = ["clean", "suspicious", "critical"].map(
     (level) => `${skills.filter(({ verdict }) => verdict === level).length} ${level}`,
   );
-  screen.line(`Scanned ${skills.length} ${skills.length === 1 ? "skill" : "skills"}: ${counts.join(", ")}.`);
+  screen.line(`Scanned ${counted(skills.length, "skill")}: ${counts.join(", ")}.`);
 }
 
 function withSarif(command: Command): Command {

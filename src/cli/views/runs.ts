@@ -1,4 +1,5 @@
 import path from "node:path";
+import { counted } from "../../base/counted.js";
 import { isInside } from "../../base/paths.js";
 import { isRecord } from "../../base/records.js";
 import type { ResultOf } from "../../operations/operation.js";
@@ -6,7 +7,7 @@ import type { run, runsList, runsShow, runsUndo } from "../../operations/runs/op
 import { errorsOf, type Item, itemsOf, type SkillResult } from "../../runs/result.js";
 import type { Cli } from "../cli.js";
 import type { Screen, Span } from "../screen.js";
-import { counted, localTime } from "./words.js";
+import { localTime } from "./local-time.js";
 
 const ITEMS_PER_GROUP = 15;
 const KNOWN_KEYS = new Set(["status", "preview_only", "processed", "moved", "skipped", "failed", "items", "errors", "run"]);

@@ -1,7 +1,7 @@
+import { counted } from "../../base/counted.js";
 import type { ResultOf } from "../../operations/operation.js";
 import type { skillsCheck, skillsInfo, skillsList } from "../../operations/skills/operations.js";
 import type { Screen, Span } from "../screen.js";
-import { counted } from "./words.js";
 
 type Listing = ResultOf<typeof skillsList>;
 type Details = ResultOf<typeof skillsInfo>;

@@ -1,7 +1,8 @@
 import type { ResultOf } from "../../operations/operation.js";
 import type { workshopApply, workshopInspect, workshopList } from "../../operations/workshop/operations.js";
 import type { Screen, Span, Style } from "../screen.js";
-import { localTime } from "./words.js";
+import { badge } from "./badge.js";
+import { localTime } from "./local-time.js";
 
 const DIFF_STYLES: Record<string, Style> = { "+": "green", "-": "red", "@": "cyan" };
 
@@ -55,7 +56,7 @@ export function showReview(review: ResultOf<typeof workshopInspect>, screen: Scr
     "Findings",
     review.findings.map(({ severity, rule, file, line, message }) => [severity, rule, `${file}:${line}`, message]),
   );
-  screen.line("Scan: ", { text: verdict, style: verdict === "clean" ? "green" : verdict === "critical" ? "red" : "yellow" });
+  screen.line("Scan: ", badge(verdict));
   for (const warning of review.warnings) screen.line({ text: warning, style: "yellow" });
   if (status === "pending") screen.line("To apply this revision: ", screen.command("skills", "workshop", "apply", id));
 }

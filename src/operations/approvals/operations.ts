@@ -1,6 +1,6 @@
 import * as v from "valibot";
 import { COMMAND_FIELDS } from "../exec/fields.js";
-import { defineOperation, described, type Handler, ShortText } from "../operation.js";
+import { defineOperation, described, flag, type Handler, ShortText } from "../operation.js";
 
 const Id = described("The request's id", ShortText);
 const Decision = v.picklist(["allow-once", "allow-always", "deny"]);
@@ -31,7 +31,7 @@ const ruleFields = {
   list: List,
   pattern: described("A program's name, or a glob over its real path", ShortText),
   argPattern: v.optional(described("A regular expression over the arguments, joined by spaces", ShortText)),
-  allAgents: v.optional(described("For every agent, not only this one", v.boolean())),
+  allAgents: flag("For every agent, not only this one"),
 };
 
 export const approvalsCheck = defineOperation({

@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { defineOperation, described, type Handler, ShortText } from "../operation.js";
+import { defineOperation, described, flag, type Handler, ShortText } from "../operation.js";
 
 export const skillsNew = defineOperation({
   id: "skills.new",
@@ -7,7 +7,7 @@ export const skillsNew = defineOperation({
   summary: "Make a working skill in the workspace, with tests",
   input: v.strictObject({
     name: described("The new skill's name", ShortText),
-    typed: v.optional(described("Code with a manifest, in place of instructions", v.boolean())),
+    typed: flag("Code with a manifest, in place of instructions"),
     lang: v.optional(described("The language of a typed skill (default: js)", v.picklist(["js", "python"]))),
   }),
   output: v.object({ name: v.string(), path: v.string() }),
@@ -20,7 +20,7 @@ export const skillsLint = defineOperation({
   summary: "Explain what keeps a skill from being chosen, or from working elsewhere",
   input: v.strictObject({
     path: described("A skill's folder or name, or a folder of skills", ShortText),
-    strict: v.optional(described("Also check the Agent Skills specification", v.boolean())),
+    strict: flag("Also check the Agent Skills specification"),
   }),
   output: v.object({
     skills: v.number(),
@@ -45,7 +45,7 @@ export const skillsTest = defineOperation({
   summary: "Run a skill's declarative cases, with no agent or model",
   input: v.strictObject({
     skill: described("A skill's name or folder", ShortText),
-    noSandbox: v.optional(described("Run the skill's code on the host, with access to all your files", v.boolean())),
+    noSandbox: flag("Run the skill's code on the host, with access to all your files"),
   }),
   output: v.object({
     passed: v.number(),

@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { defineOperation, described, type Handler, ShortText } from "../operation.js";
+import { defineOperation, described, flag, type Handler, ShortText } from "../operation.js";
 
 const Key = described("A key such as skills.load.watch", ShortText);
 const Edit = v.object({ key: v.string(), file: v.string(), changed: v.boolean() });
@@ -50,7 +50,7 @@ export const trust = defineOperation({
   summary: "Trust a folder as a workspace, so that its skills load when you work in it",
   input: v.strictObject({
     dir: v.optional(described("The folder (default: the current one)", ShortText)),
-    remove: v.optional(described("Stop trusting it", v.boolean())),
+    remove: flag("Stop trusting it"),
   }),
   output: v.object({ path: v.string(), trusted: v.boolean(), folders: v.array(v.string()) }),
   load: async (): Promise<Handler> => (await import("./trust.js")).trustFolder,

@@ -1,6 +1,6 @@
 import * as v from "valibot";
 import { HOST_NAMES, SCOPES } from "../../connect/names.js";
-import { defineOperation, described, type Handler, ShortText } from "../operation.js";
+import { defineOperation, described, flag, type Handler, ShortText } from "../operation.js";
 
 export const connect = defineOperation({
   id: "connect",
@@ -9,9 +9,9 @@ export const connect = defineOperation({
   input: v.strictObject({
     host: described(`One of ${HOST_NAMES.join(", ")}`, v.picklist(HOST_NAMES)),
     scope: v.optional(described("Whose config to edit (default: project for claude-code, else user)", v.picklist(SCOPES))),
-    remove: v.optional(described("Take the registration out again", v.boolean())),
-    dryRun: v.optional(described("Only show the change", v.boolean())),
-    allowDownloads: v.optional(described("Let agents preview download_archiver in ~/Downloads without asking", v.boolean())),
+    remove: flag("Take the registration out again"),
+    dryRun: flag("Only show the change"),
+    allowDownloads: flag("Let agents preview download_archiver in ~/Downloads without asking"),
     serverOptions: v.optional(described("Options for `skillmoat mcp`, such as --agent docs", v.array(ShortText))),
   }),
   output: v.object({

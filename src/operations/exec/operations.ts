@@ -1,6 +1,6 @@
 import * as v from "valibot";
 import type { Outcome } from "../../base/errors.js";
-import { defineOperation, described, type Handler, ShortText } from "../operation.js";
+import { defineOperation, described, flag, type Handler, ShortText } from "../operation.js";
 import { COMMAND_FIELDS } from "./fields.js";
 
 const Seconds = v.pipe(v.number(), v.minValue(0, "must not be negative"), v.maxValue(604_800, "must be at most 604800"));
@@ -13,7 +13,7 @@ export const exec = defineOperation({
   input: v.strictObject({
     ...COMMAND_FIELDS,
     skill: v.optional(described("Give the command this skill's variables and key", ShortText)),
-    host: v.optional(described("Ask to leave the sandbox for this command", v.boolean())),
+    host: flag("Ask to leave the sandbox for this command"),
     node: v.optional(described("Run on this remote node, under its own policy", ShortText)),
     wait: v.optional(described("Seconds to wait for an approval, after which askFallback decides", Seconds)),
     timeout: v.optional(described("Seconds after which the command is stopped (default: 1800)", Seconds)),

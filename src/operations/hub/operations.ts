@@ -1,8 +1,7 @@
 import * as v from "valibot";
-import { defineOperation, described, type Handler, ShortText } from "../operation.js";
+import { defineOperation, described, flag, type Handler, ShortText } from "../operation.js";
 
 const text = (help: string): v.OptionalSchema<v.GenericSchema<string>, undefined> => v.optional(described(help, ShortText));
-const flag = (help: string): v.OptionalSchema<v.GenericSchema<boolean>, undefined> => v.optional(described(help, v.boolean()));
 
 const database = text("The hub's PostgreSQL URL, if it has one (or set SKILLMOAT_HUB_DATABASE)");
 const registry = text("The registry's address");

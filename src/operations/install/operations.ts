@@ -1,8 +1,7 @@
 import * as v from "valibot";
 import type { Outcome } from "../../base/errors.js";
-import { defineOperation, described, type Handler, ShortText } from "../operation.js";
+import { defineOperation, described, flag, type Handler, ShortText } from "../operation.js";
 
-const flag = (help: string): v.OptionalSchema<v.GenericSchema<boolean>, undefined> => v.optional(described(help, v.boolean()));
 const Name = described("The skill's name", ShortText);
 const Names = v.array(v.string());
 const Verdict = v.picklist(["clean", "suspicious", "critical"]);

@@ -1,6 +1,6 @@
 import * as v from "valibot";
 import { resultOutcome } from "../../runs/result.js";
-import { defineOperation, described, type Handler, ShortText } from "../operation.js";
+import { defineOperation, described, flag, type Handler, ShortText } from "../operation.js";
 
 const RunId = described("A run's id, such as run_3fa85f645717", ShortText);
 const Texts = v.array(v.string());
@@ -25,8 +25,8 @@ const applyOptions = {
   expect: v.optional(
     described("Stop if the plan has more than three times this many steps", v.pipe(v.number(), v.integer(), v.minValue(0))),
   ),
-  allowDestructive: v.optional(described("Allow trash steps, or a skill marked destructive", v.boolean())),
-  noSandbox: v.optional(described("Run the skill's code on the host, with access to all your files", v.boolean())),
+  allowDestructive: flag("Allow trash steps, or a skill marked destructive"),
+  noSandbox: flag("Run the skill's code on the host, with access to all your files"),
 };
 
 export const run = defineOperation({
@@ -37,7 +37,7 @@ export const run = defineOperation({
   input: v.strictObject({
     name: described("The skill's name", ShortText),
     inputs: v.optional(described("The skill's inputs", v.record(v.string(), v.unknown()))),
-    apply: v.optional(described("Make the changes (preview_only=false)", v.boolean())),
+    apply: flag("Make the changes (preview_only=false)"),
     ...applyOptions,
   }),
   output: RunResult,

@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { defineOperation, described, type Handler } from "../operation.js";
+import { defineOperation, flag, type Handler } from "../operation.js";
 
 const Sandboxes = v.array(
   v.object({
@@ -53,7 +53,7 @@ export const sandboxRecreate = defineOperation({
   id: "sandbox.recreate",
   authority: "act",
   summary: "Discard this session's sandbox and its scratch folder; the next command gets a new one",
-  input: v.strictObject({ all: v.optional(described("Discard every sandbox", v.boolean())) }),
+  input: v.strictObject({ all: flag("Discard every sandbox") }),
   output: v.object({ removed: Sandboxes }),
   load: async (): Promise<Handler> => (await import("./upkeep.js")).recreate,
 });
@@ -62,7 +62,7 @@ export const sandboxPrune = defineOperation({
   id: "sandbox.prune",
   authority: "act",
   summary: "Discard sandboxes that are past prune.idleHours or prune.maxAgeDays",
-  input: v.strictObject({ all: v.optional(described("Discard all, whatever their age, but no busy container", v.boolean())) }),
+  input: v.strictObject({ all: flag("Discard all, whatever their age, but no busy container") }),
   output: v.object({ removed: Sandboxes }),
   load: async (): Promise<Handler> => (await import("./upkeep.js")).prune,
 });

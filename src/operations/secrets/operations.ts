@@ -1,6 +1,6 @@
 import * as v from "valibot";
 import { MAX_SECRET_LENGTH } from "../../secrets/stored.js";
-import { defineOperation, described, type Handler, ShortText } from "../operation.js";
+import { defineOperation, described, flag, type Handler, ShortText } from "../operation.js";
 
 const Name = described("A skill, for its key; or an id such as GITHUB_TOKEN, for a SecretRef with source store", ShortText);
 // Each check has its own message, since the default ones quote the value.
@@ -55,8 +55,8 @@ export const skillsGrant = defineOperation({
   summary: "Let a skill have the network and its key inside the sandbox",
   input: v.strictObject({
     name: described("The skill", ShortText),
-    hostOnly: v.optional(described("Only confirm that this copy may have the key and auto-allow on the host", v.boolean())),
-    revoke: v.optional(described("Take the grant back", v.boolean())),
+    hostOnly: flag("Only confirm that this copy may have the key and auto-allow on the host"),
+    revoke: flag("Take the grant back"),
   }),
   output: v.object({
     name: v.string(),

@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { defineOperation, described, type Handler, ShortText } from "../operation.js";
+import { defineOperation, described, flag, type Handler, ShortText } from "../operation.js";
 
 const Name = described("The skill's name", ShortText);
 const Texts = v.array(v.string());
@@ -57,7 +57,7 @@ export const skillsList = defineOperation({
   authority: "read",
   openToAgents: true,
   summary: "List every skill, and every folder that could not be loaded",
-  input: v.strictObject({ eligible: v.optional(described("Only skills that pass their gates", v.boolean())) }),
+  input: v.strictObject({ eligible: flag("Only skills that pass their gates") }),
   output: v.object({ workspaceDir: v.string(), skills: v.array(Row), problems: v.array(Problem) }),
   load: async (): Promise<Handler> => (await import("./list.js")).listSkills,
 });

@@ -1,7 +1,3 @@
-export function counted(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? "" : "s"}`;
-}
-
 /** As 2026-12-25 09:30:00, in the person's time zone. */
 export function localTime(iso: string): string {
   const time = new Date(iso);

@@ -1,0 +1,51 @@
+// A child in a group of its own gets none of the terminal's signals, so they are passed on, and no group outlives this process.
+
+/** The child that leads a process group. */
+interface Leader {
+  readonly pid?: number | undefined;
+  kill(signal: NodeJS.Signals): boolean;
+}
+
+const FATAL_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+
+export function signalGroup(child: Leader, signal: NodeJS.Signals): void {
+  if (child.pid === undefined) return;
+  try {
+    process.kill(-child.pid, signal);
+  } catch {
+    // The group is gone, or the platform has no groups.
+    child.kill(signal);
+  }
+}
+
+/** Signals belong to the whole process, so the children that they must reach are listed once for all of it. */
+const running = new Map<Leader, (signal: NodeJS.Signals) => void>();
+
+export function track(child: Leader, interrupt: (signal: NodeJS.Signals) => void): void {
+  running.set(child, interrupt);
+  if (running.size > 1) return;
+  for (const signal of FATAL_SIGNALS) process.prependListener(signal, forwardSignal);
+  process.on("exit", killAll);
+}
+
+export function untrack(child: Leader): void {
+  running.delete(child);
+  if (running.size > 0) return;
+  for (const signal of FATAL_SIGNALS) process.off(signal, forwardSignal);
+  process.off("exit", killAll);
+}
+
+function killAll(): void {
+  for (const child of running.keys()) signalGroup(child, "SIGKILL");
+}
+
+function forwardSignal(signal: NodeJS.Signals): void {
+  for (const interrupt of running.values()) interrupt(signal);
+  if (process.listenerCount(signal) > 1) return;
+  // With no other handler this process must still die of the signal, once callers have recorded their endings.
+  const poll = setInterval(() => {
+    if (running.size > 0) return;
+    clearInterval(poll);
+    process.kill(process.pid, signal);
+  }, 50);
+}
