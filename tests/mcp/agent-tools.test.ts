@@ -83,6 +83,24 @@ test.each([
   expect(await call(name, args)).toMatchObject({ isError: true, structured: { error: { code } } });
 });
 
+test("a proposal comes back pending at once, outlasts its session, and is applied only by a person", async () => {
+  const world = createWorld();
+  const { call } = await toolsIn(world);
+  const proposed = await call("workshop_propose", { name: "notes", description: "Takes notes", proposal: "Write it down.\n" });
+  expect(proposed).toMatchObject({ isError: false, structured: { status: "pending" } });
+  const { id } = proposed.structured;
+  expect(await call("workshop_propose", { action: "apply", id })).toMatchObject({
+    isError: true,
+    structured: { error: { code: "invalid_input" } },
+  });
+  expect(world.json("sessions", "end", world.json("sessions", "list").sessions[0].key).error).toBeUndefined();
+  expect(world.json("skills", "workshop", "inspect", id)).toMatchObject({
+    status: "pending",
+    diff: expect.stringContaining("+Write it down."),
+  });
+  expect(world.json("skills", "workshop", "apply", id).status).toBe("applied");
+});
+
 test("null stands for an argument that is left out", async () => {
   const { call } = await toolsIn(createWorld());
   expect(await call("skill_read", { name: "hello-world", file: null })).toMatchObject({ isError: false });

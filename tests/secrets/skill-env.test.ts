@@ -42,6 +42,14 @@ describe("a skill's variables on the host", () => {
     }
   });
 
+  it("stay from an unrelated command even under a name that other programs read", () => {
+    const files = { "home/.skillmoat/skills/demo/SKILL.md": keyed("demo", { primaryEnv: "OPENAI_API_KEY" }) };
+    const world = worldWith({ apiKey: KEY }, { files });
+    expect(world.envOf("--skill", "demo").seen.OPENAI_API_KEY).toBe(KEY);
+    const { seen } = world.envOf();
+    expect([seen.PATH, seen.OPENAI_API_KEY]).toEqual([expect.any(String), undefined]);
+  });
+
   it("leave out, by name, one that changes how programs load", () => {
     const { seen, stderr } = worldWith({ env: { NODE_OPTIONS: "--no-warnings", REGION: "eu" } }).envOf("--skill", "demo");
     expect([seen.NODE_OPTIONS, seen.REGION]).toEqual([undefined, "eu"]);

@@ -78,6 +78,13 @@ describe("links", () => {
     expect(world.json("skills", "info", "a")).toMatchObject({ path: world.at("ws/skills/a"), baseDir: world.at("ws/other/a") });
   });
 
+  it("gives the same reason for a refused link in `skills check` as in the listing", () => {
+    const world = linkedWorld();
+    const [{ message, hint }] = world.json("skills", "list").problems;
+    const { status, stdout } = world.cli(["skills", "check"]);
+    expect([status, stdout.includes(message), stdout.includes(hint)]).toEqual([1, true, true]);
+  });
+
   it.each(["~", "~/Projects"])("warns about trusting all of %s", (target) => {
     const world = createWorld({ config: { skills: { load: { allowSymlinkTargets: [target] } } } });
     expect(world.json("skills", "list").problems).toMatchObject([{ severity: "warning", code: "wide_link_target" }]);
@@ -90,6 +97,9 @@ describe("links", () => {
     fs.symlinkSync(world.at("soft.md"), world.at("ws/skills/soft/SKILL.md"));
     fs.linkSync(world.at("hard.md"), world.at("ws/skills/hard/SKILL.md"));
     expect(problemCodes(world.json("skills", "list"))).toEqual({ soft: "file_link_escapes", hard: "hard_link" });
+    expect(world.json("skills", "list").problems.find(({ code }) => code === "file_link_escapes").hint).toContain(
+      "Link the whole folder",
+    );
   });
 
   it("registers a folder in place, and never replaces another", () => {
@@ -108,6 +118,7 @@ it("loads the rest beside every kind of bad skill", () => {
       "ws/skills/huge/SKILL.md": skillMd("huge"),
       "ws/skills/nested/SKILL.md": skillMd("nested", `metadata: ${"[".repeat(10_000)}${"]".repeat(10_000)}`),
       "ws/skills/bomb/SKILL.md": skillMd("bomb", `a: &a [x]\n${aliases}`),
+      "ws/skills/unclosed/SKILL.md": "---\nname: unclosed\ndescription: Never ends\n",
       "ws/skills/fifo/": "",
       "ws/skills/group/": "",
     },
@@ -122,6 +133,7 @@ it("loads the rest beside every kind of bad skill", () => {
     huge: "file_too_large",
     nested: "invalid_frontmatter",
     bomb: "invalid_frontmatter",
+    unclosed: "unterminated_frontmatter",
     fifo: "not_a_file",
     self: "link_loop",
     up: "link_loop",

@@ -58,6 +58,15 @@ it("tells the user which skills were cut, and keeps their own", () => {
   expect(stderr).toContain("hello-world");
 });
 
+it("leaves a skill that was cut to be found by search", () => {
+  const world = createWorld({
+    files: { "ws/skills/zz/SKILL.md": skillMd("zz") },
+    config: { skills: { limits: { maxSkillsInPrompt: 1 } } },
+  });
+  expect(world.json("skills", "prompt").omitted).toContain("download_archiver");
+  expect(world.json("skills", "match", "tidy my downloads").matches[0].name).toBe("download_archiver");
+});
+
 it("advertises locations that open as written when OPENCLAW_HOME is elsewhere", () => {
   const world = createWorld({ files: { "data/.openclaw/skills/a/SKILL.md": skillMd("a") } });
   const { prompt, skills } = world.cli(["skills", "prompt", "--json"], { env: { OPENCLAW_HOME: world.at("data") } }).json;
