@@ -23,7 +23,6 @@ export interface Locations {
   bundledSkillsDir: string;
   /** Only what can be rebuilt. */
   cacheDir: string;
-  logsDir: string;
   openclaw: OpenClawLocations;
 }
 
@@ -38,7 +37,6 @@ export function findLocations(host: Host): Locations {
     managedSkillsDir: path.join(stateDir, "skills"),
     bundledSkillsDir: path.join(host.packageDir, "skills"),
     cacheDir: path.join(stateDir, "cache"),
-    logsDir: path.join(stateDir, "logs"),
     openclaw: findOpenClaw(host),
   };
 }
