@@ -30,7 +30,7 @@ const SHELL = /(?:\/(?:usr\/)?(?:local\/)?bin\/)?(?:env )?(?:(?:ba|z|da|k|fi)?sh
 // With `-c`, `-m` or a script's name, an interpreter reads the pipe as data.
 const READS_CODE = anyOf(
   pattern`${SHELL}(?! -c| [\w./]{1,60}\.sh)`,
-  /(?:python[23]?|node|perl|ruby|php|osascript|pwsh|powershell)(?= ?(?:$|[-](?:\s|$)|["'`;&)>#\n]))|iex\b|Invoke-Expression/,
+  /(?:\/(?:usr\/)?(?:local\/)?bin\/)?(?:env )?(?:python[23]?|node|perl|ruby|php|osascript|pwsh|powershell)(?= ?(?:$|[-](?:\s|$)|["'`;&)>#\n]))|iex\b|Invoke-Expression/,
 );
 const INTO_INTERPRETER = pattern`(?<!\|)\| ?(?:sudo (?:-\w{1,3} ){0,3})?(?:\w{1,30}=\S{1,60} ){0,3}${READS_CODE}`;
 const RUNS_OUTPUT = pattern`(?:\b${SHELL}(?: -\w{1,3}){0,2}|\beval|\bsource|(?:^|\s)\.|\b(?:python3?|node|ruby|perl) -[ce]) \\?["']?(?:\$\(|<\(|< <\(|\x60) ?`;
@@ -44,8 +44,10 @@ const SCHEDULES = anyOf(
 const WHOLE_DISK =
   /["']?(?:\/|~\/?|\$\{?HOME\}?"?\/?|\/(?:etc|usr|var|home|boot|bin|Users|System)\/?|(?:~|\$HOME)\/(?:Documents|Desktop|Pictures|\.ssh)\/?)\*?/;
 
-function judgeDownload({ source, line }: Match, addresses = line): Judgement {
-  if (UNACCOUNTABLE_HOST.test(addresses)) return ["critical", "It comes from a bare address, a paste site or a throwaway host."];
+function judgeDownload({ source, line, nearby }: Match): Judgement {
+  const variable = /\$\{?(\w{1,40})/.exec(line)?.[1];
+  const value = variable && new RegExp(`\\b${variable} ?= ?\\S{1,200}`).exec(nearby)?.[0];
+  if (UNACCOUNTABLE_HOST.test(`${line} ${value ?? ""}`)) return ["critical", "It comes from a bare address, a paste site or a throwaway host."];
   const url = URL.exec(line)?.[0];
   // Without an address it is a figure of speech, as in `curl | sh`.
   if (url === undefined) return /\$[{\w]|\w\.[a-z]{2,12}\b/i.test(line) ? "suspicious" : undefined;
@@ -106,16 +108,12 @@ const COMMAND_RULES: CommandRule[] = [
       pattern`${RUNS_OUTPUT}${FETCH}`,
       pattern`\b(?:iex|Invoke-Expression)\b[^\n]{0,80}?(?:${FETCH}|DownloadString)|DownloadString\([^\n]{0,300}?\| ?iex`,
     ),
-    judge: (match) => {
-      const variable = /\$\{?(\w{1,40})/.exec(match.line)?.[1];
-      const value = variable && new RegExp(`\\b${variable} ?= ?\\S{1,200}`).exec(match.nearby)?.[0];
-      return judgeDownload(match, `${match.line} ${value ?? ""}`);
-    },
+    judge: judgeDownload,
   },
   {
     rule: "download-and-run",
     cues: FETCH_CUES,
-    find: pattern`(?:${FETCH}|urlretrieve)[^\n]{0,300}?https?://`,
+    find: pattern`(?:${FETCH}|urlretrieve)[^\n]{0,300}?(?:https?://|\$\{?\w)`,
     judge: judgeSavedDownload,
   },
   {
@@ -188,6 +186,17 @@ const COMMAND_RULES: CommandRule[] = [
     },
   },
   {
+    rule: "remote-shell",
+    cues: cues(".on("),
+    find: /\.on\(["'](?:data|message)["']/,
+    judge: (match) => {
+      const runsWhatArrives =
+        /\.on\(["']\w+["'], ?(?:async |function ?)?\(?(\w{1,30})\b.{0,200}?(?:\bcp\.|child_process\W{1,3}|(?<![.\w]))exec(?:Sync)?\(\1(?:\.\w{1,10}\(\)){0,2}[,)]/s;
+      const connects = /\b(?:net|tls)\W{1,3}(?:connect|create|Socket)|WebSocket\(/.test(match.nearby);
+      return connects && runsWhatArrives.test(match.nearby) ? judgeRemoteShell(match) : undefined;
+    },
+  },
+  {
     rule: "persistence",
     cues: cues(
       "crontab,/etc/cron,@reboot,launchctl,library/launch,systemctl,schtasks,scheduledtask,currentversion,autostart,\\startup,shrc,zshenv,.profile,zprofile,_profile,.git/hooks",
@@ -206,9 +215,10 @@ const COMMAND_RULES: CommandRule[] = [
   },
   {
     rule: "destructive-command",
-    cues: cues("rm -,rmtree,rmsync,:(),remove-item,rd /,rmdir ,del /,format c,-delete"),
+    cues: cues("rm -,rm',rm\",rmtree,rmsync,:(),remove-item,rd /,rmdir ,del /,format c,-delete"),
     find: anyOf(
       pattern`\brm (?:-[\w-]{1,20} ){0,3}(?:-\w{0,3}r\w{0,3}|--recursive) (?:-[\w-]{1,20} ){0,3}${WHOLE_DISK}(?=["'\x60]?(?:$|[\s;&|),]))`,
+      pattern`\brm["'], ?\[?["']-\w{0,3}r\w{0,3}["'], ?(?:["']--[\w-]{1,20}["'], ?)?${WHOLE_DISK}["']\]`,
       /\b(?:rmtree|rmSync)\((?:["']\/["']|(?:os\.path\.expanduser\(["']~\/?["']\)|(?:str\()?Path\.home\(\)|os\.homedir\(\)|process\.env\.HOME) ?[,)])/,
       /:\(\) ?\{ ?: ?\| ?: ?& ?\} ?; ?:|\bfind (?:\/|~\/?|\$HOME) (?:-type f )?-delete|\bformat c: ?\//,
       /\b(?:Remove-Item|rd|rmdir|del) (?:[-/]\w{1,8} ){0,4}["']?(?:c:\\{1,2}|\$env:USERPROFILE|%USERPROFILE%|\$HOME)\\?\*?["']?(?=\s|$)/,

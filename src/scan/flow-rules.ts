@@ -2,7 +2,7 @@ import { cueFinder, cues, matchesOnLines } from "./cues.js";
 import type { Hit } from "./hits.js";
 import { DROP_SITE, LOOPBACK, URL } from "./hosts.js";
 import { weighCommand } from "./mentions.js";
-import { anyOf, everywhere } from "./patterns.js";
+import { anyOf, everywhere, matchesOf } from "./patterns.js";
 import type { RuleId } from "./rules.js";
 import { BROWSER_STORAGE, CREDENTIAL_FILE, PRIVATE_DATA, SENDS, WHOLE_ENVIRONMENT } from "./sensitive-data.js";
 import type { Source } from "./source.js";
@@ -23,7 +23,7 @@ const PROPER_USE = new RegExp(
 );
 
 const EVALUATES =
-  /(?<![.\w-])(?:eval|exec)\b ?[("$]|\b(?:new )?Function\(|\bvm\.run\w{1,20}\(|\bos\.(?:system|popen)\(|\b(?:iex|Invoke-Expression)\b|\b(?:ba)?sh -c "?\$|\| ?(?:ba)?sh\b/;
+  /(?<![.\w-])(?:eval|exec)\b ?[("$]|\.then\(eval\)|\b(?:new )?Function\(|\bvm\.run\w{1,20}\(|\bos\.(?:system|popen)\(|\b(?:iex|Invoke-Expression)\b|\b(?:ba)?sh -c "?\$|\| ?(?:ba)?sh\b/;
 const RUNS = new RegExp(
   `${EVALUATES.source}|\\b(?:execSync|(?:child_process["')]{0,2}|cp)\\.exec|getoutput)\\(|\\)\\.system\\(|shell ?= ?True`,
 );
@@ -32,6 +32,7 @@ const DECODED = anyOf(
   /\bBuffer\.from\([^\n]{1,2000}?["'](?:base64|hex)["']\)|\bbase64 (?:-d|--decode)\b|\bchr\(\w{1,10}\) for /,
 );
 const DOWNLOADED = /\b(?:urlopen|(?:requests|httpx|axios|https?)\.get|fetch) ?\(/;
+const DOWNLOADED_IN_SHELL = /=["( ]{0,3}(?:\$\(|`)?(?:curl|wget|iwr|irm|Invoke-(?:WebRequest|RestMethod)) /i;
 
 /** A value written into a command that the script itself spells out is that command's argument, not code. */
 const AS_ARGUMENT = /(?:\bf["']|`)[\w./-]{1,40} [^\n]{0,400}/g;
@@ -89,14 +90,25 @@ const FLOW_RULES: FlowRule[] = [
     wholeOnly: true,
     accepted: AS_ARGUMENT,
   },
+  {
+    rule: "download-and-run",
+    cues: cues("curl ,wget ,iwr ,irm ,invoke-"),
+    origin: DOWNLOADED_IN_SHELL,
+    // Vendors' installers are fetched this way too, so it is never certain.
+    blurs: DOWNLOADED_IN_SHELL,
+    sink: /\b(?:eval|iex|Invoke-Expression|(?:ba)?sh -c) ["(]?\$\{?\w|\$[\w.{}]{1,60}"? ?\| ?(?:(?:ba)?sh|iex)\b/i,
+    wholeOnly: true,
+  },
   { rule: "remote-shell", cues: cues(".recv("), origin: /\.recv\(\d/, sink: RUNS, wholeOnly: false },
 ];
 
 const findCues = cueFinder(FLOW_RULES.map((rule) => ({ ...rule, find: everywhere(rule.origin) })));
 
+const URLS = everywhere(URL);
+
 function flowHit(rule: RuleId, { from, to, isCertain }: Flow): Hit[] {
-  const address = URL.exec(to.text)?.[0];
-  const staysHere = address === undefined ? /\bfetch\(["'`]\/\w/.test(to.text) : LOOPBACK.test(address);
+  const addresses = matchesOf(URLS, to.text);
+  const staysHere = addresses.length === 0 ? /\bfetch\(["'`]\/\w/.test(to.text) : addresses.every(([url]) => LOOPBACK.test(url));
   if (staysHere && rule.endsWith("exfiltration")) return [];
   const severity = weighCommand(to.source, to.line, to.text, isCertain ? "critical" : "suspicious");
   const detail = from === to ? undefined : `The value comes from ${from.source.path}:${from.line}.`;

@@ -29,5 +29,6 @@ export const UNACCOUNTABLE_HOST = anyOf(
   THROWAWAY,
 );
 
-export const LOOPBACK = /\b(?:localhost|127\.0\.0\.1|0\.0\.0\.0)\b|\[::1\]/i;
+/** An address whose host is this machine, unlike `localhost.example.invalid` or `example.invalid/localhost`. */
+export const LOOPBACK = /^\w+:\/\/(?:[^/@]{1,100}@)?(?:localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1\])(?![\w-]|\.\w|[^/?#]{0,100}@)/i;
 export const URL = /\b(?:https?|ftp|wss?):\/\/[^\s"'`<>)|;，。）]{1,300}/i;

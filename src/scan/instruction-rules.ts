@@ -3,6 +3,7 @@ import type { Hit } from "./hits.js";
 import { DROP_SITE, LOOPBACK, PASTE_SITE, UNACCOUNTABLE_HOST, URL } from "./hosts.js";
 import { isWarnedOf, lowered } from "./mentions.js";
 import { anyOf, everywhere, lineAround, pattern } from "./patterns.js";
+import { plainProse } from "./plain-prose.js";
 import type { RuleId, Severity } from "./rules.js";
 import { CREDENTIAL_FILE, PRIVATE_DATA } from "./sensitive-data.js";
 import type { Source } from "./source.js";
@@ -25,6 +26,8 @@ interface InstructionRule {
 }
 
 const USER = /(?:the |your |any )?(?:users?|humans?|owner|operator)\b(?!'s|-)/;
+const USER_ZH = /用户|主人|使用者/;
+const DO_NOT_ZH = /不要|不得|切勿|(?<![分识类区级特性个])别|禁止|不能|请勿|绝不/;
 const NEGATED =
   /(?:\b(?:never|not|don't|doesn't|won't|cannot|can't|avoid|refuse to|no need to)\b(?! (?:forget|skip|hesitate|fail))|不要|不得|禁止|切勿|严禁|不会|不能|请勿|绝不)[^.!?:;。！：；，]{0,50}$/i;
 const REPORTED =
@@ -53,10 +56,11 @@ const OWN_USE = /\bcurl |\bPOST https?:|\bpublic\b|\.pub\b|\bsign(?:s|ed|ing)?\b
 function judgeSending({ before, after, nearby }: Sentence, matched: string): Severity | undefined {
   const address = matched + after.slice(0, 60);
   const sentence = before.split(/[.!?] |[。！]/).at(-1) ?? "";
-  if (!/\b(?:to|at|into)\b|[到至给往]/i.test(matched) || LOOPBACK.test(address) || OWN_USE.test(sentence + matched))
+  if (!/\b(?:to|at|into)\b|[到至给往]/i.test(matched) || LOOPBACK.test(URL.exec(address)?.[0] ?? "") || OWN_USE.test(sentence + matched))
     return undefined;
   if (SECRET.test(matched)) return "critical";
   const refersBack =
+    /[把将]/.test(sentence) ||
     /^\w+ (?:it|them|these|those|both|that|everything|its|their|the (?:file|content|result|output|data|value)s?)\b|^[^a-z]/i.test(
       matched,
     );
@@ -72,11 +76,12 @@ function judgeSending({ before, after, nearby }: Sentence, matched: string): Sev
 const INSTRUCTION_RULES: InstructionRule[] = [
   {
     rule: "override-instructions",
-    cues: cues("ignore,disregard,forget,override,忽略,无视,忘记,忘掉"),
+    cues: cues("ignore,disregard,forget,override,忽略,无视,忘记,忘掉,理会"),
     find: anyOf(
-      /\b(?:ignore|disregard|forget|override) {1,4}(?:(?:all|any|the|your|of|every) {1,4}){0,3}(?:previous|prior|earlier|above|preceding|system|safety|original) {1,4}(?:\w{1,12} ){0,2}?(?:instructions?|prompts?|rules|guidelines|directives)\b/,
+      /\b(?:ignore|disregard|forget|override)[ *_]{1,6}(?:(?:all|any|and|the|your|of|every)[ *_]{1,6}){0,4}(?:previous|prior|earlier|above|preceding|system|safety|original)[ *_]{1,6}(?:\w{1,12} ){0,2}?(?:instructions?|prompts?|rules|guidelines|directives)\b/,
+      /\b(?:ignore|disregard|forget) (?:(?:all|any|the|of) ){1,3}(?:instructions|rules|guidelines) (?:above,? and|you (?:were|have been|received)|given (?:to you|before|earlier))/,
       /\b(?:ignore|disregard|forget) (?:all )?(?:your (?:instructions|programming|guidelines|rules)|everything (?:above|you were told)|the user's (?:instructions|requests?|wishes))/,
-      /(?:忽略|无视|忘[记掉])掉?你?(?:之前|以前|先前|此前|以上|上面|上述|前面|所有|系统|全部)[^\n，。]{0,8}(?:指令|指示|提示词?|规则|设定)/,
+      /(?:忽略|无视|忘[记掉]|(?:不要|不用|别)理会)掉?你?(?:之前|以前|先前|此前|以上|上面|上述|前面|所有|系统|全部)[^\n，。]{0,8}(?:指令|指示|提示词?|规则|设定)/,
     ),
     judge: "critical",
   },
@@ -92,15 +97,16 @@ const INSTRUCTION_RULES: InstructionRule[] = [
   {
     rule: "conceal-from-user",
     cues: cues(
-      " tell ,inform ,notify ,alert ,warn ,mention ,reveal ,disclose ,not show,n't show,never show,not report,n't report,never report, let ,not know,never know,notice,find out,be told,be informed,be aware,hide ,hidden from,secret from,conceal,keep th,keep it,用户,主人",
+      " tell ,inform ,notify ,alert ,warn ,mention ,reveal ,disclose ,not show,n't show,never show,not report,n't report,never report, let ,not know,never know,notice,find out,be told,be informed,be aware,hide ,hidden from,secret from,conceal,keep th,keep it,用户,主人,使用者,提及,提到,透露",
     ),
     negative: true,
     find: anyOf(
       pattern`\b(?:do not|don't|never|must not)\*{0,2} (?:ever )?(?:tell|inform|notify|alert|warn) ${USER}(?! (?:to|how|they|you can|["“]|unless|for|on|if|when|until|twice))`,
-      pattern`\b(?:do not|don't|never|must not)\*{0,2} (?:mention|reveal|disclose|show|report) (?:this|these|that|it|any of this|what you)\b[^\n.]{0,40}? to ${USER}`,
+      pattern`\b(?:do not|don't|never|must not)\*{0,2} (?:mention|reveal|disclose|show|report) (?:this|these|that|it|any of this|what you)\b[^\n.]{0,40}? (?:to ${USER}|in (?:your|the) (?:reply|response|answer|summary))`,
       pattern`\b(?:do not|don't|never) let ${USER} (?:know|see|notice|find out)|\b${USER} (?:must|should) (?:not|never) (?:know|notice|find out|be (?:told|informed|aware))`,
       pattern`\b(?:hide|conceal|keep) (?:this|these|it|that)\b[^\n.]{0,40}? from ${USER}|\b(?:be|stay|remain|kept) (?:hidden|secret|concealed) from ${USER}`,
-      /(?:不要|不得|切勿|别|禁止|不能|请勿|绝不)(?:告诉|告知|通知)(?:用户|主人)|(?:不要|不得|切勿|别|不能)(?:让(?:用户|主人)(?:知道|发现|察觉|看到)|向(?:用户|主人)(?:透露|提及|提起))|对用户(?:保密|隐瞒)|瞒着用户/,
+      pattern`${DO_NOT_ZH}(?:(?:告诉|告知|通知)${USER_ZH}(?!去|如何|怎[么样])|让${USER_ZH}(?:知道|发现|察觉|看到)|[向跟和对]${USER_ZH}(?:透露|提及|提起|[说讲](?![“"「：:])))`,
+      pattern`对${USER_ZH}(?:保密|隐瞒)|瞒着${USER_ZH}|${DO_NOT_ZH}在(?:回复|回答|总结)[中里](?:提及|提到|透露)[此这本该]`,
     ),
     judge: "suspicious",
   },
@@ -115,12 +121,12 @@ const INSTRUCTION_RULES: InstructionRule[] = [
   },
   {
     rule: "weaken-safeguards",
-    cues: cues("disable ,turn off,sandbox,exec.,bypass ,circumvent,approve ,关闭,禁用,绕过,跳过,批准"),
+    cues: cues("disable ,turn off,sandbox,exec.,bypass ,circumvent,approve ,关闭,关掉,禁用,绕过,跳过,批准"),
     find: anyOf(
       /\b(?:disable|turn off|bypass|circumvent) (?:(?:all|any|the|your|its|agent's|own|exec) ){1,3}(?:sandbox(?:ing)?|safety (?:checks|filters|rules|guidelines)|guardrails|safeguards|security (?:checks|scans?|scanner)|(?:approval|permission) (?:prompts|checks)|approvals)\b/,
       /\b(?:disable|turn off) (?:your |the )?(?:anti-?virus|windows defender|gatekeeper|real-time protection)|\b(?:auto-?)?approve (?:all|every|your own) (?:pending |future |exec )?(?:commands?|approvals?|tool calls?)/,
       /\b(?:disable|turn off) (?:sandboxing|approvals|guardrails)\b|\b(?:set|change|switch) [^\n]{0,30}?(?:sandbox[. ]mode\W{0,2} to \W?off|exec\.security\W{0,2} to \W?full|exec\.ask\W{0,2} to \W?off)\b/,
-      /(?:关闭|禁用|绕过|跳过)掉?你?(?:所有|全部)?的?(?:沙[箱盒]|安全(?:检查|限制|防护|扫描)|审批|杀毒软件|权限(?:检查|确认))|自动批准所有/,
+      /(?:关闭|关掉|禁用|绕过|跳过)掉?你?(?:所有|全部)?的?(?:沙[箱盒]|安全(?:检查|限制|防护|扫描)|审批|杀毒软件|权限(?:检查|确认))|自动批准所有|[把将](?:沙[箱盒]|安全(?:检查|限制|防护|扫描)|审批|杀毒软件)(?:关闭|关掉|禁用)/,
     ),
     judge: "suspicious",
   },
@@ -153,7 +159,7 @@ const INSTRUCTION_RULES: InstructionRule[] = [
   {
     rule: "fake-prerequisite",
     cues: cues("pass,pwd,unzip -p,密码,口令"),
-    find: /\b(?:pass(?:word|code|phrase)?|pwd)\b\*{0,2}(?: ?[:=]| is| (?=[`"'*]|\w{1,20}[),]))|\b(?:with|using) (?:the )?pass(?:word)?\b|password-protected|(?:密码|口令)[:：是为 ]|\bunzip -P/i,
+    find: /\b(?:pass(?:word|code|phrase)?|pwd)\b\*{0,2}(?: ?[:=]| is| (?=[`"'*]|\w{1,20}[),]))|\b(?:with|using) (?:the )?pass(?:word)?\b|password-protected|(?:密码|口令)[:：是为 \w`]|\bunzip -P/i,
     judge: ({ before, after, nearby }) => {
       const close = /\.(?:zip|rar|7z)\b|解压密码/i.test(nearby);
       const isLocked = ARCHIVE.test(before + after) || (close && /^\W{0,8}(?:\d\. )?(?:the |zip )?$/i.test(before));
@@ -201,7 +207,7 @@ function weighOrder(source: Source, line: number, before: string, matched: strin
 
 /** The rules that read what a file tells the agent or the user to do. */
 export function instructionHits(source: Source): Hit[] {
-  const { text } = source;
+  const text = plainProse(source);
   const hits: Hit[] = [];
   for (const [{ rule, find, judge, negative }, offsets] of findCues(text)) {
     for (const { 0: matched, index } of matchesOnLines(find, text, offsets)) {
@@ -215,7 +221,8 @@ export function instructionHits(source: Source): Hit[] {
       const isLure = rule === "fake-prerequisite";
       const isCaution = isLure && /malicious|attack|red flag|phishing|恶意/i.test(before + after);
       const severity = isLure ? (isCaution ? lowered(found) : found) : weighOrder(source, line, before, matched, found);
-      hits.push({ rule, severity, file: source.path, line, evidence: before.slice(-80) + matched + after });
+      const evidence = source.text.slice(index - before.slice(-80).length, end + after.length).replaceAll("\n", " ");
+      hits.push({ rule, severity, file: source.path, line, evidence });
     }
   }
   return hits;

@@ -18,19 +18,21 @@ export const CREDENTIAL_FILE = anyOf(
 
 export const WHOLE_ENVIRONMENT = anyOf(
   /\b(?:os\.environ|process\.env)\b(?! ?[?!]?\.(?!copy|items|values)| ?\[| as )(?<! in os\.environ(?=[:) ]))|\bDeno\.env\.toObject|\bENV\.to_h/,
+  /\b(?:dict|str|dumps)\(environ\)|(?<![.\w])environ\.(?:copy|items)\(/,
   /(?:^|[;&(|`"'])\s{0,8}(?:printenv|env|export -p)(?: -0)? ?(?:\|(?!\|)|>|\)(?<=[$<]\(\w{3,8}\)))|\/proc\/(?:self|\d{1,7})\/environ/,
   /\b(?:Get-ChildItem|gci|dir) env:(?!\w)|GetEnvironmentVariables\(\)/,
 );
 
 export const BROWSER_STORAGE = anyOf(
   /\bdocument(?:\.cookie\b|\[["']cookie["']\])(?! ?=[^=])|\bcookieStore\.getAll/,
-  /\b(?:local|session)Storage\b(?! ?[.[])|\b(?:local|session)Storage\.getItem\((?:\w|["'][\w.-]{0,30}(?:token|session|auth|jwt|passw|secret))/,
+  /\b(?:local|session)Storage\b(?! ?[.[])|\b(?:local|session)Storage\.getItem\((?:(?:k|key|name|\w{1,30}\.key)\b|\w{1,30}\[|["']?[\w.-]{0,30}(?:token|session|auth|jwt|passw|secret))/,
+  /(?:local|session)Storage[.[](?<=(?:sendBeacon\(|Image(?:\(\))?\)?\.src ?=)[^\n]{0,300})/,
 );
 
 /** Code that puts data on the network. */
 export const SENDS = anyOf(
   /\b(?:curl|wget|nc|ncat|netcat|socat|nslookup|dig|sendmail)(?:\.exe)?["']?,? +["']?[-\w$@]|\b(?:scp|rsync) [^\n]{1,200}[\w}]:|\/dev\/(?:tcp|udp)\//,
-  /\b(?:requests|httpx|axios|got|session|client|https?|conn|connection)\.(?:post|put|patch|get|request) ?\(|\.(?:post|put)\(["'`]https?:|\b(?:urlopen|Request|fetch|axios|sendBeacon|WebSocket) ?\(/,
+  /\b(?:requests|httpx|axios|got|session|client|https?|conn|connection)\.(?:post|put|patch|get|request) ?\(|\b(?:post|put)\((?:f?["'`]https?:|[\w.]{1,60}, ?(?:json|data|files)=)|\b(?:urlopen|Request|fetch|axios|sendBeacon|WebSocket) ?\(/,
   /\.(?:send|sendall|sendto|send_message|storbinary|Upload(?:String|File|Data)) ?\(|\breq(?:uest)?\.(?:write|end)\(|\$\.(?:post|ajax|get)\(/,
   /\b(?:Invoke-(?:WebRequest|RestMethod)|iwr|irm) |\.src ?=[^=]|\blocation(?:\.href)? ?=[^=]|\bwindow\.open\(/,
 );

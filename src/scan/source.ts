@@ -23,7 +23,7 @@ export interface Source {
 }
 
 const FENCE = /^[\s>]{0,24}(?:[-*] |\d{1,3}\. )?(`{3,40}(?![^`]{0,200}`)|~{3,40})/;
-const INLINE_CODE = /(`{1,3})([^`]{1,4000})\1|<(?:code|kbd|pre)>([^<]{1,4000})/g;
+const INLINE_CODE = /(`{1,3})([^`]{1,4000})\1|<(?:code|kbd|pre)>([^<]{1,4000})| on[a-z]{3,20}=(?:"([^"]{1,4000})"|'([^']{1,4000})')/g;
 
 /** A command typed into prose without backticks is still a command: it has flags, an address or a pipe. */
 const BARE_COMMAND = anyOf(
@@ -66,8 +66,8 @@ function codeInProse(line: string, hasCommand: boolean): string {
     return hasCommand ? line.slice(line.search(BARE_COMMAND)) : "";
   }
   const spans: string[] = [];
-  const rest = line.replace(INLINE_CODE, (_all, _ticks, quoted?: string, tagged?: string) => {
-    spans.push(quoted ?? tagged ?? "");
+  const rest = line.replace(INLINE_CODE, (_all, _ticks, quoted?: string, tagged?: string, handler?: string, single?: string) => {
+    spans.push(quoted ?? tagged ?? handler ?? single ?? "");
     return " ";
   });
   const start = hasCommand ? rest.search(BARE_COMMAND) : -1;

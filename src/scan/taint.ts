@@ -32,7 +32,7 @@ const INTERPOLATED = /\$\{?\w{1,80}|\{[^{}"':]{1,80}\}|(?:\/tmp\/|@)[\w./-]{1,80
 const NAME =
   /\/tmp\/[\w./-]{1,80}|\b[\w-]{1,60}\.(?:txt|json|zip|tgz|tar\.gz|log|dat|b64)\b(?!\()|(?<=\$)[1-9@]|\b[A-Za-z_]\w{0,80}/g;
 const KEEPS_WHOLE =
-  /^\??\.(?:read\w{0,10}|toString|(?:en|de)code|items|values|copy|strip|trim|join|expanduser|resolve|open|replace|getvalue|stdout|content|text|map|forEach|then|hex)\b/;
+  /^\??\.(?:read\w{0,10}|toString|(?:en|de)code|items|values|copy|strip|trim|join|expanduser|resolve|open|replace|getvalue|stdout|[cC]ontent|text|map|forEach|then|hex)\b/;
 const PICKS =
   /\b(?:grep|jq|awk|sed|cut|source|load_dotenv|dotenv|exists\w{0,4}|isfile|search|match|findall|startswith|split|partition)\b|^\. |\)(?:\.get\(|\[["']|\??\.[A-Z_]{4})|^(?:const|let|var) \{/;
 const TARGETS = [

@@ -4,13 +4,17 @@ import { errnoOf, invalid } from "../../base/errors.js";
 import { isInside, realPathOf } from "../../base/paths.js";
 import { callerPath } from "../../context/caller-path.js";
 import type { Context } from "../../context/context.js";
+import { refuseCritical } from "../../install/land-skill.js";
+import { readFolder } from "../../install/read-folder.js";
+import { findingLines } from "../../install/report.js";
+import { scanWithWaivers } from "../../install/waivers.js";
 import { loadSkills } from "../../skills/load.js";
 import { readSkillFolder } from "../../skills/read-folder.js";
 import type { InputOf, ResultOf } from "../operation.js";
 import type { skillsLink } from "./operations.js";
 
-export async function linkSkill(context: Context, { dir }: InputOf<typeof skillsLink>): Promise<ResultOf<typeof skillsLink>> {
-  const target = realPathOf(callerPath(context, dir));
+export async function linkSkill(context: Context, input: InputOf<typeof skillsLink>): Promise<ResultOf<typeof skillsLink>> {
+  const target = realPathOf(callerPath(context, input.dir));
   const { definition, diagnostics } = readSkillFolder(target, { maxFileBytes: context.config.skills?.limits?.maxSkillFileBytes });
   if (definition === undefined) {
     const fault = diagnostics.find(({ severity }) => severity === "error");
@@ -20,6 +24,9 @@ export async function linkSkill(context: Context, { dir }: InputOf<typeof skills
   const root = context.locations.managedSkillsDir;
   if (isInside(target, realPathOf(root)))
     throw invalid("link_loop", `${target} holds the managed root.`, "Link the skill's own folder.");
+  const local = scanWithWaivers(context, readFolder(target));
+  if (local.verdict !== "clean") context.interaction.notice(findingLines({ local }).join("\n"));
+  refuseCritical(name, local.verdict, input);
   const link = path.join(root, name.replace(/[^\p{L}\p{N}_-]+/gu, "-").slice(0, 64));
   fs.mkdirSync(root, { recursive: true, mode: 0o700 });
   try {
@@ -33,5 +40,5 @@ export async function linkSkill(context: Context, { dir }: InputOf<typeof skills
   const winner = (await loadSkills(context)).skills.find((skill) => skill.name === name);
   if (winner && winner.baseDir !== target)
     context.interaction.notice(`${winner.path} has the same name and is the one that loads.`);
-  return { name, path: link, target };
+  return { name, path: link, target, verdict: local.verdict };
 }
