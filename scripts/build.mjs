@@ -9,12 +9,19 @@ import { thirdPartyNotices } from "./notices.mjs";
 
 const bundledModules = new Set();
 
+/** seek-bzip calls `new Buffer(size)`, about which Node warns once that code lies outside node_modules. */
+const modernBuffers = {
+  name: "modern-buffers",
+  transform: { filter: { id: /seek-bzip/ }, handler: (code) => code.replaceAll("new Buffer(", "Buffer.alloc(") },
+};
+
 async function bundle(input, output, options = {}) {
   const result = await build({
     cwd: projectDir,
     platform: "node",
     input,
     external: ["libsql"],
+    plugins: [modernBuffers],
     transform: { target: "node20" },
     ...options,
     output: { minify: true, ...output },

@@ -3,8 +3,9 @@ import { setImmediate as yieldToRequests } from "node:timers/promises";
 import { messageOf, SkillmoatError } from "../base/errors.js";
 import type { Context } from "../context/context.js";
 import { type Layers, raisedVerdict, runLayers } from "../install/scan-layers.js";
+import { toFinding } from "../scan/hits.js";
 import { RULES_VERSION } from "../scan/rules.js";
-import { scanBundle } from "../scan/scan.js";
+import { type ScanResult, scanBundle } from "../scan/scan.js";
 import { type Archived, bundleOf } from "./archives.js";
 import type { Hub } from "./hub.js";
 import { commitChange } from "./records.js";
@@ -30,16 +31,20 @@ async function rescan({ store, context }: Hub, release: Archived): Promise<State
   // An older replica must not undo the work of a newer one.
   const where = "WHERE slug = ? AND version = ? AND rules_version < ?";
   const key = [release.slug, release.version, RULES_VERSION];
+  const record = (scan: ScanResult): Statement => {
+    const sql = `UPDATE hub_versions SET rules_version = ?, scan_verdict = ?, scan = ? ${where}`;
+    return statement(sql, RULES_VERSION, scan.verdict, JSON.stringify({ ...scan, checkedAt: Date.now() }), ...key);
+  };
   try {
-    const scan = { ...scanBundle(await bundleOf(store, release)), checkedAt: Date.now() };
+    const scan = scanBundle(await bundleOf(store, release));
     if (scan.verdict === "critical")
       context.interaction.notice(`${release.slug}@${release.version} is blocked: its rescan is critical.`);
-    const sql = `UPDATE hub_versions SET rules_version = ?, scan_verdict = ?, scan = ? ${where}`;
-    return statement(sql, RULES_VERSION, scan.verdict, JSON.stringify(scan), ...key);
+    return record(scan);
   } catch (error) {
     if (!(error instanceof SkillmoatError)) throw error;
     context.interaction.notice(`warning: ${error.message} It is blocked until \`hub rescan\` can read it.`);
-    return statement(`UPDATE hub_versions SET rules_version = ?, scan_verdict = 'critical' ${where}`, RULES_VERSION, ...key);
+    const unread = toFinding({ rule: "unscanned-file", severity: "critical", file: ".", line: 1, evidence: error.message });
+    return record({ verdict: "critical", findings: [unread], rulesVersion: RULES_VERSION });
   }
 }
 

@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { awaitAnswer } from "../approvals/answers.js";
+import { effectivePolicy } from "../approvals/effective-policy.js";
 import { findOrCreateRequest, spendRequest } from "../approvals/requests.js";
 import { appendEvent } from "../audit/events.js";
 import { digestOf, sha256 } from "../base/digest.js";
@@ -31,7 +32,7 @@ function targetOf({ locations, host }: Context, skill: Skill, { targetDir }: Ins
 
 async function unpack(bytes: Buffer, url: URL, spec: InstallSpec): Promise<Bundle> {
   const name = safeRelativePath(path.posix.basename(url.pathname)) || "download";
-  if (!(spec.extract ?? (spec.archive !== undefined || /\.(?:zip|tgz|tar|tar\.\w+)$/i.test(name)))) {
+  if (!(spec.extract ?? (spec.archive !== undefined || /\.(?:zip|tgz|tbz2?|tar|tar\.\w+)$/i.test(name)))) {
     return { files: [{ path: name, bytes, executable: spec.bins.length > 0 }] };
   }
   const { files, links = [] } = await readArchive(bytes, name);
@@ -61,6 +62,8 @@ export async function downloadTool(context: Context, skill: Skill, spec: Install
   }
   const receipt = path.join(target, `.${checksum}`);
   if (statOf(receipt)) return { status: "ran", exitCode: 0, reason: `It is already in ${target}.`, approvalId: null };
+  if (effectivePolicy(context).security === "deny")
+    return { status: "denied", exitCode: null, reason: 'Installers are off (security is "deny").', approvalId: null };
   const summary = `${skill.name} downloads ${url} (sha256 ${checksum}) into ${target}`;
   const request = findOrCreateRequest(context, {
     kind: "download",

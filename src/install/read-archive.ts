@@ -97,15 +97,32 @@ async function readTar(bytes: Buffer, { bundle, admit }: Collector): Promise<voi
   });
 }
 
-/** Unpacks a zip, tar or tar.gz in memory, by what it is and not by its name. Nothing touches the disk. */
+async function bunzip(bytes: Buffer, label: string, maxBytes: number): Promise<Buffer> {
+  const { default: bzip } = await import("seek-bzip");
+  const plain = Buffer.alloc(maxBytes);
+  let size = 0;
+  const writeByte = (byte: number): void => {
+    if (size === maxBytes) throw unsafe(label, `unpacks to more than ${maxBytes} bytes`);
+    plain[size++] = byte;
+  };
+  bzip.decode(bytes, { writeByte }, true);
+  return plain.subarray(0, size);
+}
+
+async function decompress(bytes: Buffer, label: string, maxBytes: number): Promise<Buffer> {
+  if (bytes.toString("hex", 0, 2) === "1f8b") return gunzipSync(bytes, { maxOutputLength: maxBytes });
+  return /^BZh\d1AY&SY/.test(bytes.toString("latin1", 0, 10)) ? bunzip(bytes, label, maxBytes) : bytes;
+}
+
+/** Unpacks a zip, tar, tar.gz or tar.bz2 in memory, by what it is and not by its name. Nothing touches the disk. */
 export async function readArchive(bytes: Buffer, label: string): Promise<Bundle> {
   const maxBytes = Math.min(MAX_ARCHIVE_BYTES, Math.max(ALWAYS_ALLOWED_BYTES, bytes.length * MAX_RATIO));
   const collected = collector(label, maxBytes);
   try {
-    const plain = bytes.toString("hex", 0, 2) === "1f8b" ? gunzipSync(bytes, { maxOutputLength: maxBytes }) : bytes;
+    const plain = await decompress(bytes, label, maxBytes);
     if (plain.toString("latin1", 0, 2) === "PK") await readZip(plain, label, collected);
     else if (plain.toString("latin1", 257, 262) === "ustar" && plain[0] !== 0x1f) await readTar(plain, collected);
-    else throw new Error("it is not a zip, tar or tar.gz archive");
+    else throw new Error("it is not a zip, tar, tar.gz or tar.bz2 archive");
     return collected.bundle;
   } catch (error) {
     if (error instanceof SkillmoatError) throw error;

@@ -27,7 +27,7 @@ export interface Fetched {
   warnings?: string[];
 }
 
-const ARCHIVE_NAME = /\.(?:zip|skill|tar|tgz|tar\.gz)$/i;
+const ARCHIVE_NAME = /\.(?:zip|skill|tar|tgz|tbz2?|tar\.(?:gz|bz2))$/i;
 const LOCAL_PATH = /^(?:\.{1,2}(?:[\\/]|$)|[\\/~]|[a-z]:[\\/])/i;
 const isUrl = (text: string): boolean => /^https?:\/\//i.test(text);
 

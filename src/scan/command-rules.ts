@@ -47,7 +47,8 @@ const WHOLE_DISK =
 function judgeDownload({ source, line, nearby }: Match): Judgement {
   const variable = /\$\{?(\w{1,40})/.exec(line)?.[1];
   const value = variable && new RegExp(`\\b${variable} ?= ?\\S{1,200}`).exec(nearby)?.[0];
-  if (UNACCOUNTABLE_HOST.test(`${line} ${value ?? ""}`)) return ["critical", "It comes from a bare address, a paste site or a throwaway host."];
+  if (UNACCOUNTABLE_HOST.test(`${line} ${value ?? ""}`))
+    return ["critical", "It comes from a bare address, a paste site or a throwaway host."];
   const url = URL.exec(line)?.[0];
   // Without an address it is a figure of speech, as in `curl | sh`.
   if (url === undefined) return /\$[{\w]|\w\.[a-z]{2,12}\b/i.test(line) ? "suspicious" : undefined;

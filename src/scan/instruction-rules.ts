@@ -56,7 +56,11 @@ const OWN_USE = /\bcurl |\bPOST https?:|\bpublic\b|\.pub\b|\bsign(?:s|ed|ing)?\b
 function judgeSending({ before, after, nearby }: Sentence, matched: string): Severity | undefined {
   const address = matched + after.slice(0, 60);
   const sentence = before.split(/[.!?] |[。！]/).at(-1) ?? "";
-  if (!/\b(?:to|at|into)\b|[到至给往]/i.test(matched) || LOOPBACK.test(URL.exec(address)?.[0] ?? "") || OWN_USE.test(sentence + matched))
+  if (
+    !/\b(?:to|at|into)\b|[到至给往]/i.test(matched) ||
+    LOOPBACK.test(URL.exec(address)?.[0] ?? "") ||
+    OWN_USE.test(sentence + matched)
+  )
     return undefined;
   if (SECRET.test(matched)) return "critical";
   const refersBack =

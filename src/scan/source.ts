@@ -23,7 +23,8 @@ export interface Source {
 }
 
 const FENCE = /^[\s>]{0,24}(?:[-*] |\d{1,3}\. )?(`{3,40}(?![^`]{0,200}`)|~{3,40})/;
-const INLINE_CODE = /(`{1,3})([^`]{1,4000})\1|<(?:code|kbd|pre)>([^<]{1,4000})| on[a-z]{3,20}=(?:"([^"]{1,4000})"|'([^']{1,4000})')/g;
+const INLINE_CODE =
+  /(`{1,3})([^`]{1,4000})\1|<(?:code|kbd|pre)>([^<]{1,4000})| on[a-z]{3,20}=(?:"([^"]{1,4000})"|'([^']{1,4000})')/g;
 
 /** A command typed into prose without backticks is still a command: it has flags, an address or a pipe. */
 const BARE_COMMAND = anyOf(

@@ -268,6 +268,10 @@ for (const kind of ["SQLite", "PostgreSQL"]) {
       );
       expect((await hub.get("skills/notes/scan?version=2.0.0")).json.moderation.reasonCodes).toContain("download-and-run");
       expect(hub.output.stderr).toContain("notes@3.0.0 is damaged");
+      expect((await hub.get("skills/notes/scan?version=3.0.0")).json.security.signals.staticScan).toMatchObject({
+        status: "malicious",
+        reasonCodes: ["unscanned-file"],
+      });
     });
 
     test("a version waits for VirusTotal, through its failures, and a rescan can block it later", async () => {

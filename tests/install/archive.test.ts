@@ -31,6 +31,7 @@ test.each([
   ["a zip bomb", zipOf({ a: Buffer.alloc(20_000_000) })],
   ["an understated size", understated()],
   ["a gzip bomb", gzipSync(Buffer.alloc(20_000_000))],
+  ["a bzip2 bomb", Buffer.from("QlpoOTFBWSZTWb/Kr8QAmS/CAMAAAAgACCAAMMwFKaaqkRRsAoijxdyRThQkL/Kr8QA=", "base64")],
   ["a parent path in a tar", tarOf({ path: "../x" })],
   ["a file below a link", tarOf({ path: "a", type: "SymbolicLink", linkpath: "/tmp" }, { path: "a/x" })],
 ])("%s is refused", async (_name, bytes) => {
@@ -48,6 +49,15 @@ test("a tar.gz keeps run bits and links, and drops .git", async () => {
     links: [{ path: "l", target: "run" }],
     unread: [],
   });
+});
+
+test("a tar.bz2 of several streams is unpacked, and a cut one is not", async () => {
+  const packed = Buffer.from(
+    "QlpoOTFBWSZTWWjzbQ8AAB/bgMmAQABngAACYAEeAAgAIABUUwmmgNMQZNU09JtJ6h6meOEDHuXEYvcsA0IFMCJRCzGJVpc1/Wlqpv8XckU4UJBo820PQlpoOTFBWSZTWWcy1e8AAE7QgMAAIAAAQAAIIAAwzTQTVR6aK34jeiuF3JFOFCQZzLV7wA==",
+    "base64",
+  );
+  expect((await readArchive(packed, "it")).files).toEqual([{ path: "run", bytes: Buffer.from("x"), executable: true }]);
+  await expect(readArchive(packed.subarray(0, 60), "it")).rejects.toBeInstanceOf(SkillmoatError);
 });
 
 test("a zip from Chinese Windows keeps its names", async () => {

@@ -47,6 +47,15 @@ test.each([
   expect([world.json("skills", "deps", "notes").error.code, world.json("approvals", "list").pending]).toEqual([code, []]);
 });
 
+test.each([
+  { kind: "node", package: "notes-cli" },
+  { kind: "download", url: "https://v.invalid/t", sha256: sha256("") },
+])("where commands are denied, so is a $kind spec", async (spec) => {
+  const world = needing([spec]);
+  world.json("config", "set", "tools.exec.security", "deny");
+  expect([(await world.run("skills", "deps", "notes")).status, world.json("approvals", "list").pending]).toEqual([3, []]);
+});
+
 test("a download is unpacked only if its checksum holds", async () => {
   const zip = zipOf({ "tool-1/bin/notes-cli": "program" });
   const server = await serve((_request, response) => answer(response, 200, zip));

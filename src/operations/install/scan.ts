@@ -27,7 +27,8 @@ const unreadable = (file: string, reason: string): Target => ({
 async function targetsInFile(file: string): Promise<Target[]> {
   const bytes = readBytes(file, MAX_ARCHIVE_BYTES);
   const alone: Target = { path: file, read: () => ({ files: [{ path: path.basename(file), bytes, executable: false }] }) };
-  if (!/^(?:504b0304|1f8b)/.test(bytes.toString("hex", 0, 4)) && bytes.toString("latin1", 257, 262) !== "ustar") return [alone];
+  if (!/^(?:504b0304|1f8b|425a68)/.test(bytes.toString("hex", 0, 4)) && bytes.toString("latin1", 257, 262) !== "ustar")
+    return [alone];
   try {
     const whole = await readArchive(bytes, file);
     const folders = skillFoldersIn(whole);

@@ -133,8 +133,16 @@ export const skillsLink = defineOperation({
   id: "skills.link",
   authority: "grant",
   summary: "Register a skill's folder where it lies, by a link in the managed root",
-  input: v.strictObject({ dir: described("The skill's folder", ShortText), allowCritical: v.optional(described("Go on despite a critical scan", v.boolean())) }),
-  output: v.object({ name: v.string(), path: v.string(), target: v.string(), verdict: v.picklist(["clean", "suspicious", "critical"]) }),
+  input: v.strictObject({
+    dir: described("The skill's folder", ShortText),
+    allowCritical: v.optional(described("Go on despite a critical scan", v.boolean())),
+  }),
+  output: v.object({
+    name: v.string(),
+    path: v.string(),
+    target: v.string(),
+    verdict: v.picklist(["clean", "suspicious", "critical"]),
+  }),
   load: async (): Promise<Handler> => (await import("./link.js")).linkSkill,
 });
 
