@@ -1,3 +1,4 @@
+/// <reference path="./seek-bzip.d.ts" />
 import { isUtf8 } from "node:buffer";
 import { posix } from "node:path";
 import { buffer } from "node:stream/consumers";
