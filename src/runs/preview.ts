@@ -38,7 +38,8 @@ export async function previewRun(
   const isPlan = skill.manifest.effects === "plan";
   const [answer, reach] = await Promise.all([
     startSkill(context, skill, run, { ...start, isApply: start.isApply && isPlan }),
-    isPlan ? reachOf(context, run.roots) : undefined,
+    // A turn later, so that this is worked out while the skill runs and does not delay its start.
+    isPlan ? new Promise(setImmediate).then(() => reachOf(context, run.roots)) : undefined,
   ]);
   if ("error" in answer) return stopped([answer.error]);
   if (answer.result.status === "error") {
