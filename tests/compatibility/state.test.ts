@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { describe, expect, it } from "vitest";
+import { HUB_MIGRATIONS } from "../../src/hub/store/migrations.js";
 import { MIGRATIONS } from "../../src/store/migrations.js";
 import { Store } from "../../src/store/store.js";
 import { tempDir } from "../support/temp.js";
@@ -47,4 +48,8 @@ describe.each(MIGRATIONS.map((_migration, index) => index + 1))("what format %i 
     expect(json("skills", "workshop", "apply", rows.proposals[0].id).status).toBe("applied");
     expect([json("undo").restored, fs.readFileSync(world.at("ws/inbox/项目资料.pdf"), "utf8")]).toEqual([1, "a file"]);
   });
+});
+
+it("leaves the hub's released migration as it was", () => {
+  expect(HUB_MIGRATIONS[0]).toBe(fs.readFileSync(path.join(projectDir, "tests/compatibility/records/hub-1.sql"), "utf8"));
 });
