@@ -49,11 +49,14 @@ async function buildCommandAndLibrary() {
   fs.writeFileSync("dist/index.js", `import library from "./index.cjs";\nexport const { ${names} } = library;\n`);
 }
 
-/** One readable file, so that the skill needs only Node and can be copied anywhere. */
+/** Readable files that hold all their libraries, so that the skill needs only Node and can be copied anywhere. */
 async function buildArchiver() {
   const folder = "skills/download_archiver";
   await bundle(`${folder}/src/main.ts`, {
-    file: `${folder}/dist/main.cjs`,
+    dir: `${folder}/dist`,
+    entryFileNames: "[name].cjs",
+    chunkFileNames: "[name].cjs",
+    dynamicImportInCjs: false,
     format: "cjs",
     minify: "dce-only",
     comments: { legal: true, jsdoc: false },

@@ -31,5 +31,9 @@ function parseEitherDialect(text: string): unknown {
 
 export function isTooDeep(value: unknown, levels: number): boolean {
   if (typeof value !== "object" || value === null) return false;
-  return levels === 0 || Object.values(value).some((item) => isTooDeep(item, levels - 1));
+  if (levels === 0) return true;
+  for (const item of Array.isArray(value) ? value : Object.values(value)) {
+    if (typeof item === "object" && isTooDeep(item, levels - 1)) return true;
+  }
+  return false;
 }

@@ -1,6 +1,7 @@
 import { sha256 } from "../base/digest.js";
 import type { Context } from "../context/context.js";
 import type { TypedSkill } from "../skills/skill.js";
+import { stampEarly } from "./early-stamps.js";
 import { checkPlan, expectationError, proposalOf } from "./plan.js";
 import { outputErrors } from "./protocol.js";
 import { reachOf } from "./reach.js";
@@ -36,16 +37,21 @@ export async function previewRun(
 ): Promise<Preview> {
   const stopped = (errors: unknown[]): Preview => ({ result: errorResult(errors, !start.isApply) });
   const isPlan = skill.manifest.effects === "plan";
-  const [answer, reach] = await Promise.all([
-    startSkill(context, skill, run, { ...start, isApply: start.isApply && isPlan }),
-    // A turn later, so that this is worked out while the skill runs and does not delay its start.
-    isPlan ? new Promise(setImmediate).then(() => reachOf(context, run.roots)) : undefined,
+  let isPlanning = true;
+  // A turn later, so that the rest is worked out while the skill runs and does not delay its start.
+  const meanwhile = new Promise(setImmediate);
+  const [answer, reach, stamps] = await Promise.all([
+    startSkill(context, skill, run, { ...start, isApply: start.isApply && isPlan }).finally(() => {
+      isPlanning = false;
+    }),
+    isPlan ? meanwhile.then(() => reachOf(context, run.roots)) : undefined,
+    isPlan ? meanwhile.then(() => stampEarly(run.roots, () => isPlanning)) : undefined,
   ]);
   if ("error" in answer) return stopped([answer.error]);
   if (answer.result.status === "error") {
     return isPlan ? { result: { ...answer.result, ...stopped(errorsOf(answer.result)).result } } : { result: answer.result };
   }
-  const check = reach && checkPlan(answer.result.items, reach);
+  const check = reach && checkPlan(answer.result.items, reach, stamps);
   if (check && check.verdict !== "sound") return stopped(check.errors);
   const result = check ? tallied(answer.result, itemsOf(answer.result), true) : answer.result;
   const tripped = expectationError(check?.steps.length ?? announcedSteps(result), expect);

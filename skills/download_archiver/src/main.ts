@@ -27,9 +27,13 @@ function resultOf(items: Item[], stop?: Stop): object {
   };
 }
 
-function propose({ target_dir: folder, rules_file: rulesFile = DEFAULT_RULES, max_files: maxFiles = 5000 }: Inputs): object {
+async function propose({
+  target_dir: folder,
+  rules_file: rulesFile = DEFAULT_RULES,
+  max_files: maxFiles = 5000,
+}: Inputs): Promise<object> {
   try {
-    const items = planMoves(folder, readRules(rulesFile), rulesFile);
+    const items = planMoves(folder, await readRules(rulesFile), rulesFile);
     const count = items.filter(({ action }) => action === "planned").length;
     if (count <= maxFiles) return resultOf(items);
     const message = `${count} files would move, more than max_files (${maxFiles}). Check the folder, or raise max_files.`;
@@ -40,4 +44,6 @@ function propose({ target_dir: folder, rules_file: rulesFile = DEFAULT_RULES, ma
   }
 }
 
-process.stdout.write(`${JSON.stringify(propose(JSON.parse(fs.readFileSync(0, "utf8")) as Inputs))}\n`);
+void propose(JSON.parse(fs.readFileSync(0, "utf8")) as Inputs).then((result) =>
+  process.stdout.write(`${JSON.stringify(result)}\n`),
+);

@@ -73,10 +73,9 @@ export function planMoves(folder: string, rules: Rules, rulesFile: string): Item
     files.map(({ name }) => name),
   );
   const destinations = new Map<string, Destination>();
+  const categories = new Map(files.map(({ name }) => [name, categoryOf(name, rules)]));
   // Moving a file that blocks a category's folder would give a second run work to do.
-  const neededNames = new Set(
-    [...new Set(files.map(({ name }) => categoryOf(name, rules)))].map((category) => category.split("/")[0]),
-  );
+  const neededNames = new Set([...new Set(categories.values())].map((category) => category.split("/")[0]));
 
   function reasonToStay(entry: fs.Dirent): string | undefined {
     const { name } = entry;
@@ -90,7 +89,7 @@ export function planMoves(folder: string, rules: Rules, rulesFile: string): Item
   }
 
   function place(name: string, source: string): Item {
-    const category = categoryOf(name, rules);
+    const category = categories.get(name) as string;
     const destination = destinations.get(category) ?? inspectDestination(prefix, category);
     destinations.set(category, destination);
     if (destination.obstacle) return { source, action: "skipped", category, reason: destination.obstacle };

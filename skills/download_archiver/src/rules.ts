@@ -2,7 +2,7 @@ import { errnoOf, messageOf } from "../../../src/base/errors.js";
 import { readNames } from "../../../src/base/loose-values.js";
 import { readText } from "../../../src/base/read-file.js";
 import { isRecord } from "../../../src/base/records.js";
-import { parseYaml } from "../../../src/base/yaml.js";
+import type { YamlReading } from "../../../src/base/yaml.js";
 import { Stop } from "./stop.js";
 
 /** From a lower-case extension, such as "pdf" or "tar.gz", to its folder. */
@@ -11,7 +11,17 @@ export type Rules = Map<string, string>;
 const MAX_RULES_BYTES = 256_000;
 const FALLBACK_CATEGORY = "others";
 
-export function readRules(file: string): Rules {
+const PLAIN_RULE = /^([a-z][a-z/]*): \[([a-z\d, ]*)\]$/;
+
+/** Rules in the bundled file's plain form spare us the YAML library, which takes as long to load as 4,000 files to plan. */
+async function parseRules(text: string): Promise<YamlReading> {
+  const lines = text.split("\n").filter((line) => line !== "" && !line.startsWith("#"));
+  const value = Object.fromEntries(lines.flatMap((line) => (PLAIN_RULE.test(line) ? [line.slice(0, -1).split(": [")] : [])));
+  if (lines.length > 0 && Object.keys(value).length === lines.length) return { value };
+  return (await import("../../../src/base/yaml.js")).parseYaml(text);
+}
+
+export async function readRules(file: string): Promise<Rules> {
   const stop = (complaint: string): Stop => new Stop("invalid_rules", file, `${file}: ${complaint}`);
   let text: string;
   try {
@@ -19,7 +29,7 @@ export function readRules(file: string): Rules {
   } catch (error) {
     throw stop(errnoOf(error) === "ENOENT" ? "there is no such file. Check rules_file." : messageOf(error));
   }
-  const reading = parseYaml(text);
+  const reading = await parseRules(text);
   if ("fault" in reading) throw stop(`line ${reading.line}: ${reading.fault}.`);
   if (!isRecord(reading.value)) throw stop("it has no rules. Write one line for each folder, like images: [jpg, png].");
   const rules: Rules = new Map();
