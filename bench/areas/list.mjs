@@ -25,8 +25,12 @@ async function timePeers(machine, count) {
     ["skills", "list", "--json"],
   ]) {
     if (!onPath(name) || !onPath("bwrap")) continue;
-    const list = () => machine.run(["bwrap", "--dev-bind", "/", "/", "--unshare-net", name, ...args], { env });
-    if (!list().stdout.includes(`"skill-${count - 1}"`)) throw new Error(`${name} did not list every skill.`);
+    // Into a file, since a peer that exits at once cuts its own output short in a pipe.
+    const argv = ["bwrap", "--dev-bind", "/", "/", "--unshare-net", "sh", "-c", '"$@" > ../peer.json', "sh", name, ...args];
+    const list = () => machine.run(argv, { env });
+    list();
+    if (!fs.readFileSync(machine.at("peer.json"), "utf8").includes(`"skill-${count - 1}"`))
+      throw new Error(`${name} did not list every skill.`);
     Object.assign(times, await inTurns(3, { [name]: () => list().ms }));
   }
   return times;
