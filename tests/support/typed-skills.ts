@@ -40,8 +40,10 @@ export function asOrdinaryUser(world, args) {
     for (const part of parts.filter((name) => fs.existsSync(path.join(projectDir, name)))) {
       fs.cpSync(path.join(projectDir, part), path.join(copy, part), { recursive: true, dereference: true });
     }
-    fs.copyFileSync(process.execPath, world.at("bin/node"));
-    spawnSync("chown", ["-R", `${nobody}:${nobody}`, world.root]);
+    // A copy of Node is the last resort, since one that is linked to libraries beside it would not start.
+    const isReachable = spawnSync(process.execPath, ["-v"], { cwd: "/", uid: nobody, gid: nobody }).status === 0;
+    (isReachable ? fs.symlinkSync : fs.copyFileSync)(process.execPath, world.at("bin/node"));
+    spawnSync("chown", ["-hR", `${nobody}:${nobody}`, world.root]);
   }
   const options = { cwd: world.root, env: world.env, uid: nobody, gid: nobody, encoding: "utf8" };
   const { status, stdout, stderr } = spawnSync(world.at("bin/node"), [path.join(copy, "dist/cli.cjs"), ...args], options);
