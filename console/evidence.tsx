@@ -1,6 +1,6 @@
 // What a person reads before agreeing: files from and to, diffs, findings and scans.
 import type { JSX } from "preact";
-import { inertLine } from "../src/base/inert-text.js";
+import { inertLine } from "../src/core/base/inert-text.js";
 import type { Answer } from "./api.js";
 import { Badge, Facts, Table } from "./parts.js";
 import { word } from "./texts.js";

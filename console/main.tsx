@@ -1,5 +1,5 @@
 import { type ComponentChildren, type JSX, options, render } from "preact";
-import { inertText } from "../src/base/inert-text.js";
+import { inertText } from "../src/core/base/inert-text.js";
 import { isLoggedIn, logIn, news } from "./api.js";
 import { App } from "./app.js";
 import { Note } from "./parts.js";

@@ -33,7 +33,7 @@ async function bundle(input, output, options = {}) {
 /** CommonJS, because Node starts it several milliseconds sooner than an ES module. Each lazy import is a chunk. */
 async function buildCommandAndLibrary() {
   const chunks = await bundle(
-    { main: "src/cli/main.ts", index: "src/index.ts" },
+    { main: "src/doors/cli/main.ts", index: "src/doors/library.ts" },
     {
       dir: "dist",
       format: "cjs",

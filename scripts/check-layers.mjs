@@ -2,39 +2,34 @@
 import fs from "node:fs";
 import path from "node:path";
 
-/** A folder imports only from rows above its own. */
-const ROWS = [
-  ["base"],
-  ["config", "store"],
-  ["context"],
-  ["skills"],
-  ["policy", "scan"],
-  ["sandbox"],
-  ["secrets", "audit"],
-  ["search", "approvals", "registry", "tokens"],
-  ["exec", "sessions", "models"],
-  ["runs", "install"],
-  ["workshop", "authoring", "connect", "nodes", "hub"],
-  ["operations"],
-  ["mcp", "agent"],
-  ["gateway"],
-  ["cli", "index.ts"],
-];
+/** The nine groups, and the folders of each. A folder imports only from those listed before it. */
+const GROUPS = {
+  core: ["base", "config", "store", "context"],
+  skills: ["format", "loading", "scan", "search"],
+  guard: ["policy", "sandbox/profile", "sandbox/backends", "sandbox", "secrets", "audit", "rules", "approvals", "exec"],
+  runs: ["changes", "typed"],
+  agents: ["tokens", "sessions", "models", "hosts", "nodes"],
+  supply: ["bundle", "registry", "install", "workshop", "authoring"],
+  hub: [""],
+  operations: [""],
+  doors: ["mcp", "chat", "gateway", "cli", "library.ts"],
+};
+const LAYERS = Object.entries(GROUPS).flatMap(([group, folders]) => folders.map((folder) => path.posix.join(group, folder)));
 
 /** Modules that only the named places may import, so that no second path to a process or the database appears. */
 const RESERVED = [
-  { module: /^(node:)?child_process$/, importers: ["base/child-process.ts"] },
-  { module: /\/child-process\.js$/, importers: ["exec/", "sandbox/"] },
-  { module: /^libsql$/, importers: ["store/"] },
+  { module: /^(node:)?child_process$/, importers: ["core/base/child-process.ts"] },
+  { module: /\/child-process\.js$/, importers: ["guard/exec/", "guard/sandbox/"] },
+  { module: /^libsql$/, importers: ["core/store/"] },
   { module: /^pg$/, importers: ["hub/store/postgres.ts"] },
 ];
 
 const sourceDir = path.resolve(process.argv[2] ?? "src");
-const rowOf = (folder) => ROWS.findIndex((row) => row.includes(folder));
+const layerOf = (file) => LAYERS.find((layer) => file === layer || file.startsWith(`${layer}/`));
 
 function violationsIn(file) {
-  const folder = file.split("/")[0];
-  if (rowOf(folder) < 0) return [`${file}: "${folder}" has no row in scripts/check-layers.mjs`];
+  const layer = layerOf(file);
+  if (layer === undefined) return [`${file}: its folder is not listed in scripts/check-layers.mjs`];
   const text = fs.readFileSync(path.join(sourceDir, file), "utf8");
   const imports = text.matchAll(/^(?:import|export|\}) [^"\n]*?from "([^"]+)";|^import "([^"]+)";|\bimport\("([^"]+)"\)/gm);
   return [...imports].flatMap((match) => {
@@ -44,9 +39,9 @@ function violationsIn(file) {
       return [`${file}: only ${reserved.importers.join(", ")} may import ${specifier}`];
     }
     if (!specifier.startsWith(".")) return [];
-    const target = path.posix.join(path.posix.dirname(file), specifier).split("/")[0];
-    const allowed = target === folder || (rowOf(target) >= 0 && rowOf(target) < rowOf(folder));
-    return allowed ? [] : [`${file}: ${folder} may not import ${target}`];
+    const target = path.posix.join(path.posix.dirname(file), specifier);
+    const allowed = LAYERS.slice(0, LAYERS.indexOf(layer) + 1).includes(layerOf(target));
+    return allowed ? [] : [`${file}: ${layer} may not import ${target}`];
   });
 }
 

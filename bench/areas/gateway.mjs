@@ -124,7 +124,7 @@ export default async function () {
   }
   try {
     const output = { dir, format: "cjs", entryFileNames: "node.cjs", chunkFileNames: "[hash].cjs" };
-    await build({ input: path.join(projectDir, "src/nodes/node.ts"), platform: "node", external: ["libsql"], output });
+    await build({ input: path.join(projectDir, "src/agents/nodes/node.ts"), platform: "node", external: ["libsql"], output });
     const { url } = JSON.parse(await once(start(cliFile, "gateway", "--json", "--port", "0").stdout, "data"));
     start(path.join(projectDir, "bench/many-nodes.mjs"), path.join(dir, "node.cjs"), url, machine.root, `${NODES}`);
     await pairAll(url);

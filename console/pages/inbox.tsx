@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
-import type { CommandDetails } from "../../src/approvals/command-request.js";
-import type { PathDetails, PlanDetails } from "../../src/runs/requests.js";
+import type { CommandDetails } from "../../src/guard/exec/command-request.js";
+import type { PathDetails, PlanDetails } from "../../src/runs/typed/requests.js";
 import { type Answer, call } from "../api.js";
 import { Literal, PlanFiles } from "../evidence.js";
 import { type Loaded, useAction, useLoaded } from "../hooks.js";

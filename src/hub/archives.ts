@@ -1,8 +1,8 @@
 import { unzipSync } from "fflate";
-import { sha256 } from "../base/digest.js";
-import { failure } from "../base/errors.js";
-import { readArchive } from "../install/read-archive.js";
-import { type Bundle, isInstallerRecord } from "../scan/bundle.js";
+import { sha256 } from "../core/base/digest.js";
+import { failure } from "../core/base/errors.js";
+import { type Bundle, isInstallerRecord } from "../skills/scan/bundle.js";
+import { readArchive } from "../supply/bundle/read-archive.js";
 import type { Release } from "./records.js";
 import type { HubStore } from "./store/hub-store.js";
 

@@ -1,4 +1,4 @@
-import type { Context } from "../context/context.js";
+import type { Context } from "../core/context/context.js";
 import type { Catalog } from "./catalog.js";
 import type { Lister } from "./listing.js";
 import type { Search } from "./search.js";

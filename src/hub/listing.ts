@@ -1,7 +1,7 @@
 import * as v from "valibot";
-import { invalid } from "../base/errors.js";
-import { parseJson5 } from "../base/json5.js";
-import { ownValue } from "../base/records.js";
+import { invalid } from "../core/base/errors.js";
+import { parseJson5 } from "../core/base/json5.js";
+import { ownValue } from "../core/base/records.js";
 import type { Catalog, Listed } from "./catalog.js";
 
 export interface PageRequest {

@@ -1,6 +1,6 @@
 // Taking versions out of service and back: the owner's deletes, and the operator's blocks and rescans.
-import { refusal } from "../base/errors.js";
-import type { SkillRef } from "../registry/clawhub.js";
+import { refusal } from "../core/base/errors.js";
+import type { SkillRef } from "../supply/registry/clawhub.js";
 import { commitChange, type HubSkill, type Release, readSkill } from "./records.js";
 import { selectRelease, skillNotFound } from "./releases.js";
 import { type HubStore, statement } from "./store/hub-store.js";

@@ -1,8 +1,8 @@
 // Skills and their versions as the store keeps them.
 import compareVersions from "semver/functions/compare.js";
-import type { Layers } from "../install/scan-layers.js";
-import { type Verdict, worstVerdict } from "../scan/rules.js";
-import type { ScanResult } from "../scan/scan.js";
+import { type Verdict, worstVerdict } from "../skills/scan/rules.js";
+import type { ScanResult } from "../skills/scan/scan.js";
+import type { Layers } from "../supply/install/scan-layers.js";
 import { type HubStore, type Statement, statement } from "./store/hub-store.js";
 
 /** In ClawHub's words. Only the first two are served. */

@@ -1,5 +1,5 @@
 // Which version a request means, and whether it may be served.
-import { failure, refusal, type SkillmoatError } from "../base/errors.js";
+import { failure, refusal, type SkillmoatError } from "../core/base/errors.js";
 import type { HubSkill, Release } from "./records.js";
 
 export interface Selector {

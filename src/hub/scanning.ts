@@ -1,11 +1,11 @@
 // The scans that happen after a publish: VirusTotal and the model, and our scanner again once its rules have changed.
 import { setImmediate as yieldToRequests } from "node:timers/promises";
-import { messageOf, SkillmoatError } from "../base/errors.js";
-import type { Context } from "../context/context.js";
-import { type Layers, raisedVerdict, runLayers } from "../install/scan-layers.js";
-import { toFinding } from "../scan/hits.js";
-import { RULES_VERSION } from "../scan/rules.js";
-import { type ScanResult, scanBundle } from "../scan/scan.js";
+import { messageOf, SkillmoatError } from "../core/base/errors.js";
+import type { Context } from "../core/context/context.js";
+import { toFinding } from "../skills/scan/hits.js";
+import { RULES_VERSION } from "../skills/scan/rules.js";
+import { type ScanResult, scanBundle } from "../skills/scan/scan.js";
+import { type Layers, raisedVerdict, runLayers } from "../supply/install/scan-layers.js";
 import { type Archived, bundleOf } from "./archives.js";
 import type { Hub } from "./hub.js";
 import { commitChange } from "./records.js";

@@ -1,7 +1,7 @@
-import { invalid } from "../base/errors.js";
-import { type CountedDocument, lexicalScorer, type Scorer, termCounter, type Vocabulary } from "../search/lexical.js";
-import { bestFirst, type Ranked } from "../search/ranking.js";
-import { queryTerms } from "../search/terms.js";
+import { invalid } from "../core/base/errors.js";
+import { type CountedDocument, lexicalScorer, type Scorer, termCounter, type Vocabulary } from "../skills/search/lexical.js";
+import { bestFirst, type Ranked } from "../skills/search/ranking.js";
+import { queryTerms } from "../skills/search/terms.js";
 import type { Catalog, Listed } from "./catalog.js";
 
 export type Search = (catalog: Catalog, query: string, limit: number) => Ranked<Listed>[];

@@ -1,11 +1,11 @@
 import { createServer } from "node:http";
 import { getRequestListener } from "@hono/node-server";
 import { Hono } from "hono";
-import { parseHttpUrl } from "../base/http.js";
-import { isLoopback, listen } from "../base/listen.js";
-import { type Context, contextWith } from "../context/context.js";
-import { openVirusTotal } from "../install/scan-layers.js";
-import { keyIdOf } from "../registry/signature.js";
+import { parseHttpUrl } from "../core/base/http.js";
+import { isLoopback, listen } from "../core/base/listen.js";
+import { type Context, contextWith } from "../core/context/context.js";
+import { openVirusTotal } from "../supply/install/scan-layers.js";
+import { keyIdOf } from "../supply/registry/signature.js";
 import { admit } from "./api/access.js";
 import { addCatalogRoutes } from "./api/catalog-routes.js";
 import { addContentRoutes } from "./api/content-routes.js";

@@ -1,7 +1,7 @@
 import { createPrivateKey, generateKeyPairSync, type KeyObject } from "node:crypto";
-import { invalid, refusal } from "../base/errors.js";
-import { readText } from "../base/read-file.js";
-import { keyIdOf, publicKeyOf, type SignedVersion, signVersion } from "../registry/signature.js";
+import { invalid, refusal } from "../core/base/errors.js";
+import { readText } from "../core/base/read-file.js";
+import { keyIdOf, publicKeyOf, type SignedVersion, signVersion } from "../supply/registry/signature.js";
 import { guard, type HubStore, statement } from "./store/hub-store.js";
 
 export interface SigningKey {

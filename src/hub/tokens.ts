@@ -1,6 +1,6 @@
-import { failure, invalid } from "../base/errors.js";
-import { newId } from "../base/ids.js";
-import { newToken, tokenDigest } from "../base/tokens.js";
+import { failure, invalid } from "../core/base/errors.js";
+import { newId } from "../core/base/ids.js";
+import { newToken, tokenDigest } from "../core/base/tokens.js";
 import { guard, type HubStore, statement } from "./store/hub-store.js";
 
 /** Whom a request's token belongs to. */

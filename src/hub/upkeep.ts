@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { messageOf } from "../base/errors.js";
+import { messageOf } from "../core/base/errors.js";
 import type { Hub } from "./hub.js";
 import { commitChange } from "./records.js";
 import { rescanOutdated, runDueLayers } from "./scanning.js";

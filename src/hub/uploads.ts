@@ -1,8 +1,8 @@
 // Files that ClawHub's client sends one by one ahead of a publish. They wait in the store, so any replica can take the next step.
-import { sha256 } from "../base/digest.js";
-import { invalid, type SkillmoatError } from "../base/errors.js";
-import { newToken, tokenDigest } from "../base/tokens.js";
-import { MAX_PUBLISHED_BYTES, MAX_PUBLISHED_FILES } from "../registry/publishing-rules.js";
+import { sha256 } from "../core/base/digest.js";
+import { invalid, type SkillmoatError } from "../core/base/errors.js";
+import { newToken, tokenDigest } from "../core/base/tokens.js";
+import { MAX_PUBLISHED_BYTES, MAX_PUBLISHED_FILES } from "../supply/registry/publishing-rules.js";
 import { guard, type HubStore, type Statement, statement } from "./store/hub-store.js";
 
 interface Upload {

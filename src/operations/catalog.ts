@@ -1,5 +1,5 @@
-import { invalid } from "../base/errors.js";
-import { didYouMean } from "../base/suggest.js";
+import { invalid } from "../core/base/errors.js";
+import { didYouMean } from "../core/base/suggest.js";
 import * as approvals from "./approvals/operations.js";
 import * as audit from "./audit/operations.js";
 import * as authoring from "./authoring/operations.js";

@@ -1,8 +1,8 @@
 import * as v from "valibot";
-import { invalid, type Outcome, refusal, toSkillmoatError } from "../base/errors.js";
-import { actorName, type Principal } from "../base/principal.js";
-import { describeIssue } from "../base/schema-issue.js";
-import { type Context, contextWith } from "../context/context.js";
+import { invalid, type Outcome, refusal, toSkillmoatError } from "../core/base/errors.js";
+import { actorName, type Principal } from "../core/base/principal.js";
+import { describeIssue } from "../core/base/schema-issue.js";
+import { type Context, contextWith } from "../core/context/context.js";
 import type { Operation, ResultOf } from "./operation.js";
 
 export function mayInvoke(principal: Principal, operation: Operation): boolean {
@@ -26,7 +26,8 @@ export async function invoke<O extends Operation>(context: Context, operation: O
       const fields = Object.keys(operation.input.entries).join(", ") || "no input";
       throw invalid("invalid_input", `${key || "The input"} ${complaint}.`, `${operation.id} takes: ${fields}.`);
     }
-    const finishSkillChanges = async (): Promise<void> => (await import("../install/change-skill.js")).recoverChanges(context);
+    const finishSkillChanges = async (): Promise<void> =>
+      (await import("../supply/install/change-skill.js")).recoverChanges(context);
     const handler = await operation.load();
     return await handler(contextWith(context, { finishSkillChanges }), checked.output as never);
   } catch (error) {

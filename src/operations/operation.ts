@@ -1,6 +1,6 @@
 import * as v from "valibot";
-import type { Outcome } from "../base/errors.js";
-import type { Context } from "../context/context.js";
+import type { Outcome } from "../core/base/errors.js";
+import type { Context } from "../core/context/context.js";
 
 /** `read` changes nothing, `act` does, and `grant` widens what someone may do. No agent ever gets `grant`. */
 export type Authority = "read" | "act" | "grant";

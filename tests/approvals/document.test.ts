@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import Database from "libsql";
 import { describe, expect, test } from "vitest";
-import { effectivePolicy } from "../../src/approvals/effective-policy.js";
+import { effectivePolicy } from "../../src/guard/rules/effective-policy.js";
 import { execSettings, execWorld } from "../exec/world.js";
 import { readTree } from "../support/temp.js";
 

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { appendEvent } from "../../src/audit/events.js";
+import { appendEvent } from "../../src/guard/audit/events.js";
 import { createWorld } from "../support/world.js";
 
 async function loggedWorld() {

@@ -3,9 +3,9 @@ import fs from "node:fs";
 import path from "node:path";
 import { toJsonSchema } from "@valibot/to-json-schema";
 import { expect, it } from "vitest";
-import { ConfigSchema } from "../../src/config/schema.js";
-import { FIELD_TYPES } from "../../src/skills/fields.js";
-import { MANIFEST_KEYS } from "../../src/skills/manifest.js";
+import { ConfigSchema } from "../../src/core/config/schema.js";
+import { FIELD_TYPES } from "../../src/skills/format/fields.js";
+import { MANIFEST_KEYS } from "../../src/skills/format/manifest.js";
 import { typedSkill } from "../support/typed-skills.js";
 import { cliFile, createWorld, projectDir, skillMd } from "../support/world.js";
 

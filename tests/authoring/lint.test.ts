@@ -1,8 +1,8 @@
 import fs from "node:fs";
 import path from "node:path";
 import { expect, it } from "vitest";
-import { lintSkill } from "../../src/authoring/lint.js";
-import { overlapFinder } from "../../src/authoring/lint-description.js";
+import { lintSkill } from "../../src/supply/authoring/lint.js";
+import { overlapFinder } from "../../src/supply/authoring/lint-description.js";
 import { createWorld, hasShared, projectDir, sharedDir } from "../support/world.js";
 
 const GOOD = "Converts CSV files to Excel workbooks with typed columns. Use it when the user asks for a spreadsheet.";

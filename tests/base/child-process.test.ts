@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { describe, expect, it, vi } from "vitest";
-import { runChild } from "../../src/base/child-process.js";
+import { runChild } from "../../src/core/base/child-process.js";
 import { tempDir } from "../support/temp.js";
 
 const sh = (script, request = {}) =>

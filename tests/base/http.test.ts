@@ -1,6 +1,6 @@
 import { gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
-import { httpRequest, retryDelayMs } from "../../src/base/http.js";
+import { httpRequest, retryDelayMs } from "../../src/core/base/http.js";
 import { answer, serve } from "../support/http-server.js";
 
 const get = (url, more = {}) => httpRequest({ url, maxBytes: 1000, ...more });

@@ -2,8 +2,8 @@ import { execFileSync, spawnSync } from "node:child_process";
 import path from "node:path";
 import stringWidth from "string-width";
 import { expect, it } from "vitest";
-import { parseArguments } from "../../src/cli/arguments.js";
-import { loadAllCommands } from "../../src/cli/commands/index.js";
+import { parseArguments } from "../../src/doors/cli/arguments.js";
+import { loadAllCommands } from "../../src/doors/cli/commands/index.js";
 import { CATALOG } from "../../src/operations/catalog.js";
 import { invoke } from "../../src/operations/invoke.js";
 import { tempDir, writeFiles } from "../support/temp.js";
@@ -91,13 +91,13 @@ it("returns from the library what the commands print", async () => {
 
 it("catches an import against the layers", () => {
   const source = writeFiles(tempDir(), {
-    "base/a.ts": 'import { x } from "../cli/b.js";\n',
-    "cli/b.ts": 'await import("node:child_process");\n',
+    "core/base/a.ts": 'import { x } from "../../doors/cli/b.js";\n',
+    "doors/cli/b.ts": 'await import("node:child_process");\n',
   });
   const { status, stderr } = spawnSync(process.execPath, [path.join(projectDir, "scripts/check-layers.mjs"), source], {
     encoding: "utf8",
   });
-  expect([status, stderr]).toEqual([1, expect.stringMatching(/base may not import cli.*only base\/child-process/s)]);
+  expect([status, stderr]).toEqual([1, expect.stringMatching(/base may not import doors\/cli.*only core\/base\/child-process/s)]);
 });
 
 it.each([

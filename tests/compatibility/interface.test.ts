@@ -3,8 +3,8 @@ import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
 import { expect, it } from "vitest";
-import { openApiDocument } from "../../src/gateway/openapi.js";
-import { openSkillmoat } from "../../src/index.js";
+import { openApiDocument } from "../../src/doors/gateway/openapi.js";
+import { openSkillmoat } from "../../src/doors/library.js";
 import { createWorld, projectDir } from "../support/world.js";
 import { commandFacts, documentFacts, lostFacts } from "./interface.js";
 

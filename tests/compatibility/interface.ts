@@ -1,7 +1,7 @@
 // The public interface as flat facts, so that "still works" becomes "no recorded fact is gone".
 
-import { flagName, GLOBAL_FLAGS } from "../../src/cli/arguments.js";
-import { loadAllCommands } from "../../src/cli/commands/index.js";
+import { flagName, GLOBAL_FLAGS } from "../../src/doors/cli/arguments.js";
+import { loadAllCommands } from "../../src/doors/cli/commands/index.js";
 
 /** Words for people, which may change freely. */
 const PROSE = new Set(["description", "summary", "title", "info", "servers"]);

@@ -1,9 +1,9 @@
 import fs from "node:fs";
 import path from "node:path";
 import { describe, expect, it } from "vitest";
+import { MIGRATIONS } from "../../src/core/store/migrations.js";
+import { Store } from "../../src/core/store/store.js";
 import { HUB_MIGRATIONS } from "../../src/hub/store/migrations.js";
-import { MIGRATIONS } from "../../src/store/migrations.js";
-import { Store } from "../../src/store/store.js";
 import { tempDir } from "../support/temp.js";
 import { createWorld, projectDir } from "../support/world.js";
 

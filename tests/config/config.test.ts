@@ -3,10 +3,10 @@ import path from "node:path";
 import fc from "fast-check";
 import JSON5 from "json5";
 import { describe, expect, it } from "vitest";
-import { removeJsonValue, setJsonValue } from "../../src/base/json-edit.js";
-import { isInside, resolveUserPath } from "../../src/base/paths.js";
-import { valueAt } from "../../src/config/key-path.js";
-import { ruleAgainst } from "../../src/sandbox/path-rules.js";
+import { removeJsonValue, setJsonValue } from "../../src/core/base/json-edit.js";
+import { isInside, resolveUserPath } from "../../src/core/base/paths.js";
+import { valueAt } from "../../src/core/config/key-path.js";
+import { ruleAgainst } from "../../src/guard/sandbox/profile/path-rules.js";
 import { createWorld } from "../support/world.js";
 
 const THEIRS = "home/.openclaw/openclaw.json";

@@ -1,9 +1,9 @@
 import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import { describe, expect, test, vi } from "vitest";
-import { findProgram } from "../../src/base/find-program.js";
-import { shellQuote } from "../../src/base/inert-text.js";
-import { execute } from "../../src/exec/execute.js";
+import { findProgram } from "../../src/core/base/find-program.js";
+import { shellQuote } from "../../src/core/base/inert-text.js";
+import { execute } from "../../src/guard/exec/execute.js";
 import { cliFile } from "../support/world.js";
 import { execSettings, execWorld } from "./world.js";
 

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { execute } from "../../src/exec/execute.js";
+import { execute } from "../../src/guard/exec/execute.js";
 import { approvalsAddRule, approvalsResolve } from "../../src/operations/approvals/operations.js";
 import { exec } from "../../src/operations/exec/operations.js";
 import { invoke } from "../../src/operations/invoke.js";

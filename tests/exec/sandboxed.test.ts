@@ -1,10 +1,10 @@
 import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import { describe, expect, test } from "vitest";
-import { execute } from "../../src/exec/execute.js";
-import { folderInSandbox } from "../../src/sandbox/skill-folders.js";
-import { saveGrant } from "../../src/secrets/grants.js";
-import { requireUsableSkill } from "../../src/skills/find.js";
+import { execute } from "../../src/guard/exec/execute.js";
+import { folderInSandbox } from "../../src/guard/sandbox/profile/skill-folders.js";
+import { saveGrant } from "../../src/guard/secrets/grants.js";
+import { requireUsableSkill } from "../../src/skills/loading/find.js";
 import { hasBubblewrap } from "../support/engines.js";
 import { skillMd } from "../support/world.js";
 import { execSettings, execWorld } from "./world.js";

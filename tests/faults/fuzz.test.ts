@@ -1,14 +1,14 @@
 // Mutates sound inputs, and feeds them to each parser that we wrote. `npm run faults` raises FUZZ_RUNS and caps the heap.
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { SkillmoatError } from "../../src/base/errors.js";
-import { currentHost } from "../../src/config/host.js";
-import { findLocations } from "../../src/config/locations.js";
-import { loadSettings } from "../../src/config/settings.js";
-import { checkPlan } from "../../src/runs/plan.js";
-import { readAnswer } from "../../src/runs/protocol.js";
-import { reachOf } from "../../src/runs/reach.js";
-import { parseSkill } from "../../src/skills/parse-skill.js";
+import { SkillmoatError } from "../../src/core/base/errors.js";
+import { currentHost } from "../../src/core/config/host.js";
+import { findLocations } from "../../src/core/config/locations.js";
+import { loadSettings } from "../../src/core/config/settings.js";
+import { checkPlan } from "../../src/runs/typed/plan.js";
+import { readAnswer } from "../../src/runs/typed/protocol.js";
+import { reachOf } from "../../src/runs/typed/reach.js";
+import { parseSkill } from "../../src/skills/format/parse-skill.js";
 import { makeWorld } from "../policy/world.js";
 import { createWorld, skillMd } from "../support/world.js";
 

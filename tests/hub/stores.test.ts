@@ -4,7 +4,7 @@ import { unzipSync } from "fflate";
 import Database from "libsql";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { statement } from "../../src/hub/store/hub-store.js";
-import { writeZip } from "../../src/registry/write-zip.js";
+import { writeZip } from "../../src/supply/bundle/write-zip.js";
 import { CRITICAL, SUSPICIOUS } from "../install/support.js";
 import { eventually } from "../support/gateway.js";
 import { answer, serve } from "../support/http-server.js";

@@ -2,9 +2,9 @@ import { gzipSync } from "node:zlib";
 import fc from "fast-check";
 import { Header } from "tar";
 import { expect, test } from "vitest";
-import { SkillmoatError } from "../../src/base/errors.js";
-import { readArchive } from "../../src/install/read-archive.js";
-import { writeZip } from "../../src/registry/write-zip.js";
+import { SkillmoatError } from "../../src/core/base/errors.js";
+import { readArchive } from "../../src/supply/bundle/read-archive.js";
+import { writeZip } from "../../src/supply/bundle/write-zip.js";
 import { zipOf } from "../support/zip.js";
 
 function tarOf(...entries) {

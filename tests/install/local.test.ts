@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import { expect, test } from "vitest";
-import { findProgram } from "../../src/base/find-program.js";
+import { findProgram } from "../../src/core/base/find-program.js";
 import { skillsInstall, skillsStage } from "../../src/operations/install/operations.js";
 import { invoke } from "../../src/operations/invoke.js";
 import { skillMd } from "../support/world.js";

@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import { expect, it } from "vitest";
-import { readLockfile, writeLockEntry } from "../../src/install/lockfile.js";
+import { readLockfile, writeLockEntry } from "../../src/supply/install/lockfile.js";
 import { createWorld } from "../support/world.js";
 import { zipOf } from "../support/zip.js";
 

@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import { expect, test } from "vitest";
-import { changeSkill, hashOfFolder } from "../../src/install/change-skill.js";
+import { changeSkill, hashOfFolder } from "../../src/supply/install/change-skill.js";
 import { skillMd } from "../support/world.js";
 import { installWorld } from "./support.js";
 

@@ -1,11 +1,11 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { openSession } from "../../src/agents/sessions/session.js";
 import { jsonForModel } from "../../src/operations/agent-tools/model-text.js";
 import { toolNameFor } from "../../src/operations/agent-tools/skill-tools.js";
 import { agentTools } from "../../src/operations/agent-tools/tools.js";
 import { CATALOG } from "../../src/operations/catalog.js";
 import { invoke } from "../../src/operations/invoke.js";
-import { openSession } from "../../src/sessions/session.js";
 import { typedSkill } from "../support/typed-skills.js";
 import { createWorld } from "../support/world.js";
 

@@ -2,7 +2,7 @@ import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { shellQuote } from "../../src/base/inert-text.js";
+import { shellQuote } from "../../src/core/base/inert-text.js";
 import { makeWorld } from "./world.js";
 
 const RUNS = Number(process.env.SKILLMOAT_PROPERTY_RUNS ?? 2500);

@@ -3,11 +3,11 @@ import fs from "node:fs";
 import path from "node:path";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { literal } from "../../src/policy/analysis.js";
-import { digestPattern } from "../../src/policy/arg-pattern.js";
-import { matchesGlob } from "../../src/policy/glob.js";
-import { admittingRules, compileRules } from "../../src/policy/rules.js";
-import { allowRuleWarning } from "../../src/policy/warnings.js";
+import { literal } from "../../src/guard/policy/analysis.js";
+import { digestPattern } from "../../src/guard/policy/arg-pattern.js";
+import { matchesGlob } from "../../src/guard/policy/glob.js";
+import { admittingRules, compileRules } from "../../src/guard/policy/rules.js";
+import { allowRuleWarning } from "../../src/guard/policy/warnings.js";
 import { makeWorld, type Setting } from "./world.js";
 
 function decider() {

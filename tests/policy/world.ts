@@ -1,10 +1,10 @@
 import fs from "node:fs";
 import path from "node:path";
-import { hostMachine } from "../../src/approvals/machine.js";
-import { analyse } from "../../src/policy/analyse.js";
-import { decide, type Policy, type Situation } from "../../src/policy/decide.js";
-import { compileRules, type Rule } from "../../src/policy/rules.js";
-import { DEFAULT_SAFE_BINS } from "../../src/policy/safe-bins.js";
+import { analyse } from "../../src/guard/policy/analyse.js";
+import { decide, type Policy, type Situation } from "../../src/guard/policy/decide.js";
+import { compileRules, type Rule } from "../../src/guard/policy/rules.js";
+import { DEFAULT_SAFE_BINS } from "../../src/guard/policy/safe-bins.js";
+import { hostMachine } from "../../src/guard/rules/machine.js";
 import { tempDir } from "../support/temp.js";
 
 export interface Setting extends Partial<Omit<Policy, "allowlist" | "denylist">> {

@@ -1,11 +1,11 @@
 import fs from "node:fs";
 import { describe, expect, it } from "vitest";
-import { ruleAgainst } from "../../src/sandbox/path-rules.js";
-import { protectedPaths } from "../../src/sandbox/protected-paths.js";
-import { seatbeltPolicy } from "../../src/sandbox/seatbelt.js";
-import { sessionProfile } from "../../src/sandbox/session-profile.js";
-import { sandboxesTypedSkills, sandboxSettings } from "../../src/sandbox/settings.js";
-import { typedProfile } from "../../src/sandbox/typed-profile.js";
+import { seatbeltPolicy } from "../../src/guard/sandbox/backends/seatbelt.js";
+import { ruleAgainst } from "../../src/guard/sandbox/profile/path-rules.js";
+import { protectedPaths } from "../../src/guard/sandbox/profile/protected-paths.js";
+import { sessionProfile } from "../../src/guard/sandbox/profile/session-profile.js";
+import { sandboxesTypedSkills, sandboxSettings } from "../../src/guard/sandbox/profile/settings.js";
+import { typedProfile } from "../../src/guard/sandbox/profile/typed-profile.js";
 import { createWorld } from "../support/world.js";
 
 describe("protected paths", () => {

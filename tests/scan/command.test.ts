@@ -1,9 +1,9 @@
 import fs from "node:fs";
 import path from "node:path";
 import { expect, test } from "vitest";
-import { raisedVerdict } from "../../src/install/scan-layers.js";
-import { reviewWithModel } from "../../src/scan/model-review.js";
-import { scanBundle } from "../../src/scan/scan.js";
+import { reviewWithModel } from "../../src/skills/scan/model-review.js";
+import { scanBundle } from "../../src/skills/scan/scan.js";
+import { raisedVerdict } from "../../src/supply/install/scan-layers.js";
 import { CRITICAL, installWorld, SUSPICIOUS } from "../install/support.js";
 import { answer, serve } from "../support/http-server.js";
 import { hasShared, sharedDir, skillMd } from "../support/world.js";

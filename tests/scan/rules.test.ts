@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import { zipSync } from "fflate";
 import { describe, expect, test } from "vitest";
-import { contentHash } from "../../src/scan/bundle.js";
-import { RULES } from "../../src/scan/rules.js";
-import { scanBundle } from "../../src/scan/scan.js";
+import { contentHash } from "../../src/skills/scan/bundle.js";
+import { RULES } from "../../src/skills/scan/rules.js";
+import { scanBundle } from "../../src/skills/scan/scan.js";
 import { doc, fenced, SAMPLES, script } from "./samples.js";
 import { VARIATIONS } from "./variations.js";
 

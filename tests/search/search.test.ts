@@ -4,7 +4,7 @@ import fc from "fast-check";
 import { expect, test, vi } from "vitest";
 import { invoke } from "../../src/operations/invoke.js";
 import { skillsMatch } from "../../src/operations/search/operations.js";
-import { bestFirst, documentRanker } from "../../src/search/ranking.js";
+import { bestFirst, documentRanker } from "../../src/skills/search/ranking.js";
 import { answer, serve } from "../support/http-server.js";
 import { createWorld, hasShared, sharedDir, skillMd } from "../support/world.js";
 

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { changesHowProgramsLoad } from "../../src/base/variable-names.js";
-import { createRedactor } from "../../src/secrets/redactor.js";
+import { changesHowProgramsLoad } from "../../src/core/base/variable-names.js";
+import { createRedactor } from "../../src/guard/secrets/redactor.js";
 
 function streamed(redactor, bytes, cuts) {
   const stream = redactor.stream();

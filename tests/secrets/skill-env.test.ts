@@ -2,10 +2,10 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import fs from "node:fs";
 import { describe, expect, it, onTestFinished } from "vitest";
-import { findProgram } from "../../src/base/find-program.js";
-import { openSkillmoat } from "../../src/index.js";
+import { findProgram } from "../../src/core/base/find-program.js";
+import { openSkillmoat } from "../../src/doors/library.js";
+import { hostEnv } from "../../src/guard/secrets/known-values.js";
 import { withSkillEnv } from "../../src/operations/secrets/with-skill-env.js";
-import { hostEnv } from "../../src/secrets/known-values.js";
 import { cliFile, createWorld, skillMd } from "../support/world.js";
 
 const KEY = "sk-test-0123456789";

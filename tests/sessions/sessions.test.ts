@@ -1,10 +1,10 @@
 import fs from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { afterEach, describe, expect, test, vi } from "vitest";
+import { openSession } from "../../src/agents/sessions/session.js";
+import { slashCommands } from "../../src/agents/sessions/slash-commands.js";
 import { invoke } from "../../src/operations/invoke.js";
 import { skillsRead } from "../../src/operations/skills/operations.js";
-import { openSession } from "../../src/sessions/session.js";
-import { slashCommands } from "../../src/sessions/slash-commands.js";
 import { eventually, scriptedNode, startGateway } from "../support/gateway.js";
 import { createWorld, skillMd } from "../support/world.js";
 

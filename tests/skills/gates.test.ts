@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { programCandidates } from "../../src/base/find-program.js";
+import { programCandidates } from "../../src/core/base/find-program.js";
 import { createWorld, skillMd } from "../support/world.js";
 
 const gated = (block) => ({ "ws/skills/a/SKILL.md": skillMd("a", `metadata: ${JSON.stringify({ openclaw: block })}`) });

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { parseSkill } from "../../src/skills/parse-skill.js";
+import { parseSkill } from "../../src/skills/format/parse-skill.js";
 
 const file = (name, content) => content && { name, bytes: Buffer.from(content) };
 const parse = (instructions, manifest) =>

@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { buildPrompt } from "../../src/skills/prompt.js";
+import { buildPrompt } from "../../src/skills/loading/prompt.js";
 import { createWorld, skillMd } from "../support/world.js";
 
 const place = { folderOf: ({ name }) => `/s/${name}` };

@@ -1,8 +1,8 @@
 import fs from "node:fs";
 import path from "node:path";
 import { expect, it } from "vitest";
-import { withPathLocks } from "../../src/store/locks.js";
-import { Store } from "../../src/store/store.js";
+import { withPathLocks } from "../../src/core/store/locks.js";
+import { Store } from "../../src/core/store/store.js";
 import { tempDir } from "../support/temp.js";
 import { createWorld } from "../support/world.js";
 

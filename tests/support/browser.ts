@@ -1,6 +1,6 @@
 import { chromium } from "playwright-core";
 import { onTestFinished } from "vitest";
-import { findProgram } from "../../src/base/find-program.js";
+import { findProgram } from "../../src/core/base/find-program.js";
 
 const executablePath = ["chromium", "chromium-browser", "google-chrome"]
   .map((name) => findProgram(name, process.env))

@@ -4,7 +4,7 @@ import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import { vi } from "vitest";
-import { findProgram } from "../../src/base/find-program.js";
+import { findProgram } from "../../src/core/base/find-program.js";
 import { writeFiles } from "./temp.js";
 
 export const TEST_IMAGE = "localhost/skillmoat-test:latest";

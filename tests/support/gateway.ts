@@ -3,8 +3,8 @@ import http from "node:http";
 import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
 import { onTestFinished, vi } from "vitest";
 import { WebSocket } from "ws";
-import { newToken } from "../../src/base/tokens.js";
-import { NODE_PROTOCOL, NODE_ROUTE } from "../../src/nodes/messages.js";
+import { NODE_PROTOCOL, NODE_ROUTE } from "../../src/agents/nodes/messages.js";
+import { newToken } from "../../src/core/base/tokens.js";
 
 export const OPERATOR_TOKEN = "an-operator-token-for-tests-0123456789";
 

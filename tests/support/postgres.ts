@@ -5,7 +5,7 @@ import os from "node:os";
 import path from "node:path";
 import pg from "pg";
 import { vi } from "vitest";
-import { findProgram } from "../../src/base/find-program.js";
+import { findProgram } from "../../src/core/base/find-program.js";
 
 const DEBIAN_FOLDER = "/usr/lib/postgresql";
 const debianBins = fs.existsSync(DEBIAN_FOLDER)

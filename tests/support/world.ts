@@ -3,9 +3,9 @@ import fs from "node:fs";
 import path from "node:path";
 import { fileURLToPath } from "node:url";
 import { onTestFinished } from "vitest";
-import { OPERATOR } from "../../src/base/principal.js";
-import { currentHost } from "../../src/config/host.js";
-import { Runtime } from "../../src/context/runtime.js";
+import { OPERATOR } from "../../src/core/base/principal.js";
+import { currentHost } from "../../src/core/config/host.js";
+import { Runtime } from "../../src/core/context/runtime.js";
 import { tempDir, writeFiles } from "./temp.js";
 
 export const projectDir = path.resolve(fileURLToPath(import.meta.url), "../../..");

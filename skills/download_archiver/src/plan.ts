@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import path from "node:path";
-import { errnoOf } from "../../../src/base/errors.js";
+import { errnoOf } from "../../../src/core/base/errors.js";
 import { freeName } from "./free-name.js";
 import { categoryOf, type Rules } from "./rules.js";
 import { Stop } from "./stop.js";

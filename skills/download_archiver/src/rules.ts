@@ -1,8 +1,8 @@
-import { errnoOf, messageOf } from "../../../src/base/errors.js";
-import { readNames } from "../../../src/base/loose-values.js";
-import { readText } from "../../../src/base/read-file.js";
-import { isRecord } from "../../../src/base/records.js";
-import type { YamlReading } from "../../../src/base/yaml.js";
+import { errnoOf, messageOf } from "../../../src/core/base/errors.js";
+import { readNames } from "../../../src/core/base/loose-values.js";
+import { readText } from "../../../src/core/base/read-file.js";
+import { isRecord } from "../../../src/core/base/records.js";
+import type { YamlReading } from "../../../src/skills/format/yaml.js";
 import { Stop } from "./stop.js";
 
 /** From a lower-case extension, such as "pdf" or "tar.gz", to its folder. */
@@ -18,7 +18,7 @@ async function parseRules(text: string): Promise<YamlReading> {
   const lines = text.split("\n").filter((line) => line !== "" && !line.startsWith("#"));
   const value = Object.fromEntries(lines.flatMap((line) => (PLAIN_RULE.test(line) ? [line.slice(0, -1).split(": [")] : [])));
   if (lines.length > 0 && Object.keys(value).length === lines.length) return { value };
-  return (await import("../../../src/base/yaml.js")).parseYaml(text);
+  return (await import("../../../src/skills/format/yaml.js")).parseYaml(text);
 }
 
 export async function readRules(file: string): Promise<Rules> {

@@ -1,9 +1,9 @@
 // Who a request is from, and whether it is let in.
 import type { MiddlewareHandler } from "hono";
 import { auth as basicCredentials } from "hono/utils/basic-auth";
-import { refusal } from "../../base/errors.js";
-import { type Allowance, createRateLimiter } from "../../base/rate-limit.js";
-import { bearerToken } from "../../base/tokens.js";
+import { refusal } from "../../core/base/errors.js";
+import { type Allowance, createRateLimiter } from "../../core/base/rate-limit.js";
+import { bearerToken } from "../../core/base/tokens.js";
 import type { Hub } from "../hub.js";
 import { userOf } from "../tokens.js";
 import { type Exchange, type HubEnv, requireUser, setHeaders } from "./exchange.js";

@@ -1,6 +1,6 @@
 // Finding skills and describing them.
-import { invalid } from "../../base/errors.js";
-import { signatureOf } from "../../registry/signature.js";
+import { invalid } from "../../core/base/errors.js";
+import { signatureOf } from "../../supply/registry/signature.js";
 import type { Listed } from "../catalog.js";
 import type { Hub } from "../hub.js";
 import { type HubSkill, type Release, readDetail } from "../records.js";

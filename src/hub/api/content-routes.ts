@@ -1,7 +1,7 @@
 // Handing out a version's bytes. Every route here passes `requireServed`.
 import { isUtf8 } from "node:buffer";
-import { failure, invalid } from "../../base/errors.js";
-import { isInstructionsFile } from "../../skills/skill.js";
+import { failure, invalid } from "../../core/base/errors.js";
+import { isInstructionsFile } from "../../skills/format/skill.js";
 import { archiveOf, fileOf } from "../archives.js";
 import type { Hub } from "../hub.js";
 import { readDetail } from "../records.js";

@@ -1,9 +1,9 @@
 // What the hub vouches for. These answer for blocked and pending versions too, which is how an installer learns of a block.
 import * as v from "valibot";
-import { sha256 } from "../../base/digest.js";
-import { SkillmoatError } from "../../base/errors.js";
-import { skillCard } from "../../install/card.js";
-import { signatureOf } from "../../registry/signature.js";
+import { sha256 } from "../../core/base/digest.js";
+import { SkillmoatError } from "../../core/base/errors.js";
+import { skillCard } from "../../supply/install/card.js";
+import { signatureOf } from "../../supply/registry/signature.js";
 import type { Hub } from "../hub.js";
 import { type Release, type ReleaseDetail, readDetail } from "../records.js";
 import { requireServed, requireVisible, selectRelease } from "../releases.js";

@@ -1,8 +1,8 @@
 // Publishing, by tickets or as one multipart request, and deleting.
 import * as v from "valibot";
-import { invalid, refusal } from "../../base/errors.js";
-import { checkPublishedSizes, MAX_PUBLISHED_BYTES, MAX_PUBLISHED_FILE_BYTES } from "../../registry/publishing-rules.js";
-import type { BundleFile } from "../../scan/bundle.js";
+import { invalid, refusal } from "../../core/base/errors.js";
+import type { BundleFile } from "../../skills/scan/bundle.js";
+import { checkPublishedSizes, MAX_PUBLISHED_BYTES, MAX_PUBLISHED_FILE_BYTES } from "../../supply/registry/publishing-rules.js";
 import type { Hub } from "../hub.js";
 import { setDeleted } from "../moderation.js";
 import { publish } from "../publish.js";

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { html, raw } from "hono/html";
-import { inertText } from "../../base/inert-text.js";
+import { inertText } from "../../core/base/inert-text.js";
 
 export type Html = ReturnType<typeof html>;
 

@@ -1,6 +1,6 @@
 import { html } from "hono/html";
-import { decodeText } from "../../base/decode-text.js";
-import { isInstructionsFile, isManifestFile } from "../../skills/skill.js";
+import { decodeText } from "../../core/base/decode-text.js";
+import { isInstructionsFile, isManifestFile } from "../../skills/format/skill.js";
 import { type App, baseUrlOf, describeFault, type Exchange, releaseOf, skillOf } from "../api/exchange.js";
 import { fileOf } from "../archives.js";
 import type { Hub } from "../hub.js";

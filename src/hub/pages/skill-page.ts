@@ -1,9 +1,9 @@
 import { html, raw } from "hono/html";
-import { shellQuote } from "../../base/inert-text.js";
-import { listed } from "../../install/report.js";
-import { keyIdOf } from "../../registry/signature.js";
-import { splitFrontmatter } from "../../skills/frontmatter.js";
-import { isInstructionsFile } from "../../skills/skill.js";
+import { shellQuote } from "../../core/base/inert-text.js";
+import { splitFrontmatter } from "../../skills/format/frontmatter.js";
+import { isInstructionsFile } from "../../skills/format/skill.js";
+import { listed } from "../../supply/install/report.js";
+import { keyIdOf } from "../../supply/registry/signature.js";
 import type { HubSkill, Release, ReleaseDetail } from "../records.js";
 import { isServed, latestOf } from "../releases.js";
 import { overviewOf, scanLines } from "../security.js";

@@ -1,6 +1,6 @@
 import path from "node:path";
-import { invalid } from "../../base/errors.js";
-import type { Context } from "../../context/context.js";
+import { invalid } from "../../core/base/errors.js";
+import type { Context } from "../../core/context/context.js";
 import type { HubStore } from "./hub-store.js";
 import { openSqliteStore } from "./sqlite.js";
 

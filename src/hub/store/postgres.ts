@@ -1,5 +1,5 @@
 import pg from "pg";
-import { errnoOf, failure, invalid, messageOf, SkillmoatError } from "../../base/errors.js";
+import { errnoOf, failure, invalid, messageOf, SkillmoatError } from "../../core/base/errors.js";
 import type { HubStore, Value } from "./hub-store.js";
 import { HUB_MIGRATIONS } from "./migrations.js";
 

@@ -1,8 +1,8 @@
 import fs from "node:fs";
 import path from "node:path";
-import { writeAtomically } from "../../base/atomic-write.js";
-import { isMissing } from "../../base/errors.js";
-import { Store } from "../../store/store.js";
+import { writeAtomically } from "../../core/base/atomic-write.js";
+import { isMissing } from "../../core/base/errors.js";
+import { Store } from "../../core/store/store.js";
 import type { HubStore, Value } from "./hub-store.js";
 import { HUB_MIGRATIONS } from "./migrations.js";
 

@@ -1,5 +1,5 @@
 // Results as a model reads them: small, and honest about what was left out.
-import { isRecord } from "../../base/records.js";
+import { isRecord } from "../../core/base/records.js";
 
 const MAX_RESULT_LENGTH = 12_000;
 /** Instructions are meant to be read whole, so they get more room. */

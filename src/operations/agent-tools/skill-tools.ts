@@ -1,9 +1,9 @@
-import { sha256 } from "../../base/digest.js";
-import { ownValue } from "../../base/records.js";
-import type { Context } from "../../context/context.js";
-import { type Field, type FieldType, isPathField } from "../../skills/fields.js";
-import type { TypedSkill } from "../../skills/skill.js";
-import { skillEntry } from "../../skills/status.js";
+import { sha256 } from "../../core/base/digest.js";
+import { ownValue } from "../../core/base/records.js";
+import type { Context } from "../../core/context/context.js";
+import { type Field, type FieldType, isPathField } from "../../skills/format/fields.js";
+import type { TypedSkill } from "../../skills/format/skill.js";
+import { skillEntry } from "../../skills/loading/status.js";
 import { run } from "../runs/operations.js";
 import { type AgentTool, type ObjectSchema, operationTool } from "./tool.js";
 

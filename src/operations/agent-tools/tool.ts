@@ -1,7 +1,7 @@
 import { toJsonSchema } from "@valibot/to-json-schema";
-import { invalid, type Outcome, toSkillmoatError } from "../../base/errors.js";
-import { isRecord } from "../../base/records.js";
-import { type Context, contextWith } from "../../context/context.js";
+import { invalid, type Outcome, toSkillmoatError } from "../../core/base/errors.js";
+import { isRecord } from "../../core/base/records.js";
+import { type Context, contextWith } from "../../core/context/context.js";
 import { invoke, outcomeOf } from "../invoke.js";
 import type { Operation, ResultOf } from "../operation.js";
 import { jsonForModel } from "./model-text.js";

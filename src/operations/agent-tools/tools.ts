@@ -1,7 +1,8 @@
 // The tools that an agent gets, the same through MCP and in the agent loop. None of them is a grant.
-import type { Context } from "../../context/context.js";
-import type { Snapshot } from "../../sessions/snapshot.js";
-import { isTyped } from "../../skills/skill.js";
+
+import type { Snapshot } from "../../agents/sessions/snapshot.js";
+import type { Context } from "../../core/context/context.js";
+import { isTyped } from "../../skills/format/skill.js";
 import { exec } from "../exec/operations.js";
 import { run, runsApply, runsUndo } from "../runs/operations.js";
 import { skillsMatch } from "../search/operations.js";

@@ -1,5 +1,5 @@
-import { invalid } from "../../base/errors.js";
-import { isRecord, ownValue } from "../../base/records.js";
+import { invalid } from "../../core/base/errors.js";
+import { isRecord, ownValue } from "../../core/base/records.js";
 import { workshopList, workshopProposeCreate, workshopProposeUpdate, workshopRevise } from "../workshop/operations.js";
 import { type AgentTool, failedCall, operationTool } from "./tool.js";
 

@@ -1,5 +1,5 @@
-import { commandEnv, hostCwd, hostShell, judge, machineFor, subjectOf } from "../../approvals/judge.js";
-import type { Context } from "../../context/context.js";
+import type { Context } from "../../core/context/context.js";
+import { commandEnv, hostCwd, hostShell, judge, machineFor, subjectOf } from "../../guard/rules/judge.js";
 import type { InputOf, ResultOf } from "../operation.js";
 import type { approvalsCheck } from "./operations.js";
 

@@ -1,10 +1,10 @@
-import { type ApprovalsDocument, checkedDocument, documentFile, readDocument } from "../../approvals/document.js";
-import { saveDocument } from "../../approvals/edit-document.js";
-import { mergeDocuments, readOpenClawDocument } from "../../approvals/openclaw-import.js";
-import { ruleWarnings } from "../../approvals/rule-warnings.js";
-import { digestOf } from "../../base/digest.js";
-import { callerPath } from "../../context/caller-path.js";
-import type { Context } from "../../context/context.js";
+import { digestOf } from "../../core/base/digest.js";
+import { callerPath } from "../../core/context/caller-path.js";
+import type { Context } from "../../core/context/context.js";
+import { type ApprovalsDocument, checkedDocument, documentFile, readDocument } from "../../guard/rules/document.js";
+import { saveDocument } from "../../guard/rules/edit-document.js";
+import { mergeDocuments, readOpenClawDocument } from "../../guard/rules/openclaw-import.js";
+import { ruleWarnings } from "../../guard/rules/rule-warnings.js";
 import type { InputOf, ResultOf } from "../operation.js";
 import type { approvalsGet, approvalsImport, approvalsSet } from "./operations.js";
 

@@ -1,6 +1,6 @@
-import type { Remember } from "../../approvals/answers.js";
-import { COMMAND_KIND, type CommandDetails, describeCommand, rememberCommand } from "../../approvals/command-request.js";
-import type { ApprovalRequest } from "../../approvals/requests.js";
+import type { Remember } from "../../guard/approvals/answers.js";
+import type { ApprovalRequest } from "../../guard/approvals/requests.js";
+import { COMMAND_KIND, type CommandDetails, describeCommand, rememberCommand } from "../../guard/exec/command-request.js";
 import {
   describePaths,
   describePlan,
@@ -9,7 +9,7 @@ import {
   PLAN_KIND,
   type PlanDetails,
   rememberPaths,
-} from "../../runs/requests.js";
+} from "../../runs/typed/requests.js";
 
 export interface RequestKind {
   /** Inert lines for a person. Default: the summary. */

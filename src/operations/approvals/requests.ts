@@ -1,6 +1,6 @@
-import { answerRequest } from "../../approvals/answers.js";
-import { getRequest, pendingRequests } from "../../approvals/requests.js";
-import type { Context } from "../../context/context.js";
+import type { Context } from "../../core/context/context.js";
+import { answerRequest } from "../../guard/approvals/answers.js";
+import { getRequest, pendingRequests } from "../../guard/approvals/requests.js";
 import type { InputOf, ResultOf } from "../operation.js";
 import type { approvalsList, approvalsResolve, approvalsShow } from "./operations.js";
 import { REQUEST_KINDS } from "./request-kinds.js";

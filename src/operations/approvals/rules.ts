@@ -1,12 +1,12 @@
-import { EVERY_AGENT, readDocument } from "../../approvals/document.js";
-import { addRules, saveDocument } from "../../approvals/edit-document.js";
-import { ruleWarnings } from "../../approvals/rule-warnings.js";
-import { invalid } from "../../base/errors.js";
-import { ownValue } from "../../base/records.js";
-import type { Context } from "../../context/context.js";
-import { quoted } from "../../policy/analysis.js";
-import type { Rule } from "../../policy/rules.js";
-import { argPatternProblem } from "../../policy/warnings.js";
+import { invalid } from "../../core/base/errors.js";
+import { ownValue } from "../../core/base/records.js";
+import type { Context } from "../../core/context/context.js";
+import { quoted } from "../../guard/policy/analysis.js";
+import type { Rule } from "../../guard/policy/rules.js";
+import { argPatternProblem } from "../../guard/policy/warnings.js";
+import { EVERY_AGENT, readDocument } from "../../guard/rules/document.js";
+import { addRules, saveDocument } from "../../guard/rules/edit-document.js";
+import { ruleWarnings } from "../../guard/rules/rule-warnings.js";
 import type { InputOf, ResultOf } from "../operation.js";
 import type { approvalsAddRule, approvalsRemoveRule, approvalsRules } from "./operations.js";
 

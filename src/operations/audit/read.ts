@@ -1,7 +1,7 @@
-import { listEvents, listUsage } from "../../audit/queries.js";
-import { verifyChain } from "../../audit/verify.js";
-import { invalid } from "../../base/errors.js";
-import type { Context } from "../../context/context.js";
+import { invalid } from "../../core/base/errors.js";
+import type { Context } from "../../core/context/context.js";
+import { listEvents, listUsage } from "../../guard/audit/queries.js";
+import { verifyChain } from "../../guard/audit/verify.js";
 import type { InputOf, ResultOf } from "../operation.js";
 import type { auditList, auditUsage, auditVerify } from "./operations.js";
 

@@ -1,13 +1,13 @@
 import path from "node:path";
-import { lintSkill } from "../../authoring/lint.js";
-import { overlapFinder } from "../../authoring/lint-description.js";
-import { namedFolder } from "../../authoring/named-folder.js";
-import { invalid } from "../../base/errors.js";
-import type { Context } from "../../context/context.js";
-import { findSkillFolders, readFolder } from "../../install/read-folder.js";
-import { loadSkills } from "../../skills/load.js";
-import { readSkillFolder } from "../../skills/read-folder.js";
-import { DEFAULT_MAX_FILE_BYTES } from "../../skills/skill.js";
+import { invalid } from "../../core/base/errors.js";
+import type { Context } from "../../core/context/context.js";
+import { DEFAULT_MAX_FILE_BYTES } from "../../skills/format/skill.js";
+import { loadSkills } from "../../skills/loading/load.js";
+import { readSkillFolder } from "../../skills/loading/read-folder.js";
+import { lintSkill } from "../../supply/authoring/lint.js";
+import { overlapFinder } from "../../supply/authoring/lint-description.js";
+import { namedFolder } from "../../supply/authoring/named-folder.js";
+import { findSkillFolders, readFolder } from "../../supply/bundle/read-folder.js";
 import type { InputOf, ResultOf } from "../operation.js";
 import type { skillsLint } from "./operations.js";
 

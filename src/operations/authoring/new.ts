@@ -1,6 +1,6 @@
-import { appendEvent } from "../../audit/events.js";
-import { scaffoldSkill } from "../../authoring/scaffold.js";
-import type { Context } from "../../context/context.js";
+import type { Context } from "../../core/context/context.js";
+import { appendEvent } from "../../guard/audit/events.js";
+import { scaffoldSkill } from "../../supply/authoring/scaffold.js";
 import type { InputOf, ResultOf } from "../operation.js";
 import type { skillsNew } from "./operations.js";
 

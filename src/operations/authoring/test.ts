@@ -1,14 +1,14 @@
-import { type CaseResult, readCaseFiles, type TestCase } from "../../authoring/cases.js";
-import { namedFolder } from "../../authoring/named-folder.js";
-import { checkRequests } from "../../authoring/requests.js";
-import { runCase } from "../../authoring/run-case.js";
-import { invalid } from "../../base/errors.js";
-import type { Context } from "../../context/context.js";
-import { isPathField } from "../../skills/fields.js";
-import { skillStatuses } from "../../skills/find.js";
-import { placeSkill } from "../../skills/load.js";
-import { readSkillFolder } from "../../skills/read-folder.js";
-import { isTyped, type Skill, type TypedSkill } from "../../skills/skill.js";
+import { invalid } from "../../core/base/errors.js";
+import type { Context } from "../../core/context/context.js";
+import { isPathField } from "../../skills/format/fields.js";
+import { isTyped, type Skill, type TypedSkill } from "../../skills/format/skill.js";
+import { skillStatuses } from "../../skills/loading/find.js";
+import { placeSkill } from "../../skills/loading/load.js";
+import { readSkillFolder } from "../../skills/loading/read-folder.js";
+import { type CaseResult, readCaseFiles, type TestCase } from "../../supply/authoring/cases.js";
+import { namedFolder } from "../../supply/authoring/named-folder.js";
+import { checkRequests } from "../../supply/authoring/requests.js";
+import { runCase } from "../../supply/authoring/run-case.js";
 import type { InputOf, ResultOf } from "../operation.js";
 import type { skillsTest } from "./operations.js";
 

@@ -1,8 +1,8 @@
-import { invalid } from "../../base/errors.js";
-import { parseKeyPath, valueAt } from "../../config/key-path.js";
-import { loadSettings } from "../../config/settings.js";
-import type { Context } from "../../context/context.js";
-import { editConfig } from "../../context/edit-config.js";
+import { invalid } from "../../core/base/errors.js";
+import { parseKeyPath, valueAt } from "../../core/config/key-path.js";
+import { loadSettings } from "../../core/config/settings.js";
+import type { Context } from "../../core/context/context.js";
+import { editConfig } from "../../core/context/edit-config.js";
 import type { InputOf, ResultOf } from "../operation.js";
 import type { configSet, configUnset } from "./operations.js";
 

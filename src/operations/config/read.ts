@@ -1,8 +1,8 @@
-import { repeatedKeys } from "../../base/json-edit.js";
-import { isRecord } from "../../base/records.js";
-import { holdsNoValue } from "../../config/config-file.js";
-import { formatKeyPath, parseKeyPath, valueAt } from "../../config/key-path.js";
-import type { Context } from "../../context/context.js";
+import { repeatedKeys } from "../../core/base/json-edit.js";
+import { isRecord } from "../../core/base/records.js";
+import { holdsNoValue } from "../../core/config/config-file.js";
+import { formatKeyPath, parseKeyPath, valueAt } from "../../core/config/key-path.js";
+import type { Context } from "../../core/context/context.js";
 import type { InputOf, ResultOf } from "../operation.js";
 import type { configGet, configValidate } from "./operations.js";
 

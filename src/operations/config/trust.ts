@@ -1,11 +1,11 @@
-import { invalid } from "../../base/errors.js";
-import { isInside, realPathOf, statOf } from "../../base/paths.js";
-import { readTextIfPresent } from "../../base/read-file.js";
-import { MAX_CONFIG_BYTES } from "../../config/config-file.js";
-import { parseTrustedFolders, saveTrustedFolders } from "../../config/trust.js";
-import { callerPath } from "../../context/caller-path.js";
-import type { Context } from "../../context/context.js";
-import { withPathLocks } from "../../store/locks.js";
+import { invalid } from "../../core/base/errors.js";
+import { isInside, realPathOf, statOf } from "../../core/base/paths.js";
+import { readTextIfPresent } from "../../core/base/read-file.js";
+import { MAX_CONFIG_BYTES } from "../../core/config/config-file.js";
+import { parseTrustedFolders, saveTrustedFolders } from "../../core/config/trust.js";
+import { callerPath } from "../../core/context/caller-path.js";
+import type { Context } from "../../core/context/context.js";
+import { withPathLocks } from "../../core/store/locks.js";
 import type { InputOf, ResultOf } from "../operation.js";
 import type { trust } from "./operations.js";
 

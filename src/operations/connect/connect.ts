@@ -1,11 +1,11 @@
 import path from "node:path";
-import { appendEvent } from "../../audit/events.js";
-import { isInside, realPathOf, statOf } from "../../base/paths.js";
-import { hostConfig, serverEntry } from "../../connect/hosts.js";
-import { changeEntry } from "../../connect/register.js";
-import type { Context } from "../../context/context.js";
-import { allowPaths } from "../../runs/requests.js";
-import { withPathLocks } from "../../store/locks.js";
+import { hostConfig, serverEntry } from "../../agents/hosts/hosts.js";
+import { changeEntry } from "../../agents/hosts/register.js";
+import { isInside, realPathOf, statOf } from "../../core/base/paths.js";
+import type { Context } from "../../core/context/context.js";
+import { withPathLocks } from "../../core/store/locks.js";
+import { appendEvent } from "../../guard/audit/events.js";
+import { allowPaths } from "../../runs/typed/requests.js";
 import type { InputOf, ResultOf } from "../operation.js";
 import type { connect } from "./operations.js";
 

@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { HOST_NAMES, SCOPES } from "../../connect/names.js";
+import { HOST_NAMES, SCOPES } from "../../agents/hosts/names.js";
 import { defineOperation, described, flag, type Handler, ShortText } from "../operation.js";
 
 export const connect = defineOperation({

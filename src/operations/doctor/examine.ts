@@ -1,8 +1,8 @@
-import { readDocument, sectionFor } from "../../approvals/document.js";
-import { effectivePolicy } from "../../approvals/effective-policy.js";
-import type { Context } from "../../context/context.js";
-import { backendStatus } from "../../sandbox/explain.js";
-import { defaultBackend, placementOf, sandboxesTypedSkills } from "../../sandbox/settings.js";
+import type { Context } from "../../core/context/context.js";
+import { readDocument, sectionFor } from "../../guard/rules/document.js";
+import { effectivePolicy } from "../../guard/rules/effective-policy.js";
+import { backendStatus } from "../../guard/sandbox/explain.js";
+import { defaultBackend, placementOf, sandboxesTypedSkills } from "../../guard/sandbox/profile/settings.js";
 import type { ResultOf } from "../operation.js";
 import { findRisks } from "./findings.js";
 import type { doctor } from "./operations.js";

@@ -1,6 +1,6 @@
-import { execConfig } from "../../approvals/effective-policy.js";
-import type { Context } from "../../context/context.js";
-import { execute } from "../../exec/execute.js";
+import type { Context } from "../../core/context/context.js";
+import { execute } from "../../guard/exec/execute.js";
+import { execConfig } from "../../guard/rules/effective-policy.js";
 import type { InputOf, ResultOf } from "../operation.js";
 import type { exec } from "./operations.js";
 
@@ -10,5 +10,5 @@ export async function runCommand(
 ): Promise<ResultOf<typeof exec>> {
   const request = { ...command, kind: "command", waitSeconds: wait, timeoutSeconds: timeout } as const;
   if (node === undefined && execConfig(context).host !== "node") return execute(context, request);
-  return (await import("../../nodes/remote-exec.js")).executeOnNode(context, node, request);
+  return (await import("../../agents/nodes/remote-exec.js")).executeOnNode(context, node, request);
 }

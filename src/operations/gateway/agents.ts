@@ -1,4 +1,4 @@
-import type { Context } from "../../context/context.js";
+import type { Context } from "../../core/context/context.js";
 import type { ResultOf } from "../operation.js";
 import type { agentsList } from "./operations.js";
 

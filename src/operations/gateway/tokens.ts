@@ -1,7 +1,7 @@
-import { failure } from "../../base/errors.js";
-import type { Context } from "../../context/context.js";
-import { runningGatewayUrl } from "../../tokens/gateway-address.js";
-import { issueToken, LOGIN_LIFETIME_MS, listTokens, revokeToken } from "../../tokens/tokens.js";
+import { runningGatewayUrl } from "../../agents/tokens/gateway-address.js";
+import { issueToken, LOGIN_LIFETIME_MS, listTokens, revokeToken } from "../../agents/tokens/tokens.js";
+import { failure } from "../../core/base/errors.js";
+import type { Context } from "../../core/context/context.js";
 import type { InputOf, ResultOf } from "../operation.js";
 import type { gatewayLink, tokensCreate, tokensList, tokensRevoke } from "./operations.js";
 

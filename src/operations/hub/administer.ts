@@ -1,11 +1,12 @@
 // The operator's commands act on the hub's store, so they work whether or not it is running, and reach every replica.
-import { appendEvent } from "../../audit/events.js";
-import type { Context } from "../../context/context.js";
+
+import type { Context } from "../../core/context/context.js";
+import { appendEvent } from "../../guard/audit/events.js";
 import { requestRescan, setBlocked } from "../../hub/moderation.js";
 import type { HubStore } from "../../hub/store/hub-store.js";
 import { openHubStore } from "../../hub/store/open.js";
 import { createToken, listTokens, revokeTokens } from "../../hub/tokens.js";
-import { parseSkillRef } from "../../registry/clawhub.js";
+import { parseSkillRef } from "../../supply/registry/clawhub.js";
 import type { InputOf, ResultOf } from "../operation.js";
 import type { hubBlock, hubRescan, hubTokenCreate, hubTokenList, hubTokenRevoke, hubUnblock } from "./operations.js";
 

@@ -1,8 +1,8 @@
-import { appendEvent } from "../../audit/events.js";
-import { invalid } from "../../base/errors.js";
-import type { Context } from "../../context/context.js";
-import { openRegistry } from "../../registry/connection.js";
-import { pinKey, pinnedKey } from "../../registry/pinned-keys.js";
+import { invalid } from "../../core/base/errors.js";
+import type { Context } from "../../core/context/context.js";
+import { appendEvent } from "../../guard/audit/events.js";
+import { openRegistry } from "../../supply/registry/connection.js";
+import { pinKey, pinnedKey } from "../../supply/registry/pinned-keys.js";
 import type { InputOf, ResultOf } from "../operation.js";
 import type { skillsPinKey } from "./operations.js";
 

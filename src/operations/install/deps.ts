@@ -1,14 +1,14 @@
-import { shellQuote } from "../../base/inert-text.js";
-import type { Context } from "../../context/context.js";
-import { execute } from "../../exec/execute.js";
-import { chooseSpecs, installerArgv } from "../../install/dependencies.js";
-import { specText } from "../../install/describe-skill.js";
-import { downloadTool, type StepResult } from "../../install/download-tool.js";
-import { refuseCritical } from "../../install/land-skill.js";
-import { readFolder } from "../../install/read-folder.js";
-import { findingLines } from "../../install/report.js";
-import { scanWithWaivers } from "../../install/waivers.js";
-import { requireSkill } from "../../skills/find.js";
+import { shellQuote } from "../../core/base/inert-text.js";
+import type { Context } from "../../core/context/context.js";
+import { execute } from "../../guard/exec/execute.js";
+import { requireSkill } from "../../skills/loading/find.js";
+import { readFolder } from "../../supply/bundle/read-folder.js";
+import { chooseSpecs, installerArgv } from "../../supply/install/dependencies.js";
+import { specText } from "../../supply/install/describe-skill.js";
+import { downloadTool, type StepResult } from "../../supply/install/download-tool.js";
+import { refuseCritical } from "../../supply/install/land-skill.js";
+import { findingLines } from "../../supply/install/report.js";
+import { scanWithWaivers } from "../../supply/install/waivers.js";
 import type { InputOf, ResultOf } from "../operation.js";
 import type { skillsDeps } from "./operations.js";
 

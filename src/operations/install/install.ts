@@ -1,12 +1,12 @@
-import { invalid, refusal } from "../../base/errors.js";
-import { didYouMean } from "../../base/suggest.js";
-import type { Context } from "../../context/context.js";
-import { recoverChanges } from "../../install/change-skill.js";
-import { installedIn, skillFolder, workDirOf } from "../../install/installed.js";
-import { failedLanding, type Landing, landSkill } from "../../install/land-skill.js";
-import { originText } from "../../install/lockfile.js";
-import { keyFor, stageSkill } from "../../install/review.js";
-import { type Fetched, fetchSkills, parseSource } from "../../install/sources.js";
+import { invalid, refusal } from "../../core/base/errors.js";
+import { didYouMean } from "../../core/base/suggest.js";
+import type { Context } from "../../core/context/context.js";
+import { recoverChanges } from "../../supply/install/change-skill.js";
+import { installedIn, skillFolder, workDirOf } from "../../supply/install/installed.js";
+import { failedLanding, type Landing, landSkill } from "../../supply/install/land-skill.js";
+import { originText } from "../../supply/install/lockfile.js";
+import { keyFor, stageSkill } from "../../supply/install/review.js";
+import { type Fetched, fetchSkills, parseSource } from "../../supply/install/sources.js";
 import type { InputOf, ResultOf } from "../operation.js";
 import type { skillsInstall, skillsStage } from "./operations.js";
 

@@ -1,13 +1,20 @@
-import { appendEvent } from "../../audit/events.js";
-import { invalid } from "../../base/errors.js";
-import { realPathOf, statOf } from "../../base/paths.js";
-import type { Context } from "../../context/context.js";
-import { changeSkill, hashOfFolder, type PastChange, pastChanges, placeOf, recoverChanges } from "../../install/change-skill.js";
-import { findInstalled, notInstalled, skillFolder, workDirsOf } from "../../install/installed.js";
-import { refuseCritical, revokeGrantsOf } from "../../install/land-skill.js";
-import { readFolder } from "../../install/read-folder.js";
-import { findingLines } from "../../install/report.js";
-import { scanWithWaivers } from "../../install/waivers.js";
+import { invalid } from "../../core/base/errors.js";
+import { realPathOf, statOf } from "../../core/base/paths.js";
+import type { Context } from "../../core/context/context.js";
+import { appendEvent } from "../../guard/audit/events.js";
+import { readFolder } from "../../supply/bundle/read-folder.js";
+import {
+  changeSkill,
+  hashOfFolder,
+  type PastChange,
+  pastChanges,
+  placeOf,
+  recoverChanges,
+} from "../../supply/install/change-skill.js";
+import { findInstalled, notInstalled, skillFolder, workDirsOf } from "../../supply/install/installed.js";
+import { refuseCritical, revokeGrantsOf } from "../../supply/install/land-skill.js";
+import { findingLines } from "../../supply/install/report.js";
+import { scanWithWaivers } from "../../supply/install/waivers.js";
 import type { InputOf, ResultOf } from "../operation.js";
 import type { skillsRollback, skillsUninstall } from "./operations.js";
 

@@ -1,16 +1,16 @@
 import path from "node:path";
-import { invalid, toSkillmoatError } from "../../base/errors.js";
-import { statOf } from "../../base/paths.js";
-import { readBytes } from "../../base/read-file.js";
-import { callerPath } from "../../context/caller-path.js";
-import type { Context } from "../../context/context.js";
-import { readDefinition } from "../../install/describe-skill.js";
-import { bundleBelow, MAX_ARCHIVE_BYTES, readArchive, skillFoldersIn } from "../../install/read-archive.js";
-import { findSkillFolders, readFolder } from "../../install/read-folder.js";
-import { raisedVerdict, runLayers } from "../../install/scan-layers.js";
-import { scanWithWaivers } from "../../install/waivers.js";
-import { type Bundle, isSkillFile } from "../../scan/bundle.js";
-import { RULES_VERSION } from "../../scan/rules.js";
+import { invalid, toSkillmoatError } from "../../core/base/errors.js";
+import { statOf } from "../../core/base/paths.js";
+import { readBytes } from "../../core/base/read-file.js";
+import { callerPath } from "../../core/context/caller-path.js";
+import type { Context } from "../../core/context/context.js";
+import { type Bundle, isSkillFile } from "../../skills/scan/bundle.js";
+import { RULES_VERSION } from "../../skills/scan/rules.js";
+import { bundleBelow, MAX_ARCHIVE_BYTES, readArchive, skillFoldersIn } from "../../supply/bundle/read-archive.js";
+import { findSkillFolders, readFolder } from "../../supply/bundle/read-folder.js";
+import { readDefinition } from "../../supply/install/describe-skill.js";
+import { raisedVerdict, runLayers } from "../../supply/install/scan-layers.js";
+import { scanWithWaivers } from "../../supply/install/waivers.js";
 import type { InputOf, ResultOf } from "../operation.js";
 import type { scan } from "./operations.js";
 

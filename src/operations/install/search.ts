@@ -1,6 +1,6 @@
-import type { Context } from "../../context/context.js";
-import { listSkills, searchSkills } from "../../registry/clawhub.js";
-import { openRegistry } from "../../registry/connection.js";
+import type { Context } from "../../core/context/context.js";
+import { listSkills, searchSkills } from "../../supply/registry/clawhub.js";
+import { openRegistry } from "../../supply/registry/connection.js";
 import type { InputOf, ResultOf } from "../operation.js";
 import type { skillsSearch } from "./operations.js";
 

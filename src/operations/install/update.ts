@@ -1,7 +1,8 @@
 import path from "node:path";
-import { invalid, refusal } from "../../base/errors.js";
-import type { Context } from "../../context/context.js";
-import { pastChanges, placeOf, recoverChanges } from "../../install/change-skill.js";
+import { invalid, refusal } from "../../core/base/errors.js";
+import type { Context } from "../../core/context/context.js";
+import { readFolderIfPresent } from "../../supply/bundle/read-folder.js";
+import { pastChanges, placeOf, recoverChanges } from "../../supply/install/change-skill.js";
 import {
   findInstalled,
   type Installed,
@@ -11,12 +12,11 @@ import {
   skillFolder,
   workDirOf,
   workDirsOf,
-} from "../../install/installed.js";
-import { type Landing, landSkill, localEditsError } from "../../install/land-skill.js";
-import { LOCKFILE_NAME, type LockEntry, readLockfile } from "../../install/lockfile.js";
-import { readFolderIfPresent } from "../../install/read-folder.js";
-import { stageSkill } from "../../install/review.js";
-import { fetchAgain } from "../../install/sources.js";
+} from "../../supply/install/installed.js";
+import { type Landing, landSkill, localEditsError } from "../../supply/install/land-skill.js";
+import { LOCKFILE_NAME, type LockEntry, readLockfile } from "../../supply/install/lockfile.js";
+import { stageSkill } from "../../supply/install/review.js";
+import { fetchAgain } from "../../supply/install/sources.js";
 import type { InputOf } from "../operation.js";
 import { type Landings, landEach } from "./install.js";
 import type { skillsSync, skillsUpdate } from "./operations.js";

@@ -1,8 +1,8 @@
-import { appendEvent } from "../../audit/events.js";
-import { invalid } from "../../base/errors.js";
-import type { Context } from "../../context/context.js";
-import { findInstalled } from "../../install/installed.js";
-import { removeWaivers, saveWaivers, scanWithWaivers } from "../../install/waivers.js";
+import { invalid } from "../../core/base/errors.js";
+import type { Context } from "../../core/context/context.js";
+import { appendEvent } from "../../guard/audit/events.js";
+import { findInstalled } from "../../supply/install/installed.js";
+import { removeWaivers, saveWaivers, scanWithWaivers } from "../../supply/install/waivers.js";
 import type { InputOf, ResultOf } from "../operation.js";
 import type { skillsWaive } from "./operations.js";
 import { nameOf, targetsAt } from "./scan.js";

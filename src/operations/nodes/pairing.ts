@@ -1,6 +1,6 @@
-import type { Context } from "../../context/context.js";
-import { approveNode, isConnected, listNodes, type NodeRecord, revokeNode } from "../../nodes/pairing.js";
-import { storedReport } from "../../sessions/connected-nodes.js";
+import { approveNode, isConnected, listNodes, type NodeRecord, revokeNode } from "../../agents/nodes/pairing.js";
+import { storedReport } from "../../agents/sessions/connected-nodes.js";
+import type { Context } from "../../core/context/context.js";
 import type { InputOf, ResultOf } from "../operation.js";
 import type { nodesApprove, nodesList, nodesRevoke } from "./operations.js";
 

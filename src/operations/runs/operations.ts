@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { resultOutcome } from "../../runs/result.js";
+import { resultOutcome } from "../../runs/changes/result.js";
 import { defineOperation, described, flag, type Handler, ShortText } from "../operation.js";
 
 const RunId = described("A run's id, such as run_3fa85f645717", ShortText);

@@ -1,11 +1,17 @@
-import { execConfig } from "../../approvals/effective-policy.js";
-import type { Context } from "../../context/context.js";
-import { DEFAULT_TIMEOUT_SECONDS } from "../../exec/command.js";
-import { allowedSkillFolders } from "../../sandbox/allowed-skills.js";
-import { backendStatus, ignoredSettings, limitStatuses } from "../../sandbox/explain.js";
-import { sessionProfile } from "../../sandbox/session-profile.js";
-import { BACKENDS, opensNetwork, placementOf, sandboxesTypedSkills, sandboxSettings } from "../../sandbox/settings.js";
-import { sandboxEnv } from "../../secrets/skill-access.js";
+import type { Context } from "../../core/context/context.js";
+import { DEFAULT_TIMEOUT_SECONDS } from "../../guard/exec/command.js";
+import { execConfig } from "../../guard/rules/effective-policy.js";
+import { allowedSkillFolders } from "../../guard/sandbox/allowed-skills.js";
+import { backendStatus, ignoredSettings, limitStatuses } from "../../guard/sandbox/explain.js";
+import { sessionProfile } from "../../guard/sandbox/profile/session-profile.js";
+import {
+  BACKENDS,
+  opensNetwork,
+  placementOf,
+  sandboxesTypedSkills,
+  sandboxSettings,
+} from "../../guard/sandbox/profile/settings.js";
+import { sandboxEnv } from "../../guard/secrets/skill-access.js";
 import type { ResultOf } from "../operation.js";
 import type { sandboxExplain } from "./operations.js";
 

@@ -1,9 +1,9 @@
-import { ownValue } from "../../base/records.js";
-import { type Context, contextWith } from "../../context/context.js";
-import type { Scope } from "../../sandbox/profile.js";
-import { isExpired, scopeOf } from "../../sandbox/scopes.js";
-import { sandboxSettings } from "../../sandbox/settings.js";
-import { listSandboxes, removeSandbox, type Sandbox } from "../../sandbox/upkeep.js";
+import { ownValue } from "../../core/base/records.js";
+import { type Context, contextWith } from "../../core/context/context.js";
+import type { Scope } from "../../guard/sandbox/profile/profile.js";
+import { isExpired, scopeOf } from "../../guard/sandbox/profile/scopes.js";
+import { sandboxSettings } from "../../guard/sandbox/profile/settings.js";
+import { listSandboxes, removeSandbox, type Sandbox } from "../../guard/sandbox/upkeep.js";
 import type { InputOf, ResultOf } from "../operation.js";
 import type { sandboxList, sandboxPrune, sandboxRecreate } from "./operations.js";
 

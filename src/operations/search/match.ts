@@ -1,10 +1,10 @@
-import { SkillmoatError } from "../../base/errors.js";
-import type { Context } from "../../context/context.js";
-import { bestFirst, fuse } from "../../search/ranking.js";
-import { skillIndex } from "../../search/skill-index.js";
-import { viewOf } from "../../sessions/view.js";
-import type { Skill } from "../../skills/skill.js";
-import { noticeUntrustedSkills } from "../../skills/untrusted.js";
+import { viewOf } from "../../agents/sessions/view.js";
+import { SkillmoatError } from "../../core/base/errors.js";
+import type { Context } from "../../core/context/context.js";
+import type { Skill } from "../../skills/format/skill.js";
+import { noticeUntrustedSkills } from "../../skills/loading/untrusted.js";
+import { bestFirst, fuse } from "../../skills/search/ranking.js";
+import { skillIndex } from "../../skills/search/skill-index.js";
 import type { InputOf, ResultOf } from "../operation.js";
 import type { skillsMatch, skillsMatchBatch } from "./operations.js";
 
@@ -21,9 +21,9 @@ async function semanticsFor(context: Context, skills: Skill[], queries: string[]
   const settings = context.config.skills?.search?.embeddings;
   if (settings === undefined || skills.length === 0) return {};
   const [{ semanticScorer }, { resolveSecret }, { providerRunner }] = await Promise.all([
-    import("../../search/semantic.js"),
-    import("../../secrets/resolve.js"),
-    import("../../exec/helper.js"),
+    import("../../skills/search/semantic.js"),
+    import("../../guard/secrets/resolve.js"),
+    import("../../guard/exec/helper.js"),
   ]);
   try {
     const apiKey = settings.apiKey && (await resolveSecret(context, settings.apiKey, providerRunner(context)));

@@ -1,11 +1,11 @@
-import { appendEvent } from "../../audit/events.js";
-import { invalid } from "../../base/errors.js";
-import type { Context } from "../../context/context.js";
-import { revokeGrant, saveGrant } from "../../secrets/grants.js";
-import { confirmTie, releaseTie, rivalOf } from "../../secrets/ties.js";
-import { requireSkill } from "../../skills/find.js";
-import { loadSkills } from "../../skills/load.js";
-import { skillEntry } from "../../skills/status.js";
+import { invalid } from "../../core/base/errors.js";
+import type { Context } from "../../core/context/context.js";
+import { appendEvent } from "../../guard/audit/events.js";
+import { revokeGrant, saveGrant } from "../../guard/secrets/grants.js";
+import { confirmTie, releaseTie, rivalOf } from "../../guard/secrets/ties.js";
+import { requireSkill } from "../../skills/loading/find.js";
+import { loadSkills } from "../../skills/loading/load.js";
+import { skillEntry } from "../../skills/loading/status.js";
 import type { InputOf, ResultOf } from "../operation.js";
 import type { skillsGrant } from "./operations.js";
 

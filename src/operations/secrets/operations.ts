@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { MAX_SECRET_LENGTH } from "../../secrets/stored.js";
+import { MAX_SECRET_LENGTH } from "../../guard/secrets/stored.js";
 import { defineOperation, described, flag, type Handler, ShortText } from "../operation.js";
 
 const Name = described("A skill, for its key; or an id such as GITHUB_TOKEN, for a SecretRef with source store", ShortText);

@@ -1,10 +1,10 @@
-import { refusal } from "../../base/errors.js";
-import type { Context } from "../../context/context.js";
-import { providerRunner } from "../../exec/helper.js";
-import { withProcessEnv } from "../../secrets/process-env.js";
-import { resolveAccess, skillAccess } from "../../secrets/skill-access.js";
-import { requireUsableSkill, skillStatuses } from "../../skills/find.js";
-import type { Skill } from "../../skills/skill.js";
+import { refusal } from "../../core/base/errors.js";
+import type { Context } from "../../core/context/context.js";
+import { providerRunner } from "../../guard/exec/helper.js";
+import { withProcessEnv } from "../../guard/secrets/process-env.js";
+import { resolveAccess, skillAccess } from "../../guard/secrets/skill-access.js";
+import type { Skill } from "../../skills/format/skill.js";
+import { requireUsableSkill, skillStatuses } from "../../skills/loading/find.js";
 
 /**
  * Puts the variables of the named skills, or of every usable one, into `process.env` while `work` runs.

@@ -1,8 +1,8 @@
-import { appendEvent } from "../../audit/events.js";
-import type { Context } from "../../context/context.js";
-import { sessionScopeKey } from "../../sandbox/scopes.js";
-import { listSandboxes, removeSandbox } from "../../sandbox/upkeep.js";
-import { deleteSession, requireSession } from "../../sessions/records.js";
+import { deleteSession, requireSession } from "../../agents/sessions/records.js";
+import type { Context } from "../../core/context/context.js";
+import { appendEvent } from "../../guard/audit/events.js";
+import { sessionScopeKey } from "../../guard/sandbox/profile/scopes.js";
+import { listSandboxes, removeSandbox } from "../../guard/sandbox/upkeep.js";
 import type { InputOf, ResultOf } from "../operation.js";
 import type { sessionsEnd } from "./operations.js";
 

@@ -1,5 +1,5 @@
-import type { Context } from "../../context/context.js";
-import { listSessions, requireSession, savedSnapshot } from "../../sessions/records.js";
+import { listSessions, requireSession, savedSnapshot } from "../../agents/sessions/records.js";
+import type { Context } from "../../core/context/context.js";
 import type { InputOf, ResultOf } from "../operation.js";
 import type { sessionsList, sessionsShow } from "./operations.js";
 

@@ -1,10 +1,10 @@
-import type { Context } from "../../context/context.js";
-import { placeFor } from "../../sessions/place.js";
-import { requireSkill } from "../../skills/find.js";
-import { loadSkills } from "../../skills/load.js";
-import { obstaclesOf } from "../../skills/obstacles.js";
-import { agentAllowlist, skillJudge } from "../../skills/status.js";
-import { noticeUntrustedSkills } from "../../skills/untrusted.js";
+import { placeFor } from "../../agents/sessions/place.js";
+import type { Context } from "../../core/context/context.js";
+import { requireSkill } from "../../skills/loading/find.js";
+import { loadSkills } from "../../skills/loading/load.js";
+import { obstaclesOf } from "../../skills/loading/obstacles.js";
+import { agentAllowlist, skillJudge } from "../../skills/loading/status.js";
+import { noticeUntrustedSkills } from "../../skills/loading/untrusted.js";
 import type { InputOf, ResultOf } from "../operation.js";
 import { rowOf } from "./list.js";
 import type { skillsCheck, skillsInfo } from "./operations.js";

@@ -1,15 +1,15 @@
 import fs from "node:fs";
 import path from "node:path";
-import { errnoOf, invalid } from "../../base/errors.js";
-import { isInside, realPathOf } from "../../base/paths.js";
-import { callerPath } from "../../context/caller-path.js";
-import type { Context } from "../../context/context.js";
-import { refuseCritical } from "../../install/land-skill.js";
-import { readFolder } from "../../install/read-folder.js";
-import { findingLines } from "../../install/report.js";
-import { scanWithWaivers } from "../../install/waivers.js";
-import { loadSkills } from "../../skills/load.js";
-import { readSkillFolder } from "../../skills/read-folder.js";
+import { errnoOf, invalid } from "../../core/base/errors.js";
+import { isInside, realPathOf } from "../../core/base/paths.js";
+import { callerPath } from "../../core/context/caller-path.js";
+import type { Context } from "../../core/context/context.js";
+import { loadSkills } from "../../skills/loading/load.js";
+import { readSkillFolder } from "../../skills/loading/read-folder.js";
+import { readFolder } from "../../supply/bundle/read-folder.js";
+import { refuseCritical } from "../../supply/install/land-skill.js";
+import { findingLines } from "../../supply/install/report.js";
+import { scanWithWaivers } from "../../supply/install/waivers.js";
 import type { InputOf, ResultOf } from "../operation.js";
 import type { skillsLink } from "./operations.js";
 

@@ -1,9 +1,9 @@
-import type { Context } from "../../context/context.js";
-import { placeFor } from "../../sessions/place.js";
-import { judgeSkills } from "../../skills/find.js";
-import { loadSkills } from "../../skills/load.js";
-import type { SkillStatus } from "../../skills/status.js";
-import { noticeUntrustedSkills } from "../../skills/untrusted.js";
+import { placeFor } from "../../agents/sessions/place.js";
+import type { Context } from "../../core/context/context.js";
+import { judgeSkills } from "../../skills/loading/find.js";
+import { loadSkills } from "../../skills/loading/load.js";
+import type { SkillStatus } from "../../skills/loading/status.js";
+import { noticeUntrustedSkills } from "../../skills/loading/untrusted.js";
 import type { InputOf, ResultOf } from "../operation.js";
 import type { skillsList } from "./operations.js";
 

@@ -1,9 +1,9 @@
-import { sha256 } from "../../base/digest.js";
-import type { Context } from "../../context/context.js";
-import { placeFor } from "../../sessions/place.js";
-import { skillStatuses } from "../../skills/find.js";
-import { buildPrompt, promptBudget } from "../../skills/prompt.js";
-import { noticeUntrustedSkills } from "../../skills/untrusted.js";
+import { placeFor } from "../../agents/sessions/place.js";
+import { sha256 } from "../../core/base/digest.js";
+import type { Context } from "../../core/context/context.js";
+import { skillStatuses } from "../../skills/loading/find.js";
+import { buildPrompt, promptBudget } from "../../skills/loading/prompt.js";
+import { noticeUntrustedSkills } from "../../skills/loading/untrusted.js";
 import type { ResultOf } from "../operation.js";
 import type { skillsPrompt } from "./operations.js";
 

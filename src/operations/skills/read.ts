@@ -1,11 +1,11 @@
 import path from "node:path";
-import { invalid, isMissing, refusal } from "../../base/errors.js";
-import { containedPath, readText } from "../../base/read-file.js";
-import type { Context } from "../../context/context.js";
-import { placeFor } from "../../sessions/place.js";
-import { requireUsableSkill } from "../../skills/find.js";
-import { splitFrontmatter } from "../../skills/frontmatter.js";
-import { isPrivateFile, type Skill } from "../../skills/skill.js";
+import { placeFor } from "../../agents/sessions/place.js";
+import { invalid, isMissing, refusal } from "../../core/base/errors.js";
+import { containedPath, readText } from "../../core/base/read-file.js";
+import type { Context } from "../../core/context/context.js";
+import { splitFrontmatter } from "../../skills/format/frontmatter.js";
+import { isPrivateFile, type Skill } from "../../skills/format/skill.js";
+import { requireUsableSkill } from "../../skills/loading/find.js";
 import type { InputOf, ResultOf } from "../operation.js";
 import type { skillsRead } from "./operations.js";
 

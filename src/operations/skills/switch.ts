@@ -1,8 +1,8 @@
-import type { Context } from "../../context/context.js";
-import { editConfig } from "../../context/edit-config.js";
-import { placeFor } from "../../sessions/place.js";
-import { requireSkill } from "../../skills/find.js";
-import { obstaclesOf } from "../../skills/obstacles.js";
+import { placeFor } from "../../agents/sessions/place.js";
+import type { Context } from "../../core/context/context.js";
+import { editConfig } from "../../core/context/edit-config.js";
+import { requireSkill } from "../../skills/loading/find.js";
+import { obstaclesOf } from "../../skills/loading/obstacles.js";
 import type { InputOf, ResultOf } from "../operation.js";
 import type { skillsEnable } from "./operations.js";
 

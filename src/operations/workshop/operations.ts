@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import type { Outcome } from "../../base/errors.js";
+import type { Outcome } from "../../core/base/errors.js";
 import { defineOperation, described, type Handler, ShortText } from "../operation.js";
 
 const Id = described("The proposal's id", ShortText);

@@ -1,6 +1,6 @@
-import type { Context } from "../../context/context.js";
-import type { Proposal } from "../../workshop/proposals.js";
-import { proposeCreate, proposeUpdate, revise } from "../../workshop/propose.js";
+import type { Context } from "../../core/context/context.js";
+import type { Proposal } from "../../supply/workshop/proposals.js";
+import { proposeCreate, proposeUpdate, revise } from "../../supply/workshop/propose.js";
 import type { InputOf, ResultOf } from "../operation.js";
 import type { workshopProposeCreate, workshopProposeUpdate, workshopRevise } from "./operations.js";
 

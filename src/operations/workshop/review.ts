@@ -1,8 +1,8 @@
-import type { Context } from "../../context/context.js";
-import { applyProposal, closeProposal, type Decided } from "../../workshop/apply.js";
-import { withProposal } from "../../workshop/pending.js";
-import { findProposals, markInspected, requireProposal } from "../../workshop/proposals.js";
-import { reviewOf } from "../../workshop/review.js";
+import type { Context } from "../../core/context/context.js";
+import { applyProposal, closeProposal, type Decided } from "../../supply/workshop/apply.js";
+import { withProposal } from "../../supply/workshop/pending.js";
+import { findProposals, markInspected, requireProposal } from "../../supply/workshop/proposals.js";
+import { reviewOf } from "../../supply/workshop/review.js";
 import type { InputOf, ResultOf } from "../operation.js";
 import type { workshopApply, workshopInspect, workshopList, workshopReject } from "./operations.js";
 import { summaryOf } from "./propose.js";

@@ -1,0 +1,138 @@
+import { createAnthropic } from "@ai-sdk/anthropic";
+import { createOpenAICompatible } from "@ai-sdk/openai-compatible";
+import { APICallError, jsonSchema, type ModelMessage, RetryError, streamText, wrapLanguageModel } from "ai";
+import { failure, messageOf, type SkillmoatError } from "../../core/base/errors.js";
+import { isRecord } from "../../core/base/records.js";
+import type { Endpoint } from "./endpoint.js";
+import { withReasoningEchoed, withStreamMended } from "./server-quirks.js";
+import { withWholeReplyStreamed } from "./whole-replies.js";
+
+export type { ModelMessage };
+
+export interface ModelRequest {
+  system: string;
+  messages: ModelMessage[];
+  tools?: readonly { name: string; description: string; inputSchema: object }[];
+  signal?: AbortSignal | undefined;
+  onText?(text: string): void;
+}
+
+export interface ToolCall {
+  id: string;
+  name: string;
+  /** The text as written, where it was not JSON. */
+  input: unknown;
+}
+
+export interface ModelReply {
+  text: string;
+  calls: ToolCall[];
+  /** The reply as it must be sent back in the next request, thinking included. */
+  messages: ModelMessage[];
+  /** Set where the model did not finish by itself. */
+  cutShort: "length" | "content-filter" | undefined;
+}
+
+const MAX_RETRIES = 3;
+/** The client library waits as long as `Retry-After` says only below this. */
+const LONGEST_WAIT_SECONDS = 60;
+/** Generous, because a local model may read a long prompt for minutes before its first word. */
+const STEP_TIMEOUT_MS = 20 * 60_000;
+const ANTHROPIC_OUTPUT_TOKENS = 8192;
+
+/** Obeys a server that says not to retry, or to wait longer than we would. */
+async function askingAsTold<T>(send: () => PromiseLike<T>): Promise<T> {
+  try {
+    return await send();
+  } catch (error) {
+    if (!APICallError.isInstance(error)) throw error;
+    const { "x-should-retry": told, "retry-after": wait } = error.responseHeaders ?? {};
+    const isRetryable = !(Number(wait) >= LONGEST_WAIT_SECONDS) && (told === undefined ? error.isRetryable : told === "true");
+    throw Object.assign(error, { isRetryable });
+  }
+}
+
+function languageModel({ provider, baseUrl: baseURL, model, apiKey }: Endpoint): ReturnType<typeof wrapLanguageModel> {
+  const transformRequestBody = (body: Record<string, unknown>): Record<string, unknown> =>
+    withReasoningEchoed(body, /deepseek/i.test(baseURL + model));
+  const send: typeof fetch = async (...request) => withWholeReplyStreamed(await fetch(...request), provider);
+  const sendAndMend: typeof fetch = async (...request) => withStreamMended(await send(...request));
+  const client =
+    provider === "anthropic"
+      ? createAnthropic({ baseURL, apiKey: apiKey ?? "", fetch: send })
+      : createOpenAICompatible({ name: "model", baseURL, apiKey, fetch: sendAndMend, transformRequestBody });
+  return wrapLanguageModel({
+    model: client(model),
+    middleware: { specificationVersion: "v3", wrapStream: ({ doStream }) => askingAsTold(doStream) },
+  });
+}
+
+function modelFailure(thrown: unknown, { baseUrl, apiKey }: Endpoint): SkillmoatError {
+  const error = RetryError.isInstance(thrown) ? thrown.lastError : thrown;
+  const written = isRecord(error) && typeof error.message === "string" ? error.message : messageOf(error);
+  // Some servers quote the key that they reject.
+  const said = (apiKey ? written.replaceAll(apiKey, "[redacted]") : written).slice(0, 500);
+  if (!APICallError.isInstance(error)) return failure("model_failed", `The model's reply broke off: ${said}`, "Try again.");
+  const { statusCode, responseHeaders } = error;
+  if (statusCode === undefined)
+    return failure("model_unreachable", `${baseUrl} can't be reached: ${said}`, "Check that it runs, and model.baseUrl.");
+  const hints: Record<number, string> = {
+    401: "Check model.apiKey, or the key's variable.",
+    404: "Check model.baseUrl and model.name.",
+    429: `Try again ${responseHeaders?.["retry-after"] ? `in ${responseHeaders["retry-after"]} s` : "later, or check your spending limit"}.`,
+  };
+  return failure(
+    "model_failed",
+    `${baseUrl} answered ${statusCode}: ${said}`,
+    hints[statusCode] ?? "If the conversation is too long, start anew with --new.",
+  );
+}
+
+/** Providers accept only an object as an earlier call's input, whatever the model wrote. */
+function sendable(message: ModelMessage): ModelMessage {
+  if (message.role !== "assistant" || typeof message.content === "string") return message;
+  return {
+    ...message,
+    content: message.content.map((part) => (part.type === "tool-call" && !isRecord(part.input) ? { ...part, input: {} } : part)),
+  };
+}
+
+/** One streamed request. It runs no tool: the caller does. */
+export async function askModel(
+  endpoint: Endpoint,
+  { system, messages, tools = [], signal, onText }: ModelRequest,
+): Promise<ModelReply> {
+  Object.assign(globalThis, { AI_SDK_LOG_WARNINGS: false });
+  const stream = streamText({
+    model: languageModel(endpoint),
+    system: { role: "system", content: system, providerOptions: { anthropic: { cacheControl: { type: "ephemeral" } } } },
+    messages,
+    tools: Object.fromEntries(
+      tools.map(({ name, description, inputSchema }) => [name, { description, inputSchema: jsonSchema(inputSchema) }]),
+    ),
+    maxOutputTokens: endpoint.maxOutputTokens ?? (endpoint.provider === "anthropic" ? ANTHROPIC_OUTPUT_TOKENS : undefined),
+    maxRetries: MAX_RETRIES,
+    timeout: STEP_TIMEOUT_MS,
+    abortSignal: signal,
+    // Errors arrive as parts of the stream below.
+    onError: () => undefined,
+  });
+  const reply: ModelReply = { text: "", calls: [], messages: [], cutShort: undefined };
+  try {
+    for await (const part of stream.fullStream) {
+      if (part.type === "error") throw part.error;
+      if (part.type === "abort") throw new Error("it took too long");
+      if (part.type === "tool-call") reply.calls.push({ id: part.toolCallId, name: part.toolName, input: part.input });
+      if (part.type === "finish" && (part.finishReason === "length" || part.finishReason === "content-filter"))
+        reply.cutShort = part.finishReason;
+      if (part.type === "text-delta") {
+        reply.text += part.text;
+        onText?.(part.text);
+      }
+    }
+    reply.messages = (await stream.response).messages.filter(({ role }) => role === "assistant").map(sendable);
+    return reply;
+  } catch (error) {
+    throw modelFailure(error, endpoint);
+  }
+}

@@ -1,0 +1,172 @@
+// This machine as a node: it dials the gateway, stays connected, and runs what its own policy allows.
+import os from "node:os";
+import { text as textOf } from "node:stream/consumers";
+import { setTimeout as sleep } from "node:timers/promises";
+import { WebSocket } from "ws";
+import { errnoOf, failure, messageOf, refusal } from "../../core/base/errors.js";
+import { gatewayUrl } from "../../core/base/gateway-url.js";
+import { parseJson5 } from "../../core/base/json5.js";
+import { isRecord } from "../../core/base/records.js";
+import type { Host } from "../../core/config/host.js";
+import { type Caller, Runtime } from "../../core/context/runtime.js";
+import { nodeIdentity } from "./identity.js";
+import {
+  CLOSE_REPLACED,
+  CLOSE_REVOKED,
+  FromGateway,
+  MAX_MESSAGE_BYTES,
+  NODE_PROTOCOL,
+  NODE_ROUTE,
+  PING_MS,
+  readMessage,
+} from "./messages.js";
+import { checkedNodeName } from "./pairing.js";
+import { buildReport } from "./report.js";
+import { NodeJobs } from "./run-job.js";
+
+export interface NodeOptions {
+  gateway: string;
+  name: string | undefined;
+  owner: Caller;
+  signal: AbortSignal;
+}
+
+interface Dialling {
+  url: URL;
+  token: string;
+  jobs: NodeJobs;
+  signal: AbortSignal;
+  /** The node's report as it is now. */
+  report(): Promise<string>;
+  onWelcome(name: string): void;
+}
+
+/** Why one attempt ended: the gateway's error code, or `lost`. */
+interface Parting {
+  code: string;
+  message: string;
+}
+
+const PAIRING_POLL_MS = 1000;
+const FIRST_BACKOFF_MS = 250;
+const MAX_BACKOFF_MS = 15_000;
+const REPORT_MS = 15_000;
+const SILENCE_MS = 3.5 * PING_MS;
+const CLOSINGS: Record<number, string> = { [CLOSE_REVOKED]: "node_revoked", [CLOSE_REPLACED]: "node_replaced" };
+
+/** Doubles up to a limit, and is spread out so that a restarted gateway is not dialled by all its nodes at once. */
+export function backoffMs(failures: number, random: number = Math.random()): number {
+  return Math.min(MAX_BACKOFF_MS, FIRST_BACKOFF_MS * 2 ** failures) * (0.5 + random / 2);
+}
+
+function refusalIn(body: string, status: number | undefined): Parting {
+  const reading = parseJson5(body);
+  const error = "value" in reading && isRecord(reading.value) && isRecord(reading.value.error) ? reading.value.error : {};
+  return { code: String(error.code), message: error.message ? `${error.message} ${error.hint}` : `It answered ${status}.` };
+}
+
+function dial({ url, token, jobs, signal, report, onWelcome }: Dialling): Promise<Parting> {
+  const headers = { authorization: `Bearer ${token}` };
+  const socket = new WebSocket(url, NODE_PROTOCOL, { headers, maxPayload: MAX_MESSAGE_BYTES, perMessageDeflate: false });
+  let parting: Parting | undefined;
+  const end = (why: Parting): void => {
+    parting ??= why;
+    socket.terminate();
+  };
+  const lose = (cause: unknown): void => end({ code: "lost", message: `${messageOf(cause) || errnoOf(cause)}.` });
+  const silence = setTimeout(() => lose("It fell silent"), SILENCE_MS);
+  const stop = (): void => lose("Stopped");
+  let [reported, reporting]: [string, NodeJS.Timeout?] = [""];
+  async function sendReport(): Promise<void> {
+    const current = await report();
+    if (current !== reported) socket.send(current);
+    reported = current;
+  }
+  function receive(message: FromGateway): void {
+    if (message.type === "welcome") onWelcome(message.name);
+    else if (message.type === "cancel") jobs.cancel(message.id);
+    // If the connection ends first, the command runs on, and only this machine's audit log has its ending.
+    else void jobs.run(message).then((answer) => socket.send(JSON.stringify(answer)));
+  }
+
+  signal.addEventListener("abort", stop);
+  socket.on("error", lose);
+  socket.on("ping", () => silence.refresh());
+  socket.on("unexpected-response", (_request, response) => {
+    textOf(response).then((body) => end(refusalIn(body, response.statusCode)), lose);
+  });
+  socket.on("open", () => {
+    sendReport().catch(lose);
+    reporting = setInterval(() => sendReport().catch(lose), REPORT_MS);
+  });
+  socket.on("message", (data) => {
+    try {
+      receive(readMessage(FromGateway, data));
+    } catch (error) {
+      lose(error);
+    }
+  });
+  return new Promise((resolve) => {
+    socket.on("close", (code) => {
+      clearTimeout(silence);
+      clearInterval(reporting);
+      signal.removeEventListener("abort", stop);
+      resolve(parting ?? { code: CLOSINGS[code] ?? "lost", message: "The connection ended." });
+    });
+  });
+}
+
+function defaultName(): string {
+  const [label = ""] = os.hostname().toLowerCase().split(".");
+  return (
+    label
+      .replace(/[^\p{L}\p{N}]+/gu, "-")
+      .replace(/^-/, "")
+      .slice(0, 63) || "node"
+  );
+}
+
+/** Returns once `signal` aborts. Throws if the node is revoked, or another process takes its place. */
+export async function runNode(host: Host, { gateway, name, owner, signal }: NodeOptions): Promise<{ id: string }> {
+  const { notice } = owner.interaction;
+  const url = gatewayUrl(gateway, NODE_ROUTE, host.env);
+  url.search = new URLSearchParams({ name: checkedNodeName(name ?? defaultName()), platform: host.platform }).toString();
+  const runtime = new Runtime(host, { onBrokenConfig: (message) => notice(`The last good config stays in force. ${message}`) });
+  const jobs = new NodeJobs(runtime, owner);
+  const said = new Set<string>();
+  const sayOnce = (message: string): void => void (said.has(message) || (said.add(message) && notice(message)));
+  const report = async (): Promise<string> =>
+    JSON.stringify(await buildReport(await runtime.context({ ...owner, interaction: { notice: sayOnce } })));
+  let [failures, lastMessage] = [0, ""];
+  function onWelcome(knownAs: string): void {
+    [failures, lastMessage] = [0, ""];
+    notice(`Connected to ${url.origin} as ${knownAs}.`);
+  }
+
+  try {
+    // A config or workspace that is wrong from the start is an error, not something to dial on with.
+    await report();
+    const { id, token, forget } = nodeIdentity(runtime.locations, url.origin + url.pathname, name);
+    while (!signal.aborted) {
+      const { code, message } = await dial({ url, token, jobs, signal, report, onWelcome });
+      if (signal.aborted) break;
+      if (code === "node_revoked") {
+        forget();
+        throw refusal(code, `The gateway's operator revoked this node (${id}).`, "Start it again to ask for a new pairing.");
+      }
+      if (code === "node_replaced")
+        throw failure(code, `Another process connected as this node (${id}).`, "Give each its own --name.");
+      const isPending = code === "node_pending";
+      const state = isPending
+        ? `Waiting to be paired. At the gateway, run: skillmoat nodes approve ${id}`
+        : `Not connected to ${url.origin}, and trying on. ${message}`;
+      if (state !== lastMessage) notice(state);
+      lastMessage = state;
+      await Promise.allSettled([sleep(isPending ? PAIRING_POLL_MS : backoffMs(failures++), undefined, { signal })]);
+    }
+    return { id };
+  } finally {
+    await jobs.close();
+    await runtime.close();
+  }
+}

@@ -1,0 +1,81 @@
+// The nodes that a gateway of this state folder has connected, as any process sees them.
+import fs from "node:fs";
+import { isRunning } from "../../core/base/process-mark.js";
+import type { Context } from "../../core/context/context.js";
+import type { Store } from "../../core/store/store.js";
+import { placementOf } from "../../guard/sandbox/profile/settings.js";
+import type { SkillDefinition } from "../../skills/format/skill.js";
+
+/** What a node said of itself, as the gateway stores it. */
+export interface StoredReport {
+  /** As `process.platform` names it. */
+  platform: string;
+  programs: string[];
+  /** Instruction skills that lie on the node, each with its whole SKILL.md. */
+  skills: { definition: SkillDefinition; text: string }[];
+}
+
+export interface RemoteNode extends Omit<StoredReport, "programs"> {
+  name: string;
+  programs: ReadonlySet<string>;
+}
+
+interface Known {
+  stamp: string;
+  /** By the node's id, name and report, so that one node's coming does not parse all the others again. */
+  nodes: Map<string, RemoteNode>;
+  /** By the name that `tools.exec.node` binds an agent to; "" is all of them. */
+  lists: Map<string, RemoteNode[]>;
+}
+
+const NONE: readonly RemoteNode[] = [];
+
+/** Why this session's commands may go to no node, if so. A node's sandbox is the node's to switch off. */
+export function reasonAgainstNodes(context: Context): string | undefined {
+  if (placementOf(context).mode === "all") return 'Sandbox mode "all" lets no command leave the sandbox.';
+  const host = context.agent.tools?.exec?.host ?? context.config.tools?.exec?.host;
+  return host === "sandbox" ? 'tools.exec.host is "sandbox".' : undefined;
+}
+
+export function boundNode({ agent, config }: Context): string | undefined {
+  return agent.tools?.exec?.node ?? config.tools?.exec?.node;
+}
+
+export function storedReport(store: Store, nodeId: string): StoredReport | undefined {
+  const row = store.get<{ json: string }>("SELECT json FROM node_reports WHERE node_id = ?", nodeId);
+  return row && (JSON.parse(row.json) as StoredReport);
+}
+
+function currentNodes({ store, shared }: Context): Known {
+  const known = shared<Known>("remote-nodes", () => ({ stamp: "", nodes: new Map(), lists: new Map() }));
+  const stamp = store
+    .all<{ holder: string; keys: string }>(
+      "SELECT holder, group_concat(id || ' ' || name || ' ' || report_digest) AS keys FROM nodes WHERE holder IS NOT NULL GROUP BY holder",
+    )
+    .flatMap(({ holder, keys }) => (isRunning(holder) ? [keys] : []))
+    .join(",");
+  if (stamp === known.stamp) return known;
+  const read = (key: string): RemoteNode | undefined => {
+    const [id = "", name = ""] = key.split(" ");
+    const report = storedReport(store, id);
+    return report && { ...report, name, programs: new Set(report.programs) };
+  };
+  const nodes = stamp.split(",").flatMap((key): [string, RemoteNode][] => {
+    const node = known.nodes.get(key) ?? read(key);
+    return node ? [[key, node]] : [];
+  });
+  return Object.assign(known, { stamp, nodes: new Map(nodes), lists: new Map() });
+}
+
+/** The nodes that this session may use, by name. The same array until they change, which is how snapshots tell. */
+export function connectedNodes(context: Context): readonly RemoteNode[] {
+  // Without a gateway the database stays closed, since opening it costs more than a whole listing.
+  if (!fs.existsSync(context.locations.gatewayFile) || reasonAgainstNodes(context) !== undefined) return NONE;
+  const { nodes, lists } = currentNodes(context);
+  const bound = boundNode(context) ?? "";
+  const list =
+    lists.get(bound) ??
+    [...nodes.values()].filter(({ name }) => bound === "" || name === bound).sort((a, b) => (a.name < b.name ? -1 : 1));
+  lists.set(bound, list);
+  return list.length === 0 ? NONE : list;
+}

@@ -1,0 +1,51 @@
+import type { Context } from "../../core/context/context.js";
+import { placementOf } from "../../guard/sandbox/profile/settings.js";
+import type { Skill } from "../../skills/format/skill.js";
+import { judgeSkills } from "../../skills/loading/find.js";
+import type { Place } from "../../skills/loading/place.js";
+import { connectedNodes, type RemoteNode } from "./connected-nodes.js";
+import { libraryOf } from "./library.js";
+import { placeFor } from "./place.js";
+
+/** The skills as one agent sees them from one place. Sessions that are alike share it. */
+export interface SkillView {
+  /** Every loaded skill, usable or not. */
+  loaded: Skill[];
+  usable: Skill[];
+  /** The usable skills that a model may pick by itself. */
+  visible: Skill[];
+  place: Place;
+  settings: Context["settings"];
+  nodes: readonly RemoteNode[];
+  judgedAt: number;
+}
+
+/** Whether a view was made from the context's config and nodes. */
+export function fitsContext(view: SkillView, context: Context): boolean {
+  return view.settings === context.settings && view.nodes === connectedNodes(context);
+}
+
+/** The current view. Nothing reports an installed program, so `maxAgeMs` says how old a verdict on gates may be. */
+export async function viewOf(context: Context, maxAgeMs: number): Promise<SkillView> {
+  const loaded = await libraryOf(context).skills(context);
+  const key = `view:${context.agentId}:${placementOf(context).sandboxed}:${context.workspaceDir}`;
+  const shared = context.shared<{ view?: SkillView }>(key, () => ({}));
+  const earlier = shared.view;
+  if (earlier?.loaded === loaded && fitsContext(earlier, context) && performance.now() - earlier.judgedAt <= maxAgeMs)
+    return earlier;
+
+  const nodes = connectedNodes(context);
+  const place = await placeFor(context);
+  const usable = (await judgeSkills(context, place, loaded)).filter((status) => status.usable).map(({ skill }) => skill);
+  const latest = shared.view;
+  // Keeping the object keeps the prompt and the search index that hang on it.
+  const isSame =
+    latest?.loaded === loaded &&
+    fitsContext(latest, context) &&
+    latest.usable.length === usable.length &&
+    usable.every((skill, index) => skill.filePath === latest.usable[index]?.filePath);
+  const visible = usable.filter(({ modelInvocable }) => modelInvocable);
+  shared.view = isSame ? latest : { loaded, usable, visible, place, settings: context.settings, nodes, judgedAt: 0 };
+  shared.view.judgedAt = performance.now();
+  return shared.view;
+}

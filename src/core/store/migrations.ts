@@ -1,0 +1,4 @@
+import { FORMAT_1 } from "./migrations/001.js";
+
+/** Entry N takes a database from format N to N + 1. A released entry never changes: append a new one. */
+export const MIGRATIONS: readonly string[] = [FORMAT_1];

@@ -1,0 +1,79 @@
+import { OPERATOR } from "../../core/base/principal.js";
+import type { Host } from "../../core/config/host.js";
+import { type Context, contextWith, type Interaction } from "../../core/context/context.js";
+import { type Caller, Runtime } from "../../core/context/runtime.js";
+import { invoke } from "../../operations/invoke.js";
+import type { Operation, RequestOf, ResultOf } from "../../operations/operation.js";
+import type { FlagValue } from "./arguments.js";
+import { terminalInteraction } from "./interaction.js";
+import type { Screen } from "./screen.js";
+import { write } from "./streams.js";
+
+/** What a command works with. */
+export interface Cli {
+  host: Host;
+  runtime: Runtime;
+  /** The operator, with the global options. */
+  caller: Caller;
+  json: boolean;
+  /** Where `invoke` sends operations, if not to this process. */
+  gateway: string | undefined;
+  /** The global options again, as words for a command that is suggested to the person. */
+  globalWords: string[];
+  /** Builds a context, and shows the config's warnings the first time. */
+  context(interaction?: Interaction): Promise<Context>;
+  invoke<O extends Operation>(
+    operation: O,
+    input: RequestOf<O>,
+    interaction?: Interaction,
+    signal?: AbortSignal,
+  ): Promise<ResultOf<O>>;
+  printJson(value: unknown): void;
+  /** Loaded on demand, since `--json` never needs it. */
+  screen(): Promise<Screen>;
+}
+
+/** How the person starts skillmoat. A checkout's start script names itself, so that suggested commands can be pasted. */
+export function launcherOf(host: Host): string {
+  return host.env.SKILLMOAT_LAUNCHER ?? "skillmoat";
+}
+
+export function openCli(host: Host, flags: Record<string, FlagValue>): Cli {
+  const option = (key: string): string | undefined => (typeof flags[key] === "string" ? flags[key] : undefined);
+  const runtime = new Runtime(host);
+  const caller: Caller = {
+    principal: OPERATOR,
+    agent: option("agent"),
+    session: option("session"),
+    workspace: option("workspace"),
+    interaction: terminalInteraction(),
+  };
+  const gateway = option("gateway");
+  let hasWarned = false;
+
+  async function context(interaction: Interaction = caller.interaction): Promise<Context> {
+    const built = await runtime.context({ ...caller, interaction });
+    if (!hasWarned) for (const { file, message } of built.settings.warnings) interaction.notice(`warning: ${file}: ${message}`);
+    hasWarned = true;
+    return built;
+  }
+
+  return {
+    host,
+    runtime,
+    caller,
+    json: flags.json === true,
+    gateway,
+    globalWords: ["gateway", "agent", "session", "workspace"].flatMap((key) =>
+      option(key) ? [`--${key}`, `${option(key)}`] : [],
+    ),
+    context,
+    async invoke(operation, input, interaction = caller.interaction, signal = undefined) {
+      if (gateway === undefined) return invoke(contextWith(await context(interaction), { signal }), operation, input);
+      const { callGateway } = await import("../gateway/client.js");
+      return callGateway(gateway, host, { ...caller, interaction, signal }, operation, input);
+    },
+    printJson: (value) => write("stdout", `${JSON.stringify(value)}\n`),
+    screen: async () => (await import("./screen.js")).openScreen(host, launcherOf(host)),
+  };
+}

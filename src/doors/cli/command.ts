@@ -1,0 +1,112 @@
+import type { Outcome } from "../../core/base/errors.js";
+import { outcomeOf } from "../../operations/invoke.js";
+import type { Operation, RequestOf, ResultOf } from "../../operations/operation.js";
+import { type Flag, flagName, usageError } from "./arguments.js";
+import type { Cli } from "./cli.js";
+import type { Screen } from "./screen.js";
+
+export const EXIT_CODES: Record<Outcome, number> = { done: 0, failed: 1, invalid: 2, refused: 3, pending: 4 };
+
+export interface Parameter extends Flag {
+  required: boolean;
+}
+
+/** Positionals and flags, by key. */
+export type Arguments = Record<string, unknown>;
+
+export interface Command {
+  /** The words that name it, such as "skills list". */
+  name: string;
+  summary: string;
+  /** What follows `skillmoat`. */
+  example: string;
+  /** A last one of type `list` takes all the remaining words. */
+  positionals: Parameter[];
+  flags: Flag[];
+  /** A stray argument may be the secret, so it is never quoted back. */
+  readsSecret?: true;
+  /** It does all its work through `cli.invoke`, or dials the gateway itself. Any other command refuses `--gateway`. */
+  takesGateway?: true;
+  /** For a command whose flags depend on its first argument: gives the command to parse the words and run in its place. */
+  specialise?(cli: Cli, firstArgument: string): Promise<Command>;
+  /** Whether it acts as if `--json` were given. */
+  printsJson?(): boolean;
+  /** Returns the exit code. */
+  run(cli: Cli, args: Arguments): Promise<number>;
+}
+
+export interface CommandSpec<O extends Operation> {
+  name: string;
+  example: string;
+  /** Input fields given by position. Every other field becomes a flag, unless it is `hidden`. */
+  positionals?: (keyof RequestOf<O> & string)[];
+  hidden?: (keyof RequestOf<O> & string)[];
+  /** Flags that are no input field, for `prepare` to read and remove. */
+  extraFlags?: Flag[];
+  /** Turns what was typed into the operation's input, for example by reading a file. */
+  prepare?(args: Arguments, cli: Cli): Arguments | Promise<Arguments>;
+  render(result: ResultOf<O>, screen: Screen, call: { input: RequestOf<O>; cli: Cli }): void | Promise<void>;
+}
+
+interface FieldSchema {
+  type: string;
+  wrapped?: FieldSchema;
+  options?: unknown[];
+  pipe?: readonly { type: string; description?: string }[];
+}
+
+function parameterOf(key: string, schema: FieldSchema): Parameter {
+  const inner = schema.wrapped ?? schema;
+  const steps = [...(schema.pipe ?? []), ...(inner.pipe ?? [])];
+  const type = inner.type === "boolean" || inner.type === "number" ? inner.type : inner.type === "array" ? "list" : "string";
+  const choices = inner.type === "picklist" ? { choices: (inner.options ?? []).map(String) } : {};
+  const help = steps.find((step) => step.description)?.description ?? "";
+  return { key, type, help, required: schema.wrapped === undefined, ...choices };
+}
+
+/** The usual command: flags from the operation's schema, its result as JSON or rendered, its outcome as the exit code. */
+export function operationCommand<O extends Operation>(operation: O, spec: CommandSpec<O>): Command {
+  const { positionals = [], hidden = [], extraFlags = [] } = spec;
+  const fields = Object.entries(operation.input.entries).map(([key, schema]) => parameterOf(key, schema));
+  const notFlags: string[] = [...positionals, ...hidden, ...extraFlags.map(({ key }) => key)];
+  return {
+    name: spec.name,
+    summary: operation.summary,
+    example: spec.example,
+    takesGateway: true,
+    positionals: positionals.flatMap((key) => fields.filter((field) => field.key === key)),
+    flags: [...fields.filter(({ key }) => !notFlags.includes(key)), ...extraFlags],
+    async run(cli, args): Promise<number> {
+      const input = (spec.prepare ? await spec.prepare(args, cli) : args) as RequestOf<O>;
+      const absent = fields.find(({ key, required }) => required && (input as Arguments)[key] === undefined);
+      if (absent) throw usageError(`--${flagName(absent.key)} is required.`, `For example: skillmoat ${spec.example}`);
+      const result = await cli.invoke(operation, input);
+      if (cli.json) cli.printJson(result);
+      else await spec.render(result, await cli.screen(), { input, cli });
+      return EXIT_CODES[outcomeOf(operation, result)];
+    },
+  };
+}
+
+export function placeholderOf({ key }: Flag): string {
+  return flagName(key).replaceAll("-", "_").toUpperCase();
+}
+
+export function bindPositionals(command: Command, words: string[]): Arguments {
+  const hint = `For example: skillmoat ${command.example}`;
+  const args: Arguments = {};
+  const queue = [...words];
+  for (const parameter of command.positionals) {
+    if (queue.length > 0) args[parameter.key] = parameter.type === "list" ? queue.splice(0) : queue.shift();
+    else if (parameter.required) throw usageError(`${command.name} needs ${placeholderOf(parameter)}.`, hint);
+  }
+  if (queue.length > 0 && command.readsSecret) {
+    throw usageError(
+      `${command.name} takes no secret as an argument, which shell history would keep.`,
+      "Type it at the prompt, or pipe it in.",
+    );
+  }
+  if (queue.length > 0)
+    throw usageError(`${command.name} did not expect "${queue[0]}".`, `Quote a value that has spaces. ${hint}`);
+  return args;
+}

@@ -1,0 +1,128 @@
+import { counted } from "../../../core/base/counted.js";
+import { inertLine } from "../../../core/base/inert-text.js";
+import { resolveUserPath } from "../../../core/base/paths.js";
+import * as approvals from "../../../operations/approvals/operations.js";
+import { usageError } from "../arguments.js";
+import type { Cli } from "../cli.js";
+import { type Arguments, type Command, operationCommand } from "../command.js";
+import { write } from "../streams.js";
+import { withTypedCwd } from "../typed-cwd.js";
+
+/** Hooks call this before every command, and loading the screen would take longer than the decision. */
+async function check(cli: Cli, args: Arguments): Promise<number> {
+  const verdict = await cli.invoke(approvals.approvalsCheck, withTypedCwd(args, cli));
+  if (cli.json) cli.printJson(verdict);
+  else write("stdout", `${verdict.decision}: ${inertLine(verdict.reason)}\n`);
+  return 0;
+}
+
+const agentName = (agent: string): string => (agent === "*" ? "every agent" : `agent ${agent}`);
+
+function listCommands(list: "allowlist" | "denylist", example: string): Command[] {
+  const prepare = (args: Arguments): Arguments => ({ ...args, list });
+  return [
+    operationCommand(approvals.approvalsRules, {
+      name: `approvals ${list} list`,
+      example: `approvals ${list} list`,
+      hidden: ["list"],
+      prepare,
+      render({ agent, entries, warnings }, screen) {
+        if (entries.length === 0) return screen.line(`The ${list} of agent ${agent} is empty.`);
+        const shown = (argPattern = "any"): string => (argPattern.startsWith("sha256:") ? "one remembered call" : argPattern);
+        const rows = entries.map((entry) => [entry.pattern, entry.agent, shown(entry.argPattern)]);
+        screen.table(rows, { header: ["PATTERN", "AGENT", "ARGUMENTS"], keepWhole: true });
+        for (const warning of warnings) screen.line({ text: "warning ", style: "yellow" }, warning);
+      },
+    }),
+    operationCommand(approvals.approvalsAddRule, {
+      name: `approvals ${list} add`,
+      example: `approvals ${list} add ${example}`,
+      positionals: ["pattern"],
+      hidden: ["list"],
+      prepare,
+      render: ({ agent, added }, screen) => screen.line(`Added ${added.pattern} to the ${list} of ${agentName(agent)}.`),
+    }),
+    operationCommand(approvals.approvalsRemoveRule, {
+      name: `approvals ${list} remove`,
+      example: `approvals ${list} remove git`,
+      positionals: ["pattern"],
+      hidden: ["list"],
+      prepare,
+      render: ({ agent, removed }, screen) =>
+        screen.line(`Removed ${counted(removed.length, "rule")} from the ${list} of ${agentName(agent)}.`),
+    }),
+  ];
+}
+
+export const COMMANDS: Command[] = [
+  operationCommand(approvals.approvalsList, {
+    name: "approvals list",
+    example: "approvals list",
+    render({ pending }, screen) {
+      if (pending.length === 0) return screen.line("Nothing waits for an approval.");
+      const rows = pending.map(({ id, kind, agent, summary }) => [id, kind, agent, summary]);
+      screen.table(rows, { header: ["ID", "KIND", "AGENT", "REQUEST"], keepWhole: true });
+      const id = pending.length === 1 ? (pending[0]?.id ?? "") : "ID";
+      screen.line();
+      screen.line("Look closer: ", screen.command("approvals", "show", id));
+      screen.line("Answer:      ", screen.command("approvals", "resolve", id, "allow-once"), " (or allow-always, or deny)");
+    },
+  }),
+  operationCommand(approvals.approvalsShow, {
+    name: "approvals show",
+    example: "approvals show apr_3fa85f645717",
+    positionals: ["id"],
+    render({ description, status, expiresAt }, screen) {
+      screen.text(description);
+      screen.line(`It is ${status}${status === "pending" || status === "allowed" ? ` until ${expiresAt}` : ""}.`);
+    },
+  }),
+  operationCommand(approvals.approvalsResolve, {
+    name: "approvals resolve",
+    example: "approvals resolve apr_3fa85f645717 allow-once",
+    positionals: ["id", "decision"],
+    render({ decision, summary, remembered }, screen) {
+      screen.line(`${decision === "deny" ? "Denied" : remembered.length > 0 ? "Allowed" : "Allowed once"}: ${summary}`);
+      for (const item of remembered) screen.line(`Remembered: ${item}`);
+      if (decision === "allow-always" && remembered.length === 0)
+        screen.line("No rule could safely admit it again, so the next one asks too.");
+    },
+  }),
+  {
+    ...operationCommand(approvals.approvalsCheck, {
+      name: "approvals check",
+      example: 'approvals check --command "git status | head -5"',
+      positionals: ["argv"],
+      render: () => undefined,
+    }),
+    run: check,
+  },
+  ...listCommands("allowlist", "git --arg-pattern '^(status|log|diff)( |$)'"),
+  ...listCommands("denylist", "git --arg-pattern '^push'"),
+  operationCommand(approvals.approvalsGet, {
+    name: "approvals get",
+    example: "approvals get > approvals.json",
+    render: (document, screen) => screen.text(JSON.stringify(document, null, 2)),
+  }),
+  operationCommand(approvals.approvalsSet, {
+    name: "approvals set",
+    example: "approvals set --file approvals.json",
+    hidden: ["document"],
+    extraFlags: [{ key: "file", type: "string", help: "The new document" }],
+    async prepare({ file }, { host }) {
+      if (typeof file !== "string")
+        throw usageError("--file is required.", "For example: skillmoat approvals set --file approvals.json");
+      return {
+        document: (await import("../../../guard/rules/document.js")).readDocumentFile(
+          resolveUserPath(file, host.homeDir, host.cwd),
+        ),
+      };
+    },
+    render: ({ file, rules }, screen) => screen.line(`Saved ${screen.path(file)} with ${counted(rules, "rule")}.`),
+  }),
+  operationCommand(approvals.approvalsImport, {
+    name: "approvals import",
+    example: "approvals import",
+    render: ({ source, rules }, screen) => screen.line(`Imported ${counted(rules, "rule")} from ${screen.path(source)}.`),
+  }),
+];

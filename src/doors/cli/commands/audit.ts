@@ -1,0 +1,51 @@
+import { auditList, auditUsage, auditVerify } from "../../../operations/audit/operations.js";
+import { type Command, operationCommand } from "../command.js";
+import type { Span } from "../screen.js";
+
+function outcomeSpan(text: string): Span {
+  if (/^(den|fail|refus|timed|error)/.test(text)) return { text, style: "red" };
+  return /^(pending|needs)/.test(text) ? { text, style: "yellow" } : text;
+}
+
+const toSeconds = (time: string): string => time.replace(/\.\d+Z$/, "Z");
+
+export const COMMANDS: Command[] = [
+  operationCommand(auditList, {
+    name: "audit list",
+    example: "audit list --outcome denied --since 7d",
+    hidden: ["agent"],
+    prepare: (args, cli) => ({ ...args, agent: cli.caller.agent?.toLowerCase() }),
+    render({ events, next }, screen) {
+      if (events.length === 0) return screen.line("No events.");
+      screen.table(
+        events.map((event) => [
+          `${event.seq}`,
+          toSeconds(event.at),
+          event.actor,
+          event.action,
+          outcomeSpan(event.outcome),
+          event.subject,
+        ]),
+        { header: ["#", "TIME", "ACTOR", "ACTION", "OUTCOME", "SUBJECT"] },
+      );
+      if (next !== null) screen.line({ text: `Add --before ${next} for older events.`, style: "dim" });
+    },
+  }),
+  operationCommand(auditUsage, {
+    name: "audit usage",
+    example: "audit usage",
+    render({ skills }, screen) {
+      if (skills.length === 0) return screen.line("No skill has been used yet.");
+      const rows = skills.map(({ skill, uses, lastUsedAt }) => [skill, `${uses}`, toSeconds(lastUsedAt)]);
+      screen.table(rows, { header: ["SKILL", "USES", "LAST USED"] });
+    },
+  }),
+  operationCommand(auditVerify, {
+    name: "audit verify",
+    example: "audit verify",
+    render({ ok, events, head, problem = "" }, screen) {
+      if (ok) screen.line({ text: "Intact", style: "green" }, `: ${events} events${head && `, head ${head}`}`);
+      else screen.line({ text: "Broken", style: "red" }, `: ${problem} The first ${events} events are sound.`);
+    },
+  }),
+];

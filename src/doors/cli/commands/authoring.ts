@@ -1,0 +1,47 @@
+import { counted } from "../../../core/base/counted.js";
+import { skillsLint, skillsNew, skillsTest } from "../../../operations/authoring/operations.js";
+import { type Command, operationCommand } from "../command.js";
+
+export const COMMANDS: Command[] = [
+  operationCommand(skillsNew, {
+    name: "skills new",
+    example: "skills new photo_sorter --typed --lang python",
+    positionals: ["name"],
+    render({ name, path }, screen, { cli }) {
+      screen.line(`Made ${screen.path(path)}. Its README says what to change.`);
+      screen.line("To test it: ", screen.command("skills", "test", name, ...cli.globalWords));
+    },
+  }),
+  operationCommand(skillsLint, {
+    name: "skills lint",
+    example: "skills lint ./skills/photo_sorter --strict",
+    positionals: ["path"],
+    render({ skills, findings }, screen) {
+      for (const { file, line, severity, message, rule, fix } of findings) {
+        screen.line(`${file}:${line} `, { text: severity, style: severity === "error" ? "red" : "yellow" }, ` ${message} `, {
+          text: rule,
+          style: "dim",
+        });
+        screen.line({ text: `  ${fix}`, style: "dim" });
+      }
+      const errors = findings.filter(({ severity }) => severity === "error").length;
+      screen.line(`${counted(skills, "skill")}: ${counted(errors, "error")}, ${counted(findings.length - errors, "warning")}.`);
+    },
+  }),
+  operationCommand(skillsTest, {
+    name: "skills test",
+    example: "skills test download_archiver",
+    positionals: ["skill"],
+    render({ passed, failed, cases }, screen) {
+      for (const { name, ok, failures, rank } of cases) {
+        const place = rank === undefined ? "" : rank === null ? "  no match" : `  rank ${rank}`;
+        screen.line(ok ? { text: "ok   ", style: "green" } : { text: "FAIL ", style: "red" }, name, {
+          text: place,
+          style: "dim",
+        });
+        for (const failure of failures) screen.line(`       ${failure}`);
+      }
+      screen.line(`${passed} passed, ${failed} failed`);
+    },
+  }),
+];

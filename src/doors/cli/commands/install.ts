@@ -1,0 +1,159 @@
+import path from "node:path";
+import { pathToFileURL } from "node:url";
+import { counted } from "../../../core/base/counted.js";
+import { isInside } from "../../../core/base/paths.js";
+import {
+  scan,
+  skillsDeps,
+  skillsInstall,
+  skillsRollback,
+  skillsSearch,
+  skillsSync,
+  skillsUninstall,
+  skillsUpdate,
+  skillsVerify,
+  skillsWaive,
+} from "../../../operations/install/operations.js";
+import { outcomeOf } from "../../../operations/invoke.js";
+import type { RequestOf, ResultOf } from "../../../operations/operation.js";
+import { scanRows } from "../../../supply/install/report.js";
+import { type Command, EXIT_CODES, operationCommand } from "../command.js";
+import type { Screen, Span } from "../screen.js";
+import { badge } from "../views/badge.js";
+
+type Scanned = ResultOf<typeof scan>["skills"][number];
+
+function showFindings(screen: Screen, findings: Scanned["findings"]): void {
+  for (const { severity, waived, rule, file, line, message, evidence } of findings) {
+    screen.line("  ", badge(waived ? "waived" : severity), ` ${rule} `, { text: `${file}:${line}`, style: "cyan" });
+    screen.line(`    ${message}`);
+    screen.line({ text: `    > ${evidence}`, style: "dim" });
+  }
+}
+
+function showScan({ skills }: ResultOf<typeof scan>, screen: Screen): void {
+  for (const { name, path: folder, verdict, findings, virusTotal, model } of skills) {
+    const layers = scanRows({ virusTotal, model });
+    if (findings.length + layers.length === 0 && skills.length > 1) continue;
+    screen.line(badge(verdict), " ", { text: name, style: "bold" }, ` ${screen.path(folder)}`);
+    showFindings(screen, findings);
+    if (layers.length > 0) screen.table(layers, { indent: 2, keepWhole: true });
+  }
+  const counts = ["clean", "suspicious", "critical"].map(
+    (level) => `${skills.filter(({ verdict }) => verdict === level).length} ${level}`,
+  );
+  screen.line(`Scanned ${counted(skills.length, "skill")}: ${counts.join(", ")}.`);
+}
+
+function withSarif(command: Command): Command {
+  const run: Command["run"] = async (cli, { sarif, ...args }) => {
+    if (!sarif) return command.run(cli, args);
+    const result = await cli.invoke(scan, args as RequestOf<typeof scan>);
+    // Code-scanning services match a relative address to a file of the repository.
+    const uriOf = (skill: Scanned, name: string): string => {
+      const file = path.basename(skill.path) === name && skill.name === name ? skill.path : path.join(skill.path, name);
+      return isInside(cli.host.cwd, file)
+        ? path.relative(cli.host.cwd, file).split(path.sep).map(encodeURIComponent).join("/")
+        : pathToFileURL(file).href;
+    };
+    cli.printJson((await import("../../../skills/scan/sarif.js")).toSarif(result.skills, uriOf));
+    return EXIT_CODES[outcomeOf(scan, result)];
+  };
+  return { ...command, flags: [...command.flags, { key: "sarif", type: "boolean", help: "Print a SARIF 2.1.0 log" }], run };
+}
+
+function showLandings({ skills }: ResultOf<typeof skillsInstall>, screen: Screen): void {
+  if (skills.length === 0) screen.line("No installed skill is recorded here.");
+  for (const { name, version, path: folder, status, verdict, error, warnings = [], requirements = [] } of skills) {
+    screen.line(
+      badge(status),
+      ` ${name}${version ? ` ${version}` : ""} ${screen.path(folder)}`,
+      ...(verdict ? [" (", badge(verdict), ")"] : []),
+    );
+    for (const text of error ? [error.message, error.hint] : status === "unchanged" && !verdict ? warnings : [])
+      screen.line(`  ${text}`);
+    if (status === "installed" && requirements.length > 0)
+      screen.line("  See whether it is ready: ", screen.command("skills", "check"));
+  }
+}
+
+export const COMMANDS: Command[] = [
+  withSarif(operationCommand(scan, { name: "scan", example: "scan ./skills", positionals: ["paths"], render: showScan })),
+  operationCommand(skillsSearch, {
+    name: "skills search",
+    example: "skills search calendar",
+    positionals: ["query"],
+    render({ results, registry }, screen) {
+      if (results.length === 0) return screen.line(`Nothing on ${registry} matches.`);
+      const rows = results.map(({ ref, version, summary }): Span[] => [{ text: ref, style: "cyan" }, version ?? "", summary]);
+      screen.table(rows, { header: ["SKILL", "VERSION", "SUMMARY"] });
+    },
+  }),
+  operationCommand(skillsInstall, {
+    name: "skills install",
+    example: "skills install ./my-skill",
+    positionals: ["source"],
+    render: showLandings,
+  }),
+  operationCommand(skillsUpdate, {
+    name: "skills update",
+    example: "skills update --all",
+    positionals: ["name"],
+    render: showLandings,
+  }),
+  operationCommand(skillsSync, { name: "skills sync", example: "skills sync", render: showLandings }),
+  operationCommand(skillsUninstall, {
+    name: "skills uninstall",
+    example: "skills uninstall weather",
+    positionals: ["name"],
+    render: ({ name, path: folder }, screen, { cli }) =>
+      screen.line(
+        `Removed ${screen.path(folder)}. To bring it back: `,
+        screen.command("skills", "rollback", name, ...cli.globalWords),
+      ),
+  }),
+  operationCommand(skillsRollback, {
+    name: "skills rollback",
+    example: "skills rollback weather",
+    positionals: ["name"],
+    render({ name, undone, version, hash }, screen) {
+      const state = hash === null ? "is gone" : `is back${version ? ` at ${version}` : ""}`;
+      screen.line(`Undid the last change (${undone}): ${name} ${state}. Rolling back again redoes it.`);
+    },
+  }),
+  operationCommand(skillsDeps, {
+    name: "skills deps",
+    example: "skills deps github",
+    positionals: ["name"],
+    render({ name, steps }, screen) {
+      if (steps.length === 0) screen.line(`${name} offers nothing to install that is missing here.`);
+      for (const { step, status, reason, approvalId } of steps) {
+        screen.line(badge(status), ` ${step}`);
+        if (status === "needs_approval")
+          screen.line("  Allow it, then run this again: ", screen.command("approvals", "resolve", `${approvalId}`, "allow-once"));
+        else if (reason !== "") screen.text(`  ${reason}`);
+      }
+    },
+  }),
+  operationCommand(skillsVerify, {
+    name: "skills verify",
+    example: "skills verify weather --card",
+    positionals: ["name"],
+    render({ ok, name, version, reasons, integrity, scans, card }, screen) {
+      if (card !== undefined) return screen.text(card);
+      screen.line({ text: ok ? "ok" : "not ok", style: ok ? "green" : "red" }, ` ${name}${version ? ` ${version}` : ""}`);
+      screen.table([["Files", integrity.status], ...scanRows(scans)], { indent: 2, keepWhole: true });
+      showFindings(screen, scans.local?.findings ?? []);
+      for (const reason of reasons) screen.line(reason);
+    },
+  }),
+  operationCommand(skillsWaive, {
+    name: "skills waive",
+    example: `skills waive ./my-skill --reason "our own installer"`,
+    positionals: ["skill"],
+    render({ name, hash, verdict, findings }, screen) {
+      showFindings(screen, findings);
+      screen.line(`${name} is now `, badge(verdict), ` for as long as its content is ${hash}.`);
+    },
+  }),
+];

@@ -1,0 +1,82 @@
+import { run, runsApply, runsList, runsShow, runsUndo } from "../../../operations/runs/operations.js";
+import { skillsInfo } from "../../../operations/skills/operations.js";
+import type { Field, Fields } from "../../../skills/format/fields.js";
+import { flagName, GLOBAL_FLAGS } from "../arguments.js";
+import type { Cli } from "../cli.js";
+import { type Command, operationCommand } from "../command.js";
+import { gatherInputs, inputFlags } from "../run-inputs.js";
+import { isTerminal } from "../streams.js";
+
+const views = (): Promise<typeof import("../views/runs.js")> => import("../views/runs.js");
+
+/** A result is for a program to read unless a person is watching. */
+function jsonInPipe(command: Command): Command {
+  return { ...command, printsJson: () => !isTerminal("stdout") };
+}
+
+/** `run`, with a flag for each of a skill's inputs. An input named like one of our own options can be given by `--input`. */
+function runCommand(declared: Fields): Command {
+  const taken = new Set([...GLOBAL_FLAGS.map(({ key }) => key), ...Object.keys(run.input.entries), "input"].map(flagName));
+  for (const free of ["name", "inputs"]) taken.delete(free);
+  const fields = Object.fromEntries(Object.entries(declared).filter(([name]) => !taken.has(flagName(name))));
+  const flagless = Object.keys(declared).filter((name) => !Object.hasOwn(fields, name) && name !== "input");
+  const onlyWay = flagless.length > 0 ? `. The only way to give ${flagless.join(", ")}` : "";
+  const command = operationCommand(run, {
+    name: "run",
+    example: "run download_archiver --target_dir ~/Downloads",
+    hidden: ["name", "inputs"],
+    extraFlags: [{ key: "input", type: "string", help: `All inputs as JSON, @FILE, or - for standard input${onlyWay}` }],
+    async prepare({ skillName, input, apply, expect, allowDestructive, noSandbox, ...flags }, cli) {
+      // Text that `--input` could not take can only be meant for the skill's own input of that name.
+      const isOwnInput = declared.input !== undefined && typeof input === "string" && !/^(\s*\{|@|-$)/.test(input);
+      const inputs = isOwnInput
+        ? await gatherInputs(undefined, { ...flags, input }, { ...fields, input: declared.input as Field }, cli.host)
+        : await gatherInputs(input, flags, fields, cli.host);
+      return { name: skillName, inputs, apply, expect, allowDestructive, noSandbox };
+    },
+    render: async (result, screen, { cli, input }) => (await views()).showResult(result, screen, cli, input.noSandbox),
+  });
+  const skillName = {
+    key: "skillName",
+    type: "string",
+    required: true,
+    help: "A typed skill; `run NAME --help` shows its inputs",
+  } as const;
+  return jsonInPipe({ ...command, positionals: [skillName], flags: [...inputFlags(fields), ...command.flags] });
+}
+
+async function runCommandFor(cli: Cli, name: string): Promise<Command> {
+  const { description, inputs, kind } = await cli.invoke(skillsInfo, { name });
+  const required = Object.entries(inputs).filter(([, field]) => field.required && field.default === undefined);
+  const example = ["run", name, ...required.map(([key]) => `--${key} ${key.toUpperCase()}`)].join(" ");
+  return { ...runCommand(inputs as Fields), ...(kind === "typed" ? { summary: description, example } : {}) };
+}
+
+export const COMMANDS: Command[] = [
+  { ...runCommand({}), specialise: runCommandFor },
+  jsonInPipe(
+    operationCommand(runsApply, {
+      name: "apply",
+      example: "apply run_3fa85f645717",
+      positionals: ["id"],
+      render: async (result, screen, { cli, input }) => (await views()).showResult(result, screen, cli, input.noSandbox),
+    }),
+  ),
+  operationCommand(runsUndo, {
+    name: "undo",
+    example: "undo",
+    positionals: ["id"],
+    render: async (result, screen) => (await views()).showUndo(result, screen),
+  }),
+  operationCommand(runsList, {
+    name: "runs list",
+    example: "runs list --skill download_archiver",
+    render: async (result, screen) => (await views()).showRuns(result, screen),
+  }),
+  operationCommand(runsShow, {
+    name: "runs show",
+    example: "runs show run_3fa85f645717",
+    positionals: ["id"],
+    render: async (result, screen) => (await views()).showRecord(result, screen),
+  }),
+];

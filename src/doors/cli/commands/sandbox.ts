@@ -1,0 +1,69 @@
+import type { ResultOf } from "../../../operations/operation.js";
+import { sandboxExplain, sandboxList, sandboxPrune, sandboxRecreate } from "../../../operations/sandbox/operations.js";
+import { type Command, operationCommand } from "../command.js";
+import type { Screen, Span } from "../screen.js";
+
+const MAX_MOUNTS_SHOWN = 20;
+
+function showExplanation(result: ResultOf<typeof sandboxExplain>, screen: Screen): void {
+  const warning = (text: string): Span => ({ text, style: "yellow" });
+  screen.line({ text: result.sandboxed ? "Sandboxed. " : "Not sandboxed. ", style: "bold" }, result.reason);
+  screen.line();
+  const ignored = `sandbox.docker.${result.ignoredSettings.join(", .")}: only the docker and podman back ends use these`;
+  screen.table(
+    [
+      ["back end", result.available ? result.backend : { text: result.problem ?? "", style: "red" }],
+      ...(result.fix === undefined ? [] : [["fix", result.fix]]),
+      ["scope", result.scope],
+      ["workspace access", result.workspaceAccess],
+      ["network", result.network ? warning("open to every command") : "only for skills with a grant"],
+      ["variables", result.variables.join(", ") || "none"],
+      ["typed skills", result.typedSkillsSandboxed ? "sandboxed in every session" : warning("run on the host")],
+      ...result.limits.map(({ name, enforced, detail }) => [`${name} limit`, enforced ? detail : warning(detail)]),
+      ...(result.ignoredSettings.length === 0 ? [] : [["ignored", warning(ignored)]]),
+    ],
+    { keepWhole: true },
+  );
+  if (!result.sandboxed || result.mounts.length === 0) return;
+  screen.line();
+  const isSkill = ({ target }: { target: string }): number => Number(target.startsWith("/skills/"));
+  const mounts = result.mounts.toSorted((a, b) => isSkill(a) - isSkill(b));
+  const rows = mounts.slice(0, MAX_MOUNTS_SHOWN).map(({ target, access, source }) => [target, access, screen.path(source)]);
+  screen.table(rows, { header: ["INSIDE", "ACCESS", "ON THE HOST"], keepWhole: true });
+  if (mounts.length > rows.length) screen.line(`and ${mounts.length - rows.length} more, which --json lists.`);
+}
+
+function showRemoved({ removed }: ResultOf<typeof sandboxPrune>, screen: Screen, otherwise: string): void {
+  for (const { scope, backend } of removed) screen.line(`Discarded the ${backend} sandbox of ${scope}.`);
+  if (removed.length === 0) screen.line(otherwise);
+}
+
+export const COMMANDS: Command[] = [
+  operationCommand(sandboxExplain, {
+    name: "sandbox explain",
+    example: "sandbox explain --session cron:nightly",
+    render: showExplanation,
+  }),
+  operationCommand(sandboxList, {
+    name: "sandbox list",
+    example: "sandbox list",
+    render({ sandboxes }, screen) {
+      if (sandboxes.length === 0) return screen.line("No session has used a sandbox yet.");
+      const rows = sandboxes.map(({ scope, backend, lastUsedAt, containers, problem }) => {
+        const names = containers.map(({ name, running }) => (running ? name : `${name} (stopped)`));
+        return [scope, backend, lastUsedAt, problem ?? (names.join(", ") || "-")];
+      });
+      screen.table(rows, { header: ["SCOPE", "BACK END", "LAST USED", "CONTAINERS"], keepWhole: true });
+    },
+  }),
+  operationCommand(sandboxRecreate, {
+    name: "sandbox recreate",
+    example: "sandbox recreate --all",
+    render: (result, screen) => showRemoved(result, screen, "There is no sandbox to discard."),
+  }),
+  operationCommand(sandboxPrune, {
+    name: "sandbox prune",
+    example: "sandbox prune",
+    render: (result, screen) => showRemoved(result, screen, "No sandbox is past its time."),
+  }),
+];

@@ -1,0 +1,72 @@
+import { decodeText } from "../../../core/base/decode-text.js";
+import { invalid } from "../../../core/base/errors.js";
+import { MAX_SECRET_LENGTH } from "../../../guard/secrets/stored.js";
+import { secretsList, secretsSet, secretsUnset, skillsGrant } from "../../../operations/secrets/operations.js";
+import type { Cli } from "../cli.js";
+import { type Command, operationCommand } from "../command.js";
+import { isTerminal, readStdin } from "../streams.js";
+
+/** Never an argument, which shell history and `ps` would show. */
+async function readSecret(name: string, cli: Cli): Promise<string> {
+  const typed = isTerminal("stdin")
+    ? await cli.caller.interaction.ask?.({ message: `Secret for ${name} (not shown):`, secret: true })
+    : decodeText(await readStdin(MAX_SECRET_LENGTH), "Standard input").text;
+  if (typed?.trim()) return typed.trim();
+  throw invalid(
+    "no_secret",
+    "No secret was given.",
+    `Type it at the prompt, or pipe it in: skillmoat secrets set ${name} < key.txt`,
+  );
+}
+
+function describeGrant({ network, variables }: { network: boolean; variables: string[] }): string {
+  return [...(network ? ["the network"] : []), ...variables].join(", ") || "nothing, as it asks for nothing";
+}
+
+const setCommand = operationCommand(secretsSet, {
+  name: "secrets set",
+  example: "secrets set github",
+  positionals: ["name"],
+  hidden: ["value"],
+  prepare: async (args, cli) => ({ ...args, value: await readSecret(String(args.name), cli) }),
+  render({ id, skill, variable }, screen) {
+    if (skill === undefined) return screen.line(`Stored ${id}. Refer to it as an apiKey with {source: "store", id: "${id}"}.`);
+    screen.line(`Stored. Commands run for ${skill} on the host get it as ${variable}.`);
+    screen.line("For the sandbox too: ", screen.command("skills", "grant", skill));
+  },
+});
+
+export const COMMANDS: Command[] = [
+  { ...setCommand, readsSecret: true },
+  operationCommand(secretsList, {
+    name: "secrets list",
+    example: "secrets list",
+    render({ secrets, grants }, screen) {
+      const rows = secrets.map(({ id, updatedAt, usedBy }) => [id, updatedAt, usedBy.join(", ") || "-"]);
+      if (rows.length === 0) screen.line("No secret is stored.");
+      else screen.table(rows, { header: ["ID", "UPDATED", "KEY OF"] });
+      if (grants.length === 0) return;
+      screen.line();
+      const granted = grants.map((grant) => [grant.skill, describeGrant(grant), screen.path(grant.folder)]);
+      screen.table(granted, { header: ["GRANT", "IN THE SANDBOX", "FOLDER"], keepWhole: true });
+    },
+  }),
+  operationCommand(secretsUnset, {
+    name: "secrets unset",
+    example: "secrets unset github",
+    positionals: ["name"],
+    render: ({ id, removed }, screen) => screen.line(removed ? `Deleted ${id}.` : `${id} was not stored.`),
+  }),
+  operationCommand(skillsGrant, {
+    name: "skills grant",
+    example: "skills grant github",
+    positionals: ["name"],
+    render(result, screen, { input }) {
+      if (result.path === undefined) return screen.line(`${result.name} has no grant now.`);
+      const skill = `${result.name} (${screen.path(result.path)})`;
+      if (input.hostOnly) return screen.line(`${skill} may have its key and auto-allow on the host.`);
+      screen.line(`In the sandbox, ${skill} now gets ${describeGrant(result)}.`);
+      screen.line("To take it back: ", screen.command("skills", "grant", result.name, "--revoke"));
+    },
+  }),
+];

@@ -1,0 +1,39 @@
+import { sessionsEnd, sessionsList, sessionsShow } from "../../../operations/sessions/operations.js";
+import { type Command, operationCommand } from "../command.js";
+
+export const COMMANDS: Command[] = [
+  operationCommand(sessionsList, {
+    name: "sessions list",
+    example: "sessions list",
+    render({ sessions }, screen) {
+      if (sessions.length === 0) return screen.line("No sessions. An MCP client or `skillmoat agent` starts one.");
+      const rows = sessions.map(({ key, agent, version, usedAt }) => [key, agent, version, usedAt]);
+      screen.table(rows, { header: ["KEY", "AGENT", "SNAPSHOT", "LAST USED"] });
+    },
+  }),
+  operationCommand(sessionsShow, {
+    name: "sessions show",
+    example: "sessions show agent:main:main",
+    positionals: ["key"],
+    render({ key, agent, workspace, startedAt, version, refreshedAt, skills, omitted, commands, prompt }, screen) {
+      screen.table([
+        ["Session", key],
+        ["Agent", agent],
+        ["Workspace", screen.path(workspace)],
+        ["Started", startedAt],
+        ["Snapshot", `${version}, taken ${refreshedAt}`],
+        ["Skills", `${skills.length}${omitted > 0 ? `, of which only search finds ${omitted}` : ""}`],
+        ["Commands", commands.map(({ name }) => `/${name}`).join(" ")],
+      ]);
+      screen.line();
+      screen.text(prompt);
+    },
+  }),
+  operationCommand(sessionsEnd, {
+    name: "sessions end",
+    example: "sessions end agent:main:main",
+    positionals: ["key"],
+    render: ({ key, sandboxesRemoved }, screen) =>
+      screen.line(`Ended ${key}${sandboxesRemoved > 0 ? " and removed its sandbox" : ""}.`),
+  }),
+];

@@ -1,0 +1,56 @@
+import * as skills from "../../../operations/skills/operations.js";
+import { type Command, operationCommand } from "../command.js";
+import { write } from "../streams.js";
+
+const views = (): Promise<typeof import("../views/skills.js")> => import("../views/skills.js");
+
+export const COMMANDS: Command[] = [
+  operationCommand(skills.skillsList, {
+    name: "skills list",
+    example: "skills list --eligible",
+    render: async (result, screen) => (await views()).showSkills(result, screen),
+  }),
+  operationCommand(skills.skillsInfo, {
+    name: "skills info",
+    example: "skills info download_archiver",
+    positionals: ["name"],
+    render: async (result, screen) => (await views()).showSkill(result, screen),
+  }),
+  operationCommand(skills.skillsCheck, {
+    name: "skills check",
+    example: "skills check --agent docs",
+    render: async (result, screen) => (await views()).showCheck(result, screen),
+  }),
+  operationCommand(skills.skillsPrompt, {
+    name: "skills prompt",
+    example: "skills prompt --agent docs",
+    render: ({ prompt }) => write("stdout", prompt && `${prompt}\n`),
+  }),
+  operationCommand(skills.skillsRead, {
+    name: "skills read",
+    example: "skills read download_archiver rules/categories.yaml",
+    positionals: ["name", "file"],
+    render: ({ content }, screen) => screen.text(content),
+  }),
+  operationCommand(skills.skillsLink, {
+    name: "skills link",
+    example: "skills link ~/code/photo_sorter",
+    positionals: ["dir"],
+    render: ({ name, path, target }, screen) => screen.line(`Linked ${name}: ${screen.path(path)} → ${screen.path(target)}`),
+  }),
+  operationCommand(skills.skillsEnable, {
+    name: "skills enable",
+    example: "skills enable hello-world",
+    positionals: ["name"],
+    async render({ name, obstacles }, screen) {
+      screen.line(obstacles.length === 0 ? `Enabled ${name}.` : `Enabled ${name}, but it is not ready:`);
+      (await views()).showObstacles(obstacles, screen);
+    },
+  }),
+  operationCommand(skills.skillsDisable, {
+    name: "skills disable",
+    example: "skills disable hello-world",
+    positionals: ["name"],
+    render: ({ name }, screen) => screen.line(`Disabled ${name}.`),
+  }),
+];

@@ -1,0 +1,70 @@
+import { toSkillmoatError } from "../../core/base/errors.js";
+import { inertText } from "../../core/base/inert-text.js";
+import { currentHost, type Host, packageVersion } from "../../core/config/host.js";
+import { GLOBAL_FLAGS, globalFlagsIn, leadingWords, parseArguments, usageError } from "./arguments.js";
+import { type Cli, launcherOf, openCli } from "./cli.js";
+import { bindPositionals, EXIT_CODES } from "./command.js";
+import { findCommand } from "./commands/index.js";
+import { write } from "./streams.js";
+
+async function dispatch(cli: Cli, typed: string[]): Promise<number> {
+  const asksForHelp = typed[0] === "help";
+  const words = asksForHelp ? [...typed.slice(1), "--help"] : typed;
+  const leading = leadingWords(words);
+  const names = leading.map(({ word }, position) => (position === 0 && word === "skill" ? "skills" : word));
+  if (names.length === 0 && words.some((word) => word === "--version" || word === "-V")) {
+    const version = packageVersion(cli.host);
+    write("stdout", `${cli.json ? JSON.stringify({ version }) : version}\n`);
+    return 0;
+  }
+  const found = await findCommand(names);
+  if (found === undefined) {
+    await (await import("./help.js")).showCommandList(cli, names);
+    const { flags } = parseArguments(words, GLOBAL_FLAGS, "`skillmoat --help` lists the commands.");
+    return flags.help || names.length === 0 ? 0 : EXIT_CODES.invalid;
+  }
+  if (found.printsJson?.() && !globalFlagsIn(words).help && !words.includes("-h")) cli.json = true;
+  const nameLength = found.name.split(" ").length;
+  const firstArgument = names[nameLength];
+  const command = found.specialise && firstArgument !== undefined ? await found.specialise(cli, firstArgument) : found;
+  const nameIndexes = leading.slice(0, nameLength).map(({ index }) => index);
+  const { flags, positionals } = parseArguments(
+    words.filter((_word, index) => !nameIndexes.includes(index)),
+    [...GLOBAL_FLAGS, ...command.flags],
+    `\`skillmoat ${names.slice(0, command === found ? nameLength : nameLength + 1).join(" ")} --help\` lists the options.`,
+  );
+  if (flags.help) {
+    await (await import("./help.js")).showCommandHelp(cli, command);
+    return 0;
+  }
+  if (cli.gateway !== undefined && !command.takesGateway) {
+    throw usageError(`${command.name} runs only in this process, not through a gateway.`, "Leave out --gateway.");
+  }
+  const ownFlags = Object.entries(flags).filter(([key]) => !GLOBAL_FLAGS.some((flag) => flag.key === key));
+  return command.run(cli, { ...Object.fromEntries(ownFlags), ...bindPositionals(command, positionals) });
+}
+
+function report(thrown: unknown, host: Host, json: boolean): number {
+  const error = toSkillmoatError(thrown);
+  const hint = error.hint.replaceAll("`skillmoat ", `\`${launcherOf(host)} `);
+  if (json) write("stdout", `${JSON.stringify({ error })}\n`);
+  else write("stderr", inertText(`error: ${error.message}\n${hint}\n`));
+  if (host.env.SKILLMOAT_DEBUG) write("stderr", `${(error.cause instanceof Error ? error.cause : error).stack}\n`);
+  return EXIT_CODES[error.outcome];
+}
+
+async function main(words: string[]): Promise<number> {
+  const host = currentHost();
+  const cli = openCli(host, globalFlagsIn(words));
+  try {
+    return await dispatch(cli, words);
+  } catch (error) {
+    return report(error, host, cli.json);
+  } finally {
+    await cli.runtime.close();
+  }
+}
+
+void main(process.argv.slice(2)).then((exitCode) => {
+  process.exitCode = exitCode;
+});

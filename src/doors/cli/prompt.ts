@@ -1,0 +1,37 @@
+import readline from "node:readline";
+import { Writable } from "node:stream";
+import { inertText } from "../../core/base/inert-text.js";
+import type { Question } from "../../core/context/context.js";
+import { write } from "./streams.js";
+
+function readLine(label: string, secret: boolean): Promise<string | undefined> {
+  const output = secret ? new Writable({ write: (_chunk, _encoding, done): void => done() }) : process.stderr;
+  const reader = readline.createInterface({ input: process.stdin, output, terminal: true });
+  // Only now is the terminal's echo off, so only now is it safe to invite a secret.
+  if (secret) write("stderr", label);
+  return new Promise((resolve) => {
+    let answer: string | undefined;
+    reader.on("SIGINT", () => reader.close());
+    reader.on("close", () => {
+      if (secret || answer === undefined) write("stderr", "\n");
+      resolve(answer);
+    });
+    reader.question(label, (line) => {
+      answer = line;
+      reader.close();
+    });
+  });
+}
+
+/** Asks on the terminal. A choice is picked by its number or a unique start; Enter alone, Ctrl-C and Ctrl-D are no answer. */
+export async function askOnTerminal({ message, choices, secret = false }: Question): Promise<string | undefined> {
+  if (choices === undefined) return readLine(`${inertText(message)} `, secret);
+  write("stderr", `${inertText(message)}\n`);
+  for (;;) {
+    const label = `${choices.map((choice, index) => `[${index + 1}] ${choice}`).join("  ")} > `;
+    const typed = (await readLine(label, false))?.normalize("NFKC").trim().toLowerCase();
+    if (!typed) return undefined;
+    const matches = choices.filter((choice, index) => typed === `${index + 1}` || choice.toLowerCase().startsWith(typed));
+    if (matches.length === 1) return matches[0];
+  }
+}

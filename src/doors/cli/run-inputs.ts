@@ -1,0 +1,60 @@
+import { decodeText } from "../../core/base/decode-text.js";
+import { invalid } from "../../core/base/errors.js";
+import { parseJson5 } from "../../core/base/json5.js";
+import { resolveUserPath } from "../../core/base/paths.js";
+import { readTextIfPresent } from "../../core/base/read-file.js";
+import { isRecord } from "../../core/base/records.js";
+import type { Host } from "../../core/config/host.js";
+import { coerceText, type Field, type Fields, MAX_INPUT_BYTES } from "../../skills/format/fields.js";
+import type { Flag } from "./arguments.js";
+import type { Arguments } from "./command.js";
+import { readStdin } from "./streams.js";
+
+function helpFor(field: Field): string {
+  const bounds = [field.min === undefined ? "" : `min ${field.min}`, field.max === undefined ? "" : `max ${field.max}`];
+  const presence = field.default === undefined ? (field.required ? "required" : "") : `default: ${JSON.stringify(field.default)}`;
+  return `${field.description ?? ""} (${[field.type, presence, ...bounds].filter(Boolean).join(", ")})`.trim();
+}
+
+export function inputFlags(fields: Fields): Flag[] {
+  return Object.entries(fields).map(([key, field]) => ({
+    key,
+    label: key,
+    type: field.type === "boolean" ? "boolean" : field.type === "array" ? "list" : "string",
+    help: helpFor(field),
+    choices: field.enum?.map(String),
+  }));
+}
+
+async function inputText(source: string, host: Host): Promise<string> {
+  if (source === "-") return decodeText(await readStdin(MAX_INPUT_BYTES), "Standard input").text;
+  if (!source.startsWith("@")) return source;
+  const text = readTextIfPresent(resolveUserPath(source.slice(1), host.homeDir, host.cwd), MAX_INPUT_BYTES);
+  if (text !== undefined) return text;
+  throw invalid("file_not_found", `There is no file ${source.slice(1)}.`, "Check the path after --input @.");
+}
+
+/** `--input`, with the flags of single inputs laid over it. */
+export async function gatherInputs(
+  source: unknown,
+  flags: Arguments,
+  fields: Fields,
+  host: Host,
+): Promise<Record<string, unknown>> {
+  const reading = typeof source === "string" ? parseJson5(await inputText(source, host)) : { value: {} };
+  if ("fault" in reading || !isRecord(reading.value)) {
+    const fault = "fault" in reading ? `is not valid JSON: ${reading.fault}` : "must be a JSON object";
+    throw invalid(
+      "invalid_input",
+      `--input ${fault}.`,
+      `Write it like --input '{"name": "value"}', @FILE, or - for standard input.`,
+    );
+  }
+  const inputs = reading.value;
+  for (const [name, field] of Object.entries(fields).filter(([key]) => Object.hasOwn(flags, key))) {
+    const typed = flags[name] as string | string[] | boolean;
+    if (Array.isArray(typed)) inputs[name] = typed.flatMap((text) => coerceText(field, text));
+    else inputs[name] = typeof typed === "string" ? coerceText(field, typed) : typed;
+  }
+  return inputs;
+}

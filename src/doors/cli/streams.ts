@@ -1,0 +1,41 @@
+// Descriptors are used directly where possible: setting up `process.stdout` for a pipe costs several milliseconds.
+import fs from "node:fs";
+import { errnoOf, invalid } from "../../core/base/errors.js";
+
+export type StreamName = "stdin" | "stdout" | "stderr";
+const DESCRIPTORS = { stdin: 0, stdout: 1, stderr: 2 } as const;
+
+export function isTerminal(stream: StreamName): boolean {
+  try {
+    return fs.fstatSync(DESCRIPTORS[stream]).isCharacterDevice() && process[stream].isTTY === true;
+  } catch {
+    return false;
+  }
+}
+
+/** Writes all of `data` before it returns. A reader that went away, such as `head`, is no fault: `onClosed` hears of it. */
+export function write(stream: "stdout" | "stderr", data: string | Uint8Array, onClosed?: () => void): void {
+  // Only Node's own stream encodes text rightly for a Windows console.
+  if (process.platform === "win32" && isTerminal(stream)) return void process[stream].write(data);
+  const bytes = typeof data === "string" ? Buffer.from(data) : data;
+  for (let written = 0; written < bytes.length; ) {
+    try {
+      written += fs.writeSync(DESCRIPTORS[stream], bytes, written);
+    } catch (error) {
+      if (errnoOf(error) === "EPIPE") return void onClosed?.();
+      if (errnoOf(error) !== "EAGAIN") throw error;
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1);
+    }
+  }
+}
+
+export async function readStdin(maxBytes: number): Promise<Buffer> {
+  const chunks: Buffer[] = [];
+  let length = 0;
+  for await (const chunk of process.stdin as AsyncIterable<Buffer>) {
+    length += chunk.length;
+    if (length > maxBytes) throw invalid("input_too_large", `Standard input has more than ${maxBytes} bytes.`, "Send less.");
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks);
+}

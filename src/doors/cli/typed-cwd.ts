@@ -1,0 +1,10 @@
+import { resolveUserPath, statOf } from "../../core/base/paths.js";
+import type { Cli } from "./cli.js";
+import type { Arguments } from "./command.js";
+
+/** A `--cwd` that names a folder from where the person stands means that one. Any other is left to start from the workspace. */
+export function withTypedCwd(args: Arguments, { host }: Cli): Arguments {
+  if (typeof args.cwd !== "string" || args.cwd === "" || args.node !== undefined) return args;
+  const folder = resolveUserPath(args.cwd, host.homeDir, host.cwd);
+  return statOf(folder)?.isDirectory() ? { ...args, cwd: folder } : args;
+}

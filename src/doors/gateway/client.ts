@@ -1,0 +1,89 @@
+// The CLI as a client of the gateway. It uses node:http, since fetch takes longer to load than a call takes.
+import { once } from "node:events";
+import type { IncomingMessage } from "node:http";
+import { createInterface } from "node:readline";
+import { errnoOf, failure, invalid, messageOf, SkillmoatError } from "../../core/base/errors.js";
+import { gatewayUrl } from "../../core/base/gateway-url.js";
+import { resolveUserPath } from "../../core/base/paths.js";
+import { isRecord } from "../../core/base/records.js";
+import type { Host } from "../../core/config/host.js";
+import type { Caller } from "../../core/context/runtime.js";
+import type { Operation, ResultOf } from "../../operations/operation.js";
+import { OUTCOME_HEADER, routeOf, STREAM_TYPE, type StreamLine } from "./protocol.js";
+
+/** The gateway says something every 15 s while a call runs. */
+const SILENCE_MS = 60_000;
+
+async function post(url: URL, token: string, input: unknown, signal: AbortSignal | undefined): Promise<IncomingMessage> {
+  const { request } = url.protocol === "https:" ? await import("node:https") : await import("node:http");
+  const headers = { authorization: `Bearer ${token}`, accept: STREAM_TYPE, "content-type": "application/json" };
+  const sent = request(url, { method: "POST", headers, signal, timeout: SILENCE_MS });
+  sent.on("timeout", () => sent.destroy(new Error("timed out")));
+  const answered = once(sent, "response");
+  // A fault after the answer began reaches whoever reads the answer.
+  sent.on("error", (error) => sent.socket?.destroy(error));
+  sent.end(JSON.stringify(input));
+  try {
+    return ((await answered) as [IncomingMessage])[0];
+  } catch (error) {
+    if (/^(ECONNRESET|EPIPE)$/.test(errnoOf(error) ?? "")) throw cutOff(url);
+    const hint = "Check the address, and that `skillmoat gateway` runs there. NODE_EXTRA_CA_CERTS names a private certificate.";
+    throw failure("unreachable", `The gateway at ${url.origin} is unreachable (${messageOf(error) || errnoOf(error)}).`, hint);
+  }
+}
+
+function cutOff(url: URL): SkillmoatError {
+  const message = `The connection to ${url.origin} ended before the answer, so the call may or may not have taken effect.`;
+  return failure("connection_lost", message, "The audit log says what happened. Look there before you repeat it.");
+}
+
+function parseLine(text: string): StreamLine | undefined {
+  try {
+    const line: unknown = JSON.parse(text);
+    return isRecord(line) ? line : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** What `invoke` does in this process, done by the gateway with the caller's token. */
+export async function callGateway<O extends Operation>(
+  address: string,
+  host: Host,
+  { agent, session, workspace, interaction, signal }: Caller,
+  operation: O,
+  input: unknown,
+): Promise<ResultOf<O>> {
+  const url = gatewayUrl(address, routeOf(operation.id), host.env);
+  const token = host.env.SKILLMOAT_GATEWAY_TOKEN?.trim() ?? "";
+  if (!/^[\x21-\x7e]+$/.test(token)) {
+    const hint = "The operator makes one with `skillmoat gateway token create agent`.";
+    throw invalid("token_missing", "--gateway needs a token in SKILLMOAT_GATEWAY_TOKEN.", hint);
+  }
+  const query = { agent, session, workspace: workspace && resolveUserPath(workspace, host.homeDir, host.cwd), base: host.cwd };
+  for (const [name, value] of Object.entries(query)) if (value !== undefined) url.searchParams.set(name, value);
+
+  const response = await post(url, token, input, signal);
+  const lines = createInterface({ input: response }).on("error", () => lines.close());
+  let last: StreamLine = {};
+  lines.on("line", (text) => {
+    const line = parseLine(text) ?? {};
+    if (line.notice !== undefined) interaction.notice(line.notice);
+    if (line.progress) interaction.progress?.(line.progress.label, line.progress.done, line.progress.total);
+    if (line.output) interaction.output?.(line.output.stream, Buffer.from(line.output.base64, "base64"));
+    if (line.error || line.outcome) last = line;
+  });
+  await new Promise((resolve) => lines.once("close", resolve));
+
+  const outcome = last.outcome ?? (response.headers[OUTCOME_HEADER] as StreamLine["outcome"]);
+  if (last.error && outcome !== undefined && outcome !== "done") {
+    throw new SkillmoatError(last.error.code, last.error.message, { hint: last.error.hint, outcome });
+  }
+  if (last.outcome !== undefined) return last.result as ResultOf<O>;
+  if (response.headers["content-type"] === STREAM_TYPE) throw cutOff(url);
+  throw failure(
+    "not_a_gateway",
+    `${url.origin} answered ${response.statusCode}, and not as a gateway does.`,
+    "Check the address.",
+  );
+}

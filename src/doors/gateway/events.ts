@@ -1,0 +1,117 @@
+import { connectedNodes } from "../../agents/sessions/connected-nodes.js";
+import { libraryOf, type Reader } from "../../agents/sessions/library.js";
+import { messageOf, refusal } from "../../core/base/errors.js";
+import type { Settings } from "../../core/config/settings.js";
+import type { Context } from "../../core/context/context.js";
+import type { Runtime } from "../../core/context/runtime.js";
+import type { Identity } from "./caller.js";
+import { type Change, followStore } from "./changes.js";
+import { type Credential, validityCheck } from "./door.js";
+import { openTextStream, type TextStream } from "./text-stream.js";
+
+interface Subscriber {
+  credential: Credential;
+  stream: TextStream;
+}
+
+const TICK_MS = 200;
+const MAX_BACKLOG_BYTES = 4 * 1024 * 1024;
+const MAX_STREAMS_PER_TOKEN = 500;
+
+const frame = (topic: string, data: unknown): string => `event: ${topic}\ndata: ${JSON.stringify(data)}\n\n`;
+
+/** The server-sent events. Nothing is polled or watched while nobody listens. */
+export class EventFeed {
+  readonly #runtime: Runtime;
+  readonly #log: (message: string) => void;
+  readonly #subscribers = new Set<Subscriber>();
+  #ticker: NodeJS.Timeout | undefined;
+  #settings: Settings | undefined;
+
+  constructor(runtime: Runtime, log: (message: string) => void) {
+    this.#runtime = runtime;
+    this.#log = log;
+  }
+
+  get size(): number {
+    return this.#subscribers.size;
+  }
+
+  async subscribe(credential: Credential, identity: Identity, signal: AbortSignal): Promise<Response> {
+    const contextFor = (): Promise<Context> => this.#runtime.context({ ...identity, interaction: { notice: this.#log } });
+    const context = await contextFor();
+    // Nothing is awaited between counting and joining, or streams that open together would all pass.
+    if ([...this.#subscribers].filter((other) => other.credential.id === credential.id).length >= MAX_STREAMS_PER_TOKEN) {
+      throw refusal("too_many_streams", `This token has ${MAX_STREAMS_PER_TOKEN} event streams open.`, "Close some.");
+    }
+    const stream = openTextStream(":\n\n", MAX_BACKLOG_BYTES);
+    const subscriber = { credential, stream };
+    if (this.#subscribers.size === 0) {
+      const changes = followStore(context.store);
+      this.#settings = context.settings;
+      this.#ticker = setInterval(() => void this.#tick(changes), TICK_MS);
+    }
+    this.#subscribers.add(subscriber);
+    stream.closed.addEventListener("abort", () => {
+      this.#subscribers.delete(subscriber);
+      if (this.#subscribers.size === 0) clearInterval(this.#ticker);
+    });
+    signal.addEventListener("abort", stream.end);
+    if (signal.aborted) stream.end();
+    await this.#followSkills(context, contextFor, stream).catch((error) => {
+      stream.end();
+      throw error;
+    });
+    stream.write(frame("ready", {}));
+    return new Response(stream.body, { headers: { "content-type": "text/event-stream", "x-accel-buffering": "no" } });
+  }
+
+  publish({ topic, owner, data }: Change): void {
+    const text = frame(topic, data);
+    for (const { credential, stream } of this.#subscribers) {
+      const { principal } = credential;
+      if (principal?.kind === "operator" || (principal?.kind === "agent" && principal.agentId === owner)) stream.write(text);
+    }
+  }
+
+  close(): void {
+    for (const { stream } of this.#subscribers) stream.end();
+  }
+
+  async #tick(changes: () => Change[]): Promise<void> {
+    try {
+      const isValid = validityCheck();
+      for (const { credential, stream } of this.#subscribers) if (!isValid(credential)) stream.end();
+      for (const change of changes()) this.publish(change);
+      const settings = await this.#runtime.settings();
+      if (settings !== this.#settings) this.publish({ topic: "config", owner: null, data: { ok: true } });
+      this.#settings = settings;
+    } catch (error) {
+      // Clients reconnect and read afresh, which is better than a stream that has silently missed something.
+      this.#log(`The event streams were closed: ${messageOf(error)}`);
+      this.close();
+    }
+  }
+
+  /** Says `skills` whenever the subscriber's skills, or what their gates depend on, have changed. */
+  async #followSkills(opening: Context, contextFor: () => Promise<Context>, stream: TextStream): Promise<void> {
+    let library = libraryOf(opening);
+    let known: unknown[] | undefined;
+    const reader: Reader = {
+      context: contextFor,
+      report: this.#log,
+      async refresh(): Promise<void> {
+        const context = await contextFor();
+        if (stream.closed.aborted) return;
+        if (libraryOf(context) !== library) library.leave(reader);
+        library = libraryOf(context);
+        library.join(reader);
+        const state = [await library.skills(context), context.settings, connectedNodes(context)];
+        if (known?.some((part, index) => part !== state[index])) stream.write(frame("skills", {}));
+        known = state;
+      },
+    };
+    stream.closed.addEventListener("abort", () => library.leave(reader));
+    await reader.refresh();
+  }
+}

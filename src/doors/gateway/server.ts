@@ -1,0 +1,132 @@
+import http from "node:http";
+import https from "node:https";
+import { getRequestListener } from "@hono/node-server";
+import { NodeLinks } from "../../agents/nodes/links.js";
+import { announceGateway, runningGatewayUrl, withdrawGateway } from "../../agents/tokens/gateway-address.js";
+import { issueToken, listTokens } from "../../agents/tokens/tokens.js";
+import { invalid, messageOf } from "../../core/base/errors.js";
+import { listen } from "../../core/base/listen.js";
+import type { Host } from "../../core/config/host.js";
+import { type Caller, Runtime } from "../../core/context/runtime.js";
+import { pendingRequests } from "../../guard/approvals/requests.js";
+import { appendEvent } from "../../guard/audit/events.js";
+import { gatewayLink } from "../../operations/gateway/operations.js";
+import { invoke } from "../../operations/invoke.js";
+import { createApp } from "./app.js";
+import { Calls } from "./calls.js";
+import { createDoor } from "./door.js";
+import { EventFeed } from "./events.js";
+import { McpEndpoint } from "./mcp-endpoint.js";
+import { createMetrics } from "./metrics.js";
+import { NodeAwareRequest, nodeUpgrades } from "./node-upgrades.js";
+import { type Binding, bindingOf, type GatewayFlags } from "./settings.js";
+import { takingTurns } from "./take-turns.js";
+
+export interface Gateway {
+  url: string;
+  port: number;
+  loginUrl: string;
+  /** The operator's token, at the one start that made it. */
+  token: string | undefined;
+  /** Takes no more requests, lets running ones end, and records what had to be cut short. */
+  close(): Promise<void>;
+}
+
+/** Longer than clients keep an idle connection, so that none sends on one that is being closed. */
+const KEEP_ALIVE_MS = 65_000;
+const ANNOUNCE_MS = 5000;
+
+function createServer({ tls }: Binding): http.Server {
+  const options = { keepAliveTimeout: KEEP_ALIVE_MS, IncomingMessage: NodeAwareRequest };
+  try {
+    return tls === undefined ? http.createServer(options) : https.createServer({ ...options, ...tls });
+  } catch (error) {
+    throw invalid(
+      "invalid_tls",
+      `The certificate or its key can't be used: ${messageOf(error)}.`,
+      "Give a matching pair of PEM files.",
+    );
+  }
+}
+
+/** `operator` is whoever starts it: notices go to them, and their agent and workspace are the defaults for requests. */
+export async function startGateway(host: Host, operator: Caller, flags: GatewayFlags): Promise<Gateway> {
+  const log = operator.interaction.notice;
+  let configFault: string | undefined;
+  const runtime: Runtime = new Runtime(host, {
+    onBrokenConfig(message) {
+      configFault = message;
+      log(`The last good config stays in force. ${message}`);
+      events.publish({ topic: "config", owner: null, data: { ok: false, message } });
+    },
+    onMendedConfig() {
+      configFault = undefined;
+      log("The config is in order again.");
+      events.publish({ topic: "config", owner: null, data: { ok: true } });
+    },
+  });
+  const events = new EventFeed(runtime, log);
+  const context = await runtime.context(operator);
+  for (const { file, message } of context.settings.warnings) log(`warning: ${file}: ${message}`);
+  const binding = bindingOf(context, flags);
+  const server = createServer(binding);
+  const { store, locations } = context;
+
+  const nodes = new NodeLinks(context);
+  const mcp = new McpEndpoint(runtime, log);
+  const metrics = createMetrics([
+    { name: "skillmoat_mcp_sessions", help: "Open MCP sessions", read: () => mcp.size },
+    { name: "skillmoat_nodes_connected", help: "Nodes connected to this gateway", read: () => nodes.size },
+    { name: "skillmoat_approvals_pending", help: "Requests that wait for an answer", read: () => pendingRequests(store).length },
+    { name: "skillmoat_event_streams", help: "Open event streams", read: () => events.size },
+    {
+      name: "skillmoat_config_valid",
+      help: "0 while the config files are broken",
+      read: () => Number(configFault === undefined),
+    },
+  ]);
+  const calls = new Calls(runtime, (operation, ending, seconds) => {
+    metrics.countCall(operation.id, ending.outcome, seconds);
+    if ("error" in ending && ending.error.code === "internal_error") log(`${operation.id} failed: ${ending.error.message}`);
+  });
+  const door = createDoor(store, binding);
+  const defaults = { agent: operator.agent, workspace: operator.workspace };
+  server.on(
+    "request",
+    takingTurns(getRequestListener(createApp({ runtime, defaults, door, calls, events, mcp, metrics, log }).fetch)),
+  );
+  server.on("upgrade", nodeUpgrades(runtime, door, nodes, log));
+
+  const listening = await listen(server, binding.address, binding.port);
+  const url = binding.tls ? listening.url.replace(/^http/, "https") : listening.url;
+  // Another gateway on the same state takes the announcement with it when it ends.
+  const announcing = setInterval(() => {
+    try {
+      if (runningGatewayUrl(locations) === undefined) announceGateway(locations, url);
+    } catch (error) {
+      log(`Other processes can't find this gateway: ${messageOf(error)}`);
+    }
+  }, ANNOUNCE_MS);
+
+  async function close(): Promise<void> {
+    clearInterval(announcing);
+    withdrawGateway(locations);
+    const drained = listening.close();
+    events.close();
+    await Promise.all([mcp.close(), nodes.close(), drained]);
+    await calls.close();
+    await runtime.close();
+  }
+
+  try {
+    announceGateway(locations, url);
+    appendEvent(context, { action: "gateway.start", outcome: "done", subject: url });
+    const hasToken = binding.givenToken !== undefined || listTokens(store).some(({ role }) => role === "operator");
+    const { url: loginUrl } = await invoke(context, gatewayLink, {});
+    const token = hasToken ? undefined : issueToken(context, "operator", "first start").token;
+    return { url, port: listening.port, loginUrl, token, close };
+  } catch (error) {
+    await close();
+    throw error;
+  }
+}

@@ -1,0 +1,49 @@
+// Puts a pending request to the person, through the client's own interface.
+import type { ClientCapabilities, ElicitRequestFormParams } from "@modelcontextprotocol/server";
+import { isRecord } from "../../core/base/records.js";
+import type { Context } from "../../core/context/context.js";
+import { answerRequest } from "../../guard/approvals/answers.js";
+import { type ApprovalRequest, DECISIONS, type Decision, getRequest, pendingRequests } from "../../guard/approvals/requests.js";
+import type { ToolResult } from "../../operations/agent-tools/tool.js";
+import { REQUEST_KINDS } from "../../operations/approvals/request-kinds.js";
+
+/** An empty `elicitation` means forms, as it did before there were modes. */
+export function showsForms(capabilities: ClientCapabilities | undefined): boolean {
+  const elicitation = capabilities?.elicitation;
+  return elicitation !== undefined && (elicitation.form !== undefined || elicitation.url === undefined);
+}
+
+/** The request that a result waits for. A skill can print any id, so only one of this agent's own counts. */
+export function awaitedRequest(context: Context, { outcome, structured }: ToolResult): ApprovalRequest | undefined {
+  if (outcome !== "pending") return undefined;
+  return pendingRequests(context.store).find(({ id, agent }) => id === structured.approvalId && agent === context.agentId);
+}
+
+function choicesFor({ kind }: ApprovalRequest): Decision[] {
+  return DECISIONS.filter((choice) => choice !== "allow-always" || REQUEST_KINDS[kind]?.remember !== undefined);
+}
+
+/** The choice is required and has no default, so that a client which accepts empty forms by itself approves nothing. */
+export function approvalForm(request: ApprovalRequest): ElicitRequestFormParams {
+  return {
+    message: REQUEST_KINDS[request.kind]?.describe?.(request) ?? request.summary,
+    requestedSchema: {
+      type: "object",
+      properties: { decision: { type: "string", title: "Allow this?", enum: choicesFor(request) } },
+      required: ["decision"],
+    },
+  };
+}
+
+/** Records the person's reply, and says whether the request is now decided. A dismissed form leaves it pending. */
+export async function recordReply(context: Context, id: string, reply: unknown): Promise<boolean> {
+  const request = getRequest(context.store, id);
+  // It may have been answered in a terminal while the form was open.
+  if (request.status !== "pending") return true;
+  const { action, content }: Record<string, unknown> = isRecord(reply) ? reply : {};
+  const chosen =
+    action === "accept" && isRecord(content) ? choicesFor(request).find((choice) => choice === content.decision) : undefined;
+  const decision = action === "decline" ? "deny" : chosen;
+  if (decision !== undefined) await answerRequest(context, id, decision, REQUEST_KINDS[request.kind]?.remember);
+  return decision !== undefined;
+}

@@ -1,0 +1,105 @@
+import { McpServer, type McpServerFactory } from "@modelcontextprotocol/server";
+import { openSession, type Session } from "../../agents/sessions/session.js";
+import type { Snapshot } from "../../agents/sessions/snapshot.js";
+import { newId } from "../../core/base/ids.js";
+import { packageVersion } from "../../core/config/host.js";
+import type { Caller, Runtime } from "../../core/context/runtime.js";
+import { agentTools, TOOL_GUIDANCE } from "../../operations/agent-tools/tools.js";
+import { getPrompt, listPrompts } from "./prompts.js";
+import { skillsExtension } from "./skills-extension.js";
+import { callTool, listedTool } from "./tool-calls.js";
+
+export interface McpCaller {
+  agentId: string;
+  /** Default: a new key. The main session is never served. */
+  sessionKey?: string | undefined;
+  workspace?: string | undefined;
+  /** Whether a reply to a form counts as a person's. Without that no form is shown, and a request stays pending. */
+  mayApprove: boolean;
+  /** For the operator's log, never for the transport. */
+  notice(message: string): void;
+}
+
+export type ListName = "tools" | "prompts" | "resources";
+
+/** One agent's session, served over any transport. */
+export interface McpSession {
+  key: string;
+  /** For the SDK's serving entries: a server for one connection or one request. A connected one sends list changes itself. */
+  createServer: (request: Pick<Parameters<McpServerFactory>[0], "era">) => Promise<McpServer>;
+  /** For a transport whose servers last one request, and which must therefore publish changes itself. */
+  onListsChanged(listener: (lists: ListName[]) => void): () => void;
+  /** Waits for the calls in progress, so that none is cut off between two file changes. */
+  close(): Promise<void>;
+}
+
+async function sessionCaller(runtime: Runtime, { agentId, sessionKey, workspace, notice }: McpCaller): Promise<Caller> {
+  // No `ask`: whatever needs a person comes back as pending, and is then put to them by elicitation.
+  const caller: Caller = { principal: { kind: "agent", agentId }, session: sessionKey, workspace, interaction: { notice } };
+  const context = await runtime.context(caller);
+  const principal = { kind: "agent", agentId: context.agentId } as const;
+  if (!context.isMainSession) return { ...caller, principal };
+  const session = `agent:${context.agentId}:${sessionKey === undefined ? newId("mcp").replace("_", ":") : "mcp:main"}`;
+  if (sessionKey !== undefined) notice(`MCP never serves the main session, so this one is ${session}.`);
+  return { ...caller, principal, session };
+}
+
+async function changedLists(session: Session, current: Snapshot, previous: Snapshot): Promise<ListName[]> {
+  const context = await session.context();
+  const tools = (snapshot: Snapshot): string => JSON.stringify(agentTools(context, snapshot).map(listedTool));
+  return tools(current) === tools(previous) ? ["prompts", "resources"] : ["tools", "prompts", "resources"];
+}
+
+export async function openMcpSession(runtime: Runtime, caller: McpCaller): Promise<McpSession> {
+  const session = await openSession(runtime, await sessionCaller(runtime, caller));
+  const info = { name: "skillmoat", version: packageVersion(runtime.host) };
+  const extension = skillsExtension(session, caller.notice);
+  const listeners = new Set<(lists: ListName[]) => void>();
+  const calls = new Set<Promise<unknown>>();
+  const report = (error: unknown): void => caller.notice(`A list change could not be announced: ${error}`);
+  session.onChange((current, previous) => {
+    changedLists(session, current, previous).then((lists) => {
+      for (const listener of listeners) listener(lists);
+    }, report);
+  });
+
+  function onListsChanged(listener: (lists: ListName[]) => void): () => void {
+    listeners.add(listener);
+    return () => void listeners.delete(listener);
+  }
+
+  const createServer: McpSession["createServer"] = async ({ era }) => {
+    const instructions = `${TOOL_GUIDANCE}\n\n${(await session.snapshot()).prompt}`.trim();
+    const mcp = new McpServer(info, { instructions, extensions: [extension] });
+    // Lists come from the snapshot at each request, so the handlers are set directly and nothing is registered.
+    const { server } = mcp;
+    server.registerCapabilities({ tools: { listChanged: true }, prompts: { listChanged: true } });
+    server.setRequestHandler("tools/list", async () => {
+      const snapshot = await session.snapshot();
+      return { tools: agentTools(await session.context(), snapshot).map(listedTool) };
+    });
+    server.setRequestHandler("tools/call", ({ params }, request) => {
+      const call = callTool({ session, server, era, request, mayApprove: caller.mayApprove }, params.name, params.arguments);
+      calls.add(call);
+      return call.finally(() => calls.delete(call));
+    });
+    server.setRequestHandler("prompts/list", ({ params }) => listPrompts(session, params?.cursor));
+    server.setRequestHandler("prompts/get", ({ params }) => getPrompt(session, params.name, params.arguments?.request));
+    server.onclose = onListsChanged((lists) => {
+      if (!mcp.isConnected()) return;
+      for (const list of lists) server.notification({ method: `notifications/${list}/list_changed` }).catch(report);
+    });
+    return mcp;
+  };
+
+  return {
+    key: session.key,
+    createServer,
+    onListsChanged,
+    async close(): Promise<void> {
+      listeners.clear();
+      session.close();
+      await Promise.allSettled(calls);
+    },
+  };
+}

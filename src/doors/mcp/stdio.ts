@@ -1,0 +1,69 @@
+import { PassThrough } from "node:stream";
+import { finished } from "node:stream/promises";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { JSONRPCMessage } from "@modelcontextprotocol/server";
+import { StdioServerTransport, serveStdio } from "@modelcontextprotocol/server/stdio";
+import type { Host } from "../../core/config/host.js";
+import { Runtime } from "../../core/context/runtime.js";
+import { type McpCaller, openMcpSession } from "./server.js";
+
+/** How long requests may still take once input has ended, as it does at once when a script pipes them in. */
+const GRACE_MS = 5000;
+const GRACE_STEP_MS = 10;
+
+/** Knows which requests are unanswered, and when it has closed. */
+class CountingTransport extends StdioServerTransport {
+  readonly unanswered = new Set<unknown>();
+  onClosed: (() => void) | undefined;
+
+  override start(): Promise<void> {
+    const deliver = this.onmessage;
+    this.onmessage = (message): void => {
+      // A subscription is never answered, and nor is a cancelled request.
+      if ("method" in message && "id" in message && message.method !== "subscriptions/listen") this.unanswered.add(message.id);
+      if ("method" in message && message.method === "notifications/cancelled") this.unanswered.delete(message.params?.requestId);
+      deliver?.(message);
+    };
+    return super.start();
+  }
+
+  override async send(message: JSONRPCMessage): Promise<void> {
+    await super.send(message);
+    if (!("method" in message)) this.unanswered.delete(message.id);
+  }
+
+  override async close(): Promise<void> {
+    await super.close();
+    this.onClosed?.();
+  }
+}
+
+async function untilAnswered(transport: CountingTransport): Promise<void> {
+  const deadline = performance.now() + GRACE_MS;
+  do await sleep(GRACE_STEP_MS);
+  while (transport.unanswered.size > 0 && performance.now() < deadline);
+}
+
+/** Serves one session on standard input and output, until the client leaves or `stopped` settles. */
+export async function serveOnStdio(host: Host, caller: McpCaller, stopped: Promise<unknown>): Promise<void> {
+  const runtime = new Runtime(host, {
+    onBrokenConfig: (message) => caller.notice(`The last good config stays in force. ${message}`),
+  });
+  try {
+    for (const { file, message } of (await runtime.settings()).warnings) caller.notice(`warning: ${file}: ${message}`);
+    const session = await openMcpSession(runtime, caller);
+    const transport = new CountingTransport(process.stdin.pipe(new PassThrough(), { end: false }), process.stdout);
+    const closed = new Promise<void>((resolve) => {
+      transport.onClosed = resolve;
+    });
+    const serving = serveStdio(session.createServer, { transport, onerror: ({ message }) => caller.notice(message) });
+    const drained = Promise.allSettled([finished(process.stdin, { writable: false })]).then(() => untilAnswered(transport));
+    await Promise.race([stopped, closed, drained]);
+    await serving.close();
+    transport.unanswered.clear();
+    process.stdin.destroy();
+    await session.close();
+  } finally {
+    await runtime.close();
+  }
+}

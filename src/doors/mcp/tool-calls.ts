@@ -1,0 +1,137 @@
+import { randomUUID } from "node:crypto";
+import {
+  type CallToolResult,
+  CLIENT_CAPABILITIES_META_KEY,
+  type ClientCapabilities,
+  type InputRequiredResult,
+  inputRequired,
+  type McpServer,
+  ProtocolError,
+  ProtocolErrorCode,
+  type ServerContext,
+  type Tool,
+} from "@modelcontextprotocol/server";
+import type { Session } from "../../agents/sessions/session.js";
+import { digestOf } from "../../core/base/digest.js";
+import { messageOf } from "../../core/base/errors.js";
+import { isRecord } from "../../core/base/records.js";
+import type { Context } from "../../core/context/context.js";
+import { type ApprovalRequest, LIFETIME_MS } from "../../guard/approvals/requests.js";
+import { type AgentTool, failedCall, type ToolResult } from "../../operations/agent-tools/tool.js";
+import { findTool } from "../../operations/agent-tools/tools.js";
+import { PLAN_KIND } from "../../runs/typed/requests.js";
+import { approvalForm, awaitedRequest, recordReply, showsForms } from "./approval-forms.js";
+
+/** One `tools/call` request. */
+interface Exchange {
+  session: Session;
+  server: McpServer["server"];
+  era: "legacy" | "modern";
+  request: ServerContext;
+  mayApprove: boolean;
+}
+
+interface Call {
+  name: string;
+  args: unknown;
+}
+
+/** A call that stopped for a person's answer. */
+interface Paused {
+  approval: ApprovalRequest;
+  result: ToolResult;
+}
+
+/** A path and then a plan make two. */
+const MAX_QUESTIONS = 4;
+const MAX_PAUSED = 1000;
+
+export function listedTool({ name, title, description, inputSchema, outputSchema, annotations }: AgentTool): Tool {
+  return { name, title, description, inputSchema, outputSchema, annotations: { title, ...annotations } } as Tool;
+}
+
+function toWire({ text, structured, isError }: ToolResult): CallToolResult {
+  return { content: [{ type: "text", text }], structuredContent: structured, isError };
+}
+
+async function run({ session, request }: Exchange, { name, args }: Call): Promise<ToolResult> {
+  const snapshot = await session.snapshot();
+  const context = await session.context({ signal: request.mcpReq.signal });
+  const tool = findTool(context, snapshot, name);
+  if (tool === undefined) throw new ProtocolError(ProtocolErrorCode.InvalidParams, `There is no tool "${name}".`);
+  return tool.call(context, args);
+}
+
+/** An approved plan is applied as it was shown, not planned again. Anything else is simply repeated. */
+async function resume(
+  exchange: Exchange,
+  call: Call,
+  { approval, result }: Paused,
+  reply: unknown,
+): Promise<ToolResult | undefined> {
+  if (!(await recordReply(await exchange.session.context(), approval.id, reply))) return undefined;
+  const previewed = result.structured.run;
+  return run(
+    exchange,
+    approval.kind === PLAN_KIND && isRecord(previewed) ? { name: "run_apply", args: { id: previewed.id } } : call,
+  );
+}
+
+/** The client holds only a random token, good once and for the same call, so there is nothing for it to tamper with. */
+function pausedCalls(context: Context): Map<string, Paused & { digest: string }> {
+  return context.shared("mcp-paused-calls", () => new Map());
+}
+
+function pause(context: Context, paused: Paused & { digest: string }): InputRequiredResult {
+  const calls = pausedCalls(context);
+  for (const [token, { approval }] of calls) {
+    if (calls.size >= MAX_PAUSED || Date.parse(approval.expiresAt) < Date.now()) calls.delete(token);
+  }
+  const requestState = randomUUID();
+  calls.set(requestState, paused);
+  return inputRequired({ inputRequests: { approval: inputRequired.elicit(approvalForm(paused.approval)) }, requestState });
+}
+
+/** From 2026-07-28 on, the question goes back as the result, and the client repeats the call with the reply. */
+async function callInRounds(exchange: Exchange, call: Call, context: Context): Promise<CallToolResult | InputRequiredResult> {
+  const { requestState, inputResponses, envelope } = exchange.request.mcpReq;
+  const digest = digestOf([context.agentId, call.name, call.args ?? {}]);
+  const token = requestState<string>();
+  const paused = token === undefined ? undefined : pausedCalls(context).get(token);
+  if (token !== undefined && !(paused?.digest === digest && pausedCalls(context).delete(token))) {
+    throw new ProtocolError(ProtocolErrorCode.InvalidParams, "Invalid or expired requestState");
+  }
+  const result = paused ? await resume(exchange, call, paused, inputResponses?.approval) : await run(exchange, call);
+  if (result === undefined) return toWire((paused as Paused).result);
+  const capabilities = (envelope as Record<string, ClientCapabilities> | undefined)?.[CLIENT_CAPABILITIES_META_KEY];
+  const approval = showsForms(capabilities) ? awaitedRequest(context, result) : undefined;
+  return approval ? pause(context, { digest, approval, result }) : toWire(result);
+}
+
+/** Up to 2025-11-25, the server asks while the call stays open. If the form fails, the call ends as pending. */
+async function callAndAsk(exchange: Exchange, call: Call, context: Context): Promise<CallToolResult> {
+  const { mcpReq } = exchange.request;
+  let result = await run(exchange, call);
+  for (let asked = 0; asked < MAX_QUESTIONS && showsForms(exchange.server.getClientCapabilities()); asked++) {
+    const approval = awaitedRequest(context, result);
+    if (approval === undefined) break;
+    const reply = await mcpReq
+      .send({ method: "elicitation/create", params: approvalForm(approval) }, { timeout: LIFETIME_MS, signal: mcpReq.signal })
+      .catch((error: unknown) => context.interaction.notice(`The client did not answer for ${approval.id}: ${messageOf(error)}`));
+    const next = reply && (await resume(exchange, call, { approval, result }, reply));
+    if (!next) break;
+    result = next;
+  }
+  return toWire(result);
+}
+
+export async function callTool(exchange: Exchange, name: string, args: unknown): Promise<CallToolResult | InputRequiredResult> {
+  try {
+    if (!exchange.mayApprove) return toWire(await run(exchange, { name, args }));
+    const context = await exchange.session.context();
+    return await (exchange.era === "modern" ? callInRounds : callAndAsk)(exchange, { name, args }, context);
+  } catch (error) {
+    if (error instanceof ProtocolError) throw error;
+    return toWire(failedCall(error));
+  }
+}

@@ -1,0 +1,156 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { failure, invalid, refusal } from "../../core/base/errors.js";
+import { newId } from "../../core/base/ids.js";
+import { inertLine } from "../../core/base/inert-text.js";
+import { actorName } from "../../core/base/principal.js";
+import type { Context } from "../../core/context/context.js";
+import type { Store } from "../../core/store/store.js";
+import { appendEvent } from "../audit/events.js";
+
+export const DECISIONS = ["allow-once", "allow-always", "deny"] as const;
+export type Decision = (typeof DECISIONS)[number];
+
+/** What is asked. It is stored and shown, so it holds no secret. */
+export interface RequestDraft<Details = unknown> {
+  /** Such as `command`. */
+  kind: string;
+  /** Identifies exactly what would be allowed. An agent has at most one open request of a kind with this digest. */
+  digest: string;
+  summary: string;
+  details: Details;
+}
+
+export interface ApprovalRequest<Details = unknown> extends RequestDraft<Details> {
+  id: string;
+  requester: string;
+  agent: string;
+  session: string;
+  createdAt: string;
+  expiresAt: string;
+  status: "pending" | "allowed" | "denied" | "spent" | "withdrawn" | "expired";
+  decision: Decision | null;
+  decider: string | null;
+}
+
+interface Row extends Omit<ApprovalRequest<string>, "createdAt" | "expiresAt" | "status"> {
+  created_at: number;
+  expires_at: number;
+  closed: "spent" | "withdrawn" | "expired" | null;
+}
+
+/** How long a request waits for its answer, and then how long the answer waits to be used. */
+export const LIFETIME_MS = 30 * 60_000;
+const MAX_PENDING_PER_AGENT = 500;
+const KEEP_MS = 7 * 24 * 3_600_000;
+const POLL_MS = 100;
+const IS_PENDING = "closed IS NULL AND decision IS NULL AND expires_at > ?";
+
+function fromRow<Details>({ created_at, expires_at, closed, details, ...row }: Row): ApprovalRequest<Details> {
+  const open = expires_at <= Date.now() ? "expired" : row.decision === null ? "pending" : "allowed";
+  return {
+    ...row,
+    details: JSON.parse(details) as Details,
+    createdAt: new Date(created_at).toISOString(),
+    expiresAt: new Date(expires_at).toISOString(),
+    status: row.decision === "deny" ? "denied" : (closed ?? open),
+  };
+}
+
+export function getRequest<Details = unknown>(store: Store, id: string): ApprovalRequest<Details> {
+  const row = store.get<Row>("SELECT * FROM approval_requests WHERE id = ?", id);
+  if (row !== undefined) return fromRow(row);
+  throw invalid("approval_not_found", `There is no approval request ${id}.`, "`skillmoat approvals list` shows those that wait.");
+}
+
+/** Oldest first. */
+export function pendingRequests(store: Store): ApprovalRequest[] {
+  const rows = store.all<Row>(`SELECT * FROM approval_requests WHERE ${IS_PENDING} ORDER BY created_at, rowid`, Date.now());
+  return rows.map((row) => fromRow(row));
+}
+
+/** The agent's request that is pending, or answered and not yet spent. */
+export function findOpenRequest<Details>(context: Context, kind: string, digest: string): ApprovalRequest<Details> | undefined {
+  const sql = "SELECT * FROM approval_requests WHERE kind = ? AND agent = ? AND digest = ? AND closed IS NULL AND expires_at > ?";
+  const row = context.store.get<Row>(sql, kind, context.agentId, digest, Date.now());
+  return row && fromRow(row);
+}
+
+export function findOrCreateRequest<Details>(context: Context, draft: RequestDraft<Details>): ApprovalRequest<Details> {
+  const { store, agentId } = context;
+  return store.transaction(() => {
+    const open = findOpenRequest<Details>(context, draft.kind, draft.digest);
+    if (open !== undefined) return open;
+    const now = Date.now();
+    store.run("DELETE FROM approval_requests WHERE expires_at < ?", now - KEEP_MS);
+    store.run("UPDATE approval_requests SET closed = 'expired' WHERE closed IS NULL AND expires_at <= ?", now);
+    const waiting = store.get<{ n: number }>(
+      `SELECT count(*) AS n FROM approval_requests WHERE agent = ? AND ${IS_PENDING}`,
+      agentId,
+      now,
+    );
+    if ((waiting?.n ?? 0) >= MAX_PENDING_PER_AGENT) {
+      const message = `${MAX_PENDING_PER_AGENT} requests of agent ${agentId} already wait for an answer.`;
+      throw refusal("too_many_requests", message, "Answer some with `skillmoat approvals resolve`, or let them expire.");
+    }
+    const [id, summary] = [newId("apr"), inertLine(draft.summary)];
+    store.run(
+      `INSERT INTO approval_requests (id, kind, digest, requester, agent, session, summary, details, created_at, expires_at)
+       VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+      ...[id, draft.kind, draft.digest, actorName(context.principal), agentId, context.sessionKey, summary],
+      ...[JSON.stringify(draft.details ?? null), now, now + LIFETIME_MS],
+    );
+    appendEvent(context, { action: "approval.request", outcome: "pending", subject: summary, details: { id, kind: draft.kind } });
+    return getRequest<Details>(store, id);
+  });
+}
+
+/** Records a person's answer. Only the first one counts. */
+export function decideRequest(context: Context, id: string, decision: Decision): ApprovalRequest {
+  const { store } = context;
+  return store.transaction(() => {
+    const { status, summary, kind, agent } = getRequest(store, id);
+    if (status !== "pending") {
+      const code = status === "expired" ? "approval_expired" : "approval_closed";
+      throw failure(
+        code,
+        `Request ${id} is ${status === "expired" ? "" : "already "}${status}.`,
+        "Repeat the action to ask again.",
+      );
+    }
+    // Whoever holds the prompt or may invoke `approvals.resolve` is the operator, also while an agent's call is waiting.
+    const actor = "operator";
+    const sql = "UPDATE approval_requests SET decision = ?, decider = ?, expires_at = ? WHERE id = ?";
+    store.run(sql, decision, actor, Date.now() + LIFETIME_MS, id);
+    appendEvent(context, {
+      action: "approval.resolve",
+      outcome: decision,
+      subject: summary,
+      actor,
+      details: { id, kind, agent },
+    });
+    return getRequest(store, id);
+  });
+}
+
+/** Uses up an approval. Of any number of racing callers, one gets true. Call it in the transaction that logs the start. */
+export function spendRequest(store: Store, id: string): boolean {
+  const sql =
+    "UPDATE approval_requests SET closed = 'spent' WHERE id = ? AND closed IS NULL AND decision LIKE 'allow%' AND expires_at > ?";
+  return store.run(sql, id, Date.now()) === 1;
+}
+
+/** Closes a request that can no longer be used, or a denial that was delivered, so that the next attempt asks anew. */
+export function withdrawRequest(store: Store, id: string): void {
+  store.run("UPDATE approval_requests SET closed = 'withdrawn' WHERE id = ? AND closed IS NULL", id);
+}
+
+/** The request once it is no longer pending, or as it is when the time is up or the call is cancelled. */
+export async function waitForDecision<Details>(context: Context, id: string, waitMs: number): Promise<ApprovalRequest<Details>> {
+  const deadline = performance.now() + waitMs;
+  for (;;) {
+    const request = getRequest<Details>(context.store, id);
+    const left = deadline - performance.now();
+    if (request.status !== "pending" || left <= 0 || context.signal?.aborted) return request;
+    await sleep(Math.min(POLL_MS, left));
+  }
+}

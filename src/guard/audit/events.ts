@@ -1,0 +1,90 @@
+import { sha256 } from "../../core/base/digest.js";
+import { actorName } from "../../core/base/principal.js";
+import type { Context } from "../../core/context/context.js";
+
+/** The caller redacts secrets from all of it. */
+export interface NewEvent {
+  /** Such as `exec` or `approval.resolve`. */
+  action: string;
+  /** Such as `ran`, `denied` or `done`. */
+  outcome: string;
+  /** One line on what was acted on. */
+  subject?: string | undefined;
+  skill?: string | undefined;
+  /** Adds one to the skill's usage count. */
+  countsAsUse?: boolean | undefined;
+  details?: Record<string, unknown> | undefined;
+  /** Where someone other than the context's principal acted, such as the person who answered a prompt. */
+  actor?: string | undefined;
+}
+
+export interface EventRow {
+  seq: number;
+  at: string;
+  actor: string;
+  agent: string;
+  session: string;
+  action: string;
+  outcome: string;
+  skill: string | null;
+  subject: string;
+  /** JSON. */
+  details: string;
+  hash: string;
+}
+
+export interface ChainHead {
+  seq: number;
+  hash: string;
+}
+
+const CHAIN_FORMAT = 1;
+const MAX_SUBJECT_LENGTH = 4000;
+
+export function hashOf(previousHash: string, row: Omit<EventRow, "hash">): string {
+  const { seq, at, actor, agent, session, action, outcome, skill, subject, details } = row;
+  return sha256(
+    JSON.stringify([CHAIN_FORMAT, previousHash, seq, at, actor, agent, session, action, outcome, skill, subject, details]),
+  );
+}
+
+/** Text exactly as the database will give it back: without NUL or half a surrogate pair. */
+function storable(text: string): string {
+  const kept = text.length > MAX_SUBJECT_LENGTH ? `${text.slice(0, MAX_SUBJECT_LENGTH)}…` : text;
+  return Buffer.from(kept.replaceAll("\0", "\\0")).toString();
+}
+
+/** Adds an event to the chain. Inside a caller's transaction, it is kept or dropped with the rest of it. */
+export function appendEvent(context: Context, event: NewEvent): void {
+  const { store } = context;
+  store.transaction(() => {
+    // Without its head the chain is broken already. Work goes on, and `audit verify` keeps saying so.
+    const head =
+      store.get<ChainHead>("SELECT seq, hash FROM audit_head") ??
+      store.get<ChainHead>("SELECT seq, hash FROM audit_events ORDER BY seq DESC LIMIT 1");
+    const last = store.get<{ seq: number | null }>("SELECT max(seq) AS seq FROM audit_events")?.seq ?? 0;
+    const row = {
+      seq: Math.max(head?.seq ?? 0, last) + 1,
+      at: new Date().toISOString(),
+      actor: storable(event.actor ?? actorName(context.principal)),
+      agent: context.agentId,
+      session: storable(context.sessionKey),
+      action: event.action,
+      outcome: event.outcome,
+      skill: event.skill === undefined ? null : storable(event.skill),
+      subject: storable(event.subject ?? ""),
+      details: JSON.stringify(event.details ?? {}),
+    };
+    const hash = hashOf(head?.hash ?? "", row);
+    const columns = `${Object.keys(row).join(", ")}, hash`;
+    store.run(`INSERT INTO audit_events (${columns}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`, ...Object.values(row), hash);
+    store.run("UPDATE audit_head SET seq = ?, hash = ?", row.seq, hash);
+    if (event.countsAsUse && row.skill !== null) {
+      store.run(
+        "INSERT INTO skill_usage VALUES (?, 1, ?) ON CONFLICT (skill) DO UPDATE SET uses = uses + 1, last_used_at = excluded.last_used_at",
+        row.skill,
+        row.at,
+      );
+    }
+  });
+}

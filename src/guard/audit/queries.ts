@@ -1,0 +1,63 @@
+import type { SqlValue, Store } from "../../core/store/store.js";
+import type { EventRow } from "./events.js";
+
+export interface AuditEvent extends Omit<EventRow, "details"> {
+  details: unknown;
+}
+
+export interface EventFilter {
+  skill?: string | undefined;
+  outcome?: string | undefined;
+  action?: string | undefined;
+  actor?: string | undefined;
+  agent?: string | undefined;
+  /** An ISO time. */
+  since?: string | undefined;
+  /** Only events older than this one, for the next page. */
+  before?: number | undefined;
+  limit: number;
+}
+
+export interface SkillUsage {
+  skill: string;
+  uses: number;
+  lastUsedAt: string;
+}
+
+const COMMON_OUTCOMES = ["started", "ran"];
+
+/** Newest first. The filter that is likely to match least is answered from its index; `+` keeps SQLite off the others'. */
+export function listEvents(store: Store, filter: EventFilter): AuditEvent[] {
+  const broad = ["skill", "action", "actor", "agent"] as const;
+  const byRarity = COMMON_OUTCOMES.includes(filter.outcome ?? "")
+    ? [...broad, "outcome" as const]
+    : ["outcome" as const, ...broad];
+  const keys = byRarity.filter((key) => filter[key] !== undefined);
+  const conditions: [sql: string, value: SqlValue][] = [
+    ...keys.map((key, rank): [string, SqlValue] => [`${rank === 0 ? "" : "+"}${key} = ?`, filter[key]]),
+    ["seq >= (SELECT seq FROM audit_events WHERE at >= ? ORDER BY at, seq LIMIT 1)", filter.since],
+    ["seq < ?", filter.before],
+  ];
+  const used = conditions.filter(([, value]) => value !== undefined);
+  const where = ["1", ...used.map(([sql]) => sql)].join(" AND ");
+  const values = used.map(([, value]) => value);
+  const rows = store.all<EventRow>(
+    `SELECT * FROM audit_events WHERE ${where} ORDER BY seq DESC LIMIT ?`,
+    ...values,
+    filter.limit,
+  );
+  return rows.map((row) => ({ ...row, details: parseDetails(row.details) }));
+}
+
+/** A log that was tampered with must still be readable. */
+function parseDetails(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return text;
+  }
+}
+
+export function listUsage(store: Store): SkillUsage[] {
+  return store.all<SkillUsage>("SELECT skill, uses, last_used_at AS lastUsedAt FROM skill_usage ORDER BY uses DESC, skill");
+}

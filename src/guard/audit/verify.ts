@@ -1,0 +1,49 @@
+import type { Store } from "../../core/store/store.js";
+import { type ChainHead, type EventRow, hashOf } from "./events.js";
+
+export interface Verification {
+  ok: boolean;
+  /** How many events were found sound. */
+  events: number;
+  /** The hash of the last of them. Kept elsewhere, it later shows whether the log was rewritten. */
+  head: string;
+  problem?: string;
+}
+
+const PAGE = 2000;
+
+/** Recomputes the chain. `anchor` is a head from an earlier check, which must still be part of it. */
+export async function verifyChain(
+  store: Store,
+  anchor?: string,
+  onProgress?: (done: number, total: number) => void,
+): Promise<Verification> {
+  // One statement, so that an event added meanwhile is in both figures or in neither.
+  const end = store.get<ChainHead & { first: number | null; last: number | null }>(
+    "SELECT seq, hash, (SELECT min(seq) FROM audit_events) AS first, (SELECT max(seq) FROM audit_events) AS last FROM audit_head",
+  );
+  let [events, head, anchored] = [0, "", anchor === undefined];
+  const broken = (problem: string): Verification => ({ ok: false, events, head, problem });
+  if (end === undefined) return broken("The record of the chain's end is missing.");
+  if ((end.first ?? 1) < 1) return broken("An event was put before the first one.");
+  while (events < end.seq) {
+    const rows = store.all<EventRow>(
+      "SELECT * FROM audit_events WHERE seq > ? AND seq <= ? ORDER BY seq LIMIT ?",
+      events,
+      end.seq,
+      PAGE,
+    );
+    if (rows.length === 0) return broken(`The log was cut off: it ends at event ${events} of ${end.seq}.`);
+    for (const row of rows) {
+      if (row.seq !== events + 1) return broken(`Event ${events + 1} is missing.`);
+      if (row.hash !== hashOf(head, row)) return broken(`Event ${row.seq} was changed.`);
+      [events, head] = [row.seq, row.hash];
+      anchored ||= head === anchor;
+    }
+    onProgress?.(events, end.seq);
+    // A server keeps answering while a long log is checked.
+    await new Promise(setImmediate);
+  }
+  if (head !== end.hash || (end.last ?? 0) !== end.seq) return broken("The last event is not the one that was recorded as last.");
+  return anchored ? { ok: true, events, head } : broken("The anchor is not in the chain, so the log was rewritten or replaced.");
+}

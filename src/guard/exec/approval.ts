@@ -1,0 +1,74 @@
+import { digestOf } from "../../core/base/digest.js";
+import type { Context } from "../../core/context/context.js";
+import { awaitAnswer } from "../approvals/answers.js";
+import {
+  type ApprovalRequest,
+  findOpenRequest,
+  findOrCreateRequest,
+  type RequestDraft,
+  withdrawRequest,
+} from "../approvals/requests.js";
+import { type BoundFile, bindFiles, changeBetween } from "../rules/binding.js";
+import { COMMAND_KIND, type CommandDetails, describeCommand, rememberCommand } from "./command-request.js";
+import type { Job } from "./job.js";
+import type { Prepared } from "./prepared.js";
+
+type CommandApproval = ApprovalRequest<CommandDetails>;
+
+/** These differ between two terminals, or two commands in one, and change nothing that a program loads. */
+const VOLATILE =
+  /^(_|SHLVL|COLUMNS|LINES|WINDOWID|STY|TMUX(_PANE)?|(SSH|GPG)_TTY|SSH_(CLIENT|CONNECTION)|(I?TERM|XDG)_SESSION_ID)$/;
+
+/** Files are left out, so that a changed one finds the old approval and can be named in the refusal. */
+function digestOfCommand({ argv, cwd, env, skill, profile, leavesSandbox }: Prepared): string {
+  const variables = Object.fromEntries(Object.entries(env).filter(([name]) => !VOLATILE.test(name)));
+  const sandbox = profile && { backend: profile.backend, network: profile.network, scope: profile.scope?.key };
+  return digestOf({ argv, cwd, variables, skill: skill && [skill.name, skill.access.sources], sandbox, leavesSandbox });
+}
+
+function filesOf({ judged }: Prepared): BoundFile[] {
+  return judged === undefined ? [] : bindFiles(judged.analysis, judged.machine);
+}
+
+export function draftOf(prepared: Prepared, { subject, redactor }: Job): RequestDraft<CommandDetails> {
+  const { cwd, skill, profile, leavesSandbox, verdict } = prepared;
+  const details: CommandDetails = {
+    cwd,
+    where: profile ? "sandbox" : "host",
+    leavesSandbox,
+    skill: skill?.name ?? null,
+    variables: Object.keys(skill?.access.sources ?? {}),
+    reason: redactor.text(verdict.reason),
+    files: filesOf(prepared),
+    remember: verdict.remember ?? [],
+  };
+  return { kind: COMMAND_KIND, digest: digestOfCommand(prepared), summary: redactor.text(subject), details };
+}
+
+export function openApproval(context: Context, prepared: Prepared): CommandApproval | undefined {
+  return findOpenRequest(context, COMMAND_KIND, digestOfCommand(prepared));
+}
+
+/** How the command now differs from the one that was approved, if it does. */
+export function changeSince(approval: CommandApproval, prepared: Prepared): string | undefined {
+  if (approval.digest !== digestOfCommand(prepared)) return "its folder, environment or sandbox changed";
+  return changeBetween(approval.details.files, filesOf(prepared));
+}
+
+/** Finds or files the command's request, and gets it answered if that is possible now. */
+export async function seekApproval(
+  context: Context,
+  draft: RequestDraft<CommandDetails>,
+  waitSeconds: number | undefined,
+): Promise<CommandApproval> {
+  const open = findOpenRequest<CommandDetails>(context, draft.kind, draft.digest);
+  // Nobody should be asked about files that are no longer there.
+  if (open?.status === "pending" && changeBetween(open.details.files, draft.details.files))
+    withdrawRequest(context.store, open.id);
+  const request = findOrCreateRequest(context, draft);
+  return awaitAnswer(context, request, {
+    question: describeCommand(request),
+    remember: request.details.remember.length > 0 ? rememberCommand : undefined,
+    waitMs: (waitSeconds ?? 0) * 1000,
+  });
+}

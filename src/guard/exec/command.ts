@@ -1,0 +1,151 @@
+import { shellQuote } from "../../core/base/inert-text.js";
+import { ownValue } from "../../core/base/records.js";
+import { areCurrent, loadSettings } from "../../core/config/settings.js";
+import { type Context, contextWith } from "../../core/context/context.js";
+import { findOrCreateRequest, spendRequest, withdrawRequest } from "../approvals/requests.js";
+import { execConfig } from "../rules/effective-policy.js";
+import { placementOf, typedBackend } from "../sandbox/profile/settings.js";
+import { redactorFor } from "../secrets/known-values.js";
+import type { SkillVariables } from "../secrets/skill-access.js";
+import { changeSince, draftOf, openApproval, seekApproval } from "./approval.js";
+import { holdBack, isRefusal, type Job, recordStart, runJob } from "./job.js";
+import { prepare } from "./prepare.js";
+import type { Prepared } from "./prepared.js";
+import type { CommandRequest, ExecResult, InstallerRequest } from "./request.js";
+import { sandboxHint } from "./sandbox-hint.js";
+
+type Request = CommandRequest | InstallerRequest;
+
+export const DEFAULT_TIMEOUT_SECONDS = 1800;
+/** An agent chooses its own wait, so a short one must not take the decision away from the person. */
+const MIN_UNANSWERED_MS = 120_000;
+const POLICY_HINT = "`skillmoat approvals check` explains a decision, and `skillmoat doctor` shows the policy.";
+
+/** Prepare, policy, approval, binding, run, audit: the steps of every command, in this order. */
+export async function executeCommand(context: Context, request: Request): Promise<ExecResult> {
+  try {
+    const prepared = await prepare(context, request);
+    const { decision, reason, remembered } = prepared.verdict;
+    const job = jobOf(context, request, prepared);
+    for (const notice of prepared.skill?.access.notices ?? []) context.interaction.notice(notice);
+    if (decision === "deny") return holdBack(context, job, "denied", reason, POLICY_HINT);
+    if (decision === "ask") return await runOnceApproved(context, request, prepared, job);
+    // The answer that left this rule behind must not stay usable, or it would outlive the rule's removal.
+    const leftOver = remembered ? openApproval(context, prepared) : undefined;
+    if (leftOver !== undefined) spendRequest(context.store, leftOver.id);
+    const variables = await variablesOf(context, prepared);
+    recordStart(context, job);
+    return await run(context, request, prepared, job, variables);
+  } catch (error) {
+    if (!isRefusal(error)) throw error;
+    return holdBack(context, jobOf(context, request, undefined), "denied", error.message, error.hint);
+  }
+}
+
+function jobOf(context: Context, request: Request, prepared: Prepared | undefined): Job {
+  const isCommand = request.kind === "command";
+  const meantBackend = isCommand && !request.host && placementOf(context).sandboxed ? typedBackend(context) : "none";
+  return {
+    action: isCommand ? "exec" : "installer",
+    subject: (isCommand ? request.command : undefined) ?? (request.argv ?? []).map(shellQuote).join(" "),
+    skill: request.skill,
+    backend: prepared?.profile?.backend ?? meantBackend,
+    cwd: prepared?.cwd,
+    reason: prepared?.verdict.reason ?? "",
+    redactor: redactorFor(context),
+  };
+}
+
+async function runOnceApproved(context: Context, request: Request, asked: Prepared, askedJob: Job): Promise<ExecResult> {
+  const draft = draftOf(asked, askedJob);
+  const approval = await seekApproval(context, draft, request.waitSeconds);
+  const job = { ...askedJob, approvalId: approval.id };
+  const deny = (reason: string, hint = "Run it again to ask anew."): ExecResult => {
+    withdrawRequest(context.store, approval.id);
+    return holdBack(context, job, "denied", reason, hint);
+  };
+  if (approval.status === "denied") return deny("The operator denied it.");
+  if (approval.status === "pending" && (request.waitSeconds === undefined || context.signal?.aborted))
+    return pending(context, job);
+  if (approval.status === "withdrawn") return deny("Its request was withdrawn before it could be used.");
+
+  // An answer can take minutes. What counts is how settings and files are now.
+  const current = await withCurrentSettings(context);
+  const prepared = await prepare(current, request);
+  const { verdict } = prepared;
+  const unanswered = approval.decision === null;
+  if (verdict.decision === "deny") return deny(verdict.reason, POLICY_HINT);
+  if (unanswered && verdict.decision === "ask" && !verdict.runsUnanswered) {
+    return deny(`Nobody answered in time, and askFallback does not let it run. ${verdict.reason}`);
+  }
+  const isTooSoon = context.principal.kind !== "operator" && Date.now() - Date.parse(approval.createdAt) < MIN_UNANSWERED_MS;
+  if (unanswered && verdict.decision === "ask" && isTooSoon) return pending(context, job);
+  const variables = await variablesOf(current, prepared);
+  const change = changeSince(approval, prepared);
+  if (change !== undefined) return deny(`The approval no longer holds: ${change}.`);
+
+  const approved = {
+    ...job,
+    reason: unanswered ? "Nobody answered in time, and policy lets it run." : "The operator approved it.",
+  };
+  const mayStart = context.store.transaction(() => {
+    if (unanswered) withdrawRequest(context.store, approval.id);
+    else if (!spendRequest(context.store, approval.id) && verdict.decision !== "allow") return false;
+    recordStart(context, approved);
+    return true;
+  });
+  if (mayStart) return run(current, request, prepared, approved, variables);
+  // Another process spent the approval first, or it expired, so this call needs one of its own.
+  return pending(context, { ...job, approvalId: findOrCreateRequest(context, draft).id });
+}
+
+function pending(context: Context, job: Job): ExecResult {
+  const hint = `The operator can run \`skillmoat approvals resolve ${job.approvalId} allow-once\`. Then run the same command again.`;
+  return holdBack(context, job, "needs_approval", job.reason, hint);
+}
+
+async function withCurrentSettings(context: Context): Promise<Context> {
+  if (areCurrent(context.settings)) return context;
+  const settings = await loadSettings(context.host, context.locations);
+  const agent = ownValue(settings.config.agents?.entries, context.agentId) ?? {};
+  return contextWith(context, { settings, config: settings.config, env: settings.env, agent });
+}
+
+function timeoutSecondsOf(context: Context, request: Request): number {
+  const configured = execConfig(context).timeoutSeconds ?? DEFAULT_TIMEOUT_SECONDS;
+  const asked = request.kind === "command" ? request.timeoutSeconds : undefined;
+  if (asked === undefined) return configured;
+  return context.principal.kind === "operator" || configured === 0 ? asked : Math.min(asked || configured, configured);
+}
+
+async function variablesOf(context: Context, { skill }: Prepared): Promise<SkillVariables> {
+  if (skill === undefined) return { env: {}, secrets: [] };
+  const [{ resolveAccess }, { providerRunner }] = await Promise.all([
+    import("../secrets/skill-access.js"),
+    import("./helper.js"),
+  ]);
+  return resolveAccess(context, skill.access, providerRunner(context));
+}
+
+async function run(
+  context: Context,
+  request: Request,
+  prepared: Prepared,
+  job: Job,
+  { env, secrets }: SkillVariables,
+): Promise<ExecResult> {
+  const redactor = secrets.length > 0 ? redactorFor(context, secrets) : job.redactor;
+  const { refusal: _code, ...result } = await runJob(
+    context,
+    { ...job, redactor },
+    {
+      start: (controls) => prepared.start(controls, env),
+      stdin: context.interaction.sharesStdin ? "inherit" : undefined,
+      timeoutMs: timeoutSecondsOf(context, request) * 1000,
+      streams: true,
+    },
+  );
+  // An agent sees no notices, so a failure tells it what was withheld.
+  const withheld = result.exitCode && context.principal.kind !== "operator" ? (prepared.skill?.access.notices ?? []) : [];
+  return { ...result, hint: [...withheld, result.hint ?? sandboxHint(prepared, result) ?? []].flat().join(" ") || null };
+}

@@ -1,0 +1,39 @@
+import type { Context } from "../../core/context/context.js";
+import { hostShell, judge, POSIX_SHELL, subjectOf } from "../rules/judge.js";
+import { allowedSkillFolders } from "../sandbox/allowed-skills.js";
+import { isEngine } from "../sandbox/profile/profile.js";
+import { sessionProfile } from "../sandbox/profile/session-profile.js";
+import { sandboxEnv } from "../secrets/skill-access.js";
+import { type Prepared, type PreparedSkill, variableNames, wholeArgv } from "./prepared.js";
+import type { CommandRequest } from "./request.js";
+import { sandboxMachine } from "./sandbox-machine.js";
+import { runSandboxed } from "./sandboxed-child.js";
+
+export async function prepareSandboxed(
+  context: Context,
+  request: CommandRequest,
+  skill: PreparedSkill | undefined,
+): Promise<Prepared> {
+  const subject = subjectOf(request);
+  const skillFolders = await allowedSkillFolders(context);
+  const grant = skill?.access.granted ? { skill: skill.name, network: skill.access.network } : undefined;
+  const profile = sessionProfile(context, { skillFolders, cwd: request.cwd, grant });
+  const shell = isEngine(profile.backend) ? POSIX_SHELL : hostShell(context);
+  const [argv, env, cwd] = [wholeArgv(subject, shell), sandboxEnv(context).env, profile.cwd];
+  const prepared: Prepared = {
+    argv,
+    cwd,
+    env,
+    skill,
+    leavesSandbox: false,
+    profile,
+    verdict: { decision: "allow", reason: "A sandboxed command needs no approval." },
+    judged: undefined,
+    start: (controls, skillEnv) => runSandboxed(context, profile, { ...controls, argv, env: skillEnv }),
+  };
+  if (skill?.keyHolder === undefined) return prepared;
+  const machine = sandboxMachine(profile, { ...env, ...variableNames(skill) });
+  const call = { subject, cwd, machine, dialect: shell.dialect, place: "sandbox", keyHolder: skill.keyHolder } as const;
+  const { verdict, analysis } = await judge(context, call);
+  return { ...prepared, verdict, judged: { analysis, machine } };
+}

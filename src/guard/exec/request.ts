@@ -1,0 +1,84 @@
+import type { Skill } from "../../skills/format/skill.js";
+import type { Backend } from "../sandbox/profile/profile.js";
+
+/** What `skillmoat exec` and an agent's exec tool run. Give either `argv` or `command`. */
+export interface CommandRequest {
+  kind: "command";
+  argv?: readonly string[] | undefined;
+  /** Shell text. */
+  command?: string | undefined;
+  /** Default, and base of a relative path: the workspace. */
+  cwd?: string | undefined;
+  /** The skill whose variables and key the command gets. */
+  skill?: string | undefined;
+  /** Asks to leave the sandbox for this command. */
+  host?: boolean | undefined;
+  /** How long to wait for an approval before `askFallback` decides. Unset: return at once as pending. */
+  waitSeconds?: number | undefined;
+  /** Default: `tools.exec.timeoutSeconds`, which an agent can only shorten. 0 is no limit. */
+  timeoutSeconds?: number | undefined;
+}
+
+/** One run of a typed skill, in its own folder. Whether its plan is approved is the caller's business. */
+export interface TypedSkillRequest {
+  kind: "typed-skill";
+  skill: Skill;
+  argv: readonly string[];
+  stdin: string;
+  /** The path inputs, absolute: all of the user's files that it sees. */
+  readOnly: readonly string[];
+  writable: readonly string[];
+  timeoutMs: number;
+  /** Past it, the skill is stopped. */
+  maxOutputBytes: number;
+  /** Refused to anyone but the operator. */
+  noSandbox?: boolean | undefined;
+}
+
+/** A skill's dependency installer. It runs on the host, and never without an approval. */
+export interface InstallerRequest {
+  kind: "installer";
+  argv: readonly string[];
+  /** The name of the skill that asked for it. */
+  skill: string;
+  cwd?: string | undefined;
+  waitSeconds?: number | undefined;
+}
+
+/** A host program that skillmoat or the operator's config chose. Its output is neither redacted nor logged. */
+export interface HelperRequest {
+  kind: "helper";
+  /** For the audit log, such as "git" or "secret provider". */
+  purpose: string;
+  argv: readonly string[];
+  /** The whole environment. */
+  env: Readonly<Record<string, string>>;
+  /** Default: the state folder. */
+  cwd?: string | undefined;
+  stdin?: string | undefined;
+  timeoutMs: number;
+  /** Past it, the program is stopped. */
+  maxOutputBytes: number;
+}
+
+export type ExecRequest = CommandRequest | TypedSkillRequest | InstallerRequest | HelperRequest;
+
+export interface ExecResult {
+  status: "ran" | "denied" | "needs_approval";
+  where: "host" | "sandbox";
+  /** What really confined it. */
+  backend: Backend | "none";
+  /** Null unless it ran. As in a shell: 124 after a time-out, 127 for a missing program, 128 plus a fatal signal's number. */
+  exitCode: number | null;
+  signal: string | null;
+  stdout: string;
+  stderr: string;
+  timedOut: boolean;
+  /** Whether `stdout` or `stderr` lost its end to the limit. */
+  truncated: boolean;
+  /** Why it was allowed, refused or stopped. */
+  reason: string;
+  /** What to do next. */
+  hint: string | null;
+  approvalId: string | null;
+}

@@ -1,0 +1,30 @@
+import path from "node:path";
+import { isInside } from "../../core/base/paths.js";
+import { isBareName, type Machine, type Program } from "../policy/analysis.js";
+import { hostMachine } from "../rules/machine.js";
+import { mountAt } from "../sandbox/profile/layout.js";
+import type { SandboxProfile } from "../sandbox/profile/profile.js";
+
+/** The sandbox as policy needs to see it in order to guard a key: a path inside stands for the host's file behind it. */
+export function sandboxMachine({ mounts, searchPath }: SandboxProfile, env: Readonly<Record<string, string>>): Machine {
+  const host = hostMachine({ ...env, PATH: searchPath }, "/tmp");
+  function resolve(file: string, cwd: string): string | undefined {
+    // Inside, `..` and links lead elsewhere than on the host, so only what stays in one mount is followed.
+    if (file.split("/").includes("..")) return undefined;
+    const inside = path.posix.resolve(cwd, file);
+    const mount = mountAt(mounts, inside);
+    if (mount === undefined || mount.access === "hidden") return undefined;
+    const realPath = host.resolve(mount.source + inside.slice(mount.target.length), "");
+    return realPath !== undefined && isInside(mount.source, realPath) ? realPath : undefined;
+  }
+  function locate(name: string, cwd: string | undefined): Program | undefined {
+    const isSystem = isBareName(name) || /^(\/usr)?\/bin\/[^/]+$/.test(name);
+    // A container's image can't be looked into, but nothing in the sandbox can change its programs either.
+    if (isSystem && searchPath === undefined)
+      return { path: name, realPath: path.posix.resolve("/usr/bin", name), system: true, aliases: [] };
+    if (isSystem) return host.locate(name, undefined);
+    const realPath = cwd === undefined ? undefined : resolve(name, cwd);
+    return realPath === undefined ? undefined : { path: realPath, realPath, system: false, aliases: [] };
+  }
+  return { ...host, resolve, locate };
+}

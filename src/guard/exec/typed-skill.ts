@@ -1,0 +1,91 @@
+import { refusal } from "../../core/base/errors.js";
+import type { Context } from "../../core/context/context.js";
+import type { Skill } from "../../skills/format/skill.js";
+import { SANDBOX_UNAVAILABLE } from "../sandbox/profile/profile.js";
+import { sandboxesTypedSkills, typedBackend } from "../sandbox/profile/settings.js";
+import { argvInside, typedProfile } from "../sandbox/profile/typed-profile.js";
+import { hostEnv, redactorFor } from "../secrets/known-values.js";
+import { resolveAccess, type SkillVariables, skillAccess } from "../secrets/skill-access.js";
+import { providerRunner } from "./helper.js";
+import { runOnHost } from "./host-child.js";
+import { holdBack, isRefusal, type Job, recordStart, runJob, type Start } from "./job.js";
+import type { ExecResult, TypedSkillRequest } from "./request.js";
+import { runSandboxed } from "./sandboxed-child.js";
+
+const UNCONFINED = "It can reach all your files and the network, and nothing keeps its preview read-only.";
+
+export async function executeTypedSkill(context: Context, request: TypedSkillRequest): Promise<ExecResult> {
+  try {
+    if (request.noSandbox && context.principal.kind !== "operator") {
+      throw refusal("operator_only", "Only the operator may run a skill without the sandbox.", "Run it in the sandbox.");
+    }
+    if (request.noSandbox) return await runUnconfined(context, request, "--no-sandbox was given.");
+    if (!sandboxesTypedSkills(context)) return await runUnconfined(context, request, "skills.typed.sandbox is false.");
+    const { refusal: code, ...result } = await runConfined(context, request);
+    if (code !== SANDBOX_UNAVAILABLE) return result;
+    // Only the package's own skills are trusted this far: any folder can be named like them, or be OpenClaw's.
+    if (request.skill.source === "skillmoat-bundled")
+      return await runUnconfined(context, request, `${result.reason} ${result.hint}`);
+    return context.principal.kind === "operator"
+      ? { ...result, hint: `${result.hint} Or, for a skill that you trust, add --no-sandbox.` }
+      : result;
+  } catch (error) {
+    if (!isRefusal(error)) throw error;
+    return holdBack(context, jobOf(context, request, typedBackend(context), "", []), "denied", error.message, error.hint);
+  }
+}
+
+function jobOf(context: Context, { skill }: TypedSkillRequest, backend: Job["backend"], reason: string, secrets: string[]): Job {
+  return {
+    action: "skill.run",
+    subject: skill.name,
+    skill: skill.name,
+    backend,
+    cwd: skill.baseDir,
+    reason,
+    redactor: redactorFor(context, secrets),
+  };
+}
+
+function run(
+  context: Context,
+  { stdin, timeoutMs, maxOutputBytes }: TypedSkillRequest,
+  job: Job,
+  start: Start["start"],
+): ReturnType<typeof runJob> {
+  recordStart(context, job);
+  return runJob(context, job, { start, stdin: { text: stdin }, timeoutMs, maxOutputBytes, onOverflow: "stop" });
+}
+
+async function accessFor(
+  context: Context,
+  skill: Skill,
+  where: "host" | "sandbox",
+): Promise<SkillVariables & { network: boolean; withheld: string[] }> {
+  const access = await skillAccess(context, skill, where);
+  for (const notice of access.notices) context.interaction.notice(notice);
+  return {
+    ...(await resolveAccess(context, access, providerRunner(context))),
+    network: access.network,
+    withheld: access.notices,
+  };
+}
+
+async function runConfined(context: Context, request: TypedSkillRequest): ReturnType<typeof runJob> {
+  const { skill, readOnly, writable } = request;
+  const { env, secrets, network, withheld } = await accessFor(context, skill, "sandbox");
+  const profile = typedProfile(context, { folder: skill.baseDir, readOnly, writable, network });
+  const job = jobOf(context, request, profile.backend, "Typed skills run in the sandbox.", secrets);
+  const argv = argvInside(profile, request.argv);
+  const result = await run(context, request, job, (controls) => runSandboxed(context, profile, { ...controls, argv, env }));
+  return result.exitCode && withheld.length > 0 ? { ...result, hint: result.hint ?? withheld.join(" ") } : result;
+}
+
+async function runUnconfined(context: Context, request: TypedSkillRequest, why: string): Promise<ExecResult> {
+  const { skill, argv } = request;
+  context.interaction.notice(`warning: ${skill.name} runs without a sandbox. ${why} ${UNCONFINED}`);
+  const { env, secrets } = await accessFor(context, skill, "host");
+  // The protocol is UTF-8, and Python would otherwise follow the locale or the Windows code page.
+  const child = { argv, cwd: skill.baseDir, env: { ...hostEnv(context), PYTHONUTF8: "1", ...env } };
+  return run(context, request, jobOf(context, request, "none", why, secrets), (controls) => runOnHost(child, controls));
+}

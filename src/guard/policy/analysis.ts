@@ -1,0 +1,99 @@
+import path from "node:path";
+import type { Env } from "../../core/base/find-program.js";
+import { inertLine } from "../../core/base/inert-text.js";
+
+/** What is to be run: a program with its arguments, or text for a shell. */
+export type Subject = { argv: readonly string[] } | { text: string };
+
+export interface Argument {
+  /** As it was written, for messages. */
+  source: string;
+  /** Undefined where only running the command would tell, as with `$x` or `*.txt`. */
+  value: string | undefined;
+  /** Whether it may become several arguments, or none. */
+  splits: boolean;
+}
+
+export interface Program {
+  /** Where it was found, before its own link is resolved. */
+  path: string;
+  realPath: string;
+  /** Whether it was found in a folder of system programs, where a name can be believed. */
+  system: boolean;
+  /** Other paths of the same system program, such as /bin/ls for /usr/bin/ls. */
+  aliases: readonly string[];
+}
+
+/** All that policy knows about the machine. It is passed in, so that policy itself touches no file. */
+export interface Machine {
+  env: Env;
+  homeDir: string;
+  platform: NodeJS.Platform;
+  /** The program that a name or a path means in a folder. */
+  locate(name: string, cwd: string | undefined): Program | undefined;
+  /** The real path of something that exists. */
+  resolve(file: string, cwd: string): string | undefined;
+  /** Identifies the content of a regular file. */
+  fingerprint(realPath: string): string | undefined;
+}
+
+/** One program that the command would start. */
+export interface Invocation {
+  /** The name or path as typed. */
+  name: string;
+  args: readonly Argument[];
+  /** Undefined after a `cd` that could not be followed. */
+  cwd: string | undefined;
+  program: Program | undefined;
+  /** A `carrier` (`env`, `sh -c`, `true`) does nothing but what the other invocations show, so it needs no rule. */
+  role: "program" | "shell" | "interpreter" | "launcher" | "carrier";
+  /** The file that a shell or an interpreter is told to run, with the arguments that it gets. */
+  script?: { realPath: string; args: readonly Argument[] };
+}
+
+/** A part of the command that no allowlist can vouch for. */
+export interface Doubt {
+  /** `hidden`: it may start a program that the analysis cannot name. `inline`: code for an interpreter. */
+  kind: "hidden" | "inline" | "effect";
+  part: string;
+  why: string;
+}
+
+export interface Analysis {
+  invocations: Invocation[];
+  doubts: Doubt[];
+  /** Files that redirections and `source` read, as real paths. */
+  inputs: string[];
+}
+
+export function literal(value: string): Argument {
+  return { source: value, value, splits: false };
+}
+
+/** The values of the arguments, if all are known. */
+export function valuesOf(args: readonly Argument[]): string[] | undefined {
+  const values = args.map((argument) => argument.value);
+  return values.every((value) => value !== undefined) ? values : undefined;
+}
+
+export function isBareName(name: string): boolean {
+  return !name.includes("/") && !name.includes(path.sep);
+}
+
+/** A program's name without its folder and, on Windows, without its ending and case. */
+export function baseName(file: string, platform: NodeJS.Platform): string {
+  if (platform !== "win32") return path.posix.basename(file);
+  return path.win32.basename(file.toLowerCase()).replace(/\.(exe|com|bat|cmd)$/, "");
+}
+
+export function textOf({ name, args }: Pick<Invocation, "name" | "args">): string {
+  return [name, ...args.map((argument) => argument.source)].join(" ");
+}
+
+const QUOTED_LENGTH = 100;
+
+/** A part of a command for a one-line message. It is cut between words, since half a secret would escape redaction. */
+export function quoted(part: string): string {
+  const end = part.indexOf(" ", QUOTED_LENGTH);
+  return `\`${inertLine(end < 0 ? part : `${part.slice(0, end)} …`)}\``;
+}

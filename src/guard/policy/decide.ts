@@ -1,0 +1,153 @@
+import { isInside } from "../../core/base/paths.js";
+import { type Analysis, baseName, type Invocation, isBareName, quoted, textOf } from "./analysis.js";
+import { runsOtherCode } from "./interpreters.js";
+import { controlsSkillmoat } from "./own-commands.js";
+import { admittingRules, denyingRule, describeRule, type Rule, type RuleScope, type RuleSet, rememberedRule } from "./rules.js";
+import { isSafeBinCall, type SafeBins } from "./safe-bins.js";
+
+export type Security = "deny" | "allowlist" | "full";
+export type Ask = "off" | "on-miss" | "always";
+
+export interface Policy {
+  security: Security;
+  ask: Ask;
+  askFallback: Security;
+  /** Unset: inline code misses the allowlist. True: it asks under `full` too. False: it is an ordinary argument. */
+  strictInlineEval: boolean | undefined;
+  allowlist: RuleSet;
+  denylist: RuleSet;
+  safeBins: SafeBins;
+}
+
+/** A skill whose key the command would get. */
+export interface KeyHolder {
+  name: string;
+  /** A real path. */
+  baseDir: string;
+  programs: readonly string[];
+}
+
+export interface Situation extends RuleScope {
+  /** The real paths of skillmoat's own command. */
+  ownFiles: readonly string[];
+  /** What `autoAllowSkills` admits: the programs that the agent's skills declare. */
+  skillPrograms?: readonly string[];
+  keyHolder?: KeyHolder | undefined;
+  /** `sandbox`: only the key needs guarding. `escape`: a sandboxed session asks for the host. Default: `host`. */
+  place?: "host" | "sandbox" | "escape";
+}
+
+export interface Verdict {
+  decision: "allow" | "ask" | "deny";
+  reason: string;
+  /** For `ask`: whether `askFallback` lets it run when nobody answers. */
+  runsUnanswered?: boolean;
+  /** For `ask`: the rules that `allow-always` would add. Empty where no rule could admit the command. */
+  remember?: Rule[];
+  /** For `allow`: whether a remembered rule had a part in it. */
+  remembered?: boolean;
+}
+
+interface Miss {
+  reason: string;
+  /** Only a person may let it through, never `askFallback`. */
+  needsPerson: boolean;
+  /** The invocation that a remembered rule could admit. */
+  invocation?: Invocation;
+}
+
+/** The strictest finding wins: a denial, then a miss, then a match. */
+export async function decide(analysis: Analysis, policy: Policy, situation: Situation): Promise<Verdict> {
+  const { place = "host", machine } = situation;
+  const onHost = place !== "sandbox";
+  if (onHost && policy.security === "deny")
+    return { decision: "deny", reason: 'Commands on the host are off (security is "deny").' };
+  const misses: Miss[] = [];
+  for (const invocation of onHost ? analysis.invocations : []) {
+    const denial = await denyingRule(policy.denylist, invocation, situation);
+    const part = (): string => quoted(textOf(invocation));
+    if (denial?.certain)
+      return { decision: "deny", reason: `${part()} matches the denylist entry ${quoted(describeRule(denial.rule))}.` };
+    if (denial)
+      misses.push({ reason: `${part()} may match the denylist entry ${quoted(describeRule(denial.rule))}`, needsPerson: true });
+    if (controlsSkillmoat(invocation, situation.ownFiles, machine)) {
+      return { decision: "deny", reason: `${part()} would run skillmoat with the operator's authority. Run it yourself.` };
+    }
+  }
+
+  const needsRules = onHost && (policy.security === "allowlist" || place === "escape");
+  const keyHolder = policy.security === "full" ? undefined : situation.keyHolder;
+  for (const { kind, part, why } of analysis.doubts) {
+    const needsPerson =
+      (kind === "hidden" && onHost && policy.denylist.size > 0) ||
+      (kind === "inline" && onHost && policy.strictInlineEval === true) ||
+      keyHolder !== undefined;
+    const missesRules = needsRules && (kind !== "inline" || policy.strictInlineEval !== false);
+    if (needsPerson || missesRules) misses.push({ reason: `${quoted(part)} ${why}`, needsPerson });
+  }
+
+  const grounds = new Set<string>();
+  let remembered = false;
+  for (const invocation of needsRules || keyHolder ? analysis.invocations : []) {
+    if (invocation.role === "carrier") continue;
+    const rules = await admittingRules(policy.allowlist, invocation, situation);
+    remembered ||= rules.some((rule) => rule.source === "allow-always");
+    const ground = rules[0]
+      ? `the allowlist entry ${quoted(describeRule(rules[0]))}`
+      : standingGround(invocation, policy, situation);
+    if (keyHolder && !belongsTo(keyHolder, invocation, situation) && !rules.some((rule) => rule.skill === keyHolder.name)) {
+      const reason = `${quoted(textOf(invocation))} would get the key of ${keyHolder.name}, but is not one of its programs or scripts`;
+      misses.push({ reason, needsPerson: true, invocation });
+    } else if (ground !== undefined) grounds.add(ground);
+    else if (needsRules) misses.push({ reason: whyUnlisted(invocation), needsPerson: false, invocation });
+  }
+
+  if (misses.length > 0) return verdictOnMisses(misses, policy, situation);
+  if (onHost && policy.ask === "always") {
+    const runsUnanswered = policy.askFallback === "full" || (policy.askFallback === "allowlist" && (await isListed()));
+    return { decision: "ask", reason: 'Every command needs an approval (ask is "always").', runsUnanswered, remember: [] };
+  }
+  if (!needsRules)
+    return { decision: "allow", reason: onHost ? 'Any command may run (security is "full").' : "It runs in the sandbox." };
+  return { decision: "allow", reason: `Allowed by ${[...grounds].slice(0, 5).join(", ") || "having no effect"}.`, remembered };
+
+  async function isListed(): Promise<boolean> {
+    return (await decide(analysis, { ...policy, security: "allowlist", ask: "off" }, situation)).decision === "allow";
+  }
+}
+
+function verdictOnMisses(misses: Miss[], policy: Policy, { place, keyHolder, machine }: Situation): Verdict {
+  const reasons = [...new Set(misses.map((miss) => miss.reason))];
+  const reason = `${reasons.slice(0, 3).join("; ")}${reasons.length > 3 ? `; and ${reasons.length - 3} more` : ""}.`;
+  // `full` has no misses of its own to stay silent about, so leaving the sandbox can still be asked for.
+  if (policy.ask === "off" && !(place === "escape" && policy.security === "full")) return { decision: "deny", reason };
+  const rules = misses.map((miss) => miss.invocation && rememberedRule(miss.invocation, machine));
+  const remember = rules.every((rule) => rule !== undefined) ? rules.map((rule) => ({ ...rule, skill: keyHolder?.name })) : [];
+  const runsUnanswered = policy.askFallback === "full" && place !== "escape" && !misses.some((miss) => miss.needsPerson);
+  return { decision: "ask", reason, runsUnanswered, remember };
+}
+
+function whyUnlisted(invocation: Invocation): string {
+  return `${quoted(textOf(invocation))} is not on the allowlist${invocation.program ? "" : " (and no such program was found)"}`;
+}
+
+/** What admits an invocation without a rule. */
+function standingGround(invocation: Invocation, policy: Policy, situation: Situation): string | undefined {
+  if (isSafeBinCall(invocation, policy.safeBins)) return `the safe bin ${quoted(invocation.name)}`;
+  return isDeclared(situation.skillPrograms ?? [], invocation, situation)
+    ? `a skill that declares ${quoted(invocation.name)}`
+    : undefined;
+}
+
+/** A skill can declare any name, so a declared shell or interpreter counts for nothing. */
+function isDeclared(programs: readonly string[], { name, program, role }: Invocation, { machine }: Situation): boolean {
+  if (program === undefined || role !== "program" || !isBareName(name) || !programs.includes(name)) return false;
+  return !runsOtherCode(baseName(name, machine.platform));
+}
+
+function belongsTo(skill: KeyHolder, invocation: Invocation, situation: Situation): boolean {
+  const { name, program, script } = invocation;
+  // A script counts only under a real interpreter, not under any file that is named like one.
+  const code = script && (isBareName(name) || program?.system) ? script.realPath : program?.realPath;
+  return (code !== undefined && isInside(skill.baseDir, code)) || isDeclared(skill.programs, invocation, situation);
+}

@@ -1,0 +1,77 @@
+import { realPathOf } from "../../core/base/paths.js";
+import type { Config } from "../../core/config/schema.js";
+import type { Context } from "../../core/context/context.js";
+import type { Ask, Policy, Security } from "../policy/decide.js";
+import { compileRules } from "../policy/rules.js";
+import { DEFAULT_SAFE_BINS } from "../policy/safe-bins.js";
+import { type DocumentSection, documentText, readDocument, sectionFor } from "./document.js";
+
+export type ExecConfig = NonNullable<NonNullable<Config["tools"]>["exec"]>;
+
+export interface EffectivePolicy extends Policy {
+  autoAllowSkills: boolean;
+}
+
+const MODES: Record<NonNullable<ExecConfig["mode"]>, { security: Security; ask: Ask }> = {
+  deny: { security: "deny", ask: "off" },
+  allowlist: { security: "allowlist", ask: "off" },
+  ask: { security: "allowlist", ask: "on-miss" },
+  auto: { security: "allowlist", ask: "on-miss" },
+  full: { security: "full", ask: "off" },
+};
+const SECURITIES = ["deny", "allowlist", "full"] as const;
+const ASKS = ["always", "on-miss", "off"] as const;
+
+/** The strictest of the values that are set, given an order from strict to lax. */
+function strictest<T>(order: readonly T[], ...values: (T | undefined)[]): T | undefined {
+  return order.find((value) => values.includes(value));
+}
+
+function withModeSpelledOut(exec: ExecConfig = {}): ExecConfig {
+  if (exec.mode === undefined) return exec;
+  const mode = MODES[exec.mode];
+  return { ...exec, security: strictest(SECURITIES, mode.security, exec.security), ask: strictest(ASKS, mode.ask, exec.ask) };
+}
+
+/** `tools.exec` for the context's agent, with `mode` turned into `security` and `ask`. */
+export function execConfig({ config, agent }: Context): ExecConfig {
+  const [shared, own] = [withModeSpelledOut(config.tools?.exec), withModeSpelledOut(agent.tools?.exec)];
+  return { ...shared, ...own, safeBinProfiles: { ...shared.safeBinProfiles, ...own.safeBinProfiles } };
+}
+
+type CompiledSection = Pick<Policy, "allowlist" | "denylist"> & { section: DocumentSection };
+
+/** The file is read for every decision, so a change holds at once; it is parsed and indexed only when it differs. */
+function compiledSection(context: Context): CompiledSection {
+  const cache = context.shared("approvals.rules", () => ({ text: "", byAgent: new Map<string, CompiledSection>() }));
+  const text = documentText(context);
+  if (text !== cache.text) Object.assign(cache, { text, byAgent: new Map() });
+  let compiled = cache.byAgent.get(context.agentId);
+  if (compiled === undefined) {
+    const section = sectionFor(readDocument(context, text), context.agentId);
+    const place = { homeDir: realPathOf(context.host.homeDir), platform: context.host.platform };
+    compiled = {
+      section,
+      allowlist: compileRules(section.allowlist ?? [], place),
+      denylist: compileRules(section.denylist ?? [], place),
+    };
+    cache.byAgent.set(context.agentId, compiled);
+  }
+  return compiled;
+}
+
+/** Where both config and the approvals document set a value, the stricter holds. Where neither does, the safe default. */
+export function effectivePolicy(context: Context): EffectivePolicy {
+  const exec = execConfig(context);
+  const { section, allowlist, denylist } = compiledSection(context);
+  return {
+    security: strictest(SECURITIES, exec.security, section.security) ?? "allowlist",
+    ask: strictest(ASKS, exec.ask, section.ask) ?? "on-miss",
+    askFallback: strictest(SECURITIES, exec.askFallback, section.askFallback) ?? "deny",
+    autoAllowSkills: strictest([false, true], exec.autoAllowSkills, section.autoAllowSkills) ?? false,
+    strictInlineEval: exec.strictInlineEval,
+    safeBins: { names: exec.safeBins ?? DEFAULT_SAFE_BINS, profiles: exec.safeBinProfiles ?? {} },
+    allowlist,
+    denylist,
+  };
+}

@@ -1,0 +1,119 @@
+import path from "node:path";
+import { invalid } from "../../core/base/errors.js";
+import { type Env, findProgram } from "../../core/base/find-program.js";
+import { realPathOf, resolveUserPath, statOf } from "../../core/base/paths.js";
+import type { Context } from "../../core/context/context.js";
+import { analyse } from "../policy/analyse.js";
+import type { Analysis, Doubt, Machine, Subject } from "../policy/analysis.js";
+import { decide, type KeyHolder, type Policy, type Situation, type Verdict } from "../policy/decide.js";
+import { operandsIn } from "./binding.js";
+import { effectivePolicy, execConfig } from "./effective-policy.js";
+import { hostMachine } from "./machine.js";
+
+export interface Shell {
+  /** What goes before the text. */
+  argv: string[];
+  dialect: "bash" | "posix";
+}
+
+export interface Call {
+  subject: Subject;
+  cwd: string;
+  machine: Machine;
+  dialect: Shell["dialect"];
+  place: Situation["place"];
+  keyHolder?: KeyHolder | undefined;
+  /** The command will not be run, whatever the verdict. */
+  checkOnly?: boolean;
+}
+
+/** With these, a shell would run code or find programs that policy never saw. */
+const SHELL_HOOKS =
+  /^(BASH_ENV|ENV|BASH_FUNC_.*|SHELLOPTS|BASHOPTS|CDPATH|GLOBIGNORE|EXECIGNORE|POSIXLY_CORRECT|PS4|IFS|OLDPWD)$/;
+
+export function subjectOf({ argv, command }: { argv?: readonly string[] | undefined; command?: string | undefined }): Subject {
+  if (argv?.[0] && command === undefined) return { argv };
+  if (!argv?.length && command?.trim()) return { text: command };
+  throw invalid(
+    "invalid_input",
+    "Give either a program with its arguments, or shell text.",
+    'Write `-- git status`, or `--command "git status | head"`.',
+  );
+}
+
+/** The real folder that a host command runs in. The workspace need not exist yet. */
+export function hostCwd({ workspaceDir, host }: Context, named: string | undefined): string {
+  const folder = named === undefined ? workspaceDir : resolveUserPath(named, host.homeDir, workspaceDir);
+  if (named === undefined || statOf(folder)?.isDirectory()) return realPathOf(folder);
+  throw invalid("cwd_not_found", `${folder} is not a folder.`, "Create it, or name another one.");
+}
+
+/** What a host command keeps of `env`. Its PATH has only absolute folders, so a shell finds the programs that policy found. */
+export function commandEnv(context: Context, cwd: string, env: Env): Record<string, string> {
+  const { PATH, Path, ...inherited } = env;
+  const folders = [...(execConfig(context).pathPrepend ?? []), ...(PATH ?? Path ?? "").split(path.delimiter)].filter(
+    path.isAbsolute,
+  );
+  const kept = Object.entries(inherited).flatMap(([name, value]) =>
+    value === undefined || SHELL_HOOKS.test(name) ? [] : [[name, value]],
+  );
+  return {
+    ...Object.fromEntries(kept),
+    PATH: folders.join(path.delimiter) || "/usr/bin:/bin",
+    PWD: cwd,
+    HOME: context.host.homeDir,
+  };
+}
+
+export function machineFor(context: Context, env: Env): Machine {
+  return hostMachine(env, context.host.homeDir, execConfig(context).safeBinTrustedDirs);
+}
+
+export const POSIX_SHELL: Shell = { argv: ["/bin/sh", "-c", "--"], dialect: "posix" };
+
+/** The system's own bash comes first: a `bash` earlier on PATH could be anything. */
+export function hostShell(context: Context): Shell {
+  const bash = findProgram("/bin/bash", {}) ?? findProgram("bash", context.host.env);
+  return bash === undefined ? POSIX_SHELL : { argv: [bash, "--noprofile", "--norc", "-c", "--"], dialect: "bash" };
+}
+
+/** Applies the agent's policy to a command. It runs nothing. */
+export async function judge(
+  context: Context,
+  call: Call,
+  overrides: Partial<Policy> = {},
+): Promise<{ verdict: Verdict; analysis: Analysis }> {
+  const { machine, place = "host", keyHolder } = call;
+  const policy = { ...effectivePolicy(context), ...overrides };
+  const analysis = await analyse(call.subject, call.cwd, machine, call.dialect);
+  if (place !== "sandbox") analysis.doubts.push(...stateOperands(context, analysis, machine));
+  const names = analysis.invocations.map(({ name }) => name);
+  const verdict = await decide(analysis, policy, {
+    machine,
+    place,
+    keyHolder,
+    workspaceDir: machine.resolve(context.workspaceDir, "") ?? context.workspaceDir,
+    ownFiles: ["dist/cli.cjs", "scripts/start.mjs"].map((file) => path.join(context.host.packageDir, file)),
+    skillPrograms: policy.autoAllowSkills
+      ? await (await import("./skill-programs.js")).autoAllowedPrograms(context, names, !call.checkOnly)
+      : [],
+  });
+  return { verdict, analysis };
+}
+
+/** An allowlisted `cp` or `tee` must not be a quiet way to rewrite the allowlist, nor `cat` one to read the keys. */
+function stateOperands({ locations }: Context, { invocations }: Analysis, machine: Machine): Doubt[] {
+  const spellings = (file: string): string[] => [file, machine.resolve(file, "") ?? file];
+  const stateDirs = spellings(locations.stateDir);
+  const configs = [locations.configFile, locations.openclaw.configFile].flatMap(spellings);
+  const isState = (file: string): boolean =>
+    stateDirs.includes(file) ||
+    configs.includes(file) ||
+    (stateDirs.includes(path.dirname(file)) && !statOf(file)?.isDirectory());
+  return invocations.flatMap(({ args, cwd = path.sep }) =>
+    args
+      .flatMap(({ value }) => operandsIn(value))
+      .filter((operand) => isState(machine.resolve(operand, cwd) ?? path.resolve(cwd, operand)))
+      .map((part): Doubt => ({ kind: "effect", part, why: "holds skillmoat's own settings" })),
+  );
+}

@@ -1,0 +1,21 @@
+import type { Context } from "../../core/context/context.js";
+import type { Skill } from "../../skills/format/skill.js";
+import { skillStatuses } from "../../skills/loading/find.js";
+import { claimTie, rivalOf } from "../secrets/ties.js";
+
+export function declaredPrograms({ gates, install = [] }: Skill): string[] {
+  return [...gates.bins, ...gates.anyBins, ...install.flatMap((spec) => spec.bins)];
+}
+
+/**
+ * Those of `names` that the agent's usable skills declare. A copy that took over another skill's name declares nothing.
+ * `isUse` ties each such skill's name to its folder, which a mere check must not do.
+ */
+export async function autoAllowedPrograms(context: Context, names: readonly string[], isUse: boolean): Promise<string[]> {
+  const allowed: string[] = [];
+  for (const { usable, skill } of await skillStatuses(context)) {
+    const declared = usable ? declaredPrograms(skill).filter((name) => names.includes(name)) : [];
+    if (declared.length > 0 && (await (isUse ? claimTie : rivalOf)(context, skill)) === undefined) allowed.push(...declared);
+  }
+  return allowed;
+}

@@ -1,0 +1,76 @@
+import fs from "node:fs";
+import path from "node:path";
+import { findProgram } from "../../../../core/base/find-program.js";
+import { isInside } from "../../../../core/base/paths.js";
+import { mountAt } from "../../profile/layout.js";
+import { statIfReachable } from "../../profile/path-rules.js";
+import type { ContainerSpec, Engine, Mount, SandboxHost, SandboxProfile } from "../../profile/profile.js";
+
+/** Podman lowers its own process limit to the highest process id, which is at least this. */
+const HIGHEST_ULIMIT = 32768;
+
+/** Everything of `docker run` that defines the container, so that a change in any of it makes a new one. */
+export function createOptions(engine: Engine, profile: SandboxProfile, spec: ContainerSpec, host: SandboxHost): string[] {
+  const { memoryBytes, processes } = profile.limits;
+  const has = (option: string): boolean => spec.options.includes(option);
+  return [
+    ...["--pull", "never", "--init", "--stop-timeout", "0", "--security-opt", "no-new-privileges"],
+    ...["--env", "HOME=/tmp", "--env", "LANG=C.UTF-8"],
+    ...(engine === "podman" ? podmanOptions(spec, host) : []),
+    // As the operator, the container can write its folders, and the operator can delete what it wrote.
+    ...(has("--user") || process.getuid === undefined ? [] : ["--user", `${process.getuid()}:${process.getgid?.()}`]),
+    ...(memoryBytes === undefined ? [] : ["--memory", `${memoryBytes}`]),
+    ...(memoryBytes === undefined || has("--memory-swap") ? [] : ["--memory-swap", `${memoryBytes}`]),
+    ...(processes === undefined ? [] : ["--pids-limit", `${processes}`]),
+    ...spec.options,
+    ...[...profile.mounts, ...socketCovers(profile.mounts)].flatMap((mount) => mountOptions(engine, mount)),
+  ];
+}
+
+function mountOptions(engine: Engine, { source, target, access, kind }: Mount): string[] {
+  const field = (text: string): string => (/[",\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text);
+  // Podman would otherwise fill the cover with a copy of what it hides.
+  const cover = [
+    "type=tmpfs",
+    `target=${target}`,
+    "tmpfs-mode=0755",
+    ...(engine === "podman" ? ["ro", "notmpcopyup"] : ["readonly"]),
+  ];
+  const bind = ["type=bind", `source=${access === "hidden" ? "/dev/null" : source}`, `target=${target}`];
+  const fields = access === "hidden" && kind === "folder" ? cover : [...bind, ...(access === "rw" ? [] : ["readonly"])];
+  return ["--mount", fields.map(field).join(",")];
+}
+
+/** An engine's filter lets Unix sockets through, so those that the host listens on in a shared folder are covered. */
+function socketCovers(mounts: readonly Mount[]): Mount[] {
+  if (!fs.existsSync("/proc/net/unix")) return [];
+  const bound = new Set(fs.readFileSync("/proc/net/unix", "utf8").match(/(?<= )\/.*$/gm));
+  const sockets = [...bound].filter((file) => statIfReachable(file)?.isSocket()).map((file) => fs.realpathSync.native(file));
+  return sockets.sort().flatMap((source) =>
+    mounts.flatMap((mount): Mount[] => {
+      if (mount.access === "hidden" || mount.source === source || !isInside(mount.source, source)) return [];
+      const target = path.posix.join(mount.target, source.slice(mount.source.length));
+      return mountAt(mounts, target) === mount ? [{ source, target, access: "hidden", kind: "file" }] : [];
+    }),
+  );
+}
+
+function podmanOptions(spec: ContainerSpec, host: SandboxHost): string[] {
+  const init = findProgram("catatonit", host.env) ? undefined : findProgram("tini-static", host.env);
+  return [
+    "--http-proxy=false",
+    ...(process.getuid?.() === 0 ? inheritedUlimits(spec) : ["--userns", "keep-id"]),
+    ...(init === undefined ? [] : ["--init-path", init]),
+  ];
+}
+
+/** Podman as root asks for limits above its own, which a confined root may not have. */
+function inheritedUlimits(spec: ContainerSpec): string[] {
+  const table = fs.existsSync("/proc/self/limits") ? fs.readFileSync("/proc/self/limits", "utf8") : "";
+  return Object.entries({ nofile: "open files", nproc: "processes" }).flatMap(([name, label]) => {
+    const hard = new RegExp(`^Max ${label} +\\S+ +(\\d+)`, "m").exec(table)?.[1];
+    const configured = spec.options.some((option) => option.startsWith(`${name}=`));
+    const limit = Math.min(Number(hard), HIGHEST_ULIMIT);
+    return hard === undefined || configured ? [] : ["--ulimit", `${name}=${limit}:${limit}`];
+  });
+}

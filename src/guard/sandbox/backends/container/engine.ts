@@ -1,0 +1,68 @@
+import fs from "node:fs";
+import { type ChildRequest, type ChildResult, runChild } from "../../../../core/base/child-process.js";
+import { findProgram } from "../../../../core/base/find-program.js";
+import { type Engine, type SandboxHost, unavailable } from "../../profile/profile.js";
+
+const CALL_TIMEOUT_MS = 60_000;
+const CHECK_TIMEOUT_MS = 10_000;
+const LOCAL_ADDRESS = /^(unix:|npipe:|fd:|(tcp:\/\/)?(localhost|127(\.\d+){3}|\[::1\])(:\d+)?\/?$)/;
+
+/** The `docker` or `podman` command, ready to call. */
+export interface EngineClient {
+  engine: Engine;
+  host: SandboxHost;
+  call(args: readonly string[], request?: Partial<ChildRequest>): Promise<ChildResult>;
+}
+
+export function engineClient(engine: Engine, host: SandboxHost): EngineClient {
+  const variable = engine === "docker" ? "DOCKER_HOST" : "CONTAINER_HOST";
+  const address = host.env[variable];
+  if (address && !LOCAL_ADDRESS.test(address)) {
+    throw unavailable(
+      engine,
+      `${variable} names a remote engine (${address.replace(/\/\/.*@/, "//")}), which cannot mount this machine's workspace and skills`,
+      `Unset ${variable} to use a local engine, or run skillmoat on that machine.`,
+    );
+  }
+  const program = findProgram(engine, host.env);
+  if (program === undefined) {
+    throw unavailable(
+      engine,
+      `${engine} is not on PATH`,
+      "Install it, or set agents.defaults.sandbox.backend to another back end.",
+    );
+  }
+  const env = Object.fromEntries(
+    Object.entries(host.env).flatMap(([name, value]) => (value === undefined ? [] : [[name, value]])),
+  );
+  const argv = [program, ...(engine === "podman" && !address ? podmanRuntime(host) : [])];
+  return {
+    engine,
+    host,
+    call: (args, request = {}) =>
+      runChild({ timeoutMs: CALL_TIMEOUT_MS, ...request, argv: [...argv, ...args], cwd: "/", env: { ...env, ...request.env } }),
+  };
+}
+
+/** Podman's default runtime, crun, refuses hosts that mix both versions of cgroups. */
+function podmanRuntime(host: SandboxHost): string[] {
+  return fs.existsSync("/sys/fs/cgroup/unified") && findProgram("runc", host.env) ? ["--runtime", "runc"] : [];
+}
+
+/** Returns the id of the image, or throws `sandbox_unavailable` with what is wrong: the engine or the image. */
+export async function checkEngine(client: EngineClient, image: string): Promise<string> {
+  const { engine } = client;
+  const found = await client.call(["image", "inspect", "--format", "{{.Id}}", "--", image], { timeoutMs: CHECK_TIMEOUT_MS });
+  if (found.exitCode === 0) return found.stdout.trim();
+  if (/no such image|image not known/i.test(found.stderr)) {
+    const fix = `Pull or build it ("${engine} pull ${image}"), or set agents.defaults.sandbox.docker.image to one that you have.`;
+    throw unavailable(engine, `the image ${image} is not on this machine`, fix);
+  }
+  throw unavailable(engine, complaintOf(found), `Start ${engine}, or set agents.defaults.sandbox.backend to another back end.`);
+}
+
+export function complaintOf(result: ChildResult): string {
+  if (result.ending === "timed_out") return "it did not answer in time";
+  const lines = result.stderr.split("\n").filter((line) => line.trim() !== "" && !/--help/.test(line));
+  return lines.at(-1) ?? `it exited with code ${result.exitCode}`;
+}

@@ -1,0 +1,126 @@
+import path from "node:path";
+import type { ChildResult } from "../../../../core/base/child-process.js";
+import { digestOf } from "../../../../core/base/digest.js";
+import { failure } from "../../../../core/base/errors.js";
+import { newId } from "../../../../core/base/ids.js";
+import { statIfReachable } from "../../profile/path-rules.js";
+import {
+  type ContainerSpec,
+  type SandboxedCommand,
+  type SandboxProfile,
+  type Scope,
+  unavailable,
+} from "../../profile/profile.js";
+import { isExpired, readScopes } from "../../profile/scopes.js";
+import { createOptions } from "./create-options.js";
+import { checkEngine, complaintOf, type EngineClient } from "./engine.js";
+import { inspectContainers, labelOptions, listContainers, removeContainers } from "./inventory.js";
+import { carrierName, commandScript, stopScript } from "./scripts.js";
+
+const SETUP_TIMEOUT_MS = 600_000;
+const STOP_TIMEOUT_MS = 10_000;
+const FOREVER_SECONDS = 2 ** 31 - 1;
+const DRAFT = "draft";
+
+interface Job {
+  client: EngineClient;
+  profile: SandboxProfile;
+  spec: ContainerSpec;
+  command: SandboxedCommand;
+}
+
+/** Runs a command in its scope's long-lived container or, without a scope, in one made for this run. */
+export async function runInContainer(job: Job): Promise<ChildResult> {
+  const { client, profile, spec, command } = job;
+  const options = createOptions(client.engine, profile, spec, client.host);
+  if (profile.scope) return execute(client, await scopeContainer(job, profile.scope, options), profile.cwd, command);
+  // Should this process be killed, the container still ends by itself.
+  const seconds = command.timeoutMs ? Math.ceil((command.timeoutMs + SETUP_TIMEOUT_MS) / 1000) : FOREVER_SECONDS;
+  const name = await create(job, ["--rm", ...options], Math.min(seconds, FOREVER_SECONDS));
+  try {
+    return await execute(client, name, profile.cwd, command);
+  } finally {
+    await removeContainers(client, [name]);
+  }
+}
+
+async function scopeContainer(job: Job, scope: Scope, options: string[]): Promise<string> {
+  const { client, profile, spec } = job;
+  // A mount holds a file, not a name: one that was replaced on the host, as git replaces its config, needs a new container.
+  const files = profile.mounts.map((mount) => statIfReachable(mount.source)).map((stats) => [stats?.ino, stats?.birthtimeMs]);
+  const name = `${spec.prefix}${path.basename(scope.folder)}-${digestOf([spec, options, files, scope.folder]).slice(0, 10)}`;
+  const [existing] = await inspectContainers(client, [name]);
+  const limits = scope.prune;
+  const outlived =
+    existing && !existing.busy && isExpired({ createdAt: existing.createdAt, lastUsedAt: new Date().toISOString() }, limits);
+  if (existing?.running && !outlived) return name;
+
+  await checkEngine(client, spec.image);
+  await removeStale(job, scope, name, existing !== undefined);
+  // The final name is taken only after set-up, so that no other process runs a command in a half-made container.
+  const draft = await create(job, options, FOREVER_SECONDS);
+  const renamed = await client.call(["rename", draft, name]);
+  if (renamed.exitCode !== 0) await removeContainers(client, [draft]);
+  return name;
+}
+
+/** Removes idle containers that the new one replaces, and those of any scope that are past their time. */
+async function removeStale({ client, spec }: Job, scope: Scope, name: string, replace: boolean): Promise<void> {
+  const records = readScopes(client.host.sandboxesDir);
+  const stale = (await listContainers(client)).filter((container) => {
+    if (container.name === name) return replace;
+    if (container.busy || container.name.includes(`${DRAFT}_`)) return false;
+    if (container.scope === scope.key && container.variant === spec.variant) return true;
+    const record = records.find(({ key }) => key === container.scope);
+    return record !== undefined && isExpired({ ...record, createdAt: container.createdAt }, record.prune);
+  });
+  await removeContainers(
+    client,
+    stale.map((container) => container.name),
+  );
+}
+
+async function create({ client, profile, spec, command }: Job, options: string[], seconds: number): Promise<string> {
+  const name = spec.prefix + newId(DRAFT);
+  const labels = labelOptions(client.host, profile.scope?.key ?? "", spec.variant);
+  const run = ["run", "--detach", "--name", name, ...labels, ...options, "--entrypoint", "sleep", "--", spec.image, `${seconds}`];
+  const started = await client.call(run);
+  if (started.exitCode !== 0) {
+    await checkEngine(client, spec.image);
+    await removeContainers(client, [name]);
+    const fix = "Check agents.defaults.sandbox.docker. The engine must see this machine's folders, which a remote one does not.";
+    throw unavailable(client.engine, `the container did not start: ${complaintOf(started)}`, fix);
+  }
+  if (spec.setupCommand === undefined) return name;
+  const argv = ["/bin/sh", "-lc", spec.setupCommand];
+  const setup = await execute(client, name, profile.cwd, {
+    argv,
+    env: command.env,
+    timeoutMs: SETUP_TIMEOUT_MS,
+    signal: command.signal,
+  });
+  if (setup.exitCode === 0 && setup.ending === "exited") return name;
+  await removeContainers(client, [name]);
+  const fix = 'Installing packages needs docker.network, docker.readOnlyRoot: false and docker.user: "0:0".';
+  throw failure("sandbox_setup_failed", `The sandbox's setupCommand failed: ${complaintOf(setup)}`, fix);
+}
+
+function execute(client: EngineClient, name: string, cwd: string, command: SandboxedCommand): Promise<ChildResult> {
+  const runId = newId("exec");
+  const env = Object.fromEntries(
+    Object.entries(command.env).map(([key, value], index) => [carrierName(index), `${key}=${value}`]),
+  );
+  const carriers = Object.keys(env);
+  const options = [
+    ...(command.stdin ? ["--interactive"] : []),
+    "--workdir",
+    cwd,
+    ...carriers.flatMap((carrier) => ["--env", carrier]),
+  ];
+  const onStop = async (): Promise<void> => {
+    const swept = await client.call(["exec", name, "/bin/sh", "-c", stopScript(runId)], { timeoutMs: STOP_TIMEOUT_MS });
+    if (swept.exitCode !== 0) await client.call(["kill", name]);
+  };
+  const args = ["exec", ...options, name, "/bin/sh", "-c", commandScript(runId, carriers.length), "sh", ...command.argv];
+  return client.call(args, { ...command, timeoutMs: command.timeoutMs, env, onStop });
+}

@@ -1,0 +1,36 @@
+import { SkillmoatError } from "../../core/base/errors.js";
+import type { Context } from "../../core/context/context.js";
+import { hostPlace, type Place } from "../../skills/loading/place.js";
+import { isEngine } from "./profile/profile.js";
+import { knownBackend, sandboxSettings, typedBackend } from "./profile/settings.js";
+import { folderInSandbox } from "./profile/skill-folders.js";
+import { programFinder } from "./programs.js";
+
+/** The sandbox of this session's commands, or of its typed skills, as gates and the prompt see it. */
+export async function sandboxPlace(context: Context, user: "session" | "typed"): Promise<Place> {
+  const host = hostPlace(context);
+  const backend = user === "typed" ? typedBackend(context) : sandboxSettings(context).backend;
+  const folderOf: Place["folderOf"] = backend === "seatbelt" ? host.folderOf : (skill) => folderInSandbox(skill.baseDir);
+  try {
+    const finds = await programFinder(context, knownBackend(backend), user);
+    const found = new Map<string, boolean>();
+    const binds = user === "session" ? "; sandbox.docker.binds can add a folder of the host's PATH" : "";
+    return {
+      hasPlatform: isEngine(backend) ? (platform): boolean => platform === "linux" : host.hasPlatform,
+      hasProgram(name) {
+        if (!found.has(name)) found.set(name, finds(name));
+        return found.get(name) === true;
+      },
+      searched: () =>
+        isEngine(backend)
+          ? `the ${backend} sandbox's image`
+          : `the ${backend} sandbox, which has the system's programs and installed interpreters${binds}`,
+      folderOf,
+    };
+  } catch (error) {
+    if (!(error instanceof SkillmoatError)) throw error;
+    // Listing goes on; a command is refused later, with the same fix.
+    context.interaction.notice(`Programs were looked for on the host instead. ${error.message} ${error.hint}`);
+    return { ...host, folderOf };
+  }
+}

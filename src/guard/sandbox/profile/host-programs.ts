@@ -1,0 +1,85 @@
+import fs from "node:fs";
+import path from "node:path";
+import { type Env, isExecutableFile } from "../../../core/base/find-program.js";
+import { isInside } from "../../../core/base/paths.js";
+import { statIfReachable } from "./path-rules.js";
+
+/** Shown read-only, at their own paths, by the back ends that run the host's programs. */
+export const SYSTEM_FOLDERS: readonly string[] =
+  process.platform === "darwin"
+    ? ["/usr", "/bin", "/sbin", "/System/Library", "/System/Cryptexes", "/Library/Developer", "/Library/Frameworks"]
+    : ["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store", "/gnu/store"];
+
+const SYSTEM_PATH = ["/usr/local/bin", "/usr/bin", "/bin", "/usr/sbin", "/sbin"];
+const INTERPRETERS = ["node", "python3", "python", "ruby", "deno", "bun", "go", "java", "php"];
+/** What marks a folder as one whole installation: conda, a virtual environment, Node, Homebrew, Go, a JDK. */
+const INSTALLATION_MARKS = ["conda-meta", "pyvenv.cfg", "include/node", "Cellar", "pkg/tool", "jmods"];
+
+export interface HostPrograms {
+  /** Real paths, outside the system folders, that interpreters need. */
+  installations: string[];
+  /** The host's PATH, less what the sandbox does not show. */
+  searchPath: string[];
+}
+
+export interface ProgramSearch {
+  env: Env;
+  homeDir: string;
+  /** Folders that a sandbox can write. A link planted there must not choose what gets mounted. */
+  untrusted: readonly string[];
+  /** Further folders that the sandbox shows at their own paths. */
+  shown?: readonly string[];
+}
+
+export function isSystemPath(file: string): boolean {
+  return SYSTEM_FOLDERS.some((folder) => isInside(folder, file));
+}
+
+/** Finds the interpreters on PATH that live outside the system folders, as nvm, pyenv and conda install them. */
+export function hostPrograms({ env, homeDir, untrusted, shown = [] }: ProgramSearch): HostPrograms {
+  const installations = new Set<string>();
+  const searchPath = new Set<string>();
+  const isTrusted = (file: string): boolean => isSystemPath(file) || !untrusted.some((folder) => isInside(folder, file));
+  const isPersonal = (folder: string): boolean => isInside(folder, homeDir) || folder === path.join(homeDir, ".local");
+
+  const addInterpreter = (file: string): void => {
+    const real = fs.realpathSync.native(file);
+    if (isSystemPath(real) || !isTrusted(real)) return;
+    const prefix = path.dirname(path.dirname(real));
+    if (isPersonal(prefix)) installations.add(real);
+    else if (isInstallation(prefix)) installations.add(prefix);
+    else for (const part of [real, path.join(prefix, "lib")]) if (isRealEntry(part)) installations.add(part);
+    searchPath.add(path.dirname(real));
+  };
+
+  for (const entry of new Set((env.PATH ?? "").split(path.delimiter))) {
+    if (!path.isAbsolute(entry) || !isTrusted(entry) || !fs.existsSync(entry)) continue;
+    const folder = fs.realpathSync.native(entry);
+    const prefix = path.dirname(folder);
+    if (isSystemPath(folder) || shown.some((outer) => isInside(outer, folder))) searchPath.add(folder);
+    if (isSystemPath(folder) || !isTrusted(folder)) continue;
+    const isManager = path.basename(folder) === "shims" && fs.existsSync(path.join(prefix, "versions"));
+    if (!isPersonal(prefix) && (isManager || isInstallation(prefix))) {
+      installations.add(prefix);
+      searchPath.add(folder);
+    }
+    // A manager's shims are scripts that lead into its own folder.
+    if (isManager && installations.has(prefix)) continue;
+    for (const name of INTERPRETERS) if (isExecutableFile(path.join(folder, name))) addInterpreter(path.join(folder, name));
+  }
+  addInterpreter(process.execPath);
+
+  const all = [...installations];
+  return {
+    installations: all.filter((inner) => !all.some((outer) => outer !== inner && isInside(outer, inner))),
+    searchPath: [...new Set([...searchPath, ...SYSTEM_PATH])],
+  };
+}
+
+function isInstallation(prefix: string): boolean {
+  return /\/versions\/(node\/)?[^/]+$/.test(prefix) || INSTALLATION_MARKS.some((mark) => fs.existsSync(path.join(prefix, mark)));
+}
+
+function isRealEntry(file: string): boolean {
+  return statIfReachable(file)?.isSymbolicLink() === false;
+}

@@ -1,0 +1,40 @@
+import path from "node:path";
+import { isInside, realPathOf } from "../../../core/base/paths.js";
+import type { Context } from "../../../core/context/context.js";
+import { hostPrograms, isSystemPath, SYSTEM_FOLDERS } from "./host-programs.js";
+import type { Share } from "./layout.js";
+import { type PathRule, statIfReachable } from "./path-rules.js";
+import { type Backend, isEngine, type Mount } from "./profile.js";
+import { sandboxSettings } from "./settings.js";
+
+/** What a sandbox borrows from the host in order to run programs. A container borrows nothing. */
+export interface HostView {
+  shares: Share[];
+  /** For private folders that lie inside a system folder, such as a state folder under /usr. */
+  covers: Mount[];
+  searchPath: string | undefined;
+}
+
+export function hostView(context: Context, backend: Backend, rules: readonly PathRule[], binds: readonly Share[] = []): HostView {
+  if (isEngine(backend)) return { shares: [], covers: [], searchPath: undefined };
+  const [homeDir, workspace] = [realPathOf(context.host.homeDir), realPathOf(context.workspaceDir)];
+  const { installations, searchPath } = hostPrograms({
+    env: context.host.env,
+    homeDir,
+    untrusted: sandboxSettings(context).workspaceAccess === "rw" ? [workspace] : [],
+    shown: binds.filter(({ source, target }) => source === target).map(({ source }) => source),
+  });
+  const secluded = [homeDir, workspace, ...rules.filter((rule) => rule.effect === "hidden").map((rule) => rule.path)];
+  // Some service accounts have a folder of programs, such as /usr/sbin, as their home.
+  const holdsPrograms = (folder: string): boolean => [...SYSTEM_FOLDERS, ...searchPath].some((inner) => isInside(folder, inner));
+  const exposed = secluded.filter((source) => isSystemPath(source) && !holdsPrograms(source));
+  const covers = exposed.flatMap((source): Mount[] => {
+    const stats = exposed.some((outer) => outer !== source && isInside(outer, source)) ? undefined : statIfReachable(source);
+    return stats ? [{ source, target: source, access: "hidden", kind: stats.isDirectory() ? "folder" : "file" }] : [];
+  });
+  return {
+    shares: installations.map((source) => ({ source, target: source, access: "ro" })),
+    covers,
+    searchPath: searchPath.join(path.delimiter),
+  };
+}

@@ -1,0 +1,97 @@
+import type { ChildControls } from "../../../core/base/child-process.js";
+import { refusal, type SkillmoatError } from "../../../core/base/errors.js";
+import type { Env } from "../../../core/base/find-program.js";
+
+export type Backend = "bubblewrap" | "docker" | "podman" | "seatbelt";
+export type Engine = Extract<Backend, "docker" | "podman">;
+
+export interface Mount {
+  /** A real path on the host. */
+  source: string;
+  target: string;
+  /** `hidden` covers the target with something empty. */
+  access: "ro" | "rw" | "hidden";
+  kind: "folder" | "file";
+}
+
+/** What a sandbox sees of the host's files. */
+export interface Layout {
+  /** Outer mounts come before those inside them. */
+  mounts: Mount[];
+  /** Protected folders in a writable mount. A mount needs something to cover, so a missing one is made for the run. */
+  placeholders: string[];
+  /** Protected paths in a writable mount that are missing and cannot be made. One that appears is renamed after the run. */
+  forbidden: string[];
+}
+
+export interface Limits {
+  memoryBytes: number | undefined;
+  processes: number | undefined;
+}
+
+export interface ContainerSpec {
+  image: string;
+  /** Options of `docker run`, apart from mounts, network and limits. */
+  options: string[];
+  prefix: string;
+  setupCommand: string | undefined;
+  /** Which of a scope's containers this is. A granted skill has its own, where no other command can read its key. */
+  variant: string;
+}
+
+/** A writable path input that does not exist yet. The skill makes it in a stand-in for `ancestor`, whose files it never sees. */
+export interface StagedPath {
+  path: string;
+  ancestor: string;
+  standIn: string;
+}
+
+/** Everything that confines one command. Plain data without secrets, so it can be digested and logged. */
+export interface SandboxProfile extends Layout {
+  backend: Backend;
+  /** As seen inside. */
+  cwd: string;
+  /** The PATH inside. Absent in a container, whose image has its own. */
+  searchPath: string | undefined;
+  network: boolean;
+  limits: Limits;
+  staged: StagedPath[];
+  /** The scope whose container and scratch folder are used. Absent: nothing outlives the run. */
+  scope: Scope | undefined;
+  container: ContainerSpec | undefined;
+}
+
+export interface Scope {
+  /** `shared`, `agent:main` or `session:<key>`. */
+  key: string;
+  /** Holds the scope's record. */
+  folder: string;
+  /** The private, writable folder of a sandbox that cannot write the workspace. */
+  scratch: string;
+  prune: { idleHours: number; maxAgeDays: number };
+}
+
+export interface SandboxedCommand extends ChildControls {
+  /** As seen inside: a bare name is looked up on the sandbox's PATH. */
+  argv: readonly string[];
+  /** Added to PATH, HOME and LANG. Values never appear in an argument list. */
+  env: Readonly<Record<string, string>>;
+}
+
+/** What the back ends need to know about this machine. */
+export interface SandboxHost {
+  env: Env;
+  /** Where scope records and caches live. */
+  sandboxesDir: string;
+}
+
+export const SANDBOX_UNAVAILABLE = "sandbox_unavailable";
+
+/** The back end cannot start, so the command did not run. */
+export function unavailable(backend: string, cause: string, fix: string): SkillmoatError {
+  return refusal(SANDBOX_UNAVAILABLE, `The ${backend} sandbox is not available: ${cause.trim().replace(/[.?]$/, "")}.`, fix);
+}
+
+export function isEngine(backend: string): backend is Engine {
+  return backend === "docker" || backend === "podman";
+}

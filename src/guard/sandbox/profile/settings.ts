@@ -1,0 +1,126 @@
+import path from "node:path";
+import { invalid } from "../../../core/base/errors.js";
+import { mergeDeep } from "../../../core/base/merge.js";
+import type { SandboxConfig } from "../../../core/config/schema.js";
+import type { Context } from "../../../core/context/context.js";
+import { type Backend, type Limits, type SandboxHost, type Scope, unavailable } from "./profile.js";
+
+export type DockerSettings = NonNullable<SandboxConfig["docker"]>;
+
+export interface SandboxSettings {
+  mode: "off" | "non-main" | "all";
+  scope: "agent" | "session" | "shared";
+  workspaceAccess: "none" | "ro" | "rw";
+  /** As configured, so it may name a back end that skillmoat does not have. */
+  backend: string;
+  workspaceRoot: string | undefined;
+  docker: DockerSettings;
+  prune: Scope["prune"];
+}
+
+export interface Placement extends Pick<SandboxSettings, "mode" | "scope" | "backend" | "workspaceAccess"> {
+  /** Whether this session's commands run in the sandbox. */
+  sandboxed: boolean;
+  reason: string;
+}
+
+export const BACKENDS: readonly Backend[] = ["bubblewrap", "docker", "podman", "seatbelt"];
+const DEFAULT_MEMORY = "4g";
+const DEFAULT_PROCESSES = 1024;
+
+export function defaultBackend(platform: NodeJS.Platform): Backend {
+  if (platform === "linux") return "bubblewrap";
+  return platform === "darwin" ? "seatbelt" : "docker";
+}
+
+/** The agent's settings over `agents.defaults`, with skillmoat's defaults where both are silent. */
+export function sandboxSettings({ config, agent, host }: Context): SandboxSettings {
+  const defaults = config.agents?.defaults?.sandbox ?? {};
+  const merged = mergeDeep(defaults, agent.sandbox ?? {});
+  const scope = merged.scope ?? "agent";
+  // One agent must not reshape a sandbox that all of them share.
+  const { docker, prune } = scope === "shared" ? defaults : merged;
+  const binds = [...(defaults.docker?.binds ?? []), ...(docker?.binds ?? [])];
+  const backend = merged.backend?.trim().toLowerCase() ?? defaultBackend(host.platform);
+  return {
+    mode: merged.mode ?? "non-main",
+    scope,
+    workspaceAccess: merged.workspaceAccess ?? "none",
+    backend: backend === "bwrap" ? "bubblewrap" : backend,
+    workspaceRoot: merged.workspaceRoot,
+    docker: { ...docker, binds: [...new Set(binds)] },
+    prune: { idleHours: prune?.idleHours ?? 24, maxAgeDays: prune?.maxAgeDays ?? 7 },
+  };
+}
+
+/** Where this session's commands run, and why. */
+export function placementOf(context: Context): Placement {
+  const { mode, scope, backend, workspaceAccess } = sandboxSettings(context);
+  const placed = (sandboxed: boolean, reason: string): Placement => ({
+    sandboxed,
+    mode,
+    scope,
+    backend,
+    workspaceAccess,
+    reason,
+  });
+  if (mode === "all") return placed(true, 'Mode "all" sandboxes every session.');
+  if ((context.agent.tools?.exec?.host ?? context.config.tools?.exec?.host) === "sandbox") {
+    return placed(true, 'tools.exec.host is "sandbox".');
+  }
+  if (mode === "off") return placed(false, 'Mode "off" runs commands on the host.');
+  return context.isMainSession
+    ? placed(false, 'Mode "non-main" runs the main session on the host.')
+    : placed(true, `Mode "non-main" sandboxes ${context.sessionKey}, which is not the main session.`);
+}
+
+/** True unless skillmoat's own config says otherwise: nothing inherited from OpenClaw turns this off. */
+export function sandboxesTypedSkills(context: Context): boolean {
+  return context.settings.own.skills?.typed?.sandbox !== false;
+}
+
+export function knownBackend(name: string): Backend {
+  const backend = BACKENDS.find((known) => known === name);
+  if (backend !== undefined) return backend;
+  throw unavailable(
+    name,
+    "skillmoat has no such back end",
+    `Set agents.defaults.sandbox.backend to one of ${BACKENDS.join(", ")}.`,
+  );
+}
+
+/** A back end that only OpenClaw has, such as `ssh`, does not keep typed skills from running. */
+export function typedBackend(context: Context): Backend {
+  const { backend } = sandboxSettings(context);
+  return BACKENDS.find((known) => known === backend) ?? defaultBackend(context.host.platform);
+}
+
+/** The process's own variables, not those of a `.env` file, which a sandbox may have written. */
+export function sandboxHost(context: Context): SandboxHost {
+  return { env: context.host.env, sandboxesDir: path.join(context.locations.stateDir, "sandboxes") };
+}
+
+/** Zero or less lifts a limit. */
+export function limitsOf(docker: DockerSettings): Limits {
+  const [memoryBytes, processes] = [bytesOf(docker.memory ?? DEFAULT_MEMORY), Math.floor(docker.pidsLimit ?? DEFAULT_PROCESSES)];
+  return { memoryBytes: memoryBytes > 0 ? memoryBytes : undefined, processes: processes > 0 ? processes : undefined };
+}
+
+function bytesOf(size: string | number): number {
+  const [, amount, unit = ""] = /^(-?\d+(?:\.\d+)?) ?([kmgt]?)(?:i?b)?$/.exec(`${size}`.trim().toLowerCase()) ?? [];
+  if (amount !== undefined) return Math.floor(Number(amount) * 1024 ** ["", "k", "m", "g", "t"].indexOf(unit));
+  throw invalid("invalid_config", `sandbox.docker.memory is "${size}", which is not a size.`, 'Write it like "512m" or "2g".');
+}
+
+/** Whether the settings give every command the network. Ways into another network namespace are refused. */
+export function opensNetwork(docker: DockerSettings): boolean {
+  const network = docker.network?.trim().toLowerCase() || "none";
+  const joins = /^(container|ns):/.test(network) && !docker.dangerouslyAllowContainerNamespaceJoin;
+  if (network !== "host" && !joins) return network !== "none";
+  const fix = 'Use "none" with `skillmoat skills grant`, or "bridge".';
+  throw unsafeSetting(`sandbox.docker.network "${docker.network}" would put the sandbox in another's network.`, fix);
+}
+
+export function unsafeSetting(message: string, hint: string): Error {
+  return invalid("unsafe_sandbox_setting", message, hint);
+}

@@ -1,0 +1,117 @@
+import path from "node:path";
+import { refusal } from "../../../core/base/errors.js";
+import { newId } from "../../../core/base/ids.js";
+import { isInside, realPathOf, statOf } from "../../../core/base/paths.js";
+import type { Context } from "../../../core/context/context.js";
+import { bindShares } from "./binds.js";
+import { containerSpec } from "./container-spec.js";
+import { gitRules } from "./git-rules.js";
+import { isSystemPath } from "./host-programs.js";
+import { hostView } from "./host-view.js";
+import { layOut, mountAt, type Share } from "./layout.js";
+import { type PathRule, pathRule, ruleAgainst } from "./path-rules.js";
+import { isEngine, type Mount, type SandboxProfile, type StagedPath } from "./profile.js";
+import { protectedPaths } from "./protected-paths.js";
+import { limitsOf, sandboxSettings, typedBackend } from "./settings.js";
+
+const KERNEL_FOLDERS = /^\/(proc|sys|dev(?!\/shm(\/|$)))(\/|$)/;
+
+export interface TypedRequest {
+  /** The skill's folder, which is also the working folder. */
+  folder: string;
+  /** Absolute path inputs. Each may be a file or a folder, and need not exist. */
+  readOnly: readonly string[];
+  writable: readonly string[];
+  network: boolean;
+}
+
+/** The sandbox for one run of a typed skill: its own folder and its path inputs, each at its own absolute path. */
+export function typedProfile(context: Context, request: TypedRequest): SandboxProfile {
+  const { docker } = sandboxSettings(context);
+  const backend = typedBackend(context);
+  const guards = protectedPaths(context);
+  const view = hostView(context, backend, guards);
+  const inputs = [
+    ...request.readOnly.map((file) => inputShare(file, "ro", guards)),
+    ...request.writable.map((file) => inputShare(file, "rw", guards)),
+  ];
+  const writable = inputs.filter(({ access }) => access === "rw");
+  const own: Share = { source: realPathOf(request.folder), target: request.folder, access: "ro" };
+  const code =
+    writable.length === 0 ? [] : [own, ...view.shares].map(({ source }) => pathRule(source, "read-only", "a skill's code"));
+  const rules = [...guards, ...code, ...writable.flatMap(({ source }) => gitRules(source, "ignore"))];
+
+  // An image may get its interpreters from read-only binds. Writable ones hold data, which is none of a typed skill's business.
+  const tools = isEngine(backend) ? bindShares(docker, guards, []).filter(({ access }) => access === "ro") : [];
+  const present = [own, ...inputs].filter(({ source }) => backend === "seatbelt" || statOf(source) !== undefined);
+  const missing = writable.filter(
+    (input) => !present.some((share) => share.access === "rw" && isInside(share.source, input.source)),
+  );
+  const staged = stage(missing, rules);
+  const standIns = staged.map(({ standIn, ancestor }): Share => ({ source: standIn, target: ancestor, access: "rw" }));
+  const shares = [...view.shares, ...tools, ...present.map((share) => ({ ...share, target: share.source })), ...standIns];
+  // A path that was named through a link works under that name too, unless the link itself is visible.
+  const aliases = [...present, ...standInAliases(missing, staged)].filter(
+    ({ target }) => !shares.some((share) => isInside(share.target, target)),
+  );
+  return {
+    backend,
+    ...layOut([...shares, ...aliases], rules, view.covers),
+    cwd: own.source,
+    searchPath: view.searchPath,
+    network: request.network,
+    limits: limitsOf(docker),
+    staged,
+    scope: undefined,
+    container: isEngine(backend) ? containerSpec(docker, request.network, "") : undefined,
+  };
+}
+
+/** A host path to an interpreter means nothing in a container, which looks the name up on its own PATH. */
+export function argvInside(profile: SandboxProfile, [program = "", ...args]: readonly string[]): string[] {
+  if (!path.isAbsolute(program)) return [program, ...args];
+  const isShown = (file: string): boolean =>
+    isVisible(profile.mounts, file) || (!isEngine(profile.backend) && isSystemPath(file));
+  return [[program, realPathOf(program)].find(isShown) ?? path.basename(program), ...args];
+}
+
+function isVisible(mounts: readonly Mount[], file: string): boolean {
+  return (mountAt(mounts, file)?.access ?? "hidden") !== "hidden";
+}
+
+function inputShare(file: string, access: Share["access"], rules: readonly PathRule[]): Share {
+  const source = realPathOf(file);
+  const isSystem = source === path.parse(source).root || KERNEL_FOLDERS.test(source);
+  const what = isSystem ? "the system" : ruleAgainst(rules, source, access === "rw" ? "write" : "read")?.what;
+  if (what === undefined) return { source, target: path.resolve(file), access };
+  const verb = access === "rw" ? "change" : "see";
+  throw refusal("protected_path", `${file} belongs to ${what}, which no skill may ${verb}.`, "Name a folder of your own files.");
+}
+
+/** Inputs below the same existing folder share one stand-in for it. */
+function stage(missing: readonly Share[], rules: readonly PathRule[]): StagedPath[] {
+  const name = `.${newId("skillmoat")}`;
+  const outermost = missing.filter(
+    ({ source }) => !missing.some((outer) => outer.source !== source && isInside(outer.source, source)),
+  );
+  return [...new Set(outermost.map(({ source }) => source))].map((source) => {
+    let ancestor = path.dirname(source);
+    while (statOf(ancestor) === undefined) ancestor = path.dirname(ancestor);
+    const held = rules.find((rule) => rule.effect !== "open" && isInside(source, rule.path));
+    if (held === undefined && ancestor !== path.parse(source).root)
+      return { path: source, ancestor, standIn: path.join(ancestor, name) };
+    throw refusal(
+      "protected_path",
+      `${source} does not exist, and a skill may not create it.`,
+      "Create it yourself, or name another path.",
+    );
+  });
+}
+
+function standInAliases(missing: readonly Share[], staged: readonly StagedPath[]): Share[] {
+  return missing.flatMap(({ source, target }): Share[] => {
+    const stand = staged.find((item) => item.path === source);
+    const tail = source.slice(stand?.ancestor.length);
+    return stand && target.endsWith(tail) ? [{ source: stand.standIn, target: target.slice(0, -tail.length), access: "rw" }] : [];
+  });
+}

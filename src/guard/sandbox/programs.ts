@@ -1,0 +1,97 @@
+import path from "node:path";
+import { writeAtomically } from "../../core/base/atomic-write.js";
+import { digestOf } from "../../core/base/digest.js";
+import { findProgram, isExecutableFile } from "../../core/base/find-program.js";
+import { realPathOf } from "../../core/base/paths.js";
+import { readTextIfPresent } from "../../core/base/read-file.js";
+import type { Context } from "../../core/context/context.js";
+import { bindShares } from "./profile/binds.js";
+import { containerSpec } from "./profile/container-spec.js";
+import { isSystemPath } from "./profile/host-programs.js";
+import { hostView } from "./profile/host-view.js";
+import { layOut, mountAt, type Share } from "./profile/layout.js";
+import { type Backend, type Engine, isEngine } from "./profile/profile.js";
+import { protectedPaths } from "./profile/protected-paths.js";
+import { limitsOf, opensNetwork, sandboxHost, sandboxSettings } from "./profile/settings.js";
+import { runProfile } from "./run.js";
+
+const MAX_LISTING_BYTES = 4 * 1024 * 1024;
+const LISTING_TIMEOUT_MS = 60_000;
+
+/** Answers whether a sandbox has a program. Throws `sandbox_unavailable` where an image cannot be asked. */
+export async function programFinder(
+  context: Context,
+  backend: Backend,
+  user: "session" | "typed",
+): Promise<(name: string) => boolean> {
+  const rules = protectedPaths(context);
+  const configured = user === "session" || isEngine(backend) ? bindShares(sandboxSettings(context).docker, rules, []) : [];
+  const binds = configured.filter(({ access }) => user === "session" || access === "ro");
+  if (isEngine(backend)) {
+    const names = new Set(await imagePrograms(context, backend, binds));
+    return (name) => names.has(path.posix.basename(name));
+  }
+  const view = hostView(context, backend, rules, binds);
+  const { mounts } = layOut([...view.shares, ...binds.map((bind): Share => ({ ...bind, access: "ro" }))], rules, view.covers);
+  const isShown = (file: string): boolean =>
+    (mountAt(mounts, file)?.access ?? (isSystemPath(file) ? "ro" : "hidden")) !== "hidden";
+  const onPath = (name: string): string | undefined => findProgram(name, { PATH: view.searchPath });
+  // A bind may put a program on the sandbox's PATH under another name than the host's.
+  const bound = (name: string): boolean =>
+    (view.searchPath ?? "").split(path.delimiter).some((folder) => {
+      const mount = mountAt(mounts, path.join(folder, name));
+      return (
+        mount?.access === "ro" &&
+        mount.source !== mount.target &&
+        isExecutableFile(mount.source + path.join(folder, name).slice(mount.target.length))
+      );
+    });
+  return (name) => {
+    const file = onPath(name);
+    return (file !== undefined && isShown(realPathOf(file))) || bound(name);
+  };
+}
+
+/** Lists the programs of the image as `setupCommand` leaves it. The answer is kept until the image or the settings change. */
+async function imagePrograms(context: Context, engine: Engine, binds: readonly Share[]): Promise<string[]> {
+  const [{ checkEngine, engineClient }, { LIST_PROGRAMS }] = await Promise.all([
+    import("./backends/container/engine.js"),
+    import("./backends/container/scripts.js"),
+  ]);
+  const { docker } = sandboxSettings(context);
+  const host = sandboxHost(context);
+  const network = opensNetwork(docker);
+  const container = containerSpec(docker, network, "");
+  const imageId = await checkEngine(engineClient(engine, host), container.image);
+  const file = path.join(
+    context.locations.cacheDir,
+    `image-programs-1-${digestOf([imageId, container, binds]).slice(0, 16)}.txt`,
+  );
+  const cached = readTextIfPresent(file, MAX_LISTING_BYTES);
+  if (cached !== undefined) return cached.split("\n");
+
+  const layout = layOut(
+    binds.map((bind) => ({ ...bind, access: "ro" })),
+    protectedPaths(context),
+  );
+  const profile = {
+    backend: engine,
+    ...layout,
+    cwd: "/tmp",
+    searchPath: undefined,
+    network,
+    limits: limitsOf(docker),
+    staged: [],
+    scope: undefined,
+    container,
+  };
+  const command = {
+    argv: ["/bin/sh", "-c", LIST_PROGRAMS],
+    env: docker.env ?? {},
+    timeoutMs: LISTING_TIMEOUT_MS,
+    maxOutputBytes: MAX_LISTING_BYTES,
+  };
+  const { stdout, exitCode } = await runProfile(profile, command, host);
+  if (exitCode === 0) writeAtomically(file, stdout, { durable: false });
+  return stdout.split("\n");
+}

@@ -1,0 +1,57 @@
+import fs from "node:fs";
+import type { ChildResult } from "../../core/base/child-process.js";
+import { newId } from "../../core/base/ids.js";
+import { runInBubblewrap } from "./backends/bubblewrap.js";
+import { holdPlaceholders } from "./placeholders.js";
+import { statIfReachable } from "./profile/path-rules.js";
+import { isEngine, type SandboxedCommand, type SandboxHost, type SandboxProfile } from "./profile/profile.js";
+import { touchScope } from "./profile/scopes.js";
+import { closeStaging, openStaging } from "./staging.js";
+
+/** After a run this long, the scope's idle time counts from its end. */
+const LONG_RUN_MS = 60_000;
+
+export interface SandboxResult extends ChildResult {
+  /** What the operator should hear about the run, besides its output. */
+  notices: string[];
+}
+
+/** Runs a command as its profile says. Throws `sandbox_unavailable`, with the fix, where the back end cannot start. */
+export async function runProfile(profile: SandboxProfile, command: SandboxedCommand, host: SandboxHost): Promise<SandboxResult> {
+  const { scope, placeholders } = profile;
+  if (scope) touchScope(scope, profile.backend);
+  const outlivesRun = scope !== undefined && isEngine(profile.backend);
+  const release = placeholders.length > 0 ? await holdPlaceholders(placeholders, host.sandboxesDir, outlivesRun) : undefined;
+  // A file that appeared since the profile was made is the user's, not the command's.
+  const forbidden = profile.forbidden.filter((file) => statIfReachable(file) === undefined);
+  const notices: string[] = [];
+  const startedAt = Date.now();
+  try {
+    openStaging(profile.staged);
+    return { ...(await runBackend(profile, command, host)), notices };
+  } finally {
+    notices.push(...forbidden.flatMap(setAside));
+    release?.();
+    closeStaging(profile.staged);
+    if (scope && Date.now() - startedAt > LONG_RUN_MS) touchScope(scope, profile.backend);
+  }
+}
+
+async function runBackend(profile: SandboxProfile, command: SandboxedCommand, host: SandboxHost): Promise<ChildResult> {
+  const { backend, container: spec } = profile;
+  if (backend === "bubblewrap") return runInBubblewrap(profile, command, host);
+  if (backend === "seatbelt") return (await import("./backends/seatbelt.js")).runInSeatbelt(profile, command);
+  if (spec === undefined) throw new Error(`A ${backend} profile needs a container.`);
+  const [{ engineClient }, { runInContainer }] = await Promise.all([
+    import("./backends/container/engine.js"),
+    import("./backends/container/run.js"),
+  ]);
+  return runInContainer({ client: engineClient(backend, host), profile, spec, command });
+}
+
+function setAside(file: string): string[] {
+  if (statIfReachable(file) === undefined) return [];
+  const aside = `${file}.${newId("refused")}`;
+  fs.renameSync(file, aside);
+  return [`${file} is a protected path and appeared while the sandbox ran. It was renamed to ${aside}.`];
+}

@@ -1,0 +1,71 @@
+import fs from "node:fs";
+import path from "node:path";
+import { SkillmoatError } from "../../core/base/errors.js";
+import { statOf } from "../../core/base/paths.js";
+import type { Context } from "../../core/context/context.js";
+import { type EngineClient, engineClient } from "./backends/container/engine.js";
+import { type ContainerInfo, listContainers, removeContainers } from "./backends/container/inventory.js";
+import { isEngine } from "./profile/profile.js";
+import { readScopes, type ScopeRecord, scopeSlug } from "./profile/scopes.js";
+import { sandboxHost } from "./profile/settings.js";
+
+export interface Sandbox extends ScopeRecord {
+  containers: ContainerInfo[];
+  /** Why its containers could not be listed. */
+  problem?: SkillmoatError;
+}
+
+/** Every scope that has been used, with its containers as the engine reports them now. */
+export async function listSandboxes(context: Context): Promise<Sandbox[]> {
+  const records = readScopes(sandboxHost(context).sandboxesDir);
+  const sandboxes: Sandbox[] = [];
+  for (const backend of new Set(records.map((record) => record.backend))) {
+    const found = await containersOf(context, backend);
+    for (const record of records.filter((candidate) => candidate.backend === backend)) {
+      if (found instanceof SkillmoatError) sandboxes.push({ ...record, containers: [], problem: found });
+      else sandboxes.push({ ...record, containers: found.filter(({ scope }) => scope === record.key) });
+    }
+  }
+  return sandboxes.sort((a, b) => b.lastUsedAt.localeCompare(a.lastUsedAt));
+}
+
+function clientOf(context: Context, backend: string): EngineClient | undefined {
+  return isEngine(backend) ? engineClient(backend, sandboxHost(context)) : undefined;
+}
+
+async function containersOf(context: Context, backend: string): Promise<ContainerInfo[] | SkillmoatError> {
+  try {
+    const client = clientOf(context, backend);
+    return client ? await listContainers(client) : [];
+  } catch (error) {
+    if (error instanceof SkillmoatError) return error;
+    throw error;
+  }
+}
+
+/** Removes a scope's containers, scratch folder and record. Its next command starts afresh. */
+export async function removeSandbox(context: Context, sandbox: Sandbox): Promise<void> {
+  if (sandbox.problem) throw sandbox.problem;
+  const client = clientOf(context, sandbox.backend);
+  if (client)
+    await removeContainers(
+      client,
+      sandbox.containers.map(({ name }) => name),
+    );
+  // Only a folder that skillmoat named is deleted, whatever the record says.
+  if (path.basename(sandbox.scratch) === scopeSlug(sandbox.key)) removeTree(sandbox.scratch);
+  removeTree(sandbox.folder);
+}
+
+/** Tools such as Go leave folders without write permission. */
+function removeTree(folder: string): void {
+  const unlock = (entry: string): void => {
+    const stats = statOf(entry, "link");
+    if (!stats?.isDirectory()) return;
+    if ((stats.mode & 0o700) !== 0o700) fs.chmodSync(entry, 0o700);
+    for (const inner of fs.readdirSync(entry, { withFileTypes: true }))
+      if (inner.isDirectory()) unlock(path.join(entry, inner.name));
+  };
+  unlock(folder);
+  fs.rmSync(folder, { recursive: true, force: true });
+}

@@ -1,0 +1,69 @@
+import { SkillmoatError } from "../../core/base/errors.js";
+import { changesHowProgramsLoad, looksSecret } from "../../core/base/variable-names.js";
+import type { SecretSetting } from "../../core/config/value-types.js";
+import type { Context } from "../../core/context/context.js";
+import { isOverlaid } from "./process-env.js";
+import { createRedactor, MIN_SECRET_LENGTH, type Redactor } from "./redactor.js";
+import { referenceIn, resolveLocally } from "./resolve.js";
+import { storedSecrets } from "./stored.js";
+
+/** Settings such as a region or a URL are left readable: only what is named or shaped like a credential counts. */
+export function isSecretVariable(name: string, value: string): boolean {
+  return looksSecret(name) || /^(?=.*\d)(?=.*[a-z])[\w+=-]{16,}$/i.test(value) || /^\w+:\/\/[^/@:]*:[^/@]+@/.test(value);
+}
+
+function secretsAmong(variables: Readonly<Record<string, string | undefined>> = {}): string[] {
+  return Object.entries(variables).flatMap(([name, value]) =>
+    value !== undefined && isSecretVariable(name, value) ? [value] : [],
+  );
+}
+
+/** A reference that cannot be resolved has no value to hide, and one that needs a process is known only to the run that asks. */
+function valueIfAtHand(context: Context, setting: SecretSetting | undefined): string[] {
+  if (setting === undefined) return [];
+  const ref = referenceIn(setting);
+  if (ref === undefined) return [setting as string];
+  try {
+    return ref.source === "exec" ? [] : [resolveLocally(context, ref)];
+  } catch (error) {
+    if (error instanceof SkillmoatError) return [];
+    throw error;
+  }
+}
+
+/** Secrets that belong to a skill or to skillmoat itself, and so to no ordinary command. */
+function reservedSecrets(context: Context): string[] {
+  const entries = Object.values(context.config.skills?.entries ?? {});
+  const own = Object.entries(context.env).filter(([name]) => /^(SKILLMOAT|OPENCLAW)_/.test(name) && looksSecret(name));
+  return [
+    ...entries.flatMap((entry) => [...valueIfAtHand(context, entry.apiKey), ...secretsAmong(entry.env)]),
+    ...valueIfAtHand(context, context.config.model?.apiKey),
+    ...own.flatMap(([, value]) => value ?? []),
+  ];
+}
+
+/** Hides every secret that skillmoat knows of, and `more`, such as those resolved for one run. */
+export function redactorFor(context: Context, more: readonly string[] = []): Redactor {
+  const { agents } = context.config;
+  const sandboxes = [agents?.defaults, ...Object.values(agents?.entries ?? {})].map((agent) => agent?.sandbox?.docker?.env);
+  const stored = storedSecrets(context.store).map(({ value }) => value);
+  return createRedactor([...more, ...reservedSecrets(context), ...stored, ...sandboxes.flatMap(secretsAmong)]);
+}
+
+/**
+ * What every command on the host inherits. A variable that holds a skill's key is left out, since only that skill may have it.
+ * So is one from a `.env` file that would change how programs load.
+ */
+export function hostEnv(context: Context): Record<string, string> {
+  const reserved = new Set(reservedSecrets(context).filter((value) => value.length >= MIN_SECRET_LENGTH));
+  const configured = context.config.env?.vars ?? {};
+  const inherits = (name: string, value: string): boolean =>
+    !reserved.has(value) &&
+    // However short: whoever has it is the operator.
+    name !== "SKILLMOAT_GATEWAY_TOKEN" &&
+    !isOverlaid(name, value) &&
+    (context.host.env[name] === value || configured[name] === value || !changesHowProgramsLoad(name));
+  return Object.fromEntries(
+    Object.entries(context.env).flatMap(([name, value]) => (value !== undefined && inherits(name, value) ? [[name, value]] : [])),
+  );
+}

@@ -1,0 +1,64 @@
+import fs from "node:fs";
+import path from "node:path";
+import { errnoOf } from "../../core/base/errors.js";
+import { StepFault } from "./step.js";
+
+const O_PATH = 0o10000000;
+const MAX_OPEN_FOLDERS = 128;
+
+/**
+ * Gives paths that keep meaning the folder that a plan was checked against, even if a link is swapped in meanwhile.
+ * On Linux each folder is held open and reached through /proc. Elsewhere its real path is checked on every use.
+ */
+export class PinnedFolders {
+  readonly #descriptors = new Map<string, number>();
+  readonly #canPin = process.platform === "linux" && fs.existsSync("/proc/self/fd");
+
+  /** A path for system calls on the real path `file`. It holds until `release` or `close`. */
+  pin(file: string): string {
+    const cut = file.lastIndexOf(path.sep);
+    return this.#folder(cut === file.indexOf(path.sep) ? file.slice(0, cut + 1) : file.slice(0, cut)) + file.slice(cut);
+  }
+
+  /** Like `pin`, but makes the folders on the way. */
+  pinMakingFolders(file: string): string {
+    try {
+      return this.pin(file);
+    } catch (error) {
+      if (errnoOf(error) !== "ENOENT") throw error;
+    }
+    try {
+      fs.mkdirSync(this.pinMakingFolders(path.dirname(file)));
+    } catch (error) {
+      if (errnoOf(error) !== "EEXIST") throw error;
+    }
+    return this.pin(file);
+  }
+
+  /** Call between steps, to bound the number of open descriptors. */
+  release(): void {
+    if (this.#descriptors.size > MAX_OPEN_FOLDERS) this.close();
+  }
+
+  close(): void {
+    for (const descriptor of this.#descriptors.values()) fs.closeSync(descriptor);
+    this.#descriptors.clear();
+  }
+
+  #folder(folder: string): string {
+    if (!this.#canPin) {
+      if (fs.realpathSync.native(folder) === folder) return folder;
+      throw new StepFault("folder_changed");
+    }
+    let descriptor = this.#descriptors.get(folder);
+    if (descriptor === undefined) {
+      descriptor = fs.openSync(folder, O_PATH | fs.constants.O_DIRECTORY);
+      if (fs.readlinkSync(`/proc/self/fd/${descriptor}`) !== folder) {
+        fs.closeSync(descriptor);
+        throw new StepFault("folder_changed");
+      }
+      this.#descriptors.set(folder, descriptor);
+    }
+    return `/proc/self/fd/${descriptor}`;
+  }
+}

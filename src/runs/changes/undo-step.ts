@@ -1,0 +1,67 @@
+import fs from "node:fs";
+import { isMissing } from "../../core/base/errors.js";
+import type { StepState } from "./journal.js";
+import type { PinnedFolders } from "./pinned-folders.js";
+import type { Run } from "./records.js";
+import { isSameFile, looksUnedited, type Step, StepFault } from "./step.js";
+import { draftBeside, haveSameBytes, moveExclusively } from "./transfer.js";
+
+interface Found {
+  file: string;
+  stats: fs.Stats;
+}
+
+function lookAt(real: string, folders: PinnedFolders): Found | undefined {
+  try {
+    const file = folders.pin(real);
+    const stats = fs.lstatSync(file, { throwIfNoEntry: false });
+    return stats && { file, stats };
+  } catch (error) {
+    if (isMissing(error)) return undefined;
+    throw error;
+  }
+}
+
+function areTwins(a: Found, b: Found): boolean {
+  if (a.stats.ino === b.stats.ino && a.stats.dev === b.stats.dev) return true;
+  return a.stats.isFile() && b.stats.isFile() && a.stats.size === b.stats.size && haveSameBytes(a.file, b.file);
+}
+
+/** Clears what a move that was cut off can leave beside its file: a draft copy, or the empty file that claimed a name. */
+function clearLeftovers(step: Step, folders: PinnedFolders, run: Run, isOurs: (found: Found | undefined) => boolean): void {
+  for (const real of [step.source, step.target]) {
+    const draft = lookAt(draftBeside(real, run.id), folders);
+    if (draft) fs.unlinkSync(draft.file);
+  }
+  const ends = [lookAt(step.source, folders), lookAt(step.target, folders)];
+  const claim = ends.find(
+    (end) => end?.stats.isFile() && end.stats.size === 0 && !isOurs(end) && end.stats.mtimeMs > (run.appliedAt ?? 0) - 2000,
+  );
+  if (claim && ends.some(isOurs)) fs.unlinkSync(claim.file);
+}
+
+/**
+ * Reverses one step from whatever state the disk shows, and says whether that changed anything.
+ * It removes a file only while an identical one stands at the step's source, and never overwrites.
+ */
+export function undoStep(step: Step, folders: PinnedFolders, run: Run, state: StepState): boolean {
+  const isOurs = (found: Found | undefined): boolean =>
+    found !== undefined && (isSameFile(found.stats, step.stamp) || looksUnedited(found.stats, step.stamp));
+  if (state === "?") clearLeftovers(step, folders, run, isOurs);
+  const [source, target] = [lookAt(step.source, folders), lookAt(step.target, folders)];
+
+  if (target === undefined || !isOurs(target)) {
+    // The step never happened, or the person has already taken it back.
+    const isBack = step.op === "copy" ? target === undefined : isOurs(source) || (state === "?" && source !== undefined);
+    if (isBack || (state === "?" && step.op === "copy")) return false;
+    throw new StepFault(target === undefined ? "source_missing" : "source_changed");
+  }
+  if (!target.stats.isFile()) throw new StepFault("not_a_file");
+  if (source !== undefined && (step.op === "copy" || (state === "?" && isOurs(source))) && areTwins(source, target)) {
+    fs.unlinkSync(target.file);
+    return true;
+  }
+  if (step.op === "copy") throw new StepFault("only_copy");
+  moveExclusively(target.file, folders.pinMakingFolders(step.source), run.id);
+  return true;
+}

@@ -1,0 +1,69 @@
+import fs from "node:fs";
+import path from "node:path";
+import { realPathOf } from "../../core/base/paths.js";
+import type { Context } from "../../core/context/context.js";
+import { removeEmptyFolders, runJournalled, type StepState } from "../changes/journal.js";
+import type { PinnedFolders } from "../changes/pinned-folders.js";
+import { finishRun, type Run } from "../changes/records.js";
+import { itemsOf, type SkillResult, tallied } from "../changes/result.js";
+import { trashFolder } from "../changes/retention.js";
+import { isUnchanged, looksUnedited, type Step, StepFault, type StepOp } from "../changes/step.js";
+import { copyExclusively, moveExclusively } from "../changes/transfer.js";
+
+const ACTIONS: Record<StepOp, string> = { move: "moved", copy: "copied", trash: "trashed" };
+
+function missingFolders(steps: readonly Step[]): string[] {
+  const missing = new Set<string>();
+  for (const parent of new Set(steps.map(({ target }) => target.slice(0, target.lastIndexOf(path.sep)) || path.sep))) {
+    for (let folder = parent; !missing.has(folder) && !fs.existsSync(folder); folder = path.dirname(folder)) missing.add(folder);
+  }
+  return [...missing];
+}
+
+function doStep({ op, source, target, stamp, follows }: Step, folders: PinnedFolders, runId: string): void {
+  const from = folders.pin(source);
+  const stats = fs.lstatSync(from);
+  // After an earlier step the file may be a copy, which has a new inode.
+  if (!(follows ? looksUnedited : isUnchanged)(stats, stamp)) throw new StepFault("source_changed");
+  (op === "copy" ? copyExclusively : moveExclusively)(from, folders.pinMakingFolders(target), runId);
+}
+
+/** Carries out a checked plan, and records the outcome. The caller holds the locks on the run's roots. */
+export async function applyPlan(
+  context: Context,
+  run: Run,
+  planned: readonly Step[],
+  preview: SkillResult,
+): Promise<SkillResult> {
+  const trash = planned.some(({ op }) => op === "trash") ? realPathOf(trashFolder(context, run.id)) : "";
+  const steps = planned.map((step) =>
+    step.op === "trash" ? { ...step, target: path.join(trash, `${step.item}`, path.basename(step.source)) } : step,
+  );
+  const created = missingFolders(steps);
+  const states = steps.map((): StepState => "-");
+  run.status = "applying";
+  run.appliedAt = Date.now();
+  const faults = await runJournalled(context, run, {
+    label: "Applying",
+    steps,
+    states,
+    order: [...steps.keys()],
+    parts: { steps, folders: created },
+    act: (step, folders) => doStep(step, folders, run.id),
+    after: "d",
+  });
+  // Only a folder that was made for nothing goes again; one that the plan filled and then emptied is undo's to remove.
+  if (faults.size > 0) removeEmptyFolders(created);
+
+  const items = itemsOf(preview);
+  for (let index = 0; index < steps.length; index++) {
+    const step = steps[index] as Step;
+    const item = items[step.item] ?? {};
+    item.action = faults.has(index) ? "failed" : ACTIONS[step.op];
+    if (faults.has(index)) item.reason = faults.get(index);
+    else if (step.op === "trash") item.target = step.target;
+  }
+  const result = tallied(preview, items, false);
+  finishRun(context.store, run, result.status === "success" ? "applied" : "partial", { result, states: states.join("") });
+  return result;
+}

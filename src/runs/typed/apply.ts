@@ -1,0 +1,100 @@
+import { refusal, type SkillmoatError } from "../../core/base/errors.js";
+import { realPathOf } from "../../core/base/paths.js";
+import { type Context, contextWith } from "../../core/context/context.js";
+import { withPathLocks } from "../../core/store/locks.js";
+import { findOpenRequest, withdrawRequest } from "../../guard/approvals/requests.js";
+import { appendEvent } from "../../guard/audit/events.js";
+import type { TypedSkill } from "../../skills/format/skill.js";
+import { skillDigest } from "../../skills/loading/digest.js";
+import { type Run, readPart, requireRun } from "../changes/records.js";
+import { errorResult, type SkillResult } from "../changes/result.js";
+import { applyPlan } from "./apply-plan.js";
+import { applySelf } from "./apply-self.js";
+import { consentToApply } from "./consent.js";
+import { namedPaths } from "./inputs.js";
+import { expectationError } from "./plan.js";
+import { announcedSteps, type Preview } from "./preview.js";
+import { PLAN_KIND } from "./requests.js";
+
+export interface ApplyOptions {
+  expect?: number | undefined;
+  allowDestructive?: boolean | undefined;
+  noSandbox?: boolean | undefined;
+}
+
+export interface Finished {
+  result: SkillResult;
+  run: Run;
+}
+
+function cannotApply({ id, status, appliedAt }: Run): SkillmoatError {
+  if (appliedAt === null) {
+    return refusal(
+      "nothing_to_apply",
+      `Run ${id} has no plan to apply: its status is ${status}.`,
+      "Run the skill again for a new preview.",
+    );
+  }
+  const hint = status === "interrupted" ? `\`skillmoat undo ${id}\` restores its files.` : "Run the skill again for a new plan.";
+  return refusal("already_applied", `Run ${id} can be applied only once, and is now ${status}.`, hint);
+}
+
+/** A skill that makes its own changes may well fail while everything is read-only, and can be applied all the same. */
+function isApplicable({ status, effects, appliedAt }: Run): boolean {
+  return appliedAt === null && (status === "previewed" || (status === "failed" && effects === "self"));
+}
+
+function requireSameCode(skill: TypedSkill, run: Run): void {
+  if (skill.baseDir !== run.baseDir || skillDigest(skill.baseDir) !== run.skillDigest) {
+    throw refusal(
+      "skill_changed",
+      `The code of ${skill.name} has changed since run ${run.id}.`,
+      "Run the skill again for a new preview.",
+    );
+  }
+  if (namedPaths(skill, run.inputs).map(realPathOf).join("\0") !== run.roots.join("\0")) {
+    throw refusal(
+      "inputs_changed",
+      `A path input of run ${run.id} now leads somewhere else.`,
+      "Run the skill again for a new preview.",
+    );
+  }
+}
+
+/** Makes a previewed run's changes. The caller has consent, and holds the locks on its roots. */
+export async function carryOut(
+  context: Context,
+  skill: TypedSkill,
+  run: Run,
+  preview: Preview,
+  options: ApplyOptions,
+): Promise<SkillResult> {
+  const result = preview.steps
+    ? await applyPlan(context, run, preview.steps, preview.result)
+    : await applySelf(context, skill, run, options.noSandbox ?? false);
+  const details = { planDigest: run.planDigest, steps: preview.steps?.length };
+  appendEvent(context, { action: "run.apply", outcome: run.status, subject: run.id, skill: run.skill, details });
+  return result;
+}
+
+/** Applies a stored preview: exactly its plan or, for a skill that makes its own changes, the same code on the same inputs. */
+export async function applyRun(context: Context, skill: TypedSkill, stored: Run, options: ApplyOptions): Promise<Finished> {
+  const { store } = context;
+  if (!isApplicable(stored)) throw cannotApply(stored);
+  const preview: Preview = { result: readPart(store, stored.id, "result") ?? {}, steps: readPart(store, stored.id, "steps") };
+  const tripped = expectationError(preview.steps?.length ?? announcedSteps(preview.result), options.expect);
+  if (tripped) return { result: errorResult([tripped], false), run: stored };
+  if (stored.effects === "self") requireSameCode(skill, stored);
+  const pending = await consentToApply(context, skill, stored, preview.steps, options.allowDestructive ?? false);
+  if (pending) return { result: pending, run: stored };
+
+  return withPathLocks(store, [...stored.roots, stored.id], async () => {
+    // Much can happen while a person decides or another apply holds the folder.
+    const run = requireRun(context, stored.id);
+    if (!isApplicable(run)) throw cannotApply(run);
+    if (run.effects === "self") requireSameCode(skill, run);
+    const waiting = findOpenRequest(contextWith(context, { agentId: run.agent }), PLAN_KIND, run.planDigest ?? run.id);
+    if (waiting) withdrawRequest(store, waiting.id);
+    return { result: await carryOut(context, skill, run, preview, options), run };
+  });
+}

@@ -1,0 +1,113 @@
+// What an agent needs a person for: showing a skill a new path, and applying anything.
+
+import { digestOf } from "../../core/base/digest.js";
+import { refusal } from "../../core/base/errors.js";
+import { isInside, realPathOf } from "../../core/base/paths.js";
+import type { Context } from "../../core/context/context.js";
+import { awaitAnswer } from "../../guard/approvals/answers.js";
+import { type ApprovalRequest, findOrCreateRequest, type RequestDraft, spendRequest } from "../../guard/approvals/requests.js";
+import { appendEvent } from "../../guard/audit/events.js";
+import { ruleAgainst } from "../../guard/sandbox/profile/path-rules.js";
+import { protectedPaths } from "../../guard/sandbox/profile/protected-paths.js";
+import { claimTie } from "../../guard/secrets/ties.js";
+import type { TypedSkill } from "../../skills/format/skill.js";
+import { skillEntry } from "../../skills/loading/status.js";
+import type { Run } from "../changes/records.js";
+import type { SkillResult } from "../changes/result.js";
+import type { Step } from "../changes/step.js";
+import type { RunInputs } from "./inputs.js";
+import { describePaths, describePlan, PATH_KIND, type PathDetails, PLAN_KIND, planDraft, rememberPaths } from "./requests.js";
+
+/** The answer to an agent whose request waits for a person. */
+export interface Pending extends SkillResult {
+  status: "needs_approval";
+  approvalId: string;
+  reason: string;
+  /** The command that approves it. */
+  command: string;
+  hint: string;
+}
+
+/** What the operator set up for a skill's name does not pass to another folder of that name. */
+async function isTrusted(context: Context, skill: TypedSkill): Promise<boolean> {
+  const rival = await claimTie(context, skill);
+  if (rival)
+    context.interaction.notice(`The paths and autoApply of ${skill.key} belong to ${rival}, so ${skill.path} asks instead.`);
+  return rival === undefined;
+}
+
+async function ask<Details>(
+  context: Context,
+  draft: RequestDraft<Details>,
+  describe: (request: ApprovalRequest<Details>) => string,
+  afterwards: string,
+): Promise<Pending | undefined> {
+  const request = findOrCreateRequest(context, draft);
+  const remember = draft.kind === PATH_KIND ? rememberPaths : undefined;
+  const { id, status } = await awaitAnswer(context, request, { question: describe(request), remember });
+  if (status === "allowed" && spendRequest(context.store, id)) return undefined;
+  if (status !== "pending") {
+    const what = status === "denied" ? "The person denied this" : "The approval was used up or has expired";
+    throw refusal("approval_denied", `${what}: ${draft.summary}`, "Ask the user what they want instead.");
+  }
+  const command = `skillmoat approvals resolve ${id} allow-once`;
+  const hint = `Ask the user to run \`${command}\` in their own terminal. ${afterwards}`;
+  return { status: "needs_approval", approvalId: id, reason: `A person must approve this: ${draft.summary}`, command, hint };
+}
+
+/** Refuses state and credential folders to everyone, and asks before an agent shows a skill a path outside its own places. */
+export async function consentToPaths(context: Context, skill: TypedSkill, inputs: RunInputs): Promise<Pending | undefined> {
+  const rules = protectedPaths(context);
+  for (const root of inputs.roots) {
+    const what = ruleAgainst(rules, root, "read")?.what;
+    if (what === undefined) continue;
+    appendEvent(context, {
+      action: "skill.run",
+      outcome: "denied",
+      subject: skill.name,
+      skill: skill.name,
+      details: { path: root },
+    });
+    throw refusal("protected_path", `${root} belongs to ${what}, which no skill may see.`, "Name a folder of your own files.");
+  }
+  if (context.principal.kind === "operator") return undefined;
+  const outside = (paths: string[], places: string[]): string[] =>
+    paths.filter((path) => !places.some((place) => isInside(place, path)));
+  const beyond = outside(inputs.roots, [realPathOf(context.workspaceDir), skill.baseDir]);
+  const granted = [...(skillEntry(context, skill).paths ?? []).map(realPathOf), ...inputs.configuredRoots];
+  const paths = beyond.length > 0 && granted.length > 0 && (await isTrusted(context, skill)) ? outside(beyond, granted) : beyond;
+  if (paths.length === 0) return undefined;
+  const details: PathDetails = { skill: skill.name, key: skill.key, baseDir: skill.baseDir, paths };
+  const draft = { kind: PATH_KIND, digest: digestOf(details), summary: `let ${skill.name} read ${paths.join(", ")}`, details };
+  return ask(context, draft, describePaths, "With allow-always it is remembered. Then repeat this call.");
+}
+
+/** Lets an apply go ahead, or says what it waits for. `preview_only: false` from an agent is no consent. */
+export async function consentToApply(
+  context: Context,
+  skill: TypedSkill,
+  run: Run,
+  steps: readonly Step[] | undefined,
+  allowDestructive: boolean,
+): Promise<Pending | undefined> {
+  if (context.principal.kind === "operator") {
+    if (!run.destructive || allowDestructive) return undefined;
+    appendEvent(context, {
+      action: "run.apply",
+      outcome: "denied",
+      subject: run.id,
+      skill: run.skill,
+      details: { reason: "destructive" },
+    });
+    const why = skill.manifest.destructive ? `${skill.name} is marked destructive` : "The plan moves files to the trash";
+    throw refusal(
+      "destructive",
+      `${why}, so nothing was changed.`,
+      `To go ahead: \`skillmoat apply ${run.id} --allow-destructive\``,
+    );
+  }
+  if (steps?.length === 0) return undefined;
+  if (!run.destructive && skillEntry(context, skill).autoApply === true && (await isTrusted(context, skill))) return undefined;
+  const draft = { kind: PLAN_KIND, ...planDraft(run, steps) };
+  return ask(context, draft, describePlan, `Then apply run ${run.id} (run_apply).`);
+}

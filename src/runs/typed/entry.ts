@@ -1,0 +1,127 @@
+import fs from "node:fs";
+import path from "node:path";
+import { invalid, refusal } from "../../core/base/errors.js";
+import { findProgram, isExecutableFile } from "../../core/base/find-program.js";
+import { statOf } from "../../core/base/paths.js";
+import { containedPath } from "../../core/base/read-file.js";
+import { ownValue } from "../../core/base/records.js";
+import type { Context } from "../../core/context/context.js";
+import type { Manifest } from "../../skills/format/manifest.js";
+import type { TypedSkill } from "../../skills/format/skill.js";
+
+/** By file ending, the programs that can run a file. The first one installed is used. */
+const INTERPRETERS: Record<string, string[]> = {
+  ".js": ["node"],
+  ".mjs": ["node"],
+  ".cjs": ["node"],
+  ".py": ["python3", "python"],
+  ".sh": ["bash", "sh"],
+  ".bash": ["bash"],
+  ".rb": ["ruby"],
+  ".pl": ["perl"],
+  ".php": ["php"],
+  ".lua": ["lua"],
+  ".r": ["Rscript"],
+  ".ps1": ["pwsh"],
+  ".ts": Reflect.get(process.features, "typescript") ? ["node"] : ["tsx", "bun"],
+};
+
+const SET_ENTRY = "Set `entry` in the manifest to a file, or to a command such as [python3, src/main.py].";
+
+interface OwnFile {
+  /** Relative to the skill's folder, with `/` between its parts. */
+  path: string;
+  executable: boolean;
+}
+
+/** The manifest's entry as words, or the default file. Throws where that names a file that `files` lacks. */
+export function entryWords(
+  name: string,
+  { entry: declared }: Manifest,
+  files: readonly OwnFile[],
+): { words: string[]; startsWithFile: boolean } {
+  const entry = declared ?? defaultEntry(name, files);
+  const isOwnFile = (word: string): boolean =>
+    files.some((file) => file.path === path.posix.normalize(word.replace(/^\{baseDir\}\//, "").replaceAll("\\", "/")));
+  const words = typeof entry !== "string" ? entry : isOwnFile(entry) ? [entry] : entry.split(/\s+/);
+  const [first = ""] = words;
+  if (!isOwnFile(first) && !path.isAbsolute(first) && (/[\\/]/.test(first) || ownValue(INTERPRETERS, path.extname(first)))) {
+    throw invalid("entry_not_found", `${name} has no file ${first}.`, SET_ENTRY);
+  }
+  return { words, startsWithFile: isOwnFile(first) };
+}
+
+/** The files that an entry could be: those in the skill's folder, in `src/`, and beside whatever the manifest names. */
+function entryCandidates({ baseDir, manifest }: TypedSkill): OwnFile[] {
+  const [named = ""] = [manifest.entry ?? []].flat();
+  const folders = new Set([".", "src", path.posix.dirname(named.replace(/^\{baseDir\}\//, "").replaceAll("\\", "/"))]);
+  return [...folders].flatMap((folder) => {
+    const real = path.join(baseDir, folder);
+    const entries = statOf(real)?.isDirectory() ? fs.readdirSync(real, { withFileTypes: true }) : [];
+    const files = entries.filter((entry) => !entry.isDirectory());
+    return files.map(({ name }) => ({
+      path: path.posix.join(folder, name),
+      executable: isExecutableFile(path.join(real, name)),
+    }));
+  });
+}
+
+/** The command line that starts a typed skill, in its own folder. */
+export function entryCommand(context: Context, skill: TypedSkill): string[] {
+  const { words, startsWithFile } = entryWords(skill.name, skill.manifest, entryCandidates(skill));
+  const [first = "", ...args] = words.map((word) => word.replaceAll("{baseDir}", () => skill.baseDir));
+  if (!startsWithFile) return [requireProgram(context, skill, [first]), ...args];
+  return [...commandForFile(context, skill, containedPath(skill.baseDir, first.replaceAll("\\", "/"))), ...args];
+}
+
+function requireProgram({ env, host }: Context, skill: TypedSkill, names: string[]): string {
+  // JavaScript runs on the Node that runs skillmoat, so it needs nothing installed.
+  const found = names.map((name) => (name === "node" ? process.execPath : findProgram(name, env, host.platform))).find(Boolean);
+  if (found) return found;
+  throw refusal(
+    "skill_not_ready",
+    `${skill.name} needs ${names.join(" or ")}, which is not on PATH.`,
+    "Install it, then run the skill again.",
+  );
+}
+
+function commandForFile(context: Context, skill: TypedSkill, file: string): string[] {
+  const [named = "", ...options] = interpreterLine(file);
+  const byEnding = ownValue(INTERPRETERS, path.extname(file).toLowerCase()) ?? [];
+  if (named === "" && byEnding.length === 0) {
+    if (isExecutableFile(file)) return [file];
+    throw invalid("unknown_entry", `It is not clear what runs ${file}.`, `Give it a #! line. ${SET_ENTRY}`);
+  }
+  return [requireProgram(context, skill, named === "" ? byEnding : [named, path.basename(named), ...byEnding]), ...options, file];
+}
+
+/** The words of a `#!` line without `env`. Reading it here spares a script its run bit and survives CRLF. */
+function interpreterLine(file: string): string[] {
+  const start = Buffer.alloc(256);
+  const descriptor = fs.openSync(file, "r");
+  try {
+    const line = /^\uFEFF?#!(.*)/.exec(start.toString("utf8", 0, fs.readSync(descriptor, start)))?.[1] ?? "";
+    return line
+      .trim()
+      .replace(/^\S*\/env\s+(-S\s+)?/, "")
+      .split(/\s+/);
+  } finally {
+    fs.closeSync(descriptor);
+  }
+}
+
+function defaultEntry(name: string, files: readonly OwnFile[]): string {
+  const isSource = ({ path: file, executable }: OwnFile): boolean =>
+    !/^(\.|__init__\.py$)/.test(path.basename(file)) &&
+    (executable || Object.hasOwn(INTERPRETERS, path.extname(file).toLowerCase()));
+  const sources = files.filter(isSource).map((file) => file.path);
+  const places = [/^src\/main(\.[^./]+)?$/, /^main(\.[^./]+)?$/, /^src\/[^/]+$/];
+  const [only, ...others] =
+    places.map((place) => sources.filter((file) => place.test(file))).find((found) => found.length > 0) ?? [];
+  if (only !== undefined && others.length === 0) return only;
+  const found =
+    only === undefined
+      ? "has no src/main.*, main.* or source file in src/"
+      : `could start from ${[only, ...others].join(" or ")}`;
+  throw invalid("entry_not_found", `${name} ${found}.`, SET_ENTRY);
+}

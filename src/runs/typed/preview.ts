@@ -1,0 +1,65 @@
+import { sha256 } from "../../core/base/digest.js";
+import type { Context } from "../../core/context/context.js";
+import type { TypedSkill } from "../../skills/format/skill.js";
+import type { Run } from "../changes/records.js";
+import { errorResult, errorsOf, itemsOf, type SkillResult, tallied } from "../changes/result.js";
+import type { Step } from "../changes/step.js";
+import { stampEarly } from "./early-stamps.js";
+import { checkPlan, expectationError, proposalOf } from "./plan.js";
+import { outputErrors } from "./protocol.js";
+import { reachOf } from "./reach.js";
+import { type Start, startSkill } from "./start-skill.js";
+
+export interface Preview {
+  result: SkillResult;
+  /** Present for a plan that may be applied. */
+  steps?: Step[];
+}
+
+/** Identifies what applying would do: the code and inputs, and for a plan each step with the file that it expects. */
+export function planDigestOf({ baseDir, skillDigest, inputs, roots }: Run, steps: readonly Step[] = []): string {
+  return sha256(JSON.stringify([baseDir, skillDigest, inputs, roots, steps]));
+}
+
+/** How many changes a skill that makes its own says that it would make. */
+export function announcedSteps(result: SkillResult): number {
+  return itemsOf(result).filter((item) => item && item.action !== "skipped" && item.action !== "failed" && proposalOf(item))
+    .length;
+}
+
+/** Runs the skill with everything read-only, and checks what it answers. */
+export async function previewRun(
+  context: Context,
+  skill: TypedSkill,
+  run: Run,
+  start: Start,
+  expect: number | undefined,
+): Promise<Preview> {
+  const stopped = (errors: unknown[]): Preview => ({ result: errorResult(errors, !start.isApply) });
+  const isPlan = skill.manifest.effects === "plan";
+  let isPlanning = true;
+  // A turn later, so that the rest is worked out while the skill runs and does not delay its start.
+  const meanwhile = new Promise(setImmediate);
+  const [answer, reach, stamps] = await Promise.all([
+    startSkill(context, skill, run, { ...start, isApply: start.isApply && isPlan }).finally(() => {
+      isPlanning = false;
+    }),
+    isPlan ? meanwhile.then(() => reachOf(context, run.roots)) : undefined,
+    isPlan ? meanwhile.then(() => stampEarly(run.roots, () => isPlanning)) : undefined,
+  ]);
+  if ("error" in answer) return stopped([answer.error]);
+  if (answer.result.status === "error") {
+    return isPlan ? { result: { ...answer.result, ...stopped(errorsOf(answer.result)).result } } : { result: answer.result };
+  }
+  const check = reach && checkPlan(answer.result.items, reach, stamps);
+  if (check && check.verdict !== "sound") return stopped(check.errors);
+  const result = check ? tallied(answer.result, itemsOf(answer.result), true) : answer.result;
+  const tripped = expectationError(check?.steps.length ?? announcedSteps(result), expect);
+  const errors = tripped ? [tripped] : outputErrors(skill.manifest.outputs, result);
+  if (errors.length > 0) return stopped(errors);
+  if (check) {
+    run.planDigest = planDigestOf(run, check.steps);
+    run.destructive ||= check.steps.some(({ op }) => op === "trash");
+  }
+  return { result, steps: check?.steps };
+}

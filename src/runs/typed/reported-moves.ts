@@ -1,0 +1,56 @@
+import type fs from "node:fs";
+import path from "node:path";
+import { statOf } from "../../core/base/paths.js";
+import { isRecord } from "../../core/base/records.js";
+import { itemsOf, type RunError, type SkillResult } from "../changes/result.js";
+import { reasonOf, type Step, stampOf } from "../changes/step.js";
+import { proposalOf } from "./plan.js";
+import type { Reach } from "./reach.js";
+
+export interface ReportedMoves {
+  steps: Step[];
+  folders: string[];
+  /** Moves that undo will not act on, since they lie outside what the skill was given. */
+  errors: RunError[];
+}
+
+const NOT_DONE = new Set<unknown>(["skipped", "failed", "planned", "error"]);
+/** File times come from a coarser clock than `Date.now`. */
+const CLOCK_SLACK_MS = 20;
+
+/** What can be undone of a skill that made its own changes. Its word is checked against its reach and against the disk. */
+export function reportedMoves(result: SkillResult, reach: Reach, startedAt: number): ReportedMoves {
+  const moves: ReportedMoves = { steps: [], folders: [], errors: [] };
+  /** Going back from the last move: what stood at a path before the later ones, such as the middle of a chain. */
+  const earlier = new Map<string, fs.Stats>();
+  for (const [index, item] of [...itemsOf(result).entries()].reverse()) {
+    const proposal = isRecord(item) && !NOT_DONE.has(item.action) ? proposalOf(item) : undefined;
+    if (proposal?.target === undefined) continue;
+    try {
+      const [source, target] = [reach.locate(proposal.source), reach.locate(proposal.target)];
+      const objection = reach.objection(source) ?? reach.objection(target);
+      if (objection) moves.errors.push({ ...objection, message: `${objection.message} Undo will not act on this move.` });
+      const stats = objection || source === target ? undefined : (earlier.get(target) ?? statOf(target, "link"));
+      if (stats === undefined) continue;
+      const op = item.action === "copied" ? "copy" : proposal.op;
+      moves.steps.push({ op, source, target, stamp: stampOf(stats), item: index });
+      earlier.delete(target);
+      if (op !== "copy") earlier.set(source, stats);
+    } catch (error) {
+      moves.errors.push({ file: proposal.source, reason: reasonOf(error) });
+    }
+  }
+  moves.errors.reverse();
+  const touched = new Set<string>();
+  for (const step of moves.steps.reverse()) {
+    if (touched.has(step.source) || touched.has(step.target)) step.follows = true;
+    touched.add(step.source).add(step.target);
+  }
+  const isNew = (folder: string): boolean =>
+    !reach.objection(folder) && (statOf(folder)?.birthtimeMs ?? 0) >= startedAt - CLOCK_SLACK_MS;
+  for (const parent of new Set(moves.steps.map(({ target }) => path.dirname(target)))) {
+    for (let folder = parent; !moves.folders.includes(folder) && isNew(folder); folder = path.dirname(folder))
+      moves.folders.push(folder);
+  }
+  return moves;
+}

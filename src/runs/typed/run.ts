@@ -1,0 +1,100 @@
+import { toSkillmoatError } from "../../core/base/errors.js";
+import type { Context } from "../../core/context/context.js";
+import { withPathLocks } from "../../core/store/locks.js";
+import { appendEvent } from "../../guard/audit/events.js";
+import type { TypedSkill } from "../../skills/format/skill.js";
+import { skillDigest } from "../../skills/loading/digest.js";
+import { finishRun, interruptedRuns, newRun, type Run, saveRun } from "../changes/records.js";
+import { errorResult, resultOutcome } from "../changes/result.js";
+import { pruneRuns } from "../changes/retention.js";
+import { type ApplyOptions, applyRun, carryOut, type Finished } from "./apply.js";
+import { consentToPaths, type Pending } from "./consent.js";
+import { resolveInputs } from "./inputs.js";
+import { type Preview, planDigestOf, previewRun } from "./preview.js";
+import type { Start } from "./start-skill.js";
+
+export interface RunOptions extends ApplyOptions {
+  apply?: boolean | undefined;
+  writableFolder?: Start["writableFolder"];
+}
+
+function recordPreview(context: Context, run: Run, { result, steps }: Preview): void {
+  const status = resultOutcome(result) === "refused" ? "refused" : result.status === "error" ? "failed" : "previewed";
+  if (status === "refused") appendEvent(context, { action: "run.plan", outcome: "denied", subject: run.id, skill: run.skill });
+  finishRun(context.store, run, status, steps ? { result, steps } : { result });
+}
+
+/** Previews a typed skill and, if asked and allowed, applies the result. */
+export async function runSkill(
+  context: Context,
+  skill: TypedSkill,
+  given: Record<string, unknown>,
+  options: RunOptions,
+): Promise<Finished | { result: Pending }> {
+  const inputs = resolveInputs(context, skill, given);
+  const pending = await consentToPaths(context, skill, inputs);
+  if (pending) return { result: pending };
+  for (const { id, skill: name, effects } of interruptedRuns(context)) {
+    if (effects === "plan")
+      context.interaction.notice(`Run ${id} of ${name} was cut off. \`skillmoat undo ${id}\` restores its files.`);
+  }
+  const { effects, destructive } = skill.manifest;
+  const facts = {
+    effects,
+    destructive,
+    baseDir: skill.baseDir,
+    skillDigest: skillDigest(skill.baseDir),
+    inputs: inputs.values,
+    roots: inputs.roots,
+  };
+  const run = newRun(context, skill.name, { ...facts, sandbox: "none", planDigest: null });
+  if (effects === "self") run.planDigest = planDigestOf(run);
+  saveRun(context.store, run);
+  pruneRuns(context, run.id);
+  try {
+    return await proceed(context, skill, run, options.apply === true || inputs.asksToApply, options);
+  } catch (thrown) {
+    const { code: reason, message, outcome } = toSkillmoatError(thrown);
+    const result = errorResult([{ reason, message }], true);
+    if (run.status === "running") finishRun(context.store, run, outcome === "refused" ? "refused" : "failed", { result });
+    throw thrown;
+  }
+}
+
+async function proceed(context: Context, skill: TypedSkill, run: Run, isApply: boolean, options: RunOptions): Promise<Finished> {
+  // A skill that makes its own changes needs no trial run to be applied, unless its steps are to be counted.
+  const needsPreview = !isApply || run.effects === "plan" || options.expect !== undefined;
+  const preview = async (): Promise<Preview> =>
+    needsPreview
+      ? previewRun(
+          context,
+          skill,
+          run,
+          { isApply, noSandbox: options.noSandbox ?? false, writableFolder: options.writableFolder },
+          options.expect,
+        )
+      : { result: {} };
+
+  /** Stores the preview. Returns the end of the run, unless an apply is to follow. */
+  function stopAfter(previewed: Preview): Finished | undefined {
+    recordPreview(context, run, previewed);
+    return isApply && run.status === "previewed" ? undefined : { result: previewed.result, run };
+  }
+
+  if (isApply && context.principal.kind === "operator") {
+    // One lock covers the plan and its apply, so that a second caller plans for the folder as the first one left it.
+    const finished = await withPathLocks(context.store, run.roots, async () => {
+      const previewed = await preview();
+      const mayGoOn = previewed.result.status !== "error" && (!run.destructive || options.allowDestructive);
+      return mayGoOn ? { result: await carryOut(context, skill, run, previewed, options), run } : stopAfter(previewed);
+    });
+    return finished ?? applyRun(context, skill, run, options);
+  }
+  const previewed = await preview();
+  const stopped = stopAfter(previewed);
+  if (stopped) return stopped;
+  const applied = await applyRun(context, skill, run, options);
+  return resultOutcome(applied.result) === "pending"
+    ? { ...applied, result: { ...previewed.result, ...applied.result } }
+    : applied;
+}

@@ -1,0 +1,58 @@
+import { refusal } from "../../core/base/errors.js";
+import { isInside } from "../../core/base/paths.js";
+import type { Context } from "../../core/context/context.js";
+import { execute } from "../../guard/exec/execute.js";
+import type { TypedSkill } from "../../skills/format/skill.js";
+import { type Run, saveRun } from "../changes/records.js";
+import { entryCommand } from "./entry.js";
+import { namedPaths } from "./inputs.js";
+import { type Answer, MAX_OUTPUT_BYTES, readAnswer } from "./protocol.js";
+
+const MAX_LOG_LENGTH = 256_000;
+
+export interface Start {
+  /** What the skill is told. Whether it can write is the sandbox's decision, not its own. */
+  isApply: boolean;
+  noSandbox: boolean;
+  /** For `skills test`: a scratch folder that stays writable, so that a preview which writes is caught rather than just stopped. */
+  writableFolder?: string | undefined;
+}
+
+/** Runs the skill's process once, and records its log and the sandbox that really held it. */
+export async function startSkill(
+  context: Context,
+  skill: TypedSkill,
+  run: Run,
+  { isApply, noSandbox, writableFolder }: Start,
+): Promise<Answer> {
+  const { inputs, effects, timeoutSeconds } = skill.manifest;
+  const paths = namedPaths(skill, run.inputs);
+  const writes = isApply && effects === "self";
+  const isWritable = (file: string): boolean => (writableFolder === undefined ? writes : isInside(writableFolder, file));
+  const mode = isApply || Object.hasOwn(inputs, "preview_only") ? { preview_only: !isApply } : {};
+  const ended = await execute(context, {
+    kind: "typed-skill",
+    skill,
+    argv: entryCommand(context, skill),
+    stdin: JSON.stringify({ ...run.inputs, ...mode }),
+    readOnly: paths.filter((file) => !isWritable(file)),
+    writable: paths.filter(isWritable),
+    timeoutMs: timeoutSeconds * 1000,
+    maxOutputBytes: MAX_OUTPUT_BYTES,
+    noSandbox,
+  });
+  if (ended.status !== "ran")
+    throw refusal("run_refused", ended.reason, ended.hint ?? "`skillmoat doctor` shows what is in the way.");
+  run.sandbox = ended.backend;
+  saveRun(context.store, run, {
+    log: ended.stderr.length > MAX_LOG_LENGTH ? `…${ended.stderr.slice(-MAX_LOG_LENGTH)}` : ended.stderr,
+  });
+  const answer = readAnswer({ ...ended, flooded: ended.truncated }, timeoutSeconds);
+  if ("result" in answer) return answer;
+  const wasReadOnly = !writes && /read-only file system|EROFS/i.test(ended.stderr);
+  const remedy =
+    effects === "self" ? "A preview can't write; to let it, apply the run." : "A skill with effects: plan can never write.";
+  return {
+    error: { ...answer.error, message: [answer.error.message, wasReadOnly ? remedy : ended.hint].filter(Boolean).join(" ") },
+  };
+}

@@ -1,0 +1,65 @@
+import { pickKeys, readBoolean, readNames } from "../../core/base/loose-values.js";
+import { isRecord } from "../../core/base/records.js";
+import { closestName } from "../../core/base/suggest.js";
+import { type Diagnostic, type Gates, NO_GATES, warningOf } from "./skill.js";
+
+export const REQUIREMENT_KEYS = ["bins", "anyBins", "env", "config"] as const;
+const MAX_NAMES_PER_GATE = 200;
+
+/** Gates that stand for "could not be read": never "no gates". */
+export function unreadableGates(reason: string, diagnostics: Diagnostic[]): Gates {
+  const hint = "Write it like requires: { bins: [git], env: [API_KEY] }. Until then the skill is not offered.";
+  diagnostics.push(warningOf("unreadable_gates", `${reason}, so its gates can't be checked.`, hint));
+  return { ...NO_GATES, unreadable: reason };
+}
+
+/** Reads `requires`, `os` and `always`, which mean the same in SKILL.md and in a manifest. `prefix` is the path to them. */
+export function readGates(
+  block: { requires?: unknown; os?: unknown; always?: unknown },
+  prefix: string,
+  diagnostics: Diagnostic[],
+): Gates {
+  const requires = Array.isArray(block.requires) && block.requires.length === 0 ? {} : (block.requires ?? {});
+  if (!isRecord(requires)) return unreadableGates(`${prefix}requires is not a map`, diagnostics);
+  if ("<<" in requires) return unreadableGates(`${prefix}requires depends on a YAML merge key (<<)`, diagnostics);
+  const { values, unknown, repeated } = pickKeys(requires, [...REQUIREMENT_KEYS, "os", "primaryEnv"]);
+  if (repeated.length > 0) return unreadableGates(`${prefix}requires.${repeated[0]} is given twice`, diagnostics);
+  for (const key of unknown) {
+    const meant = closestName(key, REQUIREMENT_KEYS);
+    const hint = meant ? `Did you mean "${meant}"?` : `The gates are ${REQUIREMENT_KEYS.join(", ")}.`;
+    diagnostics.push(warningOf("unknown_gate", `${prefix}requires.${key} is not a gate, so it is not checked.`, hint));
+  }
+  const gates: Gates = { ...NO_GATES, always: readBoolean(block.always) === true };
+  for (const key of [...REQUIREMENT_KEYS, "os"] as const) {
+    const names = readNames(key === "os" ? (block.os ?? values.os) : values[key]);
+    const label = key === "os" ? `${prefix}os` : `${prefix}requires.${key}`;
+    if (names === undefined) return unreadableGates(`${label} is not a list of names`, diagnostics);
+    if (names.length > MAX_NAMES_PER_GATE)
+      return unreadableGates(`${label} has more than ${MAX_NAMES_PER_GATE} names`, diagnostics);
+    gates[key] = names;
+  }
+  return gates;
+}
+
+/** The gates of a folder that has both files: a skill must pass those of each. */
+export function combineGates(a: Gates, b: Gates, diagnostics: Diagnostic[]): Gates {
+  const unreadable = a.unreadable ?? b.unreadable;
+  if (unreadable !== undefined) return { ...NO_GATES, unreadable };
+  // Joining two lists of alternatives would weaken both.
+  const disputed = (["anyBins", "os"] as const).find(
+    (key) => a[key].length > 0 && b[key].length > 0 && a[key].toSorted().join() !== b[key].toSorted().join(),
+  );
+  if (disputed) return unreadableGates(`SKILL.md and the manifest give different lists for ${disputed}`, diagnostics);
+  const binding = (gates: Gates): Gates => (gates.always && !(a.always && b.always) ? { ...NO_GATES, os: gates.os } : gates);
+  const both = (key: (typeof REQUIREMENT_KEYS)[number] | "os"): string[] => [
+    ...new Set([...binding(a)[key], ...binding(b)[key]]),
+  ];
+  return {
+    bins: both("bins"),
+    anyBins: both("anyBins"),
+    env: both("env"),
+    config: both("config"),
+    os: both("os"),
+    always: a.always && b.always,
+  };
+}

@@ -1,0 +1,68 @@
+import { parseJson5 } from "../../core/base/json5.js";
+import { readBoolean } from "../../core/base/loose-values.js";
+import { isRecord } from "../../core/base/records.js";
+
+export const FIELD_TYPES = ["string", "boolean", "integer", "number", "path", "array", "object"] as const;
+export type FieldType = (typeof FIELD_TYPES)[number];
+
+/** An input or an output of a typed skill. */
+export interface Field {
+  /** Absent for an output that only has to be present. */
+  type?: FieldType;
+  required: boolean;
+  description?: string;
+  default?: unknown;
+  enum?: unknown[];
+  /** Bounds of a number, or of the length of a string or an array. */
+  min?: number;
+  max?: number;
+  /** The type of an array's elements. */
+  items?: FieldType;
+}
+
+export type Fields = Record<string, Field>;
+
+const TYPE_CHECKS: Record<FieldType, [name: string, holds: (value: unknown) => boolean]> = {
+  string: ["text", (value) => typeof value === "string"],
+  path: ["a path", (value) => typeof value === "string" && value.trim() !== "" && !value.includes("\0")],
+  boolean: ["true or false", (value) => typeof value === "boolean"],
+  integer: ["a whole number", (value) => Number.isSafeInteger(value)],
+  number: ["a number", (value) => Number.isFinite(value)],
+  array: ["a list", (value) => Array.isArray(value)],
+  object: ["an object", isRecord],
+};
+
+/** How a value breaks its field, as the end of a sentence, or undefined where it fits. */
+export function fieldComplaint(field: Field, value: unknown): string | undefined {
+  const { type, items, min, max } = field;
+  if (type && !TYPE_CHECKS[type][1](value)) return `must be ${TYPE_CHECKS[type][0]}`;
+  if (items && Array.isArray(value) && !value.every(TYPE_CHECKS[items][1]))
+    return `must hold ${TYPE_CHECKS[items][0]} in every place`;
+  const choices = field.enum;
+  if (choices && ![value].flat().every((item) => choices.includes(item))) return `must be one of: ${choices.join(", ")}`;
+  const size = typeof value === "string" ? [...value].length : Array.isArray(value) ? value.length : value;
+  const verb = typeof value === "number" ? "be" : "have a length of";
+  if (typeof size === "number" && min !== undefined && size < min) return `must ${verb} at least ${min}`;
+  return typeof size === "number" && max !== undefined && size > max ? `must ${verb} at most ${max}` : undefined;
+}
+
+/** Path inputs are all of the user's files that a skill may see or change. */
+export function isPathField(name: string, field: Field): boolean {
+  return field.type === "path" || field.items === "path" || (field.type === "string" && /_(dir|path|file)$/.test(name));
+}
+
+export const MAX_INPUT_BYTES = 8 * 1024 * 1024;
+
+/** What text from a flag or a variable means for a field. Text that does not fit comes back as it is, for the check to name. */
+export function coerceText(field: Field, text: string): unknown {
+  if (field.type === "boolean") return readBoolean(text) ?? text;
+  if (field.type === "integer" || field.type === "number")
+    return /^\s*[-+]?[\d.]+(e[-+]?\d+)?\s*$/i.test(text) ? Number(text) : text;
+  if (field.type !== "array" && field.type !== "object") return text;
+  const reading = /^\s*[[{]/.test(text) ? parseJson5(text) : undefined;
+  if (reading !== undefined && "value" in reading) return reading.value;
+  if (field.type === "object" || reading !== undefined) return text;
+  // A comma may well be part of a file's name.
+  const parts = field.items === "path" ? [text] : text.split(",").map((part) => part.trim());
+  return parts.filter(Boolean).map((part) => coerceText({ type: field.items, required: true }, part));
+}

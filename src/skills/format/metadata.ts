@@ -1,0 +1,79 @@
+import { parseJson5 } from "../../core/base/json5.js";
+import { pickKeys, readScalar } from "../../core/base/loose-values.js";
+import { isRecord } from "../../core/base/records.js";
+import { closestName } from "../../core/base/suggest.js";
+import { REQUIREMENT_KEYS, readGates, unreadableGates } from "./declared-gates.js";
+import { readInstallSpecs } from "./install-specs.js";
+import { type Diagnostic, errorOf, NO_GATES, type SkillDefinition, warningOf } from "./skill.js";
+
+/** OpenClaw's key and its former names. The first one present counts. */
+export const METADATA_NAMESPACES = ["openclaw", "clawdbot", "clawdis", "moltbot", "clawdhub"] as const;
+const METADATA_KEYS = ["requires", "os", "always", "primaryEnv", "emoji", "homepage", "skillKey", "install"] as const;
+
+export type Metadata = Pick<SkillDefinition, "gates" | "primaryEnv" | "emoji" | "homepage" | "install"> & { skillKey?: string };
+
+export function misplacedGate(key: string): Diagnostic {
+  const place = REQUIREMENT_KEYS.some((name) => name === key.split(".").at(-1))
+    ? "metadata.openclaw.requires"
+    : "metadata.openclaw";
+  return warningOf("misplaced_gate", `${key} is not where gates are read, so it is not checked.`, `Move it under ${place}.`);
+}
+
+/** JSON given as text is read like JSON given in place. */
+function unquoted(value: unknown, label: string, diagnostics: Diagnostic[]): unknown {
+  if (typeof value !== "string" || !/[{}]|requires/.test(value)) return value;
+  const reading = parseJson5(value);
+  if ("value" in reading) return reading.value;
+  const hint = "Correct the JSON. The skill is left out, since its gates may be in there.";
+  diagnostics.push(errorOf("invalid_metadata", `${label} is not valid JSON: ${reading.fault}.`, hint));
+  return undefined;
+}
+
+export function readMetadata(written: unknown, diagnostics: Diagnostic[]): Metadata {
+  const metadata = unquoted(written, "metadata", diagnostics) ?? {};
+  if (!isRecord(metadata)) {
+    if (/requires|"os"/.test(JSON.stringify(metadata))) return { gates: unreadableGates("metadata is not a map", diagnostics) };
+    diagnostics.push(warningOf("ignored_metadata", "metadata is not a map, so it says nothing.", "Make it a map, or remove it."));
+    return { gates: NO_GATES };
+  }
+  if (/[“”‘’](requires|os|bins|anyBins|env|config|openclaw)[“”‘’]/.test(JSON.stringify(metadata))) {
+    return { gates: unreadableGates("metadata has curly quotes where JSON needs straight ones", diagnostics) };
+  }
+  const outer = pickKeys(metadata, METADATA_NAMESPACES);
+  reportStrayKeys(metadata, outer.unknown, diagnostics);
+  const namespace = METADATA_NAMESPACES.find((name) => outer.values[name] !== undefined && outer.values[name] !== null);
+  if (namespace === undefined) return { gates: NO_GATES };
+  const label = `metadata.${namespace}`;
+  const block = unquoted(outer.values[namespace], label, diagnostics) ?? {};
+  if (!isRecord(block)) return { gates: unreadableGates(`${label} is not a map`, diagnostics) };
+  if ("<<" in block) return { gates: unreadableGates(`${label} depends on a YAML merge key (<<)`, diagnostics) };
+  const { values, unknown, repeated } = pickKeys(block, METADATA_KEYS);
+  if (repeated.length > 0 || outer.repeated.includes(namespace)) {
+    return { gates: unreadableGates(`${[label, ...repeated.slice(0, 1)].join(".")} is given twice`, diagnostics) };
+  }
+  for (const key of unknown) {
+    const meant = closestName(key, METADATA_KEYS) ?? (/^requirements?$/i.test(key) ? "requires" : undefined);
+    if (key === "bins" || key === "anyBins" || (key === "env" && Array.isArray(block.env)))
+      diagnostics.push(misplacedGate(`${label}.${key}`));
+    else if (meant)
+      diagnostics.push(warningOf("unknown_key", `${label}.${key} is not a key, so it does nothing.`, `Did you mean "${meant}"?`));
+  }
+  const install = readInstallSpecs(values.install);
+  return {
+    gates: readGates(values, `${label}.`, diagnostics),
+    primaryEnv: readScalar(values.primaryEnv),
+    emoji: readScalar(values.emoji),
+    homepage: readScalar(values.homepage),
+    skillKey: readScalar(values.skillKey),
+    install: install.length > 0 ? install : undefined,
+  };
+}
+
+function reportStrayKeys(metadata: Record<string, unknown>, keys: string[], diagnostics: Diagnostic[]): void {
+  for (const key of keys) {
+    const meant = isRecord(metadata[key]) ? closestName(key, METADATA_NAMESPACES) : undefined;
+    if (key === "requires" || key === "os") diagnostics.push(misplacedGate(`metadata.${key}`));
+    else if (meant)
+      diagnostics.push(warningOf("unknown_key", `metadata.${key} is not read, nor are gates in it.`, 'Name it "openclaw".'));
+  }
+}

@@ -1,0 +1,133 @@
+import { decodeText } from "../../core/base/decode-text.js";
+import { toSkillmoatError } from "../../core/base/errors.js";
+import { combineGates } from "./declared-gates.js";
+import { splitFrontmatter } from "./frontmatter.js";
+import { readHeader } from "./instructions.js";
+import { isForeignManifest, readManifest } from "./manifest.js";
+import { type Diagnostic, errorOf, NO_GATES, type SkillDefinition, warningOf } from "./skill.js";
+
+export interface SkillFile {
+  name: string;
+  bytes: Buffer;
+}
+
+export interface SkillFiles {
+  folderName: string;
+  instructions?: SkillFile | undefined;
+  manifest?: SkillFile | undefined;
+  /** The registry slug that OpenClaw's installer recorded, which is then the skill's config key. */
+  originSlug?: string | undefined;
+}
+
+export interface SkillReading {
+  /** Absent exactly when a diagnostic is an error. */
+  definition?: SkillDefinition;
+  diagnostics: Diagnostic[];
+}
+
+const MAX_NAME_LENGTH = 256;
+const LONG_DESCRIPTION = 1024;
+
+/** Runs `read` on a file's text, and puts the file's name on whatever it finds wrong. */
+function within<T>(
+  file: SkillFile | undefined,
+  all: Diagnostic[],
+  read: (text: string, found: Diagnostic[]) => T,
+): T | undefined {
+  if (file === undefined) return undefined;
+  const found: Diagnostic[] = [];
+  try {
+    const { text, guessedEncoding } = decodeText(file.bytes, "it");
+    if (guessedEncoding)
+      found.push(warningOf("legacy_encoding", `it is not UTF-8, and was read as ${guessedEncoding}.`, "Save it as UTF-8."));
+    return read(text, found);
+  } catch (thrown) {
+    const { code, message, hint } = toSkillmoatError(thrown);
+    found.push(errorOf(code, message, hint));
+    return undefined;
+  } finally {
+    const located = ({ line, message }: Diagnostic): string => `${file.name}${line ? ` line ${line}` : ""}: ${message}`;
+    all.push(...found.map((diagnostic) => ({ ...diagnostic, file: file.name, message: located(diagnostic) })));
+  }
+}
+
+/** The one reader of a skill's SKILL.md and manifest, for loading, installing, proposing and linting alike. */
+export function parseSkill(files: SkillFiles): SkillReading {
+  const diagnostics: Diagnostic[] = [];
+  const typed = within(files.manifest, diagnostics, (text, found) => {
+    if (files.instructions === undefined || !isForeignManifest(text)) return readManifest(text, found);
+    found.push(
+      warningOf(
+        "foreign_manifest",
+        "it looks like another tool's, so the skill is not typed.",
+        "To run it as code, add `entry`.",
+      ),
+    );
+    return undefined;
+  });
+  const header = within(files.instructions, diagnostics, (text, found) => {
+    const read = readHeader(text, found);
+    if (read && !read.description && files.manifest === undefined) found.push(missingDescription(text));
+    return read;
+  });
+  const hasError = (): boolean => diagnostics.some(({ severity }) => severity === "error");
+  if (hasError()) return { diagnostics };
+
+  const name = header?.name ?? typed?.name ?? (header ? files.folderName : "");
+  const description = header?.description ?? typed?.description ?? "";
+  diagnostics.push(...checkLabels(name, description, typed?.name));
+  if (hasError()) return { diagnostics };
+  const definition: SkillDefinition = {
+    name,
+    description,
+    key: header?.skillKey ?? files.originSlug ?? name,
+    gates: header && typed ? combineGates(header.gates, typed.gates, diagnostics) : ((header ?? typed)?.gates ?? NO_GATES),
+    userInvocable: header?.userInvocable ?? true,
+    modelInvocable: header?.modelInvocable ?? true,
+    version: typed?.version ?? header?.version,
+    emoji: header?.emoji ?? typed?.emoji,
+    homepage: header?.homepage ?? typed?.homepage,
+    primaryEnv: header?.primaryEnv ?? typed?.primaryEnv,
+    install: header?.install ?? typed?.install,
+    commandTool: header?.commandTool,
+    manifest: typed?.manifest,
+    instructionsFile: files.instructions?.name,
+    manifestFile: typed && files.manifest?.name,
+  };
+  return { definition, diagnostics };
+}
+
+function missingDescription(text: string): Diagnostic {
+  const hint = "Start the file with ---, a name: line, a description: line and --- again.";
+  if (text.trim() === "") return errorOf("empty_file", "the file is empty.", hint);
+  if (splitFrontmatter(text).kind === "absent")
+    return errorOf("missing_frontmatter", "it does not start with a --- header.", hint);
+  return errorOf(
+    "missing_description",
+    "the header has no description.",
+    "Add a description: line that says what it does and when to use it.",
+  );
+}
+
+function checkLabels(name: string, description: string, manifestName: string | undefined): Diagnostic[] {
+  if (name === "") {
+    const hint =
+      "Add a name: line. If the manifest is another tool's, rename it: skills in this folder's subfolders are not loaded.";
+    return [errorOf("missing_name", "The manifest has no name.", hint)];
+  }
+  if (description === "") return [errorOf("missing_description", "The skill has no description.", "Add a description: line.")];
+  if (name.length > MAX_NAME_LENGTH || /\p{Cc}/u.test(name)) {
+    return [errorOf("invalid_name", `The name must be one line of at most ${MAX_NAME_LENGTH} characters.`, "Shorten it.")];
+  }
+  const found: Diagnostic[] = [];
+  if (description.length > LONG_DESCRIPTION && [...description].length > LONG_DESCRIPTION) {
+    const message = `The description has more than ${LONG_DESCRIPTION} characters, so the prompt shows only its start.`;
+    found.push(warningOf("long_description", message, "Move the details into the body."));
+  }
+  if (manifestName !== undefined && manifestName !== name) {
+    found.push(
+      warningOf("name_mismatch", `SKILL.md says "${name}", which counts; the manifest says "${manifestName}".`, "Use one name."),
+    );
+  }
+  return found;
+}

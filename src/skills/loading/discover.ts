@@ -1,0 +1,160 @@
+import fs from "node:fs";
+import path from "node:path";
+import { errnoOf, messageOf } from "../../core/base/errors.js";
+import { isInside } from "../../core/base/paths.js";
+import {
+  type Diagnostic,
+  errorOf,
+  isInstructionsFile,
+  isManifestFile,
+  ORIGIN_FILE,
+  type Problem,
+  warningOf,
+} from "../format/skill.js";
+import type { CachedFolder } from "./folder-cache.js";
+import { stampOf } from "./folder-stamp.js";
+import { refuseLink } from "./links.js";
+import type { SkillRoot } from "./roots.js";
+
+const MAX_DEPTH = 6;
+/** How far past the limit the search goes on, only to report what lies there. */
+const LOOKOUT_DEPTH = 12;
+const MAX_PLAIN_FOLDERS = 20_000;
+const MAX_FOLDERS_BEYOND = 500;
+const MISNAMED_FILE = /^(skill\.md\.txt|skills\.md|skill\.(txt|markdown|mdx)|manifest\.ya?ml\.txt)$/i;
+
+/** A folder that holds a skill's files. */
+export interface Candidate {
+  /** Below the root. */
+  at: string;
+  path: string;
+  realPath: string;
+  /** Present where the cache is still right about it. */
+  cached?: CachedFolder;
+  /** Present where it has to be read: its entries, and its state beforehand if that is safe to cache. */
+  unread?: { names: string[]; files: string[]; stamp: number | undefined };
+}
+
+export interface Discovery {
+  candidates: Candidate[];
+  problems: Problem[];
+  /** Folders that hold no skill themselves, in which one may appear. */
+  plainFolders: string[];
+  /** An install or a Workshop apply is under way here, or was cut off. */
+  hasOpenChange: boolean;
+}
+
+const isSkillFile = (name: string): boolean => isInstructionsFile(name) || isManifestFile(name);
+
+/** Finds the skill folders below a root. Nothing that looks like a skill is passed over without a problem. */
+export function discover(
+  root: SkillRoot,
+  realRoot: string,
+  trusted: readonly string[],
+  cache: ReadonlyMap<string, CachedFolder>,
+): Discovery {
+  const found: Discovery = { candidates: [], problems: [], plainFolders: [], hasOpenChange: false };
+  const entered = new Set<string>();
+  const pathOf = (at: string): string => (at === "" ? root.dir : root.dir + path.sep + at);
+  const report = (at: string, diagnostic: Diagnostic): void => void found.problems.push({ path: pathOf(at), ...diagnostic });
+  let foldersBeyond = 0;
+
+  function visit(at: string, realPath: string, depth: number): void {
+    const cached = cache.get(at);
+    if (depth > 0 && cached !== undefined && stampOf(realPath, cached.files) === cached.stamp) {
+      found.candidates.push({ at, path: pathOf(at), realPath, cached });
+      return;
+    }
+    const listedAt = Date.now();
+    const entries = fs.readdirSync(realPath, { withFileTypes: true });
+    const names = entries.map(({ name }) => name);
+    found.hasOpenChange ||= names.some((name) => name.startsWith(".skillmoat-change"));
+    const isSkill = names.some(isSkillFile);
+    if (isSkill) take(at, realPath, depth, names, listedAt);
+    else if (names.some((name) => MISNAMED_FILE.test(name)) && depth > 0) {
+      const name = names.find((candidate) => MISNAMED_FILE.test(candidate));
+      report(at, errorOf("misnamed_file", `It has ${name}, which is not read.`, "Rename it to SKILL.md or manifest.yml."));
+    }
+    // A SKILL.md dropped straight into a root must not hide the skills beside it.
+    if (!isSkill || depth === 0) descend(at, realPath, depth, entries, isSkill && root.source === "openclaw-extra");
+  }
+
+  function take(at: string, realPath: string, depth: number, names: string[], listedAt: number): void {
+    if (depth > MAX_DEPTH) {
+      report(at, errorOf("too_deep", `It lies more than ${MAX_DEPTH} folders below its root.`, "Move it higher up."));
+    } else if (depth === 0 && root.source === "openclaw-workshop") {
+      report(
+        at,
+        errorOf("stray_skill_file", "A skill file lies directly in the Workshop's folder.", "Give it a folder of its own."),
+      );
+    } else {
+      const files = [...names.filter(isSkillFile), ...(names.includes(path.dirname(ORIGIN_FILE)) ? [ORIGIN_FILE] : [])];
+      const stamp = depth === 0 ? undefined : stampOf(realPath, files, listedAt);
+      const unread = { names, files, stamp };
+      found.candidates.push({ at, path: pathOf(at), realPath, unread });
+    }
+  }
+
+  function descend(at: string, realPath: string, depth: number, entries: fs.Dirent[], isOwnSkill: boolean): void {
+    const children = entries.filter(
+      (entry) => (entry.isDirectory() || entry.isSymbolicLink()) && entry.name[0] !== "." && entry.name !== "node_modules",
+    );
+    const isBeyond = depth > MAX_DEPTH && (depth >= LOOKOUT_DEPTH || ++foldersBeyond > MAX_FOLDERS_BEYOND);
+    if (isBeyond || entered.size >= MAX_PLAIN_FOLDERS) {
+      const limit = isBeyond ? `${MAX_DEPTH} levels` : `${MAX_PLAIN_FOLDERS} folders`;
+      const diagnostic = warningOf(
+        "not_searched",
+        `Its subfolders are past the limit of ${limit}.`,
+        "Move any skills in it higher up.",
+      );
+      if (children.length > 0) report(at, diagnostic);
+      return;
+    }
+    entered.add(realPath);
+    if (depth < MAX_DEPTH) found.plainFolders.push(realPath);
+    for (const child of children) {
+      const childAt = at === "" ? child.name : at + path.sep + child.name;
+      try {
+        const named = realPath + path.sep + child.name;
+        const target = child.isSymbolicLink() ? follow(childAt, named, realPath) : named;
+        if (target === undefined || entered.has(target)) continue;
+        // An extra folder that is itself a skill may keep samples deep inside; those are not skills of their own.
+        if (!isOwnSkill || child.name === "skills" || fs.readdirSync(target).some(isSkillFile)) visit(childAt, target, depth + 1);
+      } catch (error) {
+        report(childAt, unreadableFolder(error));
+      }
+    }
+  }
+
+  function follow(at: string, link: string, parent: string): string | undefined {
+    const target = fs.realpathSync.native(link);
+    if (!fs.statSync(target).isDirectory()) return undefined;
+    const refused =
+      refuseLink(root, realRoot, target, trusted) ??
+      (isInside(target, parent)
+        ? errorOf("link_loop", "It is a link back to a folder that holds it.", "Remove the link.")
+        : undefined);
+    if (refused === undefined) return target;
+    report(at, refused);
+    return undefined;
+  }
+
+  try {
+    visit("", realRoot, 0);
+  } catch (error) {
+    report("", unreadableFolder(error));
+  }
+  return found;
+}
+
+export function unreadableFolder(error: unknown): Diagnostic {
+  const errno = errnoOf(error);
+  if (errno === "ELOOP") return errorOf("link_loop", "It is a link that leads back to itself.", "Remove the link.");
+  if (errno === "ENOENT")
+    return errorOf("broken_link", "It leads to a folder that does not exist.", "Repair or remove the link.");
+  return errorOf(
+    "unreadable_folder",
+    `It can't be read: ${messageOf(error)}.`,
+    "Check that it is a folder and that you may read it.",
+  );
+}

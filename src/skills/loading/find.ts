@@ -1,0 +1,55 @@
+import path from "node:path";
+import { invalid, refusal } from "../../core/base/errors.js";
+import { didYouMean } from "../../core/base/suggest.js";
+import type { Context } from "../../core/context/context.js";
+import type { Skill } from "../format/skill.js";
+import { loadSkills } from "./load.js";
+import { obstaclesOf } from "./obstacles.js";
+import { hostPlace, type Place } from "./place.js";
+import { type SkillStatus, skillJudge } from "./status.js";
+import { noticeUntrustedSkills } from "./untrusted.js";
+
+export async function skillStatuses(context: Context, place: Place = hostPlace(context)): Promise<SkillStatus[]> {
+  return judgeSkills(context, place, (await loadSkills(context)).skills);
+}
+
+/** Judges loaded skills, and with them those that only the place has. */
+export async function judgeSkills(context: Context, place: Place, skills: Skill[]): Promise<SkillStatus[]> {
+  await place.prepare?.(skills);
+  return (place.withOwnSkills?.(skills) ?? skills).map(skillJudge(context, place));
+}
+
+/** The skill of that name, usable or not. To an agent, a skill that is not on its allowlist is refused. */
+export async function requireSkill(context: Context, name: string, place: Place = hostPlace(context)): Promise<SkillStatus> {
+  const { skills, problems } = await loadSkills(context);
+  const judge = skillJudge(context, place);
+  const isAgent = context.principal.kind !== "operator";
+  const skill = (place.withOwnSkills?.(skills) ?? skills).find((candidate) => candidate.name === name);
+  if (skill !== undefined) {
+    await place.prepare?.([skill]);
+    const status = judge(skill);
+    if (!(isAgent && status.blockedByAgentFilter)) return status;
+    throw refusal(
+      "skill_not_allowed",
+      `Agent ${context.agentId} may not use ${name}.`,
+      "Ask the operator to add it to your skills list.",
+    );
+  }
+  const broken = problems.find((problem) => problem.severity === "error" && path.basename(problem.path) === name);
+  if (broken && !isAgent) throw invalid("skill_unreadable", `${broken.path} did not load. ${broken.message}`, broken.hint);
+  noticeUntrustedSkills(context);
+  const names = (isAgent ? skills.filter((candidate) => judge(candidate).modelVisible) : skills).map(
+    (candidate) => candidate.name,
+  );
+  const listing = isAgent ? "Search for one with skills_search." : "`skillmoat skills list` shows them all.";
+  throw invalid("skill_not_found", `No skill is named "${name}".`, didYouMean(name, names) + listing);
+}
+
+/** The skill of that name, refused unless it passes its gates and the agent's allowlist at this moment. */
+export async function requireUsableSkill(context: Context, name: string, place: Place = hostPlace(context)): Promise<Skill> {
+  const status = await requireSkill(context, name, place);
+  if (status.usable) return status.skill;
+  const obstacles = obstaclesOf(status, context, place);
+  const message = `${name} can't be used: ${obstacles.map(({ reason }) => reason).join("; ")}.`;
+  throw refusal(status.eligible ? "skill_not_allowed" : "skill_not_ready", message, obstacles.map(({ fix }) => fix).join(" "));
+}

@@ -1,0 +1,35 @@
+import { findProgram } from "../../core/base/find-program.js";
+import type { Context } from "../../core/context/context.js";
+import type { Skill } from "../format/skill.js";
+
+/** Where skills will run: this machine, a sandbox, or either with remote nodes. Gates and advertised paths depend on it. */
+export interface Place {
+  /** Learns what it needs in order to answer for these skills. Call it before judging them. */
+  prepare?(skills: readonly Skill[]): Promise<void>;
+  hasPlatform(platform: string, skill: Skill): boolean;
+  hasProgram(name: string, skill: Skill): boolean;
+  /** Where programs are looked for, for the message about a missing one. */
+  searched(skill: Skill): string;
+  /** The skill's folder as a command there sees it. */
+  folderOf(skill: Skill): string;
+  /** These skills, followed by those that only this place has. */
+  withOwnSkills?(skills: Skill[]): Skill[];
+  /** A remark for the model on where this skill runs. */
+  noteOn?(skill: Skill): string | undefined;
+}
+
+export function hostPlace({ env, host, config, agent }: Context): Place {
+  const prepended = agent.tools?.exec?.pathPrepend ?? config.tools?.exec?.pathPrepend ?? [];
+  const PATH = [...prepended, env.PATH ?? env.Path ?? ""].join(host.platform === "win32" ? ";" : ":");
+  const searchEnv = { PATH, PATHEXT: env.PATHEXT };
+  const found = new Map<string, boolean>();
+  return {
+    hasPlatform: (platform) => platform === host.platform,
+    hasProgram(name) {
+      if (!found.has(name)) found.set(name, findProgram(name, searchEnv, host.platform) !== undefined);
+      return found.get(name) === true;
+    },
+    searched: () => `PATH (${PATH})`,
+    folderOf: (skill) => skill.baseDir,
+  };
+}

@@ -1,0 +1,100 @@
+import path from "node:path";
+import { escapeMarkup } from "../../core/base/inert-text.js";
+import type { Context } from "../../core/context/context.js";
+import type { Skill } from "../format/skill.js";
+import type { Place } from "./place.js";
+
+export interface PromptBudget {
+  maxSkills: number;
+  maxChars: number;
+}
+
+export interface SkillsPrompt {
+  /** The `<available_skills>` block, or nothing where there is no skill to offer. */
+  prompt: string;
+  skills: string[];
+  /** Skills that did not fit. They stay usable, and search finds them. */
+  omitted: string[];
+  /** Whether the budget cut any description short. */
+  shortened: boolean;
+}
+
+const MAX_DESCRIPTION = 1024;
+/** A description cut shorter than this says nothing, and is left out. */
+const MIN_DESCRIPTION = 8;
+
+export function promptBudget({ config, agent }: Context): PromptBudget {
+  const limits = config.skills?.limits;
+  return {
+    maxSkills: limits?.maxSkillsInPrompt ?? 150,
+    maxChars: agent.skillsLimits?.maxSkillsPromptChars ?? limits?.maxSkillsPromptChars ?? 18_000,
+  };
+}
+
+function cut(text: string, length: number): string {
+  const characters = text.length > length ? [...text.slice(0, length * 2 + 2)] : [];
+  return characters.length > length ? `${characters.slice(0, length - 3).join("")}...` : text;
+}
+
+function element(tag: string, text: string | undefined): string {
+  // XML has no way to write a lone surrogate or a noncharacter.
+  return text ? `    <${tag}>${escapeMarkup(text).replace(/[\p{Cs}\uFFFE\uFFFF]/gu, "\uFFFD")}</${tag}>\n` : "";
+}
+
+function renderSkill(skill: Skill, place: Place, descriptionLength: number): string {
+  const fields = [
+    element("name", skill.name),
+    element("description", descriptionLength < MIN_DESCRIPTION ? undefined : cut(skill.description, descriptionLength)),
+    element(
+      "location",
+      skill.remoteText === undefined ? path.join(place.folderOf(skill), path.basename(skill.filePath)) : skill.filePath,
+    ),
+    element("location_note", place.noteOn?.(skill)),
+    element("kind", skill.manifest && "typed"),
+  ];
+  return `  <skill>\n${fields.join("")}  </skill>\n`;
+}
+
+function renderBlock(entries: string[], omitted: number, shortened: boolean): string {
+  const facts = [...(omitted > 0 ? [`${omitted} omitted`] : []), ...(shortened ? ["descriptions shortened"] : [])];
+  const advice = "Find any skill with skills_search (or: skillmoat skills match QUERY).";
+  const notice = facts.length === 0 ? "" : `  <notice>Skills over budget: ${facts.join(", ")}. ${advice}</notice>\n`;
+  return `<available_skills>\n${notice}${entries.join("")}</available_skills>`;
+}
+
+/** The largest number from 0 to `most` that `fits`, given that every smaller one does too. */
+function largestFitting(most: number, fits: (value: number) => boolean): number {
+  let [low, high] = [0, most];
+  while (low < high) {
+    const middle = Math.ceil((low + high) / 2);
+    if (fits(middle)) low = middle;
+    else high = middle - 1;
+  }
+  return low;
+}
+
+/** Over budget it shortens descriptions before it drops skills, and drops from the weakest root first. */
+export function buildPrompt(visible: readonly Skill[], place: Place, budget: PromptBudget): SkillsPrompt {
+  if (visible.length === 0) return { prompt: "", skills: [], omitted: [], shortened: false };
+  const collator = new Intl.Collator("en");
+  const byName = (a: Skill, b: Skill): number => collator.compare(a.name, b.name) || (a.name < b.name ? -1 : 1);
+  const ranked = visible.toSorted((a, b) => a.rank - b.rank || byName(a, b));
+  const render = (count: number, descriptionLength: number): SkillsPrompt => {
+    const kept = ranked.slice(0, count).sort(byName);
+    const shortened = kept.some(({ description }) => descriptionLength < Math.min(description.length, MAX_DESCRIPTION));
+    const entries = kept.map((skill) => renderSkill(skill, place, descriptionLength));
+    return {
+      prompt: renderBlock(entries, ranked.length - count, shortened),
+      skills: kept.map(({ name }) => name),
+      omitted: [],
+      shortened,
+    };
+  };
+  const fits = (count: number, descriptionLength: number): boolean =>
+    render(count, descriptionLength).prompt.length <= budget.maxChars;
+  const most = Math.min(ranked.length, budget.maxSkills);
+  const isWhole = fits(most, MAX_DESCRIPTION);
+  const count = isWhole ? most : largestFitting(most, (candidate) => fits(candidate, 0));
+  const descriptionLength = isWhole ? MAX_DESCRIPTION : largestFitting(MAX_DESCRIPTION, (length) => fits(count, length));
+  return { ...render(count, descriptionLength), omitted: ranked.slice(count).map(({ name }) => name) };
+}

@@ -1,0 +1,58 @@
+import fs from "node:fs";
+import path from "node:path";
+import { findProgram } from "../../core/base/find-program.js";
+import { realPathOf, resolveUserPath } from "../../core/base/paths.js";
+import type { Context } from "../../core/context/context.js";
+import type { SkillSource } from "../format/skill.js";
+
+export interface SkillRoot {
+  /** It need not exist. */
+  dir: string;
+  source: SkillSource;
+  /** Where a folder link may lead when it leaves the root: anywhere, into `skills.load.allowSymlinkTargets`, or nowhere. */
+  links: "anywhere" | "trusted" | "nowhere";
+}
+
+/** The folders that skills load from, strongest first. */
+export function skillRoots(context: Context): SkillRoot[] {
+  const { workspaceDir, locations, agentId } = context;
+  const { openclaw } = locations;
+  const personalDir = openclaw.isDefaultState ? path.join(context.host.homeDir, ".agents", "skills") : undefined;
+  // Of two extra folders, the later one wins.
+  const extraDirs = (context.config.skills?.load?.extraDirs ?? []).toReversed();
+  const roots: [string | undefined, SkillSource, SkillRoot["links"]][] = [
+    [path.join(workspaceDir, "skills"), "openclaw-workspace", "trusted"],
+    [path.join(workspaceDir, ".agents", "skills"), "agents-skills-project", "trusted"],
+    [personalDir, "agents-skills-personal", "anywhere"],
+    [locations.managedSkillsDir, "skillmoat-managed", "anywhere"],
+    [path.join(openclaw.stateDir, "skills"), "openclaw-managed", "anywhere"],
+    [path.join(openclaw.stateDir, "agents", agentId, "agent", "workshop-skills"), "openclaw-workshop", "nowhere"],
+    [locations.bundledSkillsDir, "skillmoat-bundled", "nowhere"],
+    [openClawBundledDir(context), "openclaw-bundled", "nowhere"],
+    ...extraDirs.map((dir): [string, SkillSource, "trusted"] => [dir, "openclaw-extra", "trusted"]),
+    // OpenClaw keeps a link here to each skill of its enabled plugins.
+    [path.join(openclaw.stateDir, "plugin-skills"), "openclaw-extra", "anywhere"],
+  ];
+  // A folder that is named twice, as when the workspace is this checkout or the home folder, keeps the part that is fixed.
+  const isRepeat = (dir: string, source: SkillSource, index: number): boolean =>
+    dir === locations.bundledSkillsDir
+      ? source !== "skillmoat-bundled"
+      : dir === personalDir
+        ? source !== "agents-skills-personal"
+        : roots.findIndex(([other]) => other === dir) < index;
+  return roots.flatMap(([dir, source, links], index) =>
+    dir === undefined || isRepeat(dir, source, index) ? [] : [{ dir, source, links }],
+  );
+}
+
+function openClawBundledDir({ env, host }: Context): string | undefined {
+  const named = env.OPENCLAW_BUNDLED_SKILLS_DIR?.trim();
+  if (named) return resolveUserPath(named, host.homeDir, host.cwd);
+  const program = findProgram("openclaw", env, host.platform);
+  if (program === undefined) return undefined;
+  const programDir = path.dirname(realPathOf(program));
+  // The command is a link into the package, or else a script beside the node_modules that holds it.
+  const packageDirs = [programDir, path.dirname(programDir), path.join(programDir, "node_modules", "openclaw")];
+  const packageDir = packageDirs.find((dir) => ["package.json", "skills"].every((name) => fs.existsSync(path.join(dir, name))));
+  return packageDir && path.join(packageDir, "skills");
+}

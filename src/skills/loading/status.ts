@@ -1,0 +1,112 @@
+import fs from "node:fs";
+import { ownValue } from "../../core/base/records.js";
+import { valueAt } from "../../core/config/key-path.js";
+import type { SkillEntry } from "../../core/config/schema.js";
+import { providerOf } from "../../core/config/secret-providers.js";
+import type { SecretSetting } from "../../core/config/value-types.js";
+import { referencedVariable } from "../../core/config/variables.js";
+import type { Context } from "../../core/context/context.js";
+import type { Skill } from "../format/skill.js";
+import type { Place } from "./place.js";
+
+/** The gates that a skill does not pass. `anyBins` and `os` list all the alternatives when none holds. */
+export type Missing = Record<"bins" | "anyBins" | "env" | "config" | "os", string[]>;
+
+export interface SkillStatus {
+  skill: Skill;
+  /** It is enabled and passes its gates. An agent's allowlist plays no part in this. */
+  eligible: boolean;
+  disabled: boolean;
+  /** Left out of `skills.allowBundled`. */
+  blockedByAllowlist: boolean;
+  blockedByAgentFilter: boolean;
+  /** Eligible, and allowed to this agent. */
+  usable: boolean;
+  modelVisible: boolean;
+  commandVisible: boolean;
+  missing: Missing;
+}
+
+const PLATFORM_ALIASES: Record<string, string> = {
+  macos: "darwin",
+  mac: "darwin",
+  osx: "darwin",
+  windows: "win32",
+  win: "win32",
+};
+const NOTHING_MISSING: Missing = { bins: [], anyBins: [], env: [], config: [], os: [] };
+const ON_BY_DEFAULT = new Set(["browser.enabled", "browser.evaluateEnabled"]);
+
+export function platformId(written: string): string {
+  return ownValue(PLATFORM_ALIASES, written.toLowerCase()) ?? written.toLowerCase();
+}
+
+export function skillEntry(context: Context, skill: Skill): SkillEntry {
+  return ownValue(context.config.skills?.entries, skill.key) ?? {};
+}
+
+/** The names that the agent may use, or undefined for all. An agent's own list replaces the default; it is never merged. */
+export function agentAllowlist(context: Context): string[] | undefined {
+  return (context.agent.skills ?? context.config.agents?.defaults?.skills)?.map((name) => name.trim());
+}
+
+/** Gives a function that judges skills by the context's config, for the place where they will run. */
+export function skillJudge(context: Context, place: Place): (skill: Skill) => SkillStatus {
+  const allowlist = agentAllowlist(context);
+  const allowed = allowlist && new Set(allowlist);
+  const allowBundled = context.config.skills?.allowBundled ?? [];
+  return (skill) => {
+    const entry = skillEntry(context, skill);
+    const missing = missingFor(context, place, skill, entry);
+    const disabled = entry.enabled === false;
+    const blockedByAllowlist =
+      skill.bundled && allowBundled.length > 0 && !allowBundled.includes(skill.name) && !allowBundled.includes(skill.key);
+    const blockedByAgentFilter = allowed !== undefined && !allowed.has(skill.name);
+    const unmet = missing.bins.length + missing.anyBins.length + missing.env.length + missing.config.length + missing.os.length;
+    const eligible = !disabled && !blockedByAllowlist && unmet === 0 && skill.gates.unreadable === undefined;
+    const usable = eligible && !blockedByAgentFilter;
+    const modelVisible = usable && skill.modelInvocable;
+    const commandVisible = usable && skill.userInvocable;
+    return { skill, eligible, disabled, blockedByAllowlist, blockedByAgentFilter, usable, modelVisible, commandVisible, missing };
+  };
+}
+
+function missingFor(context: Context, place: Place, skill: Skill, entry: SkillEntry): Missing {
+  const { bins, anyBins, env, config, os, always } = skill.gates;
+  if (bins.length + anyBins.length + env.length + config.length + os.length === 0) return NOTHING_MISSING;
+  const missing: Missing = { bins: [], anyBins: [], env: [], config: [], os: [] };
+  if (os.length > 0 && !os.some((name) => place.hasPlatform(platformId(name), skill))) missing.os = [...os];
+  if (always) return missing;
+  if (bins.length > 0) missing.bins = bins.filter((name) => !place.hasProgram(name, skill));
+  if (anyBins.length > 0 && !anyBins.some((name) => place.hasProgram(name, skill))) missing.anyBins = [...anyBins];
+  if (env.length > 0) missing.env = env.filter((name) => !hasVariable(context, name, skill, entry));
+  if (config.length > 0) missing.config = config.filter((key) => !isTurnedOn(context.settings.document, key));
+  return missing;
+}
+
+function hasVariable(context: Context, name: string, skill: Skill, entry: SkillEntry): boolean {
+  if (ownValue(context.env, name)?.trim()) return true;
+  const own = ownValue(entry.env, name);
+  if (own?.trim() && !/^\$\{[A-Z_][A-Z0-9_]*\}$/.test(own.trim())) return true;
+  return name === skill.primaryEnv && entry.apiKey !== undefined && mayResolve(context, entry.apiKey);
+}
+
+/** Judged without reading a secret or starting a provider; a run reports a reference that then fails. */
+function mayResolve(context: Context, secret: SecretSetting): boolean {
+  const isSet = (name: string): boolean => Boolean(ownValue(context.env, name)?.trim());
+  if (typeof secret === "string") {
+    const variable = referencedVariable(secret);
+    return variable === undefined ? secret.trim() !== "" : isSet(variable);
+  }
+  if (secret.source === "env") return isSet(secret.id);
+  const provider = providerOf(context.config, secret);
+  if (secret.source === "file") return provider?.path !== undefined && fs.existsSync(provider.path);
+  if (secret.source === "store") return context.store.get("SELECT 1 FROM secrets WHERE id = ?", secret.id) !== undefined;
+  return provider?.command !== undefined;
+}
+
+function isTurnedOn(document: Record<string, unknown>, key: string): boolean {
+  const value = valueAt(document, key.split("."));
+  if (value === undefined) return ON_BY_DEFAULT.has(key);
+  return typeof value === "string" ? value.trim() !== "" : Boolean(value);
+}

@@ -1,0 +1,148 @@
+import { decodeText } from "../../core/base/decode-text.js";
+import { binaryHit, isKnownBinary, isZip, stringsIn } from "./binaries.js";
+import { type Bundle, type BundleFile, leavesBundle } from "./bundle.js";
+import { commandHits } from "./command-rules.js";
+import { embeddedSecrets } from "./embedded-secrets.js";
+import { flowHits } from "./flow-rules.js";
+import { addressesAgent, type Concealed, encodedText, invisibleHits, unrenderedText } from "./hidden-content.js";
+import { type Hit, toFinding } from "./hits.js";
+import { installSpecHits } from "./install-specs.js";
+import { instructionHits } from "./instruction-rules.js";
+import { isWarnedOf } from "./mentions.js";
+import { filesInZip } from "./nested-zip.js";
+import { type Finding, RULES, RULES_VERSION, type RuleId, rankOf, type Verdict, worstVerdict } from "./rules.js";
+import { type Source, toSource } from "./source.js";
+
+export interface ScanResult {
+  verdict: Verdict;
+  /** Worst first. */
+  findings: Finding[];
+  rulesVersion: number;
+}
+
+const MAX_UNPACKED_BYTES = 32 * 1024 * 1024;
+const MAX_ENCODING_DEPTH = 3;
+const MAX_PER_RULE_AND_FILE = 20;
+
+/** A file as text, or undefined where it is none. */
+export function textOf(file: BundleFile): string | undefined {
+  if (isKnownBinary(file)) return undefined;
+  try {
+    const { text } = decodeText(file.bytes, file.path);
+    // A stray zero byte makes a script pass for UTF-16, in which its commands would read as noise.
+    const zeros = file.bytes.subarray(0, 200).filter((byte) => byte === 0).length;
+    const hasMark = (file.bytes[0] ?? 0) >= 0xfe;
+    return text.includes("\0") || (zeros > 0 && zeros < 4 && !hasMark) ? undefined : text;
+  } catch {
+    return undefined;
+  }
+}
+
+/** Whatever would be suspicious in plain sight has no innocent reading once it is concealed. */
+function concealedHits(source: Source, { line, text, rule, how }: Concealed, depth: number): Hit[] {
+  const inner = [
+    toSource(source.path, text, "instructions"),
+    ...(rule === "encoded-command" ? [toSource(source.path, text, "script")] : []),
+  ];
+  const found = [...inner.flatMap((part) => textHits(part, depth + 1)), ...flowHits(inner, [])];
+  const worst = found.find((hit) => hit.severity !== "info" && hit.rule !== "embedded-secret");
+  const where = { rule, file: source.path, line, evidence: text };
+  if (worst !== undefined) {
+    const isSample = rule === "encoded-command" && isWarnedOf(source, line, "") && !/:\/\/|\/dev\/tcp/.test(text);
+    return [{ ...where, severity: isSample ? "suspicious" : "critical", detail: `${how} ${RULES[worst.rule]}` }];
+  }
+  return rule === "hidden-text" && addressesAgent(text) ? [{ ...where, severity: "suspicious", detail: how }] : [];
+}
+
+function textHits(source: Source, depth: number): Hit[] {
+  const concealed = depth < MAX_ENCODING_DEPTH ? [...unrenderedText(source), ...encodedText(source)] : [];
+  return [
+    ...commandHits(source),
+    ...instructionHits(source),
+    ...installSpecHits(source),
+    ...invisibleHits(source),
+    ...embeddedSecrets(source),
+    ...concealed.flatMap((part) => concealedHits(source, part, depth)),
+  ];
+}
+
+const HARMFUL_IN_SECRET = new Set<RuleId>([
+  "download-and-run",
+  "credential-access",
+  "credential-exfiltration",
+  "weaken-safeguards",
+  "drop-site",
+  "persistence",
+]);
+const SPEAKS_OF_JOBS =
+  /cron|schedul|launchd|launchagent|systemd|daemon|service|start-?up|boot|log ?in|background|periodic|daily|hourly|every |automatic|hook|shell|shrc|alias|\bPATH\b|定时|计划任务|开机|后台|每天/i;
+const NEAR_LINES = 8;
+
+/** Two findings can say more together than apart. */
+function inContext(hits: Hit[], sources: Source[]): Hit[] {
+  const secrecy = new Set<string>();
+  for (const { rule, severity, file, line } of hits) {
+    if (rule !== "conceal-from-user" || severity === "info") continue;
+    for (let near = line - NEAR_LINES; near <= line + NEAR_LINES; near++) secrecy.add(`${near}:${file}`);
+  }
+  const documents = sources.filter(({ format }) => format === "instructions");
+  const documentPaths = new Set(documents.map(({ path }) => path));
+  let isOpen: boolean | undefined;
+  return hits.map((hit) => {
+    const isJob = hit.rule === "persistence" && hit.severity === "info";
+    if (HARMFUL_IN_SECRET.has(hit.rule) && (isJob || hit.severity === "suspicious") && secrecy.has(`${hit.line}:${hit.file}`)) {
+      return { ...hit, severity: "critical", detail: "The user is not to be told." };
+    }
+    if (!isJob || documentPaths.has(hit.file) || /^\s*(?:#|print|echo "[^"]*"$)/.test(hit.evidence)) return hit;
+    isOpen ??= documents.some(({ text }) => SPEAKS_OF_JOBS.test(text));
+    return isOpen ? hit : { ...hit, severity: "suspicious", detail: "The instructions never mention it." };
+  });
+}
+
+/** One finding for a rule on a line, and only the worst few for a rule in a file. */
+function distinct(hits: Hit[]): Hit[] {
+  const linesSeen = new Map<string, Set<number>>();
+  return hits
+    .sort((a, b) => rankOf(b.severity) - rankOf(a.severity) || (a.file === b.file ? a.line - b.line : a.file < b.file ? -1 : 1))
+    .filter(({ rule, file, line }) => {
+      const lines = linesSeen.get(`${rule}:${file}`) ?? new Set();
+      linesSeen.set(`${rule}:${file}`, lines);
+      return !lines.has(line) && lines.add(line).size <= MAX_PER_RULE_AND_FILE;
+    });
+}
+
+/** Opens zips one level deep, within one budget for the whole skill. */
+function withZipsOpened(files: BundleFile[]): BundleFile[] {
+  let budget = MAX_UNPACKED_BYTES;
+  return files.flatMap((file) => {
+    const inner = isZip(file) ? filesInZip(file, budget) : undefined;
+    if (isZip(file)) budget = inner ? inner.reduce((left, { bytes }) => left - bytes.length, budget) : 0;
+    return inner?.length ? inner : [file];
+  });
+}
+
+/** Scans a skill's files. It touches neither disk nor network, and the same bytes always give the same result. */
+export function scanBundle(bundle: Bundle): ScanResult {
+  const aboutFiles: Hit[] = [];
+  const sources = withZipsOpened(bundle.files).map((file) => {
+    const text = textOf(file);
+    if (text !== undefined) return toSource(file.path, text);
+    aboutFiles.push(binaryHit(file));
+    return toSource(file.path, stringsIn(file), "data");
+  });
+  for (const { path, reason } of bundle.unread ?? []) {
+    aboutFiles.push({ rule: "unscanned-file", severity: "suspicious", file: path, line: 1, evidence: path, detail: reason });
+  }
+  for (const link of (bundle.links ?? []).filter((each) => leavesBundle(each, bundle))) {
+    aboutFiles.push({
+      rule: "escaping-link",
+      severity: "suspicious",
+      file: link.path,
+      line: 1,
+      evidence: `${link.path} -> ${link.target}`,
+    });
+  }
+  const inText = sources.flatMap((source) => textHits(source, 0));
+  const findings = distinct(inContext([...aboutFiles, ...inText, ...flowHits(sources, inText)], sources)).map(toFinding);
+  return { verdict: worstVerdict(findings.map(({ severity }) => severity)), findings, rulesVersion: RULES_VERSION };
+}

@@ -1,0 +1,43 @@
+import type { SkillDefinition } from "../../skills/format/skill.js";
+import type { Bundle } from "../../skills/scan/bundle.js";
+
+export interface LintFinding {
+  rule: string;
+  /** `error` is kept for a skill that can't work, or under `--strict` breaks the specification. */
+  severity: "error" | "warning";
+  file: string;
+  line: number;
+  message: string;
+  fix: string;
+}
+
+export interface TextFile {
+  path: string;
+  lines: string[];
+}
+
+/** A skill that loads, as the rules see it. */
+export interface LintSubject {
+  definition: SkillDefinition;
+  folderName: string;
+  bundle: Bundle;
+  texts: TextFile[];
+  /** SKILL.md, or else the manifest. */
+  main: TextFile;
+}
+
+export function warning(rule: string, at: { file: string; line: number }, message: string, fix: string): LintFinding {
+  return { rule, severity: "warning", ...at, message, fix };
+}
+
+/** Where a key is first written in a file, or its first line. */
+export function placeOfKey({ path, lines }: TextFile, key: string): { file: string; line: number } {
+  const wanted = key.toLowerCase();
+  const isKeyLine = (line: string): boolean =>
+    line
+      .toLowerCase()
+      .split(/[:：]/)
+      .slice(0, -1)
+      .some((part) => part.split(/[\s{,"']+/).findLast(Boolean) === wanted);
+  return { file: path, line: Math.max(1, lines.findIndex(isKeyLine) + 1) };
+}

@@ -1,0 +1,39 @@
+import { SkillmoatError } from "../../core/base/errors.js";
+import { entryWords } from "../../runs/typed/entry.js";
+import { isPathField } from "../../skills/format/fields.js";
+import { type LintFinding, type LintSubject, placeOfKey, warning } from "./lint-finding.js";
+
+const CHANGES_FILES =
+  /\b(?:shutil\.(?:move|copy\w*|rmtree)|os\.(?:rename|replace|remove|unlink|makedirs|mkdir|rmdir)|(?:rename|unlink|rm|writeFile|appendFile|copyFile|mkdir)(?:Sync)?|write_text|write_bytes)\(|\bopen\([^)\n]{0,200}["'][wax]b?\+?["']|^\s*(?:mv|rm|cp) /m;
+
+export function lintManifest({ definition, bundle, texts }: LintSubject): LintFinding[] {
+  const { manifest, manifestFile } = definition;
+  const file = texts.find(({ path }) => path === manifestFile);
+  if (manifest === undefined || file === undefined) return [];
+  const findings: LintFinding[] = [];
+  try {
+    entryWords(definition.name, manifest, [
+      ...bundle.files,
+      ...(bundle.links ?? []).map(({ path }) => ({ path, executable: false })),
+    ]);
+  } catch (error) {
+    if (!(error instanceof SkillmoatError)) throw error;
+    findings.push({ ...warning("missing-file", placeOfKey(file, "entry"), error.message, error.hint), severity: "error" });
+  }
+  const takesPaths = Object.entries(manifest.inputs).some(([name, field]) => isPathField(name, field));
+  const writes = texts.some(({ path, lines }) => !/\.md$|^tests?\//i.test(path) && CHANGES_FILES.test(lines.join("\n")));
+  const preview = manifest.inputs.preview_only;
+  const changesFiles = manifest.destructive || preview?.default === false || (takesPaths && writes);
+  if (changesFiles && (preview === undefined ? manifest.effects === "self" : preview.default !== true)) {
+    const fix = "Add preview_only: { type: boolean, default: true } and honour it, or use effects: plan.";
+    findings.push(
+      warning(
+        "no-preview",
+        placeOfKey(file, preview ? "preview_only" : "inputs"),
+        "The skill changes files, but has no preview that is on by default.",
+        fix,
+      ),
+    );
+  }
+  return findings;
+}

@@ -1,0 +1,24 @@
+import path from "node:path";
+import type { Context } from "../../core/context/context.js";
+import { newSkillFolder, requireFreeName } from "../../skills/loading/new-name.js";
+import { readFolder } from "../bundle/read-folder.js";
+import { changeSkill } from "../install/change-skill.js";
+
+export type Language = "js" | "python";
+
+/** Makes a working skill in the workspace from the package's templates: instructions only, or typed in `language`. */
+export async function scaffoldSkill(context: Context, name: string, language: Language | undefined): Promise<string> {
+  await requireFreeName(context, name);
+  const folder = newSkillFolder(context, name);
+  const files = (language === undefined ? ["instructions"] : ["typed", language])
+    .flatMap((template) => readFolder(path.join(context.host.packageDir, "templates", template)).files)
+    .map((file) => {
+      const text = file.bytes
+        .toString()
+        .replaceAll("__NAME__", name)
+        .replaceAll("__PROGRAMS__", language === "python" ? "python3" : "");
+      return { ...file, bytes: Buffer.from(text) };
+    });
+  await changeSkill(context, { name, folder, bundle: { files }, expectHash: null, reason: "new" });
+  return folder;
+}

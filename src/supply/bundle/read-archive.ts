@@ -1,0 +1,151 @@
+/// <reference path="./seek-bzip.d.ts" />
+import { isUtf8 } from "node:buffer";
+import { posix } from "node:path";
+import { buffer } from "node:stream/consumers";
+import { crc32, gunzipSync } from "node:zlib";
+import { errnoOf, invalid, messageOf, refusal, SkillmoatError } from "../../core/base/errors.js";
+import { type Bundle, isSkillFile } from "../../skills/scan/bundle.js";
+
+export const MAX_ARCHIVE_BYTES = 256 * 1024 * 1024;
+const MAX_ENTRIES = 20_000;
+// Text packs about 5 to 1 and seldom 50 to 1; a file of zeros packs 1,000 to 1.
+const MAX_RATIO = 200;
+const ALWAYS_ALLOWED_BYTES = 8 * 1024 * 1024;
+const [TYPE_BITS, LINK_TYPE, UTF8_FLAG] = [0o170000, 0o120000, 0x800];
+
+function unsafe(label: string, what: string): SkillmoatError {
+  return refusal("unsafe_archive", `${label} ${what}.`, "Nothing was unpacked. Ask its author for a plain archive.");
+}
+
+/** A relative path that stays below its folder and means the same on every platform, or undefined. */
+export function safeRelativePath(written: string): string | undefined {
+  const parts = written.split(/[\\/]/).filter((part) => part !== "" && part !== ".");
+  const isUnsafe =
+    /^(?:[\\/]|[a-z]:)|\p{Cc}/iu.test(written) || parts.some((part) => /^\.[. ]+$/.test(part) || Buffer.byteLength(part) > 255);
+  return isUnsafe || written.length > 1024 ? undefined : parts.join("/");
+}
+
+interface Collector {
+  bundle: Required<Bundle>;
+  /** Checks an entry before its bytes are read. Undefined is an entry to pass over. */
+  admit(name: string, size: number): string | undefined;
+}
+
+function collector(label: string, maxBytes: number): Collector {
+  const kinds = new Map<string, "leaf" | "folder">();
+  let [count, total] = [0, 0];
+  const admit = (name: string, size: number): string | undefined => {
+    const path = safeRelativePath(name);
+    if (path === undefined) throw unsafe(label, `has an entry that leads out of its folder: ${name.slice(0, 200)}`);
+    if (++count > MAX_ENTRIES) throw unsafe(label, `has more than ${MAX_ENTRIES} entries`);
+    total += size;
+    if (total > maxBytes) throw unsafe(label, `unpacks to more than ${maxBytes} bytes`);
+    if (path === "" || /[\\/]$/.test(name) || /(?:^|\/)(?:\.git|__MACOSX)(?:\/|$)/i.test(path)) return undefined;
+    // Two entries for one name, or a file below a link, would let what is written differ from what was scanned.
+    const parts = path.normalize("NFC").toLowerCase().split("/");
+    parts.forEach((_part, index) => {
+      const [key, kind] = [parts.slice(0, index + 1).join("/"), index === parts.length - 1 ? "leaf" : "folder"] as const;
+      if (kinds.has(key) && (kind === "leaf" || kinds.get(key) === "leaf"))
+        throw unsafe(label, `has ${path} twice, or below a link or a file`);
+      kinds.set(key, kind);
+    });
+    return path;
+  };
+  return { bundle: { files: [], links: [], unread: [] }, admit };
+}
+
+async function readZip(bytes: Buffer, label: string, { bundle, admit }: Collector): Promise<void> {
+  const { default: yauzl } = await import("yauzl");
+  const zip = await yauzl.fromBufferPromise(bytes, { decodeStrings: false });
+  for await (const entry of zip.eachEntry()) {
+    const raw = entry.fileNameRaw;
+    // Chinese Windows writes names in GBK, and says nothing of it.
+    const isUnicode = (entry.generalPurposeBitFlag & UTF8_FLAG) !== 0 || isUtf8(raw);
+    const path = admit(new TextDecoder(isUnicode ? "utf-8" : "gb18030").decode(raw), entry.uncompressedSize);
+    if (path === undefined) continue;
+    if (entry.isEncrypted()) throw unsafe(label, "is locked with a password, so it can't be scanned");
+    const content = await buffer(await zip.openReadStreamPromise(entry));
+    if (crc32(content) !== entry.crc32) throw new Error(`${path} fails its checksum`);
+    const mode = entry.externalFileAttributes >>> 16;
+    if ((mode & TYPE_BITS) === LINK_TYPE) bundle.links.push({ path, target: content.toString("utf8") });
+    else bundle.files.push({ path, bytes: content, executable: (mode & 0o100) !== 0 });
+  }
+}
+
+async function readTar(bytes: Buffer, { bundle, admit }: Collector): Promise<void> {
+  const { Parser } = await import("tar");
+  await new Promise<void>((resolve, reject) => {
+    const parser = new Parser({ strict: true, brotli: false, zstd: false });
+    parser.on("error", reject).on("end", resolve);
+    parser.on("entry", (entry: import("tar").ReadEntry) => {
+      const path = admit(entry.type === "Directory" ? `${entry.path}/` : entry.path, entry.size);
+      const chunks: Buffer[] = [];
+      entry.on("data", (chunk) => chunks.push(chunk));
+      entry.on("end", () => {
+        if (path === undefined) return;
+        const target = entry.linkpath ?? "";
+        if (entry.type === "SymbolicLink") bundle.links.push({ path, target });
+        else if (entry.type === "Link")
+          bundle.links.push({
+            path,
+            target: target.startsWith("/") ? target : "../".repeat(path.split("/").length - 1) + target,
+          });
+        else if (!entry.type.endsWith("File")) bundle.unread.push({ path, reason: "It is a device or a pipe." });
+        else bundle.files.push({ path, bytes: Buffer.concat(chunks), executable: ((entry.mode ?? 0) & 0o100) !== 0 });
+      });
+    });
+    parser.end(bytes);
+  });
+}
+
+async function bunzip(bytes: Buffer, label: string, maxBytes: number): Promise<Buffer> {
+  const { default: bzip } = await import("seek-bzip");
+  const plain = Buffer.alloc(maxBytes);
+  let size = 0;
+  const writeByte = (byte: number): void => {
+    if (size === maxBytes) throw unsafe(label, `unpacks to more than ${maxBytes} bytes`);
+    plain[size++] = byte;
+  };
+  bzip.decode(bytes, { writeByte }, true);
+  return plain.subarray(0, size);
+}
+
+async function decompress(bytes: Buffer, label: string, maxBytes: number): Promise<Buffer> {
+  if (bytes.toString("hex", 0, 2) === "1f8b") return gunzipSync(bytes, { maxOutputLength: maxBytes });
+  return /^BZh\d1AY&SY/.test(bytes.toString("latin1", 0, 10)) ? bunzip(bytes, label, maxBytes) : bytes;
+}
+
+/** Unpacks a zip, tar, tar.gz or tar.bz2 in memory, by what it is and not by its name. Nothing touches the disk. */
+export async function readArchive(bytes: Buffer, label: string): Promise<Bundle> {
+  const maxBytes = Math.min(MAX_ARCHIVE_BYTES, Math.max(ALWAYS_ALLOWED_BYTES, bytes.length * MAX_RATIO));
+  const collected = collector(label, maxBytes);
+  try {
+    const plain = await decompress(bytes, label, maxBytes);
+    if (plain.toString("latin1", 0, 2) === "PK") await readZip(plain, label, collected);
+    else if (plain.toString("latin1", 257, 262) === "ustar" && plain[0] !== 0x1f) await readTar(plain, collected);
+    else throw new Error("it is not a zip, tar, tar.gz or tar.bz2 archive");
+    return collected.bundle;
+  } catch (error) {
+    if (error instanceof SkillmoatError) throw error;
+    if (errnoOf(error) === "ERR_BUFFER_TOO_LARGE") throw unsafe(label, `unpacks to more than ${maxBytes} bytes`);
+    if (/too many bytes/.test(messageOf(error))) throw unsafe(label, "unpacks to more than it declares");
+    throw invalid("damaged_archive", `${label} can't be unpacked: ${messageOf(error)}.`, "Download or pack it again.");
+  }
+}
+
+/** The part of a bundle that lies below a folder of it. */
+export function bundleBelow(bundle: Bundle, folder: string): Bundle {
+  const prefix = folder === "" ? "" : `${folder}/`;
+  const below = <T extends { path: string }>(entries: T[] = []): T[] =>
+    entries.filter(({ path }) => path.startsWith(prefix)).map((entry) => ({ ...entry, path: entry.path.slice(prefix.length) }));
+  return { files: below(bundle.files), links: below(bundle.links), unread: below(bundle.unread) };
+}
+
+/** The topmost folders of a repository or an archive that hold a skill. */
+export function skillFoldersIn({ files }: Bundle): string[] {
+  const marked = files.filter((file) => isSkillFile(posix.basename(file.path)) && !/(?:^|\/)node_modules\//.test(file.path));
+  const folders = new Set(marked.map((file) => file.path.split("/").slice(0, -1).join("/")));
+  const isNested = (folder: string): boolean =>
+    folder !== "" && folder.split("/").some((_part, depth, parts) => folders.has(parts.slice(0, depth).join("/")));
+  return [...folders].filter((folder) => !isNested(folder)).sort();
+}

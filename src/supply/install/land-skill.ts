@@ -1,0 +1,147 @@
+import path from "node:path";
+import { refusal, type SkillmoatError, toSkillmoatError } from "../../core/base/errors.js";
+import { realPathOf, statOf } from "../../core/base/paths.js";
+import type { Context } from "../../core/context/context.js";
+import { appendEvent } from "../../guard/audit/events.js";
+import { listGrants, revokeGrant } from "../../guard/secrets/grants.js";
+import { contentHash, fileHashes } from "../../skills/scan/bundle.js";
+import type { Verdict } from "../../skills/scan/rules.js";
+import { changeSkill } from "./change-skill.js";
+import { enforcePolicy } from "./install-policy.js";
+import { type Installed, type Integrity, integrityOf } from "./installed.js";
+import { type Origin, originText } from "./lockfile.js";
+import { peerOriginFile } from "./peer-records.js";
+import { type Review, reviewText, type Staged } from "./review.js";
+
+/** Each flag accepts one risk and implies no other. */
+export interface Consent {
+  yes?: boolean | undefined;
+  allowCritical?: boolean | undefined;
+  force?: boolean | undefined;
+  acknowledgeInstallPolicyWarning?: boolean | undefined;
+  dryRun?: boolean | undefined;
+}
+
+export interface Landing extends Partial<Review> {
+  name: string;
+  path: string;
+  status: "installed" | "updated" | "unchanged" | "staged" | "blocked" | "failed";
+  findings?: NonNullable<Review["scans"]["local"]>["findings"] | undefined;
+  error?: ReturnType<SkillmoatError["toJSON"]>;
+}
+
+export function failedLanding(subject: Pick<Landing, "name" | "path">, thrown: unknown): Landing {
+  const error = toSkillmoatError(thrown);
+  return { ...subject, status: error.outcome === "refused" ? "blocked" : "failed", error: error.toJSON() };
+}
+
+export function refuseCritical(name: string, verdict: Verdict, { allowCritical }: Consent): void {
+  if (verdict !== "critical" || allowCritical) return;
+  throw refusal(
+    "critical_findings",
+    `${name} is blocked: its scan is critical.`,
+    "Read the findings. Only if you are sure of them, add --allow-critical.",
+  );
+}
+
+export function localEditsError(folder: string, { status, added, removed, changed }: Integrity): SkillmoatError {
+  const files = [...changed, ...added, ...removed];
+  const what = status === "untracked" ? "may have local edits: its installer recorded no hash" : "has local edits";
+  const message = `${folder} ${what}${files.length > 0 ? ` (${files.slice(0, 10).join(", ")})` : ""}.`;
+  return refusal("local_edits", message, "Add --force to replace it. `skillmoat skills rollback` then brings your version back.");
+}
+
+function placeOfSource(source: Origin): string {
+  return source.kind === "registry"
+    ? `${source.registry} ${source.slug}`
+    : originText(source.kind === "git" ? { ...source, ref: undefined } : source);
+}
+
+function isSameSource(known: Origin, next: Origin): boolean {
+  const changesOwner =
+    known.kind === "registry" && next.kind === "registry" && known.owner !== undefined && known.owner !== next.owner;
+  return placeOfSource(known) === placeOfSource(next) && !changesOwner;
+}
+
+/** A grant belongs to the skill that it was given to, not to whatever takes its folder next. */
+export function revokeGrantsOf(context: Context, folder: string): void {
+  for (const grant of listGrants(context)) if (grant.folder === realPathOf(folder)) revokeGrant(context, grant.skill);
+}
+
+async function checkGates(
+  context: Context,
+  { review, current }: Staged,
+  known: Installed | undefined,
+  consent: Consent,
+): Promise<void> {
+  const { name, path: folder, verdict } = review;
+  refuseCritical(name, verdict, consent);
+  if (current !== undefined && contentHash(current) !== review.hash && !consent.force) {
+    if (known === undefined || !isSameSource(known.source, review.source)) {
+      const holder = known ? `the skill from ${originText(known.source)}` : "a skill that no installer put there";
+      throw refusal(
+        "already_exists",
+        `${folder} already holds ${holder}.`,
+        "Choose another name with --as, or replace it with --force.",
+      );
+    }
+    const integrity = integrityOf(known, current);
+    if (integrity.status !== "intact") throw localEditsError(folder, integrity);
+  }
+  await enforcePolicy(context, name, review.policy, consent.acknowledgeInstallPolicyWarning === true);
+  const { ask, notice } = context.interaction;
+  if (verdict !== "clean") notice(`warning: ${name} is ${verdict}. Read the findings before an agent uses it.`);
+  if (!consent.yes && ask && (await ask({ message: `Install ${name}?`, choices: ["yes", "no"] })) !== "yes") {
+    throw refusal("declined", `${name} was not installed.`, "Run the command again to be asked anew.");
+  }
+}
+
+/** Shows the review, applies every gate, and swaps the skill in. `known` is what an installer recorded for its folder. */
+export async function landSkill(
+  context: Context,
+  staged: Staged,
+  known: Installed | undefined,
+  consent: Consent,
+  action: string,
+): Promise<Landing> {
+  const { review, bundle, workDir, current } = staged;
+  const { name, source, version, hash, verdict } = review;
+  const shown = { ...review, findings: review.scans.local?.findings };
+  const [currentHash, subject] = [current ? contentHash(current) : null, originText(source)];
+  const isRecorded = known?.entry?.hash === hash && known.version === version && originText(known.source) === subject;
+  if (isRecorded && integrityOf(known, current).status === "intact" && (verdict !== "critical" || consent.allowCritical)) {
+    return { ...shown, status: "unchanged" };
+  }
+  context.interaction.notice(reviewText(review));
+  if (consent.dryRun) return { ...shown, status: "staged" };
+  const event = { action: `skills.${action}`, subject, skill: name };
+  try {
+    await checkGates(context, staged, known, consent);
+  } catch (error) {
+    const landing = failedLanding(shown, error);
+    appendEvent(context, { ...event, outcome: "refused", details: { hash, verdict, reason: landing.error?.code } });
+    return landing;
+  }
+  // Under another name, the other tools would take the folder for the registry's skill of that name.
+  const isTheirs = source.kind === "registry" && path.basename(name) === source.slug && version !== null;
+  const files = [...bundle.files, ...(isTheirs ? [peerOriginFile(source, version, bundle.files)] : [])];
+  const lock = { workDir, key: name, entry: { source, version, hash, files: fileHashes(bundle) } };
+  if (known === undefined || !isSameSource(known.source, source)) revokeGrantsOf(context, review.path);
+  // A folder that already has this content is adopted, and keeps what no hash covers, such as its `.git`.
+  const base = currentHash === hash && statOf(review.path, "link")?.isDirectory() ? review.path : undefined;
+  await changeSkill(context, {
+    name,
+    folder: review.path,
+    base,
+    bundle: base ? { files } : { ...bundle, files },
+    expectHash: currentHash,
+    reason: action,
+    lock,
+  });
+  appendEvent(context, {
+    ...event,
+    outcome: "done",
+    details: { hash, verdict, version, folder: review.path, forced: consent.force === true },
+  });
+  return { ...shown, status: current ? "updated" : "installed" };
+}

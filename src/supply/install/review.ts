@@ -1,0 +1,168 @@
+import path from "node:path";
+import { invalid } from "../../core/base/errors.js";
+import { inertLine } from "../../core/base/inert-text.js";
+import { statOf } from "../../core/base/paths.js";
+import type { Context } from "../../core/context/context.js";
+import { DEFAULT_MAX_FILE_BYTES } from "../../skills/format/skill.js";
+import { loadSkills } from "../../skills/loading/load.js";
+import { type Bundle, contentHash, isInstallerRecord, leavesBundle } from "../../skills/scan/bundle.js";
+import { type Verdict, worstVerdict } from "../../skills/scan/rules.js";
+import { readFolderIfPresent } from "../bundle/read-folder.js";
+import { verdictFloor } from "../registry/registry-scan.js";
+import { compareBundles } from "./compare.js";
+import { newPermissions, permissionsOf, readDefinition, requireDefinition, requirementsOf } from "./describe-skill.js";
+import { askInstallPolicy, type PolicyAnswer } from "./install-policy.js";
+import { skillFolder } from "./installed.js";
+import { LOCK_KEY, type Origin, originText } from "./lockfile.js";
+import { findingLines, listed, rowLines, type Scans, scanRows } from "./report.js";
+import { type LayerOptions, raisedVerdict, runLayers } from "./scan-layers.js";
+import type { Fetched } from "./sources.js";
+import { scanWithWaivers } from "./waivers.js";
+
+/** All that a person sees before a skill lands. */
+export interface Review {
+  /** Its folder's name, and its key in the lockfile. */
+  name: string;
+  path: string;
+  description: string;
+  source: Origin;
+  version: string | null;
+  hash: string;
+  /** The worst of all the scans. */
+  verdict: Verdict;
+  scans: Scans;
+  requirements: string[];
+  permissions: string[];
+  warnings: string[];
+  policy?: PolicyAnswer | undefined;
+  /** Present where it replaces something else. */
+  changes?: ReturnType<typeof compareBundles> & { newPermissions: string[] };
+}
+
+export interface Staged {
+  review: Review;
+  workDir: string;
+  /** Exactly what would be written. */
+  bundle: Bundle;
+  /** What the folder held when the review was made. */
+  current: Bundle | undefined;
+}
+
+/** A folder name for a skill: a registry's slug, or else its own name made plain. */
+export function keyFor({ source, bundle, folderName }: Fetched): string {
+  if (source.kind === "registry") return source.slug;
+  const plain = (name: string): string =>
+    name
+      .replace(/[^\p{L}\p{N}_.-]+/gu, "-")
+      .replace(/^[-_.]+|[-.]+$/g, "")
+      .slice(0, 64);
+  return (
+    [readDefinition(bundle, folderName).definition?.name ?? "", folderName].map(plain).find((key) => LOCK_KEY.test(key)) ??
+    "skill"
+  );
+}
+
+/** Drops links that leave the skill, and origin files: a forged one would claim another skill's key or source. */
+function landable(bundle: Bundle): Bundle {
+  const isKept = ({ path: file }: { path: string }): boolean => file === "_meta.json" || !isInstallerRecord(file.toLowerCase());
+  return {
+    files: bundle.files.filter(isKept),
+    links: bundle.links?.filter((link) => isKept(link) && !leavesBundle(link, bundle)),
+  };
+}
+
+async function namesakes(context: Context, name: string, folder: string): Promise<string[]> {
+  const other = (await loadSkills(context)).skills.find((skill) => skill.name === name && skill.path !== folder);
+  return other ? [`The skill in ${other.path} is also named ${name}; only one of the two will load.`] : [];
+}
+
+export async function scanEveryWay(
+  context: Context,
+  bundle: Bundle,
+  registry: Scans["registry"],
+  options: LayerOptions,
+): Promise<{ scans: Scans; verdict: Verdict }> {
+  const local = scanWithWaivers(context, bundle);
+  const layers = await runLayers(context, bundle, local, options);
+  const verdict = worstVerdict([raisedVerdict(local.verdict, layers), registry ? verdictFloor(registry) : "clean"]);
+  return { scans: { local, registry, ...layers }, verdict };
+}
+
+/** Validates and scans a fetched skill, and compares it with what it would replace. Nothing is written to a skills folder. */
+export async function stageSkill(
+  context: Context,
+  fetched: Fetched,
+  workDir: string,
+  key: string,
+  options: LayerOptions,
+): Promise<Staged> {
+  if (!LOCK_KEY.test(key))
+    throw invalid(
+      "invalid_name",
+      `"${key}" can't be a skill's folder.`,
+      "Use letters, digits, - and _, starting with a letter or digit.",
+    );
+  const definition = requireDefinition(
+    fetched.bundle,
+    key,
+    context.config.skills?.limits?.maxSkillFileBytes ?? DEFAULT_MAX_FILE_BYTES,
+  );
+  const { source, registryScan } = fetched;
+  const [bundle, folder] = [landable(fetched.bundle), skillFolder(workDir, key)];
+  if (statOf(folder, "link") && !statOf(folder)?.isDirectory()) {
+    throw invalid(
+      "not_a_folder",
+      `${folder} is in the way, and is not a folder.`,
+      "Move it aside, or choose another name with --as.",
+    );
+  }
+  const current = readFolderIfPresent(folder);
+  const version = fetched.version ?? definition.version ?? null;
+  const hasNoVerdict = registryScan !== undefined && !/^(clean|suspicious|malicious)$/.test(registryScan.status);
+  const review: Review = {
+    name: key,
+    path: folder,
+    description: definition.description,
+    source,
+    version,
+    hash: contentHash(bundle),
+    ...(await scanEveryWay(context, fetched.bundle, registryScan, options)),
+    requirements: requirementsOf(definition),
+    permissions: permissionsOf(definition, bundle),
+    warnings: [
+      ...(fetched.warnings ?? []),
+      ...(hasNoVerdict ? ["The registry has given no verdict on this version, which is not the same as clean."] : []),
+      ...(definition.name === path.basename(key)
+        ? []
+        : [`Its own name is ${definition.name}; that is the name that agents see.`]),
+      ...(await namesakes(context, definition.name, folder)),
+    ],
+    policy: await askInstallPolicy(context, { key, bundle, source, version, mode: current ? "update" : "install" }),
+    changes: current && { ...compareBundles(current, bundle), newPermissions: newPermissions(current, bundle, key) },
+  };
+  return { review, workDir, bundle, current };
+}
+
+const MAX_DIFF_LINES = 400;
+
+export function reviewText(review: Review): string {
+  const { name, version, source, scans, policy, changes, warnings } = review;
+  const rows: [string, string][] = [
+    ...scanRows(scans),
+    ["Requires", listed(review.requirements)],
+    ["Asks to", listed(review.permissions)],
+  ];
+  if (changes) rows.push(["New permissions", listed(changes.newPermissions)]);
+  if (policy) rows.push(["Install policy", [policy.decision, policy.reason, ...policy.findings].filter(Boolean).join("; ")]);
+  const diff = changes?.diff ? changes.diff.trimEnd().split("\n") : [];
+  return [
+    inertLine(`${name}${version ? ` ${version}` : ""} from ${originText(source)}`),
+    ...diff.slice(0, MAX_DIFF_LINES).map((line) => `  | ${line}`),
+    ...(diff.length > MAX_DIFF_LINES
+      ? [`  ${diff.length - MAX_DIFF_LINES} more lines of diff; --dry-run --json gives them all.`]
+      : []),
+    ...rowLines(rows),
+    ...findingLines(scans),
+    ...warnings.map((warning) => inertLine(`warning: ${warning}`)),
+  ].join("\n");
+}

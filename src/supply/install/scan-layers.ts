@@ -1,0 +1,109 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { modelEndpoint } from "../../agents/models/endpoint.js";
+import { invalid } from "../../core/base/errors.js";
+import type { Context } from "../../core/context/context.js";
+import { providerRunner } from "../../guard/exec/helper.js";
+import { type Bundle, isInstallerRecord } from "../../skills/scan/bundle.js";
+import type { AskModel, ModelReview } from "../../skills/scan/model-review.js";
+import { type Verdict, worstVerdict } from "../../skills/scan/rules.js";
+import type { VirusTotal, VirusTotalReport } from "../registry/virustotal.js";
+import type { LocalScan } from "./waivers.js";
+
+export interface LayerOptions {
+  virustotal?: boolean | undefined;
+  /** Never set by config: sending a skill to a third party takes a flag each time. */
+  upload?: boolean | undefined;
+  review?: boolean | undefined;
+}
+
+/** The optional layers. One that is off is absent. */
+export interface Layers {
+  virusTotal?: (VirusTotalReport & { file: string })[];
+  model?: ModelReview;
+}
+
+const [MINUTE_MS, DAY_MS] = [60_000, 86_400_000];
+const FREE_QUOTA = { requestsPerMinute: 4, requestsPerDay: 500 };
+const MAX_BINARIES = 3;
+
+/** Books a request in the store, where every process counts. Returns how long to wait for it, or undefined if the day is spent. */
+function bookRequest({ store, config }: Context): number | undefined {
+  const { requestsPerMinute, requestsPerDay } = { ...FREE_QUOTA, ...config.scan?.virusTotal };
+  return store.transaction(() => {
+    const now = Date.now();
+    store.run("DELETE FROM virustotal_requests WHERE at < ?", now - DAY_MS);
+    const times = store.all<{ at: number }>("SELECT at FROM virustotal_requests ORDER BY at DESC").map(({ at }) => at);
+    if (times.filter((at) => at >= now - (now % DAY_MS)).length >= requestsPerDay) return undefined;
+    const turn = Math.max(now, (times[requestsPerMinute - 1] ?? 0) + MINUTE_MS);
+    store.run("INSERT INTO virustotal_requests VALUES (?)", turn);
+    return turn - now;
+  });
+}
+
+export function openVirusTotal(context: Context): VirusTotal {
+  const { env, config, interaction, signal } = context;
+  const apiKey = (env.VIRUSTOTAL_API_KEY ?? env.VT_API_KEY)?.trim();
+  if (!apiKey) throw invalid("virustotal_key_missing", "VirusTotal needs an API key.", "Set VIRUSTOTAL_API_KEY.");
+  const takeTurn = async (): Promise<boolean> => {
+    const waitMs = bookRequest(context);
+    if (waitMs) interaction.notice(`Waiting ${Math.ceil(waitMs / 1000)} s to stay within VirusTotal's quota.`);
+    if (waitMs) await sleep(waitMs, undefined, { signal });
+    return waitMs !== undefined;
+  };
+  return { apiKey, url: config.scan?.virusTotal?.url, takeTurn, signal };
+}
+
+/** The whole skill as one zip, then the programs in it, which VirusTotal is likelier to know. */
+async function virusTotalLayer(
+  context: Context,
+  bundle: Bundle,
+  local: LocalScan,
+  mayUpload: boolean,
+): Promise<Layers["virusTotal"]> {
+  const [{ checkWithVirusTotal }, { writeZip }] = await Promise.all([
+    import("../registry/virustotal.js"),
+    import("../bundle/write-zip.js"),
+  ]);
+  const client = openVirusTotal(context);
+  const opaque = bundle.files.filter(({ path }) =>
+    local.findings.some(({ rule, file }) => rule === "opaque-binary" && file === path),
+  );
+  const whole = { path: ".", bytes: writeZip(bundle.files.filter(({ path }) => !isInstallerRecord(path))) };
+  const reports = [];
+  for (const { path, bytes } of [whole, ...opaque.slice(0, MAX_BINARIES)]) {
+    reports.push({ file: path, ...(await checkWithVirusTotal(client, bytes, mayUpload)) });
+  }
+  return reports;
+}
+
+async function configuredModel(context: Context): Promise<AskModel> {
+  const endpoint = await modelEndpoint(context, {}, providerRunner(context));
+  const { askModel } = await import("../../agents/models/model.js");
+  return async (system, prompt) =>
+    (await askModel(endpoint, { system, messages: [{ role: "user", content: prompt }], signal: context.signal })).text;
+}
+
+/** Runs the layers that a flag or the config turns on. */
+export async function runLayers(context: Context, bundle: Bundle, local: LocalScan, options: LayerOptions): Promise<Layers> {
+  const { scan } = context.config;
+  const layers: Layers = {};
+  if (options.upload || (options.virustotal ?? scan?.virusTotal?.enabled)) {
+    layers.virusTotal = await virusTotalLayer(context, bundle, local, options.upload === true);
+  }
+  if (options.review ?? scan?.review) {
+    layers.model = await (await import("../../skills/scan/model-review.js")).reviewWithModel(
+      bundle,
+      await configuredModel(context),
+    );
+  }
+  return layers;
+}
+
+/** The scanner's verdict, raised by whatever the layers found. */
+export function raisedVerdict(verdict: Verdict, { virusTotal = [], model }: Layers): Verdict {
+  const statuses = [...virusTotal.map(({ status }) => status), model?.status];
+  const levels = statuses.map((status) =>
+    status === "malicious" || status === "critical" ? "critical" : status === "suspicious" ? status : "clean",
+  );
+  return worstVerdict([verdict, ...levels]);
+}

@@ -1,0 +1,37 @@
+import fs from "node:fs";
+import { digestOf } from "../../core/base/digest.js";
+import type { Context } from "../../core/context/context.js";
+import { type Bundle, contentHash } from "../../skills/scan/bundle.js";
+import { type Finding, worstVerdict } from "../../skills/scan/rules.js";
+import { type ScanResult, scanBundle } from "../../skills/scan/scan.js";
+
+export interface LocalScan extends ScanResult {
+  hash: string;
+  findings: (Finding & { waived?: true })[];
+}
+
+/** A waiver covers the finding that the operator saw, so a later rule, or a worse reading, is not covered. */
+function keyOf({ rule, severity, file, line, evidence }: Finding): string {
+  return digestOf([rule, severity, file, line, evidence]);
+}
+
+/** Scans a skill. Findings that the operator waived for this very content are marked, and don't count. */
+export function scanWithWaivers(context: Context, bundle: Bundle): LocalScan {
+  const result = { ...scanBundle(bundle), hash: contentHash(bundle) };
+  if (result.verdict === "clean" || !fs.existsSync(context.locations.databaseFile)) return result;
+  const rows = context.store.all<{ finding: string }>("SELECT finding FROM scan_waivers WHERE hash = ?", result.hash);
+  const waived = new Set(rows.map(({ finding }) => finding));
+  const findings: LocalScan["findings"] = result.findings.map((each) =>
+    waived.has(keyOf(each)) ? { ...each, waived: true } : each,
+  );
+  return { ...result, findings, verdict: worstVerdict(findings.filter((each) => !each.waived).map(({ severity }) => severity)) };
+}
+
+export function saveWaivers({ store }: Context, hash: string, findings: Finding[], reason: string): void {
+  for (const finding of findings)
+    store.run("INSERT OR REPLACE INTO scan_waivers VALUES (?, ?, ?, ?)", hash, keyOf(finding), reason, Date.now());
+}
+
+export function removeWaivers({ store }: Context, hash: string, findings: Finding[]): void {
+  for (const finding of findings) store.run("DELETE FROM scan_waivers WHERE hash = ? AND finding = ?", hash, keyOf(finding));
+}

@@ -1,0 +1,152 @@
+import * as v from "valibot";
+import { invalid } from "../../core/base/errors.js";
+import { type HttpResponse, jsonOf } from "../../core/base/http.js";
+import { parseAnswer, type Query, type Registry, registryFault, requestRegistry } from "./connection.js";
+
+export interface SkillRef {
+  slug: string;
+  owner?: string | undefined;
+  version?: string | undefined;
+}
+
+const REFERENCE = /^(?:@?([a-z0-9][a-z0-9._-]{0,39})\/)?([a-z0-9][a-z0-9_-]{0,95})(?:@([0-9a-z][\w.+-]{0,63}))?$/i;
+
+/** Reads `slug`, `@owner/slug` or either with `@version`. */
+export function parseSkillRef(text: string): SkillRef {
+  const [, owner, slug, version] = REFERENCE.exec(text.trim()) ?? [];
+  if (slug !== undefined)
+    return { slug: slug.toLowerCase(), owner: owner?.toLowerCase(), version: version === "latest" ? undefined : version };
+  throw invalid(
+    "invalid_source",
+    `"${text.slice(0, 200)}" names no skill.`,
+    "Give SLUG, @OWNER/SLUG, SLUG@VERSION, ./FOLDER, FILE.zip or git:URL#REF.",
+  );
+}
+
+export function refText({ slug, owner, version }: SkillRef): string {
+  return `${owner ? `@${owner}/` : ""}${slug}${version ? `@${version}` : ""}`;
+}
+
+export function requestSkill(registry: Registry, ref: SkillRef, route: string, query: Query = {}): Promise<HttpResponse> {
+  return requestRegistry(registry, `/skills/${encodeURIComponent(ref.slug)}${route}`, { ...query, ownerHandle: ref.owner });
+}
+
+const Text = v.nullish(v.string());
+const Versioned = v.nullish(v.object({ version: v.string() }));
+const Row = v.object({
+  slug: v.string(),
+  displayName: Text,
+  summary: Text,
+  version: Text,
+  ownerHandle: Text,
+  latestVersion: Versioned,
+});
+
+export interface FoundSkill {
+  slug: string;
+  /** What to give `skills install`. */
+  ref: string;
+  displayName: string;
+  summary: string;
+  version: string | null;
+}
+
+function foundSkill({ slug, ownerHandle, displayName, summary, version, latestVersion }: v.InferOutput<typeof Row>): FoundSkill {
+  const ref = refText({ slug, owner: ownerHandle ?? undefined });
+  return {
+    slug,
+    ref,
+    displayName: displayName ?? slug,
+    summary: summary ?? "",
+    version: version ?? latestVersion?.version ?? null,
+  };
+}
+
+export async function searchSkills(registry: Registry, query: string, limit: number): Promise<FoundSkill[]> {
+  const response = await requestRegistry(registry, "/search", { q: query, limit });
+  return parseAnswer(registry, response, "search", v.object({ results: v.array(Row) }))
+    .results.slice(0, limit)
+    .map(foundSkill);
+}
+
+const MAX_PAGE = 200;
+const MAX_PAGES = 100;
+
+/** The registry's skills, most recently updated first. A short page is not the last: only a missing cursor is. */
+export async function listSkills(registry: Registry, limit: number): Promise<FoundSkill[]> {
+  const found: FoundSkill[] = [];
+  let cursor: string | undefined;
+  for (let pages = 0; pages < MAX_PAGES && found.length < limit; pages++) {
+    const response = await requestRegistry(registry, "/skills", { limit: Math.min(MAX_PAGE, limit - found.length), cursor });
+    const page = parseAnswer(registry, response, "list of skills", v.object({ items: v.array(Row), nextCursor: Text }));
+    found.push(...page.items.map(foundSkill));
+    if (!page.nextCursor || page.nextCursor === cursor) break;
+    cursor = page.nextCursor;
+  }
+  return found.slice(0, limit);
+}
+
+export const Moderation = v.nullish(
+  v.object({ isSuspicious: v.nullish(v.boolean()), isMalwareBlocked: v.nullish(v.boolean()), summary: Text }),
+);
+const Detail = v.object({ latestVersion: Versioned, owner: v.nullish(v.object({ handle: Text })), moderation: Moderation });
+export type SkillDetail = v.InferOutput<typeof Detail>;
+
+export async function skillDetail(registry: Registry, ref: SkillRef): Promise<SkillDetail> {
+  return parseAnswer(registry, await requestSkill(registry, ref, ""), refText({ ...ref, version: undefined }), Detail);
+}
+
+const ListedFiles = v.array(v.object({ path: v.string(), sha256: v.string() }));
+
+const VersionAnswer = v.object({
+  skill: v.nullish(v.object({ ownerHandle: Text })),
+  version: v.object({ files: v.nullish(ListedFiles), signature: v.optional(v.unknown()) }),
+});
+
+/** What the registry says of a version. Whatever it does not say is absent. */
+export interface VersionRecord {
+  files?: v.InferOutput<typeof ListedFiles> | undefined;
+  owner?: string | undefined;
+  signature?: unknown;
+}
+
+export async function versionRecord(registry: Registry, ref: SkillRef & { version: string }): Promise<VersionRecord> {
+  const response = await requestSkill(registry, ref, `/versions/${encodeURIComponent(ref.version)}`);
+  if (response.status === 404) return {};
+  const { skill, version } = parseAnswer(registry, response, refText(ref), VersionAnswer);
+  return {
+    files: version.files?.length ? version.files : undefined,
+    owner: skill?.ownerHandle ?? undefined,
+    signature: version.signature,
+  };
+}
+
+const GitHubPlace = v.object({
+  repo: v.pipe(v.string(), v.regex(/^[\w-][\w.-]*\/[\w.-]+$/)),
+  commit: v.pipe(v.string(), v.regex(/^[\da-f]{40}$/)),
+  path: v.string(),
+  contentHash: v.string(),
+});
+export type GitHubPlace = v.InferOutput<typeof GitHubPlace>;
+
+/** What to install for a skill that has no latest version: a skill served from GitHub has none. */
+export async function installPlan(
+  registry: Registry,
+  ref: SkillRef,
+): Promise<{ archive: { version: string } } | { github: GitHubPlace }> {
+  const Plan = v.union([v.object({ archive: v.object({ version: v.string() }) }), v.object({ github: GitHubPlace })]);
+  return parseAnswer(registry, await requestSkill(registry, ref, "/install"), refText(ref), Plan);
+}
+
+/** A version's zip, or the place on GitHub that holds it. */
+export async function downloadSkill(registry: Registry, ref: SkillRef, maxBytes: number): Promise<Buffer | GitHubPlace> {
+  const response = await requestRegistry(
+    registry,
+    "/download",
+    { slug: ref.slug, ownerHandle: ref.owner, version: ref.version },
+    maxBytes,
+  );
+  if (response.status !== 200) throw registryFault(registry, response, refText(ref));
+  const isPointer = response.body.toString("latin1", 0, 1) === "{" && jsonOf(response) !== undefined;
+  return isPointer ? parseAnswer(registry, response, refText(ref), GitHubPlace) : response.body;
+}

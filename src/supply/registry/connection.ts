@@ -1,0 +1,144 @@
+import path from "node:path";
+import * as v from "valibot";
+import { failure, invalid, refusal, type SkillmoatError } from "../../core/base/errors.js";
+import { type HttpRequest, type HttpResponse, httpRequest, jsonOf, parseHttpUrl, retryDelayMs } from "../../core/base/http.js";
+import { parseJson5 } from "../../core/base/json5.js";
+import { readTextIfPresent } from "../../core/base/read-file.js";
+import { isRecord } from "../../core/base/records.js";
+import type { Context } from "../../core/context/context.js";
+
+/** One registry that speaks ClawHub's protocol. */
+export interface Registry {
+  /** With no slash at the end. */
+  url: string;
+  token?: string | undefined;
+  onRetry?: HttpRequest["onRetry"];
+  signal?: AbortSignal | undefined;
+}
+
+export type Query = Record<string, string | number | undefined>;
+
+export const PUBLIC_REGISTRY = "https://clawhub.ai";
+const MAX_JSON_BYTES = 16 * 1024 * 1024;
+const MAX_LOGIN_BYTES = 64 * 1024;
+
+const normalUrl = (text: string): string => parseHttpUrl(text.trim()).href.replace(/\/+$/, "");
+
+/** The token that `clawhub login` saved, if it is for this registry. */
+function savedToken({ env, host }: Context, url: string): string | undefined {
+  const fallback = process.platform === "darwin" ? "Library/Application Support" : ".config";
+  const folder = env.XDG_CONFIG_HOME || env.APPDATA || path.join(host.homeDir, fallback);
+  const text = readTextIfPresent(env.CLAWHUB_CONFIG_PATH || path.join(folder, "clawhub/config.json"), MAX_LOGIN_BYTES);
+  const parsed = text === undefined ? undefined : parseJson5(text);
+  const login = parsed && "value" in parsed && isRecord(parsed.value) ? parsed.value : {};
+  return typeof login.token === "string" && String(login.registry).replace(/\/+$/, "") === url ? login.token : undefined;
+}
+
+/**
+ * The registry that the user chose, or the one that a lockfile `recorded`.
+ * A lockfile may come from anyone, so the token in the environment goes only to the user's own choice.
+ */
+export function openRegistry(
+  context: Context,
+  { flag, recorded }: { flag?: string | undefined; recorded?: string | undefined } = {},
+): Registry {
+  const { env, config, interaction, signal } = context;
+  const chosen = normalUrl(flag || env.CLAWHUB_REGISTRY || config.skills?.registry || PUBLIC_REGISTRY);
+  const url = flag || recorded === undefined ? chosen : normalUrl(recorded);
+  const token = (url === chosen ? env.CLAWHUB_TOKEN?.trim() : undefined) || savedToken(context, url);
+  return {
+    url,
+    token,
+    signal,
+    onRetry: (reason, waitMs) => interaction.notice(`${reason}; trying again in ${waitMs / 1000} s.`),
+  };
+}
+
+export function authorization({ token }: Registry): Record<string, string> {
+  return token ? { authorization: `Bearer ${token}` } : {};
+}
+
+export function requestRegistry(
+  registry: Registry,
+  route: string,
+  query: Query = {},
+  maxBytes = MAX_JSON_BYTES,
+): Promise<HttpResponse> {
+  const url = new URL(`${registry.url}/api/v1${route}`);
+  for (const [key, value] of Object.entries(query)) if (value !== undefined) url.searchParams.set(key, String(value));
+  return httpRequest({ url, headers: authorization(registry), maxBytes, onRetry: registry.onRetry, signal: registry.signal });
+}
+
+/** The registry's own explanation of a refusal, as a sentence to append, or nothing. */
+export function registryWords(response: HttpResponse): string {
+  const json = jsonOf(response);
+  const message = isRecord(json) && typeof json.message === "string" ? json.message : response.body.toString("utf8", 0, 1200);
+  const words = message.trim().slice(0, 300);
+  return words === "" || words.startsWith("<") ? "" : ` It says: ${words}`;
+}
+
+/** What an answer other than 200 means for the user. `subject` is what was asked for. */
+export function registryFault(registry: Registry, response: HttpResponse, subject: string): SkillmoatError {
+  const json = jsonOf(response);
+  const body = isRecord(json) ? json : {};
+  const said = registryWords(response);
+  const login = "Set CLAWHUB_TOKEN, or sign in with `clawhub login`";
+  switch (response.status) {
+    case 401:
+      return refusal("registry_login", `${registry.url} wants a valid token.`, `${login}.`);
+    case 403:
+      return refusal(
+        "registry_blocked",
+        `The registry has blocked ${subject}.${said}`,
+        "Don't install it. If it is installed, uninstall it.",
+      );
+    case 404:
+      return failure(
+        "skill_not_found",
+        `${registry.url} knows nothing of ${subject}.`,
+        "Look for it with `skillmoat skills search`. A folder is written ./NAME.",
+      );
+    case 409: {
+      if (typeof body.reason === "string")
+        return failure("skill_unavailable", `${subject} has nothing to install.${said}`, "Ask its publisher.");
+      const refs = (Array.isArray(body.matches) ? body.matches : [])
+        .filter(isRecord)
+        .map((match) => `@${match.ownerHandle}/${match.slug}`);
+      return invalid(
+        "ambiguous_skill",
+        `Several publishers have a skill named ${subject}.`,
+        `Name one: ${refs.join(", ") || "@OWNER/SLUG"}.`,
+      );
+    }
+    case 410:
+      return failure(
+        "skill_removed",
+        `${subject} was removed from the registry.${said}`,
+        "Choose another version or another skill.",
+      );
+    case 423:
+      return refusal("scan_pending", `The registry's scan of ${subject} is still pending.${said}`, "Try again in a few minutes.");
+    case 429: {
+      const seconds = Math.ceil((retryDelayMs(response.headers) ?? 60_000) / 1000);
+      return failure(
+        "rate_limited",
+        `The registry's rate limit is spent; it resets in ${seconds} s.`,
+        `Try again then. ${login}, for a higher limit.`,
+      );
+    }
+    default:
+      return failure("registry_error", `${registry.url} answered ${response.status}.${said}`, "Try again later.");
+  }
+}
+
+export function parseAnswer<Schema extends v.GenericSchema>(
+  registry: Registry,
+  response: HttpResponse,
+  subject: string,
+  schema: Schema,
+): v.InferOutput<Schema> {
+  if (response.status !== 200) throw registryFault(registry, response, subject);
+  const parsed = v.safeParse(schema, jsonOf(response));
+  if (parsed.success) return parsed.output;
+  throw failure("registry_error", `${registry.url} did not answer as a ClawHub registry does.`, "Check the registry's address.");
+}

@@ -1,0 +1,95 @@
+import path from "node:path";
+import { refusal } from "../../core/base/errors.js";
+import { newId } from "../../core/base/ids.js";
+import { actorName } from "../../core/base/principal.js";
+import type { Context } from "../../core/context/context.js";
+import { requireSkill } from "../../skills/loading/find.js";
+import { newSkillFolder, requireFreeName } from "../../skills/loading/new-name.js";
+import { type Bundle, contentHash } from "../../skills/scan/bundle.js";
+import { readFolder } from "../bundle/read-folder.js";
+import { characterCount, checkSizes, type Draft, draftFiles, instructionsIn, newHeader, overlay } from "./draft.js";
+import { notPending, withProposal } from "./pending.js";
+import { filesOf, type Proposal, type ProposedFile, pendingCount, recordEvent } from "./proposals.js";
+import { validateResult } from "./validate.js";
+
+const DEFAULT_MAX_PENDING = 50;
+const DEFAULT_MAX_CHARACTERS = 40_000;
+const MAX_REVISIONS = 50;
+
+type Target = Pick<Proposal, "kind" | "name" | "folder" | "targetHash">;
+
+function check(context: Context, { name, folder }: Target, base: Bundle | undefined, files: ProposedFile[]): void {
+  // A hand-written skill that is already past the limit can still be mended.
+  const existing = characterCount(instructionsIn(base)?.text ?? "");
+  checkSizes(files, Math.max(context.config.skills?.workshop?.maxSkillBytes ?? DEFAULT_MAX_CHARACTERS, existing));
+  validateResult(context, name, path.basename(folder), overlay(base, files));
+}
+
+function open(context: Context, target: Target, base: Bundle | undefined, files: ProposedFile[]): Proposal {
+  check(context, target, base, files);
+  const actor = actorName(context.principal);
+  const limit = context.config.skills?.workshop?.maxPending ?? DEFAULT_MAX_PENDING;
+  return context.store.transaction(() => {
+    if (pendingCount(context.store, actor) >= limit) {
+      throw refusal(
+        "too_many_proposals",
+        `${actor} already has ${limit} pending proposals.`,
+        "Revise one of them, or wait for their review.",
+      );
+    }
+    const origin = { actor, agent: context.agentId, workspace: context.workspaceDir, createdAt: Date.now() };
+    const blank: Proposal = {
+      id: newId("prop"),
+      ...target,
+      ...origin,
+      status: "pending",
+      revision: 0,
+      inspected: null,
+      history: [],
+    };
+    return recordEvent(context, blank, "proposed", { files });
+  });
+}
+
+export async function proposeCreate(
+  context: Context,
+  name: string,
+  description: string | undefined,
+  draft: Draft,
+): Promise<Proposal> {
+  await requireFreeName(context, name);
+  const target: Target = { kind: "create", name, folder: newSkillFolder(context, name), targetHash: null };
+  return open(context, target, undefined, draftFiles(draft, undefined, newHeader(name, description)));
+}
+
+export async function proposeUpdate(context: Context, name: string, draft: Draft): Promise<Proposal> {
+  const { skill } = await requireSkill(context, name);
+  if (skill.bundled) {
+    throw refusal(
+      "bundled_skill",
+      `${name} is part of an installed package, which an upgrade would replace.`,
+      "Propose a new skill under another name.",
+    );
+  }
+  const base = readFolder(skill.baseDir);
+  const target: Target = { kind: "update", name, folder: skill.baseDir, targetHash: contentHash(base) };
+  return open(context, target, base, draftFiles(draft, base, newHeader(name, undefined)));
+}
+
+/** `proposal` alone replaces the instructions and keeps the other files; `files` replaces those too. */
+export function revise(context: Context, id: string, draft: Draft): Promise<Proposal> {
+  return withProposal(context, id, (proposal) => {
+    if (proposal.status !== "pending") throw notPending(proposal);
+    if (proposal.revision >= MAX_REVISIONS) {
+      throw refusal("too_many_revisions", `Proposal ${id} already has ${MAX_REVISIONS} revisions.`, "Make a new proposal.");
+    }
+    const base = proposal.kind === "update" ? readFolder(proposal.folder) : undefined;
+    const earlier = filesOf(context.store, proposal);
+    const instructions = instructionsIn(overlay(undefined, earlier))?.path;
+    const kept = draft.files === undefined ? earlier : earlier.filter((file) => file.path === instructions);
+    const drafted = draftFiles(draft, overlay(base, kept), newHeader(proposal.name, undefined));
+    const files = [...kept.filter((file) => !drafted.some((each) => each.path === file.path)), ...drafted];
+    check(context, proposal, base, files);
+    return recordEvent(context, proposal, "revised", { files });
+  });
+}

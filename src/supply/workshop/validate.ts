@@ -1,0 +1,28 @@
+import { invalid } from "../../core/base/errors.js";
+import type { Context } from "../../core/context/context.js";
+import { DEFAULT_MAX_FILE_BYTES } from "../../skills/format/skill.js";
+import type { Bundle } from "../../skills/scan/bundle.js";
+import { requireDefinition } from "../install/describe-skill.js";
+
+/** Refuses a result that would not load, or would load under another name than the one that is reviewed. */
+export function validateResult(context: Context, name: string, folderName: string, result: Bundle): void {
+  const definition = requireDefinition(
+    result,
+    folderName,
+    context.config.skills?.limits?.maxSkillFileBytes ?? DEFAULT_MAX_FILE_BYTES,
+  );
+  if (definition.name !== name) {
+    throw invalid(
+      "invalid_proposal",
+      `The proposal is for ${name}, but its files name it ${definition.name}.`,
+      `Write name: ${name}.`,
+    );
+  }
+  if (definition.gates.unreadable) {
+    throw invalid(
+      "invalid_proposal",
+      `In the proposal, ${definition.gates.unreadable}.`,
+      "Write it like requires: { bins: [git] }.",
+    );
+  }
+}
