@@ -7,7 +7,7 @@ const GROUPS = {
   core: ["base", "config", "store", "context"],
   skills: ["format", "loading", "scan", "search"],
   guard: ["policy", "sandbox/profile", "sandbox/backends", "sandbox", "secrets", "audit", "rules", "approvals", "exec"],
-  runs: ["changes", "typed"],
+  runs: ["changes", "records", "drafts", "typed"],
   agents: ["tokens", "sessions", "models", "hosts", "nodes"],
   supply: ["bundle", "registry", "install", "workshop", "authoring"],
   hub: [""],

@@ -1,11 +1,13 @@
 // The library. What is exported here keeps working in later releases, so export only that.
+
 import { OPERATOR } from "../core/base/principal.js";
 import { currentHost } from "../core/config/host.js";
-import { type Caller, Runtime } from "../core/context/runtime.js";
+import type { Caller } from "../core/context/runtime.js";
 import { invoke } from "../operations/invoke.js";
 import type { Operation, RequestOf, ResultOf } from "../operations/operation.js";
 import * as runs from "../operations/runs/operations.js";
 import * as skills from "../operations/skills/operations.js";
+import { openRuntime } from "../supply/install/open-runtime.js";
 
 export { SkillmoatError } from "../core/base/errors.js";
 
@@ -55,7 +57,7 @@ export interface Skillmoat {
 /** Opens skillmoat as the operator. */
 export async function openSkillmoat(options: SkillmoatOptions = {}): Promise<Skillmoat> {
   const { workspace, agent, session, onNotice = console.error } = options;
-  const runtime = new Runtime(currentHost(options.env, options.cwd));
+  const runtime = openRuntime(currentHost(options.env, options.cwd));
   const caller: Caller = { principal: OPERATOR, workspace, agent, session, interaction: { notice: onNotice } };
   for (const { file, message } of (await runtime.context(caller)).settings.warnings) onNotice(`warning: ${file}: ${message}`);
 

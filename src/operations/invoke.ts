@@ -2,7 +2,7 @@ import * as v from "valibot";
 import { invalid, type Outcome, refusal, toSkillmoatError } from "../core/base/errors.js";
 import { actorName, type Principal } from "../core/base/principal.js";
 import { describeIssue } from "../core/base/schema-issue.js";
-import { type Context, contextWith } from "../core/context/context.js";
+import type { Context } from "../core/context/context.js";
 import type { Operation, ResultOf } from "./operation.js";
 
 export function mayInvoke(principal: Principal, operation: Operation): boolean {
@@ -26,13 +26,21 @@ export async function invoke<O extends Operation>(context: Context, operation: O
       const fields = Object.keys(operation.input.entries).join(", ") || "no input";
       throw invalid("invalid_input", `${key || "The input"} ${complaint}.`, `${operation.id} takes: ${fields}.`);
     }
-    const finishSkillChanges = async (): Promise<void> =>
-      (await import("../supply/install/change-skill.js")).recoverChanges(context);
-    const handler = await operation.load();
-    return await handler(contextWith(context, { finishSkillChanges }), checked.output as never);
+    const handler = await operation.load((run) => ({ run }));
+    const result = await handler.run(context, checked.output as never);
+    if (context.host.env.SKILLMOAT_CHECK_RESULTS) assertFitsOutput(operation, result);
+    return result;
   } catch (error) {
     throw toSkillmoatError(error);
   }
+}
+
+/** For tests: types cannot vouch for what was read from disk or the network. */
+function assertFitsOutput(operation: Operation, result: unknown): void {
+  const checked = v.safeParse(operation.output, result, { abortEarly: true });
+  if (checked.success) return;
+  const { key, complaint } = describeIssue(checked.issues[0]);
+  throw new Error(`The result of ${operation.id} does not fit its schema: ${key} ${complaint}.`);
 }
 
 export function outcomeOf(operation: Operation, result: unknown): Outcome {

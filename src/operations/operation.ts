@@ -7,8 +7,13 @@ export type Authority = "read" | "act" | "grant";
 
 export type InputSchema = v.StrictObjectSchema<v.ObjectEntries, undefined>;
 
-/** Each handler types itself with `InputOf` and `ResultOf`; naming those types here too would be circular. */
-export type Handler = (context: Context, input: never) => unknown;
+/** A handler that the compiler has held against its operation's schemas. Only `checked` makes one. */
+export interface Handler {
+  run(context: Context, input: never): unknown;
+}
+
+/** Handlers name their types by `InputOf` and `ResultOf`, so checking them in the operation's own type would be circular. */
+export type CheckHandler<Input, Output> = (handler: (context: Context, input: Input) => Output | Promise<Output>) => Handler;
 
 export interface Operation<Input extends InputSchema = InputSchema, Output extends v.GenericSchema = v.GenericSchema> {
   /** Such as `skills.list`. */
@@ -23,7 +28,11 @@ export interface Operation<Input extends InputSchema = InputSchema, Output exten
   /** For results that can report something other than success. */
   outcome?(result: v.InferOutput<Output>): Outcome;
   /** Imports the handler, so that a command loads no other's code. */
-  load(): Promise<Handler>;
+  load(checked: CheckHandler<never, unknown>): Promise<Handler>;
+}
+
+interface Definition<Input extends InputSchema, Output extends v.GenericSchema> extends Omit<Operation<Input, Output>, "load"> {
+  load(checked: CheckHandler<v.InferOutput<Input>, v.InferOutput<Output>>): Promise<Handler>;
 }
 
 /** What a handler receives, what a caller sends, and what comes back. */
@@ -32,7 +41,7 @@ export type RequestOf<O extends Operation> = v.InferInput<O["input"]>;
 export type ResultOf<O extends Operation> = v.InferOutput<O["output"]>;
 
 export function defineOperation<Input extends InputSchema, Output extends v.GenericSchema>(
-  operation: Operation<Input, Output>,
+  operation: Definition<Input, Output>,
 ): Operation<Input, Output> {
   return operation;
 }

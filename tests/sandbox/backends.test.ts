@@ -5,11 +5,11 @@ import fs from "node:fs";
 import http from "node:http";
 import { afterAll, afterEach, beforeAll, describe, expect, it, onTestFinished } from "vitest";
 import { mergeDeep } from "../../src/core/base/merge.js";
-import { sessionProfile } from "../../src/guard/sandbox/profile/session-profile.js";
 import { sandboxHost } from "../../src/guard/sandbox/profile/settings.js";
 import { folderInSandbox } from "../../src/guard/sandbox/profile/skill-folders.js";
-import { typedProfile } from "../../src/guard/sandbox/profile/typed-profile.js";
 import { runProfile } from "../../src/guard/sandbox/run.js";
+import { sessionProfile } from "../../src/guard/sandbox/session-profile.js";
+import { typedProfile } from "../../src/guard/sandbox/typed-profile.js";
 import { canStart, startEngine, TEST_IMAGE } from "../support/engines.js";
 import { readTree } from "../support/temp.js";
 import { createWorld, skillMd } from "../support/world.js";
@@ -66,7 +66,7 @@ for (const backend of ["bubblewrap", "docker", "podman"]) {
         async typed(script, { readOnly = [], writable = [] }) {
           world.write({ "skill/main.sh": "" });
           const context = await world.context();
-          return run(context, typedProfile(context, { folder: world.at("skill"), readOnly, writable, network: false }), script);
+          return run(context, typedProfile(context, { folder: world.at("skill"), readOnly, writable, network: "none" }), script);
         },
       });
     }

@@ -3,9 +3,9 @@ import { describe, expect, it } from "vitest";
 import { seatbeltPolicy } from "../../src/guard/sandbox/backends/seatbelt.js";
 import { ruleAgainst } from "../../src/guard/sandbox/profile/path-rules.js";
 import { protectedPaths } from "../../src/guard/sandbox/profile/protected-paths.js";
-import { sessionProfile } from "../../src/guard/sandbox/profile/session-profile.js";
 import { sandboxesTypedSkills, sandboxSettings } from "../../src/guard/sandbox/profile/settings.js";
-import { typedProfile } from "../../src/guard/sandbox/profile/typed-profile.js";
+import { sessionProfile } from "../../src/guard/sandbox/session-profile.js";
+import { typedProfile } from "../../src/guard/sandbox/typed-profile.js";
 import { createWorld } from "../support/world.js";
 
 describe("protected paths", () => {
@@ -30,7 +30,7 @@ describe("protected paths", () => {
     fs.symlinkSync(world.at("home/.ssh"), world.at("ws/link"));
     const context = await world.context();
     const profile = (readOnly, writable) => () =>
-      typedProfile(context, { folder: world.at("bin"), readOnly, writable, network: false });
+      typedProfile(context, { folder: world.at("bin"), readOnly, writable, network: "none" });
     for (const file of [world.at("home/.ssh"), world.at("ws/link"), "/", "/proc/self"])
       expect(profile([file], [])).toThrow("no skill may see");
     expect(profile([], [world.at("ws/skills/new")])).toThrow("no skill may change");
@@ -68,7 +68,7 @@ describe("the Seatbelt policy", () => {
     const opened = lines.indexOf(`(allow file-write* (subpath "${quoted}"))`);
     expect([lines[1], profile.cwd, opened > 0]).toEqual(["(deny default)", world.at('my "ws"'), true]);
     expect(lines.indexOf(`(deny file-write* (subpath "${quoted}/skills"))`)).toBeGreaterThan(opened);
-    expect([false, true].map((network) => seatbeltPolicy({ ...profile, network }, "/t").includes("network-outbound"))).toEqual([
+    expect(["none", "all"].map((network) => seatbeltPolicy({ ...profile, network }, "/t").includes("network-outbound"))).toEqual([
       false,
       true,
     ]);

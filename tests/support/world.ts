@@ -5,7 +5,7 @@ import { fileURLToPath } from "node:url";
 import { onTestFinished } from "vitest";
 import { OPERATOR } from "../../src/core/base/principal.js";
 import { currentHost } from "../../src/core/config/host.js";
-import { Runtime } from "../../src/core/context/runtime.js";
+import { openRuntime } from "../../src/supply/install/open-runtime.js";
 import { tempDir, writeFiles } from "./temp.js";
 
 export const projectDir = path.resolve(fileURLToPath(import.meta.url), "../../..");
@@ -44,6 +44,7 @@ export function createWorld({ files = {}, config, env: extraEnv = {} } = {}) {
     HOME: at("home"),
     PATH: [at("bin"), path.dirname(process.execPath), "/usr/bin", "/bin"].join(":"),
     LANG: "C.UTF-8",
+    SKILLMOAT_CHECK_RESULTS: "1",
     OPENCLAW_WORKSPACE_DIR: at("ws"),
     ...extraEnv,
   };
@@ -87,7 +88,7 @@ export function createWorld({ files = {}, config, env: extraEnv = {} } = {}) {
     /** A context in this process, for calling operations and lower layers directly. Notices collect in `world.notices`. */
     async context(caller = {}) {
       if (world.runtime === undefined) {
-        world.runtime = new Runtime(currentHost(env, root));
+        world.runtime = openRuntime(currentHost(env, root));
         onTestFinished(() => world.runtime.close());
       }
       return world.runtime.context({

@@ -48,8 +48,8 @@ export interface Context {
   readonly callerDir: string | undefined;
   readonly interaction: Interaction;
   readonly signal: AbortSignal | undefined;
-  /** Finishes any swap of a skill's folder that a kill cut off. `invoke()` supplies it, since the loader lies below the installer. */
-  readonly finishSkillChanges?: () => Promise<void>;
+  /** Finishes any swap of a skill's folder that a kill cut off. `openRuntime` supplies it, since the loader lies below the installer. */
+  readonly finishSkillChanges: ((context: Context) => Promise<void>) | undefined;
   /** Opens on first use, so never spread a context: derive one with `contextWith`. */
   readonly store: Store;
   /** What `create` returned the first time that this runtime was asked for `key`. If it has `close`, closing the runtime calls it. */

@@ -28,6 +28,7 @@ export interface RuntimeOptions {
   /** For servers: a broken config edit is reported here, once, and the last good settings stay in force. */
   onBrokenConfig?(message: string): void;
   onMendedConfig?(): void;
+  finishSkillChanges?: Context["finishSkillChanges"];
 }
 
 const MAX_SESSION_KEY_LENGTH = 512;
@@ -93,6 +94,7 @@ export class Runtime {
       callerDir: baseDir ?? undefined,
       interaction: caller.interaction,
       signal: caller.signal,
+      finishSkillChanges: this.#options.finishSkillChanges,
       get store(): Store {
         return runtime.store;
       },

@@ -1,9 +1,10 @@
 import { OPERATOR } from "../../core/base/principal.js";
 import type { Host } from "../../core/config/host.js";
 import { type Context, contextWith, type Interaction } from "../../core/context/context.js";
-import { type Caller, Runtime } from "../../core/context/runtime.js";
+import type { Caller, Runtime } from "../../core/context/runtime.js";
 import { invoke } from "../../operations/invoke.js";
 import type { Operation, RequestOf, ResultOf } from "../../operations/operation.js";
+import { openRuntime } from "../../supply/install/open-runtime.js";
 import type { FlagValue } from "./arguments.js";
 import { terminalInteraction } from "./interaction.js";
 import type { Screen } from "./screen.js";
@@ -40,7 +41,7 @@ export function launcherOf(host: Host): string {
 
 export function openCli(host: Host, flags: Record<string, FlagValue>): Cli {
   const option = (key: string): string | undefined => (typeof flags[key] === "string" ? flags[key] : undefined);
-  const runtime = new Runtime(host);
+  const runtime = openRuntime(host);
   const caller: Caller = {
     principal: OPERATOR,
     agent: option("agent"),

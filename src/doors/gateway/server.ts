@@ -7,11 +7,12 @@ import { issueToken, listTokens } from "../../agents/tokens/tokens.js";
 import { invalid, messageOf } from "../../core/base/errors.js";
 import { listen } from "../../core/base/listen.js";
 import type { Host } from "../../core/config/host.js";
-import { type Caller, Runtime } from "../../core/context/runtime.js";
+import type { Caller, Runtime } from "../../core/context/runtime.js";
 import { pendingRequests } from "../../guard/approvals/requests.js";
 import { appendEvent } from "../../guard/audit/events.js";
 import { gatewayLink } from "../../operations/gateway/operations.js";
 import { invoke } from "../../operations/invoke.js";
+import { openRuntime } from "../../supply/install/open-runtime.js";
 import { createApp } from "./app.js";
 import { Calls } from "./calls.js";
 import { createDoor } from "./door.js";
@@ -53,7 +54,7 @@ function createServer({ tls }: Binding): http.Server {
 export async function startGateway(host: Host, operator: Caller, flags: GatewayFlags): Promise<Gateway> {
   const log = operator.interaction.notice;
   let configFault: string | undefined;
-  const runtime: Runtime = new Runtime(host, {
+  const runtime: Runtime = openRuntime(host, {
     onBrokenConfig(message) {
       configFault = message;
       log(`The last good config stays in force. ${message}`);

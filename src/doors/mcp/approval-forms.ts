@@ -1,11 +1,12 @@
 // Puts a pending request to the person, through the client's own interface.
+
 import type { ClientCapabilities, ElicitRequestFormParams } from "@modelcontextprotocol/server";
 import { isRecord } from "../../core/base/records.js";
 import type { Context } from "../../core/context/context.js";
-import { answerRequest } from "../../guard/approvals/answers.js";
-import { type ApprovalRequest, DECISIONS, type Decision, getRequest, pendingRequests } from "../../guard/approvals/requests.js";
+import { answerRequest, choicesFor } from "../../guard/approvals/answers.js";
+import { type ApprovalRequest, getRequest, pendingRequests } from "../../guard/approvals/requests.js";
 import type { ToolResult } from "../../operations/agent-tools/tool.js";
-import { REQUEST_KINDS } from "../../operations/approvals/request-kinds.js";
+import { kindOf } from "../../operations/approvals/request-kinds.js";
 
 /** An empty `elicitation` means forms, as it did before there were modes. */
 export function showsForms(capabilities: ClientCapabilities | undefined): boolean {
@@ -19,17 +20,13 @@ export function awaitedRequest(context: Context, { outcome, structured }: ToolRe
   return pendingRequests(context.store).find(({ id, agent }) => id === structured.approvalId && agent === context.agentId);
 }
 
-function choicesFor({ kind }: ApprovalRequest): Decision[] {
-  return DECISIONS.filter((choice) => choice !== "allow-always" || REQUEST_KINDS[kind]?.remember !== undefined);
-}
-
 /** The choice is required and has no default, so that a client which accepts empty forms by itself approves nothing. */
 export function approvalForm(request: ApprovalRequest): ElicitRequestFormParams {
   return {
-    message: REQUEST_KINDS[request.kind]?.describe?.(request) ?? request.summary,
+    message: kindOf(request).describe(request),
     requestedSchema: {
       type: "object",
-      properties: { decision: { type: "string", title: "Allow this?", enum: choicesFor(request) } },
+      properties: { decision: { type: "string", title: "Allow this?", enum: choicesFor(kindOf(request)) } },
       required: ["decision"],
     },
   };
@@ -42,8 +39,10 @@ export async function recordReply(context: Context, id: string, reply: unknown):
   if (request.status !== "pending") return true;
   const { action, content }: Record<string, unknown> = isRecord(reply) ? reply : {};
   const chosen =
-    action === "accept" && isRecord(content) ? choicesFor(request).find((choice) => choice === content.decision) : undefined;
+    action === "accept" && isRecord(content)
+      ? choicesFor(kindOf(request)).find((choice) => choice === content.decision)
+      : undefined;
   const decision = action === "decline" ? "deny" : chosen;
-  if (decision !== undefined) await answerRequest(context, id, decision, REQUEST_KINDS[request.kind]?.remember);
+  if (decision !== undefined) await answerRequest(context, id, decision, kindOf(request).remember);
   return decision !== undefined;
 }

@@ -4,7 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { JSONRPCMessage } from "@modelcontextprotocol/server";
 import { StdioServerTransport, serveStdio } from "@modelcontextprotocol/server/stdio";
 import type { Host } from "../../core/config/host.js";
-import { Runtime } from "../../core/context/runtime.js";
+import { openRuntime } from "../../supply/install/open-runtime.js";
 import { type McpCaller, openMcpSession } from "./server.js";
 
 /** How long requests may still take once input has ended, as it does at once when a script pipes them in. */
@@ -46,7 +46,7 @@ async function untilAnswered(transport: CountingTransport): Promise<void> {
 
 /** Serves one session on standard input and output, until the client leaves or `stopped` settles. */
 export async function serveOnStdio(host: Host, caller: McpCaller, stopped: Promise<unknown>): Promise<void> {
-  const runtime = new Runtime(host, {
+  const runtime = openRuntime(host, {
     onBrokenConfig: (message) => caller.notice(`The last good config stays in force. ${message}`),
   });
   try {

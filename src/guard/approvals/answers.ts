@@ -1,55 +1,79 @@
 import type { Context } from "../../core/context/context.js";
+import type { RequestContent } from "./requests.js";
 import {
   type ApprovalRequest,
   DECISIONS,
   type Decision,
   decideRequest,
+  findOrCreateRequest,
   getRequest,
+  spendRequest,
   waitForDecision,
   withdrawRequest,
 } from "./requests.js";
 
-/** Stores what `allow-always` means for one kind of request, and describes each thing stored. */
-export type Remember = (context: Context, request: ApprovalRequest) => Promise<string[]> | string[];
+/** One kind of request: how a person is shown it, and what a lasting yes to it means. */
+export interface RequestKind<Details = unknown> {
+  /** Inert lines for a person. */
+  describe(request: ApprovalRequest<Details>): string;
+  /** Stores what `allow-always` means, and describes each thing stored. Without it, that answer holds once. */
+  remember?(context: Context, request: ApprovalRequest<Details>): Promise<string[]> | string[];
+}
 
 /** Records an answer. Without `remember`, or where it stores nothing, `allow-always` holds once. */
 export async function answerRequest(
   context: Context,
   id: string,
   decision: Decision,
-  remember?: Remember,
+  remember?: RequestKind["remember"],
 ): Promise<{ request: ApprovalRequest; remembered: string[] }> {
   const request = decideRequest(context, id, decision);
   return { request, remembered: decision === "allow-always" ? ((await remember?.(context, request)) ?? []) : [] };
 }
 
-export interface Asking {
-  /** What a person at the terminal is shown. */
-  question: string;
-  /** Without it, the terminal does not offer `allow-always`. */
-  remember?: Remember | undefined;
-  /** How long to wait for an answer from elsewhere, where there is nobody to ask. */
-  waitMs?: number | undefined;
+export interface Approval<Details> {
+  /** As it stands after the wait. */
+  request: ApprovalRequest<Details>;
+  /** Uses up the yes and runs `logStart`, in one transaction. False where there is no yes, or another caller used it first. */
+  spend(logStart?: () => void): boolean;
 }
 
-/** Gets a pending request answered if someone can answer it now, and returns it as it then is. A denial is delivered once. */
-export async function awaitAnswer<Details>(
+/**
+ * Finds or files a request, and gets it answered if someone can answer now. A denial is delivered once.
+ * `waitMs` is how long to wait for an answer from elsewhere, where there is nobody to ask.
+ */
+export async function obtainApproval<Details>(
   context: Context,
-  request: ApprovalRequest<Details>,
-  { question, remember, waitMs = 0 }: Asking,
-): Promise<ApprovalRequest<Details>> {
+  kind: RequestKind<Details>,
+  content: RequestContent<Details>,
+  waitMs = 0,
+): Promise<Approval<Details>> {
   const { interaction, store } = context;
-  if (request.status === "pending" && interaction.ask !== undefined) {
-    const choices = DECISIONS.filter((choice) => choice !== "allow-always" || remember !== undefined);
-    const typed = await interaction.ask({ message: question, choices });
+  const filed = findOrCreateRequest(context, content);
+  if (filed.status === "pending" && interaction.ask !== undefined) {
+    const choices = choicesFor(kind);
+    const typed = await interaction.ask({ message: kind.describe(filed), choices });
     // Meanwhile the request may have expired, or been answered from elsewhere.
-    if (getRequest(store, request.id).status === "pending") {
-      await answerRequest(context, request.id, choices.find((choice) => choice === typed) ?? "deny", remember);
+    if (getRequest(store, filed.id).status === "pending") {
+      const { remember } = kind as RequestKind;
+      await answerRequest(context, filed.id, choices.find((choice) => choice === typed) ?? "deny", remember);
     }
-  } else if (request.status === "pending" && waitMs > 0) {
-    interaction.notice(`Waiting up to ${waitMs / 1000} s for: skillmoat approvals resolve ${request.id} allow-once`);
+  } else if (filed.status === "pending" && waitMs > 0) {
+    interaction.notice(`Waiting up to ${waitMs / 1000} s for: skillmoat approvals resolve ${filed.id} allow-once`);
   }
-  const answered = await waitForDecision<Details>(context, request.id, waitMs);
-  if (answered.status === "denied") withdrawRequest(store, request.id);
-  return answered;
+  const request = await waitForDecision<Details>(context, filed.id, waitMs);
+  if (request.status === "denied") withdrawRequest(store, request.id);
+  return {
+    request,
+    spend: (logStart) =>
+      store.transaction(() => {
+        if (!spendRequest(store, request.id)) return false;
+        logStart?.();
+        return true;
+      }),
+  };
+}
+
+export function choicesFor({ remember }: Pick<RequestKind<never>, "remember">): Decision[] {
+  return DECISIONS.filter((choice) => choice !== "allow-always" || remember !== undefined);
 }

@@ -10,17 +10,18 @@ import { appendEvent } from "../audit/events.js";
 export const DECISIONS = ["allow-once", "allow-always", "deny"] as const;
 export type Decision = (typeof DECISIONS)[number];
 
+export type KindName = "command" | "path" | "plan" | "draft" | "download" | "packages";
+
 /** What is asked. It is stored and shown, so it holds no secret. */
-export interface RequestDraft<Details = unknown> {
-  /** Such as `command`. */
-  kind: string;
+export interface RequestContent<Details = unknown> {
+  kind: KindName;
   /** Identifies exactly what would be allowed. An agent has at most one open request of a kind with this digest. */
   digest: string;
   summary: string;
   details: Details;
 }
 
-export interface ApprovalRequest<Details = unknown> extends RequestDraft<Details> {
+export interface ApprovalRequest<Details = unknown> extends RequestContent<Details> {
   id: string;
   requester: string;
   agent: string;
@@ -69,16 +70,16 @@ export function pendingRequests(store: Store): ApprovalRequest[] {
 }
 
 /** The agent's request that is pending, or answered and not yet spent. */
-export function findOpenRequest<Details>(context: Context, kind: string, digest: string): ApprovalRequest<Details> | undefined {
+export function findOpenRequest<Details>(context: Context, kind: KindName, digest: string): ApprovalRequest<Details> | undefined {
   const sql = "SELECT * FROM approval_requests WHERE kind = ? AND agent = ? AND digest = ? AND closed IS NULL AND expires_at > ?";
   const row = context.store.get<Row>(sql, kind, context.agentId, digest, Date.now());
   return row && fromRow(row);
 }
 
-export function findOrCreateRequest<Details>(context: Context, draft: RequestDraft<Details>): ApprovalRequest<Details> {
+export function findOrCreateRequest<Details>(context: Context, content: RequestContent<Details>): ApprovalRequest<Details> {
   const { store, agentId } = context;
   return store.transaction(() => {
-    const open = findOpenRequest<Details>(context, draft.kind, draft.digest);
+    const open = findOpenRequest<Details>(context, content.kind, content.digest);
     if (open !== undefined) return open;
     const now = Date.now();
     store.run("DELETE FROM approval_requests WHERE expires_at < ?", now - KEEP_MS);
@@ -92,14 +93,19 @@ export function findOrCreateRequest<Details>(context: Context, draft: RequestDra
       const message = `${MAX_PENDING_PER_AGENT} requests of agent ${agentId} already wait for an answer.`;
       throw refusal("too_many_requests", message, "Answer some with `skillmoat approvals resolve`, or let them expire.");
     }
-    const [id, summary] = [newId("apr"), inertLine(draft.summary)];
+    const [id, summary] = [newId("apr"), inertLine(content.summary)];
     store.run(
       `INSERT INTO approval_requests (id, kind, digest, requester, agent, session, summary, details, created_at, expires_at)
        VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
-      ...[id, draft.kind, draft.digest, actorName(context.principal), agentId, context.sessionKey, summary],
-      ...[JSON.stringify(draft.details ?? null), now, now + LIFETIME_MS],
+      ...[id, content.kind, content.digest, actorName(context.principal), agentId, context.sessionKey, summary],
+      ...[JSON.stringify(content.details ?? null), now, now + LIFETIME_MS],
     );
-    appendEvent(context, { action: "approval.request", outcome: "pending", subject: summary, details: { id, kind: draft.kind } });
+    appendEvent(context, {
+      action: "approval.request",
+      outcome: "pending",
+      subject: summary,
+      details: { id, kind: content.kind },
+    });
     return getRequest<Details>(store, id);
   });
 }

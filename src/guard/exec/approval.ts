@@ -1,15 +1,10 @@
 import { digestOf } from "../../core/base/digest.js";
 import type { Context } from "../../core/context/context.js";
-import { awaitAnswer } from "../approvals/answers.js";
-import {
-  type ApprovalRequest,
-  findOpenRequest,
-  findOrCreateRequest,
-  type RequestDraft,
-  withdrawRequest,
-} from "../approvals/requests.js";
+import type { Approval } from "../approvals/answers.js";
+import { obtainApproval } from "../approvals/answers.js";
+import { type ApprovalRequest, findOpenRequest, type RequestContent, withdrawRequest } from "../approvals/requests.js";
 import { type BoundFile, bindFiles, changeBetween } from "../rules/binding.js";
-import { COMMAND_KIND, type CommandDetails, describeCommand, rememberCommand } from "./command-request.js";
+import { COMMAND_KIND, COMMAND_REQUEST, type CommandDetails } from "./command-request.js";
 import type { Job } from "./job.js";
 import type { Prepared } from "./prepared.js";
 
@@ -22,7 +17,7 @@ const VOLATILE =
 /** Files are left out, so that a changed one finds the old approval and can be named in the refusal. */
 function digestOfCommand({ argv, cwd, env, skill, profile, leavesSandbox }: Prepared): string {
   const variables = Object.fromEntries(Object.entries(env).filter(([name]) => !VOLATILE.test(name)));
-  const sandbox = profile && { backend: profile.backend, network: profile.network, scope: profile.scope?.key };
+  const sandbox = profile && { backend: profile.backend, network: profile.network !== "none", scope: profile.scope?.key };
   return digestOf({ argv, cwd, variables, skill: skill && [skill.name, skill.access.sources], sandbox, leavesSandbox });
 }
 
@@ -30,7 +25,7 @@ function filesOf({ judged }: Prepared): BoundFile[] {
   return judged === undefined ? [] : bindFiles(judged.analysis, judged.machine);
 }
 
-export function draftOf(prepared: Prepared, { subject, redactor }: Job): RequestDraft<CommandDetails> {
+export function requestOf(prepared: Prepared, { subject, redactor }: Job): RequestContent<CommandDetails> {
   const { cwd, skill, profile, leavesSandbox, verdict } = prepared;
   const details: CommandDetails = {
     cwd,
@@ -56,19 +51,15 @@ export function changeSince(approval: CommandApproval, prepared: Prepared): stri
 }
 
 /** Finds or files the command's request, and gets it answered if that is possible now. */
-export async function seekApproval(
+export function seekApproval(
   context: Context,
-  draft: RequestDraft<CommandDetails>,
+  content: RequestContent<CommandDetails>,
   waitSeconds: number | undefined,
-): Promise<CommandApproval> {
-  const open = findOpenRequest<CommandDetails>(context, draft.kind, draft.digest);
+): Promise<Approval<CommandDetails>> {
+  const open = findOpenRequest<CommandDetails>(context, content.kind, content.digest);
   // Nobody should be asked about files that are no longer there.
-  if (open?.status === "pending" && changeBetween(open.details.files, draft.details.files))
+  if (open?.status === "pending" && changeBetween(open.details.files, content.details.files))
     withdrawRequest(context.store, open.id);
-  const request = findOrCreateRequest(context, draft);
-  return awaitAnswer(context, request, {
-    question: describeCommand(request),
-    remember: request.details.remember.length > 0 ? rememberCommand : undefined,
-    waitMs: (waitSeconds ?? 0) * 1000,
-  });
+  const kind = content.details.remember.length > 0 ? COMMAND_REQUEST : { describe: COMMAND_REQUEST.describe };
+  return obtainApproval(context, kind, content, (waitSeconds ?? 0) * 1000);
 }

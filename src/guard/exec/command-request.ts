@@ -1,5 +1,6 @@
 import { inertLine } from "../../core/base/inert-text.js";
 import type { Context } from "../../core/context/context.js";
+import type { RequestKind } from "../approvals/answers.js";
 import type { ApprovalRequest } from "../approvals/requests.js";
 import { describeRule, type Rule } from "../policy/rules.js";
 import type { BoundFile } from "../rules/binding.js";
@@ -21,8 +22,10 @@ export interface CommandDetails {
   remember: Rule[];
 }
 
-export function rememberCommand(context: Context, request: ApprovalRequest): string[] {
-  const { remember } = request.details as CommandDetails;
+export const COMMAND_REQUEST: RequestKind<CommandDetails> = { describe: describeCommand, remember: rememberCommand };
+
+function rememberCommand(context: Context, request: ApprovalRequest<CommandDetails>): string[] {
+  const { remember } = request.details;
   if (remember.length > 0) addRules(context, request.agent, "allowlist", remember);
   return remember.map(describeRule);
 }
@@ -30,7 +33,7 @@ export function rememberCommand(context: Context, request: ApprovalRequest): str
 const SHOWN_FILES = 10;
 
 /** Every value is made one inert line, so that no command can forge a line of its own prompt. */
-export function describeCommand({ agent, summary, details }: ApprovalRequest<CommandDetails>): string {
+function describeCommand({ agent, summary, details }: ApprovalRequest<CommandDetails>): string {
   const { cwd, where, leavesSandbox, skill, variables, reason, files } = details;
   const bound = files.slice(0, SHOWN_FILES).map((file) => file.path);
   const rows = {

@@ -4,10 +4,11 @@ import { areCurrent, loadSettings } from "../../core/config/settings.js";
 import { type Context, contextWith } from "../../core/context/context.js";
 import { findOrCreateRequest, spendRequest, withdrawRequest } from "../approvals/requests.js";
 import { execConfig } from "../rules/effective-policy.js";
-import { placementOf, typedBackend } from "../sandbox/profile/settings.js";
+import { typedBackend } from "../sandbox/backends/backends.js";
+import { placementOf } from "../sandbox/profile/settings.js";
 import { redactorFor } from "../secrets/known-values.js";
 import type { SkillVariables } from "../secrets/skill-access.js";
-import { changeSince, draftOf, openApproval, seekApproval } from "./approval.js";
+import { changeSince, openApproval, requestOf, seekApproval } from "./approval.js";
 import { holdBack, isRefusal, type Job, recordStart, runJob } from "./job.js";
 import { prepare } from "./prepare.js";
 import type { Prepared } from "./prepared.js";
@@ -44,7 +45,7 @@ export async function executeCommand(context: Context, request: Request): Promis
 
 function jobOf(context: Context, request: Request, prepared: Prepared | undefined): Job {
   const isCommand = request.kind === "command";
-  const meantBackend = isCommand && !request.host && placementOf(context).sandboxed ? typedBackend(context) : "none";
+  const meantBackend = isCommand && !request.host && placementOf(context).sandboxed ? typedBackend(context).name : "none";
   return {
     action: isCommand ? "exec" : "installer",
     subject: (isCommand ? request.command : undefined) ?? (request.argv ?? []).map(shellQuote).join(" "),
@@ -57,8 +58,8 @@ function jobOf(context: Context, request: Request, prepared: Prepared | undefine
 }
 
 async function runOnceApproved(context: Context, request: Request, asked: Prepared, askedJob: Job): Promise<ExecResult> {
-  const draft = draftOf(asked, askedJob);
-  const approval = await seekApproval(context, draft, request.waitSeconds);
+  const content = requestOf(asked, askedJob);
+  const { request: approval, spend } = await seekApproval(context, content, request.waitSeconds);
   const job = { ...askedJob, approvalId: approval.id };
   const deny = (reason: string, hint = "Run it again to ask anew."): ExecResult => {
     withdrawRequest(context.store, approval.id);
@@ -90,13 +91,13 @@ async function runOnceApproved(context: Context, request: Request, asked: Prepar
   };
   const mayStart = context.store.transaction(() => {
     if (unanswered) withdrawRequest(context.store, approval.id);
-    else if (!spendRequest(context.store, approval.id) && verdict.decision !== "allow") return false;
+    else if (!spend() && verdict.decision !== "allow") return false;
     recordStart(context, approved);
     return true;
   });
   if (mayStart) return run(current, request, prepared, approved, variables);
   // Another process spent the approval first, or it expired, so this call needs one of its own.
-  return pending(context, { ...job, approvalId: findOrCreateRequest(context, draft).id });
+  return pending(context, { ...job, approvalId: findOrCreateRequest(context, content).id });
 }
 
 function pending(context: Context, job: Job): ExecResult {
@@ -120,11 +121,7 @@ function timeoutSecondsOf(context: Context, request: Request): number {
 
 async function variablesOf(context: Context, { skill }: Prepared): Promise<SkillVariables> {
   if (skill === undefined) return { env: {}, secrets: [] };
-  const [{ resolveAccess }, { providerRunner }] = await Promise.all([
-    import("../secrets/skill-access.js"),
-    import("./helper.js"),
-  ]);
-  return resolveAccess(context, skill.access, providerRunner(context));
+  return (await import("./skill-variables.js")).skillVariables(context, skill.access);
 }
 
 async function run(

@@ -1,8 +1,7 @@
 import type { Context } from "../../core/context/context.js";
 import { hostShell, judge, POSIX_SHELL, subjectOf } from "../rules/judge.js";
 import { allowedSkillFolders } from "../sandbox/allowed-skills.js";
-import { isEngine } from "../sandbox/profile/profile.js";
-import { sessionProfile } from "../sandbox/profile/session-profile.js";
+import { sessionProfile } from "../sandbox/session-profile.js";
 import { sandboxEnv } from "../secrets/skill-access.js";
 import { type Prepared, type PreparedSkill, variableNames, wholeArgv } from "./prepared.js";
 import type { CommandRequest } from "./request.js";
@@ -18,7 +17,7 @@ export async function prepareSandboxed(
   const skillFolders = await allowedSkillFolders(context);
   const grant = skill?.access.granted ? { skill: skill.name, network: skill.access.network } : undefined;
   const profile = sessionProfile(context, { skillFolders, cwd: request.cwd, grant });
-  const shell = isEngine(profile.backend) ? POSIX_SHELL : hostShell(context);
+  const shell = profile.container ? POSIX_SHELL : hostShell(context);
   const [argv, env, cwd] = [wholeArgv(subject, shell), sandboxEnv(context).env, profile.cwd];
   const prepared: Prepared = {
     argv,

@@ -14,7 +14,7 @@ export interface PreparedSkill {
 }
 
 /** A command with everything about it settled and judged. What gets approved is exactly this. */
-export interface Prepared {
+export interface Authorised {
   argv: readonly string[];
   cwd: string;
   /** Without the skill's variables, which are fetched only once the command may run. */
@@ -26,6 +26,9 @@ export interface Prepared {
   verdict: Verdict;
   /** Undefined where policy had no say. */
   judged: { analysis: Analysis; machine: Machine } | undefined;
+}
+
+export interface Prepared extends Authorised {
   start(controls: ChildControls, skillEnv: Readonly<Record<string, string>>): ReturnType<Start["start"]>;
 }
 

@@ -1,5 +1,5 @@
 import type { Skill } from "../../skills/format/skill.js";
-import type { Backend } from "../sandbox/profile/profile.js";
+import type { BackendName } from "../sandbox/profile/profile.js";
 
 /** What `skillmoat exec` and an agent's exec tool run. Give either `argv` or `command`. */
 export interface CommandRequest {
@@ -67,7 +67,7 @@ export interface ExecResult {
   status: "ran" | "denied" | "needs_approval";
   where: "host" | "sandbox";
   /** What really confined it. */
-  backend: Backend | "none";
+  backend: BackendName | "none";
   /** Null unless it ran. As in a shell: 124 after a time-out, 127 for a missing program, 128 plus a fatal signal's number. */
   exitCode: number | null;
   signal: string | null;

@@ -15,12 +15,12 @@ const SEARCHED_LENGTH = 4000;
 export function sandboxHint({ profile, skill, argv }: Prepared, result: ExecResult): string | undefined {
   if (profile === undefined || !result.exitCode) return undefined;
   if (LOCKED_GIT.test(result.stderr.slice(-SEARCHED_LENGTH))) return GIT_HINT;
-  if (skill?.access.granted && profile.network) return undefined;
+  if (skill?.access.granted && profile.network === "all") return undefined;
   const evidence = [argv.join(" "), result.stderr, result.stdout].map((text) => text.slice(-SEARCHED_LENGTH)).join("\n");
   if (skill === undefined && !NETWORK_EXIT_CODES.includes(result.exitCode) && !WANTS_OUTSIDE.test(evidence)) return undefined;
   const name = skill?.name ?? "NAME";
   return (
-    `It ran in the sandbox, with ${profile.network ? "" : "no network and "}no skill's key. If it needs them, the operator can run ` +
+    `It ran in the sandbox, with ${profile.network === "all" ? "" : "no network and "}no skill's key. If it needs them, the operator can run ` +
     `\`skillmoat skills grant ${name}\` for commands with --skill ${name}, or \`skillmoat exec --host\` asks to run it outside.`
   );
 }

@@ -1,16 +1,18 @@
 import { refusal } from "../../core/base/errors.js";
 import type { Context } from "../../core/context/context.js";
 import type { Skill } from "../../skills/format/skill.js";
+import { typedBackend } from "../sandbox/backends/backends.js";
+import type { Network } from "../sandbox/profile/profile.js";
 import { SANDBOX_UNAVAILABLE } from "../sandbox/profile/profile.js";
-import { sandboxesTypedSkills, typedBackend } from "../sandbox/profile/settings.js";
-import { argvInside, typedProfile } from "../sandbox/profile/typed-profile.js";
+import { sandboxesTypedSkills } from "../sandbox/profile/settings.js";
+import { argvInside, typedProfile } from "../sandbox/typed-profile.js";
 import { hostEnv, redactorFor } from "../secrets/known-values.js";
-import { resolveAccess, type SkillVariables, skillAccess } from "../secrets/skill-access.js";
-import { providerRunner } from "./helper.js";
+import { type SkillVariables, skillAccess } from "../secrets/skill-access.js";
 import { runOnHost } from "./host-child.js";
 import { holdBack, isRefusal, type Job, recordStart, runJob, type Start } from "./job.js";
 import type { ExecResult, TypedSkillRequest } from "./request.js";
 import { runSandboxed } from "./sandboxed-child.js";
+import { skillVariables } from "./skill-variables.js";
 
 const UNCONFINED = "It can reach all your files and the network, and nothing keeps its preview read-only.";
 
@@ -31,7 +33,7 @@ export async function executeTypedSkill(context: Context, request: TypedSkillReq
       : result;
   } catch (error) {
     if (!isRefusal(error)) throw error;
-    return holdBack(context, jobOf(context, request, typedBackend(context), "", []), "denied", error.message, error.hint);
+    return holdBack(context, jobOf(context, request, typedBackend(context).name, "", []), "denied", error.message, error.hint);
   }
 }
 
@@ -61,11 +63,11 @@ async function accessFor(
   context: Context,
   skill: Skill,
   where: "host" | "sandbox",
-): Promise<SkillVariables & { network: boolean; withheld: string[] }> {
+): Promise<SkillVariables & { network: Network; withheld: string[] }> {
   const access = await skillAccess(context, skill, where);
   for (const notice of access.notices) context.interaction.notice(notice);
   return {
-    ...(await resolveAccess(context, access, providerRunner(context))),
+    ...(await skillVariables(context, access)),
     network: access.network,
     withheld: access.notices,
   };

@@ -1,30 +1,32 @@
 import { SkillmoatError } from "../../core/base/errors.js";
 import type { Context } from "../../core/context/context.js";
 import { hostPlace, type Place } from "../../skills/loading/place.js";
-import { isEngine } from "./profile/profile.js";
-import { knownBackend, sandboxSettings, typedBackend } from "./profile/settings.js";
+import { findBackend, requireBackend, typedBackend } from "./backends/backends.js";
+import { sandboxSettings } from "./profile/settings.js";
 import { folderInSandbox } from "./profile/skill-folders.js";
 import { programFinder } from "./programs.js";
 
 /** The sandbox of this session's commands, or of its typed skills, as gates and the prompt see it. */
 export async function sandboxPlace(context: Context, user: "session" | "typed"): Promise<Place> {
   const host = hostPlace(context);
-  const backend = user === "typed" ? typedBackend(context) : sandboxSettings(context).backend;
-  const folderOf: Place["folderOf"] = backend === "seatbelt" ? host.folderOf : (skill) => folderInSandbox(skill.baseDir);
+  const name = user === "typed" ? typedBackend(context).name : sandboxSettings(context).backend;
+  const folderOf: Place["folderOf"] =
+    findBackend(name)?.canMount === false ? host.folderOf : (skill) => folderInSandbox(skill.baseDir);
   try {
-    const finds = await programFinder(context, knownBackend(backend), user);
+    const backend = requireBackend(name);
+    const finds = await programFinder(context, backend, user);
     const found = new Map<string, boolean>();
     const binds = user === "session" ? "; sandbox.docker.binds can add a folder of the host's PATH" : "";
     return {
-      hasPlatform: isEngine(backend) ? (platform): boolean => platform === "linux" : host.hasPlatform,
+      hasPlatform: backend.engine ? (platform): boolean => platform === "linux" : host.hasPlatform,
       hasProgram(name) {
         if (!found.has(name)) found.set(name, finds(name));
         return found.get(name) === true;
       },
       searched: () =>
-        isEngine(backend)
-          ? `the ${backend} sandbox's image`
-          : `the ${backend} sandbox, which has the system's programs and installed interpreters${binds}`,
+        backend.engine
+          ? `the ${name} sandbox's image`
+          : `the ${name} sandbox, which has the system's programs and installed interpreters${binds}`,
       folderOf,
     };
   } catch (error) {

@@ -5,12 +5,13 @@ import { findProgram, isExecutableFile } from "../../core/base/find-program.js";
 import { realPathOf } from "../../core/base/paths.js";
 import { readTextIfPresent } from "../../core/base/read-file.js";
 import type { Context } from "../../core/context/context.js";
+import type { Backend } from "./backends/backends.js";
+import { hostView } from "./host-view.js";
 import { bindShares } from "./profile/binds.js";
 import { containerSpec } from "./profile/container-spec.js";
 import { isSystemPath } from "./profile/host-programs.js";
-import { hostView } from "./profile/host-view.js";
 import { layOut, mountAt, type Share } from "./profile/layout.js";
-import { type Backend, type Engine, isEngine } from "./profile/profile.js";
+import type { Engine, Network } from "./profile/profile.js";
 import { protectedPaths } from "./profile/protected-paths.js";
 import { limitsOf, opensNetwork, sandboxHost, sandboxSettings } from "./profile/settings.js";
 import { runProfile } from "./run.js";
@@ -25,10 +26,10 @@ export async function programFinder(
   user: "session" | "typed",
 ): Promise<(name: string) => boolean> {
   const rules = protectedPaths(context);
-  const configured = user === "session" || isEngine(backend) ? bindShares(sandboxSettings(context).docker, rules, []) : [];
+  const configured = user === "session" || backend.engine ? bindShares(sandboxSettings(context).docker, rules, []) : [];
   const binds = configured.filter(({ access }) => user === "session" || access === "ro");
-  if (isEngine(backend)) {
-    const names = new Set(await imagePrograms(context, backend, binds));
+  if (backend.engine) {
+    const names = new Set(await imagePrograms(context, backend.engine, binds));
     return (name) => names.has(path.posix.basename(name));
   }
   const view = hostView(context, backend, rules, binds);
@@ -60,7 +61,7 @@ async function imagePrograms(context: Context, engine: Engine, binds: readonly S
   ]);
   const { docker } = sandboxSettings(context);
   const host = sandboxHost(context);
-  const network = opensNetwork(docker);
+  const network: Network = opensNetwork(docker) ? "all" : "none";
   const container = containerSpec(docker, network, "");
   const imageId = await checkEngine(engineClient(engine, host), container.image);
   const file = path.join(

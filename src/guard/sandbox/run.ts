@@ -1,10 +1,10 @@
 import fs from "node:fs";
 import type { ChildResult } from "../../core/base/child-process.js";
 import { newId } from "../../core/base/ids.js";
-import { runInBubblewrap } from "./backends/bubblewrap.js";
+import { requireBackend } from "./backends/backends.js";
 import { holdPlaceholders } from "./placeholders.js";
 import { statIfReachable } from "./profile/path-rules.js";
-import { isEngine, type SandboxedCommand, type SandboxHost, type SandboxProfile } from "./profile/profile.js";
+import { type SandboxedCommand, type SandboxHost, type SandboxProfile, unavailable } from "./profile/profile.js";
 import { touchScope } from "./profile/scopes.js";
 import { closeStaging, openStaging } from "./staging.js";
 
@@ -19,8 +19,12 @@ export interface SandboxResult extends ChildResult {
 /** Runs a command as its profile says. Throws `sandbox_unavailable`, with the fix, where the back end cannot start. */
 export async function runProfile(profile: SandboxProfile, command: SandboxedCommand, host: SandboxHost): Promise<SandboxResult> {
   const { scope, placeholders } = profile;
+  const backend = requireBackend(profile.backend);
+  if (typeof profile.network !== "string" && !backend.canFilterNetwork) {
+    throw unavailable(backend.name, "it cannot limit the network to named hosts", "Grant the whole network, or none.");
+  }
   if (scope) touchScope(scope, profile.backend);
-  const outlivesRun = scope !== undefined && isEngine(profile.backend);
+  const outlivesRun = scope !== undefined && backend.engine !== undefined;
   const release = placeholders.length > 0 ? await holdPlaceholders(placeholders, host.sandboxesDir, outlivesRun) : undefined;
   // A file that appeared since the profile was made is the user's, not the command's.
   const forbidden = profile.forbidden.filter((file) => statIfReachable(file) === undefined);
@@ -28,25 +32,13 @@ export async function runProfile(profile: SandboxProfile, command: SandboxedComm
   const startedAt = Date.now();
   try {
     openStaging(profile.staged);
-    return { ...(await runBackend(profile, command, host)), notices };
+    return { ...(await backend.run(profile, command, host)), notices };
   } finally {
     notices.push(...forbidden.flatMap(setAside));
     release?.();
     closeStaging(profile.staged);
     if (scope && Date.now() - startedAt > LONG_RUN_MS) touchScope(scope, profile.backend);
   }
-}
-
-async function runBackend(profile: SandboxProfile, command: SandboxedCommand, host: SandboxHost): Promise<ChildResult> {
-  const { backend, container: spec } = profile;
-  if (backend === "bubblewrap") return runInBubblewrap(profile, command, host);
-  if (backend === "seatbelt") return (await import("./backends/seatbelt.js")).runInSeatbelt(profile, command);
-  if (spec === undefined) throw new Error(`A ${backend} profile needs a container.`);
-  const [{ engineClient }, { runInContainer }] = await Promise.all([
-    import("./backends/container/engine.js"),
-    import("./backends/container/run.js"),
-  ]);
-  return runInContainer({ client: engineClient(backend, host), profile, spec, command });
 }
 
 function setAside(file: string): string[] {

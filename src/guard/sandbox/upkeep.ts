@@ -3,9 +3,9 @@ import path from "node:path";
 import { SkillmoatError } from "../../core/base/errors.js";
 import { statOf } from "../../core/base/paths.js";
 import type { Context } from "../../core/context/context.js";
+import { findBackend } from "./backends/backends.js";
 import { type EngineClient, engineClient } from "./backends/container/engine.js";
 import { type ContainerInfo, listContainers, removeContainers } from "./backends/container/inventory.js";
-import { isEngine } from "./profile/profile.js";
 import { readScopes, type ScopeRecord, scopeSlug } from "./profile/scopes.js";
 import { sandboxHost } from "./profile/settings.js";
 
@@ -30,7 +30,8 @@ export async function listSandboxes(context: Context): Promise<Sandbox[]> {
 }
 
 function clientOf(context: Context, backend: string): EngineClient | undefined {
-  return isEngine(backend) ? engineClient(backend, sandboxHost(context)) : undefined;
+  const engine = findBackend(backend)?.engine;
+  return engine && engineClient(engine, sandboxHost(context));
 }
 
 async function containersOf(context: Context, backend: string): Promise<ContainerInfo[] | SkillmoatError> {

@@ -4,10 +4,10 @@ import type { SecretSetting } from "../../core/config/value-types.js";
 import type { Context } from "../../core/context/context.js";
 import type { Skill } from "../../skills/format/skill.js";
 import { skillEntry } from "../../skills/loading/status.js";
+import type { Network } from "../sandbox/profile/profile.js";
 import { sandboxSettings } from "../sandbox/profile/settings.js";
 import { grantCommand, grantProblem, needsOf } from "./grants.js";
-import { hostEnv, isSecretVariable } from "./known-values.js";
-import { type ProviderRunner, resolveSecret } from "./resolve.js";
+import { hostEnv } from "./known-values.js";
 import { claimTie } from "./ties.js";
 
 /** What a command gets because it runs for a skill. It is decided first and holds no resolved secret, so policy can judge it. */
@@ -16,7 +16,7 @@ export interface SkillAccess {
   sources: Record<string, { text: string } | { secret: SecretSetting }>;
   /** Whether a grant holds. Always false on the host, which needs none. */
   granted: boolean;
-  network: boolean;
+  network: Network;
   /** Everything that was withheld, with the reason and the fix. */
   notices: string[];
 }
@@ -36,7 +36,7 @@ export async function skillAccess(context: Context, skill: Skill, where: "host" 
   const nothing = (notice: string[]): SkillAccess => ({
     sources: {},
     granted: false,
-    network: false,
+    network: "none",
     notices: [...notices, ...notice],
   });
   if (wanted.length === 0 && (where === "host" || !needs.network)) return nothing([]);
@@ -70,7 +70,7 @@ export async function skillAccess(context: Context, skill: Skill, where: "host" 
       delete sources[name];
     }
   }
-  return { sources, granted: where === "sandbox", network: where === "sandbox" && needs.network, notices };
+  return { sources, granted: where === "sandbox", network: where === "sandbox" && needs.network ? "all" : "none", notices };
 }
 
 /** The entry's `env`, and its `apiKey` under the skill's `primaryEnv` unless `env` sets that too. */
@@ -100,17 +100,6 @@ function variableProblem(name: string, value: string): string | undefined {
   if (!isVariableName(name)) return "it is not a valid variable name";
   if (value.includes("\0")) return "its value holds a NUL character";
   return UNSET_PLACEHOLDER.test(value) ? `its value names ${value}, which is not set` : undefined;
-}
-
-/** Fetches the values. Call it once the command is allowed, since it may start a provider. */
-export async function resolveAccess(context: Context, { sources }: SkillAccess, run: ProviderRunner): Promise<SkillVariables> {
-  const variables: SkillVariables = { env: {}, secrets: [] };
-  for (const [name, source] of Object.entries(sources)) {
-    const value = "text" in source ? source.text : await resolveSecret(context, source.secret, run);
-    variables.env[name] = value;
-    if ("secret" in source || isSecretVariable(name, value)) variables.secrets.push(value);
-  }
-  return variables;
 }
 
 /** What every sandboxed command gets: `sandbox.docker.env` as the operator set it, and nothing of the host's. */

@@ -1,5 +1,5 @@
 import type { Context } from "../../core/context/context.js";
-import { commandEnv, hostCwd, hostShell, judge, machineFor, subjectOf } from "../../guard/rules/judge.js";
+import { authoriseOnHost } from "../../guard/exec/authorise-host.js";
 import type { InputOf, ResultOf } from "../operation.js";
 import type { approvalsCheck } from "./operations.js";
 
@@ -7,16 +7,7 @@ export async function checkCommand(
   context: Context,
   input: InputOf<typeof approvalsCheck>,
 ): Promise<ResultOf<typeof approvalsCheck>> {
-  const cwd = hostCwd(context, input.cwd);
   // Nothing runs, so no secret needs to be taken out of the environment.
-  const machine = machineFor(context, commandEnv(context, cwd, context.env));
-  const { verdict } = await judge(context, {
-    subject: subjectOf(input),
-    cwd,
-    machine,
-    dialect: hostShell(context).dialect,
-    place: "host",
-    checkOnly: true,
-  });
+  const { verdict } = await authoriseOnHost(context, { ...input, inherited: context.env, checkOnly: true });
   return { decision: verdict.decision, reason: verdict.reason };
 }

@@ -41,7 +41,7 @@ export const approvalsCheck = defineOperation({
   summary: "Say whether a command would run on the host, ask or be denied",
   input: v.strictObject(COMMAND_FIELDS),
   output: v.object({ decision: v.picklist(["allow", "ask", "deny"]), reason: v.string() }),
-  load: async (): Promise<Handler> => (await import("./check.js")).checkCommand,
+  load: async (checked): Promise<Handler> => checked((await import("./check.js")).checkCommand),
 });
 
 export const approvalsList = defineOperation({
@@ -50,7 +50,7 @@ export const approvalsList = defineOperation({
   summary: "List the requests that wait for an answer",
   input: v.strictObject({}),
   output: v.object({ pending: v.array(Request) }),
-  load: async (): Promise<Handler> => (await import("./requests.js")).listRequests,
+  load: async (checked): Promise<Handler> => checked((await import("./requests.js")).listRequests),
 });
 
 export const approvalsShow = defineOperation({
@@ -59,7 +59,7 @@ export const approvalsShow = defineOperation({
   summary: "Show a request and what it is bound to",
   input: v.strictObject({ id: Id }),
   output: v.object({ ...Request.entries, description: v.string() }),
-  load: async (): Promise<Handler> => (await import("./requests.js")).showRequest,
+  load: async (checked): Promise<Handler> => checked((await import("./requests.js")).showRequest),
 });
 
 export const approvalsResolve = defineOperation({
@@ -68,7 +68,7 @@ export const approvalsResolve = defineOperation({
   summary: "Answer a request",
   input: v.strictObject({ id: Id, decision: described("allow-once, allow-always or deny", Decision) }),
   output: v.object({ ...Request.entries, remembered: v.array(v.string()) }),
-  load: async (): Promise<Handler> => (await import("./requests.js")).resolveRequest,
+  load: async (checked): Promise<Handler> => checked((await import("./requests.js")).resolveRequest),
 });
 
 export const approvalsRules = defineOperation({
@@ -81,7 +81,7 @@ export const approvalsRules = defineOperation({
     entries: v.array(v.looseObject({ ...Rule.entries, agent: v.string() })),
     warnings: Warnings,
   }),
-  load: async (): Promise<Handler> => (await import("./rules.js")).listRules,
+  load: async (checked): Promise<Handler> => checked((await import("./rules.js")).listRules),
 });
 
 export const approvalsAddRule = defineOperation({
@@ -90,7 +90,7 @@ export const approvalsAddRule = defineOperation({
   summary: "Add a rule",
   input: v.strictObject(ruleFields),
   output: v.object({ agent: v.string(), added: Rule, warnings: Warnings }),
-  load: async (): Promise<Handler> => (await import("./rules.js")).addRule,
+  load: async (checked): Promise<Handler> => checked((await import("./rules.js")).addRule),
 });
 
 export const approvalsRemoveRule = defineOperation({
@@ -99,7 +99,7 @@ export const approvalsRemoveRule = defineOperation({
   summary: "Remove the rules with this pattern",
   input: v.strictObject(ruleFields),
   output: v.object({ agent: v.string(), removed: v.array(Rule) }),
-  load: async (): Promise<Handler> => (await import("./rules.js")).removeRule,
+  load: async (checked): Promise<Handler> => checked((await import("./rules.js")).removeRule),
 });
 
 export const approvalsGet = defineOperation({
@@ -108,7 +108,7 @@ export const approvalsGet = defineOperation({
   summary: "Print the approvals document",
   input: v.strictObject({}),
   output: Document,
-  load: async (): Promise<Handler> => (await import("./document.js")).getDocument,
+  load: async (checked): Promise<Handler> => checked((await import("./document.js")).getDocument),
 });
 
 export const approvalsSet = defineOperation({
@@ -117,7 +117,7 @@ export const approvalsSet = defineOperation({
   summary: "Replace the approvals document",
   input: v.strictObject({ document: v.unknown() }),
   output: v.object({ file: v.string(), rules: v.number(), warnings: Warnings }),
-  load: async (): Promise<Handler> => (await import("./document.js")).setDocument,
+  load: async (checked): Promise<Handler> => checked((await import("./document.js")).setDocument),
 });
 
 export const approvalsImport = defineOperation({
@@ -128,5 +128,5 @@ export const approvalsImport = defineOperation({
     file: v.optional(described("A JSON document or SQLite database (default: OpenClaw's own)", ShortText)),
   }),
   output: v.object({ source: v.string(), file: v.string(), rules: v.number(), warnings: Warnings }),
-  load: async (): Promise<Handler> => (await import("./document.js")).importDocument,
+  load: async (checked): Promise<Handler> => checked((await import("./document.js")).importDocument),
 });

@@ -3,7 +3,7 @@ import { answerRequest } from "../../guard/approvals/answers.js";
 import { getRequest, pendingRequests } from "../../guard/approvals/requests.js";
 import type { InputOf, ResultOf } from "../operation.js";
 import type { approvalsList, approvalsResolve, approvalsShow } from "./operations.js";
-import { REQUEST_KINDS } from "./request-kinds.js";
+import { kindOf } from "./request-kinds.js";
 
 export function listRequests(context: Context): ResultOf<typeof approvalsList> {
   return { pending: pendingRequests(context.store) };
@@ -11,14 +11,14 @@ export function listRequests(context: Context): ResultOf<typeof approvalsList> {
 
 export function showRequest(context: Context, { id }: InputOf<typeof approvalsShow>): ResultOf<typeof approvalsShow> {
   const request = getRequest(context.store, id);
-  return { ...request, description: REQUEST_KINDS[request.kind]?.describe?.(request) ?? request.summary };
+  return { ...request, description: kindOf(request).describe(request) };
 }
 
 export async function resolveRequest(
   context: Context,
   { id, decision }: InputOf<typeof approvalsResolve>,
 ): Promise<ResultOf<typeof approvalsResolve>> {
-  const remember = REQUEST_KINDS[getRequest(context.store, id).kind]?.remember;
+  const { remember } = kindOf(getRequest(context.store, id));
   const { request, remembered } = await answerRequest(context, id, decision, remember);
   return { ...request, remembered };
 }

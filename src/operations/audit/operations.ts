@@ -41,7 +41,7 @@ export const auditList = defineOperation({
     /** The `before` of the next page, where there is one. */
     next: v.nullable(v.number()),
   }),
-  load: async (): Promise<Handler> => (await import("./read.js")).listAudit,
+  load: async (checked): Promise<Handler> => checked((await import("./read.js")).listAudit),
 });
 
 export const auditUsage = defineOperation({
@@ -50,7 +50,7 @@ export const auditUsage = defineOperation({
   summary: "Count how often each skill was used",
   input: v.strictObject({}),
   output: v.object({ skills: v.array(v.object({ skill: v.string(), uses: v.number(), lastUsedAt: v.string() })) }),
-  load: async (): Promise<Handler> => (await import("./read.js")).showUsage,
+  load: async (checked): Promise<Handler> => checked((await import("./read.js")).showUsage),
 });
 
 export const auditVerify = defineOperation({
@@ -60,5 +60,5 @@ export const auditVerify = defineOperation({
   input: v.strictObject({ anchor: filter("The head of an earlier check, which must still be in the chain") }),
   output: v.object({ ok: v.boolean(), events: v.number(), head: v.string(), problem: v.optional(v.string()) }),
   outcome: ({ ok }) => (ok ? "done" : "failed"),
-  load: async (): Promise<Handler> => (await import("./read.js")).verifyAudit,
+  load: async (checked): Promise<Handler> => checked((await import("./read.js")).verifyAudit),
 });

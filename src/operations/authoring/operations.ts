@@ -11,7 +11,7 @@ export const skillsNew = defineOperation({
     lang: v.optional(described("The language of a typed skill (default: js)", v.picklist(["js", "python"]))),
   }),
   output: v.object({ name: v.string(), path: v.string() }),
-  load: async (): Promise<Handler> => (await import("./new.js")).newSkill,
+  load: async (checked): Promise<Handler> => checked((await import("./new.js")).newSkill),
 });
 
 export const skillsLint = defineOperation({
@@ -36,7 +36,7 @@ export const skillsLint = defineOperation({
     ),
   }),
   outcome: ({ findings }) => (findings.some(({ severity }) => severity === "error") ? "failed" : "done"),
-  load: async (): Promise<Handler> => (await import("./lint.js")).lintSkills,
+  load: async (checked): Promise<Handler> => checked((await import("./lint.js")).lintSkills),
 });
 
 export const skillsTest = defineOperation({
@@ -61,5 +61,5 @@ export const skillsTest = defineOperation({
     ),
   }),
   outcome: ({ failed }) => (failed > 0 ? "failed" : "done"),
-  load: async (): Promise<Handler> => (await import("./test.js")).testSkill,
+  load: async (checked): Promise<Handler> => checked((await import("./test.js")).testSkill),
 });

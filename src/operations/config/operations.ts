@@ -10,7 +10,7 @@ export const configGet = defineOperation({
   summary: "Show a setting, or all of them, with secrets hidden",
   input: v.strictObject({ key: v.optional(Key) }),
   output: v.object({ key: v.string(), value: v.unknown() }),
-  load: async (): Promise<Handler> => (await import("./read.js")).getSetting,
+  load: async (checked): Promise<Handler> => checked((await import("./read.js")).getSetting),
 });
 
 export const configValidate = defineOperation({
@@ -23,7 +23,7 @@ export const configValidate = defineOperation({
     files: v.array(v.string()),
     warnings: v.array(v.object({ file: v.string(), key: v.string(), message: v.string() })),
   }),
-  load: async (): Promise<Handler> => (await import("./read.js")).validateSettings,
+  load: async (checked): Promise<Handler> => checked((await import("./read.js")).validateSettings),
 });
 
 export const configSet = defineOperation({
@@ -32,7 +32,7 @@ export const configSet = defineOperation({
   summary: "Change a setting in config.json5, keeping its comments",
   input: v.strictObject({ key: Key, value: described("JSON5, or plain text", v.unknown()) }),
   output: Edit,
-  load: async (): Promise<Handler> => (await import("./edit.js")).setSetting,
+  load: async (checked): Promise<Handler> => checked((await import("./edit.js")).setSetting),
 });
 
 export const configUnset = defineOperation({
@@ -41,7 +41,7 @@ export const configUnset = defineOperation({
   summary: "Remove a setting from config.json5",
   input: v.strictObject({ key: Key }),
   output: Edit,
-  load: async (): Promise<Handler> => (await import("./edit.js")).unsetSetting,
+  load: async (checked): Promise<Handler> => checked((await import("./edit.js")).unsetSetting),
 });
 
 export const trust = defineOperation({
@@ -53,5 +53,5 @@ export const trust = defineOperation({
     remove: flag("Stop trusting it"),
   }),
   output: v.object({ path: v.string(), trusted: v.boolean(), folders: v.array(v.string()) }),
-  load: async (): Promise<Handler> => (await import("./trust.js")).trustFolder,
+  load: async (checked): Promise<Handler> => checked((await import("./trust.js")).trustFolder),
 });

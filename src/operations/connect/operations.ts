@@ -24,5 +24,5 @@ export const connect = defineOperation({
     backup: v.optional(v.string()),
     downloads: v.object({ path: v.string(), allowed: v.boolean() }),
   }),
-  load: async (): Promise<Handler> => (await import("./connect.js")).connectHost,
+  load: async (checked): Promise<Handler> => checked((await import("./connect.js")).connectHost),
 });

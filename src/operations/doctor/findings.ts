@@ -5,10 +5,11 @@ import { changesHowProgramsLoad } from "../../core/base/variable-names.js";
 import { type Context, contextWith } from "../../core/context/context.js";
 import { effectivePolicy } from "../../guard/rules/effective-policy.js";
 import { policyWarnings } from "../../guard/rules/rule-warnings.js";
+import { findBackend } from "../../guard/sandbox/backends/backends.js";
 import type { BackendStatus } from "../../guard/sandbox/explain.js";
 import { ignoredSettings } from "../../guard/sandbox/explain.js";
-import { sessionProfile } from "../../guard/sandbox/profile/session-profile.js";
-import { BACKENDS, sandboxesTypedSkills, sandboxSettings } from "../../guard/sandbox/profile/settings.js";
+import { sandboxesTypedSkills, sandboxSettings } from "../../guard/sandbox/profile/settings.js";
+import { sessionProfile } from "../../guard/sandbox/session-profile.js";
 import { grantCommand, grantProblem, listGrants } from "../../guard/secrets/grants.js";
 import { isSecretVariable } from "../../guard/secrets/known-values.js";
 import { referenceIn, resolveLocally } from "../../guard/secrets/resolve.js";
@@ -98,7 +99,7 @@ function sandboxRisks(context: Context): Finding[] {
   const ignored = ignoredSettings(context).join(", ");
   const showsHome = workspaceAccess !== "none" && isInside(realPathOf(context.workspaceDir), realPathOf(context.host.homeDir));
   return [
-    ...(BACKENDS.some((known) => known === backend) ? faultOf(() => sessionProfile(context, { skillFolders: [] })) : []),
+    ...(findBackend(backend) ? faultOf(() => sessionProfile(context, { skillFolders: [] })) : []),
     ...warnIf(
       (docker.network ?? "none") !== "none",
       "sandbox_network",

@@ -40,5 +40,5 @@ export const exec = defineOperation({
     if (status === "ran" || status === "unknown") return exitCode === 0 ? "done" : "failed";
     return status === "denied" ? "refused" : "pending";
   },
-  load: async (): Promise<Handler> => (await import("./run.js")).runCommand,
+  load: async (checked): Promise<Handler> => checked((await import("./run.js")).runCommand),
 });

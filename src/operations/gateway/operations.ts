@@ -16,7 +16,7 @@ export const agentsList = defineOperation({
   summary: "List the agents that the config names, and main",
   input: v.strictObject({}),
   output: v.object({ agents: v.array(v.object({ id: v.string() })) }),
-  load: async (): Promise<Handler> => (await import("./agents.js")).listAgents,
+  load: async (checked): Promise<Handler> => checked((await import("./agents.js")).listAgents),
 });
 
 export const tokensCreate = defineOperation({
@@ -34,7 +34,7 @@ export const tokensCreate = defineOperation({
     ),
   }),
   output: v.object({ ...Token.entries, token: v.string() }),
-  load: async (): Promise<Handler> => (await import("./tokens.js")).create,
+  load: async (checked): Promise<Handler> => checked((await import("./tokens.js")).create),
 });
 
 export const tokensList = defineOperation({
@@ -43,7 +43,7 @@ export const tokensList = defineOperation({
   summary: "List the gateway's tokens, without their values",
   input: v.strictObject({}),
   output: v.object({ tokens: v.array(Token) }),
-  load: async (): Promise<Handler> => (await import("./tokens.js")).list,
+  load: async (checked): Promise<Handler> => checked((await import("./tokens.js")).list),
 });
 
 export const tokensRevoke = defineOperation({
@@ -52,7 +52,7 @@ export const tokensRevoke = defineOperation({
   summary: "Revoke a gateway token, and end its open streams",
   input: v.strictObject({ id: described("The token's id", ShortText) }),
   output: Token,
-  load: async (): Promise<Handler> => (await import("./tokens.js")).revoke,
+  load: async (checked): Promise<Handler> => checked((await import("./tokens.js")).revoke),
 });
 
 export const gatewayLink = defineOperation({
@@ -61,5 +61,5 @@ export const gatewayLink = defineOperation({
   summary: "Make a one-time link that logs a browser in to the console",
   input: v.strictObject({}),
   output: v.object({ url: v.string(), code: v.string(), expiresAt: v.nullable(v.string()) }),
-  load: async (): Promise<Handler> => (await import("./tokens.js")).link,
+  load: async (checked): Promise<Handler> => checked((await import("./tokens.js")).link),
 });

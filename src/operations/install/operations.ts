@@ -94,7 +94,7 @@ export const scan = defineOperation({
     ),
   }),
   outcome: ({ skills }): Outcome => (skills.some(({ verdict }) => verdict === "critical") ? "refused" : "done"),
-  load: async (): Promise<Handler> => (await import("./scan.js")).scanPaths,
+  load: async (checked): Promise<Handler> => checked((await import("./scan.js")).scanPaths),
 });
 
 export const skillsWaive = defineOperation({
@@ -108,7 +108,7 @@ export const skillsWaive = defineOperation({
     revoke: flag("Take the waiver back"),
   }),
   output: v.object({ name: v.string(), hash: v.string(), verdict: Verdict, findings: v.array(Finding) }),
-  load: async (): Promise<Handler> => (await import("./waive.js")).waive,
+  load: async (checked): Promise<Handler> => checked((await import("./waive.js")).waive),
 });
 
 export const skillsSearch = defineOperation({
@@ -129,7 +129,7 @@ export const skillsSearch = defineOperation({
       v.object({ slug: v.string(), ref: v.string(), displayName: v.string(), summary: v.string(), version: Text }),
     ),
   }),
-  load: async (): Promise<Handler> => (await import("./search.js")).search,
+  load: async (checked): Promise<Handler> => checked((await import("./search.js")).search),
 });
 
 const installTarget = {
@@ -148,7 +148,7 @@ export const skillsStage = defineOperation({
   summary: "Fetch and scan a skill, and report what installing it would bring",
   input: v.strictObject(installTarget),
   output: Landings,
-  load: async (): Promise<Handler> => (await import("./install.js")).stage,
+  load: async (checked): Promise<Handler> => checked((await import("./install.js")).stage),
 });
 
 export const skillsInstall = defineOperation({
@@ -162,7 +162,7 @@ export const skillsInstall = defineOperation({
   }),
   output: Landings,
   outcome: outcomeOfLandings,
-  load: async (): Promise<Handler> => (await import("./install.js")).install,
+  load: async (checked): Promise<Handler> => checked((await import("./install.js")).install),
 });
 
 export const skillsUpdate = defineOperation({
@@ -179,7 +179,7 @@ export const skillsUpdate = defineOperation({
   }),
   output: Landings,
   outcome: outcomeOfLandings,
-  load: async (): Promise<Handler> => (await import("./update.js")).update,
+  load: async (checked): Promise<Handler> => checked((await import("./update.js")).update),
 });
 
 export const skillsSync = defineOperation({
@@ -189,7 +189,7 @@ export const skillsSync = defineOperation({
   input: v.strictObject({ global, registry, ...layerOptions, ...consent }),
   output: Landings,
   outcome: outcomeOfLandings,
-  load: async (): Promise<Handler> => (await import("./update.js")).sync,
+  load: async (checked): Promise<Handler> => checked((await import("./update.js")).sync),
 });
 
 const yes = flag("Accepted for scripts; nothing is asked");
@@ -200,7 +200,7 @@ export const skillsUninstall = defineOperation({
   summary: "Remove an installed skill, keeping it for rollback",
   input: v.strictObject({ name: Name, global, yes }),
   output: v.object({ name: v.string(), path: v.string() }),
-  load: async (): Promise<Handler> => (await import("./remove.js")).uninstall,
+  load: async (checked): Promise<Handler> => checked((await import("./remove.js")).uninstall),
 });
 
 export const skillsRollback = defineOperation({
@@ -209,7 +209,7 @@ export const skillsRollback = defineOperation({
   summary: "Undo a skill's last update, removal or applied proposal",
   input: v.strictObject({ name: Name, global, allowCritical, yes }),
   output: v.object({ name: v.string(), path: v.string(), undone: v.string(), version: Text, hash: Text }),
-  load: async (): Promise<Handler> => (await import("./remove.js")).rollback,
+  load: async (checked): Promise<Handler> => checked((await import("./remove.js")).rollback),
 });
 
 export const skillsDeps = defineOperation({
@@ -234,7 +234,7 @@ export const skillsDeps = defineOperation({
   }),
   outcome: ({ status }): Outcome =>
     (({ done: "done", planned: "done", failed: "failed", denied: "refused", needs_approval: "pending" }) as const)[status],
-  load: async (): Promise<Handler> => (await import("./deps.js")).installDependencies,
+  load: async (checked): Promise<Handler> => checked((await import("./deps.js")).installDependencies),
 });
 
 export const skillsVerify = defineOperation({
@@ -260,5 +260,5 @@ export const skillsVerify = defineOperation({
     card: v.optional(v.string()),
   }),
   outcome: ({ ok }): Outcome => (ok ? "done" : "refused"),
-  load: async (): Promise<Handler> => (await import("./verify.js")).verify,
+  load: async (checked): Promise<Handler> => checked((await import("./verify.js")).verify),
 });

@@ -20,7 +20,7 @@ export const nodesList = defineOperation({
   summary: "List the remote nodes, and those that ask to be paired",
   input: v.strictObject({}),
   output: v.object({ nodes: v.array(Node) }),
-  load: async (): Promise<Handler> => (await import("./pairing.js")).list,
+  load: async (checked): Promise<Handler> => checked((await import("./pairing.js")).list),
 });
 
 export const nodesApprove = defineOperation({
@@ -29,7 +29,7 @@ export const nodesApprove = defineOperation({
   summary: "Pair a node, so that it may connect",
   input: v.strictObject({ node: Named, name: v.optional(described("Know it by this name", ShortText)) }),
   output: Node,
-  load: async (): Promise<Handler> => (await import("./pairing.js")).approve,
+  load: async (checked): Promise<Handler> => checked((await import("./pairing.js")).approve),
 });
 
 export const nodesRevoke = defineOperation({
@@ -38,5 +38,5 @@ export const nodesRevoke = defineOperation({
   summary: "Drop a node at once, and refuse its token for good",
   input: v.strictObject({ node: Named }),
   output: Node,
-  load: async (): Promise<Handler> => (await import("./pairing.js")).revoke,
+  load: async (checked): Promise<Handler> => checked((await import("./pairing.js")).revoke),
 });

@@ -3,7 +3,7 @@ import { invalid, refusal, SkillmoatError } from "../../core/base/errors.js";
 import { shellQuote } from "../../core/base/inert-text.js";
 import type { Context } from "../../core/context/context.js";
 import { appendEvent } from "../../guard/audit/events.js";
-import { requireRun } from "../../runs/changes/records.js";
+import { requireRun } from "../../runs/records/records.js";
 import { type ApplyOptions, applyRun } from "../../runs/typed/apply.js";
 import { runSkill } from "../../runs/typed/run.js";
 import { isTyped, type TypedSkill } from "../../skills/format/skill.js";

@@ -1,5 +1,5 @@
 import type { Context } from "../../core/context/context.js";
-import { listRuns, type Run, readPart, requireRun } from "../../runs/changes/records.js";
+import { listRuns, type Run, readPart, requireRun } from "../../runs/records/records.js";
 import type { InputOf, ResultOf } from "../operation.js";
 import type { runsList, runsShow, runsUndo } from "./operations.js";
 

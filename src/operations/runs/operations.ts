@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { resultOutcome } from "../../runs/changes/result.js";
+import { resultOutcome } from "../../runs/records/result.js";
 import { defineOperation, described, flag, type Handler, ShortText } from "../operation.js";
 
 const RunId = described("A run's id, such as run_3fa85f645717", ShortText);
@@ -42,7 +42,7 @@ export const run = defineOperation({
   }),
   output: RunResult,
   outcome: resultOutcome,
-  load: async (): Promise<Handler> => (await import("./act.js")).runTypedSkill,
+  load: async (checked): Promise<Handler> => checked((await import("./act.js")).runTypedSkill),
 });
 
 export const runsApply = defineOperation({
@@ -53,7 +53,7 @@ export const runsApply = defineOperation({
   input: v.strictObject({ id: RunId, ...applyOptions }),
   output: RunResult,
   outcome: resultOutcome,
-  load: async (): Promise<Handler> => (await import("./act.js")).applyPreviewed,
+  load: async (checked): Promise<Handler> => checked((await import("./act.js")).applyPreviewed),
 });
 
 export const runsUndo = defineOperation({
@@ -72,7 +72,7 @@ export const runsUndo = defineOperation({
     run: RunReference,
   }),
   outcome: ({ status }) => (status === "success" ? "done" : "failed"),
-  load: async (): Promise<Handler> => (await import("./undo.js")).undoApplied,
+  load: async (checked): Promise<Handler> => checked((await import("./undo.js")).undoApplied),
 });
 
 const summary = { id: v.string(), skill: v.string(), status: v.string(), startedAt: v.string(), actor: v.string(), paths: Texts };
@@ -87,7 +87,7 @@ export const runsList = defineOperation({
     limit: v.optional(described("At most this many (default: 500)", v.pipe(v.number(), v.integer(), v.minValue(1))), 500),
   }),
   output: v.object({ runs: v.array(v.object(summary)) }),
-  load: async (): Promise<Handler> => (await import("./history.js")).listRecords,
+  load: async (checked): Promise<Handler> => checked((await import("./history.js")).listRecords),
 });
 
 export const runsShow = defineOperation({
@@ -108,5 +108,5 @@ export const runsShow = defineOperation({
     result: v.nullable(v.record(v.string(), v.unknown())),
     stderr: v.string(),
   }),
-  load: async (): Promise<Handler> => (await import("./history.js")).showRecord,
+  load: async (checked): Promise<Handler> => checked((await import("./history.js")).showRecord),
 });

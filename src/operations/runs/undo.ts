@@ -1,5 +1,5 @@
 import type { Context } from "../../core/context/context.js";
-import { undoRun } from "../../runs/changes/undo.js";
+import { undoRun } from "../../runs/records/undo.js";
 import type { InputOf, ResultOf } from "../operation.js";
 import { referenceTo } from "./history.js";
 import type { runsUndo } from "./operations.js";

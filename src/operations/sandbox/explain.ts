@@ -2,15 +2,10 @@ import type { Context } from "../../core/context/context.js";
 import { DEFAULT_TIMEOUT_SECONDS } from "../../guard/exec/command.js";
 import { execConfig } from "../../guard/rules/effective-policy.js";
 import { allowedSkillFolders } from "../../guard/sandbox/allowed-skills.js";
+import { findBackend } from "../../guard/sandbox/backends/backends.js";
 import { backendStatus, ignoredSettings, limitStatuses } from "../../guard/sandbox/explain.js";
-import { sessionProfile } from "../../guard/sandbox/profile/session-profile.js";
-import {
-  BACKENDS,
-  opensNetwork,
-  placementOf,
-  sandboxesTypedSkills,
-  sandboxSettings,
-} from "../../guard/sandbox/profile/settings.js";
+import { opensNetwork, placementOf, sandboxesTypedSkills, sandboxSettings } from "../../guard/sandbox/profile/settings.js";
+import { sessionProfile } from "../../guard/sandbox/session-profile.js";
 import { sandboxEnv } from "../../guard/secrets/skill-access.js";
 import type { ResultOf } from "../operation.js";
 import type { sandboxExplain } from "./operations.js";
@@ -20,7 +15,7 @@ export async function explainSandbox(context: Context): Promise<ResultOf<typeof 
   const status = await backendStatus(context, placement.backend);
   const seconds = execConfig(context).timeoutSeconds ?? DEFAULT_TIMEOUT_SECONDS;
   const limits = await limitStatuses(context, status, seconds);
-  const hasProfile = placement.sandboxed && BACKENDS.some((backend) => backend === placement.backend);
+  const hasProfile = placement.sandboxed && findBackend(placement.backend) !== undefined;
   const mounts = hasProfile ? sessionProfile(context, { skillFolders: await allowedSkillFolders(context) }).mounts : [];
   return {
     ...placement,

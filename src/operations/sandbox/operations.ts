@@ -37,7 +37,7 @@ export const sandboxExplain = defineOperation({
     notEnforced: v.array(v.string()),
     ignoredSettings: v.array(v.string()),
   }),
-  load: async (): Promise<Handler> => (await import("./explain.js")).explainSandbox,
+  load: async (checked): Promise<Handler> => checked((await import("./explain.js")).explainSandbox),
 });
 
 export const sandboxList = defineOperation({
@@ -46,7 +46,7 @@ export const sandboxList = defineOperation({
   summary: "List the sandboxes that have been used, with their containers",
   input: v.strictObject({}),
   output: v.object({ sandboxes: Sandboxes }),
-  load: async (): Promise<Handler> => (await import("./upkeep.js")).list,
+  load: async (checked): Promise<Handler> => checked((await import("./upkeep.js")).list),
 });
 
 export const sandboxRecreate = defineOperation({
@@ -55,7 +55,7 @@ export const sandboxRecreate = defineOperation({
   summary: "Discard this session's sandbox and its scratch folder; the next command gets a new one",
   input: v.strictObject({ all: flag("Discard every sandbox") }),
   output: v.object({ removed: Sandboxes }),
-  load: async (): Promise<Handler> => (await import("./upkeep.js")).recreate,
+  load: async (checked): Promise<Handler> => checked((await import("./upkeep.js")).recreate),
 });
 
 export const sandboxPrune = defineOperation({
@@ -64,5 +64,5 @@ export const sandboxPrune = defineOperation({
   summary: "Discard sandboxes that are past prune.idleHours or prune.maxAgeDays",
   input: v.strictObject({ all: flag("Discard all, whatever their age, but no busy container") }),
   output: v.object({ removed: Sandboxes }),
-  load: async (): Promise<Handler> => (await import("./upkeep.js")).prune,
+  load: async (checked): Promise<Handler> => checked((await import("./upkeep.js")).prune),
 });

@@ -28,7 +28,7 @@ export const skillsMatch = defineOperation({
     limit,
   }),
   output: v.object({ matches: Matches, ...method }),
-  load: async (): Promise<Handler> => (await import("./match.js")).matchOne,
+  load: async (checked): Promise<Handler> => checked((await import("./match.js")).matchOne),
 });
 
 export const skillsMatchBatch = defineOperation({
@@ -40,5 +40,5 @@ export const skillsMatchBatch = defineOperation({
     limit,
   }),
   output: v.object({ results: v.array(v.object({ query: v.string(), matches: Matches })), ...method }),
-  load: async (): Promise<Handler> => (await import("./match.js")).matchMany,
+  load: async (checked): Promise<Handler> => checked((await import("./match.js")).matchMany),
 });

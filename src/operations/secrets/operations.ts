@@ -17,7 +17,7 @@ export const secretsSet = defineOperation({
   summary: "Store a secret, read from a prompt or stdin",
   input: v.strictObject({ name: Name, value: Value }),
   output: v.object({ id: v.string(), skill: v.optional(v.string()), variable: v.optional(v.string()) }),
-  load: async (): Promise<Handler> => (await import("./stored.js")).setSecret,
+  load: async (checked): Promise<Handler> => checked((await import("./stored.js")).setSecret),
 });
 
 export const secretsList = defineOperation({
@@ -37,7 +37,7 @@ export const secretsList = defineOperation({
       }),
     ),
   }),
-  load: async (): Promise<Handler> => (await import("./stored.js")).listSecrets,
+  load: async (checked): Promise<Handler> => checked((await import("./stored.js")).listSecrets),
 });
 
 export const secretsUnset = defineOperation({
@@ -46,7 +46,7 @@ export const secretsUnset = defineOperation({
   summary: "Delete a stored secret",
   input: v.strictObject({ name: Name }),
   output: v.object({ id: v.string(), removed: v.boolean() }),
-  load: async (): Promise<Handler> => (await import("./stored.js")).unsetSecret,
+  load: async (checked): Promise<Handler> => checked((await import("./stored.js")).unsetSecret),
 });
 
 export const skillsGrant = defineOperation({
@@ -65,5 +65,5 @@ export const skillsGrant = defineOperation({
     network: v.boolean(),
     variables: v.array(v.string()),
   }),
-  load: async (): Promise<Handler> => (await import("./grant.js")).grantSkill,
+  load: async (checked): Promise<Handler> => checked((await import("./grant.js")).grantSkill),
 });

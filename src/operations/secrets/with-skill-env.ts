@@ -1,8 +1,8 @@
 import { refusal } from "../../core/base/errors.js";
 import type { Context } from "../../core/context/context.js";
-import { providerRunner } from "../../guard/exec/helper.js";
+import { skillVariables } from "../../guard/exec/skill-variables.js";
 import { withProcessEnv } from "../../guard/secrets/process-env.js";
-import { resolveAccess, skillAccess } from "../../guard/secrets/skill-access.js";
+import { skillAccess } from "../../guard/secrets/skill-access.js";
 import type { Skill } from "../../skills/format/skill.js";
 import { requireUsableSkill, skillStatuses } from "../../skills/loading/find.js";
 
@@ -27,7 +27,7 @@ export async function withSkillEnv<T>(
   for (const skill of (await skillsNamed(context, names)).toReversed()) {
     const access = await skillAccess(context, skill, "host");
     for (const notice of access.notices) context.interaction.notice(notice);
-    Object.assign(variables, (await resolveAccess(context, access, providerRunner(context))).env);
+    Object.assign(variables, (await skillVariables(context, access)).env);
   }
   return withProcessEnv(variables, work);
 }

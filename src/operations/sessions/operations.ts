@@ -21,7 +21,7 @@ export const sessionsList = defineOperation({
     limit: v.optional(described("At most this many (default: 500)", v.pipe(v.number(), v.integer(), v.minValue(1))), 500),
   }),
   output: v.object({ sessions: v.array(v.object(record)) }),
-  load: async (): Promise<Handler> => (await import("./saved.js")).listSaved,
+  load: async (checked): Promise<Handler> => checked((await import("./saved.js")).listSaved),
 });
 
 export const sessionsShow = defineOperation({
@@ -36,7 +36,7 @@ export const sessionsShow = defineOperation({
     omitted: described("How many of the skills did not fit in the prompt", v.number()),
     commands: v.array(v.object({ name: v.string(), skill: v.string(), tool: v.optional(v.string()) })),
   }),
-  load: async (): Promise<Handler> => (await import("./saved.js")).showSaved,
+  load: async (checked): Promise<Handler> => checked((await import("./saved.js")).showSaved),
 });
 
 export const sessionsEnd = defineOperation({
@@ -45,5 +45,5 @@ export const sessionsEnd = defineOperation({
   summary: "Forget a session, and remove a sandbox that was its alone",
   input: v.strictObject({ key: Key }),
   output: v.object({ key: v.string(), agent: v.string(), sandboxesRemoved: v.number() }),
-  load: async (): Promise<Handler> => (await import("./end.js")).endSession,
+  load: async (checked): Promise<Handler> => checked((await import("./end.js")).endSession),
 });

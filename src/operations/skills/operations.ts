@@ -59,7 +59,7 @@ export const skillsList = defineOperation({
   summary: "List every skill, and every folder that could not be loaded",
   input: v.strictObject({ eligible: flag("Only skills that pass their gates") }),
   output: v.object({ workspaceDir: v.string(), skills: v.array(Row), problems: v.array(Problem) }),
-  load: async (): Promise<Handler> => (await import("./list.js")).listSkills,
+  load: async (checked): Promise<Handler> => checked((await import("./list.js")).listSkills),
 });
 
 export const skillsInfo = defineOperation({
@@ -81,7 +81,7 @@ export const skillsInfo = defineOperation({
     destructive: v.optional(v.boolean()),
     obstacles: Obstacles,
   }),
-  load: async (): Promise<Handler> => (await import("./inspect.js")).describeSkill,
+  load: async (checked): Promise<Handler> => checked((await import("./inspect.js")).describeSkill),
 });
 
 export const skillsCheck = defineOperation({
@@ -106,7 +106,7 @@ export const skillsCheck = defineOperation({
     problems: v.array(Problem),
   }),
   outcome: ({ counts }) => (counts.unreadable > 0 ? "failed" : "done"),
-  load: async (): Promise<Handler> => (await import("./inspect.js")).checkSkills,
+  load: async (checked): Promise<Handler> => checked((await import("./inspect.js")).checkSkills),
 });
 
 export const skillsPrompt = defineOperation({
@@ -116,7 +116,7 @@ export const skillsPrompt = defineOperation({
   summary: "Print the <available_skills> block for a system prompt",
   input: v.strictObject({}),
   output: v.object({ prompt: v.string(), version: v.string(), skills: Texts, omitted: Texts, shortened: v.boolean() }),
-  load: async (): Promise<Handler> => (await import("./prompt.js")).skillsPromptFor,
+  load: async (checked): Promise<Handler> => checked((await import("./prompt.js")).skillsPromptFor),
 });
 
 export const skillsRead = defineOperation({
@@ -126,7 +126,7 @@ export const skillsRead = defineOperation({
   summary: "Read a skill's instructions, or one of its files",
   input: v.strictObject({ name: Name, file: v.optional(described("A file of the skill, such as references/api.md", ShortText)) }),
   output: v.object({ name: v.string(), content: v.string() }),
-  load: async (): Promise<Handler> => (await import("./read.js")).readSkill,
+  load: async (checked): Promise<Handler> => checked((await import("./read.js")).readSkill),
 });
 
 export const skillsLink = defineOperation({
@@ -143,7 +143,7 @@ export const skillsLink = defineOperation({
     target: v.string(),
     verdict: v.picklist(["clean", "suspicious", "critical"]),
   }),
-  load: async (): Promise<Handler> => (await import("./link.js")).linkSkill,
+  load: async (checked): Promise<Handler> => checked((await import("./link.js")).linkSkill),
 });
 
 export const skillsEnable = defineOperation({
@@ -152,7 +152,7 @@ export const skillsEnable = defineOperation({
   summary: "Turn a skill on",
   input: v.strictObject({ name: Name }),
   output: Switched,
-  load: async (): Promise<Handler> => (await import("./switch.js")).enableSkill,
+  load: async (checked): Promise<Handler> => checked((await import("./switch.js")).enableSkill),
 });
 
 export const skillsDisable = defineOperation({
@@ -161,5 +161,5 @@ export const skillsDisable = defineOperation({
   summary: "Turn a skill off, for every agent",
   input: v.strictObject({ name: Name }),
   output: Switched,
-  load: async (): Promise<Handler> => (await import("./switch.js")).disableSkill,
+  load: async (checked): Promise<Handler> => checked((await import("./switch.js")).disableSkill),
 });

@@ -49,7 +49,7 @@ export const workshopProposeCreate = defineOperation({
     ...draft,
   }),
   output: Summary,
-  load: async (): Promise<Handler> => (await import("./propose.js")).createProposal,
+  load: async (checked): Promise<Handler> => checked((await import("./propose.js")).createProposal),
 });
 
 export const workshopProposeUpdate = defineOperation({
@@ -59,7 +59,7 @@ export const workshopProposeUpdate = defineOperation({
   summary: "Propose a change to a skill. It has no effect until a person applies it",
   input: v.strictObject({ name: described("The skill's name", ShortText), ...draft }),
   output: Summary,
-  load: async (): Promise<Handler> => (await import("./propose.js")).updateProposal,
+  load: async (checked): Promise<Handler> => checked((await import("./propose.js")).updateProposal),
 });
 
 export const workshopRevise = defineOperation({
@@ -69,7 +69,7 @@ export const workshopRevise = defineOperation({
   summary: "Revise a pending proposal",
   input: v.strictObject({ id: Id, ...draft }),
   output: Summary,
-  load: async (): Promise<Handler> => (await import("./propose.js")).reviseProposal,
+  load: async (checked): Promise<Handler> => checked((await import("./propose.js")).reviseProposal),
 });
 
 export const workshopList = defineOperation({
@@ -79,7 +79,7 @@ export const workshopList = defineOperation({
   summary: "List proposals, newest first",
   input: v.strictObject({ status: v.optional(described("Only those with this status", Status)), id: v.optional(Id) }),
   output: v.object({ proposals: v.array(Summary) }),
-  load: async (): Promise<Handler> => (await import("./review.js")).listProposals,
+  load: async (checked): Promise<Handler> => checked((await import("./review.js")).listProposals),
 });
 
 export const workshopInspect = defineOperation({
@@ -112,7 +112,7 @@ export const workshopInspect = defineOperation({
       v.object({ at: v.string(), actor: v.string(), event: v.string(), revision: v.number(), note: v.optional(v.string()) }),
     ),
   }),
-  load: async (): Promise<Handler> => (await import("./review.js")).inspectProposal,
+  load: async (checked): Promise<Handler> => checked((await import("./review.js")).inspectProposal),
 });
 
 export const workshopApply = defineOperation({
@@ -127,7 +127,7 @@ export const workshopApply = defineOperation({
   }),
   output: Decision,
   outcome: refusedOnError,
-  load: async (): Promise<Handler> => (await import("./review.js")).applyReviewed,
+  load: async (checked): Promise<Handler> => checked((await import("./review.js")).applyReviewed),
 });
 
 export const workshopReject = defineOperation({
@@ -137,7 +137,7 @@ export const workshopReject = defineOperation({
   input: v.strictObject({ id: Id, reason: v.optional(Reason) }),
   output: Decision,
   outcome: refusedOnError,
-  load: async (): Promise<Handler> => (await import("./review.js")).rejectProposal,
+  load: async (checked): Promise<Handler> => checked((await import("./review.js")).rejectProposal),
 });
 
 export const workshopQuarantine = defineOperation({
@@ -147,5 +147,5 @@ export const workshopQuarantine = defineOperation({
   input: v.strictObject({ id: Id, reason: Reason }),
   output: Decision,
   outcome: refusedOnError,
-  load: async (): Promise<Handler> => (await import("./review.js")).quarantineProposal,
+  load: async (checked): Promise<Handler> => checked((await import("./review.js")).quarantineProposal),
 });

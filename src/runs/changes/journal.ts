@@ -2,44 +2,50 @@ import fs from "node:fs";
 import { errnoOf } from "../../core/base/errors.js";
 import type { Context } from "../../core/context/context.js";
 import { PinnedFolders } from "./pinned-folders.js";
-import { type Run, type RunParts, saveRun } from "./records.js";
-import { reasonOf, type Step, StepFault } from "./step.js";
+import { reasonOf, StepFault } from "./step.js";
 
 /** Not in effect, in effect, or under way when the journal was last written, so that only the disk can tell. */
 export type StepState = "-" | "d" | "?";
 
-export interface Pass {
+/** One visit to a change set's steps, to do them or to reverse them. */
+export interface Pass<S> {
   label: string;
-  steps: readonly Step[];
+  steps: readonly S[];
   /** Updated as the pass goes. */
   states: StepState[];
   /** The steps to visit, in order. */
   order: number[];
-  /** Stored with the first write of the journal. */
-  parts?: Partial<RunParts>;
+  /** The paths by which a step is judged after a crash. */
+  pathsOf(step: S): readonly string[];
+  /** Writes the journal, as one character for each step. */
+  save(states: string): void;
   /** Does or reverses one step, and throws where it can't. */
-  act(step: Step, folders: PinnedFolders, before: StepState): void;
+  act(step: S, folders: PinnedFolders, before: StepState): void;
   /** A step's state once `act` succeeded. A failure leaves it as it was. */
   after: StepState;
+  stopsAtFault?: boolean;
 }
 
 const STEPS_BETWEEN_PAUSES = 500;
 
-/** Splits the visits so that no two steps of a batch share a path. After a crash, each can then be judged by its own two paths. */
-function batchesOf({ steps, order }: Pass): number[][] {
+/** Splits the visits so that no two steps of a batch share a path. After a crash, each can then be judged by its own paths. */
+function batchesOf<S>({ steps, order, pathsOf }: Pass<S>): number[][] {
   const batches: number[][] = [];
-  let previous: Step | undefined;
+  const touched = new Set<string>();
   for (const index of order) {
-    if (previous === undefined || previous.follows || steps[index]?.follows) batches.push([]);
+    const paths = pathsOf(steps[index] as S);
+    if (batches.length === 0 || paths.some((file) => touched.has(file))) {
+      batches.push([]);
+      touched.clear();
+    }
     batches.at(-1)?.push(index);
-    previous = steps[index];
+    for (const file of paths) touched.add(file);
   }
   return batches;
 }
 
 /** Visits steps, each only after the journal on disk says that it may be under way. Returns why those failed that did. */
-export async function runJournalled(context: Context, run: Run, pass: Pass): Promise<Map<number, string>> {
-  const { store, interaction } = context;
+export async function runJournalled<S>({ store, interaction }: Context, pass: Pass<S>): Promise<Map<number, string>> {
   const { steps, states, order } = pass;
   const faults = new Map<number, string>();
   const folders = new PinnedFolders();
@@ -48,13 +54,16 @@ export async function runJournalled(context: Context, run: Run, pass: Pass): Pro
     for (const batch of batchesOf(pass)) {
       const intent = [...states];
       for (const index of batch) intent[index] = "?";
-      store.durably(() => saveRun(store, run, { ...(visited === 0 ? pass.parts : {}), states: intent.join("") }));
+      store.durably(() => pass.save(intent.join("")));
+      // An earlier batch may have removed or replaced a folder that is held open.
+      folders.close();
       for (const index of batch) {
         try {
-          pass.act(steps[index] as Step, folders, states[index] ?? "-");
+          pass.act(steps[index] as S, folders, states[index] ?? "-");
           states[index] = pass.after;
         } catch (error) {
           faults.set(index, reasonOf(error));
+          if (pass.stopsAtFault) return faults;
         }
         folders.release();
         visited++;
@@ -65,6 +74,7 @@ export async function runJournalled(context: Context, run: Run, pass: Pass): Pro
     }
   } finally {
     folders.close();
+    if (visited < order.length) interaction.progress?.(pass.label, order.length, order.length);
   }
   return faults;
 }

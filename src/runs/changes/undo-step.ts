@@ -2,9 +2,14 @@ import fs from "node:fs";
 import { isMissing } from "../../core/base/errors.js";
 import type { StepState } from "./journal.js";
 import type { PinnedFolders } from "./pinned-folders.js";
-import type { Run } from "./records.js";
 import { isSameFile, looksUnedited, type Step, StepFault } from "./step.js";
 import { draftBeside, haveSameBytes, moveExclusively } from "./transfer.js";
+
+/** The run that took a step. */
+export interface Applied {
+  id: string;
+  appliedAt: number | null;
+}
 
 interface Found {
   file: string;
@@ -28,7 +33,7 @@ function areTwins(a: Found, b: Found): boolean {
 }
 
 /** Clears what a move that was cut off can leave beside its file: a draft copy, or the empty file that claimed a name. */
-function clearLeftovers(step: Step, folders: PinnedFolders, run: Run, isOurs: (found: Found | undefined) => boolean): void {
+function clearLeftovers(step: Step, folders: PinnedFolders, run: Applied, isOurs: (found: Found | undefined) => boolean): void {
   for (const real of [step.source, step.target]) {
     const draft = lookAt(draftBeside(real, run.id), folders);
     if (draft) fs.unlinkSync(draft.file);
@@ -44,7 +49,7 @@ function clearLeftovers(step: Step, folders: PinnedFolders, run: Run, isOurs: (f
  * Reverses one step from whatever state the disk shows, and says whether that changed anything.
  * It removes a file only while an identical one stands at the step's source, and never overwrites.
  */
-export function undoStep(step: Step, folders: PinnedFolders, run: Run, state: StepState): boolean {
+export function undoStep(step: Step, folders: PinnedFolders, run: Applied, state: StepState): boolean {
   const isOurs = (found: Found | undefined): boolean =>
     found !== undefined && (isSameFile(found.stats, step.stamp) || looksUnedited(found.stats, step.stamp));
   if (state === "?") clearLeftovers(step, folders, run, isOurs);

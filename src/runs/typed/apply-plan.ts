@@ -4,11 +4,11 @@ import { realPathOf } from "../../core/base/paths.js";
 import type { Context } from "../../core/context/context.js";
 import { removeEmptyFolders, runJournalled, type StepState } from "../changes/journal.js";
 import type { PinnedFolders } from "../changes/pinned-folders.js";
-import { finishRun, type Run } from "../changes/records.js";
-import { itemsOf, type SkillResult, tallied } from "../changes/result.js";
-import { trashFolder } from "../changes/retention.js";
 import { isUnchanged, looksUnedited, type Step, StepFault, type StepOp } from "../changes/step.js";
 import { copyExclusively, moveExclusively } from "../changes/transfer.js";
+import { finishRun, journalOf, type Run } from "../records/records.js";
+import { itemsOf, type SkillResult, tallied } from "../records/result.js";
+import { trashFolder } from "../records/retention.js";
 
 const ACTIONS: Record<StepOp, string> = { move: "moved", copy: "copied", trash: "trashed" };
 
@@ -43,12 +43,13 @@ export async function applyPlan(
   const states = steps.map((): StepState => "-");
   run.status = "applying";
   run.appliedAt = Date.now();
-  const faults = await runJournalled(context, run, {
+  const faults = await runJournalled(context, {
     label: "Applying",
     steps,
     states,
     order: [...steps.keys()],
-    parts: { steps, folders: created },
+    pathsOf: ({ source, target }) => [source, target],
+    save: journalOf(context.store, run, { steps, folders: created }),
     act: (step, folders) => doStep(step, folders, run.id),
     after: "d",
   });

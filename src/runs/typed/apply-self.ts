@@ -1,7 +1,7 @@
 import type { Context } from "../../core/context/context.js";
 import type { TypedSkill } from "../../skills/format/skill.js";
-import { finishRun, type Run, saveRun } from "../changes/records.js";
-import { errorResult, errorsOf, resultOutcome, type SkillResult } from "../changes/result.js";
+import { finishRun, type Run, saveRun } from "../records/records.js";
+import { errorResult, errorsOf, resultOutcome, type SkillResult } from "../records/result.js";
 import { outputErrors } from "./protocol.js";
 import { reachOf } from "./reach.js";
 import { reportedMoves } from "./reported-moves.js";

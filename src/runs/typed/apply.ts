@@ -6,8 +6,8 @@ import { findOpenRequest, withdrawRequest } from "../../guard/approvals/requests
 import { appendEvent } from "../../guard/audit/events.js";
 import type { TypedSkill } from "../../skills/format/skill.js";
 import { skillDigest } from "../../skills/loading/digest.js";
-import { type Run, readPart, requireRun } from "../changes/records.js";
-import { errorResult, type SkillResult } from "../changes/result.js";
+import { type Run, readPart, requireRun } from "../records/records.js";
+import { errorResult, type SkillResult } from "../records/result.js";
 import { applyPlan } from "./apply-plan.js";
 import { applySelf } from "./apply-self.js";
 import { consentToApply } from "./consent.js";

@@ -4,19 +4,20 @@ import { digestOf } from "../../core/base/digest.js";
 import { refusal } from "../../core/base/errors.js";
 import { isInside, realPathOf } from "../../core/base/paths.js";
 import type { Context } from "../../core/context/context.js";
-import { awaitAnswer } from "../../guard/approvals/answers.js";
-import { type ApprovalRequest, findOrCreateRequest, type RequestDraft, spendRequest } from "../../guard/approvals/requests.js";
+import type { RequestKind } from "../../guard/approvals/answers.js";
+import { obtainApproval } from "../../guard/approvals/answers.js";
+import type { RequestContent } from "../../guard/approvals/requests.js";
 import { appendEvent } from "../../guard/audit/events.js";
 import { ruleAgainst } from "../../guard/sandbox/profile/path-rules.js";
 import { protectedPaths } from "../../guard/sandbox/profile/protected-paths.js";
 import { claimTie } from "../../guard/secrets/ties.js";
 import type { TypedSkill } from "../../skills/format/skill.js";
 import { skillEntry } from "../../skills/loading/status.js";
-import type { Run } from "../changes/records.js";
-import type { SkillResult } from "../changes/result.js";
 import type { Step } from "../changes/step.js";
+import type { Run } from "../records/records.js";
+import type { SkillResult } from "../records/result.js";
 import type { RunInputs } from "./inputs.js";
-import { describePaths, describePlan, PATH_KIND, type PathDetails, PLAN_KIND, planDraft, rememberPaths } from "./requests.js";
+import { PATH_KIND, PATH_REQUEST, type PathDetails, PLAN_KIND, PLAN_REQUEST, planRequest } from "./requests.js";
 
 /** The answer to an agent whose request waits for a person. */
 export interface Pending extends SkillResult {
@@ -38,21 +39,20 @@ async function isTrusted(context: Context, skill: TypedSkill): Promise<boolean> 
 
 async function ask<Details>(
   context: Context,
-  draft: RequestDraft<Details>,
-  describe: (request: ApprovalRequest<Details>) => string,
+  kind: RequestKind<Details>,
+  content: RequestContent<Details>,
   afterwards: string,
 ): Promise<Pending | undefined> {
-  const request = findOrCreateRequest(context, draft);
-  const remember = draft.kind === PATH_KIND ? rememberPaths : undefined;
-  const { id, status } = await awaitAnswer(context, request, { question: describe(request), remember });
-  if (status === "allowed" && spendRequest(context.store, id)) return undefined;
+  const { request, spend } = await obtainApproval(context, kind, content);
+  const { id, status } = request;
+  if (spend()) return undefined;
   if (status !== "pending") {
     const what = status === "denied" ? "The person denied this" : "The approval was used up or has expired";
-    throw refusal("approval_denied", `${what}: ${draft.summary}`, "Ask the user what they want instead.");
+    throw refusal("approval_denied", `${what}: ${content.summary}`, "Ask the user what they want instead.");
   }
   const command = `skillmoat approvals resolve ${id} allow-once`;
   const hint = `Ask the user to run \`${command}\` in their own terminal. ${afterwards}`;
-  return { status: "needs_approval", approvalId: id, reason: `A person must approve this: ${draft.summary}`, command, hint };
+  return { status: "needs_approval", approvalId: id, reason: `A person must approve this: ${content.summary}`, command, hint };
 }
 
 /** Refuses state and credential folders to everyone, and asks before an agent shows a skill a path outside its own places. */
@@ -78,8 +78,13 @@ export async function consentToPaths(context: Context, skill: TypedSkill, inputs
   const paths = beyond.length > 0 && granted.length > 0 && (await isTrusted(context, skill)) ? outside(beyond, granted) : beyond;
   if (paths.length === 0) return undefined;
   const details: PathDetails = { skill: skill.name, key: skill.key, baseDir: skill.baseDir, paths };
-  const draft = { kind: PATH_KIND, digest: digestOf(details), summary: `let ${skill.name} read ${paths.join(", ")}`, details };
-  return ask(context, draft, describePaths, "With allow-always it is remembered. Then repeat this call.");
+  const content: RequestContent<PathDetails> = {
+    kind: PATH_KIND,
+    digest: digestOf(details),
+    summary: `let ${skill.name} read ${paths.join(", ")}`,
+    details,
+  };
+  return ask(context, PATH_REQUEST, content, "With allow-always it is remembered. Then repeat this call.");
 }
 
 /** Lets an apply go ahead, or says what it waits for. `preview_only: false` from an agent is no consent. */
@@ -108,6 +113,6 @@ export async function consentToApply(
   }
   if (steps?.length === 0) return undefined;
   if (!run.destructive && skillEntry(context, skill).autoApply === true && (await isTrusted(context, skill))) return undefined;
-  const draft = { kind: PLAN_KIND, ...planDraft(run, steps) };
-  return ask(context, draft, describePlan, `Then apply run ${run.id} (run_apply).`);
+  const content = { kind: PLAN_KIND, ...planRequest(run, steps) } as const;
+  return ask(context, PLAN_REQUEST, content, `Then apply run ${run.id} (run_apply).`);
 }

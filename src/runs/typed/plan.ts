@@ -1,8 +1,8 @@
 import path from "node:path";
 import { statOf } from "../../core/base/paths.js";
 import { isRecord } from "../../core/base/records.js";
-import type { Item, RunError } from "../changes/result.js";
 import { type FileStamp, reasonOf, type Step, StepFault, type StepOp, stampOf } from "../changes/step.js";
+import type { Item, RunError } from "../records/result.js";
 import type { Reach } from "./reach.js";
 
 const MAX_PLAN_ITEMS = 200_000;

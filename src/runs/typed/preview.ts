@@ -1,9 +1,9 @@
 import { sha256 } from "../../core/base/digest.js";
 import type { Context } from "../../core/context/context.js";
 import type { TypedSkill } from "../../skills/format/skill.js";
-import type { Run } from "../changes/records.js";
-import { errorResult, errorsOf, itemsOf, type SkillResult, tallied } from "../changes/result.js";
 import type { Step } from "../changes/step.js";
+import type { Run } from "../records/records.js";
+import { errorResult, errorsOf, itemsOf, type SkillResult, tallied } from "../records/result.js";
 import { stampEarly } from "./early-stamps.js";
 import { checkPlan, expectationError, proposalOf } from "./plan.js";
 import { outputErrors } from "./protocol.js";

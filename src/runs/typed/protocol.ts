@@ -1,7 +1,7 @@
 import { isTooDeep } from "../../core/base/json5.js";
 import { isRecord } from "../../core/base/records.js";
 import { type Fields, fieldComplaint } from "../../skills/format/fields.js";
-import type { RunError, SkillResult } from "../changes/result.js";
+import type { RunError, SkillResult } from "../records/result.js";
 
 export const MAX_OUTPUT_BYTES = 64 * 1024 * 1024;
 const MAX_RESULT_DEPTH = 64;

@@ -4,7 +4,7 @@ import type { Context } from "../../core/context/context.js";
 import { pathRule, ruleAgainst } from "../../guard/sandbox/profile/path-rules.js";
 import { protectedPaths } from "../../guard/sandbox/profile/protected-paths.js";
 import { loadSkills } from "../../skills/loading/load.js";
-import type { RunError } from "../changes/result.js";
+import type { RunError } from "../records/result.js";
 
 /** Decides which files a run may change. */
 export interface Reach {

@@ -2,8 +2,8 @@ import type fs from "node:fs";
 import path from "node:path";
 import { statOf } from "../../core/base/paths.js";
 import { isRecord } from "../../core/base/records.js";
-import { itemsOf, type RunError, type SkillResult } from "../changes/result.js";
 import { reasonOf, type Step, stampOf } from "../changes/step.js";
+import { itemsOf, type RunError, type SkillResult } from "../records/result.js";
 import { proposalOf } from "./plan.js";
 import type { Reach } from "./reach.js";
 

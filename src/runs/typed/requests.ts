@@ -4,9 +4,10 @@ import { counted } from "../../core/base/counted.js";
 import { inertLine } from "../../core/base/inert-text.js";
 import { ownValue } from "../../core/base/records.js";
 import type { Context } from "../../core/context/context.js";
-import type { ApprovalRequest, RequestDraft } from "../../guard/approvals/requests.js";
-import type { Run } from "../changes/records.js";
+import type { RequestKind } from "../../guard/approvals/answers.js";
+import type { ApprovalRequest, RequestContent } from "../../guard/approvals/requests.js";
 import type { Step, StepOp } from "../changes/step.js";
+import type { Run } from "../records/records.js";
 
 export const PATH_KIND = "path";
 export const PLAN_KIND = "plan";
@@ -31,7 +32,7 @@ export interface PlanDetails
 const STEPS_KEPT = 200;
 const STEPS_SHOWN = 30;
 
-export function planDraft(run: Run, steps: readonly Step[] | undefined): Omit<RequestDraft<PlanDetails>, "kind"> {
+export function planRequest(run: Run, steps: readonly Step[] | undefined): Omit<RequestContent<PlanDetails>, "kind"> {
   const { id: runId, skill, baseDir, skillDigest, effects, inputs, roots, destructive } = run;
   const gravestFirst = (steps ?? []).toSorted((a, b) => Number(b.op === "trash") - Number(a.op === "trash"));
   const sample = gravestFirst.slice(0, STEPS_KEPT).map(({ op, source, target }) => ({ op, source, target }));
@@ -56,7 +57,7 @@ export function planDraft(run: Run, steps: readonly Step[] | undefined): Omit<Re
   return { digest: run.planDigest ?? runId, summary, details };
 }
 
-export function describePlan({ agent, summary, details }: ApprovalRequest<PlanDetails>): string {
+function describePlan({ agent, summary, details }: ApprovalRequest<PlanDetails>): string {
   const { steps, stepCount, runId } = details;
   const shown = steps
     .slice(0, STEPS_SHOWN)
@@ -71,7 +72,7 @@ export function describePlan({ agent, summary, details }: ApprovalRequest<PlanDe
   return [`Agent ${agent} asks to ${summary}:`, ...body].map(inertLine).join("\n");
 }
 
-export function describePaths({ agent, summary, details }: ApprovalRequest<PathDetails>): string {
+function describePaths({ agent, summary, details }: ApprovalRequest<PathDetails>): string {
   return [`Agent ${agent} asks to ${summary}.`, `  skill: ${details.baseDir}`, "  A change there needs an approval of its own."]
     .map(inertLine)
     .join("\n");
@@ -85,8 +86,11 @@ export async function allowPaths(context: Context, key: string, paths: readonly 
   ]);
 }
 
-export async function rememberPaths(context: Context, request: ApprovalRequest): Promise<string[]> {
-  const { key, paths } = request.details as PathDetails;
+async function rememberPaths(context: Context, request: ApprovalRequest<PathDetails>): Promise<string[]> {
+  const { key, paths } = request.details;
   await allowPaths(context, key, paths);
   return paths.map((path) => `${path} in skills.entries.${key}.paths`);
 }
+
+export const PATH_REQUEST: RequestKind<PathDetails> = { describe: describePaths, remember: rememberPaths };
+export const PLAN_REQUEST: RequestKind<PlanDetails> = { describe: describePlan };

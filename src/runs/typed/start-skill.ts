@@ -3,7 +3,7 @@ import { isInside } from "../../core/base/paths.js";
 import type { Context } from "../../core/context/context.js";
 import { execute } from "../../guard/exec/execute.js";
 import type { TypedSkill } from "../../skills/format/skill.js";
-import { type Run, saveRun } from "../changes/records.js";
+import { type Run, saveRun } from "../records/records.js";
 import { entryCommand } from "./entry.js";
 import { namedPaths } from "./inputs.js";
 import { type Answer, MAX_OUTPUT_BYTES, readAnswer } from "./protocol.js";

@@ -24,7 +24,7 @@ export interface LoadedSkills {
 export async function loadSkills(context: Context): Promise<LoadedSkills> {
   const loaded = await loadRoots(context);
   if (!loaded.hasOpenChange || context.finishSkillChanges === undefined) return loaded;
-  await context.finishSkillChanges();
+  await context.finishSkillChanges(context);
   return loadRoots(context);
 }
 

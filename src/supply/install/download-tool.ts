@@ -5,8 +5,7 @@ import { failure, refusal } from "../../core/base/errors.js";
 import { httpRequest, parseHttpUrl } from "../../core/base/http.js";
 import { isInside, realPathOf, resolveUserPath, statOf } from "../../core/base/paths.js";
 import type { Context } from "../../core/context/context.js";
-import { awaitAnswer } from "../../guard/approvals/answers.js";
-import { findOrCreateRequest, spendRequest } from "../../guard/approvals/requests.js";
+import { obtainApproval } from "../../guard/approvals/answers.js";
 import { appendEvent } from "../../guard/audit/events.js";
 import type { ExecResult } from "../../guard/exec/request.js";
 import { effectivePolicy } from "../../guard/rules/effective-policy.js";
@@ -14,6 +13,7 @@ import type { InstallSpec, Skill } from "../../skills/format/skill.js";
 import type { Bundle } from "../../skills/scan/bundle.js";
 import { MAX_ARCHIVE_BYTES, readArchive, safeRelativePath } from "../bundle/read-archive.js";
 import { writeFolder } from "../bundle/write-folder.js";
+import { DOWNLOAD_REQUEST } from "./download-request.js";
 
 export type StepResult = Pick<ExecResult, "status" | "exitCode" | "reason" | "approvalId">;
 
@@ -65,16 +65,12 @@ export async function downloadTool(context: Context, skill: Skill, spec: Install
   if (effectivePolicy(context).security === "deny")
     return { status: "denied", exitCode: null, reason: 'Installers are off (security is "deny").', approvalId: null };
   const summary = `${skill.name} downloads ${url} (sha256 ${checksum}) into ${target}`;
-  const request = findOrCreateRequest(context, {
-    kind: "download",
-    digest: digestOf([spec, target]),
-    summary,
-    details: { skill: skill.name },
-  });
-  const { id, status } = await awaitAnswer(context, request, { question: `${summary}.`, waitMs: waitSeconds * 1000 });
+  const content = { kind: "download", digest: digestOf([spec, target]), summary, details: { skill: skill.name } } as const;
+  const { request, spend } = await obtainApproval(context, DOWNLOAD_REQUEST, content, waitSeconds * 1000);
+  const { id, status } = request;
   if (status === "pending")
     return { status: "needs_approval", exitCode: null, reason: "A download needs an approval.", approvalId: id };
-  if (!spendRequest(context.store, id))
+  if (!spend(() => appendEvent(context, { action: "download", outcome: "started", subject: summary, skill: skill.name })))
     return { status: "denied", exitCode: null, reason: "The download was not allowed.", approvalId: id };
   const { status: httpStatus, body } = await httpRequest({ url, maxBytes: MAX_ARCHIVE_BYTES, signal: context.signal });
   if (httpStatus !== 200) throw failure("download_failed", `${url} answered ${httpStatus}.`, "Try again later.");

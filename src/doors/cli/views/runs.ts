@@ -4,7 +4,7 @@ import { isInside } from "../../../core/base/paths.js";
 import { isRecord } from "../../../core/base/records.js";
 import type { ResultOf } from "../../../operations/operation.js";
 import type { run, runsList, runsShow, runsUndo } from "../../../operations/runs/operations.js";
-import { errorsOf, type Item, itemsOf, type SkillResult } from "../../../runs/changes/result.js";
+import { errorsOf, type Item, itemsOf, type SkillResult } from "../../../runs/records/result.js";
 import type { Cli } from "../cli.js";
 import type { Screen, Span } from "../screen.js";
 import { localTime } from "./local-time.js";

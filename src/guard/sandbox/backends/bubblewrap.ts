@@ -18,6 +18,7 @@ import {
   type SandboxProfile,
   unavailable,
 } from "../profile/profile.js";
+import type { LimitGaps } from "./backends.js";
 import { seccompFilter } from "./seccomp.js";
 
 const O_PATH = 0o10000000;
@@ -56,7 +57,7 @@ export async function checkBubblewrap(host: SandboxHost): Promise<void> {
 }
 
 /** The limits that resource limits cannot enforce on this machine, each with the reason. */
-export function bubblewrapGaps(): Partial<Record<keyof Limits, string>> {
+export function bubblewrapGaps(): LimitGaps {
   if (process.getuid?.() === 0) return { processes: "the kernel exempts root" };
   const [major = 0, minor = 0] = os.release().split(".").map(Number);
   return major * 1000 + minor < 5014 ? { processes: "Linux before 5.14 counts the user's other processes too" } : {};
@@ -75,7 +76,7 @@ function findBubblewrap(host: SandboxHost, mounts: readonly Mount[]): string {
 
 async function probe(program: string, host: SandboxHost): Promise<void> {
   const limits = { memoryBytes: undefined, processes: undefined };
-  const bare = { mounts: [], cwd: "/", searchPath: "/usr/bin:/bin", network: false, limits };
+  const bare: Confinement = { mounts: [], cwd: "/", searchPath: "/usr/bin:/bin", network: "none", limits };
   const { exitCode, stderr } = await launch(program, bare, { argv: ["true"], env: {}, timeoutMs: PROBE_TIMEOUT_MS }, host);
   if (exitCode !== 0)
     throw unavailable("bubblewrap", stderr.split("\n")[0] || `bwrap exited with code ${exitCode}`, NAMESPACE_FIX);
@@ -111,12 +112,14 @@ async function launch(program: string, profile: Confinement, command: SandboxedC
       ...["--unshare-all", "--unshare-user", "--die-with-parent", "--new-session", "--cap-drop", "ALL", "--hostname", "sandbox"],
       ...["--seccomp", passFile(filter), "--proc", "/proc", "--dev", "/dev", ...tmpfs("/tmp")],
       ...[...SYSTEM_FOLDERS, "/etc/localtime"].flatMap(mirrorOptions),
-      ...[...SYSTEM_FILES, ...(profile.network ? [...NETWORK_FILES, ...RED_HAT_CERTIFICATES] : [])].flatMap((file) => [
+      ...[...SYSTEM_FILES, ...(profile.network === "all" ? [...NETWORK_FILES, ...RED_HAT_CERTIFICATES] : [])].flatMap((file) => [
         "--ro-bind-try",
         file,
         file,
       ]),
-      ...(profile.network ? ["--share-net"] : ["--file", passFile("127.0.0.1 localhost sandbox\n::1 localhost\n"), "/etc/hosts"]),
+      ...(profile.network === "all"
+        ? ["--share-net"]
+        : ["--file", passFile("127.0.0.1 localhost sandbox\n::1 localhost\n"), "/etc/hosts"]),
       ...["--file", passFile(`sandbox:x:${process.getuid?.()}:${process.getgid?.()}::/tmp:/bin/sh\n`), "/etc/passwd"],
       ...profile.mounts.flatMap(mountOptions),
       ...[...covers.map((mount) => mount.target), "/"].flatMap((target) => ["--remount-ro", target]),

@@ -37,7 +37,7 @@ export function seatbeltPolicy(profile: SandboxProfile, tempDir: string): string
     '(allow mach-lookup (global-name "com.apple.system.opendirectoryd.libinfo"))',
     `(allow file-read* ${subpaths([...SYSTEM_FOLDERS, ...SYSTEM_DATA])} ${SYSTEM_FILES.map((file) => `(literal ${quoted(file)})`).join(" ")})`,
     `(allow file-read* file-write* ${subpaths([tempDir, "/dev/null", "/dev/fd"])})`,
-    ...(profile.network ? network : []),
+    ...(profile.network === "all" ? network : []),
     ...profile.mounts.flatMap(mountRules),
     ...profile.forbidden.map((file) => `(deny file-write* ${subpaths([file])})`),
   ].join("\n");

@@ -1,10 +1,10 @@
-import type { ContainerSpec } from "./profile.js";
+import type { ContainerSpec, Network } from "./profile.js";
 import { type DockerSettings, opensNetwork, unsafeSetting } from "./settings.js";
 
 export const DEFAULT_IMAGE = "openclaw-sandbox:bookworm-slim";
 
 /** Turns the `docker.*` settings into options of `docker run`, which Podman shares. */
-export function containerSpec(docker: DockerSettings, network: boolean, variant: string): ContainerSpec {
+export function containerSpec(docker: DockerSettings, network: Network, variant: string): ContainerSpec {
   const each = (option: string, values: readonly (string | number | undefined)[] = []): string[] =>
     values.flatMap((value) => (value === undefined || value === "" ? [] : [option, `${value}`]));
   const ulimits = Object.entries(docker.ulimits ?? {}).map(([name, limit]) =>
@@ -13,8 +13,8 @@ export function containerSpec(docker: DockerSettings, network: boolean, variant:
   // A grant with no network configured gets the engine's default one.
   const namedNetwork = opensNetwork(docker) ? docker.network : undefined;
   const options = [
-    ...each("--network", [network ? namedNetwork : "none"]),
-    ...(network ? each("--dns", docker.dns) : []),
+    ...each("--network", [network === "all" ? namedNetwork : "none"]),
+    ...(network === "all" ? each("--dns", docker.dns) : []),
     ...each("--add-host", docker.extraHosts),
     ...(docker.readOnlyRoot === false ? [] : ["--read-only"]),
     ...each("--tmpfs", docker.tmpfs ?? ["/tmp", "/var/tmp", "/run"]),

@@ -2,8 +2,11 @@ import type { ChildControls } from "../../../core/base/child-process.js";
 import { refusal, type SkillmoatError } from "../../../core/base/errors.js";
 import type { Env } from "../../../core/base/find-program.js";
 
-export type Backend = "bubblewrap" | "docker" | "podman" | "seatbelt";
-export type Engine = Extract<Backend, "docker" | "podman">;
+export type BackendName = "bubblewrap" | "docker" | "podman" | "seatbelt";
+export type Engine = Extract<BackendName, "docker" | "podman">;
+
+/** What a sandbox can reach: nothing, everything, or only these hosts. */
+export type Network = "none" | "all" | readonly string[];
 
 export interface Mount {
   /** A real path on the host. */
@@ -48,12 +51,12 @@ export interface StagedPath {
 
 /** Everything that confines one command. Plain data without secrets, so it can be digested and logged. */
 export interface SandboxProfile extends Layout {
-  backend: Backend;
+  backend: BackendName;
   /** As seen inside. */
   cwd: string;
   /** The PATH inside. Absent in a container, whose image has its own. */
   searchPath: string | undefined;
-  network: boolean;
+  network: Network;
   limits: Limits;
   staged: StagedPath[];
   /** The scope whose container and scratch folder are used. Absent: nothing outlives the run. */
@@ -90,8 +93,4 @@ export const SANDBOX_UNAVAILABLE = "sandbox_unavailable";
 /** The back end cannot start, so the command did not run. */
 export function unavailable(backend: string, cause: string, fix: string): SkillmoatError {
   return refusal(SANDBOX_UNAVAILABLE, `The ${backend} sandbox is not available: ${cause.trim().replace(/[.?]$/, "")}.`, fix);
-}
-
-export function isEngine(backend: string): backend is Engine {
-  return backend === "docker" || backend === "podman";
 }

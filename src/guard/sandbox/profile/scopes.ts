@@ -5,7 +5,7 @@ import { sha256 } from "../../../core/base/digest.js";
 import { statOf } from "../../../core/base/paths.js";
 import { readTextIfPresent } from "../../../core/base/read-file.js";
 import type { Context } from "../../../core/context/context.js";
-import type { Backend, Scope } from "./profile.js";
+import type { BackendName, Scope } from "./profile.js";
 import { type SandboxSettings, sandboxHost } from "./settings.js";
 
 const RECORD = "scope.json";
@@ -14,7 +14,7 @@ const MAX_RECORD_BYTES = 64 * 1024;
 const HOUR_MS = 3_600_000;
 
 export interface ScopeRecord extends Scope {
-  backend: Backend;
+  backend: BackendName;
   createdAt: string;
   lastUsedAt: string;
 }
@@ -44,7 +44,7 @@ export function scopeOf(context: Context, settings: SandboxSettings): Scope {
 }
 
 /** Makes the scope's folders and notes that it is in use. The record's modification time is the time of last use. */
-export function touchScope(scope: Scope, backend: Backend): void {
+export function touchScope(scope: Scope, backend: BackendName): void {
   // The scratch folder itself stays open, as a container may run as another user.
   if (statOf(scope.scratch) === undefined) {
     fs.mkdirSync(path.dirname(scope.scratch), { recursive: true, mode: 0o700 });

@@ -3,7 +3,7 @@ import { invalid } from "../../../core/base/errors.js";
 import { mergeDeep } from "../../../core/base/merge.js";
 import type { SandboxConfig } from "../../../core/config/schema.js";
 import type { Context } from "../../../core/context/context.js";
-import { type Backend, type Limits, type SandboxHost, type Scope, unavailable } from "./profile.js";
+import type { BackendName, Limits, SandboxHost, Scope } from "./profile.js";
 
 export type DockerSettings = NonNullable<SandboxConfig["docker"]>;
 
@@ -24,11 +24,10 @@ export interface Placement extends Pick<SandboxSettings, "mode" | "scope" | "bac
   reason: string;
 }
 
-export const BACKENDS: readonly Backend[] = ["bubblewrap", "docker", "podman", "seatbelt"];
 const DEFAULT_MEMORY = "4g";
 const DEFAULT_PROCESSES = 1024;
 
-export function defaultBackend(platform: NodeJS.Platform): Backend {
+export function defaultBackend(platform: NodeJS.Platform): BackendName {
   if (platform === "linux") return "bubblewrap";
   return platform === "darwin" ? "seatbelt" : "docker";
 }
@@ -77,22 +76,6 @@ export function placementOf(context: Context): Placement {
 /** True unless skillmoat's own config says otherwise: nothing inherited from OpenClaw turns this off. */
 export function sandboxesTypedSkills(context: Context): boolean {
   return context.settings.own.skills?.typed?.sandbox !== false;
-}
-
-export function knownBackend(name: string): Backend {
-  const backend = BACKENDS.find((known) => known === name);
-  if (backend !== undefined) return backend;
-  throw unavailable(
-    name,
-    "skillmoat has no such back end",
-    `Set agents.defaults.sandbox.backend to one of ${BACKENDS.join(", ")}.`,
-  );
-}
-
-/** A back end that only OpenClaw has, such as `ssh`, does not keep typed skills from running. */
-export function typedBackend(context: Context): Backend {
-  const { backend } = sandboxSettings(context);
-  return BACKENDS.find((known) => known === backend) ?? defaultBackend(context.host.platform);
 }
 
 /** The process's own variables, not those of a `.env` file, which a sandbox may have written. */

@@ -2,6 +2,7 @@ import fs from "node:fs";
 import { type ChildRequest, type ChildResult, runChild } from "../../../../core/base/child-process.js";
 import { findProgram } from "../../../../core/base/find-program.js";
 import { type Engine, type SandboxHost, unavailable } from "../../profile/profile.js";
+import type { LimitGaps } from "../backends.js";
 
 const CALL_TIMEOUT_MS = 60_000;
 const CHECK_TIMEOUT_MS = 10_000;
@@ -59,6 +60,17 @@ export async function checkEngine(client: EngineClient, image: string): Promise<
     throw unavailable(engine, `the image ${image} is not on this machine`, fix);
   }
   throw unavailable(engine, complaintOf(found), `Start ${engine}, or set agents.defaults.sandbox.backend to another back end.`);
+}
+
+/** Without a cgroup controller an engine only warns, and runs the container without that limit. */
+export async function engineGaps({ engine, call }: EngineClient): Promise<LimitGaps> {
+  const format =
+    engine === "docker" ? "{{if .MemoryLimit}}memory{{end}} {{if .PidsLimit}}pids{{end}}" : "{{.Host.CgroupControllers}}";
+  const { stdout } = await call(["info", "--format", format]);
+  const gaps: LimitGaps = {};
+  if (!stdout.includes("memory")) gaps.memoryBytes = `${engine} has no memory cgroup controller here`;
+  if (!stdout.includes("pids")) gaps.processes = `${engine} has no pids cgroup controller here`;
+  return gaps;
 }
 
 export function complaintOf(result: ChildResult): string {

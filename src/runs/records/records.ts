@@ -4,8 +4,8 @@ import { actorName } from "../../core/base/principal.js";
 import { isRunning, processMark } from "../../core/base/process-mark.js";
 import type { Context } from "../../core/context/context.js";
 import type { Store } from "../../core/store/store.js";
+import type { Step } from "../changes/step.js";
 import type { SkillResult } from "./result.js";
-import type { Step } from "./step.js";
 
 const RUN_STATUSES = [
   "running",
@@ -111,6 +111,15 @@ export function saveRun(store: Store, run: Run, parts: Partial<RunParts> = {}): 
     for (const [part, value] of Object.entries(parts))
       store.run("REPLACE INTO run_parts VALUES (?, ?, ?)", id, part, JSON.stringify(value));
   });
+}
+
+/** Writes a run's journal. `first` is stored with the first write only. */
+export function journalOf(store: Store, run: Run, first: Partial<RunParts> = {}): (states: string) => void {
+  let parts = first;
+  return (states) => {
+    saveRun(store, run, { ...parts, states });
+    parts = {};
+  };
 }
 
 export function finishRun(store: Store, run: Run, status: RunStatus, parts: Partial<RunParts> = {}): void {

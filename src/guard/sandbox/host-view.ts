@@ -1,11 +1,12 @@
 import path from "node:path";
-import { isInside, realPathOf } from "../../../core/base/paths.js";
-import type { Context } from "../../../core/context/context.js";
-import { hostPrograms, isSystemPath, SYSTEM_FOLDERS } from "./host-programs.js";
-import type { Share } from "./layout.js";
-import { type PathRule, statIfReachable } from "./path-rules.js";
-import { type Backend, isEngine, type Mount } from "./profile.js";
-import { sandboxSettings } from "./settings.js";
+import { isInside, realPathOf } from "../../core/base/paths.js";
+import type { Context } from "../../core/context/context.js";
+import type { Backend } from "./backends/backends.js";
+import { hostPrograms, isSystemPath, SYSTEM_FOLDERS } from "./profile/host-programs.js";
+import type { Share } from "./profile/layout.js";
+import { type PathRule, statIfReachable } from "./profile/path-rules.js";
+import type { Mount } from "./profile/profile.js";
+import { sandboxSettings } from "./profile/settings.js";
 
 /** What a sandbox borrows from the host in order to run programs. A container borrows nothing. */
 export interface HostView {
@@ -16,7 +17,7 @@ export interface HostView {
 }
 
 export function hostView(context: Context, backend: Backend, rules: readonly PathRule[], binds: readonly Share[] = []): HostView {
-  if (isEngine(backend)) return { shares: [], covers: [], searchPath: undefined };
+  if (backend.engine) return { shares: [], covers: [], searchPath: undefined };
   const [homeDir, workspace] = [realPathOf(context.host.homeDir), realPathOf(context.workspaceDir)];
   const { installations, searchPath } = hostPrograms({
     env: context.host.env,

@@ -1,18 +1,19 @@
 import path from "node:path";
-import { refusal } from "../../../core/base/errors.js";
-import { newId } from "../../../core/base/ids.js";
-import { isInside, realPathOf, statOf } from "../../../core/base/paths.js";
-import type { Context } from "../../../core/context/context.js";
-import { bindShares } from "./binds.js";
-import { containerSpec } from "./container-spec.js";
-import { gitRules } from "./git-rules.js";
-import { isSystemPath } from "./host-programs.js";
+import { refusal } from "../../core/base/errors.js";
+import { newId } from "../../core/base/ids.js";
+import { isInside, realPathOf, statOf } from "../../core/base/paths.js";
+import type { Context } from "../../core/context/context.js";
+import { typedBackend } from "./backends/backends.js";
 import { hostView } from "./host-view.js";
-import { layOut, mountAt, type Share } from "./layout.js";
-import { type PathRule, pathRule, ruleAgainst } from "./path-rules.js";
-import { isEngine, type Mount, type SandboxProfile, type StagedPath } from "./profile.js";
-import { protectedPaths } from "./protected-paths.js";
-import { limitsOf, sandboxSettings, typedBackend } from "./settings.js";
+import { bindShares } from "./profile/binds.js";
+import { containerSpec } from "./profile/container-spec.js";
+import { gitRules } from "./profile/git-rules.js";
+import { isSystemPath } from "./profile/host-programs.js";
+import { layOut, mountAt, type Share } from "./profile/layout.js";
+import { type PathRule, pathRule, ruleAgainst } from "./profile/path-rules.js";
+import type { Mount, Network, SandboxProfile, StagedPath } from "./profile/profile.js";
+import { protectedPaths } from "./profile/protected-paths.js";
+import { limitsOf, sandboxSettings } from "./profile/settings.js";
 
 const KERNEL_FOLDERS = /^\/(proc|sys|dev(?!\/shm(\/|$)))(\/|$)/;
 
@@ -22,7 +23,7 @@ export interface TypedRequest {
   /** Absolute path inputs. Each may be a file or a folder, and need not exist. */
   readOnly: readonly string[];
   writable: readonly string[];
-  network: boolean;
+  network: Network;
 }
 
 /** The sandbox for one run of a typed skill: its own folder and its path inputs, each at its own absolute path. */
@@ -42,8 +43,8 @@ export function typedProfile(context: Context, request: TypedRequest): SandboxPr
   const rules = [...guards, ...code, ...writable.flatMap(({ source }) => gitRules(source, "ignore"))];
 
   // An image may get its interpreters from read-only binds. Writable ones hold data, which is none of a typed skill's business.
-  const tools = isEngine(backend) ? bindShares(docker, guards, []).filter(({ access }) => access === "ro") : [];
-  const present = [own, ...inputs].filter(({ source }) => backend === "seatbelt" || statOf(source) !== undefined);
+  const tools = backend.engine ? bindShares(docker, guards, []).filter(({ access }) => access === "ro") : [];
+  const present = [own, ...inputs].filter(({ source }) => !backend.canMount || statOf(source) !== undefined);
   const missing = writable.filter(
     (input) => !present.some((share) => share.access === "rw" && isInside(share.source, input.source)),
   );
@@ -55,7 +56,7 @@ export function typedProfile(context: Context, request: TypedRequest): SandboxPr
     ({ target }) => !shares.some((share) => isInside(share.target, target)),
   );
   return {
-    backend,
+    backend: backend.name,
     ...layOut([...shares, ...aliases], rules, view.covers),
     cwd: own.source,
     searchPath: view.searchPath,
@@ -63,7 +64,7 @@ export function typedProfile(context: Context, request: TypedRequest): SandboxPr
     limits: limitsOf(docker),
     staged,
     scope: undefined,
-    container: isEngine(backend) ? containerSpec(docker, request.network, "") : undefined,
+    container: backend.engine ? containerSpec(docker, request.network, "") : undefined,
   };
 }
 
@@ -71,7 +72,7 @@ export function typedProfile(context: Context, request: TypedRequest): SandboxPr
 export function argvInside(profile: SandboxProfile, [program = "", ...args]: readonly string[]): string[] {
   if (!path.isAbsolute(program)) return [program, ...args];
   const isShown = (file: string): boolean =>
-    isVisible(profile.mounts, file) || (!isEngine(profile.backend) && isSystemPath(file));
+    isVisible(profile.mounts, file) || (profile.container === undefined && isSystemPath(file));
   return [[program, realPathOf(program)].find(isShown) ?? path.basename(program), ...args];
 }
 

@@ -2,10 +2,10 @@ import { failure } from "../../core/base/errors.js";
 import type { Context } from "../../core/context/context.js";
 import { withPathLocks } from "../../core/store/locks.js";
 import { appendEvent } from "../../guard/audit/events.js";
-import { removeEmptyFolders, runJournalled, type StepState } from "./journal.js";
-import { finishRun, latestAppliedRun, type Run, readPart, requireRun } from "./records.js";
-import type { Step } from "./step.js";
-import { undoStep } from "./undo-step.js";
+import { removeEmptyFolders, runJournalled, type StepState } from "../changes/journal.js";
+import type { Step } from "../changes/step.js";
+import { undoStep } from "../changes/undo-step.js";
+import { finishRun, journalOf, latestAppliedRun, type Run, readPart, requireRun } from "./records.js";
 
 export interface UndoResult {
   status: "success" | "partial";
@@ -41,11 +41,13 @@ export async function undoRun(context: Context, id: string | undefined): Promise
     if (order.length === 0) throw nothingToUndo(run);
     const changed = new Set<Step>();
     run.status = "undoing";
-    const faults = await runJournalled(context, run, {
+    const faults = await runJournalled(context, {
       label: "Undoing",
       steps,
       states,
       order,
+      pathsOf: ({ source, target }) => [source, target],
+      save: journalOf(store, run),
       act: (step, folders, state) => void (undoStep(step, folders, run, state) && changed.add(step)),
       after: "-",
     });

@@ -1,19 +1,20 @@
 import fs from "node:fs";
 import path from "node:path";
-import { invalid, refusal } from "../../../core/base/errors.js";
-import { isInside, realPathOf, statOf } from "../../../core/base/paths.js";
-import type { Context } from "../../../core/context/context.js";
-import { bindShares } from "./binds.js";
-import { containerSpec } from "./container-spec.js";
-import { gitRules } from "./git-rules.js";
+import { invalid, refusal } from "../../core/base/errors.js";
+import { isInside, realPathOf, statOf } from "../../core/base/paths.js";
+import type { Context } from "../../core/context/context.js";
+import { sessionBackend } from "./backends/backends.js";
 import { hostView } from "./host-view.js";
-import { layOut, mountAt, type Share } from "./layout.js";
-import { type PathRule, pathRule, ruleAgainst } from "./path-rules.js";
-import { isEngine, type Mount, type SandboxProfile } from "./profile.js";
-import { protectedPaths, SKILL_ROOT } from "./protected-paths.js";
-import { scopeOf } from "./scopes.js";
-import { knownBackend, limitsOf, opensNetwork, type SandboxSettings, sandboxSettings } from "./settings.js";
-import { SKILLS_TARGET, skillShares } from "./skill-folders.js";
+import { bindShares } from "./profile/binds.js";
+import { containerSpec } from "./profile/container-spec.js";
+import { gitRules } from "./profile/git-rules.js";
+import { layOut, mountAt, type Share } from "./profile/layout.js";
+import { type PathRule, pathRule, ruleAgainst } from "./profile/path-rules.js";
+import type { Mount, Network, SandboxProfile } from "./profile/profile.js";
+import { protectedPaths, SKILL_ROOT } from "./profile/protected-paths.js";
+import { scopeOf } from "./profile/scopes.js";
+import { limitsOf, opensNetwork, type SandboxSettings, sandboxSettings } from "./profile/settings.js";
+import { SKILLS_TARGET, skillShares } from "./profile/skill-folders.js";
 
 const READ_ONLY_WORKSPACE = "/agent";
 
@@ -23,14 +24,14 @@ export interface SessionRequest {
   /** A path on the host or inside the sandbox. Default: the workspace. */
   cwd?: string | undefined;
   /** The granted skill that this command runs for. */
-  grant?: { skill: string; network: boolean } | undefined;
+  grant?: { skill: string; network: Network } | undefined;
 }
 
 /** The sandbox for one of this session's commands. */
 export function sessionProfile(context: Context, request: SessionRequest): SandboxProfile {
   const settings = sandboxSettings(context);
   const { docker, workspaceAccess } = settings;
-  const backend = knownBackend(settings.backend);
+  const backend = sessionBackend(context);
   const scope = scopeOf(context, settings);
   const workspace = realPathOf(context.workspaceDir);
   const workdir = path.posix.resolve("/", docker.workdir ?? "/workspace");
@@ -44,11 +45,11 @@ export function sessionProfile(context: Context, request: SessionRequest): Sandb
   const view = hostView(context, backend, guards, binds);
   const shares = [...view.shares, ...skills.shares, start, ...(workspaceAccess === "ro" ? [scratch] : []), ...binds];
   // Seatbelt cannot move a folder, so everything stays at its host path.
-  const placed = <T extends Share | Mount>(item: T): T => (backend === "seatbelt" ? { ...item, target: item.source } : item);
+  const placed = <T extends Share | Mount>(item: T): T => (backend.canMount ? item : { ...item, target: item.source });
   const layout = layOut(shares.map(placed), rules, [...view.covers, ...skills.covers].map(placed));
-  const network = opensNetwork(docker) || request.grant?.network === true;
+  const network = opensNetwork(docker) || request.grant?.network === "all" ? "all" : "none";
   return {
-    backend,
+    backend: backend.name,
     ...layout,
     cwd: insideCwd(request.cwd, context.workspaceDir, placed(start), layout.mounts),
     searchPath: view.searchPath,
@@ -56,7 +57,7 @@ export function sessionProfile(context: Context, request: SessionRequest): Sandb
     limits: limitsOf(docker),
     staged: [],
     scope,
-    container: isEngine(backend) ? containerSpec(docker, network, request.grant?.skill ?? "") : undefined,
+    container: backend.engine ? containerSpec(docker, network, request.grant?.skill ?? "") : undefined,
   };
 }
 

@@ -1,0 +1,41 @@
+import type { Env } from "../../core/base/find-program.js";
+import type { Context } from "../../core/context/context.js";
+import type { Policy } from "../policy/decide.js";
+import { commandEnv, hostCwd, hostShell, judge, machineFor, subjectOf } from "../rules/judge.js";
+import type { Authorised, PreparedSkill } from "./prepared.js";
+import { variableNames, wholeArgv } from "./prepared.js";
+
+export interface HostCall {
+  argv?: readonly string[] | undefined;
+  command?: string | undefined;
+  cwd?: string | undefined;
+  /** The variables that it would inherit. */
+  inherited: Env;
+  skill?: PreparedSkill | undefined;
+  leavesSandbox?: boolean;
+  /** The command will not be run, whatever the verdict. */
+  checkOnly?: boolean;
+}
+
+/** Settles how a command would run on the host, and judges it. It runs nothing, so a check or a hook can call it alone. */
+export async function authoriseOnHost(context: Context, call: HostCall, overrides: Partial<Policy> = {}): Promise<Authorised> {
+  const { skill, leavesSandbox = false, checkOnly = false } = call;
+  const subject = subjectOf(call);
+  const cwd = hostCwd(context, call.cwd);
+  const env = commandEnv(context, cwd, call.inherited);
+  const shell = hostShell(context);
+  const machine = machineFor(context, { ...env, ...variableNames(skill) });
+  const place = leavesSandbox ? "escape" : "host";
+  const question = { subject, cwd, machine, dialect: shell.dialect, place, keyHolder: skill?.keyHolder, checkOnly } as const;
+  const { verdict, analysis } = await judge(context, question, overrides);
+  return {
+    argv: wholeArgv(subject, shell),
+    cwd,
+    env,
+    skill,
+    leavesSandbox,
+    profile: undefined,
+    verdict,
+    judged: { analysis, machine },
+  };
+}

@@ -1,0 +1,91 @@
+import type { ChildResult } from "../../../core/base/child-process.js";
+import type { Context } from "../../../core/context/context.js";
+import type { BackendName, Engine, Limits, SandboxedCommand, SandboxHost, SandboxProfile } from "../profile/profile.js";
+import { unavailable } from "../profile/profile.js";
+import { defaultBackend, sandboxSettings } from "../profile/settings.js";
+
+/** Why a limit does not hold, for each one that doesn't. */
+export type LimitGaps = Partial<Record<keyof Limits, string>>;
+
+/** One way to confine a command, and what it can do. */
+export interface Backend {
+  name: BackendName;
+  /** Set where commands run an image's programs in a container, which can outlive them. Others run the host's programs. */
+  engine: Engine | undefined;
+  /** Whether it can show a folder at another path. Without that, a draft is seen at the path of its copy. */
+  canMount: boolean;
+  /** Whether it can admit some hosts and refuse the rest. */
+  canFilterNetwork: boolean;
+  /** Throws `sandbox_unavailable`, with the fix, unless it can start a sandbox here. */
+  check(host: SandboxHost, image: string): Promise<void>;
+  limitGaps(host: SandboxHost): Promise<LimitGaps>;
+  run(profile: SandboxProfile, command: SandboxedCommand, host: SandboxHost): Promise<ChildResult>;
+}
+
+// Each back end's code loads when it is first used.
+const bubblewrap: Backend = {
+  name: "bubblewrap",
+  engine: undefined,
+  canMount: true,
+  canFilterNetwork: false,
+  check: async (host) => (await import("./bubblewrap.js")).checkBubblewrap(host),
+  limitGaps: async () => (await import("./bubblewrap.js")).bubblewrapGaps(),
+  run: async (profile, command, host) => (await import("./bubblewrap.js")).runInBubblewrap(profile, command, host),
+};
+
+const seatbelt: Backend = {
+  name: "seatbelt",
+  engine: undefined,
+  canMount: false,
+  canFilterNetwork: false,
+  check: async () => (await import("./seatbelt.js")).checkSeatbelt(),
+  limitGaps: async () => ({ memoryBytes: "Seatbelt has no such limit", processes: "Seatbelt has no such limit" }),
+  run: async (profile, command) => (await import("./seatbelt.js")).runInSeatbelt(profile, command),
+};
+
+function containerBackend(engine: Engine): Backend {
+  return {
+    name: engine,
+    engine,
+    canMount: true,
+    canFilterNetwork: false,
+    async check(host, image): Promise<void> {
+      const { checkEngine, engineClient } = await import("./container/engine.js");
+      await checkEngine(engineClient(engine, host), image);
+    },
+    async limitGaps(host): Promise<LimitGaps> {
+      const { engineClient, engineGaps } = await import("./container/engine.js");
+      return engineGaps(engineClient(engine, host));
+    },
+    async run(profile, command, host): Promise<ChildResult> {
+      const { engineClient } = await import("./container/engine.js");
+      const { runInContainer } = await import("./container/run.js");
+      const spec = profile.container;
+      if (spec === undefined) throw new Error(`A ${engine} profile needs a container.`);
+      return runInContainer({ client: engineClient(engine, host), profile, spec, command });
+    },
+  };
+}
+
+const BACKENDS: readonly Backend[] = [bubblewrap, containerBackend("docker"), containerBackend("podman"), seatbelt];
+
+/** Undefined for a name that only OpenClaw knows, such as `ssh`. */
+export function findBackend(name: string): Backend | undefined {
+  return BACKENDS.find((backend) => backend.name === name);
+}
+
+export function requireBackend(name: string): Backend {
+  const backend = findBackend(name);
+  if (backend !== undefined) return backend;
+  const names = BACKENDS.map((known) => known.name).join(", ");
+  throw unavailable(name, "skillmoat has no such back end", `Set agents.defaults.sandbox.backend to one of ${names}.`);
+}
+
+export function sessionBackend(context: Context): Backend {
+  return requireBackend(sandboxSettings(context).backend);
+}
+
+/** A back end that only OpenClaw has does not keep typed skills from running. */
+export function typedBackend(context: Context): Backend {
+  return findBackend(sandboxSettings(context).backend) ?? requireBackend(defaultBackend(context.host.platform));
+}
