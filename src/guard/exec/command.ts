@@ -45,7 +45,8 @@ export async function executeCommand(context: Context, request: Request): Promis
 
 function jobOf(context: Context, request: Request, prepared: Prepared | undefined): Job {
   const isCommand = request.kind === "command";
-  const meantBackend = isCommand && !request.host && placementOf(context).sandboxed ? typedBackend(context).name : "none";
+  const meantBackend =
+    isCommand && !request.host && (request.draft || placementOf(context).sandboxed) ? typedBackend(context).name : "none";
   return {
     action: isCommand ? "exec" : "installer",
     subject: (isCommand ? request.command : undefined) ?? (request.argv ?? []).map(shellQuote).join(" "),

@@ -16,7 +16,8 @@ export async function prepareSandboxed(
   const subject = subjectOf(request);
   const skillFolders = await allowedSkillFolders(context);
   const grant = skill?.access.granted ? { skill: skill.name, network: skill.access.network } : undefined;
-  const profile = sessionProfile(context, { skillFolders, cwd: request.cwd, grant });
+  const owner = skill && { baseDir: skill.baseDir, holdsKey: skill.keyHolder !== undefined };
+  const profile = sessionProfile(context, { skillFolders, cwd: request.cwd, grant, draft: request.draft, owner });
   const shell = profile.container ? POSIX_SHELL : hostShell(context);
   const [argv, env, cwd] = [wholeArgv(subject, shell), sandboxEnv(context).env, profile.cwd];
   const prepared: Prepared = {

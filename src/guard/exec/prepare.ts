@@ -13,7 +13,7 @@ export async function prepare(context: Context, request: CommandRequest | Instal
     throw refusal("exec_denied", 'Commands on the host are off (security is "deny").', "Run the installer yourself.");
   }
   const { sandboxed, mode } = placementOf(context);
-  if (sandboxed && !request.host) {
+  if (request.draft !== undefined || (sandboxed && !request.host)) {
     const { prepareSandboxed } = await import("./prepare-sandboxed.js");
     return prepareSandboxed(context, request, await prepareSkill(context, request.skill, "sandbox"));
   }
@@ -39,5 +39,5 @@ async function prepareSkill(
   const skill = await requireUsableSkill(context, name, place);
   const access = await skillAccess(context, skill, where);
   const keyHolder = { name, baseDir: skill.baseDir, programs: declaredPrograms(skill) };
-  return { name, access, keyHolder: Object.keys(access.sources).length > 0 ? keyHolder : undefined };
+  return { name, baseDir: skill.baseDir, access, keyHolder: Object.keys(access.sources).length > 0 ? keyHolder : undefined };
 }

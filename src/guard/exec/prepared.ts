@@ -8,6 +8,7 @@ import type { Start } from "./job.js";
 
 export interface PreparedSkill {
   name: string;
+  baseDir: string;
   access: SkillAccess;
   /** Present where the command would get a secret. */
   keyHolder: KeyHolder | undefined;

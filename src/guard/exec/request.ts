@@ -1,5 +1,5 @@
 import type { Skill } from "../../skills/format/skill.js";
-import type { BackendName } from "../sandbox/profile/profile.js";
+import type { BackendName, DraftLayer, DraftView } from "../sandbox/profile/profile.js";
 
 /** What `skillmoat exec` and an agent's exec tool run. Give either `argv` or `command`. */
 export interface CommandRequest {
@@ -17,6 +17,8 @@ export interface CommandRequest {
   waitSeconds?: number | undefined;
   /** Default: `tools.exec.timeoutSeconds`, which an agent can only shorten. 0 is no limit. */
   timeoutSeconds?: number | undefined;
+  /** With a draft, the command runs in the sandbox whatever the session. */
+  draft?: DraftView | undefined;
 }
 
 /** One run of a typed skill, in its own folder. Whether its plan is approved is the caller's business. */
@@ -28,6 +30,10 @@ export interface TypedSkillRequest {
   /** The path inputs, absolute: all of the user's files that it sees. */
   readOnly: readonly string[];
   writable: readonly string[];
+  /** Drafts that stand in for the writable inputs. */
+  layers?: readonly DraftLayer[] | undefined;
+  /** A test: nothing that the skill writes in its home or beside itself is kept. */
+  isTest?: boolean | undefined;
   timeoutMs: number;
   /** Past it, the skill is stopped. */
   maxOutputBytes: number;

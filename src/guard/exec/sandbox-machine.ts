@@ -2,7 +2,7 @@ import path from "node:path";
 import { isInside } from "../../core/base/paths.js";
 import { isBareName, type Machine, type Program } from "../policy/analysis.js";
 import { hostMachine } from "../rules/machine.js";
-import { mountAt } from "../sandbox/profile/layout.js";
+import { fileBehind, mountAt } from "../sandbox/profile/layout.js";
 import type { SandboxProfile } from "../sandbox/profile/profile.js";
 
 /** The sandbox as policy needs to see it in order to guard a key: a path inside stands for the host's file behind it. */
@@ -14,8 +14,11 @@ export function sandboxMachine({ mounts, searchPath }: SandboxProfile, env: Read
     const inside = path.posix.resolve(cwd, file);
     const mount = mountAt(mounts, inside);
     if (mount === undefined || mount.access === "hidden") return undefined;
-    const realPath = host.resolve(mount.source + inside.slice(mount.target.length), "");
-    return realPath !== undefined && isInside(mount.source, realPath) ? realPath : undefined;
+    const { file: behind, root } = fileBehind(mount, inside);
+    const realPath = host.resolve(behind, "");
+    // In an overlay, a link may lead to a file of which the other layer has another version.
+    if (mount.overlay && realPath !== behind) return undefined;
+    return realPath !== undefined && isInside(root, realPath) ? realPath : undefined;
   }
   function locate(name: string, cwd: string | undefined): Program | undefined {
     const isSystem = isBareName(name) || /^(\/usr)?\/bin\/[^/]+$/.test(name);

@@ -74,9 +74,11 @@ async function accessFor(
 }
 
 async function runConfined(context: Context, request: TypedSkillRequest): ReturnType<typeof runJob> {
-  const { skill, readOnly, writable } = request;
+  const { skill, readOnly, writable, layers } = request;
   const { env, secrets, network, withheld } = await accessFor(context, skill, "sandbox");
-  const profile = typedProfile(context, { folder: skill.baseDir, readOnly, writable, network });
+  const keepsState = !request.isTest && skill.source !== "skillmoat-bundled";
+  const owner = keepsState ? { baseDir: skill.baseDir, holdsKey: secrets.length > 0 } : undefined;
+  const profile = typedProfile(context, { folder: skill.baseDir, readOnly, writable, layers, network, owner });
   const job = jobOf(context, request, profile.backend, "Typed skills run in the sandbox.", secrets);
   const argv = argvInside(profile, request.argv);
   const result = await run(context, request, job, (controls) => runSandboxed(context, profile, { ...controls, argv, env }));

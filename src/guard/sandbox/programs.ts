@@ -80,6 +80,8 @@ async function imagePrograms(context: Context, engine: Engine, binds: readonly S
     ...layout,
     cwd: "/tmp",
     searchPath: undefined,
+    programDirs: [],
+    env: {},
     network,
     limits: limitsOf(docker),
     staged: [],

@@ -32,7 +32,7 @@ export async function runProfile(profile: SandboxProfile, command: SandboxedComm
   const startedAt = Date.now();
   try {
     openStaging(profile.staged);
-    return { ...(await backend.run(profile, command, host)), notices };
+    return { ...(await backend.run(profile, { ...command, env: { ...profile.env, ...command.env } }, host)), notices };
   } finally {
     notices.push(...forbidden.flatMap(setAside));
     release?.();

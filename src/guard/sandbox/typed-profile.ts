@@ -9,9 +9,9 @@ import { bindShares } from "./profile/binds.js";
 import { containerSpec } from "./profile/container-spec.js";
 import { gitRules } from "./profile/git-rules.js";
 import { isSystemPath } from "./profile/host-programs.js";
-import { layOut, mountAt, type Share } from "./profile/layout.js";
+import { layOut, mountAt, runtimeShares, type Share } from "./profile/layout.js";
 import { type PathRule, pathRule, ruleAgainst } from "./profile/path-rules.js";
-import type { Mount, Network, SandboxProfile, StagedPath } from "./profile/profile.js";
+import type { DraftLayer, Mount, Network, SandboxProfile, SkillRuntime, StagedPath, StateOwner } from "./profile/profile.js";
 import { protectedPaths } from "./profile/protected-paths.js";
 import { limitsOf, sandboxSettings } from "./profile/settings.js";
 
@@ -24,6 +24,10 @@ export interface TypedRequest {
   readOnly: readonly string[];
   writable: readonly string[];
   network: Network;
+  runtime?: SkillRuntime | undefined;
+  owner?: StateOwner | undefined;
+  /** Drafts that stand in for the writable inputs. */
+  layers?: readonly DraftLayer[] | undefined;
 }
 
 /** The sandbox for one run of a typed skill: its own folder and its path inputs, each at its own absolute path. */
@@ -50,7 +54,13 @@ export function typedProfile(context: Context, request: TypedRequest): SandboxPr
   );
   const staged = stage(missing, rules);
   const standIns = staged.map(({ standIn, ancestor }): Share => ({ source: standIn, target: ancestor, access: "rw" }));
-  const shares = [...view.shares, ...tools, ...present.map((share) => ({ ...share, target: share.source })), ...standIns];
+  const shares = [
+    ...view.shares,
+    ...runtimeShares(request.runtime),
+    ...tools,
+    ...present.map((share) => ({ ...share, target: share.source })),
+    ...standIns,
+  ];
   // A path that was named through a link works under that name too, unless the link itself is visible.
   const aliases = [...present, ...standInAliases(missing, staged)].filter(
     ({ target }) => !shares.some((share) => isInside(share.target, target)),
@@ -60,6 +70,8 @@ export function typedProfile(context: Context, request: TypedRequest): SandboxPr
     ...layOut([...shares, ...aliases], rules, view.covers),
     cwd: own.source,
     searchPath: view.searchPath,
+    programDirs: request.runtime?.programDirs ?? [],
+    env: request.runtime?.env ?? {},
     network: request.network,
     limits: limitsOf(docker),
     staged,

@@ -1,7 +1,6 @@
-import fs from "node:fs";
 import path from "node:path";
 import { SkillmoatError } from "../../core/base/errors.js";
-import { statOf } from "../../core/base/paths.js";
+import { removeTree } from "../../core/base/remove-tree.js";
 import type { Context } from "../../core/context/context.js";
 import { findBackend } from "./backends/backends.js";
 import { type EngineClient, engineClient } from "./backends/container/engine.js";
@@ -56,17 +55,4 @@ export async function removeSandbox(context: Context, sandbox: Sandbox): Promise
   // Only a folder that skillmoat named is deleted, whatever the record says.
   if (path.basename(sandbox.scratch) === scopeSlug(sandbox.key)) removeTree(sandbox.scratch);
   removeTree(sandbox.folder);
-}
-
-/** Tools such as Go leave folders without write permission. */
-function removeTree(folder: string): void {
-  const unlock = (entry: string): void => {
-    const stats = statOf(entry, "link");
-    if (!stats?.isDirectory()) return;
-    if ((stats.mode & 0o700) !== 0o700) fs.chmodSync(entry, 0o700);
-    for (const inner of fs.readdirSync(entry, { withFileTypes: true }))
-      if (inner.isDirectory()) unlock(path.join(entry, inner.name));
-  };
-  unlock(folder);
-  fs.rmSync(folder, { recursive: true, force: true });
 }

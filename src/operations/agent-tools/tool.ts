@@ -141,3 +141,6 @@ function checkedArguments(tool: string, { properties, required = [] }: ObjectSch
   const message = stray === undefined ? `${tool} needs the argument ${absent}.` : `${tool} has no argument "${stray}".`;
   throw invalid("invalid_input", message, `It takes: ${Object.keys(properties).join(", ")}.`);
 }
+
+export const READS: ToolAnnotations = { readOnlyHint: true, destructiveHint: false, idempotentHint: true, openWorldHint: false };
+export const ACTS: ToolAnnotations = { readOnlyHint: false, destructiveHint: true, idempotentHint: false, openWorldHint: true };

@@ -5,17 +5,12 @@ import type { Context } from "../../core/context/context.js";
 import { isTyped } from "../../skills/format/skill.js";
 import { exec } from "../exec/operations.js";
 import { run, runsApply, runsUndo } from "../runs/operations.js";
-import { skillsMatch } from "../search/operations.js";
-import { skillsRead } from "../skills/operations.js";
-import { contentForModel } from "./model-text.js";
+import { LIBRARY_TOOLS } from "./library-tools.js";
 import { skillTool, toolNameFor } from "./skill-tools.js";
-import { type AgentTool, operationTool, type ToolAnnotations } from "./tool.js";
+import { ACTS, type AgentTool, operationTool } from "./tool.js";
 import { WORKSHOP_TOOL } from "./workshop-tool.js";
 
 const MAX_SKILL_TOOLS = 40;
-
-const READS: ToolAnnotations = { readOnlyHint: true, destructiveHint: false, idempotentHint: true, openWorldHint: false };
-const ACTS: ToolAnnotations = { readOnlyHint: false, destructiveHint: true, idempotentHint: false, openWorldHint: true };
 
 /** How to use the tools, for a system prompt or a server's instructions. */
 export const TOOL_GUIDANCE = `Skills are tested ways to do a task. Before you do a task another way, look for a skill: in the list below, or with skills_search.
@@ -24,23 +19,7 @@ A typed skill is code: call its own tool, or skill_run. That only previews. Show
 A result with status "needs_approval" waits for a person: give the user its approval command, and never run that command yourself.`;
 
 const FIXED_TOOLS: readonly AgentTool[] = [
-  operationTool(skillsMatch, {
-    name: "skills_search",
-    title: "Search skills",
-    description:
-      "Find the skills that fit a request, best first. It covers every skill that you may use, listed or not, in English and Chinese.",
-    input: ["query", "limit"],
-    annotations: READS,
-  }),
-  operationTool(skillsRead, {
-    name: "skill_read",
-    title: "Read a skill",
-    description:
-      "Read a skill's instructions, or one of its files. Do this before you follow a skill. For a typed skill, manifest.yml lists its inputs.",
-    input: ["name", "file"],
-    toText: ({ content }) => contentForModel(content),
-    annotations: READS,
-  }),
+  ...LIBRARY_TOOLS,
   operationTool(exec, {
     name: "exec",
     title: "Run a command",

@@ -19,6 +19,8 @@ export interface Backend {
   /** Throws `sandbox_unavailable`, with the fix, unless it can start a sandbox here. */
   check(host: SandboxHost, image: string): Promise<void>;
   limitGaps(host: SandboxHost): Promise<LimitGaps>;
+  /** Whether a draft of this folder can be an overlay. Otherwise it is a copy. */
+  canOverlay(folder: string, host: SandboxHost): Promise<boolean>;
   run(profile: SandboxProfile, command: SandboxedCommand, host: SandboxHost): Promise<ChildResult>;
 }
 
@@ -30,6 +32,7 @@ const bubblewrap: Backend = {
   canFilterNetwork: false,
   check: async (host) => (await import("./bubblewrap.js")).checkBubblewrap(host),
   limitGaps: async () => (await import("./bubblewrap.js")).bubblewrapGaps(),
+  canOverlay: async (folder, host) => (await import("./overlays.js")).canOverlay(folder, host),
   run: async (profile, command, host) => (await import("./bubblewrap.js")).runInBubblewrap(profile, command, host),
 };
 
@@ -40,6 +43,7 @@ const seatbelt: Backend = {
   canFilterNetwork: false,
   check: async () => (await import("./seatbelt.js")).checkSeatbelt(),
   limitGaps: async () => ({ memoryBytes: "Seatbelt has no such limit", processes: "Seatbelt has no such limit" }),
+  canOverlay: async () => false,
   run: async (profile, command) => (await import("./seatbelt.js")).runInSeatbelt(profile, command),
 };
 
@@ -49,6 +53,7 @@ function containerBackend(engine: Engine): Backend {
     engine,
     canMount: true,
     canFilterNetwork: false,
+    canOverlay: async () => false,
     async check(host, image): Promise<void> {
       const { checkEngine, engineClient } = await import("./container/engine.js");
       await checkEngine(engineClient(engine, host), image);

@@ -63,7 +63,7 @@ export function bubblewrapGaps(): LimitGaps {
   return major * 1000 + minor < 5014 ? { processes: "Linux before 5.14 counts the user's other processes too" } : {};
 }
 
-function findBubblewrap(host: SandboxHost, mounts: readonly Mount[]): string {
+export function findBubblewrap(host: SandboxHost, mounts: readonly Mount[]): string {
   if (process.platform !== "linux")
     throw unavailable("bubblewrap", "it runs only on Linux", "Set agents.defaults.sandbox.backend to another.");
   // A `bwrap` that an earlier command left in a writable folder would run on the host.
@@ -75,14 +75,27 @@ function findBubblewrap(host: SandboxHost, mounts: readonly Mount[]): string {
 }
 
 async function probe(program: string, host: SandboxHost): Promise<void> {
-  const limits = { memoryBytes: undefined, processes: undefined };
-  const bare: Confinement = { mounts: [], cwd: "/", searchPath: "/usr/bin:/bin", network: "none", limits };
-  const { exitCode, stderr } = await launch(program, bare, { argv: ["true"], env: {}, timeoutMs: PROBE_TIMEOUT_MS }, host);
+  const { exitCode, stderr } = await launch(
+    program,
+    bareWith([]),
+    { argv: ["true"], env: {}, timeoutMs: PROBE_TIMEOUT_MS },
+    host,
+  );
   if (exitCode !== 0)
     throw unavailable("bubblewrap", stderr.split("\n")[0] || `bwrap exited with code ${exitCode}`, NAMESPACE_FIX);
 }
 
-type Confinement = Pick<SandboxProfile, "mounts" | "cwd" | "searchPath" | "network" | "limits">;
+type Confinement = Pick<SandboxProfile, "mounts" | "cwd" | "searchPath" | "programDirs" | "network" | "limits">;
+
+function bareWith(mounts: Mount[]): Confinement {
+  const limits = { memoryBytes: undefined, processes: undefined };
+  return { mounts, cwd: "/", searchPath: "/usr/bin:/bin", programDirs: [], network: "none", limits };
+}
+
+/** Runs one of skillmoat's own scripts with these mounts and the system's programs. */
+export function runBare(mounts: Mount[], command: SandboxedCommand, host: SandboxHost): Promise<ChildResult> {
+  return launch(findBubblewrap(host, mounts), bareWith(mounts), command, host);
+}
 
 async function launch(program: string, profile: Confinement, command: SandboxedCommand, host: SandboxHost): Promise<ChildResult> {
   const filter = seccompFilter();
@@ -101,12 +114,13 @@ async function launch(program: string, profile: Confinement, command: SandboxedC
   const mountOptions = (mount: Mount): string[] => {
     if (mount.access === "hidden")
       return mount.kind === "file" ? ["--ro-bind", "/dev/null", mount.target] : ["--tmpfs", mount.target];
+    if (mount.overlay) return ["--overlay-src", mount.source, "--overlay", mount.overlay.upper, mount.overlay.work, mount.target];
     const option = mount.access === "ro" ? "--ro-bind" : "--bind";
     return byDescriptor ? [`${option}-fd`, pass(openExactly(mount.source)), mount.target] : [option, mount.source, mount.target];
   };
 
   try {
-    const env = { PATH: profile.searchPath ?? "", HOME: "/tmp", LANG: "C.UTF-8", ...command.env };
+    const env = { PATH: [...profile.programDirs, profile.searchPath].join(":"), HOME: "/tmp", LANG: "C.UTF-8", ...command.env };
     const covers = profile.mounts.filter((mount) => mount.access === "hidden" && mount.kind === "folder");
     const options = [
       ...["--unshare-all", "--unshare-user", "--die-with-parent", "--new-session", "--cap-drop", "ALL", "--hostname", "sandbox"],

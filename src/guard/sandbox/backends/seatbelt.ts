@@ -66,7 +66,13 @@ export async function runInSeatbelt(profile: SandboxProfile, command: SandboxedC
   if (process.platform !== "darwin") await checkSeatbelt();
   const tempDir = fs.realpathSync.native(fs.mkdtempSync(path.join(os.tmpdir(), "skillmoat-")));
   try {
-    const env = { PATH: profile.searchPath ?? "", HOME: tempDir, TMPDIR: tempDir, LANG: "en_US.UTF-8", ...command.env };
+    const env = {
+      PATH: [...profile.programDirs, profile.searchPath].join(":"),
+      HOME: tempDir,
+      TMPDIR: tempDir,
+      LANG: "en_US.UTF-8",
+      ...command.env,
+    };
     const argv = [SANDBOX_EXEC, "-p", seatbeltPolicy(profile, tempDir), "--", ...command.argv];
     const result = await runChild({ ...command, argv, cwd: profile.cwd, env });
     if (result.exitCode !== 0 && result.stderr.startsWith("sandbox-exec: ")) await checkSeatbelt();

@@ -2,18 +2,20 @@ import path from "node:path";
 import { refusal } from "../../../core/base/errors.js";
 import { isInside } from "../../../core/base/paths.js";
 import { foldersBetween, type PathRule, pathRule, ruleAgainst, statIfReachable } from "./path-rules.js";
-import type { Layout, Mount } from "./profile.js";
+import type { DraftLayer, Layout, Mount, SkillRuntime } from "./profile.js";
 
 /** A real host path that the sandbox should see, with whatever is protected inside it taken away. */
 export interface Share {
   source: string;
   target: string;
   access: "ro" | "rw";
+  /** Set where the sandbox writes to a draft of the folder. */
+  draft?: DraftLayer;
 }
 
 /** Turns shares into mounts. A share that lies in a hidden path is the caller's decision, and is shown. */
 export function layOut(shares: readonly Share[], rules: readonly PathRule[], ready: readonly Mount[] = []): Layout {
-  const parts = shares.map((share) => layOutShare(share, rules));
+  const parts = shares.map((share) => (share.draft ? layOutDraft(share, share.draft, rules) : layOutShare(share, rules)));
   const byTarget = new Map<string, Mount>();
   for (const mount of [...ready, ...parts.flatMap((part) => part.mounts)]) {
     const rival = byTarget.get(mount.target);
@@ -65,6 +67,32 @@ function layOutShare(share: Share, allRules: readonly PathRule[]): Layout {
   return layout;
 }
 
+/** A draft needs no placeholders or pins: what it gains at a protected path is held back at apply, and nothing else is real. */
+function layOutDraft({ source, target }: Share, layer: DraftLayer, allRules: readonly PathRule[]): Layout {
+  const rules = allRules.filter((rule) => rule.path !== source && isInside(source, rule.path));
+  const accessAt = (file: string): Mount["access"] => {
+    if (ruleAgainst(rules, file, "read")) return "hidden";
+    return ruleAgainst(rules, file, "write") ? "ro" : "rw";
+  };
+  const mountOf = (file: string): Mount => {
+    const below = file.slice(source.length);
+    return {
+      source: layer.method === "copy" ? layer.files + below : file,
+      target: path.posix.join(target, below),
+      access: accessAt(file),
+      kind: kindOf(file),
+    };
+  };
+  const root = mountOf(source);
+  if (layer.method === "overlay") root.overlay = { upper: layer.files, work: layer.workDir };
+  const guarded = rules
+    .map((rule) => rule.path)
+    .filter((file) => accessAt(file) !== accessAt(path.dirname(file)) && statIfReachable(file) !== undefined)
+    // An overlay has no second way in, so a workspace inside a hidden folder is only shown.
+    .map((file) => (accessAt(file) === "rw" ? { ...mountOf(file), access: "ro" as const } : mountOf(file)));
+  return { mounts: [root, ...guarded], placeholders: [], forbidden: [] };
+}
+
 /** No mount can hold a link in place, so the folder that contains a link on the way to a protected path is locked. */
 function linkRules(source: string, rules: readonly PathRule[]): PathRule[] {
   return rules.flatMap((rule) => {
@@ -91,4 +119,16 @@ function kindOf(file: string): Mount["kind"] {
 /** The mount that decides what a path inside the sandbox is. */
 export function mountAt(mounts: readonly Mount[], target: string): Mount | undefined {
   return mounts.findLast((mount) => isInside(mount.target, target));
+}
+
+/** The host's file behind a path inside the sandbox. In an overlay, the draft's version comes before the real one. */
+export function fileBehind(mount: Mount, target: string): { file: string; root: string } {
+  const below = target.slice(mount.target.length);
+  const upper = mount.overlay?.upper;
+  const root = upper !== undefined && statIfReachable(upper + below) !== undefined ? upper : mount.source;
+  return { file: root + below, root };
+}
+
+export function runtimeShares(runtime: SkillRuntime | undefined): Share[] {
+  return (runtime?.folders ?? []).map((folder) => ({ ...folder, access: "ro" }));
 }

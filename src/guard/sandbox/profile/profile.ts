@@ -15,6 +15,45 @@ export interface Mount {
   /** `hidden` covers the target with something empty. */
   access: "ro" | "rw" | "hidden";
   kind: "folder" | "file";
+  /** Where writes go in place of `source`, which stays as it is. */
+  overlay?: { upper: string; work: string };
+}
+
+/** One folder of a draft. The sandbox sees it at `folder`, and its writes land in `files`. */
+export interface DraftLayer {
+  /** The real folder. */
+  folder: string;
+  /** With `overlay`, `files` holds only what differs from the real folder. With `copy` it holds everything. */
+  method: "overlay" | "copy";
+  files: string;
+  /** The overlay's own scratch folder. */
+  workDir: string;
+  /** Whether the folder is a repository's own, as the one that a linked worktree commits to. */
+  isGitDir: boolean;
+}
+
+/** The draft that a command works on. */
+export interface DraftView {
+  /** An outer folder comes before any inside it. */
+  layers: readonly DraftLayer[];
+  /** The real path that commands start in. */
+  start: string;
+}
+
+/** What a skill's commands need beyond the system's programs: its own Python and Node packages. */
+export interface SkillRuntime {
+  /** Folders that skillmoat built, shown read-only. */
+  folders: readonly { source: string; target: string }[];
+  /** Put in front of PATH. */
+  programDirs: readonly string[];
+  env: Readonly<Record<string, string>>;
+}
+
+/** The skill whose private home and layer a command gets. */
+export interface StateOwner {
+  baseDir: string;
+  /** What a command with a key leaves behind is kept apart, as it may hold that key. */
+  holdsKey: boolean;
 }
 
 /** What a sandbox sees of the host's files. */
@@ -56,6 +95,10 @@ export interface SandboxProfile extends Layout {
   cwd: string;
   /** The PATH inside. Absent in a container, whose image has its own. */
   searchPath: string | undefined;
+  /** Put in front of PATH, the image's included. */
+  programDirs: readonly string[];
+  /** Variables that belong to the sandbox itself. A command's own win over them. */
+  env: Readonly<Record<string, string>>;
   network: Network;
   limits: Limits;
   staged: StagedPath[];

@@ -33,12 +33,12 @@ interface Job {
 export async function runInContainer(job: Job): Promise<ChildResult> {
   const { client, profile, spec, command } = job;
   const options = createOptions(client.engine, profile, spec, client.host);
-  if (profile.scope) return execute(client, await scopeContainer(job, profile.scope, options), profile.cwd, command);
+  if (profile.scope) return execute(client, await scopeContainer(job, profile.scope, options), profile, command);
   // Should this process be killed, the container still ends by itself.
   const seconds = command.timeoutMs ? Math.ceil((command.timeoutMs + SETUP_TIMEOUT_MS) / 1000) : FOREVER_SECONDS;
   const name = await create(job, ["--rm", ...options], Math.min(seconds, FOREVER_SECONDS));
   try {
-    return await execute(client, name, profile.cwd, command);
+    return await execute(client, name, profile, command);
   } finally {
     await removeContainers(client, [name]);
   }
@@ -93,7 +93,7 @@ async function create({ client, profile, spec, command }: Job, options: string[]
   }
   if (spec.setupCommand === undefined) return name;
   const argv = ["/bin/sh", "-lc", spec.setupCommand];
-  const setup = await execute(client, name, profile.cwd, {
+  const setup = await execute(client, name, profile, {
     argv,
     env: command.env,
     timeoutMs: SETUP_TIMEOUT_MS,
@@ -105,7 +105,12 @@ async function create({ client, profile, spec, command }: Job, options: string[]
   throw failure("sandbox_setup_failed", `The sandbox's setupCommand failed: ${complaintOf(setup)}`, fix);
 }
 
-function execute(client: EngineClient, name: string, cwd: string, command: SandboxedCommand): Promise<ChildResult> {
+function execute(
+  client: EngineClient,
+  name: string,
+  { cwd, programDirs }: SandboxProfile,
+  command: SandboxedCommand,
+): Promise<ChildResult> {
   const runId = newId("exec");
   const env = Object.fromEntries(
     Object.entries(command.env).map(([key, value], index) => [carrierName(index), `${key}=${value}`]),
@@ -121,6 +126,15 @@ function execute(client: EngineClient, name: string, cwd: string, command: Sandb
     const swept = await client.call(["exec", name, "/bin/sh", "-c", stopScript(runId)], { timeoutMs: STOP_TIMEOUT_MS });
     if (swept.exitCode !== 0) await client.call(["kill", name]);
   };
-  const args = ["exec", ...options, name, "/bin/sh", "-c", commandScript(runId, carriers.length), "sh", ...command.argv];
+  const args = [
+    "exec",
+    ...options,
+    name,
+    "/bin/sh",
+    "-c",
+    commandScript(runId, carriers.length, programDirs),
+    "sh",
+    ...command.argv,
+  ];
   return client.call(args, { ...command, timeoutMs: command.timeoutMs, env, onStop });
 }

@@ -1,3 +1,5 @@
+import { shellQuote } from "../../../../core/base/inert-text.js";
+
 /*
  * Killing `docker exec` leaves its command running, so the killing is done inside. Only shell built-ins are used: an image
  * may have no `ps`, and a command that used up the process limit leaves no room to start one.
@@ -31,10 +33,11 @@ export function carrierName(index: number): string {
 }
 
 /** Runs "$@" with the carried variables, then ends whatever it left behind. */
-export function commandScript(runId: string, variableCount: number): string {
+export function commandScript(runId: string, variableCount: number, programDirs: readonly string[]): string {
   const carriers = Array.from({ length: variableCount }, (_, index) => carrierName(index));
   const unpack = carriers.map((name) => `export "$${name}"; unset ${name}; `).join("");
-  return `run=${runId}${SWEEP}\n(${unpack}exec "$@"); code=$?; sweep 2>/dev/null; exit $code`;
+  const prepend = programDirs.length > 0 ? `export PATH=${shellQuote(programDirs.join(":"))}:"$PATH"; ` : "";
+  return `run=${runId}${SWEEP}\n(${unpack}${prepend}exec "$@"); code=$?; sweep 2>/dev/null; exit $code`;
 }
 
 /** Ends a run from outside it. Fails if something survives. */

@@ -1,0 +1,16 @@
+import { agentFileRules } from "./agent-files.js";
+import { gitDirRules, gitRules } from "./git-rules.js";
+import type { Share } from "./layout.js";
+import type { PathRule } from "./path-rules.js";
+import type { DraftLayer } from "./profile.js";
+
+/** What stays as it is in a draft's folders, besides the paths that are protected everywhere. */
+export function draftRules(layers: readonly Pick<DraftLayer, "folder" | "isGitDir">[]): PathRule[] {
+  return layers.flatMap(({ folder, isGitDir }) =>
+    isGitDir ? gitDirRules(folder) : [...gitRules(folder, "ignore"), ...agentFileRules(folder)],
+  );
+}
+
+export function draftShare(layer: DraftLayer): Share {
+  return { source: layer.folder, target: layer.folder, access: "rw", draft: layer };
+}

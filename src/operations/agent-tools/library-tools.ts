@@ -1,0 +1,26 @@
+import { skillsMatch } from "../search/operations.js";
+import { skillsRead } from "../skills/operations.js";
+import { contentForModel } from "./model-text.js";
+import type { AgentTool } from "./tool.js";
+import { operationTool, READS } from "./tool.js";
+
+/** The tools with which an agent finds a skill and gets ready to follow it. */
+export const LIBRARY_TOOLS: readonly AgentTool[] = [
+  operationTool(skillsMatch, {
+    name: "skills_search",
+    title: "Search skills",
+    description:
+      "Find the skills that fit a request, best first. It covers every skill that you may use, listed or not, in English and Chinese.",
+    input: ["query", "limit"],
+    annotations: READS,
+  }),
+  operationTool(skillsRead, {
+    name: "skill_read",
+    title: "Read a skill",
+    description:
+      "Read a skill's instructions, or one of its files. Do this before you follow a skill. For a typed skill, manifest.yml lists its inputs.",
+    input: ["name", "file"],
+    toText: ({ content }) => contentForModel(content),
+    annotations: READS,
+  }),
+];
