@@ -84,7 +84,7 @@ for (const backend of ["bubblewrap", "docker", "podman"]) {
       await once(server, "listening");
       const port = server.address().port;
       const attempts = [
-        ...[world.home, world.stateDir, world.workspace, "note", "/etc/shadow"].map((file) => `ls ${file}`),
+        ...[world.at("home/note"), world.stateDir, world.workspace, "note", "/etc/shadow"].map((file) => `ls ${file}`),
         "cat /proc/*/environ | grep HOST_ONLY",
         isContainer ? `wget -O- http://127.0.0.1:${port}` : `bash -c "echo >/dev/tcp/127.0.0.1/${port}"`,
         ...["touch /new", "touch /bin/new", "touch /tmp/new", "touch new"],
@@ -169,7 +169,8 @@ for (const backend of ["bubblewrap", "docker", "podman"]) {
     it("does not follow a link in the workspace to the host", async () => {
       const world = sandboxed({ workspaceAccess: "rw" }, { "home/note": "private" });
       fs.symlinkSync(world.home, world.at("ws/link"));
-      expect((await world.sh(succeeding("cat link/note", "touch link/new"))).stdout).toBe("");
+      expect((await world.sh("cat link/note; touch link/new")).stdout).toBe("");
+      expect(fs.existsSync(world.at("home/new"))).toBe(false);
     });
 
     it("shows the named skills read-only and hides their neighbours, few or many", async () => {

@@ -14,10 +14,12 @@ export interface HostView {
   /** For private folders that lie inside a system folder, such as a state folder under /usr. */
   covers: Mount[];
   searchPath: string | undefined;
+  /** Tells version managers where their files are. */
+  env: Record<string, string>;
 }
 
 export function hostView(context: Context, backend: Backend, rules: readonly PathRule[], binds: readonly Share[] = []): HostView {
-  if (backend.engine) return { shares: [], covers: [], searchPath: undefined };
+  if (backend.engine) return { shares: [], covers: [], searchPath: undefined, env: {} };
   const [homeDir, workspace] = [realPathOf(context.host.homeDir), realPathOf(context.workspaceDir)];
   const { installations, searchPath } = hostPrograms({
     env: context.host.env,
@@ -34,7 +36,8 @@ export function hostView(context: Context, backend: Backend, rules: readonly Pat
     return stats ? [{ source, target: source, access: "hidden", kind: stats.isDirectory() ? "folder" : "file" }] : [];
   });
   return {
-    shares: installations.map((source) => ({ source, target: source, access: "ro" })),
+    shares: installations.map((source) => ({ source, target: source, access: "ro", role: "tools" })),
+    env: {},
     covers,
     searchPath: searchPath.join(path.delimiter),
   };

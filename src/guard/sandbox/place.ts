@@ -1,17 +1,21 @@
 import { SkillmoatError } from "../../core/base/errors.js";
+import { realPathOf } from "../../core/base/paths.js";
 import type { Context } from "../../core/context/context.js";
 import { hostPlace, type Place } from "../../skills/loading/place.js";
 import { findBackend, requireBackend, typedBackend } from "./backends/backends.js";
-import { sandboxSettings } from "./profile/settings.js";
-import { folderInSandbox } from "./profile/skill-folders.js";
+import { sandboxSettings, workdirOf } from "./profile/settings.js";
+import { fitsAtRealPath, folderInSandbox, ownFolders } from "./profile/skill-folders.js";
 import { programFinder } from "./programs.js";
 
 /** The sandbox of this session's commands, or of its typed skills, as gates and the prompt see it. */
 export async function sandboxPlace(context: Context, user: "session" | "typed"): Promise<Place> {
   const host = hostPlace(context);
   const name = user === "typed" ? typedBackend(context).name : sandboxSettings(context).backend;
-  const folderOf: Place["folderOf"] =
-    findBackend(name)?.canMount === false ? host.folderOf : (skill) => folderInSandbox(skill.baseDir);
+  const own = ownFolders(realPathOf(context.host.homeDir), workdirOf(sandboxSettings(context).docker));
+  const keepsPaths = findBackend(name)?.canMount === false;
+  // The real path also works on the host.
+  const folderOf: Place["folderOf"] = ({ baseDir }) =>
+    keepsPaths || fitsAtRealPath(baseDir, own) ? baseDir : folderInSandbox(baseDir);
   try {
     const backend = requireBackend(name);
     const finds = await programFinder(context, backend, user);

@@ -2,6 +2,7 @@ import fs from "node:fs";
 import type { ChildResult } from "../../core/base/child-process.js";
 import { newId } from "../../core/base/ids.js";
 import { requireBackend } from "./backends/backends.js";
+import { checkMountPoints } from "./mount-points.js";
 import { holdPlaceholders } from "./placeholders.js";
 import { statIfReachable } from "./profile/path-rules.js";
 import { type SandboxedCommand, type SandboxHost, type SandboxProfile, unavailable } from "./profile/profile.js";
@@ -32,7 +33,8 @@ export async function runProfile(profile: SandboxProfile, command: SandboxedComm
   const startedAt = Date.now();
   try {
     openStaging(profile.staged);
-    return { ...(await backend.run(profile, { ...command, env: { ...profile.env, ...command.env } }, host)), notices };
+    const checked = { ...profile, mounts: checkMountPoints(profile, notices) };
+    return { ...(await backend.run(checked, { ...command, env: { ...profile.env, ...command.env } }, host)), notices };
   } finally {
     notices.push(...forbidden.flatMap(setAside));
     release?.();

@@ -10,16 +10,15 @@ import { bindShares } from "./profile/binds.js";
 import { containerSpec } from "./profile/container-spec.js";
 import { draftRules, draftShare } from "./profile/draft-shares.js";
 import { gitRules } from "./profile/git-rules.js";
-import { fileBehind, layOut, mountAt, runtimeShares, type Share } from "./profile/layout.js";
+import { withSessionHome } from "./profile/home.js";
+import { fileBehind, inMountOrder, layOut, mountAt, runtimeShares, type Share } from "./profile/layout.js";
 import { type PathRule, pathRule, ruleAgainst } from "./profile/path-rules.js";
 import type { DraftView, Mount, Network, SandboxProfile, SkillRuntime, StateOwner } from "./profile/profile.js";
 import { protectedPaths, SKILL_ROOT } from "./profile/protected-paths.js";
 import { scopeOf } from "./profile/scopes.js";
-import { limitsOf, opensNetwork, type SandboxSettings, sandboxSettings } from "./profile/settings.js";
-import { SKILLS_TARGET, skillShares } from "./profile/skill-folders.js";
+import { limitsOf, opensNetwork, type SandboxSettings, sandboxSettings, workdirOf } from "./profile/settings.js";
+import { ownFolders, READ_ONLY_WORKSPACE, SKILLS_TARGET, skillMounts } from "./profile/skill-folders.js";
 import { draftCwd, insideCwd } from "./start-folder.js";
-
-const READ_ONLY_WORKSPACE = "/agent";
 
 export interface SessionRequest {
   /** The real folders of the skills that the agent may use. */
@@ -40,50 +39,67 @@ export function sessionProfile(context: Context, request: SessionRequest): Sandb
   const backend = sessionBackend(context);
   const scope = scopeOf(context, settings);
   const workspace = realPathOf(context.workspaceDir);
-  const workdir = path.posix.resolve("/", docker.workdir ?? "/workspace");
+  const workdir = workdirOf(docker);
   const guards = protectedPaths(context);
   const binds = bindShares(docker, guards, [workdir, READ_ONLY_WORKSPACE, SKILLS_TARGET]);
   const layers = request.draft?.layers ?? [];
   const rules = [...guards, ...draftRules(layers), ...writeGuards(settings, workspace, binds, request, guards)];
+  const homeDir = realPathOf(context.host.homeDir);
+  const draftFolders = layers.map(({ folder }) => folder);
 
-  const scratch: Share = { source: realPathOf(scope.scratch), target: workdir, access: "rw" };
+  const scratch: Share = { source: realPathOf(scope.scratch), target: workdir, access: "rw", role: "private" };
   const start = workspaceAccess === "none" ? scratch : workspaceShare(workspace, workspaceAccess, workdir, guards);
-  const skills = skillShares(request.skillFolders);
   const view = hostView(context, backend, guards, binds);
-  const own = workspaceAccess === "ro" ? [start, scratch] : [start];
-  const shares = [
-    ...view.shares,
-    ...runtimeShares(request.runtime),
-    ...skills.shares,
-    ...own,
-    ...binds,
-    ...layers.map(draftShare),
-  ];
-  const layout = layOut(shares, rules, [...view.covers, ...skills.covers]);
+  // A draft of a real /workspace has that path to itself.
+  const own = (workspaceAccess === "ro" ? [start, scratch] : [start]).filter(
+    ({ target }) => !draftFolders.some((folder) => isInside(folder, target)),
+  );
+  const shares = [...view.shares, ...runtimeShares(request.runtime), ...own, ...binds, ...layers.map(draftShare)];
+  const layout = layOut(shares, rules, view.covers);
+  const skills = skillMounts(request.skillFolders, { mounts: layout.mounts, rules, own: ownFolders(homeDir, workdir) });
+  const mounts = inMountOrder([...layout.mounts, ...skills]);
   const cwd = request.draft
-    ? draftCwd(request.cwd, request.draft, realPathOf(context.host.homeDir), layout.mounts)
-    : insideCwd(request.cwd, context.workspaceDir, start, layout.mounts);
+    ? draftCwd(request.cwd, request.draft, homeDir, mounts)
+    : insideCwd(request.cwd, context.workspaceDir, start, mounts);
   const network = opensNetwork(docker) || request.grant?.network === "all" ? "all" : "none";
-  return {
+  const bare: SandboxProfile = {
     backend: backend.name,
     ...layout,
-    ...(backend.canMount ? { cwd } : withoutMounting(layout.mounts, cwd)),
+    mounts,
+    cwd,
     programDirs: request.runtime?.programDirs ?? [],
-    env: request.runtime?.env ?? {},
+    env: { ...view.env, ...request.runtime?.env },
     searchPath: view.searchPath,
     network,
     limits: limitsOf(docker),
     staged: [],
     scope,
     container: backend.engine ? containerSpec(docker, network, request.grant?.skill ?? "") : undefined,
+    gitFolders: gitFoldersOf(request.draft, workspaceAccess === "rw" ? [workspace] : []),
+    outside: {
+      homeDir,
+      workspaceDir: workspace,
+      searchPath: context.host.env.PATH,
+      rules,
+      draftFolders,
+      skillFolders: request.skillFolders,
+    },
   };
+  const profile = withSessionHome(context, bare, request.owner, draftFolders);
+  return backend.canMount ? profile : { ...profile, ...withoutMounting(profile.mounts, cwd) };
+}
+
+function gitFoldersOf(draft: DraftView | undefined, workspaces: readonly string[]): string[] {
+  if (draft === undefined) return [...workspaces];
+  const folders = draft.layers.filter(({ isGitDir }) => !isGitDir).map(({ folder }) => folder);
+  return [...new Set([draft.start, ...folders])];
 }
 
 /** Seatbelt cannot move a folder, so everything stays at its host path, and a draft at that of its copy. */
 function withoutMounting(mounts: readonly Mount[], cwd: string): Pick<SandboxProfile, "mounts" | "cwd"> {
   const holder = mountAt(mounts, cwd);
-  const inPlace = mounts.map((mount) => ({ ...mount, target: mount.source }));
-  return { mounts: inPlace.sort((a, b) => a.target.length - b.target.length), cwd: holder ? fileBehind(holder, cwd).file : cwd };
+  const inPlace = mounts.filter(({ aliasOf }) => aliasOf === undefined).map((mount) => ({ ...mount, target: mount.source }));
+  return { mounts: inMountOrder(inPlace), cwd: holder ? fileBehind(holder, cwd).file : cwd };
 }
 
 function workspaceShare(source: string, access: "ro" | "rw", workdir: string, rules: readonly PathRule[]): Share {

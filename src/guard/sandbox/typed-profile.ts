@@ -8,6 +8,7 @@ import { hostView } from "./host-view.js";
 import { bindShares } from "./profile/binds.js";
 import { containerSpec } from "./profile/container-spec.js";
 import { gitRules } from "./profile/git-rules.js";
+import { withTypedHome } from "./profile/home.js";
 import { isSystemPath } from "./profile/host-programs.js";
 import { layOut, mountAt, runtimeShares, type Share } from "./profile/layout.js";
 import { type PathRule, pathRule, ruleAgainst } from "./profile/path-rules.js";
@@ -41,7 +42,7 @@ export function typedProfile(context: Context, request: TypedRequest): SandboxPr
     ...request.writable.map((file) => inputShare(file, "rw", guards)),
   ];
   const writable = inputs.filter(({ access }) => access === "rw");
-  const own: Share = { source: realPathOf(request.folder), target: request.folder, access: "ro" };
+  const own: Share = { source: realPathOf(request.folder), target: request.folder, access: "ro", role: "tools" };
   const code =
     writable.length === 0 ? [] : [own, ...view.shares].map(({ source }) => pathRule(source, "read-only", "a skill's code"));
   const rules = [...guards, ...code, ...writable.flatMap(({ source }) => gitRules(source, "ignore"))];
@@ -65,19 +66,20 @@ export function typedProfile(context: Context, request: TypedRequest): SandboxPr
   const aliases = [...present, ...standInAliases(missing, staged)].filter(
     ({ target }) => !shares.some((share) => isInside(share.target, target)),
   );
-  return {
+  const profile: SandboxProfile = {
     backend: backend.name,
     ...layOut([...shares, ...aliases], rules, view.covers),
     cwd: own.source,
     searchPath: view.searchPath,
     programDirs: request.runtime?.programDirs ?? [],
-    env: request.runtime?.env ?? {},
+    env: { ...view.env, ...request.runtime?.env },
     network: request.network,
     limits: limitsOf(docker),
     staged,
     scope: undefined,
     container: backend.engine ? containerSpec(docker, request.network, "") : undefined,
   };
+  return withTypedHome(context, profile, request.owner);
 }
 
 /** A host path to an interpreter means nothing in a container, which looks the name up on its own PATH. */

@@ -16,7 +16,10 @@ const IO_URING_SETUP = 425;
 const CLONE3 = 435;
 const X32_CALLS = 0x40000000;
 const CLONE_NEWUSER = 0x10000000;
-const [AF_INET, AF_INET6, AF_NETLINK] = [2, 10, 16];
+const AF_UNIX = 1;
+const AF_INET = 2;
+const AF_INET6 = 10;
+const AF_NETLINK = 16;
 const [SOCK_STREAM, SOCK_SEQPACKET, SOCK_TYPE_MASK] = [1, 5, 0xf];
 
 /** Classic BPF: operation, instructions to skip if true, if false, and the operand. */
@@ -36,26 +39,28 @@ const allowOnly = (values: number[]): Instruction[] => [
 ];
 
 /**
- * Closes what namespaces leave open. A Unix socket in any shared folder, even a read-only one, leads to the process
- * behind it, so only internet sockets and connected pairs can be made. Undefined on an unknown processor.
+ * Closes what namespaces leave open. Without `unixSockets`, only internet sockets and connected pairs can be made.
+ * Undefined on an unknown processor.
  */
-export function seccompFilter(arch: NodeJS.Architecture = process.arch): Buffer | undefined {
+export function seccompFilter(unixSockets: boolean, arch: NodeJS.Architecture = process.arch): Buffer | undefined {
   const calls = ARCHITECTURES[arch];
   if (calls === undefined) return undefined;
   const noUserNamespace = [loadArgument(0), ...when(IF_ANY_BIT, CLONE_NEWUSER, [NOT_PERMITTED]), ALLOW];
+  const families = [AF_INET, AF_INET6, AF_NETLINK, ...(unixSockets ? [AF_UNIX] : [])];
+  // One end of a datagram pair could still be pointed at a path.
+  const connectedPairs: Instruction[] = [
+    loadArgument(1),
+    [AND, 0, 0, SOCK_TYPE_MASK],
+    ...allowOnly([SOCK_STREAM, SOCK_SEQPACKET]),
+  ];
   const program: Instruction[] = [
     load(4),
     [IF_EQUAL, 1, 0, calls.audit],
     NOT_IMPLEMENTED,
     load(0),
     ...when(IF_AT_LEAST, X32_CALLS, [NOT_IMPLEMENTED]),
-    ...when(IF_EQUAL, calls.socket, [loadArgument(0), ...allowOnly([AF_INET, AF_INET6, AF_NETLINK])]),
-    // One end of a datagram pair could still be pointed at a path.
-    ...when(IF_EQUAL, calls.socketpair, [
-      loadArgument(1),
-      [AND, 0, 0, SOCK_TYPE_MASK],
-      ...allowOnly([SOCK_STREAM, SOCK_SEQPACKET]),
-    ]),
+    ...when(IF_EQUAL, calls.socket, [loadArgument(0), ...allowOnly(families)]),
+    ...(unixSockets ? [] : when(IF_EQUAL, calls.socketpair, connectedPairs)),
     ...[calls.clone, calls.unshare].flatMap((call) => when(IF_EQUAL, call, noUserNamespace)),
     // A filter cannot see what io_uring or clone3 is asked to do. Programs fall back to the calls above.
     ...[IO_URING_SETUP, CLONE3, ...calls.keyring].flatMap((call) => when(IF_EQUAL, call, [NOT_IMPLEMENTED])),

@@ -1,8 +1,9 @@
 import fs from "node:fs";
 import path from "node:path";
-import { type Env, isExecutableFile } from "../../../core/base/find-program.js";
+import { type Env, findProgram, isExecutableFile } from "../../../core/base/find-program.js";
 import { isInside } from "../../../core/base/paths.js";
 import { statIfReachable } from "./path-rules.js";
+import type { Mount } from "./profile.js";
 
 /** Shown read-only, at their own paths, by the back ends that run the host's programs. */
 export const SYSTEM_FOLDERS: readonly string[] =
@@ -33,6 +34,13 @@ export interface ProgramSearch {
 
 export function isSystemPath(file: string): boolean {
   return SYSTEM_FOLDERS.some((folder) => isInside(folder, file));
+}
+
+/** Finds a program to run on the host. One that an earlier command left in a writable folder doesn't count. */
+export function findHostProgram(name: string, env: Env, mounts: readonly Mount[]): string | undefined {
+  const isTrusted = (folder: string): boolean =>
+    isSystemPath(folder) || !mounts.some((mount) => mount.access === "rw" && isInside(mount.source, folder));
+  return findProgram(name, { PATH: (env.PATH ?? "").split(path.delimiter).filter(isTrusted).join(path.delimiter) });
 }
 
 /** Finds the interpreters on PATH that live outside the system folders, as nvm, pyenv and conda install them. */

@@ -11,6 +11,7 @@ export interface Share {
   access: "ro" | "rw";
   /** Set where the sandbox writes to a draft of the folder. */
   draft?: DraftLayer;
+  role?: NonNullable<Mount["role"]>;
 }
 
 /** Turns shares into mounts. A share that lies in a hidden path is the caller's decision, and is shown. */
@@ -22,10 +23,14 @@ export function layOut(shares: readonly Share[], rules: readonly PathRule[], rea
     if (rival?.source !== mount.source || STRICTNESS[mount.access] > STRICTNESS[rival.access]) byTarget.set(mount.target, mount);
   }
   return {
-    mounts: [...byTarget.values()].sort((a, b) => a.target.length - b.target.length),
+    mounts: inMountOrder([...byTarget.values()]),
     placeholders: [...new Set(parts.flatMap((part) => part.placeholders))],
     forbidden: [...new Set(parts.flatMap((part) => part.forbidden))],
   };
+}
+
+export function inMountOrder(mounts: readonly Mount[]): Mount[] {
+  return mounts.toSorted((a, b) => a.target.length - b.target.length);
 }
 
 const STRICTNESS = { rw: 0, ro: 1, hidden: 2 };
@@ -47,6 +52,7 @@ function layOutShare(share: Share, allRules: readonly PathRule[]): Layout {
       target: path.posix.join(share.target, file.slice(source.length)),
       access,
       kind: kindOf(file),
+      ...(share.role && { role: share.role }),
     });
   };
   const pinWayTo = (file: string): void => {
@@ -57,7 +63,8 @@ function layOutShare(share: Share, allRules: readonly PathRule[]): Layout {
   for (const rule of rules) {
     const [outer, access] = [accessAt(path.dirname(rule.path)), accessAt(rule.path)];
     if (access === outer) continue;
-    const reserved = outer === "rw" && rule.placeholder;
+    // A locked folder is reserved for the sake of what lies in it, too.
+    const reserved = outer === "rw" && rules.some((inner) => inner.placeholder && isInside(rule.path, inner.path));
     if (reserved) layout.placeholders.push(rule.path);
     if (reserved || statIfReachable(rule.path)) {
       pinWayTo(rule.path);
@@ -81,6 +88,7 @@ function layOutDraft({ source, target }: Share, layer: DraftLayer, allRules: rea
       target: path.posix.join(target, below),
       access: accessAt(file),
       kind: kindOf(file),
+      role: layer.method === "copy" ? "private" : "tools",
     };
   };
   const root = mountOf(source);
@@ -130,5 +138,5 @@ export function fileBehind(mount: Mount, target: string): { file: string; root: 
 }
 
 export function runtimeShares(runtime: SkillRuntime | undefined): Share[] {
-  return (runtime?.folders ?? []).map((folder) => ({ ...folder, access: "ro" }));
+  return (runtime?.folders ?? []).map((folder) => ({ ...folder, access: "ro", role: "tools" }));
 }

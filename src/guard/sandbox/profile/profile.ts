@@ -1,6 +1,7 @@
 import type { ChildControls } from "../../../core/base/child-process.js";
 import { refusal, type SkillmoatError } from "../../../core/base/errors.js";
 import type { Env } from "../../../core/base/find-program.js";
+import type { PathRule } from "./path-rules.js";
 
 export type BackendName = "bubblewrap" | "docker" | "podman" | "seatbelt";
 export type Engine = Extract<BackendName, "docker" | "podman">;
@@ -17,6 +18,13 @@ export interface Mount {
   kind: "folder" | "file";
   /** Where writes go in place of `source`, which stays as it is. */
   overlay?: { upper: string; work: string };
+  /**
+   * Absent for the user's own data, where a program on the host may be listening on a socket. `private` is a folder of
+   * skillmoat's own, and `tools` holds programs, skills or settings.
+   */
+  role?: "private" | "tools";
+  /** The target of another mount that shows the same files. */
+  aliasOf?: string;
 }
 
 /** One folder of a draft. The sandbox sees it at `folder`, and its writes land in `files`. */
@@ -54,6 +62,15 @@ export interface StateOwner {
   baseDir: string;
   /** What a command with a key leaves behind is kept apart, as it may hold that key. */
   holdsKey: boolean;
+}
+
+/** Where a skill's private home and layer last between commands. */
+export interface SkillState {
+  agentId: string;
+  /** A real path. */
+  skillFolder: string;
+  holdsKey: boolean;
+  store: string;
 }
 
 /** What a sandbox sees of the host's files. */
@@ -105,6 +122,24 @@ export interface SandboxProfile extends Layout {
   /** The scope whose container and scratch folder are used. Absent: nothing outlives the run. */
   scope: Scope | undefined;
   container: ContainerSpec | undefined;
+  /** HOME, which is a draft's folder unless it is private. Default: /tmp. */
+  home?: { path: string; isPrivate: boolean } | undefined;
+  /** Absent: what is written to a private home is thrown away. */
+  state?: SkillState | undefined;
+  /** The real folders that git may commit in, the starting one first. */
+  gitFolders?: readonly string[] | undefined;
+  /** For telling what a failed command lacked. */
+  outside?: Outside | undefined;
+}
+
+/** The host, as far as a hint needs to know it. */
+export interface Outside {
+  homeDir: string;
+  workspaceDir: string;
+  searchPath: string | undefined;
+  rules: readonly PathRule[];
+  draftFolders: readonly string[];
+  skillFolders: readonly string[];
 }
 
 export interface Scope {

@@ -83,6 +83,10 @@ export function sandboxHost(context: Context): SandboxHost {
   return { env: context.host.env, sandboxesDir: path.join(context.locations.stateDir, "sandboxes") };
 }
 
+export function workdirOf(docker: DockerSettings): string {
+  return path.posix.resolve("/", docker.workdir ?? "/workspace");
+}
+
 /** Zero or less lifts a limit. */
 export function limitsOf(docker: DockerSettings): Limits {
   const [memoryBytes, processes] = [bytesOf(docker.memory ?? DEFAULT_MEMORY), Math.floor(docker.pidsLimit ?? DEFAULT_PROCESSES)];

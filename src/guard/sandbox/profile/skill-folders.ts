@@ -1,12 +1,15 @@
 import fs from "node:fs";
 import path from "node:path";
 import { sha256 } from "../../../core/base/digest.js";
-import type { Share } from "./layout.js";
+import { isInside } from "../../../core/base/paths.js";
+import { layOut, mountAt, type Share } from "./layout.js";
+import { type PathRule, statIfReachable } from "./path-rules.js";
 import type { Mount } from "./profile.js";
 
 export const SKILLS_TARGET = "/skills";
+export const READ_ONLY_WORKSPACE = "/agent";
 
-/** Where a skill's real folder appears in a session's sandbox. Neighbours stay neighbours, and the path tells nothing of the host. */
+/** A skill's second path in a session's sandbox, below /skills. Neighbours stay neighbours. */
 export function folderInSandbox(realFolder: string): string {
   return `${groupTarget(path.dirname(realFolder))}/${path.basename(realFolder)}`;
 }
@@ -15,33 +18,77 @@ function groupTarget(parent: string): string {
   return `${SKILLS_TARGET}/${sha256(parent).slice(0, 8)}`;
 }
 
-/** Shows these skill folders read-only, and nothing that lies beside them. */
-export function skillShares(realFolders: readonly string[]): { shares: Share[]; covers: Mount[] } {
+/** The sandbox's own folders, which no skill's folder may cover. */
+export function ownFolders(homeDir: string, workdir: string): string[] {
+  return [homeDir, workdir, SKILLS_TARGET, READ_ONLY_WORKSPACE, "/tmp", "/var/tmp", "/usr", "/etc"];
+}
+
+/** Whether a mount at the folder's real path leaves all of `others` in sight. */
+export function fitsAtRealPath(folder: string, others: readonly string[]): boolean {
+  return !others.some((other) => isInside(folder, other));
+}
+
+export interface SkillSurroundings {
+  /** The sandbox's other mounts. */
+  mounts: readonly Mount[];
+  rules: readonly PathRule[];
+  own: readonly string[];
+}
+
+/** Shows these skill folders read-only, at their real paths and below /skills, and nothing that lies beside them. */
+export function skillMounts(realFolders: readonly string[], around: SkillSurroundings): Mount[] {
   const groups = new Map<string, Set<string>>();
   for (const folder of realFolders) {
     const parent = path.dirname(folder);
     groups.set(parent, (groups.get(parent) ?? new Set<string>()).add(path.basename(folder)));
   }
-  const shares: Share[] = [];
-  const covers: Mount[] = [];
-  for (const [parent, names] of groups) {
-    const target = groupTarget(parent);
-    // Each mount costs time, so where it takes fewer, the folder around the skills is mounted and the rest of it covered.
-    const others = names.size > 1 ? entriesToCover(parent, names) : undefined;
-    if (others === undefined || others.length + 1 >= names.size) {
-      for (const name of names) shares.push({ source: path.join(parent, name), target: `${target}/${name}`, access: "ro" });
-      continue;
-    }
-    shares.push({ source: parent, target, access: "ro" });
-    for (const entry of others) {
-      const kind = entry.isDirectory() ? "folder" : "file";
-      covers.push({ source: path.join(parent, entry.name), target: `${target}/${entry.name}`, access: "hidden", kind });
-    }
+  // A draft of a real /skills has that path to itself.
+  const hasSecondPath = mountAt(around.mounts, SKILLS_TARGET) === undefined;
+  return [...groups].flatMap(([parent, names]) =>
+    partsOf(parent, names, around).flatMap(({ folder, covers }) => {
+      const share: Share = { source: folder, target: folder, access: "ro", role: "tools" };
+      const real = layOut([share], around.rules, covers).mounts;
+      const second = groupTarget(parent) + folder.slice(parent.length);
+      const needsMount = needsRealMount(folder, around);
+      const aliases = real.map(
+        (mount): Mount => ({
+          ...mount,
+          target: second + mount.target.slice(folder.length),
+          ...(needsMount && { aliasOf: mount.target }),
+        }),
+      );
+      return [...(needsMount ? real : []), ...(hasSecondPath ? aliases : [])];
+    }),
+  );
+}
+
+/** Each mount costs time, so where it takes fewer, the folder around the skills is mounted and the rest of it covered. */
+function partsOf(parent: string, names: ReadonlySet<string>, around: SkillSurroundings): { folder: string; covers: Mount[] }[] {
+  const taken = [...around.own, ...around.mounts.map(({ target }) => target).filter((target) => target !== parent)];
+  const others = names.size > 1 && fitsAtRealPath(parent, taken) ? entriesToCover(parent, names) : undefined;
+  if (others === undefined || others.length + 1 >= names.size) {
+    return [...names].map((name) => ({ folder: path.join(parent, name), covers: [] }));
   }
-  return { shares, covers };
+  const covers = others.map((entry): Mount => {
+    const source = path.join(parent, entry.name);
+    return { source, target: source, access: "hidden", kind: entry.isDirectory() ? "folder" : "file" };
+  });
+  return [{ folder: parent, covers }];
 }
 
 /** A link needs no cover: inside, it leads only to what the sandbox shows anyway. */
 function entriesToCover(parent: string, shown: ReadonlySet<string>): fs.Dirent[] {
   return fs.readdirSync(parent, { withFileTypes: true }).filter((entry) => !shown.has(entry.name) && !entry.isSymbolicLink());
+}
+
+/** False where another mount shows the folder at its real path already, or leaves no room for it there. */
+function needsRealMount(folder: string, { mounts, own }: SkillSurroundings): boolean {
+  if (!fitsAtRealPath(folder, own)) return false;
+  const outer = mountAt(mounts, folder);
+  if (outer === undefined) return true;
+  if (outer.target === folder) return false;
+  // Only in a cover or in a scratch folder may a mount point be made.
+  if (outer.access === "hidden" || (outer.role === "private" && outer.access === "rw")) return true;
+  const behind = outer.source + folder.slice(outer.target.length);
+  return behind !== folder && statIfReachable(behind)?.isDirectory() === true;
 }

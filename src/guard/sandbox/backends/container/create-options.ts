@@ -1,10 +1,8 @@
 import fs from "node:fs";
-import path from "node:path";
 import { findProgram } from "../../../../core/base/find-program.js";
-import { isInside } from "../../../../core/base/paths.js";
 import { mountAt } from "../../profile/layout.js";
-import { statIfReachable } from "../../profile/path-rules.js";
 import type { ContainerSpec, Engine, Mount, SandboxHost, SandboxProfile } from "../../profile/profile.js";
+import { socketCovers } from "../host-sockets.js";
 
 /** Podman lowers its own process limit to the highest process id, which is at least this. */
 const HIGHEST_ULIMIT = 32768;
@@ -15,7 +13,8 @@ export function createOptions(engine: Engine, profile: SandboxProfile, spec: Con
   const has = (option: string): boolean => spec.options.includes(option);
   return [
     ...["--pull", "never", "--init", "--stop-timeout", "0", "--security-opt", "no-new-privileges"],
-    ...["--env", "HOME=/tmp", "--env", "LANG=C.UTF-8"],
+    ...homeOptions(profile),
+    ...["--env", "LANG=C.UTF-8"],
     ...(engine === "podman" ? podmanOptions(spec, host) : []),
     // As the operator, the container can write its folders, and the operator can delete what it wrote.
     ...(has("--user") || process.getuid === undefined ? [] : ["--user", `${process.getuid()}:${process.getgid?.()}`]),
@@ -23,6 +22,7 @@ export function createOptions(engine: Engine, profile: SandboxProfile, spec: Con
     ...(memoryBytes === undefined || has("--memory-swap") ? [] : ["--memory-swap", `${memoryBytes}`]),
     ...(processes === undefined ? [] : ["--pids-limit", `${processes}`]),
     ...spec.options,
+    // An engine's filter lets Unix sockets through.
     ...[...profile.mounts, ...socketCovers(profile.mounts)].flatMap((mount) => mountOptions(engine, mount)),
   ];
 }
@@ -41,18 +41,10 @@ function mountOptions(engine: Engine, { source, target, access, kind }: Mount): 
   return ["--mount", fields.map(field).join(",")];
 }
 
-/** An engine's filter lets Unix sockets through, so those that the host listens on in a shared folder are covered. */
-function socketCovers(mounts: readonly Mount[]): Mount[] {
-  if (!fs.existsSync("/proc/net/unix")) return [];
-  const bound = new Set(fs.readFileSync("/proc/net/unix", "utf8").match(/(?<= )\/.*$/gm));
-  const sockets = [...bound].filter((file) => statIfReachable(file)?.isSocket()).map((file) => fs.realpathSync.native(file));
-  return sockets.sort().flatMap((source) =>
-    mounts.flatMap((mount): Mount[] => {
-      if (mount.access === "hidden" || mount.source === source || !isInside(mount.source, source)) return [];
-      const target = path.posix.join(mount.target, source.slice(mount.source.length));
-      return mountAt(mounts, target) === mount ? [{ source, target, access: "hidden", kind: "file" }] : [];
-    }),
-  );
+/** A private home that no skill keeps lasts as long as the container. */
+function homeOptions({ home, mounts }: SandboxProfile): string[] {
+  const isEmpty = home?.isPrivate && mountAt(mounts, home.path) === undefined;
+  return ["--env", `HOME=${home?.path ?? "/tmp"}`, ...(isEmpty ? ["--tmpfs", `${home.path}:exec,mode=1777`] : [])];
 }
 
 function podmanOptions(spec: ContainerSpec, host: SandboxHost): string[] {

@@ -1,0 +1,90 @@
+// Turns a profile into bubblewrap's options.
+
+import fs from "node:fs";
+import path from "node:path";
+import { refusal } from "../../../core/base/errors.js";
+import { isInside } from "../../../core/base/paths.js";
+import { SYSTEM_FOLDERS } from "../profile/host-programs.js";
+import { keptFile } from "../profile/kept-files.js";
+import { mountAt } from "../profile/layout.js";
+import { statIfReachable } from "../profile/path-rules.js";
+import type { Mount, SandboxHost, SandboxProfile } from "../profile/profile.js";
+import { madeUpFiles, NETWORK_FILES, systemFiles } from "./system-files.js";
+
+const O_PATH = 0o10000000;
+const TMP_BYTES = 2 * 1024 ** 3;
+
+export type Confinement = Pick<SandboxProfile, "mounts" | "cwd" | "searchPath" | "programDirs" | "network" | "limits" | "home">;
+
+export interface Setup {
+  host: SandboxHost;
+  /** Whether this release of bubblewrap knows an option. */
+  has(option: string): boolean;
+  /** Hands bubblewrap an open file, and gives its number there. */
+  pass(descriptor: number): string;
+  /** The read-only mounts that are to be overlays. */
+  overlaid: ReadonlySet<Mount>;
+  /** Links, as path and where it leads. */
+  links: readonly (readonly [string, string])[];
+}
+
+/** The options that build the sandbox's files. */
+export function fileOptions({ mounts, home, network }: Confinement, setup: Setup): string[] {
+  const { host, has, pass } = setup;
+  const size = has("--size") ? ["--size", `${TMP_BYTES}`] : [];
+  const temporary = ["/tmp", "/var/tmp"];
+  const hasEmptyHome = home?.isPrivate && mountAt(mounts, home.path) === undefined;
+  const copy = (source: string, target: string): string[] => ["--file", pass(fs.openSync(source, "r")), target];
+  const madeUp = Object.entries(madeUpFiles(home?.path ?? "/tmp", network === "all"));
+  const covers = mounts.filter((mount) => mount.access === "hidden" && mount.kind === "folder");
+  return [
+    ...["--proc", "/proc", "--dev", "/dev"],
+    ...[...temporary, ...(hasEmptyHome ? [home.path] : [])].flatMap((target) => [...size, "--tmpfs", target]),
+    ...[...SYSTEM_FOLDERS, "/etc/localtime"].flatMap(mirrorOptions),
+    ...systemFiles().flatMap((file) => copy(file, file)),
+    ...madeUp.flatMap(([target, content]) => copy(keptFile(host, content), target)),
+    ...(network === "all" ? NETWORK_FILES.flatMap((file) => ["--ro-bind-try", file, file]) : []),
+    ...mounts.flatMap((mount) => mountOptions(mount, setup)),
+    ...setup.links.flatMap(([link, target]) => ["--symlink", target, link]),
+    ...[...covers.map((mount) => mount.target), "/"].flatMap((target) => ["--remount-ro", target]),
+  ];
+}
+
+function mountOptions(mount: Mount, { host, has, pass, overlaid }: Setup): string[] {
+  const { source, target, access, overlay } = mount;
+  if (access === "hidden") return mount.kind === "file" ? ["--ro-bind", "/dev/null", target] : ["--tmpfs", target];
+  if (overlay) return ["--overlay-src", source, "--overlay", overlay.upper, overlay.work, target];
+  if (overlaid.has(mount)) {
+    fs.closeSync(openExactly(source));
+    const empty = emptyLayer(host);
+    // An overlay needs two layers, and neither may lie in the other.
+    if (isInside(source, empty)) return ["--overlay-src", source, "--tmp-overlay", target, "--remount-ro", target];
+    return ["--overlay-src", empty, "--overlay-src", source, "--ro-overlay", target];
+  }
+  const option = access === "ro" ? "--ro-bind" : "--bind";
+  return has("--ro-bind-fd") ? [`${option}-fd`, pass(openExactly(source)), target] : [option, source, target];
+}
+
+function emptyLayer(host: SandboxHost): string {
+  const folder = path.join(host.sandboxesDir, ".empty");
+  if (!fs.existsSync(folder)) fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
+  return fs.realpathSync.native(folder);
+}
+
+/** Holds on to the very file that was judged, so that swapping it for a link before the mount gains nothing. */
+function openExactly(realPath: string): number {
+  const descriptor = fs.openSync(realPath, O_PATH);
+  if (fs.readlinkSync(`/proc/self/fd/${descriptor}`) === realPath) return descriptor;
+  fs.closeSync(descriptor);
+  throw refusal(
+    "path_changed",
+    `${realPath} became a link while the sandbox was being set up.`,
+    "Check it, then run the command again.",
+  );
+}
+
+function mirrorOptions(folder: string): string[] {
+  const stats = statIfReachable(folder);
+  if (stats === undefined) return [];
+  return stats.isSymbolicLink() ? ["--symlink", fs.readlinkSync(folder), folder] : ["--ro-bind", folder, folder];
+}

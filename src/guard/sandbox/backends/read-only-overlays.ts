@@ -1,0 +1,52 @@
+import fs from "node:fs";
+import os from "node:os";
+import path from "node:path";
+import { writeAtomically } from "../../../core/base/atomic-write.js";
+import { digestOf } from "../../../core/base/digest.js";
+import { readTextIfPresent } from "../../../core/base/read-file.js";
+import { foldersBetween } from "../profile/path-rules.js";
+import type { Mount, SandboxHost } from "../profile/profile.js";
+
+/** The read-only folders among `mounts` that can be overlays. `works` tries one, once for each bubblewrap, kernel and disk. */
+export async function overlayable(
+  mounts: readonly Mount[],
+  program: string,
+  host: SandboxHost,
+  works: (mount: Mount) => Promise<boolean>,
+): Promise<Set<Mount>> {
+  const holdsMount = foldersWithMounts();
+  const system = [fs.statSync(program).ctimeMs, os.release()];
+  const answers = new Map<number, boolean>();
+  const chosen = new Set<Mount>();
+  for (const mount of mounts) {
+    if (mount.access !== "ro" || mount.kind !== "folder" || mount.role === "private" || holdsMount.has(mount.source)) continue;
+    const { dev } = fs.statSync(mount.source);
+    if (!answers.has(dev)) {
+      const key = digestOf([system, dev, fs.statfsSync(mount.source).type]);
+      answers.set(dev, await remembered(path.join(host.sandboxesDir, ".overlays", `read-only-${key}`), () => works(mount)));
+    }
+    if (answers.get(dev)) chosen.add(mount);
+  }
+  return chosen;
+}
+
+const RETRY_MS = 600_000;
+
+/** A no may have had a passing cause, so it holds only for a while. */
+async function remembered(file: string, ask: () => Promise<boolean>): Promise<boolean> {
+  const known = readTextIfPresent(file, 16);
+  if (known === "yes") return true;
+  if (known === "no" && Date.now() - fs.statSync(file).mtimeMs < RETRY_MS) return false;
+  const answer = await ask();
+  writeAtomically(file, answer ? "yes" : "no", { durable: false });
+  return answer;
+}
+
+/** The kernel refuses an overlay of a folder that has another file system mounted below it. */
+function foldersWithMounts(): Set<string> {
+  const lines = fs.readFileSync("/proc/self/mountinfo", "utf8").split("\n");
+  const points = lines.map((line) =>
+    (line.split(" ")[4] ?? "/").replace(/\\([0-7]{3})/g, (_, code) => String.fromCharCode(Number.parseInt(code, 8))),
+  );
+  return new Set(points.flatMap((point) => foldersBetween("/", point)));
+}
