@@ -25,7 +25,7 @@ it("refuses every grant operation to agents and nodes, before it looks at the in
 
 it("gives every operation its own id and a handler, and every command its own name and an example", async () => {
   expect(new Set(CATALOG.map(({ id }) => id)).size).toBe(CATALOG.length);
-  for (const operation of CATALOG) expect(await operation.load(), operation.id).toBeTypeOf("function");
+  for (const operation of CATALOG) expect(await operation.load((run) => run), operation.id).toBeTypeOf("function");
   const commands = await loadAllCommands();
   expect(new Set(commands.map(({ name }) => name)).size).toBe(commands.length);
   for (const { name, example } of commands) expect(example.startsWith(name), name).toBe(true);

@@ -66,10 +66,15 @@ export function listSessions(store: Store, limit: number): SessionRecord[] {
 }
 
 /** Two agents may use one key; the context's own comes first. `main` is short for the agent's main session. */
-export function requireSession({ store, agentId }: Context, key: string): SessionRecord {
+export function findSession({ store, agentId }: Context, key: string): SessionRecord | undefined {
   const sql = "SELECT * FROM sessions WHERE key = ? ORDER BY agent = ? DESC, used_at DESC";
   const row = store.get<Row>(sql, key === "main" ? `agent:${agentId}:main` : key, agentId);
-  if (row !== undefined) return fromRow(row);
+  return row && fromRow(row);
+}
+
+export function requireSession(context: Context, key: string): SessionRecord {
+  const session = findSession(context, key);
+  if (session !== undefined) return session;
   throw invalid("session_not_found", `There is no session "${key}".`, "`skillmoat sessions list` shows them.");
 }
 

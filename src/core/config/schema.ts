@@ -181,10 +181,18 @@ export const ConfigSchema = section({
     maxOutputTokens: PositiveCount,
   }),
   runs: section({ keepCount: PositiveCount, keepDays: Amount }),
+  drafts: section({
+    method: v.picklist(["auto", "overlay", "copy"]),
+    maxCopyBytes: PositiveCount,
+    maxCopyFiles: PositiveCount,
+    maxBytes: PositiveCount,
+    keepDays: Amount,
+    folders: v.record(v.string(), v.array(PathSetting)),
+  }),
 });
 
 /** Keys that OpenClaw's file can't set for us: they would weaken a default, or mean something else there. */
-export const OWN_FILE_ONLY: readonly string[] = ["model", "skills.typed", "gateway", "skills.search"];
+export const OWN_FILE_ONLY: readonly string[] = ["model", "skills.typed", "gateway", "skills.search", "drafts"];
 
 export type Config = v.InferOutput<typeof ConfigSchema>;
 export type AgentConfig = v.InferOutput<typeof Agent>;

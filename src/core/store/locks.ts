@@ -7,18 +7,29 @@ import type { Store } from "./store.js";
 const WAIT_MS = 120_000;
 const POLL_MS = 25;
 
+export interface Patience {
+  waitMs?: number;
+  signal?: AbortSignal | undefined;
+}
+
 /**
  * Runs `work` while no other caller, in any process, holds one of these real paths or a path above or below them.
  * A lock whose holder died is taken over. It does not nest.
  */
-export async function withPathLocks<T>(store: Store, paths: readonly string[], work: () => Promise<T> | T): Promise<T> {
+export async function withPathLocks<T>(
+  store: Store,
+  paths: readonly string[],
+  work: () => Promise<T> | T,
+  { waitMs = WAIT_MS, signal }: Patience = {},
+): Promise<T> {
   const wanted = [...new Set(paths)];
-  const deadline = Date.now() + WAIT_MS;
+  const deadline = Date.now() + waitMs;
   for (let busy = tryToLock(store, wanted); busy !== undefined; busy = tryToLock(store, wanted)) {
     if (Date.now() > deadline) {
       throw failure("path_busy", `Another skillmoat process is still changing ${busy}.`, "Let it finish, then try again.");
     }
     await sleep(POLL_MS);
+    if (signal?.aborted) throw failure("cancelled", "It was cancelled while it waited for its turn.", "Nothing was done.");
   }
   try {
     return await work();

@@ -47,8 +47,8 @@ function cutToWidth(text: string, width: number): string {
   return `${kept}…`;
 }
 
-export function openScreen(host: Host, launcher: string): Screen {
-  const onTerminal = isTerminal("stdout");
+export function openScreen(host: Host, launcher: string, stream: "stdout" | "stderr" = "stdout"): Screen {
+  const onTerminal = isTerminal(stream);
   const inColour = onTerminal && !host.env.NO_COLOR && host.env.TERM !== "dumb";
   const paint = (span: Span, text: string = textOf(span)): string =>
     inColour && typeof span !== "string" ? `\x1b[${STYLES[span.style]}m${text}\x1b[0m` : text;
@@ -69,13 +69,13 @@ export function openScreen(host: Host, launcher: string): Screen {
       column === row.length - 1
         ? paint(cell, cutToWidth(textOf(cell), room))
         : paint(cell) + " ".repeat((widths[column] ?? 0) - displayWidth(textOf(cell)) + 2);
-    write("stdout", rows.map((row) => `${" ".repeat(indent)}${row.map(format).join("").trimEnd()}\n`).join(""));
+    write(stream, rows.map((row) => `${" ".repeat(indent)}${row.map(format).join("").trimEnd()}\n`).join(""));
   }
 
   return {
     isTerminal: onTerminal,
-    line: (...spans) => write("stdout", `${spans.map((span) => paint(span)).join("")}\n`),
-    text: (text) => write("stdout", inertText(text.endsWith("\n") ? text : `${text}\n`)),
+    line: (...spans) => write(stream, `${spans.map((span) => paint(span)).join("")}\n`),
+    text: (text) => write(stream, inertText(text.endsWith("\n") ? text : `${text}\n`)),
     table,
     path: (file) => shortenHome(file, host.homeDir),
     command: (...words) => ({ text: [launcher, ...words.map(shellQuote)].join(" "), style: "cyan" }),

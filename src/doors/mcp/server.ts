@@ -2,9 +2,11 @@ import { McpServer, type McpServerFactory } from "@modelcontextprotocol/server";
 import { openSession, type Session } from "../../agents/sessions/session.js";
 import type { Snapshot } from "../../agents/sessions/snapshot.js";
 import { newId } from "../../core/base/ids.js";
+import { inertLine } from "../../core/base/inert-text.js";
 import { packageVersion } from "../../core/config/host.js";
 import type { Caller, Runtime } from "../../core/context/runtime.js";
 import { agentTools, TOOL_GUIDANCE } from "../../operations/agent-tools/tools.js";
+import { addProject, sessionDraftOf } from "../../runs/drafts/sessions.js";
 import { getPrompt, listPrompts } from "./prompts.js";
 import { skillsExtension } from "./skills-extension.js";
 import { callTool, listedTool } from "./tool-calls.js";
@@ -14,6 +16,8 @@ export interface McpCaller {
   /** Default: a new key. The main session is never served. */
   sessionKey?: string | undefined;
   workspace?: string | undefined;
+  /** A folder that is in the session's draft from the start. */
+  project?: string | undefined;
   /** Whether a reply to a form counts as a person's. Without that no form is shown, and a request stays pending. */
   mayApprove: boolean;
   /** For the operator's log, never for the transport. */
@@ -52,6 +56,8 @@ async function changedLists(session: Session, current: Snapshot, previous: Snaps
 
 export async function openMcpSession(runtime: Runtime, caller: McpCaller): Promise<McpSession> {
   const session = await openSession(runtime, await sessionCaller(runtime, caller));
+  const leftOut = caller.project === undefined ? undefined : addProject(await session.context(), caller.project);
+  if (leftOut !== undefined) caller.notice(`The project is not in the draft: ${leftOut}.`);
   const info = { name: "skillmoat", version: packageVersion(runtime.host) };
   const extension = skillsExtension(session, caller.notice);
   const listeners = new Set<(lists: ListName[]) => void>();
@@ -69,7 +75,10 @@ export async function openMcpSession(runtime: Runtime, caller: McpCaller): Promi
   }
 
   const createServer: McpSession["createServer"] = async ({ era }) => {
-    const instructions = `${TOOL_GUIDANCE}\n\n${(await session.snapshot()).prompt}`.trim();
+    const start = sessionDraftOf(await session.context())?.start;
+    const where =
+      start === undefined ? "" : `\nYour commands start in a draft of ${inertLine(start)}, which needs no \`folders\`.`;
+    const instructions = `${TOOL_GUIDANCE}${where}\n\n${(await session.snapshot()).prompt}`.trim();
     const mcp = new McpServer(info, { instructions, extensions: [extension] });
     // Lists come from the snapshot at each request, so the handlers are set directly and nothing is registered.
     const { server } = mcp;

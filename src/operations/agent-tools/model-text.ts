@@ -1,5 +1,9 @@
 // Results as a model reads them: small, and honest about what was left out.
+
 import { isRecord } from "../../core/base/records.js";
+import { countsText } from "../../runs/drafts/counts-text.js";
+import type { Review } from "../../runs/drafts/review.js";
+import { diffLines, listLines } from "../../runs/drafts/review-text.js";
 
 const MAX_RESULT_LENGTH = 12_000;
 /** Instructions are meant to be read whole, so they get more room. */
@@ -13,7 +17,19 @@ const CUTS = [
   { items: 1, characters: 100 },
 ];
 /** What a model needs to go on, however large the rest is. */
-const ESSENTIALS = ["status", "run", "approvalId", "command", "hint", "processed", "moved", "skipped", "failed", "error"];
+const ESSENTIALS = [
+  "status",
+  "run",
+  "draft",
+  "approvalId",
+  "command",
+  "hint",
+  "processed",
+  "moved",
+  "skipped",
+  "failed",
+  "error",
+];
 
 /** Keeps both ends, since output tends to finish with what went wrong. */
 function cutText(text: string, length: number): string {
@@ -48,4 +64,22 @@ export function jsonForModel(result: unknown): string {
 
 export function contentForModel(content: string): string {
   return cutText(content, MAX_CONTENT_LENGTH);
+}
+
+/** As many whole changes as fit, and where to go on. */
+export function reviewForModel(review: Review, offset: number): string {
+  const changes: Review["changes"] = [];
+  let room = MAX_RESULT_LENGTH;
+  for (const change of review.changes) {
+    const shown = change.diff === undefined ? change : { ...change, diff: cutText(change.diff, MAX_RESULT_LENGTH / 2) };
+    room -= change.summed ? 0 : change.path.length + (shown.diff?.length ?? 0);
+    if (room < 0 && changes.length > 0) break;
+    changes.push(shown);
+  }
+  const page = { ...review, changes };
+  const next = changes.length < review.changes.length ? offset + changes.length : review.nextOffset;
+  const lines = [...listLines(page), ...diffLines(page)].map(({ text }) => text);
+  const head = `Draft ${review.id} of ${review.folders.join(", ")}: ${countsText(review.counts)}.`;
+  const tail = next === null ? [] : [`There is more: call run_diff with offset ${next}.`];
+  return [head, cutText(lines.join("\n"), MAX_RESULT_LENGTH * 2), ...tail].join("\n");
 }

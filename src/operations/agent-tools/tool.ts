@@ -50,7 +50,7 @@ export interface ToolSpec<O extends Operation> extends Pick<AgentTool, "name" | 
   /** Turns the model's arguments into the operation's input. */
   toInput?(args: Record<string, unknown>): unknown;
   /** Default: the result as JSON, cut to size. */
-  toText?(result: ResultOf<O>): string;
+  toText?(result: ResultOf<O>, args: Record<string, unknown>): string;
 }
 
 const ERROR_SCHEMA = { type: "object", required: ["code", "message", "hint"] };
@@ -112,7 +112,7 @@ export function operationTool<O extends Operation>(operation: O, spec: ToolSpec<
         const noting = contextWith(context, { interaction: { ...context.interaction, notice } });
         const result = await invoke(noting, operation, toInput ? toInput(given) : given);
         const outcome = outcomeOf(operation, result);
-        const text = [toText ? toText(result) : jsonForModel(result), ...notices].join("\n");
+        const text = [toText ? toText(result, given) : jsonForModel(result), ...notices].join("\n");
         return {
           structured: result as Record<string, unknown>,
           text,

@@ -4,17 +4,19 @@ import type { Snapshot } from "../../agents/sessions/snapshot.js";
 import type { Context } from "../../core/context/context.js";
 import { isTyped } from "../../skills/format/skill.js";
 import { exec } from "../exec/operations.js";
-import { run, runsApply, runsUndo } from "../runs/operations.js";
+import { run, runsApply, runsDiff, runsDiscard, runsUndo } from "../runs/operations.js";
 import { LIBRARY_TOOLS } from "./library-tools.js";
+import { reviewForModel } from "./model-text.js";
 import { skillTool, toolNameFor } from "./skill-tools.js";
-import { ACTS, type AgentTool, operationTool } from "./tool.js";
+import { ACTS, type AgentTool, operationTool, READS } from "./tool.js";
 import { WORKSHOP_TOOL } from "./workshop-tool.js";
 
 const MAX_SKILL_TOOLS = 40;
 
 /** How to use the tools, for a system prompt or a server's instructions. */
 export const TOOL_GUIDANCE = `Skills are tested ways to do a task. Before you do a task another way, look for a skill: in the list below, or with skills_search.
-Read a skill with skill_read and follow it, running its commands with exec.
+Read a skill with skill_read and follow it, running its commands with exec and the skill's name.
+Commands see the user's files only in a draft: give exec the folders. When the work is done, run_apply puts the draft's changes in place.
 A typed skill is code: call its own tool, or skill_run. That only previews. Show the user the plan, and once they agree call run_apply with the run's id. run_undo reverses it.
 A result with status "needs_approval" waits for a person: give the user its approval command, and never run that command yourself.`;
 
@@ -24,8 +26,8 @@ const FIXED_TOOLS: readonly AgentTool[] = [
     name: "exec",
     title: "Run a command",
     description:
-      "Run a shell command. It runs in a sandbox, or on the host where policy or a person allows it. Name the skill that you are following to give the command that skill's variables.",
-    input: ["command", "cwd", "skill", "host", "node"],
+      "Run a shell command in a sandbox, without the network. To work on the user's files, name their `folders` once: commands then see a private draft of them at their real paths, start in the first, and keep it for the session. Write results there. The real files change only when you call run_apply with `draft.id` and the user agrees; run_undo reverses that. Pass `skill` to get that skill's packages and variables. Processes and /tmp end with each command, so start a server and its client in one. `host` asks to run outside the sandbox and the draft.",
+    input: ["command", "folders", "cwd", "skill", "host", "node"],
     required: ["command"],
     annotations: ACTS,
   }),
@@ -39,11 +41,28 @@ const FIXED_TOOLS: readonly AgentTool[] = [
   }),
   operationTool(runsApply, {
     name: "run_apply",
-    title: "Apply a previewed run",
+    title: "Apply a draft or a plan",
     description:
-      "Carry out exactly what a preview planned. A person must approve that plan; until they do, the status is needs_approval.",
+      "Put a draft's changes into the real folders, or carry out exactly what a preview planned. A person must approve that content; until they do, the status is needs_approval.",
     input: ["id"],
     annotations: { ...ACTS, idempotentHint: true },
+  }),
+  operationTool(runsDiff, {
+    name: "run_diff",
+    title: "Show a draft's changes",
+    description:
+      "Show what applying a draft would change, with a diff of each text file. A long answer names the offset of its next page.",
+    input: ["id", "offset"],
+    toText: (review, { offset = 0 }) => reviewForModel(review, Number(offset)),
+    annotations: READS,
+  }),
+  operationTool(runsDiscard, {
+    name: "run_discard",
+    title: "Discard a draft",
+    description:
+      "Drop a draft's changes. The real files stay as they are, and the session goes on with an empty draft of the same folders.",
+    input: ["id"],
+    annotations: { ...ACTS, openWorldHint: false },
   }),
   operationTool(runsUndo, {
     name: "run_undo",

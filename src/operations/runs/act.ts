@@ -3,7 +3,8 @@ import { invalid, refusal, SkillmoatError } from "../../core/base/errors.js";
 import { shellQuote } from "../../core/base/inert-text.js";
 import type { Context } from "../../core/context/context.js";
 import { appendEvent } from "../../guard/audit/events.js";
-import { requireRun } from "../../runs/records/records.js";
+import type { Run } from "../../runs/records/records.js";
+import type { Finished } from "../../runs/typed/apply.js";
 import { type ApplyOptions, applyRun } from "../../runs/typed/apply.js";
 import { runSkill } from "../../runs/typed/run.js";
 import { isTyped, type TypedSkill } from "../../skills/format/skill.js";
@@ -11,7 +12,7 @@ import { requireUsableSkill } from "../../skills/loading/find.js";
 import { hostPlace } from "../../skills/loading/place.js";
 import type { InputOf, ResultOf } from "../operation.js";
 import { referenceTo } from "./history.js";
-import type { run, runsApply } from "./operations.js";
+import type { run } from "./operations.js";
 
 async function requireRunnable(
   context: Context,
@@ -55,11 +56,6 @@ export async function runTypedSkill(
   return "run" in finished ? { ...finished.result, run: referenceTo(finished.run) } : finished.result;
 }
 
-export async function applyPreviewed(
-  context: Context,
-  { id, ...options }: InputOf<typeof runsApply>,
-): Promise<ResultOf<typeof runsApply>> {
-  const stored = requireRun(context, id);
-  const finished = await applyRun(context, await requireRunnable(context, stored.skill, options), stored, options);
-  return { ...finished.result, run: referenceTo(finished.run) };
+export async function applyTyped(context: Context, stored: Run, options: ApplyOptions): Promise<Finished> {
+  return applyRun(context, await requireRunnable(context, stored.skill, options), stored, options);
 }

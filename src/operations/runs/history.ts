@@ -1,20 +1,13 @@
 import type { Context } from "../../core/context/context.js";
-import { listRuns, type Run, readPart, requireRun } from "../../runs/records/records.js";
+import { hasExactUndo, listRuns, type Run, readPart, requireRun } from "../../runs/records/records.js";
 import type { InputOf, ResultOf } from "../operation.js";
 import type { runsList, runsShow, runsUndo } from "./operations.js";
 
 const isoTime = (time: number): string => new Date(time).toISOString();
 
-export function referenceTo({
-  id,
-  sandbox,
-  planDigest,
-  skill,
-  status,
-  effects,
-  destructive,
-}: Run): ResultOf<typeof runsUndo>["run"] {
-  return { id, sandbox, planDigest, skill, status, undo: effects === "plan" ? "exact" : "best_effort", destructive };
+export function referenceTo(run: Run): ResultOf<typeof runsUndo>["run"] {
+  const { id, sandbox, planDigest, skill, status, effects, destructive } = run;
+  return { id, sandbox, planDigest, skill, status, effects, undo: hasExactUndo(run) ? "exact" : "best_effort", destructive };
 }
 
 function summaryOf({ id, skill, status, startedAt, actor, roots }: Run): ResultOf<typeof runsList>["runs"][number] {

@@ -1,19 +1,10 @@
 import * as v from "valibot";
 import { resultOutcome } from "../../runs/records/result.js";
 import { defineOperation, described, flag, type Handler, ShortText } from "../operation.js";
+import { ReviewSchema, RunReference } from "./draft-fields.js";
 
 const RunId = described("A run's id, such as run_3fa85f645717", ShortText);
 const Texts = v.array(v.string());
-
-const RunReference = v.object({
-  id: v.string(),
-  sandbox: described('The back end that really ran the skill, or "none"', v.string()),
-  planDigest: v.nullable(v.string()),
-  skill: v.string(),
-  status: v.string(),
-  undo: described("best_effort where the skill makes its own changes", v.picklist(["exact", "best_effort"])),
-  destructive: v.boolean(),
-});
 
 /** The skill's own result, whose keys are its to choose, plus ours. */
 const RunResult = v.looseObject({
@@ -49,11 +40,17 @@ export const runsApply = defineOperation({
   id: "runs.apply",
   authority: "act",
   openToAgents: true,
-  summary: "Carry out exactly a previewed plan",
-  input: v.strictObject({ id: RunId, ...applyOptions }),
+  summary: "Carry out exactly a previewed plan, or apply a draft",
+  input: v.strictObject({
+    id: RunId,
+    only: v.optional(
+      described("Apply only what a draft changes at or below this path", v.pipe(v.array(ShortText), v.maxLength(10_000))),
+    ),
+    ...applyOptions,
+  }),
   output: RunResult,
   outcome: resultOutcome,
-  load: async (checked): Promise<Handler> => checked((await import("./act.js")).applyPreviewed),
+  load: async (checked): Promise<Handler> => checked((await import("./apply.js")).applyPreviewed),
 });
 
 export const runsUndo = defineOperation({
@@ -73,6 +70,30 @@ export const runsUndo = defineOperation({
   }),
   outcome: ({ status }) => (status === "success" ? "done" : "failed"),
   load: async (checked): Promise<Handler> => checked((await import("./undo.js")).undoApplied),
+});
+
+export const runsDiff = defineOperation({
+  id: "runs.diff",
+  authority: "read",
+  openToAgents: true,
+  summary: "Show what applying a draft would change",
+  input: v.strictObject({
+    id: RunId,
+    offset: v.optional(described("Start at this change, counted from 0", v.pipe(v.number(), v.integer(), v.minValue(0)))),
+    stat: flag("List the files without their diffs"),
+  }),
+  output: ReviewSchema,
+  load: async (checked): Promise<Handler> => checked((await import("./drafts.js")).showDiff),
+});
+
+export const runsDiscard = defineOperation({
+  id: "runs.discard",
+  authority: "act",
+  openToAgents: true,
+  summary: "Drop a draft or a preview without applying it",
+  input: v.strictObject({ id: RunId }),
+  output: v.object({ status: v.literal("discarded"), run: RunReference }),
+  load: async (checked): Promise<Handler> => checked((await import("./drafts.js")).discard),
 });
 
 const summary = { id: v.string(), skill: v.string(), status: v.string(), startedAt: v.string(), actor: v.string(), paths: Texts };

@@ -1,16 +1,24 @@
-import { deleteSession, requireSession } from "../../agents/sessions/records.js";
+import { deleteSession, findSession, requireSession } from "../../agents/sessions/records.js";
 import type { Context } from "../../core/context/context.js";
 import { appendEvent } from "../../guard/audit/events.js";
 import { sessionScopeKey } from "../../guard/sandbox/profile/scopes.js";
 import { listSandboxes, removeSandbox } from "../../guard/sandbox/upkeep.js";
+import { forgetSessionFolders } from "../../runs/drafts/sessions.js";
 import type { InputOf, ResultOf } from "../operation.js";
 import type { sessionsEnd } from "./operations.js";
 
 export async function endSession(context: Context, input: InputOf<typeof sessionsEnd>): Promise<ResultOf<typeof sessionsEnd>> {
+  const ownKey = input.key === "main" ? `agent:${context.agentId}:main` : input.key;
+  // A session that has only run commands has folders, and no other record.
+  if (findSession(context, input.key) === undefined && forgetSessionFolders(context.store, context.agentId, ownKey)) {
+    appendEvent(context, { action: "session.end", outcome: "done", subject: ownKey, details: { agent: context.agentId } });
+    return { key: ownKey, agent: context.agentId, sandboxesRemoved: 0 };
+  }
   const session = requireSession(context, input.key);
   const { key, agent } = session;
   const sandboxes = (await listSandboxes(context)).filter((sandbox) => sandbox.key === sessionScopeKey(agent, key));
   for (const sandbox of sandboxes) await removeSandbox(context, sandbox);
+  forgetSessionFolders(context.store, agent, key);
   deleteSession(context.store, session);
   appendEvent(context, { action: "session.end", outcome: "done", subject: key, details: { agent } });
   return { key, agent, sandboxesRemoved: sandboxes.length };

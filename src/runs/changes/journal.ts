@@ -20,7 +20,7 @@ export interface Pass<S> {
   /** Writes the journal, as one character for each step. */
   save(states: string): void;
   /** Does or reverses one step, and throws where it can't. */
-  act(step: S, folders: PinnedFolders, before: StepState): void;
+  act(index: number, folders: PinnedFolders): void;
   /** A step's state once `act` succeeded. A failure leaves it as it was. */
   after: StepState;
   stopsAtFault?: boolean;
@@ -46,7 +46,7 @@ function batchesOf<S>({ steps, order, pathsOf }: Pass<S>): number[][] {
 
 /** Visits steps, each only after the journal on disk says that it may be under way. Returns why those failed that did. */
 export async function runJournalled<S>({ store, interaction }: Context, pass: Pass<S>): Promise<Map<number, string>> {
-  const { steps, states, order } = pass;
+  const { states, order } = pass;
   const faults = new Map<number, string>();
   const folders = new PinnedFolders();
   let visited = 0;
@@ -59,7 +59,7 @@ export async function runJournalled<S>({ store, interaction }: Context, pass: Pa
       folders.close();
       for (const index of batch) {
         try {
-          pass.act(steps[index] as S, folders, states[index] ?? "-");
+          pass.act(index, folders);
           states[index] = pass.after;
         } catch (error) {
           faults.set(index, reasonOf(error));

@@ -53,6 +53,7 @@ const REASONS: Record<string, string> = {
   EBUSY: "file_locked",
   ETXTBSY: "file_locked",
   EEXIST: "target_exists",
+  ENOTEMPTY: "target_exists",
   ENOENT: "source_missing",
   ENOTDIR: "not_a_folder",
   ELOOP: "folder_changed",

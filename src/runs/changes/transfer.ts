@@ -8,7 +8,7 @@ const NO_HARD_LINKS = new Set(["EPERM", "ENOTSUP", "EOPNOTSUPP", "ENOSYS", "EMLI
 const CHUNK_BYTES = 1024 * 1024;
 
 /** Where a copy is written until it is whole. The name is fixed for a run, so that undo finds what a crash left. */
-export function draftBeside(target: string, runId: string): string {
+export function tempBeside(target: string, runId: string): string {
   return path.join(path.dirname(target), `.skillmoat-${runId}.draft`);
 }
 
@@ -47,12 +47,12 @@ function renameExclusively(source: string, target: string): void {
 }
 
 /** Copies through one descriptor, so that a link put in the source's place is never followed. */
-function writeCopy(source: string, draft: string): void {
+function writeCopy(source: string, temp: string): void {
   const from = fs.openSync(source, fs.constants.O_RDONLY | fs.constants.O_NOFOLLOW | fs.constants.O_NONBLOCK);
   try {
     const before = fs.fstatSync(from);
     if (!before.isFile()) throw new StepFault("not_a_file");
-    const to = fs.openSync(draft, "wx", 0o600);
+    const to = fs.openSync(temp, "wx", 0o600);
     try {
       const chunk = Buffer.allocUnsafe(Math.min(CHUNK_BYTES, before.size + 1));
       for (let count = fs.readSync(from, chunk); count > 0; count = fs.readSync(from, chunk))
@@ -82,11 +82,32 @@ function keepAttributes(descriptor: number, { atimeMs, mtimeMs, mode, uid, gid }
 }
 
 export function copyExclusively(source: string, target: string, runId: string): void {
-  const draft = draftBeside(target, runId);
-  orRemove(draft, () => {
-    writeCopy(source, draft);
-    renameExclusively(draft, target);
+  const temp = tempBeside(target, runId);
+  orRemove(temp, () => {
+    writeCopy(source, temp);
+    renameExclusively(temp, target);
   });
+}
+
+/** Gives a file of skillmoat's own a second name, which takes no room on a full disk, or else copies it. */
+export function linkExclusively(source: string, target: string, tagOfCopy: () => string): void {
+  try {
+    fs.linkSync(source, target);
+  } catch (error) {
+    const code = errnoOf(error) ?? "";
+    if (code !== "EXDEV" && !NO_HARD_LINKS.has(code)) throw error;
+    copyExclusively(source, target, tagOfCopy());
+  }
+}
+
+/** Moves a file to a path that only this run knows. A rename takes whichever file is there, so none can be lost in between. */
+export function moveAside(source: string, target: string, runId: string): void {
+  try {
+    fs.renameSync(source, target);
+  } catch (error) {
+    if (errnoOf(error) !== "EXDEV") throw error;
+    moveExclusively(source, target, runId);
+  }
 }
 
 /** At every moment, the file is whole under one of its two names or both. */

@@ -3,7 +3,7 @@ import { isMissing } from "../../core/base/errors.js";
 import type { StepState } from "./journal.js";
 import type { PinnedFolders } from "./pinned-folders.js";
 import { isSameFile, looksUnedited, type Step, StepFault } from "./step.js";
-import { draftBeside, haveSameBytes, moveExclusively } from "./transfer.js";
+import { haveSameBytes, moveExclusively, tempBeside } from "./transfer.js";
 
 /** The run that took a step. */
 export interface Applied {
@@ -16,7 +16,7 @@ interface Found {
   stats: fs.Stats;
 }
 
-function lookAt(real: string, folders: PinnedFolders): Found | undefined {
+export function lookAt(real: string, folders: PinnedFolders): Found | undefined {
   try {
     const file = folders.pin(real);
     const stats = fs.lstatSync(file, { throwIfNoEntry: false });
@@ -32,11 +32,11 @@ function areTwins(a: Found, b: Found): boolean {
   return a.stats.isFile() && b.stats.isFile() && a.stats.size === b.stats.size && haveSameBytes(a.file, b.file);
 }
 
-/** Clears what a move that was cut off can leave beside its file: a draft copy, or the empty file that claimed a name. */
+/** Clears what a move that was cut off can leave beside its file: an unfinished copy, or the empty file that claimed a name. */
 function clearLeftovers(step: Step, folders: PinnedFolders, run: Applied, isOurs: (found: Found | undefined) => boolean): void {
   for (const real of [step.source, step.target]) {
-    const draft = lookAt(draftBeside(real, run.id), folders);
-    if (draft) fs.unlinkSync(draft.file);
+    const temp = lookAt(tempBeside(real, run.id), folders);
+    if (temp) fs.unlinkSync(temp.file);
   }
   const ends = [lookAt(step.source, folders), lookAt(step.target, folders)];
   const claim = ends.find(

@@ -4,7 +4,7 @@ import { actorName } from "../../core/base/principal.js";
 import { isRunning, processMark } from "../../core/base/process-mark.js";
 import type { Context } from "../../core/context/context.js";
 import type { Store } from "../../core/store/store.js";
-import type { Step } from "../changes/step.js";
+import type { AnyStep } from "../changes/change-set.js";
 import type { SkillResult } from "./result.js";
 
 const RUN_STATUSES = [
@@ -19,6 +19,7 @@ const RUN_STATUSES = [
   "undoing",
   "undone",
   "partly_undone",
+  "discarded",
 ] as const;
 export type RunStatus = (typeof RUN_STATUSES)[number];
 
@@ -26,7 +27,8 @@ export type RunStatus = (typeof RUN_STATUSES)[number];
 export interface RunFacts {
   agent: string;
   session: string;
-  effects: "plan" | "self";
+  /** `plan` and `self` are the two kinds of typed skill; `draft` is the work of sandboxed commands. */
+  effects: "plan" | "self" | "draft";
   baseDir: string;
   skillDigest: string;
   inputs: Record<string, unknown>;
@@ -37,6 +39,14 @@ export interface RunFacts {
   /** Identifies what applying would do. Null where there is nothing that could be applied. */
   planDigest: string | null;
   destructive: boolean;
+  /** Set where a skill that makes its own changes made them in a draft, so that undo is exact. */
+  wasDrafted?: true;
+  /** What its draft, or the files kept for its undo, take on disk. */
+  bytes?: number;
+  /** Whether its draft holds anything to apply. */
+  hasChanges?: boolean;
+  /** The draft's digest when the operator was last shown it. */
+  seenDigest?: string | null;
 }
 
 export interface Run extends RunFacts {
@@ -53,7 +63,7 @@ export interface RunParts {
   result: SkillResult;
   /** The skill's stderr. */
   log: string;
-  steps: Step[];
+  steps: AnyStep[];
   /** One `StepState` character for each step. */
   states: string;
   /** Folders that the run was about to create. */
@@ -105,6 +115,7 @@ export function saveRun(store: Store, run: Run, parts: Partial<RunParts> = {}): 
   store.transaction(() => {
     store.run(
       `INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE SET status = excluded.status,
+         skill = excluded.skill, actor = excluded.actor,
          finished_at = excluded.finished_at, applied_at = excluded.applied_at, holder = excluded.holder, facts = excluded.facts`,
       ...[id, skill, actor, status, startedAt, finishedAt, appliedAt, processMark(), JSON.stringify(facts)],
     );
@@ -138,11 +149,20 @@ function ownerFilter({ principal }: Context): string | null {
   return principal.kind === "operator" ? null : actorName(principal);
 }
 
+export function findRun(store: Store, id: string): Run | undefined {
+  const row = store.get<Row>("SELECT * FROM runs WHERE id = ?", id);
+  return row && fromRow(row);
+}
+
+export function hasExactUndo({ effects, wasDrafted }: Run): boolean {
+  return effects !== "self" || wasDrafted === true;
+}
+
 export function requireRun(context: Context, id: string): Run {
-  const row = context.store.get<Row>("SELECT * FROM runs WHERE id = ?", id);
-  if (row === undefined)
+  const run = findRun(context.store, id);
+  if (run === undefined)
     throw invalid("run_not_found", `There is no run ${id}.`, "`skillmoat runs list` shows those that are kept.");
-  if ((ownerFilter(context) ?? row.actor) === row.actor) return fromRow(row);
+  if ((ownerFilter(context) ?? run.actor) === run.actor) return run;
   throw refusal("not_your_run", `Run ${id} is not this agent's own.`, "Ask the operator to act on it.");
 }
 

@@ -55,3 +55,11 @@ export function tallied(result: SkillResult, items: Item[], previewOnly: boolean
   };
   return { ...head, ...result, ...head, items, errors };
 }
+
+const EXPECT_FACTOR = 3;
+
+export function expectationError(stepCount: number, expected: number | undefined): RunError | undefined {
+  if (expected === undefined || stepCount <= expected * EXPECT_FACTOR) return undefined;
+  const message = `The plan has ${stepCount} steps, more than ${EXPECT_FACTOR} times the ${expected} expected. Check the inputs, or raise --expect.`;
+  return { reason: "guard_tripped", message };
+}

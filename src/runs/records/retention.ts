@@ -1,34 +1,82 @@
 import fs from "node:fs";
-import path from "node:path";
+import { removeTree } from "../../core/base/remove-tree.js";
 import type { Context } from "../../core/context/context.js";
+import type { RunStatus } from "./records.js";
+import { draftFolder, keptFolder, trashFolder } from "./run-folders.js";
 
 const DEFAULT_KEEP_COUNT = 500;
 const DEFAULT_KEEP_DAYS = 90;
+const DEFAULT_DRAFT_DAYS = 14;
+const DEFAULT_MAX_BYTES = 20 * 1024 ** 3;
+const DAY_MS = 86_400_000;
 
-/** Where a run's trashed files wait. Skillmoat never empties it. */
-export function trashFolder(context: Context, runId: string): string {
-  return path.join(context.locations.stateDir, "trash", runId);
+interface Kept {
+  id: string;
+  status: RunStatus;
+  usedAt: number;
+  bytes: number;
+  hasChanges: number | null;
+  /** Whether a request for it is open, or a process is working on it. */
+  isBusy: number;
+  /** Whether any of its steps is in effect. */
+  canUndo: number;
+}
+
+/** What drafts and kept files may take together. */
+export function diskLimit({ config }: Context): number {
+  return config.drafts?.maxBytes ?? DEFAULT_MAX_BYTES;
+}
+
+/** Newest first. */
+function keptRuns({ store }: Context): Kept[] {
+  return store.all<Kept>(
+    `SELECT id, status, max(coalesce(applied_at, 0), coalesce(finished_at, 0), started_at) AS usedAt,
+       coalesce(facts ->> 'bytes', 0) AS bytes, facts ->> 'hasChanges' AS hasChanges,
+       id IN (SELECT name FROM locks UNION SELECT coalesce(details ->> 'runId', '') FROM approval_requests WHERE closed IS NULL AND expires_at > ?) AS isBusy,
+       EXISTS (SELECT 1 FROM run_parts WHERE run_id = id AND part = 'states' AND json GLOB '*[d?]*') AS canUndo
+     FROM runs ORDER BY rowid DESC`,
+    Date.now(),
+  );
 }
 
 /**
- * Forgets runs past the retention limit. Previews go before applied runs, so that looking never costs an undo.
- * A run that was cut off, or that still holds files in the trash, is kept.
+ * Forgets runs past the limits, and returns the bytes of the drafts that still wait. Runs that changed nothing go first, so that
+ * looking never costs an undo.
  */
-export function pruneRuns(context: Context, currentId: string): void {
+export function pruneRuns(context: Context, currentId: string): number {
   const { keepCount = DEFAULT_KEEP_COUNT, keepDays = DEFAULT_KEEP_DAYS } = context.config.runs ?? {};
-  const expired = context.store.all<{ id: string }>(
-    `SELECT id FROM runs WHERE status NOT IN ('applying', 'undoing') AND id != ?1 AND (coalesce(applied_at, started_at) < ?2 OR id IN (
-       SELECT id FROM runs WHERE id != ?1 ORDER BY status IN ('applied', 'partial', 'partly_undone') DESC, started_at DESC LIMIT -1 OFFSET ?3))`,
-    currentId,
-    Date.now() - keepDays * 86_400_000,
-    keepCount - 1,
-  );
-  for (const { id } of expired)
-    if (!fs.existsSync(trashFolder(context, id))) context.store.run("DELETE FROM runs WHERE id = ?", id);
+  const draftDays = context.config.drafts?.keepDays ?? DEFAULT_DRAFT_DAYS;
+  const isOlder = ({ usedAt }: Kept, days: number): boolean => Date.now() - usedAt > days * DAY_MS;
+  const isDraft = (run: Kept): boolean => run.status === "previewed" && run.hasChanges === 1;
+  const runs = keptRuns(context);
+  const latestApply = runs.filter((run) => run.canUndo).sort((a, b) => b.usedAt - a.usedAt)[0];
+  const mustStay = (run: Kept): boolean =>
+    run.id === currentId ||
+    run.isBusy === 1 ||
+    (isDraft(run) && !isOlder(run, draftDays)) ||
+    // Their kept files may be the only copies of what the person had.
+    ["applying", "undoing"].includes(run.status) ||
+    (run.status === "partly_undone" && run.bytes > 0);
+
+  const staying = runs.filter(mustStay);
+  const others = runs.filter((run) => !mustStay(run)).sort((a, b) => b.canUndo - a.canUndo);
+  let count = 1;
+  let bytes = staying.reduce((sum, run) => sum + run.bytes, 0);
+  for (const run of others) {
+    const takesTooMuch = run.bytes > 0 && bytes + run.bytes > diskLimit(context) && run !== latestApply;
+    const isPast = count >= keepCount || isOlder(run, keepDays) || isDraft(run) || takesTooMuch;
+    if (isPast && !fs.existsSync(trashFolder(context, run.id))) {
+      forgetRun(context, run.id);
+      continue;
+    }
+    count++;
+    bytes += run.bytes;
+  }
+  return staying.filter(isDraft).reduce((sum, run) => sum + run.bytes, 0);
 }
 
-/** Removes every trace of a run on scratch files. */
+/** Removes every trace of a run. */
 export function forgetRun(context: Context, id: string): void {
-  fs.rmSync(trashFolder(context, id), { recursive: true, force: true });
+  for (const folderOf of [trashFolder, draftFolder, keptFolder]) removeTree(folderOf(context, id));
   context.store.run("DELETE FROM runs WHERE id = ?", id);
 }

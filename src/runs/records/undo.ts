@@ -1,11 +1,14 @@
+import fs from "node:fs";
 import { failure } from "../../core/base/errors.js";
+import { removeTree } from "../../core/base/remove-tree.js";
 import type { Context } from "../../core/context/context.js";
 import { withPathLocks } from "../../core/store/locks.js";
 import { appendEvent } from "../../guard/audit/events.js";
-import { removeEmptyFolders, runJournalled, type StepState } from "../changes/journal.js";
-import type { Step } from "../changes/step.js";
-import { undoStep } from "../changes/undo-step.js";
-import { finishRun, journalOf, latestAppliedRun, type Run, readPart, requireRun } from "./records.js";
+import type { AnyStep } from "../changes/change-set.js";
+import { isTreeStep, undoChanges } from "../changes/change-set.js";
+import { removeEmptyFolders, type StepState } from "../changes/journal.js";
+import { finishRun, hasExactUndo, journalOf, latestAppliedRun, type Run, readPart, requireRun } from "./records.js";
+import { draftFolder, keptFolder } from "./run-folders.js";
 
 export interface UndoResult {
   status: "success" | "partial";
@@ -24,6 +27,8 @@ const EXPLANATIONS: Record<string, string> = {
   source_missing: "it is no longer where the run put it",
   source_changed: "it is no longer the file that the run put there",
   not_a_file: "undo moves only files, so move this folder or link back yourself",
+  edited_since: "it was edited after the run",
+  kept_missing: "its earlier version is no longer in skillmoat's state folder",
   only_copy: "its original is gone or has changed, so this copy is kept",
 };
 
@@ -37,54 +42,53 @@ export async function undoRun(context: Context, id: string | undefined): Promise
     const run = requireRun(context, chosen.id);
     const steps = readPart(store, run.id, "steps") ?? [];
     const states = [...(readPart(store, run.id, "states") ?? "")] as StepState[];
-    const order = [...states.keys()].filter((index) => states[index] !== "-").reverse();
-    if (order.length === 0) throw nothingToUndo(run);
-    const changed = new Set<Step>();
+    if (states.every((state) => state === "-")) throw nothingToUndo(run);
     run.status = "undoing";
-    const faults = await runJournalled(context, {
-      label: "Undoing",
-      steps,
-      states,
-      order,
-      pathsOf: ({ source, target }) => [source, target],
-      save: journalOf(store, run),
-      act: (step, folders, state) => void (undoStep(step, folders, run, state) && changed.add(step)),
-      after: "-",
-    });
+    const { changed, faults } = await undoChanges(context, { run, steps, states, save: journalOf(store, run) });
     removeEmptyFolders(readPart(store, run.id, "folders") ?? []);
 
     const result: UndoResult = {
       status: faults.size > 0 ? "partial" : "success",
-      restored: changed.size,
+      restored: 0,
       left: faults.size,
-      bestEffort: run.effects === "self",
+      bestEffort: !hasExactUndo(run),
       items: [],
       errors: [],
       run,
     };
     for (const [index, step] of steps.entries()) {
       const reason = faults.get(index);
-      const paths = { source: step.target, target: step.source };
-      if (changed.has(step)) result.items.push({ ...paths, action: step.op === "copy" ? "removed" : "restored" });
+      const paths = isTreeStep(step) ? { source: step.path, target: step.path } : { source: step.target, target: step.source };
+      if (changed.has(index) && isAboutFile(step)) {
+        result.items.push({ ...paths, action: step.op === "copy" || step.op === "create" ? "removed" : "restored" });
+        result.restored++;
+      }
       if (reason === undefined) continue;
       result.items.push({ ...paths, action: "left", reason });
-      result.errors.push({
-        file: step.target,
-        reason,
-        message: `Left as it is: ${EXPLANATIONS[reason] ?? reason.replaceAll("_", " ")}.`,
-      });
+      const earlier = "kept" in step && fs.existsSync(step.kept) ? ` Its earlier version is ${step.kept}.` : "";
+      const message = `Left as it is: ${EXPLANATIONS[reason] ?? reason.replaceAll("_", " ")}.${earlier}`;
+      result.errors.push({ file: paths.source, reason, message });
+    }
+    if (faults.size === 0) {
+      for (const folderOf of [draftFolder, keptFolder]) removeTree(folderOf(context, run.id));
+      run.bytes = 0;
     }
     store.transaction(() => {
       finishRun(store, run, faults.size > 0 ? "partly_undone" : "undone", { states: states.join("") });
       const details = { restored: result.restored, left: result.left };
-      appendEvent(context, { action: "run.undo", outcome: run.status, subject: run.id, skill: run.skill, details });
+      appendEvent(context, { action: "run.undo", outcome: run.status, subject: run.id, skill: run.skill || undefined, details });
     });
     return result;
   });
 }
 
-function nothingToUndo({ id, status, appliedAt, effects }: Run): Error {
-  const reported = effects === "self" ? "reported no moves" : "changed nothing";
+function isAboutFile(step: AnyStep): boolean {
+  return step.op === "mode" ? step.kind === "file" : step.op !== "make-folder" && step.op !== "remove-folder";
+}
+
+function nothingToUndo(run: Run): Error {
+  const { id, status, appliedAt } = run;
+  const reported = hasExactUndo(run) ? "changed nothing" : "reported no moves";
   const why = status === "undone" ? "is already undone" : appliedAt === null ? "was never applied" : reported;
   return failure(
     "nothing_to_undo",

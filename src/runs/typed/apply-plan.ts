@@ -2,13 +2,12 @@ import fs from "node:fs";
 import path from "node:path";
 import { realPathOf } from "../../core/base/paths.js";
 import type { Context } from "../../core/context/context.js";
-import { removeEmptyFolders, runJournalled, type StepState } from "../changes/journal.js";
-import type { PinnedFolders } from "../changes/pinned-folders.js";
-import { isUnchanged, looksUnedited, type Step, StepFault, type StepOp } from "../changes/step.js";
-import { copyExclusively, moveExclusively } from "../changes/transfer.js";
+import { applyChanges } from "../changes/change-set.js";
+import { removeEmptyFolders, type StepState } from "../changes/journal.js";
+import type { Step, StepOp } from "../changes/step.js";
 import { finishRun, journalOf, type Run } from "../records/records.js";
 import { itemsOf, type SkillResult, tallied } from "../records/result.js";
-import { trashFolder } from "../records/retention.js";
+import { trashFolder } from "../records/run-folders.js";
 
 const ACTIONS: Record<StepOp, string> = { move: "moved", copy: "copied", trash: "trashed" };
 
@@ -18,14 +17,6 @@ function missingFolders(steps: readonly Step[]): string[] {
     for (let folder = parent; !missing.has(folder) && !fs.existsSync(folder); folder = path.dirname(folder)) missing.add(folder);
   }
   return [...missing];
-}
-
-function doStep({ op, source, target, stamp, follows }: Step, folders: PinnedFolders, runId: string): void {
-  const from = folders.pin(source);
-  const stats = fs.lstatSync(from);
-  // After an earlier step the file may be a copy, which has a new inode.
-  if (!(follows ? looksUnedited : isUnchanged)(stats, stamp)) throw new StepFault("source_changed");
-  (op === "copy" ? copyExclusively : moveExclusively)(from, folders.pinMakingFolders(target), runId);
 }
 
 /** Carries out a checked plan, and records the outcome. The caller holds the locks on the run's roots. */
@@ -43,16 +34,8 @@ export async function applyPlan(
   const states = steps.map((): StepState => "-");
   run.status = "applying";
   run.appliedAt = Date.now();
-  const faults = await runJournalled(context, {
-    label: "Applying",
-    steps,
-    states,
-    order: [...steps.keys()],
-    pathsOf: ({ source, target }) => [source, target],
-    save: journalOf(context.store, run, { steps, folders: created }),
-    act: (step, folders) => doStep(step, folders, run.id),
-    after: "d",
-  });
+  const save = journalOf(context.store, run, { steps, folders: created });
+  const faults = await applyChanges(context, { run, steps, states, save }, "go-on");
   // Only a folder that was made for nothing goes again; one that the plan filled and then emptied is undo's to remove.
   if (faults.size > 0) removeEmptyFolders(created);
 

@@ -6,13 +6,13 @@ import { findOpenRequest, withdrawRequest } from "../../guard/approvals/requests
 import { appendEvent } from "../../guard/audit/events.js";
 import type { TypedSkill } from "../../skills/format/skill.js";
 import { skillDigest } from "../../skills/loading/digest.js";
+import type { Step } from "../changes/step.js";
 import { type Run, readPart, requireRun } from "../records/records.js";
-import { errorResult, type SkillResult } from "../records/result.js";
+import { errorResult, expectationError, type SkillResult } from "../records/result.js";
 import { applyPlan } from "./apply-plan.js";
 import { applySelf } from "./apply-self.js";
 import { consentToApply } from "./consent.js";
 import { namedPaths } from "./inputs.js";
-import { expectationError } from "./plan.js";
 import { announcedSteps, type Preview } from "./preview.js";
 import { PLAN_KIND } from "./requests.js";
 
@@ -81,7 +81,10 @@ export async function carryOut(
 export async function applyRun(context: Context, skill: TypedSkill, stored: Run, options: ApplyOptions): Promise<Finished> {
   const { store } = context;
   if (!isApplicable(stored)) throw cannotApply(stored);
-  const preview: Preview = { result: readPart(store, stored.id, "result") ?? {}, steps: readPart(store, stored.id, "steps") };
+  const preview: Preview = {
+    result: readPart(store, stored.id, "result") ?? {},
+    steps: readPart(store, stored.id, "steps") as Step[] | undefined,
+  };
   const tripped = expectationError(preview.steps?.length ?? announcedSteps(preview.result), options.expect);
   if (tripped) return { result: errorResult([tripped], false), run: stored };
   if (stored.effects === "self") requireSameCode(skill, stored);

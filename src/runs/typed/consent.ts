@@ -4,8 +4,6 @@ import { digestOf } from "../../core/base/digest.js";
 import { refusal } from "../../core/base/errors.js";
 import { isInside, realPathOf } from "../../core/base/paths.js";
 import type { Context } from "../../core/context/context.js";
-import type { RequestKind } from "../../guard/approvals/answers.js";
-import { obtainApproval } from "../../guard/approvals/answers.js";
 import type { RequestContent } from "../../guard/approvals/requests.js";
 import { appendEvent } from "../../guard/audit/events.js";
 import { ruleAgainst } from "../../guard/sandbox/profile/path-rules.js";
@@ -14,20 +12,11 @@ import { claimTie } from "../../guard/secrets/ties.js";
 import type { TypedSkill } from "../../skills/format/skill.js";
 import { skillEntry } from "../../skills/loading/status.js";
 import type { Step } from "../changes/step.js";
+import type { Pending } from "../records/pending.js";
+import { askPerson } from "../records/pending.js";
 import type { Run } from "../records/records.js";
-import type { SkillResult } from "../records/result.js";
 import type { RunInputs } from "./inputs.js";
 import { PATH_KIND, PATH_REQUEST, type PathDetails, PLAN_KIND, PLAN_REQUEST, planRequest } from "./requests.js";
-
-/** The answer to an agent whose request waits for a person. */
-export interface Pending extends SkillResult {
-  status: "needs_approval";
-  approvalId: string;
-  reason: string;
-  /** The command that approves it. */
-  command: string;
-  hint: string;
-}
 
 /** What the operator set up for a skill's name does not pass to another folder of that name. */
 async function isTrusted(context: Context, skill: TypedSkill): Promise<boolean> {
@@ -35,24 +24,6 @@ async function isTrusted(context: Context, skill: TypedSkill): Promise<boolean> 
   if (rival)
     context.interaction.notice(`The paths and autoApply of ${skill.key} belong to ${rival}, so ${skill.path} asks instead.`);
   return rival === undefined;
-}
-
-async function ask<Details>(
-  context: Context,
-  kind: RequestKind<Details>,
-  content: RequestContent<Details>,
-  afterwards: string,
-): Promise<Pending | undefined> {
-  const { request, spend } = await obtainApproval(context, kind, content);
-  const { id, status } = request;
-  if (spend()) return undefined;
-  if (status !== "pending") {
-    const what = status === "denied" ? "The person denied this" : "The approval was used up or has expired";
-    throw refusal("approval_denied", `${what}: ${content.summary}`, "Ask the user what they want instead.");
-  }
-  const command = `skillmoat approvals resolve ${id} allow-once`;
-  const hint = `Ask the user to run \`${command}\` in their own terminal. ${afterwards}`;
-  return { status: "needs_approval", approvalId: id, reason: `A person must approve this: ${content.summary}`, command, hint };
 }
 
 /** Refuses state and credential folders to everyone, and asks before an agent shows a skill a path outside its own places. */
@@ -84,7 +55,7 @@ export async function consentToPaths(context: Context, skill: TypedSkill, inputs
     summary: `let ${skill.name} read ${paths.join(", ")}`,
     details,
   };
-  return ask(context, PATH_REQUEST, content, "With allow-always it is remembered. Then repeat this call.");
+  return askPerson(context, PATH_REQUEST, content, "With allow-always it is remembered. Then repeat this call.");
 }
 
 /** Lets an apply go ahead, or says what it waits for. `preview_only: false` from an agent is no consent. */
@@ -114,5 +85,5 @@ export async function consentToApply(
   if (steps?.length === 0) return undefined;
   if (!run.destructive && skillEntry(context, skill).autoApply === true && (await isTrusted(context, skill))) return undefined;
   const content = { kind: PLAN_KIND, ...planRequest(run, steps) } as const;
-  return ask(context, PLAN_REQUEST, content, `Then apply run ${run.id} (run_apply).`);
+  return askPerson(context, PLAN_REQUEST, content, `Then apply run ${run.id} (run_apply).`);
 }

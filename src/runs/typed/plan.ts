@@ -116,11 +116,3 @@ function absentFolderTest(): (folder: string) => boolean {
     return known.get(folder) === true;
   };
 }
-
-const EXPECT_FACTOR = 3;
-
-export function expectationError(stepCount: number, expected: number | undefined): RunError | undefined {
-  if (expected === undefined || stepCount <= expected * EXPECT_FACTOR) return undefined;
-  const message = `The plan has ${stepCount} steps, more than ${EXPECT_FACTOR} times the ${expected} expected. Check the inputs, or raise --expect.`;
-  return { reason: "guard_tripped", message };
-}

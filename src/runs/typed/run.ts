@@ -4,11 +4,12 @@ import { withPathLocks } from "../../core/store/locks.js";
 import { appendEvent } from "../../guard/audit/events.js";
 import type { TypedSkill } from "../../skills/format/skill.js";
 import { skillDigest } from "../../skills/loading/digest.js";
+import type { Pending } from "../records/pending.js";
 import { finishRun, interruptedRuns, newRun, type Run, saveRun } from "../records/records.js";
 import { errorResult, resultOutcome } from "../records/result.js";
 import { pruneRuns } from "../records/retention.js";
 import { type ApplyOptions, applyRun, carryOut, type Finished } from "./apply.js";
-import { consentToPaths, type Pending } from "./consent.js";
+import { consentToPaths } from "./consent.js";
 import { resolveInputs } from "./inputs.js";
 import { type Preview, planDigestOf, previewRun } from "./preview.js";
 import type { Start } from "./start-skill.js";
@@ -34,9 +35,9 @@ export async function runSkill(
   const inputs = resolveInputs(context, skill, given);
   const pending = await consentToPaths(context, skill, inputs);
   if (pending) return { result: pending };
-  for (const { id, skill: name, effects } of interruptedRuns(context)) {
-    if (effects === "plan")
-      context.interaction.notice(`Run ${id} of ${name} was cut off. \`skillmoat undo ${id}\` restores its files.`);
+  for (const { id, skill: name, effects, wasDrafted } of interruptedRuns(context)) {
+    if (effects !== "self" || wasDrafted)
+      context.interaction.notice(`Run ${id}${name && ` of ${name}`} was cut off. \`skillmoat undo ${id}\` restores its files.`);
   }
   const { effects, destructive } = skill.manifest;
   const facts = {

@@ -1,7 +1,9 @@
 import fs from "node:fs";
+import type { Flag } from "../../../core/config/value-types.js";
 import type { Interaction } from "../../../core/context/context.js";
-import { exec } from "../../../operations/exec/operations.js";
+import { exec, tryOut } from "../../../operations/exec/operations.js";
 import { outcomeOf } from "../../../operations/invoke.js";
+import type { ResultOf } from "../../../operations/operation.js";
 import { type Cli, launcherOf } from "../cli.js";
 import { type Arguments, type Command, EXIT_CODES, operationCommand } from "../command.js";
 import { write } from "../streams.js";
@@ -17,7 +19,13 @@ function hasPipedInput(): boolean {
   return stats.isFIFO() || stats.isFile();
 }
 
-async function run(cli: Cli, args: Arguments): Promise<number> {
+const FOLDER_FLAG: Flag = {
+  key: "folder",
+  type: "list",
+  help: "Work on a draft of this folder, starting in the first; repeat it for more",
+};
+
+async function run(operation: typeof exec | typeof tryOut, cli: Cli, { folder, ...args }: Arguments): Promise<number> {
   const { notice } = cli.caller.interaction;
   // As in a shell pipeline, the command ends when nobody reads its output any more.
   const reader = new AbortController();
@@ -25,27 +33,46 @@ async function run(cli: Cli, args: Arguments): Promise<number> {
   const streams = cli.json ? { sharesStdin: hasPipedInput() } : { sharesStdin: true, output };
   if ((cli.gateway ?? args.node) !== undefined && hasPipedInput())
     notice("Standard input is not passed on through a gateway or to a node.");
-  const result = await cli
-    .invoke(exec, withTypedCwd(args, cli), { ...cli.caller.interaction, ...streams }, reader.signal)
+  const input = { ...withTypedCwd(args, cli), ...(folder === undefined ? {} : { folders: folder as string[] }) };
+  const result: ResultOf<typeof tryOut> | undefined = await cli
+    .invoke(operation, input, { ...cli.caller.interaction, ...streams }, reader.signal)
     .catch((error: unknown) => {
       // Leaving is how a gateway's client cancels, so no result comes.
       if (!reader.signal.aborted) throw error;
+      return undefined;
     });
   if (result === undefined) return BROKEN_PIPE;
   if (cli.json) {
     cli.printJson(result);
-    return EXIT_CODES[outcomeOf(exec, result)];
+    return EXIT_CODES[outcomeOf(operation, result)];
   }
+  const advise = (hint: string): void => notice(hint.replaceAll("`skillmoat ", `\`${launcherOf(cli.host)} `));
   if (result.status !== "ran") notice(`${result.status.replace("_", " ")}: ${result.reason}`);
   if (result.timedOut) notice(result.reason);
-  if (result.hint !== null) notice(result.hint.replaceAll("`skillmoat ", `\`${launcherOf(cli.host)} `));
+  if (operation === tryOut && result.draft !== undefined)
+    await (await import("../views/drafts.js")).showTried(result, result.draft, cli);
+  else if (result.hint !== null) advise(result.hint);
+  if (result.error !== undefined) {
+    advise(`error: ${result.error.message}\n${result.error.hint}`);
+    return EXIT_CODES.refused;
+  }
   return result.exitCode ?? (result.status === "unknown" ? MAY_HAVE_RUN : DID_NOT_RUN);
 }
 
+/** The child's own streams and exit code are the output, so nothing is rendered. */
+function childCommand(operation: typeof exec | typeof tryOut, name: string, example: string): Command {
+  const command = operationCommand(operation, {
+    name,
+    example,
+    positionals: ["argv"],
+    hidden: ["folders"],
+    extraFlags: [FOLDER_FLAG],
+    render: () => undefined,
+  });
+  return { ...command, run: (cli, args) => run(operation, cli, args) };
+}
+
 export const COMMANDS: Command[] = [
-  // The child's own streams and exit code are the output, so nothing is rendered.
-  {
-    ...operationCommand(exec, { name: "exec", example: "exec -- git status", positionals: ["argv"], render: () => undefined }),
-    run,
-  },
+  childCommand(tryOut, "try", "try -- sed -i s/colour/color/g notes.txt"),
+  childCommand(exec, "exec", "exec -- git status"),
 ];

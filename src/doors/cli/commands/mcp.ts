@@ -10,8 +10,8 @@ export const COMMANDS: Command[] = [
     summary: "Serve skills to an agent over MCP, on standard input and output",
     example: "mcp --agent docs",
     positionals: [],
-    flags: [],
-    async run({ host, caller }): Promise<number> {
+    flags: [{ key: "project", type: "boolean", help: "Start commands in a draft of the current folder, without asking" }],
+    async run({ host, caller }, args): Promise<number> {
       const {
         agent = "main",
         session,
@@ -21,7 +21,18 @@ export const COMMANDS: Command[] = [
       if (isTerminal("stdin"))
         notice("Waiting for an MCP client on standard input. `skillmoat connect HOST` registers this server with one.");
       const { serveOnStdio } = await import("../../mcp/stdio.js");
-      await serveOnStdio(host, { agentId: agent, sessionKey: session, workspace, notice, mayApprove: true }, untilStopped());
+      await serveOnStdio(
+        host,
+        {
+          agentId: agent,
+          sessionKey: session,
+          workspace,
+          project: args.project ? host.cwd : undefined,
+          notice,
+          mayApprove: true,
+        },
+        untilStopped(),
+      );
       return 0;
     },
   },

@@ -1,4 +1,4 @@
-import { run, runsApply, runsList, runsShow, runsUndo } from "../../../operations/runs/operations.js";
+import { run, runsApply, runsDiff, runsDiscard, runsList, runsShow, runsUndo } from "../../../operations/runs/operations.js";
 import { skillsInfo } from "../../../operations/skills/operations.js";
 import type { Field, Fields } from "../../../skills/format/fields.js";
 import { flagName, GLOBAL_FLAGS } from "../arguments.js";
@@ -8,6 +8,8 @@ import { gatherInputs, inputFlags } from "../run-inputs.js";
 import { isTerminal } from "../streams.js";
 
 const views = (): Promise<typeof import("../views/runs.js")> => import("../views/runs.js");
+
+const draftViews = (): Promise<typeof import("../views/drafts.js")> => import("../views/drafts.js");
 
 /** A result is for a program to read unless a person is watching. */
 function jsonInPipe(command: Command): Command {
@@ -59,7 +61,10 @@ export const COMMANDS: Command[] = [
       name: "apply",
       example: "apply run_3fa85f645717",
       positionals: ["id"],
-      render: async (result, screen, { cli, input }) => (await views()).showResult(result, screen, cli, input.noSandbox),
+      async render(result, screen, { cli, input }): Promise<void> {
+        if (result.run?.effects === "draft" && result.status === "success") (await draftViews()).showApplied(result, screen, cli);
+        else (await views()).showResult(result, screen, cli, input.noSandbox);
+      },
     }),
   ),
   operationCommand(runsUndo, {
@@ -72,6 +77,18 @@ export const COMMANDS: Command[] = [
     name: "runs list",
     example: "runs list --skill download_archiver",
     render: async (result, screen) => (await views()).showRuns(result, screen),
+  }),
+  operationCommand(runsDiff, {
+    name: "runs diff",
+    example: "runs diff run_3fa85f645717",
+    positionals: ["id"],
+    render: async (result, screen, { cli }) => (await draftViews()).showReview(result, screen, cli),
+  }),
+  operationCommand(runsDiscard, {
+    name: "runs discard",
+    example: "runs discard run_3fa85f645717",
+    positionals: ["id"],
+    render: ({ run: { id } }, screen) => screen.line(`Discarded ${id}. No real file was changed.`),
   }),
   operationCommand(runsShow, {
     name: "runs show",

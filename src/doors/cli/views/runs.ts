@@ -4,6 +4,7 @@ import { isInside } from "../../../core/base/paths.js";
 import { isRecord } from "../../../core/base/records.js";
 import type { ResultOf } from "../../../operations/operation.js";
 import type { run, runsList, runsShow, runsUndo } from "../../../operations/runs/operations.js";
+import type { DraftSummary } from "../../../runs/drafts/summary.js";
 import { errorsOf, type Item, itemsOf, type SkillResult } from "../../../runs/records/result.js";
 import type { Cli } from "../cli.js";
 import type { Screen, Span } from "../screen.js";
@@ -74,11 +75,11 @@ function showBody(result: SkillResult, screen: Screen, limit: number): void {
 export function showResult(result: ResultOf<typeof run>, screen: Screen, cli: Cli, noSandbox: boolean | undefined): void {
   showBody(result, screen, ITEMS_PER_GROUP);
   if (result.run === undefined) return;
-  const { id, status, undo, destructive } = result.run;
+  const { id, status, undo, effects, destructive } = result.run;
   const count = (...actions: string[]): number =>
     fileItems(result)?.filter(({ action }) => actions.includes(String(action))).length ?? 0;
   const rest = ["skipped", "failed"].flatMap((action) => (count(action) > 0 ? `, ${count(action)} ${action}` : [])).join("");
-  const isPlan = undo === "exact";
+  const isPlan = effects === "plan";
   const isCut = itemsOf(result).length > ITEMS_PER_GROUP;
   if (result.status === "error" || isCut)
     screen.line(isCut ? "Every file: " : "Its record and log: ", screen.command("runs", "show", id));
@@ -102,13 +103,14 @@ export function showResult(result: ResultOf<typeof run>, screen: Screen, cli: Cl
       text: `Applied${isPlan || done > 0 ? `: ${counted(done, "file")} done${rest}` : ""}.`,
       style: status === "applied" ? "green" : "yellow",
     });
-    if (done > 0) screen.line(isPlan ? "To undo: " : "To undo (best effort): ", screen.command("undo", id));
+    if (done > 0 || (!isPlan && undo === "exact"))
+      screen.line(undo === "exact" ? "To undo: " : "To undo (best effort): ", screen.command("undo", id));
   }
 }
 
 export function showUndo({ restored, left, bestEffort, errors, run }: ResultOf<typeof runsUndo>, screen: Screen): void {
   for (const { file, message } of errors) screen.line({ text: "left ", style: "yellow" }, `${screen.path(file)}: ${message}`);
-  const summary = `Undid ${run.id} (${run.skill}): ${counted(restored, "file")} restored${left > 0 ? `, ${left} left` : ""}.`;
+  const summary = `Undid ${run.id}${run.skill && ` (${run.skill})`}: ${counted(restored, "file")} restored${left > 0 ? `, ${left} left` : ""}.`;
   screen.line({ text: summary, style: left > 0 ? "yellow" : "green" });
   if (bestEffort)
     screen.line("This is best effort: the skill made its own changes, and only the moves that it reported were reversed.");
@@ -119,7 +121,7 @@ export function showRuns({ runs }: ResultOf<typeof runsList>, screen: Screen): v
   const rows = runs.map(({ id, skill, status, startedAt, actor, paths }) => [
     id,
     localTime(startedAt),
-    skill,
+    skill || "(commands)",
     status,
     actor,
     paths.map(screen.path).join(", "),
@@ -130,7 +132,7 @@ export function showRuns({ runs }: ResultOf<typeof runsList>, screen: Screen): v
 
 export function showRecord(record: ResultOf<typeof runsShow>, screen: Screen): void {
   const facts = [
-    ["Run", `${record.id} of ${record.skill}, by ${record.actor}`],
+    ["Run", `${record.id}${record.skill && ` of ${record.skill}`}, by ${record.actor}`],
     ["Status", record.status],
     ["Started", localTime(record.startedAt)],
     ...(record.appliedAt ? [["Applied", `${localTime(record.appliedAt)}; undo is ${words(record.undo)}`]] : []),
@@ -139,7 +141,13 @@ export function showRecord(record: ResultOf<typeof runsShow>, screen: Screen): v
   ];
   screen.table(facts, { keepWhole: true });
   screen.line();
-  if (record.result) showBody(record.result, screen, Infinity);
+  const drafted = record.effects === "draft" ? ((record.result?.draft ?? record.result) as DraftSummary | null) : null;
+  if (drafted)
+    screen.table(
+      drafted.changes.map(({ change, path: file }) => [change, screen.path(file)]),
+      { keepWhole: true },
+    );
+  else if (record.result) showBody(record.result, screen, Infinity);
   if (record.stderr === "") return;
   screen.line({ text: "Log", style: "bold" });
   screen.text(record.stderr);

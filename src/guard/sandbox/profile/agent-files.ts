@@ -18,8 +18,12 @@ export function agentFileRules(folder: string): PathRule[] {
   return AGENT_FILES.map((name) => pathRule(path.join(folder, name), "read-only", AGENT_SETTINGS));
 }
 
+const escaped = (name: string): string => name.replaceAll(".", "\\.");
+const IN_AGENT_FILE = new RegExp(`/(${AGENT_FILES.map(escaped).join("|")})(/|$)`, "i");
+const LEADS_TO_AGENT_FILE = new RegExp(`/(${AGENT_FILES.map((name) => escaped(name.split("/")[0] ?? name)).join("|")})$`, "i");
+
 /** Whether a path lies in such a file at any depth, since a host can be started in any subfolder. Some disks ignore case. */
-export function isAgentFile(file: string): boolean {
-  const folded = `${file.replaceAll(path.sep, "/").toLowerCase()}/`.replace(CHECKOUTS, "");
-  return AGENT_FILES.some((name) => folded.includes(`/${name}/`));
+export function isAgentFile(file: string, isLink: boolean): boolean {
+  const named = file.replaceAll(path.sep, "/").replace(CHECKOUTS, "");
+  return IN_AGENT_FILE.test(named) || (isLink && LEADS_TO_AGENT_FILE.test(named));
 }

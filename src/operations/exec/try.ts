@@ -1,0 +1,38 @@
+import { refusal } from "../../core/base/errors.js";
+import type { Context } from "../../core/context/context.js";
+import { isRefusal } from "../../guard/exec/job.js";
+import { tryCommand } from "../../runs/drafts/commands.js";
+import { countsText } from "../../runs/drafts/counts-text.js";
+import { requireRun } from "../../runs/records/records.js";
+import type { InputOf, ResultOf } from "../operation.js";
+import { referenceTo } from "../runs/history.js";
+import type { tryOut } from "./operations.js";
+
+export async function tryOnDraft(
+  context: Context,
+  { folders, apply, allowDestructive, timeout, ...command }: InputOf<typeof tryOut>,
+): Promise<ResultOf<typeof tryOut>> {
+  const result = await tryCommand(context, folders?.length ? folders : ["."], {
+    ...command,
+    kind: "command",
+    timeoutSeconds: timeout,
+  });
+  const { draft } = result;
+  if (!apply || draft === undefined || result.exitCode !== 0) return result;
+  try {
+    if (requireRun(context, draft.id).destructive && !allowDestructive) {
+      const hint = `Look with \`skillmoat runs diff ${draft.id}\`, and apply it with \`skillmoat apply ${draft.id}\`. Or add --allow-destructive.`;
+      throw refusal("destructive", "The draft modifies or deletes files, so it was not applied.", hint);
+    }
+    const { run } = await (await import("../../runs/drafts/decide.js")).applyDraft(context, draft.id, []);
+    return {
+      ...result,
+      hint: `Applied: ${countsText(draft.counts)}. \`skillmoat undo ${run.id}\` takes it back.`,
+      run: referenceTo(run),
+    };
+  } catch (error) {
+    // The command has run, so its output and its draft belong in the result all the same.
+    if (!isRefusal(error)) throw error;
+    return { ...result, error: error.toJSON() };
+  }
+}

@@ -1,0 +1,88 @@
+// The one way in which a user's files change, for plans and drafts alike.
+
+import fs from "node:fs";
+import { statOf } from "../../core/base/paths.js";
+import type { Context } from "../../core/context/context.js";
+import type { StepState } from "./journal.js";
+import { runJournalled } from "./journal.js";
+import type { PinnedFolders } from "./pinned-folders.js";
+import type { Step } from "./step.js";
+import { isUnchanged, looksUnedited, StepFault } from "./step.js";
+import { copyExclusively, moveExclusively } from "./transfer.js";
+import type { TreeStep } from "./tree-step.js";
+import { doTreeStep } from "./tree-step.js";
+import type { Applied } from "./undo-step.js";
+import { undoStep } from "./undo-step.js";
+import { undoTreeStep } from "./undo-tree-step.js";
+
+export type AnyStep = Step | TreeStep;
+
+export interface ChangeSet {
+  run: Applied;
+  steps: readonly AnyStep[];
+  /** One for each step, updated as they are done and undone. */
+  states: StepState[];
+  /** Writes the journal. */
+  save(states: string): void;
+}
+
+export interface Reversal {
+  /** The steps whose reversal changed something, and the reasons of those that had to stay, by index. */
+  changed: Set<number>;
+  faults: Map<number, string>;
+}
+
+export function isTreeStep(step: AnyStep): step is TreeStep {
+  return "path" in step;
+}
+
+function pathsOf(step: AnyStep): string[] {
+  if (!isTreeStep(step)) return [step.source, step.target];
+  return step.op === "note-time" ? [] : [step.path];
+}
+
+function doStep(step: AnyStep, folders: PinnedFolders, runId: string): void {
+  if (isTreeStep(step)) return void doTreeStep(step, folders, runId);
+  const from = folders.pin(step.source);
+  // After an earlier step the file may be a copy, which has a new inode.
+  const isExpected = step.follows ? looksUnedited : isUnchanged;
+  if (!isExpected(fs.lstatSync(from), step.stamp)) throw new StepFault("source_changed");
+  const transfer = step.op === "copy" ? copyExclusively : moveExclusively;
+  transfer(from, folders.pinMakingFolders(step.target), runId);
+}
+
+/** Returns why those steps failed that did. The caller holds the locks. */
+export function applyChanges(context: Context, changes: ChangeSet, onFault: "go-on" | "stop"): Promise<Map<number, string>> {
+  return runJournalled(context, {
+    ...changes,
+    label: "Applying",
+    order: [...changes.steps.keys()],
+    pathsOf,
+    act: (index, folders) => doStep(changes.steps[index] as AnyStep, folders, changes.run.id),
+    after: "d",
+    stopsAtFault: onFault === "stop",
+  });
+}
+
+/** Reverses every step that is or may be in effect, last first. */
+export async function undoChanges(context: Context, changes: ChangeSet): Promise<Reversal> {
+  const { run, steps, states } = changes;
+  const changed = new Set<number>();
+  const faults = await runJournalled(context, {
+    ...changes,
+    label: "Undoing",
+    order: [...states.keys()].filter((index) => states[index] !== "-").reverse(),
+    pathsOf,
+    act(index, folders): void {
+      const step = steps[index] as AnyStep;
+      const state = states[index] ?? "-";
+      if (isTreeStep(step) ? undoTreeStep(step, folders, run.id, state) : undoStep(step, folders, run, state)) changed.add(index);
+    },
+    after: "-",
+  });
+  // A folder that still holds a file which had to stay is for the next undo to remove, and its parent's time with it.
+  for (const [index, step] of faults.size > 0 ? steps.entries() : []) {
+    if (step.op === "note-time" || (step.op === "make-folder" && statOf(step.path, "link")?.isDirectory())) states[index] = "?";
+  }
+  return { changed, faults };
+}

@@ -1,0 +1,84 @@
+import { createHash } from "node:crypto";
+import fs from "node:fs";
+import { statOf } from "../../core/base/paths.js";
+import type { FileStamp } from "./step.js";
+import { stampOf } from "./step.js";
+
+/** What stands at a path. `other` is anything that can't be copied or put back, such as a socket. */
+export interface Entry {
+  kind: "file" | "link" | "folder" | "other";
+  /** Without the setuid, setgid and sticky bits. */
+  mode: number;
+  stamp: FileStamp;
+  /** The inode's change time, which no program can set. */
+  changedAt: number;
+  /** Where a link points. */
+  target?: string;
+  /** The SHA-256 of a file, once something needed it. */
+  hash?: string;
+}
+
+const CHUNK_BYTES = 1024 * 1024;
+
+function kindOf(stats: fs.Stats): Entry["kind"] {
+  if (stats.isFile()) return "file";
+  if (stats.isDirectory()) return "folder";
+  return stats.isSymbolicLink() ? "link" : "other";
+}
+
+export function entryOf(file: string, stats: fs.Stats): Entry {
+  const entry: Entry = { kind: kindOf(stats), mode: stats.mode & 0o777, stamp: stampOf(stats), changedAt: stats.ctimeMs };
+  if (entry.kind === "link") entry.target = fs.readlinkSync(file);
+  // Such a link could not be made again as it was.
+  if (entry.target !== undefined && isMangled(entry.target)) entry.kind = "other";
+  return entry;
+}
+
+export function entryAt(file: string): Entry | null {
+  const stats = statOf(file, "link");
+  return stats ? entryOf(file, stats) : null;
+}
+
+/** Whether a name was not UTF-8 on disk, and so can't be given back to the system. */
+export function isMangled(name: string): boolean {
+  return name.includes("\uFFFD");
+}
+
+export function sizeOf(entry: Entry | null): number {
+  return entry?.kind === "file" ? entry.stamp[2] : 0;
+}
+
+/** Whether nothing has touched it between two looks. A folder's times follow its content, and do not count. */
+export function isUntouched(now: Entry | null, then: Entry | null): boolean {
+  if (now === null || then === null) return now === then;
+  if (now.kind !== then.kind || now.mode !== then.mode) return false;
+  if (now.kind === "file")
+    return now.changedAt === then.changedAt && now.stamp.every((part, index) => part === then.stamp[index]);
+  return now.target === then.target;
+}
+
+/** Never follows a link, and never waits on a pipe. */
+export function hashFile(file: string): string {
+  const descriptor = fs.openSync(file, fs.constants.O_RDONLY | fs.constants.O_NOFOLLOW | fs.constants.O_NONBLOCK);
+  try {
+    const hash = createHash("sha256");
+    const chunk = Buffer.allocUnsafe(Math.min(CHUNK_BYTES, fs.fstatSync(descriptor).size + 1));
+    for (let count = fs.readSync(descriptor, chunk); count > 0; count = fs.readSync(descriptor, chunk))
+      hash.update(chunk.subarray(0, count));
+    return hash.digest("hex");
+  } finally {
+    fs.closeSync(descriptor);
+  }
+}
+
+/** Whether the file or link at `file`, found as `now`, holds what `expected` held. */
+export function holdsSame(file: string, now: Entry, expected: Entry): boolean {
+  if (now.kind !== expected.kind) return false;
+  if (now.kind !== "file") return now.target === expected.target;
+  return sizeOf(now) === sizeOf(expected) && expected.hash !== undefined && hashFile(file) === expected.hash;
+}
+
+/** The system cuts a time down to whole microseconds, so this aims at the middle of one. */
+export function setModifiedTime(file: string, microseconds: number): void {
+  fs.lutimesSync(file, new Date(), (microseconds + 0.5) / 1e6);
+}

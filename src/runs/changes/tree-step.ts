@@ -1,0 +1,102 @@
+// The steps that turn a real folder into what a draft holds. Each fails, rather than overwrite, where something else arrived.
+
+import fs from "node:fs";
+import path from "node:path";
+import { sha256 } from "../../core/base/digest.js";
+import { errnoOf } from "../../core/base/errors.js";
+import type { Entry } from "./entry.js";
+import { entryOf } from "./entry.js";
+import type { PinnedFolders } from "./pinned-folders.js";
+import { isUnchanged, looksUnedited, StepFault } from "./step.js";
+import { linkExclusively, moveAside } from "./transfer.js";
+
+interface Removal {
+  before: Entry;
+  /** Where the old file waits for an undo. A link needs no keeping: `before` says all. */
+  kept: string;
+}
+
+interface Creation {
+  after: Entry;
+  /** The draft's file. */
+  content: string;
+}
+
+export type TreeStep = { path: string } & (
+  | ({ op: "create" } & Creation)
+  | ({ op: "delete" } & Removal)
+  | ({ op: "replace" } & Removal & Creation)
+  | { op: "make-folder"; mode: number }
+  | { op: "remove-folder"; mode: number; modifiedAt: number }
+  | { op: "mode"; kind: "file" | "folder"; from: number; to: number }
+  /** Changes nothing. Undo gives the folder its time back, if it holds the same names again. */
+  | { op: "note-time"; modifiedAt: number; names: string }
+);
+
+export function namesDigest(folder: string): string {
+  return sha256(fs.readdirSync(folder).sort().join("/"));
+}
+
+/** Names the unfinished copy of one step, so that undo finds what a crash left. */
+export function copyTag(runId: string, file: string): string {
+  return `${runId}-${sha256(path.basename(file)).slice(0, 8)}`;
+}
+
+/** Leaves the setgid and sticky bits as they are. */
+export function changeMode(file: string, kind: Entry["kind"], from: number, to: number): void {
+  const stats = fs.lstatSync(file);
+  const entry = entryOf(file, stats);
+  if (entry.kind !== kind || entry.mode !== from) throw new StepFault("source_changed");
+  fs.chmodSync(file, (stats.mode & 0o7000) | to);
+}
+
+export function makeFolder(folder: string, mode: number): void {
+  fs.mkdirSync(folder, { mode });
+  // The umask may have taken bits away.
+  const made = fs.lstatSync(folder).mode;
+  if ((made & 0o777) !== mode) fs.chmodSync(folder, (made & 0o7000) | mode);
+}
+
+function remove(file: string, { before, kept }: Removal, runId: string): fs.Stats {
+  const stats = fs.lstatSync(file);
+  if (before.kind === "link") {
+    if (entryOf(file, stats).target !== before.target) throw new StepFault("source_changed");
+    fs.unlinkSync(file);
+    return stats;
+  }
+  if (!isUnchanged(stats, before.stamp)) throw new StepFault("source_changed");
+  moveAside(file, kept, runId);
+  // It was saved between the look and the move. Rolling back returns it.
+  if (!looksUnedited(fs.lstatSync(kept), before.stamp)) throw new StepFault("source_changed");
+  return stats;
+}
+
+function create(file: string, { after, content }: Creation, runId: string): void {
+  if (after.target !== undefined) fs.symlinkSync(after.target, file);
+  else linkExclusively(content, file, () => copyTag(runId, file));
+}
+
+/** A file that is written in place keeps its owner and group, so its replacement gets them where the system allows. */
+function keepOwner(file: string, { uid, gid }: fs.Stats): void {
+  const stats = fs.lstatSync(file);
+  if (stats.uid === uid && stats.gid === gid) return;
+  try {
+    fs.lchownSync(file, process.getuid?.() === 0 ? uid : stats.uid, gid);
+  } catch (error) {
+    if (errnoOf(error) !== "EPERM" && errnoOf(error) !== "EINVAL") throw error;
+  }
+}
+
+export function doTreeStep(step: TreeStep, folders: PinnedFolders, runId: string): void {
+  const file = folders.pin(step.path);
+  if (step.op === "create") create(file, step, runId);
+  else if (step.op === "delete") remove(file, step, runId);
+  else if (step.op === "make-folder") makeFolder(file, step.mode);
+  else if (step.op === "remove-folder") fs.rmdirSync(file);
+  else if (step.op === "mode") changeMode(file, step.kind, step.from, step.to);
+  else if (step.op === "replace") {
+    const old = remove(file, step, runId);
+    create(file, step, runId);
+    keepOwner(file, old);
+  }
+}

@@ -1,0 +1,126 @@
+// Reverses a tree step from whatever state the disk shows. Nothing that the person has changed since is removed or overwritten.
+
+import fs from "node:fs";
+import { statOf } from "../../core/base/paths.js";
+import type { Entry } from "./entry.js";
+import { entryOf, holdsSame, setModifiedTime } from "./entry.js";
+import type { StepState } from "./journal.js";
+import type { PinnedFolders } from "./pinned-folders.js";
+import { isSameFile, looksUnedited, StepFault, stampOf } from "./step.js";
+import { haveSameBytes, moveExclusively, tempBeside } from "./transfer.js";
+import type { TreeStep } from "./tree-step.js";
+import { changeMode, copyTag, makeFolder, namesDigest } from "./tree-step.js";
+import { lookAt } from "./undo-step.js";
+
+type Of<Op> = Extract<TreeStep, { op: Op }>;
+
+/** Removes the unfinished copy that a crash left, and the empty file that claimed its name on a disk without hard links. */
+function clearLeftovers(real: string, folders: PinnedFolders, runId: string): void {
+  const temp = lookAt(tempBeside(real, copyTag(runId, real)), folders);
+  if (temp === undefined) return;
+  const claim = lookAt(real, folders);
+  if (claim?.stats.isFile() && claim.stats.size === 0 && claim.stats.ctimeMs >= temp.stats.ctimeMs) fs.unlinkSync(claim.file);
+  fs.unlinkSync(temp.file);
+}
+
+/** Whether this is still what the run put there. A copy's mode proves nothing, as its disk may keep none. */
+function isAsApplied(file: string, stats: fs.Stats, after: Entry): boolean {
+  const now = entryOf(file, stats);
+  const hasNewMode = now.kind === "file" && isSameFile(stats, after.stamp) && now.mode !== after.mode;
+  return !hasNewMode && holdsSame(file, now, after);
+}
+
+function undoCreate(step: Of<"create">, folders: PinnedFolders, state: StepState): boolean {
+  const found = lookAt(step.path, folders);
+  if (found === undefined) return false;
+  if (isAsApplied(found.file, found.stats, step.after)) {
+    fs.unlinkSync(found.file);
+    return true;
+  }
+  // After a crash, only the inode can tell the run's file, edited since, from one that the person made.
+  if (state === "?" && !isSameFile(found.stats, step.after.stamp)) return false;
+  throw new StepFault("edited_since");
+}
+
+function undoRemoval(step: Of<"delete" | "replace">, folders: PinnedFolders, runId: string, state: StepState): boolean {
+  const { before, kept } = step;
+  const found = lookAt(step.path, folders);
+  const keptStats = statOf(kept, "link");
+  if (before.kind === "link") {
+    if (found && entryOf(found.file, found.stats).target === before.target) return false;
+  } else if (keptStats === undefined) {
+    if (state === "?" || (found && looksUnedited(found.stats, before.stamp))) return false;
+    throw new StepFault("kept_missing");
+  } else if (found?.stats.isFile() && found.stats.mode === keptStats.mode && haveSameBytes(found.file, kept)) {
+    // A move between the two places was cut off with the file in both.
+    fs.unlinkSync(kept);
+    return false;
+  }
+
+  if (found !== undefined) {
+    if (step.op === "delete") throw new StepFault("target_exists");
+    if (!isAsApplied(found.file, found.stats, step.after)) throw new StepFault("edited_since");
+    fs.unlinkSync(found.file);
+  }
+  const file = folders.pinMakingFolders(step.path);
+  if (before.target === undefined) moveExclusively(kept, file, copyTag(runId, file));
+  else {
+    fs.symlinkSync(before.target, file);
+    setModifiedTime(file, before.stamp[3]);
+  }
+  return true;
+}
+
+function undoMakeFolder(step: Of<"make-folder">, folders: PinnedFolders): boolean {
+  const found = lookAt(step.path, folders);
+  // A folder that holds the person's own files by now is theirs.
+  if (!found?.stats.isDirectory() || fs.readdirSync(found.file).length > 0) return false;
+  fs.rmdirSync(found.file);
+  return true;
+}
+
+function undoRemoveFolder(step: Of<"remove-folder">, folders: PinnedFolders): boolean {
+  if (lookAt(step.path, folders)?.stats.isDirectory()) return false;
+  const folder = folders.pinMakingFolders(step.path);
+  makeFolder(folder, step.mode);
+  setModifiedTime(folder, step.modifiedAt);
+  return true;
+}
+
+function undoMode(step: Of<"mode">, folders: PinnedFolders, state: StepState): boolean {
+  const found = lookAt(step.path, folders);
+  const mode = found && found.stats.mode & 0o777;
+  if (found === undefined || mode === step.from || (state === "?" && mode !== step.to)) return false;
+  if (mode !== step.to) throw new StepFault("edited_since");
+  changeMode(found.file, step.kind, step.to, step.from);
+  return true;
+}
+
+function restoreTime(step: Of<"note-time">, folders: PinnedFolders): boolean {
+  const found = lookAt(step.path, folders);
+  if (!found?.stats.isDirectory() || stampOf(found.stats)[3] === step.modifiedAt) return false;
+  const isOwn = process.getuid === undefined || [0, found.stats.uid].includes(process.getuid());
+  if (isOwn && namesDigest(found.file) === step.names) setModifiedTime(found.file, step.modifiedAt);
+  return false;
+}
+
+/** Says whether that changed anything. */
+export function undoTreeStep(step: TreeStep, folders: PinnedFolders, runId: string, state: StepState): boolean {
+  if (state === "?" && (step.op === "create" || step.op === "delete" || step.op === "replace"))
+    clearLeftovers(step.path, folders, runId);
+  switch (step.op) {
+    case "create":
+      return undoCreate(step, folders, state);
+    case "delete":
+    case "replace":
+      return undoRemoval(step, folders, runId, state);
+    case "make-folder":
+      return undoMakeFolder(step, folders);
+    case "remove-folder":
+      return undoRemoveFolder(step, folders);
+    case "mode":
+      return undoMode(step, folders, state);
+    case "note-time":
+      return restoreTime(step, folders);
+  }
+}

@@ -1,0 +1,99 @@
+import fs from "node:fs";
+import { counted } from "../../core/base/counted.js";
+import { failure, refusal } from "../../core/base/errors.js";
+import { statOf } from "../../core/base/paths.js";
+import type { Context } from "../../core/context/context.js";
+import type { AnyStep } from "../changes/change-set.js";
+import { applyChanges, isTreeStep, undoChanges } from "../changes/change-set.js";
+import { entryOf, sizeOf } from "../changes/entry.js";
+import type { StepState } from "../changes/journal.js";
+import { looksUnedited } from "../changes/step.js";
+import type { Run } from "../records/records.js";
+import { finishRun, journalOf, saveRun } from "../records/records.js";
+import { keptFolder } from "../records/run-folders.js";
+import { alteredContent, conflictsOf } from "./conflicts.js";
+import type { Difference } from "./differences.js";
+import type { Draft } from "./draft.js";
+import { saveDraft } from "./draft.js";
+import { stepsFor } from "./steps.js";
+
+const FILES_NAMED = 20;
+
+function named(files: readonly string[]): string {
+  const more = files.length > FILES_NAMED ? ` and ${files.length - FILES_NAMED} more` : "";
+  return files.slice(0, FILES_NAMED).join(", ") + more;
+}
+
+/** Refuses, with nothing changed, unless every real file and every file of the draft is as it was reviewed. */
+export function assertApplicable(run: Run, differences: readonly Difference[]): void {
+  const conflicts = conflictsOf(differences);
+  if (conflicts.length > 0) {
+    const hint =
+      run.effects === "draft"
+        ? `Nothing was changed. \`skillmoat apply ${run.id} --only PATH\` applies other files, and \`skillmoat runs discard ${run.id}\` starts afresh.`
+        : "Nothing was changed. Run the skill again.";
+    throw refusal("draft_conflict", `Changed by someone else since the draft was made: ${named(conflicts)}.`, hint);
+  }
+  const altered = alteredContent(differences);
+  if (altered.length > 0) {
+    throw refusal(
+      "draft_changed",
+      `The draft's own version was altered outside the sandbox: ${named(altered)}.`,
+      "Nothing was changed. Discard the draft.",
+    );
+  }
+}
+
+/** Rolling back moves files out and in again, which must not pass for someone else's change when the apply is repeated. */
+function restamp(draft: Draft): void {
+  for (const { folder, records } of draft.layers) {
+    for (const [below, { before, same }] of records) {
+      const now = before?.kind === "file" && !same ? statOf(folder + below, "link") : undefined;
+      if (before && now && (now.mode & 0o777) === before.mode && looksUnedited(now, before.stamp))
+        Object.assign(before, entryOf(folder + below, now));
+    }
+  }
+  saveDraft(draft);
+}
+
+/**
+ * Applies all of the differences or none: after a step that fails, those before it are reversed and the fault is thrown.
+ * Returns the journal, for the caller to finish the run with. The caller holds the locks, and has called `assertApplicable`.
+ */
+export async function applyDifferences(
+  context: Context,
+  run: Run,
+  draft: Draft,
+  differences: readonly Difference[],
+): Promise<string> {
+  const { store } = context;
+  const keptDir = keptFolder(context, run.id);
+  const steps = stepsFor(differences, keptDir);
+  const states = steps.map((): StepState => "-");
+  const keptBytes = steps.reduce((sum, step) => sum + ("kept" in step ? sizeOf(step.before) : 0), 0);
+  if (steps.some((step) => "kept" in step)) fs.mkdirSync(keptDir, { recursive: true, mode: 0o700 });
+  const unapplied = { status: run.status, appliedAt: null, bytes: run.bytes ?? 0 };
+  Object.assign(run, { status: "applying", appliedAt: Date.now(), bytes: keptBytes });
+  const changes = { run, steps, states, save: journalOf(store, run, { steps }) };
+  const [fault] = await applyChanges(context, changes, "stop");
+  if (fault === undefined) return states.join("");
+
+  const [index, reason] = fault;
+  const step = steps[index] as AnyStep;
+  const what = `${isTreeStep(step) ? step.path : step.target} could not be changed: ${reason.replaceAll("_", " ")}.`;
+  // The step may have got half way.
+  states[index] = "?";
+  const { faults } = await undoChanges(context, changes);
+  if (faults.size > 0) {
+    finishRun(store, run, "partly_undone", { states: states.join("") });
+    throw failure(
+      reason,
+      `${what} ${counted(faults.size, "earlier change")} could not be taken back.`,
+      `Mend that, then run \`skillmoat undo ${run.id}\`.`,
+    );
+  }
+  saveRun(store, Object.assign(run, unapplied), { states: "" });
+  restamp(draft);
+  const isConflict = ["source_changed", "source_missing", "target_exists", "folder_changed"].includes(reason);
+  throw (isConflict ? refusal : failure)(reason, what, "Nothing was changed. Mend that, then apply it again.");
+}

@@ -1,0 +1,74 @@
+// A draft's differences in the form that commands and tools print.
+
+import { isInside } from "../../core/base/paths.js";
+import type { Entry } from "../changes/entry.js";
+import type { Difference } from "./differences.js";
+import { addAncestors } from "./differences.js";
+import { parentOf } from "./draft.js";
+import { gitPathOf } from "./git-guard.js";
+
+export interface Change {
+  path: string;
+  change: "added" | "modified" | "deleted" | "renamed";
+  from?: string;
+}
+
+export type Counts = Record<Change["change"], number>;
+
+export interface ListedChange extends Change {
+  difference: Difference;
+}
+
+/** Folders that tools fill by the thousand. Files that are new in one are summed up in a review. */
+const GENERATED =
+  /^.*?[\\/](node_modules|\.venv|venv|site-packages|__pycache__|\.pytest_cache|\.mypy_cache|\.ruff_cache|\.tox|\.gradle|\.next|\.nuxt|\.turbo|\.parcel-cache|bower_components|Pods)(?=[\\/])/;
+
+/** The generated folder that a path lies in, looking no higher than the draft's own folders. */
+export function generatedFolderOf(file: string, roots: readonly string[]): string | undefined {
+  const root = roots.findLast((folder) => isInside(folder, file)) ?? "";
+  const below = GENERATED.exec(file.slice(root.length))?.[0];
+  return below === undefined ? undefined : root + below;
+}
+
+function wordFor({ path: file, before, after }: Difference, holders: ReadonlySet<string>): Change["change"] | undefined {
+  // A folder counts only when it is empty. Otherwise its files speak for it.
+  const isListed = (entry: Entry | null): boolean => entry !== null && (entry.kind !== "folder" || !holders.has(file));
+  if (before?.kind === "folder" && after?.kind === "folder") return undefined;
+  if (isListed(before)) return isListed(after) ? "modified" : "deleted";
+  return isListed(after) ? "added" : undefined;
+}
+
+/** The person's own files come first, so that a list which is cut keeps what matters. */
+export function listChanges(differences: readonly Difference[], roots: readonly string[]): ListedChange[] {
+  const holders = new Set<string>();
+  for (const { path: file, movedFrom } of differences) {
+    holders.add(parentOf(file));
+    if (movedFrom) holders.add(parentOf(movedFrom.path));
+  }
+  const own: ListedChange[] = [];
+  const bulk: ListedChange[] = [];
+  for (const difference of differences) {
+    const { path: file, movedFrom } = difference;
+    const change = movedFrom ? "renamed" : wordFor(difference, holders);
+    if (change === undefined) continue;
+    const isBulk = gitPathOf(file) !== undefined || (change === "added" && generatedFolderOf(file, roots) !== undefined);
+    (isBulk ? bulk : own).push(
+      movedFrom ? { path: file, change, from: movedFrom.path, difference } : { path: file, change, difference },
+    );
+  }
+  return [...own, ...bulk];
+}
+
+export function countChanges(changes: readonly Change[]): Counts {
+  const counts = { added: 0, modified: 0, deleted: 0, renamed: 0 };
+  for (const { change } of changes) counts[change]++;
+  return counts;
+}
+
+/** Whether applying would alter or remove something that exists. */
+export function isDestructive(differences: readonly Difference[]): boolean {
+  const moveSources = new Set<string>();
+  for (const { movedFrom } of differences) if (movedFrom) addAncestors(moveSources, movedFrom.path);
+  // A folder that goes because its files moved out is part of the move.
+  return differences.some(({ path: file, before, after }) => before !== null && !(after === null && moveSources.has(file)));
+}

@@ -1,0 +1,53 @@
+// The checks before an apply's first step.
+
+import path from "node:path";
+import { realPathOf, statOf } from "../../core/base/paths.js";
+import { entryAt, holdsSame, isUntouched } from "../changes/entry.js";
+import type { Difference } from "./differences.js";
+import { parentOf } from "./draft.js";
+import { namesIn, realEntryAt } from "./walk.js";
+
+/** Whether the real path is still what the draft started from. A file that was only touched is, and gets its new stamp. */
+function isAsFound(difference: Difference): boolean {
+  const { path: file, before, raced } = difference;
+  if (raced) return false;
+  const now = realEntryAt(file);
+  if (isUntouched(now, before)) return true;
+  if (now === null || before === null || now.mode !== before.mode || !holdsSame(file, now, before)) return false;
+  difference.before = { ...before, ...now };
+  return true;
+}
+
+/** The real paths that someone else changed after the draft took its version of them. */
+export function conflictsOf(differences: readonly Difference[]): string[] {
+  const all = differences.flatMap((difference) => (difference.movedFrom ? [difference, difference.movedFrom] : [difference]));
+  const byPath = new Map(all.map((difference) => [difference.path, difference]));
+  const conflicts = new Set<string>();
+  const soundParents = new Map<string, boolean>();
+  for (const difference of all) {
+    const { path: file, before, after } = difference;
+    const parent = parentOf(file);
+    // Below a folder that is still to be made there is nothing to look at, or only what a link leads to.
+    if (byPath.has(parent) && byPath.get(parent)?.before?.kind !== "folder") continue;
+    if (!soundParents.has(parent))
+      soundParents.set(
+        parent,
+        parent === "" || (statOf(parent, "link")?.isDirectory() === true && realPathOf(parent) === parent),
+      );
+    if (!soundParents.get(parent)) conflicts.add(before === null ? parent : file);
+    else if (!isAsFound(difference)) conflicts.add(file);
+    else if (before?.kind === "folder" && after?.kind !== "folder") {
+      for (const name of namesIn(file) ?? []) if (!byPath.has(file + path.sep + name)) conflicts.add(file + path.sep + name);
+    }
+  }
+  return [...conflicts].sort();
+}
+
+/** The draft's own files that no longer hold what was reviewed. */
+export function alteredContent(differences: readonly Difference[]): string[] {
+  return differences.flatMap(({ path: file, content, after, movedFrom }) => {
+    if (after?.kind !== "file" || movedFrom) return [];
+    const now = entryAt(content);
+    return isUntouched(now, after) || (now?.mode === after.mode && holdsSame(content, now, after)) ? [] : [file];
+  });
+}

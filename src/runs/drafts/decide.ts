@@ -1,0 +1,215 @@
+// What becomes of a draft: it is looked at, applied or discarded.
+
+import fs from "node:fs";
+import path from "node:path";
+import { digestOf } from "../../core/base/digest.js";
+import { invalid, messageOf, refusal } from "../../core/base/errors.js";
+import { isInside, realPathOf, resolveUserPath } from "../../core/base/paths.js";
+import { removeTree } from "../../core/base/remove-tree.js";
+import type { Context } from "../../core/context/context.js";
+import { contextWith } from "../../core/context/context.js";
+import { withPathLocks } from "../../core/store/locks.js";
+import { findOpenRequest, withdrawRequest } from "../../guard/approvals/requests.js";
+import { appendEvent } from "../../guard/audit/events.js";
+import type { Pending } from "../records/pending.js";
+import { askPerson } from "../records/pending.js";
+import type { Run } from "../records/records.js";
+import { finishRun, requireRun, saveRun } from "../records/records.js";
+import type { SkillResult } from "../records/result.js";
+import { errorResult, expectationError } from "../records/result.js";
+import { pruneRuns } from "../records/retention.js";
+import { draftFolder } from "../records/run-folders.js";
+import { applyDifferences, assertApplicable } from "./apply-differences.js";
+import { listChanges } from "./changes.js";
+import { newDraftRun } from "./commands.js";
+import { countsText } from "./counts-text.js";
+import type { Difference } from "./differences.js";
+import { chooseDifferences, digestOfDifferences } from "./differences.js";
+import type { Draft } from "./draft.js";
+import { loadDraft, saveDraft } from "./draft.js";
+import type { DraftDetails } from "./requests.js";
+import { DRAFT_REQUEST, withdrawDraftRequests } from "./requests.js";
+import type { Page, Review } from "./review.js";
+import { reviewOf } from "./review.js";
+import type { DraftSummary } from "./summary.js";
+import { recordContents, summaryOf } from "./summary.js";
+import type { Contents } from "./work.js";
+import { contentsOf } from "./work.js";
+
+const REQUEST_PAGE: Page = { offset: 0, size: 40_000, maxDiffLength: 4000 };
+
+function requireOpen(context: Context, id: string): Run {
+  const run = requireRun(context, id);
+  if (run.effects !== "draft") {
+    throw invalid(
+      "not_a_draft",
+      `Run ${id} is a typed skill's, and has no draft.`,
+      `\`skillmoat runs show ${id}\` shows what it planned.`,
+    );
+  }
+  if (run.status === "previewed") return run;
+  const hint =
+    run.status === "interrupted"
+      ? `\`skillmoat undo ${id}\` restores its files.`
+      : "A session's next command starts a new draft.";
+  throw refusal(
+    run.appliedAt === null ? "nothing_to_apply" : "already_applied",
+    `The draft ${id} is ${run.status.replace("_", " ")}.`,
+    hint,
+  );
+}
+
+/** The caller holds the run's lock. */
+async function readContents(context: Context, run: Run): Promise<Contents> {
+  const contents = await contentsOf(context, loadDraft(context, run.id));
+  if (contents.digest !== run.planDigest) recordContents(context, run, contents);
+  return contents;
+}
+
+export function reviewDraft(context: Context, id: string, page: Page): Promise<Review> {
+  requireOpen(context, id);
+  return withPathLocks(
+    context.store,
+    [id],
+    async () => {
+      const run = requireOpen(context, id);
+      const contents = await readContents(context, run);
+      if (context.principal.kind === "operator" && run.seenDigest !== contents.digest) {
+        saveRun(context.store, Object.assign(run, { seenDigest: contents.digest }));
+      }
+      return reviewOf(context, run, contents, page);
+    },
+    { signal: context.signal },
+  );
+}
+
+export function discardDraft(context: Context, id: string): Promise<Run> {
+  const { store } = context;
+  return withPathLocks(
+    store,
+    [id],
+    () => {
+      const found = requireRun(context, id);
+      // A typed skill's preview has nothing on disk, and is dropped in the same way.
+      const run = found.status === "previewed" ? found : requireOpen(context, id);
+      store.transaction(() => {
+        finishRun(store, Object.assign(run, { bytes: 0, hasChanges: false }), "discarded");
+        withdrawDraftRequests(store, id, null);
+        const plan = findOpenRequest(contextWith(context, { agentId: run.agent }), "plan", run.planDigest ?? id);
+        if (plan) withdrawRequest(store, plan.id);
+        appendEvent(context, { action: "run.discard", outcome: "done", subject: id, skill: run.skill || undefined });
+      });
+      removeTree(draftFolder(context, id));
+      return run;
+    },
+    { signal: context.signal },
+  );
+}
+
+/** A relative path starts where the caller stands or, if the draft changes nothing there, at its first folder. */
+function chosenPath(context: Context, run: Run, text: string, all: readonly Difference[]): string {
+  const bases = [context.callerDir ?? [], run.roots].flat();
+  const candidates = bases
+    .map((base) => resolveUserPath(text, context.host.homeDir, base))
+    .flatMap((file) => [file, path.join(realPathOf(path.dirname(file)), path.basename(file))]);
+  const isChanged = (outer: string): boolean =>
+    all.some(({ path: file, movedFrom }) => isInside(outer, file) || isInside(outer, movedFrom?.path ?? ""));
+  return candidates.find(isChanged) ?? candidates[0] ?? text;
+}
+
+function consentToDraft(
+  context: Context,
+  run: Run,
+  contents: Contents,
+  chosen: Difference[],
+): Promise<Pending | undefined> | undefined {
+  if (context.principal.kind === "operator") {
+    if ((run.seenDigest ?? contents.digest) === contents.digest) return undefined;
+    const message = `The draft ${run.id} has changed since you saw it, or some of its paths are now protected.`;
+    throw refusal(
+      "draft_changed",
+      message,
+      `Nothing was changed. Look again with \`skillmoat runs diff ${run.id}\`, then apply it.`,
+    );
+  }
+  const review = reviewOf(context, run, { ...contents, applied: chosen }, REQUEST_PAGE);
+  const details: DraftDetails = { runId: run.id, draftDigest: contents.digest, review };
+  const summary = `apply a draft to ${run.roots.join(", ")}: ${countsText(review.counts)}`;
+  const content = { kind: "draft", digest: digestOf([run.id, digestOfDifferences(chosen)]), summary, details } as const;
+  return askPerson(context, DRAFT_REQUEST, content, `Then call run_apply with the id ${run.id} again.`);
+}
+
+/** What `--only` left out becomes a draft of its own, so that no work is lost. It takes no more commands. */
+async function keepRest(context: Context, run: Run, draft: Draft, applied: readonly Difference[]): Promise<DraftSummary> {
+  const done = new Set(applied.flatMap(({ path: file, movedFrom }) => [file, movedFrom?.path]));
+  for (const { folder, records } of draft.layers)
+    for (const below of records.keys()) if (done.has(folder + below)) records.delete(below);
+  saveDraft(draft);
+  const rest = Object.assign(newDraftRun(context, run.skill, run.roots), {
+    actor: run.actor,
+    agent: run.agent,
+    session: run.session,
+    sandbox: run.sandbox,
+  });
+  fs.renameSync(draft.dir, draftFolder(context, rest.id));
+  return recordContents(context, rest, await contentsOf(context, loadDraft(context, rest.id)));
+}
+
+/** Applies all of a draft, or what lies at the paths of `only`. */
+export async function applyDraft(
+  context: Context,
+  id: string,
+  only: readonly string[],
+  expect?: number,
+): Promise<{ result: SkillResult; run: Run }> {
+  const { store, signal } = context;
+  const { roots } = requireOpen(context, id);
+  return withPathLocks(
+    store,
+    [...roots, id],
+    async () => {
+      const run = requireOpen(context, id);
+      const contents = await readContents(context, run);
+      const paths = only.map((text) => chosenPath(context, run, text, contents.applied));
+      const { chosen, rest } =
+        only.length > 0 ? chooseDifferences(contents.applied, paths) : { chosen: contents.applied, rest: [] };
+      const tripped = expect === undefined ? undefined : expectationError(listChanges(chosen, run.roots).length, expect);
+      if (tripped) return { result: errorResult([tripped], false), run };
+      const skill = run.skill || undefined;
+      try {
+        assertApplicable(run, chosen);
+      } catch (error) {
+        appendEvent(context, {
+          action: "run.apply",
+          outcome: "denied",
+          subject: id,
+          skill,
+          details: { reason: messageOf(error) },
+        });
+        throw error;
+      }
+      const pending = chosen.length > 0 ? await consentToDraft(context, run, contents, chosen) : undefined;
+      if (pending) return { result: pending, run };
+
+      const states = await applyDifferences(context, run, contents.draft, chosen);
+      const { id: _id, ...applied } = summaryOf(run, { applied: chosen, withheld: contents.withheld });
+      const result: SkillResult = { status: "success", ...applied };
+      store.transaction(() => {
+        finishRun(store, Object.assign(run, { hasChanges: false }), "applied", { result, states });
+        withdrawDraftRequests(store, id, null);
+        appendEvent(context, {
+          action: "run.apply",
+          outcome: "applied",
+          subject: id,
+          skill,
+          details: { planDigest: contents.digest, ...applied.counts },
+        });
+      });
+      if (rest.length > 0) result.rest = await keepRest(context, run, contents.draft, chosen);
+      removeTree(contents.draft.dir);
+      pruneRuns(context, id);
+      return { result, run };
+    },
+    { signal },
+  );
+}

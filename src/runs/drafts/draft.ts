@@ -1,0 +1,125 @@
+// A draft on disk: for each folder a layer of files, and an index of how that layer differs from the real folder.
+
+import fs from "node:fs";
+import path from "node:path";
+import { writeAtomically } from "../../core/base/atomic-write.js";
+import { invalid } from "../../core/base/errors.js";
+import { newId } from "../../core/base/ids.js";
+import { removeTree } from "../../core/base/remove-tree.js";
+import type { Context } from "../../core/context/context.js";
+import type { DraftLayer } from "../../guard/sandbox/profile/profile.js";
+import type { Entry } from "../changes/entry.js";
+import { entryAt, sizeOf } from "../changes/entry.js";
+import { draftFolder } from "../records/run-folders.js";
+
+const VERSION = 1;
+const INDEX = "draft.json";
+
+/** One path that the layer decides. */
+export interface PathRecord {
+  /** What was really there when the draft first had its own version. */
+  before: Entry | null;
+  /** What the draft has. */
+  after: Entry | null;
+  /** The two hold the same. */
+  same?: true;
+  /** The real one changed while a command was at work, so the draft's version may not know of that change. */
+  raced?: true;
+}
+
+export interface Layer extends DraftLayer {
+  /** For a typed skill's input that is a file or does not exist yet: the only paths below `folder` that the layer holds. */
+  only?: string[];
+  /** By the path below `folder`, which is "" for the folder itself and else starts with a separator. */
+  records: Map<string, PathRecord>;
+  /** Folders whose real content the overlay hides, or may hide. */
+  covering: string[];
+}
+
+export interface Draft {
+  dir: string;
+  /** An outer folder comes before any inside it. */
+  layers: Layer[];
+  /** When a command began whose changes are not in the index yet, by the file system's clock. */
+  unreadSince?: number | undefined;
+}
+
+interface StoredLayer extends Omit<Layer, "records" | "files" | "workDir"> {
+  name: string;
+  records: [string, PathRecord][];
+}
+
+function layerPaths(dir: string, name: string): Pick<Layer, "files" | "workDir"> {
+  return { files: path.join(dir, name, "files"), workDir: path.join(dir, name, "work") };
+}
+
+/** A run whose folder is gone has an empty draft. */
+export function loadDraft(context: Context, runId: string): Draft {
+  const dir = draftFolder(context, runId);
+  const file = path.join(dir, INDEX);
+  if (!fs.existsSync(file)) return { dir, layers: [] };
+  const stored = JSON.parse(fs.readFileSync(file, "utf8")) as { version: number; layers: StoredLayer[]; unreadSince?: number };
+  if (stored.version !== VERSION) {
+    throw invalid(
+      "newer_format",
+      `${file} has version ${stored.version}; this skillmoat reads version ${VERSION}.`,
+      "Upgrade skillmoat.",
+    );
+  }
+  const layers = stored.layers.map(({ name, records, ...rest }) => ({
+    ...rest,
+    ...layerPaths(dir, name),
+    records: new Map(records),
+  }));
+  return { dir, layers, unreadSince: stored.unreadSince };
+}
+
+export function saveDraft({ dir, layers, unreadSince }: Draft): void {
+  const stored = layers.map(
+    ({ files, workDir: _workDir, records, ...rest }): StoredLayer => ({
+      ...rest,
+      name: path.basename(path.dirname(files)),
+      records: [...records],
+    }),
+  );
+  writeAtomically(path.join(dir, INDEX), JSON.stringify({ version: VERSION, layers: stored, unreadSince }), { durable: false });
+}
+
+export function addLayer(draft: Draft, about: Pick<Layer, "folder" | "method" | "isGitDir" | "only">): Layer {
+  const layer: Layer = { ...about, ...layerPaths(draft.dir, newId("layer")), records: new Map(), covering: [] };
+  fs.mkdirSync(layer.workDir, { recursive: true, mode: 0o700 });
+  fs.mkdirSync(layer.files);
+  const before = entryAt(layer.folder);
+  const mode = (before?.mode ?? 0) | 0o500;
+  fs.chmodSync(layer.files, mode);
+  layer.records.set("", { before, after: entryAt(layer.files), same: true });
+  draft.layers = [...draft.layers, layer].sort((a, b) => a.folder.length - b.folder.length);
+  return layer;
+}
+
+export function removeLayer(draft: Draft, layer: Layer): void {
+  draft.layers = draft.layers.filter((other) => other !== layer);
+  saveDraft(draft);
+  removeTree(path.dirname(layer.files));
+}
+
+/** Notes that a command is about to change the layers. Files' times come from a coarser clock than `Date.now`, so a file is asked. */
+export function markUnread(draft: Draft): void {
+  const clock = path.join(draft.dir, "clock");
+  fs.mkdirSync(draft.dir, { recursive: true, mode: 0o700 });
+  fs.writeFileSync(clock, "now");
+  draft.unreadSince = fs.statSync(clock).ctimeMs;
+  saveDraft(draft);
+}
+
+/** The bytes that the draft's files take. */
+export function draftBytes({ layers }: Draft): number {
+  let bytes = 0;
+  for (const { records } of layers) for (const { after } of records.values()) bytes += sizeOf(after);
+  return bytes;
+}
+
+/** The folder that holds a path, in the form of `Layer.records`. */
+export function parentOf(below: string): string {
+  return below.slice(0, below.lastIndexOf(path.sep));
+}

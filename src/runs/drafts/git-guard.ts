@@ -1,0 +1,119 @@
+// What of a repository's own files an apply lets through. Git runs whatever its hooks and many of its settings name.
+
+import fs from "node:fs";
+import path from "node:path";
+import { sha256 } from "../../core/base/digest.js";
+import { isInside } from "../../core/base/paths.js";
+import type { Entry } from "../changes/entry.js";
+import { entryAt, sizeOf } from "../changes/entry.js";
+import type { Layer } from "./draft.js";
+
+/** Git's data, by its path in a repository's own folder. All else there may steer git, and stays out. */
+const DATA = new RegExp(
+  "^(" +
+    [
+      "(objects|refs|logs|reftable|rr-cache|lfs|branches)(/.*)?",
+      "([A-Z_]*HEAD|[A-Z_]+MSG|MERGE_MODE|MERGE_RR|AUTO_MERGE|index|packed-refs|shallow|description|gc\\.log)",
+      "sharedindex\\.\\w+",
+      "info/(exclude|refs|sparse-checkout)",
+    ].join("|") +
+    ")$",
+);
+const BORROWED_OBJECTS = /^objects\/info\/(http-)?alternates$/i;
+
+const PLAIN_SETTINGS = new RegExp(
+  "^(" +
+    [
+      "core\\.(repositoryformatversion|filemode|bare|logallrefupdates|ignorecase|precomposeunicode|symlinks|autocrlf|eol)",
+      "user\\.(name|email)",
+      "init\\.defaultbranch",
+      "extensions\\.(objectformat|refstorage)",
+      "branch\\.merge",
+      "remote\\.fetch",
+    ].join("|") +
+    ")$",
+);
+/** Other kinds of address make git start a helper program. */
+const PLAIN_ADDRESS = /^((https?|ssh|git):\/\/\w|\w[\w.-]*@\w[\w.-]*:(?!:))\S*$/;
+const MAX_CONFIG_BYTES = 1024 * 1024;
+
+export interface GitPath {
+  gitDir: string;
+  /** With `/` between its parts, and "" for the folder itself. */
+  inside: string;
+}
+
+/** Where a path lies in a `.git` folder, or in one of `gitDirs`. */
+export function gitPathOf(file: string, gitDirs: readonly string[] = []): GitPath | undefined {
+  const named = /^.*?[\\/]\.git(?=[\\/]|$)/i.exec(file)?.[0];
+  const gitDir = named ?? gitDirs.find((folder) => isInside(folder, file));
+  return gitDir === undefined ? undefined : { gitDir, inside: file.slice(gitDir.length + 1).replaceAll(path.sep, "/") };
+}
+
+/** Whether git only reads this as data. A linked worktree has a folder of the same kinds of file. */
+export function isGitData({ inside }: GitPath): boolean {
+  const own = inside.replace(/^worktrees\/[^/]+\//, "");
+  return DATA.test(own) && !BORROWED_OBJECTS.test(own);
+}
+
+export function isSampleHook({ inside }: GitPath): boolean {
+  return /^hooks\/[^/]+\.sample$/.test(inside);
+}
+
+function isPlain(section: string, key: string, value: string): boolean {
+  if (/["\\\p{Cc}]/u.test(value)) return false;
+  if (section === "remote" && key === "url") return PLAIN_ADDRESS.test(value);
+  if (section === "branch" && key === "remote") return /^(\.|\w[\w.-]*)$/.test(value);
+  return PLAIN_SETTINGS.test(`${section}.${key}`);
+}
+
+/** Writes a config anew from the plain settings in it, so that git can't read it otherwise than this does. */
+export function plainConfig(text: string): { text: string; dropped: string[] } {
+  const lines: string[] = [];
+  const dropped: string[] = [];
+  let section = "";
+  let heading: string | undefined;
+  for (const line of text.split("\n").map((each) => each.trim())) {
+    if (line === "" || /^[#;]/.test(line)) continue;
+    if (line.startsWith("[")) {
+      const match = /^\[([a-z]+)(?: "[^"\\\p{Cc}]+")?\]$/iu.exec(line);
+      section = match?.[1]?.toLowerCase() ?? "";
+      heading = line;
+      if (!match) dropped.push(line.slice(0, 80));
+      continue;
+    }
+    const [, key = line.slice(0, 80), value = ""] = /^([a-z][a-z\d-]*)\s*=\s*(.*)$/is.exec(line) ?? [];
+    if (!isPlain(section, key.toLowerCase(), value)) {
+      dropped.push(`${section}.${key}`);
+      continue;
+    }
+    if (heading !== undefined) lines.push(heading);
+    heading = undefined;
+    lines.push(`\t${key} = ${value}`);
+  }
+  return { text: lines.map((line) => `${line}\n`).join(""), dropped };
+}
+
+/** Strips each new repository's config in the draft itself, so that what is reviewed is what is applied. Returns what went. */
+export function stripNewConfigs({ records, folder, files }: Layer): string[] {
+  const notices: string[] = [];
+  for (const [below, record] of records) {
+    const { before, after } = record;
+    if (before !== null || after?.kind !== "file" || gitPathOf(folder + below)?.inside !== "config") continue;
+    const file = files + below;
+    const written = sizeOf(after) > MAX_CONFIG_BYTES ? undefined : fs.readFileSync(file, "utf8");
+    const { text, dropped } = plainConfig(written ?? "");
+    if (text === written) continue;
+    const holder = path.dirname(file);
+    const { mode } = fs.lstatSync(holder);
+    fs.chmodSync(holder, mode | 0o700);
+    // A new file, since this one may have a second name elsewhere in the draft.
+    fs.unlinkSync(file);
+    fs.writeFileSync(file, text, { flag: "wx", mode: after.mode });
+    fs.chmodSync(holder, mode);
+    record.after = { ...(entryAt(file) as Entry), hash: sha256(text) };
+    if (dropped.length > 0)
+      notices.push(`${folder + below} keeps only plain settings in a draft. Left out: ${dropped.slice(0, 10).join(", ")}.`);
+  }
+  return notices;
+}

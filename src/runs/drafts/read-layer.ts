@@ -1,0 +1,166 @@
+// Finds what a command did to a layer. The layer was written by the confined program, so no link in it is followed.
+
+import fs from "node:fs";
+import path from "node:path";
+import { errnoOf, refusal } from "../../core/base/errors.js";
+import type { SandboxHost } from "../../guard/sandbox/profile/profile.js";
+import type { Entry } from "../changes/entry.js";
+import { entryOf, hashFile, isMangled, isUntouched, sizeOf } from "../changes/entry.js";
+import { DRAFT_TOO_LARGE } from "./copy-layer.js";
+import type { Layer, PathRecord } from "./draft.js";
+import { parentOf } from "./draft.js";
+import type { LayerScope } from "./layer-scope.js";
+import { namesIn, OPAQUE, realEntryAt, walk } from "./walk.js";
+
+const MAX_PATHS = 1_000_000;
+/** Leaves room for the state folder's own path, below the system's limit of 4,096 bytes. */
+const MAX_PATH_BYTES = 3000;
+/** Hashing the old version lets an apply tell an edit from a mere touch, which is not worth reading a large file for. */
+const MAX_HASHED_BYTES = 64 * 1024 * 1024;
+
+/** Takes away setuid and setgid, and makes sure that the owner can read what is to be reviewed. */
+function tamed(file: string, stats: fs.Stats): fs.Stats {
+  const needed = stats.isDirectory() ? 0o500 : 0o400;
+  const mustRead = stats.isDirectory() || process.getuid?.() !== 0;
+  const mode = (stats.mode & 0o777) | (mustRead ? needed : 0);
+  if (mode === (stats.mode & 0o7777) || !(stats.isFile() || stats.isDirectory())) return stats;
+  fs.chmodSync(file, mode);
+  return fs.lstatSync(file);
+}
+
+/** Everything in the layer's own files. Null is an overlay's mark of a deletion. */
+async function listLayer(layer: Layer, scope: LayerScope): Promise<Map<string, Entry | null>> {
+  const found = new Map<string, Entry | null>([["", entryOf(layer.files, tamed(layer.files, fs.lstatSync(layer.files)))]]);
+  await walk(layer.files, "", (below) => {
+    const real = layer.folder + below;
+    if (!scope.includes(real) || scope.isMasked(real)) return false;
+    if (found.size > MAX_PATHS) {
+      throw refusal(DRAFT_TOO_LARGE, `The draft of ${layer.folder} holds more than ${MAX_PATHS} files.`, "Discard it.");
+    }
+    if (isMangled(below) || Buffer.byteLength(below) > MAX_PATH_BYTES) {
+      found.set(below, OPAQUE);
+      return false;
+    }
+    const file = layer.files + below;
+    const stats = tamed(file, fs.lstatSync(file));
+    found.set(below, stats.isCharacterDevice() && stats.rdev === 0 ? null : entryOf(file, stats));
+    return stats.isDirectory();
+  });
+  return found;
+}
+
+/** Gives a real file its hash, unless it has changed since it was stamped or can't be read. */
+export function hashBefore(file: string, before: Entry): string | undefined {
+  if (before.hash !== undefined || !isUntouched(realEntryAt(file), before)) return before.hash;
+  try {
+    before.hash = hashFile(file);
+  } catch (error) {
+    if (errnoOf(error) === undefined) throw error;
+  }
+  return before.hash;
+}
+
+function compare(layer: Layer, below: string, first: PathRecord, after: Entry | null): PathRecord {
+  const { before, raced } = first;
+  const record: PathRecord = raced ? { before, after, raced } : { before, after };
+  if (after?.kind === "file") after.hash = hashFile(layer.files + below);
+  if (before === null || after === null || before.kind !== after.kind || after.kind === "other") return record;
+  if (before.kind === "file" && (sizeOf(before) === sizeOf(after) || sizeOf(before) <= MAX_HASHED_BYTES))
+    hashBefore(layer.folder + below, before);
+  if (before.mode === after.mode && before.hash === after.hash && before.target === after.target) record.same = true;
+  return record;
+}
+
+/** Keeps an earlier record where the layer's version is as it was, so that only new content is read. */
+function updated(layer: Layer, below: string, after: Entry | null, firstSight: () => PathRecord): PathRecord {
+  const earlier = layer.records.get(below);
+  return earlier && isUntouched(after, earlier.after) ? earlier : compare(layer, below, earlier ?? firstSight(), after);
+}
+
+function readCopy(layer: Layer, found: Map<string, Entry | null>): Map<string, PathRecord> {
+  const records = new Map<string, PathRecord>();
+  for (const below of new Set([...found.keys(), ...layer.records.keys()])) {
+    const record = updated(layer, below, found.get(below) ?? null, () => ({ before: null, after: null }));
+    if (record.before !== null || record.after !== null) records.set(below, record);
+  }
+  return records;
+}
+
+/** Of the folders that are both real and in the layer, those that were removed and made again, and so hide their real content. */
+async function replacedFolders(
+  layer: Layer,
+  shared: readonly string[],
+  found: Map<string, Entry | null>,
+  host: SandboxHost,
+): Promise<Set<string>> {
+  const replaced = new Set<string>();
+  const witnesses: string[] = [];
+  for (const folder of shared) {
+    const name = namesIn(layer.folder + folder)?.find((each) => !found.has(folder + path.sep + each) && !isMangled(each));
+    // With nothing to show through it can't be told, and makes no difference yet.
+    if (name === undefined) replaced.add(folder);
+    else witnesses.push(folder + path.sep + name);
+  }
+  if (witnesses.length === 0) return replaced;
+  const { showThrough } = await import("../../guard/sandbox/backends/overlays.js");
+  const shown = await showThrough(
+    layer,
+    witnesses.map((below) => below.slice(1)),
+    host,
+  );
+  const hidden = witnesses.filter((_, index) => !shown[index]);
+  // One that the person removed meanwhile proves nothing.
+  if (hidden.some((below) => realEntryAt(layer.folder + below) === null)) return replacedFolders(layer, shared, found, host);
+  for (const below of hidden) replaced.add(parentOf(below));
+  return replaced;
+}
+
+async function readOverlay(
+  layer: Layer,
+  found: Map<string, Entry | null>,
+  scope: LayerScope,
+  since: number,
+  host: SandboxHost,
+): Promise<Map<string, PathRecord>> {
+  const records = new Map<string, PathRecord>();
+  const sight = (before: Entry | null, isNewcomer = false): PathRecord => {
+    const raced = before !== null && (isNewcomer || (before.kind !== "folder" && before.changedAt > since));
+    return raced ? { before, after: null, raced } : { before, after: null };
+  };
+  const realFolders = new Set<string>();
+  for (const [below, after] of found) {
+    const real = below === "" || realFolders.has(parentOf(below)) ? realEntryAt(layer.folder + below) : null;
+    if (real?.kind === "folder") realFolders.add(below);
+    const record = updated(layer, below, after, () => sight(real));
+    if (record.before !== null || record.after !== null) records.set(below, record);
+  }
+
+  const isKept = (below: string): boolean => found.get(below)?.kind === "folder";
+  const shared = [...realFolders].filter((below) => below !== "" && isKept(below));
+  const covering = [
+    ...(await replacedFolders(layer, shared, found, host)),
+    ...[...realFolders].filter((below) => !isKept(below)),
+  ];
+  const coveredEarlier = new Set(layer.covering);
+  layer.covering = [...covering];
+  for (const folder of covering) {
+    await walk(layer.folder, folder, (below) => {
+      const real = scope.isMasked(layer.folder + below) ? OPAQUE : realEntryAt(layer.folder + below);
+      if (found.has(below) || real === null) return false;
+      // What turns up in a folder that an earlier command had already removed is the person's, and no command ever saw it.
+      records.set(
+        below,
+        updated(layer, below, null, () => sight(real, coveredEarlier.has(parentOf(below)))),
+      );
+      if (real.kind === "folder") layer.covering.push(below);
+      return real.kind === "folder";
+    });
+  }
+  return records;
+}
+
+/** Brings the layer's records up to date. `since` is when the command began. */
+export async function readLayer(layer: Layer, scope: LayerScope, since: number, host: SandboxHost): Promise<void> {
+  const found = await listLayer(layer, scope);
+  layer.records = layer.method === "copy" ? readCopy(layer, found) : await readOverlay(layer, found, scope, since, host);
+}

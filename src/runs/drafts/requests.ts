@@ -1,0 +1,90 @@
+// What an agent needs a person for: showing its commands a folder, and applying a draft.
+
+import { digestOf } from "../../core/base/digest.js";
+import { inertLine } from "../../core/base/inert-text.js";
+import { isInside, realPathOf } from "../../core/base/paths.js";
+import { ownValue } from "../../core/base/records.js";
+import type { Context } from "../../core/context/context.js";
+import type { Store } from "../../core/store/store.js";
+import type { RequestKind } from "../../guard/approvals/answers.js";
+import { withdrawRequest } from "../../guard/approvals/requests.js";
+import { sandboxSettings } from "../../guard/sandbox/profile/settings.js";
+import type { Pending } from "../records/pending.js";
+import { askPerson } from "../records/pending.js";
+import { repositoryOfWorktree } from "./folders.js";
+import type { Review } from "./review.js";
+import { diffLines, listLines } from "./review-text.js";
+import { sessionDraftOf } from "./sessions.js";
+
+export interface FolderDetails {
+  paths: string[];
+  /** Tells it from a typed skill's request of the same kind. */
+  forDraft: true;
+}
+
+export interface DraftDetails {
+  runId: string;
+  /** That of the whole draft, also where only a part is to be applied. */
+  draftDigest: string;
+  /** Its first page. `runs diff` has the rest. */
+  review: Review;
+}
+
+const LINES_SHOWN = 60;
+
+export const FOLDER_REQUEST: RequestKind<FolderDetails> = {
+  describe: ({ agent, summary }) =>
+    [
+      `Agent ${agent} asks to ${summary}.`,
+      "  Its commands can read the files there. They change only a draft, which needs an approval of its own.",
+    ]
+      .map(inertLine)
+      .join("\n"),
+  async remember(context, { agent, details }): Promise<string[]> {
+    const { editConfig } = await import("../../core/context/edit-config.js");
+    await editConfig(context, ["drafts", "folders", agent], ({ config }: Context["settings"]) => [
+      ...new Set([...(ownValue(config.drafts?.folders, agent) ?? []), ...details.paths]),
+    ]);
+    return details.paths.map((folder) => `${folder} in drafts.folders.${agent}`);
+  },
+};
+
+export const DRAFT_REQUEST: RequestKind<DraftDetails> = {
+  describe({ agent, summary, details: { runId, review } }): string {
+    const lines = [...listLines(review), ...diffLines(review)].map(({ text }) => text);
+    const isCut = lines.length > LINES_SHOWN || review.nextOffset !== null;
+    const rest = `${isCut ? "… There is more. " : ""}All of it: skillmoat runs diff ${runId}`;
+    return [`Agent ${agent} asks to ${summary}. It can be undone.`, ...lines.slice(0, LINES_SHOWN), rest]
+      .map(inertLine)
+      .join("\n");
+  },
+};
+
+/** Asks about the folders that the agent could not read so far. */
+export function consentToFolders(context: Context, folders: readonly string[]): Promise<Pending | undefined> | undefined {
+  if (context.principal.kind === "operator") return undefined;
+  const shown = sandboxSettings(context).workspaceAccess === "none" ? [] : [context.workspaceDir];
+  const remembered = ownValue(context.config.drafts?.folders, context.agentId) ?? [];
+  const known = [...(sessionDraftOf(context)?.folders ?? []), ...[...shown, ...remembered].map(realPathOf)];
+  const unknown = folders.filter((folder) => !known.some((outer) => isInside(outer, folder)));
+  if (unknown.length === 0) return undefined;
+  const details: FolderDetails = { paths: unknown, forDraft: true };
+  const named = unknown.map((folder) => {
+    const repository = repositoryOfWorktree(folder);
+    return repository === undefined ? folder : `${folder} (with its repository, ${repository})`;
+  });
+  const content = {
+    kind: "path",
+    digest: digestOf(details),
+    summary: `work on a draft of ${named.join(", ")}`,
+    details,
+  } as const;
+  return askPerson(context, FOLDER_REQUEST, content, "Then repeat this call. The folder stays for the session.");
+}
+
+/** Closes the requests about a draft, but for those about the content with this digest. */
+export function withdrawDraftRequests(store: Store, runId: string, keptDigest: string | null): void {
+  const sql = `SELECT id FROM approval_requests
+    WHERE kind = 'draft' AND closed IS NULL AND details ->> 'runId' = ? AND details ->> 'draftDigest' IS NOT ?`;
+  for (const { id } of store.all<{ id: string }>(sql, runId, keptDigest)) withdrawRequest(store, id);
+}

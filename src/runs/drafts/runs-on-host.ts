@@ -1,0 +1,73 @@
+// Points out what will later run outside the sandbox, once it is applied. It is advice to a reviewer, and no guard.
+
+import path from "node:path";
+import { isInside } from "../../core/base/paths.js";
+import { readText } from "../../core/base/read-file.js";
+import { isRecord, ownValue } from "../../core/base/records.js";
+import type { Difference } from "./differences.js";
+
+const MAX_PACKAGE_BYTES = 1024 * 1024;
+
+const RUN_BY: [pattern: RegExp, reason: string][] = [
+  [/\/((GNU)?makefile|[^/]+\.mk|\.?justfile|Taskfile\.ya?ml|Rakefile|CMakeLists\.txt|meson\.build)$/i, "a build tool runs it"],
+  [/\/(build\.rs|setup\.py|(build|settings)\.gradle(\.kts)?|pom\.xml|binding\.gyp|Gemfile|[^/]+\.gemspec)$/i, "a build runs it"],
+  [
+    /\/(pyproject\.toml|tox\.ini|noxfile\.py|conftest\.py|(site|user)customize\.py|[^/]+\.pth)$/i,
+    "Python's tools run what it says",
+  ],
+  [/\/(\.envrc|\.?mise(\.\w+)?\.toml|\.autoenv|flake\.nix|shell\.nix)$/i, "a shell may run it on entering the folder"],
+  [
+    /\/(\.vscode\/(tasks|launch|settings)\.json|[^/]+\.code-workspace|\.idea\/.+\.xml|\.zed\/.+|\.devcontainer(\/.+|\.json))$/i,
+    "an editor runs what it says",
+  ],
+  [/\/(\.exrc|\.nvim\.lua|\.dir-locals\.el)$/i, "an editor runs it on opening the folder"],
+  [/\/(\.husky\/.+|\.githooks\/.+|\.pre-commit-config\.yaml|\.?lefthook\.ya?ml)$/i, "git's hooks run it"],
+  [/\/(\.github\/workflows\/.+|\.gitlab-ci\.yml|Jenkinsfile|\.circleci\/.+)$/i, "CI runs it, with its secrets"],
+  [
+    /\/(\.npmrc|\.yarnrc(\.yml)?|\.pnpmfile\.cjs|\.cargo\/config(\.toml)?|\.gitmodules)$/i,
+    "it can choose what a package manager fetches and runs",
+  ],
+  [/\/([\w.-]+\.config\.[cm]?[jt]s|\.eslintrc\.c?js|gulpfile\.js)$/i, "development tools load it as code"],
+  [
+    /\/(AGENTS|CLAUDE(\.local)?|GEMINI)\.md$|\/(\.cursorrules|copilot-instructions\.md|SKILL\.md)$/i,
+    "agents follow it as instructions",
+  ],
+  [/\.(desktop|command|bat|cmd|ps1|exe|lnk)$/i, "a double click runs it"],
+];
+
+/** Undefined where the file can't be read as a package. */
+function scriptsIn(file: string): Record<string, unknown> | undefined {
+  try {
+    const parsed: unknown = JSON.parse(readText(file, MAX_PACKAGE_BYTES));
+    return isRecord(parsed) && isRecord(parsed.scripts) ? parsed.scripts : {};
+  } catch {
+    return undefined;
+  }
+}
+
+function packageWarning({ path: file, before, content }: Difference): string | undefined {
+  const old = before?.kind === "file" ? scriptsIn(file) : {};
+  const scripts = scriptsIn(content);
+  if (scripts === undefined) return "npm runs its scripts";
+  const changed = Object.keys(scripts).filter((name) => scripts[name] !== ownValue(old, name));
+  return changed.length === 0 ? undefined : `npm runs its new or changed scripts: ${changed.slice(0, 10).join(", ")}`;
+}
+
+export function warningFor(difference: Difference, roots: readonly string[]): string | undefined {
+  const { path: file, after, movedFrom } = difference;
+  if (after === null || after.kind === "folder") return undefined;
+  const named = file.replaceAll(path.sep, "/");
+  const byName = RUN_BY.find(([pattern]) => pattern.test(named))?.[1];
+  if (byName !== undefined) return byName;
+  if (after.target !== undefined) {
+    const leadsTo = path.resolve(path.dirname(file), after.target);
+    return roots.some((root) => isInside(root, leadsTo))
+      ? undefined
+      : `it is a link that leads out of the folder, to ${after.target}`;
+  }
+  const scripts = named.endsWith("/package.json") ? packageWarning(difference) : undefined;
+  if (scripts !== undefined || (after.mode & 0o111) === 0) return scripts;
+  const earlier = (movedFrom ?? difference).before;
+  if (earlier?.kind !== "file" || (earlier.mode & 0o111) === 0) return "it is a new executable";
+  return earlier.hash === after.hash ? undefined : "it is an executable, and its content changes";
+}

@@ -1,0 +1,84 @@
+import { isUtf8 } from "node:buffer";
+import { createTwoFilesPatch, FILE_HEADERS_ONLY } from "diff";
+import { decodeText } from "../../core/base/decode-text.js";
+import { errnoOf } from "../../core/base/errors.js";
+import { inertLine } from "../../core/base/inert-text.js";
+import { realPathOf } from "../../core/base/paths.js";
+import { readBytes } from "../../core/base/read-file.js";
+import type { Entry } from "../changes/entry.js";
+import { holdsSame, isUntouched, sizeOf } from "../changes/entry.js";
+import type { Difference } from "./differences.js";
+import { realEntryAt } from "./walk.js";
+
+const MAX_TEXT_BYTES = 1024 * 1024;
+const MAX_EDITS = 2000;
+/** These often hold only text, and still mean nothing as lines. */
+const DOCUMENTS = /\.(pdf|ps|eps|ai)$/i;
+
+export interface TextDiff {
+  diff?: string;
+  /** Why there is no diff, or what it doesn't show. */
+  note?: string;
+}
+
+/** Undefined for a binary file. UTF-8 is left as it is, so that a change of line endings shows. */
+function textOf(bytes: Buffer): string | undefined {
+  if (isUtf8(bytes) && !bytes.includes(0)) return bytes.toString("utf8");
+  try {
+    const { text } = decodeText(bytes, "");
+    const looksWide = bytes.includes(0) && bytes.readUInt16LE(0) !== 0xfeff && bytes.readUInt16BE(0) !== 0xfeff;
+    return looksWide || /[^\P{Cc}\t\n\f]/u.test(text) ? undefined : text;
+  } catch {
+    return undefined;
+  }
+}
+
+/** Null for a real file that is no longer the one that the draft started from, or that can't be read. */
+function realBytes(file: string, before: Entry): Buffer | null {
+  const now = realEntryAt(file);
+  try {
+    const isSame = now !== null && realPathOf(file) === file && (isUntouched(now, before) || holdsSame(file, now, before));
+    return isSame ? readBytes(file, MAX_TEXT_BYTES) : null;
+  } catch (error) {
+    if (errnoOf(error) === undefined) throw error;
+    return null;
+  }
+}
+
+/** For texts so unlike that finding what they share would take long. */
+function wholeReplacement(names: readonly string[], old: string, text: string): string {
+  const marked = (mark: string, whole: string): string[] =>
+    whole === ""
+      ? []
+      : whole
+          .replace(/\n$/, "")
+          .split("\n")
+          .map((line) => mark + line);
+  const removed = marked("-", old);
+  const added = marked("+", text);
+  const range = (lines: readonly string[]): string => `${Math.min(1, lines.length)},${lines.length}`;
+  return `${[`--- ${names[0]}`, `+++ ${names[1]}`, `@@ -${range(removed)} +${range(added)} @@`, ...removed, ...added].join("\n")}\n`;
+}
+
+export function textDiff({ path: file, before, after, content, movedFrom }: Difference): TextDiff {
+  if (
+    movedFrom ||
+    (before?.kind !== "file" && after?.kind !== "file") ||
+    (before?.hash !== undefined && before.hash === after?.hash)
+  )
+    return {};
+  if (DOCUMENTS.test(file)) return { note: "binary" };
+  if (Math.max(sizeOf(before), sizeOf(after)) > MAX_TEXT_BYTES) return { note: "too large to compare" };
+  const oldBytes = before?.kind === "file" ? realBytes(file, before) : Buffer.alloc(0);
+  if (oldBytes === null) return { note: "the real file has changed meanwhile, or can't be read" };
+  const old = textOf(oldBytes);
+  const text = after?.kind === "file" ? textOf(readBytes(content, MAX_TEXT_BYTES)) : "";
+  if (old === undefined || text === undefined) return { note: "binary" };
+  if (old === text && before && after) return { note: "only its encoding or line endings change" };
+  const from = before?.kind === "file" ? inertLine(file) : "/dev/null";
+  const to = after?.kind === "file" ? inertLine(file) : "/dev/null";
+  const options = { context: 3, maxEditLength: MAX_EDITS, headerOptions: FILE_HEADERS_ONLY };
+  return {
+    diff: createTwoFilesPatch(from, to, old, text, undefined, undefined, options) ?? wholeReplacement([from, to], old, text),
+  };
+}

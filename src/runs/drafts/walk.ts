@@ -1,0 +1,41 @@
+import fs from "node:fs";
+import path from "node:path";
+import { errnoOf, isMissing } from "../../core/base/errors.js";
+import { statIfReachable } from "../../guard/sandbox/profile/path-rules.js";
+import type { Entry } from "../changes/entry.js";
+import { entryOf, isMangled } from "../changes/entry.js";
+
+const ENTRIES_BETWEEN_PAUSES = 1000;
+
+/** The names in a folder, or undefined where this user may not list it. */
+export function namesIn(folder: string): string[] | undefined {
+  try {
+    return fs.readdirSync(folder);
+  } catch (error) {
+    if (errnoOf(error) === "EACCES" || isMissing(error)) return undefined;
+    throw error;
+  }
+}
+
+/** Stands for what can't be looked at or copied. A draft leaves it alone, and so keeps the folders above it. */
+export const OPAQUE: Entry = { kind: "other", mode: 0, stamp: [0, 0, 0, 0], changedAt: 0 };
+
+export function realEntryAt(file: string): Entry | null {
+  if (isMangled(file)) return OPAQUE;
+  const stats = statIfReachable(file);
+  return stats ? entryOf(file, stats) : null;
+}
+
+/** Visits what lies below `root + start`, each folder before its content, and follows no link. `visit` says whether to go in. */
+export async function walk(root: string, start: string, visit: (below: string) => boolean): Promise<void> {
+  const folders = [start];
+  let visited = 0;
+  for (let folder = folders.pop(); folder !== undefined; folder = folders.pop()) {
+    for (const name of namesIn(root + folder) ?? []) {
+      const below = folder + path.sep + name;
+      if (visit(below)) folders.push(below);
+      // A server in this process must stay responsive in a large folder.
+      if (++visited % ENTRIES_BETWEEN_PAUSES === 0) await new Promise(setImmediate);
+    }
+  }
+}
