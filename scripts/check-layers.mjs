@@ -9,7 +9,7 @@ const GROUPS = {
   guard: ["policy", "sandbox/profile", "sandbox/backends", "sandbox", "secrets", "audit", "rules", "approvals", "exec"],
   runs: ["changes", "records", "drafts", "typed"],
   agents: ["tokens", "sessions", "models", "hosts", "nodes"],
-  supply: ["bundle", "registry", "install", "workshop", "authoring"],
+  supply: ["bundle", "registry", "install", "environments", "workshop", "authoring"],
   hub: [""],
   operations: [""],
   doors: ["mcp", "chat", "gateway", "cli", "library.ts"],

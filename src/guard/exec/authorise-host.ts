@@ -2,8 +2,10 @@ import type { Env } from "../../core/base/find-program.js";
 import type { Context } from "../../core/context/context.js";
 import type { Policy } from "../policy/decide.js";
 import { commandEnv, hostCwd, hostShell, judge, machineFor, subjectOf } from "../rules/judge.js";
+import type { SkillRuntime } from "../sandbox/profile/profile.js";
 import type { Authorised, PreparedSkill } from "./prepared.js";
 import { variableNames, wholeArgv } from "./prepared.js";
+import { withRuntime } from "./runtime.js";
 
 export interface HostCall {
   argv?: readonly string[] | undefined;
@@ -12,6 +14,7 @@ export interface HostCall {
   /** The variables that it would inherit. */
   inherited: Env;
   skill?: PreparedSkill | undefined;
+  runtime?: SkillRuntime | undefined;
   leavesSandbox?: boolean;
   /** The command will not be run, whatever the verdict. */
   checkOnly?: boolean;
@@ -22,7 +25,7 @@ export async function authoriseOnHost(context: Context, call: HostCall, override
   const { skill, leavesSandbox = false, checkOnly = false } = call;
   const subject = subjectOf(call);
   const cwd = hostCwd(context, call.cwd);
-  const env = commandEnv(context, cwd, call.inherited);
+  const env = withRuntime(commandEnv(context, cwd, call.inherited), call.runtime);
   const shell = hostShell(context);
   const machine = machineFor(context, { ...env, ...variableNames(skill) });
   const place = leavesSandbox ? "escape" : "host";

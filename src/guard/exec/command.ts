@@ -13,6 +13,7 @@ import { holdBack, isRefusal, type Job, recordStart, runJob } from "./job.js";
 import { prepare } from "./prepare.js";
 import type { Prepared } from "./prepared.js";
 import type { CommandRequest, ExecResult, InstallerRequest } from "./request.js";
+import { hintOnPackages } from "./runtime.js";
 import { sandboxHint } from "./sandbox-hint.js";
 
 type Request = CommandRequest | InstallerRequest;
@@ -145,5 +146,7 @@ async function run(
   );
   // An agent sees no notices, so a failure tells it what was withheld.
   const withheld = result.exitCode && context.principal.kind !== "operator" ? (prepared.skill?.access.notices ?? []) : [];
-  return { ...result, hint: [...withheld, result.hint ?? sandboxHint(prepared, result) ?? []].flat().join(" ") || null };
+  const attempt = { text: prepared.argv.join(" "), baseDir: prepared.skillFolder };
+  const hint = result.hint ?? (await hintOnPackages(context, attempt, result)) ?? sandboxHint(prepared, result);
+  return { ...result, hint: [...withheld, hint ?? []].flat().join(" ") || null };
 }

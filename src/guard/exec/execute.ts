@@ -12,6 +12,8 @@ export async function execute(context: Context, request: ExecRequest): Promise<E
       return (await import("./command.js")).executeCommand(context, request);
     case "typed-skill":
       return (await import("./typed-skill.js")).executeTypedSkill(context, request);
+    case "build-step":
+      return (await import("./build-step.js")).executeBuildStep(context, request);
     case "helper":
       return (await import("./helper.js")).executeHelper(context, request);
   }

@@ -7,7 +7,7 @@ import type { ExecResult } from "./request.js";
 
 /** What the audit log and the result say about one child, whether or not it runs. */
 export interface Job {
-  action: "exec" | "skill.run" | "installer" | "helper";
+  action: "exec" | "skill.run" | "installer" | "helper" | "build";
   subject: string;
   skill?: string | undefined;
   /** `none` is the host. */
@@ -36,7 +36,7 @@ function record(context: Context, job: Job, outcome: string, details: Record<str
     action,
     outcome,
     skill,
-    countsAsUse: hasRun && action !== "installer",
+    countsAsUse: hasRun && action !== "installer" && action !== "build",
     subject: redactor.text(job.subject),
     details: redactor.value({ backend, cwd, approvalId, ...details }),
   });

@@ -1,10 +1,13 @@
 import fs from "node:fs";
 import type { Context } from "../../core/context/context.js";
+import { listEnvironments } from "../../skills/loading/environments.js";
 import { hostEnv } from "../secrets/known-values.js";
 import { authoriseOnHost } from "./authorise-host.js";
 import { runOnHost } from "./host-child.js";
+import { impliedSkill } from "./implied-skill.js";
 import type { Prepared, PreparedSkill } from "./prepared.js";
 import type { CommandRequest, InstallerRequest } from "./request.js";
+import { runtimeFor } from "./runtime.js";
 
 export async function prepareOnHost(
   context: Context,
@@ -13,7 +16,9 @@ export async function prepareOnHost(
   leavesSandbox: boolean,
 ): Promise<Prepared> {
   const isInstaller = request.kind === "installer";
-  const call = { ...request, inherited: hostEnv(context), skill, leavesSandbox };
+  const skillFolder = isInstaller ? undefined : (skill?.baseDir ?? (await impliedOnHost(context, request)));
+  const runtime = skillFolder === undefined ? undefined : runtimeFor(context, skillFolder, "host");
+  const call = { ...request, inherited: hostEnv(context), skill, runtime, leavesSandbox };
   const authorised = await authoriseOnHost(
     context,
     call,
@@ -22,6 +27,7 @@ export async function prepareOnHost(
   const { argv, cwd, env, verdict } = authorised;
   return {
     ...authorised,
+    skillFolder,
     verdict:
       isInstaller && verdict.decision === "ask" ? { decision: "ask", reason: "An installer always needs an approval." } : verdict,
     start(controls, skillEnv): ReturnType<Prepared["start"]> {
@@ -30,4 +36,13 @@ export async function prepareOnHost(
       return runOnHost({ argv, cwd, env: { ...env, ...skillEnv } }, controls);
     },
   };
+}
+
+/** Skills are loaded only for a command that names a file of one with an environment. */
+async function impliedOnHost(context: Context, request: CommandRequest): Promise<string | undefined> {
+  const folders = listEnvironments(context).map(({ baseDir }) => baseDir);
+  const folder = impliedSkill(context, request, folders);
+  if (folder === undefined) return undefined;
+  const { allowedSkillFolders } = await import("../sandbox/allowed-skills.js");
+  return (await allowedSkillFolders(context)).includes(folder) ? folder : undefined;
 }

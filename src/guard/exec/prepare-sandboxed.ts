@@ -1,12 +1,18 @@
 import type { Context } from "../../core/context/context.js";
+import { installLinesIn } from "../../skills/format/install-lines.js";
 import { hostShell, judge, POSIX_SHELL, subjectOf } from "../rules/judge.js";
 import { allowedSkillFolders } from "../sandbox/allowed-skills.js";
 import { sessionProfile } from "../sandbox/session-profile.js";
 import { sandboxEnv } from "../secrets/skill-access.js";
+import { impliedSkill } from "./implied-skill.js";
 import { type Prepared, type PreparedSkill, variableNames, wholeArgv } from "./prepared.js";
 import type { CommandRequest } from "./request.js";
+import { runtimeFor } from "./runtime.js";
 import { sandboxMachine } from "./sandbox-machine.js";
 import { runSandboxed } from "./sandboxed-child.js";
+
+/** Without a network, an installer would try for over a minute before it fails and earns its hint. */
+const NO_RETRIES = { PIP_RETRIES: "0", UV_HTTP_RETRIES: "0", npm_config_fetch_retries: "0" };
 
 export async function prepareSandboxed(
   context: Context,
@@ -16,20 +22,24 @@ export async function prepareSandboxed(
   const subject = subjectOf(request);
   const skillFolders = await allowedSkillFolders(context);
   const grant = skill?.access.granted ? { skill: skill.name, network: skill.access.network } : undefined;
-  const owner = skill && { baseDir: skill.baseDir, holdsKey: skill.keyHolder !== undefined };
-  const profile = sessionProfile(context, { skillFolders, cwd: request.cwd, grant, draft: request.draft, owner });
+  const skillFolder = skill?.baseDir ?? impliedSkill(context, request, skillFolders);
+  const owner = skillFolder === undefined ? undefined : { baseDir: skillFolder, holdsKey: skill?.keyHolder !== undefined };
+  const runtime = owner && runtimeFor(context, owner.baseDir, "sandbox");
+  const profile = sessionProfile(context, { skillFolders, cwd: request.cwd, grant, draft: request.draft, owner, runtime });
   const shell = profile.container ? POSIX_SHELL : hostShell(context);
   const [argv, env, cwd] = [wholeArgv(subject, shell), sandboxEnv(context).env, profile.cwd];
+  const impatience = profile.network === "none" && installLinesIn(argv.join(" ")).length > 0 ? NO_RETRIES : {};
   const prepared: Prepared = {
     argv,
     cwd,
     env,
     skill,
+    skillFolder,
     leavesSandbox: false,
     profile,
     verdict: { decision: "allow", reason: "A sandboxed command needs no approval." },
     judged: undefined,
-    start: (controls, skillEnv) => runSandboxed(context, profile, { ...controls, argv, env: skillEnv }),
+    start: (controls, skillEnv) => runSandboxed(context, profile, { ...controls, argv, env: { ...impatience, ...skillEnv } }),
   };
   if (skill?.keyHolder === undefined) return prepared;
   const machine = sandboxMachine(profile, { ...env, ...variableNames(skill) });

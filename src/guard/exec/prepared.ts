@@ -30,6 +30,8 @@ export interface Authorised {
 }
 
 export interface Prepared extends Authorised {
+  /** The real folder of the skill that it runs for, whether named or implied by its files. */
+  skillFolder: string | undefined;
   start(controls: ChildControls, skillEnv: Readonly<Record<string, string>>): ReturnType<Start["start"]>;
 }
 

@@ -67,7 +67,26 @@ export interface HelperRequest {
   maxOutputBytes: number;
 }
 
-export type ExecRequest = CommandRequest | TypedSkillRequest | InstallerRequest | HelperRequest;
+/** One step of building a skill's environment. It runs in the sandbox, and sees only the folders named here. */
+export interface BuildStepRequest {
+  kind: "build-step";
+  /** The name of the skill that it is for. */
+  skill: string;
+  /** For the audit log, such as "resolve Python packages". */
+  purpose: string;
+  argv: readonly string[];
+  env: Readonly<Record<string, string>>;
+  /** Hidden in the output and the log. */
+  secrets: readonly string[];
+  /** A step with the network must run no package's code. */
+  network: boolean;
+  /** Real paths, as is `cwd`, which lies in one of them. */
+  readOnly: readonly string[];
+  writable: readonly string[];
+  cwd: string;
+}
+
+export type ExecRequest = CommandRequest | TypedSkillRequest | InstallerRequest | HelperRequest | BuildStepRequest;
 
 export interface ExecResult {
   status: "ran" | "denied" | "needs_approval";

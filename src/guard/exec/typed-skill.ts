@@ -11,6 +11,7 @@ import { type SkillVariables, skillAccess } from "../secrets/skill-access.js";
 import { runOnHost } from "./host-child.js";
 import { holdBack, isRefusal, type Job, recordStart, runJob, type Start } from "./job.js";
 import type { ExecResult, TypedSkillRequest } from "./request.js";
+import { hintOnPackages, runtimeFor, withRuntime } from "./runtime.js";
 import { runSandboxed } from "./sandboxed-child.js";
 import { skillVariables } from "./skill-variables.js";
 
@@ -49,14 +50,16 @@ function jobOf(context: Context, { skill }: TypedSkillRequest, backend: Job["bac
   };
 }
 
-function run(
+async function run(
   context: Context,
-  { stdin, timeoutMs, maxOutputBytes }: TypedSkillRequest,
+  { skill, stdin, timeoutMs, maxOutputBytes }: TypedSkillRequest,
   job: Job,
   start: Start["start"],
 ): ReturnType<typeof runJob> {
   recordStart(context, job);
-  return runJob(context, job, { start, stdin: { text: stdin }, timeoutMs, maxOutputBytes, onOverflow: "stop" });
+  const result = await runJob(context, job, { start, stdin: { text: stdin }, timeoutMs, maxOutputBytes, onOverflow: "stop" });
+  if (!result.exitCode || result.hint) return result;
+  return { ...result, hint: (await hintOnPackages(context, { text: "", baseDir: skill.baseDir }, result)) ?? null };
 }
 
 async function accessFor(
@@ -78,7 +81,8 @@ async function runConfined(context: Context, request: TypedSkillRequest): Return
   const { env, secrets, network, withheld } = await accessFor(context, skill, "sandbox");
   const keepsState = !request.isTest && skill.source !== "skillmoat-bundled";
   const owner = keepsState ? { baseDir: skill.baseDir, holdsKey: secrets.length > 0 } : undefined;
-  const profile = typedProfile(context, { folder: skill.baseDir, readOnly, writable, layers, network, owner });
+  const runtime = runtimeFor(context, skill.baseDir, "sandbox");
+  const profile = typedProfile(context, { folder: skill.baseDir, readOnly, writable, layers, network, owner, runtime });
   const job = jobOf(context, request, profile.backend, "Typed skills run in the sandbox.", secrets);
   const argv = argvInside(profile, request.argv);
   const result = await run(context, request, job, (controls) => runSandboxed(context, profile, { ...controls, argv, env }));
@@ -89,7 +93,8 @@ async function runUnconfined(context: Context, request: TypedSkillRequest, why: 
   const { skill, argv } = request;
   context.interaction.notice(`warning: ${skill.name} runs without a sandbox. ${why} ${UNCONFINED}`);
   const { env, secrets } = await accessFor(context, skill, "host");
+  const inherited = withRuntime(hostEnv(context), runtimeFor(context, skill.baseDir, "host"));
   // The protocol is UTF-8, and Python would otherwise follow the locale or the Windows code page.
-  const child = { argv, cwd: skill.baseDir, env: { ...hostEnv(context), PYTHONUTF8: "1", ...env } };
+  const child = { argv, cwd: skill.baseDir, env: { ...inherited, PYTHONUTF8: "1", ...env } };
   return run(context, request, jobOf(context, request, "none", why, secrets), (controls) => runOnHost(child, controls));
 }

@@ -1,8 +1,9 @@
+import { skillsSetup } from "../install/operations.js";
 import { skillsMatch } from "../search/operations.js";
 import { skillsRead } from "../skills/operations.js";
 import { contentForModel } from "./model-text.js";
 import type { AgentTool } from "./tool.js";
-import { operationTool, READS } from "./tool.js";
+import { ACTS, operationTool, READS } from "./tool.js";
 
 /** The tools with which an agent finds a skill and gets ready to follow it. */
 export const LIBRARY_TOOLS: readonly AgentTool[] = [
@@ -20,7 +21,16 @@ export const LIBRARY_TOOLS: readonly AgentTool[] = [
     description:
       "Read a skill's instructions, or one of its files. Do this before you follow a skill. For a typed skill, manifest.yml lists its inputs.",
     input: ["name", "file"],
-    toText: ({ content }) => contentForModel(content),
+    toText: ({ content, note }) =>
+      note ? `${contentForModel(content).trimEnd()}\n\n[skillmoat] ${note}` : contentForModel(content),
     annotations: READS,
+  }),
+  operationTool(skillsSetup, {
+    name: "skill_setup",
+    title: "Set up a skill's packages",
+    description:
+      "Ask for the Python and Node packages that a skill's commands need: those that it declares, and any that you name. Use this in place of pip install and npm install, and name all that the job needs at once. A person approves the exact list; then call it again, and it returns ready.",
+    input: ["name", "pip", "npm"],
+    annotations: { ...ACTS, destructiveHint: false, idempotentHint: true },
   }),
 ];

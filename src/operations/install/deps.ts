@@ -1,8 +1,17 @@
 import { shellQuote } from "../../core/base/inert-text.js";
 import type { Context } from "../../core/context/context.js";
 import { execute } from "../../guard/exec/execute.js";
+import { environmentTarget } from "../../guard/exec/runtime.js";
+import { readDeclaredPackages } from "../../skills/format/declared-packages.js";
+import { specsKey } from "../../skills/format/package-specs.js";
+import type { Skill } from "../../skills/format/skill.js";
+import { type EnvironmentStatus, environmentJudge, packageInstallSpecs } from "../../skills/loading/environment-status.js";
+import { findEnvironment } from "../../skills/loading/environments.js";
 import { requireSkill } from "../../skills/loading/find.js";
 import { readFolder } from "../../supply/bundle/read-folder.js";
+import type { Setup } from "../../supply/environments/set-up.js";
+import { setUpEnvironment } from "../../supply/environments/set-up.js";
+import { suggestPackages } from "../../supply/environments/suggestions.js";
 import { chooseSpecs, installerArgv } from "../../supply/install/dependencies.js";
 import { specText } from "../../supply/install/describe-skill.js";
 import { downloadTool, type StepResult } from "../../supply/install/download-tool.js";
@@ -10,6 +19,7 @@ import { refuseCritical } from "../../supply/install/land-skill.js";
 import { findingLines } from "../../supply/install/report.js";
 import { scanWithWaivers } from "../../supply/install/waivers.js";
 import type { InputOf, ResultOf } from "../operation.js";
+import { withHostTools } from "./environment.js";
 import type { skillsDeps } from "./operations.js";
 
 type Result = ResultOf<typeof skillsDeps>;
@@ -26,12 +36,44 @@ async function runInstaller(
   return { status, exitCode, approvalId, reason: (exitCode ? result.stderr.trim().slice(-1000) : "") || result.reason };
 }
 
+/** Install specs alone, with nothing else asked for, mean programs for the host, as they do in OpenClaw. */
+async function wantsEnvironment(context: Context, skill: Skill, input: InputOf<typeof skillsDeps>): Promise<boolean> {
+  if (input.pip || input.npm || input.environment || input.host || input.reset) return true;
+  if (input.id !== undefined) return false;
+  if (input.yes || packageInstallSpecs(context, skill).length === 0) return true;
+  const hasOne = findEnvironment(context, skill.baseDir, environmentTarget(context, "sandbox")) !== undefined;
+  return hasOne || specsKey(readDeclaredPackages(skill.baseDir, [])) !== "";
+}
+
+async function currentEnvironment(
+  context: Context,
+  skill: Skill,
+): Promise<Omit<Setup, "status"> & { status: EnvironmentStatus }> {
+  const target = environmentTarget(context, "sandbox");
+  const status = (await environmentJudge(context, [skill], target))(skill);
+  return {
+    status,
+    packages: findEnvironment(context, skill.baseDir, target)?.packages ?? [],
+    approvalId: null,
+    hasChanged: false,
+  };
+}
+
 export async function installDependencies(context: Context, input: InputOf<typeof skillsDeps>): Promise<Result> {
   const { skill } = await requireSkill(context, input.name);
   const local = scanWithWaivers(context, readFolder(skill.baseDir));
   if (local.verdict !== "clean") context.interaction.notice(findingLines({ local }).join("\n"));
   refuseCritical(skill.name, local.verdict, input);
-  const planned = chooseSpecs(context, skill, input.id).map((spec) => ({ spec, argv: installerArgv(context, spec) }));
+  const builder = input.host ? withHostTools(context) : context;
+  const buildsEnvironment = await wantsEnvironment(context, skill, input);
+  const inEnvironment = buildsEnvironment ? packageInstallSpecs(context, skill) : [];
+  const onHost = input.environment ? [] : chooseSpecs(context, skill, input.id, inEnvironment);
+  const planned = onHost.map((spec) => ({ spec, argv: installerArgv(context, spec) }));
+  const setup = buildsEnvironment
+    ? await setUpEnvironment(builder, skill, { ...input, waitSeconds: input.wait })
+    : await currentEnvironment(builder, skill);
+  const { hasChanged: _hasChanged, ...reported } = setup;
+  const environment = { ...reported, suggestions: await suggestPackages(builder, skill) };
   const steps: Result["steps"] = [];
   for (const { spec, argv } of planned) {
     const step = argv?.map(shellQuote).join(" ") ?? specText(spec);
@@ -44,8 +86,8 @@ export async function installDependencies(context: Context, input: InputOf<typeo
     }
   }
   const worst = (["denied", "failed", "needs_approval", "planned"] as const).find((status) =>
-    steps.some((step) => step.status === status),
+    [environment, ...steps].some((step) => step.status === status),
   );
-  const approvalId = steps.find(({ status }) => status === "needs_approval")?.approvalId ?? null;
-  return { name: skill.name, verdict: local.verdict, status: worst ?? "done", approvalId, steps };
+  const approvalId = [environment, ...steps].find(({ status }) => status === "needs_approval")?.approvalId ?? null;
+  return { name: skill.name, verdict: local.verdict, status: worst ?? "done", approvalId, steps, environment };
 }

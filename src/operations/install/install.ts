@@ -1,9 +1,19 @@
 import { invalid, refusal } from "../../core/base/errors.js";
+import { realPathOf } from "../../core/base/paths.js";
 import { didYouMean } from "../../core/base/suggest.js";
 import type { Context } from "../../core/context/context.js";
+import { environmentTarget } from "../../guard/exec/runtime.js";
+import { missingEnvironmentCall, setupCall } from "../../guard/exec/setup-call.js";
+import { specsKey } from "../../skills/format/package-specs.js";
+import type { Skill } from "../../skills/format/skill.js";
+import { environmentJudge } from "../../skills/loading/environment-status.js";
+import { loadSkills } from "../../skills/loading/load.js";
+import { contentHash } from "../../skills/scan/bundle.js";
+import { removeEnvironments, writeLock } from "../../supply/environments/storage.js";
+import { suggestPackages } from "../../supply/environments/suggestions.js";
 import { recoverChanges } from "../../supply/install/change-skill.js";
 import { installedIn, skillFolder, workDirOf } from "../../supply/install/installed.js";
-import { failedLanding, type Landing, landSkill } from "../../supply/install/land-skill.js";
+import { failedLanding, isSameSource, type Landing, landSkill } from "../../supply/install/land-skill.js";
 import { originText } from "../../supply/install/lockfile.js";
 import { keyFor, stageSkill } from "../../supply/install/review.js";
 import { type Fetched, fetchSkills, parseSource } from "../../supply/install/sources.js";
@@ -15,6 +25,7 @@ export type Landings = ResultOf<typeof skillsInstall>;
 
 /** Lands each skill in turn. Where there are several, one's fault is its own result and the others go on. */
 export async function landEach<T>(
+  context: Context,
   items: T[],
   subjectOf: (item: T) => { name: string; path: string },
   land: (item: T) => Promise<Landing>,
@@ -23,7 +34,26 @@ export async function landEach<T>(
   const skills: Landing[] = [];
   for (const item of items)
     skills.push(await (isSingle ? land(item) : land(item).catch((error) => failedLanding(subjectOf(item), error))));
+  return withEnvironmentStatus(context, skills);
+}
+
+/** Says of each skill that is in place whether it lacks packages, and how to get them. */
+export async function withEnvironmentStatus(context: Context, landings: Landings["skills"]): Promise<Landings> {
+  const loaded = (await loadSkills(context)).skills;
+  const skills: Landings["skills"] = [];
+  for (const { setup: _outdated, ...landing } of landings) {
+    const skill = loaded.find(({ path }) => path === landing.path);
+    const isInPlace = skill !== undefined && landing.error === undefined && landing.status !== "staged";
+    skills.push(isInPlace ? { ...landing, ...(await environmentAdvice(context, skill)) } : landing);
+  }
   return { ...(skills.find(({ error }) => error !== undefined) ?? skills[0]), skills };
+}
+
+async function environmentAdvice(context: Context, skill: Skill): Promise<Pick<Landings, "environment" | "setup">> {
+  const environment = (await environmentJudge(context, [skill], environmentTarget(context, "sandbox")))(skill);
+  if (environment === "missing") return { environment, setup: missingEnvironmentCall(context, skill) };
+  const suggested = await suggestPackages(context, skill);
+  return specsKey(suggested) === "" ? { environment } : { environment, setup: setupCall(context, skill.name, suggested) };
 }
 
 /** Repositories often hold a copy of each skill for each agent. The one nearest the top counts. */
@@ -87,16 +117,19 @@ export async function install(context: Context, input: Input): Promise<Landings>
         "Nothing was installed. Review it again.",
       );
     }
-    return landSkill(
-      context,
-      staged,
-      installedIn(workDir).find((each) => each.key === name),
-      input,
-      "install",
-    );
+    const known = installedIn(workDir).find((each) => each.key === name);
+    const landing = await landSkill(context, staged, known, input, "install");
+    const hasLanded = landing.status === "installed" || landing.status === "updated";
+    const isAdopted = staged.current !== undefined && contentHash(staged.current) === hash;
+    // Packages were approved for one skill, not for whatever takes its folder next.
+    if (hasLanded && !isAdopted && !(known && isSameSource(known.source, staged.review.source))) {
+      removeEnvironments(context, realPathOf(landing.path));
+      writeLock(context, landing.path, null);
+    }
+    return landing;
   };
   const chosen = [...skills].filter(([key]) => keys.includes(key));
-  return landEach(chosen, ([name]) => ({ name, path: skillFolder(workDir, name) }), land, keys.length === 1);
+  return landEach(context, chosen, ([name]) => ({ name, path: skillFolder(workDir, name) }), land, keys.length === 1);
 }
 
 export function stage(context: Context, input: InputOf<typeof skillsStage>): Promise<Landings> {

@@ -47,6 +47,15 @@ const Scans = v.object({
 const fileChanges = { added: Names, removed: Names, changed: Names };
 const Fault = v.object({ code: v.string(), message: v.string(), hint: v.string() });
 
+const Packages = v.array(v.object({ manager: v.picklist(["pip", "npm"]), name: v.string(), version: v.string() }));
+const Suggestions = v.object({ pip: Names, npm: Names });
+const EnvironmentStatus = v.picklist(["none", "missing", "ready"]);
+const Specs = v.pipe(v.array(ShortText), v.maxLength(100));
+const namedPackages = {
+  pip: v.optional(described("Python packages to add, each NAME or NAME==VERSION", Specs)),
+  npm: v.optional(described("Node packages to add, each NAME or NAME@VERSION", Specs)),
+};
+
 const Landing = v.object({
   name: v.string(),
   path: v.string(),
@@ -64,6 +73,9 @@ const Landing = v.object({
       requirements: Names,
       permissions: Names,
       warnings: Names,
+      environment: EnvironmentStatus,
+      /** The call that would set up the packages that it declares or mentions. */
+      setup: v.string(),
       policy: v.object({ decision: v.string(), reason: v.string(), findings: Names }),
       changes: v.object({ ...fileChanges, diff: v.string(), newPermissions: Names }),
     }),
@@ -72,6 +84,15 @@ const Landing = v.object({
 
 /** Every skill's result. The fields of the first that went wrong, or else of the first, also stand at the top. */
 const Landings = v.object({ ...v.partial(Landing).entries, skills: v.array(Landing) });
+
+const OUTCOMES = {
+  done: "done",
+  ready: "done",
+  planned: "done",
+  failed: "failed",
+  denied: "refused",
+  needs_approval: "pending",
+} as const;
 
 function outcomeOfLandings({ skills }: v.InferOutput<typeof Landings>): Outcome {
   if (skills.some(({ status, verdict }) => status === "blocked" || (status === "staged" && verdict === "critical")))
@@ -187,8 +208,26 @@ export const skillsSync = defineOperation({
   authority: "grant",
   summary: "Install exactly what the lockfile pins",
   input: v.strictObject({ global, registry, ...layerOptions, ...consent }),
-  output: Landings,
-  outcome: outcomeOfLandings,
+  output: v.object({
+    ...Landings.entries,
+    environments: v.array(
+      v.object({
+        name: v.string(),
+        /** `skipped`: no skill loads from that folder. */
+        status: v.picklist(["ready", "unchanged", "planned", "skipped", "needs_approval", "denied", "failed"]),
+        packages: Packages,
+        approvalId: Text,
+        error: v.optional(Fault),
+      }),
+    ),
+  }),
+  outcome(result): Outcome {
+    const ofSkills = outcomeOfLandings(result);
+    const worst = (["denied", "failed", "needs_approval"] as const).find((status) =>
+      result.environments.some((each) => each.status === status),
+    );
+    return ofSkills === "done" ? OUTCOMES[worst ?? "done"] : ofSkills;
+  },
   load: async (checked): Promise<Handler> => checked((await import("./update.js")).sync),
 });
 
@@ -215,9 +254,14 @@ export const skillsRollback = defineOperation({
 export const skillsDeps = defineOperation({
   id: "skills.deps",
   authority: "grant",
-  summary: "Install the programs that a skill needs, each after an approval",
+  summary: "Install the packages and programs that a skill needs, after an approval",
   input: v.strictObject({
     name: Name,
+    ...namedPackages,
+    yes: flag("Approve the packages unseen; an installer on the host still asks"),
+    environment: flag("Only build its own environment, and run no installer on the host"),
+    host: flag("Build for commands on the host, where the sandbox is a container"),
+    reset: flag("Forget the packages named before and their locked versions"),
     id: v.optional(described("Run this install spec, whatever is missing", ShortText)),
     wait: v.optional(described("Seconds to wait for an approval", v.pipe(v.number(), v.minValue(0)))),
     allowCritical,
@@ -231,10 +275,34 @@ export const skillsDeps = defineOperation({
     steps: v.array(
       v.object({ step: v.string(), status: v.string(), exitCode: v.nullable(v.number()), reason: v.string(), approvalId: Text }),
     ),
+    environment: v.object({
+      /** As in a skill's row, unless a request was just made, refused or only planned. */
+      status: v.picklist([...EnvironmentStatus.options, "planned", "needs_approval", "denied"]),
+      packages: Packages,
+      approvalId: Text,
+      suggestions: Suggestions,
+    }),
   }),
-  outcome: ({ status }): Outcome =>
-    (({ done: "done", planned: "done", failed: "failed", denied: "refused", needs_approval: "pending" }) as const)[status],
+  outcome: ({ status }): Outcome => OUTCOMES[status],
   load: async (checked): Promise<Handler> => checked((await import("./deps.js")).installDependencies),
+});
+
+export const skillsSetup = defineOperation({
+  id: "skills.setup",
+  authority: "act",
+  openToAgents: true,
+  summary: "Ask for the Python and Node packages that a skill needs",
+  input: v.strictObject({ name: Name, ...namedPackages }),
+  output: v.object({
+    name: v.string(),
+    status: v.picklist(["ready", "needs_approval", "denied"]),
+    approvalId: Text,
+    packages: Packages,
+    suggestions: Suggestions,
+    hint: v.string(),
+  }),
+  outcome: ({ status }): Outcome => OUTCOMES[status],
+  load: async (checked): Promise<Handler> => checked((await import("./environment.js")).setUpSkill),
 });
 
 export const skillsVerify = defineOperation({

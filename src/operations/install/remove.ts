@@ -3,6 +3,7 @@ import { realPathOf, statOf } from "../../core/base/paths.js";
 import type { Context } from "../../core/context/context.js";
 import { appendEvent } from "../../guard/audit/events.js";
 import { readFolder } from "../../supply/bundle/read-folder.js";
+import { removeEnvironments, writeLock } from "../../supply/environments/storage.js";
 import {
   changeSkill,
   hashOfFolder,
@@ -28,8 +29,11 @@ export async function uninstall(
   const isLinked = folder === skillFolder(context.locations.stateDir, name) && statOf(folder, "link")?.isSymbolicLink();
   if (folder === undefined || !(installed || isLinked)) throw notInstalled(context, name, folder);
   const lock = installed && { workDir: installed.workDir, key: installed.key, entry: null };
+  const baseDir = realPathOf(folder);
   revokeGrantsOf(context, folder);
   await changeSkill(context, { name, folder, expectHash: hashOfFolder(folder), reason: "uninstall", lock });
+  removeEnvironments(context, baseDir);
+  writeLock(context, folder, null);
   appendEvent(context, { action: "skills.uninstall", outcome: "done", subject: folder, skill: name });
   return { name, path: folder };
 }

@@ -17,9 +17,10 @@ import { type Landing, landSkill, localEditsError } from "../../supply/install/l
 import { LOCKFILE_NAME, type LockEntry, readLockfile } from "../../supply/install/lockfile.js";
 import { stageSkill } from "../../supply/install/review.js";
 import { fetchAgain } from "../../supply/install/sources.js";
-import type { InputOf } from "../operation.js";
-import { type Landings, landEach } from "./install.js";
+import type { InputOf, ResultOf } from "../operation.js";
+import { type Landings, landEach, withEnvironmentStatus } from "./install.js";
 import type { skillsSync, skillsUpdate } from "./operations.js";
+import { syncEnvironments } from "./sync-environments.js";
 
 async function updateOne(context: Context, known: Installed, input: InputOf<typeof skillsUpdate>): Promise<Landing> {
   const { key, workDir, folder, source, version } = known;
@@ -43,6 +44,7 @@ export async function update(context: Context, input: InputOf<typeof skillsUpdat
   if (name !== undefined && found?.installed === undefined) throw notInstalled(context, name, found?.folder);
   const skills = found?.installed ? [found.installed] : workDirsOf(context, global).flatMap(installedIn);
   return landEach(
+    context,
     skills,
     ({ key, folder }) => ({ name: key, path: folder }),
     (known) => updateOne(context, known, input),
@@ -79,14 +81,17 @@ async function syncOne(
   return landSkill(context, staged, known, input, "sync");
 }
 
-export async function sync(context: Context, input: InputOf<typeof skillsSync>): Promise<Landings> {
+export async function sync(context: Context, input: InputOf<typeof skillsSync>): Promise<ResultOf<typeof skillsSync>> {
   await recoverChanges(context);
   const workDir = workDirOf(context, input.global);
   const entries = Object.entries(readLockfile(path.join(workDir, LOCKFILE_NAME)));
-  return landEach(
+  const landings = await landEach(
+    context,
     entries,
     ([name]) => ({ name, path: skillFolder(workDir, name) }),
     (entry) => syncOne(context, workDir, entry, input),
     false,
   );
+  const environments = await syncEnvironments(context, workDir, input);
+  return { ...(await withEnvironmentStatus(context, landings.skills)), environments };
 }

@@ -1,5 +1,8 @@
 import { placeFor } from "../../agents/sessions/place.js";
 import type { Context } from "../../core/context/context.js";
+import { environmentTarget } from "../../guard/exec/runtime.js";
+import { missingEnvironmentCall } from "../../guard/exec/setup-call.js";
+import { environmentJudge } from "../../skills/loading/environment-status.js";
 import { requireSkill } from "../../skills/loading/find.js";
 import { loadSkills } from "../../skills/loading/load.js";
 import { obstaclesOf } from "../../skills/loading/obstacles.js";
@@ -16,8 +19,9 @@ export async function describeSkill(
   const place = await placeFor(context);
   const status = await requireSkill(context, name, place);
   const { filePath, baseDir, shadows, key, version, manifest } = status.skill;
+  const environmentOf = await environmentJudge(context, [status.skill], environmentTarget(context, "sandbox"));
   return {
-    ...rowOf(status),
+    ...rowOf(status, environmentOf(status.skill)),
     filePath,
     baseDir,
     shadows,
@@ -35,8 +39,19 @@ export async function checkSkills(context: Context): Promise<ResultOf<typeof ski
   noticeUntrustedSkills(context);
   const place = await placeFor(context);
   const { skills, problems } = await loadSkills(context);
-  const notReady = skills
-    .map(skillJudge(context, place))
+  const statuses = skills.map(skillJudge(context, place));
+  const environmentOf = await environmentJudge(context, skills, environmentTarget(context, "sandbox"));
+  const missingEnvironments = statuses
+    .filter(
+      ({ skill, disabled, blockedByAgentFilter }) => !disabled && !blockedByAgentFilter && environmentOf(skill) === "missing",
+    )
+    .map(({ skill }) => ({
+      name: skill.name,
+      path: skill.path,
+      reason: "its environment is missing: the packages that it declares are not installed",
+      fix: `Run ${missingEnvironmentCall(context, skill)}.`,
+    }));
+  const notReady = statuses
     .filter(({ usable }) => !usable)
     .map((status) => {
       const obstacles = obstaclesOf(status, context, place);
@@ -55,5 +70,5 @@ export async function checkSkills(context: Context): Promise<ResultOf<typeof ski
     unreadable: new Set(unreadable.map(({ path }) => path)).size,
     warnings: problems.length - unreadable.length,
   };
-  return { agent: context.agentId, allowlist: allowlist ?? null, counts, notReady, problems };
+  return { agent: context.agentId, allowlist: allowlist ?? null, counts, notReady, missingEnvironments, problems };
 }

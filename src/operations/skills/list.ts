@@ -1,5 +1,8 @@
 import { placeFor } from "../../agents/sessions/place.js";
 import type { Context } from "../../core/context/context.js";
+import { environmentTarget } from "../../guard/exec/runtime.js";
+import type { EnvironmentStatus } from "../../skills/loading/environment-status.js";
+import { environmentJudge } from "../../skills/loading/environment-status.js";
 import { judgeSkills } from "../../skills/loading/find.js";
 import { loadSkills } from "../../skills/loading/load.js";
 import type { SkillStatus } from "../../skills/loading/status.js";
@@ -9,7 +12,7 @@ import type { skillsList } from "./operations.js";
 
 export type SkillRow = ResultOf<typeof skillsList>["skills"][number];
 
-export function rowOf(status: SkillStatus): SkillRow {
+export function rowOf(status: SkillStatus, environment: EnvironmentStatus): SkillRow {
   const { skill } = status;
   return {
     name: skill.name,
@@ -29,6 +32,7 @@ export function rowOf(status: SkillStatus): SkillRow {
     missing: status.missing,
     kind: skill.manifest ? "typed" : "instructions",
     path: skill.path,
+    environment,
   };
 }
 
@@ -39,5 +43,7 @@ export async function listSkills(context: Context, input: InputOf<typeof skillsL
   const statuses = await judgeSkills(context, await placeFor(context), skills);
   // An agent learns nothing of skills that are not its own.
   const shown = statuses.filter((status) => (isOperator || !status.blockedByAgentFilter) && (status.eligible || !input.eligible));
-  return { workspaceDir: context.workspaceDir, skills: shown.map(rowOf), problems: isOperator ? problems : [] };
+  const environmentOf = await environmentJudge(context, skills, environmentTarget(context, "sandbox"));
+  const rows = shown.map((status) => rowOf(status, environmentOf(status.skill)));
+  return { workspaceDir: context.workspaceDir, skills: rows, problems: isOperator ? problems : [] };
 }

@@ -22,6 +22,8 @@ const Row = v.object({
   missing: v.object({ bins: Texts, anyBins: Texts, env: Texts, config: Texts, os: Texts }),
   kind: v.picklist(["instructions", "typed"]),
   path: v.string(),
+  /** Its own Python and Node packages. `none`: it declares none. */
+  environment: v.picklist(["none", "missing", "ready"]),
 });
 
 const Problem = v.object({
@@ -103,6 +105,8 @@ export const skillsCheck = defineOperation({
     notReady: v.array(
       v.object({ name: v.string(), path: v.string(), reason: v.string(), fix: v.string(), obstacles: Obstacles }),
     ),
+    /** Skills whose declared packages are not installed. That is no gate, so they count as ready. */
+    missingEnvironments: v.array(v.object({ name: v.string(), path: v.string(), reason: v.string(), fix: v.string() })),
     problems: v.array(Problem),
   }),
   outcome: ({ counts }) => (counts.unreadable > 0 ? "failed" : "done"),
@@ -125,7 +129,14 @@ export const skillsRead = defineOperation({
   openToAgents: true,
   summary: "Read a skill's instructions, or one of its files",
   input: v.strictObject({ name: Name, file: v.optional(described("A file of the skill, such as references/api.md", ShortText)) }),
-  output: v.object({ name: v.string(), content: v.string() }),
+  output: v.object({
+    name: v.string(),
+    content: v.string(),
+    /** Its real folder, which is the same in the sandbox and on the host. */
+    baseDir: v.string(),
+    /** For a model that reads the instructions: where the files are, and whether packages are missing. */
+    note: v.optional(v.string()),
+  }),
   load: async (checked): Promise<Handler> => checked((await import("./read.js")).readSkill),
 });
 

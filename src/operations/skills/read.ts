@@ -17,11 +17,15 @@ export async function readSkill(
 ): Promise<ResultOf<typeof skillsRead>> {
   const place = await placeFor(context);
   const skill = await requireUsableSkill(context, name, place);
+  const { baseDir } = skill;
   const folder = place.folderOf(skill);
   const withFolder = (text: string): string => text.replaceAll("{baseDir}", () => folder);
   if (file === undefined) {
     const text = readFileOf(context, skill, path.basename(skill.filePath));
-    return { name, content: withFolder(skill.instructionsFile ? splitFrontmatter(text).body.replace(/^\n+/, "") : text) };
+    const content = withFolder(skill.instructionsFile ? splitFrontmatter(text).body.replace(/^\n+/, "") : text);
+    const needsNote = context.principal.kind !== "operator" && skill.remoteText === undefined;
+    const note = needsNote ? await (await import("./reading-note.js")).readingNote(context, skill) : "";
+    return { name, content, baseDir, ...(note ? { note } : {}) };
   }
   // A model often repeats the location that the prompt gave it.
   const text = readFileOf(
@@ -29,7 +33,7 @@ export async function readSkill(
     skill,
     file.startsWith(`${folder}/`) ? file.slice(folder.length + 1) : file.replace(/^\{baseDir\}\//, ""),
   );
-  return { name, content: /\.md$/i.test(file) ? withFolder(text) : text };
+  return { name, content: /\.md$/i.test(file) ? withFolder(text) : text, baseDir };
 }
 
 function readFileOf(context: Context, skill: Skill, file: string): string {

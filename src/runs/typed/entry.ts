@@ -6,8 +6,10 @@ import { statOf } from "../../core/base/paths.js";
 import { containedPath } from "../../core/base/read-file.js";
 import { ownValue } from "../../core/base/records.js";
 import type { Context } from "../../core/context/context.js";
+import { setupCall } from "../../guard/exec/setup-call.js";
 import type { Manifest } from "../../skills/format/manifest.js";
 import type { TypedSkill } from "../../skills/format/skill.js";
+import { listEnvironments } from "../../skills/loading/environments.js";
 
 /** By file ending, the programs that can run a file. The first one installed is used. */
 const INTERPRETERS: Record<string, string[]> = {
@@ -74,14 +76,19 @@ export function entryCommand(context: Context, skill: TypedSkill): string[] {
   return [...commandForFile(context, skill, containedPath(skill.baseDir, first.replaceAll("\\", "/"))), ...args];
 }
 
-function requireProgram({ env, host }: Context, skill: TypedSkill, names: string[]): string {
+function requireProgram(context: Context, skill: TypedSkill, names: string[]): string {
+  const { env, host } = context;
+  // A bare name is looked up where the skill runs, with that place's environment first on PATH.
+  const own = listEnvironments(context).flatMap(({ baseDir, programs }) => (baseDir === skill.baseDir ? programs : []));
+  const provided = names.find((name) => own.includes(name));
+  if (provided !== undefined) return provided;
   // JavaScript runs on the Node that runs skillmoat, so it needs nothing installed.
   const found = names.map((name) => (name === "node" ? process.execPath : findProgram(name, env, host.platform))).find(Boolean);
   if (found) return found;
   throw refusal(
     "skill_not_ready",
     `${skill.name} needs ${names.join(" or ")}, which is not on PATH.`,
-    "Install it, then run the skill again.",
+    `Install it, then run the skill again. If one of the skill's packages provides it, ask with ${setupCall(context, skill.name)}.`,
   );
 }
 

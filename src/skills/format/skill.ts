@@ -47,6 +47,8 @@ export interface SkillDefinition {
   homepage?: string;
   primaryEnv?: string;
   install?: InstallSpec[];
+  /** Whether its folder holds more than instructions, and so may declare packages. */
+  mayHoldCode?: boolean;
   /** The tool that its slash command goes straight to, without the model. */
   commandTool?: string;
   /** Present for a typed skill. */

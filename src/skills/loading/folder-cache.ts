@@ -90,10 +90,14 @@ function byPlace(folders: CachedFolder[]): Map<string, CachedFolder> {
   return places;
 }
 
+/** The code's own change time stands for its version: another build may read the same files differently. */
+export function buildStamp(): number {
+  return fs.statSync(fileURLToPath(import.meta.url)).ctimeMs;
+}
+
 export function openFolderCache(cacheDir: string, rootDir: string, maxFileBytes: number): FolderCache {
   const file = path.join(cacheDir, `skills-${shortHash(rootDir)}.json`);
-  // The code's own change time stands for its version: another build may read the same files differently.
-  const identity = [CACHE_FORMAT, rootDir, maxFileBytes, fs.statSync(fileURLToPath(import.meta.url)).ctimeMs].join();
+  const identity = [CACHE_FORMAT, rootDir, maxFileBytes, buildStamp()].join();
   const cache: FolderCache = {
     folders: byPlace(readCacheFile(file, identity)),
     replace(current) {

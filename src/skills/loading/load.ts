@@ -139,6 +139,7 @@ export function placeSkill(
     homepage: definition.homepage,
     primaryEnv: definition.primaryEnv,
     install: definition.install,
+    mayHoldCode: definition.mayHoldCode,
     commandTool: definition.commandTool,
     manifest: definition.manifest,
     instructionsFile: definition.instructionsFile,

@@ -1,11 +1,14 @@
 import { findProgram } from "../../core/base/find-program.js";
 import type { Context } from "../../core/context/context.js";
 import type { Skill } from "../format/skill.js";
+import { HOST_TARGET } from "./environments.js";
 
 /** Where skills will run: this machine, a sandbox, or either with remote nodes. Gates and advertised paths depend on it. */
 export interface Place {
   /** Learns what it needs in order to answer for these skills. Call it before judging them. */
   prepare?(skills: readonly Skill[]): Promise<void>;
+  /** Whose environments work here. Absent: any that a skill has. */
+  environmentTarget?: string;
   hasPlatform(platform: string, skill: Skill): boolean;
   hasProgram(name: string, skill: Skill): boolean;
   /** Where programs are looked for, for the message about a missing one. */
@@ -24,6 +27,7 @@ export function hostPlace({ env, host, config, agent }: Context): Place {
   const searchEnv = { PATH, PATHEXT: env.PATHEXT };
   const found = new Map<string, boolean>();
   return {
+    environmentTarget: HOST_TARGET,
     hasPlatform: (platform) => platform === host.platform,
     hasProgram(name) {
       if (!found.has(name)) found.set(name, findProgram(name, searchEnv, host.platform) !== undefined);

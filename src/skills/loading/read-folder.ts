@@ -6,6 +6,7 @@ import { readScalar } from "../../core/base/loose-values.js";
 import { isInside } from "../../core/base/paths.js";
 import { readBytes, readTextIfPresent } from "../../core/base/read-file.js";
 import { isRecord } from "../../core/base/records.js";
+import { mayHoldCode } from "../format/code-files.js";
 import { parseSkill, type SkillFile, type SkillReading } from "../format/parse-skill.js";
 import { DEFAULT_MAX_FILE_BYTES, errorOf, isInstructionsFile, isManifestFile, ORIGIN_FILE } from "../format/skill.js";
 
@@ -29,12 +30,14 @@ export function readSkillFolder(folder: string, options: FolderOptions = {}): Sk
       throw invalid("two_manifests", `It has both ${manifest} and ${secondManifest}.`, "Keep one.");
     if (!instructions && !manifest)
       throw invalid("not_a_skill", `${folder} has no SKILL.md or manifest.yml.`, "Name a skill's own folder.");
-    return parseSkill({
+    const reading = parseSkill({
       folderName: options.folderName ?? path.basename(folder),
       instructions: instructions === undefined ? undefined : readOwnFile(folder, instructions, options),
       manifest: manifest === undefined ? undefined : readOwnFile(folder, manifest, options),
       originSlug: names.includes(path.dirname(ORIGIN_FILE)) ? readOriginSlug(folder) : undefined,
     });
+    if (reading.definition && mayHoldCode(names)) reading.definition.mayHoldCode = true;
+    return reading;
   } catch (thrown) {
     const { code, message, hint } = toSkillmoatError(thrown);
     return { diagnostics: [errorOf(code, message, hint)] };

@@ -7,6 +7,8 @@ import type { SecretSetting } from "../../core/config/value-types.js";
 import { referencedVariable } from "../../core/config/variables.js";
 import type { Context } from "../../core/context/context.js";
 import type { Skill } from "../format/skill.js";
+import type { Environment } from "./environments.js";
+import { listEnvironments } from "./environments.js";
 import type { Place } from "./place.js";
 
 /** The gates that a skill does not pass. `anyBins` and `os` list all the alternatives when none holds. */
@@ -55,9 +57,10 @@ export function skillJudge(context: Context, place: Place): (skill: Skill) => Sk
   const allowlist = agentAllowlist(context);
   const allowed = allowlist && new Set(allowlist);
   const allowBundled = context.config.skills?.allowBundled ?? [];
+  const withOwnPrograms = withEnvironments(context, place);
   return (skill) => {
     const entry = skillEntry(context, skill);
-    const missing = missingFor(context, place, skill, entry);
+    const missing = missingFor(context, withOwnPrograms, skill, entry);
     const disabled = entry.enabled === false;
     const blockedByAllowlist =
       skill.bundled && allowBundled.length > 0 && !allowBundled.includes(skill.name) && !allowBundled.includes(skill.key);
@@ -69,6 +72,20 @@ export function skillJudge(context: Context, place: Place): (skill: Skill) => Sk
     const commandVisible = usable && skill.userInvocable;
     return { skill, eligible, disabled, blockedByAllowlist, blockedByAgentFilter, usable, modelVisible, commandVisible, missing };
   };
+}
+
+/** The place, where a skill also finds the programs of its own environment. */
+export function withEnvironments(context: Context, place: Place): Place {
+  let environments: Environment[] | undefined;
+  const hasOwn = (name: string, skill: Skill): boolean => {
+    environments ??= listEnvironments(context);
+    // A typed skill runs in a sandbox of its own, wherever the session runs.
+    const wanted = skill.manifest ? undefined : place.environmentTarget;
+    return environments.some(
+      ({ baseDir, target, programs }) => baseDir === skill.baseDir && (wanted ?? target) === target && programs.includes(name),
+    );
+  };
+  return { ...place, hasProgram: (name, skill) => place.hasProgram(name, skill) || hasOwn(name, skill) };
 }
 
 function missingFor(context: Context, place: Place, skill: Skill, entry: SkillEntry): Missing {

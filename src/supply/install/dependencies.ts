@@ -33,8 +33,16 @@ export function installerArgv(context: Context, spec: InstallSpec): string[] | u
   return [manager, ...verb, "--ignore-scripts", subject];
 }
 
-/** The specs to run: for each missing program the best one on offer. Specs that name no program are alternatives. */
-export function chooseSpecs(context: Context, skill: Skill, id: string | undefined): InstallSpec[] {
+/**
+ * The specs to run: for each missing program the best one on offer. Specs that name no program are alternatives.
+ * Those in `elsewhere` go into the skill's own environment, and their programs with them.
+ */
+export function chooseSpecs(
+  context: Context,
+  skill: Skill,
+  id: string | undefined,
+  elsewhere: readonly InstallSpec[],
+): InstallSpec[] {
   const { config, env, host } = context;
   const offered = (skill.install ?? []).filter(({ os }) => os.length === 0 || os.map(platformId).includes(host.platform));
   if (id !== undefined) {
@@ -55,13 +63,14 @@ export function chooseSpecs(context: Context, skill: Skill, id: string | undefin
     !findProgram(kind === "node" ? (config.skills?.install?.nodeManager ?? "npm") : kind, env, host.platform);
   const rank = (spec: InstallSpec): number => order.indexOf(spec.kind) + (lacksManager(spec) ? order.length : 0);
   const place = hostPlace(context);
-  const covered = new Set<string>();
+  const programsOf = ({ bins }: InstallSpec): readonly string[] => (bins.length > 0 ? bins : skill.gates.bins);
+  const covered = new Set(elsewhere.flatMap((spec) => (programsOf(spec).length > 0 ? programsOf(spec) : [""])));
   return offered
     .toSorted((a, b) => rank(a) - rank(b))
     .filter((spec) => {
       // Downloads without programs are a skill's separate parts, such as a runtime and a model.
       if (spec.kind === "download" && spec.bins.length === 0 && skill.gates.bins.length === 0) return true;
-      const programs = spec.bins.length > 0 ? spec.bins : skill.gates.bins;
+      const programs = programsOf(spec);
       const needed = (programs.length > 0 ? programs.filter((name) => !place.hasProgram(name, skill)) : [""]).filter(
         (name) => !covered.has(name),
       );

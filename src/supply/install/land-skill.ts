@@ -57,7 +57,7 @@ function placeOfSource(source: Origin): string {
     : originText(source.kind === "git" ? { ...source, ref: undefined } : source);
 }
 
-function isSameSource(known: Origin, next: Origin): boolean {
+export function isSameSource(known: Origin, next: Origin): boolean {
   const changesOwner =
     known.kind === "registry" && next.kind === "registry" && known.owner !== undefined && known.owner !== next.owner;
   return placeOfSource(known) === placeOfSource(next) && !changesOwner;

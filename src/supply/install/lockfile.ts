@@ -4,6 +4,8 @@ import { invalid } from "../../core/base/errors.js";
 import { parseJson5 } from "../../core/base/json5.js";
 import { readTextIfPresent } from "../../core/base/read-file.js";
 import { isRecord } from "../../core/base/records.js";
+import type { Manager } from "../../skills/format/package-specs.js";
+import { MANAGERS, packageNameOf } from "../../skills/format/package-specs.js";
 import { safeRelativePath } from "../bundle/read-archive.js";
 
 export const LOCKFILE_NAME = "skillmoat.lock.json";
@@ -40,10 +42,52 @@ const LockEntry = v.object({
 
 /** A key is the skill's folder below `skills/`: a name, or `@owner/name` where `clawhub` put it so. */
 export const LOCK_KEY = /^(?!(?:node_modules|constructor|prototype)$)(?:@[\w.-]{1,40}\/)?[\p{L}\p{N}][\p{L}\p{N}_.-]{0,95}$/u;
-const Lockfile = v.object({ version: v.literal(FORMAT), skills: v.record(v.pipe(v.string(), v.regex(LOCK_KEY)), LockEntry) });
+
+const Version = v.pipe(v.string(), v.regex(/^\w[\w.+!-]*$/));
+const Platforms = v.optional(v.union([v.string(), v.array(v.string())]));
+const specsOf = (manager: Manager): v.GenericSchema<string[]> =>
+  v.array(
+    v.pipe(
+      v.string(),
+      v.check((spec) => packageNameOf(manager, spec) !== undefined),
+    ),
+  );
+
+/** The `packages` of an npm lockfile, in which every package comes from the registry. */
+export const NpmTree = v.record(
+  v.pipe(v.string(), v.regex(/^(?:(?:^|\/)node_modules\/(?:@[\w-][\w.-]*\/)?[\w-][\w.-]*)*$/)),
+  v.looseObject({
+    name: v.optional(v.string()),
+    version: v.optional(Version),
+    resolved: v.optional(v.never()),
+    link: v.optional(v.never()),
+    optional: v.optional(v.boolean()),
+    hasInstallScript: v.optional(v.boolean()),
+    os: Platforms,
+    cpu: Platforms,
+  }),
+);
+
+const LockedEnvironment = v.object({
+  named: v.object({ pip: specsOf("pip"), npm: specsOf("npm") }),
+  packages: v.array(
+    v.object({ manager: v.picklist(MANAGERS), name: v.pipe(v.string(), v.regex(/^@?\w[\w./-]*$/)), version: Version }),
+  ),
+  npmTree: v.optional(NpmTree),
+});
+
+const Lockfile = v.object({
+  version: v.literal(FORMAT),
+  skills: v.record(v.pipe(v.string(), v.regex(LOCK_KEY)), LockEntry),
+  /** By the skill's folder, relative to this file. A skill that no installer put there can have one too. */
+  environments: v.optional(v.record(v.string(), LockedEnvironment), {}),
+});
 
 export type Origin = v.InferOutput<typeof Origin>;
 export type LockEntry = v.InferOutput<typeof LockEntry>;
+export type NpmTree = v.InferOutput<typeof NpmTree>;
+export type LockedEnvironment = v.InferOutput<typeof LockedEnvironment>;
+type Lockfile = v.InferOutput<typeof Lockfile>;
 
 /** A JSON file that a person or another tool may have saved; undefined if there is none. */
 export function readJsonFile(file: string): unknown {
@@ -56,8 +100,16 @@ export function readJsonFile(file: string): unknown {
 }
 
 export function readLockfile(file: string): Record<string, LockEntry> {
+  return readWhole(file).skills;
+}
+
+export function readLockedEnvironments(file: string): Record<string, LockedEnvironment> {
+  return readWhole(file).environments;
+}
+
+function readWhole(file: string): Lockfile {
   const value = readJsonFile(file);
-  if (value === undefined) return {};
+  if (value === undefined) return { version: FORMAT, skills: {}, environments: {} };
   if (isRecord(value) && Number(value.version) > FORMAT) {
     throw invalid(
       "newer_format",
@@ -66,7 +118,7 @@ export function readLockfile(file: string): Record<string, LockEntry> {
     );
   }
   const parsed = v.safeParse(Lockfile, value);
-  if (parsed.success) return parsed.output.skills;
+  if (parsed.success) return parsed.output;
   const where = v.getDotPath(parsed.issues[0]) ?? "its top level";
   throw invalid(
     "invalid_lockfile",
@@ -75,13 +127,26 @@ export function readLockfile(file: string): Record<string, LockEntry> {
   );
 }
 
-/** Sets or removes one entry. The file holds no time or machine, so the same skills give the same bytes everywhere. */
 export function writeLockEntry(file: string, key: string, entry: LockEntry | null): void {
-  const others = Object.entries(readLockfile(file)).filter(([name]) => name !== key);
-  const entries = [...others, ...(entry ? [[key, v.parse(LockEntry, entry)] as const] : [])].sort(([a], [b]) => (a < b ? -1 : 1));
-  writeAtomically(file, `${JSON.stringify({ version: FORMAT, skills: Object.fromEntries(entries) }, null, 2)}\n`, {
-    mode: 0o644,
-  });
+  const lock = readWhole(file);
+  writeWhole(file, { ...lock, skills: withEntry(lock.skills, key, entry && v.parse(LockEntry, entry)) });
+}
+
+export function writeLockedEnvironment(file: string, key: string, locked: LockedEnvironment | null): void {
+  const lock = readWhole(file);
+  writeWhole(file, { ...lock, environments: withEntry(lock.environments, key, locked && v.parse(LockedEnvironment, locked)) });
+}
+
+/** Sets or removes one entry, and sorts them. */
+function withEntry<T>(entries: Record<string, T>, key: string, entry: T | null): Record<string, T> {
+  const others = Object.entries(entries).filter(([name]) => name !== key);
+  return Object.fromEntries([...others, ...(entry ? [[key, entry] as const] : [])].sort(([a], [b]) => (a < b ? -1 : 1)));
+}
+
+/** The file holds no time or machine, so the same skills give the same bytes everywhere. */
+function writeWhole(file: string, { environments, ...rest }: Lockfile): void {
+  const lock = Object.keys(environments).length > 0 ? { ...rest, environments } : rest;
+  writeAtomically(file, `${JSON.stringify(lock, null, 2)}\n`, { mode: 0o644 });
 }
 
 export function originText(origin: Origin): string {

@@ -20,6 +20,7 @@ import { scanRows } from "../../../supply/install/report.js";
 import { type Command, EXIT_CODES, operationCommand } from "../command.js";
 import type { Screen, Span } from "../screen.js";
 import { badge } from "../views/badge.js";
+import { showEnvironment, showSuggestions } from "../views/environments.js";
 
 type Scanned = ResultOf<typeof scan>["skills"][number];
 
@@ -64,7 +65,18 @@ function withSarif(command: Command): Command {
 
 function showLandings({ skills }: ResultOf<typeof skillsInstall>, screen: Screen): void {
   if (skills.length === 0) screen.line("No installed skill is recorded here.");
-  for (const { name, version, path: folder, status, verdict, error, warnings = [], requirements = [] } of skills) {
+  for (const {
+    name,
+    version,
+    path: folder,
+    status,
+    verdict,
+    error,
+    warnings = [],
+    requirements = [],
+    environment,
+    setup,
+  } of skills) {
     screen.line(
       badge(status),
       ` ${name}${version ? ` ${version}` : ""} ${screen.path(folder)}`,
@@ -74,6 +86,9 @@ function showLandings({ skills }: ResultOf<typeof skillsInstall>, screen: Screen
       screen.line(`  ${text}`);
     if (status === "installed" && requirements.length > 0)
       screen.line("  See whether it is ready: ", screen.command("skills", "check"));
+    if (environment === "missing") screen.line(`  Its packages are missing. Install them with ${setup}.`);
+    else if (setup && status === "installed")
+      screen.line(`  It mentions packages that it does not declare. If you need them: ${setup}`);
   }
 }
 
@@ -101,7 +116,14 @@ export const COMMANDS: Command[] = [
     positionals: ["name"],
     render: showLandings,
   }),
-  operationCommand(skillsSync, { name: "skills sync", example: "skills sync", render: showLandings }),
+  operationCommand(skillsSync, {
+    name: "skills sync",
+    example: "skills sync",
+    render(result, screen) {
+      if (result.skills.length > 0 || result.environments.length === 0) showLandings(result, screen);
+      for (const environment of result.environments) showEnvironment(environment.name, environment, screen);
+    },
+  }),
   operationCommand(skillsUninstall, {
     name: "skills uninstall",
     example: "skills uninstall weather",
@@ -123,10 +145,12 @@ export const COMMANDS: Command[] = [
   }),
   operationCommand(skillsDeps, {
     name: "skills deps",
-    example: "skills deps github",
+    example: "skills deps pdf --pip pypdf",
     positionals: ["name"],
-    render({ name, steps }, screen) {
-      if (steps.length === 0) screen.line(`${name} offers nothing to install that is missing here.`);
+    render({ name, steps, environment }, screen) {
+      if (environment.status !== "none") showEnvironment(name, environment, screen);
+      else if (steps.length === 0) screen.line(`${name} offers nothing to install that is missing here.`);
+      showSuggestions(name, environment.suggestions, screen);
       for (const { step, status, reason, approvalId } of steps) {
         screen.line(badge(status), ` ${step}`);
         if (status === "needs_approval")

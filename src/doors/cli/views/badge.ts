@@ -7,6 +7,7 @@ const STYLES: Record<string, Style> = {
   denied: "red",
   suspicious: "yellow",
   needs_approval: "yellow",
+  missing: "yellow",
   info: "dim",
   waived: "dim",
 };

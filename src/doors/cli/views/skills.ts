@@ -9,7 +9,8 @@ type Details = ResultOf<typeof skillsInfo>;
 function stateOf(row: Listing["skills"][number]): Span {
   if (row.disabled) return { text: "disabled", style: "dim" };
   if (row.blockedByAllowlist || row.blockedByAgentFilter) return { text: "not allowed", style: "dim" };
-  return row.eligible ? { text: "ready", style: "green" } : { text: "not ready", style: "yellow" };
+  if (!row.eligible) return { text: "not ready", style: "yellow" };
+  return row.environment === "missing" ? { text: "needs packages", style: "yellow" } : { text: "ready", style: "green" };
 }
 
 function showProblems(problems: Listing["problems"], screen: Screen): void {
@@ -36,8 +37,12 @@ export function showSkills({ skills, problems, workspaceDir }: Listing, screen: 
   showProblems(errors, screen);
   const ready = skills.filter((row) => row.eligible && !row.blockedByAgentFilter).length;
   const warnings = problems.length > errors.length ? `, ${counted(problems.length - errors.length, "warning")}` : "";
-  screen.line(`${ready} of ${counted(skills.length, "skill")} ready${warnings}. Workspace: ${screen.path(workspaceDir)}`);
-  if (ready < skills.length || warnings) screen.line("For reasons and fixes: ", screen.command("skills", "check"));
+  const lacking = skills.filter((row) => row.eligible && !row.blockedByAgentFilter && row.environment === "missing").length;
+  const packages = lacking > 0 ? ` (${lacking} with missing packages)` : "";
+  screen.line(
+    `${ready} of ${counted(skills.length, "skill")} ready${packages}${warnings}. Workspace: ${screen.path(workspaceDir)}`,
+  );
+  if (ready < skills.length || warnings || packages) screen.line("For reasons and fixes: ", screen.command("skills", "check"));
 }
 
 function showFields(title: string, fields: Details["inputs"], screen: Screen): void {
@@ -75,13 +80,18 @@ export function showSkill(skill: Details, screen: Screen): void {
   showObstacles(skill.obstacles, screen);
 }
 
-export function showCheck({ agent, allowlist, counts, notReady, problems }: ResultOf<typeof skillsCheck>, screen: Screen): void {
+export function showCheck(result: ResultOf<typeof skillsCheck>, screen: Screen): void {
+  const { agent, allowlist, counts, notReady, missingEnvironments, problems } = result;
   for (const { name, obstacles } of notReady) {
     screen.line({ text: "not ready ", style: "yellow" }, name);
     showObstacles(obstacles, screen);
   }
+  for (const { name, reason, fix } of missingEnvironments) {
+    screen.line({ text: "needs packages ", style: "yellow" }, name);
+    showObstacles([{ gate: "environment", reason, fix }], screen);
+  }
   showProblems(problems, screen);
-  if (notReady.length + problems.length > 0) screen.line();
+  if (notReady.length + missingEnvironments.length + problems.length > 0) screen.line();
   if (allowlist) screen.line(`Agent ${agent} may use: ${allowlist.join(", ") || "nothing"}`);
   screen.line(
     `${counts.ready} ready, ${counts.notReady} not ready, ${counts.unreadable} unreadable, ${counted(counts.warnings, "warning")}.`,

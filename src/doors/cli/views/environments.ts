@@ -1,0 +1,35 @@
+import { counted } from "../../../core/base/counted.js";
+import type { PackageSpecs } from "../../../skills/format/package-specs.js";
+import type { Package } from "../../../skills/loading/environments.js";
+import type { Screen } from "../screen.js";
+import { badge } from "./badge.js";
+
+interface Shown {
+  status: string;
+  packages: Package[];
+  approvalId: string | null;
+  error?: { message: string; hint: string } | undefined;
+}
+
+export function showEnvironment(name: string, { status, packages, approvalId, error }: Shown, screen: Screen): void {
+  screen.line(
+    badge(status),
+    ` the environment of ${name}${packages.length > 0 ? `, ${counted(packages.length, "package")}` : ""}`,
+  );
+  if (error) screen.text(`  ${error.message}\n  ${error.hint}`);
+  else if (status === "skipped") screen.line("  No skill loads from its folder.");
+  else if (status === "missing") screen.line("  To build it: ", screen.command("skills", "deps", name, "--environment"));
+  else if (status !== "unchanged")
+    screen.table(
+      packages.map((each) => [each.manager, each.name, each.version]),
+      { indent: 2, keepWhole: true },
+    );
+  if (status === "needs_approval")
+    screen.line("  Allow it, then run this again: ", screen.command("approvals", "resolve", `${approvalId}`, "allow-once"));
+}
+
+export function showSuggestions(name: string, { pip, npm }: PackageSpecs, screen: Screen): void {
+  const flags = [...pip.flatMap((spec) => ["--pip", spec]), ...npm.flatMap((spec) => ["--npm", spec])];
+  if (flags.length > 0)
+    screen.line("It also mentions these. Add those that you need: ", screen.command("skills", "deps", name, ...flags));
+}

@@ -1,0 +1,56 @@
+// What a skill's environment adds to a command: mounts, PATH and variables.
+
+import path from "node:path";
+import type { Context } from "../../core/context/context.js";
+import { buildParts, type Environment, findEnvironment, HOST_TARGET, programDirsOf } from "../../skills/loading/environments.js";
+import { typedBackend } from "../sandbox/backends/backends.js";
+import { DEFAULT_IMAGE } from "../sandbox/profile/container-spec.js";
+import type { SkillRuntime } from "../sandbox/profile/profile.js";
+import { sandboxSettings } from "../sandbox/profile/settings.js";
+import type { Attempt } from "./package-hint.js";
+import type { ExecResult } from "./request.js";
+
+export type Where = "host" | "sandbox";
+
+/** A container runs its image's Python and Node, so it shares no environment with the host or with another image. */
+export function environmentTarget(context: Context, where: Where): string {
+  if (where === "host" || typedBackend(context).engine === undefined) return HOST_TARGET;
+  return `image ${sandboxSettings(context).docker.image ?? DEFAULT_IMAGE}`;
+}
+
+/** What the commands of the skill in this real folder get. Undefined where it has no environment that works there. */
+export function runtimeFor(context: Context, baseDir: string, where: Where): SkillRuntime | undefined {
+  const environment = findEnvironment(context, baseDir, environmentTarget(context, where));
+  return environment && runtimeOf(environment, where === "sandbox" && typedBackend(context).canMount);
+}
+
+function runtimeOf(environment: Environment, canMount: boolean): SkillRuntime {
+  const { buildDir, python, node } = environment;
+  const parts = buildParts(buildDir);
+  const folders = [{ source: buildDir, target: buildDir }];
+  const env: Record<string, string> = python ? { VIRTUAL_ENV: parts.python } : {};
+  // Node looks for node_modules in every folder above a script, so one at the root serves them all.
+  if (node && canMount) folders.push({ source: parts.nodeModules, target: "/node_modules" });
+  else if (node) {
+    env.NODE_PATH = parts.nodeModules;
+    env.NODE_OPTIONS = `--require "${parts.importHook.replace(/["\\]/g, "\\$&")}"`;
+  }
+  return { folders, programDirs: programDirsOf(environment), env };
+}
+
+/** A host command's variables with the runtime's in front. Search paths and options are added to, not replaced. */
+export function withRuntime(env: Readonly<Record<string, string>>, runtime: SkillRuntime | undefined): Record<string, string> {
+  if (runtime === undefined) return { ...env };
+  const merged: Record<string, string> = { ...env, ...runtime.env, PATH: runtime.programDirs.join(path.delimiter) };
+  for (const [name, separator] of Object.entries({ PATH: path.delimiter, NODE_PATH: path.delimiter, NODE_OPTIONS: " " })) {
+    if (env[name] && (name === "PATH" || runtime.env[name])) merged[name] += separator + env[name];
+  }
+  return merged;
+}
+
+/** The hint's code loads only after a command that may have lacked a package. A pipe can hide a failure's exit code. */
+export async function hintOnPackages(context: Context, attempt: Attempt, result: ExecResult): Promise<string | undefined> {
+  const mayHaveFailed =
+    result.exitCode || /ModuleNotFoundError|MODULE_NOT_FOUND|^ERROR: |^npm (?:error|ERR!)/m.test(result.stdout + result.stderr);
+  return mayHaveFailed ? (await import("./package-hint.js")).packageHint(context, attempt, result) : undefined;
+}

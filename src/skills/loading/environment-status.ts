@@ -1,0 +1,104 @@
+// Whether each skill's environment is there, quickly enough for a listing.
+
+import fs from "node:fs";
+import path from "node:path";
+import { writeAtomically } from "../../core/base/atomic-write.js";
+import { errnoOf } from "../../core/base/errors.js";
+import type { Context } from "../../core/context/context.js";
+import type { Declared } from "../format/declared-packages.js";
+import { specsKey } from "../format/package-specs.js";
+import type { InstallSpec, Skill } from "../format/skill.js";
+import { listEnvironments } from "./environments.js";
+import { buildStamp } from "./folder-cache.js";
+import { stampOf } from "./folder-stamp.js";
+import { platformId } from "./status.js";
+
+export type EnvironmentStatus = "none" | "missing" | "ready";
+
+type CachedDeclaration = [stamp: number, sources: string[], key: string];
+
+const CACHE_FILE = "declared-packages.json";
+
+/** The install specs that name a Python or Node package for this system. Of those that offer one program, one is enough. */
+export function packageInstallSpecs({ host }: Context, skill: Skill): InstallSpec[] {
+  const offered = (skill.install ?? []).filter(({ os }) => os.length === 0 || os.map(platformId).includes(host.platform));
+  const ofKind = (kind: InstallSpec["kind"]): InstallSpec[] => offered.filter((spec) => spec.kind === kind);
+  const programsOf = ({ bins }: InstallSpec): readonly string[] => (bins.length > 0 ? bins : skill.gates.bins);
+  const fromPython = ofKind("uv").flatMap(programsOf);
+  const isCovered = (spec: InstallSpec): boolean =>
+    programsOf(spec).length > 0 && programsOf(spec).every((name) => fromPython.includes(name));
+  return [...ofKind("uv"), ...ofKind("node").filter((spec) => !isCovered(spec))];
+}
+
+export async function declaredBy(context: Context, skill: Skill): Promise<Declared> {
+  const { readDeclaredPackages } = await import("../format/declared-packages.js");
+  return readDeclaredPackages(skill.baseDir, packageInstallSpecs(context, skill));
+}
+
+/** Gives a function that tells, for any of these skills, whether its environment for `target` matches what it declares. */
+export async function environmentJudge(
+  context: Context,
+  skills: readonly Skill[],
+  target: string,
+): Promise<(skill: Skill) => EnvironmentStatus> {
+  const candidates = skills.filter((skill) => (skill.mayHoldCode || skill.install?.length) && skill.remoteText === undefined);
+  const declared = await declarationKeys(context, candidates);
+  const environments = listEnvironments(context).filter((each) => each.target === target);
+  const built = new Map(environments.map((each) => [each.baseDir, each.declared]));
+  return ({ baseDir }) => {
+    const key = declared.get(baseDir) ?? "";
+    if (built.get(baseDir) === key) return "ready";
+    return key === "" ? "none" : "missing";
+  };
+}
+
+async function declarationKeys(context: Context, skills: readonly Skill[]): Promise<Map<string, string>> {
+  const keys = new Map<string, string>();
+  if (skills.length === 0) return keys;
+  const file = path.join(context.locations.cacheDir, CACHE_FILE);
+  const cache = readCache(file);
+  let hasNews = false;
+  for (const skill of skills) {
+    const { baseDir } = skill;
+    const cached = cache[baseDir];
+    if (cached !== undefined && cached[0] === stampWith(skill, cached[1])) {
+      keys.set(baseDir, cached[2]);
+      continue;
+    }
+    const readAt = Date.now();
+    const declared = await declaredBy(context, skill);
+    const key = specsKey(declared);
+    keys.set(baseDir, key);
+    const stamp = stampWith(skill, declared.sources, readAt);
+    if (stamp === undefined) continue;
+    cache[baseDir] = [stamp, declared.sources, key];
+    hasNews = true;
+  }
+  if (hasNews) writeCache(file, cache);
+  return keys;
+}
+
+/** The skill's own stamp covers its folder and its install specs. */
+function stampWith(skill: Skill, sources: readonly string[], readAt?: number): number | undefined {
+  const stamp = sources.length === 0 ? 0 : stampOf(skill.baseDir, sources, readAt);
+  return stamp === undefined || skill.stamp === undefined ? undefined : stamp + skill.stamp;
+}
+
+/** A cache that can't be read or written only costs time. */
+function readCache(file: string): Record<string, CachedDeclaration> {
+  try {
+    const saved = JSON.parse(fs.readFileSync(file, "utf8")) as { build: number; folders: Record<string, CachedDeclaration> };
+    return saved.build === buildStamp() ? saved.folders : {};
+  } catch {
+    return {};
+  }
+}
+
+function writeCache(file: string, cache: Record<string, CachedDeclaration>): void {
+  const folders = Object.fromEntries(Object.entries(cache).filter(([baseDir]) => fs.existsSync(baseDir)));
+  try {
+    writeAtomically(file, JSON.stringify({ build: buildStamp(), folders }), { durable: false });
+  } catch (error) {
+    if (errnoOf(error) === undefined) throw error;
+  }
+}

@@ -1,0 +1,95 @@
+// The records of the environments that were built for skills. Reading them needs no database and no parser.
+
+import fs from "node:fs";
+import path from "node:path";
+import { isMissing } from "../../core/base/errors.js";
+import { realPathOf } from "../../core/base/paths.js";
+import type { Context } from "../../core/context/context.js";
+import type { Manager, PackageSpecs } from "../format/package-specs.js";
+
+export const ENVIRONMENT_FORMAT = 1;
+export const RECORD_FILE = "environment.json";
+/** The target of an environment that was built with this machine's own Python and Node. */
+export const HOST_TARGET = "host";
+
+export interface Package {
+  manager: Manager;
+  name: string;
+  version: string;
+}
+
+export interface EnvironmentRecord {
+  version: number;
+  /** The skill's real folder. An environment never goes by a name. */
+  baseDir: string;
+  /** Where it works: the host, or a container image. */
+  target: string;
+  /** The subfolder with the last good build. */
+  build: string;
+  /** The one before it, which a running command may still use. */
+  previousBuild?: string | undefined;
+  /** The `specsKey` of what the skill declared then. */
+  declared: string;
+  /** What was asked for besides. */
+  named: PackageSpecs;
+  packages: Package[];
+  /** The interpreters that it was built with. */
+  python?: { executable: string; version: string } | undefined;
+  node?: { version: string } | undefined;
+  /** The names that it puts on PATH. */
+  programs: string[];
+}
+
+export interface Environment extends EnvironmentRecord {
+  /** The real path of the last good build. */
+  buildDir: string;
+}
+
+export function environmentsDir({ locations }: Context): string {
+  return path.join(realPathOf(locations.stateDir), "environments");
+}
+
+/** The parts of one build. Package code can write only `python` and `node`, and only while it is built. */
+export function buildParts(buildDir: string): Record<"launchers" | "python" | "node" | "nodeModules" | "importHook", string> {
+  return {
+    launchers: path.join(buildDir, "bin"),
+    python: path.join(buildDir, "python"),
+    node: path.join(buildDir, "node"),
+    nodeModules: path.join(buildDir, "node", "node_modules"),
+    importHook: path.join(buildDir, "import-hook.cjs"),
+  };
+}
+
+export function programDirsOf({ python, node, buildDir }: Pick<Environment, "python" | "node" | "buildDir">): string[] {
+  const parts = buildParts(buildDir);
+  return [
+    ...(python ? [parts.launchers, path.join(parts.python, "bin")] : []),
+    ...(node ? [path.join(parts.nodeModules, ".bin")] : []),
+  ];
+}
+
+/** Undefined where there is none, or it is damaged: building again mends either. */
+export function readRecord(folder: string): EnvironmentRecord | undefined {
+  try {
+    return (JSON.parse(fs.readFileSync(path.join(folder, RECORD_FILE), "utf8")) as EnvironmentRecord | null) ?? undefined;
+  } catch (error) {
+    if (isMissing(error) || error instanceof SyntaxError) return undefined;
+    throw error;
+  }
+}
+
+/** Every environment that can be used: it has our format, and its files and its Python are still there. */
+export function listEnvironments(context: Context): Environment[] {
+  const root = environmentsDir(context);
+  return (fs.existsSync(root) ? fs.readdirSync(root) : []).flatMap((name) => {
+    const record = readRecord(path.join(root, name));
+    if (record?.version !== ENVIRONMENT_FORMAT) return [];
+    const buildDir = path.join(root, name, record.build);
+    const lostPython = record.target === HOST_TARGET && record.python !== undefined && !fs.existsSync(record.python.executable);
+    return fs.existsSync(buildDir) && !lostPython ? [{ ...record, buildDir }] : [];
+  });
+}
+
+export function findEnvironment(context: Context, baseDir: string, target: string): Environment | undefined {
+  return listEnvironments(context).find((each) => each.baseDir === baseDir && each.target === target);
+}

@@ -1,0 +1,53 @@
+import fs from "node:fs";
+import path from "node:path";
+import { newId } from "../../core/base/ids.js";
+import { statOf } from "../../core/base/paths.js";
+import type { Declared } from "../../skills/format/declared-packages.js";
+import { buildParts, type EnvironmentRecord, programDirsOf } from "../../skills/loading/environments.js";
+import { writeImportHook, writePythonLaunchers } from "./launchers.js";
+import { buildNode, fetchNode } from "./node.js";
+import { type Plan, packagesOf } from "./plan.js";
+import { buildPython, fetchPython } from "./python.js";
+import { savePlan } from "./storage.js";
+import { makeFolder, type Workbench } from "./workbench.js";
+
+export interface Build {
+  /** The environment's folder. */
+  folder: string;
+  baseDir: string;
+  declared: Declared;
+  plan: Plan;
+  planDir: string;
+}
+
+export type Built = Pick<EnvironmentRecord, "build" | "packages" | "python" | "node" | "programs">;
+
+/** Builds an approved plan in a new folder, which nothing uses until a record names it. */
+export async function buildEnvironment(bench: Workbench, { folder, baseDir, declared, plan, planDir }: Build): Promise<Built> {
+  const { python, node } = plan;
+  const build = newId("build");
+  const buildDir = makeFolder(path.join(folder, build));
+  const parts = buildParts(buildDir);
+  savePlan(buildDir, plan);
+  if (python) writePythonLaunchers(buildDir, baseDir, declared, python);
+  if (node) writeImportHook(buildDir);
+
+  // Every step with the network comes before the first that runs a package's code.
+  bench.context.interaction.progress?.("Fetching packages", 1, 3);
+  if (python) await fetchPython(bench, python, planDir, parts.python);
+  if (node) await fetchNode(bench, node, parts.node);
+  bench.context.interaction.progress?.("Installing packages", 2, 3);
+  if (python) await buildPython(bench, python, planDir, parts.python);
+  if (node) await buildNode(bench, node, parts.node);
+  bench.context.interaction.progress?.("Installing packages", 3, 3);
+
+  const programDirs = programDirsOf({ python, node, buildDir }).filter((each) => statOf(each, "link")?.isDirectory());
+  const kept = packagesOf(plan).filter(({ role }) => role !== "tool");
+  return {
+    build,
+    packages: kept.map(({ manager, name, version }) => ({ manager, name, version })),
+    python: python && { executable: python.executable, version: python.version },
+    node: node && { version: node.version },
+    programs: programDirs.flatMap((each) => fs.readdirSync(each)),
+  };
+}

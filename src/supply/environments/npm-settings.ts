@@ -1,0 +1,63 @@
+// The person's own settings for reaching an npm registry. Nothing else of their .npmrc is used.
+
+import fs from "node:fs";
+import path from "node:path";
+import { resolveUserPath } from "../../core/base/paths.js";
+import { readTextIfPresent } from "../../core/base/read-file.js";
+import type { Host } from "../../core/config/host.js";
+import { connectionAccess, copyCertificate, credentialsIn, type IndexAccess, onlineDir, type Workbench } from "./workbench.js";
+
+const MAX_SETTINGS_BYTES = 1024 * 1024;
+const USED_KEY =
+  /^(?:(?:@[\w.-]+:)?registry|\/\/[^\s=$]+:(?:_authToken|_auth|_password|username|certfile|keyfile)|(?:https-|no)?proxy|ca(?:\[\]|file)?|cert|key|strict-ssl|before|min-release-age|replace-registry-host|fetch-[a-z-]+)$/;
+const SECRET_KEY = /(?::_\w+|^key)$/;
+
+/** The settings of an .npmrc in order, with `${NAME}` filled in. */
+export function parseNpmrc(text: string, env: Host["env"]): [key: string, value: string][] {
+  const fill = (written: string): string => written.replace(/\$\{(\w+)\??\}/g, (_whole, name: string) => env[name] ?? "");
+  return text.split(/\r\n?|\n/).flatMap((line): [string, string][] => {
+    const separator = line.indexOf("=");
+    if (separator < 1 || /^\s*[#;]/.test(line)) return [];
+    const written = line.slice(separator + 1).trim();
+    const quoted = /^(["'])(.*)\1$/.exec(written)?.[2];
+    const value = quoted?.replaceAll("\\n", "\n") ?? written.replace(/[#;].*/, "").trim();
+    return [[fill(line.slice(0, separator).trim()), fill(value)]];
+  });
+}
+
+function npmSettings({ env, homeDir }: Host, nodePrefix: string): Map<string, string> {
+  const variables = Object.entries(env).flatMap(([name, value]): [string, string][] => {
+    const key = /^npm_config_(.+)/i.exec(name)?.[1];
+    if (!key || !value) return [];
+    return [[key.startsWith("//") ? key : key.replace(/(?!^)_/g, "-").toLowerCase(), value]];
+  });
+  const read = (file: string): [string, string][] =>
+    parseNpmrc(readTextIfPresent(resolveUserPath(file, homeDir, homeDir), MAX_SETTINGS_BYTES) ?? "", env);
+  const personal = [...read(new Map(variables).get("userconfig") ?? "~/.npmrc"), ...variables];
+  const chosen = new Map(personal);
+  const globalFile = chosen.get("globalconfig") ?? path.join(chosen.get("prefix") ?? nodePrefix, "etc", "npmrc");
+  const all = [...read("/etc/npmrc"), ...read(globalFile), ...personal].filter(([key]) => USED_KEY.test(key));
+  const authorities = all.filter(([key]) => key === "ca[]").map(([, value]) => value);
+  const settings = new Map(all.filter(([key]) => key !== "ca[]"));
+  if (authorities.length > 0) settings.set("ca", authorities.join("\n"));
+  return settings;
+}
+
+/** The .npmrc that npm gets names only variables, so no credential is written to disk. */
+export function npmAccess(bench: Workbench, nodePrefix: string): IndexAccess {
+  const { env, folders, secrets } = connectionAccess(bench);
+  const lines: string[] = [];
+  for (const [key, written] of npmSettings(bench.context.host, nodePrefix)) {
+    const value = key.endsWith("file") ? copyCertificate(bench, written) : written;
+    if (!value) continue;
+    const variable = `SKILLMOAT_NPM_${lines.length}`;
+    // npm reads a switch or a number before it fills in variables.
+    const isPlain = !SECRET_KEY.test(key) && !key.startsWith("//") && /^(?:true|false|null|\d+)$/.test(value);
+    lines.push(isPlain ? `${key}=${value}` : `${key}=\${${variable}}`);
+    env[variable] = value;
+    secrets.push(...(SECRET_KEY.test(key) ? [value] : credentialsIn([value])));
+  }
+  env.npm_config_userconfig = path.join(onlineDir(bench), "npmrc");
+  fs.writeFileSync(env.npm_config_userconfig, `${lines.join("\n")}\n`);
+  return { env, folders, secrets };
+}

@@ -1,0 +1,53 @@
+import type { PackageSpecs } from "../../skills/format/package-specs.js";
+import type { Package } from "../../skills/loading/environments.js";
+import type { NpmTree } from "../install/lockfile.js";
+
+export const PLAN_FORMAT = 1;
+
+export interface PlannedPackage extends Package {
+  /** `build`: its own code runs while it is installed. `tool`: it serves to build another, and is not kept. */
+  role?: "build" | "tool" | undefined;
+}
+
+/** Versions to stay with: those of the last build, or of a lockfile. */
+export interface Pins {
+  packages: Package[];
+  npmTree: NpmTree | undefined;
+  /** Whether they must hold. Otherwise a new request may move them. */
+  areBinding: boolean;
+}
+
+export interface PythonPlan {
+  executable: string;
+  version: string;
+  prefix: string;
+  /** The program that installs: uv, or the folder that holds pip. */
+  installer: { uv: string } | { pip: string };
+  packages: PlannedPackage[];
+  /** Identifies the very files that would be installed. */
+  digest: string;
+}
+
+export interface NodePlan {
+  version: string;
+  prefix: string;
+  tree: NpmTree;
+  packages: PlannedPackage[];
+}
+
+/** What was resolved for one request. It waits in a folder with its downloads, so that a yes installs what was shown. */
+export interface Plan {
+  version: number;
+  declared: string;
+  named: PackageSpecs;
+  python?: PythonPlan | undefined;
+  node?: NodePlan | undefined;
+}
+
+export function packagesOf({ python, node }: Plan): PlannedPackage[] {
+  return [...(python?.packages ?? []), ...(node?.packages ?? [])];
+}
+
+export function isSamePackage(a: Package, b: Package): boolean {
+  return a.manager === b.manager && a.name === b.name && a.version === b.version;
+}

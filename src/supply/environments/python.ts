@@ -1,0 +1,283 @@
+// Resolves and installs a skill's Python packages: with uv where every one has a wheel, and otherwise with pip.
+
+import fs from "node:fs";
+import path from "node:path";
+import { digestOf, sha256 } from "../../core/base/digest.js";
+import { failure, refusal } from "../../core/base/errors.js";
+import { findProgram } from "../../core/base/find-program.js";
+import { isInside, realPathOf } from "../../core/base/paths.js";
+import { readBytes } from "../../core/base/read-file.js";
+import { removeTree } from "../../core/base/remove-tree.js";
+import type { ExecResult } from "../../guard/exec/request.js";
+import { environmentTarget } from "../../guard/exec/runtime.js";
+import { normalPipName, packageNameOf } from "../../skills/format/package-specs.js";
+import { HOST_TARGET } from "../../skills/loading/environments.js";
+import type { Pins, PlannedPackage, PythonPlan } from "./plan.js";
+import { DOWNLOAD, PROBE } from "./python-scripts.js";
+import { type PythonAccess, pythonAccess } from "./python-settings.js";
+import { FETCH_HINT, makeFolder, onlineDir, runStep, type Step, stepFailure, tryStep, type Workbench } from "./workbench.js";
+
+const OLDEST_MINOR = 8;
+const NEWEST_MINOR = 20;
+const MAX_DOWNLOAD_BYTES = 2 * 1024 ** 3 - 1;
+const RESOLVING = "resolve the Python packages";
+const GET_PIP = 'Install uv, or pip for that Python ("apt install python3-pip", "dnf install python3-pip").';
+/** Settings come as variables, and no other file may add to them. */
+const QUIET = {
+  PIP_CONFIG_FILE: "/dev/null",
+  PIP_DISABLE_PIP_VERSION_CHECK: "1",
+  PIP_NO_INPUT: "1",
+  PIP_PROGRESS_BAR: "off",
+  PIP_ROOT_USER_ACTION: "ignore",
+  UV_NO_CONFIG: "1",
+  UV_PYTHON_DOWNLOADS: "never",
+  NO_COLOR: "1",
+};
+
+export interface Python {
+  executable: string;
+  version: string;
+  prefix: string;
+  pip: string | null;
+}
+
+const minorOf = ({ version }: Python): number => Number(version.split(".")[1]);
+const foldersOf = (planDir: string): Record<"packages" | "tools", string> => ({
+  packages: path.join(planDir, "wheels"),
+  tools: path.join(planDir, "build-tools"),
+});
+
+/** The sandbox's `python3`, or a `python3.N` where the skill asks for a newer one. */
+export async function findPython(bench: Workbench, wantedMinor: number): Promise<Python> {
+  const lowest = Math.max(wantedMinor, OLDEST_MINOR);
+  const newer = Array.from({ length: Math.max(0, NEWEST_MINOR - lowest + 1) }, (_, index) => `python3.${lowest + index}`);
+  const probe = path.join(makeFolder(path.join(bench.scratch, "probe")), "probe.py");
+  fs.writeFileSync(probe, PROBE);
+  const isNewEnough = `import sys; sys.exit(sys.version_info < (3, ${lowest}))`;
+  const script = `for name; do "$name" -I -c '${isNewEnough}' 2>/dev/null && exec "$name" -I "$0"; done; exec python3 -I "$0"`;
+  const argv = ["/bin/sh", "-c", script, probe, "python3", "python", ...newer];
+  const { exitCode, stdout } = await tryStep(bench, { purpose: "find Python", argv, readOnly: [path.dirname(probe)] });
+  const python = exitCode === 0 ? (JSON.parse(stdout) as Python) : undefined;
+  if (python === undefined || minorOf(python) < OLDEST_MINOR) {
+    throw failure(
+      "python_missing",
+      `${bench.skill} needs Python packages, and the sandbox has no Python 3.${OLDEST_MINOR} or later.`,
+      "Install python3, or with a container, use an image that has it.",
+    );
+  }
+  if (minorOf(python) < wantedMinor)
+    bench.context.interaction.notice(
+      `${bench.skill} asks for Python 3.${wantedMinor}, but ${python.version} is the newest on PATH.`,
+    );
+  return python;
+}
+
+/** An image brings its own uv. The host's is shown to the sandbox, unless a command could have planted it. */
+async function findUv(bench: Workbench): Promise<string | undefined> {
+  const { context } = bench;
+  const isImage = environmentTarget(context, "sandbox") !== HOST_TARGET;
+  const onHost = findProgram("uv", context.host.env);
+  const program = isImage ? "uv" : onHost && realPathOf(onHost);
+  if (!program || isInside(realPathOf(context.workspaceDir), program)) return undefined;
+  const { exitCode } = await tryStep(bench, { purpose: "find uv", ...uvCall(program, ["--version"]) });
+  return exitCode === 0 ? program : undefined;
+}
+
+function uvCall(uv: string, args: string[], folders: string[] = []): Pick<Step, "argv" | "readOnly" | "env"> {
+  return { argv: [uv, ...args], readOnly: [...(path.isAbsolute(uv) ? [uv] : []), ...folders], env: QUIET };
+}
+
+interface Resolving {
+  bench: Workbench;
+  python: Python;
+  planDir: string;
+  access: PythonAccess;
+}
+
+/** Runs no package's code. With pip, the files are downloaded into `planDir` now, since that is how pip learns of them. */
+export async function resolvePython(
+  bench: Workbench,
+  python: Python,
+  specs: string[],
+  pins: Pins,
+  planDir: string,
+): Promise<PythonPlan> {
+  const uv = await findUv(bench);
+  const job = { bench, python, planDir, access: pythonAccess(bench, uv ? "uv" : "pip", python.prefix) };
+  const { pip, ...interpreter } = python;
+  const pinned = pins.packages.filter(({ manager }) => manager === "pip").map(({ name, version }) => `${name}==${version}`);
+  let failed: ExecResult | undefined;
+  for (const constraints of pinned.length > 0 && !pins.areBinding ? [pinned, []] : [pinned]) {
+    if (uv !== undefined) {
+      failed = await compileWithUv(job, uv, specs, constraints);
+      if (failed.exitCode === 0) return { ...interpreter, installer: { uv }, ...readCompiled(planDir) };
+      if (!/wheels/.test(failed.stderr)) continue;
+    }
+    if (pip === null) continue;
+    failed = await download(job, pip, ["--prefer-binary", "--dest", foldersOf(planDir).packages], specs, constraints);
+    if (failed.exitCode === 0) return { ...interpreter, installer: { pip }, ...(await withBuildTools(job, pip)) };
+    removeTree(foldersOf(planDir).packages);
+  }
+  if (failed === undefined) throw failure("pip_missing", `${python.executable} has neither pip nor ensurepip.`, GET_PIP);
+  const needsPip = pip === null && /wheels/.test(failed.stderr);
+  throw stepFailure(
+    bench,
+    RESOLVING,
+    failed,
+    needsPip ? "A package without a wheel needs pip, which this Python lacks: install python3-pip." : FETCH_HINT,
+  );
+}
+
+function writeList(bench: Workbench, name: string, lines: readonly string[]): string {
+  const file = path.join(onlineDir(bench), name);
+  fs.writeFileSync(file, lines.map((line) => `${line}\n`).join(""));
+  return file;
+}
+
+function compileWithUv(
+  { bench, python, planDir, access }: Resolving,
+  uv: string,
+  specs: string[],
+  constraints: string[],
+): Promise<ExecResult> {
+  const args = [
+    ...[
+      "pip",
+      "compile",
+      "--quiet",
+      "--no-build",
+      "--generate-hashes",
+      "--no-header",
+      "--no-annotate",
+      "--python",
+      python.executable,
+    ],
+    ...(access.noIndex ? ["--no-index"] : []),
+    ...["--constraint", writeList(bench, "constraints.txt", constraints), "--output-file", path.join(planDir, "pins.txt")],
+    writeList(bench, "requirements.in", specs),
+  ];
+  return tryStep(bench, { purpose: RESOLVING, ...uvCall(uv, args), writable: [planDir], access });
+}
+
+function readCompiled(planDir: string): Pick<PythonPlan, "packages" | "digest"> {
+  const text = fs.readFileSync(path.join(planDir, "pins.txt"), "utf8");
+  const packages = (text.match(/^[^\s#].*/gm) ?? []).map((line): PlannedPackage => {
+    const [, name, version] = /^([\w.-]+)==([\w.+!-]+)/.exec(line) ?? [];
+    if (name !== undefined && version !== undefined) return { manager: "pip", name: normalPipName(name), version };
+    throw refusal(
+      "package_by_address",
+      `${line.split(" ")[0]} is asked for by address.`,
+      "Only packages of your index are installed.",
+    );
+  });
+  return { packages, digest: sha256(text) };
+}
+
+function download(
+  { bench, python, planDir, access }: Resolving,
+  pip: string,
+  options: string[],
+  specs: string[],
+  constraints: string[],
+): Promise<ExecResult> {
+  const argv = [
+    ...[python.executable, "-I", writeList(bench, "download.py", [DOWNLOAD]), pip, path.join(onlineDir(bench), "report.json")],
+    ...[...options, "--constraint", writeList(bench, "constraints.txt", constraints), "--", ...specs],
+  ];
+  return tryStep(bench, { purpose: RESOLVING, argv, env: QUIET, writable: [planDir], access });
+}
+
+/** A wheel is NAME-VERSION-TAGS.whl. A source archive is NAME-VERSION, where the name may have dashes. */
+function packageOfFile(file: string): PlannedPackage {
+  const isWheel = file.endsWith(".whl");
+  const [, name = file, version = ""] =
+    (isWheel ? /^([^-]+)-([^-]+)/ : /^(.+)-(\d.*?)\.(?:zip|t[a-z]+(?:\.\w+)?)$/).exec(file) ?? [];
+  return { manager: "pip", name: normalPipName(name), version, role: isWheel ? undefined : "build" };
+}
+
+const filesIn = (folder: string): string[] => fs.readdirSync(makeFolder(folder)).sort();
+
+/** Fetches what the source packages need in order to be built offline, as wheels, so that the chain ends there. */
+async function withBuildTools(job: Resolving, pip: string): Promise<Pick<PythonPlan, "packages" | "digest">> {
+  const { bench, planDir } = job;
+  const folders = foldersOf(planDir);
+  const needs = JSON.parse(fs.readFileSync(path.join(onlineDir(bench), "report.json"), "utf8")) as Record<string, string[]>;
+  const sources = filesIn(folders.packages).filter((file) => !file.endsWith(".whl"));
+  const toolSets = new Map(sources.map((file) => [JSON.stringify(needs[file] ?? []), file]));
+  for (const file of toolSets.values()) {
+    const tools = needs[file] ?? [];
+    if (tools.some((spec) => packageNameOf("pip", spec.trim()) === undefined))
+      throw refusal(
+        "package_by_address",
+        `${file} asks for a build tool by address.`,
+        "Only packages of your index are installed.",
+      );
+    if (tools.length === 0) continue;
+    const result = await download(job, pip, ["--only-binary", ":all:", "--dest", folders.tools], tools, []);
+    if (result.exitCode !== 0) throw stepFailure(bench, `fetch the tools that build ${file}`, result, FETCH_HINT);
+  }
+  const tools = filesIn(folders.tools).map((file): PlannedPackage => ({ ...packageOfFile(file), role: "tool" }));
+  const hashes = Object.values(folders).flatMap((folder) =>
+    filesIn(folder).map((file) => sha256(readBytes(path.join(folder, file), MAX_DOWNLOAD_BYTES))),
+  );
+  return { packages: [...filesIn(folders.packages).map(packageOfFile), ...tools], digest: digestOf(hashes) };
+}
+
+/** The part of installing that may have the network. It only unpacks files. */
+export async function fetchPython(bench: Workbench, plan: PythonPlan, planDir: string, venv: string): Promise<void> {
+  const writable = [makeFolder(venv)];
+  // What the person installed for that Python stays importable, behind the skill's own packages.
+  const argv = [plan.executable, "-I", "-m", "venv", "--without-pip", "--system-site-packages", venv];
+  await runStep(bench, { purpose: "create a Python environment", argv, writable });
+  if (!("uv" in plan.installer)) return;
+  const access = pythonAccess(bench, "uv", plan.prefix);
+  const args = [
+    ...[
+      "pip",
+      "install",
+      "--no-build",
+      "--no-deps",
+      "--require-hashes",
+      "--link-mode",
+      "copy",
+      "--python",
+      path.join(venv, "bin/python"),
+    ],
+    ...(access.noIndex ? ["--no-index"] : []),
+    ...["--requirement", path.join(planDir, "pins.txt")],
+  ];
+  await runStep(bench, { purpose: "fetch the Python packages", ...uvCall(plan.installer.uv, args, [planDir]), writable, access });
+}
+
+/** The part that runs packages' code: any start of the environment's Python can. */
+export async function buildPython(
+  bench: Workbench,
+  { installer, packages }: PythonPlan,
+  planDir: string,
+  venv: string,
+): Promise<void> {
+  const python = path.join(venv, "bin/python");
+  if ("uv" in installer) {
+    // It is read-only from now on, so Python could never save its bytecode. A file that does not compile is no fault.
+    const argv = [python, "-I", "-m", "compileall", "-qq", "-j", "0", path.join(venv, "lib")];
+    await tryStep(bench, { purpose: "compile the Python packages", argv, writable: [venv] });
+    return;
+  }
+  if (packages.length === 0) return;
+  const folders = foldersOf(planDir);
+  const argv = [
+    ...[
+      python,
+      "-I",
+      path.join(installer.pip, "pip"),
+      "install",
+      "--no-index",
+      "--no-deps",
+      "--ignore-installed",
+      "--no-cache-dir",
+    ],
+    ...["--use-pep517", "--no-warn-script-location", "--find-links", folders.tools, "--find-links", folders.packages],
+    ...filesIn(folders.packages).map((file) => path.join(folders.packages, file)),
+  ];
+  await runStep(bench, { purpose: "install the Python packages", argv, env: QUIET, readOnly: [planDir], writable: [venv] });
+}

@@ -1,0 +1,121 @@
+// An environment's folder: its record, its builds and the plans that wait for a yes.
+
+import fs from "node:fs";
+import path from "node:path";
+import { writeAtomically } from "../../core/base/atomic-write.js";
+import { digestOf } from "../../core/base/digest.js";
+import { invalid } from "../../core/base/errors.js";
+import { isInside, statOf } from "../../core/base/paths.js";
+import { removeTree } from "../../core/base/remove-tree.js";
+import type { Context } from "../../core/context/context.js";
+import { LIFETIME_MS } from "../../guard/approvals/requests.js";
+import {
+  ENVIRONMENT_FORMAT,
+  type EnvironmentRecord,
+  environmentsDir,
+  RECORD_FILE,
+  readRecord,
+} from "../../skills/loading/environments.js";
+import {
+  LOCKFILE_NAME,
+  type LockedEnvironment,
+  type NpmTree,
+  readLockedEnvironments,
+  writeLockedEnvironment,
+} from "../install/lockfile.js";
+import { PLAN_FORMAT, type Plan } from "./plan.js";
+
+const PLAN_FILE = "plan.json";
+const MAX_WAITING_PLANS = 5;
+/** A request waits this long for its answer, and the answer as long again. */
+const PLAN_LIFETIME_MS = 2 * LIFETIME_MS;
+
+const prefixOf = (baseDir: string): string => `${digestOf(baseDir).slice(0, 12)}-`;
+
+export function environmentFolder(context: Context, baseDir: string, target: string): string {
+  const folder = path.join(environmentsDir(context), prefixOf(baseDir) + digestOf(target).slice(0, 6));
+  const version = readRecord(folder)?.version ?? ENVIRONMENT_FORMAT;
+  if (version <= ENVIRONMENT_FORMAT) return folder;
+  throw invalid(
+    "newer_format",
+    `${folder} has format ${version}; this skillmoat reads format ${ENVIRONMENT_FORMAT}.`,
+    "Upgrade skillmoat.",
+  );
+}
+
+/** One rename makes a finished build the skill's environment. */
+export function saveRecord(folder: string, record: EnvironmentRecord): void {
+  writeAtomically(path.join(folder, RECORD_FILE), JSON.stringify(record));
+}
+
+/** Written last, so a folder without it is one that a kill cut off. */
+export function savePlan(planDir: string, plan: Plan): void {
+  writeAtomically(path.join(planDir, PLAN_FILE), JSON.stringify(plan));
+}
+
+export function readPlan(planDir: string): Plan | undefined {
+  const file = path.join(planDir, PLAN_FILE);
+  const plan = statOf(file) && (JSON.parse(fs.readFileSync(file, "utf8")) as Plan);
+  return plan?.version === PLAN_FORMAT ? plan : undefined;
+}
+
+/** The plan that a finished build came from stays with it, for its npm tree. */
+export function npmTreeOf(folder: string, record: EnvironmentRecord): NpmTree | undefined {
+  return readPlan(path.join(folder, record.build))?.node?.tree;
+}
+
+/** Newest first. */
+export function waitingPlans(folder: string): string[] {
+  const plans = fs
+    .readdirSync(folder)
+    .filter((name) => name.startsWith("plan-"))
+    .map((name) => ({
+      planDir: path.join(folder, name),
+      savedAt: statOf(path.join(folder, name, PLAN_FILE))?.mtimeMs ?? 0,
+    }));
+  const fresh = plans.filter(({ savedAt }) => Date.now() - savedAt < PLAN_LIFETIME_MS).sort((a, b) => b.savedAt - a.savedAt);
+  return fresh.slice(0, MAX_WAITING_PLANS).map(({ planDir }) => planDir);
+}
+
+/** Removes what failed, expired or was replaced. Call it with the folder's lock. The build before the last may still be in use. */
+export function tidy(folder: string): void {
+  const record = readRecord(folder);
+  const kept = [
+    RECORD_FILE,
+    record?.build,
+    record?.previousBuild,
+    ...waitingPlans(folder).map((planDir) => path.basename(planDir)),
+  ];
+  for (const name of fs.readdirSync(folder)) if (!kept.includes(name)) removeTree(path.join(folder, name));
+  if (fs.readdirSync(folder).length === 0) fs.rmdirSync(folder);
+}
+
+/** For every back end. */
+export function removeEnvironments(context: Context, baseDir: string): void {
+  const root = environmentsDir(context);
+  const names = statOf(root) ? fs.readdirSync(root).filter((name) => name.startsWith(prefixOf(baseDir))) : [];
+  for (const name of names) {
+    fs.rmSync(path.join(root, name, RECORD_FILE), { force: true });
+    removeTree(path.join(root, name));
+  }
+}
+
+/** A workspace's skills are locked in its lockfile, and all others in the state folder's. `skillPath` is the folder as found. */
+export function lockPlaceOf({ workspaceDir, locations }: Context, skillPath: string): { file: string; key: string } {
+  const workDir =
+    isInside(workspaceDir, skillPath) && !isInside(locations.managedSkillsDir, skillPath) ? workspaceDir : locations.stateDir;
+  const key = isInside(workDir, skillPath) ? path.relative(workDir, skillPath).split(path.sep).join("/") : skillPath;
+  return { file: path.join(workDir, LOCKFILE_NAME), key };
+}
+
+export function readLock(context: Context, skillPath: string): LockedEnvironment | undefined {
+  const { file, key } = lockPlaceOf(context, skillPath);
+  return readLockedEnvironments(file)[key];
+}
+
+export function writeLock(context: Context, skillPath: string, locked: LockedEnvironment | null): void {
+  const { file, key } = lockPlaceOf(context, skillPath);
+  if (locked === null && readLock(context, skillPath) === undefined) return;
+  // The transaction keeps two set-ups from writing over each other's entry.
+  context.store.transaction(() => writeLockedEnvironment(file, key, locked));
+}

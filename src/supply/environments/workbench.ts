@@ -1,0 +1,124 @@
+// Runs the steps of one set-up in the sandbox.
+
+import fs from "node:fs";
+import path from "node:path";
+import { unescape as percentDecode } from "node:querystring";
+import { failure, refusal, type SkillmoatError } from "../../core/base/errors.js";
+import { isInside, realPathOf, resolveUserPath, statOf } from "../../core/base/paths.js";
+import { readBytes } from "../../core/base/read-file.js";
+import type { Context } from "../../core/context/context.js";
+import { execute } from "../../guard/exec/execute.js";
+import type { ExecResult } from "../../guard/exec/request.js";
+
+const MAX_CERTIFICATE_BYTES = 8 * 1024 * 1024;
+const SHOWN_OUTPUT_LENGTH = 1500;
+const PROXY_VARIABLE = /^(?:https?|all|no)_proxy$/i;
+const CERTIFICATE_VARIABLES = ["SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "NODE_EXTRA_CA_CERTS", "SSL_CLIENT_CERT"];
+
+/** What it takes to reach the person's index. Only steps that run no package's code get it. */
+export interface IndexAccess {
+  env: Record<string, string>;
+  /** Local folders of packages or certificates. */
+  folders: string[];
+  secrets: string[];
+}
+
+export interface Step {
+  purpose: string;
+  argv: readonly string[];
+  env?: Record<string, string>;
+  readOnly?: readonly string[];
+  writable?: readonly string[];
+  /** Default: the step's temporary folder. */
+  cwd?: string;
+  /** With it the step has the network. */
+  access?: IndexAccess;
+}
+
+export interface Workbench {
+  context: Context;
+  skill: string;
+  /** Removed when the set-up ends. */
+  scratch: string;
+}
+
+/** Caches and settings lie here, where no step that runs a package's code can read or change them. */
+export function onlineDir({ scratch }: Workbench): string {
+  return makeFolder(path.join(scratch, "online"));
+}
+
+export function makeFolder(folder: string): string {
+  fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
+  return folder;
+}
+
+export async function tryStep(bench: Workbench, step: Step): Promise<ExecResult> {
+  const { context, skill } = bench;
+  const { purpose, argv, access, readOnly = [], writable = [] } = step;
+  const temp = access ? onlineDir(bench) : fs.mkdtempSync(path.join(bench.scratch, "offline-"));
+  const result = await execute(context, {
+    kind: "build-step",
+    skill,
+    purpose,
+    argv,
+    env: { HOME: temp, TMPDIR: temp, ...access?.env, ...step.env },
+    secrets: access?.secrets ?? [],
+    network: access !== undefined,
+    readOnly: [...readOnly, ...(access?.folders ?? [])],
+    writable: [temp, ...writable],
+    cwd: step.cwd ?? temp,
+  });
+  if (result.status !== "ran") throw refusal("sandbox_unavailable", result.reason, result.hint ?? "Run `skillmoat doctor`.");
+  if (context.signal?.aborted) throw failure("cancelled", "The set-up was cancelled.", "Ask for it again.");
+  return result;
+}
+
+export function stepFailure({ skill }: Workbench, purpose: string, result: ExecResult, hint: string): SkillmoatError {
+  const output = result.timedOut ? result.reason : (result.stderr.trim() || result.stdout.trim()).slice(-SHOWN_OUTPUT_LENGTH);
+  return failure("environment_failed", `Could not ${purpose} for ${skill}:\n${output}`, `${hint} Its environment is as it was.`);
+}
+
+export const FETCH_HINT = "Check the names and versions, and that your own pip or npm reaches its index.";
+export const BUILD_HINT =
+  "Build steps have no network and none of your files. Name a version that comes ready-built, or install the compiler that it needs.";
+
+/** The step's output. Throws where it fails. */
+export async function runStep(bench: Workbench, step: Step): Promise<string> {
+  const result = await tryStep(bench, step);
+  if (result.exitCode === 0) return result.stdout;
+  throw stepFailure(bench, step.purpose, result, step.access ? FETCH_HINT : BUILD_HINT);
+}
+
+/** A copy of a certificate file that the sandbox can read. A setting that names no file is passed over. */
+export function copyCertificate(bench: Workbench, named: string | undefined): string | undefined {
+  const { homeDir } = bench.context.host;
+  const file = named && resolveUserPath(named, homeDir, homeDir);
+  if (!file || !statOf(file)?.isFile()) return undefined;
+  const copy = path.join(fs.mkdtempSync(path.join(onlineDir(bench), "certificate-")), path.basename(file));
+  fs.writeFileSync(copy, readBytes(file, MAX_CERTIFICATE_BYTES), { mode: 0o600 });
+  return copy;
+}
+
+/** What follows `//` and comes before `@` in each address, as written and as meant. */
+export function credentialsIn(texts: readonly string[]): string[] {
+  const userInfos = texts.flatMap((text) => [...text.matchAll(/\/\/([^/\s]+)@/g)].map(([, userInfo = ""]) => userInfo));
+  const secrets = userInfos.map((userInfo) => userInfo.replace(/^[^:]*:(?=.)/, ""));
+  return [...secrets, ...secrets.map(percentDecode)];
+}
+
+/** The person's proxy and certificate variables. They are the process's own, never those of a project's `.env` file. */
+export function connectionAccess(bench: Workbench): IndexAccess {
+  const own = bench.context.host.env;
+  const env: Record<string, string> = {};
+  for (const [name, value] of Object.entries(own)) {
+    const passed = CERTIFICATE_VARIABLES.includes(name) ? copyCertificate(bench, value) : PROXY_VARIABLE.test(name) && value;
+    if (passed) env[name] = passed;
+  }
+  const folders: string[] = [];
+  if (own.SSL_CERT_DIR && statOf(own.SSL_CERT_DIR)?.isDirectory()) {
+    env.SSL_CERT_DIR = realPathOf(own.SSL_CERT_DIR);
+    // The sandbox has the system's certificates already.
+    if (!isInside("/etc", env.SSL_CERT_DIR)) folders.push(env.SSL_CERT_DIR);
+  }
+  return { env, folders, secrets: credentialsIn(Object.values(env)) };
+}
