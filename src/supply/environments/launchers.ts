@@ -46,7 +46,7 @@ export function writePythonLaunchers(buildDir: string, baseDir: string, declared
     const code = `import importlib, sys; sys.argv[0] = "${name}"; sys.path[:1] = ${JSON.stringify(projects)}; sys.exit(importlib.import_module("${module}").${attribute}())`;
     launcher(name, `exec ${python} -c ${shellQuote(code)}`);
   }
-  const pip = "pip" in installer ? shellQuote(path.join(installer.pip, "pip")) : "-m pip";
+  const pip = "pip" in installer && installer.pip.endsWith(".whl") ? shellQuote(path.join(installer.pip, "pip")) : "-m pip";
   for (const name of ["pip", "pip3"]) launcher(name, `PIP_NO_INDEX=1 PIP_DISABLE_PIP_VERSION_CHECK=1 exec ${python} ${pip}`);
   const script = path.join(parts.launchers, ".uv.py");
   fs.writeFileSync(script, `SKILL = ${JSON.stringify(baseDir)}\nPROJECTS = ${JSON.stringify(projects)}\n${UV_LAUNCHER}`);
