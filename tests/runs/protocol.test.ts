@@ -105,40 +105,55 @@ print({ status: "success", items: [{ source, target, action: input.preview_only 
   const moverWorld = (extra = "[]", manifest = "") =>
     createWorld({ files: { ...typedSkill("t", MOVER.replace("EXTRA", extra), manifest), "d/a": "a", outside: "o" } });
 
-  it("is applied from its preview, and undone as best effort", () => {
+  it.each([
+    ["in a draft, with an exact undo", [], "exact"],
+    ["unconfined, with a best-effort undo", ["--no-sandbox"], "best_effort"],
+  ])("is applied from its preview %s", (_how, flags, undo) => {
     const world = moverWorld();
     const { id } = world.json("run", "t", "--target_dir", "d").run;
-    expect(world.json("apply", id).run).toMatchObject({ status: "applied", undo: "best_effort" });
+    expect(world.json("apply", id, ...flags).run).toMatchObject({ status: "applied", undo });
     expect(readTree(world.at("d"))).toEqual({ "sub/": "", "sub/a": "a" });
-    expect(world.json("undo")).toMatchObject({ restored: 1, bestEffort: true });
+    expect(world.json("undo")).toMatchObject({ restored: 1, bestEffort: undo !== "exact" });
     expect(readTree(world.at("d"))).toEqual({ a: "a" });
   });
 
-  const movesInTurn = (pairs) => {
+  const movesInTurn = (pairs, ...flags) => {
     const code = `const items = ${JSON.stringify(pairs)}.map((pair) => pair.map((name) => path.join(input.target_dir, name)));
 print({ items: items.map(([source, target]) => (fs.renameSync(source, target), { source, target, action: "moved" })) });`;
     const world = createWorld({ files: { ...typedSkill("t", code), "d/a": "1", "d/b": "22", "d/sub/": "" } });
-    expect(world.cli(["run", "t", "--target_dir", "d", "--apply"]).status).toBe(0);
+    expect(world.cli(["run", "t", "--target_dir", "d", "--apply", ...flags]).status).toBe(0);
     return world;
   };
 
-  it("has a swap through a passing name undone", () => {
-    const world = movesInTurn([
-      ["a", "tmp"],
-      ["b", "a"],
-      ["tmp", "b"],
-    ]);
+  it.each([[[]], [["--no-sandbox"]]])("has a swap through a passing name undone, with %j", (flags) => {
+    const world = movesInTurn(
+      [
+        ["a", "tmp"],
+        ["b", "a"],
+        ["tmp", "b"],
+      ],
+      ...flags,
+    );
     expect(world.json("undo").status).toBe("success");
     expect(readTree(world.at("d"))).toEqual({ a: "1", b: "22", "sub/": "" });
   });
 
-  it("has a folder that it moved named by undo as left", () => {
-    const world = movesInTurn([
-      ["a", "c"],
-      ["sub", "moved"],
-    ]);
+  it("has a folder that it moved unconfined named by undo as left", () => {
+    const world = movesInTurn(
+      [
+        ["a", "c"],
+        ["sub", "moved"],
+      ],
+      "--no-sandbox",
+    );
     expect(world.json("undo")).toMatchObject({ restored: 1, errors: [{ file: world.at("d/moved"), reason: "not_a_file" }] });
     expect(readTree(world.at("d"))).toEqual({ a: "1", b: "22", "moved/": "" });
+  });
+
+  it("may rename a folder in a draft, which an overlay alone would refuse", () => {
+    const world = movesInTurn([["sub", "moved"]]);
+    expect(readTree(world.at("d"))).toEqual({ a: "1", b: "22", "moved/": "" });
+    expect([world.json("undo").status, readTree(world.at("d"))]).toEqual(["success", { a: "1", b: "22", "sub/": "" }]);
   });
 
   it("is not applied once its code has changed", () => {

@@ -5,8 +5,10 @@ import { isInside, realPathOf, statOf } from "../../core/base/paths.js";
 import type { Context } from "../../core/context/context.js";
 import { typedBackend } from "./backends/backends.js";
 import { hostView } from "./host-view.js";
+import { agentFileRules } from "./profile/agent-files.js";
 import { bindShares } from "./profile/binds.js";
 import { containerSpec } from "./profile/container-spec.js";
+import { draftRules, draftShare } from "./profile/draft-shares.js";
 import { gitRules } from "./profile/git-rules.js";
 import { withTypedHome } from "./profile/home.js";
 import { isSystemPath } from "./profile/host-programs.js";
@@ -37,15 +39,19 @@ export function typedProfile(context: Context, request: TypedRequest): SandboxPr
   const backend = typedBackend(context);
   const guards = protectedPaths(context);
   const view = hostView(context, backend, guards);
-  const inputs = [
-    ...request.readOnly.map((file) => inputShare(file, "ro", guards)),
-    ...request.writable.map((file) => inputShare(file, "rw", guards)),
-  ];
-  const writable = inputs.filter(({ access }) => access === "rw");
+  const { layers = [] } = request;
+  const changeable = request.writable.map((file) => inputShare(file, "rw", guards));
+  const writable = layers.length > 0 ? [] : changeable;
+  const inputs = [...request.readOnly.map((file) => inputShare(file, "ro", guards)), ...writable];
   const own: Share = { source: realPathOf(request.folder), target: request.folder, access: "ro", role: "tools" };
   const code =
-    writable.length === 0 ? [] : [own, ...view.shares].map(({ source }) => pathRule(source, "read-only", "a skill's code"));
-  const rules = [...guards, ...code, ...writable.flatMap(({ source }) => gitRules(source, "ignore"))];
+    changeable.length === 0 ? [] : [own, ...view.shares].map(({ source }) => pathRule(source, "read-only", "a skill's code"));
+  const rules = [
+    ...guards,
+    ...code,
+    ...draftRules(layers),
+    ...writable.flatMap(({ source }) => (statOf(source) ? [...gitRules(source, "ignore"), ...agentFileRules(source)] : [])),
+  ];
 
   // An image may get its interpreters from read-only binds. Writable ones hold data, which is none of a typed skill's business.
   const tools = backend.engine ? bindShares(docker, guards, []).filter(({ access }) => access === "ro") : [];
@@ -61,9 +67,10 @@ export function typedProfile(context: Context, request: TypedRequest): SandboxPr
     ...tools,
     ...present.map((share) => ({ ...share, target: share.source })),
     ...standIns,
+    ...layers.map(draftShare),
   ];
   // A path that was named through a link works under that name too, unless the link itself is visible.
-  const aliases = [...present, ...standInAliases(missing, staged)].filter(
+  const aliases = [...present, ...standInAliases(missing, staged), ...draftAliases(changeable, layers)].filter(
     ({ target }) => !shares.some((share) => isInside(share.target, target)),
   );
   const profile: SandboxProfile = {
@@ -128,5 +135,16 @@ function standInAliases(missing: readonly Share[], staged: readonly StagedPath[]
     const stand = staged.find((item) => item.path === source);
     const tail = source.slice(stand?.ancestor.length);
     return stand && target.endsWith(tail) ? [{ source: stand.standIn, target: target.slice(0, -tail.length), access: "rw" }] : [];
+  });
+}
+
+/** An overlay can be mounted only once, so an input that was named through a link is drafted as a copy. */
+function draftAliases(inputs: readonly Share[], layers: readonly DraftLayer[]): Share[] {
+  return inputs.flatMap(({ source, target }): Share[] => {
+    const layer = layers.findLast(({ folder }) => isInside(folder, source));
+    const tail = source.slice(layer?.folder.length);
+    return layer?.method === "copy" && target.endsWith(tail)
+      ? [{ ...draftShare(layer), target: target.slice(0, target.length - tail.length) }]
+      : [];
   });
 }

@@ -1,7 +1,6 @@
 // Results as a model reads them: small, and honest about what was left out.
 
 import { isRecord } from "../../core/base/records.js";
-import { countsText } from "../../runs/drafts/counts-text.js";
 import type { Review } from "../../runs/drafts/review.js";
 import { diffLines, listLines } from "../../runs/drafts/review-text.js";
 
@@ -79,7 +78,7 @@ export function reviewForModel(review: Review, offset: number): string {
   const page = { ...review, changes };
   const next = changes.length < review.changes.length ? offset + changes.length : review.nextOffset;
   const lines = [...listLines(page), ...diffLines(page)].map(({ text }) => text);
-  const head = `Draft ${review.id} of ${review.folders.join(", ")}: ${countsText(review.counts)}.`;
+  const head = `Draft ${review.id} of ${review.folders.join(", ")}: ${review.summary}.`;
   const tail = next === null ? [] : [`There is more: call run_diff with offset ${next}.`];
   return [head, cutText(lines.join("\n"), MAX_RESULT_LENGTH * 2), ...tail].join("\n");
 }

@@ -2,7 +2,6 @@ import { refusal } from "../../core/base/errors.js";
 import type { Context } from "../../core/context/context.js";
 import { isRefusal } from "../../guard/exec/job.js";
 import { tryCommand } from "../../runs/drafts/commands.js";
-import { countsText } from "../../runs/drafts/counts-text.js";
 import { requireRun } from "../../runs/records/records.js";
 import type { InputOf, ResultOf } from "../operation.js";
 import { referenceTo } from "../runs/history.js";
@@ -27,7 +26,7 @@ export async function tryOnDraft(
     const { run } = await (await import("../../runs/drafts/decide.js")).applyDraft(context, draft.id, []);
     return {
       ...result,
-      hint: `Applied: ${countsText(draft.counts)}. \`skillmoat undo ${run.id}\` takes it back.`,
+      hint: `Applied: ${draft.summary}. \`skillmoat undo ${run.id}\` takes it back.`,
       run: referenceTo(run),
     };
   } catch (error) {

@@ -11,6 +11,7 @@ const DRAFT_FIELDS = {
   id: v.string(),
   folders: v.array(v.string()),
   counts: v.object({ added: v.number(), modified: v.number(), deleted: v.number(), renamed: v.number() }),
+  summary: v.string(),
   withheld: described("What the draft has at protected paths, which is never applied", Notes),
 };
 

@@ -1,8 +1,10 @@
 // The one way in which a user's files change, for plans and drafts alike.
 
 import fs from "node:fs";
-import { statOf } from "../../core/base/paths.js";
+import path from "node:path";
+import { isInside, statOf } from "../../core/base/paths.js";
 import type { Context } from "../../core/context/context.js";
+import { usedRepositories } from "./git-history.js";
 import type { StepState } from "./journal.js";
 import { runJournalled } from "./journal.js";
 import type { PinnedFolders } from "./pinned-folders.js";
@@ -30,6 +32,8 @@ export interface Reversal {
   /** The steps whose reversal changed something, and the reasons of those that had to stay, by index. */
   changed: Set<number>;
   faults: Map<number, string>;
+  /** The repositories that were left whole. */
+  repositories: string[];
 }
 
 export function isTreeStep(step: AnyStep): step is TreeStep {
@@ -68,6 +72,7 @@ export function applyChanges(context: Context, changes: ChangeSet, onFault: "go-
 export async function undoChanges(context: Context, changes: ChangeSet): Promise<Reversal> {
   const { run, steps, states } = changes;
   const changed = new Set<number>();
+  const used = usedRepositories(steps.filter(isTreeStep), run.appliedAt ?? 0);
   const faults = await runJournalled(context, {
     ...changes,
     label: "Undoing",
@@ -76,6 +81,10 @@ export async function undoChanges(context: Context, changes: ChangeSet): Promise
     act(index, folders): void {
       const step = steps[index] as AnyStep;
       const state = states[index] ?? "-";
+      const repository = isTreeStep(step) ? used.find(({ gitDir }) => isInside(gitDir, step.path)) : undefined;
+      if (repository?.keep === "all") throw new StepFault("repository_used");
+      // Objects that nothing names are harmless, and git prunes them itself.
+      if (repository && step.op === "create" && isInside(path.join(repository.gitDir, "objects"), step.path)) return;
       if (isTreeStep(step) ? undoTreeStep(step, folders, run.id, state) : undoStep(step, folders, run, state)) changed.add(index);
     },
     after: "-",
@@ -84,5 +93,5 @@ export async function undoChanges(context: Context, changes: ChangeSet): Promise
   for (const [index, step] of faults.size > 0 ? steps.entries() : []) {
     if (step.op === "note-time" || (step.op === "make-folder" && statOf(step.path, "link")?.isDirectory())) states[index] = "?";
   }
-  return { changed, faults };
+  return { changed, faults, repositories: used.filter(({ keep }) => keep === "all").map(({ gitDir }) => gitDir) };
 }

@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import fs from "node:fs";
 import { statOf } from "../../core/base/paths.js";
+import { mayBeGitIndex, stagedDigest } from "./git-index.js";
 import type { FileStamp } from "./step.js";
 import { stampOf } from "./step.js";
 
@@ -14,7 +15,7 @@ export interface Entry {
   changedAt: number;
   /** Where a link points. */
   target?: string;
-  /** The SHA-256 of a file, once something needed it. */
+  /** A digest of a file's content, once something needed it. */
   hash?: string;
 }
 
@@ -61,6 +62,8 @@ export function isUntouched(now: Entry | null, then: Entry | null): boolean {
 export function hashFile(file: string): string {
   const descriptor = fs.openSync(file, fs.constants.O_RDONLY | fs.constants.O_NOFOLLOW | fs.constants.O_NONBLOCK);
   try {
+    const staged = mayBeGitIndex(file) ? stagedDigest(descriptor) : undefined;
+    if (staged !== undefined) return staged;
     const hash = createHash("sha256");
     const chunk = Buffer.allocUnsafe(Math.min(CHUNK_BYTES, fs.fstatSync(descriptor).size + 1));
     for (let count = fs.readSync(descriptor, chunk); count > 0; count = fs.readSync(descriptor, chunk))
@@ -75,7 +78,9 @@ export function hashFile(file: string): string {
 export function holdsSame(file: string, now: Entry, expected: Entry): boolean {
   if (now.kind !== expected.kind) return false;
   if (now.kind !== "file") return now.target === expected.target;
-  return sizeOf(now) === sizeOf(expected) && expected.hash !== undefined && hashFile(file) === expected.hash;
+  return (
+    (sizeOf(now) === sizeOf(expected) || mayBeGitIndex(file)) && expected.hash !== undefined && hashFile(file) === expected.hash
+  );
 }
 
 /** The system cuts a time down to whole microseconds, so this aims at the middle of one. */

@@ -24,7 +24,7 @@ function clearLeftovers(real: string, folders: PinnedFolders, runId: string): vo
 }
 
 /** Whether this is still what the run put there. A copy's mode proves nothing, as its disk may keep none. */
-function isAsApplied(file: string, stats: fs.Stats, after: Entry): boolean {
+export function isAsApplied(file: string, stats: fs.Stats, after: Entry): boolean {
   const now = entryOf(file, stats);
   const hasNewMode = now.kind === "file" && isSameFile(stats, after.stamp) && now.mode !== after.mode;
   return !hasNewMode && holdsSame(file, now, after);

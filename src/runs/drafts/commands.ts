@@ -25,7 +25,7 @@ import { diskLimit, forgetRun, pruneRuns } from "../records/retention.js";
 import { draftFolder } from "../records/run-folders.js";
 import { DRAFT_TOO_LARGE } from "./copy-layer.js";
 import type { Draft } from "./draft.js";
-import { addLayer, loadDraft, removeLayer } from "./draft.js";
+import { addLayer, loadDraft, mountedPart, removeLayer } from "./draft.js";
 import { isRealFolder, objectionTo, outermost, repositoryOfWorktree, resolveFolders } from "./folders.js";
 import { consentToFolders } from "./requests.js";
 import { addSessionFolders, forgetSessionFolders, saveSessionDraft, sessionDraftOf } from "./sessions.js";
@@ -127,13 +127,7 @@ async function runInDraft(context: Context, run: Run, start: string, request: Co
     );
   }
   await fitLayers(context, run, draft);
-  const layers = draft.layers.map(({ folder, method, files, workDir, isGitDir }) => ({
-    folder,
-    method,
-    files,
-    workDir,
-    isGitDir,
-  }));
+  const layers = draft.layers.map(mountedPart);
   const { outcome, contents } = await workOnDraft(context, draft, (watched) => {
     // Should this process be killed, the draft must not pass for an empty one.
     saveRun(context.store, Object.assign(run, { hasChanges: true }));

@@ -13,6 +13,11 @@ function isAsFound(difference: Difference): boolean {
   if (raced) return false;
   const now = realEntryAt(file);
   if (isUntouched(now, before)) return true;
+  if (before === null && now?.kind === "folder" && difference.after?.kind === "folder") {
+    // Both made the same folder. Only what is in it can clash.
+    Object.assign(difference, { before: now, after: now });
+    return true;
+  }
   if (now === null || before === null || now.mode !== before.mode || !holdsSame(file, now, before)) return false;
   difference.before = { ...before, ...now };
   return true;

@@ -22,7 +22,6 @@ import { draftFolder } from "../records/run-folders.js";
 import { applyDifferences, assertApplicable } from "./apply-differences.js";
 import { listChanges } from "./changes.js";
 import { newDraftRun } from "./commands.js";
-import { countsText } from "./counts-text.js";
 import type { Difference } from "./differences.js";
 import { chooseDifferences, digestOfDifferences } from "./differences.js";
 import type { Draft } from "./draft.js";
@@ -134,7 +133,7 @@ function consentToDraft(
   }
   const review = reviewOf(context, run, { ...contents, applied: chosen }, REQUEST_PAGE);
   const details: DraftDetails = { runId: run.id, draftDigest: contents.digest, review };
-  const summary = `apply a draft to ${run.roots.join(", ")}: ${countsText(review.counts)}`;
+  const summary = `apply a draft to ${run.roots.join(", ")}: ${review.summary}`;
   const content = { kind: "draft", digest: digestOf([run.id, digestOfDifferences(chosen)]), summary, details } as const;
   return askPerson(context, DRAFT_REQUEST, content, `Then call run_apply with the id ${run.id} again.`);
 }

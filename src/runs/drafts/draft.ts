@@ -123,3 +123,8 @@ export function draftBytes({ layers }: Draft): number {
 export function parentOf(below: string): string {
   return below.slice(0, below.lastIndexOf(path.sep));
 }
+
+/** What a sandbox needs to know of a layer. */
+export function mountedPart({ folder, method, files, workDir, isGitDir }: Layer): DraftLayer {
+  return { folder, method, files, workDir, isGitDir };
+}

@@ -63,7 +63,7 @@ export function listLines(review: Review, perFolder = Infinity, shorten: (file: 
   const lines: Line[] = [];
   if (review.counts.deleted > 0) lines.push({ text: `! It DELETES ${counted(review.counts.deleted, "file")}.`, tone: "deleted" });
   for (const { path: file, reason } of review.warnings)
-    lines.push({ text: `! ${short(file)} reaches beyond the sandbox: ${reason}.`, tone: "warning" });
+    lines.push({ text: `! Check ${short(file)}: ${reason}.`, tone: "warning" });
   for (const { path: file, reason } of review.withheld)
     lines.push({ text: `! ${short(file)} will not be applied: ${reason}.`, tone: "warning" });
 

@@ -7,6 +7,7 @@ import { sizeOf } from "../changes/entry.js";
 import type { Run } from "../records/records.js";
 import type { Change, Counts, ListedChange } from "./changes.js";
 import { countChanges, generatedFolderOf, listChanges } from "./changes.js";
+import { changesText } from "./counts-text.js";
 import type { Withheld } from "./differences.js";
 import { gitPathOf, isGitData } from "./git-guard.js";
 import type { GitSummary } from "./git-summary.js";
@@ -33,6 +34,8 @@ export interface Review {
   id: string;
   folders: string[];
   counts: Counts;
+  /** The counts in words. */
+  summary: string;
   /** One page of them. */
   changes: ReviewedChange[];
   /** The offset of the next page. */
@@ -76,6 +79,7 @@ export function reviewOf(context: Context, run: Run, { draft, applied, withheld 
     id: run.id,
     folders: run.roots,
     counts: countChanges(listed),
+    summary: changesText(listed),
     changes: [],
     nextOffset: null,
     warnings: [],

@@ -3,7 +3,7 @@ import type { Run } from "../records/records.js";
 import { finishRun } from "../records/records.js";
 import type { Change, Counts } from "./changes.js";
 import { countChanges, isDestructive, listChanges } from "./changes.js";
-import { countsText } from "./counts-text.js";
+import { changesText } from "./counts-text.js";
 import type { Differences, Withheld } from "./differences.js";
 import { draftBytes } from "./draft.js";
 import { withdrawDraftRequests } from "./requests.js";
@@ -17,6 +17,8 @@ export interface DraftSummary {
   id: string;
   folders: string[];
   counts: Counts;
+  /** The counts in words. */
+  summary: string;
   changes: Change[];
   /** How many more changes there are than are listed. */
   omitted: number;
@@ -34,6 +36,7 @@ export function summaryOf(
     id: run.id,
     folders: run.roots,
     counts: countChanges(changes),
+    summary: changesText(changes),
     changes: changes.slice(0, MAX_LISTED).map(({ difference: _difference, ...change }) => change),
     omitted: Math.max(0, changes.length - MAX_LISTED),
     withheld: withheld.slice(0, MAX_LISTED),
@@ -56,7 +59,7 @@ export function recordContents(context: Context, run: Run, contents: Contents): 
 }
 
 /** Says what the draft holds and how to apply it, in the caller's own terms. */
-function adviceOn(context: Context, run: Run, { id, counts, withheld }: Omit<DraftSummary, "advice">): string {
+function adviceOn(context: Context, run: Run, { id, summary, withheld }: Omit<DraftSummary, "advice">): string {
   const [first] = withheld;
   const more = withheld.length > 1 ? ` (and ${withheld.length - 1} more)` : "";
   const held = first ? ` ${first.path} will not be applied: ${first.reason}${more}.` : "";
@@ -65,5 +68,5 @@ function adviceOn(context: Context, run: Run, { id, counts, withheld }: Omit<Dra
     context.principal.kind === "operator"
       ? `\`skillmoat runs diff ${id}\` shows it, and \`skillmoat apply ${id}\` applies it.`
       : `When the work is done, call run_apply with the id ${id}, and the person is asked. run_diff shows it, and run_discard drops it.`;
-  return `The draft holds ${countsText(counts)}; the real files are unchanged.${held} ${next}`;
+  return `The draft holds ${summary}; the real files are unchanged.${held} ${next}`;
 }

@@ -44,13 +44,13 @@ export async function undoRun(context: Context, id: string | undefined): Promise
     const states = [...(readPart(store, run.id, "states") ?? "")] as StepState[];
     if (states.every((state) => state === "-")) throw nothingToUndo(run);
     run.status = "undoing";
-    const { changed, faults } = await undoChanges(context, { run, steps, states, save: journalOf(store, run) });
+    const { changed, faults, repositories } = await undoChanges(context, { run, steps, states, save: journalOf(store, run) });
     removeEmptyFolders(readPart(store, run.id, "folders") ?? []);
 
     const result: UndoResult = {
       status: faults.size > 0 ? "partial" : "success",
       restored: 0,
-      left: faults.size,
+      left: 0,
       bestEffort: !hasExactUndo(run),
       items: [],
       errors: [],
@@ -63,12 +63,18 @@ export async function undoRun(context: Context, id: string | undefined): Promise
         result.items.push({ ...paths, action: step.op === "copy" || step.op === "create" ? "removed" : "restored" });
         result.restored++;
       }
-      if (reason === undefined) continue;
+      if (reason === undefined || reason === "repository_used") continue;
       result.items.push({ ...paths, action: "left", reason });
       const earlier = "kept" in step && fs.existsSync(step.kept) ? ` Its earlier version is ${step.kept}.` : "";
       const message = `Left as it is: ${EXPLANATIONS[reason] ?? reason.replaceAll("_", " ")}.${earlier}`;
       result.errors.push({ file: paths.source, reason, message });
     }
+    for (const gitDir of repositories) {
+      result.items.push({ source: gitDir, target: gitDir, action: "left", reason: "repository_used" });
+      const message = "Left as it is: the repository was used after the run, so its commits stay. Take them back with git.";
+      result.errors.push({ file: gitDir, reason: "repository_used", message });
+    }
+    result.left = result.errors.length;
     if (faults.size === 0) {
       for (const folderOf of [draftFolder, keptFolder]) removeTree(folderOf(context, run.id));
       run.bytes = 0;

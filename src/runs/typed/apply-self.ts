@@ -1,20 +1,62 @@
 import type { Context } from "../../core/context/context.js";
 import type { TypedSkill } from "../../skills/format/skill.js";
 import { finishRun, type Run, saveRun } from "../records/records.js";
+import type { RunError } from "../records/result.js";
 import { errorResult, errorsOf, resultOutcome, type SkillResult } from "../records/result.js";
+import type { ApplyOptions } from "./apply.js";
+import type { Bounds } from "./apply-drafted.js";
+import { applyDrafted, canDraft } from "./apply-drafted.js";
+import { excessError, listedPaths } from "./listed-paths.js";
 import { outputErrors } from "./protocol.js";
+import type { Reach } from "./reach.js";
 import { reachOf } from "./reach.js";
 import { reportedMoves } from "./reported-moves.js";
+import type { Start } from "./start-skill.js";
 import { startSkill } from "./start-skill.js";
 
-/** Lets a skill make its own changes, and keeps the moves that it reports for undo. The caller holds the locks. */
-export async function applySelf(context: Context, skill: TypedSkill, run: Run, noSandbox: boolean): Promise<SkillResult> {
-  const { store } = context;
+/** Without a draft nothing can bound the skill, so it is asked again what it would do. */
+async function growthSincePreview(
+  context: Context,
+  skill: TypedSkill,
+  run: Run,
+  start: Start,
+  { reach, listed }: Bounds,
+): Promise<RunError | undefined> {
+  // Unconfined, only its own `preview_only` keeps a preview from changing things.
+  if (listed === undefined || (run.sandbox === "none" && !Object.hasOwn(skill.manifest.inputs, "preview_only"))) return undefined;
+  const answer = await startSkill(context, skill, run, { ...start, isApply: false });
+  return "error" in answer ? answer.error : excessError(listed, listedPaths(answer.result, reach) ?? []);
+}
+
+/** Lets a skill make its own changes: in a draft where it can have one. The caller holds the locks. */
+export async function applySelf(
+  context: Context,
+  skill: TypedSkill,
+  run: Run,
+  preview: SkillResult,
+  options: ApplyOptions,
+): Promise<SkillResult> {
   const reach = await reachOf(context, run.roots);
+  const bounds = { reach, listed: listedPaths(preview, reach), expect: options.expect };
+  const start = { isApply: true, noSandbox: options.noSandbox ?? false, writableFolder: options.writableFolder };
+  const drafted = canDraft(context, skill, run, start.noSandbox)
+    ? await applyDrafted(context, skill, run, start, bounds)
+    : undefined;
+  if (drafted !== undefined) return drafted;
+  const growth = await growthSincePreview(context, skill, run, start, bounds);
+  if (growth === undefined) return applyInPlace(context, skill, run, start, reach);
+  const result = errorResult([growth], false);
+  finishRun(context.store, run, "refused", { result });
+  return result;
+}
+
+/** Keeps the moves that the skill reports, for an undo that is best effort. */
+async function applyInPlace(context: Context, skill: TypedSkill, run: Run, start: Start, reach: Reach): Promise<SkillResult> {
+  const { store } = context;
   const before = run.status;
   const startedAt = Date.now();
   saveRun(store, Object.assign(run, { status: "applying", appliedAt: startedAt }));
-  const answer = await startSkill(context, skill, run, { isApply: true, noSandbox }).catch((error: unknown) => {
+  const answer = await startSkill(context, skill, run, start).catch((error: unknown) => {
     // It never started, so the run can still be applied.
     saveRun(store, Object.assign(run, { status: before, appliedAt: null }));
     throw error;

@@ -15,11 +15,13 @@ import { consentToApply } from "./consent.js";
 import { namedPaths } from "./inputs.js";
 import { announcedSteps, type Preview } from "./preview.js";
 import { PLAN_KIND } from "./requests.js";
+import type { Start } from "./start-skill.js";
 
 export interface ApplyOptions {
   expect?: number | undefined;
   allowDestructive?: boolean | undefined;
   noSandbox?: boolean | undefined;
+  writableFolder?: Start["writableFolder"];
 }
 
 export interface Finished {
@@ -71,7 +73,7 @@ export async function carryOut(
 ): Promise<SkillResult> {
   const result = preview.steps
     ? await applyPlan(context, run, preview.steps, preview.result)
-    : await applySelf(context, skill, run, options.noSandbox ?? false);
+    : await applySelf(context, skill, run, preview.result, options);
   const details = { planDigest: run.planDigest, steps: preview.steps?.length };
   appendEvent(context, { action: "run.apply", outcome: run.status, subject: run.id, skill: run.skill, details });
   return result;

@@ -5,6 +5,7 @@ import type { Step } from "../changes/step.js";
 import type { Run } from "../records/records.js";
 import { errorResult, errorsOf, expectationError, itemsOf, type SkillResult, tallied } from "../records/result.js";
 import { stampEarly } from "./early-stamps.js";
+import { listedPaths } from "./listed-paths.js";
 import { checkPlan, proposalOf } from "./plan.js";
 import { outputErrors } from "./protocol.js";
 import { reachOf } from "./reach.js";
@@ -16,8 +17,8 @@ export interface Preview {
   steps?: Step[];
 }
 
-/** Identifies what applying would do: the code and inputs, and for a plan each step with the file that it expects. */
-export function planDigestOf({ baseDir, skillDigest, inputs, roots }: Run, steps: readonly Step[] = []): string {
+/** Identifies what applying would do: the code and inputs, and each step of a plan or each path that was listed. */
+export function planDigestOf({ baseDir, skillDigest, inputs, roots }: Run, steps: readonly (Step | string)[] = []): string {
   return sha256(JSON.stringify([baseDir, skillDigest, inputs, roots, steps]));
 }
 
@@ -61,5 +62,7 @@ export async function previewRun(
     run.planDigest = planDigestOf(run, check.steps);
     run.destructive ||= check.steps.some(({ op }) => op === "trash");
   }
+  const listed = check ? undefined : listedPaths(result, await reachOf(context, run.roots));
+  if (listed) run.planDigest = planDigestOf(run, ["listed", ...listed]);
   return { result, steps: check?.steps };
 }

@@ -3,6 +3,7 @@ import path from "node:path";
 import { statOf } from "../../core/base/paths.js";
 import { isRecord } from "../../core/base/records.js";
 import { reasonOf, type Step, stampOf } from "../changes/step.js";
+import type { Item } from "../records/result.js";
 import { itemsOf, type RunError, type SkillResult } from "../records/result.js";
 import { proposalOf } from "./plan.js";
 import type { Reach } from "./reach.js";
@@ -18,13 +19,17 @@ const NOT_DONE = new Set<unknown>(["skipped", "failed", "planned", "error"]);
 /** File times come from a coarser clock than `Date.now`. */
 const CLOCK_SLACK_MS = 20;
 
+export function isDone({ action }: Item): boolean {
+  return !NOT_DONE.has(action);
+}
+
 /** What can be undone of a skill that made its own changes. Its word is checked against its reach and against the disk. */
 export function reportedMoves(result: SkillResult, reach: Reach, startedAt: number): ReportedMoves {
   const moves: ReportedMoves = { steps: [], folders: [], errors: [] };
   /** Going back from the last move: what stood at a path before the later ones, such as the middle of a chain. */
   const earlier = new Map<string, fs.Stats>();
   for (const [index, item] of [...itemsOf(result).entries()].reverse()) {
-    const proposal = isRecord(item) && !NOT_DONE.has(item.action) ? proposalOf(item) : undefined;
+    const proposal = isRecord(item) && isDone(item) ? proposalOf(item) : undefined;
     if (proposal?.target === undefined) continue;
     try {
       const [source, target] = [reach.locate(proposal.source), reach.locate(proposal.target)];

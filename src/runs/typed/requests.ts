@@ -68,7 +68,14 @@ function describePlan({ agent, summary, details }: ApprovalRequest<PlanDetails>)
     `  code: ${details.baseDir} (${details.skillDigest.slice(0, 12)})`,
     `  inputs: ${JSON.stringify(details.inputs)}`,
   ];
-  const body = stepCount === null ? [...code, "  Undo is best effort."] : [...shown, ...rest];
+  const body =
+    stepCount === null
+      ? [
+          ...code,
+          `  It may change only what its preview lists, if that lists anything: skillmoat runs show ${runId}`,
+          "  Undo is exact, unless the folder is too large for a draft.",
+        ]
+      : [...shown, ...rest];
   return [`Agent ${agent} asks to ${summary}:`, ...body].map(inertLine).join("\n");
 }
 

@@ -12,11 +12,9 @@ import { type ApplyOptions, applyRun, carryOut, type Finished } from "./apply.js
 import { consentToPaths } from "./consent.js";
 import { resolveInputs } from "./inputs.js";
 import { type Preview, planDigestOf, previewRun } from "./preview.js";
-import type { Start } from "./start-skill.js";
 
 export interface RunOptions extends ApplyOptions {
   apply?: boolean | undefined;
-  writableFolder?: Start["writableFolder"];
 }
 
 function recordPreview(context: Context, run: Run, { result, steps }: Preview): void {

@@ -2,6 +2,7 @@ import { refusal } from "../../core/base/errors.js";
 import { isInside } from "../../core/base/paths.js";
 import type { Context } from "../../core/context/context.js";
 import { execute } from "../../guard/exec/execute.js";
+import type { DraftLayer } from "../../guard/sandbox/profile/profile.js";
 import type { TypedSkill } from "../../skills/format/skill.js";
 import { type Run, saveRun } from "../records/records.js";
 import { entryCommand } from "./entry.js";
@@ -16,6 +17,8 @@ export interface Start {
   noSandbox: boolean;
   /** For `skills test`: a scratch folder that stays writable, so that a preview which writes is caught rather than just stopped. */
   writableFolder?: string | undefined;
+  /** Drafts that stand in for the writable inputs. */
+  layers?: readonly DraftLayer[] | undefined;
 }
 
 /** Runs the skill's process once, and records its log and the sandbox that really held it. */
@@ -23,12 +26,12 @@ export async function startSkill(
   context: Context,
   skill: TypedSkill,
   run: Run,
-  { isApply, noSandbox, writableFolder }: Start,
+  { isApply, noSandbox, writableFolder, layers }: Start,
 ): Promise<Answer> {
   const { inputs, effects, timeoutSeconds } = skill.manifest;
   const paths = namedPaths(skill, run.inputs);
   const writes = isApply && effects === "self";
-  const isWritable = (file: string): boolean => (writableFolder === undefined ? writes : isInside(writableFolder, file));
+  const isWritable = (file: string): boolean => writes || (writableFolder !== undefined && isInside(writableFolder, file));
   const mode = isApply || Object.hasOwn(inputs, "preview_only") ? { preview_only: !isApply } : {};
   const ended = await execute(context, {
     kind: "typed-skill",
@@ -40,6 +43,8 @@ export async function startSkill(
     timeoutMs: timeoutSeconds * 1000,
     maxOutputBytes: MAX_OUTPUT_BYTES,
     noSandbox,
+    layers,
+    isTest: writableFolder !== undefined,
   });
   if (ended.status !== "ran")
     throw refusal("run_refused", ended.reason, ended.hint ?? "`skillmoat doctor` shows what is in the way.");

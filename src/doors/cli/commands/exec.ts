@@ -1,9 +1,9 @@
 import fs from "node:fs";
-import type { Flag } from "../../../core/config/value-types.js";
 import type { Interaction } from "../../../core/context/context.js";
 import { exec, tryOut } from "../../../operations/exec/operations.js";
 import { outcomeOf } from "../../../operations/invoke.js";
 import type { ResultOf } from "../../../operations/operation.js";
+import type { Flag } from "../arguments.js";
 import { type Cli, launcherOf } from "../cli.js";
 import { type Arguments, type Command, EXIT_CODES, operationCommand } from "../command.js";
 import { write } from "../streams.js";

@@ -1,7 +1,6 @@
 import type { tryOut } from "../../../operations/exec/operations.js";
 import type { ResultOf } from "../../../operations/operation.js";
 import { type runsApply, runsDiff } from "../../../operations/runs/operations.js";
-import { countsText } from "../../../runs/drafts/counts-text.js";
 import type { Review } from "../../../runs/drafts/review.js";
 import type { Line } from "../../../runs/drafts/review-text.js";
 import { diffLines, listLines } from "../../../runs/drafts/review-text.js";
@@ -26,8 +25,8 @@ function showLines(lines: readonly Line[], screen: Screen): void {
   for (const { text, tone } of lines) screen.line(tone ? { text, style: STYLES[tone] } : text);
 }
 
-function showCounts({ folders, counts }: Review, screen: Screen): void {
-  screen.line({ text: `Draft of ${folders.map(screen.path).join(", ")}: ${countsText(counts)}`, style: "bold" });
+function showCounts({ folders, summary }: Review, screen: Screen): void {
+  screen.line({ text: `Draft of ${folders.map(screen.path).join(", ")}: ${summary}`, style: "bold" });
 }
 
 function hasChanges({ counts, folderModes }: Review): boolean {
@@ -68,13 +67,13 @@ export async function showTried(
 }
 
 export function showApplied(result: ResultOf<typeof runsApply>, screen: Screen, cli: Cli): void {
-  const { counts, withheld, rest } = result as unknown as DraftSummary & { rest?: DraftSummary };
+  const { summary, withheld, rest } = result as unknown as DraftSummary & { rest?: DraftSummary };
   for (const { path: file, reason } of withheld)
     screen.line({ text: "left out ", style: "yellow" }, `${screen.path(file)}: ${reason}`);
-  screen.line({ text: `Applied: ${countsText(counts)}.`, style: "green" });
+  screen.line({ text: `Applied: ${summary}.`, style: "green" });
   if (rest)
     screen.line(
-      `The rest (${countsText(rest.counts)}) is a draft of its own: `,
+      `The rest (${rest.summary}) is a draft of its own: `,
       screen.command("runs", "diff", rest.id, ...cli.globalWords),
     );
   screen.line("To undo: ", screen.command("undo", result.run?.id ?? "", ...cli.globalWords));

@@ -109,7 +109,8 @@ export function showResult(result: ResultOf<typeof run>, screen: Screen, cli: Cl
 }
 
 export function showUndo({ restored, left, bestEffort, errors, run }: ResultOf<typeof runsUndo>, screen: Screen): void {
-  for (const { file, message } of errors) screen.line({ text: "left ", style: "yellow" }, `${screen.path(file)}: ${message}`);
+  for (const { file, message } of errors)
+    screen.line({ text: "left ", style: "yellow" }, `${screen.path(file)}: ${message.replace("Left as it is: ", "")}`);
   const summary = `Undid ${run.id}${run.skill && ` (${run.skill})`}: ${counted(restored, "file")} restored${left > 0 ? `, ${left} left` : ""}.`;
   screen.line({ text: summary, style: left > 0 ? "yellow" : "green" });
   if (bestEffort)

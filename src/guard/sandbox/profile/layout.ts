@@ -95,7 +95,7 @@ function layOutDraft({ source, target }: Share, layer: DraftLayer, allRules: rea
   if (layer.method === "overlay") root.overlay = { upper: layer.files, work: layer.workDir };
   const guarded = rules
     .map((rule) => rule.path)
-    .filter((file) => accessAt(file) !== accessAt(path.dirname(file)) && statIfReachable(file) !== undefined)
+    .filter((file) => accessAt(file) !== accessAt(path.dirname(file)) && statIfReachable(mountOf(file).source) !== undefined)
     // An overlay has no second way in, so a workspace inside a hidden folder is only shown.
     .map((file) => (accessAt(file) === "rw" ? { ...mountOf(file), access: "ro" as const } : mountOf(file)));
   return { mounts: [root, ...guarded], placeholders: [], forbidden: [] };

@@ -1,0 +1,158 @@
+// A skill that makes its own changes makes them in a draft, which is then checked and applied like any other.
+
+import path from "node:path";
+import { errnoOf, messageOf } from "../../core/base/errors.js";
+import { realPathOf, statOf } from "../../core/base/paths.js";
+import { isRecord } from "../../core/base/records.js";
+import { removeTree } from "../../core/base/remove-tree.js";
+import type { Context } from "../../core/context/context.js";
+import { typedBackend } from "../../guard/sandbox/backends/backends.js";
+import { statIfReachable } from "../../guard/sandbox/profile/path-rules.js";
+import { sandboxesTypedSkills } from "../../guard/sandbox/profile/settings.js";
+import type { TypedSkill } from "../../skills/format/skill.js";
+import { applyDifferences, assertApplicable } from "../drafts/apply-differences.js";
+import { listChanges } from "../drafts/changes.js";
+import { copyLimits, DRAFT_TOO_LARGE } from "../drafts/copy-layer.js";
+import type { Layer } from "../drafts/draft.js";
+import { addLayer, loadDraft, mountedPart } from "../drafts/draft.js";
+import { outermost } from "../drafts/folders.js";
+import type { Contents } from "../drafts/work.js";
+import { chooseMethod, workOnDraft } from "../drafts/work.js";
+import type { Run } from "../records/records.js";
+import { finishRun } from "../records/records.js";
+import type { RunError, SkillResult } from "../records/result.js";
+import { errorResult, errorsOf, expectationError, itemsOf, resultOutcome } from "../records/result.js";
+import { draftFolder } from "../records/run-folders.js";
+import { namedPaths } from "./inputs.js";
+import { excessError } from "./listed-paths.js";
+import { proposalOf } from "./plan.js";
+import type { Answer } from "./protocol.js";
+import { outputErrors } from "./protocol.js";
+import type { Reach } from "./reach.js";
+import { isDone } from "./reported-moves.js";
+import type { Start } from "./start-skill.js";
+import { startSkill } from "./start-skill.js";
+
+/** What an overlay answers to renaming a real folder, or to writing a file of another group. */
+const OVERLAY_FAULT = /EXDEV|cross-device|EOVERFLOW|value too large for defined data type/i;
+
+type LayerPlan = Pick<Layer, "folder" | "only">;
+
+/** A folder gets a layer. An input that is a file, or does not exist yet, gets one of its own in the nearest folder. */
+function planLayers(roots: readonly string[]): LayerPlan[] {
+  const plans = new Map<string, LayerPlan>();
+  for (const root of outermost(roots)) {
+    let folder = root;
+    while (!statOf(folder)?.isDirectory()) folder = path.dirname(folder);
+    plans.set(folder, folder === root ? { folder } : { folder, only: [...(plans.get(folder)?.only ?? []), root] });
+  }
+  return [...plans.values()];
+}
+
+/** An overlay copies each file that is moved, and can't rename a folder. */
+function suitsOverlay(context: Context, skill: TypedSkill, run: Run, listed: readonly string[] | undefined): boolean {
+  const sources = (listed ?? []).flatMap((file) => (run.roots.includes(file) ? [] : (statIfReachable(file) ?? [])));
+  const bytes = sources.reduce((sum, stats) => sum + stats.size, 0);
+  const isLinked = namedPaths(skill, run.inputs).some((file) => realPathOf(file) !== file);
+  // A skill that an overlay trips up is run again on a copy, which one with the network must be spared.
+  const mayTrip = listed === undefined ? skill.manifest.permissions.network : sources.some((stats) => stats.isDirectory());
+  return !isLinked && !mayTrip && bytes <= copyLimits(context).bytes;
+}
+
+export function canDraft(context: Context, skill: TypedSkill, run: Run, noSandbox: boolean): boolean {
+  if (noSandbox || !sandboxesTypedSkills(context) || !typedBackend(context).canMount || run.roots.length === 0) return false;
+  const isLinkToFile = (file: string): boolean => statOf(file, "link")?.isSymbolicLink() === true && !statOf(file)?.isDirectory();
+  return (
+    !namedPaths(skill, run.inputs).some(isLinkToFile) &&
+    planLayers(run.roots).every(({ folder }) => folder !== path.parse(folder).root)
+  );
+}
+
+async function runOnDraft(
+  context: Context,
+  skill: TypedSkill,
+  run: Run,
+  start: Start,
+  mayOverlay: boolean,
+): Promise<{ outcome: Answer; contents: Contents }> {
+  removeTree(draftFolder(context, run.id));
+  const draft = loadDraft(context, run.id);
+  for (const plan of planLayers(run.roots)) {
+    const method = mayOverlay && !plan.only ? await chooseMethod(context, typedBackend(context), plan.folder) : "copy";
+    addLayer(draft, { ...plan, method, isGitDir: false });
+  }
+  const done = await workOnDraft(context, draft, (watched) =>
+    startSkill(watched, skill, run, { ...start, layers: draft.layers.map(mountedPart) }),
+  );
+  const wasTripped = draft.layers.some(({ method }) => method === "overlay") && OVERLAY_FAULT.test(JSON.stringify(done.outcome));
+  return wasTripped && !skill.manifest.permissions.network ? runOnDraft(context, skill, run, start, false) : done;
+}
+
+function objections(skill: TypedSkill, run: Run, result: SkillResult, { applied }: Contents, bounds: Bounds): RunError[] {
+  const touched = applied.flatMap(({ path: file, movedFrom }) => (movedFrom ? [movedFrom.path, file] : [file]));
+  const tripped =
+    (bounds.listed && excessError(bounds.listed, touched)) ??
+    expectationError(listChanges(applied, run.roots).length, bounds.expect);
+  if (tripped) return [tripped];
+  const named = itemsOf(result).flatMap((item) => (isRecord(item) && isDone(item) ? (proposalOf(item) ?? []) : []));
+  const strays = named.flatMap(({ source, target }) =>
+    target === undefined
+      ? []
+      : ([source, target].map((file) => bounds.reach.objection(bounds.reach.locate(file))).find(Boolean) ?? []),
+  );
+  return [...strays.filter(({ reason }) => reason === "outside_inputs"), ...outputErrors(skill.manifest.outputs, result)];
+}
+
+export interface Bounds {
+  reach: Reach;
+  listed: string[] | undefined;
+  expect: number | undefined;
+}
+
+/** Undefined, with nothing changed, where a draft would have to copy too much. The caller holds the locks. */
+export async function applyDrafted(
+  context: Context,
+  skill: TypedSkill,
+  run: Run,
+  start: Start,
+  bounds: Bounds,
+): Promise<SkillResult | undefined> {
+  const { store } = context;
+  const stop = (result: SkillResult): SkillResult => {
+    run.appliedAt = Date.now();
+    finishRun(store, run, resultOutcome(result) === "refused" ? "refused" : "failed", { result });
+    return result;
+  };
+  try {
+    const { outcome, contents } = await runOnDraft(context, skill, run, start, suitsOverlay(context, skill, run, bounds.listed));
+    run.wasDrafted = true;
+    if ("error" in outcome) return stop(errorResult([outcome.error], false));
+    if (outcome.result.status === "error") {
+      if (contents.applied.length > 0)
+        context.interaction.notice(`${skill.name} reported an error, so none of its changes were applied.`);
+      return stop(outcome.result);
+    }
+    const errors = objections(skill, run, outcome.result, contents, bounds);
+    if (errors.length > 0) return stop(errorResult(errors, false));
+
+    assertApplicable(run, contents.applied);
+    const states = await applyDifferences(context, run, contents.draft, contents.applied);
+    const held = contents.withheld.map(({ path: file, reason }) => ({
+      file,
+      reason: "protected_path",
+      message: `${file} was left out: ${reason}.`,
+    }));
+    const result =
+      held.length === 0
+        ? outcome.result
+        : { ...outcome.result, status: "partial", errors: [...errorsOf(outcome.result), ...held] };
+    finishRun(store, run, result.status === "partial" ? "partial" : "applied", { result, states });
+    return result;
+  } catch (error) {
+    if (errnoOf(error) !== DRAFT_TOO_LARGE) throw error;
+    context.interaction.notice(`${messageOf(error)} So ${skill.name} changes the real files itself, and undo is best effort.`);
+    return undefined;
+  } finally {
+    removeTree(draftFolder(context, run.id));
+  }
+}
