@@ -173,8 +173,8 @@ for (const [backend, method, canRun] of SETUPS) {
     it("holds a typed skill's own changes, so that a crash leaves nothing half done", () => {
       const manifest =
         "name: t\ndescription: d\nentry: [sh, main.sh]\ninputs: { target_dir: path, out_file: path, crash: boolean }\n";
-      const script = `input=$(cat); field() { echo "$input" | sed "s/.*"$1":"\\([^"]*\\).*/\\1/"; }
-        echo changed >"$(field target_dir)/a"; echo report >"$(field out_file)"; case $input in *'"crash":true'*) exit 1;; esac; echo '{"status":"success"}'`;
+      const script = `input=$(cat); field() { echo "$input" | cut -d'"' -f$1; }
+        echo changed >"$(field 4)/a"; echo report >"$(field 8)"; case $input in *'"crash":true'*) exit 1;; esac; echo '{"status":"success"}'`;
       const world = worldWith(
         { a: "a" },
         { "ws/skills/t/manifest.yml": manifest, "ws/skills/t/main.sh": script, "home/out/private": "p" },
@@ -184,8 +184,8 @@ for (const [backend, method, canRun] of SETUPS) {
       const state = () => [world.tree(), readTree(world.at("home/out"))];
       const before = state();
       expect([apply("--crash").status, state()]).toEqual([1, before]);
-      expect([apply().json.run.undo, state()]).toEqual([
-        "exact",
+      expect([apply().json, state()]).toEqual([
+        { status: "success", run: expect.objectContaining({ undo: "exact" }) },
         [{ a: "changed\n" }, { private: "p", "new/": "", "new/r.txt": "report\n" }],
       ]);
       expect([world.json("undo").bestEffort, state()]).toEqual([false, before]);

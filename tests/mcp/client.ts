@@ -9,7 +9,7 @@ export const ERAS = [
 ];
 
 /** The official client on the built server. With `reply`, it shows forms, and `forms` records them. */
-export async function connectClient(world, { mode = "legacy", reply, args = [], options = {} } = {}) {
+export async function connectClient(world, { mode = "legacy", reply, args = [], options = {}, cwd = world.root } = {}) {
   const capabilities = reply ? { elicitation: { form: {} } } : {};
   const client = new Client({ name: "test", version: "1" }, { capabilities, versionNegotiation: { mode }, ...options });
   const forms = [];
@@ -23,7 +23,7 @@ export async function connectClient(world, { mode = "legacy", reply, args = [], 
     command: process.execPath,
     args: [cliFile, "mcp", ...args],
     env: world.env,
-    cwd: world.root,
+    cwd,
     stderr: "ignore",
   };
   await client.connect(new StdioClientTransport(server));

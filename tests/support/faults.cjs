@@ -11,6 +11,8 @@ const CHANGES = [
   "writeFileSync",
   "fsyncSync",
   "symlinkSync",
+  "chmodSync",
+  "lutimesSync",
 ];
 const { KILL_AT, COUNT_CHANGES, NO_HARD_LINKS, ARRIVE_BEFORE_LINK } = process.env;
 
