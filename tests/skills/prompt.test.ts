@@ -80,7 +80,11 @@ it("fills in {baseDir} on reading, and reads nothing outside the folder", () => 
     files: { "ws/skills/$&/SKILL.md": skillMd("a", "", "Run {baseDir}/x\n"), "ws/skills/$&/x": "data", secret: "s" },
   });
   fs.symlinkSync(world.at("secret"), world.at("ws/skills/$&/out"));
-  expect(world.json("skills", "read", "a")).toEqual({ name: "a", content: `Run ${world.at("ws/skills/$&")}/x\n` });
+  expect(world.json("skills", "read", "a")).toEqual({
+    name: "a",
+    baseDir: world.at("ws/skills/$&"),
+    content: `Run ${world.at("ws/skills/$&")}/x\n`,
+  });
   expect(world.json("skills", "read", "a", "x").content).toBe("data");
   for (const file of ["out", "../../../secret", world.at("secret")])
     expect(world.json("skills", "read", "a", file).error.code).toBe("path_escapes");

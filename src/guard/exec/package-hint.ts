@@ -1,16 +1,22 @@
 // What to say when a command lacked a Python or Node package, or tried to install one in the sandbox.
 
+import path from "node:path";
 import { shellQuote } from "../../core/base/inert-text.js";
 import type { Context } from "../../core/context/context.js";
+import { listCode } from "../../skills/format/code-files.js";
 import { packageOfImport } from "../../skills/format/import-names.js";
-import { type InstallLine, installLinesIn } from "../../skills/format/install-lines.js";
-import { packageNameOf } from "../../skills/format/package-specs.js";
+import { installLinesIn } from "../../skills/format/install-lines.js";
+import type { Manager, PackageSpecs } from "../../skills/format/package-specs.js";
+import { MANAGERS, packageNameOf, specsKey } from "../../skills/format/package-specs.js";
+import type { Skill } from "../../skills/format/skill.js";
+import { declaredBy, environmentJudge } from "../../skills/loading/environment-status.js";
 import { type Environment, listEnvironments } from "../../skills/loading/environments.js";
 import { loadSkills } from "../../skills/loading/load.js";
 import { allowedSkillFolders } from "../sandbox/allowed-skills.js";
 import type { ExecResult } from "./request.js";
+import type { Where } from "./runtime.js";
 import { environmentTarget } from "./runtime.js";
-import { setupCall } from "./setup-call.js";
+import { missingEnvironmentCall, setupCall } from "./setup-call.js";
 
 const SEARCHED_LENGTH = 8000;
 const MISSING_IN_PYTHON = /No module named '?([\w.]+)/g;
@@ -24,57 +30,101 @@ export interface Attempt {
   baseDir: string | undefined;
 }
 
-function missingImports(output: string): InstallLine[] {
-  const lines = [["pip", MISSING_IN_PYTHON] as const, ["npm", MISSING_IN_NODE] as const].map(([manager, pattern]) => ({
-    manager,
-    specs: [...output.matchAll(pattern)].flatMap(([, imported = ""]) => packageOfImport(manager, imported) ?? []),
-  }));
-  return lines.filter(({ specs }) => specs.length > 0);
+/** What a command lacked, and the skills that the caller may use. */
+interface Lack {
+  context: Context;
+  where: Where;
+  skills: Skill[];
+  /** The skill that it ran for. */
+  own: Skill | undefined;
+  wanted: PackageSpecs;
+  triedToInstall: boolean;
 }
 
 export async function packageHint(context: Context, { text, baseDir }: Attempt, result: ExecResult): Promise<string | undefined> {
   const output = `${result.stdout.slice(-SEARCHED_LENGTH)}\n${result.stderr.slice(-SEARCHED_LENGTH)}`;
-  const isSandboxed = result.where === "sandbox";
-  const installs = isSandboxed && (result.exitCode || INSTALL_FAILED.test(output)) ? installLinesIn(text) : [];
-  const imports = missingImports(output);
-  // Where pip found everything in place, whatever failed came after it.
-  const failedInstalls = /already satisfied/.test(output) && !INSTALL_FAILED.test(output) ? [] : installs;
-  const lines = [...failedInstalls, ...imports];
-  if (lines.length === 0) return undefined;
-
-  const specsOf = (manager: string): string[] => [
-    ...new Set(lines.filter((line) => line.manager === manager).flatMap(({ specs }) => specs)),
-  ];
+  const installs = result.where === "sandbox" && installFailed(result, output) ? installLinesIn(text) : [];
+  const modules = [...output.matchAll(MISSING_IN_PYTHON)].map(([, name = ""]) => name).filter((name) => name !== "pip");
+  const imports = { pip: modules, npm: [...output.matchAll(MISSING_IN_NODE)].map(([, name = ""]) => name) };
+  const specsOf = (manager: Manager): string[] => {
+    const named = installs.filter((line) => line.manager === manager).flatMap(({ specs }) => specs);
+    return [...new Set(named.length > 0 ? named : imports[manager].flatMap((name) => packageOfImport(manager, name) ?? []))];
+  };
   const wanted = { pip: specsOf("pip"), npm: specsOf("npm") };
-  const listed = [...wanted.pip, ...wanted.npm].join(", ");
-  const hasAll = ({ packages }: Environment): boolean =>
-    listed !== "" &&
-    lines.every(({ manager, specs }) =>
-      specs.every((spec) => packages.some((each) => each.manager === manager && each.name === packageNameOf(manager, spec))),
-    );
-  const target = environmentTarget(context, result.where);
-  const holders = listEnvironments(context).filter((each) => each.target === target && hasAll(each));
+  if (installs.length === 0 && specsKey(wanted) === "") return undefined;
+
   const allowed = await allowedSkillFolders(context);
   const skills = (await loadSkills(context)).skills.filter((skill) => allowed.includes(skill.baseDir));
   const own = skills.find((skill) => skill.baseDir === baseDir);
-  const holding = skills.filter((skill) => holders.some((each) => each.baseDir === skill.baseDir));
+  const lack = { context, where: result.where, skills, own, wanted, triedToInstall: installs.length > 0 };
+  return ownModuleHint(own, modules) ?? (await setupHint(lack));
+}
 
-  if (own !== undefined && holding.includes(own)) {
-    return imports.length > 0 ? undefined : `${own.name}'s environment already has ${listed}. Leave out the install step.`;
+/** Where pip found everything in place, whatever failed came after it. */
+function installFailed({ exitCode }: ExecResult, output: string): boolean {
+  return INSTALL_FAILED.test(output) || (exitCode !== 0 && !output.includes("already satisfied"));
+}
+
+/** A package of the same name as a skill's own module would be a stranger's. */
+function ownModuleHint(skill: Skill | undefined, modules: readonly string[]): string | undefined {
+  const top = modules[0]?.split(".")[0];
+  if (skill === undefined || top === undefined) return undefined;
+  const { files, folders } = listCode(skill.baseDir);
+  const found = [...folders, ...files].find((entry) => [top, `${top}.py`].includes(path.basename(entry)));
+  if (found === undefined) return undefined;
+  const folder = path.join(skill.baseDir, path.dirname(found));
+  return `${top} is one of ${skill.name}'s own modules. Put PYTHONPATH=${shellQuote(folder)} before the command.`;
+}
+
+/** The skills whose environments have all that was wanted. */
+function holdersOf({ context, where, skills, wanted }: Lack): Skill[] {
+  if (specsKey(wanted) === "") return [];
+  const hasAll = ({ packages }: Environment): boolean =>
+    MANAGERS.every((manager) =>
+      wanted[manager].every((spec) =>
+        packages.some((each) => each.manager === manager && each.name === packageNameOf(manager, spec)),
+      ),
+    );
+  const target = environmentTarget(context, where);
+  const holders = listEnvironments(context).filter((each) => each.target === target && hasAll(each));
+  return skills.filter((skill) => holders.some(({ baseDir }) => baseDir === skill.baseDir));
+}
+
+function naming({ principal }: Context, name: string): string {
+  return principal.kind === "operator" ? `--skill ${shellQuote(name)}` : `skill: "${name}"`;
+}
+
+async function setupHint(lack: Lack): Promise<string | undefined> {
+  const { context, where, own, wanted, triedToInstall } = lack;
+  const listed = [...wanted.pip, ...wanted.npm].join(", ");
+  const holders = holdersOf(lack);
+  if (own !== undefined && holders.includes(own)) {
+    if (!triedToInstall) return undefined;
+    const call = setupCall(context, own.name, wanted);
+    return `${own.name}'s environment already has ${listed}, so leave out the install step. For another version, ask with ${call}.`;
   }
-  const naming = (name: string): string =>
-    context.principal.kind === "operator" ? `--skill ${shellQuote(name)}` : `skill: "${name}"`;
-  const opening =
-    failedInstalls.length > 0 ? "Packages can't be installed from inside the sandbox." : `It needs the package ${listed}.`;
-  const other = holding[0] && `${holding[0].name}'s environment has ${listed}: run the command with ${naming(holding[0].name)}.`;
+  const opening = triedToInstall ? "Packages can't be installed from inside the sandbox." : `It needs the package ${listed}.`;
+  const holder = own?.manifest ? undefined : holders[0];
+  const other = holder && `${holder.name}'s environment has ${listed}: run the command with ${naming(context, holder.name)}.`;
   if (own === undefined && other) return `${opening} ${other}`;
   // An ordinary host command is none of a skill's business.
-  if (own === undefined && !isSandboxed) return undefined;
-  const name = own?.name ?? "NAME";
-  const hostFlag = target === environmentTarget(context, "sandbox") ? "" : " On the host it takes `skills deps --host`.";
-  const which = own === undefined ? ", where NAME is the skill that you are following" : "";
-  const call = setupCall(context, name, wanted);
-  const again = own?.manifest ? "run the skill again" : `run the command with ${naming(name)}`;
-  const steps = `Ask with ${call}${which}, then ${again}${installs.length > 0 ? " and no install step" : ""}.`;
-  return [`${opening} ${steps}${hostFlag}`, other && `Or: ${other}`].filter(Boolean).join(" ");
+  if (own === undefined && where === "host") return undefined;
+  const again = own?.manifest ? "run the skill again" : `run the command with ${naming(context, own?.name ?? "NAME")}`;
+  const steps = `Ask with ${await callFor(lack)}, then ${again}${triedToInstall ? " and no install step" : ""}.`;
+  const isApart = environmentTarget(context, where) !== environmentTarget(context, "sandbox");
+  return [opening, steps, isApart && "For the host, `skills deps` needs --host.", other && `Or: ${other}`]
+    .filter(Boolean)
+    .join(" ");
+}
+
+async function callFor({ context, where, own, wanted, triedToInstall }: Lack): Promise<string> {
+  if (own === undefined) return `${setupCall(context, "NAME", wanted)}, where NAME is the skill that you are following`;
+  const status = (await environmentJudge(context, [own], environmentTarget(context, where)))(own);
+  if (status !== "missing" || triedToInstall) return setupCall(context, own.name, wanted);
+  const declared = await declaredBy(context, own);
+  const isDeclared = MANAGERS.every((manager) =>
+    wanted[manager].every((name) => declared[manager].some((spec) => packageNameOf(manager, spec) === name)),
+  );
+  if (isDeclared) return missingEnvironmentCall(context, own);
+  return `${setupCall(context, own.name, wanted)} (which also installs what the skill declares; that may be enough)`;
 }

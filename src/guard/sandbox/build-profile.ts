@@ -15,6 +15,6 @@ export function buildProfile(context: Context, { readOnly, writable, cwd, networ
   const folders = [...readOnly, ...writable].map((folder) => ({ source: folder, target: folder }));
   const runtime = { folders, programDirs: [], env: {} };
   const profile = typedProfile(context, { folder: cwd, readOnly: [], writable: [], network: network ? "all" : "none", runtime });
-  const unlock = (mount: Mount): Mount => (writable.includes(mount.target) ? { ...mount, access: "rw" } : mount);
+  const unlock = (mount: Mount): Mount => (writable.includes(mount.target) ? { ...mount, access: "rw", role: "private" } : mount);
   return { ...profile, mounts: profile.mounts.map(unlock) };
 }

@@ -32,7 +32,9 @@ export async function setUpSkill(context: Context, input: InputOf<typeof skillsS
   if (disabled || blockedByAllowlist)
     throw refusal("skill_not_allowed", `${skill.name} is turned off.`, "The operator can see why with `skillmoat skills check`.");
   refuseCriticalSkill(context, skill);
-  const setup = await setUpEnvironment(context, skill, { pip: input.pip, npm: input.npm });
+  // A client gives up on a long call. The work goes on, so that the model's repeat finds it done.
+  const patient = context.interaction.ask ? context : contextWith(context, { signal: undefined });
+  const setup = await setUpEnvironment(patient, skill, { pip: input.pip, npm: input.npm });
   const { packages, approvalId } = setup;
   const suggestions = await suggestPackages(context, skill);
   const status = setup.status === "needs_approval" || setup.status === "denied" ? setup.status : "ready";

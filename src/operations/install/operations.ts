@@ -47,7 +47,15 @@ const Scans = v.object({
 const fileChanges = { added: Names, removed: Names, changed: Names };
 const Fault = v.object({ code: v.string(), message: v.string(), hint: v.string() });
 
-const Packages = v.array(v.object({ manager: v.picklist(["pip", "npm"]), name: v.string(), version: v.string() }));
+const Packages = v.array(
+  v.object({
+    manager: v.picklist(["pip", "npm"]),
+    name: v.string(),
+    version: v.string(),
+    /** Before the build only. `build`: its own code runs, offline. `tool`: it serves to build another, and is not kept. */
+    role: v.optional(v.picklist(["build", "tool"])),
+  }),
+);
 const Suggestions = v.object({ pip: Names, npm: Names });
 const EnvironmentStatus = v.picklist(["none", "missing", "ready"]);
 const Specs = v.pipe(v.array(ShortText), v.maxLength(100));

@@ -17,9 +17,15 @@ export function obstaclesOf(status: SkillStatus, context: Context, place: Place)
   const found: Obstacle[] = [];
   const add = (gate: string, reason: string, fix: string): void => void found.push({ gate, reason, fix });
   const installs = (program: string): boolean =>
-    skill.install?.some(({ bins }) => bins.length === 0 || bins.includes(program)) ?? false;
+    // An environment brings a `uv` that runs the skill's scripts.
+    (program === "uv" && skill.mayHoldCode === true) ||
+    (skill.install?.some(({ bins }) => bins.length === 0 || bins.includes(program)) ?? false);
+  const askFor =
+    context.principal.kind === "operator"
+      ? "Run"
+      : "For a Python or Node package, call skill_setup. Otherwise the operator can run";
   const installFix = (programs: string[]): string =>
-    `${programs.some(installs) ? `Run \`skillmoat skills deps ${name}\`` : "Install it"}. Searched: ${place.searched(skill)}.`;
+    `${programs.some(installs) ? `${askFor} \`skillmoat skills deps ${name}\`` : "Install it"}. Searched: ${place.searched(skill)}.`;
 
   if (status.disabled) add("enabled", "it is disabled", `Run \`skillmoat skills enable ${name}\`.`);
   if (status.blockedByAllowlist)

@@ -2,34 +2,26 @@ import fs from "node:fs";
 import path from "node:path";
 import { newId } from "../../core/base/ids.js";
 import { statOf } from "../../core/base/paths.js";
-import type { Declared } from "../../skills/format/declared-packages.js";
 import { buildParts, type EnvironmentRecord, programDirsOf } from "../../skills/loading/environments.js";
+import type { SetupJob } from "./job.js";
 import { writeImportHook, writePythonLaunchers } from "./launchers.js";
 import { buildNode, fetchNode } from "./node.js";
 import { type Plan, packagesOf } from "./plan.js";
 import { buildPython, fetchPython } from "./python.js";
 import { savePlan } from "./storage.js";
-import { makeFolder, type Workbench } from "./workbench.js";
-
-export interface Build {
-  /** The environment's folder. */
-  folder: string;
-  baseDir: string;
-  declared: Declared;
-  plan: Plan;
-  planDir: string;
-}
+import { makeFolder } from "./workbench.js";
 
 export type Built = Pick<EnvironmentRecord, "build" | "packages" | "python" | "node" | "programs">;
 
 /** Builds an approved plan in a new folder, which nothing uses until a record names it. */
-export async function buildEnvironment(bench: Workbench, { folder, baseDir, declared, plan, planDir }: Build): Promise<Built> {
+export async function buildEnvironment(bench: SetupJob, plan: Plan, planDir: string): Promise<Built> {
+  const { folder, skill, declared } = bench;
   const { python, node } = plan;
   const build = newId("build");
   const buildDir = makeFolder(path.join(folder, build));
   const parts = buildParts(buildDir);
   savePlan(buildDir, plan);
-  if (python) writePythonLaunchers(buildDir, baseDir, declared, python);
+  if (python) writePythonLaunchers(buildDir, skill.baseDir, declared, python);
   if (node) writeImportHook(buildDir);
 
   // Every step with the network comes before the first that runs a package's code.

@@ -12,7 +12,7 @@ import type { NodePlan, Pins, PlannedPackage } from "./plan.js";
 import { makeFolder, onlineDir, runStep, tryStep, type Workbench } from "./workbench.js";
 
 const PROBE =
-  'JSON.stringify({version: process.versions.node.split(".")[0], prefix: path.resolve(process.execPath, "../.."), os: process.platform, cpu: process.arch})';
+  'JSON.stringify({version: process.versions.node.split(".")[0], prefix: path.resolve(process.execPath, "../.."), os: process.platform, cpu: process.arch, libc: process.report.getReport().header.glibcVersionRuntime ? "glibc" : "musl"})';
 /** npm runs a git dependency's scripts even where scripts are off. It does so in a child process, and with this it can start none. */
 const NO_PROCESSES = `require("node:child_process").ChildProcess.prototype.spawn = () => {
   throw new Error("A package asks for another by git or by path, and only packages of the registry are installed.");
@@ -30,6 +30,7 @@ export interface Node {
   prefix: string;
   os: string;
   cpu: string;
+  libc: string;
 }
 
 export async function findNode(bench: Workbench): Promise<Node> {
@@ -38,7 +39,7 @@ export async function findNode(bench: Workbench): Promise<Node> {
   if (exitCode === 0) return JSON.parse(stdout) as Node;
   throw failure(
     "npm_missing",
-    `${bench.skill} needs Node packages, and the sandbox has no npm.`,
+    `${bench.skill.name} needs Node packages, and the sandbox has no npm.`,
     "Install Node with npm, or with a container, use an image that has them.",
   );
 }
@@ -94,7 +95,8 @@ export async function resolveNode(bench: Workbench, node: Node, specs: string[],
   };
   const packages = new Map<string, PlannedPackage>();
   for (const [place, { name = place.replace(/.*node_modules\//, ""), version = "", ...entry }] of Object.entries(tree)) {
-    const isForeign = entry.optional && !(admits(entry.os, node.os) && admits(entry.cpu, node.cpu));
+    const isForeign =
+      entry.optional && !(admits(entry.os, node.os) && admits(entry.cpu, node.cpu) && admits(entry.libc, node.libc));
     if (place === "" || isForeign) continue;
     packages.set(`${name}@${version}`, { manager: "npm", name, version, role: entry.hasInstallScript ? "build" : undefined });
   }

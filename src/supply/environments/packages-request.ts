@@ -5,7 +5,7 @@ import type { RequestKind } from "../../guard/approvals/answers.js";
 import type { ApprovalRequest, RequestContent } from "../../guard/approvals/requests.js";
 import type { Skill } from "../../skills/format/skill.js";
 import type { Package } from "../../skills/loading/environments.js";
-import { isSamePackage, type Plan, type PlannedPackage, packagesOf } from "./plan.js";
+import { isSamePackage, type Plan, type PlannedPackage, packagesOf, ROLE_NOTES } from "./plan.js";
 
 export interface PackagesDetails {
   skill: string;
@@ -14,8 +14,6 @@ export interface PackagesDetails {
 }
 
 export const PACKAGES_REQUEST: RequestKind<PackagesDetails> = { describe: describePackages };
-
-const ROLES = { build: "runs its own install code, offline", tool: "only to build another" };
 
 export function packageText({ manager, name, version }: Package): string {
   return `${name}${manager === "pip" ? "==" : "@"}${version}`;
@@ -44,7 +42,7 @@ function describePackages({ agent, details }: ApprovalRequest<PackagesDetails>):
   const kept = packages.filter(({ isNew }) => !isNew);
   const lines = [
     `Agent ${agent} wants ${counted(added.length, "package")} in the environment of ${skill} (${baseDir}).`,
-    ...added.map((each) => `  ${each.manager}  ${packageText(each)}${each.role ? `  (${ROLES[each.role]})` : ""}`),
+    ...added.map((each) => `  ${each.manager}  ${packageText(each)}${each.role ? `  (${ROLE_NOTES[each.role]})` : ""}`),
     ...(kept.length > 0 ? [`  It keeps ${kept.map(packageText).join(", ")}.`] : []),
     "They will run in this skill's commands, with whatever files, key or network those are given.",
   ];

@@ -9,6 +9,8 @@ export interface PlannedPackage extends Package {
   role?: "build" | "tool" | undefined;
 }
 
+export const ROLE_NOTES = { build: "runs its own install code, offline", tool: "only to build another" };
+
 /** Versions to stay with: those of the last build, or of a lockfile. */
 export interface Pins {
   packages: Package[];

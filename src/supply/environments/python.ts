@@ -61,13 +61,13 @@ export async function findPython(bench: Workbench, wantedMinor: number): Promise
   if (python === undefined || minorOf(python) < OLDEST_MINOR) {
     throw failure(
       "python_missing",
-      `${bench.skill} needs Python packages, and the sandbox has no Python 3.${OLDEST_MINOR} or later.`,
+      `${bench.skill.name} needs Python packages, and the sandbox has no Python 3.${OLDEST_MINOR} or later.`,
       "Install python3, or with a container, use an image that has it.",
     );
   }
   if (minorOf(python) < wantedMinor)
     bench.context.interaction.notice(
-      `${bench.skill} asks for Python 3.${wantedMinor}, but ${python.version} is the newest on PATH.`,
+      `${bench.skill.name} asks for Python 3.${wantedMinor}, but ${python.version} is the newest on PATH.`,
     );
   return python;
 }

@@ -16,13 +16,7 @@ import {
   RECORD_FILE,
   readRecord,
 } from "../../skills/loading/environments.js";
-import {
-  LOCKFILE_NAME,
-  type LockedEnvironment,
-  type NpmTree,
-  readLockedEnvironments,
-  writeLockedEnvironment,
-} from "../install/lockfile.js";
+import { LOCKFILE_NAME, type LockedEnvironment, readLockedEnvironments, writeLockedEnvironment } from "../install/lockfile.js";
 import { PLAN_FORMAT, type Plan } from "./plan.js";
 
 const PLAN_FILE = "plan.json";
@@ -59,9 +53,9 @@ export function readPlan(planDir: string): Plan | undefined {
   return plan?.version === PLAN_FORMAT ? plan : undefined;
 }
 
-/** The plan that a finished build came from stays with it, for its npm tree. */
-export function npmTreeOf(folder: string, record: EnvironmentRecord): NpmTree | undefined {
-  return readPlan(path.join(folder, record.build))?.node?.tree;
+/** What a lockfile keeps of a build. Its plan stays with it, for the npm tree. */
+export function lockOf(folder: string, { named, packages, build }: EnvironmentRecord): LockedEnvironment {
+  return { named, packages, npmTree: readPlan(path.join(folder, build))?.node?.tree };
 }
 
 /** Newest first. */

@@ -1,5 +1,5 @@
 // Packages that a skill seems to need but does not declare. They are offered, and never installed unasked.
-
+import fs from "node:fs";
 import path from "node:path";
 import { statOf } from "../../core/base/paths.js";
 import { readText } from "../../core/base/read-file.js";
@@ -11,7 +11,8 @@ import { installLinesIn } from "../../skills/format/install-lines.js";
 import { type Manager, type PackageSpecs, packageNameOf } from "../../skills/format/package-specs.js";
 import type { Skill } from "../../skills/format/skill.js";
 import { declaredBy } from "../../skills/loading/environment-status.js";
-import { findEnvironment } from "../../skills/loading/environments.js";
+import type { Environment } from "../../skills/loading/environments.js";
+import { buildParts, findEnvironment } from "../../skills/loading/environments.js";
 
 const MAX_FILES = 300;
 const MAX_FILE_BYTES = 512 * 1024;
@@ -49,9 +50,11 @@ function packagesImported(language: string, code: string, ownModules: ReadonlySe
 /** From the install lines in its instructions, then from what its code and its SKILL.md's examples import. */
 export async function suggestPackages(context: Context, skill: Skill): Promise<PackageSpecs> {
   const { files, folders } = listCode(skill.baseDir);
+  const environment = findEnvironment(context, skill.baseDir, environmentTarget(context, "sandbox"));
   const ownModules = new Set(
     [...files.filter((file) => file.endsWith(".py")), ...folders].map((file) => path.basename(file, ".py")),
   );
+  for (const name of installedModules(environment)) ownModules.add(name);
   const fromInstallLines: Found[] = [];
   const fromImports: Found[] = [];
   for (const file of files.filter((each) => /\.(?:md|py|[cm]?js|ts)$/i.test(each)).slice(0, MAX_FILES)) {
@@ -64,7 +67,7 @@ export async function suggestPackages(context: Context, skill: Skill): Promise<P
   }
 
   const declared = await declaredBy(context, skill);
-  const installed = findEnvironment(context, skill.baseDir, environmentTarget(context, "sandbox"))?.packages ?? [];
+  const installed = environment?.packages ?? [];
   const unmet = (manager: Manager): string[] => {
     const seen = new Set(declared[manager].map((spec) => packageNameOf(manager, spec)));
     for (const each of installed) if (each.manager === manager) seen.add(each.name);
@@ -76,6 +79,18 @@ export async function suggestPackages(context: Context, skill: Skill): Promise<P
     return specs.slice(0, MAX_SUGGESTIONS);
   };
   return { pip: unmet("pip"), npm: unmet("npm") };
+}
+
+/** What Python can import from the environment, whatever the packages are called. */
+function installedModules(environment: Environment | undefined): string[] {
+  if (environment?.python === undefined) return [];
+  const folder = path.join(
+    buildParts(environment.buildDir).python,
+    "lib",
+    `python${environment.python.version}`,
+    "site-packages",
+  );
+  return statOf(folder, "link")?.isDirectory() ? fs.readdirSync(folder).map((name) => name.replace(/\..*/, "")) : [];
 }
 
 /** A link, or a file that is too large or is no text, only costs a suggestion. */

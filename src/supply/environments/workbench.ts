@@ -9,6 +9,7 @@ import { readBytes } from "../../core/base/read-file.js";
 import type { Context } from "../../core/context/context.js";
 import { execute } from "../../guard/exec/execute.js";
 import type { ExecResult } from "../../guard/exec/request.js";
+import type { Skill } from "../../skills/format/skill.js";
 
 const MAX_CERTIFICATE_BYTES = 8 * 1024 * 1024;
 const SHOWN_OUTPUT_LENGTH = 1500;
@@ -37,7 +38,7 @@ export interface Step {
 
 export interface Workbench {
   context: Context;
-  skill: string;
+  skill: Skill;
   /** Removed when the set-up ends. */
   scratch: string;
 }
@@ -58,7 +59,7 @@ export async function tryStep(bench: Workbench, step: Step): Promise<ExecResult>
   const temp = access ? onlineDir(bench) : fs.mkdtempSync(path.join(bench.scratch, "offline-"));
   const result = await execute(context, {
     kind: "build-step",
-    skill,
+    skill: skill.name,
     purpose,
     argv,
     env: { HOME: temp, TMPDIR: temp, ...access?.env, ...step.env },
@@ -75,7 +76,11 @@ export async function tryStep(bench: Workbench, step: Step): Promise<ExecResult>
 
 export function stepFailure({ skill }: Workbench, purpose: string, result: ExecResult, hint: string): SkillmoatError {
   const output = result.timedOut ? result.reason : (result.stderr.trim() || result.stdout.trim()).slice(-SHOWN_OUTPUT_LENGTH);
-  return failure("environment_failed", `Could not ${purpose} for ${skill}:\n${output}`, `${hint} Its environment is as it was.`);
+  return failure(
+    "environment_failed",
+    `Could not ${purpose} for ${skill.name}:\n${output}`,
+    `${hint} Its environment is as it was.`,
+  );
 }
 
 export const FETCH_HINT = "Check the names and versions, and that your own pip or npm reaches its index.";

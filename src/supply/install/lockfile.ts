@@ -65,6 +65,7 @@ export const NpmTree = v.record(
     hasInstallScript: v.optional(v.boolean()),
     os: Platforms,
     cpu: Platforms,
+    libc: Platforms,
   }),
 );
 

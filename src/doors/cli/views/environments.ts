@@ -1,12 +1,13 @@
 import { counted } from "../../../core/base/counted.js";
 import type { PackageSpecs } from "../../../skills/format/package-specs.js";
-import type { Package } from "../../../skills/loading/environments.js";
+import type { PlannedPackage } from "../../../supply/environments/plan.js";
+import { ROLE_NOTES } from "../../../supply/environments/plan.js";
 import type { Screen } from "../screen.js";
 import { badge } from "./badge.js";
 
 interface Shown {
   status: string;
-  packages: Package[];
+  packages: PlannedPackage[];
   approvalId: string | null;
   error?: { message: string; hint: string } | undefined;
 }
@@ -21,7 +22,7 @@ export function showEnvironment(name: string, { status, packages, approvalId, er
   else if (status === "missing") screen.line("  To build it: ", screen.command("skills", "deps", name, "--environment"));
   else if (status !== "unchanged")
     screen.table(
-      packages.map((each) => [each.manager, each.name, each.version]),
+      packages.map((each) => [each.manager, each.name, each.version, each.role ? ROLE_NOTES[each.role] : ""]),
       { indent: 2, keepWhole: true },
     );
   if (status === "needs_approval")
