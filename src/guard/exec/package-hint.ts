@@ -21,7 +21,7 @@ import { missingEnvironmentCall, setupCall } from "./setup-call.js";
 const SEARCHED_LENGTH = 8000;
 const MISSING_IN_PYTHON = /No module named '?([\w.]+)/g;
 const MISSING_IN_NODE = /Cannot find (?:module|package) '([^']+)'/g;
-const INSTALL_FAILED = /^(?:ERROR|error): |^npm (?:error|ERR!)|not found$/m;
+const INSTALL_FAILED = /^(?:ERROR|error): |^npm (?:error|ERR!)|PEP 668|not found$/m;
 
 export interface Attempt {
   /** The command as it was given. */

@@ -51,6 +51,7 @@ export function withRuntime(env: Readonly<Record<string, string>>, runtime: Skil
 /** The hint's code loads only after a command that may have lacked a package. A pipe can hide a failure's exit code. */
 export async function hintOnPackages(context: Context, attempt: Attempt, result: ExecResult): Promise<string | undefined> {
   const mayHaveFailed =
-    result.exitCode || /ModuleNotFoundError|MODULE_NOT_FOUND|^ERROR: |^npm (?:error|ERR!)/m.test(result.stdout + result.stderr);
+    result.exitCode ||
+    /ModuleNotFoundError|MODULE_NOT_FOUND|PEP 668|^ERROR: |^npm (?:error|ERR!)/m.test(result.stdout + result.stderr);
   return mayHaveFailed ? (await import("./package-hint.js")).packageHint(context, attempt, result) : undefined;
 }
