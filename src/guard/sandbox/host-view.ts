@@ -3,10 +3,12 @@ import { isInside, realPathOf } from "../../core/base/paths.js";
 import type { Context } from "../../core/context/context.js";
 import type { Backend } from "./backends/backends.js";
 import { hostPrograms, isSystemPath, SYSTEM_FOLDERS } from "./profile/host-programs.js";
+import { keptFile } from "./profile/kept-files.js";
 import type { Share } from "./profile/layout.js";
-import { type PathRule, statIfReachable } from "./profile/path-rules.js";
+import { type PathRule, ruleAgainst, statIfReachable } from "./profile/path-rules.js";
 import type { Mount } from "./profile/profile.js";
-import { sandboxSettings } from "./profile/settings.js";
+import { sandboxHost, sandboxSettings } from "./profile/settings.js";
+import { miseVersions } from "./profile/user-programs.js";
 
 /** What a sandbox borrows from the host in order to run programs. A container borrows nothing. */
 export interface HostView {
@@ -20,13 +22,19 @@ export interface HostView {
 
 export function hostView(context: Context, backend: Backend, rules: readonly PathRule[], binds: readonly Share[] = []): HostView {
   if (backend.engine) return { shares: [], covers: [], searchPath: undefined, env: {} };
-  const [homeDir, workspace] = [realPathOf(context.host.homeDir), realPathOf(context.workspaceDir)];
-  const { installations, searchPath } = hostPrograms({
+  const homeDir = realPathOf(context.host.homeDir);
+  const workspace = realPathOf(context.workspaceDir);
+  const { installations, searchPath, env } = hostPrograms({
     env: context.host.env,
     homeDir,
     untrusted: sandboxSettings(context).workspaceAccess === "rw" ? [workspace] : [],
     shown: binds.filter(({ source, target }) => source === target).map(({ source }) => source),
+    isHidden: (file) => ruleAgainst(rules, file, "read") !== undefined,
   });
+  if (env.MISE_DATA_DIR !== undefined) {
+    env.MISE_GLOBAL_CONFIG_FILE = keptFile(sandboxHost(context), miseVersions(context.host.env, homeDir), ".toml");
+    installations.push(env.MISE_GLOBAL_CONFIG_FILE);
+  }
   const secluded = [homeDir, workspace, ...rules.filter((rule) => rule.effect === "hidden").map((rule) => rule.path)];
   // Some service accounts have a folder of programs, such as /usr/sbin, as their home.
   const holdsPrograms = (folder: string): boolean => [...SYSTEM_FOLDERS, ...searchPath].some((inner) => isInside(folder, inner));
@@ -37,7 +45,7 @@ export function hostView(context: Context, backend: Backend, rules: readonly Pat
   });
   return {
     shares: installations.map((source) => ({ source, target: source, access: "ro", role: "tools" })),
-    env: {},
+    env,
     covers,
     searchPath: searchPath.join(path.delimiter),
   };

@@ -9,7 +9,7 @@ import { foldersBetween, statIfReachable } from "./profile/path-rules.js";
 import type { Mount, SandboxProfile } from "./profile/profile.js";
 
 /** The mounts that are safe to make. A link in the way is renamed in a scratch folder, and refused anywhere else. */
-export function checkMountPoints({ mounts, scope }: SandboxProfile, notices: string[]): Mount[] {
+export function checkMountPoints({ mounts, scope, state }: SandboxProfile, notices: string[]): Mount[] {
   const writable = mounts.filter(({ access, kind }) => access === "rw" && kind === "folder");
   return mounts.filter((mount) => {
     const outer = writable.findLast(({ target }) => target !== mount.target && isInside(target, mount.target));
@@ -21,7 +21,8 @@ export function checkMountPoints({ mounts, scope }: SandboxProfile, notices: str
     const isDraftGuard = isDraft && mount.access !== "rw" && mount.source === outer.source + below;
     const isGone = obstacle !== undefined || (mount.access === "ro" && statIfReachable(mount.source) === undefined);
     // The draft no longer has what this mount would guard. What it has there instead is held back at apply.
-    if (isDraftGuard && isGone) return false;
+    // A command with a key was judged by the mounts as they were planned, so it gets those or none.
+    if (isDraftGuard && isGone && !state?.holdsKey) return false;
     if (obstacle === undefined) return true;
     if (scope === undefined || root !== fs.realpathSync.native(scope.scratch)) throw inTheWay(outer, obstacle.slice(root.length));
     const aside = `${obstacle}.${newId("refused")}`;

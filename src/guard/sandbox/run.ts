@@ -6,8 +6,9 @@ import { checkMountPoints } from "./mount-points.js";
 import { holdPlaceholders } from "./placeholders.js";
 import { statIfReachable } from "./profile/path-rules.js";
 import { type SandboxedCommand, type SandboxHost, type SandboxProfile, unavailable } from "./profile/profile.js";
-import { touchScope } from "./profile/scopes.js";
+import { markStart, touchScope } from "./profile/scopes.js";
 import { closeStaging, openStaging } from "./staging.js";
+import type { Loan } from "./state/lend.js";
 
 /** After a run this long, the scope's idle time counts from its end. */
 const LONG_RUN_MS = 60_000;
@@ -24,18 +25,27 @@ export async function runProfile(profile: SandboxProfile, command: SandboxedComm
   if (typeof profile.network !== "string" && !backend.canFilterNetwork) {
     throw unavailable(backend.name, "it cannot limit the network to named hosts", "Grant the whole network, or none.");
   }
-  if (scope) touchScope(scope, profile.backend);
+  if (scope) {
+    touchScope(scope, profile.backend);
+    markStart(scope);
+  }
   const outlivesRun = scope !== undefined && backend.engine !== undefined;
   const release = placeholders.length > 0 ? await holdPlaceholders(placeholders, host.sandboxesDir, outlivesRun) : undefined;
   // A file that appeared since the profile was made is the user's, not the command's.
   const forbidden = profile.forbidden.filter((file) => statIfReachable(file) === undefined);
   const notices: string[] = [];
   const startedAt = Date.now();
+  let loan: Loan | undefined;
   try {
     openStaging(profile.staged);
-    const checked = { ...profile, mounts: checkMountPoints(profile, notices) };
-    return { ...(await backend.run(checked, { ...command, env: { ...profile.env, ...command.env } }, host)), notices };
+    let ready = { ...profile, mounts: checkMountPoints(profile, notices) };
+    if (profile.gitFolders?.length)
+      ready = await (await import("./git-identity.js")).withGitIdentity(ready, backend.canMount, host);
+    if (profile.state) loan = (await import("./state/lend.js")).lendState(ready, profile.state, backend);
+    const env = { ...ready.env, ...command.env };
+    return { ...(await backend.run(loan?.profile ?? ready, { ...command, env }, host)), notices };
   } finally {
+    notices.push(...(loan?.takeBack() ?? []));
     notices.push(...forbidden.flatMap(setAside));
     release?.();
     closeStaging(profile.staged);

@@ -13,6 +13,10 @@ const Sandboxes = v.array(
   }),
 );
 
+const SkillStates = v.array(
+  v.object({ agent: v.string(), skillFolder: v.string(), holdsKey: v.boolean(), homeDir: v.string(), layerDir: v.string() }),
+);
+
 export const sandboxExplain = defineOperation({
   id: "sandbox.explain",
   authority: "read",
@@ -43,9 +47,9 @@ export const sandboxExplain = defineOperation({
 export const sandboxList = defineOperation({
   id: "sandbox.list",
   authority: "read",
-  summary: "List the sandboxes that have been used, with their containers",
+  summary: "List the sandboxes that have been used, with their containers, and each skill's private files",
   input: v.strictObject({}),
-  output: v.object({ sandboxes: Sandboxes }),
+  output: v.object({ sandboxes: Sandboxes, skillStates: SkillStates }),
   load: async (checked): Promise<Handler> => checked((await import("./upkeep.js")).list),
 });
 
@@ -53,16 +57,19 @@ export const sandboxRecreate = defineOperation({
   id: "sandbox.recreate",
   authority: "act",
   summary: "Discard this session's sandbox and its scratch folder; the next command gets a new one",
-  input: v.strictObject({ all: flag("Discard every sandbox") }),
-  output: v.object({ removed: Sandboxes }),
+  input: v.strictObject({
+    all: flag("Discard every sandbox"),
+    skill: v.optional(v.pipe(v.string(), v.description("Discard this skill's private home and layer instead"))),
+  }),
+  output: v.object({ removed: Sandboxes, removedStates: SkillStates }),
   load: async (checked): Promise<Handler> => checked((await import("./upkeep.js")).recreate),
 });
 
 export const sandboxPrune = defineOperation({
   id: "sandbox.prune",
   authority: "act",
-  summary: "Discard sandboxes that are past prune.idleHours or prune.maxAgeDays",
+  summary: "Discard sandboxes that are past prune.idleHours or prune.maxAgeDays, and the private files of removed skills",
   input: v.strictObject({ all: flag("Discard all, whatever their age, but no busy container") }),
-  output: v.object({ removed: Sandboxes }),
+  output: v.object({ removed: Sandboxes, removedStates: SkillStates }),
   load: async (checked): Promise<Handler> => checked((await import("./upkeep.js")).prune),
 });

@@ -1,13 +1,18 @@
+import path from "node:path";
+import { statOf } from "../../core/base/paths.js";
 import { ownValue } from "../../core/base/records.js";
 import { type Context, contextWith } from "../../core/context/context.js";
-import type { Scope } from "../../guard/sandbox/profile/profile.js";
+import type { Scope, SkillState } from "../../guard/sandbox/profile/profile.js";
 import { isExpired, scopeOf } from "../../guard/sandbox/profile/scopes.js";
-import { sandboxSettings } from "../../guard/sandbox/profile/settings.js";
+import { sandboxHost, sandboxSettings } from "../../guard/sandbox/profile/settings.js";
+import { listStores, removeStores } from "../../guard/sandbox/state/store.js";
 import { listSandboxes, removeSandbox, type Sandbox } from "../../guard/sandbox/upkeep.js";
+import { requireSkill } from "../../skills/loading/find.js";
 import type { InputOf, ResultOf } from "../operation.js";
 import type { sandboxList, sandboxPrune, sandboxRecreate } from "./operations.js";
 
 type Row = ResultOf<typeof sandboxList>["sandboxes"][number];
+type StateRow = ResultOf<typeof sandboxList>["skillStates"][number];
 
 function rowOf({ key, backend, scratch, createdAt, lastUsedAt, containers, problem }: Sandbox): Row {
   const shown = containers.map(({ name, image, running }) => ({ name, image, running }));
@@ -22,6 +27,16 @@ function rowOf({ key, backend, scratch, createdAt, lastUsedAt, containers, probl
   };
 }
 
+function stateRowOf({ agentId, skillFolder, holdsKey, store }: SkillState): StateRow {
+  return { agent: agentId, skillFolder, holdsKey, homeDir: path.join(store, "home"), layerDir: path.join(store, "layer") };
+}
+
+function removeStates(context: Context, goes: (state: SkillState) => boolean): StateRow[] {
+  const removed = removeStores(sandboxHost(context).sandboxesDir, goes);
+  for (const { skillFolder } of removed) context.interaction.notice(`Deleted the private home and layer of ${skillFolder}.`);
+  return removed.map(stateRowOf);
+}
+
 async function removeWhere(context: Context, goes: (sandbox: Sandbox) => boolean): Promise<{ removed: Row[] }> {
   const chosen = (await listSandboxes(context)).filter(goes);
   // One whose engine is down throws, so it comes last.
@@ -32,20 +47,34 @@ async function removeWhere(context: Context, goes: (sandbox: Sandbox) => boolean
 }
 
 export async function list(context: Context): Promise<ResultOf<typeof sandboxList>> {
-  return { sandboxes: (await listSandboxes(context)).map(rowOf) };
+  const skillStates = listStores(sandboxHost(context).sandboxesDir).map(stateRowOf);
+  return { sandboxes: (await listSandboxes(context)).map(rowOf), skillStates };
 }
 
-export function recreate(context: Context, { all }: InputOf<typeof sandboxRecreate>): Promise<ResultOf<typeof sandboxRecreate>> {
+export async function recreate(
+  context: Context,
+  { all, skill }: InputOf<typeof sandboxRecreate>,
+): Promise<ResultOf<typeof sandboxRecreate>> {
+  if (skill !== undefined) {
+    const { baseDir } = (await requireSkill(context, skill)).skill;
+    const goes = (state: SkillState): boolean =>
+      state.skillFolder === baseDir && (all === true || state.agentId === context.agentId);
+    return { removed: [], removedStates: removeStates(context, goes) };
+  }
   const { key } = scopeOf(context, sandboxSettings(context));
-  return removeWhere(context, (sandbox) => all === true || sandbox.key === key);
+  return { ...(await removeWhere(context, (sandbox) => all === true || sandbox.key === key)), removedStates: [] };
 }
 
-export function prune(context: Context, { all }: InputOf<typeof sandboxPrune>): Promise<ResultOf<typeof sandboxPrune>> {
+export async function prune(context: Context, { all }: InputOf<typeof sandboxPrune>): Promise<ResultOf<typeof sandboxPrune>> {
   const isIdle = (sandbox: Sandbox): boolean => !sandbox.containers.some(({ busy }) => busy);
-  return removeWhere(
+  const { removed } = await removeWhere(
     context,
     (sandbox) => isIdle(sandbox) && (all === true || isExpired(sandbox, pruneLimits(context, sandbox))),
   );
+  // A skill whose root is missing too may be on a disk that isn't mounted.
+  const isGone = ({ skillFolder }: SkillState): boolean =>
+    !statOf(skillFolder) && statOf(path.dirname(skillFolder)) !== undefined;
+  return { removed, removedStates: removeStates(context, isGone) };
 }
 
 /** The limits of the agent that a scope belongs to, as the config has them now. */

@@ -16,6 +16,7 @@ import {
   unavailable,
 } from "../profile/profile.js";
 import type { LimitGaps } from "./backends.js";
+import { openInfoFile, untilAllEnded } from "./bubblewrap-end.js";
 import type { Confinement, Setup } from "./bubblewrap-options.js";
 import { fileOptions } from "./bubblewrap-options.js";
 import { bubblewrapCovers, socketBan } from "./host-sockets.js";
@@ -88,7 +89,7 @@ async function probe(program: Bubblewrap, host: SandboxHost): Promise<void> {
     throw unavailable("bubblewrap", stderr.split("\n")[0] || `bwrap exited with code ${exitCode}`, NAMESPACE_FIX);
 }
 
-interface Plan extends Confinement, Pick<Setup, "overlaid" | "links"> {
+interface Plan extends Confinement, Pick<Setup, "overlaid" | "links">, Pick<SandboxProfile, "state"> {
   program: Bubblewrap;
   unixSockets: boolean;
 }
@@ -147,9 +148,12 @@ async function launch(plan: Plan, command: SandboxedCommand, host: SandboxHost):
   try {
     const searchPath = [...plan.programDirs, plan.searchPath].join(":");
     const env = { PATH: searchPath, HOME: plan.home?.path ?? "/tmp", LANG: "C.UTF-8", ...command.env };
+    // A skill's state is checked after the run, and no process may be left to change it meanwhile.
+    const info = plan.state && openInfoFile(host);
     const options = [
       ...["--unshare-all", "--unshare-user", "--die-with-parent", "--new-session", "--cap-drop", "ALL", "--hostname", "sandbox"],
       ...(plan.network === "all" ? ["--share-net"] : []),
+      ...(info === undefined ? [] : ["--info-fd", pass(info)]),
       ...["--seccomp", pass(fs.openSync(keptFile(host, filter), "r"))],
       ...fileOptions(plan, { host, has: plan.program.has, pass, overlaid: plan.overlaid, links: plan.links }),
       ...Object.entries(env).flatMap(([name, value]) => ["--setenv", name, value]),
@@ -163,7 +167,9 @@ async function launch(plan: Plan, command: SandboxedCommand, host: SandboxHost):
     const argv = [plan.program.file, "--args", passed, "--", ...limiter(plan.limits), ...command.argv];
     // bwrap hands on what it inherits, and an open file or folder would be a way out of the sandbox.
     for (const open of inheritedDescriptors()) descriptors[open - 3] ??= fs.openSync("/dev/null", "r");
-    return await runChild({ ...command, argv, cwd: "/", env: {}, descriptors });
+    const result = await runChild({ ...command, argv, cwd: "/", env: {}, descriptors });
+    if (info !== undefined) await untilAllEnded(info);
+    return result;
   } finally {
     for (const item of descriptors) if (typeof item === "number") fs.closeSync(item);
   }

@@ -68,7 +68,7 @@ export async function runInSeatbelt(profile: SandboxProfile, command: SandboxedC
   try {
     const env = {
       PATH: [...profile.programDirs, profile.searchPath].join(":"),
-      HOME: tempDir,
+      HOME: profile.state && profile.home?.isPrivate ? profile.home.path : tempDir,
       TMPDIR: tempDir,
       LANG: "en_US.UTF-8",
       ...command.env,

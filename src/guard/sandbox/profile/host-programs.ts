@@ -4,6 +4,8 @@ import { type Env, findProgram, isExecutableFile } from "../../../core/base/find
 import { isInside } from "../../../core/base/paths.js";
 import { statIfReachable } from "./path-rules.js";
 import type { Mount } from "./profile.js";
+import type { ProgramSet } from "./user-programs.js";
+import { programSetOf } from "./user-programs.js";
 
 /** Shown read-only, at their own paths, by the back ends that run the host's programs. */
 export const SYSTEM_FOLDERS: readonly string[] =
@@ -13,6 +15,8 @@ export const SYSTEM_FOLDERS: readonly string[] =
 
 const SYSTEM_PATH = ["/usr/local/bin", "/usr/bin", "/bin", "/usr/sbin", "/sbin"];
 const INTERPRETERS = ["node", "python3", "python", "ruby", "deno", "bun", "go", "java", "php"];
+/** Single files that install or choose other programs. */
+const MANAGERS = ["uv", "uvx", "asdf", "mise"];
 /** What marks a folder as one whole installation: conda, a virtual environment, Node, Homebrew, Go, a JDK. */
 const INSTALLATION_MARKS = ["conda-meta", "pyvenv.cfg", "include/node", "Cellar", "pkg/tool", "jmods"];
 
@@ -21,6 +25,8 @@ export interface HostPrograms {
   installations: string[];
   /** The host's PATH, less what the sandbox does not show. */
   searchPath: string[];
+  /** Tells version managers where their files are. */
+  env: Record<string, string>;
 }
 
 export interface ProgramSearch {
@@ -30,6 +36,8 @@ export interface ProgramSearch {
   untrusted: readonly string[];
   /** Further folders that the sandbox shows at their own paths. */
   shown?: readonly string[];
+  /** Whether a real path is hidden from every sandbox. */
+  isHidden(file: string): boolean;
 }
 
 export function isSystemPath(file: string): boolean {
@@ -43,10 +51,11 @@ export function findHostProgram(name: string, env: Env, mounts: readonly Mount[]
   return findProgram(name, { PATH: (env.PATH ?? "").split(path.delimiter).filter(isTrusted).join(path.delimiter) });
 }
 
-/** Finds the interpreters on PATH that live outside the system folders, as nvm, pyenv and conda install them. */
-export function hostPrograms({ env, homeDir, untrusted, shown = [] }: ProgramSearch): HostPrograms {
+/** Finds the interpreters and the user's own programs on PATH that live outside the system folders. */
+export function hostPrograms({ env, homeDir, untrusted, shown = [], isHidden }: ProgramSearch): HostPrograms {
   const installations = new Set<string>();
   const searchPath = new Set<string>();
+  const variables: Record<string, string> = {};
   const isTrusted = (file: string): boolean => isSystemPath(file) || !untrusted.some((folder) => isInside(folder, file));
   const isPersonal = (folder: string): boolean => isInside(folder, homeDir) || folder === path.join(homeDir, ".local");
 
@@ -60,20 +69,43 @@ export function hostPrograms({ env, homeDir, untrusted, shown = [] }: ProgramSea
     searchPath.add(path.dirname(real));
   };
 
+  const addLinked = (link: string): void => {
+    const real = fs.realpathSync.native(link);
+    if (isSystemPath(real) || !isTrusted(real) || isHidden(real)) return;
+    if ([...installations].some((folder) => isInside(folder, real))) return;
+    const prefix = path.dirname(path.dirname(real));
+    installations.add(!isPersonal(prefix) && isInstallation(prefix) ? prefix : real);
+  };
+
+  const addSet = (folder: string, set: ProgramSet): void => {
+    for (const named of set.folders.filter((part) => fs.existsSync(part))) {
+      const real = fs.realpathSync.native(named);
+      // Cargo's programs lie in a hidden folder, but no link may lead into one.
+      const isAllowed = real === named || !(isHidden(real) || isPersonal(real));
+      if (isAllowed && isTrusted(named) && isTrusted(real)) installations.add(real);
+    }
+    for (const link of set.links) addLinked(link);
+    Object.assign(variables, set.env);
+    searchPath.add(folder);
+  };
+
   for (const entry of new Set((env.PATH ?? "").split(path.delimiter))) {
     if (!path.isAbsolute(entry) || !isTrusted(entry) || !fs.existsSync(entry)) continue;
     const folder = fs.realpathSync.native(entry);
     const prefix = path.dirname(folder);
     if (isSystemPath(folder) || shown.some((outer) => isInside(outer, folder))) searchPath.add(folder);
     if (isSystemPath(folder) || !isTrusted(folder)) continue;
+    const set = programSetOf(folder, env, homeDir);
+    if (set !== undefined) addSet(folder, set);
     const isManager = path.basename(folder) === "shims" && fs.existsSync(path.join(prefix, "versions"));
     if (!isPersonal(prefix) && (isManager || isInstallation(prefix))) {
       installations.add(prefix);
       searchPath.add(folder);
     }
     // A manager's shims are scripts that lead into its own folder.
-    if (isManager && installations.has(prefix)) continue;
-    for (const name of INTERPRETERS) if (isExecutableFile(path.join(folder, name))) addInterpreter(path.join(folder, name));
+    if ((isManager && installations.has(prefix)) || (set !== undefined && path.basename(folder) === "shims")) continue;
+    for (const name of [...INTERPRETERS, ...MANAGERS])
+      if (isExecutableFile(path.join(folder, name))) addInterpreter(path.join(folder, name));
   }
   addInterpreter(process.execPath);
 
@@ -81,6 +113,7 @@ export function hostPrograms({ env, homeDir, untrusted, shown = [] }: ProgramSea
   return {
     installations: all.filter((inner) => !all.some((outer) => outer !== inner && isInside(outer, inner))),
     searchPath: [...new Set([...searchPath, ...SYSTEM_PATH])],
+    env: variables,
   };
 }
 

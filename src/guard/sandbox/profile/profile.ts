@@ -96,6 +96,8 @@ export interface ContainerSpec {
   setupCommand: string | undefined;
   /** Which of a scope's containers this is. A granted skill has its own, where no other command can read its key. */
   variant: string;
+  /** Changes when a mount point in a skill's private folders was replaced. */
+  mountPoints?: string;
 }
 
 /** A writable path input that does not exist yet. The skill makes it in a stand-in for `ancestor`, whose files it never sees. */

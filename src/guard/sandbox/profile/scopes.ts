@@ -57,6 +57,15 @@ export function touchScope(scope: Scope, backend: BackendName): void {
   else writeAtomically(file, record, { durable: false });
 }
 
+/** When the scope's latest command started. The folder's time is set by `markStart`. */
+export function startOfLastRun(scope: Scope): number {
+  return statOf(scope.folder)?.mtimeMs ?? Date.now();
+}
+
+export function markStart(scope: Scope): void {
+  fs.utimesSync(scope.folder, new Date(), new Date());
+}
+
 export function readScopes(sandboxesDir: string): ScopeRecord[] {
   if (statOf(sandboxesDir) === undefined) return [];
   return fs.readdirSync(sandboxesDir).flatMap((name) => {

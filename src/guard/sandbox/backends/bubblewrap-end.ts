@@ -1,0 +1,38 @@
+// bubblewrap exits with its command, a moment before the kernel has killed what that command left running.
+
+import fs from "node:fs";
+import path from "node:path";
+import { setTimeout as delay } from "node:timers/promises";
+import { errnoOf, isMissing } from "../../../core/base/errors.js";
+import { newId } from "../../../core/base/ids.js";
+import type { SandboxHost } from "../profile/profile.js";
+
+/** A process that outlasts this is stuck in the kernel, and runs no more code of its own. */
+const PATIENCE_MS = 5000;
+const INFO_BYTES = 1024;
+
+/** A nameless file for bubblewrap's `--info-fd`. */
+export function openInfoFile(host: SandboxHost): number {
+  const file = path.join(host.sandboxesDir, `.${newId("info")}`);
+  const descriptor = fs.openSync(file, "wx+", 0o600);
+  fs.unlinkSync(file);
+  return descriptor;
+}
+
+/** Waits for the sandbox's first process, which the kernel lets end only after all the others. */
+export async function untilAllEnded(info: number): Promise<void> {
+  const bytes = Buffer.alloc(INFO_BYTES);
+  fs.readSync(info, bytes, 0, INFO_BYTES, 0);
+  const pid = /"child-pid": *(\d+)/.exec(bytes.toString())?.[1];
+  const deadline = Date.now() + PATIENCE_MS;
+  while (pid !== undefined && isAlive(pid) && Date.now() < deadline) await delay(1);
+}
+
+function isAlive(pid: string): boolean {
+  try {
+    return !/\) [ZX] /.test(fs.readFileSync(`/proc/${pid}/stat`, "utf8"));
+  } catch (error) {
+    if (isMissing(error) || errnoOf(error) === "ESRCH") return false;
+    throw error;
+  }
+}

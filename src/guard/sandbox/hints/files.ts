@@ -1,0 +1,165 @@
+// Hints for a file that a command couldn't find, couldn't change, or left where the person won't get it.
+
+import fs from "node:fs";
+import path from "node:path";
+import { isInside, realPathOf } from "../../../core/base/paths.js";
+import { AGENT_SETTINGS } from "../profile/agent-files.js";
+import { GIT_SETTINGS } from "../profile/git-rules.js";
+import { isSystemPath } from "../profile/host-programs.js";
+import { mountAt } from "../profile/layout.js";
+import { pathRule, ruleAgainst, statIfReachable } from "../profile/path-rules.js";
+import { SKILL_ROOT } from "../profile/protected-paths.js";
+import { startOfLastRun } from "../profile/scopes.js";
+import { folderInSandbox, SKILLS_TARGET } from "../profile/skill-folders.js";
+import { wasSetAside } from "../state/store.js";
+import { type Evidence, linesWith, NAME_A_FOLDER, namesIn, pathInside, shown } from "./evidence.js";
+
+const MISSING =
+  /no such file|ENOENT|not found|not exist|n't exist|can(no|')t (open|find|cd|access)|unable to open|could not (be loaded|open|find)|nonexistent/i;
+const LOCKED = /read-only file system|EROFS|resource busy|EBUSY/i;
+const DENIED = /permission denied|EACCES/i;
+const KERNEL = /^\/(proc|sys|dev)(\/|$)/;
+/** What people ask for, as against a program's working files. */
+const DOCUMENT = /\.(pdf|docx?|xlsx?|xlsm|pptx?|od[tsp]|rtf|epub|csv|png|jpe?g|gif|webp|svg|mp[34]|wav|webm|zip|html|md)$/i;
+const MAX_SCRATCH_ENTRIES = 500;
+/** File times are coarser than the clock. */
+const CLOCK_SLACK_MS = 20;
+const GIT_HINT =
+  "The sandbox cannot write a repository's hooks or config. Run `git init` or `git config` with `skillmoat exec --host`, " +
+  "or give one command its settings with `git -c NAME=VALUE`.";
+const SKILL_HINT =
+  "A skill's shipped files are read-only. To change them, propose it in the Workshop (`workshop_propose`, or `skillmoat skills workshop`). " +
+  "A command that names the skill can keep data in its home, `~`.";
+
+/** The answer for a protected path is the same whether or not it exists. */
+function protectedHint(file: string, { outside }: Evidence): string | undefined {
+  const rule = ruleAgainst(outside.rules, file, "read") ?? ruleAgainst(outside.rules, pathRule(file, "open", "").path, "read");
+  return rule && `${shown(file)} is a protected path (${rule.what}), which no sandbox shows. Ask the person for what you need.`;
+}
+
+export function missingFileHint(evidence: Evidence): string | undefined {
+  const lines = linesWith(MISSING, evidence);
+  const denied = namesIn(linesWith(DENIED, evidence)).map((name) => pathInside(name, evidence));
+  const hidden = denied.find((file) => mountAt(evidence.profile.mounts, file)?.access === "hidden");
+  if (hidden !== undefined) return protectedHint(hidden, evidence);
+  if (lines.length === 0) return undefined;
+  // Some programs don't say which file they missed.
+  const named = namesIn(lines);
+  const names = named.some((name) => /[/.]\w/.test(name)) ? named : [...named, ...namesIn(evidence.argv.slice(1))];
+  const hints = names.map((name) => setAsideHint(name, evidence) ?? hintForMissing(name, evidence));
+  return hints.find((hint) => hint !== undefined) ?? names.map((name) => emptiedHint(name, evidence)).find(Boolean);
+}
+
+function setAsideHint(name: string, evidence: Evidence): string | undefined {
+  const { state, home } = evidence.profile;
+  if (state === undefined || home === undefined) return undefined;
+  const file = pathInside(name, evidence);
+  const skill = [state.skillFolder, folderInSandbox(state.skillFolder)].find((folder) => isInside(folder, file));
+  const below = path.relative(skill ?? home.path, file);
+  if (below === "" || below.startsWith("..") || !wasSetAside(state, skill ? "layer" : "home", below)) return undefined;
+  return (
+    `${shown(file)} was set aside, as a skill's home and folder keep only data from one command to the next. ` +
+    `Keep a script in ${scratchTarget(evidence) ?? "the starting folder"}, or add it to the skill in the Workshop (\`workshop_propose\`).`
+  );
+}
+
+function hintForMissing(name: string, evidence: Evidence): string | undefined {
+  const { profile, outside } = evidence;
+  const inside = pathInside(name, evidence);
+  const mount = mountAt(profile.mounts, inside);
+  // In the scratch folder, a relative name was probably meant for the workspace.
+  const isInScratch = mount !== undefined && mount.target === scratchTarget(evidence) && !/^[/~]/.test(name);
+  if (!isInScratch && ((mount && mount.access !== "hidden") || isSystemPath(inside) || KERNEL.test(inside))) return undefined;
+  const file = isInScratch ? path.resolve(outside.workspaceDir, name) : inside;
+  const refusal = protectedHint(file, evidence);
+  if (refusal !== undefined || ruleAgainst(outside.rules, file, "write")?.what === SKILL_ROOT) return refusal;
+  // The folders that lead to a mount are there, though nothing else is in them.
+  const isThere = (folder: string): boolean =>
+    ["/tmp", outside.homeDir].includes(folder) || profile.mounts.some(({ target }) => isInside(folder, target));
+  const found = (isInScratch ? [file] : [file, path.dirname(file)]).find((step) => !isThere(step) && fs.existsSync(step));
+  if (found === undefined || (isInScratch && found === outside.workspaceDir)) return undefined;
+  if (/^\/(etc|run|boot)(\/|$)/.test(found)) {
+    return `The sandbox shows only what programs need of the system, and not ${shown(found)}. \`skillmoat exec --host\` asks to run outside.`;
+  }
+  const folder = fs.statSync(found).isDirectory() ? found : path.dirname(found);
+  return `${shown(found)} is on this machine, but the sandbox doesn't show it. Name ${shown(folder)} ${NAME_A_FOLDER}.`;
+}
+
+function emptiedHint(name: string, evidence: Evidence): string | undefined {
+  const { profile, outside } = evidence;
+  const file = pathInside(name, evidence);
+  if (profile.container || !isInside("/tmp", file) || isInside(outside.homeDir, file) || mountAt(profile.mounts, file))
+    return undefined;
+  return `Each command starts with an empty /tmp. Keep working files in ${scratchTarget(evidence) ?? "the starting folder"}.`;
+}
+
+function scratchTarget({ profile }: Evidence): string | undefined {
+  const scratch = profile.scope && realPathOf(profile.scope.scratch);
+  return profile.mounts.find(({ source }) => source === scratch)?.target;
+}
+
+export function lockedFileHint(evidence: Evidence): string | undefined {
+  const lines = linesWith(LOCKED, evidence);
+  if (lines.length === 0) return undefined;
+  if (lines.some((line) => /\.git\b/.test(line))) return GIT_HINT;
+  const hints = namesIn(lines).map((name) => hintForLocked(pathInside(name, evidence), evidence));
+  const general = `That place is read-only in the sandbox. To change a folder of the person's, name it ${NAME_A_FOLDER}.`;
+  return hints.find((hint) => hint !== undefined) ?? (lines.some((line) => !/busy/i.test(line)) ? general : undefined);
+}
+
+function hintForLocked(inside: string, evidence: Evidence): string | undefined {
+  const { profile, outside } = evidence;
+  const mount = mountAt(profile.mounts, inside);
+  if (mount === undefined || mount.access === "rw") return undefined;
+  const isDraft = outside.draftFolders.some((folder) => isInside(folder, inside));
+  const file = isDraft ? inside : mount.source + inside.slice(mount.target.length);
+  const rule = ruleAgainst(outside.rules, file, "write");
+  const isSkill = isInside(SKILLS_TARGET, inside) || outside.skillFolders.some((folder) => isInside(folder, file));
+  if (isSkill || rule?.what === SKILL_ROOT) return SKILL_HINT;
+  if (rule?.what === GIT_SETTINGS) return GIT_HINT;
+  if (rule?.what === AGENT_SETTINGS) {
+    return `${shown(inside)} holds ${AGENT_SETTINGS}, which no sandbox may change. Show the person the change, for them to make.`;
+  }
+  if (rule !== undefined)
+    return `${shown(inside)} is a protected path (${rule.what}). Show the person the change, for them to make.`;
+  return mount.role === "tools"
+    ? `${shown(mount.target)} holds installed programs, which are read-only in the sandbox.`
+    : undefined;
+}
+
+/** For a command that succeeded, but put a document where no draft holds it. */
+export function strandedOutputHint(evidence: Evidence): string | undefined {
+  const { profile, outside } = evidence;
+  const texts = [...evidence.argv, ...linesWith(/saved|wr[io]t|creat|->/i, evidence)];
+  const mentioned = texts.flatMap((text) => text.split(/[\s'"`=<>|;&(),]+/));
+  const isPassing = (file: string): boolean =>
+    mountAt(profile.mounts, file) === undefined && ["/tmp", "/var/tmp", outside.homeDir].some((folder) => isInside(folder, file));
+  const documents = mentioned.filter((name) => DOCUMENT.test(name)).map((name) => pathInside(name, evidence));
+  // The last one named is taken for the result, and those before it for steps on the way.
+  const last = documents.at(-1);
+  const stranded = last !== undefined && isPassing(last) ? last : newInScratch(evidence);
+  if (stranded === undefined) return undefined;
+  const [draft] = outside.draftFolders;
+  const fix = draft === undefined ? `name their folder ${NAME_A_FOLDER} and write it there` : `write it in ${shown(draft)}`;
+  return `${shown(stranded)} is private to the sandbox, so the person won't find it. If it is meant for them, ${fix}.`;
+}
+
+function newInScratch(evidence: Evidence): string | undefined {
+  const { scope } = evidence.profile;
+  const target = scratchTarget(evidence);
+  if (scope === undefined || target === undefined) return undefined;
+  const since = startOfLastRun(scope) - CLOCK_SLACK_MS;
+  const waiting = [""];
+  let seen = 0;
+  for (const folder of waiting) {
+    for (const entry of fs.readdirSync(path.join(scope.scratch, folder), { withFileTypes: true })) {
+      const name = path.posix.join(folder, entry.name);
+      if (++seen > MAX_SCRATCH_ENTRIES) return undefined;
+      if (entry.isDirectory() && folder === "" && !/^(\.|node_modules$)/.test(name)) waiting.push(name);
+      const isNew =
+        entry.isFile() && DOCUMENT.test(name) && (statIfReachable(path.join(scope.scratch, name))?.ctimeMs ?? 0) >= since;
+      if (isNew) return path.posix.join(target, name);
+    }
+  }
+  return undefined;
+}

@@ -1,0 +1,43 @@
+// Hints for a command that wanted a server, the network or a key.
+
+import type { Evidence } from "./evidence.js";
+
+const NO_NETWORK =
+  /(not|n't|unable to|failed to) (resolve|connect)|getaddrinfo|name resolution|name or service not known|bad address|network is unreachable|network error|fetch failed|urlopen error|connection ?(error|refused)|ENOTFOUND|EAI_AGAIN|ECONNREFUSED|ENETUNREACH|ERR_(INTERNET|NAME|CONNECTION)_|UnknownHost|dial tcp|error connecting|dns error/i;
+const NO_KEY =
+  /api.?key|[A-Z]_(KEY|TOKEN|SECRET)\b|(access|auth|api|missing|no) token|unauthori[sz]ed|authenticat|auth login|not logged in|credentials/i;
+/** curl's and wget's codes for a host that can't be reached, which they may report without a word. */
+const NETWORK_EXIT_CODES = [4, 5, 6, 7, 28];
+const LOOPBACK = /\b(localhost|127\.0\.0\.1|0\.0\.0\.0)\b|::1\b/;
+const LEFT_RUNNING = /(?<![&>|])&\s*$|\bnohup\b[^\n;]*&(?!&)\s*(echo[^\n;]*|disown)?\s*$/;
+const ONE_COMMAND = "Start a server and its client in one command: `server & sleep 1; client`.";
+
+export interface SkillAccessNote {
+  name: string;
+  granted: boolean;
+}
+
+export function networkHint(
+  { profile, argv, output, exitCode }: Evidence,
+  skill: SkillAccessNote | undefined,
+): string | undefined {
+  const command = argv.join(" ");
+  const mayBeQuiet = output.trim() === "" || /\b(curl|wget)\b/.test(command);
+  const wasCutOff = NO_NETWORK.test(output) || (mayBeQuiet && NETWORK_EXIT_CODES.includes(exitCode));
+  const wantsServer = wasCutOff && LOOPBACK.test(`${command}\n${output}`);
+  const server = wantsServer ? [`A server that an earlier command started has ended with it. ${ONE_COMMAND}`] : [];
+  const lacks = [...(profile.network === "all" ? [] : ["no network"]), ...(skill?.granted ? [] : ["no skill's key"])];
+  const isToBlame = (wasCutOff && profile.network !== "all") || (NO_KEY.test(output) && !skill?.granted);
+  if (!isToBlame) return server[0];
+  const name = skill?.name ?? "NAME";
+  const need = wantsServer ? "If it needs a server on the host" : "If it needs them";
+  const grant =
+    `It ran in the sandbox, with ${lacks.join(" and ")}. ${need}, the operator can run ` +
+    `\`skillmoat skills grant ${name}\` for commands with --skill ${name}, or \`skillmoat exec --host\` asks to run it outside.`;
+  return [...server, grant].join(" ");
+}
+
+export function leftRunningHint({ argv }: Evidence): string | undefined {
+  const isLeft = argv.length > 1 && LEFT_RUNNING.test((argv.at(-1) ?? "").slice(-1000));
+  return isLeft ? `What a command leaves running ends with it. ${ONE_COMMAND}` : undefined;
+}

@@ -1,0 +1,122 @@
+// Lends a command its skill's private home and layer, and takes them back.
+
+import fs from "node:fs";
+import path from "node:path";
+import { digestOf } from "../../../core/base/digest.js";
+import { messageOf } from "../../../core/base/errors.js";
+import { isInside } from "../../../core/base/paths.js";
+import type { Backend } from "../backends/backends.js";
+import { inMountOrder } from "../profile/layout.js";
+import { foldersBetween } from "../profile/path-rules.js";
+import type { Mount, SandboxProfile, SkillState } from "../profile/profile.js";
+import type { Area } from "./filter.js";
+import { planLayer, withLayer } from "./layer.js";
+import type { Skeleton } from "./sift.js";
+import { freshSlot, numberedSlot } from "./slots.js";
+import { openStore, refusalsOf } from "./store.js";
+import { fillSlot, type Pairing, resetSlot, storeSlot } from "./sync.js";
+
+export interface Loan {
+  profile: SandboxProfile;
+  /** Call it once the command has ended. Returns notices. */
+  takeBack(): string[];
+}
+
+export function lendState(profile: SandboxProfile, state: SkillState, backend: Backend): Loan {
+  openStore(state);
+  const lasting = backend.engine && profile.scope;
+  const slot = lasting
+    ? numberedSlot(path.join(lasting.folder, "slots", path.basename(state.store)))
+    : freshSlot(path.join(state.store, "slots"));
+  try {
+    const { mounts, home, areas } = placeAreas(profile, state, backend, slot.folder);
+    const refusals = refusalsOf(state);
+    const loans = [...areas].map(([area, targets]) => {
+      const folder = path.join(slot.folder, area);
+      const pairing: Pairing = {
+        area,
+        skillFolder: state.skillFolder,
+        stored: path.join(state.store, area),
+        slot: folder,
+        skeleton: skeletonOf(mounts, targets, folder),
+        setAside: (file, name, objection) => refusals.setAside(area, file, name, objection),
+      };
+      return { pairing, filled: fillSlot(pairing) };
+    });
+    const container = profile.container && {
+      ...profile.container,
+      variant: `${profile.container.variant}@${path.basename(state.store)}/${path.basename(slot.folder)}`,
+      mountPoints: digestOf(loans.map(({ pairing }) => identitiesIn(pairing))),
+    };
+    const takeBack = (): string[] => {
+      try {
+        for (const { pairing, filled } of loans) {
+          storeSlot(backend.canMount ? pairing : outOfReach(pairing), filled);
+          if (lasting) resetSlot(pairing.slot, pairing.skeleton);
+        }
+        return refusals.finish();
+      } catch (error) {
+        // The command has run, and its result must not be lost over this.
+        return [`Not all of the skill's state could be kept: ${messageOf(error)}`];
+      } finally {
+        slot.release();
+      }
+    };
+    return { profile: { ...profile, mounts, home, container }, takeBack };
+  } catch (error) {
+    slot.release();
+    throw error;
+  }
+}
+
+interface Placed extends Pick<SandboxProfile, "mounts" | "home"> {
+  /** Where the sandbox sees each area. */
+  areas: Map<Area, string[]>;
+}
+
+function placeAreas(profile: SandboxProfile, { skillFolder }: SkillState, { canMount }: Backend, slot: string): Placed {
+  const placed: Placed = { mounts: profile.mounts, home: profile.home, areas: new Map() };
+  const plan = canMount ? planLayer(skillFolder) : undefined;
+  const layered = plan && withLayer(profile.mounts, skillFolder, path.join(slot, "layer"), plan);
+  if (layered?.targets.length) {
+    placed.mounts = layered.mounts;
+    placed.areas.set("layer", layered.targets);
+  }
+  if (profile.home?.isPrivate) {
+    const source = path.join(slot, "home");
+    const target = canMount ? profile.home.path : source;
+    placed.mounts = inMountOrder([{ source, target, access: "rw", kind: "folder", role: "private" }, ...placed.mounts]);
+    placed.home = { path: target, isPrivate: true };
+    placed.areas.set("home", [target]);
+  }
+  return placed;
+}
+
+function skeletonOf(mounts: readonly Mount[], targets: readonly string[], slot: string): Skeleton {
+  const points = new Map<string, Mount["kind"]>();
+  const ways = new Set<string>();
+  for (const { source, target, kind } of mounts) {
+    const root = targets.find((folder) => folder !== target && isInside(folder, target));
+    if (root === undefined) continue;
+    const nameOf = (file: string): string => path.posix.relative(root, file);
+    const way = foldersBetween(root, target).map(nameOf);
+    if (way.some((name) => points.has(name))) continue;
+    for (const name of way) ways.add(name);
+    if (isInside(slot, source)) ways.add(nameOf(target));
+    else points.set(nameOf(target), kind);
+  }
+  return { points, ways };
+}
+
+/** A container whose mount point was moved or made anew has lost that mount, and must be replaced. */
+function identitiesIn({ slot, skeleton }: Pairing): number[][] {
+  const stats = [...skeleton.ways, ...skeleton.points.keys()].map((name) => fs.lstatSync(path.join(slot, name)));
+  return stats.map(({ ino, birthtimeMs }) => [ino, birthtimeMs]);
+}
+
+/** Under Seatbelt a process can outlive its command. It loses a folder that moves, as its rights go by path. */
+function outOfReach(pairing: Pairing): Pairing {
+  const moved = `${pairing.slot}.ended`;
+  fs.renameSync(pairing.slot, moved);
+  return { ...pairing, slot: moved };
+}

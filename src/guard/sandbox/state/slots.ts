@@ -1,0 +1,41 @@
+// Each running command has a slot folder of its own, so that commands of one skill never wait for each other.
+
+import fs from "node:fs";
+import path from "node:path";
+import { isRunning, processMark } from "../../../core/base/process-mark.js";
+import { removeTree } from "../../../core/base/remove-tree.js";
+
+export interface Slot {
+  /** A real path. */
+  folder: string;
+  release(): void;
+}
+
+const uniqueMark = (): string => `${processMark().replace(":", "_")}-${Math.random().toString(36).slice(2)}`;
+
+/** A slot for one run. Those of killed runs are removed. */
+export function freshSlot(parent: string): Slot {
+  fs.mkdirSync(parent, { recursive: true, mode: 0o700 });
+  for (const name of fs.readdirSync(parent)) {
+    if (!isRunning((name.split("-")[0] ?? "").replace("_", ":"))) removeTree(path.join(parent, name));
+  }
+  const folder = path.join(fs.realpathSync.native(parent), uniqueMark());
+  return { folder, release: () => removeTree(folder) };
+}
+
+/**
+ * The first free slot of a numbered row, whose stable paths let a container be used again. A claim marks first and looks second,
+ * so one of any two sees the other. A killed run's mark stays, as its command may live on in the container.
+ */
+export function numberedSlot(parent: string): Slot {
+  fs.mkdirSync(parent, { recursive: true, mode: 0o700 });
+  for (let number = 0; ; number++) {
+    const own = `${number}.${uniqueMark()}`;
+    const mark = path.join(parent, own);
+    fs.writeFileSync(mark, "");
+    const release = (): void => fs.rmSync(mark, { force: true });
+    const isTaken = fs.readdirSync(parent).some((name) => name !== own && name.startsWith(`${number}.`));
+    if (!isTaken) return { folder: path.join(fs.realpathSync.native(parent), `${number}`), release };
+    release();
+  }
+}
