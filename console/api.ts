@@ -13,6 +13,7 @@ interface Routes {
   "agents/list": typeof gateway.agentsList;
   "approvals/list": typeof approvals.approvalsList;
   "approvals/resolve": typeof approvals.approvalsResolve;
+  "approvals/show": typeof approvals.approvalsShow;
   "audit/list": typeof audit.auditList;
   "audit/usage": typeof audit.auditUsage;
   "audit/verify": typeof audit.auditVerify;
@@ -21,6 +22,8 @@ interface Routes {
   "nodes/revoke": typeof nodes.nodesRevoke;
   run: typeof runs.run;
   "runs/apply": typeof runs.runsApply;
+  "runs/diff": typeof runs.runsDiff;
+  "runs/discard": typeof runs.runsDiscard;
   "runs/list": typeof runs.runsList;
   "runs/show": typeof runs.runsShow;
   "runs/undo": typeof runs.runsUndo;

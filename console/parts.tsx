@@ -9,12 +9,15 @@ type Tone = "good" | "warn" | "bad" | "faint";
 
 const PAGE_SIZE = 50;
 const TONES: [RegExp, Tone][] = [
-  [/^(ready|clean|applied|moved|copied|connected|ran|done|intact|installed|allow-.*)$/, "good"],
+  [/^(ready|clean|applied|added|moved|copied|connected|ran|done|intact|installed|allow-.*)$/, "good"],
   [
     /^(not_ready|suspicious|pending|partial|partly_undone|interrupted|stale|modified|needs_approval|unreachable|warning)$/,
     "warn",
   ],
-  [/^(critical|malicious|failed|denied|deny|refused|blocked|quarantined|revoked|trash|trashed|error|destructive)$/, "bad"],
+  [
+    /^(critical|malicious|failed|denied|deny|refused|blocked|quarantined|revoked|deleted|trash|trashed|error|destructive)$/,
+    "bad",
+  ],
 ];
 
 export function Badge({ id }: { id: string }): JSX.Element {

@@ -1,7 +1,9 @@
 import type { JSX } from "preact";
 import type { CommandDetails } from "../../src/guard/exec/command-request.js";
+import type { DraftDetails } from "../../src/runs/drafts/requests.js";
 import type { PathDetails, PlanDetails } from "../../src/runs/typed/requests.js";
 import { type Answer, call } from "../api.js";
+import { DraftReview } from "../draft.js";
 import { Literal, PlanFiles } from "../evidence.js";
 import { type Loaded, useAction, useLoaded } from "../hooks.js";
 import { Await, Badge, Button, Facts, FaultNote, Note, Table, When } from "../parts.js";
@@ -62,7 +64,7 @@ function Plan({ details }: { details: PlanDetails }): JSX.Element {
       {destructive && <Note tone="bad">{t("This is destructive: it trashes, deletes or overwrites files.")}</Note>}
       {isSelf && (
         <Note tone="warn">
-          {t("This skill makes its own changes. You approve its code and inputs, and undo is best effort.")}
+          {t("This skill makes its own changes. You approve its code, its inputs and the files that it lists.")}
         </Note>
       )}
       <Facts
@@ -78,10 +80,17 @@ function Plan({ details }: { details: PlanDetails }): JSX.Element {
   );
 }
 
-function Details({ request: { kind, summary, details } }: { request: Request }): JSX.Element {
+/** A kind without a card of its own, as the terminal shows it. */
+function Description({ id }: { id: string }): JSX.Element {
+  const shown = useLoaded(() => call("approvals/show", { id }), [], id);
+  return <Await loaded={shown}>{({ description }) => <pre>{description}</pre>}</Await>;
+}
+
+function Details({ request: { id, kind, summary, details } }: { request: Request }): JSX.Element {
   if (kind === "command") return <Command summary={summary} details={details as CommandDetails} />;
   if (kind === "plan") return <Plan details={details as PlanDetails} />;
-  if (kind !== "path") return <pre>{summary}</pre>;
+  if (kind === "draft") return <DraftReview review={(details as DraftDetails).review} />;
+  if (kind !== "path") return <Description id={id} />;
   const { skill, paths } = details as PathDetails;
   return (
     <Facts

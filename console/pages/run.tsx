@@ -1,6 +1,7 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import { type Answer, call } from "../api.js";
+import { DraftReview } from "../draft.js";
 import { Literal, PlanFiles } from "../evidence.js";
 import { useAction, useLoaded } from "../hooks.js";
 import { Await, Badge, Button, Check, Facts, FaultNote, Note, When } from "../parts.js";
@@ -29,7 +30,9 @@ function Actions({ record, onDone }: { record: RunRecord; onDone(): void }): JSX
       <FaultNote fault={action.fault} />
       {undone && <Note tone={undone.left > 0 ? "warn" : "good"}>{t("Files restored: %", undone.restored)}</Note>}
       <Errors errors={undone?.errors} />
-      {undo === "best_effort" && <p class="faint">{t("This skill makes its own changes, so undo is best effort.")}</p>}
+      {undo === "best_effort" && appliedAt !== null && (
+        <p class="faint">{t("This skill makes its own changes, so undo is best effort.")}</p>
+      )}
       <div class="row">
         {canApply && destructive && <Check label="Allow destructive changes" checked={allowDestructive} onChange={allow} />}
         {canApply && (
@@ -41,12 +44,26 @@ function Actions({ record, onDone }: { record: RunRecord; onDone(): void }): JSX
             work={() => call("runs/apply", { id, allowDestructive }, agent).then(onDone)}
           />
         )}
+        {status === "previewed" && (
+          <Button action={action} label="Discard" work={() => call("runs/discard", { id }, agent).then(onDone)} />
+        )}
         {canUndo && (
           <Button action={action} label="Undo" work={() => call("runs/undo", { id }, agent).then(setUndone).then(onDone)} />
         )}
       </div>
     </>
   );
+}
+
+function OpenDraft({ record: { id, planDigest } }: { record: RunRecord }): JSX.Element {
+  const review = useLoaded(() => call("runs/diff", { id }), [], `${id} ${planDigest}`);
+  return <Await loaded={review}>{(data) => <DraftReview review={data} />}</Await>;
+}
+
+function Result({ record }: { record: RunRecord }): JSX.Element | null {
+  const { result, effects, status } = record;
+  if (effects === "draft" && status === "previewed") return <OpenDraft record={record} />;
+  return result && !Array.isArray(result.items) ? <pre>{JSON.stringify(result, null, 2)}</pre> : null;
 }
 
 export function Run({ id }: { id: string }): JSX.Element {
@@ -56,7 +73,7 @@ export function Run({ id }: { id: string }): JSX.Element {
       {(record) => (
         <>
           <div class="row">
-            <h1>{record.skill}</h1>
+            <h1>{record.skill || word("draft")}</h1>
             <Badge id={record.status} />
           </div>
           <section class="card">
@@ -73,7 +90,7 @@ export function Run({ id }: { id: string }): JSX.Element {
             {record.result?.processed === 0 && record.result.status === "success" && (
               <p class="empty">{t("There is nothing to do.")}</p>
             )}
-            {record.result && !Array.isArray(record.result.items) && <pre>{JSON.stringify(record.result, null, 2)}</pre>}
+            <Result record={record} />
             <Actions record={record} onDone={loaded.reload} />
           </section>
           {record.stderr && (

@@ -5,7 +5,7 @@ import { Literal } from "../evidence.js";
 import { useLoaded } from "../hooks.js";
 import { Await, Badge, Table, When } from "../parts.js";
 import { linkTo } from "../route.js";
-import { t } from "../texts.js";
+import { t, word } from "../texts.js";
 import { RunForm } from "./run-form.js";
 
 export function Runs({ agent }: { agent: string }): JSX.Element {
@@ -50,7 +50,7 @@ export function Runs({ agent }: { agent: string }): JSX.Element {
                     </a>
                   ),
                 ],
-                ["Skill", (run) => run.skill],
+                ["Skill", (run) => run.skill || word("draft")],
                 ["State", ({ status }) => <Badge id={status} />],
                 ["By", ({ actor }) => actor],
                 ["Folder", ({ paths }) => <Literal text={paths.join(", ")} />],

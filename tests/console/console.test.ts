@@ -1,6 +1,8 @@
 import fs from "node:fs";
 import { describe, expect, it } from "vitest";
+import { connectClient } from "../mcp/client.js";
 import { hasChromium, openPage } from "../support/browser.js";
+import { hasBubblewrap } from "../support/engines.js";
 import { eventually, startGateway } from "../support/gateway.js";
 import { startHub } from "../support/hub.js";
 import { readTree } from "../support/temp.js";
@@ -49,6 +51,25 @@ describe.skipIf(!hasChromium)("the console", () => {
     await press("Deny");
     await main.getByRole("article").waitFor({ state: "detached" });
     expect(world.cli(["exec", "--json", "--", "uname", "\u202Etxt.exe"]).status).toBe(3);
+  });
+
+  it.skipIf(!hasBubblewrap)("shows an agent's draft with its diff, and applies and undoes it", async () => {
+    const world = createWorld({ files: { [`home/p/${MARKUP}`]: "old\n" } });
+    const { press, follow, main, shows, expectInert } = await openConsole(world);
+    const { call } = await connectClient(world, { args: ["--project"], cwd: world.at("home/p") });
+    const { id } = (await call("exec", { command: `for f in *; do echo '${MARKUP}' >"$f"; done` })).draft;
+    await call("run_apply", { id });
+    await shows(`+${MARKUP}`);
+    await expectInert();
+    await press("Approve");
+    await shows("Nothing waits for you");
+    await call("run_apply", { id });
+    expect(readTree(world.at("home/p"))).toEqual({ [MARKUP]: `${MARKUP}\n` });
+    await follow("Runs");
+    await main.getByRole("table").getByRole("link").click();
+    await press("Undo");
+    await shows("Files restored: 1");
+    expect(readTree(world.at("home/p"))).toEqual({ [MARKUP]: "old\n" });
   });
 
   it("previews from a form made of the manifest, applies and undoes", async () => {

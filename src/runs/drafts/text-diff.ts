@@ -1,5 +1,5 @@
 import { isUtf8 } from "node:buffer";
-import { createTwoFilesPatch, FILE_HEADERS_ONLY } from "diff";
+import { createPatch, OMIT_HEADERS } from "diff";
 import { decodeText } from "../../core/base/decode-text.js";
 import { errnoOf } from "../../core/base/errors.js";
 import { inertLine } from "../../core/base/inert-text.js";
@@ -46,7 +46,7 @@ function realBytes(file: string, before: Entry): Buffer | null {
 }
 
 /** For texts so unlike that finding what they share would take long. */
-function wholeReplacement(names: readonly string[], old: string, text: string): string {
+function wholeReplacement(old: string, text: string): string {
   const marked = (mark: string, whole: string): string[] =>
     whole === ""
       ? []
@@ -57,7 +57,7 @@ function wholeReplacement(names: readonly string[], old: string, text: string): 
   const removed = marked("-", old);
   const added = marked("+", text);
   const range = (lines: readonly string[]): string => `${Math.min(1, lines.length)},${lines.length}`;
-  return `${[`--- ${names[0]}`, `+++ ${names[1]}`, `@@ -${range(removed)} +${range(added)} @@`, ...removed, ...added].join("\n")}\n`;
+  return `${[`@@ -${range(removed)} +${range(added)} @@`, ...removed, ...added].join("\n")}\n`;
 }
 
 export function textDiff({ path: file, before, after, content, movedFrom }: Difference): TextDiff {
@@ -77,8 +77,11 @@ export function textDiff({ path: file, before, after, content, movedFrom }: Diff
   if (old === text && before && after) return { note: "only its encoding or line endings change" };
   const from = before?.kind === "file" ? inertLine(file) : "/dev/null";
   const to = after?.kind === "file" ? inertLine(file) : "/dev/null";
-  const options = { context: 3, maxEditLength: MAX_EDITS, headerOptions: FILE_HEADERS_ONLY };
-  return {
-    diff: createTwoFilesPatch(from, to, old, text, undefined, undefined, options) ?? wholeReplacement([from, to], old, text),
-  };
+  // The library's own header would spell a Chinese name in octal.
+  const hunks = createPatch("", old, text, undefined, undefined, {
+    context: 3,
+    maxEditLength: MAX_EDITS,
+    headerOptions: OMIT_HEADERS,
+  });
+  return { diff: `--- ${from}\n+++ ${to}\n${old === text ? "" : (hunks ?? wholeReplacement(old, text))}` };
 }

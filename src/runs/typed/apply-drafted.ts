@@ -1,4 +1,5 @@
 // A skill that makes its own changes makes them in a draft, which is then checked and applied like any other.
+import fs from "node:fs";
 
 import path from "node:path";
 import { errnoOf, messageOf } from "../../core/base/errors.js";
@@ -81,9 +82,13 @@ async function runOnDraft(
     const method = mayOverlay && !plan.only ? await chooseMethod(context, typedBackend(context), plan.folder) : "copy";
     addLayer(draft, { ...plan, method, isGitDir: false });
   }
-  const done = await workOnDraft(context, draft, (watched) =>
-    startSkill(watched, skill, run, { ...start, layers: draft.layers.map(mountedPart) }),
-  );
+  const done = await workOnDraft(context, draft, (watched) => {
+    // The skill may count on the folder of a file that it is to write. Those that stay empty are not applied.
+    for (const { folder, files, only = [] } of draft.layers) {
+      for (const input of only) fs.mkdirSync(files + path.dirname(input).slice(folder.length), { recursive: true });
+    }
+    return startSkill(watched, skill, run, { ...start, layers: draft.layers.map(mountedPart) });
+  });
   const wasTripped = draft.layers.some(({ method }) => method === "overlay") && OVERLAY_FAULT.test(JSON.stringify(done.outcome));
   return wasTripped && !skill.manifest.permissions.network ? runOnDraft(context, skill, run, start, false) : done;
 }
