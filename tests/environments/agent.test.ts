@@ -81,6 +81,7 @@ test.skipIf(!hasPip || !hasNpm)("a missing package or an install in the sandbox 
   const install = await hintOf("pip install -q 'absent>=2' 2>&1 | tail -3", null);
   expect(install).toContain('skill_setup {"name":"NAME","pip":["absent>=2"]}');
   expect(install).not.toContain("grant");
+  expect(await hintOf("playwright install chromium")).toContain("Playwright has no browser here");
   expect(await hintOf("python3 -c 'import helper'")).toMatch(
     /helper is one of tool's own modules.*PYTHONPATH=\S+\/tool\/scripts /,
   );

@@ -89,7 +89,7 @@ test("finds the packages of install lines", () => {
 
 test("reads the person's pip and npm settings", () => {
   const config =
-    "[install]\r\nIndex_URL: http://b.invalid\r\n; note\r\n[global]\r\nindex-url = a\r\nfind-links =\r\n  x\r\n  y\r\n[list]\r\ncert = z";
+    "[install]\r\nIndex_URL: 'http://b.invalid' # mine\r\n; note\r\n[global]\r\nindex-url = a\r\nfind-links =\r\n  x\r\n  y\r\n[list]\r\ncert = z";
   expect(parsePipConfig(config)).toEqual({ "index-url": "http://b.invalid", "find-links": " x y" });
   expect(parseNpmrc(`# a=b\r\n//r.invalid/:_authToken = \${TOKEN} ; mine\r\nca="a\\nb"`, { TOKEN: "t#1" })).toEqual([
     ["//r.invalid/:_authToken", "t#1"],

@@ -1,7 +1,9 @@
 // What to say when a command lacked a Python or Node package, or tried to install one in the sandbox.
 
 import path from "node:path";
+import { findProgram } from "../../core/base/find-program.js";
 import { shellQuote } from "../../core/base/inert-text.js";
+import { realPathOf } from "../../core/base/paths.js";
 import type { Context } from "../../core/context/context.js";
 import { listCode } from "../../skills/format/code-files.js";
 import { packageOfImport } from "../../skills/format/import-names.js";
@@ -13,6 +15,7 @@ import { declaredBy, environmentJudge } from "../../skills/loading/environment-s
 import { type Environment, listEnvironments } from "../../skills/loading/environments.js";
 import { loadSkills } from "../../skills/loading/load.js";
 import { allowedSkillFolders } from "../sandbox/allowed-skills.js";
+import { isSystemPath } from "../sandbox/profile/host-programs.js";
 import type { ExecResult } from "./request.js";
 import type { Where } from "./runtime.js";
 import { environmentTarget } from "./runtime.js";
@@ -21,6 +24,8 @@ import { missingEnvironmentCall, setupCall } from "./setup-call.js";
 const SEARCHED_LENGTH = 8000;
 const MISSING_IN_PYTHON = /No module named '?([\w.]+)/g;
 const MISSING_IN_NODE = /Cannot find (?:module|package) '([^']+)'/g;
+const MISSING_BROWSER = /Executable doesn't exist at .*playwright|\bplaywright install\b/;
+const BROWSERS = ["chromium", "chromium-browser", "google-chrome"];
 const INSTALL_FAILED = /^(?:ERROR|error): |^npm (?:error|ERR!)|PEP 668|not found$/m;
 
 export interface Attempt {
@@ -51,13 +56,25 @@ export async function packageHint(context: Context, { text, baseDir }: Attempt, 
     return [...new Set(named.length > 0 ? named : imports[manager].flatMap((name) => packageOfImport(manager, name) ?? []))];
   };
   const wanted = { pip: specsOf("pip"), npm: specsOf("npm") };
-  if (installs.length === 0 && specsKey(wanted) === "") return undefined;
+  const lacksBrowser = result.where === "sandbox" && MISSING_BROWSER.test(`${text}\n${output}`);
+  if (installs.length === 0 && specsKey(wanted) === "") return lacksBrowser ? browserHint(context) : undefined;
 
   const allowed = await allowedSkillFolders(context);
   const skills = (await loadSkills(context)).skills.filter((skill) => allowed.includes(skill.baseDir));
   const own = skills.find((skill) => skill.baseDir === baseDir);
   const lack = { context, where: result.where, skills, own, wanted, triedToInstall: installs.length > 0 };
   return ownModuleHint(own, modules) ?? (await setupHint(lack));
+}
+
+/** Playwright's browsers are no packages, so an environment has none. */
+function browserHint({ host }: Context): string {
+  const download =
+    "The operator can fetch Playwright's own with `skillmoat exec --host --skill NAME -- playwright install chromium`.";
+  const own = BROWSERS.map((name) => findProgram(name, host.env)).find(
+    (file) => file !== undefined && isSystemPath(realPathOf(file)),
+  );
+  const use = own && `Use the system's: launch(executable_path="${own}"), or executablePath in Node.`;
+  return ["Playwright has no browser here, and the sandbox can't download one.", use, download].filter(Boolean).join(" ");
 }
 
 /** Where pip found everything in place, whatever failed came after it. */

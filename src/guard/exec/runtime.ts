@@ -1,10 +1,13 @@
 // What a skill's environment adds to a command: mounts, PATH and variables.
 
 import path from "node:path";
+import { isInside, realPathOf } from "../../core/base/paths.js";
 import type { Context } from "../../core/context/context.js";
+import type { Interpreter } from "../../skills/loading/environments.js";
 import { buildParts, type Environment, findEnvironment, HOST_TARGET, programDirsOf } from "../../skills/loading/environments.js";
 import { typedBackend } from "../sandbox/backends/backends.js";
 import { DEFAULT_IMAGE } from "../sandbox/profile/container-spec.js";
+import { isSystemPath } from "../sandbox/profile/host-programs.js";
 import type { SkillRuntime } from "../sandbox/profile/profile.js";
 import { sandboxSettings } from "../sandbox/profile/settings.js";
 import type { Attempt } from "./package-hint.js";
@@ -21,13 +24,22 @@ export function environmentTarget(context: Context, where: Where): string {
 /** What the commands of the skill in this real folder get. Undefined where it has no environment that works there. */
 export function runtimeFor(context: Context, baseDir: string, where: Where): SkillRuntime | undefined {
   const environment = findEnvironment(context, baseDir, environmentTarget(context, where));
-  return environment && runtimeOf(environment, where === "sandbox" && typedBackend(context).canMount);
+  return environment && runtimeOf(context, environment, where === "sandbox" && typedBackend(context).canMount);
 }
 
-function runtimeOf(environment: Environment, canMount: boolean): SkillRuntime {
-  const { buildDir, python, node } = environment;
+/** An agent host often has another PATH than the terminal that built the environment, and its sandbox would lack that Python. */
+export function interpreterFolders({ host }: Context, target: string, python: Interpreter | undefined): string[] {
+  if (python === undefined || target !== HOST_TARGET || isSystemPath(python.executable)) return [];
+  const { executable, installation, version } = python;
+  const homeDir = realPathOf(host.homeDir);
+  const holdsMore = isInside(installation, homeDir) || installation === path.join(homeDir, ".local");
+  return holdsMore ? [executable, path.join(installation, "lib", `python${version}`)] : [installation];
+}
+
+function runtimeOf(context: Context, environment: Environment, canMount: boolean): SkillRuntime {
+  const { buildDir, target, python, node } = environment;
   const parts = buildParts(buildDir);
-  const folders = [{ source: buildDir, target: buildDir }];
+  const folders = [buildDir, ...interpreterFolders(context, target, python)].map((source) => ({ source, target: source }));
   const env: Record<string, string> = python ? { VIRTUAL_ENV: parts.python } : {};
   // Node looks for node_modules in every folder above a script, so one at the root serves them all.
   if (node && canMount) folders.push({ source: parts.nodeModules, target: "/node_modules" });
@@ -52,6 +64,8 @@ export function withRuntime(env: Readonly<Record<string, string>>, runtime: Skil
 export async function hintOnPackages(context: Context, attempt: Attempt, result: ExecResult): Promise<string | undefined> {
   const mayHaveFailed =
     result.exitCode ||
-    /ModuleNotFoundError|MODULE_NOT_FOUND|PEP 668|^ERROR: |^npm (?:error|ERR!)/m.test(result.stdout + result.stderr);
+    /ModuleNotFoundError|MODULE_NOT_FOUND|Executable doesn't exist|PEP 668|^ERROR: |^npm (?:error|ERR!)/m.test(
+      result.stdout + result.stderr,
+    );
   return mayHaveFailed ? (await import("./package-hint.js")).packageHint(context, attempt, result) : undefined;
 }

@@ -18,6 +18,13 @@ export interface Package {
   version: string;
 }
 
+export interface Interpreter {
+  executable: string;
+  version: string;
+  /** The real folder with its standard library. */
+  installation: string;
+}
+
 export interface EnvironmentRecord {
   version: number;
   /** The skill's real folder. An environment never goes by a name. */
@@ -34,7 +41,7 @@ export interface EnvironmentRecord {
   named: PackageSpecs;
   packages: Package[];
   /** The interpreters that it was built with. */
-  python?: { executable: string; version: string } | undefined;
+  python?: Interpreter | undefined;
   node?: { version: string } | undefined;
   /** The names that it puts on PATH. */
   programs: string[];

@@ -38,7 +38,7 @@ export async function buildEnvironment(bench: SetupJob, plan: Plan, planDir: str
   return {
     build,
     packages: kept.map(({ manager, name, version }) => ({ manager, name, version })),
-    python: python && { executable: python.executable, version: python.version },
+    python: python && { executable: python.executable, version: python.version, installation: python.installation },
     node: node && { version: node.version },
     programs: programDirs.flatMap((each) => fs.readdirSync(each)),
   };

@@ -21,7 +21,8 @@ export function parseNpmrc(text: string, env: Host["env"]): [key: string, value:
     const written = line.slice(separator + 1).trim();
     const quoted = /^(["'])(.*)\1$/.exec(written)?.[2];
     const value = quoted?.replaceAll("\\n", "\n") ?? written.replace(/[#;].*/, "").trim();
-    return [[fill(line.slice(0, separator).trim()), fill(value)]];
+    const key = fill(line.slice(0, separator).trim());
+    return [[key.startsWith("//") ? key : key.toLowerCase(), fill(value)]];
   });
 }
 

@@ -1,5 +1,5 @@
 import type { PackageSpecs } from "../../skills/format/package-specs.js";
-import type { Package } from "../../skills/loading/environments.js";
+import type { Interpreter, Package } from "../../skills/loading/environments.js";
 import type { NpmTree } from "../install/lockfile.js";
 
 export const PLAN_FORMAT = 1;
@@ -19,9 +19,8 @@ export interface Pins {
   areBinding: boolean;
 }
 
-export interface PythonPlan {
-  executable: string;
-  version: string;
+export interface PythonPlan extends Interpreter {
+  /** Where its pip.conf may lie. */
   prefix: string;
   /** The program that installs: uv, or the folder that holds pip. */
   installer: { uv: string } | { pip: string };

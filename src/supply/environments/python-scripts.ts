@@ -10,7 +10,9 @@ folders = [os.path.join(folder_of("ensurepip") or "/nowhere", "_bundled"), sysco
 wheels = [wheel for folder in folders for wheel in sorted(glob.glob(os.path.join(folder, "pip-*.whl")))]
 pip = os.path.dirname(folder_of("pip")) if folder_of("pip") else next(iter(wheels), None)
 executable = os.path.realpath(getattr(sys, "_base_executable", sys.executable))
-print(json.dumps({"executable": executable, "version": "%d.%d" % sys.version_info[:2], "prefix": sys.prefix, "pip": pip}))
+version = "%d.%d" % sys.version_info[:2]
+installation = os.path.realpath(sys.base_prefix)
+print(json.dumps({"executable": executable, "version": version, "installation": installation, "prefix": sys.prefix, "pip": pip}))
 `;
 
 /**

@@ -31,7 +31,8 @@ export function parsePipConfig(text: string): Settings {
   const sections = new Map<string, Settings>();
   let section: Settings = {};
   let last: { key: string; indent: number } | undefined;
-  for (const line of text.split(/\r\n?|\n/).filter((each) => /^\s*[^\s#;]/.test(each))) {
+  const lines = text.split(/\r\n?|\n/).map((line) => line.replace(/(?:^|\s)[#;].*/, ""));
+  for (const line of lines.filter((each) => each.trim() !== "")) {
     const indent = line.search(/\S/);
     const heading = /^\s*\[(.+)\]/.exec(line)?.[1];
     const separator = line.search(/[=:]/);
@@ -42,7 +43,10 @@ export function parsePipConfig(text: string): Settings {
       last = undefined;
     } else if (separator > 0) {
       last = { key: pipKey(line.slice(0, separator).trim()), indent };
-      section[last.key] = line.slice(separator + 1).trim();
+      section[last.key] = line
+        .slice(separator + 1)
+        .trim()
+        .replace(/^(["'])(.*)\1$/, "$2");
     }
   }
   return { ...sections.get("global"), ...sections.get("install") };

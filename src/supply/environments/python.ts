@@ -9,8 +9,10 @@ import { isInside, realPathOf } from "../../core/base/paths.js";
 import { readBytes } from "../../core/base/read-file.js";
 import { removeTree } from "../../core/base/remove-tree.js";
 import type { ExecResult } from "../../guard/exec/request.js";
-import { environmentTarget } from "../../guard/exec/runtime.js";
+import { environmentTarget, interpreterFolders } from "../../guard/exec/runtime.js";
+import { isSystemPath } from "../../guard/sandbox/profile/host-programs.js";
 import { normalPipName, packageNameOf } from "../../skills/format/package-specs.js";
+import type { Interpreter } from "../../skills/loading/environments.js";
 import { HOST_TARGET } from "../../skills/loading/environments.js";
 import type { Pins, PlannedPackage, PythonPlan } from "./plan.js";
 import { DOWNLOAD, PROBE } from "./python-scripts.js";
@@ -34,9 +36,7 @@ const QUIET = {
   NO_COLOR: "1",
 };
 
-export interface Python {
-  executable: string;
-  version: string;
+export interface Python extends Interpreter {
   prefix: string;
   pip: string | null;
 }
@@ -223,12 +223,19 @@ async function withBuildTools(job: Resolving, pip: string): Promise<Pick<PythonP
   return { packages: [...filesIn(folders.packages).map(packageOfFile), ...tools], digest: digestOf(hashes) };
 }
 
+/** The yes may be carried out by a process with another PATH than the one that resolved. */
+function toolsOf({ context }: Workbench, plan: PythonPlan): string[] {
+  const target = environmentTarget(context, "sandbox");
+  const pip = "pip" in plan.installer && target === HOST_TARGET ? [realPathOf(plan.installer.pip)] : [];
+  return [...interpreterFolders(context, target, plan), ...pip.filter((folder) => !isSystemPath(folder))];
+}
+
 /** The part of installing that may have the network. It only unpacks files. */
 export async function fetchPython(bench: Workbench, plan: PythonPlan, planDir: string, venv: string): Promise<void> {
   const writable = [makeFolder(venv)];
   // What the person installed for that Python stays importable, behind the skill's own packages.
   const argv = [plan.executable, "-I", "-m", "venv", "--without-pip", "--system-site-packages", venv];
-  await runStep(bench, { purpose: "create a Python environment", argv, writable });
+  await runStep(bench, { purpose: "create a Python environment", argv, readOnly: toolsOf(bench, plan), writable });
   if (!("uv" in plan.installer)) return;
   const access = pythonAccess(bench, "uv", plan.prefix);
   const args = [
@@ -246,21 +253,22 @@ export async function fetchPython(bench: Workbench, plan: PythonPlan, planDir: s
     ...(access.noIndex ? ["--no-index"] : []),
     ...["--requirement", path.join(planDir, "pins.txt")],
   ];
-  await runStep(bench, { purpose: "fetch the Python packages", ...uvCall(plan.installer.uv, args, [planDir]), writable, access });
+  await runStep(bench, {
+    purpose: "fetch the Python packages",
+    ...uvCall(plan.installer.uv, args, [planDir, ...toolsOf(bench, plan)]),
+    writable,
+    access,
+  });
 }
 
 /** The part that runs packages' code: any start of the environment's Python can. */
-export async function buildPython(
-  bench: Workbench,
-  { installer, packages }: PythonPlan,
-  planDir: string,
-  venv: string,
-): Promise<void> {
+export async function buildPython(bench: Workbench, plan: PythonPlan, planDir: string, venv: string): Promise<void> {
+  const { installer, packages } = plan;
   const python = path.join(venv, "bin/python");
   if ("uv" in installer) {
     // It is read-only from now on, so Python could never save its bytecode. A file that does not compile is no fault.
     const argv = [python, "-I", "-m", "compileall", "-qq", "-j", "0", path.join(venv, "lib")];
-    await tryStep(bench, { purpose: "compile the Python packages", argv, writable: [venv] });
+    await tryStep(bench, { purpose: "compile the Python packages", argv, readOnly: toolsOf(bench, plan), writable: [venv] });
     return;
   }
   if (packages.length === 0) return;
@@ -279,5 +287,11 @@ export async function buildPython(
     ...["--use-pep517", "--no-warn-script-location", "--find-links", folders.tools, "--find-links", folders.packages],
     ...filesIn(folders.packages).map((file) => path.join(folders.packages, file)),
   ];
-  await runStep(bench, { purpose: "install the Python packages", argv, env: QUIET, readOnly: [planDir], writable: [venv] });
+  await runStep(bench, {
+    purpose: "install the Python packages",
+    argv,
+    env: QUIET,
+    readOnly: [planDir, ...toolsOf(bench, plan)],
+    writable: [venv],
+  });
 }
