@@ -16,17 +16,19 @@ async function timed(work) {
 export default async function () {
   if (process.platform !== "linux") return console.log("skipped: bubblewrap needs Linux");
   const { openSkillmoat } = await import("../../dist/index.js");
-  for (const [label, skills, workspaceAccess] of [
+  for (const [label, skills, workspaceAccess, skill] of [
     ["default settings", 0, "none"],
     ["50 skills", 50, "none"],
     ["50 skills, writable workspace", 50, "rw"],
+    ["1,000 skills", 1000, "none"],
+    ["a skill's private home and layer", 0, "none", "hello-world"],
   ]) {
     const machine = scratch();
     writeSkills(machine, skills);
     machine.write("home/.skillmoat/config.json5", JSON.stringify({ agents: { defaults: { sandbox: { workspaceAccess } } } }));
     const moat = await openSkillmoat({ env: machine.env, session: "bench" });
     const sandboxed = async () => {
-      const result = await moat.invoke("exec", { argv: ["true"] });
+      const result = await moat.invoke("exec", { argv: ["true"], skill });
       if (result.backend !== "bubblewrap" || result.exitCode !== 0) throw new Error(`It did not run: ${JSON.stringify(result)}`);
     };
     const bare = async () => {
@@ -35,7 +37,8 @@ export default async function () {
     };
     await sandboxed();
     const times = await inTurns(151, { sandboxed: () => timed(sandboxed), bare: () => timed(bare) });
-    report(`bubblewrap command, ${label}`, times.sandboxed, { floor: times.bare, floorName: "bare bwrap", goal: 2 });
+    const goal = skills <= 50 && skill === undefined ? 2 : undefined;
+    report(`bubblewrap command, ${label}`, times.sandboxed, { floor: times.bare, floorName: "bare bwrap", goal });
     await moat.close();
   }
 }

@@ -36,6 +36,7 @@ export function fileOptions({ mounts, home, network }: Confinement, setup: Setup
   const hasEmptyHome = home?.isPrivate && mountAt(mounts, home.path) === undefined;
   const copy = (source: string, target: string): string[] => ["--file", pass(fs.openSync(source, "r")), target];
   const madeUp = Object.entries(madeUpFiles(home?.path ?? "/tmp", network === "all"));
+  const empty = setup.overlaid.size > 0 ? emptyLayer(host) : "";
   const covers = mounts.filter((mount) => mount.access === "hidden" && mount.kind === "folder");
   return [
     ...["--proc", "/proc", "--dev", "/dev"],
@@ -44,19 +45,18 @@ export function fileOptions({ mounts, home, network }: Confinement, setup: Setup
     ...systemFiles().flatMap((file) => copy(file, file)),
     ...madeUp.flatMap(([target, content]) => copy(keptFile(host, content), target)),
     ...(network === "all" ? NETWORK_FILES.flatMap((file) => ["--ro-bind-try", file, file]) : []),
-    ...mounts.flatMap((mount) => mountOptions(mount, setup)),
+    ...mounts.flatMap((mount) => mountOptions(mount, setup, empty)),
     ...setup.links.flatMap(([link, target]) => ["--symlink", target, link]),
     ...[...covers.map((mount) => mount.target), "/"].flatMap((target) => ["--remount-ro", target]),
   ];
 }
 
-function mountOptions(mount: Mount, { host, has, pass, overlaid }: Setup): string[] {
+function mountOptions(mount: Mount, { has, pass, overlaid }: Setup, empty: string): string[] {
   const { source, target, access, overlay } = mount;
   if (access === "hidden") return mount.kind === "file" ? ["--ro-bind", "/dev/null", target] : ["--tmpfs", target];
   if (overlay) return ["--overlay-src", source, "--overlay", overlay.upper, overlay.work, target];
   if (overlaid.has(mount)) {
     fs.closeSync(openExactly(source));
-    const empty = emptyLayer(host);
     // An overlay needs two layers, and neither may lie in the other.
     if (isInside(source, empty)) return ["--overlay-src", source, "--tmp-overlay", target, "--remount-ro", target];
     return ["--overlay-src", empty, "--overlay-src", source, "--ro-overlay", target];

@@ -3,8 +3,8 @@ import os from "node:os";
 import path from "node:path";
 import { writeAtomically } from "../../../core/base/atomic-write.js";
 import { digestOf } from "../../../core/base/digest.js";
+import { isInside } from "../../../core/base/paths.js";
 import { readTextIfPresent } from "../../../core/base/read-file.js";
-import { foldersBetween } from "../profile/path-rules.js";
 import type { Mount, SandboxHost } from "../profile/profile.js";
 
 /** The read-only folders among `mounts` that can be overlays. `works` tries one, once for each bubblewrap, kernel and disk. */
@@ -14,12 +14,14 @@ export async function overlayable(
   host: SandboxHost,
   works: (mount: Mount) => Promise<boolean>,
 ): Promise<Set<Mount>> {
-  const holdsMount = foldersWithMounts();
+  const points = mountPoints();
+  // The kernel refuses an overlay of a folder that has another file system mounted below it.
+  const hasMountBelow = (folder: string): boolean => points.some((point) => point !== folder && isInside(folder, point));
   const system = [fs.statSync(program).ctimeMs, os.release()];
   const answers = new Map<number, boolean>();
   const chosen = new Set<Mount>();
   for (const mount of mounts) {
-    if (mount.access !== "ro" || mount.kind !== "folder" || mount.role === "private" || holdsMount.has(mount.source)) continue;
+    if (mount.access !== "ro" || mount.kind !== "folder" || mount.role === "private" || hasMountBelow(mount.source)) continue;
     const { dev } = fs.statSync(mount.source);
     if (!answers.has(dev)) {
       const key = digestOf([system, dev, fs.statfsSync(mount.source).type]);
@@ -42,11 +44,9 @@ async function remembered(file: string, ask: () => Promise<boolean>): Promise<bo
   return answer;
 }
 
-/** The kernel refuses an overlay of a folder that has another file system mounted below it. */
-function foldersWithMounts(): Set<string> {
+function mountPoints(): string[] {
   const lines = fs.readFileSync("/proc/self/mountinfo", "utf8").split("\n");
-  const points = lines.map((line) =>
-    (line.split(" ")[4] ?? "/").replace(/\\([0-7]{3})/g, (_, code) => String.fromCharCode(Number.parseInt(code, 8))),
-  );
-  return new Set(points.flatMap((point) => foldersBetween("/", point)));
+  const decoded = (text: string): string =>
+    text.replace(/\\([0-7]{3})/g, (_, code) => String.fromCharCode(Number.parseInt(code, 8)));
+  return lines.map((line) => decoded(line.split(" ", 5)[4] ?? ""));
 }

@@ -2,11 +2,13 @@
 
 import fs from "node:fs";
 import path from "node:path";
+import { isInside } from "../../../core/base/paths.js";
+import { statIfReachable } from "../profile/path-rules.js";
 import type { Mount } from "../profile/profile.js";
 
 /** A `*` stands for part of one name. */
 const FOLDERS = [
-  ...["/etc/alternatives", "/etc/crypto-policies", "/etc/xml", "/etc/java", "/etc/java-*", "/etc/maven/logging"],
+  ...["/etc/alternatives", "/etc/crypto-policies", "/etc/java", "/etc/java-*", "/etc/maven/logging"],
   ...["/etc/fonts", "/var/cache/fontconfig", "/etc/ImageMagick*", "/etc/ghostscript", "/var/lib/ghostscript"],
   ...["/etc/libreoffice", "/var/lib/libreoffice", "/opt/libreoffice*", "/etc/chromium.d", "/opt/google/chrome"],
   ...["/etc/texmf", "/var/lib/texmf", "/etc/groff", "/etc/php/*/mods-available", "/etc/php/*/cli/conf.d"],
@@ -34,7 +36,9 @@ export function systemMounts(): Mount[] {
     role: "tools",
   });
   const folders = FOLDERS.flatMap(expand).filter(isPublic("folder"));
-  const secrets = JAVA_SECRETS.flatMap(expand).filter((secret) => folders.some((folder) => secret.startsWith(`${folder}/`)));
+  const secrets = JAVA_SECRETS.flatMap(expand).filter(
+    (secret) => folders.some((folder) => isInside(folder, secret)) && fs.existsSync(secret),
+  );
   return [...folders.map((folder) => mountOf(folder, "ro")), ...secrets.map((folder) => mountOf(folder, "hidden"))];
 }
 
@@ -56,18 +60,21 @@ export function madeUpFiles(home: string, hasNetwork: boolean): Record<string, s
 
 function isPublic(kind: Mount["kind"]): (file: string) => boolean {
   return (file) => {
-    if (!fs.existsSync(file)) return false;
-    const stats = fs.statSync(file);
-    return (stats.mode & fs.constants.S_IROTH) !== 0 && (kind === "folder" ? stats.isDirectory() : stats.isFile());
+    const stats = statIfReachable(file, "target");
+    return (
+      stats !== undefined &&
+      (stats.mode & fs.constants.S_IROTH) !== 0 &&
+      (kind === "folder" ? stats.isDirectory() : stats.isFile())
+    );
   };
 }
 
-/** Finds the existing paths that a pattern names, listing each folder once. */
+/** Finds the paths that a pattern may name, listing each folder once. */
 function expander(): (pattern: string) => string[] {
   const listings = new Map<string, string[]>();
   const expand = (pattern: string): string[] => {
     const [, folder, prefix = "", rest] = /^([^*]*)\/([^/*]*)\*(.*)$/.exec(pattern) ?? [];
-    if (folder === undefined) return fs.existsSync(pattern) ? [pattern] : [];
+    if (folder === undefined) return [pattern];
     const names = listings.get(folder) ?? (isPublic("folder")(folder) ? fs.readdirSync(folder) : []);
     listings.set(folder, names);
     return names.filter((name) => name.startsWith(prefix)).flatMap((name) => expand(path.join(folder, name) + rest));

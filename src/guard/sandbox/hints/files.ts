@@ -47,7 +47,7 @@ export function missingFileHint(evidence: Evidence): string | undefined {
   const named = namesIn(lines);
   const names = named.some((name) => /[/.]\w/.test(name)) ? named : [...named, ...namesIn(evidence.argv.slice(1))];
   const hints = names.map((name) => setAsideHint(name, evidence) ?? hintForMissing(name, evidence));
-  return hints.find((hint) => hint !== undefined) ?? names.map((name) => emptiedHint(name, evidence)).find(Boolean);
+  return hints.find((hint) => hint !== undefined) ?? named.map((name) => emptiedHint(name, evidence)).find(Boolean);
 }
 
 function setAsideHint(name: string, evidence: Evidence): string | undefined {

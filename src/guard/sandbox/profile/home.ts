@@ -42,7 +42,11 @@ export function withSessionHome(
 
 /** A typed skill's home lies apart from the user's, so that moving a file to a folder that it wasn't given fails. */
 export function withTypedHome(context: Context, profile: SandboxProfile, owner: StateOwner | undefined): SandboxProfile {
-  return withPrivateHome(context, profile, owner, SPARE_HOME);
+  const gitFolders = profile.mounts
+    .filter(({ access, kind }) => access === "rw" && kind === "folder")
+    .map(({ target }) => target);
+  const outermost = gitFolders.filter((inner) => !gitFolders.some((outer) => outer !== inner && isInside(outer, inner)));
+  return withPrivateHome(context, { ...profile, gitFolders: outermost }, owner, SPARE_HOME);
 }
 
 function withPrivateHome(context: Context, profile: SandboxProfile, owner: StateOwner | undefined, home: string): SandboxProfile {

@@ -52,9 +52,9 @@ function stepInto(folder: Resolved, name: string): Resolved {
   }
 }
 
-export function statIfReachable(file: string): fs.Stats | undefined {
+export function statIfReachable(file: string, subject: "target" | "link" = "link"): fs.Stats | undefined {
   try {
-    return fs.lstatSync(file, { throwIfNoEntry: false });
+    return (subject === "link" ? fs.lstatSync : fs.statSync)(file, { throwIfNoEntry: false });
   } catch (error) {
     if (["EACCES", "ELOOP", "ENOTDIR"].includes(errnoOf(error) ?? "")) return undefined;
     throw error;
