@@ -21,10 +21,11 @@ export default async function () {
     ["50 skills", 50, "none"],
     ["50 skills, writable workspace", 50, "rw"],
     ["1,000 skills", 1000, "none"],
-    ["a skill's private home and layer", 0, "none", "hello-world"],
+    ["a skill's private home and layer", 1, "none", "plain"],
   ]) {
     const machine = scratch();
     writeSkills(machine, skills);
+    if (skill) machine.write(`home/.skillmoat/skills/${skill}/SKILL.md`, `---\nname: ${skill}\ndescription: Keeps state\n---\n`);
     machine.write("home/.skillmoat/config.json5", JSON.stringify({ agents: { defaults: { sandbox: { workspaceAccess } } } }));
     const moat = await openSkillmoat({ env: machine.env, session: "bench" });
     const sandboxed = async () => {
