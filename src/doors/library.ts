@@ -4,10 +4,10 @@ import { OPERATOR } from "../core/base/principal.js";
 import { currentHost } from "../core/config/host.js";
 import type { Caller } from "../core/context/runtime.js";
 import { invoke } from "../operations/invoke.js";
+import { openRuntime } from "../operations/open-runtime.js";
 import type { Operation, RequestOf, ResultOf } from "../operations/operation.js";
 import * as runs from "../operations/runs/operations.js";
 import * as skills from "../operations/skills/operations.js";
-import { openRuntime } from "../supply/install/open-runtime.js";
 
 export { SkillmoatError } from "../core/base/errors.js";
 

@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { invalid, type Outcome, refusal, toSkillmoatError } from "../core/base/errors.js";
+import { invalid, type Outcome, refusal, SkillmoatError, toSkillmoatError } from "../core/base/errors.js";
 import { actorName, type Principal } from "../core/base/principal.js";
 import { describeIssue } from "../core/base/schema-issue.js";
 import type { Context } from "../core/context/context.js";
@@ -31,7 +31,21 @@ export async function invoke<O extends Operation>(context: Context, operation: O
     if (context.host.env.SKILLMOAT_CHECK_RESULTS) assertFitsOutput(operation, result);
     return result;
   } catch (error) {
-    throw toSkillmoatError(error);
+    throw await redacted(context, toSkillmoatError(error));
+  }
+}
+
+/** An error often quotes its input. Where the store is what failed, no secret can be looked up, and none was quoted. */
+async function redacted(context: Context, error: SkillmoatError): Promise<SkillmoatError> {
+  const { redactorFor } = await import("../guard/secrets/known-values.js");
+  try {
+    const { text } = redactorFor(context);
+    const { code, message, hint, outcome, cause } = error;
+    return text(message + hint) === message + hint
+      ? error
+      : new SkillmoatError(code, text(message), { hint: text(hint), outcome, cause });
+  } catch {
+    return error;
   }
 }
 

@@ -1,7 +1,10 @@
 // Mutates sound inputs, and feeds them to each parser that we wrote. `npm run faults` raises FUZZ_RUNS and caps the heap.
+import fs from "node:fs";
+import path from "node:path";
 import fc from "fast-check";
 import { expect, it } from "vitest";
 import { SkillmoatError } from "../../src/core/base/errors.js";
+import { realPathOf } from "../../src/core/base/paths.js";
 import { currentHost } from "../../src/core/config/host.js";
 import { findLocations } from "../../src/core/config/locations.js";
 import { loadSettings } from "../../src/core/config/settings.js";
@@ -87,7 +90,9 @@ it("shell text gets a decision", CAPS, async () => {
 });
 
 it("no plan that passes has a step outside its folder", CAPS, async () => {
-  const world = createWorld({ files: { "d/a": "", "d/sub/b": "" } });
+  const world = createWorld({ files: { "d/a": "", "d/sub/b": "", "elsewhere/": "" } });
+  fs.symlinkSync("../elsewhere", world.at("d/out"));
+  fs.symlinkSync("sub", world.at("d/in"));
   const folder = world.at("d");
   const reach = await reachOf(await world.context(), [folder]);
   const plan = JSON.stringify({
@@ -96,12 +101,28 @@ it("no plan that passes has a step outside its folder", CAPS, async () => {
       { source: `${folder}/sub/b`, target: `${folder}/c/d`, op: "copy" },
     ],
   });
-  await fuzz(mutationsOf(plan), (stdout) => {
+  // Most mutations of the text are no longer JSON, so half of the inputs are sound plans with paths made of awkward parts.
+  const part = fc.constantFrom("a", "sub", "b", "new", "..", ".", "", "out", "out/..", "in", folder, "名");
+  const anyPath = fc.array(part, { minLength: 1, maxLength: 4 }).map((parts) => parts.join("/"));
+  const source = fc.oneof({ weight: 3, arbitrary: fc.constantFrom("a", "sub/b", "in/b", "sub/../a", "out/../d/a") }, anyPath);
+  const item = fc.record({ source, target: anyPath, op: fc.constantFrom("move", "copy") });
+  const plans = fc.array(item, { minLength: 1, maxLength: 2 }).map((items) => JSON.stringify({ items }));
+  const counts = { inputs: 0, withSteps: 0, refused: 0 };
+  await fuzz(fc.oneof(mutationsOf(plan), plans), (stdout) => {
     const answer = readAnswer({ exitCode: 0, stdout, stderr: "" }, 1);
-    for (const { source, target } of (answer.result && checkPlan(answer.result.items, reach).steps) ?? []) {
-      for (const file of [source, target]) expect(file.startsWith(`${folder}/`) && !file.split("/").includes("..")).toBe(true);
+    const check = answer.result && checkPlan(answer.result.items, reach);
+    for (const { source, target } of check?.steps ?? []) {
+      for (const file of [source, target]) {
+        const real = path.join(realPathOf(path.dirname(file)), path.basename(file));
+        expect([real === folder || real.startsWith(`${folder}/`), file]).toEqual([true, real]);
+      }
     }
+    counts.inputs++;
+    counts.withSteps += Number(check?.steps?.length > 0);
+    counts.refused += Number(check?.verdict === "refused");
   });
+  expect(counts.withSteps).toBeGreaterThan(counts.inputs / 8);
+  expect(counts.refused).toBeGreaterThan(counts.inputs / 10);
 });
 
 it("config loads or is explained, and never reaches a prototype", CAPS, async () => {

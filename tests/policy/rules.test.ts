@@ -8,6 +8,7 @@ import { digestPattern } from "../../src/guard/policy/arg-pattern.js";
 import { matchesGlob } from "../../src/guard/policy/glob.js";
 import { admittingRules, compileRules } from "../../src/guard/policy/rules.js";
 import { allowRuleWarning } from "../../src/guard/policy/warnings.js";
+import { RUNTIME_HOOKS } from "../../src/operations/open-runtime.js";
 import { makeWorld, type Setting } from "./world.js";
 
 function decider() {
@@ -173,7 +174,10 @@ describe("settings", () => {
 
   test("skillmoat itself may be run to read, never to grant", async () => {
     const { decision, workspace } = decider();
-    const setting: Setting = { allow: ["*"], situation: { ownFiles: [path.join(workspace, "a.sh")] } };
+    const setting: Setting = {
+      allow: ["*"],
+      situation: { ownFiles: [path.join(workspace, "a.sh")], onlyReads: RUNTIME_HOOKS.onlyReads },
+    };
     expect(await decision("skillmoat --json skills list", setting)).toBe("allow");
     const grants = [
       "skillmoat approvals resolve x allow-once",

@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { changesHowProgramsLoad } from "../../src/core/base/variable-names.js";
@@ -77,4 +78,28 @@ describe("variable names", () => {
     "admits %s",
     (name) => expect(changesHowProgramsLoad(name)).toBe(false),
   );
+});
+
+const LONG_KEY = `sk-${"aZ3/+9_x".repeat(16)}!`;
+
+it.each([
+  'printf %s "$KEY" | base64',
+  'echo "user:$KEY" | base64 -w 64 | sed "s/$/\\r/"',
+  'echo "k$KEY" | base64 | tr +/ -_',
+  'printf %s "$KEY" | base32',
+  'printf %s "$KEY" | od -An -tx1 -v',
+  'printf %s "$KEY" | od -An -tx1 -v | tr -d " " | tr a-f A-F',
+  'echo "$KEY" | fold -w 7',
+])("hides a long key in %s, however the output is cut into chunks", (command) => {
+  const output = execFileSync("bash", ["-c", command], { env: { KEY: LONG_KEY, PATH: "/usr/bin:/bin" } });
+  const redactor = createRedactor([LONG_KEY]);
+  const leftOf = (text) => text.replace("[redacted]", "").replace(/\s/g, "").length;
+  expect(leftOf(redactor.text(`${output}`))).toBeLessThan(14);
+  for (const size of [1, 5, 77]) {
+    const stream = redactor.stream();
+    const chunks = Array.from({ length: Math.ceil(output.length / size) }, (_, at) =>
+      stream.write(output.subarray(at * size, (at + 1) * size)),
+    );
+    expect(leftOf(`${Buffer.concat([...chunks, stream.end()])}`)).toBeLessThan(20);
+  }
 });

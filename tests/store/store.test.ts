@@ -58,3 +58,20 @@ it("makes a folder's lock wait for its parent's, but not for a neighbour's or a 
   await child;
   expect(order).toEqual(["neighbour", "parent", "child"]);
 });
+
+it("refuses a database that was cut to nothing, and leaves it as it is", () => {
+  const world = createWorld();
+  world.json("approvals", "allowlist", "add", "ls");
+  fs.truncateSync(`${world.stateDir}/skillmoat.db`);
+  const { status, json } = world.cli(["--json", "audit", "verify"]);
+  expect([status, json.error.code, fs.statSync(`${world.stateDir}/skillmoat.db`).size]).toEqual([1, "store_corrupt", 0]);
+});
+
+it("checkpoints only under the write lock, which keeps the log short", () => {
+  const file = path.join(tempDir(), "db");
+  const store = new Store(file, ["CREATE TABLE t (text TEXT)"]);
+  expect(store.get("PRAGMA wal_autocheckpoint")).toEqual({ wal_autocheckpoint: 0 });
+  for (let count = 0; count < 200; count++) store.run("INSERT INTO t VALUES (?)", "x".repeat(100_000));
+  expect([fs.statSync(`${file}-wal`).size < 5_000_000, fs.statSync(file).size > 15_000_000]).toEqual([true, true]);
+  store.close();
+});

@@ -16,6 +16,19 @@ const CHANGES = [
 ];
 const { KILL_AT, COUNT_CHANGES, NO_HARD_LINKS, ARRIVE_BEFORE_LINK } = process.env;
 
+if (process.env.CLOCK_SHIFT_DAYS) {
+  const shift = Number(process.env.CLOCK_SHIFT_DAYS) * 86_400_000;
+  const RealDate = Date;
+  globalThis.Date = class extends RealDate {
+    constructor(...parts) {
+      super(...(parts.length > 0 ? parts : [RealDate.now() + shift]));
+    }
+    static now() {
+      return RealDate.now() + shift;
+    }
+  };
+}
+
 if (NO_HARD_LINKS) {
   fs.linkSync = () => {
     throw Object.assign(new Error("EPERM: operation not permitted, link"), { code: "EPERM", syscall: "link" });

@@ -5,7 +5,7 @@ import { fileURLToPath } from "node:url";
 import { onTestFinished } from "vitest";
 import { OPERATOR } from "../../src/core/base/principal.js";
 import { currentHost } from "../../src/core/config/host.js";
-import { openRuntime } from "../../src/supply/install/open-runtime.js";
+import { openRuntime } from "../../src/operations/open-runtime.js";
 import { tempDir, writeFiles } from "./temp.js";
 
 export const projectDir = path.resolve(fileURLToPath(import.meta.url), "../../..");

@@ -1,4 +1,5 @@
 // This machine as a node: it dials the gateway, stays connected, and runs what its own policy allows.
+
 import os from "node:os";
 import { text as textOf } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -8,6 +9,7 @@ import { gatewayUrl } from "../../core/base/gateway-url.js";
 import { parseJson5 } from "../../core/base/json5.js";
 import { isRecord } from "../../core/base/records.js";
 import type { Host } from "../../core/config/host.js";
+import type { Hooks } from "../../core/context/context.js";
 import { type Caller, Runtime } from "../../core/context/runtime.js";
 import { nodeIdentity } from "./identity.js";
 import {
@@ -25,6 +27,7 @@ import { buildReport } from "./report.js";
 import { NodeJobs } from "./run-job.js";
 
 export interface NodeOptions {
+  hooks?: Hooks;
   gateway: string;
   name: string | undefined;
   owner: Caller;
@@ -127,11 +130,14 @@ function defaultName(): string {
 }
 
 /** Returns once `signal` aborts. Throws if the node is revoked, or another process takes its place. */
-export async function runNode(host: Host, { gateway, name, owner, signal }: NodeOptions): Promise<{ id: string }> {
+export async function runNode(host: Host, { gateway, name, owner, signal, hooks }: NodeOptions): Promise<{ id: string }> {
   const { notice } = owner.interaction;
   const url = gatewayUrl(gateway, NODE_ROUTE, host.env);
   url.search = new URLSearchParams({ name: checkedNodeName(name ?? defaultName()), platform: host.platform }).toString();
-  const runtime = new Runtime(host, { onBrokenConfig: (message) => notice(`The last good config stays in force. ${message}`) });
+  const runtime = new Runtime(host, {
+    hooks,
+    onBrokenConfig: (message) => notice(`The last good config stays in force. ${message}`),
+  });
   const jobs = new NodeJobs(runtime, owner);
   const said = new Set<string>();
   const sayOnce = (message: string): void => void (said.has(message) || (said.add(message) && notice(message)));

@@ -1,5 +1,6 @@
 import { invalid } from "../../core/base/errors.js";
 import type { Context } from "../../core/context/context.js";
+import { expiryCutoff } from "../../core/store/settled-time.js";
 import type { Store } from "../../core/store/store.js";
 import type { SavedSnapshot, Snapshot } from "./snapshot.js";
 
@@ -55,7 +56,7 @@ export function saveSession({ store, agentId, sessionKey, workspaceDir }: Contex
          refreshed_at = iif(version = excluded.version, refreshed_at, excluded.refreshed_at)`,
       ...[agentId, sessionKey, workspaceDir, saved.version, now, now, now],
     );
-    store.run("DELETE FROM sessions WHERE used_at < ?", now - KEEP_MS);
+    store.run("DELETE FROM sessions WHERE used_at < ?", expiryCutoff(store, KEEP_MS));
     dropUnusedSnapshots(store);
   });
 }

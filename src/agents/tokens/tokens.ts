@@ -72,7 +72,7 @@ export function findToken(store: Store, digest: string): TokenRecord | undefined
 
 /** Oldest first. */
 export function listTokens(store: Store): TokenRecord[] {
-  return store.all<Row>(`SELECT * FROM gateway_tokens WHERE ${IS_VALID} ORDER BY created_at, rowid`, Date.now()).map(fromRow);
+  return store.all<Row>(`SELECT * FROM gateway_tokens WHERE ${IS_VALID} ORDER BY rowid`, Date.now()).map(fromRow);
 }
 
 export function revokeToken(context: Context, id: string): TokenRecord {

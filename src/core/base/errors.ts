@@ -1,3 +1,5 @@
+import { withoutUrlSecrets } from "./url-secrets.js";
+
 /** How an operation ended. Every front door maps this to its own signal: exit code, HTTP status or `isError`. */
 export type Outcome = "done" | "failed" | "invalid" | "refused" | "pending";
 
@@ -17,9 +19,9 @@ export class SkillmoatError extends Error {
   readonly outcome: Exclude<Outcome, "done">;
 
   constructor(code: string, message: string, details: ErrorDetails) {
-    super(message, details.cause === undefined ? undefined : { cause: details.cause });
+    super(withoutUrlSecrets(message), details.cause === undefined ? undefined : { cause: details.cause });
     this.code = code;
-    this.hint = details.hint;
+    this.hint = withoutUrlSecrets(details.hint);
     this.outcome = details.outcome ?? "failed";
   }
 

@@ -28,6 +28,14 @@ export interface Interaction {
   sharesStdin?: boolean;
 }
 
+/** What lower layers need from higher ones. `openRuntime` supplies it. */
+export interface Hooks {
+  /** Finishes any swap of a skill's folder that a kill cut off. Every load of skills calls it. */
+  finishSkillChanges(context: Context): Promise<void>;
+  /** Whether skillmoat only reads when it is given these words. */
+  onlyReads(words: readonly string[]): Promise<boolean>;
+}
+
 /** Everything that one call of an operation works with. The front door builds it; request input can't change it. */
 export interface Context {
   readonly principal: Principal;
@@ -48,8 +56,7 @@ export interface Context {
   readonly callerDir: string | undefined;
   readonly interaction: Interaction;
   readonly signal: AbortSignal | undefined;
-  /** Finishes any swap of a skill's folder that a kill cut off. `openRuntime` supplies it, since the loader lies below the installer. */
-  readonly finishSkillChanges: ((context: Context) => Promise<void>) | undefined;
+  readonly hooks: Hooks | undefined;
   /** Opens on first use, so never spread a context: derive one with `contextWith`. */
   readonly store: Store;
   /** What `create` returned the first time that this runtime was asked for `key`. If it has `close`, closing the runtime calls it. */

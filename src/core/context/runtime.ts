@@ -9,7 +9,7 @@ import { findLocations, type Locations } from "../config/locations.js";
 import type { AgentConfig } from "../config/schema.js";
 import { areCurrent, loadSettings, type Settings } from "../config/settings.js";
 import { Store } from "../store/store.js";
-import type { Context, Interaction } from "./context.js";
+import type { Context, Hooks, Interaction } from "./context.js";
 
 /** What a front door knows about a caller. */
 export interface Caller {
@@ -28,7 +28,7 @@ export interface RuntimeOptions {
   /** For servers: a broken config edit is reported here, once, and the last good settings stay in force. */
   onBrokenConfig?(message: string): void;
   onMendedConfig?(): void;
-  finishSkillChanges?: Context["finishSkillChanges"];
+  hooks?: Hooks | undefined;
 }
 
 const MAX_SESSION_KEY_LENGTH = 512;
@@ -94,7 +94,7 @@ export class Runtime {
       callerDir: baseDir ?? undefined,
       interaction: caller.interaction,
       signal: caller.signal,
-      finishSkillChanges: this.#options.finishSkillChanges,
+      hooks: this.#options.hooks,
       get store(): Store {
         return runtime.store;
       },

@@ -1,9 +1,9 @@
 import fs from "node:fs";
-import { createRequire } from "node:module";
 import os from "node:os";
 import path from "node:path";
 import type Database from "libsql";
 import { invalid, messageOf } from "../base/errors.js";
+import { openDatabase } from "./driver.js";
 
 /** One row from another program's database, if the table is there. A copy is read, since opening the file could change it. */
 export function readForeignRow<Row>(file: string, sql: string): Row | undefined {
@@ -12,8 +12,7 @@ export function readForeignRow<Row>(file: string, sql: string): Row | undefined 
   let database: Database.Database | undefined;
   try {
     for (const ending of ["", "-wal"]) if (fs.existsSync(file + ending)) fs.copyFileSync(file + ending, copy + ending);
-    const Driver = createRequire(import.meta.url)("libsql") as typeof Database;
-    database = new Driver(copy);
+    database = openDatabase(copy);
     return database.prepare(sql).all([])[0] as Row | undefined;
   } catch (error) {
     if (messageOf(error).includes("no such table")) return undefined;

@@ -1,11 +1,12 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { failure } from "../base/errors.js";
+import { errnoOf, failure } from "../base/errors.js";
 import { isInside } from "../base/paths.js";
 import { isRunning, processMark } from "../base/process-mark.js";
 import type { Store } from "./store.js";
 
 const WAIT_MS = 120_000;
 const POLL_MS = 25;
+const RETRY_MS = 250;
 
 export interface Patience {
   waitMs?: number;
@@ -22,6 +23,7 @@ export async function withPathLocks<T>(
   work: () => Promise<T> | T,
   { waitMs = WAIT_MS, signal }: Patience = {},
 ): Promise<T> {
+  assertWanted(signal);
   const wanted = [...new Set(paths)];
   const deadline = Date.now() + waitMs;
   for (let busy = tryToLock(store, wanted); busy !== undefined; busy = tryToLock(store, wanted)) {
@@ -29,12 +31,26 @@ export async function withPathLocks<T>(
       throw failure("path_busy", `Another skillmoat process is still changing ${busy}.`, "Let it finish, then try again.");
     }
     await sleep(POLL_MS);
-    if (signal?.aborted) throw failure("cancelled", "It was cancelled while it waited for its turn.", "Nothing was done.");
+    assertWanted(signal);
   }
   try {
     return await work();
   } finally {
-    store.run("DELETE FROM locks WHERE name IN (SELECT value FROM json_each(?))", JSON.stringify(wanted));
+    release(store, wanted);
+  }
+}
+
+function assertWanted(signal: AbortSignal | undefined): void {
+  if (signal?.aborted) throw failure("cancelled", "It was cancelled before its turn came.", "Nothing was done.");
+}
+
+/** On a full disk even this write fails. A server would then hold the lock for life, so it keeps trying. */
+function release(store: Store, names: string[]): void {
+  try {
+    if (store.isOpen) store.run("DELETE FROM locks WHERE name IN (SELECT value FROM json_each(?))", JSON.stringify(names));
+  } catch (error) {
+    if (!errnoOf(error)?.startsWith("SQLITE_")) throw error;
+    setTimeout(() => release(store, names), RETRY_MS).unref();
   }
 }
 

@@ -1,13 +1,15 @@
-import fs from "node:fs";
-import { createRequire } from "node:module";
-import path from "node:path";
 import type Database from "libsql";
 import { errnoOf, invalid } from "../base/errors.js";
+import { statOf } from "../base/paths.js";
+import { ensureDatabase, openDatabase } from "./driver.js";
 import { MIGRATIONS } from "./migrations.js";
 
 export type SqlValue = string | number | boolean | Uint8Array | null | undefined;
 
 const BUSY_TIMEOUT_MS = 30_000;
+const MAX_LOG_BYTES = 4 * 1024 * 1024;
+/** On macOS a plain flush leaves data in the drive's cache. */
+const FLUSHING = "PRAGMA fullfsync = ON; PRAGMA checkpoint_fullfsync = ON";
 
 /**
  * One SQLite database, shared by every skillmoat process. Calls are synchronous, and parameters are positional.
@@ -16,15 +18,19 @@ const BUSY_TIMEOUT_MS = 30_000;
 export class Store {
   readonly #database: Database.Database;
   readonly #statements = new Map<string, Database.Statement>();
+  readonly #file: string;
+  #checkpointer: Database.Database | undefined;
   #depth = 0;
+  #isOpen = true;
 
   /** Opens the file, creating or migrating it. A format newer than `migrations` is refused untouched. */
   constructor(file: string, migrations: readonly string[] = MIGRATIONS) {
-    fs.mkdirSync(path.dirname(file), { recursive: true, mode: 0o700 });
-    createPrivately(file);
-    this.#database = new (loadDriver())(file);
+    ensureDatabase(file);
+    this.#file = file;
+    this.#database = openDatabase(file);
     try {
-      this.#database.exec(`PRAGMA busy_timeout = ${BUSY_TIMEOUT_MS}`);
+      this.#database.exec(`PRAGMA busy_timeout = ${BUSY_TIMEOUT_MS}; ${FLUSHING}`);
+      this.#database.exec(`PRAGMA wal_autocheckpoint = 0; PRAGMA journal_size_limit = ${MAX_LOG_BYTES}`);
       this.#migrate(file, migrations);
       this.#database.exec("PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON");
     } catch (error) {
@@ -47,7 +53,9 @@ export class Store {
 
   /** Returns how many rows changed. */
   run(sql: string, ...parameters: SqlValue[]): number {
-    return this.#prepare(sql).run(parameters.map(bindable)).changes;
+    const { changes } = this.#prepare(sql).run(parameters.map(bindable));
+    if (this.#depth === 0) this.#checkpoint();
+    return changes;
   }
 
   /** Runs synchronous `work` holding the write lock. It nests. A commit survives the death of the process. */
@@ -58,6 +66,7 @@ export class Store {
     try {
       const result = work();
       this.#database.exec(nested ? "RELEASE nested" : "COMMIT");
+      if (!nested) this.#checkpoint();
       return result;
     } catch (error) {
       if (this.#database.inTransaction) this.#database.exec(nested ? "ROLLBACK TO nested; RELEASE nested" : "ROLLBACK");
@@ -82,8 +91,14 @@ export class Store {
     return JSON.stringify(this.get("SELECT data_version, total_changes() AS own FROM pragma_data_version"));
   }
 
+  get isOpen(): boolean {
+    return this.#isOpen;
+  }
+
   close(): void {
+    this.#isOpen = false;
     this.#statements.clear();
+    this.#checkpointer?.close();
     this.#database.close();
   }
 
@@ -101,7 +116,6 @@ export class Store {
       throw invalid("newer_format", message, "Upgrade skillmoat. The database was left as it is.");
     };
     if (pending().length === 0) return;
-    this.#enableWriteAheadLog();
     this.transaction(() => {
       // Asked again under the lock, since another process may have migrated meanwhile.
       for (const migration of pending()) this.#database.exec(migration);
@@ -109,41 +123,22 @@ export class Store {
     });
   }
 
-  /** This one statement ignores the busy time-out, so processes that start together must retry by themselves. */
-  #enableWriteAheadLog(): void {
-    const deadline = Date.now() + BUSY_TIMEOUT_MS;
-    for (;;) {
-      try {
-        this.#database.exec("PRAGMA journal_mode = WAL");
-        return;
-      } catch (error) {
-        if (!errnoOf(error)?.startsWith("SQLITE_BUSY") || Date.now() > deadline) throw error;
-        Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 5 + Math.random() * 20);
-      }
+  /**
+   * Before 3.51.3, SQLite can lose a commit that restarts the log while another connection checkpoints it. So nobody checkpoints
+   * by themselves: a second connection does it, while this one holds the write lock.
+   */
+  #checkpoint(): void {
+    if ((statOf(`${this.#file}-wal`)?.size ?? 0) <= MAX_LOG_BYTES || this.#database.inTransaction) return;
+    try {
+      this.#database.exec("BEGIN IMMEDIATE");
+      this.#checkpointer ??= openDatabase(this.#file);
+      this.#checkpointer.exec(`${FLUSHING}; PRAGMA wal_checkpoint(PASSIVE)`);
+    } catch (error) {
+      // The caller's write is committed, and the next one tries again.
+      if (!errnoOf(error)?.startsWith("SQLITE_")) throw error;
+    } finally {
+      if (this.#database.inTransaction) this.#database.exec("ROLLBACK");
     }
-  }
-}
-
-/** Loaded on first use and not on import: the driver costs more than a whole warm listing. */
-function loadDriver(): typeof Database {
-  // It finds the C library from a process report, which would otherwise look up the name of every open socket.
-  const report = process.report as { excludeNetwork?: boolean };
-  const { excludeNetwork = false } = report;
-  report.excludeNetwork = true;
-  try {
-    return createRequire(import.meta.url)("libsql") as typeof Database;
-  } finally {
-    report.excludeNetwork = excludeNetwork;
-  }
-}
-
-/** An existing file is never opened here: closing any descriptor of it would drop this process's SQLite locks. */
-function createPrivately(file: string): void {
-  try {
-    fs.closeSync(fs.openSync(file, "wx", 0o600));
-  } catch (error) {
-    if (errnoOf(error) !== "EEXIST") throw error;
-    fs.accessSync(file, fs.constants.R_OK | fs.constants.W_OK);
   }
 }
 

@@ -1,6 +1,6 @@
 import type { Outcome } from "../../core/base/errors.js";
 import { outcomeOf } from "../../operations/invoke.js";
-import type { Operation, RequestOf, ResultOf } from "../../operations/operation.js";
+import type { Authority, Operation, RequestOf, ResultOf } from "../../operations/operation.js";
 import { type Flag, flagName, usageError } from "./arguments.js";
 import type { Cli } from "./cli.js";
 import type { Screen } from "./screen.js";
@@ -18,6 +18,8 @@ export interface Command {
   /** The words that name it, such as "skills list". */
   name: string;
   summary: string;
+  /** That of its operation, if it has one. */
+  authority?: Authority;
   /** What follows `skillmoat`. */
   example: string;
   /** A last one of type `list` takes all the remaining words. */
@@ -72,6 +74,7 @@ export function operationCommand<O extends Operation>(operation: O, spec: Comman
   return {
     name: spec.name,
     summary: operation.summary,
+    authority: operation.authority,
     example: spec.example,
     takesGateway: true,
     positionals: positionals.flatMap((key) => fields.filter((field) => field.key === key)),

@@ -9,7 +9,7 @@ import { write } from "./streams.js";
 
 async function dispatch(cli: Cli, typed: string[]): Promise<number> {
   const asksForHelp = typed[0] === "help";
-  const words = asksForHelp ? [...typed.slice(1), "--help"] : typed;
+  const words = asksForHelp ? typed.slice(1) : typed;
   const leading = leadingWords(words);
   const names = leading.map(({ word }, position) => (position === 0 && word === "skill" ? "skills" : word));
   if (names.length === 0 && words.some((word) => word === "--version" || word === "-V")) {
@@ -21,9 +21,9 @@ async function dispatch(cli: Cli, typed: string[]): Promise<number> {
   if (found === undefined) {
     await (await import("./help.js")).showCommandList(cli, names);
     const { flags } = parseArguments(words, GLOBAL_FLAGS, "`skillmoat --help` lists the commands.");
-    return flags.help || names.length === 0 ? 0 : EXIT_CODES.invalid;
+    return asksForHelp || flags.help || names.length === 0 ? 0 : EXIT_CODES.invalid;
   }
-  if (found.printsJson?.() && !globalFlagsIn(words).help && !words.includes("-h")) cli.json = true;
+  if (found.printsJson?.() && !asksForHelp && !globalFlagsIn(words).help && !words.includes("-h")) cli.json = true;
   const nameLength = found.name.split(" ").length;
   const firstArgument = names[nameLength];
   const command = found.specialise && firstArgument !== undefined ? await found.specialise(cli, firstArgument) : found;
@@ -33,7 +33,7 @@ async function dispatch(cli: Cli, typed: string[]): Promise<number> {
     [...GLOBAL_FLAGS, ...command.flags],
     `\`skillmoat ${names.slice(0, command === found ? nameLength : nameLength + 1).join(" ")} --help\` lists the options.`,
   );
-  if (flags.help) {
+  if (asksForHelp || flags.help) {
     await (await import("./help.js")).showCommandHelp(cli, command);
     return 0;
   }

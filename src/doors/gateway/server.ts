@@ -12,7 +12,7 @@ import { pendingRequests } from "../../guard/approvals/requests.js";
 import { appendEvent } from "../../guard/audit/events.js";
 import { gatewayLink } from "../../operations/gateway/operations.js";
 import { invoke } from "../../operations/invoke.js";
-import { openRuntime } from "../../supply/install/open-runtime.js";
+import { openRuntime } from "../../operations/open-runtime.js";
 import { createApp } from "./app.js";
 import { Calls } from "./calls.js";
 import { createDoor } from "./door.js";

@@ -4,7 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { JSONRPCMessage } from "@modelcontextprotocol/server";
 import { StdioServerTransport, serveStdio } from "@modelcontextprotocol/server/stdio";
 import type { Host } from "../../core/config/host.js";
-import { openRuntime } from "../../supply/install/open-runtime.js";
+import { openRuntime } from "../../operations/open-runtime.js";
 import { type McpCaller, openMcpSession } from "./server.js";
 
 /** How long requests may still take once input has ended, as it does at once when a script pipes them in. */

@@ -65,7 +65,7 @@ export function getRequest<Details = unknown>(store: Store, id: string): Approva
 
 /** Oldest first. */
 export function pendingRequests(store: Store): ApprovalRequest[] {
-  const rows = store.all<Row>(`SELECT * FROM approval_requests WHERE ${IS_PENDING} ORDER BY created_at, rowid`, Date.now());
+  const rows = store.all<Row>(`SELECT * FROM approval_requests WHERE ${IS_PENDING} ORDER BY rowid`, Date.now());
   return rows.map((row) => fromRow(row));
 }
 

@@ -35,7 +35,8 @@ export function listEvents(store: Store, filter: EventFilter): AuditEvent[] {
   const keys = byRarity.filter((key) => filter[key] !== undefined);
   const conditions: [sql: string, value: SqlValue][] = [
     ...keys.map((key, rank): [string, SqlValue] => [`${rank === 0 ? "" : "+"}${key} = ?`, filter[key]]),
-    ["seq >= (SELECT seq FROM audit_events WHERE at >= ? ORDER BY at, seq LIMIT 1)", filter.since],
+    // After a clock was set back, the earliest time is no longer the first event.
+    ["seq >= (SELECT min(+seq) FROM audit_events WHERE at >= ?)", filter.since],
     ["seq < ?", filter.before],
   ];
   const used = conditions.filter(([, value]) => value !== undefined);

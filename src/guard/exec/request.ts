@@ -1,5 +1,6 @@
 import type { Skill } from "../../skills/format/skill.js";
 import type { BackendName, DraftLayer, DraftView } from "../sandbox/profile/profile.js";
+import type { Redactor } from "../secrets/redactor.js";
 
 /** What `skillmoat exec` and an agent's exec tool run. Give either `argv` or `command`. */
 export interface CommandRequest {
@@ -37,6 +38,10 @@ export interface TypedSkillRequest {
   timeoutMs: number;
   /** Past it, the skill is stopped. */
   maxOutputBytes: number;
+  /** The values of inputs that are to be redacted. */
+  secretInputs?: readonly string[] | undefined;
+  /** Gets stdout as it is, since a file's name may hold a secret, and the redactor for whatever of it is then shown or stored. */
+  onAnswer?: ((stdout: string, redactor: Redactor) => void) | undefined;
   /** Refused to anyone but the operator. */
   noSandbox?: boolean | undefined;
 }

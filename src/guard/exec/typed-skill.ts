@@ -38,7 +38,13 @@ export async function executeTypedSkill(context: Context, request: TypedSkillReq
   }
 }
 
-function jobOf(context: Context, { skill }: TypedSkillRequest, backend: Job["backend"], reason: string, secrets: string[]): Job {
+function jobOf(
+  context: Context,
+  { skill, secretInputs = [] }: TypedSkillRequest,
+  backend: Job["backend"],
+  reason: string,
+  secrets: string[],
+): Job {
   return {
     action: "skill.run",
     subject: skill.name,
@@ -46,18 +52,29 @@ function jobOf(context: Context, { skill }: TypedSkillRequest, backend: Job["bac
     backend,
     cwd: skill.baseDir,
     reason,
-    redactor: redactorFor(context, secrets),
+    redactor: redactorFor(context, [...secrets, ...secretInputs]),
   };
 }
 
 async function run(
   context: Context,
-  { skill, stdin, timeoutMs, maxOutputBytes }: TypedSkillRequest,
+  { skill, stdin, timeoutMs, maxOutputBytes, onAnswer }: TypedSkillRequest,
   job: Job,
   start: Start["start"],
 ): ReturnType<typeof runJob> {
   recordStart(context, job);
-  const result = await runJob(context, job, { start, stdin: { text: stdin }, timeoutMs, maxOutputBytes, onOverflow: "stop" });
+  const answering: Start["start"] = async (controls) => {
+    const child = await start(controls);
+    onAnswer?.(child.stdout, job.redactor);
+    return child;
+  };
+  const result = await runJob(context, job, {
+    start: answering,
+    stdin: { text: stdin },
+    timeoutMs,
+    maxOutputBytes,
+    onOverflow: "stop",
+  });
   if (!result.exitCode || result.hint) return result;
   return { ...result, hint: (await hintOnPackages(context, { text: "", baseDir: skill.baseDir }, result)) ?? null };
 }

@@ -1,3 +1,4 @@
+import type { Assignment } from "./analysis.js";
 import { type Analysis, literal, type Machine, type Subject } from "./analysis.js";
 import { MAX_DEPTH, visitProgramCall } from "./program-call.js";
 import { steersPrograms } from "./variables.js";
@@ -10,7 +11,14 @@ export async function analyse(
   machine: Machine,
   dialect: "bash" | "posix" = "bash",
 ): Promise<Analysis> {
-  const walk: Walk = { machine, found: { invocations: [], doubts: [], inputs: [] }, depth: 0, scripts: [], assignments: [] };
+  const assignments: Assignment[] = [];
+  const walk: Walk = {
+    machine,
+    found: { invocations: [], doubts: [], inputs: [], assignments },
+    depth: 0,
+    scripts: [],
+    assignments,
+  };
   if ("text" in subject) walk.scripts.push({ text: subject.text, dialect, cwds: [cwd], depth: 0 });
   else visitProgramCall(walk, subject.argv.map(literal), [cwd]);
   if (walk.scripts.length > 0) await visitScripts(walk);

@@ -12,6 +12,20 @@ export interface Argument {
   value: string | undefined;
   /** Whether it may become several arguments, or none. */
   splits: boolean;
+  /** What is known of it where `value` is not. Absent: it could be anything. */
+  pieces?: readonly Piece[] | undefined;
+}
+
+/** A part of a word: one of some patterns, a variable's value, or text that only running the command would tell. */
+export type Piece = { patterns: readonly string[] } | { variable: string } | { unknown: true };
+
+export interface Assignment {
+  name: string;
+  value: string | undefined;
+  /** What it may be given, where `value` can't be told. Absent: anything. */
+  words?: readonly Argument[] | undefined;
+  exported: boolean;
+  cwds: readonly (string | undefined)[];
 }
 
 export interface Program {
@@ -64,6 +78,7 @@ export interface Analysis {
   doubts: Doubt[];
   /** Files that redirections and `source` read, as real paths. */
   inputs: string[];
+  assignments: readonly Assignment[];
 }
 
 export function literal(value: string): Argument {

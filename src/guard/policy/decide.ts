@@ -1,7 +1,7 @@
 import { isInside } from "../../core/base/paths.js";
 import { type Analysis, baseName, type Invocation, isBareName, quoted, textOf } from "./analysis.js";
 import { runsOtherCode } from "./interpreters.js";
-import { controlsSkillmoat } from "./own-commands.js";
+import { useOfSkillmoat } from "./own-commands.js";
 import { admittingRules, denyingRule, describeRule, type Rule, type RuleScope, type RuleSet, rememberedRule } from "./rules.js";
 import { isSafeBinCall, type SafeBins } from "./safe-bins.js";
 
@@ -30,6 +30,8 @@ export interface KeyHolder {
 export interface Situation extends RuleScope {
   /** The real paths of skillmoat's own command. */
   ownFiles: readonly string[];
+  /** Whether skillmoat only reads when it is given these words. Without it, nothing counts as reading. */
+  onlyReads?: ((words: readonly string[]) => Promise<boolean>) | undefined;
   /** What `autoAllowSkills` admits: the programs that the agent's skills declare. */
   skillPrograms?: readonly string[];
   keyHolder?: KeyHolder | undefined;
@@ -58,7 +60,7 @@ interface Miss {
 
 /** The strictest finding wins: a denial, then a miss, then a match. */
 export async function decide(analysis: Analysis, policy: Policy, situation: Situation): Promise<Verdict> {
-  const { place = "host", machine } = situation;
+  const { place = "host" } = situation;
   const onHost = place !== "sandbox";
   if (onHost && policy.security === "deny")
     return { decision: "deny", reason: 'Commands on the host are off (security is "deny").' };
@@ -70,7 +72,10 @@ export async function decide(analysis: Analysis, policy: Policy, situation: Situ
       return { decision: "deny", reason: `${part()} matches the denylist entry ${quoted(describeRule(denial.rule))}.` };
     if (denial)
       misses.push({ reason: `${part()} may match the denylist entry ${quoted(describeRule(denial.rule))}`, needsPerson: true });
-    if (controlsSkillmoat(invocation, situation.ownFiles, machine)) {
+    const use = await useOfSkillmoat(invocation, situation);
+    if (use === "doubtful")
+      misses.push({ reason: `${part()} may read as another agent, or through another server`, needsPerson: true });
+    if (use === "controls") {
       return { decision: "deny", reason: `${part()} would run skillmoat with the operator's authority. Run it yourself.` };
     }
   }

@@ -1,7 +1,7 @@
 import { ownValue } from "../../core/base/records.js";
 import type { Argument } from "./analysis.js";
 import { isLauncher } from "./launchers.js";
-import { type OptionSyntax, readMixedOptions, readOptions } from "./options.js";
+import { type OptionSyntax, readOptions } from "./options.js";
 
 export type Dialect = "bash" | "posix" | "foreign";
 
@@ -98,60 +98,4 @@ function takesCodeAsModule(args: readonly Argument[], interpreter: Interpreter):
 /** A script "file" that is really standard input, a descriptor or a URL. */
 export function isStream(operand: string): boolean {
   return operand === "-" || /^(\/+(dev|proc)\/|(data|https?):)/.test(operand);
-}
-
-const SED: OptionSyntax = { flags: "-n -E -r -s -u -z --quiet --silent --regexp-extended --version", valued: "-e --expression" };
-const SED_ADDRESS = String.raw`(?:\d+|\$|/(?:[^/\\[]|\\.)*/)`;
-const SED_SUBSTITUTE = String.raw`s([/|#,@])(?:(?!\1)[^\\[]|\\.|\[(?:(?!\1)[^\]\\[])+\])*\1(?:(?!\1)[^\\]|\\.)*\1[gipI\d]*`;
-const PLAIN_SED = new RegExp(`^(?:${SED_ADDRESS}(?:,${SED_ADDRESS})?)?!?(?:[pdq=]|${SED_SUBSTITUTE})$`);
-
-function sedRunsCode(args: readonly Argument[]): boolean {
-  const inPlace = ({ value }: Argument): boolean => value === "-i" || value === "--in-place";
-  const read = readMixedOptions(
-    args.filter((argument) => !inPlace(argument)),
-    SED,
-  );
-  if (read === undefined) return true;
-  const given = read.options.flatMap((option) => option.value ?? []);
-  const scripts = given.length > 0 ? given : read.operands.slice(0, 1).map((operand) => operand.value ?? "e");
-  return scripts.some((script) => script.split(/[;\n]/).some((part) => part.length > 500 || !PLAIN_SED.test(part.trim())));
-}
-
-function awkRunsCode(args: readonly Argument[]): boolean {
-  const read = readOptions(args, { flags: "--version", valued: "-F -v" });
-  return (
-    read === undefined ||
-    read.operands.slice(0, 1).some(({ value }) => value === undefined || /system|getline|[|@]|\\\n|>(?!=| ?\d)/.test(value))
-  );
-}
-
-/** Options with which an everyday tool runs a command of the caller's choice. */
-const COMMAND_OPTIONS: Record<string, RegExp> = {
-  git: /^--(config-env|exec|upload-pack|receive-pack|open-files-in-pager|extcmd)|^ext::/,
-  make: /^(-E|--ev|-f-?$|--file=-)|^[^-].*=/,
-  tar: /^(--(to-c|checkpoint-a|use-c|rsh-c|rmt-c|info-s|new-v)|-[a-zA-Z]*[IF])/,
-  rsync: /^(--rsh|--rsync-path|-[a-zA-Z]*e)/,
-  ssh: /(proxy|local|knownhosts)command/i,
-  scp: /(proxy|local|knownhosts)command|^-S/i,
-  sort: /^--co/,
-  rg: /^--(pre|hostname-bin)(=|$)/,
-  fd: /^(--exec|-[a-zA-Z]*[xX])/,
-  zip: /^(-TT|--unzip-command)/,
-  npx: /^(-c|--call)/,
-};
-
-/** Whether a tool that is not a general interpreter is handed code or a command in its arguments. */
-export function carriesCode(name: string, args: readonly Argument[]): boolean {
-  if (/^g?sed$/.test(name)) return sedRunsCode(args);
-  if (/^[gmn]?awk$/.test(name)) return awkRunsCode(args);
-  const option = ownValue(COMMAND_OPTIONS, name);
-  if (option === undefined) return false;
-  if (name === "git" && gitSetsConfig(args)) return true;
-  return args.some((argument) => option.test(argument.value ?? argument.source));
-}
-
-/** `git -c` sets pagers, aliases and hooks; the same letter after the subcommand is harmless. */
-function gitSetsConfig(args: readonly Argument[]): boolean {
-  const flags = "-p -P -v -h --paginate --no-pager --bare --version --help --no-optional-locks --literal-pathspecs";
-  return readOptions(args, { flags, valued: "-C --git-dir --work-tree" }) === undefined;
 }

@@ -27,7 +27,7 @@ const PREFIXES: Record<string, Prefix> = {
   stdbuf: { valued: "-i -o -e --input --output --error" },
   time: { flags: "-p -v --portability --verbose", valued: "-f --format" },
   timeout: { flags: "-v --foreground --preserve-status --verbose", valued: "-k -s --kill-after --signal", skip: 1 },
-  flock: { flags: "-e -n -o -s -x -F --exclusive --nonblock --shared", valued: "-w -E --timeout --wait", skip: 1 },
+  flock: { flags: "-e -n -o -s -x -F --exclusive --nonblock --shared", valued: "-w -E --timeout --wait", skip: 1, acts: true },
   ionice: { flags: "-t", valued: "-c -n --class --classdata" },
   taskset: { flags: "-c --cpu-list", skip: 1 },
   caffeinate: { flags: "-d -i -m -s -u", valued: "-t" },
@@ -94,6 +94,7 @@ function findLaunch(args: readonly Argument[]): Launch | undefined {
   // An expansion could supply `-exec` itself.
   if (args.some((argument) => argument.value === undefined)) return UNREADABLE;
   const launch: Launch = { commands: [], acts: true };
+  const found = foundFiles(args);
   for (let at = 0; at < args.length; at++) {
     const action = args[at]?.value ?? "";
     if (!/^-(exec|ok)(dir)?$/.test(action)) continue;
@@ -103,12 +104,23 @@ function findLaunch(args: readonly Argument[]): Launch | undefined {
     const command = args.slice(start, at);
     // `-name -exec -exec …`: the first one is a test's operand, and the real action hides in what looks like its command.
     if (command.some(({ value = "" }) => /^-(exec|ok)(dir)?$/.test(value))) return UNREADABLE;
-    launch.commands.push(command.map((argument) => filledIn(argument, ["{}"])));
+    launch.commands.push(command.map((argument) => (argument.value === "{}" ? found : filledIn(argument, ["{}"]))));
     launch.elsewhere ||= action.endsWith("dir");
   }
   return launch.commands.length > 0 ? launch : undefined;
 }
 
+/** What `{}` stands for: anything below the folders that are searched, unless links are followed. */
+function foundFiles(args: readonly Argument[]): Argument {
+  const values = args.map(({ value = "" }) => value);
+  const end = values.findIndex((value) => /^[-(!]/.test(value));
+  const leaves = values.some((value) => /^-(H|L|P|D|O\d|follow|files0-from)$/.test(value));
+  const patterns = (end > 0 ? values.slice(0, end) : ["."]).map((folder) => `${folder}/**`);
+  return { source: "{}", value: undefined, splits: true, pieces: leaves ? undefined : [{ patterns }] };
+}
+
 function filledIn(argument: Argument, marks: readonly string[]): Argument {
-  return marks.some((mark) => argument.value?.includes(mark)) ? { ...argument, value: undefined, splits: true } : argument;
+  return marks.some((mark) => argument.value?.includes(mark))
+    ? { source: argument.source, value: undefined, splits: true }
+    : argument;
 }

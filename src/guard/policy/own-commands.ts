@@ -1,26 +1,38 @@
+import type { Argument } from "./analysis.js";
 import { baseName, type Invocation, type Machine } from "./analysis.js";
+import type { Situation } from "./decide.js";
 
-const READS =
-  /^(scan|doctor|help|skills? (list|info|check|prompt|read|match|lint|search|verify)|runs (list|show)|audit \w+|sandbox (explain|list)|approvals (list|check)|sessions (list|show))( |$)/;
 const PACKAGE_RUNNERS = /^(npx|npm|pnpm|pnpx|yarn|bun|bunx)$/;
 
-/**
- * Whether an invocation runs skillmoat itself for more than reading. The child would act as the operator, so a rule
- * that admits `skillmoat` or `node` would let a command approve its own requests.
- */
-export function controlsSkillmoat(
+/** With these, a command that only reads would read as someone else, or send a token elsewhere. */
+const REDIRECTING_FLAG = /^--(agent|session|workspace|gateway|registry)(=|$)/;
+
+/** The arguments with which an invocation runs skillmoat itself, if it does. */
+function ownArguments(
   { name, args, program, script }: Invocation,
   ownFiles: readonly string[],
   machine: Machine,
-): boolean {
+): readonly Argument[] | undefined {
   const isOwn = (file: string | undefined): boolean =>
     file !== undefined && (ownFiles.includes(file) || /^skillmoat(@|$)/.test(baseName(file, machine.platform)));
   const viaRunner = PACKAGE_RUNNERS.test(baseName(name, machine.platform)) ? args.findIndex(({ value }) => isOwn(value)) : -1;
   const direct = isOwn(name) || isOwn(program?.realPath) ? args : isOwn(script?.realPath) ? script?.args : undefined;
-  const own = direct ?? (viaRunner < 0 ? undefined : args.slice(viaRunner + 1));
-  if (own === undefined) return false;
-  const words = own
-    .map(({ value }) => (value === undefined || value.includes(" ") ? "?" : value))
-    .filter((word) => word !== "--json");
-  return !(READS.test(words.join(" ")) || /^(|--help|-h|--version)$/.test(words.join(" ")));
+  return direct ?? (viaRunner < 0 ? undefined : args.slice(viaRunner + 1));
+}
+
+/**
+ * How an invocation uses skillmoat, if it does. The child would act as the operator, so a rule that admits `skillmoat` or `node`
+ * would let a command approve its own requests.
+ */
+export async function useOfSkillmoat(
+  invocation: Invocation,
+  { ownFiles, onlyReads, machine }: Situation,
+): Promise<"reads" | "doubtful" | "controls" | undefined> {
+  const own = ownArguments(invocation, ownFiles, machine);
+  if (own === undefined) return undefined;
+  if (own[0]?.value === "help") return "reads";
+  const words = own.map(({ value }) => value ?? "?").filter((word) => word !== "--json");
+  if (/^(|--help|-h|--version)$/.test(words.join("\n"))) return "reads";
+  if (!(await onlyReads?.(words))) return "controls";
+  return own.some(({ value }) => value === undefined || REDIRECTING_FLAG.test(value)) ? "doubtful" : "reads";
 }

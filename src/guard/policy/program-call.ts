@@ -1,13 +1,6 @@
 import { type Argument, baseName, type Invocation, isBareName, type Program, textOf } from "./analysis.js";
-import {
-  carriesCode,
-  type Dialect,
-  interpreterInput,
-  isInterpreter,
-  isStream,
-  runsOtherCode,
-  shellDialect,
-} from "./interpreters.js";
+import { carriesCode } from "./code-options.js";
+import { type Dialect, interpreterInput, isInterpreter, isStream, runsOtherCode, shellDialect } from "./interpreters.js";
 import { type Launch, launchOf } from "./launchers.js";
 import { readOptions } from "./options.js";
 import { doubt, type Folders, type Walk } from "./walk.js";
@@ -52,6 +45,8 @@ function visitInvocation(walk: Walk, call: Invocation): void {
   if (dialect !== undefined) visitShell(walk, call, dialect);
   else if (launch !== undefined) visitLaunch(walk, call, launch);
   else if (isInterpreter(kind)) visitInterpreter(walk, call, kind);
+  else if (kind === "git" && call.args.some(({ value }) => /^(--config-env=)?alias\..*=/is.test(value ?? "")))
+    doubt(walk, "hidden", textOf(call), "defines an alias, which can stand for any command");
   else if (carriesCode(kind, call.args)) doubt(walk, "inline", textOf(call), "hands the program code or a command to run");
   else if (INERT_PROGRAMS.has(kind) && call.program?.system) call.role = "carrier";
 }

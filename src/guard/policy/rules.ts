@@ -1,7 +1,9 @@
 import path from "node:path";
 import { isInside } from "../../core/base/paths.js";
+import type { Argument } from "./analysis.js";
 import { baseName, type Invocation, isBareName, type Machine, valuesOf } from "./analysis.js";
 import { type CompiledPattern, compileArgPattern, digestPattern, isDigestPattern } from "./arg-pattern.js";
+import { gitOperands } from "./code-options.js";
 import { matchesGlob } from "./glob.js";
 
 export interface Rule {
@@ -35,6 +37,9 @@ export interface RuleScope {
   /** A real path. Relative patterns hold only inside it. */
   workspaceDir: string;
 }
+
+/** Past this many, a subcommand is not looked for, and the command asks. */
+const MAX_LEADING_OPTIONS = 64;
 
 type Platform = Pick<Machine, "homeDir" | "platform">;
 
@@ -125,12 +130,32 @@ export async function denyingRule(
   for (const view of views) {
     for (const entry of entriesFor(rules, view.names, view.files, cwd, scope)) {
       const written = view.args.map((argument) => argument.value ?? argument.source);
-      const matched = await argumentsMatch(entry, written, cwd, true);
+      let matched = await argumentsMatch(entry, written, cwd, true);
+      for (const start of matched === false ? subcommandStarts(view.names, view.args, scope) : []) {
+        matched ||= await argumentsMatch(entry, written.slice(start), cwd, true);
+      }
       if (matched) return { rule: entry.rule, certain: true };
-      if (matched === undefined || valuesOf(view.args) === undefined) possible ??= entry.rule;
+      const isPadded = view.args.length > MAX_LEADING_OPTIONS && /^[-+]/.test(written[0] ?? "");
+      if (matched === undefined || isPadded || valuesOf(view.args) === undefined) possible ??= entry.rule;
     }
   }
   return possible && { rule: possible, certain: false };
+}
+
+/** Where a subcommand may begin, behind the program's own options. Of an unknown program, any option may take a value. */
+function subcommandStarts(names: readonly string[], args: readonly Argument[], { machine }: RuleScope): number[] {
+  const isGit = names.some((name) => baseName(name, machine.platform) === "git");
+  const operands = isGit ? gitOperands(args, "-c --config-env") : undefined;
+  if (operands !== undefined) return [args.length - operands.length];
+  const starts: number[] = [];
+  let mayBeValue = false;
+  for (const [at, { value = "" }] of args.slice(0, MAX_LEADING_OPTIONS).entries()) {
+    const isOption = /^[-+]/.test(value);
+    if (!isOption) starts.push(at);
+    if (!isOption && !mayBeValue) return starts;
+    mayBeValue = isOption && !value.includes("=");
+  }
+  return starts;
 }
 
 /** Undefined where the pattern is broken or the arguments are unknown. */

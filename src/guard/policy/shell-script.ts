@@ -1,6 +1,6 @@
 import type { AndOr, Assignment, Command, ParsedScript, Redirection, Statement, SyntaxNode, TestExpression, Word } from "unbash";
 import { forEachChild, parse } from "unbash";
-import type { Argument } from "./analysis.js";
+import type { Argument, Machine } from "./analysis.js";
 import { type Flow, visitInput, visitShellCall } from "./builtins.js";
 import type { Dialect } from "./interpreters.js";
 import { readParts, readWord, type WordReader } from "./shell-words.js";
@@ -78,10 +78,11 @@ function visit(pass: Pass, node: SyntaxNode, cwds: Folders): Flow {
       });
       return stay(anyOf(...ends, node.else ? either(visit(pass, node.else, untaken)) : untaken));
     }
-    case "For":
-      for (const word of node.wordlist ?? []) readWord(word, reader);
-      pass.walk.assignments.push({ name: node.name.value, value: undefined, exported: false, cwds });
+    case "For": {
+      const words = node.wordlist?.map((word) => readWord(word, reader));
+      pass.walk.assignments.push({ name: node.name.value, value: undefined, words, exported: false, cwds });
       return visitRepeated(pass, [node.body], cwds);
+    }
     case "While":
       return visitRepeated(pass, [node.clause, node.body], cwds);
     case "Case":
@@ -145,7 +146,8 @@ function visitVariable(pass: Pass, assignment: Assignment, exported: boolean, cw
   if (assignment.index !== undefined || assignment.value.type === "ArrayValue" || assignment.append) {
     reader.unfollowed(assignment, assignment.text, "is an array or appending assignment, which is not followed");
   } else {
-    pass.walk.assignments.push({ name: assignment.name, value: readWord(assignment.value, reader).value, exported, cwds });
+    const word = readWord(assignment.value, reader);
+    pass.walk.assignments.push({ name: assignment.name, value: word.value, words: [word], exported, cwds });
   }
 }
 
@@ -174,6 +176,20 @@ function visitRedirection(pass: Pass, redirection: Redirection, cwds: Folders): 
   doubt(pass.walk, operator.endsWith("&") ? "hidden" : "effect", text, operator === "<" ? "reads a file" : "writes to a file");
 }
 
+/** `$(cat <<'END' … END)` is how agents pass text of several lines. */
+function hereDocumentOf(script: ParsedScript | undefined, machine: Machine): string | undefined {
+  const [statement, ...others] = script?.commands ?? [];
+  const command = statement?.command;
+  if (others.length > 0 || script?.errors?.length || statement?.background || command?.type !== "Command") return undefined;
+  const [redirection, ...more] = command.redirects;
+  const isPlainCat = command.name?.text === "cat" && command.args.length + command.prefix.length + more.length === 0;
+  if (!isPlainCat || !machine.locate("cat", undefined)?.system || redirection?.type !== "HereDoc") return undefined;
+  const { operator, descriptor, delimiter, body } = redirection;
+  const isConstant = operator === "<<" && descriptor === undefined && (delimiter?.quoted || !/[$`\\]/.test(body.text));
+  // The shell drops the line breaks at the end.
+  return isConstant ? body.text.slice(0, body.text.split("").findLastIndex((character) => character !== "\n") + 1) : undefined;
+}
+
 function readerFor(pass: Pass, cwds: Folders): WordReader {
   const findCommands = (node: SyntaxNode): void => {
     if (node.type === "Script") visitScript(pass, node, pass.source.slice(node.pos, node.end), cwds);
@@ -183,6 +199,7 @@ function readerFor(pass: Pass, cwds: Folders): WordReader {
   return {
     homeDir: pass.walk.machine.homeDir,
     script: (script, text) => visitScript(pass, script, text, cwds),
+    constantOutput: (script) => hereDocumentOf(script, pass.walk.machine),
     unfollowed(node, text, why): void {
       doubt(pass.walk, "hidden", text, why);
       forEachChild(node, findCommands);

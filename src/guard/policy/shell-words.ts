@@ -1,5 +1,5 @@
 import type { ParameterExpansionPart, ParsedScript, SyntaxNode, Word, WordPart } from "unbash";
-import type { Argument } from "./analysis.js";
+import type { Argument, Piece } from "./analysis.js";
 
 /** What reading a word needs from the pass over the script around it. */
 export interface WordReader {
@@ -8,6 +8,8 @@ export interface WordReader {
   script(script: ParsedScript | undefined, text: string): void;
   /** Records that something may run code unseen, and judges whatever commands can be found in it. */
   unfollowed(node: SyntaxNode, text: string, why: string): void;
+  /** What a substitution prints, where its text alone tells. */
+  constantOutput(script: ParsedScript | undefined): string | undefined;
   /** Records syntax that a POSIX shell would read differently. */
   bashOnly(text: string): void;
 }
@@ -22,9 +24,20 @@ export function readWord(word: Word, reader: WordReader): Argument {
   const unquoted = parts.map((part) => (part.type === "Literal" ? part.text.replace(ESCAPE, "_") : "_")).join("");
   const expands =
     /[*?]/.test(unquoted) || enclosesIn(unquoted, "[", "]") || (enclosesIn(unquoted, "{", "}") && /,|\.\./.test(unquoted));
-  if (expands || read.value === undefined) return { source: word.text, value: undefined, splits: expands || read.splits };
-  if (/^~(\/|$)/.test(unquoted)) return { source: word.text, value: reader.homeDir + read.value.slice(1), splits: false };
-  return { source: word.text, value: /^~|[=:]~/.test(unquoted) ? undefined : read.value, splits: false };
+  const startsAtHome = /^~(\/|$)/.test(unquoted);
+  const hasOtherTilde = /[=:]~/.test(unquoted) || (unquoted.startsWith("~") && !startsAtHome);
+  if (!expands && read.value !== undefined && (startsAtHome || !hasOtherTilde)) {
+    return { source: word.text, value: startsAtHome ? reader.homeDir + read.value.slice(1) : read.value, splits: false };
+  }
+  const isUnparsed = hasOtherTilde || enclosesIn(unquoted, "[", "]") || (expands && enclosesIn(unquoted, "{", "}"));
+  const pieces = isUnparsed
+    ? undefined
+    : read.pieces?.map((piece, at) => (at === 0 && startsAtHome ? fromHome(piece, reader.homeDir) : piece));
+  return { source: word.text, value: undefined, splits: expands || read.splits, pieces };
+}
+
+function fromHome(piece: Piece, homeDir: string): Piece {
+  return "patterns" in piece ? { patterns: piece.patterns.map((pattern) => homeDir + pattern.slice(1)) } : piece;
 }
 
 function enclosesIn(text: string, open: string, close: string): boolean {
@@ -32,9 +45,15 @@ function enclosesIn(text: string, open: string, close: string): boolean {
 }
 
 export function readParts(parts: readonly WordPart[], inQuotes: boolean, reader: WordReader): Omit<Argument, "source"> {
-  const pieces = parts.map((part) => readPart(part, inQuotes, reader));
-  const known = pieces.every((piece) => piece.value !== undefined);
-  return { value: known ? pieces.map((piece) => piece.value).join("") : undefined, splits: pieces.some((piece) => piece.splits) };
+  const read = parts.map((part) => readPart(part, inQuotes, reader));
+  const isKnown = read.every(({ value }) => value !== undefined);
+  return {
+    value: isKnown ? read.map(({ value }) => value).join("") : undefined,
+    splits: read.some(({ splits }) => splits),
+    pieces: read.flatMap(({ value, pieces }) =>
+      value === undefined ? (pieces ?? [{ unknown: true }]) : [{ patterns: [value] }],
+    ),
+  };
 }
 
 function readPart(part: WordPart, inQuotes: boolean, reader: WordReader): Omit<Argument, "source"> {
@@ -54,26 +73,34 @@ function readPart(part: WordPart, inQuotes: boolean, reader: WordReader): Omit<A
     case "DoubleQuoted":
       return readParts(part.parts, true, reader);
     case "SimpleExpansion":
-      return unknown;
+      return { ...unknown, pieces: [{ variable: part.text.slice(1) }] };
     case "ParameterExpansion":
       if (!isPlainParameter(part)) reader.unfollowed(part, part.text, "is an expansion that can assign or run code");
-      return unknown;
+      return part.prefix === undefined && part.operation === undefined
+        ? { ...unknown, pieces: [{ variable: part.parameter }] }
+        : unknown;
     case "CommandExpansion":
       if (part.text.startsWith("${") || (part.text.startsWith("`") && part.text.includes("\\"))) {
         reader.unfollowed(part, part.text, "is a substitution that shells read in different ways");
-      } else reader.script(part.script, part.text);
-      return unknown;
+        return unknown;
+      }
+      reader.script(part.script, part.text);
+      return inQuotes && part.text.startsWith("$(") ? { ...unknown, value: reader.constantOutput(part.script) } : unknown;
     case "ProcessSubstitution":
       reader.bashOnly(part.text);
       reader.script(part.script, part.text);
-      return { value: undefined, splits: false };
+      return { value: undefined, splits: false, pieces: [{ patterns: ["/dev/fd/*"] }] };
     case "ArithmeticExpansion":
       if (!PLAIN_ARITHMETIC.test(part.text)) reader.unfollowed(part, part.text, "is arithmetic on variables, which can run code");
-      return unknown;
+      return { ...unknown, pieces: [{ patterns: ["0", "-1"] }] };
     case "Glob":
     case "BraceExpansion":
       if (/[$`(]/.test(part.text)) reader.unfollowed(part, part.text, "has an expansion inside a pattern");
-      return unknown;
+      if (part.type === "Glob") return { ...unknown, pieces: [{ patterns: [part.text.startsWith("[") ? "?" : part.text] }] };
+      // Only a plain list. Ranges, quotes and nesting would need a second parser.
+      return /^\{[^{}'"\\~[]*\}$/.test(part.text) && !part.text.includes("..")
+        ? { ...unknown, pieces: [{ patterns: part.text.slice(1, -1).split(",") }] }
+        : unknown;
     default:
       reader.unfollowed(part, part.text, "is syntax that is not followed");
       return unknown;

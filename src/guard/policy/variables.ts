@@ -1,6 +1,5 @@
 import { changesHowProgramsLoad } from "../../core/base/variable-names.js";
-import type { Machine } from "./analysis.js";
-import type { Assignment } from "./walk.js";
+import type { Assignment, Machine } from "./analysis.js";
 
 /** Variables that steer the shell itself. Bash also evaluates what is assigned to its numeric ones. */
 const SHELL_VARIABLES =

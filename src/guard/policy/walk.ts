@@ -1,15 +1,8 @@
-import type { Analysis, Doubt, Machine } from "./analysis.js";
+import type { Analysis, Assignment, Doubt, Machine } from "./analysis.js";
 import type { Dialect } from "./interpreters.js";
 
 /** The folders that a command may run in, since a `cd` can fail. Undefined stands for one that can't be told. */
 export type Folders = readonly (string | undefined)[];
-
-export interface Assignment {
-  name: string;
-  value: string | undefined;
-  exported: boolean;
-  cwds: Folders;
-}
 
 /** The state of one pass over a command. */
 export interface Walk {

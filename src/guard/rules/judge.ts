@@ -4,11 +4,11 @@ import { type Env, findProgram } from "../../core/base/find-program.js";
 import { realPathOf, resolveUserPath, statOf } from "../../core/base/paths.js";
 import type { Context } from "../../core/context/context.js";
 import { analyse } from "../policy/analyse.js";
-import type { Analysis, Doubt, Machine, Subject } from "../policy/analysis.js";
+import type { Analysis, Machine, Subject } from "../policy/analysis.js";
 import { decide, type KeyHolder, type Policy, type Situation, type Verdict } from "../policy/decide.js";
-import { operandsIn } from "./binding.js";
 import { effectivePolicy, execConfig } from "./effective-policy.js";
 import { hostMachine } from "./machine.js";
+import { stateOperands } from "./state-operands.js";
 
 export interface Shell {
   /** What goes before the text. */
@@ -93,27 +93,11 @@ export async function judge(
     place,
     keyHolder,
     workspaceDir: machine.resolve(context.workspaceDir, "") ?? context.workspaceDir,
-    ownFiles: ["dist/cli.cjs", "scripts/start.mjs"].map((file) => path.join(context.host.packageDir, file)),
+    ownFiles: ["dist/cli.cjs", "dist/main.cjs", "scripts/start.mjs"].map((file) => path.join(context.host.packageDir, file)),
+    onlyReads: context.hooks?.onlyReads,
     skillPrograms: policy.autoAllowSkills
       ? await (await import("./skill-programs.js")).autoAllowedPrograms(context, names, !call.checkOnly)
       : [],
   });
   return { verdict, analysis };
-}
-
-/** An allowlisted `cp` or `tee` must not be a quiet way to rewrite the allowlist, nor `cat` one to read the keys. */
-function stateOperands({ locations }: Context, { invocations }: Analysis, machine: Machine): Doubt[] {
-  const spellings = (file: string): string[] => [file, machine.resolve(file, "") ?? file];
-  const stateDirs = spellings(locations.stateDir);
-  const configs = [locations.configFile, locations.openclaw.configFile].flatMap(spellings);
-  const isState = (file: string): boolean =>
-    stateDirs.includes(file) ||
-    configs.includes(file) ||
-    (stateDirs.includes(path.dirname(file)) && !statOf(file)?.isDirectory());
-  return invocations.flatMap(({ args, cwd = path.sep }) =>
-    args
-      .flatMap(({ value }) => operandsIn(value))
-      .filter((operand) => isState(machine.resolve(operand, cwd) ?? path.resolve(cwd, operand)))
-      .map((part): Doubt => ({ kind: "effect", part, why: "holds skillmoat's own settings" })),
-  );
 }

@@ -1,4 +1,6 @@
+import fs from "node:fs";
 import { SkillmoatError } from "../../core/base/errors.js";
+import { isRecord } from "../../core/base/records.js";
 import { changesHowProgramsLoad, looksSecret } from "../../core/base/variable-names.js";
 import type { SecretSetting } from "../../core/config/value-types.js";
 import type { Context } from "../../core/context/context.js";
@@ -42,12 +44,25 @@ function reservedSecrets(context: Context): string[] {
   ];
 }
 
+/** The values of those of a typed skill's inputs, at any depth, that are named like credentials. */
+export function secretInputs(inputs: Readonly<Record<string, unknown>> = {}): string[] {
+  return Object.entries(inputs).flatMap(([name, value]) => {
+    if (isRecord(value)) return secretInputs(value);
+    const words = name.replace(/(?<=[a-z])[A-Z]/g, "_$&").replaceAll("-", "_");
+    // `sort_key` and `key_file` hold no secret.
+    const isPlain = /^(?!.*(api|access|secret|private|auth|license)).*key$|_(file|path|dir|name|id|env)$/i.test(words);
+    return typeof value === "string" && looksSecret(words) && !isPlain ? [value] : [];
+  });
+}
+
 /** Hides every secret that skillmoat knows of, and `more`, such as those resolved for one run. */
 export function redactorFor(context: Context, more: readonly string[] = []): Redactor {
   const { agents } = context.config;
   const sandboxes = [agents?.defaults, ...Object.values(agents?.entries ?? {})].map((agent) => agent?.sandbox?.docker?.env);
-  const stored = storedSecrets(context.store).map(({ value }) => value);
-  return createRedactor([...more, ...reservedSecrets(context), ...stored, ...sandboxes.flatMap(secretsAmong)]);
+  // A check of policy must not make the database just to find it empty.
+  const stored = fs.existsSync(context.locations.databaseFile) ? storedSecrets(context.store).map(({ value }) => value) : [];
+  const configured = Object.values(context.config.skills?.entries ?? {}).flatMap((entry) => secretInputs(entry.config));
+  return createRedactor([...more, ...configured, ...reservedSecrets(context), ...stored, ...sandboxes.flatMap(secretsAmong)]);
 }
 
 /**

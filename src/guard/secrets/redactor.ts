@@ -1,3 +1,6 @@
+import type { Forms } from "./encodings.js";
+import { formsOf } from "./encodings.js";
+
 const REDACTED = "[redacted]";
 
 /** Shorter values, such as `1` or `true`, would blank out ordinary text. */
@@ -13,66 +16,79 @@ export interface StreamRedactor {
 export interface Redactor {
   /** With `cut`, the text lost its end to a limit, so the start of a secret at its end goes too. */
   text(text: string, cut?: boolean): string;
-  /** A copy of a JSON value with every string in it redacted. */
+  /** A JSON value with every string in it redacted. */
   value<T>(value: T): T;
   stream(): StreamRedactor;
 }
 
 type Span = [start: number, end: number];
 
-/** Hides known values as they are, and as they look inside JSON, a URL or base64. */
+const SPACING = /[ \t\r\n]+/g;
+/** A stream holds back the start of a folded secret across a line break only from this length, so that prompts are not delayed. */
+const MIN_HELD_LENGTH = 6;
+/** No encoder spaces its output wider than this for each character. */
+const MAX_SPREAD = 8;
+
+/** Hides known values as they are, and in each common encoding. */
 export function createRedactor(secrets: Iterable<string>): Redactor {
-  const forms = [...new Set([...secrets].filter((secret) => secret.trim().length >= MIN_SECRET_LENGTH).flatMap(formsOf))];
+  const each = [...new Set(secrets)].filter((secret) => secret.trim().length >= MIN_SECRET_LENGTH).map(formsOf);
+  const forms: Forms = {
+    exact: [...new Set(each.flatMap(({ exact }) => exact))],
+    folded: [...new Set(each.flatMap(({ folded }) => folded))],
+  };
   // Streams are matched as Latin-1, one character a byte, so binary output passes unchanged.
-  const byteForms = forms.map((form) => Buffer.from(form).toString("latin1"));
+  const asBytes = (form: string): string => Buffer.from(form).toString("latin1");
 
   const text = (input: string, cut = false): string => {
     const spans = spansIn(input, forms);
-    const tail = cut ? unfinishedFrom(input, forms) : input.length;
+    const tail = cut ? unfinishedFrom(input, forms).holdFrom : input.length;
     return mask(input, input.length - tail >= MIN_SECRET_LENGTH ? [...spans, [tail, input.length]] : spans);
   };
-  const value = (item: unknown): unknown => {
-    if (typeof item === "string") return text(item);
-    if (typeof item !== "object" || item === null || forms.length === 0) return item;
+  const mapTexts = (item: unknown, map: (text: string) => string): unknown => {
+    if (typeof item === "string") return map(item);
+    if (typeof item !== "object" || item === null) return item;
     return Array.isArray(item)
-      ? item.map(value)
-      : Object.fromEntries(Object.entries(item).map(([key, inner]) => [text(key), value(inner)]));
+      ? item.map((inner) => mapTexts(inner, map))
+      : Object.fromEntries(Object.entries(item).map(([key, inner]) => [map(key), mapTexts(inner, map)]));
   };
-  return { text, value: value as Redactor["value"], stream: () => streamRedactor(byteForms) };
+  const value = (item: unknown): unknown => {
+    if (each.length === 0) return item;
+    // One search of all its text is far cheaper than one for each of a large plan's strings.
+    const texts = new Set<string>();
+    mapTexts(item, (inner) => texts.add(inner) && inner);
+    return spansIn([...texts].join("\0"), forms).length === 0 ? item : mapTexts(item, text);
+  };
+  const stream = (): StreamRedactor => streamRedactor({ exact: forms.exact.map(asBytes), folded: forms.folded.map(asBytes) });
+  return { text, value: value as Redactor["value"], stream };
 }
 
-function formsOf(secret: string): string[] {
-  const bare = secret.trim();
-  const json = JSON.stringify(bare).slice(1, -1);
-  const asciiJson = json.replace(/[^\0-\x7f]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
-  const bytes = Buffer.from(bare);
-  // The last characters of base64 depend on what follows the secret.
-  const base64 = bytes.toString("base64").slice(0, Math.floor((bytes.length * 4) / 3));
-  return [bare, json, asciiJson, encodeURIComponent(bytes.toString()), base64];
-}
-
-function streamRedactor(forms: readonly string[]): StreamRedactor {
+function streamRedactor(forms: Forms): StreamRedactor {
+  /** Its start may be out already, and is kept only to recognise a secret that goes on from there. */
   let held = "";
+  let shown = 0;
   /** How much of `held` belongs to a secret whose marker is already out. */
   let masked = 0;
-  const release = (upTo: number): Buffer => {
-    const spans = spansIn(held, forms).filter(([start]) => start < upTo);
-    const output = mask(held.slice(0, upTo), spans, masked);
-    masked = spans.reduce((furthest, [, end]) => Math.max(furthest, end), Math.max(masked, upTo)) - upTo;
-    held = held.slice(upTo);
+  const release = (keepFrom: number, holdFrom: number): Buffer => {
+    const upTo = Math.max(holdFrom, shown);
+    const spans = spansIn(held, forms).filter(([start, end]) => start < upTo && end > shown && shown < upTo);
+    const output = mask(held.slice(0, upTo), spans, shown, masked);
+    masked = spans.reduce((furthest, [, end]) => Math.max(furthest, end), masked) - keepFrom;
+    shown = upTo - keepFrom;
+    held = held.slice(keepFrom);
     return Buffer.from(output, "latin1");
   };
   return {
     write(chunk) {
-      if (forms.length === 0) return chunk;
+      if (forms.exact.length === 0) return chunk;
       held += chunk.toString("latin1");
-      return release(unfinishedFrom(held, forms));
+      const { keepFrom, holdFrom } = unfinishedFrom(held, forms);
+      return release(keepFrom, holdFrom);
     },
-    end: () => release(held.length),
+    end: () => release(held.length, held.length),
   };
 }
 
-function spansIn(text: string, forms: readonly string[]): Span[] {
+function occurrences(text: string, forms: readonly string[]): Span[] {
   const spans: Span[] = [];
   for (const form of forms) {
     for (let at = text.indexOf(form); at >= 0; at = text.indexOf(form, at + 1)) spans.push([at, at + form.length]);
@@ -80,8 +96,23 @@ function spansIn(text: string, forms: readonly string[]): Span[] {
   return spans;
 }
 
-/** Where the longest ending of `text` starts that more text could turn into a secret. */
-function unfinishedFrom(text: string, forms: readonly string[]): number {
+/** For each character that is not spacing, its place in the text. */
+function placesOf(text: string): Uint32Array {
+  const places = new Uint32Array(text.length);
+  let count = 0;
+  for (let at = 0; at < text.length; at++) if (!" \t\r\n".includes(text.charAt(at))) places[count++] = at;
+  return places;
+}
+
+function spansIn(text: string, { exact, folded }: Forms): Span[] {
+  if (exact.length === 0) return [];
+  const found = occurrences(text.replace(SPACING, ""), folded);
+  const places = found.length > 0 ? placesOf(text) : [];
+  return [...occurrences(text, exact), ...found.map(([start, end]): Span => [places[start] ?? 0, (places[end - 1] ?? 0) + 1])];
+}
+
+/** Where the longest ending of `text` starts that more text could turn into one of the forms. */
+function prefixFrom(text: string, forms: readonly string[]): number {
   let earliest = text.length;
   for (const form of forms) {
     const first = form.charAt(0);
@@ -92,13 +123,26 @@ function unfinishedFrom(text: string, forms: readonly string[]): number {
   return earliest;
 }
 
-/** Overlapping secrets become one marker, so that no part of either shows. */
-function mask(text: string, spans: readonly Span[], alreadyMasked = 0): string {
+/** From where a secret may have begun, and from where that is likely enough to hold the text back. */
+function unfinishedFrom(text: string, { exact, folded }: Forms): { keepFrom: number; holdFrom: number } {
+  const longest = folded.reduce((most, form) => Math.max(most, form.length), 0);
+  const start = Math.max(0, text.length - longest * MAX_SPREAD);
+  const tail = text.slice(start);
+  const unspaced = tail.replace(SPACING, "");
+  const at = prefixFrom(unspaced, folded);
+  const foldedFrom = at < unspaced.length ? start + (placesOf(tail)[at] ?? 0) : text.length;
+  const exactFrom = prefixFrom(text, exact);
+  const isHeld = unspaced.length - at >= MIN_HELD_LENGTH || !/\s$/.test(text);
+  return { keepFrom: Math.min(exactFrom, foldedFrom), holdFrom: isHeld ? Math.min(exactFrom, foldedFrom) : exactFrom };
+}
+
+/** The text from `shown` on. Overlapping secrets become one marker, so that no part of either shows. */
+function mask(text: string, spans: readonly Span[], shown = 0, alreadyMasked = 0): string {
   let output = "";
-  let done = alreadyMasked;
+  let masked = alreadyMasked;
   for (const [start, end] of spans.toSorted((a, b) => a[0] - b[0])) {
-    if (start >= done) output += text.slice(done, start) + REDACTED;
-    done = Math.max(done, end);
+    if (start >= masked) output += text.slice(Math.max(masked, shown), Math.max(start, shown)) + REDACTED;
+    masked = Math.max(masked, end);
   }
-  return output + text.slice(done);
+  return output + text.slice(Math.max(masked, shown));
 }

@@ -2,7 +2,7 @@ import { invalid } from "../../core/base/errors.js";
 import type { Context } from "../../core/context/context.js";
 import { requireRun } from "../../runs/records/records.js";
 import type { InputOf, ResultOf } from "../operation.js";
-import { referenceTo } from "./history.js";
+import { referenceTo, shownFor } from "./history.js";
 import type { runsApply } from "./operations.js";
 
 export async function applyPreviewed(
@@ -17,5 +17,5 @@ export async function applyPreviewed(
     stored.effects === "draft"
       ? await (await import("../../runs/drafts/decide.js")).applyDraft(context, id, only, options.expect)
       : await (await import("./act.js")).applyTyped(context, stored, options);
-  return { ...result, run: referenceTo(run) };
+  return { ...shownFor(context, run, result), run: referenceTo(run) };
 }

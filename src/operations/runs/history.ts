@@ -1,9 +1,15 @@
 import type { Context } from "../../core/context/context.js";
+import { redactorFor, secretInputs } from "../../guard/secrets/known-values.js";
 import { hasExactUndo, listRuns, type Run, readPart, requireRun } from "../../runs/records/records.js";
 import type { InputOf, ResultOf } from "../operation.js";
 import type { runsList, runsShow, runsUndo } from "./operations.js";
 
 const isoTime = (time: number): string => new Date(time).toISOString();
+
+/** What is acted on is stored as it is, so whatever is shown of a run passes through here. */
+export function shownFor<T>(context: Context, run: Run, value: T): T {
+  return redactorFor(context, secretInputs(run.inputs)).value(value);
+}
 
 export function referenceTo(run: Run): ResultOf<typeof runsUndo>["run"] {
   const { id, sandbox, planDigest, skill, status, effects, destructive } = run;
@@ -20,7 +26,7 @@ export function listRecords(context: Context, { limit, skill }: InputOf<typeof r
 
 export function showRecord(context: Context, { id }: InputOf<typeof runsShow>): ResultOf<typeof runsShow> {
   const run = requireRun(context, id);
-  return {
+  return shownFor(context, run, {
     ...summaryOf(run),
     ...referenceTo(run),
     agent: run.agent,
@@ -31,5 +37,5 @@ export function showRecord(context: Context, { id }: InputOf<typeof runsShow>): 
     inputs: run.inputs,
     result: readPart(context.store, id, "result") ?? null,
     stderr: readPart(context.store, id, "log") ?? "",
-  };
+  });
 }

@@ -9,7 +9,7 @@ import type { StepState } from "./journal.js";
 import { runJournalled } from "./journal.js";
 import type { PinnedFolders } from "./pinned-folders.js";
 import type { Step } from "./step.js";
-import { isUnchanged, looksUnedited, StepFault } from "./step.js";
+import { isUnchanged, looksUnedited, StepFault, stampOf } from "./step.js";
 import { copyExclusively, moveExclusively } from "./transfer.js";
 import type { TreeStep } from "./tree-step.js";
 import { doTreeStep } from "./tree-step.js";
@@ -51,8 +51,9 @@ function doStep(step: AnyStep, folders: PinnedFolders, runId: string): void {
   // After an earlier step the file may be a copy, which has a new inode.
   const isExpected = step.follows ? looksUnedited : isUnchanged;
   if (!isExpected(fs.lstatSync(from), step.stamp)) throw new StepFault("source_changed");
-  const transfer = step.op === "copy" ? copyExclusively : moveExclusively;
-  transfer(from, folders.pinMakingFolders(step.target), runId);
+  const to = folders.pinMakingFolders(step.target);
+  if (step.op === "copy") copyExclusively(from, to, runId);
+  else if (moveExclusively(from, to, runId) === "copied") step.landed = stampOf(fs.lstatSync(to));
 }
 
 /** Returns why those steps failed that did. The caller holds the locks. */

@@ -16,6 +16,8 @@ export interface Step {
   item: number;
   /** Set where it touches a path that an earlier step touched. */
   follows?: true;
+  /** Where a move crossed disks: the stamp of the copy, which is the file from then on. */
+  landed?: FileStamp;
 }
 
 export function stampOf(stats: fs.Stats): FileStamp {

@@ -1,7 +1,9 @@
 // Moves and copies that fail where the target exists. `rename` alone would overwrite whatever arrived since any check.
+
 import fs from "node:fs";
 import path from "node:path";
 import { errnoOf } from "../../core/base/errors.js";
+import { copyExtendedAttributes } from "./extended-attributes.js";
 import { StepFault } from "./step.js";
 
 const NO_HARD_LINKS = new Set(["EPERM", "ENOTSUP", "EOPNOTSUPP", "ENOSYS", "EMLINK", "EISDIR", "EINVAL"]);
@@ -57,6 +59,7 @@ function writeCopy(source: string, temp: string): void {
       const chunk = Buffer.allocUnsafe(Math.min(CHUNK_BYTES, before.size + 1));
       for (let count = fs.readSync(from, chunk); count > 0; count = fs.readSync(from, chunk))
         fs.writeFileSync(to, chunk.subarray(0, count));
+      copyExtendedAttributes(source, temp);
       keepAttributes(to, before);
       fs.fsyncSync(to);
     } finally {
@@ -111,14 +114,16 @@ export function moveAside(source: string, target: string, runId: string): void {
 }
 
 /** At every moment, the file is whole under one of its two names or both. */
-export function moveExclusively(source: string, target: string, runId: string): void {
+export function moveExclusively(source: string, target: string, runId: string): "renamed" | "copied" {
   try {
     renameExclusively(source, target);
+    return "renamed";
   } catch (error) {
     if (errnoOf(error) !== "EXDEV") throw error;
     copyExclusively(source, target, runId);
     flushFolder(path.dirname(target));
     removeSource(source, target);
+    return "copied";
   }
 }
 

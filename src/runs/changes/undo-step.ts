@@ -51,7 +51,10 @@ function clearLeftovers(step: Step, folders: PinnedFolders, run: Applied, isOurs
  */
 export function undoStep(step: Step, folders: PinnedFolders, run: Applied, state: StepState): boolean {
   const isOurs = (found: Found | undefined): boolean =>
-    found !== undefined && (isSameFile(found.stats, step.stamp) || looksUnedited(found.stats, step.stamp));
+    found !== undefined &&
+    (isSameFile(found.stats, step.stamp) ||
+      isSameFile(found.stats, step.landed ?? step.stamp) ||
+      looksUnedited(found.stats, step.stamp));
   if (state === "?") clearLeftovers(step, folders, run, isOurs);
   const [source, target] = [lookAt(step.source, folders), lookAt(step.target, folders)];
 

@@ -8,8 +8,8 @@ import { applyChanges, isTreeStep, undoChanges } from "../changes/change-set.js"
 import { entryOf, sizeOf } from "../changes/entry.js";
 import type { StepState } from "../changes/journal.js";
 import { looksUnedited } from "../changes/step.js";
-import type { Run } from "../records/records.js";
-import { finishRun, journalOf, saveRun } from "../records/records.js";
+import type { Run, RunParts } from "../records/records.js";
+import { finishRun, journalOf, landedSteps, saveRun } from "../records/records.js";
 import { keptFolder } from "../records/run-folders.js";
 import { alteredContent, conflictsOf } from "./conflicts.js";
 import type { Difference } from "./differences.js";
@@ -65,7 +65,7 @@ export async function applyDifferences(
   run: Run,
   draft: Draft,
   differences: readonly Difference[],
-): Promise<string> {
+): Promise<Partial<RunParts>> {
   const { store } = context;
   const keptDir = keptFolder(context, run.id);
   const steps = stepsFor(differences, keptDir);
@@ -76,7 +76,7 @@ export async function applyDifferences(
   Object.assign(run, { status: "applying", appliedAt: Date.now(), bytes: keptBytes });
   const changes = { run, steps, states, save: journalOf(store, run, { steps }) };
   const [fault] = await applyChanges(context, changes, "stop");
-  if (fault === undefined) return states.join("");
+  if (fault === undefined) return { states: states.join(""), ...landedSteps(steps) };
 
   const [index, reason] = fault;
   const step = steps[index] as AnyStep;

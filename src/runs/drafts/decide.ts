@@ -190,11 +190,11 @@ export async function applyDraft(
       const pending = chosen.length > 0 ? await consentToDraft(context, run, contents, chosen) : undefined;
       if (pending) return { result: pending, run };
 
-      const states = await applyDifferences(context, run, contents.draft, chosen);
+      const journal = await applyDifferences(context, run, contents.draft, chosen);
       const { id: _id, ...applied } = summaryOf(run, { applied: chosen, withheld: contents.withheld });
       const result: SkillResult = { status: "success", ...applied };
       store.transaction(() => {
-        finishRun(store, Object.assign(run, { hasChanges: false }), "applied", { result, states });
+        finishRun(store, Object.assign(run, { hasChanges: false }), "applied", { result, ...journal });
         withdrawDraftRequests(store, id, null);
         appendEvent(context, {
           action: "run.apply",

@@ -109,7 +109,6 @@ export function reviewOf(context: Context, run: Run, { draft, applied, withheld 
   }
   review.generated = [...generated.values()].slice(0, MAX_NOTES);
 
-  const redactor = redactorFor(context);
   let room = page.size;
   for (const [index, change] of listed.slice(page.offset).entries()) {
     const item = reviewed(change);
@@ -117,11 +116,14 @@ export function reviewOf(context: Context, run: Run, { draft, applied, withheld 
     else if (page.maxDiffLength > 0) {
       const { diff, note } = textDiff(change.difference);
       if (note !== undefined) item.note = note;
-      if (diff !== undefined && diff.length <= page.maxDiffLength) item.diff = redactor.text(diff);
+      if (diff !== undefined && diff.length <= page.maxDiffLength) item.diff = diff;
     }
     room -= JSON.stringify(item).length;
-    if (room < 0 && index > 0) return { ...review, nextOffset: page.offset + index };
+    if (room < 0 && index > 0) {
+      review.nextOffset = page.offset + index;
+      break;
+    }
     review.changes.push(item);
   }
-  return review;
+  return redactorFor(context).value(review);
 }

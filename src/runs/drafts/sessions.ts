@@ -3,6 +3,7 @@
 import { invalid } from "../../core/base/errors.js";
 import { isInside, realPathOf } from "../../core/base/paths.js";
 import type { Context } from "../../core/context/context.js";
+import { expiryCutoff } from "../../core/store/settled-time.js";
 import type { Store } from "../../core/store/store.js";
 import { protectedPaths } from "../../guard/sandbox/profile/protected-paths.js";
 import { MAX_FOLDERS, objectionTo, outermost } from "./folders.js";
@@ -33,7 +34,7 @@ export function saveSessionDraft({ store, agentId, sessionKey }: Context, { fold
     runId,
     now,
   );
-  store.run("DELETE FROM session_drafts WHERE used_at < ?", now - KEEP_MS);
+  store.run("DELETE FROM session_drafts WHERE used_at < ?", expiryCutoff(store, KEEP_MS));
 }
 
 /** The session's commands start in the first of these from now on. */

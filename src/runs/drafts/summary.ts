@@ -1,4 +1,5 @@
 import type { Context } from "../../core/context/context.js";
+import { redactorFor } from "../../guard/secrets/known-values.js";
 import type { Run } from "../records/records.js";
 import { finishRun } from "../records/records.js";
 import type { Change, Counts } from "./changes.js";
@@ -46,7 +47,7 @@ export function summaryOf(
 /** Stores what the draft now holds in its run. A yes that was asked for other content no longer counts. */
 export function recordContents(context: Context, run: Run, contents: Contents): DraftSummary {
   const { store } = context;
-  const summary = summaryOf(run, contents);
+  const summary = redactorFor(context).value(summaryOf(run, contents));
   run.planDigest = contents.digest;
   run.hasChanges = contents.applied.length > 0;
   run.destructive = isDestructive(contents.applied);

@@ -68,6 +68,8 @@ export interface RunParts {
   states: string;
   /** Folders that the run was about to create. */
   folders: string[];
+  /** The real paths that the preview of a skill that makes its own changes listed. */
+  listed: string[];
 }
 
 interface Row {
@@ -80,12 +82,17 @@ interface Row {
   applied_at: number | null;
   holder: string;
   facts: string;
+  isLocked: number;
 }
 
 const IN_PROGRESS: RunStatus[] = ["running", "applying", "undoing"];
+const SELECT_RUNS = `SELECT id, skill, actor, status, started_at, finished_at, applied_at, holder, facts,
+  id IN (SELECT name FROM locks) AS isLocked FROM runs`;
 
-function fromRow({ started_at, finished_at, applied_at, holder, facts, ...row }: Row): Run {
-  const status = IN_PROGRESS.includes(row.status) && !isRunning(holder) ? "interrupted" : row.status;
+function fromRow({ started_at, finished_at, applied_at, holder, facts, isLocked, ...row }: Row): Run {
+  // A server outlives an apply that a full disk cut off, but gives up its lock.
+  const isAlive = (): boolean => isRunning(holder) && (row.status === "running" || isLocked === 1);
+  const status = IN_PROGRESS.includes(row.status) && !isAlive() ? "interrupted" : row.status;
   return {
     ...(JSON.parse(facts) as RunFacts),
     ...row,
@@ -114,11 +121,17 @@ export function saveRun(store: Store, run: Run, parts: Partial<RunParts> = {}): 
   const { id, skill, actor, status, startedAt, finishedAt, appliedAt, ...facts } = run;
   store.transaction(() => {
     store.run(
-      `INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE SET status = excluded.status,
+      `INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, NULL) ON CONFLICT (id) DO UPDATE SET status = excluded.status,
          skill = excluded.skill, actor = excluded.actor,
          finished_at = excluded.finished_at, applied_at = excluded.applied_at, holder = excluded.holder, facts = excluded.facts`,
       ...[id, skill, actor, status, startedAt, finishedAt, appliedAt, processMark(), JSON.stringify(facts)],
     );
+    if (appliedAt === null) store.run("UPDATE runs SET apply_order = NULL WHERE id = ? AND apply_order IS NOT NULL", id);
+    else
+      store.run(
+        "UPDATE runs SET apply_order = (SELECT coalesce(max(apply_order), 0) + 1 FROM runs) WHERE id = ? AND apply_order IS NULL",
+        id,
+      );
     for (const [part, value] of Object.entries(parts))
       store.run("REPLACE INTO run_parts VALUES (?, ?, ?)", id, part, JSON.stringify(value));
   });
@@ -131,6 +144,11 @@ export function journalOf(store: Store, run: Run, first: Partial<RunParts> = {})
     saveRun(store, run, { ...parts, states });
     parts = {};
   };
+}
+
+/** The steps again, if one of them has learnt something that its undo needs. */
+export function landedSteps(steps: readonly AnyStep[]): Pick<Partial<RunParts>, "steps"> {
+  return steps.some((step) => "landed" in step) ? { steps: [...steps] } : {};
 }
 
 export function finishRun(store: Store, run: Run, status: RunStatus, parts: Partial<RunParts> = {}): void {
@@ -150,7 +168,7 @@ function ownerFilter({ principal }: Context): string | null {
 }
 
 export function findRun(store: Store, id: string): Run | undefined {
-  const row = store.get<Row>("SELECT * FROM runs WHERE id = ?", id);
+  const row = store.get<Row>(`${SELECT_RUNS} WHERE id = ?`, id);
   return row && fromRow(row);
 }
 
@@ -168,22 +186,21 @@ export function requireRun(context: Context, id: string): Run {
 
 /** Newest first. */
 export function listRuns(context: Context, limit: number, skill: string | undefined): Run[] {
-  const sql =
-    "SELECT * FROM runs WHERE actor = coalesce(?, actor) AND skill = coalesce(?, skill) ORDER BY started_at DESC, rowid DESC LIMIT ?";
+  const sql = `${SELECT_RUNS} WHERE actor = coalesce(?, actor) AND skill = coalesce(?, skill) ORDER BY rowid DESC LIMIT ?`;
   return context.store.all<Row>(sql, ownerFilter(context), skill, limit).map(fromRow);
 }
 
-/** The latest run that changed something, or may have, and has not been undone in full. */
-export function latestAppliedRun(context: Context): Run | undefined {
-  const sql = `SELECT runs.* FROM runs JOIN run_parts ON run_id = id AND part = 'states'
-    WHERE actor = coalesce(?, actor) AND json GLOB '*[d?]*' ORDER BY applied_at DESC, runs.rowid DESC LIMIT 1`;
-  const row = context.store.get<Row>(sql, ownerFilter(context));
-  return row && fromRow(row);
+/** The applies that are not undone in full, latest first. Those known to have had nothing to do are left out. */
+export function standingApplies(context: Context): Run[] {
+  const sql = `${SELECT_RUNS} WHERE actor = coalesce(?, actor) AND apply_order IS NOT NULL AND status NOT IN ('undone', 'refused')
+    AND (facts ->> 'effects' = 'self' OR EXISTS (SELECT 1 FROM run_parts WHERE run_id = id AND part = 'states' AND json != '""'))
+    ORDER BY apply_order DESC`;
+  return context.store.all<Row>(sql, ownerFilter(context)).map(fromRow);
 }
 
 /** Runs whose process died while it was changing files. */
 export function interruptedRuns(context: Context): Run[] {
-  const sql = "SELECT * FROM runs WHERE status IN ('applying', 'undoing') AND actor = coalesce(?, actor)";
+  const sql = `${SELECT_RUNS} WHERE status IN ('applying', 'undoing') AND actor = coalesce(?, actor)`;
   return context.store
     .all<Row>(sql, ownerFilter(context))
     .map(fromRow)

@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import { removeTree } from "../../core/base/remove-tree.js";
 import type { Context } from "../../core/context/context.js";
+import { expiryCutoff } from "../../core/store/settled-time.js";
 import type { RunStatus } from "./records.js";
 import { draftFolder, keptFolder, trashFolder } from "./run-folders.js";
 
@@ -13,6 +14,7 @@ const DAY_MS = 86_400_000;
 interface Kept {
   id: string;
   status: RunStatus;
+  position: number;
   usedAt: number;
   bytes: number;
   hasChanges: number | null;
@@ -27,14 +29,14 @@ export function diskLimit({ config }: Context): number {
   return config.drafts?.maxBytes ?? DEFAULT_MAX_BYTES;
 }
 
-/** Newest first. */
+/** The latest apply first, and after the applies the newest. */
 function keptRuns({ store }: Context): Kept[] {
   return store.all<Kept>(
-    `SELECT id, status, max(coalesce(applied_at, 0), coalesce(finished_at, 0), started_at) AS usedAt,
+    `SELECT id, status, rowid AS position, max(coalesce(applied_at, 0), coalesce(finished_at, 0), started_at) AS usedAt,
        coalesce(facts ->> 'bytes', 0) AS bytes, facts ->> 'hasChanges' AS hasChanges,
        id IN (SELECT name FROM locks UNION SELECT coalesce(details ->> 'runId', '') FROM approval_requests WHERE closed IS NULL AND expires_at > ?) AS isBusy,
        EXISTS (SELECT 1 FROM run_parts WHERE run_id = id AND part = 'states' AND json GLOB '*[d?]*') AS canUndo
-     FROM runs ORDER BY rowid DESC`,
+     FROM runs ORDER BY apply_order DESC, rowid DESC`,
     Date.now(),
   );
 }
@@ -46,25 +48,29 @@ function keptRuns({ store }: Context): Kept[] {
 export function pruneRuns(context: Context, currentId: string): number {
   const { keepCount = DEFAULT_KEEP_COUNT, keepDays = DEFAULT_KEEP_DAYS } = context.config.runs ?? {};
   const draftDays = context.config.drafts?.keepDays ?? DEFAULT_DRAFT_DAYS;
-  const isOlder = ({ usedAt }: Kept, days: number): boolean => Date.now() - usedAt > days * DAY_MS;
+  const runCutoff = expiryCutoff(context.store, keepDays * DAY_MS);
+  const draftCutoff = expiryCutoff(context.store, draftDays * DAY_MS);
   const isDraft = (run: Kept): boolean => run.status === "previewed" && run.hasChanges === 1;
   const runs = keptRuns(context);
-  const latestApply = runs.filter((run) => run.canUndo).sort((a, b) => b.usedAt - a.usedAt)[0];
+  const latestApply = runs.find((run) => run.canUndo);
   const mustStay = (run: Kept): boolean =>
     run.id === currentId ||
     run.isBusy === 1 ||
-    (isDraft(run) && !isOlder(run, draftDays)) ||
+    (isDraft(run) && run.usedAt >= draftCutoff) ||
     // Their kept files may be the only copies of what the person had.
     ["applying", "undoing"].includes(run.status) ||
     (run.status === "partly_undone" && run.bytes > 0);
 
   const staying = runs.filter(mustStay);
-  const others = runs.filter((run) => !mustStay(run)).sort((a, b) => b.canUndo - a.canUndo);
+  const others = runs
+    .filter((run) => !mustStay(run))
+    .sort((a, b) => b.canUndo - a.canUndo || (a.canUndo ? 0 : b.position - a.position));
+  // The current run takes a place, but never that of one which changed something.
   let count = 1;
   let bytes = staying.reduce((sum, run) => sum + run.bytes, 0);
   for (const run of others) {
     const takesTooMuch = run.bytes > 0 && bytes + run.bytes > diskLimit(context) && run !== latestApply;
-    const isPast = count >= keepCount || isOlder(run, keepDays) || isDraft(run) || takesTooMuch;
+    const isPast = count >= keepCount + run.canUndo || run.usedAt < runCutoff || isDraft(run) || takesTooMuch;
     if (isPast && !fs.existsSync(trashFolder(context, run.id))) {
       forgetRun(context, run.id);
       continue;

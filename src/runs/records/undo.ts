@@ -7,7 +7,7 @@ import { appendEvent } from "../../guard/audit/events.js";
 import type { AnyStep } from "../changes/change-set.js";
 import { isTreeStep, undoChanges } from "../changes/change-set.js";
 import { removeEmptyFolders, type StepState } from "../changes/journal.js";
-import { finishRun, hasExactUndo, journalOf, latestAppliedRun, type Run, readPart, requireRun } from "./records.js";
+import { finishRun, hasExactUndo, journalOf, type Run, readPart, requireRun, standingApplies } from "./records.js";
 import { draftFolder, keptFolder } from "./run-folders.js";
 
 export interface UndoResult {
@@ -32,73 +32,94 @@ const EXPLANATIONS: Record<string, string> = {
   only_copy: "its original is gone or has changed, so this copy is kept",
 };
 
-/** Reverses a run's steps, last first. It can be run again to try those that it had to leave. */
+/** Without an id, it takes the latest apply, and never an earlier one in its place unless that was undone as far as it can be. */
 export async function undoRun(context: Context, id: string | undefined): Promise<UndoResult> {
-  const { store } = context;
-  const chosen = id === undefined ? latestAppliedRun(context) : requireRun(context, id);
-  if (chosen === undefined)
-    throw failure("nothing_to_undo", "No applied run is left to undo.", "`skillmoat runs list` shows the runs.");
-  return withPathLocks(store, [...chosen.roots, chosen.id], async () => {
-    const run = requireRun(context, chosen.id);
-    const steps = readPart(store, run.id, "steps") ?? [];
-    const states = [...(readPart(store, run.id, "states") ?? "")] as StepState[];
-    if (states.every((state) => state === "-")) throw nothingToUndo(run);
-    run.status = "undoing";
-    const { changed, faults, repositories } = await undoChanges(context, { run, steps, states, save: journalOf(store, run) });
-    removeEmptyFolders(readPart(store, run.id, "folders") ?? []);
+  if (id !== undefined) return reverseRun(context, requireRun(context, id));
+  const applies = standingApplies(context);
+  for (const [index, run] of applies.entries()) {
+    const earlier = applies.slice(index + 1).find(({ id: other }) => /[d?]/.test(readPart(context.store, other, "states") ?? ""));
+    const result = await reverseRun(context, run, earlier);
+    if (run.status !== "partly_undone" || result.restored > 0 || result.left === 0 || earlier === undefined) return result;
+    context.interaction.notice(`Run ${run.id} is undone as far as it can be, so this goes on to the apply before it.`);
+  }
+  throw failure("nothing_to_undo", "No applied run is left to undo.", "`skillmoat runs list` shows the runs.");
+}
 
-    const result: UndoResult = {
-      status: faults.size > 0 ? "partial" : "success",
-      restored: 0,
-      left: 0,
-      bestEffort: !hasExactUndo(run),
-      items: [],
-      errors: [],
-      run,
-    };
-    for (const [index, step] of steps.entries()) {
-      const reason = faults.get(index);
-      const paths = isTreeStep(step) ? { source: step.path, target: step.path } : { source: step.target, target: step.source };
-      if (changed.has(index) && isAboutFile(step)) {
-        result.items.push({ ...paths, action: step.op === "copy" || step.op === "create" ? "removed" : "restored" });
-        result.restored++;
+/** Reverses a run's steps, last first. It can be run again to try those that it had to leave. */
+function reverseRun(context: Context, chosen: Run, earlier?: Run): Promise<UndoResult> {
+  const { store, signal } = context;
+  return withPathLocks(
+    store,
+    [...chosen.roots, chosen.id],
+    async () => {
+      const run = requireRun(context, chosen.id);
+      const steps = readPart(store, run.id, "steps") ?? [];
+      const states = [...(readPart(store, run.id, "states") ?? "")] as StepState[];
+      if (states.every((state) => state === "-")) throw nothingToUndo(run, earlier);
+      run.status = "undoing";
+      const { changed, faults, repositories } = await undoChanges(context, { run, steps, states, save: journalOf(store, run) });
+      removeEmptyFolders(readPart(store, run.id, "folders") ?? []);
+
+      const result: UndoResult = {
+        status: faults.size > 0 ? "partial" : "success",
+        restored: 0,
+        left: 0,
+        bestEffort: !hasExactUndo(run),
+        items: [],
+        errors: [],
+        run,
+      };
+      for (const [index, step] of steps.entries()) {
+        const reason = faults.get(index);
+        const paths = isTreeStep(step) ? { source: step.path, target: step.path } : { source: step.target, target: step.source };
+        if (changed.has(index) && isAboutFile(step)) {
+          result.items.push({ ...paths, action: step.op === "copy" || step.op === "create" ? "removed" : "restored" });
+          result.restored++;
+        }
+        if (reason === undefined || reason === "repository_used") continue;
+        result.items.push({ ...paths, action: "left", reason });
+        const earlier = "kept" in step && fs.existsSync(step.kept) ? ` Its earlier version is ${step.kept}.` : "";
+        const message = `Left as it is: ${EXPLANATIONS[reason] ?? reason.replaceAll("_", " ")}.${earlier}`;
+        result.errors.push({ file: paths.source, reason, message });
       }
-      if (reason === undefined || reason === "repository_used") continue;
-      result.items.push({ ...paths, action: "left", reason });
-      const earlier = "kept" in step && fs.existsSync(step.kept) ? ` Its earlier version is ${step.kept}.` : "";
-      const message = `Left as it is: ${EXPLANATIONS[reason] ?? reason.replaceAll("_", " ")}.${earlier}`;
-      result.errors.push({ file: paths.source, reason, message });
-    }
-    for (const gitDir of repositories) {
-      result.items.push({ source: gitDir, target: gitDir, action: "left", reason: "repository_used" });
-      const message = "Left as it is: the repository was used after the run, so its commits stay. Take them back with git.";
-      result.errors.push({ file: gitDir, reason: "repository_used", message });
-    }
-    result.left = result.errors.length;
-    if (faults.size === 0) {
-      for (const folderOf of [draftFolder, keptFolder]) removeTree(folderOf(context, run.id));
-      run.bytes = 0;
-    }
-    store.transaction(() => {
-      finishRun(store, run, faults.size > 0 ? "partly_undone" : "undone", { states: states.join("") });
-      const details = { restored: result.restored, left: result.left };
-      appendEvent(context, { action: "run.undo", outcome: run.status, subject: run.id, skill: run.skill || undefined, details });
-    });
-    return result;
-  });
+      for (const gitDir of repositories) {
+        result.items.push({ source: gitDir, target: gitDir, action: "left", reason: "repository_used" });
+        const message = "Left as it is: the repository was used after the run, so its commits stay. Take them back with git.";
+        result.errors.push({ file: gitDir, reason: "repository_used", message });
+      }
+      result.left = result.errors.length;
+      if (faults.size === 0) {
+        for (const folderOf of [draftFolder, keptFolder]) removeTree(folderOf(context, run.id));
+        run.bytes = 0;
+      }
+      store.transaction(() => {
+        finishRun(store, run, faults.size > 0 ? "partly_undone" : "undone", { states: states.join("") });
+        const details = { restored: result.restored, left: result.left };
+        appendEvent(context, {
+          action: "run.undo",
+          outcome: run.status,
+          subject: run.id,
+          skill: run.skill || undefined,
+          details,
+        });
+      });
+      return result;
+    },
+    { signal },
+  );
 }
 
 function isAboutFile(step: AnyStep): boolean {
   return step.op === "mode" ? step.kind === "file" : step.op !== "make-folder" && step.op !== "remove-folder";
 }
 
-function nothingToUndo(run: Run): Error {
+function nothingToUndo(run: Run, earlier: Run | undefined): Error {
   const { id, status, appliedAt } = run;
   const reported = hasExactUndo(run) ? "changed nothing" : "reported no moves";
   const why = status === "undone" ? "is already undone" : appliedAt === null ? "was never applied" : reported;
   return failure(
     "nothing_to_undo",
     `Run ${id} ${why}, so there is nothing to undo.`,
-    `\`skillmoat runs show ${id}\` has its record.`,
+    `\`skillmoat runs show ${id}\` has its record.${earlier ? ` \`skillmoat undo ${earlier.id}\` reverses the apply before it.` : ""}`,
   );
 }

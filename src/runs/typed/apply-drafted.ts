@@ -1,6 +1,6 @@
 // A skill that makes its own changes makes them in a draft, which is then checked and applied like any other.
-import fs from "node:fs";
 
+import fs from "node:fs";
 import path from "node:path";
 import { errnoOf, messageOf } from "../../core/base/errors.js";
 import { realPathOf, statOf } from "../../core/base/paths.js";
@@ -27,11 +27,10 @@ import { draftFolder } from "../records/run-folders.js";
 import { namedPaths } from "./inputs.js";
 import { excessError } from "./listed-paths.js";
 import { proposalOf } from "./plan.js";
-import type { Answer } from "./protocol.js";
 import { outputErrors } from "./protocol.js";
 import type { Reach } from "./reach.js";
 import { isDone } from "./reported-moves.js";
-import type { Start } from "./start-skill.js";
+import type { Answered, Start } from "./start-skill.js";
 import { startSkill } from "./start-skill.js";
 
 /** What an overlay answers to renaming a real folder, or to writing a file of another group. */
@@ -75,7 +74,7 @@ async function runOnDraft(
   run: Run,
   start: Start,
   mayOverlay: boolean,
-): Promise<{ outcome: Answer; contents: Contents }> {
+): Promise<{ outcome: Answered; contents: Contents }> {
   removeTree(draftFolder(context, run.id));
   const draft = loadDraft(context, run.id);
   for (const plan of planLayers(run.roots)) {
@@ -135,23 +134,24 @@ export async function applyDrafted(
     if (outcome.result.status === "error") {
       if (contents.applied.length > 0)
         context.interaction.notice(`${skill.name} reported an error, so none of its changes were applied.`);
-      return stop(outcome.result);
+      return stop(outcome.redact(outcome.result));
     }
     const errors = objections(skill, run, outcome.result, contents, bounds);
-    if (errors.length > 0) return stop(errorResult(errors, false));
+    if (errors.length > 0) return stop(errorResult(outcome.redact(errors), false));
 
     assertApplicable(run, contents.applied);
-    const states = await applyDifferences(context, run, contents.draft, contents.applied);
+    const journal = await applyDifferences(context, run, contents.draft, contents.applied);
     const held = contents.withheld.map(({ path: file, reason }) => ({
       file,
       reason: "protected_path",
       message: `${file} was left out: ${reason}.`,
     }));
-    const result =
+    const result = outcome.redact(
       held.length === 0
         ? outcome.result
-        : { ...outcome.result, status: "partial", errors: [...errorsOf(outcome.result), ...held] };
-    finishRun(store, run, result.status === "partial" ? "partial" : "applied", { result, states });
+        : { ...outcome.result, status: "partial", errors: [...errorsOf(outcome.result), ...held] },
+    );
+    finishRun(store, run, result.status === "partial" ? "partial" : "applied", { result, ...journal });
     return result;
   } catch (error) {
     if (errnoOf(error) !== DRAFT_TOO_LARGE) throw error;

@@ -5,7 +5,7 @@ import type { Context } from "../../core/context/context.js";
 import { applyChanges } from "../changes/change-set.js";
 import { removeEmptyFolders, type StepState } from "../changes/journal.js";
 import type { Step, StepOp } from "../changes/step.js";
-import { finishRun, journalOf, type Run } from "../records/records.js";
+import { finishRun, journalOf, landedSteps, type Run } from "../records/records.js";
 import { itemsOf, type SkillResult, tallied } from "../records/result.js";
 import { trashFolder } from "../records/run-folders.js";
 
@@ -48,6 +48,10 @@ export async function applyPlan(
     else if (step.op === "trash") item.target = step.target;
   }
   const result = tallied(preview, items, false);
-  finishRun(context.store, run, result.status === "success" ? "applied" : "partial", { result, states: states.join("") });
+  finishRun(context.store, run, result.status === "success" ? "applied" : "partial", {
+    result,
+    states: states.join(""),
+    ...landedSteps(steps),
+  });
   return result;
 }

@@ -7,6 +7,7 @@ import type { ApplyOptions } from "./apply.js";
 import type { Bounds } from "./apply-drafted.js";
 import { applyDrafted, canDraft } from "./apply-drafted.js";
 import { excessError, listedPaths } from "./listed-paths.js";
+import type { Preview } from "./preview.js";
 import { outputErrors } from "./protocol.js";
 import type { Reach } from "./reach.js";
 import { reachOf } from "./reach.js";
@@ -25,7 +26,7 @@ async function growthSincePreview(
   // Unconfined, only its own `preview_only` keeps a preview from changing things.
   if (listed === undefined || (run.sandbox === "none" && !Object.hasOwn(skill.manifest.inputs, "preview_only"))) return undefined;
   const answer = await startSkill(context, skill, run, { ...start, isApply: false });
-  return "error" in answer ? answer.error : excessError(listed, listedPaths(answer.result, reach) ?? []);
+  return "error" in answer ? answer.error : answer.redact(excessError(listed, listedPaths(answer.result, reach) ?? []));
 }
 
 /** Lets a skill make its own changes: in a draft where it can have one. The caller holds the locks. */
@@ -33,11 +34,11 @@ export async function applySelf(
   context: Context,
   skill: TypedSkill,
   run: Run,
-  preview: SkillResult,
+  preview: Preview,
   options: ApplyOptions,
 ): Promise<SkillResult> {
   const reach = await reachOf(context, run.roots);
-  const bounds = { reach, listed: listedPaths(preview, reach), expect: options.expect };
+  const bounds = { reach, listed: preview.listed ?? listedPaths(preview.result, reach), expect: options.expect };
   const start = { isApply: true, noSandbox: options.noSandbox ?? false, writableFolder: options.writableFolder };
   const drafted = canDraft(context, skill, run, start.noSandbox)
     ? await applyDrafted(context, skill, run, start, bounds)
@@ -69,10 +70,11 @@ async function applyInPlace(context: Context, skill: TypedSkill, run: Run, start
   const { steps, folders, errors: strayMoves } = reportedMoves(answer.result, reach, startedAt);
   const isError = answer.result.status === "error";
   const breaches = [...strayMoves, ...(isError ? [] : outputErrors(skill.manifest.outputs, answer.result))];
-  const result =
+  const result = answer.redact(
     breaches.length === 0
       ? answer.result
-      : { ...answer.result, status: "error", errors: [...errorsOf(answer.result), ...breaches] };
+      : { ...answer.result, status: "error", errors: [...errorsOf(answer.result), ...breaches] },
+  );
   const outcome = resultOutcome(result);
   const status =
     outcome === "done"

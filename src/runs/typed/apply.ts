@@ -73,7 +73,7 @@ export async function carryOut(
 ): Promise<SkillResult> {
   const result = preview.steps
     ? await applyPlan(context, run, preview.steps, preview.result)
-    : await applySelf(context, skill, run, preview.result, options);
+    : await applySelf(context, skill, run, preview, options);
   const details = { planDigest: run.planDigest, steps: preview.steps?.length };
   appendEvent(context, { action: "run.apply", outcome: run.status, subject: run.id, skill: run.skill, details });
   return result;
@@ -86,6 +86,7 @@ export async function applyRun(context: Context, skill: TypedSkill, stored: Run,
   const preview: Preview = {
     result: readPart(store, stored.id, "result") ?? {},
     steps: readPart(store, stored.id, "steps") as Step[] | undefined,
+    listed: readPart(store, stored.id, "listed"),
   };
   const tripped = expectationError(preview.steps?.length ?? announcedSteps(preview.result), options.expect);
   if (tripped) return { result: errorResult([tripped], false), run: stored };
@@ -93,13 +94,18 @@ export async function applyRun(context: Context, skill: TypedSkill, stored: Run,
   const pending = await consentToApply(context, skill, stored, preview.steps, options.allowDestructive ?? false);
   if (pending) return { result: pending, run: stored };
 
-  return withPathLocks(store, [...stored.roots, stored.id], async () => {
-    // Much can happen while a person decides or another apply holds the folder.
-    const run = requireRun(context, stored.id);
-    if (!isApplicable(run)) throw cannotApply(run);
-    if (run.effects === "self") requireSameCode(skill, run);
-    const waiting = findOpenRequest(contextWith(context, { agentId: run.agent }), PLAN_KIND, run.planDigest ?? run.id);
-    if (waiting) withdrawRequest(store, waiting.id);
-    return { result: await carryOut(context, skill, run, preview, options), run };
-  });
+  return withPathLocks(
+    store,
+    [...stored.roots, stored.id],
+    async () => {
+      // Much can happen while a person decides or another apply holds the folder.
+      const run = requireRun(context, stored.id);
+      if (!isApplicable(run)) throw cannotApply(run);
+      if (run.effects === "self") requireSameCode(skill, run);
+      const waiting = findOpenRequest(contextWith(context, { agentId: run.agent }), PLAN_KIND, run.planDigest ?? run.id);
+      if (waiting) withdrawRequest(store, waiting.id);
+      return { result: await carryOut(context, skill, run, preview, options), run };
+    },
+    { signal: context.signal },
+  );
 }

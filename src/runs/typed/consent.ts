@@ -8,6 +8,7 @@ import type { RequestContent } from "../../guard/approvals/requests.js";
 import { appendEvent } from "../../guard/audit/events.js";
 import { ruleAgainst } from "../../guard/sandbox/profile/path-rules.js";
 import { protectedPaths } from "../../guard/sandbox/profile/protected-paths.js";
+import { redactorFor, secretInputs } from "../../guard/secrets/known-values.js";
 import { claimTie } from "../../guard/secrets/ties.js";
 import type { TypedSkill } from "../../skills/format/skill.js";
 import { skillEntry } from "../../skills/loading/status.js";
@@ -84,6 +85,7 @@ export async function consentToApply(
   }
   if (steps?.length === 0) return undefined;
   if (!run.destructive && skillEntry(context, skill).autoApply === true && (await isTrusted(context, skill))) return undefined;
-  const content = { kind: PLAN_KIND, ...planRequest(run, steps) } as const;
+  const { digest, ...shown } = planRequest(run, steps);
+  const content = { kind: PLAN_KIND, digest, ...redactorFor(context, secretInputs(run.inputs)).value(shown) } as const;
   return askPerson(context, PLAN_REQUEST, content, `Then apply run ${run.id} (run_apply).`);
 }

@@ -15,6 +15,8 @@ export interface Preview {
   result: SkillResult;
   /** Present for a plan that may be applied. */
   steps?: Step[];
+  /** For a skill that makes its own changes: the real paths that it listed. */
+  listed?: string[] | undefined;
 }
 
 /** Identifies what applying would do: the code and inputs, and each step of a plan or each path that was listed. */
@@ -36,7 +38,6 @@ export async function previewRun(
   start: Start,
   expect: number | undefined,
 ): Promise<Preview> {
-  const stopped = (errors: unknown[]): Preview => ({ result: errorResult(errors, !start.isApply) });
   const isPlan = skill.manifest.effects === "plan";
   let isPlanning = true;
   // A turn later, so that the rest is worked out while the skill runs and does not delay its start.
@@ -48,9 +49,13 @@ export async function previewRun(
     isPlan ? meanwhile.then(() => reachOf(context, run.roots)) : undefined,
     isPlan ? meanwhile.then(() => stampEarly(run.roots, () => isPlanning)) : undefined,
   ]);
+  const { redact } = answer;
+  const stopped = (errors: unknown[]): Preview => ({ result: errorResult(redact(errors), !start.isApply) });
   if ("error" in answer) return stopped([answer.error]);
   if (answer.result.status === "error") {
-    return isPlan ? { result: { ...answer.result, ...stopped(errorsOf(answer.result)).result } } : { result: answer.result };
+    return isPlan
+      ? { result: { ...redact(answer.result), ...stopped(errorsOf(answer.result)).result } }
+      : { result: redact(answer.result) };
   }
   const check = reach && checkPlan(answer.result.items, reach, stamps);
   if (check && check.verdict !== "sound") return stopped(check.errors);
@@ -64,5 +69,5 @@ export async function previewRun(
   }
   const listed = check ? undefined : listedPaths(result, await reachOf(context, run.roots));
   if (listed) run.planDigest = planDigestOf(run, ["listed", ...listed]);
-  return { result, steps: check?.steps };
+  return { result: redact(result), steps: check?.steps, listed };
 }

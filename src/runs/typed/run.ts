@@ -17,10 +17,10 @@ export interface RunOptions extends ApplyOptions {
   apply?: boolean | undefined;
 }
 
-function recordPreview(context: Context, run: Run, { result, steps }: Preview): void {
+function recordPreview(context: Context, run: Run, { result, steps, listed }: Preview): void {
   const status = resultOutcome(result) === "refused" ? "refused" : result.status === "error" ? "failed" : "previewed";
   if (status === "refused") appendEvent(context, { action: "run.plan", outcome: "denied", subject: run.id, skill: run.skill });
-  finishRun(context.store, run, status, steps ? { result, steps } : { result });
+  finishRun(context.store, run, status, { result, ...(steps && { steps }), ...(listed && { listed }) });
 }
 
 /** Previews a typed skill and, if asked and allowed, applies the result. */
@@ -82,11 +82,16 @@ async function proceed(context: Context, skill: TypedSkill, run: Run, isApply: b
 
   if (isApply && context.principal.kind === "operator") {
     // One lock covers the plan and its apply, so that a second caller plans for the folder as the first one left it.
-    const finished = await withPathLocks(context.store, run.roots, async () => {
-      const previewed = await preview();
-      const mayGoOn = previewed.result.status !== "error" && (!run.destructive || options.allowDestructive);
-      return mayGoOn ? { result: await carryOut(context, skill, run, previewed, options), run } : stopAfter(previewed);
-    });
+    const finished = await withPathLocks(
+      context.store,
+      [...run.roots, run.id],
+      async () => {
+        const previewed = await preview();
+        const mayGoOn = previewed.result.status !== "error" && (!run.destructive || options.allowDestructive);
+        return mayGoOn ? { result: await carryOut(context, skill, run, previewed, options), run } : stopAfter(previewed);
+      },
+      { signal: context.signal },
+    );
     return finished ?? applyRun(context, skill, run, options);
   }
   const previewed = await preview();

@@ -3,6 +3,8 @@ import { isInside } from "../../core/base/paths.js";
 import type { Context } from "../../core/context/context.js";
 import { execute } from "../../guard/exec/execute.js";
 import type { DraftLayer } from "../../guard/sandbox/profile/profile.js";
+import { secretInputs } from "../../guard/secrets/known-values.js";
+import type { Redactor } from "../../guard/secrets/redactor.js";
 import type { TypedSkill } from "../../skills/format/skill.js";
 import { type Run, saveRun } from "../records/records.js";
 import { entryCommand } from "./entry.js";
@@ -21,18 +23,23 @@ export interface Start {
   layers?: readonly DraftLayer[] | undefined;
 }
 
+/** A result is as the skill printed it, to be acted on. `redact` makes it fit to be shown or stored. */
+export type Answered = Answer & { redact: Redactor["value"] };
+
 /** Runs the skill's process once, and records its log and the sandbox that really held it. */
 export async function startSkill(
   context: Context,
   skill: TypedSkill,
   run: Run,
   { isApply, noSandbox, writableFolder, layers }: Start,
-): Promise<Answer> {
+): Promise<Answered> {
   const { inputs, effects, timeoutSeconds } = skill.manifest;
   const paths = namedPaths(skill, run.inputs);
   const writes = isApply && effects === "self";
   const isWritable = (file: string): boolean => writes || (writableFolder !== undefined && isInside(writableFolder, file));
   const mode = isApply || Object.hasOwn(inputs, "preview_only") ? { preview_only: !isApply } : {};
+  let printed = "";
+  let redact: Redactor["value"] = (value) => value;
   const ended = await execute(context, {
     kind: "typed-skill",
     skill,
@@ -44,6 +51,11 @@ export async function startSkill(
     maxOutputBytes: MAX_OUTPUT_BYTES,
     noSandbox,
     layers,
+    secretInputs: secretInputs(run.inputs),
+    onAnswer(stdout, redactor): void {
+      printed = stdout;
+      redact = redactor.value;
+    },
     isTest: writableFolder !== undefined,
   });
   if (ended.status !== "ran")
@@ -52,12 +64,17 @@ export async function startSkill(
   saveRun(context.store, run, {
     log: ended.stderr.length > MAX_LOG_LENGTH ? `…${ended.stderr.slice(-MAX_LOG_LENGTH)}` : ended.stderr,
   });
-  const answer = readAnswer({ ...ended, flooded: ended.truncated }, timeoutSeconds);
-  if ("result" in answer) return answer;
+  const ending = { ...ended, flooded: ended.truncated };
+  const asPrinted = readAnswer({ ...ending, stdout: printed }, timeoutSeconds);
+  if ("result" in asPrinted) return { ...asPrinted, redact };
+  // An error quotes a piece of the output, and half a secret would escape redaction.
+  const asShown = readAnswer(ending, timeoutSeconds);
+  const answer = "error" in asShown ? asShown : redact(asPrinted);
   const wasReadOnly = !writes && /read-only file system|EROFS/i.test(ended.stderr);
   const remedy =
     effects === "self" ? "A preview can't write; to let it, apply the run." : "A skill with effects: plan can never write.";
   return {
     error: { ...answer.error, message: [answer.error.message, wasReadOnly ? remedy : ended.hint].filter(Boolean).join(" ") },
+    redact,
   };
 }

@@ -23,8 +23,8 @@ export interface LoadedSkills {
 /** Every skill that the context's roots hold now. Unchanged folders come from the cache. */
 export async function loadSkills(context: Context): Promise<LoadedSkills> {
   const loaded = await loadRoots(context);
-  if (!loaded.hasOpenChange || context.finishSkillChanges === undefined) return loaded;
-  await context.finishSkillChanges(context);
+  if (!loaded.hasOpenChange || context.hooks === undefined) return loaded;
+  await context.hooks.finishSkillChanges(context);
   return loadRoots(context);
 }
 

@@ -10,4 +10,10 @@ CREATE TABLE session_drafts (
   PRIMARY KEY (agent, key)
 ) STRICT;
 CREATE INDEX session_drafts_by_run ON session_drafts (run_id);
+
+-- The order of applies, which a clock that is set back would get wrong.
+ALTER TABLE runs ADD COLUMN apply_order INTEGER;
+UPDATE runs SET apply_order = (SELECT count(*) FROM runs AS other WHERE (other.applied_at, other.rowid) <= (runs.applied_at, runs.rowid))
+  WHERE applied_at IS NOT NULL;
+CREATE INDEX runs_by_apply ON runs (apply_order);
 `;

@@ -1,4 +1,5 @@
 import { nodesApprove, nodesList, nodesRevoke } from "../../../operations/nodes/operations.js";
+import { RUNTIME_HOOKS } from "../../../operations/open-runtime.js";
 import { usageError } from "../arguments.js";
 import type { Cli } from "../cli.js";
 import { type Command, operationCommand } from "../command.js";
@@ -12,7 +13,13 @@ async function serve(cli: Cli, { name }: { name?: string }): Promise<number> {
   const stopping = new AbortController();
   void untilStopped().then(() => stopping.abort());
   const { runNode } = await import("../../../agents/nodes/node.js");
-  const ended = await runNode(cli.host, { gateway: cli.gateway, name, owner: cli.caller, signal: stopping.signal });
+  const ended = await runNode(cli.host, {
+    gateway: cli.gateway,
+    name,
+    owner: cli.caller,
+    signal: stopping.signal,
+    hooks: RUNTIME_HOOKS,
+  });
   if (cli.json) cli.printJson(ended);
   return 0;
 }

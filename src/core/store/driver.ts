@@ -1,0 +1,51 @@
+import fs from "node:fs";
+import { createRequire } from "node:module";
+import path from "node:path";
+import type Database from "libsql";
+import { errnoOf, failure } from "../base/errors.js";
+import { statOf } from "../base/paths.js";
+
+/** Loaded on first use and not on import: the driver costs more than a whole warm listing. */
+export function openDatabase(file: string): Database.Database {
+  // It finds the C library from a process report, which would otherwise look up the name of every open socket.
+  const report = process.report as { excludeNetwork?: boolean };
+  const { excludeNetwork = false } = report;
+  report.excludeNetwork = true;
+  try {
+    const Driver = createRequire(import.meta.url)("libsql") as typeof Database;
+    return new Driver(file);
+  } finally {
+    report.excludeNetwork = excludeNetwork;
+  }
+}
+
+/**
+ * A new database gets its name only once it has a header, so an empty file is always a damaged one.
+ * An existing file is never opened here: closing any descriptor of it would drop this process's SQLite locks.
+ */
+export function ensureDatabase(file: string): void {
+  const stats = statOf(file);
+  if (stats?.size === 0) {
+    throw failure(
+      "store_corrupt",
+      `${file} is empty, so it has been damaged.`,
+      "Restore the database from a backup, or move it aside to start a new one.",
+    );
+  }
+  if (stats !== undefined) return void fs.accessSync(file, fs.constants.R_OK | fs.constants.W_OK);
+  fs.mkdirSync(path.dirname(file), { recursive: true, mode: 0o700 });
+  const unnamed = `${file}.${process.pid}-${Math.random().toString(36).slice(2)}`;
+  fs.writeFileSync(unnamed, "", { flag: "wx", mode: 0o600 });
+  try {
+    const database = openDatabase(unnamed);
+    database.exec("PRAGMA journal_mode = WAL");
+    database.close();
+    fs.linkSync(unnamed, file);
+  } catch (error) {
+    // Some disks have no hard links. Otherwise another process came first.
+    if (["EPERM", "ENOTSUP"].includes(errnoOf(error) ?? "") && !fs.existsSync(file)) fs.renameSync(unnamed, file);
+    else if (!fs.existsSync(file)) throw error;
+  } finally {
+    fs.rmSync(unnamed, { force: true });
+  }
+}

@@ -1,0 +1,50 @@
+// What an argument that is built at run time may turn out to be.
+import type { Analysis, Argument, Machine } from "./analysis.js";
+
+/** Stands for any text at all, in a pattern. */
+export const ANYTHING = "\0";
+const MAX_PATTERNS = 256;
+const MAX_STEPS = 2000;
+
+/**
+ * Patterns that cover every word which the argument may become. In them `*` and `?` are the shell's own. A variable may hold its
+ * inherited value or any that the command assigns to it anywhere.
+ */
+export function possibleWords(
+  argument: Argument,
+  { assignments }: Analysis,
+  machine: Machine,
+  cwd: string | undefined,
+): string[] {
+  let steps = 0;
+
+  function ofVariable(name: string, open: readonly string[]): string[] {
+    if (name === "PWD") return open.length === 0 && cwd !== undefined ? [cwd] : [ANYTHING];
+    const given = assignments.filter((assignment) => assignment.name === name);
+    // The shell sets many upper-case names by itself.
+    const isShellsOwn = !/^[A-Za-z]\w*$/.test(name) || /^(BASH.*|OLDPWD|REPLY|DIRSTACK|MAPFILE|OPTARG)$/.test(name);
+    if (isShellsOwn || open.includes(name)) return [ANYTHING];
+    const assigned = given.flatMap(({ value, words }) =>
+      value === undefined ? (words?.flatMap((word) => ofWord(word, [...open, name])) ?? [ANYTHING]) : [value],
+    );
+    return [machine.env[name] ?? "", ...assigned];
+  }
+
+  function ofWord({ value, pieces, splits }: Argument, open: readonly string[]): string[] {
+    if (value !== undefined) return [value];
+    if (pieces === undefined || ++steps > MAX_STEPS) return [ANYTHING];
+    let words = [""];
+    for (const piece of pieces) {
+      let endings: readonly string[] = [ANYTHING];
+      if ("patterns" in piece) endings = piece.patterns;
+      else if ("variable" in piece) endings = [...new Set(ofVariable(piece.variable, open))];
+      if (words.length * endings.length > MAX_PATTERNS) return [ANYTHING];
+      words = words.flatMap((start) => endings.map((ending) => start + ending));
+    }
+    if (!splits) return words;
+    // Unquoted, a value falls into words, and what it holds is matched to files.
+    return words.flatMap((word) => (word.includes(ANYTHING) || word.includes("[") ? [ANYTHING] : [word, ...word.split(/\s+/)]));
+  }
+
+  return [...new Set(ofWord(argument, []))];
+}

@@ -1,0 +1,127 @@
+// An allowlisted `cp` or `tee` must not be a quiet way to rewrite the allowlist, nor `cat` one to read the keys.
+
+import path from "node:path";
+import { isInside, realPathOf } from "../../core/base/paths.js";
+import type { Context } from "../../core/context/context.js";
+import type { Analysis, Doubt, Invocation, Machine } from "../policy/analysis.js";
+import { textOf } from "../policy/analysis.js";
+import { gitOperands } from "../policy/code-options.js";
+import { ANYTHING, possibleWords } from "../policy/expansions.js";
+import { matchesGlob } from "../policy/glob.js";
+import { operandsIn } from "./binding.js";
+
+/** These open no file, whatever their arguments. */
+const ONLY_TEXT = /^(echo|printf|test|\[|tr|basename|dirname|seq|sleep|expr|true|false|pwd)$/;
+const WILDCARD = /[*?]/;
+/** The endings of what the state folder holds, in a name's last part. */
+const STATE_ENDING = /^$|\.(json5?|db|db-wal|db-shm|env|key|pem)$/i;
+
+interface State {
+  /** Each by its real path, and as it is configured. */
+  dirs: string[];
+  files: string[];
+  /** Workspaces and skill roots, which never count as state. */
+  open: string[];
+}
+
+function stateOf(context: Context): State {
+  const { locations, config, workspaceDir } = context;
+  const spellings = (file: string): string[] => [...new Set([file, realPathOf(file)])];
+  const dirs = spellings(locations.stateDir);
+  const agents = [config.agents?.defaults, ...Object.values(config.agents?.entries ?? {})];
+  const workspaces = [
+    workspaceDir,
+    path.join(locations.stateDir, "workspace"),
+    ...agents.flatMap((agent) => agent?.workspace ?? []),
+  ];
+  // A skill's programs and packages are named in ordinary commands.
+  const programs = ["tools", "environments"].map((name) => path.join(locations.stateDir, name));
+  const open = [...workspaces, locations.managedSkillsDir, ...programs].flatMap(spellings);
+  return {
+    dirs,
+    files: [locations.configFile, locations.openclaw.configFile].flatMap(spellings),
+    open: open.filter((folder) => dirs.some((dir) => dir !== folder && isInside(dir, folder))),
+  };
+}
+
+function isState({ dirs, files, open }: State, file: string): boolean {
+  return files.includes(file) || (dirs.some((dir) => isInside(dir, file)) && !open.some((folder) => isInside(folder, file)));
+}
+
+/** Resolves links as far as the path exists, and as the kernel does: `link/..` is not the folder that holds the link. */
+function located(machine: Machine, file: string, cwd: string): string {
+  const parts = file.split("/");
+  for (let count = Math.min(parts.length, 64); count > 0; count--) {
+    const real = machine.resolve(parts.slice(0, count).join("/") || "/", cwd);
+    if (real !== undefined) return path.join(real, parts.slice(count).join("/"), ".");
+  }
+  return path.resolve(machine.resolve(cwd, "") ?? cwd, file);
+}
+
+/** Whether a pattern below the real folder `base` can match `target` or, if that is a folder, something in it. */
+function mayMatch(base: string, pattern: readonly string[], target: string): boolean {
+  if (!isInside(base, target)) return false;
+  const names = path.relative(base, target).split(path.sep).filter(Boolean);
+  for (const [at, name] of names.entries()) {
+    const part = pattern[at];
+    if (part === "**") return true;
+    // A wildcard never matches a leading dot.
+    if (part === undefined || !matchesGlob(part, name) || (name.startsWith(".") && !part.startsWith("."))) return false;
+  }
+  return true;
+}
+
+function mayNameState(state: State, machine: Machine, word: string, cwd: string): boolean {
+  if (word.includes(ANYTHING)) {
+    const ending = word.slice(word.lastIndexOf(ANYTHING) + 1);
+    return !/^[^/*?]*\.\w+$/.test(ending.split("/").at(-1) ?? "") || STATE_ENDING.test(ending);
+  }
+  const parts = word.split("/");
+  const wild = parts.findIndex((part) => WILDCARD.test(part));
+  const real = located(machine, wild < 0 ? word : `${parts.slice(0, wild).join("/")}${wild > 0 ? "/" : "."}`, cwd);
+  if (isState(state, real)) return true;
+  // Another folder of that name may be copied over it, or a link that is still to be made may lead there.
+  const isSpelt = (dir: string): boolean => parts.some((part) => /^\.[^.]/.test(part) && matchesGlob(part, path.basename(dir)));
+  if (wild !== parts.length - 1 && state.dirs.some(isSpelt) && !state.dirs.some((dir) => isInside(dir, real))) return true;
+  if (wild < 0) return false;
+  const pattern = parts.slice(wild).filter((part) => part !== "" && part !== ".");
+  const climbs = pattern.some(
+    (part, at) => part === ".." || (at < pattern.length - 1 && part.startsWith(".") && matchesGlob(part, "..")),
+  );
+  return climbs || [...state.dirs, ...state.files].some((target) => mayMatch(real, pattern, target));
+}
+
+function isMessage({ name, args }: Invocation, at: number): boolean {
+  const takesMessage = name === "git" && /^(commit|tag|stash|merge)$/.test(gitOperands(args)?.[0]?.value ?? "");
+  return takesMessage && args[at]?.splits === false && /^(-a?m|--message)$/.test(args[at - 1]?.value ?? "");
+}
+
+export function stateOperands(context: Context, analysis: Analysis, machine: Machine): Doubt[] {
+  const state = stateOf(context);
+  const doubts: Doubt[] = [];
+  for (const invocation of analysis.invocations) {
+    const { name, args, cwd, role, program } = invocation;
+    if (role === "carrier" || (program?.system && ONLY_TEXT.test(name))) continue;
+    if (cwd !== undefined && isState(state, located(machine, cwd, ""))) {
+      doubts.push({ kind: "effect", part: textOf(invocation), why: "runs in skillmoat's own state folder" });
+    }
+    for (const [at, argument] of args.entries()) {
+      if (isMessage(invocation, at)) continue;
+      const words = possibleWords(argument, analysis, machine, cwd).flatMap(operandsIn);
+      // In a folder that can't be told, a relative path may lead anywhere.
+      const suspects = words.map((word) =>
+        cwd !== undefined || path.isAbsolute(word) || word.startsWith("-") ? word : `${ANYTHING}/${word}`,
+      );
+      // A link to a folder above it would give the state a name that no later check knows.
+      const linksAbove = (word: string): boolean =>
+        name === "ln" && at < args.length - 1 && state.dirs.some((dir) => isInside(located(machine, word, cwd ?? path.sep), dir));
+      if (!suspects.some((word) => mayNameState(state, machine, word, cwd ?? path.sep) || linksAbove(word))) continue;
+      const why =
+        argument.value === undefined
+          ? "is known only when it runs, and could name skillmoat's own settings"
+          : "holds skillmoat's own settings";
+      doubts.push({ kind: "effect", part: argument.value ?? argument.source, why });
+    }
+  }
+  return doubts;
+}
