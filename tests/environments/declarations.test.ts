@@ -32,8 +32,10 @@ test("leaves out addresses, paths and options, and says so without their passwor
     "a @ file:///a",
     "a; os_name=='x' --pre",
     "-r ../../x",
+    "-r .env",
   ];
   const { pip, npm, leftOut } = declaredIn({
+    ".env": "KEY=hush",
     "requirements.txt": lines.join("\n"),
     "pyproject.toml": '[project]\ndependencies = ["own_one", "six"]\n[tool.uv.sources]\nown-one = { path = "." }',
     "package.json": JSON.stringify({

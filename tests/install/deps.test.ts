@@ -65,3 +65,16 @@ test("a download is unpacked only if its checksum holds", async () => {
   expect((await approved(right)).status).toBe(0);
   expect(right.read("home/.skillmoat/tools/notes/bin/notes-cli")).toBe("program");
 });
+
+test("an installer still runs where the skill's packages can't be had", async () => {
+  const world = needing([{ kind: "go", module: "example.invalid/notes-cli" }]);
+  world.write({ "bin/go": "#!/bin/sh\n", "ws/skills/notes/requirements.txt": "absent" });
+  world.env.PIP_NO_INDEX = "1";
+  const { approvalId } = (await world.run("skills", "deps", "notes")).json;
+  world.json("approvals", "resolve", approvalId, "allow-once");
+  expect((await world.run("skills", "deps", "notes")).json).toMatchObject({
+    status: "failed",
+    steps: [{ status: "ran", exitCode: 0 }],
+    environment: { status: "failed" },
+  });
+});

@@ -1,3 +1,4 @@
+import { toSkillmoatError } from "../../core/base/errors.js";
 import { shellQuote } from "../../core/base/inert-text.js";
 import type { Context } from "../../core/context/context.js";
 import { execute } from "../../guard/exec/execute.js";
@@ -5,11 +6,11 @@ import { environmentTarget } from "../../guard/exec/runtime.js";
 import { readDeclaredPackages } from "../../skills/format/declared-packages.js";
 import { specsKey } from "../../skills/format/package-specs.js";
 import type { Skill } from "../../skills/format/skill.js";
-import { type EnvironmentStatus, environmentJudge, packageInstallSpecs } from "../../skills/loading/environment-status.js";
+import { environmentJudge, packageInstallSpecs } from "../../skills/loading/environment-status.js";
 import { findEnvironment } from "../../skills/loading/environments.js";
 import { requireSkill } from "../../skills/loading/find.js";
 import { readFolder } from "../../supply/bundle/read-folder.js";
-import type { Setup } from "../../supply/environments/set-up.js";
+import { checkSpecs } from "../../supply/environments/named-packages.js";
 import { setUpEnvironment } from "../../supply/environments/set-up.js";
 import { suggestPackages } from "../../supply/environments/suggestions.js";
 import { chooseSpecs, installerArgv } from "../../supply/install/dependencies.js";
@@ -23,6 +24,7 @@ import { withHostTools } from "./environment.js";
 import type { skillsDeps } from "./operations.js";
 
 type Result = ResultOf<typeof skillsDeps>;
+type Built = Omit<Result["environment"], "suggestions">;
 
 async function runInstaller(
   context: Context,
@@ -45,21 +47,25 @@ async function wantsEnvironment(context: Context, skill: Skill, input: InputOf<t
   return hasOne || specsKey(readDeclaredPackages(skill.baseDir, [])) !== "";
 }
 
-async function currentEnvironment(
-  context: Context,
-  skill: Skill,
-): Promise<Omit<Setup, "status"> & { status: EnvironmentStatus }> {
+/** Beside the installers' results, a fault is one more result. */
+async function build(context: Context, skill: Skill, input: InputOf<typeof skillsDeps>, hasSteps: boolean): Promise<Built> {
+  try {
+    const { status, packages, approvalId } = await setUpEnvironment(context, skill, { ...input, waitSeconds: input.wait });
+    return { status, packages, approvalId };
+  } catch (error) {
+    if (!hasSteps) throw error;
+    return { status: "failed", packages: [], approvalId: null, error: toSkillmoatError(error).toJSON() };
+  }
+}
+
+async function currentEnvironment(context: Context, skill: Skill): Promise<Built> {
   const target = environmentTarget(context, "sandbox");
   const status = (await environmentJudge(context, [skill], target))(skill);
-  return {
-    status,
-    packages: findEnvironment(context, skill.baseDir, target)?.packages ?? [],
-    approvalId: null,
-    hasChanged: false,
-  };
+  return { status, packages: findEnvironment(context, skill.baseDir, target)?.packages ?? [], approvalId: null };
 }
 
 export async function installDependencies(context: Context, input: InputOf<typeof skillsDeps>): Promise<Result> {
+  checkSpecs(input);
   const { skill } = await requireSkill(context, input.name);
   const local = scanWithWaivers(context, readFolder(skill.baseDir));
   if (local.verdict !== "clean") context.interaction.notice(findingLines({ local }).join("\n"));
@@ -69,11 +75,6 @@ export async function installDependencies(context: Context, input: InputOf<typeo
   const inEnvironment = buildsEnvironment ? packageInstallSpecs(context, skill) : [];
   const onHost = input.environment ? [] : chooseSpecs(context, skill, input.id, inEnvironment);
   const planned = onHost.map((spec) => ({ spec, argv: installerArgv(context, spec) }));
-  const setup = buildsEnvironment
-    ? await setUpEnvironment(builder, skill, { ...input, waitSeconds: input.wait })
-    : await currentEnvironment(builder, skill);
-  const { hasChanged: _hasChanged, ...reported } = setup;
-  const environment = { ...reported, suggestions: await suggestPackages(builder, skill) };
   const steps: Result["steps"] = [];
   for (const { spec, argv } of planned) {
     const step = argv?.map(shellQuote).join(" ") ?? specText(spec);
@@ -85,6 +86,11 @@ export async function installDependencies(context: Context, input: InputOf<typeo
       steps.push({ step, ...result, status: result.exitCode ? "failed" : result.status });
     }
   }
+  // After the installers, since one of them may bring Python or Node.
+  const outcome = buildsEnvironment
+    ? await build(builder, skill, input, steps.length > 0)
+    : await currentEnvironment(builder, skill);
+  const environment = { ...outcome, suggestions: await suggestPackages(builder, skill) };
   const worst = (["denied", "failed", "needs_approval", "planned"] as const).find((status) =>
     [environment, ...steps].some((step) => step.status === status),
   );

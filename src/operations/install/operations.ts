@@ -1,10 +1,9 @@
 import * as v from "valibot";
 import type { Outcome } from "../../core/base/errors.js";
 import { defineOperation, described, flag, type Handler, ShortText } from "../operation.js";
+import { allowCritical, EnvironmentStatus, Fault, Name, Names, OUTCOMES, Packages, Text, Verdict } from "./fields.js";
 
-const Name = described("The skill's name", ShortText);
-const Names = v.array(v.string());
-const Verdict = v.picklist(["clean", "suspicious", "critical"]);
+export { skillsDeps, skillsSetup } from "./deps-operations.js";
 
 const layerOptions = {
   virustotal: flag("Also look it up on VirusTotal, by hash"),
@@ -13,7 +12,6 @@ const layerOptions = {
 };
 const registry = v.optional(described("The registry's address", ShortText));
 const global = flag("Use the managed skills folder, not the workspace's");
-const allowCritical = flag("Go on despite a critical scan");
 const consent = {
   yes: flag("Don't ask; this never accepts a critical scan or overwrites edits"),
   allowCritical,
@@ -36,7 +34,6 @@ const layers = {
   virusTotal: v.optional(v.array(v.object({ file: v.string(), sha256: v.string(), ...LayerResult }))),
   model: v.optional(v.object(LayerResult)),
 };
-const Text = v.nullable(v.string());
 const Scans = v.object({
   local: v.optional(v.object({ verdict: Verdict, findings: v.array(Finding), hash: v.string(), rulesVersion: v.number() })),
   registry: v.optional(
@@ -45,24 +42,6 @@ const Scans = v.object({
   ...layers,
 });
 const fileChanges = { added: Names, removed: Names, changed: Names };
-const Fault = v.object({ code: v.string(), message: v.string(), hint: v.string() });
-
-const Packages = v.array(
-  v.object({
-    manager: v.picklist(["pip", "npm"]),
-    name: v.string(),
-    version: v.string(),
-    /** Before the build only. `build`: its own code runs, offline. `tool`: it serves to build another, and is not kept. */
-    role: v.optional(v.picklist(["build", "tool"])),
-  }),
-);
-const Suggestions = v.object({ pip: Names, npm: Names });
-const EnvironmentStatus = v.picklist(["none", "missing", "ready"]);
-const Specs = v.pipe(v.array(ShortText), v.maxLength(100));
-const namedPackages = {
-  pip: v.optional(described("Python packages to add, each NAME or NAME==VERSION", Specs)),
-  npm: v.optional(described("Node packages to add, each NAME or NAME@VERSION", Specs)),
-};
 
 const Landing = v.object({
   name: v.string(),
@@ -92,15 +71,6 @@ const Landing = v.object({
 
 /** Every skill's result. The fields of the first that went wrong, or else of the first, also stand at the top. */
 const Landings = v.object({ ...v.partial(Landing).entries, skills: v.array(Landing) });
-
-const OUTCOMES = {
-  done: "done",
-  ready: "done",
-  planned: "done",
-  failed: "failed",
-  denied: "refused",
-  needs_approval: "pending",
-} as const;
 
 function outcomeOfLandings({ skills }: v.InferOutput<typeof Landings>): Outcome {
   if (skills.some(({ status, verdict }) => status === "blocked" || (status === "staged" && verdict === "critical")))
@@ -257,60 +227,6 @@ export const skillsRollback = defineOperation({
   input: v.strictObject({ name: Name, global, allowCritical, yes }),
   output: v.object({ name: v.string(), path: v.string(), undone: v.string(), version: Text, hash: Text }),
   load: async (checked): Promise<Handler> => checked((await import("./remove.js")).rollback),
-});
-
-export const skillsDeps = defineOperation({
-  id: "skills.deps",
-  authority: "grant",
-  summary: "Install the packages and programs that a skill needs, after an approval",
-  input: v.strictObject({
-    name: Name,
-    id: v.optional(described("Run this install spec, whatever is missing", ShortText)),
-    wait: v.optional(described("Seconds to wait for an approval", v.pipe(v.number(), v.minValue(0)))),
-    allowCritical,
-    dryRun: flag("Show the steps and run none"),
-    ...namedPackages,
-    yes: flag("Approve the packages unseen; an installer on the host still asks"),
-    environment: flag("Only build its own environment, and run no installer on the host"),
-    host: flag("Build for commands on the host, where the sandbox is a container"),
-    reset: flag("Forget the packages named before and their locked versions"),
-  }),
-  output: v.object({
-    name: v.string(),
-    verdict: Verdict,
-    status: v.picklist(["done", "planned", "failed", "denied", "needs_approval"]),
-    approvalId: Text,
-    steps: v.array(
-      v.object({ step: v.string(), status: v.string(), exitCode: v.nullable(v.number()), reason: v.string(), approvalId: Text }),
-    ),
-    environment: v.object({
-      /** As in a skill's row, unless a request was just made, refused or only planned. */
-      status: v.picklist([...EnvironmentStatus.options, "planned", "needs_approval", "denied"]),
-      packages: Packages,
-      approvalId: Text,
-      suggestions: Suggestions,
-    }),
-  }),
-  outcome: ({ status }): Outcome => OUTCOMES[status],
-  load: async (checked): Promise<Handler> => checked((await import("./deps.js")).installDependencies),
-});
-
-export const skillsSetup = defineOperation({
-  id: "skills.setup",
-  authority: "act",
-  openToAgents: true,
-  summary: "Ask for the Python and Node packages that a skill needs",
-  input: v.strictObject({ name: Name, ...namedPackages }),
-  output: v.object({
-    name: v.string(),
-    status: v.picklist(["ready", "needs_approval", "denied"]),
-    approvalId: Text,
-    packages: Packages,
-    suggestions: Suggestions,
-    hint: v.string(),
-  }),
-  outcome: ({ status }): Outcome => OUTCOMES[status],
-  load: async (checked): Promise<Handler> => checked((await import("./environment.js")).setUpSkill),
 });
 
 export const skillsVerify = defineOperation({

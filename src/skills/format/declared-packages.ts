@@ -10,6 +10,7 @@ import { valueAt } from "../../core/config/key-path.js";
 import { listCode, mayDeclarePackages } from "./code-files.js";
 import { type Manager, normalPipName, type PackageSpecs, packageNameOf } from "./package-specs.js";
 import type { InstallSpec } from "./skill.js";
+import { isPrivateFile } from "./skill.js";
 
 export interface Declared extends PackageSpecs {
   /** The lowest minor version of Python 3 that its files accept. */
@@ -74,7 +75,12 @@ function readWith(reader: Reader, reading: Reading): void {
   const { baseDir, file, declared } = reading;
   if (declared.sources.includes(file)) return;
   declared.sources.push(file);
-  attempt(reading, () => reader(readText(containedPath(baseDir, file), MAX_FILE_BYTES), reading));
+  attempt(reading, () => {
+    const real = containedPath(baseDir, file);
+    // Its lines would be quoted to an agent as left out.
+    if (isPrivateFile(path.relative(baseDir, real))) throw new Error("it may hold secrets.");
+    reader(readText(real, MAX_FILE_BYTES), reading);
+  });
 }
 
 function leaveOut({ file, declared }: Reading, what: string, why: string): void {

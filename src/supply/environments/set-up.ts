@@ -176,5 +176,13 @@ async function install(job: SetupJob, plan: Plan, planDir: string): Promise<Pack
 
 function commit({ context, skill, folder, request }: SetupJob, record: EnvironmentRecord): void {
   saveRecord(folder, record);
-  if (request.locked === undefined) writeLock(context, skill.path, lockOf(folder, record));
+  if (request.locked !== undefined) return;
+  try {
+    writeLock(context, skill.path, lockOf(folder, record));
+  } catch (thrown) {
+    // A workspace may be read-only, and the environment works all the same.
+    const error = toSkillmoatError(thrown);
+    if (error.code !== "permission_denied") throw error;
+    context.interaction.notice(`warning: the versions of ${skill.name}'s packages are not locked. ${error.message}`);
+  }
 }
