@@ -77,7 +77,7 @@ it("trashes only with --allow-destructive, keeps the file past retention, and br
   const applied = propose(items, "--apply", "--allow-destructive").json;
   expect([applied.items[0].action, readTree(folder)]).toEqual(["trashed", {}]);
   for (let count = 0; count < 3; count++) propose([], "--apply");
-  expect(world.json("runs", "list").runs).toHaveLength(3);
+  expect(world.json("runs", "list").runs.map((run) => run.id)).toEqual([expect.any(String), applied.run.id]);
   world.cli(["undo", applied.run.id]);
   expect(readTree(folder)).toEqual({ a: "a" });
 });

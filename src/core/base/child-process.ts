@@ -19,8 +19,8 @@ export interface ChildControls {
   maxOutputBytes?: number | undefined;
   /** Past that limit, `truncate` (the default) lets the child go on and still feeds `onOutput`; `stop` ends it. */
   onOverflow?: "truncate" | "stop" | undefined;
-  /** Gets output as it arrives. A chunk may end inside a character. */
-  onOutput?: ((stream: OutputStream, chunk: Buffer) => void) | undefined;
+  /** Gets output as it arrives. A chunk may end inside a character. A promise holds the child back until it settles. */
+  onOutput?: ((stream: OutputStream, chunk: Buffer) => unknown) | undefined;
   signal?: AbortSignal | undefined;
 }
 
@@ -36,6 +36,8 @@ export interface ChildRequest extends ChildControls {
   descriptors?: readonly (Uint8Array | number | undefined)[] | undefined;
   /** Ends what a signal to the child cannot reach, such as a process in a container. Awaited if the child is stopped. */
   onStop?: (() => Promise<void>) | undefined;
+  /** The process group that should hear of a stop, where the child only wraps the real command and would die at once. */
+  innerGroup?: ((pid: number) => number | undefined) | undefined;
 }
 
 export type StopReason = "timed_out" | "output_limit" | "aborted";
@@ -54,7 +56,8 @@ export interface ChildResult {
 }
 
 const DEFAULT_OUTPUT_BYTES = 16 * 1024 * 1024;
-const STOP_GRACE_MS = 500;
+/** How long a child may take to end. One that was interrupted gets time to clean up; one past a limit does not. */
+const GRACE_MS: Record<StopReason, number> = { aborted: 3000, timed_out: 500, output_limit: 500 };
 const DRAIN_MS = 200;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
@@ -72,13 +75,15 @@ export async function runChild(request: ChildRequest): Promise<ChildResult> {
   let stopping: Promise<void> | undefined;
   let exited = false;
   const timers: NodeJS.Timeout[] = [];
+  let graceEndsAt = 0;
   const stop = (reason: StopReason, signal: NodeJS.Signals = "SIGTERM"): void => {
     if (ending !== "exited") return;
     ending = reason;
     if (exited) return;
     stopping = request.onStop?.();
-    signalGroup(child, signal);
-    timers.push(setTimeout(() => signalGroup(child, "SIGKILL"), STOP_GRACE_MS));
+    signalGroup(child, signal, request.innerGroup?.(child.pid as number));
+    graceEndsAt = performance.now() + GRACE_MS[reason];
+    timers.push(setTimeout(() => signalGroup(child, "SIGKILL"), GRACE_MS[reason]));
   };
   const abort = (): void => stop("aborted");
   const outputs = [pipes[0]?.reader ?? child.stdout, pipes[1]?.reader ?? child.stderr] as const;
@@ -98,11 +103,15 @@ export async function runChild(request: ChildRequest): Promise<ChildResult> {
       child.once("exit", () => {
         exited = true;
         clearTimeout(deadline);
-        signalGroup(child, "SIGKILL");
+        // A shell dies of a signal at once, while the program that it started may still be cleaning up.
+        const graceLeft = Math.max(0, graceEndsAt - performance.now());
+        if (graceLeft === 0) signalGroup(child, "SIGKILL");
+        timers.push(setTimeout(() => [stdout, stderr].map((each) => each.drain()), graceLeft));
         // A process that left the group may hold the pipes for ever. The extra turn reads what they already contain.
-        timers.push(setTimeout(() => setImmediate(resolve), DRAIN_MS));
+        timers.push(setTimeout(() => setImmediate(resolve), graceLeft + DRAIN_MS));
       });
     });
+    if (graceEndsAt > 0) signalGroup(child, "SIGKILL");
     await stopping;
   } finally {
     for (const timer of timers) clearTimeout(timer);
@@ -204,6 +213,8 @@ function startFailure({ argv, cwd }: ChildRequest, error: unknown): SkillmoatErr
 interface Capture {
   text(): string;
   overflowed(): boolean;
+  /** Reads on, however slow the reader is. */
+  drain(): void;
 }
 
 function capture(
@@ -215,13 +226,25 @@ function capture(
   const limit = controls.maxOutputBytes ?? DEFAULT_OUTPUT_BYTES;
   const chunks: Buffer[] = [];
   let seen = 0;
+  let isDraining = false;
   source?.on("data", (chunk: Buffer) => {
     const kept = chunk.subarray(0, Math.max(0, limit - seen));
     seen += chunk.length;
     if (kept.length > 0) chunks.push(kept);
     const passed = controls.onOverflow === "stop" ? kept : chunk;
-    if (passed.length > 0) controls.onOutput?.(stream, passed);
+    const delivery = passed.length > 0 ? controls.onOutput?.(stream, passed) : undefined;
+    if (delivery instanceof Promise && !isDraining) {
+      source.pause();
+      void delivery.then(() => source.resume());
+    }
     if (seen > limit && controls.onOverflow === "stop") stop("output_limit");
   });
-  return { text: () => Buffer.concat(chunks).toString("utf8"), overflowed: () => seen > limit };
+  return {
+    text: () => Buffer.concat(chunks).toString("utf8"),
+    overflowed: () => seen > limit,
+    drain(): void {
+      isDraining = true;
+      source?.resume();
+    },
+  };
 }

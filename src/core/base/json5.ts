@@ -1,15 +1,16 @@
 import JSON5 from "json5";
 import { messageOf } from "./errors.js";
+import { jsonExcess, MAX_JSON_DEPTH } from "./json-size.js";
 
 export type Json5Reading = { value: unknown } | { fault: string };
 
-const MAX_DEPTH = 64;
-
 /** Parses JSON or JSON5. A fault names the line and column, and the usual cause where there is one. */
 export function parseJson5(text: string): Json5Reading {
+  const excess = jsonExcess(text);
+  if (excess !== undefined) return { fault: `it ${excess}` };
   try {
     const value = parseEitherDialect(text);
-    return isTooDeep(value, MAX_DEPTH) ? { fault: `it is nested more than ${MAX_DEPTH} levels deep` } : { value };
+    return isTooDeep(value, MAX_JSON_DEPTH) ? { fault: `it is nested more than ${MAX_JSON_DEPTH} levels deep` } : { value };
   } catch (error) {
     if (text.trimStart().startsWith("```")) return { fault: "it is wrapped in a Markdown code fence; remove the ``` lines" };
     const fault = messageOf(error)

@@ -8,10 +8,10 @@ interface Leader {
 
 const FATAL_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
-export function signalGroup(child: Leader, signal: NodeJS.Signals): void {
-  if (child.pid === undefined) return;
+export function signalGroup(child: Leader, signal: NodeJS.Signals, group = child.pid): void {
+  if (group === undefined) return;
   try {
-    process.kill(-child.pid, signal);
+    process.kill(-group, signal);
   } catch {
     // The group is gone, or the platform has no groups.
     child.kill(signal);

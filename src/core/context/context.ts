@@ -22,8 +22,10 @@ export interface Interaction {
   progress?(label: string, done: number, total: number): void;
   /** Present only where a person, never an agent, can answer. Undefined is no answer, which means no. */
   ask?(question: Question): Promise<string | undefined>;
-  /** Present where a child's output should be shown as it comes. */
-  output?(stream: "stdout" | "stderr", chunk: Uint8Array): void;
+  /** Present where a child's output should be shown as it comes. A promise holds the child back until it settles. */
+  output?(stream: "stdout" | "stderr", chunk: Uint8Array): unknown;
+  /** How much of each of a command's streams its result keeps, where the default is too much to deliver. */
+  keptOutputBytes?: number;
   /** True where a command may read this process's own standard input. */
   sharesStdin?: boolean;
 }

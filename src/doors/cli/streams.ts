@@ -3,7 +3,7 @@ import fs from "node:fs";
 import { errnoOf, invalid } from "../../core/base/errors.js";
 
 export type StreamName = "stdin" | "stdout" | "stderr";
-const DESCRIPTORS = { stdin: 0, stdout: 1, stderr: 2 } as const;
+export const DESCRIPTORS = { stdin: 0, stdout: 1, stderr: 2 } as const;
 
 export function isTerminal(stream: StreamName): boolean {
   try {
@@ -13,8 +13,8 @@ export function isTerminal(stream: StreamName): boolean {
   }
 }
 
-/** Writes all of `data` before it returns. A reader that went away, such as `head`, is no fault: `onClosed` hears of it. */
-export function write(stream: "stdout" | "stderr", data: string | Uint8Array, onClosed?: () => void): void {
+/** Writes all of `data` before it returns. A reader that went away, such as `head`, is no fault. */
+export function write(stream: "stdout" | "stderr", data: string | Uint8Array): void {
   // Only Node's own stream encodes text rightly for a Windows console.
   if (process.platform === "win32" && isTerminal(stream)) return void process[stream].write(data);
   const bytes = typeof data === "string" ? Buffer.from(data) : data;
@@ -22,7 +22,7 @@ export function write(stream: "stdout" | "stderr", data: string | Uint8Array, on
     try {
       written += fs.writeSync(DESCRIPTORS[stream], bytes, written);
     } catch (error) {
-      if (errnoOf(error) === "EPIPE") return void onClosed?.();
+      if (errnoOf(error) === "EPIPE") return;
       if (errnoOf(error) !== "EAGAIN") throw error;
       Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1);
     }

@@ -70,7 +70,11 @@ export async function callGateway<O extends Operation>(
     const line = parseLine(text) ?? {};
     if (line.notice !== undefined) interaction.notice(line.notice);
     if (line.progress) interaction.progress?.(line.progress.label, line.progress.done, line.progress.total);
-    if (line.output) interaction.output?.(line.output.stream, Buffer.from(line.output.base64, "base64"));
+    const shown = line.output && interaction.output?.(line.output.stream, Buffer.from(line.output.base64, "base64"));
+    if (shown instanceof Promise) {
+      response.pause();
+      void shown.then(() => response.resume());
+    }
     if (line.error || line.outcome) last = line;
   });
   await new Promise((resolve) => lines.once("close", resolve));

@@ -3,8 +3,10 @@ import { finished } from "node:stream/promises";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { JSONRPCMessage } from "@modelcontextprotocol/server";
 import { StdioServerTransport, serveStdio } from "@modelcontextprotocol/server/stdio";
+import { invalid } from "../../core/base/errors.js";
 import type { Host } from "../../core/config/host.js";
 import { openRuntime } from "../../operations/open-runtime.js";
+import { MAX_MESSAGE_BYTES } from "./message-size.js";
 import { type McpCaller, openMcpSession } from "./server.js";
 
 /** How long requests may still take once input has ended, as it does at once when a script pipes them in. */
@@ -15,8 +17,15 @@ const GRACE_STEP_MS = 10;
 class CountingTransport extends StdioServerTransport {
   readonly unanswered = new Set<unknown>();
   onClosed: (() => void) | undefined;
+  /** Whether it closed because a message was too long to read. */
+  hasOverflowed = false;
 
   override start(): Promise<void> {
+    const report = this.onerror;
+    this.onerror = (error): void => {
+      this.hasOverflowed ||= error.message.includes(String(MAX_MESSAGE_BYTES));
+      report?.(error);
+    };
     const deliver = this.onmessage;
     this.onmessage = (message): void => {
       // A subscription is never answered, and nor is a cancelled request.
@@ -52,7 +61,8 @@ export async function serveOnStdio(host: Host, caller: McpCaller, stopped: Promi
   try {
     for (const { file, message } of (await runtime.settings()).warnings) caller.notice(`warning: ${file}: ${message}`);
     const session = await openMcpSession(runtime, caller);
-    const transport = new CountingTransport(process.stdin.pipe(new PassThrough(), { end: false }), process.stdout);
+    const input = process.stdin.pipe(new PassThrough(), { end: false });
+    const transport = new CountingTransport(input, process.stdout, { maxBufferSize: MAX_MESSAGE_BYTES });
     const closed = new Promise<void>((resolve) => {
       transport.onClosed = resolve;
     });
@@ -63,6 +73,10 @@ export async function serveOnStdio(host: Host, caller: McpCaller, stopped: Promi
     transport.unanswered.clear();
     process.stdin.destroy();
     await session.close();
+    if (transport.hasOverflowed) {
+      const message = `A request was longer than ${MAX_MESSAGE_BYTES / 1024 ** 2} MiB, so the server stopped.`;
+      throw invalid("input_too_large", message, "Start it again, and pass large data as a file.");
+    }
   } finally {
     await runtime.close();
   }

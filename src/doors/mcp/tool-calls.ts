@@ -21,6 +21,7 @@ import { type AgentTool, failedCall, type ToolResult } from "../../operations/ag
 import { findTool } from "../../operations/agent-tools/tools.js";
 import { PLAN_KIND } from "../../runs/typed/requests.js";
 import { approvalForm, awaitedRequest, recordReply, showsForms } from "./approval-forms.js";
+import { fitInMessage } from "./message-size.js";
 
 /** One `tools/call` request. */
 interface Exchange {
@@ -51,7 +52,10 @@ export function listedTool({ name, title, description, inputSchema, outputSchema
 }
 
 function toWire({ text, structured, isError }: ToolResult): CallToolResult {
-  return { content: [{ type: "text", text }], structuredContent: structured, isError };
+  const fitted = fitInMessage(structured);
+  const note =
+    fitted === structured ? "" : "\nNote: the structured result was too large to send, so its long lists and texts are cut.";
+  return { content: [{ type: "text", text: text + note }], structuredContent: fitted, isError };
 }
 
 async function run({ session, request }: Exchange, { name, args }: Call): Promise<ToolResult> {

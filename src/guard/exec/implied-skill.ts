@@ -30,6 +30,8 @@ export function impliedSkill(context: Context, request: CommandRequest, folders:
   const { homeDir } = context.host;
   const workdir = path.posix.resolve("/", sandboxSettings(context).docker.workdir ?? "/workspace");
   const holderOf = (file: string): string | undefined => {
+    // These lead to this process's own pipes and files.
+    if (isInside("/dev", file) || isInside("/proc", file)) return undefined;
     if (isInside(SKILLS_TARGET, file)) {
       const shown = folders.find((folder) => file.includes(path.basename(folder)) && isInside(folderInSandbox(folder), file));
       if (shown !== undefined) return shown;

@@ -1,8 +1,9 @@
-import type { ChildControls, ChildResult, OutputStream } from "../../core/base/child-process.js";
+import type { ChildControls, ChildResult } from "../../core/base/child-process.js";
 import { SkillmoatError, toSkillmoatError } from "../../core/base/errors.js";
 import type { Context } from "../../core/context/context.js";
 import { appendEvent } from "../audit/events.js";
 import type { Redactor } from "../secrets/redactor.js";
+import { commandOutput } from "./output.js";
 import type { ExecResult } from "./request.js";
 
 /** What the audit log and the result say about one child, whether or not it runs. */
@@ -21,13 +22,15 @@ export interface Job {
 
 export interface Start extends Omit<ChildControls, "onOutput" | "signal"> {
   start(controls: ChildControls): Promise<ChildResult & { notices?: string[] }>;
-  /** Shows the output as it comes, where the front door can. */
+  /** For a command: shows the output as it comes, where the front door can, and keeps both of its ends. */
   streams?: boolean;
   /** Returns the output as it is, for a caller that needs the secrets in it. */
   raw?: boolean;
 }
 
 const TIMED_OUT = 124;
+/** A back end reads only the start of the output, for its own complaints. */
+const BACKEND_OUTPUT_BYTES = 64 * 1024;
 const CANNOT_START: Record<string, number> = { program_not_found: 127, start_failed: 126 };
 
 function record(context: Context, job: Job, outcome: string, details: Record<string, unknown>, hasRun = false): void {
@@ -86,10 +89,11 @@ export async function runJob(
   job: Job,
   { start, streams, raw, ...limits }: Start,
 ): Promise<ExecResult & { refusal?: string }> {
-  const live = streams ? liveOutput(context, job.redactor) : undefined;
+  const live = streams ? commandOutput(context.interaction, job.redactor) : undefined;
+  const own = live && { maxOutputBytes: BACKEND_OUTPUT_BYTES, onOutput: live.write };
   let child: Awaited<ReturnType<typeof start>>;
   try {
-    child = await start({ ...limits, signal: context.signal, onOutput: live?.write });
+    child = await start({ ...limits, ...own, signal: context.signal });
   } catch (thrown) {
     const error = toSkillmoatError(thrown);
     if (error.outcome === "refused")
@@ -104,7 +108,8 @@ export async function runJob(
     live?.end();
   }
   for (const notice of child.notices ?? []) context.interaction.notice(notice);
-  const { ending, signal, truncated } = child;
+  const { ending, signal } = child;
+  const { stdout, stderr, truncated } = live?.kept() ?? child;
   const exitCode = ending === "timed_out" ? TIMED_OUT : child.exitCode;
   const outcome = ending !== "exited" ? ending : exitCode === 0 ? "ran" : "failed";
   record(context, job, outcome, { exitCode, signal, durationMs: Math.round(child.durationMs) }, true);
@@ -114,8 +119,8 @@ export async function runJob(
     output_limit: `It printed more than ${limits.maxOutputBytes} bytes and was stopped.`,
     aborted: "It was cancelled.",
   };
-  const shown = (text: string): string => (raw ? text : job.redactor.text(text, truncated || ending !== "exited"));
-  const output = { stdout: shown(child.stdout), stderr: shown(child.stderr) };
+  const shown = (text: string): string => (raw ? text : job.redactor.text(text, (truncated && !live) || ending !== "exited"));
+  const output = { stdout: shown(stdout), stderr: shown(stderr) };
   return {
     ...blankResult(job, "ran", reasons[ending], undefined),
     ...output,
@@ -123,23 +128,5 @@ export async function runJob(
     signal,
     truncated,
     timedOut: ending === "timed_out",
-  };
-}
-
-function liveOutput(
-  context: Context,
-  redactor: Redactor,
-): { write(stream: OutputStream, chunk: Buffer): void; end(): void } | undefined {
-  const { interaction } = context;
-  if (interaction.output === undefined) return undefined;
-  const streams = { stdout: redactor.stream(), stderr: redactor.stream() };
-  const show = (stream: OutputStream, bytes: Buffer): void =>
-    bytes.length > 0 ? interaction.output?.(stream, bytes) : undefined;
-  return {
-    write: (stream, chunk) => show(stream, streams[stream].write(chunk)),
-    end(): void {
-      show("stdout", streams.stdout.end());
-      show("stderr", streams.stderr.end());
-    },
   };
 }

@@ -15,10 +15,10 @@ import { declaredBy, environmentJudge } from "../../skills/loading/environment-s
 import { type Environment, listEnvironments } from "../../skills/loading/environments.js";
 import { loadSkills } from "../../skills/loading/load.js";
 import { allowedSkillFolders } from "../sandbox/allowed-skills.js";
+import type { Where } from "../sandbox/environment-target.js";
+import { environmentTarget } from "../sandbox/environment-target.js";
 import { isSystemPath } from "../sandbox/profile/host-programs.js";
 import type { ExecResult } from "./request.js";
-import type { Where } from "./runtime.js";
-import { environmentTarget } from "./runtime.js";
 import { missingEnvironmentCall, setupCall } from "./setup-call.js";
 
 const SEARCHED_LENGTH = 8000;

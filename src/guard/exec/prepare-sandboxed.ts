@@ -2,6 +2,9 @@ import type { Context } from "../../core/context/context.js";
 import { installLinesIn } from "../../skills/format/install-lines.js";
 import { hostShell, judge, POSIX_SHELL, subjectOf } from "../rules/judge.js";
 import { allowedSkillFolders } from "../sandbox/allowed-skills.js";
+import { findBackend } from "../sandbox/backends/backends.js";
+import type { SandboxProfile } from "../sandbox/profile/profile.js";
+import { folderInSandbox } from "../sandbox/profile/skill-folders.js";
 import { sessionProfile } from "../sandbox/session-profile.js";
 import { sandboxEnv } from "../secrets/skill-access.js";
 import { impliedSkill } from "./implied-skill.js";
@@ -27,7 +30,10 @@ export async function prepareSandboxed(
   const runtime = owner && runtimeFor(context, owner.baseDir, "sandbox");
   const profile = sessionProfile(context, { skillFolders, cwd: request.cwd, grant, draft: request.draft, owner, runtime });
   const shell = profile.container ? POSIX_SHELL : hostShell(context);
-  const [argv, env, cwd] = [wholeArgv(subject, shell), sandboxEnv(context).env, profile.cwd];
+  const argv = wholeArgv(subject, shell);
+  const { env } = sandboxEnv(context);
+  const { cwd } = profile;
+  const ownModules = skillFolder === undefined ? {} : pythonPathWith(profile, skillFolder, env);
   const impatience = profile.network === "none" && installLinesIn(argv.join(" ")).length > 0 ? NO_RETRIES : {};
   const prepared: Prepared = {
     argv,
@@ -39,11 +45,18 @@ export async function prepareSandboxed(
     profile,
     verdict: { decision: "allow", reason: "A sandboxed command needs no approval." },
     judged: undefined,
-    start: (controls, skillEnv) => runSandboxed(context, profile, { ...controls, argv, env: { ...impatience, ...skillEnv } }),
+    start: (controls, skillEnv) =>
+      runSandboxed(context, profile, { ...controls, argv, env: { ...impatience, ...ownModules, ...skillEnv } }),
   };
   if (skill?.keyHolder === undefined) return prepared;
   const machine = sandboxMachine(profile, { ...env, ...variableNames(skill) });
   const call = { subject, cwd, machine, dialect: shell.dialect, place: "sandbox", keyHolder: skill.keyHolder } as const;
   const { verdict, analysis } = await judge(context, call);
   return { ...prepared, verdict, judged: { analysis, machine } };
+}
+
+/** Instructions tell a model to import a skill's modules, as if its script stood in the skill's folder. */
+function pythonPathWith(profile: SandboxProfile, skillFolder: string, env: Record<string, string>): Record<string, string> {
+  const inside = findBackend(profile.backend)?.canMount ? folderInSandbox(skillFolder) : skillFolder;
+  return inside.includes(":") ? {} : { PYTHONPATH: [env.PYTHONPATH, inside].filter(Boolean).join(":") };
 }

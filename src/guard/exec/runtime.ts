@@ -6,20 +6,12 @@ import type { Context } from "../../core/context/context.js";
 import type { Interpreter } from "../../skills/loading/environments.js";
 import { buildParts, type Environment, findEnvironment, HOST_TARGET, programDirsOf } from "../../skills/loading/environments.js";
 import { typedBackend } from "../sandbox/backends/backends.js";
-import { DEFAULT_IMAGE } from "../sandbox/profile/container-spec.js";
+import type { Where } from "../sandbox/environment-target.js";
+import { environmentTarget } from "../sandbox/environment-target.js";
 import { isSystemPath } from "../sandbox/profile/host-programs.js";
 import type { SkillRuntime } from "../sandbox/profile/profile.js";
-import { sandboxSettings } from "../sandbox/profile/settings.js";
 import type { Attempt } from "./package-hint.js";
 import type { ExecResult } from "./request.js";
-
-export type Where = "host" | "sandbox";
-
-/** A container runs its image's Python and Node, so it shares no environment with the host or with another image. */
-export function environmentTarget(context: Context, where: Where): string {
-  if (where === "host" || typedBackend(context).engine === undefined) return HOST_TARGET;
-  return `image ${sandboxSettings(context).docker.image ?? DEFAULT_IMAGE}`;
-}
 
 /** What the commands of the skill in this real folder get. Undefined where it has no environment that works there. */
 export function runtimeFor(context: Context, baseDir: string, where: Where): SkillRuntime | undefined {

@@ -7,10 +7,10 @@ import type { SandboxProfile } from "../sandbox/profile/profile.js";
 
 /** The sandbox as policy needs to see it in order to guard a key: a path inside stands for the host's file behind it. */
 export function sandboxMachine(
-  { mounts, searchPath, programDirs }: SandboxProfile,
+  { mounts, searchPath, programDirs, home }: SandboxProfile,
   env: Readonly<Record<string, string>>,
 ): Machine {
-  const host = hostMachine({ ...env, PATH: [...programDirs, searchPath ?? ""].join(path.delimiter) }, "/tmp");
+  const host = hostMachine({ ...env, PATH: [...programDirs, searchPath ?? ""].join(path.delimiter) }, home?.path ?? "/tmp");
   function resolve(file: string, cwd: string): string | undefined {
     // Inside, `..` and links lead elsewhere than on the host, so only what stays in one mount is followed.
     if (file.split("/").includes("..")) return undefined;

@@ -3,6 +3,7 @@ import { realPathOf } from "../../core/base/paths.js";
 import type { Context } from "../../core/context/context.js";
 import { hostPlace, type Place } from "../../skills/loading/place.js";
 import { findBackend, requireBackend, typedBackend } from "./backends/backends.js";
+import { environmentTarget } from "./environment-target.js";
 import { sandboxSettings, workdirOf } from "./profile/settings.js";
 import { fitsAtRealPath, folderInSandbox, ownFolders } from "./profile/skill-folders.js";
 import { programFinder } from "./programs.js";
@@ -22,6 +23,7 @@ export async function sandboxPlace(context: Context, user: "session" | "typed"):
     const found = new Map<string, boolean>();
     const binds = user === "session" ? "; sandbox.docker.binds can add a folder of the host's PATH" : "";
     return {
+      environmentTarget: environmentTarget(context, "sandbox"),
       hasPlatform: backend.engine ? (platform): boolean => platform === "linux" : host.hasPlatform,
       hasProgram(name) {
         if (!found.has(name)) found.set(name, finds(name));

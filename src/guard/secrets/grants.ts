@@ -45,10 +45,12 @@ export function revokeGrant({ store }: Context, name: string): boolean {
   return store.run("DELETE FROM skill_grants WHERE skill = ?", name) > 0;
 }
 
+export const NO_GRANT = "it has no grant";
+
 /** Why the skill has no grant that holds, or undefined where it has one. */
 export function grantProblem(context: Context, skill: Skill): string | undefined {
   const grant = listGrants(context).find((candidate) => candidate.skill === skill.name);
-  if (grant === undefined) return "it has no grant";
+  if (grant === undefined) return NO_GRANT;
   if (grant.folder !== skill.baseDir) return `its grant was given to the copy in ${grant.folder}`;
   const { network, variables } = needsOf(skill);
   const more = [

@@ -6,7 +6,7 @@ import type { Skill } from "../../skills/format/skill.js";
 import { skillEntry } from "../../skills/loading/status.js";
 import type { Network } from "../sandbox/profile/profile.js";
 import { sandboxSettings } from "../sandbox/profile/settings.js";
-import { grantCommand, grantProblem, needsOf } from "./grants.js";
+import { grantCommand, grantProblem, NO_GRANT, needsOf } from "./grants.js";
 import { hostEnv } from "./known-values.js";
 import { claimTie } from "./ties.js";
 
@@ -42,6 +42,8 @@ export async function skillAccess(context: Context, skill: Skill, where: "host" 
   if (wanted.length === 0 && (where === "host" || !needs.network)) return nothing([]);
 
   const problem = where === "sandbox" ? grantProblem(context, skill) : undefined;
+  // Instructions may not need the network at all. A command that fails for want of it gets a hint of its own.
+  if (problem === NO_GRANT && wanted.length === 0 && skill.manifest === undefined) return nothing([]);
   if (problem !== undefined) {
     const lacks = [...(needs.network ? ["the network"] : []), ...wanted].join(", ");
     return nothing([

@@ -53,6 +53,8 @@ export interface ToolSpec<O extends Operation> extends Pick<AgentTool, "name" | 
   toText?(result: ResultOf<O>, args: Record<string, unknown>): string;
 }
 
+/** Both streams fit in a message that MCP clients accept, even where JSON escapes every byte. */
+const KEPT_OUTPUT_BYTES = 512 * 1024;
 const ERROR_SCHEMA = { type: "object", required: ["code", "message", "hint"] };
 
 function jsonSchemaOf(schema: Operation["output"], typeMode: "input" | "output"): ObjectSchema {
@@ -109,7 +111,9 @@ export function operationTool<O extends Operation>(operation: O, spec: ToolSpec<
       };
       try {
         const given = Array.isArray(input) ? checkedArguments(name, inputSchema, args) : argumentsOf(name, args);
-        const noting = contextWith(context, { interaction: { ...context.interaction, notice } });
+        const noting = contextWith(context, {
+          interaction: { ...context.interaction, notice, keptOutputBytes: KEPT_OUTPUT_BYTES },
+        });
         const result = await invoke(noting, operation, toInput ? toInput(given) : given);
         const outcome = outcomeOf(operation, result);
         const text = [toText ? toText(result, given) : jsonForModel(result), ...notices].join("\n");

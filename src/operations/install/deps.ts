@@ -2,7 +2,7 @@ import { toSkillmoatError } from "../../core/base/errors.js";
 import { shellQuote } from "../../core/base/inert-text.js";
 import type { Context } from "../../core/context/context.js";
 import { execute } from "../../guard/exec/execute.js";
-import { environmentTarget } from "../../guard/exec/runtime.js";
+import { environmentTarget } from "../../guard/sandbox/environment-target.js";
 import { readDeclaredPackages } from "../../skills/format/declared-packages.js";
 import { specsKey } from "../../skills/format/package-specs.js";
 import type { Skill } from "../../skills/format/skill.js";

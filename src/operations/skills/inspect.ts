@@ -1,7 +1,7 @@
 import { placeFor } from "../../agents/sessions/place.js";
 import type { Context } from "../../core/context/context.js";
-import { environmentTarget } from "../../guard/exec/runtime.js";
 import { missingEnvironmentCall } from "../../guard/exec/setup-call.js";
+import { environmentTarget } from "../../guard/sandbox/environment-target.js";
 import { environmentJudge } from "../../skills/loading/environment-status.js";
 import { requireSkill } from "../../skills/loading/find.js";
 import { loadSkills } from "../../skills/loading/load.js";

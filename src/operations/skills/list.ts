@@ -1,6 +1,6 @@
 import { placeFor } from "../../agents/sessions/place.js";
 import type { Context } from "../../core/context/context.js";
-import { environmentTarget } from "../../guard/exec/runtime.js";
+import { environmentTarget } from "../../guard/sandbox/environment-target.js";
 import type { EnvironmentStatus } from "../../skills/loading/environment-status.js";
 import { environmentJudge } from "../../skills/loading/environment-status.js";
 import { judgeSkills } from "../../skills/loading/find.js";

@@ -1,6 +1,6 @@
 import type { Context } from "../../core/context/context.js";
-import { environmentTarget } from "../../guard/exec/runtime.js";
 import { setupCall } from "../../guard/exec/setup-call.js";
+import { environmentTarget } from "../../guard/sandbox/environment-target.js";
 import { specsKey } from "../../skills/format/package-specs.js";
 import type { Skill } from "../../skills/format/skill.js";
 import { environmentJudge } from "../../skills/loading/environment-status.js";

@@ -1,11 +1,13 @@
+import { jsonExcess, MAX_JSON_DEPTH } from "../../core/base/json-size.js";
 import { isTooDeep } from "../../core/base/json5.js";
 import { isRecord } from "../../core/base/records.js";
 import { type Fields, fieldComplaint } from "../../skills/format/fields.js";
 import type { RunError, SkillResult } from "../records/result.js";
 
 export const MAX_OUTPUT_BYTES = 64 * 1024 * 1024;
-const MAX_RESULT_DEPTH = 64;
 const QUOTE_LENGTH = 200;
+const MAX_SEARCHED_LOG_LENGTH = 256_000;
+const MAX_SEARCHED_LINES = 100_000;
 
 /** How a skill's process ended. */
 export interface Ending {
@@ -29,7 +31,10 @@ function parsed(text: string): unknown {
 
 function crash({ exitCode, signal, stderr }: Ending): RunError {
   const how = signal ? `was killed by ${signal}` : `exited with code ${exitCode}`;
-  const lines = stderr.split("\n").filter((line) => /\S/.test(line) && !/^\s+at |^Node\.js v|^[\s^}]*$/.test(line));
+  const lines = stderr
+    .slice(-MAX_SEARCHED_LOG_LENGTH)
+    .split("\n")
+    .filter((line) => /\S/.test(line) && !/^\s+at |^Node\.js v|^[\s^}]*$/.test(line));
   const cause = (lines.findLast((line) => /^\S*(error|exception)\b/i.test(line)) ?? lines.at(-1))
     ?.trim()
     .slice(0, QUOTE_LENGTH * 2);
@@ -37,7 +42,7 @@ function crash({ exitCode, signal, stderr }: Ending): RunError {
 }
 
 function notJson(stdout: string): RunError {
-  const lines = stdout.split("\n").filter((line) => /\S/.test(line));
+  const lines = stdout.split("\n", MAX_SEARCHED_LINES).filter((line) => /\S/.test(line));
   if (lines.length === 0)
     return { reason: "no_output", message: "The skill printed nothing. It must print one JSON object on stdout." };
   const stray = lines.find((line) => !/^\s*([{}\]"]|\[\s*$)/.test(line)) ?? lines[0] ?? "";
@@ -58,6 +63,8 @@ export function readAnswer(ending: Ending, timeoutSeconds: number): Answer {
     const message = `The skill's output passed the limit of ${MAX_OUTPUT_BYTES / 1024 ** 2} MiB, and it was stopped. Write large data to a file.`;
     return { error: { reason: "output_too_large", message } };
   }
+  const excess = jsonExcess(ending.stdout);
+  if (excess !== undefined) return { error: { reason: "invalid_output", message: `The result ${excess}.` } };
   const value = parsed(ending.stdout.replace(/^\uFEFF/, ""));
   // A skill may exit non-zero to go with a failure that it reports itself.
   const reportsFailure = isRecord(value) && (value.status === "error" || value.status === "partial");
@@ -65,8 +72,8 @@ export function readAnswer(ending: Ending, timeoutSeconds: number): Answer {
   if (!isRecord(value)) return { error: notJson(ending.stdout) };
   // These mean something to every front door, so a skill can't be allowed to supply them.
   const { run: _run, approvalId: _approvalId, ...result } = value;
-  if (!isTooDeep(result, MAX_RESULT_DEPTH)) return { result };
-  return { error: { reason: "invalid_output", message: `The result is nested more than ${MAX_RESULT_DEPTH} levels deep.` } };
+  if (!isTooDeep(result, MAX_JSON_DEPTH)) return { result };
+  return { error: { reason: "invalid_output", message: `The result is nested more than ${MAX_JSON_DEPTH} levels deep.` } };
 }
 
 /** How a result falls short of the manifest's `outputs`. */

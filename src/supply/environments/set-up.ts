@@ -9,7 +9,7 @@ import { removeTree } from "../../core/base/remove-tree.js";
 import type { Context } from "../../core/context/context.js";
 import { withPathLocks } from "../../core/store/locks.js";
 import { appendEvent } from "../../guard/audit/events.js";
-import { environmentTarget } from "../../guard/exec/runtime.js";
+import { environmentTarget } from "../../guard/sandbox/environment-target.js";
 import type { PackageSpecs } from "../../skills/format/package-specs.js";
 import { specsKey } from "../../skills/format/package-specs.js";
 import type { Skill } from "../../skills/format/skill.js";

@@ -1,10 +1,11 @@
 // Packages that a skill seems to need but does not declare. They are offered, and never installed unasked.
+
 import fs from "node:fs";
 import path from "node:path";
 import { statOf } from "../../core/base/paths.js";
 import { readText } from "../../core/base/read-file.js";
 import type { Context } from "../../core/context/context.js";
-import { environmentTarget } from "../../guard/exec/runtime.js";
+import { environmentTarget } from "../../guard/sandbox/environment-target.js";
 import { listCode } from "../../skills/format/code-files.js";
 import { packageOfImport } from "../../skills/format/import-names.js";
 import { installLinesIn } from "../../skills/format/install-lines.js";

@@ -1,12 +1,11 @@
 import fs from "node:fs";
-import type { Interaction } from "../../../core/context/context.js";
 import { exec, tryOut } from "../../../operations/exec/operations.js";
 import { outcomeOf } from "../../../operations/invoke.js";
 import type { ResultOf } from "../../../operations/operation.js";
 import type { Flag } from "../arguments.js";
+import { childOutput } from "../child-output.js";
 import { type Cli, launcherOf } from "../cli.js";
 import { type Arguments, type Command, EXIT_CODES, operationCommand } from "../command.js";
-import { write } from "../streams.js";
 import { withTypedCwd } from "../typed-cwd.js";
 
 const MAY_HAVE_RUN = 125;
@@ -29,8 +28,8 @@ async function run(operation: typeof exec | typeof tryOut, cli: Cli, { folder, .
   const { notice } = cli.caller.interaction;
   // As in a shell pipeline, the command ends when nobody reads its output any more.
   const reader = new AbortController();
-  const output: Interaction["output"] = (stream, chunk) => write(stream, chunk, () => reader.abort());
-  const streams = cli.json ? { sharesStdin: hasPipedInput() } : { sharesStdin: true, output };
+  const output = childOutput(() => reader.abort());
+  const streams = cli.json ? { sharesStdin: hasPipedInput() } : { sharesStdin: true, output: output.write };
   if ((cli.gateway ?? args.node) !== undefined && hasPipedInput())
     notice("Standard input is not passed on through a gateway or to a node.");
   const input = { ...withTypedCwd(args, cli), ...(folder === undefined ? {} : { folders: folder as string[] }) };
@@ -40,7 +39,8 @@ async function run(operation: typeof exec | typeof tryOut, cli: Cli, { folder, .
       // Leaving is how a gateway's client cancels, so no result comes.
       if (!reader.signal.aborted) throw error;
       return undefined;
-    });
+    })
+    .finally(output.flush);
   if (result === undefined) return BROKEN_PIPE;
   if (cli.json) {
     cli.printJson(result);

@@ -33,9 +33,9 @@ function showExplanation(result: ResultOf<typeof sandboxExplain>, screen: Screen
   if (mounts.length > rows.length) screen.line(`and ${mounts.length - rows.length} more, which --json lists.`);
 }
 
-function showRemoved({ removed }: ResultOf<typeof sandboxPrune>, screen: Screen, otherwise: string): void {
+function showRemoved({ removed, removedStates }: ResultOf<typeof sandboxPrune>, screen: Screen, otherwise: string): void {
   for (const { scope, backend } of removed) screen.line(`Discarded the ${backend} sandbox of ${scope}.`);
-  if (removed.length === 0) screen.line(otherwise);
+  if (removed.length + removedStates.length === 0) screen.line(otherwise);
 }
 
 export const COMMANDS: Command[] = [
@@ -47,13 +47,17 @@ export const COMMANDS: Command[] = [
   operationCommand(sandboxList, {
     name: "sandbox list",
     example: "sandbox list",
-    render({ sandboxes }, screen) {
-      if (sandboxes.length === 0) return screen.line("No session has used a sandbox yet.");
+    render({ sandboxes, skillStates }, screen) {
+      if (sandboxes.length + skillStates.length === 0) return screen.line("No session has used a sandbox yet.");
       const rows = sandboxes.map(({ scope, backend, lastUsedAt, containers, problem }) => {
         const names = containers.map(({ name, running }) => (running ? name : `${name} (stopped)`));
         return [scope, backend, lastUsedAt, problem ?? (names.join(", ") || "-")];
       });
       screen.table(rows, { header: ["SCOPE", "BACK END", "LAST USED", "CONTAINERS"], keepWhole: true });
+      if (skillStates.length === 0) return;
+      screen.line();
+      const homes = skillStates.map(({ agent, skillFolder, homeDir }) => [agent, screen.path(skillFolder), screen.path(homeDir)]);
+      screen.table(homes, { header: ["AGENT", "SKILL", "PRIVATE HOME"], keepWhole: true });
     },
   }),
   operationCommand(sandboxRecreate, {

@@ -36,3 +36,12 @@ function isAlive(pid: string): boolean {
     throw error;
   }
 }
+
+/** The sandbox's first process leads the group of all in it. Undefined before it has started, or where the kernel won't tell. */
+export function sandboxGroup(bubblewrapPid: number): number | undefined {
+  try {
+    return Number.parseInt(fs.readFileSync(`/proc/${bubblewrapPid}/task/${bubblewrapPid}/children`, "utf8"), 10) || undefined;
+  } catch {
+    return undefined;
+  }
+}

@@ -16,7 +16,7 @@ import {
   unavailable,
 } from "../profile/profile.js";
 import type { LimitGaps } from "./backends.js";
-import { openInfoFile, untilAllEnded } from "./bubblewrap-end.js";
+import { openInfoFile, sandboxGroup, untilAllEnded } from "./bubblewrap-end.js";
 import type { Confinement, Setup } from "./bubblewrap-options.js";
 import { fileOptions } from "./bubblewrap-options.js";
 import { bubblewrapCovers, socketBan } from "./host-sockets.js";
@@ -167,7 +167,7 @@ async function launch(plan: Plan, command: SandboxedCommand, host: SandboxHost):
     const argv = [plan.program.file, "--args", passed, "--", ...limiter(plan.limits), ...command.argv];
     // bwrap hands on what it inherits, and an open file or folder would be a way out of the sandbox.
     for (const open of inheritedDescriptors()) descriptors[open - 3] ??= fs.openSync("/dev/null", "r");
-    const result = await runChild({ ...command, argv, cwd: "/", env: {}, descriptors });
+    const result = await runChild({ ...command, argv, cwd: "/", env: {}, descriptors, innerGroup: sandboxGroup });
     if (info !== undefined) await untilAllEnded(info);
     return result;
   } finally {

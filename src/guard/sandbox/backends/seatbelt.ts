@@ -33,7 +33,11 @@ export function seatbeltPolicy(profile: SandboxProfile, tempDir: string): string
     "(allow process-exec process-fork sysctl-read file-read-metadata)",
     // These would show the arguments and environment of the user's other processes.
     '(deny sysctl-read (sysctl-name-prefix "kern.procargs"))',
+    // The default denial leaves this open, and it shows them too.
+    "(deny process-info*)",
     "(allow signal process-info* (target same-sandbox))",
+    // F_MAKECOMPRESSED and F_TRANSFEREXTENTS alter a file through a read-only descriptor.
+    "(deny system-fcntl (fcntl-command 80 110))",
     '(allow mach-lookup (global-name "com.apple.system.opendirectoryd.libinfo"))',
     `(allow file-read* ${subpaths([...SYSTEM_FOLDERS, ...SYSTEM_DATA])} ${SYSTEM_FILES.map((file) => `(literal ${quoted(file)})`).join(" ")})`,
     `(allow file-read* file-write* ${subpaths([tempDir, "/dev/null", "/dev/fd"])})`,
