@@ -165,3 +165,61 @@ it("does not interleave two applies on one folder", async () => {
   ]);
   expect(Object.keys(filesNow()).filter((name) => /^images\/\d+\.png$/.test(name))).toHaveLength(600);
 });
+
+/** Applies, and gives each file's reason for staying or its new folder. A name that starts with `0:` is an empty file. */
+function outcomesOf(names, { old = [], there = {} } = {}) {
+  const files = Object.fromEntries(names.map((name) => (name.startsWith("0:") ? [name.slice(2), ""] : [name, "x"])));
+  const { folder, run } = downloads({ ...files, ...there });
+  for (const name of old) fs.utimesSync(`${folder}/${name}`, 1000, 1000);
+  const { items } = run("--apply").json;
+  expect(run("--apply").json.moved).toBe(0);
+  return Object.fromEntries(items.map(({ source, reason, category }) => [source.slice(folder.length + 1), reason ?? category]));
+}
+const all = (names, outcome) => Object.fromEntries(names.map((name) => [name.replace(/^0:/, ""), outcome]));
+
+it("leaves the running downloads of every common tool, and moves their look-alikes", () => {
+  const running = [
+    ["0:big.zip", "big.Xk3_9aQz.zip.part", "0:src-1.2.tar.gz", "src-1.a-B4cD5e.2.tar.gz.part"],
+    ["未确认 4711.crdownload", "o.dmg.opdownload", "f.iso.fdmdownload", "0:safari.pdf", "again.pdf.crdownload"],
+    ["aria.iso", "aria.iso.aria2", "axel.iso", "axel.iso.st", "q.mkv.!qB", "u.mkv.!ut", "c.mkv.bc!"],
+    ["film.f137.mp4", "film.f140.m4a.part", "live.mp4.part-Frag12", "live.mp4.ytdl"],
+    ["电影.mkv.xltd", "电影.mkv.xltd.cfg", "剧.mp4.bt.xltd", "旧.rar.td", "旧.rar.td.cfg", "课.mp4.qkdownloading"],
+    ["书.pdf.baiduyun.p.downloading", "书.pdf.baiduyun.p.downloading.cfg", "歌.mp3.qbl", "包.exe.dl"],
+  ].flat();
+  const outcomes = outcomesOf([...running, "again.pdf", "0:empty.zip", "app.cfg", "download.pdf"], {
+    old: ["aria.iso.aria2", "旧.rar.td.cfg"],
+    there: { "safari.pdf.download/safari.pdf": "x" },
+  });
+  expect(outcomes).toEqual({
+    ...all(running, "partial_download"),
+    "again.pdf": "documents/pdf",
+    "empty.zip": "archives",
+    "app.cfg": "others",
+    "download.pdf": "documents/pdf",
+  });
+});
+
+it("moves a set whole, to the folder of its main file", () => {
+  const homes = {
+    archives: "a.zip a.z01 A.Z02 b.rar b.r00 c.part1.exe c.part2.rar d.7z.001 d.7z.002 e.tar.gz.aa e.tar.gz.ab lone.z03",
+    installers: "setup.exe setup-1.bin m.dmg m.002.dmgpart os.iso os.iso.sha256 sfx.exe sfx.7z.001 sfx.7z.002",
+    video: "film.mkv film.zh-CN.srt film.ass",
+    audio: "album.flac album.cue",
+    others: "map.shp map.dbf map.shp.xml alone.srt stopped.iso stopped.iso.aria2",
+  };
+  const expected = Object.assign({}, ...Object.entries(homes).map(([home, names]) => all(names.split(" "), home)));
+  expect(outcomesOf(Object.keys(expected), { old: ["stopped.iso", "stopped.iso.aria2"] })).toEqual(expected);
+});
+
+it("leaves a set whole where one part can't go", () => {
+  const folders = ["a_files", "b.files", "c-Dateien", "d_fichiers", "新闻_文件", "f_файлы", "G_Files", "h.assets", "plain_notes"];
+  const there = { ...all(folders.map((name) => `${name}/x.png`), "x"), "archives/taken.z01": "theirs" };
+  const held = ["a.html", "b.htm", "c.html", "d.html", "新闻.html", "f.html", "g.HTML", "h.md"];
+  held.push("taken.zip", "taken.z01", "v.part1.rar", "w.zip");
+  const running = ["v.part2.rar.crdownload", "w.Xk3_9aQz.z01.part"];
+  expect(outcomesOf([...held, ...running, "plain.html"], { there })).toEqual({
+    ...all(held, "part_of_a_set"),
+    ...all(running, "partial_download"),
+    "plain.html": "code",
+  });
+});

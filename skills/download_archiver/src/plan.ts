@@ -1,6 +1,8 @@
 import fs from "node:fs";
 import path from "node:path";
 import { errnoOf } from "../../../src/core/base/errors.js";
+import { findDownloads } from "./downloads.js";
+import { type FileSet, findFileSets } from "./file-sets.js";
 import { freeName } from "./free-name.js";
 import { categoryOf, type Rules } from "./rules.js";
 import { Stop } from "./stop.js";
@@ -13,15 +15,12 @@ export interface Item {
   reason?: string;
 }
 
-const PARTIAL_DOWNLOAD = /\.(crdownload|part|partial|download|tmp)$/i;
-const STILL_WRITING_MS = 10 * 60_000;
 /** Hidden by Windows through an attribute, and Office's lock files. */
 const HIDDEN = /^(\.|~\$|(desktop\.ini|thumbs\.db)$)/i;
 
-function listFiles(folder: string): fs.Dirent[] {
+function listEntries(folder: string): fs.Dirent[] {
   try {
-    const entries = fs.readdirSync(folder, { withFileTypes: true });
-    return entries.filter((entry) => !entry.isDirectory());
+    return fs.readdirSync(folder, { withFileTypes: true });
   } catch (error) {
     const errno = errnoOf(error);
     if (errno === "ENOENT") throw new Stop("folder_missing", folder, `${folder} does not exist. Check target_dir.`);
@@ -32,14 +31,6 @@ function listFiles(folder: string): fs.Dirent[] {
       `${folder} can't be read (${errno}).`,
     );
   }
-}
-
-/** Downloads in progress, with the empty file that Firefox puts under the final name meanwhile. */
-function unfinishedDownloads(prefix: string, names: string[]): Set<string> {
-  const stat = (name: string): fs.Stats | undefined => fs.lstatSync(prefix + name, { throwIfNoEntry: false });
-  const fresh = names.filter((name) => PARTIAL_DOWNLOAD.test(name) && Date.now() - (stat(name)?.mtimeMs ?? 0) < STILL_WRITING_MS);
-  const standIns = fresh.map((name) => name.replace(PARTIAL_DOWNLOAD, "")).filter((name) => stat(name)?.size === 0);
-  return new Set([...fresh, ...standIns]);
 }
 
 interface Destination {
@@ -67,13 +58,18 @@ function inspectDestination(prefix: string, category: string): Destination {
 /** One item for each direct file of the folder: where it should go, or why it stays. */
 export function planMoves(folder: string, rules: Rules, rulesFile: string): Item[] {
   const prefix = path.join(folder, path.sep);
-  const files = listFiles(folder);
-  const unfinished = unfinishedDownloads(
-    prefix,
-    files.map(({ name }) => name),
-  );
+  const entries = listEntries(folder);
+  const files = entries.filter((entry) => !entry.isDirectory());
+  const fileNames = files.map(({ name }) => name);
+  const folderNames = entries.filter((entry) => entry.isDirectory()).map(({ name }) => name);
+  const downloads = findDownloads(prefix, [...fileNames, ...folderNames]);
+  const running = downloads.filter(({ isRunning }) => isRunning);
+  const unfinished = new Set(running.flatMap((download) => [...download.files]));
+  const awaited = running.flatMap(({ finalNames }) => [...finalNames]);
+  const stopped = downloads.filter(({ isRunning }) => !isRunning).map((download) => [...download.files]);
+  const sets = findFileSets([...fileNames, ...awaited], folderNames, stopped);
   const destinations = new Map<string, Destination>();
-  const categories = new Map(files.map(({ name }) => [name, categoryOf(name, rules)]));
+  const categories = new Map(fileNames.map((name) => [name, categoryOf(sets.get(name)?.main ?? name, rules)]));
   // Moving a file that blocks a category's folder would give a second run work to do.
   const neededNames = new Set([...new Set(categories.values())].map((category) => category.split("/")[0]));
 
@@ -96,12 +92,14 @@ export function planMoves(folder: string, rules: Rules, rulesFile: string): Item
     const isTaken = (candidate: string): boolean =>
       destination.planned.has(candidate) ||
       (destination.exists && fs.lstatSync(destination.prefix + candidate, { throwIfNoEntry: false }) !== undefined);
+    // A set's files find each other by name, so none can be renamed.
+    if (sets.has(name) && isTaken(name)) return { source, action: "skipped", reason: "part_of_a_set" };
     const newName = isTaken(name) ? freeName(name, fs.lstatSync(source).mtime, isTaken) : name;
     destination.planned.add(newName);
     return { source, target: destination.prefix + newName, action: "planned", category };
   }
 
-  return files.map((entry): Item => {
+  const items = files.map((entry): Item => {
     const source = prefix + entry.name;
     const reason = reasonToStay(entry);
     try {
@@ -109,5 +107,14 @@ export function planMoves(folder: string, rules: Rules, rulesFile: string): Item
     } catch (error) {
       return { source, action: "failed", reason: errnoOf(error) === "EACCES" ? "permission_denied" : "io_error" };
     }
+  });
+  if (sets.size === 0) return items;
+
+  const staying = fileNames.filter((_name, index) => items[index]?.action !== "planned");
+  const heldSets = new Set<FileSet | undefined>([...staying, ...folderNames, ...awaited].map((name) => sets.get(name)));
+  heldSets.delete(undefined);
+  return items.map((item, index) => {
+    const isHeld = item.action === "planned" && heldSets.has(sets.get(fileNames[index] ?? ""));
+    return isHeld ? { source: item.source, action: "skipped", reason: "part_of_a_set" } : item;
   });
 }
