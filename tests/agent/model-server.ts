@@ -4,15 +4,18 @@ import { answer, serve } from "../support/http-server.js";
 const halves = (text) => [text.slice(0, text.length >> 1), text.slice(text.length >> 1)];
 const written = (input) => (typeof input === "string" ? input : JSON.stringify(input));
 
-function openAiEvents({ text, reasoning, call, argumentsAsObject }, id) {
+function openAiEvents({ text, reasoning, reasoningField = "reasoning_content", call, signature, argumentsAsObject }, id) {
   const chunk = (delta, finish_reason = null) =>
     `data: ${JSON.stringify({ id: "c", choices: [{ index: 0, delta, finish_reason }] })}\n\n`;
   const calls = (fields) => chunk({ tool_calls: [{ index: 0, ...fields }] });
+  const extra_content = signature && { google: { thought_signature: signature } };
   const pieces = call && !argumentsAsObject ? halves(written(call[1])) : [];
   return [
-    ...(reasoning ? [chunk({ role: "assistant", reasoning_content: reasoning })] : []),
+    ...(reasoning ? [chunk({ role: "assistant", [reasoningField]: reasoning })] : []),
     ...(text ? halves(text).map((content) => chunk({ content })) : []),
-    ...(call ? [calls({ id, type: "function", function: { name: call[0], arguments: argumentsAsObject ? call[1] : "" } })] : []),
+    ...(call
+      ? [calls({ id, extra_content, type: "function", function: { name: call[0], arguments: argumentsAsObject ? call[1] : "" } })]
+      : []),
     ...pieces.map((piece) => calls({ function: { arguments: piece } })),
     chunk({}, call ? "tool_calls" : "stop"),
     "data: [DONE]\n\n",

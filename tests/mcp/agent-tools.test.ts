@@ -6,8 +6,10 @@ import { toolNameFor } from "../../src/operations/agent-tools/skill-tools.js";
 import { agentTools } from "../../src/operations/agent-tools/tools.js";
 import { CATALOG } from "../../src/operations/catalog.js";
 import { invoke } from "../../src/operations/invoke.js";
+import { hasBubblewrap } from "../support/engines.js";
 import { typedSkill } from "../support/typed-skills.js";
 import { createWorld } from "../support/world.js";
+import { connectClient } from "./client.js";
 
 const principal = { kind: "agent", agentId: "main" };
 
@@ -117,4 +119,15 @@ test("a big result is cut, keeping its counts and its run id", () => {
     run: { id: "run_1" },
   });
   expect(jsonForModel({ stdout: `start${"x".repeat(1e6)}end` })).toMatch(/^.{0,12000}$/s);
+});
+
+test.skipIf(!hasBubblewrap)("an input's name goes out in ASCII, and a call may use either form", async () => {
+  const manifest = "inputs:\n  目标: { type: string, required: true }\n  数量: { type: integer }\n  größe: { type: integer }";
+  const { tools, call } = await connectClient(createWorld({ files: typedSkill("echo", "print({ got: input });", manifest) }));
+  const { properties, required } = tools.find(({ name }) => name === "echo").inputSchema;
+  const keys = Object.keys(properties);
+  expect(keys.filter((key) => /^[\w.-]{1,64}$/.test(key))).toHaveLength(4);
+  expect([required, properties[keys[0]].description]).toEqual([[keys[0]], "[目标]"]);
+  expect(await call("echo", { [keys[0]]: "a", 数量: 2, [keys[2]]: 3 })).toMatchObject({ got: { 目标: "a", 数量: 2, größe: 3 } });
+  expect((await call("echo", { [keys[0]]: "a", 目标: "b" })).error.code).toBe("invalid_input");
 });

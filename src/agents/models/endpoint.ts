@@ -1,6 +1,7 @@
 import { invalid } from "../../core/base/errors.js";
 import type { Context } from "../../core/context/context.js";
 import { type ProviderRunner, resolveSecret } from "../../guard/secrets/resolve.js";
+import { knownRefusals } from "./request-fields.js";
 
 export type Provider = "openai" | "anthropic";
 
@@ -18,6 +19,8 @@ export interface Endpoint {
   model: string;
   apiKey: string | undefined;
   maxOutputTokens: number | undefined;
+  /** Fields of a request that this server does not take. It grows as the server refuses them. */
+  refusedFields: Set<string>;
 }
 
 const DEFAULT_URLS: Record<Provider, string> = { openai: "https://api.openai.com/v1", anthropic: "https://api.anthropic.com/v1" };
@@ -61,5 +64,6 @@ export async function modelEndpoint(context: Context, choice: ModelChoice, runPr
     model,
     apiKey: apiKey || undefined,
     maxOutputTokens: configured.maxOutputTokens,
+    refusedFields: knownRefusals(url.hostname, model),
   };
 }

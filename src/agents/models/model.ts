@@ -4,7 +4,8 @@ import { APICallError, jsonSchema, type ModelMessage, RetryError, streamText, wr
 import { failure, messageOf, type SkillmoatError } from "../../core/base/errors.js";
 import { isRecord } from "../../core/base/records.js";
 import type { Endpoint } from "./endpoint.js";
-import { withReasoningEchoed, withStreamMended } from "./server-quirks.js";
+import { sendFitted } from "./request-fields.js";
+import { withStreamMended } from "./server-quirks.js";
 import { withWholeReplyStreamed } from "./whole-replies.js";
 
 export type { ModelMessage };
@@ -52,15 +53,18 @@ async function askingAsTold<T>(send: () => PromiseLike<T>): Promise<T> {
   }
 }
 
-function languageModel({ provider, baseUrl: baseURL, model, apiKey }: Endpoint): ReturnType<typeof wrapLanguageModel> {
-  const transformRequestBody = (body: Record<string, unknown>): Record<string, unknown> =>
-    withReasoningEchoed(body, /deepseek/i.test(baseURL + model));
+function languageModel(endpoint: Endpoint, onReasoningField: () => void): ReturnType<typeof wrapLanguageModel> {
+  const { provider, baseUrl: baseURL, model, apiKey } = endpoint;
   const send: typeof fetch = async (...request) => withWholeReplyStreamed(await fetch(...request), provider);
-  const sendAndMend: typeof fetch = async (...request) => withStreamMended(await send(...request));
+  const sendAndMend: typeof fetch = async (url, init) => {
+    const response = await sendFitted(endpoint, JSON.parse(String(init?.body)), (body) => send(url, { ...init, body }));
+    return withStreamMended(response, onReasoningField);
+  };
+  // The library files Gemini's thought signatures under the client's name, and sends back only those under "google".
   const client =
     provider === "anthropic"
       ? createAnthropic({ baseURL, apiKey: apiKey ?? "", fetch: send })
-      : createOpenAICompatible({ name: "model", baseURL, apiKey, fetch: sendAndMend, transformRequestBody });
+      : createOpenAICompatible({ name: "google", baseURL, apiKey, fetch: sendAndMend });
   return wrapLanguageModel({
     model: client(model),
     middleware: { specificationVersion: "v3", wrapStream: ({ doStream }) => askingAsTold(doStream) },
@@ -97,14 +101,25 @@ function sendable(message: ModelMessage): ModelMessage {
   };
 }
 
+/** Groq, Cerebras, Ollama and OpenRouter call thinking `reasoning`. The library would send it back as `reasoning_content`. */
+function withReasoningField(message: ModelMessage): ModelMessage {
+  if (message.role !== "assistant" || typeof message.content === "string") return message;
+  const reasoning = message.content.map((part) => (part.type === "reasoning" ? part.text : "")).join("");
+  const content = message.content.filter(({ type }) => type !== "reasoning");
+  return { ...message, content, providerOptions: { openaiCompatible: { reasoning } } };
+}
+
 /** One streamed request. It runs no tool: the caller does. */
 export async function askModel(
   endpoint: Endpoint,
   { system, messages, tools = [], signal, onText }: ModelRequest,
 ): Promise<ModelReply> {
   Object.assign(globalThis, { AI_SDK_LOG_WARNINGS: false });
+  let usesReasoningField = false;
   const stream = streamText({
-    model: languageModel(endpoint),
+    model: languageModel(endpoint, () => {
+      usesReasoningField = true;
+    }),
     system: { role: "system", content: system, providerOptions: { anthropic: { cacheControl: { type: "ephemeral" } } } },
     messages,
     tools: Object.fromEntries(
@@ -131,6 +146,7 @@ export async function askModel(
       }
     }
     reply.messages = (await stream.response).messages.filter(({ role }) => role === "assistant").map(sendable);
+    if (usesReasoningField) reply.messages = reply.messages.map(withReasoningField);
     return reply;
   } catch (error) {
     throw modelFailure(error, endpoint);

@@ -1,4 +1,6 @@
+import { isDeepStrictEqual } from "node:util";
 import { sha256 } from "../../core/base/digest.js";
+import { invalid } from "../../core/base/errors.js";
 import { ownValue } from "../../core/base/records.js";
 import type { Context } from "../../core/context/context.js";
 import { type Field, type FieldType, isPathField } from "../../skills/format/fields.js";
@@ -9,6 +11,8 @@ import { type AgentTool, type ObjectSchema, operationTool } from "./tool.js";
 
 /** What MCP and the model APIs all accept. */
 const LEGAL_NAME = /^[A-Za-z0-9_-]{1,64}$/;
+/** Anthropic refuses a whole request for one other key in a schema. */
+const LEGAL_KEY = /^[A-Za-z0-9_.-]{1,64}$/;
 const MAX_DESCRIPTION_LENGTH = 1024;
 const BOUNDS: Partial<Record<FieldType, [min: string, max: string]>> = {
   integer: ["minimum", "maximum"],
@@ -22,15 +26,34 @@ const PREVIEW_ONLY = {
   description: "true only shows what would happen. false applies it, once a person has approved.",
 };
 
-/** It depends on the skill's name alone, so that it stays the same whichever other skills there are. */
-export function toolNameFor(skill: string, reserved: readonly string[]): string {
-  if (LEGAL_NAME.test(skill) && !reserved.includes(skill)) return skill;
-  const plain = skill
+/** It depends on the name alone, so that it stays the same whichever other names there are. */
+function asciiName(name: string, fallback: string): string {
+  const plain = name
     .normalize("NFKD")
     .replace(/\p{M}/gu, "")
     .replace(/[^A-Za-z0-9-]+/g, "_")
     .replace(/^_|_$/g, "");
-  return `${plain.slice(0, 48) || "skill"}_${sha256(skill).slice(0, 8)}`;
+  return `${plain.slice(0, 48) || fallback}_${sha256(name).slice(0, 8)}`;
+}
+
+export function toolNameFor(skill: string, reserved: readonly string[]): string {
+  return LEGAL_NAME.test(skill) && !reserved.includes(skill) ? skill : asciiName(skill, "skill");
+}
+
+function schemaKeyFor(input: string): string {
+  return LEGAL_KEY.test(input) ? input : asciiName(input, "input");
+}
+
+/** A call's arguments under the manifest's names. A caller may use those names too. */
+function withManifestNames(skill: TypedSkill, given: Record<string, unknown>): Record<string, unknown> {
+  const names = new Map(Object.keys(skill.manifest.inputs).map((name) => [schemaKeyFor(name), name]));
+  const entries = Object.entries(given).map(([key, value]) => {
+    const name = names.get(key) ?? key;
+    if (name !== key && Object.hasOwn(given, name) && !isDeepStrictEqual(given[name], value))
+      throw invalid("invalid_input", `${key} and ${name} are the same input, with different values.`, `Give only ${key}.`);
+    return [name, value];
+  });
+  return Object.fromEntries(entries);
 }
 
 const jsonType = (type: FieldType | undefined): string | undefined => (type === "path" ? "string" : type);
@@ -38,9 +61,11 @@ const jsonType = (type: FieldType | undefined): string | undefined => (type === 
 function fieldSchema(name: string, field: Field): object {
   const [min, max] = (field.type && BOUNDS[field.type]) ?? [];
   const pathNote = isPathField(name, field) ? "(a path: absolute, from ~, or relative to the workspace)" : undefined;
+  // Instructions and errors use the manifest's name, so the model must see which key it means.
+  const nameNote = LEGAL_KEY.test(name) ? undefined : `[${name}]`;
   return {
     type: jsonType(field.type),
-    description: [field.description, pathNote].filter(Boolean).join(" ") || undefined,
+    description: [nameNote, field.description, pathNote].filter(Boolean).join(" ") || undefined,
     default: field.default,
     enum: field.enum,
     items: field.type === "array" ? { type: jsonType(field.items) } : undefined,
@@ -52,11 +77,11 @@ function inputSchemaOf(context: Context, skill: TypedSkill): ObjectSchema {
   const fields = Object.entries(skill.manifest.inputs).filter(([name]) => name !== "preview_only");
   const configured = skillEntry(context, skill).config;
   const needed = fields.filter(([name, field]) => field.required && (ownValue(configured, name) ?? field.default) === undefined);
-  const properties = Object.fromEntries(fields.map(([name, field]) => [name, fieldSchema(name, field)]));
+  const properties = Object.fromEntries(fields.map(([name, field]) => [schemaKeyFor(name), fieldSchema(name, field)]));
   const schema = {
     type: "object",
     properties: { ...properties, preview_only: PREVIEW_ONLY },
-    required: needed.map(([name]) => name),
+    required: needed.map(([name]) => schemaKeyFor(name)),
     additionalProperties: false,
   };
   // Drops the keywords that a field does not use.
@@ -70,7 +95,7 @@ export function skillTool(context: Context, skill: TypedSkill, name: string): Ag
     title: skill.name,
     description: [...skill.description].slice(0, MAX_DESCRIPTION_LENGTH).join(""),
     input: inputSchemaOf(context, skill),
-    toInput: (inputs) => ({ name: skill.name, inputs }),
+    toInput: (given) => ({ name: skill.name, inputs: withManifestNames(skill, given) }),
     annotations: {
       readOnlyHint: false,
       // A plan never overwrites and can be undone; a skill that makes its own changes can do anything to its inputs.

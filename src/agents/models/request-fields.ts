@@ -1,0 +1,58 @@
+// OpenAI-compatible servers disagree on some fields of a request, and the strict ones refuse a field that they don't know.
+import type { Endpoint } from "./endpoint.js";
+
+type Body = Record<string, unknown>;
+
+const DISPUTED_FIELDS = ["max_tokens", "max_completion_tokens", "reasoning_content", "reasoning", "extra_content"];
+const REFUSAL = /unsupported|not supported|unknown|unrecognized|unexpected|not (?:permitted|allowed)|extra_forbidden/i;
+const REFUSED_BY_HOST: [host: RegExp, fields: string[]][] = [
+  [/(^|\.)(openai\.com|openai\.azure\.com)$/, ["max_tokens", "reasoning_content", "reasoning", "extra_content"]],
+  [/(^|\.)(groq\.com|cerebras\.ai)$/, ["max_tokens", "reasoning_content", "extra_content"]],
+  [/(^|\.)mistral\.ai$/, ["reasoning_content", "reasoning", "extra_content"]],
+];
+const OPENAI_REASONING_MODEL = /(^|\/)(o\d|gpt-([5-9]|\d\d\b(?!-turbo)))/i;
+
+/** The fields that a server is documented to refuse, or to have replaced. */
+export function knownRefusals(host: string, model: string): Set<string> {
+  const fields = new Set(REFUSED_BY_HOST.find(([pattern]) => pattern.test(host))?.[1]);
+  if (OPENAI_REASONING_MODEL.test(model)) fields.add("max_tokens");
+  return fields;
+}
+
+function without(record: Body, fields: ReadonlySet<string>): Body {
+  return Object.fromEntries(Object.entries(record).filter(([field]) => !fields.has(field)));
+}
+
+/** The request as this server takes it. */
+function fitted({ max_tokens: limit, ...body }: Body, { baseUrl, model, refusedFields }: Endpoint): Body {
+  const written = body.messages as Body[];
+  // A thinking model such as DeepSeek's answers 400 unless each earlier reply comes back with its reasoning, even if empty.
+  const needsReasoning = /deepseek/i.test(baseUrl + model) || written.some((message) => "reasoning_content" in message);
+  const messages = written.map((message) => {
+    if (message.role !== "assistant") return message;
+    const calls = (message.tool_calls as Body[] | undefined)?.map((call) => without(call, refusedFields));
+    const padding = needsReasoning && !("reasoning" in message) ? { reasoning_content: "" } : {};
+    return without({ ...padding, ...message, tool_calls: calls }, refusedFields);
+  });
+  const limitField = refusedFields.has("max_tokens") ? "max_completion_tokens" : "max_tokens";
+  return { ...body, [limitField]: limit, messages };
+}
+
+async function refusedField(response: Response, sent: string): Promise<string | undefined> {
+  if (response.status !== 400 && response.status !== 422) return undefined;
+  const complaint = await response.clone().text();
+  if (!REFUSAL.test(complaint)) return undefined;
+  return DISPUTED_FIELDS.find((field) => sent.includes(`"${field}":`) && new RegExp(`\\b${field}\\b`).test(complaint));
+}
+
+/** Sends a request. Behind a proxy no address tells the server's kind, so one that refuses a field is asked again without it. */
+export async function sendFitted(endpoint: Endpoint, body: Body, send: (body: string) => Promise<Response>): Promise<Response> {
+  for (let attempt = 0; ; attempt++) {
+    const sent = JSON.stringify(fitted(body, endpoint));
+    const response = await send(sent);
+    const field = attempt < DISPUTED_FIELDS.length ? await refusedField(response, sent) : undefined;
+    if (field === undefined) return response;
+    if (field === "max_completion_tokens") endpoint.refusedFields.delete("max_tokens");
+    else endpoint.refusedFields.add(field);
+  }
+}
