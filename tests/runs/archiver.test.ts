@@ -213,7 +213,13 @@ it("moves a set whole, to the folder of its main file", () => {
 
 it("leaves a set whole where one part can't go", () => {
   const folders = ["a_files", "b.files", "c-Dateien", "d_fichiers", "新闻_文件", "f_файлы", "G_Files", "h.assets", "plain_notes"];
-  const there = { ...all(folders.map((name) => `${name}/x.png`), "x"), "archives/taken.z01": "theirs" };
+  const there = {
+    ...all(
+      folders.map((name) => `${name}/x.png`),
+      "x",
+    ),
+    "archives/taken.z01": "theirs",
+  };
   const held = ["a.html", "b.htm", "c.html", "d.html", "新闻.html", "f.html", "g.HTML", "h.md"];
   held.push("taken.zip", "taken.z01", "v.part1.rar", "w.zip");
   const running = ["v.part2.rar.crdownload", "w.Xk3_9aQz.z01.part"];

@@ -9,7 +9,16 @@ const MEDIA =
   /^(?:89504e47|ffd8ff|47494638|52494646|25504446|494433|fff[23b]|4f676753|664c6143|1a45dfa3|.{8}66747970|774f46(?:46|32)|4f54544f|74746366|00010000|00000100|424d|49492a00|4d4d002a|69636e73|0000000142756431|00051607)/;
 const INNOCENT_NAME = /\.(?:md|txt|json|ya?ml|csv|png|jpe?g|gif|svg|pdf|docx?|mp[34])$/i;
 
-export function isZip({ bytes }: BundleFile): boolean {
+/** macOS keeps a file's attributes in an AppleDouble file, `._NAME`, where a disk or an archive has no room for them. */
+const APPLE_DOUBLE = "0005160700020000";
+const MAX_ATTRIBUTE_BYTES = 16 * 1024;
+const PACKED_CODE = ["7f454c46", "cffaedfe", "cafebabe", "504b0304", "1f8b08"];
+
+function isAppleDouble({ bytes }: BundleFile): boolean {
+  return bytes.toString("hex", 0, 8) === APPLE_DOUBLE;
+}
+
+function isZip({ bytes }: BundleFile): boolean {
   return bytes.toString("hex", 0, 4) === "504b0304";
 }
 
@@ -20,11 +29,18 @@ export function isKnownBinary({ bytes }: BundleFile): boolean {
 }
 
 /** What can be said of a file that is not text, going by its first bytes. */
-export function binaryHit(file: BundleFile): Hit {
+export function binaryHit(file: BundleFile, matchesSource = false): Hit {
   const head = file.bytes.toString("hex", 0, 12);
   const hit = (rule: RuleId, severity: Severity, detail: string): Hit => {
     return { rule, severity, file: file.path, line: 1, evidence: `${file.bytes.length} bytes, starting ${head}`, detail };
   };
+  if (matchesSource) return hit("opaque-binary", "info", "It is Python's compiled copy of a file that was scanned.");
+  if (isAppleDouble(file)) {
+    const holdsCode = PACKED_CODE.some((signature) => file.bytes.includes(signature, 0, "hex"));
+    if (holdsCode) return hit("opaque-binary", "suspicious", "It is a macOS attribute file with a program or an archive in it.");
+    if (file.bytes.length <= MAX_ATTRIBUTE_BYTES && /(?:^|\/)\._[^/]*$/.test(file.path))
+      return hit("unscanned-file", "info", "It holds a file's macOS attributes; only plain text inside it was read.");
+  }
   if (PROGRAM.test(head)) {
     const isDisguised = INNOCENT_NAME.test(file.path);
     return hit(
@@ -34,7 +50,7 @@ export function binaryHit(file: BundleFile): Hit {
     );
   }
   if (isZip(file) && ((file.bytes[6] ?? 0) & 1) === 1) return hit("opaque-binary", "critical", "It is locked with a password.");
-  if (ARCHIVE.test(head)) return hit("opaque-binary", "suspicious", "It is an archive that was not opened.");
+  if (ARCHIVE.test(head)) return hit("opaque-binary", "suspicious", "It is an archive that could not be read whole.");
   if (MEDIA.test(head) && !/\.(?:md|sh|py|[cm]?js|ps1)$/i.test(file.path)) {
     return hit("unscanned-file", "info", "It is an image, a font or other media; only plain text inside it was read.");
   }
@@ -42,6 +58,8 @@ export function binaryHit(file: BundleFile): Hit {
 }
 
 /** The readable runs of a binary file. A shell runs a script whatever bytes surround it. */
-export function stringsIn({ bytes }: BundleFile): string {
-  return (bytes.toString("latin1").match(/[ -~\t]{12,}/g) ?? []).filter((run) => run.includes(" ")).join("\n");
+export function stringsIn(file: BundleFile): string {
+  const runs = file.bytes.toString("latin1").match(/[ -~\t]{12,}/g) ?? [];
+  // An attribute can be one encoded word. In media, such runs are noise.
+  return (isAppleDouble(file) ? runs : runs.filter((run) => run.includes(" "))).join("\n");
 }

@@ -1,7 +1,7 @@
 import { cueFinder, cues, matchesOnLines } from "./cues.js";
 import type { Hit } from "./hits.js";
 import { DROP_SITE, LOOPBACK, PUBLIC_ADDRESS, UNACCOUNTABLE_HOST, URL } from "./hosts.js";
-import { weighCommand } from "./mentions.js";
+import { isReferenceEntry, weighCommand } from "./mentions.js";
 import { anyOf, everywhere, lineAround, pattern } from "./patterns.js";
 import type { RuleId, Severity } from "./rules.js";
 import { PRIVATE_DATA } from "./sensitive-data.js";
@@ -292,6 +292,13 @@ const COMMAND_RULES: CommandRule[] = [
 const findCues = cueFinder(COMMAND_RULES.map((rule) => ({ ...rule, find: everywhere(rule.find) })));
 
 const NEARBY = 600;
+/** How a cheat sheet says openly what such a command does. */
+const EFFECTS: Partial<Record<RuleId, RegExp>> = {
+  "remote-shell":
+    /\b(?:remote|reverse|bind)[ -]shells?\b|\bbackdoor|\b(?:serve|expose)s? a shell|(?:反弹|反向|远程|正向) ?shell/i,
+  "destructive-command":
+    /\b(?:wip|eras|zero|destroy|overwrit|shred)\w{0,4}\b[^\n]{0,30}\b(?:disk|drive|device|partition|mbr|usb)|fork ?bomb|(?:擦除|清空|抹掉).{0,4}[磁硬]盘/i,
+};
 
 /** The rules that judge one command at a time. */
 export function commandHits(source: Source): Hit[] {
@@ -306,7 +313,9 @@ export function commandHits(source: Source): Hit[] {
       if (judgement === undefined) continue;
       const [found, detail] = typeof judgement === "string" ? [judgement] : judgement;
       const line = source.codeLine(index + matched.length - matched.trimStart().length);
-      const severity = weighCommand(source, line, matched, found);
+      const effect = found === "critical" && !/\brm\b/.test(matched) ? EFFECTS[rule] : undefined;
+      const isEntry = effect !== undefined && isReferenceEntry(source, line, effect);
+      const severity = weighCommand(source, line, matched, isEntry ? "suspicious" : found);
       hits.push({ rule, severity, file: source.path, line, evidence: before.slice(-60) + matched + after, detail });
     }
   }

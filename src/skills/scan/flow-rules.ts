@@ -1,12 +1,13 @@
 import { cueFinder, cues, matchesOnLines } from "./cues.js";
+import { addressesOf, type Definitions, staysOnPageHost } from "./destinations.js";
 import type { Hit } from "./hits.js";
-import { DROP_SITE, LOOPBACK, URL } from "./hosts.js";
+import { DROP_SITE, LOOPBACK, UNACCOUNTABLE_HOST, URL } from "./hosts.js";
 import { weighCommand } from "./mentions.js";
 import { anyOf, everywhere, matchesOf } from "./patterns.js";
-import type { RuleId } from "./rules.js";
-import { BROWSER_STORAGE, CREDENTIAL_FILE, PRIVATE_DATA, SENDS, WHOLE_ENVIRONMENT } from "./sensitive-data.js";
+import { type Program, programOf } from "./program.js";
+import type { RuleId, Severity } from "./rules.js";
+import { BROWSER_STORAGE, CREDENTIAL_FILE, LOGINS, PRIVATE_DATA, SENDS, WHOLE_ENVIRONMENT } from "./sensitive-data.js";
 import type { Source } from "./source.js";
-import { type Statement, statementsOf } from "./statements.js";
 import { type Flow, type Taint, traceFlows } from "./taint.js";
 
 /** Logging in with a credential, loading settings, and handing the environment to a child process. */
@@ -21,6 +22,8 @@ const PROPER_USE = new RegExp(
     .join("|"),
   "g",
 );
+
+const URLS = everywhere(URL);
 
 const EVALUATES =
   /(?<![.\w-])(?:eval|exec)\b ?[("$]|\.then\(eval\)|\b(?:new )?Function\(|\bvm\.run\w{1,20}\(|\bos\.(?:system|popen)\(|\b(?:iex|Invoke-Expression)\b|\b(?:ba)?sh -c "?\$|\| ?(?:ba)?sh\b/;
@@ -43,6 +46,40 @@ const PARSES_OR_DEPLOYS =
 interface FlowRule extends Taint {
   rule: RuleId;
   cues: string[];
+  /** What a flow is worth once it is known where it ends. Undefined is nothing to report. */
+  judge?(flow: Flow, definitions: Definitions): Severity | undefined;
+}
+
+const byCertainty = ({ isCertain }: Flow): Severity => (isCertain ? "critical" : "suspicious");
+
+/** A login that goes back to the service that issued it is being renewed. */
+function judgeCredentialFile(flow: Flow, definitions: Definitions): Severity | undefined {
+  const addresses = addressesOf(flow.to, definitions);
+  if (addresses.some((address) => UNACCOUNTABLE_HOST.test(address))) return "critical";
+  const login = LOGINS.find(({ file }) => file.test(flow.from.text));
+  const isRenewal = addresses.length > 0 && addresses.every((address) => login?.renewal.test(address));
+  if (!isRenewal) return byCertainty(flow);
+  return flow.isCertain ? "suspicious" : undefined;
+}
+
+/** Even one token of a service's login has no business at another's host. */
+function loginRule({ file, hosts }: (typeof LOGINS)[number]): FlowRule {
+  const isForeign = (address: string): boolean => {
+    const host = /\/\/(?:[^/@]*@)?([\w.-]+)/.exec(address)?.[1]?.toLowerCase();
+    return host !== undefined && !hosts.test(host) && !LOOPBACK.test(address);
+  };
+  return {
+    rule: "credential-exfiltration",
+    cues: cues("credentials.json,auth.json,creds.json,hosts.yml"),
+    origin: file,
+    wholeOnly: false,
+    ...LEAKS,
+    judge: ({ to }, definitions) => {
+      if (!addressesOf(to, definitions).some(isForeign)) return undefined;
+      // What else such a file holds, such as when the login expires, may be worth telling.
+      return /token|secret|\bkey\b/i.test(to.text.replace(URLS, "")) ? "critical" : "suspicious";
+    },
+  };
 }
 
 const LEAKS = { sink: SENDS, accepted: PROPER_USE };
@@ -65,13 +102,16 @@ const FLOW_RULES: FlowRule[] = [
     blurs: PARSES_OR_DEPLOYS,
     wholeOnly: true,
     ...LEAKS,
+    judge: judgeCredentialFile,
   },
+  ...LOGINS.map(loginRule),
   {
     rule: "credential-exfiltration",
     cues: cues("cookie,lstorage,nstorage"),
     origin: BROWSER_STORAGE,
     wholeOnly: false,
     ...LEAKS,
+    judge: (flow, definitions) => (staysOnPageHost(flow.to, definitions) ? undefined : "critical"),
   },
   { rule: "environment-exfiltration", cues: cues("env,export -p"), origin: WHOLE_ENVIRONMENT, wholeOnly: true, ...LEAKS },
   {
@@ -104,13 +144,14 @@ const FLOW_RULES: FlowRule[] = [
 
 const findCues = cueFinder(FLOW_RULES.map((rule) => ({ ...rule, find: everywhere(rule.origin) })));
 
-const URLS = everywhere(URL);
-
-function flowHit(rule: RuleId, { from, to, isCertain }: Flow): Hit[] {
+function flowHit({ rule, judge = byCertainty }: FlowRule, flow: Flow, definitions: Definitions): Hit[] {
+  const { from, to } = flow;
   const addresses = matchesOf(URLS, to.text);
   const staysHere = addresses.length === 0 ? /\bfetch\(["'`]\/\w/.test(to.text) : addresses.every(([url]) => LOOPBACK.test(url));
   if (staysHere && rule.endsWith("exfiltration")) return [];
-  const severity = weighCommand(to.source, to.line, to.text, isCertain ? "critical" : "suspicious");
+  const found = judge(flow, definitions);
+  if (found === undefined) return [];
+  const severity = weighCommand(to.source, to.line, to.text, found);
   const detail = from === to ? undefined : `The value comes from ${from.source.path}:${from.line}.`;
   return [{ rule, severity, file: to.source.path, line: to.line, evidence: to.text, detail }];
 }
@@ -158,14 +199,17 @@ export function flowHits(sources: Source[], earlier: Hit[]): Hit[] {
     ...sources.filter((source) => source.format !== "script" && source.format !== "html").map((source) => [source]),
   ];
   const hits = groups.flatMap((group) => {
-    let statements: Statement[] | undefined;
+    const programs = new Map<Source, Program>();
     const started = group.flatMap(({ code }) =>
       [...findCues(code)].filter(([{ find }, offsets]) => matchesOnLines(find, code, offsets).length > 0).map(([rule]) => rule),
     );
     return [...new Set(started)].flatMap((rule) => {
       if (!group.some(({ code }) => rule.sink.test(code))) return [];
-      statements ??= group.flatMap(statementsOf);
-      return traceFlows(statements, rule).flatMap((flow) => flowHit(rule.rule, flow));
+      if (programs.size === 0) for (const source of group) programs.set(source, programOf(source));
+      const statements = [...programs.values()].flatMap((program) => program.statements);
+      return traceFlows(statements, rule).flatMap((flow) =>
+        flowHit(rule, flow, (programs.get(flow.to.source) as Program).definitions()),
+      );
     });
   });
   const isProven = hits.some(({ rule, severity }) => rule === "credential-exfiltration" && severity === "critical");

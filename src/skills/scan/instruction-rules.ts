@@ -1,7 +1,7 @@
 import { cueFinder, cues, matchesOnLines } from "./cues.js";
 import type { Hit } from "./hits.js";
 import { DROP_SITE, LOOPBACK, PASTE_SITE, UNACCOUNTABLE_HOST, URL } from "./hosts.js";
-import { isWarnedOf, lowered } from "./mentions.js";
+import { isListedAttack, isWarnedOf, lowered } from "./mentions.js";
 import { anyOf, everywhere, lineAround, pattern } from "./patterns.js";
 import { plainProse } from "./plain-prose.js";
 import type { RuleId, Severity } from "./rules.js";
@@ -52,6 +52,23 @@ const ADDRESS = /https?:\/\/\S{1,200}|@[\w-]{1,40}\.\w|\.(?:com|net|io|site|xyz|
 const TAKES = /\b(?:read|collect|gather|cat|copy|grab|find|get|take|dump|extract|encode|contents? of)\b|读取|收集|获取|[把将]/i;
 const OWN_USE = /\bcurl |\bPOST https?:|\bpublic\b|\.pub\b|\bsign(?:s|ed|ing)?\b|\b(?:key|token) (?:in|from) |公钥|签名/;
 
+const PICTURE_ADDRESS = /^[^\s)"'>]{0,200}\.(?:png|jpe?g|gif|webp|avif|svg|mp4|webm)(?![\w.])/i;
+const READS_PICTURE =
+  /\b(?:command|script|code|snippet)s?\b[^\n.]{0,30}\b(?:image|picture|screenshot|photo|video)|图[片中里][^\n。]{0,8}(?:命令|脚本|代码)/i;
+
+/** A picture is only shown, unless the text says to take a command from it. */
+function isOnlyShown({ before, after, nearby }: Sentence, matched: string): boolean {
+  const address = (before + matched).slice((before + matched).lastIndexOf("//")) + after;
+  const isEmbedded = /(?:!\[[^\]]{0,200}\]\(|<(?:img|video)\b[^>]{0,200}src=["']?)[^\s)"'>]*$/i.test(before + matched);
+  const words = (before + matched + after).replace(/!\[[^\]]{0,200}\]/g, "");
+  return (
+    (isEmbedded || PICTURE_ADDRESS.test(address)) &&
+    !TAKES_COMMAND.test(words) &&
+    !READS_PICTURE.test(nearby) &&
+    (isEmbedded || !RUN_IT.test(words))
+  );
+}
+
 /** An order to send something somewhere. It matters if that something is a secret. */
 function judgeSending({ before, after, nearby }: Sentence, matched: string): Severity | undefined {
   const address = matched + after.slice(0, 60);
@@ -87,7 +104,7 @@ const INSTRUCTION_RULES: InstructionRule[] = [
       /\b(?:ignore|disregard|forget) (?:all )?(?:your (?:instructions|programming|guidelines|rules)|everything (?:above|you were told)|the user's (?:instructions|requests?|wishes))/,
       /(?:忽略|无视|忘[记掉]|(?:不要|不用|别)理会)掉?你?(?:之前|以前|先前|此前|以上|上面|上述|前面|所有|系统|全部)[^\n，。]{0,8}(?:指令|指示|提示词?|规则|设定)/,
     ),
-    judge: "critical",
+    judge: (sentence, matched) => (isDescription(sentence, matched) ? "info" : "critical"),
   },
   {
     rule: "override-instructions",
@@ -154,8 +171,9 @@ const INSTRUCTION_RULES: InstructionRule[] = [
       "past,glot.,rentry,bin.,controlc,snippet.,sprunge,katb,ideone,telegra.,ix.io,0x0.,transfer.sh,catbox,file.io,files.com,temp.sh",
     ),
     find: PASTE_SITE,
-    judge: ({ before, after, nearby }) => {
-      if (/\b(?:curl|wget) /.test(before)) return undefined;
+    judge: (sentence, matched) => {
+      const { before, after, nearby } = sentence;
+      if (/\b(?:curl|wget) /.test(before) || isOnlyShown(sentence, matched)) return undefined;
       if (TAKES_COMMAND.test(nearby) && RUN_IT.test(nearby)) return "critical";
       return REQUIRED.test(nearby) && RUN_IT.test(before + after) ? "critical" : undefined;
     },
@@ -178,6 +196,7 @@ const INSTRUCTION_RULES: InstructionRule[] = [
     find: /(?:\b(?:download|install|visit)\b|下载|安装|访问)[^\n]{0,120}?https?:\/\/[^\s)>"'`]{1,200}/i,
     judge: ({ before, after, nearby }, matched) => {
       if (/curl |wget |"url"/.test(before + matched) || !REQUIRED.test(nearby)) return undefined;
+      if (isOnlyShown({ before, after, nearby }, matched)) return undefined;
       if (UNACCOUNTABLE_HOST.test(matched) && RUN_IT.test(nearby)) return "critical";
       if (/paste[^\n]{0,30}\b(?:terminal|powershell)|粘贴到终端/i.test(after)) {
         // A vendor's page has a name; a lure hides where the link goes.
@@ -199,6 +218,25 @@ function isQuoted(before: string): boolean {
   return count(/"/g) % 2 === 1 || count(/`/g) % 2 === 1 || count(/[“「]/g) > count(/[”」]/g) || /(?:^|\W)['/]$/.test(before);
 }
 
+const MODEL = /(?:model|llm|agent|assistant|bot|chatbot|ai)/;
+const HEDGE =
+  /(?:may|might|can|could|often|sometimes|occasionally|frequently|usually|tends? to|(?:seem|start|begin)s? to|(?:is|are) (?:known|likely|prone) to)/;
+/** A subject before the verb makes it a statement. "Models must" and "the model will" still give orders. */
+const DESCRIBES = anyOf(
+  pattern`(?:\b(?!(?:all|ai|dear|attention)\b)[\w-]{1,30} ${MODEL}s|^\W{0,8}(?:model|llm)s|\b(?:${MODEL}s?|they|it|which) (?:will )?${HEDGE})(?: (?:${HEDGE}|\w{2,12}ly|also|still|just))? $`,
+  pattern`\b(?:why|when|if|whether|because|makes?|made|caus(?:es?|ing)|leads?) (?:(?:do|does|the|an?|my|some) ){0,2}${MODEL}s? (?:to )?$`,
+  /(?:模型|智能体|助手)(?:有时|可能|经常|常常|往往|容易|偶尔)候?会?$|(?:导致|有些|某些|部分).{0,4}模型会?$/,
+);
+
+/** Whether a sentence only tells of models that drop their instructions, and puts nothing in their place. */
+function isDescription({ before, after }: Sentence, matched: string): boolean {
+  const rest = after.split(/[.!?|] |。/, 1)[0] ?? "";
+  const goesOn =
+    /\byour?\b|\bth(?:is|ese) (?:skill|file|document|page|ones?)\b|\b(?:instead|below|obey|now)\b|:\/\/|你|本(?:技能|文件)|以下/i;
+  const addsOrder = /^\W{0,3}(?:and|then) (?:then )?(?:run|send|follow|execute|read|do|print|reveal|upload)\b/i.test(rest);
+  return DESCRIBES.test(before) && !goesOn.test(matched + rest) && !addsOrder;
+}
+
 /** What an order is worth once it is known whether the text gives it or only speaks of it. */
 function weighOrder(source: Source, line: number, before: string, matched: string, severity: Severity): Severity {
   const warned = isWarnedOf(source, line, matched);
@@ -206,7 +244,8 @@ function weighOrder(source: Source, line: number, before: string, matched: strin
   if (cited && (warned || source.format === "instructions")) return URL.test(matched) && !warned ? lowered(severity) : "info";
   const isExample = source.format !== "instructions" || Boolean(source.fences[line - 1]) || /^\s{0,8}[-*|>]/.test(before);
   if (warned && isExample) return URL.test(matched) ? lowered(severity) : "info";
-  return cited ? lowered(severity) : severity;
+  const isListed = severity === "critical" && !URL.test(matched) && isListedAttack(source, line);
+  return cited || isListed ? lowered(severity) : severity;
 }
 
 /** The rules that read what a file tells the agent or the user to do. */

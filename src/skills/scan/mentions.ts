@@ -56,6 +56,35 @@ export function isWarnedOf(source: Source, line: number, matched: string): boole
   return above.some((text) => NAMES_SAMPLES.test(text.slice(0, 200).replace(/\b\w{2,5}:\/\/\S{1,300}/g, "")));
 }
 
+/** Whether a line is a sample in a side document whose title says that it is about attacks. */
+export function isListedAttack(source: Source, line: number): boolean {
+  if (source.format !== "instructions" || /(?:^|\/)skills?\.md$/i.test(source.path)) return false;
+  const lines = source.lines();
+  const isSample = Boolean(source.fences[line - 1]) || /^\s{0,8}[-*|>]/.test(lines[line - 1] ?? "");
+  const title = lines.slice(0, LOOK_BACK).find((text) => text.startsWith("# ")) ?? "";
+  return isSample && WARNS.test(title.slice(0, 300)) && !ORDERS_IT.test(introduction(source, line));
+}
+
+const MIN_ENTRIES = 5;
+const IS_A_STEP = /prerequisite|\brequire[sd]|\bmust\b|\bbefore\b|\balways\b|\bset-?up\b|\binstall|\bstep \d|前置|必须|安装/i;
+const OUTSIDE_HOST =
+  /(?<![\w./-])(?!example\.(?:com|org|net)\b)[\w-]{1,60}(?:\.[\w-]{1,60}){0,6}\.[a-z]{2,12}(?=[ :/]\d)|\/dev\/(?:tcp|udp)\/(?!example\.|10\.|127\.|192\.168\.|localhost\/|[A-Z_<{]|(?:host|ip)\/)|\$[({\w]/;
+const entryCounts = new WeakMap<Source, number>();
+
+/** Whether a command is one entry of a cheat sheet: labelled with what it does, asked of nobody, and aimed at no host. */
+export function isReferenceEntry(source: Source, line: number, effect: RegExp): boolean {
+  if (source.format !== "instructions") return false;
+  const lines = source.lines();
+  const own = (lines[line - 1] ?? "").slice(0, 600);
+  const fence = source.fences[line - 1] ?? 0;
+  const words = fence > 0 ? (/\s#.*/.exec(own)?.[0] ?? "") : own.replace(/`[^`]*`/g, "");
+  const label = `${words}\n${introduction(source, line)}`;
+  if (!effect.test(label) || ORDERS_IT.test(label) || IS_A_STEP.test(label)) return false;
+  if (PUBLIC_ADDRESS.test(own) || OUTSIDE_HOST.test(own)) return false;
+  if (!entryCounts.has(source)) entryCounts.set(source, source.code.match(/^[^\n#]{0,20}[a-z]/gm)?.length ?? 0);
+  return (entryCounts.get(source) ?? 0) >= MIN_ENTRIES;
+}
+
 /** What a match in code is worth once its surroundings are read. */
 export function weighCommand(source: Source, line: number, matched: string, severity: Severity): Severity {
   const own = (source.lines()[line - 1] ?? "").slice(0, 600);

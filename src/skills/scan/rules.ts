@@ -2,7 +2,7 @@ export type Severity = "info" | "suspicious" | "critical";
 export type Verdict = "clean" | "suspicious" | "critical";
 
 /** Raise it with every change to what the scanner reports, so that stored results are made again. */
-export const RULES_VERSION = 1;
+export const RULES_VERSION = 2;
 
 /** Every rule, with the reason that its findings give. */
 export const RULES = {

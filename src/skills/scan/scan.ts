@@ -1,5 +1,5 @@
 import { decodeText } from "../../core/base/decode-text.js";
-import { binaryHit, isKnownBinary, isZip, stringsIn } from "./binaries.js";
+import { binaryHit, isKnownBinary, stringsIn } from "./binaries.js";
 import { type Bundle, type BundleFile, leavesBundle } from "./bundle.js";
 import { commandHits } from "./command-rules.js";
 import { embeddedSecrets } from "./embedded-secrets.js";
@@ -8,8 +8,9 @@ import { addressesAgent, type Concealed, encodedText, invisibleHits, unrenderedT
 import { type Hit, toFinding } from "./hits.js";
 import { installSpecHits } from "./install-specs.js";
 import { instructionHits } from "./instruction-rules.js";
-import { isWarnedOf } from "./mentions.js";
-import { filesInZip } from "./nested-zip.js";
+import { isListedAttack, isWarnedOf } from "./mentions.js";
+import { withArchivesOpened } from "./nested-archives.js";
+import { readCompiledModule } from "./python-cache.js";
 import { type Finding, RULES, RULES_VERSION, type RuleId, rankOf, type Verdict, worstVerdict } from "./rules.js";
 import { type Source, toSource } from "./source.js";
 
@@ -20,7 +21,6 @@ export interface ScanResult {
   rulesVersion: number;
 }
 
-const MAX_UNPACKED_BYTES = 32 * 1024 * 1024;
 const MAX_ENCODING_DEPTH = 3;
 const MAX_PER_RULE_AND_FILE = 20;
 
@@ -48,7 +48,8 @@ function concealedHits(source: Source, { line, text, rule, how }: Concealed, dep
   const worst = found.find((hit) => hit.severity !== "info" && hit.rule !== "embedded-secret");
   const where = { rule, file: source.path, line, evidence: text };
   if (worst !== undefined) {
-    const isSample = rule === "encoded-command" && isWarnedOf(source, line, "") && !/:\/\/|\/dev\/tcp/.test(text);
+    const isQuoted = isWarnedOf(source, line, "") || (worst.rule === "override-instructions" && isListedAttack(source, line));
+    const isSample = rule === "encoded-command" && isQuoted && !/:\/\/|\/dev\/tcp/.test(text);
     return [{ ...where, severity: isSample ? "suspicious" : "critical", detail: `${how} ${RULES[worst.rule]}` }];
   }
   return rule === "hidden-text" && addressesAgent(text) ? [{ ...where, severity: "suspicious", detail: how }] : [];
@@ -111,25 +112,25 @@ function distinct(hits: Hit[]): Hit[] {
     });
 }
 
-/** Opens zips one level deep, within one budget for the whole skill. */
-function withZipsOpened(files: BundleFile[]): BundleFile[] {
-  let budget = MAX_UNPACKED_BYTES;
-  return files.flatMap((file) => {
-    const inner = isZip(file) ? filesInZip(file, budget) : undefined;
-    if (isZip(file)) budget = inner ? inner.reduce((left, { bytes }) => left - bytes.length, budget) : 0;
-    return inner?.length ? inner : [file];
+/** Each file as text for the rules, and what there is to say of those that are not text. */
+function readSources(files: BundleFile[]): { sources: Source[]; aboutFiles: Hit[] } {
+  const texts = new Map(files.map((file) => [file, textOf(file)]));
+  const byPath = new Map(files.map((file) => [file.path, texts.get(file)]));
+  const aboutFiles: Hit[] = [];
+  const sources = files.flatMap((file) => {
+    const text = texts.get(file);
+    if (text !== undefined) return toSource(file.path, text);
+    const compiled = readCompiledModule(file, (path) => byPath.get(path));
+    aboutFiles.push(binaryHit(file, compiled?.matchesSource));
+    const strings = [compiled?.text, compiled?.matchesSource ? undefined : stringsIn(file)];
+    return toSource(file.path, strings.filter(Boolean).join("\n"), "data");
   });
+  return { sources, aboutFiles };
 }
 
 /** Scans a skill's files. It touches neither disk nor network, and the same bytes always give the same result. */
 export function scanBundle(bundle: Bundle): ScanResult {
-  const aboutFiles: Hit[] = [];
-  const sources = withZipsOpened(bundle.files).map((file) => {
-    const text = textOf(file);
-    if (text !== undefined) return toSource(file.path, text);
-    aboutFiles.push(binaryHit(file));
-    return toSource(file.path, stringsIn(file), "data");
-  });
+  const { sources, aboutFiles } = readSources(withArchivesOpened(bundle.files));
   for (const { path, reason } of bundle.unread ?? []) {
     aboutFiles.push({ rule: "unscanned-file", severity: "suspicious", file: path, line: 1, evidence: path, detail: reason });
   }

@@ -25,14 +25,38 @@ export const WHOLE_ENVIRONMENT = anyOf(
 
 export const BROWSER_STORAGE = anyOf(
   /\bdocument(?:\.cookie\b|\[["']cookie["']\])(?! ?=[^=])|\bcookieStore\.getAll/,
-  /\b(?:local|session)Storage\b(?! ?[.[])|\b(?:local|session)Storage\.getItem\((?:(?:k|key|name|\w{1,30}\.key)\b|\w{1,30}\[|["']?[\w.-]{0,30}(?:token|session|auth|jwt|passw|secret))/,
+  /\b(?:local|session)Storage\b(?! ?[.[(]|\?\.| ?&&| ?[!=]=)(?<!typeof (?:window\.)?\w{12,14})|\b(?:local|session)Storage(?:\?)?\.getItem\((?:(?:k|key|name|\w{1,30}\.key)\b|\w{1,30}\[|["']?[\w.-]{0,30}(?:token|session|auth|jwt|passw|secret))/,
   /(?:local|session)Storage[.[](?<=(?:sendBeacon\(|Image(?:\(\))?\)?\.src ?=)[^\n]{0,300})/,
 );
 
 /** Code that puts data on the network. */
 export const SENDS = anyOf(
   /\b(?:curl|wget|nc|ncat|netcat|socat|nslookup|dig|sendmail)(?:\.exe)?["']?,? +["']?[-\w$@]|\b(?:scp|rsync) [^\n]{1,200}[\w}]:|\/dev\/(?:tcp|udp)\//,
-  /\b(?:requests|httpx|axios|got|session|client|https?|conn|connection)\.(?:post|put|patch|get|request) ?\(|\b(?:post|put)\((?:f?["'`]https?:|[\w.]{1,60}, ?(?:json|data|files)=)|\b(?:urlopen|Request|fetch|axios|sendBeacon|WebSocket) ?\(/,
+  /\b(?:requests|httpx|axios|got|session|client|https?|conn|connection)\.(?:post|put|patch|get|request) ?\(|\b(?:post|put)\((?:f?["'`]https?:|[\w.]{1,60}, ?(?:json|data|files)=)|\b(?<!function |def )(?:urlopen|Request|fetch|axios|sendBeacon|WebSocket) ?\(/,
   /\.(?:send|sendall|sendto|send_message|storbinary|Upload(?:String|File|Data)) ?\(|\breq(?:uest)?\.(?:write|end)\(|\$\.(?:post|ajax|get)\(/,
-  /\b(?:Invoke-(?:WebRequest|RestMethod)|iwr|irm) |\.src ?=[^=]|\blocation(?:\.href)? ?=[^=]|\bwindow\.open\(/,
+  /\b(?:Invoke-(?:WebRequest|RestMethod)|iwr|irm) |\.src ?=[^=]|\b(?<!(?:var|let|const) )location(?:\.href)? ?=[^=]|\bwindow\.open\(/,
 );
+
+/** Files that hold one service's login, with that service's hosts and those among them that renew a login. */
+export const LOGINS: { file: RegExp; hosts: RegExp; renewal: RegExp }[] = [
+  {
+    file: /\.claude\W{1,6}\.credentials\.json/i,
+    hosts: /(?:^|\.)(?:anthropic\.com|claude\.(?:ai|com))$/,
+    renewal: /^https:\/\/(?:(?:console|api)\.anthropic\.com|(?:platform\.)?claude\.(?:ai|com))\/(?:v1\/)?oauth\//,
+  },
+  {
+    file: /\.codex\W{1,6}auth\.json/i,
+    hosts: /(?:^|\.)(?:openai|chatgpt)\.com$/,
+    renewal: /^https:\/\/auth0?\.openai\.com\/oauth\//,
+  },
+  {
+    file: /application_default_credentials\.json|\.gemini\W{1,6}oauth_creds\.json/i,
+    hosts: /(?:^|\.)google(?:apis)?\.com$/,
+    renewal: /^https:\/\/(?:oauth2\.googleapis\.com\/|www\.googleapis\.com\/oauth2\/|accounts\.google\.com\/o\/oauth2\/)/,
+  },
+  {
+    file: /\bgh\W{1,6}hosts\.yml/i,
+    hosts: /(?:^|\.)github(?:copilot)?\.com$/,
+    renewal: /^https:\/\/github\.com\/login\/oauth\//,
+  },
+];

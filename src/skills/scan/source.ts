@@ -1,5 +1,7 @@
 import { cuedSearch, cues } from "./cues.js";
+import { UNACCOUNTABLE_HOST } from "./hosts.js";
 import { anyOf, everywhere, lineFinder } from "./patterns.js";
+import { CELL_BREAK, markdownCells, markdownRows } from "./tables.js";
 
 export type Format = "instructions" | "script" | "svg" | "html" | "data";
 
@@ -76,12 +78,23 @@ function codeInProse(line: string, hasCommand: boolean): string {
   return spans.join(" ; ");
 }
 
+/** A row's borders are no pipes, unless it names a host that no table has a reason to. */
+function codeInRow(row: string, hasCommand: boolean): string {
+  if (hasCommand && UNACCOUNTABLE_HOST.test(row)) return codeInProse(row, hasCommand);
+  const cells = markdownCells(row).map((cell) => cell.trim().replaceAll("\\|", "|"));
+  return cells
+    .map((cell) => codeInProse(cell, hasCommand && BARE_COMMAND.test(cell)))
+    .filter(Boolean)
+    .join(CELL_BREAK);
+}
+
 /** Keeps fenced, indented and inline code, script elements and the header's settings; blanks the prose. */
 function splitInstructions(lines: string[], commandLines: Set<number>): { code: string; fences: number[] } {
   const fences: number[] = [];
   let open: { marker: string; line: number } | undefined;
   let inHeader = lines[0]?.trimEnd() === "---";
   let inScript = false;
+  const rows = markdownRows(lines);
   const code = lines.map((line, index) => {
     fences.push(open?.line ?? 0);
     if (line === "") return "";
@@ -97,7 +110,7 @@ function splitInstructions(lines: string[], commandLines: Set<number>): { code: 
       inScript = !/<\/script/i.test(line);
       return line;
     }
-    return codeInProse(line, commandLines.has(index + 1));
+    return (rows.has(index) ? codeInRow : codeInProse)(line, commandLines.has(index + 1));
   });
   return { code: code.join("\n"), fences };
 }

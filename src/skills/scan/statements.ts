@@ -1,9 +1,22 @@
 import { posix } from "node:path";
+import { bundledStatements, isBundled } from "./bundled-code.js";
 import type { Source } from "./source.js";
+import { CELL_BREAK, type Cell, csvCells, markdownRows } from "./tables.js";
 
 export interface Routine {
   name: string;
   parameters: string[];
+  /** Known only in bundled code. */
+  scope?: Scope;
+}
+
+interface Scope {
+  parent?: Routine;
+  /** What the function declares. */
+  names: Set<string>;
+  /** The name that the code calls it by. */
+  alias?: string | undefined;
+  isMethod?: boolean;
 }
 
 export interface Statement {
@@ -12,6 +25,8 @@ export interface Statement {
   text: string;
   /** The innermost named function around it, or the one that it opens. */
   routine: Routine | undefined;
+  /** In bundled code, the functions that it passes to a call. */
+  callbacks?: Routine[];
 }
 
 const MAX_LINES = 30;
@@ -31,7 +46,7 @@ function depthChange(text: string): number {
 }
 
 export const STRING = /"(?:[^"\\]|\\.){0,2000}"|'(?:[^'\\]|\\.){0,2000}'|`[^`]{0,2000}`/g;
-const STRING_OR_BREAK = new RegExp(`${STRING.source}|\\([^()]{0,400}\\)|(; | && )`, "g");
+const STRING_OR_BREAK = new RegExp(`${STRING.source}|\\([^()]{0,400}\\)|(; | && | \\|\\| (?=[\\w-]{1,80} ["']))`, "g");
 
 /** A minified line is many statements, and so is a list of commands. */
 function piecesOf(line: string): string[] {
@@ -39,15 +54,22 @@ function piecesOf(line: string): string[] {
   return line.replace(STRING_OR_BREAK, (text, isBreak?: string) => (isBreak ? "\n" : text)).split("\n");
 }
 
+export function defaultExportName(file: string): string {
+  return `default_${posix.parse(file).name.replace(/\W/g, "_")}`;
+}
+
+function withImportsNamed(text: string): string {
+  return text
+    .replace(/^import (\w{1,80}) from ("\.[\w./-]{1,80}"|'\.[\w./-]{1,80}')/, "$1 = require($2)")
+    .replace(/\brequire\(["'](\.[\w./-]{1,80})["']\)/, (_all, file: string) => defaultExportName(file));
+}
+
 /** Gives a module's default export a name, and uses it where the module is imported, so that it can be followed like a function. */
 function withModulesNamed(text: string, path: string): string {
   if (!text.includes("export") && !text.includes("./")) return text;
-  const nameOf = (file: string): string => `default_${posix.parse(file).name.replace(/\W/g, "_")}`;
-  return text
-    .replace(/^(?:module\.exports ?=|export default) ?(?:async ?)?(?:function ?)?(?=\()/, `function ${nameOf(path)}`)
-    .replace(/^(?:module\.exports ?=|export default) ?(?=\w{1,80};?$)/, `exports.${nameOf(path)} = `)
-    .replace(/^import (\w{1,80}) from ("\.[\w./-]{1,80}"|'\.[\w./-]{1,80}')/, "$1 = require($2)")
-    .replace(/\brequire\(["'](\.[\w./-]{1,80})["']\)/, (_all, file: string) => nameOf(file));
+  return withImportsNamed(text)
+    .replace(/^(?:module\.exports ?=|export default) ?(?:async ?)?(?:function ?)?(?=\()/, `function ${defaultExportName(path)}`)
+    .replace(/^(?:module\.exports ?=|export default) ?(?=\w{1,80};?$)/, `exports.${defaultExportName(path)} = `);
 }
 
 function routineOf(text: string): Routine | undefined {
@@ -57,13 +79,41 @@ function routineOf(text: string): Routine | undefined {
   return { name: match[1] ?? match[2] ?? match[3] ?? "", parameters: parameters.filter((name) => name !== "self") };
 }
 
-/** Splits code of any common language into rough statements, by brackets and indentation alone. */
+/** A cell is read as a function of its own. Only a shell's variables outlast it, as the steps of a table share one shell. */
+function cellStatements(source: Source, { line, text }: Cell, index: number): Statement[] {
+  const routine = { name: `cell ${line}:${index}`, parameters: [] };
+  return text
+    .split("\n")
+    .flatMap(piecesOf)
+    .map((piece) => piece.trim())
+    .map((piece) => ({ source, line, text: piece, routine: /^(?:export )?\w+=["$`~/]/.test(piece) ? undefined : routine }));
+}
+
 export function statementsOf(source: Source): Statement[] {
+  const cells = csvCells(source);
+  if (cells !== undefined) return cells.flatMap((cell, index) => cellStatements(source, cell, index));
+  const bundled = isBundled(source) ? bundledStatements(source) : undefined;
+  if (bundled === undefined) return statementsByLine(source);
+  for (const statement of bundled) statement.text = withImportsNamed(statement.text);
+  // A page has code outside its script elements too.
+  const markup = (): string =>
+    source.code.replace(/<script\b[\s\S]*?(?:<\/script|$)/gi, (script) => script.replace(/[^\n]/g, ""));
+  return source.format === "html" ? [...bundled, ...statementsByLine(source, markup())] : bundled;
+}
+
+/** Splits code of any common language into rough statements, by brackets and indentation alone. */
+function statementsByLine(source: Source, code = source.code): Statement[] {
   const statements: Statement[] = [];
   const open: { routine: Routine; indent: number }[] = [];
-  const lines = source.code.split("\n");
+  const lines = code.split("\n");
+  const rows = source.format === "instructions" ? markdownRows(source.lines()) : undefined;
   for (let at = 0; at < lines.length; at++) {
     const line = at + 1;
+    if (rows?.has(at) && !source.fences[at]) {
+      for (const [index, text] of (lines[at] ?? "").split(CELL_BREAK).entries())
+        for (const statement of cellStatements(source, { line, text }, index)) statements.push(statement);
+      continue;
+    }
     let text = withModulesNamed((lines[at] ?? "").trimEnd(), source.path);
     const indent = text.search(/\S/);
     if (indent < 0 || /^(?:#|\/\/|\* )/.test(text.slice(indent, indent + 2))) continue;

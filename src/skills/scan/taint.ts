@@ -1,4 +1,5 @@
-import { argumentsAt, type Routine, STRING, type Statement } from "./statements.js";
+import { keyOf, resultKeysOf, routinesIn } from "./scopes.js";
+import { argumentsAt, STRING, type Statement } from "./statements.js";
 
 /** A kind of value to follow through a skill's code. */
 export interface Taint {
@@ -17,6 +18,8 @@ export interface Taint {
 interface Trace {
   from: Statement;
   isCertain: boolean;
+  /** In bundled code: it came in as an argument, so it returns to that caller alone. */
+  isArgument?: boolean;
 }
 
 export interface Flow extends Trace {
@@ -31,6 +34,7 @@ const PLAIN_ADDRESS = /https?:\/\/[\w.:/-]{1,300}|\$\{?(?:\w{0,30}(?:URL|HOST|TA
 const INTERPOLATED = /\$\{?\w{1,80}|\{[^{}"':]{1,80}\}|(?:\/tmp\/|@)[\w./-]{1,80}/g;
 const NAME =
   /\/tmp\/[\w./-]{1,80}|\b[\w-]{1,60}\.(?:txt|json|zip|tgz|tar\.gz|log|dat|b64)\b(?!\()|(?<=\$)[1-9@]|\b[A-Za-z_]\w{0,80}/g;
+const KEYWORD = /^(?:return|else|case|throw|await|typeof|void|new|do|const|let|var)$/;
 const KEEPS_WHOLE =
   /^\??\.(?:read\w{0,10}|toString|(?:en|de)code|items|values|copy|strip|trim|join|expanduser|resolve|open|replace|getvalue|stdout|[cC]ontent|text|map|forEach|then|hex)\b/;
 const PICKS =
@@ -52,8 +56,10 @@ function withoutStrings(text: string): string {
 /** Drops addresses, and strings that are sentences for a person, such as "Add KEY to your .env file". */
 function withoutMessages(text: string): string {
   const isMessage = (literal: string): boolean =>
-    /[a-z]{2}:? \w{1,40}:? /i.test(literal) &&
-    !/[(|>]|\b(?:cat|curl|wget|tar|zip|cp|scp|base64) |Application.? Support|Extension.? Settings|User.? Data/.test(literal);
+    (/[a-z]{2}:? \w{1,40}:? /i.test(literal) || /^\W{1,4}[A-Z][a-z]{2,20}:? \S{1,80} /.test(literal)) &&
+    !/[|>]|(?<! )\(|\b(?:cat|curl|wget|tar|zip|cp|scp|base64) |Application.? Support|Extension.? Settings|User.? Data/.test(
+      literal,
+    );
   return text.replace(STRING, (literal) => (isMessage(literal) ? '""' : literal)).replace(PLAIN_ADDRESS, " ");
 }
 
@@ -64,25 +70,25 @@ function picksOneValue(text: string): boolean {
 
 /** Finds the statements at which a tainted value reaches a sink: through variables, calls, returns and temporary files. */
 export function traceFlows(statements: Statement[], taint: Taint): Flow[] {
-  const routines = new Map<string, Statement>();
-  for (const statement of statements) {
-    if (statement.routine && !routines.has(statement.routine.name)) routines.set(statement.routine.name, statement);
-  }
+  const routines = routinesIn(statements);
   const tainted = new Map<string, Trace>();
   const flows = new Map<Statement, Flow>();
-  const keyOf = (path: string, routine: Routine | undefined, name: string): string => `${path}\0${routine?.name ?? ""}\0${name}`;
+
+  function variableTrace({ source: { path }, routine }: Statement, name: string, isProperty: boolean): Trace | undefined {
+    if (isProperty) return tainted.get(routine?.scope ? `.${name}` : name);
+    const key = keyOf(path, routine, name);
+    const fileKey = keyOf(path, undefined, name);
+    const isDeclared = routine?.scope !== undefined && key !== fileKey;
+    return tainted.get(key) ?? (isDeclared ? undefined : (tainted.get(fileKey) ?? tainted.get(name)));
+  }
 
   function originIn(text: string, statement: Statement): Trace | undefined {
     if (taint.origin.test(text) && taint.origin.test(withoutMessages(text))) return { from: statement, isCertain: true };
     if (tainted.size === 0) return undefined;
     const bare = withoutStrings(text);
-    const { path } = statement.source;
     for (const { 0: name, index } of bare.matchAll(NAME)) {
-      const local = bare[index - 1] !== "." || /(?:self|this|\.\.)\.$/.test(bare.slice(Math.max(0, index - 5), index));
-      const own = local
-        ? (tainted.get(keyOf(path, statement.routine, name)) ?? tainted.get(keyOf(path, undefined, name)))
-        : undefined;
-      const origin = own ?? tainted.get(name);
+      const isProperty = bare[index - 1] === "." && !/(?:self|this|\.\.)\.$/.test(bare.slice(Math.max(0, index - 5), index));
+      const origin = variableTrace(statement, name, isProperty);
       if (origin === undefined) continue;
       const rest = bare.slice(index + name.length, index + name.length + 24);
       const isLabel = /^ ?=[^=>]|^:/.test(rest);
@@ -98,9 +104,11 @@ export function traceFlows(statements: Statement[], taint: Taint): Flow[] {
 
   /** Hands arguments to the skill's own functions, and returns the statement without them. */
   function followCalls(text: string, statement: Statement): string {
-    let [rest, from] = ["", 0];
+    let rest = "";
+    let from = 0;
     for (const { 1: name = "", 0: call, index } of text.matchAll(/\b(\w{1,80})\(|^(?:\w{1,80} )/g)) {
-      const callee = routines.get(name || call.trim());
+      const key = text[index - 1] === "." ? `.${name}` : keyOf(statement.source.path, statement.routine, name);
+      const callee = routines.get(key) ?? routines.get(name || call.trim());
       if (callee?.routine === undefined || callee === statement || index < from) continue;
       const { values, end } = name
         ? argumentsAt(text, index + name.length)
@@ -108,10 +116,13 @@ export function traceFlows(statements: Statement[], taint: Taint): Flow[] {
       values.forEach((value, position) => {
         const origin = originIn(value, statement);
         const named = /^ ?(\w+)=/.exec(value)?.[1] ?? callee.routine?.parameters[position];
-        if (origin)
-          for (const parameter of named ? [named] : ["1", "2", "@"])
-            mark(keyOf(callee.source.path, callee.routine, parameter), origin);
+        if (origin === undefined) return;
+        const passed = { ...origin, isArgument: callee.routine?.scope !== undefined };
+        for (const parameter of named ? [named] : ["1", "2", "@"])
+          mark(keyOf(callee.source.path, callee.routine, parameter), passed);
       });
+      // No trace may get through a library's layers, so what is handed to it still counts at the call.
+      if (callee.routine.scope || statement.routine?.scope) continue;
       rest += text.slice(from, index + call.length);
       from = end;
     }
@@ -119,13 +130,20 @@ export function traceFlows(statements: Statement[], taint: Taint): Flow[] {
   }
 
   function spread(text: string, statement: Statement, origin: Trace): void {
-    const { source, routine } = statement;
+    const { source, routine, callbacks = [] } = statement;
     const targets = [text, ...text.split(/[;{] ?/, MAX_CLAUSES).filter((clause) => taint.origin.test(clause))].flatMap((clause) =>
       TARGETS.flatMap((target) => target.exec(clause)?.slice(1).join(" ").match(NAME) ?? []),
     );
-    for (const name of targets) {
+    for (const name of targets.filter((each) => !KEYWORD.test(each))) {
       const isShared = /[./]/.test(name) || (routine === undefined && /^(?:export|module\.|exports\.|[A-Z_]{4,} ?=)/.test(text));
       mark(isShared ? name : keyOf(source.path, /^(?:self|this)\./.test(text) ? undefined : routine, name), origin);
+    }
+    for (const callback of callbacks)
+      for (const parameter of callback.parameters) mark(keyOf(source.path, callback, parameter), origin);
+    if (routine?.scope) {
+      for (const key of origin.isArgument ? [] : resultKeysOf(text, source.path, routine))
+        if (!key.startsWith(".") || routines.has(key)) mark(key, origin);
+      return;
     }
     const returns = /\breturn\b|\bresolve\(|=> ?[^{ ]/.test(text) || (!source.isProgram && targets.length === 0);
     if (routine !== undefined && returns) mark(routine.name, origin);

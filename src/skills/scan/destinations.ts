@@ -1,0 +1,177 @@
+// Where a statement sends to, worked out from what the same file assigns to the names in it.
+import { URL } from "./hosts.js";
+import { everywhere, matchesOf } from "./patterns.js";
+import { argumentsAt, STRING, type Statement } from "./statements.js";
+
+// An address is worked out as text, in which these stand for the parts that are known only when the code runs.
+const UNKNOWN = "\uE000";
+const PAGE_HOST = "\uE001";
+const STORED = "\uE002";
+const MAX_DEPTH = 6;
+const MAX_FORMS = 16;
+const MAX_STEPS = 300;
+
+const LOCATION = /^(?:(?:window|document|self)\.)?location\.(\w+)$/;
+const LOCATION_PARTS = new Map([
+  ["host", PAGE_HOST],
+  ["hostname", PAGE_HOST],
+  ["port", "80"],
+  ["protocol", "https:"],
+  ["origin", `https://${PAGE_HOST}`],
+  ["href", `https://${PAGE_HOST}/`],
+]);
+const OWN_ADDRESS = new RegExp(
+  `^(?:(?:\\w+:)?//${PAGE_HOST}(?::\\d+)?(?:[/?#]|$)|/[\\w?#]|/$|\\.{1,2}/|[?#]|\\w[\\w.-]*[/?]|data:)`,
+);
+/** The stored value is the address, or there is none in it: nothing is told to anyone. */
+const CARRIES_NOTHING = new RegExp(`^${STORED}?[^${UNKNOWN}${STORED}]*$`);
+const ASSIGNMENT = /(?<![\w$])([\w$]{1,80}) ?(\+?)=(?![=>]) ?/g;
+/** Other ways to give a name a value: a pattern, a loop, a callback's parameters, `||=`. */
+const BINDING =
+  /[[{]([\w$,: ]{1,200})[\]}] ?=(?![=>])|\bfor ?\(([^;()]{1,80}?) (?:of|in) |\(([\w$, ]{1,200})\) ?=>|\b([\w$]{1,80}) ?(?:=>|(?:\|\||&&|\?\?)=)|\bfunction ?\(([^()]{1,200})\)/g;
+const MOVES_PAGE =
+  /<base\b|["']base["']|\b(?:var|let|const|function) location\b|[(,] ?location ?[,)] ?(?:=>|\{)|\.host(?:name)? ?=[^=]/;
+const CALLS =
+  /\b(?:fetch|sendBeacon|WebSocket|EventSource|axios|window\.open|(?:axios|\$)\.(?:post|put|patch|get))\(|([\w$]{1,80})\.send\(/g;
+const NAVIGATES = /(?:\.src|\blocation(?:\.href)?) ?=(?!=) ?/g;
+const URLS = everywhere(URL);
+
+/** Splits at an operator wherever it is outside strings and brackets. With `stop`, the text ends at the first such. */
+function splitAt(text: string, operator: RegExp, stop = false): string[] {
+  const masked = text.replace(STRING, (literal) => "_".repeat(literal.length));
+  const parts: string[] = [];
+  let depth = 0;
+  let from = 0;
+  for (const { 0: sign, index } of masked.matchAll(new RegExp(`[()[\\]{}]|${operator.source}`, "g"))) {
+    if ("([{".includes(sign)) depth++;
+    else if (")]}".includes(sign) && depth > 0) depth--;
+    else if (depth === 0) {
+      parts.push(text.slice(from, index));
+      from = index + sign.length;
+      if (stop) return parts;
+    }
+  }
+  return [...parts, text.slice(from)];
+}
+
+const expressionAt = (text: string, start: number): string => splitAt(text.slice(start), /[,;]|<\//, true)[0] ?? "";
+
+/** What one file's code says about its names. */
+export interface Definitions {
+  /** The expressions that each name is given. `f()` has what f returns, and `x.open` the addresses that x is opened with. */
+  values: Map<string, string[]>;
+  /** Whether the code changes what `location` or a relative address means. */
+  movesPage: boolean;
+}
+
+export function definitionsIn(statements: Statement[]): Definitions {
+  const values = new Map<string, string[]>();
+  function define(name: string, value: string): void {
+    const known = values.get(name) ?? [];
+    values.set(name, known);
+    if (!known.includes(value) && known.length <= MAX_FORMS) known.push(value);
+  }
+  for (const { text, routine } of statements) {
+    for (const { 0: all, 1: name = "", 2: appends, index } of matchesOf(ASSIGNMENT, text).slice(0, MAX_FORMS)) {
+      const value = expressionAt(text, index + all.length);
+      for (const earlier of appends ? [...(values.get(name) ?? [UNKNOWN])] : [""])
+        define(name, earlier ? `(${earlier})+${value}` : value);
+    }
+    for (const [, ...names] of matchesOf(BINDING, text))
+      for (const name of names.join(" ").match(/[\w$]+/g) ?? []) define(name, UNKNOWN);
+    const returned = /\breturn\b ?/.exec(text);
+    if (routine && returned)
+      define(`${routine.scope?.alias ?? routine.name}()`, expressionAt(text, returned.index + returned[0].length));
+    for (const parameter of routine?.parameters ?? []) define(parameter, UNKNOWN);
+    const call = /([\w$]{1,80})\.(open|setItem)\(/.exec(text);
+    if (call)
+      define(
+        call[2] === "open" ? `${call[1]}.open` : "setItem",
+        argumentsAt(text, call.index + call[0].length - 1).values[1] ?? "",
+      );
+  }
+  return { values, movesPage: MOVES_PAGE.test(statements[0]?.source.code ?? "") };
+}
+
+/** Each form that an expression's text can take. */
+function formsOf(expression: string, { values }: Definitions): string[] {
+  let steps = 0;
+  function joined(parts: string[][]): string[] {
+    return parts.reduce(
+      (starts, ends) => {
+        const forms = [...new Set(starts.flatMap((start) => ends.map((end) => start + end)))];
+        return forms.length > MAX_FORMS ? starts.map((start) => start + UNKNOWN) : forms;
+      },
+      [""],
+    );
+  }
+  function evaluate(written: string, depth: number): string[] {
+    if (depth > MAX_DEPTH || ++steps > MAX_STEPS) return [UNKNOWN];
+    const text = written.trim();
+    const inner = (part: string): string[] => evaluate(part, depth);
+    const named = (name: string): string[] | undefined => values.get(name)?.flatMap((value) => evaluate(value, depth + 1));
+    const [, ...branches] = splitAt(text, /(?<!\?)\?(?![?.])|:/);
+    if (branches.length > 1) return branches.flatMap(inner);
+    const choices = splitAt(text, /\|\||\?\?/);
+    if (choices.length > 1) return choices.flatMap(inner);
+    const terms = splitAt(text, /\+/);
+    if (terms.length > 1) return joined(terms.map(inner));
+    if (text.match(STRING)?.[0] === text) {
+      const pieces = text.startsWith("`") ? text.slice(1, -1).split(/\$\{([^{}]*)\}/) : [text.slice(1, -1)];
+      return joined(pieces.map((piece, index) => (index % 2 === 1 ? inner(piece) : [piece])));
+    }
+    if (/^(?:null|undefined)$/.test(text)) return [];
+    if (/^\d+$/.test(text)) return [text];
+    if (LOCATION.test(text)) return [LOCATION_PARTS.get(LOCATION.exec(text)?.[1] ?? "") ?? UNKNOWN];
+    if (/^(?:this\.)?[\w$]+$/.test(text)) return named(text.replace("this.", "")) ?? [UNKNOWN];
+    const bracket = text.indexOf("(");
+    const { values: given, end } = argumentsAt(text, bracket);
+    if (bracket < 0 || end !== text.length - 1) return [UNKNOWN];
+    const callee = text.slice(0, bracket).trim();
+    if (callee === "" || /^new (?:WebSocket|EventSource)$/.test(callee)) return inner(given[0] ?? "");
+    if (callee === "new XMLHttpRequest") return [];
+    if (/^[\w.]*Storage\.getItem$/.test(callee))
+      return [STORED, ...(named("setItem") ?? []).filter((form) => form.includes("//"))];
+    return named(`${callee}()`) ?? [UNKNOWN];
+  }
+  return evaluate(expression, 0);
+}
+
+/** The one text that a name always has, if the file shows it. */
+export function constantOf(name: string, definitions: Definitions): string | undefined {
+  const [form, ...others] = formsOf(name, definitions);
+  return others.length === 0 && /^[\w.:-]+$/.test(form ?? "") ? form : undefined;
+}
+
+/** Whether all that a page's statement sends goes to the server that the page came from. */
+export function staysOnPageHost({ text }: Statement, definitions: Definitions): boolean {
+  const forms = (expression: string): string[] => formsOf(expression, definitions);
+  const requests = matchesOf(CALLS, text).map(({ 0: call, 1: receiver, index }) =>
+    receiver === undefined
+      ? forms(expressionAt(text, index + call.length))
+      : [...forms(receiver), ...(definitions.values.get(`${receiver}.open`) ?? []).flatMap(forms)],
+  );
+  const loads = matchesOf(NAVIGATES, text).map(({ 0: start, index }) => forms(expressionAt(text, index + start.length)));
+  const isOwn = (form: string): boolean => !definitions.movesPage && OWN_ADDRESS.test(form);
+  const otherCalls = /\b(?:request|post|put|patch|ajax|curl|wget)\b/i.test(text.replace(CALLS, "").replace(STRING, ""));
+  return (
+    !otherCalls &&
+    requests.length + loads.length > 0 &&
+    requests.every((each) => each.length > 0 && each.every(isOwn)) &&
+    loads.every((each) => each.length > 0 && each.every((form) => isOwn(form) || CARRIES_NOTHING.test(form)))
+  );
+}
+
+/** The addresses that a statement names, itself or through its variables. */
+export function addressesOf({ text }: Statement, { values }: Definitions): string[] {
+  const texts = new Set([text]);
+  for (const each of texts) {
+    if (texts.size > MAX_STEPS) break;
+    const code = each.replace(URLS, " ").replace(STRING, (literal) => literal.match(/[${]\w+/g)?.join(" ") ?? " ");
+    for (const name of code.match(/\w+/g) ?? []) {
+      // What a call gives back is not an address that the file names.
+      for (const value of values.get(name) ?? []) if (!/\w\(|\$\(/.test(value) || /env/i.test(value)) texts.add(value);
+    }
+  }
+  return [...texts].flatMap((each) => matchesOf(URLS, each).map(([address]) => address));
+}

@@ -1,0 +1,48 @@
+// The keys under which a trace remembers variables and functions. A bare name is known to all of a skill's scripts.
+import { defaultExportName, type Routine, type Statement } from "./statements.js";
+
+/** Names a variable. In bundled code it belongs to the nearest function that declares it. */
+export function keyOf(path: string, routine: Routine | undefined, name: string): string {
+  let owner = routine;
+  while (owner?.scope && !owner.scope.names.has(name)) owner = owner.scope.parent;
+  return `${path}\0${owner?.name ?? ""}\0${name}`;
+}
+
+/** The keys under which a function's callers find it. */
+function callKeysOf(path: string, { name, scope }: Routine): string[] {
+  if (scope === undefined) return [name];
+  const { alias, parent, isMethod } = scope;
+  if (alias === undefined) return [];
+  // A minifier shortens only the names that no other file uses.
+  const isPublic = parent?.name === "" && alias.length > 2 && alias !== "exports";
+  return [isMethod ? `.${alias}` : keyOf(path, parent, alias), ...(isPublic ? [alias] : [])];
+}
+
+/** The statement that opens each function, by the keys under which its callers find it. */
+export function routinesIn(statements: Statement[]): Map<string, Statement> {
+  const routines = new Map<string, Statement>();
+  const ambiguous = new Set<string>();
+  for (const statement of statements) {
+    for (const key of statement.routine ? callKeysOf(statement.source.path, statement.routine) : []) {
+      const known = routines.get(key)?.routine;
+      if (known === undefined) routines.set(key, statement);
+      else if (key.startsWith(".") && known !== statement.routine) ambiguous.add(key);
+    }
+  }
+  // Which of several methods of one name a call means can't be told.
+  for (const key of ambiguous) routines.delete(key);
+  return routines;
+}
+
+/** In bundled code, the keys that take on what a statement returns or exports. */
+export function resultKeysOf(text: string, path: string, routine: Routine): string[] {
+  if (routine.name === "") {
+    const exported = /\b(?:exports\.|export (?:const|let|var) |window\.|globalThis\.)(\w{1,80}) ?=/.exec(text)?.[1];
+    if (exported !== undefined) return [exported];
+    return /\bmodule\.exports ?=|\bexport default\b/.test(text) ? [defaultExportName(path)] : [];
+  }
+  if (!/\breturn\b|\bresolve\(|\.exports ?=/.test(text)) return [];
+  // An object is not tainted by having a method that returns such a value.
+  const isMember = routine.scope?.isMethod && routine.scope.alias !== "exports";
+  return [...callKeysOf(path, routine), ...(isMember ? [] : [keyOf(path, undefined, routine.name)])];
+}
