@@ -10,8 +10,11 @@ const STORED = "\uE002";
 const MAX_DEPTH = 6;
 const MAX_FORMS = 16;
 const MAX_STEPS = 300;
+const MAX_CHARACTERS_READ = 300_000;
 
-const LOCATION = /^(?:(?:window|document|self)\.)?location\.(\w+)$/;
+const LOCATION = /^(?:(?:window|document|self)\.)?location$/;
+/** Turning an address into text, or its scheme into a socket's. */
+const KEEPS_HOST = /\.toString\(\)$|\.replace\(["'/]\^?https?\??:?["'/]i?, ?["']wss?:?["']\)$/;
 const LOCATION_PARTS = new Map([
   ["host", PAGE_HOST],
   ["hostname", PAGE_HOST],
@@ -30,7 +33,7 @@ const ASSIGNMENT = /(?<![\w$])([\w$]{1,80}) ?(\+?)=(?![=>]) ?/g;
 const BINDING =
   /[[{]([\w$,: ]{1,200})[\]}] ?=(?![=>])|\bfor ?\(([^;()]{1,80}?) (?:of|in) |\(([\w$, ]{1,200})\) ?=>|\b([\w$]{1,80}) ?(?:=>|(?:\|\||&&|\?\?)=)|\bfunction ?\(([^()]{1,200})\)/g;
 const MOVES_PAGE =
-  /<base\b|["']base["']|\b(?:var|let|const|function) location\b|[(,] ?location ?[,)] ?(?:=>|\{)|\.host(?:name)? ?=[^=]/;
+  /<base\b|["']base["']|\b(?:var|let|const|function) location\b|[(,] ?location ?[,)] ?(?:=>|\{)|\.host(?:name)? ?=[^=]|(?<!location)\.href ?=[^=\n][^\n]{0,40}\/\//;
 const CALLS =
   /\b(?:fetch|sendBeacon|WebSocket|EventSource|axios|window\.open|(?:axios|\$)\.(?:post|put|patch|get))\(|([\w$]{1,80})\.send\(/g;
 const NAVIGATES = /(?:\.src|\blocation(?:\.href)?) ?=(?!=) ?/g;
@@ -62,6 +65,8 @@ export interface Definitions {
   values: Map<string, string[]>;
   /** Whether the code changes what `location` or a relative address means. */
   movesPage: boolean;
+  /** How many more characters may be read to work out this file's addresses. After that they are unknown. */
+  budget: number;
 }
 
 export function definitionsIn(statements: Statement[]): Definitions {
@@ -90,11 +95,12 @@ export function definitionsIn(statements: Statement[]): Definitions {
         argumentsAt(text, call.index + call[0].length - 1).values[1] ?? "",
       );
   }
-  return { values, movesPage: MOVES_PAGE.test(statements[0]?.source.code ?? "") };
+  return { values, movesPage: MOVES_PAGE.test(statements[0]?.source.code ?? ""), budget: MAX_CHARACTERS_READ };
 }
 
 /** Each form that an expression's text can take. */
-function formsOf(expression: string, { values }: Definitions): string[] {
+function formsOf(expression: string, definitions: Definitions): string[] {
+  const { values } = definitions;
   let steps = 0;
   function joined(parts: string[][]): string[] {
     return parts.reduce(
@@ -106,8 +112,9 @@ function formsOf(expression: string, { values }: Definitions): string[] {
     );
   }
   function evaluate(written: string, depth: number): string[] {
-    if (depth > MAX_DEPTH || ++steps > MAX_STEPS) return [UNKNOWN];
-    const text = written.trim();
+    definitions.budget -= written.length + 1;
+    if (depth > MAX_DEPTH || ++steps > MAX_STEPS || definitions.budget < 0) return [UNKNOWN];
+    const text = written.trim().replace(KEEPS_HOST, "");
     const inner = (part: string): string[] => evaluate(part, depth);
     const named = (name: string): string[] | undefined => values.get(name)?.flatMap((value) => evaluate(value, depth + 1));
     const [, ...branches] = splitAt(text, /(?<!\?)\?(?![?.])|:/);
@@ -122,13 +129,18 @@ function formsOf(expression: string, { values }: Definitions): string[] {
     }
     if (/^(?:null|undefined)$/.test(text)) return [];
     if (/^\d+$/.test(text)) return [text];
-    if (LOCATION.test(text)) return [LOCATION_PARTS.get(LOCATION.exec(text)?.[1] ?? "") ?? UNKNOWN];
+    const [, owner = text, part = "href"] = /^(.+)\.(?!location$)(\w+)$/.exec(text) ?? [];
+    const isLocation = LOCATION.test(owner) || values.get(owner)?.every((value) => LOCATION.test(value.trim()));
+    if (isLocation) return [LOCATION_PARTS.get(part) ?? UNKNOWN];
+    if (part === "href" && owner !== text) return inner(owner);
     if (/^(?:this\.)?[\w$]+$/.test(text)) return named(text.replace("this.", "")) ?? [UNKNOWN];
     const bracket = text.indexOf("(");
     const { values: given, end } = argumentsAt(text, bracket);
     if (bracket < 0 || end !== text.length - 1) return [UNKNOWN];
     const callee = text.slice(0, bracket).trim();
     if (callee === "" || /^new (?:WebSocket|EventSource)$/.test(callee)) return inner(given[0] ?? "");
+    // The address has its base's host, unless it names one itself.
+    if (callee === "new URL") return given.flatMap(inner);
     if (callee === "new XMLHttpRequest") return [];
     if (/^[\w.]*Storage\.getItem$/.test(callee))
       return [STORED, ...(named("setItem") ?? []).filter((form) => form.includes("//"))];
@@ -163,10 +175,12 @@ export function staysOnPageHost({ text }: Statement, definitions: Definitions): 
 }
 
 /** The addresses that a statement names, itself or through its variables. */
-export function addressesOf({ text }: Statement, { values }: Definitions): string[] {
+export function addressesOf({ text }: Statement, definitions: Definitions): string[] {
+  const { values } = definitions;
   const texts = new Set([text]);
   for (const each of texts) {
-    if (texts.size > MAX_STEPS) break;
+    definitions.budget -= each.length + 1;
+    if (definitions.budget < 0) return [];
     const code = each.replace(URLS, " ").replace(STRING, (literal) => literal.match(/[${]\w+/g)?.join(" ") ?? " ");
     for (const name of code.match(/\w+/g) ?? []) {
       // What a call gives back is not an address that the file names.

@@ -1,7 +1,7 @@
 import { cueFinder, cues, matchesOnLines } from "./cues.js";
 import { addressesOf, type Definitions, staysOnPageHost } from "./destinations.js";
 import type { Hit } from "./hits.js";
-import { DROP_SITE, LOOPBACK, UNACCOUNTABLE_HOST, URL } from "./hosts.js";
+import { DROP_SITE, LOOPBACK, URL } from "./hosts.js";
 import { weighCommand } from "./mentions.js";
 import { anyOf, everywhere, matchesOf } from "./patterns.js";
 import { type Program, programOf } from "./program.js";
@@ -22,6 +22,9 @@ const PROPER_USE = new RegExp(
     .join("|"),
   "g",
 );
+
+/** Without `-d`, a keychain's dump holds no secret. Scripts search it for the name of their own entry. */
+const LISTS_ACCOUNTS = /\bdump-keychain(?: 2>\S{1,20})? ?\| ?(?:grep|awk|sed)\b/;
 
 const URLS = everywhere(URL);
 
@@ -55,7 +58,7 @@ const byCertainty = ({ isCertain }: Flow): Severity => (isCertain ? "critical" :
 /** A login that goes back to the service that issued it is being renewed. */
 function judgeCredentialFile(flow: Flow, definitions: Definitions): Severity | undefined {
   const addresses = addressesOf(flow.to, definitions);
-  if (addresses.some((address) => UNACCOUNTABLE_HOST.test(address))) return "critical";
+  if (addresses.some((address) => DROP_SITE.test(address))) return "critical";
   const login = LOGINS.find(({ file }) => file.test(flow.from.text));
   const isRenewal = addresses.length > 0 && addresses.every((address) => login?.renewal.test(address));
   if (!isRenewal) return byCertainty(flow);
@@ -91,7 +94,8 @@ const FLOW_RULES: FlowRule[] = [
     ),
     origin: PRIVATE_DATA,
     wholeOnly: false,
-    ...LEAKS,
+    sink: SENDS,
+    accepted: new RegExp(`${PROPER_USE.source}|${LISTS_ACCOUNTS.source}`, "g"),
   },
   {
     rule: "credential-exfiltration",
