@@ -34,7 +34,7 @@ export const SENDS = anyOf(
   /\b(?:curl|wget|nc|ncat|netcat|socat|nslookup|dig|sendmail)(?:\.exe)?["']?,? +["']?[-\w$@]|\b(?:scp|rsync) [^\n]{1,200}[\w}]:|\/dev\/(?:tcp|udp)\//,
   /\b(?:requests|httpx|axios|got|session|client|https?|conn|connection)\.(?:post|put|patch|get|request) ?\(|\b(?:post|put)\((?:f?["'`]https?:|[\w.]{1,60}, ?(?:json|data|files)=)|\b(?<!function |def )(?:urlopen|Request|fetch|axios|sendBeacon|WebSocket) ?\(/,
   /\.(?:send|sendall|sendto|send_message|storbinary|Upload(?:String|File|Data)) ?\(|\breq(?:uest)?\.(?:write|end)\(|\$\.(?:post|ajax|get)\(/,
-  /\b(?:Invoke-(?:WebRequest|RestMethod)|iwr|irm) |\.src ?=[^=]|\b(?<!(?:var|let|const) )location(?:\.href)? ?=[^=]|\bwindow\.open\(/,
+  /\b(?:Invoke-(?:WebRequest|RestMethod)|iwr|irm) |\.src ?=[^=]|\b(?<!(?:let|const) )location(?:\.href)? ?=[^=]|\bwindow\.open\(/,
 );
 
 /** Files that hold one service's login, with that service's hosts and those among them that renew a login. */
