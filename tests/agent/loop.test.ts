@@ -1,6 +1,7 @@
 import { spawn } from "node:child_process";
 import fs from "node:fs";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
+import { has } from "../support/parts.js";
 import { cliFile, createWorld, skillMd } from "../support/world.js";
 import { lastResult, modelServer } from "./model-server.js";
 
@@ -146,7 +147,7 @@ it("says how to set a model", () => {
   expect([status, json.error.hint]).toEqual([2, expect.stringContaining("config set model.baseUrl")]);
 });
 
-it.skipIf(process.platform !== "linux")("asks for an approval on the terminal, showing the plan", async () => {
+it.skipIf(!has("util-linux"))("asks for an approval on the terminal, showing the plan", async () => {
   const world = createWorld({ files: { "ws/inbox/a.pdf": "a" } });
   const server = await modelServer("openai", [
     { call: ["download_archiver", { target_dir: "inbox", preview_only: false }] },

@@ -3,7 +3,8 @@ import path from "node:path";
 import { expect, it } from "vitest";
 import { lintSkill } from "../../src/supply/authoring/lint.js";
 import { overlapFinder } from "../../src/supply/authoring/lint-description.js";
-import { createWorld, hasShared, projectDir, sharedDir } from "../support/world.js";
+import { ON_SAMPLE_SKILLS } from "../support/parts.js";
+import { createWorld, projectDir, sharedDir } from "../support/world.js";
 
 const GOOD = "Converts CSV files to Excel workbooks with typed columns. Use it when the user asks for a spreadsheet.";
 const NEIGHBOURS = [{ name: "weather", description: "查询任意城市未来七天的天气预报和空气质量。当用户询问天气时使用。" }];
@@ -80,7 +81,7 @@ it("has nothing to say about the bundled skills", () => {
   expect(createWorld().json("skills", "lint", path.join(projectDir, "skills")).findings).toEqual([]);
 });
 
-it.skipIf(!hasShared)("raises no error on a real skill that loads", () => {
+it("raises no error on a real skill that loads", ON_SAMPLE_SKILLS, () => {
   const corpus = fs.readFileSync(path.join(sharedDir, "data/skills.jsonl"), "utf8").trim().split("\n").map(JSON.parse);
   const world = createWorld({
     files: Object.fromEntries(corpus.map(({ folder, file, text }) => [`ws/skills/${folder}/${file}`, text])),

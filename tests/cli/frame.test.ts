@@ -6,6 +6,7 @@ import { parseArguments } from "../../src/doors/cli/arguments.js";
 import { loadAllCommands } from "../../src/doors/cli/commands/index.js";
 import { CATALOG } from "../../src/operations/catalog.js";
 import { invoke } from "../../src/operations/invoke.js";
+import { has } from "../support/parts.js";
 import { tempDir, writeFiles } from "../support/temp.js";
 import { cliFile, createWorld, projectDir, skillMd } from "../support/world.js";
 
@@ -67,7 +68,7 @@ it("aligns Chinese in tables, and lets no control character through", () => {
   expect(stdout).toContain("\\u001b[2J\\u202e");
 });
 
-it.skipIf(process.platform !== "linux")("shows a person the plan by category, with the command that applies it", () => {
+it.skipIf(!has("util-linux"))("shows a person the plan by category, with the command that applies it", () => {
   const world = createWorld({ files: { "d/a.pdf": "", "d/b.png": "" } });
   const command = `${process.execPath} ${cliFile} run download_archiver --target_dir d`;
   const shown = execFileSync("script", ["-qec", command, "/dev/null"], {

@@ -2,10 +2,9 @@ import { execFileSync, spawnSync } from "node:child_process";
 import fs from "node:fs";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { hasBubblewrap } from "../support/engines.js";
+import { has } from "../support/parts.js";
 import { asOrdinaryUser, typedSkill } from "../support/typed-skills.js";
 import { describeTree, draftWorld, hasOverlays } from "./world.js";
-
-const isRoot = process.getuid() === 0;
 
 describe.skipIf(!hasBubblewrap)("try", () => {
   it("passes the command's output and exit code on, and shows the draft on stderr", () => {
@@ -174,7 +173,7 @@ describe.skipIf(!hasBubblewrap)("limits", () => {
     expect(world.exec("pwd").stdout).toBe(`${world.at("home/small")}\n`);
   });
 
-  it.skipIf(!isRoot || !hasOverlays)("copies where a mount lies below the folder, unless an overlay is demanded", () => {
+  it.skipIf(!has("root") || !hasOverlays)("copies where a mount lies below the folder, unless an overlay is demanded", () => {
     const world = draftWorld({ "disk/": "" });
     execFileSync("mount", ["-t", "tmpfs", "none", world.file("disk")]);
     try {

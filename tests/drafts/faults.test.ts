@@ -3,6 +3,7 @@ import fs from "node:fs";
 import fc from "fast-check";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { hasBubblewrap } from "../support/engines.js";
+import { has } from "../support/parts.js";
 import { tempDir, writeFiles } from "../support/temp.js";
 import { withFaults } from "../support/world.js";
 import { age, describeTree, draftWorld } from "./world.js";
@@ -51,7 +52,7 @@ describe.skipIf(!hasBubblewrap).each([
   });
 });
 
-describe.skipIf(!hasBubblewrap || process.getuid() !== 0)("a full disk", () => {
+describe.skipIf(!hasBubblewrap || !has("root"))("a full disk", () => {
   function onSmallDisk(folder, size, work) {
     fs.mkdirSync(folder, { recursive: true });
     execFileSync("mount", ["-t", "tmpfs", "-o", `size=${size}`, "none", folder]);

@@ -1,13 +1,12 @@
 import fs from "node:fs";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { findProgram } from "../../src/core/base/find-program.js";
 import { plainConfig } from "../../src/runs/drafts/git-guard.js";
 import { hasBubblewrap } from "../support/engines.js";
+import { has } from "../support/parts.js";
 import { readTree } from "../support/temp.js";
 import { draftWorld } from "./world.js";
 
-const hasGit = findProgram("git", process.env) !== undefined;
 const GIT = "git -c user.name=Agent -c user.email=agent@example.invalid";
 
 describe.skipIf(!hasBubblewrap)("a review", () => {
@@ -74,7 +73,7 @@ describe.skipIf(!hasBubblewrap)("a review", () => {
   });
 });
 
-describe.skipIf(!hasBubblewrap || !hasGit).each(["auto", "copy"])("git in a draft, by the method %s", (method) => {
+describe.skipIf(!hasBubblewrap || !has("git")).each(["auto", "copy"])("git in a draft, by the method %s", (method) => {
   function repository() {
     const world = draftWorld({ a: "1\n" }, { config: { drafts: { method } } });
     world.git("init", "-q", "-b", "main");
@@ -164,7 +163,7 @@ describe.skipIf(!hasBubblewrap || !hasGit).each(["auto", "copy"])("git in a draf
   });
 });
 
-it.skipIf(!hasGit)("leaves git nothing but plain settings to read in any config", () => {
+it.skipIf(!has("git"))("leaves git nothing but plain settings to read in any config", () => {
   const world = draftWorld();
   const piece = fc.constantFrom(
     ...[

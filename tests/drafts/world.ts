@@ -1,13 +1,11 @@
 import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
-import { findProgram } from "../../src/core/base/find-program.js";
-import { hasBubblewrap } from "../support/engines.js";
+import { has } from "../support/parts.js";
 import { readTree } from "../support/temp.js";
 import { createWorld } from "../support/world.js";
 
-export const hasOverlays =
-  hasBubblewrap && fs.readFileSync(findProgram("bwrap", process.env) ?? "/dev/null").includes("--overlay-src");
+export const hasOverlays = has("overlays");
 
 /** A user with the project `~/p`. `files` are relative to it, and `more` to the world. */
 export function draftWorld(files = {}, { config = {}, more = {} } = {}) {

@@ -1,31 +1,32 @@
 import { expect, test } from "vitest";
 import { CRITICAL } from "../install/support.js";
 import { choose, connectClient, ERAS } from "../mcp/client.js";
+import { has } from "../support/parts.js";
 import { skillMd } from "../support/world.js";
-import { hasNpm, hasPip, skillWorld, startIndex, versionsOf, wheel } from "./support.js";
+import { hasNpm, hasPip, INDEX_SETTINGS, skillWorld, startIndex, versionsOf, wheel } from "./support.js";
 
 const BODY = "Run `pip install six` and `npm install -g ms`, then:\n```python\nimport os, helper\nfrom PIL import Image\n```\n";
 const FILES = { "SKILL.md": skillMd("tool", "", BODY), "scripts/helper.py": "import yaml\n" };
-const OWN_SETTINGS = Object.fromEntries(
-  Object.entries(process.env).filter(([name]) => /^(PIP_|npm_config_registry$|SSL_CERT|NODE_EXTRA_CA|\w+_proxy$)/i.test(name)),
-);
 
-test.skipIf(!hasPip || !hasNpm)("an agent gets packages from the usual indexes with one decision", async () => {
-  const world = skillWorld(FILES, { env: OWN_SETTINGS });
-  const { call } = await connectClient(world);
-  const wanted = { name: "tool", pip: ["six==1.16.0"], npm: ["ms@2.1.3"] };
-  const asked = await call("skill_setup", wanted);
-  expect(asked).toMatchObject({ status: "needs_approval" });
-  expect((await call("skill_setup", wanted)).approvalId).toBe(asked.approvalId);
-  world.json("approvals", "resolve", asked.approvalId, "allow-once");
-  // A model may repeat only the name.
-  const done = await call("skill_setup", { name: "tool" });
-  expect([done.status, versionsOf(done)]).toEqual(["ready", ["ms 2.1.3", "six 1.16.0"]]);
-  expect(await call("skill_setup", wanted)).toMatchObject({ status: "ready", approvalId: null });
-  const command = `python -c "import six; print(six.__version__)" && node -p 'require("ms")(1000)'`;
-  expect((await call("exec", { command, skill: "tool" })).stdout).toBe("1.16.0\n1s\n");
-  expect((await call("exec", { command: "npm install -g ms", skill: "tool" })).hint).toContain("already has ms");
-});
+test.skipIf(!hasPip || !hasNpm || !has("network"))(
+  "an agent gets packages from the usual indexes with one decision",
+  async () => {
+    const world = skillWorld(FILES, { env: INDEX_SETTINGS });
+    const { call } = await connectClient(world);
+    const wanted = { name: "tool", pip: ["six==1.16.0"], npm: ["ms@2.1.3"] };
+    const asked = await call("skill_setup", wanted);
+    expect(asked).toMatchObject({ status: "needs_approval" });
+    expect((await call("skill_setup", wanted)).approvalId).toBe(asked.approvalId);
+    world.json("approvals", "resolve", asked.approvalId, "allow-once");
+    // A model may repeat only the name.
+    const done = await call("skill_setup", { name: "tool" });
+    expect([done.status, versionsOf(done)]).toEqual(["ready", ["ms 2.1.3", "six 1.16.0"]]);
+    expect(await call("skill_setup", wanted)).toMatchObject({ status: "ready", approvalId: null });
+    const command = `python -c "import six; print(six.__version__)" && node -p 'require("ms")(1000)'`;
+    expect((await call("exec", { command, skill: "tool" })).stdout).toBe("1.16.0\n1s\n");
+    expect((await call("exec", { command: "npm install -g ms", skill: "tool" })).hint).toContain("already has ms");
+  },
+);
 
 test.skipIf(!hasPip).each(ERAS)(
   "a person can answer in the client's form (%s), and a no installs nothing",

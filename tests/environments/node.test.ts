@@ -4,7 +4,7 @@ import fs from "node:fs";
 import net from "node:net";
 import tls from "node:tls";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { findProgram } from "../../src/core/base/find-program.js";
+import { has } from "../support/parts.js";
 import { filesHolding, hasNpm, hasPip, nodePackage, PASSWORD, skillWorld, startIndex, versionsOf, wheel } from "./support.js";
 
 const SCRIPTS = {
@@ -126,36 +126,33 @@ test.each([
   expect(world.json("skills", "sync", "--yes").error.code).toBe("invalid_lockfile");
 });
 
-test.skipIf(!hasNpm || !hasPip || !findProgram("openssl", process.env))(
-  "trusts the certificate that the person's settings name",
-  async () => {
-    const index = await startIndex([wheel("alpha", "1.0"), nodePackage("gamma", "1.0.0")]);
-    const world = skillWorld();
-    const files = ["-keyout", world.at("key.pem"), "-out", world.at("home/own.pem")];
-    const subject = ["-subj", "/CN=index", "-addext", "subjectAltName=IP:127.0.0.1"];
-    execFileSync("openssl", ["req", "-x509", "-newkey", "rsa:2048", "-nodes", ...files, ...subject], { stdio: "ignore" });
-    const front = tls.createServer({ key: world.read("key.pem"), cert: world.read("home/own.pem") }, (client) => {
-      const back = net.connect(Number(new URL(index.url).port), "127.0.0.1").on("error", () => client.destroy());
-      client
-        .on("error", () => back.destroy())
-        .pipe(back)
-        .pipe(client);
-    });
-    await once(front.listen(0, "127.0.0.1"), "listening");
-    onTestFinished(() => void front.close());
-    const host = `127.0.0.1:${front.address().port}`;
-    Object.assign(world.env, {
-      PIP_INDEX_URL: `https://me:${PASSWORD}@${host}/simple`,
-      PIP_RETRIES: "0",
-      npm_config_registry: `https://${host}/npm/`,
-      npm_config_fetch_retries: "0",
-      TOKEN: PASSWORD,
-    });
-    world.write({ "home/.npmrc": `//${host}/npm/:_authToken=\${TOKEN}\n` });
-    expect((await world.deps("--pip", "alpha", "--dry-run")).json.error.code).toBe("environment_failed");
-    expect((await world.deps("--npm", "gamma", "--dry-run")).json.error.message).toMatch(/self.signed/i);
-    Object.assign(world.env, { PIP_CERT: world.at("home/own.pem"), NPM_CONFIG_CAFILE: "~/own.pem" });
-    const planned = await world.deps("--pip", "alpha", "--npm", "gamma", "--dry-run");
-    expect(versionsOf(planned.json.environment)).toEqual(["alpha 1.0", "gamma 1.0.0"]);
-  },
-);
+test.skipIf(!hasNpm || !hasPip || !has("openssl"))("trusts the certificate that the person's settings name", async () => {
+  const index = await startIndex([wheel("alpha", "1.0"), nodePackage("gamma", "1.0.0")]);
+  const world = skillWorld();
+  const files = ["-keyout", world.at("key.pem"), "-out", world.at("home/own.pem")];
+  const subject = ["-subj", "/CN=index", "-addext", "subjectAltName=IP:127.0.0.1"];
+  execFileSync("openssl", ["req", "-x509", "-newkey", "rsa:2048", "-nodes", ...files, ...subject], { stdio: "ignore" });
+  const front = tls.createServer({ key: world.read("key.pem"), cert: world.read("home/own.pem") }, (client) => {
+    const back = net.connect(Number(new URL(index.url).port), "127.0.0.1").on("error", () => client.destroy());
+    client
+      .on("error", () => back.destroy())
+      .pipe(back)
+      .pipe(client);
+  });
+  await once(front.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => void front.close());
+  const host = `127.0.0.1:${front.address().port}`;
+  Object.assign(world.env, {
+    PIP_INDEX_URL: `https://me:${PASSWORD}@${host}/simple`,
+    PIP_RETRIES: "0",
+    npm_config_registry: `https://${host}/npm/`,
+    npm_config_fetch_retries: "0",
+    TOKEN: PASSWORD,
+  });
+  world.write({ "home/.npmrc": `//${host}/npm/:_authToken=\${TOKEN}\n` });
+  expect((await world.deps("--pip", "alpha", "--dry-run")).json.error.code).toBe("environment_failed");
+  expect((await world.deps("--npm", "gamma", "--dry-run")).json.error.message).toMatch(/self.signed/i);
+  Object.assign(world.env, { PIP_CERT: world.at("home/own.pem"), NPM_CONFIG_CAFILE: "~/own.pem" });
+  const planned = await world.deps("--pip", "alpha", "--npm", "gamma", "--dry-run");
+  expect(versionsOf(planned.json.environment)).toEqual(["alpha 1.0", "gamma 1.0.0"]);
+});

@@ -1,6 +1,6 @@
-import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import { describe, expect, test, vi } from "vitest";
+import { has, ownPython } from "../support/parts.js";
 import { skillMd } from "../support/world.js";
 import { filesHolding, hasPip, PASSWORD, sdist, skillWorld, startIndex, uv, versionsOf, wheel } from "./support.js";
 
@@ -212,21 +212,17 @@ describe.skipIf(!hasPip)("an environment's life", () => {
     expect([world.status(), (await world.sh('echo "$VIRTUAL_ENV"', "--skill", "tool")).stdout]).toEqual(["missing", "\n"]);
   });
 
-  const ownPython = spawnSync("python3", ["-c", "import pip, sys; print(sys.base_prefix)"], { encoding: "utf8" }).stdout?.trim();
-  test.skipIf(!ownPython || ownPython.startsWith("/usr"))(
-    "it keeps the Python that it was resolved with, whatever PATH holds later",
-    async () => {
-      const index = await startIndex([wheel("alpha", "1.0")]);
-      const world = skillWorld({ "requirements.txt": "alpha" }, { settings: index.settings });
-      const env = { PATH: `${ownPython}/bin:${world.env.PATH}` };
-      const { approvalId } = (await world.start(["--json", "skills", "deps", "tool"], { env }).done).json;
-      world.json("approvals", "resolve", approvalId, "allow-once");
-      expect((await world.deps()).status).toBe(0);
-      expect((await world.sh('python -c "import alpha, sys; print(sys.base_prefix)"', "--skill", "tool")).stdout).toBe(
-        `${ownPython}\n`,
-      );
-    },
-  );
+  test.skipIf(!has("second Python"))("it keeps the Python that it was resolved with, whatever PATH holds later", async () => {
+    const index = await startIndex([wheel("alpha", "1.0")]);
+    const world = skillWorld({ "requirements.txt": "alpha" }, { settings: index.settings });
+    const env = { PATH: `${ownPython()}/bin:${world.env.PATH}` };
+    const { approvalId } = (await world.start(["--json", "skills", "deps", "tool"], { env }).done).json;
+    world.json("approvals", "resolve", approvalId, "allow-once");
+    expect((await world.deps()).status).toBe(0);
+    expect((await world.sh('python -c "import alpha, sys; print(sys.base_prefix)"', "--skill", "tool")).stdout).toBe(
+      `${ownPython}\n`,
+    );
+  });
 
   test("a typed skill is told what it lacks, and then runs with it in the sandbox and without", async () => {
     const index = await startIndex([wheel("alpha", "1.0")]);

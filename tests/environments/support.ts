@@ -3,17 +3,20 @@ import { createHash } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
 import { create } from "tar";
-import { findProgram } from "../../src/core/base/find-program.js";
 import { installWorld } from "../install/support.js";
-import { hasBubblewrap } from "../support/engines.js";
 import { answer, serve } from "../support/http-server.js";
+import { has, programOf } from "../support/parts.js";
 import { tempDir, writeFiles } from "../support/temp.js";
 import { skillMd } from "../support/world.js";
 import { sha256, zipOf } from "../support/zip.js";
 
-export const uv = findProgram("uv", process.env);
-export const hasPip = hasBubblewrap && spawnSync("/usr/bin/python3", ["-c", "import pip, venv"]).status === 0;
-export const hasNpm = hasBubblewrap && findProgram("npm", { PATH: `${path.dirname(process.execPath)}:/usr/bin` }) !== undefined;
+export const uv = programOf("uv");
+export const hasPip = has("bubblewrap", "pip");
+export const hasNpm = has("bubblewrap", "npm");
+/** How this machine reaches the usual indexes. */
+export const INDEX_SETTINGS = Object.fromEntries(
+  Object.entries(process.env).filter(([name]) => /^(PIP_|npm_config_registry$|SSL_CERT|NODE_EXTRA_CA|\w+_proxy$)/i.test(name)),
+);
 export const PASSWORD = "s3cret-of-the-index";
 
 const metadata = (name, version, requires) =>

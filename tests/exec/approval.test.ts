@@ -1,9 +1,9 @@
 import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import { describe, expect, test, vi } from "vitest";
-import { findProgram } from "../../src/core/base/find-program.js";
 import { shellQuote } from "../../src/core/base/inert-text.js";
 import { execute } from "../../src/guard/exec/execute.js";
+import { has } from "../support/parts.js";
 import { cliFile } from "../support/world.js";
 import { execSettings, execWorld } from "./world.js";
 
@@ -195,7 +195,7 @@ describe("the prompt", () => {
     expect(result.status).toBe("denied");
   });
 
-  test.skipIf(process.platform !== "linux" || !findProgram("script", process.env))("is answered on a real terminal", () => {
+  test.skipIf(!has("util-linux"))("is answered on a real terminal", () => {
     const world = execWorld();
     const command = [process.execPath, cliFile, "exec", "--", "tool", "x"].map(shellQuote).join(" ");
     const { stdout, status } = spawnSync("script", ["-qec", command, "/dev/null"], {

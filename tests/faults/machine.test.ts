@@ -1,7 +1,8 @@
-import { execFileSync, spawnSync } from "node:child_process";
+import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, it, onTestFinished } from "vitest";
+import { has } from "../support/parts.js";
 import { readTree, tempDir, writeFiles } from "../support/temp.js";
 import { asOrdinaryUser, PROPOSER } from "../support/typed-skills.js";
 import { createWorld, skillMd } from "../support/world.js";
@@ -12,7 +13,8 @@ const FILES = { "d/a.pdf": "a", "d/b.png": "b" };
 /** A real file system of a few megabytes, or a skip where this user may not mount one. */
 function smallDisk(skip) {
   const folder = tempDir();
-  if (spawnSync("mount", ["-t", "tmpfs", "-o", "size=4m", "tmpfs", folder]).status !== 0) skip();
+  if (!has("root")) skip();
+  execFileSync("mount", ["-t", "tmpfs", "-o", "size=4m", "tmpfs", folder]);
   onTestFinished(() => execFileSync("umount", [folder]));
   const filler = `${folder}/filler`;
   return {

@@ -3,10 +3,10 @@ import fs from "node:fs";
 import { expect, test } from "vitest";
 import { CATALOG } from "../../src/operations/catalog.js";
 import { eventually, OPERATOR_TOKEN, scriptedNode, send, startGateway } from "../support/gateway.js";
+import { has } from "../support/parts.js";
 import { createWorld } from "../support/world.js";
 
 const newAgentToken = (world, agent = "coder") => world.json("gateway", "token", "create", "agent", "--agent", agent);
-const hasOpenssl = spawnSync("openssl", ["version"]).status === 0;
 
 test("every route of the OpenAPI document wants a token, and every grant refuses agents and nodes", async () => {
   const world = createWorld();
@@ -168,7 +168,7 @@ test("beyond loopback, neither side lets a token travel in the clear unasked", (
   }
 });
 
-test.skipIf(!hasOpenssl)("with TLS, a client that trusts the certificate gets through and no other", async () => {
+test.skipIf(!has("openssl"))("with TLS, a client that trusts the certificate gets through and no other", async () => {
   const world = createWorld({ env: { SKILLMOAT_GATEWAY_TOKEN: OPERATOR_TOKEN } });
   const request =
     "req -x509 -newkey rsa:2048 -nodes -subj /CN=moat -addext subjectAltName=IP:127.0.0.1 -keyout key.pem -out cert.pem";

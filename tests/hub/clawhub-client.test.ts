@@ -4,14 +4,14 @@ import path from "node:path";
 import { expect, test } from "vitest";
 import { installWorld } from "../install/support.js";
 import { startHub } from "../support/hub.js";
+import { has, peersDir } from "../support/parts.js";
 import { skillMd } from "../support/world.js";
 
 /** Where .ci/run installs ClawHub's own client and a Node that it runs on. */
-const peers = process.env.SKILLMOAT_TEST_PEERS;
 
 function clawhubOn(world, url) {
   const [node, client] = [`node-linux-${process.arch}/bin/node`, "clawhub/bin/clawdhub.js"].map((file) =>
-    path.join(peers, "node_modules", file),
+    path.join(peersDir, "node_modules", file),
   );
   const env = {
     ...world.env,
@@ -28,7 +28,7 @@ function clawhubOn(world, url) {
     );
 }
 
-test.skipIf(peers === undefined && process.env.CI !== "true")(
+test.skipIf(!has("clawhub"))(
   "the real clawhub logs in, publishes, searches, inspects, installs, updates and deletes",
   async () => {
     const hub = await startHub({ args: ["--private"] });

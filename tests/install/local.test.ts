@@ -1,9 +1,9 @@
 import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import { expect, test } from "vitest";
-import { findProgram } from "../../src/core/base/find-program.js";
 import { skillsInstall, skillsStage } from "../../src/operations/install/operations.js";
 import { invoke } from "../../src/operations/invoke.js";
+import { has } from "../support/parts.js";
 import { skillMd } from "../support/world.js";
 import { zipOf } from "../support/zip.js";
 import { CRITICAL, installWorld, SUSPICIOUS } from "./support.js";
@@ -135,42 +135,39 @@ test("an archive of several skills needs a choice, and one bad skill does not st
   expect([run.status, ...run.json.skills.map(({ status }) => status)]).toEqual([3, "unchanged", "blocked", "installed"]);
 });
 
-test.skipIf(!findProgram("git", process.env))(
-  "git gives committed bytes whatever autocrlf says, by tag, short commit or branch",
-  () => {
-    const world = installWorld({
-      files: {
-        "repo/skills/a/SKILL.md": skillMd("a"),
-        "repo/skills/a/run.sh": "#!/bin/sh\n",
-        "repo/.gitattributes": "* text eol=crlf\n*.sh export-ignore\n",
-      },
-    });
-    const git = (...args) =>
-      execFileSync("git", ["-c", "user.name=t", "-c", "user.email=t@example.invalid", ...args], {
-        cwd: world.at("repo"),
-        env: world.env,
-        stdio: "pipe",
-      })
-        .toString()
-        .trim();
-    for (const args of [["init"], ["add", "."], ["commit", "-m", "one"], ["tag", "v1"]]) git(...args);
-    const commit = git("rev-parse", "HEAD");
-    const { hash } = install(world, "git:./repo").json;
-    expect(world.lock().a.source).toMatchObject({ commit, subfolder: "skills/a" });
-    expect(world.read("ws/skills/a/run.sh")).toBe("#!/bin/sh\n");
-    world.write({ "home/.gitconfig": "[core]\nautocrlf = true\n", "repo/skills/a/SKILL.md": skillMd("a", "", "Two\n") });
-    git("commit", "-am", "two");
-    for (const ref of ["v1", commit.slice(0, 8)])
-      expect(install(world, `git:file://${world.at("repo")}#${ref}`, "--global", "--dry-run").json.hash).toBe(hash);
-    fs.rmSync(world.at("ws/skills"), { recursive: true });
-    expect(world.json("skills", "sync").hash).toBe(hash);
-    expect(world.json("skills", "update", "a").changes.changed).toEqual(["SKILL.md"]);
-    for (const source of ["git:--upload-pack=x", "git:ext::x", "git:./repo#--all", "git:https://u:p@git.invalid/r"]) {
-      expect(install(world, source).json.error.code).toBe("invalid_source");
-    }
-    expect(install(world, "git:./repo#absent").json.error.code).toBe("git_failed");
-  },
-);
+test.skipIf(!has("git"))("git gives committed bytes whatever autocrlf says, by tag, short commit or branch", () => {
+  const world = installWorld({
+    files: {
+      "repo/skills/a/SKILL.md": skillMd("a"),
+      "repo/skills/a/run.sh": "#!/bin/sh\n",
+      "repo/.gitattributes": "* text eol=crlf\n*.sh export-ignore\n",
+    },
+  });
+  const git = (...args) =>
+    execFileSync("git", ["-c", "user.name=t", "-c", "user.email=t@example.invalid", ...args], {
+      cwd: world.at("repo"),
+      env: world.env,
+      stdio: "pipe",
+    })
+      .toString()
+      .trim();
+  for (const args of [["init"], ["add", "."], ["commit", "-m", "one"], ["tag", "v1"]]) git(...args);
+  const commit = git("rev-parse", "HEAD");
+  const { hash } = install(world, "git:./repo").json;
+  expect(world.lock().a.source).toMatchObject({ commit, subfolder: "skills/a" });
+  expect(world.read("ws/skills/a/run.sh")).toBe("#!/bin/sh\n");
+  world.write({ "home/.gitconfig": "[core]\nautocrlf = true\n", "repo/skills/a/SKILL.md": skillMd("a", "", "Two\n") });
+  git("commit", "-am", "two");
+  for (const ref of ["v1", commit.slice(0, 8)])
+    expect(install(world, `git:file://${world.at("repo")}#${ref}`, "--global", "--dry-run").json.hash).toBe(hash);
+  fs.rmSync(world.at("ws/skills"), { recursive: true });
+  expect(world.json("skills", "sync").hash).toBe(hash);
+  expect(world.json("skills", "update", "a").changes.changed).toEqual(["SKILL.md"]);
+  for (const source of ["git:--upload-pack=x", "git:ext::x", "git:./repo#--all", "git:https://u:p@git.invalid/r"]) {
+    expect(install(world, source).json.error.code).toBe("invalid_source");
+  }
+  expect(install(world, "git:./repo#absent").json.error.code).toBe("git_failed");
+});
 
 function withPolicy(answer, settings = {}) {
   const world = withSkill("Hi");

@@ -1,17 +1,17 @@
 // Generated commands are judged as an agent's would be, and what is allowed is run in real bash with the real tools.
+
 import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { findProgram } from "../../src/core/base/find-program.js";
 import { loadAllCommands } from "../../src/doors/cli/commands/index.js";
 import { approvalsCheck } from "../../src/operations/approvals/operations.js";
 import { invoke } from "../../src/operations/invoke.js";
+import { has } from "../support/parts.js";
 import { cliFile, createWorld } from "../support/world.js";
 
 const RUNS = Number(process.env.SKILLMOAT_PROPERTY_RUNS ?? 1200);
 const SEED = Number(process.env.SKILLMOAT_PROPERTY_SEED ?? 7);
-const hasTools = ["tar", "make", "git", "flock"].every((name) => findProgram(name, process.env));
 const TOOLS = ["tar", "make", "git", "sort", "split", "cp", "cat", "tee", "ln", "echo", "printf", "find", "skillmoat"];
 
 async function machine(denylist = []) {
@@ -135,7 +135,7 @@ const ownCommands = fc
   )
   .map(([before, rest]) => ["skillmoat", ...before, rest].join(" "));
 
-describe.skipIf(!hasTools)("with real tools on the allowlist", () => {
+describe.skipIf(!has("make", "git", "util-linux"))("with real tools on the allowlist", () => {
   test.each([
     ["options that carry code", codeOptions, RUNS / 2],
     ["operands built at run time", stateOperands, RUNS],

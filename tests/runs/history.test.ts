@@ -6,6 +6,7 @@ import { withPathLocks } from "../../src/core/store/locks.js";
 import { invoke } from "../../src/operations/invoke.js";
 import { run, runsApply, runsShow, runsUndo } from "../../src/operations/runs/operations.js";
 import { hasBubblewrap } from "../support/engines.js";
+import { has } from "../support/parts.js";
 import { readTree, tempDir } from "../support/temp.js";
 import { PROPOSER, typedSkill } from "../support/typed-skills.js";
 import { createWorld, withFaults } from "../support/world.js";
@@ -101,7 +102,7 @@ it.each([
   expect([await waiting, isTidied(world, "a")]).toEqual(["cancelled", isApplied]);
 });
 
-it.skipIf(process.getuid() !== 0)("frees a live process's lock, and its run, once a full disk has room again", async () => {
+it.skipIf(!has("root"))("frees a live process's lock, and its run, once a full disk has room again", async () => {
   const world = createWorld({ files: { ...FILES, "disk/": "" } });
   world.env.SKILLMOAT_HOME = world.at("disk/state");
   execFileSync("mount", ["-t", "tmpfs", "-o", "size=4m", "none", world.at("disk")]);

@@ -1,14 +1,12 @@
 import fs from "node:fs";
-import os from "node:os";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { invoke } from "../../src/operations/invoke.js";
 import { run, runsUndo } from "../../src/operations/runs/operations.js";
+import { has } from "../support/parts.js";
 import { readTree, tempDir, writeFiles } from "../support/temp.js";
 import { PROPOSER } from "../support/typed-skills.js";
 import { createWorld, withFaults } from "../support/world.js";
-
-const hasSecondFileSystem = fs.existsSync("/dev/shm") && fs.statSync("/dev/shm").dev !== fs.statSync(os.tmpdir()).dev;
 
 function planWorld(files, more = {}) {
   const world = createWorld({ files: PROPOSER });
@@ -114,7 +112,7 @@ describe("after kill -9 at any change, undo restores everything", () => {
     ["without hard links", { NO_HARD_LINKS: "1" }, false],
     ["across file systems", {}, true],
   ]) {
-    it.skipIf(isFar && !hasSecondFileSystem).each(["apply", "undo"])(`in %s ${place}`, async (victim) => {
+    it.skipIf(isFar && !has("second file system")).each(["apply", "undo"])(`in %s ${place}`, async (victim) => {
       const other = tempDir(isFar ? "/dev/shm" : undefined);
       const { world, folder } = planWorld(FILES);
       const context = await world.context();

@@ -1,4 +1,5 @@
 // One suite for every back end that runs here. Its scripts need only what busybox has.
+
 import { execFileSync } from "node:child_process";
 import { once } from "node:events";
 import fs from "node:fs";
@@ -11,6 +12,7 @@ import { runProfile } from "../../src/guard/sandbox/run.js";
 import { sessionProfile } from "../../src/guard/sandbox/session-profile.js";
 import { typedProfile } from "../../src/guard/sandbox/typed-profile.js";
 import { canStart, startEngine, TEST_IMAGE } from "../support/engines.js";
+import { onlyIf } from "../support/parts.js";
 import { readTree } from "../support/temp.js";
 import { createWorld, skillMd } from "../support/world.js";
 
@@ -129,7 +131,7 @@ for (const backend of ["bubblewrap", "docker", "podman"]) {
     });
 
     // Podman's default network would change the host's own, as it has no daemon to confine.
-    it.skipIf(backend === "podman")("gives a skill the network and its key only while it has a grant", async () => {
+    onlyIf(backend !== "podman", it)("gives a skill the network and its key only while it has a grant", async () => {
       const header = 'metadata: {"openclaw": {"primaryEnv": "DEMO_KEY"}}';
       const world = sandboxed({}, { "ws/skills/demo/SKILL.md": skillMd("demo", header) });
       const url = engine ? serveInContainer(engine) : await serveOnLoopback();
@@ -228,7 +230,7 @@ for (const backend of ["bubblewrap", "docker", "podman"]) {
     });
 
     // The kernel exempts root from the only process limit that bubblewrap can use; `sandbox explain` says so.
-    it.skipIf(!isContainer && process.getuid() === 0)("holds the process limit, and works afterwards", async () => {
+    onlyIf(isContainer || process.getuid() !== 0, it)("holds the process limit, and works afterwards", async () => {
       const world = sandboxed({ docker: { pidsLimit: 32 } });
       const start = (count) => `set -e; for i in $(seq ${count}); do sleep 60 & done; echo all`;
       expect((await world.sh(start(100), { timeoutMs: 10_000 })).stdout).toBe("");
@@ -282,7 +284,7 @@ for (const backend of ["bubblewrap", "docker", "podman"]) {
       });
     });
 
-    describe.runIf(isContainer)("containers", () => {
+    onlyIf(isContainer, describe)("containers", () => {
       it("keeps one container for a scope, runs setupCommand once, and replaces it when settings change", async () => {
         const world = sandboxed({ docker: { setupCommand: "echo once >>/tmp/setup" } });
         const results = await Promise.all([world.sh("cat /tmp/setup"), world.sh("cat /tmp/setup")]);

@@ -1,10 +1,9 @@
 import fs from "node:fs";
 import { describe, expect, it } from "vitest";
-import { findProgram } from "../../src/core/base/find-program.js";
 import { hasBubblewrap } from "../support/engines.js";
+import { has } from "../support/parts.js";
 import { sandboxWorld } from "./world.js";
 
-const has = (name) => findProgram(name, { PATH: "/usr/bin:/bin" }) !== undefined;
 const FILES = {
   "home/My Docs/a b.txt": "a",
   "home/.ssh/id": "key",
@@ -71,20 +70,16 @@ describe.skipIf(!hasBubblewrap)("the hint", () => {
     expect(world.try("app", "echo x >.claude/settings.json").hint).toContain("Show the person the change");
   });
 
-  const bwrap = findProgram("bwrap", process.env);
-  it.skipIf(!bwrap || !fs.readFileSync(bwrap).includes("--overlay-src"))(
-    "explains an overlay's refusal to rename a folder",
-    () => {
-      const { hint } = sandboxWorld({ files: FILES }).try("app", 'node -e \'fs.renameSync("dir", "new")\'');
-      expect(hint).toMatch(/`mv`.*drafts.method copy/);
-    },
-  );
+  it.skipIf(!has("overlays"))("explains an overlay's refusal to rename a folder", () => {
+    const { hint } = sandboxWorld({ files: FILES }).try("app", 'node -e \'fs.renameSync("dir", "new")\'');
+    expect(hint).toMatch(/`mv`.*drafts.method copy/);
+  });
 
   it.skipIf(!has("chromium"))("tells Chromium's flag", () => {
     expect(sandboxWorld().sh("chromium --headless --dump-dom about:blank").hint).toContain("--no-sandbox");
   });
 
-  it.skipIf(!has("soffice"))("says why LibreOffice fails beside a writable workspace", () => {
+  it.skipIf(!has("libreoffice"))("says why LibreOffice fails beside a writable workspace", () => {
     const world = sandboxWorld({ files: FILES, sandbox: { workspaceAccess: "rw" } });
     expect(world.sh("soffice --headless --convert-to pdf notes.txt").hint).toContain("Unix sockets");
   });

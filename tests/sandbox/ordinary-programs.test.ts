@@ -4,16 +4,14 @@ import fs from "node:fs";
 import http from "node:http";
 import path from "node:path";
 import { describe, expect, it, onTestFinished } from "vitest";
-import { findProgram } from "../../src/core/base/find-program.js";
 import { miseVersions } from "../../src/guard/sandbox/profile/user-programs.js";
 import { hasBubblewrap } from "../support/engines.js";
+import { has, peersDir, programOf } from "../support/parts.js";
 import { asOrdinaryUser } from "../support/typed-skills.js";
 import { sandboxWorld, succeeding } from "./world.js";
 
-const has = (name) => findProgram(name, { PATH: "/usr/bin:/bin" }) !== undefined;
-const peers = path.join(process.env.SKILLMOAT_TEST_PEERS ?? "/nonexistent", "node_modules");
-const bwrap = findProgram("bwrap", process.env);
-const hasOverlays = bwrap !== undefined && fs.readFileSync(bwrap).includes("--overlay-src");
+const peers = path.join(peersDir, "node_modules");
+const bwrap = programOf("bwrap");
 
 /** Puts a bubblewrap on PATH that passes for one before 0.10: skillmoat tells its options from the program's text. */
 const withOldBubblewrap = (world) => world.write({ "bin/bwrap": `#!/bin/sh\nexec ${bwrap} "$@"\n` });
@@ -46,13 +44,13 @@ describe.skipIf(!hasBubblewrap)("ordinary programs", () => {
       return (name) => fs.readFileSync(world.at("home/docs", name), "latin1");
     }
 
-    it.skipIf(!has("soffice"))("LibreOffice works out a formula", () => {
+    it.skipIf(!has("libreoffice"))("LibreOffice works out a formula", () => {
       const script =
         "soffice --headless --convert-to xlsx --outdir /tmp in.csv && soffice --headless --convert-to csv --outdir out /tmp/in.xlsx";
       expect(run({ "home/docs/in.csv": "20,=A1+22\n" }, script)("out/in.csv")).toBe("20,42\n");
     });
 
-    it.skipIf(!has("chromium") || !has("python3"))("Chromium shows a page from a server in the same command", () => {
+    it.skipIf(!has("chromium") || !has("python"))("Chromium shows a page from a server in the same command", () => {
       const script = `python3 -m http.server 8000 >/dev/null 2>&1 &
         until (echo >/dev/tcp/127.0.0.1/8000) 2>/dev/null; do sleep 0.1; done
         chromium --headless --no-sandbox --screenshot=page.png --dump-dom http://localhost:8000/ >dom.txt`;
@@ -61,14 +59,14 @@ describe.skipIf(!hasBubblewrap)("ordinary programs", () => {
     });
   });
 
-  it.skipIf(!has("convert") || !has("fc-list"))("ImageMagick has the system's fonts, and fontconfig the user's too", () => {
+  it.skipIf(!has("imagemagick"))("ImageMagick has the system's fonts, and fontconfig the user's too", () => {
     const [font] = execFileSync("fc-list", ["--format", "%{file}\n", "DejaVu Sans"], { encoding: "utf8" }).split("\n");
     const world = sandboxWorld({ files: { "home/.local/share/fonts/own.ttf": fs.readFileSync(font) } });
     const { stdout, stderr } = world.sh("convert -font DejaVu-Sans label:Hello gif:- | head -c 3; fc-list | grep -c own.ttf");
     expect([stdout, stderr]).toEqual(["GIF1\n", ""]);
   });
 
-  it.skipIf(!fs.existsSync(path.join(peers, "tsx")))("tsx runs", () => {
+  it.skipIf(!has("tsx"))("tsx runs", () => {
     const world = sandboxWorld({ files: { "app/a.ts": "const n: number = 42; console.log(n);" } });
     for (const name of ["tsx", "esbuild", "@esbuild", "get-tsconfig", "resolve-pkg-maps"]) {
       const folder = path.join(peers, name);
@@ -77,7 +75,7 @@ describe.skipIf(!hasBubblewrap)("ordinary programs", () => {
     expect(world.try("app", "node node_modules/tsx/dist/cli.mjs a.ts")).toMatchObject({ stdout: "42\n", exitCode: 0 });
   });
 
-  it.skipIf(!has("python3"))("Python has forkserver, shared memory, groups and MIME types", () => {
+  it.skipIf(!has("python"))("Python has forkserver, shared memory, groups and MIME types", () => {
     const code = `import multiprocessing as m, grp, os, mimetypes
 print(m.get_context("forkserver").Pool(2).map(abs, [-1, -2]), grp.getgrgid(os.getgid()).gr_name)
 open("/var/tmp/a", "w"); open("/dev/shm/a", "w"); print(os.path.exists("/etc/mime.types"))`;
@@ -129,7 +127,7 @@ describe.skipIf(!hasBubblewrap)("Unix sockets", () => {
     expect(stdout).toMatch(/^own\n((ECONNREFUSED|ENOENT|EACCES|EROFS)\n){3}$/);
   });
 
-  it.skipIf(!hasOverlays)("work beside a read-only workspace, even where the host starts to listen later", async () => {
+  it.skipIf(!has("overlays"))("work beside a read-only workspace, even where the host starts to listen later", async () => {
     const world = sandboxWorld({ sandbox: { workspaceAccess: "ro" } });
     const script = `${OWN_SOCKET}; read -r go; touch new; ${ask("/agent/s")}`;
     const started = world.start(["exec", "--command", script]);
@@ -199,15 +197,14 @@ describe.skipIf(!hasBubblewrap)("the user's own programs", () => {
     expect(world.sh("tool").stdout).toBe("two\n");
   });
 
-  const mise = findProgram("mise", process.env);
-  it.skipIf(!mise)("of mise follow its config's versions, without its variables", () => {
+  it.skipIf(!has("mise"))("of mise follow its config's versions, without its variables", () => {
     const files = {
       "home/.local/share/mise/installs/deno/1.7.1/bin/deno": '#!/bin/sh\necho "deno of mise$SECRET"\n',
       "home/.local/share/mise/shims/": "",
       "home/.config/mise/config.toml": '[env]\nSECRET = "s3cret"\n[tools]\ndeno = "1.7.1"\n',
     };
     const world = sandboxWorld({ files });
-    fs.symlinkSync(mise, world.at("home/.local/share/mise/shims/deno"));
+    fs.symlinkSync(programOf("mise"), world.at("home/.local/share/mise/shims/deno"));
     onPath(world, "home/.local/share/mise/shims");
     expect(world.sh("deno; grep -r s3cret ~")).toMatchObject({ stdout: "deno of mise\n", stderr: "" });
   });
@@ -241,7 +238,7 @@ it.each(["\n", "\r\n"])("only versions are taken from a mise config, with the li
   );
 });
 
-describe.skipIf(!hasBubblewrap)("git", () => {
+describe.skipIf(!has("bubblewrap", "git"))("git", () => {
   const COMMIT = "touch a b.log && git add -A && git commit -qm a && git log --format='%an <%ae>' --name-only";
   const gitWorld = (options = {}) => {
     const world = sandboxWorld({

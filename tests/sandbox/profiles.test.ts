@@ -68,6 +68,8 @@ describe("the Seatbelt policy", () => {
     const opened = lines.indexOf(`(allow file-write* (subpath "${quoted}"))`);
     expect([lines[1], profile.cwd, opened > 0]).toEqual(["(deny default)", world.at('my "ws"'), true]);
     expect(lines.indexOf(`(deny file-write* (subpath "${quoted}/skills"))`)).toBeGreaterThan(opened);
+    expect(lines[lines.indexOf("(deny process-info*)") + 1]).toBe("(allow signal process-info* (target same-sandbox))");
+    expect(lines).toContain("(deny system-fcntl (fcntl-command 80 110))");
     expect(["none", "all"].map((network) => seatbeltPolicy({ ...profile, network }, "/t").includes("network-outbound"))).toEqual([
       false,
       true,

@@ -1,13 +1,14 @@
 // A skill's private home and layer, on every back end that runs here. The scripts need only what busybox has.
+
 import fs from "node:fs";
 import { afterAll, afterEach, beforeAll, describe, expect, it } from "vitest";
-import { findProgram } from "../../src/core/base/find-program.js";
 import { sandboxHost } from "../../src/guard/sandbox/profile/settings.js";
 import { folderInSandbox } from "../../src/guard/sandbox/profile/skill-folders.js";
 import { runProfile } from "../../src/guard/sandbox/run.js";
 import { sessionProfile } from "../../src/guard/sandbox/session-profile.js";
 import { objectionToName } from "../../src/guard/sandbox/state/filter.js";
 import { canStart, hasBubblewrap, startEngine, TEST_IMAGE } from "../support/engines.js";
+import { has } from "../support/parts.js";
 import { readTree } from "../support/temp.js";
 import { asOrdinaryUser } from "../support/typed-skills.js";
 import { skillMd } from "../support/world.js";
@@ -138,7 +139,7 @@ describe.skipIf(!hasBubblewrap)("a skill's state", () => {
     expect(run()).toMatchObject({ stdout: "1\n1\n", exitCode: 1, draft: { changes: [] } });
   });
 
-  it.skipIf(!findProgram("python3", { PATH: "/usr/bin" }))("holds a SQLite database, in either journal mode", () => {
+  it.skipIf(!has("python"))("holds a SQLite database, in either journal mode", () => {
     const world = sandboxWorld();
     const code = `import sqlite3, os
 for mode in ["wal", "delete"]:

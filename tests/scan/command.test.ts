@@ -6,7 +6,8 @@ import { scanBundle } from "../../src/skills/scan/scan.js";
 import { raisedVerdict } from "../../src/supply/install/scan-layers.js";
 import { CRITICAL, installWorld, SUSPICIOUS } from "../install/support.js";
 import { answer, serve } from "../support/http-server.js";
-import { hasShared, sharedDir, skillMd } from "../support/world.js";
+import { ON_SAMPLE_SKILLS } from "../support/parts.js";
+import { sharedDir, skillMd } from "../support/world.js";
 import { zipOf } from "../support/zip.js";
 
 const FILES = {
@@ -93,7 +94,7 @@ test.each([
   expect([model.status, raisedVerdict(own, { model })]).toEqual([status, verdict]);
 });
 
-test.skipIf(!hasShared)("at most 0.3% of real skills are critical, and 5% suspicious", () => {
+test("at most 0.3% of real skills are critical, and 5% suspicious", ON_SAMPLE_SKILLS, () => {
   const skills = fs
     .readFileSync(path.join(sharedDir, "data/skills.jsonl"), "utf8")
     .trim()

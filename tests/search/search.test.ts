@@ -6,7 +6,8 @@ import { invoke } from "../../src/operations/invoke.js";
 import { skillsMatch } from "../../src/operations/search/operations.js";
 import { bestFirst, documentRanker } from "../../src/skills/search/ranking.js";
 import { answer, serve } from "../support/http-server.js";
-import { createWorld, hasShared, sharedDir, skillMd } from "../support/world.js";
+import { ON_SAMPLE_SKILLS } from "../support/parts.js";
+import { createWorld, sharedDir, skillMd } from "../support/world.js";
 
 const names = ({ matches }) => matches.map(({ name }) => name);
 const skill = (name, header, body) => ({ [`ws/skills/${name}/SKILL.md`]: skillMd(name, header, body) });
@@ -141,7 +142,7 @@ test.each([
   expect(stderr).toContain("Embeddings are unavailable");
 });
 
-test.skipIf(!hasShared)("among real skills, a request to tidy downloads finds the archiver in either language", () => {
+test("among real skills, a request to tidy downloads finds the archiver in either language", ON_SAMPLE_SKILLS, () => {
   const lines = fs.readFileSync(path.join(sharedDir, "data/skills.jsonl"), "utf8").trim().split("\n");
   const files = lines.map((line) => JSON.parse(line)).map(({ folder, file, text }) => [`ws/skills/${folder}/${file}`, text]);
   const world = createWorld({ files: Object.fromEntries(files) });

@@ -2,10 +2,10 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import fs from "node:fs";
 import { describe, expect, it, onTestFinished } from "vitest";
-import { findProgram } from "../../src/core/base/find-program.js";
 import { openSkillmoat } from "../../src/doors/library.js";
 import { hostEnv } from "../../src/guard/secrets/known-values.js";
 import { withSkillEnv } from "../../src/operations/secrets/with-skill-env.js";
+import { has } from "../support/parts.js";
 import { cliFile, createWorld, skillMd } from "../support/world.js";
 
 const KEY = "sk-test-0123456789";
@@ -190,22 +190,19 @@ describe("secrets set, list and unset", () => {
     expect([holders(), world.json("skills", "info", "demo").eligible]).toEqual([[], false]);
   });
 
-  it.skipIf(process.platform !== "linux" || !findProgram("script", process.env))(
-    "read a key on a terminal without showing it",
-    async () => {
-      const world = worldWith({});
-      const terminal = spawn("script", ["-qec", `'${process.execPath}' '${cliFile}' secrets set demo`, "/dev/null"], {
-        env: world.env,
-      });
-      let shown = "";
-      terminal.stdout.on("data", (chunk) => {
-        shown += chunk;
-        if (shown.endsWith("(not shown): ")) terminal.stdin.write(`${KEY}\r`);
-      });
-      expect([(await once(terminal, "close"))[0], shown.includes(KEY)]).toEqual([0, false]);
-      expect(world.envOf("--skill", "demo").seen.DEMO_KEY).toBe(KEY);
-    },
-  );
+  it.skipIf(!has("util-linux"))("read a key on a terminal without showing it", async () => {
+    const world = worldWith({});
+    const terminal = spawn("script", ["-qec", `'${process.execPath}' '${cliFile}' secrets set demo`, "/dev/null"], {
+      env: world.env,
+    });
+    let shown = "";
+    terminal.stdout.on("data", (chunk) => {
+      shown += chunk;
+      if (shown.endsWith("(not shown): ")) terminal.stdin.write(`${KEY}\r`);
+    });
+    expect([(await once(terminal, "close"))[0], shown.includes(KEY)]).toEqual([0, false]);
+    expect(world.envOf("--skill", "demo").seen.DEMO_KEY).toBe(KEY);
+  });
 
   it("store a value under an id for a SecretRef", () => {
     const world = worldWith({ apiKey: { source: "store", id: "SHARED" } });

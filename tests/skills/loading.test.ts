@@ -3,7 +3,8 @@ import fs from "node:fs";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, it } from "vitest";
-import { createWorld, hasShared, sharedDir, skillMd } from "../support/world.js";
+import { ON_SAMPLE_SKILLS } from "../support/parts.js";
+import { createWorld, sharedDir, skillMd } from "../support/world.js";
 
 const row = (listing, name) => listing.skills.find((skill) => skill.name === name);
 const problemCodes = ({ problems }) => Object.fromEntries(problems.map((problem) => [path.basename(problem.path), problem.code]));
@@ -189,7 +190,7 @@ describe("the cache", () => {
   });
 });
 
-it.skipIf(!hasShared)("accounts for every real skill, and reads what OpenClaw read", () => {
+it("accounts for every real skill, and reads what OpenClaw read", ON_SAMPLE_SKILLS, () => {
   const corpus = fs.readFileSync(path.join(sharedDir, "data/skills.jsonl"), "utf8").trim().split("\n").map(JSON.parse);
   const world = createWorld({
     files: Object.fromEntries(corpus.map(({ folder, file, text }) => [`ws/skills/${folder}/${file}`, text])),

@@ -1,4 +1,5 @@
 import fc from "fast-check";
+import iconv from "iconv-lite";
 import { describe, expect, it } from "vitest";
 import { parseSkill } from "../../src/skills/format/parse-skill.js";
 
@@ -30,12 +31,17 @@ describe("SKILL.md as people save and type it", () => {
     expect(parse(content).definition).toMatchObject({ name: "整理_files", description: "整理下载目录", gates: { bins: ["jq"] } });
   });
 
-  it("reads GBK and says so", () => {
-    const reading = parse(
-      Buffer.concat([Buffer.from("---\ndescription: "), Buffer.from("d5fbc0ed", "hex"), Buffer.from("\n---\n")]),
-    );
-    expect(reading.definition.description).toBe("整理");
-    expect(codes(reading)).toEqual(["legacy_encoding"]);
+  it.each([
+    ["gbk", "整理"],
+    ["gbk", "查询今天的天气预报"],
+    ["big5", "整理下載資料夾裡的檔案"],
+    ["shift_jis", "今日の天気を調べます"],
+    ["euc-kr", "오늘의 날씨를 확인합니다"],
+    ["windows-1251", "Показывает погоду на сегодня"],
+    ["windows-1252", "Prépare un résumé des “réunions”"],
+  ])("reads %s and says so", (encoding, description) => {
+    const reading = parse(iconv.encode(`---\ndescription: ${description}\n---\n`, encoding));
+    expect([reading.definition.description, codes(reading)]).toEqual([description, ["legacy_encoding"]]);
   });
 
   it.each([

@@ -1,13 +1,9 @@
 import { chromium } from "playwright-core";
 import { onTestFinished } from "vitest";
-import { findProgram } from "../../src/core/base/find-program.js";
+import { findBrowser, has } from "./parts.js";
 
-const executablePath = ["chromium", "chromium-browser", "google-chrome"]
-  .map((name) => findProgram(name, process.env))
-  .find(Boolean);
-
-/** In CI a missing browser must fail the tests, so it counts as present there. */
-export const hasChromium = process.env.CI === "true" || executablePath !== undefined;
+const executablePath = findBrowser();
+export const hasChromium = has("browser");
 
 /**
  * A page in the system's Chromium, closed when the current test ends. `options` are playwright's, for a context.

@@ -5,23 +5,13 @@ import os from "node:os";
 import path from "node:path";
 import { vi } from "vitest";
 import { findProgram } from "../../src/core/base/find-program.js";
+import { has } from "./parts.js";
 import { writeFiles } from "./temp.js";
 
 export const TEST_IMAGE = "localhost/skillmoat-test:latest";
 
-const has = (...programs) => programs.every((program) => findProgram(program, process.env));
-const isRoot = process.getuid?.() === 0;
-
-/** In CI a broken bubblewrap must fail the tests, so it counts as present there. */
-export const hasBubblewrap =
-  process.env.CI === "true" || spawnSync("bwrap", ["--unshare-all", "--ro-bind", "/", "/", "true"]).status === 0;
-
-/** The tests start engines of their own, which takes root, and build their image from a static busybox. */
-export const canStart = {
-  bubblewrap: hasBubblewrap,
-  docker: isRoot && has("dockerd", "docker", "busybox", "unshare"),
-  podman: isRoot && has("podman", "runc", "busybox"),
-};
+export const hasBubblewrap = has("bubblewrap");
+export const canStart = { bubblewrap: hasBubblewrap, docker: has("docker"), podman: has("podman") };
 
 function buildRootFs(folder) {
   const root = writeFiles(path.join(folder, "rootfs"), {

@@ -5,16 +5,10 @@ import os from "node:os";
 import path from "node:path";
 import pg from "pg";
 import { vi } from "vitest";
-import { findProgram } from "../../src/core/base/find-program.js";
+import { findInitdb, has } from "./parts.js";
 
-const DEBIAN_FOLDER = "/usr/lib/postgresql";
-const debianBins = fs.existsSync(DEBIAN_FOLDER)
-  ? fs.readdirSync(DEBIAN_FOLDER).map((each) => `${DEBIAN_FOLDER}/${each}/bin`)
-  : [];
-const initdb = findProgram("initdb", { PATH: [...debianBins, process.env.PATH].join(path.delimiter) });
-
-/** In CI a missing server must fail the tests, so it counts as present there. */
-export const hasPostgres = process.env.CI === "true" || initdb !== undefined;
+const initdb = findInitdb();
+export const hasPostgres = has("postgresql");
 
 const NOBODY = { uid: 65_534, gid: 65_534 };
 

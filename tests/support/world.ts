@@ -1,5 +1,4 @@
 import { spawn, spawnSync } from "node:child_process";
-import fs from "node:fs";
 import path from "node:path";
 import { fileURLToPath } from "node:url";
 import { onTestFinished } from "vitest";
@@ -10,9 +9,7 @@ import { tempDir, writeFiles } from "./temp.js";
 
 export const projectDir = path.resolve(fileURLToPath(import.meta.url), "../../..");
 export const cliFile = path.join(projectDir, "dist/cli.cjs");
-/** Reference data that may lie beside the checkout. Tests that read it skip where it does not. */
-export const sharedDir = path.resolve(projectDir, "../shared");
-export const hasShared = fs.existsSync(path.join(sharedDir, "data"));
+export { sharedDir } from "./parts.js";
 
 export function skillMd(name, extraHeader = "", body = "Follow the steps.\n") {
   return `---\nname: ${name}\ndescription: About ${name}\n${extraHeader && `${extraHeader}\n`}---\n${body}`;
