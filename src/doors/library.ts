@@ -3,6 +3,7 @@
 import { OPERATOR } from "../core/base/principal.js";
 import { currentHost } from "../core/config/host.js";
 import type { Caller } from "../core/context/runtime.js";
+import { contextWarnings } from "../core/context/warnings.js";
 import { invoke } from "../operations/invoke.js";
 import { openRuntime } from "../operations/open-runtime.js";
 import type { Operation, RequestOf, ResultOf } from "../operations/operation.js";
@@ -59,7 +60,7 @@ export async function openSkillmoat(options: SkillmoatOptions = {}): Promise<Ski
   const { workspace, agent, session, onNotice = console.error } = options;
   const runtime = openRuntime(currentHost(options.env, options.cwd));
   const caller: Caller = { principal: OPERATOR, workspace, agent, session, interaction: { notice: onNotice } };
-  for (const { file, message } of (await runtime.context(caller)).settings.warnings) onNotice(`warning: ${file}: ${message}`);
+  for (const warning of contextWarnings(await runtime.context(caller))) onNotice(warning);
 
   async function call<O extends Operation>(operation: O, input: RequestOf<O> | undefined): Promise<ResultOf<O>> {
     // The round trip drops unset fields and shares nothing with the caches.

@@ -1,6 +1,9 @@
 import fs from "node:fs";
 import { expect, test } from "vitest";
+import { openSession } from "../../src/agents/sessions/session.js";
+import { removeTree } from "../../src/core/base/remove-tree.js";
 import { changeSkill, hashOfFolder } from "../../src/supply/install/change-skill.js";
+import { asOrdinaryUser } from "../support/typed-skills.js";
 import { skillMd } from "../support/world.js";
 import { installWorld } from "./support.js";
 
@@ -27,6 +30,89 @@ test("a kill at any rename of an update leaves one whole version, which the lock
   }
   expect(seen.join()).toMatch(/^(old,)+(new,){3,}new$/);
 }, 120_000);
+
+/** Kills a command at each rename in turn, until one leaves `folder` missing. */
+function killBetweenRenames(makeWorld, args, folder) {
+  for (let killAt = 1; killAt < 20; killAt++) {
+    const world = makeWorld();
+    world.cli(args(world), { env: { KILL_AT: killAt, NODE_OPTIONS: `--require ${world.at("killer.cjs")}` } });
+    if (!fs.existsSync(world.at(folder))) return world;
+  }
+  throw new Error("No kill fell between the renames.");
+}
+
+function halfUpdated() {
+  const makeWorld = () => {
+    const world = installWorld({ files: { ...edition("old"), "other/SKILL.md": skillMd("other"), "killer.cjs": KILLER } });
+    world.json("skills", "install", "./src");
+    world.write(edition("new"));
+    return world;
+  };
+  return killBetweenRenames(makeWorld, () => ["skills", "update", "notes"], "ws/skills/notes");
+}
+
+test("a session that opens after a kill between the renames has the skill", async () => {
+  const world = halfUpdated();
+  await world.context();
+  const session = await openSession(world.runtime, {
+    principal: { kind: "agent", agentId: "main" },
+    interaction: { notice: (text) => world.notices.push(text) },
+  });
+  expect((await session.snapshot()).skills).toContain("notes");
+  session.close();
+  expect(world.read("ws/skills/notes/more.md")).toBe("new");
+});
+
+test("a linked skill, which is swapped outside every root, is recovered by a load too", () => {
+  const makeWorld = () => {
+    const world = installWorld({ files: { ...edition("old"), "body.md": "Do it anew.\n", "killer.cjs": KILLER } });
+    world.json("skills", "link", "./src");
+    return world;
+  };
+  const apply = (world) => [
+    "skills",
+    "workshop",
+    "apply",
+    world.json("skills", "workshop", "propose-update", "notes", "--proposal", "body.md").id,
+  ];
+  expect(killBetweenRenames(makeWorld, apply, "src").json("skills", "read", "notes").content).toBe("Do it anew.\n");
+});
+
+test("a recovery that fails is that skill's problem, and goes through once its cause is mended", () => {
+  const world = halfUpdated();
+  const lock = world.read("ws/skillmoat.lock.json");
+  world.write({ "ws/skillmoat.lock.json": "<<<<<<< ours\n" });
+  expect(world.json("skills", "list").problems).toMatchObject([
+    { path: world.at("ws/skills/notes"), code: "unfinished_change", message: expect.stringContaining("merge conflict") },
+  ]);
+  expect(world.json("skills", "install", "./other", "--global").status).toBe("installed");
+  world.write({ "ws/skillmoat.lock.json": lock });
+  expect(world.json("skills", "list").problems).toEqual([]);
+  expect(world.json("skills", "verify", "notes").integrity.status).toBe("intact");
+});
+
+test("a read-only subfolder fails only the proposal that writes in it", () => {
+  const world = installWorld({
+    files: {
+      "ws/skills/mine/SKILL.md": skillMd("mine"),
+      "ws/skills/mine/references/a.md": "old",
+      "draft/references/a.md": "new",
+      "body.md": "Anew.\n",
+    },
+  });
+  fs.chmodSync(world.at("ws/skills/mine/references"), 0o555);
+  const run = (...args) => asOrdinaryUser(world, ["--json", "skills", ...args]);
+  const propose = (...args) => run("workshop", "propose-update", "mine", ...args).json.id;
+  try {
+    expect(run("workshop", "apply", propose("--proposal-dir", "draft")).json.error.code).toBe("permission_denied");
+    expect(run("list").json.problems).toEqual([]);
+    expect(fs.readdirSync(world.at("ws/skills"))).toEqual(["mine"]);
+    expect(run("workshop", "apply", propose("--proposal", "body.md")).json.status).toBe("applied");
+    expect(world.read("ws/skills/mine/references/a.md")).toBe("old");
+  } finally {
+    removeTree(world.root);
+  }
+});
 
 test("racing installs all reach the lockfile", async () => {
   const names = ["a", "b", "c", "d"];

@@ -7,6 +7,7 @@ import { backoffMs } from "../../src/agents/nodes/node.js";
 import { execSettings, execWorld } from "../exec/world.js";
 import { hasBubblewrap } from "../support/engines.js";
 import { connectMcp, eventually, OPERATOR_TOKEN, scriptedNode, startGateway } from "../support/gateway.js";
+import { answer, serve } from "../support/http-server.js";
 import { skillMd } from "../support/world.js";
 
 const OPEN = execSettings({ security: "full", ask: "off" });
@@ -219,6 +220,16 @@ test("a node's skills are scanned, keys stay at the gateway, and a node that tal
   expect(json.status).toBe("unknown");
   expect(decodeURIComponent(headers["skillmoat-notices"])).toContain("not sent to mac");
   expect(await connectedTo(gateway)).toEqual([]);
+});
+
+test("a node's skill gets its own Skill Card, and its name goes to no registry", async () => {
+  const registry = await serve((_request, response) => answer(response, 404, "Skill not found"));
+  const world = execWorld({ env: { CLAWHUB_REGISTRY: registry.url } });
+  await scriptedNode(await startGateway(world), "mac", { skills: [{ name: "memo", text: skillMd("memo") }] });
+  const { json } = await world.start(["--json", "skills", "verify", "memo", "--card"]).done;
+  expect(json).toMatchObject({ ok: true, path: "node://mac/skills/memo", integrity: { status: "untracked" } });
+  expect(json.card).toMatch(/About memo.*node:\/\/mac/s);
+  expect(registry.requests).toEqual([]);
 });
 
 test("back-off doubles up to 15 s, and no stray JSON passes for a message", () => {

@@ -1,3 +1,4 @@
+import type { SkillmoatError } from "../base/errors.js";
 import type { Env } from "../base/find-program.js";
 import type { Principal } from "../base/principal.js";
 import type { Host } from "../config/host.js";
@@ -30,10 +31,16 @@ export interface Interaction {
   sharesStdin?: boolean;
 }
 
+/** A swap of a skill's folder that could be neither finished nor abandoned. */
+export interface UnfinishedChange {
+  folder: string;
+  error: SkillmoatError;
+}
+
 /** What lower layers need from higher ones. `openRuntime` supplies it. */
 export interface Hooks {
   /** Finishes any swap of a skill's folder that a kill cut off. Every load of skills calls it. */
-  finishSkillChanges(context: Context): Promise<void>;
+  finishSkillChanges(context: Context): Promise<UnfinishedChange[]>;
   /** Whether skillmoat only reads when it is given these words. */
   onlyReads(words: readonly string[]): Promise<boolean>;
 }
@@ -54,6 +61,8 @@ export interface Context {
   readonly sessionKey: string;
   readonly isMainSession: boolean;
   readonly workspaceDir: string;
+  /** The agent's own workspace, where a trusted project has taken its place. Its skills still load, below the project's. */
+  readonly agentWorkspaceDir: string | undefined;
   /** Where the caller's relative paths start. Unknown for an operator who calls over the network without naming it. */
   readonly callerDir: string | undefined;
   readonly interaction: Interaction;

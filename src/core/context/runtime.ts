@@ -77,6 +77,7 @@ export class Runtime {
     const mainKey = settings.config.session?.scope === "global" ? "global" : `agent:${agentId}:main`;
     const sessionKey = caller.session === undefined || caller.session === "main" ? mainKey : checkedSessionKey(caller.session);
     const workspaceDir = this.#workspaceDir(caller.workspace, settings, agent);
+    const isInProject = caller.workspace === undefined && settings.trustedFolder !== undefined;
     const { baseDir = caller.principal.kind === "operator" ? this.host.cwd : workspaceDir } = caller;
     const runtime = this;
     return {
@@ -91,6 +92,7 @@ export class Runtime {
       sessionKey,
       isMainSession: sessionKey === mainKey,
       workspaceDir,
+      agentWorkspaceDir: isInProject ? this.#agentWorkspaceDir(settings, agent) : undefined,
       callerDir: baseDir ?? undefined,
       interaction: caller.interaction,
       signal: caller.signal,
@@ -113,13 +115,18 @@ export class Runtime {
   }
 
   #workspaceDir(named: string | undefined, settings: Settings, agent: AgentConfig): string {
-    const { homeDir, cwd, env } = this.host;
+    const { homeDir, cwd } = this.host;
     if (named !== undefined) {
       const folder = resolveUserPath(named, homeDir, cwd);
       if (statOf(folder)?.isDirectory()) return folder;
       throw invalid("workspace_not_found", `The workspace ${folder} is not a folder.`, "Create it, or name another one.");
     }
-    const configured = settings.trustedFolder ?? agent.workspace ?? settings.config.agents?.defaults?.workspace;
+    return settings.trustedFolder ?? this.#agentWorkspaceDir(settings, agent);
+  }
+
+  #agentWorkspaceDir(settings: Settings, agent: AgentConfig): string {
+    const { cwd, env } = this.host;
+    const configured = agent.workspace ?? settings.config.agents?.defaults?.workspace;
     if (configured !== undefined) return configured;
     if (env.OPENCLAW_WORKSPACE_DIR) return path.resolve(cwd, env.OPENCLAW_WORKSPACE_DIR);
     const inherited = path.join(this.locations.openclaw.stateDir, "workspace");

@@ -8,6 +8,7 @@ import type { Context } from "../../core/context/context.js";
 import { findTool } from "../../operations/agent-tools/tools.js";
 import { invoke } from "../../operations/invoke.js";
 import { skillsRead } from "../../operations/skills/operations.js";
+import { withoutPlugin } from "../../skills/format/skill.js";
 
 const BUILT_IN_COMMANDS = ["help", "skills", "new", "exit", "quit"] as const;
 const MAX_CITED_SKILLS = 8;
@@ -38,12 +39,18 @@ function dispatch(context: Context, snapshot: Snapshot, { skill, tool = "" }: Sl
   return { tool, input: { ...(field && text ? { [field]: text } : {}), ...(schema?.properties.skill ? { skill } : {}) } };
 }
 
+function instructionsBlock({ name, content }: { name: string; content: string }): string {
+  return `The user invoked the skill ${JSON.stringify(name)}. Follow it:\n<skill_instructions>\n${content}\n</skill_instructions>`;
+}
+
 async function withInstructions(context: Context, text: string, skills: string[]): Promise<Intent> {
-  const blocks = skills.map(async (name) => {
-    const { content } = await invoke(context, skillsRead, { name });
-    return `The user invoked the skill ${JSON.stringify(name)}. Follow it:\n<skill_instructions>\n${content}\n</skill_instructions>`;
-  });
-  return { text: [...(await Promise.all(blocks)), text].join("\n\n").trim() };
+  const readings = await Promise.all(skills.map((name) => invoke(context, skillsRead, { name })));
+  return { text: [...readings.map(instructionsBlock), text].join("\n\n").trim() };
+}
+
+async function withArguments(context: Context, name: string, typed: string): Promise<Intent> {
+  const reading = await invoke(context, skillsRead, { name, arguments: typed });
+  return { text: `${instructionsBlock(reading)}\n\n${reading.argumentsUsed ? "" : typed}`.trim() };
 }
 
 export async function readMessage(context: Context, snapshot: Snapshot, typed: string): Promise<Intent> {
@@ -57,9 +64,9 @@ export async function readMessage(context: Context, snapshot: Snapshot, typed: s
   const commands = commandsOf(snapshot);
   const slash = splitCommand(typed);
   if (slash !== undefined) {
-    const command = named(commands, slash.word);
+    const command = named(commands, slash.word) ?? named(commands, withoutPlugin(slash.word));
     if (command?.tool) return dispatch(context, snapshot, command, slash.rest);
-    if (command) return withInstructions(context, slash.rest, [command.skill]);
+    if (command) return withArguments(context, command.skill, slash.rest);
     const suggestion = didYouMean(slash.word, [...BUILT_IN_COMMANDS, ...commands.map(({ name }) => name)]);
     throw invalid("unknown_command", `There is no command /${slash.word}.`, `${suggestion}/skills lists them.`);
   }

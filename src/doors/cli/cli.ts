@@ -2,6 +2,7 @@ import { OPERATOR } from "../../core/base/principal.js";
 import type { Host } from "../../core/config/host.js";
 import { type Context, contextWith, type Interaction } from "../../core/context/context.js";
 import type { Caller, Runtime } from "../../core/context/runtime.js";
+import { contextWarnings } from "../../core/context/warnings.js";
 import { invoke } from "../../operations/invoke.js";
 import { openRuntime } from "../../operations/open-runtime.js";
 import type { Operation, RequestOf, ResultOf } from "../../operations/operation.js";
@@ -54,7 +55,7 @@ export function openCli(host: Host, flags: Record<string, FlagValue>): Cli {
 
   async function context(interaction: Interaction = caller.interaction): Promise<Context> {
     const built = await runtime.context({ ...caller, interaction });
-    if (!hasWarned) for (const { file, message } of built.settings.warnings) interaction.notice(`warning: ${file}: ${message}`);
+    if (!hasWarned) for (const warning of contextWarnings(built)) interaction.notice(warning);
     hasWarned = true;
     return built;
   }

@@ -35,14 +35,15 @@ export async function getPrompt(session: Session, name: string, request: string 
   const skill = view.usable.find((each) => each.name === command?.skill);
   if (skill === undefined) throw new ProtocolError(ProtocolErrorCode.InvalidParams, `There is no prompt "${name}".`);
   try {
-    const { content } = await invoke(await session.context(), skillsRead, { name: skill.name });
+    const input = { name: skill.name, arguments: request ?? "" };
+    const { content, argumentsUsed } = await invoke(await session.context(), skillsRead, input);
     const how = skill.manifest
       ? "Preview it with skill_run, show me the plan, and apply it with run_apply once I agree."
       : "Run its commands with exec, naming the skill.";
     const parts = [
       `Use the skill "${skill.name}". ${how}`,
       contentForModel(content),
-      ...(request?.trim() ? [`My request: ${request}`] : []),
+      ...(request?.trim() && !argumentsUsed ? [`My request: ${request}`] : []),
     ];
     return { description: skill.description, messages: [{ role: "user", content: { type: "text", text: parts.join("\n\n") } }] };
   } catch (thrown) {

@@ -1,9 +1,10 @@
 // A skill in the form that the skills extension allows, which is stricter than what loads.
+
 import { SKILL_LIMITS, SkillCatalogError, type Skill as SkillEntry, skillEntry } from "@modelcontextprotocol/server/ext/skills";
 import { decodeText } from "../../core/base/decode-text.js";
 import { sha256 } from "../../core/base/digest.js";
 import { splitFrontmatter } from "../../skills/format/frontmatter.js";
-import { isPrivateFile, type Skill } from "../../skills/format/skill.js";
+import { descriptionForModel, isPrivateFile, type Skill } from "../../skills/format/skill.js";
 import { readFolder } from "../../supply/bundle/read-folder.js";
 
 const LEGAL_NAME = /^(?=.{1,64}$)[a-z0-9]+(-[a-z0-9]+)*$/;
@@ -31,7 +32,7 @@ export function byServedName(skills: readonly Skill[]): Map<string, Skill> {
 }
 
 function rewritten(name: string, skill: Skill, original: Buffer | undefined): Buffer {
-  const description = [...skill.description].slice(0, MAX_DESCRIPTION_LENGTH).join("");
+  const description = [...descriptionForModel(skill)].slice(0, MAX_DESCRIPTION_LENGTH).join("");
   const header = [`name: ${JSON.stringify(name)}`, `description: ${JSON.stringify(description)}`];
   if (!skill.modelInvocable) header.push("disable-model-invocation: true");
   if (!skill.userInvocable) header.push("user-invocable: false");

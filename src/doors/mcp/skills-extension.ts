@@ -54,6 +54,11 @@ export function skillsExtension(session: Session, notice: (message: string) => v
       const { name = "", file = "" } = parseUri(uri) ?? {};
       const skill = (await served()).get(name);
       const bytes = skill && (await servedFiles(name, skill)).get(file);
+      const context = await session.context();
+      if (bytes !== undefined) logRead(context, skill?.name ?? name, file);
+      else if (skill !== undefined && isPrivateFile(file)) logRead(context, skill.name, file, "private_file");
+      else if (skill === undefined && (await session.snapshot()).view.loaded.some((each) => each.name === name))
+        logRead(context, name, file, "skill_not_allowed");
       if (bytes === undefined) return undefined;
       return isUtf8(bytes)
         ? { text: bytes.toString(), mimeType: /\.md$/i.test(file) ? "text/markdown" : "text/plain" }

@@ -38,6 +38,6 @@ async function prepareSkill(
   const place = where === "sandbox" ? await (await import("../sandbox/place.js")).sandboxPlace(context, "session") : undefined;
   const skill = await requireUsableSkill(context, name, place);
   const access = await skillAccess(context, skill, where);
-  const keyHolder = { name, baseDir: skill.baseDir, programs: declaredPrograms(skill) };
-  return { name, baseDir: skill.baseDir, access, keyHolder: Object.keys(access.sources).length > 0 ? keyHolder : undefined };
+  const keyHolder = { name: skill.name, baseDir: skill.baseDir, programs: declaredPrograms(skill) };
+  return { name: skill.name, baseDir: skill.baseDir, access, keyHolder: Object.keys(access.sources).length > 0 ? keyHolder : undefined };
 }

@@ -20,7 +20,7 @@ export const LIBRARY_TOOLS: readonly AgentTool[] = [
     title: "Read a skill",
     description:
       "Read a skill's instructions, or one of its files. Do this before you follow a skill. For a typed skill, manifest.yml lists its inputs.",
-    input: ["name", "file"],
+    input: ["name", "file", "arguments"],
     toText: ({ content, note }) =>
       note ? `${contentForModel(content).trimEnd()}\n\n[skillmoat] ${note}` : contentForModel(content),
     annotations: READS,

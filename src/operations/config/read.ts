@@ -3,6 +3,8 @@ import { isRecord } from "../../core/base/records.js";
 import { holdsNoValue } from "../../core/config/config-file.js";
 import { formatKeyPath, parseKeyPath, valueAt } from "../../core/config/key-path.js";
 import type { Context } from "../../core/context/context.js";
+import { loadSkills } from "../../skills/loading/load.js";
+import { misspeltSkillSettings } from "../../skills/loading/near-names.js";
 import type { InputOf, ResultOf } from "../operation.js";
 import type { configGet, configValidate } from "./operations.js";
 
@@ -26,7 +28,8 @@ export function getSetting(context: Context, { key }: InputOf<typeof configGet>)
 }
 
 /** Faults never get this far: building the context has already thrown them. */
-export function validateSettings({ settings, locations }: Context): ResultOf<typeof configValidate> {
+export async function validateSettings(context: Context): Promise<ResultOf<typeof configValidate>> {
+  const { settings, locations } = context;
   const present = [...settings.sources].flatMap(([file, text]) =>
     text === undefined || file === locations.trustFile ? [] : [{ file, text }],
   );
@@ -38,5 +41,6 @@ export function validateSettings({ settings, locations }: Context): ResultOf<typ
         return { file, key, message: `${key} is given again at line ${line}, and only the last counts. Keep one.` };
       }),
     );
-  return { ok: true, files: present.map(({ file }) => file), warnings: [...settings.warnings, ...repeats] };
+  const misspelt = misspeltSkillSettings(context, (await loadSkills(context)).skills);
+  return { ok: true, files: present.map(({ file }) => file), warnings: [...settings.warnings, ...repeats, ...misspelt] };
 }

@@ -6,6 +6,7 @@ import { parseTrustedFolders, saveTrustedFolders } from "../../core/config/trust
 import { callerPath } from "../../core/context/caller-path.js";
 import type { Context } from "../../core/context/context.js";
 import { withPathLocks } from "../../core/store/locks.js";
+import { appendEvent } from "../../guard/audit/events.js";
 import type { InputOf, ResultOf } from "../operation.js";
 import type { trust } from "./operations.js";
 
@@ -30,6 +31,7 @@ export function trustFolder(
     );
     const folders = remove ? others : [...others, folder];
     saveTrustedFolders(trustFile, folders);
+    appendEvent(context, { action: remove ? "trust.remove" : "trust", outcome: "done", subject: folder });
     return { path: folder, trusted: !remove, folders };
   });
 }

@@ -2,6 +2,8 @@ import { invalid } from "../../core/base/errors.js";
 import { realPathOf, statOf } from "../../core/base/paths.js";
 import type { Context } from "../../core/context/context.js";
 import { appendEvent } from "../../guard/audit/events.js";
+import { sandboxHost } from "../../guard/sandbox/profile/settings.js";
+import { removeStores } from "../../guard/sandbox/state/store.js";
 import { readFolder } from "../../supply/bundle/read-folder.js";
 import { removeEnvironments, writeLock } from "../../supply/environments/storage.js";
 import {
@@ -33,6 +35,7 @@ export async function uninstall(
   revokeGrantsOf(context, folder);
   await changeSkill(context, { name, folder, expectHash: hashOfFolder(folder), reason: "uninstall", lock });
   removeEnvironments(context, baseDir);
+  removeStores(sandboxHost(context).sandboxesDir, (state) => state.skillFolder === baseDir);
   writeLock(context, folder, null);
   appendEvent(context, { action: "skills.uninstall", outcome: "done", subject: folder, skill: name });
   return { name, path: folder };

@@ -1,5 +1,7 @@
+import { placeFor } from "../../agents/sessions/place.js";
 import { toSkillmoatError } from "../../core/base/errors.js";
 import type { Context } from "../../core/context/context.js";
+import { loadSkills } from "../../skills/loading/load.js";
 import { type Bundle, contentHash } from "../../skills/scan/bundle.js";
 import { readFolderIfPresent } from "../../supply/bundle/read-folder.js";
 import { skillCard } from "../../supply/install/card.js";
@@ -26,6 +28,8 @@ interface Subject {
   version?: string | null | undefined;
   registry?: RegistryScan | undefined;
   signatureFault?: string | undefined;
+  /** Where a remote node's skill lies. */
+  address?: string;
 }
 
 /** Why the files on disk are not what the registry's pinned key signed, if it has one. */
@@ -71,6 +75,18 @@ async function onDisk(context: Context, folder: string, installed: Installed | u
   return { ...subject, integrity, registry: scan, signatureFault };
 }
 
+/** A node sends only SKILL.md. Its skill is nobody's release, so no registry is asked about the name. */
+async function onNode(context: Context, name: string): Promise<Subject | undefined> {
+  const place = await placeFor(context);
+  const skill = place.withOwnSkills?.((await loadSkills(context)).skills).find((each) => each.name === name);
+  if (skill?.remoteText === undefined) return undefined;
+  return {
+    bundle: { files: [{ path: "SKILL.md", bytes: Buffer.from(skill.remoteText), executable: false }] },
+    integrity: { status: "untracked", ...NO_CHANGES },
+    address: skill.baseDir,
+  };
+}
+
 async function inRegistry(context: Context, input: Input): Promise<Subject> {
   const [registry, ref] = [openRegistry(context, { flag: input.registry }), parseSkillRef(input.name)];
   try {
@@ -98,9 +114,10 @@ export async function verify(context: Context, input: Input): Promise<ResultOf<t
   await recoverChanges(context);
   const { name } = input;
   const { installed, folder } = await findInstalled(context, name, input.global);
-  const { bundle, integrity, source, registry, ...subject } = await (folder
-    ? onDisk(context, folder, installed, input)
-    : inRegistry(context, input));
+  const { bundle, integrity, source, registry, ...subject } = folder
+    ? await onDisk(context, folder, installed, input)
+    : ((await onNode(context, name)) ?? (await inRegistry(context, input)));
+  const location = folder ?? subject.address;
   const { scans } = bundle ? await scanEveryWay(context, bundle, registry, input) : { scans: { local: undefined, registry } };
   const definition = bundle && readDefinition(bundle, name).definition;
   const files = [...integrity.changed, ...integrity.added, ...integrity.removed];
@@ -120,7 +137,7 @@ export async function verify(context: Context, input: Input): Promise<ResultOf<t
   const result = {
     ok: reasons.length === 0,
     name,
-    path: folder ?? null,
+    path: location ?? null,
     version,
     hash,
     reasons,
@@ -128,12 +145,13 @@ export async function verify(context: Context, input: Input): Promise<ResultOf<t
     scans,
   };
   if (!input.card) return result;
+  const loadedName = subject.address === undefined ? installed?.entry?.name : name;
   const facts = {
     ...result,
-    name: definition?.name ?? name,
+    name: loadedName ?? definition?.name ?? name,
     description: definition?.description ?? "",
     publisher: source?.kind === "registry" ? (source.owner ?? null) : null,
-    source: source ? originText(source) : (folder ?? registry?.registry ?? ""),
+    source: source ? originText(source) : (location ?? registry?.registry ?? ""),
     requirements: definition ? requirementsOf(definition) : [],
     permissions: definition && bundle ? permissionsOf(definition, bundle) : [],
   };

@@ -21,17 +21,19 @@ export async function grantSkill(context: Context, { name, hostOnly, revoke }: I
     confirmTie(context, skill);
     const needs = hostOnly ? { network: false, variables: [] } : saveGrant(context, skill);
     const variables = [...new Set([...needs.variables, ...(hostOnly ? [] : Object.keys(skillEntry(context, skill).env ?? {}))])];
-    const result = { name, path: skill.baseDir, granted: !hostOnly, network: needs.network, variables };
-    appendEvent(context, { action: "skills.grant", outcome: hostOnly ? "confirmed" : "granted", skill: name, details: result });
+    const result = { name: skill.name, path: skill.baseDir, granted: !hostOnly, network: needs.network, variables };
+    appendEvent(context, { action: "skills.grant", outcome: hostOnly ? "confirmed" : "granted", skill: skill.name, details: result });
     return result;
   });
 }
 
 /** A grant can be taken back after its skill is gone. */
-async function takeBack(context: Context, name: string): Promise<Result> {
-  const skill = (await loadSkills(context)).skills.find((candidate) => candidate.name === name);
+async function takeBack(context: Context, typed: string): Promise<Result> {
+  const skill = skillNamed((await loadSkills(context)).skills, typed);
+  // A grant under exactly that name comes first, as its skill may be gone.
+  const name = listGrants(context).some((grant) => grant.skill === typed) ? typed : (skill?.name ?? typed);
   if (!revokeGrant(context, name) && skill === undefined) await requireSkill(context, name);
-  if (skill) releaseTie(context, skill);
+  if (skill?.name === name) releaseTie(context, skill);
   appendEvent(context, { action: "skills.grant", outcome: "revoked", skill: name });
   return { name, granted: false, network: false, variables: [] };
 }

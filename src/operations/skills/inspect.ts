@@ -5,6 +5,7 @@ import { environmentTarget } from "../../guard/sandbox/environment-target.js";
 import { environmentJudge } from "../../skills/loading/environment-status.js";
 import { requireSkill } from "../../skills/loading/find.js";
 import { loadSkills } from "../../skills/loading/load.js";
+import { noticeMisspeltSkillSettings } from "../../skills/loading/near-names.js";
 import { obstaclesOf } from "../../skills/loading/obstacles.js";
 import { agentAllowlist, skillJudge } from "../../skills/loading/status.js";
 import { noticeUntrustedSkills } from "../../skills/loading/untrusted.js";
@@ -39,6 +40,7 @@ export async function checkSkills(context: Context): Promise<ResultOf<typeof ski
   noticeUntrustedSkills(context);
   const place = await placeFor(context);
   const { skills, problems } = await loadSkills(context);
+  noticeMisspeltSkillSettings(context, skills);
   const statuses = skills.map(skillJudge(context, place));
   const environmentOf = await environmentJudge(context, skills, environmentTarget(context, "sandbox"));
   const missingEnvironments = statuses

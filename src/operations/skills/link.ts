@@ -4,6 +4,7 @@ import { errnoOf, invalid } from "../../core/base/errors.js";
 import { isInside, realPathOf } from "../../core/base/paths.js";
 import { callerPath } from "../../core/context/caller-path.js";
 import type { Context } from "../../core/context/context.js";
+import { appendEvent } from "../../guard/audit/events.js";
 import { loadSkills } from "../../skills/loading/load.js";
 import { readSkillFolder } from "../../skills/loading/read-folder.js";
 import { readFolder } from "../../supply/bundle/read-folder.js";
@@ -26,6 +27,14 @@ export async function linkSkill(context: Context, input: InputOf<typeof skillsLi
     throw invalid("link_loop", `${target} holds the managed root.`, "Link the skill's own folder.");
   const local = scanWithWaivers(context, readFolder(target));
   if (local.verdict !== "clean") context.interaction.notice(findingLines({ local }).join("\n"));
+  if (local.verdict === "critical" && !input.allowCritical)
+    appendEvent(context, {
+      action: "skills.link",
+      outcome: "refused",
+      subject: target,
+      skill: name,
+      details: { verdict: local.verdict },
+    });
   refuseCritical(name, local.verdict, input);
   const link = path.join(root, name.replace(/[^\p{L}\p{N}_-]+/gu, "-").slice(0, 64));
   fs.mkdirSync(root, { recursive: true, mode: 0o700 });
@@ -37,6 +46,13 @@ export async function linkSkill(context: Context, input: InputOf<typeof skillsLi
       throw invalid("skill_exists", `${link} already holds another skill.`, "Remove that one first, or rename this skill.");
     }
   }
+  appendEvent(context, {
+    action: "skills.link",
+    outcome: "done",
+    subject: target,
+    skill: name,
+    details: { verdict: local.verdict },
+  });
   const winner = (await loadSkills(context)).skills.find((skill) => skill.name === name);
   if (winner && winner.baseDir !== target)
     context.interaction.notice(`${winner.path} has the same name and is the one that loads.`);

@@ -5,6 +5,7 @@ import type { EnvironmentStatus } from "../../skills/loading/environment-status.
 import { environmentJudge } from "../../skills/loading/environment-status.js";
 import { judgeSkills } from "../../skills/loading/find.js";
 import { loadSkills } from "../../skills/loading/load.js";
+import { noticeMisspeltSkillSettings } from "../../skills/loading/near-names.js";
 import type { SkillStatus } from "../../skills/loading/status.js";
 import { noticeUntrustedSkills } from "../../skills/loading/untrusted.js";
 import type { InputOf, ResultOf } from "../operation.js";
@@ -17,6 +18,7 @@ export function rowOf(status: SkillStatus, environment: EnvironmentStatus): Skil
   return {
     name: skill.name,
     description: skill.description,
+    whenToUse: skill.whenToUse,
     eligible: status.eligible,
     disabled: status.disabled,
     blockedByAllowlist: status.blockedByAllowlist,
@@ -39,6 +41,7 @@ export function rowOf(status: SkillStatus, environment: EnvironmentStatus): Skil
 export async function listSkills(context: Context, input: InputOf<typeof skillsList>): Promise<ResultOf<typeof skillsList>> {
   noticeUntrustedSkills(context);
   const { skills, problems } = await loadSkills(context);
+  noticeMisspeltSkillSettings(context, skills);
   const isOperator = context.principal.kind === "operator";
   const statuses = await judgeSkills(context, await placeFor(context), skills);
   // An agent learns nothing of skills that are not its own.

@@ -1,12 +1,14 @@
 import * as v from "valibot";
 import { defineOperation, described, flag, type Handler, ShortText } from "../operation.js";
 
+const MAX_ARGUMENTS_LENGTH = 200_000;
 const Name = described("The skill's name", ShortText);
 const Texts = v.array(v.string());
 
 const Row = v.object({
   name: v.string(),
   description: v.string(),
+  whenToUse: v.optional(v.string()),
   eligible: v.boolean(),
   disabled: v.boolean(),
   blockedByAllowlist: v.boolean(),
@@ -128,7 +130,13 @@ export const skillsRead = defineOperation({
   authority: "read",
   openToAgents: true,
   summary: "Read a skill's instructions, or one of its files",
-  input: v.strictObject({ name: Name, file: v.optional(described("A file of the skill, such as references/api.md", ShortText)) }),
+  input: v.strictObject({
+    name: Name,
+    file: v.optional(described("A file of the skill, such as references/api.md, or a folder to list", ShortText)),
+    arguments: v.optional(
+      described("What $ARGUMENTS in the instructions stands for", v.pipe(v.string(), v.maxLength(MAX_ARGUMENTS_LENGTH))),
+    ),
+  }),
   output: v.object({
     name: v.string(),
     content: v.string(),
@@ -136,6 +144,8 @@ export const skillsRead = defineOperation({
     baseDir: v.string(),
     /** For a model that reads the instructions: where the files are, and whether packages are missing. */
     note: v.optional(v.string()),
+    /** The instructions had a place for the arguments, so they need no repeating. */
+    argumentsUsed: v.optional(v.boolean()),
   }),
   load: async (checked): Promise<Handler> => checked((await import("./read.js")).readSkill),
 });

@@ -2,6 +2,7 @@ import { placeFor } from "../../agents/sessions/place.js";
 import { sha256 } from "../../core/base/digest.js";
 import type { Context } from "../../core/context/context.js";
 import { skillStatuses } from "../../skills/loading/find.js";
+import { noticeMisspeltSkillSettings } from "../../skills/loading/near-names.js";
 import { buildPrompt, promptBudget } from "../../skills/loading/prompt.js";
 import { noticeUntrustedSkills } from "../../skills/loading/untrusted.js";
 import type { ResultOf } from "../operation.js";
@@ -12,7 +13,12 @@ const MAX_NAMES_SHOWN = 20;
 export async function skillsPromptFor(context: Context): Promise<ResultOf<typeof skillsPrompt>> {
   noticeUntrustedSkills(context);
   const place = await placeFor(context);
-  const visible = (await skillStatuses(context, place)).filter(({ modelVisible }) => modelVisible).map(({ skill }) => skill);
+  const statuses = await skillStatuses(context, place);
+  noticeMisspeltSkillSettings(
+    context,
+    statuses.map(({ skill }) => skill),
+  );
+  const visible = statuses.filter(({ modelVisible }) => modelVisible).map(({ skill }) => skill);
   const built = buildPrompt(visible, place, promptBudget(context));
   const { omitted, shortened } = built;
   const advice = "Raise skills.limits.maxSkillsPromptChars or maxSkillsInPrompt, or give the agent an allowlist.";

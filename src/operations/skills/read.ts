@@ -1,62 +1,63 @@
 import path from "node:path";
 import { placeFor } from "../../agents/sessions/place.js";
-import { invalid, isMissing, refusal } from "../../core/base/errors.js";
-import { containedPath, readText } from "../../core/base/read-file.js";
+import { messageOf, SkillmoatError } from "../../core/base/errors.js";
 import type { Context } from "../../core/context/context.js";
+import { appendEvent } from "../../guard/audit/events.js";
+import { redactorFor } from "../../guard/secrets/known-values.js";
 import { splitFrontmatter } from "../../skills/format/frontmatter.js";
-import { isPrivateFile, type Skill } from "../../skills/format/skill.js";
+import { fillArguments, fillFolder } from "../../skills/format/placeholders.js";
 import { requireUsableSkill } from "../../skills/loading/find.js";
 import type { InputOf, ResultOf } from "../operation.js";
 import type { skillsRead } from "./operations.js";
+import { readSkillFile } from "./read-file.js";
 
-const MAX_READ_BYTES = 4 * 1024 * 1024;
+type Input = InputOf<typeof skillsRead>;
+type Result = ResultOf<typeof skillsRead>;
 
-export async function readSkill(
-  context: Context,
-  { name, file }: InputOf<typeof skillsRead>,
-): Promise<ResultOf<typeof skillsRead>> {
-  const place = await placeFor(context);
-  const skill = await requireUsableSkill(context, name, place);
-  const { baseDir } = skill;
-  const folder = place.folderOf(skill);
-  const withFolder = (text: string): string => text.replaceAll("{baseDir}", () => folder);
-  if (file === undefined) {
-    const text = readFileOf(context, skill, path.basename(skill.filePath));
-    const content = withFolder(skill.instructionsFile ? splitFrontmatter(text).body.replace(/^\n+/, "") : text);
-    const needsNote = context.principal.kind !== "operator" && skill.remoteText === undefined;
-    const note = needsNote ? await (await import("./reading-note.js")).readingNote(context, skill) : "";
-    return { name, content, baseDir, ...(note ? { note } : {}) };
+export async function readSkill(context: Context, input: Input): Promise<Result> {
+  try {
+    const result = await read(context, input);
+    logRead(context, result.name, input.file);
+    return result;
+  } catch (error) {
+    if (error instanceof SkillmoatError && error.outcome === "refused") logRead(context, input.name, input.file, error.code);
+    throw error;
   }
-  // A model often repeats the location that the prompt gave it.
-  const text = readFileOf(
-    context,
-    skill,
-    file.startsWith(`${folder}/`) ? file.slice(folder.length + 1) : file.replace(/^\{baseDir\}\//, ""),
-  );
-  return { name, content: /\.md$/i.test(file) ? withFolder(text) : text, baseDir };
 }
 
-function readFileOf(context: Context, skill: Skill, file: string): string {
-  if (skill.remoteText !== undefined) {
-    if (file === skill.instructionsFile) return skill.remoteText;
-    throw invalid(
-      "file_not_found",
-      `${skill.name} lies on a remote node, which sends only its SKILL.md.`,
-      "Read the file with exec on that node.",
-    );
-  }
+/** A read changes nothing, so it goes on where the log can't be written, such as on a full disk. */
+export function logRead(context: Context, skill: string, file: string | undefined, refusalCode?: string): void {
+  const isAllowed = refusalCode === undefined;
   try {
-    const real = containedPath(skill.baseDir, file);
-    if (context.principal.kind !== "operator" && isPrivateFile(path.relative(skill.baseDir, real))) {
-      throw refusal(
-        "private_file",
-        `${file} may hold secrets, so an agent can't read it.`,
-        "Read the skill's instructions instead.",
-      );
-    }
-    return readText(real, Math.max(MAX_READ_BYTES, context.config.skills?.limits?.maxSkillFileBytes ?? 0));
+    appendEvent(context, {
+      action: "skills.read",
+      outcome: isAllowed ? "done" : "denied",
+      subject: file === undefined ? skill : `${skill}: ${redactorFor(context).text(file)}`,
+      skill,
+      countsAsUse: isAllowed,
+      details: isAllowed ? undefined : { reason: refusalCode },
+    });
   } catch (error) {
-    if (!isMissing(error)) throw error;
-    throw invalid("file_not_found", `${skill.name} has no file ${file}.`, "Give a path relative to the skill's folder.");
+    context.interaction.notice(`warning: This read is not in the audit log: ${messageOf(error)}`);
   }
+}
+
+async function read(context: Context, { name: asked, file, arguments: typed }: Input): Promise<Result> {
+  const place = await placeFor(context);
+  const skill = await requireUsableSkill(context, asked, place);
+  const { name, baseDir } = skill;
+  const folder = place.folderOf(skill);
+  if (file !== undefined) {
+    // A model often repeats the location that the prompt or the instructions gave it.
+    const named = fillFolder(file, folder, name);
+    const text = readSkillFile(context, skill, named.startsWith(`${folder}/`) ? named.slice(folder.length + 1) : named);
+    return { name, content: /\.md$/i.test(file) ? fillFolder(text, folder, name) : text, baseDir };
+  }
+  const text = readSkillFile(context, skill, path.basename(skill.filePath));
+  const parts = skill.instructionsFile ? splitFrontmatter(text) : undefined;
+  const body = fillFolder(parts?.body.replace(/^\n+/, "") ?? text, folder, name);
+  const filled = typed !== undefined && parts?.kind === "present" ? fillArguments(body, parts.header, typed) : undefined;
+  const needsNote = context.principal.kind !== "operator" && skill.remoteText === undefined;
+  const note = needsNote ? await (await import("./reading-note.js")).readingNote(context, skill) : "";
+  return { name, content: filled ?? body, baseDir, ...(note && { note }), ...(filled !== undefined && { argumentsUsed: true }) };
 }

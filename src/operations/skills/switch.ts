@@ -1,6 +1,7 @@
 import { placeFor } from "../../agents/sessions/place.js";
 import type { Context } from "../../core/context/context.js";
 import { editConfig } from "../../core/context/edit-config.js";
+import { appendEvent } from "../../guard/audit/events.js";
 import { requireSkill } from "../../skills/loading/find.js";
 import { obstaclesOf } from "../../skills/loading/obstacles.js";
 import type { InputOf, ResultOf } from "../operation.js";
@@ -13,6 +14,8 @@ async function switchSkill(context: Context, name: string, enabled: boolean): Sw
   const status = await requireSkill(context, name, place);
   const { key } = status.skill;
   await editConfig(context, ["skills", "entries", key, "enabled"], enabled);
+  const action = enabled ? "skills.enable" : "skills.disable";
+  appendEvent(context, { action, outcome: "done", subject: status.skill.name, skill: status.skill.name, details: { key } });
   return { name, key, enabled, obstacles: obstaclesOf({ ...status, disabled: !enabled }, context, place) };
 }
 

@@ -13,6 +13,14 @@ export function unreadableGates(reason: string, diagnostics: Diagnostic[]): Gate
   return { ...NO_GATES, unreadable: reason };
 }
 
+const GATE_WORD = /\b(openclaw|clawd(bot|is|hub)|moltbot|requires|bins|anyBins|env|config|os)\b/i;
+
+/** YAML runs a `//` comment, or a value with no space after its colon, together with a key, and the gate in it is lost. */
+export function garbledGateKey(keys: string[]): string | undefined {
+  const key = keys.find((written) => /[\s"':：=]|\/[/*]/.test(written.trim()) && GATE_WORD.test(written));
+  return key && JSON.stringify(key.slice(0, 60));
+}
+
 /** Reads `requires`, `os` and `always`, which mean the same in SKILL.md and in a manifest. `prefix` is the path to them. */
 export function readGates(
   block: { requires?: unknown; os?: unknown; always?: unknown },
@@ -24,6 +32,8 @@ export function readGates(
   if ("<<" in requires) return unreadableGates(`${prefix}requires depends on a YAML merge key (<<)`, diagnostics);
   const { values, unknown, repeated } = pickKeys(requires, [...REQUIREMENT_KEYS, "os", "primaryEnv"]);
   if (repeated.length > 0) return unreadableGates(`${prefix}requires.${repeated[0]} is given twice`, diagnostics);
+  const garbled = garbledGateKey(unknown);
+  if (garbled) return unreadableGates(`${prefix}requires has the garbled key ${garbled}`, diagnostics);
   for (const key of unknown) {
     const meant = closestName(key, REQUIREMENT_KEYS);
     const hint = meant ? `Did you mean "${meant}"?` : `The gates are ${REQUIREMENT_KEYS.join(", ")}.`;

@@ -32,12 +32,27 @@ const TYPE_CHECKS: Record<FieldType, [name: string, holds: (value: unknown) => b
   object: ["an object", isRecord],
 };
 
+/** Names the cause where a value is right but for its quotes, since `"1200"` looks like a number to whoever sent it. */
+function quotingSlip(field: Field, value: unknown): string {
+  const { type = "string" } = field;
+  const isText = type === "string" || type === "path";
+  if (isText && (typeof value === "number" || typeof value === "boolean"))
+    return `, but ${value} is a ${typeof value}; put it in quotes`;
+  if (typeof value !== "string" || !TYPE_CHECKS[type][1](coerceText(field, value))) return "";
+  if (type === "array" || type === "object")
+    return `, but it is text (a string); write it as a JSON ${type}, with no quotes around it`;
+  return `, but ${JSON.stringify(value.slice(0, 40))} is text (a string); write ${coerceText(field, value)} without quotes`;
+}
+
 /** How a value breaks its field, as the end of a sentence, or undefined where it fits. */
 export function fieldComplaint(field: Field, value: unknown): string | undefined {
   const { type, items, min, max } = field;
-  if (type && !TYPE_CHECKS[type][1](value)) return `must be ${TYPE_CHECKS[type][0]}`;
+  if (type && !TYPE_CHECKS[type][1](value)) return `must be ${TYPE_CHECKS[type][0]}${quotingSlip(field, value)}`;
   if (items && Array.isArray(value) && !value.every(TYPE_CHECKS[items][1]))
-    return `must hold ${TYPE_CHECKS[items][0]} in every place`;
+    return `must hold ${TYPE_CHECKS[items][0]} in every place${quotingSlip(
+      { type: items, required: true },
+      value.find((item) => !TYPE_CHECKS[items][1](item)),
+    )}`;
   const choices = field.enum;
   if (choices && ![value].flat().every((item) => choices.includes(item))) return `must be one of: ${choices.join(", ")}`;
   const size = typeof value === "string" ? [...value].length : Array.isArray(value) ? value.length : value;
@@ -56,13 +71,16 @@ export const MAX_INPUT_BYTES = 8 * 1024 * 1024;
 /** What text from a flag or a variable means for a field. Text that does not fit comes back as it is, for the check to name. */
 export function coerceText(field: Field, text: string): unknown {
   if (field.type === "boolean") return readBoolean(text) ?? text;
-  if (field.type === "integer" || field.type === "number")
-    return /^\s*[-+]?[\d.]+(e[-+]?\d+)?\s*$/i.test(text) ? Number(text) : text;
+  if (field.type === "integer" || field.type === "number") {
+    // A Chinese or Japanese keyboard types full-width digits.
+    const digits = text.replace(/[＋－．０-９]/g, (wide) => wide.normalize("NFKC"));
+    return /^\s*[-+]?[\d.]+(e[-+]?\d+)?\s*$/i.test(digits) ? Number(digits) : text;
+  }
   if (field.type !== "array" && field.type !== "object") return text;
   const reading = /^\s*[[{]/.test(text) ? parseJson5(text) : undefined;
   if (reading !== undefined && "value" in reading) return reading.value;
   if (field.type === "object" || reading !== undefined) return text;
   // A comma may well be part of a file's name.
-  const parts = field.items === "path" ? [text] : text.split(",").map((part) => part.trim());
+  const parts = field.items === "path" ? [text] : text.split(/[,，、]/).map((part) => part.trim());
   return parts.filter(Boolean).map((part) => coerceText({ type: field.items, required: true }, part));
 }

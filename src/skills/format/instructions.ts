@@ -1,6 +1,7 @@
 import { pickKeys, readBoolean, readScalar } from "../../core/base/loose-values.js";
 import { isRecord } from "../../core/base/records.js";
 import { closestName } from "../../core/base/suggest.js";
+import { reportCutDescription } from "./cut-description.js";
 import { splitFrontmatter } from "./frontmatter.js";
 import { METADATA_NAMESPACES, type Metadata, misplacedGate, readMetadata } from "./metadata.js";
 import { type Diagnostic, errorOf, type Gates, type SkillDefinition, warningOf } from "./skill.js";
@@ -9,6 +10,8 @@ import { parseYaml } from "./yaml.js";
 export const HEADER_KEYS = [
   "name",
   "description",
+  "when_to_use",
+  "when-to-use",
   "version",
   "homepage",
   "metadata",
@@ -26,7 +29,7 @@ const KEYS_THAT_RESTRICT = ["metadata", "user-invocable", "disable-model-invocat
 const GATE_KEYS = new Set<string>(["requires", "os", ...METADATA_NAMESPACES]);
 
 export type Header = Metadata &
-  Partial<Pick<SkillDefinition, "name" | "description" | "version" | "commandTool">> &
+  Partial<Pick<SkillDefinition, "name" | "description" | "whenToUse" | "version" | "commandTool">> &
   Pick<SkillDefinition, "userInvocable" | "modelInvocable">;
 
 /** The header of a SKILL.md as a map. A file without one has an empty header; undefined means a fault was recorded. */
@@ -59,7 +62,7 @@ function readProse(value: unknown): string | undefined {
 function hasUnreadGates(map: Record<string, unknown>, { bins, anyBins, env, config }: Gates): boolean {
   if (bins.length + anyBins.length + env.length + config.length > 0) return false;
   const isBeside = (key: string, value: unknown): boolean =>
-    /^(description|install|optional\w*)$/i.test(key) || (Array.isArray(value) && value.length === 0);
+    /^(description|when.to.use|install|optional\w*)$/i.test(key) || (Array.isArray(value) && value.length === 0);
   const rest = JSON.stringify(map, (key, value: unknown) => (isBeside(key, value) ? undefined : value));
   return /bins\b|\brequires\W{1,9}(env|config)\b/i.test(rest);
 }
@@ -87,10 +90,19 @@ export function readHeader(text: string, diagnostics: Diagnostic[]): Header | un
     const message = "the header seems to hold gates, but none stand under metadata.openclaw.requires, so none are checked.";
     diagnostics.push(warningOf("misplaced_gate", message, "Check their place, indentation and punctuation."));
   }
+  const description = readProse(values.description);
+  const whenToUse =
+    [values.when_to_use ?? values["when-to-use"]]
+      .flat()
+      .flatMap((item) => readProse(item) ?? [])
+      .join("; ") || undefined;
+  const parts = splitFrontmatter(text);
+  if (parts.kind === "present") reportCutDescription(parts.header, `${description} ${whenToUse}`, diagnostics);
   return {
     ...metadata,
     name: readProse(values.name),
-    description: readProse(values.description),
+    description,
+    whenToUse,
     version: readScalar(values.version),
     homepage: metadata.homepage ?? readScalar(values.homepage),
     userInvocable: readSwitch("user-invocable", true),

@@ -1,6 +1,7 @@
 import { pickKeys, readBoolean, readNames, readScalar } from "../../core/base/loose-values.js";
 import { isRecord, ownValue } from "../../core/base/records.js";
 import { closestName, didYouMean } from "../../core/base/suggest.js";
+import { reportCutDescription } from "./cut-description.js";
 import { readGates } from "./declared-gates.js";
 import { FIELD_TYPES, type Field, type Fields, type FieldType, fieldComplaint } from "./fields.js";
 import { readInstallSpecs } from "./install-specs.js";
@@ -75,6 +76,7 @@ export function readManifest(text: string, diagnostics: Diagnostic[]): ManifestR
   const values = reader.keys(reading.value, MANIFEST_KEYS, "");
   const permissions = reader.keys(values.permissions ?? {}, ["network"], "permissions.");
   const install = readInstallSpecs(values.install);
+  reportCutDescription(text, readScalar(values.description) ?? "", diagnostics);
   return {
     name: readScalar(values.name),
     description: readScalar(values.description),

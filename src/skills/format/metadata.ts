@@ -2,7 +2,7 @@ import { parseJson5 } from "../../core/base/json5.js";
 import { pickKeys, readScalar } from "../../core/base/loose-values.js";
 import { isRecord } from "../../core/base/records.js";
 import { closestName } from "../../core/base/suggest.js";
-import { REQUIREMENT_KEYS, readGates, unreadableGates } from "./declared-gates.js";
+import { garbledGateKey, REQUIREMENT_KEYS, readGates, unreadableGates } from "./declared-gates.js";
 import { readInstallSpecs } from "./install-specs.js";
 import { type Diagnostic, errorOf, NO_GATES, type SkillDefinition, warningOf } from "./skill.js";
 
@@ -32,7 +32,8 @@ function unquoted(value: unknown, label: string, diagnostics: Diagnostic[]): unk
 export function readMetadata(written: unknown, diagnostics: Diagnostic[]): Metadata {
   const metadata = unquoted(written, "metadata", diagnostics) ?? {};
   if (!isRecord(metadata)) {
-    if (/requires|"os"/.test(JSON.stringify(metadata))) return { gates: unreadableGates("metadata is not a map", diagnostics) };
+    if (/requires|bins\b|\bos\W{0,2}:/i.test(JSON.stringify(metadata)))
+      return { gates: unreadableGates("metadata is not a map", diagnostics) };
     diagnostics.push(warningOf("ignored_metadata", "metadata is not a map, so it says nothing.", "Make it a map, or remove it."));
     return { gates: NO_GATES };
   }
@@ -40,6 +41,8 @@ export function readMetadata(written: unknown, diagnostics: Diagnostic[]): Metad
     return { gates: unreadableGates("metadata has curly quotes where JSON needs straight ones", diagnostics) };
   }
   const outer = pickKeys(metadata, METADATA_NAMESPACES);
+  const garbledOuter = garbledGateKey(outer.unknown);
+  if (garbledOuter) return { gates: unreadableGates(`metadata has the garbled key ${garbledOuter}`, diagnostics) };
   reportStrayKeys(metadata, outer.unknown, diagnostics);
   const namespace = METADATA_NAMESPACES.find((name) => outer.values[name] !== undefined && outer.values[name] !== null);
   if (namespace === undefined) return { gates: NO_GATES };
@@ -51,6 +54,8 @@ export function readMetadata(written: unknown, diagnostics: Diagnostic[]): Metad
   if (repeated.length > 0 || outer.repeated.includes(namespace)) {
     return { gates: unreadableGates(`${[label, ...repeated.slice(0, 1)].join(".")} is given twice`, diagnostics) };
   }
+  const garbled = garbledGateKey(unknown);
+  if (garbled) return { gates: unreadableGates(`${label} has the garbled key ${garbled}`, diagnostics) };
   for (const key of unknown) {
     const meant = closestName(key, METADATA_KEYS) ?? (/^requirements?$/i.test(key) ? "requires" : undefined);
     if (key === "bins" || key === "anyBins" || (key === "env" && Array.isArray(block.env)))

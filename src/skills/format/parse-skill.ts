@@ -1,5 +1,6 @@
 import { decodeText } from "../../core/base/decode-text.js";
 import { toSkillmoatError } from "../../core/base/errors.js";
+import { allowsImplicitInvocation } from "./codex-policy.js";
 import { combineGates } from "./declared-gates.js";
 import { splitFrontmatter } from "./frontmatter.js";
 import { readHeader } from "./instructions.js";
@@ -17,6 +18,9 @@ export interface SkillFiles {
   manifest?: SkillFile | undefined;
   /** The registry slug that OpenClaw's installer recorded, which is then the skill's config key. */
   originSlug?: string | undefined;
+  /** The name that it was installed under, in place of its own. */
+  installedName?: string | undefined;
+  codexSettings?: SkillFile | undefined;
 }
 
 export interface SkillReading {
@@ -73,17 +77,25 @@ export function parseSkill(files: SkillFiles): SkillReading {
   const hasError = (): boolean => diagnostics.some(({ severity }) => severity === "error");
   if (hasError()) return { diagnostics };
 
-  const name = header?.name ?? typed?.name ?? (header ? files.folderName : "");
+  const ownName = header?.name ?? typed?.name ?? (header ? files.folderName : "");
+  const name = files.installedName ?? ownName;
   const description = header?.description ?? typed?.description ?? "";
-  diagnostics.push(...checkLabels(name, description, typed?.name));
+  diagnostics.push(...checkLabels(ownName, description, typed?.name));
   if (hasError()) return { diagnostics };
+  // A fault in another host's settings never keeps the skill from loading.
+  const codexFaults: Diagnostic[] = [];
+  const isImplicit =
+    files.codexSettings === undefined || within(files.codexSettings, codexFaults, allowsImplicitInvocation) === true;
+  for (const fault of codexFaults) diagnostics.push({ ...fault, severity: "warning" });
   const definition: SkillDefinition = {
     name,
     description,
+    whenToUse: header?.whenToUse,
+    ownName: name === ownName ? undefined : ownName,
     key: header?.skillKey ?? files.originSlug ?? name,
     gates: header && typed ? combineGates(header.gates, typed.gates, diagnostics) : ((header ?? typed)?.gates ?? NO_GATES),
     userInvocable: header?.userInvocable ?? true,
-    modelInvocable: header?.modelInvocable ?? true,
+    modelInvocable: (header?.modelInvocable ?? true) && isImplicit,
     version: typed?.version ?? header?.version,
     emoji: header?.emoji ?? typed?.emoji,
     homepage: header?.homepage ?? typed?.homepage,
@@ -100,6 +112,12 @@ export function parseSkill(files: SkillFiles): SkillReading {
 function missingDescription(text: string): Diagnostic {
   const hint = "Start the file with ---, a name: line, a description: line and --- again.";
   if (text.trim() === "") return errorOf("empty_file", "the file is empty.", hint);
+  if (/^(```|~~~).*\n\s*---/m.test(text) && splitFrontmatter(text).kind === "absent")
+    return errorOf(
+      "missing_frontmatter",
+      "its header is inside a Markdown code fence.",
+      "Remove the fence's lines, so that the file starts with ---.",
+    );
   if (splitFrontmatter(text).kind === "absent")
     return errorOf("missing_frontmatter", "it does not start with a --- header.", hint);
   return errorOf(

@@ -37,6 +37,10 @@ export interface InstallSpec {
 export interface SkillDefinition {
   name: string;
   description: string;
+  /** Claude Code's `when_to_use`, which a model is shown after the description. */
+  whenToUse?: string;
+  /** The name in its own files, where it was installed under another. */
+  ownName?: string;
   /** Its key under `skills.entries`. */
   key: string;
   gates: Gates;
@@ -128,7 +132,20 @@ export function isPrivateFile(relativePath: string): boolean {
 
 export const DEFAULT_MAX_FILE_BYTES = 256_000;
 
-/** Where OpenClaw's installer records a skill's registry slug. */
+/** Where Codex keeps a skill's invocation policy. */
+export const CODEX_FILE = "agents/openai.yaml";
+
+/** What a model picks a skill by. */
+export function descriptionForModel({ description, whenToUse }: Pick<SkillDefinition, "description" | "whenToUse">): string {
+  return whenToUse === undefined ? description : `${description} - ${whenToUse}`;
+}
+
+/** Claude Code calls a plugin's skill `plugin:skill`, and so do the skills that refer to it. */
+export function withoutPlugin(name: string): string {
+  return name.replace(/^[\w.-]+:(?=.)/, "");
+}
+
+/** Where OpenClaw's installer records a skill's registry slug, and ours the name that `--as` gave it. */
 export const ORIGIN_FILE = ".openclaw/source-origin.json";
 
 export type TypedSkill = Skill & { manifest: Manifest };

@@ -12,7 +12,7 @@ const MAX_EXPANDED_SIZE = 4_000_000;
 const MAX_MENDED_LINES = 5000;
 
 /** Keys that hold prose, so brackets and quotes in them are just characters. */
-const PROSE_KEY = /^(name|description|summary|read_when|argument-hint|compatibility|title|label)$/i;
+const PROSE_KEY = /^(name|description|summary|read_when|when[_-]to[_-]use|argument-hint|compatibility|title|label)$/i;
 /** Keys under which a value that can't be parsed must never pass as text. */
 const STRUCTURE_KEY = /^(metadata|requires|inputs|outputs|permissions|openclaw|clawdbot|clawdis|moltbot|clawdhub)$/i;
 /** Top-level keys whose value is text even when it looks like a number: `version: 1.10`, `name: 007`. */
@@ -20,12 +20,42 @@ const VERBATIM_KEY = /^(name|description|version)$/i;
 // Ranges stand in for Unicode letters, whose class takes milliseconds to compile.
 const ENTRY = /^( *)([A-Za-z_À-ӿぁ-힣][\w/.À-ӿぁ-힣-]{0,100})[ \t]*(?:：|:(?!\/\/))[ \t]*(.*)$/;
 
+/** A bracket, or a JSON5 comment before one. */
+const OPENS_FLOW = /^\s*([{[]|\/[/*])/;
+const FENCE = /^(```|~~~)/;
+/** The first is the one that counts where all agree. */
+const TAB_WIDTHS = [2, 4, 8] as const;
+
 export function parseYaml(text: string): YamlReading {
-  if (text.trimStart().startsWith("```"))
-    return { fault: "it is wrapped in a Markdown code fence; remove the ``` lines", line: 1 };
   const lines = text.split("\n");
-  const tidied = rewriteEntries(lines.map(withPlainIndent).map(withPlainListKey), keepValue);
-  // Untouched text goes first, so that valid YAML always means what the standard says.
+  const reading = FENCE.test(text.trimStart()) ? undefined : parseIndented(text, lines);
+  if (reading !== undefined && "value" in reading && typeof reading.value !== "string") return reading;
+  const fence = lines.findIndex((line) => FENCE.test(line));
+  if (reading !== undefined && fence < 0) return reading;
+  return { fault: "it has a Markdown code fence; remove the ``` lines and any text around them", line: Math.max(fence, 0) + 1 };
+}
+
+/** Tabs alone nest plainly. Among spaces their width decides what belongs to what, so every width that parses must agree. */
+function parseIndented(text: string, lines: string[]): YamlReading {
+  const tabbed = lines.findIndex((line) => /^ *\t\s*\S/.test(line));
+  const isMixed = tabbed >= 0 && lines.some((line) => /^\t* \s*\S/.test(line));
+  if (!isMixed) return parseMending(text, lines, TAB_WIDTHS[0]);
+  const readings = TAB_WIDTHS.map((width) => parseMending(text, lines, width));
+  const parsed = readings.filter((reading) => "value" in reading);
+  const meanings = new Set(parsed.map(({ value }) => squeezed(JSON.stringify(value) ?? "")));
+  if (parsed[0] !== undefined && meanings.size === 1) return parsed[0];
+  const [first] = readings;
+  const mix = "tabs and spaces are mixed in its indentation; replace each tab with spaces";
+  if (parsed.length === 0 && first !== undefined && "fault" in first) return { ...first, fault: `${first.fault} (${mix})` };
+  return { fault: mix, line: tabbed + 1 };
+}
+
+function parseMending(text: string, lines: string[], tabWidth: number): YamlReading {
+  const tidied = rewriteEntries(
+    lines.map((line) => withPlainListKey(withPlainIndent(line, tabWidth))),
+    preferJson5,
+  );
+  // Untouched text goes first, so that valid YAML means what the standard says.
   const hasSlips = tidied.some((line, index) => squeezed(line) !== squeezed(lines[index] ?? "") && ENTRY.test(line));
   const strict = hasSlips ? undefined : load(text);
   if (strict !== undefined && ("value" in strict || lines.length > MAX_MENDED_LINES)) return strict;
@@ -37,8 +67,10 @@ function squeezed(line: string): string {
   return line.replace(/[ \t]+/g, " ").trimEnd();
 }
 
-function withPlainIndent(line: string): string {
-  return line.replace(/^[ \t\u00A0\u3000]+/, (indent) => indent.replace(/[\t\u3000]/g, "  ").replaceAll("\u00A0", " "));
+function withPlainIndent(line: string, tabWidth: number): string {
+  return line.replace(/^[ \t\u00A0\u3000]+/, (indent) =>
+    indent.replaceAll("\t", " ".repeat(tabWidth)).replaceAll("\u3000", "  ").replaceAll("\u00A0", " "),
+  );
 }
 
 /** The first key of a list item, followed by a no-break space. */
@@ -49,7 +81,18 @@ function withPlainListKey(line: string): string {
 /** Gets a key and its value's lines, and gives as many lines back, so that faults keep their line numbers. */
 type Rewrite = (key: string, value: string[]) => string[];
 
-const keepValue: Rewrite = (_key, value) => value;
+function asOneLine(meant: unknown, value: string[]): string[] {
+  return [JSON.stringify(meant), ...value.slice(1).map(() => "")];
+}
+
+/** JSON5 is often valid YAML with another meaning: a comment, or `key:value`, becomes part of a key. */
+const preferJson5: Rewrite = (key, value) => {
+  const written = value.join("\n");
+  const outsideStrings = (): string => written.replace(/"(?:[^"\\\n]|\\.)*"/g, '""');
+  if (!STRUCTURE_KEY.test(key) || !OPENS_FLOW.test(written) || !/\/[/*]|\w:\S/.test(outsideStrings())) return value;
+  const json = parseJson5(written);
+  return "value" in json ? asOneLine(json.value, value) : value;
+};
 
 /** Visits each `key: value` with the lines that continue it. The inside of a value is never taken for keys. */
 function rewriteEntries(lines: string[], rewrite: Rewrite): string[] {
@@ -57,7 +100,7 @@ function rewriteEntries(lines: string[], rewrite: Rewrite): string[] {
   for (let at = 0; at < lines.length; ) {
     const line = lines[at] ?? "";
     const [, indent = "", key, rest = ""] = ENTRY.exec(line) ?? [];
-    const opensFlow = /^\s*[{[]/.test(rest === "" ? (lines[at + 1] ?? "") : rest);
+    const opensFlow = OPENS_FLOW.test(rest === "" ? (lines[at + 1] ?? "") : rest);
     // Anchors, tags and comments can stand between a key and the nested keys below it.
     const holdsValue = key !== undefined && (opensFlow || PROSE_KEY.test(key) || !/^([&!]\S*\s*)?(#.*)?$/.test(rest));
     const isNestedBlock = holdsValue && rest === "" && !opensFlow && indent !== "";
@@ -75,7 +118,7 @@ function rewriteEntries(lines: string[], rewrite: Rewrite): string[] {
 
 function endOfValue(lines: string[], start: number, indent: number, isFlow: boolean): number {
   const continues = (line: string): boolean =>
-    !/\S/.test(line) || line.search(/\S/) > indent || (isFlow && /^\s*[{}[\]"']/.test(line));
+    !/\S/.test(line) || line.search(/\S/) > indent || (isFlow && /^\s*[{}[\]"'/]/.test(line));
   let end = start + 1;
   while (end < lines.length && continues(lines[end] ?? "")) end++;
   return end;
@@ -84,17 +127,16 @@ function endOfValue(lines: string[], start: number, indent: number, isFlow: bool
 const mendValue: Rewrite = (key, value) => {
   const written = value.join("\n");
   if ("value" in load(`key: ${written}`)) return value;
-  const inOneLine = (meant: unknown): string[] => [JSON.stringify(meant), ...value.slice(1).map(() => "")];
   const isFlow = /^\s*[{[]/.test(written);
   const json = isFlow ? parseJson5(written) : undefined;
-  if (json !== undefined && "value" in json) return inOneLine(json.value);
+  if (json !== undefined && "value" in json) return asOneLine(json.value, value);
   // Indented keys below a one-line value may be gates, which must not be swallowed as prose.
   const swallowsKeys = value.slice(1).some((line) => STRUCTURE_KEY.test(ENTRY.exec(line)?.[2] ?? ""));
   const isProse =
     PROSE_KEY.test(key) || (!isFlow && !STRUCTURE_KEY.test(key) && value.slice(1).every((line) => line.trim() === ""));
   if (!isProse || swallowsKeys || /^[|>&]/.test(written)) return value;
   const prose = value.map((line) => line.trim()).filter(Boolean);
-  return inOneLine(prose.join(" "));
+  return asOneLine(prose.join(" "), value);
 };
 
 function documentsOf(text: string, schema: Schema): unknown[] {

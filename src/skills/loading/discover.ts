@@ -1,8 +1,9 @@
 import fs from "node:fs";
 import path from "node:path";
 import { errnoOf, messageOf } from "../../core/base/errors.js";
-import { isInside } from "../../core/base/paths.js";
+import { isInside, realPathOf } from "../../core/base/paths.js";
 import {
+  CODEX_FILE,
   type Diagnostic,
   errorOf,
   isInstructionsFile,
@@ -13,6 +14,7 @@ import {
 } from "../format/skill.js";
 import type { CachedFolder } from "./folder-cache.js";
 import { stampOf } from "./folder-stamp.js";
+import { hiddenSkillProblems } from "./hidden-skills.js";
 import { refuseLink } from "./links.js";
 import type { SkillRoot } from "./roots.js";
 
@@ -46,6 +48,18 @@ export interface Discovery {
 
 const isSkillFile = (name: string): boolean => isInstructionsFile(name) || isManifestFile(name);
 
+const isWorkFolder = (name: string): boolean => name.startsWith(".skillmoat-change");
+
+/** A linked skill is swapped where it really lies, which may be outside every root. Meanwhile its link is broken. */
+function leadsToOpenChange(link: string): boolean {
+  try {
+    return fs.readdirSync(path.dirname(realPathOf(link))).some(isWorkFolder);
+  } catch (error) {
+    if (errnoOf(error) === undefined) throw error;
+    return false;
+  }
+}
+
 /** Finds the skill folders below a root. Nothing that looks like a skill is passed over without a problem. */
 export function discover(
   root: SkillRoot,
@@ -68,9 +82,9 @@ export function discover(
     const listedAt = Date.now();
     const entries = fs.readdirSync(realPath, { withFileTypes: true });
     const names = entries.map(({ name }) => name);
-    found.hasOpenChange ||= names.some((name) => name.startsWith(".skillmoat-change"));
+    found.hasOpenChange ||= names.some(isWorkFolder);
     const isSkill = names.some(isSkillFile);
-    if (isSkill) take(at, realPath, depth, names, listedAt);
+    if (isSkill) take(at, realPath, depth, entries, listedAt);
     else if (names.some((name) => MISNAMED_FILE.test(name)) && depth > 0) {
       const name = names.find((candidate) => MISNAMED_FILE.test(candidate));
       report(at, errorOf("misnamed_file", `It has ${name}, which is not read.`, "Rename it to SKILL.md or manifest.yml."));
@@ -79,7 +93,7 @@ export function discover(
     if (!isSkill || depth === 0) descend(at, realPath, depth, entries, isSkill && root.source === "openclaw-extra");
   }
 
-  function take(at: string, realPath: string, depth: number, names: string[], listedAt: number): void {
+  function take(at: string, realPath: string, depth: number, entries: fs.Dirent[], listedAt: number): void {
     if (depth > MAX_DEPTH) {
       report(at, errorOf("too_deep", `It lies more than ${MAX_DEPTH} folders below its root.`, "Move it higher up."));
     } else if (depth === 0 && root.source === "openclaw-workshop") {
@@ -88,7 +102,9 @@ export function discover(
         errorOf("stray_skill_file", "A skill file lies directly in the Workshop's folder.", "Give it a folder of its own."),
       );
     } else {
-      const files = [...names.filter(isSkillFile), ...(names.includes(path.dirname(ORIGIN_FILE)) ? [ORIGIN_FILE] : [])];
+      const names = entries.map(({ name }) => name);
+      const mayExist = (file: string): boolean => entries.some((entry) => entry.name === path.dirname(file) && !entry.isFile());
+      const files = [...names.filter(isSkillFile), ...[ORIGIN_FILE, CODEX_FILE].filter(mayExist)];
       const stamp = depth === 0 ? undefined : stampOf(realPath, files, listedAt);
       const unread = { names, files, stamp };
       found.candidates.push({ at, path: pathOf(at), realPath, unread });
@@ -112,6 +128,10 @@ export function discover(
     }
     entered.add(realPath);
     if (depth < MAX_DEPTH) found.plainFolders.push(realPath);
+    for (const entry of isOwnSkill ? [] : entries) {
+      if (entry.name[0] === "." && entry.isDirectory())
+        found.problems.push(...hiddenSkillProblems(path.join(pathOf(at), entry.name)));
+    }
     for (const child of children) {
       const childAt = at === "" ? child.name : at + path.sep + child.name;
       try {
@@ -121,6 +141,7 @@ export function discover(
         // An extra folder that is itself a skill may keep samples deep inside; those are not skills of their own.
         if (!isOwnSkill || child.name === "skills" || fs.readdirSync(target).some(isSkillFile)) visit(childAt, target, depth + 1);
       } catch (error) {
+        found.hasOpenChange ||= child.isSymbolicLink() && leadsToOpenChange(realPath + path.sep + child.name);
         report(childAt, unreadableFolder(error));
       }
     }

@@ -3,6 +3,7 @@ import { invalid, refusal } from "../../core/base/errors.js";
 import { didYouMean } from "../../core/base/suggest.js";
 import type { Context } from "../../core/context/context.js";
 import type { Skill } from "../format/skill.js";
+import { withoutPlugin } from "../format/skill.js";
 import { loadSkills } from "./load.js";
 import { obstaclesOf } from "./obstacles.js";
 import { hostPlace, type Place } from "./place.js";
@@ -19,12 +20,22 @@ export async function judgeSkills(context: Context, place: Place, skills: Skill[
   return (place.withOwnSkills?.(skills) ?? skills).map(skillJudge(context, place));
 }
 
+/** A skill also answers to `plugin:name`, and to the name in its own files, where no skill has that name. */
+export function skillNamed(skills: readonly Skill[], name: string): Skill | undefined {
+  const bare = withoutPlugin(name);
+  return (
+    skills.find((skill) => skill.name === name) ??
+    skills.find((skill) => skill.name === bare) ??
+    skills.find((skill) => skill.ownName === bare)
+  );
+}
+
 /** The skill of that name, usable or not. To an agent, a skill that is not on its allowlist is refused. */
 export async function requireSkill(context: Context, name: string, place: Place = hostPlace(context)): Promise<SkillStatus> {
   const { skills, problems } = await loadSkills(context);
   const judge = skillJudge(context, place);
   const isAgent = context.principal.kind !== "operator";
-  const skill = (place.withOwnSkills?.(skills) ?? skills).find((candidate) => candidate.name === name);
+  const skill = skillNamed(place.withOwnSkills?.(skills) ?? skills, name);
   if (skill !== undefined) {
     await place.prepare?.([skill]);
     const status = judge(skill);

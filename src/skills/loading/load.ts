@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { isMissing } from "../../core/base/errors.js";
-import { statOf } from "../../core/base/paths.js";
+import { realPathOf, statOf } from "../../core/base/paths.js";
 import type { Context } from "../../core/context/context.js";
 import type { SkillReading } from "../format/parse-skill.js";
 import { DEFAULT_MAX_FILE_BYTES, errorOf, type Problem, type Skill, type SkillDefinition, warningOf } from "../format/skill.js";
@@ -24,8 +24,14 @@ export interface LoadedSkills {
 export async function loadSkills(context: Context): Promise<LoadedSkills> {
   const loaded = await loadRoots(context);
   if (!loaded.hasOpenChange || context.hooks === undefined) return loaded;
-  await context.hooks.finishSkillChanges(context);
-  return loadRoots(context);
+  const unfinished = await context.hooks.finishSkillChanges(context);
+  const reloaded = await loadRoots(context);
+  for (const { folder, error } of unfinished) {
+    const message = `A change to it was cut off, and can't be finished: ${error.message}`;
+    const report = reloaded.folders.includes(folder) ? warningOf : errorOf;
+    reloaded.problems.push({ path: folder, ...report("unfinished_change", message, error.hint) });
+  }
+  return reloaded;
 }
 
 async function loadRoots(context: Context): Promise<LoadedSkills> {
@@ -39,6 +45,13 @@ async function loadRoots(context: Context): Promise<LoadedSkills> {
   const winners = new Map<string, Skill>();
   for (const [rank, root] of skillRoots(context).entries()) {
     for (const skill of await loadRoot(context, root, rank, trusted, loaded)) admit(skill, winners, loaded.problems);
+  }
+  // A skill in a dot folder may have been loaded after all, through a link or as an extra folder.
+  if (loaded.problems.some(({ code }) => code === "hidden_folder")) {
+    const folders = new Set(loaded.folders);
+    loaded.problems = loaded.problems.filter(
+      (problem) => problem.code !== "hidden_folder" || !folders.has(realPathOf(problem.path)),
+    );
   }
   // Not by locale: setting up a collator costs more than the rest of a warm listing.
   loaded.skills = [...winners.keys()].sort().map((name) => winners.get(name) as Skill);
@@ -130,6 +143,8 @@ export function placeSkill(
   return {
     name: definition.name,
     description: definition.description,
+    whenToUse: definition.whenToUse,
+    ownName: definition.ownName,
     key: definition.key,
     gates: definition.gates,
     userInvocable: definition.userInvocable,

@@ -2,6 +2,7 @@ import path from "node:path";
 import { escapeMarkup } from "../../core/base/inert-text.js";
 import type { Context } from "../../core/context/context.js";
 import type { Skill } from "../format/skill.js";
+import { descriptionForModel } from "../format/skill.js";
 import type { Place } from "./place.js";
 
 export interface PromptBudget {
@@ -44,7 +45,7 @@ function element(tag: string, text: string | undefined): string {
 function renderSkill(skill: Skill, place: Place, descriptionLength: number): string {
   const fields = [
     element("name", skill.name),
-    element("description", descriptionLength < MIN_DESCRIPTION ? undefined : cut(skill.description, descriptionLength)),
+    element("description", descriptionLength < MIN_DESCRIPTION ? undefined : cut(descriptionForModel(skill), descriptionLength)),
     element(
       "location",
       skill.remoteText === undefined ? path.join(place.folderOf(skill), path.basename(skill.filePath)) : skill.filePath,
@@ -81,7 +82,7 @@ export function buildPrompt(visible: readonly Skill[], place: Place, budget: Pro
   const ranked = visible.toSorted((a, b) => a.rank - b.rank || byName(a, b));
   const render = (count: number, descriptionLength: number): SkillsPrompt => {
     const kept = ranked.slice(0, count).sort(byName);
-    const shortened = kept.some(({ description }) => descriptionLength < Math.min(description.length, MAX_DESCRIPTION));
+    const shortened = kept.some((skill) => descriptionLength < Math.min(descriptionForModel(skill).length, MAX_DESCRIPTION));
     const entries = kept.map((skill) => renderSkill(skill, place, descriptionLength));
     return {
       prompt: renderBlock(entries, ranked.length - count, shortened),

@@ -1,14 +1,12 @@
 import fs from "node:fs";
 import path from "node:path";
 import { errnoOf, invalid, SkillmoatError, toSkillmoatError } from "../../core/base/errors.js";
-import { parseJson5 } from "../../core/base/json5.js";
-import { readScalar } from "../../core/base/loose-values.js";
-import { isInside } from "../../core/base/paths.js";
+import { isInside, statOf } from "../../core/base/paths.js";
 import { readBytes, readTextIfPresent } from "../../core/base/read-file.js";
-import { isRecord } from "../../core/base/records.js";
 import { mayHoldCode } from "../format/code-files.js";
+import { readOrigin } from "../format/origin.js";
 import { parseSkill, type SkillFile, type SkillReading } from "../format/parse-skill.js";
-import { DEFAULT_MAX_FILE_BYTES, errorOf, isInstructionsFile, isManifestFile, ORIGIN_FILE } from "../format/skill.js";
+import { CODEX_FILE, DEFAULT_MAX_FILE_BYTES, errorOf, isInstructionsFile, isManifestFile, ORIGIN_FILE } from "../format/skill.js";
 
 export interface FolderOptions {
   maxFileBytes?: number;
@@ -34,7 +32,9 @@ export function readSkillFolder(folder: string, options: FolderOptions = {}): Sk
       folderName: options.folderName ?? path.basename(folder),
       instructions: instructions === undefined ? undefined : readOwnFile(folder, instructions, options),
       manifest: manifest === undefined ? undefined : readOwnFile(folder, manifest, options),
-      originSlug: names.includes(path.dirname(ORIGIN_FILE)) ? readOriginSlug(folder) : undefined,
+      codexSettings: names.includes(path.dirname(CODEX_FILE)) ? readCodexSettings(folder) : undefined,
+      ...(names.includes(path.dirname(ORIGIN_FILE)) &&
+        readOrigin(readTextIfPresent(path.join(folder, ORIGIN_FILE), DEFAULT_MAX_FILE_BYTES))),
     });
     if (reading.definition && mayHoldCode(names)) reading.definition.mayHoldCode = true;
     return reading;
@@ -78,7 +78,7 @@ function linkTargetWithin(folder: string, name: string): string {
   }
 }
 
-function readOriginSlug(folder: string): string | undefined {
-  const reading = parseJson5(readTextIfPresent(path.join(folder, ORIGIN_FILE), DEFAULT_MAX_FILE_BYTES) ?? "{}");
-  return "value" in reading && isRecord(reading.value) ? readScalar(reading.value.slug) : undefined;
+function readCodexSettings(folder: string): SkillFile | undefined {
+  const file = path.join(folder, CODEX_FILE);
+  return statOf(file, "link")?.isFile() ? { name: CODEX_FILE, bytes: readBytes(file, DEFAULT_MAX_FILE_BYTES) } : undefined;
 }

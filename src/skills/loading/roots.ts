@@ -15,7 +15,7 @@ export interface SkillRoot {
 
 /** The folders that skills load from, strongest first. */
 export function skillRoots(context: Context): SkillRoot[] {
-  const { workspaceDir, locations, agentId } = context;
+  const { workspaceDir, agentWorkspaceDir, locations, agentId } = context;
   const { openclaw } = locations;
   const personalDir = openclaw.isDefaultState ? path.join(context.host.homeDir, ".agents", "skills") : undefined;
   // Of two extra folders, the later one wins.
@@ -23,6 +23,8 @@ export function skillRoots(context: Context): SkillRoot[] {
   const roots: [string | undefined, SkillSource, SkillRoot["links"]][] = [
     [path.join(workspaceDir, "skills"), "openclaw-workspace", "trusted"],
     [path.join(workspaceDir, ".agents", "skills"), "agents-skills-project", "trusted"],
+    [agentWorkspaceDir && path.join(agentWorkspaceDir, "skills"), "openclaw-workspace", "trusted"],
+    [agentWorkspaceDir && path.join(agentWorkspaceDir, ".agents", "skills"), "agents-skills-project", "trusted"],
     [personalDir, "agents-skills-personal", "anywhere"],
     [locations.managedSkillsDir, "skillmoat-managed", "anywhere"],
     [path.join(openclaw.stateDir, "skills"), "openclaw-managed", "anywhere"],

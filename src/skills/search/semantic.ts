@@ -4,6 +4,7 @@ import { failure, type SkillmoatError, toSkillmoatError } from "../../core/base/
 import type { Context } from "../../core/context/context.js";
 import { Store } from "../../core/store/store.js";
 import type { Skill } from "../format/skill.js";
+import { descriptionForModel } from "../format/skill.js";
 import { type EmbeddingsEndpoint, embed } from "./embeddings.js";
 
 /** Some services, Qwen's among them, take no more texts in one request. */
@@ -19,8 +20,8 @@ interface Memory {
   outage?: { error: SkillmoatError; until: number };
 }
 
-function textOf({ name, description }: Skill): string {
-  return `${name.replace(/(?<=\p{Ll})(?=\p{Lu})|[-_]+/gu, " ")}: ${description}`;
+function textOf(skill: Skill): string {
+  return `${skill.name.replace(/(?<=\p{Ll})(?=\p{Lu})|[-_]+/gu, " ")}: ${descriptionForModel(skill)}`;
 }
 
 async function inBatches<Item>(items: Item[], work: (batch: Item[], done: number) => Promise<void>): Promise<void> {

@@ -8,7 +8,7 @@ import { errnoOf, SkillmoatError } from "../../core/base/errors.js";
 import { containedPath, readText } from "../../core/base/read-file.js";
 import type { Context } from "../../core/context/context.js";
 import { splitFrontmatter } from "../format/frontmatter.js";
-import { isSameRevision, type Skill } from "../format/skill.js";
+import { descriptionForModel, isSameRevision, type Skill } from "../format/skill.js";
 import {
   type CountedDocument,
   lexicalScorer,
@@ -40,7 +40,7 @@ export function skillDocument(skill: Skill): SearchDocument {
   const inputs = Object.entries(skill.manifest?.inputs ?? {}).map(([name, field]) => `${name} ${field.description ?? ""}`);
   return {
     name: skill.name,
-    description: skill.description,
+    description: descriptionForModel(skill),
     body: [...inputs, splitFrontmatter(instructionsOf(skill)).body].join("\n"),
   };
 }

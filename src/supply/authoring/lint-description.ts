@@ -51,25 +51,13 @@ export function lintDescription(
   const holder = placeOfKey(main, "description").line > 1 || manifest === undefined ? main : manifest;
   const at = placeOfKey(holder, "description");
   const findings: LintFinding[] = [];
-  const written = /^\s*description\s*[:：]\s*([^\s"'|>].*)$/i.exec(holder.lines[at.line - 1] ?? "")?.[1];
-  const comment = written && /\s#.*/.exec(written)?.[0];
-  if (comment && !description.includes(comment.trim())) {
-    findings.push(
-      warning(
-        "description-cut",
-        at,
-        `" #" starts a YAML comment, so the description ends before "${comment.trim().slice(0, 40)}".`,
-        "Put the description in double quotes.",
-      ),
-    );
-  }
   if (wordCount(description) < MIN_WORDS) {
     const fix = "Say what it does and to what, what it doesn't do, and when to use it, in the words that a user would ask with.";
     findings.push(
       warning("description-vague", at, `The description "${description}" is too vague for a model to choose the skill by.`, fix),
     );
   }
-  if (!SAYS_WHEN.test(description) && definition.modelInvocable) {
+  if (!SAYS_WHEN.test(description) && definition.whenToUse === undefined && definition.modelInvocable) {
     findings.push(
       warning(
         "description-no-when",

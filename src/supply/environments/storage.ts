@@ -95,9 +95,12 @@ export function removeEnvironments(context: Context, baseDir: string): void {
 }
 
 /** A workspace's skills are locked in its lockfile, and all others in the state folder's. `skillPath` is the folder as found. */
-export function lockPlaceOf({ workspaceDir, locations }: Context, skillPath: string): { file: string; key: string } {
-  const workDir =
-    isInside(workspaceDir, skillPath) && !isInside(locations.managedSkillsDir, skillPath) ? workspaceDir : locations.stateDir;
+export function lockPlaceOf(
+  { workspaceDir, agentWorkspaceDir, locations }: Context,
+  skillPath: string,
+): { file: string; key: string } {
+  const workspace = [workspaceDir, agentWorkspaceDir].find((folder) => folder !== undefined && isInside(folder, skillPath));
+  const workDir = workspace !== undefined && !isInside(locations.managedSkillsDir, skillPath) ? workspace : locations.stateDir;
   const key = isInside(workDir, skillPath) ? path.relative(workDir, skillPath).split(path.sep).join("/") : skillPath;
   return { file: path.join(workDir, LOCKFILE_NAME), key };
 }

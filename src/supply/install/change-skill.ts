@@ -1,10 +1,11 @@
 import fs from "node:fs";
 import path from "node:path";
-import { errnoOf, refusal } from "../../core/base/errors.js";
+import { errnoOf, refusal, toSkillmoatError } from "../../core/base/errors.js";
 import { newId } from "../../core/base/ids.js";
 import { realPathOf, statOf } from "../../core/base/paths.js";
 import { ownValue } from "../../core/base/records.js";
-import type { Context } from "../../core/context/context.js";
+import { removeTree } from "../../core/base/remove-tree.js";
+import type { Context, UnfinishedChange } from "../../core/context/context.js";
 import { withPathLocks } from "../../core/store/locks.js";
 import { type Bundle, contentHash } from "../../skills/scan/bundle.js";
 import { readFolder } from "../bundle/read-folder.js";
@@ -87,7 +88,7 @@ export function hashOfFolder(folder: string): string | null {
 
 function keep(old: string, kept: string): void {
   fs.mkdirSync(path.dirname(kept), { recursive: true, mode: 0o700 });
-  fs.rmSync(kept, { recursive: true, force: true });
+  removeTree(kept);
   try {
     fs.renameSync(old, kept);
   } catch (error) {
@@ -111,14 +112,14 @@ function settle(context: Context, row: Row): void {
     alignPeerLock(lock.workDir, lock.key, row.folder);
   }
   if (!happened) store.run("UPDATE skill_changes SET state = 'drafting' WHERE id = ?", row.id);
-  fs.rmSync(work, { recursive: true, force: true });
+  removeTree(work);
   store.run(happened ? "UPDATE skill_changes SET state = 'done' WHERE id = ?" : "DELETE FROM skill_changes WHERE id = ?", row.id);
   for (const { id } of store.all<Row>(
     "SELECT id FROM skill_changes WHERE folder = ? ORDER BY rowid DESC LIMIT -1 OFFSET ?",
     row.folder,
     KEPT_VERSIONS,
   )) {
-    fs.rmSync(keptFolderOf(context, id), { recursive: true, force: true });
+    removeTree(keptFolderOf(context, id));
     store.run("DELETE FROM skill_changes WHERE id = ?", id);
   }
 }
@@ -128,15 +129,24 @@ function locked<T>(context: Context, folder: string, lock: LockChange | undefine
   return withPathLocks(context.store, paths, work);
 }
 
-/** Completes or abandons every change that a killed process left behind. One that is still under way is waited for. */
-export async function recoverChanges(context: Context): Promise<void> {
-  if (!fs.existsSync(context.locations.databaseFile)) return;
+/**
+ * Completes or abandons every change that a killed process left behind. One that is still under way is waited for.
+ * One that can't be settled is returned, so that it stands in the way of no other skill.
+ */
+export async function recoverChanges(context: Context): Promise<UnfinishedChange[]> {
+  if (!fs.existsSync(context.locations.databaseFile)) return [];
+  const unfinished: UnfinishedChange[] = [];
   for (const { id, folder, record } of context.store.all<Row>("SELECT * FROM skill_changes WHERE state != 'done'")) {
-    await locked(context, folder, (JSON.parse(record) as Recorded).lock, () => {
-      const row = context.store.get<Row>("SELECT * FROM skill_changes WHERE id = ? AND state != 'done'", id);
-      if (row !== undefined) settle(context, row);
-    });
+    try {
+      await locked(context, folder, (JSON.parse(record) as Recorded).lock, () => {
+        const row = context.store.get<Row>("SELECT * FROM skill_changes WHERE id = ? AND state != 'done'", id);
+        if (row !== undefined) settle(context, row);
+      });
+    } catch (error) {
+      unfinished.push({ folder, error: toSkillmoatError(error) });
+    }
   }
+  return unfinished;
 }
 
 function lockAsItIs(lock: LockChange, folder: string): LockChange {
@@ -153,9 +163,10 @@ function lockAsItIs(lock: LockChange, folder: string): LockChange {
  * The new version is written in full beside the old, and two renames swap them. The old one is kept for `rollback`.
  */
 export async function changeSkill(context: Context, change: SkillChange): Promise<void> {
-  await recoverChanges(context);
   const { name, base, bundle, reason, lock } = change;
   const folder = placeOf(change.folder);
+  const earlier = (await recoverChanges(context)).find((unfinished) => unfinished.folder === folder);
+  if (earlier !== undefined) throw earlier.error;
   const { store } = context;
   await locked(context, folder, lock, () => {
     const recorded: Recorded = {

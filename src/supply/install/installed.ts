@@ -5,6 +5,7 @@ import { statOf } from "../../core/base/paths.js";
 import { didYouMean } from "../../core/base/suggest.js";
 import type { Context } from "../../core/context/context.js";
 import { ORIGIN_FILE } from "../../skills/format/skill.js";
+import { skillNamed } from "../../skills/loading/find.js";
 import { loadSkills } from "../../skills/loading/load.js";
 import { type Bundle, fileHashes } from "../../skills/scan/bundle.js";
 import { fileTreeHash, fingerprint } from "../registry/fingerprint.js";
@@ -78,7 +79,8 @@ function installedFromSource(workDir: string, key: string): Installed | undefine
 /** The places that installers write to, strongest first. */
 export function workDirsOf(context: Context, global: boolean | undefined): string[] {
   const { stateDir, openclaw } = context.locations;
-  return [...new Set([...(global ? [] : [context.workspaceDir]), stateDir, openclaw.stateDir])];
+  const workspaces = [context.workspaceDir, context.agentWorkspaceDir ?? context.workspaceDir];
+  return [...new Set([...(global ? [] : workspaces), stateDir, openclaw.stateDir])];
 }
 
 /** Finds a skill by its folder's name or its own. `folder` is set for any skill that loads, installed or written by hand. */
@@ -87,7 +89,7 @@ export async function findInstalled(
   name: string,
   global?: boolean,
 ): Promise<{ installed?: Installed | undefined; folder?: string | undefined }> {
-  const loaded = (await loadSkills(context)).skills.find((skill) => skill.name === name);
+  const loaded = skillNamed((await loadSkills(context)).skills, name);
   for (const workDir of workDirsOf(context, global)) {
     const all = installedIn(workDir);
     const installed =

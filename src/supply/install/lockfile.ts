@@ -32,6 +32,8 @@ const Origin = v.variant("kind", [
 
 const LockEntry = v.object({
   source: Origin,
+  /** The name that `--as` gave it. */
+  name: v.optional(v.string()),
   version: v.nullable(v.string()),
   hash: v.pipe(v.string(), v.regex(/^sha256:[\da-f]{64}$/)),
   // Not `v.record`, which would drop a file named "constructor".

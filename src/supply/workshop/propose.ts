@@ -62,8 +62,9 @@ export async function proposeCreate(
   return open(context, target, undefined, draftFiles(draft, undefined, newHeader(name, description)));
 }
 
-export async function proposeUpdate(context: Context, name: string, draft: Draft): Promise<Proposal> {
-  const { skill } = await requireSkill(context, name);
+export async function proposeUpdate(context: Context, typed: string, draft: Draft): Promise<Proposal> {
+  const { skill } = await requireSkill(context, typed);
+  const { name } = skill;
   if (skill.bundled) {
     throw refusal(
       "bundled_skill",

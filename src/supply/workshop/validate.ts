@@ -1,6 +1,7 @@
 import { invalid } from "../../core/base/errors.js";
 import type { Context } from "../../core/context/context.js";
-import { DEFAULT_MAX_FILE_BYTES } from "../../skills/format/skill.js";
+import { readOrigin } from "../../skills/format/origin.js";
+import { DEFAULT_MAX_FILE_BYTES, ORIGIN_FILE } from "../../skills/format/skill.js";
 import type { Bundle } from "../../skills/scan/bundle.js";
 import { requireDefinition } from "../install/describe-skill.js";
 
@@ -11,7 +12,8 @@ export function validateResult(context: Context, name: string, folderName: strin
     folderName,
     context.config.skills?.limits?.maxSkillFileBytes ?? DEFAULT_MAX_FILE_BYTES,
   );
-  if (definition.name !== name) {
+  const { installedName } = readOrigin(result.files.find(({ path }) => path === ORIGIN_FILE)?.bytes.toString());
+  if ((installedName ?? definition.name) !== name) {
     throw invalid(
       "invalid_proposal",
       `The proposal is for ${name}, but its files name it ${definition.name}.`,

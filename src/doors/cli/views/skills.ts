@@ -33,7 +33,7 @@ export function showSkills({ skills, problems, workspaceDir }: Listing, screen: 
   const rows = skills.map((row): Span[] => [row.name, stateOf(row), row.kind, row.source, row.description.replace(/\s+/g, " ")]);
   screen.table(rows, { header: ["NAME", "STATE", "KIND", "SOURCE", "DESCRIPTION"] });
   screen.line();
-  const errors = problems.filter(({ severity }) => severity === "error");
+  const errors = problems.filter(({ severity, code }) => severity === "error" || code === "hidden_folder");
   showProblems(errors, screen);
   const ready = skills.filter((row) => row.eligible && !row.blockedByAgentFilter).length;
   const warnings = problems.length > errors.length ? `, ${counted(problems.length - errors.length, "warning")}` : "";
