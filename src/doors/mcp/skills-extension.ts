@@ -3,7 +3,9 @@ import { type Skill as SkillEntry, type SkillSource, SkillsExtension } from "@mo
 import type { Session } from "../../agents/sessions/session.js";
 import type { SkillView } from "../../agents/sessions/view.js";
 import { messageOf } from "../../core/base/errors.js";
+import { logRead } from "../../operations/skills/read.js";
 import type { Skill } from "../../skills/format/skill.js";
+import { isPrivateFile } from "../../skills/format/skill.js";
 import { pageOf } from "./paging.js";
 import { byServedName, servedEntry, servedFiles } from "./served-skill.js";
 

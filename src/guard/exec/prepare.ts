@@ -39,5 +39,10 @@ async function prepareSkill(
   const skill = await requireUsableSkill(context, name, place);
   const access = await skillAccess(context, skill, where);
   const keyHolder = { name: skill.name, baseDir: skill.baseDir, programs: declaredPrograms(skill) };
-  return { name: skill.name, baseDir: skill.baseDir, access, keyHolder: Object.keys(access.sources).length > 0 ? keyHolder : undefined };
+  return {
+    name: skill.name,
+    baseDir: skill.baseDir,
+    access,
+    keyHolder: Object.keys(access.sources).length > 0 ? keyHolder : undefined,
+  };
 }

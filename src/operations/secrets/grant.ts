@@ -1,9 +1,9 @@
 import { invalid } from "../../core/base/errors.js";
 import type { Context } from "../../core/context/context.js";
 import { appendEvent } from "../../guard/audit/events.js";
-import { revokeGrant, saveGrant } from "../../guard/secrets/grants.js";
+import { listGrants, revokeGrant, saveGrant } from "../../guard/secrets/grants.js";
 import { confirmTie, releaseTie, rivalOf } from "../../guard/secrets/ties.js";
-import { requireSkill } from "../../skills/loading/find.js";
+import { requireSkill, skillNamed } from "../../skills/loading/find.js";
 import { loadSkills } from "../../skills/loading/load.js";
 import { skillEntry } from "../../skills/loading/status.js";
 import type { InputOf, ResultOf } from "../operation.js";
@@ -22,7 +22,12 @@ export async function grantSkill(context: Context, { name, hostOnly, revoke }: I
     const needs = hostOnly ? { network: false, variables: [] } : saveGrant(context, skill);
     const variables = [...new Set([...needs.variables, ...(hostOnly ? [] : Object.keys(skillEntry(context, skill).env ?? {}))])];
     const result = { name: skill.name, path: skill.baseDir, granted: !hostOnly, network: needs.network, variables };
-    appendEvent(context, { action: "skills.grant", outcome: hostOnly ? "confirmed" : "granted", skill: skill.name, details: result });
+    appendEvent(context, {
+      action: "skills.grant",
+      outcome: hostOnly ? "confirmed" : "granted",
+      skill: skill.name,
+      details: result,
+    });
     return result;
   });
 }

@@ -11,7 +11,7 @@ export const COMMANDS: Command[] = [
     example: "mcp --agent docs",
     positionals: [],
     flags: [{ key: "project", type: "boolean", help: "Start commands in a draft of the current folder, without asking" }],
-    async run({ host, caller }, args): Promise<number> {
+    async run({ host, caller, context }, args): Promise<number> {
       const {
         agent = "main",
         session,
@@ -20,6 +20,8 @@ export const COMMANDS: Command[] = [
       } = caller;
       if (isTerminal("stdin"))
         notice("Waiting for an MCP client on standard input. `skillmoat connect HOST` registers this server with one.");
+      // Building a context warns of a mistyped agent, which would otherwise be served with the defaults' rights.
+      if (caller.agent !== undefined) await context();
       const { serveOnStdio } = await import("../../mcp/stdio.js");
       await serveOnStdio(
         host,
