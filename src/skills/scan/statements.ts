@@ -80,8 +80,8 @@ function routineOf(text: string): Routine | undefined {
 }
 
 /** A cell is read as a function of its own. Only a shell's variables outlast it, as the steps of a table share one shell. */
-function cellStatements(source: Source, { line, text }: Cell, index: number): Statement[] {
-  const routine = { name: `cell ${line}:${index}`, parameters: [] };
+function cellStatements(source: Source, { line, text, isStray }: Cell, index: number): Statement[] {
+  const routine = isStray ? undefined : { name: `cell ${line}:${index}`, parameters: [] };
   return text
     .split("\n")
     .flatMap(piecesOf)

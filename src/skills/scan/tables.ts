@@ -5,6 +5,7 @@ import type { Source } from "./source.js";
 export const CELL_BREAK = " ; \v ; ";
 
 const RULE_ROW = /^\s{0,8}\|?(?: ?:?-{2,200}:? ?\|){1,60}(?: ?:?-{2,200}:? ?)?\s{0,8}$|^\s{0,8}\|(?: ?:?-:? ?\|){1,60}\s{0,8}$/;
+const MAX_TITLE_ROWS = 10;
 const LABEL = /^[\p{L}\p{N} _'/#.?%-]{0,60}(?: \([^()]{1,30}\))?$/u;
 
 /** A Markdown row's cells. A pipe that is escaped or within backticks belongs to its cell. */
@@ -28,23 +29,36 @@ export function markdownRows(lines: string[]): Set<number> {
 export interface Cell {
   line: number;
   text: string;
+  /** A whole row that does not fit the table. It may be a line of a program. */
+  isStray?: true;
 }
 
-/** The cells of a CSV or TSV file. Undefined unless it has a head of labels, and rows that agree with it. */
-export function csvCells({ path, code, codeLine }: Source): Cell[] | undefined {
-  if (!/\.[ct]sv$/i.test(path)) return undefined;
-  const delimiter = /[\t;,]/.exec(code)?.[0] ?? ",";
+function rowsOf({ code, codeLine }: Source, delimiter: string): Cell[][] {
   const field = new RegExp(`(?:"((?:[^"]|""){0,20000})"|([^${delimiter}\\n]*))(${delimiter}|\\r?\\n|$)`, "g");
   const rows: Cell[][] = [[]];
   for (const { 1: quoted, 2: plain = "", 3: end, index } of code.matchAll(field)) {
     rows.at(-1)?.push({ line: codeLine(index), text: (quoted?.replaceAll('""', '"') ?? plain).trim() });
     if (end !== delimiter) rows.push([]);
   }
-  const [head = [], ...body] = rows.filter((row) => row.some(({ text }) => text !== ""));
-  const regular = body.filter((row) => row.length === head.length);
-  if (head.length < 2 || !head.every(({ text }) => LABEL.test(text)) || regular.length * 2 < body.length) return undefined;
-  // A delimiter that was not quoted has cut some cell in two, and it is not known which.
-  const rejoined = (row: Cell[]): Cell => ({ line: row[0]?.line ?? 1, text: row.map(({ text }) => text).join(delimiter) });
+  return rows.filter((row) => row.some(({ text }) => text !== ""));
+}
+
+function cellsOf(source: Source, delimiter: string): Cell[] | undefined {
+  const rows = rowsOf(source, delimiter);
+  const heads = rows.slice(0, MAX_TITLE_ROWS).filter((row) => row.every(({ text }) => LABEL.test(text)));
+  const columns = Math.max(...heads.map(({ length }) => length));
+  if (columns < 2) return undefined;
+  // A delimiter that was not quoted has cut a call in two.
   const isCut = ({ text }: Cell): boolean => text.split("(").length > text.split(")").length;
-  return [head, ...body].flatMap((row) => (row.length > head.length || row.some(isCut) ? [rejoined(row)] : row));
+  return rows.flatMap((row) => {
+    if (row.length === columns && !row.some(isCut)) return row;
+    const text = row.map((cell) => cell.text).join(delimiter);
+    return { line: row[0]?.line ?? 1, text, isStray: true };
+  });
+}
+
+/** The cells of a CSV or TSV file. Undefined unless it has a head of labels. */
+export function csvCells(source: Source): Cell[] | undefined {
+  if (!/\.[ct]sv$/i.test(source.path)) return undefined;
+  return cellsOf(source, "\t") ?? cellsOf(source, ",") ?? cellsOf(source, ";");
 }
