@@ -186,6 +186,7 @@ export const CHINESE_WORDS: Record<string, string> = {
   running: "运行中",
   skipped: "跳过",
   source_changed: "文件已改变",
+  part_of_a_set: "与其他文件配套，需放在一起",
   source_missing: "文件已不存在",
   stale: "已过时",
   started: "已开始",

@@ -6,10 +6,11 @@ import { expect, it } from "vitest";
 import { ConfigSchema } from "../../src/core/config/schema.js";
 import { FIELD_TYPES } from "../../src/skills/format/fields.js";
 import { MANIFEST_KEYS } from "../../src/skills/format/manifest.js";
+import { has } from "../support/parts.js";
 import { typedSkill } from "../support/typed-skills.js";
 import { cliFile, createWorld, projectDir, skillMd } from "../support/world.js";
 
-it.each([[[]], [["--typed"]], [["--typed", "--lang", "python"]]])(
+it.skipIf(!has("bubblewrap", "python")).each([[[]], [["--typed"]], [["--typed", "--lang", "python"]]])(
   "makes a skill with %j whose tests and lint pass at once",
   (flags) => {
     const world = createWorld();
@@ -32,7 +33,7 @@ it("passes the archiver's own cases, whatever rules the user has set", () => {
 
 const WRITE = 'fs.appendFileSync(path.join(input.target_dir, "log"), "x");';
 
-it.each([
+it.skipIf(!has("bubblewrap")).each([
   ["a wrong output", "print({ n: 1 });", { expect: { output: { n: 2 } } }, "output.n: expected 2, got 1"],
   ["a wrong tree", "print({ n: 1 });", { files: ["a"], expect: { tree: ["b"] } }, "b is missing"],
   ["a log line on stdout", 'console.log("hi"); print({ n: 1 });', {}, "exactly one JSON object"],
@@ -67,7 +68,7 @@ it("reports a request's rank, and the skill that beats it", () => {
   ]);
 });
 
-it("runs the commands of the guide to writing skills", () => {
+it.skipIf(!has("bubblewrap", "python"))("runs the commands of the guide to writing skills", () => {
   const guide = fs.readFileSync(path.join(projectDir, "docs/writing-skills.md"), "utf8");
   const script = [...guide.matchAll(/^```sh\n(.*?)^```/gms)].map(([, block]) => block).join("\n");
   const world = createWorld({ files: { "bin/skillmoat": `#!/bin/sh\nexec "${process.execPath}" "${cliFile}" "$@"\n` } });
@@ -89,7 +90,7 @@ it("publishes schemas that match the code", async () => {
   ]);
 });
 
-it("reads cases with a no-break space, a quoted number and empty keys", () => {
+it.skipIf(!has("bubblewrap"))("reads cases with a no-break space, a quoted number and empty keys", () => {
   const cases = 'cases:\n  - name:\u00A0first\n    files:\n    inputs: { target_dir: . }\nrequests:\n  top: "3"\n  finds:\n';
   const world = createWorld();
   world.cli(["skills", "new", "t", "--typed"]);
@@ -97,7 +98,7 @@ it("reads cases with a no-break space, a quoted number and empty keys", () => {
   expect(world.json("skills", "test", "t").cases).toMatchObject([{ name: "first", ok: true }]);
 });
 
-it("gives Python UTF-8 whatever the locale, also outside the sandbox", () => {
+it.skipIf(!has("bubblewrap", "python"))("gives Python UTF-8 whatever the locale, also outside the sandbox", () => {
   const world = createWorld({ env: { LC_ALL: "C", LANG: "C", PYTHONUTF8: "0", PYTHONCOERCECLOCALE: "0" } });
   world.cli(["skills", "new", "t", "--typed", "--lang", "python"]);
   expect(world.json("skills", "test", "t", "--no-sandbox")).toMatchObject({ passed: 5, failed: 0 });

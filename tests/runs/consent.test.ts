@@ -2,6 +2,7 @@ import fs from "node:fs";
 import { expect, it } from "vitest";
 import { invoke } from "../../src/operations/invoke.js";
 import { run, runsApply, runsUndo } from "../../src/operations/runs/operations.js";
+import { has } from "../support/parts.js";
 import { PROPOSER } from "../support/typed-skills.js";
 import { createWorld } from "../support/world.js";
 
@@ -52,7 +53,7 @@ it("asks before showing a skill another path, can remember the answer, and never
   for (const folder of ["~/.ssh", "~/.skillmoat"]) await expect(tidy(folder)).rejects.toMatchObject({ code: "protected_path" });
 });
 
-it("honours autoApply, but not for a trash step or a skill that took over the name", async () => {
+it.skipIf(!has("bubblewrap"))("honours autoApply, but not for a trash step or a skill that took over the name", async () => {
   const { world, agent, tidy, isTidy } = agentWorld({
     skills: { entries: { download_archiver: { autoApply: true }, proposer: { autoApply: true } } },
   });

@@ -21,7 +21,7 @@ function planWorld(files, more = {}) {
   return { world, folder, args, propose: (items, ...flags) => world.cli(args(items, ...flags)) };
 }
 
-describe("a plan is refused whole", () => {
+describe.skipIf(!has("bubblewrap"))("a plan is refused whole", () => {
   it.each([
     ["leaves by ..", { source: "a", target: "../out" }, "outside_inputs"],
     ["leaves by a link", { source: "a", target: "door/a" }, "outside_inputs"],
@@ -48,7 +48,7 @@ describe("a plan is refused whole", () => {
   });
 });
 
-it("does not follow a link that replaced a folder after the preview", () => {
+it.skipIf(!has("bubblewrap"))("does not follow a link that replaced a folder after the preview", () => {
   const { world, folder, propose } = planWorld({ a: "a" });
   const { id } = propose([{ source: "a", target: "sub/deep/a" }]).json.run;
   fs.symlinkSync(world.at("bin"), `${folder}/sub`);
@@ -56,18 +56,21 @@ it("does not follow a link that replaced a folder after the preview", () => {
   expect(readTree(world.at("bin"))).toEqual({});
 });
 
-it.each([{}, { NO_HARD_LINKS: "1" }])("can't overwrite a file that arrives at the last moment (%j)", (faults) => {
-  const { world, folder, args } = planWorld({ a: "a", b: "b" });
-  const items = [
-    { source: "a", target: "contested" },
-    { source: "b", target: "free" },
-  ];
-  const { json } = world.cli(args(items, "--apply"), withFaults({ ...faults, ARRIVE_BEFORE_LINK: "contested" }));
-  expect(json).toMatchObject({ moved: 1, errors: [{ reason: "target_exists" }] });
-  expect(readTree(folder)).toEqual({ a: "a", contested: "arrived meanwhile", free: "b" });
-});
+it.skipIf(!has("bubblewrap")).each([{}, { NO_HARD_LINKS: "1" }])(
+  "can't overwrite a file that arrives at the last moment (%j)",
+  (faults) => {
+    const { world, folder, args } = planWorld({ a: "a", b: "b" });
+    const items = [
+      { source: "a", target: "contested" },
+      { source: "b", target: "free" },
+    ];
+    const { json } = world.cli(args(items, "--apply"), withFaults({ ...faults, ARRIVE_BEFORE_LINK: "contested" }));
+    expect(json).toMatchObject({ moved: 1, errors: [{ reason: "target_exists" }] });
+    expect(readTree(folder)).toEqual({ a: "a", contested: "arrived meanwhile", free: "b" });
+  },
+);
 
-it("trashes only with --allow-destructive, keeps the file past retention, and brings it back", () => {
+it.skipIf(!has("bubblewrap"))("trashes only with --allow-destructive, keeps the file past retention, and brings it back", () => {
   const { world, folder, propose } = planWorld({ a: "a" });
   world.setConfig({ runs: { keepCount: 2 } });
   const items = [{ source: "a", op: "trash" }];
@@ -80,7 +83,7 @@ it("trashes only with --allow-destructive, keeps the file past retention, and br
   expect(readTree(folder)).toEqual({ a: "a" });
 });
 
-it("undoes without overwriting or deleting, says what it left, and can finish later", () => {
+it.skipIf(!has("bubblewrap"))("undoes without overwriting or deleting, says what it left, and can finish later", () => {
   const { world, folder, propose } = planWorld({ a: "a", b: "b", c: "c", d: "d" });
   const items = [
     { source: "a", target: "x/a" },
@@ -98,7 +101,7 @@ it("undoes without overwriting or deleting, says what it left, and can finish la
   expect([world.json("undo").restored, readTree(folder).a]).toEqual([1, "a"]);
 });
 
-describe("after kill -9 at any change, undo restores everything", () => {
+describe.skipIf(!has("bubblewrap"))("after kill -9 at any change, undo restores everything", () => {
   const FILES = { a: "a", b: "bb", c: "ccc", empty: "" };
   const itemsTo = (other) => [
     { source: "a", target: `${other}/x/y/a` },
@@ -134,7 +137,7 @@ describe("after kill -9 at any change, undo restores everything", () => {
   }
 });
 
-it("restores any tree after any plan", async () => {
+it.skipIf(!has("bubblewrap"))("restores any tree after any plan", async () => {
   const world = createWorld({ files: PROPOSER });
   const context = await world.context();
   const name = fc.constantFrom("a", "b", "文件.pdf", "c d", "-x", "sub/a", "sub/deep/b", "new/a", "new/more/c");

@@ -1,6 +1,7 @@
 import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import { describe, expect, it } from "vitest";
+import { has } from "../support/parts.js";
 import { readTree } from "../support/temp.js";
 import { typedSkill } from "../support/typed-skills.js";
 import { createWorld } from "../support/world.js";
@@ -15,7 +16,7 @@ describe("inputs", () => {
   out_dir: { type: string }`;
   const echoWorld = () => createWorld({ files: typedSkill("echo", "print({ got: input });", INPUTS) });
 
-  it("coerces flags, and lays them over --input, config and defaults", () => {
+  it.skipIf(!has("bubblewrap"))("coerces flags, and lays them over --input, config and defaults", () => {
     const world = echoWorld();
     world.setConfig({ skills: { entries: { echo: { config: { mode: "b", count: "3", unrelated: 1 } } } } });
     const { json } = world.cli(["run", "echo", "--input", "-", "--name", "007", "--loud", "--tags", "x,y", "--out-dir", "ws"], {
@@ -45,7 +46,7 @@ describe("inputs", () => {
   });
 });
 
-it.each([
+it.skipIf(!has("bubblewrap", "python")).each([
   ["src/only.py", 'import json, sys\nprint(json.dumps({"ok": json.load(sys.stdin) == {}}))'],
   ["main.sh", `cat >/dev/null; echo '{"ok": true}'`],
   ["src/main.js", "console.log(JSON.stringify({ ok: true }));"],
@@ -57,7 +58,7 @@ it.each([
   expect(world.json("run", "t").ok).toBe(true);
 });
 
-it.each([
+it.skipIf(!has("bubblewrap")).each([
   ["logs on stdout", 'console.log("Starting up"); print({});', "", "invalid_output", "Starting up"],
   ["prints nothing", "", "", "no_output", "nothing"],
   ["crashes", 'throw new TypeError("no such thing");', "", "crashed", "TypeError: no such thing"],
@@ -74,16 +75,19 @@ it.each([
   ]);
 });
 
-it.each([[[]], [["--no-sandbox"]]])("leaves no process behind after a time-out (%j)", (flags) => {
-  const seconds = `${100_000 + process.pid}.${flags.length}`;
-  const code = `require("node:child_process").spawn("sleep", ["${seconds}"], { stdio: "inherit" }).on("spawn", () => console.error("spawned"));`;
-  const world = createWorld({ files: typedSkill("t", code, "timeout: 3") });
-  const { errors, run } = world.json("run", "t", ...flags);
-  expect([errors[0].reason, world.json("runs", "show", run.id).stderr]).toEqual(["timeout", "spawned\n"]);
-  expect(execFileSync("ps", ["-eo", "args"], { encoding: "utf8" })).not.toContain(`sleep ${seconds}`);
-});
+it.skipIf(!has("bubblewrap", "ps")).each([[[]], [["--no-sandbox"]]])(
+  "leaves no process behind after a time-out (%j)",
+  (flags) => {
+    const seconds = `${100_000 + process.pid}.${flags.length}`;
+    const code = `require("node:child_process").spawn("sleep", ["${seconds}"], { stdio: "inherit" }).on("spawn", () => console.error("spawned"));`;
+    const world = createWorld({ files: typedSkill("t", code, "timeout: 3") });
+    const { errors, run } = world.json("run", "t", ...flags);
+    expect([errors[0].reason, world.json("runs", "show", run.id).stderr]).toEqual(["timeout", "spawned\n"]);
+    expect(execFileSync("ps", ["-eo", "args"], { encoding: "utf8" })).not.toContain(`sleep ${seconds}`);
+  },
+);
 
-it("keeps time, inputs, result and log, up to the retention limit", () => {
+it.skipIf(!has("bubblewrap"))("keeps time, inputs, result and log, up to the retention limit", () => {
   const world = createWorld({
     files: typedSkill("t", 'console.error("a log line"); print({ answer: 42 });'),
     config: { runs: { keepCount: 2 } },
@@ -98,7 +102,7 @@ it("keeps time, inputs, result and log, up to the retention limit", () => {
   });
 });
 
-describe("a skill that makes its own changes", () => {
+describe.skipIf(!has("bubblewrap"))("a skill that makes its own changes", () => {
   const MOVER = `const [source, target] = ["a", "sub/a"].map((name) => path.join(input.target_dir, name));
 if (!input.preview_only) { fs.mkdirSync(path.dirname(target)); fs.renameSync(source, target); }
 print({ status: "success", items: [{ source, target, action: input.preview_only ? "planned" : "moved" }, ...EXTRA] });`;
@@ -180,7 +184,7 @@ print({ items: items.map(([source, target]) => (fs.renameSync(source, target), {
   });
 });
 
-it("spells inputs in help as the manifest does, and reaches those named like its own options", () => {
+it.skipIf(!has("bubblewrap"))("spells inputs in help as the manifest does, and reaches those named like its own options", () => {
   const world = createWorld({
     files: {
       "ws/skills/t/manifest.yml": "name: t\ndescription: d\ninputs: { max_size: integer, input: string, session: string }\n",

@@ -62,6 +62,7 @@ export const PARTS = {
     () => fs.existsSync("/dev/shm") && fs.statSync("/dev/shm").dev !== fs.statSync(os.tmpdir()).dev,
   ],
   git: debian("git", "git"),
+  ps: debian("procps", "ps"),
   make: debian("make", "make"),
   "util-linux": ["apt install util-linux bsdutils", () => has("Linux") && inSystem("flock", "script")],
   openssl: debian("openssl", "openssl"),

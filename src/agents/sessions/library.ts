@@ -4,6 +4,8 @@ import type { Context } from "../../core/context/context.js";
 import { isSameRevision, type Skill } from "../../skills/format/skill.js";
 import { loadSkills } from "../../skills/loading/load.js";
 import { skillRoots } from "../../skills/loading/roots.js";
+import type { WatchedSkills } from "../../skills/loading/watched.js";
+import { watchedSource } from "../../skills/loading/watched.js";
 import { connectedNodes } from "./connected-nodes.js";
 import { FolderWatches } from "./folder-watches.js";
 
@@ -28,7 +30,11 @@ const RESCAN_MS = 30_000;
 
 /** The library that all sessions of this agent and workspace share. */
 export function libraryOf(context: Context): Library {
-  return context.shared(`library:${context.agentId}:${context.workspaceDir}`, () => new Library());
+  return context.shared(`library:${context.agentId}:${context.workspaceDir}`, () => {
+    const library = new Library();
+    watchedSource(context).read = (caller): Promise<WatchedSkills | undefined> => library.watched(caller);
+    return library;
+  });
 }
 
 export function isWatched(context: Context): boolean {
@@ -39,6 +45,7 @@ export function isWatched(context: Context): boolean {
 class Library {
   readonly #readers = new Set<Reader>();
   #skills: Skill[] = [];
+  #readAt = 0;
   #isStale = true;
   #loading: Promise<unknown> = Promise.resolve();
   #loadedWith: { settings: Context["settings"]; roots: string } | undefined;
@@ -59,6 +66,12 @@ class Library {
     const loading = this.#loading.then(current, current);
     this.#loading = loading;
     return loading;
+  }
+
+  /** Polling would be too far behind, so only watches count. */
+  async watched(context: Context): Promise<WatchedSkills | undefined> {
+    if (this.#watches === undefined) return undefined;
+    return { skills: await this.skills(context), readAt: this.#readAt };
   }
 
   join(reader: Reader): void {
@@ -93,6 +106,7 @@ class Library {
     this.#loadedWith = undefined;
     this.#isStale = false;
     this.#debounceMs = context.config.skills?.load?.watchDebounceMs ?? DEFAULT_DEBOUNCE_MS;
+    const readAt = Date.now();
     const startedAt = performance.now();
     let loaded = await loadSkills(context);
     const tookMs = performance.now() - startedAt;
@@ -106,6 +120,7 @@ class Library {
         (skill, index) => skill.rank === this.#skills[index]?.rank && isSameRevision(skill, this.#skills[index]),
       );
     if (!isSame) this.#skills = loaded.skills;
+    this.#readAt = readAt;
   }
 
   #follow(context: Context, loaded: Awaited<ReturnType<typeof loadSkills>>): boolean {

@@ -13,7 +13,7 @@ import { MANAGERS, packageNameOf, specsKey } from "../../skills/format/package-s
 import type { Skill } from "../../skills/format/skill.js";
 import { declaredBy, environmentJudge } from "../../skills/loading/environment-status.js";
 import { type Environment, listEnvironments } from "../../skills/loading/environments.js";
-import { loadSkills } from "../../skills/loading/load.js";
+import { recentSkills } from "../../skills/loading/watched.js";
 import { allowedSkillFolders } from "../sandbox/allowed-skills.js";
 import type { Where } from "../sandbox/environment-target.js";
 import { environmentTarget } from "../sandbox/environment-target.js";
@@ -59,8 +59,8 @@ export async function packageHint(context: Context, { text, baseDir }: Attempt, 
   const lacksBrowser = result.where === "sandbox" && MISSING_BROWSER.test(`${text}\n${output}`);
   if (installs.length === 0 && specsKey(wanted) === "") return lacksBrowser ? browserHint(context) : undefined;
 
-  const allowed = await allowedSkillFolders(context);
-  const skills = (await loadSkills(context)).skills.filter((skill) => allowed.includes(skill.baseDir));
+  const allowed = new Set(await allowedSkillFolders(context));
+  const skills = (await recentSkills(context)).filter((skill) => allowed.has(skill.baseDir));
   const own = skills.find((skill) => skill.baseDir === baseDir);
   const lack = { context, where: result.where, skills, own, wanted, triedToInstall: installs.length > 0 };
   return ownModuleHint(own, modules) ?? (await setupHint(lack));

@@ -1,15 +1,25 @@
 import type { Context } from "../../core/context/context.js";
-import { loadSkills } from "../../skills/loading/load.js";
+import type { Skill } from "../../skills/format/skill.js";
 import { hostPlace } from "../../skills/loading/place.js";
 import { skillJudge } from "../../skills/loading/status.js";
+import { recentSkills } from "../../skills/loading/watched.js";
 
-/** The folders of the skills that the agent may use. Gates play no part: they are judged by what the sandbox holds. */
-export async function allowedSkillFolders(context: Context): Promise<string[]> {
+interface Judged {
+  skills?: Skill[];
+  settings?: Context["settings"];
+  folders: readonly string[];
+}
+
+/**
+ * The folders of the skills that the agent may use: the same array while skills and config stay the same. Gates play no part, as
+ * they are judged by what the sandbox holds.
+ */
+export async function allowedSkillFolders(context: Context): Promise<readonly string[]> {
+  const skills = await recentSkills(context);
+  const last = context.shared<Judged>(`allowed-skills:${context.agentId}:${context.workspaceDir}`, () => ({ folders: [] }));
+  if (last.skills === skills && last.settings === context.settings) return last.folders;
   const judge = skillJudge(context, { ...hostPlace(context), hasProgram: () => true });
-  const { skills } = await loadSkills(context);
-  return skills
-    .map(judge)
-    .flatMap((status) =>
-      status.disabled || status.blockedByAllowlist || status.blockedByAgentFilter ? [] : [status.skill.baseDir],
-    );
+  const allowed = skills.map(judge).filter((each) => !each.disabled && !each.blockedByAllowlist && !each.blockedByAgentFilter);
+  Object.assign(last, { skills, settings: context.settings, folders: allowed.map(({ skill }) => skill.baseDir) });
+  return last.folders;
 }

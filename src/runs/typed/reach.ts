@@ -3,7 +3,7 @@ import { isInside, realPathOf } from "../../core/base/paths.js";
 import type { Context } from "../../core/context/context.js";
 import { pathRule, ruleAgainst } from "../../guard/sandbox/profile/path-rules.js";
 import { protectedPaths } from "../../guard/sandbox/profile/protected-paths.js";
-import { loadSkills } from "../../skills/loading/load.js";
+import { recentSkills } from "../../skills/loading/watched.js";
 import type { RunError } from "../records/result.js";
 
 /** Decides which files a run may change. */
@@ -18,7 +18,7 @@ const IN_GIT_FOLDER = /[\\/]\.git([\\/]|$)/i;
 const NEEDS_NORMALISING = /\/\.{0,2}(\/|$)/;
 
 export async function reachOf(context: Context, roots: readonly string[]): Promise<Reach> {
-  const linked = (await loadSkills(context)).skills.filter((skill) => skill.baseDir !== skill.path);
+  const linked = (await recentSkills(context)).filter((skill) => skill.baseDir !== skill.path);
   const rules = [...protectedPaths(context), ...linked.map(({ baseDir }) => pathRule(baseDir, "read-only", "a skill"))].filter(
     (rule) =>
       roots.some(

@@ -9,6 +9,7 @@ import { obstaclesOf } from "./obstacles.js";
 import { hostPlace, type Place } from "./place.js";
 import { type SkillStatus, skillJudge } from "./status.js";
 import { noticeUntrustedSkills } from "./untrusted.js";
+import { watchedSkill } from "./watched.js";
 
 export async function skillStatuses(context: Context, place: Place = hostPlace(context)): Promise<SkillStatus[]> {
   return judgeSkills(context, place, (await loadSkills(context)).skills);
@@ -32,7 +33,8 @@ export function skillNamed(skills: readonly Skill[], name: string): Skill | unde
 
 /** The skill of that name, usable or not. To an agent, a skill that is not on its allowlist is refused. */
 export async function requireSkill(context: Context, name: string, place: Place = hostPlace(context)): Promise<SkillStatus> {
-  const { skills, problems } = await loadSkills(context);
+  const watched = await watchedSkill(context, name);
+  const { skills, problems } = watched ? { skills: [watched], problems: [] } : await loadSkills(context);
   const judge = skillJudge(context, place);
   const isAgent = context.principal.kind !== "operator";
   const skill = skillNamed(place.withOwnSkills?.(skills) ?? skills, name);

@@ -2,6 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { sha256 } from "../../../core/base/digest.js";
 import { isInside } from "../../../core/base/paths.js";
+import { stampOf } from "../../../skills/loading/folder-stamp.js";
 import { layOut, mountAt, type Share } from "./layout.js";
 import { type PathRule, statIfReachable } from "./path-rules.js";
 import type { Mount } from "./profile.js";
@@ -35,16 +36,28 @@ export interface SkillSurroundings {
   own: readonly string[];
 }
 
-/** Shows these skill folders read-only, at their real paths and below /skills, and nothing that lies beside them. */
-export function skillMounts(realFolders: readonly string[], around: SkillSurroundings): Mount[] {
+/** A live session passes the same folders with each command, and may have thousands. */
+const groupings = new WeakMap<readonly string[], Map<string, Set<string>>>();
+const listings = new WeakMap<ReadonlySet<string>, { stamp: number | undefined; others: fs.Dirent[] }>();
+
+/** The names of these folders, by the folder around them. */
+function groupsOf(folders: readonly string[]): Map<string, Set<string>> {
+  const known = groupings.get(folders);
+  if (known !== undefined) return known;
   const groups = new Map<string, Set<string>>();
-  for (const folder of realFolders) {
+  for (const folder of folders) {
     const parent = path.dirname(folder);
     groups.set(parent, (groups.get(parent) ?? new Set<string>()).add(path.basename(folder)));
   }
+  groupings.set(folders, groups);
+  return groups;
+}
+
+/** Shows these skill folders read-only, at their real paths and below /skills, and nothing that lies beside them. */
+export function skillMounts(realFolders: readonly string[], around: SkillSurroundings): Mount[] {
   // A draft of a real /skills has that path to itself.
   const hasSecondPath = mountAt(around.mounts, SKILLS_TARGET) === undefined;
-  return [...groups].flatMap(([parent, names]) =>
+  return [...groupsOf(realFolders)].flatMap(([parent, names]) =>
     partsOf(parent, names, around).flatMap(({ folder, covers }) => {
       const share: Share = { source: folder, target: folder, access: "ro", role: "tools" };
       const real = layOut([share], around.rules, covers).mounts;
@@ -78,7 +91,14 @@ function partsOf(parent: string, names: ReadonlySet<string>, around: SkillSurrou
 
 /** A link needs no cover: inside, it leads only to what the sandbox shows anyway. */
 function entriesToCover(parent: string, shown: ReadonlySet<string>): fs.Dirent[] {
-  return fs.readdirSync(parent, { withFileTypes: true }).filter((entry) => !shown.has(entry.name) && !entry.isSymbolicLink());
+  const stamp = stampOf(parent, [], Date.now());
+  const known = listings.get(shown);
+  if (stamp !== undefined && known?.stamp === stamp) return known.others;
+  const others = fs
+    .readdirSync(parent, { withFileTypes: true })
+    .filter((entry) => !shown.has(entry.name) && !entry.isSymbolicLink());
+  listings.set(shown, { stamp, others });
+  return others;
 }
 
 /** False where another mount shows the folder at its real path already, or leaves no room for it there. */
