@@ -1,8 +1,9 @@
 import fs from "node:fs";
 import path from "node:path";
+import fc from "fast-check";
 import { expect, it } from "vitest";
 import { lintSkill } from "../../src/supply/authoring/lint.js";
-import { overlapFinder } from "../../src/supply/authoring/lint-description.js";
+import { overlapFinder } from "../../src/supply/authoring/overlap.js";
 import { ON_SAMPLE_SKILLS } from "../support/parts.js";
 import { createWorld, projectDir, sharedDir } from "../support/world.js";
 
@@ -51,11 +52,31 @@ it.each([
   [typed("inputs: { target_dir: path }", 'os.rename(a, os.environ["SOME_KEY"])'), ["no-preview:3", "undeclared-variable:1"]],
   [typed("inputs:\n  preview_only: { default: false }", ""), ["no-preview:4"]],
   [typed("entry: src/gone.py", ""), ["error missing-file:3"]],
+  [typed("entry: [python3, -u, src/gone.py]", ""), ["error missing-file:3"]],
+  [{ "manifest.yml": `name: t\ndescription: ${GOOD}\n`, "tests/cases.yml": "" }, ["error missing-file:1"]],
+  [{ ...typed("", ""), "tests/test_main.py": "" }, ["tests-not-run:1"]],
+  [md({ body: "Run ~/.claude/skills/csv-tools/go.sh" }), ["install-path:6"]],
 ])("finds the fault of case %#", (files, expected) => {
   expect(lint(files)).toEqual(expected);
 });
 
+it("finds an overlap exactly where comparing every pair does", () => {
+  const words = fc.uniqueArray(fc.constantFrom(..."abcdefghijkl".split("").map((letter) => letter.repeat(3))), { minLength: 1 });
+  fc.assert(
+    fc.property(words, fc.array(words), (own, others) => {
+      const overlaps = (other) => (2 * own.filter((word) => other.includes(word)).length) / (own.length + other.length) >= 0.7;
+      const find = overlapFinder(others.map((other, index) => ({ name: `${index}`, description: other.join(" ") })));
+      const found = find({ name: "own", description: own.join(" ") });
+      expect(found === undefined ? !others.some(overlaps) : overlaps(others[found])).toBe(true);
+    }),
+    { seed: 13, numRuns: 500 },
+  );
+});
+
 it.each([
+  md({ body: 'Keep it in $HOME/.config/skills/a, ~/skills/b, ~/opt/c, ${HOME}/mnt/d or "$HOME"/srv/e.' }),
+  md({ body: fenced("umask 077\nulimit -n 64\npushd a\nshopt -s nullglob\nreadlink b") }),
+  typed("entry: [python3, src/main.py, --out, result.json]", ""),
   md({ description: "把 CSV 文件转换成带格式的 Excel 工作簿。当用户需要表格时使用。" }),
   md({ description: '"Use it when the user wants a post in the #general channel"' }),
   {
@@ -90,4 +111,12 @@ it("raises no error on a real skill that loads", ON_SAMPLE_SKILLS, () => {
   const { status, json } = world.cli(["skills", "lint", "ws/skills", "--json"]);
   expect([status, json.skills]).toEqual([1, corpus.length]);
   expect(json.findings.filter(({ severity, file }) => severity === "error" && loaded.has(path.dirname(file)))).toEqual([]);
+});
+
+it("names the tests that `skills test` does not run", () => {
+  const files = { "a/SKILL.md": md({})["SKILL.md"], "a/tests/test_a.py": "", "a/src/a.test.js": "", "a/tests/data.py": "" };
+  const world = createWorld({ files });
+  expect(world.json("skills", "test", "./a").error.message).toContain("src/a.test.js, tests/test_a.py.");
+  world.write({ "a/tests/cases.yml": "requests: { finds: [convert csv to excel] }" });
+  expect(world.json("skills", "test", "./a")).toMatchObject({ passed: 1, notRun: ["src/a.test.js", "tests/test_a.py"] });
 });

@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import { expect, test } from "vitest";
 import { CRITICAL, installWorld } from "../install/support.js";
+import { answer, serve } from "../support/http-server.js";
 import { startHub } from "../support/hub.js";
 import { skillMd } from "../support/world.js";
 
@@ -54,4 +55,25 @@ test("a skill that fails a check is never sent", async () => {
   expect((await hub.get("skills")).json.items).toEqual([]);
   expect((await world.run("skills", "publish", "keyed", "--allow-secrets")).json.verdict).toBe("suspicious");
   expect((await world.run("skills", "publish", "笔记", "--slug", "biji")).status).toBe(0);
+});
+
+test("a large skill goes up file by file, and keeps its run bits", async () => {
+  const { hub, world } = await publisher({
+    "s/SKILL.md": skillMd("notes"),
+    "s/tool": "echo",
+    "s/words.txt": "many words\n".repeat(500_000),
+  });
+  fs.chmodSync(world.at("s/tool"), 0o755);
+  // Like ClawHub's host, it refuses a large request anywhere but at the address for uploads.
+  const front = await serve(async (request, response) => {
+    const { method, body, headers } = front.requests.at(-1);
+    if (body.length > 4_500_000) return answer(response, 413, "Request Entity Too Large");
+    const passed = { authorization: headers.authorization, "content-type": headers["content-type"] ?? "" };
+    const real = await fetch(hub.url + request.url, { method, headers: passed, body: method === "POST" ? body : undefined });
+    answer(response, real.status, Buffer.from(await real.arrayBuffer()));
+  });
+  expect((await world.run("skills", "publish", "s", "--registry", front.url)).json.status).toBe("published");
+  await world.run("skills", "install", "notes");
+  expect(world.read("ws/skills/notes/words.txt")).toBe(world.read("s/words.txt"));
+  expect(fs.statSync(world.at("ws/skills/notes/tool")).mode & 0o100).toBe(0o100);
 });

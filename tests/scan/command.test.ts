@@ -67,6 +67,7 @@ async function withVirusTotal(status, stats, settings = {}) {
 
 test.each([
   [200, { malicious: 2, undetected: 60 }, "s/a", "malicious", "critical"],
+  [200, { malicious: 1, undetected: 71 }, "s/a", "suspicious", "suspicious"],
   [200, { undetected: 60 }, "s/c d", "clean", "critical"],
   [200, {}, "s/a", "pending", "clean"],
   [404, {}, "s/a", "unknown", "clean"],

@@ -39,9 +39,9 @@ const Payload = v.object({
   ownerHandle: v.nullish(text(100)),
   changelog: v.nullish(text(10_000), ""),
   tags: v.nullish(v.pipe(v.array(Tag), v.maxLength(20, "must have at most 20 entries")), []),
+  /** Ours: ClawHub's protocol has no run bits. */
+  executables: v.optional(v.array(v.string()), []),
 });
-/** `executables` is ours: ClawHub's protocol has no run bits. */
-const MultipartPayload = v.object({ ...Payload.entries, executables: v.optional(v.array(v.string()), []) });
 const TicketPayload = v.object({ ...Payload.entries, files: v.array(v.object({ ...announced, storageId: v.string() })) });
 
 interface Received {
@@ -56,7 +56,7 @@ async function fromTickets(hub: Hub, exchange: Exchange): Promise<Received> {
   const files: BundleFile[] = [];
   for (const file of payload.files) {
     const bytes = await uploadedBytes(hub.store, requireUser(exchange).handle, file.storageId, file);
-    files.push({ path: file.path, bytes, executable: false });
+    files.push({ path: file.path, bytes, executable: payload.executables.includes(file.path) });
   }
   return { payload, files, spent: payload.files.map(({ storageId }) => spendTicket(storageId)) };
 }
@@ -72,7 +72,7 @@ async function fromMultipart(exchange: Exchange, type: string): Promise<Received
       "Send a payload field, and a files part named by its path for each file.",
     );
   }
-  const payload = parseJson(written, MultipartPayload);
+  const payload = parseJson(written, Payload);
   const executables = new Set(payload.executables);
   const files: BundleFile[] = [];
   for (const part of parts)

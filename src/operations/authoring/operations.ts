@@ -59,6 +59,8 @@ export const skillsTest = defineOperation({
         beatenBy: v.optional(v.array(v.string())),
       }),
     ),
+    /** Tests for another runner, such as pytest. */
+    notRun: v.array(v.string()),
   }),
   outcome: ({ failed }) => (failed > 0 ? "failed" : "done"),
   load: async (checked): Promise<Handler> => checked((await import("./test.js")).testSkill),

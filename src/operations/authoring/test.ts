@@ -5,10 +5,11 @@ import { isTyped, type Skill, type TypedSkill } from "../../skills/format/skill.
 import { skillStatuses } from "../../skills/loading/find.js";
 import { placeSkill } from "../../skills/loading/load.js";
 import { readSkillFolder } from "../../skills/loading/read-folder.js";
-import { type CaseResult, readCaseFiles, type TestCase } from "../../supply/authoring/cases.js";
+import { type CaseResult, isOtherTest, readCaseFiles, type TestCase } from "../../supply/authoring/cases.js";
 import { namedFolder } from "../../supply/authoring/named-folder.js";
 import { checkRequests } from "../../supply/authoring/requests.js";
 import { runCase } from "../../supply/authoring/run-case.js";
+import { readFolder } from "../../supply/bundle/read-folder.js";
 import type { InputOf, ResultOf } from "../operation.js";
 import type { skillsTest } from "./operations.js";
 
@@ -60,8 +61,16 @@ export async function testSkill(context: Context, input: InputOf<typeof skillsTe
       files.map((file) => file.requests),
     ),
   );
+  const notRun = readFolder(folder)
+    .files.map(({ path }) => path)
+    .filter(isOtherTest)
+    .sort();
   if (cases.length === 0)
-    throw invalid("no_cases", `${skill.name} has no cases.`, "Write tests/cases.yml; `skillmoat skills new` makes an example.");
+    throw invalid(
+      "no_cases",
+      `${skill.name} has no cases.${notRun.length > 0 ? ` These tests need their own runner: ${notRun.join(", ")}.` : ""}`,
+      "Write tests/cases.yml; `skillmoat skills new` makes an example.",
+    );
   const passed = cases.filter(({ ok }) => ok).length;
-  return { passed, failed: cases.length - passed, cases };
+  return { passed, failed: cases.length - passed, cases, notRun };
 }

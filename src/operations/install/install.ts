@@ -1,9 +1,10 @@
-import { invalid, refusal } from "../../core/base/errors.js";
+import { errnoOf, invalid, refusal } from "../../core/base/errors.js";
 import { realPathOf } from "../../core/base/paths.js";
-import { didYouMean } from "../../core/base/suggest.js";
 import type { Context } from "../../core/context/context.js";
 import { missingEnvironmentCall, setupCall } from "../../guard/exec/setup-call.js";
 import { environmentTarget } from "../../guard/sandbox/environment-target.js";
+import { sandboxHost } from "../../guard/sandbox/profile/settings.js";
+import { removeStores } from "../../guard/sandbox/state/store.js";
 import { specsKey } from "../../skills/format/package-specs.js";
 import type { Skill } from "../../skills/format/skill.js";
 import { environmentJudge } from "../../skills/loading/environment-status.js";
@@ -12,11 +13,13 @@ import { contentHash } from "../../skills/scan/bundle.js";
 import { removeEnvironments, writeLock } from "../../supply/environments/storage.js";
 import { suggestPackages } from "../../supply/environments/suggestions.js";
 import { recoverChanges } from "../../supply/install/change-skill.js";
+import { chooseSkills } from "../../supply/install/choose.js";
 import { installedIn, skillFolder, workDirOf } from "../../supply/install/installed.js";
 import { failedLanding, isSameSource, type Landing, landSkill } from "../../supply/install/land-skill.js";
-import { originText } from "../../supply/install/lockfile.js";
-import { keyFor, stageSkill } from "../../supply/install/review.js";
-import { type Fetched, fetchSkills, parseSource } from "../../supply/install/sources.js";
+import { type PackedOrigin, withOffer } from "../../supply/install/offer.js";
+import { stageSkill } from "../../supply/install/review.js";
+import { type Fetched, fetchOffered, fetchSkill, parseSource } from "../../supply/install/sources.js";
+import { parseSkillsShRef } from "../../supply/registry/clawhub.js";
 import type { InputOf, ResultOf } from "../operation.js";
 import type { skillsInstall, skillsStage } from "./operations.js";
 
@@ -56,80 +59,71 @@ async function environmentAdvice(context: Context, skill: Skill): Promise<Pick<L
   return specsKey(suggested) === "" ? { environment } : { environment, setup: setupCall(context, skill.name, suggested) };
 }
 
-/** Repositories often hold a copy of each skill for each agent. The one nearest the top counts. */
-function byKey(context: Context, all: Fetched[]): Map<string, Fetched> {
-  const depth = ({ source }: Fetched): number => ("subfolder" in source ? source.subfolder.split("/").length : 0);
-  const skills = new Map<string, Fetched>();
-  for (const fetched of all.toSorted((a, b) => depth(a) - depth(b))) {
-    const key = keyFor(fetched);
-    if (skills.has(key))
-      context.interaction.notice(`warning: ${originText(fetched.source)} is a second ${key}, and is left out.`);
-    else skills.set(key, fetched);
-  }
-  return skills;
-}
-
-async function choose(context: Context, skills: Map<string, Fetched>, input: Input): Promise<string[]> {
-  const keys = [...skills.keys()];
-  const named = input.skill ?? (input.as !== undefined && keys.length > 1 && skills.has(input.as) ? [input.as] : undefined);
-  const unknown = named?.find((name) => !skills.has(name));
-  if (unknown !== undefined) {
-    throw invalid(
-      "skill_not_found",
-      `${input.source} holds no skill named ${unknown}.`,
-      `${didYouMean(unknown, keys)}It holds: ${keys.join(", ")}.`,
+async function land(context: Context, fetched: Fetched, key: string, input: Input): Promise<Landing> {
+  const workDir = workDirOf(context, input.global);
+  const known = installedIn(workDir).find((each) => each.key === (input.as ?? key));
+  const staged = await stageSkill(context, fetched, workDir, input.as ?? key, input, input.as ?? known?.entry?.name);
+  const { name, hash } = staged.review;
+  if (input.expectHash !== undefined && input.expectHash !== hash) {
+    throw refusal(
+      "hash_mismatch",
+      `${name} now has the hash ${hash}, not ${input.expectHash}.`,
+      "Nothing was installed. Review it again.",
     );
   }
-  if (named !== undefined) return [...new Set(named)];
-  if (keys.length === 1 || input.all || input.yes || input.dryRun) return keys;
-  const answer = await context.interaction.ask?.({
-    message: `${input.source} holds several skills. Which one?`,
-    choices: [...keys, "(all)"],
+  const landing = await landSkill(context, staged, known, input, "install");
+  const hasLanded = landing.status === "installed" || landing.status === "updated";
+  const isAdopted = staged.current !== undefined && contentHash(staged.current) === hash;
+  // Packages were approved, and private files kept, for one skill, not for whatever takes its folder next.
+  if (hasLanded && !isAdopted && !(known && isSameSource(known.source, staged.review.source))) {
+    const baseDir = realPathOf(landing.path);
+    removeEnvironments(context, baseDir);
+    removeStores(sandboxHost(context).sandboxesDir, (state) => state.skillFolder === baseDir);
+    writeLock(context, landing.path, null);
+  }
+  return landing;
+}
+
+function installFromOffer(context: Context, source: PackedOrigin, input: Input): Promise<Landings> {
+  const workDir = workDirOf(context, input.global);
+  return withOffer(context, source, workDir, async (offer) => {
+    const takesAll = Boolean(input.all || input.yes || input.dryRun);
+    const choice = { source: input.source, scope: source.subfolder, names: input.skill, as: input.as, takesAll };
+    const chosen = await chooseSkills(context, offer, choice);
+    if (chosen.length > 1 && (input.as ?? input.expectHash) !== undefined) {
+      const message = `--as and --expect-hash are for one skill, not for ${chosen.map(({ key }) => key).join(", ")}.`;
+      throw invalid("several_skills", message, "Pick one with --skill NAME.");
+    }
+    return landEach(
+      context,
+      chosen,
+      ({ key }) => ({ name: key, path: skillFolder(workDir, key) }),
+      async (skill) => land(context, await fetchOffered(source, offer, skill), skill.key, input),
+      chosen.length === 1,
+    );
   });
-  if (answer !== undefined) return answer === "(all)" ? keys : [answer];
-  throw invalid(
-    "several_skills",
-    `${input.source} holds several skills: ${keys.join(", ")}.`,
-    "Pick with --skill NAME, or take them all with --all.",
-  );
 }
 
 export async function install(context: Context, input: Input): Promise<Landings> {
   await recoverChanges(context);
   const workDir = workDirOf(context, input.global);
-  const { source, version } = parseSource(context, input.source, workDir, input.registry);
-  const skills = byKey(context, await fetchSkills(context, source, { workDir, version, registryFlag: input.registry }));
-  const keys = await choose(context, skills, input);
-  if (keys.length > 1 && (input.as ?? input.expectHash) !== undefined) {
-    throw invalid(
-      "several_skills",
-      `--as and --expect-hash are for one skill, not for ${keys.join(", ")}.`,
-      "Pick one with --skill NAME.",
-    );
+  const { source, version } = await parseSource(context, input.source, workDir, input.registry);
+  if (source.kind !== "registry") return installFromOffer(context, source, input);
+  const listed = parseSkillsShRef(source.slug);
+  let fetched: Fetched;
+  try {
+    fetched = await fetchSkill(context, source, { workDir, version, registryFlag: input.registry });
+  } catch (error) {
+    // Such a reference names a repository, so it needs no registry that mirrors skills.sh.
+    if (listed === undefined || errnoOf(error) !== "skill_not_found") throw error;
+    context.interaction.notice(`${source.registry} does not list ${source.slug}, so it is fetched from its repository.`);
+    const repository = { kind: "git", url: `https://github.com/${listed.repository}`, subfolder: "" } as const;
+    return installFromOffer(context, repository, { ...input, skill: [listed.name] });
   }
-  const land = async ([key, fetched]: [string, Fetched]): Promise<Landing> => {
-    const staged = await stageSkill(context, fetched, workDir, input.as ?? key, input);
-    const { name, hash } = staged.review;
-    if (input.expectHash !== undefined && input.expectHash !== hash) {
-      throw refusal(
-        "hash_mismatch",
-        `${name} now has the hash ${hash}, not ${input.expectHash}.`,
-        "Nothing was installed. Review it again.",
-      );
-    }
-    const known = installedIn(workDir).find((each) => each.key === name);
-    const landing = await landSkill(context, staged, known, input, "install");
-    const hasLanded = landing.status === "installed" || landing.status === "updated";
-    const isAdopted = staged.current !== undefined && contentHash(staged.current) === hash;
-    // Packages were approved for one skill, not for whatever takes its folder next.
-    if (hasLanded && !isAdopted && !(known && isSameSource(known.source, staged.review.source))) {
-      removeEnvironments(context, realPathOf(landing.path));
-      writeLock(context, landing.path, null);
-    }
-    return landing;
-  };
-  const chosen = [...skills].filter(([key]) => keys.includes(key));
-  return landEach(context, chosen, ([name]) => ({ name, path: skillFolder(workDir, name) }), land, keys.length === 1);
+  const other = input.skill?.find((name) => name !== fetched.folderName);
+  if (other !== undefined)
+    throw invalid("skill_not_found", `${input.source} holds no skill named ${other}.`, `It holds: ${fetched.folderName}.`);
+  return withEnvironmentStatus(context, [await land(context, fetched, fetched.folderName, input)]);
 }
 
 export function stage(context: Context, input: InputOf<typeof skillsStage>): Promise<Landings> {

@@ -60,6 +60,8 @@ const Landing = v.object({
       requirements: Names,
       permissions: Names,
       warnings: Names,
+      /** What is part of the skill at its source, but did not arrive. */
+      omitted: Names,
       environment: EnvironmentStatus,
       /** The call that would set up the packages that it declares or mentions. */
       setup: v.string(),
@@ -132,10 +134,10 @@ export const skillsSearch = defineOperation({
 });
 
 const installTarget = {
-  source: described("SLUG, @OWNER/SLUG, SLUG@VERSION, ./FOLDER, FILE.zip or git:URL#REF", ShortText),
+  source: described("SLUG, @OWNER/SLUG, SLUG@VERSION, ./FOLDER, FILE.zip, git:URL#REF or a repository's page", ShortText),
   global,
-  as: v.optional(described("The name of its folder", ShortText)),
-  skill: v.optional(described("One of the source's several skills; repeat it for more", v.array(ShortText))),
+  as: v.optional(described("The name to install it under", ShortText)),
+  skill: v.optional(described("One of the source's skills, or a plugin's group of them; repeat it for more", v.array(ShortText))),
   all: flag("Every skill that the source holds"),
   registry,
   ...layerOptions,

@@ -1,6 +1,7 @@
 import path from "node:path";
 import { invalid, refusal } from "../../core/base/errors.js";
 import type { Context } from "../../core/context/context.js";
+import { contentHash } from "../../skills/scan/bundle.js";
 import { readFolderIfPresent } from "../../supply/bundle/read-folder.js";
 import { pastChanges, placeOf, recoverChanges } from "../../supply/install/change-skill.js";
 import {
@@ -15,8 +16,8 @@ import {
 } from "../../supply/install/installed.js";
 import { type Landing, landSkill, localEditsError } from "../../supply/install/land-skill.js";
 import { LOCKFILE_NAME, type LockEntry, readLockfile } from "../../supply/install/lockfile.js";
-import { stageSkill } from "../../supply/install/review.js";
-import { fetchAgain } from "../../supply/install/sources.js";
+import { landable, stageSkill } from "../../supply/install/review.js";
+import { fetchSkill } from "../../supply/install/sources.js";
 import type { InputOf, ResultOf } from "../operation.js";
 import { type Landings, landEach, withEnvironmentStatus } from "./install.js";
 import type { skillsSync, skillsUpdate } from "./operations.js";
@@ -31,8 +32,8 @@ async function updateOne(context: Context, known: Installed, input: InputOf<type
   const integrity = integrityOf(known, readFolderIfPresent(folder));
   if (integrity.status === "modified" && !input.force && !input.dryRun) throw localEditsError(folder, integrity);
   const latest = source.kind === "git" ? { ...source, commit: undefined } : source;
-  const fetched = await fetchAgain(context, latest, { workDir, registryFlag: input.registry });
-  return landSkill(context, await stageSkill(context, fetched, workDir, key, input), known, input, "update");
+  const fetched = await fetchSkill(context, latest, { workDir, registryFlag: input.registry });
+  return landSkill(context, await stageSkill(context, fetched, workDir, key, input, known.entry?.name), known, input, "update");
 }
 
 export async function update(context: Context, input: InputOf<typeof skillsUpdate>): Promise<Landings> {
@@ -68,8 +69,11 @@ async function syncOne(
   const known = byPeer ?? { key, workDir, folder, source, version, entry: installedHere, pinned: false };
   if (integrityOf(known, current).status === "modified" && !input.force && !input.dryRun)
     throw localEditsError(folder, integrity);
-  const fetched = await fetchAgain(context, source, { workDir, version: version ?? undefined, registryFlag: input.registry });
-  const staged = await stageSkill(context, { ...fetched, source }, workDir, key, input);
+  const fetched = await fetchSkill(context, source, { workDir, version: version ?? undefined, registryFlag: input.registry });
+  // A lockfile may pin the skill without the files that its links point to.
+  const { asPacked = fetched.bundle } = fetched;
+  const bundle = contentHash(landable(asPacked)) === hash ? asPacked : fetched.bundle;
+  const staged = await stageSkill(context, { ...fetched, bundle, source }, workDir, key, input, entry.name);
   if (staged.review.hash !== hash) {
     const message = `${key} now has the hash ${staged.review.hash} at its source; the lockfile pins ${hash}.`;
     throw refusal(

@@ -12,7 +12,7 @@ import { findInstalled, type Installed, type Integrity, integrityOf, NO_CHANGES 
 import { type Origin, originText } from "../../supply/install/lockfile.js";
 import { scanEveryWay } from "../../supply/install/review.js";
 import { raisedVerdict } from "../../supply/install/scan-layers.js";
-import { parseSkillRef, type SkillRef, versionRecord } from "../../supply/registry/clawhub.js";
+import { parseSkillRef, parseSkillsShRef, type SkillRef, versionRecord } from "../../supply/registry/clawhub.js";
 import { openRegistry, type Registry } from "../../supply/registry/connection.js";
 import { checkSignature, pinnedKey, SIGNATURE_FAULTS } from "../../supply/registry/pinned-keys.js";
 import { type RegistryScan, registryScan, scanOfFault } from "../../supply/registry/registry-scan.js";
@@ -58,6 +58,8 @@ async function onDisk(context: Context, folder: string, installed: Installed | u
     version: installed?.version,
   };
   if (installed?.source.kind !== "registry" || installed.version === null) return subject;
+  // The registry has no verdict on a skill that it only lists.
+  if (parseSkillsShRef(installed.source.slug)) return subject;
   const registry = openRegistry(context, { flag: input.registry, recorded: installed.source.registry });
   const ref = { slug: installed.source.slug, owner: installed.source.owner, version: installed.version };
   const scan = await registryScan(registry, /^[\da-f]{40}$/.test(ref.version) ? { ...ref, version: undefined } : ref);

@@ -67,10 +67,20 @@ export interface CaseResult {
   beatenBy?: string[];
 }
 
+export function isCaseFile(name: string): boolean {
+  return /(^|\.)cases\.ya?ml$/i.test(name);
+}
+
+/** Whether a skill's file is a test for another runner, such as pytest, `node --test` or bats. */
+export function isOtherTest(file: string): boolean {
+  const isTestName = /(?:^|\/)(?:test[_-][^/]*|[^/]*[._-](?:test|spec))\.(?:py|[cm]?[jt]s|sh|rb)$|\.bats$/i.test(file);
+  return isTestName && !/(?:^|\/)(?:node_modules|site-packages|\.[^/]+)\//.test(file);
+}
+
 /** The files `tests/cases.yml` and `tests/*.cases.yml` of a skill. */
 export function readCaseFiles(baseDir: string): CaseFile[] {
   const folder = path.join(baseDir, "tests");
-  const names = statOf(folder)?.isDirectory() ? fs.readdirSync(folder).filter((name) => /(^|\.)cases\.ya?ml$/i.test(name)) : [];
+  const names = statOf(folder)?.isDirectory() ? fs.readdirSync(folder).filter(isCaseFile) : [];
   return names.sort().map((name) => {
     const fail = (complaint: string): Error =>
       invalid("invalid_cases", `${path.join(folder, name)}: ${complaint}.`, "docs/writing-skills.md describes the format.");

@@ -6,10 +6,12 @@ const EVERYWHERE = new Set(
   `alias awk basename bash break cat cd chmod command continue cp cut date declare diff dirname du echo env eval exec exit export false find
    getopts grep gzip head hostname kill ln local ls mkdir mktemp mv printf ps pwd read readonly return rm rmdir sed seq set sh shift sleep sort
    source stat sudo tail tar tee test touch tr trap true type uname uniq unset wait wc which whoami xargs
+   bg builtin caller compgen complete dirs disown fg hash history jobs let mapfile popd pushd readarray shopt time times typeset ulimit umask
+   unalias cksum chgrp chown cmp comm df expand expr fold id join mkfifo nice nl nohup od paste readlink split stty sync tty unlink
    apt apt-get brew cargo clawdbot clawdhub clawhub dnf moltbot openclaw pip pip3 printenv skillmoat winget yum`.split(/\s+/),
 );
 const AMBIENT_VARIABLE =
-  /^(HOME|PATH|USER|PWD|OLDPWD|SHELL|TMPDIR|TEMP|TMP|LANG|TERM|EDITOR|RANDOM|UID|IFS|OSTYPE|OPTARG|OPTIND|REPLY|SECONDS|LINENO|HOSTNAME|APPDATA|DEBUG|CI|NO_COLOR|NODE_ENV|ARGUMENTS|(LC|XDG|BASH)_\w+)$/;
+  /^(HOME|PATH|USER|PWD|OLDPWD|SHELL|TMPDIR|TEMP|TMP|LANG|TERM|EDITOR|RANDOM|UID|IFS|OSTYPE|OPTARG|OPTIND|REPLY|SECONDS|LINENO|HOSTNAME|APPDATA|DEBUG|CI|NO_COLOR|NODE_ENV|ARGUMENTS|CLAUDE_SKILL_DIR|PPID|EUID|BASHPID|PIPESTATUS|FUNCNAME|LOGNAME|(LC|XDG|BASH)_\w+)$/;
 const NAME = "([A-Z][A-Z0-9_]{2,80})";
 /** Reads that have no fallback value. */
 const SHELL_READ = new RegExp(`\\$(?:${NAME}\\b|\\{${NAME}(?::?\\?[^}]{0,200})?\\})`, "g");

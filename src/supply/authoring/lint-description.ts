@@ -1,45 +1,16 @@
 import { type LintFinding, type LintSubject, placeOfKey, warning } from "./lint-finding.js";
-
-export interface Neighbour {
-  name: string;
-  description: string;
-}
+import type { Neighbour } from "./overlap.js";
 
 const SAYS_WHEN =
   /\b(when(ever)?|triggers?|triggered|use (it |this |this skill )?(for|to|if|before|after|on)|(useful|ideal|best|used|invoke|activates?) (for|to|if|on)|if (the user|you|asked))\b|[时時](使用|调用|启用|触发|用)|当.{1,60}[时時]|适用|適用|用于|用於|触发|場合|とき/i;
 /** About six English words, or twelve Chinese characters. */
 const MIN_WORDS = 6;
-const OVERLAP = 0.7;
-
-/** Words, and pairs of characters for scripts without spaces. */
-function termsOf(text: string): Set<string> {
-  const runs =
-    text.toLowerCase().match(/[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}]+|(?:(?![\p{sc=Han}])[\p{L}\p{N}]){3,}/gu) ?? [];
-  return new Set(
-    runs.flatMap((run) =>
-      /^[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}]/u.test(run)
-        ? [...run].slice(1).map((_, index) => run.slice(index, index + 2))
-        : run.replace(/s$/, ""),
-    ),
-  );
-}
 
 function wordCount(text: string): number {
   const characters = text.match(/[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}]/gu)?.length ?? 0;
   return (
     characters / 2 + (text.replace(/[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}]/gu, " ").match(/[\p{L}\p{N}]+/gu)?.length ?? 0)
   );
-}
-
-/** Gives a function that names a neighbour whose description shares most of its terms with a skill's. */
-export function overlapFinder(neighbours: readonly Neighbour[]): (skill: Neighbour) => string | undefined {
-  const known = neighbours.map(({ name, description }) => ({ name, terms: termsOf(description) }));
-  return ({ name, description }) => {
-    const terms = [...termsOf(description)];
-    const overlaps = (other: Set<string>): boolean =>
-      (2 * terms.filter((term) => other.has(term)).length) / (terms.length + other.size) >= OVERLAP;
-    return known.find((other) => other.name !== name && overlaps(other.terms))?.name;
-  };
 }
 
 export function lintDescription(

@@ -1,10 +1,13 @@
 import { SkillmoatError } from "../../core/base/errors.js";
 import { entryWords } from "../../runs/typed/entry.js";
 import { isPathField } from "../../skills/format/fields.js";
+import { isCaseFile, isOtherTest } from "./cases.js";
 import { type LintFinding, type LintSubject, placeOfKey, warning } from "./lint-finding.js";
 
 const CHANGES_FILES =
   /\b(?:shutil\.(?:move|copy\w*|rmtree)|os\.(?:rename|replace|remove|unlink|makedirs|mkdir|rmdir)|(?:rename|unlink|rm|writeFile|appendFile|copyFile|mkdir)(?:Sync)?|write_text|write_bytes)\(|\bopen\([^)\n]{0,200}["'][wax]b?\+?["']|^\s*(?:mv|rm|cp) /m;
+
+const SCRIPT = /^(?:\{baseDir\}\/)?[\w./-]+\.(?:py|[cm]?[jt]s|sh|rb|pl|php)$/;
 
 export function lintManifest({ definition, bundle, texts }: LintSubject): LintFinding[] {
   const { manifest, manifestFile } = definition;
@@ -12,13 +15,20 @@ export function lintManifest({ definition, bundle, texts }: LintSubject): LintFi
   if (manifest === undefined || file === undefined) return [];
   const findings: LintFinding[] = [];
   try {
-    entryWords(definition.name, manifest, [
-      ...bundle.files,
-      ...(bundle.links ?? []).map(({ path }) => ({ path, executable: false })),
-    ]);
+    const files = [...bundle.files, ...(bundle.links ?? []).map(({ path }) => ({ path, executable: false }))];
+    const { words, startsWithFile } = entryWords(definition.name, manifest, files);
+    // In [python3, src/main.py] the script is an argument, which must be there all the same.
+    const script = startsWithFile ? undefined : words.slice(1).find((word) => SCRIPT.test(word));
+    if (script !== undefined) entryWords(definition.name, { ...manifest, entry: [script] }, files);
   } catch (error) {
     if (!(error instanceof SkillmoatError)) throw error;
     findings.push({ ...warning("missing-file", placeOfKey(file, "entry"), error.message, error.hint), severity: "error" });
+  }
+  const paths = bundle.files.map(({ path }) => path);
+  const otherTest = paths.find(isOtherTest);
+  if (otherTest !== undefined && !paths.some((path) => path.startsWith("tests/") && isCaseFile(path.slice("tests/".length)))) {
+    const message = `\`skills test\` does not run ${otherTest}, and the skill has no cases.`;
+    findings.push(warning("tests-not-run", { file: otherTest, line: 1 }, message, "Add tests/cases.yml."));
   }
   const takesPaths = Object.entries(manifest.inputs).some(([name, field]) => isPathField(name, field));
   const writes = texts.some(({ path, lines }) => !/\.md$|^tests?\//i.test(path) && CHANGES_FILES.test(lines.join("\n")));

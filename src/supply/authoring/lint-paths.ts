@@ -1,9 +1,11 @@
 import { type LintFinding, type LintSubject, warning } from "./lint-finding.js";
 
 const PERSONAL_PATH =
-  /(?<![\w.:/-])(?:\/(?:Users|home|Volumes|mnt|srv|opt)\/(?!homebrew|linuxbrew)[\w.-]+|\/root\/|[A-Z]:[\\/]+Users[\\/]|(?:~|\$HOME)\/[\w./-]{0,80}skills\/)[^\s"'`)]{0,120}/;
+  /(?<![\w.:/~})-]|\$\{?\w{1,40}\}?")(?:\/(?:Users|home|Volumes|mnt|srv|opt)\/(?!homebrew|linuxbrew)[\w.-]+|\/root\/|[A-Z]:[\\/]+Users[\\/])[^\s"'`)]{0,120}/;
+/** A path from the home folder into a skills folder. The group is the skill that it names. */
+const INSTALL_PATH = /(?:~|\$HOME|\$\{HOME\})\/[\w./-]{0,80}skills\/([\w.-]+)/;
 const REFERENCES = [
-  /\{baseDir\}\/([\w./-]{1,200})/g,
+  /(?:\{baseDir\}|\$\{CLAUDE_SKILL_DIR\})\/([\w./-]{1,200})/g,
   /\]\((?:\.\/)?([\w][\w./-]{0,200}\.\w{1,8})(?:#[^)]{0,100})?\)/g,
   /(?<![\w/.~$-])(?:\.\/)?((?:scripts|references|assets|rules)\/[\w./-]{0,200}\.[a-z]\w{0,7})(?![\w*<{])/g,
 ];
@@ -27,6 +29,13 @@ export function lintPaths({ definition, bundle, texts }: LintSubject): LintFindi
           : "Take it as an input, or find it from the script's own place.";
         findings.push(
           warning("absolute-path", at, `${absolute} is a hard-coded absolute path, which exists only on one machine.`, fix),
+        );
+      }
+      const [installPath, named] = INSTALL_PATH.exec(line) ?? [];
+      if (installPath && isInstructions && named === definition.name && !seen.has(installPath)) {
+        seen.add(installPath);
+        findings.push(
+          warning("install-path", at, `${installPath} is this skill's folder for one agent only.`, "Write {baseDir}."),
         );
       }
       for (const [, written = ""] of isInstructions ? REFERENCES.flatMap((pattern) => [...line.matchAll(pattern)]) : []) {

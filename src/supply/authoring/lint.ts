@@ -5,11 +5,12 @@ import type { Bundle } from "../../skills/scan/bundle.js";
 import { textOf } from "../../skills/scan/scan.js";
 import { readDefinition } from "../install/describe-skill.js";
 import { lintDeclarations } from "./lint-declarations.js";
-import { lintDescription, type Neighbour } from "./lint-description.js";
+import { lintDescription } from "./lint-description.js";
 import { type LintFinding, placeOfKey, type TextFile, warning } from "./lint-finding.js";
 import { lintManifest } from "./lint-manifest.js";
 import { lintPaths } from "./lint-paths.js";
 import { lintSpecification } from "./lint-specification.js";
+import type { Neighbour } from "./overlap.js";
 
 export interface LintOptions {
   strict: boolean;

@@ -8,6 +8,7 @@ import { type Bundle, isSkillFile } from "../../skills/scan/bundle.js";
 
 export const MAX_ARCHIVE_BYTES = 256 * 1024 * 1024;
 const MAX_ENTRIES = 20_000;
+const MAX_LISTED_ENTRIES = 500_000;
 // Text packs about 5 to 1 and seldom 50 to 1; a file of zeros packs 1,000 to 1.
 const MAX_RATIO = 200;
 const ALWAYS_ALLOWED_BYTES = 8 * 1024 * 1024;
@@ -25,22 +26,44 @@ export function safeRelativePath(written: string): string | undefined {
   return isUnsafe || written.length > 1024 ? undefined : parts.join("/");
 }
 
+export interface ArchiveEntry {
+  path: string;
+  kind: "file" | "link";
+  size: number;
+}
+
+export interface Selection {
+  /** Default: every entry. The others count against no limit on entries or size. */
+  wants?(path: string, entry: ArchiveEntry): boolean;
+  /** For files that are never written, whose names may therefore be the same. */
+  mayClash?: boolean;
+}
+
 interface Collector {
   bundle: Required<Bundle>;
   /** Checks an entry before its bytes are read. Undefined is an entry to pass over. */
-  admit(name: string, size: number): string | undefined;
+  admit(name: string, size: number, isLink: boolean): string | undefined;
 }
 
-function collector(label: string, maxBytes: number): Collector {
+function collector(label: string, maxBytes: number, { wants, mayClash }: Selection): Collector {
   const kinds = new Map<string, "leaf" | "folder">();
-  let [count, total] = [0, 0];
-  const admit = (name: string, size: number): string | undefined => {
+  const counted = { listed: 0, entries: 0, bytes: 0 };
+  const admit = (name: string, size: number, isLink: boolean): string | undefined => {
     const path = safeRelativePath(name);
-    if (path === undefined) throw unsafe(label, `has an entry that leads out of its folder: ${name.slice(0, 200)}`);
-    if (++count > MAX_ENTRIES) throw unsafe(label, `has more than ${MAX_ENTRIES} entries`);
-    total += size;
-    if (total > maxBytes) throw unsafe(label, `unpacks to more than ${maxBytes} bytes`);
-    if (path === "" || /[\\/]$/.test(name) || /(?:^|\/)(?:\.git|__MACOSX)(?:\/|$)/i.test(path)) return undefined;
+    const leadsOut = (): SkillmoatError => unsafe(label, `has an entry that leads out of its folder: ${name.slice(0, 200)}`);
+    if (/^(?:[\\/]|[a-z]:)|(?:^|[\\/])\.\.(?:[\\/]|$)/i.test(name)) throw leadsOut();
+    if (++counted.listed > MAX_LISTED_ENTRIES) throw unsafe(label, `has more than ${MAX_LISTED_ENTRIES} entries`);
+    // A name that can't be written still says which folder it lies in.
+    const named = path ?? posix.normalize(name.replaceAll("\\", "/"));
+    const isPassedOver = named === "" || /[\\/]$/.test(name) || /(?:^|\/)(?:\.git|__MACOSX)(?:\/|$)/i.test(named);
+    if (wants && (isPassedOver || !wants(named, { path: named, kind: isLink ? "link" : "file", size }))) return undefined;
+    if (path === undefined && mayClash) return undefined;
+    if (path === undefined) throw leadsOut();
+    if (++counted.entries > MAX_ENTRIES && !mayClash) throw unsafe(label, `has more than ${MAX_ENTRIES} entries`);
+    counted.bytes += size;
+    if (counted.bytes > maxBytes) throw unsafe(label, `unpacks to more than ${maxBytes} bytes`);
+    if (isPassedOver) return undefined;
+    if (mayClash) return path;
     // Two entries for one name, or a file below a link, would let what is written differ from what was scanned.
     const parts = path.normalize("NFC").toLowerCase().split("/");
     parts.forEach((_part, index) => {
@@ -61,13 +84,14 @@ async function readZip(bytes: Buffer, label: string, { bundle, admit }: Collecto
     const raw = entry.fileNameRaw;
     // Chinese Windows writes names in GBK, and says nothing of it.
     const isUnicode = (entry.generalPurposeBitFlag & UTF8_FLAG) !== 0 || isUtf8(raw);
-    const path = admit(new TextDecoder(isUnicode ? "utf-8" : "gb18030").decode(raw), entry.uncompressedSize);
+    const mode = entry.externalFileAttributes >>> 16;
+    const isLink = (mode & TYPE_BITS) === LINK_TYPE;
+    const path = admit(new TextDecoder(isUnicode ? "utf-8" : "gb18030").decode(raw), entry.uncompressedSize, isLink);
     if (path === undefined) continue;
     if (entry.isEncrypted()) throw unsafe(label, "is locked with a password, so it can't be scanned");
     const content = await buffer(await zip.openReadStreamPromise(entry));
     if (crc32(content) !== entry.crc32) throw new Error(`${path} fails its checksum`);
-    const mode = entry.externalFileAttributes >>> 16;
-    if ((mode & TYPE_BITS) === LINK_TYPE) bundle.links.push({ path, target: content.toString("utf8") });
+    if (isLink) bundle.links.push({ path, target: content.toString("utf8") });
     else bundle.files.push({ path, bytes: content, executable: (mode & 0o100) !== 0 });
   }
 }
@@ -78,11 +102,11 @@ async function readTar(bytes: Buffer, { bundle, admit }: Collector): Promise<voi
     const parser = new Parser({ strict: true, brotli: false, zstd: false });
     parser.on("error", reject).on("end", resolve);
     parser.on("entry", (entry: import("tar").ReadEntry) => {
-      const path = admit(entry.type === "Directory" ? `${entry.path}/` : entry.path, entry.size);
+      const path = admit(entry.type === "Directory" ? `${entry.path}/` : entry.path, entry.size, entry.type.endsWith("Link"));
+      if (path === undefined) return void entry.resume();
       const chunks: Buffer[] = [];
       entry.on("data", (chunk) => chunks.push(chunk));
       entry.on("end", () => {
-        if (path === undefined) return;
         const target = entry.linkpath ?? "";
         if (entry.type === "SymbolicLink") bundle.links.push({ path, target });
         else if (entry.type === "Link")
@@ -115,22 +139,43 @@ async function decompress(bytes: Buffer, label: string, maxBytes: number): Promi
   return /^BZh\d1AY&SY/.test(bytes.toString("latin1", 0, 10)) ? bunzip(bytes, label, maxBytes) : bytes;
 }
 
-/** Unpacks a zip, tar, tar.gz or tar.bz2 in memory, by what it is and not by its name. Nothing touches the disk. */
-export async function readArchive(bytes: Buffer, label: string): Promise<Bundle> {
+export interface Archive {
+  list(): Promise<ArchiveEntry[]>;
+  read(selection?: Selection): Promise<Bundle>;
+}
+
+/** Opens a zip, tar, tar.gz or tar.bz2 in memory, by what it is and not by its name. Nothing touches the disk. */
+export async function openArchive(bytes: Buffer, label: string): Promise<Archive> {
   const maxBytes = Math.min(MAX_ARCHIVE_BYTES, Math.max(ALWAYS_ALLOWED_BYTES, bytes.length * MAX_RATIO));
-  const collected = collector(label, maxBytes);
-  try {
-    const plain = await decompress(bytes, label, maxBytes);
-    if (plain.toString("latin1", 0, 2) === "PK") await readZip(plain, label, collected);
-    else if (plain.toString("latin1", 257, 262) === "ustar" && plain[0] !== 0x1f) await readTar(plain, collected);
-    else throw new Error("it is not a zip, tar, tar.gz or tar.bz2 archive");
-    return collected.bundle;
-  } catch (error) {
+  function explain(error: unknown): never {
     if (error instanceof SkillmoatError) throw error;
     if (errnoOf(error) === "ERR_BUFFER_TOO_LARGE") throw unsafe(label, `unpacks to more than ${maxBytes} bytes`);
     if (/too many bytes/.test(messageOf(error))) throw unsafe(label, "unpacks to more than it declares");
     throw invalid("damaged_archive", `${label} can't be unpacked: ${messageOf(error)}.`, "Download or pack it again.");
   }
+  const plain = await decompress(bytes, label, maxBytes).catch(explain);
+  async function read(selection: Selection = {}): Promise<Bundle> {
+    const collected = collector(label, maxBytes, selection);
+    if (plain.toString("latin1", 0, 2) === "PK") await readZip(plain, label, collected).catch(explain);
+    else if (plain.toString("latin1", 257, 262) === "ustar" && plain[0] !== 0x1f) await readTar(plain, collected).catch(explain);
+    else explain(new Error("it is not a zip, tar, tar.gz or tar.bz2 archive"));
+    return collected.bundle;
+  }
+  async function list(): Promise<ArchiveEntry[]> {
+    const entries: ArchiveEntry[] = [];
+    await read({
+      wants(_path, entry) {
+        entries.push(entry);
+        return false;
+      },
+    });
+    return entries;
+  }
+  return { list, read };
+}
+
+export async function readArchive(bytes: Buffer, label: string): Promise<Bundle> {
+  return (await openArchive(bytes, label)).read();
 }
 
 /** The part of a bundle that lies below a folder of it. */

@@ -60,25 +60,34 @@ export interface FoundFolders {
   unsearched: { path: string; reason: string }[];
 }
 
-/** Every skill folder at or below `root`. A linked folder counts only if it is itself a skill, as in a skills root. */
-export function findSkillFolders(root: string): FoundFolders {
+/**
+ * Every skill folder at or below `root`. A linked folder counts only if it is itself a skill, as in a skills root.
+ * With `nested`, the search goes on inside a skill.
+ */
+export function findSkillFolders(root: string, { nested = false } = {}): FoundFolders {
   const found: FoundFolders = { skills: [], unsearched: [] };
-  function visit(folder: string, depth: number, isLink: boolean): void {
+  function visit(folder: string, depth: number, isLink: boolean, isInSkill: boolean): void {
+    // Whatever is inside a skill is read with it, and reported then.
+    function giveUp(reason: string): void {
+      if (!isInSkill) found.unsearched.push({ path: folder, reason });
+    }
     try {
       const entries = fs.readdirSync(folder, { withFileTypes: true });
-      if (entries.some((entry) => isSkillFile(entry.name) && !entry.isDirectory())) found.skills.push(folder);
-      else if (depth >= MAX_SEARCH_DEPTH)
-        found.unsearched.push({ path: folder, reason: `It lies over ${MAX_SEARCH_DEPTH} levels deep.` });
-      else if (!isLink) {
-        for (const entry of entries.filter(({ name }) => name !== ".git" && name !== "node_modules")) {
-          if (entry.isDirectory() || entry.isSymbolicLink())
-            visit(path.join(folder, entry.name), depth + 1, entry.isSymbolicLink());
-        }
+      const isSkill = entries.some((entry) => isSkillFile(entry.name) && !entry.isDirectory());
+      if (isSkill) found.skills.push(folder);
+      if (isSkill && (!nested || depth >= MAX_SEARCH_DEPTH)) return;
+      if (depth >= MAX_SEARCH_DEPTH) {
+        giveUp(`It lies over ${MAX_SEARCH_DEPTH} levels deep.`);
+        return;
+      }
+      for (const entry of isLink ? [] : entries.filter(({ name }) => name !== ".git" && name !== "node_modules")) {
+        if (entry.isDirectory() || (entry.isSymbolicLink() && !isSkill && !isInSkill))
+          visit(path.join(folder, entry.name), depth + 1, entry.isSymbolicLink(), isSkill || isInSkill);
       }
     } catch (error) {
-      if (!isLink) found.unsearched.push({ path: folder, reason: messageOf(error) });
+      if (!isLink) giveUp(messageOf(error));
     }
   }
-  visit(root, 0, false);
+  visit(root, 0, false, false);
   return found;
 }

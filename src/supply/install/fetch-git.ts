@@ -1,16 +1,21 @@
 import fs from "node:fs";
 import path from "node:path";
-import { failure, invalid } from "../../core/base/errors.js";
+import { failure, invalid, type SkillmoatError } from "../../core/base/errors.js";
 import { readBytes } from "../../core/base/read-file.js";
 import type { Context } from "../../core/context/context.js";
 import { execute } from "../../guard/exec/execute.js";
 import type { ExecResult } from "../../guard/exec/request.js";
 import { hostEnv } from "../../guard/secrets/known-values.js";
 import type { Bundle } from "../../skills/scan/bundle.js";
-import { MAX_ARCHIVE_BYTES, readArchive } from "../bundle/read-archive.js";
+import { MAX_ARCHIVE_BYTES, openArchive, safeRelativePath } from "../bundle/read-archive.js";
+import { type FileTree, isAtOrBelow, type TreeEntry } from "./file-tree.js";
 import { withStagingFolder } from "./staging.js";
 
 const TIMEOUT_MS = 300_000;
+const MAX_LISTING_BYTES = 64 * 1024 * 1024;
+/** Keeps a command line within what Windows allows. */
+const PATHS_PER_COMMAND = 200;
+const KIND_OF_MODE: Record<string, TreeEntry["kind"]> = { "120000": "link", "160000": "submodule" };
 // Overrides the repository's own attributes, so that files come out as committed on every platform.
 const AS_COMMITTED = "* -text -eol -filter -ident -working-tree-encoding -export-ignore -export-subst\n";
 const REPOSITORY_VARIABLES = /^GIT_(?:DIR|WORK_TREE|INDEX_FILE|OBJECT_DIRECTORY|COMMON_DIR|NAMESPACE)$/;
@@ -32,38 +37,115 @@ function checkAddress(url: string, ref: string): void {
   }
 }
 
-/** The files of one commit. Nothing is checked out, so no hook, filter or submodule of the repository runs. */
-export function fetchGit(context: Context, url: string, ref = "HEAD"): Promise<{ bundle: Bundle; commit: string }> {
-  checkAddress(url, ref);
+interface Repository {
+  folder: string;
+  attempt(...args: string[]): Promise<ExecResult>;
+  /** The output of a command that must succeed. */
+  run(...args: string[]): Promise<string>;
+}
+
+/** An empty bare repository. Nothing is ever checked out, so no hook, filter or submodule of what is fetched runs. */
+function withRepository<T>(context: Context, address: string, work: (repository: Repository) => Promise<T>): Promise<T> {
   const inherited = Object.entries(hostEnv(context)).filter(([name]) => !REPOSITORY_VARIABLES.test(name));
   const env = { ...Object.fromEntries(inherited), GIT_TERMINAL_PROMPT: "0", GIT_ALLOW_PROTOCOL: "file:git:http:https:ssh" };
-  return withStagingFolder(context, async (cwd) => {
-    const git = (...args: string[]): Promise<ExecResult> =>
+  return withStagingFolder(context, async (folder) => {
+    const attempt = (...args: string[]): Promise<ExecResult> =>
       execute(context, {
         kind: "helper",
         purpose: "git",
-        argv: ["git", "--git-dir=.", ...args],
+        argv: ["git", "--git-dir=.", "--literal-pathspecs", ...args],
         env,
-        cwd,
+        cwd: folder,
         timeoutMs: TIMEOUT_MS,
-        maxOutputBytes: 1 << 20,
+        maxOutputBytes: MAX_LISTING_BYTES,
       });
-    const output = ({ exitCode, stdout, stderr, reason }: ExecResult): string => {
-      if (exitCode === 0) return stdout.trim();
-      if (exitCode === 127)
-        throw failure("git_missing", "git is not installed.", "Install git, or install the skill from an archive.");
-      const said = /^(?:fatal|error): (.*)/m.exec(stderr)?.[1] ?? reason;
-      throw failure("git_failed", `${url}#${ref} could not be fetched: ${said}`, "Check the address, the ref and your access.");
-    };
-    output(await git("init", "--quiet", "--bare", "--template="));
-    fs.mkdirSync(path.join(cwd, "info"), { recursive: true });
-    fs.writeFileSync(path.join(cwd, "info/attributes"), AS_COMMITTED);
-    const shallow = await git("fetch", "--quiet", "--depth=1", "--", url, ref);
-    // No server hands out a shortened commit id, and some refuse a whole one.
-    const needsHistory = shallow.exitCode !== 0 && /^[\da-f]{7,40}$/.test(ref);
-    output(needsHistory ? await git("fetch", "--quiet", "--tags", "--", url, "+refs/heads/*:refs/heads/*") : shallow);
-    const commit = output(await git("rev-parse", "--verify", `${needsHistory ? ref : "FETCH_HEAD"}^{commit}`));
-    output(await git("-c", "core.autocrlf=false", "archive", "--format=tar", "--output=files.tar", commit));
-    return { bundle: await readArchive(readBytes(path.join(cwd, "files.tar"), MAX_ARCHIVE_BYTES), url), commit };
+    async function run(...args: string[]): Promise<string> {
+      const result = await attempt(...args);
+      if (result.exitCode !== 0 || result.truncated) throw gitFault(address, result);
+      return result.stdout.trim();
+    }
+    await run("init", "--quiet", "--bare", "--template=");
+    fs.mkdirSync(path.join(folder, "info"), { recursive: true });
+    fs.writeFileSync(path.join(folder, "info/attributes"), AS_COMMITTED);
+    return work({ folder, attempt, run });
+  });
+}
+
+function gitFault(address: string, { exitCode, stderr, reason }: ExecResult): SkillmoatError {
+  if (exitCode === 127)
+    return failure("git_missing", "git is not installed.", "Install git, or install the skill from an archive.");
+  const said =
+    exitCode === 0
+      ? `its list of files has more than ${MAX_LISTING_BYTES} bytes`
+      : (/^(?:fatal|error): (.*)/m.exec(stderr)?.[1] ?? reason);
+  return failure("git_failed", `${address} could not be fetched: ${said}`, "Check the address, the ref and your access.");
+}
+
+/** Splits a page's `REF/PATH` after the longest branch or tag that it starts with, or else after a commit's id. */
+export async function splitRefAndPath(
+  context: Context,
+  url: string,
+  refAndPath: string,
+): Promise<{ ref: string; subfolder: string }> {
+  const [first = ""] = refAndPath.split("/");
+  checkAddress(url, first);
+  const patterns = ["heads", "tags"].map((kind) => `refs/${kind}/${first}/*`);
+  const listing =
+    first === refAndPath ? "" : await withRepository(context, url, ({ run }) => run("ls-remote", "--", url, ...patterns));
+  const names = [...listing.matchAll(/\trefs\/(?:heads|tags)\/(.+)/g)].map(([, name = ""]) => name);
+  const ref = names.filter((name) => isAtOrBelow(name, refAndPath)).sort((a, b) => b.length - a.length)[0] ?? first;
+  return { ref, subfolder: refAndPath.slice(ref.length + 1) };
+}
+
+async function fetchCommit({ attempt, run }: Repository, url: string, ref: string): Promise<string> {
+  const shallow = await attempt("fetch", "--quiet", "--depth=1", "--", url, ref);
+  if (shallow.exitCode === 0) return run("rev-parse", "--verify", "FETCH_HEAD^{commit}");
+  // No server hands out a shortened commit id, and some refuse a whole one.
+  if (!/^[\da-f]{7,40}$/.test(ref)) throw gitFault(`${url}#${ref}`, shallow);
+  await run("fetch", "--quiet", "--tags", "--", url, "+refs/heads/*:refs/heads/*");
+  return run("rev-parse", "--verify", `${ref}^{commit}`);
+}
+
+async function treeOf({ folder, run }: Repository, url: string, commit: string): Promise<FileTree> {
+  const listing = await run("ls-tree", "-r", "-z", "--long", commit);
+  const entries = [...listing.matchAll(/(\d+) \w+ \w+ +(\S+)\t([^\0]+)/g)].map(
+    ([, mode = "", size, file = ""]): TreeEntry => ({ path: file, kind: KIND_OF_MODE[mode] ?? "file", size: Number(size) || 0 }),
+  );
+  async function read(paths: string[], mayClash = false): Promise<Bundle> {
+    await run(
+      "-c",
+      "core.autocrlf=false",
+      "archive",
+      "--format=tar",
+      "--output=files.tar",
+      commit,
+      "--",
+      ...paths.filter(Boolean),
+    );
+    return (await openArchive(readBytes(path.join(folder, "files.tar"), MAX_ARCHIVE_BYTES), url)).read({ mayClash });
+  }
+  async function peek(paths: string[]): Promise<Bundle> {
+    // A name that is not UTF-8 can't be given back to git.
+    const plain = paths.filter((file) => safeRelativePath(file) === file && !file.includes("\uFFFD"));
+    const files: Bundle["files"] = [];
+    for (let start = 0; start < plain.length; start += PATHS_PER_COMMAND) {
+      files.push(...(await read(plain.slice(start, start + PATHS_PER_COMMAND), true)).files);
+    }
+    return { files };
+  }
+  return { entries, read, peek };
+}
+
+/** Gives `work` the files of one commit. */
+export function withGitTree<T>(
+  context: Context,
+  url: string,
+  ref: string,
+  work: (tree: FileTree, commit: string) => Promise<T>,
+): Promise<T> {
+  checkAddress(url, ref);
+  return withRepository(context, `${url}#${ref}`, async (repository) => {
+    const commit = await fetchCommit(repository, url, ref);
+    return work(await treeOf(repository, url, commit), commit);
   });
 }

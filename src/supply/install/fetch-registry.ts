@@ -8,9 +8,12 @@ import {
   downloadSkill,
   type GitHubPlace,
   installPlan,
+  parseSkillRef,
+  parseSkillsShRef,
   refText,
   type SkillRef,
   skillDetail,
+  skillsShPlan,
   versionRecord,
 } from "../registry/clawhub.js";
 import type { Registry } from "../registry/connection.js";
@@ -18,6 +21,7 @@ import { gitHubContentHash, publishedFiles } from "../registry/fingerprint.js";
 import { checkSignature } from "../registry/pinned-keys.js";
 import { registryScan } from "../registry/registry-scan.js";
 import { changedFiles } from "./compare.js";
+import { archiveTree } from "./file-tree.js";
 import type { Fetched } from "./sources.js";
 
 const CODELOAD = "https://codeload.github.com";
@@ -49,16 +53,31 @@ async function fromGitHub(
   const url = `${(context.env.CLAWHUB_GITHUB_CODELOAD_BASE_URL || CODELOAD).replace(/\/+$/, "")}/${repo}/zip/${commit}`;
   const response = await httpRequest({ url, maxBytes: MAX_ARCHIVE_BYTES, onRetry: registry.onRetry, signal: registry.signal });
   if (response.status !== 200) throw failure("download_failed", `${url} answered ${response.status}.`, "Try again later.");
-  const whole = await readArchive(response.body, repo);
-  const top = whole.files[0]?.path.split("/")[0] ?? "";
-  const { files } = bundleBelow(whole, [top, ...path.split("/")].filter((part) => part !== "" && part !== ".").join("/"));
+  const tree = await archiveTree(response.body, repo);
+  const top = tree.entries[0]?.path.split("/")[0] ?? "";
+  const folder = [top, ...path.split("/")].filter((part) => part !== "" && part !== ".").join("/");
+  const { files } = bundleBelow(await tree.read([folder]), folder);
   const matching = [files, publishedFiles(files)].find((candidate) => gitHubContentHash(candidate) === contentHash);
   if (matching === undefined) throw mismatch(repo, "its content hash");
   return { files: matching };
 }
 
+async function fetchListed(context: Context, registry: Registry, slug: string, name: string): Promise<Fetched> {
+  const plan = await skillsShPlan(registry, slug);
+  if ("canonicalRef" in plan) return fetchFromRegistry(context, registry, parseSkillRef(plan.canonicalRef));
+  return {
+    bundle: await fromGitHub(context, registry, plan.github),
+    source: { kind: "registry", registry: registry.url, slug },
+    folderName: name,
+    version: plan.github.commit,
+    warnings: ["The registry only lists this skill. It has not scanned it."],
+  };
+}
+
 /** Downloads one version, the latest by default, and checks it against the registry's hashes and signature. */
 export async function fetchFromRegistry(context: Context, registry: Registry, wanted: SkillRef): Promise<Fetched> {
+  const listedAs = parseSkillsShRef(wanted.slug);
+  if (listedAs !== undefined) return fetchListed(context, registry, wanted.slug, listedAs.name);
   const detail = await skillDetail(registry, wanted);
   if (detail.moderation?.isMalwareBlocked) {
     throw refusal(

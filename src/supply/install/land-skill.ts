@@ -4,6 +4,8 @@ import { realPathOf, statOf } from "../../core/base/paths.js";
 import type { Context } from "../../core/context/context.js";
 import { appendEvent } from "../../guard/audit/events.js";
 import { listGrants, revokeGrant } from "../../guard/secrets/grants.js";
+import { renamingOrigin } from "../../skills/format/origin.js";
+import { ORIGIN_FILE } from "../../skills/format/skill.js";
 import { contentHash, fileHashes } from "../../skills/scan/bundle.js";
 import type { Verdict } from "../../skills/scan/rules.js";
 import { changeSkill } from "./change-skill.js";
@@ -104,12 +106,17 @@ export async function landSkill(
   consent: Consent,
   action: string,
 ): Promise<Landing> {
-  const { review, bundle, workDir, current } = staged;
+  const { review, bundle, workDir, current, rename } = staged;
   const { name, source, version, hash, verdict } = review;
   const shown = { ...review, findings: review.scans.local?.findings };
   const [currentHash, subject] = [current ? contentHash(current) : null, originText(source)];
   const isRecorded = known?.entry?.hash === hash && known.version === version && originText(known.source) === subject;
-  if (isRecorded && integrityOf(known, current).status === "intact" && (verdict !== "critical" || consent.allowCritical)) {
+  if (
+    isRecorded &&
+    known.entry?.name === rename &&
+    integrityOf(known, current).status === "intact" &&
+    (verdict !== "critical" || consent.allowCritical)
+  ) {
     return { ...shown, status: "unchanged" };
   }
   context.interaction.notice(reviewText(review));
@@ -125,7 +132,8 @@ export async function landSkill(
   // Under another name, the other tools would take the folder for the registry's skill of that name.
   const isTheirs = source.kind === "registry" && path.basename(name) === source.slug && version !== null;
   const files = [...bundle.files, ...(isTheirs ? [peerOriginFile(source, version, bundle.files)] : [])];
-  const lock = { workDir, key: name, entry: { source, version, hash, files: fileHashes(bundle) } };
+  if (rename !== undefined) files.push({ path: ORIGIN_FILE, bytes: Buffer.from(renamingOrigin(rename)), executable: false });
+  const lock = { workDir, key: name, entry: { source, name: rename, version, hash, files: fileHashes(bundle) } };
   if (known === undefined || !isSameSource(known.source, source)) revokeGrantsOf(context, review.path);
   // A folder that already has this content is adopted, and keeps what no hash covers, such as its `.git`.
   const base = currentHash === hash && statOf(review.path, "link")?.isDirectory() ? review.path : undefined;

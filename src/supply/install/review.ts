@@ -10,7 +10,7 @@ import { type Verdict, worstVerdict } from "../../skills/scan/rules.js";
 import { readFolderIfPresent } from "../bundle/read-folder.js";
 import { verdictFloor } from "../registry/registry-scan.js";
 import { compareBundles } from "./compare.js";
-import { newPermissions, permissionsOf, readDefinition, requireDefinition, requirementsOf } from "./describe-skill.js";
+import { newPermissions, permissionsOf, requireDefinition, requirementsOf } from "./describe-skill.js";
 import { askInstallPolicy, type PolicyAnswer } from "./install-policy.js";
 import { skillFolder } from "./installed.js";
 import { LOCK_KEY, type Origin, originText } from "./lockfile.js";
@@ -34,6 +34,8 @@ export interface Review {
   requirements: string[];
   permissions: string[];
   warnings: string[];
+  /** What is part of the skill at its source, but would not arrive. These are among the warnings too. */
+  omitted: string[];
   policy?: PolicyAnswer | undefined;
   /** Present where it replaces something else. */
   changes?: ReturnType<typeof compareBundles> & { newPermissions: string[] };
@@ -42,28 +44,16 @@ export interface Review {
 export interface Staged {
   review: Review;
   workDir: string;
+  /** The name that it is to load under, in place of its own. */
+  rename: string | undefined;
   /** Exactly what would be written. */
   bundle: Bundle;
   /** What the folder held when the review was made. */
   current: Bundle | undefined;
 }
 
-/** A folder name for a skill: a registry's slug, or else its own name made plain. */
-export function keyFor({ source, bundle, folderName }: Fetched): string {
-  if (source.kind === "registry") return source.slug;
-  const plain = (name: string): string =>
-    name
-      .replace(/[^\p{L}\p{N}_.-]+/gu, "-")
-      .replace(/^[-_.]+|[-.]+$/g, "")
-      .slice(0, 64);
-  return (
-    [readDefinition(bundle, folderName).definition?.name ?? "", folderName].map(plain).find((key) => LOCK_KEY.test(key)) ??
-    "skill"
-  );
-}
-
 /** Drops links that leave the skill, and origin files: a forged one would claim another skill's key or source. */
-function landable(bundle: Bundle): Bundle {
+export function landable(bundle: Bundle): Bundle {
   const isKept = ({ path: file }: { path: string }): boolean => file === "_meta.json" || !isInstallerRecord(file.toLowerCase());
   return {
     files: bundle.files.filter(isKept),
@@ -73,7 +63,9 @@ function landable(bundle: Bundle): Bundle {
 
 async function namesakes(context: Context, name: string, folder: string): Promise<string[]> {
   const other = (await loadSkills(context)).skills.find((skill) => skill.name === name && skill.path !== folder);
-  return other ? [`The skill in ${other.path} is also named ${name}; only one of the two will load.`] : [];
+  return other
+    ? [`The skill in ${other.path} is also named ${name}; only one of the two will load. --as NAME renames this one.`]
+    : [];
 }
 
 export async function scanEveryWay(
@@ -95,6 +87,7 @@ export async function stageSkill(
   workDir: string,
   key: string,
   options: LayerOptions,
+  rename?: string,
 ): Promise<Staged> {
   if (!LOCK_KEY.test(key))
     throw invalid(
@@ -119,6 +112,12 @@ export async function stageSkill(
   const current = readFolderIfPresent(folder);
   const version = fetched.version ?? definition.version ?? null;
   const hasNoVerdict = registryScan !== undefined && !/^(clean|suspicious|malicious)$/.test(registryScan.status);
+  const leftOut = (fetched.bundle.links ?? []).filter((link) => leavesBundle(link, fetched.bundle));
+  const omitted = [
+    ...(fetched.omitted ?? []),
+    ...leftOut.map((link) => `${link.path} is a link out of the skill, to ${link.target}, and is left out.`),
+  ];
+  const name = rename ?? definition.name;
   const review: Review = {
     name: key,
     path: folder,
@@ -129,18 +128,18 @@ export async function stageSkill(
     ...(await scanEveryWay(context, fetched.bundle, registryScan, options)),
     requirements: requirementsOf(definition),
     permissions: permissionsOf(definition, bundle),
+    omitted,
     warnings: [
+      ...omitted,
       ...(fetched.warnings ?? []),
       ...(hasNoVerdict ? ["The registry has given no verdict on this version, which is not the same as clean."] : []),
-      ...(definition.name === path.basename(key)
-        ? []
-        : [`Its own name is ${definition.name}; that is the name that agents see.`]),
-      ...(await namesakes(context, definition.name, folder)),
+      ...(name === path.basename(key) ? [] : [`Its own name is ${definition.name}; that is the name that agents see.`]),
+      ...(await namesakes(context, name, folder)),
     ],
     policy: await askInstallPolicy(context, { key, bundle, source, version, mode: current ? "update" : "install" }),
     changes: current && { ...compareBundles(current, bundle), newPermissions: newPermissions(current, bundle, key) },
   };
-  return { review, workDir, bundle, current };
+  return { review, workDir, rename: name === definition.name ? undefined : name, bundle, current };
 }
 
 const MAX_DIFF_LINES = 400;

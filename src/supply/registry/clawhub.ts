@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { invalid } from "../../core/base/errors.js";
+import { failure, invalid } from "../../core/base/errors.js";
 import { type HttpResponse, jsonOf } from "../../core/base/http.js";
 import { parseAnswer, type Query, type Registry, registryFault, requestRegistry } from "./connection.js";
 
@@ -11,15 +11,37 @@ export interface SkillRef {
 
 const REFERENCE = /^(?:@?([a-z0-9][a-z0-9._-]{0,39})\/)?([a-z0-9][a-z0-9_-]{0,95})(?:@([0-9a-z][\w.+-]{0,63}))?$/i;
 
-/** Reads `slug`, `@owner/slug` or either with `@version`. */
+/** `skills-sh:owner/repo/name`: a skill that ClawHub only lists, and that lies on GitHub. The whole of it serves as its slug. */
+export function parseSkillsShRef(text: string): { repository: string; name: string } | undefined {
+  const [, repository, name] = /^skills-sh:(\w[\w.-]*\/\.?[\w-][\w.-]*)\/(\w[\w.-]*)$/i.exec(text) ?? [];
+  return repository === undefined || name === undefined ? undefined : { repository, name };
+}
+
+/** The reference that a skill's page on skills.sh or on the registry stands for. */
+export function refOfPage(address: string, registryUrl: string): string | undefined {
+  const page = address.replace(/\/*(?:[?#].*)?$/s, "");
+  const listed = /^https:\/\/(?:www\.)?skills\.sh\/(.+)$/i.exec(page)?.[1];
+  if (listed !== undefined) return listed.split("/").length === 2 ? `git:${listed}` : `skills-sh:${listed}`;
+  if (!page.startsWith(`${registryUrl}/`) || page.endsWith(".git")) return undefined;
+  const [first, ...rest] = page.slice(registryUrl.length + 1).split("/");
+  if (first === "skills-sh") return `skills-sh:${rest.join("/")}`;
+  const slug = rest.join("/").replace(/^skills\//, "");
+  if (slug === "" || slug.includes("/")) return undefined;
+  return first === "skills" ? slug : `@${first}/${slug}`;
+}
+
+/** Reads `slug`, `@owner/slug`, either with `@version`, or a skills.sh reference. */
 export function parseSkillRef(text: string): SkillRef {
+  if (parseSkillsShRef(text.trim())) return { slug: text.trim().toLowerCase() };
   const [, owner, slug, version] = REFERENCE.exec(text.trim()) ?? [];
   if (slug !== undefined)
     return { slug: slug.toLowerCase(), owner: owner?.toLowerCase(), version: version === "latest" ? undefined : version };
   throw invalid(
     "invalid_source",
     `"${text.slice(0, 200)}" names no skill.`,
-    "Give SLUG, @OWNER/SLUG, SLUG@VERSION, ./FOLDER, FILE.zip or git:URL#REF.",
+    /^[\w-]+\/[\w.-]+(@.+)?$/.test(text)
+      ? `If it is a GitHub repository, give git:${text.slice(0, 200)}.`
+      : "Give SLUG, @OWNER/SLUG, SLUG@VERSION, skills-sh:OWNER/REPO/SLUG, ./FOLDER, FILE.zip or git:URL#REF.",
   );
 }
 
@@ -40,6 +62,8 @@ const Row = v.object({
   version: Text,
   ownerHandle: Text,
   latestVersion: Versioned,
+  source: v.fallback(Text, undefined),
+  install: v.fallback(v.nullish(v.object({ reference: Text })), undefined),
 });
 
 export interface FoundSkill {
@@ -51,8 +75,14 @@ export interface FoundSkill {
   version: string | null;
 }
 
-function foundSkill({ slug, ownerHandle, displayName, summary, version, latestVersion }: v.InferOutput<typeof Row>): FoundSkill {
-  const ref = refText({ slug, owner: ownerHandle ?? undefined });
+/** A row from another catalog is nothing without its reference: `@owner/slug` would be a namesake on the registry. */
+function foundSkill(row: v.InferOutput<typeof Row>): FoundSkill | [] {
+  const { slug, ownerHandle, displayName, summary, version, latestVersion, source, install } = row;
+  const isNative = (source ?? "clawhub") === "clawhub";
+  const ref = isNative
+    ? refText({ slug, owner: ownerHandle ?? undefined })
+    : (install?.reference ?? "").replace(/^skills-sh\//, "skills-sh:");
+  if (!isNative && parseSkillsShRef(ref) === undefined) return [];
   return {
     slug,
     ref,
@@ -66,7 +96,7 @@ export async function searchSkills(registry: Registry, query: string, limit: num
   const response = await requestRegistry(registry, "/search", { q: query, limit });
   return parseAnswer(registry, response, "search", v.object({ results: v.array(Row) }))
     .results.slice(0, limit)
-    .map(foundSkill);
+    .flatMap(foundSkill);
 }
 
 const MAX_PAGE = 200;
@@ -79,7 +109,7 @@ export async function listSkills(registry: Registry, limit: number): Promise<Fou
   for (let pages = 0; pages < MAX_PAGES && found.length < limit; pages++) {
     const response = await requestRegistry(registry, "/skills", { limit: Math.min(MAX_PAGE, limit - found.length), cursor });
     const page = parseAnswer(registry, response, "list of skills", v.object({ items: v.array(Row), nextCursor: Text }));
-    found.push(...page.items.map(foundSkill));
+    found.push(...page.items.flatMap(foundSkill));
     if (!page.nextCursor || page.nextCursor === cursor) break;
     cursor = page.nextCursor;
   }
@@ -93,7 +123,11 @@ const Detail = v.object({ latestVersion: Versioned, owner: v.nullish(v.object({ 
 export type SkillDetail = v.InferOutput<typeof Detail>;
 
 export async function skillDetail(registry: Registry, ref: SkillRef): Promise<SkillDetail> {
-  return parseAnswer(registry, await requestSkill(registry, ref, ""), refText({ ...ref, version: undefined }), Detail);
+  const response = await requestSkill(registry, ref, "");
+  const subject = refText({ ...ref, version: undefined });
+  if (response.status !== 404 || ref.owner === undefined) return parseAnswer(registry, response, subject, Detail);
+  const { code, message, hint } = registryFault(registry, response, subject);
+  throw failure(code, message, `If it is a GitHub repository, install git:${refText(ref).slice(1)}. ${hint}`);
 }
 
 const ListedFiles = v.array(v.object({ path: v.string(), sha256: v.string() }));
@@ -136,6 +170,15 @@ export async function installPlan(
 ): Promise<{ archive: { version: string } } | { github: GitHubPlace }> {
   const Plan = v.union([v.object({ archive: v.object({ version: v.string() }) }), v.object({ github: GitHubPlace })]);
   return parseAnswer(registry, await requestSkill(registry, ref, "/install"), refText(ref), Plan);
+}
+
+/** Where a skills.sh entry lies, and the registry's own skill if a publisher has adopted it. */
+export async function skillsShPlan(
+  registry: Registry,
+  slug: string,
+): Promise<{ canonicalRef: string } | { github: GitHubPlace }> {
+  const Plan = v.union([v.object({ canonicalRef: v.pipe(v.string(), v.regex(REFERENCE)) }), v.object({ github: GitHubPlace })]);
+  return parseAnswer(registry, await requestRegistry(registry, `/${slug.replace(":", "/")}/install`), slug, Plan);
 }
 
 /** A version's zip, or the place on GitHub that holds it. */

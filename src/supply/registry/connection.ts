@@ -77,8 +77,29 @@ export function registryWords(response: HttpResponse): string {
   return words === "" || words.startsWith("<") ? "" : ` It says: ${words}`;
 }
 
+export function isWebPage({ headers, body }: HttpResponse): boolean {
+  return /html/i.test(headers.get("content-type") ?? "") || body.toString("utf8", 0, 1200).trimStart().startsWith("<");
+}
+
+const ABOUT_A_SKILL = /malware|malicious|moderat|hidden|quarantin|scan|\bskill\b|@\d/i;
+
+/** A refusal by a filter or a proxy on the way, which says nothing about the skill. A registry never refuses with a web page. */
+function interception(registry: Registry, response: HttpResponse): SkillmoatError | undefined {
+  const { status, headers, body } = response;
+  const start = body.toString("utf8", 0, 1200);
+  const isFromRegistry = !isWebPage(response) && (status !== 403 || headers.has("ratelimit-limit") || ABOUT_A_SKILL.test(start));
+  if (isFromRegistry || ![401, 403, 407, 410, 423, 451].includes(status)) return undefined;
+  return failure(
+    "registry_intercepted",
+    `Something on the way to ${registry.url} answered ${status}, such as a proxy or a web filter. That is no verdict on the skill.`,
+    "Open the address in a browser to see why, or ask whoever runs your network.",
+  );
+}
+
 /** What an answer other than 200 means for the user. `subject` is what was asked for. */
 export function registryFault(registry: Registry, response: HttpResponse, subject: string): SkillmoatError {
+  const intercepted = interception(registry, response);
+  if (intercepted !== undefined) return intercepted;
   const json = jsonOf(response);
   const body = isRecord(json) ? json : {};
   const said = registryWords(response);

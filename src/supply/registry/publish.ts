@@ -1,8 +1,10 @@
+import { isUtf8 } from "node:buffer";
 import * as v from "valibot";
-import { refusal } from "../../core/base/errors.js";
-import { httpRequest } from "../../core/base/http.js";
+import { sha256 } from "../../core/base/digest.js";
+import { failure, refusal } from "../../core/base/errors.js";
+import { type HttpRequest, httpRequest, parseHttpUrl } from "../../core/base/http.js";
 import type { BundleFile } from "../../skills/scan/bundle.js";
-import { authorization, parseAnswer, type Registry, registryWords, requestRegistry } from "./connection.js";
+import { authorization, isWebPage, parseAnswer, type Registry, registryWords, requestRegistry } from "./connection.js";
 
 export interface NewVersion {
   slug: string;
@@ -16,7 +18,12 @@ export interface NewVersion {
 const MAX_ANSWER_BYTES = 1024 * 1024;
 /** The registry is silent while it receives and scans. */
 const PUBLISH_TIMEOUT_MS = 300_000;
+/** ClawHub's host takes requests of about 4.5 MB. This leaves room for each part's headers. */
+const MAX_MULTIPART_BYTES = 3 * 1024 * 1024;
+const UPLOAD_RETRIES = 3;
 
+const Ticket = v.object({ uploadUrl: v.string(), uploadTicket: v.string() });
+const Stored = v.object({ storageId: v.string() });
 const Versioned = v.nullish(v.object({ version: v.string() }));
 const Resolution = v.object({ match: Versioned, latestVersion: Versioned, highestVersion: Versioned });
 const Receipt = v.object({ ok: v.literal(true), publicationStatus: v.nullish(v.string()), pageUrl: v.nullish(v.string()) });
@@ -39,32 +46,67 @@ export async function resolveFingerprint(
   return { match: match?.version, highest: (highestVersion ?? latestVersion)?.version };
 }
 
-/** One multipart request, never repeated: a lost answer may hide a publish that happened. */
-export async function sendVersion(
+async function post<Schema extends v.GenericSchema>(
   registry: Registry,
-  wanted: NewVersion,
-  files: BundleFile[],
-): Promise<v.InferOutput<typeof Receipt>> {
-  const body = new FormData();
-  const executables = files.filter(({ executable }) => executable).map(({ path }) => path);
-  body.set("payload", JSON.stringify({ ...wanted, acceptLicenseTerms: true, executables }));
-  for (const { path, bytes } of files) body.append("files", new Blob([bytes]), path);
+  subject: string,
+  request: Pick<HttpRequest, "url" | "body" | "headers" | "retries">,
+  schema: Schema,
+): Promise<v.InferOutput<Schema>> {
   const response = await httpRequest({
-    url: `${registry.url}/api/v1/skills`,
+    ...request,
     method: "POST",
-    headers: authorization(registry),
-    body,
+    headers: { ...authorization(registry), ...request.headers },
     maxBytes: MAX_ANSWER_BYTES,
     timeoutMs: PUBLISH_TIMEOUT_MS,
+    onRetry: registry.onRetry,
     signal: registry.signal,
   });
-  const subject = `${wanted.slug}@${wanted.version}`;
-  if ([400, 403, 409, 413].includes(response.status)) {
+  if ([400, 403, 409, 413].includes(response.status) && !isWebPage(response)) {
     throw refusal(
       "publish_refused",
       `${registry.url} refused ${subject}.${registryWords(response)}`,
       "Put that right, then publish again.",
     );
   }
-  return parseAnswer(registry, response, subject, Receipt);
+  return parseAnswer(registry, response, subject, schema);
+}
+
+function asJson(value: unknown): Pick<HttpRequest, "body" | "headers"> {
+  return { body: JSON.stringify(value), headers: { "content-type": "application/json" } };
+}
+
+/** Sends one file ahead of the publish. These steps publish nothing, so they may be repeated. */
+async function uploadFile(registry: Registry, { path, bytes }: BundleFile): Promise<Record<string, unknown>> {
+  const contentType = isUtf8(bytes) ? "text/plain" : "application/octet-stream";
+  const file = { path, size: bytes.length, sha256: sha256(bytes), contentType };
+  const asking = { url: `${registry.url}/api/v1/skills/-/upload-url`, ...asJson(file), retries: UPLOAD_RETRIES };
+  const { uploadUrl, uploadTicket } = await post(registry, path, asking, Ticket);
+  const url = parseHttpUrl(uploadUrl);
+  if (registry.url.startsWith("https:") && url.protocol !== "https:") {
+    const hint = "Tell the registry's operator: its public address should start with https.";
+    throw failure("insecure_redirect", `${registry.url} asks for an upload over http, which would expose your token.`, hint);
+  }
+  const sending = { url, body: bytes, headers: { "content-type": contentType }, retries: UPLOAD_RETRIES };
+  return { ...file, uploadTicket, ...(await post(registry, path, sending, Stored)) };
+}
+
+/** The request that publishes is never repeated: a lost answer may hide a publish that happened. */
+export async function sendVersion(
+  registry: Registry,
+  wanted: NewVersion,
+  files: BundleFile[],
+): Promise<v.InferOutput<typeof Receipt>> {
+  const url = `${registry.url}/api/v1/skills`;
+  const subject = `${wanted.slug}@${wanted.version}`;
+  const executables = files.filter(({ executable }) => executable).map(({ path }) => path);
+  const payload = { ...wanted, acceptLicenseTerms: true, executables };
+  if (files.reduce((sum, { bytes }) => sum + bytes.length, 0) > MAX_MULTIPART_BYTES) {
+    const uploaded = [];
+    for (const file of files) uploaded.push(await uploadFile(registry, file));
+    return post(registry, subject, { url, ...asJson({ ...payload, files: uploaded }) }, Receipt);
+  }
+  const body = new FormData();
+  body.set("payload", JSON.stringify(payload));
+  for (const { path, bytes } of files) body.append("files", new Blob([bytes]), path);
+  return post(registry, subject, { url, body }, Receipt);
 }

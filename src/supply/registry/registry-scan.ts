@@ -36,6 +36,7 @@ const STATUS_OF_FAULT: Record<string, string> = {
   skill_removed: "removed",
   scan_pending: "pending",
   unreachable: "unreachable",
+  registry_intercepted: "unreachable",
 };
 
 function statusIn(signal: unknown): string | null {

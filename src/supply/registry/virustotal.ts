@@ -22,6 +22,8 @@ export interface VirusTotalReport {
 const PUBLIC_API = "https://www.virustotal.com/api/v3";
 const MAX_ANSWER_BYTES = 8 * 1024 * 1024;
 const MAX_UPLOAD_BYTES = 32_000_000;
+/** Among some seventy engines, a lone alarm is often a false one. */
+const MIN_MALICIOUS_ENGINES = 2;
 
 const Count = v.optional(v.number(), 0);
 const Stats = v.object({ malicious: Count, suspicious: Count, harmless: Count, undetected: Count });
@@ -33,8 +35,9 @@ type Reading = Omit<VirusTotalReport, "sha256">;
 function readingOf({ malicious, suspicious, harmless, undetected }: v.InferOutput<typeof Stats>): Reading {
   const engines = malicious + suspicious + harmless + undetected;
   if (engines === 0) return { status: "pending", detail: "No engine has reported yet." };
-  const status = malicious > 0 ? "malicious" : suspicious > 0 ? "suspicious" : "clean";
-  return { status, detail: `${malicious + suspicious} of ${engines} engines flag it.` };
+  const detail = `${malicious + suspicious} of ${engines} engines flag it.`;
+  if (malicious >= MIN_MALICIOUS_ENGINES) return { status: "malicious", detail };
+  return { status: malicious + suspicious > 0 ? "suspicious" : "clean", detail };
 }
 
 function faultOf(response: HttpResponse | undefined): Reading {

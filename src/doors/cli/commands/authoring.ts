@@ -32,7 +32,7 @@ export const COMMANDS: Command[] = [
     name: "skills test",
     example: "skills test download_archiver",
     positionals: ["skill"],
-    render({ passed, failed, cases }, screen) {
+    render({ passed, failed, cases, notRun }, screen) {
       for (const { name, ok, failures, rank } of cases) {
         const place = rank === undefined ? "" : rank === null ? "  no match" : `  rank ${rank}`;
         screen.line(ok ? { text: "ok   ", style: "green" } : { text: "FAIL ", style: "red" }, name, {
@@ -41,6 +41,7 @@ export const COMMANDS: Command[] = [
         });
         for (const failure of failures) screen.line(`       ${failure}`);
       }
+      for (const file of notRun) screen.line({ text: "skip ", style: "yellow" }, `${file} needs its own runner, and was not run`);
       screen.line(`${passed} passed, ${failed} failed`);
     },
   }),

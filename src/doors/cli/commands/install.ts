@@ -73,6 +73,7 @@ function showLandings({ skills }: ResultOf<typeof skillsInstall>, screen: Screen
     verdict,
     error,
     warnings = [],
+    omitted = [],
     requirements = [],
     environment,
     setup,
@@ -84,6 +85,7 @@ function showLandings({ skills }: ResultOf<typeof skillsInstall>, screen: Screen
     );
     for (const text of error ? [error.message, error.hint] : status === "unchanged" && !verdict ? warnings : [])
       screen.line(`  ${text}`);
+    for (const text of error ? [] : omitted) screen.line({ text: "  incomplete: ", style: "yellow" }, text);
     if (status === "installed" && requirements.length > 0)
       screen.line("  See whether it is ready: ", screen.command("skills", "check"));
     if (environment === "missing") screen.line(`  Its packages are missing. Install them with ${setup}.`);

@@ -1,0 +1,115 @@
+import { invalid, type SkillmoatError } from "../../core/base/errors.js";
+import { didYouMean } from "../../core/base/suggest.js";
+import type { Context } from "../../core/context/context.js";
+import { isAtOrBelow } from "./file-tree.js";
+import type { Offer, OfferedSkill } from "./offer.js";
+
+export interface Choice {
+  /** The source as it was typed. */
+  source: string;
+  /** The file or folder in it that the address led to; `""` is all of it. */
+  scope: string;
+  /** Skills, folders, plugins or `plugin:skill`. */
+  names: string[] | undefined;
+  as: string | undefined;
+  takesAll: boolean;
+}
+
+const depthOf = ({ subfolder }: OfferedSkill): number => (subfolder === "" ? 0 : subfolder.split("/").length);
+
+function nearestTopFirst(skills: OfferedSkill[]): OfferedSkill[] {
+  return skills.toSorted((a, b) => depthOf(a) - depthOf(b) || (a.subfolder < b.subfolder ? -1 : 1));
+}
+
+/** The skills at or below a folder that lie inside no other of them. */
+export function topmostSkills(skills: OfferedSkill[], folder = ""): OfferedSkill[] {
+  const below = skills.filter(({ subfolder }) => isAtOrBelow(folder, subfolder));
+  const folders = new Set(below.map(({ subfolder }) => subfolder));
+  const isNested = ({ subfolder }: OfferedSkill): boolean =>
+    subfolder !== "" && subfolder.split("/").some((_part, depth, parts) => folders.has(parts.slice(0, depth).join("/")));
+  return nearestTopFirst(below.filter((skill) => !isNested(skill)));
+}
+
+/** Repositories often hold a copy of each skill for each agent. The first counts. */
+function onePerKey(context: Context, skills: OfferedSkill[]): OfferedSkill[] {
+  const kept = new Map<string, OfferedSkill>();
+  for (const skill of new Set(skills)) {
+    if (kept.has(skill.key)) context.interaction.notice(`warning: ${skill.subfolder} is a second ${skill.key}, and is left out.`);
+    else kept.set(skill.key, skill);
+  }
+  return [...kept.values()];
+}
+
+function submoduleNote({ submodules }: Offer): string {
+  return submodules.length === 0
+    ? ""
+    : ` Its submodules are not fetched (${submodules.slice(0, 10).join(", ")}); install from their own addresses.`;
+}
+
+/** The skills below the address, or else the one whose file it names. */
+function skillsInScope(offer: Offer, { source, scope }: Choice): OfferedSkill[] {
+  const below = offer.skills.filter(({ subfolder }) => isAtOrBelow(scope, subfolder));
+  if (below.length > 0) return nearestTopFirst(below);
+  const around = nearestTopFirst(offer.skills).findLast(({ subfolder }) => isAtOrBelow(subfolder, scope));
+  if (around !== undefined && offer.has(scope)) return [around];
+  const message = `${scope === "" ? offer.label : source} holds no SKILL.md or manifest.yml.`;
+  throw invalid("no_skill_found", message, `Name a skill, or a place that holds some.${submoduleNote(offer)}`);
+}
+
+function membersOf(offer: Offer, skills: OfferedSkill[], name: string): OfferedSkill[] {
+  // Claude Code writes a plugin as `plugin@marketplace`.
+  const folders = offer.plugins
+    .filter((plugin) => plugin.name === name.replace(/@[\w.-]+$/, ""))
+    .flatMap((plugin) => plugin.folders);
+  return [...new Set(folders.flatMap((folder) => topmostSkills(skills, folder)))];
+}
+
+function skillsNamed(offer: Offer, skills: OfferedSkill[], name: string): OfferedSkill[] {
+  const oneOf = (among: OfferedSkill[], wanted: string): OfferedSkill | undefined =>
+    among.find(({ key }) => key === wanted) ??
+    among.find(({ subfolder, folderName }) => wanted === folderName || wanted.replace(/^\.\/|\/$/g, "") === subfolder);
+  const [, plugin, member = ""] = /^([^:]+):(.+)$/.exec(name) ?? [];
+  const skill =
+    plugin === undefined
+      ? oneOf(skills, name)
+      : oneOf(offer.plugins.length > 0 ? membersOf(offer, skills, plugin) : skills, member);
+  return skill === undefined ? membersOf(offer, skills, name) : [skill];
+}
+
+function groupsOf(offer: Offer, skills: OfferedSkill[]): string[] {
+  return [...new Set(offer.plugins.map(({ name }) => name))].filter((name) => membersOf(offer, skills, name).length > 0);
+}
+
+function notOffered(offer: Offer, skills: OfferedSkill[], { source }: Choice, name: string): SkillmoatError {
+  const message = `${source} holds no skill named ${name}.`;
+  const elsewhere = offer.plugins.find((plugin) => plugin.name === name)?.elsewhere;
+  if (elsewhere) return invalid("skill_not_found", message, `That plugin lies in another repository. Install git:${elsewhere}.`);
+  const names = [...new Set([...skills.map(({ key }) => key), ...groupsOf(offer, skills)])];
+  return invalid("skill_not_found", message, `${didYouMean(name, names)}It holds: ${names.join(", ")}.${submoduleNote(offer)}`);
+}
+
+/** The skills of an offer that the user means. Where that is unclear and there is a terminal, it asks. */
+export async function chooseSkills(context: Context, offer: Offer, choice: Choice): Promise<OfferedSkill[]> {
+  const skills = skillsInScope(offer, choice);
+  const pick = (name: string): OfferedSkill[] => {
+    const named = skillsNamed(offer, skills, name);
+    if (named.length === 0) throw notOffered(offer, skills, choice, name);
+    return named;
+  };
+  if (choice.names !== undefined) return onePerKey(context, choice.names.flatMap(pick));
+  const all = onePerKey(context, topmostSkills(skills));
+  const namesake = all.find(({ key }) => key === choice.as);
+  if (namesake !== undefined) return [namesake];
+  if (all.length === 1 || choice.takesAll) return all;
+  const keys = all.map(({ key }) => key);
+  const groups = groupsOf(offer, skills).filter((name) => !keys.includes(name));
+  const message = `${choice.source} holds several skills. Which one?`;
+  const answer = await context.interaction.ask?.({ message, choices: [...keys, ...groups, "(all)"] });
+  if (answer !== undefined) return answer === "(all)" ? all : onePerKey(context, pick(answer));
+  const byGroup = groups.length === 0 ? "" : ` --skill also takes a group: ${groups.join(", ")}.`;
+  throw invalid(
+    "several_skills",
+    `${choice.source} holds several skills: ${keys.join(", ")}.`,
+    `Pick with --skill NAME, or take them all with --all.${byGroup}`,
+  );
+}

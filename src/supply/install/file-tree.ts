@@ -1,0 +1,103 @@
+import { posix } from "node:path";
+import { type Bundle, leavesBundle } from "../../skills/scan/bundle.js";
+import { bundleBelow, openArchive } from "../bundle/read-archive.js";
+import { MAX_SKILL_BYTES, MAX_SKILL_FILES } from "../bundle/read-folder.js";
+
+export interface TreeEntry {
+  path: string;
+  kind: "file" | "link" | "submodule";
+  size: number;
+}
+
+/** A commit or an archive. Only what is asked for is read, so what lies outside a skill can't stand in its way. */
+export interface FileTree {
+  entries: TreeEntry[];
+  /** These files and folders, by their paths in the tree. `""` is all of it. */
+  read(paths: string[]): Promise<Bundle>;
+  /** The same for files that are only looked at, never written, and whose names may therefore clash. */
+  peek(files: string[]): Promise<Bundle>;
+}
+
+const MAX_COPIED_LINKS = 200;
+const LFS_POINTER = "version https://git-lfs.github.com/spec/";
+
+export function isAtOrBelow(folder: string, file: string): boolean {
+  return folder === "" || file === folder || file.startsWith(`${folder}/`);
+}
+
+export async function archiveTree(bytes: Buffer, label: string): Promise<FileTree> {
+  const archive = await openArchive(bytes, label);
+  return {
+    entries: await archive.list(),
+    read: (paths) => archive.read({ wants: (file) => paths.some((folder) => isAtOrBelow(folder, file)) }),
+    peek(files) {
+      const wanted = new Set(files);
+      return archive.read({ wants: (file) => wanted.has(file), mayClash: true });
+    },
+  };
+}
+
+type Link = NonNullable<Bundle["links"]>[number];
+
+/** Where in the tree a link points, unless that is outside it or a folder that holds the link. */
+function targetOf({ path, target }: Link): string | undefined {
+  const resolved = posix.join(posix.dirname(path), target).replace(/\/$/, "");
+  const isOutside = /^(?:\/|[a-z]:)|\\/i.test(target) || /^\.\.?(?:\/|$)/.test(resolved);
+  return isOutside || isAtOrBelow(resolved, path) ? undefined : resolved;
+}
+
+/** Replaces each link that leaves the skill with copies of the files that it points to in the same tree. */
+async function withLinksCopied(tree: FileTree, folder: string, bundle: Bundle): Promise<Bundle> {
+  const leaving = (bundle.links ?? []).filter((link) => leavesBundle(link, bundle));
+  const files = [...bundle.files];
+  const links = (bundle.links ?? []).filter((link) => !leaving.includes(link));
+  const room = { links: MAX_COPIED_LINKS, files: MAX_SKILL_FILES, bytes: MAX_SKILL_BYTES };
+
+  function fits(target: string): boolean {
+    const found = tree.entries.filter(({ path, kind }) => kind !== "submodule" && isAtOrBelow(target, path));
+    room.files -= found.length;
+    room.bytes -= found.reduce((sum, { size }) => sum + size, 0);
+    return found.length > 0 && room.files >= 0 && room.bytes >= 0;
+  }
+
+  /** `link` is at its path in the skill, and `original` in the tree. `passed` are the targets on the way here, against loops. */
+  async function copy(link: Link, original: Link, passed: string[]): Promise<void> {
+    const target = targetOf(original);
+    if (target === undefined || passed.includes(target) || --room.links < 0 || !fits(target)) {
+      // An absolute target keeps it a link that leaves, wherever in the skill it now stands.
+      links.push(leaving.includes(link) ? link : { path: link.path, target: posix.join("/", link.target) });
+      return;
+    }
+    const read = await tree.read([target]);
+    const moved = (path: string): string => link.path + path.slice(target.length);
+    for (const file of read.files) files.push({ ...file, path: moved(file.path) });
+    for (const next of read.links ?? []) {
+      await copy(next.path === target ? link : { ...next, path: moved(next.path) }, next, [...passed, target]);
+    }
+  }
+
+  for (const link of leaving) await copy(link, { ...link, path: posix.join(folder, link.path) }, []);
+  return { ...bundle, files, links };
+}
+
+export interface SkillContent {
+  bundle: Bundle;
+  /** The same with its links as they are in the source. */
+  asPacked?: Bundle;
+  /** Sentences on what is part of the skill at its source, but did not arrive. */
+  omitted?: string[];
+}
+
+export async function readSkillFrom(tree: FileTree, folder: string): Promise<SkillContent> {
+  const asPacked = bundleBelow(await tree.read([folder]), folder);
+  const bundle = await withLinksCopied(tree, folder, asPacked);
+  const submodules = tree.entries.filter(({ kind, path }) => kind === "submodule" && isAtOrBelow(folder, path));
+  const pointers = bundle.files.filter(({ bytes }) => bytes.toString("latin1", 0, LFS_POINTER.length) === LFS_POINTER);
+  const omitted = [
+    ...submodules.map(
+      ({ path }) => `${posix.relative(`/${folder}`, `/${path}`)} is a git submodule, whose files are not fetched.`,
+    ),
+    ...pointers.map(({ path }) => `${path} is only a Git LFS pointer; its content is not fetched.`),
+  ];
+  return { bundle, asPacked, omitted };
+}

@@ -1,0 +1,133 @@
+// What a folder, an archive or a commit has to offer, before any skill in it is read whole.
+import path, { posix } from "node:path";
+import { failure, invalid } from "../../core/base/errors.js";
+import { httpRequest } from "../../core/base/http.js";
+import { isInside, realPathOf, statOf } from "../../core/base/paths.js";
+import { readBytes } from "../../core/base/read-file.js";
+import type { Context } from "../../core/context/context.js";
+import { readSkillFolder } from "../../skills/loading/read-folder.js";
+import { type BundleFile, isSkillFile } from "../../skills/scan/bundle.js";
+import { MAX_ARCHIVE_BYTES } from "../bundle/read-archive.js";
+import { findSkillFolders, readFolder } from "../bundle/read-folder.js";
+import { readDefinition } from "./describe-skill.js";
+import { withGitTree } from "./fetch-git.js";
+import { archiveTree, type FileTree, isAtOrBelow, readSkillFrom, type SkillContent } from "./file-tree.js";
+import { LOCK_KEY, type Origin } from "./lockfile.js";
+import { isPluginFile, type Plugin, readPlugins } from "./plugins.js";
+
+export type PackedOrigin = Exclude<Origin, { kind: "registry" }>;
+
+export interface OfferedSkill {
+  subfolder: string;
+  /** What the source calls it. */
+  folderName: string;
+  /** The folder that it would be installed in: its own name made plain. */
+  key: string;
+}
+
+export interface Offer {
+  label: string;
+  /** Every skill, also those that lie inside another. */
+  skills: OfferedSkill[];
+  plugins: Plugin[];
+  submodules: string[];
+  commit?: string;
+  has(fileOrFolder: string): boolean;
+  read(subfolder: string): Promise<SkillContent>;
+}
+
+export const ARCHIVE_NAME = /\.(?:zip|skill|tar|tgz|tbz2?|tar\.(?:gz|bz2))$/i;
+const MAX_PEEKED_BYTES = 1024 * 1024;
+
+export function isUrl(text: string): boolean {
+  return /^https?:\/\//i.test(text);
+}
+
+function offered(label: string, subfolder: string, nameIn: (folderName: string) => string | undefined): OfferedSkill {
+  const folderName = path
+    .basename(subfolder || label)
+    .replace(ARCHIVE_NAME, "")
+    .replace(/\.git$/, "");
+  const plain = (name: string): string =>
+    name
+      .replace(/[^\p{L}\p{N}_.-]+/gu, "-")
+      .replace(/^[-_.]+|[-.]+$/g, "")
+      .slice(0, 64);
+  const key = [nameIn(folderName) ?? "", folderName].map(plain).find((name) => LOCK_KEY.test(name)) ?? "skill";
+  return { subfolder, folderName, key };
+}
+
+async function offerOfTree(context: Context, tree: FileTree, label: string): Promise<Offer> {
+  const own = tree.entries.filter((entry) => entry.kind !== "submodule" && !/(?:^|\/)node_modules\//.test(entry.path));
+  const markers = own.filter((entry) => isSkillFile(posix.basename(entry.path)));
+  const small = [...markers, ...own.filter((entry) => isPluginFile(entry.path))].filter(({ size }) => size <= MAX_PEEKED_BYTES);
+  const { files } = await tree.peek(small.map((entry) => entry.path));
+  const folderOf = (file: string): string => file.split("/").slice(0, -1).join("/");
+  const headers = new Map<string, BundleFile[]>(markers.map((entry) => [folderOf(entry.path), []]));
+  for (const file of files) headers.get(folderOf(file.path))?.push({ ...file, path: posix.basename(file.path) });
+  return {
+    label,
+    skills: [...headers].map(([folder, found]) =>
+      offered(label, folder, (name) => readDefinition({ files: found }, name).definition?.name),
+    ),
+    plugins: readPlugins(
+      files.filter((file) => isPluginFile(file.path)),
+      context.interaction.notice,
+    ),
+    submodules: tree.entries.filter(({ kind }) => kind === "submodule").map((entry) => entry.path),
+    has: (named) => tree.entries.some((entry) => isAtOrBelow(named, entry.path)),
+    read: (subfolder) => readSkillFrom(tree, subfolder),
+  };
+}
+
+/** A link is never followed out of a skill here: beside it may lie the user's own files. */
+function offerOfFolder({ interaction: { notice } }: Context, location: string): Offer {
+  const { skills, unsearched } = findSkillFolders(location, { nested: true });
+  const leaves = (folder: string): boolean => !isInside(realPathOf(location), realPathOf(folder));
+  for (const { path: folder, reason } of unsearched) notice(`warning: ${folder} was not searched. ${reason}`);
+  for (const folder of skills.filter(leaves)) notice(`warning: ${folder} is a link out of ${location}, and was not followed.`);
+  const pluginFiles = ["marketplace.json", "plugin.json"]
+    .map((name) => `.claude-plugin/${name}`)
+    .filter((file) => statOf(path.join(location, file), "link")?.isFile())
+    .map((file) => ({ path: file, bytes: readBytes(path.join(location, file), MAX_ARCHIVE_BYTES), executable: false }));
+  const offerOne = (folder: string): OfferedSkill =>
+    offered(
+      location,
+      path.relative(location, folder).split(path.sep).join("/"),
+      (folderName) => readSkillFolder(folder, { folderName, allowHardLinks: true }).definition?.name,
+    );
+  return {
+    label: location,
+    skills: skills.filter((folder) => !leaves(folder)).map(offerOne),
+    plugins: readPlugins(pluginFiles, notice),
+    submodules: [],
+    has: (named) => statOf(path.join(location, named)) !== undefined,
+    read: async (subfolder) => ({ bundle: readFolder(path.join(location, subfolder)) }),
+  };
+}
+
+async function archiveBytes(context: Context, location: string): Promise<Buffer> {
+  if (!isUrl(location)) return readBytes(location, MAX_ARCHIVE_BYTES);
+  const response = await httpRequest({ url: location, maxBytes: MAX_ARCHIVE_BYTES, signal: context.signal });
+  if (response.status === 200) return response.body;
+  throw failure("download_failed", `${location} answered ${response.status}.`, "Check the address.");
+}
+
+/** Opens a source for as long as `work` runs. A git source with a `commit` gives exactly that one. */
+export async function withOffer<T>(
+  context: Context,
+  source: PackedOrigin,
+  workDir: string,
+  work: (offer: Offer) => Promise<T>,
+): Promise<T> {
+  if (source.kind === "git") {
+    return withGitTree(context, source.url, source.commit ?? source.ref ?? "HEAD", async (tree, commit) =>
+      work({ ...(await offerOfTree(context, tree, source.url)), commit }),
+    );
+  }
+  const location = isUrl(source.location) ? source.location : path.resolve(workDir, source.location);
+  if (!isUrl(location) && statOf(location) === undefined)
+    throw invalid("source_not_found", `${location} does not exist.`, "Check the path.");
+  if (source.kind === "folder") return work(offerOfFolder(context, location));
+  return work(await offerOfTree(context, await archiveTree(await archiveBytes(context, location), location), location));
+}
