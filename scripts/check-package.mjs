@@ -19,7 +19,7 @@ fs.writeFileSync(file, "");
 
 const npmSetting = (name) => execFileSync("npm", ["config", "get", name], { encoding: "utf8" }).trim();
 const env = {
-  ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !/^(SKILLMOAT_|OPENCLAW_|INIT_CWD)/.test(name))),
+  ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !/^(SKILLMOAT_|OPENCLAW_|INIT_CWD|GIT_|XDG_)/.test(name))),
   HOME: at("home"),
   // `doctor` must not reach an engine of this machine.
   DOCKER_HOST: `unix://${at("no-engine.sock")}`,
@@ -40,6 +40,14 @@ function commandsOf(readme) {
     .flatMap(([, block]) => block.trim().split("\n"))
     .map((line) => line.replace(/\s+#.*/, ""))
     .filter((line) => line !== "npm test");
+}
+
+/** The README installs a published skill. Git is sent to a local repository of the same shape instead. */
+function standInForPublishedSkills() {
+  fs.mkdirSync(at("published/skills/pdf"), { recursive: true });
+  fs.writeFileSync(at("published/skills/pdf/SKILL.md"), "---\nname: pdf\ndescription: Merges PDFs.\n---\nMerge them.\n");
+  shell("git init -q && git add . && git -c user.name=CI -c user.email=ci@example.invalid commit -qm Skills", at("published"));
+  shell(`git config --global 'url.${pathToFileURL(at("published"))}.insteadOf' https://github.com/anthropics/skills`, root);
 }
 
 function checkClone() {
@@ -87,6 +95,7 @@ async function checkInstall(label, source) {
   console.log(`${label}: the main job, the console and the types work; ${megabytes} MB installed`);
 }
 
+standInForPublishedSkills();
 checkClone();
 await checkInstall("packed", at("clone", shell("npm pack --silent", at("clone")).trim()));
 await checkInstall("git", `git+${pathToFileURL(at("clone"))}`);

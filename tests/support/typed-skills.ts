@@ -35,7 +35,7 @@ export function asOrdinaryUser(world, args) {
       "package.json",
       "dist",
       "skills",
-      ...["libsql", "@libsql", "@neon-rs", "detect-libc"].map((name) => `node_modules/${name}`),
+      ...["libsql", "@libsql", "@neon-rs", "detect-libc", "@napi-rs"].map((name) => `node_modules/${name}`),
     ];
     for (const part of parts.filter((name) => fs.existsSync(path.join(projectDir, name)))) {
       fs.cpSync(path.join(projectDir, part), path.join(copy, part), { recursive: true, dereference: true });
