@@ -2,6 +2,7 @@ import { expect, test } from "vitest";
 import { invoke } from "../../src/operations/invoke.js";
 import { skillsRead } from "../../src/operations/skills/operations.js";
 import { fillArguments } from "../../src/skills/format/placeholders.js";
+import { connectClient } from "../mcp/client.js";
 import { createWorld, skillMd } from "../support/world.js";
 
 const AGENT = { principal: { kind: "agent", agentId: "main" } };
@@ -77,4 +78,19 @@ test.each([
   ["awk '{print $1}'", "", undefined],
 ])("arguments in %s", (body, header, filled) => {
   expect(fillArguments(body, header, 'a "b c"')).toBe(filled);
+});
+
+test("over MCP, a prompt's request fills $ARGUMENTS once, and resources are logged like any read", async () => {
+  const world = createWorld({ files, config: { agents: { defaults: { skills: ["pdf"] } } } });
+  const { client } = await connectClient(world);
+  const { messages } = await client.getPrompt({ name: "pdf", arguments: { request: "tax.pdf" } });
+  expect(messages[0].content.text).toMatch(/b\.py on tax\.pdf\.\n$/);
+  await client.readResource({ uri: "skill://pdf/forms.md" });
+  for (const uri of ["skill://pdf/.env", "skill://other/SKILL.md"]) await expect(client.readResource({ uri })).rejects.toThrow();
+  expect(world.json("audit", "list").events.map(({ outcome, subject }) => `${outcome} ${subject}`)).toEqual([
+    "denied other: SKILL.md",
+    "denied pdf: .env",
+    "done pdf: forms.md",
+    "done pdf",
+  ]);
 });
