@@ -24,10 +24,11 @@ function skillmoat(command, { input, exitCode = 0 } = {}) {
   const options = { cwd: `${root}/user/ws`, env: { HOME: `${root}/user/home`, PATH: "/usr/bin:/bin" }, input, encoding: "utf8" };
   const { status, stdout } = spawnSync(
     process.execPath,
-    [`${root}/package/dist/cli.cjs`, "--json", ...command.split(" ")],
+    [`${root}/package/dist/cli.cjs`, "--json", ...(Array.isArray(command) ? command : command.split(" "))],
     options,
   );
   if (status !== exitCode) throw new Error(`${command} exited ${status}: ${stdout}`);
+  return JSON.parse(stdout);
 }
 
 const notes = (body) =>
@@ -35,6 +36,13 @@ const notes = (body) =>
 write("ws/inbox/项目资料.pdf", "a file");
 write("source/notes/SKILL.md", notes("First version."));
 skillmoat("trust");
+// A copy is made of plain files, which a fixture can hold.
+skillmoat("config set drafts.method copy");
+for (const name of ["applied/edited.txt", "applied/deleted.txt", "waiting/other.txt"]) write(`home/${name}`, "before\n");
+const edit = "echo after >edited.txt; echo new >added.txt; rm -f deleted.txt";
+skillmoat(["apply", skillmoat(["try", "--folder", "../home/applied", "--command", edit]).draft.id]);
+// This one only adds: a file that the test writes anew would count as edited meanwhile.
+skillmoat(["exec", "--session", "drafting", "--folder", "../home/waiting", "--command", "echo new >added.txt"]);
 skillmoat("run download_archiver --target_dir inbox --apply");
 skillmoat("skills install ../source/notes");
 write("source/notes/SKILL.md", notes("Second version."));
@@ -57,7 +65,7 @@ const rows = Object.fromEntries(
 );
 const files = fs
   .readdirSync(`${root}/user`, { recursive: true })
-  .filter((name) => fs.statSync(`${root}/user/${name}`).isFile() && !/\/cache\/|skillmoat\.db/.test(name))
+  .filter((name) => fs.statSync(`${root}/user/${name}`).isFile() && !/\/(cache|sandboxes)\/|skillmoat\.db/.test(name))
   .map((name) => [name, fs.readFileSync(`${root}/user/${name}`, "utf8")]);
 const fixture = { format, root: `${root}/user`, schema: objects.map(({ sql }) => sql), rows, files: Object.fromEntries(files) };
 fs.writeFileSync(

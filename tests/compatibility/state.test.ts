@@ -4,7 +4,8 @@ import { describe, expect, it } from "vitest";
 import { MIGRATIONS } from "../../src/core/store/migrations.js";
 import { Store } from "../../src/core/store/store.js";
 import { HUB_MIGRATIONS } from "../../src/hub/store/migrations.js";
-import { tempDir } from "../support/temp.js";
+import { onlyIf } from "../support/parts.js";
+import { readTree, tempDir } from "../support/temp.js";
 import { createWorld, projectDir } from "../support/world.js";
 
 describe.each(MIGRATIONS.map((_migration, index) => index + 1))("what format %i stored", (format) => {
@@ -47,6 +48,15 @@ describe.each(MIGRATIONS.map((_migration, index) => index + 1))("what format %i 
     expect(json("skills", "read", "notes").content).toBe("First version.\n");
     expect(json("skills", "workshop", "apply", rows.proposals[0].id).status).toBe("applied");
     expect([json("undo").restored, fs.readFileSync(world.at("ws/inbox/项目资料.pdf"), "utf8")]).toEqual([1, "a file"]);
+  });
+
+  onlyIf(format >= 2, it)("keeps a draft that waits, and the way back from one that was applied", () => {
+    const { world, json, rows } = restore();
+    const waiting = rows.session_drafts[0].run_id;
+    const applied = rows.runs.find(({ skill, status }) => skill === "" && status === "applied").id;
+    expect([json("apply", waiting).status, json("undo", applied).status]).toEqual(["success", "success"]);
+    expect(readTree(world.at("home/waiting"))).toEqual({ "other.txt": "before\n", "added.txt": "new\n" });
+    expect(readTree(world.at("home/applied"))).toEqual({ "edited.txt": "before\n", "deleted.txt": "before\n" });
   });
 });
 
