@@ -1,8 +1,9 @@
 import { errnoOf } from "../../core/base/errors.js";
 import type { Evidence } from "../sandbox/hints/evidence.js";
-import { lockedFileHint, missingFileHint, strandedOutputHint } from "../sandbox/hints/files.js";
+import { lockedFileHint, missingFileHint, repositoryHint } from "../sandbox/hints/files.js";
 import { leftRunningHint, networkHint } from "../sandbox/hints/network.js";
 import { browserHint, missingProgramHint, overlayHint, socketHint } from "../sandbox/hints/programs.js";
+import { strandedOutputHint } from "../sandbox/hints/stranded-output.js";
 import type { Prepared } from "./prepared.js";
 import type { ExecResult } from "./request.js";
 
@@ -27,6 +28,7 @@ export function sandboxHint({ profile, skill, argv }: Prepared, result: ExecResu
       lockedFileHint(evidence) ??
       overlayHint(evidence) ??
       socketHint(evidence) ??
+      repositoryHint(evidence) ??
       missingFileHint(evidence) ??
       networkHint(evidence, skill && { name: skill.name, granted: skill.access.granted })
     );

@@ -1,7 +1,7 @@
 // What an ended command said, as the hints read it.
 
 import path from "node:path";
-import { resolveUserPath } from "../../../core/base/paths.js";
+import { realPathOf, resolveUserPath } from "../../../core/base/paths.js";
 import type { Outside, SandboxProfile } from "../profile/profile.js";
 
 const MAX_NAMES = 40;
@@ -35,6 +35,11 @@ export function namesIn(texts: readonly string[]): string[] {
 
 export function pathInside(name: string, { profile, outside }: Evidence): string {
   return resolveUserPath(name.replace(/^\$HOME\b/, "~"), outside.homeDir, profile.cwd, path.posix);
+}
+
+export function scratchTarget({ profile }: Evidence): string | undefined {
+  const scratch = profile.scope && realPathOf(profile.scope.scratch);
+  return profile.mounts.find(({ source }) => source === scratch)?.target;
 }
 
 /** A command chose this text, so it is quoted. */

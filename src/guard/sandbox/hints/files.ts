@@ -1,32 +1,29 @@
-// Hints for a file that a command couldn't find, couldn't change, or left where the person won't get it.
+// Hints for a file that a command couldn't find or couldn't change.
 
 import fs from "node:fs";
 import path from "node:path";
-import { isInside, realPathOf } from "../../../core/base/paths.js";
+import { isInside } from "../../../core/base/paths.js";
 import { AGENT_SETTINGS } from "../profile/agent-files.js";
 import { GIT_SETTINGS } from "../profile/git-rules.js";
 import { isSystemPath } from "../profile/host-programs.js";
 import { mountAt } from "../profile/layout.js";
-import { pathRule, ruleAgainst, statIfReachable } from "../profile/path-rules.js";
+import { foldersBetween, pathRule, ruleAgainst, statIfReachable } from "../profile/path-rules.js";
 import { SKILL_ROOT } from "../profile/protected-paths.js";
-import { startOfLastRun } from "../profile/scopes.js";
 import { folderInSandbox, SKILLS_TARGET } from "../profile/skill-folders.js";
 import { wasSetAside } from "../state/store.js";
-import { type Evidence, linesWith, NAME_A_FOLDER, namesIn, pathInside, shown } from "./evidence.js";
+import { type Evidence, linesWith, NAME_A_FOLDER, namesIn, pathInside, scratchTarget, shown } from "./evidence.js";
 
 const MISSING =
   /no such file|ENOENT|not found|not exist|n't exist|can(no|')t (open|find|cd|access)|unable to open|could not (be loaded|open|find)|nonexistent/i;
 const LOCKED = /read-only file system|EROFS|resource busy|EBUSY/i;
 const DENIED = /permission denied|EACCES/i;
 const KERNEL = /^\/(proc|sys|dev)(\/|$)/;
-/** What people ask for, as against a program's working files. */
-const DOCUMENT = /\.(pdf|docx?|xlsx?|xlsm|pptx?|od[tsp]|rtf|epub|csv|png|jpe?g|gif|webp|svg|mp[34]|wav|webm|zip|html|md)$/i;
-const MAX_SCRATCH_ENTRIES = 500;
-/** File times are coarser than the clock. */
-const CLOCK_SLACK_MS = 20;
 const GIT_HINT =
   "The sandbox cannot write a repository's hooks or config. Run `git init` or `git config` with `skillmoat exec --host`, " +
   "or give one command its settings with `git -c NAME=VALUE`.";
+const SUBMODULE_HINT =
+  "A submodule's repository is read-only in the sandbox, though its files are not. Edit them here, apply the draft if there is one, " +
+  "and commit in the submodule with `skillmoat exec --host`.";
 const SKILL_HINT =
   "A skill's shipped files are read-only. To change them, propose it in the Workshop (`workshop_propose`, or `skillmoat skills workshop`). " +
   "A command that names the skill can keep data in its home, `~`.";
@@ -46,7 +43,9 @@ export function missingFileHint(evidence: Evidence): string | undefined {
   // Some programs don't say which file they missed.
   const named = namesIn(lines);
   const names = named.some((name) => /[/.]\w/.test(name)) ? named : [...named, ...namesIn(evidence.argv.slice(1))];
-  const hints = names.map((name) => setAsideHint(name, evidence) ?? hintForMissing(name, evidence));
+  const hints = names.map(
+    (name) => setAsideHint(name, evidence) ?? shippedFileHint(name, evidence) ?? hintForMissing(name, evidence),
+  );
   return hints.find((hint) => hint !== undefined) ?? named.map((name) => emptiedHint(name, evidence)).find(Boolean);
 }
 
@@ -61,6 +60,32 @@ function setAsideHint(name: string, evidence: Evidence): string | undefined {
     `${shown(file)} was set aside, as a skill's home and folder keep only data from one command to the next. ` +
     `Keep a script in ${scratchTarget(evidence) ?? "the starting folder"}, or add it to the skill in the Workshop (\`workshop_propose\`).`
   );
+}
+
+/** A skill's instructions name its files relative to its own folder, where no command starts. */
+function shippedFileHint(name: string, evidence: Evidence): string | undefined {
+  const { profile, outside } = evidence;
+  const below = path.posix.relative(profile.cwd, pathInside(name, evidence));
+  if (below === "" || below.startsWith("..") || !evidence.argv.some((word) => word.includes(below))) return undefined;
+  // Without a named skill, a bare name such as README.md would match any of them.
+  const unnamed = below.includes("/") ? outside.skillFolders : [];
+  const folders = (profile.state ? [profile.state.skillFolder] : unnamed).filter(
+    (folder) => folder !== profile.cwd && statIfReachable(path.join(folder, below)) !== undefined,
+  );
+  const [folder] = folders;
+  if (folder === undefined) return undefined;
+  const example = folders.length > 1 ? "such as " : "";
+  return `${shown(below)} is in a skill's folder, and the command starts in ${shown(profile.cwd)}. Use its full path, ${example}${shown(path.join(folder, below))}.`;
+}
+
+/** Git looks for its repository in the folders above, which a draft of a subfolder doesn't show. */
+export function repositoryHint({ profile, outside, output }: Evidence): string | undefined {
+  const drafted = outside.draftFolders.find((folder) => isInside(folder, profile.cwd));
+  if (drafted === undefined || !/not a git repository/i.test(output)) return undefined;
+  const repository = foldersBetween(path.parse(drafted).root, drafted).findLast(
+    (folder) => statIfReachable(path.join(folder, ".git")) !== undefined && !ruleAgainst(outside.rules, folder, "read"),
+  );
+  return repository && `The repository is in ${shown(repository)}, above the draft's folder. Name it ${NAME_A_FOLDER}.`;
 }
 
 function hintForMissing(name: string, evidence: Evidence): string | undefined {
@@ -93,14 +118,10 @@ function emptiedHint(name: string, evidence: Evidence): string | undefined {
   return `Each command starts with an empty /tmp. Keep working files in ${scratchTarget(evidence) ?? "the starting folder"}.`;
 }
 
-function scratchTarget({ profile }: Evidence): string | undefined {
-  const scratch = profile.scope && realPathOf(profile.scope.scratch);
-  return profile.mounts.find(({ source }) => source === scratch)?.target;
-}
-
 export function lockedFileHint(evidence: Evidence): string | undefined {
   const lines = linesWith(LOCKED, evidence);
   if (lines.length === 0) return undefined;
+  if (lines.some((line) => /\.git\/modules\b/.test(line))) return SUBMODULE_HINT;
   if (lines.some((line) => /\.git\b/.test(line))) return GIT_HINT;
   const hints = namesIn(lines).map((name) => hintForLocked(pathInside(name, evidence), evidence));
   const general = `That place is read-only in the sandbox. To change a folder of the person's, name it ${NAME_A_FOLDER}.`;
@@ -125,41 +146,4 @@ function hintForLocked(inside: string, evidence: Evidence): string | undefined {
   return mount.role === "tools"
     ? `${shown(mount.target)} holds installed programs, which are read-only in the sandbox.`
     : undefined;
-}
-
-/** For a command that succeeded, but put a document where no draft holds it. */
-export function strandedOutputHint(evidence: Evidence): string | undefined {
-  const { profile, outside } = evidence;
-  const texts = [...evidence.argv, ...linesWith(/saved|wr[io]t|creat|->/i, evidence)];
-  const mentioned = texts.flatMap((text) => text.split(/[\s'"`=<>|;&(),]+/));
-  const isPassing = (file: string): boolean =>
-    mountAt(profile.mounts, file) === undefined && ["/tmp", "/var/tmp", outside.homeDir].some((folder) => isInside(folder, file));
-  const documents = mentioned.filter((name) => DOCUMENT.test(name)).map((name) => pathInside(name, evidence));
-  // The last one named is taken for the result, and those before it for steps on the way.
-  const last = documents.at(-1);
-  const stranded = last !== undefined && isPassing(last) ? last : newInScratch(evidence);
-  if (stranded === undefined) return undefined;
-  const [draft] = outside.draftFolders;
-  const fix = draft === undefined ? `name their folder ${NAME_A_FOLDER} and write it there` : `write it in ${shown(draft)}`;
-  return `${shown(stranded)} is private to the sandbox, so the person won't find it. If it is meant for them, ${fix}.`;
-}
-
-function newInScratch(evidence: Evidence): string | undefined {
-  const { scope } = evidence.profile;
-  const target = scratchTarget(evidence);
-  if (scope === undefined || target === undefined) return undefined;
-  const since = startOfLastRun(scope) - CLOCK_SLACK_MS;
-  const waiting = [""];
-  let seen = 0;
-  for (const folder of waiting) {
-    for (const entry of fs.readdirSync(path.join(scope.scratch, folder), { withFileTypes: true })) {
-      const name = path.posix.join(folder, entry.name);
-      if (++seen > MAX_SCRATCH_ENTRIES) return undefined;
-      if (entry.isDirectory() && folder === "" && !/^(\.|node_modules$)/.test(name)) waiting.push(name);
-      const isNew =
-        entry.isFile() && DOCUMENT.test(name) && (statIfReachable(path.join(scope.scratch, name))?.ctimeMs ?? 0) >= since;
-      if (isNew) return path.posix.join(target, name);
-    }
-  }
-  return undefined;
 }
