@@ -45,15 +45,15 @@ function pathsOf(step: AnyStep): string[] {
   return step.op === "note-time" ? [] : [step.path];
 }
 
-function doStep(step: AnyStep, folders: PinnedFolders, runId: string): void {
-  if (isTreeStep(step)) return void doTreeStep(step, folders, runId);
+async function doStep(step: AnyStep, folders: PinnedFolders, runId: string): Promise<void> {
+  if (isTreeStep(step)) return doTreeStep(step, folders, runId);
   const from = folders.pin(step.source);
   // After an earlier step the file may be a copy, which has a new inode.
   const isExpected = step.follows ? looksUnedited : isUnchanged;
   if (!isExpected(fs.lstatSync(from), step.stamp)) throw new StepFault("source_changed");
   const to = folders.pinMakingFolders(step.target);
-  if (step.op === "copy") copyExclusively(from, to, runId);
-  else if (moveExclusively(from, to, runId) === "copied") step.landed = stampOf(fs.lstatSync(to));
+  if (step.op === "copy") await copyExclusively(from, to, runId);
+  else if ((await moveExclusively(from, to, runId)) === "copied") step.landed = stampOf(fs.lstatSync(to));
 }
 
 /** Returns why those steps failed that did. The caller holds the locks. */
@@ -73,20 +73,21 @@ export function applyChanges(context: Context, changes: ChangeSet, onFault: "go-
 export async function undoChanges(context: Context, changes: ChangeSet): Promise<Reversal> {
   const { run, steps, states } = changes;
   const changed = new Set<number>();
-  const used = usedRepositories(steps.filter(isTreeStep), run.appliedAt ?? 0);
+  const used = await usedRepositories(steps.filter(isTreeStep), run.appliedAt ?? 0);
   const faults = await runJournalled(context, {
     ...changes,
     label: "Undoing",
     order: [...states.keys()].filter((index) => states[index] !== "-").reverse(),
     pathsOf,
-    act(index, folders): void {
+    async act(index, folders): Promise<void> {
       const step = steps[index] as AnyStep;
       const state = states[index] ?? "-";
       const repository = isTreeStep(step) ? used.find(({ gitDir }) => isInside(gitDir, step.path)) : undefined;
       if (repository?.keep === "all") throw new StepFault("repository_used");
       // Objects that nothing names are harmless, and git prunes them itself.
       if (repository && step.op === "create" && isInside(path.join(repository.gitDir, "objects"), step.path)) return;
-      if (isTreeStep(step) ? undoTreeStep(step, folders, run.id, state) : undoStep(step, folders, run, state)) changed.add(index);
+      const undoing = isTreeStep(step) ? undoTreeStep(step, folders, run.id, state) : undoStep(step, folders, run, state);
+      if (await undoing) changed.add(index);
     },
     after: "-",
   });

@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import fs from "node:fs";
 import { statOf } from "../../core/base/paths.js";
 import { mayBeGitIndex, stagedDigest } from "./git-index.js";
+import { chunksOf } from "./pacing.js";
 import type { FileStamp } from "./step.js";
 import { stampOf } from "./step.js";
 
@@ -18,8 +19,6 @@ export interface Entry {
   /** A digest of a file's content, once something needed it. */
   hash?: string;
 }
-
-const CHUNK_BYTES = 1024 * 1024;
 
 function kindOf(stats: fs.Stats): Entry["kind"] {
   if (stats.isFile()) return "file";
@@ -59,15 +58,13 @@ export function isUntouched(now: Entry | null, then: Entry | null): boolean {
 }
 
 /** Never follows a link, and never waits on a pipe. */
-export function hashFile(file: string): string {
+export async function hashFile(file: string | Buffer): Promise<string> {
   const descriptor = fs.openSync(file, fs.constants.O_RDONLY | fs.constants.O_NOFOLLOW | fs.constants.O_NONBLOCK);
   try {
-    const staged = mayBeGitIndex(file) ? stagedDigest(descriptor) : undefined;
+    const staged = mayBeGitIndex(file.toString()) ? stagedDigest(descriptor) : undefined;
     if (staged !== undefined) return staged;
     const hash = createHash("sha256");
-    const chunk = Buffer.allocUnsafe(Math.min(CHUNK_BYTES, fs.fstatSync(descriptor).size + 1));
-    for (let count = fs.readSync(descriptor, chunk); count > 0; count = fs.readSync(descriptor, chunk))
-      hash.update(chunk.subarray(0, count));
+    for await (const chunk of chunksOf(descriptor)) hash.update(chunk);
     return hash.digest("hex");
   } finally {
     fs.closeSync(descriptor);
@@ -75,12 +72,19 @@ export function hashFile(file: string): string {
 }
 
 /** Whether the file or link at `file`, found as `now`, holds what `expected` held. */
-export function holdsSame(file: string, now: Entry, expected: Entry): boolean {
+export async function holdsSame(file: string, now: Entry, expected: Entry): Promise<boolean> {
   if (now.kind !== expected.kind) return false;
   if (now.kind !== "file") return now.target === expected.target;
   return (
-    (sizeOf(now) === sizeOf(expected) || mayBeGitIndex(file)) && expected.hash !== undefined && hashFile(file) === expected.hash
+    (sizeOf(now) === sizeOf(expected) || mayBeGitIndex(file)) &&
+    expected.hash !== undefined &&
+    (await hashFile(file)) === expected.hash
   );
+}
+
+/** In whole microseconds, which is as fine as a time can be set. */
+export function modifiedTimeOf(file: string): number {
+  return Number(fs.lstatSync(file, { bigint: true }).mtimeNs / 1000n);
 }
 
 /** The system cuts a time down to whole microseconds, so this aims at the middle of one. */

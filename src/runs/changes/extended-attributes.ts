@@ -1,29 +1,87 @@
+// Marks such as tags, access lists and a download's origin. All of this goes as far as the disk and this user's rights allow.
+
+import fs from "node:fs";
 import { createRequire } from "node:module";
 
 type Library = typeof import("@napi-rs/xattr");
 
-/** Its native part is optional, since it is not built for every system. */
-function library(): Library | undefined {
+/** Values in base64, by name. */
+export type Attributes = Record<string, string>;
+
+const OVERLAY_MARK = "user.overlay.";
+/** The system takes this away from a file that is written. */
+const CAPABILITIES = "security.capability";
+
+function attempt<T>(work: () => T): T | undefined {
   try {
-    return createRequire(import.meta.url)("@napi-rs/xattr") as Library;
+    return work();
   } catch {
     return undefined;
   }
 }
 
-/** Copies marks such as a download's quarantine and origin, as far as the target's disk and this user's rights allow. */
-export function copyExtendedAttributes(source: string, target: string): void {
-  const xattr = library();
-  if (xattr === undefined) return;
-  const attempt = <T>(work: () => T): T | undefined => {
-    try {
-      return work();
-    } catch {
-      return undefined;
-    }
-  };
-  for (const name of attempt(() => xattr.listAttributesSync(source)) ?? []) {
-    const value = name.startsWith("user.overlay.") ? null : attempt(() => xattr.getAttributeSync(source, name));
-    if (value) attempt(() => xattr.setAttributeSync(target, name, value));
-  }
+let loaded: { library: Library | undefined } | undefined;
+
+/** Its native part is optional, since it is not built for every system. */
+function library(): Library | undefined {
+  loaded ??= { library: attempt(() => createRequire(import.meta.url)("@napi-rs/xattr") as Library) };
+  return loaded.library;
+}
+
+function namesOn(file: string): string[] | undefined {
+  return attempt(() => library()?.listAttributesSync(file));
+}
+
+export function readAttributes(file: string): Attributes {
+  const names = (namesOn(file) ?? []).filter((name) => !name.startsWith(OVERLAY_MARK));
+  return Object.fromEntries(
+    names.flatMap((name) => {
+      const value = attempt(() => library()?.getAttributeSync(file, name));
+      return value ? [[name, value.toString("base64")]] : [];
+    }),
+  );
+}
+
+export function addAttributes(file: string, attributes: Attributes): void {
+  for (const [name, value] of Object.entries(attributes))
+    attempt(() => library()?.setAttributeSync(file, name, Buffer.from(value, "base64")));
+}
+
+function removeAttributes(file: string, names: readonly string[]): void {
+  for (const name of names) attempt(() => library()?.removeAttributeSync(file, name));
+}
+
+/** Also takes away what a new folder inherited from its parent. */
+export function replaceAttributes(file: string, attributes: Attributes): void {
+  const inherited = Object.keys(readAttributes(file)).filter((name) => !Object.hasOwn(attributes, name));
+  removeAttributes(file, inherited);
+  addAttributes(file, attributes);
+}
+
+/** Changing attributes takes the right to write, and an access list changes the mode. */
+function whileWritable(file: string, work: () => void): void {
+  const { mode } = fs.lstatSync(file);
+  fs.chmodSync(file, mode | 0o200);
+  work();
+  fs.chmodSync(file, mode);
+}
+
+/** Gives a draft's file the attributes of the real one that it replaces, as writing in place would keep them. */
+export function inheritAttributes(real: string, drafted: string): void {
+  const inherited = Object.entries(readAttributes(real)).filter(([name]) => name !== CAPABILITIES);
+  const own = inherited.length > 0 ? (namesOn(drafted) ?? []) : [];
+  const missing = inherited.filter(([name]) => !own.includes(name));
+  if (missing.length > 0) whileWritable(drafted, () => addAttributes(drafted, Object.fromEntries(missing)));
+}
+
+/** Takes an overlay's own notes off one of its files, and says whether there were any. */
+export function dropOverlayMarks(file: string): boolean {
+  const marks = (namesOn(file) ?? []).filter((name) => name.startsWith(OVERLAY_MARK));
+  if (marks.length > 0) whileWritable(file, () => removeAttributes(file, marks));
+  return marks.length > 0;
+}
+
+/** Whether an overlay's folder hides the real one's content. Undefined where that can't be read. */
+export function isOpaque(folder: string): boolean | undefined {
+  return namesOn(folder)?.includes(`${OVERLAY_MARK}opaque`);
 }

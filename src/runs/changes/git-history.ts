@@ -27,11 +27,11 @@ function namingFiles(gitDir: string): string[] {
 }
 
 /** The repositories to which these steps added objects, and which have been used since. */
-export function usedRepositories(steps: readonly TreeStep[], appliedAt: number): UsedRepository[] {
+export async function usedRepositories(steps: readonly TreeStep[], appliedAt: number): Promise<UsedRepository[]> {
   const gitDirs = new Set(steps.flatMap((step) => (step.op === "create" ? (OBJECT.exec(step.path)?.[1] ?? []) : [])));
   if (gitDirs.size === 0) return [];
   const written = new Map(steps.flatMap((step) => ("after" in step ? [[step.path, step] as const] : [])));
-  return [...gitDirs].flatMap((gitDir): UsedRepository[] => {
+  const useOf = async (gitDir: string): Promise<UsedRepository[]> => {
     const isNew = written.get(path.join(gitDir, "HEAD"))?.op === "create";
     let isNamedElsewhere = false;
     for (const file of namingFiles(gitDir)) {
@@ -42,10 +42,12 @@ export function usedRepositories(steps: readonly TreeStep[], appliedAt: number):
         isNamedElsewhere ||= stats.mtimeMs > appliedAt - CLOCK_SLACK_MS;
         continue;
       }
-      const isBack = step.op === "replace" && (looksUnedited(stats, step.before.stamp) || isAsApplied(file, stats, step.before));
+      const isBack =
+        step.op === "replace" && (looksUnedited(stats, step.before.stamp) || (await isAsApplied(file, stats, step.before)));
       // An empty file is the claim on a name that a crash left.
-      if (!isBack && stats.size > 0 && !isAsApplied(file, stats, step.after)) return [{ gitDir, keep: "all" }];
+      if (!isBack && stats.size > 0 && !(await isAsApplied(file, stats, step.after))) return [{ gitDir, keep: "all" }];
     }
     return isNamedElsewhere ? [{ gitDir, keep: isNew ? "all" : "objects" }] : [];
-  });
+  };
+  return (await Promise.all([...gitDirs].map(useOf))).flat();
 }

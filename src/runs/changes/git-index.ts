@@ -40,8 +40,9 @@ export function stagedDigest(descriptor: number): string | undefined {
   const { size } = fs.fstatSync(descriptor);
   if (size < HEADER_BYTES || size > MAX_INDEX_BYTES) return undefined;
   const index = Buffer.alloc(size);
-  fs.readSync(descriptor, index, 0, size, 0);
+  fs.readSync(descriptor, index, 0, HEADER_BYTES, 0);
   if (index.toString("latin1", 0, 4) !== "DIRC") return undefined;
+  fs.readSync(descriptor, index, 0, size, 0);
   // Nothing in the file says whether its ids are SHA-1 or SHA-256.
   const parts = stagedFiles(index, 20) ?? stagedFiles(index, 32);
   return parts && `staged:${sha256(Buffer.concat(parts))}`;

@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import { errnoOf } from "../../core/base/errors.js";
 import type { Context } from "../../core/context/context.js";
+import { pacer } from "./pacing.js";
 import { PinnedFolders } from "./pinned-folders.js";
 import { reasonOf, StepFault } from "./step.js";
 
@@ -20,13 +21,11 @@ export interface Pass<S> {
   /** Writes the journal, as one character for each step. */
   save(states: string): void;
   /** Does or reverses one step, and throws where it can't. */
-  act(index: number, folders: PinnedFolders): void;
+  act(index: number, folders: PinnedFolders): Promise<void>;
   /** A step's state once `act` succeeded. A failure leaves it as it was. */
   after: StepState;
   stopsAtFault?: boolean;
 }
-
-const STEPS_BETWEEN_PAUSES = 500;
 
 /** Splits the visits so that no two steps of a batch share a path. After a crash, each can then be judged by its own paths. */
 function batchesOf<S>({ steps, order, pathsOf }: Pass<S>): number[][] {
@@ -49,6 +48,7 @@ export async function runJournalled<S>({ store, interaction }: Context, pass: Pa
   const { states, order } = pass;
   const faults = new Map<number, string>();
   const folders = new PinnedFolders();
+  const pace = pacer();
   let visited = 0;
   try {
     for (const batch of batchesOf(pass)) {
@@ -59,7 +59,7 @@ export async function runJournalled<S>({ store, interaction }: Context, pass: Pa
       folders.close();
       for (const index of batch) {
         try {
-          pass.act(index, folders);
+          await pass.act(index, folders);
           states[index] = pass.after;
         } catch (error) {
           faults.set(index, reasonOf(error));
@@ -68,8 +68,7 @@ export async function runJournalled<S>({ store, interaction }: Context, pass: Pa
         folders.release();
         visited++;
         interaction.progress?.(pass.label, visited, order.length);
-        // A server in this process must stay responsive during a long plan.
-        if (visited % STEPS_BETWEEN_PAUSES === 0) await new Promise(setImmediate);
+        await pace();
       }
     }
   } finally {

@@ -2,26 +2,22 @@
 
 import fs from "node:fs";
 import path from "node:path";
+import { promisify } from "node:util";
 import { errnoOf } from "../../core/base/errors.js";
-import { copyExtendedAttributes } from "./extended-attributes.js";
+import { addAttributes, readAttributes } from "./extended-attributes.js";
+import { CHUNK_BYTES, chunksOf } from "./pacing.js";
 import { StepFault } from "./step.js";
 
 const NO_HARD_LINKS = new Set(["EPERM", "ENOTSUP", "EOPNOTSUPP", "ENOSYS", "EMLINK", "EISDIR", "EINVAL"]);
-const CHUNK_BYTES = 1024 * 1024;
+const SETUID = 0o4000;
+const SETGID = 0o2000;
+
+const writeFile = promisify(fs.writeFile);
+const fsync = promisify(fs.fsync);
 
 /** Where a copy is written until it is whole. The name is fixed for a run, so that undo finds what a crash left. */
 export function tempBeside(target: string, runId: string): string {
   return path.join(path.dirname(target), `.skillmoat-${runId}.draft`);
-}
-
-/** Runs `commit`, and removes `made` again if it fails. */
-function orRemove(made: string, commit: () => void): void {
-  try {
-    commit();
-  } catch (error) {
-    fs.rmSync(made, { force: true });
-    throw error;
-  }
 }
 
 function removeSource(source: string, target: string): void {
@@ -42,85 +38,112 @@ function renameExclusively(source: string, target: string): void {
     if (!NO_HARD_LINKS.has(errnoOf(error) ?? "")) throw error;
     // Without hard links, an empty file claims the name, and only that is replaced.
     fs.closeSync(fs.openSync(target, "wx", 0o600));
-    orRemove(target, () => fs.renameSync(source, target));
+    try {
+      fs.renameSync(source, target);
+    } catch (fault) {
+      fs.rmSync(target, { force: true });
+      throw fault;
+    }
     return;
   }
   removeSource(source, target);
 }
 
+/** Only a file that moves keeps its setuid, setgid and sticky bits. */
+type Purpose = "copy" | "move";
+
 /** Copies through one descriptor, so that a link put in the source's place is never followed. */
-function writeCopy(source: string, temp: string): void {
+async function writeCopy(source: string, temp: string, purpose: Purpose): Promise<void> {
   const from = fs.openSync(source, fs.constants.O_RDONLY | fs.constants.O_NOFOLLOW | fs.constants.O_NONBLOCK);
   try {
-    const before = fs.fstatSync(from);
+    const before = fs.fstatSync(from, { bigint: true });
     if (!before.isFile()) throw new StepFault("not_a_file");
+    const isLarge = before.size > CHUNK_BYTES;
     const to = fs.openSync(temp, "wx", 0o600);
     try {
-      const chunk = Buffer.allocUnsafe(Math.min(CHUNK_BYTES, before.size + 1));
-      for (let count = fs.readSync(from, chunk); count > 0; count = fs.readSync(from, chunk))
-        fs.writeFileSync(to, chunk.subarray(0, count));
-      copyExtendedAttributes(source, temp);
-      keepAttributes(to, before);
-      fs.fsyncSync(to);
+      for await (const chunk of chunksOf(from)) {
+        if (isLarge) await writeFile(to, chunk);
+        else fs.writeFileSync(to, chunk);
+      }
+      addAttributes(temp, readAttributes(source));
+      keepAttributes(to, before, purpose);
+      if (isLarge) await fsync(to);
+      else fs.fsyncSync(to);
     } finally {
       fs.closeSync(to);
     }
-    const after = fs.lstatSync(source);
-    if (after.ino !== before.ino || after.size !== before.size || after.mtimeMs !== before.mtimeMs)
+    const after = fs.lstatSync(source, { bigint: true });
+    if (after.ino !== before.ino || after.size !== before.size || after.mtimeNs !== before.mtimeNs)
       throw new StepFault("source_changed");
   } finally {
     fs.closeSync(from);
   }
 }
 
-function keepAttributes(descriptor: number, { atimeMs, mtimeMs, mode, uid, gid }: fs.Stats): void {
-  fs.futimesSync(descriptor, atimeMs / 1000, mtimeMs / 1000);
+/** Some file systems have no modes or owners, and a user may not give a file to every group. */
+function whereAllowed(change: () => void): void {
   try {
-    fs.fchmodSync(descriptor, mode & 0o777);
-    if (process.getuid?.() === 0) fs.fchownSync(descriptor, uid, gid);
+    change();
   } catch (error) {
-    // Some file systems have no modes or owners.
     if (!NO_HARD_LINKS.has(errnoOf(error) ?? "")) throw error;
   }
 }
 
-export function copyExclusively(source: string, target: string, runId: string): void {
+function keepAttributes(descriptor: number, source: fs.BigIntStats, purpose: Purpose): void {
+  // The system cuts a time down to whole microseconds, so this aims at the middle of one.
+  const seconds = (nanoseconds: bigint): number => (Number(nanoseconds / 1000n) + 0.5) / 1e6;
+  fs.futimesSync(descriptor, seconds(source.atimeNs), seconds(source.mtimeNs));
+  const uid = Number(source.uid);
+  const gid = Number(source.gid);
+  const isRoot = process.getuid?.() === 0;
+  if (isRoot || purpose === "move") whereAllowed(() => fs.fchownSync(descriptor, isRoot ? uid : -1, gid));
+  const copy = fs.fstatSync(descriptor);
+  // These bits would lend another owner's or group's rights.
+  const lent = (copy.uid === uid ? 0 : SETUID) | (copy.gid === gid ? 0 : SETGID);
+  const kept = purpose === "move" ? 0o7777 & ~lent : 0o777;
+  whereAllowed(() => fs.fchmodSync(descriptor, Number(source.mode) & kept));
+}
+
+export async function copyExclusively(source: string, target: string, runId: string, purpose: Purpose = "copy"): Promise<void> {
   const temp = tempBeside(target, runId);
-  orRemove(temp, () => {
-    writeCopy(source, temp);
+  try {
+    await writeCopy(source, temp, purpose);
     renameExclusively(temp, target);
-  });
+  } catch (error) {
+    fs.rmSync(temp, { force: true });
+    throw error;
+  }
 }
 
 /** Gives a file of skillmoat's own a second name, which takes no room on a full disk, or else copies it. */
-export function linkExclusively(source: string, target: string, tagOfCopy: () => string): void {
+export async function linkExclusively(source: string, target: string, tagOfCopy: () => string): Promise<void> {
   try {
     fs.linkSync(source, target);
   } catch (error) {
     const code = errnoOf(error) ?? "";
     if (code !== "EXDEV" && !NO_HARD_LINKS.has(code)) throw error;
-    copyExclusively(source, target, tagOfCopy());
+    await copyExclusively(source, target, tagOfCopy());
   }
 }
 
 /** Moves a file to a path that only this run knows. A rename takes whichever file is there, so none can be lost in between. */
-export function moveAside(source: string, target: string, runId: string): void {
+export async function moveAside(source: string, target: string, runId: string): Promise<void> {
   try {
     fs.renameSync(source, target);
   } catch (error) {
     if (errnoOf(error) !== "EXDEV") throw error;
-    moveExclusively(source, target, runId);
+    await moveExclusively(source, target, runId);
   }
 }
 
 /** At every moment, the file is whole under one of its two names or both. */
-export function moveExclusively(source: string, target: string, runId: string): "renamed" | "copied" {
+export async function moveExclusively(source: string, target: string, runId: string): Promise<"renamed" | "copied"> {
   try {
     renameExclusively(source, target);
     return "renamed";
   } catch (error) {
     if (errnoOf(error) !== "EXDEV") throw error;
-    copyExclusively(source, target, runId);
+    await copyExclusively(source, target, runId, "move");
     flushFolder(path.dirname(target));
     removeSource(source, target);
     return "copied";
@@ -140,17 +163,16 @@ function flushFolder(folder: string): void {
   }
 }
 
-export function haveSameBytes(first: string, second: string): boolean {
+export async function haveSameBytes(first: string, second: string): Promise<boolean> {
   const descriptors: number[] = [];
   try {
     for (const file of [first, second]) descriptors.push(fs.openSync(file, fs.constants.O_RDONLY | fs.constants.O_NONBLOCK));
-    const readers = descriptors.map((descriptor) => ({ descriptor, chunk: Buffer.allocUnsafe(64 * 1024) }));
+    const readers = descriptors.map(chunksOf);
     for (;;) {
-      const [a, b] = readers.map(({ descriptor, chunk }) => chunk.subarray(0, fs.readSync(descriptor, chunk))) as [
-        Buffer,
-        Buffer,
-      ];
-      if (a.length === 0 || !a.equals(b)) return a.equals(b);
+      const one = (await readers[0]?.next())?.value;
+      const other = (await readers[1]?.next())?.value;
+      if (one === undefined || other === undefined) return one === other;
+      if (!one.equals(other)) return false;
     }
   } finally {
     for (const descriptor of descriptors) fs.closeSync(descriptor);

@@ -6,6 +6,8 @@ import { sha256 } from "../../core/base/digest.js";
 import { errnoOf } from "../../core/base/errors.js";
 import type { Entry } from "./entry.js";
 import { entryOf } from "./entry.js";
+import type { Attributes } from "./extended-attributes.js";
+import { inheritAttributes } from "./extended-attributes.js";
 import type { PinnedFolders } from "./pinned-folders.js";
 import { isUnchanged, looksUnedited, StepFault } from "./step.js";
 import { linkExclusively, moveAside } from "./transfer.js";
@@ -22,12 +24,15 @@ interface Creation {
   content: string;
 }
 
+type Owner = Pick<fs.Stats, "uid" | "gid">;
+
 export type TreeStep = { path: string } & (
   | ({ op: "create" } & Creation)
   | ({ op: "delete" } & Removal)
   | ({ op: "replace" } & Removal & Creation)
   | { op: "make-folder"; mode: number }
-  | { op: "remove-folder"; mode: number; modifiedAt: number }
+  /** Its mode has the setgid and sticky bits too. */
+  | { op: "remove-folder"; mode: number; modifiedAt: number; owner?: Owner; attributes?: Attributes }
   | { op: "mode"; kind: "file" | "folder"; from: number; to: number }
   /** Changes nothing. Undo gives the folder its time back, if it holds the same names again. */
   | { op: "note-time"; modifiedAt: number; names: string }
@@ -50,14 +55,14 @@ export function changeMode(file: string, kind: Entry["kind"], from: number, to: 
   fs.chmodSync(file, (stats.mode & 0o7000) | to);
 }
 
-export function makeFolder(folder: string, mode: number): void {
+function makeFolder(folder: string, mode: number): void {
   fs.mkdirSync(folder, { mode });
   // The umask may have taken bits away.
   const made = fs.lstatSync(folder).mode;
   if ((made & 0o777) !== mode) fs.chmodSync(folder, (made & 0o7000) | mode);
 }
 
-function remove(file: string, { before, kept }: Removal, runId: string): fs.Stats {
+async function remove(file: string, { before, kept }: Removal, runId: string): Promise<fs.Stats> {
   const stats = fs.lstatSync(file);
   if (before.kind === "link") {
     if (entryOf(file, stats).target !== before.target) throw new StepFault("source_changed");
@@ -65,19 +70,19 @@ function remove(file: string, { before, kept }: Removal, runId: string): fs.Stat
     return stats;
   }
   if (!isUnchanged(stats, before.stamp)) throw new StepFault("source_changed");
-  moveAside(file, kept, runId);
+  await moveAside(file, kept, runId);
   // It was saved between the look and the move. Rolling back returns it.
   if (!looksUnedited(fs.lstatSync(kept), before.stamp)) throw new StepFault("source_changed");
   return stats;
 }
 
-function create(file: string, { after, content }: Creation, runId: string): void {
+async function create(file: string, { after, content }: Creation, runId: string): Promise<void> {
   if (after.target !== undefined) fs.symlinkSync(after.target, file);
-  else linkExclusively(content, file, () => copyTag(runId, file));
+  else await linkExclusively(content, file, () => copyTag(runId, file));
 }
 
 /** A file that is written in place keeps its owner and group, so its replacement gets them where the system allows. */
-function keepOwner(file: string, { uid, gid }: fs.Stats): void {
+export function keepOwner(file: string, { uid, gid }: Owner): void {
   const stats = fs.lstatSync(file);
   if (stats.uid === uid && stats.gid === gid) return;
   try {
@@ -87,16 +92,17 @@ function keepOwner(file: string, { uid, gid }: fs.Stats): void {
   }
 }
 
-export function doTreeStep(step: TreeStep, folders: PinnedFolders, runId: string): void {
+export async function doTreeStep(step: TreeStep, folders: PinnedFolders, runId: string): Promise<void> {
   const file = folders.pin(step.path);
-  if (step.op === "create") create(file, step, runId);
-  else if (step.op === "delete") remove(file, step, runId);
+  if (step.op === "create") await create(file, step, runId);
+  else if (step.op === "delete") await remove(file, step, runId);
   else if (step.op === "make-folder") makeFolder(file, step.mode);
   else if (step.op === "remove-folder") fs.rmdirSync(file);
   else if (step.op === "mode") changeMode(file, step.kind, step.from, step.to);
   else if (step.op === "replace") {
-    const old = remove(file, step, runId);
-    create(file, step, runId);
+    if (step.before.kind === "file" && step.after.kind === "file") inheritAttributes(file, step.content);
+    const old = await remove(file, step, runId);
+    await create(file, step, runId);
     keepOwner(file, old);
   }
 }

@@ -27,7 +27,7 @@ export function lookAt(real: string, folders: PinnedFolders): Found | undefined 
   }
 }
 
-function areTwins(a: Found, b: Found): boolean {
+async function areTwins(a: Found, b: Found): Promise<boolean> {
   if (a.stats.ino === b.stats.ino && a.stats.dev === b.stats.dev) return true;
   return a.stats.isFile() && b.stats.isFile() && a.stats.size === b.stats.size && haveSameBytes(a.file, b.file);
 }
@@ -49,14 +49,15 @@ function clearLeftovers(step: Step, folders: PinnedFolders, run: Applied, isOurs
  * Reverses one step from whatever state the disk shows, and says whether that changed anything.
  * It removes a file only while an identical one stands at the step's source, and never overwrites.
  */
-export function undoStep(step: Step, folders: PinnedFolders, run: Applied, state: StepState): boolean {
+export async function undoStep(step: Step, folders: PinnedFolders, run: Applied, state: StepState): Promise<boolean> {
   const isOurs = (found: Found | undefined): boolean =>
     found !== undefined &&
     (isSameFile(found.stats, step.stamp) ||
       isSameFile(found.stats, step.landed ?? step.stamp) ||
       looksUnedited(found.stats, step.stamp));
   if (state === "?") clearLeftovers(step, folders, run, isOurs);
-  const [source, target] = [lookAt(step.source, folders), lookAt(step.target, folders)];
+  const source = lookAt(step.source, folders);
+  const target = lookAt(step.target, folders);
 
   if (target === undefined || !isOurs(target)) {
     // The step never happened, or the person has already taken it back.
@@ -65,11 +66,11 @@ export function undoStep(step: Step, folders: PinnedFolders, run: Applied, state
     throw new StepFault(target === undefined ? "source_missing" : "source_changed");
   }
   if (!target.stats.isFile()) throw new StepFault("not_a_file");
-  if (source !== undefined && (step.op === "copy" || (state === "?" && isOurs(source))) && areTwins(source, target)) {
+  if (source !== undefined && (step.op === "copy" || (state === "?" && isOurs(source))) && (await areTwins(source, target))) {
     fs.unlinkSync(target.file);
     return true;
   }
   if (step.op === "copy") throw new StepFault("only_copy");
-  moveExclusively(target.file, folders.pinMakingFolders(step.source), run.id);
+  await moveExclusively(target.file, folders.pinMakingFolders(step.source), run.id);
   return true;
 }

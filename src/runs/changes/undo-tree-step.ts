@@ -3,13 +3,14 @@
 import fs from "node:fs";
 import { statOf } from "../../core/base/paths.js";
 import type { Entry } from "./entry.js";
-import { entryOf, holdsSame, setModifiedTime } from "./entry.js";
+import { entryOf, holdsSame, modifiedTimeOf, setModifiedTime } from "./entry.js";
+import { replaceAttributes } from "./extended-attributes.js";
 import type { StepState } from "./journal.js";
 import type { PinnedFolders } from "./pinned-folders.js";
-import { isSameFile, looksUnedited, StepFault, stampOf } from "./step.js";
+import { isSameFile, looksUnedited, StepFault } from "./step.js";
 import { haveSameBytes, moveExclusively, tempBeside } from "./transfer.js";
 import type { TreeStep } from "./tree-step.js";
-import { changeMode, copyTag, makeFolder, namesDigest } from "./tree-step.js";
+import { changeMode, copyTag, keepOwner, namesDigest } from "./tree-step.js";
 import { lookAt } from "./undo-step.js";
 
 type Of<Op> = Extract<TreeStep, { op: Op }>;
@@ -24,16 +25,16 @@ function clearLeftovers(real: string, folders: PinnedFolders, runId: string): vo
 }
 
 /** Whether this is still what the run put there. A copy's mode proves nothing, as its disk may keep none. */
-export function isAsApplied(file: string, stats: fs.Stats, after: Entry): boolean {
+export async function isAsApplied(file: string, stats: fs.Stats, after: Entry): Promise<boolean> {
   const now = entryOf(file, stats);
   const hasNewMode = now.kind === "file" && isSameFile(stats, after.stamp) && now.mode !== after.mode;
   return !hasNewMode && holdsSame(file, now, after);
 }
 
-function undoCreate(step: Of<"create">, folders: PinnedFolders, state: StepState): boolean {
+async function undoCreate(step: Of<"create">, folders: PinnedFolders, state: StepState): Promise<boolean> {
   const found = lookAt(step.path, folders);
   if (found === undefined) return false;
-  if (isAsApplied(found.file, found.stats, step.after)) {
+  if (await isAsApplied(found.file, found.stats, step.after)) {
     fs.unlinkSync(found.file);
     return true;
   }
@@ -42,7 +43,12 @@ function undoCreate(step: Of<"create">, folders: PinnedFolders, state: StepState
   throw new StepFault("edited_since");
 }
 
-function undoRemoval(step: Of<"delete" | "replace">, folders: PinnedFolders, runId: string, state: StepState): boolean {
+async function undoRemoval(
+  step: Of<"delete" | "replace">,
+  folders: PinnedFolders,
+  runId: string,
+  state: StepState,
+): Promise<boolean> {
   const { before, kept } = step;
   const found = lookAt(step.path, folders);
   const keptStats = statOf(kept, "link");
@@ -51,7 +57,7 @@ function undoRemoval(step: Of<"delete" | "replace">, folders: PinnedFolders, run
   } else if (keptStats === undefined) {
     if (state === "?" || (found && looksUnedited(found.stats, before.stamp))) return false;
     throw new StepFault("kept_missing");
-  } else if (found?.stats.isFile() && found.stats.mode === keptStats.mode && haveSameBytes(found.file, kept)) {
+  } else if (found?.stats.isFile() && found.stats.mode === keptStats.mode && (await haveSameBytes(found.file, kept))) {
     // A move between the two places was cut off with the file in both.
     fs.unlinkSync(kept);
     return false;
@@ -59,11 +65,11 @@ function undoRemoval(step: Of<"delete" | "replace">, folders: PinnedFolders, run
 
   if (found !== undefined) {
     if (step.op === "delete") throw new StepFault("target_exists");
-    if (!isAsApplied(found.file, found.stats, step.after)) throw new StepFault("edited_since");
+    if (!(await isAsApplied(found.file, found.stats, step.after))) throw new StepFault("edited_since");
     fs.unlinkSync(found.file);
   }
   const file = folders.pinMakingFolders(step.path);
-  if (before.target === undefined) moveExclusively(kept, file, copyTag(runId, file));
+  if (before.target === undefined) await moveExclusively(kept, file, copyTag(runId, file));
   else {
     fs.symlinkSync(before.target, file);
     setModifiedTime(file, before.stamp[3]);
@@ -79,12 +85,20 @@ function undoMakeFolder(step: Of<"make-folder">, folders: PinnedFolders): boolea
   return true;
 }
 
-function undoRemoveFolder(step: Of<"remove-folder">, folders: PinnedFolders): boolean {
-  if (lookAt(step.path, folders)?.stats.isDirectory()) return false;
+function undoRemoveFolder(step: Of<"remove-folder">, folders: PinnedFolders, state: StepState): boolean {
+  const found = lookAt(step.path, folders);
+  const isThere = found?.stats.isDirectory() === true;
+  // An undo that was cut off may have made it and got no further.
+  const isHalfMade =
+    isThere && state === "?" && found.stats.uid === process.getuid?.() && fs.readdirSync(found.file).length === 0;
+  if (isThere && !isHalfMade) return false;
   const folder = folders.pinMakingFolders(step.path);
-  makeFolder(folder, step.mode);
+  if (!isThere) fs.mkdirSync(folder, { mode: 0o700 });
+  if (step.owner) keepOwner(folder, step.owner);
+  if (step.attributes) replaceAttributes(folder, step.attributes);
+  fs.chmodSync(folder, step.mode);
   setModifiedTime(folder, step.modifiedAt);
-  return true;
+  return !isThere;
 }
 
 function undoMode(step: Of<"mode">, folders: PinnedFolders, state: StepState): boolean {
@@ -98,14 +112,14 @@ function undoMode(step: Of<"mode">, folders: PinnedFolders, state: StepState): b
 
 function restoreTime(step: Of<"note-time">, folders: PinnedFolders): boolean {
   const found = lookAt(step.path, folders);
-  if (!found?.stats.isDirectory() || stampOf(found.stats)[3] === step.modifiedAt) return false;
+  if (!found?.stats.isDirectory() || modifiedTimeOf(found.file) === step.modifiedAt) return false;
   const isOwn = process.getuid === undefined || [0, found.stats.uid].includes(process.getuid());
   if (isOwn && namesDigest(found.file) === step.names) setModifiedTime(found.file, step.modifiedAt);
   return false;
 }
 
 /** Says whether that changed anything. */
-export function undoTreeStep(step: TreeStep, folders: PinnedFolders, runId: string, state: StepState): boolean {
+export async function undoTreeStep(step: TreeStep, folders: PinnedFolders, runId: string, state: StepState): Promise<boolean> {
   if (state === "?" && (step.op === "create" || step.op === "delete" || step.op === "replace"))
     clearLeftovers(step.path, folders, runId);
   switch (step.op) {
@@ -117,7 +131,7 @@ export function undoTreeStep(step: TreeStep, folders: PinnedFolders, runId: stri
     case "make-folder":
       return undoMakeFolder(step, folders);
     case "remove-folder":
-      return undoRemoveFolder(step, folders);
+      return undoRemoveFolder(step, folders, state);
     case "mode":
       return undoMode(step, folders, state);
     case "note-time":

@@ -25,8 +25,8 @@ function named(files: readonly string[]): string {
 }
 
 /** Refuses, with nothing changed, unless every real file and every file of the draft is as it was reviewed. */
-export function assertApplicable(run: Run, differences: readonly Difference[]): void {
-  const conflicts = conflictsOf(differences);
+export async function assertApplicable(run: Run, differences: readonly Difference[]): Promise<void> {
+  const conflicts = await conflictsOf(differences);
   if (conflicts.length > 0) {
     const hint =
       run.effects === "draft"
@@ -34,7 +34,7 @@ export function assertApplicable(run: Run, differences: readonly Difference[]): 
         : "Nothing was changed. Run the skill again.";
     throw refusal("draft_conflict", `Changed by someone else since the draft was made: ${named(conflicts)}.`, hint);
   }
-  const altered = alteredContent(differences);
+  const altered = await alteredContent(differences);
   if (altered.length > 0) {
     throw refusal(
       "draft_changed",

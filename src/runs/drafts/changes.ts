@@ -48,12 +48,14 @@ export function listChanges(differences: readonly Difference[], roots: readonly 
   const own: ListedChange[] = [];
   const bulk: ListedChange[] = [];
   for (const difference of differences) {
-    const { path: file, movedFrom } = difference;
-    const change = movedFrom ? "renamed" : wordFor(difference, holders);
-    if (change === undefined) continue;
+    const { path: file, movedFrom, twin } = difference;
+    const word = movedFrom ? "renamed" : wordFor(difference, holders);
+    if (word === undefined || (word === "deleted" && twin !== undefined)) continue;
+    const from = movedFrom?.path ?? (word === "added" ? twin : undefined);
+    const change = from === undefined ? word : "renamed";
     const isBulk = gitPathOf(file) !== undefined || (change === "added" && generatedFolderOf(file, roots) !== undefined);
     (isBulk ? bulk : own).push(
-      movedFrom ? { path: file, change, from: movedFrom.path, difference } : { path: file, change, difference },
+      from === undefined ? { path: file, change, difference } : { path: file, change, from, difference },
     );
   }
   return [...own, ...bulk];
@@ -70,5 +72,8 @@ export function isDestructive(differences: readonly Difference[]): boolean {
   const moveSources = new Set<string>();
   for (const { movedFrom } of differences) if (movedFrom) addAncestors(moveSources, movedFrom.path);
   // A folder that goes because its files moved out is part of the move.
-  return differences.some(({ path: file, before, after }) => before !== null && !(after === null && moveSources.has(file)));
+  return differences.some(
+    ({ path: file, before, after, twin }) =>
+      before !== null && !(after === null && (twin !== undefined || moveSources.has(file))),
+  );
 }

@@ -160,7 +160,7 @@ export function tryCommand(context: Context, named: readonly string[], request: 
       // Without a record of what it did, a draft that a command may have changed stays for `runs diff` to read.
       const mayHaveRun = result ? result.status === "ran" : run.hasChanges === true;
       if (!mayHaveRun) forgetRun(context, run.id);
-      else if (!run.hasChanges) {
+      else if (!run.hasChanges && result?.draft?.withheld.length === 0) {
         removeTree(draftFolder(context, run.id));
         saveRun(context.store, Object.assign(run, { bytes: 0 }));
       }

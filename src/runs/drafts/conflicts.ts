@@ -3,12 +3,13 @@
 import path from "node:path";
 import { realPathOf, statOf } from "../../core/base/paths.js";
 import { entryAt, holdsSame, isUntouched } from "../changes/entry.js";
+import { pacer } from "../changes/pacing.js";
 import type { Difference } from "./differences.js";
 import { parentOf } from "./draft.js";
 import { namesIn, realEntryAt } from "./walk.js";
 
 /** Whether the real path is still what the draft started from. A file that was only touched is, and gets its new stamp. */
-function isAsFound(difference: Difference): boolean {
+async function isAsFound(difference: Difference): Promise<boolean> {
   const { path: file, before, raced } = difference;
   if (raced) return false;
   const now = realEntryAt(file);
@@ -18,18 +19,20 @@ function isAsFound(difference: Difference): boolean {
     Object.assign(difference, { before: now, after: now });
     return true;
   }
-  if (now === null || before === null || now.mode !== before.mode || !holdsSame(file, now, before)) return false;
+  if (now === null || before === null || now.mode !== before.mode || !(await holdsSame(file, now, before))) return false;
   difference.before = { ...before, ...now };
   return true;
 }
 
 /** The real paths that someone else changed after the draft took its version of them. */
-export function conflictsOf(differences: readonly Difference[]): string[] {
+export async function conflictsOf(differences: readonly Difference[]): Promise<string[]> {
   const all = differences.flatMap((difference) => (difference.movedFrom ? [difference, difference.movedFrom] : [difference]));
   const byPath = new Map(all.map((difference) => [difference.path, difference]));
   const conflicts = new Set<string>();
   const soundParents = new Map<string, boolean>();
+  const pace = pacer();
   for (const difference of all) {
+    await pace();
     const { path: file, before, after } = difference;
     const parent = parentOf(file);
     // Below a folder that is still to be made there is nothing to look at, or only what a link leads to.
@@ -40,7 +43,7 @@ export function conflictsOf(differences: readonly Difference[]): string[] {
         parent === "" || (statOf(parent, "link")?.isDirectory() === true && realPathOf(parent) === parent),
       );
     if (!soundParents.get(parent)) conflicts.add(before === null ? parent : file);
-    else if (!isAsFound(difference)) conflicts.add(file);
+    else if (!(await isAsFound(difference))) conflicts.add(file);
     else if (before?.kind === "folder" && after?.kind !== "folder") {
       for (const name of namesIn(file) ?? []) if (!byPath.has(file + path.sep + name)) conflicts.add(file + path.sep + name);
     }
@@ -49,10 +52,13 @@ export function conflictsOf(differences: readonly Difference[]): string[] {
 }
 
 /** The draft's own files that no longer hold what was reviewed. */
-export function alteredContent(differences: readonly Difference[]): string[] {
-  return differences.flatMap(({ path: file, content, after, movedFrom }) => {
-    if (after?.kind !== "file" || movedFrom) return [];
+export async function alteredContent(differences: readonly Difference[]): Promise<string[]> {
+  const altered: string[] = [];
+  for (const { path: file, content, after, movedFrom } of differences) {
+    if (after?.kind !== "file" || movedFrom) continue;
     const now = entryAt(content);
-    return isUntouched(now, after) || (now?.mode === after.mode && holdsSame(content, now, after)) ? [] : [file];
-  });
+    const isAsReviewed = isUntouched(now, after) || (now?.mode === after.mode && (await holdsSame(content, now, after)));
+    if (!isAsReviewed) altered.push(file);
+  }
+  return altered;
 }

@@ -10,6 +10,7 @@ import type { Context } from "../../core/context/context.js";
 import { statIfReachable } from "../../guard/sandbox/profile/path-rules.js";
 import type { Entry } from "../changes/entry.js";
 import { entryAt, isUntouched, setModifiedTime, sizeOf } from "../changes/entry.js";
+import { CHUNK_BYTES, pacer } from "../changes/pacing.js";
 import { PinnedFolders } from "../changes/pinned-folders.js";
 import type { Layer, PathRecord } from "./draft.js";
 import { parentOf } from "./draft.js";
@@ -18,7 +19,6 @@ import { namesIn, OPAQUE, realEntryAt, walk } from "./walk.js";
 
 const DEFAULT_MAX_BYTES = 2 * 1024 ** 3;
 const DEFAULT_MAX_FILES = 200_000;
-const FILES_BETWEEN_PAUSES = 200;
 export const DRAFT_TOO_LARGE = "draft_too_large";
 
 export function copyLimits({ config }: Context): { bytes: number; files: number } {
@@ -61,7 +61,7 @@ function isReadable(file: string, access: number): boolean {
 }
 
 /** False where the file can't be read or has just gone. */
-function copyEntry(from: string, to: string, entry: Entry): boolean {
+async function copyEntry(from: string, to: string, entry: Entry): Promise<boolean> {
   if (entry.kind === "other" || (entry.kind === "file" && !isReadable(from, fs.constants.R_OK))) return false;
   if (entry.kind === "folder") fs.mkdirSync(to, { recursive: true });
   else if (entry.target !== undefined) fs.symlinkSync(entry.target, to);
@@ -70,7 +70,9 @@ function copyEntry(from: string, to: string, entry: Entry): boolean {
     const source = fs.openSync(from, fs.constants.O_RDONLY | fs.constants.O_NOFOLLOW | fs.constants.O_NONBLOCK);
     try {
       if (!fs.fstatSync(source).isFile()) return false;
-      fs.copyFileSync(process.platform === "linux" ? `/proc/self/fd/${source}` : from, to, fs.constants.COPYFILE_FICLONE);
+      const opened = process.platform === "linux" ? `/proc/self/fd/${source}` : from;
+      if (sizeOf(entry) > CHUNK_BYTES) await fs.promises.copyFile(opened, to, fs.constants.COPYFILE_FICLONE);
+      else fs.copyFileSync(opened, to, fs.constants.COPYFILE_FICLONE);
     } finally {
       fs.closeSync(source);
     }
@@ -113,17 +115,18 @@ export async function refreshCopy(context: Context, layer: Layer, scope: LayerSc
   }
 
   const missing = [...real].filter(([below]) => !records.has(below));
+  const pace = pacer();
   const pinned = new PinnedFolders();
   try {
     for (const [index, [below, before]] of missing.entries()) {
       context.interaction.progress?.(`Copying ${path.basename(layer.folder)}`, index + 1, missing.length);
-      if (index % FILES_BETWEEN_PAUSES === 0) await new Promise(setImmediate);
+      await pace();
       context.signal?.throwIfAborted();
       if (!open(parentOf(below))) continue;
       const file = layer.folder + below;
       // A copy that was cut off may have left it.
       if (before.kind !== "other" && statOf(files + below, "link")) removeTree(files + below);
-      const isCopied = copyEntry(before.kind === "file" ? pinned.pin(file) : file, files + below, before);
+      const isCopied = await copyEntry(before.kind === "file" ? pinned.pin(file) : file, files + below, before);
       pinned.release();
       records.set(below, { before, after: isCopied ? entryAt(files + below) : null, same: true });
       if (before.kind === "folder") opened.set(below, before);

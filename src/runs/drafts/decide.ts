@@ -26,6 +26,7 @@ import type { Difference } from "./differences.js";
 import { chooseDifferences, digestOfDifferences } from "./differences.js";
 import type { Draft } from "./draft.js";
 import { loadDraft, saveDraft } from "./draft.js";
+import { keepWithheld } from "./keep-withheld.js";
 import type { DraftDetails } from "./requests.js";
 import { DRAFT_REQUEST, withdrawDraftRequests } from "./requests.js";
 import type { Page, Review } from "./review.js";
@@ -176,7 +177,7 @@ export async function applyDraft(
       if (tripped) return { result: errorResult([tripped], false), run };
       const skill = run.skill || undefined;
       try {
-        assertApplicable(run, chosen);
+        await assertApplicable(run, chosen);
       } catch (error) {
         appendEvent(context, {
           action: "run.apply",
@@ -193,6 +194,8 @@ export async function applyDraft(
       const journal = await applyDifferences(context, run, contents.draft, chosen);
       const { id: _id, ...applied } = summaryOf(run, { applied: chosen, withheld: contents.withheld });
       const result: SkillResult = { status: "success", ...applied };
+      // A draft that goes on holds them itself.
+      if (rest.length === 0) Object.assign(result, await keepWithheld(context, run, contents.held));
       store.transaction(() => {
         finishRun(store, Object.assign(run, { hasChanges: false }), "applied", { result, ...journal });
         withdrawDraftRequests(store, id, null);

@@ -1,17 +1,18 @@
 // What applying a draft would do, path by path.
 
-import path from "node:path";
 import { sha256 } from "../../core/base/digest.js";
 import { invalid } from "../../core/base/errors.js";
 import { isInside } from "../../core/base/paths.js";
 import type { PathRule } from "../../guard/sandbox/profile/path-rules.js";
-import type { Entry } from "../changes/entry.js";
-import { sizeOf } from "../changes/entry.js";
 import type { Draft, Layer, PathRecord } from "./draft.js";
-import { parentOf } from "./draft.js";
-import { gitPathOf, isSampleHook } from "./git-guard.js";
-import { hashBefore } from "./read-layer.js";
-import { withholding } from "./withheld.js";
+import { gitDirsOf, parentOf } from "./draft.js";
+import { gitPathOf, isSampleHook, withPlainConfig } from "./git-guard.js";
+import { keptSources, pairMoves } from "./moves.js";
+import { namedByGit } from "./named-by-git.js";
+import { hasGone, markWholeMoves } from "./whole-moves.js";
+import type { Guard } from "./withheld.js";
+import { guarding } from "./withheld.js";
+import { isPartOfWorktree, newWorktrees } from "./worktrees.js";
 
 export interface Difference extends PathRecord {
   /** The real path. */
@@ -20,7 +21,13 @@ export interface Difference extends PathRecord {
   content: string;
   /** For a new file with a deleted one's content: that deletion, which then is not listed by itself. */
   movedFrom?: Difference;
+  /** Set at both ends of a folder that moves with its hooks and settings: the folder's new path. */
+  wholeMove?: string;
+  /** In such a move, the path at the other end that holds the same. */
+  twin?: string;
 }
+
+export type ByPath = ReadonlyMap<string, Difference>;
 
 export interface Withheld {
   path: string;
@@ -31,6 +38,8 @@ export interface Differences {
   /** In order of path, so a folder comes before its content. */
   applied: Difference[];
   withheld: Withheld[];
+  /** The differences behind `withheld`, one by one. */
+  held: Difference[];
   /** Identifies exactly this content. */
   digest: string;
 }
@@ -39,69 +48,66 @@ export function addAncestors(ancestors: Set<string>, file: string): void {
   for (let folder = parentOf(file); folder !== "" && !ancestors.has(folder); folder = parentOf(folder)) ancestors.add(folder);
 }
 
-/** Pairs deleted files with new ones of the same content, those of one name first. */
-function pairMoves(differences: Difference[]): Difference[] {
-  const plain = differences.filter(({ path: file, before, after }) => (before === null || after === null) && !gitPathOf(file));
-  const added = plain.filter(({ after }) => after?.kind === "file");
-  const sizes = new Set(added.map(({ after }) => sizeOf(after)));
-  const deleted = plain.filter(({ before }) => before?.kind === "file" && sizes.has(sizeOf(before)));
-  if (deleted.length === 0) return differences;
-  const moved = new Set<Difference>();
-  const emptyCount = [...added, ...deleted].filter(({ before, after }) => sizeOf(before ?? after) === 0).length;
-
-  for (const byName of [true, false]) {
-    const keyOf = (file: string, hash: string | undefined): string => (byName ? `${hash}/${path.basename(file)}` : `${hash}`);
-    const sources = new Map<string, Difference[]>();
-    for (const source of deleted.toReversed()) {
-      // All empty files are alike, so several of them say nothing of which went where.
-      if (moved.has(source) || (!byName && sizeOf(source.before) === 0 && emptyCount > 2)) continue;
-      const key = keyOf(source.path, hashBefore(source.path, source.before as Entry));
-      if (!sources.get(key)?.push(source)) sources.set(key, [source]);
-    }
-    for (const target of added) {
-      const source = target.movedFrom ? undefined : sources.get(keyOf(target.path, target.after?.hash))?.pop();
-      if (source === undefined) continue;
-      target.movedFrom = source;
-      moved.add(source);
-    }
-  }
-  return differences.filter((difference) => !moved.has(difference));
-}
-
 /** In a layer of single inputs, the folders above an input count only where they must be made for it. */
 function isOnlyOnTheWay({ only }: Layer, { path: file, before, after }: Difference, filled: ReadonlySet<string>): boolean {
   if (only === undefined || only.some((input) => isInside(input, file))) return false;
   return before !== null || after?.kind !== "folder" || !filled.has(file);
 }
 
-function differencesIn(
-  layer: Layer,
-  reasonToWithhold: (difference: Difference) => string | undefined,
-  withheld: Withheld[],
-): Difference[] {
-  const candidates: Difference[] = [];
-  /** Folders with a real file that stays, which therefore stay too. */
-  const occupied = new Set<string>();
+function differencesIn(layer: Layer): Difference[] {
+  const differences: Difference[] = [];
   const filled = new Set<string>();
   for (const [below, record] of layer.records) {
+    if (record.same) continue;
     const file = layer.folder + below;
-    if (record.same) {
-      if (record.after === null) addAncestors(occupied, file);
-      continue;
-    }
-    const difference: Difference = { ...record, path: file, content: layer.files + below };
-    const reason = reasonToWithhold(difference);
-    if (reason === undefined) candidates.push(difference);
-    else withheld.push({ path: file, reason });
-    if (reason !== undefined && record.before !== null) addAncestors(occupied, file);
+    differences.push({ ...record, path: file, content: layer.files + below });
     if (layer.only?.some((input) => isInside(input, file))) addAncestors(filled, file);
   }
-  return candidates.filter((difference) => {
-    const { path: file, after } = difference;
-    if (!occupied.has(file) || after?.kind === "folder") return !isOnlyOnTheWay(layer, difference, filled);
-    if (after !== null) withheld.push({ path: file, reason: "the folder that it would replace holds something that stays" });
-    return false;
-  });
+  return differences.filter((difference) => !isOnlyOnTheWay(layer, difference, filled));
+}
+
+/** Each difference's guards, but for those that a whole move, a whole removal or a new worktree lifts. */
+async function guardsInForce(
+  draft: Draft,
+  all: ByPath,
+  rules: readonly PathRule[],
+  homeDir: string,
+): Promise<{ guards: Map<Difference, Guard[]>; inForce: Map<Difference, Guard[]> }> {
+  const named = namedByGit(draft, homeDir);
+  const worktrees = newWorktrees(all, gitDirsOf(draft));
+  for (const worktree of worktrees) named.add(worktree);
+  // The user's own config may name a hook folder in every repository, a new one included.
+  for (const { path: file, before, after } of all.values())
+    if (before === null && after?.kind === "folder" && gitPathOf(file)?.inside === "")
+      named.add({ folder: parentOf(file), gitDir: file });
+  const guardsOf = guarding(draft, rules, named);
+  const guards = new Map<Difference, Guard[]>();
+  for (const difference of all.values()) {
+    const found = guardsOf(difference);
+    if (found.length > 0) guards.set(difference, found);
+  }
+  await markWholeMoves({ all, guards, guardsOf, named });
+
+  const inForce = new Map<Difference, Guard[]>();
+  for (const [difference, found] of guards) {
+    const holding: Guard[] = [];
+    for (const guard of found) {
+      const movesAlong = guard.kind !== "fixed" && difference.wholeMove !== undefined;
+      const goesAlong = difference.after === null && (hasGone(all, guard.owner) || hasGone(all, guard.part));
+      if (!movesAlong && !goesAlong && !(await isPartOfWorktree(difference, guard, worktrees))) holding.push(guard);
+    }
+    if (holding.length > 0) inForce.set(difference, holding);
+  }
+  return { guards, inForce };
+}
+
+/** The folders with a real file that stays, which therefore stay too. */
+function occupiedFolders({ layers }: Draft, held: Iterable<Difference>): Set<string> {
+  const occupied = new Set<string>();
+  for (const { folder, records } of layers)
+    for (const [below, { same, after }] of records) if (same && after === null) addAncestors(occupied, folder + below);
+  for (const { path: file, before } of held) if (before !== null) addAncestors(occupied, file);
+  return occupied;
 }
 
 export function digestOfDifferences(differences: readonly Difference[]): string {
@@ -117,21 +123,48 @@ export function digestOfDifferences(differences: readonly Difference[]): string 
 }
 
 /** Judged by the rules as they are now. */
-export function differencesOf(draft: Draft, rules: readonly PathRule[]): Differences {
-  const reasonToWithhold = withholding(draft, rules);
-  const withheld: Withheld[] = [];
-  const byPath = (a: { path: string }, b: { path: string }): number => (a.path < b.path ? -1 : 1);
-  const applied = pairMoves(draft.layers.flatMap((layer) => differencesIn(layer, reasonToWithhold, withheld)).sort(byPath));
-  const heldFolders = new Set(withheld.map((item) => item.path));
-  const isWorthSaying = (file: string): boolean => {
-    const git = gitPathOf(file);
-    return !heldFolders.has(parentOf(file)) && !(git && isSampleHook(git));
-  };
-  return {
-    applied,
-    withheld: withheld.filter((item) => isWorthSaying(item.path)).sort(byPath),
-    digest: digestOfDifferences(applied),
-  };
+export async function differencesOf(draft: Draft, rules: readonly PathRule[], homeDir: string): Promise<Differences> {
+  const sorted = draft.layers.flatMap(differencesIn).sort((a, b) => (a.path < b.path ? -1 : 1));
+  const all = new Map(sorted.map((difference) => [difference.path, difference]));
+  const { guards, inForce } = await guardsInForce(draft, all, rules, homeDir);
+  const reasons = new Map<Difference, string>();
+  const standIns = new Map<Difference, Difference>();
+  for (const [difference, holding] of inForce) {
+    const guard = holding.find(({ kind }) => kind !== "new-config");
+    if (guard !== undefined) {
+      reasons.set(difference, guard.reason);
+      continue;
+    }
+    const { plain, dropped } = withPlainConfig(difference, draft.dir);
+    standIns.set(difference, plain);
+    if (dropped.length > 0) reasons.set(difference, `a plain one takes its place, without ${dropped.slice(0, 10).join(", ")}`);
+  }
+
+  // A source that stays keeps its folder, which may in turn be in the way of another file that moved.
+  let occupied = new Set<string>();
+  for (let count = -1; count !== reasons.size; ) {
+    count = reasons.size;
+    for (const [source, reason] of await keptSources(all, guards, reasons)) reasons.set(source, reason);
+    occupied = occupiedFolders(draft, reasons.keys());
+    for (const folder of occupied) {
+      const difference = all.get(folder);
+      if (difference?.after && difference.after.kind !== "folder" && !reasons.has(difference))
+        reasons.set(difference, "the folder that it would replace holds something that stays");
+    }
+  }
+
+  const passes = (difference: Difference): boolean =>
+    !reasons.has(difference) && (difference.after !== null || !occupied.has(difference.path));
+  const applied = await pairMoves(sorted.flatMap((each) => standIns.get(each) ?? (passes(each) ? each : [])));
+  const held = sorted.filter((difference) => {
+    const git = reasons.has(difference) ? gitPathOf(difference.path) : undefined;
+    return reasons.has(difference) && !(git && isSampleHook(git));
+  });
+  const heldPaths = new Set(held.map((difference) => difference.path));
+  const withheld = held
+    .filter((difference) => !heldPaths.has(parentOf(difference.path)))
+    .map((difference) => ({ path: difference.path, reason: reasons.get(difference) ?? "" }));
+  return { applied, withheld, held, digest: digestOfDifferences(applied) };
 }
 
 /** Splits off what lies at or below the chosen paths, with the folders that it needs. */
@@ -145,6 +178,10 @@ export function chooseDifferences(
   if (idle !== undefined)
     throw invalid("not_in_draft", `The draft changes nothing at ${idle}.`, "`skillmoat runs diff` lists its paths.");
   const named = new Set(all.filter((difference) => chosenPaths.some((outer) => lies(difference, outer))));
+  // Half of a repository would be of no use at either end.
+  const wholeMoves = new Set([...named].flatMap(({ wholeMove }) => wholeMove ?? []));
+  const isInWholeMove = (difference?: Difference): boolean => wholeMoves.has(difference?.wholeMove ?? "");
+  for (const difference of all) if (isInWholeMove(difference) || isInWholeMove(difference.movedFrom)) named.add(difference);
   const needed = new Set<string>();
   for (const { path: file, after } of named) if (after !== null) addAncestors(needed, file);
   const isChosen = (difference: Difference): boolean =>

@@ -124,6 +124,11 @@ export function parentOf(below: string): string {
   return below.slice(0, below.lastIndexOf(path.sep));
 }
 
+/** The repositories that joined the draft for a linked worktree's sake. */
+export function gitDirsOf({ layers }: Draft): string[] {
+  return layers.filter(({ isGitDir }) => isGitDir).map(({ folder }) => folder);
+}
+
 /** What a sandbox needs to know of a layer. */
 export function mountedPart({ folder, method, files, workDir, isGitDir }: Layer): DraftLayer {
   return { folder, method, files, workDir, isGitDir };

@@ -1,11 +1,11 @@
 // Which real folders a draft may be made of.
-import fs from "node:fs";
 import path from "node:path";
 import { invalid, refusal } from "../../core/base/errors.js";
 import { isInside, realPathOf, statOf } from "../../core/base/paths.js";
 import { callerPath } from "../../core/context/caller-path.js";
 import type { Context } from "../../core/context/context.js";
 import { AGENT_SETTINGS, isAgentFile } from "../../guard/sandbox/profile/agent-files.js";
+import { pointerIn } from "../../guard/sandbox/profile/git-config.js";
 import { GIT_SETTINGS } from "../../guard/sandbox/profile/git-rules.js";
 import { SYSTEM_FOLDERS } from "../../guard/sandbox/profile/host-programs.js";
 import type { PathRule } from "../../guard/sandbox/profile/path-rules.js";
@@ -14,7 +14,6 @@ import { protectedPaths } from "../../guard/sandbox/profile/protected-paths.js";
 import { gitPathOf } from "./git-guard.js";
 
 export const MAX_FOLDERS = 32;
-const MAX_POINTER_BYTES = 8192;
 const SYSTEM = /^\/(proc|sys|boot|etc|private\/etc|dev(?!\/shm\/)|run(?!\/media\/))(\/|$)/;
 
 /** Why no draft may be made of this real folder, if none may. */
@@ -52,20 +51,6 @@ export function resolveFolders(context: Context, named: readonly string[]): stri
 
 export function outermost(folders: readonly string[]): string[] {
   return [...new Set(folders)].filter((inner) => !folders.some((outer) => outer !== inner && isInside(outer, inner)));
-}
-
-function pointerIn(file: string, baseDir: string): string | undefined {
-  const stats = statIfReachable(file);
-  if (!stats?.isFile() || stats.size > MAX_POINTER_BYTES) return undefined;
-  return realPathOf(
-    path.resolve(
-      baseDir,
-      fs
-        .readFileSync(file, "utf8")
-        .replace(/^gitdir:|\0/g, "")
-        .trim(),
-    ),
-  );
 }
 
 /** The repository that a linked worktree commits to. Any folder could claim one, so the repository must name it in return. */

@@ -6,14 +6,14 @@ import { sha256 } from "../../core/base/digest.js";
 import { isInside } from "../../core/base/paths.js";
 import type { Entry } from "../changes/entry.js";
 import { entryAt, sizeOf } from "../changes/entry.js";
-import type { Layer } from "./draft.js";
+import type { Difference } from "./differences.js";
 
 /** Git's data, by its path in a repository's own folder. All else there may steer git, and stays out. */
 const DATA = new RegExp(
   "^(" +
     [
       "(objects|refs|logs|reftable|rr-cache|lfs|branches)(/.*)?",
-      "([A-Z_]*HEAD|[A-Z_]+MSG|MERGE_MODE|MERGE_RR|AUTO_MERGE|index|packed-refs|shallow|description|gc\\.log)",
+      "([A-Z_]*HEAD|[A-Z_]+MSG|MERGE_MODE|MERGE_RR|AUTO_MERGE|index|packed-refs|shallow|description|locked|gc\\.log)",
       "sharedindex\\.\\w+",
       "info/(exclude|refs|sparse-checkout)",
     ].join("|") +
@@ -56,8 +56,17 @@ export function isGitData({ inside }: GitPath): boolean {
   return DATA.test(own) && !BORROWED_OBJECTS.test(own);
 }
 
+const SETTING =
+  /^((?:worktrees\/[^/]+|modules\/.+?)\/)?(config(\.worktree)?|commondir|gitdir|hooks\/.+|objects\/info\/alternates)$/i;
+
+/** For a hook or a setting: the folder of the repository, worktree or submodule that it steers. */
+export function steeredFolder({ gitDir, inside }: GitPath): string | undefined {
+  const match = SETTING.exec(inside);
+  return match ? path.resolve(gitDir, match[1] ?? "") : undefined;
+}
+
 export function isSampleHook({ inside }: GitPath): boolean {
-  return /^hooks\/[^/]+\.sample$/.test(inside);
+  return /^(modules\/.+\/)?hooks\/[^/]+\.sample$/.test(inside);
 }
 
 function isPlain(section: string, key: string, value: string): boolean {
@@ -94,26 +103,19 @@ export function plainConfig(text: string): { text: string; dropped: string[] } {
   return { text: lines.map((line) => `${line}\n`).join(""), dropped };
 }
 
-/** Strips each new repository's config in the draft itself, so that what is reviewed is what is applied. Returns what went. */
-export function stripNewConfigs({ records, folder, files }: Layer): string[] {
-  const notices: string[] = [];
-  for (const [below, record] of records) {
-    const { before, after } = record;
-    if (before !== null || after?.kind !== "file" || gitPathOf(folder + below)?.inside !== "config") continue;
-    const file = files + below;
-    const written = sizeOf(after) > MAX_CONFIG_BYTES ? undefined : fs.readFileSync(file, "utf8");
-    const { text, dropped } = plainConfig(written ?? "");
-    if (text === written) continue;
-    const holder = path.dirname(file);
-    const { mode } = fs.lstatSync(holder);
-    fs.chmodSync(holder, mode | 0o700);
-    // A new file, since this one may have a second name elsewhere in the draft.
-    fs.unlinkSync(file);
-    fs.writeFileSync(file, text, { flag: "wx", mode: after.mode });
-    fs.chmodSync(holder, mode);
-    record.after = { ...(entryAt(file) as Entry), hash: sha256(text) };
-    if (dropped.length > 0)
-      notices.push(`${folder + below} keeps only plain settings in a draft. Left out: ${dropped.slice(0, 10).join(", ")}.`);
-  }
-  return notices;
+/**
+ * What is applied in place of a new repository's config. It is a file of its own, so that the draft's version stays whole for
+ * later commands and for telling a repository that only moved.
+ */
+export function withPlainConfig(difference: Difference, draftDir: string): { plain: Difference; dropped: string[] } {
+  const after = difference.after as Entry;
+  const written = sizeOf(after) > MAX_CONFIG_BYTES ? undefined : fs.readFileSync(difference.content, "utf8");
+  const { text, dropped } = plainConfig(written ?? "");
+  if (text === written) return { plain: difference, dropped };
+  const content = path.join(draftDir, `config-${sha256(difference.path).slice(0, 16)}`);
+  // An earlier one may have a second name in the real folder.
+  fs.rmSync(content, { force: true });
+  fs.writeFileSync(content, text, { flag: "wx", mode: after.mode });
+  const plain = { ...difference, content, after: { ...(entryAt(content) as Entry), hash: sha256(text) } };
+  return { plain, dropped: written === undefined ? ["all of it, as it is too large"] : dropped };
 }

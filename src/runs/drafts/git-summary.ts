@@ -90,7 +90,10 @@ function summarise(gitDir: string, files: ReadonlyMap<string, Difference>): GitS
     const commit = head !== undefined && before === null ? commitIn(content) : undefined;
     return commit ? [{ id: `${head}${tail}`.slice(0, 7), ...commit }] : [];
   });
-  const head = [...files].find(([inside, { after }]) => after !== null && /^(worktrees\/[^/]+\/)?HEAD$/.test(inside))?.[1];
+  // A new worktree's HEAD changes no checkout that exists.
+  const isCheckout = (inside: string, { before }: Difference): boolean =>
+    inside === "HEAD" || (before !== null && /^worktrees\/[^/]+\/HEAD$/.test(inside));
+  const head = [...files].find(([inside, difference]) => difference.after !== null && isCheckout(inside, difference))?.[1];
   const objects = [...files].filter(([inside]) => LOOSE_OBJECT.test(inside) || /^objects\/pack\/.*\.pack$/.test(inside));
   return {
     path: gitDir,
@@ -111,7 +114,7 @@ function summarise(gitDir: string, files: ReadonlyMap<string, Difference>): GitS
 export function gitSummaries(differences: readonly Difference[], gitDirs: readonly string[]): GitSummary[] {
   const repositories = new Map<string, Map<string, Difference>>();
   for (const difference of differences) {
-    const git = gitPathOf(difference.path, gitDirs);
+    const git = difference.twin === undefined ? gitPathOf(difference.path, gitDirs) : undefined;
     if (git === undefined || git.inside === "" || (difference.after ?? difference.before)?.kind === "folder") continue;
     repositories.set(git.gitDir, (repositories.get(git.gitDir) ?? new Map<string, Difference>()).set(git.inside, difference));
   }

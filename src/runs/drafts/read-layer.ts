@@ -6,6 +6,8 @@ import { errnoOf, refusal } from "../../core/base/errors.js";
 import type { SandboxHost } from "../../guard/sandbox/profile/profile.js";
 import type { Entry } from "../changes/entry.js";
 import { entryOf, hashFile, isMangled, isUntouched, sizeOf } from "../changes/entry.js";
+import { dropOverlayMarks } from "../changes/extended-attributes.js";
+import { pacer } from "../changes/pacing.js";
 import { DRAFT_TOO_LARGE } from "./copy-layer.js";
 import type { Layer, PathRecord } from "./draft.js";
 import { parentOf } from "./draft.js";
@@ -42,7 +44,11 @@ async function listLayer(layer: Layer, scope: LayerScope): Promise<Map<string, E
       return false;
     }
     const file = layer.files + below;
-    const stats = tamed(file, fs.lstatSync(file));
+    let stats = tamed(file, fs.lstatSync(file));
+    // An apply gives this very file its real name.
+    const isNewInOverlay =
+      layer.method === "overlay" && stats.isFile() && stats.ctimeMs !== layer.records.get(below)?.after?.changedAt;
+    if (isNewInOverlay && dropOverlayMarks(file)) stats = fs.lstatSync(file);
     found.set(below, stats.isCharacterDevice() && stats.rdev === 0 ? null : entryOf(file, stats));
     return stats.isDirectory();
   });
@@ -50,37 +56,39 @@ async function listLayer(layer: Layer, scope: LayerScope): Promise<Map<string, E
 }
 
 /** Gives a real file its hash, unless it has changed since it was stamped or can't be read. */
-export function hashBefore(file: string, before: Entry): string | undefined {
+export async function hashBefore(file: string, before: Entry): Promise<string | undefined> {
   if (before.hash !== undefined || !isUntouched(realEntryAt(file), before)) return before.hash;
   try {
-    before.hash = hashFile(file);
+    before.hash = await hashFile(file);
   } catch (error) {
     if (errnoOf(error) === undefined) throw error;
   }
   return before.hash;
 }
 
-function compare(layer: Layer, below: string, first: PathRecord, after: Entry | null): PathRecord {
+async function compare(layer: Layer, below: string, first: PathRecord, after: Entry | null): Promise<PathRecord> {
   const { before, raced } = first;
   const record: PathRecord = raced ? { before, after, raced } : { before, after };
-  if (after?.kind === "file") after.hash = hashFile(layer.files + below);
+  if (after?.kind === "file") after.hash = await hashFile(layer.files + below);
   if (before === null || after === null || before.kind !== after.kind || after.kind === "other") return record;
   if (before.kind === "file" && (sizeOf(before) === sizeOf(after) || sizeOf(before) <= MAX_HASHED_BYTES))
-    hashBefore(layer.folder + below, before);
+    await hashBefore(layer.folder + below, before);
   if (before.mode === after.mode && before.hash === after.hash && before.target === after.target) record.same = true;
   return record;
 }
 
 /** Keeps an earlier record where the layer's version is as it was, so that only new content is read. */
-function updated(layer: Layer, below: string, after: Entry | null, firstSight: () => PathRecord): PathRecord {
+async function updated(layer: Layer, below: string, after: Entry | null, firstSight: () => PathRecord): Promise<PathRecord> {
   const earlier = layer.records.get(below);
   return earlier && isUntouched(after, earlier.after) ? earlier : compare(layer, below, earlier ?? firstSight(), after);
 }
 
-function readCopy(layer: Layer, found: Map<string, Entry | null>): Map<string, PathRecord> {
+async function readCopy(layer: Layer, found: Map<string, Entry | null>): Promise<Map<string, PathRecord>> {
+  const pace = pacer();
   const records = new Map<string, PathRecord>();
   for (const below of new Set([...found.keys(), ...layer.records.keys()])) {
-    const record = updated(layer, below, found.get(below) ?? null, () => ({ before: null, after: null }));
+    await pace();
+    const record = await updated(layer, below, found.get(below) ?? null, () => ({ before: null, after: null }));
     if (record.before !== null || record.after !== null) records.set(below, record);
   }
   return records;
@@ -115,6 +123,24 @@ async function replacedFolders(
   return replaced;
 }
 
+/** Tells what the person changed while a command was at work. A folder that they move in leaves its files' times as they were. */
+function raceDetector(since: number): (below: string, real: Entry | null, isRemoved: boolean) => boolean {
+  const changed = new Set<string>();
+  const arrived = new Set<string>();
+  // It is asked of each folder before its content.
+  return (below, real, isRemoved) => {
+    if (real === null) return false;
+    const isInArrival = arrived.has(parentOf(below));
+    if (real.kind !== "folder") return isInArrival || real.changedAt > since;
+    // A move changes both the folder and its new parent. So do two saved files, but those also set the folder's own time.
+    const mayHaveMoved = real.changedAt > since && below !== "" && changed.has(parentOf(below));
+    const hasArrived = isInArrival || (mayHaveMoved && (isRemoved || real.stamp[3] / 1000 <= since));
+    if (real.changedAt > since) changed.add(below);
+    if (hasArrived) arrived.add(below);
+    return hasArrived && isRemoved;
+  };
+}
+
 async function readOverlay(
   layer: Layer,
   found: Map<string, Entry | null>,
@@ -123,16 +149,19 @@ async function readOverlay(
   host: SandboxHost,
 ): Promise<Map<string, PathRecord>> {
   const records = new Map<string, PathRecord>();
-  const sight = (before: Entry | null, isNewcomer = false): PathRecord => {
-    const raced = before !== null && (isNewcomer || (before.kind !== "folder" && before.changedAt > since));
-    return raced ? { before, after: null, raced } : { before, after: null };
+  const isRaced = raceDetector(since);
+  const pace = pacer();
+  const note = async (below: string, before: Entry | null, after: Entry | null, isNewcomer = false): Promise<void> => {
+    const raced = isRaced(below, before, after?.kind !== "folder") || isNewcomer;
+    const record = await updated(layer, below, after, () => (raced ? { before, after: null, raced } : { before, after: null }));
+    if (record.before !== null || record.after !== null) records.set(below, record);
+    await pace();
   };
   const realFolders = new Set<string>();
   for (const [below, after] of found) {
     const real = below === "" || realFolders.has(parentOf(below)) ? realEntryAt(layer.folder + below) : null;
     if (real?.kind === "folder") realFolders.add(below);
-    const record = updated(layer, below, after, () => sight(real));
-    if (record.before !== null || record.after !== null) records.set(below, record);
+    await note(below, real, after);
   }
 
   const isKept = (below: string): boolean => found.get(below)?.kind === "folder";
@@ -143,24 +172,23 @@ async function readOverlay(
   ];
   const coveredEarlier = new Set(layer.covering);
   layer.covering = [...covering];
+  const hidden = new Map<string, Entry>();
   for (const folder of covering) {
     await walk(layer.folder, folder, (below) => {
       const real = scope.isMasked(layer.folder + below) ? OPAQUE : realEntryAt(layer.folder + below);
       if (found.has(below) || real === null) return false;
-      // What turns up in a folder that an earlier command had already removed is the person's, and no command ever saw it.
-      records.set(
-        below,
-        updated(layer, below, null, () => sight(real, coveredEarlier.has(parentOf(below)))),
-      );
+      hidden.set(below, real);
       if (real.kind === "folder") layer.covering.push(below);
       return real.kind === "folder";
     });
   }
+  // What turns up in a folder that an earlier command had already removed is the person's, and no command ever saw it.
+  for (const [below, real] of hidden) await note(below, real, null, coveredEarlier.has(parentOf(below)));
   return records;
 }
 
 /** Brings the layer's records up to date. `since` is when the command began. */
 export async function readLayer(layer: Layer, scope: LayerScope, since: number, host: SandboxHost): Promise<void> {
   const found = await listLayer(layer, scope);
-  layer.records = layer.method === "copy" ? readCopy(layer, found) : await readOverlay(layer, found, scope, since, host);
+  layer.records = layer.method === "copy" ? await readCopy(layer, found) : await readOverlay(layer, found, scope, since, host);
 }

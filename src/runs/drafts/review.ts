@@ -1,5 +1,6 @@
 // A draft as a person needs to see it before saying yes.
 
+import { realPathOf } from "../../core/base/paths.js";
 import type { Context } from "../../core/context/context.js";
 import { redactorFor } from "../../guard/secrets/known-values.js";
 import type { Entry } from "../changes/entry.js";
@@ -8,11 +9,12 @@ import type { Run } from "../records/records.js";
 import type { Change, Counts, ListedChange } from "./changes.js";
 import { countChanges, generatedFolderOf, listChanges } from "./changes.js";
 import { changesText } from "./counts-text.js";
-import type { Withheld } from "./differences.js";
+import type { Difference, Withheld } from "./differences.js";
+import { gitDirsOf } from "./draft.js";
 import { gitPathOf, isGitData } from "./git-guard.js";
 import type { GitSummary } from "./git-summary.js";
 import { gitSummaries } from "./git-summary.js";
-import { warningFor } from "./runs-on-host.js";
+import { generatedWarning, warningFor } from "./runs-on-host.js";
 import type { TextDiff } from "./text-diff.js";
 import { textDiff } from "./text-diff.js";
 import type { Contents } from "./work.js";
@@ -73,7 +75,7 @@ function reviewed({ difference, ...change }: ListedChange): ReviewedChange {
 }
 
 export function reviewOf(context: Context, run: Run, { draft, applied, withheld }: Omit<Contents, "digest">, page: Page): Review {
-  const gitDirs = draft.layers.filter(({ isGitDir }) => isGitDir).map(({ folder }) => folder);
+  const gitDirs = gitDirsOf(draft);
   const listed = listChanges(applied, run.roots);
   const review: Review = {
     id: run.id,
@@ -93,19 +95,26 @@ export function reviewOf(context: Context, run: Run, { draft, applied, withheld 
 
   const summed = new Set<ListedChange>();
   const generated = new Map<string, Review["generated"][number]>();
+  const contents = new Map<string, Difference[]>();
+  const homeDir = realPathOf(context.host.homeDir);
   for (const change of listed) {
     const git = gitPathOf(change.path, gitDirs);
     const folder = change.change === "added" ? generatedFolderOf(change.path, run.roots) : undefined;
     if (git !== undefined) {
-      if (isGitData(git) || change.change === "added") summed.add(change);
+      if (isGitData(git) || change.change === "added" || change.change === "renamed") summed.add(change);
     } else if (folder !== undefined) {
       summed.add(change);
       const { files = 0, bytes = 0 } = generated.get(folder) ?? {};
+      if (!contents.get(folder)?.push(change.difference)) contents.set(folder, [change.difference]);
       generated.set(folder, { path: folder, files: files + 1, bytes: bytes + sizeOf(change.difference.after) });
     } else {
-      const reason = warningFor(change.difference, run.roots);
+      const reason = warningFor(change.difference, run.roots, homeDir);
       if (reason !== undefined && review.warnings.length < MAX_NOTES) review.warnings.push({ path: change.path, reason });
     }
+  }
+  for (const [folder, added] of contents) {
+    const reason = generatedWarning(folder, added);
+    if (reason !== undefined && review.warnings.length < MAX_NOTES) review.warnings.push({ path: folder, reason });
   }
   review.generated = [...generated.values()].slice(0, MAX_NOTES);
 

@@ -1,12 +1,19 @@
 // Points out what will later run outside the sandbox, once it is applied. It is advice to a reviewer, and no guard.
 
+import fs from "node:fs";
 import path from "node:path";
 import { isInside } from "../../core/base/paths.js";
 import { readText } from "../../core/base/read-file.js";
 import { isRecord, ownValue } from "../../core/base/records.js";
+import type { Entry } from "../changes/entry.js";
 import type { Difference } from "./differences.js";
 
 const MAX_PACKAGE_BYTES = 1024 * 1024;
+const NAMES_SHOWN = 3;
+/** Both go by the path below a generated folder. */
+const PYTHON_START_UP = /(^|\/(site|dist)-packages)\/([^/]+\.pth|(site|user)customize(\.pyc?|\/__init__\.py))$/i;
+const ON_PATH = /^(\/\.?bin|\/Scripts|.*\/node_modules\/\.bin)\/[^/]+$/;
+const SYSTEM_PROGRAMS = ["/usr/bin", "/bin", "/usr/local/bin"];
 
 const RUN_BY: [pattern: RegExp, reason: string][] = [
   [/\/((GNU)?makefile|[^/]+\.mk|\.?justfile|Taskfile\.ya?ml|Rakefile|CMakeLists\.txt|meson\.build)$/i, "a build tool runs it"],
@@ -53,9 +60,39 @@ function packageWarning({ path: file, before, content }: Difference): string | u
   return changed.length === 0 ? undefined : `npm runs its new or changed scripts: ${changed.slice(0, 10).join(", ")}`;
 }
 
-export function warningFor(difference: Difference, roots: readonly string[]): string | undefined {
-  const { path: file, after, movedFrom } = difference;
-  if (after === null || after.kind === "folder") return undefined;
+/** One line on the new files of a generated folder that run without being asked for by name. */
+export function generatedWarning(folder: string, added: readonly Difference[]): string | undefined {
+  const namesLike = (pattern: RegExp): string[] =>
+    added
+      .filter(
+        ({ path: file, after }) => after?.kind !== "folder" && pattern.test(file.slice(folder.length).replaceAll(path.sep, "/")),
+      )
+      .map(({ path: file }) => path.basename(file));
+  const few = (names: readonly string[]): string =>
+    names.slice(0, NAMES_SHOWN).join(", ") + (names.length > NAMES_SHOWN ? ` and ${names.length - NAMES_SHOWN} more` : "");
+  const atStart = namesLike(PYTHON_START_UP);
+  // Those that stand in for one of the system's programs must not be the ones that are cut.
+  const isOwn = (name: string): number => Number(!SYSTEM_PROGRAMS.some((system) => fs.existsSync(path.join(system, name))));
+  const programs = namesLike(ON_PATH).sort((a, b) => isOwn(a) - isOwn(b));
+  const parts = [
+    atStart.length > 0 && `Python runs ${few(atStart)} at every start`,
+    programs.length > 0 && `it puts ${few(programs)} on the project's PATH`,
+  ];
+  return parts.filter(Boolean).join(", and ") || undefined;
+}
+
+export function warningFor(difference: Difference, roots: readonly string[], homeDir: string): string | undefined {
+  const { path: file, after, twin } = difference;
+  if (after === null || after.kind === "folder" || (twin !== undefined && after.kind === "file")) return undefined;
+  const isHomeSetting = file.startsWith(`${homeDir}${path.sep}.`) && roots.some((root) => isInside(root, homeDir));
+  return (
+    warningByKind(difference, after, roots) ??
+    (isHomeSetting ? "programs read their settings there, which can run code" : undefined)
+  );
+}
+
+function warningByKind(difference: Difference, after: Entry, roots: readonly string[]): string | undefined {
+  const { path: file, movedFrom } = difference;
   const named = file.replaceAll(path.sep, "/");
   const byName = RUN_BY.find(([pattern]) => pattern.test(named))?.[1];
   if (byName !== undefined) return byName;

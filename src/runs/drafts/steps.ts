@@ -2,8 +2,8 @@ import fs from "node:fs";
 import path from "node:path";
 import type { AnyStep } from "../changes/change-set.js";
 import type { Entry } from "../changes/entry.js";
-import { entryOf } from "../changes/entry.js";
-import { stampOf } from "../changes/step.js";
+import { entryOf, modifiedTimeOf } from "../changes/entry.js";
+import { readAttributes } from "../changes/extended-attributes.js";
 import { namesDigest } from "../changes/tree-step.js";
 import type { Difference } from "./differences.js";
 import { parentOf } from "./draft.js";
@@ -12,6 +12,19 @@ const OWNER_ALL = 0o700;
 
 const isFolder = (entry: Entry | null): entry is Entry => entry?.kind === "folder";
 const isFileOrLink = (entry: Entry | null): entry is Entry => entry !== null && entry.kind !== "folder";
+
+/** Notes all that an undo needs to make the folder again. */
+function folderRemoval(folder: string, permissions: number): AnyStep {
+  const { mode, uid, gid } = fs.lstatSync(folder);
+  return {
+    op: "remove-folder",
+    path: folder,
+    mode: (mode & 0o7000) | permissions,
+    modifiedAt: modifiedTimeOf(folder),
+    owner: { uid, gid },
+    attributes: readAttributes(folder),
+  };
+}
 
 /** Orders a draft's differences so that each step finds its way clear. `keptDir` gets the files that they replace or delete. */
 export function stepsFor(differences: readonly Difference[], keptDir: string): AnyStep[] {
@@ -32,7 +45,12 @@ export function stepsFor(differences: readonly Difference[], keptDir: string): A
     const stats = fs.lstatSync(folder || path.sep);
     const mode = stats.mode & 0o777;
     const during = stats.uid === process.getuid?.() ? mode | OWNER_ALL : mode;
-    opening.push({ op: "note-time", path: folder, modifiedAt: stampOf(stats)[3], names: namesDigest(folder || path.sep) });
+    opening.push({
+      op: "note-time",
+      path: folder,
+      modifiedAt: modifiedTimeOf(folder || path.sep),
+      names: namesDigest(folder || path.sep),
+    });
     if (during !== mode) opening.push({ op: "mode", path: folder, kind: "folder", from: mode, to: during });
     const after = byPath.has(folder) ? (byPath.get(folder)?.after ?? null) : entryOf(folder, stats);
     if (isFolder(after)) modes.set(folder, { during, finally: after.mode });
@@ -57,10 +75,7 @@ export function stepsFor(differences: readonly Difference[], keptDir: string): A
       else writing.push({ op: "replace", path: file, before, kept: kept(), after, content });
     } else if (!keepsFolder(file)) {
       if (isFileOrLink(before)) deleting.push({ op: "delete", path: file, before, kept: kept() });
-      if (isFolder(before)) {
-        const modifiedAt = stampOf(fs.lstatSync(file))[3];
-        emptying.push({ op: "remove-folder", path: file, mode: opened.get(file) ?? before.mode, modifiedAt });
-      }
+      if (isFolder(before)) emptying.push(folderRemoval(file, opened.get(file) ?? before.mode));
       if (isFileOrLink(after)) writing.push({ op: "create", path: file, after, content });
       if (isFolder(after)) {
         making.push({ op: "make-folder", path: file, mode: after.mode | OWNER_ALL });

@@ -1,12 +1,13 @@
 import { isUtf8 } from "node:buffer";
 import { createPatch, OMIT_HEADERS } from "diff";
 import { decodeText } from "../../core/base/decode-text.js";
+import { sha256 } from "../../core/base/digest.js";
 import { errnoOf } from "../../core/base/errors.js";
 import { inertLine } from "../../core/base/inert-text.js";
 import { realPathOf } from "../../core/base/paths.js";
 import { readBytes } from "../../core/base/read-file.js";
 import type { Entry } from "../changes/entry.js";
-import { holdsSame, isUntouched, sizeOf } from "../changes/entry.js";
+import { isUntouched, sizeOf } from "../changes/entry.js";
 import type { Difference } from "./differences.js";
 import { realEntryAt } from "./walk.js";
 
@@ -37,8 +38,9 @@ function textOf(bytes: Buffer): string | undefined {
 function realBytes(file: string, before: Entry): Buffer | null {
   const now = realEntryAt(file);
   try {
-    const isSame = now !== null && realPathOf(file) === file && (isUntouched(now, before) || holdsSame(file, now, before));
-    return isSame ? readBytes(file, MAX_TEXT_BYTES) : null;
+    if (now?.kind !== "file" || sizeOf(now) !== sizeOf(before) || realPathOf(file) !== file) return null;
+    const bytes = readBytes(file, MAX_TEXT_BYTES);
+    return isUntouched(now, before) || sha256(bytes) === before.hash ? bytes : null;
   } catch (error) {
     if (errnoOf(error) === undefined) throw error;
     return null;

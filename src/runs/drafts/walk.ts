@@ -7,14 +7,23 @@ import { entryOf, isMangled } from "../changes/entry.js";
 
 const ENTRIES_BETWEEN_PAUSES = 1000;
 
-/** The names in a folder, or undefined where this user may not list it. */
-export function namesIn(folder: string): string[] | undefined {
+function ifListable<T>(list: () => T): T | undefined {
   try {
-    return fs.readdirSync(folder);
+    return list();
   } catch (error) {
     if (errnoOf(error) === "EACCES" || isMissing(error)) return undefined;
     throw error;
   }
+}
+
+/** The names in a folder, or undefined where this user may not list it. */
+export function namesIn(folder: string): string[] | undefined {
+  return ifListable(() => fs.readdirSync(folder));
+}
+
+export function subfoldersIn(folder: string): string[] {
+  const entries = ifListable(() => fs.readdirSync(folder, { withFileTypes: true })) ?? [];
+  return entries.filter((entry) => entry.isDirectory()).map(({ name }) => name);
 }
 
 /** Stands for what can't be looked at or copied. A draft leaves it alone, and so keeps the folders above it. */

@@ -3,18 +3,19 @@
 import path from "node:path";
 import { isInside } from "../../core/base/paths.js";
 import type { Context } from "../../core/context/context.js";
-import { AGENT_SETTINGS, isAgentFile } from "../../guard/sandbox/profile/agent-files.js";
+import { AGENT_SETTINGS, agentFileOwner } from "../../guard/sandbox/profile/agent-files.js";
 import { draftRules } from "../../guard/sandbox/profile/draft-shares.js";
 import { GIT_SETTINGS } from "../../guard/sandbox/profile/git-rules.js";
 import type { PathRule } from "../../guard/sandbox/profile/path-rules.js";
 import { foldersBetween, pathRule, ruleAgainst, statIfReachable } from "../../guard/sandbox/profile/path-rules.js";
 import { protectedPaths } from "../../guard/sandbox/profile/protected-paths.js";
 import { loadSkills } from "../../skills/loading/load.js";
-import type { Entry } from "../changes/entry.js";
 import { isMangled } from "../changes/entry.js";
 import type { Difference } from "./differences.js";
 import type { Draft, Layer } from "./draft.js";
-import { gitPathOf, isGitData } from "./git-guard.js";
+import { gitDirsOf, parentOf } from "./draft.js";
+import { gitPathOf, isGitData, steeredFolder } from "./git-guard.js";
+import type { NamedByGit } from "./named-by-git.js";
 
 const GIT_FOLDER_MARKS = /^(config|config\.worktree|commondir|hooks|HEAD)$/i;
 
@@ -27,10 +28,25 @@ export async function rulesFor(context: Context, layers: readonly Layer[]): Prom
   return [...protectedPaths(context), ...draftRules(layers), ...linked];
 }
 
+/** One reason to hold a difference back. */
+export interface Guard {
+  reason: string;
+  /** `fixed` holds whatever else the draft does. `named` is a hook or an included file that git's config names. */
+  kind: "fixed" | "agent" | "git" | "new-config" | "named";
+  /** The folder that it acts on, and with which it may move or go. */
+  owner?: string;
+  /** A smaller part with which it may go, such as the repository's own folder. */
+  part?: string;
+}
+
+export type GuardsOf = (difference: Difference) => Guard[];
+
+const belongsTo = (what: string): string => `it belongs to ${what}`;
+
 /** Git also takes any folder with a HEAD beside a config for a repository, once someone runs it there. */
-function makesBareRepository(file: string, exists: (file: string) => boolean): boolean {
+function bareRepositoryOf(file: string, exists: (file: string) => boolean): string | undefined {
   const parts = file.split(path.sep);
-  return parts.some((name, index) => {
+  const at = parts.findIndex((name, index) => {
     if (!GIT_FOLDER_MARKS.test(name)) return false;
     const beside = (other: string): boolean => exists([...parts.slice(0, index), other].join(path.sep));
     if (name.toUpperCase() !== "HEAD") return beside("HEAD");
@@ -40,20 +56,17 @@ function makesBareRepository(file: string, exists: (file: string) => boolean): b
       ["config", "commondir", "hooks"].some((other) => statIfReachable(path.join(path.dirname(file), other)))
     );
   });
+  return at < 0 ? undefined : parts.slice(0, at).join(path.sep);
 }
 
-/** Returns a test that gives the reason for holding a difference back, if there is one. */
-export function withholding({ layers }: Draft, allRules: readonly PathRule[]): (difference: Difference) => string | undefined {
+/** Returns a test for what is protected by its very path. */
+function ruleTest({ layers }: Draft, allRules: readonly PathRule[]): (difference: Difference) => string | undefined {
   const overlaps = (file: string): boolean =>
     layers.some(
       ({ folder }) => isInside(folder.toLowerCase(), file.toLowerCase()) || isInside(file.toLowerCase(), folder.toLowerCase()),
     );
   const rules = allRules.filter((rule) => overlaps(rule.path));
   const closed = allRules.filter((rule) => rule.effect !== "open" && (overlaps(rule.path) || overlaps(rule.named)));
-  const gitDirs = layers.filter((layer) => layer.isGitDir).map(({ folder }) => folder);
-  const exists = (file: string): boolean =>
-    statIfReachable(file) !== undefined ||
-    layers.some(({ folder, records }) => isInside(folder, file) && records.get(file.slice(folder.length))?.after);
 
   /** The folders and links on the way to a protected path. A link in place of one would lead that path elsewhere. */
   const ways = new Map<string, string>();
@@ -64,33 +77,56 @@ export function withholding({ layers }: Draft, allRules: readonly PathRule[]): (
       ways.set(step, what);
     }
   }
+  return ({ path: file, after }) =>
+    ruleAgainst(rules, file, "write")?.what ??
+    links.find(([link]) => isInside(link, file))?.[1] ??
+    (after !== null && after.kind !== "folder" ? ways.get(file) : undefined);
+}
 
-  function gitProblem(file: string, before: Entry | null, after: Entry): boolean {
+/** Returns a test that gives every reason for holding a difference back. */
+export function guarding(draft: Draft, rules: readonly PathRule[], named: NamedByGit): GuardsOf {
+  const { layers } = draft;
+  const ruledBy = ruleTest(draft, rules);
+  const gitDirs = gitDirsOf(draft);
+  const exists = (file: string): boolean =>
+    statIfReachable(file) !== undefined ||
+    layers.some(({ folder, records }) => isInside(folder, file) && records.get(file.slice(folder.length))?.after);
+
+  function gitGuard({ path: file, before, after }: Difference): Guard | undefined {
+    const reason = belongsTo(GIT_SETTINGS);
     const git = gitPathOf(file, gitDirs);
-    if (git === undefined) return after.kind !== "folder" && makesBareRepository(file, exists);
-    if (after.kind === "link") return true;
+    if (git === undefined) {
+      const owner = (after ?? before)?.kind === "folder" ? undefined : bareRepositoryOf(file, exists);
+      return owner === undefined ? undefined : { reason, kind: "git", owner };
+    }
+    const guard: Guard = { reason, kind: "git", owner: parentOf(git.gitDir) };
+    if (after === null || after.kind === "folder") {
+      // Git removes its other files itself, as when a rebase ends.
+      const part = git.inside === "" ? file : steeredFolder(git);
+      return part !== undefined && before !== null && before.kind !== "folder" ? { ...guard, part } : undefined;
+    }
     // A `.git` file would send git to any other folder for its config.
-    if (git.inside === "") return after.kind !== "folder";
-    const isNewConfig = git.inside === "config" && before === null;
-    return after.kind === "file" && !isNewConfig && !isGitData(git);
-  }
-
-  function protectedBy({ path: file, before, after }: Difference): string | undefined {
-    const ruled = ruleAgainst(rules, file, "write")?.what ?? links.find(([link]) => isInside(link, file))?.[1];
-    if (ruled !== undefined) return ruled;
-    if (isAgentFile(file, after?.kind === "link")) return AGENT_SETTINGS;
-    if (after === null) return undefined;
-    if (after.kind !== "folder" && ways.has(file)) return ways.get(file);
-    return gitProblem(file, before, after) ? GIT_SETTINGS : undefined;
+    if (after.kind === "link" || git.inside === "") return guard;
+    if (git.inside === "config" && before === null && after.kind === "file") return { ...guard, kind: "new-config" };
+    return after.kind === "file" && !isGitData(git) ? guard : undefined;
   }
 
   return (difference) => {
     const { path: file, before, after } = difference;
-    const what = protectedBy(difference);
-    if (what !== undefined) return `it belongs to ${what}`;
-    if (isMangled(file)) return "its name is not UTF-8";
-    return before?.kind === "other" || after?.kind === "other"
-      ? "it is not a file, link or folder that can be copied"
-      : undefined;
+    const ruled = ruledBy(difference);
+    if (ruled !== undefined) return [{ reason: belongsTo(ruled), kind: "fixed" }];
+    const guards: Guard[] = [];
+    const owner = agentFileOwner(file, after?.kind === "link");
+    if (owner !== undefined) guards.push({ reason: belongsTo(AGENT_SETTINGS), kind: "agent", owner });
+    const git = gitGuard(difference);
+    if (git !== undefined) guards.push(git);
+    for (const repository of named.ownersOf(file, after !== null && after.kind !== "folder")) {
+      const reason = belongsTo(GIT_SETTINGS);
+      guards.push(repository === undefined ? { reason, kind: "fixed" } : { reason, kind: "named", owner: repository });
+    }
+    if (isMangled(file)) guards.push({ reason: "its name is not UTF-8", kind: "fixed" });
+    else if (before?.kind === "other" || after?.kind === "other")
+      guards.push({ reason: "it is not a file, link or folder that can be copied", kind: "fixed" });
+    return guards;
   };
 }

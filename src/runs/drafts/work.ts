@@ -19,8 +19,8 @@ import type { Differences } from "./differences.js";
 import { differencesOf } from "./differences.js";
 import type { Draft, Layer } from "./draft.js";
 import { draftBytes, markUnread, saveDraft } from "./draft.js";
-import { stripNewConfigs } from "./git-guard.js";
 import { layerScope } from "./layer-scope.js";
+import { refreshOverlay } from "./overlay-layer.js";
 import { readLayer } from "./read-layer.js";
 import { namesIn } from "./walk.js";
 import { rulesFor } from "./withheld.js";
@@ -57,12 +57,10 @@ export async function chooseMethod(context: Context, backend: Backend, folder: s
 export async function contentsOf(context: Context, draft: Draft, rules?: readonly PathRule[]): Promise<Contents> {
   const { unreadSince, layers } = draft;
   const inForce = rules ?? (await rulesFor(context, layers));
-  if (unreadSince === undefined) return { draft, ...differencesOf(draft, inForce) };
-  for (const layer of layers) {
-    await readLayer(layer, layerScope(layer, draft, inForce), unreadSince, sandboxHost(context));
-    for (const notice of stripNewConfigs(layer)) context.interaction.notice(notice);
-  }
-  const differences = differencesOf(draft, inForce);
+  const { homeDir } = context.host;
+  if (unreadSince === undefined) return { draft, ...(await differencesOf(draft, inForce, homeDir)) };
+  for (const layer of layers) await readLayer(layer, layerScope(layer, draft, inForce), unreadSince, sandboxHost(context));
+  const differences = await differencesOf(draft, inForce, homeDir);
   draft.unreadSince = undefined;
   saveDraft(draft);
   return { draft, ...differences };
@@ -104,8 +102,10 @@ export async function workOnDraft<T>(
 ): Promise<{ outcome: T; contents: Contents }> {
   const rules = await rulesFor(context, draft.layers);
   if (draft.unreadSince !== undefined) await contentsOf(context, draft, rules);
-  for (const layer of draft.layers)
+  for (const layer of draft.layers) {
     if (layer.method === "copy") await refreshCopy(context, layer, layerScope(layer, draft, rules));
+    else refreshOverlay(layer);
+  }
   markUnread(draft);
   const watch = watchSize(context, draft);
   const signal = context.signal ? AbortSignal.any([context.signal, watch.signal]) : watch.signal;

@@ -17,6 +17,7 @@ import { copyLimits, DRAFT_TOO_LARGE } from "../drafts/copy-layer.js";
 import type { Layer } from "../drafts/draft.js";
 import { addLayer, loadDraft, mountedPart } from "../drafts/draft.js";
 import { outermost } from "../drafts/folders.js";
+import { keepWithheld } from "../drafts/keep-withheld.js";
 import type { Contents } from "../drafts/work.js";
 import { chooseMethod, workOnDraft } from "../drafts/work.js";
 import type { Run } from "../records/records.js";
@@ -139,13 +140,20 @@ export async function applyDrafted(
     const errors = objections(skill, run, outcome.result, contents, bounds);
     if (errors.length > 0) return stop(errorResult(outcome.redact(errors), false));
 
-    assertApplicable(run, contents.applied);
-    const journal = await applyDifferences(context, run, contents.draft, contents.applied);
     const held = contents.withheld.map(({ path: file, reason }) => ({
       file,
       reason: "protected_path",
       message: `${file} was left out: ${reason}.`,
     }));
+    // A move or a removal that was only partly done would be worse than none.
+    if (contents.held.some(({ before, after }) => before !== null && after === null)) {
+      const message = `${skill.name} would move or remove something that must stay, so nothing was changed.`;
+      return stop(errorResult(outcome.redact([{ reason: "guard_tripped", message }, ...held]), false));
+    }
+
+    await assertApplicable(run, contents.applied);
+    const journal = await applyDifferences(context, run, contents.draft, contents.applied);
+    await keepWithheld(context, run, contents.held);
     const result = outcome.redact(
       held.length === 0
         ? outcome.result

@@ -7,6 +7,7 @@ const AGENT_FILES = [
   ...[".mcp.json", ".claude", ".claude-plugin", ".codex", ".gemini", ".cursor", ".agents", ".openclaw/extensions"],
   ...[".opencode", "opencode.json", "opencode.jsonc", ".vscode/mcp.json", ".github/hooks", ".github/skills"],
   ...[".windsurf", ".cline", ".clinerules/hooks", ".roo", ".kiro", ".continue", ".amazonq", ".qwen", ".trae", ".codebuddy"],
+  ...[".copilot", ".codeium", ".kilocode", ".factory", ".junie", ".augment"],
 ];
 export const AGENT_SETTINGS = "an agent's hooks, servers and skills";
 
@@ -22,8 +23,21 @@ const escaped = (name: string): string => name.replaceAll(".", "\\.");
 const IN_AGENT_FILE = new RegExp(`/(${AGENT_FILES.map(escaped).join("|")})(/|$)`, "i");
 const LEADS_TO_AGENT_FILE = new RegExp(`/(${AGENT_FILES.map((name) => escaped(name.split("/")[0] ?? name)).join("|")})$`, "i");
 
-/** Whether a path lies in such a file at any depth, since a host can be started in any subfolder. Some disks ignore case. */
+/** New hosts keep appearing, and name these alike. Checkouts, workspaces and CI jobs below a dot folder are no settings. */
+const SETTINGS_IN_DOT_FOLDER =
+  /\/\.(?!(git|worktrees)\/)[^/]+\/((?!(workspace[^/]*|workflows)\/)[^/]+\/)?([^/]*[._-])?(mcp([._-]?(config|settings|servers))?|hooks)(\.local)?\.(json[c5]?|toml|ya?ml)$/i;
+
+/**
+ * The folder whose agent file this path is or lies in, if any. That can be at any depth, since a host can be started in any
+ * subfolder. Some disks ignore case.
+ */
+export function agentFileOwner(file: string, isLink: boolean): string | undefined {
+  const named = file.replaceAll(path.sep, "/").replace(CHECKOUTS, (checkouts) => "/".padEnd(checkouts.length, "_"));
+  const match =
+    IN_AGENT_FILE.exec(named) ?? SETTINGS_IN_DOT_FOLDER.exec(named) ?? (isLink ? LEADS_TO_AGENT_FILE.exec(named) : null);
+  return match ? file.slice(0, match.index) : undefined;
+}
+
 export function isAgentFile(file: string, isLink: boolean): boolean {
-  const named = file.replaceAll(path.sep, "/").replace(CHECKOUTS, "");
-  return IN_AGENT_FILE.test(named) || (isLink && LEADS_TO_AGENT_FILE.test(named));
+  return agentFileOwner(file, isLink) !== undefined;
 }

@@ -13,7 +13,10 @@ const CREDENTIALS = [
 ];
 const START_UP_FILES = [
   ...[".profile", ".bashrc", ".bash_profile", ".bash_login", ".zshrc", ".zshenv", ".zprofile", ".zlogin"],
-  ...[".gitconfig", ".local/bin", "Library/LaunchAgents"],
+  ...[".bash_aliases", ".bash_logout", ".bash_completion", ".bashrc.d", ".zlogout", ".kshrc", ".cshrc", ".tcshrc", ".login"],
+  ...[".xprofile", ".xinitrc", ".xsession", ".xsessionrc", ".pam_environment", ".tmux.conf", ".screenrc", ".gdbinit"],
+  ...[".vimrc", ".gvimrc", ".vim", ".emacs", ".emacs.el", ".emacs.d"],
+  ...[".gitconfig", ".local/bin", ".local/lib", ".local/share/systemd", "Library/LaunchAgents", "Library/Python"],
 ];
 
 /**

@@ -1,0 +1,32 @@
+// A server in this process must answer other calls during long work on files.
+
+import fs from "node:fs";
+import { promisify } from "node:util";
+
+/** A file up to this size is handled in place, which is several times quicker than a trip to the thread pool. */
+export const CHUNK_BYTES = 1024 * 1024;
+const BUSY_MS = 25;
+
+const read = promisify(fs.read);
+
+/** For a loop of quick synchronous steps. Await the result after each: it lets other calls in now and then. */
+export function pacer(): () => Promise<void> | undefined {
+  let pausedAt = Date.now();
+  const pause = async (): Promise<void> => {
+    await new Promise(setImmediate);
+    pausedAt = Date.now();
+  };
+  return () => (Math.abs(Date.now() - pausedAt) > BUSY_MS ? pause() : undefined);
+}
+
+/** An open file's content. Each chunk holds until the next is asked for. */
+export async function* chunksOf(descriptor: number): AsyncGenerator<Buffer, undefined> {
+  const { size } = fs.fstatSync(descriptor);
+  const chunk = Buffer.allocUnsafe(Math.min(CHUNK_BYTES, size + 1));
+  for (;;) {
+    const count =
+      size > CHUNK_BYTES ? (await read(descriptor, chunk, 0, chunk.length, null)).bytesRead : fs.readSync(descriptor, chunk);
+    if (count === 0) return;
+    yield chunk.subarray(0, count);
+  }
+}

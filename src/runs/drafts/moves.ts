@@ -1,0 +1,158 @@
+// A draft knows only what went and what came. Moves are told from their content.
+
+import fs from "node:fs";
+import path from "node:path";
+import { errnoOf } from "../../core/base/errors.js";
+import { isInside } from "../../core/base/paths.js";
+import type { Entry } from "../changes/entry.js";
+import { hashFile, sizeOf } from "../changes/entry.js";
+import { mayBeGitIndex } from "../changes/git-index.js";
+import { pacer } from "../changes/pacing.js";
+import type { ByPath, Difference } from "./differences.js";
+import { parentOf } from "./draft.js";
+import { gitPathOf, isSampleHook } from "./git-guard.js";
+import { hashBefore } from "./read-layer.js";
+import type { Guard } from "./withheld.js";
+
+/** Whether the target holds what the source held. A file that became executable could now run, and so does not. */
+export async function isMoveOf({ path: file, before }: Difference, target: Difference | undefined): Promise<boolean> {
+  const after = target?.after;
+  if (!before || !after || before.kind !== after.kind || after.kind === "other") return false;
+  if (after.kind !== "file") return before.target === after.target;
+  const mayMatch = (sizeOf(before) === sizeOf(after) || mayBeGitIndex(file)) && (before.mode & 0o100) === (after.mode & 0o100);
+  return mayMatch && (await hashBefore(file, before)) === after.hash;
+}
+
+/** Pairs deleted files with new ones of the same content: twins first, then those of one name. */
+export async function pairMoves(differences: Difference[]): Promise<Difference[]> {
+  const plain = differences.filter(({ path: file, before, after }) => (before === null || after === null) && !gitPathOf(file));
+  const added = plain.filter(({ after }) => after?.kind === "file");
+  const sizes = new Set(added.map(({ after }) => sizeOf(after)));
+  const deleted = plain.filter(({ before }) => before?.kind === "file" && sizes.has(sizeOf(before)));
+  if (deleted.length === 0) return differences;
+  const pace = pacer();
+  for (const source of deleted) {
+    await hashBefore(source.path, source.before as Entry);
+    await pace();
+  }
+  const moved = new Set<Difference>();
+  const emptyCount = [...added, ...deleted].filter(({ before, after }) => sizeOf(before ?? after) === 0).length;
+
+  for (const by of ["twin", "name", "content"] as const) {
+    const keyOf = ({ path: file, before, after, twin }: Difference): string => {
+      const marks = { twin: after ? twin : file, name: path.basename(file), content: "" };
+      return `${(before ?? after)?.hash}/${marks[by]}`;
+    };
+    const sources = new Map<string, Difference[]>();
+    for (const source of deleted.toReversed()) {
+      // All empty files are alike, so several of them say nothing of which went where.
+      if (moved.has(source) || (by === "content" && sizeOf(source.before) === 0 && emptyCount > 2)) continue;
+      if (!sources.get(keyOf(source))?.push(source)) sources.set(keyOf(source), [source]);
+    }
+    for (const target of added) {
+      const source = target.movedFrom ? undefined : sources.get(keyOf(target))?.pop();
+      if (source === undefined) continue;
+      target.movedFrom = source;
+      moved.add(source);
+    }
+  }
+  return differences.filter((difference) => !moved.has(difference));
+}
+
+/** The sizes and hashes of the files at or below a path, whatever bytes their names hold. */
+async function contentAt(file: Buffer): Promise<[size: number, hash: string][]> {
+  try {
+    const stats = fs.lstatSync(file);
+    if (stats.isFile()) return [[stats.size, await hashFile(file)]];
+    const found: [number, string][] = [];
+    for (const name of stats.isDirectory() ? fs.readdirSync(file, "buffer") : [])
+      found.push(...(await contentAt(Buffer.concat([file, Buffer.from(path.sep), name]))));
+    return found;
+  } catch (error) {
+    if (errnoOf(error) === undefined) throw error;
+    return [];
+  }
+}
+
+/** What a withheld difference would have put in place. The draft has no record of what lies behind a name that is not UTF-8. */
+async function contentOf({ after, content }: Difference): Promise<[size: number, hash: string][]> {
+  if (after?.kind !== "other") return after?.hash === undefined ? [] : [[sizeOf(after), after.hash]];
+  const folder = Buffer.from(parentOf(content) + path.sep);
+  const names = fs.readdirSync(folder, "buffer").filter((name) => name.toString() === path.basename(content));
+  return (await Promise.all(names.map((name) => contentAt(Buffer.concat([folder, name]))))).flat();
+}
+
+/** Every repository has these, so they say nothing of a move. */
+function isBoilerplate(file: string): boolean {
+  const git = gitPathOf(file);
+  return git !== undefined && (isSampleHook(git) || /^(HEAD|description|info\/exclude)$/.test(git.inside));
+}
+
+/** Whether one of the old folder's files is found again in the new one. */
+async function sharesContent(all: ByPath, removed: readonly Difference[], from: string, to: string): Promise<boolean> {
+  for (const source of removed)
+    if (isInside(from, source.path) && (await isMoveOf(source, all.get(to + source.path.slice(from.length))))) return true;
+  return false;
+}
+
+/** The removals that must not happen, since what they remove went to a withheld path. Gives the reason for each. */
+export async function keptSources(
+  all: ByPath,
+  guards: ReadonlyMap<Difference, readonly Guard[]>,
+  held: ReadonlyMap<Difference, string>,
+): Promise<Map<Difference, string>> {
+  const kept = new Map<Difference, string>();
+  const isLeaf = (entry: Entry | null): boolean => entry !== null && entry.kind !== "folder";
+  const targets = [...held.keys()].filter(({ path: file, after }) => isLeaf(after) && !isBoilerplate(file));
+  if (targets.length === 0) return kept;
+  const isFree = (difference: Difference): boolean => !held.has(difference) && difference.twin === undefined;
+  const removed = [...all.values()].filter(
+    (each) => isLeaf(each.before) && each.after?.kind !== each.before?.kind && isFree(each) && !isBoilerplate(each.path),
+  );
+  if (removed.length === 0) return kept;
+
+  const sizes = new Set<number>();
+  const byContent = new Map<string | undefined, Difference>();
+  const byName = new Map<string, Difference[]>();
+  for (const target of targets) {
+    for (const [size, hash] of await contentOf(target)) {
+      sizes.add(size);
+      if (size > 0) byContent.set(hash, target);
+    }
+    if (target.after?.target !== undefined) byContent.set(target.after.target, target);
+    const name = path.basename(target.path);
+    if (!byName.get(name)?.push(target)) byName.set(name, [target]);
+  }
+  const ownerOf = (difference: Difference): string | undefined => guards.get(difference)?.[0]?.owner;
+
+  /** A file that was moved and then edited is known only by its name. */
+  async function namesakeOf(source: Difference): Promise<Difference | undefined> {
+    const name = path.basename(source.path);
+    const from = ownerOf(source);
+    for (const target of byName.get(name) ?? []) {
+      if (from === undefined)
+        return removed.some((other) => other !== source && other.path.endsWith(path.sep + name)) ? undefined : target;
+      if (await sharesContent(all, removed, from, ownerOf(target) ?? parentOf(target.path))) return target;
+    }
+    return undefined;
+  }
+
+  /** What stays, with the path that it was moved to. Half of a repository would be of no use. */
+  const staying = new Map<string, string>();
+  for (const source of removed) {
+    const before = source.before as Entry;
+    const content = before.target ?? (sizes.has(sizeOf(before)) ? await hashBefore(source.path, before) : undefined);
+    const target = byContent.get(content) ?? (await namesakeOf(source));
+    if (target === undefined) continue;
+    const wholes = [ownerOf(source), gitPathOf(source.path)?.gitDir];
+    const whole = wholes.find((folder) => folder !== undefined && all.has(folder) && all.get(folder)?.after?.kind !== "folder");
+    staying.set(whole ?? source.path, target.path);
+  }
+  for (const difference of staying.size > 0 ? all.values() : []) {
+    for (let step = difference.path; step !== "" && isFree(difference); step = parentOf(step)) {
+      if (staying.has(step))
+        kept.set(difference, `it stays where it is, since ${staying.get(step)} is withheld at its new place`);
+    }
+  }
+  return kept;
+}

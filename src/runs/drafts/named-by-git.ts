@@ -1,0 +1,91 @@
+// Finds the hooks and included configs of the repositories around a draft's changes, without walking the whole folder.
+
+import path from "node:path";
+import { isInside } from "../../core/base/paths.js";
+import type { Checkout, NamedPath } from "../../guard/sandbox/profile/git-config.js";
+import { pathsNamedByGit, pointerIn } from "../../guard/sandbox/profile/git-config.js";
+import { foldersBetween, pathRule, statIfReachable } from "../../guard/sandbox/profile/path-rules.js";
+import { isMangled } from "../changes/entry.js";
+import type { Draft } from "./draft.js";
+import { parentOf } from "./draft.js";
+import { subfoldersIn } from "./walk.js";
+
+/** The checkout that names a path in itself. Undefined where the path is named from elsewhere. */
+type Owner = string | undefined;
+
+export interface NamedByGit {
+  /** Counts a checkout that is only in the draft. */
+  add(checkout: Checkout): void;
+  /** One for each time that the path, or a folder above it, is named. `isLeaf` is for a file or link that the draft puts there. */
+  ownersOf(file: string, isLeaf: boolean): Owner[];
+  /** What the real checkout at this folder names. */
+  namedAt(folder: string): NamedPath[];
+}
+
+function checkoutAt(folder: string): Checkout | undefined {
+  const git = `${folder}${path.sep}.git`;
+  const stats = statIfReachable(git, "target");
+  const gitDir = stats?.isDirectory() ? git : stats && pointerIn(git, folder);
+  return gitDir === undefined ? undefined : { folder, gitDir };
+}
+
+/** It reads the repositories above a changed file, and those directly in any drafted folder above it. */
+export function namedByGit({ layers }: Draft, homeDir: string): NamedByGit {
+  // Both go by the path in lower case, since some disks ignore case.
+  const owners = new Map<string, Owner[]>();
+  const ways = new Map<string, Owner[]>();
+  const byCheckout = new Map<string, NamedPath[]>();
+  const searched = new Set<string>();
+
+  function note(named: readonly NamedPath[], folder: Owner): void {
+    for (const file of new Set(named.flatMap((each) => [each.path, pathRule(each.path, "open", "").path]))) {
+      const owner = folder !== undefined && isInside(folder, file) ? folder : undefined;
+      const put = (map: Map<string, Owner[]>, key: string): void => {
+        map.set(key.toLowerCase(), [...new Set([...(map.get(key.toLowerCase()) ?? []), owner])]);
+      };
+      put(owners, file);
+      // A link in place of one of these would lead the path elsewhere.
+      for (const way of foldersBetween(owner ?? path.parse(file).root, file)) put(ways, way);
+    }
+  }
+
+  function add(checkout: Checkout): void {
+    const named = pathsNamedByGit(checkout, homeDir);
+    byCheckout.set(checkout.folder, named);
+    note(named, checkout.folder);
+  }
+
+  function namedAt(folder: string): NamedPath[] {
+    if (!byCheckout.has(folder)) {
+      const checkout = checkoutAt(folder);
+      if (checkout) add(checkout);
+      else byCheckout.set(folder, []);
+    }
+    return byCheckout.get(folder) ?? [];
+  }
+
+  function search(folder: string): void {
+    if (searched.has(folder)) return;
+    searched.add(folder);
+    if (folder === "") {
+      note(pathsNamedByGit(undefined, homeDir), undefined);
+      return;
+    }
+    search(parentOf(folder));
+    if (isMangled(folder) || /[\\/]\.git([\\/]|$)/.test(folder) || !statIfReachable(folder)?.isDirectory()) return;
+    namedAt(folder);
+    if (!layers.some((layer) => isInside(layer.folder, folder))) return;
+    for (const name of subfoldersIn(folder)) namedAt(folder + path.sep + name);
+  }
+
+  function ownersOf(file: string, isLeaf: boolean): Owner[] {
+    search(parentOf(file));
+    if (owners.size === 0) return [];
+    const key = file.toLowerCase();
+    const found = isLeaf ? [...(ways.get(key) ?? [])] : [];
+    for (let step = key; step !== ""; step = parentOf(step)) found.push(...(owners.get(step) ?? []));
+    return found;
+  }
+
+  return { add, ownersOf, namedAt };
+}

@@ -1,0 +1,38 @@
+// An overlay takes its own version of a file at the first touch, and would hide the person's later edits behind it.
+
+import fs from "node:fs";
+import { entryAt, isUntouched } from "../changes/entry.js";
+import { isOpaque } from "../changes/extended-attributes.js";
+import type { Layer } from "./draft.js";
+import { parentOf } from "./draft.js";
+import { namesIn, realEntryAt } from "./walk.js";
+
+function removeEntry(file: string, isFolder: boolean): void {
+  const holder = parentOf(file);
+  const { mode } = fs.lstatSync(holder);
+  fs.chmodSync(holder, mode | 0o700);
+  if (isFolder) fs.rmdirSync(file);
+  else fs.unlinkSync(file);
+  fs.chmodSync(holder, mode);
+}
+
+/** Drops what the draft never changed and the person since has, so that the real version shows through again. */
+export function refreshOverlay({ folder, files, records, covering }: Layer): void {
+  const mayCover = new Set(covering);
+  // In a folder that was removed and made again, dropping a file would delete it.
+  const isCovered = (below: string): boolean =>
+    below !== "" && ((mayCover.has(below) && isOpaque(files + below) !== false) || isCovered(parentOf(below)));
+  const unchanged = [...records].filter(([below, { same }]) => below !== "" && same);
+  for (const [below, record] of unchanged.sort(([a], [b]) => b.length - a.length)) {
+    const now = realEntryAt(folder + below);
+    if (isUntouched(now, record.before) || isCovered(below)) continue;
+    const names = record.after?.kind === "folder" ? namesIn(files + below) : undefined;
+    if (!names?.length) {
+      if (entryAt(files + below) !== null) removeEntry(files + below, names !== undefined);
+      records.delete(below);
+    } else if (now?.kind === "folder") {
+      fs.chmodSync(files + below, now.mode | 0o500);
+      records.set(below, { before: now, after: entryAt(files + below), same: true });
+    } else records.set(below, { before: null, after: record.after });
+  }
+}

@@ -1,0 +1,113 @@
+// A folder may take its hooks and agent files along to a new path, since they then act on nothing that they didn't before.
+
+import path from "node:path";
+import { isInside } from "../../core/base/paths.js";
+import { pointerIn } from "../../guard/sandbox/profile/git-config.js";
+import { pacer } from "../changes/pacing.js";
+import type { ByPath, Difference } from "./differences.js";
+import { parentOf } from "./draft.js";
+import { isMoveOf } from "./moves.js";
+import type { NamedByGit } from "./named-by-git.js";
+import type { Guard, GuardsOf } from "./withheld.js";
+
+interface Judged {
+  all: ByPath;
+  guards: ReadonlyMap<Difference, readonly Guard[]>;
+  guardsOf: GuardsOf;
+  named: NamedByGit;
+}
+
+/** A folder that the draft removes or makes, with the differences at and below it. */
+interface End {
+  folder: string;
+  content: Difference[];
+}
+
+/** Whether the draft removes this path, or leaves no folder where there was one. */
+export function hasGone(all: ByPath, file: string | undefined): boolean {
+  const { before, after } = all.get(file ?? "") ?? {};
+  return after === null || (before?.kind === "folder" && after?.kind !== "folder");
+}
+
+function endsAmong(all: ByPath, folders: readonly string[]): End[] {
+  const ends = new Map(folders.map((folder): [string, End] => [folder, { folder, content: [] }]));
+  for (const difference of all.values())
+    for (let step = difference.path; step !== ""; step = parentOf(step)) ends.get(step)?.content.push(difference);
+  return [...ends.values()].sort((a, b) => a.folder.length - b.folder.length);
+}
+
+/** Whether a relative path, which led to `led` from the old place, leads to the same or its moved self from the new one. */
+function leadsAlike(led: string, from: string, to: string): boolean {
+  return isInside(from, led) || path.resolve(to, path.relative(from, led)) === led;
+}
+
+/** For links and `.git` files, which could lead to other hooks once they have moved. */
+function pointsAlike(source: Difference, target: Difference, from: string, to: string): boolean {
+  const leads = ({ path: file }: Difference): string | undefined => {
+    if (target.after?.target !== undefined) return path.resolve(parentOf(file), target.after.target);
+    return path.basename(file).toLowerCase() === ".git" ? pointerIn(target.content, parentOf(file)) : undefined;
+  };
+  const led = leads(source);
+  return led === undefined || led === leads(target) || (isInside(from, led) && leads(target) === to + led.slice(from.length));
+}
+
+/** Whether all that is guarded at either end is the same at the other, and acts only on the folder itself. */
+async function isWholeMove({ all, guards, guardsOf, named }: Judged, from: End, to: End): Promise<boolean> {
+  const staysWithin = (found: readonly Guard[], folder: string): boolean =>
+    found.every(({ owner }) => owner !== undefined && isInside(folder, owner));
+  // What can't be copied, such as a socket, stays behind by itself.
+  const isCopied = ({ before, after }: Difference): boolean => before?.kind !== "other" && after?.kind !== "other";
+  for (const source of from.content.filter((each) => each.wholeMove === undefined && isCopied(each))) {
+    const found = guards.get(source);
+    const target = all.get(to.folder + source.path.slice(from.folder.length));
+    if (found && !(staysWithin(found, from.folder) && (await isMoveOf(source, target)))) return false;
+    const names = source.before?.kind === "folder" ? named.namedAt(source.path) : [];
+    if (names.some((each) => each.isRelative && !leadsAlike(each.path, from.folder, to.folder))) return false;
+  }
+  for (const target of to.content.filter(isCopied)) {
+    const oldPath = from.folder + target.path.slice(to.folder.length);
+    const found = guards.get(target) ?? [];
+    // The old place tells which files the moved config names.
+    const isNamed = guardsOf({ ...target, path: oldPath }).some(({ kind }) => kind === "named");
+    if (found.length === 0 && !isNamed) continue;
+    const source = all.get(oldPath);
+    if (source === undefined || !staysWithin(found, to.folder) || !(await isMoveOf(source, target))) return false;
+    if (!pointsAlike(source, target, from.folder, to.folder)) return false;
+  }
+  return true;
+}
+
+async function findSource(judged: Judged, sources: readonly End[], to: End): Promise<End | undefined> {
+  const isNamesake = ({ folder }: End): boolean => path.basename(folder) === path.basename(to.folder);
+  const overlap = ({ folder }: End): number =>
+    to.content.filter((target) => judged.all.has(folder + target.path.slice(to.folder.length))).length;
+  for (const group of [sources.filter(isNamesake), sources.filter((source) => !isNamesake(source))]) {
+    const ranked = group.map((from) => ({ from, rank: overlap(from) })).sort((a, b) => b.rank - a.rank);
+    for (const { from } of ranked) if (await isWholeMove(judged, from, to)) return from;
+  }
+  return undefined;
+}
+
+/** Sets `wholeMove` and `twin`. The old folder must be gone and the new one new, so that no other folder gains or loses a hook. */
+export async function markWholeMoves(judged: Judged): Promise<void> {
+  const { all, guards } = judged;
+  const owners = [...new Set([...guards.values()].flatMap((found) => found.flatMap(({ owner }) => owner ?? [])))];
+  const gone = owners.filter((folder) => hasGone(all, folder));
+  const made = owners.filter((folder) => all.get(folder)?.after?.kind === "folder" && all.get(folder)?.before?.kind !== "folder");
+  if (gone.length === 0 || made.length === 0) return;
+  const sources = endsAmong(all, gone);
+  const isFree = ({ folder }: End): boolean => all.get(folder)?.wholeMove === undefined;
+  const pace = pacer();
+  for (const to of endsAmong(all, made)) {
+    const from = isFree(to) ? await findSource(judged, sources.filter(isFree), to) : undefined;
+    if (from === undefined) continue;
+    for (const difference of [...from.content, ...to.content]) difference.wholeMove ??= to.folder;
+    for (const source of from.content) {
+      await pace();
+      const target = all.get(to.folder + source.path.slice(from.folder.length));
+      if (target === undefined || !(await isMoveOf(source, target))) continue;
+      source.twin = target.path;
+      target.twin = source.path;
+    }
+  }
+}
