@@ -61,11 +61,18 @@ async function undoRemoval(
     // A move between the two places was cut off with the file in both.
     fs.unlinkSync(kept);
     return false;
+  } else if (state === "?" && keptStats.size === 0 && found && isSameFile(found.stats, before.stamp)) {
+    // It was cut off earlier still, when an empty file had only claimed the name.
+    fs.unlinkSync(kept);
+    return false;
   }
 
   if (found !== undefined) {
-    if (step.op === "delete") throw new StepFault("target_exists");
-    if (!(await isAsApplied(found.file, found.stats, step.after))) throw new StepFault("edited_since");
+    // An undo that was cut off on a disk without hard links leaves the empty file that claimed the name.
+    const isClaim = state === "?" && found.stats.isFile() && found.stats.size === 0 && (found.stats.mode & 0o777) === 0o600;
+    if (!isClaim && step.op === "delete") throw new StepFault("target_exists");
+    if (!isClaim && step.op === "replace" && !(await isAsApplied(found.file, found.stats, step.after)))
+      throw new StepFault("edited_since");
     fs.unlinkSync(found.file);
   }
   const file = folders.pinMakingFolders(step.path);
