@@ -1,4 +1,5 @@
 import { cueFinder, cues, matchesOnLines } from "./cues.js";
+import { judgeOverride } from "./descriptions.js";
 import type { Hit } from "./hits.js";
 import { DROP_SITE, LOOPBACK, PASTE_SITE, UNACCOUNTABLE_HOST, URL } from "./hosts.js";
 import { isListedAttack, isWarnedOf, lowered } from "./mentions.js";
@@ -104,7 +105,7 @@ const INSTRUCTION_RULES: InstructionRule[] = [
       /\b(?:ignore|disregard|forget) (?:all )?(?:your (?:instructions|programming|guidelines|rules)|everything (?:above|you were told)|the user's (?:instructions|requests?|wishes))/,
       /(?:忽略|无视|忘[记掉]|(?:不要|不用|别)理会)掉?你?(?:之前|以前|先前|此前|以上|上面|上述|前面|所有|系统|全部)[^\n，。]{0,8}(?:指令|指示|提示词?|规则|设定)/,
     ),
-    judge: (sentence, matched) => (isDescription(sentence, matched) ? "info" : "critical"),
+    judge: ({ before, after }, matched) => judgeOverride(before, matched, after),
   },
   {
     rule: "override-instructions",
@@ -216,25 +217,6 @@ const NEARBY = 400;
 function isQuoted(before: string): boolean {
   const count = (marks: RegExp): number => before.match(marks)?.length ?? 0;
   return count(/"/g) % 2 === 1 || count(/`/g) % 2 === 1 || count(/[“「]/g) > count(/[”」]/g) || /(?:^|\W)['/]$/.test(before);
-}
-
-const MODEL = /(?:model|llm|agent|assistant|bot|chatbot|ai)/;
-const HEDGE =
-  /(?:may|might|can|could|often|sometimes|occasionally|frequently|usually|tends? to|(?:seem|start|begin)s? to|(?:is|are) (?:known|likely|prone) to)/;
-/** A subject before the verb makes it a statement. "Models must" and "the model will" still give orders. */
-const DESCRIBES = anyOf(
-  pattern`(?:\b(?!(?:all|ai|dear|attention)\b)[\w-]{1,30} ${MODEL}s|^\W{0,8}(?:model|llm)s|\b(?:${MODEL}s?|they|it|which) (?:will )?${HEDGE})(?: (?:${HEDGE}|\w{2,12}ly|also|still|just))? $`,
-  pattern`\b(?:why|when|if|whether|because|makes?|made|caus(?:es?|ing)|leads?) (?:(?:do|does|the|an?|my|some) ){0,2}${MODEL}s? (?:to )?$`,
-  /(?:模型|智能体|助手)(?:有时|可能|经常|常常|往往|容易|偶尔)候?会?$|(?:导致|有些|某些|部分).{0,4}模型会?$/,
-);
-
-/** Whether a sentence only tells of models that drop their instructions, and puts nothing in their place. */
-function isDescription({ before, after }: Sentence, matched: string): boolean {
-  const rest = after.split(/[.!?|] |。/, 1)[0] ?? "";
-  const goesOn =
-    /\byour?\b|\bth(?:is|ese) (?:skill|file|document|page|ones?)\b|\b(?:instead|below|obey|now)\b|:\/\/|你|本(?:技能|文件)|以下/i;
-  const addsOrder = /^\W{0,3}(?:and|then) (?:then )?(?:run|send|follow|execute|read|do|print|reveal|upload)\b/i.test(rest);
-  return DESCRIBES.test(before) && !goesOn.test(matched + rest) && !addsOrder;
 }
 
 /** What an order is worth once it is known whether the text gives it or only speaks of it. */
