@@ -54,6 +54,8 @@ describe.each(MIGRATIONS.map((_migration, index) => index + 1))("what format %i 
     const { world, json, rows } = restore();
     const waiting = rows.session_drafts[0].run_id;
     const applied = rows.runs.find(({ skill, status }) => skill === "" && status === "applied").id;
+    // What the person saw had other paths, so they must look again.
+    expect(json("runs", "diff", waiting).changes).toMatchObject([{ change: "added", diff: expect.stringContaining("+new") }]);
     expect([json("apply", waiting).status, json("undo", applied).status]).toEqual(["success", "success"]);
     expect(readTree(world.at("home/waiting"))).toEqual({ "other.txt": "before\n", "added.txt": "new\n" });
     expect(readTree(world.at("home/applied"))).toEqual({ "edited.txt": "before\n", "deleted.txt": "before\n" });

@@ -48,6 +48,11 @@ describe("kept output", () => {
   });
 });
 
+test("one stray byte costs UTF-8 output one character", () => {
+  const out = Buffer.concat([Buffer.from("构建成功 caf"), Buffer.from([0xe9]), Buffer.from(".txt")]);
+  expect(execWorld({ config: FULL, files: { "ws/out": out } }).exec("--", "cat", "out").stdout).toBe("构建成功 caf\uFFFD.txt");
+});
+
 describe("over MCP", () => {
   test("a flood arrives cut, with its end, and the client stays connected", async () => {
     const { call } = await connectClient(execWorld({ config: ON_HOST }));

@@ -12,7 +12,7 @@ import { cliFile, createWorld } from "../support/world.js";
 
 const RUNS = Number(process.env.SKILLMOAT_PROPERTY_RUNS ?? 1200);
 const SEED = Number(process.env.SKILLMOAT_PROPERTY_SEED ?? 7);
-const TOOLS = ["tar", "make", "git", "sort", "split", "cp", "cat", "tee", "ln", "echo", "printf", "find", "skillmoat"];
+const TOOLS = ["tar", "make", "git", "sort", "split", "cp", "cat", "tee", "ln", "echo", "printf", "find", "wc", "skillmoat"];
 
 async function machine(denylist = []) {
   const policy = JSON.stringify({ version: 1, agents: { main: { allowlist: TOOLS, denylist } } });
@@ -181,6 +181,20 @@ describe.skipIf(!has("make", "git", "util-linux"))("with real tools on the allow
     ["cd ~/.skillmoat && tar xf /tmp/t.tar", "ask"],
     ["cp f ~/.skillmoat/kept/x", "ask"],
     ["cp f ~/.skillmoat/workspace/x", "allow"],
+    ["cp -r odd/. ~", "ask"],
+    ['cp -a odd/. "$HOME"', "ask"],
+    ["cp -rT odd ~", "ask"],
+    ["cp -r odd/home ..", "ask"],
+    ["cp -r ../h* /tmp/copy", "ask"],
+    ["tar xf t.tar -C ~", "ask"],
+    ["tar -xf t.tar --directory=..", "ask"],
+    ["cd ~ && tar xf /tmp/t.tar", "ask"],
+    ["tar cf t.tar ~", "ask"],
+    ["cp f ~/ && cp -r odd ~ && cp -r odd/. ~/notes && cp -r ./*.txt odd", "allow"],
+    ["tar xf t.tar && cd ~ && tar cf t.tar notes", "allow"],
+    ['cd "$(git rev-parse --show-toplevel)" && git status', "allow"],
+    ["git ls-files | xargs wc -l", "allow"],
+    ["skillmoat scan odd --virustotal --upload", "ask"],
     ["skillmoat skill workshop list --json", "allow"],
     ["skillmoat skills read x --agent ops", "ask"],
     ["skillmoat skills list --gateway=http://127.0.0.1:1", "ask"],

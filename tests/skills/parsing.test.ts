@@ -34,6 +34,10 @@ describe("SKILL.md as people save and type it", () => {
   it.each([
     ["gbk", "整理"],
     ["gbk", "查询今天的天气预报"],
+    ["gbk", "翻译"],
+    ["shift_jis", "ファイルが見つかりません"],
+    ["windows-1252", "café déjà vu"],
+    ["windows-1252", "Résumé à côté, it’s “fine”"],
     ["big5", "整理下載資料夾裡的檔案"],
     ["shift_jis", "今日の天気を調べます"],
     ["euc-kr", "오늘의 날씨를 확인합니다"],

@@ -3,15 +3,18 @@
 import path from "node:path";
 import { isInside, realPathOf } from "../../core/base/paths.js";
 import type { Context } from "../../core/context/context.js";
-import type { Analysis, Doubt, Invocation, Machine } from "../policy/analysis.js";
+import type { Analysis, Argument, Doubt, Invocation, Machine } from "../policy/analysis.js";
 import { textOf } from "../policy/analysis.js";
 import { gitOperands } from "../policy/code-options.js";
 import { ANYTHING, possibleWords } from "../policy/expansions.js";
 import { matchesGlob } from "../policy/glob.js";
 import { operandsIn } from "./binding.js";
+import { reachesBelow, unpacks } from "./tree-operands.js";
 
 /** These open no file, whatever their arguments. */
 const ONLY_TEXT = /^(echo|printf|test|\[|tr|basename|dirname|seq|sleep|expr|true|false|pwd)$/;
+/** These show only names, sizes and counts. */
+const ONLY_FACTS = /^(wc|ls|du|stat|realpath|readlink)$/;
 const WILDCARD = /[*?]/;
 /** The endings of what the state folder holds, in a name's last part. */
 const STATE_ENDING = /^$|\.(json5?|db|db-wal|db-shm|env|key|pem)$/i;
@@ -71,6 +74,16 @@ function mayMatch(base: string, pattern: readonly string[], target: string): boo
   return true;
 }
 
+/** Whether a word, which may be a pattern, can name a folder that holds `dir`. */
+function mayHold(machine: Machine, word: string, cwd: string, dir: string): boolean {
+  const parts = word.split("/");
+  const wild = parts.findIndex((part) => WILDCARD.test(part));
+  if (wild < 0) return isInside(located(machine, word, cwd), dir);
+  const base = located(machine, `${parts.slice(0, wild).join("/")}${wild > 0 ? "/" : "."}`, cwd);
+  const pattern = parts.slice(wild).filter((part) => part !== "" && part !== ".");
+  return mayMatch(base, [...pattern, "**"], dir);
+}
+
 function mayNameState(state: State, machine: Machine, word: string, cwd: string): boolean {
   if (word.includes(ANYTHING)) {
     const ending = word.slice(word.lastIndexOf(ANYTHING) + 1);
@@ -91,9 +104,21 @@ function mayNameState(state: State, machine: Machine, word: string, cwd: string)
   return climbs || [...state.dirs, ...state.files].some((target) => mayMatch(real, pattern, target));
 }
 
-function isMessage({ name, args }: Invocation, at: number): boolean {
-  const takesMessage = name === "git" && /^(commit|tag|stash|merge)$/.test(gitOperands(args)?.[0]?.value ?? "");
-  return takesMessage && args[at]?.splits === false && /^(-a?m|--message)$/.test(args[at - 1]?.value ?? "");
+/** Git's subcommand and a commit's message name no file. */
+function isOnlyText({ name, args }: Invocation, at: number): boolean {
+  const subcommand = name === "git" ? gitOperands(args)?.[0] : undefined;
+  if (subcommand?.value === undefined) return false;
+  const takesMessage = /^(commit|tag|stash|merge)$/.test(subcommand.value);
+  const isMessage = takesMessage && args[at]?.splits === false && /^(-a?m|--message)$/.test(args[at - 1]?.value ?? "");
+  return isMessage || args[at] === subcommand;
+}
+
+function whyAsked({ value }: Argument, cwd: string | undefined): string {
+  if (value === undefined) return "has an argument that is known only when it runs, and could name skillmoat's own settings";
+  const isLost = cwd === undefined && !path.isAbsolute(value);
+  return isLost
+    ? "runs in a folder that is known only then, and could reach skillmoat's own settings"
+    : "reaches skillmoat's own settings";
 }
 
 export function stateOperands(context: Context, analysis: Analysis, machine: Machine): Doubt[] {
@@ -102,25 +127,26 @@ export function stateOperands(context: Context, analysis: Analysis, machine: Mac
   for (const invocation of analysis.invocations) {
     const { name, args, cwd, role, program } = invocation;
     if (role === "carrier" || (program?.system && ONLY_TEXT.test(name))) continue;
-    if (cwd !== undefined && isState(state, located(machine, cwd, ""))) {
-      doubts.push({ kind: "effect", part: textOf(invocation), why: "runs in skillmoat's own state folder" });
-    }
+    const doubt = (why: string): void => void doubts.push({ kind: "effect", part: textOf(invocation), why });
+    const from = cwd ?? path.sep;
+    const stateBelow = (word: string): string | undefined => state.dirs.find((dir) => mayHold(machine, word, from, dir));
+    if (cwd !== undefined && isState(state, located(machine, cwd, ""))) doubt("runs in skillmoat's own state folder");
+    else if (unpacks(invocation) && stateBelow(".") !== undefined)
+      doubt("unpacks in a folder that may hold skillmoat's own settings");
     for (const [at, argument] of args.entries()) {
-      if (isMessage(invocation, at)) continue;
+      if (isOnlyText(invocation, at) || (argument.value === undefined && program?.system && ONLY_FACTS.test(name))) continue;
       const words = possibleWords(argument, analysis, machine, cwd).flatMap(operandsIn);
       // In a folder that can't be told, a relative path may lead anywhere.
       const suspects = words.map((word) =>
         cwd !== undefined || path.isAbsolute(word) || word.startsWith("-") ? word : `${ANYTHING}/${word}`,
       );
-      // A link to a folder above it would give the state a name that no later check knows.
-      const linksAbove = (word: string): boolean =>
-        name === "ln" && at < args.length - 1 && state.dirs.some((dir) => isInside(located(machine, word, cwd ?? path.sep), dir));
-      if (!suspects.some((word) => mayNameState(state, machine, word, cwd ?? path.sep) || linksAbove(word))) continue;
-      const why =
-        argument.value === undefined
-          ? "is known only when it runs, and could name skillmoat's own settings"
-          : "holds skillmoat's own settings";
-      doubts.push({ kind: "effect", part: argument.value ?? argument.source, why });
+      const reachesFromAbove = (word: string): boolean => {
+        const dir = word === "" ? undefined : stateBelow(word);
+        // A link to a folder above it would give the state a name that no later check knows.
+        return dir !== undefined && (name === "ln" ? at < args.length - 1 : reachesBelow(invocation, at, dir));
+      };
+      if (suspects.some((word) => mayNameState(state, machine, word, from) || reachesFromAbove(word)))
+        doubt(whyAsked(argument, cwd));
     }
   }
   return doubts;
