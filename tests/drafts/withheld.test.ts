@@ -117,6 +117,13 @@ describe.skipIf(!hasBubblewrap || !hasGit).each(["auto", "copy"])("by the method
       expect([configs, world.has("copy/.mcp.json")]).toEqual([[false, false, true], false]);
     });
 
+    it("leaves no link behind that would lead its absolute hook folder elsewhere", () => {
+      const world = worldWith({ "proj/tools/README": "r" });
+      world.init("proj", { "core.hooksPath": world.file("proj/tools") });
+      world.apply("mv proj new; mkdir -p other/tools; echo bad >other/tools/pre-commit; ln -s other proj");
+      expect([world.has("proj/tools/pre-commit"), world.has("new/tools/README")]).toEqual([false, true]);
+    });
+
     it("loses its hooks and settings only when it goes as a whole", () => {
       const world = withProject();
       const removed = ["proj/.claude/settings.json", "proj/.git/config", "proj/.git/hooks/pre-commit"];

@@ -37,15 +37,22 @@ export function namedByGit({ layers }: Draft, homeDir: string): NamedByGit {
   const byCheckout = new Map<string, NamedPath[]>();
   const searched = new Set<string>();
 
+  function put(map: Map<string, Owner[]>, file: string, owner: Owner): void {
+    const key = file.toLowerCase();
+    map.set(key, [...new Set([...(map.get(key) ?? []), owner])]);
+  }
+
   function note(named: readonly NamedPath[], folder: Owner): void {
-    for (const file of new Set(named.flatMap((each) => [each.path, pathRule(each.path, "open", "").path]))) {
-      const owner = folder !== undefined && isInside(folder, file) ? folder : undefined;
-      const put = (map: Map<string, Owner[]>, key: string): void => {
-        map.set(key.toLowerCase(), [...new Set([...(map.get(key.toLowerCase()) ?? []), owner])]);
-      };
-      put(owners, file);
-      // A link in place of one of these would lead the path elsewhere.
-      for (const way of foldersBetween(owner ?? path.parse(file).root, file)) put(ways, way);
+    for (const { path: given, isRelative } of named) {
+      for (const file of new Set([given, pathRule(given, "open", "").path])) {
+        const owner = folder !== undefined && isInside(folder, file) ? folder : undefined;
+        put(owners, file, owner);
+        // A link in place of one of these would lead the path elsewhere. An absolute path goes on doing so after a move.
+        for (const way of foldersBetween(path.parse(file).root, file)) {
+          if (owner !== undefined && !isInside(way, owner)) put(ways, way, owner);
+          else if (owner === undefined || !isRelative) put(ways, way, undefined);
+        }
+      }
     }
   }
 
