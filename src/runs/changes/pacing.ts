@@ -30,3 +30,9 @@ export async function* chunksOf(descriptor: number): AsyncGenerator<Buffer, unde
     yield chunk.subarray(0, count);
   }
 }
+
+export async function unlinkFile(file: string, size: number): Promise<void> {
+  // Freeing a large file's space takes long.
+  if (size > CHUNK_BYTES) await fs.promises.unlink(file);
+  else fs.unlinkSync(file);
+}

@@ -9,6 +9,7 @@ import { CHUNK_BYTES, chunksOf } from "./pacing.js";
 import { StepFault } from "./step.js";
 
 const NO_HARD_LINKS = new Set(["EPERM", "ENOTSUP", "EOPNOTSUPP", "ENOSYS", "EMLINK", "EISDIR", "EINVAL"]);
+const READ_NO_LINK = fs.constants.O_RDONLY | fs.constants.O_NOFOLLOW | fs.constants.O_NONBLOCK;
 const SETUID = 0o4000;
 const SETGID = 0o2000;
 
@@ -54,7 +55,7 @@ type Purpose = "copy" | "move";
 
 /** Copies through one descriptor, so that a link put in the source's place is never followed. */
 async function writeCopy(source: string, temp: string, purpose: Purpose): Promise<void> {
-  const from = fs.openSync(source, fs.constants.O_RDONLY | fs.constants.O_NOFOLLOW | fs.constants.O_NONBLOCK);
+  const from = fs.openSync(source, READ_NO_LINK);
   try {
     const before = fs.fstatSync(from, { bigint: true });
     if (!before.isFile()) throw new StepFault("not_a_file");
@@ -143,9 +144,15 @@ export async function moveExclusively(source: string, target: string, runId: str
     return "renamed";
   } catch (error) {
     if (errnoOf(error) !== "EXDEV") throw error;
-    await copyExclusively(source, target, runId, "move");
-    flushFolder(path.dirname(target));
-    removeSource(source, target);
+    // A large file's space takes long to free. That happens when it is last closed, so it is held and closed in the background.
+    const held = fs.lstatSync(source).size > CHUNK_BYTES ? await fs.promises.open(source, READ_NO_LINK) : undefined;
+    try {
+      await copyExclusively(source, target, runId, "move");
+      flushFolder(path.dirname(target));
+      removeSource(source, target);
+    } finally {
+      await held?.close();
+    }
     return "copied";
   }
 }

@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import { isMissing } from "../../core/base/errors.js";
 import type { StepState } from "./journal.js";
+import { unlinkFile } from "./pacing.js";
 import type { PinnedFolders } from "./pinned-folders.js";
 import { isSameFile, looksUnedited, type Step, StepFault } from "./step.js";
 import { haveSameBytes, moveExclusively, tempBeside } from "./transfer.js";
@@ -67,7 +68,7 @@ export async function undoStep(step: Step, folders: PinnedFolders, run: Applied,
   }
   if (!target.stats.isFile()) throw new StepFault("not_a_file");
   if (source !== undefined && (step.op === "copy" || (state === "?" && isOurs(source))) && (await areTwins(source, target))) {
-    fs.unlinkSync(target.file);
+    await unlinkFile(target.file, target.stats.size);
     return true;
   }
   if (step.op === "copy") throw new StepFault("only_copy");

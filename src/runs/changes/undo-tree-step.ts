@@ -6,6 +6,7 @@ import type { Entry } from "./entry.js";
 import { entryOf, holdsSame, modifiedTimeOf, setModifiedTime } from "./entry.js";
 import { replaceAttributes } from "./extended-attributes.js";
 import type { StepState } from "./journal.js";
+import { unlinkFile } from "./pacing.js";
 import type { PinnedFolders } from "./pinned-folders.js";
 import { isSameFile, looksUnedited, StepFault } from "./step.js";
 import { haveSameBytes, moveExclusively, tempBeside } from "./transfer.js";
@@ -35,7 +36,7 @@ async function undoCreate(step: Of<"create">, folders: PinnedFolders, state: Ste
   const found = lookAt(step.path, folders);
   if (found === undefined) return false;
   if (await isAsApplied(found.file, found.stats, step.after)) {
-    fs.unlinkSync(found.file);
+    await unlinkFile(found.file, found.stats.size);
     return true;
   }
   // After a crash, only the inode can tell the run's file, edited since, from one that the person made.
@@ -73,7 +74,7 @@ async function undoRemoval(
     if (!isClaim && step.op === "delete") throw new StepFault("target_exists");
     if (!isClaim && step.op === "replace" && !(await isAsApplied(found.file, found.stats, step.after)))
       throw new StepFault("edited_since");
-    fs.unlinkSync(found.file);
+    await unlinkFile(found.file, found.stats.size);
   }
   const file = folders.pinMakingFolders(step.path);
   if (before.target === undefined) await moveExclusively(kept, file, copyTag(runId, file));

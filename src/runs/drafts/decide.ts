@@ -25,7 +25,7 @@ import { newDraftRun } from "./commands.js";
 import type { Difference } from "./differences.js";
 import { chooseDifferences, digestOfDifferences } from "./differences.js";
 import type { Draft } from "./draft.js";
-import { loadDraft, saveDraft } from "./draft.js";
+import { loadDraft, removeDraft, saveDraft } from "./draft.js";
 import { keepWithheld } from "./keep-withheld.js";
 import type { DraftDetails } from "./requests.js";
 import { DRAFT_REQUEST, withdrawDraftRequests } from "./requests.js";
@@ -208,7 +208,7 @@ export async function applyDraft(
         });
       });
       if (rest.length > 0) result.rest = await keepRest(context, run, contents.draft, chosen);
-      removeTree(contents.draft.dir);
+      await removeDraft(contents.draft);
       pruneRuns(context, id);
       return { result, run };
     },

@@ -10,6 +10,7 @@ import type { Context } from "../../core/context/context.js";
 import type { DraftLayer } from "../../guard/sandbox/profile/profile.js";
 import type { Entry } from "../changes/entry.js";
 import { entryAt, sizeOf } from "../changes/entry.js";
+import { CHUNK_BYTES } from "../changes/pacing.js";
 import { draftFolder } from "../records/run-folders.js";
 
 const VERSION = 1;
@@ -101,6 +102,16 @@ export function removeLayer(draft: Draft, layer: Layer): void {
   draft.layers = draft.layers.filter((other) => other !== layer);
   saveDraft(draft);
   removeTree(path.dirname(layer.files));
+}
+
+/** Large files go in the background first, as freeing their space takes long. */
+export async function removeDraft({ dir, layers }: Draft): Promise<void> {
+  for (const { files, records } of layers) {
+    const large = [...records].filter(([, { after }]) => sizeOf(after) > CHUNK_BYTES);
+    // One in a read-only folder is left to `removeTree`.
+    await Promise.allSettled(large.map(([below]) => fs.promises.unlink(files + below)));
+  }
+  removeTree(dir);
 }
 
 /** Notes that a command is about to change the layers. Files' times come from a coarser clock than `Date.now`, so a file is asked. */
