@@ -220,7 +220,7 @@ describe.skipIf(!hasPip)("an environment's life", () => {
     world.json("approvals", "resolve", approvalId, "allow-once");
     expect((await world.deps()).status).toBe(0);
     expect((await world.sh('python -c "import alpha, sys; print(sys.base_prefix)"', "--skill", "tool")).stdout).toBe(
-      `${ownPython}\n`,
+      `${ownPython()}\n`,
     );
   });
 
