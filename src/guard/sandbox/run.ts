@@ -1,14 +1,12 @@
-import fs from "node:fs";
 import type { ChildResult } from "../../core/base/child-process.js";
-import { newId } from "../../core/base/ids.js";
 import { requireBackend } from "./backends/backends.js";
 import { checkMountPoints } from "./mount-points.js";
 import { holdPlaceholders } from "./placeholders.js";
-import { statIfReachable } from "./profile/path-rules.js";
 import { type SandboxedCommand, type SandboxHost, type SandboxProfile, unavailable } from "./profile/profile.js";
 import { markStart, touchScope } from "./profile/scopes.js";
 import { closeStaging, openStaging } from "./staging.js";
 import type { Loan } from "./state/lend.js";
+import { watchProtectedPaths } from "./watch.js";
 
 /** After a run this long, the scope's idle time counts from its end. */
 const LONG_RUN_MS = 60_000;
@@ -31,12 +29,12 @@ export async function runProfile(profile: SandboxProfile, command: SandboxedComm
   }
   const outlivesRun = scope !== undefined && backend.engine !== undefined;
   const release = placeholders.length > 0 ? await holdPlaceholders(placeholders, host.sandboxesDir, outlivesRun) : undefined;
-  // A file that appeared since the profile was made is the user's, not the command's.
-  const forbidden = profile.forbidden.filter((file) => statIfReachable(file) === undefined);
   const notices: string[] = [];
   const startedAt = Date.now();
   let loan: Loan | undefined;
+  let endWatch: (() => string[]) | undefined;
   try {
+    endWatch = watchProtectedPaths(profile, host.sandboxesDir);
     openStaging(profile.staged);
     let ready = { ...profile, mounts: checkMountPoints(profile, notices) };
     if (profile.gitFolders?.length)
@@ -46,16 +44,9 @@ export async function runProfile(profile: SandboxProfile, command: SandboxedComm
     return { ...(await backend.run(loan?.profile ?? ready, { ...command, env }, host)), notices };
   } finally {
     notices.push(...(loan?.takeBack() ?? []));
-    notices.push(...forbidden.flatMap(setAside));
+    notices.push(...(endWatch?.() ?? []));
     release?.();
     closeStaging(profile.staged);
     if (scope && Date.now() - startedAt > LONG_RUN_MS) touchScope(scope, profile.backend);
   }
-}
-
-function setAside(file: string): string[] {
-  if (statIfReachable(file) === undefined) return [];
-  const aside = `${file}.${newId("refused")}`;
-  fs.renameSync(file, aside);
-  return [`${file} is a protected path and appeared while the sandbox ran. It was renamed to ${aside}.`];
 }

@@ -131,7 +131,8 @@ function writeGuards(
   return [
     ...workspaces.flatMap((folder) => gitRules(folder, "reserve")),
     ...bound.flatMap((folder) => gitRules(folder, "ignore")),
-    ...[...workspaces, ...bound].flatMap(agentFileRules),
+    ...workspaces.flatMap((folder) => agentFileRules(folder, "reserve")),
+    ...bound.flatMap((folder) => agentFileRules(folder)),
     ...exposed
       .filter((folder) => !locked.some((root) => isInside(root, folder)))
       .map((folder) => pathRule(folder, "read-only", "a skill")),

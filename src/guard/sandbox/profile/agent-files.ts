@@ -14,9 +14,17 @@ export const AGENT_SETTINGS = "an agent's hooks, servers and skills";
 /** Hosts keep whole checkouts here, which are projects like any other. */
 const CHECKOUTS = /\/\.(claude|codex|cursor)\/worktrees(?=\/)/g;
 
-export function agentFileRules(folder: string): PathRule[] {
+/**
+ * An empty folder of these names means nothing to its host or to git, so it can stand in for a missing one. A file has no such
+ * stand-in, and reserving every host's folder would fill the workspace.
+ */
+const RESERVED = [".claude", ".codex", ".gemini", ".cursor"];
+
+export function agentFileRules(folder: string, whenMissing: "reserve" | "ignore" = "ignore"): PathRule[] {
   const pathRule = ruleMaker();
-  return AGENT_FILES.map((name) => pathRule(path.join(folder, name), "read-only", AGENT_SETTINGS));
+  return AGENT_FILES.map((name) =>
+    pathRule(path.join(folder, name), "read-only", AGENT_SETTINGS, whenMissing === "reserve" && RESERVED.includes(name)),
+  );
 }
 
 const escaped = (name: string): string => name.replaceAll(".", "\\.");
