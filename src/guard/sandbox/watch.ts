@@ -6,6 +6,7 @@ import path from "node:path";
 import { writeAtomically } from "../../core/base/atomic-write.js";
 import { messageOf } from "../../core/base/errors.js";
 import { newId } from "../../core/base/ids.js";
+import { inertLine } from "../../core/base/inert-text.js";
 import { isInside, statOf } from "../../core/base/paths.js";
 import { isRunning, processMark } from "../../core/base/process-mark.js";
 import { readTextIfPresent } from "../../core/base/read-file.js";
@@ -117,7 +118,8 @@ function settle({ startedAt, missing, roots, guarded, known }: Watch, when: stri
     else
       outcome.notices.push(`${top} changed ${when}. Agents run what it says, unconfined, so check it before starting one there.`);
   }
-  return outcome;
+  // The command chose these names.
+  return { ...outcome, notices: outcome.notices.map((notice) => inertLine(notice)) };
 }
 
 /** A watched path had no link on its way. Renaming through a new one would move a file that lies somewhere else. */
