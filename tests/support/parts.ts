@@ -11,6 +11,17 @@ export const sharedDir = path.resolve(import.meta.dirname, "../../../shared");
 const FROM_CI = "`.ci/run` installs it";
 const PEER_PROGRAMS = ["python/bin", `node_modules/@jdxcode/mise-linux-${process.arch}/bin`];
 
+/** ClawHub's client and some agent hosts need a newer Node than skillmoat does. */
+export const newerNodeDir = path.join(peersDir, `node_modules/node-linux-${process.arch}/bin`);
+export const HOST_PROGRAMS = {
+  "claude-code": path.join(peersDir, `hosts/node_modules/@anthropic-ai/claude-code-linux-${process.arch}/claude`),
+  codex: path.join(peersDir, "hosts/node_modules/@openai/codex/bin/codex.js"),
+  gemini: path.join(peersDir, "hosts/node_modules/@google/gemini-cli/bundle/gemini.js"),
+  openclaw: path.join(peersDir, "more-hosts/node_modules/openclaw/openclaw.mjs"),
+  opencode: path.join(peersDir, `more-hosts/node_modules/opencode-linux-${process.arch}/bin/opencode`),
+};
+const agentHost = (name, how) => [how, () => fs.existsSync(HOST_PROGRAMS[name])];
+
 export const programOf = (name) =>
   findProgram(name, { PATH: [process.env.PATH, ...PEER_PROGRAMS.map((each) => path.join(peersDir, each))].join(path.delimiter) });
 const succeeds = (program, ...args) => spawnSync(program, args, { stdio: "ignore", timeout: 60_000 }).status === 0;
@@ -74,6 +85,12 @@ export const PARTS = {
   mise: [FROM_CI, () => onPath("mise")],
   tsx: [FROM_CI, () => fs.existsSync(path.join(peersDir, "node_modules/tsx"))],
   clawhub: [FROM_CI, () => fs.existsSync(path.join(peersDir, "node_modules/clawhub"))],
+  "claude-code": agentHost("claude-code", FROM_CI),
+  codex: agentHost("codex", FROM_CI),
+  gemini: agentHost("gemini", FROM_CI),
+  openclaw: agentHost("openclaw", "`.ci/more-hosts` installs it"),
+  opencode: agentHost("opencode", "`.ci/more-hosts` installs it"),
+  tmux: debian("tmux", "tmux"),
   browser: ["install Chromium or Chrome", () => findBrowser() !== undefined],
   chromium: debian("chromium", "chromium"),
   postgresql: ["apt install postgresql", () => findInitdb() !== undefined],
