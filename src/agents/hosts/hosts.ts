@@ -1,90 +1,134 @@
-// Where each agent host keeps its MCP servers, and what skillmoat's entry there looks like.
+// What is known of each agent host: where it keeps its files, and how it treats an MCP server.
+import fs from "node:fs";
 import path from "node:path";
-import { invalid } from "../../core/base/errors.js";
 import { resolveUserPath } from "../../core/base/paths.js";
-import { isRecord } from "../../core/base/records.js";
 import type { Context } from "../../core/context/context.js";
 import type { HostName, Scope } from "./names.js";
 
-export interface HostConfig {
-  file: string;
-  scope: Scope;
-  format: "json" | "toml";
-  /** The keys that lead to skillmoat's entry. */
-  steps: string[];
-  /** Fields that a new entry gets beside the command. */
-  defaults: Record<string, unknown>;
+export interface HostTraits {
+  title: string;
+  /** The program that starts it. */
+  command: string;
+  /** The name that it gives as an MCP client. */
+  client: RegExp;
+  /** How its model learns of skills. A `hook` runs as a session starts, for hosts that cut or drop a server's instructions. */
+  skillsRoute: "instructions" | "hook";
+  /** The most that reaches its model whole, of a hook's text and of a tool's result. */
+  maxContextBytes?: number;
+  maxResultBytes: number;
 }
 
-interface HostFacts extends Pick<HostConfig, "format" | "defaults"> {
-  servers: string[];
+export const HOSTS: Record<HostName, HostTraits> = {
+  "claude-code": {
+    title: "Claude Code",
+    command: "claude",
+    client: /^claude-code/i,
+    skillsRoute: "hook",
+    maxContextBytes: 9000,
+    maxResultBytes: 30_000,
+  },
+  codex: {
+    title: "Codex",
+    command: "codex",
+    client: /^codex/i,
+    skillsRoute: "hook",
+    maxContextBytes: 9000,
+    maxResultBytes: 9000,
+  },
+  cursor: { title: "Cursor", command: "cursor-agent", client: /^cursor/i, skillsRoute: "instructions", maxResultBytes: 30_000 },
+  gemini: { title: "Gemini CLI", command: "gemini", client: /^gemini-cli/i, skillsRoute: "instructions", maxResultBytes: 30_000 },
+  openclaw: { title: "OpenClaw", command: "openclaw", client: /^openclaw/i, skillsRoute: "hook", maxResultBytes: 11_000 },
+  opencode: { title: "OpenCode", command: "opencode", client: /^opencode/i, skillsRoute: "instructions", maxResultBytes: 30_000 },
+};
+
+export function hostOfClient(clientName: string | undefined): HostName | undefined {
+  return (Object.keys(HOSTS) as HostName[]).find((name) => HOSTS[name].client.test(clientName ?? ""));
+}
+
+/** The files that `connect` edits at one scope. Several may be the same file. */
+export interface ConfigFiles {
+  servers: string;
+  settings: string;
+  hooks: string;
+}
+
+export interface HostFiles {
+  /** The folders that it writes to. Its settings are in the first. */
+  stateDirs: string[];
   /** Its default scope comes first. */
-  files: Partial<Record<Scope, string>>;
+  config: Partial<Record<Scope, ConfigFiles>>;
+  /** Where it keeps logins and keys. */
+  logins: string[];
+  /** Further files and folders that decide whether its hooks run. */
+  hookSwitches: string[];
 }
 
-/** Hosts start servers with few variables, and these decide which state and skills skillmoat finds. */
-const LOCATION_VARIABLES = [
-  "SKILLMOAT_HOME",
-  "OPENCLAW_HOME",
-  "OPENCLAW_STATE_DIR",
-  "OPENCLAW_CONFIG_PATH",
-  "OPENCLAW_WORKSPACE_DIR",
-  "OPENCLAW_BUNDLED_SKILLS_DIR",
-];
-/** Codex gives up on a tool after a minute, which is short for a person who is reading a plan. */
-const CODEX_TOOL_TIMEOUT_SECONDS = 1800;
+const allIn = (file: string): ConfigFiles => ({ servers: file, settings: file, hooks: file });
 
-function factsOf({ host, locations }: Context, name: HostName): HostFacts {
-  const { homeDir, cwd, env } = host;
-  const home = (variable: string, otherwise: string): string => resolveUserPath(env[variable]?.trim() || otherwise, homeDir, cwd);
-  const inBoth = (file: string): HostFacts["files"] => ({ user: path.join(homeDir, file), project: path.join(cwd, file) });
-  const json = { format: "json" as const, servers: ["mcpServers"], defaults: {} };
-  const hosts: Record<HostName, HostFacts> = {
-    "claude-code": {
-      ...json,
-      files: { project: path.join(cwd, ".mcp.json"), user: path.join(home("CLAUDE_CONFIG_DIR", "~"), ".claude.json") },
-    },
-    codex: {
-      format: "toml",
-      servers: ["mcp_servers"],
-      defaults: { tool_timeout_sec: CODEX_TOOL_TIMEOUT_SECONDS },
-      files: { user: path.join(home("CODEX_HOME", "~/.codex"), "config.toml") },
-    },
-    cursor: { ...json, defaults: { type: "stdio" }, files: inBoth(".cursor/mcp.json") },
-    gemini: { ...json, files: inBoth(".gemini/settings.json") },
-    openclaw: { ...json, servers: ["mcp", "servers"], files: { user: locations.openclaw.configFile } },
-  };
-  return hosts[name];
-}
-
-export function hostConfig(context: Context, name: HostName, wanted: Scope | undefined): HostConfig {
-  const { files, servers, format, defaults } = factsOf(context, name);
-  const scope = wanted ?? (Object.keys(files)[0] as Scope);
-  const file = files[scope];
-  if (file === undefined) throw invalid("invalid_scope", `${name} can't be connected at ${scope} scope.`, "Leave out --scope.");
-  return { file, scope, format, defaults, steps: [...servers, "skillmoat"] };
-}
-
-/** The entry that starts this copy of skillmoat. What the person added to an existing one is kept. */
-export function serverEntry(
-  { host }: Context,
-  config: HostConfig,
-  options: string[],
-  existing: Record<string, unknown> = {},
-): Record<string, unknown> {
-  const earlierArgs = Array.isArray(existing.args) ? existing.args.slice(existing.args.indexOf("mcp") + 1) : [];
-  const locations = LOCATION_VARIABLES.flatMap((name) => {
-    const value = host.env[name]?.trim();
-    return value ? [[name, resolveUserPath(value, host.homeDir, host.cwd)]] : [];
-  });
-  const profile = host.env.OPENCLAW_PROFILE ? { OPENCLAW_PROFILE: host.env.OPENCLAW_PROFILE } : {};
-  const env = { ...(isRecord(existing.env) ? existing.env : {}), ...Object.fromEntries(locations), ...profile };
-  return {
-    ...config.defaults,
-    ...existing,
-    // Full paths, since a host that was started from a desktop does not have the shell's PATH.
-    command: process.execPath,
-    args: [path.join(host.packageDir, "dist", "cli.cjs"), "mcp", ...(options.length > 0 ? options : earlierArgs)],
-    ...(Object.keys(env).length > 0 ? { env } : {}),
-  };
+/** A host's files, for the user and for the project in `projectDir`. */
+export function hostFiles(
+  { host, locations }: Pick<Context, "host" | "locations">,
+  name: HostName,
+  projectDir: string = host.cwd,
+): HostFiles {
+  const home = name === "openclaw" ? locations.openclaw.stateDir : locations.agentHosts[name];
+  const inHome = (file: string): string => path.join(home, file);
+  const inProject = (file: string): string => path.join(projectDir, file);
+  const named = (variable: string, otherwise: string): string =>
+    resolveUserPath(host.env[variable]?.trim() || otherwise, host.homeDir, host.cwd);
+  switch (name) {
+    case "claude-code":
+      return {
+        stateDirs: [home],
+        config: {
+          // The local file, since the hooks name this machine's paths.
+          project: { ...allIn(inProject(".claude/settings.local.json")), servers: inProject(".mcp.json") },
+          user: { ...allIn(inHome("settings.json")), servers: path.join(named("CLAUDE_CONFIG_DIR", "~"), ".claude.json") },
+        },
+        logins: [inHome(".credentials.json")],
+        hookSwitches: [inHome("plugins"), inHome("shell-snapshots"), inHome("session-env")],
+      };
+    case "codex":
+      return {
+        stateDirs: [home],
+        config: { user: { ...allIn(inHome("config.toml")), hooks: inHome("hooks.json") } },
+        logins: [inHome("auth.json"), inHome(".credentials.json")],
+        hookSwitches: [inHome("plugins"), inHome(".env")],
+      };
+    case "cursor":
+      return {
+        stateDirs: [home],
+        config: { user: allIn(inHome("mcp.json")), project: allIn(inProject(".cursor/mcp.json")) },
+        logins: [],
+        hookSwitches: [],
+      };
+    case "gemini":
+      return {
+        stateDirs: [home],
+        config: { user: allIn(inHome("settings.json")), project: allIn(inProject(".gemini/settings.json")) },
+        logins: ["oauth_creds.json", "gemini-credentials.json", "mcp-oauth-tokens.json", ".env"].map(inHome),
+        hookSwitches: ["extensions", "trustedFolders.json", "trusted_hooks.json"].map(inHome),
+      };
+    case "openclaw":
+      return {
+        stateDirs: [home],
+        config: { user: allIn(locations.openclaw.configFile) },
+        logins: [locations.openclaw.configFile, ...["credentials", "identity", "state", ".env"].map(inHome)],
+        hookSwitches: [inHome("extensions")],
+      };
+    case "opencode": {
+      const dataDir = path.join(named("XDG_DATA_HOME", "~/.local/share"), "opencode");
+      const otherDirs = [named("XDG_STATE_HOME", "~/.local/state"), named("XDG_CACHE_HOME", "~/.cache")];
+      const configIn = (folder: string): ConfigFiles => {
+        const commented = path.join(folder, "opencode.jsonc");
+        return allIn(fs.existsSync(commented) ? commented : path.join(folder, "opencode.json"));
+      };
+      return {
+        stateDirs: [home, dataDir, ...otherDirs.map((folder) => path.join(folder, "opencode"))],
+        config: { user: configIn(home), project: configIn(projectDir) },
+        logins: [path.join(dataDir, "auth.json"), path.join(dataDir, "mcp-auth.json")],
+        hookSwitches: ["plugin", "plugins", "config.json"].map(inHome),
+      };
+    }
+  }
 }

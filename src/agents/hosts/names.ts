@@ -1,5 +1,9 @@
-export const HOST_NAMES = ["claude-code", "codex", "cursor", "gemini", "openclaw"] as const;
+export const HOST_NAMES = ["claude-code", "codex", "cursor", "gemini", "openclaw", "opencode"] as const;
 export type HostName = (typeof HOST_NAMES)[number];
 
 export const SCOPES = ["user", "project"] as const;
 export type Scope = (typeof SCOPES)[number];
+
+/** `strict` applies the whole exec policy to a host's own shell. */
+export const GUARDS = ["default", "strict", "off"] as const;
+export type Guard = (typeof GUARDS)[number];

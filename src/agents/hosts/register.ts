@@ -11,8 +11,8 @@ import { readBytes } from "../../core/base/read-file.js";
 import { isRecord } from "../../core/base/records.js";
 import { valueAt } from "../../core/config/key-path.js";
 import type { Context } from "../../core/context/context.js";
+import type { HostConfig } from "./entry.js";
 import { type Entry, FORMATS } from "./formats.js";
-import type { HostConfig } from "./hosts.js";
 
 export interface Change {
   changed: boolean;

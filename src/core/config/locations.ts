@@ -12,6 +12,9 @@ export interface OpenClawLocations {
   isDefaultState: boolean;
 }
 
+/** The folder in which each other agent host keeps its user's settings. */
+export type AgentHostDirs = Record<"claude-code" | "codex" | "cursor" | "gemini" | "opencode", string>;
+
 export interface Locations {
   stateDir: string;
   configFile: string;
@@ -24,6 +27,7 @@ export interface Locations {
   /** Only what can be rebuilt. */
   cacheDir: string;
   openclaw: OpenClawLocations;
+  agentHosts: AgentHostDirs;
 }
 
 export function findLocations(host: Host): Locations {
@@ -38,6 +42,19 @@ export function findLocations(host: Host): Locations {
     bundledSkillsDir: path.join(host.packageDir, "skills"),
     cacheDir: path.join(stateDir, "cache"),
     openclaw: findOpenClaw(host),
+    agentHosts: findAgentHosts(host),
+  };
+}
+
+function findAgentHosts(host: Host): AgentHostDirs {
+  const { homeDir } = host;
+  const named = (variable: string): string | undefined => pathFromEnv(host, variable, homeDir);
+  return {
+    "claude-code": named("CLAUDE_CONFIG_DIR") ?? path.join(homeDir, ".claude"),
+    codex: named("CODEX_HOME") ?? path.join(homeDir, ".codex"),
+    cursor: path.join(homeDir, ".cursor"),
+    gemini: path.join(named("GEMINI_CLI_HOME") ?? homeDir, ".gemini"),
+    opencode: path.join(named("XDG_CONFIG_HOME") ?? path.join(homeDir, ".config"), "opencode"),
   };
 }
 

@@ -1,5 +1,5 @@
 import path from "node:path";
-import { hostConfig, serverEntry } from "../../agents/hosts/hosts.js";
+import { hostConfig, serverEntry } from "../../agents/hosts/entry.js";
 import { changeEntry } from "../../agents/hosts/register.js";
 import { isInside, realPathOf, statOf } from "../../core/base/paths.js";
 import type { Context } from "../../core/context/context.js";

@@ -1,3 +1,4 @@
+import type { AgentHostDirs } from "../../core/config/locations.js";
 import type { Manifest } from "./manifest.js";
 
 /** What must hold for a skill to be usable. */
@@ -72,6 +73,7 @@ export type SkillSource =
   | "skillmoat-bundled"
   | "openclaw-bundled"
   | "openclaw-extra"
+  | `${keyof AgentHostDirs}-${"project" | "personal" | "plugin"}`
   | "remote-node";
 
 export interface Skill extends SkillDefinition {

@@ -68,6 +68,7 @@ export function discover(
   cache: ReadonlyMap<string, CachedFolder>,
 ): Discovery {
   const found: Discovery = { candidates: [], problems: [], plainFolders: [], hasOpenChange: false };
+  const linkTargets = root.linksWithin === undefined ? trusted : [...trusted, realPathOf(root.linksWithin)];
   const entered = new Set<string>();
   const pathOf = (at: string): string => (at === "" ? root.dir : root.dir + path.sep + at);
   const report = (at: string, diagnostic: Diagnostic): void => void found.problems.push({ path: pathOf(at), ...diagnostic });
@@ -129,6 +130,8 @@ export function discover(
     entered.add(realPath);
     if (depth < MAX_DEPTH) found.plainFolders.push(realPath);
     for (const entry of isOwnSkill ? [] : entries) {
+      // Codex keeps its built-in skills there, which work only in Codex.
+      if (entry.name === ".system" && root.source === "codex-personal") continue;
       if (entry.name[0] === "." && entry.isDirectory())
         found.problems.push(...hiddenSkillProblems(path.join(pathOf(at), entry.name)));
     }
@@ -151,7 +154,7 @@ export function discover(
     const target = fs.realpathSync.native(link);
     if (!fs.statSync(target).isDirectory()) return undefined;
     const refused =
-      refuseLink(root, realRoot, target, trusted) ??
+      refuseLink(root, realRoot, target, linkTargets) ??
       (isInside(target, parent)
         ? errorOf("link_loop", "It is a link back to a folder that holds it.", "Remove the link.")
         : undefined);

@@ -4,6 +4,7 @@ import { findProgram } from "../../core/base/find-program.js";
 import { realPathOf, resolveUserPath } from "../../core/base/paths.js";
 import type { Context } from "../../core/context/context.js";
 import type { SkillSource } from "../format/skill.js";
+import { hostRoots } from "./host-roots.js";
 
 export interface SkillRoot {
   /** It need not exist. */
@@ -11,10 +12,20 @@ export interface SkillRoot {
   source: SkillSource;
   /** Where a folder link may lead when it leaves the root: anywhere, into `skills.load.allowSymlinkTargets`, or nowhere. */
   links: "anywhere" | "trusted" | "nowhere";
+  /** A folder into which links may lead as well. */
+  linksWithin?: string;
 }
 
 /** The folders that skills load from, strongest first. */
 export function skillRoots(context: Context): SkillRoot[] {
+  const own = ownRoots(context);
+  // A missing one is left out, or every sandbox would have to reserve its place.
+  const ofHosts = hostRoots(context).filter(({ dir }) => fs.existsSync(dir) && !own.some((root) => root.dir === dir));
+  return [...own, ...ofHosts];
+}
+
+/** OpenClaw's roots, and skillmoat's two. */
+function ownRoots(context: Context): SkillRoot[] {
   const { workspaceDir, agentWorkspaceDir, locations, agentId } = context;
   const { openclaw } = locations;
   const personalDir = openclaw.isDefaultState ? path.join(context.host.homeDir, ".agents", "skills") : undefined;

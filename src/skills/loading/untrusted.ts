@@ -4,6 +4,7 @@ import { shellQuote } from "../../core/base/inert-text.js";
 import { realPathOf } from "../../core/base/paths.js";
 import type { Context } from "../../core/context/context.js";
 import { isInstructionsFile, isManifestFile } from "../format/skill.js";
+import { PROJECT_FOLDERS } from "./host-roots.js";
 import { skillRoots } from "./roots.js";
 
 const LOOK_DEPTH = 3;
@@ -33,7 +34,8 @@ function noticeAgentsOwnFolder({ settings, locations, agentId, agent, workspaceD
 }
 
 function skillFoldersIn(workspace: string): string[] {
-  return [path.join(workspace, "skills"), path.join(workspace, ".agents", "skills")].filter((folder) => fs.existsSync(folder));
+  const parents = ["", ".agents", ...Object.values(PROJECT_FOLDERS)];
+  return parents.map((parent) => path.join(workspace, parent, "skills")).filter((folder) => fs.existsSync(folder));
 }
 
 /** Says so where skills that the user may expect do not load, because their folder is not the workspace. */
