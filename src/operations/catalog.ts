@@ -12,6 +12,7 @@ import * as hub from "./hub/operations.js";
 import * as install from "./install/operations.js";
 import * as nodes from "./nodes/operations.js";
 import type { Operation } from "./operation.js";
+import * as permissions from "./permissions/operations.js";
 import * as runs from "./runs/operations.js";
 import * as sandbox from "./sandbox/operations.js";
 import * as search from "./search/operations.js";
@@ -33,6 +34,7 @@ const AREAS: Record<string, Operation>[] = [
   config,
   exec,
   approvals,
+  permissions,
   audit,
   sandbox,
   secrets,

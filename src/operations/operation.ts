@@ -59,6 +59,9 @@ export function flag(description: string): v.OptionalSchema<v.GenericSchema<bool
   return v.optional(described(description, v.boolean()));
 }
 
+/** A `Message`. Its values are strings, numbers or further messages. */
+export const MessageSchema = v.object({ code: v.string(), values: v.array(v.any()) });
+
 const MAX_SHORT_TEXT = 4096;
 
 /** A name, id or path. */

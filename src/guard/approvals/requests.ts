@@ -110,19 +110,20 @@ export function findOrCreateRequest<Details>(context: Context, content: RequestC
   });
 }
 
+export function assertPending({ id, status }: ApprovalRequest): void {
+  if (status === "pending") return;
+  const hint = "Repeat the action to ask again.";
+  if (status === "expired") throw failure("approval_expired", `Request ${id} is expired.`, hint);
+  throw failure("approval_closed", `Request ${id} is already ${status}.`, hint);
+}
+
 /** Records a person's answer. Only the first one counts. */
 export function decideRequest(context: Context, id: string, decision: Decision): ApprovalRequest {
   const { store } = context;
   return store.transaction(() => {
-    const { status, summary, kind, agent } = getRequest(store, id);
-    if (status !== "pending") {
-      const code = status === "expired" ? "approval_expired" : "approval_closed";
-      throw failure(
-        code,
-        `Request ${id} is ${status === "expired" ? "" : "already "}${status}.`,
-        "Repeat the action to ask again.",
-      );
-    }
+    const request = getRequest(store, id);
+    assertPending(request);
+    const { summary, kind, agent } = request;
     // Whoever holds the prompt or may invoke `approvals.resolve` is the operator, also while an agent's call is waiting.
     const actor = "operator";
     const sql = "UPDATE approval_requests SET decision = ?, decider = ?, expires_at = ? WHERE id = ?";
@@ -148,6 +149,13 @@ export function spendRequest(store: Store, id: string): boolean {
 /** Closes a request that can no longer be used, or a denial that was delivered, so that the next attempt asks anew. */
 export function withdrawRequest(store: Store, id: string): void {
   store.run("UPDATE approval_requests SET closed = 'withdrawn' WHERE id = ? AND closed IS NULL", id);
+}
+
+/** An `allow-always` that no call has used would let one more through after its permission is revoked. Null is every agent. */
+export function withdrawLastingAnswers(store: Store, kind: KindName, agent: string | null): void {
+  const sql = `UPDATE approval_requests SET closed = 'withdrawn'
+    WHERE kind = ? AND agent = coalesce(?, agent) AND decision = 'allow-always' AND closed IS NULL`;
+  store.run(sql, kind, agent);
 }
 
 /** The request once it is no longer pending, or as it is when the time is up or the call is cancelled. */

@@ -1,8 +1,10 @@
 import { digestOf } from "../../core/base/digest.js";
+import { withoutUrlSecrets } from "../../core/base/url-secrets.js";
 import type { Context } from "../../core/context/context.js";
 import type { Approval } from "../approvals/answers.js";
 import { obtainApproval } from "../approvals/answers.js";
 import { type ApprovalRequest, findOpenRequest, type RequestContent, withdrawRequest } from "../approvals/requests.js";
+import type { Rule } from "../policy/rules.js";
 import { type BoundFile, bindFiles, changeBetween } from "../rules/binding.js";
 import { COMMAND_KIND, COMMAND_REQUEST, type CommandDetails } from "./command-request.js";
 import type { Job } from "./job.js";
@@ -25,6 +27,14 @@ function filesOf({ judged }: Prepared): BoundFile[] {
   return judged === undefined ? [] : bindFiles(judged.analysis, judged.machine);
 }
 
+const MAX_RULE_TEXT = 1000;
+
+/** A rule outlives its request, so its text keeps no secret and has a limit. */
+function withSafeText(rule: Rule, redactor: Job["redactor"]): Rule {
+  const text = withoutUrlSecrets(redactor.text(rule.commandText ?? ""));
+  return { ...rule, commandText: text.length > MAX_RULE_TEXT ? `${text.slice(0, MAX_RULE_TEXT)}…` : text };
+}
+
 export function requestOf(prepared: Prepared, { subject, redactor }: Job): RequestContent<CommandDetails> {
   const { cwd, skill, profile, leavesSandbox, verdict } = prepared;
   const details: CommandDetails = {
@@ -35,7 +45,7 @@ export function requestOf(prepared: Prepared, { subject, redactor }: Job): Reque
     variables: Object.keys(skill?.access.sources ?? {}),
     reason: redactor.text(verdict.reason),
     files: filesOf(prepared),
-    remember: verdict.remember ?? [],
+    remember: (verdict.remember ?? []).map((rule) => withSafeText(rule, redactor)),
   };
   return { kind: COMMAND_KIND, digest: digestOfCommand(prepared), summary: redactor.text(subject), details };
 }

@@ -3,7 +3,9 @@ import { ownValue } from "../../core/base/records.js";
 import { areCurrent, loadSettings } from "../../core/config/settings.js";
 import { type Context, contextWith } from "../../core/context/context.js";
 import { findOrCreateRequest, spendRequest, withdrawRequest } from "../approvals/requests.js";
+import { notePermissionUse, permissionId } from "../audit/permission-use.js";
 import { execConfig } from "../rules/effective-policy.js";
+import { noteRuleUse } from "../rules/rule-use.js";
 import { typedBackend } from "../sandbox/backends/backends.js";
 import { placementOf } from "../sandbox/profile/settings.js";
 import { redactorFor } from "../secrets/known-values.js";
@@ -123,6 +125,7 @@ function timeoutSecondsOf(context: Context, request: Request): number {
 
 async function variablesOf(context: Context, { skill }: Prepared): Promise<SkillVariables> {
   if (skill === undefined) return { env: {}, secrets: [] };
+  if (skill.access.granted) notePermissionUse(context, permissionId("grant", skill.name));
   return (await import("./skill-variables.js")).skillVariables(context, skill.access);
 }
 
@@ -133,6 +136,7 @@ async function run(
   job: Job,
   { env, secrets }: SkillVariables,
 ): Promise<ExecResult> {
+  if (prepared.verdict.rules?.length) noteRuleUse(context, prepared.verdict.rules);
   const redactor = secrets.length > 0 ? redactorFor(context, secrets) : job.redactor;
   const { refusal: _code, ...result } = await runJob(
     context,

@@ -1,6 +1,7 @@
 import { refusal } from "../../core/base/errors.js";
 import type { Context } from "../../core/context/context.js";
 import type { Skill } from "../../skills/format/skill.js";
+import { notePermissionUse, permissionId } from "../audit/permission-use.js";
 import { typedBackend } from "../sandbox/backends/backends.js";
 import type { Network } from "../sandbox/profile/profile.js";
 import { SANDBOX_UNAVAILABLE } from "../sandbox/profile/profile.js";
@@ -85,6 +86,7 @@ async function accessFor(
   where: "host" | "sandbox",
 ): Promise<SkillVariables & { network: Network; withheld: string[] }> {
   const access = await skillAccess(context, skill, where);
+  if (access.granted) notePermissionUse(context, permissionId("grant", skill.name));
   for (const notice of access.notices) context.interaction.notice(notice);
   return {
     ...(await skillVariables(context, access)),

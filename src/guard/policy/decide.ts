@@ -48,6 +48,8 @@ export interface Verdict {
   remember?: Rule[];
   /** For `allow`: whether a remembered rule had a part in it. */
   remembered?: boolean;
+  /** For `allow`: the allowlist rules that admit it. */
+  rules?: Rule[];
 }
 
 interface Miss {
@@ -92,11 +94,11 @@ export async function decide(analysis: Analysis, policy: Policy, situation: Situ
   }
 
   const grounds = new Set<string>();
-  let remembered = false;
+  const admitting: Rule[] = [];
   for (const invocation of needsRules || keyHolder ? analysis.invocations : []) {
     if (invocation.role === "carrier") continue;
     const rules = await admittingRules(policy.allowlist, invocation, situation);
-    remembered ||= rules.some((rule) => rule.source === "allow-always");
+    admitting.push(...rules);
     const ground = rules[0]
       ? `the allowlist entry ${quoted(describeRule(rules[0]))}`
       : standingGround(invocation, policy, situation);
@@ -112,9 +114,12 @@ export async function decide(analysis: Analysis, policy: Policy, situation: Situ
     const runsUnanswered = policy.askFallback === "full" || (policy.askFallback === "allowlist" && (await isListed()));
     return { decision: "ask", reason: 'Every command needs an approval (ask is "always").', runsUnanswered, remember: [] };
   }
-  if (!needsRules)
-    return { decision: "allow", reason: onHost ? 'Any command may run (security is "full").' : "It runs in the sandbox." };
-  return { decision: "allow", reason: `Allowed by ${[...grounds].slice(0, 5).join(", ") || "having no effect"}.`, remembered };
+  if (!needsRules) {
+    const reason = onHost ? 'Any command may run (security is "full").' : "It runs in the sandbox.";
+    return { decision: "allow", reason, rules: admitting };
+  }
+  const reason = `Allowed by ${[...grounds].slice(0, 5).join(", ") || "having no effect"}.`;
+  return { decision: "allow", reason, remembered: admitting.some((rule) => rule.source === "allow-always"), rules: admitting };
 
   async function isListed(): Promise<boolean> {
     return (await decide(analysis, { ...policy, security: "allowlist", ask: "off" }, situation)).decision === "allow";

@@ -1,4 +1,5 @@
 import path from "node:path";
+import { shellQuote } from "../../core/base/inert-text.js";
 import { isInside } from "../../core/base/paths.js";
 import type { Argument } from "./analysis.js";
 import { baseName, type Invocation, isBareName, type Machine, valuesOf } from "./analysis.js";
@@ -14,6 +15,9 @@ export interface Rule {
   code?: string | undefined;
   /** In a remembered rule: the skill whose key the command may have. */
   skill?: string | undefined;
+  /** In a remembered rule: the call and its folder, for a person to read. Matching uses neither. */
+  commandText?: string | undefined;
+  cwd?: string | undefined;
 }
 
 interface Entry {
@@ -186,7 +190,9 @@ export function rememberedRule(invocation: Invocation, machine: Machine): Rule |
   if (inner === undefined || args === undefined || cwd === undefined) return undefined;
   const file = codeOf(invocation);
   const code = file && machine.fingerprint(file);
-  return { pattern: inner.realPath, argPattern: digestPattern(cwd, args), source: "allow-always", ...(code && { code }) };
+  const rule = { pattern: inner.realPath, argPattern: digestPattern(cwd, args), source: "allow-always" };
+  const commandText = [invocation.name, ...(valuesOf(invocation.args) ?? args)].map(shellQuote).join(" ");
+  return { ...rule, ...(code && { code }), commandText, cwd };
 }
 
 export function describeRule({ pattern, argPattern }: Rule): string {

@@ -4,7 +4,7 @@ import type { Context } from "../../core/context/context.js";
 import type { Ask, Policy, Security } from "../policy/decide.js";
 import { compileRules } from "../policy/rules.js";
 import { DEFAULT_SAFE_BINS } from "../policy/safe-bins.js";
-import { type DocumentSection, documentText, readDocument, sectionFor } from "./document.js";
+import { type ApprovalsDocument, type DocumentSection, documentText, readDocument, sectionFor } from "./document.js";
 
 export type ExecConfig = NonNullable<NonNullable<Config["tools"]>["exec"]>;
 
@@ -39,7 +39,7 @@ export function execConfig({ config, agent }: Context): ExecConfig {
   return { ...shared, ...own, safeBinProfiles: { ...shared.safeBinProfiles, ...own.safeBinProfiles } };
 }
 
-type CompiledSection = Pick<Policy, "allowlist" | "denylist"> & { section: DocumentSection };
+type CompiledSection = Pick<Policy, "allowlist" | "denylist"> & { section: DocumentSection; document: ApprovalsDocument };
 
 /** The file is read for every decision, so a change holds at once; it is parsed and indexed only when it differs. */
 function compiledSection(context: Context): CompiledSection {
@@ -48,16 +48,23 @@ function compiledSection(context: Context): CompiledSection {
   if (text !== cache.text) Object.assign(cache, { text, byAgent: new Map() });
   let compiled = cache.byAgent.get(context.agentId);
   if (compiled === undefined) {
-    const section = sectionFor(readDocument(context, text), context.agentId);
+    const document = readDocument(context, text);
+    const section = sectionFor(document, context.agentId);
     const place = { homeDir: realPathOf(context.host.homeDir), platform: context.host.platform };
     compiled = {
       section,
+      document,
       allowlist: compileRules(section.allowlist ?? [], place),
       denylist: compileRules(section.denylist ?? [], place),
     };
     cache.byAgent.set(context.agentId, compiled);
   }
   return compiled;
+}
+
+/** The document whose very rule objects a verdict names. */
+export function currentDocument(context: Context): ApprovalsDocument {
+  return compiledSection(context).document;
 }
 
 /** Where both config and the approvals document set a value, the stricter holds. Where neither does, the safe default. */

@@ -1,6 +1,8 @@
 import * as v from "valibot";
+import { resultOutcome } from "../../runs/records/result.js";
 import { COMMAND_FIELDS } from "../exec/fields.js";
 import { defineOperation, described, flag, type Handler, ShortText } from "../operation.js";
+import { ChosenPaths, RunResult } from "../runs/draft-fields.js";
 
 const Id = described("The request's id", ShortText);
 const Decision = v.picklist(["allow-once", "allow-always", "deny"]);
@@ -66,8 +68,18 @@ export const approvalsResolve = defineOperation({
   id: "approvals.resolve",
   authority: "grant",
   summary: "Answer a request",
-  input: v.strictObject({ id: Id, decision: described("allow-once, allow-always or deny", Decision) }),
-  output: v.object({ ...Request.entries, remembered: v.array(v.string()) }),
+  input: v.strictObject({
+    id: Id,
+    decision: described("allow-once, allow-always or deny", Decision),
+    apply: flag("Also carry out a plan or a draft at once"),
+    only: v.optional(described("Apply only what the draft changes at or below this path", ChosenPaths)),
+  }),
+  output: v.object({
+    ...Request.entries,
+    remembered: v.array(v.string()),
+    applied: v.optional(described("What runs.apply gives, where a plan or a draft was applied", RunResult)),
+  }),
+  outcome: ({ applied }) => (applied === undefined ? "done" : resultOutcome(applied)),
   load: async (checked): Promise<Handler> => checked((await import("./requests.js")).resolveRequest),
 });
 

@@ -1,3 +1,4 @@
+import { invalid } from "../../core/base/errors.js";
 import type { Context } from "../../core/context/context.js";
 import { answerRequest } from "../../guard/approvals/answers.js";
 import { getRequest, pendingRequests } from "../../guard/approvals/requests.js";
@@ -16,9 +17,23 @@ export function showRequest(context: Context, { id }: InputOf<typeof approvalsSh
 
 export async function resolveRequest(
   context: Context,
-  { id, decision }: InputOf<typeof approvalsResolve>,
+  { id, decision, apply, only = [] }: InputOf<typeof approvalsResolve>,
 ): Promise<ResultOf<typeof approvalsResolve>> {
-  const { remember } = kindOf(getRequest(context.store, id));
+  const asked = getRequest(context.store, id);
+  if (apply && decision === "deny") throw invalid("invalid_input", "What is denied can't be applied.", "Leave out --apply.");
+  const hasChanges = asked.kind === "plan" || asked.kind === "draft";
+  if (only.length > 0 && !(apply && hasChanges)) {
+    throw invalid(
+      "invalid_input",
+      "--only chooses among the files of a draft that is applied.",
+      "Add --apply, or leave out --only.",
+    );
+  }
+  if (apply && hasChanges) {
+    const applied = await (await import("./apply.js")).approveAndApply(context, asked, decision, only);
+    return { ...getRequest(context.store, id), remembered: [], applied };
+  }
+  const { remember } = kindOf(asked);
   const { request, remembered } = await answerRequest(context, id, decision, remember);
   return { ...request, remembered };
 }

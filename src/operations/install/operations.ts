@@ -183,6 +183,28 @@ export const skillsUpdate = defineOperation({
   load: async (checked): Promise<Handler> => checked((await import("./update.js")).update),
 });
 
+export const skillsOutdated = defineOperation({
+  id: "skills.outdated",
+  authority: "read",
+  summary: "List the installed skills whose source has something newer",
+  input: v.strictObject({ global, registry }),
+  output: v.object({
+    skills: v.array(
+      v.object({
+        name: v.string(),
+        installed: described("A version or, where that did not change, a commit or a hash", v.string()),
+        latest: v.string(),
+        path: v.string(),
+        pinned: v.boolean(),
+      }),
+    ),
+    checked: described("How many skills are installed", v.number()),
+    errors: described("The skills whose source could not be asked", v.array(v.object({ name: v.string(), error: Fault }))),
+  }),
+  outcome: ({ errors }): Outcome => (errors.length > 0 ? "failed" : "done"),
+  load: async (checked): Promise<Handler> => checked((await import("./outdated.js")).listOutdated),
+});
+
 export const skillsSync = defineOperation({
   id: "skills.sync",
   authority: "grant",

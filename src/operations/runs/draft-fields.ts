@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { described } from "../operation.js";
+import { described, ShortText } from "../operation.js";
 
 const CHANGE_FIELDS = {
   path: v.string(),
@@ -67,3 +67,11 @@ export const RunReference = v.object({
   undo: described("best_effort where the skill makes its own changes", v.picklist(["exact", "best_effort"])),
   destructive: v.boolean(),
 });
+
+/** The skill's own result, whose keys are its to choose, plus ours. */
+export const RunResult = v.looseObject({
+  run: v.optional(RunReference),
+  approvalId: v.optional(described("Present when status is needs_approval", v.string())),
+});
+
+export const ChosenPaths = v.pipe(v.array(ShortText), v.maxLength(10_000));

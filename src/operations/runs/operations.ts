@@ -1,16 +1,10 @@
 import * as v from "valibot";
 import { resultOutcome } from "../../runs/records/result.js";
 import { defineOperation, described, flag, type Handler, ShortText } from "../operation.js";
-import { ReviewSchema, RunReference } from "./draft-fields.js";
+import { ChosenPaths, ReviewSchema, RunReference, RunResult } from "./draft-fields.js";
 
 const RunId = described("A run's id, such as run_3fa85f645717", ShortText);
 const Texts = v.array(v.string());
-
-/** The skill's own result, whose keys are its to choose, plus ours. */
-const RunResult = v.looseObject({
-  run: v.optional(RunReference),
-  approvalId: v.optional(described("Present when status is needs_approval", v.string())),
-});
 
 const applyOptions = {
   expect: v.optional(
@@ -43,9 +37,7 @@ export const runsApply = defineOperation({
   summary: "Carry out exactly a previewed plan, or apply a draft",
   input: v.strictObject({
     id: RunId,
-    only: v.optional(
-      described("Apply only what a draft changes at or below this path", v.pipe(v.array(ShortText), v.maxLength(10_000))),
-    ),
+    only: v.optional(described("Apply only what a draft changes at or below this path", ChosenPaths)),
     ...applyOptions,
   }),
   output: RunResult,

@@ -3,7 +3,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { digestOf } from "../../core/base/digest.js";
-import { invalid, messageOf, refusal } from "../../core/base/errors.js";
+import { invalid, messageOf, refusal, type SkillmoatError } from "../../core/base/errors.js";
 import { isInside, realPathOf, resolveUserPath } from "../../core/base/paths.js";
 import { removeTree } from "../../core/base/remove-tree.js";
 import type { Context } from "../../core/context/context.js";
@@ -11,6 +11,7 @@ import { contextWith } from "../../core/context/context.js";
 import { withPathLocks } from "../../core/store/locks.js";
 import { findOpenRequest, withdrawRequest } from "../../guard/approvals/requests.js";
 import { appendEvent } from "../../guard/audit/events.js";
+import { markIfForAgent } from "../records/applied-for-agent.js";
 import type { Pending } from "../records/pending.js";
 import { askPerson } from "../records/pending.js";
 import type { Run } from "../records/records.js";
@@ -117,25 +118,48 @@ function chosenPath(context: Context, run: Run, text: string, all: readonly Diff
   return candidates.find(isChanged) ?? candidates[0] ?? text;
 }
 
+function draftChanged({ id }: Run): SkillmoatError {
+  return refusal(
+    "draft_changed",
+    `The draft ${id} has changed since you saw it, or some of its paths are now protected.`,
+    `Nothing was changed. Look again with \`skillmoat runs diff ${id}\`, then apply it.`,
+  );
+}
+
+function requestDigest(run: Run, chosen: readonly Difference[]): string {
+  return digestOf([run.id, digestOfDifferences(chosen)]);
+}
+
+/** An agent's request, which the person who applies the draft is answering. */
+export interface Answered extends Pick<DraftDetails, "draftDigest" | "only"> {
+  digest: string;
+  /** Runs under the locks, once every check has passed. If it throws, nothing is changed. */
+  beforeChanges(): void;
+}
+
+/** What the request showed, if the draft still holds exactly that. */
+function requestedDifferences(run: Run, contents: Contents, { draftDigest, digest, only = [] }: Answered): Difference[] {
+  if (contents.digest !== draftDigest) throw draftChanged(run);
+  const requested = only.length > 0 ? chooseDifferences(contents.applied, only).chosen : contents.applied;
+  if (requestDigest(run, requested) !== digest) throw draftChanged(run);
+  return requested;
+}
+
 function consentToDraft(
   context: Context,
   run: Run,
   contents: Contents,
   chosen: Difference[],
+  only: string[],
 ): Promise<Pending | undefined> | undefined {
   if (context.principal.kind === "operator") {
     if ((run.seenDigest ?? contents.digest) === contents.digest) return undefined;
-    const message = `The draft ${run.id} has changed since you saw it, or some of its paths are now protected.`;
-    throw refusal(
-      "draft_changed",
-      message,
-      `Nothing was changed. Look again with \`skillmoat runs diff ${run.id}\`, then apply it.`,
-    );
+    throw draftChanged(run);
   }
   const review = reviewOf(context, run, { ...contents, applied: chosen }, REQUEST_PAGE);
-  const details: DraftDetails = { runId: run.id, draftDigest: contents.digest, review };
+  const details: DraftDetails = { runId: run.id, draftDigest: contents.digest, only, review };
   const summary = `apply a draft to ${run.roots.join(", ")}: ${review.summary}`;
-  const content = { kind: "draft", digest: digestOf([run.id, digestOfDifferences(chosen)]), summary, details } as const;
+  const content = { kind: "draft", digest: requestDigest(run, chosen), summary, details } as const;
   return askPerson(context, DRAFT_REQUEST, content, `Then call run_apply with the id ${run.id} again.`);
 }
 
@@ -161,6 +185,7 @@ export async function applyDraft(
   id: string,
   only: readonly string[],
   expect?: number,
+  answered?: Answered,
 ): Promise<{ result: SkillResult; run: Run }> {
   const { store, signal } = context;
   const { roots } = requireOpen(context, id);
@@ -171,8 +196,9 @@ export async function applyDraft(
       const run = requireOpen(context, id);
       const contents = await readContents(context, run);
       const paths = only.map((text) => chosenPath(context, run, text, contents.applied));
-      const { chosen, rest } =
-        only.length > 0 ? chooseDifferences(contents.applied, paths) : { chosen: contents.applied, rest: [] };
+      const offered = answered ? requestedDifferences(run, contents, answered) : contents.applied;
+      const chosen = only.length > 0 ? chooseDifferences(offered, paths).chosen : offered;
+      const isWhole = chosen.length === contents.applied.length;
       const tripped = expect === undefined ? undefined : expectationError(listChanges(chosen, run.roots).length, expect);
       if (tripped) return { result: errorResult([tripped], false), run };
       const skill = run.skill || undefined;
@@ -188,14 +214,16 @@ export async function applyDraft(
         });
         throw error;
       }
-      const pending = chosen.length > 0 ? await consentToDraft(context, run, contents, chosen) : undefined;
+      const pending = chosen.length > 0 && !answered ? await consentToDraft(context, run, contents, chosen, paths) : undefined;
       if (pending) return { result: pending, run };
+      answered?.beforeChanges();
+      markIfForAgent(context, run);
 
       const journal = await applyDifferences(context, run, contents.draft, chosen);
       const { id: _id, ...applied } = summaryOf(run, { applied: chosen, withheld: contents.withheld });
       const result: SkillResult = { status: "success", ...applied };
       // A draft that goes on holds them itself.
-      if (rest.length === 0) Object.assign(result, await keepWithheld(context, run, contents.held));
+      if (isWhole) Object.assign(result, await keepWithheld(context, run, contents.held));
       store.transaction(() => {
         finishRun(store, Object.assign(run, { hasChanges: false }), "applied", { result, ...journal });
         withdrawDraftRequests(store, id, null);
@@ -207,7 +235,10 @@ export async function applyDraft(
           details: { planDigest: contents.digest, ...applied.counts },
         });
       });
-      if (rest.length > 0) result.rest = await keepRest(context, run, contents.draft, chosen);
+      if (!isWhole) {
+        result.rest = await keepRest(context, run, contents.draft, chosen);
+        saveRun(store, run, { result });
+      }
       await removeDraft(contents.draft);
       pruneRuns(context, id);
       return { result, run };

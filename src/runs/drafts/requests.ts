@@ -8,6 +8,7 @@ import type { Context } from "../../core/context/context.js";
 import type { Store } from "../../core/store/store.js";
 import type { RequestKind } from "../../guard/approvals/answers.js";
 import { withdrawRequest } from "../../guard/approvals/requests.js";
+import { notePermissionUse, permissionId } from "../../guard/audit/permission-use.js";
 import { sandboxSettings } from "../../guard/sandbox/profile/settings.js";
 import type { Pending } from "../records/pending.js";
 import { askPerson } from "../records/pending.js";
@@ -26,6 +27,8 @@ export interface DraftDetails {
   runId: string;
   /** That of the whole draft, also where only a part is to be applied. */
   draftDigest: string;
+  /** The paths that the agent chose, where it asks for only a part. */
+  only?: string[];
   /** Its first page. `runs diff` has the rest. */
   review: Review;
 }
@@ -67,6 +70,10 @@ export function consentToFolders(context: Context, folders: readonly string[]): 
   const remembered = ownValue(context.config.drafts?.folders, context.agentId) ?? [];
   const known = [...(sessionDraftOf(context)?.folders ?? []), ...[...shown, ...remembered].map(realPathOf)];
   const unknown = folders.filter((folder) => !known.some((outer) => isInside(outer, folder)));
+  for (const outer of remembered) {
+    const isUsed = folders.some((folder) => isInside(realPathOf(outer), folder));
+    if (isUsed) notePermissionUse(context, permissionId("draft folder", context.agentId, outer));
+  }
   if (unknown.length === 0) return undefined;
   const details: FolderDetails = { paths: unknown, forDraft: true };
   const named = unknown.map((folder) => {

@@ -59,6 +59,14 @@ export function forgetSessionFolders(store: Store, agentId: string, sessionKey: 
   return store.run("DELETE FROM session_drafts WHERE agent = ? AND key = ?", agentId, sessionKey) > 0;
 }
 
+/** Makes the agent's sessions that work in this folder ask for their folders again. */
+export function forgetSessionsOfFolder(store: Store, agentId: string, folder: string): void {
+  const rows = store.all<{ key: string; folders: string }>("SELECT key, folders FROM session_drafts WHERE agent = ?", agentId);
+  for (const { key, folders } of rows) {
+    if ((JSON.parse(folders) as string[]).some((held) => isInside(folder, held))) forgetSessionFolders(store, agentId, key);
+  }
+}
+
 /** For `mcp --project`: the folder that the person started their agent in needs no request. Returns why not, where it is left out. */
 export function addProject(context: Context, named: string): string | undefined {
   const folder = realPathOf(named);

@@ -47,6 +47,8 @@ export interface RunFacts {
   hasChanges?: boolean;
   /** The draft's digest when the operator was last shown it. */
   seenDigest?: string | null;
+  /** Set where a person applied an agent's run: whether the agent has had the result. */
+  agentResult?: "waiting" | "delivered";
 }
 
 export interface Run extends RunFacts {

@@ -7,6 +7,7 @@ import { appendEvent } from "../../guard/audit/events.js";
 import type { TypedSkill } from "../../skills/format/skill.js";
 import { skillDigest } from "../../skills/loading/digest.js";
 import type { Step } from "../changes/step.js";
+import { markIfForAgent } from "../records/applied-for-agent.js";
 import { type Run, readPart, requireRun } from "../records/records.js";
 import { errorResult, expectationError, type SkillResult } from "../records/result.js";
 import { applyPlan } from "./apply-plan.js";
@@ -22,6 +23,8 @@ export interface ApplyOptions {
   allowDestructive?: boolean | undefined;
   noSandbox?: boolean | undefined;
   writableFolder?: Start["writableFolder"];
+  /** Runs under the locks, once every check has passed. If it throws, nothing is changed. */
+  beforeChanges?: (() => void) | undefined;
 }
 
 export interface Finished {
@@ -102,6 +105,8 @@ export async function applyRun(context: Context, skill: TypedSkill, stored: Run,
       const run = requireRun(context, stored.id);
       if (!isApplicable(run)) throw cannotApply(run);
       if (run.effects === "self") requireSameCode(skill, run);
+      options.beforeChanges?.();
+      markIfForAgent(context, run);
       const waiting = findOpenRequest(contextWith(context, { agentId: run.agent }), PLAN_KIND, run.planDigest ?? run.id);
       if (waiting) withdrawRequest(store, waiting.id);
       return { result: await carryOut(context, skill, run, preview, options), run };

@@ -6,6 +6,7 @@ import { isInside, realPathOf } from "../../core/base/paths.js";
 import type { Context } from "../../core/context/context.js";
 import type { RequestContent } from "../../guard/approvals/requests.js";
 import { appendEvent } from "../../guard/audit/events.js";
+import { notePermissionUse, permissionId } from "../../guard/audit/permission-use.js";
 import { ruleAgainst } from "../../guard/sandbox/profile/path-rules.js";
 import { protectedPaths } from "../../guard/sandbox/profile/protected-paths.js";
 import { redactorFor, secretInputs } from "../../guard/secrets/known-values.js";
@@ -17,7 +18,7 @@ import type { Pending } from "../records/pending.js";
 import { askPerson } from "../records/pending.js";
 import type { Run } from "../records/records.js";
 import type { RunInputs } from "./inputs.js";
-import { PATH_KIND, PATH_REQUEST, type PathDetails, PLAN_KIND, PLAN_REQUEST, planRequest } from "./requests.js";
+import { PATH_KIND, PATH_REQUEST, type PathDetails, PLAN_KIND, PLAN_REQUEST, type PlanDetails, planRequest } from "./requests.js";
 
 /** What the operator set up for a skill's name does not pass to another folder of that name. */
 async function isTrusted(context: Context, skill: TypedSkill): Promise<boolean> {
@@ -25,6 +26,17 @@ async function isTrusted(context: Context, skill: TypedSkill): Promise<boolean> 
   if (rival)
     context.interaction.notice(`The paths and autoApply of ${skill.key} belong to ${rival}, so ${skill.path} asks instead.`);
   return rival === undefined;
+}
+
+/** The yes to a job's folders lasts until its plan is settled, so that an agent that repeats its call is not asked for them twice. */
+function hasOpenPlan({ store, agentId, sessionKey }: Context, { baseDir }: TypedSkill, roots: readonly string[]): boolean {
+  const sql = `SELECT details FROM approval_requests
+    WHERE kind = 'plan' AND agent = ? AND session = ? AND closed IS NULL AND expires_at > ?`;
+  const plans = store.all<{ details: string }>(sql, agentId, sessionKey, Date.now());
+  return plans.some(({ details }) => {
+    const plan = JSON.parse(details) as PlanDetails;
+    return plan.baseDir === baseDir && digestOf(plan.roots) === digestOf(roots);
+  });
 }
 
 /** Refuses state and credential folders to everyone, and asks before an agent shows a skill a path outside its own places. */
@@ -48,7 +60,12 @@ export async function consentToPaths(context: Context, skill: TypedSkill, inputs
   const beyond = outside(inputs.roots, [realPathOf(context.workspaceDir), skill.baseDir]);
   const granted = [...(skillEntry(context, skill).paths ?? []).map(realPathOf), ...inputs.configuredRoots];
   const paths = beyond.length > 0 && granted.length > 0 && (await isTrusted(context, skill)) ? outside(beyond, granted) : beyond;
-  if (paths.length === 0) return undefined;
+  const spared = beyond.filter((path) => !paths.includes(path));
+  for (const place of skillEntry(context, skill).paths ?? []) {
+    const isUsed = spared.some((path) => isInside(realPathOf(place), path));
+    if (isUsed) notePermissionUse(context, permissionId("skill path", skill.key, place));
+  }
+  if (paths.length === 0 || hasOpenPlan(context, skill, inputs.roots)) return undefined;
   const details: PathDetails = { skill: skill.name, key: skill.key, baseDir: skill.baseDir, paths };
   const content: RequestContent<PathDetails> = {
     kind: PATH_KIND,
@@ -84,7 +101,10 @@ export async function consentToApply(
     );
   }
   if (steps?.length === 0) return undefined;
-  if (!run.destructive && skillEntry(context, skill).autoApply === true && (await isTrusted(context, skill))) return undefined;
+  if (!run.destructive && skillEntry(context, skill).autoApply === true && (await isTrusted(context, skill))) {
+    notePermissionUse(context, permissionId("autoApply", skill.key));
+    return undefined;
+  }
   const { digest, ...shown } = planRequest(run, steps);
   const content = { kind: PLAN_KIND, digest, ...redactorFor(context, secretInputs(run.inputs)).value(shown) } as const;
   return askPerson(context, PLAN_REQUEST, content, `Then apply run ${run.id} (run_apply).`);

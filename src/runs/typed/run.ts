@@ -4,6 +4,7 @@ import { withPathLocks } from "../../core/store/locks.js";
 import { appendEvent } from "../../guard/audit/events.js";
 import type { TypedSkill } from "../../skills/format/skill.js";
 import { skillDigest } from "../../skills/loading/digest.js";
+import { resultOfSameCall } from "../records/applied-for-agent.js";
 import type { Pending } from "../records/pending.js";
 import { finishRun, interruptedRuns, newRun, type Run, saveRun } from "../records/records.js";
 import { errorResult, resultOutcome } from "../records/result.js";
@@ -31,6 +32,9 @@ export async function runSkill(
   options: RunOptions,
 ): Promise<Finished | { result: Pending }> {
   const inputs = resolveInputs(context, skill, given);
+  const isApply = options.apply === true || inputs.asksToApply;
+  const appliedMeanwhile = isApply ? resultOfSameCall(context, { skill: skill.name, inputs: inputs.values }) : undefined;
+  if (appliedMeanwhile) return appliedMeanwhile;
   const pending = await consentToPaths(context, skill, inputs);
   if (pending) return { result: pending };
   for (const { id, skill: name, effects, wasDrafted } of interruptedRuns(context)) {
@@ -51,7 +55,7 @@ export async function runSkill(
   saveRun(context.store, run);
   pruneRuns(context, run.id);
   try {
-    return await proceed(context, skill, run, options.apply === true || inputs.asksToApply, options);
+    return await proceed(context, skill, run, isApply, options);
   } catch (thrown) {
     const { code: reason, message, outcome } = toSkillmoatError(thrown);
     const result = errorResult([{ reason, message }], true);

@@ -91,12 +91,14 @@ export function fetchSkill(context: Context, source: Origin, { workDir, version,
     const registry = openRegistry(context, { flag: registryFlag, recorded: source.registry });
     return fetchFromRegistry(context, registry, { slug: source.slug, owner: source.owner, version });
   }
-  return withOffer(context, source, workDir, (offer) => {
-    // A new archive often has the version in the name of its one folder.
-    const [only, ...others] = source.kind === "archive" ? topmostSkills(offer.skills) : [];
-    const skill =
-      offer.skills.find(({ subfolder }) => subfolder === source.subfolder) ?? (others.length === 0 ? only : undefined);
-    if (skill !== undefined) return fetchOffered(source, offer, skill);
-    throw failure("skill_moved", `${originText(source)} no longer holds this skill.`, "Install it again from where it is now.");
-  });
+  return withOffer(context, source, workDir, (offer) => fetchFromOffer(source, offer));
+}
+
+/** The skill that a lockfile's source stands for, from what that source offers now. */
+export function fetchFromOffer(source: PackedOrigin, offer: Offer): Promise<Fetched> {
+  // A new archive often has the version in the name of its one folder.
+  const [only, ...others] = source.kind === "archive" ? topmostSkills(offer.skills) : [];
+  const skill = offer.skills.find(({ subfolder }) => subfolder === source.subfolder) ?? (others.length === 0 ? only : undefined);
+  if (skill !== undefined) return fetchOffered(source, offer, skill);
+  throw failure("skill_moved", `${originText(source)} no longer holds this skill.`, "Install it again from where it is now.");
 }

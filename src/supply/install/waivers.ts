@@ -35,3 +35,13 @@ export function saveWaivers({ store }: Context, hash: string, findings: Finding[
 export function removeWaivers({ store }: Context, hash: string, findings: Finding[]): void {
   for (const finding of findings) store.run("DELETE FROM scan_waivers WHERE hash = ? AND finding = ?", hash, keyOf(finding));
 }
+
+/** One for each content that has any. The skill's name is known only to the audit log. */
+export function listWaivers({ store }: Context): { hash: string; skill: string | null; reason: string }[] {
+  const name = "SELECT skill FROM audit_events WHERE action = 'skills.waive' AND subject = scan_waivers.hash ORDER BY seq DESC";
+  return store.all(`SELECT hash, (${name}) AS skill, reason, max(at) FROM scan_waivers GROUP BY hash`);
+}
+
+export function removeAllWaivers({ store }: Context, hash: string): void {
+  store.run("DELETE FROM scan_waivers WHERE hash = ?", hash);
+}

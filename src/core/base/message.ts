@@ -1,0 +1,53 @@
+// Text for people that can be translated. The console bundles this file, so it imports nothing.
+
+/** As in gettext, the code is the English wording, with `{0}`, `{1}`… where the values go. */
+export interface Message {
+  code: string;
+  values: MessageValue[];
+}
+
+/** A string is someone's own text, such as a path, and is never translated. */
+export type MessageValue = string | number | Message;
+
+/** A string stands for a message without values. */
+export type Text = string | Message;
+
+/** Translations by code. */
+export type Catalog = Readonly<Record<string, string>>;
+
+/** Tags a template, so that its wording and its values stay apart: msg`There is no run ${id}.` */
+export function msg(wording: TemplateStringsArray, ...values: MessageValue[]): Message {
+  const code = wording.reduce((before, part, index) => `${before}{${index - 1}}${part}`);
+  return { code, values };
+}
+
+/** Marks one of our own words or sentences, such as a status, for translation where it is a value. */
+export function asMessage(text: Text): Message {
+  return typeof text === "string" ? { code: text, values: [] } : text;
+}
+
+/** As "1 file" or "2 files". */
+export function quantity(count: number, noun: string): Message {
+  return { code: `{0} ${noun}${count === 1 ? "" : "s"}`, values: [count] };
+}
+
+/** Several values as one. The separator is translated too. */
+export function joined(values: readonly MessageValue[], separator = ", "): Message {
+  const between = asMessage(separator);
+  const parts = values.flatMap((value, index) => (index === 0 ? [value] : [between, value]));
+  return { code: parts.map((_part, index) => `{${index}}`).join(""), values: parts };
+}
+
+/** What the catalog lacks stays English. */
+export function translate(text: Text, catalog: Catalog): string {
+  const { code, values } = asMessage(text);
+  const wording = Object.hasOwn(catalog, code) ? (catalog[code] ?? code) : code;
+  return wording.replace(/\{(\d+)\}/g, (gap, index) => {
+    const value = values[Number(index)] ?? gap;
+    return typeof value === "object" ? translate(value, catalog) : `${value}`;
+  });
+}
+
+export function english(text: Text): string {
+  return translate(text, {});
+}
