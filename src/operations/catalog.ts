@@ -13,21 +13,25 @@ import * as install from "./install/operations.js";
 import * as nodes from "./nodes/operations.js";
 import type { Operation } from "./operation.js";
 import * as permissions from "./permissions/operations.js";
+import * as runFiles from "./runs/file-operations.js";
 import * as runs from "./runs/operations.js";
 import * as sandbox from "./sandbox/operations.js";
 import * as search from "./search/operations.js";
 import * as secrets from "./secrets/operations.js";
 import * as sessions from "./sessions/operations.js";
+import * as browse from "./skills/browse-operations.js";
 import * as skills from "./skills/operations.js";
 import * as workshop from "./workshop/operations.js";
 
 const AREAS: Record<string, Operation>[] = [
   // One entry per area. Each module exports only operations.
   skills,
+  browse,
   search,
   sessions,
   connect,
   runs,
+  runFiles,
   workshop,
   authoring,
   install,

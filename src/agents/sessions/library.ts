@@ -1,7 +1,8 @@
+import { isDeepStrictEqual } from "node:util";
 import { messageOf } from "../../core/base/errors.js";
 import { statOf } from "../../core/base/paths.js";
 import type { Context } from "../../core/context/context.js";
-import { isSameRevision, type Skill } from "../../skills/format/skill.js";
+import { isSameRevision, type Problem, type Skill } from "../../skills/format/skill.js";
 import { loadSkills } from "../../skills/loading/load.js";
 import { skillRoots } from "../../skills/loading/roots.js";
 import type { WatchedSkills } from "../../skills/loading/watched.js";
@@ -45,6 +46,7 @@ export function isWatched(context: Context): boolean {
 class Library {
   readonly #readers = new Set<Reader>();
   #skills: Skill[] = [];
+  #problems: Problem[] = [];
   #readAt = 0;
   #isStale = true;
   #loading: Promise<unknown> = Promise.resolve();
@@ -66,6 +68,11 @@ class Library {
     const loading = this.#loading.then(current, current);
     this.#loading = loading;
     return loading;
+  }
+
+  /** Those of the last load. The same array for as long as they stay the same. */
+  get problems(): Problem[] {
+    return this.#problems;
   }
 
   /** Polling would be too far behind, so only watches count. */
@@ -120,6 +127,7 @@ class Library {
         (skill, index) => skill.rank === this.#skills[index]?.rank && isSameRevision(skill, this.#skills[index]),
       );
     if (!isSame) this.#skills = loaded.skills;
+    if (!isDeepStrictEqual(loaded.problems, this.#problems)) this.#problems = loaded.problems;
     this.#readAt = readAt;
   }
 
@@ -166,7 +174,12 @@ class Library {
     try {
       const context = await first.context();
       if (performance.now() > this.#rescanAt) this.#isStale = true;
-      const state = [isWatched(context) && (await this.skills(context)), context.settings, connectedNodes(context)];
+      const state = [
+        isWatched(context) && (await this.skills(context)),
+        this.#problems,
+        context.settings,
+        connectedNodes(context),
+      ];
       if (state.every((part, index) => part === this.#announced[index])) return;
       this.#announced = state;
       // A change is announced once, so one session's fault must not keep it from the others.

@@ -62,8 +62,9 @@ export function saveSession({ store, agentId, sessionKey, workspaceDir }: Contex
 }
 
 /** Most recently used first. */
-export function listSessions(store: Store, limit: number): SessionRecord[] {
-  return store.all<Row>("SELECT * FROM sessions ORDER BY used_at DESC, rowid DESC LIMIT ?", limit).map(fromRow);
+export function listSessions(store: Store, limit: number, agent?: string): SessionRecord[] {
+  const sql = "SELECT * FROM sessions WHERE agent = coalesce(?, agent) ORDER BY used_at DESC, rowid DESC LIMIT ?";
+  return store.all<Row>(sql, agent, limit).map(fromRow);
 }
 
 /** Two agents may use one key; the context's own comes first. `main` is short for the agent's main session. */

@@ -4,6 +4,7 @@ import { messageOf, refusal } from "../../core/base/errors.js";
 import type { Settings } from "../../core/config/settings.js";
 import type { Context } from "../../core/context/context.js";
 import type { Runtime } from "../../core/context/runtime.js";
+import { listAgents } from "../../operations/gateway/agents.js";
 import type { Identity } from "./caller.js";
 import { type Change, followStore } from "./changes.js";
 import { type Credential, validityCheck } from "./door.js";
@@ -38,8 +39,9 @@ export class EventFeed {
   }
 
   async subscribe(credential: Credential, identity: Identity, signal: AbortSignal): Promise<Response> {
-    const contextFor = (): Promise<Context> => this.#runtime.context({ ...identity, interaction: { notice: this.#log } });
-    const context = await contextFor();
+    const contextOf = (agent: string | undefined): Promise<Context> =>
+      this.#runtime.context({ ...identity, agent, interaction: { notice: this.#log } });
+    const context = await contextOf(identity.agent);
     // Nothing is awaited between counting and joining, or streams that open together would all pass.
     if ([...this.#subscribers].filter((other) => other.credential.id === credential.id).length >= MAX_STREAMS_PER_TOKEN) {
       throw refusal("too_many_streams", `This token has ${MAX_STREAMS_PER_TOKEN} event streams open.`, "Close some.");
@@ -58,10 +60,14 @@ export class EventFeed {
     });
     signal.addEventListener("abort", stream.end);
     if (signal.aborted) stream.end();
-    await this.#followSkills(context, contextFor, stream).catch((error) => {
+    // A browser's tabs share one stream, and each may show another agent's skills.
+    const agents = credential.role === "console" ? listAgents(context).agents.map(({ id }) => id) : [identity.agent];
+    try {
+      for (const agent of agents) await this.#followSkills(await contextOf(agent), () => contextOf(agent), stream);
+    } catch (error) {
       stream.end();
       throw error;
-    });
+    }
     stream.write(frame("ready", {}));
     return new Response(stream.body, { headers: { "content-type": "text/event-stream", "x-accel-buffering": "no" } });
   }
@@ -106,7 +112,7 @@ export class EventFeed {
         if (libraryOf(context) !== library) library.leave(reader);
         library = libraryOf(context);
         library.join(reader);
-        const state = [await library.skills(context), context.settings, connectedNodes(context)];
+        const state = [await library.skills(context), library.problems, context.settings, connectedNodes(context)];
         if (known?.some((part, index) => part !== state[index])) stream.write(frame("skills", {}));
         known = state;
       },

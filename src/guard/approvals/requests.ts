@@ -3,7 +3,7 @@ import { failure, invalid, refusal } from "../../core/base/errors.js";
 import { newId } from "../../core/base/ids.js";
 import { inertLine } from "../../core/base/inert-text.js";
 import { actorName } from "../../core/base/principal.js";
-import type { Context } from "../../core/context/context.js";
+import { type Context, contextWith } from "../../core/context/context.js";
 import type { Store } from "../../core/store/store.js";
 import { appendEvent } from "../audit/events.js";
 
@@ -76,6 +76,15 @@ export function findOpenRequest<Details>(context: Context, kind: KindName, diges
   return row && fromRow(row);
 }
 
+/** The last request to apply a run's present content, whatever became of it. */
+export function latestRequestForRun(store: Store, runId: string, planDigest: string | null): ApprovalRequest | undefined {
+  const sql = `SELECT * FROM approval_requests
+    WHERE (kind = 'plan' AND digest = ?2) OR (kind = 'draft' AND details ->> 'runId' = ?1 AND details ->> 'draftDigest' = ?2)
+    ORDER BY rowid DESC LIMIT 1`;
+  const row = store.get<Row>(sql, runId, planDigest);
+  return row && fromRow(row);
+}
+
 export function findOrCreateRequest<Details>(context: Context, content: RequestContent<Details>): ApprovalRequest<Details> {
   const { store, agentId } = context;
   return store.transaction(() => {
@@ -128,7 +137,8 @@ export function decideRequest(context: Context, id: string, decision: Decision):
     const actor = "operator";
     const sql = "UPDATE approval_requests SET decision = ?, decider = ?, expires_at = ? WHERE id = ?";
     store.run(sql, decision, actor, Date.now() + LIFETIME_MS, id);
-    appendEvent(context, {
+    // The answer belongs in the history of the agent that asked.
+    appendEvent(contextWith(context, { agentId: agent }), {
       action: "approval.resolve",
       outcome: decision,
       subject: summary,

@@ -11,6 +11,8 @@ export interface EventFilter {
   action?: string | undefined;
   actor?: string | undefined;
   agent?: string | undefined;
+  /** Only what a guard or a person turned down. */
+  refused?: boolean | undefined;
   /** An ISO time. */
   since?: string | undefined;
   /** Only events older than this one, for the next page. */
@@ -25,6 +27,7 @@ export interface SkillUsage {
 }
 
 const COMMON_OUTCOMES = ["started", "ran"];
+const REFUSALS = ["denied", "deny", "refused", "blocked", "rejected", "quarantined"];
 
 /** Newest first. The filter that is likely to match least is answered from its index; `+` keeps SQLite off the others'. */
 export function listEvents(store: Store, filter: EventFilter): AuditEvent[] {
@@ -38,6 +41,7 @@ export function listEvents(store: Store, filter: EventFilter): AuditEvent[] {
     // After a clock was set back, the earliest time is no longer the first event.
     ["seq >= (SELECT min(+seq) FROM audit_events WHERE at >= ?)", filter.since],
     ["seq < ?", filter.before],
+    ["outcome IN (SELECT value FROM json_each(?))", filter.refused ? JSON.stringify(REFUSALS) : undefined],
   ];
   const used = conditions.filter(([, value]) => value !== undefined);
   const where = ["1", ...used.map(([sql]) => sql)].join(" AND ");

@@ -38,6 +38,7 @@ function withSafeText(rule: Rule, redactor: Job["redactor"]): Rule {
 export function requestOf(prepared: Prepared, { subject, redactor }: Job): RequestContent<CommandDetails> {
   const { cwd, skill, profile, leavesSandbox, verdict } = prepared;
   const details: CommandDetails = {
+    command: redactor.text(subject),
     cwd,
     where: profile ? "sandbox" : "host",
     leavesSandbox,

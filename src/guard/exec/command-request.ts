@@ -10,6 +10,8 @@ export const COMMAND_KIND = "command";
 
 /** What a person needs to see of a command, and what its approval is bound to. */
 export interface CommandDetails {
+  /** With its line breaks, which the summary escapes. Requests of earlier releases lack it. */
+  command?: string;
   cwd: string;
   where: "host" | "sandbox";
   leavesSandbox: boolean;

@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { defineOperation, described, type Handler, ShortText } from "../operation.js";
+import { defineOperation, described, flag, type Handler, ShortText } from "../operation.js";
 
 const MAX_PAGE = 100_000;
 const filter = (description: string): v.OptionalSchema<v.GenericSchema<string>, undefined> =>
@@ -16,6 +16,7 @@ export const auditList = defineOperation({
     actor: filter("Only this actor, such as operator or agent:main"),
     agent: filter("Only what was done as this agent"),
     skill: filter("Only this skill"),
+    refused: flag("Only what a guard or a person turned down"),
     since: filter("Only since a date, a time, or an age such as 30m, 12h or 7d"),
     before: v.optional(described("Only events before this number, for the next page", Position)),
     limit: v.optional(

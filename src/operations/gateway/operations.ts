@@ -10,10 +10,19 @@ const Token = v.object({
   expiresAt: v.nullable(v.string()),
 });
 
+export const gatewayInfo = defineOperation({
+  id: "gateway.info",
+  authority: "read",
+  summary: "Give the version, the home folder that ~ stands for, and the agent of calls that name none",
+  input: v.strictObject({}),
+  output: v.object({ version: v.string(), homeDir: v.string(), agent: v.string() }),
+  load: async (checked): Promise<Handler> => checked((await import("./info.js")).showInfo),
+});
+
 export const agentsList = defineOperation({
   id: "agents.list",
   authority: "read",
-  summary: "List the agents that the config names, and main",
+  summary: "List main, and the agents that the config names or that have a session",
   input: v.strictObject({}),
   output: v.object({ agents: v.array(v.object({ id: v.string() })) }),
   load: async (checked): Promise<Handler> => checked((await import("./agents.js")).listAgents),

@@ -1,4 +1,4 @@
-import { errnoOf, invalid, refusal } from "../../core/base/errors.js";
+import { errnoOf, invalid } from "../../core/base/errors.js";
 import { realPathOf } from "../../core/base/paths.js";
 import type { Context } from "../../core/context/context.js";
 import { missingEnvironmentCall, setupCall } from "../../guard/exec/setup-call.js";
@@ -17,7 +17,7 @@ import { chooseSkills } from "../../supply/install/choose.js";
 import { installedIn, skillFolder, workDirOf } from "../../supply/install/installed.js";
 import { failedLanding, isSameSource, type Landing, landSkill } from "../../supply/install/land-skill.js";
 import { type PackedOrigin, withOffer } from "../../supply/install/offer.js";
-import { stageSkill } from "../../supply/install/review.js";
+import { assertReviewedHash, stageSkill } from "../../supply/install/review.js";
 import { type Fetched, fetchOffered, fetchSkill, parseSource } from "../../supply/install/sources.js";
 import { parseSkillsShRef } from "../../supply/registry/clawhub.js";
 import type { InputOf, ResultOf } from "../operation.js";
@@ -63,14 +63,8 @@ async function land(context: Context, fetched: Fetched, key: string, input: Inpu
   const workDir = workDirOf(context, input.global);
   const known = installedIn(workDir).find((each) => each.key === (input.as ?? key));
   const staged = await stageSkill(context, fetched, workDir, input.as ?? key, input, input.as ?? known?.entry?.name);
-  const { name, hash } = staged.review;
-  if (input.expectHash !== undefined && input.expectHash !== hash) {
-    throw refusal(
-      "hash_mismatch",
-      `${name} now has the hash ${hash}, not ${input.expectHash}.`,
-      "Nothing was installed. Review it again.",
-    );
-  }
+  const { hash } = staged.review;
+  assertReviewedHash(staged.review, input.expectHash);
   const landing = await landSkill(context, staged, known, input, "install");
   const hasLanded = landing.status === "installed" || landing.status === "updated";
   const isAdopted = staged.current !== undefined && contentHash(staged.current) === hash;

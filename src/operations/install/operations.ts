@@ -12,6 +12,7 @@ const layerOptions = {
 };
 const registry = v.optional(described("The registry's address", ShortText));
 const global = flag("Use the managed skills folder, not the workspace's");
+const expectHash = v.optional(described("Install only content with this hash", ShortText));
 const consent = {
   yes: flag("Don't ask; this never accepts a critical scan or overwrites edits"),
   allowCritical,
@@ -50,6 +51,8 @@ const Landing = v.object({
   error: v.optional(Fault),
   ...v.partial(
     v.object({
+      /** The name that it loads under, which may differ from its folder's. */
+      skillName: v.string(),
       verdict: Verdict,
       description: v.string(),
       source: v.record(v.string(), v.optional(v.string())),
@@ -159,7 +162,7 @@ export const skillsInstall = defineOperation({
   input: v.strictObject({
     ...installTarget,
     ...consent,
-    expectHash: v.optional(described("Install only content with this hash", ShortText)),
+    expectHash,
   }),
   output: Landings,
   outcome: outcomeOfLandings,
@@ -173,6 +176,7 @@ export const skillsUpdate = defineOperation({
   input: v.strictObject({
     name: v.optional(Name),
     all: flag("Every installed skill"),
+    expectHash,
     global,
     registry,
     ...layerOptions,

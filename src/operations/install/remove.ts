@@ -41,13 +41,19 @@ export async function uninstall(
   return { name, path: folder };
 }
 
-/** The last change to the skill of that name. A removed one is looked for only where this workspace could have had it. */
-async function lastChange(context: Context, name: string, global: boolean | undefined): Promise<PastChange | undefined> {
+/** The last change to the skill of that name, if it can be taken back. A removed one is looked for only in this workspace. */
+export async function revertibleChange(
+  context: Context,
+  name: string,
+  global: boolean | undefined,
+): Promise<PastChange | undefined> {
   const { folder } = await findInstalled(context, name, global);
   const places = folder === undefined ? [] : [placeOf(folder), realPathOf(folder)];
   const roots = workDirsOf(context, global).map((workDir) => realPathOf(skillFolder(workDir, "")));
   const removed = pastChanges(context, "name", name).filter((change) => roots.some((root) => change.folder.startsWith(root)));
-  return [...places.flatMap((place) => pastChanges(context, "folder", place)), ...removed].sort((a, b) => b.at - a.at)[0];
+  const [last] = [...places.flatMap((place) => pastChanges(context, "folder", place)), ...removed].sort((a, b) => b.at - a.at);
+  const keptNothing = last?.keptFolder === undefined && /^(?:install|sync|update|uninstall)$/.test(last?.reason ?? "");
+  return keptNothing ? undefined : last;
 }
 
 export async function rollback(
@@ -56,8 +62,8 @@ export async function rollback(
 ): Promise<ResultOf<typeof skillsRollback>> {
   const { name } = input;
   await recoverChanges(context);
-  const last = await lastChange(context, name, input.global);
-  if (last === undefined || (last.keptFolder === undefined && /^(?:install|sync|update|uninstall)$/.test(last.reason))) {
+  const last = await revertibleChange(context, name, input.global);
+  if (last === undefined) {
     throw invalid(
       "nothing_to_roll_back",
       `No earlier version of ${name} is kept.`,

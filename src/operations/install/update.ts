@@ -16,7 +16,7 @@ import {
 } from "../../supply/install/installed.js";
 import { type Landing, landSkill, localEditsError } from "../../supply/install/land-skill.js";
 import { LOCKFILE_NAME, type LockEntry, readLockfile } from "../../supply/install/lockfile.js";
-import { landable, stageSkill } from "../../supply/install/review.js";
+import { assertReviewedHash, landable, stageSkill } from "../../supply/install/review.js";
 import { fetchSkill } from "../../supply/install/sources.js";
 import type { InputOf, ResultOf } from "../operation.js";
 import { type Landings, landEach, withEnvironmentStatus } from "./install.js";
@@ -33,7 +33,9 @@ async function updateOne(context: Context, known: Installed, input: InputOf<type
   if (integrity.status === "modified" && !input.force && !input.dryRun) throw localEditsError(folder, integrity);
   const latest = source.kind === "git" ? { ...source, commit: undefined } : source;
   const fetched = await fetchSkill(context, latest, { workDir, registryFlag: input.registry });
-  return landSkill(context, await stageSkill(context, fetched, workDir, key, input, known.entry?.name), known, input, "update");
+  const staged = await stageSkill(context, fetched, workDir, key, input, known.entry?.name);
+  assertReviewedHash(staged.review, input.expectHash);
+  return landSkill(context, staged, known, input, "update");
 }
 
 export async function update(context: Context, input: InputOf<typeof skillsUpdate>): Promise<Landings> {

@@ -36,22 +36,35 @@ async function semanticsFor(context: Context, skills: Skill[], queries: string[]
   }
 }
 
+interface Scoring extends Pick<ResultOf<typeof skillsMatch>, "ranking" | "notice"> {
+  /** Each skill's score for the query at that position. */
+  scoresFor(position: number): Float32Array;
+}
+
+export async function scoreSkills(context: Context, skills: Skill[], loaded: Skill[], queries: string[]): Promise<Scoring> {
+  const scorer = skillIndex(context).scorerFor(skills, loaded);
+  const { similarities, notice } = await semanticsFor(context, skills, queries);
+  const scoresFor = (position: number): Float32Array => {
+    const query = queries[position] ?? "";
+    return similarities && query.trim() ? fuse(scorer(query), similarities(position)) : scorer(query);
+  };
+  return { scoresFor, ranking: similarities ? "hybrid" : "lexical", notice };
+}
+
 export async function matchMany(
   context: Context,
   { queries, limit }: InputOf<typeof skillsMatchBatch>,
 ): Promise<ResultOf<typeof skillsMatchBatch>> {
   if (context.principal.kind === "operator") noticeUntrustedSkills(context);
   const { visible, loaded } = await viewOf(context, GATES_MAX_AGE_MS);
-  const scorer = skillIndex(context).scorerFor(visible, loaded);
-  const { similarities, notice } = await semanticsFor(context, visible, queries);
+  const { scoresFor, ranking, notice } = await scoreSkills(context, visible, loaded, queries);
   const results = queries.map((query, position) => {
-    const scores = similarities && query.trim() ? fuse(scorer(query), similarities(position)) : scorer(query);
-    const matches = bestFirst(visible, scores, limit).map(({ item: { name, description, manifest }, score }) => {
+    const matches = bestFirst(visible, scoresFor(position), limit).map(({ item: { name, description, manifest }, score }) => {
       return { name, score, description, kind: manifest ? ("typed" as const) : ("instructions" as const) };
     });
     return { query, matches };
   });
-  return { results, ranking: similarities ? "hybrid" : "lexical", notice };
+  return { results, ranking, notice };
 }
 
 export async function matchOne(

@@ -18,6 +18,7 @@ export const sessionsList = defineOperation({
   authority: "read",
   summary: "List agents' sessions, most recently used first",
   input: v.strictObject({
+    ofAgent: v.optional(described("Only this agent's sessions", ShortText)),
     limit: v.optional(described("At most this many (default: 500)", v.pipe(v.number(), v.integer(), v.minValue(1))), 500),
   }),
   output: v.object({ sessions: v.array(v.object(record)) }),

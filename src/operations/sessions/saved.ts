@@ -3,8 +3,8 @@ import type { Context } from "../../core/context/context.js";
 import type { InputOf, ResultOf } from "../operation.js";
 import type { sessionsList, sessionsShow } from "./operations.js";
 
-export function listSaved(context: Context, { limit }: InputOf<typeof sessionsList>): ResultOf<typeof sessionsList> {
-  return { sessions: listSessions(context.store, limit) };
+export function listSaved(context: Context, { limit, ofAgent }: InputOf<typeof sessionsList>): ResultOf<typeof sessionsList> {
+  return { sessions: listSessions(context.store, limit, ofAgent) };
 }
 
 export function showSaved(context: Context, { key }: InputOf<typeof sessionsShow>): ResultOf<typeof sessionsShow> {

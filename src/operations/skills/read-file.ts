@@ -79,3 +79,10 @@ export function readSkillFile(context: Context, skill: Skill, file: string): str
     throw invalid("file_not_found", `${skill.name} has no file ${file}.`, hint);
   }
 }
+
+/** The paths of a skill's files, outermost first, as far as a listing goes. */
+export function filesOfSkill(context: Context, skill: Skill): string[] {
+  if (skill.remoteText !== undefined) return [skill.instructionsFile ?? "SKILL.md"];
+  const files = pathsBelow(context, skill, "").filter((file) => !file.endsWith("/"));
+  return files.slice(0, MAX_LISTED);
+}

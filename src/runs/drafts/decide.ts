@@ -4,7 +4,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { digestOf } from "../../core/base/digest.js";
 import { invalid, messageOf, refusal, type SkillmoatError } from "../../core/base/errors.js";
-import { isInside, realPathOf, resolveUserPath } from "../../core/base/paths.js";
+import { realPathOf, resolveUserPath } from "../../core/base/paths.js";
 import { removeTree } from "../../core/base/remove-tree.js";
 import type { Context } from "../../core/context/context.js";
 import { contextWith } from "../../core/context/context.js";
@@ -24,7 +24,7 @@ import { applyDifferences, assertApplicable } from "./apply-differences.js";
 import { listChanges } from "./changes.js";
 import { newDraftRun } from "./commands.js";
 import type { Difference } from "./differences.js";
-import { chooseDifferences, digestOfDifferences } from "./differences.js";
+import { chooseDifferences, digestOfDifferences, touchedPaths } from "./differences.js";
 import type { Draft } from "./draft.js";
 import { loadDraft, removeDraft, saveDraft } from "./draft.js";
 import { keepWithheld } from "./keep-withheld.js";
@@ -39,7 +39,7 @@ import { contentsOf } from "./work.js";
 
 const REQUEST_PAGE: Page = { offset: 0, size: 40_000, maxDiffLength: 4000 };
 
-function requireOpen(context: Context, id: string): Run {
+export function requireOpen(context: Context, id: string): Run {
   const run = requireRun(context, id);
   if (run.effects !== "draft") {
     throw invalid(
@@ -108,14 +108,12 @@ export function discardDraft(context: Context, id: string): Promise<Run> {
 }
 
 /** A relative path starts where the caller stands or, if the draft changes nothing there, at its first folder. */
-function chosenPath(context: Context, run: Run, text: string, all: readonly Difference[]): string {
+function chosenPath(context: Context, run: Run, text: string, touched: ReadonlySet<string>): string {
   const bases = [context.callerDir ?? [], run.roots].flat();
   const candidates = bases
     .map((base) => resolveUserPath(text, context.host.homeDir, base))
     .flatMap((file) => [file, path.join(realPathOf(path.dirname(file)), path.basename(file))]);
-  const isChanged = (outer: string): boolean =>
-    all.some(({ path: file, movedFrom }) => isInside(outer, file) || isInside(outer, movedFrom?.path ?? ""));
-  return candidates.find(isChanged) ?? candidates[0] ?? text;
+  return candidates.find((file) => touched.has(file)) ?? candidates[0] ?? text;
 }
 
 function draftChanged({ id }: Run): SkillmoatError {
@@ -195,7 +193,8 @@ export async function applyDraft(
     async () => {
       const run = requireOpen(context, id);
       const contents = await readContents(context, run);
-      const paths = only.map((text) => chosenPath(context, run, text, contents.applied));
+      const touched = touchedPaths(only.length > 0 ? contents.applied : []);
+      const paths = only.map((text) => chosenPath(context, run, text, touched));
       const offered = answered ? requestedDifferences(run, contents, answered) : contents.applied;
       const chosen = only.length > 0 ? chooseDifferences(offered, paths).chosen : offered;
       const isWhole = chosen.length === contents.applied.length;

@@ -167,17 +167,27 @@ export async function differencesOf(draft: Draft, rules: readonly PathRule[], ho
   return { applied, withheld, held, digest: digestOfDifferences(applied) };
 }
 
+/** Every path at or below which one of the differences lies. */
+export function touchedPaths(differences: readonly Difference[]): Set<string> {
+  const files = differences.flatMap(({ path: file, movedFrom }) => (movedFrom ? [file, movedFrom.path] : [file]));
+  const touched = new Set<string>();
+  for (const file of files) addAncestors(touched, file);
+  for (const file of files) touched.add(file);
+  return touched;
+}
+
 /** Splits off what lies at or below the chosen paths, with the folders that it needs. */
 export function chooseDifferences(
   all: readonly Difference[],
   chosenPaths: readonly string[],
 ): { chosen: Difference[]; rest: Difference[] } {
-  const pathsOf = ({ path: file, movedFrom }: Difference): string[] => (movedFrom ? [file, movedFrom.path] : [file]);
-  const lies = (difference: Difference, outer: string): boolean => pathsOf(difference).some((file) => isInside(outer, file));
-  const idle = chosenPaths.find((outer) => !all.some((difference) => lies(difference, outer)));
+  const touched = touchedPaths(all);
+  const idle = chosenPaths.find((outer) => !touched.has(outer));
   if (idle !== undefined)
     throw invalid("not_in_draft", `The draft changes nothing at ${idle}.`, "`skillmoat runs diff` lists its paths.");
-  const named = new Set(all.filter((difference) => chosenPaths.some((outer) => lies(difference, outer))));
+  const wanted = new Set(chosenPaths);
+  const isWanted = (difference: Difference): boolean => [...touchedPaths([difference])].some((file) => wanted.has(file));
+  const named = new Set(all.filter(isWanted));
   // Half of a repository would be of no use at either end.
   const wholeMoves = new Set([...named].flatMap(({ wholeMove }) => wholeMove ?? []));
   const isInWholeMove = (difference?: Difference): boolean => wholeMoves.has(difference?.wholeMove ?? "");

@@ -72,6 +72,8 @@ export interface RunParts {
   folders: string[];
   /** The real paths that the preview of a skill that makes its own changes listed. */
   listed: string[];
+  /** What the latest undo could not take back. */
+  left: { file: string; reason: string }[];
 }
 
 interface Row {

@@ -93,7 +93,8 @@ function reverseRun(context: Context, chosen: Run, earlier?: Run): Promise<UndoR
         run.bytes = 0;
       }
       store.transaction(() => {
-        finishRun(store, run, faults.size > 0 ? "partly_undone" : "undone", { states: states.join("") });
+        const left = result.errors.map(({ file, reason }) => ({ file, reason }));
+        finishRun(store, run, faults.size > 0 ? "partly_undone" : "undone", { states: states.join(""), left });
         const details = { restored: result.restored, left: result.left };
         appendEvent(context, {
           action: "run.undo",

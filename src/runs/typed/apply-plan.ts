@@ -48,7 +48,8 @@ export async function applyPlan(
     else if (step.op === "trash") item.target = step.target;
   }
   const result = tallied(preview, items, false);
-  finishRun(context.store, run, result.status === "success" ? "applied" : "partial", {
+  const shortfall = faults.size > 0 && faults.size === steps.length ? "failed" : "partial";
+  finishRun(context.store, run, result.status === "success" ? "applied" : shortfall, {
     result,
     states: states.join(""),
     ...landedSteps(steps),

@@ -1,5 +1,5 @@
 import path from "node:path";
-import { invalid } from "../../core/base/errors.js";
+import { invalid, refusal } from "../../core/base/errors.js";
 import { inertLine } from "../../core/base/inert-text.js";
 import { statOf } from "../../core/base/paths.js";
 import type { Context } from "../../core/context/context.js";
@@ -23,6 +23,8 @@ import { scanWithWaivers } from "./waivers.js";
 export interface Review {
   /** Its folder's name, and its key in the lockfile. */
   name: string;
+  /** The name that it loads under. */
+  skillName: string;
   path: string;
   description: string;
   source: Origin;
@@ -120,6 +122,7 @@ export async function stageSkill(
   const name = rename ?? definition.name;
   const review: Review = {
     name: key,
+    skillName: name,
     path: folder,
     description: definition.description,
     source,
@@ -164,4 +167,14 @@ export function reviewText(review: Review): string {
     ...findingLines(scans),
     ...warnings.map((warning) => inertLine(`warning: ${warning}`)),
   ].join("\n");
+}
+
+/** Refuses content other than what a person reviewed. */
+export function assertReviewedHash({ name, hash }: Review, expectHash: string | undefined): void {
+  if (expectHash === undefined || expectHash === hash) return;
+  throw refusal(
+    "hash_mismatch",
+    `${name} now has the hash ${hash}, not ${expectHash}.`,
+    "Nothing was installed. Review it again.",
+  );
 }

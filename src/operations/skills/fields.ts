@@ -1,0 +1,38 @@
+import * as v from "valibot";
+import { described, ShortText } from "../operation.js";
+
+export const Name = described("The skill's name", ShortText);
+export const Texts = v.array(v.string());
+
+export const Row = v.object({
+  name: v.string(),
+  description: v.string(),
+  whenToUse: v.optional(v.string()),
+  eligible: v.boolean(),
+  disabled: v.boolean(),
+  blockedByAllowlist: v.boolean(),
+  blockedByAgentFilter: v.boolean(),
+  modelVisible: v.boolean(),
+  userInvocable: v.boolean(),
+  commandVisible: v.boolean(),
+  source: v.string(),
+  bundled: v.boolean(),
+  emoji: v.optional(v.string()),
+  homepage: v.optional(v.string()),
+  primaryEnv: v.optional(v.string()),
+  missing: v.object({ bins: Texts, anyBins: Texts, env: Texts, config: Texts, os: Texts }),
+  kind: v.picklist(["instructions", "typed"]),
+  path: v.string(),
+  /** Its own Python and Node packages. `none`: it declares none. */
+  environment: v.picklist(["none", "missing", "ready"]),
+});
+
+export const Problem = v.object({
+  path: v.string(),
+  severity: v.picklist(["error", "warning"]),
+  code: v.string(),
+  message: v.string(),
+  hint: v.string(),
+  file: v.optional(v.string()),
+  line: v.optional(v.number()),
+});
