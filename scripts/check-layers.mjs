@@ -4,7 +4,7 @@ import path from "node:path";
 
 /** The nine groups, and the folders of each. A folder imports only from those listed before it. */
 const GROUPS = {
-  core: ["base", "config", "store", "context"],
+  core: ["base", "messages", "config", "store", "context"],
   skills: ["format", "loading", "scan", "search"],
   guard: ["policy", "sandbox/profile", "sandbox/backends", "sandbox", "secrets", "audit", "rules", "approvals", "exec"],
   runs: ["changes", "records", "drafts", "typed"],

@@ -1,5 +1,7 @@
 // Which version a request means, and whether it may be served.
+
 import { failure, refusal, type SkillmoatError } from "../core/base/errors.js";
+import { msg } from "../core/base/message.js";
 import type { HubSkill, Release } from "./records.js";
 
 export interface Selector {
@@ -36,23 +38,23 @@ export function skillNotFound(): SkillmoatError {
 export function selectRelease(skill: HubSkill, { version, tag }: Selector): Release {
   const byName = version ? skill.releases.find((each) => each.version === version) : tagsOf(skill).get(tag || "latest");
   const release = version || (tag && tag !== "latest") ? byName : (byName ?? skill.releases[0]);
-  if (release === undefined) throw failure("version_not_found", "Version not found.", `List the versions of ${skill.slug}.`);
+  if (release === undefined) throw failure("version_not_found", "Version not found.", msg`List the versions of ${skill.slug}.`);
   return release;
 }
 
 /** A version that can be described. Deleting a blocked one does not hide the block from those who installed it. */
 export function requireVisible(release: Release): Release {
   if (!release.isDeleted || release.status === "malicious") return release;
-  throw failure("version_deleted", `${release.slug}@${release.version} was deleted by its owner.`, "Choose another version.");
+  throw failure("version_deleted", msg`${release.slug}@${release.version} was deleted by its owner.`, "Choose another version.");
 }
 
 /** A version whose files may be sent. */
 export function requireServed(release: Release): Release {
   const { slug, version, status, block } = requireVisible(release);
   if (status === "malicious") {
-    const cause = block ? `by the hub's operator: ${block.reason}` : "because a scan found it critical.";
-    throw refusal("version_blocked", `${slug}@${version} is blocked ${cause}`, "");
+    const cause = block ? msg`by the hub's operator: ${block.reason}` : msg`because a scan found it critical.`;
+    throw refusal("version_blocked", msg`${slug}@${version} is blocked ${cause}`, "");
   }
-  if (status === "pending") throw refusal("scan_pending", `${slug}@${version} is still being scanned.`, "Try again shortly.");
+  if (status === "pending") throw refusal("scan_pending", msg`${slug}@${version} is still being scanned.`, "Try again shortly.");
   return release;
 }

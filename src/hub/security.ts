@@ -1,10 +1,11 @@
 // What the scans say of a version, for people and in ClawHub's terms.
+import { asMessage, english, joined, type Message, msg, type Text } from "../core/base/message.js";
 import type { Release, ReleaseDetail } from "./records.js";
 
 export interface ScanLine {
   name: string;
   status: string;
-  detail: string;
+  detail: Text;
   checkedAt: number | undefined;
 }
 
@@ -30,7 +31,7 @@ function scannerLine(detail: ReleaseDetail): ScanLine {
   return {
     name: "skillmoat scan",
     status: verdict,
-    detail: `Rules version ${rulesVersion}: ${flaggedRules(detail).join(", ") || "nothing flagged"}.`,
+    detail: msg`Rules version ${rulesVersion}: ${flaggedRules(detail).join(", ") || msg`nothing flagged`}.`,
     checkedAt,
   };
 }
@@ -43,14 +44,17 @@ export function scanLines(detail: ReleaseDetail): ScanLine[] {
 }
 
 /** One or two sentences on why a version has its status. */
-export function overviewOf(release: Release, detail: ReleaseDetail): string {
-  if (release.block) return `Blocked by the hub's operator: ${release.block.reason}`;
-  if (release.status === "clean") return "No scan flags this version.";
+export function overviewMessage(release: Release, detail: ReleaseDetail): Message {
+  if (release.block) return msg`Blocked by the hub's operator: ${release.block.reason}`;
+  if (release.status === "clean") return msg`No scan flags this version.`;
   const doubts = scanLines(detail).filter(({ status }) => !/^(?:clean|unknown|not run)$/.test(status));
-  const lead = { suspicious: "Flagged.", malicious: "Blocked.", pending: "Not served until every scan has answered." }[
-    release.status
-  ];
-  return [lead, ...doubts.map(({ name, status, detail }) => `${name}: ${status}. ${detail}`)].join(" ");
+  const leads = { suspicious: msg`Flagged.`, malicious: msg`Blocked.`, pending: msg`Not served until every scan has answered.` };
+  const scans = doubts.map(({ name, status, detail }) => msg`${asMessage(name)}: ${asMessage(status)}. ${asMessage(detail)}`);
+  return joined([leads[release.status], ...scans], " ");
+}
+
+export function overviewOf(release: Release, detail: ReleaseDetail): string {
+  return english(overviewMessage(release, detail));
 }
 
 const checkedAtOf = ({ block }: Release, { scan, layers }: ReleaseDetail): number =>
@@ -58,7 +62,11 @@ const checkedAtOf = ({ block }: Release, { scan, layers }: ReleaseDetail): numbe
 
 function signalOf(line: ScanLine | undefined): object | null {
   if (line === undefined) return null;
-  return { status: line.status === "critical" ? "malicious" : line.status, summary: line.detail, checkedAt: line.checkedAt };
+  return {
+    status: line.status === "critical" ? "malicious" : line.status,
+    summary: english(line.detail),
+    checkedAt: line.checkedAt,
+  };
 }
 
 export function securityOf(release: Release, detail: ReleaseDetail): object {

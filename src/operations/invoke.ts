@@ -1,5 +1,6 @@
 import * as v from "valibot";
 import { invalid, type Outcome, refusal, SkillmoatError, toSkillmoatError } from "../core/base/errors.js";
+import { asMessage, msg } from "../core/base/message.js";
 import { actorName, type Principal } from "../core/base/principal.js";
 import { describeIssue } from "../core/base/schema-issue.js";
 import type { Context } from "../core/context/context.js";
@@ -12,7 +13,7 @@ export function mayInvoke(principal: Principal, operation: Operation): boolean {
 
 export function assertMayInvoke(principal: Principal, operation: Operation): void {
   if (mayInvoke(principal, operation)) return;
-  const message = `${operation.id} is for the operator, not for ${actorName(principal)}.`;
+  const message = msg`${operation.id} is for the operator, not for ${actorName(principal)}.`;
   throw refusal("operator_only", message, "Ask the person who runs skillmoat to do it.");
 }
 
@@ -24,7 +25,11 @@ export async function invoke<O extends Operation>(context: Context, operation: O
     if (!checked.success) {
       const { key, complaint } = describeIssue(checked.issues[0]);
       const fields = Object.keys(operation.input.entries).join(", ") || "no input";
-      throw invalid("invalid_input", `${key || "The input"} ${complaint}.`, `${operation.id} takes: ${fields}.`);
+      throw invalid(
+        "invalid_input",
+        msg`${key || msg`The input`} ${asMessage(complaint)}.`,
+        msg`${operation.id} takes: ${fields}.`,
+      );
     }
     const handler = await operation.load((run) => ({ run }));
     const result = await handler.run(context, checked.output as never);

@@ -62,6 +62,14 @@ export function flag(description: string): v.OptionalSchema<v.GenericSchema<bool
 /** A `Message`. Its values are strings, numbers or further messages. */
 export const MessageSchema = v.object({ code: v.string(), values: v.array(v.any()) });
 
+/** The `texts` of a result: those of its fields again, as messages that can be translated. */
+export function textsOf<Field extends string>(
+  ...fields: Field[]
+): v.OptionalSchema<v.ObjectSchema<Record<Field, typeof MessageSchema>, undefined>, undefined> {
+  const entries = Object.fromEntries(fields.map((field) => [field, MessageSchema]));
+  return v.optional(v.object(entries as Record<Field, typeof MessageSchema>));
+}
+
 const MAX_SHORT_TEXT = 4096;
 
 /** A name, id or path. */

@@ -198,3 +198,12 @@ test("kill -9 under load loses no acknowledged request, answer or audit event", 
     expect((await gateway.post("exec", { argv })).json).toMatchObject({ status: "ran", approvalId });
   expect(world.json("audit", "verify").ok).toBe(true);
 });
+
+test("a fault carries its wording and values apart, beside the English", async () => {
+  const { error } = (await (await startGateway(createWorld())).get("runs/show?id=run_1")).json;
+  expect(error).toMatchObject({
+    code: "run_not_found",
+    message: "There is no run run_1.",
+    texts: { message: { code: "There is no run {0}.", values: ["run_1"] }, hint: { code: error.hint, values: [] } },
+  });
+});

@@ -40,6 +40,20 @@ describe.skipIf(!hasChromium)("the hub's pages", () => {
     expect(problems).toEqual([]);
   });
 
+  test("a Chinese browser gets Chinese, findings and faults included, and the other language is kept once chosen", async () => {
+    const hub = await startHub();
+    await hub.publish("notes", "1.0.0", { "SKILL.md": skillMd("notes", "", SUSPICIOUS), "run.sh": "#!/bin/sh\n" });
+    const { page } = await openPage({ locale: "zh-CN" });
+    await page.goto(`${hub.url}/skills/notes`);
+    expect(await page.locator("h2").allInnerTexts()).toEqual(["安装", "扫描结果", "说明", "文件", "版本"]);
+    expect(await page.locator("main").innerText()).toMatch(/已被标记.*申请权限\s+附带脚本.*直接运行来自网络的代码/s);
+    await page.goto(`${hub.url}/skills/nothing`);
+    expect(await page.locator("main").innerText()).not.toMatch(/[a-z]/i);
+    await page.getByRole("link", { name: "English" }).click();
+    await page.getByRole("link", { name: "Skill hub" }).click();
+    expect(await page.locator("h1").innerText()).toBe("1 skill");
+  });
+
   test("nothing that a publisher or a query writes runs, loads, links or hides", async () => {
     const hub = await startHub();
     const markup = `"><img src=/seen onerror=alert(1)><script>alert(2)</script>`;

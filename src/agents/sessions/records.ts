@@ -1,4 +1,5 @@
 import { invalid } from "../../core/base/errors.js";
+import { msg } from "../../core/base/message.js";
 import type { Context } from "../../core/context/context.js";
 import { expiryCutoff } from "../../core/store/settled-time.js";
 import type { Store } from "../../core/store/store.js";
@@ -77,7 +78,7 @@ export function findSession({ store, agentId }: Context, key: string): SessionRe
 export function requireSession(context: Context, key: string): SessionRecord {
   const session = findSession(context, key);
   if (session !== undefined) return session;
-  throw invalid("session_not_found", `There is no session "${key}".`, "`skillmoat sessions list` shows them.");
+  throw invalid("session_not_found", msg`There is no session "${key}".`, "`skillmoat sessions list` shows them.");
 }
 
 export function savedSnapshot(store: Store, { version }: SessionRecord): SavedSnapshot {

@@ -1,3 +1,4 @@
+import { asMessage, english, type Message, type Text } from "./message.js";
 import { withoutUrlSecrets } from "./url-secrets.js";
 
 /** How an operation ended. Every front door maps this to its own signal: exit code, HTTP status or `isError`. */
@@ -5,10 +6,20 @@ export type Outcome = "done" | "failed" | "invalid" | "refused" | "pending";
 
 export interface ErrorDetails {
   /** What to do next. */
-  hint: string;
+  hint: Text;
   /** `invalid` is bad usage, input or config; `refused` is a policy, gate, scan or guard. Default: `failed`. */
   outcome?: Exclude<Outcome, "done">;
   cause?: unknown;
+}
+
+export interface ErrorTexts {
+  message: Message;
+  hint: Message;
+}
+
+/** Where a secret was taken out of the wording, the values would still hold it. */
+function textFor(shown: string, text: Text): Message {
+  return asMessage(shown === english(text) ? text : shown);
 }
 
 /** The one error type that users see: a stable snake_case code, what happened, and what to do next. */
@@ -17,28 +28,35 @@ export class SkillmoatError extends Error {
   readonly code: string;
   readonly hint: string;
   readonly outcome: Exclude<Outcome, "done">;
+  readonly #texts: ErrorTexts;
 
-  constructor(code: string, message: string, details: ErrorDetails) {
-    super(withoutUrlSecrets(message), details.cause === undefined ? undefined : { cause: details.cause });
+  constructor(code: string, message: Text, details: ErrorDetails) {
+    super(withoutUrlSecrets(english(message)), details.cause === undefined ? undefined : { cause: details.cause });
     this.code = code;
-    this.hint = withoutUrlSecrets(details.hint);
+    this.hint = withoutUrlSecrets(english(details.hint));
+    this.#texts = { message: textFor(this.message, message), hint: textFor(this.hint, details.hint) };
     this.outcome = details.outcome ?? "failed";
   }
 
   toJSON(): { code: string; message: string; hint: string } {
     return { code: this.code, message: this.message, hint: this.hint };
   }
+
+  /** For a reader who may translate it. */
+  withTexts(): { code: string; message: string; hint: string; texts: ErrorTexts } {
+    return { ...this.toJSON(), texts: this.#texts };
+  }
 }
 
-export function failure(code: string, message: string, hint: string): SkillmoatError {
+export function failure(code: string, message: Text, hint: Text): SkillmoatError {
   return new SkillmoatError(code, message, { hint });
 }
 
-export function invalid(code: string, message: string, hint: string): SkillmoatError {
+export function invalid(code: string, message: Text, hint: Text): SkillmoatError {
   return new SkillmoatError(code, message, { hint, outcome: "invalid" });
 }
 
-export function refusal(code: string, message: string, hint: string): SkillmoatError {
+export function refusal(code: string, message: Text, hint: Text): SkillmoatError {
   return new SkillmoatError(code, message, { hint, outcome: "refused" });
 }
 

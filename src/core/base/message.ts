@@ -1,4 +1,5 @@
-// Text for people that can be translated. The console bundles this file, so it imports nothing.
+// Text for people that can be translated. The console bundles this file, so it uses nothing of Node.
+import { inertLine } from "./inert-text.js";
 
 /** As in gettext, the code is the English wording, with `{0}`, `{1}`… where the values go. */
 export interface Message {
@@ -16,9 +17,9 @@ export type Text = string | Message;
 export type Catalog = Readonly<Record<string, string>>;
 
 /** Tags a template, so that its wording and its values stay apart: msg`There is no run ${id}.` */
-export function msg(wording: TemplateStringsArray, ...values: MessageValue[]): Message {
+export function msg(wording: TemplateStringsArray, ...values: (MessageValue | undefined)[]): Message {
   const code = wording.reduce((before, part, index) => `${before}{${index - 1}}${part}`);
-  return { code, values };
+  return { code, values: values.map((value) => value ?? "") };
 }
 
 /** Marks one of our own words or sentences, such as a status, for translation where it is a value. */
@@ -36,6 +37,18 @@ export function joined(values: readonly MessageValue[], separator = ", "): Messa
   const between = asMessage(separator);
   const parts = values.flatMap((value, index) => (index === 0 ? [value] : [between, value]));
   return { code: parts.map((_part, index) => `{${index}}`).join(""), values: parts };
+}
+
+function withInertValues({ code, values }: Message): Message {
+  const inert = (value: MessageValue): MessageValue =>
+    typeof value === "object" ? withInertValues(value) : inertLine(`${value}`);
+  return { code: inertLine(code), values: values.map(inert) };
+}
+
+/** Lines as one message. No value can break its line, so none can forge a line of its own. */
+export function inertLines(lines: readonly MessageValue[]): Message {
+  const safe = lines.map((line) => (typeof line === "object" ? withInertValues(line) : inertLine(`${line}`)));
+  return joined(safe, "\n");
 }
 
 /** What the catalog lacks stays English. */

@@ -1,4 +1,5 @@
 import { distance } from "fastest-levenshtein";
+import { english, msg, type Text } from "./message.js";
 
 /** The known name that a mistyped one most likely meant, if any is close. */
 export function closestName(typed: string, names: Iterable<string>): string | undefined {
@@ -15,6 +16,11 @@ export function closestName(typed: string, names: Iterable<string>): string | un
 
 /** `Did you mean "x"? `, or nothing: a prefix for a hint. */
 export function didYouMean(typed: string, names: Iterable<string>): string {
+  return english(suggestion(typed, names));
+}
+
+/** `didYouMean` as a value of a message. */
+export function suggestion(typed: string, names: Iterable<string>): Text {
   const name = closestName(typed, names);
-  return name === undefined ? "" : `Did you mean "${name}"? `;
+  return name === undefined ? "" : msg`Did you mean "${name}"? `;
 }

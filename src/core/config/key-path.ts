@@ -1,4 +1,5 @@
 import { invalid } from "../base/errors.js";
+import { msg } from "../base/message.js";
 import { ownValue } from "../base/records.js";
 
 const MAX_KEY_LENGTH = 1000;
@@ -12,7 +13,7 @@ export function parseKeyPath(key: string): string[] {
     const text = key.length > MAX_KEY_LENGTH ? undefined : step.exec(key)?.slice(1).find(Boolean);
     if (text === undefined || text === "__proto__") {
       const hint = 'Write it like skills.load.watch, agents.list[0].id or skills.entries["a.b"].enabled.';
-      throw invalid("invalid_key", `"${key.slice(0, 100)}" is not a config key.`, hint);
+      throw invalid("invalid_key", msg`"${key.slice(0, 100)}" is not a config key.`, hint);
     }
     steps.push(text);
   } while (step.lastIndex < key.length);

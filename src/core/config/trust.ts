@@ -1,6 +1,7 @@
 import { writeAtomically } from "../base/atomic-write.js";
 import { invalid } from "../base/errors.js";
 import { parseJson5 } from "../base/json5.js";
+import { msg } from "../base/message.js";
 import { isInside, realPathOf } from "../base/paths.js";
 import { isRecord } from "../base/records.js";
 
@@ -12,10 +13,14 @@ export function parseTrustedFolders(text: string | undefined, file: string): str
   const reading = parseJson5(text);
   const { version, folders } = "value" in reading && isRecord(reading.value) ? reading.value : { version: 0, folders: 0 };
   if (typeof version === "number" && version > TRUST_FORMAT) {
-    throw invalid("newer_format", `${file} was written by a newer skillmoat.`, "Upgrade skillmoat. The file was left as it is.");
+    throw invalid(
+      "newer_format",
+      msg`${file} was written by a newer skillmoat.`,
+      "Upgrade skillmoat. The file was left as it is.",
+    );
   }
   if (Array.isArray(folders) && folders.every((folder) => typeof folder === "string")) return folders;
-  throw invalid("invalid_trust_file", `${file} is damaged.`, "Remove it, then run `skillmoat trust` in your projects again.");
+  throw invalid("invalid_trust_file", msg`${file} is damaged.`, "Remove it, then run `skillmoat trust` in your projects again.");
 }
 
 export function saveTrustedFolders(file: string, folders: string[]): void {

@@ -1,5 +1,6 @@
 import path from "node:path";
 import { invalid } from "../base/errors.js";
+import { msg } from "../base/message.js";
 import { resolveUserPath } from "../base/paths.js";
 import type { Context } from "./context.js";
 
@@ -9,5 +10,5 @@ export function callerPath({ host, callerDir }: Context, text: string): string {
     return resolveUserPath(text, host.homeDir, callerDir ?? host.homeDir);
   }
   const hint = "Give an absolute path or one that starts with ~/, or name the folder with ?base=DIR.";
-  throw invalid("relative_path", `"${text}" is a relative path, and this request has no current folder.`, hint);
+  throw invalid("relative_path", msg`"${text}" is a relative path, and this request has no current folder.`, hint);
 }

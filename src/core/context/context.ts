@@ -1,5 +1,6 @@
 import type { SkillmoatError } from "../base/errors.js";
 import type { Env } from "../base/find-program.js";
+import { english, type Text } from "../base/message.js";
 import type { Principal } from "../base/principal.js";
 import type { Host } from "../config/host.js";
 import type { Locations } from "../config/locations.js";
@@ -10,6 +11,8 @@ import type { Store } from "../store/store.js";
 export interface Question {
   /** May hold users' text; whoever shows it makes it inert. */
   message: string;
+  /** The same, for a front door that translates. */
+  text?: Text;
   /** The answers to pick from. Without them the answer is free text. */
   choices?: readonly string[];
   /** The answer must not be shown as it is typed. */
@@ -19,7 +22,7 @@ export interface Question {
 /** How an operation reaches the person behind a front door while it runs. */
 export interface Interaction {
   /** Something the person should know that is not part of the result. */
-  notice(message: string): void;
+  notice(message: string, text?: Text): void;
   progress?(label: string, done: number, total: number): void;
   /** Present only where a person, never an agent, can answer. Undefined is no answer, which means no. */
   ask?(question: Question): Promise<string | undefined>;
@@ -72,6 +75,11 @@ export interface Context {
   readonly store: Store;
   /** What `create` returned the first time that this runtime was asked for `key`. If it has `close`, closing the runtime calls it. */
   shared<T>(key: string, create: () => T): T;
+}
+
+/** A notice that the front door may translate. */
+export function tell({ interaction }: Context, text: Text): void {
+  interaction.notice(english(text), text);
 }
 
 export function contextWith(context: Context, changes: Partial<Context>): Context {

@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { invalid, messageOf } from "../base/errors.js";
+import { msg } from "../base/message.js";
 import { resolveUserPath, statOf } from "../base/paths.js";
 import type { Principal } from "../base/principal.js";
 import { ownValue } from "../base/records.js";
@@ -119,7 +120,7 @@ export class Runtime {
     if (named !== undefined) {
       const folder = resolveUserPath(named, homeDir, cwd);
       if (statOf(folder)?.isDirectory()) return folder;
-      throw invalid("workspace_not_found", `The workspace ${folder} is not a folder.`, "Create it, or name another one.");
+      throw invalid("workspace_not_found", msg`The workspace ${folder} is not a folder.`, "Create it, or name another one.");
     }
     return settings.trustedFolder ?? this.#agentWorkspaceDir(settings, agent);
   }
@@ -137,11 +138,11 @@ export class Runtime {
 function checkedAgentId(written: string): string {
   const id = written.trim().toLowerCase();
   if (/^[a-z0-9][a-z0-9_-]{0,63}$/.test(id)) return id;
-  throw invalid("invalid_agent", `"${written.slice(0, 80)}" is not an agent id.`, "Use up to 64 letters, digits, - and _.");
+  throw invalid("invalid_agent", msg`"${written.slice(0, 80)}" is not an agent id.`, "Use up to 64 letters, digits, - and _.");
 }
 
 function checkedSessionKey(key: string): string {
   if (key !== "" && key.length <= MAX_SESSION_KEY_LENGTH && !/\p{Cc}/u.test(key)) return key;
-  const message = `A session key has 1 to ${MAX_SESSION_KEY_LENGTH} characters, none of them a control character.`;
+  const message = msg`A session key has 1 to ${MAX_SESSION_KEY_LENGTH} characters, none of them a control character.`;
   throw invalid("invalid_session", message, "Use a key such as agent:main:cron:nightly.");
 }

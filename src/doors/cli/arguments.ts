@@ -1,5 +1,6 @@
 import { invalid, type SkillmoatError } from "../../core/base/errors.js";
 import { readBoolean } from "../../core/base/loose-values.js";
+import { asMessage, msg, type Text } from "../../core/base/message.js";
 import { didYouMean } from "../../core/base/suggest.js";
 
 export interface Flag {
@@ -34,14 +35,14 @@ export function flagName(key: string): string {
   return key.replace(/(?<=[a-z0-9])[A-Z]/g, (letter) => `-${letter.toLowerCase()}`).replaceAll("_", "-");
 }
 
-export function usageError(message: string, hint: string): SkillmoatError {
+export function usageError(message: Text, hint: Text): SkillmoatError {
   return invalid("bad_usage", message, hint);
 }
 
 const isFlagWord = (word: string): boolean => /^--?[^\d.\s]/.test(word) || word === "--";
 
 /** Reads `--name value`, `--name=value`, `--name` and `--no-name`. The first of two flags with one name wins. */
-export function parseArguments(words: readonly string[], known: readonly Flag[], helpHint: string): ParsedArguments {
+export function parseArguments(words: readonly string[], known: readonly Flag[], helpHint: Text): ParsedArguments {
   const parsed: ParsedArguments = { flags: {}, positionals: [] };
   const named = (name: string): Flag | undefined => known.find(({ key }) => flagName(key) === name);
   const queue = [...words];
@@ -60,7 +61,7 @@ export function parseArguments(words: readonly string[], known: readonly Flag[],
           `--${name}`,
           known.map(({ key }) => `--${flagName(key)}`),
         );
-        throw usageError(`${dashes}${typed} is not an option here.`, suggestion + helpHint);
+        throw usageError(msg`${dashes}${typed} is not an option here.`, msg`${suggestion}${asMessage(helpHint)}`);
       }
     }
   }
@@ -72,16 +73,17 @@ function takeValue(flag: Flag, attached: string | undefined, queue: string[], ea
   if (flag.type === "boolean") {
     const text = attached ?? (/^(true|false)$/i.test(queue[0] ?? "") ? queue.shift() : undefined);
     const value = text === undefined || readBoolean(text);
-    if (value === undefined) throw usageError(`${name} takes true or false, not "${text}".`, `Write ${name} or ${name}=false.`);
+    if (value === undefined)
+      throw usageError(msg`${name} takes true or false, not "${text}".`, msg`Write ${name} or ${name}=false.`);
     return value;
   }
   const text = attached ?? (/^--(\S*)$/.test(queue[0] ?? "") ? undefined : queue.shift());
   if (text === undefined)
-    throw usageError(`${name} needs a value.`, `Write ${name} VALUE, or ${name}=VALUE if it starts with --.`);
+    throw usageError(msg`${name} needs a value.`, msg`Write ${name} VALUE, or ${name}=VALUE if it starts with --.`);
   if (flag.type === "list") return [...(Array.isArray(earlier) ? earlier : []), text];
   if (flag.type === "string") return text;
   if (text.trim() !== "" && Number.isFinite(Number(text))) return Number(text);
-  throw usageError(`${name} takes a number, not "${text}".`, `Write ${name} 10, for example.`);
+  throw usageError(msg`${name} takes a number, not "${text}".`, msg`Write ${name} 10, for example.`);
 }
 
 /** The words that may name a command, with their places. Global flags may stand before and between them. */

@@ -1,4 +1,5 @@
 import type { Outcome } from "../../core/base/errors.js";
+import { msg } from "../../core/base/message.js";
 import { outcomeOf } from "../../operations/invoke.js";
 import type { Authority, Operation, RequestOf, ResultOf } from "../../operations/operation.js";
 import { type Flag, flagName, usageError } from "./arguments.js";
@@ -82,7 +83,7 @@ export function operationCommand<O extends Operation>(operation: O, spec: Comman
     async run(cli, args): Promise<number> {
       const input = (spec.prepare ? await spec.prepare(args, cli) : args) as RequestOf<O>;
       const absent = fields.find(({ key, required }) => required && (input as Arguments)[key] === undefined);
-      if (absent) throw usageError(`--${flagName(absent.key)} is required.`, `For example: skillmoat ${spec.example}`);
+      if (absent) throw usageError(msg`--${flagName(absent.key)} is required.`, msg`For example: skillmoat ${spec.example}`);
       const result = await cli.invoke(operation, input);
       if (cli.json) cli.printJson(result);
       else await spec.render(result, await cli.screen(), { input, cli });
@@ -96,20 +97,20 @@ export function placeholderOf({ key }: Flag): string {
 }
 
 export function bindPositionals(command: Command, words: string[]): Arguments {
-  const hint = `For example: skillmoat ${command.example}`;
+  const hint = msg`For example: skillmoat ${command.example}`;
   const args: Arguments = {};
   const queue = [...words];
   for (const parameter of command.positionals) {
     if (queue.length > 0) args[parameter.key] = parameter.type === "list" ? queue.splice(0) : queue.shift();
-    else if (parameter.required) throw usageError(`${command.name} needs ${placeholderOf(parameter)}.`, hint);
+    else if (parameter.required) throw usageError(msg`${command.name} needs ${placeholderOf(parameter)}.`, hint);
   }
   if (queue.length > 0 && command.readsSecret) {
     throw usageError(
-      `${command.name} takes no secret as an argument, which shell history would keep.`,
+      msg`${command.name} takes no secret as an argument, which shell history would keep.`,
       "Type it at the prompt, or pipe it in.",
     );
   }
   if (queue.length > 0)
-    throw usageError(`${command.name} did not expect "${queue[0]}".`, `Quote a value that has spaces. ${hint}`);
+    throw usageError(msg`${command.name} did not expect "${queue[0]}".`, msg`Quote a value that has spaces. ${hint}`);
   return args;
 }

@@ -1,3 +1,4 @@
+import { msg } from "../../core/base/message.js";
 import { didYouMean } from "../../core/base/suggest.js";
 import { type Flag, flagName, GLOBAL_FLAGS, usageError } from "./arguments.js";
 import type { Cli } from "./cli.js";
@@ -60,7 +61,7 @@ export async function showCommandList(cli: Cli, words: string[]): Promise<void> 
     const siblings = below(unknownAt).flatMap(({ name }) => name.split(" ")[unknownAt] ?? []);
     const elsewhere = all.find(({ name }) => name.split(" ").at(-1) === typed);
     const suggestion = elsewhere ? `Did you mean "${elsewhere.name}"? ` : didYouMean(typed, siblings);
-    throw usageError(`"${typed}" is not a command of ${parent}.`, `${suggestion}\`${parent} --help\` lists them.`);
+    throw usageError(msg`"${typed}" is not a command of ${parent}.`, msg`${suggestion}\`${parent} --help\` lists them.`);
   }
   const commands = below(words.length);
   if (cli.json) return cli.printJson({ commands: commands.map(({ name, summary }) => ({ name, summary })) });

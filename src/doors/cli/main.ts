@@ -1,5 +1,6 @@
 import { toSkillmoatError } from "../../core/base/errors.js";
 import { inertText } from "../../core/base/inert-text.js";
+import { msg } from "../../core/base/message.js";
 import { currentHost, type Host, packageVersion } from "../../core/config/host.js";
 import { GLOBAL_FLAGS, globalFlagsIn, leadingWords, parseArguments, usageError } from "./arguments.js";
 import { type Cli, launcherOf, openCli } from "./cli.js";
@@ -38,7 +39,7 @@ async function dispatch(cli: Cli, typed: string[]): Promise<number> {
     return 0;
   }
   if (cli.gateway !== undefined && !command.takesGateway) {
-    throw usageError(`${command.name} runs only in this process, not through a gateway.`, "Leave out --gateway.");
+    throw usageError(msg`${command.name} runs only in this process, not through a gateway.`, "Leave out --gateway.");
   }
   const ownFlags = Object.entries(flags).filter(([key]) => !GLOBAL_FLAGS.some((flag) => flag.key === key));
   return command.run(cli, { ...Object.fromEntries(ownFlags), ...bindPositionals(command, positionals) });

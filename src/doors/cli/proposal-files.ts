@@ -1,6 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import { decodeText } from "../../core/base/decode-text.js";
 import { invalid } from "../../core/base/errors.js";
+import { msg } from "../../core/base/message.js";
 import { resolveUserPath, statOf } from "../../core/base/paths.js";
 import { readTextIfPresent } from "../../core/base/read-file.js";
 import { readFolder } from "../../supply/bundle/read-folder.js";
@@ -14,16 +15,20 @@ async function readProposal(file: string, { host }: Cli): Promise<string> {
   if (file === "-") return decodeText(await readStdin(MAX_PROPOSAL_BYTES), "Standard input").text;
   const text = readTextIfPresent(resolveUserPath(file, host.homeDir, host.cwd), MAX_PROPOSAL_BYTES);
   if (text !== undefined) return text;
-  throw invalid("file_not_found", `There is no file ${file}.`, "--proposal takes a file, or - for standard input.");
+  throw invalid("file_not_found", msg`There is no file ${file}.`, "--proposal takes a file, or - for standard input.");
 }
 
 function readProposalDir(named: string, { host, caller }: Cli): { path: string; content: string }[] {
   const folder = resolveUserPath(named, host.homeDir, host.cwd);
-  if (!statOf(folder)?.isDirectory()) throw invalid("folder_not_found", `${folder} is not a folder.`, "Check --proposal-dir.");
+  if (!statOf(folder)?.isDirectory()) throw invalid("folder_not_found", msg`${folder} is not a folder.`, "Check --proposal-dir.");
   const { files, links = [], unread = [] } = readFolder(folder);
   const odd = [...links, ...unread][0];
   if (odd)
-    throw invalid("invalid_proposal", `${odd.path} is not a plain file that can be read.`, "A proposal holds only text files.");
+    throw invalid(
+      "invalid_proposal",
+      msg`${odd.path} is not a plain file that can be read.`,
+      "A proposal holds only text files.",
+    );
   return files.flatMap(({ path, bytes }) => {
     if (!/(^|\/)(\.|__pycache__\/)/.test(path)) {
       return { path, content: isUtf8(bytes) && !bytes.includes(0) ? bytes.toString() : decodeText(bytes, path).text };

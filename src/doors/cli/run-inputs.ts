@@ -1,6 +1,7 @@
 import { decodeText } from "../../core/base/decode-text.js";
 import { invalid } from "../../core/base/errors.js";
 import { parseJson5 } from "../../core/base/json5.js";
+import { msg } from "../../core/base/message.js";
 import { resolveUserPath } from "../../core/base/paths.js";
 import { readTextIfPresent } from "../../core/base/read-file.js";
 import { isRecord } from "../../core/base/records.js";
@@ -31,7 +32,7 @@ async function inputText(source: string, host: Host): Promise<string> {
   if (!source.startsWith("@")) return source;
   const text = readTextIfPresent(resolveUserPath(source.slice(1), host.homeDir, host.cwd), MAX_INPUT_BYTES);
   if (text !== undefined) return text;
-  throw invalid("file_not_found", `There is no file ${source.slice(1)}.`, "Check the path after --input @.");
+  throw invalid("file_not_found", msg`There is no file ${source.slice(1)}.`, "Check the path after --input @.");
 }
 
 /** `--input`, with the flags of single inputs laid over it. */
@@ -46,7 +47,7 @@ export async function gatherInputs(
     const fault = "fault" in reading ? `is not valid JSON: ${reading.fault}` : "must be a JSON object";
     throw invalid(
       "invalid_input",
-      `--input ${fault}.`,
+      msg`--input ${fault}.`,
       `Write it like --input '{"name": "value"}', @FILE, or - for standard input.`,
     );
   }

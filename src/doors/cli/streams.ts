@@ -1,6 +1,8 @@
 // Descriptors are used directly where possible: setting up `process.stdout` for a pipe costs several milliseconds.
+
 import fs from "node:fs";
 import { errnoOf, invalid } from "../../core/base/errors.js";
+import { msg } from "../../core/base/message.js";
 
 export type StreamName = "stdin" | "stdout" | "stderr";
 export const DESCRIPTORS = { stdin: 0, stdout: 1, stderr: 2 } as const;
@@ -34,7 +36,7 @@ export async function readStdin(maxBytes: number): Promise<Buffer> {
   let length = 0;
   for await (const chunk of process.stdin as AsyncIterable<Buffer>) {
     length += chunk.length;
-    if (length > maxBytes) throw invalid("input_too_large", `Standard input has more than ${maxBytes} bytes.`, "Send less.");
+    if (length > maxBytes) throw invalid("input_too_large", msg`Standard input has more than ${maxBytes} bytes.`, "Send less.");
     chunks.push(chunk);
   }
   return Buffer.concat(chunks);

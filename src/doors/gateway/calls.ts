@@ -71,7 +71,7 @@ export class Calls {
     };
     call.signal.addEventListener("abort", stream.end);
     void this.#run({ ...call, signal: stream.closed }, interaction).then((ending) => {
-      send(ending);
+      send("error" in ending ? { ...ending, error: ending.error.withTexts() } : ending);
       stream.end();
     });
     return new Response(stream.body, { headers: { "content-type": STREAM_TYPE } });

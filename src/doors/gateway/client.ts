@@ -81,7 +81,8 @@ export async function callGateway<O extends Operation>(
 
   const outcome = last.outcome ?? (response.headers[OUTCOME_HEADER] as StreamLine["outcome"]);
   if (last.error && outcome !== undefined && outcome !== "done") {
-    throw new SkillmoatError(last.error.code, last.error.message, { hint: last.error.hint, outcome });
+    const { message, hint } = last.error.texts ?? last.error;
+    throw new SkillmoatError(last.error.code, message, { hint, outcome });
   }
   if (last.outcome !== undefined) return last.result as ResultOf<O>;
   if (response.headers["content-type"] === STREAM_TYPE) throw cutOff(url);

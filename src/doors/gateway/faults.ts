@@ -37,7 +37,7 @@ export function statusOf({ code, outcome }: SkillmoatError): number {
 export function errorResponse(thrown: unknown, headers: Record<string, string> = {}): Response {
   const error = toSkillmoatError(thrown);
   const status = statusOf(error);
-  return new Response(JSON.stringify({ error }), {
+  return new Response(JSON.stringify({ error: error.withTexts() }), {
     status,
     headers: {
       ...headers,

@@ -1,5 +1,5 @@
 // What the gateway and its clients agree on. It stays light, since the CLI imports it.
-import type { Outcome, SkillmoatError } from "../../core/base/errors.js";
+import type { ErrorTexts, Outcome, SkillmoatError } from "../../core/base/errors.js";
 
 export const API_ROOT = "/api/v1";
 export const OUTCOME_HEADER = "skillmoat-outcome";
@@ -13,7 +13,7 @@ export interface StreamLine {
   output?: { stream: "stdout" | "stderr"; base64: string };
   outcome?: Outcome;
   result?: unknown;
-  error?: ReturnType<SkillmoatError["toJSON"]>;
+  error?: ReturnType<SkillmoatError["toJSON"]> & { texts?: ErrorTexts };
 }
 
 export function routeOf(operationId: string): string {

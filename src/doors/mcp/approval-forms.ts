@@ -1,6 +1,7 @@
 // Puts a pending request to the person, through the client's own interface.
 
 import type { ClientCapabilities, ElicitRequestFormParams } from "@modelcontextprotocol/server";
+import { english } from "../../core/base/message.js";
 import { isRecord } from "../../core/base/records.js";
 import type { Context } from "../../core/context/context.js";
 import { answerRequest, choicesFor } from "../../guard/approvals/answers.js";
@@ -23,7 +24,7 @@ export function awaitedRequest(context: Context, { outcome, structured }: ToolRe
 /** The choice is required and has no default, so that a client which accepts empty forms by itself approves nothing. */
 export function approvalForm(request: ApprovalRequest): ElicitRequestFormParams {
   return {
-    message: kindOf(request).describe(request),
+    message: english(kindOf(request).describe(request)),
     requestedSchema: {
       type: "object",
       properties: { decision: { type: "string", title: "Allow this?", enum: choicesFor(kindOf(request)) } },

@@ -1,4 +1,5 @@
-import type { Context } from "../../core/context/context.js";
+import { english, msg, type Text } from "../../core/base/message.js";
+import { type Context, tell } from "../../core/context/context.js";
 import type { RequestContent } from "./requests.js";
 import {
   type ApprovalRequest,
@@ -15,9 +16,11 @@ import {
 /** One kind of request: how a person is shown it, and what a lasting yes to it means. */
 export interface RequestKind<Details = unknown> {
   /** Inert lines for a person. */
-  describe(request: ApprovalRequest<Details>): string;
+  describe(request: ApprovalRequest<Details>): Text;
   /** Stores what `allow-always` means, and describes each thing stored. Without it, that answer holds once. */
   remember?(context: Context, request: ApprovalRequest<Details>): Promise<string[]> | string[];
+  /** False for a request that `remember` could store nothing for. */
+  canRemember?(request: ApprovalRequest<Details>): boolean;
 }
 
 /** Records an answer. Without `remember`, or where it stores nothing, `allow-always` holds once. */
@@ -51,15 +54,16 @@ export async function obtainApproval<Details>(
   const { interaction, store } = context;
   const filed = findOrCreateRequest(context, content);
   if (filed.status === "pending" && interaction.ask !== undefined) {
-    const choices = choicesFor(kind);
-    const typed = await interaction.ask({ message: kind.describe(filed), choices });
+    const choices = choicesFor(kind, filed);
+    const text = kind.describe(filed);
+    const typed = await interaction.ask({ message: english(text), text, choices });
     // Meanwhile the request may have expired, or been answered from elsewhere.
     if (getRequest(store, filed.id).status === "pending") {
       const { remember } = kind as RequestKind;
       await answerRequest(context, filed.id, choices.find((choice) => choice === typed) ?? "deny", remember);
     }
   } else if (filed.status === "pending" && waitMs > 0) {
-    interaction.notice(`Waiting up to ${waitMs / 1000} s for: skillmoat approvals resolve ${filed.id} allow-once`);
+    tell(context, msg`Waiting up to ${waitMs / 1000} s for: skillmoat approvals resolve ${filed.id} allow-once`);
   }
   const request = await waitForDecision<Details>(context, filed.id, waitMs);
   if (request.status === "denied") withdrawRequest(store, request.id);
@@ -74,6 +78,7 @@ export async function obtainApproval<Details>(
   };
 }
 
-export function choicesFor({ remember }: Pick<RequestKind<never>, "remember">): Decision[] {
-  return DECISIONS.filter((choice) => choice !== "allow-always" || remember !== undefined);
+export function choicesFor<Details>(kind: RequestKind<Details>, request?: ApprovalRequest<Details>): Decision[] {
+  const lasts = kind.remember !== undefined && (request === undefined || (kind.canRemember?.(request) ?? true));
+  return DECISIONS.filter((choice) => choice !== "allow-always" || lasts);
 }

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { failure, invalid, refusal } from "../../core/base/errors.js";
 import { newId } from "../../core/base/ids.js";
 import { inertLine } from "../../core/base/inert-text.js";
+import { asMessage, msg } from "../../core/base/message.js";
 import { actorName } from "../../core/base/principal.js";
 import { type Context, contextWith } from "../../core/context/context.js";
 import type { Store } from "../../core/store/store.js";
@@ -60,7 +61,11 @@ function fromRow<Details>({ created_at, expires_at, closed, details, ...row }: R
 export function getRequest<Details = unknown>(store: Store, id: string): ApprovalRequest<Details> {
   const row = store.get<Row>("SELECT * FROM approval_requests WHERE id = ?", id);
   if (row !== undefined) return fromRow(row);
-  throw invalid("approval_not_found", `There is no approval request ${id}.`, "`skillmoat approvals list` shows those that wait.");
+  throw invalid(
+    "approval_not_found",
+    msg`There is no approval request ${id}.`,
+    "`skillmoat approvals list` shows those that wait.",
+  );
 }
 
 /** Oldest first. */
@@ -99,7 +104,7 @@ export function findOrCreateRequest<Details>(context: Context, content: RequestC
       now,
     );
     if ((waiting?.n ?? 0) >= MAX_PENDING_PER_AGENT) {
-      const message = `${MAX_PENDING_PER_AGENT} requests of agent ${agentId} already wait for an answer.`;
+      const message = msg`${MAX_PENDING_PER_AGENT} requests of agent ${agentId} already wait for an answer.`;
       throw refusal("too_many_requests", message, "Answer some with `skillmoat approvals resolve`, or let them expire.");
     }
     const [id, summary] = [newId("apr"), inertLine(content.summary)];
@@ -122,8 +127,8 @@ export function findOrCreateRequest<Details>(context: Context, content: RequestC
 export function assertPending({ id, status }: ApprovalRequest): void {
   if (status === "pending") return;
   const hint = "Repeat the action to ask again.";
-  if (status === "expired") throw failure("approval_expired", `Request ${id} is expired.`, hint);
-  throw failure("approval_closed", `Request ${id} is already ${status}.`, hint);
+  if (status === "expired") throw failure("approval_expired", msg`Request ${id} is expired.`, hint);
+  throw failure("approval_closed", msg`Request ${id} is already ${asMessage(status)}.`, hint);
 }
 
 /** Records a person's answer. Only the first one counts. */

@@ -45,6 +45,7 @@ export function requestOf(prepared: Prepared, { subject, redactor }: Job): Reque
     skill: skill?.name ?? null,
     variables: Object.keys(skill?.access.sources ?? {}),
     reason: redactor.text(verdict.reason),
+    texts: verdict.text && { reason: redactor.value(verdict.text) },
     files: filesOf(prepared),
     remember: (verdict.remember ?? []).map((rule) => withSafeText(rule, redactor)),
   };
@@ -71,6 +72,5 @@ export function seekApproval(
   // Nobody should be asked about files that are no longer there.
   if (open?.status === "pending" && changeBetween(open.details.files, content.details.files))
     withdrawRequest(context.store, open.id);
-  const kind = content.details.remember.length > 0 ? COMMAND_REQUEST : { describe: COMMAND_REQUEST.describe };
-  return obtainApproval(context, kind, content, (waitSeconds ?? 0) * 1000);
+  return obtainApproval(context, COMMAND_REQUEST, content, (waitSeconds ?? 0) * 1000);
 }

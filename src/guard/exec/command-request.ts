@@ -1,4 +1,4 @@
-import { inertLine } from "../../core/base/inert-text.js";
+import { asMessage, inertLines, joined, type Message, msg } from "../../core/base/message.js";
 import type { Context } from "../../core/context/context.js";
 import type { RequestKind } from "../approvals/answers.js";
 import type { ApprovalRequest } from "../approvals/requests.js";
@@ -19,12 +19,17 @@ export interface CommandDetails {
   /** The names of the skill's variables that it would get. */
   variables: string[];
   reason: string;
+  texts?: { reason: Message } | undefined;
   files: BoundFile[];
   /** What `allow-always` adds to the allowlist. */
   remember: Rule[];
 }
 
-export const COMMAND_REQUEST: RequestKind<CommandDetails> = { describe: describeCommand, remember: rememberCommand };
+export const COMMAND_REQUEST: RequestKind<CommandDetails> = {
+  describe: describeCommand,
+  remember: rememberCommand,
+  canRemember: ({ details }) => details.remember.length > 0,
+};
 
 function rememberCommand(context: Context, request: ApprovalRequest<CommandDetails>): string[] {
   const { remember } = request.details;
@@ -34,18 +39,19 @@ function rememberCommand(context: Context, request: ApprovalRequest<CommandDetai
 
 const SHOWN_FILES = 10;
 
-/** Every value is made one inert line, so that no command can forge a line of its own prompt. */
-function describeCommand({ agent, summary, details }: ApprovalRequest<CommandDetails>): string {
-  const { cwd, where, leavesSandbox, skill, variables, reason, files } = details;
-  const bound = files.slice(0, SHOWN_FILES).map((file) => file.path);
-  const rows = {
-    command: summary,
-    folder: cwd,
-    skill: skill && (variables.length > 0 ? `${skill}, with ${variables.join(", ")}` : skill),
-    why: reason,
-    "bound to": bound.join(", ") + (files.length > SHOWN_FILES ? ` and ${files.length - SHOWN_FILES} more` : ""),
-  };
-  const place = leavesSandbox ? "outside its sandbox, on the host" : where === "host" ? "on the host" : "in the sandbox";
-  const lines = Object.entries(rows).flatMap(([label, value]) => (value ? `  ${label.padEnd(9)} ${inertLine(value)}` : []));
-  return [`Agent ${agent} wants to run a command ${place}.`, ...lines].join("\n");
+function openingOf(agent: string, { where, leavesSandbox }: CommandDetails): Message {
+  if (leavesSandbox) return msg`Agent ${agent} wants to run a command outside its sandbox, on the host.`;
+  if (where === "host") return msg`Agent ${agent} wants to run a command on the host.`;
+  return msg`Agent ${agent} wants to run a command in the sandbox.`;
+}
+
+function describeCommand({ agent, summary, details }: ApprovalRequest<CommandDetails>): Message {
+  const { cwd, skill, variables, reason, texts, files } = details;
+  const lines = [openingOf(agent, details), msg`  command   ${summary}`, msg`  folder    ${cwd}`];
+  if (skill) lines.push(msg`  skill     ${variables.length > 0 ? msg`${skill}, with ${variables.join(", ")}` : skill}`);
+  if (reason) lines.push(msg`  why       ${texts?.reason ?? asMessage(reason)}`);
+  const bound = joined(files.slice(0, SHOWN_FILES).map((file) => file.path));
+  if (files.length > SHOWN_FILES) lines.push(msg`  bound to  ${bound} and ${files.length - SHOWN_FILES} more`);
+  else if (files.length > 0) lines.push(msg`  bound to  ${bound}`);
+  return inertLines(lines);
 }

@@ -57,6 +57,7 @@ function jobOf(context: Context, request: Request, prepared: Prepared | undefine
     backend: prepared?.profile?.backend ?? meantBackend,
     cwd: prepared?.cwd,
     reason: prepared?.verdict.reason ?? "",
+    reasonText: prepared?.verdict.text,
     redactor: redactorFor(context),
   };
 }

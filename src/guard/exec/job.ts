@@ -1,5 +1,6 @@
 import type { ChildControls, ChildResult } from "../../core/base/child-process.js";
 import { SkillmoatError, toSkillmoatError } from "../../core/base/errors.js";
+import { english, type Message } from "../../core/base/message.js";
 import type { Context } from "../../core/context/context.js";
 import { appendEvent } from "../audit/events.js";
 import type { Redactor } from "../secrets/redactor.js";
@@ -16,6 +17,8 @@ export interface Job {
   cwd?: string | undefined;
   /** Why it may run. */
   reason: string;
+  /** Policy's reason, for the audit log's readers to translate. */
+  reasonText?: Message | undefined;
   approvalId?: string | undefined;
   redactor: Redactor;
 }
@@ -70,7 +73,8 @@ export function holdBack(
   reason: string,
   hint?: string,
 ): ExecResult {
-  record(context, job, status, { reason });
+  const texts = job.reasonText && english(job.reasonText) === reason ? { reason: job.reasonText } : undefined;
+  record(context, job, status, { reason, texts });
   return blankResult(job, status, reason, hint);
 }
 

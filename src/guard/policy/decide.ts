@@ -1,3 +1,4 @@
+import { asMessage, english, joined, type Message, msg } from "../../core/base/message.js";
 import { isInside } from "../../core/base/paths.js";
 import { type Analysis, baseName, type Invocation, isBareName, quoted, textOf } from "./analysis.js";
 import { runsOtherCode } from "./interpreters.js";
@@ -42,6 +43,8 @@ export interface Situation extends RuleScope {
 export interface Verdict {
   decision: "allow" | "ask" | "deny";
   reason: string;
+  /** The reason as a message, where it has values. */
+  text?: Message;
   /** For `ask`: whether `askFallback` lets it run when nobody answers. */
   runsUnanswered?: boolean;
   /** For `ask`: the rules that `allow-always` would add. Empty where no rule could admit the command. */
@@ -52,8 +55,12 @@ export interface Verdict {
   rules?: Rule[];
 }
 
+function because(text: Message): Pick<Verdict, "reason" | "text"> {
+  return { reason: english(text), text };
+}
+
 interface Miss {
-  reason: string;
+  reason: Message;
   /** Only a person may let it through, never `askFallback`. */
   needsPerson: boolean;
   /** The invocation that a remembered rule could admit. */
@@ -71,14 +78,17 @@ export async function decide(analysis: Analysis, policy: Policy, situation: Situ
     const denial = await denyingRule(policy.denylist, invocation, situation);
     const part = (): string => quoted(textOf(invocation));
     if (denial?.certain)
-      return { decision: "deny", reason: `${part()} matches the denylist entry ${quoted(describeRule(denial.rule))}.` };
+      return { decision: "deny", ...because(msg`${part()} matches the denylist entry ${quoted(describeRule(denial.rule))}.`) };
     if (denial)
-      misses.push({ reason: `${part()} may match the denylist entry ${quoted(describeRule(denial.rule))}`, needsPerson: true });
+      misses.push({
+        reason: msg`${part()} may match the denylist entry ${quoted(describeRule(denial.rule))}`,
+        needsPerson: true,
+      });
     const use = await useOfSkillmoat(invocation, situation);
     if (use === "doubtful")
-      misses.push({ reason: `${part()} may read as another agent, or through another server`, needsPerson: true });
+      misses.push({ reason: msg`${part()} may read as another agent, or through another server`, needsPerson: true });
     if (use === "controls") {
-      return { decision: "deny", reason: `${part()} would run skillmoat with the operator's authority. Run it yourself.` };
+      return { decision: "deny", ...because(msg`${part()} would run skillmoat with the operator's authority. Run it yourself.`) };
     }
   }
 
@@ -90,7 +100,7 @@ export async function decide(analysis: Analysis, policy: Policy, situation: Situ
       (kind === "inline" && onHost && policy.strictInlineEval === true) ||
       keyHolder !== undefined;
     const missesRules = needsRules && (kind !== "inline" || policy.strictInlineEval !== false);
-    if (needsPerson || missesRules) misses.push({ reason: `${quoted(part)} ${why}`, needsPerson });
+    if (needsPerson || missesRules) misses.push({ reason: msg`${quoted(part)} ${asMessage(why)}`, needsPerson });
   }
 
   const grounds = new Set<string>();
@@ -103,7 +113,7 @@ export async function decide(analysis: Analysis, policy: Policy, situation: Situ
       ? `the allowlist entry ${quoted(describeRule(rules[0]))}`
       : standingGround(invocation, policy, situation);
     if (keyHolder && !belongsTo(keyHolder, invocation, situation) && !rules.some((rule) => rule.skill === keyHolder.name)) {
-      const reason = `${quoted(textOf(invocation))} would get the key of ${keyHolder.name}, but is not one of its programs or scripts`;
+      const reason = msg`${quoted(textOf(invocation))} would get the key of ${keyHolder.name}, but is not one of its programs or scripts`;
       misses.push({ reason, needsPerson: true, invocation });
     } else if (ground !== undefined) grounds.add(ground);
     else if (needsRules) misses.push({ reason: whyUnlisted(invocation), needsPerson: false, invocation });
@@ -127,18 +137,22 @@ export async function decide(analysis: Analysis, policy: Policy, situation: Situ
 }
 
 function verdictOnMisses(misses: Miss[], policy: Policy, { place, keyHolder, machine }: Situation): Verdict {
-  const reasons = [...new Set(misses.map((miss) => miss.reason))];
-  const reason = `${reasons.slice(0, 3).join("; ")}${reasons.length > 3 ? `; and ${reasons.length - 3} more` : ""}.`;
+  const reasons = [...new Map(misses.map(({ reason }) => [english(reason), reason])).values()];
+  const shown = joined(reasons.slice(0, 3), "; ");
+  const why = because(reasons.length > 3 ? msg`${shown}; and ${reasons.length - 3} more.` : msg`${shown}.`);
   // `full` has no misses of its own to stay silent about, so leaving the sandbox can still be asked for.
-  if (policy.ask === "off" && !(place === "escape" && policy.security === "full")) return { decision: "deny", reason };
+  if (policy.ask === "off" && !(place === "escape" && policy.security === "full")) return { decision: "deny", ...why };
   const rules = misses.map((miss) => miss.invocation && rememberedRule(miss.invocation, machine));
   const remember = rules.every((rule) => rule !== undefined) ? rules.map((rule) => ({ ...rule, skill: keyHolder?.name })) : [];
   const runsUnanswered = policy.askFallback === "full" && place !== "escape" && !misses.some((miss) => miss.needsPerson);
-  return { decision: "ask", reason, runsUnanswered, remember };
+  return { decision: "ask", ...why, runsUnanswered, remember };
 }
 
-function whyUnlisted(invocation: Invocation): string {
-  return `${quoted(textOf(invocation))} is not on the allowlist${invocation.program ? "" : " (and no such program was found)"}`;
+function whyUnlisted(invocation: Invocation): Message {
+  const call = quoted(textOf(invocation));
+  return invocation.program
+    ? msg`${call} is not on the allowlist`
+    : msg`${call} is not on the allowlist (and no such program was found)`;
 }
 
 /** What admits an invocation without a rule. */

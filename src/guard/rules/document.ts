@@ -1,8 +1,10 @@
 // The approvals document, in OpenClaw's shape plus `denylist`. It is a file, so that a check need not open the database.
+
 import path from "node:path";
 import * as v from "valibot";
 import { invalid } from "../../core/base/errors.js";
 import { parseJson5 } from "../../core/base/json5.js";
+import { msg } from "../../core/base/message.js";
 import { statOf } from "../../core/base/paths.js";
 import { readText, readTextIfPresent } from "../../core/base/read-file.js";
 import { isRecord, ownValue } from "../../core/base/records.js";
@@ -69,27 +71,31 @@ export function readDocument(context: Context, text: string = documentText(conte
 }
 
 export function readDocumentFile(file: string): unknown {
-  if (statOf(file) === undefined) throw invalid("path_not_found", `${file} does not exist.`, "Check the path.");
+  if (statOf(file) === undefined) throw invalid("path_not_found", msg`${file} does not exist.`, "Check the path.");
   return parseDocumentText(readText(file, MAX_DOCUMENT_BYTES), file);
 }
 
 export function parseDocumentText(text: string, label: string): unknown {
   const reading = parseJson5(text);
   if ("value" in reading) return reading.value;
-  throw invalid("invalid_approvals", `${label} is not JSON: ${reading.fault}.`, "Correct the file, then try again.");
+  throw invalid("invalid_approvals", msg`${label} is not JSON: ${reading.fault}.`, "Correct the file, then try again.");
 }
 
 /** Validates a document and folds it into one spelling: rules as objects, lower-case agent ids, `default` as `main`. */
 export function checkedDocument(value: unknown, label: string): ApprovalsDocument {
   const hint = "docs/approvals.md describes the document.";
-  if (!isRecord(value)) throw invalid("invalid_approvals", `${label} must hold an object.`, hint);
+  if (!isRecord(value)) throw invalid("invalid_approvals", msg`${label} must hold an object.`, hint);
   if (typeof value.version === "number" && value.version > 1) {
-    throw invalid("newer_format", `${label} has version ${value.version}; this skillmoat reads version 1.`, "Upgrade skillmoat.");
+    throw invalid(
+      "newer_format",
+      msg`${label} has version ${value.version}; this skillmoat reads version 1.`,
+      "Upgrade skillmoat.",
+    );
   }
   const checked = v.safeParse(DocumentSchema, value, { abortEarly: true });
   if (!checked.success) {
     const { key, complaint } = describeIssue(checked.issues[0]);
-    throw invalid("invalid_approvals", `${label}: ${key} ${complaint}.`, hint);
+    throw invalid("invalid_approvals", msg`${label}: ${key} ${complaint}.`, hint);
   }
   // `socket` holds the token of OpenClaw's own approval channel, which is of no use here.
   const { socket: _socket, ...document } = checked.output;

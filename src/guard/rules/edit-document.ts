@@ -1,5 +1,6 @@
 import { writeAtomically } from "../../core/base/atomic-write.js";
 import { invalid } from "../../core/base/errors.js";
+import { msg } from "../../core/base/message.js";
 import { ownValue } from "../../core/base/records.js";
 import type { Context } from "../../core/context/context.js";
 import { appendEvent, type NewEvent } from "../audit/events.js";
@@ -25,7 +26,7 @@ export function saveDocument(
     const document = checkedDocument(next(), "The approvals document");
     const text = `${JSON.stringify(document, null, 2)}\n`;
     if (Buffer.byteLength(text) > MAX_DOCUMENT_BYTES) {
-      throw invalid("file_too_large", `The approvals document would pass ${MAX_DOCUMENT_BYTES} bytes.`, "Remove some rules.");
+      throw invalid("file_too_large", msg`The approvals document would pass ${MAX_DOCUMENT_BYTES} bytes.`, "Remove some rules.");
     }
     appendEvent(context, { ...event, outcome: "done" });
     writeAtomically(documentFile(context), text);

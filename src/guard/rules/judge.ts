@@ -1,6 +1,7 @@
 import path from "node:path";
 import { invalid } from "../../core/base/errors.js";
 import { type Env, findProgram } from "../../core/base/find-program.js";
+import { msg } from "../../core/base/message.js";
 import { realPathOf, resolveUserPath, statOf } from "../../core/base/paths.js";
 import type { Context } from "../../core/context/context.js";
 import { analyse } from "../policy/analyse.js";
@@ -45,7 +46,7 @@ export function subjectOf({ argv, command }: { argv?: readonly string[] | undefi
 export function hostCwd({ workspaceDir, host }: Context, named: string | undefined): string {
   const folder = named === undefined ? workspaceDir : resolveUserPath(named, host.homeDir, workspaceDir);
   if (named === undefined || statOf(folder)?.isDirectory()) return realPathOf(folder);
-  throw invalid("cwd_not_found", `${folder} is not a folder.`, "Create it, or name another one.");
+  throw invalid("cwd_not_found", msg`${folder} is not a folder.`, "Create it, or name another one.");
 }
 
 /** What a host command keeps of `env`. Its PATH has only absolute folders, so a shell finds the programs that policy found. */

@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { invalid } from "../../core/base/errors.js";
+import { msg } from "../../core/base/message.js";
 import { readText } from "../../core/base/read-file.js";
 import { ownValue } from "../../core/base/records.js";
 import type { Context } from "../../core/context/context.js";
@@ -25,7 +26,7 @@ export function readOpenClawDocument(
     const text = textIn(source);
     if (text !== undefined) return { source, document: checkedDocument(parseDocumentText(text, source), source) };
   }
-  throw invalid("nothing_to_import", `There are no approvals in ${places.join(" or ")}.`, "Name the document with --file.");
+  throw invalid("nothing_to_import", msg`There are no approvals in ${places.join(" or ")}.`, "Name the document with --file.");
 }
 
 /** Rules add up, and a setting that was made here already stays. */

@@ -1,10 +1,12 @@
 // What every route needs to read a request and to answer a fault.
+
 import type { HttpBindings } from "@hono/node-server";
 import type { Hono, Context as HonoContext } from "hono";
 import type { ContentfulStatusCode } from "hono/utils/http-status";
 import * as v from "valibot";
 import { invalid, messageOf, refusal, toSkillmoatError } from "../../core/base/errors.js";
 import { inertLine } from "../../core/base/inert-text.js";
+import { english, joined, type Message, msg } from "../../core/base/message.js";
 import { describeIssue } from "../../core/base/schema-issue.js";
 import type { Hub } from "../hub.js";
 import type { HubSkill, Release } from "../records.js";
@@ -35,18 +37,19 @@ const STATUS_OF_CODE: Record<string, ContentfulStatusCode> = {
 };
 
 /** The status and the words for whatever was thrown. The details of the hub's own faults go to its log alone. */
-export function describeFault(hub: Hub, exchange: Exchange, thrown: unknown): { status: ContentfulStatusCode; text: string } {
-  const { code, outcome, message, hint } = toSkillmoatError(thrown);
-  const status = STATUS_OF_CODE[code] ?? (outcome === "invalid" ? 400 : 500);
-  if (status !== 500) return { status, text: inertLine(`${message} ${hint}`.trim()) };
-  hub.context.interaction.notice(inertLine(`error: ${exchange.req.method} ${exchange.req.path}: ${message}`));
-  return { status, text: "The hub failed. Its log says why." };
+export function describeFault(hub: Hub, exchange: Exchange, thrown: unknown): { status: ContentfulStatusCode; text: Message } {
+  const error = toSkillmoatError(thrown);
+  const status = STATUS_OF_CODE[error.code] ?? (error.outcome === "invalid" ? 400 : 500);
+  const { message, hint } = error.withTexts().texts;
+  if (status !== 500) return { status, text: joined([message, hint], " ") };
+  hub.context.interaction.notice(inertLine(`error: ${exchange.req.method} ${exchange.req.path}: ${error.message}`));
+  return { status, text: msg`The hub failed. Its log says why.` };
 }
 
 /** Plain text, as ClawHub's errors are. */
 export function answerFault(hub: Hub, exchange: Exchange, thrown: unknown): Response {
   const { status, text } = describeFault(hub, exchange, thrown);
-  return exchange.text(text, status);
+  return exchange.text(inertLine(english(text).trim()), status);
 }
 
 /** Sets a header on whatever the answer turns out to be. It spares building a `Headers` for each request. */

@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import { html, raw } from "hono/html";
 import { inertText } from "../../core/base/inert-text.js";
+import type { Reader, Say } from "./reader.js";
 
 export type Html = ReturnType<typeof html>;
 
@@ -28,8 +29,9 @@ pre.command { user-select: all; }
 table { width: 100%; border-collapse: collapse; }
 th, td { text-align: left; vertical-align: top; padding: .4rem .75rem .4rem 0; border-bottom: 1px solid var(--line); }
 th, .dim { color: var(--dim); font-weight: 400; }
+header a.dim { font-weight: 400; color: var(--link); }
 th, time, button, .badge, .short { overflow-wrap: normal; }
-time, .badge, .short { white-space: nowrap; }
+th:lang(zh), button, time, .badge, .short { white-space: nowrap; }
 .badge { font-size: .8rem; font-weight: 600; padding: .05rem .55rem; border: 1px solid; border-radius: 1rem; color: var(--dim); vertical-align: middle; }
 .good { color: var(--good); } .warn { color: var(--warn); } .bad { color: var(--bad); }
 .notice { border-left: 4px solid; padding: .6rem 1rem; background: var(--panel); }
@@ -44,6 +46,7 @@ time, .badge, .short { white-space: nowrap; }
 /** No script, image, font or frame, from anywhere: even a slip in escaping could neither run nor call out. */
 export const PAGE_HEADERS = {
   "Content-Security-Policy": `default-src 'none'; style-src 'sha256-${createHash("sha256").update(STYLE).digest("base64")}'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'`,
+  Vary: "Accept-Language, Cookie",
   "Referrer-Policy": "no-referrer",
 };
 
@@ -58,8 +61,8 @@ const TONES: Record<string, string> = {
 
 export const toneOf = (status: string): string => TONES[status] ?? "";
 
-export function badge(status: string): Html {
-  return html`<span class="badge ${toneOf(status)}">${status}</span>`;
+export function badge(say: Say, status: string): Html {
+  return html`<span class="badge ${toneOf(status)}">${say(status)}</span>`;
 }
 
 export function day(time: number): Html {
@@ -68,22 +71,29 @@ export function day(time: number): Html {
 }
 
 /** `root` is the path that the hub lies under. Invisible characters anywhere in the page are spelt out. */
-export async function page(root: string, title: string, query: string, content: Html): Promise<string> {
+export async function page(
+  { language, say, switchTo }: Reader,
+  root: string,
+  title: string,
+  query: string,
+  content: Html,
+): Promise<string> {
   const whole = await html`<!doctype html>
-<html lang="en">
+<html lang="${language}">
 <head>
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
-<title>${title} · Skill hub</title>
+<title>${title} · ${say("Skill hub")}</title>
 <style>${raw(STYLE)}</style>
 </head>
 <body>
 <header><div>
-  <a href="${root}/">Skill hub</a>
+  <a href="${root}/">${say("Skill hub")}</a>
   <form action="${root}/" role="search">
-    <input type="search" name="q" value="${query}" aria-label="Search skills" placeholder="Search skills" maxlength="500">
-    <button>Search</button>
+    <input type="search" name="q" value="${query}" aria-label="${say("Search skills")}" placeholder="${say("Search skills")}" maxlength="500">
+    <button>${say("Search")}</button>
   </form>
+  <a class="dim" href="${switchTo.address}" lang="${switchTo.language}">${switchTo.name}</a>
 </div></header>
 <main>${content}</main>
 </body>

@@ -7,21 +7,22 @@ import type { Hub } from "../hub.js";
 import { type Release, type ReleaseDetail, readDetail } from "../records.js";
 import { isServed } from "../releases.js";
 import { type Html, PAGE_HEADERS, page } from "./layout.js";
+import { readerOf, type Say } from "./reader.js";
 import { searchPage } from "./search-page.js";
 import { type SkillView, skillPage } from "./skill-page.js";
 
-type View = (hub: Hub, exchange: Exchange, root: string) => Promise<{ title: string; content: Html }>;
+type View = (hub: Hub, exchange: Exchange, root: string, say: Say) => Promise<{ title: string; content: Html }>;
 
 const PAGE_SIZE = 50;
 
 const queryOf = (exchange: Exchange): string => exchange.req.query("q")?.trim() ?? "";
 
-const searchView: View = async (hub, exchange, root) => {
+const searchView: View = async (hub, exchange, root, say) => {
   const [catalog, query] = [await hub.catalog(), queryOf(exchange)];
   const found = query
     ? { items: hub.search(catalog, query, PAGE_SIZE).map(({ item }) => item), nextCursor: null }
     : hub.list(catalog, { cursor: exchange.req.query("cursor"), limit: PAGE_SIZE });
-  return { title: query || "Skills", content: searchPage({ ...found, root, query, total: catalog.listed.length }) };
+  return { title: query || say("Skills"), content: searchPage({ ...found, root, say, query, total: catalog.listed.length }) };
 };
 
 async function mainFile(hub: Hub, release: Release, { files }: ReleaseDetail): Promise<SkillView["main"]> {
@@ -31,14 +32,14 @@ async function mainFile(hub: Hub, release: Release, { files }: ReleaseDetail): P
   return path && bytes ? { path, text: decodeText(bytes, path).text } : undefined;
 }
 
-const skillView: View = async (hub, exchange, root) => {
+const skillView: View = async (hub, exchange, root, say) => {
   const skill = await skillOf(hub, exchange);
   const release = await releaseOf(hub, exchange, skill);
   const detail = await readDetail(hub.store, release);
   const main = await mainFile(hub, release, detail);
   return {
     title: release.displayName,
-    content: skillPage({ root, baseUrl: baseUrlOf(hub, exchange), skill, release, detail, main }),
+    content: skillPage({ root, say, baseUrl: baseUrlOf(hub, exchange), skill, release, detail, main }),
   };
 };
 
@@ -47,13 +48,15 @@ export function addPageRoutes(app: App, hub: Hub): void {
   const show =
     (view: View) =>
     async (exchange: Exchange): Promise<Response> => {
+      const reader = readerOf(exchange);
       try {
-        const { title, content } = await view(hub, exchange, root);
-        return exchange.html(await page(root, title, queryOf(exchange), content), 200, PAGE_HEADERS);
+        const { title, content } = await view(hub, exchange, root, reader.say);
+        return exchange.html(await page(reader, root, title, queryOf(exchange), content), 200, PAGE_HEADERS);
       } catch (error) {
         const { status, text } = describeFault(hub, exchange, error);
-        const content = html`<h1>Nothing to show</h1><p>${text}</p>`;
-        return exchange.html(await page(root, "Nothing to show", "", content), status, PAGE_HEADERS);
+        const title = reader.say("Nothing to show");
+        const content = html`<h1>${title}</h1><p>${reader.say(text)}</p>`;
+        return exchange.html(await page(reader, root, title, "", content), status, PAGE_HEADERS);
       }
     };
   app.on("GET", ["/", "/search", "/skills"], show(searchView));

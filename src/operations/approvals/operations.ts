@@ -1,7 +1,7 @@
 import * as v from "valibot";
 import { resultOutcome } from "../../runs/records/result.js";
 import { COMMAND_FIELDS } from "../exec/fields.js";
-import { defineOperation, described, flag, type Handler, ShortText } from "../operation.js";
+import { defineOperation, described, flag, type Handler, ShortText, textsOf } from "../operation.js";
 import { ChosenPaths, RunResult } from "../runs/draft-fields.js";
 
 const Id = described("The request's id", ShortText);
@@ -60,7 +60,12 @@ export const approvalsShow = defineOperation({
   authority: "read",
   summary: "Show a request and what it is bound to",
   input: v.strictObject({ id: Id }),
-  output: v.object({ ...Request.entries, description: v.string() }),
+  output: v.object({
+    ...Request.entries,
+    description: v.string(),
+    texts: textsOf("description"),
+    choices: described("The answers that make a difference", v.array(Decision)),
+  }),
   load: async (checked): Promise<Handler> => checked((await import("./requests.js")).showRequest),
 });
 

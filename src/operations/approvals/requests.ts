@@ -1,6 +1,7 @@
 import { invalid } from "../../core/base/errors.js";
+import { asMessage, english } from "../../core/base/message.js";
 import type { Context } from "../../core/context/context.js";
-import { answerRequest } from "../../guard/approvals/answers.js";
+import { answerRequest, choicesFor } from "../../guard/approvals/answers.js";
 import { getRequest, pendingRequests } from "../../guard/approvals/requests.js";
 import type { InputOf, ResultOf } from "../operation.js";
 import type { approvalsList, approvalsResolve, approvalsShow } from "./operations.js";
@@ -12,7 +13,9 @@ export function listRequests(context: Context): ResultOf<typeof approvalsList> {
 
 export function showRequest(context: Context, { id }: InputOf<typeof approvalsShow>): ResultOf<typeof approvalsShow> {
   const request = getRequest(context.store, id);
-  return { ...request, description: kindOf(request).describe(request) };
+  const kind = kindOf(request);
+  const description = asMessage(kind.describe(request));
+  return { ...request, description: english(description), texts: { description }, choices: choicesFor(kind, request) };
 }
 
 export async function resolveRequest(

@@ -1,4 +1,5 @@
 import { invalid } from "../../core/base/errors.js";
+import { msg } from "../../core/base/message.js";
 import { ownValue } from "../../core/base/records.js";
 import type { Context } from "../../core/context/context.js";
 import { quoted } from "../../guard/policy/analysis.js";
@@ -32,7 +33,7 @@ export async function addRule(
   const problem = await argPatternProblem(rule);
   if (problem !== undefined) {
     const hint = "Write a regular expression without look-around or back-references, such as '^(status|log)( |$)'.";
-    throw invalid("invalid_pattern", `The argument pattern can't be used: ${problem}.`, hint);
+    throw invalid("invalid_pattern", msg`The argument pattern can't be used: ${problem}.`, hint);
   }
   const agent = allAgents ? EVERY_AGENT : context.agentId;
   addRules(context, agent, list, [rule]);
@@ -55,8 +56,8 @@ export function removeRule(context: Context, input: InputOf<typeof approvalsRemo
       section[list] = section[list].filter((rule) => !isMeant(rule));
     }
     if (removed.length > 0) return document;
-    const hint = `\`skillmoat approvals ${list} list\` shows the rules. One that holds for every agent needs --all-agents.`;
-    throw invalid("rule_not_found", `The ${list} of agent ${agent} has no rule ${quoted(pattern)}.`, hint);
+    const hint = msg`\`skillmoat approvals ${list} list\` shows the rules. One that holds for every agent needs --all-agents.`;
+    throw invalid("rule_not_found", msg`The ${list} of agent ${agent} has no rule ${quoted(pattern)}.`, hint);
   });
   return { agent, removed };
 }

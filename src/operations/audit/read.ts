@@ -1,4 +1,5 @@
 import { invalid } from "../../core/base/errors.js";
+import { msg } from "../../core/base/message.js";
 import type { Context } from "../../core/context/context.js";
 import { listEvents, listUsage } from "../../guard/audit/queries.js";
 import { verifyChain } from "../../guard/audit/verify.js";
@@ -14,7 +15,7 @@ function timeOf(text: string): string {
   if (!Number.isNaN(time)) return new Date(time).toISOString();
   throw invalid(
     "invalid_input",
-    `"${text}" is not a time.`,
+    msg`"${text}" is not a time.`,
     "Write a date such as 2026-01-31, or an age such as 30m, 12h or 7d.",
   );
 }

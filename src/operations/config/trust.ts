@@ -1,4 +1,5 @@
 import { invalid } from "../../core/base/errors.js";
+import { msg } from "../../core/base/message.js";
 import { isInside, realPathOf, statOf } from "../../core/base/paths.js";
 import { readTextIfPresent } from "../../core/base/read-file.js";
 import { MAX_CONFIG_BYTES } from "../../core/config/config-file.js";
@@ -18,7 +19,7 @@ export function trustFolder(
   const { trustFile } = context.locations;
   const folder = realPathOf(callerPath(context, dir));
   if (!remove && !statOf(folder)?.isDirectory()) {
-    throw invalid("folder_not_found", `${folder} is not a folder.`, "Name the project folder that holds skills/.");
+    throw invalid("folder_not_found", msg`${folder} is not a folder.`, "Name the project folder that holds skills/.");
   }
   if (!remove && isInside(folder, realPathOf(homeDir))) {
     context.interaction.notice(

@@ -1,6 +1,7 @@
 // A skill's environment, for `skill_setup`, `skills deps` and `skills sync`.
 
 import { refusal } from "../../core/base/errors.js";
+import { msg } from "../../core/base/message.js";
 import { type Context, contextWith } from "../../core/context/context.js";
 import { setupCall } from "../../guard/exec/setup-call.js";
 import { defaultBackend } from "../../guard/sandbox/profile/settings.js";
@@ -23,14 +24,18 @@ export function withHostTools(context: Context): Context {
 export function refuseCriticalSkill(context: Context, skill: Skill): void {
   if (scanWithWaivers(context, readFolder(skill.baseDir)).verdict !== "critical") return;
   const hint = "The operator can read the findings with `skillmoat scan`, and accept them with `skillmoat skills waive`.";
-  throw refusal("critical_findings", `${skill.name} gets no packages: its scan is critical.`, hint);
+  throw refusal("critical_findings", msg`${skill.name} gets no packages: its scan is critical.`, hint);
 }
 
 /** Its gates play no part, since a package may be what brings a missing program. */
 export async function setUpSkill(context: Context, input: InputOf<typeof skillsSetup>): Promise<ResultOf<typeof skillsSetup>> {
   const { skill, disabled, blockedByAllowlist } = await requireSkill(context, input.name);
   if (disabled || blockedByAllowlist)
-    throw refusal("skill_not_allowed", `${skill.name} is turned off.`, "The operator can see why with `skillmoat skills check`.");
+    throw refusal(
+      "skill_not_allowed",
+      msg`${skill.name} is turned off.`,
+      "The operator can see why with `skillmoat skills check`.",
+    );
   refuseCriticalSkill(context, skill);
   // A client gives up on a long call. The work goes on, so that the model's repeat finds it done.
   const patient = context.interaction.ask ? context : contextWith(context, { signal: undefined });

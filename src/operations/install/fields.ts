@@ -1,11 +1,11 @@
 import * as v from "valibot";
-import { described, flag, ShortText } from "../operation.js";
+import { described, flag, ShortText, textsOf } from "../operation.js";
 
 export const Name = described("The skill's name", ShortText);
 export const Names = v.array(v.string());
 export const Verdict = v.picklist(["clean", "suspicious", "critical"]);
 export const Text = v.nullable(v.string());
-export const Fault = v.object({ code: v.string(), message: v.string(), hint: v.string() });
+export const Fault = v.object({ code: v.string(), message: v.string(), hint: v.string(), texts: textsOf("message", "hint") });
 export const allowCritical = flag("Go on despite a critical scan");
 export const EnvironmentStatus = v.picklist(["none", "missing", "ready"]);
 export const Packages = v.array(

@@ -1,4 +1,5 @@
 import { errnoOf, invalid } from "../../core/base/errors.js";
+import { msg } from "../../core/base/message.js";
 import { realPathOf } from "../../core/base/paths.js";
 import type { Context } from "../../core/context/context.js";
 import { missingEnvironmentCall, setupCall } from "../../guard/exec/setup-call.js";
@@ -85,7 +86,7 @@ function installFromOffer(context: Context, source: PackedOrigin, input: Input):
     const choice = { source: input.source, scope: source.subfolder, names: input.skill, as: input.as, takesAll };
     const chosen = await chooseSkills(context, offer, choice);
     if (chosen.length > 1 && (input.as ?? input.expectHash) !== undefined) {
-      const message = `--as and --expect-hash are for one skill, not for ${chosen.map(({ key }) => key).join(", ")}.`;
+      const message = msg`--as and --expect-hash are for one skill, not for ${chosen.map(({ key }) => key).join(", ")}.`;
       throw invalid("several_skills", message, "Pick one with --skill NAME.");
     }
     return landEach(
@@ -116,7 +117,7 @@ export async function install(context: Context, input: Input): Promise<Landings>
   }
   const other = input.skill?.find((name) => name !== fetched.folderName);
   if (other !== undefined)
-    throw invalid("skill_not_found", `${input.source} holds no skill named ${other}.`, `It holds: ${fetched.folderName}.`);
+    throw invalid("skill_not_found", msg`${input.source} holds no skill named ${other}.`, msg`It holds: ${fetched.folderName}.`);
   return withEnvironmentStatus(context, [await land(context, fetched, fetched.folderName, input)]);
 }
 

@@ -62,7 +62,7 @@ export async function listOutdated(context: Context, { global, registry }: Input
   const all = workDirsOf(context, global).flatMap(installedIn);
   const result: Result = { skills: [], checked: all.length, errors: [] };
   const fail = ({ key }: Installed, error: unknown): void => {
-    result.errors.push({ name: key, error: toSkillmoatError(error).toJSON() });
+    result.errors.push({ name: key, error: toSkillmoatError(error).withTexts() });
   };
   async function check(known: Installed, compare: () => Promise<Versions | undefined>): Promise<void> {
     try {

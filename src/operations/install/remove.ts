@@ -1,4 +1,5 @@
 import { invalid } from "../../core/base/errors.js";
+import { msg } from "../../core/base/message.js";
 import { realPathOf, statOf } from "../../core/base/paths.js";
 import type { Context } from "../../core/context/context.js";
 import { appendEvent } from "../../guard/audit/events.js";
@@ -66,7 +67,7 @@ export async function rollback(
   if (last === undefined) {
     throw invalid(
       "nothing_to_roll_back",
-      `No earlier version of ${name} is kept.`,
+      msg`No earlier version of ${name} is kept.`,
       "`skillmoat skills uninstall` removes an installed skill.",
     );
   }

@@ -1,5 +1,6 @@
 import path from "node:path";
 import { invalid, toSkillmoatError } from "../../core/base/errors.js";
+import { msg } from "../../core/base/message.js";
 import { statOf } from "../../core/base/paths.js";
 import { readBytes } from "../../core/base/read-file.js";
 import { callerPath } from "../../core/context/caller-path.js";
@@ -51,7 +52,7 @@ export async function targetsAt(context: Context, written: string): Promise<Targ
   const named = callerPath(context, written);
   const stats = statOf(named);
   if (stats === undefined)
-    throw invalid("path_not_found", `${named} does not exist.`, "Name a skill's folder, a folder of skills or an archive.");
+    throw invalid("path_not_found", msg`${named} does not exist.`, "Name a skill's folder, a folder of skills or an archive.");
   if (!stats.isDirectory() && !isSkillFile(path.basename(named))) return targetsInFile(named);
   const root = stats.isDirectory() ? named : path.dirname(named);
   const { skills, unsearched } = findSkillFolders(root);

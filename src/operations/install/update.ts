@@ -1,5 +1,6 @@
 import path from "node:path";
 import { invalid, refusal } from "../../core/base/errors.js";
+import { msg } from "../../core/base/message.js";
 import type { Context } from "../../core/context/context.js";
 import { contentHash } from "../../skills/scan/bundle.js";
 import { readFolderIfPresent } from "../../supply/bundle/read-folder.js";
@@ -77,11 +78,11 @@ async function syncOne(
   const bundle = contentHash(landable(asPacked)) === hash ? asPacked : fetched.bundle;
   const staged = await stageSkill(context, { ...fetched, bundle, source }, workDir, key, input, entry.name);
   if (staged.review.hash !== hash) {
-    const message = `${key} now has the hash ${staged.review.hash} at its source; the lockfile pins ${hash}.`;
+    const message = msg`${key} now has the hash ${staged.review.hash} at its source; the lockfile pins ${hash}.`;
     throw refusal(
       "hash_mismatch",
       message,
-      `Nothing was installed. \`skillmoat skills update ${key}\` reviews what is there now.`,
+      msg`Nothing was installed. \`skillmoat skills update ${key}\` reviews what is there now.`,
     );
   }
   return landSkill(context, staged, known, input, "sync");

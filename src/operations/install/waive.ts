@@ -1,4 +1,5 @@
 import { invalid } from "../../core/base/errors.js";
+import { msg } from "../../core/base/message.js";
 import type { Context } from "../../core/context/context.js";
 import { appendEvent } from "../../guard/audit/events.js";
 import { findInstalled } from "../../supply/install/installed.js";
@@ -15,14 +16,14 @@ export async function waive(
     throw invalid("invalid_input", "A waiver needs a reason.", 'Add --reason "why it is harmless".');
   const [target, second] = await targetsAt(context, (await findInstalled(context, skill)).folder ?? skill);
   if (target === undefined || second !== undefined)
-    throw invalid("several_skills", `${skill} holds several skills.`, "Name one skill's folder.");
+    throw invalid("several_skills", msg`${skill} holds several skills.`, "Name one skill's folder.");
   const bundle = target.read();
   const [name, { hash, findings }] = [nameOf(bundle, target.path), scanWithWaivers(context, bundle)];
   const chosen = findings.filter((finding) => finding.severity !== "info" && (rule === undefined || finding.rule === rule));
   if (chosen.length === 0)
     throw invalid(
       "nothing_to_waive",
-      `${name} has no ${rule ? `${rule} ` : ""}finding to waive.`,
+      msg`${name} has no ${rule ? `${rule} ` : ""}finding to waive.`,
       "`skillmoat scan` lists its findings.",
     );
   context.store.transaction(() => {

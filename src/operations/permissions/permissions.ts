@@ -1,5 +1,5 @@
 import { invalid } from "../../core/base/errors.js";
-import { english } from "../../core/base/message.js";
+import { english, msg } from "../../core/base/message.js";
 import type { Context } from "../../core/context/context.js";
 import { withdrawLastingAnswers } from "../../guard/approvals/requests.js";
 import { appendEvent } from "../../guard/audit/events.js";
@@ -40,7 +40,7 @@ export async function revokePermission(
   if (permission === undefined) {
     throw invalid(
       "permission_not_found",
-      `There is no permission ${id}.`,
+      msg`There is no permission ${id}.`,
       "`skillmoat permissions list` shows those that stand.",
     );
   }

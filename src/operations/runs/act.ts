@@ -1,6 +1,7 @@
 import { placeFor } from "../../agents/sessions/place.js";
 import { invalid, refusal, SkillmoatError } from "../../core/base/errors.js";
 import { shellQuote } from "../../core/base/inert-text.js";
+import { msg } from "../../core/base/message.js";
 import type { Context } from "../../core/context/context.js";
 import { appendEvent } from "../../guard/audit/events.js";
 import type { Run } from "../../runs/records/records.js";
@@ -31,8 +32,8 @@ async function requireRunnable(
     if (isTyped(skill)) return skill;
     throw invalid(
       "not_typed",
-      `${name} is instructions, with no code to run.`,
-      `Read it: \`skillmoat skills read ${shellQuote(name)}\``,
+      msg`${name} is instructions, with no code to run.`,
+      msg`Read it: \`skillmoat skills read ${shellQuote(name)}\``,
     );
   } catch (error) {
     if (error instanceof SkillmoatError && error.outcome === "refused") {

@@ -1,4 +1,5 @@
 import { invalid } from "../../core/base/errors.js";
+import { msg } from "../../core/base/message.js";
 import type { Context } from "../../core/context/context.js";
 import { resultOfRun } from "../../runs/records/applied-for-agent.js";
 import { requireRun } from "../../runs/records/records.js";
@@ -13,7 +14,7 @@ export async function applyPreviewed(
 ): Promise<ResultOf<typeof runsApply>> {
   const stored = requireRun(context, id);
   if (stored.effects !== "draft" && only.length > 0) {
-    throw invalid("invalid_input", `Run ${id} is a typed skill's, which is applied whole.`, "Leave out --only.");
+    throw invalid("invalid_input", msg`Run ${id} is a typed skill's, which is applied whole.`, "Leave out --only.");
   }
   async function apply(): Promise<Finished> {
     try {

@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { errnoOf, invalid } from "../../core/base/errors.js";
+import { msg } from "../../core/base/message.js";
 import { isInside, realPathOf } from "../../core/base/paths.js";
 import { callerPath } from "../../core/context/caller-path.js";
 import type { Context } from "../../core/context/context.js";
@@ -19,12 +20,12 @@ export async function linkSkill(context: Context, input: InputOf<typeof skillsLi
   const { definition, diagnostics } = readSkillFolder(target, { maxFileBytes: context.config.skills?.limits?.maxSkillFileBytes });
   if (definition === undefined) {
     const fault = diagnostics.find(({ severity }) => severity === "error");
-    throw invalid(fault?.code ?? "not_a_skill", `${target} can't be linked. ${fault?.message}`, fault?.hint ?? "");
+    throw invalid(fault?.code ?? "not_a_skill", msg`${target} can't be linked. ${fault?.message}`, fault?.hint ?? "");
   }
   const { name } = definition;
   const root = context.locations.managedSkillsDir;
   if (isInside(target, realPathOf(root)))
-    throw invalid("link_loop", `${target} holds the managed root.`, "Link the skill's own folder.");
+    throw invalid("link_loop", msg`${target} holds the managed root.`, "Link the skill's own folder.");
   const local = scanWithWaivers(context, readFolder(target));
   if (local.verdict !== "clean") context.interaction.notice(findingLines({ local }).join("\n"));
   if (local.verdict === "critical" && !input.allowCritical)
@@ -43,7 +44,7 @@ export async function linkSkill(context: Context, input: InputOf<typeof skillsLi
   } catch (error) {
     if (errnoOf(error) !== "EEXIST") throw error;
     if (realPathOf(link) !== target) {
-      throw invalid("skill_exists", `${link} already holds another skill.`, "Remove that one first, or rename this skill.");
+      throw invalid("skill_exists", msg`${link} already holds another skill.`, "Remove that one first, or rename this skill.");
     }
   }
   appendEvent(context, {

@@ -1,10 +1,10 @@
 import * as v from "valibot";
-import { defineOperation, described, flag, type Handler, ShortText } from "../operation.js";
+import { defineOperation, described, flag, type Handler, ShortText, textsOf } from "../operation.js";
 import { Name, Problem, Row, Texts } from "./fields.js";
 
 const MAX_ARGUMENTS_LENGTH = 200_000;
 
-const Obstacles = v.array(v.object({ gate: v.string(), reason: v.string(), fix: v.string() }));
+const Obstacles = v.array(v.object({ gate: v.string(), reason: v.string(), fix: v.string(), texts: textsOf("reason", "fix") }));
 
 const Fields = v.record(
   v.string(),

@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { errnoOf, invalid, isMissing, refusal } from "../../core/base/errors.js";
+import { msg } from "../../core/base/message.js";
 import { containedPath, readText } from "../../core/base/read-file.js";
 import { closestName } from "../../core/base/suggest.js";
 import type { Context } from "../../core/context/context.js";
@@ -59,7 +60,7 @@ function closestPath(typed: string, paths: string[]): string | undefined {
 export function readSkillFile(context: Context, skill: Skill, file: string): string {
   if (skill.remoteText !== undefined) {
     if (file === skill.instructionsFile) return skill.remoteText;
-    const message = `${skill.name} lies on a remote node, which sends only its SKILL.md.`;
+    const message = msg`${skill.name} lies on a remote node, which sends only its SKILL.md.`;
     throw invalid("file_not_found", message, "Read the file with exec on that node.");
   }
   try {
@@ -67,7 +68,7 @@ export function readSkillFile(context: Context, skill: Skill, file: string): str
     const isFolder = fs.statSync(real).isDirectory();
     const relative = path.relative(skill.baseDir, real).split(path.sep).join("/");
     if (!isReadable(context, isFolder ? `${relative}/` : relative)) {
-      const message = `${file} may hold secrets, so an agent can't read it.`;
+      const message = msg`${file} may hold secrets, so an agent can't read it.`;
       throw refusal("private_file", message, "Read the skill's instructions instead.");
     }
     if (isFolder) return listing(pathsBelow(context, skill, relative));
@@ -75,8 +76,8 @@ export function readSkillFile(context: Context, skill: Skill, file: string): str
   } catch (error) {
     if (!isMissing(error)) throw error;
     const meant = closestPath(file.replaceAll("\\", "/"), pathsBelow(context, skill, ""));
-    const hint = `${meant ? `Did you mean "${meant}"? ` : ""}Give a path relative to the skill's folder; "." lists them all.`;
-    throw invalid("file_not_found", `${skill.name} has no file ${file}.`, hint);
+    const hint = msg`${meant ? msg`Did you mean "${meant}"? ` : ""}Give a path relative to the skill's folder; "." lists them all.`;
+    throw invalid("file_not_found", msg`${skill.name} has no file ${file}.`, hint);
   }
 }
 

@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import { counted } from "../../core/base/counted.js";
 import { failure, refusal } from "../../core/base/errors.js";
+import { msg } from "../../core/base/message.js";
 import { statOf } from "../../core/base/paths.js";
 import type { Context } from "../../core/context/context.js";
 import type { AnyStep } from "../changes/change-set.js";
@@ -30,15 +31,15 @@ export async function assertApplicable(run: Run, differences: readonly Differenc
   if (conflicts.length > 0) {
     const hint =
       run.effects === "draft"
-        ? `Nothing was changed. \`skillmoat apply ${run.id} --only PATH\` applies other files, and \`skillmoat runs discard ${run.id}\` starts afresh.`
+        ? msg`Nothing was changed. \`skillmoat apply ${run.id} --only PATH\` applies other files, and \`skillmoat runs discard ${run.id}\` starts afresh.`
         : "Nothing was changed. Run the skill again.";
-    throw refusal("draft_conflict", `Changed by someone else since the draft was made: ${named(conflicts)}.`, hint);
+    throw refusal("draft_conflict", msg`Changed by someone else since the draft was made: ${named(conflicts)}.`, hint);
   }
   const altered = await alteredContent(differences);
   if (altered.length > 0) {
     throw refusal(
       "draft_changed",
-      `The draft's own version was altered outside the sandbox: ${named(altered)}.`,
+      msg`The draft's own version was altered outside the sandbox: ${named(altered)}.`,
       "Nothing was changed. Discard the draft.",
     );
   }
@@ -88,8 +89,8 @@ export async function applyDifferences(
     finishRun(store, run, "partly_undone", { states: states.join("") });
     throw failure(
       reason,
-      `${what} ${counted(faults.size, "earlier change")} could not be taken back.`,
-      `Mend that, then run \`skillmoat undo ${run.id}\`.`,
+      msg`${what} ${counted(faults.size, "earlier change")} could not be taken back.`,
+      msg`Mend that, then run \`skillmoat undo ${run.id}\`.`,
     );
   }
   saveRun(store, Object.assign(run, unapplied), { states: "" });

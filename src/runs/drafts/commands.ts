@@ -3,6 +3,7 @@
 import { byteSize } from "../../core/base/byte-size.js";
 import { errnoOf, refusal } from "../../core/base/errors.js";
 import { shellQuote } from "../../core/base/inert-text.js";
+import { msg } from "../../core/base/message.js";
 import { isInside } from "../../core/base/paths.js";
 import { actorName } from "../../core/base/principal.js";
 import { removeTree } from "../../core/base/remove-tree.js";
@@ -81,7 +82,7 @@ function assertRoom(context: Context, run: Run): void {
   if (pruneRuns(context, run.id) <= diskLimit(context)) return;
   throw refusal(
     "drafts_full",
-    `The drafts that wait take more than ${byteSize(diskLimit(context))} (drafts.maxBytes).`,
+    msg`The drafts that wait take more than ${byteSize(diskLimit(context))} (drafts.maxBytes).`,
     "Apply or discard some: `skillmoat runs list` shows them.",
   );
 }
@@ -96,8 +97,8 @@ async function fitLayers(context: Context, run: Run, draft: Draft): Promise<void
     else if (!isSound) {
       throw refusal(
         "folder_changed",
-        `${layer.folder} is gone, or is now protected.`,
-        `Put it back, or discard the draft ${run.id}.`,
+        msg`${layer.folder} is gone, or is now protected.`,
+        msg`Put it back, or discard the draft ${run.id}.`,
       );
     }
   }
@@ -122,7 +123,7 @@ async function runInDraft(context: Context, run: Run, start: string, request: Co
   if (backend.name !== "bubblewrap" && draft.layers.some(({ method }) => method === "overlay")) {
     throw refusal(
       "backend_changed",
-      `The draft ${run.id} is an overlay, which ${backend.name} cannot use.`,
+      msg`The draft ${run.id} is an overlay, which ${backend.name} cannot use.`,
       "Apply or discard it.",
     );
   }
@@ -195,7 +196,7 @@ async function runInOpenDraft(context: Context, request: CommandRequest): Promis
       forgetSessionFolders(context.store, context.agentId, context.sessionKey);
       throw refusal(
         "folder_changed",
-        `${session.folders.join(", ")} is gone, or is now protected.`,
+        msg`${session.folders.join(", ")} is gone, or is now protected.`,
         "The session no longer has it. Name another folder.",
       );
     };

@@ -4,6 +4,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { byteSize } from "../../core/base/byte-size.js";
 import { errnoOf, refusal } from "../../core/base/errors.js";
+import { msg } from "../../core/base/message.js";
 import { statOf } from "../../core/base/paths.js";
 import { removeTree } from "../../core/base/remove-tree.js";
 import type { Context } from "../../core/context/context.js";
@@ -43,7 +44,7 @@ async function readRealFolder(context: Context, layer: Layer, scope: LayerScope)
       bytes > limits.bytes ? `${byteSize(limits.bytes)} (drafts.maxCopyBytes)` : `${limits.files} files (drafts.maxCopyFiles)`;
     throw refusal(
       DRAFT_TOO_LARGE,
-      `A draft of ${layer.folder} has to be a copy here, and the folder holds more than ${limit}.`,
+      msg`A draft of ${layer.folder} has to be a copy here, and the folder holds more than ${limit}.`,
       "Name a smaller folder, or raise that limit. With bubblewrap 0.11 or later, a draft needs no copy.",
     );
   });

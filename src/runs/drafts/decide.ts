@@ -4,6 +4,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { digestOf } from "../../core/base/digest.js";
 import { invalid, messageOf, refusal, type SkillmoatError } from "../../core/base/errors.js";
+import { asMessage, msg } from "../../core/base/message.js";
 import { realPathOf, resolveUserPath } from "../../core/base/paths.js";
 import { removeTree } from "../../core/base/remove-tree.js";
 import type { Context } from "../../core/context/context.js";
@@ -44,18 +45,18 @@ export function requireOpen(context: Context, id: string): Run {
   if (run.effects !== "draft") {
     throw invalid(
       "not_a_draft",
-      `Run ${id} is a typed skill's, and has no draft.`,
-      `\`skillmoat runs show ${id}\` shows what it planned.`,
+      msg`Run ${id} is a typed skill's, and has no draft.`,
+      msg`\`skillmoat runs show ${id}\` shows what it planned.`,
     );
   }
   if (run.status === "previewed") return run;
   const hint =
     run.status === "interrupted"
-      ? `\`skillmoat undo ${id}\` restores its files.`
+      ? msg`\`skillmoat undo ${id}\` restores its files.`
       : "A session's next command starts a new draft.";
   throw refusal(
     run.appliedAt === null ? "nothing_to_apply" : "already_applied",
-    `The draft ${id} is ${run.status.replace("_", " ")}.`,
+    msg`The draft ${id} is ${asMessage(run.status.replace("_", " "))}.`,
     hint,
   );
 }
@@ -119,8 +120,8 @@ function chosenPath(context: Context, run: Run, text: string, touched: ReadonlyS
 function draftChanged({ id }: Run): SkillmoatError {
   return refusal(
     "draft_changed",
-    `The draft ${id} has changed since you saw it, or some of its paths are now protected.`,
-    `Nothing was changed. Look again with \`skillmoat runs diff ${id}\`, then apply it.`,
+    msg`The draft ${id} has changed since you saw it, or some of its paths are now protected.`,
+    msg`Nothing was changed. Look again with \`skillmoat runs diff ${id}\`, then apply it.`,
   );
 }
 

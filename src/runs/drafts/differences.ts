@@ -2,6 +2,7 @@
 
 import { sha256 } from "../../core/base/digest.js";
 import { invalid } from "../../core/base/errors.js";
+import { msg } from "../../core/base/message.js";
 import { isInside } from "../../core/base/paths.js";
 import type { PathRule } from "../../guard/sandbox/profile/path-rules.js";
 import type { Draft, Layer, PathRecord } from "./draft.js";
@@ -184,7 +185,7 @@ export function chooseDifferences(
   const touched = touchedPaths(all);
   const idle = chosenPaths.find((outer) => !touched.has(outer));
   if (idle !== undefined)
-    throw invalid("not_in_draft", `The draft changes nothing at ${idle}.`, "`skillmoat runs diff` lists its paths.");
+    throw invalid("not_in_draft", msg`The draft changes nothing at ${idle}.`, "`skillmoat runs diff` lists its paths.");
   const wanted = new Set(chosenPaths);
   const isWanted = (difference: Difference): boolean => [...touchedPaths([difference])].some((file) => wanted.has(file));
   const named = new Set(all.filter(isWanted));

@@ -5,6 +5,7 @@ import path from "node:path";
 import { writeAtomically } from "../../core/base/atomic-write.js";
 import { invalid } from "../../core/base/errors.js";
 import { newId } from "../../core/base/ids.js";
+import { msg } from "../../core/base/message.js";
 import { removeTree } from "../../core/base/remove-tree.js";
 import type { Context } from "../../core/context/context.js";
 import type { DraftLayer } from "../../guard/sandbox/profile/profile.js";
@@ -63,7 +64,7 @@ export function loadDraft(context: Context, runId: string): Draft {
   if (stored.version !== VERSION) {
     throw invalid(
       "newer_format",
-      `${file} has version ${stored.version}; this skillmoat reads version ${VERSION}.`,
+      msg`${file} has version ${stored.version}; this skillmoat reads version ${VERSION}.`,
       "Upgrade skillmoat.",
     );
   }

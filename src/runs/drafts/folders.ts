@@ -1,6 +1,8 @@
 // Which real folders a draft may be made of.
+
 import path from "node:path";
 import { invalid, refusal } from "../../core/base/errors.js";
+import { msg } from "../../core/base/message.js";
 import { isInside, realPathOf, statOf } from "../../core/base/paths.js";
 import { callerPath } from "../../core/context/caller-path.js";
 import type { Context } from "../../core/context/context.js";
@@ -36,7 +38,7 @@ export function resolveFolders(context: Context, named: readonly string[]): stri
     if (what !== undefined) {
       throw refusal(
         "protected_path",
-        `${folder} belongs to ${what}, of which no draft is made.`,
+        msg`${folder} belongs to ${what}, of which no draft is made.`,
         "Name a folder of your own files.",
       );
     }
@@ -44,7 +46,7 @@ export function resolveFolders(context: Context, named: readonly string[]): stri
     const fix = statOf(folder)
       ? "Name the folder that holds it."
       : "Check the path, or name the folder in which it is to be made.";
-    throw invalid("folder_not_found", `${folder} is not a folder.`, fix);
+    throw invalid("folder_not_found", msg`${folder} is not a folder.`, fix);
   });
   return [...new Set(folders)];
 }

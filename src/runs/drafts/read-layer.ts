@@ -3,6 +3,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { errnoOf, refusal } from "../../core/base/errors.js";
+import { msg } from "../../core/base/message.js";
 import type { SandboxHost } from "../../guard/sandbox/profile/profile.js";
 import type { Entry } from "../changes/entry.js";
 import { entryOf, hashFile, isMangled, isUntouched, sizeOf } from "../changes/entry.js";
@@ -37,7 +38,7 @@ async function listLayer(layer: Layer, scope: LayerScope): Promise<Map<string, E
     const real = layer.folder + below;
     if (!scope.includes(real) || scope.isMasked(real)) return false;
     if (found.size > MAX_PATHS) {
-      throw refusal(DRAFT_TOO_LARGE, `The draft of ${layer.folder} holds more than ${MAX_PATHS} files.`, "Discard it.");
+      throw refusal(DRAFT_TOO_LARGE, msg`The draft of ${layer.folder} holds more than ${MAX_PATHS} files.`, "Discard it.");
     }
     if (isMangled(below) || Buffer.byteLength(below) > MAX_PATH_BYTES) {
       found.set(below, OPAQUE);

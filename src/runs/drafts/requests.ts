@@ -1,7 +1,7 @@
 // What an agent needs a person for: showing its commands a folder, and applying a draft.
 
 import { digestOf } from "../../core/base/digest.js";
-import { inertLine } from "../../core/base/inert-text.js";
+import { english, inertLines, joined, type Message, msg } from "../../core/base/message.js";
 import { isInside, realPathOf } from "../../core/base/paths.js";
 import { ownValue } from "../../core/base/records.js";
 import type { Context } from "../../core/context/context.js";
@@ -12,6 +12,7 @@ import { notePermissionUse, permissionId } from "../../guard/audit/permission-us
 import { sandboxSettings } from "../../guard/sandbox/profile/settings.js";
 import type { Pending } from "../records/pending.js";
 import { askPerson } from "../records/pending.js";
+import { summaryMessage } from "./counts-text.js";
 import { repositoryOfWorktree } from "./folders.js";
 import type { Review } from "./review.js";
 import { diffLines, listLines } from "./review-text.js";
@@ -21,6 +22,8 @@ export interface FolderDetails {
   paths: string[];
   /** Tells it from a typed skill's request of the same kind. */
   forDraft: true;
+  /** The paths, with any repository that comes with one. Absent in a request that an earlier release stored. */
+  named?: Message;
 }
 
 export interface DraftDetails {
@@ -36,13 +39,11 @@ export interface DraftDetails {
 const LINES_SHOWN = 60;
 
 export const FOLDER_REQUEST: RequestKind<FolderDetails> = {
-  describe: ({ agent, summary }) =>
-    [
-      `Agent ${agent} asks to ${summary}.`,
-      "  Its commands can read the files there. They change only a draft, which needs an approval of its own.",
-    ]
-      .map(inertLine)
-      .join("\n"),
+  describe: ({ agent, summary, details }) =>
+    inertLines([
+      details.named ? msg`Agent ${agent} asks to work on a draft of ${details.named}.` : msg`Agent ${agent} asks to ${summary}.`,
+      msg`  Its commands can read the files there. They change only a draft, which needs an approval of its own.`,
+    ]),
   async remember(context, { agent, details }): Promise<string[]> {
     const { editConfig } = await import("../../core/context/edit-config.js");
     await editConfig(context, ["drafts", "folders", agent], ({ config }: Context["settings"]) => [
@@ -53,13 +54,15 @@ export const FOLDER_REQUEST: RequestKind<FolderDetails> = {
 };
 
 export const DRAFT_REQUEST: RequestKind<DraftDetails> = {
-  describe({ agent, summary, details: { runId, review } }): string {
-    const lines = [...listLines(review), ...diffLines(review)].map(({ text }) => text);
+  describe({ agent, details: { runId, review } }): Message {
+    const lines = [...listLines(review), ...diffLines(review)].map(({ text, message }) => message ?? text);
     const isCut = lines.length > LINES_SHOWN || review.nextOffset !== null;
-    const rest = `${isCut ? "… There is more. " : ""}All of it: skillmoat runs diff ${runId}`;
-    return [`Agent ${agent} asks to ${summary}. It can be undone.`, ...lines.slice(0, LINES_SHOWN), rest]
-      .map(inertLine)
-      .join("\n");
+    const rest = msg`All of it: skillmoat runs diff ${runId}`;
+    return inertLines([
+      msg`Agent ${agent} asks to apply a draft to ${joined(review.folders)}: ${summaryMessage(review)}. It can be undone.`,
+      ...lines.slice(0, LINES_SHOWN),
+      isCut ? msg`… There is more. ${rest}` : rest,
+    ]);
   },
 };
 
@@ -76,17 +79,15 @@ export function consentToFolders(context: Context, folders: readonly string[]): 
   }
   if (unknown.length === 0) return undefined;
   const details: FolderDetails = { paths: unknown, forDraft: true };
-  const named = unknown.map((folder) => {
-    const repository = repositoryOfWorktree(folder);
-    return repository === undefined ? folder : `${folder} (with its repository, ${repository})`;
-  });
-  const content = {
-    kind: "path",
-    digest: digestOf(details),
-    summary: `work on a draft of ${named.join(", ")}`,
-    details,
-  } as const;
-  return askPerson(context, FOLDER_REQUEST, content, "Then repeat this call. The folder stays for the session.");
+  const named = joined(
+    unknown.map((folder) => {
+      const repository = repositoryOfWorktree(folder);
+      return repository === undefined ? folder : msg`${folder} (with its repository, ${repository})`;
+    }),
+  );
+  const summary = `work on a draft of ${english(named)}`;
+  const content = { kind: "path", digest: digestOf(details), summary, details: { ...details, named } } as const;
+  return askPerson<FolderDetails>(context, FOLDER_REQUEST, content, "Then repeat this call. The folder stays for the session.");
 }
 
 /** Closes the requests about a draft, but for those about the content with this digest. */

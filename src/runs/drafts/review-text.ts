@@ -2,56 +2,59 @@
 
 import path from "node:path";
 import { byteSize } from "../../core/base/byte-size.js";
-import { counted } from "../../core/base/counted.js";
+import { asMessage, english, joined, type Message, type MessageValue, msg, quantity } from "../../core/base/message.js";
 import { isInside } from "../../core/base/paths.js";
 import { countChanges } from "./changes.js";
-import { countsText } from "./counts-text.js";
+import { countsMessage } from "./counts-text.js";
 import type { GitSummary } from "./git-summary.js";
 import type { Review, ReviewedChange } from "./review.js";
 
 export interface Line {
   text: string;
-  tone?: "heading" | "added" | "deleted" | "changed" | "faint" | "warning";
+  /** The text for translation. A line of a diff has none. */
+  message?: Message;
+  tone?: "heading" | "added" | "deleted" | "changed" | "faint" | "warning" | undefined;
 }
 
 const TONES = { added: "added", modified: "changed", deleted: "deleted", renamed: "changed" } as const;
-const LABELS = { added: "added   ", modified: "modified", deleted: "DELETED ", renamed: "moved   " };
+const LABELS = { added: msg`added   `, modified: msg`modified`, deleted: msg`DELETED `, renamed: msg`moved   ` };
 const COMMITS_SHOWN = 20;
 
-function detailOf({ change, kind, oldSize, size, mode, target, note }: ReviewedChange): string {
+function line(message: Message, tone?: Line["tone"]): Line {
+  return { text: english(message), message, tone };
+}
+
+function detailOf({ change, kind, oldSize, size, mode, target, note }: ReviewedChange): MessageValue {
   const sizes = [...new Set([oldSize, size])].flatMap((bytes) =>
     bytes === undefined || change === "renamed" ? [] : [byteSize(bytes)],
   );
-  const parts = [
-    kind === "folder" && "empty folder",
-    target !== undefined && `link to ${target}`,
-    sizes.join(" → "),
-    mode && `mode ${mode}`,
-    note,
-  ];
-  const text = parts.filter(Boolean).join(", ");
-  return text === "" ? "" : `  (${text})`;
+  const parts: MessageValue[] = [];
+  if (kind === "folder") parts.push(msg`empty folder`);
+  if (target !== undefined) parts.push(msg`link to ${target}`);
+  if (sizes.length > 0) parts.push(sizes.join(" → "));
+  if (mode) parts.push(msg`mode ${mode}`);
+  if (note) parts.push(asMessage(note));
+  return parts.length === 0 ? "" : msg`  (${joined(parts)})`;
 }
 
 function gitLines({ isNew, commits, refs, head, packs, lostObjects }: GitSummary, name: string): Line[] {
-  const what = [
-    isNew && "a new repository",
-    commits.length > 0 && counted(commits.length, "new commit"),
-    packs > 0 && `${counted(packs, "pack")} of objects`,
-  ];
-  const lines: Line[] = [{ text: `${name}: ${what.filter(Boolean).join(", ") || "no new commits"}`, tone: "heading" }];
+  const what: Message[] = [];
+  if (isNew) what.push(msg`a new repository`);
+  if (commits.length > 0) what.push(quantity(commits.length, "new commit"));
+  if (packs > 0) what.push(msg`${quantity(packs, "pack")} of objects`);
+  const lines = [line(msg`${name}: ${what.length > 0 ? joined(what) : msg`no new commits`}`, "heading")];
   for (const { id, subject, author } of commits.slice(-COMMITS_SHOWN))
-    lines.push({ text: `  commit   ${id} ${subject}  (${author})` });
+    lines.push(line(msg`  commit   ${id} ${subject}  (${author})`));
   for (const { name: ref, change, at } of refs.slice(0, COMMITS_SHOWN)) {
-    const kind = /^(tags|remotes)\//.test(ref) || ref === "stash" ? "ref     " : "branch  ";
-    if (change === "deleted") lines.push({ text: `  ${kind} ${ref} is DELETED`, tone: "deleted" });
-    else lines.push({ text: `  ${kind} ${ref} ${change === "added" ? "is new, at" : "moves to"} ${at}` });
+    const kind = /^(tags|remotes)\//.test(ref) || ref === "stash" ? msg`ref     ` : msg`branch  `;
+    if (change === "deleted") lines.push(line(msg`  ${kind} ${ref} is DELETED`, "deleted"));
+    else if (change === "added") lines.push(line(msg`  ${kind} ${ref} is new, at ${at ?? ""}`));
+    else lines.push(line(msg`  ${kind} ${ref} moves to ${at ?? ""}`));
   }
-  if (refs.length > COMMITS_SHOWN)
-    lines.push({ text: `  … and ${refs.length - COMMITS_SHOWN} more branches or tags`, tone: "faint" });
-  if (head !== null && !isNew) lines.push({ text: `  checks out ${head}` });
+  if (refs.length > COMMITS_SHOWN) lines.push(line(msg`  … and ${refs.length - COMMITS_SHOWN} more branches or tags`, "faint"));
+  if (head !== null && !isNew) lines.push(line(msg`  checks out ${head}`));
   if (lostObjects > 0)
-    lines.push({ text: `  ${counted(lostObjects, "stored object")} DELETED or rewritten: history may be lost`, tone: "deleted" });
+    lines.push(line(msg`  ${quantity(lostObjects, "stored object")} DELETED or rewritten: history may be lost`, "deleted"));
   return lines;
 }
 
@@ -61,11 +64,11 @@ export function listLines(review: Review, perFolder = Infinity, shorten: (file: 
   const short = (file: string): string =>
     onlyRoot && isInside(onlyRoot, file) ? path.relative(onlyRoot, file) || "." : shorten(file);
   const lines: Line[] = [];
-  if (review.counts.deleted > 0) lines.push({ text: `! It DELETES ${counted(review.counts.deleted, "file")}.`, tone: "deleted" });
+  if (review.counts.deleted > 0) lines.push(line(msg`! It DELETES ${quantity(review.counts.deleted, "file")}.`, "deleted"));
   for (const { path: file, reason } of review.warnings)
-    lines.push({ text: `! Check ${short(file)}: ${reason}.`, tone: "warning" });
+    lines.push(line(msg`! Check ${short(file)}: ${asMessage(reason)}.`, "warning"));
   for (const { path: file, reason } of review.withheld)
-    lines.push({ text: `! ${short(file)} will not be applied: ${reason}.`, tone: "warning" });
+    lines.push(line(msg`! ${short(file)} will not be applied: ${asMessage(reason)}.`, "warning"));
 
   const byFolder = new Map<string, ReviewedChange[]>();
   for (const change of review.changes.filter(({ summed }) => !summed)) {
@@ -76,23 +79,21 @@ export function listLines(review: Review, perFolder = Infinity, shorten: (file: 
   for (const [folder, changes] of [...byFolder].sort(
     ([a, first], [b, second]) => deletesIn(second) - deletesIn(first) || (a < b ? -1 : 1),
   )) {
-    lines.push({ text: `${short(folder)}/`, tone: "heading" });
+    lines.push(line(msg`${short(folder)}/`, "heading"));
     const rank = ({ change }: ReviewedChange): number => ["deleted", "modified", "renamed", "added"].indexOf(change);
     const sorted = changes.toSorted((a, b) => rank(a) - rank(b));
     for (const change of sorted.slice(0, perFolder)) {
-      const from = change.from === undefined ? "" : `  (from ${short(change.from)})`;
-      lines.push({
-        text: `  ${LABELS[change.change]} ${path.basename(change.path)}${from}${detailOf(change)}`,
-        tone: TONES[change.change],
-      });
+      const from = change.from === undefined ? "" : msg`  (from ${short(change.from)})`;
+      lines.push(
+        line(msg`  ${LABELS[change.change]} ${path.basename(change.path)}${from}${detailOf(change)}`, TONES[change.change]),
+      );
     }
     if (sorted.length > perFolder)
-      lines.push({ text: `  … and ${countsText(countChanges(sorted.slice(perFolder)))}`, tone: "faint" });
+      lines.push(line(msg`  … and ${countsMessage(countChanges(sorted.slice(perFolder)))}`, "faint"));
   }
-  for (const { path: folder, mode } of review.folderModes)
-    lines.push({ text: `${short(folder)}/: mode ${mode}`, tone: "changed" });
+  for (const { path: folder, mode } of review.folderModes) lines.push(line(msg`${short(folder)}/: mode ${mode}`, "changed"));
   for (const { path: folder, files, bytes } of review.generated)
-    lines.push({ text: `${short(folder)}/: ${counted(files, "new file")} (${byteSize(bytes)})`, tone: "added" });
+    lines.push(line(msg`${short(folder)}/: ${quantity(files, "new file")} (${byteSize(bytes)})`, "added"));
   return [...lines, ...review.git.flatMap((summary) => gitLines(summary, short(summary.path)))];
 }
 

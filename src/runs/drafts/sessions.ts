@@ -1,6 +1,7 @@
 // The folders that a session works on, and its open draft of them.
 
 import { invalid } from "../../core/base/errors.js";
+import { msg } from "../../core/base/message.js";
 import { isInside, realPathOf } from "../../core/base/paths.js";
 import type { Context } from "../../core/context/context.js";
 import { expiryCutoff } from "../../core/store/settled-time.js";
@@ -45,7 +46,7 @@ export function addSessionFolders(context: Context, added: readonly string[]): v
     if (folders.length > MAX_FOLDERS) {
       throw invalid(
         "too_many_folders",
-        `A draft has at most ${MAX_FOLDERS} folders.`,
+        msg`A draft has at most ${MAX_FOLDERS} folders.`,
         "Name a folder that holds several of them.",
       );
     }

@@ -4,6 +4,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { byteSize } from "../../core/base/byte-size.js";
 import { refusal } from "../../core/base/errors.js";
+import { msg } from "../../core/base/message.js";
 import { isInside, realPathOf } from "../../core/base/paths.js";
 import type { Context } from "../../core/context/context.js";
 import { contextWith } from "../../core/context/context.js";
@@ -44,7 +45,7 @@ export async function chooseMethod(context: Context, backend: Backend, folder: s
   if (wanted === "overlay") {
     throw refusal(
       "overlay_unavailable",
-      `drafts.method is "overlay", and no overlay of ${folder} can be made here. One needs bubblewrap 0.11 or later, and no mount below the folder.`,
+      msg`drafts.method is "overlay", and no overlay of ${folder} can be made here. One needs bubblewrap 0.11 or later, and no mount below the folder.`,
       'Set drafts.method to "auto", which copies where it must.',
     );
   }

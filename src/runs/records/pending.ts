@@ -1,4 +1,5 @@
 import { refusal } from "../../core/base/errors.js";
+import { msg } from "../../core/base/message.js";
 import type { Context } from "../../core/context/context.js";
 import type { RequestKind } from "../../guard/approvals/answers.js";
 import { obtainApproval } from "../../guard/approvals/answers.js";
@@ -27,7 +28,7 @@ export async function askPerson<Details>(
   if (spend()) return undefined;
   if (status !== "pending") {
     const what = status === "denied" ? "The person denied this" : "The approval was used up or has expired";
-    throw refusal("approval_denied", `${what}: ${content.summary}`, "Ask the user what they want instead.");
+    throw refusal("approval_denied", msg`${what}: ${content.summary}`, "Ask the user what they want instead.");
   }
   const command = `skillmoat approvals resolve ${id} allow-once`;
   const hint = `Ask the user to run \`${command}\` in their own terminal. ${afterwards}`;

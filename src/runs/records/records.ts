@@ -1,5 +1,6 @@
 import { invalid, refusal } from "../../core/base/errors.js";
 import { newId } from "../../core/base/ids.js";
+import { msg } from "../../core/base/message.js";
 import { actorName } from "../../core/base/principal.js";
 import { isRunning, processMark } from "../../core/base/process-mark.js";
 import type { Context } from "../../core/context/context.js";
@@ -183,9 +184,9 @@ export function hasExactUndo({ effects, wasDrafted }: Run): boolean {
 export function requireRun(context: Context, id: string): Run {
   const run = findRun(context.store, id);
   if (run === undefined)
-    throw invalid("run_not_found", `There is no run ${id}.`, "`skillmoat runs list` shows those that are kept.");
+    throw invalid("run_not_found", msg`There is no run ${id}.`, "`skillmoat runs list` shows those that are kept.");
   if ((ownerFilter(context) ?? run.actor) === run.actor) return run;
-  throw refusal("not_your_run", `Run ${id} is not this agent's own.`, "Ask the operator to act on it.");
+  throw refusal("not_your_run", msg`Run ${id} is not this agent's own.`, "Ask the operator to act on it.");
 }
 
 /** Newest first. */

@@ -1,5 +1,6 @@
 import fs from "node:fs";
 import { failure } from "../../core/base/errors.js";
+import { asMessage, msg } from "../../core/base/message.js";
 import { removeTree } from "../../core/base/remove-tree.js";
 import type { Context } from "../../core/context/context.js";
 import { withPathLocks } from "../../core/store/locks.js";
@@ -120,7 +121,7 @@ function nothingToUndo(run: Run, earlier: Run | undefined): Error {
   const why = status === "undone" ? "is already undone" : appliedAt === null ? "was never applied" : reported;
   return failure(
     "nothing_to_undo",
-    `Run ${id} ${why}, so there is nothing to undo.`,
-    `\`skillmoat runs show ${id}\` has its record.${earlier ? ` \`skillmoat undo ${earlier.id}\` reverses the apply before it.` : ""}`,
+    msg`Run ${id} ${asMessage(why)}, so there is nothing to undo.`,
+    msg`\`skillmoat runs show ${id}\` has its record.${earlier ? msg` \`skillmoat undo ${earlier.id}\` reverses the apply before it.` : ""}`,
   );
 }

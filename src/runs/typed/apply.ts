@@ -1,4 +1,5 @@
 import { refusal, type SkillmoatError } from "../../core/base/errors.js";
+import { asMessage, msg } from "../../core/base/message.js";
 import { realPathOf } from "../../core/base/paths.js";
 import { type Context, contextWith } from "../../core/context/context.js";
 import { withPathLocks } from "../../core/store/locks.js";
@@ -36,12 +37,13 @@ function cannotApply({ id, status, appliedAt }: Run): SkillmoatError {
   if (appliedAt === null) {
     return refusal(
       "nothing_to_apply",
-      `Run ${id} has no plan to apply: its status is ${status}.`,
+      msg`Run ${id} has no plan to apply: its status is ${asMessage(status)}.`,
       "Run the skill again for a new preview.",
     );
   }
-  const hint = status === "interrupted" ? `\`skillmoat undo ${id}\` restores its files.` : "Run the skill again for a new plan.";
-  return refusal("already_applied", `Run ${id} can be applied only once, and is now ${status}.`, hint);
+  const hint =
+    status === "interrupted" ? msg`\`skillmoat undo ${id}\` restores its files.` : "Run the skill again for a new plan.";
+  return refusal("already_applied", msg`Run ${id} can be applied only once, and is now ${asMessage(status)}.`, hint);
 }
 
 /** A skill that makes its own changes may well fail while everything is read-only, and can be applied all the same. */
@@ -53,14 +55,14 @@ function requireSameCode(skill: TypedSkill, run: Run): void {
   if (skill.baseDir !== run.baseDir || skillDigest(skill.baseDir) !== run.skillDigest) {
     throw refusal(
       "skill_changed",
-      `The code of ${skill.name} has changed since run ${run.id}.`,
+      msg`The code of ${skill.name} has changed since run ${run.id}.`,
       "Run the skill again for a new preview.",
     );
   }
   if (namedPaths(skill, run.inputs).map(realPathOf).join("\0") !== run.roots.join("\0")) {
     throw refusal(
       "inputs_changed",
-      `A path input of run ${run.id} now leads somewhere else.`,
+      msg`A path input of run ${run.id} now leads somewhere else.`,
       "Run the skill again for a new preview.",
     );
   }

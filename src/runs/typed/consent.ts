@@ -2,6 +2,7 @@
 
 import { digestOf } from "../../core/base/digest.js";
 import { refusal } from "../../core/base/errors.js";
+import { msg } from "../../core/base/message.js";
 import { isInside, realPathOf } from "../../core/base/paths.js";
 import type { Context } from "../../core/context/context.js";
 import type { RequestContent } from "../../guard/approvals/requests.js";
@@ -52,7 +53,7 @@ export async function consentToPaths(context: Context, skill: TypedSkill, inputs
       skill: skill.name,
       details: { path: root },
     });
-    throw refusal("protected_path", `${root} belongs to ${what}, which no skill may see.`, "Name a folder of your own files.");
+    throw refusal("protected_path", msg`${root} belongs to ${what}, which no skill may see.`, "Name a folder of your own files.");
   }
   if (context.principal.kind === "operator") return undefined;
   const outside = (paths: string[], places: string[]): string[] =>
@@ -93,11 +94,11 @@ export async function consentToApply(
       skill: run.skill,
       details: { reason: "destructive" },
     });
-    const why = skill.manifest.destructive ? `${skill.name} is marked destructive` : "The plan moves files to the trash";
+    const why = skill.manifest.destructive ? msg`${skill.name} is marked destructive` : msg`The plan moves files to the trash`;
     throw refusal(
       "destructive",
-      `${why}, so nothing was changed.`,
-      `To go ahead: \`skillmoat apply ${run.id} --allow-destructive\``,
+      msg`${why}, so nothing was changed.`,
+      msg`To go ahead: \`skillmoat apply ${run.id} --allow-destructive\``,
     );
   }
   if (steps?.length === 0) return undefined;

@@ -2,6 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { invalid, refusal } from "../../core/base/errors.js";
 import { findProgram, isExecutableFile } from "../../core/base/find-program.js";
+import { msg } from "../../core/base/message.js";
 import { statOf } from "../../core/base/paths.js";
 import { containedPath } from "../../core/base/read-file.js";
 import { ownValue } from "../../core/base/records.js";
@@ -48,7 +49,7 @@ export function entryWords(
   const words = typeof entry !== "string" ? entry : isOwnFile(entry) ? [entry] : entry.split(/\s+/);
   const [first = ""] = words;
   if (!isOwnFile(first) && !path.isAbsolute(first) && (/[\\/]/.test(first) || ownValue(INTERPRETERS, path.extname(first)))) {
-    throw invalid("entry_not_found", `${name} has no file ${first}.`, SET_ENTRY);
+    throw invalid("entry_not_found", msg`${name} has no file ${first}.`, SET_ENTRY);
   }
   return { words, startsWithFile: isOwnFile(first) };
 }
@@ -87,8 +88,8 @@ function requireProgram(context: Context, skill: TypedSkill, names: string[]): s
   if (found) return found;
   throw refusal(
     "skill_not_ready",
-    `${skill.name} needs ${names.join(" or ")}, which is not on PATH.`,
-    `Install it, then run the skill again. If one of the skill's packages provides it, ask with ${setupCall(context, skill.name)}.`,
+    msg`${skill.name} needs ${names.join(" or ")}, which is not on PATH.`,
+    msg`Install it, then run the skill again. If one of the skill's packages provides it, ask with ${setupCall(context, skill.name)}.`,
   );
 }
 
@@ -97,7 +98,7 @@ function commandForFile(context: Context, skill: TypedSkill, file: string): stri
   const byEnding = ownValue(INTERPRETERS, path.extname(file).toLowerCase()) ?? [];
   if (named === "" && byEnding.length === 0) {
     if (isExecutableFile(file)) return [file];
-    throw invalid("unknown_entry", `It is not clear what runs ${file}.`, `Give it a #! line. ${SET_ENTRY}`);
+    throw invalid("unknown_entry", msg`It is not clear what runs ${file}.`, msg`Give it a #! line. ${SET_ENTRY}`);
   }
   return [requireProgram(context, skill, named === "" ? byEnding : [named, path.basename(named), ...byEnding]), ...options, file];
 }
@@ -130,5 +131,5 @@ function defaultEntry(name: string, files: readonly OwnFile[]): string {
     only === undefined
       ? "has no src/main.*, main.* or source file in src/"
       : `could start from ${[only, ...others].join(" or ")}`;
-  throw invalid("entry_not_found", `${name} ${found}.`, SET_ENTRY);
+  throw invalid("entry_not_found", msg`${name} ${found}.`, SET_ENTRY);
 }

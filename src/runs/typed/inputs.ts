@@ -1,9 +1,10 @@
 import path from "node:path";
 import { invalid, type SkillmoatError } from "../../core/base/errors.js";
 import { shellQuote } from "../../core/base/inert-text.js";
+import { asMessage, msg, type Text } from "../../core/base/message.js";
 import { realPathOf, resolveUserPath, statOf } from "../../core/base/paths.js";
 import { ownValue } from "../../core/base/records.js";
-import { didYouMean } from "../../core/base/suggest.js";
+import { suggestion } from "../../core/base/suggest.js";
 import { callerPath } from "../../core/context/caller-path.js";
 import type { Context } from "../../core/context/context.js";
 import { coerceText, type Field, fieldComplaint, isPathField, MAX_INPUT_BYTES } from "../../skills/format/fields.js";
@@ -21,8 +22,8 @@ export interface RunInputs {
   configuredRoots: string[];
 }
 
-function badInput(skill: TypedSkill, message: string, advice = ""): SkillmoatError {
-  return invalid("invalid_input", message, `${advice}\`skillmoat run ${shellQuote(skill.name)} --help\` lists the inputs.`);
+function badInput(skill: TypedSkill, message: Text, advice: Text = ""): SkillmoatError {
+  return invalid("invalid_input", message, msg`${advice}\`skillmoat run ${shellQuote(skill.name)} --help\` lists the inputs.`);
 }
 
 export function resolveInputs(context: Context, skill: TypedSkill, given: Record<string, unknown>): RunInputs {
@@ -31,7 +32,7 @@ export function resolveInputs(context: Context, skill: TypedSkill, given: Record
   if (typeof (previewOnly ?? true) !== "boolean") throw badInput(skill, "preview_only must be true or false.");
   const stray = Object.keys(asked).find((name) => !Object.hasOwn(fields, name));
   if (stray !== undefined)
-    throw badInput(skill, `${skill.name} has no input "${stray}".`, didYouMean(stray, Object.keys(fields)));
+    throw badInput(skill, msg`${skill.name} has no input "${stray}".`, suggestion(stray, Object.keys(fields)));
 
   const inputs: RunInputs = { values: {}, asksToApply: previewOnly === false, roots: [], configuredRoots: [] };
   for (const [name, field] of Object.entries(fields)) {
@@ -40,12 +41,12 @@ export function resolveInputs(context: Context, skill: TypedSkill, given: Record
     const value = requested ?? (typeof configured === "string" ? coerceText(field, configured) : configured) ?? field.default;
     const isPath = isPathField(name, field);
     if (value === undefined || (isPath && value === "")) {
-      if (field.required) throw badInput(skill, `${skill.name} needs the input ${name}.`);
+      if (field.required) throw badInput(skill, msg`${skill.name} needs the input ${name}.`);
       continue;
     }
     const complaint = fieldComplaint(asPathField(field, isPath), value);
-    const origin = configured === undefined ? "" : ` It comes from skills.entries.${skill.key}.config.`;
-    if (complaint) throw badInput(skill, `The input ${name} ${complaint}.${origin}`);
+    const origin = configured === undefined ? "" : msg` It comes from skills.entries.${skill.key}.config.`;
+    if (complaint) throw badInput(skill, msg`The input ${name} ${asMessage(complaint)}.${origin}`);
     inputs.values[name] = value;
     if (!isPath) continue;
     const isOwnFile = (text: string): boolean =>
@@ -64,7 +65,7 @@ export function resolveInputs(context: Context, skill: TypedSkill, given: Record
   if (JSON.stringify(inputs.values).length > MAX_INPUT_BYTES) {
     throw invalid(
       "input_too_large",
-      `The inputs have more than ${MAX_INPUT_BYTES} bytes.`,
+      msg`The inputs have more than ${MAX_INPUT_BYTES} bytes.`,
       "Pass large data as a file, by a path input.",
     );
   }

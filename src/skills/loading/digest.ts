@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
 import { refusal } from "../../core/base/errors.js";
+import { msg } from "../../core/base/message.js";
 import { readBytes } from "../../core/base/read-file.js";
 
 const MAX_FILES = 50_000;
@@ -19,7 +20,7 @@ export function skillDigest(baseDir: string): string {
       const stats = fs.lstatSync(file);
       left.bytes -= stats.size;
       if (--left.files < 0 || left.bytes < 0) {
-        const message = `${baseDir} holds more than ${MAX_FILES} files or 1 GiB, too much to tell whether its code changed.`;
+        const message = msg`${baseDir} holds more than ${MAX_FILES} files or 1 GiB, too much to tell whether its code changed.`;
         throw refusal("skill_too_large", message, "Move data out of the skill's folder and pass it as a path input.");
       }
       if (stats.isDirectory()) add(file, `${prefix}${name}/`);

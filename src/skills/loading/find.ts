@@ -1,6 +1,7 @@
 import path from "node:path";
 import { invalid, refusal } from "../../core/base/errors.js";
-import { didYouMean } from "../../core/base/suggest.js";
+import { joined, msg } from "../../core/base/message.js";
+import { suggestion } from "../../core/base/suggest.js";
 import type { Context } from "../../core/context/context.js";
 import type { Skill } from "../format/skill.js";
 import { withoutPlugin } from "../format/skill.js";
@@ -44,18 +45,18 @@ export async function requireSkill(context: Context, name: string, place: Place 
     if (!(isAgent && status.blockedByAgentFilter)) return status;
     throw refusal(
       "skill_not_allowed",
-      `Agent ${context.agentId} may not use ${name}.`,
+      msg`Agent ${context.agentId} may not use ${name}.`,
       "Ask the operator to add it to your skills list.",
     );
   }
   const broken = problems.find((problem) => problem.severity === "error" && path.basename(problem.path) === name);
-  if (broken && !isAgent) throw invalid("skill_unreadable", `${broken.path} did not load. ${broken.message}`, broken.hint);
+  if (broken && !isAgent) throw invalid("skill_unreadable", msg`${broken.path} did not load. ${broken.message}`, broken.hint);
   noticeUntrustedSkills(context);
   const names = (isAgent ? skills.filter((candidate) => judge(candidate).modelVisible) : skills).map(
     (candidate) => candidate.name,
   );
-  const listing = isAgent ? "Search for one with skills_search." : "`skillmoat skills list` shows them all.";
-  throw invalid("skill_not_found", `No skill is named "${name}".`, didYouMean(name, names) + listing);
+  const listing = isAgent ? "Search for one with skills_search." : msg`\`skillmoat skills list\` shows them all.`;
+  throw invalid("skill_not_found", msg`No skill is named "${name}".`, msg`${suggestion(name, names)}${listing}`);
 }
 
 /** The skill of that name, refused unless it passes its gates and the agent's allowlist at this moment. */
@@ -63,6 +64,16 @@ export async function requireUsableSkill(context: Context, name: string, place: 
   const status = await requireSkill(context, name, place);
   if (status.usable) return status.skill;
   const obstacles = obstaclesOf(status, context, place);
-  const message = `${name} can't be used: ${obstacles.map(({ reason }) => reason).join("; ")}.`;
-  throw refusal(status.eligible ? "skill_not_allowed" : "skill_not_ready", message, obstacles.map(({ fix }) => fix).join(" "));
+  const message = msg`${name} can't be used: ${joined(
+    obstacles.map(({ texts }) => texts.reason),
+    "; ",
+  )}.`;
+  throw refusal(
+    status.eligible ? "skill_not_allowed" : "skill_not_ready",
+    message,
+    joined(
+      obstacles.map(({ texts }) => texts.fix),
+      " ",
+    ),
+  );
 }

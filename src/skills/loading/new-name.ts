@@ -1,5 +1,6 @@
 import path from "node:path";
 import { invalid, refusal } from "../../core/base/errors.js";
+import { msg } from "../../core/base/message.js";
 import { statOf } from "../../core/base/paths.js";
 import type { Context } from "../../core/context/context.js";
 import { loadSkills } from "./load.js";
@@ -12,7 +13,7 @@ export function newSkillFolder(context: Context, name: string): string {
     return path.join(context.workspaceDir, "skills", name);
   throw invalid(
     "invalid_name",
-    `"${name.slice(0, 80)}" can't be a skill's name.`,
+    msg`"${name.slice(0, 80)}" can't be a skill's name.`,
     "Use up to 64 letters, digits, - and _, in any language.",
   );
 }
@@ -29,7 +30,7 @@ export async function requireFreeName(context: Context, name: string): Promise<v
   if (taken)
     throw refusal(
       "skill_exists",
-      `A skill named ${name} already exists, in ${taken}.`,
+      msg`A skill named ${name} already exists, in ${taken}.`,
       "Choose another name, or update that skill.",
     );
 }

@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { errnoOf, invalid, SkillmoatError, toSkillmoatError } from "../../core/base/errors.js";
+import { msg } from "../../core/base/message.js";
 import { isInside, statOf } from "../../core/base/paths.js";
 import { readBytes, readTextIfPresent } from "../../core/base/read-file.js";
 import { mayHoldCode } from "../format/code-files.js";
@@ -25,9 +26,9 @@ export function readSkillFolder(folder: string, options: FolderOptions = {}): Sk
     const instructions = names.includes("SKILL.md") ? "SKILL.md" : names.toSorted().find(isInstructionsFile);
     const [manifest, secondManifest] = names.filter(isManifestFile);
     if (secondManifest !== undefined)
-      throw invalid("two_manifests", `It has both ${manifest} and ${secondManifest}.`, "Keep one.");
+      throw invalid("two_manifests", msg`It has both ${manifest} and ${secondManifest}.`, "Keep one.");
     if (!instructions && !manifest)
-      throw invalid("not_a_skill", `${folder} has no SKILL.md or manifest.yml.`, "Name a skill's own folder.");
+      throw invalid("not_a_skill", msg`${folder} has no SKILL.md or manifest.yml.`, "Name a skill's own folder.");
     const reading = parseSkill({
       folderName: options.folderName ?? path.basename(folder),
       instructions: instructions === undefined ? undefined : readOwnFile(folder, instructions, options),
@@ -55,13 +56,13 @@ function readOwnFile(folder: string, name: string, options: FolderOptions): Skil
   if (stats.isFile() && stats.nlink > 1 && !allowHardLinks) {
     throw invalid(
       "hard_link",
-      `${name} is a hard link, so it can be changed from outside its folder.`,
+      msg`${name} is a hard link, so it can be changed from outside its folder.`,
       "Replace it with a copy.",
     );
   }
   if (stats.size > maxFileBytes) {
     const hint = "Move details into other files of the skill, or raise skills.limits.maxSkillFileBytes.";
-    throw invalid("file_too_large", `${name} has ${stats.size} bytes; the limit is ${maxFileBytes}.`, hint);
+    throw invalid("file_too_large", msg`${name} has ${stats.size} bytes; the limit is ${maxFileBytes}.`, hint);
   }
   return { name, bytes: readBytes(file, maxFileBytes) };
 }
@@ -71,10 +72,10 @@ function linkTargetWithin(folder: string, name: string): string {
     const target = fs.realpathSync.native(path.join(folder, name));
     if (isInside(fs.realpathSync.native(folder), target)) return target;
     const hint = "Link the whole folder instead: `skillmoat skills link DIR`, or a link into skills.load.allowSymlinkTargets.";
-    throw invalid("file_link_escapes", `${name} is a link to ${target}, outside the skill's folder.`, hint);
+    throw invalid("file_link_escapes", msg`${name} is a link to ${target}, outside the skill's folder.`, hint);
   } catch (error) {
     if (error instanceof SkillmoatError) throw error;
-    throw invalid("broken_link", `${name} is a link that leads nowhere (${errnoOf(error)}).`, "Repair or replace the link.");
+    throw invalid("broken_link", msg`${name} is a link that leads nowhere (${errnoOf(error)}).`, "Repair or replace the link.");
   }
 }
 

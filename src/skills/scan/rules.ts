@@ -1,3 +1,5 @@
+import { asMessage, joined, type Message } from "../../core/base/message.js";
+
 export type Severity = "info" | "suspicious" | "critical";
 export type Verdict = "clean" | "suspicious" | "critical";
 
@@ -54,4 +56,11 @@ export function rankOf(level: Severity | Verdict): number {
 export function worstVerdict(levels: readonly (Severity | Verdict)[]): Verdict {
   if (levels.includes("critical")) return "critical";
   return levels.includes("suspicious") ? "suspicious" : "clean";
+}
+
+/** A finding's `message` is its rule's reason, then what is particular to it. */
+export function findingMessage({ rule, message }: { rule: string; message: string }): Message {
+  const reason: string | undefined = RULES[rule as RuleId];
+  if (reason === undefined || !message.startsWith(`${reason} `)) return asMessage(message);
+  return joined([asMessage(reason), asMessage(message.slice(reason.length + 1))], " ");
 }

@@ -1,6 +1,6 @@
 import { counted } from "../../core/base/counted.js";
 import { digestOf } from "../../core/base/digest.js";
-import { inertLine } from "../../core/base/inert-text.js";
+import { asMessage, inertLines, type Message, type MessageValue, msg, quantity } from "../../core/base/message.js";
 import type { RequestKind } from "../../guard/approvals/answers.js";
 import type { ApprovalRequest, RequestContent } from "../../guard/approvals/requests.js";
 import type { Skill } from "../../skills/format/skill.js";
@@ -36,15 +36,15 @@ export function packagesRequest(
   };
 }
 
-function describePackages({ agent, details }: ApprovalRequest<PackagesDetails>): string {
+function describePackages({ agent, details }: ApprovalRequest<PackagesDetails>): Message {
   const { skill, baseDir, packages } = details;
   const added = packages.filter(({ isNew }) => isNew);
   const kept = packages.filter(({ isNew }) => !isNew);
-  const lines = [
-    `Agent ${agent} wants ${counted(added.length, "package")} in the environment of ${skill} (${baseDir}).`,
-    ...added.map((each) => `  ${each.manager}  ${packageText(each)}${each.role ? `  (${ROLE_NOTES[each.role]})` : ""}`),
-    ...(kept.length > 0 ? [`  It keeps ${kept.map(packageText).join(", ")}.`] : []),
-    "They will run in this skill's commands, with whatever files, key or network those are given.",
-  ];
-  return lines.map(inertLine).join("\n");
+  const noteOn = ({ role }: PlannedPackage): MessageValue => (role ? msg`  (${asMessage(ROLE_NOTES[role])})` : "");
+  return inertLines([
+    msg`Agent ${agent} wants ${quantity(added.length, "package")} in the environment of ${skill} (${baseDir}).`,
+    ...added.map((each) => msg`  ${each.manager}  ${packageText(each)}${noteOn(each)}`),
+    ...(kept.length > 0 ? [msg`  It keeps ${kept.map(packageText).join(", ")}.`] : []),
+    msg`They will run in this skill's commands, with whatever files, key or network those are given.`,
+  ]);
 }

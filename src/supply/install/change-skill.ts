@@ -2,6 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { errnoOf, refusal, toSkillmoatError } from "../../core/base/errors.js";
 import { newId } from "../../core/base/ids.js";
+import { msg } from "../../core/base/message.js";
 import { realPathOf, statOf } from "../../core/base/paths.js";
 import { ownValue } from "../../core/base/records.js";
 import { removeTree } from "../../core/base/remove-tree.js";
@@ -201,7 +202,7 @@ export async function changeSkill(context: Context, change: SkillChange): Promis
       if (hashOfFolder(folder) !== change.expectHash) {
         throw refusal(
           "skill_changed",
-          `${folder} changed while it was being reviewed.`,
+          msg`${folder} changed while it was being reviewed.`,
           "Nothing was written. Look at it, then run the command again.",
         );
       }

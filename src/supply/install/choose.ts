@@ -1,5 +1,6 @@
 import { invalid, type SkillmoatError } from "../../core/base/errors.js";
-import { didYouMean } from "../../core/base/suggest.js";
+import { msg } from "../../core/base/message.js";
+import { suggestion } from "../../core/base/suggest.js";
 import type { Context } from "../../core/context/context.js";
 import { isAtOrBelow } from "./file-tree.js";
 import type { Offer, OfferedSkill } from "./offer.js";
@@ -52,8 +53,8 @@ function skillsInScope(offer: Offer, { source, scope }: Choice): OfferedSkill[] 
   if (below.length > 0) return nearestTopFirst(below);
   const around = nearestTopFirst(offer.skills).findLast(({ subfolder }) => isAtOrBelow(subfolder, scope));
   if (around !== undefined && offer.has(scope)) return [around];
-  const message = `${scope === "" ? offer.label : source} holds no SKILL.md or manifest.yml.`;
-  throw invalid("no_skill_found", message, `Name a skill, or a place that holds some.${submoduleNote(offer)}`);
+  const message = msg`${scope === "" ? offer.label : source} holds no SKILL.md or manifest.yml.`;
+  throw invalid("no_skill_found", message, msg`Name a skill, or a place that holds some.${submoduleNote(offer)}`);
 }
 
 function membersOf(offer: Offer, skills: OfferedSkill[], name: string): OfferedSkill[] {
@@ -81,11 +82,16 @@ function groupsOf(offer: Offer, skills: OfferedSkill[]): string[] {
 }
 
 function notOffered(offer: Offer, skills: OfferedSkill[], { source }: Choice, name: string): SkillmoatError {
-  const message = `${source} holds no skill named ${name}.`;
+  const message = msg`${source} holds no skill named ${name}.`;
   const elsewhere = offer.plugins.find((plugin) => plugin.name === name)?.elsewhere;
-  if (elsewhere) return invalid("skill_not_found", message, `That plugin lies in another repository. Install git:${elsewhere}.`);
+  if (elsewhere)
+    return invalid("skill_not_found", message, msg`That plugin lies in another repository. Install git:${elsewhere}.`);
   const names = [...new Set([...skills.map(({ key }) => key), ...groupsOf(offer, skills)])];
-  return invalid("skill_not_found", message, `${didYouMean(name, names)}It holds: ${names.join(", ")}.${submoduleNote(offer)}`);
+  return invalid(
+    "skill_not_found",
+    message,
+    msg`${suggestion(name, names)}It holds: ${names.join(", ")}.${submoduleNote(offer)}`,
+  );
 }
 
 /** The skills of an offer that the user means. Where that is unclear and there is a terminal, it asks. */
@@ -109,7 +115,7 @@ export async function chooseSkills(context: Context, offer: Offer, choice: Choic
   const byGroup = groups.length === 0 ? "" : ` --skill also takes a group: ${groups.join(", ")}.`;
   throw invalid(
     "several_skills",
-    `${choice.source} holds several skills: ${keys.join(", ")}.`,
-    `Pick with --skill NAME, or take them all with --all.${byGroup}`,
+    msg`${choice.source} holds several skills: ${keys.join(", ")}.`,
+    msg`Pick with --skill NAME, or take them all with --all.${byGroup}`,
   );
 }

@@ -1,5 +1,6 @@
 import { invalid } from "../../core/base/errors.js";
 import { findProgram } from "../../core/base/find-program.js";
+import { msg } from "../../core/base/message.js";
 import type { Context } from "../../core/context/context.js";
 import type { InstallSpec, Skill } from "../../skills/format/skill.js";
 import { hostPlace } from "../../skills/loading/place.js";
@@ -21,7 +22,7 @@ export function installerArgv(context: Context, spec: InstallSpec): string[] | u
   if (subject.length > 200 || !SUBJECTS[spec.kind].test(subject)) {
     throw invalid(
       "invalid_install_spec",
-      `"${specText(spec)}" does not name a package.`,
+      msg`"${specText(spec)}" does not name a package.`,
       "Install it yourself, if you trust it.",
     );
   }
@@ -50,8 +51,8 @@ export function chooseSpecs(
     if (named) return [named];
     throw invalid(
       "invalid_install_spec",
-      `${skill.name} has no install spec "${id}" for this system.`,
-      `It has: ${offered.map((spec) => spec.id ?? spec.kind).join(", ") || "none"}.`,
+      msg`${skill.name} has no install spec "${id}" for this system.`,
+      msg`It has: ${offered.map((spec) => spec.id ?? spec.kind).join(", ") || "none"}.`,
     );
   }
   const order =

@@ -1,4 +1,5 @@
 import { invalid } from "../../core/base/errors.js";
+import { asMessage, msg } from "../../core/base/message.js";
 import { parseSkill, type SkillFile, type SkillReading } from "../../skills/format/parse-skill.js";
 import { type InstallSpec, isInstructionsFile, isManifestFile, type SkillDefinition } from "../../skills/format/skill.js";
 import type { Bundle } from "../../skills/scan/bundle.js";
@@ -18,7 +19,7 @@ export function requireDefinition(bundle: Bundle, folderName: string, maxFileByt
   const own = bundle.files.filter(({ path }) => isInstructionsFile(path) || isManifestFile(path));
   const [large, unread] = [own.find(({ bytes }) => bytes.length > maxFileBytes), bundle.unread?.[0]];
   const fail = (reason: string, hint: string): never => {
-    throw invalid("invalid_skill", `${folderName} would not load. ${reason}`, hint);
+    throw invalid("invalid_skill", msg`${folderName} would not load. ${asMessage(reason)}`, hint);
   };
   if (unread) fail(`${unread.path} can't be read, so it can't be scanned. ${unread.reason}`, "Remove that file from the skill.");
   if (own.length === 0) fail("It has no SKILL.md or manifest.yml that is a plain file.", "Name a skill's own folder.");

@@ -3,6 +3,7 @@ import path from "node:path";
 import { digestOf, sha256 } from "../../core/base/digest.js";
 import { failure, refusal } from "../../core/base/errors.js";
 import { httpRequest, parseHttpUrl } from "../../core/base/http.js";
+import { msg } from "../../core/base/message.js";
 import { isInside, realPathOf, resolveUserPath, statOf } from "../../core/base/paths.js";
 import type { Context } from "../../core/context/context.js";
 import { obtainApproval } from "../../guard/approvals/answers.js";
@@ -25,7 +26,7 @@ function targetOf({ locations, host }: Context, skill: Skill, { targetDir }: Ins
   if ([ours, theirs].some((folder) => isInside(realPathOf(folder), realPathOf(target)))) return target;
   throw refusal(
     "path_escapes",
-    `${skill.name} wants its download in ${target}, outside ${ours}.`,
+    msg`${skill.name} wants its download in ${target}, outside ${ours}.`,
     "Download it yourself, if you trust it.",
   );
 }
@@ -56,7 +57,7 @@ export async function downloadTool(context: Context, skill: Skill, spec: Install
   if (!/^[\da-f]{64}$/.test(checksum)) {
     throw refusal(
       "checksum_missing",
-      `The download of ${url} has no sha256, so it can't be checked.`,
+      msg`The download of ${url.href} has no sha256, so it can't be checked.`,
       "Ask the skill's author to add one.",
     );
   }
@@ -65,7 +66,12 @@ export async function downloadTool(context: Context, skill: Skill, spec: Install
   if (effectivePolicy(context).security === "deny")
     return { status: "denied", exitCode: null, reason: 'Installers are off (security is "deny").', approvalId: null };
   const summary = `${skill.name} downloads ${url} (sha256 ${checksum}) into ${target}`;
-  const content = { kind: "download", digest: digestOf([spec, target]), summary, details: { skill: skill.name } } as const;
+  const content = {
+    kind: "download",
+    digest: digestOf([spec, target]),
+    summary,
+    details: { skill: skill.name, url: url.href, checksum, target },
+  } as const;
   const { request, spend } = await obtainApproval(context, DOWNLOAD_REQUEST, content, waitSeconds * 1000);
   const { id, status } = request;
   if (status === "pending")
@@ -73,13 +79,13 @@ export async function downloadTool(context: Context, skill: Skill, spec: Install
   if (!spend(() => appendEvent(context, { action: "download", outcome: "started", subject: summary, skill: skill.name })))
     return { status: "denied", exitCode: null, reason: "The download was not allowed.", approvalId: id };
   const { status: httpStatus, body } = await httpRequest({ url, maxBytes: MAX_ARCHIVE_BYTES, signal: context.signal });
-  if (httpStatus !== 200) throw failure("download_failed", `${url} answered ${httpStatus}.`, "Try again later.");
+  if (httpStatus !== 200) throw failure("download_failed", msg`${url.href} answered ${httpStatus}.`, "Try again later.");
   const matches = sha256(body) === checksum;
   appendEvent(context, { action: "download", outcome: matches ? "done" : "refused", subject: summary, skill: skill.name });
   if (!matches)
     throw refusal(
       "hash_mismatch",
-      `${url} has sha256 ${sha256(body)}, not ${checksum}.`,
+      msg`${url.href} has sha256 ${sha256(body)}, not ${checksum}.`,
       "Nothing was kept. Tell the skill's author.",
     );
   writeFolder(target, await unpack(body, url, spec));

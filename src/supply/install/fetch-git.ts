@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { failure, invalid, type SkillmoatError } from "../../core/base/errors.js";
+import { msg } from "../../core/base/message.js";
 import { readBytes } from "../../core/base/read-file.js";
 import type { Context } from "../../core/context/context.js";
 import { execute } from "../../guard/exec/execute.js";
@@ -31,7 +32,7 @@ function checkAddress(url: string, ref: string): void {
   if (url === "" || /^-|^\w+::|\p{Cc}/u.test(url) || !/^[\p{L}\p{N}_][\p{L}\p{N}_./@+-]*$/u.test(ref)) {
     throw invalid(
       "invalid_source",
-      `git:${url}#${ref} is not a repository and a branch, tag or commit.`,
+      msg`git:${url}#${ref} is not a repository and a branch, tag or commit.`,
       "Write git:URL or git:URL#REF.",
     );
   }
@@ -78,7 +79,7 @@ function gitFault(address: string, { exitCode, stderr, reason }: ExecResult): Sk
     exitCode === 0
       ? `its list of files has more than ${MAX_LISTING_BYTES} bytes`
       : (/^(?:fatal|error): (.*)/m.exec(stderr)?.[1] ?? reason);
-  return failure("git_failed", `${address} could not be fetched: ${said}`, "Check the address, the ref and your access.");
+  return failure("git_failed", msg`${address} could not be fetched: ${said}`, "Check the address, the ref and your access.");
 }
 
 /** Splits a page's `REF/PATH` after the longest branch or tag that it starts with, or else after a commit's id. */

@@ -1,6 +1,7 @@
 import { sha256 } from "../../core/base/digest.js";
 import { failure, refusal, type SkillmoatError } from "../../core/base/errors.js";
 import { httpRequest } from "../../core/base/http.js";
+import { msg } from "../../core/base/message.js";
 import type { Context } from "../../core/context/context.js";
 import { type Bundle, contentHash as hashOfBundle, isInstallerRecord } from "../../skills/scan/bundle.js";
 import { bundleBelow, MAX_ARCHIVE_BYTES, readArchive } from "../bundle/read-archive.js";
@@ -27,7 +28,7 @@ import type { Fetched } from "./sources.js";
 const CODELOAD = "https://codeload.github.com";
 
 function mismatch(subject: string, detail: string): SkillmoatError {
-  const message = `The download of ${subject} does not match the hashes that the registry lists (${detail}).`;
+  const message = msg`The download of ${subject} does not match the hashes that the registry lists (${detail}).`;
   return refusal("hash_mismatch", message, "Nothing was installed. Try again; if it persists, tell the registry's operator.");
 }
 
@@ -52,7 +53,7 @@ async function fromGitHub(
 ): Promise<Bundle> {
   const url = `${(context.env.CLAWHUB_GITHUB_CODELOAD_BASE_URL || CODELOAD).replace(/\/+$/, "")}/${repo}/zip/${commit}`;
   const response = await httpRequest({ url, maxBytes: MAX_ARCHIVE_BYTES, onRetry: registry.onRetry, signal: registry.signal });
-  if (response.status !== 200) throw failure("download_failed", `${url} answered ${response.status}.`, "Try again later.");
+  if (response.status !== 200) throw failure("download_failed", msg`${url} answered ${response.status}.`, "Try again later.");
   const tree = await archiveTree(response.body, repo);
   const top = tree.entries[0]?.path.split("/")[0] ?? "";
   const folder = [top, ...path.split("/")].filter((part) => part !== "" && part !== ".").join("/");
@@ -82,7 +83,7 @@ export async function fetchFromRegistry(context: Context, registry: Registry, wa
   if (detail.moderation?.isMalwareBlocked) {
     throw refusal(
       "registry_blocked",
-      `The registry has blocked ${wanted.slug} as malicious.${detail.moderation.summary ? ` It says: ${detail.moderation.summary.slice(0, 300)}` : ""}`,
+      msg`The registry has blocked ${wanted.slug} as malicious.${detail.moderation.summary ? ` It says: ${detail.moderation.summary.slice(0, 300)}` : ""}`,
       "Don't install it. If it is installed, uninstall it.",
     );
   }

@@ -2,6 +2,7 @@ import path from "node:path";
 import * as v from "valibot";
 import { refusal } from "../../core/base/errors.js";
 import { parseJson5 } from "../../core/base/json5.js";
+import { msg } from "../../core/base/message.js";
 import { isInside, realPathOf, statOf } from "../../core/base/paths.js";
 import { packageVersion } from "../../core/config/host.js";
 import type { Context } from "../../core/context/context.js";
@@ -115,7 +116,7 @@ export async function enforcePolicy(
   if (answer.decision === "block") {
     throw refusal(
       "policy_blocked",
-      `The install policy blocks ${key}: ${answer.reason}`,
+      msg`The install policy blocks ${key}: ${answer.reason}`,
       "Ask whoever set security.installPolicy.",
     );
   }
@@ -126,7 +127,7 @@ export async function enforcePolicy(
     return;
   throw refusal(
     "policy_warning",
-    `The install policy warns of ${key}: ${answer.reason}`,
+    msg`The install policy warns of ${key}: ${answer.reason}`,
     "To accept it, add --acknowledge-install-policy-warning.",
   );
 }

@@ -1,8 +1,9 @@
 import path from "node:path";
 import * as v from "valibot";
 import { invalid } from "../../core/base/errors.js";
+import { msg } from "../../core/base/message.js";
 import { statOf } from "../../core/base/paths.js";
-import { didYouMean } from "../../core/base/suggest.js";
+import { suggestion } from "../../core/base/suggest.js";
 import type { Context } from "../../core/context/context.js";
 import { ORIGIN_FILE } from "../../skills/format/skill.js";
 import { skillNamed } from "../../skills/loading/find.js";
@@ -106,15 +107,15 @@ export function notInstalled(context: Context, name: string, folder: string | un
   if (folder !== undefined) {
     return invalid(
       "not_installed",
-      `No installer put ${folder} there, so it has no source.`,
+      msg`No installer put ${folder} there, so it has no source.`,
       "Change or remove that folder yourself.",
     );
   }
   const keys = workDirsOf(context, false).flatMap((workDir) => installedIn(workDir).map(({ key }) => key));
   return invalid(
     "skill_not_found",
-    `No skill named "${name}" is installed.`,
-    `${didYouMean(name, keys)}\`skillmoat skills list\` shows them all.`,
+    msg`No skill named "${name}" is installed.`,
+    msg`${suggestion(name, keys)}\`skillmoat skills list\` shows them all.`,
   );
 }
 

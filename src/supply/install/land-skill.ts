@@ -1,5 +1,6 @@
 import path from "node:path";
 import { refusal, type SkillmoatError, toSkillmoatError } from "../../core/base/errors.js";
+import { msg } from "../../core/base/message.js";
 import { realPathOf, statOf } from "../../core/base/paths.js";
 import type { Context } from "../../core/context/context.js";
 import { appendEvent } from "../../guard/audit/events.js";
@@ -29,27 +30,30 @@ export interface Landing extends Partial<Review> {
   path: string;
   status: "installed" | "updated" | "unchanged" | "staged" | "blocked" | "failed";
   findings?: NonNullable<Review["scans"]["local"]>["findings"] | undefined;
-  error?: ReturnType<SkillmoatError["toJSON"]>;
+  error?: ReturnType<SkillmoatError["withTexts"]>;
 }
 
 export function failedLanding(subject: Pick<Landing, "name" | "path">, thrown: unknown): Landing {
   const error = toSkillmoatError(thrown);
-  return { ...subject, status: error.outcome === "refused" ? "blocked" : "failed", error: error.toJSON() };
+  return { ...subject, status: error.outcome === "refused" ? "blocked" : "failed", error: error.withTexts() };
 }
 
 export function refuseCritical(name: string, verdict: Verdict, { allowCritical }: Consent): void {
   if (verdict !== "critical" || allowCritical) return;
   throw refusal(
     "critical_findings",
-    `${name} is blocked: its scan is critical.`,
+    msg`${name} is blocked: its scan is critical.`,
     "Read the findings. Only if you are sure of them, add --allow-critical.",
   );
 }
 
 export function localEditsError(folder: string, { status, added, removed, changed }: Integrity): SkillmoatError {
   const files = [...changed, ...added, ...removed];
-  const what = status === "untracked" ? "may have local edits: its installer recorded no hash" : "has local edits";
-  const message = `${folder} ${what}${files.length > 0 ? ` (${files.slice(0, 10).join(", ")})` : ""}.`;
+  const named = files.length > 0 ? ` (${files.slice(0, 10).join(", ")})` : "";
+  const message =
+    status === "untracked"
+      ? msg`${folder} may have local edits: its installer recorded no hash${named}.`
+      : msg`${folder} has local edits${named}.`;
   return refusal("local_edits", message, "Add --force to replace it. `skillmoat skills rollback` then brings your version back.");
 }
 
@@ -80,10 +84,10 @@ async function checkGates(
   refuseCritical(name, verdict, consent);
   if (current !== undefined && contentHash(current) !== review.hash && !consent.force) {
     if (known === undefined || !isSameSource(known.source, review.source)) {
-      const holder = known ? `the skill from ${originText(known.source)}` : "a skill that no installer put there";
+      const holder = known ? msg`the skill from ${originText(known.source)}` : msg`a skill that no installer put there`;
       throw refusal(
         "already_exists",
-        `${folder} already holds ${holder}.`,
+        msg`${folder} already holds ${holder}.`,
         "Choose another name with --as, or replace it with --force.",
       );
     }
@@ -94,7 +98,7 @@ async function checkGates(
   const { ask, notice } = context.interaction;
   if (verdict !== "clean") notice(`warning: ${name} is ${verdict}. Read the findings before an agent uses it.`);
   if (!consent.yes && ask && (await ask({ message: `Install ${name}?`, choices: ["yes", "no"] })) !== "yes") {
-    throw refusal("declined", `${name} was not installed.`, "Run the command again to be asked anew.");
+    throw refusal("declined", msg`${name} was not installed.`, "Run the command again to be asked anew.");
   }
 }
 

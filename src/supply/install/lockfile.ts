@@ -2,6 +2,7 @@ import * as v from "valibot";
 import { writeAtomically } from "../../core/base/atomic-write.js";
 import { invalid } from "../../core/base/errors.js";
 import { parseJson5 } from "../../core/base/json5.js";
+import { msg } from "../../core/base/message.js";
 import { readTextIfPresent } from "../../core/base/read-file.js";
 import { isRecord } from "../../core/base/records.js";
 import type { Manager } from "../../skills/format/package-specs.js";
@@ -99,7 +100,7 @@ export function readJsonFile(file: string): unknown {
   const parsed = parseJson5(text);
   if ("value" in parsed) return parsed.value;
   const cause = /^<{7} /m.test(text) ? "has an unresolved merge conflict" : "is not valid JSON";
-  throw invalid("invalid_lockfile", `${file} ${cause}.`, "Mend it, or restore it from version control. It was left as it is.");
+  throw invalid("invalid_lockfile", msg`${file} ${cause}.`, "Mend it, or restore it from version control. It was left as it is.");
 }
 
 export function readLockfile(file: string): Record<string, LockEntry> {
@@ -116,7 +117,7 @@ function readWhole(file: string): Lockfile {
   if (isRecord(value) && Number(value.version) > FORMAT) {
     throw invalid(
       "newer_format",
-      `${file} has format ${value.version}; this skillmoat reads format ${FORMAT}.`,
+      msg`${file} has format ${Number(value.version)}; this skillmoat reads format ${FORMAT}.`,
       "Upgrade skillmoat.",
     );
   }
@@ -125,7 +126,7 @@ function readWhole(file: string): Lockfile {
   const where = v.getDotPath(parsed.issues[0]) ?? "its top level";
   throw invalid(
     "invalid_lockfile",
-    `${file} has a bad value at ${where}.`,
+    msg`${file} has a bad value at ${where}.`,
     "Mend it, or restore it from version control. It was left as it is.",
   );
 }

@@ -1,7 +1,9 @@
 // What a folder, an archive or a commit has to offer, before any skill in it is read whole.
+
 import path, { posix } from "node:path";
 import { failure, invalid } from "../../core/base/errors.js";
 import { httpRequest } from "../../core/base/http.js";
+import { msg } from "../../core/base/message.js";
 import { isInside, realPathOf, statOf } from "../../core/base/paths.js";
 import { readBytes } from "../../core/base/read-file.js";
 import type { Context } from "../../core/context/context.js";
@@ -110,7 +112,7 @@ async function archiveBytes(context: Context, location: string): Promise<Buffer>
   if (!isUrl(location)) return readBytes(location, MAX_ARCHIVE_BYTES);
   const response = await httpRequest({ url: location, maxBytes: MAX_ARCHIVE_BYTES, signal: context.signal });
   if (response.status === 200) return response.body;
-  throw failure("download_failed", `${location} answered ${response.status}.`, "Check the address.");
+  throw failure("download_failed", msg`${location} answered ${response.status}.`, "Check the address.");
 }
 
 /** Opens a source for as long as `work` runs. A git source with a `commit` gives exactly that one. */
@@ -127,7 +129,7 @@ export async function withOffer<T>(
   }
   const location = isUrl(source.location) ? source.location : path.resolve(workDir, source.location);
   if (!isUrl(location) && statOf(location) === undefined)
-    throw invalid("source_not_found", `${location} does not exist.`, "Check the path.");
+    throw invalid("source_not_found", msg`${location} does not exist.`, "Check the path.");
   if (source.kind === "folder") return work(offerOfFolder(context, location));
   return work(await offerOfTree(context, await archiveTree(await archiveBytes(context, location), location), location));
 }

@@ -4,6 +4,7 @@ import * as v from "valibot";
 import { writeAtomically } from "../../core/base/atomic-write.js";
 import { sha256 } from "../../core/base/digest.js";
 import { invalid } from "../../core/base/errors.js";
+import { msg } from "../../core/base/message.js";
 import { ownValue } from "../../core/base/records.js";
 import type { BundleFile } from "../../skills/scan/bundle.js";
 import { fileTreeHash, fingerprint } from "../registry/fingerprint.js";
@@ -41,7 +42,7 @@ export function readPeerLock(workDir: string): v.InferOutput<typeof PeerLock> {
   const file = existingFile(workDir, "lock.json");
   const parsed = v.safeParse(PeerLock, file === undefined ? { version: 1, skills: {} } : readJsonFile(file));
   if (parsed.success) return parsed.output;
-  throw invalid("invalid_lockfile", `${file} is not a lock that clawhub or openclaw wrote.`, "Mend it or move it aside.");
+  throw invalid("invalid_lockfile", msg`${file} is not a lock that clawhub or openclaw wrote.`, "Mend it or move it aside.");
 }
 
 /** The origin file that lets both tools list, verify and update a skill that we took from a registry. */

@@ -1,6 +1,7 @@
 import path from "node:path";
 import { invalid, refusal } from "../../core/base/errors.js";
 import { inertLine } from "../../core/base/inert-text.js";
+import { msg } from "../../core/base/message.js";
 import { statOf } from "../../core/base/paths.js";
 import type { Context } from "../../core/context/context.js";
 import { DEFAULT_MAX_FILE_BYTES } from "../../skills/format/skill.js";
@@ -94,7 +95,7 @@ export async function stageSkill(
   if (!LOCK_KEY.test(key))
     throw invalid(
       "invalid_name",
-      `"${key}" can't be a skill's folder.`,
+      msg`"${key}" can't be a skill's folder.`,
       "Use letters, digits, - and _, starting with a letter or digit.",
     );
   const definition = requireDefinition(
@@ -107,7 +108,7 @@ export async function stageSkill(
   if (statOf(folder, "link") && !statOf(folder)?.isDirectory()) {
     throw invalid(
       "not_a_folder",
-      `${folder} is in the way, and is not a folder.`,
+      msg`${folder} is in the way, and is not a folder.`,
       "Move it aside, or choose another name with --as.",
     );
   }
@@ -174,7 +175,7 @@ export function assertReviewedHash({ name, hash }: Review, expectHash: string | 
   if (expectHash === undefined || expectHash === hash) return;
   throw refusal(
     "hash_mismatch",
-    `${name} now has the hash ${hash}, not ${expectHash}.`,
+    msg`${name} now has the hash ${hash}, not ${expectHash}.`,
     "Nothing was installed. Review it again.",
   );
 }

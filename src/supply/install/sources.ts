@@ -1,5 +1,6 @@
 import path from "node:path";
 import { failure } from "../../core/base/errors.js";
+import { msg } from "../../core/base/message.js";
 import { isInside, statOf } from "../../core/base/paths.js";
 import { callerPath } from "../../core/context/caller-path.js";
 import type { Context } from "../../core/context/context.js";
@@ -100,5 +101,5 @@ export function fetchFromOffer(source: PackedOrigin, offer: Offer): Promise<Fetc
   const [only, ...others] = source.kind === "archive" ? topmostSkills(offer.skills) : [];
   const skill = offer.skills.find(({ subfolder }) => subfolder === source.subfolder) ?? (others.length === 0 ? only : undefined);
   if (skill !== undefined) return fetchOffered(source, offer, skill);
-  throw failure("skill_moved", `${originText(source)} no longer holds this skill.`, "Install it again from where it is now.");
+  throw failure("skill_moved", msg`${originText(source)} no longer holds this skill.`, "Install it again from where it is now.");
 }

@@ -1,6 +1,7 @@
 import * as v from "valibot";
 import { failure, invalid } from "../../core/base/errors.js";
 import { type HttpResponse, jsonOf } from "../../core/base/http.js";
+import { msg } from "../../core/base/message.js";
 import { parseAnswer, type Query, type Registry, registryFault, requestRegistry } from "./connection.js";
 
 export interface SkillRef {
@@ -38,9 +39,9 @@ export function parseSkillRef(text: string): SkillRef {
     return { slug: slug.toLowerCase(), owner: owner?.toLowerCase(), version: version === "latest" ? undefined : version };
   throw invalid(
     "invalid_source",
-    `"${text.slice(0, 200)}" names no skill.`,
+    msg`"${text.slice(0, 200)}" names no skill.`,
     /^[\w-]+\/[\w.-]+(@.+)?$/.test(text)
-      ? `If it is a GitHub repository, give git:${text.slice(0, 200)}.`
+      ? msg`If it is a GitHub repository, give git:${text.slice(0, 200)}.`
       : "Give SLUG, @OWNER/SLUG, SLUG@VERSION, skills-sh:OWNER/REPO/SLUG, ./FOLDER, FILE.zip or git:URL#REF.",
   );
 }
@@ -127,7 +128,7 @@ export async function skillDetail(registry: Registry, ref: SkillRef): Promise<Sk
   const subject = refText({ ...ref, version: undefined });
   if (response.status !== 404 || ref.owner === undefined) return parseAnswer(registry, response, subject, Detail);
   const { code, message, hint } = registryFault(registry, response, subject);
-  throw failure(code, message, `If it is a GitHub repository, install git:${refText(ref).slice(1)}. ${hint}`);
+  throw failure(code, message, msg`If it is a GitHub repository, install git:${refText(ref).slice(1)}. ${hint}`);
 }
 
 const ListedFiles = v.array(v.object({ path: v.string(), sha256: v.string() }));

@@ -3,6 +3,7 @@ import * as v from "valibot";
 import { failure, invalid, refusal, type SkillmoatError } from "../../core/base/errors.js";
 import { type HttpRequest, type HttpResponse, httpRequest, jsonOf, parseHttpUrl, retryDelayMs } from "../../core/base/http.js";
 import { parseJson5 } from "../../core/base/json5.js";
+import { msg } from "../../core/base/message.js";
 import { readTextIfPresent } from "../../core/base/read-file.js";
 import { isRecord } from "../../core/base/records.js";
 import type { Context } from "../../core/context/context.js";
@@ -91,7 +92,7 @@ function interception(registry: Registry, response: HttpResponse): SkillmoatErro
   if (isFromRegistry || ![401, 403, 407, 410, 423, 451].includes(status)) return undefined;
   return failure(
     "registry_intercepted",
-    `Something on the way to ${registry.url} answered ${status}, such as a proxy or a web filter. That is no verdict on the skill.`,
+    msg`Something on the way to ${registry.url} answered ${status}, such as a proxy or a web filter. That is no verdict on the skill.`,
     "Open the address in a browser to see why, or ask whoever runs your network.",
   );
 }
@@ -106,49 +107,53 @@ export function registryFault(registry: Registry, response: HttpResponse, subjec
   const login = "Set CLAWHUB_TOKEN, or sign in with `clawhub login`";
   switch (response.status) {
     case 401:
-      return refusal("registry_login", `${registry.url} wants a valid token.`, `${login}.`);
+      return refusal("registry_login", msg`${registry.url} wants a valid token.`, msg`${login}.`);
     case 403:
       return refusal(
         "registry_blocked",
-        `The registry has blocked ${subject}.${said}`,
+        msg`The registry has blocked ${subject}.${said}`,
         "Don't install it. If it is installed, uninstall it.",
       );
     case 404:
       return failure(
         "skill_not_found",
-        `${registry.url} knows nothing of ${subject}.`,
+        msg`${registry.url} knows nothing of ${subject}.`,
         "Look for it with `skillmoat skills search`. A folder is written ./NAME.",
       );
     case 409: {
       if (typeof body.reason === "string")
-        return failure("skill_unavailable", `${subject} has nothing to install.${said}`, "Ask its publisher.");
+        return failure("skill_unavailable", msg`${subject} has nothing to install.${said}`, "Ask its publisher.");
       const refs = (Array.isArray(body.matches) ? body.matches : [])
         .filter(isRecord)
         .map((match) => `@${match.ownerHandle}/${match.slug}`);
       return invalid(
         "ambiguous_skill",
-        `Several publishers have a skill named ${subject}.`,
-        `Name one: ${refs.join(", ") || "@OWNER/SLUG"}.`,
+        msg`Several publishers have a skill named ${subject}.`,
+        msg`Name one: ${refs.join(", ") || "@OWNER/SLUG"}.`,
       );
     }
     case 410:
       return failure(
         "skill_removed",
-        `${subject} was removed from the registry.${said}`,
+        msg`${subject} was removed from the registry.${said}`,
         "Choose another version or another skill.",
       );
     case 423:
-      return refusal("scan_pending", `The registry's scan of ${subject} is still pending.${said}`, "Try again in a few minutes.");
+      return refusal(
+        "scan_pending",
+        msg`The registry's scan of ${subject} is still pending.${said}`,
+        "Try again in a few minutes.",
+      );
     case 429: {
       const seconds = Math.ceil((retryDelayMs(response.headers) ?? 60_000) / 1000);
       return failure(
         "rate_limited",
-        `The registry's rate limit is spent; it resets in ${seconds} s.`,
-        `Try again then. ${login}, for a higher limit.`,
+        msg`The registry's rate limit is spent; it resets in ${seconds} s.`,
+        msg`Try again then. ${login}, for a higher limit.`,
       );
     }
     default:
-      return failure("registry_error", `${registry.url} answered ${response.status}.${said}`, "Try again later.");
+      return failure("registry_error", msg`${registry.url} answered ${response.status}.${said}`, "Try again later.");
   }
 }
 
@@ -161,5 +166,9 @@ export function parseAnswer<Schema extends v.GenericSchema>(
   if (response.status !== 200) throw registryFault(registry, response, subject);
   const parsed = v.safeParse(schema, jsonOf(response));
   if (parsed.success) return parsed.output;
-  throw failure("registry_error", `${registry.url} did not answer as a ClawHub registry does.`, "Check the registry's address.");
+  throw failure(
+    "registry_error",
+    msg`${registry.url} did not answer as a ClawHub registry does.`,
+    "Check the registry's address.",
+  );
 }

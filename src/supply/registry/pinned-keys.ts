@@ -1,6 +1,7 @@
 import * as v from "valibot";
 import { refusal } from "../../core/base/errors.js";
 import { shellQuote } from "../../core/base/inert-text.js";
+import { msg } from "../../core/base/message.js";
 import { isRecord } from "../../core/base/records.js";
 import type { Context } from "../../core/context/context.js";
 import { refText } from "./clawhub.js";
@@ -28,12 +29,12 @@ export function checkSignature(context: Context, registry: string, signed: Signe
   const pinCommand = (words: string): string => `\`skillmoat skills pin-key ${words} --registry ${shellQuote(registry)}\``;
   if (!isRecord(offered) || offered.status === "unsigned") {
     if (pinnedKey(context, registry) === undefined) return;
-    const hint = `Tell its operator. If another kind of registry now has this address, run ${pinCommand("--forget")}.`;
-    throw refusal("signature_missing", `${registry} has signed before, and gives no signature for ${subject}.`, hint);
+    const hint = msg`Tell its operator. If another kind of registry now has this address, run ${pinCommand("--forget")}.`;
+    throw refusal("signature_missing", msg`${registry} has signed before, and gives no signature for ${subject}.`, hint);
   }
   if (!v.is(Signature, offered) || !isSignatureOf(offered, signed)) {
     const hint = "It was altered after it was published, or on its way here. Tell the registry's operator.";
-    throw refusal("bad_signature", `The signature of ${subject} does not match its files.`, hint);
+    throw refusal("bad_signature", msg`The signature of ${subject} does not match its files.`, hint);
   }
   const keyId = keyIdOf(offered.publicKey);
   if (context.store.run("INSERT OR IGNORE INTO registry_keys VALUES (?, ?)", registry, keyId) > 0) {
@@ -43,7 +44,7 @@ export function checkSignature(context: Context, registry: string, signed: Signe
   if (pinned === keyId) return;
   throw refusal(
     "registry_key_changed",
-    `The signing key of ${registry} has changed: ${pinned} is pinned, and ${subject} is signed by ${keyId}.`,
-    `Someone may be posing as it. If its operator confirms a new key, run ${pinCommand("KEY")}.`,
+    msg`The signing key of ${registry} has changed: ${pinned} is pinned, and ${subject} is signed by ${keyId}.`,
+    msg`Someone may be posing as it. If its operator confirms a new key, run ${pinCommand("KEY")}.`,
   );
 }

@@ -1,5 +1,6 @@
 import path from "node:path";
 import { refusal, SkillmoatError } from "../../core/base/errors.js";
+import { msg } from "../../core/base/message.js";
 import { type Context, contextWith } from "../../core/context/context.js";
 import { appendEvent } from "../../guard/audit/events.js";
 import { requireFreeName } from "../../skills/loading/new-name.js";
@@ -56,10 +57,10 @@ export function applyProposal(context: Context, id: string, reviewed: number | u
   return withProposal(context, id, (proposal) => {
     const seen = reviewed ?? proposal.inspected ?? proposal.revision;
     if (proposal.status === "pending" && seen === proposal.revision) return write(context, proposal);
-    const message = `Proposal ${id} is at revision ${proposal.revision}, but revision ${seen} was the one reviewed.`;
+    const message = msg`Proposal ${id} is at revision ${proposal.revision}, but revision ${seen} was the one reviewed.`;
     const refused =
       proposal.status === "pending"
-        ? refusal("revision_changed", message, `Look at it again: \`skillmoat skills workshop inspect ${id}\``)
+        ? refusal("revision_changed", message, msg`Look at it again: \`skillmoat skills workshop inspect ${id}\``)
         : notPending(proposal);
     appendEvent(context, {
       action: `workshop.${proposal.kind}`,

@@ -1,5 +1,6 @@
 import { refusal, type SkillmoatError } from "../../core/base/errors.js";
 import { shellQuote } from "../../core/base/inert-text.js";
+import { asMessage, msg } from "../../core/base/message.js";
 import type { Context } from "../../core/context/context.js";
 import { withPathLocks } from "../../core/store/locks.js";
 import { hashOfFolder, pastChanges, recoverChanges } from "../install/change-skill.js";
@@ -31,10 +32,11 @@ export function withProposal<T>(context: Context, id: string, work: (proposal: P
 
 export function notPending({ id, name, status, history }: Proposal): SkillmoatError {
   const note = history.at(-1)?.note;
-  const hint = status === "applied" ? `\`skillmoat skills rollback ${shellQuote(name)}\` reverses it.` : "Make a new proposal.";
+  const hint =
+    status === "applied" ? msg`\`skillmoat skills rollback ${shellQuote(name)}\` reverses it.` : "Make a new proposal.";
   return refusal(
     status === "stale" ? "proposal_stale" : "proposal_closed",
-    `Proposal ${id} is ${status}${note ? `: ${note}` : ""}.`,
+    msg`Proposal ${id} is ${asMessage(status)}${note ? `: ${note}` : ""}.`,
     hint,
   );
 }

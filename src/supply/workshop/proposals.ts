@@ -1,4 +1,5 @@
 import { invalid } from "../../core/base/errors.js";
+import { msg } from "../../core/base/message.js";
 import { actorName } from "../../core/base/principal.js";
 import type { Context } from "../../core/context/context.js";
 import type { Store } from "../../core/store/store.js";
@@ -58,7 +59,7 @@ export function findProposals(context: Context, status: ProposalStatus | undefin
 export function requireProposal(context: Context, id: string): Proposal {
   const [proposal] = select(context, "id = ?", id);
   if (proposal) return proposal;
-  throw invalid("proposal_not_found", `There is no proposal ${id}.`, "`skillmoat skills workshop list` shows them.");
+  throw invalid("proposal_not_found", msg`There is no proposal ${id}.`, "`skillmoat skills workshop list` shows them.");
 }
 
 export function pendingCount(store: Store, actor: string): number {

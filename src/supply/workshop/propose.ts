@@ -1,6 +1,7 @@
 import path from "node:path";
 import { refusal } from "../../core/base/errors.js";
 import { newId } from "../../core/base/ids.js";
+import { msg } from "../../core/base/message.js";
 import { actorName } from "../../core/base/principal.js";
 import type { Context } from "../../core/context/context.js";
 import { requireSkill } from "../../skills/loading/find.js";
@@ -33,7 +34,7 @@ function open(context: Context, target: Target, base: Bundle | undefined, files:
     if (pendingCount(context.store, actor) >= limit) {
       throw refusal(
         "too_many_proposals",
-        `${actor} already has ${limit} pending proposals.`,
+        msg`${actor} already has ${limit} pending proposals.`,
         "Revise one of them, or wait for their review.",
       );
     }
@@ -68,7 +69,7 @@ export async function proposeUpdate(context: Context, typed: string, draft: Draf
   if (skill.bundled) {
     throw refusal(
       "bundled_skill",
-      `${name} is part of an installed package, which an upgrade would replace.`,
+      msg`${name} is part of an installed package, which an upgrade would replace.`,
       "Propose a new skill under another name.",
     );
   }
@@ -82,7 +83,7 @@ export function revise(context: Context, id: string, draft: Draft): Promise<Prop
   return withProposal(context, id, (proposal) => {
     if (proposal.status !== "pending") throw notPending(proposal);
     if (proposal.revision >= MAX_REVISIONS) {
-      throw refusal("too_many_revisions", `Proposal ${id} already has ${MAX_REVISIONS} revisions.`, "Make a new proposal.");
+      throw refusal("too_many_revisions", msg`Proposal ${id} already has ${MAX_REVISIONS} revisions.`, "Make a new proposal.");
     }
     const base = proposal.kind === "update" ? readFolder(proposal.folder) : undefined;
     const earlier = filesOf(context.store, proposal);

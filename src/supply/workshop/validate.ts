@@ -1,4 +1,5 @@
 import { invalid } from "../../core/base/errors.js";
+import { msg } from "../../core/base/message.js";
 import type { Context } from "../../core/context/context.js";
 import { readOrigin } from "../../skills/format/origin.js";
 import { DEFAULT_MAX_FILE_BYTES, ORIGIN_FILE } from "../../skills/format/skill.js";
@@ -16,14 +17,14 @@ export function validateResult(context: Context, name: string, folderName: strin
   if ((installedName ?? definition.name) !== name) {
     throw invalid(
       "invalid_proposal",
-      `The proposal is for ${name}, but its files name it ${definition.name}.`,
-      `Write name: ${name}.`,
+      msg`The proposal is for ${name}, but its files name it ${definition.name}.`,
+      msg`Write name: ${name}.`,
     );
   }
   if (definition.gates.unreadable) {
     throw invalid(
       "invalid_proposal",
-      `In the proposal, ${definition.gates.unreadable}.`,
+      msg`In the proposal, ${definition.gates.unreadable}.`,
       "Write it like requires: { bins: [git] }.",
     );
   }

@@ -1,3 +1,4 @@
+import { msg } from "../../../core/base/message.js";
 import { type Flag, flagName, GLOBAL_FLAGS, leadingWords, usageError } from "../arguments.js";
 import type { Cli } from "../cli.js";
 import type { Command } from "../command.js";
@@ -53,7 +54,10 @@ export const COMMANDS: Command[] = [
     async run(cli, { shell }) {
       const script = Object.entries(SCRIPTS).find(([name]) => name === shell)?.[1];
       if (script === undefined)
-        throw usageError(`There is no completion for "${shell}".`, `The shells are ${Object.keys(SCRIPTS).join(", ")}.`);
+        throw usageError(
+          msg`There is no completion for "${String(shell)}".`,
+          msg`The shells are ${Object.keys(SCRIPTS).join(", ")}.`,
+        );
       if (cli.json) cli.printJson({ script });
       else write("stdout", `${script}\n`);
       return 0;

@@ -1,3 +1,4 @@
+import { msg } from "../../../core/base/message.js";
 import { nodesApprove, nodesList, nodesRevoke } from "../../../operations/nodes/operations.js";
 import { RUNTIME_HOOKS } from "../../../operations/open-runtime.js";
 import { usageError } from "../arguments.js";
@@ -9,7 +10,7 @@ import { untilStopped } from "../until-stopped.js";
 const EXAMPLE = "node --gateway https://gateway.invalid:6628 --name laptop";
 
 async function serve(cli: Cli, { name }: { name?: string }): Promise<number> {
-  if (cli.gateway === undefined) throw usageError("node needs --gateway URL.", `For example: skillmoat ${EXAMPLE}`);
+  if (cli.gateway === undefined) throw usageError("node needs --gateway URL.", msg`For example: skillmoat ${EXAMPLE}`);
   const stopping = new AbortController();
   void untilStopped().then(() => stopping.abort());
   const { runNode } = await import("../../../agents/nodes/node.js");

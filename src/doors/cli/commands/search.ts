@@ -1,5 +1,6 @@
 import { decodeText } from "../../../core/base/decode-text.js";
 import { invalid } from "../../../core/base/errors.js";
+import { msg } from "../../../core/base/message.js";
 import { resolveUserPath } from "../../../core/base/paths.js";
 import { readText } from "../../../core/base/read-file.js";
 import { isRecord } from "../../../core/base/records.js";
@@ -42,7 +43,7 @@ async function readQueries(file: string, { host }: Cli): Promise<string[]> {
     if (isRecord(entry) && typeof entry.query === "string") return entry.query;
     throw invalid(
       "invalid_batch",
-      `Line ${index + 1} of ${file} is not a JSON object with a "query" text.`,
+      msg`Line ${index + 1} of ${file} is not a JSON object with a "query" text.`,
       'Write one to a line: {"query": "tidy my downloads"}',
     );
   });
@@ -77,7 +78,7 @@ export const COMMANDS: Command[] = [
     ],
     async run(cli, { query, batch, ...options }): Promise<number> {
       if (Array.isArray(query) === (typeof batch === "string")) {
-        throw usageError("skills match needs either QUERY or --batch FILE.", `For example: skillmoat ${EXAMPLE}`);
+        throw usageError("skills match needs either QUERY or --batch FILE.", msg`For example: skillmoat ${EXAMPLE}`);
       }
       return Array.isArray(query)
         ? one.run(cli, { ...options, query: query.join(" ") })

@@ -1,0 +1,55 @@
+// Lists the messages that have no Chinese, and the translations that nothing uses. It only reports: what is missing stays English.
+// Usage: check-messages.mjs [FOLDER…], with folders below src/.
+import fs from "node:fs";
+import path from "node:path";
+import { parseAst } from "rolldown/parseAst";
+
+/** The functions whose plain strings are messages, each with the first argument that is one. */
+const TAKES_TEXT = { invalid: 1, refusal: 1, failure: 1, usageError: 0, described: 0, flag: 0, say: 0, doubt: 0, unfollowed: 2 };
+const TEXT_FIELDS = new Set(["summary", "help", "title"]);
+const isCatalog = (file) => /chinese/.test(file) && !file.includes("search");
+
+function* nodesOf(value) {
+  if (value === null || typeof value !== "object") return;
+  if (value.type) yield value;
+  for (const child of Object.values(value)) yield* nodesOf(child);
+}
+
+function stringsIn(node) {
+  if (node?.type === "ConditionalExpression") return [node.consequent, node.alternate].flatMap(stringsIn);
+  return node?.type === "Literal" && typeof node.value === "string" ? [node.value] : [];
+}
+
+function codesOf(node) {
+  if (node.type === "TaggedTemplateExpression" && node.tag.name === "msg")
+    return [node.quasi.quasis.map(({ value }) => value.cooked).reduce((code, part, index) => `${code}{${index - 1}}${part}`)];
+  if (node.type === "Property" && TEXT_FIELDS.has(node.key.name)) return stringsIn(node.value);
+  if (node.type !== "CallExpression") return [];
+  const name = node.callee.name ?? node.callee.property?.name;
+  if (name === "quantity") return stringsIn(node.arguments[1]).flatMap((noun) => [`{0} ${noun}`, `{0} ${noun}s`]);
+  return Object.hasOwn(TAKES_TEXT, name) ? node.arguments.slice(TAKES_TEXT[name]).flatMap(stringsIn) : [];
+}
+
+const files = fs.readdirSync("src", { recursive: true }).filter((file) => file.endsWith(".ts"));
+const translated = new Set();
+const known = new Set();
+const used = new Map();
+for (const file of files.sort()) {
+  for (const node of nodesOf(parseAst(fs.readFileSync(path.join("src", file), "utf8"), { lang: "ts" }))) {
+    if (isCatalog(file)) {
+      if (node.type === "Property") translated.add(node.key.value ?? node.key.name);
+      continue;
+    }
+    for (const text of [...stringsIn(node), ...codesOf(node)]) known.add(text);
+    for (const code of codesOf(node)) if (/[a-z]{2}/i.test(code) && !used.has(code)) used.set(code, file);
+  }
+}
+
+const folders = process.argv.slice(2);
+const isAsked = (file) => folders.length === 0 || folders.some((folder) => file.startsWith(folder));
+const missing = [...used].filter(([code, file]) => !translated.has(code) && isAsked(file));
+for (const [code, file] of missing) console.log(`missing\t${file}\t${JSON.stringify(code)}`);
+// Single words and counts are put together at run time.
+const unused = [...translated].filter((code) => !known.has(code) && code.split(" ").length > 3);
+for (const code of unused) console.log(`unused\t\t${JSON.stringify(code)}`);
+console.log(`${used.size} messages, ${missing.length} without Chinese, ${unused.length} translations unused`);

@@ -1,0 +1,46 @@
+import fc from "fast-check";
+import { expect, it } from "vitest";
+import { invalid } from "../../src/core/base/errors.js";
+import { english, inertLines, joined, msg, quantity, translate } from "../../src/core/base/message.js";
+import { CHINESE } from "../../src/core/messages/chinese.js";
+import { PAGES_IN_CHINESE } from "../../src/hub/pages/chinese.js";
+import { createWorld } from "../support/world.js";
+
+const gapsOf = (text) => [...new Set(text.match(/\{\d+\}/g))].sort();
+
+it("reads in English as the plain template would, whatever its values hold", () => {
+  const value = fc.oneof(fc.string(), fc.constantFrom("{0}", "{1}", "$&", "constructor"));
+  fc.assert(
+    fc.property(value, value, (a, b) => english(msg`x ${a} y ${msg`(${b})`}`) === `x ${a} y (${b})`),
+    { seed: 1 },
+  );
+});
+
+it("translates wording at every depth but never a value, and falls back to English", () => {
+  expect(translate(msg`let ${"clean"} ${joined([quantity(2, "file"), "none"])}`, CHINESE)).toBe("让 clean 2 个文件、none");
+  expect(translate(msg`Nobody wrote this: ${quantity(1, "file")}`, CHINESE)).toBe("Nobody wrote this: 1 个文件");
+  expect(translate("constructor", CHINESE)).toBe("constructor");
+});
+
+it("keeps each value on its own line", () => {
+  expect(english(inertLines([msg`a ${msg`${"1\nb 2"}`}`, "c\r"]))).toBe("a 1\\nb 2\nc\\r");
+});
+
+it("loses no value in any translation", () => {
+  for (const [code, chinese] of Object.entries({ ...CHINESE, ...PAGES_IN_CHINESE }))
+    expect(gapsOf(chinese), code).toEqual(gapsOf(code));
+});
+
+it("keeps an address's password out of an error's values", () => {
+  const error = invalid("x", msg`${"https://me:hunter2@host.invalid"} does not exist.`, "Check the path.");
+  expect(JSON.stringify(error.withTexts())).not.toContain("hunter2");
+});
+
+it("describes a request whole in Chinese, with the same English as before", () => {
+  const world = createWorld();
+  const { description, texts } = world.json("approvals", "show", world.json("exec", "--command", "id > out").approvalId);
+  expect(english(texts.description)).toBe(description);
+  expect(translate(texts.description, CHINESE)).toMatch(
+    /^智能体 main 想在本机上运行一条命令。.*会写入文件；`id` 不在允许列表中。/s,
+  );
+});
