@@ -1,105 +1,114 @@
 import type { JSX } from "preact";
-import { useEffect, useRef, useState } from "preact/hooks";
-import { call, logOut } from "./api.js";
-import { type Loaded, useAction, useLoaded, useNews } from "./hooks.js";
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { call } from "./api.js";
+import { Bar, Menu, Tabs } from "./bar.js";
+import { type Loaded, useLoaded, useNews } from "./hooks.js";
+import { Inbox } from "./inbox/inbox.js";
+import { useNotifications } from "./inbox/notifications.js";
+import { loadWaiting, type Waiting } from "./inbox/waiting.js";
 import { followEvents } from "./live.js";
+import { type Machine, MachineContext } from "./machine.js";
 import { Audit } from "./pages/audit.js";
-import { Inbox, loadWaiting, type Waiting } from "./pages/inbox.js";
-import { InstallReview, RegistrySearch } from "./pages/install.js";
 import { Nodes } from "./pages/nodes.js";
-import { Run } from "./pages/run.js";
-import { Runs } from "./pages/runs.js";
+import { Permissions } from "./pages/permissions.js";
 import { Sessions } from "./pages/sessions.js";
-import { Skill } from "./pages/skill.js";
-import { Skills } from "./pages/skills.js";
-import { Button, Note } from "./parts.js";
-import { currentRoute, linkTo, type Page } from "./route.js";
-import { type Text, t } from "./texts.js";
+import { Await, Note, pageText } from "./parts/notes.js";
+import { Literal } from "./parts/values.js";
+import { currentRoute } from "./route.js";
+import { Run } from "./runs/run.js";
+import { Runs } from "./runs/runs.js";
+import { Install, RegistrySearch } from "./skills/install.js";
+import { Skill } from "./skills/skill.js";
+import { Skills } from "./skills/skills.js";
+import { said, sentence, t } from "./texts.js";
 
-const TABS: [Page, Text][] = [
-  ["inbox", "Inbox"],
-  ["skills", "Skills"],
-  ["runs", "Runs"],
-  ["sessions", "Sessions"],
-  ["nodes", "Nodes"],
-  ["audit", "Audit"],
-];
 const MAX_NOTICES = 3;
 
-function CurrentPage({ agent, agents, waiting }: { agent: string; agents: string[]; waiting: Loaded<Waiting> }): JSX.Element {
-  const { page, subject } = currentRoute();
-  if (page === "skills")
-    return subject ? <Skill key={subject} name={subject} agent={agent} agents={agents} /> : <Skills agent={agent} />;
-  if (page === "install") return subject ? <InstallReview key={subject} source={subject} agent={agent} /> : <RegistrySearch />;
-  if (page === "runs") return subject ? <Run key={subject} id={subject} /> : <Runs agent={agent} />;
-  if (page === "sessions") return <Sessions agent={agent} />;
+async function loadMachine(): Promise<Machine> {
+  const [{ homeDir, agent }, { agents }] = await Promise.all([call("gateway/info", {}), call("agents/list", {})]);
+  return { homeDir, defaultAgent: agent, agents: [...new Set([agent, ...agents.map(({ id }) => id)])] };
+}
+
+function CurrentPage({ waiting }: { waiting: Loaded<Waiting[]> }): JSX.Element {
+  const { page, subject, agent } = currentRoute();
+  const key = `${agent} ${subject}`;
+  if (page === "skills") return subject ? <Skill key={key} name={subject} /> : <Skills />;
+  if (page === "install") return subject ? <Install key={key} source={subject} /> : <RegistrySearch />;
+  if (page === "runs") return subject ? <Run key={subject} id={subject} /> : <Runs />;
+  if (page === "permissions") return <Permissions />;
+  if (page === "sessions") return <Sessions />;
   if (page === "nodes") return <Nodes />;
   return page === "audit" ? <Audit /> : <Inbox waiting={waiting} />;
 }
 
-/** The console of a person who is logged in. `brand` and `preferences` are the parts of the bar that the login page has too. */
-export function App({ brand, preferences }: { brand: JSX.Element; preferences: JSX.Element }): JSX.Element {
-  const waiting = useLoaded(loadWaiting, ["approvals", "proposals"]);
-  const agents = useLoaded(() => call("agents/list", {}), ["config"]).data?.agents.map(({ id }) => id) ?? ["main"];
-  const [agent, setAgent] = useState("main");
+/** What holds for every page: a gateway that is away, or a config edit that it refused. */
+function Troubles(): JSX.Element {
   const [isOffline, setOffline] = useState(false);
+  const [configFault, setConfigFault] = useState<string>();
+  useNews(["ready", "offline"], (_detail, topic) => setOffline(topic === "offline"));
+  useNews(["config"], (detail) => setConfigFault((detail as { message?: string }).message));
+  return (
+    <>
+      {isOffline && (
+        <Note tone="bad">
+          {sentence(
+            "The gateway has stopped or can't be reached, so this page may be out of date. Start it with {command}; the page then reconnects by itself.",
+            { command: <Literal text="skillmoat gateway" /> },
+          )}
+        </Note>
+      )}
+      {configFault && <Note tone="warn">{t("The config edit is not in force: {reason}", { reason: said(configFault) })}</Note>}
+    </>
+  );
+}
+
+/** What the gateway remarked on this page's calls. */
+function Notices(): JSX.Element {
   const [notices, setNotices] = useState<string[]>([]);
-  const notify = (message: string): void => setNotices((shown) => [...new Set([...shown, message])].slice(-MAX_NOTICES));
+  useNews(["notice"], (message) => setNotices((shown) => [...new Set([...shown, String(message)])].slice(-MAX_NOTICES)));
+  const texts = notices.map(pageText).filter(Boolean);
+  return (
+    <>
+      {texts.map((text) => (
+        <Note key={text} tone="warn">
+          {text}
+        </Note>
+      ))}
+    </>
+  );
+}
+
+/** The console of a person who is logged in. */
+export function App(): JSX.Element {
+  const waiting = useLoaded(loadWaiting, ["approvals", "proposals"]);
+  const machine = useLoaded(loadMachine, ["config", "sessions"]);
   const main = useRef<HTMLElement>(null);
-  const action = useAction();
-  const count = (waiting.data?.requests.length ?? 0) + (waiting.data?.proposals.length ?? 0);
-  const tab = currentRoute().page.replace("install", "skills");
+  const count = waiting.data?.length ?? 0;
+  const { page, subject } = currentRoute();
 
   useEffect(followEvents, []);
-  useNews(["ready", "offline"], (_detail, topic) => setOffline(topic === "offline"));
-  useNews(["notice"], (message) => notify(String(message)));
-  useNews(["config"], (detail) => {
-    const { ok, message } = detail as { ok: boolean; message?: string };
-    if (!ok) notify(t("The config edit is not in force: %", message));
-  });
-  useEffect(() => main.current?.focus({ preventScroll: true }), [location.hash]);
+  useNotifications(waiting.data);
+  useLayoutEffect(() => {
+    main.current?.focus({ preventScroll: true });
+    scrollTo(0, 0);
+  }, [page, subject]);
   useEffect(() => {
     document.title = count > 0 ? `(${count}) skillmoat` : "skillmoat";
   }, [count]);
 
   return (
     <>
-      <header class="bar">
-        {brand}
-        <nav>
-          {TABS.map(([page, label]) => (
-            <a key={page} class="tab" href={linkTo(page)} aria-current={page === tab ? "page" : undefined}>
-              {t(label)} {page === "inbox" && count > 0 && <span class="badge warn">{count}</span>}
-            </a>
-          ))}
-        </nav>
-        <div class="row">
-          {agents.length > 1 && (
-            <select aria-label={t("Agent")} value={agent} onChange={({ currentTarget }) => setAgent(currentTarget.value)}>
-              {agents.map((id) => (
-                <option key={id}>{id}</option>
-              ))}
-            </select>
-          )}
-          {preferences}
-          <Button action={action} label="Log out" work={logOut} />
-        </div>
-      </header>
+      <Bar tabs={<Tabs waiting={count} />} menu={<Menu />} />
       <main ref={main} tabIndex={-1}>
-        {isOffline && (
-          <Note tone="bad">
-            {t("The gateway can't be reached.")} {t("Reconnecting…")}
-          </Note>
-        )}
-        {notices.map((notice) => (
-          <Note key={notice} tone="warn">
-            {notice}{" "}
-            <button type="button" onClick={() => setNotices(notices.filter((other) => other !== notice))}>
-              {t("Dismiss")}
-            </button>
-          </Note>
-        ))}
-        <CurrentPage agent={agent} agents={agents} waiting={waiting} />
+        <Troubles />
+        <Notices key={`${page} ${subject}`} />
+        <Await loaded={machine}>
+          {(data) => (
+            <MachineContext.Provider value={data}>
+              <CurrentPage waiting={waiting} />
+            </MachineContext.Provider>
+          )}
+        </Await>
       </main>
     </>
   );

@@ -1,23 +1,19 @@
-import { useEffect, useRef, useState } from "preact/hooks";
-import { type Fault, news } from "./api.js";
-import { t } from "./texts.js";
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { type Fault, faultOf, OFFLINE } from "./api.js";
+import { news } from "./news.js";
 
 export interface Loaded<T> {
-  data?: T;
-  fault?: Fault;
+  data?: T | undefined;
+  fault?: Fault | undefined;
   reload(): void;
 }
 
 const BURST_MS = 150;
 
-function faultOf(thrown: unknown): Fault {
-  return thrown instanceof Error ? { message: t("The gateway can't be reached."), hint: thrown.message } : (thrown as Fault);
-}
-
 export function useNews(topics: string[], listener: (detail: unknown, topic: string) => void): void {
   const latest = useRef(listener);
   latest.current = listener;
-  useEffect(() => {
+  useLayoutEffect(() => {
     const hear = (event: Event): void => latest.current((event as CustomEvent).detail, event.type);
     for (const topic of topics) news.addEventListener(topic, hear);
     return () => {
@@ -26,13 +22,16 @@ export function useNews(topics: string[], listener: (detail: unknown, topic: str
   }, [topics.join()]);
 }
 
-/** Loads when `key` changes, and again after each burst of events on `topics`. An answer that was overtaken is dropped. */
-export function useLoaded<T>(load: () => Promise<T>, topics: string[], key = ""): Loaded<T> {
-  const [state, setState] = useState<{ key?: string; data?: T; fault?: Fault }>({});
+/**
+ * Loads when `key` changes, and again after each burst of events on `topics`. An answer that was overtaken is dropped.
+ * Data stays on screen while the gateway is away and, with `keepsData`, while that of another key is loading.
+ */
+export function useLoaded<T>(load: () => Promise<T>, topics: string[], key = "", keepsData = false): Loaded<T> {
+  const [state, setState] = useState<{ key?: string; data?: T | undefined; fault?: Fault }>({});
   const [round, setRound] = useState(0);
   const isDue = useRef(false);
   const reload = (): void => setRound((count) => count + 1);
-  useNews(topics.length > 0 ? [...topics, "ready"] : [], () => {
+  useNews(topics.length > 0 || state.fault === OFFLINE ? [...topics, "ready"] : [], () => {
     if (isDue.current) return;
     isDue.current = true;
     setTimeout(() => {
@@ -41,41 +40,59 @@ export function useLoaded<T>(load: () => Promise<T>, topics: string[], key = "")
     }, BURST_MS);
   });
   const rounds = useRef({ started: 0, shown: 0 });
-  useEffect(() => {
+  useLayoutEffect(() => {
     const mine = ++rounds.current.started;
     const show = (outcome: { data?: T; fault?: Fault }): void => {
       if (mine < rounds.current.shown) return;
       rounds.current.shown = mine;
-      setState({ key, ...outcome });
+      setState((old) => (outcome.fault === OFFLINE && old.key === key ? { ...old, ...outcome } : { key, ...outcome }));
     };
     load().then(
       (data) => show({ data }),
       (thrown) => show({ fault: faultOf(thrown) }),
     );
   }, [key, round]);
-  return state.key === key ? { ...state, reload } : { reload };
+  return state.key === key || keepsData ? { ...state, reload } : { reload };
 }
 
 export interface Action {
   isBusy: boolean;
   fault: Fault | undefined;
   /** Makes an event handler that runs `work` once at a time. */
-  on(work: () => Promise<unknown>): (event: Event) => void;
+  on(work: () => unknown): (event: Event) => void;
 }
 
 export function useAction(): Action {
   const [state, setState] = useState<{ isBusy: boolean; fault?: Fault }>({ isBusy: false });
+  // State lags behind by a render, which a second event can beat.
+  const isRunning = useRef(false);
+  async function run(work: () => unknown): Promise<void> {
+    isRunning.current = true;
+    setState({ isBusy: true });
+    try {
+      await work();
+      setState({ isBusy: false });
+    } catch (thrown) {
+      setState({ isBusy: false, fault: faultOf(thrown) });
+    }
+    isRunning.current = false;
+  }
   return {
     isBusy: state.isBusy,
     fault: state.fault,
     on: (work) => (event) => {
       event.preventDefault();
-      if (state.isBusy) return;
-      setState({ isBusy: true });
-      work().then(
-        () => setState({ isBusy: false }),
-        (thrown) => setState({ isBusy: false, fault: faultOf(thrown) }),
-      );
+      if (!isRunning.current) void run(work);
     },
   };
+}
+
+/** The present time, renewed every `everyMs`. */
+export function useNow(everyMs: number): number {
+  const [, tick] = useState(0);
+  useEffect(() => {
+    const timer = setInterval(() => tick((count) => count + 1), everyMs);
+    return () => clearInterval(timer);
+  }, [everyMs]);
+  return Date.now();
 }

@@ -1,8 +1,14 @@
-import { announce, request } from "./api.js";
+// The gateway's events. A browser opens at most six connections to a server, so one tab listens and tells the others.
 
-const RETRY_MS = 2000;
+import { request } from "./api.js";
+import { announce } from "./news.js";
 
-async function relayEvents(signal: AbortSignal): Promise<void> {
+const RETRY_MS = 1000;
+const NAME = "skillmoat-events";
+
+type Tell = (topic: string, detail?: unknown) => void;
+
+async function relayEvents(tell: Tell, signal: AbortSignal): Promise<void> {
   // EventSource can't send a token.
   const reader = (await request("events", { signal })).body?.pipeThrough(new TextDecoderStream()).getReader();
   let unread = "";
@@ -11,20 +17,38 @@ async function relayEvents(signal: AbortSignal): Promise<void> {
     unread = frames.pop() ?? "";
     for (const frame of frames) {
       const [, topic, data = "{}"] = /^event: (.*)\ndata: (.*)/.exec(frame) ?? [];
-      if (topic) announce(topic, JSON.parse(data));
+      if (topic) tell(topic, JSON.parse(data));
     }
+  }
+}
+
+async function listen(tell: Tell, signal: AbortSignal): Promise<void> {
+  while (!signal.aborted) {
+    try {
+      await relayEvents(tell, signal);
+    } catch {
+      if (signal.aborted) return;
+      tell("offline");
+    }
+    await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
   }
 }
 
 /** Announces the gateway's events, and `offline` between connections, until the returned function is called. */
 export function followEvents(): () => void {
   const stopping = new AbortController();
-  void (async (): Promise<void> => {
-    while (!stopping.signal.aborted) {
-      await relayEvents(stopping.signal).catch(() => undefined);
-      if (!stopping.signal.aborted) announce("offline");
-      await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
-    }
-  })();
-  return () => stopping.abort();
+  const { signal } = stopping;
+  const tabs = new BroadcastChannel(NAME);
+  tabs.onmessage = ({ data }: MessageEvent<[string, unknown]>): void => announce(...data);
+  const tellAll: Tell = (topic, detail) => {
+    announce(topic, detail);
+    if (!signal.aborted) tabs.postMessage([topic, detail]);
+  };
+  // The lock passes to another tab when this one closes. Plain HTTP to another machine has no locks.
+  if (isSecureContext) navigator.locks.request(NAME, { signal }, () => listen(tellAll, signal)).catch(() => undefined);
+  else void listen(announce, signal);
+  return () => {
+    stopping.abort();
+    tabs.close();
+  };
 }

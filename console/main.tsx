@@ -1,83 +1,56 @@
-import { type ComponentChildren, type JSX, options, render } from "preact";
+import { type ComponentChildren, options, render } from "preact";
 import { inertText } from "../src/core/base/inert-text.js";
-import { isLoggedIn, logIn, news } from "./api.js";
+import { logIn, OFFLINE } from "./api.js";
 import { App } from "./app.js";
-import { Note } from "./parts.js";
-import { currentRoute, linkTo } from "./route.js";
-import { isChinese, switchLanguage, t } from "./texts.js";
-
-const THEME_KEY = "skillmoat-theme";
+import { chosenTheme } from "./bar.js";
+import { keepFocusNearby } from "./focus.js";
+import { news } from "./news.js";
+import { Login } from "./pages/login.js";
+import { watchLayout } from "./parts/settled.js";
+import { currentRoute, linkWith } from "./route.js";
+import { isChinese } from "./texts.js";
+import { askOtherTabs, currentToken, type LoginProblem } from "./token.js";
 
 function inert(child: ComponentChildren): ComponentChildren {
-  return typeof child === "string" ? inertText(child) : Array.isArray(child) ? child.map(inert) : child;
+  if (typeof child === "string") return inertText(child);
+  return Array.isArray(child) ? child.map(inert) : child;
 }
 
 // Preact makes markup harmless. This does the same for bidi and control characters, in all text at once.
-options.vnode = ({ type, props }): void => {
-  if (typeof type === "string") props.children = inert(props.children);
+options.vnode = ({ props }): void => {
+  if (props.children !== undefined) props.children = inert(props.children);
 };
 
-function isDark(): boolean {
-  return (localStorage.getItem(THEME_KEY) ?? (matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light")) === "dark";
-}
+let loginProblem: LoginProblem | undefined;
 
-function Root({ loginFailed }: { loginFailed: boolean }): JSX.Element {
-  const redrawAfter = (change: () => void) => (): void => {
-    change();
-    draw();
-  };
-  const brand = (
-    <span class="brand">
-      <img src="icon.svg" alt="" width="22" height="22" />
-      skillmoat
-    </span>
-  );
-  const preferences = (
-    <>
-      <button type="button" onClick={redrawAfter(switchLanguage)}>
-        {isChinese() ? "English" : "中文"}
-      </button>
-      <button type="button" onClick={redrawAfter(() => localStorage.setItem(THEME_KEY, isDark() ? "light" : "dark"))}>
-        {t(isDark() ? "Light" : "Dark")}
-      </button>
-    </>
-  );
-  if (isLoggedIn()) return <App brand={brand} preferences={preferences} />;
-  return (
-    <>
-      <header class="bar">
-        {brand}
-        <span class="grow" />
-        {preferences}
-      </header>
-      <main>
-        <h1>{t("Log in")}</h1>
-        {loginFailed && <Note tone="bad">{t("That link has been used or has expired.")}</Note>}
-        <section class="card">
-          <p>{t("Run this on the gateway's machine, and open the link that it prints. Each link works once.")}</p>
-          <pre>skillmoat gateway link</pre>
-        </section>
-      </main>
-    </>
-  );
-}
-
-function draw(loginFailed = false): void {
+function draw(): void {
   document.documentElement.lang = isChinese() ? "zh-CN" : "en";
-  document.documentElement.dataset.theme = localStorage.getItem(THEME_KEY) ?? "system";
-  render(<Root loginFailed={loginFailed} />, document.body);
+  document.documentElement.dataset.theme = chosenTheme();
+  const token = currentToken();
+  render(token === null ? <Login problem={loginProblem} /> : <App key={token} />, document.body);
+}
+
+function drawAfterLogin(problem: LoginProblem | undefined): void {
+  loginProblem = problem;
+  draw();
 }
 
 function navigate(): void {
-  const { loginCode } = currentRoute();
-  if (loginCode === null) draw();
-  else {
-    // The code must not stay in the history.
-    history.replaceState(null, "", linkTo("inbox"));
-    logIn(loginCode).catch(() => draw(true));
+  const { login } = currentRoute();
+  if (login === undefined) {
+    draw();
+    return;
   }
+  // The code must not stay in the history.
+  history.replaceState(null, "", linkWith({ login: undefined }));
+  logIn(login).catch((fault) => drawAfterLogin(fault === OFFLINE ? "offline" : "spent_link"));
 }
 
 addEventListener("hashchange", navigate);
-news.addEventListener("login", () => draw());
+news.addEventListener("route", draw);
+news.addEventListener("preferences", draw);
+news.addEventListener("login", (event) => drawAfterLogin((event as CustomEvent).detail ?? undefined));
+watchLayout();
+keepFocusNearby();
+if (currentToken() === null) askOtherTabs();
 navigate();

@@ -1,21 +1,55 @@
-import { CHINESE, CHINESE_WORDS } from "./chinese.js";
+import type { ComponentChildren } from "preact";
+import { inertLine } from "../src/core/base/inert-text.js";
+import { type Message, translate } from "../src/core/base/message.js";
+import { CHINESE } from "./chinese/texts.js";
+import { WORDS } from "./words.js";
 
+/** An interface text. The English is its own key. `{name}` stands for a value, and `{n|file|files}` for a count with its noun. */
 export type Text = keyof typeof CHINESE;
 
+const LANGUAGE_KEY = "skillmoat-language";
+const PLACEHOLDER = /(\{\w+(?:\|[^{}]+)?\})/;
+
 export function isChinese(): boolean {
-  return (localStorage.getItem("skillmoat-language") ?? navigator.language).startsWith("zh");
+  return (localStorage.getItem(LANGUAGE_KEY) ?? navigator.language).startsWith("zh");
 }
 
 export function switchLanguage(): void {
-  localStorage.setItem("skillmoat-language", isChinese() ? "en" : "zh");
+  localStorage.setItem(LANGUAGE_KEY, isChinese() ? "en" : "zh");
 }
 
-/** An interface text in the person's language. The English is its own key, and `%` stands for `value`. */
-export function t(text: Text, value: string | number = ""): string {
-  return (isChinese() ? CHINESE[text] : text).replace("%", () => `${value}`);
+/** A text in the person's language, with values that may be elements. */
+export function sentence(text: Text, values: Record<string, ComponentChildren> = {}): ComponentChildren[] {
+  return (isChinese() ? CHINESE[text] : text).split(PLACEHOLDER).map((part, index) => {
+    if (index % 2 === 0) return part;
+    const [name = "", one, many] = part.slice(1, -1).split("|");
+    const value = values[name];
+    if (typeof value === "string") return inertLine(value);
+    if (typeof value !== "number") return value;
+    const count = value.toLocaleString("en");
+    return one === undefined ? count : `${count} ${value === 1 ? one : many}`;
+  });
 }
 
-/** A status or reason that the API gave. One that has no translation is shown as it came. */
+export function t(text: Text, values: Record<string, string | number> = {}): string {
+  return sentence(text, values).join("");
+}
+
+export function listOf(items: readonly string[]): string {
+  return items.join(isChinese() ? "、" : ", ");
+}
+
+/** A status, reason or action that the API gave. One that is not known is shown as it came. */
 export function word(id: string): string {
-  return (isChinese() && Object.hasOwn(CHINESE_WORDS, id) && CHINESE_WORDS[id]) || id.replaceAll("_", " ");
+  const [english, chinese] = (Object.hasOwn(WORDS, id) && WORDS[id]) || [];
+  return (isChinese() ? chinese : english) || id.replaceAll("_", " ");
+}
+
+/** A sentence that the gateway wrote. */
+export function said(text: string): string {
+  return text;
+}
+
+export function messageText(message: Message): string {
+  return translate(message, {});
 }

@@ -1,87 +1,163 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import { type Answer, call } from "../api.js";
-import { Literal } from "../evidence.js";
 import { useAction, useLoaded } from "../hooks.js";
-import { Await, Badge, Button, FaultNote, Note, Table, When } from "../parts.js";
-import { t } from "../texts.js";
+import { Button } from "../parts/buttons.js";
+import { Check, Chips, PageHeading, Section, Select } from "../parts/controls.js";
+import { Await, Empty, FaultNote, Note } from "../parts/notes.js";
+import { PAGE_SIZE, Table } from "../parts/table.js";
+import { actorText, Badge, Facts, Literal, SkillLink, toneOf, When } from "../parts/values.js";
+import { changeRoute, currentRoute, linkTo, linkWith } from "../route.js";
+import { said, t, word } from "../texts.js";
 
-const EVENTS_AT_ONCE = 500;
+type AuditEvent = Answer<"audit/list">["events"][number];
+
+const ACTIONS = [
+  "exec",
+  "network",
+  "skill.run",
+  "run.apply",
+  "run.undo",
+  "approval.request",
+  "approval.resolve",
+  "skills.read",
+  "skills.install",
+  "permission.revoke",
+];
+
+function reasonOf({ action, outcome, details }: AuditEvent): string | undefined {
+  const { reason, path, note } = Object(details) as Record<string, unknown>;
+  const given = reason ?? note;
+  if (typeof given === "string") return /^[a-z_]+$/.test(given) ? word(given) : said(given);
+  if (action === "approval.resolve" && outcome === "deny") return t("You said no.");
+  if (action === "network" && toneOf(outcome) === "bad") return t("That host is not allowed.");
+  if (action === "run.plan") return t("A guard stopped the plan. Its run says why.");
+  return action === "skill.run" && typeof path === "string" ? t("{path} is protected.", { path }) : undefined;
+}
+
+function EventRow({ event }: { event: AuditEvent }): JSX.Element {
+  const { at, actor, agent, session, action, outcome, skill, subject, details, seq } = event;
+  const reason = reasonOf(event);
+  const isRefusal = toneOf(outcome) === "bad";
+  return (
+    <details class="item">
+      <summary>
+        <span class="meta">
+          <When at={at} /> <span>{actorText(actor)}</span> <strong>{word(action)}</strong> <Badge id={outcome} />
+        </span>
+        <span class="clamp">
+          <Literal text={action.startsWith("approval.") ? said(subject) : subject || skill} />
+        </span>
+        {isRefusal && reason && <span class="bad clamp">{reason}</span>}
+      </summary>
+      <Facts
+        facts={[
+          ["Subject", subject && <Literal text={subject} />],
+          ["Why", reason],
+          ["Run", /^run_\w+$/.test(subject) && <a href={linkTo("runs", subject)}>{t("Open the run")}</a>],
+          ["Skill", skill && <SkillLink name={skill} agent={agent} />],
+          ["Session", <Literal key="session" text={session} />],
+          ["Record", <pre key="record">{JSON.stringify({ seq, at, action, outcome, details }, null, 2)}</pre>],
+        ]}
+      />
+    </details>
+  );
+}
+
+function Filters({ skills }: { skills: string[] }): JSX.Element {
+  const { since = "", state, action = "", skill = "" } = currentRoute();
+  const periods: [string, string][] = [
+    ["1h", t("Last hour")],
+    ["24h", t("Last day")],
+    ["7d", t("Last week")],
+    ["", t("Any time")],
+  ];
+  const actions = ACTIONS.map((id): [string, string] => [id, word(id)]);
+  const names = skills.map((name): [string, string] => [name, name]);
+  return (
+    <div class="row">
+      <Chips label={t("Time")} value={since} options={periods} onChange={(chosen) => changeRoute({ since: chosen })} />
+      <Select
+        label={t("Action")}
+        value={action}
+        options={[["", t("All actions")], ...actions]}
+        onChange={(chosen) => changeRoute({ action: chosen })}
+      />
+      <Select
+        label={t("Skill")}
+        value={skill}
+        options={[["", t("All skills")], ...names]}
+        onChange={(chosen) => changeRoute({ skill: chosen })}
+      />
+      <Check
+        label={t("Only refusals")}
+        value={state === "refused"}
+        onChange={(isOn) => changeRoute({ state: isOn ? "refused" : undefined })}
+      />
+    </div>
+  );
+}
+
+function Events(): JSX.Element {
+  const { agent, since, state, action, skill, before } = currentRoute();
+  const filter = { agent, since, action, skill, refused: state === "refused", before: Number(before) || undefined };
+  const log = useLoaded(() => call("audit/list", { ...filter, limit: PAGE_SIZE }), ["audit"], JSON.stringify(filter));
+  return (
+    <Await loaded={log}>
+      {({ events, next }) => (
+        <>
+          {events.length === 0 && <Empty>{t("No event matches.")}</Empty>}
+          {events.map((event) => (
+            <EventRow key={event.seq} event={event} />
+          ))}
+          <div class="row">
+            {before && (
+              <a class="button" href={linkWith({})}>
+                {t("Newest")}
+              </a>
+            )}
+            {next !== null && (
+              <a class="button" href={linkWith({ before: `${next}` })}>
+                {t("Older")}
+              </a>
+            )}
+          </div>
+        </>
+      )}
+    </Await>
+  );
+}
 
 export function Audit(): JSX.Element {
-  const [filter, setFilter] = useState<{ skill?: string; before?: number }>({});
-  const log = useLoaded(() => call("audit/list", { ...filter, limit: EVENTS_AT_ONCE }), ["audit"], JSON.stringify(filter));
-  const usage = useLoaded(() => call("audit/usage", {}), ["audit"]);
+  const skills = useLoaded(() => call("audit/usage", {}), ["audit"]).data?.skills ?? [];
   const [chain, setChain] = useState<Answer<"audit/verify">>();
   const action = useAction();
-  const older = log.data?.next;
   return (
     <>
-      <div class="row">
-        <h1 class="grow">{t("Audit")}</h1>
-        <Button action={action} label="Verify the chain" work={() => call("audit/verify", {}).then(setChain)} />
-      </div>
+      <PageHeading title={t("Audit")} agents="any">
+        <Button action={action} label={t("Verify the log")} work={() => call("audit/verify", {}).then(setChain)} />
+      </PageHeading>
       <FaultNote fault={action.fault} />
-      {chain && (
-        <Note tone={chain.ok ? "good" : "bad"}>
-          {chain.ok ? t("The chain is whole. Events: %", chain.events) : chain.problem}
-        </Note>
+      {chain?.ok && <Note tone="good">{t("The chain of {n|event|events} is whole.", { n: chain.events })}</Note>}
+      {chain?.ok === false && (
+        <Note tone="bad">{t("The log was tampered with: {problem}", { problem: said(chain.problem ?? "") })}</Note>
       )}
-      <section class="card">
-        <h2>{t("Usage per skill")}</h2>
-        <Await loaded={usage}>
-          {({ skills }) => (
-            <Table
-              rows={skills}
-              empty="No skill has been used yet."
-              columns={[
-                [
-                  "Skill",
-                  ({ skill }) => (
-                    <button type="button" onClick={() => setFilter({ skill })}>
-                      {skill}
-                    </button>
-                  ),
-                ],
-                ["Uses", ({ uses }) => `${uses}`],
-                ["Last used", ({ lastUsedAt }) => <When at={lastUsedAt} />],
-              ]}
-            />
-          )}
-        </Await>
-      </section>
-      <section class="card">
-        <div class="row">
-          <h2 class="grow">
-            {t("Events")} {filter.skill}
-          </h2>
-          {Object.keys(filter).length > 0 && (
-            <button type="button" onClick={() => setFilter({})}>
-              {t("Show all")}
-            </button>
-          )}
-          {typeof older === "number" && (
-            <button type="button" onClick={() => setFilter({ ...filter, before: older })}>
-              {t("Older")}
-            </button>
-          )}
-        </div>
-        <Await loaded={log}>
-          {({ events }) => (
-            <Table
-              rows={events}
-              empty="Nothing has happened yet."
-              columns={[
-                ["Time", ({ at }) => <When at={at} />],
-                ["By", ({ actor }) => actor],
-                ["Action", (event) => event.action],
-                ["State", ({ outcome }) => <Badge id={outcome} />],
-                ["Subject", ({ subject }) => <Literal text={subject} />],
-              ]}
-            />
-          )}
-        </Await>
-      </section>
+      <Filters skills={skills.map(({ skill }) => skill)} />
+      <Section>
+        <Events />
+      </Section>
+      {skills.length > 0 && (
+        <Section title={t("Usage per skill")}>
+          <Table
+            rows={skills}
+            columns={[
+              ["Skill", ({ skill }) => <SkillLink name={skill} />],
+              ["Uses", ({ uses }) => `${uses}`],
+              ["Last used", ({ lastUsedAt }) => <When at={lastUsedAt} />],
+            ]}
+          />
+        </Section>
+      )}
     </>
   );
 }

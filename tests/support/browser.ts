@@ -13,7 +13,7 @@ export async function openPage(options = {}) {
   // No name resolves, so neither the browser's own services nor a page can reach past loopback.
   const browser = await chromium.launch({ executablePath, args: ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"] });
   onTestFinished(() => browser.close());
-  const page = await browser.newPage(options);
+  const page = await (await browser.newContext(options)).newPage();
   const [requests, problems] = [[], []];
   page.on("request", (request) => requests.push(request.url()));
   page.on("pageerror", (error) => problems.push(error.message));

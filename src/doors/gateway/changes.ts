@@ -27,7 +27,8 @@ const TOPICS: Record<string, string> = {
         WHEN decision IS NULL THEN 'pending' ELSE 'allowed' END AS status
     FROM approval_requests`,
   proposals: "SELECT id, CASE WHEN actor <> 'operator' THEN agent END AS owner, status, revision AS detail FROM proposals",
-  runs: "SELECT id, CASE WHEN actor LIKE 'agent:%' THEN substr(actor, 7) END AS owner, status, NULL AS detail FROM runs",
+  runs: `SELECT id, CASE WHEN actor LIKE 'agent:%' THEN substr(actor, 7) END AS owner, status, facts ->> 'planDigest' AS detail
+    FROM runs`,
   sessions: "SELECT key AS id, NULL AS owner, 'saved' AS status, version AS detail FROM sessions",
   nodes: `SELECT id, NULL AS owner, CASE WHEN holder IS NULL THEN status ELSE 'connected' END AS status, report_digest AS detail
     FROM nodes`,

@@ -6,7 +6,7 @@ import { statOf } from "../../core/base/paths.js";
 /** On every response. A script in the console's origin could approve things, so nothing but our own files may run. */
 export const SECURITY_HEADERS: Readonly<Record<string, string>> = {
   "content-security-policy": [
-    ...["default-src 'none'", "script-src 'self'", "style-src 'self'", "img-src 'self'", "font-src 'self'"],
+    ...["default-src 'none'", "script-src 'self'", "style-src 'self'", "img-src 'self' data:", "font-src 'self'"],
     ...["connect-src 'self'", "base-uri 'none'", "form-action 'none'", "frame-ancestors 'none'"],
   ].join("; "),
   "x-content-type-options": "nosniff",

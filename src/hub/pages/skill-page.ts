@@ -1,4 +1,5 @@
 import { html, raw } from "hono/html";
+import { renderInert } from "../../core/base/inert-markdown.js";
 import { shellQuote } from "../../core/base/inert-text.js";
 import { msg } from "../../core/base/message.js";
 import { splitFrontmatter } from "../../skills/format/frontmatter.js";
@@ -10,7 +11,6 @@ import type { HubSkill, Release, ReleaseDetail } from "../records.js";
 import { isServed, latestOf } from "../releases.js";
 import { overviewMessage, scanLines } from "../security.js";
 import { badge, day, type Html, toneOf } from "./layout.js";
-import { renderInert } from "./markdown.js";
 import type { Say } from "./reader.js";
 
 export interface SkillView {

@@ -4,8 +4,10 @@ import MarkdownIt from "markdown-it";
 const markdown = new MarkdownIt({ html: false }).disable(["link", "image", "autolink", "reference", "entity"]);
 const HEADINGS_ABOVE = 2;
 
-/** A skill's Markdown as HTML in which nothing runs, loads, links or outranks the page's own headings. */
-export function renderInert(text: string): string {
+export type Token = ReturnType<typeof markdown.parse>[number];
+
+/** A skill's Markdown, with nothing that runs, loads, links or outranks the page's own headings. */
+export function parseInert(text: string): Token[] {
   const tokens = markdown.parse(text, {});
   for (const token of tokens) {
     if (token.type.startsWith("heading_")) token.tag = `h${Math.min(6, Number(token.tag.slice(1)) + HEADINGS_ABOVE)}`;
@@ -14,5 +16,9 @@ export function renderInert(text: string): string {
     token.info = "";
     token.attrs = token.type === "ordered_list_open" ? token.attrs : null;
   }
-  return markdown.renderer.render(tokens, markdown.options, {});
+  return tokens;
+}
+
+export function renderInert(text: string): string {
+  return markdown.renderer.render(parseInert(text), markdown.options, {});
 }

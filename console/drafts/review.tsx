@@ -1,0 +1,80 @@
+// A draft as a person reads it before agreeing: the risks, the buttons, and then its files.
+
+import type { ComponentChildren, JSX } from "preact";
+import { useMemo, useState } from "preact/hooks";
+import type { Answer } from "../api.js";
+import { Empty, Note } from "../parts/notes.js";
+import { Literal, relativeTo } from "../parts/values.js";
+import { sentence, t } from "../texts.js";
+import { Previews } from "./previews.js";
+import { DraftRisks, SummedChanges } from "./risks.js";
+import { blockedPaths, pathsToApply, type TreeNode, treeOf } from "./tree.js";
+import { TreeView } from "./tree-view.js";
+
+export type Review = Answer<"runs/diff">;
+export type ReviewedChange = Review["changes"][number];
+
+export interface Choice {
+  /** Undefined where all of it is chosen. */
+  only: string[] | undefined;
+  chosen: number;
+  total: number;
+}
+
+interface ReviewProps {
+  review: Review;
+  /** Its list of changes is not whole yet. */
+  isLoading?: boolean;
+  /** Draws the buttons. */
+  children(choice: Choice): ComponentChildren;
+}
+
+export function DraftReview({ review, isLoading = false, children }: ReviewProps): JSX.Element {
+  const { folders, changes } = review;
+  const tree = useMemo(() => treeOf(folders, changes), [changes]);
+  const [excluded, setExcluded] = useState<ReadonlySet<ReviewedChange>>(new Set());
+  const [shown, setShown] = useState<TreeNode<ReviewedChange>>();
+  const blocked = useMemo(() => blockedPaths(excluded), [excluded]);
+  const choice: Choice = {
+    only: excluded.size === 0 ? undefined : pathsToApply(tree, blocked),
+    chosen: changes.filter(({ path }) => !blocked.has(path)).length,
+    total: changes.length,
+  };
+  function choose(some: readonly ReviewedChange[], isChosen: boolean): void {
+    const next = new Set(excluded);
+    for (const change of some) {
+      if (isChosen) next.delete(change);
+      else next.add(change);
+    }
+    setExcluded(next);
+  }
+  return (
+    <>
+      <DraftRisks review={review} />
+      {children(choice)}
+      {choice.only && <p class="faint">{t("What you leave out stays in a draft of its own, under Runs.")}</p>}
+      {isLoading && <Empty>{t("Loading…")}</Empty>}
+      {!isLoading && changes.length > 0 && (
+        <div class="split">
+          <TreeView tree={tree} changes={changes} blocked={blocked} shown={shown} onChoose={choose} onShow={setShown} />
+          <div class="stack">
+            {shown && (
+              <h3>
+                <Literal text={relativeTo(folders, shown.path)} />
+              </h3>
+            )}
+            <Previews key={shown?.path} review={review} changes={shown?.changes ?? changes} />
+          </div>
+        </div>
+      )}
+      <SummedChanges review={review} />
+      {!isLoading && review.nextOffset !== null && (
+        <Note tone="warn">
+          {sentence("It has more changes than this page can list. See them all with {command}.", {
+            command: <Literal text={`skillmoat runs diff ${review.id}`} />,
+          })}
+        </Note>
+      )}
+    </>
+  );
+}

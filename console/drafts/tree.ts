@@ -1,0 +1,67 @@
+// A draft's changes as a tree of folders, and the paths that apply a choice among them.
+
+export interface Change {
+  path: string;
+  from?: string | undefined;
+}
+
+export interface TreeNode<C extends Change = Change> {
+  path: string;
+  /** From its parent. A chain of folders that hold nothing else is one node. */
+  name: string;
+  children: TreeNode<C>[];
+  /** All at or below it. */
+  changes: C[];
+}
+
+const parentOf = (path: string): string => path.slice(0, Math.max(0, path.lastIndexOf("/")));
+
+function tidied<C extends Change>(node: TreeNode<C>): TreeNode<C> {
+  const children = node.children.map(tidied);
+  const [only] = children;
+  const isChain = only !== undefined && only.children.length > 0 && only.changes.length === node.changes.length;
+  if (isChain) return { ...only, name: `${node.name}/${only.name}` };
+  const isFolder = (child: TreeNode): number => Number(child.children.length > 0);
+  return { ...node, children: children.sort((a, b) => isFolder(b) - isFolder(a)) };
+}
+
+/** The top-level nodes: what lies in the draft's one folder, or else its folders. */
+export function treeOf<C extends Change>(folders: readonly string[], changes: readonly C[]): TreeNode<C>[] {
+  const nodes = new Map<string, TreeNode<C>>();
+  const roots: TreeNode<C>[] = [];
+  function add(path: string, change: C): TreeNode<C> {
+    const isRoot = folders.includes(path) || parentOf(path) === "";
+    const parent = isRoot ? undefined : add(parentOf(path), change);
+    let node = nodes.get(path);
+    if (node === undefined) {
+      node = { path, name: path.slice(parent ? parent.path.length + 1 : 0), children: [], changes: [] };
+      nodes.set(path, node);
+      (parent?.children ?? roots).push(node);
+    }
+    node.changes.push(change);
+    return node;
+  }
+  for (const change of changes) add(change.path, change);
+  const [root] = roots;
+  if (folders.length !== 1 || root === undefined || roots.length > 1) return roots.map(tidied);
+  const holder = { ...root, changes: [] };
+  return root.children.length === 0 ? roots : tidied(holder).children;
+}
+
+/**
+ * The paths that must not be named when these changes are left out. Naming a path applies all at or below it, and a move by
+ * either of its ends.
+ */
+export function blockedPaths(excluded: Iterable<Change>): Set<string> {
+  const blocked = new Set<string>();
+  for (const { path, from = path } of excluded) {
+    for (const end of [path, from])
+      for (let file = end; file !== "" && !blocked.has(file); file = parentOf(file)) blocked.add(file);
+  }
+  return blocked;
+}
+
+/** The fewest paths that name every change which is not blocked. A whole folder also takes its own removal or mode along. */
+export function pathsToApply(nodes: readonly TreeNode[], blocked: ReadonlySet<string>): string[] {
+  return nodes.flatMap(({ path, children }) => (blocked.has(path) ? pathsToApply(children, blocked) : [path]));
+}

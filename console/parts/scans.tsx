@@ -1,0 +1,62 @@
+import type { JSX } from "preact";
+import type { Answer } from "../api.js";
+import { said, t } from "../texts.js";
+import { Note } from "./notes.js";
+import { Some } from "./table.js";
+import { Badge, Facts, Literal } from "./values.js";
+
+type Finding = Answer<"workshop/inspect">["findings"][number] & { waived?: boolean | undefined };
+
+const SEVERITIES = ["critical", "suspicious", "info"];
+
+export function Findings({ findings }: { findings: Finding[] }): JSX.Element {
+  const gravestFirst = findings.toSorted((a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity));
+  return (
+    <Some items={gravestFirst} first={5} step={50}>
+      {({ severity, waived, message, file, line, evidence }, index) => (
+        <div key={index} class="item">
+          <p>
+            <Badge id={waived ? "waived" : severity} /> {said(message)}
+          </p>
+          <p class="faint">
+            <Literal text={`${file}:${line}  ${evidence}`} />
+          </p>
+        </div>
+      )}
+    </Some>
+  );
+}
+
+export function VerdictNote({ verdict }: { verdict: string | undefined }): JSX.Element | null {
+  if (verdict === "critical") return <Note tone="bad">{t("The scan found something critical. Read the findings first.")}</Note>;
+  return verdict === "suspicious" ? (
+    <Note tone="warn">{t("The scan found something suspicious. Read the findings first.")}</Note>
+  ) : null;
+}
+
+function status(id: string | null | undefined, detail?: string | null): JSX.Element | undefined {
+  if (!id) return undefined;
+  return (
+    <p>
+      <Badge id={id} /> {detail && said(detail)}
+    </p>
+  );
+}
+
+export function ScanResults({ scans }: { scans: Answer<"skills/verify">["scans"] }): JSX.Element {
+  const { local, registry, virusTotal, model } = scans;
+  return (
+    <>
+      <Facts
+        facts={[
+          ["Our scan", status(local?.verdict)],
+          ["Registry", status(registry?.status, registry?.summary)],
+          ["ClawScan", status(registry?.clawScan)],
+          ["VirusTotal", virusTotal?.map((each) => status(each.status, each.file)) ?? status(registry?.virusTotal)],
+          ["Model review", status(model?.status, model?.detail)],
+        ]}
+      />
+      <Findings findings={local?.findings ?? []} />
+    </>
+  );
+}

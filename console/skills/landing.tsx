@@ -1,0 +1,131 @@
+// The review of a skill that is about to be installed or updated.
+
+import type { JSX } from "preact";
+import { useState } from "preact/hooks";
+import type { Answer } from "../api.js";
+import { useAction } from "../hooks.js";
+import { Button } from "../parts/buttons.js";
+import { Check } from "../parts/controls.js";
+import { Diff } from "../parts/diff.js";
+import { FaultNote, Note, pageText } from "../parts/notes.js";
+import { ScanResults, VerdictNote } from "../parts/scans.js";
+import { Badge, Facts, Paths } from "../parts/values.js";
+import { listOf, said, type Text, t } from "../texts.js";
+
+export type Landing = Answer<"skills/stage">["skills"][number];
+export type Overrides = { allowCritical?: boolean; force?: boolean; acknowledgeInstallPolicyWarning?: boolean };
+
+/** The refusals that a person may overrule, by their codes. */
+const OVERRIDES = new Map<string, [keyof Overrides, Text]>([
+  ["critical_findings", ["allowCritical", "Go on despite the critical findings"]],
+  ["local_edits", ["force", "Replace my edits. Rolling back brings them back"]],
+  ["already_exists", ["force", "Replace the skill that is there. Rolling back brings it back"]],
+  ["policy_warning", ["acknowledgeInstallPolicyWarning", "Go on despite the install policy's warning"]],
+]);
+
+interface OverridableProps {
+  label: string;
+  /** The code of a refusal that is known beforehand. */
+  foreseen?: string | undefined;
+  work(overrides: Overrides): Promise<unknown>;
+}
+
+/** A button that offers a box to tick for each refusal that can be overruled. */
+export function OverridableButton({ label, foreseen, work }: OverridableProps): JSX.Element {
+  const action = useAction();
+  const [overrides, setOverrides] = useState<Overrides>({});
+  const [codes] = useState(new Set([foreseen]));
+  codes.add(action.fault?.code);
+  const offered = [...OVERRIDES].filter(([code]) => codes.has(code)).map(([, override]) => override);
+  return (
+    <>
+      <FaultNote fault={action.fault} />
+      {offered.map(([key, text]) => (
+        <Check
+          key={text}
+          label={t(text)}
+          value={overrides[key] ?? false}
+          onChange={(value) => setOverrides({ ...overrides, [key]: value })}
+        />
+      ))}
+      <div class="row">
+        <Button
+          action={action}
+          kind="primary"
+          label={label}
+          disabled={offered.some(([key]) => !overrides[key])}
+          work={() => work(overrides)}
+        />
+      </div>
+    </>
+  );
+}
+
+interface ReviewProps {
+  landing: Landing;
+  label: string;
+  /** Lands exactly the content with `expectHash`. */
+  land(consent: Overrides & { expectHash: string | undefined; yes: true }): Promise<{ skills: Landing[] }>;
+  onDone(landed: Landing): void;
+}
+
+export function LandingReview({ landing, label, land, onDone }: ReviewProps): JSX.Element {
+  const {
+    description,
+    version,
+    path,
+    verdict,
+    scans,
+    requirements = [],
+    permissions = [],
+    warnings = [],
+    changes,
+    policy,
+    hash,
+  } = landing;
+  const added = changes?.newPermissions ?? [];
+  async function work(overrides: Overrides): Promise<void> {
+    const [landed = landing] = (await land({ ...overrides, expectHash: hash, yes: true })).skills;
+    if (landed.error) throw landed.error;
+    onDone(landed);
+  }
+  const asked = permissions.map((permission) => (
+    <p key={permission}>
+      {said(permission)} {added.includes(permission) && <Badge id="new" />}
+    </p>
+  ));
+  const policyNote = policy && policy.decision !== "allow" ? [`${said(policy.reason)} ${policy.findings.join(" ")}`] : [];
+  return (
+    <>
+      <p>{description}</p>
+      <VerdictNote verdict={verdict} />
+      {added.length > 0 && (
+        <Note tone="warn">{t("It newly asks to: {permissions}.", { permissions: listOf(added.map(said)) })}</Note>
+      )}
+      {[...policyNote, ...warnings.map(pageText)].filter(Boolean).map((warning) => (
+        <Note key={warning} tone="warn">
+          {warning}
+        </Note>
+      ))}
+      {scans && <ScanResults scans={scans} />}
+      <FaultNote fault={landing.error} />
+      {hash && (
+        <OverridableButton
+          key={hash}
+          label={label}
+          foreseen={verdict === "critical" ? "critical_findings" : undefined}
+          work={work}
+        />
+      )}
+      <Facts
+        facts={[
+          ["Version", version],
+          ["Goes to", <Paths key="path" paths={[path]} />],
+          ["It asks to", asked.length > 0 ? asked : t("Nothing beyond its instructions")],
+          ["It needs", listOf(requirements.map(said))],
+        ]}
+      />
+      {changes?.diff && <Diff text={changes.diff} />}
+    </>
+  );
+}
