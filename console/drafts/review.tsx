@@ -34,7 +34,7 @@ export function DraftReview({ review, isLoading = false, children }: ReviewProps
   const tree = useMemo(() => treeOf(folders, changes), [changes]);
   const [excluded, setExcluded] = useState<ReadonlySet<ReviewedChange>>(new Set());
   const [shown, setShown] = useState<TreeNode<ReviewedChange>>();
-  const blocked = useMemo(() => blockedPaths(excluded), [excluded]);
+  const blocked = useMemo(() => blockedPaths(changes, excluded), [excluded]);
   const choice: Choice = {
     only: excluded.size === 0 ? undefined : pathsToApply(tree, blocked),
     chosen: changes.filter(({ path }) => !blocked.has(path)).length,

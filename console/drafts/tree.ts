@@ -48,15 +48,29 @@ export function treeOf<C extends Change>(folders: readonly string[], changes: re
   return root.children.length === 0 ? roots : tidied(holder).children;
 }
 
+function withAncestors(path: string): string[] {
+  return path === "" ? [] : [path, ...withAncestors(parentOf(path))];
+}
+
 /**
- * The paths that must not be named when these changes are left out. Naming a path applies all at or below it, and a move by
- * either of its ends.
+ * The paths that must not be named when some changes are left out. Naming a path applies all at or below it, a move by either
+ * of its ends, and whatever change first makes room for it. So a change that depends on one that is left out is left out too.
  */
-export function blockedPaths(excluded: Iterable<Change>): Set<string> {
+export function blockedPaths(changes: readonly Change[], excluded: Iterable<Change>): Set<string> {
   const blocked = new Set<string>();
-  for (const { path, from = path } of excluded) {
-    for (const end of [path, from])
-      for (let file = end; file !== "" && !blocked.has(file); file = parentOf(file)) blocked.add(file);
+  const leftOut = new Set<string>();
+  const endsOf = ({ path, from = path }: Change): string[] => [path, from];
+  const dependsOnLeftOut = (end: string): boolean => blocked.has(end) || withAncestors(end).some((path) => leftOut.has(path));
+  let next = [...excluded];
+  let others = changes;
+  while (next.length > 0) {
+    for (const end of next.flatMap(endsOf)) {
+      leftOut.add(end);
+      for (const path of withAncestors(end)) blocked.add(path);
+    }
+    const done = new Set(next);
+    others = others.filter((change) => !done.has(change));
+    next = others.filter((change) => endsOf(change).some(dependsOnLeftOut));
   }
   return blocked;
 }

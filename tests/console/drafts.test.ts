@@ -14,9 +14,9 @@ const ONE_PIXEL_GIF = "R0lGODlhAQABAIAAAAAAAP///yH5BAEAAAAALAAAAAABAAEAAAIBRAA7"
 async function agentAtWork(files) {
   const world = createWorld({ files });
   const { call } = await connectClient(world, { args: ["--project"], cwd: world.at("home/p") });
-  async function asksToApply(command, only) {
+  async function asksToApply(command) {
     const { id } = (await call("exec", { command })).draft;
-    expect((await call("run_apply", { id, only })).status).toBe("needs_approval");
+    expect((await call("run_apply", { id })).status).toBe("needs_approval");
     return id;
   }
   return { world, call, asksToApply, onDisk: () => readTree(world.at("home/p")), ...(await openConsole(world)) };
@@ -89,8 +89,10 @@ describe.skipIf(!hasChromium || !hasBubblewrap)("a draft in the console", () => 
   });
 
   it("lists all of a large draft a part at a time, and only the part that the agent asks for", async () => {
-    const { asksToApply, onDisk, main, press, shows } = await agentAtWork({ "home/p/": "" });
-    await asksToApply("for d in a b c; do mkdir $d; for n in $(seq 300); do echo $d$n >$d/$n.txt; done; done", ["a", "b"]);
+    const { world, call, gateway, onDisk, main, press, shows } = await agentAtWork({ "home/p/": "" });
+    const command = "for d in a b c; do mkdir $d; for n in $(seq 300); do echo $d$n >$d/$n.txt; done; done";
+    const { id } = (await call("exec", { command })).draft;
+    await gateway.post("runs/apply", { id, only: ["a", "b"] }, world.json("gateway", "token", "create", "agent").token);
     await shows("600 files (600 added)");
     await shows("+a1");
     expect(await main.getByRole("checkbox").count()).toBe(3);

@@ -10,7 +10,7 @@ describe.skipIf(!hasChromium)("oversight in the console", () => {
     const world = createWorld();
     const command = ["exec", "--json", "--", "basename", MARKUP];
     world.cli(command);
-    const { main, press, follow, shows, expectInert } = await openConsole(world);
+    const { gateway, main, press, follow, shows, expectInert } = await openConsole(world);
     await press("Always allow");
     await shows("Allowed from now on.");
     await follow("Permissions");
@@ -22,7 +22,7 @@ describe.skipIf(!hasChromium)("oversight in the console", () => {
 
     await main.getByRole("button", { name: "Revoke" }).dblclick({ delay: 150 });
     await shows("Take this back?");
-    expect(world.json("permissions", "list").permissions).toHaveLength(1);
+    expect((await gateway.get("permissions/list")).json.permissions).toHaveLength(1);
     await press("Yes: Revoke");
     await shows("revoked");
     expect(world.cli(command).status).toBe(4);

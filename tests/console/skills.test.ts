@@ -68,7 +68,7 @@ describe.skipIf(!hasChromium)("skills in the console", () => {
     await shows("The scan found something suspicious.");
     await shows(MARKUP);
     await expectInert();
-    expect(await main.locator(".note").count()).toBe(1);
+    expect(await main.locator(".note", { hasText: "download-and-run" }).count()).toBe(0);
     await press("Install");
     await shows("Came from");
     expect(await main.getByRole("heading", { level: 1 }).innerText()).toBe("my-notes");

@@ -14,7 +14,10 @@ const anyChanges = fc.uniqueArray(
 
 it("names paths that apply every ticked change and no change that was unticked", () => {
   const property = fc.property(anyChanges, (changes) => {
-    const blocked = blockedPaths(changes.filter(({ isExcluded }) => isExcluded));
+    const blocked = blockedPaths(
+      changes,
+      changes.filter(({ isExcluded }) => isExcluded),
+    );
     const only = pathsToApply(treeOf(FOLDERS, changes), blocked);
     const file = { kind: "file" };
     const differences = changes.map((change) => ({
