@@ -154,5 +154,6 @@ test.skipIf(!hasNpm || !hasPip || !has("openssl"))("trusts the certificate that 
   expect((await world.deps("--npm", "gamma", "--dry-run")).json.error.message).toMatch(/self.signed/i);
   Object.assign(world.env, { PIP_CERT: world.at("home/own.pem"), NPM_CONFIG_CAFILE: "~/own.pem" });
   const planned = await world.deps("--pip", "alpha", "--npm", "gamma", "--dry-run");
+  expect(planned.json.error).toBeUndefined();
   expect(versionsOf(planned.json.environment)).toEqual(["alpha 1.0", "gamma 1.0.0"]);
 });

@@ -27,7 +27,7 @@ describe.skipIf(!hasBubblewrap)("the hint", () => {
     ["touch /new", /read-only in the sandbox/],
     ["sleep 100 &", /server and its client in one command/],
     ["node -e 'net.connect(8000, \"127.0.0.1\")'", /^A server that an earlier command started/],
-    ["echo 'Set DEMO_API_KEY first' >&2; exit 1", /skills grant demo/],
+    ["echo 'Set DEMO_API_KEY first' >&2; exit 1", /secrets set demo/],
     ['echo "Executable doesn\'t exist at /x/chrome" >&2; exit 1', /No browser can be downloaded/],
     ["touch report.pdf", /"\/workspace\/report.pdf" is private.*`folders`/],
     ["touch /tmp/report.pdf", /"\/tmp\/report.pdf" is private/],

@@ -95,7 +95,8 @@ describe.skipIf(!hasBubblewrap)("a sandboxed session", () => {
     const names = json.stdout
       .trim()
       .split("\n")
-      .map((line) => line.split("=")[0]);
+      .map((line) => line.split("=")[0])
+      .filter((name) => !/^(https?|no)_proxy$/i.test(name));
     expect([json.where, names.sort()]).toEqual(["sandbox", ["DEMO_API_KEY", "DEMO_ID", "HOME", "LANG", "PATH", "PWD"]]);
     expect(stderr).toContain("UNSET of sandbox.docker.env withheld");
   });

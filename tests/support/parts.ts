@@ -73,6 +73,8 @@ export const PARTS = {
     () => fs.existsSync("/dev/shm") && fs.statSync("/dev/shm").dev !== fs.statSync(os.tmpdir()).dev,
   ],
   git: debian("git", "git"),
+  curl: debian("curl", "curl"),
+  "python requests": ["apt install python3-requests", () => succeeds("/usr/bin/python3", "-c", "import requests")],
   ps: debian("procps", "ps"),
   make: debian("make", "make"),
   "util-linux": ["apt install util-linux bsdutils", () => has("Linux") && inSystem("flock", "script")],

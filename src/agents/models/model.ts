@@ -2,6 +2,7 @@ import { createAnthropic } from "@ai-sdk/anthropic";
 import { createOpenAICompatible } from "@ai-sdk/openai-compatible";
 import { APICallError, jsonSchema, type ModelMessage, RetryError, streamText, wrapLanguageModel } from "ai";
 import { failure, messageOf, type SkillmoatError } from "../../core/base/errors.js";
+import { proxiedFetch } from "../../core/base/outbound-proxy.js";
 import { isRecord } from "../../core/base/records.js";
 import type { Endpoint } from "./endpoint.js";
 import { sendFitted } from "./request-fields.js";
@@ -55,7 +56,7 @@ async function askingAsTold<T>(send: () => PromiseLike<T>): Promise<T> {
 
 function languageModel(endpoint: Endpoint, onReasoningField: () => void): ReturnType<typeof wrapLanguageModel> {
   const { provider, baseUrl: baseURL, model, apiKey } = endpoint;
-  const send: typeof fetch = async (...request) => withWholeReplyStreamed(await fetch(...request), provider);
+  const send: typeof fetch = async (...request) => withWholeReplyStreamed(await proxiedFetch(...request), provider);
   const sendAndMend: typeof fetch = async (url, init) => {
     const response = await sendFitted(endpoint, JSON.parse(String(init?.body)), (body) => send(url, { ...init, body }));
     return withStreamMended(response, onReasoningField);

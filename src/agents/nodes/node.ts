@@ -7,6 +7,8 @@ import { WebSocket } from "ws";
 import { errnoOf, failure, messageOf, refusal } from "../../core/base/errors.js";
 import { gatewayUrl } from "../../core/base/gateway-url.js";
 import { parseJson5 } from "../../core/base/json5.js";
+import { proxyForUrl } from "../../core/base/outbound-proxy.js";
+import { proxyAgent } from "../../core/base/proxy-agent.js";
 import { isRecord } from "../../core/base/records.js";
 import type { Host } from "../../core/config/host.js";
 import type { Hooks } from "../../core/context/context.js";
@@ -70,7 +72,10 @@ function refusalIn(body: string, status: number | undefined): Parting {
 
 function dial({ url, token, jobs, signal, report, onWelcome }: Dialling): Promise<Parting> {
   const headers = { authorization: `Bearer ${token}` };
-  const socket = new WebSocket(url, NODE_PROTOCOL, { headers, maxPayload: MAX_MESSAGE_BYTES, perMessageDeflate: false });
+  const webUrl = new URL(String(url).replace(/^ws/, "http"));
+  const proxy = proxyForUrl(webUrl);
+  const agent = proxy && proxyAgent(webUrl, proxy);
+  const socket = new WebSocket(url, NODE_PROTOCOL, { agent, headers, maxPayload: MAX_MESSAGE_BYTES, perMessageDeflate: false });
   let parting: Parting | undefined;
   const end = (why: Parting): void => {
     parting ??= why;

@@ -11,8 +11,8 @@ export type OutputStream = "stdout" | "stderr";
 
 /** How a child is fed, watched and stopped, wherever it runs. */
 export interface ChildControls {
-  /** Text to read, or this process's own stdin. Default: nothing. */
-  stdin?: { text: string } | "inherit" | undefined;
+  /** Text or a stream to read, or this process's own stdin. Default: nothing. */
+  stdin?: { text: string } | { stream: Readable } | "inherit" | undefined;
   /** 0 or absent: no limit. */
   timeoutMs?: number | undefined;
   /** How much of each stream is captured. Default: `DEFAULT_OUTPUT_BYTES`. */
@@ -34,6 +34,8 @@ export interface ChildRequest extends ChildControls {
   env: Readonly<Record<string, string>>;
   /** Descriptors 3 and up: bytes for the child to read, a descriptor to share, or a gap. */
   descriptors?: readonly (Uint8Array | number | undefined)[] | undefined;
+  /** For a Node child: gets what it sends with `process.send`, sockets included. If this throws, the child is stopped. */
+  onMessage?: ((message: unknown, handle: unknown) => void) | undefined;
   /** Ends what a signal to the child cannot reach, such as a process in a container. Awaited if the child is stopped. */
   onStop?: (() => Promise<void>) | undefined;
   /** The process group that should hear of a stop, where the child only wraps the real command and would die at once. */
@@ -93,6 +95,13 @@ export async function runChild(request: ChildRequest): Promise<ChildResult> {
     ? setTimeout(() => stop("timed_out"), Math.min(request.timeoutMs, LONGEST_TIMER_MS))
     : undefined;
   request.signal?.addEventListener("abort", abort);
+  child.on("message", (message, handle) => {
+    try {
+      request.onMessage?.(message, handle);
+    } catch {
+      abort();
+    }
+  });
   track(child, (signal) => stop("aborted", signal));
 
   try {
@@ -136,14 +145,15 @@ function makeFifos(folder: string, names: readonly string[]): void {
 
 function start(request: ChildRequest, pipes: readonly (Pipe | undefined)[]): ChildProcess {
   const [program = "", ...args] = request.argv;
-  const text = typeof request.stdin === "object" ? request.stdin.text : undefined;
+  const { text, stream }: { text?: string; stream?: Readable } = typeof request.stdin === "object" ? request.stdin : {};
   const inputFile = text === undefined ? undefined : unnamedFile(text);
-  const stdin = request.stdin === "inherit" ? "inherit" : (inputFile ?? (text === undefined ? "ignore" : "pipe"));
+  const stdin = typeof request.stdin === "object" ? (inputFile ?? "pipe") : (request.stdin ?? "ignore");
   const descriptors = request.descriptors ?? [];
   const stdio: StdioOptions = [
     stdin,
     ...pipes.map((pipe) => pipe?.writer ?? "pipe"),
     ...Array.from(descriptors, (item) => (typeof item === "object" ? "pipe" : (item ?? "ignore"))),
+    ...(request.onMessage ? (["ipc"] as const) : []),
   ];
   try {
     const detached = process.platform !== "win32";
@@ -157,6 +167,7 @@ function start(request: ChildRequest, pipes: readonly (Pipe | undefined)[]): Chi
     });
     if (child.pid === undefined) return child;
     if (child.stdin && text !== undefined) feed(child.stdin, text);
+    if (child.stdin && stream !== undefined) stream.pipe(child.stdin.on("error", () => child.stdin?.destroy()));
     descriptors.forEach((item, index) => {
       if (typeof item === "object") feed(child.stdio[3 + index] as Writable, item);
     });

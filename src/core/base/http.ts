@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { errnoOf, failure, invalid, messageOf, SkillmoatError } from "./errors.js";
+import { proxiedFetch } from "./outbound-proxy.js";
 
 export interface HttpRequest {
   url: string | URL;
@@ -76,7 +77,7 @@ async function attempt(request: HttpRequest, first: URL): Promise<HttpResponse> 
     let url = first;
     for (let hops = 0; hops <= MAX_REDIRECTS; hops++) {
       const headers = { "user-agent": "skillmoat", ...(url.origin === first.origin ? request.headers : {}) };
-      const response = await fetch(url, {
+      const response = await proxiedFetch(url, {
         method: request.method ?? "GET",
         headers,
         body: request.body as RequestInit["body"],

@@ -1,6 +1,17 @@
 // The keys that skillmoat reads. Defaults live with the code that uses each key, so "not set" stays visible here.
 import * as v from "valibot";
-import { Amount, Count, Flag, Names, PathSetting, PositiveCount, SecretSetting, section, Variables } from "./value-types.js";
+import {
+  Amount,
+  Count,
+  Flag,
+  Hosts,
+  Names,
+  PathSetting,
+  PositiveCount,
+  SecretSetting,
+  section,
+  Variables,
+} from "./value-types.js";
 
 const Size = v.union([v.string(), v.number()]);
 
@@ -74,9 +85,18 @@ const agentSettings = {
 
 const Agent = section({ id: v.string(), ...agentSettings });
 
+const SkillKey = v.object({
+  secret: SecretSetting,
+  hosts: v.optional(Hosts),
+  reveal: v.optional(Flag),
+  header: v.optional(v.string()),
+  parameter: v.optional(v.string()),
+});
+
 const SkillEntry = section({
   enabled: Flag,
   apiKey: SecretSetting,
+  keys: v.record(v.string(), SkillKey),
   env: Variables,
   config: v.record(v.string(), v.unknown()),
   paths: v.array(PathSetting),
@@ -180,6 +200,7 @@ export const ConfigSchema = section({
     maxSteps: PositiveCount,
     maxOutputTokens: PositiveCount,
   }),
+  network: section({ addresses: v.record(v.string(), v.string()), indexHosts: Hosts, askForHosts: Flag }),
   runs: section({ keepCount: PositiveCount, keepDays: Amount }),
   drafts: section({
     method: v.picklist(["auto", "overlay", "copy"]),
@@ -192,9 +213,10 @@ export const ConfigSchema = section({
 });
 
 /** Keys that OpenClaw's file can't set for us: they would weaken a default, or mean something else there. */
-export const OWN_FILE_ONLY: readonly string[] = ["model", "skills.typed", "gateway", "skills.search", "drafts"];
+export const OWN_FILE_ONLY: readonly string[] = ["model", "skills.typed", "gateway", "skills.search", "drafts", "network"];
 
 export type Config = v.InferOutput<typeof ConfigSchema>;
 export type AgentConfig = v.InferOutput<typeof Agent>;
 export type SandboxConfig = v.InferOutput<typeof Sandbox>;
 export type SkillEntry = v.InferOutput<typeof SkillEntry>;
+export type SkillKey = v.InferOutput<typeof SkillKey>;

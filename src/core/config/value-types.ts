@@ -1,9 +1,20 @@
 import * as v from "valibot";
+import { MAX_HOSTS, parseHost } from "../base/host-patterns.js";
 
 /** A path. It is made absolute on loading: `~` is the home folder, and a relative one starts at the config file's folder. */
 export const PathSetting = v.pipe(v.string(), v.nonEmpty("must not be empty"));
 
 export const Names = v.array(v.string());
+
+export const Hosts = v.pipe(
+  v.array(
+    v.pipe(
+      v.string(),
+      v.check((text) => parseHost(text) !== undefined, "must be NAME, *.NAME or either with :PORT"),
+    ),
+  ),
+  v.maxLength(MAX_HOSTS, `must have at most ${MAX_HOSTS} items`),
+);
 
 export const Flag = v.boolean();
 

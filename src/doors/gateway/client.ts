@@ -1,9 +1,11 @@
 // The CLI as a client of the gateway. It uses node:http, since fetch takes longer to load than a call takes.
+
 import { once } from "node:events";
 import type { IncomingMessage } from "node:http";
 import { createInterface } from "node:readline";
 import { errnoOf, failure, invalid, messageOf, SkillmoatError } from "../../core/base/errors.js";
 import { gatewayUrl } from "../../core/base/gateway-url.js";
+import { proxyForUrl } from "../../core/base/outbound-proxy.js";
 import { resolveUserPath } from "../../core/base/paths.js";
 import { isRecord } from "../../core/base/records.js";
 import type { Host } from "../../core/config/host.js";
@@ -17,7 +19,9 @@ const SILENCE_MS = 60_000;
 async function post(url: URL, token: string, input: unknown, signal: AbortSignal | undefined): Promise<IncomingMessage> {
   const { request } = url.protocol === "https:" ? await import("node:https") : await import("node:http");
   const headers = { authorization: `Bearer ${token}`, accept: STREAM_TYPE, "content-type": "application/json" };
-  const sent = request(url, { method: "POST", headers, signal, timeout: SILENCE_MS });
+  const proxy = proxyForUrl(url);
+  const agent = proxy && (await import("../../core/base/proxy-agent.js")).proxyAgent(url, proxy);
+  const sent = request(url, { method: "POST", agent, headers, signal, timeout: SILENCE_MS });
   sent.on("timeout", () => sent.destroy(new Error("timed out")));
   const answered = once(sent, "response");
   // A fault after the answer began reaches whoever reads the answer.

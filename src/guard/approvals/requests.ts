@@ -11,7 +11,7 @@ import { appendEvent } from "../audit/events.js";
 export const DECISIONS = ["allow-once", "allow-always", "deny"] as const;
 export type Decision = (typeof DECISIONS)[number];
 
-export type KindName = "command" | "path" | "plan" | "draft" | "download" | "packages";
+export type KindName = "command" | "path" | "plan" | "draft" | "download" | "packages" | "host";
 
 /** What is asked. It is stored and shown, so it holds no secret. */
 export interface RequestContent<Details = unknown> {
@@ -72,6 +72,12 @@ export function getRequest<Details = unknown>(store: Store, id: string): Approva
 export function pendingRequests(store: Store): ApprovalRequest[] {
   const rows = store.all<Row>(`SELECT * FROM approval_requests WHERE ${IS_PENDING} ORDER BY rowid`, Date.now());
   return rows.map((row) => fromRow(row));
+}
+
+/** The agent's requests of a kind that are pending, or answered and not yet spent. Oldest first. */
+export function openRequests<Details>(store: Store, kind: KindName, agent: string): ApprovalRequest<Details>[] {
+  const sql = "SELECT * FROM approval_requests WHERE kind = ? AND agent = ? AND closed IS NULL AND expires_at > ? ORDER BY rowid";
+  return store.all<Row>(sql, kind, agent, Date.now()).map((row) => fromRow(row));
 }
 
 /** The agent's request that is pending, or answered and not yet spent. */

@@ -66,3 +66,23 @@ function parseDetails(text: string): unknown {
 export function listUsage(store: Store): SkillUsage[] {
   return store.all<SkillUsage>("SELECT skill, uses, last_used_at AS lastUsedAt FROM skill_usage ORDER BY uses DESC, skill");
 }
+
+export interface HostUsage {
+  /** Null for commands that named no skill. */
+  skill: string | null;
+  host: string;
+  connections: number;
+  blocked: number;
+  sent: number;
+  received: number;
+  lastUsedAt: string;
+}
+
+export function listHostUsage(store: Store): HostUsage[] {
+  return store.all<HostUsage>(
+    `SELECT skill, subject AS host, sum(outcome = 'allowed') AS connections, sum(outcome = 'blocked') AS blocked,
+       total(details ->> 'sent') AS sent, total(details ->> 'received') AS received, max(at) AS lastUsedAt
+     FROM audit_events WHERE action = 'network' AND json_valid(details) AND details ->> 'host' IS NOT NULL
+     GROUP BY skill, subject ORDER BY skill, connections DESC, subject`,
+  );
+}

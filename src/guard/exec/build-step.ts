@@ -1,11 +1,16 @@
 import { shellQuote } from "../../core/base/inert-text.js";
 import type { Context } from "../../core/context/context.js";
+import { ConnectionLog } from "../network/connection-log.js";
+import { fixedAddresses } from "../network/settings.js";
+import { type RunSandboxed, withProxy } from "../network/with-proxy.js";
 import { buildProfile } from "../sandbox/build-profile.js";
+import type { SandboxedCommand, SandboxProfile } from "../sandbox/profile/profile.js";
 import { sandboxHost } from "../sandbox/profile/settings.js";
 import { runProfile } from "../sandbox/run.js";
 import { isSecretVariable, redactorFor } from "../secrets/known-values.js";
+import type { Redactor } from "../secrets/redactor.js";
 import { sandboxEnv } from "../secrets/skill-access.js";
-import { type Job, recordStart, runJob } from "./job.js";
+import { type Job, recordStart, runJob, type Start } from "./job.js";
 import type { BuildStepRequest, ExecResult } from "./request.js";
 
 const TIMEOUT_MS = 30 * 60_000;
@@ -21,8 +26,31 @@ export function executeBuildStep(context: Context, request: BuildStepRequest): P
   const subject = argv.map(shellQuote).join(" ");
   const job: Job = { action: "build", subject, skill, backend: profile.backend, cwd, reason: purpose, redactor };
   recordStart(context, job);
-  return runJob(context, job, {
-    start: (controls) => runProfile(profile, { ...controls, argv, env }, sandboxHost(context)),
-    timeoutMs: TIMEOUT_MS,
-  });
+  const start: Start["start"] = (controls) => runStep(context, request, profile, { ...controls, argv, env }, redactor);
+  return runJob(context, job, { start, timeoutMs: TIMEOUT_MS });
+}
+
+async function runStep(
+  context: Context,
+  { skill, indexes }: BuildStepRequest,
+  profile: SandboxProfile,
+  command: SandboxedCommand,
+  redactor: Redactor,
+): ReturnType<Start["start"]> {
+  const run: RunSandboxed = (ready, child) => runProfile(ready, child, sandboxHost(context));
+  if (indexes === undefined) return run(profile, command);
+  // The indexes are the operator's own choice, and a mirror is often on their own network.
+  const policy = { ...indexes, privateHosts: indexes.hosts, fixedAddresses: fixedAddresses(context), keys: [] };
+  const log = new ConnectionLog(context, skill, redactor);
+  const result = await withProxy(context, { profile, command, policy, log }, run);
+  const unmade = [...log.unmade.values()];
+  const blocked = unmade
+    .filter(({ outcome }) => outcome === "unlisted")
+    .map(({ host }) => ({
+      host,
+      approvalId: null,
+      reason: `${host} is not a package index. If yours needs it, add it to network.indexHosts.`,
+    }));
+  const failures = unmade.flatMap(({ outcome, reason }) => (outcome === "unlisted" ? [] : [reason ?? ""]));
+  return { ...result, network: { blocked, failures } };
 }

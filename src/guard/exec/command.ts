@@ -125,7 +125,7 @@ function timeoutSecondsOf(context: Context, request: Request): number {
 }
 
 async function variablesOf(context: Context, { skill }: Prepared): Promise<SkillVariables> {
-  if (skill === undefined) return { env: {}, secrets: [] };
+  if (skill === undefined) return { env: {}, secrets: [], keys: [] };
   if (skill.access.granted) notePermissionUse(context, permissionId("grant", skill.name));
   return (await import("./skill-variables.js")).skillVariables(context, skill.access);
 }
@@ -135,15 +135,16 @@ async function run(
   request: Request,
   prepared: Prepared,
   job: Job,
-  { env, secrets }: SkillVariables,
+  variables: SkillVariables,
 ): Promise<ExecResult> {
   if (prepared.verdict.rules?.length) noteRuleUse(context, prepared.verdict.rules);
+  const { secrets } = variables;
   const redactor = secrets.length > 0 ? redactorFor(context, secrets) : job.redactor;
   const { refusal: _code, ...result } = await runJob(
     context,
     { ...job, redactor },
     {
-      start: (controls) => prepared.start(controls, env),
+      start: (controls) => prepared.start(controls, variables, { ...job, redactor }),
       stdin: context.interaction.sharesStdin ? "inherit" : undefined,
       timeoutMs: timeoutSecondsOf(context, request) * 1000,
       streams: true,
@@ -152,6 +153,8 @@ async function run(
   // An agent sees no notices, so a failure tells it what was withheld.
   const withheld = result.exitCode && context.principal.kind !== "operator" ? (prepared.skill?.access.notices ?? []) : [];
   const attempt = { text: prepared.argv.join(" "), baseDir: prepared.skillFolder };
-  const hint = result.hint ?? (await hintOnPackages(context, attempt, result)) ?? sandboxHint(prepared, result);
-  return { ...result, hint: [...withheld, hint ?? []].flat().join(" ") || null };
+  // A package is better had from an environment than by a yes to its index, so that advice comes first.
+  const onPackages = result.status === "ran" ? await hintOnPackages(context, attempt, result) : undefined;
+  const hints = [...withheld, onPackages, result.hint ?? (onPackages ? undefined : sandboxHint(prepared, result))];
+  return { ...result, hint: hints.filter(Boolean).join(" ") || null };
 }

@@ -3,6 +3,7 @@ import { SkillmoatError, toSkillmoatError } from "../../core/base/errors.js";
 import { english, type Message } from "../../core/base/message.js";
 import type { Context } from "../../core/context/context.js";
 import { appendEvent } from "../audit/events.js";
+import { type NetworkReport, networkAdvice } from "../network/report.js";
 import type { Redactor } from "../secrets/redactor.js";
 import { commandOutput } from "./output.js";
 import type { ExecResult } from "./request.js";
@@ -24,7 +25,7 @@ export interface Job {
 }
 
 export interface Start extends Omit<ChildControls, "onOutput" | "signal"> {
-  start(controls: ChildControls): Promise<ChildResult & { notices?: string[] }>;
+  start(controls: ChildControls): Promise<ChildResult & { notices?: string[]; network?: NetworkReport }>;
   /** For a command: shows the output as it comes, where the front door can, and keeps both of its ends. */
   streams?: boolean;
   /** Returns the output as it is, for a caller that needs the secrets in it. */
@@ -126,7 +127,8 @@ export async function runJob(
   const shown = (text: string): string => (raw ? text : job.redactor.text(text, (truncated && !live) || ending !== "exited"));
   const output = { stdout: shown(stdout), stderr: shown(stderr) };
   return {
-    ...blankResult(job, "ran", reasons[ending], undefined),
+    ...blankResult(job, "ran", reasons[ending], child.network && networkAdvice(child.network, exitCode !== 0)),
+    ...(child.network && { blocked: child.network.blocked }),
     ...output,
     exitCode,
     signal,

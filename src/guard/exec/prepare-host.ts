@@ -30,10 +30,10 @@ export async function prepareOnHost(
     skillFolder,
     verdict:
       isInstaller && verdict.decision === "ask" ? { decision: "ask", reason: "An installer always needs an approval." } : verdict,
-    start(controls, skillEnv): ReturnType<Prepared["start"]> {
+    start(controls, variables): ReturnType<Prepared["start"]> {
       // The default workspace is made when it is first needed.
       if (request.cwd === undefined) fs.mkdirSync(cwd, { recursive: true, mode: 0o700 });
-      return runOnHost({ argv, cwd, env: { ...env, ...skillEnv } }, controls);
+      return runOnHost({ argv, cwd, env: { ...env, ...variables.env } }, controls);
     },
   };
 }

@@ -1,3 +1,4 @@
+import { digestOf } from "../../core/base/digest.js";
 import type { Context } from "../../core/context/context.js";
 import { installLinesIn } from "../../skills/format/install-lines.js";
 import { hostShell, judge, POSIX_SHELL, subjectOf } from "../rules/judge.js";
@@ -14,7 +15,7 @@ import { runtimeFor } from "./runtime.js";
 import { sandboxMachine } from "./sandbox-machine.js";
 import { runSandboxed } from "./sandboxed-child.js";
 
-/** Without a network, an installer would try for over a minute before it fails and earns its hint. */
+/** Without its index, an installer would try for over a minute before it fails and earns its hint. */
 const NO_RETRIES = { PIP_RETRIES: "0", UV_HTTP_RETRIES: "0", npm_config_fetch_retries: "0" };
 
 export async function prepareSandboxed(
@@ -28,7 +29,9 @@ export async function prepareSandboxed(
   const skillFolder = skill?.baseDir ?? impliedSkill(context, request, skillFolders);
   const owner = skillFolder === undefined ? undefined : { baseDir: skillFolder, holdsKey: skill?.keyHolder !== undefined };
   const runtime = owner && runtimeFor(context, owner.baseDir, "sandbox");
-  const profile = sessionProfile(context, { skillFolders, cwd: request.cwd, grant, draft: request.draft, owner, runtime });
+  const needsProxy = Object.keys(skill?.access.guardedKeys ?? {}).length > 0;
+  const { draft } = request;
+  const profile = sessionProfile(context, { skillFolders, cwd: request.cwd, grant, needsProxy, draft, owner, runtime });
   const shell = profile.container ? POSIX_SHELL : hostShell(context);
   const argv = wholeArgv(subject, shell);
   const { env } = sandboxEnv(context);
@@ -45,8 +48,12 @@ export async function prepareSandboxed(
     profile,
     verdict: { decision: "allow", reason: "A sandboxed command needs no approval." },
     judged: undefined,
-    start: (controls, skillEnv) =>
-      runSandboxed(context, profile, { ...controls, argv, env: { ...impatience, ...ownModules, ...skillEnv } }),
+    start(controls, variables, { subject: command, redactor }): ReturnType<Prepared["start"]> {
+      const asker = { skill, command: redactor.text(command), digest: digestOf([argv, cwd, skill?.baseDir]) };
+      const network = { asker, typedHosts: request.allowHosts ?? [], keys: variables.keys, redactor };
+      const child = { ...controls, argv, env: { ...impatience, ...ownModules, ...variables.env } };
+      return runSandboxed(context, profile, child, network);
+    },
   };
   if (skill?.keyHolder === undefined) return prepared;
   const machine = sandboxMachine(profile, { ...env, ...variableNames(skill) });

@@ -30,7 +30,7 @@ async function prepareSkill(
   where: "host" | "sandbox",
 ): Promise<PreparedSkill | undefined> {
   if (name === undefined) return undefined;
-  const [{ requireUsableSkill }, { skillAccess }, { declaredPrograms }] = await Promise.all([
+  const [{ requireUsableSkill }, { holdsKey, skillAccess }, { declaredPrograms }] = await Promise.all([
     import("../../skills/loading/find.js"),
     import("../secrets/skill-access.js"),
     import("../rules/skill-programs.js"),
@@ -43,6 +43,6 @@ async function prepareSkill(
     name: skill.name,
     baseDir: skill.baseDir,
     access,
-    keyHolder: Object.keys(access.sources).length > 0 ? keyHolder : undefined,
+    keyHolder: holdsKey(access) ? keyHolder : undefined,
   };
 }

@@ -3,8 +3,8 @@ import type { Analysis, Machine, Subject } from "../policy/analysis.js";
 import type { KeyHolder, Verdict } from "../policy/decide.js";
 import type { Shell } from "../rules/judge.js";
 import type { SandboxProfile } from "../sandbox/profile/profile.js";
-import type { SkillAccess } from "../secrets/skill-access.js";
-import type { Start } from "./job.js";
+import type { SkillAccess, SkillVariables } from "../secrets/skill-access.js";
+import type { Job, Start } from "./job.js";
 
 export interface PreparedSkill {
   name: string;
@@ -32,12 +32,12 @@ export interface Authorised {
 export interface Prepared extends Authorised {
   /** The real folder of the skill that it runs for, whether named or implied by its files. */
   skillFolder: string | undefined;
-  start(controls: ChildControls, skillEnv: Readonly<Record<string, string>>): ReturnType<Start["start"]>;
+  start(controls: ChildControls, variables: SkillVariables, job: Job): ReturnType<Start["start"]>;
 }
 
 /** Policy needs to know which variables a command has, not what they hold. */
 export function variableNames(skill: PreparedSkill | undefined): Record<string, string> {
-  return Object.fromEntries(Object.keys(skill?.access.sources ?? {}).map((name) => [name, ""]));
+  return Object.fromEntries(Object.keys({ ...skill?.access.sources, ...skill?.access.guardedKeys }).map((name) => [name, ""]));
 }
 
 export function wholeArgv(subject: Subject, shell: Shell): readonly string[] {

@@ -1,4 +1,6 @@
 import type { Skill } from "../../skills/format/skill.js";
+import type { NetworkPolicy } from "../network/policy.js";
+import type { BlockedHost } from "../network/report.js";
 import type { BackendName, DraftLayer, DraftView } from "../sandbox/profile/profile.js";
 import type { Redactor } from "../secrets/redactor.js";
 
@@ -20,6 +22,8 @@ export interface CommandRequest {
   timeoutSeconds?: number | undefined;
   /** With a draft, the command runs in the sandbox whatever the session. */
   draft?: DraftView | undefined;
+  /** Hosts that the operator typed for this command alone, from `readTypedHosts`. */
+  allowHosts?: readonly string[] | undefined;
 }
 
 /** One run of a typed skill, in its own folder. Whether its plan is approved is the caller's business. */
@@ -83,8 +87,8 @@ export interface BuildStepRequest {
   env: Readonly<Record<string, string>>;
   /** Hidden in the output and the log. */
   secrets: readonly string[];
-  /** A step with the network must run no package's code. */
-  network: boolean;
+  /** The package indexes, which are all that it can reach. A step that has them must run no package's code. */
+  indexes: Pick<NetworkPolicy, "hosts" | "findMoreHosts" | "outboundProxy"> | undefined;
   /** Real paths, as is `cwd`, which lies in one of them. */
   readOnly: readonly string[];
   writable: readonly string[];
@@ -111,4 +115,6 @@ export interface ExecResult {
   /** What to do next. */
   hint: string | null;
   approvalId: string | null;
+  /** The hosts that it was kept from. Present where it ran behind the proxy. */
+  blocked?: BlockedHost[];
 }

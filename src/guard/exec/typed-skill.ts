@@ -1,3 +1,4 @@
+import { digestOf } from "../../core/base/digest.js";
 import { refusal } from "../../core/base/errors.js";
 import type { Context } from "../../core/context/context.js";
 import type { Skill } from "../../skills/format/skill.js";
@@ -97,15 +98,20 @@ async function accessFor(
 
 async function runConfined(context: Context, request: TypedSkillRequest): ReturnType<typeof runJob> {
   const { skill, readOnly, writable, layers } = request;
-  const { env, secrets, network, withheld } = await accessFor(context, skill, "sandbox");
+  const { env, secrets, keys, network, withheld } = await accessFor(context, skill, "sandbox");
   const keepsState = !request.isTest && skill.source !== "skillmoat-bundled";
-  const owner = keepsState ? { baseDir: skill.baseDir, holdsKey: secrets.length > 0 } : undefined;
+  const owner = keepsState ? { baseDir: skill.baseDir, holdsKey: secrets.length > keys.length } : undefined;
   const runtime = runtimeFor(context, skill.baseDir, "sandbox");
   const profile = typedProfile(context, { folder: skill.baseDir, readOnly, writable, layers, network, owner, runtime });
   const job = jobOf(context, request, profile.backend, "Typed skills run in the sandbox.", secrets);
   const argv = argvInside(profile, request.argv);
-  const result = await run(context, request, job, (controls) => runSandboxed(context, profile, { ...controls, argv, env }));
-  return result.exitCode && withheld.length > 0 ? { ...result, hint: result.hint ?? withheld.join(" ") } : result;
+  const asker = { skill, command: `run ${skill.name}`, digest: digestOf([skill.baseDir, request.stdin]) };
+  // The package's own skills are known to need no host.
+  const proxy = skill.source === "skillmoat-bundled" ? undefined : { asker, typedHosts: [], keys, redactor: job.redactor };
+  const result = await run(context, request, job, (controls) =>
+    runSandboxed(context, profile, { ...controls, argv, env }, proxy),
+  );
+  return result.exitCode && withheld.length > 0 ? { ...result, hint: [...withheld, result.hint ?? []].flat().join(" ") } : result;
 }
 
 async function runUnconfined(context: Context, request: TypedSkillRequest, why: string): Promise<ExecResult> {

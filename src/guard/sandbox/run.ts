@@ -2,7 +2,7 @@ import type { ChildResult } from "../../core/base/child-process.js";
 import { requireBackend } from "./backends/backends.js";
 import { checkMountPoints } from "./mount-points.js";
 import { holdPlaceholders } from "./placeholders.js";
-import { type SandboxedCommand, type SandboxHost, type SandboxProfile, unavailable } from "./profile/profile.js";
+import type { SandboxedCommand, SandboxHost, SandboxProfile } from "./profile/profile.js";
 import { markStart, touchScope } from "./profile/scopes.js";
 import { closeStaging, openStaging } from "./staging.js";
 import type { Loan } from "./state/lend.js";
@@ -20,9 +20,6 @@ export interface SandboxResult extends ChildResult {
 export async function runProfile(profile: SandboxProfile, command: SandboxedCommand, host: SandboxHost): Promise<SandboxResult> {
   const { scope, placeholders } = profile;
   const backend = requireBackend(profile.backend);
-  if (typeof profile.network !== "string" && !backend.canFilterNetwork) {
-    throw unavailable(backend.name, "it cannot limit the network to named hosts", "Grant the whole network, or none.");
-  }
   if (scope) {
     touchScope(scope, profile.backend);
     markStart(scope);

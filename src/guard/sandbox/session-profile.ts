@@ -27,6 +27,8 @@ export interface SessionRequest {
   cwd?: string | undefined;
   /** The granted skill that this command runs for. */
   grant?: { skill: string; network: Network } | undefined;
+  /** Set for a command with placeholders, which only the proxy fills in. It then has no network of its own. */
+  needsProxy?: boolean | undefined;
   draft?: DraftView | undefined;
   runtime?: SkillRuntime | undefined;
   owner?: StateOwner | undefined;
@@ -61,7 +63,8 @@ export function sessionProfile(context: Context, request: SessionRequest): Sandb
   const cwd = request.draft
     ? draftCwd(request.cwd, request.draft, homeDir, mounts)
     : insideCwd(request.cwd, context.workspaceDir, start, mounts);
-  const network = opensNetwork(docker) || request.grant?.network === "all" ? "all" : "none";
+  const isOpen = opensNetwork(docker) || request.grant?.network === "all";
+  const network = isOpen && !request.needsProxy ? "all" : "none";
   const bare: SandboxProfile = {
     backend: backend.name,
     ...layout,

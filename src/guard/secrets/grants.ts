@@ -2,9 +2,11 @@ import { shellQuote } from "../../core/base/inert-text.js";
 import { changesHowProgramsLoad } from "../../core/base/variable-names.js";
 import type { Context } from "../../core/context/context.js";
 import type { Skill } from "../../skills/format/skill.js";
+import { hostOwner, listAllowedHosts } from "./allowed-hosts.js";
 
 /** What a skill's own files ask to have inside a sandbox. */
 export interface Needs {
+  /** The whole network. */
   network: boolean;
   variables: string[];
 }
@@ -15,11 +17,11 @@ export interface Grant extends Needs {
   grantedAt: string;
 }
 
-/** Instructions have no way to declare the network, and the commands that they describe mostly need it. */
-export function needsOf({ manifest, primaryEnv, gates }: Skill): Needs {
+/** Most instructions declare no hosts, and the commands that they describe mostly need the network. */
+export function needsOf({ manifest, primaryEnv, gates, hosts }: Skill): Needs {
   const declared = new Set([...(primaryEnv === undefined ? [] : [primaryEnv]), ...gates.env]);
   return {
-    network: manifest?.permissions.network ?? true,
+    network: hosts === undefined && (manifest?.permissions.network ?? true),
     variables: [...declared].filter((name) => !changesHowProgramsLoad(name)),
   };
 }
@@ -32,17 +34,30 @@ export function listGrants({ store }: Context): Grant[] {
   return rows.map((row) => ({ ...row, network: row.network === 1, variables: JSON.parse(row.variables) as string[] }));
 }
 
-/** Grants what the skill asks for now. */
-export function saveGrant({ store }: Context, skill: Skill): Needs {
-  const needs = needsOf(skill);
+export function hostsOf({ store }: Context, skill: Skill): string[] {
+  return listAllowedHosts(store, hostOwner("", skill)).map(({ host }) => host);
+}
+
+/** Grants what the skill asks for now. Where it has hosts, they take the whole network's place. */
+export function saveGrant(context: Context, skill: Skill): Needs {
+  const { store } = context;
+  const asked = needsOf(skill);
+  const needs = { ...asked, network: asked.network && hostsOf(context, skill).length === 0 };
   const row = [skill.name, skill.baseDir, needs.network, JSON.stringify(needs.variables), new Date().toISOString()];
   store.run("INSERT OR REPLACE INTO skill_grants VALUES (?, ?, ?, ?, ?)", ...row);
   return needs;
 }
 
-/** Returns whether there was one. */
+/** Takes back its hosts too. Returns whether it had either. */
 export function revokeGrant({ store }: Context, name: string): boolean {
-  return store.run("DELETE FROM skill_grants WHERE skill = ?", name) > 0;
+  const hostCount = store.run("DELETE FROM allowed_hosts WHERE skill = ? AND agent = ''", name);
+  return store.run("DELETE FROM skill_grants WHERE skill = ?", name) + hostCount > 0;
+}
+
+/** Whether a grant of the whole network stands. It lasts when an update declares hosts, until the operator narrows it. */
+export function hasWholeNetwork(context: Context, skill: Skill): boolean {
+  const usesNetwork = needsOf(skill).network || (skill.hosts?.length ?? 0) > 0;
+  return usesNetwork && listGrants(context).some((grant) => grant.skill === skill.name && grant.network);
 }
 
 export const NO_GRANT = "it has no grant";
@@ -54,7 +69,7 @@ export function grantProblem(context: Context, skill: Skill): string | undefined
   if (grant.folder !== skill.baseDir) return `its grant was given to the copy in ${grant.folder}`;
   const { network, variables } = needsOf(skill);
   const more = [
-    ...(network && !grant.network ? ["the network"] : []),
+    ...(network && !grant.network && hostsOf(context, skill).length === 0 ? ["the network"] : []),
     ...variables.filter((name) => !grant.variables.includes(name)),
   ];
   return more.length === 0 ? undefined : `it now asks for more than it was granted (${more.join(", ")})`;

@@ -39,6 +39,7 @@ function reservedSecrets(context: Context): string[] {
   const own = Object.entries(context.env).filter(([name]) => /^(SKILLMOAT|OPENCLAW)_/.test(name) && looksSecret(name));
   return [
     ...entries.flatMap((entry) => [...valueIfAtHand(context, entry.apiKey), ...secretsAmong(entry.env)]),
+    ...entries.flatMap((entry) => Object.values(entry.keys ?? {})).flatMap(({ secret }) => valueIfAtHand(context, secret)),
     ...valueIfAtHand(context, context.config.model?.apiKey),
     ...own.flatMap(([, value]) => value ?? []),
   ];

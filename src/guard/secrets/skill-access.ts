@@ -1,19 +1,23 @@
+import { shellQuote } from "../../core/base/inert-text.js";
 import { ownValue } from "../../core/base/records.js";
 import { changesHowProgramsLoad, isVariableName } from "../../core/base/variable-names.js";
+import type { SkillKey } from "../../core/config/schema.js";
 import type { SecretSetting } from "../../core/config/value-types.js";
 import type { Context } from "../../core/context/context.js";
 import type { Skill } from "../../skills/format/skill.js";
 import { skillEntry } from "../../skills/loading/status.js";
 import type { Network } from "../sandbox/profile/profile.js";
 import { sandboxSettings } from "../sandbox/profile/settings.js";
-import { grantCommand, grantProblem, NO_GRANT, needsOf } from "./grants.js";
-import { hostEnv } from "./known-values.js";
+import { grantCommand, grantProblem, hasWholeNetwork, hostsOf, NO_GRANT, needsOf } from "./grants.js";
+import { hostEnv, isSecretVariable } from "./known-values.js";
 import { claimTie } from "./ties.js";
 
 /** What a command gets because it runs for a skill. It is decided first and holds no resolved secret, so policy can judge it. */
 export interface SkillAccess {
   /** Where each variable's value will come from. */
   sources: Record<string, { text: string } | { secret: SecretSetting }>;
+  /** The keys that stay outside the sandbox, by variable. On the host there is no proxy, so they are among `sources`. */
+  guardedKeys: Record<string, SkillKey>;
   /** Whether a grant holds. Always false on the host, which needs none. */
   granted: boolean;
   network: Network;
@@ -25,6 +29,18 @@ export interface SkillVariables {
   env: Record<string, string>;
   /** The values to redact. */
   secrets: string[];
+  /** For the proxy. `env` has their placeholders. */
+  keys: GuardedKey[];
+}
+
+/** A key that stays outside the sandbox, where a placeholder stands in for it. */
+export interface GuardedKey {
+  placeholder: string;
+  value: string;
+  hosts: readonly string[];
+  /** With either of these, the key goes nowhere else in a request. */
+  header?: string | undefined;
+  parameter?: string | undefined;
 }
 
 const UNSET_PLACEHOLDER = /^\$\{[A-Z_][A-Z0-9_]*\}$/;
@@ -35,17 +51,22 @@ export async function skillAccess(context: Context, skill: Skill, where: "host" 
   const wanted = [...new Set([...Object.keys(sources), ...needs.variables])];
   const nothing = (notice: string[]): SkillAccess => ({
     sources: {},
+    guardedKeys: {},
     granted: false,
     network: "none",
     notices: [...notices, ...notice],
   });
-  if (wanted.length === 0 && (where === "host" || !needs.network)) return nothing([]);
+  const declaredHosts = where === "sandbox" ? (skill.hosts ?? []) : [];
+  if (wanted.length === 0 && (where === "host" || (!needs.network && declaredHosts.length === 0))) return nothing([]);
 
   const problem = where === "sandbox" ? grantProblem(context, skill) : undefined;
   // Instructions may not need the network at all. A command that fails for want of it gets a hint of its own.
-  if (problem === NO_GRANT && wanted.length === 0 && skill.manifest === undefined) return nothing([]);
+  const hasHosts = problem !== undefined && hostsOf(context, skill).length > 0;
+  if (problem === NO_GRANT && wanted.length === 0 && (skill.manifest === undefined || hasHosts)) return nothing([]);
   if (problem !== undefined) {
-    const lacks = [...(needs.network ? ["the network"] : []), ...wanted].join(", ");
+    const lacks = [...(hasHosts || !needs.network ? [] : ["the network"]), ...(hasHosts ? [] : declaredHosts), ...wanted].join(
+      ", ",
+    );
     return nothing([
       `${skill.name} runs in the sandbox without ${lacks}: ${problem}. The operator can run ${grantCommand(skill)}.`,
     ]);
@@ -72,18 +93,34 @@ export async function skillAccess(context: Context, skill: Skill, where: "host" 
       delete sources[name];
     }
   }
-  return { sources, granted: where === "sandbox", network: where === "sandbox" && needs.network ? "all" : "none", notices };
+  if (where === "host") return { sources, guardedKeys: {}, granted: false, network: "none", notices };
+
+  const guarded = Object.entries(skillEntry(context, skill).keys ?? {}).filter(
+    ([name, { hosts, reveal }]) => hosts !== undefined && !reveal && Object.hasOwn(sources, name),
+  );
+  for (const [name] of guarded) delete sources[name];
+  // A placeholder is of use only behind the proxy.
+  const network = guarded.length === 0 && hasWholeNetwork(context, skill) ? "all" : "none";
+  return { sources, guardedKeys: Object.fromEntries(guarded), granted: true, network, notices };
 }
 
-/** The entry's `env`, and its `apiKey` under the skill's `primaryEnv` unless `env` sets that too. */
+/** Whether the command gets a value that is worth stealing. Beside placeholders, a setting such as a region is none. */
+export function holdsKey({ sources, guardedKeys }: SkillAccess): boolean {
+  const hasPlaceholders = Object.keys(guardedKeys).length > 0;
+  return Object.entries(sources).some(
+    ([name, source]) => !hasPlaceholders || "secret" in source || isSecretVariable(name, source.text),
+  );
+}
+
+/** The entry's `apiKey` under the skill's `primaryEnv`, then its `env`, then its `keys`. A later one wins. */
 function configuredSources(context: Context, skill: Skill): Pick<SkillAccess, "sources" | "notices"> {
-  const { env = {}, apiKey } = skillEntry(context, skill);
+  const { env = {}, keys = {}, apiKey } = skillEntry(context, skill);
   const notices: string[] = [];
   const sources: SkillAccess["sources"] = {};
   const hasKey = apiKey !== undefined && apiKey !== "";
   if (hasKey && skill.primaryEnv === undefined) {
     notices.push(
-      `skills.entries.${skill.key}.apiKey is not used: the skill has no primaryEnv. Name the variable under .env instead.`,
+      `skills.entries.${skill.key}.apiKey is not used: the skill has no primaryEnv. Store it with \`skillmoat secrets set ${shellQuote(skill.name)} --env VARIABLE\`.`,
     );
   }
   const offer = (name: string, source: SkillAccess["sources"][string], text: unknown): void => {
@@ -95,6 +132,7 @@ function configuredSources(context: Context, skill: Skill): Pick<SkillAccess, "s
   };
   if (hasKey && skill.primaryEnv !== undefined) offer(skill.primaryEnv, { secret: apiKey }, apiKey);
   for (const [name, text] of Object.entries(env)) if (text !== "" || !Object.hasOwn(sources, name)) offer(name, { text }, text);
+  for (const [name, { secret }] of Object.entries(keys)) offer(name, { secret }, secret);
   return { sources, notices };
 }
 

@@ -26,7 +26,7 @@ const FIXED_TOOLS: readonly AgentTool[] = [
     name: "exec",
     title: "Run a command",
     description:
-      "Run a shell command in a sandbox, without the network. To work on the user's files, name their `folders` once: commands then see a private draft of them at their real paths, start in the first, and keep it for the session. Write results there. The real files change only when you call run_apply with `draft.id` and the user agrees; run_undo reverses that. Pass `skill` to get that skill's packages and variables. Processes and /tmp end with each command, so start a server and its client in one. `host` asks to run outside the sandbox and the draft.",
+      "Run a shell command in a sandbox. It reaches only allowed hosts: others come back in `blocked`, for the user to allow. To work on the user's files, name their `folders` once: commands then see a private draft of them at their real paths, start in the first, and keep it for the session. Write results there. The real files change only when you call run_apply with `draft.id` and the user agrees; run_undo reverses that. Pass `skill` to get that skill's packages, hosts and keys. Processes and /tmp end with each command, so start a server and its client in one. `host` asks to run outside the sandbox and the draft.",
     input: ["command", "folders", "cwd", "skill", "host", "node"],
     required: ["command"],
     annotations: ACTS,

@@ -50,7 +50,20 @@ export const auditUsage = defineOperation({
   authority: "read",
   summary: "Count how often each skill was used",
   input: v.strictObject({}),
-  output: v.object({ skills: v.array(v.object({ skill: v.string(), uses: v.number(), lastUsedAt: v.string() })) }),
+  output: v.object({
+    skills: v.array(v.object({ skill: v.string(), uses: v.number(), lastUsedAt: v.string(), hosts: v.array(v.string()) })),
+    hosts: v.array(
+      v.object({
+        skill: v.nullable(v.string()),
+        host: v.string(),
+        connections: v.number(),
+        blocked: v.number(),
+        sent: v.number(),
+        received: v.number(),
+        lastUsedAt: v.string(),
+      }),
+    ),
+  }),
   load: async (checked): Promise<Handler> => checked((await import("./read.js")).showUsage),
 });
 

@@ -1,7 +1,7 @@
 import { invalid } from "../../core/base/errors.js";
 import { msg } from "../../core/base/message.js";
 import type { Context } from "../../core/context/context.js";
-import { listEvents, listUsage } from "../../guard/audit/queries.js";
+import { listEvents, listHostUsage, listUsage } from "../../guard/audit/queries.js";
 import { verifyChain } from "../../guard/audit/verify.js";
 import type { InputOf, ResultOf } from "../operation.js";
 import type { auditList, auditUsage, auditVerify } from "./operations.js";
@@ -30,7 +30,10 @@ export function listAudit(
 }
 
 export function showUsage(context: Context): ResultOf<typeof auditUsage> {
-  return { skills: listUsage(context.store) };
+  const hosts = listHostUsage(context.store);
+  const hostsOf = (name: string): string[] =>
+    hosts.flatMap(({ skill, host, connections }) => (skill === name && connections > 0 ? [host] : []));
+  return { skills: listUsage(context.store).map((usage) => ({ ...usage, hosts: hostsOf(usage.skill) })), hosts };
 }
 
 export function verifyAudit(context: Context, { anchor }: InputOf<typeof auditVerify>): Promise<ResultOf<typeof auditVerify>> {

@@ -19,6 +19,7 @@ import { loadSkills } from "../../skills/loading/load.js";
 import { skillEntry } from "../../skills/loading/status.js";
 import type { ResultOf } from "../operation.js";
 import type { doctor } from "./operations.js";
+import { wideGrants } from "./wide-grants.js";
 
 type Finding = ResultOf<typeof doctor>["findings"][number];
 
@@ -40,6 +41,9 @@ function faultOf(attempt: () => unknown): Finding[] {
 export async function findRisks(context: Context, backends: readonly BackendStatus[]): Promise<Finding[]> {
   const ofAgent = async (scoped: Context): Promise<Finding[]> => [...(await policyRisks(scoped)), ...sandboxRisks(scoped)];
   const findings = [...machineRisks(context, backends), ...(await ofAgent(context)), ...(await secretRisks(context))];
+  for (const { name, command } of await wideGrants(context)) {
+    findings.push(...warnIf(true, "whole_network_grant", `${name} can reach the whole network, this machine included.`, command));
+  }
   const known = new Set(findings.map(({ message }) => message));
   for (const [agentId, agent] of Object.entries(context.config.agents?.entries ?? {})) {
     const own = (await ofAgent(contextWith(context, { agentId, agent }))).filter(({ message }) => !known.has(message));

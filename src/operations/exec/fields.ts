@@ -1,4 +1,5 @@
 import * as v from "valibot";
+import { MAX_HOSTS } from "../../core/base/host-patterns.js";
 import { described, ShortText } from "../operation.js";
 
 /** Linux passes no longer argument to a program, and shell text is one argument. */
@@ -22,3 +23,19 @@ export const COMMAND_FIELDS = {
   command: v.optional(described("Shell text, in place of a program and its arguments", Argument)),
   cwd: v.optional(described("The folder to run in (default: the workspace)", ShortText)),
 };
+
+export const HostList = v.pipe(v.array(ShortText), v.maxLength(MAX_HOSTS, `must have at most ${MAX_HOSTS} items`));
+
+export const BlockedHosts = v.optional(
+  described(
+    "The hosts that it was kept from. Once the operator has answered a request, run it again",
+    v.array(v.object({ host: v.string(), approvalId: v.nullable(v.string()), reason: v.string() })),
+  ),
+);
+
+export const AccessSuggestion = v.object({
+  name: v.string(),
+  variables: v.array(v.string()),
+  hosts: v.array(v.string()),
+  command: v.string(),
+});

@@ -2,7 +2,7 @@ import * as v from "valibot";
 import type { Outcome } from "../../core/base/errors.js";
 import { defineOperation, described, flag, type Handler, ShortText } from "../operation.js";
 import { DraftSchema, RunReference } from "../runs/draft-fields.js";
-import { COMMAND_FIELDS } from "./fields.js";
+import { BlockedHosts, COMMAND_FIELDS, HostList } from "./fields.js";
 
 const Seconds = v.pipe(v.number(), v.minValue(0, "must not be negative"), v.maxValue(604_800, "must be at most 604800"));
 
@@ -27,6 +27,7 @@ const RESULT_FIELDS = {
   reason: v.string(),
   hint: v.nullable(v.string()),
   approvalId: v.nullable(v.string()),
+  blocked: BlockedHosts,
   draft: v.optional(described("All that the command's draft holds so far", DraftSchema)),
 };
 
@@ -68,6 +69,7 @@ export const tryOut = defineOperation({
     command: COMMAND_FIELDS.command,
     folders: v.optional(described("The folders to draft; the command starts in the first (default: the current one)", Folders)),
     skill,
+    allowHost: v.optional(described("Let this command reach a host; repeat it for more", HostList)),
     apply: flag("Apply the draft if the command succeeds"),
     allowDestructive: flag("Let --apply modify and delete files"),
     timeout,

@@ -1,6 +1,7 @@
 import { refusal } from "../../core/base/errors.js";
 import type { Context } from "../../core/context/context.js";
 import { isRefusal } from "../../guard/exec/job.js";
+import { readTypedHosts } from "../../guard/network/typed-hosts.js";
 import { tryCommand } from "../../runs/drafts/commands.js";
 import { requireRun } from "../../runs/records/records.js";
 import type { InputOf, ResultOf } from "../operation.js";
@@ -9,12 +10,13 @@ import type { tryOut } from "./operations.js";
 
 export async function tryOnDraft(
   context: Context,
-  { folders, apply, allowDestructive, timeout, ...command }: InputOf<typeof tryOut>,
+  { folders, allowHost, apply, allowDestructive, timeout, ...command }: InputOf<typeof tryOut>,
 ): Promise<ResultOf<typeof tryOut>> {
   const result = await tryCommand(context, folders?.length ? folders : ["."], {
     ...command,
     kind: "command",
     timeoutSeconds: timeout,
+    allowHosts: await readTypedHosts(allowHost),
   });
   const { draft } = result;
   if (!apply || draft === undefined || result.exitCode !== 0) return result;

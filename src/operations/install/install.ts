@@ -22,6 +22,7 @@ import { assertReviewedHash, stageSkill } from "../../supply/install/review.js";
 import { type Fetched, fetchOffered, fetchSkill, parseSource } from "../../supply/install/sources.js";
 import { parseSkillsShRef } from "../../supply/registry/clawhub.js";
 import type { InputOf, ResultOf } from "../operation.js";
+import { suggestAccess } from "../secrets/suggestions.js";
 import type { skillsInstall, skillsStage } from "./operations.js";
 
 type Input = InputOf<typeof skillsInstall>;
@@ -48,7 +49,8 @@ export async function withEnvironmentStatus(context: Context, landings: Landings
   for (const { setup: _outdated, ...landing } of landings) {
     const skill = loaded.find(({ path }) => path === landing.path);
     const isInPlace = skill !== undefined && landing.error === undefined && landing.status !== "staged";
-    skills.push(isInPlace ? { ...landing, ...(await environmentAdvice(context, skill)) } : landing);
+    const [suggestion] = suggestAccess(context, isInPlace ? [skill] : []);
+    skills.push(isInPlace ? { ...landing, ...(await environmentAdvice(context, skill)), suggestion } : landing);
   }
   return { ...(skills.find(({ error }) => error !== undefined) ?? skills[0]), skills };
 }

@@ -1,5 +1,6 @@
 import * as v from "valibot";
 import type { Outcome } from "../../core/base/errors.js";
+import { AccessSuggestion } from "../exec/fields.js";
 import { defineOperation, described, flag, type Handler, ShortText } from "../operation.js";
 import { allowCritical, EnvironmentStatus, Fault, Name, Names, OUTCOMES, Packages, Text, Verdict } from "./fields.js";
 
@@ -68,6 +69,8 @@ const Landing = v.object({
       environment: EnvironmentStatus,
       /** The call that would set up the packages that it declares or mentions. */
       setup: v.string(),
+      /** The keys and hosts that its files mention. */
+      suggestion: AccessSuggestion,
       policy: v.object({ decision: v.string(), reason: v.string(), findings: Names }),
       changes: v.object({ ...fileChanges, diff: v.string(), newPermissions: Names }),
     }),

@@ -54,9 +54,14 @@ export async function runTypedSkill(
   { name, inputs = {}, ...options }: InputOf<typeof run>,
 ): Promise<ResultOf<typeof run>> {
   const finished = await runSkill(context, await requireRunnable(context, name, options), inputs, options);
-  return "run" in finished ? { ...finished.result, run: referenceTo(finished.run) } : finished.result;
+  return "run" in finished ? { ...withBlockedHosts(finished).result, run: referenceTo(finished.run) } : finished.result;
 }
 
 export async function applyTyped(context: Context, stored: Run, options: ApplyOptions): Promise<Finished> {
-  return applyRun(context, await requireRunnable(context, stored.skill, options), stored, options);
+  return withBlockedHosts(await applyRun(context, await requireRunnable(context, stored.skill, options), stored, options));
+}
+
+function withBlockedHosts(finished: Finished): Finished {
+  const { blocked } = finished.run;
+  return blocked === undefined ? finished : { ...finished, result: { ...finished.result, blocked } };
 }

@@ -1,8 +1,12 @@
 import { invalid } from "../../core/base/errors.js";
+import { isAddress, splitHost } from "../../core/base/host-patterns.js";
 import type { Context } from "../../core/context/context.js";
 import { appendEvent } from "../../guard/audit/events.js";
-import { listGrants, revokeGrant, saveGrant } from "../../guard/secrets/grants.js";
+import { readTypedHosts } from "../../guard/network/typed-hosts.js";
+import { allowHost, hostOwner } from "../../guard/secrets/allowed-hosts.js";
+import { hostsOf, listGrants, revokeGrant, saveGrant } from "../../guard/secrets/grants.js";
 import { confirmTie, releaseTie, rivalOf } from "../../guard/secrets/ties.js";
+import type { Skill } from "../../skills/format/skill.js";
 import { requireSkill, skillNamed } from "../../skills/loading/find.js";
 import { loadSkills } from "../../skills/loading/load.js";
 import { skillEntry } from "../../skills/loading/status.js";
@@ -11,23 +15,58 @@ import type { skillsGrant } from "./operations.js";
 
 type Result = ResultOf<typeof skillsGrant>;
 
-export async function grantSkill(context: Context, { name, hostOnly, revoke }: InputOf<typeof skillsGrant>): Promise<Result> {
-  if (hostOnly && revoke) throw invalid("invalid_input", "--host-only and --revoke contradict each other.", "Give one of them.");
+export async function grantSkill(
+  context: Context,
+  { name, allowHost: typed, hostOnly, revoke }: InputOf<typeof skillsGrant>,
+): Promise<Result> {
+  if ([typed?.length, hostOnly, revoke].filter(Boolean).length > 1) {
+    throw invalid("invalid_input", "--allow-host, --host-only and --revoke contradict each other.", "Give one of them.");
+  }
   if (revoke) return takeBack(context, name);
+  const typedHosts = await readTypedHosts(typed);
   const { skill } = await requireSkill(context, name);
   const rival = await rivalOf(context, skill);
   if (rival !== undefined) context.interaction.notice(`Note: this is the copy in ${skill.path}, not the one in ${rival}.`);
+  if (hostOnly) return confirm(context, skill);
+  if (typedHosts.length > 0) return grant(context, skill, typedHosts, []);
+  const keyHosts = Object.values(skillEntry(context, skill).keys ?? {}).flatMap(({ hosts = [] }) => hosts);
+  return grant(context, skill, await readTypedHosts(keyHosts), await declaredHosts(context, skill));
+}
+
+/** The skill's own hosts, without those that a declaration can't ask for. */
+async function declaredHosts({ interaction }: Context, { hosts = [] }: Skill): Promise<string[]> {
+  if (hosts.length === 0) return [];
+  const { isTooWide } = await import("../../guard/network/wildcards.js");
+  const { isPublicAddress } = await import("../../guard/network/address-rule.js");
+  for (const host of hosts) {
+    const { name } = splitHost(host);
+    if (isTooWide(host)) interaction.notice(`${host} is not granted: it is a wildcard over a public suffix.`);
+    else if (isAddress(name) && !isPublicAddress(name, [])) {
+      interaction.notice(`${host} is a private address, so it stays closed until you type --allow-host ${host}.`);
+    }
+  }
+  return hosts.filter((host) => !isTooWide(host));
+}
+
+/** Gives the skill its variables, and adds to its hosts. */
+export function grant(context: Context, skill: Skill, typed: readonly string[], declared: readonly string[]): Result {
   return context.store.transaction(() => {
     confirmTie(context, skill);
-    const needs = hostOnly ? { network: false, variables: [] } : saveGrant(context, skill);
-    const variables = [...new Set([...needs.variables, ...(hostOnly ? [] : Object.keys(skillEntry(context, skill).env ?? {}))])];
-    const result = { name: skill.name, path: skill.baseDir, granted: !hostOnly, network: needs.network, variables };
-    appendEvent(context, {
-      action: "skills.grant",
-      outcome: hostOnly ? "confirmed" : "granted",
-      skill: skill.name,
-      details: result,
-    });
+    for (const host of [...typed, ...declared]) allowHost(context.store, hostOwner("", skill), host, typed.includes(host));
+    const { network, variables: needed } = saveGrant(context, skill);
+    const { env = {}, keys = {} } = skillEntry(context, skill);
+    const variables = [...new Set([...needed, ...Object.keys(env), ...Object.keys(keys)])];
+    const result = { name: skill.name, path: skill.baseDir, granted: true, network, hosts: hostsOf(context, skill), variables };
+    appendEvent(context, { action: "skills.grant", outcome: "granted", skill: skill.name, details: result });
+    return result;
+  });
+}
+
+function confirm(context: Context, skill: Skill): Result {
+  return context.store.transaction(() => {
+    confirmTie(context, skill);
+    const result = { name: skill.name, path: skill.baseDir, granted: false, network: false, hosts: [], variables: [] };
+    appendEvent(context, { action: "skills.grant", outcome: "confirmed", skill: skill.name, details: result });
     return result;
   });
 }
@@ -36,9 +75,9 @@ export async function grantSkill(context: Context, { name, hostOnly, revoke }: I
 async function takeBack(context: Context, typed: string): Promise<Result> {
   const skill = skillNamed((await loadSkills(context)).skills, typed);
   // A grant under exactly that name comes first, as its skill may be gone.
-  const name = listGrants(context).some((grant) => grant.skill === typed) ? typed : (skill?.name ?? typed);
+  const name = listGrants(context).some((each) => each.skill === typed) ? typed : (skill?.name ?? typed);
   if (!revokeGrant(context, name) && skill === undefined) await requireSkill(context, name);
   if (skill?.name === name) releaseTie(context, skill);
   appendEvent(context, { action: "skills.grant", outcome: "revoked", skill: name });
-  return { name, granted: false, network: false, variables: [] };
+  return { name, granted: false, network: false, hosts: [], variables: [] };
 }

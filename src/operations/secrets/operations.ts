@@ -1,5 +1,6 @@
 import * as v from "valibot";
 import { MAX_SECRET_LENGTH } from "../../guard/secrets/stored.js";
+import { HostList } from "../exec/fields.js";
 import { defineOperation, described, flag, type Handler, ShortText } from "../operation.js";
 
 const Name = described("A skill, for its key; or an id such as GITHUB_TOKEN, for a SecretRef with source store", ShortText);
@@ -11,12 +12,29 @@ const Value = v.pipe(
   v.regex(/^[^\0]*$/, "must not hold a NUL character"),
 );
 
+const Variable = v.optional(described("The variable that gets the key (default: the skill's primaryEnv)", ShortText));
+const Texts = v.array(v.string());
+
 export const secretsSet = defineOperation({
   id: "secrets.set",
   authority: "grant",
   summary: "Store a secret, read from a prompt or stdin",
-  input: v.strictObject({ name: Name, value: Value }),
-  output: v.object({ id: v.string(), skill: v.optional(v.string()), variable: v.optional(v.string()) }),
+  input: v.strictObject({
+    name: Name,
+    value: Value,
+    env: Variable,
+    allowHost: v.optional(described("Grant this host, and send the key only there; repeat it for more", HostList)),
+    reveal: flag("Hand the skill the key itself despite hosts, for clients that sign requests"),
+    header: v.optional(described("Put the key only in this header", ShortText)),
+    parameter: v.optional(described("Put the key only in this query parameter", ShortText)),
+  }),
+  output: v.object({
+    id: v.string(),
+    skill: v.optional(v.string()),
+    variable: v.optional(v.string()),
+    hosts: v.optional(described("The hosts that the key is for", Texts)),
+    placeholder: v.optional(described("Whether a sandbox gets a placeholder in its place", v.boolean())),
+  }),
   load: async (checked): Promise<Handler> => checked((await import("./stored.js")).setSecret),
 });
 
@@ -36,6 +54,23 @@ export const secretsList = defineOperation({
         grantedAt: v.string(),
       }),
     ),
+    hosts: v.array(
+      v.object({
+        host: v.string(),
+        agent: v.nullable(v.string()),
+        skill: v.nullable(v.string()),
+        folder: v.nullable(v.string()),
+        grantedAt: v.string(),
+      }),
+    ),
+    keys: v.array(
+      v.object({
+        skill: described("Its key under skills.entries", v.string()),
+        variable: v.string(),
+        hosts: Texts,
+        placeholder: v.boolean(),
+      }),
+    ),
   }),
   load: async (checked): Promise<Handler> => checked((await import("./stored.js")).listSecrets),
 });
@@ -44,7 +79,7 @@ export const secretsUnset = defineOperation({
   id: "secrets.unset",
   authority: "grant",
   summary: "Delete a stored secret",
-  input: v.strictObject({ name: Name }),
+  input: v.strictObject({ name: Name, env: Variable }),
   output: v.object({ id: v.string(), removed: v.boolean() }),
   load: async (checked): Promise<Handler> => checked((await import("./stored.js")).unsetSecret),
 });
@@ -55,6 +90,7 @@ export const skillsGrant = defineOperation({
   summary: "Let a skill have the network and its key inside the sandbox",
   input: v.strictObject({
     name: described("The skill", ShortText),
+    allowHost: v.optional(described("Grant this host, in place of the whole network; repeat it for more", HostList)),
     hostOnly: flag("Only confirm that this copy may have the key and auto-allow on the host"),
     revoke: flag("Take the grant back"),
   }),
@@ -62,7 +98,8 @@ export const skillsGrant = defineOperation({
     name: v.string(),
     path: v.optional(v.string()),
     granted: v.boolean(),
-    network: v.boolean(),
+    network: described("Whether it has the whole network", v.boolean()),
+    hosts: Texts,
     variables: v.array(v.string()),
   }),
   load: async (checked): Promise<Handler> => checked((await import("./grant.js")).grantSkill),

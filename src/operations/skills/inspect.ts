@@ -10,6 +10,7 @@ import { obstaclesOf } from "../../skills/loading/obstacles.js";
 import { agentAllowlist, skillJudge } from "../../skills/loading/status.js";
 import { noticeUntrustedSkills } from "../../skills/loading/untrusted.js";
 import type { InputOf, ResultOf } from "../operation.js";
+import { suggestAccess } from "../secrets/suggestions.js";
 import { rowOf } from "./list.js";
 import type { skillsCheck, skillsInfo } from "./operations.js";
 
@@ -72,5 +73,9 @@ export async function checkSkills(context: Context): Promise<ResultOf<typeof ski
     unreadable: new Set(unreadable.map(({ path }) => path)).size,
     warnings: problems.length - unreadable.length,
   };
-  return { agent: context.agentId, allowlist: allowlist ?? null, counts, notReady, missingEnvironments, problems };
+  const wanted = statuses.flatMap(({ skill, disabled, blockedByAgentFilter }) =>
+    disabled || blockedByAgentFilter ? [] : [skill],
+  );
+  const suggestions = suggestAccess(context, wanted);
+  return { agent: context.agentId, allowlist: allowlist ?? null, counts, notReady, missingEnvironments, suggestions, problems };
 }

@@ -1,3 +1,4 @@
+import { AccessSuggestion } from "../exec/fields.js";
 import * as v from "valibot";
 import { defineOperation, described, flag, type Handler, ShortText, textsOf } from "../operation.js";
 import { Name, Problem, Row, Texts } from "./fields.js";
@@ -75,6 +76,8 @@ export const skillsCheck = defineOperation({
     ),
     /** Skills whose declared packages are not installed. That is no gate, so they count as ready. */
     missingEnvironments: v.array(v.object({ name: v.string(), path: v.string(), reason: v.string(), fix: v.string() })),
+    /** The keys and hosts that the files of a skill without a grant mention. */
+    suggestions: v.array(AccessSuggestion),
     problems: v.array(Problem),
   }),
   outcome: ({ counts }) => (counts.unreadable > 0 ? "failed" : "done"),

@@ -5,6 +5,7 @@ import { actorName } from "../../core/base/principal.js";
 import { isRunning, processMark } from "../../core/base/process-mark.js";
 import type { Context } from "../../core/context/context.js";
 import type { Store } from "../../core/store/store.js";
+import type { BlockedHost } from "../../guard/network/report.js";
 import type { AnyStep } from "../changes/change-set.js";
 import type { SkillResult } from "./result.js";
 
@@ -50,6 +51,8 @@ export interface RunFacts {
   seenDigest?: string | null;
   /** Set where a person applied an agent's run: whether the agent has had the result. */
   agentResult?: "waiting" | "delivered";
+  /** The hosts that the skill's latest start was kept from, if any. */
+  blocked?: BlockedHost[] | undefined;
 }
 
 export interface Run extends RunFacts {

@@ -10,6 +10,7 @@ import type { Context } from "../../core/context/context.js";
 import { typedBackend } from "../../guard/sandbox/backends/backends.js";
 import { statIfReachable } from "../../guard/sandbox/profile/path-rules.js";
 import { sandboxesTypedSkills } from "../../guard/sandbox/profile/settings.js";
+import { hostsOf } from "../../guard/secrets/grants.js";
 import type { TypedSkill } from "../../skills/format/skill.js";
 import { applyDifferences, assertApplicable } from "../drafts/apply-differences.js";
 import { listChanges } from "../drafts/changes.js";
@@ -50,13 +51,17 @@ function planLayers(roots: readonly string[]): LayerPlan[] {
   return [...plans.values()];
 }
 
+function usesNetwork(context: Context, skill: TypedSkill): boolean {
+  return skill.manifest.permissions.network || hostsOf(context, skill).length > 0;
+}
+
 /** An overlay copies each file that is moved, and can't rename a folder. */
 function suitsOverlay(context: Context, skill: TypedSkill, run: Run, listed: readonly string[] | undefined): boolean {
   const sources = (listed ?? []).flatMap((file) => (run.roots.includes(file) ? [] : (statIfReachable(file) ?? [])));
   const bytes = sources.reduce((sum, stats) => sum + stats.size, 0);
   const isLinked = namedPaths(skill, run.inputs).some((file) => realPathOf(file) !== file);
   // A skill that an overlay trips up is run again on a copy, which one with the network must be spared.
-  const mayTrip = listed === undefined ? skill.manifest.permissions.network : sources.some((stats) => stats.isDirectory());
+  const mayTrip = listed === undefined ? usesNetwork(context, skill) : sources.some((stats) => stats.isDirectory());
   return !isLinked && !mayTrip && bytes <= copyLimits(context).bytes;
 }
 
@@ -90,7 +95,7 @@ async function runOnDraft(
     return startSkill(watched, skill, run, { ...start, layers: draft.layers.map(mountedPart) });
   });
   const wasTripped = draft.layers.some(({ method }) => method === "overlay") && OVERLAY_FAULT.test(JSON.stringify(done.outcome));
-  return wasTripped && !skill.manifest.permissions.network ? runOnDraft(context, skill, run, start, false) : done;
+  return wasTripped && !usesNetwork(context, skill) ? runOnDraft(context, skill, run, start, false) : done;
 }
 
 function objections(skill: TypedSkill, run: Run, result: SkillResult, { applied }: Contents, bounds: Bounds): RunError[] {

@@ -61,11 +61,14 @@ export async function startSkill(
   if (ended.status !== "ran")
     throw refusal("run_refused", ended.reason, ended.hint ?? "`skillmoat doctor` shows what is in the way.");
   run.sandbox = ended.backend;
+  run.blocked = ended.blocked?.length ? ended.blocked : undefined;
   saveRun(context.store, run, {
     log: ended.stderr.length > MAX_LOG_LENGTH ? `…${ended.stderr.slice(-MAX_LOG_LENGTH)}` : ended.stderr,
   });
   const ending = { ...ended, flooded: ended.truncated };
   const asPrinted = readAnswer({ ...ending, stdout: printed }, timeoutSeconds);
+  // A skill that words its own failure can't know what the operator must do.
+  if ("result" in asPrinted && run.blocked && ended.hint) context.interaction.notice(ended.hint);
   if ("result" in asPrinted) return { ...asPrinted, redact };
   // An error quotes a piece of the output, and half a secret would escape redaction.
   const asShown = readAnswer(ending, timeoutSeconds);

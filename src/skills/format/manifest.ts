@@ -3,6 +3,7 @@ import { isRecord, ownValue } from "../../core/base/records.js";
 import { closestName, didYouMean } from "../../core/base/suggest.js";
 import { reportCutDescription } from "./cut-description.js";
 import { readGates } from "./declared-gates.js";
+import { readHosts } from "./declared-hosts.js";
 import { FIELD_TYPES, type Field, type Fields, type FieldType, fieldComplaint } from "./fields.js";
 import { readInstallSpecs } from "./install-specs.js";
 import { type Diagnostic, errorOf, type SkillDefinition, warningOf } from "./skill.js";
@@ -15,6 +16,7 @@ export interface Manifest {
   entry?: string | string[];
   /** `plan`: the skill proposes and skillmoat applies. `self`: it makes its own changes. */
   effects: "plan" | "self";
+  /** Whether it uses the network at all. The definition's `hosts` narrow that. */
   permissions: { network: boolean };
   destructive: boolean;
   timeoutSeconds: number;
@@ -75,6 +77,8 @@ export function readManifest(text: string, diagnostics: Diagnostic[]): ManifestR
   const reader = new ValueReader(diagnostics);
   const values = reader.keys(reading.value, MANIFEST_KEYS, "");
   const permissions = reader.keys(values.permissions ?? {}, ["network"], "permissions.");
+  const namesHosts = Array.isArray(permissions.network) || /[.:]/.test(readScalar(permissions.network) ?? "");
+  const hosts = namesHosts ? readHosts(permissions.network, "permissions.network", diagnostics) : undefined;
   const install = readInstallSpecs(values.install);
   reportCutDescription(text, readScalar(values.description) ?? "", diagnostics);
   return {
@@ -85,13 +89,14 @@ export function readManifest(text: string, diagnostics: Diagnostic[]): ManifestR
     homepage: readScalar(values.homepage),
     primaryEnv: readScalar(values.primaryEnv ?? (isRecord(values.requires) ? values.requires.primaryEnv : undefined)),
     install: install.length > 0 ? install : undefined,
+    hosts,
     gates: readGates(values, "", diagnostics),
     manifest: {
       inputs: reader.fields(values.inputs, "inputs"),
       outputs: reader.fields(values.outputs, "outputs"),
       entry: reader.entry(values.entry),
       effects: reader.effects(values.effects),
-      permissions: { network: reader.flag(permissions.network, "permissions.network") ?? false },
+      permissions: { network: hosts ? hosts.length > 0 : (reader.flag(permissions.network, "permissions.network") ?? false) },
       destructive: reader.flag(values.destructive, "destructive") ?? false,
       timeoutSeconds: reader.timeout(values.timeout),
     },

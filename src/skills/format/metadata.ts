@@ -3,6 +3,7 @@ import { pickKeys, readScalar } from "../../core/base/loose-values.js";
 import { isRecord } from "../../core/base/records.js";
 import { closestName } from "../../core/base/suggest.js";
 import { garbledGateKey, REQUIREMENT_KEYS, readGates, unreadableGates } from "./declared-gates.js";
+import { readHosts } from "./declared-hosts.js";
 import { readInstallSpecs } from "./install-specs.js";
 import { type Diagnostic, errorOf, NO_GATES, type SkillDefinition, warningOf } from "./skill.js";
 
@@ -10,7 +11,9 @@ import { type Diagnostic, errorOf, NO_GATES, type SkillDefinition, warningOf } f
 export const METADATA_NAMESPACES = ["openclaw", "clawdbot", "clawdis", "moltbot", "clawdhub"] as const;
 const METADATA_KEYS = ["requires", "os", "always", "primaryEnv", "emoji", "homepage", "skillKey", "install"] as const;
 
-export type Metadata = Pick<SkillDefinition, "gates" | "primaryEnv" | "emoji" | "homepage" | "install"> & { skillKey?: string };
+export type Metadata = Pick<SkillDefinition, "gates" | "primaryEnv" | "emoji" | "homepage" | "install" | "hosts"> & {
+  skillKey?: string;
+};
 
 export function misplacedGate(key: string): Diagnostic {
   const place = REQUIREMENT_KEYS.some((name) => name === key.split(".").at(-1))
@@ -31,6 +34,20 @@ function unquoted(value: unknown, label: string, diagnostics: Diagnostic[]): unk
 
 export function readMetadata(written: unknown, diagnostics: Diagnostic[]): Metadata {
   const metadata = unquoted(written, "metadata", diagnostics) ?? {};
+  const inherited = readOpenClawKeys(metadata, diagnostics);
+  const hosts = isRecord(metadata) ? readOwnHosts(metadata, diagnostics) : undefined;
+  return hosts === undefined ? inherited : { ...inherited, hosts };
+}
+
+/** The Agent Skills format allows only text in metadata, so the key may also be written flat, with its dot. */
+function readOwnHosts(metadata: Record<string, unknown>, diagnostics: Diagnostic[]): string[] | undefined {
+  const { values } = pickKeys(metadata, ["skillmoat", "skillmoat.network"]);
+  const block = unquoted(values.skillmoat, "metadata.skillmoat", diagnostics);
+  const network = isRecord(block) ? pickKeys(block, ["network"]).values.network : values["skillmoat.network"];
+  return network === undefined ? undefined : readHosts(network, "metadata.skillmoat.network", diagnostics);
+}
+
+function readOpenClawKeys(metadata: unknown, diagnostics: Diagnostic[]): Metadata {
   if (!isRecord(metadata)) {
     if (/requires|bins\b|\bos\W{0,2}:/i.test(JSON.stringify(metadata)))
       return { gates: unreadableGates("metadata is not a map", diagnostics) };

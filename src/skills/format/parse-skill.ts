@@ -100,6 +100,7 @@ export function parseSkill(files: SkillFiles): SkillReading {
     emoji: header?.emoji ?? typed?.emoji,
     homepage: header?.homepage ?? typed?.homepage,
     primaryEnv: header?.primaryEnv ?? typed?.primaryEnv,
+    hosts: typed?.hosts ?? header?.hosts,
     install: header?.install ?? typed?.install,
     commandTool: header?.commandTool,
     manifest: typed?.manifest,

@@ -51,6 +51,8 @@ export interface SkillDefinition {
   emoji?: string;
   homepage?: string;
   primaryEnv?: string;
+  /** The network hosts that it declares. With these, it does not ask for the whole network. */
+  hosts?: string[];
   install?: InstallSpec[];
   /** Whether its folder holds more than instructions, and so may declare packages. */
   mayHoldCode?: boolean;

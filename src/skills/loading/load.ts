@@ -153,6 +153,7 @@ export function placeSkill(
     emoji: definition.emoji,
     homepage: definition.homepage,
     primaryEnv: definition.primaryEnv,
+    hosts: definition.hosts,
     install: definition.install,
     mayHoldCode: definition.mayHoldCode,
     commandTool: definition.commandTool,

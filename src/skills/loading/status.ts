@@ -103,6 +103,8 @@ function missingFor(context: Context, place: Place, skill: Skill, entry: SkillEn
 
 function hasVariable(context: Context, name: string, skill: Skill, entry: SkillEntry): boolean {
   if (ownValue(context.env, name)?.trim()) return true;
+  const key = ownValue(entry.keys, name);
+  if (key !== undefined) return mayResolve(context, key.secret);
   const own = ownValue(entry.env, name);
   if (own?.trim() && !/^\$\{[A-Z_][A-Z0-9_]*\}$/.test(own.trim())) return true;
   return name === skill.primaryEnv && entry.apiKey !== undefined && mayResolve(context, entry.apiKey);

@@ -5,11 +5,19 @@ import path from "node:path";
 import { resolveUserPath } from "../../core/base/paths.js";
 import { readTextIfPresent } from "../../core/base/read-file.js";
 import type { Host } from "../../core/config/host.js";
-import { connectionAccess, copyCertificate, credentialsIn, type IndexAccess, onlineDir, type Workbench } from "./workbench.js";
+import {
+  connectionAccess,
+  copyCertificate,
+  credentialsIn,
+  type IndexAccess,
+  onlineDir,
+  runStep,
+  type Workbench,
+} from "./workbench.js";
 
 const MAX_SETTINGS_BYTES = 1024 * 1024;
 const USED_KEY =
-  /^(?:(?:@[\w.-]+:)?registry|\/\/[^\s=$]+:(?:_authToken|_auth|_password|username|certfile|keyfile)|(?:https-|no)?proxy|ca(?:\[\]|file)?|cert|key|strict-ssl|before|min-release-age|replace-registry-host|fetch-[a-z-]+)$/;
+  /^(?:(?:@[\w.-]+:)?registry|\/\/[^\s=$]+:(?:_authToken|_auth|_password|username|certfile|keyfile)|(?:https-)?proxy|ca(?:\[\]|file)?|cert|key|strict-ssl|before|min-release-age|replace-registry-host|fetch-[a-z-]+)$/;
 const SECRET_KEY = /(?::_\w+|^key)$/;
 
 /** The settings of an .npmrc in order, with `${NAME}` filled in. */
@@ -48,7 +56,10 @@ function npmSettings({ env, homeDir }: Host, nodePrefix: string): Map<string, st
 export function npmAccess(bench: Workbench, nodePrefix: string): IndexAccess {
   const { env, folders, secrets } = connectionAccess(bench);
   const lines: string[] = [];
-  for (const [key, written] of npmSettings(bench.context.host, nodePrefix)) {
+  const settings = npmSettings(bench.context.host, nodePrefix);
+  for (const [key, written] of settings) {
+    // npm talks to the sandbox's proxy, which goes on through the person's.
+    if (key.endsWith("proxy")) continue;
     const value = key.endsWith("file") ? copyCertificate(bench, written) : written;
     if (!value) continue;
     const variable = `SKILLMOAT_NPM_${lines.length}`;
@@ -60,5 +71,16 @@ export function npmAccess(bench: Workbench, nodePrefix: string): IndexAccess {
   }
   env.npm_config_userconfig = path.join(onlineDir(bench), "npmrc");
   fs.writeFileSync(env.npm_config_userconfig, `${lines.join("\n")}\n`);
-  return { env, folders, secrets };
+  const indexes = [...settings].flatMap(([key, value]) => (key.endsWith("registry") ? [value] : []));
+  const proxy = [settings.get("https-proxy"), settings.get("proxy")].find((value) => value && !/^(null|false)$/.test(value));
+  const samplePages = async (): Promise<string[]> => {
+    const registry = settings.get("registry") ?? (await defaultRegistry(bench));
+    return [`${registry.replace(/\/$/, "")}/npm`];
+  };
+  return { env, folders, secrets: [...secrets, ...credentialsIn([proxy ?? ""])], indexes, samplePages, proxy };
+}
+
+async function defaultRegistry(bench: Workbench): Promise<string> {
+  const output = await runStep(bench, { purpose: "find npm's registry", argv: ["npm", "config", "get", "registry"] });
+  return output.trim();
 }

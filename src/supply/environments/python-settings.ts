@@ -8,12 +8,21 @@ import { isInside, realPathOf, resolveUserPath, statOf } from "../../core/base/p
 import { readTextIfPresent } from "../../core/base/read-file.js";
 import { isRecord } from "../../core/base/records.js";
 import type { Host } from "../../core/config/host.js";
-import { connectionAccess, copyCertificate, credentialsIn, type IndexAccess, type Workbench } from "./workbench.js";
+import {
+  connectionAccess,
+  copyCertificate,
+  credentialsIn,
+  type IndexAccess,
+  runStep,
+  type Step,
+  type Workbench,
+} from "./workbench.js";
 
 /** By pip's names for its options. A list is separated by white space. */
 type Settings = Record<string, string | undefined>;
 
 const MAX_SETTINGS_BYTES = 1024 * 1024;
+const DEFAULT_INDEX = /\((?:by\s+)?default:?\s+<?(https:[^\s>)]+simple)/;
 const UV_ONLY = ["index-strategy", "exclude-newer", "prerelease", "native-tls", "system-certs"];
 
 const wordsOf = (list: string | undefined): string[] => list?.match(/\S+/g) ?? [];
@@ -159,8 +168,8 @@ export interface PythonAccess extends IndexAccess {
   noIndex: boolean;
 }
 
-/** Variables beat files. Between equals, the settings of the tool in use beat the other's. */
-export function pythonAccess(bench: Workbench, tool: "pip" | "uv", pythonPrefix: string): PythonAccess {
+/** Variables beat files. Between equals, the settings of the tool in use beat the other's. `help` prints its default index. */
+export function pythonAccess(bench: Workbench, tool: "pip" | "uv", pythonPrefix: string, help: Step): PythonAccess {
   const { host } = bench.context;
   const layers =
     tool === "uv"
@@ -190,7 +199,6 @@ export function pythonAccess(bench: Workbench, tool: "pip" | "uv", pythonPrefix:
   const proxy = setting("proxy");
   const variables: Settings = {
     ...Object.fromEntries(UV_ONLY.map((key) => [variableOf("UV", key), setting(key)])),
-    ...Object.fromEntries(["HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy"].map((name) => [name, proxy])),
     PIP_INDEX_URL: index,
     UV_INDEX_URL: index,
     PIP_EXTRA_INDEX_URL: extraIndexes,
@@ -209,5 +217,12 @@ export function pythonAccess(bench: Workbench, tool: "pip" | "uv", pythonPrefix:
     PIP_NO_INDEX: noIndex ? "1" : undefined,
   };
   for (const [name, value] of Object.entries(variables)) if (value) env[name] = value;
-  return { env, folders, secrets: [...secrets, ...credentialsIn(Object.values(env))], noIndex };
+  const indexes = noIndex ? [] : wordsOf(`${index} ${extraIndexes}`);
+  const samplePages = async (): Promise<string[]> => {
+    const byDefault = index === "" && !noIndex ? DEFAULT_INDEX.exec(await runStep(bench, help))?.[1] : undefined;
+    const pages = [...indexes, ...wordsOf(byDefault)].map((address) => `${address.replace(/\/$/, "")}/pip/`);
+    return [...pages, ...links];
+  };
+  const hidden = [...secrets, ...credentialsIn([...Object.values(env), proxy ?? ""])];
+  return { env, folders, secrets: hidden, noIndex, indexes: [...indexes, ...links], samplePages, proxy };
 }

@@ -88,6 +88,18 @@ function uvCall(uv: string, args: string[], folders: string[] = []): Pick<Step, 
   return { argv: [uv, ...args], readOnly: [...(path.isAbsolute(uv) ? [uv] : []), ...folders], env: QUIET };
 }
 
+const PRINT_PIP_HELP = "import sys; sys.path.insert(0, sys.argv[1]); import pip; pip.main(['install', '--help'])";
+const FINDING_INDEX = "find the default index";
+
+function uvHelp(uv: string): Step {
+  return { purpose: FINDING_INDEX, ...uvCall(uv, ["pip", "install", "--help"]) };
+}
+
+function pipHelp({ executable, pip }: Python): Step {
+  const argv = [executable, "-I", "-c", PRINT_PIP_HELP, pip ?? ""];
+  return { purpose: FINDING_INDEX, argv, env: { COLUMNS: "400" } };
+}
+
 interface Resolving {
   bench: Workbench;
   python: Python;
@@ -104,7 +116,8 @@ export async function resolvePython(
   planDir: string,
 ): Promise<PythonPlan> {
   const uv = await findUv(bench);
-  const job = { bench, python, planDir, access: pythonAccess(bench, uv ? "uv" : "pip", python.prefix) };
+  const help = uv ? uvHelp(uv) : pipHelp(python);
+  const job = { bench, python, planDir, access: pythonAccess(bench, uv ? "uv" : "pip", python.prefix, help) };
   const { pip, ...interpreter } = python;
   const pinned = pins.packages.filter(({ manager }) => manager === "pip").map(({ name, version }) => `${name}==${version}`);
   let failed: ExecResult | undefined;
@@ -238,7 +251,7 @@ export async function fetchPython(bench: Workbench, plan: PythonPlan, planDir: s
   const argv = [plan.executable, "-I", "-m", "venv", "--without-pip", "--system-site-packages", venv];
   await runStep(bench, { purpose: "create a Python environment", argv, readOnly: toolsOf(bench, plan), writable });
   if (!("uv" in plan.installer)) return;
-  const access = pythonAccess(bench, "uv", plan.prefix);
+  const access = pythonAccess(bench, "uv", plan.prefix, uvHelp(plan.installer.uv));
   const args = [
     ...[
       "pip",

@@ -4,24 +4,34 @@ import fs from "node:fs";
 import path from "node:path";
 import { unescape as percentDecode } from "node:querystring";
 import { failure, refusal, type SkillmoatError } from "../../core/base/errors.js";
+import { parseHosts } from "../../core/base/host-patterns.js";
 import { isInside, realPathOf, resolveUserPath, statOf } from "../../core/base/paths.js";
 import { readBytes } from "../../core/base/read-file.js";
 import type { Context } from "../../core/context/context.js";
 import { execute } from "../../guard/exec/execute.js";
-import type { ExecResult } from "../../guard/exec/request.js";
+import type { BuildStepRequest, ExecResult } from "../../guard/exec/request.js";
 import type { Skill } from "../../skills/format/skill.js";
+import { hostsBehind, hostsOfUrls } from "./index-hosts.js";
 
 const MAX_CERTIFICATE_BYTES = 8 * 1024 * 1024;
 const SHOWN_OUTPUT_LENGTH = 1500;
-const PROXY_VARIABLE = /^(?:https?|all|no)_proxy$/i;
 const CERTIFICATE_VARIABLES = ["SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "NODE_EXTRA_CA_CERTS", "SSL_CLIENT_CERT"];
 
 /** What it takes to reach the person's index. Only steps that run no package's code get it. */
-export interface IndexAccess {
+export interface ConnectionAccess {
   env: Record<string, string>;
   /** Local folders of packages or certificates. */
   folders: string[];
   secrets: string[];
+}
+
+export interface IndexAccess extends ConnectionAccess {
+  /** The addresses of the indexes that the person configured. */
+  indexes: string[];
+  /** A page of each index, the tool's default included, that links to a package's files. */
+  samplePages(): Promise<string[]>;
+  /** The tool's own proxy setting. */
+  proxy: string | undefined;
 }
 
 export interface Step {
@@ -32,7 +42,7 @@ export interface Step {
   writable?: readonly string[];
   /** Default: the step's temporary folder. */
   cwd?: string;
-  /** With it the step has the network. */
+  /** With it the step can reach the indexes. */
   access?: IndexAccess;
 }
 
@@ -53,6 +63,12 @@ export function makeFolder(folder: string): string {
   return folder;
 }
 
+function indexesOf(context: Context, { indexes, samplePages, proxy }: IndexAccess): BuildStepRequest["indexes"] {
+  const findMoreHosts = async (): Promise<string[]> => (await Promise.all((await samplePages()).map(hostsBehind))).flat();
+  const hosts = [...hostsOfUrls(indexes), ...parseHosts(context.config.network?.indexHosts)];
+  return { hosts, findMoreHosts, outboundProxy: proxy };
+}
+
 export async function tryStep(bench: Workbench, step: Step): Promise<ExecResult> {
   const { context, skill } = bench;
   const { purpose, argv, access, readOnly = [], writable = [] } = step;
@@ -64,7 +80,7 @@ export async function tryStep(bench: Workbench, step: Step): Promise<ExecResult>
     argv,
     env: { HOME: temp, TMPDIR: temp, ...access?.env, ...step.env },
     secrets: access?.secrets ?? [],
-    network: access !== undefined,
+    indexes: access && indexesOf(context, access),
     readOnly: [...readOnly, ...(access?.folders ?? [])],
     writable: [temp, ...writable],
     cwd: step.cwd ?? temp,
@@ -79,7 +95,7 @@ export function stepFailure({ skill }: Workbench, purpose: string, result: ExecR
   return failure(
     "environment_failed",
     `Could not ${purpose} for ${skill.name}:\n${output}`,
-    `${hint} Its environment is as it was.`,
+    `${result.hint ?? hint} Its environment is as it was.`,
   );
 }
 
@@ -111,19 +127,19 @@ export function credentialsIn(texts: readonly string[]): string[] {
   return [...secrets, ...secrets.map(percentDecode)];
 }
 
-/** The person's proxy and certificate variables. They are the process's own, never those of a project's `.env` file. */
-export function connectionAccess(bench: Workbench): IndexAccess {
+/** The person's certificate variables. They are the process's own, never those of a project's `.env` file. */
+export function connectionAccess(bench: Workbench): ConnectionAccess {
   const own = bench.context.host.env;
   const env: Record<string, string> = {};
-  for (const [name, value] of Object.entries(own)) {
-    const passed = CERTIFICATE_VARIABLES.includes(name) ? copyCertificate(bench, value) : PROXY_VARIABLE.test(name) && value;
-    if (passed) env[name] = passed;
+  for (const name of CERTIFICATE_VARIABLES) {
+    const copy = copyCertificate(bench, own[name]);
+    if (copy) env[name] = copy;
   }
   const folders: string[] = [];
   if (own.SSL_CERT_DIR && statOf(own.SSL_CERT_DIR)?.isDirectory()) {
     env.SSL_CERT_DIR = realPathOf(own.SSL_CERT_DIR);
-    // The sandbox has the system's certificates already.
+    // The proxy gives the sandbox the system's certificates.
     if (!isInside("/etc", env.SSL_CERT_DIR)) folders.push(env.SSL_CERT_DIR);
   }
-  return { env, folders, secrets: credentialsIn(Object.values(env)) };
+  return { env, folders, secrets: [] };
 }

@@ -47,7 +47,7 @@ export function requirementsOf({ gates }: SkillDefinition): string[] {
 
 /** What the skill asks to be given or allowed, one phrase each, so that two versions can be compared. */
 export function permissionsOf(definition: SkillDefinition, bundle: Bundle): string[] {
-  const { gates, manifest, primaryEnv, install = [], commandTool, key, name } = definition;
+  const { gates, manifest, primaryEnv, install = [], commandTool, key, name, hosts } = definition;
   const asked = [
     ...[...gates.bins, ...gates.anyBins].map((program) => `run ${program}`),
     ...[...(primaryEnv ? [primaryEnv] : []), ...gates.env].map((variable) => `read ${variable}`),
@@ -56,7 +56,8 @@ export function permissionsOf(definition: SkillDefinition, bundle: Bundle): stri
     gates.always && "load without its requirements",
     commandTool !== undefined && `call the ${commandTool} tool directly`,
     manifest !== undefined && "run its own code",
-    manifest?.permissions.network && "use the network",
+    manifest?.permissions.network && hosts === undefined && "use the network",
+    ...(hosts ?? []).map((host) => `connect to ${host}`),
     manifest?.effects === "self" && "change files itself",
     manifest?.destructive && "delete or overwrite files",
     bundle.files.some(({ executable, path }) => executable || /\.(?:sh|py|[cm]?[jt]s|ps1)$/i.test(path)) && "ship scripts",

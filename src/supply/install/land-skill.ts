@@ -4,6 +4,7 @@ import { msg } from "../../core/base/message.js";
 import { realPathOf, statOf } from "../../core/base/paths.js";
 import type { Context } from "../../core/context/context.js";
 import { appendEvent } from "../../guard/audit/events.js";
+import { listAllowedHosts, revokeHost } from "../../guard/secrets/allowed-hosts.js";
 import { listGrants, revokeGrant } from "../../guard/secrets/grants.js";
 import { renamingOrigin } from "../../skills/format/origin.js";
 import { ORIGIN_FILE } from "../../skills/format/skill.js";
@@ -72,6 +73,7 @@ export function isSameSource(known: Origin, next: Origin): boolean {
 /** A grant belongs to the skill that it was given to, not to whatever takes its folder next. */
 export function revokeGrantsOf(context: Context, folder: string): void {
   for (const grant of listGrants(context)) if (grant.folder === realPathOf(folder)) revokeGrant(context, grant.skill);
+  for (const host of listAllowedHosts(context.store)) if (host.folder === realPathOf(folder)) revokeHost(context.store, host);
 }
 
 async function checkGates(

@@ -1,9 +1,10 @@
+import { byteSize } from "../../../core/base/byte-size.js";
 import { auditList, auditUsage, auditVerify } from "../../../operations/audit/operations.js";
 import { type Command, operationCommand } from "../command.js";
 import type { Span } from "../screen.js";
 
 function outcomeSpan(text: string): Span {
-  if (/^(den|fail|refus|timed|error)/.test(text)) return { text, style: "red" };
+  if (/^(den|block|fail|refus|timed|error)/.test(text)) return { text, style: "red" };
   return /^(pending|needs)/.test(text) ? { text, style: "yellow" } : text;
 }
 
@@ -34,10 +35,17 @@ export const COMMANDS: Command[] = [
   operationCommand(auditUsage, {
     name: "audit usage",
     example: "audit usage",
-    render({ skills }, screen) {
-      if (skills.length === 0) return screen.line("No skill has been used yet.");
+    render({ skills, hosts }, screen) {
+      if (skills.length + hosts.length === 0) return screen.line("No skill has been used yet.");
       const rows = skills.map(({ skill, uses, lastUsedAt }) => [skill, `${uses}`, toSeconds(lastUsedAt)]);
       screen.table(rows, { header: ["SKILL", "USES", "LAST USED"] });
+      if (hosts.length === 0) return;
+      screen.line();
+      const visits = hosts.map(({ skill, host, connections, blocked, sent, received }) => [
+        ...[skill ?? "-", host, `${connections}`, `${blocked}`],
+        ...[byteSize(sent), byteSize(received)],
+      ]);
+      screen.table(visits, { header: ["SKILL", "HOST", "ALLOWED", "BLOCKED", "SENT", "RECEIVED"] });
     },
   }),
   operationCommand(auditVerify, {

@@ -21,6 +21,7 @@ import { type Command, EXIT_CODES, operationCommand } from "../command.js";
 import type { Screen, Span } from "../screen.js";
 import { badge } from "../views/badge.js";
 import { showEnvironment, showSuggestions } from "../views/environments.js";
+import { showSuggestion } from "../views/suggestions.js";
 
 type Scanned = ResultOf<typeof scan>["skills"][number];
 
@@ -77,6 +78,7 @@ function showLandings({ skills }: ResultOf<typeof skillsInstall>, screen: Screen
     requirements = [],
     environment,
     setup,
+    suggestion,
   } of skills) {
     screen.line(
       badge(status),
@@ -91,6 +93,7 @@ function showLandings({ skills }: ResultOf<typeof skillsInstall>, screen: Screen
     if (environment === "missing") screen.line(`  Its packages are missing. Install them with ${setup}.`);
     else if (setup && status === "installed")
       screen.line(`  It mentions packages that it does not declare. If you need them: ${setup}`);
+    if (suggestion && status === "installed") showSuggestion(suggestion, screen);
   }
 }
 

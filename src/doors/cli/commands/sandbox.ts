@@ -16,7 +16,7 @@ function showExplanation(result: ResultOf<typeof sandboxExplain>, screen: Screen
       ...(result.fix === undefined ? [] : [["fix", result.fix]]),
       ["scope", result.scope],
       ["workspace access", result.workspaceAccess],
-      ["network", result.network ? warning("open to every command") : "only for skills with a grant"],
+      ["network", result.network ? warning("open to every command") : "only allowed hosts, through the proxy"],
       ["variables", result.variables.join(", ") || "none"],
       ["typed skills", result.typedSkillsSandboxed ? "sandboxed in every session" : warning("run on the host")],
       ...result.limits.map(({ name, enforced, detail }) => [`${name} limit`, enforced ? detail : warning(detail)]),

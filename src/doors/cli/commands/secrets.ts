@@ -19,20 +19,27 @@ async function readSecret(name: string, cli: Cli): Promise<string> {
   );
 }
 
-function describeGrant({ network, variables }: { network: boolean; variables: string[] }): string {
-  return [...(network ? ["the network"] : []), ...variables].join(", ") || "nothing, as it asks for nothing";
+function describeGrant({ network, hosts = [], variables }: { network: boolean; hosts?: string[]; variables: string[] }): string {
+  return [...(network ? ["the network"] : []), ...hosts, ...variables].join(", ") || "nothing, as it asks for nothing";
 }
 
 const setCommand = operationCommand(secretsSet, {
   name: "secrets set",
-  example: "secrets set github",
+  example: "secrets set github --env GH_TOKEN --allow-host api.github.com",
   positionals: ["name"],
   hidden: ["value"],
   prepare: async (args, cli) => ({ ...args, value: await readSecret(String(args.name), cli) }),
-  render({ id, skill, variable }, screen) {
+  render({ id, skill, variable = "", hosts, placeholder }, screen) {
     if (skill === undefined) return screen.line(`Stored ${id}. Refer to it as an apiKey with {source: "store", id: "${id}"}.`);
+    if (hosts !== undefined) {
+      const list = hosts.join(", ");
+      if (placeholder) screen.line(`Stored. In the sandbox, ${variable} is a placeholder. The key goes only to ${list}.`);
+      else screen.line(`Stored. In the sandbox, ${variable} is the key itself, and ${skill} can reach ${list}.`);
+      return screen.line(`On the host there is no proxy: a command that may run there for ${skill} gets the key itself.`);
+    }
     screen.line(`Stored. Commands run for ${skill} on the host get it as ${variable}.`);
     screen.line("For the sandbox too: ", screen.command("skills", "grant", skill));
+    screen.line("To keep the key from the skill itself, store it again with --allow-host HOST.");
   },
 });
 
@@ -41,10 +48,24 @@ export const COMMANDS: Command[] = [
   operationCommand(secretsList, {
     name: "secrets list",
     example: "secrets list",
-    render({ secrets, grants }, screen) {
+    render({ secrets, grants, hosts, keys }, screen) {
       const rows = secrets.map(({ id, updatedAt, usedBy }) => [id, updatedAt, usedBy.join(", ") || "-"]);
       if (rows.length === 0) screen.line("No secret is stored.");
       else screen.table(rows, { header: ["ID", "UPDATED", "KEY OF"] });
+      if (keys.length > 0) {
+        screen.line();
+        const limits = keys.map((key) => [
+          key.skill,
+          key.variable,
+          key.placeholder ? key.hosts.join(", ") : "anywhere it can reach",
+        ]);
+        screen.table(limits, { header: ["SKILL", "KEY", "GOES TO"], keepWhole: true });
+      }
+      if (hosts.length > 0) {
+        screen.line();
+        const allowed = hosts.map(({ skill, agent, host }) => [skill ?? `agent ${agent}`, host]);
+        screen.table(allowed, { header: ["FOR", "HOST"], keepWhole: true });
+      }
       if (grants.length === 0) return;
       screen.line();
       const granted = grants.map((grant) => [grant.skill, describeGrant(grant), screen.path(grant.folder)]);
@@ -59,13 +80,14 @@ export const COMMANDS: Command[] = [
   }),
   operationCommand(skillsGrant, {
     name: "skills grant",
-    example: "skills grant github",
+    example: "skills grant github --allow-host api.github.com",
     positionals: ["name"],
     render(result, screen, { input }) {
       if (result.path === undefined) return screen.line(`${result.name} has no grant now.`);
       const skill = `${result.name} (${screen.path(result.path)})`;
       if (input.hostOnly) return screen.line(`${skill} may have its key and auto-allow on the host.`);
       screen.line(`In the sandbox, ${skill} now gets ${describeGrant(result)}.`);
+      if (result.network) screen.line("That is the whole network, this machine included. --allow-host HOST narrows it.");
       screen.line("To take it back: ", screen.command("skills", "grant", result.name, "--revoke"));
     },
   }),

@@ -2,6 +2,7 @@ import { counted } from "../../../core/base/counted.js";
 import type { ResultOf } from "../../../operations/operation.js";
 import type { skillsCheck, skillsInfo, skillsList } from "../../../operations/skills/operations.js";
 import type { Screen, Span } from "../screen.js";
+import { showSuggestion } from "./suggestions.js";
 
 type Listing = ResultOf<typeof skillsList>;
 type Details = ResultOf<typeof skillsInfo>;
@@ -80,8 +81,10 @@ export function showSkill(skill: Details, screen: Screen): void {
   showObstacles(skill.obstacles, screen);
 }
 
+const SHOWN_SUGGESTIONS = 10;
+
 export function showCheck(result: ResultOf<typeof skillsCheck>, screen: Screen): void {
-  const { agent, allowlist, counts, notReady, missingEnvironments, problems } = result;
+  const { agent, allowlist, counts, notReady, missingEnvironments, suggestions, problems } = result;
   for (const { name, obstacles } of notReady) {
     screen.line({ text: "not ready ", style: "yellow" }, name);
     showObstacles(obstacles, screen);
@@ -90,8 +93,14 @@ export function showCheck(result: ResultOf<typeof skillsCheck>, screen: Screen):
     screen.line({ text: "needs packages ", style: "yellow" }, name);
     showObstacles([{ gate: "environment", reason, fix }], screen);
   }
+  for (const suggestion of suggestions.slice(0, SHOWN_SUGGESTIONS)) {
+    screen.line({ text: "may need ", style: "dim" }, suggestion.name);
+    showSuggestion(suggestion, screen);
+  }
+  const unshown = suggestions.length - SHOWN_SUGGESTIONS;
+  if (unshown > 0) screen.line(`${unshown} more skills mention keys or hosts: --json lists them.`);
   showProblems(problems, screen);
-  if (notReady.length + missingEnvironments.length + problems.length > 0) screen.line();
+  if (suggestions.length + notReady.length + missingEnvironments.length + problems.length > 0) screen.line();
   if (allowlist) screen.line(`Agent ${agent} may use: ${allowlist.join(", ") || "nothing"}`);
   screen.line(
     `${counts.ready} ready, ${counts.notReady} not ready, ${counts.unreadable} unreadable, ${counted(counts.warnings, "warning")}.`,

@@ -14,13 +14,12 @@ export interface Backend {
   engine: Engine | undefined;
   /** Whether it can show a folder at another path. Without that, a draft is seen at the path of its copy. */
   canMount: boolean;
-  /** Whether it can admit some hosts and refuse the rest. */
-  canFilterNetwork: boolean;
   /** Throws `sandbox_unavailable`, with the fix, unless it can start a sandbox here. */
   check(host: SandboxHost, image: string): Promise<void>;
   limitGaps(host: SandboxHost): Promise<LimitGaps>;
   /** Whether a draft of this folder can be an overlay. Otherwise it is a copy. */
   canOverlay(folder: string, host: SandboxHost): Promise<boolean>;
+  /** Throws `sandbox_unavailable` where the command has hosts and they cannot be served. */
   run(profile: SandboxProfile, command: SandboxedCommand, host: SandboxHost): Promise<ChildResult>;
 }
 
@@ -29,7 +28,6 @@ const bubblewrap: Backend = {
   name: "bubblewrap",
   engine: undefined,
   canMount: true,
-  canFilterNetwork: false,
   check: async (host) => (await import("./bubblewrap.js")).checkBubblewrap(host),
   limitGaps: async () => (await import("./bubblewrap.js")).bubblewrapGaps(),
   canOverlay: async (folder, host) => (await import("./overlays.js")).canOverlay(folder, host),
@@ -40,7 +38,6 @@ const seatbelt: Backend = {
   name: "seatbelt",
   engine: undefined,
   canMount: false,
-  canFilterNetwork: false,
   check: async () => (await import("./seatbelt.js")).checkSeatbelt(),
   limitGaps: async () => ({ memoryBytes: "Seatbelt has no such limit", processes: "Seatbelt has no such limit" }),
   canOverlay: async () => false,
@@ -52,7 +49,6 @@ function containerBackend(engine: Engine): Backend {
     name: engine,
     engine,
     canMount: true,
-    canFilterNetwork: false,
     canOverlay: async () => false,
     async check(host, image): Promise<void> {
       const { checkEngine, engineClient } = await import("./container/engine.js");

@@ -9,12 +9,18 @@ import { keptFile } from "../profile/kept-files.js";
 import { mountAt } from "../profile/layout.js";
 import { statIfReachable } from "../profile/path-rules.js";
 import type { Mount, SandboxHost, SandboxProfile } from "../profile/profile.js";
+import type { NetworkNamespace } from "./network-namespace.js";
+import { RESOLV_CONF } from "./proxy-settings.js";
 import { madeUpFiles, NETWORK_FILES, systemFiles } from "./system-files.js";
 
 const O_PATH = 0o10000000;
 const TMP_BYTES = 2 * 1024 ** 3;
 
-export type Confinement = Pick<SandboxProfile, "mounts" | "cwd" | "searchPath" | "programDirs" | "network" | "limits" | "home">;
+export interface Confinement
+  extends Pick<SandboxProfile, "mounts" | "cwd" | "searchPath" | "programDirs" | "network" | "limits" | "home"> {
+  /** The network to join, in which the proxy listens. */
+  namespace?: NetworkNamespace;
+}
 
 export interface Setup {
   host: SandboxHost;
@@ -29,13 +35,14 @@ export interface Setup {
 }
 
 /** The options that build the sandbox's files. */
-export function fileOptions({ mounts, home, network }: Confinement, setup: Setup): string[] {
+export function fileOptions({ mounts, home, network, namespace }: Confinement, setup: Setup): string[] {
   const { host, has, pass } = setup;
   const size = has("--size") ? ["--size", `${TMP_BYTES}`] : [];
   const temporary = ["/tmp", "/var/tmp"];
   const hasEmptyHome = home?.isPrivate && mountAt(mounts, home.path) === undefined;
   const copy = (source: string, target: string): string[] => ["--file", pass(fs.openSync(source, "r")), target];
   const madeUp = Object.entries(madeUpFiles(home?.path ?? "/tmp", network === "all"));
+  if (namespace) madeUp.push(["/etc/resolv.conf", RESOLV_CONF]);
   const empty = setup.overlaid.size > 0 ? emptyLayer(host) : "";
   const covers = mounts.filter((mount) => mount.access === "hidden" && mount.kind === "folder");
   return [

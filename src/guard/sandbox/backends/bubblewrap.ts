@@ -20,6 +20,8 @@ import { openInfoFile, sandboxGroup, untilAllEnded } from "./bubblewrap-end.js";
 import type { Confinement, Setup } from "./bubblewrap-options.js";
 import { fileOptions } from "./bubblewrap-options.js";
 import { bubblewrapCovers, socketBan } from "./host-sockets.js";
+import { openNetworkNamespace } from "./network-namespace.js";
+import { PROXY_PORT, proxyVariables } from "./proxy-settings.js";
 import { overlayable } from "./read-only-overlays.js";
 import { seccompFilter } from "./seccomp.js";
 import { systemMounts } from "./system-files.js";
@@ -39,7 +41,7 @@ export async function runInBubblewrap(
   host: SandboxHost,
 ): Promise<ChildResult> {
   const program = openBubblewrap(host, profile.mounts);
-  const result = await launch(await planFor(program, profile, host), command, host);
+  const result = await launchWithEgress(await planFor(program, profile, host), command, host);
   if (result.ending !== "exited" || result.exitCode === 0 || result.stdout !== "") return result;
   await probe(program, host);
   if (result.exitCode !== 1 || !result.stderr.startsWith("bwrap: ")) return result;
@@ -139,6 +141,14 @@ function withAliasesAsLinks(mounts: readonly Mount[]): Pick<Plan, "mounts" | "li
   return { mounts: mounts.filter(({ aliasOf }) => aliasOf === undefined), links };
 }
 
+async function launchWithEgress(plan: Plan, command: SandboxedCommand, host: SandboxHost): Promise<ChildResult> {
+  const { egress } = command;
+  const namespace = egress && (await openNetworkNamespace(plan.program.file, egress, host, plan.mounts));
+  if (egress === undefined || namespace === undefined) return launch(plan, command, host);
+  const env = { ...command.env, ...proxyVariables(`http://127.0.0.1:${PROXY_PORT}`) };
+  return launch({ ...plan, namespace }, { ...command, env }, host).finally(namespace.close);
+}
+
 async function launch(plan: Plan, command: SandboxedCommand, host: SandboxHost): Promise<ChildResult> {
   const filter = seccompFilter(plan.unixSockets);
   if (filter === undefined) throw unavailable("bubblewrap", `there is no system call filter for ${process.arch}`, INSTALL_FIX);
@@ -153,6 +163,8 @@ async function launch(plan: Plan, command: SandboxedCommand, host: SandboxHost):
     const options = [
       ...["--unshare-all", "--unshare-user", "--die-with-parent", "--new-session", "--cap-drop", "ALL", "--hostname", "sandbox"],
       ...(plan.network === "all" ? ["--share-net"] : []),
+      // bubblewrap starts as the namespace's root, and the command must be the user again.
+      ...(plan.namespace ? ["--share-net", "--uid", `${process.getuid?.()}`, "--gid", `${process.getgid?.()}`] : []),
       ...(info === undefined ? [] : ["--info-fd", pass(info)]),
       ...["--seccomp", pass(fs.openSync(keptFile(host, filter), "r"))],
       ...fileOptions(plan, { host, has: plan.program.has, pass, overlaid: plan.overlaid, links: plan.links }),
@@ -164,7 +176,15 @@ async function launch(plan: Plan, command: SandboxedCommand, host: SandboxHost):
     }
     // The options travel through a pipe, where no other process can read a secret, and bwrap itself gets no variables.
     const passed = pass(Buffer.from(`${options.join("\0")}\0`));
-    const argv = [plan.program.file, "--args", passed, "--", ...limiter(plan.limits), ...command.argv];
+    const argv = [
+      ...(plan.namespace?.enter ?? []),
+      plan.program.file,
+      "--args",
+      passed,
+      "--",
+      ...limiter(plan.limits),
+      ...command.argv,
+    ];
     // bwrap hands on what it inherits, and an open file or folder would be a way out of the sandbox.
     for (const open of inheritedDescriptors()) descriptors[open - 3] ??= fs.openSync("/dev/null", "r");
     const result = await runChild({ ...command, argv, cwd: "/", env: {}, descriptors, innerGroup: sandboxGroup });

@@ -5,6 +5,8 @@ import { type ChildResult, runChild } from "../../../core/base/child-process.js"
 import { isExecutableFile } from "../../../core/base/find-program.js";
 import { SYSTEM_FOLDERS } from "../profile/host-programs.js";
 import { type Mount, type SandboxedCommand, type SandboxProfile, unavailable } from "../profile/profile.js";
+import { listenOnLoopback } from "./loopback-proxy.js";
+import { proxyVariables } from "./proxy-settings.js";
 
 const SANDBOX_EXEC = "/usr/bin/sandbox-exec";
 const FIX = 'Set agents.defaults.sandbox.backend to "docker" or "podman".';
@@ -20,7 +22,7 @@ const quoted = (text: string): string => `"${text.replace(/["\\]/g, "\\$&")}"`;
 const subpaths = (folders: readonly string[]): string => folders.map((folder) => `(subpath ${quoted(folder)})`).join(" ");
 
 /** The profile in Seatbelt's language, where a later rule beats an earlier one. Nothing is mounted: paths stay the host's. */
-export function seatbeltPolicy(profile: SandboxProfile, tempDir: string): string {
+export function seatbeltPolicy(profile: SandboxProfile, tempDir: string, proxyPort?: number): string {
   const network = [
     '(allow network-outbound (remote ip) (literal "/private/var/run/mDNSResponder"))',
     "(allow network-bind network-inbound (local ip))",
@@ -42,6 +44,7 @@ export function seatbeltPolicy(profile: SandboxProfile, tempDir: string): string
     `(allow file-read* ${subpaths([...SYSTEM_FOLDERS, ...SYSTEM_DATA])} ${SYSTEM_FILES.map((file) => `(literal ${quoted(file)})`).join(" ")})`,
     `(allow file-read* file-write* ${subpaths([tempDir, "/dev/null", "/dev/fd"])})`,
     ...(profile.network === "all" ? network : []),
+    ...(proxyPort === undefined ? [] : [`(allow network-outbound (remote tcp4 "localhost:${proxyPort}"))`]),
     ...profile.mounts.flatMap(mountRules),
     ...profile.forbidden.map((file) => `(deny file-write* ${subpaths([file])})`),
   ].join("\n");
@@ -69,6 +72,7 @@ export async function checkSeatbelt(): Promise<void> {
 export async function runInSeatbelt(profile: SandboxProfile, command: SandboxedCommand): Promise<ChildResult> {
   if (process.platform !== "darwin") await checkSeatbelt();
   const tempDir = fs.realpathSync.native(fs.mkdtempSync(path.join(os.tmpdir(), "skillmoat-")));
+  const proxy = command.egress && (await listenOnLoopback(command.egress));
   try {
     const env = {
       PATH: [...profile.programDirs, profile.searchPath].join(":"),
@@ -76,12 +80,14 @@ export async function runInSeatbelt(profile: SandboxProfile, command: SandboxedC
       TMPDIR: tempDir,
       LANG: "en_US.UTF-8",
       ...command.env,
+      ...(proxy && proxyVariables(proxy.address, { exceptions: "" })),
     };
-    const argv = [SANDBOX_EXEC, "-p", seatbeltPolicy(profile, tempDir), "--", ...command.argv];
+    const argv = [SANDBOX_EXEC, "-p", seatbeltPolicy(profile, tempDir, proxy?.port), "--", ...command.argv];
     const result = await runChild({ ...command, argv, cwd: profile.cwd, env });
     if (result.exitCode !== 0 && result.stderr.startsWith("sandbox-exec: ")) await checkSeatbelt();
     return result;
   } finally {
+    proxy?.close();
     fs.rmSync(tempDir, { recursive: true, force: true });
   }
 }

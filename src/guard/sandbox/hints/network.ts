@@ -26,15 +26,21 @@ export function networkHint(
   const wasCutOff = NO_NETWORK.test(output) || (mayBeQuiet && NETWORK_EXIT_CODES.includes(exitCode));
   const wantsServer = wasCutOff && LOOPBACK.test(`${command}\n${output}`);
   const server = wantsServer ? [`A server that an earlier command started has ended with it. ${ONE_COMMAND}`] : [];
-  const lacks = [...(profile.network === "all" ? [] : ["no network"]), ...(skill?.granted ? [] : ["no skill's key"])];
-  const isToBlame = (wasCutOff && profile.network !== "all") || (NO_KEY.test(output) && !skill?.granted);
-  if (!isToBlame) return server[0];
   const name = skill?.name ?? "NAME";
-  const need = wantsServer ? "If it needs a server on the host" : "If it needs them";
-  const grant =
-    `It ran in the sandbox, with ${lacks.join(" and ")}. ${need}, the operator can run ` +
-    `\`skillmoat skills grant ${name}\` for commands with --skill ${name}, or \`skillmoat exec --host\` asks to run it outside.`;
-  return [...server, grant].join(" ");
+  const lacksHost = wasCutOff && profile.network !== "all";
+  const lacksKey = NO_KEY.test(output) && !skill?.granted;
+  const host = wantsServer ? "127.0.0.1:PORT" : "HOST";
+  const hints = [
+    ...server,
+    lacksHost &&
+      `It ran in the sandbox, with no network but its allowed hosts. If it needs ${wantsServer ? "a server on this machine" : "another"}, ` +
+        `the operator can run \`skillmoat skills grant ${name} --allow-host ${host}\` for commands with --skill ${name}.`,
+    lacksKey &&
+      `It ran in the sandbox, with no skill's key. If it needs one, the operator can run ` +
+        `\`skillmoat secrets set ${name} --env VARIABLE --allow-host HOST\` for commands with --skill ${name}.`,
+    (lacksHost || lacksKey) && "Or `skillmoat exec --host` asks to run it outside.",
+  ];
+  return hints.filter(Boolean).join(" ") || undefined;
 }
 
 export function leftRunningHint({ argv }: Evidence): string | undefined {

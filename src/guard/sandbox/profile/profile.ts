@@ -1,3 +1,4 @@
+import type { Duplex } from "node:stream";
 import type { ChildControls } from "../../../core/base/child-process.js";
 import { refusal, type SkillmoatError } from "../../../core/base/errors.js";
 import type { Env } from "../../../core/base/find-program.js";
@@ -6,8 +7,21 @@ import type { PathRule } from "./path-rules.js";
 export type BackendName = "bubblewrap" | "docker" | "podman" | "seatbelt";
 export type Engine = Extract<BackendName, "docker" | "podman">;
 
-/** What a sandbox can reach: nothing, everything, or only these hosts. */
-export type Network = "none" | "all" | readonly string[];
+/** Whether a sandbox has a network of its own. With none, a command's `Egress` is its only way out. */
+export type Network = "none" | "all";
+
+/** The outer end of a sandbox's way out. A back end brings it what the command sends, and decides nothing itself. */
+export interface Egress {
+  /** Without hosts it only learns what the command wants, and a back end that can't bring it anything may go without it. */
+  hasHosts: boolean;
+  /** Where to listen inside, for clients that ignore proxy variables. */
+  ports: readonly number[];
+  /** A connection to the port that the proxy variables name, and the `Proxy-Authorization` that it must give, if any. */
+  acceptProxied(socket: Duplex, authorization?: string): void;
+  /** A connection to one of `ports`, at this address inside. */
+  acceptDirect(socket: Duplex, address: string, port: number): void;
+  answerQuery(query: Buffer): Promise<Buffer | undefined>;
+}
 
 export interface Mount {
   /** A real path on the host. */
@@ -159,6 +173,7 @@ export interface SandboxedCommand extends ChildControls {
   argv: readonly string[];
   /** Added to PATH, HOME and LANG. Values never appear in an argument list. */
   env: Readonly<Record<string, string>>;
+  egress?: Egress | undefined;
 }
 
 /** What the back ends need to know about this machine. */

@@ -12,9 +12,11 @@ import {
   unavailable,
 } from "../../profile/profile.js";
 import { isExpired, readScopes } from "../../profile/scopes.js";
+import { proxyVariables } from "../proxy-settings.js";
 import { createOptions } from "./create-options.js";
 import { checkEngine, complaintOf, type EngineClient } from "./engine.js";
 import { inspectContainers, labelOptions, listContainers, removeContainers } from "./inventory.js";
+import { relayMounts, startRelay } from "./relay.js";
 import { carrierName, commandScript, stopScript } from "./scripts.js";
 
 const SETUP_TIMEOUT_MS = 600_000;
@@ -29,19 +31,39 @@ interface Job {
   command: SandboxedCommand;
 }
 
-/** Runs a command in its scope's long-lived container or, without a scope, in one made for this run. */
-export async function runInContainer(job: Job): Promise<ChildResult> {
+/**
+ * Runs a command in its scope's long-lived container, or else in one made for this run. A command with hosts always gets its
+ * own, since whatever shares its container could use its hosts and keys.
+ */
+export async function runInContainer(given: Job): Promise<ChildResult> {
+  const job = given.command.egress ? withRelay(given) : given;
   const { client, profile, spec, command } = job;
   const options = createOptions(client.engine, profile, spec, client.host);
-  if (profile.scope) return execute(client, await scopeContainer(job, profile.scope, options), profile, command);
+  if (profile.scope) return executeWithEgress(job, await scopeContainer(job, profile.scope, options));
   // Should this process be killed, the container still ends by itself.
   const seconds = command.timeoutMs ? Math.ceil((command.timeoutMs + SETUP_TIMEOUT_MS) / 1000) : FOREVER_SECONDS;
   const name = await create(job, ["--rm", ...options], Math.min(seconds, FOREVER_SECONDS));
   try {
-    return await execute(client, name, profile, command);
+    return await executeWithEgress(job, name);
   } finally {
     await removeContainers(client, [name]);
   }
+}
+
+function withRelay({ client, profile, spec, command }: Job): Job {
+  const mounts = [...profile.mounts, ...relayMounts(client.host)];
+  const scope = command.egress?.hasHosts ? undefined : profile.scope;
+  const options = [...spec.options, "--sysctl", "net.ipv4.ip_unprivileged_port_start=0"];
+  return { client, command, profile: { ...profile, mounts, scope }, spec: { ...spec, options } };
+}
+
+async function executeWithEgress({ client, profile, command }: Job, name: string): Promise<ChildResult> {
+  const { egress } = command;
+  const relay = egress && (await startRelay(client, name, egress));
+  if (egress === undefined || relay === undefined) return execute(client, name, profile, command);
+  // BusyBox's wget ignores NO_PROXY, and would no longer reach a server that the command itself started.
+  const variables = proxyVariables(`http://127.0.0.1:${relay.port}`, { forPlainHttp: egress.hasHosts });
+  return execute(client, name, profile, { ...command, env: { ...command.env, ...variables } }).finally(relay.close);
 }
 
 async function scopeContainer(job: Job, scope: Scope, options: string[]): Promise<string> {

@@ -1,0 +1,75 @@
+// The network of a command or typed skill: which hosts it has, and what becomes of those that it lacked.
+
+import { covers, isAddress, splitHost } from "../../core/base/host-patterns.js";
+import type { Context } from "../../core/context/context.js";
+import { notePermissionUse, permissionId } from "../audit/permission-use.js";
+import type { SandboxedCommand, SandboxProfile } from "../sandbox/profile/profile.js";
+import type { SandboxResult } from "../sandbox/run.js";
+import { type AllowedHost, hostOwner, listAllowedHosts } from "../secrets/allowed-hosts.js";
+import type { Redactor } from "../secrets/redactor.js";
+import type { GuardedKey } from "../secrets/skill-access.js";
+import { ConnectionLog } from "./connection-log.js";
+import { type Asker, askForHost, takeAnswers } from "./host-request.js";
+import type { Connection, NetworkPolicy } from "./policy.js";
+import type { BlockedHost, NetworkReport } from "./report.js";
+import { fixedAddresses, ownServers } from "./settings.js";
+import { type RunSandboxed, withProxy } from "./with-proxy.js";
+
+export interface CommandNetwork {
+  asker: Asker;
+  /** Typed by the operator for this command alone. */
+  typedHosts: readonly string[];
+  /** Taken from the operator's own settings for this command, so they may lie at private addresses. */
+  configuredHosts?: readonly string[];
+  keys: readonly GuardedKey[];
+  redactor: Redactor;
+}
+
+export function hostPermissionId({ agent, skill, folder, host }: AllowedHost): string {
+  return permissionId("host", agent, skill, folder, host);
+}
+
+function noteUse(context: Context, standing: readonly AllowedHost[], reached: ReadonlySet<string>): void {
+  const destinations = [...reached].map(splitHost).flatMap(({ name, ports }) => ports.map((port) => ({ name, port })));
+  for (const allowed of standing) {
+    if (destinations.some((each) => covers(allowed.host, each))) notePermissionUse(context, hostPermissionId(allowed));
+  }
+}
+
+/** A sandbox with the whole network has no proxy, and so no report. */
+export async function runWithNetwork(
+  context: Context,
+  network: CommandNetwork,
+  profile: SandboxProfile,
+  command: SandboxedCommand,
+  run: RunSandboxed,
+): Promise<SandboxResult & { network?: NetworkReport }> {
+  if (profile.network === "all") return run(profile, command);
+  const { asker, typedHosts, configuredHosts = [], keys, redactor } = network;
+  const answers = await takeAnswers(context, asker);
+  const standing = listAllowedHosts(context.store, hostOwner(context.agentId, asker.skill));
+  const hosts = [...standing.map(({ host }) => host), ...typedHosts, ...configuredHosts, ...answers.allowed];
+  const mayAsk = context.config.network?.askForHosts !== false;
+  if (hosts.length === 0 && !mayAsk) return run(profile, command);
+
+  const typed = [...standing.flatMap(({ host, typed: isTyped }) => (isTyped ? [host] : [])), ...typedHosts];
+  const policy: NetworkPolicy = {
+    hosts,
+    privateHosts: [...typed.filter((host) => isAddress(splitHost(host).name)), ...configuredHosts, ...ownServers(context)],
+    fixedAddresses: fixedAddresses(context),
+    keys,
+  };
+  const log = new ConnectionLog(context, asker.skill?.name, redactor);
+  const result = await withProxy(context, { profile, command, policy, log }, run);
+  noteUse(context, standing, log.reached);
+
+  const blockedHost = ({ host, outcome, reason = "" }: Connection): BlockedHost => {
+    if (answers.denied.includes(host)) return { host, approvalId: null, reason: `The operator denied ${host}.` };
+    const approvalId = outcome === "unlisted" && mayAsk ? askForHost(context, asker, host, answers.allowed) : undefined;
+    return { host, approvalId: approvalId ?? null, reason };
+  };
+  const unmade = [...log.unmade.values()];
+  const blocked = unmade.filter(({ outcome }) => outcome !== "failed").map(blockedHost);
+  const failures = unmade.flatMap(({ outcome, reason }) => (outcome === "failed" ? [reason ?? ""] : []));
+  return { ...result, network: { blocked, failures } };
+}

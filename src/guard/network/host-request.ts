@@ -1,0 +1,108 @@
+// The question that a blocked host becomes.
+
+import { digestOf } from "../../core/base/digest.js";
+import { errnoOf } from "../../core/base/errors.js";
+import { inertLines, joined, type Message, msg } from "../../core/base/message.js";
+import type { Context } from "../../core/context/context.js";
+import { obtainApproval, type RequestKind } from "../approvals/answers.js";
+import {
+  type ApprovalRequest,
+  findOrCreateRequest,
+  openRequests,
+  type RequestContent,
+  spendRequest,
+  withdrawRequest,
+} from "../approvals/requests.js";
+import { allowHost, hostOwner } from "../secrets/allowed-hosts.js";
+
+/** A command, as far as a question about its hosts needs to know it. */
+export interface Asker {
+  skill: { name: string; baseDir: string } | undefined;
+  /** Redacted, for a person. */
+  command: string;
+  /** Equal for the same command's next run. */
+  digest: string;
+}
+
+export interface HostDetails {
+  host: string;
+  skill: string | null;
+  skillFolder: string | null;
+  command: string;
+  commandDigest: string;
+  /** The hosts that the command was allowed once on its way to this one. Its next run needs them again. */
+  earlierHosts: string[];
+}
+
+type HostRequest = ApprovalRequest<HostDetails>;
+
+const MAX_COMMAND_LENGTH = 2000;
+
+export const HOST_REQUEST: RequestKind<HostDetails> = { describe: describeHost, remember: rememberHost };
+
+function describeHost({ agent, details }: HostRequest): Message {
+  const { host, skill, command, earlierHosts } = details;
+  return inertLines([
+    skill === null ? msg`A command of agent ${agent} wants to connect to ${host}.` : msg`The skill ${skill} wants to connect to ${host}.`,
+    msg`It could send that host whatever it can read, and that can't be undone.`,
+    msg`  command   ${command}`,
+    ...(earlierHosts.length > 0 ? [msg`  as before ${joined(earlierHosts)}`] : []),
+  ]);
+}
+
+function rememberHost({ store }: Context, { id, agent, details }: HostRequest): string[] {
+  const { host, skill, skillFolder, earlierHosts } = details;
+  const owner = hostOwner(agent, skill === null ? undefined : { name: skill, baseDir: skillFolder ?? "" });
+  allowHost(store, owner, host, false);
+  if (earlierHosts.length === 0) spendRequest(store, id);
+  // This answers the same question from other commands too.
+  for (const other of openRequests<HostDetails>(store, "host", agent)) {
+    const isSame = other.details.host === host && other.details.skillFolder === skillFolder;
+    if (isSame && other.status === "pending") withdrawRequest(store, other.id);
+  }
+  return [`${host} for ${skill ?? `agent ${agent}`}`];
+}
+
+function requestsOf(context: Context, { digest }: Asker): HostRequest[] {
+  const open = openRequests<HostDetails>(context.store, "host", context.agentId);
+  return open.filter(({ details }) => details.commandDigest === digest);
+}
+
+/**
+ * Uses up the command's `allow-once` answers, and returns their hosts and those that were denied. What its last run left
+ * waiting is asked first, where a person can answer now.
+ */
+export async function takeAnswers(context: Context, asker: Asker): Promise<{ allowed: string[]; denied: string[] }> {
+  const answers = { allowed: [] as string[], denied: [] as string[] };
+  for (const open of requestsOf(context, asker)) {
+    const { request, spend } = await obtainApproval(context, HOST_REQUEST, open);
+    const { host, earlierHosts } = request.details;
+    if (request.status === "denied") answers.denied.push(host);
+    else if (spend()) answers.allowed.push(...earlierHosts, ...(request.decision === "allow-once" ? [host] : []));
+  }
+  return answers;
+}
+
+/** Returns the request's id. The command has run by now, so a full inbox costs only the question. */
+export function askForHost(context: Context, asker: Asker, host: string, earlierHosts: readonly string[]): string | undefined {
+  const { skill, digest } = asker;
+  const content: RequestContent<HostDetails> = {
+    kind: "host",
+    digest: digestOf([digest, host]),
+    summary: skill === undefined ? `Connect to ${host}` : `Let ${skill.name} connect to ${host}`,
+    details: {
+      host,
+      skill: skill?.name ?? null,
+      skillFolder: skill?.baseDir ?? null,
+      command: asker.command.slice(0, MAX_COMMAND_LENGTH),
+      commandDigest: digest,
+      earlierHosts: [...earlierHosts],
+    },
+  };
+  try {
+    return findOrCreateRequest(context, content).id;
+  } catch (error) {
+    if (errnoOf(error) === "too_many_requests") return undefined;
+    throw error;
+  }
+}

@@ -1,0 +1,26 @@
+import type { Destination } from "../../core/base/host-patterns.js";
+import type { GuardedKey } from "../secrets/skill-access.js";
+
+/** What one command's proxy admits. */
+export interface NetworkPolicy {
+  hosts: readonly string[];
+  /** The hosts that, once admitted, may lie at a private address. */
+  privateHosts: readonly string[];
+  /** `network.addresses`: from `NAME:PORT` to where it leads. */
+  fixedAddresses: ReadonlyMap<string, Destination>;
+  keys: readonly GuardedKey[];
+  /** In place of the proxy that the variables name. */
+  outboundProxy?: string | undefined;
+  /** Further hosts that are costly to learn. Asked once, at the first destination that no host covers. */
+  findMoreHosts?: (() => Promise<string[]>) | undefined;
+}
+
+/** How one connection ended. */
+export interface Connection {
+  host: string;
+  /** `unlisted`: no host covers it, so a yes would admit it. `refused`: a yes would not be enough. */
+  outcome: "allowed" | "unlisted" | "refused" | "failed";
+  reason?: string | undefined;
+  sent: number;
+  received: number;
+}

@@ -1,0 +1,196 @@
+// The proxy's front: it learns where a sandbox's connection wants to go, and checks that what is said on it agrees.
+
+import http, { type IncomingMessage, type ServerResponse } from "node:http";
+import type { Socket } from "node:net";
+import type { Duplex } from "node:stream";
+import tls, { type SecureContext } from "node:tls";
+import { getExtensionData, readTlsClientHello } from "read-tls-client-hello";
+import { type Destination, destinationOf, hostOf, parseAuthority, WEB_PORTS } from "../../core/base/host-patterns.js";
+import { formatHead, HttpRelay, headersOf, MAX_HEADER_BYTES, type Target } from "./http-relay.js";
+import { NoConnection, type Router } from "./router.js";
+import { peek, splice } from "./splice.js";
+
+const TLS_HANDSHAKE = 0x16;
+/** In SMTP, MySQL and their like the server speaks first, so a client that is silent this long is waiting for it. */
+const GREETING_WAIT_MS = 200;
+
+/** What is known of a client's connection. Without a destination, each request names its own. */
+interface Client {
+  destination?: Destination;
+  isSecure?: boolean;
+  /** What its `Proxy-Authorization` must be. */
+  authorization?: string | undefined;
+}
+
+function mismatch(destination: Destination, what: string): NoConnection {
+  return new NoConnection("refused", `A connection to ${hostOf(destination)} named another host in its ${what}.`);
+}
+
+/** Anything that a web server could take for a request goes to the HTTP parser, so that its Host is checked. */
+function mayBeHttp(start: Buffer, { port }: Destination): boolean {
+  const text = start.toString("latin1", 0, 4);
+  return text !== "SSH-" && (WEB_PORTS.includes(port) || /^[a-z\s]/i.test(text));
+}
+
+export class SandboxProxy {
+  readonly #router: Router;
+  readonly #certificateFor: (name: string) => Promise<SecureContext>;
+  readonly #relay: HttpRelay;
+  readonly #clients = new WeakMap<Duplex, Client>();
+  readonly #parser = http.createServer({ maxHeaderSize: MAX_HEADER_BYTES, requestTimeout: 0, keepAliveTimeout: 0 });
+
+  constructor(router: Router, certificateFor: (name: string) => Promise<SecureContext>) {
+    this.#router = router;
+    this.#certificateFor = certificateFor;
+    this.#relay = new HttpRelay(router);
+    this.#parser.on("request", (request, response) => void this.#answer(request, response));
+    this.#parser.on("connect", (request, socket, head) => void this.#openTunnel(request, socket, head));
+    this.#parser.on("upgrade", (request, socket, head) => this.#upgrade(request, socket, head));
+  }
+
+  /** For a client that knows that it talks to a proxy. */
+  serveProxied(socket: Duplex, authorization: string | undefined): void {
+    this.#parse(socket, { authorization });
+  }
+
+  /** For a client that believes that it talks to the destination. */
+  async serveDirect(socket: Duplex, destination: Destination): Promise<void> {
+    try {
+      const start = await this.#firstBytes(socket, destination);
+      if (start === undefined) return;
+      if (start[0] === TLS_HANDSHAKE) await this.#serveTls(socket, destination);
+      else if (mayBeHttp(start, destination)) this.#parse(socket, { destination });
+      else splice(socket, await this.#dial(destination));
+    } catch (error) {
+      this.#router.reject(destination, error);
+      socket.destroy();
+    }
+  }
+
+  close(): void {
+    this.#relay.close();
+  }
+
+  async #dial(destination: Destination): Promise<Socket> {
+    return this.#router.dial(await this.#router.route(destination, "https"));
+  }
+
+  /** Undefined where nothing is left to do: the client has gone, or the server spoke first and the two are joined. */
+  async #firstBytes(socket: Duplex, destination: Destination): Promise<Buffer | undefined> {
+    const early = await peek([socket], WEB_PORTS.includes(destination.port) ? undefined : GREETING_WAIT_MS);
+    if (early !== undefined) return early.bytes ?? void socket.destroy();
+    const server = await this.#dial(destination);
+    const first = await peek([socket, server]);
+    if (first?.stream === server) return void splice(socket, server);
+    server.destroy();
+    return first?.bytes ?? void socket.destroy();
+  }
+
+  async #serveTls(socket: Duplex, destination: Destination): Promise<void> {
+    const route = await this.#router.route(destination, "https");
+    const hello = await readTlsClientHello(socket).catch(() => {
+      throw new NoConnection("refused", `The TLS greeting for ${hostOf(destination)} could not be read.`);
+    });
+    const named = getExtensionData(hello, "sni");
+    if (named !== undefined && parseAuthority(named?.serverName ?? "")?.name !== destination.name) {
+      throw mismatch(destination, "TLS greeting");
+    }
+    const keys = await this.#router.keysFor(destination);
+    if (keys.length === 0) return splice(socket, await this.#router.dial(route));
+    const secureContext = await this.#certificateFor(destination.name);
+    if (socket.destroyed) return;
+    const secure = new tls.TLSSocket(socket, { isServer: true, secureContext, ALPNProtocols: ["http/1.1"] });
+    secure.on("error", () => secure.destroy());
+    this.#parse(secure, { destination, isSecure: true });
+  }
+
+  #parse(socket: Duplex, client: Client): void {
+    this.#clients.set(socket, client);
+    this.#parser.emit("connection", socket);
+    socket.resume();
+  }
+
+  #clientOf({ socket, headers }: IncomingMessage): Client | undefined {
+    const client = this.#clients.get(socket);
+    return client?.authorization === undefined || client.authorization === headers["proxy-authorization"] ? client : undefined;
+  }
+
+  async #openTunnel(request: IncomingMessage, socket: Duplex, head: Buffer): Promise<void> {
+    const client = this.#clientOf(request);
+    const { name, port } = parseAuthority(request.url ?? "") ?? {};
+    if (client === undefined) return void socket.end(formatHead("HTTP/1.1 407 Login Required", [LOGIN_HEADER]));
+    if (client.destination !== undefined || name === undefined || port === undefined) {
+      return void socket.end(formatHead("HTTP/1.1 400 Bad Request", []));
+    }
+    const destination = { name, port };
+    try {
+      await this.#router.route(destination, "https");
+    } catch (error) {
+      const rejection = this.#router.reject(destination, error);
+      socket.write(formatHead(`HTTP/1.1 ${statusOf(rejection)} ${statusTextOf(rejection)}`, [["Connection", "close"]]));
+      return void socket.end(`${statusTextOf(rejection)}\n`);
+    }
+    socket.write(formatHead("HTTP/1.1 200 Connection Established", []));
+    socket.unshift(head);
+    await this.serveDirect(socket, destination);
+  }
+
+  #upgrade(request: IncomingMessage, socket: Duplex, head: Buffer): void {
+    socket.unshift(head);
+    if (request.headers.upgrade?.toLowerCase() === "websocket") {
+      const response = new http.ServerResponse(request);
+      response.shouldKeepAlive = false;
+      response.assignSocket(socket as Socket);
+      response.once("finish", () => socket.end());
+      void this.#answer(request, response, socket);
+      return;
+    }
+    // After a switch to HTTP/2 no Host could be checked, so the request is read again without the offer.
+    const headers = headersOf(request).filter(([name]) => !/^(upgrade|http2-settings)$/i.test(name));
+    socket.unshift(formatHead(`${request.method} ${request.url} HTTP/1.1`, headers));
+    this.#parse(socket, this.#clients.get(socket) ?? {});
+  }
+
+  async #answer(request: IncomingMessage, response: ServerResponse, upgrade?: Duplex): Promise<void> {
+    const client = this.#clientOf(request);
+    if (client === undefined) return void response.writeHead(407, LOGIN_HEADER).end();
+    const target = targetOf(request.url ?? "", client);
+    if (target === undefined) return void response.writeHead(400).end();
+    const destination = client.destination ?? target.destination;
+    try {
+      const host = request.headers.host === undefined ? destination : parseAuthority(request.headers.host);
+      const agrees = (named: typeof host): boolean =>
+        named?.name === destination.name && (named.port ?? destination.port) === destination.port;
+      if (!agrees(host) || !agrees(target.destination)) throw mismatch(destination, "Host header");
+      await this.#relay.forward(request, response, target, upgrade);
+    } catch (error) {
+      // A client that has left is no failure of the connection.
+      if (!response.destroyed) refuse(response, this.#router.reject(destination, error));
+    }
+  }
+}
+
+const LOGIN_HEADER: [string, string] = ["Proxy-Authenticate", "Basic"];
+
+function targetOf(url: string, { destination, isSecure = false }: Client): Target | undefined {
+  if (url.startsWith("/")) return destination && { destination, isSecure, path: url };
+  const named = destinationOf(url);
+  const rest = url.replace(/^\w+:\/\/[^/?#]*/, "");
+  return (
+    named && { destination: named, isSecure: isSecure || /^https:/i.test(url), path: rest.startsWith("/") ? rest : `/${rest}` }
+  );
+}
+
+const statusOf = ({ outcome }: NoConnection): number => (outcome === "failed" ? 502 : 403);
+const statusTextOf = ({ message }: NoConnection): string => `skillmoat: ${message.replace(/[^ -~]/g, "?")}`;
+
+/** The answer is cut short on purpose: curl and its like would otherwise save the refusal as the page, and succeed. */
+function refuse(response: ServerResponse, rejection: NoConnection): void {
+  const { socket } = response;
+  if (response.headersSent || socket === null) return void response.destroy();
+  const text = `${statusTextOf(rejection)}\n`;
+  response.writeHead(statusOf(rejection), text.trim(), { "Content-Length": text.length + 1, Connection: "close" });
+  response.write(text);
+  response.req.resume();
+  socket.end();
+}

@@ -1,0 +1,26 @@
+// What a result says of the connections that its command could not make.
+
+export interface BlockedHost {
+  host: string;
+  /** Null where a yes would not be enough, or the answer was no. */
+  approvalId: string | null;
+  reason: string;
+}
+
+export interface NetworkReport {
+  blocked: BlockedHost[];
+  /** Why connections to admitted hosts failed. */
+  failures: string[];
+}
+
+/** What to do about the connections that were not made. */
+export function networkAdvice({ blocked, failures }: NetworkReport, hasFailed: boolean): string | undefined {
+  const waiting = blocked.filter(({ approvalId }) => approvalId !== null);
+  const answers = waiting.map(({ host, approvalId }) => `\`skillmoat approvals resolve ${approvalId} allow-always\` for ${host}`);
+  const sentences = [
+    ...blocked.map(({ reason }) => reason),
+    ...(waiting.length > 0 ? [`The operator can run ${answers.join(", and ")}. Then run the same command again.`] : []),
+    ...(hasFailed ? failures : []),
+  ];
+  return sentences.join(" ") || undefined;
+}

@@ -1,0 +1,202 @@
+// Decides where each of a command's connections may go, and makes it. Nothing else opens a socket for a sandbox.
+
+import dns from "node:dns/promises";
+import { once } from "node:events";
+import net, { type Socket } from "node:net";
+import os from "node:os";
+import tls from "node:tls";
+import { errnoOf, messageOf } from "../../core/base/errors.js";
+import {
+  coversName,
+  type Destination,
+  destinationOf,
+  formatAuthority,
+  hostOf,
+  isAddress,
+  splitHost,
+} from "../../core/base/host-patterns.js";
+import { openTunnel, parseProxy, proxyFor } from "../../core/base/outbound-proxy.js";
+import type { GuardedKey } from "../secrets/skill-access.js";
+import { isPublicAddress } from "./address-rule.js";
+import type { Connection, NetworkPolicy } from "./policy.js";
+
+const CONNECT_TIMEOUT_MS = 30_000;
+/** A long command must follow a host that moves. */
+const ROUTE_LIFETIME_MS = 60_000;
+const MAX_ROUTES = 1000;
+
+/** An admitted destination, and how it is reached. */
+export interface Route {
+  destination: Destination;
+  /** The addresses that were checked. They are the ones that are dialled, so a name can't change its answer in between. */
+  addresses: readonly string[];
+  port: number;
+  proxy: URL | undefined;
+}
+
+/** Why a connection was not made. Its message is fit for the command to read. */
+export class NoConnection extends Error {
+  readonly outcome: Exclude<Connection["outcome"], "allowed">;
+
+  constructor(outcome: NoConnection["outcome"], reason: string) {
+    super(reason);
+    this.outcome = outcome;
+  }
+}
+
+async function admits(host: string, name: string): Promise<boolean> {
+  if (!coversName(host, name)) return false;
+  return !splitHost(host).isWildcard || (await import("./wildcards.js")).hasOneOwner(host, name);
+}
+
+/** Leave out the port to ask about the name alone. */
+async function isAmong(hosts: readonly string[], name: string, port?: number): Promise<boolean> {
+  for (const host of hosts) {
+    if ((port === undefined || splitHost(host).ports.includes(port)) && (await admits(host, name))) return true;
+  }
+  return false;
+}
+
+function ownAddresses(): string[] {
+  return Object.values(os.networkInterfaces()).flatMap((addresses) => addresses?.map(({ address }) => address) ?? []);
+}
+
+function privateAddress(destination: Destination): NoConnection {
+  const { name, port } = destination;
+  const fix = isAddress(name)
+    ? `Only the operator can admit it, by typing --allow-host ${formatAuthority(destination)}.`
+    : `Only the operator can admit it, by giving its address for "${name}:${port}" under network.addresses.`;
+  return new NoConnection("refused", `${hostOf(destination)} is on this machine or a private network. ${fix}`);
+}
+
+export class Router {
+  readonly #policy: NetworkPolicy;
+  readonly #report: (connection: Connection) => void;
+  readonly #routes = new Map<string, { route: Route; expiresAt: number }>();
+  readonly #sockets = new Set<Socket>();
+  #moreHosts: Promise<string[]> | undefined;
+  #isClosed = false;
+
+  constructor(policy: NetworkPolicy, report: (connection: Connection) => void) {
+    this.#policy = policy;
+    this.#report = report;
+  }
+
+  async admitsName(name: string): Promise<boolean> {
+    return (await isAmong(this.#policy.hosts, name)) || isAmong(await this.#findMoreHosts(), name);
+  }
+
+  async keysFor({ name, port }: Destination): Promise<GuardedKey[]> {
+    const keys: GuardedKey[] = [];
+    for (const key of this.#policy.keys) if (await isAmong(key.hosts, name, port)) keys.push(key);
+    return keys;
+  }
+
+  /** Throws `NoConnection` unless the destination is admitted. */
+  async route(destination: Destination, scheme: "http" | "https"): Promise<Route> {
+    const id = `${scheme} ${formatAuthority(destination)}`;
+    const known = this.#routes.get(id);
+    if (known !== undefined && known.expiresAt > performance.now()) return known.route;
+    const route = await this.#findRoute(destination, scheme);
+    if (this.#routes.size >= MAX_ROUTES) this.#routes.clear();
+    this.#routes.set(id, { route, expiresAt: performance.now() + ROUTE_LIFETIME_MS });
+    return route;
+  }
+
+  /** Opens a connection, which is reported when it closes. With `toProxy` it ends at the route's proxy, for plain HTTP. */
+  async dial(route: Route, toProxy = false): Promise<Socket> {
+    const socket = await connect(route, toProxy);
+    socket.on("error", () => socket.destroy());
+    if (this.#isClosed) {
+      socket.destroy();
+      throw new NoConnection("failed", "The command has ended.");
+    }
+    this.#sockets.add(socket);
+    socket.once("close", () => {
+      this.#sockets.delete(socket);
+      this.#report({
+        host: hostOf(route.destination),
+        outcome: "allowed",
+        sent: socket.bytesWritten,
+        received: socket.bytesRead,
+      });
+    });
+    return socket;
+  }
+
+  /** Reports why a connection was not made, and returns that. */
+  reject(destination: Destination, error: unknown): NoConnection {
+    const host = hostOf(destination);
+    const rejection =
+      error instanceof NoConnection
+        ? error
+        : new NoConnection(
+            "failed",
+            `The connection to ${host} failed: ${messageOf(error).replace(/\.$/, "") || errnoOf(error)}.`,
+          );
+    if (!this.#isClosed) this.#report({ host, outcome: rejection.outcome, reason: rejection.message, sent: 0, received: 0 });
+    return rejection;
+  }
+
+  /** Resolves once every connection is reported. */
+  async close(): Promise<void> {
+    this.#isClosed = true;
+    await Promise.all([...this.#sockets].map((socket) => new Promise((resolve) => socket.once("close", resolve).destroy())));
+  }
+
+  #findMoreHosts(): Promise<string[]> {
+    this.#moreHosts ??= this.#policy.findMoreHosts?.() ?? Promise.resolve([]);
+    return this.#moreHosts;
+  }
+
+  async #findRoute(destination: Destination, scheme: "http" | "https"): Promise<Route> {
+    const { hosts, privateHosts, fixedAddresses, outboundProxy } = this.#policy;
+    const { name, port } = destination;
+    const isListed = await isAmong(hosts, name, port);
+    const isFound = !isListed && (await isAmong(await this.#findMoreHosts(), name, port));
+    const fixed = fixedAddresses.get(formatAuthority(destination));
+    const mayBePrivate = isFound || fixed !== undefined || (await isAmong(privateHosts, name, port));
+    const isAllowed = (address: string): boolean => mayBePrivate || isPublicAddress(address, ownAddresses());
+    if (isAddress(name) && !isAllowed(name)) throw privateAddress(destination);
+    if (!isListed && !isFound) throw unlisted(destination);
+    if (fixed !== undefined) return { destination, addresses: [fixed.name], port: fixed.port, proxy: undefined };
+
+    const proxy = outboundProxy === undefined ? proxyFor(destination, scheme) : parseProxy(outboundProxy);
+    const found = await dns.lookup(name, { all: true }).catch((error: unknown) => {
+      // Behind a proxy, this machine may have no name server for the internet.
+      if (proxy === undefined) throw error;
+      return [];
+    });
+    const addresses = found.map(({ address }) => address).filter(isAllowed);
+    if (found.length > 0 && addresses.length === 0) throw privateAddress(destination);
+    return { destination, addresses, port, proxy };
+  }
+}
+
+export function unlisted(destination: Destination): NoConnection {
+  return new NoConnection("unlisted", `${hostOf(destination)} is not among this command's allowed hosts.`);
+}
+
+async function connect({ destination, addresses, port, proxy }: Route, toProxy: boolean): Promise<Socket> {
+  if (proxy !== undefined && !toProxy) return openTunnel(proxy, destination);
+  const socket = proxy === undefined ? connectToAny(addresses, port) : connectToProxy(proxy);
+  try {
+    await once(socket, "connect", { signal: AbortSignal.timeout(CONNECT_TIMEOUT_MS) });
+    return socket.setNoDelay();
+  } catch (error) {
+    socket.destroy();
+    throw error;
+  }
+}
+
+function connectToAny(addresses: readonly string[], port: number): Socket {
+  const checked = addresses.map((address) => ({ address, family: net.isIP(address) }));
+  // Node tries several addresses only for a name, so it is given one that stands for these.
+  const lookup: net.LookupFunction = (_name, _options, done) => process.nextTick(done, null, checked);
+  return net.connect({ host: "checked.invalid", port, lookup, autoSelectFamily: true, autoSelectFamilyAttemptTimeout: 1000 });
+}
+
+function connectToProxy(proxy: URL): Socket {
+  const { name: host, port } = destinationOf(proxy) as Destination;
+  return proxy.protocol === "https:" ? tls.connect({ host, port }) : net.connect({ host, port });
+}

@@ -1,0 +1,50 @@
+import type { Duplex, Transform } from "node:stream";
+
+/** Joins two connections until both are done. Either may stop sending and still receive. `filter` reads the server's side. */
+export function splice(client: Duplex, server: Duplex, filter?: Transform): void {
+  if (client.destroyed) {
+    server.destroy();
+    return;
+  }
+  client.allowHalfOpen = true;
+  server.allowHalfOpen = true;
+  client.pipe(server);
+  (filter ? server.pipe(filter) : server).pipe(client);
+  client.on("error", () => server.destroy());
+  server.on("error", () => client.destroy());
+  client.once("close", () => client.readableEnded || server.destroy());
+  server.once("close", () => server.readableEnded || client.destroy());
+}
+
+interface Peeked {
+  stream: Duplex;
+  /** Undefined where it closed first. */
+  bytes: Buffer | undefined;
+}
+
+/** The first bytes that any of the streams has to read, which stay there. Undefined once `waitMs` has passed. */
+export function peek(streams: readonly Duplex[], waitMs?: number): Promise<Peeked | undefined> {
+  return new Promise((resolve) => {
+    const cleanUps: (() => void)[] = [];
+    const finish = (peeked: Peeked | undefined): void => {
+      for (const cleanUp of cleanUps) cleanUp();
+      resolve(peeked);
+    };
+    if (waitMs !== undefined) {
+      const timer = setTimeout(finish, waitMs, undefined);
+      cleanUps.push(() => clearTimeout(timer));
+    }
+    for (const stream of streams) {
+      const look = (): void => {
+        const bytes: Buffer | null = stream.read();
+        if (bytes === null) return;
+        stream.unshift(bytes);
+        finish({ stream, bytes });
+      };
+      const giveUp = (): void => finish({ stream, bytes: undefined });
+      stream.on("readable", look).on("end", giveUp).on("close", giveUp);
+      cleanUps.push(() => stream.off("readable", look).off("end", giveUp).off("close", giveUp));
+      if (stream.destroyed) queueMicrotask(giveUp);
+    }
+  });
+}

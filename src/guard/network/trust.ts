@@ -1,0 +1,59 @@
+// Whom a sandbox's TLS clients trust: whom this machine does, and skillmoat's own authority where the command has a key.
+
+import { X509Certificate } from "node:crypto";
+import fs from "node:fs";
+import path from "node:path";
+import tls from "node:tls";
+import { writeAtomically } from "../../core/base/atomic-write.js";
+import { failure } from "../../core/base/errors.js";
+import { parseJson5 } from "../../core/base/json5.js";
+import { readTextIfPresent } from "../../core/base/read-file.js";
+import { isRecord } from "../../core/base/records.js";
+import type { Context } from "../../core/context/context.js";
+import { withPathLocks } from "../../core/store/locks.js";
+import { statIfReachable } from "../sandbox/profile/path-rules.js";
+import type { Identity } from "./certificates.js";
+
+const AUTHORITY_VERSION = 1;
+const MAX_AUTHORITY_BYTES = 64 * 1024;
+const MAX_BUNDLE_BYTES = 8 * 1024 * 1024;
+const RENEWAL_MS = 90 * 86_400_000;
+const SYSTEM_BUNDLES = ["/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/cert.pem"];
+const CERTIFICATE = /-----BEGIN CERTIFICATE-----[\w\s+/=]+-----END CERTIFICATE-----/g;
+
+function readAuthority(file: string): Identity | undefined {
+  const text = readTextIfPresent(file, MAX_AUTHORITY_BYTES);
+  if (text === undefined) return undefined;
+  const reading = parseJson5(text);
+  const { version, cert, key } = "value" in reading && isRecord(reading.value) ? reading.value : ({} as Record<string, unknown>);
+  if (version !== AUTHORITY_VERSION || typeof cert !== "string" || typeof key !== "string") {
+    throw failure("unreadable_authority", `${file} is damaged, or from a newer skillmoat.`, "Delete it, and a new one is made.");
+  }
+  return Date.parse(new X509Certificate(cert).validTo) > Date.now() + RENEWAL_MS ? { cert, key } : undefined;
+}
+
+/** Made on first use. It lies in the state folder, which no sandbox sees. */
+export async function ownAuthority({ locations, store }: Context): Promise<Identity> {
+  const file = path.join(locations.stateDir, "authority.json");
+  const make = async (): Promise<Identity> => {
+    const authority = await (await import("./certificates.js")).newAuthority();
+    writeAtomically(file, JSON.stringify({ version: AUTHORITY_VERSION, ...authority }));
+    return authority;
+  };
+  return readAuthority(file) ?? withPathLocks(store, [file], async () => readAuthority(file) ?? make());
+}
+
+/** Only certificates are copied, as such a file may hold a private key too. */
+function certificatesIn(file: string | undefined): string[] {
+  const stats = file ? statIfReachable(file, "target") : undefined;
+  if (!file || !stats?.isFile() || stats.size > MAX_BUNDLE_BYTES) return [];
+  return fs.readFileSync(file, "latin1").match(CERTIFICATE) ?? [];
+}
+
+/** The text of a PEM file. */
+export function trustBundle({ host }: Context, authority: Identity | undefined): string {
+  const system = certificatesIn(SYSTEM_BUNDLES.find((file) => fs.existsSync(file)));
+  const extra = [host.env.NODE_EXTRA_CA_CERTS, host.env.SSL_CERT_FILE].flatMap(certificatesIn);
+  const all = new Set([...(system.length > 0 ? system : tls.rootCertificates), ...extra, ...(authority ? [authority.cert] : [])]);
+  return `${[...all].join("\n")}\n`;
+}

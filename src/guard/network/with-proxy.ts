@@ -1,0 +1,53 @@
+// Runs one sandboxed child behind its own proxy.
+
+import type { Context } from "../../core/context/context.js";
+import { findBackend } from "../sandbox/backends/backends.js";
+import { keptFile } from "../sandbox/profile/kept-files.js";
+import type { Mount, SandboxedCommand, SandboxProfile } from "../sandbox/profile/profile.js";
+import { sandboxHost } from "../sandbox/profile/settings.js";
+import type { SandboxResult } from "../sandbox/run.js";
+import type { Identity } from "./certificates.js";
+import type { ConnectionLog } from "./connection-log.js";
+import { openEgress } from "./egress.js";
+import type { NetworkPolicy } from "./policy.js";
+
+/** Where clients that read no variable look. */
+const BUNDLE_TARGET = "/etc/ssl/certs/ca-certificates.crt";
+const BUNDLE_VARIABLES = [
+  ...["SSL_CERT_FILE", "CURL_CA_BUNDLE", "REQUESTS_CA_BUNDLE", "GIT_SSL_CAINFO", "PIP_CERT", "NODE_EXTRA_CA_CERTS"],
+  ...["AWS_CA_BUNDLE", "HTTPLIB2_CA_CERTS", "DENO_CERT"],
+];
+
+export type RunSandboxed = (profile: SandboxProfile, command: SandboxedCommand) => Promise<SandboxResult>;
+
+export interface ProxiedChild {
+  profile: SandboxProfile;
+  command: SandboxedCommand;
+  policy: NetworkPolicy;
+  log: ConnectionLog;
+}
+
+async function withTrust(context: Context, profile: SandboxProfile, authority: Identity | undefined): Promise<SandboxProfile> {
+  const { trustBundle } = await import("./trust.js");
+  const source = keptFile(sandboxHost(context), trustBundle(context, authority), ".pem");
+  const target = findBackend(profile.backend)?.canMount ? BUNDLE_TARGET : source;
+  const bundle: Mount = { source, target, access: "ro", kind: "file", role: "tools" };
+  const variables = Object.fromEntries(BUNDLE_VARIABLES.map((name) => [name, target]));
+  return { ...profile, mounts: [...profile.mounts, bundle], env: { ...profile.env, ...variables } };
+}
+
+export async function withProxy(context: Context, child: ProxiedChild, run: RunSandboxed): Promise<SandboxResult> {
+  const { policy, log, command } = child;
+  const authority = policy.keys.length > 0 ? await (await import("./trust.js")).ownAuthority(context) : undefined;
+  // A command whose connections can't be logged does not go on.
+  const unlogged = new AbortController();
+  const egress = openEgress(policy, authority, (connection) => log.add(connection) || unlogged.abort());
+  const signal = AbortSignal.any([unlogged.signal, ...(command.signal ? [command.signal] : [])]);
+  try {
+    const profile = egress.hasHosts ? await withTrust(context, child.profile, authority) : child.profile;
+    return await run(profile, { ...command, egress, signal });
+  } finally {
+    await egress.close();
+    log.finish();
+  }
+}

@@ -1,0 +1,93 @@
+// An empty network for one bubblewrap sandbox, whose only listeners are held by this process.
+//
+// A helper makes the namespace, listens in it and hands its sockets out. Connections that are made inside then arrive here,
+// with no relay in between. The sandbox joins the namespace through nsenter, and has no rights over it.
+
+import type { Socket as DatagramSocket } from "node:dgram";
+import fs from "node:fs";
+import type { Server, Socket } from "node:net";
+import { runChild } from "../../../core/base/child-process.js";
+import { findHostProgram } from "../profile/host-programs.js";
+import type { Egress, Mount, SandboxHost } from "../profile/profile.js";
+import { PROXY_PORT, refuseIfNeeded } from "./proxy-settings.js";
+
+const START_TIMEOUT_MS = 30_000;
+const FIX = 'Install util-linux and allow user namespaces, or set agents.defaults.sandbox.backend to "docker" or "podman".';
+
+/** A port that can't be had is passed over: clients that obey the proxy variables still work. */
+const HELPER = `
+const send = (message, handle) => new Promise((sent) => process.send(message, handle, sent));
+const handOver = (name, socket) => new Promise((done) => {
+  socket.on("error", done).on("listening", () => send(name, socket).then(done));
+});
+(async () => {
+  for (const port of process.argv.slice(1)) await handOver(port, require("net").createServer().listen(port, "0.0.0.0"));
+  await handOver("names", require("dgram").createSocket("udp4").bind(53, "127.0.0.1"));
+  process.on("message", () => {}).send(process.pid);
+})();`;
+
+export interface NetworkNamespace {
+  /** The words that run a program in it. */
+  enter: string[];
+  close(): void;
+}
+
+function serveNames(socket: DatagramSocket, egress: Egress): void {
+  let isOpen = true;
+  socket.once("close", () => {
+    isOpen = false;
+  });
+  socket.on("message", async (query, from) => {
+    const answer = await egress.answerQuery(query);
+    if (answer !== undefined && isOpen) socket.send(answer, from.port, from.address, () => undefined);
+  });
+}
+
+function servePort(server: Server, port: number, egress: Egress): void {
+  server.on("connection", (socket: Socket) => {
+    socket.setNoDelay();
+    if (port === PROXY_PORT) egress.acceptProxied(socket);
+    else egress.acceptDirect(socket, socket.localAddress ?? "", port);
+  });
+}
+
+/** Undefined where none can be made and the command has no hosts. */
+export async function openNetworkNamespace(
+  bubblewrap: string,
+  egress: Egress,
+  host: SandboxHost,
+  mounts: readonly Mount[],
+): Promise<NetworkNamespace | undefined> {
+  const nsenter = findHostProgram("nsenter", host.env, mounts);
+  if (nsenter === undefined) return refuseIfNeeded(egress, "bubblewrap", "nsenter is not on PATH", FIX);
+  const listeners: (Server | DatagramSocket)[] = [];
+  const namespaces: number[] = [];
+  const close = (): void => {
+    for (const listener of listeners) listener.close();
+    for (const descriptor of namespaces) fs.closeSync(descriptor);
+  };
+  const isolation = ["--unshare-user", "--unshare-net", "--uid", "0", "--gid", "0", "--cap-add", "CAP_NET_BIND_SERVICE"];
+  const ports = [...new Set([PROXY_PORT, ...egress.ports])].map(String);
+  const { stderr } = await runChild({
+    argv: [bubblewrap, ...isolation, "--die-with-parent", "--dev-bind", "/", "/", process.execPath, "-e", HELPER, ...ports],
+    cwd: "/",
+    env: {},
+    timeoutMs: START_TIMEOUT_MS,
+    onMessage(message, handle): void {
+      if (typeof message === "number") {
+        // An open descriptor keeps a namespace after its last process has gone.
+        for (const kind of ["user", "net"]) namespaces.push(fs.openSync(`/proc/${message}/ns/${kind}`, "r"));
+        process.kill(message, "SIGKILL");
+        return;
+      }
+      const listener = handle as Server | DatagramSocket;
+      listeners.push(listener.on("error", () => undefined));
+      if (message === "names") serveNames(listener as DatagramSocket, egress);
+      else servePort(listener as Server, Number(message), egress);
+    },
+  });
+  const [user, network] = namespaces.map((descriptor) => `/proc/${process.pid}/fd/${descriptor}`);
+  if (network !== undefined) return { enter: [nsenter, `--user=${user}`, `--net=${network}`, "--preserve-credentials"], close };
+  close();
+  return refuseIfNeeded(egress, "bubblewrap", `no network could be made for it (${stderr.split("\n")[0]})`, FIX);
+}

@@ -1,0 +1,22 @@
+// How a sandbox's programs are told of the proxy.
+
+import { type Egress, unavailable } from "../profile/profile.js";
+
+/** Above the ports that Linux hands out by itself. */
+export const PROXY_PORT = 61_080;
+export const RESOLV_CONF = "nameserver 127.0.0.1\n";
+/** A server that the command starts is reached directly. */
+const OWN_NAMES = "localhost,127.0.0.1,::1,0.0.0.0,sandbox";
+
+/** Programs differ in the letter case that they read. */
+export function proxyVariables(address: string, { forPlainHttp = true, exceptions = OWN_NAMES } = {}): Record<string, string> {
+  const variables = { HTTPS_PROXY: address, NO_PROXY: exceptions, ...(forPlainHttp && { HTTP_PROXY: address }) };
+  const lowerCase = Object.entries(variables).map(([name, value]) => [name.toLowerCase(), value]);
+  return { ...variables, ...Object.fromEntries(lowerCase) };
+}
+
+/** A command without hosts loses only the questions about them. One with hosts is refused. */
+export function refuseIfNeeded(egress: Egress, backend: string, cause: string, fix: string): undefined {
+  if (egress.hasHosts) throw unavailable(backend, `it cannot serve this command's hosts, since ${cause}`, fix);
+  return undefined;
+}

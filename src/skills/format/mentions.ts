@@ -1,0 +1,79 @@
+// The keys and hosts that a skill's files mention. Most skills declare neither, so this is what a person can go by.
+
+import path from "node:path";
+import { isAddress, parseHost, splitHost } from "../../core/base/host-patterns.js";
+import { statOf } from "../../core/base/paths.js";
+import { readBytes } from "../../core/base/read-file.js";
+import { changesHowProgramsLoad } from "../../core/base/variable-names.js";
+import { listCode } from "./code-files.js";
+import type { Skill } from "./skill.js";
+
+const MAX_FILE_BYTES = 256_000;
+const MAX_FILES = 50;
+const MAX_SHOWN = 5;
+const SCRIPT = /\.(py|sh|bash|[cm]?[jt]s|rb|ps1)$/i;
+const KEY_NAME = /\b[A-Z][A-Z\d]*(?:_[A-Z\d]+){0,6}_(?:API_?KEY|KEY|TOKEN|SECRET|PASSWORD|PAT)\b/g;
+/** A name is a variable where it is read or set as one. Elsewhere it is as likely a constant. */
+const VARIABLE_USE = /(?:\$\{?|export |env(?:iron)?(?:\.get)?[.[(]\s*["']?|getenv\(\s*["'])$/i;
+/** Plain `http:` addresses in code are nearly all names of XML formats. */
+const ADDRESS = /\b(?:https|wss):\/\/([a-z\d.-]{3,253}(?::\d{1,5})?)(?![\w{$<@.-])/gi;
+const CODE_BLOCK = /^[ \t]*(```|~~~)[^\n]*\n[\s\S]*?^[ \t]*\1/gm;
+const SAMPLE_NAME = /(^|\.)(example(\.\w+)?|your[\w-]*\.\w+|localhost|local|test)$|^[^.]*$/;
+
+export interface Mentions {
+  variables: string[];
+  /** The likeliest first. */
+  hosts: string[];
+}
+
+function mostFrequent(items: readonly string[]): string[] {
+  const counts = new Map<string, number>();
+  for (const item of items) counts.set(item, (counts.get(item) ?? 0) + 1);
+  return [...counts].sort((a, b) => b[1] - a[1]).map(([item]) => item);
+}
+
+function variablesIn(text: string, isProse: boolean): string[] {
+  const isVariable = ({ 0: name, index }: RegExpExecArray): boolean =>
+    VARIABLE_USE.test(text.slice(Math.max(0, index - 20), index)) || (isProse && /API_?KEY$|TOKEN$/.test(name));
+  const names = [...text.matchAll(KEY_NAME)].filter(isVariable).map(([name]) => name);
+  return names.filter((name) => !/^(YOUR|MY|EXAMPLE)_/.test(name) && !changesHowProgramsLoad(name));
+}
+
+function hostsIn(text: string): string[] {
+  const hosts = [...text.matchAll(ADDRESS)].flatMap(([, written = ""]) => parseHost(written) ?? []);
+  return hosts.filter((host) => !isAddress(splitHost(host).name) && !SAMPLE_NAME.test(splitHost(host).name));
+}
+
+const isApi = (host: string): boolean => /(^|[.-])(open)?api[.-]|apis\./.test(host);
+
+export function mentionsIn(instructions: string, scripts: readonly string[]): Mentions {
+  const variables = [...variablesIn(instructions, true), ...scripts.flatMap((text) => variablesIn(text, false))];
+  // In prose, an address is a link for the reader unless it is an API's.
+  const code = [...(instructions.match(CODE_BLOCK) ?? []), ...scripts];
+  const hosts = mostFrequent([...code.flatMap(hostsIn), ...hostsIn(instructions).filter(isApi)]);
+  return {
+    variables: mostFrequent(variables).slice(0, MAX_SHOWN),
+    hosts: [...hosts.filter(isApi), ...hosts.filter((host) => !isApi(host))].slice(0, MAX_SHOWN),
+  };
+}
+
+/** Names are ASCII, which every encoding but UTF-16 writes alike, and that one with zeros in between. */
+function textOf(file: string): string {
+  const stats = statOf(file, "link");
+  return stats?.isFile() && stats.size <= MAX_FILE_BYTES
+    ? readBytes(file, MAX_FILE_BYTES).toString("latin1").replaceAll("\0", "")
+    : "";
+}
+
+/** What it declares comes first. */
+export function mentionsOf({ baseDir, filePath, primaryEnv, hosts = [] }: Skill): Mentions {
+  const scripts = listCode(baseDir).files.filter((file) => SCRIPT.test(file));
+  const found = mentionsIn(
+    textOf(filePath),
+    scripts.slice(0, MAX_FILES).map((file) => textOf(path.join(baseDir, file))),
+  );
+  return {
+    variables: [...new Set([...(primaryEnv === undefined ? [] : [primaryEnv]), ...found.variables])],
+    hosts: [...new Set([...hosts, ...found.hosts])],
+  };
+}
