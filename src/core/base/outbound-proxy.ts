@@ -84,5 +84,5 @@ export async function proxiedFetch(input: string | URL | Request, init: RequestI
   // Many proxies allow a tunnel only to port 443, so plain HTTP is sent to them as it is.
   const dispatcher = dispatchers.get(proxy.href) ?? new ProxyAgent({ uri: proxy.href, proxyTunnel: false });
   dispatchers.set(proxy.href, dispatcher);
-  return fetch(input, { ...init, dispatcher: dispatcher as unknown as RequestInit["dispatcher"] });
+  return fetch(input, { ...init, dispatcher } as unknown as RequestInit);
 }

@@ -42,7 +42,7 @@ async function runStep(
   // The indexes are the operator's own choice, and a mirror is often on their own network.
   const policy = { ...indexes, privateHosts: indexes.hosts, fixedAddresses: fixedAddresses(context), keys: [] };
   const log = new ConnectionLog(context, skill, redactor);
-  const result = await withProxy(context, { profile, command, policy, log }, run);
+  const result = await withProxy(context, { profile, command, policy, log, hasOwnTrust: true }, run);
   const unmade = [...log.unmade.values()];
   const blocked = unmade
     .filter(({ outcome }) => outcome === "unlisted")

@@ -43,7 +43,9 @@ export const HOST_REQUEST: RequestKind<HostDetails> = { describe: describeHost, 
 function describeHost({ agent, details }: HostRequest): Message {
   const { host, skill, command, earlierHosts } = details;
   return inertLines([
-    skill === null ? msg`A command of agent ${agent} wants to connect to ${host}.` : msg`The skill ${skill} wants to connect to ${host}.`,
+    skill === null
+      ? msg`A command of agent ${agent} wants to connect to ${host}.`
+      : msg`The skill ${skill} wants to connect to ${host}.`,
     msg`It could send that host whatever it can read, and that can't be undone.`,
     msg`  command   ${command}`,
     ...(earlierHosts.length > 0 ? [msg`  as before ${joined(earlierHosts)}`] : []),

@@ -25,14 +25,20 @@ export interface ProxiedChild {
   command: SandboxedCommand;
   policy: NetworkPolicy;
   log: ConnectionLog;
+  /** For a tool that has the person's own certificate settings, which our variables would override. */
+  hasOwnTrust?: boolean;
 }
 
-async function withTrust(context: Context, profile: SandboxProfile, authority: Identity | undefined): Promise<SandboxProfile> {
+async function withTrust(
+  context: Context,
+  { profile, hasOwnTrust }: ProxiedChild,
+  authority: Identity | undefined,
+): Promise<SandboxProfile> {
   const { trustBundle } = await import("./trust.js");
   const source = keptFile(sandboxHost(context), trustBundle(context, authority), ".pem");
   const target = findBackend(profile.backend)?.canMount ? BUNDLE_TARGET : source;
   const bundle: Mount = { source, target, access: "ro", kind: "file", role: "tools" };
-  const variables = Object.fromEntries(BUNDLE_VARIABLES.map((name) => [name, target]));
+  const variables = hasOwnTrust ? {} : Object.fromEntries(BUNDLE_VARIABLES.map((name) => [name, target]));
   return { ...profile, mounts: [...profile.mounts, bundle], env: { ...profile.env, ...variables } };
 }
 
@@ -44,7 +50,7 @@ export async function withProxy(context: Context, child: ProxiedChild, run: RunS
   const egress = openEgress(policy, authority, (connection) => log.add(connection) || unlogged.abort());
   const signal = AbortSignal.any([unlogged.signal, ...(command.signal ? [command.signal] : [])]);
   try {
-    const profile = egress.hasHosts ? await withTrust(context, child.profile, authority) : child.profile;
+    const profile = egress.hasHosts ? await withTrust(context, child, authority) : child.profile;
     return await run(profile, { ...command, egress, signal });
   } finally {
     await egress.close();

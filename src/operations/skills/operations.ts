@@ -1,5 +1,5 @@
-import { AccessSuggestion } from "../exec/fields.js";
 import * as v from "valibot";
+import { AccessSuggestion } from "../exec/fields.js";
 import { defineOperation, described, flag, type Handler, ShortText, textsOf } from "../operation.js";
 import { Name, Problem, Row, Texts } from "./fields.js";
 
