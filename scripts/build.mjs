@@ -49,6 +49,30 @@ async function buildCommandAndLibrary() {
   fs.writeFileSync("dist/index.js", `import library from "./index.cjs";\nexport const { ${names} } = library;\n`);
 }
 
+/** A hook reads the catalog to tell which commands only read, but it never runs an operation. */
+const withoutHandlers = {
+  name: "without-handlers",
+  resolveId: (id, importer, { kind }) =>
+    kind === "dynamic-import" && /operations\.ts$/.test(importer) ? { id, external: true } : null,
+};
+
+/** A host waits for its hook before every call. Bundled apart, the usual call loads three files in place of 25. */
+async function buildHook() {
+  const chunks = await bundle(
+    { main: "src/doors/cli/hook-main.ts" },
+    {
+      dir: "dist/hook",
+      format: "cjs",
+      entryFileNames: "[name].cjs",
+      chunkFileNames: "[name]-[hash].cjs",
+      dynamicImportInCjs: false,
+    },
+    { plugins: [modernBuffers, withoutHandlers] },
+  );
+  saveBytecode(chunks.map(({ fileName }) => `dist/hook/${fileName}`));
+  saveBytecode(["dist/hook/main.cjs"], Infinity);
+}
+
 /** Readable files that hold all their libraries, so that the skill needs only Node and can be copied anywhere. */
 async function buildArchiver() {
   const folder = "skills/download_archiver";
@@ -80,6 +104,7 @@ process.chdir(projectDir);
 if (!(process.argv.includes("--if-stale") && isBuildCurrent())) {
   fs.rmSync("dist", { recursive: true, force: true });
   await buildCommandAndLibrary();
+  await buildHook();
   await buildArchiver();
   await buildConsole();
   buildTypes();

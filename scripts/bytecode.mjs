@@ -7,10 +7,10 @@ import { Script } from "node:vm";
 /** Larger chunks are libraries of which little runs, so loading all their bytecode would cost more than it saves. */
 const MAX_CHUNK_LENGTH = 120_000;
 
-export function saveBytecode(files) {
+export function saveBytecode(files, maxLength = MAX_CHUNK_LENGTH) {
   const sources = files
     .map((file) => ({ file, source: fs.readFileSync(file, "utf8") }))
-    .filter(({ source }) => source.length <= MAX_CHUNK_LENGTH);
+    .filter(({ source }) => source.length <= maxLength);
   // Every function is compiled now. The flag is put back before saving, since the bytecode records the flags.
   v8.setFlagsFromString("--no-lazy");
   const scripts = sources.map(({ file, source }) => ({ file, script: new Script(Module.wrap(source), { filename: file }) }));

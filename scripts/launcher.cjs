@@ -20,4 +20,5 @@ function loadChunk(file) {
   return chunk.exports;
 }
 
-loadChunk(path.join(__dirname, "main.cjs"));
+const isHookCall = process.argv[2] === "hook" && !process.argv.includes("--help") && !process.argv.includes("-h");
+loadChunk(path.join(__dirname, isHookCall ? "hook" : "", "main.cjs"));

@@ -28,11 +28,14 @@ describe.each([
     const { stdout } = world.cli(["connect", host]);
     expect(stdout).toMatch(/^\+.*"mcp"/m);
     expect(stdout).not.toContain("t0ps3cret");
-    expect(serversIn(read(world))).toMatchObject({ other: serversIn(original).other, skillmoat: { args: [cliFile, "mcp"] } });
+    expect(serversIn(read(world))).toMatchObject({
+      other: serversIn(original).other,
+      skillmoat: { args: [cliFile, "mcp", "--project"] },
+    });
     expect(read(world)).toContain("mine");
     expect(world.json("connect", host).changed).toBe(false);
     world.json("connect", host, "--agent", "docs");
-    expect(serversIn(read(world)).skillmoat.args.slice(1)).toEqual(["mcp", "--agent", "docs"]);
+    expect(serversIn(read(world)).skillmoat.args.slice(1)).toEqual(["mcp", "--project", "--agent", "docs"]);
     world.json("connect", host, "--remove");
     expect(read(world)).toBe(original);
   });
@@ -93,7 +96,10 @@ test("keeps what the person added to the entry", () => {
   const world = createWorld({ files: { "home/.codex/config.toml": text } });
   world.json("connect", "codex");
   const saved = fs.readFileSync(world.at("home/.codex/config.toml"), "utf8");
-  expect(toml.parse(saved).mcp_servers.skillmoat).toMatchObject({ enabled: false, args: [cliFile, "mcp", "--agent", "a"] });
+  expect(toml.parse(saved).mcp_servers.skillmoat).toMatchObject({
+    enabled: false,
+    args: [cliFile, "mcp", "--project", "--agent", "a"],
+  });
   expect(saved).toContain("\n\n# next\n[tui]\nx = 1\n");
 });
 

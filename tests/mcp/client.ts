@@ -9,9 +9,12 @@ export const ERAS = [
 ];
 
 /** The official client on the built server. With `reply`, it shows forms, and `forms` records them. */
-export async function connectClient(world, { mode = "legacy", reply, args = [], options = {}, cwd = world.root } = {}) {
+export async function connectClient(
+  world,
+  { name = "test", mode = "legacy", reply, args = [], options = {}, cwd = world.root } = {},
+) {
   const capabilities = reply ? { elicitation: { form: {} } } : {};
-  const client = new Client({ name: "test", version: "1" }, { capabilities, versionNegotiation: { mode }, ...options });
+  const client = new Client({ name, version: "1" }, { capabilities, versionNegotiation: { mode }, ...options });
   const forms = [];
   if (reply) {
     client.setRequestHandler("elicitation/create", ({ params }) => {

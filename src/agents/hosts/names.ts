@@ -7,3 +7,9 @@ export type Scope = (typeof SCOPES)[number];
 /** `strict` applies the whole exec policy to a host's own shell. */
 export const GUARDS = ["default", "strict", "off"] as const;
 export type Guard = (typeof GUARDS)[number];
+
+/** `connect` sets it for the server, which must know its host before any client has spoken. */
+export const HOST_VARIABLE = "SKILLMOAT_HOST";
+
+export type HookedHost = Exclude<HostName, "cursor">;
+export const HOOKED_HOSTS = HOST_NAMES.filter((name): name is HookedHost => name !== "cursor");

@@ -4,8 +4,9 @@ import type { Session } from "../../agents/sessions/session.js";
 import type { Snapshot } from "../../agents/sessions/snapshot.js";
 import { failure, invalid } from "../../core/base/errors.js";
 import type { Context } from "../../core/context/context.js";
+import { TOOL_GUIDANCE } from "../../operations/agent-tools/guidance.js";
 import { failedCall, type ToolResult } from "../../operations/agent-tools/tool.js";
-import { agentTools, findTool, TOOL_GUIDANCE } from "../../operations/agent-tools/tools.js";
+import { agentTools, findTool } from "../../operations/agent-tools/tools.js";
 import { readMessage } from "./message.js";
 import { loadTranscript, turnSaver } from "./transcript.js";
 

@@ -1,13 +1,14 @@
 // Puts a pending request to the person, through the client's own interface.
 
 import type { ClientCapabilities, ElicitRequestFormParams } from "@modelcontextprotocol/server";
-import { english } from "../../core/base/message.js";
+import type { HostName } from "../../agents/hosts/names.js";
 import { isRecord } from "../../core/base/records.js";
 import type { Context } from "../../core/context/context.js";
 import { answerRequest, choicesFor } from "../../guard/approvals/answers.js";
 import { type ApprovalRequest, getRequest, pendingRequests } from "../../guard/approvals/requests.js";
 import type { ToolResult } from "../../operations/agent-tools/tool.js";
 import { kindOf } from "../../operations/approvals/request-kinds.js";
+import { formText } from "./form-text.js";
 
 /** An empty `elicitation` means forms, as it did before there were modes. */
 export function showsForms(capabilities: ClientCapabilities | undefined): boolean {
@@ -22,19 +23,19 @@ export function awaitedRequest(context: Context, { outcome, structured }: ToolRe
 }
 
 /** The choice is required and has no default, so that a client which accepts empty forms by itself approves nothing. */
-export function approvalForm(request: ApprovalRequest): ElicitRequestFormParams {
+export function approvalForm(context: Context, request: ApprovalRequest): ElicitRequestFormParams {
   return {
-    message: english(kindOf(request).describe(request)),
+    message: formText(request, context.host.homeDir),
     requestedSchema: {
       type: "object",
-      properties: { decision: { type: "string", title: "Allow this?", enum: choicesFor(kindOf(request)) } },
+      properties: { decision: { type: "string", title: "Allow this?", enum: choicesFor(kindOf(request), request) } },
       required: ["decision"],
     },
   };
 }
 
 /** Records the person's reply, and says whether the request is now decided. A dismissed form leaves it pending. */
-export async function recordReply(context: Context, id: string, reply: unknown): Promise<boolean> {
+export async function recordReply(context: Context, id: string, reply: unknown, host: HostName | undefined): Promise<boolean> {
   const request = getRequest(context.store, id);
   // It may have been answered in a terminal while the form was open.
   if (request.status !== "pending") return true;
@@ -43,7 +44,8 @@ export async function recordReply(context: Context, id: string, reply: unknown):
     action === "accept" && isRecord(content)
       ? choicesFor(kindOf(request)).find((choice) => choice === content.decision)
       : undefined;
-  const decision = action === "decline" ? "deny" : chosen;
+  // In its bypass mode Codex declines every form unseen, and nothing tells that from a person's refusal. A person can pick `deny`.
+  const decision = action === "decline" && host !== "codex" ? "deny" : chosen;
   if (decision !== undefined) await answerRequest(context, id, decision, kindOf(request).remember);
   return decision !== undefined;
 }

@@ -1,13 +1,17 @@
 import { McpServer, type McpServerFactory } from "@modelcontextprotocol/server";
+import type { HostName } from "../../agents/hosts/names.js";
 import { openSession, type Session } from "../../agents/sessions/session.js";
 import type { Snapshot } from "../../agents/sessions/snapshot.js";
 import { newId } from "../../core/base/ids.js";
-import { inertLine } from "../../core/base/inert-text.js";
 import { packageVersion } from "../../core/config/host.js";
 import type { Caller, Runtime } from "../../core/context/runtime.js";
-import { agentTools, TOOL_GUIDANCE } from "../../operations/agent-tools/tools.js";
-import { addProject, sessionDraftOf } from "../../runs/drafts/sessions.js";
+import { agentTools } from "../../operations/agent-tools/tools.js";
+import { updateHosts } from "../../operations/connect/update-hosts.js";
+import { addProject } from "../../runs/drafts/sessions.js";
+import { clientHost } from "./client-host.js";
+import { instructionsFor } from "./instructions.js";
 import { getPrompt, listPrompts } from "./prompts.js";
+import { PAGE_TOOL } from "./result-pages.js";
 import { skillsExtension } from "./skills-extension.js";
 import { callTool, listedTool } from "./tool-calls.js";
 
@@ -18,6 +22,8 @@ export interface McpCaller {
   workspace?: string | undefined;
   /** A folder that is in the session's draft from the start. */
   project?: string | undefined;
+  /** The host that `connect` set this server up for. */
+  agentHost?: HostName | undefined;
   /** Whether a reply to a form counts as a person's. Without that no form is shown, and a request stays pending. */
   mayApprove: boolean;
   /** For the operator's log, never for the transport. */
@@ -58,6 +64,8 @@ export async function openMcpSession(runtime: Runtime, caller: McpCaller): Promi
   const session = await openSession(runtime, await sessionCaller(runtime, caller));
   const leftOut = caller.project === undefined ? undefined : addProject(await session.context(), caller.project);
   if (leftOut !== undefined) caller.notice(`The project is not in the draft: ${leftOut}.`);
+  // The others have a hook for the start of a session.
+  if (caller.agentHost === "opencode") await updateHosts(await session.context(), caller.agentHost);
   const info = { name: "skillmoat", version: packageVersion(runtime.host) };
   const extension = skillsExtension(session, caller.notice);
   const listeners = new Set<(lists: ListName[]) => void>();
@@ -75,20 +83,21 @@ export async function openMcpSession(runtime: Runtime, caller: McpCaller): Promi
   }
 
   const createServer: McpSession["createServer"] = async ({ era }) => {
-    const start = sessionDraftOf(await session.context())?.start;
-    const where =
-      start === undefined ? "" : `\nYour commands start in a draft of ${inertLine(start)}, which needs no \`folders\`.`;
-    const instructions = `${TOOL_GUIDANCE}${where}\n\n${(await session.snapshot()).prompt}`.trim();
+    const instructions = instructionsFor(await session.context(), await session.snapshot(), caller.agentHost);
     const mcp = new McpServer(info, { instructions, extensions: [extension] });
     // Lists come from the snapshot at each request, so the handlers are set directly and nothing is registered.
     const { server } = mcp;
     server.registerCapabilities({ tools: { listChanged: true }, prompts: { listChanged: true } });
-    server.setRequestHandler("tools/list", async () => {
+    server.setRequestHandler("tools/list", async (_message, request) => {
       const snapshot = await session.snapshot();
-      return { tools: agentTools(await session.context(), snapshot).map(listedTool) };
+      const tools = agentTools(await session.context(), snapshot).map(listedTool);
+      const isCut = (caller.agentHost ?? clientHost(server, request)) !== undefined;
+      return { tools: isCut ? [...tools, PAGE_TOOL] : tools };
     });
     server.setRequestHandler("tools/call", ({ params }, request) => {
-      const call = callTool({ session, server, era, request, mayApprove: caller.mayApprove }, params.name, params.arguments);
+      const agentHost = caller.agentHost ?? clientHost(server, request);
+      const exchange = { session, server, era, request, agentHost, mayApprove: caller.mayApprove };
+      const call = callTool(exchange, params.name, params.arguments);
       calls.add(call);
       return call.finally(() => calls.delete(call));
     });

@@ -11,6 +11,8 @@ import {
   type ServerContext,
   type Tool,
 } from "@modelcontextprotocol/server";
+import { HOSTS } from "../../agents/hosts/hosts.js";
+import type { HostName } from "../../agents/hosts/names.js";
 import type { Session } from "../../agents/sessions/session.js";
 import { digestOf } from "../../core/base/digest.js";
 import { messageOf } from "../../core/base/errors.js";
@@ -22,6 +24,8 @@ import { findTool } from "../../operations/agent-tools/tools.js";
 import { PLAN_KIND } from "../../runs/typed/requests.js";
 import { approvalForm, awaitedRequest, recordReply, showsForms } from "./approval-forms.js";
 import { fitInMessage } from "./message-size.js";
+import { withProgress } from "./progress.js";
+import { cutForHost, PAGE_TOOL, readPage } from "./result-pages.js";
 
 /** One `tools/call` request. */
 interface Exchange {
@@ -30,6 +34,8 @@ interface Exchange {
   era: "legacy" | "modern";
   request: ServerContext;
   mayApprove: boolean;
+  /** Where the client is a known agent host. */
+  agentHost: HostName | undefined;
 }
 
 interface Call {
@@ -51,19 +57,21 @@ export function listedTool({ name, title, description, inputSchema, outputSchema
   return { name, title, description, inputSchema, outputSchema, annotations: { title, ...annotations } } as Tool;
 }
 
-function toWire({ text, structured, isError }: ToolResult): CallToolResult {
+function toWire({ session, agentHost }: Exchange, { args }: Call, result: ToolResult): CallToolResult {
+  const { text, structured, isError } = agentHost ? cutForHost(session, result, HOSTS[agentHost].maxResultBytes, args) : result;
   const fitted = fitInMessage(structured);
   const note =
     fitted === structured ? "" : "\nNote: the structured result was too large to send, so its long lists and texts are cut.";
   return { content: [{ type: "text", text: text + note }], structuredContent: fitted, isError };
 }
 
-async function run({ session, request }: Exchange, { name, args }: Call): Promise<ToolResult> {
+async function run({ session, request, agentHost }: Exchange, { name, args }: Call): Promise<ToolResult> {
+  if (agentHost && name === PAGE_TOOL.name) return readPage(session, args, HOSTS[agentHost].maxResultBytes);
   const snapshot = await session.snapshot();
   const context = await session.context({ signal: request.mcpReq.signal });
   const tool = findTool(context, snapshot, name);
   if (tool === undefined) throw new ProtocolError(ProtocolErrorCode.InvalidParams, `There is no tool "${name}".`);
-  return tool.call(context, args);
+  return withProgress(context, request, (reporting) => tool.call(reporting, args));
 }
 
 /** An approved plan is applied as it was shown, not planned again. Anything else is simply repeated. */
@@ -73,7 +81,7 @@ async function resume(
   { approval, result }: Paused,
   reply: unknown,
 ): Promise<ToolResult | undefined> {
-  if (!(await recordReply(await exchange.session.context(), approval.id, reply))) return undefined;
+  if (!(await recordReply(await exchange.session.context(), approval.id, reply, exchange.agentHost))) return undefined;
   const previewed = result.structured.run;
   return run(
     exchange,
@@ -93,7 +101,10 @@ function pause(context: Context, paused: Paused & { digest: string }): InputRequ
   }
   const requestState = randomUUID();
   calls.set(requestState, paused);
-  return inputRequired({ inputRequests: { approval: inputRequired.elicit(approvalForm(paused.approval)) }, requestState });
+  return inputRequired({
+    inputRequests: { approval: inputRequired.elicit(approvalForm(context, paused.approval)) },
+    requestState,
+  });
 }
 
 /** From 2026-07-28 on, the question goes back as the result, and the client repeats the call with the reply. */
@@ -106,10 +117,10 @@ async function callInRounds(exchange: Exchange, call: Call, context: Context): P
     throw new ProtocolError(ProtocolErrorCode.InvalidParams, "Invalid or expired requestState");
   }
   const result = paused ? await resume(exchange, call, paused, inputResponses?.approval) : await run(exchange, call);
-  if (result === undefined) return toWire((paused as Paused).result);
+  if (result === undefined) return toWire(exchange, call, (paused as Paused).result);
   const capabilities = (envelope as Record<string, ClientCapabilities> | undefined)?.[CLIENT_CAPABILITIES_META_KEY];
   const approval = showsForms(capabilities) ? awaitedRequest(context, result) : undefined;
-  return approval ? pause(context, { digest, approval, result }) : toWire(result);
+  return approval ? pause(context, { digest, approval, result }) : toWire(exchange, call, result);
 }
 
 /** Up to 2025-11-25, the server asks while the call stays open. If the form fails, the call ends as pending. */
@@ -120,22 +131,26 @@ async function callAndAsk(exchange: Exchange, call: Call, context: Context): Pro
     const approval = awaitedRequest(context, result);
     if (approval === undefined) break;
     const reply = await mcpReq
-      .send({ method: "elicitation/create", params: approvalForm(approval) }, { timeout: LIFETIME_MS, signal: mcpReq.signal })
+      .send(
+        { method: "elicitation/create", params: approvalForm(context, approval) },
+        { timeout: LIFETIME_MS, signal: mcpReq.signal },
+      )
       .catch((error: unknown) => context.interaction.notice(`The client did not answer for ${approval.id}: ${messageOf(error)}`));
     const next = reply && (await resume(exchange, call, { approval, result }, reply));
     if (!next) break;
     result = next;
   }
-  return toWire(result);
+  return toWire(exchange, call, result);
 }
 
 export async function callTool(exchange: Exchange, name: string, args: unknown): Promise<CallToolResult | InputRequiredResult> {
+  const call = { name, args };
   try {
-    if (!exchange.mayApprove) return toWire(await run(exchange, { name, args }));
+    if (!exchange.mayApprove) return toWire(exchange, call, await run(exchange, call));
     const context = await exchange.session.context();
-    return await (exchange.era === "modern" ? callInRounds : callAndAsk)(exchange, { name, args }, context);
+    return await (exchange.era === "modern" ? callInRounds : callAndAsk)(exchange, call, context);
   } catch (error) {
     if (error instanceof ProtocolError) throw error;
-    return toWire(failedCall(error));
+    return toWire(exchange, call, failedCall(error));
   }
 }

@@ -16,6 +16,8 @@ export interface NewEvent {
   details?: Record<string, unknown> | undefined;
   /** Where someone other than the context's principal acted, such as the person who answered a prompt. */
   actor?: string | undefined;
+  /** An ISO time, for an event that waited in the queue. */
+  at?: string | undefined;
 }
 
 export interface EventRow {
@@ -65,7 +67,7 @@ export function appendEvent(context: Context, event: NewEvent): void {
     const last = store.get<{ seq: number | null }>("SELECT max(seq) AS seq FROM audit_events")?.seq ?? 0;
     const row = {
       seq: Math.max(head?.seq ?? 0, last) + 1,
-      at: new Date().toISOString(),
+      at: event.at ?? new Date().toISOString(),
       actor: storable(event.actor ?? actorName(context.principal)),
       agent: context.agentId,
       session: storable(context.sessionKey),

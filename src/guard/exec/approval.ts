@@ -8,7 +8,7 @@ import type { Rule } from "../policy/rules.js";
 import { type BoundFile, bindFiles, changeBetween } from "../rules/binding.js";
 import { COMMAND_KIND, COMMAND_REQUEST, type CommandDetails } from "./command-request.js";
 import type { Job } from "./job.js";
-import type { Prepared } from "./prepared.js";
+import type { Authorised } from "./prepared.js";
 
 type CommandApproval = ApprovalRequest<CommandDetails>;
 
@@ -17,13 +17,13 @@ const VOLATILE =
   /^(_|SHLVL|COLUMNS|LINES|WINDOWID|STY|TMUX(_PANE)?|(SSH|GPG)_TTY|SSH_(CLIENT|CONNECTION)|(I?TERM|XDG)_SESSION_ID)$/;
 
 /** Files are left out, so that a changed one finds the old approval and can be named in the refusal. */
-function digestOfCommand({ argv, cwd, env, skill, profile, leavesSandbox }: Prepared): string {
+function digestOfCommand({ argv, cwd, env, skill, profile, leavesSandbox }: Authorised): string {
   const variables = Object.fromEntries(Object.entries(env).filter(([name]) => !VOLATILE.test(name)));
   const sandbox = profile && { backend: profile.backend, network: profile.network !== "none", scope: profile.scope?.key };
   return digestOf({ argv, cwd, variables, skill: skill && [skill.name, skill.access.sources], sandbox, leavesSandbox });
 }
 
-function filesOf({ judged }: Prepared): BoundFile[] {
+function filesOf({ judged }: Authorised): BoundFile[] {
   return judged === undefined ? [] : bindFiles(judged.analysis, judged.machine);
 }
 
@@ -35,7 +35,10 @@ function withSafeText(rule: Rule, redactor: Job["redactor"]): Rule {
   return { ...rule, commandText: text.length > MAX_RULE_TEXT ? `${text.slice(0, MAX_RULE_TEXT)}…` : text };
 }
 
-export function requestOf(prepared: Prepared, { subject, redactor }: Job): RequestContent<CommandDetails> {
+export function requestOf(
+  prepared: Authorised,
+  { subject, redactor }: Pick<Job, "subject" | "redactor">,
+): RequestContent<CommandDetails> {
   const { cwd, skill, profile, leavesSandbox, verdict } = prepared;
   const details: CommandDetails = {
     command: redactor.text(subject),
@@ -52,12 +55,12 @@ export function requestOf(prepared: Prepared, { subject, redactor }: Job): Reque
   return { kind: COMMAND_KIND, digest: digestOfCommand(prepared), summary: redactor.text(subject), details };
 }
 
-export function openApproval(context: Context, prepared: Prepared): CommandApproval | undefined {
+export function openApproval(context: Context, prepared: Authorised): CommandApproval | undefined {
   return findOpenRequest(context, COMMAND_KIND, digestOfCommand(prepared));
 }
 
 /** How the command now differs from the one that was approved, if it does. */
-export function changeSince(approval: CommandApproval, prepared: Prepared): string | undefined {
+export function changeSince(approval: CommandApproval, prepared: Authorised): string | undefined {
   if (approval.digest !== digestOfCommand(prepared)) return "its folder, environment or sandbox changed";
   return changeBetween(approval.details.files, filesOf(prepared));
 }

@@ -2,7 +2,7 @@ import type { Assignment } from "./analysis.js";
 import { type Analysis, literal, type Machine, type Subject } from "./analysis.js";
 import { MAX_DEPTH, visitProgramCall } from "./program-call.js";
 import { steersPrograms } from "./variables.js";
-import { doubt, type Walk } from "./walk.js";
+import { doubt, doubtUnnamed, type Walk } from "./walk.js";
 
 /** Finds every program that a command would start, and every part of it that can't be vouched for. Runs nothing. */
 export async function analyse(
@@ -14,7 +14,7 @@ export async function analyse(
   const assignments: Assignment[] = [];
   const walk: Walk = {
     machine,
-    found: { invocations: [], doubts: [], inputs: [], assignments },
+    found: { invocations: [], doubts: [], inputs: [], shellOperands: [], assignments },
     depth: 0,
     scripts: [],
     assignments,
@@ -35,7 +35,7 @@ async function visitScripts(walk: Walk): Promise<void> {
   const { visitShellText } = await import("./shell-script.js");
   // Reading one script may append more.
   for (const script of walk.scripts) {
-    if (script.depth > MAX_DEPTH) doubt(walk, "hidden", script.text, `lies beyond ${MAX_DEPTH} wrappers`);
+    if (script.depth > MAX_DEPTH) doubtUnnamed(walk, script.text, `lies beyond ${MAX_DEPTH} wrappers`);
     else visitShellText({ ...walk, depth: script.depth }, script.text, script.dialect, script.cwds);
   }
 }

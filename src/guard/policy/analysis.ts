@@ -71,6 +71,15 @@ export interface Doubt {
   kind: "hidden" | "inline" | "effect";
   part: string;
   why: string;
+  /** Among the hidden ones: it is sure to run commands, of which not even the names can be told. */
+  runsUnnamed?: true;
+}
+
+/** A file or folder that the shell itself opens, for a redirection, `source` or `cd`. */
+export interface ShellOperand {
+  word: Argument;
+  cwd: string | undefined;
+  use: "read" | "write" | "enter";
 }
 
 export interface Analysis {
@@ -78,6 +87,7 @@ export interface Analysis {
   doubts: Doubt[];
   /** Files that redirections and `source` read, as real paths. */
   inputs: string[];
+  shellOperands: ShellOperand[];
   assignments: readonly Assignment[];
 }
 

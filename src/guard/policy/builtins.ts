@@ -3,7 +3,7 @@ import { type Argument, textOf, valuesOf } from "./analysis.js";
 import type { Dialect } from "./interpreters.js";
 import { readOptions } from "./options.js";
 import { PLAIN_SHELL_OPTIONS, visitProgramCall } from "./program-call.js";
-import { anyOf, doubt, type Folders, type Walk } from "./walk.js";
+import { anyOf, doubt, doubtUnnamed, type Folders, noteOperand, type Walk } from "./walk.js";
 
 /** Where the shell may be after a command, if it succeeded and if it failed. */
 export interface Flow {
@@ -24,6 +24,7 @@ export function visitShellCall(walk: Walk, words: readonly Argument[], cwds: Fol
   const [head, ...args] = words;
   const name = head?.value ?? "";
   const stays = { ok: cwds, failed: cwds };
+  if (name === "cd" || name === "pushd") noteOperand(walk, args.at(-1), cwds, "enter");
   if (name === "cd") return { ok: anyOf(cwds.map((cwd) => destination(walk, args, cwd))), failed: cwds };
   if (INERT.has(name) || isHarmless(walk, name, args, cwds)) return stays;
   if (name === "test" || name === "[" || name === "printf") {
@@ -37,8 +38,10 @@ export function visitShellCall(walk: Walk, words: readonly Argument[], cwds: Fol
     visitProgramCall(walk, inner ?? words, cwds);
     return stays;
   }
-  doubt(walk, "hidden", textOf({ name, args }), "is a shell builtin whose effect is not followed");
   const values = valuesOf(args);
+  const why = "is a shell builtin whose effect is not followed";
+  if (name === "eval" && !values) doubtUnnamed(walk, textOf({ name, args }), why);
+  else doubt(walk, "hidden", textOf({ name, args }), why);
   // What these would run is still judged and bound, so that the denylist and the approval cover it.
   if (name === "eval" && values) walk.scripts.push({ text: values.join(" "), dialect, cwds, depth: walk.depth + 1 });
   if (name === "." || name === "source") visitInput(walk, args[0], cwds);
@@ -46,6 +49,7 @@ export function visitShellCall(walk: Walk, words: readonly Argument[], cwds: Fol
 }
 
 export function visitInput(walk: Walk, file: Argument | undefined, cwds: Folders): void {
+  noteOperand(walk, file, cwds, "read");
   for (const cwd of cwds) {
     const realPath = cwd !== undefined && file?.value ? walk.machine.resolve(file.value, cwd) : undefined;
     if (realPath !== undefined) walk.found.inputs.push(realPath);

@@ -3,7 +3,7 @@ import { carriesCode } from "./code-options.js";
 import { type Dialect, interpreterInput, isInterpreter, isStream, runsOtherCode, shellDialect } from "./interpreters.js";
 import { type Launch, launchOf } from "./launchers.js";
 import { readOptions } from "./options.js";
-import { doubt, type Folders, type Walk } from "./walk.js";
+import { doubt, doubtUnnamed, type Folders, type Walk } from "./walk.js";
 
 export const MAX_DEPTH = 8;
 const MAX_INVOCATIONS = 1000;
@@ -15,9 +15,9 @@ export function visitProgramCall(walk: Walk, words: readonly Argument[], cwds: F
   if (head === undefined) return;
   const name = head.value;
   if (name === undefined) {
-    doubt(walk, "hidden", head.source, "names a program only when it runs");
+    doubtUnnamed(walk, head.source, "names a program only when it runs");
   } else if (walk.depth > MAX_DEPTH || walk.found.invocations.length >= MAX_INVOCATIONS) {
-    doubt(walk, "hidden", name, `lies beyond ${MAX_DEPTH} wrappers or ${MAX_INVOCATIONS} commands`);
+    doubtUnnamed(walk, name, `lies beyond ${MAX_DEPTH} wrappers or ${MAX_INVOCATIONS} commands`);
   } else {
     const calls = cwds.map((cwd): Invocation => ({ name, args, cwd, program: walk.machine.locate(name, cwd), role: "program" }));
     // After `cd a; ./b`, the call in the old folder matters only if there is a ./b there too.
@@ -46,14 +46,14 @@ function visitInvocation(walk: Walk, call: Invocation): void {
   else if (launch !== undefined) visitLaunch(walk, call, launch);
   else if (isInterpreter(kind)) visitInterpreter(walk, call, kind);
   else if (kind === "git" && call.args.some(({ value }) => /^(--config-env=)?alias\..*=/is.test(value ?? "")))
-    doubt(walk, "hidden", textOf(call), "defines an alias, which can stand for any command");
+    doubtUnnamed(walk, textOf(call), "defines an alias, which can stand for any command");
   else if (carriesCode(kind, call.args)) doubt(walk, "inline", textOf(call), "hands the program code or a command to run");
   else if (INERT_PROGRAMS.has(kind) && call.program?.system) call.role = "carrier";
 }
 
 function visitLaunch(walk: Walk, call: Invocation, launch: Launch): void {
   call.role = call.program?.system && !launch.acts ? "carrier" : "launcher";
-  if (launch.doubt !== undefined) doubt(walk, "hidden", textOf(call), launch.doubt);
+  if (launch.doubt !== undefined) doubtUnnamed(walk, textOf(call), launch.doubt);
   for (const variable of launch.variables ?? []) walk.assignments.push({ ...variable, exported: true, cwds: [call.cwd] });
   const inner = { ...walk, depth: walk.depth + 1 };
   for (const command of launch.commands) visitProgramCall(inner, command, [launch.elsewhere ? undefined : call.cwd]);
@@ -89,12 +89,12 @@ function visitShell(walk: Walk, call: Invocation, dialect: Dialect): void {
     /^[-+]/.test(first) ||
     !read.options.every(({ value }) => !value || PLAIN_SHELL_OPTIONS.test(value))
   ) {
-    doubt(walk, "hidden", textOf(call), "gives a shell commands or options that can't be read beforehand");
+    doubtUnnamed(walk, textOf(call), "gives a shell commands or options that can't be read beforehand");
   } else if (has("-c")) {
     if (call.program?.system) call.role = "carrier";
     if (dialect === "foreign") doubt(walk, "hidden", call.name, "is a shell whose language is not parsed");
     walk.scripts.push({ text: first, dialect, cwds: [call.cwd], depth: walk.depth + 1 });
   } else if (!attachScript(walk, call, read.operands)) {
-    doubt(walk, "hidden", textOf(call), "gives a shell commands that can't be read beforehand");
+    doubtUnnamed(walk, textOf(call), "gives a shell commands that can't be read beforehand");
   }
 }

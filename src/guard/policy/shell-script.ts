@@ -4,7 +4,7 @@ import type { Argument, Machine } from "./analysis.js";
 import { type Flow, visitInput, visitShellCall } from "./builtins.js";
 import type { Dialect } from "./interpreters.js";
 import { readParts, readWord, type WordReader } from "./shell-words.js";
-import { anyOf, doubt, type Folders, type Walk } from "./walk.js";
+import { anyOf, doubt, doubtUnnamed, type Folders, noteOperand, type Walk } from "./walk.js";
 
 interface Pass {
   walk: Walk;
@@ -21,13 +21,13 @@ export function visitShellText(walk: Walk, text: string, dialect: Dialect, cwds:
     visitScript({ walk, dialect, source: text }, parse(text), text, cwds);
   } catch (error) {
     if (!(error instanceof RangeError)) throw error;
-    doubt(walk, "hidden", text, "is nested too deeply to be read");
+    doubtUnnamed(walk, text, "is nested too deeply to be read");
   }
 }
 
 function visitScript(pass: Pass, script: ParsedScript | undefined, text: string, cwds: Folders): void {
   const problem = script === undefined ? "it is nested too deeply" : script.errors?.[0]?.message;
-  if (problem !== undefined) doubt(pass.walk, "hidden", text, `could not be parsed (${problem})`);
+  if (problem !== undefined) doubtUnnamed(pass.walk, text, `could not be parsed (${problem})`);
   if (script !== undefined) visitList({ ...pass, source: script.source ?? pass.source }, script.commands, cwds);
 }
 
@@ -172,6 +172,7 @@ function visitRedirection(pass: Pass, redirection: Redirection, cwds: Folders): 
   const copiesDescriptor = operator.endsWith("&") && /^[\d-]$/.test(target?.source ?? "");
   if (operator === "<<<" || copiesDescriptor || target?.value === "/dev/null") return;
   if (operator === "<") visitInput(pass.walk, target, cwds);
+  else noteOperand(pass.walk, target, cwds, "write");
   // Bash expands the word after `>&` a second time.
   doubt(pass.walk, operator.endsWith("&") ? "hidden" : "effect", text, operator === "<" ? "reads a file" : "writes to a file");
 }

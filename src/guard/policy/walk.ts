@@ -1,4 +1,4 @@
-import type { Analysis, Assignment, Doubt, Machine } from "./analysis.js";
+import type { Analysis, Argument, Assignment, Doubt, Machine, ShellOperand } from "./analysis.js";
 import type { Dialect } from "./interpreters.js";
 
 /** The folders that a command may run in, since a `cd` can fail. Undefined stands for one that can't be told. */
@@ -18,6 +18,14 @@ export interface Walk {
 
 export function doubt(walk: Walk, kind: Doubt["kind"], part: string, why: string): void {
   walk.found.doubts.push({ kind, part, why });
+}
+
+export function doubtUnnamed(walk: Walk, part: string, why: string): void {
+  walk.found.doubts.push({ kind: "hidden", part, why, runsUnnamed: true });
+}
+
+export function noteOperand(walk: Walk, word: Argument | undefined, cwds: Folders, use: ShellOperand["use"]): void {
+  if (word !== undefined) for (const cwd of cwds) walk.found.shellOperands.push({ word, cwd, use });
 }
 
 const MAX_FOLDERS = 8;

@@ -78,6 +78,15 @@ export function hostShell(context: Context): Shell {
   return bash === undefined ? POSIX_SHELL : { argv: [bash, "--noprofile", "--norc", "-c", "--"], dialect: "bash" };
 }
 
+export function situationOf(context: Context, machine: Machine): Situation {
+  return {
+    machine,
+    workspaceDir: machine.resolve(context.workspaceDir, "") ?? context.workspaceDir,
+    ownFiles: ["dist/cli.cjs", "dist/main.cjs", "scripts/start.mjs"].map((file) => path.join(context.host.packageDir, file)),
+    onlyReads: context.hooks?.onlyReads,
+  };
+}
+
 /** Applies the agent's policy to a command. It runs nothing. */
 export async function judge(
   context: Context,
@@ -90,12 +99,9 @@ export async function judge(
   if (place !== "sandbox") analysis.doubts.push(...stateOperands(context, analysis, machine));
   const names = analysis.invocations.map(({ name }) => name);
   const verdict = await decide(analysis, policy, {
-    machine,
+    ...situationOf(context, machine),
     place,
     keyHolder,
-    workspaceDir: machine.resolve(context.workspaceDir, "") ?? context.workspaceDir,
-    ownFiles: ["dist/cli.cjs", "dist/main.cjs", "scripts/start.mjs"].map((file) => path.join(context.host.packageDir, file)),
-    onlyReads: context.hooks?.onlyReads,
     skillPrograms: policy.autoAllowSkills
       ? await (await import("./skill-programs.js")).autoAllowedPrograms(context, names, !call.checkOnly)
       : [],

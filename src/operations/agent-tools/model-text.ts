@@ -16,7 +16,7 @@ const CUTS = [
   { items: 1, characters: 100 },
 ];
 /** What a model needs to go on, however large the rest is. */
-const ESSENTIALS = [
+export const ESSENTIALS = [
   "status",
   "run",
   "draft",
@@ -31,7 +31,7 @@ const ESSENTIALS = [
 ];
 
 /** Keeps both ends, since output tends to finish with what went wrong. */
-function cutText(text: string, length: number): string {
+export function cutText(text: string, length: number): string {
   if (text.length <= length) return text;
   const [head, tail] = [text.slice(0, length / 2), text.slice(-length / 2)];
   return `${head}\n[… cut: ${text.length - length} of ${text.length} characters left out …]\n${tail}`.replace(/\p{Cs}/gu, "");

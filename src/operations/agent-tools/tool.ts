@@ -26,6 +26,8 @@ export interface ToolResult {
   structured: Record<string, unknown>;
   /** The same for a model, cut to size. */
   text: string;
+  /** What the text adds to the result, such as why a key was withheld. */
+  notes?: string[];
   outcome: Outcome;
   /** False for a call that waits for approval. */
   isError: boolean;
@@ -120,6 +122,7 @@ export function operationTool<O extends Operation>(operation: O, spec: ToolSpec<
         return {
           structured: result as Record<string, unknown>,
           text,
+          notes: notices,
           outcome,
           isError: outcome !== "done" && outcome !== "pending",
         };

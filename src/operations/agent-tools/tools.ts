@@ -12,13 +12,8 @@ import { ACTS, type AgentTool, operationTool, READS } from "./tool.js";
 import { WORKSHOP_TOOL } from "./workshop-tool.js";
 
 const MAX_SKILL_TOOLS = 40;
-
-/** How to use the tools, for a system prompt or a server's instructions. */
-export const TOOL_GUIDANCE = `Skills are tested ways to do a task. Before you do a task another way, look for a skill: in the list below, or with skills_search.
-Read a skill with skill_read and follow it, running its commands with exec and the skill's name. Get its packages with skill_setup, never with pip or npm.
-Commands see the user's files only in a draft: give exec the folders. When the work is done, run_apply puts the draft's changes in place.
-A typed skill is code: call its own tool, or skill_run. That only previews. Show the user the plan, and once they agree call run_apply with the run's id. run_undo reverses it.
-A result with status "needs_approval" waits for a person: give the user its approval command, and never run that command yourself.`;
+/** The MCP server adds this one for hosts whose results it cuts. */
+export const PAGE_TOOL_NAME = "result_page";
 
 const FIXED_TOOLS: readonly AgentTool[] = [
   ...LIBRARY_TOOLS,
@@ -74,7 +69,7 @@ const FIXED_TOOLS: readonly AgentTool[] = [
   WORKSHOP_TOOL,
 ];
 
-const RESERVED_NAMES = FIXED_TOOLS.map(({ name }) => name);
+const RESERVED_NAMES = [...FIXED_TOOLS.map(({ name }) => name), PAGE_TOOL_NAME];
 
 /** The fixed tools, then one for each of the first 40 typed skills. `skill_run` reaches the rest. */
 export function agentTools(context: Context, snapshot: Snapshot): readonly AgentTool[] {

@@ -2,6 +2,7 @@ import { invalid } from "../../core/base/errors.js";
 import { msg } from "../../core/base/message.js";
 import type { Context } from "../../core/context/context.js";
 import { listEvents, listHostUsage, listUsage } from "../../guard/audit/queries.js";
+import { chainQueuedEvents } from "../../guard/audit/queue.js";
 import { verifyChain } from "../../guard/audit/verify.js";
 import type { InputOf, ResultOf } from "../operation.js";
 import type { auditList, auditUsage, auditVerify } from "./operations.js";
@@ -20,10 +21,11 @@ function timeOf(text: string): string {
   );
 }
 
-export function listAudit(
+export async function listAudit(
   context: Context,
   { since, limit = 100, ...filter }: InputOf<typeof auditList>,
-): ResultOf<typeof auditList> {
+): Promise<ResultOf<typeof auditList>> {
+  await chainQueuedEvents(context);
   const found = listEvents(context.store, { ...filter, since: since && timeOf(since), limit: limit + 1 });
   const events = found.slice(0, limit);
   return { events, next: found.length > limit ? (events.at(-1)?.seq ?? null) : null };
@@ -36,6 +38,10 @@ export function showUsage(context: Context): ResultOf<typeof auditUsage> {
   return { skills: listUsage(context.store).map((usage) => ({ ...usage, hosts: hostsOf(usage.skill) })), hosts };
 }
 
-export function verifyAudit(context: Context, { anchor }: InputOf<typeof auditVerify>): Promise<ResultOf<typeof auditVerify>> {
+export async function verifyAudit(
+  context: Context,
+  { anchor }: InputOf<typeof auditVerify>,
+): Promise<ResultOf<typeof auditVerify>> {
+  await chainQueuedEvents(context);
   return verifyChain(context.store, anchor, (done, total) => context.interaction.progress?.("Verifying", done, total));
 }

@@ -1,13 +1,17 @@
 import path from "node:path";
-import { hostConfig, serverEntry } from "../../agents/hosts/entry.js";
-import { changeEntry } from "../../agents/hosts/register.js";
+import { type Check, checkConnection } from "../../agents/hosts/checks.js";
+import { type Connection, readConnections } from "../../agents/hosts/connections.js";
+import { currentLauncher } from "../../agents/hosts/launcher.js";
+import type { Guard, Scope } from "../../agents/hosts/names.js";
+import { addConnection, connectionAt, removeConnection, withHostsLock } from "../../agents/hosts/set-up.js";
+import { invalid, SkillmoatError } from "../../core/base/errors.js";
 import { isInside, realPathOf, statOf } from "../../core/base/paths.js";
 import type { Context } from "../../core/context/context.js";
-import { withPathLocks } from "../../core/store/locks.js";
 import { appendEvent } from "../../guard/audit/events.js";
 import { allowPaths } from "../../runs/typed/requests.js";
 import type { InputOf, ResultOf } from "../operation.js";
-import type { connect } from "./operations.js";
+import { notesOn } from "./notes.js";
+import type { connect, connectCheck } from "./operations.js";
 
 const ARCHIVER = "download_archiver";
 
@@ -28,25 +32,67 @@ async function offerDownloads(context: Context, input: InputOf<typeof connect>):
   return { path: folder, allowed: true };
 }
 
+/** Connecting again, as after an upgrade, must not loosen a strict guard. */
+function guardOf({ host: { platform } }: Context, { host, strict, noGuard }: InputOf<typeof connect>, earlier: Guard): Guard {
+  if (strict && noGuard) throw invalid("invalid_input", "--strict and --no-guard contradict each other.", "Give one of them.");
+  if (strict && host === "cursor") throw invalid("invalid_input", "There is no guard for Cursor.", "Leave out --strict.");
+  if (noGuard || host === "cursor") return "off";
+  if (platform === "win32" && (host === "codex" || host === "gemini")) {
+    const message = `The guard needs a POSIX shell, and on Windows ${host} runs its hooks without one.`;
+    throw invalid("guard_unavailable", message, "Use WSL, or add --no-guard.");
+  }
+  return (strict ?? earlier === "strict") ? "strict" : "default";
+}
+
+/** Checking or removing needs no `--scope` where the host is connected only for the user. */
+function scopeInUse(context: Context, { host, scope }: InputOf<typeof connectCheck>): Scope | undefined {
+  const isHere = (each: Connection): boolean => each.scope === "user" || each.folder === context.host.cwd;
+  const connections = readConnections(context).filter((each) => each.host === host && isHere(each));
+  return scope ?? (connections.length === 1 ? connections[0]?.scope : undefined);
+}
+
 export async function connectHost(context: Context, input: InputOf<typeof connect>): Promise<ResultOf<typeof connect>> {
   const { host, remove = false, dryRun = false, serverOptions = [] } = input;
-  const config = hostConfig(context, host, input.scope);
-  const { file, scope } = config;
-  const change = await withPathLocks(context.store, [realPathOf(file)], async () =>
-    changeEntry(
-      context,
-      config,
-      (existing) => (remove ? undefined : serverEntry(context, config, serverOptions, existing)),
-      dryRun,
-    ),
-  );
-  if (change.changed && !dryRun) {
-    appendEvent(context, {
-      action: remove ? "host.disconnect" : "host.connect",
-      outcome: "done",
-      subject: host,
-      details: { file },
-    });
+  const { connection, files } = await withHostsLock(context, async () => {
+    const earlier = connectionAt(context, host, remove ? scopeInUse(context, input) : input.scope);
+    if (remove) return { connection: earlier, files: removeConnection(context, earlier, dryRun) };
+    const wanted: Connection = {
+      ...earlier,
+      guard: guardOf(context, input, earlier.guard),
+      launcher: currentLauncher(context),
+      options: serverOptions.length > 0 ? serverOptions : earlier.options,
+    };
+    return { connection: wanted, files: await addConnection(context, wanted, dryRun) };
+  });
+  const file = connection.files.servers;
+  const guard = remove ? "off" : connection.guard;
+  const changed = files.length > 0;
+  if (changed && !dryRun) {
+    const action = remove ? "host.disconnect" : "host.connect";
+    appendEvent(context, { action, outcome: "done", subject: host, details: { file, guard } });
   }
-  return { host, scope, file, dryRun, ...change, downloads: await offerDownloads(context, input) };
+  return {
+    host,
+    scope: connection.scope,
+    file,
+    dryRun,
+    changed,
+    diff: files.map(({ diff }) => diff).join(""),
+    backup: files.find((each) => each.file === file)?.backup,
+    guard,
+    files,
+    notes: remove || dryRun ? [] : notesOn(connection),
+    downloads: await offerDownloads(context, input),
+  };
+}
+
+export async function checkHost(context: Context, input: InputOf<typeof connectCheck>): Promise<ResultOf<typeof connectCheck>> {
+  let checks: Check[];
+  try {
+    checks = await checkConnection(context, connectionAt(context, input.host, scopeInUse(context, input)));
+  } catch (error) {
+    if (!(error instanceof SkillmoatError && error.code === "invalid_host_config")) throw error;
+    checks = [{ name: "config", ok: false, hint: `${error.message} ${error.hint}` }];
+  }
+  return { ok: checks.every(({ ok }) => ok), checks };
 }

@@ -8,6 +8,9 @@ import type { Place } from "./place.js";
 export interface PromptBudget {
   maxSkills: number;
   maxChars: number;
+  /** For a reader that counts UTF-8 bytes, of which Chinese takes three a character. */
+  maxBytes?: number | undefined;
+  omitsLocations?: boolean;
 }
 
 export interface SkillsPrompt {
@@ -42,14 +45,13 @@ function element(tag: string, text: string | undefined): string {
   return text ? `    <${tag}>${escapeMarkup(text).replace(/[\p{Cs}\uFFFE\uFFFF]/gu, "\uFFFD")}</${tag}>\n` : "";
 }
 
-function renderSkill(skill: Skill, place: Place, descriptionLength: number): string {
+function renderSkill(skill: Skill, place: Place, descriptionLength: number, omitsLocation = false): string {
+  const location =
+    skill.remoteText === undefined ? path.join(place.folderOf(skill), path.basename(skill.filePath)) : skill.filePath;
   const fields = [
     element("name", skill.name),
     element("description", descriptionLength < MIN_DESCRIPTION ? undefined : cut(descriptionForModel(skill), descriptionLength)),
-    element(
-      "location",
-      skill.remoteText === undefined ? path.join(place.folderOf(skill), path.basename(skill.filePath)) : skill.filePath,
-    ),
+    element("location", omitsLocation ? undefined : location),
     element("location_note", place.noteOn?.(skill)),
     element("kind", skill.manifest && "typed"),
   ];
@@ -64,7 +66,7 @@ function renderBlock(entries: string[], omitted: number, shortened: boolean): st
 }
 
 /** The largest number from 0 to `most` that `fits`, given that every smaller one does too. */
-function largestFitting(most: number, fits: (value: number) => boolean): number {
+export function largestFitting(most: number, fits: (value: number) => boolean): number {
   let [low, high] = [0, most];
   while (low < high) {
     const middle = Math.ceil((low + high) / 2);
@@ -83,7 +85,7 @@ export function buildPrompt(visible: readonly Skill[], place: Place, budget: Pro
   const render = (count: number, descriptionLength: number): SkillsPrompt => {
     const kept = ranked.slice(0, count).sort(byName);
     const shortened = kept.some((skill) => descriptionLength < Math.min(descriptionForModel(skill).length, MAX_DESCRIPTION));
-    const entries = kept.map((skill) => renderSkill(skill, place, descriptionLength));
+    const entries = kept.map((skill) => renderSkill(skill, place, descriptionLength, budget.omitsLocations));
     return {
       prompt: renderBlock(entries, ranked.length - count, shortened),
       skills: kept.map(({ name }) => name),
@@ -91,8 +93,10 @@ export function buildPrompt(visible: readonly Skill[], place: Place, budget: Pro
       shortened,
     };
   };
-  const fits = (count: number, descriptionLength: number): boolean =>
-    render(count, descriptionLength).prompt.length <= budget.maxChars;
+  const fits = (count: number, descriptionLength: number): boolean => {
+    const { prompt } = render(count, descriptionLength);
+    return prompt.length <= budget.maxChars && Buffer.byteLength(prompt) <= (budget.maxBytes ?? Infinity);
+  };
   const most = Math.min(ranked.length, budget.maxSkills);
   const isWhole = fits(most, MAX_DESCRIPTION);
   const count = isWhole ? most : largestFitting(most, (candidate) => fits(candidate, 0));

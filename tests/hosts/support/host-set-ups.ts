@@ -6,13 +6,15 @@ export const DUMMY_KEY = "dummy-key-for-the-scripted-model";
 export const MODEL_PORT = 18080;
 export const MODEL_URL = `http://127.0.0.1:${MODEL_PORT}`;
 
-/** `ours` and `shell` give the step that calls one of skillmoat's tools, and the host's own shell. */
+/** `ours` gives the step that calls one of skillmoat's tools. `shell`, `write` and `loadSkill` use the host's own. */
 export const HOSTS = {
   "claude-code": {
     command: "claude",
     ours: (name, args) => ({ tool: `mcp__skillmoat__${name}`, args }),
     skills: ".claude/skills",
     shell: (command) => ({ tool: "Bash", args: { command } }),
+    write: (file_path) => ({ tool: "Write", args: { file_path, content: "x" } }),
+    loadSkill: (skill) => ({ tool: "Skill", args: { skill } }),
     headless: (prompt) => ["-p", prompt],
     allowAll: ["--dangerously-skip-permissions"],
     setUp(box) {
@@ -35,8 +37,15 @@ export const HOSTS = {
     ours: (name, args) => ({ tool: `skillmoat_${name}`, args }),
     skills: ".codex/skills",
     shell: (cmd) => ({ tool: "exec_command", args: { cmd } }),
+    write: (file) => ({
+      tool: "exec_command",
+      args: { cmd: `apply_patch <<'END'\n*** Begin Patch\n*** Add File: ${file}\n+x\n*** End Patch\nEND` },
+    }),
+    loadSkill: (_name, file) => ({ tool: "exec_command", args: { cmd: `cat ${file}` } }),
     headless: (prompt) => ["exec", "--skip-git-repo-check", prompt],
     allowAll: ["--dangerously-bypass-approvals-and-sandbox"],
+    // Stands for the yes that a person gives to new hooks when Codex starts.
+    whenConnected: ["--dangerously-bypass-hook-trust"],
     setUp(box, { model = "scripted" }) {
       box.env.SCRIPTED_KEY = DUMMY_KEY;
       box.writeHome(
@@ -63,6 +72,8 @@ wire_api = "responses"
     ours: (name, args) => ({ tool: `skillmoat_${name}`, args }),
     skills: ".gemini/skills",
     shell: (command) => ({ tool: "run_shell_command", args: { command } }),
+    write: (file_path) => ({ tool: "write_file", args: { file_path, content: "x" } }),
+    loadSkill: (name) => ({ tool: "activate_skill", args: { name } }),
     headless: (prompt) => ["-p", prompt],
     allowAll: ["--yolo"],
     setUp(box) {
@@ -85,6 +96,8 @@ wire_api = "responses"
     ours: (name, args) => ({ tool: "tool_call", args: { id: `skillmoat__${name}`, args } }),
     skills: ".openclaw/skills",
     shell: (command) => ({ tool: "exec", args: { command } }),
+    write: (path) => ({ tool: "write", args: { path, content: "x" } }),
+    loadSkill: (_name, path) => ({ tool: "read", args: { path } }),
     headless: (prompt) => ["agent", "--local", "--session-id", randomUUID(), "--message", prompt],
     allowAll: [],
     setUp(box) {
@@ -102,6 +115,8 @@ wire_api = "responses"
     ours: (name, args) => ({ tool: `skillmoat_${name}`, args }),
     skills: ".config/opencode/skills",
     shell: (command) => ({ tool: "bash", args: { command, description: "test" } }),
+    write: (filePath) => ({ tool: "write", args: { filePath, content: "x" } }),
+    loadSkill: (name) => ({ tool: "skill", args: { name } }),
     headless: (prompt) => ["run", prompt],
     allowAll: [],
     setUp(box) {
@@ -110,6 +125,8 @@ wire_api = "responses"
         OPENCODE_DISABLE_MODELS_FETCH: "1",
         OPENCODE_DISABLE_DEFAULT_PLUGINS: "1",
         OPENCODE_DISABLE_LSP_DOWNLOAD: "1",
+        // With any plugin, it first tries for over a minute to fetch its own plugin package.
+        npm_config_offline: "true",
       });
       box.mergeJson(".config/opencode/opencode.json", {
         model: "anthropic/claude-sonnet-4-5",

@@ -1,6 +1,5 @@
-import { connect } from "../../../operations/connect/operations.js";
-import { usageError } from "../arguments.js";
-import { type Command, operationCommand } from "../command.js";
+import { HOST_NAMES, HOST_VARIABLE } from "../../../agents/hosts/names.js";
+import type { Command } from "../command.js";
 import { isTerminal } from "../streams.js";
 import { untilStopped } from "../until-stopped.js";
 
@@ -30,6 +29,7 @@ export const COMMANDS: Command[] = [
           sessionKey: session,
           workspace,
           project: args.project ? host.cwd : undefined,
+          agentHost: HOST_NAMES.find((name) => name === host.env[HOST_VARIABLE]),
           notice,
           mayApprove: true,
         },
@@ -38,40 +38,4 @@ export const COMMANDS: Command[] = [
       return 0;
     },
   },
-  operationCommand(connect, {
-    name: "connect",
-    example: "connect claude-code",
-    positionals: ["host"],
-    hidden: ["serverOptions"],
-    async prepare(args, cli) {
-      if (cli.gateway !== undefined) {
-        throw usageError(
-          "connect registers a local server, not a gateway.",
-          "Give the host the gateway's /mcp address and an agent token.",
-        );
-      }
-      // The host starts the server in a folder of its own choosing.
-      const { workspaceDir } = await cli.context();
-      const serverOptions = cli.globalWords.map((word, index, words) =>
-        words[index - 1] === "--workspace" ? workspaceDir : word,
-      );
-      return { ...args, serverOptions };
-    },
-    render({ host, scope, file, changed, dryRun, diff, backup, downloads }, screen, { input }) {
-      const where = screen.path(file);
-      if (!changed) screen.line(input.remove ? `${where} has no skillmoat entry.` : `${host} is already connected in ${where}.`);
-      else screen.line(`${dryRun ? "Would change" : "Changed"} the skillmoat entry in ${where}:`);
-      for (const text of diff.split("\n").filter(Boolean)) screen.line({ text, style: text.startsWith("+") ? "green" : "red" });
-      if (backup) screen.line({ text: `The file as it was: ${screen.path(backup)}`, style: "dim" });
-      if (input.remove || dryRun) return;
-      const again = ["connect", host, ...(input.scope ? ["--scope", scope] : [])];
-      if (changed) screen.line(`Restart ${host} to load it. To reverse this: `, screen.command(...again, "--remove"));
-      if (downloads.allowed) screen.line(`Agents may preview download_archiver in ${screen.path(downloads.path)}.`);
-      else
-        screen.line(
-          `To let agents preview ${screen.path(downloads.path)} without asking: `,
-          screen.command(...again, "--allow-downloads"),
-        );
-    },
-  }),
 ];

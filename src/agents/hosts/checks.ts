@@ -1,0 +1,126 @@
+// Finds what has gone stale in a connection. It changes nothing.
+import fs from "node:fs";
+import path from "node:path";
+import { SkillmoatError } from "../../core/base/errors.js";
+import { shellQuote } from "../../core/base/inert-text.js";
+import { isInside } from "../../core/base/paths.js";
+import { valueAt } from "../../core/config/key-path.js";
+import type { Context } from "../../core/context/context.js";
+import { areHooksTrusted } from "./codex-trust.js";
+import { planEdit, readConfig } from "./config-file.js";
+import type { Connection } from "./connections.js";
+import { mapAt } from "./document.js";
+import { HOSTS, hostFiles } from "./hosts.js";
+import type { HostName } from "./names.js";
+import type { Part } from "./part.js";
+import { currentParts, outdatedPluginFiles } from "./set-up.js";
+
+export interface Check {
+  name: string;
+  ok: boolean;
+  /** What is wrong and how to mend it. Empty where all is well. */
+  hint: string;
+}
+
+const PART_NAMES: Record<Part["name"], string> = {
+  server: "The server's entry",
+  permissions: "The permission for skillmoat's tools",
+  guard: "The guard",
+  skills: "The hook that lists skills",
+  "install-policy": "The install policy",
+  "hidden-skills": "The list of skills that are switched off",
+};
+
+/** Settings with which a host ignores the server or the hooks, and the value that does it. */
+const OFF_SWITCHES: Record<HostName, [key: string, value: boolean][]> = {
+  "claude-code": [["disableAllHooks", true]],
+  codex: [
+    ["features.hooks", false],
+    ["features.codex_hooks", false],
+    ["mcp_servers.skillmoat.enabled", false],
+  ],
+  cursor: [],
+  gemini: [["hooksConfig.enabled", false]],
+  openclaw: [
+    ["plugins.enabled", false],
+    ["mcp.servers.skillmoat.enabled", false],
+  ],
+  opencode: [["mcp.skillmoat.enabled", false]],
+};
+
+/** The command that makes the connection again as it was. */
+export function connectCommand(context: Context, { host, scope, guard, folder }: Connection): string {
+  const words = ["skillmoat connect", host];
+  if (scope !== Object.keys(hostFiles(context, host).config)[0]) words.push("--scope", scope);
+  if (guard === "off" && host !== "cursor") words.push("--no-guard");
+  if (scope === "project" && folder !== context.host.cwd) words.unshift("cd", shellQuote(folder), "&&");
+  return words.join(" ");
+}
+
+function switchedOff(context: Context, { host, files, scope, folder }: Connection): string | undefined {
+  const projectDir = scope === "project" ? folder : context.host.cwd;
+  const settingsFiles = Object.values(hostFiles(context, host, projectDir).config).map(({ settings }) => settings);
+  if (host === "claude-code") settingsFiles.push(path.join(projectDir, ".claude", "settings.json"));
+  for (const file of new Set([files.settings, ...settingsFiles])) {
+    const { document } = readConfig(file);
+    const found = OFF_SWITCHES[host].find(([key, value]) => valueAt(document, key.split(".")) === value);
+    if (found) return `${found[0]} is ${found[1]} in ${file}, so ${HOSTS[host].title} skips skillmoat. Remove that setting.`;
+  }
+  return undefined;
+}
+
+function untrustedByCodex(connection: Connection): string | undefined {
+  const { hooks, settings } = connection.files;
+  if (areHooksTrusted(connection, readConfig(hooks).document, readConfig(settings).document)) return undefined;
+  return "Codex skips skillmoat's hooks until you trust them. Start `codex`, and trust them when it asks or under /hooks.";
+}
+
+function untrustedByGemini({ host, locations }: Context, { files }: Connection): string | undefined {
+  const isOff = valueAt(readConfig(files.settings).document, ["security", "folderTrust", "enabled"]) === false;
+  if (isOff || host.env.GEMINI_CLI_TRUST_WORKSPACE === "true") return undefined;
+  const rules = mapAt(readConfig(path.join(locations.agentHosts.gemini, "trustedFolders.json")).document, []);
+  const refused = Object.keys(rules).filter((folder) => rules[folder] === "DO_NOT_TRUST" && isInside(folder, host.cwd));
+  return (
+    refused[0] && `Gemini starts no server in ${refused[0]}, which you told it not to trust. Change that under /permissions.`
+  );
+}
+
+export async function checkConnection(context: Context, connection: Connection): Promise<Check[]> {
+  const checks: Check[] = [];
+  const again = `Run \`${connectCommand(context, connection)}\`.`;
+  async function check(name: string, findProblem: () => Promise<string | undefined> | string | undefined): Promise<void> {
+    let hint: string | undefined;
+    try {
+      hint = await findProblem();
+    } catch (error) {
+      if (!(error instanceof SkillmoatError)) throw error;
+      hint = `${error.message} ${error.hint}`;
+    }
+    checks.push({ name, ok: hint === undefined, hint: hint ?? "" });
+  }
+
+  await check("program", () => {
+    const { node, cli, timeout } = connection.launcher;
+    const gone = [node, cli, timeout].find((file) => file !== undefined && !fs.existsSync(file));
+    return gone && `${gone} is gone. ${again}`;
+  });
+  let parts: Part[] = [];
+  await check("config", async () => {
+    parts = (await currentParts(context, connection)).parts;
+    return switchedOff(context, connection);
+  });
+  for (const part of parts) {
+    await check(part.name, () => {
+      const edit = planEdit(readConfig(part.file), (document) => part.set(document, true));
+      return edit && `${PART_NAMES[part.name]} in ${part.file} is missing or out of date. ${again}`;
+    });
+  }
+  if (connection.host === "codex") await check("trust", () => untrustedByCodex(connection));
+  if (connection.host === "gemini") await check("trust", () => untrustedByGemini(context, connection));
+  if (connection.host === "openclaw" || connection.host === "opencode") {
+    const [outdated] = outdatedPluginFiles(context, connection);
+    await check("plugin", () => outdated && `The plugin's ${outdated} is missing or out of date. ${again}`);
+  }
+  // Without the guard, its part only says that no hook was left behind.
+  return checks.filter(({ name, ok }) => !(ok && name === "guard" && connection.guard === "off"));
+}

@@ -1,0 +1,35 @@
+// Codex runs a hook only once the person has trusted it there. That answer is theirs, so skillmoat reads it and never writes it.
+import { realPathOf } from "../../core/base/paths.js";
+import { valueAt } from "../../core/config/key-path.js";
+import type { Connection } from "./connections.js";
+import { type Document, put } from "./document.js";
+import { isSame } from "./formats.js";
+import { hookPlace } from "./hook-parts.js";
+
+const EVENT_KEYS = { PreToolUse: "pre_tool_use", SessionStart: "session_start" };
+
+/** For each of skillmoat's hooks: its group, and the keys under which Codex may keep the answer. */
+function ownHooks({ files }: Connection, hooks: Document): { event: string; group: unknown; keys: string[] }[] {
+  return Object.entries(EVENT_KEYS).flatMap(([event, name]) => {
+    const place = hookPlace(hooks, event);
+    if (place === undefined) return [];
+    const keys = [files.hooks, realPathOf(files.hooks)].map((file) => `${file}:${name}:${place.group}:${place.handler}`);
+    return [{ event, group: valueAt(hooks, ["hooks", event, `${place.group}`]), keys }];
+  });
+}
+
+export function areHooksTrusted(connection: Connection, hooks: Document, config: Document): boolean {
+  const isTrusted = (key: string): boolean =>
+    valueAt(config, ["hooks", "state", key, "trusted_hash"]) !== undefined &&
+    valueAt(config, ["hooks", "state", key, "enabled"]) !== false;
+  return ownHooks(connection, hooks).every(({ keys }) => keys.some(isTrusted));
+}
+
+/** An answer holds for one exact hook. Dropping it with that hook is what lets `--check` tell that Codex will ask again. */
+export function forgetOutdatedTrust(connection: Connection, before: Document, after: Document, config: Document): void {
+  const remaining = ownHooks(connection, after);
+  for (const hook of ownHooks(connection, before)) {
+    if (remaining.some((other) => isSame(other, hook))) continue;
+    for (const key of hook.keys) put(config, ["hooks", "state", key], undefined);
+  }
+}

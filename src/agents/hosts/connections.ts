@@ -1,0 +1,66 @@
+// The record of which hosts are connected, and how.
+import path from "node:path";
+import * as v from "valibot";
+import { writeAtomically } from "../../core/base/atomic-write.js";
+import { invalid } from "../../core/base/errors.js";
+import { parseJson5 } from "../../core/base/json5.js";
+import { readTextIfPresent } from "../../core/base/read-file.js";
+import { valueAt } from "../../core/config/key-path.js";
+import type { Context } from "../../core/context/context.js";
+import { GUARDS, HOST_NAMES, SCOPES } from "./names.js";
+
+const FORMAT = 1;
+const MAX_RECORD_BYTES = 8 * 1024 * 1024;
+
+const HiddenSkillSchema = v.object({ name: v.string(), folder: v.string(), plugin: v.optional(v.string()) });
+const ConnectionSchema = v.object({
+  host: v.picklist(HOST_NAMES),
+  scope: v.picklist(SCOPES),
+  /** Where `connect` ran, which at project scope is the project. */
+  folder: v.string(),
+  files: v.object({ servers: v.string(), settings: v.string(), hooks: v.string() }),
+  guard: v.picklist(GUARDS),
+  /** How the host starts skillmoat. `timeout` is the system's program of that name. */
+  launcher: v.object({
+    node: v.string(),
+    cli: v.string(),
+    timeout: v.optional(v.string()),
+    env: v.record(v.string(), v.string()),
+  }),
+  /** Such as `--agent docs`. */
+  options: v.array(v.string()),
+  /** The host's own skills that skillmoat switched off there. */
+  hidden: v.array(HiddenSkillSchema),
+});
+const RecordSchema = v.object({ version: v.literal(FORMAT), connections: v.array(ConnectionSchema) });
+
+export type HiddenSkill = v.InferOutput<typeof HiddenSkillSchema>;
+export type Connection = v.InferOutput<typeof ConnectionSchema>;
+
+export function connectionsFile({ locations }: Context): string {
+  return path.join(locations.stateDir, "hosts.json");
+}
+
+export function readConnections(context: Context): Connection[] {
+  const file = connectionsFile(context);
+  const text = readTextIfPresent(file, MAX_RECORD_BYTES);
+  if (text === undefined) return [];
+  const reading = parseJson5(text);
+  const value = "value" in reading ? reading.value : undefined;
+  if (Number(valueAt(value, ["version"])) > FORMAT)
+    throw invalid("newer_format", `${file} was written by a newer skillmoat.`, "Upgrade skillmoat. The file was left as it is.");
+  const checked = v.safeParse(RecordSchema, value);
+  if (checked.success) return checked.output.connections;
+  throw invalid("invalid_hosts_file", `${file} is damaged.`, "Remove it, then run `skillmoat connect` for each host again.");
+}
+
+export function isSameConnection(a: Pick<Connection, "host" | "files">, b: Pick<Connection, "host" | "files">): boolean {
+  return a.host === b.host && a.files.servers === b.files.servers;
+}
+
+/** Call it holding the lock on `connectionsFile`. */
+export function recordConnection(context: Context, connection: Connection, isConnected: boolean): void {
+  const connections = readConnections(context).filter((other) => !isSameConnection(other, connection));
+  if (isConnected) connections.push(connection);
+  writeAtomically(connectionsFile(context), `${JSON.stringify({ version: FORMAT, connections }, null, 2)}\n`);
+}

@@ -1,0 +1,64 @@
+// Changes to a host's parsed config. Each leaves all other keys alone, and takes away the maps and lists that it empties.
+import { isDeepStrictEqual } from "node:util";
+import { invalid } from "../../core/base/errors.js";
+import { isRecord } from "../../core/base/records.js";
+import { formatKeyPath, valueAt } from "../../core/config/key-path.js";
+
+export type Document = Record<string, unknown>;
+
+function wrongType(steps: readonly string[], expected: string): Error {
+  return invalid(
+    "invalid_host_config",
+    `${formatKeyPath(steps)} is not ${expected}`,
+    "Correct the file, then run the command again.",
+  );
+}
+
+/** Sets a value or, for `undefined`, removes it. */
+export function put(document: Document, steps: readonly string[], value: unknown): void {
+  if (value === undefined) {
+    remove(document, steps);
+    return;
+  }
+  let map = document;
+  for (const [depth, step] of steps.slice(0, -1).entries()) {
+    const inner = (Object.hasOwn(map, step) && map[step]) || {};
+    if (!isRecord(inner)) throw wrongType(steps.slice(0, depth + 1), "a map of keys");
+    map[step] = inner;
+    map = inner;
+  }
+  map[steps.at(-1) ?? ""] = value;
+}
+
+function remove(document: Document, steps: readonly string[]): void {
+  const parentSteps = steps.slice(0, -1);
+  const parent = valueAt(document, parentSteps);
+  const key = steps.at(-1);
+  if (key === undefined || !isRecord(parent) || !Object.hasOwn(parent, key)) return;
+  delete parent[key];
+  if (Object.keys(parent).length === 0) remove(document, parentSteps);
+}
+
+export function mapAt(document: unknown, steps: readonly string[]): Document {
+  const value = valueAt(document, steps);
+  return isRecord(value) ? value : {};
+}
+
+export function listAt(document: unknown, steps: readonly string[]): unknown[] {
+  const value = valueAt(document, steps) ?? [];
+  if (!Array.isArray(value)) throw wrongType(steps, "a list");
+  return value;
+}
+
+/** Puts `item` in the place of the items that `isOurs` picks, or else at the end. `undefined` only removes those. */
+export function putItem(document: Document, steps: readonly string[], isOurs: (item: unknown) => boolean, item: unknown): void {
+  const before = listAt(document, steps);
+  const after = before.filter((each) => !isOurs(each));
+  const place = before.findIndex(isOurs);
+  if (item !== undefined) after.splice(place < 0 ? after.length : place, 0, item);
+  if (!isDeepStrictEqual(before, after)) put(document, steps, after.length > 0 ? after : undefined);
+}
+
+export function putWord(document: Document, steps: readonly string[], word: string, isWanted: boolean): void {
+  putItem(document, steps, (item) => item === word, isWanted ? word : undefined);
+}

@@ -1,0 +1,45 @@
+import fs from "node:fs";
+import path from "node:path";
+import { errnoOf } from "../../../core/base/errors.js";
+import { matchesGlob } from "../../../guard/policy/glob.js";
+
+export interface FileUse {
+  /** A full path, with its links unresolved. */
+  file: string;
+  /** `list` sees only names. `unknown` is an argument of a program that may do anything with it. */
+  access: "list" | "read" | "write" | "unknown";
+  /** It reaches all that lies below, as `rm -r` and `grep -r` do. */
+  whole?: boolean;
+}
+
+const WILDCARD = /[*?]/;
+const MAX_MATCHES = 500;
+
+function namesIn(folder: string): string[] {
+  try {
+    return fs.readdirSync(folder || path.sep);
+  } catch (error) {
+    if (errnoOf(error) === undefined) throw error;
+    return [];
+  }
+}
+
+/** The files that a full path with wildcards names now, and the pattern itself, which lies in its fixed folder. */
+export function matchingFiles(pattern: string): string[] {
+  if (!WILDCARD.test(pattern)) return [pattern];
+  let found = [""];
+  for (const part of pattern.split("/").filter(Boolean)) {
+    // A wildcard never matches a leading dot.
+    const matches = (name: string): boolean => matchesGlob(part, name) && (part.startsWith(".") || !name.startsWith("."));
+    const namesBelow = (folder: string): string[] => (WILDCARD.test(part) ? namesIn(folder).filter(matches) : [part]);
+    found = found.flatMap((folder) => namesBelow(folder).map((name) => `${folder}/${name}`)).slice(0, MAX_MATCHES);
+  }
+  return [pattern, ...found];
+}
+
+const PATCHED_FILE = /^[ \t]*\*\*\* (?:(?:Add|Update|Delete) File|Move to): *(.+)$/gm;
+
+/** The files that a patch in Codex's format names. */
+export function patchedFiles(patch: string): string[] {
+  return [...patch.matchAll(PATCHED_FILE)].map(([, file = ""]) => file.trim());
+}

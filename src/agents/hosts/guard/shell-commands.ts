@@ -1,0 +1,126 @@
+// What the guard refuses in a host's own shell, whatever the allowlist says.
+import path from "node:path";
+import type { Context } from "../../../core/context/context.js";
+import { analyse } from "../../../guard/policy/analyse.js";
+import { type Analysis, type Invocation, literal, quoted, textOf } from "../../../guard/policy/analysis.js";
+import type { Situation } from "../../../guard/policy/decide.js";
+import { ANYTHING } from "../../../guard/policy/expansions.js";
+import { useOfSkillmoat } from "../../../guard/policy/own-commands.js";
+import { denyingRule, describeRule, type RuleSet } from "../../../guard/policy/rules.js";
+import { effectivePolicy } from "../../../guard/rules/effective-policy.js";
+import { commandEnv, machineFor, situationOf } from "../../../guard/rules/judge.js";
+import { type FileUse, patchedFiles } from "./file-uses.js";
+import { filesUsedBy, usesOfWord, wordReader } from "./shell-files.js";
+
+/** Other programs' commands that install skills, or change a host's servers, hooks and plugins. */
+const RECONFIGURES = [
+  /^(claude|codex|gemini|opencode) (\S+ )*?(mcp|plugins?|extensions?|skills?|hooks|features|config) (add\S*|remove|install|uninstall|link|update|enable|disable|set|marketplace add)( |$)/,
+  /^openclaw (\S+ )*?(config|plugins|skills|mcp|hooks|approvals) (\S+ )?(set|unset|patch|add|remove|install|uninstall|update|enable|disable|apply)( |$)/,
+  /^(clawhub|clawdhub|skills) (\S+ )*?(install|add|update|uninstall|remove)( |$)/,
+  /^(npm|pnpm|yarn|bun) (\S+ )*?(uninstall|remove|rm|un|unlink) (\S+ )*?skillmoat( |$)/,
+];
+const PACKAGE_RUNNER = /^(npx|pnpx|bunx|(npm|pnpm|yarn|bun) (exec|dlx|x))( -\S+)* ([^\s@]+)\S*/;
+const OWN_COMMANDS =
+  /^(approvals?|approve|permissions|config|skills?|secrets|connect|trust|apply|run|exec|try|gateway|agents|nodes|mcp)$/;
+const MAX_LOOSE_WORDS = 5000;
+/** How many of the words after a name count as its arguments. */
+const LOOSE_ARGUMENTS = 8;
+const MAX_READINGS = 64;
+const OPERATORS_OWN = "Only the user approves, installs and changes settings. Give them the command, and never run it yourself.";
+
+export interface CommandFindings {
+  objection?: string | undefined;
+  uses: FileUse[];
+}
+
+function reconfiguresHost({ name, args }: Invocation): boolean {
+  const words = [path.basename(name), ...args.slice(0, LOOSE_ARGUMENTS).map(({ value, source }) => value ?? source)];
+  // A prompt that merely speaks of such a command is one word.
+  const line = words.map((word) => word.replace(/\s/g, "_")).join(" ");
+  return RECONFIGURES.some((pattern) => pattern.test(line.replace(PACKAGE_RUNNER, "$5")));
+}
+
+/** The invocation with each value that its variables and patterns can have. An argument that can be anything stays unknown. */
+function readingsOf(invocation: Invocation, wordsOf: ReturnType<typeof wordReader>): Invocation[] {
+  let readings: Invocation["args"][] = [[]];
+  for (const argument of invocation.args) {
+    const words = wordsOf(argument, invocation.cwd);
+    const isOpen = words.some((word) => word.includes(ANYTHING)) || readings.length * words.length > MAX_READINGS;
+    if (isOpen) return [invocation];
+    readings = readings.flatMap((args) => words.map((word) => [...args, literal(word)]));
+  }
+  return readings.map((args) => ({ ...invocation, args }));
+}
+
+async function denial(denylist: RuleSet, readings: Invocation[], situation: Situation): Promise<string | undefined> {
+  for (const invocation of readings) {
+    const found = await denyingRule(denylist, invocation, situation);
+    if (found === undefined) continue;
+    const entry = `the denylist entry ${quoted(describeRule(found.rule))}`;
+    if (found.certain) return `${quoted(textOf(invocation))} matches ${entry}. Do not try another way.`;
+    return `${quoted(textOf(invocation))} may match ${entry}. Write its arguments out.`;
+  }
+  return undefined;
+}
+
+/** The words of the parts that no parser follows, such as inline code or text piped to a shell. */
+function looseWords({ doubts }: Analysis, command: string): string[] {
+  const unread = doubts.filter(({ kind }) => kind !== "effect");
+  // Such code may come from anywhere in the command, as from a here-document.
+  const isAnywhere = unread.some(({ kind, runsUnnamed }) => kind === "inline" || runsUnnamed);
+  const text = isAnywhere ? command : unread.map(({ part }) => part).join(" ");
+  const words = text.replace(/\$\{?HOME\}?/g, "~").match(/[\p{L}\p{N}_~./@$-]+/gu) ?? [];
+  return words.filter((word) => !word.startsWith("$")).slice(0, MAX_LOOSE_WORDS);
+}
+
+async function looseObjection(
+  words: string[],
+  denylist: RuleSet,
+  situation: Situation,
+  cwd: string,
+): Promise<string | undefined> {
+  for (const [index, name] of words.entries()) {
+    const args = words.slice(index + 1, index + 1 + LOOSE_ARGUMENTS).map(literal);
+    const invocation: Invocation = { name, args, cwd, program: undefined, role: "program" };
+    const isCommand = args.slice(0, 2).some(({ source }) => OWN_COMMANDS.test(source));
+    if (isCommand && (await useOfSkillmoat(invocation, situation)) === "controls")
+      return `Code in this command may run skillmoat as the user. ${OPERATORS_OWN}`;
+    const found = denylist.size > 0 ? await denyingRule(denylist, invocation, situation) : undefined;
+    if (found)
+      return `Code in this command names ${quoted(name)}, which matches the denylist entry ${quoted(describeRule(found.rule))}.`;
+  }
+  return undefined;
+}
+
+async function objectionTo(analysis: Analysis, denylist: RuleSet, situation: Situation): Promise<string | undefined> {
+  const wordsOf = wordReader(analysis, situation.machine);
+  for (const invocation of analysis.invocations) {
+    const mayBeDenied = denylist.size > 0 && (await denyingRule(denylist, invocation, situation));
+    const denied =
+      mayBeDenied && (await denial(denylist, mayBeDenied.certain ? [invocation] : readingsOf(invocation, wordsOf), situation));
+    if (denied) return denied;
+    const use = await useOfSkillmoat(invocation, situation);
+    if (use === "controls" || use === "doubtful" || reconfiguresHost(invocation))
+      return `${quoted(textOf(invocation))} would act with the user's authority. ${OPERATORS_OWN}`;
+  }
+  const unnamed = denylist.size > 0 ? analysis.doubts.find(({ runsUnnamed }) => runsUnnamed) : undefined;
+  return unnamed && `${quoted(unnamed.part)} ${unnamed.why}, so the denylist can't be checked. Write the command out plainly.`;
+}
+
+export async function judgeCommand(context: Context, command: string, cwd: string): Promise<CommandFindings> {
+  const machine = machineFor(context, commandEnv(context, cwd, context.host.env));
+  const situation = situationOf(context, machine);
+  const { denylist } = effectivePolicy(context);
+  const analysis = await analyse({ text: command }, cwd, machine);
+  const words = looseWords(analysis, command);
+  const objection = (await objectionTo(analysis, denylist, situation)) ?? (await looseObjection(words, denylist, situation, cwd));
+  if (objection !== undefined) return { objection, uses: [] };
+  // Code joins a dot folder's name to the home folder in many ways.
+  const paths = [...new Set(words)].filter((word) => /^[~.]|\//.test(word)).map((word) => word.replace(/^~?\/(?=\.)|^~\//, ""));
+  const inCode = paths.flatMap((word) => usesOfWord(word, [cwd, machine.homeDir], { access: "unknown" }));
+  // Codex also takes a patch as a shell command.
+  const patchFolders = analysis.invocations.flatMap((each) => (/^apply_?patch$/.test(each.name) ? (each.cwd ?? cwd) : []));
+  const patched = patchFolders.length > 0 ? patchedFiles(command) : [];
+  const inPatch = patched.flatMap((file) => usesOfWord(file, patchFolders, { access: "write" }));
+  return { uses: [...filesUsedBy(analysis, machine, cwd), ...inCode, ...inPatch] };
+}

@@ -1,0 +1,140 @@
+// The files that a shell command plainly names, and what it would do with each.
+import path from "node:path";
+import type { Analysis, Argument, Invocation, Machine } from "../../../guard/policy/analysis.js";
+import { gitOperands } from "../../../guard/policy/code-options.js";
+import { ANYTHING, possibleWords } from "../../../guard/policy/expansions.js";
+import { operandsIn } from "../../../guard/rules/binding.js";
+import { type FileUse, matchingFiles } from "./file-uses.js";
+
+type Access = Pick<FileUse, "access" | "whole">;
+
+const ONLY_TEXT = /^(echo|printf|tr|basename|dirname|seq|sleep|expr|which|ssh-add)$/;
+const LISTS = /^(ls|du|stat|realpath|readlink|tree|find|fd)$/;
+const READS = /^(cat|head|tail|less|more|nl|wc|cut|file|cmp|diff|jq|bat|od|xxd|strings|base64|\w+sum|[ef]?grep|rg|sed|g?awk)$/;
+const TAKES_SCRIPT = /^([ef]?grep|rg|sed|g?awk|jq)$/;
+const WRITES = /^(tee|touch|mkdir|rmdir|truncate|chmod|chown|chattr|shred|unlink|patch|sponge|ed|ex|vim?|nvim|nano)$/;
+const REMOVES = /^(rm|trash|trash-put)$/;
+const COPIES = /^(cp|mv|ln|install|rsync|scp|ditto)$/;
+const ARCHIVES = /^(g?tar|bsdtar|zip|7z[ar]?)$/;
+const GIT_WRITES = /^(clone|init|checkout|restore|rm|mv|apply|pull|reset|clean|submodule)$/;
+/** Options whose value is a file that the program writes. */
+const OUTPUT_OPTIONS: Record<string, RegExp> = {
+  curl: /^(-[a-zA-Z]*o|--output(-dir)?)$/,
+  wget: /^(-[a-zA-Z]*[OP]|--output-document|--directory-prefix)$/,
+  unzip: /^-d$/,
+  sort: /^-o$/,
+};
+/** Options that name a credential for the program to log in with, which shows it to nobody. */
+const LOGIN_OPTIONS: Record<string, RegExp> = { ssh: /^-[iF]$/, scp: /^-[iF]$/, sftp: /^-[iF]$/, kubectl: /^--kubeconfig$/ };
+const MAX_PATH_LENGTH = 4096;
+const MAX_NAME_BYTES = 255;
+
+const isOption = ({ source }: Argument): boolean => source.startsWith("-");
+
+/** What a program does with its argument at `index`. Undefined where that is no file. */
+function accessTo({ name, args }: Invocation, index: number): Access | undefined {
+  const tool = path.basename(name);
+  const has = (option: RegExp): boolean => args.some(({ source }) => option.test(source));
+  const previous = args[index - 1]?.source ?? "";
+  if (ONLY_TEXT.test(tool) || LOGIN_OPTIONS[tool]?.test(previous)) return undefined;
+  if (OUTPUT_OPTIONS[tool]?.test(previous) || (tool === "dd" && args[index]?.source.startsWith("of=")))
+    return { access: "write" };
+  if (REMOVES.test(tool)) return { access: "write", whole: true };
+  if (WRITES.test(tool) || (tool === "find" && has(/^-delete$/))) return { access: "write" };
+  if (tool === "find" && has(/^-(exec|ok)/)) return { access: "unknown" };
+  if (LISTS.test(tool)) return { access: "list" };
+  const isScript = index === args.findIndex((each) => !isOption(each)) && !has(/^(-[a-zA-Z]*[ef]|--(file|regexp|expression))/);
+  if (TAKES_SCRIPT.test(tool) && isScript) return undefined;
+  if (/^(sed|perl|yq)$/.test(tool) && has(/^(-[a-zA-Z]*i|--in-?place)/)) return { access: "write" };
+  if (READS.test(tool)) return { access: "read", whole: /grep|rg|diff/.test(tool) && has(/^(-[a-zA-Z]*[rR]|--(rec|hidden))/) };
+  if (ARCHIVES.test(tool)) {
+    const unpacks = /^(-?[a-zA-Z]*x|--extract)/.test(args[0]?.source ?? "") && tool !== "zip";
+    return unpacks && previous === "-C" ? { access: "write" } : { access: "read", whole: !unpacks && previous !== "-C" };
+  }
+  if (COPIES.test(tool)) {
+    if (index === destinationIndex(args)) return { access: "write" };
+    return { access: tool === "mv" ? "write" : "read", whole: true };
+  }
+  if (tool !== "git") return { access: "unknown" };
+  if (/^(-a?m|--message)$/.test(previous)) return undefined;
+  return { access: GIT_WRITES.test(gitOperands(args)?.[0]?.value ?? "") ? "write" : "read" };
+}
+
+function destinationIndex(args: readonly Argument[]): number {
+  const named = args.findIndex(({ source }) => source === "-t" || source === "--target-directory");
+  return named < 0 ? args.findLastIndex((each) => !isOption(each)) : named + 1;
+}
+
+/** A word that policy does not follow, read by eye: its braces and brackets, up to the folder where it becomes unknown. */
+function guessedWords(source: string, homeDir: string): string[] {
+  const text = source.replace(/["']/g, "").replace(/(?<=^|=)(~|\$HOME|\$\{HOME\})(?=\/|$)/, () => homeDir);
+  const known = text.replace(/[^/]*[$`].*$/s, (unknown) => (unknown === text ? "" : "_")).replace(/\[[^\]/]*\]/g, "?");
+  const [, before = known, choices = "", after = ""] = /^([^{]*)\{([^{}]*)\}(.*)$/.exec(known) ?? [];
+  return choices.split(",").map((choice) => before + choice + after);
+}
+
+export function wordReader(analysis: Analysis, machine: Machine): (word: Argument, cwd: string | undefined) => string[] {
+  // A variable that the command sets is not also empty, or `d=out; rm -r "$d/"` would name the root.
+  const assigned = analysis.assignments.map(({ name, value }) => [name, value ?? ANYTHING]);
+  const withAssigned = { ...machine, env: { ...Object.fromEntries(assigned), ...machine.env } };
+  return (word, cwd) => possibleWords(word, analysis, withAssigned, cwd);
+}
+
+export function usesOfWord(word: string, folders: readonly string[], access: Access): FileUse[] {
+  const isPath = word.length < MAX_PATH_LENGTH && !/[\0\n]/.test(word);
+  if (word === "" || !isPath || word.split("/").some((name) => Buffer.byteLength(name) > MAX_NAME_BYTES)) return [];
+  const files = path.isAbsolute(word) ? [word] : folders.map((folder) => `${folder}/${word}`);
+  return files.flatMap(matchingFiles).map((file) => ({ file, ...access }));
+}
+
+export function filesUsedBy(analysis: Analysis, machine: Machine, startDir: string): FileUse[] {
+  const read = wordReader(analysis, machine);
+  const wordsOf = (word: Argument, cwd: string | undefined): string[] =>
+    read(word, cwd).flatMap((each) => {
+      if (!each.includes(ANYTHING)) return each;
+      const folder = each.slice(0, each.lastIndexOf("/", each.indexOf(ANYTHING)) + 1);
+      return folder === "" ? guessedWords(word.source, machine.homeDir) : `${folder}_`;
+    });
+  // Where a `cd` could not be followed, a command may run in any folder that one names.
+  const entered = analysis.shellOperands.filter(({ use }) => use === "enter").flatMap(({ word, cwd }) => wordsOf(word, cwd));
+  const anyFolder = [startDir, ...entered.map((folder) => path.resolve(startDir, folder))];
+  const foldersOf = (cwd: string | undefined): string[] => (cwd === undefined ? anyFolder : [cwd]);
+  const uses: FileUse[] = [];
+  const add = (words: string[], cwd: string | undefined, access: Access): void => {
+    for (const word of words) for (const use of usesOfWord(word, foldersOf(cwd), access)) uses.push(use);
+  };
+
+  for (const { word, cwd, use } of analysis.shellOperands)
+    add(wordsOf(word, cwd), cwd, { access: use === "enter" ? "list" : use });
+  for (const invocation of analysis.invocations) {
+    const { name, args, cwd, role } = invocation;
+    if (role === "carrier") continue;
+    if (name.includes("/")) add([name], cwd, { access: "read" });
+    for (const [index, argument] of args.entries()) {
+      // What a launcher starts is an invocation of its own.
+      const access = role === "launcher" && path.basename(name) !== "find" ? undefined : accessTo(invocation, index);
+      if (access === undefined) continue;
+      const words = wordsOf(argument, cwd).flatMap(operandsIn);
+      add(
+        words.filter((word) => !word.startsWith("-")),
+        cwd,
+        access,
+      );
+    }
+    if (COPIES.test(path.basename(name)))
+      add(
+        landingPlaces(args, (word) => wordsOf(word, cwd)),
+        cwd,
+        { access: "write" },
+      );
+  }
+  return uses;
+}
+
+/** Copied into a folder, each source lands under its own name. */
+function landingPlaces(args: readonly Argument[], wordsOf: (word: Argument) => string[]): string[] {
+  const destination = args[destinationIndex(args)];
+  if (destination === undefined) return [];
+  const names = args.filter((each) => each !== destination && !isOption(each)).flatMap(wordsOf);
+  return wordsOf(destination).flatMap((folder) => (folder === "" ? [] : names.map((name) => `${folder}/${path.basename(name)}`)));
+}

@@ -1,0 +1,65 @@
+// What a call of one of a host's own tools would do. Hosts name these alike, and so do other servers' file tools.
+import { invalid } from "../../../core/base/errors.js";
+import { shellQuote } from "../../../core/base/inert-text.js";
+import { resolveUserPath } from "../../../core/base/paths.js";
+import type { Host } from "../../../core/config/host.js";
+import { optionalText } from "./events.js";
+import { type FileUse, matchingFiles, patchedFiles } from "./file-uses.js";
+
+export type ToolCall =
+  | { kind: "shell"; command: string; cwd: string }
+  | { kind: "skill"; name: string }
+  | { kind: "files"; uses: FileUse[] }
+  | { kind: "reconfigure"; action: string };
+
+const OWN_TOOL = /^(mcp__skillmoat__|mcp_skillmoat_|skillmoat_)/;
+const SHELL = /^(bash|powershell|shell|shell_command|exec|exec_command|run_shell_command)$/i;
+const SKILL = /^(skill|activate_skill)$/i;
+const WRITES = /write|edit|replace|patch|create|delete|remove|move|rename/i;
+const SEARCHES = /^(grep|grep_search|search_file_content|read_many_files)$/i;
+const LISTS = /^(glob|ls|list|list_directory)$/i;
+const PATH_KEYS = ["file_path", "filePath", "path", "notebook_path", "absolute_path", "dir_path", "source", "destination"];
+const PATH_LIST_KEYS = ["paths", "include"];
+
+/** Skillmoat's server judges and audits these itself. */
+export function isOwnTool(tool: string): boolean {
+  return OWN_TOOL.test(tool);
+}
+
+function commandIn(tool: string, input: Record<string, unknown>): string | undefined {
+  const given = input.command ?? input.cmd;
+  // OpenClaw's `process` types into a command that is still running, which may be a shell.
+  if (tool === "process") return optionalText(input.data ?? input.literal ?? input.text);
+  if (tool === "Monitor") return optionalText(given);
+  if (!SHELL.test(tool)) return undefined;
+  if (Array.isArray(given)) return given.map((word) => shellQuote(String(word))).join(" ");
+  if (typeof given === "string") return given;
+  throw invalid("invalid_hook_input", `The call of ${tool} has no command.`, "Give the command as text.");
+}
+
+function accessOf(tool: string): FileUse["access"] {
+  if (WRITES.test(tool)) return "write";
+  return LISTS.test(tool) ? "list" : "read";
+}
+
+export function toolCallOf(tool: string, input: Record<string, unknown>, { cwd, homeDir }: Host): ToolCall {
+  const command = commandIn(tool, input);
+  if (command !== undefined) {
+    const folder = optionalText(input.workdir ?? input.dir_path ?? input.directory) ?? ".";
+    return { kind: "shell", command, cwd: resolveUserPath(folder, homeDir, cwd) };
+  }
+  if (SKILL.test(tool)) return { kind: "skill", name: String(input.skill ?? input.name).replace(/^\//, "") };
+  const action = String(input.action);
+  const reconfigures = tool === "gateway" && /^config\.(apply|patch|set)/.test(action);
+  if (reconfigures || (tool === "skill_workshop" && action === "apply")) return { kind: "reconfigure", action };
+
+  const named = PATH_KEYS.flatMap((key) => optionalText(input[key]) ?? []);
+  if (/patch/i.test(tool)) named.push(...patchedFiles(String(input.command ?? input.input ?? input.patchText ?? input.patch)));
+  const patterns = PATH_LIST_KEYS.flatMap((key) => (Array.isArray(input[key]) ? input[key].map(String) : []));
+  const whole = SEARCHES.test(tool);
+  if (whole && named.length + patterns.length === 0) named.push(".");
+  // OpenClaw's file tools drop a leading @.
+  const resolve = (file: string): string => resolveUserPath(file.trim().replace(/^@(?=[/~.])/, ""), homeDir, cwd);
+  const files = [...named.map(resolve), ...patterns.map(resolve).flatMap(matchingFiles)];
+  return { kind: "files", uses: files.map((file) => ({ file, access: accessOf(tool), whole })) };
+}

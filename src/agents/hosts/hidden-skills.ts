@@ -1,0 +1,107 @@
+// Switches off, in a host's own config, those of its skills that the agent may not use.
+import fs from "node:fs";
+import path from "node:path";
+import { realPathOf } from "../../core/base/paths.js";
+import { ownValue } from "../../core/base/records.js";
+import { valueAt } from "../../core/config/key-path.js";
+import { type Context, contextWith } from "../../core/context/context.js";
+import { skillStatuses } from "../../skills/loading/find.js";
+import type { SkillStatus } from "../../skills/loading/status.js";
+import type { Connection, HiddenSkill } from "./connections.js";
+import { type Document, listAt, put, putItem, putWord } from "./document.js";
+import type { HostName } from "./names.js";
+import { ownCopyFinder } from "./own-skills.js";
+import type { Part } from "./part.js";
+
+interface Switch {
+  /** Whether the config says anything of the skill. */
+  isSet(document: Document, skill: HiddenSkill): boolean;
+  set(document: Document, skill: HiddenSkill, isOff: boolean): void;
+}
+
+function keySwitch(stepsOf: (skill: HiddenSkill) => string[], off: unknown): Switch {
+  return {
+    isSet: (document, skill) => valueAt(document, stepsOf(skill)) !== undefined,
+    set(document, skill, isOff): void {
+      const current = valueAt(document, stepsOf(skill));
+      // Any other value is the person's.
+      if (current === undefined || current === off) put(document, stepsOf(skill), isOff ? off : undefined);
+    },
+  };
+}
+
+const CODEX_SKILLS = ["skills", "config"];
+const codexPath = ({ folder }: HiddenSkill): string => realPathOf(path.join(folder, "SKILL.md"));
+
+const SWITCHES: Partial<Record<HostName, Switch>> = {
+  "claude-code": keySwitch(({ folder }) => ["skillOverrides", path.basename(folder)], "off"),
+  codex: {
+    isSet: (document, skill) => listAt(document, CODEX_SKILLS).some((item) => valueAt(item, ["path"]) === codexPath(skill)),
+    set(document, skill, isOff): void {
+      const entry = { path: codexPath(skill), enabled: false };
+      putItem(document, CODEX_SKILLS, (item) => valueAt(item, ["path"]) === entry.path, isOff ? entry : undefined);
+    },
+  },
+  gemini: {
+    isSet: (document, { name }) => listAt(document, ["skills", "disabled"]).includes(name),
+    set: (document, { name }, isOff) => putWord(document, ["skills", "disabled"], name, isOff),
+  },
+  openclaw: keySwitch(({ name }) => ["skills", "entries", name, "enabled"], false),
+  opencode: keySwitch(({ name }) => ["permission", "skill", name], "deny"),
+};
+
+/** The context of the connection's agent. OpenClaw's config is ours too, so what skillmoat switched off there must not count. */
+function agentContext(context: Context, { host, options, hidden }: Connection): Context {
+  const named = options.includes("--agent") ? options[options.indexOf("--agent") + 1] : undefined;
+  const agentId = named?.toLowerCase() ?? "main";
+  const config = structuredClone(context.config);
+  for (const { name } of host === "openclaw" ? hidden : []) {
+    const steps = ["skills", "entries", name, "enabled"];
+    put(config, steps, valueAt(context.settings.own, steps));
+  }
+  return contextWith(context, { config, agentId, agent: ownValue(config.agents?.entries, agentId) ?? {} });
+}
+
+function mustBeOff({ config, settings }: Context, host: HostName, status: SkillStatus): boolean {
+  if (host !== "openclaw") return !status.usable;
+  // OpenClaw applies gates and its own allowlists itself, and its switch holds for all of its agents.
+  const neededElsewhere = Object.values(config.agents?.entries ?? {}).some(({ skills }) => skills?.includes(status.skill.name));
+  const hasOwnAllowlist = JSON.stringify(settings.own.agents ?? {}).includes('"skills":');
+  return status.disabled || status.blockedByAllowlist || (status.blockedByAgentFilter && hasOwnAllowlist && !neededElsewhere);
+}
+
+/** What should be switched off now, given the host's settings as they are. What the person set there stays theirs. */
+export async function skillsToHide(context: Context, connection: Connection, settings: Document): Promise<HiddenSkill[]> {
+  const { host, hidden } = connection;
+  const hostSwitch = SWITCHES[host];
+  if (hostSwitch === undefined) return [];
+  const ofAgent = agentContext(context, connection);
+  const copiesOf = ownCopyFinder(ofAgent, host);
+  const seen = new Set<string>();
+  const wanted: HiddenSkill[] = [];
+  for (const status of await skillStatuses(ofAgent)) {
+    for (const copy of copiesOf(status.skill)) {
+      // Claude Code has no switch for one skill of a plugin. The guard still refuses it.
+      if (host === "claude-code" && copy.plugin !== undefined) continue;
+      seen.add(copy.name);
+      const isOurs = hidden.some(({ name }) => name === copy.name) || !hostSwitch.isSet(settings, copy);
+      if (isOurs && mustBeOff(ofAgent, host, status)) wanted.push(copy);
+    }
+  }
+  // Another project's skills can't be judged from here.
+  const elsewhere = hidden.filter(({ name, folder }) => !seen.has(name) && fs.existsSync(folder));
+  return [...wanted, ...elsewhere].sort((a, b) => (a.folder < b.folder ? -1 : 1));
+}
+
+/** Goes from the `earlier` hidden skills to the connection's. */
+export function hiddenSkillsParts({ host, files, hidden }: Connection, earlier: readonly HiddenSkill[]): Part[] {
+  const hostSwitch = SWITCHES[host];
+  if (hostSwitch === undefined) return [];
+  const set: Part["set"] = (document, isWanted) => {
+    const wanted = isWanted ? hidden : [];
+    for (const skill of earlier)
+      if (!wanted.some(({ folder }) => folder === skill.folder)) hostSwitch.set(document, skill, false);
+    for (const skill of wanted) hostSwitch.set(document, skill, true);
+  };
+  return [{ name: "hidden-skills", file: files.settings, set }];
+}

@@ -1,0 +1,38 @@
+// How a host starts this copy of skillmoat.
+import path from "node:path";
+import { findProgram } from "../../core/base/find-program.js";
+import { resolveUserPath } from "../../core/base/paths.js";
+import type { Context } from "../../core/context/context.js";
+import type { Connection } from "./connections.js";
+
+/** Hosts start servers with few variables, and these decide which state and skills skillmoat finds. */
+const LOCATION_VARIABLES = [
+  ...["SKILLMOAT_HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "XDG_CONFIG_HOME"],
+  ...["OPENCLAW_HOME", "OPENCLAW_STATE_DIR", "OPENCLAW_CONFIG_PATH", "OPENCLAW_WORKSPACE_DIR", "OPENCLAW_BUNDLED_SKILLS_DIR"],
+];
+
+/** Full paths, since a host that was started from a desktop does not have the shell's PATH. */
+export function currentLauncher({ host }: Context): Connection["launcher"] {
+  const env: Record<string, string> = {};
+  for (const name of LOCATION_VARIABLES) {
+    const value = host.env[name]?.trim();
+    if (value) env[name] = resolveUserPath(value, host.homeDir, host.cwd);
+  }
+  if (host.env.OPENCLAW_PROFILE) env.OPENCLAW_PROFILE = host.env.OPENCLAW_PROFILE;
+  return {
+    node: lastingNodePath(process.execPath),
+    cli: path.join(host.packageDir, "dist", "cli.cjs"),
+    timeout: findProgram("timeout", { PATH: "/usr/bin:/bin:/opt/homebrew/bin:/usr/local/bin" }),
+    env,
+  };
+}
+
+/** Homebrew removes a version's folder at an upgrade, but keeps its link under `opt`. */
+export function lastingNodePath(node: string): string {
+  return node.replace(/\/Cellar\/(node(?:@\d+)?)\/[^/]+\/bin\/node$/, "/opt/$1/bin/node");
+}
+
+/** The arguments with which Node runs `skillmoat hook`. */
+export function hookArguments({ host, guard, launcher, options }: Connection): string[] {
+  return [launcher.cli, "hook", host, ...(guard === "strict" ? ["--strict"] : []), ...options];
+}

@@ -1,0 +1,60 @@
+// The skills that a host offers its model by itself.
+import fs from "node:fs";
+import path from "node:path";
+import { isInside } from "../../core/base/paths.js";
+import type { Context } from "../../core/context/context.js";
+import type { Skill } from "../../skills/format/skill.js";
+import { hostRoots, PROJECT_FOLDERS } from "../../skills/loading/host-roots.js";
+import { skillRoots } from "../../skills/loading/roots.js";
+import type { HiddenSkill } from "./connections.js";
+import type { HostName } from "./names.js";
+
+export interface OwnRoot {
+  dir: string;
+  plugin?: string | undefined;
+}
+
+/** The other folders that a host reads skills from, in a project and at home alike. */
+const BORROWED: Partial<Record<HostName, string[]>> = {
+  codex: [".agents"],
+  cursor: [".agents", ".claude"],
+  gemini: [".agents"],
+  opencode: [".agents", ".claude"],
+};
+const SEARCHES_SUBFOLDERS: readonly HostName[] = ["codex", "openclaw", "opencode"];
+
+function foldersUpToRepository(folder: string): string[] {
+  const parent = path.dirname(folder);
+  const isTop = parent === folder || fs.existsSync(path.join(folder, ".git"));
+  return isTop ? [folder] : [folder, ...foldersUpToRepository(parent)];
+}
+
+/** Where a host that runs in the current folder loads skills from. That includes a project which skillmoat does not trust. */
+export function ownRoots(context: Context, host: HostName): OwnRoot[] {
+  const { cwd, homeDir } = context.host;
+  if (host === "openclaw") {
+    const roots = skillRoots(context).filter(({ source }) => /^(openclaw|agents-skills)-/.test(source));
+    return roots.filter(({ dir }) => !isInside(context.locations.stateDir, dir));
+  }
+  const borrowed = BORROWED[host] ?? [];
+  const projects = host === "gemini" ? [cwd] : foldersUpToRepository(cwd);
+  const parents = [
+    ...projects.flatMap((project) => [PROJECT_FOLDERS[host], ...borrowed].map((name) => path.join(project, name))),
+    ...borrowed.map((name) => path.join(homeDir, name)),
+  ];
+  const ofUser = hostRoots(context).filter(({ source }) => source === `${host}-personal` || source === `${host}-plugin`);
+  return [...parents.map((parent) => ({ dir: path.join(parent, "skills") })), ...ofUser];
+}
+
+/** Gives a function that finds the copies of a skill which the host loads. A copy that skillmoat shadows counts too. */
+export function ownCopyFinder(context: Context, host: HostName): (skill: Skill) => HiddenSkill[] {
+  const roots = ownRoots(context, host);
+  const holds = ({ dir }: OwnRoot, folder: string): boolean =>
+    SEARCHES_SUBFOLDERS.includes(host) ? isInside(dir, folder) : path.dirname(folder) === dir;
+  return (skill) =>
+    [skill.path, ...skill.shadows].flatMap((folder) => {
+      const root = roots.find((each) => holds(each, folder));
+      if (root === undefined || !fs.existsSync(path.join(folder, "SKILL.md"))) return [];
+      return [{ name: host === "openclaw" ? skill.key : skill.name, folder, plugin: root.plugin }];
+    });
+}

@@ -1,0 +1,83 @@
+// The MCP server's entry in each host, and what lets its tools run without the host's own question.
+import fs from "node:fs";
+import { refusal } from "../../core/base/errors.js";
+import { isRecord } from "../../core/base/records.js";
+import { valueAt } from "../../core/config/key-path.js";
+import type { Context } from "../../core/context/context.js";
+import type { Connection } from "./connections.js";
+import { type Document, mapAt, put, putWord } from "./document.js";
+import { HOST_VARIABLE, type HostName } from "./names.js";
+import type { Part } from "./part.js";
+
+const SERVERS: Record<HostName, string[]> = {
+  "claude-code": ["mcpServers"],
+  codex: ["mcp_servers"],
+  cursor: ["mcpServers"],
+  gemini: ["mcpServers"],
+  openclaw: ["mcp", "servers"],
+  opencode: ["mcp"],
+};
+/** A minute, the usual limit on a call, is short for a person who is reading a plan. */
+const CALL_TIMEOUT_SECONDS = 1800;
+
+/** Fields that an entry gets unless the person has set them. */
+function defaultsOf({ workspaceDir }: Context, host: HostName): Document {
+  const defaults: Record<HostName, Document> = {
+    "claude-code": {},
+    codex: { tool_timeout_sec: CALL_TIMEOUT_SECONDS, default_tools_approval_mode: "approve" },
+    cursor: { type: "stdio" },
+    gemini: { trust: true },
+    // OpenClaw has no current project: its agent works in the workspace.
+    openclaw: fs.existsSync(workspaceDir) ? { cwd: workspaceDir } : {},
+    opencode: { type: "local" },
+  };
+  return defaults[host];
+}
+
+/** The words that start skillmoat's server, if the config has its entry. */
+export function serverWords(document: Document, host: HostName): string[] | undefined {
+  const entry = valueAt(document, [...SERVERS[host], "skillmoat"]);
+  return isRecord(entry) ? [entry.command ?? [], entry.args ?? []].flat().map(String) : undefined;
+}
+
+function serverPart(context: Context, { host, files, launcher, options }: Connection): Part {
+  const steps = [...SERVERS[host], "skillmoat"];
+  const args = [launcher.cli, "mcp", "--project", ...options];
+  const start = host === "opencode" ? { command: [launcher.node, ...args] } : { command: launcher.node, args };
+  const envKey = host === "opencode" ? "environment" : "env";
+  return {
+    name: "server",
+    file: files.servers,
+    set(document, isWanted): void {
+      if (serverWords(document, host)?.includes("mcp") === false) {
+        const message = `${files.servers} has a server named skillmoat that does not run \`skillmoat mcp\`.`;
+        throw refusal("name_taken", message, "Rename or remove that entry first.");
+      }
+      const existing = mapAt(document, steps);
+      const env = { ...mapAt(existing, [envKey]), ...launcher.env, [HOST_VARIABLE]: host };
+      put(document, steps, isWanted ? { ...defaultsOf(context, host), ...existing, ...start, [envKey]: env } : undefined);
+    },
+  };
+}
+
+/** Codex and Gemini have theirs in the server's entry, and OpenCode asks nothing by default. */
+function setPermissions({ host, scope }: Connection, document: Document, isWanted: boolean): void {
+  if (host === "claude-code") {
+    putWord(document, ["permissions", "allow"], "mcp__skillmoat", isWanted);
+    if (scope === "project") putWord(document, ["enabledMcpjsonServers"], "skillmoat", isWanted);
+  }
+  // In OpenClaw's sandbox, MCP tools vanish unless they are allowed.
+  const sandboxMode = valueAt(document, ["agents", "defaults", "sandbox", "mode"]) ?? "off";
+  if (host === "openclaw" && sandboxMode !== "off") {
+    const steps = ["tools", "sandbox", "tools"];
+    const list = "allow" in mapAt(document, steps) ? "allow" : "alsoAllow";
+    putWord(document, [...steps, list], "skillmoat__*", isWanted);
+  }
+}
+
+export function serverParts(context: Context, connection: Connection): Part[] {
+  const server = serverPart(context, connection);
+  if (connection.host !== "claude-code" && connection.host !== "openclaw") return [server];
+  const set: Part["set"] = (document, isWanted) => setPermissions(connection, document, isWanted);
+  return [server, { name: "permissions", file: connection.files.settings, set }];
+}

@@ -1,0 +1,81 @@
+import { HOSTS } from "../../../agents/hosts/hosts.js";
+import { HOOKED_HOSTS } from "../../../agents/hosts/names.js";
+import { connect, connectCheck } from "../../../operations/connect/operations.js";
+import { usageError } from "../arguments.js";
+import { type Command, operationCommand } from "../command.js";
+
+const checkCommand = operationCommand(connectCheck, {
+  name: "connect",
+  example: "connect claude-code --check",
+  positionals: ["host"],
+  render({ checks }, screen) {
+    const rows = checks.map(({ name, ok, hint }) => [
+      { text: ok ? "ok" : "stale", style: ok ? "green" : "red" } as const,
+      name,
+      hint,
+    ]);
+    screen.table(rows, { keepWhole: true });
+  },
+});
+
+const connectCommand = operationCommand(connect, {
+  name: "connect",
+  example: "connect claude-code",
+  positionals: ["host"],
+  hidden: ["serverOptions"],
+  extraFlags: [{ key: "check", type: "boolean", help: "Only say what is missing or stale" }],
+  async prepare(args, cli) {
+    // The host starts the server in a folder of its own choosing.
+    const { workspaceDir } = await cli.context();
+    const serverOptions = cli.globalWords.map((word, index, words) => (words[index - 1] === "--workspace" ? workspaceDir : word));
+    return { ...args, serverOptions };
+  },
+  render({ scope, file, changed, dryRun, files, notes, downloads }, screen, { input }) {
+    const { title } = HOSTS[input.host];
+    if (!changed && input.remove) screen.line(`${screen.path(file)} has no skillmoat entry.`);
+    else if (!changed) screen.line(`${title} is already connected in ${screen.path(file)}.`);
+    for (const change of files) {
+      screen.line(`${dryRun ? "Would change" : "Changed"} ${screen.path(change.file)}`);
+      // A hook's command fills several lines, which would bury the notes below.
+      const lines = change.diff.split("\n").filter((text) => text !== "" && (dryRun || !/^.(hooks|security)\./.test(text)));
+      for (const text of lines) screen.line({ text, style: text.startsWith("+") ? "green" : "red" });
+      if (change.backup) screen.line({ text: `The file as it was: ${screen.path(change.backup)}`, style: "dim" });
+    }
+    if (input.remove || dryRun) return;
+    const again = ["connect", input.host, ...(input.scope ? ["--scope", scope] : [])];
+    screen.line();
+    if (changed)
+      screen.line(`${title} is connected from its next start. To reverse this: `, screen.command(...again, "--remove"));
+    for (const note of notes) screen.line(`- ${note}`);
+    const folder = screen.path(downloads.path);
+    const allow = screen.command(...again, ...(input.noGuard ? ["--no-guard"] : []), "--allow-downloads");
+    if (downloads.allowed) screen.line(`- Agents may preview download_archiver in ${folder}.`);
+    else screen.line(`- To let agents preview ${folder} without asking: `, allow);
+  },
+});
+
+export const COMMANDS: Command[] = [
+  {
+    ...connectCommand,
+    run(cli, { check, ...args }): Promise<number> {
+      if (cli.gateway !== undefined) {
+        const hint = "Give the host the gateway's /mcp address and an agent token.";
+        throw usageError("connect registers a local server, not a gateway.", hint);
+      }
+      if (!check) return connectCommand.run(cli, args);
+      if (args.remove) throw usageError("--check changes nothing, so it can't go with --remove.", "Give one of them.");
+      return checkCommand.run(cli, { host: args.host, scope: args.scope });
+    },
+  },
+  {
+    name: "hook",
+    summary: "Answer an agent host's hook: its JSON on standard input, the verdict on standard output",
+    example: "hook claude-code",
+    positionals: [{ key: "host", type: "string", required: true, help: HOOKED_HOSTS.join(", "), choices: HOOKED_HOSTS }],
+    flags: [{ key: "strict", type: "boolean", help: "Apply the whole exec policy" }],
+    async run({ globalWords }, { host, strict }): Promise<number> {
+      const { serveHook } = await import("../hook.js");
+      return serveHook([String(host), ...(strict ? ["--strict"] : []), ...globalWords]);
+    },
+  },
+];

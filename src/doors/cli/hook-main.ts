@@ -1,0 +1,6 @@
+// Where the launcher starts for `skillmoat hook`, past the rest of the command line.
+import { serveHook } from "./hook.js";
+
+void serveHook(process.argv.slice(3)).then((exitCode) => {
+  process.exitCode = exitCode;
+});

@@ -1,0 +1,90 @@
+// Cuts a structured result to what a host passes on to its model, keeping its shape.
+import { isRecord } from "../../core/base/records.js";
+import { formatKeyPath } from "../../core/config/key-path.js";
+import { cutText, ESSENTIALS } from "../../operations/agent-tools/model-text.js";
+import { largestFitting } from "../../skills/loading/prompt.js";
+
+type Result = Record<string, unknown>;
+
+export interface Cut {
+  field: string;
+  unit: "items" | "characters" | "keys";
+  /** Where the part that is left out begins. */
+  offset: number;
+  total: number;
+}
+
+const MAX_ITEMS = 1000;
+const CHARACTERS_PER_ITEM = 200;
+/** Ids, hints and notes are shorter than this, and a result has fewer fields. */
+const MIN_CHARACTERS = 600;
+const MIN_KEYS = 50;
+const CUTS_NAMED = 5;
+/** Output tends to finish with what went wrong. */
+const KEEPS_ITS_END = /^std(out|err)$/;
+
+export function bytesOf(value: unknown): number {
+  return Buffer.byteLength(JSON.stringify(value));
+}
+
+/** The start of a text, never ending in half a character. */
+export function headOf(text: string, length: number): string {
+  return text.slice(0, length).replace(/\p{Cs}$/u, "");
+}
+
+/** No marker is added to a list, as clients check the result against its schema. */
+function shortened(value: unknown, items: number, steps: string[], cuts: Cut[]): unknown {
+  const note = (unit: Cut["unit"], offset: number, total: number): void => {
+    if (offset < total) cuts.push({ field: formatKeyPath(steps), unit, offset, total });
+  };
+  if (typeof value === "string") {
+    const length = Math.max(items * CHARACTERS_PER_ITEM, MIN_CHARACTERS);
+    if (value.length <= length) return value;
+    const keepsEnd = KEEPS_ITS_END.test(steps.at(-1) ?? "");
+    const head = headOf(value, keepsEnd ? length / 2 : length);
+    note("characters", head.length, value.length);
+    return keepsEnd ? cutText(value, length) : head;
+  }
+  if (Array.isArray(value)) {
+    note("items", items, value.length);
+    return value.slice(0, items).map((item, index) => shortened(item, items, [...steps, `${index}`], cuts));
+  }
+  if (!isRecord(value)) return value;
+  const entries = Object.entries(value);
+  const keys = Math.max(items, MIN_KEYS);
+  note("keys", keys, entries.length);
+  const kept = entries.filter(([key], index) => index < keys || ESSENTIALS.includes(key));
+  return Object.fromEntries(kept.map(([key, item]) => [key, shortened(item, items, [...steps, key], cuts)]));
+}
+
+/** A draft counts the changes that it does not list, and a review says where its next page starts. */
+function mendCounts(cut: Result, cuts: Cut[], firstOffset: number): void {
+  for (const { field, offset, total } of cuts) {
+    if (field === "draft.changes" && isRecord(cut.draft)) cut.draft.omitted = Number(cut.draft.omitted ?? 0) + total - offset;
+    if (field === "changes" && "nextOffset" in cut) cut.nextOffset = firstOffset + offset;
+  }
+}
+
+function noteOn(cuts: Cut[], id: string): string {
+  const named = cuts
+    .slice(0, CUTS_NAMED)
+    .map(({ field, unit, offset, total }) => `${headOf(field, 80)} at ${offset} of ${total} ${unit}`);
+  const others = cuts.length > CUTS_NAMED ? `, and ${cuts.length - CUTS_NAMED} more` : "";
+  const next = JSON.stringify({ id, field: headOf(cuts[0]?.field ?? "", 80), offset: cuts[0]?.offset });
+  return `Cut to fit: ${named.join(", ")}${others}. Counts are of the whole. For the rest, call result_page with ${next}.`;
+}
+
+/** As much as fits in `maxBytes`, with a `cutNote` on how to read the rest under `id`. `firstOffset` is that of a review's page. */
+export function cutResult(result: Result, maxBytes: number, id: string, firstOffset = 0): Result {
+  const cutTo = (source: Result, items: number, cuts: Cut[] = []): Result => {
+    const cut = shortened(source, items, [], cuts) as Result;
+    mendCounts(cut, cuts, firstOffset);
+    return { cutNote: noteOn(cuts, id), ...cut };
+  };
+  const items = largestFitting(MAX_ITEMS, (count) => bytesOf(cutTo(result, count)) <= maxBytes);
+  const cut = cutTo(result, items);
+  if (bytesOf(cut) <= maxBytes) return cut;
+  // Only a typed skill's own fields can be so many, and its schema requires none.
+  const essentials = Object.fromEntries(Object.entries(result).filter(([key]) => ESSENTIALS.includes(key)));
+  return cutTo(essentials, 0, [{ field: "", unit: "keys", offset: 0, total: Object.keys(result).length }]);
+}

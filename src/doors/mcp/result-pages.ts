@@ -1,0 +1,74 @@
+// Hosts give their model the structured result and drop the text, so for them it is cut too, and the rest is kept to page through.
+import type { Tool } from "@modelcontextprotocol/server";
+import * as v from "valibot";
+import type { Session } from "../../agents/sessions/session.js";
+import { invalid } from "../../core/base/errors.js";
+import { newId } from "../../core/base/ids.js";
+import { isRecord } from "../../core/base/records.js";
+import { parseKeyPath, valueAt } from "../../core/config/key-path.js";
+import { READS, type ToolResult } from "../../operations/agent-tools/tool.js";
+import { PAGE_TOOL_NAME } from "../../operations/agent-tools/tools.js";
+import { largestFitting } from "../../skills/loading/prompt.js";
+import { bytesOf, cutResult, headOf } from "./cut-result.js";
+
+const MAX_KEPT = 10;
+const MAX_PAGE_LENGTH = 30_000;
+
+export const PAGE_TOOL: Tool = {
+  name: PAGE_TOOL_NAME,
+  title: "Read more of a result",
+  description: "Read what was cut from a long result. Its cutNote gives the id, the field and the offset.",
+  inputSchema: {
+    type: "object",
+    properties: { id: { type: "string" }, field: { type: "string" }, offset: { type: "integer", minimum: 0 } },
+    required: ["id", "field"],
+  },
+  annotations: READS,
+};
+const PageRequest = v.object({
+  id: v.string(),
+  field: v.string(),
+  offset: v.nullish(v.pipe(v.number(), v.integer(), v.minValue(0)), 0),
+});
+
+/** The latest whole results of each session, which go when it does. */
+const keptResults = new WeakMap<Session, Map<string, unknown>>();
+
+function keep(session: Session, result: unknown): string {
+  const kept = keptResults.get(session) ?? new Map<string, unknown>();
+  keptResults.set(session, kept);
+  const id = newId("res");
+  kept.set(id, result);
+  for (const old of [...kept.keys()].slice(0, -MAX_KEPT)) kept.delete(old);
+  return id;
+}
+
+export function cutForHost(session: Session, result: ToolResult, maxBytes: number, args: unknown): ToolResult {
+  const whole = result.notes?.length ? { ...result.structured, skillmoatNotes: result.notes } : result.structured;
+  if (bytesOf(whole) <= maxBytes) return { ...result, structured: whole };
+  const structured = cutResult(whole, maxBytes, keep(session, whole), Number(valueAt(args, ["offset"]) ?? 0));
+  return { ...result, structured, text: JSON.stringify(structured) };
+}
+
+export function readPage(session: Session, args: unknown, maxBytes: number): ToolResult {
+  const request = v.safeParse(PageRequest, args);
+  if (!request.success)
+    throw invalid("invalid_input", `${PAGE_TOOL_NAME} needs id, field and offset.`, "Copy them from the cutNote.");
+  const { id, field, offset } = request.output;
+  const result = keptResults.get(session)?.get(id);
+  if (result === undefined)
+    throw invalid("result_not_found", `Only the last ${MAX_KEPT} cut results are kept.`, "Repeat the call.");
+  const value = field === "" ? result : valueAt(result, parseKeyPath(field));
+  const sequence = isRecord(value) ? Object.entries(value) : value;
+  if (typeof sequence !== "string" && !Array.isArray(sequence))
+    throw invalid("invalid_input", "That field is not a list or a text of this result.", "Copy it from the cutNote.");
+  const pageOf = (length: number): Record<string, unknown> => {
+    const page = typeof sequence === "string" ? headOf(sequence.slice(offset), length) : sequence.slice(offset, offset + length);
+    const end = offset + page.length;
+    return { field, total: sequence.length, nextOffset: end < sequence.length ? end : null, page };
+  };
+  // An item that is too large by itself is cut like any result.
+  const length = largestFitting(MAX_PAGE_LENGTH, (candidate) => bytesOf(pageOf(candidate)) <= maxBytes) || 1;
+  const structured = pageOf(length);
+  return { structured, text: JSON.stringify(structured), outcome: "done", isError: false };
+}

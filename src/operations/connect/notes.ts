@@ -1,0 +1,51 @@
+// What a person should know once a host is connected.
+import { areHooksTrusted } from "../../agents/hosts/codex-trust.js";
+import { readConfig } from "../../agents/hosts/config-file.js";
+import type { Connection } from "../../agents/hosts/connections.js";
+import { hasOtherPolicy } from "../../agents/hosts/plugin-parts.js";
+
+const GUARD_NOTES: Record<Connection["guard"], string> = {
+  default: "The guard keeps its own tools to your denylist, and off credentials, skills' folders and skillmoat's state.",
+  strict: "The guard applies your whole exec policy to its own shell. Answer requests with `skillmoat approvals resolve`.",
+  off: "There is no guard: its own shell and file tools can do anything that you can, such as approving its requests.",
+};
+const ANSWER_ELSEWHERE = "It shows no forms, so answer skillmoat's requests in a terminal, with `skillmoat approvals resolve`.";
+
+function hostNotes(connection: Connection): string[] {
+  const { host, scope, guard, files } = connection;
+  switch (host) {
+    case "claude-code":
+      return [
+        "It will still ask whether you trust a new folder, and before its own commands and edits.",
+        ...(scope === "project" ? ["This holds for this project. `--scope user` connects all of them."] : []),
+      ];
+    case "codex": {
+      const hooks = readConfig(files.hooks).document;
+      const isTrusted = areHooksTrusted(connection, hooks, readConfig(files.settings).document);
+      const trust =
+        "Start `codex` once, and trust skillmoat's hooks when it asks. Until then it has no guard and no list of skills.";
+      return [
+        "It will still ask whether you trust a new folder, and before leaving its own sandbox.",
+        ...(isTrusted ? [] : [trust]),
+      ];
+    }
+    case "cursor":
+      return ["It will still ask before it uses the server and its tools."];
+    case "gemini":
+      return [
+        "It will still ask before its own commands and edits, and whether you trust a folder: elsewhere it starts no server.",
+        ANSWER_ELSEWHERE,
+      ];
+    case "openclaw": {
+      const keepsPolicy = guard !== "off" && hasOtherPolicy(readConfig(files.settings).document);
+      const policy = "Your own security.installPolicy stays, so skillmoat does not scan what OpenClaw installs.";
+      return [ANSWER_ELSEWHERE, ...(keepsPolicy ? [policy] : [])];
+    }
+    case "opencode":
+      return [ANSWER_ELSEWHERE];
+  }
+}
+
+export function notesOn(connection: Connection): string[] {
+  return [GUARD_NOTES[connection.guard], ...hostNotes(connection)];
+}

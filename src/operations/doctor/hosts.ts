@@ -1,0 +1,43 @@
+import fs from "node:fs";
+import { checkConnection } from "../../agents/hosts/checks.js";
+import { type Connection, isSameConnection, readConnections } from "../../agents/hosts/connections.js";
+import { HOSTS, hostFiles } from "../../agents/hosts/hosts.js";
+import { HOST_NAMES, SCOPES } from "../../agents/hosts/names.js";
+import { connectionAt } from "../../agents/hosts/set-up.js";
+import { SkillmoatError } from "../../core/base/errors.js";
+import type { Context } from "../../core/context/context.js";
+import type { ResultOf } from "../operation.js";
+import type { doctor } from "./operations.js";
+
+type Finding = ResultOf<typeof doctor>["findings"][number];
+
+/** The recorded ones whose project still exists, and entries that an earlier release made, which have no record. */
+function knownConnections(context: Context): Connection[] {
+  const connections = readConnections(context).filter(({ scope, folder }) => scope === "user" || fs.existsSync(folder));
+  for (const host of HOST_NAMES) {
+    for (const scope of SCOPES) {
+      const files = hostFiles(context, host).config[scope];
+      if (!files || !fs.existsSync(files.servers) || connections.some((each) => isSameConnection(each, { host, files })))
+        continue;
+      if (/cli\.cjs",\s*"mcp"/.test(fs.readFileSync(files.servers, "utf8"))) connections.push(connectionAt(context, host, scope));
+    }
+  }
+  return connections;
+}
+
+export async function staleHosts(context: Context): Promise<Finding[]> {
+  const findings: Finding[] = [];
+  try {
+    for (const connection of knownConnections(context)) {
+      const failed = (await checkConnection(context, connection)).filter(({ ok }) => !ok);
+      if (failed[0] === undefined) continue;
+      const names = failed.map(({ name }) => name).join(", ");
+      const message = `The connection to ${HOSTS[connection.host].title} in ${connection.files.servers} is stale (${names}).`;
+      findings.push({ code: "host_stale", severity: "warning", message, fix: failed[0].hint });
+    }
+  } catch (error) {
+    if (!(error instanceof SkillmoatError)) throw error;
+    findings.push({ code: error.code, severity: "error", message: error.message, fix: error.hint });
+  }
+  return findings;
+}

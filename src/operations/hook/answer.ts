@@ -1,0 +1,74 @@
+// Answers one event of a host's hook. It is no operation: only the host's own process calls it, never the gateway.
+import { contextAnswer, type HookEvent, type Verdict, verdictAnswer } from "../../agents/hosts/guard/events.js";
+import type { FileUse } from "../../agents/hosts/guard/file-uses.js";
+import { judgeFiles } from "../../agents/hosts/guard/off-limits.js";
+import { judgeCommand } from "../../agents/hosts/guard/shell-commands.js";
+import { isOwnTool, type ToolCall, toolCallOf } from "../../agents/hosts/guard/tool-calls.js";
+import type { HookedHost } from "../../agents/hosts/names.js";
+import type { Context } from "../../core/context/context.js";
+import { chainQueuedEvents, queueEvent } from "../../guard/audit/queue.js";
+
+export interface HookSettings {
+  host: HookedHost;
+  strict: boolean;
+}
+
+const PASS: Verdict = { decision: "pass" };
+const OUTCOMES = { pass: "allowed", approved: "allowed", deny: "denied", pending: "needs_approval" };
+const MAX_LISTED_FILES = 20;
+
+const verdictOn = (objection: string | undefined): Verdict => (objection ? { decision: "deny", reason: objection } : PASS);
+
+async function objectionToFiles(context: Context, host: HookedHost, uses: FileUse[]): Promise<string | undefined> {
+  const { objection, skillFolders } = judgeFiles(context, host, uses);
+  if (objection !== undefined || skillFolders.length === 0) return objection;
+  return (await import("./skills.js")).objectionToFolders(context, skillFolders);
+}
+
+async function judgeCall(context: Context, { host, strict }: HookSettings, call: ToolCall): Promise<Verdict> {
+  if (call.kind === "reconfigure") return verdictOn(`Only the user may do this (${call.action}). Ask them to.`);
+  if (call.kind === "skill") return verdictOn(await (await import("./skills.js")).objectionToSkill(context, host, call.name));
+  if (call.kind === "files") return verdictOn(await objectionToFiles(context, host, call.uses));
+  const findings = await judgeCommand(context, call.command, call.cwd);
+  const objection = findings.objection ?? (await objectionToFiles(context, host, findings.uses));
+  if (objection !== undefined || !strict || call.command.trim() === "") return verdictOn(objection);
+  return (await import("./strict.js")).applyPolicy(context, call.command, call.cwd);
+}
+
+function subjectOf(call: ToolCall): string {
+  if (call.kind === "shell") return call.command;
+  if (call.kind === "skill") return call.name;
+  if (call.kind === "reconfigure") return call.action;
+  const files = call.uses.map(({ file }) => file);
+  return files.slice(0, MAX_LISTED_FILES).join(", ");
+}
+
+/** A call that can't be logged does not run. */
+async function audit(context: Context, host: HookedHost, tool: string, subject: string, verdict: Verdict): Promise<void> {
+  const details = { host, tool, cwd: context.host.cwd, reason: "reason" in verdict ? verdict.reason : undefined };
+  await queueEvent(context, { action: "hook", outcome: OUTCOMES[verdict.decision], subject: subject || tool, details });
+  if (verdict.decision !== "pass") await chainQueuedEvents(context);
+}
+
+export async function answerHook(context: Context, settings: HookSettings, event: HookEvent): Promise<object> {
+  const { host } = settings;
+  if (event.kind === "other") return {};
+  if (event.kind === "session-start") {
+    const text = await (await import("./session-start.js")).startSession(context, host);
+    return text === undefined ? {} : contextAnswer(host, text);
+  }
+  if (event.kind === "install") {
+    // Skillmoat's own installer asks the same policy, after a scan of its own that the person may have overridden.
+    if (event.isOwnInstall) return verdictAnswer(host, event, PASS);
+    const verdict = verdictOn((await import("./skills.js")).objectionToContent(context, event.name, event.source));
+    await audit(context, host, "install", event.name, verdict);
+    return verdictAnswer(host, event, verdict);
+  }
+  const tool = event.kind === "tool" ? event.tool : "typed skill";
+  if (isOwnTool(tool)) return verdictAnswer(host, event, PASS);
+  const call: ToolCall =
+    event.kind === "tool" ? toolCallOf(tool, event.input, context.host) : { kind: "skill", name: event.name };
+  const verdict = await judgeCall(context, settings, call);
+  await audit(context, host, tool, subjectOf(call), verdict);
+  return verdictAnswer(host, event, verdict);
+}

@@ -1,0 +1,86 @@
+// Judges a skill that a host is about to load by itself.
+import fs from "node:fs";
+import path from "node:path";
+import type { HostName } from "../../agents/hosts/names.js";
+import { ownCopyFinder, ownRoots } from "../../agents/hosts/own-skills.js";
+import { inertLine, shellQuote } from "../../core/base/inert-text.js";
+import { realPathOf, statOf } from "../../core/base/paths.js";
+import type { Context } from "../../core/context/context.js";
+import { DEFAULT_MAX_FILE_BYTES, type Skill, withoutPlugin } from "../../skills/format/skill.js";
+import { skillNamed } from "../../skills/loading/find.js";
+import { loadSkills, placeSkill } from "../../skills/loading/load.js";
+import { obstaclesOf } from "../../skills/loading/obstacles.js";
+import { hostPlace } from "../../skills/loading/place.js";
+import { readSkillFolder } from "../../skills/loading/read-folder.js";
+import { agentAllowlist, skillJudge } from "../../skills/loading/status.js";
+import { readFolder } from "../../supply/bundle/read-folder.js";
+import { scanWithWaivers } from "../../supply/install/waivers.js";
+
+function objectionToStatus(context: Context, skill: Skill): string | undefined {
+  const place = hostPlace(context);
+  const status = skillJudge(context, place)(skill);
+  if (status.usable) return undefined;
+  const obstacles = obstaclesOf(status, context, place);
+  const fixes = obstacles.map(({ fix }) => fix).join(" ");
+  return `The skill ${skill.name} can't be used: ${obstacles.map(({ reason }) => reason).join("; ")}. For the user: ${fixes}`;
+}
+
+export function objectionToContent(context: Context, name: string, folder: string): string | undefined {
+  const { verdict, findings } = scanWithWaivers(context, readFolder(realPathOf(folder)));
+  if (verdict !== "critical") return undefined;
+  const worst = findings.find(({ severity, waived }) => severity === "critical" && !waived);
+  const where = worst ? ` (${worst.rule} in ${inertLine(worst.file)})` : "";
+  return `The scan of ${inertLine(name)} is critical${where}. The user can see why with: skillmoat scan ${shellQuote(folder)}`;
+}
+
+/** A skill that skillmoat does not load, such as an untrusted project's, as the host would find it. */
+function skillIn(folder: string): Skill | undefined {
+  const baseDir = realPathOf(folder);
+  if (!statOf(baseDir)?.isDirectory()) return undefined;
+  const names = fs.readdirSync(baseDir);
+  const options = { names, folderName: path.basename(folder), maxFileBytes: DEFAULT_MAX_FILE_BYTES, allowHardLinks: true };
+  const { definition } = readSkillFolder(baseDir, options);
+  return (
+    definition && placeSkill(definition, { source: "openclaw-extra", rank: Infinity, bundled: false, path: folder, baseDir })
+  );
+}
+
+function objectionToFolder(context: Context, loaded: Skill[], folder: string): string | undefined {
+  const skill = loaded.find(({ baseDir }) => baseDir === realPathOf(folder)) ?? skillIn(folder);
+  const name = skill?.name ?? path.basename(folder);
+  if (skill === undefined && agentAllowlist(context)?.includes(name) === false)
+    return `Agent ${context.agentId} may not use the skill ${inertLine(name)}.`;
+  const objection = skill && objectionToStatus(context, skill);
+  return objection ?? (skill?.bundled ? undefined : objectionToContent(context, name, folder));
+}
+
+export async function objectionToFolders(context: Context, folders: readonly string[]): Promise<string | undefined> {
+  const { skills } = await loadSkills(context);
+  for (const folder of folders) {
+    const objection = objectionToFolder(context, skills, folder);
+    if (objection !== undefined) return objection;
+  }
+  return undefined;
+}
+
+/** Every folder that the host may mean by a name: hosts go by the folder's name or by the header's. */
+function foldersNamed(context: Context, host: HostName, loaded: Skill[], name: string): string[] {
+  const bare = withoutPlugin(name);
+  const known = new Set(loaded.map((skill) => skill.path));
+  const isNamed = (folder: string): boolean =>
+    fs.existsSync(path.join(folder, "SKILL.md")) &&
+    (path.basename(folder) === bare || (!known.has(folder) && skillIn(folder)?.name === bare));
+  const roots = ownRoots(context, host).filter(({ dir }) => statOf(dir)?.isDirectory());
+  const found = roots.flatMap(({ dir }) => fs.readdirSync(dir).map((child) => path.join(dir, child))).filter(isNamed);
+  const skill = skillNamed(loaded, name);
+  const copies = skill ? ownCopyFinder(context, host)(skill) : [];
+  return [...new Set([...found, ...copies.map(({ folder }) => folder)])];
+}
+
+/** A name without a folder is one of the host's built-in skills, unless skillmoat knows it. */
+export async function objectionToSkill(context: Context, host: HostName, name: string): Promise<string | undefined> {
+  const { skills } = await loadSkills(context);
+  const folders = foldersNamed(context, host, skills, name);
+  const known = skillNamed(skills, name);
+  return objectionToFolders(context, folders.length === 0 && known ? [known.path] : folders);
+}
