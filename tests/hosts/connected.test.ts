@@ -34,12 +34,12 @@ describe.each(HOSTS_UNDER_TEST)("%s", (name) => {
     for (const [index, each] of names.entries())
       files[`home/${index < 5 ? skills : ".skillmoat/skills"}/${each}/SKILL.md`] = longSkill(each);
     const config = { agents: { defaults: { skills: [...names, "disabled", "gated"] } } };
-    // To a model that it does not know, Codex lists its own skills without their descriptions.
     const box = await openHost(name, { files, config, model: "" });
     connect(box);
     box.json("skills", "disable", "disabled");
     const { sent } = await box.run([], unasked);
-    const timesSeen = (each) => sent.split(`Summary-of-${each}.`).length - 1;
+    // Codex lists the skills of its own folders by name alone.
+    const timesSeen = (each) => sent.split(new RegExp(`Summary-of-${each}\\.|- ${each}: \\(file`)).length - 1;
     expect(names.map(timesSeen)).toEqual(names.map(() => 1));
     expect(["disabled", "unlisted", "gated"].map(timesSeen)).toEqual([0, 0, 0]);
   });
