@@ -74,5 +74,9 @@ describe("the Seatbelt policy", () => {
       false,
       true,
     ]);
+    const behindProxy = seatbeltPolicy(profile, "/t", 4321).split("\n");
+    expect(behindProxy.filter((line) => line.includes("network"))).toEqual([
+      '(allow network-outbound (remote tcp4 "localhost:4321"))',
+    ]);
   });
 });

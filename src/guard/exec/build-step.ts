@@ -40,17 +40,23 @@ async function runStep(
   const run: RunSandboxed = (ready, child) => runProfile(ready, child, sandboxHost(context));
   if (indexes === undefined) return run(profile, command);
   // The indexes are the operator's own choice, and a mirror is often on their own network.
-  const policy = { ...indexes, privateHosts: indexes.hosts, fixedAddresses: fixedAddresses(context), keys: [] };
+  const policy = {
+    ...indexes,
+    privateHosts: indexes.hosts,
+    fixedAddresses: fixedAddresses(context),
+    keys: [],
+    takesLoopback: true,
+  };
   const log = new ConnectionLog(context, skill, redactor);
   const result = await withProxy(context, { profile, command, policy, log, hasOwnTrust: true }, run);
   const unmade = [...log.unmade.values()];
   const blocked = unmade
-    .filter(({ outcome }) => outcome === "unlisted")
+    .filter(({ outcome }) => outcome !== "failed")
     .map(({ host }) => ({
       host,
       approvalId: null,
       reason: `${host} is not a package index. If yours needs it, add it to network.indexHosts.`,
     }));
-  const failures = unmade.flatMap(({ outcome, reason }) => (outcome === "unlisted" ? [] : [reason ?? ""]));
+  const failures = unmade.flatMap(({ outcome, reason }) => (outcome === "failed" ? [reason ?? ""] : []));
   return { ...result, network: { blocked, failures } };
 }

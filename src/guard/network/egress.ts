@@ -73,6 +73,7 @@ export function openEgress(
   };
   return {
     hasHosts: policy.hosts.length > 0 || policy.findMoreHosts !== undefined,
+    takesLoopback: policy.takesLoopback === true,
     ports: [...new Set([...WEB_PORTS, ...policy.hosts.flatMap((host) => splitHost(host).ports)])],
     acceptProxied: (socket, authorization) => accept(socket, ({ proxy }) => proxy.serveProxied(socket, authorization)),
     acceptDirect: (socket, address, port) =>

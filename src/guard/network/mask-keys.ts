@@ -14,11 +14,14 @@ export function formsOfKeys(keys: readonly GuardedKey[]): Buffer[] {
 }
 
 function masked(bytes: Buffer, forms: readonly Buffer[]): Buffer {
-  const copy = Buffer.from(bytes);
+  let copy: Buffer | undefined;
   for (const form of forms) {
-    for (let at = bytes.indexOf(form); at !== -1; at = bytes.indexOf(form, at + 1)) copy.fill(MASK, at, at + form.length);
+    for (let at = bytes.indexOf(form); at !== -1; at = bytes.indexOf(form, at + 1)) {
+      copy ??= Buffer.from(bytes);
+      copy.fill(MASK, at, at + form.length);
+    }
   }
-  return copy;
+  return copy ?? bytes;
 }
 
 /** A redirect that repeats the query must still work, so a key in a header becomes its placeholder again. */

@@ -9,6 +9,7 @@ export interface NetworkPolicy {
   /** `network.addresses`: from `NAME:PORT` to where it leads. */
   fixedAddresses: ReadonlyMap<string, Destination>;
   keys: readonly GuardedKey[];
+  takesLoopback?: boolean | undefined;
   /** In place of the proxy that the variables name. */
   outboundProxy?: string | undefined;
   /** Further hosts that are costly to learn. Asked once, at the first destination that no host covers. */

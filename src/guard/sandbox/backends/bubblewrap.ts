@@ -145,7 +145,7 @@ async function launchWithEgress(plan: Plan, command: SandboxedCommand, host: San
   const { egress } = command;
   const namespace = egress && (await openNetworkNamespace(plan.program.file, egress, host, plan.mounts));
   if (egress === undefined || namespace === undefined) return launch(plan, command, host);
-  const env = { ...command.env, ...proxyVariables(`http://127.0.0.1:${PROXY_PORT}`) };
+  const env = { ...command.env, ...proxyVariables(`http://127.0.0.1:${PROXY_PORT}`, egress) };
   return launch({ ...plan, namespace }, { ...command, env }, host).finally(namespace.close);
 }
 

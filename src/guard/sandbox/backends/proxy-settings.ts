@@ -9,8 +9,15 @@ export const RESOLV_CONF = "nameserver 127.0.0.1\n";
 const OWN_NAMES = "localhost,127.0.0.1,::1,0.0.0.0,sandbox";
 
 /** Programs differ in the letter case that they read. */
-export function proxyVariables(address: string, { forPlainHttp = true, exceptions = OWN_NAMES } = {}): Record<string, string> {
-  const variables = { HTTPS_PROXY: address, NO_PROXY: exceptions, ...(forPlainHttp && { HTTP_PROXY: address }) };
+export function proxyVariables(
+  address: string,
+  { takesLoopback, forPlainHttp = true }: { takesLoopback: boolean; forPlainHttp?: boolean },
+): Record<string, string> {
+  const variables = {
+    HTTPS_PROXY: address,
+    NO_PROXY: takesLoopback ? "" : OWN_NAMES,
+    ...(forPlainHttp && { HTTP_PROXY: address }),
+  };
   const lowerCase = Object.entries(variables).map(([name, value]) => [name.toLowerCase(), value]);
   return { ...variables, ...Object.fromEntries(lowerCase) };
 }

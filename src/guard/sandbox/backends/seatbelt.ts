@@ -80,7 +80,7 @@ export async function runInSeatbelt(profile: SandboxProfile, command: SandboxedC
       TMPDIR: tempDir,
       LANG: "en_US.UTF-8",
       ...command.env,
-      ...(proxy && proxyVariables(proxy.address, { exceptions: "" })),
+      ...(proxy && proxyVariables(proxy.address, { takesLoopback: true })),
     };
     const argv = [SANDBOX_EXEC, "-p", seatbeltPolicy(profile, tempDir, proxy?.port), "--", ...command.argv];
     const result = await runChild({ ...command, argv, cwd: profile.cwd, env });

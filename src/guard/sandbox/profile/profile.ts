@@ -14,6 +14,8 @@ export type Network = "none" | "all";
 export interface Egress {
   /** Without hosts it only learns what the command wants, and a back end that can't bring it anything may go without it. */
   hasHosts: boolean;
+  /** For a child that starts no server of its own: it sends what is meant for 127.0.0.1 to the proxy too. */
+  takesLoopback: boolean;
   /** Where to listen inside, for clients that ignore proxy variables. */
   ports: readonly number[];
   /** A connection to the port that the proxy variables name, and the `Proxy-Authorization` that it must give, if any. */

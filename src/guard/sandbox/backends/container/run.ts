@@ -62,7 +62,7 @@ async function executeWithEgress({ client, profile, command }: Job, name: string
   const relay = egress && (await startRelay(client, name, egress));
   if (egress === undefined || relay === undefined) return execute(client, name, profile, command);
   // BusyBox's wget ignores NO_PROXY, and would no longer reach a server that the command itself started.
-  const variables = proxyVariables(`http://127.0.0.1:${relay.port}`, { forPlainHttp: egress.hasHosts });
+  const variables = proxyVariables(`http://127.0.0.1:${relay.port}`, { ...egress, forPlainHttp: egress.hasHosts });
   return execute(client, name, profile, { ...command, env: { ...command.env, ...variables } }).finally(relay.close);
 }
 
