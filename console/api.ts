@@ -1,3 +1,4 @@
+import type { ErrorTexts } from "../src/core/base/errors.js";
 import type { RequestOf, ResultOf } from "../src/operations/operation.js";
 import type { Routes } from "./api-routes.js";
 import { announce } from "./news.js";
@@ -9,12 +10,18 @@ export interface Fault {
   code: string;
   message: string;
   hint?: string;
+  texts?: Partial<ErrorTexts> | undefined;
 }
 
 export const OFFLINE: Fault = { code: "offline", message: "" };
 
 /** Their notices are the terminal's layout of what the result holds anyway. */
 const SHOWN_FROM_RESULT = /^(skills\/(stage|install|update|deps|verify)|workshop\/apply)$/;
+
+/** A fault that the page itself found in what was typed. */
+export function inputFault(message: string): Fault {
+  return { code: "invalid_input", message };
+}
 
 export function faultOf(thrown: unknown): Fault {
   return thrown instanceof Error ? { code: "internal_error", message: thrown.message } : (thrown as Fault);

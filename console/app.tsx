@@ -66,7 +66,7 @@ function Troubles(): JSX.Element {
 function Notices(): JSX.Element {
   const [notices, setNotices] = useState<string[]>([]);
   useNews(["notice"], (message) => setNotices((shown) => [...new Set([...shown, String(message)])].slice(-MAX_NOTICES)));
-  const texts = notices.map(pageText).filter(Boolean);
+  const texts = notices.map((text) => pageText(text)).filter(Boolean);
   return (
     <>
       {texts.map((text) => (

@@ -6,6 +6,8 @@ export interface Loaded<T> {
   data?: T | undefined;
   fault?: Fault | undefined;
   reload(): void;
+  /** Once for a whole burst of calls. */
+  reloadSoon(): void;
 }
 
 const BURST_MS = 150;
@@ -31,14 +33,15 @@ export function useLoaded<T>(load: () => Promise<T>, topics: string[], key = "",
   const [round, setRound] = useState(0);
   const isDue = useRef(false);
   const reload = (): void => setRound((count) => count + 1);
-  useNews(topics.length > 0 || state.fault === OFFLINE ? [...topics, "ready"] : [], () => {
+  function reloadSoon(): void {
     if (isDue.current) return;
     isDue.current = true;
     setTimeout(() => {
       isDue.current = false;
       reload();
     }, BURST_MS);
-  });
+  }
+  useNews(topics.length > 0 || state.fault === OFFLINE ? [...topics, "ready"] : [], reloadSoon);
   const rounds = useRef({ started: 0, shown: 0 });
   useLayoutEffect(() => {
     const mine = ++rounds.current.started;
@@ -52,7 +55,7 @@ export function useLoaded<T>(load: () => Promise<T>, topics: string[], key = "",
       (thrown) => show({ fault: faultOf(thrown) }),
     );
   }, [key, round]);
-  return state.key === key || keepsData ? { ...state, reload } : { reload };
+  return state.key === key || keepsData ? { ...state, reload, reloadSoon } : { reload, reloadSoon };
 }
 
 export interface Action {

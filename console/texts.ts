@@ -1,7 +1,12 @@
 import type { ComponentChildren } from "preact";
 import { inertLine } from "../src/core/base/inert-text.js";
-import { type Message, translate } from "../src/core/base/message.js";
+import { type Text as GatewayText, type Message, translate } from "../src/core/base/message.js";
+import { CHINESE as SHARED } from "../src/core/messages/chinese.js";
+import { PAGES_IN_CHINESE } from "../src/hub/pages/chinese.js";
+import { phraseMessage } from "../src/supply/install/phrases.js";
+import { REPORTS } from "./chinese/reports.js";
 import { CHINESE } from "./chinese/texts.js";
+import { recogniser } from "./recognise.js";
 import { WORDS } from "./words.js";
 
 /** An interface text. The English is its own key. `{name}` stands for a value, and `{n|file|files}` for a count with its noun. */
@@ -9,6 +14,8 @@ export type Text = keyof typeof CHINESE;
 
 const LANGUAGE_KEY = "skillmoat-language";
 const PLACEHOLDER = /(\{\w+(?:\|[^{}]+)?\})/;
+const GATEWAY_CHINESE = { ...PAGES_IN_CHINESE, ...REPORTS, ...SHARED };
+const recognise = recogniser(GATEWAY_CHINESE);
 
 export function isChinese(): boolean {
   return (localStorage.getItem(LANGUAGE_KEY) ?? navigator.language).startsWith("zh");
@@ -45,11 +52,24 @@ export function word(id: string): string {
   return (isChinese() ? chinese : english) || id.replaceAll("_", " ");
 }
 
-/** A sentence that the gateway wrote. */
-export function said(text: string): string {
-  return text;
+/** A message of the gateway's. A string is translated only if the catalog has exactly that string. */
+export function messageText(message: GatewayText): string {
+  return translate(message, isChinese() ? GATEWAY_CHINESE : {});
 }
 
-export function messageText(message: Message): string {
-  return translate(message, {});
+/** A sentence that the gateway wrote in English. */
+export function said(text: string): string {
+  const recognised = isChinese() ? recognise(text) : text;
+  return typeof recognised === "object" ? messageText(recognised) : text;
+}
+
+/** A text that comes with its code and values, unless an earlier release stored it or it was never given any. */
+export function saidWith(text: string, message: Message | undefined): string {
+  const translated = message && messageText(message);
+  return translated && translated !== text ? translated : said(text);
+}
+
+/** What a skill asks for or needs. */
+export function phrasesText(phrases: readonly string[]): string {
+  return listOf(phrases.map((phrase) => messageText(phraseMessage(phrase))));
 }

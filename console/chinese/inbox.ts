@@ -1,11 +1,13 @@
 export const INBOX = {
+  "Also reaches": "同时还会访问",
   "Your terminal": "你的终端",
   "Allow once": "允许一次",
   "Allowed from now on. You can take that back under {link}.": "今后都允许。你可以在{link}页撤回。",
   "Allowed once. It goes ahead when the call is repeated, within 30 minutes.": "已允许一次。30 分钟内再次发起同一调用即可执行。",
   "Always allow": "始终允许",
   "Always: any agent may show this to {skill} without asking.": "始终允许：任何智能体都可以让 {skill} 读取它，不再询问。",
-  "Always: every command of agent {agent} may reach {host}.": "始终允许：智能体 {agent} 的所有命令都可以访问 {host}。",
+  "Always: commands of agent {agent} that name no skill may reach {host}.":
+    "始终允许：智能体 {agent} 未指定技能的命令都可以访问 {host}。",
   "Always: {rules}.": "始终允许：{rules}。",
   "Always: {skill} may reach {host}.": "始终允许：{skill} 可以访问 {host}。",
   "Answered elsewhere.": "已在别处答复。",
@@ -24,6 +26,7 @@ export const INBOX = {
     "请求未获答复，已过期，没有执行任何操作。智能体可以重新请求。",
   "It is a git worktree, so its repository can be read too.": "这是一个 git 工作树，因此它所属的仓库也将可被读取。",
   "It no longer waits.": "它已不再等待答复。",
+  "It was approved, but this run has not been applied.": "已获批准，但这次运行尚未应用。",
   "It was revised since you opened it. Review it again.": "提案在你打开之后又有修改，请重新审阅。",
   "It was withdrawn: what it was about has changed, or was dealt with elsewhere.": "请求已撤回：相关内容已改变，或已在别处处理。",
   "It would be given: {names}.": "它将获得：{names}。",

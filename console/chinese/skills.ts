@@ -24,11 +24,9 @@ export const SKILLS = {
   "For each agent": "各智能体的状态",
   From: "来自",
   "Give it its keys inside the sandbox?": "要在沙箱内把它的密钥交给它吗？",
-  "Give it the network that it declares, and its keys, inside the sandbox?": "要在沙箱内授予它所声明的网络访问和它的密钥吗？",
   "Go back to version {version}?": "要回到 {version} 版吗？",
   "Go on despite the critical findings": "存在严重问题，仍要继续",
   "Go on despite the install policy's warning": "安装策略有警告，仍要继续",
-  "Grant what it declares": "授予它声明的权限",
   Hides: "覆盖了",
   Hosts: "网络主机",
   Install: "安装",
@@ -44,8 +42,6 @@ export const SKILLS = {
   "It is up to date.": "已是最新版本。",
   "It needs": "运行条件",
   "It newly asks to: {permissions}.": "它新增了这些请求：{permissions}。",
-  "Its commands can reach a host only once you allow it, here or when they ask.":
-    "只有你在这里或在它询问时允许之后，它的命令才能访问某个主机。",
   "Its environment is ready.": "运行环境已就绪。",
   "Its packages are not installed.": "它的软件包尚未安装。",
   Keys: "密钥",
@@ -93,4 +89,22 @@ export const SKILLS = {
   "Working. Packages can take a few minutes.": "正在处理，安装软件包可能需要几分钟。",
   "You see a skill's scans before anything is installed.": "安装之前，你会先看到技能的扫描结果。",
   "{link} is installed.": "{link} 已安装。",
+  "Its commands reach a host once you allow it, here or when they ask. Allowing one here also grants it its keys.":
+    "你在这里或在它询问时允许之后，它的命令才能访问某个主机。在这里允许主机，也会同时授予它密钥。",
+  "Let it reach {hosts}, with its keys?": "要允许它带着密钥访问 {hosts} 吗？",
+  "Allow the hosts that it declares": "允许它声明的主机",
+  "Let it reach every host, with its keys? It could then send them, and your files, anywhere.":
+    "要允许它带着密钥访问任何主机吗？届时它可以把密钥和你的文件发往任何地方。",
+  "Allow the whole network": "允许整个网络",
+  "Grant its keys": "授予它密钥",
+  "The sandbox sees a placeholder. The key goes only to {hosts}.": "沙箱里只能看到占位符，密钥只会发往 {hosts}。",
+  "Once granted, the skill sees the key itself, and can send it to any host that it may reach.":
+    "授权之后，技能能看到密钥本身，并可把它发往任何允许访问的主机。",
+  "Give the variable's name, such as GITHUB_TOKEN.": "请填写变量名，例如 GITHUB_TOKEN。",
+  "Paste the key.": "请粘贴密钥。",
+  Variable: "变量名",
+  "The hosts that it is for": "密钥适用的主机",
+  "With hosts, the skill may reach them, and the key is put in only on the way there.":
+    "填写主机后，技能即可访问它们，密钥只在发往这些主机的途中才会填入。",
+  "Hand it the key itself, as it signs its requests": "它需要给请求签名，直接把密钥交给它",
 };

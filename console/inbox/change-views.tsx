@@ -44,7 +44,8 @@ async function wholeReview({ runId, review, only = [] }: DraftDetails): Promise<
   const { changes, nextOffset } = await call("runs/diff", { id: runId, stat: true });
   const isAsked = (file: string): boolean => only.some((outer) => `${file}/`.startsWith(`${outer}/`));
   const asked = changes.filter(({ path, from = path }) => only.length === 0 || isAsked(path) || isAsked(from));
-  return { ...review, changes: asked, nextOffset };
+  const withDiffs = new Map(review.changes.map((change) => [change.path, change]));
+  return { ...review, changes: asked.map((change) => withDiffs.get(change.path) ?? change), nextOffset };
 }
 
 export function DraftBody({ request, action, answer, buttons }: BodyProps): JSX.Element {

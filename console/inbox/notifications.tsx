@@ -35,7 +35,13 @@ export function useNotifications(waiting: Waiting[] | undefined): void {
     if (before === undefined) return;
     for (const [id, notification] of before) if (!now.has(id)) notification?.close();
     const newest = waiting.findLast(({ id }) => !before.has(id));
-    if (newest && isOn() && !document.hasFocus()) now.set(newest.id, notify(newest));
+    if (newest === undefined || !isOn() || document.hasFocus()) return;
+    try {
+      now.set(newest.id, notify(newest));
+    } catch (error) {
+      // Chrome on Android lets only a service worker notify.
+      console.warn(error);
+    }
   }, [waiting]);
 }
 

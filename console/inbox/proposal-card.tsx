@@ -7,7 +7,7 @@ import { Diff } from "../parts/diff.js";
 import { FaultNote, Note, pageText } from "../parts/notes.js";
 import { Findings, VerdictNote } from "../parts/scans.js";
 import { actorText, Facts, Literal, Paths, SkillLink } from "../parts/values.js";
-import { listOf, said, sentence, type Text, t } from "../texts.js";
+import { phrasesText, said, sentence, type Text, t } from "../texts.js";
 import { Card } from "./card.js";
 import type { Proposal } from "./waiting.js";
 
@@ -38,7 +38,7 @@ function Risks({ review }: { review: Inspection }): JSX.Element {
       <VerdictNote verdict={verdict} />
       <Findings findings={findings} />
       {newPermissions.length > 0 && (
-        <Note tone="warn">{t("It newly asks to: {permissions}.", { permissions: listOf(newPermissions.map(said)) })}</Note>
+        <Note tone="warn">{t("It newly asks to: {permissions}.", { permissions: phrasesText(newPermissions) })}</Note>
       )}
       {warnings.map((warning) => (
         <Note key={warning} tone="warn">

@@ -74,12 +74,14 @@ export function RequestCard({ request, isOpen, onDone }: { request: Request; isO
     ),
   };
   const ending = ended && <Ending request={ended} isOwnAnswer={answered !== undefined} />;
+  const unapplied = <Note tone="warn">{t("It was approved, but this run has not been applied.")}</Note>;
   return (
     <Card kind={kind} createdAt={createdAt} expiresAt={isWaiting ? expiresAt : undefined} headline={headline}>
       {isWaiting && <Body request={request} {...answering} />}
       {!isWaiting && kind === "command" && <pre>{request.summary}</pre>}
       {!isWaiting && <FaultNote fault={action.fault ?? closed.fault} />}
-      {!isWaiting && (runId === undefined ? ending : <RunOutcome id={runId} unapplied={action.fault ? null : ending} />)}
+      {!isWaiting &&
+        (runId === undefined ? ending : <RunOutcome id={runId} unapplied={ended?.status === "spent" ? unapplied : ending} />)}
     </Card>
   );
 }

@@ -2,6 +2,7 @@
 
 import type { ComponentChildren, JSX } from "preact";
 import type { CommandDetails } from "../../src/guard/exec/command-request.js";
+import type { HostDetails } from "../../src/guard/network/host-request.js";
 import type { DraftDetails } from "../../src/runs/drafts/requests.js";
 import type { PathDetails, PlanDetails } from "../../src/runs/typed/requests.js";
 import type { PackagesDetails } from "../../src/supply/environments/packages-request.js";
@@ -13,7 +14,7 @@ import { Await, Note } from "../parts/notes.js";
 import { Some } from "../parts/table.js";
 import { actorText, Facts, Literal, Paths, SkillLink } from "../parts/values.js";
 import { PackageList, PackageRisks } from "../skills/packages.js";
-import { listOf, said, sentence, t } from "../texts.js";
+import { listOf, saidWith, sentence, t } from "../texts.js";
 import { DraftBody, PlanBody } from "./change-views.js";
 import type { Request } from "./waiting.js";
 
@@ -31,12 +32,6 @@ interface View {
   Body(props: BodyProps): ComponentChildren;
   /** The run that a yes applies. */
   runId?: string;
-}
-
-interface HostDetails {
-  host: string;
-  skill: string | null;
-  command: string;
 }
 
 /** `always` says what a lasting yes would allow, where there is one. */
@@ -64,7 +59,7 @@ function alwaysForCommand({ remember }: CommandDetails): ComponentChildren {
 
 function CommandBody({ request, ...answering }: BodyProps): JSX.Element {
   const details = request.details as CommandDetails;
-  const { command = request.summary, leavesSandbox, skill, variables, reason, files } = details;
+  const { command = request.summary, leavesSandbox, skill, variables, reason, texts, files } = details;
   const bound = (
     <Some items={files} first={5} step={100}>
       {({ realPath }) => (
@@ -82,7 +77,7 @@ function CommandBody({ request, ...answering }: BodyProps): JSX.Element {
       <AllowButtons {...answering} always={alwaysForCommand(details)} />
       <Facts
         facts={[
-          ["Why it asks", said(reason)],
+          ["Why it asks", saidWith(reason, texts?.reason)],
           ["Skill", skill && <SkillLink name={skill} agent={request.agent} />],
           ["Only while these are unchanged", files.length > 0 && bound],
         ]}
@@ -108,10 +103,10 @@ function PathBody({ request, ...answering }: BodyProps): JSX.Element {
 }
 
 function HostBody({ request, ...answering }: BodyProps): JSX.Element {
-  const { host, skill, command } = request.details as HostDetails;
+  const { host, skill, command, earlierHosts = [] } = request.details as HostDetails;
   const always = skill
     ? t("Always: {skill} may reach {host}.", { skill, host })
-    : t("Always: every command of agent {agent} may reach {host}.", { agent: request.agent, host });
+    : t("Always: commands of agent {agent} that name no skill may reach {host}.", { agent: request.agent, host });
   return (
     <>
       <Note tone="warn">
@@ -121,6 +116,7 @@ function HostBody({ request, ...answering }: BodyProps): JSX.Element {
       <Facts
         facts={[
           ["Command", command && <pre key="command">{command}</pre>],
+          ["Also reaches", earlierHosts.length > 0 && <Literal text={earlierHosts.join(", ")} />],
           ["Skill", skill && <SkillLink name={skill} agent={request.agent} />],
         ]}
       />
@@ -144,9 +140,9 @@ function DescribedBody({ request: { id }, ...answering }: BodyProps): ComponentC
   const shown = useLoaded(() => call("approvals/show", { id }), [], id);
   return (
     <Await loaded={shown}>
-      {({ description }) => (
+      {({ description, texts }) => (
         <>
-          <pre>{said(description)}</pre>
+          <pre>{saidWith(description, texts?.description)}</pre>
           <AllowButtons {...answering} />
         </>
       )}

@@ -38,6 +38,8 @@ function reasonOf({ action, outcome, details }: AuditEvent): string | undefined 
 function EventRow({ event }: { event: AuditEvent }): JSX.Element {
   const { at, actor, agent, session, action, outcome, skill, subject, details, seq } = event;
   const reason = reasonOf(event);
+  // A command is shown as it was typed, in any language.
+  const isInWords = action === "permission.revoke" || (action.startsWith("approval.") && Object(details).kind !== "command");
   const isRefusal = toneOf(outcome) === "bad";
   return (
     <details class="item">
@@ -46,7 +48,7 @@ function EventRow({ event }: { event: AuditEvent }): JSX.Element {
           <When at={at} /> <span>{actorText(actor)}</span> <strong>{word(action)}</strong> <Badge id={outcome} />
         </span>
         <span class="clamp">
-          <Literal text={action.startsWith("approval.") ? said(subject) : subject || skill} />
+          <Literal text={isInWords ? said(subject) : subject || skill} />
         </span>
         {isRefusal && reason && <span class="bad clamp">{reason}</span>}
       </summary>

@@ -1,7 +1,8 @@
 import type { ComponentChildren, JSX } from "preact";
+import type { Message } from "../../src/core/base/message.js";
 import type { Fault } from "../api.js";
 import type { Loaded } from "../hooks.js";
-import { said, type Text, t } from "../texts.js";
+import { said, saidWith, type Text, t } from "../texts.js";
 import type { Tone } from "./values.js";
 
 /** The gateway's own hints name commands and flags. These say what to do in a page. */
@@ -25,15 +26,15 @@ export function Note({ tone, children }: { tone: Tone; children: ComponentChildr
 }
 
 /** What the gateway said, without the sentences that only make sense in a terminal. */
-export function pageText(text: string): string {
+export function pageText(text: string, message?: Message): string {
   const sentences = text.split(/(?<=\.) (?=[A-Z`])/);
   const kept = sentences.filter((each) => !FOR_TERMINALS.test(each));
-  return kept.length === sentences.length ? said(text) : kept.map(said).join(" ");
+  return kept.length === sentences.length ? saidWith(text, message) : kept.map(said).join(" ");
 }
 
-export function faultText({ code, message, hint = "" }: Fault): string {
+export function faultText({ code, message, hint = "", texts }: Fault): string {
   const ownHint = Object.hasOwn(HINTS, code) ? HINTS[code] : undefined;
-  return `${said(message)} ${ownHint ? t(ownHint) : pageText(hint)}`.trim();
+  return `${saidWith(message, texts?.message)} ${ownHint ? t(ownHint) : pageText(hint, texts?.hint)}`.trim();
 }
 
 export function FaultNote({ fault }: { fault: Fault | undefined }): JSX.Element | null {

@@ -1,6 +1,7 @@
 import type { JSX } from "preact";
+import { findingMessage } from "../../src/skills/scan/rules.js";
 import type { Answer } from "../api.js";
-import { said, t } from "../texts.js";
+import { messageText, said, t } from "../texts.js";
 import { Note } from "./notes.js";
 import { Some } from "./table.js";
 import { Badge, Facts, Literal } from "./values.js";
@@ -13,10 +14,10 @@ export function Findings({ findings }: { findings: Finding[] }): JSX.Element {
   const gravestFirst = findings.toSorted((a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity));
   return (
     <Some items={gravestFirst} first={5} step={50}>
-      {({ severity, waived, message, file, line, evidence }, index) => (
+      {({ rule, severity, waived, message, file, line, evidence }, index) => (
         <div key={index} class="item">
           <p>
-            <Badge id={waived ? "waived" : severity} /> {said(message)}
+            <Badge id={waived ? "waived" : severity} /> {messageText(findingMessage({ rule, message }))}
           </p>
           <p class="faint">
             <Literal text={`${file}:${line}  ${evidence}`} />

@@ -3,13 +3,13 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import { coerceText, type Field, fieldComplaint, isPathField } from "../../src/skills/format/fields.js";
-import { type Answer, call } from "../api.js";
+import { type Answer, call, faultOf } from "../api.js";
 import { useAction } from "../hooks.js";
 import { useAgent } from "../machine.js";
 import { SubmitButton } from "../parts/buttons.js";
 import { FaultNote, Note } from "../parts/notes.js";
 import { linkTo } from "../route.js";
-import { said, t } from "../texts.js";
+import { messageText, said, saidWith, t } from "../texts.js";
 import { errorsOf, type RunError } from "./outcome.js";
 
 type Skill = Answer<"skills/info">;
@@ -118,10 +118,10 @@ export function RunForm({ skill }: { skill: Skill }): JSX.Element {
     try {
       setErrors(new Map((await problemsOfPreview(inputs)).toReversed()));
     } catch (fault) {
-      const { message } = fault as { message: string };
+      const { message, texts: parts } = faultOf(fault);
       const name = fieldOf({ message }, inputs, names);
       if (name === "") throw fault;
-      setErrors(new Map([[name, said(message)]]));
+      setErrors(new Map([[name, saidWith(message, parts?.message)]]));
     }
   }
 
@@ -131,7 +131,7 @@ export function RunForm({ skill }: { skill: Skill }): JSX.Element {
         <div class="field" key={name}>
           <label for={`input-${name}`}>
             <code>{name}</code>
-            {field.required && " *"} <span class="faint">{said(field.description ?? "")}</span>
+            {field.required && " *"} <span class="faint">{messageText(field.description ?? "")}</span>
           </label>
           <Control
             name={name}

@@ -28,7 +28,7 @@ export function useRun(id: string): Loaded<RunState> {
   useNews(["runs", "approvals", "ready"], (detail, topic) => {
     const changed = (detail as { id?: string }).id;
     const isPreview = loaded.data?.record.status === "previewed";
-    if (topic === "ready" || changed === id || (topic === "approvals" && isPreview)) loaded.reload();
+    if (topic === "ready" || changed === id || (topic === "approvals" && isPreview)) loaded.reloadSoon();
   });
   return loaded;
 }

@@ -12,7 +12,7 @@ import { Findings, ScanResults, VerdictNote } from "../parts/scans.js";
 import { Table } from "../parts/table.js";
 import { Badge, Facts, Literal, Paths, When } from "../parts/values.js";
 import { linkTo } from "../route.js";
-import { listOf, said, t, word } from "../texts.js";
+import { listOf, said, saidWith, t, word } from "../texts.js";
 import { type Landing, LandingReview } from "./landing.js";
 import { type SkillProps, stateOf } from "./skill.js";
 
@@ -53,7 +53,7 @@ function Versions({ skill, reload, onRemoved }: SkillProps & { onRemoved(key: st
   async function check(): Promise<void> {
     const [found] = (await call("skills/update", { name, dryRun: true }, agent)).skills;
     if (found?.status === "unchanged")
-      return finish(found.hash ? t("It is up to date.") : listOf((found.warnings ?? []).map(pageText)));
+      return finish(found.hash ? t("It is up to date.") : listOf((found.warnings ?? []).map((text) => pageText(text))));
     setOutcome("");
     setUpdate(found);
   }
@@ -117,7 +117,7 @@ function ForEachAgent({ name, agents }: { name: string; agents: string[] }): JSX
             columns={[
               ["Agent", ({ agent }) => agent],
               ["State", ({ info }) => <Badge id={info ? stateOf(info) : "absent"} />],
-              ["Why", ({ info }) => listOf(info?.obstacles.map(({ reason }) => said(reason)) ?? [])],
+              ["Why", ({ info }) => listOf(info?.obstacles.map(({ reason, texts }) => saidWith(reason, texts?.reason)) ?? [])],
             ]}
           />
         )}

@@ -2,7 +2,7 @@
 
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
-import { call } from "../api.js";
+import { call, inputFault } from "../api.js";
 import { useAction } from "../hooks.js";
 import { useAgent } from "../machine.js";
 import { type Permission, PermissionList, usePermissions } from "../pages/permissions.js";
@@ -10,10 +10,10 @@ import { ConfirmButton, SubmitButton } from "../parts/buttons.js";
 import { Section, TextBox } from "../parts/controls.js";
 import { Await, FaultNote } from "../parts/notes.js";
 import { pathComplaint } from "../runs/form.js";
-import { t } from "../texts.js";
+import { listOf, t } from "../texts.js";
 import { Environment } from "./environment.js";
 import { Keys } from "./keys.js";
-import type { SkillProps } from "./skill.js";
+import type { SkillProps, SkillState } from "./skill.js";
 
 function AddForm({ label, button, add }: { label: string; button: string; add(text: string): Promise<unknown> }): JSX.Element {
   const action = useAction();
@@ -34,8 +34,25 @@ function AddForm({ label, button, add }: { label: string; button: string; add(te
   );
 }
 
+/** What a plain grant would give this skill, which is the whole network where it declares no hosts and has none. */
+function grantOf(
+  { hosts, asksForNetwork, variables }: SkillState,
+  own: Permission[],
+): { label: string; question: string } | undefined {
+  if (hosts.length > 0) {
+    const question = t("Let it reach {hosts}, with its keys?", { hosts: listOf(hosts) });
+    return { label: t("Allow the hosts that it declares"), question };
+  }
+  if (own.some(({ kind }) => kind === "host" || kind === "grant")) return undefined;
+  if (asksForNetwork) {
+    const question = t("Let it reach every host, with its keys? It could then send them, and your files, anywhere.");
+    return { label: t("Allow the whole network"), question };
+  }
+  return variables.length > 0 ? { label: t("Grant its keys"), question: t("Give it its keys inside the sandbox?") } : undefined;
+}
+
 export function Access({ skill, reload: reloadSkill }: SkillProps): JSX.Element {
-  const { name, skillKey, kind, folders, asksForNetwork, variables } = skill;
+  const { name, skillKey, kind, folders } = skill;
   const agent = useAgent();
   const action = useAction();
   const permissions = usePermissions();
@@ -45,40 +62,33 @@ export function Access({ skill, reload: reloadSkill }: SkillProps): JSX.Element 
   }
   async function addFolder(folder: string): Promise<void> {
     const complaint = pathComplaint(folder);
-    if (complaint) throw { code: "invalid_input", message: complaint };
+    if (complaint) throw inputFault(complaint);
     const key = `skills.entries[${JSON.stringify(skillKey)}].paths`;
     await call("config/set", { key, value: [...new Set([...folders, folder])] });
     reload();
   }
-  const isOwn = ({ skill: owner }: Permission): boolean => owner === name || owner === skillKey;
+  const own = permissions.data?.permissions.filter(({ skill: owner }) => owner === name || owner === skillKey) ?? [];
+  const grant = grantOf(skill, own);
   return (
     <>
       <Section title={t("What it may do without asking")}>
         <Await loaded={permissions}>
-          {(data) => (
-            <PermissionList
-              permissions={data.permissions.filter(isOwn)}
-              reload={reload}
-              empty={t("Nothing has been granted to it.")}
-            />
-          )}
+          {() => <PermissionList permissions={own} reload={reload} empty={t("Nothing has been granted to it.")} />}
         </Await>
       </Section>
       <Keys skill={skill} reload={reload} />
       <Section title={t("Hosts")}>
-        <p class="faint">{t("Its commands can reach a host only once you allow it, here or when they ask.")}</p>
-        {(asksForNetwork || variables.length > 0) && (
+        <p class="faint">
+          {t("Its commands reach a host once you allow it, here or when they ask. Allowing one here also grants it its keys.")}
+        </p>
+        <AddForm
+          label={t("A host, such as api.example.com")}
+          button={t("Allow host")}
+          add={(host) => call("skills/grant", { name, allowHost: [host] }, agent).then(reload)}
+        />
+        {grant && (
           <div class="row">
-            <ConfirmButton
-              action={action}
-              label={t("Grant what it declares")}
-              question={
-                asksForNetwork
-                  ? t("Give it the network that it declares, and its keys, inside the sandbox?")
-                  : t("Give it its keys inside the sandbox?")
-              }
-              work={() => call("skills/grant", { name }, agent).then(reload)}
-            />
+            <ConfirmButton action={action} {...grant} work={() => call("skills/grant", { name }, agent).then(reload)} />
           </div>
         )}
         <FaultNote fault={action.fault} />

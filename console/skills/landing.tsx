@@ -10,7 +10,7 @@ import { Diff } from "../parts/diff.js";
 import { FaultNote, Note, pageText } from "../parts/notes.js";
 import { ScanResults, VerdictNote } from "../parts/scans.js";
 import { Badge, Facts, Paths } from "../parts/values.js";
-import { listOf, said, type Text, t } from "../texts.js";
+import { phrasesText, said, type Text, t } from "../texts.js";
 
 export type Landing = Answer<"skills/stage">["skills"][number];
 export type Overrides = { allowCritical?: boolean; force?: boolean; acknowledgeInstallPolicyWarning?: boolean };
@@ -91,7 +91,7 @@ export function LandingReview({ landing, label, land, onDone }: ReviewProps): JS
   }
   const asked = permissions.map((permission) => (
     <p key={permission}>
-      {said(permission)} {added.includes(permission) && <Badge id="new" />}
+      {phrasesText([permission])} {added.includes(permission) && <Badge id="new" />}
     </p>
   ));
   const policyNote = policy && policy.decision !== "allow" ? [`${said(policy.reason)} ${policy.findings.join(" ")}`] : [];
@@ -99,10 +99,8 @@ export function LandingReview({ landing, label, land, onDone }: ReviewProps): JS
     <>
       <p>{description}</p>
       <VerdictNote verdict={verdict} />
-      {added.length > 0 && (
-        <Note tone="warn">{t("It newly asks to: {permissions}.", { permissions: listOf(added.map(said)) })}</Note>
-      )}
-      {[...policyNote, ...warnings.map(pageText)].filter(Boolean).map((warning) => (
+      {added.length > 0 && <Note tone="warn">{t("It newly asks to: {permissions}.", { permissions: phrasesText(added) })}</Note>}
+      {[...policyNote, ...warnings.map((text) => pageText(text))].filter(Boolean).map((warning) => (
         <Note key={warning} tone="warn">
           {warning}
         </Note>
@@ -122,7 +120,7 @@ export function LandingReview({ landing, label, land, onDone }: ReviewProps): JS
           ["Version", version],
           ["Goes to", <Paths key="path" paths={[path]} />],
           ["It asks to", asked.length > 0 ? asked : t("Nothing beyond its instructions")],
-          ["It needs", listOf(requirements.map(said))],
+          ["It needs", phrasesText(requirements)],
         ]}
       />
       {changes?.diff && <Diff text={changes.diff} />}

@@ -11,7 +11,7 @@ import { Await, FaultNote, Note, pageText } from "../parts/notes.js";
 import { Badge } from "../parts/values.js";
 import { changeRoute, currentRoute, linkTo, linkWith } from "../route.js";
 import { RunForm } from "../runs/form.js";
-import { said, t } from "../texts.js";
+import { said, saidWith, t } from "../texts.js";
 import { About } from "./about.js";
 import { Access } from "./access.js";
 import { SkillFiles } from "./files.js";
@@ -33,10 +33,10 @@ export function stateOf({ disabled, blockedByAllowlist, blockedByAgentFilter, el
 function Obstacles({ skill }: { skill: SkillState }): JSX.Element[] {
   const toAccess = <a href={linkWith({ tab: "access" })}>{t("Set it up under Access.")}</a>;
   const obstacles = skill.obstacles.filter(({ gate }) => gate !== "enabled");
-  return obstacles.map(({ gate, reason, fix }) => (
+  return obstacles.map(({ gate, reason, fix, texts }) => (
     <Note key={reason} tone="warn">
-      {t("It can't be used: {reason}.", { reason: said(reason) })}{" "}
-      {gate === "env" || fix.includes("skills deps") ? toAccess : pageText(fix)}
+      {t("It can't be used: {reason}.", { reason: saidWith(reason, texts?.reason) })}{" "}
+      {gate === "env" || fix.includes("skills deps") ? toAccess : pageText(fix, texts?.fix)}
     </Note>
   ));
 }

@@ -60,14 +60,16 @@ export class EventFeed {
     });
     signal.addEventListener("abort", stream.end);
     if (signal.aborted) stream.end();
-    // A browser's tabs share one stream, and each may show another agent's skills.
-    const agents = credential.role === "console" ? listAgents(context).agents.map(({ id }) => id) : [identity.agent];
-    try {
-      for (const agent of agents) await this.#followSkills(await contextOf(agent), () => contextOf(agent), stream);
-    } catch (error) {
+    const follow = async (agent: string | undefined): Promise<void> =>
+      this.#followSkills(await contextOf(agent), () => contextOf(agent), stream);
+    await follow(identity.agent).catch((error) => {
       stream.end();
       throw error;
-    }
+    });
+    // A browser's tabs share one stream, and each may show another agent's skills. One agent's fault must not end it.
+    const agents = credential.role === "console" ? listAgents(context).agents : [];
+    for (const { id } of agents.filter((agent) => agent.id !== context.agentId))
+      await follow(id).catch((error) => this.#log(`The skills of agent ${id} are not followed: ${messageOf(error)}`));
     stream.write(frame("ready", {}));
     return new Response(stream.body, { headers: { "content-type": "text/event-stream", "x-accel-buffering": "no" } });
   }

@@ -46,6 +46,8 @@ export const skillsDetails = defineOperation({
     files: Texts,
     /** The variables that it declares. No value is ever given. */
     variables: Texts,
+    /** The hosts that it declares. Without any, it may ask for the whole network. */
+    hosts: Texts,
     asksForNetwork: v.boolean(),
     /** What an agent may show it without asking. */
     folders: Texts,

@@ -46,7 +46,8 @@ export async function showDetails(context: Context, { name }: InputOf<typeof ski
     mainFile: skill.instructionsFile ?? path.basename(skill.filePath),
     files: filesOfSkill(context, skill),
     variables: needs.variables,
-    asksForNetwork: Boolean(needs.network),
+    hosts: skill.hosts ?? [],
+    asksForNetwork: needs.network,
     folders: skillEntry(context, skill).paths ?? [],
     packages: findEnvironment(context, skill.baseDir, environmentTarget(context, "sandbox"))?.packages ?? [],
   };

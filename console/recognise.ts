@@ -1,0 +1,82 @@
+// Much of what the gateway reports was stored as English: audit reasons, findings, warnings. This finds its code and values again.
+
+import { asMessage, type Catalog, joined, type Message, type MessageValue } from "../src/core/base/message.js";
+
+interface Wording {
+  code: string;
+  /** The text before, between and after the values. */
+  parts: string[];
+  /** The number of each value, in the order that they stand. */
+  slots: number[];
+}
+
+/** A wording with fewer letters of its own would fit text that it has nothing to do with. */
+const MIN_LETTERS = 6;
+const MAX_TEXT_LENGTH = 4000;
+/** Paths, commands and single words are someone's own text. */
+const OWN_TEXT = /^[`/~"']|^\S*$/;
+
+const lettersOf = ({ parts }: Wording): number => parts.join("").replace(/[^a-z]/gi, "").length;
+
+function wordingOf(code: string): Wording {
+  const slots = [...code.matchAll(/\{(\d+)\}/g)].map(([, slot]) => Number(slot));
+  return { code, parts: code.split(/\{\d+\}/), slots };
+}
+
+function valuesIn(text: string, { parts, slots }: Wording): string[] | undefined {
+  const first = parts[0] ?? "";
+  const last = parts.at(-1) ?? "";
+  if (!text.startsWith(first) || !text.slice(first.length).endsWith(last)) return undefined;
+  const values: string[] = [];
+  let rest = text.slice(first.length, text.length - last.length);
+  for (const [index, slot] of slots.entries()) {
+    const following = index === slots.length - 1 ? undefined : (parts[index + 1] ?? "");
+    const end = following === undefined ? rest.length : rest.indexOf(following);
+    if (end < 0) return undefined;
+    values[slot] = rest.slice(0, end);
+    rest = rest.slice(end + (following?.length ?? 0));
+  }
+  return values;
+}
+
+/** Gives a function from English to a message that the catalog can translate. What it doesn't know stays as it is. */
+export function recogniser(catalog: Catalog): (text: string) => MessageValue {
+  const wordings = Object.keys(catalog)
+    .map(wordingOf)
+    .filter((wording) => wording.slots.length > 0 && lettersOf(wording) >= MIN_LETTERS)
+    .sort((a, b) => lettersOf(b) - lettersOf(a));
+
+  function byWording(text: string): Message | undefined {
+    for (const wording of wordings) {
+      const values = valuesIn(text, wording);
+      if (values) return { code: wording.code, values: values.map((value) => (OWN_TEXT.test(value) ? value : recognise(value))) };
+    }
+    return undefined;
+  }
+
+  /** Policy's reasons, such as "`a > b` writes to a file; `c` is not on the allowlist". */
+  function byClauses(text: string): Message | undefined {
+    if (!text.startsWith("`")) return undefined;
+    const clauses = text.split(/; (?=`)/);
+    if (clauses.length > 1) return joined(clauses.map(recognise), "; ");
+    const end = text.lastIndexOf("` ") + 1;
+    const why = text.slice(end + 1);
+    return end > 0 && Object.hasOwn(catalog, why) ? { code: "{0} {1}", values: [text.slice(0, end), asMessage(why)] } : undefined;
+  }
+
+  function recognise(text: string): MessageValue {
+    if (Object.hasOwn(catalog, text)) return asMessage(text);
+    if (text.length > MAX_TEXT_LENGTH) return text;
+    const sentences = text.split(/(?<=\.) (?=[A-Z])/);
+    const each = sentences.length > 1 ? sentences.map(recognise) : [];
+    if (each.length > 0 && each.every((part) => typeof part === "object")) return joined(each, " ");
+    const [, place, fault] = /^(\S+\.(?:md|ya?ml)(?: line \d+)?): (.*)/is.exec(text) ?? [];
+    if (place && fault) return { code: "{0}: {1}", values: [recognise(place), recognise(fault)] };
+    const whole = byClauses(text) ?? byWording(text);
+    if (whole !== undefined) return whole;
+    if (each.length > 0) return joined(each, " ");
+    const clause = /[^.]\.$/.test(text) ? recognise(text.slice(0, -1)) : text;
+    return typeof clause === "object" ? { code: "{0}.", values: [clause] } : text;
+  }
+  return recognise;
+}
