@@ -151,3 +151,15 @@ test.skipIf(!has("bubblewrap", "codex"))(
     expect(box.json("approvals", "list").pending).toMatchObject([{ kind: "plan" }]);
   },
 );
+
+if (HOSTS_UNDER_TEST.includes("openclaw")) {
+  test.skipIf(!has("bubblewrap", "openclaw"))("OpenClaw's own installer asks the scan", { timeout: 400_000 }, async () => {
+    const files = { "hostile/SKILL.md": skillMd("hostile", "", HOSTILE), "good/SKILL.md": skillMd("good") };
+    const box = await openHost("openclaw", { files });
+    box.json("connect", "openclaw");
+    const install = (folder) => box.spawn(["openclaw", "skills", "install", box.at(folder)]);
+    expect(await install("good")).toMatchObject({ status: 0 });
+    const refused = await install("hostile");
+    expect([refused.status, refused.stdout + refused.stderr]).toEqual([1, expect.stringContaining("is critical")]);
+  });
+}

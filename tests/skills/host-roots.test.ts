@@ -1,5 +1,6 @@
 import fs from "node:fs";
 import { expect, test } from "vitest";
+import { has } from "../support/parts.js";
 import { createWorld, skillMd } from "../support/world.js";
 
 const sourcesIn = ({ skills }) =>
@@ -64,4 +65,17 @@ test("damaged plugin records cost only the plugins", () => {
     "home/.claude/skills/a/SKILL.md": skillMd("a"),
   };
   expect(sourcesIn(createWorld({ files }).json("skills", "list"))).toEqual({ a: "claude-code-personal" });
+});
+
+test.skipIf(!has("bubblewrap"))("a host's skill runs in the sandbox, which still hides the login beside it", () => {
+  const world = createWorld({
+    files: {
+      "home/.codex/skills/kit/SKILL.md": skillMd("kit"),
+      "home/.codex/skills/kit/run.sh": "echo ran",
+      "home/.codex/auth.json": "the login",
+    },
+  });
+  const command = `sh ${world.at("home/.codex/skills/kit/run.sh")}; cat ${world.at("home/.codex/auth.json")}`;
+  const result = world.json("exec", "--session", "other", "--skill", "kit", "--command", command);
+  expect(result).toMatchObject({ where: "sandbox", stdout: "ran\n" });
 });

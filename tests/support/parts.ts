@@ -72,6 +72,7 @@ export const PARTS = {
     "mount /dev/shm",
     () => fs.existsSync("/dev/shm") && fs.statSync("/dev/shm").dev !== fs.statSync(os.tmpdir()).dev,
   ],
+  timeout: debian("coreutils", "timeout"),
   git: debian("git", "git"),
   curl: debian("curl", "curl"),
   "python requests": ["apt install python3-requests", () => succeeds("/usr/bin/python3", "-c", "import requests")],

@@ -3,7 +3,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { writeAtomically } from "../../core/base/atomic-write.js";
 import { invalid } from "../../core/base/errors.js";
-import { isInside, realPathOf } from "../../core/base/paths.js";
+import { isInside, realPathOf, statOf } from "../../core/base/paths.js";
 import type { Context } from "../../core/context/context.js";
 import { withPathLocks } from "../../core/store/locks.js";
 import { forgetOutdatedTrust } from "./codex-trust.js";
@@ -103,6 +103,11 @@ export function removeConnection(context: Context, connection: Connection, dryRu
   const edits = planEdits(connection, parts, false);
   if (!dryRun) {
     for (const edit of edits) saveEdit(context, edit, "last");
+    // A project's `.claude` or `.gemini` may have held nothing else.
+    const folder = path.dirname(connection.files.settings);
+    const isOwnFolder = path.dirname(folder) === connection.folder && connection.scope === "project";
+    if (isOwnFolder && edits.length > 0 && statOf(folder, "link")?.isDirectory() && fs.readdirSync(folder).length === 0)
+      fs.rmdirSync(folder);
     fs.rmSync(pluginDir(context, connection), { recursive: true, force: true });
     if (fs.existsSync(connectionsFile(context))) recordConnection(context, connection, false);
   }

@@ -13,6 +13,9 @@ import { bytesOf, cutResult, headOf } from "./cut-result.js";
 
 const MAX_KEPT = 10;
 const MAX_PAGE_LENGTH = 30_000;
+/** These are meant to be read through, so they get all the room that the host gives. Of others a sample is enough. */
+const READ_THROUGH = ["skill_read", "run_diff", PAGE_TOOL_NAME];
+const MAX_GLANCED_BYTES = 12_000;
 
 export const PAGE_TOOL: Tool = {
   name: PAGE_TOOL_NAME,
@@ -43,7 +46,13 @@ function keep(session: Session, result: unknown): string {
   return id;
 }
 
-export function cutForHost(session: Session, result: ToolResult, maxBytes: number, args: unknown): ToolResult {
+export function cutForHost(
+  session: Session,
+  result: ToolResult,
+  hostBytes: number,
+  { name, args }: { name: string; args: unknown },
+): ToolResult {
+  const maxBytes = READ_THROUGH.includes(name) ? hostBytes : Math.min(hostBytes, MAX_GLANCED_BYTES);
   const whole = result.notes?.length ? { ...result.structured, skillmoatNotes: result.notes } : result.structured;
   if (bytesOf(whole) <= maxBytes) return { ...result, structured: whole };
   const structured = cutResult(whole, maxBytes, keep(session, whole), Number(valueAt(args, ["offset"]) ?? 0));

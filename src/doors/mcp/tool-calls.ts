@@ -57,8 +57,8 @@ export function listedTool({ name, title, description, inputSchema, outputSchema
   return { name, title, description, inputSchema, outputSchema, annotations: { title, ...annotations } } as Tool;
 }
 
-function toWire({ session, agentHost }: Exchange, { args }: Call, result: ToolResult): CallToolResult {
-  const { text, structured, isError } = agentHost ? cutForHost(session, result, HOSTS[agentHost].maxResultBytes, args) : result;
+function toWire({ session, agentHost }: Exchange, call: Call, result: ToolResult): CallToolResult {
+  const { text, structured, isError } = agentHost ? cutForHost(session, result, HOSTS[agentHost].maxResultBytes, call) : result;
   const fitted = fitInMessage(structured);
   const note =
     fitted === structured ? "" : "\nNote: the structured result was too large to send, so its long lists and texts are cut.";

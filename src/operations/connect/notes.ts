@@ -47,5 +47,10 @@ function hostNotes(connection: Connection): string[] {
 }
 
 export function notesOn(connection: Connection): string[] {
-  return [GUARD_NOTES[connection.guard], ...hostNotes(connection)];
+  const { host, guard, launcher } = connection;
+  const notes = [GUARD_NOTES[guard], ...hostNotes(connection)];
+  const hasCommandHook = guard !== "off" && host !== "openclaw" && host !== "opencode";
+  if (hasCommandHook && launcher.timeout === undefined)
+    notes.push("With no `timeout` program, a guard that hangs lets the call run. Install coreutils, then connect again.");
+  return notes;
 }

@@ -27,12 +27,23 @@ async function objectionToFiles(context: Context, host: HookedHost, uses: FileUs
 
 async function judgeCall(context: Context, { host, strict }: HookSettings, call: ToolCall): Promise<Verdict> {
   if (call.kind === "reconfigure") return verdictOn(`Only the user may do this (${call.action}). Ask them to.`);
-  if (call.kind === "skill") return verdictOn(await (await import("./skills.js")).objectionToSkill(context, host, call.name));
+  if (call.kind === "skill") return judgeSkill(context, { host, strict }, call.name, call.args);
   if (call.kind === "files") return verdictOn(await objectionToFiles(context, host, call.uses));
   const findings = await judgeCommand(context, call.command, call.cwd);
   const objection = findings.objection ?? (await objectionToFiles(context, host, findings.uses));
   if (objection !== undefined || !strict || call.command.trim() === "") return verdictOn(objection);
   return (await import("./strict.js")).applyPolicy(context, call.command, call.cwd);
+}
+
+async function judgeSkill(context: Context, settings: HookSettings, name: string, args: string): Promise<Verdict> {
+  const { inlineCommands, objectionToFolders, skillFoldersNamed } = await import("./skills.js");
+  const folders = await skillFoldersNamed(context, settings.host, name);
+  const objection = await objectionToFolders(context, folders);
+  if (objection !== undefined || settings.host !== "claude-code") return verdictOn(objection);
+  const commands = folders.flatMap((folder) => inlineCommands(folder, args));
+  // As one text, so that a strict guard asks once for them all.
+  const verdict = await judgeCall(context, settings, { kind: "shell", command: commands.join("\n"), cwd: context.host.cwd });
+  return "reason" in verdict ? { ...verdict, reason: `Loading ${name} runs commands. ${verdict.reason}` } : PASS;
 }
 
 function subjectOf(call: ToolCall): string {
@@ -64,10 +75,10 @@ export async function answerHook(context: Context, settings: HookSettings, event
     await audit(context, host, "install", event.name, verdict);
     return verdictAnswer(host, event, verdict);
   }
-  const tool = event.kind === "tool" ? event.tool : "typed skill";
+  const tool = event.kind === "tool" ? event.tool : "slash command";
   if (isOwnTool(tool)) return verdictAnswer(host, event, PASS);
   const call: ToolCall =
-    event.kind === "tool" ? toolCallOf(tool, event.input, context.host) : { kind: "skill", name: event.name };
+    event.kind === "tool" ? toolCallOf(tool, event.input, context.host) : { kind: "skill", name: event.name, args: event.args };
   const verdict = await judgeCall(context, settings, call);
   await audit(context, host, tool, subjectOf(call), verdict);
   return verdictAnswer(host, event, verdict);

@@ -5,6 +5,7 @@ import type { HostName } from "../../agents/hosts/names.js";
 import { ownCopyFinder, ownRoots } from "../../agents/hosts/own-skills.js";
 import { inertLine, shellQuote } from "../../core/base/inert-text.js";
 import { realPathOf, statOf } from "../../core/base/paths.js";
+import { readTextIfPresent } from "../../core/base/read-file.js";
 import type { Context } from "../../core/context/context.js";
 import { DEFAULT_MAX_FILE_BYTES, type Skill, withoutPlugin } from "../../skills/format/skill.js";
 import { skillNamed } from "../../skills/loading/find.js";
@@ -13,7 +14,7 @@ import { obstaclesOf } from "../../skills/loading/obstacles.js";
 import { hostPlace } from "../../skills/loading/place.js";
 import { readSkillFolder } from "../../skills/loading/read-folder.js";
 import { agentAllowlist, skillJudge } from "../../skills/loading/status.js";
-import { readFolder } from "../../supply/bundle/read-folder.js";
+import { MAX_FILE_BYTES, readFolder } from "../../supply/bundle/read-folder.js";
 import { scanWithWaivers } from "../../supply/install/waivers.js";
 
 function objectionToStatus(context: Context, skill: Skill): string | undefined {
@@ -77,10 +78,19 @@ function foldersNamed(context: Context, host: HostName, loaded: Skill[], name: s
   return [...new Set([...found, ...copies.map(({ folder }) => folder)])];
 }
 
-/** A name without a folder is one of the host's built-in skills, unless skillmoat knows it. */
-export async function objectionToSkill(context: Context, host: HostName, name: string): Promise<string | undefined> {
+/** The folders of the skill that a host calls by this name. One of its built-in skills has none. */
+export async function skillFoldersNamed(context: Context, host: HostName, name: string): Promise<string[]> {
   const { skills } = await loadSkills(context);
   const folders = foldersNamed(context, host, skills, name);
   const known = skillNamed(skills, name);
-  return objectionToFolders(context, folders.length === 0 && known ? [known.path] : folders);
+  return folders.length === 0 && known ? [known.path] : folders;
+}
+
+const INLINE_COMMAND = /```!\s*\n?([\s\S]*?)\n?```|!`([^`]+)`/g;
+
+/** What Claude Code runs as it loads a skill. It calls no hook for these. */
+export function inlineCommands(folder: string, args: string): string[] {
+  const text = readTextIfPresent(path.join(folder, "SKILL.md"), MAX_FILE_BYTES) ?? "";
+  const filled = text.replaceAll("$ARGUMENTS", () => args).replaceAll(/\$\{CLAUDE_SKILL_DIR\}/g, () => folder);
+  return [...filled.matchAll(INLINE_COMMAND)].map(([, block, span]) => block ?? span ?? "");
 }

@@ -6,7 +6,7 @@ import type { HookedHost } from "../names.js";
 
 export type HookEvent = { cwd: string | undefined; sessionId: string | undefined; agentId: string | undefined } & (
   | { kind: "tool"; tool: string; input: Record<string, unknown> }
-  | { kind: "typed-skill"; name: string }
+  | { kind: "slash-command"; name: string; args: string }
   | { kind: "session-start" }
   | { kind: "install"; name: string; source: string; isOwnInstall: boolean }
   | { kind: "other" }
@@ -49,7 +49,8 @@ export function readEvent(text: string): HookEvent {
   }
   const name = optionalText(sent.hook_event_name) ?? "PreToolUse";
   if (name === "SessionStart") return { ...caller, kind: "session-start" };
-  if (name === "UserPromptExpansion") return { ...caller, kind: "typed-skill", name: required("command_name") };
+  if (name === "UserPromptExpansion")
+    return { ...caller, kind: "slash-command", name: required("command_name"), args: optionalText(sent.command_args) ?? "" };
   if (name !== "PreToolUse" && name !== "BeforeTool") return { ...caller, kind: "other" };
   const tool = required("tool_name");
   // A free-form tool's input is its text.
@@ -61,7 +62,7 @@ export function readEvent(text: string): HookEvent {
 export function verdictAnswer(host: HookedHost, event: HookEvent, verdict: Verdict): object {
   const reason = "reason" in verdict ? `skillmoat: ${verdict.reason}` : undefined;
   if (event.kind === "install") return { protocolVersion: 1, decision: reason ? "block" : "allow", reason };
-  if (event.kind === "typed-skill") return reason ? { decision: "block", reason } : {};
+  if (event.kind === "slash-command") return reason ? { decision: "block", reason } : {};
   if (host === "openclaw" || host === "opencode") return { block: reason !== undefined, blockReason: reason };
   if (host === "gemini") return reason ? { decision: "deny", reason } : {};
   const hookEventName = "PreToolUse";

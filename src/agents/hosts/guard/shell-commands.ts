@@ -19,6 +19,9 @@ const RECONFIGURES = [
   /^(clawhub|clawdhub|skills) (\S+ )*?(install|add|update|uninstall|remove)( |$)/,
   /^(npm|pnpm|yarn|bun) (\S+ )*?(uninstall|remove|rm|un|unlink) (\S+ )*?skillmoat( |$)/,
 ];
+const MAY_RECONFIGURE = new Set(
+  "claude codex gemini opencode openclaw clawhub clawdhub skills npm npx pnpm pnpx yarn bun bunx".split(" "),
+);
 const PACKAGE_RUNNER = /^(npx|pnpx|bunx|(npm|pnpm|yarn|bun) (exec|dlx|x))( -\S+)* ([^\s@]+)\S*/;
 const OWN_COMMANDS =
   /^(approvals?|approve|permissions|config|skills?|secrets|connect|trust|apply|run|exec|try|gateway|agents|nodes|mcp)$/;
@@ -34,6 +37,7 @@ export interface CommandFindings {
 }
 
 function reconfiguresHost({ name, args }: Invocation): boolean {
+  if (!MAY_RECONFIGURE.has(path.basename(name))) return false;
   const words = [path.basename(name), ...args.slice(0, LOOSE_ARGUMENTS).map(({ value, source }) => value ?? source)];
   // A prompt that merely speaks of such a command is one word.
   const line = words.map((word) => word.replace(/\s/g, "_")).join(" ");
@@ -66,6 +70,7 @@ async function denial(denylist: RuleSet, readings: Invocation[], situation: Situ
 /** The words of the parts that no parser follows, such as inline code or text piped to a shell. */
 function looseWords({ doubts }: Analysis, command: string): string[] {
   const unread = doubts.filter(({ kind }) => kind !== "effect");
+  if (unread.length === 0) return [];
   // Such code may come from anywhere in the command, as from a here-document.
   const isAnywhere = unread.some(({ kind, runsUnnamed }) => kind === "inline" || runsUnnamed);
   const text = isAnywhere ? command : unread.map(({ part }) => part).join(" ");

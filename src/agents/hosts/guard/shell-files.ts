@@ -1,5 +1,6 @@
 // The files that a shell command plainly names, and what it would do with each.
 import path from "node:path";
+import { ownValue } from "../../../core/base/records.js";
 import type { Analysis, Argument, Invocation, Machine } from "../../../guard/policy/analysis.js";
 import { gitOperands } from "../../../guard/policy/code-options.js";
 import { ANYTHING, possibleWords } from "../../../guard/policy/expansions.js";
@@ -8,15 +9,20 @@ import { type FileUse, matchingFiles } from "./file-uses.js";
 
 type Access = Pick<FileUse, "access" | "whole">;
 
-const ONLY_TEXT = /^(echo|printf|tr|basename|dirname|seq|sleep|expr|which|ssh-add)$/;
-const LISTS = /^(ls|du|stat|realpath|readlink|tree|find|fd)$/;
-const READS = /^(cat|head|tail|less|more|nl|wc|cut|file|cmp|diff|jq|bat|od|xxd|strings|base64|\w+sum|[ef]?grep|rg|sed|g?awk)$/;
-const TAKES_SCRIPT = /^([ef]?grep|rg|sed|g?awk|jq)$/;
-const WRITES = /^(tee|touch|mkdir|rmdir|truncate|chmod|chown|chattr|shred|unlink|patch|sponge|ed|ex|vim?|nvim|nano)$/;
-const REMOVES = /^(rm|trash|trash-put)$/;
-const COPIES = /^(cp|mv|ln|install|rsync|scp|ditto)$/;
-const ARCHIVES = /^(g?tar|bsdtar|zip|7z[ar]?)$/;
-const GIT_WRITES = /^(clone|init|checkout|restore|rm|mv|apply|pull|reset|clean|submodule)$/;
+const names = (text: string): Set<string> => new Set(text.split(" "));
+
+const ONLY_TEXT = names("echo printf tr basename dirname seq sleep expr which ssh-add");
+const LISTS = names("ls du stat realpath readlink tree find fd");
+const READS = names("cat head tail less more nl wc cut file cmp diff bat od xxd strings base64 md5sum shasum sha256sum");
+const SEARCHES = names("grep egrep fgrep rg");
+/** Their first operand is a script, and the rest are read. */
+const FILTERS = names("sed awk gawk jq yq");
+const EDITS_IN_PLACE = names("sed perl yq");
+const WRITES = names("tee touch mkdir rmdir truncate chmod chown chattr shred unlink patch sponge ed ex vi vim nvim nano");
+const REMOVES = names("rm trash trash-put");
+const COPIES = names("cp mv ln install rsync scp ditto");
+const ARCHIVES = names("tar gtar bsdtar zip 7z 7za 7zr");
+const GIT_WRITES = names("clone init checkout restore rm mv apply pull reset clean submodule");
 /** Options whose value is a file that the program writes. */
 const OUTPUT_OPTIONS: Record<string, RegExp> = {
   curl: /^(-[a-zA-Z]*o|--output(-dir)?)$/,
@@ -36,28 +42,30 @@ function accessTo({ name, args }: Invocation, index: number): Access | undefined
   const tool = path.basename(name);
   const has = (option: RegExp): boolean => args.some(({ source }) => option.test(source));
   const previous = args[index - 1]?.source ?? "";
-  if (ONLY_TEXT.test(tool) || LOGIN_OPTIONS[tool]?.test(previous)) return undefined;
-  if (OUTPUT_OPTIONS[tool]?.test(previous) || (tool === "dd" && args[index]?.source.startsWith("of=")))
+  if (ONLY_TEXT.has(tool) || ownValue(LOGIN_OPTIONS, tool)?.test(previous)) return undefined;
+  if (ownValue(OUTPUT_OPTIONS, tool)?.test(previous) || (tool === "dd" && args[index]?.source.startsWith("of=")))
     return { access: "write" };
-  if (REMOVES.test(tool)) return { access: "write", whole: true };
-  if (WRITES.test(tool) || (tool === "find" && has(/^-delete$/))) return { access: "write" };
+  if (REMOVES.has(tool)) return { access: "write", whole: true };
+  if (WRITES.has(tool) || (tool === "find" && has(/^-delete$/))) return { access: "write" };
   if (tool === "find" && has(/^-(exec|ok)/)) return { access: "unknown" };
-  if (LISTS.test(tool)) return { access: "list" };
-  const isScript = index === args.findIndex((each) => !isOption(each)) && !has(/^(-[a-zA-Z]*[ef]|--(file|regexp|expression))/);
-  if (TAKES_SCRIPT.test(tool) && isScript) return undefined;
-  if (/^(sed|perl|yq)$/.test(tool) && has(/^(-[a-zA-Z]*i|--in-?place)/)) return { access: "write" };
-  if (READS.test(tool)) return { access: "read", whole: /grep|rg|diff/.test(tool) && has(/^(-[a-zA-Z]*[rR]|--(rec|hidden))/) };
-  if (ARCHIVES.test(tool)) {
+  if (LISTS.has(tool)) return { access: "list" };
+  if (READS.has(tool)) return { access: "read" };
+  const takesScript = SEARCHES.has(tool) || FILTERS.has(tool);
+  const isFirstOperand = index === args.findIndex((each) => !isOption(each));
+  if (takesScript && isFirstOperand && !has(/^(-[a-zA-Z]*[ef]|--(file|regexp|expression))/)) return undefined;
+  if (EDITS_IN_PLACE.has(tool) && has(/^(-[a-zA-Z]*i|--in-?place)/)) return { access: "write" };
+  if (takesScript) return { access: "read", whole: SEARCHES.has(tool) && has(/^(-[a-zA-Z]*[rR]|--(rec|hidden))/) };
+  if (ARCHIVES.has(tool)) {
     const unpacks = /^(-?[a-zA-Z]*x|--extract)/.test(args[0]?.source ?? "") && tool !== "zip";
     return unpacks && previous === "-C" ? { access: "write" } : { access: "read", whole: !unpacks && previous !== "-C" };
   }
-  if (COPIES.test(tool)) {
+  if (COPIES.has(tool)) {
     if (index === destinationIndex(args)) return { access: "write" };
     return { access: tool === "mv" ? "write" : "read", whole: true };
   }
   if (tool !== "git") return { access: "unknown" };
-  if (/^(-a?m|--message)$/.test(previous)) return undefined;
-  return { access: GIT_WRITES.test(gitOperands(args)?.[0]?.value ?? "") ? "write" : "read" };
+  if (["-m", "-am", "--message"].includes(previous)) return undefined;
+  return { access: GIT_WRITES.has(gitOperands(args)?.[0]?.value ?? "") ? "write" : "read" };
 }
 
 function destinationIndex(args: readonly Argument[]): number {
@@ -121,7 +129,7 @@ export function filesUsedBy(analysis: Analysis, machine: Machine, startDir: stri
         access,
       );
     }
-    if (COPIES.test(path.basename(name)))
+    if (COPIES.has(path.basename(name)))
       add(
         landingPlaces(args, (word) => wordsOf(word, cwd)),
         cwd,
@@ -135,6 +143,8 @@ export function filesUsedBy(analysis: Analysis, machine: Machine, startDir: stri
 function landingPlaces(args: readonly Argument[], wordsOf: (word: Argument) => string[]): string[] {
   const destination = args[destinationIndex(args)];
   if (destination === undefined) return [];
-  const names = args.filter((each) => each !== destination && !isOption(each)).flatMap(wordsOf);
-  return wordsOf(destination).flatMap((folder) => (folder === "" ? [] : names.map((name) => `${folder}/${path.basename(name)}`)));
+  const sources = args.filter((each) => each !== destination && !isOption(each)).flatMap(wordsOf);
+  return wordsOf(destination).flatMap((folder) =>
+    folder === "" ? [] : sources.map((name) => `${folder}/${path.basename(name)}`),
+  );
 }

@@ -8,7 +8,7 @@ import { type FileUse, matchingFiles, patchedFiles } from "./file-uses.js";
 
 export type ToolCall =
   | { kind: "shell"; command: string; cwd: string }
-  | { kind: "skill"; name: string }
+  | { kind: "skill"; name: string; args: string }
   | { kind: "files"; uses: FileUse[] }
   | { kind: "reconfigure"; action: string };
 
@@ -48,7 +48,8 @@ export function toolCallOf(tool: string, input: Record<string, unknown>, { cwd, 
     const folder = optionalText(input.workdir ?? input.dir_path ?? input.directory) ?? ".";
     return { kind: "shell", command, cwd: resolveUserPath(folder, homeDir, cwd) };
   }
-  if (SKILL.test(tool)) return { kind: "skill", name: String(input.skill ?? input.name).replace(/^\//, "") };
+  if (SKILL.test(tool))
+    return { kind: "skill", name: String(input.skill ?? input.name).replace(/^\//, ""), args: optionalText(input.args) ?? "" };
   const action = String(input.action);
   const reconfigures = tool === "gateway" && /^config\.(apply|patch|set)/.test(action);
   if (reconfigures || (tool === "skill_workshop" && action === "apply")) return { kind: "reconfigure", action };
