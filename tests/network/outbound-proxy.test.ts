@@ -1,14 +1,17 @@
 // skillmoat behind a company's or a VPN's proxy.
 import { once } from "node:events";
 import http from "node:http";
+import https from "node:https";
 import net from "node:net";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { WebSocket, WebSocketServer } from "ws";
 import { httpRequest } from "../../src/core/base/http.js";
 import { proxyFor } from "../../src/core/base/outbound-proxy.js";
 import { proxyAgent } from "../../src/core/base/proxy-agent.js";
+import { newAuthority, newServerIdentity } from "../../src/guard/network/certificates.js";
 import { openEgress } from "../../src/guard/network/egress.js";
 import { listenOnLoopback } from "../../src/guard/sandbox/backends/loopback-proxy.js";
+import { hostsBehind } from "../../src/supply/environments/index-hosts.js";
 import { has } from "../support/parts.js";
 import { KEY, listening, networkWorld } from "./servers.js";
 
@@ -59,6 +62,14 @@ it("picks the proxy as curl does", () => {
   expect(proxyOf("a.invalid", "http")).toBeUndefined();
 });
 
+it("takes a tool's own proxy in the variables' place, with the tool's exceptions", () => {
+  setVariables({ HTTPS_PROXY: "other.invalid:8080" });
+  const tool = { address: "proxy.invalid:8080", exceptions: "Corp.invalid, .lab.invalid" };
+  const names = ["corp.invalid", "npm.corp.invalid", "a.lab.invalid", "notcorp.invalid"];
+  const proxies = names.map((name) => proxyFor({ name, port: 443 }, "https", tool)?.hostname);
+  expect(proxies).toEqual([undefined, undefined, undefined, "proxy.invalid"]);
+});
+
 it("sends its own plain requests and WebSockets through the proxy", async () => {
   const server = http.createServer();
   new WebSocketServer({ server }).on("connection", (socket) => socket.send("welcome"));
@@ -104,6 +115,17 @@ describe.each([
     const paths = site.requests.map(({ url }) => url).join(" ");
     expect(paths).toMatch(/search.*chat\/completions.*skills/);
     expect(String(proxy.seen[0])).toContain("api.invalid");
+  });
+
+  it("learns where an index keeps its files through the tool's own proxy and authority", async () => {
+    setVariables({});
+    const authority = await newAuthority();
+    const page = (_request, response) => response.end('<a href="https://files.invalid/pip-1.0.tar.gz">');
+    const index = https.createServer(await newServerIdentity(authority, "index.invalid"), page);
+    const proxy = { address: (await start(await listening(index))).url };
+    const hostsWith = (authorities) => hostsBehind("https://index.invalid/simple/pip/", { proxy, authorities });
+    expect(await hostsWith(authority.cert)).toEqual(["index.invalid:443", "files.invalid:443"]);
+    expect(await hostsWith((await newAuthority()).cert)).toEqual(["index.invalid:443"]);
   });
 
   it.skipIf(!has("bubblewrap", "curl"))("takes a sandbox's connections there, and keeps the proxy's login outside", async () => {

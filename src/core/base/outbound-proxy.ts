@@ -10,7 +10,14 @@ import { type Destination, destinationOf, formatAuthority, isAddress } from "./h
 const CONNECT_TIMEOUT_MS = 30_000;
 const SOCKS_PORT = 1080;
 
-export function parseProxy(text: string): URL {
+/** A proxy from a tool's own settings, such as `.npmrc`. */
+export interface ToolProxy {
+  address: string;
+  /** A list as in NO_PROXY. */
+  exceptions: string | undefined;
+}
+
+function parseProxy(text: string): URL {
   const address = text.includes("://") ? text : `http://${text}`;
   const proxy = URL.canParse(address) ? new URL(address.replace(/^socks(5h)?:/i, "socks5:")) : undefined;
   if (proxy !== undefined && ["http:", "https:", "socks5:"].includes(proxy.protocol)) return proxy;
@@ -18,8 +25,14 @@ export function parseProxy(text: string): URL {
   throw invalid("invalid_proxy", "A proxy setting is not an http, https or socks5 address.", "Write it like http://proxy:8080.");
 }
 
-/** Loopback means this machine, so it never goes to a proxy. */
-export function proxyFor({ name, port }: Destination, scheme: "http" | "https"): URL | undefined {
+function isExcepted(name: string, { exceptions = "" }: ToolProxy): boolean {
+  const domains = exceptions.toLowerCase().match(/[^\s,]+/g) ?? [];
+  return domains.some((domain) => domain === "*" || `.${name}`.endsWith(domain.replace(/^\*?\.?/, ".")));
+}
+
+/** A tool's own proxy takes the variables' place. They never apply to loopback, which means this machine. */
+export function proxyFor({ name, port }: Destination, scheme: "http" | "https", toolProxy?: ToolProxy): URL | undefined {
+  if (toolProxy !== undefined) return isExcepted(name, toolProxy) ? undefined : parseProxy(toolProxy.address);
   if (/^127\.[\d.]+$|^::1$/.test(name)) return undefined;
   // As for curl, `example.com` in NO_PROXY stands for the names below it too.
   const labels = name.split(".");
@@ -38,7 +51,7 @@ export function proxyHeaders({ username, password }: URL): Record<string, string
 }
 
 /** A connection to the destination through the proxy, which resolves its name. */
-export async function openTunnel(proxy: URL, destination: Destination): Promise<Socket> {
+export async function openTunnel(proxy: URL, destination: Destination, signal?: AbortSignal): Promise<Socket> {
   if (proxy.protocol === "socks5:") {
     const { SocksClient } = await import("socks");
     const login = { userId: percentDecode(proxy.username), password: percentDecode(proxy.password) };
@@ -59,19 +72,28 @@ export async function openTunnel(proxy: URL, destination: Destination): Promise<
   try {
     const { statusCode, socket } = await client.connect({
       path,
+      signal,
       headers: { host: path, ...proxyHeaders(proxy) },
     });
     if (statusCode === 200) return socket as Socket;
     socket.on("error", () => undefined).destroy();
     throw failure("proxy_refused", `The proxy ${proxy.host} answered ${statusCode}.`, "Check HTTPS_PROXY and NO_PROXY.");
   } finally {
-    await client.close();
+    await client.destroy();
   }
 }
 
-export function proxyForUrl(url: string | URL): URL | undefined {
+export function proxyForUrl(url: string | URL, toolProxy?: ToolProxy): URL | undefined {
   const destination = destinationOf(url);
-  return destination && proxyFor(destination, new URL(url).protocol === "https:" ? "https" : "http");
+  return destination && proxyFor(destination, new URL(url).protocol === "https:" ? "https" : "http", toolProxy);
+}
+
+/** For `fetch`. `ca` takes the place of Node's own list of authorities. */
+export async function newDispatcher(proxy: URL | undefined, ca?: string): Promise<Dispatcher> {
+  const { Agent, ProxyAgent } = await import("undici");
+  if (proxy === undefined) return new Agent({ connect: { ca } });
+  // Many proxies allow a tunnel only to port 443, so plain HTTP is sent to them as it is.
+  return new ProxyAgent({ uri: proxy.href, proxyTunnel: false, requestTls: { ca } });
 }
 
 const dispatchers = new Map<string, Dispatcher>();
@@ -80,9 +102,7 @@ const dispatchers = new Map<string, Dispatcher>();
 export async function proxiedFetch(input: string | URL | Request, init: RequestInit = {}): Promise<Response> {
   const proxy = proxyForUrl(input instanceof Request ? input.url : input);
   if (proxy === undefined) return fetch(input, init);
-  const { ProxyAgent } = await import("undici");
-  // Many proxies allow a tunnel only to port 443, so plain HTTP is sent to them as it is.
-  const dispatcher = dispatchers.get(proxy.href) ?? new ProxyAgent({ uri: proxy.href, proxyTunnel: false });
+  const dispatcher = dispatchers.get(proxy.href) ?? (await newDispatcher(proxy));
   dispatchers.set(proxy.href, dispatcher);
   return fetch(input, { ...init, dispatcher } as unknown as RequestInit);
 }

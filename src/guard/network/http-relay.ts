@@ -1,6 +1,5 @@
 // Passes one HTTP request on to an admitted destination, with its keys put in, and the answer back with them taken out.
 
-import { once } from "node:events";
 import http, { type ClientRequest, type IncomingMessage, type ServerResponse } from "node:http";
 import type { Socket } from "node:net";
 import { type Duplex, pipeline, type Transform } from "node:stream";
@@ -11,13 +10,12 @@ import { proxyHeaders } from "../../core/base/outbound-proxy.js";
 import type { GuardedKey } from "../secrets/skill-access.js";
 import { headerWithKeys, targetWithKeys } from "./insert-keys.js";
 import { formsOfKeys, maskHeader, maskStream } from "./mask-keys.js";
-import { NoConnection, type Route, type Router } from "./router.js";
+import { NoConnection, type Route, type Router, untilReady } from "./router.js";
 import { splice } from "./splice.js";
 
 export const MAX_HEADER_BYTES = 128 * 1024;
 /** Less than servers keep an idle connection, so that none is reused just as it closes. */
 const IDLE_MS = 4000;
-const HANDSHAKE_TIMEOUT_MS = 30_000;
 const HOP_BY_HOP = /^(connection|keep-alive|proxy-.*|te|upgrade|expect)$/i;
 /** A key could not be found in a compressed answer. */
 const ASKS_FOR_COMPRESSION = /^(accept-encoding|sec-websocket-extensions)$/i;
@@ -47,6 +45,11 @@ export function formatHead(firstLine: string, headers: readonly Header[]): Buffe
 /** Whether a request is handed to the outbound proxy as it is, and not through a tunnel. */
 const goesToProxy = ({ proxy }: Route, isSecure: boolean): boolean => !isSecure && proxy?.protocol.startsWith("http") === true;
 
+/** Node sends even an absent body in chunks, which many servers refuse. */
+function wouldBeChunked({ method = "", headers }: IncomingMessage): boolean {
+  return /^(POST|PUT|PATCH)$/.test(method) && (headers["content-length"] ?? headers["transfer-encoding"]) === undefined;
+}
+
 export class HttpRelay {
   readonly #router: Router;
   readonly #agents: Record<"plain" | "secure", http.Agent>;
@@ -60,9 +63,10 @@ export class HttpRelay {
   async forward(request: IncomingMessage, response: ServerResponse, target: Target, upgrade?: Duplex): Promise<void> {
     const route = await this.#router.route(target.destination, target.isSecure ? "https" : "http");
     const keys = await this.#router.keysFor(target.destination);
+    if (response.destroyed) return;
     const outgoing = this.#send(request, target, route, keys, upgrade !== undefined);
     response.once("close", () => response.writableFinished || outgoing.destroy());
-    if (upgrade === undefined) request.pipe(outgoing);
+    if (upgrade === undefined) passBody(request, outgoing);
     else outgoing.end();
     const answer = await new Promise<IncomingMessage | undefined>((resolve, reject) => {
       outgoing.on("error", reject);
@@ -90,6 +94,7 @@ export class HttpRelay {
     for (const [name, value] of headersOf(request))
       if (!isDropped(name)) headers.push([name, headerWithKeys(name, value, usable)]);
     if (keys.length > 0) headers.push(["Accept-Encoding", "identity"]);
+    if (wouldBeChunked(request)) headers.push(["Content-Length", "0"]);
     if (isUpgrade) headers.push(["Connection", "Upgrade"], ["Upgrade", "websocket"]);
     let path = targetWithKeys(target.path, usable);
     if (route.proxy !== undefined && goesToProxy(route, isSecure)) {
@@ -123,14 +128,22 @@ export class HttpRelay {
     const { name } = route.destination;
     // Stated outright, since NODE_TLS_REJECT_UNAUTHORIZED would otherwise let a key go to an impostor.
     const secure = tls.connect({ socket, host: name, servername: isAddress(name) ? undefined : name, rejectUnauthorized: true });
-    try {
-      await once(secure, "secureConnect", { signal: AbortSignal.timeout(HANDSHAKE_TIMEOUT_MS) });
-      return secure;
-    } catch (error) {
-      secure.destroy();
-      throw error;
-    }
+    await untilReady(secure, "secureConnect");
+    return secure;
   }
+}
+
+/** A server may answer before it has the whole body, while many clients read nothing until they have sent it all. */
+function passBody(request: IncomingMessage, outgoing: ClientRequest): void {
+  request.pipe(outgoing);
+  outgoing.once("close", () => request.resume());
+  outgoing.once("response", ({ socket }) => {
+    if (outgoing.writableEnded) return;
+    // Node stops passing this event on once the answer is complete.
+    const drain = (): boolean => outgoing.emit("drain");
+    socket.on("drain", drain);
+    outgoing.once("finish", () => socket.off("drain", drain));
+  });
 }
 
 function maskedHeaders(answer: IncomingMessage, keys: readonly GuardedKey[], forms: readonly Buffer[]): Header[] {

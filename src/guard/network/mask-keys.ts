@@ -2,14 +2,18 @@
 
 import { Transform } from "node:stream";
 import { formsOf } from "../secrets/encodings.js";
+import { MIN_SECRET_LENGTH } from "../secrets/redactor.js";
 import type { GuardedKey } from "../secrets/skill-access.js";
 
 const MASK = "*";
 /** A chunk that ends in fewer of a key's first bytes is not held back, or any stream could stall on a common letter. */
 const MIN_HELD_BYTES = 4;
 
+/** Overwriting a shorter value would damage every answer that happens to hold its letters. */
+const isMaskable = ({ value }: GuardedKey): boolean => value.trim().length >= MIN_SECRET_LENGTH;
+
 export function formsOfKeys(keys: readonly GuardedKey[]): Buffer[] {
-  const forms = keys.flatMap(({ value }) => Object.values(formsOf(value)).flat());
+  const forms = keys.filter(isMaskable).flatMap(({ value }) => Object.values(formsOf(value)).flat());
   return [...new Set(forms)].filter((form) => form !== "").map((form) => Buffer.from(form));
 }
 
@@ -27,7 +31,7 @@ function masked(bytes: Buffer, forms: readonly Buffer[]): Buffer {
 /** A redirect that repeats the query must still work, so a key in a header becomes its placeholder again. */
 export function maskHeader(value: string, keys: readonly GuardedKey[], forms: readonly Buffer[]): string {
   let text = value;
-  for (const key of keys) {
+  for (const key of keys.filter(isMaskable)) {
     text = text.replaceAll(key.value, key.placeholder).replaceAll(encodeURIComponent(key.value), key.placeholder);
   }
   return masked(Buffer.from(text, "latin1"), forms).toString("latin1");

@@ -1,4 +1,5 @@
 import type { Destination } from "../../core/base/host-patterns.js";
+import type { ToolProxy } from "../../core/base/outbound-proxy.js";
 import type { GuardedKey } from "../secrets/skill-access.js";
 
 /** What one command's proxy admits. */
@@ -11,7 +12,7 @@ export interface NetworkPolicy {
   keys: readonly GuardedKey[];
   takesLoopback?: boolean | undefined;
   /** In place of the proxy that the variables name. */
-  outboundProxy?: string | undefined;
+  outboundProxy?: ToolProxy | undefined;
   /** Further hosts that are costly to learn. Asked once, at the first destination that no host covers. */
   findMoreHosts?: (() => Promise<string[]>) | undefined;
 }

@@ -5,12 +5,17 @@ import type { Socket } from "node:net";
 import type { Duplex } from "node:stream";
 import tls, { type SecureContext } from "node:tls";
 import { getExtensionData, readTlsClientHello } from "read-tls-client-hello";
+import { errnoOf } from "../../core/base/errors.js";
 import { type Destination, destinationOf, hostOf, parseAuthority, WEB_PORTS } from "../../core/base/host-patterns.js";
 import { formatHead, HttpRelay, headersOf, MAX_HEADER_BYTES, type Target } from "./http-relay.js";
 import { NoConnection, type Router } from "./router.js";
 import { peek, splice } from "./splice.js";
 
 const TLS_HANDSHAKE = 0x16;
+const TLS_MAJOR_VERSION = 3;
+/** A method and its space, or as much of them as has come. Servers pass over blank lines before it. */
+const REQUEST_START = /^\s*([a-z][\w-]*([ \t]|$)|$)/i;
+const MAX_UNANSWERED_REQUESTS = 100;
 /** In SMTP, MySQL and their like the server speaks first, so a client that is silent this long is waiting for it. */
 const GREETING_WAIT_MS = 200;
 
@@ -22,14 +27,31 @@ interface Client {
   authorization?: string | undefined;
 }
 
+/** A connection's requests that are not answered yet. */
+interface Queue {
+  length: number;
+  last: Promise<unknown>;
+}
+
 function mismatch(destination: Destination, what: string): NoConnection {
   return new NoConnection("refused", `A connection to ${hostOf(destination)} named another host in its ${what}.`);
 }
 
 /** Anything that a web server could take for a request goes to the HTTP parser, so that its Host is checked. */
 function mayBeHttp(start: Buffer, { port }: Destination): boolean {
-  const text = start.toString("latin1", 0, 4);
-  return text !== "SSH-" && (WEB_PORTS.includes(port) || /^[a-z\s]/i.test(text));
+  const text = start.toString("latin1", 0, 64);
+  return !text.startsWith("SSH-") && (WEB_PORTS.includes(port) || REQUEST_START.test(text));
+}
+
+/** One byte is not enough to tell, since many protocols start with a length. */
+function mayBeTls([type, version = TLS_MAJOR_VERSION]: Buffer): boolean {
+  return type === TLS_HANDSHAKE && version === TLS_MAJOR_VERSION;
+}
+
+function distrusted(destination: Destination): NoConnection {
+  const cause = "it does not trust skillmoat's certificate, or needs HTTP/2";
+  const fix = "The operator can store the key with --reveal.";
+  return new NoConnection("failed", `The client broke off TLS with ${hostOf(destination)}: ${cause}. ${fix}`);
 }
 
 export class SandboxProxy {
@@ -37,15 +59,25 @@ export class SandboxProxy {
   readonly #certificateFor: (name: string) => Promise<SecureContext>;
   readonly #relay: HttpRelay;
   readonly #clients = new WeakMap<Duplex, Client>();
+  readonly #queues = new WeakMap<Duplex, Queue>();
   readonly #parser = http.createServer({ maxHeaderSize: MAX_HEADER_BYTES, requestTimeout: 0, keepAliveTimeout: 0 });
 
   constructor(router: Router, certificateFor: (name: string) => Promise<SecureContext>) {
     this.#router = router;
     this.#certificateFor = certificateFor;
     this.#relay = new HttpRelay(router);
-    this.#parser.on("request", (request, response) => void this.#answer(request, response));
-    this.#parser.on("connect", (request, socket, head) => void this.#openTunnel(request, socket, head));
-    this.#parser.on("upgrade", (request, socket, head) => this.#upgrade(request, socket, head));
+    this.#parser.on("request", (request, response) => {
+      const closed = new Promise((resolve) => response.once("close", resolve));
+      this.#inTurn(request, () => Promise.all([this.#answer(request, response), closed]));
+    });
+    this.#parser.on("connect", (request, socket, head) => {
+      socket.unshift(head);
+      this.#inTurn(request, () => this.#openTunnel(request, socket));
+    });
+    this.#parser.on("upgrade", (request, socket, head) => {
+      socket.unshift(head);
+      this.#inTurn(request, () => this.#upgrade(request, socket));
+    });
   }
 
   /** For a client that knows that it talks to a proxy. */
@@ -58,7 +90,7 @@ export class SandboxProxy {
     try {
       const start = await this.#firstBytes(socket, destination);
       if (start === undefined) return;
-      if (start[0] === TLS_HANDSHAKE) await this.#serveTls(socket, destination);
+      if (mayBeTls(start)) await this.#serveTls(socket, destination);
       else if (mayBeHttp(start, destination)) this.#parse(socket, { destination });
       else splice(socket, await this.#dial(destination));
     } catch (error) {
@@ -100,7 +132,10 @@ export class SandboxProxy {
     const secureContext = await this.#certificateFor(destination.name);
     if (socket.destroyed) return;
     const secure = new tls.TLSSocket(socket, { isServer: true, secureContext, ALPNProtocols: ["http/1.1"] });
+    const explain = (error: Error): unknown =>
+      errnoOf(error)?.startsWith("ERR_SSL_") && this.#router.reject(destination, distrusted(destination));
     secure.on("error", () => secure.destroy());
+    secure.once("error", explain).once("secure", () => secure.off("error", explain));
     this.#parse(secure, { destination, isSecure: true });
   }
 
@@ -110,12 +145,23 @@ export class SandboxProxy {
     socket.resume();
   }
 
+  /** A client may send requests without waiting. Served at once, each would open a connection to the server. */
+  #inTurn({ socket }: IncomingMessage, serve: () => unknown): void {
+    const queue = this.#queues.get(socket) ?? { length: 0, last: Promise.resolve() };
+    this.#queues.set(socket, queue);
+    if (++queue.length > MAX_UNANSWERED_REQUESTS) return void socket.destroy();
+    queue.last = queue.last
+      .then(() => socket.writable && serve())
+      .catch(() => socket.destroy())
+      .then(() => queue.length--);
+  }
+
   #clientOf({ socket, headers }: IncomingMessage): Client | undefined {
     const client = this.#clients.get(socket);
     return client?.authorization === undefined || client.authorization === headers["proxy-authorization"] ? client : undefined;
   }
 
-  async #openTunnel(request: IncomingMessage, socket: Duplex, head: Buffer): Promise<void> {
+  async #openTunnel(request: IncomingMessage, socket: Duplex): Promise<void> {
     const client = this.#clientOf(request);
     const { name, port } = parseAuthority(request.url ?? "") ?? {};
     if (client === undefined) return void socket.end(formatHead("HTTP/1.1 407 Login Required", [LOGIN_HEADER]));
@@ -131,17 +177,17 @@ export class SandboxProxy {
       return void socket.end(`${statusTextOf(rejection)}\n`);
     }
     socket.write(formatHead("HTTP/1.1 200 Connection Established", []));
-    socket.unshift(head);
     await this.serveDirect(socket, destination);
   }
 
-  #upgrade(request: IncomingMessage, socket: Duplex, head: Buffer): void {
-    socket.unshift(head);
+  #upgrade(request: IncomingMessage, socket: Duplex): void {
     if (request.headers.upgrade?.toLowerCase() === "websocket") {
       const response = new http.ServerResponse(request);
       response.shouldKeepAlive = false;
       response.assignSocket(socket as Socket);
       response.once("finish", () => socket.end());
+      // The parser has let go of the socket, and no longer tells a response that it may write again.
+      socket.on("drain", () => response.emit("drain"));
       void this.#answer(request, response, socket);
       return;
     }

@@ -1,7 +1,7 @@
 // Decides where each of a command's connections may go, and makes it. Nothing else opens a socket for a sandbox.
 
 import dns from "node:dns/promises";
-import { once } from "node:events";
+import { once, setMaxListeners } from "node:events";
 import net, { type Socket } from "node:net";
 import os from "node:os";
 import tls from "node:tls";
@@ -15,7 +15,7 @@ import {
   isAddress,
   splitHost,
 } from "../../core/base/host-patterns.js";
-import { openTunnel, parseProxy, proxyFor } from "../../core/base/outbound-proxy.js";
+import { openTunnel, proxyFor } from "../../core/base/outbound-proxy.js";
 import type { GuardedKey } from "../secrets/skill-access.js";
 import { isPublicAddress } from "./address-rule.js";
 import type { Connection, NetworkPolicy } from "./policy.js";
@@ -74,12 +74,15 @@ export class Router {
   readonly #report: (connection: Connection) => void;
   readonly #routes = new Map<string, { route: Route; expiresAt: number }>();
   readonly #sockets = new Set<Socket>();
+  /** The names that are being resolved and the connections that are being made. */
+  readonly #attempts = new Set<{ destination: Destination }>();
+  readonly #closing = new AbortController();
   #moreHosts: Promise<string[]> | undefined;
-  #isClosed = false;
 
   constructor(policy: NetworkPolicy, report: (connection: Connection) => void) {
     this.#policy = policy;
     this.#report = report;
+    setMaxListeners(0, this.#closing.signal);
   }
 
   async admitsName(name: string): Promise<boolean> {
@@ -105,9 +108,9 @@ export class Router {
 
   /** Opens a connection, which is reported when it closes. With `toProxy` it ends at the route's proxy, for plain HTTP. */
   async dial(route: Route, toProxy = false): Promise<Socket> {
-    const socket = await connect(route, toProxy);
+    const socket = await this.#attempt(route.destination, connect(route, toProxy, this.#closing.signal));
     socket.on("error", () => socket.destroy());
-    if (this.#isClosed) {
+    if (this.#closing.signal.aborted) {
       socket.destroy();
       throw new NoConnection("failed", "The command has ended.");
     }
@@ -127,21 +130,23 @@ export class Router {
   /** Reports why a connection was not made, and returns that. */
   reject(destination: Destination, error: unknown): NoConnection {
     const host = hostOf(destination);
-    const rejection =
-      error instanceof NoConnection
-        ? error
-        : new NoConnection(
-            "failed",
-            `The connection to ${host} failed: ${messageOf(error).replace(/\.$/, "") || errnoOf(error)}.`,
-          );
-    if (!this.#isClosed) this.#report({ host, outcome: rejection.outcome, reason: rejection.message, sent: 0, received: 0 });
+    const rejection = error instanceof NoConnection ? error : failed(destination, error);
+    if (!this.#closing.signal.aborted)
+      this.#report({ host, outcome: rejection.outcome, reason: rejection.message, sent: 0, received: 0 });
     return rejection;
   }
 
   /** Resolves once every connection is reported. */
   async close(): Promise<void> {
-    this.#isClosed = true;
+    for (const { destination } of this.#attempts) this.reject(destination, new Error("no answer came before the command ended"));
+    this.#closing.abort();
     await Promise.all([...this.#sockets].map((socket) => new Promise((resolve) => socket.once("close", resolve).destroy())));
+  }
+
+  #attempt<T>(destination: Destination, work: Promise<T>): Promise<T> {
+    const attempt = { destination };
+    this.#attempts.add(attempt);
+    return work.finally(() => this.#attempts.delete(attempt));
   }
 
   #findMoreHosts(): Promise<string[]> {
@@ -161,14 +166,16 @@ export class Router {
     if (!isListed && !isFound) throw unlisted(destination);
     if (fixed !== undefined) return { destination, addresses: [fixed.name], port: fixed.port, proxy: undefined };
 
-    const proxy = outboundProxy === undefined ? proxyFor(destination, scheme) : parseProxy(outboundProxy);
-    const found = await dns.lookup(name, { all: true }).catch((error: unknown) => {
+    const proxy = proxyFor(destination, scheme, outboundProxy);
+    const found = await this.#attempt(destination, dns.lookup(name, { all: true })).catch((error: unknown) => {
       // Behind a proxy, this machine may have no name server for the internet.
       if (proxy === undefined) throw error;
       return [];
     });
     const addresses = found.map(({ address }) => address).filter(isAllowed);
-    if (found.length > 0 && addresses.length === 0) throw privateAddress(destination);
+    // A proxy picks an address by itself, so each one must pass.
+    const needed = proxy === undefined ? 1 : found.length;
+    if (addresses.length < needed) throw privateAddress(destination);
     return { destination, addresses, port, proxy };
   }
 }
@@ -177,15 +184,29 @@ export function unlisted(destination: Destination): NoConnection {
   return new NoConnection("unlisted", `${hostOf(destination)} is not among this command's allowed hosts.`);
 }
 
-async function connect({ destination, addresses, port, proxy }: Route, toProxy: boolean): Promise<Socket> {
-  if (proxy !== undefined && !toProxy) return openTunnel(proxy, destination);
+function failed(destination: Destination, error: unknown): NoConnection {
+  const cause = messageOf(error).replace(/\.$/, "") || errnoOf(error);
+  return new NoConnection("failed", `The connection to ${hostOf(destination)} failed: ${cause}.`);
+}
+
+async function connect({ destination, addresses, port, proxy }: Route, toProxy: boolean, signal: AbortSignal): Promise<Socket> {
+  if (proxy !== undefined && !toProxy) return openTunnel(proxy, destination, signal);
   const socket = proxy === undefined ? connectToAny(addresses, port) : connectToProxy(proxy);
+  await untilReady(socket, "connect", signal);
+  return socket.setNoDelay();
+}
+
+/** Destroys the socket where that does not come, or not in time. */
+export async function untilReady(socket: Socket, event: "connect" | "secureConnect", signal?: AbortSignal): Promise<void> {
+  const giveUp = (): unknown => socket.destroy(new Error(`no answer came in ${CONNECT_TIMEOUT_MS / 1000} seconds`));
+  const deadline = setTimeout(giveUp, CONNECT_TIMEOUT_MS).unref();
   try {
-    await once(socket, "connect", { signal: AbortSignal.timeout(CONNECT_TIMEOUT_MS) });
-    return socket.setNoDelay();
+    await once(socket, event, { signal });
   } catch (error) {
     socket.destroy();
     throw error;
+  } finally {
+    clearTimeout(deadline);
   }
 }
 
@@ -198,5 +219,6 @@ function connectToAny(addresses: readonly string[], port: number): Socket {
 
 function connectToProxy(proxy: URL): Socket {
   const { name: host, port } = destinationOf(proxy) as Destination;
-  return proxy.protocol === "https:" ? tls.connect({ host, port }) : net.connect({ host, port });
+  const servername = isAddress(host) ? undefined : host;
+  return proxy.protocol === "https:" ? tls.connect({ host, port, servername }) : net.connect({ host, port });
 }

@@ -44,7 +44,7 @@ export async function ownAuthority({ locations, store }: Context): Promise<Ident
 }
 
 /** Only certificates are copied, as such a file may hold a private key too. */
-function certificatesIn(file: string | undefined): string[] {
+export function certificatesIn(file: string | undefined): string[] {
   const stats = file ? statIfReachable(file, "target") : undefined;
   if (!file || !stats?.isFile() || stats.size > MAX_BUNDLE_BYTES) return [];
   return fs.readFileSync(file, "latin1").match(CERTIFICATE) ?? [];

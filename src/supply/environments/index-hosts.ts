@@ -3,7 +3,7 @@
 import { unescape as percentDecode } from "node:querystring";
 import { SkillmoatError } from "../../core/base/errors.js";
 import { destinationOf, formatAuthority } from "../../core/base/host-patterns.js";
-import { proxiedFetch } from "../../core/base/outbound-proxy.js";
+import { newDispatcher, proxyForUrl, type ToolProxy } from "../../core/base/outbound-proxy.js";
 
 const MAX_REDIRECTS = 5;
 const MAX_PAGE_LENGTH = 256 * 1024;
@@ -14,16 +14,38 @@ export function hostsOfUrls(addresses: readonly (string | URL)[]): string[] {
   return [...new Set(addresses.flatMap((address) => destinationOf(address) ?? []).map(formatAuthority))];
 }
 
-/** Follows redirects, and adds each address on the way to `visited`. A login goes only to its own origin. */
-async function visit(first: URL, login: Login | undefined, visited: URL[]): Promise<{ url: URL; text: string } | undefined> {
+/** How the tool itself would connect. Without the same proxy and authorities, a company's network lets nothing through. */
+export interface ToolConnection {
+  proxy: ToolProxy | undefined;
+  /** In PEM. */
+  authorities: string;
+}
+
+interface Search extends ToolConnection {
+  login: Login | undefined;
+  visited: URL[];
+}
+
+/** A login goes only to its own origin. */
+async function request(url: URL, { login, proxy, authorities }: Search): Promise<{ location: string | null; text: string }> {
+  const headers = { accept: "text/html, */*", ...(url.origin === login?.origin && { authorization: login.authorization }) };
+  const dispatcher = await newDispatcher(proxyForUrl(url, proxy), authorities);
+  try {
+    const options = { headers, dispatcher, redirect: "manual", signal: AbortSignal.timeout(TIMEOUT_MS) };
+    const response = await fetch(url, options as unknown as RequestInit);
+    return { location: response.headers.get("location"), text: response.ok ? await startOf(response) : "" };
+  } finally {
+    await dispatcher.destroy();
+  }
+}
+
+/** Follows redirects, and adds each address on the way to `visited`. */
+async function visit(first: URL, search: Search): Promise<{ url: URL; text: string } | undefined> {
   let url = first;
   for (let hops = 0; hops <= MAX_REDIRECTS && destinationOf(url) !== undefined; hops++) {
-    visited.push(url);
-    const headers = { accept: "text/html, */*", ...(url.origin === login?.origin && { authorization: login.authorization }) };
-    const response = await proxiedFetch(url, { headers, redirect: "manual", signal: AbortSignal.timeout(TIMEOUT_MS) });
-    const location = response.headers.get("location");
-    if (location === null) return response.ok ? { url, text: await startOf(response) } : void (await response.body?.cancel());
-    await response.body?.cancel();
+    search.visited.push(url);
+    const { location, text } = await request(url, search);
+    if (location === null) return { url, text };
     url = new URL(location, url);
   }
   return undefined;
@@ -55,18 +77,17 @@ function takeLogin(url: URL): Login | undefined {
  * The hosts on the way from a page of an index to its first file. The page is that of a fixed, well-known package, so no
  * skill has a say in the answer.
  */
-export async function hostsBehind(page: string): Promise<string[]> {
+export async function hostsBehind(page: string, connection: ToolConnection): Promise<string[]> {
   if (destinationOf(page) === undefined) return [];
-  const visited: URL[] = [];
   const url = new URL(page);
-  const login = takeLogin(url);
+  const search: Search = { ...connection, login: takeLogin(url), visited: [] };
   try {
-    const listing = await visit(url, login, visited);
+    const listing = await visit(url, search);
     const [link] = [...(listing?.text.matchAll(FILE_LINK) ?? [])].map(([, address]) => address);
-    if (listing !== undefined && link !== undefined) await visit(new URL(link, listing.url), login, visited);
+    if (listing !== undefined && link !== undefined) await visit(new URL(link, listing.url), search);
   } catch (error) {
     // The tool meets the same fault, and reports it in its own words.
     if (error instanceof SkillmoatError) throw error;
   }
-  return hostsOfUrls(visited);
+  return hostsOfUrls(search.visited);
 }

@@ -2,9 +2,11 @@
 
 import fs from "node:fs";
 import path from "node:path";
+import type { ToolProxy } from "../../core/base/outbound-proxy.js";
 import { resolveUserPath } from "../../core/base/paths.js";
 import { readTextIfPresent } from "../../core/base/read-file.js";
 import type { Host } from "../../core/config/host.js";
+import { certificatesIn } from "../../guard/network/trust.js";
 import {
   connectionAccess,
   copyCertificate,
@@ -17,7 +19,7 @@ import {
 
 const MAX_SETTINGS_BYTES = 1024 * 1024;
 const USED_KEY =
-  /^(?:(?:@[\w.-]+:)?registry|\/\/[^\s=$]+:(?:_authToken|_auth|_password|username|certfile|keyfile)|(?:https-)?proxy|ca(?:\[\]|file)?|cert|key|strict-ssl|before|min-release-age|replace-registry-host|fetch-[a-z-]+)$/;
+  /^(?:(?:@[\w.-]+:)?registry|\/\/[^\s=$]+:(?:_authToken|_auth|_password|username|certfile|keyfile)|(?:https-|no)?proxy|ca(?:\[\]|file)?|cert|key|strict-ssl|before|min-release-age|replace-registry-host|fetch-[a-z-]+)$/;
 const SECRET_KEY = /(?::_\w+|^key)$/;
 
 /** The settings of an .npmrc in order, with `${NAME}` filled in. */
@@ -72,12 +74,26 @@ export function npmAccess(bench: Workbench, nodePrefix: string): IndexAccess {
   env.npm_config_userconfig = path.join(onlineDir(bench), "npmrc");
   fs.writeFileSync(env.npm_config_userconfig, `${lines.join("\n")}\n`);
   const indexes = [...settings].flatMap(([key, value]) => (key.endsWith("registry") ? [value] : []));
-  const proxy = [settings.get("https-proxy"), settings.get("proxy")].find((value) => value && !/^(null|false)$/.test(value));
+  const proxy = proxyOf(settings, bench.context.host);
+  const authorities = [settings.get("ca"), ...certificatesIn(copyCertificate(bench, settings.get("cafile")))].join("\n");
   const samplePages = async (): Promise<string[]> => {
     const registry = settings.get("registry") ?? (await defaultRegistry(bench));
     return [`${registry.replace(/\/$/, "")}/npm`];
   };
-  return { env, folders, secrets: [...secrets, ...credentialsIn([proxy ?? ""])], indexes, samplePages, proxy };
+  return {
+    env,
+    folders,
+    secrets: [...secrets, ...credentialsIn([proxy?.address ?? ""])],
+    indexes,
+    samplePages,
+    proxy,
+    authorities,
+  };
+}
+
+function proxyOf(settings: ReadonlyMap<string, string>, { env }: Host): ToolProxy | undefined {
+  const address = [settings.get("https-proxy"), settings.get("proxy")].find((value) => value && !/^(null|false)$/.test(value));
+  return address ? { address, exceptions: settings.get("noproxy") || env.no_proxy || env.NO_PROXY } : undefined;
 }
 
 async function defaultRegistry(bench: Workbench): Promise<string> {

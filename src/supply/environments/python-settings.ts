@@ -8,6 +8,7 @@ import { isInside, realPathOf, resolveUserPath, statOf } from "../../core/base/p
 import { readTextIfPresent } from "../../core/base/read-file.js";
 import { isRecord } from "../../core/base/records.js";
 import type { Host } from "../../core/config/host.js";
+import { certificatesIn } from "../../guard/network/trust.js";
 import {
   connectionAccess,
   copyCertificate,
@@ -196,7 +197,7 @@ export function pythonAccess(bench: Workbench, tool: "pip" | "uv", pythonPrefix:
   const certificate = copyCertificate(bench, setting("cert")) ?? env.REQUESTS_CA_BUNDLE ?? env.SSL_CERT_FILE;
   const clientCertificate = copyCertificate(bench, setting("client-cert")) ?? env.SSL_CLIENT_CERT;
   const noIndex = isOn(setting("no-index"));
-  const proxy = setting("proxy");
+  const proxyAddress = setting("proxy");
   const variables: Settings = {
     ...Object.fromEntries(UV_ONLY.map((key) => [variableOf("UV", key), setting(key)])),
     PIP_INDEX_URL: index,
@@ -223,6 +224,8 @@ export function pythonAccess(bench: Workbench, tool: "pip" | "uv", pythonPrefix:
     const pages = [...indexes, ...wordsOf(byDefault)].map((address) => `${address.replace(/\/$/, "")}/pip/`);
     return [...pages, ...links];
   };
-  const hidden = [...secrets, ...credentialsIn([...Object.values(env), proxy ?? ""])];
-  return { env, folders, secrets: hidden, noIndex, indexes: [...indexes, ...links], samplePages, proxy };
+  const hidden = [...secrets, ...credentialsIn([...Object.values(env), proxyAddress ?? ""])];
+  const proxy = proxyAddress ? { address: proxyAddress, exceptions: host.env.no_proxy ?? host.env.NO_PROXY } : undefined;
+  const authorities = certificatesIn(certificate).join("\n");
+  return { env, folders, secrets: hidden, noIndex, indexes: [...indexes, ...links], samplePages, proxy, authorities };
 }

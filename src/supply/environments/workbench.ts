@@ -5,11 +5,13 @@ import path from "node:path";
 import { unescape as percentDecode } from "node:querystring";
 import { failure, refusal, type SkillmoatError } from "../../core/base/errors.js";
 import { parseHosts } from "../../core/base/host-patterns.js";
+import type { ToolProxy } from "../../core/base/outbound-proxy.js";
 import { isInside, realPathOf, resolveUserPath, statOf } from "../../core/base/paths.js";
 import { readBytes } from "../../core/base/read-file.js";
 import type { Context } from "../../core/context/context.js";
 import { execute } from "../../guard/exec/execute.js";
 import type { BuildStepRequest, ExecResult } from "../../guard/exec/request.js";
+import { trustBundle } from "../../guard/network/trust.js";
 import type { Skill } from "../../skills/format/skill.js";
 import { hostsBehind, hostsOfUrls } from "./index-hosts.js";
 
@@ -31,7 +33,9 @@ export interface IndexAccess extends ConnectionAccess {
   /** A page of each index, the tool's default included, that links to a package's files. */
   samplePages(): Promise<string[]>;
   /** The tool's own proxy setting. */
-  proxy: string | undefined;
+  proxy: ToolProxy | undefined;
+  /** The authorities that the tool's own settings trust, in PEM. */
+  authorities: string;
 }
 
 export interface Step {
@@ -63,8 +67,12 @@ export function makeFolder(folder: string): string {
   return folder;
 }
 
-function indexesOf(context: Context, { indexes, samplePages, proxy }: IndexAccess): BuildStepRequest["indexes"] {
-  const findMoreHosts = async (): Promise<string[]> => (await Promise.all((await samplePages()).map(hostsBehind))).flat();
+function indexesOf(context: Context, { indexes, samplePages, proxy, authorities }: IndexAccess): BuildStepRequest["indexes"] {
+  const findMoreHosts = async (): Promise<string[]> => {
+    const connection = { proxy, authorities: trustBundle(context, undefined) + authorities };
+    const pages = await samplePages();
+    return (await Promise.all(pages.map((page) => hostsBehind(page, connection)))).flat();
+  };
   const hosts = [...hostsOfUrls(indexes), ...parseHosts(context.config.network?.indexHosts)];
   return { hosts, findMoreHosts, outboundProxy: proxy };
 }
