@@ -19,7 +19,7 @@ const GROUPS = {
     "exec",
   ],
   runs: ["changes", "records", "drafts", "typed"],
-  agents: ["tokens", "sessions", "models", "hosts", "nodes"],
+  agents: ["tokens", "sessions", "models", "hosts", "wrap", "nodes"],
   supply: ["bundle", "registry", "install", "environments", "workshop", "authoring"],
   hub: [""],
   operations: [""],

@@ -1,7 +1,9 @@
 // `skillmoat hook`: a host's event on standard input, and the answer on standard output.
+
 import fs from "node:fs";
 import { optionalText, readEvent } from "../../agents/hosts/guard/events.js";
 import { HOOKED_HOSTS } from "../../agents/hosts/names.js";
+import { isWrapped } from "../../agents/wrap/inside.js";
 import { errnoOf, invalid, toSkillmoatError } from "../../core/base/errors.js";
 import { inertText } from "../../core/base/inert-text.js";
 import { currentHost } from "../../core/config/host.js";
@@ -9,11 +11,12 @@ import { answerHook } from "../../operations/hook/answer.js";
 import { openRuntime } from "../../operations/open-runtime.js";
 import { GLOBAL_FLAGS, parseArguments } from "./arguments.js";
 import { DESCRIPTORS, isTerminal, write } from "./streams.js";
+import type { HookReply } from "./wrapped/call-out.js";
 
 /** The one exit code that every host takes as a refusal, provided that stderr says why. */
 const BLOCKS = 2;
 /** An event holds the whole text of a file that is to be written. */
-const MAX_INPUT_BYTES = 32 * 1024 * 1024;
+export const MAX_EVENT_BYTES = 32 * 1024 * 1024;
 const CHUNK_BYTES = 64 * 1024;
 
 /** Without `process.stdin`, whose set-up costs several milliseconds. */
@@ -21,7 +24,7 @@ function readInput(): string {
   if (isTerminal("stdin"))
     throw invalid("bad_usage", "hook is for an agent host to call.", "`skillmoat connect HOST` sets that up.");
   const chunks: Buffer[] = [];
-  for (let total = 0; total <= MAX_INPUT_BYTES; ) {
+  for (let total = 0; total <= MAX_EVENT_BYTES; ) {
     try {
       const chunk = Buffer.allocUnsafe(CHUNK_BYTES);
       const length = fs.readSync(DESCRIPTORS.stdin, chunk);
@@ -33,16 +36,16 @@ function readInput(): string {
       Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1);
     }
   }
-  throw invalid("input_too_large", `The call has more than ${MAX_INPUT_BYTES} bytes.`, "Write the file in parts.");
+  throw invalid("input_too_large", `The call has more than ${MAX_EVENT_BYTES} bytes.`, "Write the file in parts.");
 }
 
-async function answer(words: readonly string[]): Promise<object> {
+async function answer(words: readonly string[], input: () => string, notice: (message: string) => void): Promise<object> {
   const known = [...GLOBAL_FLAGS.filter(({ key }) => key !== "gateway"), { key: "strict", type: "boolean", help: "" } as const];
   const { flags, positionals } = parseArguments(words, known, "`skillmoat hook --help` lists the options.");
   const host = HOOKED_HOSTS.find((name) => name === positionals.join(" "));
   if (host === undefined)
     throw invalid("bad_usage", `There is no hook for "${positionals.join(" ")}".`, `Use ${HOOKED_HOSTS.join(", ")}.`);
-  const event = readEvent(readInput());
+  const event = readEvent(input());
   // In other hosts that field names a subagent, which has no rights of its own here.
   const agentId = optionalText(flags.agent) ?? (host === "openclaw" ? event.agentId : undefined) ?? "main";
   const hostSession = (event.sessionId ?? "unknown").replace(/[^\w-]/g, "").slice(0, 100);
@@ -52,7 +55,7 @@ async function answer(words: readonly string[]): Promise<object> {
       principal: { kind: "agent", agentId },
       session: optionalText(flags.session) ?? `agent:${agentId}:${host}:${hostSession}`,
       workspace: optionalText(flags.workspace),
-      interaction: { notice: (message) => write("stderr", inertText(`${message}\n`)) },
+      interaction: { notice },
     });
     return await answerHook(context, { host, strict: flags.strict === true }, event);
   } finally {
@@ -60,14 +63,33 @@ async function answer(words: readonly string[]): Promise<object> {
   }
 }
 
-/** `words` are those after `hook`. */
-export async function serveHook(words: readonly string[]): Promise<number> {
+function blocked(thrown: unknown): HookReply {
+  const { message, hint } = toSkillmoatError(thrown);
+  return {
+    exitCode: BLOCKS,
+    stdout: "",
+    stderr: inertText(`skillmoat could not judge this call, so it is blocked. ${message} ${hint}\n`),
+  };
+}
+
+/** `words` are those after `hook`, and `input` gives the event. */
+export async function judgeHook(words: readonly string[], input: () => string): Promise<HookReply> {
+  const notices: string[] = [];
   try {
-    write("stdout", `${JSON.stringify(await answer(words))}\n`);
-    return 0;
+    const verdict = await answer(words, input, (message) => notices.push(inertText(`${message}\n`)));
+    return { exitCode: 0, stdout: `${JSON.stringify(verdict)}\n`, stderr: notices.join("") };
   } catch (thrown) {
-    const { message, hint } = toSkillmoatError(thrown);
-    write("stderr", inertText(`skillmoat could not judge this call, so it is blocked. ${message} ${hint}\n`));
-    return BLOCKS;
+    return blocked(thrown);
   }
+}
+
+async function askWrapper(words: readonly string[]): Promise<HookReply> {
+  return (await import("./wrapped/call-out.js")).relayHook(words, readInput());
+}
+
+export async function serveHook(words: readonly string[]): Promise<number> {
+  const { exitCode, stdout, stderr } = await (isWrapped() ? askWrapper(words).catch(blocked) : judgeHook(words, readInput));
+  write("stderr", stderr);
+  write("stdout", stdout);
+  return exitCode;
 }

@@ -1,10 +1,11 @@
-import { PassThrough } from "node:stream";
+import { PassThrough, type Readable, type Writable } from "node:stream";
 import { finished } from "node:stream/promises";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { JSONRPCMessage } from "@modelcontextprotocol/server";
 import { StdioServerTransport, serveStdio } from "@modelcontextprotocol/server/stdio";
 import { invalid } from "../../core/base/errors.js";
 import type { Host } from "../../core/config/host.js";
+import type { Runtime } from "../../core/context/runtime.js";
 import { openRuntime } from "../../operations/open-runtime.js";
 import { MAX_MESSAGE_BYTES } from "./message-size.js";
 import { type McpCaller, openMcpSession } from "./server.js";
@@ -53,30 +54,40 @@ async function untilAnswered(transport: CountingTransport): Promise<void> {
   while (transport.unanswered.size > 0 && performance.now() < deadline);
 }
 
-/** Serves one session on standard input and output, until the client leaves or `stopped` settles. */
+/** Serves one session, a message to a line, until the client leaves or `stopped` settles. */
+export async function serveOnStreams(
+  runtime: Runtime,
+  caller: McpCaller,
+  source: Readable,
+  output: Writable,
+  stopped: Promise<unknown>,
+): Promise<void> {
+  const session = await openMcpSession(runtime, caller);
+  const input = source.pipe(new PassThrough(), { end: false });
+  const transport = new CountingTransport(input, output, { maxBufferSize: MAX_MESSAGE_BYTES });
+  const closed = new Promise<void>((resolve) => {
+    transport.onClosed = resolve;
+  });
+  const serving = serveStdio(session.createServer, { transport, onerror: ({ message }) => caller.notice(message) });
+  const drained = Promise.allSettled([finished(source, { writable: false })]).then(() => untilAnswered(transport));
+  await Promise.race([stopped, closed, drained]);
+  await serving.close();
+  transport.unanswered.clear();
+  source.destroy();
+  await session.close();
+  if (transport.hasOverflowed) {
+    const message = `A request was longer than ${MAX_MESSAGE_BYTES / 1024 ** 2} MiB, so the server stopped.`;
+    throw invalid("input_too_large", message, "Start it again, and pass large data as a file.");
+  }
+}
+
 export async function serveOnStdio(host: Host, caller: McpCaller, stopped: Promise<unknown>): Promise<void> {
   const runtime = openRuntime(host, {
     onBrokenConfig: (message) => caller.notice(`The last good config stays in force. ${message}`),
   });
   try {
     for (const { file, message } of (await runtime.settings()).warnings) caller.notice(`warning: ${file}: ${message}`);
-    const session = await openMcpSession(runtime, caller);
-    const input = process.stdin.pipe(new PassThrough(), { end: false });
-    const transport = new CountingTransport(input, process.stdout, { maxBufferSize: MAX_MESSAGE_BYTES });
-    const closed = new Promise<void>((resolve) => {
-      transport.onClosed = resolve;
-    });
-    const serving = serveStdio(session.createServer, { transport, onerror: ({ message }) => caller.notice(message) });
-    const drained = Promise.allSettled([finished(process.stdin, { writable: false })]).then(() => untilAnswered(transport));
-    await Promise.race([stopped, closed, drained]);
-    await serving.close();
-    transport.unanswered.clear();
-    process.stdin.destroy();
-    await session.close();
-    if (transport.hasOverflowed) {
-      const message = `A request was longer than ${MAX_MESSAGE_BYTES / 1024 ** 2} MiB, so the server stopped.`;
-      throw invalid("input_too_large", message, "Start it again, and pass large data as a file.");
-    }
+    await serveOnStreams(runtime, caller, process.stdin, process.stdout, stopped);
   } finally {
     await runtime.close();
   }

@@ -12,6 +12,7 @@ export async function prepare(context: Context, request: CommandRequest | Instal
     if (effectivePolicy(context).security !== "deny") return prepareOnHost(context, request, undefined, false);
     throw refusal("exec_denied", 'Commands on the host are off (security is "deny").', "Run the installer yourself.");
   }
+  if (request.wrapping) return (await import("./prepare-wrapped.js")).prepareWrapped(context, request, request.wrapping);
   const { sandboxed, mode } = placementOf(context);
   if (request.draft !== undefined || (sandboxed && !request.host)) {
     const { prepareSandboxed } = await import("./prepare-sandboxed.js");

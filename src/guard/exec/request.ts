@@ -1,7 +1,9 @@
+import type { ChildControls } from "../../core/base/child-process.js";
 import type { Skill } from "../../skills/format/skill.js";
+import type { CommandNetwork } from "../network/command-network.js";
 import type { NetworkPolicy } from "../network/policy.js";
 import type { BlockedHost } from "../network/report.js";
-import type { BackendName, DraftLayer, DraftView } from "../sandbox/profile/profile.js";
+import type { BackendName, DraftLayer, DraftView, Mount } from "../sandbox/profile/profile.js";
 import type { Redactor } from "../secrets/redactor.js";
 
 /** What `skillmoat exec` and an agent's exec tool run. Give either `argv` or `command`. */
@@ -24,6 +26,19 @@ export interface CommandRequest {
   draft?: DraftView | undefined;
   /** Hosts that the operator typed for this command alone, from `readTypedHosts`. */
   allowHosts?: readonly string[] | undefined;
+  wrapping?: Wrapping | undefined;
+}
+
+/** What a whole agent gets in its sandbox, beyond what a command does. */
+export interface Wrapping extends Pick<CommandNetwork, "configuredHosts" | "keys" | "service"> {
+  /** In place of the request's own, which stays what is logged. */
+  argv: readonly string[];
+  env: Readonly<Record<string, string>>;
+  /** Its programs, and the copy of its state. */
+  mounts: readonly Mount[];
+  programDirs: readonly string[];
+  /** Where it has a terminal. */
+  streams: Pick<ChildControls, "stdin" | "onOutput"> | undefined;
 }
 
 /** One run of a typed skill, in its own folder. Whether its plan is approved is the caller's business. */

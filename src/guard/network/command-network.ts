@@ -15,6 +15,8 @@ import type { BlockedHost, NetworkReport } from "./report.js";
 import { fixedAddresses, ownServers } from "./settings.js";
 import { type RunSandboxed, withProxy } from "./with-proxy.js";
 
+const KEEP_UP_MS = 500;
+
 export interface CommandNetwork {
   asker: Asker;
   /** Typed by the operator for this command alone. */
@@ -23,6 +25,8 @@ export interface CommandNetwork {
   configuredHosts?: readonly string[];
   keys: readonly GuardedKey[];
   redactor: Redactor;
+  /** For a wrapped agent. It runs for hours, so its requests are filed, and their answers count, while it runs. */
+  service?: NetworkPolicy["service"];
 }
 
 export function hostPermissionId({ agent, skill, folder, host }: AllowedHost): string {
@@ -45,22 +49,42 @@ export async function runWithNetwork(
   run: RunSandboxed,
 ): Promise<SandboxResult & { network?: NetworkReport }> {
   if (profile.network === "all") return run(profile, command);
-  const { asker, typedHosts, configuredHosts = [], keys, redactor } = network;
+  const { asker, typedHosts, configuredHosts = [], keys, redactor, service } = network;
   const answers = await takeAnswers(context, asker);
-  const standing = listAllowedHosts(context.store, hostOwner(context.agentId, asker.skill));
-  const hosts = [...standing.map(({ host }) => host), ...typedHosts, ...configuredHosts, ...answers.allowed];
+  const standingNow = (): AllowedHost[] => listAllowedHosts(context.store, hostOwner(context.agentId, asker.skill));
+  const hostsNow = (): string[] => [
+    ...standingNow().map(({ host }) => host),
+    ...typedHosts,
+    ...configuredHosts,
+    ...answers.allowed,
+  ];
+  const standing = standingNow();
   const mayAsk = context.config.network?.askForHosts !== false;
-  if (hosts.length === 0 && !mayAsk) return run(profile, command);
+  if (!mayAsk && service === undefined && hostsNow().length === 0) return run(profile, command);
 
   const typed = [...standing.flatMap(({ host, typed: isTyped }) => (isTyped ? [host] : [])), ...typedHosts];
   const policy: NetworkPolicy = {
-    hosts,
+    hosts: hostsNow(),
+    service,
     privateHosts: [...typed.filter((host) => isAddress(splitHost(host).name)), ...configuredHosts, ...ownServers(context)],
     fixedAddresses: fixedAddresses(context),
     keys,
   };
   const log = new ConnectionLog(context, asker.skill?.name, redactor);
-  const result = await withProxy(context, { profile, command, policy, log }, run);
+  const keepUp = async (): Promise<void> => {
+    const { allowed, denied } = await takeAnswers(context, asker);
+    answers.allowed.push(...allowed);
+    answers.denied.push(...denied);
+    policy.hosts = hostsNow();
+    for (const { host, outcome } of log.unmade.values()) {
+      if (outcome !== "unlisted" || answers.denied.includes(host)) continue;
+      if (policy.hosts.includes(host)) log.unmade.delete(host);
+      else if (mayAsk) askForHost(context, asker, host, []);
+    }
+  };
+  // A busy database only delays this until its next turn.
+  const timer = service && setInterval(() => keepUp().catch(() => undefined), KEEP_UP_MS);
+  const result = await withProxy(context, { profile, command, policy, log }, run).finally(() => clearInterval(timer));
   noteUse(context, standing, log.reached);
 
   const blockedHost = ({ host, outcome, reason = "" }: Connection): BlockedHost => {

@@ -52,6 +52,7 @@ export function openEgress(
   authority: Identity | undefined,
   report: (connection: Connection) => void,
 ): OpenEgress {
+  const { service } = policy;
   const sockets = new Set<Duplex>();
   let parts: Promise<Parts> | undefined;
   let isClosed = false;
@@ -72,12 +73,17 @@ export function openEgress(
       .catch(() => socket.destroy());
   };
   return {
-    hasHosts: policy.hosts.length > 0 || policy.findMoreHosts !== undefined,
+    hasHosts: policy.hosts.length > 0 || policy.findMoreHosts !== undefined || service !== undefined,
     takesLoopback: policy.takesLoopback === true,
-    ports: [...new Set([...WEB_PORTS, ...policy.hosts.flatMap((host) => splitHost(host).ports)])],
+    ports: [
+      ...new Set([...WEB_PORTS, ...policy.hosts.flatMap((host) => splitHost(host).ports), ...(service ? [service.port] : [])]),
+    ],
     acceptProxied: (socket, authorization) => accept(socket, ({ proxy }) => proxy.serveProxied(socket, authorization)),
     acceptDirect: (socket, address, port) =>
-      accept(socket, ({ proxy, nameServer }) => proxy.serveDirect(socket, { name: nameServer.nameAt(address) ?? address, port })),
+      accept(socket, ({ proxy, nameServer }) => {
+        if (port === service?.port) return service.accept(socket);
+        return proxy.serveDirect(socket, { name: nameServer.nameAt(address) ?? address, port });
+      }),
     answerQuery: (query) =>
       load()
         .then(({ nameServer }) => nameServer.answer(query))

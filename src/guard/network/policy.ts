@@ -1,3 +1,4 @@
+import type { Duplex } from "node:stream";
 import type { Destination } from "../../core/base/host-patterns.js";
 import type { ToolProxy } from "../../core/base/outbound-proxy.js";
 import type { GuardedKey } from "../secrets/skill-access.js";
@@ -10,6 +11,8 @@ export interface NetworkPolicy {
   /** `network.addresses`: from `NAME:PORT` to where it leads. */
   fixedAddresses: ReadonlyMap<string, Destination>;
   keys: readonly GuardedKey[];
+  /** Connections to this port of the sandbox's own loopback end in skillmoat itself. */
+  service?: { port: number; accept(socket: Duplex): void } | undefined;
   takesLoopback?: boolean | undefined;
   /** In place of the proxy that the variables name. */
   outboundProxy?: ToolProxy | undefined;

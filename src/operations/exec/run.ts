@@ -1,3 +1,4 @@
+import { wrappedSessionOf } from "../../agents/wrap/sessions.js";
 import { invalid } from "../../core/base/errors.js";
 import type { Context } from "../../core/context/context.js";
 import { execute } from "../../guard/exec/execute.js";
@@ -19,6 +20,8 @@ export async function runCommand(
       "Leave out one of them.",
     );
   }
+  const wrapped = wrappedSessionOf(context);
+  if (wrapped !== undefined) return (await import("./in-wrap.js")).execInWrap(context, wrapped, folders, request, isElsewhere);
   const hasDraft = folders.length > 0 || sessionDraftOf(context) !== undefined;
   if (hasDraft && !isElsewhere) return (await import("../../runs/drafts/commands.js")).execInDraft(context, folders, request);
   if (hasDraft) context.interaction.notice("Outside the sandbox, a command sees the real files and not the session's draft.");

@@ -2,7 +2,7 @@ import { refusal } from "../../core/base/errors.js";
 import type { Context } from "../../core/context/context.js";
 import { isRefusal } from "../../guard/exec/job.js";
 import { readTypedHosts } from "../../guard/network/typed-hosts.js";
-import { tryCommand } from "../../runs/drafts/commands.js";
+import { type DraftRunner, tryCommand } from "../../runs/drafts/commands.js";
 import { requireRun } from "../../runs/records/records.js";
 import type { InputOf, ResultOf } from "../operation.js";
 import { referenceTo } from "../runs/history.js";
@@ -11,13 +11,10 @@ import type { tryOut } from "./operations.js";
 export async function tryOnDraft(
   context: Context,
   { folders, allowHost, apply, allowDestructive, timeout, ...command }: InputOf<typeof tryOut>,
+  runner?: DraftRunner,
 ): Promise<ResultOf<typeof tryOut>> {
-  const result = await tryCommand(context, folders?.length ? folders : ["."], {
-    ...command,
-    kind: "command",
-    timeoutSeconds: timeout,
-    allowHosts: await readTypedHosts(allowHost),
-  });
+  const request = { ...command, kind: "command", timeoutSeconds: timeout, allowHosts: await readTypedHosts(allowHost) } as const;
+  const result = await tryCommand(context, folders?.length ? folders : ["."], request, runner);
   const { draft } = result;
   if (!apply || draft === undefined || result.exitCode !== 0) return result;
   try {

@@ -17,7 +17,7 @@ import type { CommandRequest, ExecResult } from "../../guard/exec/request.js";
 import { subjectOf } from "../../guard/rules/judge.js";
 import { sessionBackend, typedBackend } from "../../guard/sandbox/backends/backends.js";
 import { ruleAgainst } from "../../guard/sandbox/profile/path-rules.js";
-import { SANDBOX_UNAVAILABLE } from "../../guard/sandbox/profile/profile.js";
+import { type DraftView, SANDBOX_UNAVAILABLE } from "../../guard/sandbox/profile/profile.js";
 import { protectedPaths } from "../../guard/sandbox/profile/protected-paths.js";
 import { redactorFor } from "../../guard/secrets/known-values.js";
 import type { Run } from "../records/records.js";
@@ -41,6 +41,13 @@ const SET_UP_REFUSALS = [DRAFT_TOO_LARGE, SANDBOX_UNAVAILABLE, "overlay_unavaila
 export interface DraftedResult extends ExecResult {
   draft?: DraftSummary;
 }
+
+/** Runs a command once its draft is ready. */
+export type DraftRunner = (
+  context: Context,
+  request: CommandRequest & { draft: DraftView },
+  runId: string,
+) => Promise<ExecResult>;
 
 function heldBack(
   context: Context,
@@ -116,7 +123,13 @@ async function fitLayers(context: Context, run: Run, draft: Draft): Promise<void
 }
 
 /** The caller holds the run's lock. */
-async function runInDraft(context: Context, run: Run, start: string, request: CommandRequest): Promise<DraftedResult> {
+async function runInDraft(
+  context: Context,
+  run: Run,
+  start: string,
+  request: CommandRequest,
+  runner: DraftRunner = execute,
+): Promise<DraftedResult> {
   assertRoom(context, run);
   const draft = loadDraft(context, run.id);
   const backend = sessionBackend(context);
@@ -132,7 +145,7 @@ async function runInDraft(context: Context, run: Run, start: string, request: Co
   const { outcome, contents } = await workOnDraft(context, draft, (watched) => {
     // Should this process be killed, the draft must not pass for an empty one.
     saveRun(context.store, Object.assign(run, { hasChanges: true }));
-    return execute(watched, { ...request, draft: { layers, start } });
+    return runner(watched, { ...request, draft: { layers, start } }, run.id);
   });
   if (outcome.status === "ran") run.sandbox = outcome.backend;
   run.skill ||= request.skill ?? "";
@@ -147,13 +160,18 @@ async function runInDraft(context: Context, run: Run, start: string, request: Co
 }
 
 /** One command on a draft of its own. */
-export function tryCommand(context: Context, named: readonly string[], request: CommandRequest): Promise<DraftedResult> {
+export function tryCommand(
+  context: Context,
+  named: readonly string[],
+  request: CommandRequest,
+  runner?: DraftRunner,
+): Promise<DraftedResult> {
   return denyingRefusals(context, request, async () => {
     const folders = resolveFolders(context, named);
     const run = newDraftRun(context, request.skill ?? "", outermost(folders));
     let result: DraftedResult | undefined;
     try {
-      result = await withPathLocks(context.store, [run.id], () => runInDraft(context, run, folders[0] ?? "", request));
+      result = await withPathLocks(context.store, [run.id], () => runInDraft(context, run, folders[0] ?? "", request, runner));
       if (result.status === "ran") return result;
       const { draft: _draft, ...notRun } = result;
       return notRun;

@@ -1,7 +1,8 @@
 import fs from "node:fs";
+import type { Interaction } from "../../../core/context/context.js";
 import { exec, tryOut } from "../../../operations/exec/operations.js";
 import { outcomeOf } from "../../../operations/invoke.js";
-import type { ResultOf } from "../../../operations/operation.js";
+import type { InputOf, ResultOf } from "../../../operations/operation.js";
 import type { Flag } from "../arguments.js";
 import { childOutput } from "../child-output.js";
 import { type Cli, launcherOf } from "../cli.js";
@@ -24,7 +25,14 @@ const FOLDER_FLAG: Flag = {
   help: "Work on a draft of this folder, starting in the first; repeat it for more",
 };
 
-async function run(operation: typeof exec | typeof tryOut, cli: Cli, { folder, ...args }: Arguments): Promise<number> {
+type Start = (input: InputOf<typeof tryOut>, interaction: Interaction, signal: AbortSignal) => Promise<ResultOf<typeof tryOut>>;
+
+export async function runWithStreams(
+  operation: typeof exec | typeof tryOut,
+  cli: Cli,
+  { folder, ...args }: Arguments,
+  start: Start = (...call) => cli.invoke(operation, ...call),
+): Promise<number> {
   const { notice } = cli.caller.interaction;
   // As in a shell pipeline, the command ends when nobody reads its output any more.
   const reader = new AbortController();
@@ -33,8 +41,7 @@ async function run(operation: typeof exec | typeof tryOut, cli: Cli, { folder, .
   if ((cli.gateway ?? args.node) !== undefined && hasPipedInput())
     notice("Standard input is not passed on through a gateway or to a node.");
   const input = { ...withTypedCwd(args, cli), ...(folder === undefined ? {} : { folders: folder as string[] }) };
-  const result: ResultOf<typeof tryOut> | undefined = await cli
-    .invoke(operation, input, { ...cli.caller.interaction, ...streams }, reader.signal)
+  const result: ResultOf<typeof tryOut> | undefined = await start(input, { ...cli.caller.interaction, ...streams }, reader.signal)
     .catch((error: unknown) => {
       // Leaving is how a gateway's client cancels, so no result comes.
       if (!reader.signal.aborted) throw error;
@@ -69,10 +76,26 @@ function childCommand(operation: typeof exec | typeof tryOut, name: string, exam
     extraFlags: [FOLDER_FLAG],
     render: () => undefined,
   });
-  return { ...command, run: (cli, args) => run(operation, cli, args) };
+  return { ...command, run: (cli, args) => runWithStreams(operation, cli, args) };
+}
+
+const KEY_FLAG: Flag = {
+  key: "key",
+  type: "list",
+  help: "VARIABLE=HOST: give the agent a placeholder for this variable of yours, and send the key only to that host",
+};
+
+function wrapCommand({ takesGateway: _gateway, ...tried }: Command): Command {
+  return {
+    ...tried,
+    summary: "Run a whole agent in the sandbox on a draft of a folder, and review its changes when it ends",
+    flags: [...tried.flags.filter(({ key }) => !["command", "skill", "timeout"].includes(key)), KEY_FLAG],
+    run: async (cli, args) => (await import("../wrapped/run.js")).runWrapped(cli, args),
+  };
 }
 
 export const COMMANDS: Command[] = [
   childCommand(tryOut, "try", "try -- sed -i s/colour/color/g notes.txt"),
+  wrapCommand(childCommand(tryOut, "wrap", "wrap -- claude --dangerously-skip-permissions")),
   childCommand(exec, "exec", "exec -- git status"),
 ];

@@ -10,7 +10,7 @@ interface CommandGroup {
 const GROUPS: CommandGroup[] = [
   // One entry per file of commands.
   { prefixes: ["run", "apply", "undo", "runs"], load: () => import("./runs.js") },
-  { prefixes: ["try", "exec"], load: () => import("./exec.js") },
+  { prefixes: ["try", "wrap", "exec"], load: () => import("./exec.js") },
   { prefixes: ["approvals"], load: () => import("./approvals.js") },
   { prefixes: ["audit"], load: () => import("./audit.js") },
   {

@@ -1,4 +1,5 @@
 import { HOST_NAMES, HOST_VARIABLE } from "../../../agents/hosts/names.js";
+import { isWrapped } from "../../../agents/wrap/inside.js";
 import type { Command } from "../command.js";
 import { isTerminal } from "../streams.js";
 import { untilStopped } from "../until-stopped.js";
@@ -17,6 +18,7 @@ export const COMMANDS: Command[] = [
         workspace,
         interaction: { notice },
       } = caller;
+      if (isWrapped()) return (await import("../wrapped/call-out.js")).relayMcp(host.env[HOST_VARIABLE]);
       if (isTerminal("stdin"))
         notice("Waiting for an MCP client on standard input. `skillmoat connect HOST` registers this server with one.");
       // Building a context warns of a mistyped agent, which would otherwise be served with the defaults' rights.

@@ -9,7 +9,7 @@ import { keptFile } from "../profile/kept-files.js";
 import { mountAt } from "../profile/layout.js";
 import { statIfReachable } from "../profile/path-rules.js";
 import type { Mount, SandboxHost, SandboxProfile } from "../profile/profile.js";
-import type { NetworkNamespace } from "./network-namespace.js";
+import type { HeldNamespaces } from "./held-namespaces.js";
 import { RESOLV_CONF } from "./proxy-settings.js";
 import { madeUpFiles, NETWORK_FILES, systemFiles } from "./system-files.js";
 
@@ -19,7 +19,7 @@ const TMP_BYTES = 2 * 1024 ** 3;
 export interface Confinement
   extends Pick<SandboxProfile, "mounts" | "cwd" | "searchPath" | "programDirs" | "network" | "limits" | "home"> {
   /** The network to join, in which the proxy listens. */
-  namespace?: NetworkNamespace;
+  namespace?: HeldNamespaces;
 }
 
 export interface Setup {
@@ -61,6 +61,7 @@ export function fileOptions({ mounts, home, network, namespace }: Confinement, s
 function mountOptions(mount: Mount, { has, pass, overlaid }: Setup, empty: string): string[] {
   const { source, target, access, overlay } = mount;
   if (access === "hidden") return mount.kind === "file" ? ["--ro-bind", "/dev/null", target] : ["--tmpfs", target];
+  if (overlay?.shared) return ["--bind", overlay.shared.view, target];
   if (overlay) return ["--overlay-src", source, "--overlay", overlay.upper, overlay.work, target];
   if (overlaid.has(mount)) {
     fs.closeSync(openExactly(source));

@@ -141,9 +141,14 @@ function withAliasesAsLinks(mounts: readonly Mount[]): Pick<Plan, "mounts" | "li
   return { mounts: mounts.filter(({ aliasOf }) => aliasOf === undefined), links };
 }
 
+/** The words that enter the namespaces in which the plan's shared overlays are mounted, if it has any. */
+function outerOf({ mounts }: Plan): readonly string[] {
+  return mounts.find(({ overlay }) => overlay?.shared)?.overlay?.shared?.enter ?? [];
+}
+
 async function launchWithEgress(plan: Plan, command: SandboxedCommand, host: SandboxHost): Promise<ChildResult> {
   const { egress } = command;
-  const namespace = egress && (await openNetworkNamespace(plan.program.file, egress, host, plan.mounts));
+  const namespace = egress && (await openNetworkNamespace(plan.program.file, egress, host, plan.mounts, outerOf(plan)));
   if (egress === undefined || namespace === undefined) return launch(plan, command, host);
   const env = { ...command.env, ...proxyVariables(`http://127.0.0.1:${PROXY_PORT}`, egress) };
   return launch({ ...plan, namespace }, { ...command, env }, host).finally(namespace.close);
@@ -160,11 +165,12 @@ async function launch(plan: Plan, command: SandboxedCommand, host: SandboxHost):
     const env = { PATH: searchPath, HOME: plan.home?.path ?? "/tmp", LANG: "C.UTF-8", ...command.env };
     // A skill's state is checked after the run, and no process may be left to change it meanwhile.
     const info = plan.state && openInfoFile(host);
+    const enter = plan.namespace?.enter ?? outerOf(plan);
     const options = [
       ...["--unshare-all", "--unshare-user", "--die-with-parent", "--new-session", "--cap-drop", "ALL", "--hostname", "sandbox"],
-      ...(plan.network === "all" ? ["--share-net"] : []),
+      ...(plan.network === "all" || plan.namespace ? ["--share-net"] : []),
       // bubblewrap starts as the namespace's root, and the command must be the user again.
-      ...(plan.namespace ? ["--share-net", "--uid", `${process.getuid?.()}`, "--gid", `${process.getgid?.()}`] : []),
+      ...(enter.length > 0 ? ["--uid", `${process.getuid?.()}`, "--gid", `${process.getgid?.()}`] : []),
       ...(info === undefined ? [] : ["--info-fd", pass(info)]),
       ...["--seccomp", pass(fs.openSync(keptFile(host, filter), "r"))],
       ...fileOptions(plan, { host, has: plan.program.has, pass, overlaid: plan.overlaid, links: plan.links }),
@@ -176,15 +182,7 @@ async function launch(plan: Plan, command: SandboxedCommand, host: SandboxHost):
     }
     // The options travel through a pipe, where no other process can read a secret, and bwrap itself gets no variables.
     const passed = pass(Buffer.from(`${options.join("\0")}\0`));
-    const argv = [
-      ...(plan.namespace?.enter ?? []),
-      plan.program.file,
-      "--args",
-      passed,
-      "--",
-      ...limiter(plan.limits),
-      ...command.argv,
-    ];
+    const argv = [...enter, plan.program.file, "--args", passed, "--", ...limiter(plan.limits), ...command.argv];
     // bwrap hands on what it inherits, and an open file or folder would be a way out of the sandbox.
     for (const open of inheritedDescriptors()) descriptors[open - 3] ??= fs.openSync("/dev/null", "r");
     const result = await runChild({ ...command, argv, cwd: "/", env: {}, descriptors, innerGroup: sandboxGroup });

@@ -4,11 +4,11 @@
 // with no relay in between. The sandbox joins the namespace through nsenter, and has no rights over it.
 
 import type { Socket as DatagramSocket } from "node:dgram";
-import fs from "node:fs";
 import type { Server, Socket } from "node:net";
 import { runChild } from "../../../core/base/child-process.js";
 import { findHostProgram } from "../profile/host-programs.js";
 import type { Egress, Mount, SandboxHost } from "../profile/profile.js";
+import { type HeldNamespaces, holdNamespaces } from "./held-namespaces.js";
 import { PROXY_PORT, refuseIfNeeded } from "./proxy-settings.js";
 
 const START_TIMEOUT_MS = 30_000;
@@ -25,12 +25,6 @@ const handOver = (name, socket) => new Promise((done) => {
   await handOver("names", require("dgram").createSocket("udp4").bind(53, "127.0.0.1"));
   process.on("message", () => {}).send(process.pid);
 })();`;
-
-export interface NetworkNamespace {
-  /** The words that run a program in it. */
-  enter: string[];
-  close(): void;
-}
 
 function serveNames(socket: DatagramSocket, egress: Egress): void {
   let isOpen = true;
@@ -51,32 +45,44 @@ function servePort(server: Server, port: number, egress: Egress): void {
   });
 }
 
-/** Undefined where none can be made and the command has no hosts. */
+/** Undefined where none can be made and the command has no hosts. `outer` enters the namespaces that it is to lie in. */
 export async function openNetworkNamespace(
   bubblewrap: string,
   egress: Egress,
   host: SandboxHost,
   mounts: readonly Mount[],
-): Promise<NetworkNamespace | undefined> {
+  outer: readonly string[] = [],
+): Promise<HeldNamespaces | undefined> {
   const nsenter = findHostProgram("nsenter", host.env, mounts);
   if (nsenter === undefined) return refuseIfNeeded(egress, "bubblewrap", "nsenter is not on PATH", FIX);
   const listeners: (Server | DatagramSocket)[] = [];
-  const namespaces: number[] = [];
+  let namespaces: HeldNamespaces | undefined;
   const close = (): void => {
     for (const listener of listeners) listener.close();
-    for (const descriptor of namespaces) fs.closeSync(descriptor);
+    namespaces?.close();
   };
   const isolation = ["--unshare-user", "--unshare-net", "--uid", "0", "--gid", "0", "--cap-add", "CAP_NET_BIND_SERVICE"];
   const ports = [...new Set([PROXY_PORT, ...egress.ports])].map(String);
   const { stderr } = await runChild({
-    argv: [bubblewrap, ...isolation, "--die-with-parent", "--dev-bind", "/", "/", process.execPath, "-e", HELPER, ...ports],
+    argv: [
+      ...outer,
+      bubblewrap,
+      ...isolation,
+      "--die-with-parent",
+      "--dev-bind",
+      "/",
+      "/",
+      process.execPath,
+      "-e",
+      HELPER,
+      ...ports,
+    ],
     cwd: "/",
     env: {},
     timeoutMs: START_TIMEOUT_MS,
     onMessage(message, handle): void {
       if (typeof message === "number") {
-        // An open descriptor keeps a namespace after its last process has gone.
-        for (const kind of ["user", "net"]) namespaces.push(fs.openSync(`/proc/${message}/ns/${kind}`, "r"));
+        namespaces = holdNamespaces(nsenter, message, outer.length > 0 ? ["user", "net", "mnt"] : ["user", "net"]);
         process.kill(message, "SIGKILL");
         return;
       }
@@ -86,8 +92,7 @@ export async function openNetworkNamespace(
       else servePort(listener as Server, Number(message), egress);
     },
   });
-  const [user, network] = namespaces.map((descriptor) => `/proc/${process.pid}/fd/${descriptor}`);
-  if (network !== undefined) return { enter: [nsenter, `--user=${user}`, `--net=${network}`, "--preserve-credentials"], close };
+  if (namespaces !== undefined) return { enter: namespaces.enter, close };
   close();
   return refuseIfNeeded(egress, "bubblewrap", `no network could be made for it (${stderr.split("\n")[0]})`, FIX);
 }

@@ -92,7 +92,7 @@ function layOutDraft({ source, target }: Share, layer: DraftLayer, allRules: rea
     };
   };
   const root = mountOf(source);
-  if (layer.method === "overlay") root.overlay = { upper: layer.files, work: layer.workDir };
+  if (layer.method === "overlay") root.overlay = { upper: layer.files, work: layer.workDir, shared: layer.shared };
   const guarded = rules
     .map((rule) => rule.path)
     .filter((file) => accessAt(file) !== accessAt(path.dirname(file)) && statIfReachable(mountOf(file).source) !== undefined)

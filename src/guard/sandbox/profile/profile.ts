@@ -25,6 +25,14 @@ export interface Egress {
   answerQuery(query: Buffer): Promise<Buffer | undefined>;
 }
 
+/** An overlay that is mounted once for several sandboxes, since two mounts of one would corrupt it. */
+export interface SharedOverlay {
+  /** The words that run a program where it is mounted. */
+  enter: readonly string[];
+  /** Its path there. */
+  view: string;
+}
+
 export interface Mount {
   /** A real path on the host. */
   source: string;
@@ -33,7 +41,7 @@ export interface Mount {
   access: "ro" | "rw" | "hidden";
   kind: "folder" | "file";
   /** Where writes go in place of `source`, which stays as it is. */
-  overlay?: { upper: string; work: string };
+  overlay?: { upper: string; work: string; shared?: SharedOverlay | undefined };
   /**
    * Absent for the user's own data, where a program on the host may be listening on a socket. `private` is a folder of
    * skillmoat's own, and `tools` holds programs, skills or settings.
@@ -54,6 +62,7 @@ export interface DraftLayer {
   workDir: string;
   /** Whether the folder is a repository's own, as the one that a linked worktree commits to. */
   isGitDir: boolean;
+  shared?: SharedOverlay | undefined;
 }
 
 /** The draft that a command works on. */

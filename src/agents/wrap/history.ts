@@ -1,0 +1,58 @@
+// A wrapped agent's conversations: all that it takes in of its past, and all that it leaves behind.
+
+import fs from "node:fs";
+import path from "node:path";
+import { msg } from "../../core/base/message.js";
+import { realPathOf, statOf } from "../../core/base/paths.js";
+import { type Context, tell } from "../../core/context/context.js";
+import type { StateCopy } from "./state-copy.js";
+import type { History } from "./traits.js";
+
+const MAX_DEPTH = 4;
+const MAX_FILE_BYTES = 256 * 1024 ** 2;
+const HEAD_BYTES = 4096;
+
+function headOf(file: string): string {
+  const head = Buffer.alloc(HEAD_BYTES);
+  const descriptor = fs.openSync(file, "r");
+  const length = fs.readSync(descriptor, head);
+  fs.closeSync(descriptor);
+  return head.toString("utf8", 0, length);
+}
+
+/** Ordinary files only, as paths below the folder. No link is followed. */
+function conversationsIn(folder: string, history: History, below = ""): string[] {
+  const entries = statOf(path.join(folder, below))?.isDirectory()
+    ? fs.readdirSync(path.join(folder, below), { withFileTypes: true })
+    : [];
+  return entries.flatMap((entry) => {
+    const relative = path.posix.join(below, entry.name);
+    if (entry.isDirectory()) return relative.split("/").length < MAX_DEPTH ? conversationsIn(folder, history, relative) : [];
+    const file = path.join(folder, relative);
+    const fits = entry.isFile() && (statOf(file)?.size ?? Number.POSITIVE_INFINITY) <= MAX_FILE_BYTES;
+    return fits && history.isOwn(relative, () => headOf(file)) ? [relative] : [];
+  });
+}
+
+export function copyHistory(copy: StateCopy, history: History): void {
+  for (const relative of conversationsIn(history.folder, history)) copy.copy(path.join(history.folder, relative));
+}
+
+/** A conversation is added, or added to. One that was rewritten, inside or meanwhile outside, stays as it really is. */
+export function keepHistory(context: Context, copy: StateCopy, history: History): void {
+  const folder = copy.pathOf(history.folder);
+  // The agent could have put a link in its place.
+  if (realPathOf(folder) !== folder) return;
+  for (const relative of conversationsIn(folder, history)) {
+    const real = path.join(history.folder, relative);
+    const written = fs.readFileSync(path.join(folder, relative));
+    const before = statOf(real) === undefined ? Buffer.alloc(0) : fs.readFileSync(real);
+    if (written.equals(before.subarray(0, written.length))) continue;
+    if (!before.equals(written.subarray(0, before.length))) {
+      tell(context, msg`The agent's version of the conversation ${real} does not continue yours, so it was not kept.`);
+      continue;
+    }
+    fs.mkdirSync(path.dirname(real), { recursive: true, mode: 0o700 });
+    fs.appendFileSync(real, written.subarray(before.length), { mode: 0o600 });
+  }
+}

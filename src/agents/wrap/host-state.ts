@@ -1,0 +1,63 @@
+// Readies a known host for its sandbox: its state without secrets, its variables, and its model's hosts and keys.
+
+import path from "node:path";
+import type { Env } from "../../core/base/find-program.js";
+import { msg } from "../../core/base/message.js";
+import { isRecord } from "../../core/base/records.js";
+import { valueAt } from "../../core/config/key-path.js";
+import { type Context, tell } from "../../core/context/context.js";
+import { HOSTS } from "../hosts/hosts.js";
+import type { HostName } from "../hosts/names.js";
+import { copyHistory } from "./history.js";
+import { type ModelAccess, modelAccess } from "./model-access.js";
+import { providersOf } from "./providers.js";
+import { formatSettings, passedVariables, readSettings, type SettingsFile, WITHHELD, withoutSecrets } from "./settings-files.js";
+import type { StateCopy } from "./state-copy.js";
+import type { WrapTraits } from "./traits.js";
+
+function variablesIn({ document }: SettingsFile): Env {
+  const env = valueAt(document, ["env"]);
+  const vars = valueAt(env, ["vars"]);
+  const entries = [env, vars].flatMap((table) => (isRecord(table) ? Object.entries(table) : []));
+  return Object.fromEntries(entries.filter(([, value]) => typeof value === "string")) as Env;
+}
+
+/** Claude Code's settings win over its environment. Other hosts' files only fill gaps. */
+function hostEnv({ host }: Context, name: HostName, settings: readonly SettingsFile[]): Env {
+  const own: Env = Object.assign({}, ...settings.map(variablesIn));
+  return name === "claude-code" ? { ...host.env, ...own } : { ...own, ...host.env };
+}
+
+export async function copyHostState(
+  context: Context,
+  name: HostName,
+  traits: WrapTraits,
+  copy: StateCopy,
+  typedKeys: readonly string[],
+): Promise<ModelAccess> {
+  const { subscription, history } = traits;
+  const settings = [...traits.settings, ...(subscription ? [subscription.file] : [])].flatMap(readSettings);
+  const env = hostEnv(context, name, settings);
+  const documents = settings.map(({ document }) => document);
+  const access = await modelAccess(context, providersOf(name, env, documents), env, typedKeys);
+  const placeholders = new Map(access.keys.map(({ value, placeholder }) => [value, placeholder]));
+  const hasModelKey = access.keys.some(({ hosts }) => hosts.some((host) => access.configuredHosts.includes(host)));
+
+  for (const file of traits.plain) copy.copy(file);
+  if (history) copyHistory(copy, history);
+  for (const { file, document } of settings) {
+    const cleared = formatSettings({ file, document: withoutSecrets(document, placeholders) });
+    const isLogin = file === subscription?.file && cleared.includes(WITHHELD);
+    if (!isLogin) copy.write(file, cleared);
+    else if (!hasModelKey) {
+      copy.write(file, formatSettings({ file, document }));
+      access.configuredHosts.push(...subscription.hosts);
+      const { title } = HOSTS[name];
+      tell(
+        context,
+        msg`warning: ${title} logs in with ${path.basename(file)}, which can't be kept out of the sandbox: the agent can read it. If it is renewed inside, you may have to log in again. An API key stays outside.`,
+      );
+    }
+  }
+  return { ...access, env: { ...passedVariables(context.host.env, traits.variables), ...access.env } };
+}

@@ -1,0 +1,41 @@
+// The programs that a wrapped agent's sandbox needs beyond the system's: the agent itself, and skillmoat.
+
+import fs from "node:fs";
+import path from "node:path";
+import { findProgram } from "../../core/base/find-program.js";
+import { isInside, realPathOf } from "../../core/base/paths.js";
+import type { Context } from "../../core/context/context.js";
+import { isSystemPath } from "../../guard/sandbox/profile/host-programs.js";
+import type { DraftView, Mount } from "../../guard/sandbox/profile/profile.js";
+import type { Connection } from "../hosts/connections.js";
+
+/** A package loads its libraries from the outermost node_modules around it. Any other program is taken to be one file. */
+function installationOf(file: string): string {
+  return /^.*?\/node_modules(?=\/)/.exec(file)?.[0] ?? file;
+}
+
+function ownFiles({ host }: Context, { node }: Connection["launcher"]): string[] {
+  const installation = installationOf(host.packageDir);
+  const parts = ["package.json", "dist", "node_modules", "skills", "plugins"].map((name) => path.join(host.packageDir, name));
+  return [node, ...(installation === host.packageDir ? parts : [installation])];
+}
+
+/** The words that start the agent inside, and what must be shown for that. */
+export function programsFor(
+  context: Context,
+  [command = "", ...args]: readonly string[],
+  launcher: Connection["launcher"],
+  { layers }: DraftView,
+): { argv: string[]; mounts: Mount[] } {
+  const found = findProgram(command.includes("/") ? path.resolve(context.host.cwd, command) : command, context.host.env);
+  const isShown = (file: string): boolean => isSystemPath(file) || layers.some(({ folder }) => isInside(folder, file));
+  const program = found === undefined || isShown(realPathOf(found)) ? undefined : realPathOf(found);
+  const needed = [...ownFiles(context, launcher), ...(program === undefined ? [] : [installationOf(program)])];
+  const mounts = [...new Set(needed)]
+    .filter((file) => fs.existsSync(file) && !isShown(file))
+    .map((target): Mount => {
+      const kind = fs.statSync(target).isDirectory() ? "folder" : "file";
+      return { source: realPathOf(target), target, access: "ro", kind, role: "tools" };
+    });
+  return { argv: [program ?? command, ...args], mounts };
+}

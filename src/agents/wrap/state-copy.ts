@@ -1,0 +1,76 @@
+// The throw-away copy of a host's state. A real path P is copied to ROOT + P, and the copy is shown at P.
+
+import fs from "node:fs";
+import path from "node:path";
+import { byteSize } from "../../core/base/byte-size.js";
+import { refusal } from "../../core/base/errors.js";
+import { isInside, realPathOf } from "../../core/base/paths.js";
+import type { Context } from "../../core/context/context.js";
+import { ruleAgainst, statIfReachable } from "../../guard/sandbox/profile/path-rules.js";
+import type { Mount } from "../../guard/sandbox/profile/profile.js";
+import { protectedPaths } from "../../guard/sandbox/profile/protected-paths.js";
+import { isPrivateFile } from "../../skills/format/skill.js";
+
+const MAX_BYTES = 2 * 1024 ** 3;
+const MAX_FILES = 200_000;
+
+export class StateCopy {
+  readonly #root: string;
+  readonly #homeDir: string;
+  readonly #stateDirs: readonly string[];
+  readonly #isSecret: (realFile: string) => boolean;
+  #bytes = 0;
+  #files = 0;
+
+  constructor(context: Context, root: string, stateDirs: readonly string[]) {
+    const rules = protectedPaths(context);
+    const own = [...stateDirs, context.locations.managedSkillsDir].map(realPathOf);
+    this.#root = root;
+    this.#homeDir = context.host.homeDir;
+    this.#stateDirs = stateDirs;
+    this.#isSecret = (file) => !own.some((folder) => isInside(folder, file)) && ruleAgainst(rules, file, "read") !== undefined;
+  }
+
+  /** The home is shown at its real path, which may not be the one that HOME names. */
+  #shownAt(file: string): string {
+    return isInside(this.#homeDir, file) ? path.join(realPathOf(this.#homeDir), path.relative(this.#homeDir, file)) : file;
+  }
+
+  pathOf(file: string): string {
+    return path.join(this.#root, this.#shownAt(file));
+  }
+
+  write(file: string, text: string): void {
+    fs.mkdirSync(path.dirname(this.pathOf(file)), { recursive: true, mode: 0o700 });
+    fs.writeFileSync(this.pathOf(file), text, { mode: 0o600 });
+  }
+
+  /** Links are followed, as many people keep these files in a repository, but never into credentials. */
+  copy(file: string, ancestors: readonly string[] = []): void {
+    const stats = statIfReachable(file, "target");
+    if (stats === undefined || isPrivateFile(stats.isDirectory() ? `${file}/` : file)) return;
+    const real = fs.realpathSync.native(file);
+    if (ancestors.includes(real) || this.#isSecret(real)) return;
+    if (stats.isDirectory()) for (const name of fs.readdirSync(file)) this.copy(path.join(file, name), [...ancestors, real]);
+    if (!stats.isFile()) return;
+    this.#bytes += stats.size;
+    if (++this.#files > MAX_FILES || this.#bytes > MAX_BYTES) {
+      const message = `The agent's state has more than ${MAX_FILES} files or ${byteSize(MAX_BYTES)}, at ${file}.`;
+      throw refusal("state_too_large", message, "Remove the plugins, skills or conversations that you no longer need.");
+    }
+    const copy = this.pathOf(file);
+    fs.mkdirSync(path.dirname(copy), { recursive: true, mode: 0o700 });
+    fs.copyFileSync(file, copy, fs.constants.COPYFILE_FICLONE);
+    fs.utimesSync(copy, stats.atime, stats.mtime);
+  }
+
+  /** The home, and each state folder outside it. */
+  mounts(more: readonly string[]): Mount[] {
+    const folders = [this.#homeDir, ...[...this.#stateDirs, ...more].filter((folder) => !isInside(this.#homeDir, folder))];
+    return folders.map((folder) => {
+      const source = this.pathOf(folder);
+      fs.mkdirSync(source, { recursive: true, mode: 0o700 });
+      return { source, target: this.#shownAt(folder), access: "rw", kind: "folder", role: "private" };
+    });
+  }
+}

@@ -1,0 +1,108 @@
+// What `wrap` must know of each host, beyond where it keeps its settings.
+
+import path from "node:path";
+import type { Context } from "../../core/context/context.js";
+import { hostFiles } from "../hosts/hosts.js";
+import type { HostName } from "../hosts/names.js";
+
+export interface WrapTraits {
+  /** Copied as they are: instructions, skills and plugins. Anything else in its state is left out. */
+  plain: string[];
+  /** Copied without their keys. */
+  settings: string[];
+  /** A login that the host refreshes by itself, so that no placeholder can stand in for it. */
+  subscription?: { file: string; hosts: string[] };
+  /** Its variables, which are passed on unless they hold a secret. */
+  variables: RegExp;
+  history?: History;
+  /** Put before the person's own, unless those have them. */
+  flags?: string[];
+}
+
+export interface History {
+  folder: string;
+  /** Whether a file, by its path below the folder, is a conversation in this project. */
+  isOwn(relative: string, firstBytes: () => string): boolean;
+}
+
+export function wrapTraits(context: Context, name: HostName, project: string): WrapTraits {
+  const { stateDirs, config } = hostFiles(context, name);
+  const [home = "", dataDir = "", stateDir = "", cacheDir = ""] = stateDirs;
+  const inHome = (...names: string[]): string[] => names.map((each) => path.join(home, each));
+  const own = [...new Set(Object.values(config.user ?? {}))];
+  switch (name) {
+    case "claude-code": {
+      const slug = project.replace(/[^a-z\d]/gi, "-");
+      return {
+        plain: inHome(
+          ...["CLAUDE.md", "keybindings.json", "agents", "commands", "skills", "plugins", "hooks", "rules", "output-styles"],
+          `projects/${slug}/memory`,
+        ),
+        settings: own,
+        subscription: { file: path.join(home, ".credentials.json"), hosts: ["platform.claude.com", "console.anthropic.com"] },
+        variables: /^(ANTHROPIC_|CLAUDE_|DISABLE_|MAX_|MCP_|API_TIMEOUT)/,
+        history: {
+          folder: path.join(home, "projects", slug),
+          isOwn: (file) => /^[\w-]+(\/subagents\/[\w-]+)?\.jsonl$/.test(file),
+        },
+      };
+    }
+    case "codex":
+      return {
+        plain: inHome("AGENTS.md", "AGENTS.override.md", "prompts", "rules", "skills", "plugins"),
+        settings: [...own, ...inHome(".env")],
+        subscription: { file: path.join(home, "auth.json"), hosts: ["chatgpt.com", "auth.openai.com"] },
+        variables: /^(CODEX_|OPENAI_)/,
+        // Its own sandbox can't start inside ours. Its hooks are confined too, and a yes to them would be lost with the copy.
+        flags: ["--config=sandbox_mode=danger-full-access", "--dangerously-bypass-hook-trust"],
+        history: {
+          folder: path.join(home, "sessions"),
+          isOwn: (file, firstBytes) =>
+            /^[\d/]+rollout-[\w-]+\.jsonl$/.test(file) && firstBytes().includes(`"cwd":${JSON.stringify(project)}`),
+        },
+      };
+    case "cursor":
+      return { plain: inHome("rules", "skills"), settings: [...own, ...inHome("cli-config.json")], variables: /^CURSOR_/ };
+    case "gemini":
+      return {
+        plain: inHome("GEMINI.md", "commands", "extensions", "skills", "policies", "trustedFolders.json", "trusted_hooks.json"),
+        settings: [...own, ...inHome(".env", "google_accounts.json")],
+        subscription: {
+          file: path.join(home, "oauth_creds.json"),
+          hosts: ["cloudcode-pa.googleapis.com", "oauth2.googleapis.com", "www.googleapis.com"],
+        },
+        variables: /^(GEMINI_|GOOGLE_)/,
+        history: {
+          folder: path.join(home, "tmp"),
+          isOwn: (file) => /^[\w-]+\/chats\/session-[\w-]+\.jsonl?$/.test(file) && file.startsWith(`${geminiSlug(project)}/`),
+        },
+      };
+    case "openclaw":
+      return {
+        plain: inHome("extensions", "skills", "workspace"),
+        settings: [...own, ...inHome(".env")],
+        variables: /^OPENCLAW_/,
+      };
+    case "opencode":
+      return {
+        plain: [
+          ...inHome("AGENTS.md", "agent", "agents", "command", "commands", "plugin", "plugins", "skill", "skills", "themes"),
+          ...inHome("node_modules", "package.json"),
+          path.join(stateDir, "model.json"),
+          cacheDir,
+        ],
+        settings: [...own, path.join(dataDir, "auth.json")],
+        variables: /^OPENCODE_/,
+      };
+  }
+}
+
+function geminiSlug(project: string): string {
+  return (
+    path
+      .basename(project)
+      .toLowerCase()
+      .replace(/[^a-z\d]+/g, "-")
+      .replace(/^-|-$/g, "") || "project"
+  );
+}

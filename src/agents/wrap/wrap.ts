@@ -1,0 +1,173 @@
+// Runs a whole agent on a draft.
+
+import fs from "node:fs";
+import path from "node:path";
+import type { Duplex } from "node:stream";
+import { invalid, messageOf, refusal } from "../../core/base/errors.js";
+import { shellQuote } from "../../core/base/inert-text.js";
+import { msg } from "../../core/base/message.js";
+import { isInside, realPathOf } from "../../core/base/paths.js";
+import { removeTree } from "../../core/base/remove-tree.js";
+import { type Context, tell } from "../../core/context/context.js";
+import { execute } from "../../guard/exec/execute.js";
+import type { CommandRequest, ExecResult, Wrapping } from "../../guard/exec/request.js";
+import { shareLayers } from "../../guard/sandbox/backends/shared-overlays.js";
+import { isSystemPath } from "../../guard/sandbox/profile/host-programs.js";
+import type { DraftView } from "../../guard/sandbox/profile/profile.js";
+import { sandboxHost } from "../../guard/sandbox/profile/settings.js";
+import type { DraftRunner } from "../../runs/drafts/commands.js";
+import { draftFolder } from "../../runs/records/run-folders.js";
+import { type Connection, readConnections } from "../hosts/connections.js";
+import { HOSTS, hostFiles } from "../hosts/hosts.js";
+import { currentLauncher } from "../hosts/launcher.js";
+import { HOST_NAMES, type HostName } from "../hosts/names.js";
+import { pluginDir, pluginFiles } from "../hosts/plugin-parts.js";
+import { keepHistory } from "./history.js";
+import { copyHostState } from "./host-state.js";
+import { SERVICE_PORT, WRAP_FOLDER } from "./inside.js";
+import { modelAccess } from "./model-access.js";
+import { programsFor } from "./programs.js";
+import { type WrappedSession, withoutWorkspace, wrappedSessions } from "./sessions.js";
+import { passedVariables } from "./settings-files.js";
+import { StateCopy } from "./state-copy.js";
+import { onOwnTerminal, sendSize, type Terminal } from "./terminal.js";
+import { wrapTraits } from "./traits.js";
+
+const USUAL_VARIABLES =
+  /^(TERM|TERM_PROGRAM(_VERSION)?|COLORTERM|NO_COLOR|LANG|LC_\w+|TZ|USER|LOGNAME|DO_NOT_TRACK|XDG_(CONFIG|DATA|STATE|CACHE)_HOME)$/;
+
+export interface WrapOptions {
+  /** The values of `--key`. */
+  typedKeys: readonly string[];
+  /** Absent where the agent runs without one. */
+  terminal: Terminal | undefined;
+  /** Serves a call of `skillmoat mcp` or `skillmoat hook` from inside. */
+  serve(socket: Duplex): void;
+}
+
+export function hostOfCommand(command: string): HostName | undefined {
+  return HOST_NAMES.find((name) => HOSTS[name].command === path.basename(command));
+}
+
+/** The connection that the host would find in this folder. */
+export function connectionIn(context: Context, name: HostName, folder: string): Connection | undefined {
+  return readConnections(context).find(
+    (each) => each.host === name && (each.scope === "user" || realPathOf(each.folder) === folder),
+  );
+}
+
+function assertWrappable({ host }: Context, { layers }: DraftView): void {
+  const homeDir = realPathOf(host.homeDir);
+  if (layers.some(({ folder }) => isInside(folder, homeDir))) {
+    throw invalid(
+      "home_drafted",
+      "A wrapped agent gets a throw-away home, so it can't work on your real one.",
+      "Start it in a project, or name one with --folder.",
+    );
+  }
+  if (isSystemPath(homeDir) || homeDir === "/" || homeDir === "/tmp") {
+    throw refusal("unusable_home", `The sandbox can't show a home at ${homeDir}.`, "Set HOME to a folder of your own.");
+  }
+}
+
+/** A host that is not connected gets connected inside, where that changes only the copy. */
+function withConnection(
+  context: Context,
+  name: HostName,
+  project: string,
+  copy: StateCopy,
+  argv: readonly string[],
+): readonly string[] {
+  const connection = connectionIn(context, name, project);
+  const { node, cli } = currentLauncher(context);
+  if (connection?.launcher.cli === cli && connection.launcher.node === node) {
+    for (const [file, text] of Object.entries(pluginFiles(context, connection)))
+      copy.write(path.join(pluginDir(context, connection), file), text);
+    return argv;
+  }
+  const connect = [node, cli, "connect", name, "--scope", "user", ...(connection?.guard === "strict" ? ["--strict"] : [])];
+  const script = `failure=$(${connect.map(shellQuote).join(" ")} </dev/null 2>&1) || { echo "$failure" >&2; exit 126; }; exec "$@"`;
+  return ["/bin/sh", "-c", script, "wrap", ...argv];
+}
+
+/** `skillmoat` on the agent's PATH, for a server or hook that was set up by hand. */
+function writeLauncher(context: Context, folder: string): void {
+  const { node, cli } = currentLauncher(context);
+  fs.mkdirSync(path.join(folder, "bin"), { recursive: true });
+  fs.writeFileSync(path.join(folder, "bin/skillmoat"), `#!/bin/sh\nexec ${shellQuote(node)} ${shellQuote(cli)} "$@"\n`, {
+    mode: 0o755,
+  });
+}
+
+async function runAgent(
+  context: Context,
+  request: CommandRequest & { draft: DraftView },
+  root: string,
+  options: WrapOptions,
+): Promise<ExecResult> {
+  const { argv: typed = [], draft } = request;
+  const { terminal, typedKeys } = options;
+  const name = hostOfCommand(typed[0] ?? "");
+  const traits = name && wrapTraits(context, name, draft.start);
+  const copy = new StateCopy(context, path.join(root, "state"), name ? hostFiles(context, name).stateDirs : []);
+  const access =
+    name && traits
+      ? await copyHostState(context, name, traits, copy, typedKeys)
+      : await modelAccess(context, [], context.host.env, typedKeys);
+  const flags = traits?.flags?.filter((flag) => !typed.includes(flag)) ?? [];
+  const programs = programsFor(context, typed.toSpliced(1, 0, ...flags), currentLauncher(context), draft);
+  const argv = name ? withConnection(context, name, draft.start, copy, programs.argv) : programs.argv;
+  const folder = path.join(root, "own");
+  writeLauncher(context, folder);
+  const shell = ["/bin/bash", "/bin/sh"].find((file) => fs.existsSync(file)) ?? "";
+
+  const attached = terminal?.attach(() => sendSize(folder, terminal));
+  const wrapping: Wrapping = {
+    argv: terminal ? onOwnTerminal(argv, terminal, shell) : argv,
+    // Claude Code skips its prompts for root only where it is told that it is confined.
+    env: { ...passedVariables(context.host.env, USUAL_VARIABLES), SHELL: shell, IS_SANDBOX: "1", ...access.env },
+    mounts: [
+      ...copy.mounts([path.join(context.locations.stateDir, "host-plugins")]),
+      ...programs.mounts,
+      { source: folder, target: WRAP_FOLDER, access: "rw", kind: "folder", role: "private" },
+    ],
+    programDirs: [`${WRAP_FOLDER}/bin`],
+    configuredHosts: access.configuredHosts,
+    keys: access.keys,
+    service: { port: SERVICE_PORT, accept: options.serve },
+    streams: attached && { stdin: { stream: attached.keys }, onOutput: (_stream, chunk) => attached.show(chunk) },
+  };
+  const allowHosts = [...(request.allowHosts ?? []), ...access.typedHosts];
+  // JavaScript engines reserve more memory than a command's limit, and the agent needs this machine's own programs.
+  const confined = withoutWorkspace(context, { backend: "bubblewrap", docker: { memory: 0 } });
+  const result = await execute(confined, { ...request, allowHosts, wrapping }).finally(() => terminal?.detach());
+  try {
+    if (traits?.history) keepHistory(context, copy, traits.history);
+  } catch (error) {
+    // The draft matters more, and must still reach its review.
+    tell(context, msg`The conversation could not be kept: ${messageOf(error)}`);
+  }
+  return result;
+}
+
+/** For `tryCommand`. While the agent runs, the commands that it asks skillmoat for work on the same draft. */
+export function wrapRunner(options: WrapOptions): DraftRunner {
+  return async (context, request, runId) => {
+    assertWrappable(context, request.draft);
+    const root = path.join(realPathOf(draftFolder(context, runId)), "wrap");
+    const shared = await shareLayers(request.draft.layers, sandboxHost(context));
+    const draft = { ...request.draft, layers: shared.layers };
+    const ending = new AbortController();
+    const session: WrappedSession = { draft, commands: new Set(), ended: ending.signal };
+    wrappedSessions(context).set(context.sessionKey, session);
+    try {
+      return await runAgent(context, { ...request, draft }, root, options);
+    } finally {
+      session.draft = undefined;
+      ending.abort();
+      await Promise.allSettled(session.commands);
+      shared.close();
+      removeTree(root);
+    }
+  };
+}

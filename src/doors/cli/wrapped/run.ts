@@ -1,0 +1,76 @@
+// `skillmoat wrap`: `try` for a whole agent, with a review when it ends.
+
+import fs from "node:fs";
+import { connectionIn, hostOfCommand, wrapRunner } from "../../../agents/wrap/wrap.js";
+import { newId } from "../../../core/base/ids.js";
+import { english, msg } from "../../../core/base/message.js";
+import { realPathOf, resolveUserPath } from "../../../core/base/paths.js";
+import { contextWith, type Interaction } from "../../../core/context/context.js";
+import { tryOut } from "../../../operations/exec/operations.js";
+import { tryOnDraft } from "../../../operations/exec/try.js";
+import type { InputOf, ResultOf } from "../../../operations/operation.js";
+import { runsApply, runsDiff, runsDiscard } from "../../../operations/runs/operations.js";
+import { usageError } from "../arguments.js";
+import type { Cli } from "../cli.js";
+import type { Arguments } from "../command.js";
+import { runWithStreams } from "../commands/exec.js";
+import { isTerminal } from "../streams.js";
+import { showApplied, showReview } from "../views/drafts.js";
+import { callServer } from "./serve-calls.js";
+import { lentTerminal } from "./terminal.js";
+
+const CHOICES = ["apply", "diff", "discard", "later"];
+
+/** An answer takes Enter, which no reply that an agent can provoke from the terminal holds. */
+async function review(cli: Cli, id: string): Promise<void> {
+  const screen = await cli.screen();
+  const message = "What should become of these changes?";
+  for (;;) {
+    const answer = await cli.caller.interaction.ask?.({ message, choices: CHOICES });
+    if (answer === "apply") return showApplied(await cli.invoke(runsApply, { id }), screen, cli);
+    if (answer === "discard") {
+      await cli.invoke(runsDiscard, { id });
+      return screen.line(english(msg`Discarded ${id}. No real file was changed.`));
+    }
+    if (answer !== "diff") return;
+    showReview(await cli.invoke(runsDiff, { id }), screen, cli);
+  }
+}
+
+/** An agent that was connected under a name of its own keeps that name's rights. */
+async function agentFor(cli: Cli, [command = ""]: readonly string[], folder: string): Promise<string> {
+  const context = await cli.context();
+  const name = hostOfCommand(command);
+  const start = realPathOf(resolveUserPath(folder, cli.host.homeDir, cli.host.cwd));
+  const options = (name && cli.caller.agent === undefined ? connectionIn(context, name, start)?.options : undefined) ?? [];
+  return options.find((_word, index) => options[index - 1] === "--agent") ?? context.agentId;
+}
+
+export async function runWrapped(cli: Cli, { key, ...args }: Arguments): Promise<number> {
+  const { argv = [], folder = [] } = args as { argv?: string[]; folder?: string[] };
+  if (argv.length === 0)
+    throw usageError("wrap needs the agent's command.", "Write it after --, as in `skillmoat wrap -- claude`.");
+  const agent = await agentFor(cli, argv, folder[0] ?? ".");
+  const session = `agent:${agent}:${newId("wrap").replace("_", ":")}`;
+  const server = callServer(cli.runtime, { agent, session, workspace: cli.caller.workspace });
+  const isInteractive = !cli.json && isTerminal("stdin") && isTerminal("stdout");
+  const runner = wrapRunner({
+    typedKeys: (key as string[] | undefined) ?? [],
+    terminal: isInteractive ? lentTerminal() : undefined,
+    serve: server.serve,
+  });
+  let tried: ResultOf<typeof tryOut> | undefined;
+
+  async function wrap(input: InputOf<typeof tryOut>, given: Interaction, signal: AbortSignal): Promise<ResultOf<typeof tryOut>> {
+    // Nobody can be asked on a terminal that the agent is using, and the person's own is never handed to it.
+    const { ask: _ask, ...interaction } = { ...given, sharesStdin: given.sharesStdin && !fs.fstatSync(0).isCharacterDevice() };
+    const context = await cli.runtime.context({ ...cli.caller, agent, session, interaction });
+    tried = await tryOnDraft(contextWith(context, { signal }), { ...input, timeout: 0 }, runner).finally(server.drain);
+    return tried;
+  }
+
+  const exitCode = await runWithStreams(tryOut, cli, args, wrap);
+  const draft = tried?.run === undefined ? tried?.draft : undefined;
+  if (isInteractive && draft?.changes.length) await review(cli, draft.id);
+  return exitCode;
+}

@@ -1,0 +1,70 @@
+// The outer end. All that arrives is the agent's own word, so who it acts as is settled here and never by the call.
+
+import { type Duplex, PassThrough } from "node:stream";
+import { HOST_NAMES } from "../../../agents/hosts/names.js";
+import type { Runtime } from "../../../core/context/runtime.js";
+import { serveOnStreams } from "../../mcp/stdio.js";
+import { judgeHook, MAX_EVENT_BYTES } from "../hook.js";
+import type { Call } from "./call-out.js";
+
+const MAX_OPEN_CALLS = 64;
+
+export interface WrappedCaller {
+  agent: string;
+  session: string;
+  workspace: string | undefined;
+}
+
+/** The first line. What follows it stays to be read. */
+async function readCall(input: PassThrough): Promise<Call> {
+  const chunks: Buffer[] = [];
+  let length = 0;
+  for await (const chunk of input.iterator({ destroyOnReturn: false }) as AsyncIterable<Buffer>) {
+    const end = chunk.indexOf("\n");
+    chunks.push(end === -1 ? chunk : chunk.subarray(0, end));
+    length += chunk.length;
+    if (end !== -1) input.unshift(chunk.subarray(end + 1));
+    if (end !== -1 || length > 2 * MAX_EVENT_BYTES) break;
+  }
+  return JSON.parse(Buffer.concat(chunks).toString()) as Call;
+}
+
+async function serveCall(runtime: Runtime, { agent, session, workspace }: WrappedCaller, socket: Duplex): Promise<void> {
+  socket.allowHalfOpen = true;
+  const input = socket.pipe(new PassThrough());
+  socket.once("close", () => input.end());
+  const call = await readCall(input);
+  if (call.command === "hook") {
+    const [host = ""] = call.words;
+    const own = ["--agent", agent, "--session", session, ...(workspace === undefined ? [] : ["--workspace", workspace])];
+    const words = [
+      ...HOST_NAMES.filter((name) => name === host),
+      ...(call.words.includes("--strict") ? ["--strict"] : []),
+      ...own,
+    ];
+    socket.end(JSON.stringify(await judgeHook(words, () => call.event)));
+    return;
+  }
+  const agentHost = HOST_NAMES.find((name) => name === call.agentHost);
+  // The agent could fill in a form itself, so it gets none.
+  const caller = { agentId: agent, sessionKey: session, workspace, agentHost, mayApprove: false, notice: (): void => undefined };
+  await serveOnStreams(runtime, caller, input, socket, new Promise((closed) => socket.once("close", closed)));
+  socket.end();
+}
+
+export function callServer(runtime: Runtime, caller: WrappedCaller): { serve(socket: Duplex): void; drain(): Promise<unknown> } {
+  const calls = new Set<Promise<unknown>>();
+  return {
+    serve(socket): void {
+      if (calls.size >= MAX_OPEN_CALLS) {
+        socket.destroy();
+        return;
+      }
+      const call = serveCall(runtime, caller, socket)
+        .catch(() => socket.destroy())
+        .finally(() => calls.delete(call));
+      calls.add(call);
+    },
+    drain: () => Promise.all(calls),
+  };
+}

@@ -1,0 +1,21 @@
+import fs from "node:fs";
+
+const OPTIONS = { user: "--user", net: "--net", mnt: "--mount" };
+
+export interface HeldNamespaces {
+  /** The words that run a program in them. */
+  enter: string[];
+  close(): void;
+}
+
+/** Keeps a process's namespaces after it has gone, by holding them open. */
+export function holdNamespaces(nsenter: string, pid: number, kinds: readonly (keyof typeof OPTIONS)[]): HeldNamespaces {
+  const held = kinds.map((kind) => ({ kind, descriptor: fs.openSync(`/proc/${pid}/ns/${kind}`, "r") }));
+  const options = held.map(({ kind, descriptor }) => `${OPTIONS[kind]}=/proc/${process.pid}/fd/${descriptor}`);
+  return {
+    enter: [nsenter, ...options, "--preserve-credentials"],
+    close(): void {
+      for (const { descriptor } of held) fs.closeSync(descriptor);
+    },
+  };
+}
