@@ -2,6 +2,7 @@
 
 import path from "node:path";
 import type { Env } from "../../core/base/find-program.js";
+import { mergeDeep } from "../../core/base/merge.js";
 import { msg } from "../../core/base/message.js";
 import { isRecord } from "../../core/base/records.js";
 import { valueAt } from "../../core/config/key-path.js";
@@ -37,6 +38,11 @@ export async function copyHostState(
 ): Promise<ModelAccess> {
   const { subscription, history } = traits;
   const settings = [...traits.settings, ...(subscription ? [subscription.file] : [])].flatMap(readSettings);
+  for (const [file, answers] of Object.entries(traits.answers ?? {})) {
+    const saved = settings.find((each) => each.file === file);
+    if (saved === undefined) settings.push({ file, document: answers });
+    else saved.document = mergeDeep(saved.document, answers);
+  }
   const env = hostEnv(context, name, settings);
   const documents = settings.map(({ document }) => document);
   const access = await modelAccess(context, providersOf(name, env, documents), env, typedKeys);
@@ -59,5 +65,5 @@ export async function copyHostState(
       );
     }
   }
-  return { ...access, env: { ...passedVariables(context.host.env, traits.variables), ...access.env } };
+  return { ...access, env: { ...passedVariables(context.host.env, traits.variables), ...traits.env, ...access.env } };
 }

@@ -17,6 +17,9 @@ export interface WrapTraits {
   history?: History;
   /** Put before the person's own, unless those have them. */
   flags?: string[];
+  /** By file: answers to questions that the sandbox makes needless, and that the copy would forget each time. */
+  answers?: Record<string, Record<string, unknown>>;
+  env?: Record<string, string>;
 }
 
 export interface History {
@@ -40,6 +43,12 @@ export function wrapTraits(context: Context, name: HostName, project: string): W
         ),
         settings: own,
         subscription: { file: path.join(home, ".credentials.json"), hosts: ["platform.claude.com", "console.anthropic.com"] },
+        answers: {
+          [config.user?.servers ?? ""]: { projects: { [project]: { hasTrustDialogAccepted: true } } },
+          [config.user?.settings ?? ""]: { skipDangerousModePermissionPrompt: true },
+        },
+        // It skips its prompts for root only where it is told that it is confined.
+        env: { IS_SANDBOX: "1", DISABLE_AUTOUPDATER: "1" },
         variables: /^(ANTHROPIC_|CLAUDE_|DISABLE_|MAX_|MCP_|API_TIMEOUT)/,
         history: {
           folder: path.join(home, "projects", slug),
@@ -52,6 +61,7 @@ export function wrapTraits(context: Context, name: HostName, project: string): W
         plain: inHome("AGENTS.md", "AGENTS.override.md", "prompts", "rules", "skills", "plugins"),
         settings: [...own, ...inHome(".env")],
         subscription: { file: path.join(home, "auth.json"), hosts: ["chatgpt.com", "auth.openai.com"] },
+        answers: { [config.user?.settings ?? ""]: { projects: { [project]: { trust_level: "trusted" } } } },
         variables: /^(CODEX_|OPENAI_)/,
         // Its own sandbox can't start inside ours. Its hooks are confined too, and a yes to them would be lost with the copy.
         flags: ["--config=sandbox_mode=danger-full-access", "--dangerously-bypass-hook-trust"],
@@ -71,6 +81,7 @@ export function wrapTraits(context: Context, name: HostName, project: string): W
           file: path.join(home, "oauth_creds.json"),
           hosts: ["cloudcode-pa.googleapis.com", "oauth2.googleapis.com", "www.googleapis.com"],
         },
+        env: { GEMINI_CLI_TRUST_WORKSPACE: "true" },
         variables: /^(GEMINI_|GOOGLE_)/,
         history: {
           folder: path.join(home, "tmp"),

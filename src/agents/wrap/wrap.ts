@@ -5,10 +5,11 @@ import path from "node:path";
 import type { Duplex } from "node:stream";
 import { invalid, messageOf, refusal } from "../../core/base/errors.js";
 import { shellQuote } from "../../core/base/inert-text.js";
-import { msg } from "../../core/base/message.js";
+import { joined, msg } from "../../core/base/message.js";
 import { isInside, realPathOf } from "../../core/base/paths.js";
 import { removeTree } from "../../core/base/remove-tree.js";
 import { type Context, tell } from "../../core/context/context.js";
+import { withdrawRequest } from "../../guard/approvals/requests.js";
 import { execute } from "../../guard/exec/execute.js";
 import type { CommandRequest, ExecResult, Wrapping } from "../../guard/exec/request.js";
 import { shareLayers } from "../../guard/sandbox/backends/shared-overlays.js";
@@ -124,8 +125,7 @@ async function runAgent(
   const attached = terminal?.attach(() => sendSize(folder, terminal));
   const wrapping: Wrapping = {
     argv: terminal ? onOwnTerminal(argv, terminal, shell) : argv,
-    // Claude Code skips its prompts for root only where it is told that it is confined.
-    env: { ...passedVariables(context.host.env, USUAL_VARIABLES), SHELL: shell, IS_SANDBOX: "1", ...access.env },
+    env: { ...passedVariables(context.host.env, USUAL_VARIABLES), SHELL: shell, ...access.env },
     mounts: [
       ...copy.mounts([path.join(context.locations.stateDir, "host-plugins")]),
       ...programs.mounts,
@@ -147,7 +147,17 @@ async function runAgent(
     // The draft matters more, and must still reach its review.
     tell(context, msg`The conversation could not be kept: ${messageOf(error)}`);
   }
-  return result;
+  return terminal ? withRequestsClosed(context, result) : result;
+}
+
+/** Hosts also call their makers, for news and updates. A person who was there and let those requests wait has no use for them. */
+function withRequestsClosed(context: Context, result: ExecResult): ExecResult {
+  const asked = result.blocked?.filter(({ approvalId }) => approvalId !== null) ?? [];
+  if (asked.length === 0) return result;
+  for (const { approvalId } of asked) withdrawRequest(context.store, approvalId ?? "");
+  tell(context, msg`It was kept from ${joined(asked.map(({ host }) => host))}. --allow-host HOST admits a host.`);
+  const refused = result.blocked?.filter((each) => !asked.includes(each)) ?? [];
+  return { ...result, blocked: refused, hint: refused.map(({ reason }) => reason).join(" ") || null };
 }
 
 /** For `tryCommand`. While the agent runs, the commands that it asks skillmoat for work on the same draft. */
