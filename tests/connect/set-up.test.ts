@@ -153,3 +153,10 @@ test("a skill that the person switched off in the host stays off, and their inst
 test("Homebrew's Node is named by the path that outlives an upgrade", () => {
   expect(lastingNodePath("/opt/homebrew/Cellar/node@22/22.1.0/bin/node")).toBe("/opt/homebrew/opt/node@22/bin/node");
 });
+
+test("--remove keeps a file that was there and empty", () => {
+  const world = worldWith({ ".mcp.json": "" });
+  world.json("connect", "claude-code");
+  world.json("connect", "claude-code", "--remove");
+  expect([JSON.parse(read(world, ".mcp.json")), fs.existsSync(world.at(".claude"))]).toEqual([{}, false]);
+});

@@ -107,6 +107,21 @@ describe.each(HOSTS_UNDER_TEST)("%s", (name) => {
     );
   });
 
+  hostTest("--strict holds a command back until the person approves it", async () => {
+    const box = await openHost(name);
+    connect(box, "--strict", "--scope", "user");
+    const marker = path.join(box.project, "marker");
+    const step = box.host.shell(`touch ${marker}`);
+    let ranUnasked;
+    function approve(refusal) {
+      ranUnasked = fs.existsSync(marker);
+      box.json("approvals", "resolve", idIn(refusal, "apr"), "allow-once");
+      return step;
+    }
+    await box.run([step, approve], unasked);
+    expect([ranUnasked, fs.existsSync(marker)]).toEqual([false, true]);
+  });
+
   hostTest("a broken guard blocks, whether it fails, crashes, is killed or answers nonsense", async () => {
     const box = await openHost(name);
     // Node loads this first, but only where it runs the guard.

@@ -14,7 +14,7 @@ import type { Document } from "./document.js";
 import { differences, formatOf } from "./formats.js";
 
 /** Claude Code keeps its history in the same file. */
-const MAX_CONFIG_BYTES = 64 * 1024 * 1024;
+export const MAX_CONFIG_BYTES = 64 * 1024 * 1024;
 
 export interface ConfigFile {
   file: string;
@@ -110,7 +110,8 @@ export function saveEdit(context: Context, { saved, bytes }: Edit, stage: "first
   };
   const earlierCopy = saved.bytes && copyFor(saved.bytes);
   let original = earlierCopy && statOf(earlierCopy) ? readBytes(earlierCopy, MAX_CONFIG_BYTES) : undefined;
-  if (stage === "first" || saved.bytes === undefined) original ??= saved.bytes ?? Buffer.alloc(0);
+  if (saved.bytes === undefined) original = Buffer.alloc(0);
+  else if (stage === "first" && saved.bytes.length > 0) original ??= saved.bytes;
   const backup = stage !== "last" && original ? copyFor(bytes) : undefined;
   if (backup && original) writeAtomically(backup, original);
   if (stage !== "last" || !original) writeAtomically(file, bytes);

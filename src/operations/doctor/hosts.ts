@@ -1,10 +1,12 @@
 import fs from "node:fs";
 import { checkConnection } from "../../agents/hosts/checks.js";
+import { MAX_CONFIG_BYTES } from "../../agents/hosts/config-file.js";
 import { type Connection, isSameConnection, readConnections } from "../../agents/hosts/connections.js";
 import { HOSTS, hostFiles } from "../../agents/hosts/hosts.js";
 import { HOST_NAMES, SCOPES } from "../../agents/hosts/names.js";
 import { connectionAt } from "../../agents/hosts/set-up.js";
-import { SkillmoatError } from "../../core/base/errors.js";
+import { toSkillmoatError } from "../../core/base/errors.js";
+import { readText } from "../../core/base/read-file.js";
 import type { Context } from "../../core/context/context.js";
 import type { ResultOf } from "../operation.js";
 import type { doctor } from "./operations.js";
@@ -19,7 +21,8 @@ function knownConnections(context: Context): Connection[] {
       const files = hostFiles(context, host).config[scope];
       if (!files || !fs.existsSync(files.servers) || connections.some((each) => isSameConnection(each, { host, files })))
         continue;
-      if (/cli\.cjs",\s*"mcp"/.test(fs.readFileSync(files.servers, "utf8"))) connections.push(connectionAt(context, host, scope));
+      if (/cli\.cjs",\s*"mcp"/.test(readText(files.servers, MAX_CONFIG_BYTES)))
+        connections.push(connectionAt(context, host, scope));
     }
   }
   return connections;
@@ -35,9 +38,9 @@ export async function staleHosts(context: Context): Promise<Finding[]> {
       const message = `The connection to ${HOSTS[connection.host].title} in ${connection.files.servers} is stale (${names}).`;
       findings.push({ code: "host_stale", severity: "warning", message, fix: failed[0].hint });
     }
-  } catch (error) {
-    if (!(error instanceof SkillmoatError)) throw error;
-    findings.push({ code: error.code, severity: "error", message: error.message, fix: error.hint });
+  } catch (thrown) {
+    const error = toSkillmoatError(thrown);
+    findings.push({ code: error.code, severity: "warning", message: error.message, fix: error.hint });
   }
   return findings;
 }

@@ -5,8 +5,10 @@ import { judgeFiles } from "../../agents/hosts/guard/off-limits.js";
 import { judgeCommand } from "../../agents/hosts/guard/shell-commands.js";
 import { isOwnTool, type ToolCall, toolCallOf } from "../../agents/hosts/guard/tool-calls.js";
 import type { HookedHost } from "../../agents/hosts/names.js";
+import { withoutUrlSecrets } from "../../core/base/url-secrets.js";
 import type { Context } from "../../core/context/context.js";
-import { chainQueuedEvents, queueEvent } from "../../guard/audit/queue.js";
+import { queueEvent } from "../../guard/audit/queue.js";
+import { applyPolicy } from "./strict.js";
 
 export interface HookSettings {
   host: HookedHost;
@@ -32,7 +34,7 @@ async function judgeCall(context: Context, { host, strict }: HookSettings, call:
   const findings = await judgeCommand(context, call.command, call.cwd);
   const objection = findings.objection ?? (await objectionToFiles(context, host, findings.uses));
   if (objection !== undefined || !strict || call.command.trim() === "") return verdictOn(objection);
-  return (await import("./strict.js")).applyPolicy(context, call.command, call.cwd);
+  return applyPolicy(context, call.command, call.cwd);
 }
 
 async function judgeSkill(context: Context, settings: HookSettings, name: string, args: string): Promise<Verdict> {
@@ -56,9 +58,13 @@ function subjectOf(call: ToolCall): string {
 
 /** A call that can't be logged does not run. */
 async function audit(context: Context, host: HookedHost, tool: string, subject: string, verdict: Verdict): Promise<void> {
-  const details = { host, tool, cwd: context.host.cwd, reason: "reason" in verdict ? verdict.reason : undefined };
+  const details = {
+    host,
+    tool,
+    cwd: context.host.cwd,
+    reason: "reason" in verdict ? withoutUrlSecrets(verdict.reason) : undefined,
+  };
   await queueEvent(context, { action: "hook", outcome: OUTCOMES[verdict.decision], subject: subject || tool, details });
-  if (verdict.decision !== "pass") await chainQueuedEvents(context);
 }
 
 export async function answerHook(context: Context, settings: HookSettings, event: HookEvent): Promise<object> {

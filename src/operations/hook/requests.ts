@@ -1,0 +1,32 @@
+// A question is never left to the host, since Codex would run the command and Gemini would hang. The call is refused, and it
+// passes when it is repeated after a yes.
+import type { Verdict } from "../../agents/hosts/guard/events.js";
+import type { Context } from "../../core/context/context.js";
+import { findOrCreateRequest, spendRequest, withdrawRequest } from "../../guard/approvals/requests.js";
+import { changeSince, openApproval, requestOf, seekApproval } from "../../guard/exec/approval.js";
+import type { Authorised } from "../../guard/exec/prepared.js";
+import { redactorFor } from "../../guard/secrets/known-values.js";
+
+function pending(id: string, why: string): Verdict {
+  const command = `skillmoat approvals resolve ${id} allow-once`;
+  const reason = `This needs the user's approval: ${why} Ask them to run \`${command}\` in their own terminal, then repeat this exact command.`;
+  return { decision: "pending", reason };
+}
+
+/** The answer that left a rule behind must not outlive the rule's removal. */
+export function spendLeftOverAnswer(context: Context, judged: Authorised): void {
+  const leftOver = openApproval(context, judged);
+  if (leftOver !== undefined) spendRequest(context.store, leftOver.id);
+}
+
+export async function askFor(context: Context, command: string, judged: Authorised): Promise<Verdict> {
+  const { reason } = judged.verdict;
+  const content = requestOf(judged, { subject: command, redactor: redactorFor(context) });
+  const { request, spend } = await seekApproval(context, content, undefined);
+  if (request.status === "denied") return { decision: "deny", reason: "The user denied this command." };
+  if (request.status === "pending") return pending(request.id, reason);
+  const change = changeSince(request, judged);
+  if (change === undefined) return spend() ? { decision: "approved" } : pending(findOrCreateRequest(context, content).id, reason);
+  withdrawRequest(context.store, request.id);
+  return { decision: "deny", reason: `The approval no longer holds: ${change}. Run it again to ask anew.` };
+}
