@@ -81,7 +81,8 @@ function untrustedByGemini({ host, locations }: Context, { files }: Connection):
   const rules = mapAt(readConfig(path.join(locations.agentHosts.gemini, "trustedFolders.json")).document, []);
   const refused = Object.keys(rules).filter((folder) => rules[folder] === "DO_NOT_TRUST" && isInside(folder, host.cwd));
   return (
-    refused[0] && `Gemini starts no server in ${refused[0]}, which you told it not to trust. Change that under /permissions.`
+    refused[0] &&
+    `Gemini has no server and no guard in ${refused[0]}, which you told it not to trust. Change that under /permissions.`
   );
 }
 

@@ -33,7 +33,7 @@ function hostNotes(connection: Connection): string[] {
       return ["It will still ask before it uses the server and its tools."];
     case "gemini":
       return [
-        "It will still ask before its own commands and edits, and whether you trust a folder: elsewhere it starts no server.",
+        "It will still ask before its own commands and edits, and whether you trust a folder: elsewhere it has no server and no guard.",
         ANSWER_ELSEWHERE,
       ];
     case "openclaw": {
