@@ -132,6 +132,14 @@ describe.skipIf(!has("bubblewrap", "curl"))("hosts in the sandbox", { timeout: 1
     expect(await world.run("run", "demo")).toMatchObject({ text: "hello from a.invalid" });
   });
 
+  it("a blocked host says that a yes sends no key there", async () => {
+    const world = await networkWorld();
+    const reason = async () => (await world.demo("curl -s https://b.invalid/")).blocked[0].reason;
+    expect(await reason()).not.toContain("key");
+    world.setKey(["--env", "DEMO_TOKEN", "--allow-host", "a.invalid"]);
+    expect(await reason()).toContain("A yes sends it no key");
+  });
+
   it("a flood of refusals files a few requests, and is counted in the log", async () => {
     const world = await networkWorld();
     const result = await world.demo("curl -s 'https://h[1-230].invalid/'");
@@ -151,18 +159,40 @@ describe.skipIf(!has("bubblewrap", "curl"))("hosts in the sandbox", { timeout: 1
 });
 
 describe("granting hosts", () => {
-  it.each(["*.com", "*.co.uk", "*.github.io", "*.invalid", "*", "*.1.2.3.4", "a b", "a.invalid:0", "me@a.invalid"])(
-    "refuses %s",
-    (host) => {
-      const world = createWorld({ files: { [`${DEMO}/SKILL.md`]: skillMd("demo") } });
-      expect(world.json("skills", "grant", "demo", "--allow-host", host).error.code).toMatch(/^(host_too_wide|invalid_host)$/);
-      expect(world.json("secrets", "list")).toMatchObject({ grants: [], hosts: [] });
-    },
-  );
+  it.each([
+    "*.com",
+    "*.co.uk",
+    "*.github.io",
+    "*.invalid",
+    "*",
+    "*.1.2.3.4",
+    "a b",
+    "HOST",
+    "8080",
+    "a.invalid:0",
+    "me@a.invalid",
+  ])("refuses %s", (host) => {
+    const world = createWorld({ files: { [`${DEMO}/SKILL.md`]: skillMd("demo") } });
+    expect(world.json("skills", "grant", "demo", "--allow-host", host).error.code).toMatch(/^(host_too_wide|invalid_host)$/);
+    expect(world.json("secrets", "list")).toMatchObject({ grants: [], hosts: [] });
+  });
 
   it("leaves out a declared wildcard over a public suffix, without giving the whole network", () => {
-    const world = createWorld({ files: { [`${DEMO}/SKILL.md`]: declaring("*.com", "no/host") } });
+    const world = createWorld({ files: { [`${DEMO}/SKILL.md`]: declaring("*.com", "no/host", "all", 8080) } });
     expect(world.json("skills", "grant", "demo")).toMatchObject({ network: false, hosts: [] });
+  });
+
+  it.each([
+    ["MAPS_API_KEY", "api.maps.invalid"],
+    ["OPENAI_API_KEY", "api.openai.com"],
+    ["API_KEY", "demo.invalid"],
+    ["OTHER_TOKEN", "HOST"],
+  ])("suggests for %s only a host that is tied to it", (variable, host) => {
+    const hosts = ["api.shop.invalid", "api.shop.invalid", "api.maps.invalid", "demo.invalid", "openai.shop.invalid"];
+    const body = `\`\`\`\ncurl -H "Key: $${variable}" ${hosts.map((each) => `https://${each}/`).join(" ")}\n\`\`\`\n`;
+    const world = createWorld({ files: { [`${DEMO}/SKILL.md`]: skillMd("demo", "", body) } });
+    const [{ command }] = world.json("skills", "check").suggestions;
+    expect(command).toBe(`skillmoat secrets set demo --env ${variable} --allow-host ${host}`);
   });
 
   it("install shows declared hosts and suggests what the files mention, as skills check does", () => {

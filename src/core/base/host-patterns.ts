@@ -50,6 +50,8 @@ export function parseHost(typed: string): string | undefined {
   if (typed.length > MAX_TEXT_LENGTH) return undefined;
   const text = typed.normalize("NFKC").trim();
   const bare = /^(?:https?|wss?):\/\/([^/?#]*)/i.exec(text)?.[1] ?? text.replace(/\/$/, "");
+  // A port by itself would be read as an address: 8080 as 0.0.31.144.
+  if (/^\d+$/.test(bare)) return undefined;
   const wildcard = bare.startsWith("*.") ? "*." : "";
   const authority = parseAuthority(bare.slice(wildcard.length));
   if (authority === undefined || (wildcard !== "" && isAddress(authority.name))) return undefined;

@@ -16,6 +16,8 @@ import { fixedAddresses, ownServers } from "./settings.js";
 import { type RunSandboxed, withProxy } from "./with-proxy.js";
 
 const KEEP_UP_MS = 500;
+/** Otherwise the host gets the placeholder, and its "bad key" is a riddle. */
+const NO_KEY_NOTE = "A yes sends it no key. If it needs one, the operator must also name it in `secrets set --allow-host`.";
 
 export interface CommandNetwork {
   asker: Asker;
@@ -90,7 +92,8 @@ export async function runWithNetwork(
   const blockedHost = ({ host, outcome, reason = "" }: Connection): BlockedHost => {
     if (answers.denied.includes(host)) return { host, approvalId: null, reason: `The operator denied ${host}.` };
     const approvalId = outcome === "unlisted" && mayAsk ? askForHost(context, asker, host, answers.allowed) : undefined;
-    return { host, approvalId: approvalId ?? null, reason };
+    const note = approvalId !== undefined && keys.length > 0 ? ` ${NO_KEY_NOTE}` : "";
+    return { host, approvalId: approvalId ?? null, reason: reason + note };
   };
   const unmade = [...log.unmade.values()];
   const blocked = unmade.filter(({ outcome }) => outcome !== "failed").map(blockedHost);

@@ -5,7 +5,8 @@ import { HOST_FORMS, parseHost } from "../../core/base/host-patterns.js";
 export async function readTypedHosts(texts: readonly string[] = []): Promise<string[]> {
   const hosts = new Set<string>();
   for (const text of texts.flatMap((each) => each.split(/[,，、]/))) {
-    const host = parseHost(text);
+    // Suggested commands have this word where no host is known.
+    const host = text === "HOST" ? undefined : parseHost(text);
     if (host === undefined) throw invalid("invalid_host", `"${text}" is not a host.`, HOST_FORMS);
     if (host.startsWith("*") && (await import("./wildcards.js")).isTooWide(host)) {
       const message = `${host} is a wildcard over a public suffix, under which anyone can get a name.`;

@@ -5,6 +5,7 @@ import { listAllowedHosts } from "../../guard/secrets/allowed-hosts.js";
 import { listGrants } from "../../guard/secrets/grants.js";
 import { type Mentions, mentionsOf } from "../../skills/format/mentions.js";
 import type { Skill } from "../../skills/format/skill.js";
+import { hostOfKey } from "./key-host.js";
 
 export interface Suggestion extends Mentions {
   name: string;
@@ -22,8 +23,9 @@ export function readableMentions(skill: Skill): Mentions {
   }
 }
 
-function commandFor(skill: Skill, { variables: [variable], hosts: [host] }: Mentions): string {
+function commandFor(skill: Skill, { variables: [variable], hosts }: Mentions): string {
   const name = shellQuote(skill.name);
+  const host = variable === undefined ? hosts[0] : hostOfKey(variable, hosts, skill);
   const allow = `--allow-host ${host === undefined ? "HOST" : shellQuote(host)}`;
   if (variable !== undefined) return `skillmoat secrets set ${name} --env ${shellQuote(variable)} ${allow}`;
   return skill.hosts?.length ? `skillmoat skills grant ${name}` : `skillmoat skills grant ${name} ${allow}`;

@@ -18,7 +18,7 @@ const VARIABLE_USE = /(?:\$\{?|export |env(?:iron)?(?:\.get)?[.[(]\s*["']?|geten
 /** Plain `http:` addresses in code are nearly all names of XML formats. */
 const ADDRESS = /\b(?:https|wss):\/\/([a-z\d.-]{3,253}(?::\d{1,5})?)(?![\w{$<@.-])/gi;
 const CODE_BLOCK = /^[ \t]*(```|~~~)[^\n]*\n[\s\S]*?^[ \t]*\1/gm;
-const SAMPLE_NAME = /(^|\.)(example(\.\w+)?|your[\w-]*\.\w+|localhost|local|test)$|^[^.]*$/;
+const SAMPLE_NAME = /(^|\.)(example(\.\w+){0,2}|your[\w-]*\.\w+|localhost|local|test)$|^your-|^[^.]*$/;
 
 export interface Mentions {
   variables: string[];
