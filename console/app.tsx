@@ -86,7 +86,9 @@ export function App(): JSX.Element {
   const count = waiting.data?.length ?? 0;
   const { page, subject } = currentRoute();
 
-  useEffect(followEvents, []);
+  // Opening the stream makes the gateway watch every skill's folder, which the first page should not wait for.
+  const hasStarted = (machine.data ?? machine.fault) !== undefined;
+  useEffect(() => (hasStarted ? followEvents() : undefined), [hasStarted]);
   useNotifications(waiting.data);
   useLayoutEffect(() => {
     main.current?.focus({ preventScroll: true });

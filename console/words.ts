@@ -63,7 +63,7 @@ export const WORDS: Record<string, [english: string, chinese: string]> = {
   undone: ["", "已撤销"],
   partly_undone: ["", "部分撤销"],
   added: ["", "新增"],
-  modified: ["", "已修改"],
+  modified: ["", "修改"],
   deleted: ["", "删除"],
   renamed: ["moved", "移动"],
   move: ["", "移动"],
@@ -138,6 +138,7 @@ export const WORDS: Record<string, [english: string, chinese: string]> = {
 
   // Actions in the audit log
   exec: ["command", "命令"],
+  hook: ["agent's own tool", "智能体自带的工具"],
   network: ["connection", "网络连接"],
   installer: ["", "安装程序"],
   build: ["package build", "构建软件包"],

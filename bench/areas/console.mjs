@@ -40,11 +40,15 @@ async function medianOf(measure) {
 async function skills(browser) {
   const machine = scratch();
   writeSkills(machine, COUNT);
+  await withConsole(machine, browser, async (page, _url, loginUrl) => {
+    const unread = await firstScreen(page, `${loginUrl}&page=skills`, ".name");
+    report(`first screen of ${COUNT} skills that were never read before`, unread, { goal: GOAL_MS });
+  });
   await withConsole(machine, browser, async (page, url, loginUrl) => {
     const cold = await firstScreen(page, `${loginUrl}&page=skills`, ".name");
     const list = await medianOf(() => firstScreen(page, `${url}/#page=skills`, ".name"));
     report(`first screen of ${COUNT} skills`, list, { goal: GOAL_MS });
-    report("the same, as a new gateway's first page, which reads every skill", cold, { goal: GOAL_MS });
+    report("the same, as a new gateway's first page", cold, { goal: GOAL_MS });
     const search = await medianOf((round) => firstScreen(page, `${url}/#page=skills&q=weather+skill-${round}`, ".name"));
     report(`first screen of a search among ${COUNT} skills`, search, { goal: GOAL_MS });
   });

@@ -70,6 +70,8 @@ export const INBOX = {
     "{who} 想让 {skill} 自行修改 {folder} 中的文件。撤销可能不完整。",
   "{who} wants {skill} to make its own changes. What it does may not be undoable.":
     "{who} 想让 {skill} 自行执行改动。它做的事可能无法撤销。",
+  "{who} wants {skill} to connect to {host}. What is sent can't be taken back.":
+    "{who} 想让 {skill} 连接 {host}。发出的数据无法收回。",
   "{who} wants {skill} to read {folder}. Nothing there changes without another yes.":
     "{who} 想让 {skill} 读取 {folder}。未经你再次同意，其中的文件不会改变。",
   "{who} wants {skill} to rearrange {n|file|files} in {folder}. You can undo it.":

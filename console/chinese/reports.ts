@@ -50,6 +50,7 @@ export const REPORTS = {
   "The registry's status for it is suspicious.": "技能仓库将它标为可疑。",
   "The registry's status for it is malicious.": "技能仓库将它标为恶意。",
   "The registry's status for it is {0}.": "它在技能仓库中的状态是 {0}。",
+  "Flagged. skillmoat scan: suspicious.": "已被标记。skillmoat 扫描：可疑。",
   "Someone may be posing as it.": "可能有人在冒充它。",
   "Its own name is {0}; that is the name that agents see.": "它自己的名称是 {0}，智能体看到的是这个名称。",
   "{0} is a link out of the skill, to {1}, and is left out.": "{0} 是指向技能之外（{1}）的链接，不会安装。",
@@ -133,5 +134,13 @@ export const REPORTS = {
   "Name the service's own domain, such as *.example.com.": "请填写该服务自己的域名，例如 *.example.com。",
   "Let {0} connect to {1}": "允许 {0} 连接 {1}",
   "Let commands that name no skill connect to {0}": "允许未指定技能的命令连接 {0}",
+  "The user denied this command.": "你拒绝了这条命令。",
+  "Only the user may do this ({0}). Ask them to.": "只有用户本人能执行此操作（{0}）。",
+  "Agent {0} may not use the skill {1}.": "智能体 {0} 不能使用技能 {1}。",
+  "The skill {0} can't be used: {1}. For the user: {2}": "技能 {0} 无法使用：{1}。解决办法：{2}",
+  "The scan of {0} is critical{1}. The user can see why with: skillmoat scan {2}":
+    "{0} 的扫描发现严重问题{1}。查看原因：skillmoat scan {2}",
+  "This needs the user's approval: {0} Ask them to run `{1}` in their own terminal, then repeat this exact command.":
+    "需要你批准：{0} 可在终端运行 `{1}`。",
   "Connect to {0}": "连接 {0}",
 };

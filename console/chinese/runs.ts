@@ -10,7 +10,7 @@ export const RUNS = {
   Apply: "应用",
   "Apply {chosen} of {total}": "应用 {total} 项中的 {chosen} 项",
   "Apply {name}": "应用 {name}",
-  "Applying changes {folder}: {changes}. You can undo it.": "应用后将修改 {folder}：{changes}。可以撤销。",
+  "Applying it will change {folder}: {changes}. You can undo it.": "应用后将修改 {folder}：{changes}。可以撤销。",
   Before: "修改前",
   "commit {id}: {subject}": "提交 {id}：{subject}",
   "default: {value}": "默认：{value}",

@@ -187,11 +187,11 @@ export function viewOf({ kind, requester, agent, details }: Request): View {
     };
   }
   if (kind === "host") {
-    const host = <Literal text={(details as HostDetails).host} />;
-    return {
-      headline: sentence("{who} wants to connect to {host}. What is sent can't be taken back.", { who, host }),
-      Body: HostBody,
-    };
+    const { host, skill } = details as HostDetails;
+    const text = skill
+      ? "{who} wants {skill} to connect to {host}. What is sent can't be taken back."
+      : "{who} wants to connect to {host}. What is sent can't be taken back.";
+    return { headline: sentence(text, { who, skill: <Literal text={skill} />, host: <Literal text={host} /> }), Body: HostBody };
   }
   if (kind === "packages") {
     const { skill, packages } = details as PackagesDetails;

@@ -14,6 +14,7 @@ type AuditEvent = Answer<"audit/list">["events"][number];
 
 const ACTIONS = [
   "exec",
+  "hook",
   "network",
   "skill.run",
   "run.apply",

@@ -78,7 +78,7 @@ function OpenDraft({ run, reload }: RunProps): JSX.Element {
       {(review) => (
         <>
           <h2 class="headline">
-            {sentence("Applying changes {folder}: {changes}. You can undo it.", {
+            {sentence("Applying it will change {folder}: {changes}. You can undo it.", {
               folder: <Paths paths={paths} />,
               changes: countsText(review.counts),
             })}

@@ -7,7 +7,7 @@ import { useAction, useLoaded } from "../hooks.js";
 import { useAgent } from "../machine.js";
 import { Button } from "../parts/buttons.js";
 import { Chips, PageHeading, Section } from "../parts/controls.js";
-import { Await, FaultNote, Note, pageText } from "../parts/notes.js";
+import { Await, FaultNote, Note } from "../parts/notes.js";
 import { Badge } from "../parts/values.js";
 import { changeRoute, currentRoute, linkTo, linkWith } from "../route.js";
 import { RunForm } from "../runs/form.js";
@@ -36,7 +36,7 @@ function Obstacles({ skill }: { skill: SkillState }): JSX.Element[] {
   return obstacles.map(({ gate, reason, fix, texts }) => (
     <Note key={reason} tone="warn">
       {t("It can't be used: {reason}.", { reason: saidWith(reason, texts?.reason) })}{" "}
-      {gate === "env" || fix.includes("skills deps") ? toAccess : pageText(fix, texts?.fix)}
+      {gate === "env" || fix.includes("skills deps") ? toAccess : saidWith(fix, texts?.fix)}
     </Note>
   ));
 }

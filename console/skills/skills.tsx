@@ -8,7 +8,7 @@ import { Await, Empty, pageText } from "../parts/notes.js";
 import { PAGE_SIZE, RoutePager } from "../parts/table.js";
 import { Badge, Paths } from "../parts/values.js";
 import { changeRoute, currentPageNumber, currentRoute, linkTo, linkWith } from "../route.js";
-import { said, t, word } from "../texts.js";
+import { isChinese, said, t, word } from "../texts.js";
 
 type Listing = Answer<"skills/browse">;
 
@@ -27,6 +27,12 @@ function Problems({ problems }: Pick<Listing, "problems">): JSX.Element[] {
   ));
 }
 
+/** Many descriptions repeat themselves in Chinese, after more English than a row has room for. */
+function excerptOf(description: string): string {
+  const chineseStart = isChinese() ? description.search(/(?<=[.!?]\s)\p{Script=Han}/u) : -1;
+  return chineseStart > 0 ? `… ${description.slice(chineseStart)}` : description;
+}
+
 function Rows({ skills }: Pick<Listing, "skills">): JSX.Element[] {
   return skills.map(({ name, state, kind, description }) => (
     <div key={name} class="item">
@@ -37,7 +43,7 @@ function Rows({ skills }: Pick<Listing, "skills">): JSX.Element[] {
         <Badge id={state} />
         {kind === "typed" && <Badge id={kind} />}
       </p>
-      <p class="clamp faint">{description}</p>
+      <p class="clamp faint">{excerptOf(description)}</p>
     </div>
   ));
 }

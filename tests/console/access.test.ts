@@ -14,7 +14,7 @@ describe.skipIf(!hasChromium || !has("bubblewrap", "curl"))("a skill's access in
     const fetchSite = () => world.demo("curl -fsS https://a.invalid/");
     await fetchSite();
     const { cards, visit, shows } = await openConsole(world);
-    await shows("wants to connect to a.invalid.");
+    await shows("wants demo to connect to a.invalid.");
     await shows("curl -fsS https://a.invalid/");
     await press(cards, "Always allow");
     await shows("Allowed from now on.");

@@ -87,7 +87,7 @@ describe.skipIf(!hasChromium)("the console's inbox", () => {
     ])
       findOrCreateRequest(context, { kind, digest: kind, summary: MARKUP, details });
     const { cards, shows, expectInert } = await openConsole(world);
-    await shows(`Agent main wants to connect to ${MARKUP}.`, cards.nth(0));
+    await shows(`Agent main wants ${MARKUP} to connect to ${MARKUP}.`, cards.nth(0));
     await shows(`run their own install code, offline: ${MARKUP}`, cards.nth(1));
     await shows(`wants ${MARKUP} to read ${MARKUP}.`, cards.nth(2));
     await shows(MARKUP, cards.nth(3));
