@@ -1,3 +1,5 @@
+import { unsettleAll } from "./parts/settled.js";
+
 /** When the focused element goes, as a button does once it has acted, the focus passes to the card or section that held it. */
 export function keepFocusNearby(): void {
   let path: EventTarget[] = [];
@@ -7,7 +9,14 @@ export function keepFocusNearby(): void {
   const observer = new MutationObserver(() => {
     const [focused, ...holders] = path.filter((target) => target instanceof HTMLElement);
     if (focused === undefined || focused.isConnected || document.activeElement !== document.body) return;
-    holders.find((holder) => holder.isConnected && holder.hasAttribute("tabindex"))?.focus({ preventScroll: true });
+    const holder = holders.find((each) => each.isConnected && each.hasAttribute("tabindex"));
+    holder?.focus({ preventScroll: true });
+    // An action's outcome stands at the top of its card, which may be out of view.
+    const hasActed = focused.hasAttribute("aria-disabled");
+    if (hasActed && holder !== undefined && holder.getBoundingClientRect().top < 0) {
+      holder.scrollIntoView();
+      unsettleAll();
+    }
   });
   observer.observe(document.body, { childList: true, subtree: true });
 }

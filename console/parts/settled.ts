@@ -40,13 +40,15 @@ function measure(): void {
   }
 }
 
+export function unsettleAll(): void {
+  for (const watch of watches.values()) watch.unsettle();
+}
+
 export function watchLayout(): void {
   new MutationObserver(measure).observe(document.body, { childList: true, characterData: true, subtree: true });
   new ResizeObserver(measure).observe(document.body);
   addEventListener("scroll", measure, { passive: true });
-  document.addEventListener("visibilitychange", () => {
-    for (const watch of watches.values()) watch.unsettle();
-  });
+  document.addEventListener("visibilitychange", unsettleAll);
 }
 
 /** Whether the element has kept its place, and its `meaning`, for long enough to have been seen. */

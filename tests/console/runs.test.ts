@@ -53,6 +53,7 @@ describe.skipIf(!hasChromium || !hasBubblewrap)("runs in the console", () => {
     for (let index = 0; index < 30; index++) fs.rmSync(world.at(`all/file-${index}.jpg`));
     const { main, press, visit, shows } = await openConsole(world);
     await visit({ page: "runs", subject: some });
+    await main.getByRole("button", { name: "Apply" }).evaluate((button) => button.scrollIntoView());
     await press("Apply");
     await shows("Only partly applied: 84 done, 36 failed.");
     expect(await isInView(main.getByRole("alert"))).toBe(true);
