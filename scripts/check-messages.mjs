@@ -24,6 +24,7 @@ function codesOf(node) {
   if (node.type === "TaggedTemplateExpression" && node.tag.name === "msg")
     return [node.quasi.quasis.map(({ value }) => value.cooked).reduce((code, part, index) => `${code}{${index - 1}}${part}`)];
   if (node.type === "Property" && TEXT_FIELDS.has(node.key.name)) return stringsIn(node.value);
+  if (node.type === "Property" && node.key.name === "header") return (node.value.elements ?? []).flatMap(stringsIn);
   if (node.type !== "CallExpression") return [];
   const name = node.callee.name ?? node.callee.property?.name;
   if (name === "quantity") return stringsIn(node.arguments[1]).flatMap((noun) => [`{0} ${noun}`, `{0} ${noun}s`]);

@@ -161,7 +161,7 @@ it.skipIf(!has("util-linux"))("asks for an approval on the terminal, showing the
   terminal.stdout.setEncoding("utf8").on("data", (text) => (shown += text));
   for (const [awaited, typed] of [
     [/> /, "tidy\r"],
-    [/move .*a\.pdf → .*documents\/pdf\/a\.pdf.*allow-once/s, "1\r"],
+    [/move .*a\.pdf →\s.*documents\/pdf\/a\.pdf.*allow-once/s, "1\r"],
     [/All tidy.*> /s, "/exit\r"],
   ]) {
     await soon(() => expect(shown).toMatch(awaited));

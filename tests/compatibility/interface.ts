@@ -13,9 +13,15 @@ function flagFacts(owner, flags) {
   });
 }
 
+/** Every number of arguments that is enough, so that making one optional is no break. */
+function sufficientCounts(positionals) {
+  const required = positionals.filter((each) => each.required).length;
+  return Array.from({ length: positionals.length - required + 1 }, (_each, more) => required + more);
+}
+
 export async function commandFacts() {
   const facts = (await loadAllCommands()).flatMap(({ name, positionals, flags }) => [
-    `${name}: needs ${positionals.filter(({ required }) => required).length} arguments`,
+    ...sufficientCounts(positionals).map((count) => `${name}: needs ${count} arguments`),
     ...positionals.map(({ key, type }, index) => `${name}: argument ${index + 1} ${key} ${type}`),
     ...flagFacts(`${name}:`, flags),
   ]);

@@ -19,6 +19,12 @@ export interface Question {
   secret?: boolean;
 }
 
+export interface PickQuestion {
+  text: Text;
+  /** A hint that is a string is someone's own text. */
+  options: { value: string; label?: string; hint?: Text }[];
+}
+
 /** How an operation reaches the person behind a front door while it runs. */
 export interface Interaction {
   /** Something the person should know that is not part of the result. */
@@ -26,6 +32,8 @@ export interface Interaction {
   progress?(label: string, done: number, total: number): void;
   /** Present only where a person, never an agent, can answer. Undefined is no answer, which means no. */
   ask?(question: Question): Promise<string | undefined>;
+  /** Like `ask`, for any number of the options. */
+  pick?(question: PickQuestion): Promise<string[] | undefined>;
   /** Present where a child's output should be shown as it comes. A promise holds the child back until it settles. */
   output?(stream: "stdout" | "stderr", chunk: Uint8Array): unknown;
   /** How much of each of a command's streams its result keeps, where the default is too much to deliver. */

@@ -1,7 +1,7 @@
 import { invalid, type SkillmoatError } from "../../core/base/errors.js";
 import { readBoolean } from "../../core/base/loose-values.js";
 import { asMessage, msg, type Text } from "../../core/base/message.js";
-import { didYouMean } from "../../core/base/suggest.js";
+import { suggestion } from "../../core/base/suggest.js";
 
 export interface Flag {
   /** The input field that it fills. `targetDir` and `target_dir` are both typed `--target-dir`. */
@@ -57,11 +57,11 @@ export function parseArguments(words: readonly string[], known: readonly Flag[],
       if (flag !== undefined) parsed.flags[flag.key] = takeValue(flag, attached, queue, parsed.flags[flag.key]);
       else if (negated?.type === "boolean") parsed.flags[negated.key] = false;
       else {
-        const suggestion = didYouMean(
+        const meant = suggestion(
           `--${name}`,
           known.map(({ key }) => `--${flagName(key)}`),
         );
-        throw usageError(msg`${dashes}${typed} is not an option here.`, msg`${suggestion}${asMessage(helpHint)}`);
+        throw usageError(msg`${dashes}${typed} is not an option here.`, msg`${meant}${asMessage(helpHint)}`);
       }
     }
   }

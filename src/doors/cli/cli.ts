@@ -1,3 +1,4 @@
+import type { Catalog } from "../../core/base/message.js";
 import { OPERATOR } from "../../core/base/principal.js";
 import type { Host } from "../../core/config/host.js";
 import { type Context, contextWith, type Interaction } from "../../core/context/context.js";
@@ -9,7 +10,7 @@ import type { Operation, RequestOf, ResultOf } from "../../operations/operation.
 import type { FlagValue } from "./arguments.js";
 import { terminalInteraction } from "./interaction.js";
 import type { Screen } from "./screen.js";
-import { write } from "./streams.js";
+import { isTerminal, write } from "./streams.js";
 
 /** What a command works with. */
 export interface Cli {
@@ -32,7 +33,7 @@ export interface Cli {
   ): Promise<ResultOf<O>>;
   printJson(value: unknown): void;
   /** Loaded on demand, since `--json` never needs it. */
-  screen(): Promise<Screen>;
+  screen(stream?: "stdout" | "stderr"): Promise<Screen>;
 }
 
 /** How the person starts skillmoat. A checkout's start script names itself, so that suggested commands can be pasted. */
@@ -40,7 +41,12 @@ export function launcherOf(host: Host): string {
   return host.env.SKILLMOAT_LAUNCHER ?? "skillmoat";
 }
 
-export function openCli(host: Host, flags: Record<string, FlagValue>): Cli {
+/** Whether a person is there to read the screen and press a key. */
+export function canAsk({ json, caller }: Cli): boolean {
+  return !json && caller.interaction.ask !== undefined && isTerminal("stdout");
+}
+
+export function openCli(host: Host, flags: Record<string, FlagValue>, catalog: Catalog = {}): Cli {
   const option = (key: string): string | undefined => (typeof flags[key] === "string" ? flags[key] : undefined);
   const runtime = openRuntime(host);
   const caller: Caller = {
@@ -48,7 +54,7 @@ export function openCli(host: Host, flags: Record<string, FlagValue>): Cli {
     agent: option("agent"),
     session: option("session"),
     workspace: option("workspace"),
-    interaction: terminalInteraction(),
+    interaction: terminalInteraction(host, catalog, launcherOf(host)),
   };
   const gateway = option("gateway");
   let hasWarned = false;
@@ -76,6 +82,6 @@ export function openCli(host: Host, flags: Record<string, FlagValue>): Cli {
       return callGateway(gateway, host, { ...caller, interaction, signal }, operation, input);
     },
     printJson: (value) => write("stdout", `${JSON.stringify(value)}\n`),
-    screen: async () => (await import("./screen.js")).openScreen(host, launcherOf(host)),
+    screen: async (stream) => (await import("./screen.js")).openScreen(host, launcherOf(host), stream, catalog),
   };
 }

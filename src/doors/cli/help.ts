@@ -1,9 +1,11 @@
-import { msg } from "../../core/base/message.js";
-import { didYouMean } from "../../core/base/suggest.js";
+import { asMessage, type Message, msg } from "../../core/base/message.js";
+import { ownValue } from "../../core/base/records.js";
+import { suggestion } from "../../core/base/suggest.js";
 import { type Flag, flagName, GLOBAL_FLAGS, usageError } from "./arguments.js";
 import type { Cli } from "./cli.js";
 import { type Command, type Parameter, placeholderOf } from "./command.js";
 import { loadAllCommands } from "./commands/index.js";
+import { GROUP_SUMMARIES, INTERNAL, TOPICS } from "./help-topics.js";
 import type { Screen, Span } from "./screen.js";
 
 function flagRow(flag: Flag): Span[] {
@@ -11,7 +13,7 @@ function flagRow(flag: Flag): Span[] {
     flag.type === "boolean" ? "" : ` ${flag.choices?.join("|") ?? (flag.type === "number" ? "N" : placeholderOf(flag))}`;
   return [
     { text: `${flag.short ? `-${flag.short}, ` : ""}--${flag.label ?? flagName(flag.key)}${value}`, style: "cyan" },
-    flag.help,
+    asMessage(flag.help),
   ];
 }
 
@@ -20,7 +22,11 @@ function usageOf(parameter: Parameter): string {
   return parameter.required ? word : `[${word}]`;
 }
 
-function section(screen: Screen, title: string, rows: Span[][]): void {
+function exampleRows(example: string): Span[][] {
+  return [[{ text: `skillmoat ${example}`, style: "cyan", isCommand: true }]];
+}
+
+function section(screen: Screen, title: Message, rows: Span[][]): void {
   if (rows.length === 0) return;
   screen.line();
   screen.line({ text: title, style: "bold" });
@@ -31,23 +37,23 @@ export async function showCommandHelp(cli: Cli, command: Command): Promise<void>
   const { name, summary, example, positionals, flags } = command;
   if (cli.json) return cli.printJson({ name, summary, example, positionals, flags });
   const screen = await cli.screen();
-  screen.text(summary);
-  section(screen, "Usage", [[["skillmoat", name, ...positionals.map(usageOf), "[options]"].join(" ")]]);
+  screen.paragraphs(asMessage(summary));
+  section(screen, msg`Usage`, [[["skillmoat", name, ...positionals.map(usageOf), "[options]"].join(" ")]]);
   const described = positionals.filter(({ help }) => help !== "");
   section(
     screen,
-    "Arguments",
-    described.map((parameter) => [{ text: placeholderOf(parameter), style: "cyan" }, parameter.help]),
+    msg`Arguments`,
+    described.map((parameter) => [{ text: placeholderOf(parameter), style: "cyan" }, asMessage(parameter.help)]),
   );
-  section(screen, "Options", flags.map(flagRow));
+  section(screen, msg`Options`, flags.map(flagRow));
   const below = (await loadAllCommands()).filter((other) => other.name.startsWith(`${name} `));
   section(
     screen,
-    "Commands",
-    below.map((other) => [{ text: other.name, style: "cyan" }, other.summary]),
+    msg`Commands`,
+    below.map((other) => [{ text: other.name, style: "cyan" }, asMessage(other.summary)]),
   );
-  section(screen, "On every command", GLOBAL_FLAGS.map(flagRow));
-  section(screen, "Example", [[`skillmoat ${example}`]]);
+  section(screen, msg`On every command`, GLOBAL_FLAGS.map(flagRow));
+  section(screen, msg`Example`, exampleRows(example));
 }
 
 /** Lists the commands that start with `words`. Words that start none get a suggestion. */
@@ -60,24 +66,39 @@ export async function showCommandList(cli: Cli, words: string[]): Promise<void> 
     const [typed = "", parent] = [words[unknownAt], ["skillmoat", ...words.slice(0, unknownAt)].join(" ")];
     const siblings = below(unknownAt).flatMap(({ name }) => name.split(" ")[unknownAt] ?? []);
     const elsewhere = all.find(({ name }) => name.split(" ").at(-1) === typed);
-    const suggestion = elsewhere ? `Did you mean "${elsewhere.name}"? ` : didYouMean(typed, siblings);
-    throw usageError(msg`"${typed}" is not a command of ${parent}.`, msg`${suggestion}\`${parent} --help\` lists them.`);
+    const meant = elsewhere ? msg`Did you mean "${elsewhere.name}"? ` : suggestion(typed, siblings);
+    throw usageError(msg`"${typed}" is not a command of ${parent}.`, msg`${meant}\`${parent} --help\` lists them.`);
   }
   const commands = below(words.length);
   if (cli.json) return cli.printJson({ commands: commands.map(({ name, summary }) => ({ name, summary })) });
   const screen = await cli.screen();
-  screen.line("skillmoat lets any AI agent use skills safely.");
-  section(screen, "Commands", commandRows(commands, words.length));
-  section(screen, "On every command", GLOBAL_FLAGS.map(flagRow));
-  section(screen, "Example", [[`skillmoat ${commands[0]?.example}`]]);
+  if (words.length === 0) screen.line(msg`skillmoat lets any AI agent use skills safely.`);
+  else screen.line(GROUP_SUMMARIES[words.join(" ")] ?? `skillmoat ${words.join(" ")}`);
+  showTopics(screen, commands, words);
+  section(screen, msg`On every command`, GLOBAL_FLAGS.map(flagRow));
+  section(screen, msg`Example`, exampleRows(words.length === 0 ? "help skills add" : (commands[0]?.example ?? "")));
 }
 
-/** One row for each next word: a command with its summary, or a group with its members. */
-function commandRows(commands: Command[], depth: number): Span[][] {
-  const headOf = ({ name }: Command): string => name.split(" ", depth + 1).join(" ");
-  return [...new Set(commands.map(headOf))].map((head) => {
-    const members = commands.filter((command) => headOf(command) === head);
-    const nextWords = new Set(members.map(({ name }) => name.split(" ")[depth + 1]));
-    return [{ text: head, style: "cyan" }, members.find(({ name }) => name === head)?.summary ?? [...nextWords].join(", ")];
-  });
+/** The commands by task, then the names of those that fewer people need. */
+function showTopics(screen: Screen, commands: Command[], words: string[]): void {
+  const heads = [...new Set(commands.map(({ name }) => name.split(" ", words.length + 1).join(" ")))];
+  const topics = ownValue(TOPICS, words.join(" ")) ?? [{ title: msg`Commands`, names: heads }];
+  for (const { title, names } of topics)
+    section(
+      screen,
+      title,
+      names.flatMap((name) => commandRow(commands, name)),
+    );
+  const others = heads.filter((head) => !INTERNAL.has(head) && !topics.some(({ names }) => names.includes(head)));
+  if (others.length > 0) section(screen, msg`More`, [[others.map((head) => head.split(" ").at(-1)).join(", ")]]);
+}
+
+/** A command with its summary, or a group with its own or with its members. No row where there is neither. */
+function commandRow(commands: Command[], head: string): Span[][] {
+  const own = commands.find(({ name }) => name === head)?.summary;
+  const members = commands.filter(({ name }) => name.startsWith(`${head} `));
+  if (own === undefined && members.length === 0) return [];
+  const nextWords = new Set(members.map(({ name }) => name.slice(head.length + 1).split(" ")[0]));
+  const summary = own === undefined ? (GROUP_SUMMARIES[head] ?? [...nextWords].join(", ")) : asMessage(own);
+  return [[{ text: head, style: "cyan" }, summary]];
 }

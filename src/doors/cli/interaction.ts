@@ -1,6 +1,10 @@
 import { inertText } from "../../core/base/inert-text.js";
+import type { Catalog, Text } from "../../core/base/message.js";
+import type { Host } from "../../core/config/host.js";
 import type { Interaction } from "../../core/context/context.js";
-import { isTerminal, write } from "./streams.js";
+import { forPerson } from "./language.js";
+import { columnsOf, isTerminal, write } from "./streams.js";
+import { wrapText } from "./wrap.js";
 
 const QUIET_MS = 200;
 const REDRAW_MS = 80;
@@ -8,11 +12,18 @@ const BAR_WIDTH = 30;
 const CLEAR_LINE = "\r\x1b[K";
 
 /** Talks to the person on stderr, so that stdout holds only the result. */
-export function terminalInteraction(): Interaction {
-  const notice = (message: string): void => write("stderr", `${inertText(message)}\n`);
-  if (!isTerminal("stderr")) return { notice };
-  const interaction: Interaction = { notice, progress: progressBar() };
-  if (isTerminal("stdin")) interaction.ask = async (question) => (await import("./prompt.js")).askOnTerminal(question);
+export function terminalInteraction(host: Host, catalog: Catalog, launcher: string): Interaction {
+  if (!isTerminal("stderr")) return { notice: (message) => write("stderr", `${inertText(message)}\n`) };
+  const say = (text: Text): string => forPerson(text, catalog, host.homeDir).replaceAll("`skillmoat ", `\`${launcher} `);
+  const fitted = (text: Text): string => wrapText(inertText(say(text)), columnsOf("stderr"));
+  const drawProgress = progressBar();
+  const interaction: Interaction = {
+    notice: (message, text) => write("stderr", `${fitted(text ?? message)}\n`),
+    progress: (label, done, total) => drawProgress(say(label), done, total),
+  };
+  if (!isTerminal("stdin")) return interaction;
+  interaction.ask = async (question) => (await import("./prompt.js")).askOnTerminal(question, fitted);
+  interaction.pick = async (question) => (await import("./picker.js")).pickOnTerminal(question, say);
   return interaction;
 }
 

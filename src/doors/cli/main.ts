@@ -1,11 +1,11 @@
 import { toSkillmoatError } from "../../core/base/errors.js";
-import { inertText } from "../../core/base/inert-text.js";
-import { msg } from "../../core/base/message.js";
-import { currentHost, type Host, packageVersion } from "../../core/config/host.js";
+import { joined, msg } from "../../core/base/message.js";
+import { currentHost, packageVersion } from "../../core/config/host.js";
 import { GLOBAL_FLAGS, globalFlagsIn, leadingWords, parseArguments, usageError } from "./arguments.js";
 import { type Cli, launcherOf, openCli } from "./cli.js";
 import { bindPositionals, EXIT_CODES } from "./command.js";
 import { findCommand } from "./commands/index.js";
+import { loadCatalog } from "./language.js";
 import { write } from "./streams.js";
 
 async function dispatch(cli: Cli, typed: string[]): Promise<number> {
@@ -20,8 +20,13 @@ async function dispatch(cli: Cli, typed: string[]): Promise<number> {
   }
   const found = await findCommand(names);
   if (found === undefined) {
+    const helpHint = msg`\`skillmoat --help\` lists the commands.`;
+    if (names.length === 0 && !asksForHelp && !cli.json && !parseArguments(words, GLOBAL_FLAGS, helpHint).flags.help) {
+      await (await import("./status.js")).showStatus(cli);
+      return 0;
+    }
     await (await import("./help.js")).showCommandList(cli, names);
-    const { flags } = parseArguments(words, GLOBAL_FLAGS, "`skillmoat --help` lists the commands.");
+    const { flags } = parseArguments(words, GLOBAL_FLAGS, helpHint);
     return asksForHelp || flags.help || names.length === 0 ? 0 : EXIT_CODES.invalid;
   }
   if (found.printsJson?.() && !asksForHelp && !globalFlagsIn(words).help && !words.includes("-h")) cli.json = true;
@@ -32,7 +37,7 @@ async function dispatch(cli: Cli, typed: string[]): Promise<number> {
   const { flags, positionals } = parseArguments(
     words.filter((_word, index) => !nameIndexes.includes(index)),
     [...GLOBAL_FLAGS, ...command.flags],
-    `\`skillmoat ${names.slice(0, command === found ? nameLength : nameLength + 1).join(" ")} --help\` lists the options.`,
+    msg`\`skillmoat ${names.slice(0, command === found ? nameLength : nameLength + 1).join(" ")} --help\` lists the options.`,
   );
   if (asksForHelp || flags.help) {
     await (await import("./help.js")).showCommandHelp(cli, command);
@@ -45,22 +50,23 @@ async function dispatch(cli: Cli, typed: string[]): Promise<number> {
   return command.run(cli, { ...Object.fromEntries(ownFlags), ...bindPositionals(command, positionals) });
 }
 
-function report(thrown: unknown, host: Host, json: boolean): number {
+function report(thrown: unknown, { host, json, caller }: Cli): number {
   const error = toSkillmoatError(thrown);
+  const { texts } = error.withTexts();
   const hint = error.hint.replaceAll("`skillmoat ", `\`${launcherOf(host)} `);
   if (json) write("stdout", `${JSON.stringify({ error })}\n`);
-  else write("stderr", inertText(`error: ${error.message}\n${hint}\n`));
+  else caller.interaction.notice(`error: ${error.message}\n${hint}`, joined([msg`error: ${texts.message}`, texts.hint], "\n"));
   if (host.env.SKILLMOAT_DEBUG) write("stderr", `${(error.cause instanceof Error ? error.cause : error).stack}\n`);
   return EXIT_CODES[error.outcome];
 }
 
 async function main(words: string[]): Promise<number> {
   const host = currentHost();
-  const cli = openCli(host, globalFlagsIn(words));
+  const cli = openCli(host, globalFlagsIn(words), await loadCatalog(host));
   try {
     return await dispatch(cli, words);
   } catch (error) {
-    return report(error, host, cli.json);
+    return report(error, cli);
   } finally {
     await cli.runtime.close();
   }

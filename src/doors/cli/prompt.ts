@@ -1,6 +1,6 @@
 import readline from "node:readline";
 import { Writable } from "node:stream";
-import { inertText } from "../../core/base/inert-text.js";
+import type { Text } from "../../core/base/message.js";
 import type { Question } from "../../core/context/context.js";
 import { write } from "./streams.js";
 
@@ -24,14 +24,18 @@ function readLine(label: string, secret: boolean): Promise<string | undefined> {
 }
 
 /** Asks on the terminal. A choice is picked by its number or a unique start; Enter alone, Ctrl-C and Ctrl-D are no answer. */
-export async function askOnTerminal({ message, choices, secret = false }: Question): Promise<string | undefined> {
-  if (choices === undefined) return readLine(`${inertText(message)} `, secret);
-  write("stderr", `${inertText(message)}\n`);
+export async function askOnTerminal(question: Question, show: (text: Text) => string): Promise<string | undefined> {
+  const { choices, secret = false } = question;
+  const message = show(question.text ?? question.message);
+  if (choices === undefined) return readLine(`${message} `, secret);
+  write("stderr", `${message}\n`);
+  const label = `${choices.map((choice, index) => `[${index + 1}] ${show(choice)}`).join("  ")} > `;
   for (;;) {
-    const label = `${choices.map((choice, index) => `[${index + 1}] ${choice}`).join("  ")} > `;
     const typed = (await readLine(label, false))?.normalize("NFKC").trim().toLowerCase();
     if (!typed) return undefined;
-    const matches = choices.filter((choice, index) => typed === `${index + 1}` || choice.toLowerCase().startsWith(typed));
+    const isMeant = (choice: string, index: number): boolean =>
+      typed === `${index + 1}` || [choice, show(choice)].some((name) => name.toLowerCase().startsWith(typed));
+    const matches = choices.filter(isMeant);
     if (matches.length === 1) return matches[0];
   }
 }

@@ -1,83 +1,100 @@
 import { inertLine, inertText, shellQuote } from "../../core/base/inert-text.js";
+import { asMessage, type Catalog, english, type Message, type Text } from "../../core/base/message.js";
 import { shortenHome } from "../../core/base/paths.js";
 import type { Host } from "../../core/config/host.js";
-import { displayWidth } from "./display-width.js";
-import { isTerminal, write } from "./streams.js";
+import { forPerson } from "./language.js";
+import { columnsOf, isTerminal, write } from "./streams.js";
+import { layOutTable, type TableOptions } from "./table.js";
+import { hangingIndent, type Piece, startWithin, wrap, wrapText } from "./wrap.js";
 
 const STYLES = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33, cyan: 36 } as const;
 export type Style = keyof typeof STYLES;
 
-/** Text is always made inert before it is styled, so no renderer can forget to. */
-export type Span = string | { text: string; style: Style };
+/** A message is translated and a string is not. Both are made inert before they are styled, so no renderer can forget to. */
+export type Span = Text | { text: Text; style: Style; isCommand?: true };
 
-export interface TableOptions {
-  header?: string[];
-  indent?: number;
-  /** Never cut the last column: for text that a person must see in full. */
-  keepWhole?: boolean;
-}
-
-/** Output for people: colour and fitted tables on a terminal, plain text in a pipe. */
+/** Output for people. A terminal gets colour, their language and lines that fit; a pipe gets plain English, unwrapped. */
 export interface Screen {
   isTerminal: boolean;
-  /** One line; with no spans, a blank one. */
+  /** Infinite in a pipe. */
+  width: number;
+  /** One line, wrapped at words; with no spans, a blank one. */
   line(...spans: Span[]): void;
-  /** Text with its own line breaks. */
+  /** Prose with its own line breaks, wrapped at words. */
+  paragraphs(text: Text): void;
+  /** One line of a file or a diff, in which every space counts. */
+  code(span: Span): void;
+  /** A document, such as JSON, exactly as it is. */
   text(text: string): void;
-  /** Columns aligned by display width. On a terminal the last column is cut to fit. */
+  /** Columns aligned by display width. The header is translated. */
   table(rows: Span[][], options?: TableOptions): void;
+  /** A message in this screen's language. */
+  say(message: Message): string;
   /** A path as people write it, with `~`. */
   path(file: string): string;
   /** A skillmoat command line that the person can paste. */
   command(...words: string[]): Span;
 }
 
-const MIN_LAST_COLUMN = 24;
+const CODE_GOES_ON = " ↪ ";
 
-const textOf = (span: Span): string => inertLine(typeof span === "string" ? span : span.text);
-
-function cutToWidth(text: string, width: number): string {
-  if (text.length * 2 <= width || displayWidth(text) <= width) return text;
-  let [kept, used] = ["", 0];
-  for (const character of text) {
-    used += displayWidth(character);
-    if (used >= width) break;
-    kept += character;
-  }
-  return `${kept}…`;
-}
-
-export function openScreen(host: Host, launcher: string, stream: "stdout" | "stderr" = "stdout"): Screen {
+export function openScreen(host: Host, launcher: string, stream: "stdout" | "stderr" = "stdout", catalog: Catalog = {}): Screen {
   const onTerminal = isTerminal(stream);
+  const width = onTerminal ? columnsOf(stream) : Infinity;
   const inColour = onTerminal && !host.env.NO_COLOR && host.env.TERM !== "dumb";
-  const paint = (span: Span, text: string = textOf(span)): string =>
-    inColour && typeof span !== "string" ? `\x1b[${STYLES[span.style]}m${text}\x1b[0m` : text;
+  const say = (message: Message): string => (onTerminal ? forPerson(message, catalog, host.homeDir) : english(message));
+  const textOf = (text: Text): string => (typeof text === "string" ? text : say(text));
 
-  function table(body: Span[][], { header, indent = 0, keepWhole = false }: TableOptions = {}): void {
-    const rows: Span[][] = header ? [header.map((text) => ({ text, style: "dim" })), ...body] : body;
-    const widths: number[] = [];
-    for (const row of rows) {
-      for (const [column, cell] of row.slice(0, -1).entries())
-        widths[column] = Math.max(widths[column] ?? 0, displayWidth(textOf(cell)));
+  function pieceOf(span: Span): Piece<Style> {
+    if (typeof span === "string" || "code" in span) return { text: inertLine(textOf(span)) };
+    return { ...span, text: inertLine(textOf(span.text)) };
+  }
+
+  function paint(pieces: readonly Piece<Style>[]): string {
+    return pieces.map(({ text, style }) => (inColour && style ? `\x1b[${STYLES[style]}m${text}\x1b[0m` : text)).join("");
+  }
+
+  function print(lines: readonly string[]): void {
+    write(stream, lines.map((text) => `${text}\n`).join(""));
+  }
+
+  function line(...spans: Span[]): void {
+    const pieces = spans.map(pieceOf);
+    const hang = pieces.some(({ isCommand }) => isCommand) ? 2 : 0;
+    const lines = wrap(pieces, width, Math.max(hang, hangingIndent(pieces.map(({ text }) => text).join(""))));
+    print(lines.map(paint));
+  }
+
+  function code(span: Span): void {
+    const { text, style } = pieceOf(span);
+    const lines = [onTerminal ? startWithin(text, width) : text];
+    for (let rest = text.slice(lines[0]?.length); rest !== ""; ) {
+      const part = startWithin(rest, width - CODE_GOES_ON.length);
+      lines.push(CODE_GOES_ON + part);
+      rest = rest.slice(part.length);
     }
-    const used = widths.reduce((sum, width) => sum + width + 2, indent);
-    const room =
-      onTerminal && !keepWhole && process.stdout.columns
-        ? Math.max(MIN_LAST_COLUMN, process.stdout.columns - used - 1)
-        : Infinity;
-    const format = (cell: Span, column: number, row: Span[]): string =>
-      column === row.length - 1
-        ? paint(cell, cutToWidth(textOf(cell), room))
-        : paint(cell) + " ".repeat((widths[column] ?? 0) - displayWidth(textOf(cell)) + 2);
-    write(stream, rows.map((row) => `${" ".repeat(indent)}${row.map(format).join("").trimEnd()}\n`).join(""));
+    print(lines.map((part) => paint([{ text: part, style }])));
+  }
+
+  function table(body: Span[][], options: TableOptions = {}): void {
+    const header = options.header?.map((text): Span => ({ text: asMessage(text), style: "dim" }));
+    const rows = (header ? [header, ...body] : body).map((row) => row.map(pieceOf));
+    print(layOutTable(rows, width, options).map((pieces) => paint(pieces).trimEnd()));
   }
 
   return {
     isTerminal: onTerminal,
-    line: (...spans) => write(stream, `${spans.map((span) => paint(span)).join("")}\n`),
+    width,
+    line,
+    paragraphs(text) {
+      const inert = inertText(textOf(text)).replace(/\n$/, "");
+      print([onTerminal ? wrapText(inert, width) : inert]);
+    },
+    code,
     text: (text) => write(stream, inertText(text.endsWith("\n") ? text : `${text}\n`)),
     table,
+    say,
     path: (file) => shortenHome(file, host.homeDir),
-    command: (...words) => ({ text: [launcher, ...words.map(shellQuote)].join(" "), style: "cyan" }),
+    command: (...words) => ({ text: [launcher, ...words.map(shellQuote)].join(" "), style: "cyan", isCommand: true }),
   };
 }

@@ -41,3 +41,11 @@ export async function readStdin(maxBytes: number): Promise<Buffer> {
   }
   return Buffer.concat(chunks);
 }
+
+const USUAL_COLUMNS = 80;
+const MIN_COLUMNS = 30;
+
+/** A terminal that does not say its size counts as the usual one. */
+export function columnsOf(stream: "stdout" | "stderr"): number {
+  return Math.max(MIN_COLUMNS, process[stream].columns || USUAL_COLUMNS);
+}

@@ -5,6 +5,7 @@ import { currentLauncher } from "../../agents/hosts/launcher.js";
 import type { Guard, Scope } from "../../agents/hosts/names.js";
 import { addConnection, connectionAt, removeConnection, withHostsLock } from "../../agents/hosts/set-up.js";
 import { invalid, SkillmoatError } from "../../core/base/errors.js";
+import { english, msg } from "../../core/base/message.js";
 import { isInside, realPathOf, statOf } from "../../core/base/paths.js";
 import type { Context } from "../../core/context/context.js";
 import { appendEvent } from "../../guard/audit/events.js";
@@ -17,8 +18,8 @@ const ARCHIVER = "download_archiver";
 
 async function agrees({ interaction }: Context, folder: string): Promise<boolean> {
   if (!statOf(folder)?.isDirectory()) return false;
-  const message = `Let agents preview ${ARCHIVER} in ${folder} without asking? Moving files will still need your approval.`;
-  return (await interaction.ask?.({ message, choices: ["yes", "no"] })) === "yes";
+  const text = msg`Let agents preview ${ARCHIVER} in ${folder} without asking? Moving files will still need your approval.`;
+  return (await interaction.ask?.({ message: english(text), text, choices: ["yes", "no"] })) === "yes";
 }
 
 async function offerDownloads(context: Context, input: InputOf<typeof connect>): Promise<ResultOf<typeof connect>["downloads"]> {

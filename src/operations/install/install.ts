@@ -1,7 +1,7 @@
-import { errnoOf, invalid } from "../../core/base/errors.js";
-import { msg } from "../../core/base/message.js";
+import { errnoOf, invalid, refusal } from "../../core/base/errors.js";
+import { msg, quantity } from "../../core/base/message.js";
 import { realPathOf } from "../../core/base/paths.js";
-import type { Context } from "../../core/context/context.js";
+import { type Context, tell } from "../../core/context/context.js";
 import { missingEnvironmentCall, setupCall } from "../../guard/exec/setup-call.js";
 import { environmentTarget } from "../../guard/sandbox/environment-target.js";
 import { sandboxHost } from "../../guard/sandbox/profile/settings.js";
@@ -15,10 +15,19 @@ import { removeEnvironments, writeLock } from "../../supply/environments/storage
 import { suggestPackages } from "../../supply/environments/suggestions.js";
 import { recoverChanges } from "../../supply/install/change-skill.js";
 import { chooseSkills } from "../../supply/install/choose.js";
-import { installedIn, skillFolder, workDirOf } from "../../supply/install/installed.js";
-import { failedLanding, isSameSource, type Landing, landSkill } from "../../supply/install/land-skill.js";
-import { type PackedOrigin, withOffer } from "../../supply/install/offer.js";
-import { assertReviewedHash, stageSkill } from "../../supply/install/review.js";
+import { type Installed, installedIn, skillFolder, workDirOf } from "../../supply/install/installed.js";
+import {
+  type Consent,
+  confirmed,
+  failedLanding,
+  isSameSource,
+  isUnchanged,
+  type Landing,
+  landSkill,
+  warnOfVerdict,
+} from "../../supply/install/land-skill.js";
+import { type OfferedSkill, type PackedOrigin, withOffer } from "../../supply/install/offer.js";
+import { assertReviewedHash, type Review, reviewMessage, type Staged, stageSkill } from "../../supply/install/review.js";
 import { type Fetched, fetchOffered, fetchSkill, parseSource } from "../../supply/install/sources.js";
 import { parseSkillsShRef } from "../../supply/registry/clawhub.js";
 import type { InputOf, ResultOf } from "../operation.js";
@@ -62,13 +71,22 @@ async function environmentAdvice(context: Context, skill: Skill): Promise<Pick<L
   return specsKey(suggested) === "" ? { environment } : { environment, setup: setupCall(context, skill.name, suggested) };
 }
 
-async function land(context: Context, fetched: Fetched, key: string, input: Input): Promise<Landing> {
+interface Prepared {
+  staged: Staged;
+  known: Installed | undefined;
+}
+
+async function prepare(context: Context, fetched: Fetched, key: string, input: Input): Promise<Prepared> {
   const workDir = workDirOf(context, input.global);
   const known = installedIn(workDir).find((each) => each.key === (input.as ?? key));
   const staged = await stageSkill(context, fetched, workDir, input.as ?? key, input, input.as ?? known?.entry?.name);
-  const { hash } = staged.review;
   assertReviewedHash(staged.review, input.expectHash);
-  const landing = await landSkill(context, staged, known, input, "install");
+  return { staged, known };
+}
+
+async function land(context: Context, { staged, known }: Prepared, consent: Consent): Promise<Landing> {
+  const { hash } = staged.review;
+  const landing = await landSkill(context, staged, known, consent, "install");
   const hasLanded = landing.status === "installed" || landing.status === "updated";
   const isAdopted = staged.current !== undefined && contentHash(staged.current) === hash;
   // Packages were approved, and private files kept, for one skill, not for whatever takes its folder next.
@@ -81,6 +99,25 @@ async function land(context: Context, fetched: Fetched, key: string, input: Inpu
   return landing;
 }
 
+/** Shows every review and then asks once. A skill that could not be staged fails later, in its turn. */
+async function askForAll(context: Context, chosen: (() => Promise<Prepared>)[], input: Input): Promise<Promise<Prepared>[]> {
+  const all: Promise<Prepared>[] = [];
+  const installable: Review[] = [];
+  for (const prepareOne of chosen) {
+    const preparing = prepareOne();
+    all.push(preparing);
+    const [settled] = await Promise.allSettled([preparing]);
+    if (settled.status === "rejected" || isUnchanged(settled.value.staged, settled.value.known, input)) continue;
+    const { review } = settled.value.staged;
+    tell(context, reviewMessage(review));
+    if (review.verdict !== "critical" || input.allowCritical) installable.push(review);
+  }
+  for (const review of installable) warnOfVerdict(context, review);
+  const count = installable.length;
+  if (count === 0 || (await confirmed(context, msg`Install ${quantity(count, "skill")}?`))) return all;
+  throw refusal("declined", "Nothing was installed.", "Run the command again to be asked anew.");
+}
+
 function installFromOffer(context: Context, source: PackedOrigin, input: Input): Promise<Landings> {
   const workDir = workDirOf(context, input.global);
   return withOffer(context, source, workDir, async (offer) => {
@@ -91,11 +128,22 @@ function installFromOffer(context: Context, source: PackedOrigin, input: Input):
       const message = msg`--as and --expect-hash are for one skill, not for ${chosen.map(({ key }) => key).join(", ")}.`;
       throw invalid("several_skills", message, "Pick one with --skill NAME.");
     }
+    const prepareOne = async (skill: OfferedSkill): Promise<Prepared> =>
+      prepare(context, await fetchOffered(source, offer, skill), skill.key, input);
+    const asksOnce = chosen.length > 1 && context.interaction.ask !== undefined && !input.yes && !input.dryRun;
+    const reviewed = asksOnce
+      ? await askForAll(
+          context,
+          chosen.map((skill) => () => prepareOne(skill)),
+          input,
+        )
+      : [];
+    const consent = asksOnce ? { ...input, yes: true, isShown: true } : input;
     return landEach(
       context,
       chosen,
       ({ key }) => ({ name: key, path: skillFolder(workDir, key) }),
-      async (skill) => land(context, await fetchOffered(source, offer, skill), skill.key, input),
+      async (skill) => land(context, await (reviewed[chosen.indexOf(skill)] ?? prepareOne(skill)), consent),
       chosen.length === 1,
     );
   });
@@ -120,7 +168,7 @@ export async function install(context: Context, input: Input): Promise<Landings>
   const other = input.skill?.find((name) => name !== fetched.folderName);
   if (other !== undefined)
     throw invalid("skill_not_found", msg`${input.source} holds no skill named ${other}.`, msg`It holds: ${fetched.folderName}.`);
-  return withEnvironmentStatus(context, [await land(context, fetched, fetched.folderName, input)]);
+  return withEnvironmentStatus(context, [await land(context, await prepare(context, fetched, fetched.folderName, input), input)]);
 }
 
 export function stage(context: Context, input: InputOf<typeof skillsStage>): Promise<Landings> {

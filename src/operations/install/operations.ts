@@ -190,6 +190,24 @@ export const skillsUpdate = defineOperation({
   load: async (checked): Promise<Handler> => checked((await import("./update.js")).update),
 });
 
+export const skillsInstalled = defineOperation({
+  id: "skills.installed",
+  authority: "read",
+  summary: "List the skills that an installer put in place, with their sources",
+  input: v.strictObject({ global }),
+  output: v.object({
+    skills: v.array(
+      v.object({
+        name: v.string(),
+        path: v.string(),
+        source: described("Its repository, registry entry or folder", v.string()),
+        version: Text,
+      }),
+    ),
+  }),
+  load: async (checked): Promise<Handler> => checked((await import("./installed.js")).listInstalled),
+});
+
 export const skillsOutdated = defineOperation({
   id: "skills.outdated",
   authority: "read",

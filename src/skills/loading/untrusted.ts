@@ -1,8 +1,9 @@
 import fs from "node:fs";
 import path from "node:path";
 import { shellQuote } from "../../core/base/inert-text.js";
+import { msg } from "../../core/base/message.js";
 import { realPathOf } from "../../core/base/paths.js";
-import type { Context } from "../../core/context/context.js";
+import { type Context, tell } from "../../core/context/context.js";
 import { isInstructionsFile, isManifestFile } from "../format/skill.js";
 import { PROJECT_FOLDERS } from "./host-roots.js";
 import { skillRoots } from "./roots.js";
@@ -48,7 +49,5 @@ export function noticeUntrustedSkills(context: Context): void {
   const unloaded = present.find((folder) => !roots.includes(realPathOf(folder)) && holdsSkill(folder, LOOK_DEPTH));
   if (unloaded === undefined) return;
   const command = `skillmoat trust ${shellQuote(cwd)}`;
-  context.interaction.notice(
-    `The skills in ${unloaded} are not loaded, because this folder is not trusted. To load them: \`${command}\``,
-  );
+  tell(context, msg`The skills in ${unloaded} are not loaded, because this folder is not trusted. To load them: \`${command}\``);
 }

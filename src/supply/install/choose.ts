@@ -1,5 +1,5 @@
-import { invalid, type SkillmoatError } from "../../core/base/errors.js";
-import { msg } from "../../core/base/message.js";
+import { invalid, refusal, type SkillmoatError } from "../../core/base/errors.js";
+import { msg, quantity } from "../../core/base/message.js";
 import { suggestion } from "../../core/base/suggest.js";
 import type { Context } from "../../core/context/context.js";
 import { isAtOrBelow } from "./file-tree.js";
@@ -109,10 +109,20 @@ export async function chooseSkills(context: Context, offer: Offer, choice: Choic
   if (all.length === 1 || choice.takesAll) return all;
   const keys = all.map(({ key }) => key);
   const groups = groupsOf(offer, skills).filter((name) => !keys.includes(name));
-  const message = `${choice.source} holds several skills. Which one?`;
-  const answer = await context.interaction.ask?.({ message, choices: [...keys, ...groups, "(all)"] });
-  if (answer !== undefined) return answer === "(all)" ? all : onePerKey(context, pick(answer));
-  const byGroup = groups.length === 0 ? "" : ` --skill also takes a group: ${groups.join(", ")}.`;
+  const options = [
+    ...all.map(({ key, description }) => ({ value: key, hint: description })),
+    ...groups.map((name) => ({
+      value: name,
+      label: `${name}/*`,
+      hint: msg`a group of ${quantity(membersOf(offer, skills, name).length, "skill")}`,
+    })),
+  ];
+  if (context.interaction.pick !== undefined) {
+    const picked = await context.interaction.pick({ text: msg`Which skills should be installed?`, options });
+    if (picked !== undefined) return onePerKey(context, picked.flatMap(pick));
+    throw refusal("declined", "Nothing was installed.", "Run the command again to be asked anew.");
+  }
+  const byGroup = groups.length === 0 ? "" : msg` --skill also takes a group: ${groups.join(", ")}.`;
   throw invalid(
     "several_skills",
     msg`${choice.source} holds several skills: ${keys.join(", ")}.`,

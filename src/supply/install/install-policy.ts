@@ -2,7 +2,7 @@ import path from "node:path";
 import * as v from "valibot";
 import { refusal } from "../../core/base/errors.js";
 import { parseJson5 } from "../../core/base/json5.js";
-import { msg } from "../../core/base/message.js";
+import { english, msg } from "../../core/base/message.js";
 import { isInside, realPathOf, statOf } from "../../core/base/paths.js";
 import { packageVersion } from "../../core/config/host.js";
 import type { Context } from "../../core/context/context.js";
@@ -120,11 +120,8 @@ export async function enforcePolicy(
       "Ask whoever set security.installPolicy.",
     );
   }
-  if (
-    acknowledged ||
-    (await context.interaction.ask?.({ message: `The install policy warns. Type ${key} to go on:` }))?.trim() === key
-  )
-    return;
+  const question = msg`The install policy warns. Type ${key} to go on:`;
+  if (acknowledged || (await context.interaction.ask?.({ message: english(question), text: question }))?.trim() === key) return;
   throw refusal(
     "policy_warning",
     msg`The install policy warns of ${key}: ${answer.reason}`,

@@ -1,8 +1,8 @@
 import path from "node:path";
 import { refusal, type SkillmoatError, toSkillmoatError } from "../../core/base/errors.js";
-import { msg } from "../../core/base/message.js";
+import { asMessage, english, type Message, msg } from "../../core/base/message.js";
 import { realPathOf, statOf } from "../../core/base/paths.js";
-import type { Context } from "../../core/context/context.js";
+import { type Context, tell } from "../../core/context/context.js";
 import { appendEvent } from "../../guard/audit/events.js";
 import { listAllowedHosts, revokeHost } from "../../guard/secrets/allowed-hosts.js";
 import { listGrants, revokeGrant } from "../../guard/secrets/grants.js";
@@ -15,7 +15,7 @@ import { enforcePolicy } from "./install-policy.js";
 import { type Installed, type Integrity, integrityOf } from "./installed.js";
 import { type Origin, originText } from "./lockfile.js";
 import { peerOriginFile } from "./peer-records.js";
-import { type Review, reviewText, type Staged } from "./review.js";
+import { type Review, reviewMessage, type Staged } from "./review.js";
 
 /** Each flag accepts one risk and implies no other. */
 export interface Consent {
@@ -24,6 +24,8 @@ export interface Consent {
   force?: boolean | undefined;
   acknowledgeInstallPolicyWarning?: boolean | undefined;
   dryRun?: boolean | undefined;
+  /** The review is on the screen already. */
+  isShown?: boolean | undefined;
 }
 
 export interface Landing extends Partial<Review> {
@@ -97,11 +99,30 @@ async function checkGates(
     if (integrity.status !== "intact") throw localEditsError(folder, integrity);
   }
   await enforcePolicy(context, name, review.policy, consent.acknowledgeInstallPolicyWarning === true);
-  const { ask, notice } = context.interaction;
-  if (verdict !== "clean") notice(`warning: ${name} is ${verdict}. Read the findings before an agent uses it.`);
-  if (!consent.yes && ask && (await ask({ message: `Install ${name}?`, choices: ["yes", "no"] })) !== "yes") {
+  if (!consent.isShown) warnOfVerdict(context, review);
+  if (!consent.yes && !(await confirmed(context, msg`Install ${name}?`))) {
     throw refusal("declined", msg`${name} was not installed.`, "Run the command again to be asked anew.");
   }
+}
+
+export function warnOfVerdict(context: Context, { name, verdict }: Review): void {
+  if (verdict !== "clean")
+    tell(context, msg`warning: ${name} is ${asMessage(verdict)}. Read the findings before an agent uses it.`);
+}
+
+/** True where there is nobody to ask. */
+export async function confirmed({ interaction }: Context, text: Message): Promise<boolean> {
+  return (
+    interaction.ask === undefined || (await interaction.ask({ message: english(text), text, choices: ["yes", "no"] })) === "yes"
+  );
+}
+
+/** Whether exactly this is installed already, from the same source. */
+export function isUnchanged({ review, current, rename }: Staged, known: Installed | undefined, consent: Consent): boolean {
+  const { hash, version, source, verdict } = review;
+  const isRecorded = known?.entry?.hash === hash && known.version === version && originText(known.source) === originText(source);
+  if (!isRecorded || known.entry?.name !== rename || integrityOf(known, current).status !== "intact") return false;
+  return verdict !== "critical" || consent.allowCritical === true;
 }
 
 /** Shows the review, applies every gate, and swaps the skill in. `known` is what an installer recorded for its folder. */
@@ -116,16 +137,8 @@ export async function landSkill(
   const { name, source, version, hash, verdict } = review;
   const shown = { ...review, findings: review.scans.local?.findings };
   const [currentHash, subject] = [current ? contentHash(current) : null, originText(source)];
-  const isRecorded = known?.entry?.hash === hash && known.version === version && originText(known.source) === subject;
-  if (
-    isRecorded &&
-    known.entry?.name === rename &&
-    integrityOf(known, current).status === "intact" &&
-    (verdict !== "critical" || consent.allowCritical)
-  ) {
-    return { ...shown, status: "unchanged" };
-  }
-  context.interaction.notice(reviewText(review));
+  if (isUnchanged(staged, known, consent)) return { ...shown, status: "unchanged" };
+  if (!consent.isShown) tell(context, reviewMessage(review));
   if (consent.dryRun) return { ...shown, status: "staged" };
   const event = { action: `skills.${action}`, subject, skill: name };
   try {

@@ -158,3 +158,11 @@ export function originText(origin: Origin): string {
   const place = origin.kind === "git" ? `git:${origin.url}${origin.ref ? `#${origin.ref}` : ""}` : origin.location;
   return origin.subfolder === "" ? place : `${place} (${origin.subfolder})`;
 }
+
+/** A source as people name it, such as `anthropics/skills`. Only GitHub's host is left out. */
+export function shortOrigin(origin: Origin): string {
+  if (origin.kind === "registry") return originText({ ...origin, registry: origin.registry.replace(/^https?:\/\//, "") });
+  if (origin.kind !== "git") return origin.location;
+  const repository = origin.url.replace(/^(https:\/\/|git@)github\.com[/:]|^https:\/\//, "").replace(/\.git$/, "");
+  return origin.ref ? `${repository}#${origin.ref}` : repository;
+}

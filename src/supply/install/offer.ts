@@ -7,6 +7,7 @@ import { msg } from "../../core/base/message.js";
 import { isInside, realPathOf, statOf } from "../../core/base/paths.js";
 import { readBytes } from "../../core/base/read-file.js";
 import type { Context } from "../../core/context/context.js";
+import type { SkillDefinition } from "../../skills/format/skill.js";
 import { readSkillFolder } from "../../skills/loading/read-folder.js";
 import { type BundleFile, isSkillFile } from "../../skills/scan/bundle.js";
 import { MAX_ARCHIVE_BYTES } from "../bundle/read-archive.js";
@@ -25,6 +26,7 @@ export interface OfferedSkill {
   folderName: string;
   /** The folder that it would be installed in: its own name made plain. */
   key: string;
+  description: string;
 }
 
 export interface Offer {
@@ -45,7 +47,11 @@ export function isUrl(text: string): boolean {
   return /^https?:\/\//i.test(text);
 }
 
-function offered(label: string, subfolder: string, nameIn: (folderName: string) => string | undefined): OfferedSkill {
+function offered(
+  label: string,
+  subfolder: string,
+  definitionIn: (folderName: string) => SkillDefinition | undefined,
+): OfferedSkill {
   const folderName = path
     .basename(subfolder || label)
     .replace(ARCHIVE_NAME, "")
@@ -55,8 +61,9 @@ function offered(label: string, subfolder: string, nameIn: (folderName: string) 
       .replace(/[^\p{L}\p{N}_.-]+/gu, "-")
       .replace(/^[-_.]+|[-.]+$/g, "")
       .slice(0, 64);
-  const key = [nameIn(folderName) ?? "", folderName].map(plain).find((name) => LOCK_KEY.test(name)) ?? "skill";
-  return { subfolder, folderName, key };
+  const definition = definitionIn(folderName);
+  const key = [definition?.name ?? "", folderName].map(plain).find((name) => LOCK_KEY.test(name)) ?? "skill";
+  return { subfolder, folderName, key, description: definition?.description ?? "" };
 }
 
 async function offerOfTree(context: Context, tree: FileTree, label: string): Promise<Offer> {
@@ -70,7 +77,7 @@ async function offerOfTree(context: Context, tree: FileTree, label: string): Pro
   return {
     label,
     skills: [...headers].map(([folder, found]) =>
-      offered(label, folder, (name) => readDefinition({ files: found }, name).definition?.name),
+      offered(label, folder, (name) => readDefinition({ files: found }, name).definition),
     ),
     plugins: readPlugins(
       files.filter((file) => isPluginFile(file.path)),
@@ -96,7 +103,7 @@ function offerOfFolder({ interaction: { notice } }: Context, location: string): 
     offered(
       location,
       path.relative(location, folder).split(path.sep).join("/"),
-      (folderName) => readSkillFolder(folder, { folderName, allowHardLinks: true }).definition?.name,
+      (folderName) => readSkillFolder(folder, { folderName, allowHardLinks: true }).definition,
     );
   return {
     label: location,

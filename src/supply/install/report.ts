@@ -1,4 +1,6 @@
 import { inertLine } from "../../core/base/inert-text.js";
+import { asMessage, english, type Message, msg, quantity } from "../../core/base/message.js";
+import { findingMessage, rankOf } from "../../skills/scan/rules.js";
 import type { RegistryScan } from "../registry/registry-scan.js";
 import type { Layers } from "./scan-layers.js";
 import type { LocalScan } from "./waivers.js";
@@ -36,16 +38,37 @@ export function scanRows({ local, registry, virusTotal = [], model }: ScanSummar
   return rows;
 }
 
-export function findingLines({ local }: Scans): string[] {
-  return (local?.findings ?? []).flatMap(({ severity, waived, rule, file, line, message, evidence }) => [
-    inertLine(`  ${waived ? "waived" : severity} ${rule} ${file}:${line}`),
-    inertLine(`    ${message}`),
-    `    > ${evidence}`,
-  ]);
+type Finding = LocalScan["findings"][number];
+
+const SHOWN_PER_RULE = 3;
+
+function findingInFull({ severity, waived, rule, file, line, message, evidence }: Finding): Message[] {
+  return [
+    msg`  ${asMessage(waived ? "waived" : severity)} ${rule} ${file}:${line}`,
+    msg`    ${findingMessage({ rule, message })}`,
+    msg`    > ${evidence}`,
+  ];
 }
 
-/** Aligned lines of plain text. A value can't break its line, so a skill can't forge a row. */
-export function rowLines(rows: [label: string, text: string][]): string[] {
-  const width = Math.max(...rows.map(([label]) => label.length));
-  return rows.map(([label, text]) => `  ${label.padEnd(width)}  ${inertLine(text)}`);
+/** The worst first, with a few cases of each rule. Those that only inform, such as one for each font, are counted. */
+export function findingSummary({ local }: Scans): Message[] {
+  const groups = new Map<string, Finding[]>();
+  for (const finding of (local?.findings ?? []).toSorted((a, b) => rankOf(b.severity) - rankOf(a.severity))) {
+    const key = `${finding.severity} ${finding.rule} ${finding.waived}`;
+    if (!groups.get(key)?.push(finding)) groups.set(key, [finding]);
+  }
+  return [...groups.values()].flatMap((group) => {
+    const [{ severity, rule, file, evidence }] = group as [Finding];
+    // What a link points to is the one thing to know about it.
+    const example = rule === "escaping-link" ? evidence : file;
+    if (severity === "info")
+      return [msg`  ${asMessage(severity)} ${rule}: ${quantity(group.length, "place")}, such as ${example}`];
+    const more = group.length - SHOWN_PER_RULE;
+    const rest = more > 0 ? [msg`    … and ${more} more of this kind, which \`skillmoat scan\` lists`] : [];
+    return [...group.slice(0, SHOWN_PER_RULE).flatMap(findingInFull), ...rest];
+  });
+}
+
+export function findingLines(scans: Scans): string[] {
+  return findingSummary(scans).map((line) => inertLine(english(line)));
 }

@@ -1,7 +1,6 @@
 import path from "node:path";
 import { invalid, refusal } from "../../core/base/errors.js";
-import { inertLine } from "../../core/base/inert-text.js";
-import { msg } from "../../core/base/message.js";
+import { asMessage, inertLines, type Message, type MessageValue, msg } from "../../core/base/message.js";
 import { statOf } from "../../core/base/paths.js";
 import type { Context } from "../../core/context/context.js";
 import { DEFAULT_MAX_FILE_BYTES } from "../../skills/format/skill.js";
@@ -14,8 +13,9 @@ import { compareBundles } from "./compare.js";
 import { newPermissions, permissionsOf, requireDefinition, requirementsOf } from "./describe-skill.js";
 import { askInstallPolicy, type PolicyAnswer } from "./install-policy.js";
 import { skillFolder } from "./installed.js";
-import { LOCK_KEY, type Origin, originText } from "./lockfile.js";
-import { findingLines, listed, rowLines, type Scans, scanRows } from "./report.js";
+import { LOCK_KEY, type Origin, shortOrigin } from "./lockfile.js";
+import { phrasesMessage } from "./phrases.js";
+import { findingSummary, type Scans, scanRows } from "./report.js";
 import { type LayerOptions, raisedVerdict, runLayers } from "./scan-layers.js";
 import type { Fetched } from "./sources.js";
 import { scanWithWaivers } from "./waivers.js";
@@ -148,26 +148,25 @@ export async function stageSkill(
 
 const MAX_DIFF_LINES = 400;
 
-export function reviewText(review: Review): string {
-  const { name, version, source, scans, policy, changes, warnings } = review;
-  const rows: [string, string][] = [
-    ...scanRows(scans),
-    ["Requires", listed(review.requirements)],
-    ["Asks to", listed(review.permissions)],
-  ];
-  if (changes) rows.push(["New permissions", listed(changes.newPermissions)]);
-  if (policy) rows.push(["Install policy", [policy.decision, policy.reason, ...policy.findings].filter(Boolean).join("; ")]);
-  const diff = changes?.diff ? changes.diff.trimEnd().split("\n") : [];
-  return [
-    inertLine(`${name}${version ? ` ${version}` : ""} from ${originText(source)}`),
-    ...diff.slice(0, MAX_DIFF_LINES).map((line) => `  | ${line}`),
-    ...(diff.length > MAX_DIFF_LINES
-      ? [`  ${diff.length - MAX_DIFF_LINES} more lines of diff; --dry-run --json gives them all.`]
-      : []),
-    ...rowLines(rows),
-    ...findingLines(scans),
-    ...warnings.map((warning) => inertLine(`warning: ${warning}`)),
-  ].join("\n");
+/** A value can't break its line, so a skill can't forge a row. */
+export function reviewMessage(review: Review): Message {
+  const { name, version, source, scans, policy, changes, warnings, requirements, permissions } = review;
+  const diff = changes?.diff ? changes.diff.replaceAll("\t", "    ").trimEnd().split("\n") : [];
+  const title = version ? `${name} ${version}` : name;
+  const lines: MessageValue[] = [msg`${title} from ${shortOrigin(source)}, scanned as ${asMessage(review.verdict)}`];
+  lines.push(...diff.slice(0, MAX_DIFF_LINES).map((line) => `  | ${line}`));
+  if (diff.length > MAX_DIFF_LINES)
+    lines.push(msg`  ${diff.length - MAX_DIFF_LINES} more lines of diff; --dry-run --json gives them all.`);
+  const { local, ...otherScans } = scans;
+  const hasOthers = scanRows(otherScans).length > 0;
+  if (local && hasOthers) lines.push(msg`  ${asMessage("skillmoat scan")}  ${asMessage(local.verdict)}`);
+  for (const [label, text] of scanRows(otherScans)) lines.push(msg`  ${asMessage(label)}  ${asMessage(text)}`);
+  if (requirements.length > 0) lines.push(msg`  Requires  ${phrasesMessage(requirements)}`);
+  if (permissions.length > 0) lines.push(msg`  Asks to   ${phrasesMessage(permissions)}`);
+  if (changes) lines.push(msg`  New permissions  ${phrasesMessage(changes.newPermissions)}`);
+  if (policy)
+    lines.push(msg`  Install policy  ${[policy.decision, policy.reason, ...policy.findings].filter(Boolean).join("; ")}`);
+  return inertLines([...lines, ...findingSummary(scans), ...warnings.map((warning) => msg`warning: ${asMessage(warning)}`)]);
 }
 
 /** Refuses content other than what a person reviewed. */

@@ -4,7 +4,7 @@ export const RUNS = {
   "{0} is instructions, with no code to run.": "{0} 是说明型技能，没有可运行的代码。",
   "Read it: `skillmoat skills read {0}`": "阅读它：`skillmoat skills read {0}`",
   "Leave out --only.": "请去掉 --only。",
-  "Run {0} is a typed skill's, which is applied whole.": "运行 {0} 属于类型化技能，只能整体应用。",
+  "Run {0} is a typed skill's, which is applied whole.": "运行 {0} 属于代码技能，只能整体应用。",
   "Nothing was changed. `skillmoat apply {0} --only PATH` applies other files, and `skillmoat runs discard {1}` starts afresh.":
     "没有改动任何文件。可以用 `skillmoat apply {0} --only PATH` 应用其他文件，或用 `skillmoat runs discard {1}` 重新开始。",
   "Changed by someone else since the draft was made: {0}.": "草稿建立之后，这些文件被别人改动过：{0}。",
@@ -28,7 +28,7 @@ export const RUNS = {
   "no changed files": "没有文件改动",
   "changes in .git": ".git 中有改动",
   "{0}, and changes in .git": "{0}，.git 中也有改动",
-  "Run {0} is a typed skill's, and has no draft.": "运行 {0} 属于类型化技能，没有草稿。",
+  "Run {0} is a typed skill's, and has no draft.": "运行 {0} 属于代码技能，没有草稿。",
   "`skillmoat runs show {0}` shows what it planned.": "用 `skillmoat runs show {0}` 查看它的计划。",
   "`skillmoat undo {0}` restores its files.": "用 `skillmoat undo {0}` 恢复它的文件。",
   "The draft {0} is {1}.": "草稿 {0} 的状态是：{1}。",
@@ -163,4 +163,7 @@ export const RUNS = {
   "must be a whole number": "必须是整数",
   "must be true or false": "必须是 true 或 false",
   "A session's next command starts a new draft.": "会话的下一条命令会开始一份新草稿。",
+  "A draft exists only in the sandbox, so folders can't go with host or node.":
+    "草稿只存在于沙箱中，所以 folders 不能与 host 或 node 同用。",
+  "Leave out one of them.": "请去掉其中一个。",
 };

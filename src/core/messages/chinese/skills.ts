@@ -30,7 +30,7 @@ export const SKILLS = {
   "Run `skillmoat skills enable {0}`.": "请运行 `skillmoat skills enable {0}`。",
   "it is not in skills.allowBundled": "它不在 skills.allowBundled 中",
   'Add "{0}" to skills.allowBundled.': "请把“{0}”加入 skills.allowBundled。",
-  "Correct the gates in {0}.": "请改正 {0} 中的启用条件。",
+  "Correct the gates in {0}.": "请改正 {0} 中的运行条件。",
   "it runs only on {0}": "它只能在 {0} 上运行",
   "Use it there, or connect such a machine as a node.": "请在那种系统上使用，或把那样的机器接入为节点。",
   "the program {0} is missing": "缺少程序 {0}",
@@ -57,4 +57,6 @@ export const SKILLS = {
   "Your own rules in place of rules/categories.yaml, as YAML (category: extensions)":
     "用自己的规则代替 rules/categories.yaml，格式为 YAML（类别: 扩展名）",
   "Stop if more files than this would move": "要移动的文件超过这个数量就停止",
+  "The skills in {0} are not loaded, because this folder is not trusted. To load them: `{1}`":
+    "{0} 中的技能没有加载，因为这个文件夹不受信任。要加载它们：`{1}`",
 };

@@ -1,5 +1,5 @@
-import { counted } from "../../../core/base/counted.js";
 import { inertLine } from "../../../core/base/inert-text.js";
+import { asMessage, type Message, msg, quantity, type Text } from "../../../core/base/message.js";
 import { resolveUserPath } from "../../../core/base/paths.js";
 import * as approvals from "../../../operations/approvals/operations.js";
 import { usageError } from "../arguments.js";
@@ -16,7 +16,12 @@ async function check(cli: Cli, args: Arguments): Promise<number> {
   return 0;
 }
 
-const agentName = (agent: string): string => (agent === "*" ? "every agent" : `agent ${agent}`);
+const agentName = (agent: string): Message => (agent === "*" ? msg`every agent` : msg`agent ${agent}`);
+
+function argumentsOf({ argPattern, commandText }: { argPattern?: string | undefined; commandText?: unknown }): Text {
+  if (!argPattern?.startsWith("sha256:")) return argPattern ?? msg`any`;
+  return typeof commandText === "string" ? msg`one remembered call: ${commandText}` : msg`one remembered call`;
+}
 
 function listCommands(list: "allowlist" | "denylist", example: string): Command[] {
   const prepare = (args: Arguments): Arguments => ({ ...args, list });
@@ -27,11 +32,10 @@ function listCommands(list: "allowlist" | "denylist", example: string): Command[
       hidden: ["list"],
       prepare,
       render({ agent, entries, warnings }, screen) {
-        if (entries.length === 0) return screen.line(`The ${list} of agent ${agent} is empty.`);
-        const shown = (argPattern = "any"): string => (argPattern.startsWith("sha256:") ? "one remembered call" : argPattern);
-        const rows = entries.map((entry) => [entry.pattern, entry.agent, shown(entry.argPattern)]);
+        if (entries.length === 0) return screen.line(msg`The ${list} of agent ${agent} is empty.`);
+        const rows = entries.map((entry) => [entry.pattern, entry.agent, argumentsOf(entry)]);
         screen.table(rows, { header: ["PATTERN", "AGENT", "ARGUMENTS"], keepWhole: true });
-        for (const warning of warnings) screen.line({ text: "warning ", style: "yellow" }, warning);
+        for (const warning of warnings) screen.line({ text: msg`warning `, style: "yellow" }, warning);
       },
     }),
     operationCommand(approvals.approvalsAddRule, {
@@ -40,7 +44,7 @@ function listCommands(list: "allowlist" | "denylist", example: string): Command[
       positionals: ["pattern"],
       hidden: ["list"],
       prepare,
-      render: ({ agent, added }, screen) => screen.line(`Added ${added.pattern} to the ${list} of ${agentName(agent)}.`),
+      render: ({ agent, added }, screen) => screen.line(msg`Added ${added.pattern} to the ${list} of ${agentName(agent)}.`),
     }),
     operationCommand(approvals.approvalsRemoveRule, {
       name: `approvals ${list} remove`,
@@ -49,7 +53,7 @@ function listCommands(list: "allowlist" | "denylist", example: string): Command[
       hidden: ["list"],
       prepare,
       render: ({ agent, removed }, screen) =>
-        screen.line(`Removed ${counted(removed.length, "rule")} from the ${list} of ${agentName(agent)}.`),
+        screen.line(msg`Removed ${quantity(removed.length, "rule")} from the ${list} of ${agentName(agent)}.`),
     }),
   ];
 }
@@ -59,34 +63,31 @@ export const COMMANDS: Command[] = [
     name: "approvals list",
     example: "approvals list",
     render({ pending }, screen) {
-      if (pending.length === 0) return screen.line("Nothing waits for an approval.");
+      if (pending.length === 0) return screen.line(msg`Nothing waits for an approval.`);
       const rows = pending.map(({ id, kind, agent, summary }) => [id, kind, agent, summary]);
       screen.table(rows, { header: ["ID", "KIND", "AGENT", "REQUEST"], keepWhole: true });
       const id = pending.length === 1 ? (pending[0]?.id ?? "") : "ID";
       screen.line();
-      screen.line("Look closer: ", screen.command("approvals", "show", id));
-      screen.line("Answer:      ", screen.command("approvals", "resolve", id, "allow-once"), " (or allow-always, or deny)");
+      if (screen.isTerminal) screen.line(msg`Decide:      `, screen.command("review"));
+      screen.line(msg`Look closer: `, screen.command("approvals", "show", id));
+      screen.line(msg`Answer:      `, screen.command("approvals", "resolve", id, "allow-once"), msg` (or allow-always, or deny)`);
     },
   }),
   operationCommand(approvals.approvalsShow, {
     name: "approvals show",
     example: "approvals show apr_3fa85f645717",
     positionals: ["id"],
-    render({ description, status, expiresAt }, screen) {
-      screen.text(description);
-      screen.line(`It is ${status}${status === "pending" || status === "allowed" ? ` until ${expiresAt}` : ""}.`);
+    render({ description, texts, status, expiresAt }, screen) {
+      screen.paragraphs(texts?.description ?? description);
+      const state = asMessage(status);
+      screen.line(status === "pending" || status === "allowed" ? msg`It is ${state} until ${expiresAt}.` : msg`It is ${state}.`);
     },
   }),
   operationCommand(approvals.approvalsResolve, {
     name: "approvals resolve",
     example: "approvals resolve apr_3fa85f645717 allow-once",
     positionals: ["id", "decision"],
-    render({ decision, summary, remembered }, screen) {
-      screen.line(`${decision === "deny" ? "Denied" : remembered.length > 0 ? "Allowed" : "Allowed once"}: ${summary}`);
-      for (const item of remembered) screen.line(`Remembered: ${item}`);
-      if (decision === "allow-always" && remembered.length === 0)
-        screen.line("No rule could safely admit it again, so the next one asks too.");
-    },
+    render: async (result, screen, { cli }) => (await import("../views/approvals.js")).showAnswer(result, screen, cli),
   }),
   {
     ...operationCommand(approvals.approvalsCheck, {
@@ -118,11 +119,11 @@ export const COMMANDS: Command[] = [
         ),
       };
     },
-    render: ({ file, rules }, screen) => screen.line(`Saved ${screen.path(file)} with ${counted(rules, "rule")}.`),
+    render: ({ file, rules }, screen) => screen.line(msg`Saved ${screen.path(file)} with ${quantity(rules, "rule")}.`),
   }),
   operationCommand(approvals.approvalsImport, {
     name: "approvals import",
     example: "approvals import",
-    render: ({ source, rules }, screen) => screen.line(`Imported ${counted(rules, "rule")} from ${screen.path(source)}.`),
+    render: ({ source, rules }, screen) => screen.line(msg`Imported ${quantity(rules, "rule")} from ${screen.path(source)}.`),
   }),
 ];

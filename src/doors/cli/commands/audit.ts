@@ -1,4 +1,5 @@
 import { byteSize } from "../../../core/base/byte-size.js";
+import { msg } from "../../../core/base/message.js";
 import { auditList, auditUsage, auditVerify } from "../../../operations/audit/operations.js";
 import { type Command, operationCommand } from "../command.js";
 import type { Span } from "../screen.js";
@@ -17,7 +18,7 @@ export const COMMANDS: Command[] = [
     hidden: ["agent"],
     prepare: (args, cli) => ({ ...args, agent: cli.caller.agent?.toLowerCase() }),
     render({ events, next }, screen) {
-      if (events.length === 0) return screen.line("No events.");
+      if (events.length === 0) return screen.line(msg`No events.`);
       screen.table(
         events.map((event) => [
           `${event.seq}`,
@@ -29,14 +30,14 @@ export const COMMANDS: Command[] = [
         ]),
         { header: ["#", "TIME", "ACTOR", "ACTION", "OUTCOME", "SUBJECT"] },
       );
-      if (next !== null) screen.line({ text: `Add --before ${next} for older events.`, style: "dim" });
+      if (next !== null) screen.line({ text: msg`Add --before ${next} for older events.`, style: "dim" });
     },
   }),
   operationCommand(auditUsage, {
     name: "audit usage",
     example: "audit usage",
     render({ skills, hosts }, screen) {
-      if (skills.length + hosts.length === 0) return screen.line("No skill has been used yet.");
+      if (skills.length + hosts.length === 0) return screen.line(msg`No skill has been used yet.`);
       const rows = skills.map(({ skill, uses, lastUsedAt }) => [skill, `${uses}`, toSeconds(lastUsedAt)]);
       screen.table(rows, { header: ["SKILL", "USES", "LAST USED"] });
       if (hosts.length === 0) return;
@@ -52,8 +53,8 @@ export const COMMANDS: Command[] = [
     name: "audit verify",
     example: "audit verify",
     render({ ok, events, head, problem = "" }, screen) {
-      if (ok) screen.line({ text: "Intact", style: "green" }, `: ${events} events${head && `, head ${head}`}`);
-      else screen.line({ text: "Broken", style: "red" }, `: ${problem} The first ${events} events are sound.`);
+      if (ok) screen.line({ text: msg`Intact`, style: "green" }, msg`: ${events} events${head && msg`, head ${head}`}`);
+      else screen.line({ text: msg`Broken`, style: "red" }, msg`: ${problem} The first ${events} events are sound.`);
     },
   }),
 ];

@@ -1,4 +1,4 @@
-import { counted } from "../../../core/base/counted.js";
+import { msg, quantity } from "../../../core/base/message.js";
 import { skillsLint, skillsNew, skillsTest } from "../../../operations/authoring/operations.js";
 import { type Command, operationCommand } from "../command.js";
 
@@ -8,8 +8,8 @@ export const COMMANDS: Command[] = [
     example: "skills new photo_sorter --typed --lang python",
     positionals: ["name"],
     render({ name, path }, screen, { cli }) {
-      screen.line(`Made ${screen.path(path)}. Its README says what to change.`);
-      screen.line("To test it: ", screen.command("skills", "test", name, ...cli.globalWords));
+      screen.line(msg`Made ${screen.path(path)}. Its README says what to change.`);
+      screen.line(msg`To test it: `, screen.command("skills", "test", name, ...cli.globalWords));
     },
   }),
   operationCommand(skillsLint, {
@@ -25,7 +25,9 @@ export const COMMANDS: Command[] = [
         screen.line({ text: `  ${fix}`, style: "dim" });
       }
       const errors = findings.filter(({ severity }) => severity === "error").length;
-      screen.line(`${counted(skills, "skill")}: ${counted(errors, "error")}, ${counted(findings.length - errors, "warning")}.`);
+      screen.line(
+        msg`${quantity(skills, "skill")}: ${quantity(errors, "error")}, ${quantity(findings.length - errors, "warning")}.`,
+      );
     },
   }),
   operationCommand(skillsTest, {
@@ -35,14 +37,15 @@ export const COMMANDS: Command[] = [
     render({ passed, failed, cases, notRun }, screen) {
       for (const { name, ok, failures, rank } of cases) {
         const place = rank === undefined ? "" : rank === null ? "  no match" : `  rank ${rank}`;
-        screen.line(ok ? { text: "ok   ", style: "green" } : { text: "FAIL ", style: "red" }, name, {
+        screen.line(ok ? { text: msg`ok   `, style: "green" } : { text: msg`FAIL `, style: "red" }, name, {
           text: place,
           style: "dim",
         });
         for (const failure of failures) screen.line(`       ${failure}`);
       }
-      for (const file of notRun) screen.line({ text: "skip ", style: "yellow" }, `${file} needs its own runner, and was not run`);
-      screen.line(`${passed} passed, ${failed} failed`);
+      for (const file of notRun)
+        screen.line({ text: msg`skip `, style: "yellow" }, msg`${file} needs its own runner, and was not run`);
+      screen.line(msg`${passed} passed, ${failed} failed`);
     },
   }),
 ];

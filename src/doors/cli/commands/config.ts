@@ -1,4 +1,5 @@
 import { parseJson5 } from "../../../core/base/json5.js";
+import { msg } from "../../../core/base/message.js";
 import { emptySettings } from "../../../core/config/settings.js";
 import { configGet, configSet, configUnset, configValidate, trust } from "../../../operations/config/operations.js";
 import { invoke } from "../../../operations/invoke.js";
@@ -37,7 +38,7 @@ export const COMMANDS: Command[] = [
       example: `config set agents.defaults.skills '["download_archiver"]'`,
       positionals: ["key", "value"],
       prepare: (args) => ({ ...args, value: typedValue(String(args.value)) }),
-      render: ({ key, file }, screen) => screen.line(`Set ${key} in ${screen.path(file)}.`),
+      render: ({ key, file }, screen) => screen.line(msg`Set ${key} in ${screen.path(file)}.`),
     }),
   ),
   despiteBrokenConfig(
@@ -46,7 +47,7 @@ export const COMMANDS: Command[] = [
       example: "config unset agents.defaults.skills",
       positionals: ["key"],
       render: ({ key, file, changed }, screen) =>
-        screen.line(changed ? `Removed ${key} from ${screen.path(file)}.` : `${key} was not set in ${screen.path(file)}.`),
+        screen.line(changed ? msg`Removed ${key} from ${screen.path(file)}.` : msg`${key} was not set in ${screen.path(file)}.`),
     }),
   ),
   operationCommand(configValidate, {
@@ -54,9 +55,11 @@ export const COMMANDS: Command[] = [
     example: "config validate",
     render({ files, warnings }, screen) {
       for (const { file, message } of warnings)
-        screen.line({ text: "warning ", style: "yellow" }, `${screen.path(file)}: ${message}`);
+        screen.line({ text: msg`warning `, style: "yellow" }, `${screen.path(file)}: ${message}`);
       screen.line(
-        files.length === 0 ? "There is no config file, so the defaults apply." : `Valid: ${files.map(screen.path).join(", ")}`,
+        files.length === 0
+          ? msg`There is no config file, so the defaults apply.`
+          : msg`Valid: ${files.map(screen.path).join(", ")}`,
       );
     },
   }),
@@ -66,7 +69,9 @@ export const COMMANDS: Command[] = [
     positionals: ["dir"],
     render: ({ path, trusted }, screen) =>
       screen.line(
-        trusted ? `Trusted ${screen.path(path)}. Its skills load when you work in it.` : `${screen.path(path)} is not trusted.`,
+        trusted
+          ? msg`Trusted ${screen.path(path)}. Its skills load when you work in it.`
+          : msg`${screen.path(path)} is not trusted.`,
       ),
   }),
 ];

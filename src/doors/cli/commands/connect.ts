@@ -1,5 +1,6 @@
 import { HOSTS } from "../../../agents/hosts/hosts.js";
 import { HOOKED_HOSTS } from "../../../agents/hosts/names.js";
+import { asMessage, msg } from "../../../core/base/message.js";
 import { connect, connectCheck } from "../../../operations/connect/operations.js";
 import { usageError } from "../arguments.js";
 import { type Command, operationCommand } from "../command.js";
@@ -32,25 +33,25 @@ const connectCommand = operationCommand(connect, {
   },
   render({ scope, file, changed, dryRun, files, notes, downloads }, screen, { input }) {
     const { title } = HOSTS[input.host];
-    if (!changed && input.remove) screen.line(`${screen.path(file)} has no skillmoat entry.`);
-    else if (!changed) screen.line(`${title} is already connected in ${screen.path(file)}.`);
+    if (!changed && input.remove) screen.line(msg`${screen.path(file)} has no skillmoat entry.`);
+    else if (!changed) screen.line(msg`${title} is already connected in ${screen.path(file)}.`);
     for (const change of files) {
-      screen.line(`${dryRun ? "Would change" : "Changed"} ${screen.path(change.file)}`);
+      screen.line(dryRun ? msg`Would change ${screen.path(change.file)}` : msg`Changed ${screen.path(change.file)}`);
       // A hook's command fills several lines, which would bury the notes below.
       const lines = change.diff.split("\n").filter((text) => text !== "" && (dryRun || !/^.(hooks|security)\./.test(text)));
-      for (const text of lines) screen.line({ text, style: text.startsWith("+") ? "green" : "red" });
-      if (change.backup) screen.line({ text: `The file as it was: ${screen.path(change.backup)}`, style: "dim" });
+      for (const text of lines) screen.code({ text, style: text.startsWith("+") ? "green" : "red" });
+      if (change.backup) screen.line({ text: msg`The file as it was: ${screen.path(change.backup)}`, style: "dim" });
     }
     if (input.remove || dryRun) return;
     const again = ["connect", input.host, ...(input.scope ? ["--scope", scope] : [])];
     screen.line();
     if (changed)
-      screen.line(`${title} is connected from its next start. To reverse this: `, screen.command(...again, "--remove"));
-    for (const note of notes) screen.line(`- ${note}`);
+      screen.line(msg`${title} is connected from its next start. To reverse this: `, screen.command(...again, "--remove"));
+    for (const note of notes) screen.line("- ", asMessage(note));
     const folder = screen.path(downloads.path);
     const allow = screen.command(...again, ...(input.noGuard ? ["--no-guard"] : []), "--allow-downloads");
-    if (downloads.allowed) screen.line(`- Agents may preview download_archiver in ${folder}.`);
-    else screen.line(`- To let agents preview ${folder} without asking: `, allow);
+    if (downloads.allowed) screen.line(msg`- Agents may preview download_archiver in ${folder}.`);
+    else screen.line(msg`- To let agents preview ${folder} without asking: `, allow);
   },
 });
 

@@ -1,3 +1,4 @@
+import { asMessage, type Message, msg } from "../../../core/base/message.js";
 import { doctor } from "../../../operations/doctor/operations.js";
 import { type Command, operationCommand } from "../command.js";
 import type { Span } from "../screen.js";
@@ -7,33 +8,36 @@ export const COMMANDS: Command[] = [
     name: "doctor",
     example: "doctor --agent main",
     render({ agent, policy, sandbox, backends, findings }, screen) {
-      const section = (title: string, rows: Span[][]): void => {
+      const section = (title: Message, rows: Span[][]): void => {
         screen.line({ text: title, style: "bold" });
         screen.table(rows, { indent: 2, keepWhole: true });
         screen.line();
       };
-      section(`Policy of agent ${agent}`, [
-        ["host commands", `security ${policy.security}, ask ${policy.ask}, askFallback ${policy.askFallback}`],
-        ["rules", `${policy.allowlist} allow, ${policy.denylist} deny, autoAllowSkills ${policy.autoAllowSkills ? "on" : "off"}`],
+      section(msg`Policy of agent ${agent}`, [
+        [msg`host commands`, `security ${policy.security}, ask ${policy.ask}, askFallback ${policy.askFallback}`],
         [
-          "sandbox",
+          msg`rules`,
+          `${policy.allowlist} allow, ${policy.denylist} deny, autoAllowSkills ${policy.autoAllowSkills ? "on" : "off"}`,
+        ],
+        [
+          msg`sandbox`,
           `${sandbox.backend}, mode ${sandbox.mode}, scope ${sandbox.scope}, workspace access ${sandbox.workspaceAccess}`,
         ],
-        ["this session", sandbox.reason],
-        ["typed skills", sandbox.typedSkillsSandboxed ? "sandboxed" : "run on the host"],
+        [msg`this session`, asMessage(sandbox.reason)],
+        [msg`typed skills`, sandbox.typedSkillsSandboxed ? msg`sandboxed` : msg`run on the host`],
       ]);
       section(
-        "Back ends",
+        msg`Back ends`,
         backends.map(({ backend, problem }) => [
           backend,
-          problem ? { text: problem, style: "dim" } : { text: "works", style: "green" },
+          problem ? { text: problem, style: "dim" } : { text: msg`works`, style: "green" },
         ]),
       );
       for (const { severity, message, fix } of findings) {
-        screen.line({ text: `${severity} `, style: severity === "error" ? "red" : "yellow" }, message);
-        screen.line("  fix: ", { text: fix, style: "cyan" });
+        screen.line({ text: msg`${asMessage(severity)} `, style: severity === "error" ? "red" : "yellow" }, asMessage(message));
+        screen.line(msg`  fix: `, { text: asMessage(fix), style: "cyan" });
       }
-      if (findings.length === 0) screen.line("No risky setting found.");
+      if (findings.length === 0) screen.line(msg`No risky setting found.`);
     },
   }),
 ];

@@ -1,4 +1,5 @@
 import fs from "node:fs";
+import { asMessage, msg } from "../../../core/base/message.js";
 import type { Interaction } from "../../../core/context/context.js";
 import { exec, tryOut } from "../../../operations/exec/operations.js";
 import { outcomeOf } from "../../../operations/invoke.js";
@@ -54,7 +55,8 @@ export async function runWithStreams(
     return EXIT_CODES[outcomeOf(operation, result)];
   }
   const advise = (hint: string): void => notice(hint.replaceAll("`skillmoat ", `\`${launcherOf(cli.host)} `));
-  if (result.status !== "ran") notice(`${result.status.replace("_", " ")}: ${result.reason}`);
+  if (result.status !== "ran")
+    notice(`${result.status.replace("_", " ")}: ${result.reason}`, msg`${asMessage(result.status)}: ${asMessage(result.reason)}`);
   if (result.timedOut) notice(result.reason);
   if (operation === tryOut && result.draft !== undefined)
     await (await import("../views/drafts.js")).showTried(result, result.draft, cli);

@@ -11,6 +11,7 @@ const GROUPS: CommandGroup[] = [
   // One entry per file of commands.
   { prefixes: ["run", "apply", "undo", "runs"], load: () => import("./runs.js") },
   { prefixes: ["try", "wrap", "exec"], load: () => import("./exec.js") },
+  { prefixes: ["review", "permissions"], load: () => import("./review.js") },
   { prefixes: ["approvals"], load: () => import("./approvals.js") },
   { prefixes: ["audit"], load: () => import("./audit.js") },
   {
@@ -26,6 +27,7 @@ const GROUPS: CommandGroup[] = [
     ],
     load: () => import("./install.js"),
   },
+  { prefixes: ["skills add", "skills remove", "skills outdated"], load: () => import("./packages.js") },
   { prefixes: ["skills match"], load: () => import("./search.js") },
   { prefixes: ["mcp"], load: () => import("./mcp.js") },
   { prefixes: ["connect", "hook"], load: () => import("./connect.js") },

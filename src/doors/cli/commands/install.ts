@@ -1,6 +1,6 @@
 import path from "node:path";
 import { pathToFileURL } from "node:url";
-import { counted } from "../../../core/base/counted.js";
+import { asMessage, joined, msg, quantity } from "../../../core/base/message.js";
 import { isInside } from "../../../core/base/paths.js";
 import {
   scan,
@@ -16,20 +16,21 @@ import {
 } from "../../../operations/install/operations.js";
 import { outcomeOf } from "../../../operations/invoke.js";
 import type { RequestOf, ResultOf } from "../../../operations/operation.js";
+import { findingMessage } from "../../../skills/scan/rules.js";
 import { scanRows } from "../../../supply/install/report.js";
 import { type Command, EXIT_CODES, operationCommand } from "../command.js";
 import type { Screen, Span } from "../screen.js";
 import { badge } from "../views/badge.js";
 import { showEnvironment, showSuggestions } from "../views/environments.js";
-import { showSuggestion } from "../views/suggestions.js";
+import { showLandings, showRemoved } from "../views/installs.js";
 
 type Scanned = ResultOf<typeof scan>["skills"][number];
 
 function showFindings(screen: Screen, findings: Scanned["findings"]): void {
   for (const { severity, waived, rule, file, line, message, evidence } of findings) {
     screen.line("  ", badge(waived ? "waived" : severity), ` ${rule} `, { text: `${file}:${line}`, style: "cyan" });
-    screen.line(`    ${message}`);
-    screen.line({ text: `    > ${evidence}`, style: "dim" });
+    screen.line("    ", findingMessage({ rule, message }));
+    screen.code({ text: `    > ${evidence}`, style: "dim" });
   }
 }
 
@@ -42,9 +43,9 @@ function showScan({ skills }: ResultOf<typeof scan>, screen: Screen): void {
     if (layers.length > 0) screen.table(layers, { indent: 2, keepWhole: true });
   }
   const counts = ["clean", "suspicious", "critical"].map(
-    (level) => `${skills.filter(({ verdict }) => verdict === level).length} ${level}`,
+    (level) => msg`${skills.filter(({ verdict }) => verdict === level).length} ${asMessage(level)}`,
   );
-  screen.line(`Scanned ${counted(skills.length, "skill")}: ${counts.join(", ")}.`);
+  screen.line(msg`Scanned ${quantity(skills.length, "skill")}: ${joined(counts)}.`);
 }
 
 function withSarif(command: Command): Command {
@@ -64,39 +65,6 @@ function withSarif(command: Command): Command {
   return { ...command, flags: [...command.flags, { key: "sarif", type: "boolean", help: "Print a SARIF 2.1.0 log" }], run };
 }
 
-function showLandings({ skills }: ResultOf<typeof skillsInstall>, screen: Screen): void {
-  if (skills.length === 0) screen.line("No installed skill is recorded here.");
-  for (const {
-    name,
-    version,
-    path: folder,
-    status,
-    verdict,
-    error,
-    warnings = [],
-    omitted = [],
-    requirements = [],
-    environment,
-    setup,
-    suggestion,
-  } of skills) {
-    screen.line(
-      badge(status),
-      ` ${name}${version ? ` ${version}` : ""} ${screen.path(folder)}`,
-      ...(verdict ? [" (", badge(verdict), ")"] : []),
-    );
-    for (const text of error ? [error.message, error.hint] : status === "unchanged" && !verdict ? warnings : [])
-      screen.line(`  ${text}`);
-    for (const text of error ? [] : omitted) screen.line({ text: "  incomplete: ", style: "yellow" }, text);
-    if (status === "installed" && requirements.length > 0)
-      screen.line("  See whether it is ready: ", screen.command("skills", "check"));
-    if (environment === "missing") screen.line(`  Its packages are missing. Install them with ${setup}.`);
-    else if (setup && status === "installed")
-      screen.line(`  It mentions packages that it does not declare. If you need them: ${setup}`);
-    if (suggestion && status === "installed") showSuggestion(suggestion, screen);
-  }
-}
-
 export const COMMANDS: Command[] = [
   withSarif(operationCommand(scan, { name: "scan", example: "scan ./skills", positionals: ["paths"], render: showScan })),
   operationCommand(skillsSearch, {
@@ -104,7 +72,7 @@ export const COMMANDS: Command[] = [
     example: "skills search calendar",
     positionals: ["query"],
     render({ results, registry }, screen) {
-      if (results.length === 0) return screen.line(`Nothing on ${registry} matches.`);
+      if (results.length === 0) return screen.line(msg`Nothing on ${registry} matches.`);
       const rows = results.map(({ ref, version, summary }): Span[] => [{ text: ref, style: "cyan" }, version ?? "", summary]);
       screen.table(rows, { header: ["SKILL", "VERSION", "SUMMARY"] });
     },
@@ -133,19 +101,17 @@ export const COMMANDS: Command[] = [
     name: "skills uninstall",
     example: "skills uninstall weather",
     positionals: ["name"],
-    render: ({ name, path: folder }, screen, { cli }) =>
-      screen.line(
-        `Removed ${screen.path(folder)}. To bring it back: `,
-        screen.command("skills", "rollback", name, ...cli.globalWords),
-      ),
+    render: (result, screen, { cli }) => showRemoved(result, screen, cli),
   }),
   operationCommand(skillsRollback, {
     name: "skills rollback",
     example: "skills rollback weather",
     positionals: ["name"],
     render({ name, undone, version, hash }, screen) {
-      const state = hash === null ? "is gone" : `is back${version ? ` at ${version}` : ""}`;
-      screen.line(`Undid the last change (${undone}): ${name} ${state}. Rolling back again redoes it.`);
+      const back = version ? msg`${name} is back at ${version}` : msg`${name} is back`;
+      screen.line(
+        msg`Undid the last change (${undone}): ${hash === null ? msg`${name} is gone` : back}. Rolling back again redoes it.`,
+      );
     },
   }),
   operationCommand(skillsDeps, {
@@ -154,13 +120,16 @@ export const COMMANDS: Command[] = [
     positionals: ["name"],
     render({ name, steps, environment }, screen) {
       if (environment.status !== "none") showEnvironment(name, environment, screen);
-      else if (steps.length === 0) screen.line(`${name} offers nothing to install that is missing here.`);
+      else if (steps.length === 0) screen.line(msg`${name} offers nothing to install that is missing here.`);
       showSuggestions(name, environment.suggestions, screen);
       for (const { step, status, reason, approvalId } of steps) {
         screen.line(badge(status), ` ${step}`);
         if (status === "needs_approval")
-          screen.line("  Allow it, then run this again: ", screen.command("approvals", "resolve", `${approvalId}`, "allow-once"));
-        else if (reason !== "") screen.text(`  ${reason}`);
+          screen.line(
+            msg`  Allow it, then run this again: `,
+            screen.command("approvals", "resolve", `${approvalId}`, "allow-once"),
+          );
+        else if (reason !== "") screen.paragraphs(`  ${reason}`);
       }
     },
   }),
@@ -170,8 +139,11 @@ export const COMMANDS: Command[] = [
     positionals: ["name"],
     render({ ok, name, version, reasons, integrity, scans, card }, screen) {
       if (card !== undefined) return screen.text(card);
-      screen.line({ text: ok ? "ok" : "not ok", style: ok ? "green" : "red" }, ` ${name}${version ? ` ${version}` : ""}`);
-      screen.table([["Files", integrity.status], ...scanRows(scans)], { indent: 2, keepWhole: true });
+      screen.line({ text: ok ? msg`ok` : msg`not ok`, style: ok ? "green" : "red" }, ` ${name}${version ? ` ${version}` : ""}`);
+      screen.table(
+        [[msg`Files`, asMessage(integrity.status)], ...scanRows(scans).map(([label, text]) => [asMessage(label), text])],
+        { indent: 2, keepWhole: true },
+      );
       showFindings(screen, scans.local?.findings ?? []);
       for (const reason of reasons) screen.line(reason);
     },
@@ -182,7 +154,7 @@ export const COMMANDS: Command[] = [
     positionals: ["skill"],
     render({ name, hash, verdict, findings }, screen) {
       showFindings(screen, findings);
-      screen.line(`${name} is now `, badge(verdict), ` for as long as its content is ${hash}.`);
+      screen.line(msg`${name} is now `, badge(verdict), msg` for as long as its content is ${hash}.`);
     },
   }),
 ];

@@ -1,3 +1,4 @@
+import { msg } from "../../../core/base/message.js";
 import { run, runsApply, runsDiff, runsDiscard, runsList, runsShow, runsUndo } from "../../../operations/runs/operations.js";
 import { skillsInfo } from "../../../operations/skills/operations.js";
 import type { Field, Fields } from "../../../skills/format/fields.js";
@@ -54,19 +55,34 @@ async function runCommandFor(cli: Cli, name: string): Promise<Command> {
   return { ...runCommand(inputs as Fields), ...(kind === "typed" ? { summary: description, example } : {}) };
 }
 
-export const COMMANDS: Command[] = [
-  { ...runCommand({}), specialise: runCommandFor },
-  jsonInPipe(
+function applyCommand(): Command {
+  const rendering = (view: "showResult" | "showOutcome"): Command =>
     operationCommand(runsApply, {
       name: "apply",
       example: "apply run_3fa85f645717",
       positionals: ["id"],
       async render(result, screen, { cli, input }): Promise<void> {
         if (result.run?.effects === "draft" && result.status === "success") (await draftViews()).showApplied(result, screen, cli);
-        else (await views()).showResult(result, screen, cli, input.noSandbox);
+        else (await views())[view](result, screen, cli, input.noSandbox);
       },
-    }),
-  ),
+    });
+  const command = rendering("showResult");
+  const help = "A run's id (default: the latest preview, which is shown first)";
+  return {
+    ...command,
+    positionals: [{ key: "id", type: "string", required: false, help }],
+    async run(cli, args) {
+      if (args.id !== undefined) return command.run(cli, args);
+      const { id, destructive } = await (await import("../latest-preview.js")).offerLatestPreview(cli);
+      // The person was shown what it deletes, and said yes.
+      return rendering("showOutcome").run(cli, { ...args, id, allowDestructive: destructive });
+    },
+  };
+}
+
+export const COMMANDS: Command[] = [
+  { ...runCommand({}), specialise: runCommandFor },
+  jsonInPipe(applyCommand()),
   operationCommand(runsUndo, {
     name: "undo",
     example: "undo",
@@ -88,7 +104,7 @@ export const COMMANDS: Command[] = [
     name: "runs discard",
     example: "runs discard run_3fa85f645717",
     positionals: ["id"],
-    render: ({ run: { id } }, screen) => screen.line(`Discarded ${id}. No real file was changed.`),
+    render: ({ run: { id } }, screen) => screen.line(msg`Discarded ${id}. No real file was changed.`),
   }),
   operationCommand(runsShow, {
     name: "runs show",

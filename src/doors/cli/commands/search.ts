@@ -16,7 +16,7 @@ const MAX_BATCH_BYTES = 64 * 1024 * 1024;
 const EXAMPLE = 'skills match "tidy my downloads"';
 
 function showMatches(matches: ResultOf<typeof skillsMatch>["matches"], screen: Screen): void {
-  if (matches.length === 0) screen.line("No skill matches.");
+  if (matches.length === 0) screen.line(msg`No skill matches.`);
   else
     screen.table(
       matches.map(({ name, score, description }) => [name, score.toFixed(2), description.replace(/\s+/g, " ")]),

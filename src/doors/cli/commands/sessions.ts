@@ -1,3 +1,4 @@
+import { msg } from "../../../core/base/message.js";
 import { sessionsEnd, sessionsList, sessionsShow } from "../../../operations/sessions/operations.js";
 import { type Command, operationCommand } from "../command.js";
 
@@ -6,7 +7,7 @@ export const COMMANDS: Command[] = [
     name: "sessions list",
     example: "sessions list",
     render({ sessions }, screen) {
-      if (sessions.length === 0) return screen.line("No sessions. An MCP client or `skillmoat agent` starts one.");
+      if (sessions.length === 0) return screen.line(msg`No sessions. An MCP client or \`skillmoat agent\` starts one.`);
       const rows = sessions.map(({ key, agent, version, usedAt }) => [key, agent, version, usedAt]);
       screen.table(rows, { header: ["KEY", "AGENT", "SNAPSHOT", "LAST USED"] });
     },
@@ -34,6 +35,6 @@ export const COMMANDS: Command[] = [
     example: "sessions end agent:main:main",
     positionals: ["key"],
     render: ({ key, sandboxesRemoved }, screen) =>
-      screen.line(`Ended ${key}${sandboxesRemoved > 0 ? " and removed its sandbox" : ""}.`),
+      screen.line(msg`Ended ${key}${sandboxesRemoved > 0 ? msg` and removed its sandbox` : ""}.`),
   }),
 ];

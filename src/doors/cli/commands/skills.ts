@@ -1,3 +1,4 @@
+import { msg } from "../../../core/base/message.js";
 import * as skills from "../../../operations/skills/operations.js";
 import { type Command, operationCommand } from "../command.js";
 import { write } from "../streams.js";
@@ -8,13 +9,13 @@ export const COMMANDS: Command[] = [
   operationCommand(skills.skillsList, {
     name: "skills list",
     example: "skills list --eligible",
-    render: async (result, screen) => (await views()).showSkills(result, screen),
+    render: async (result, screen, { cli }) => (await views()).showSkills(result, screen, cli),
   }),
   operationCommand(skills.skillsInfo, {
     name: "skills info",
     example: "skills info download_archiver",
     positionals: ["name"],
-    render: async (result, screen) => (await views()).showSkill(result, screen),
+    render: async (result, screen, { cli }) => (await views()).showSkill(result, screen, cli),
   }),
   operationCommand(skills.skillsCheck, {
     name: "skills check",
@@ -36,14 +37,14 @@ export const COMMANDS: Command[] = [
     name: "skills link",
     example: "skills link ~/code/photo_sorter",
     positionals: ["dir"],
-    render: ({ name, path, target }, screen) => screen.line(`Linked ${name}: ${screen.path(path)} → ${screen.path(target)}`),
+    render: ({ name, path, target }, screen) => screen.line(msg`Linked ${name}: ${screen.path(path)} → ${screen.path(target)}`),
   }),
   operationCommand(skills.skillsEnable, {
     name: "skills enable",
     example: "skills enable hello-world",
     positionals: ["name"],
     async render({ name, obstacles }, screen) {
-      screen.line(obstacles.length === 0 ? `Enabled ${name}.` : `Enabled ${name}, but it is not ready:`);
+      screen.line(obstacles.length === 0 ? msg`Enabled ${name}.` : msg`Enabled ${name}, but it is not ready:`);
       (await views()).showObstacles(obstacles, screen);
     },
   }),
@@ -51,6 +52,6 @@ export const COMMANDS: Command[] = [
     name: "skills disable",
     example: "skills disable hello-world",
     positionals: ["name"],
-    render: ({ name }, screen) => screen.line(`Disabled ${name}.`),
+    render: ({ name }, screen) => screen.line(msg`Disabled ${name}.`),
   }),
 ];

@@ -1,3 +1,4 @@
+import { msg } from "../../../core/base/message.js";
 import type { ResultOf } from "../../../operations/operation.js";
 import * as workshop from "../../../operations/workshop/operations.js";
 import type { Flag } from "../arguments.js";
@@ -17,8 +18,8 @@ const proposing = {
   extraFlags: FILE_FLAGS,
   prepare: withProposalFiles,
   render({ id, name, revision }: ResultOf<typeof workshop.workshopRevise>, screen: Screen): void {
-    screen.line(`Proposal ${id} for ${name} is pending, at revision ${revision}. Nothing has changed yet.`);
-    screen.line("To review it: ", screen.command("skills", "workshop", "inspect", id));
+    screen.line(msg`Proposal ${id} for ${name} is pending, at revision ${revision}. Nothing has changed yet.`);
+    screen.line(msg`To review it: `, screen.command("skills", "workshop", "inspect", id));
   },
 };
 

@@ -1,3 +1,4 @@
+import { asMessage } from "../../../core/base/message.js";
 import type { Span, Style } from "../screen.js";
 
 const STYLES: Record<string, Style> = {
@@ -13,4 +14,4 @@ const STYLES: Record<string, Style> = {
 };
 
 /** A verdict, severity or status in its colour. */
-export const badge = (text: string): Span => ({ text, style: STYLES[text] ?? "green" });
+export const badge = (text: string): Span => ({ text: asMessage(text), style: STYLES[text] ?? "green" });

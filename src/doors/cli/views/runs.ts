@@ -1,5 +1,5 @@
 import path from "node:path";
-import { counted } from "../../../core/base/counted.js";
+import { asMessage, english, joined, type Message, msg, quantity, type Text } from "../../../core/base/message.js";
 import { isInside } from "../../../core/base/paths.js";
 import { isRecord } from "../../../core/base/records.js";
 import type { ResultOf } from "../../../operations/operation.js";
@@ -8,7 +8,7 @@ import type { DraftSummary } from "../../../runs/drafts/summary.js";
 import { errorsOf, type Item, itemsOf, type SkillResult } from "../../../runs/records/result.js";
 import type { Cli } from "../cli.js";
 import type { Screen, Span } from "../screen.js";
-import { localTime } from "./local-time.js";
+import { localTime, shortTime } from "./local-time.js";
 
 const ITEMS_PER_GROUP = 15;
 const KNOWN_KEYS = new Set(["status", "preview_only", "processed", "moved", "skipped", "failed", "items", "errors", "run"]);
@@ -23,34 +23,53 @@ function commonFolder(items: Item[]): string {
   return folder;
 }
 
-/** The plan, grouped by where files go. A category is shown only as a heading for the folder that it really is. */
+interface Group {
+  title: Text;
+  /** What does not go to a folder is listed last. */
+  isAside: boolean;
+  rows: Span[][];
+}
+
+function noteOn({ source, target, action, reason, op }: Item): Span[] {
+  if (action === "failed" || action === "skipped")
+    return reason ? [{ text: asMessage(words(reason)), style: action === "failed" ? "red" : "dim" }] : [];
+  const name = path.basename(String(target ?? source));
+  const notes: Message[] = op === "copy" ? [msg`copy`] : [];
+  if (op !== "trash" && name !== path.basename(String(source))) notes.push(msg`as ${name}`);
+  return notes.length > 0 ? [{ text: joined(notes, " "), style: "dim" }] : [];
+}
+
+/** A category is shown only as a heading for the folder that it really is. */
+function groupOf({ source, target, action, category, op }: Item, short: (file: unknown) => string): Group {
+  if (action === "failed" || action === "skipped") return { title: asMessage(action), isAside: true, rows: [] };
+  if (op === "trash") return { title: msg`to the trash`, isAside: true, rows: [] };
+  const folder = short(path.dirname(String(target ?? source)));
+  return {
+    title: category === undefined || category === folder ? `${folder}/` : `${category}: ${folder}/`,
+    isAside: false,
+    rows: [],
+  };
+}
+
+/** The plan, grouped by where files go. */
 function showItems(items: Item[], screen: Screen, limit: number): void {
   const base = commonFolder(items);
   const short = (file: unknown): string => path.relative(base, String(file)) || ".";
-  const groups = new Map<string, Span[][]>();
-  for (const { source, target, action, reason, category, op } of items) {
-    const isLeft = action === "skipped" || action === "failed";
-    const folder = isLeft || op === "trash" ? "" : short(path.dirname(String(target ?? source)));
-    const label = category === undefined || category === folder ? `${folder}/` : `${category}: ${folder}/`;
-    const title = isLeft ? `~${action}` : op === "trash" ? "~to the trash" : label;
-    const renamed =
-      !isLeft && op !== "trash" && target !== undefined && path.basename(String(target)) !== path.basename(String(source));
-    const note = isLeft
-      ? words(reason)
-      : `${op === "copy" ? "copy " : ""}${renamed ? `as ${path.basename(String(target))}` : ""}`;
-    if (!groups.has(title)) groups.set(title, []);
-    groups.get(title)?.push(note ? [short(source), { text: note, style: action === "failed" ? "red" : "dim" }] : [short(source)]);
+  const groups = new Map<string, Group>();
+  for (const item of items) {
+    const own = groupOf(item, short);
+    const group = groups.get(english(own.title)) ?? own;
+    group.rows.push([short(item.source), ...noteOn(item)]);
+    groups.set(english(own.title), group);
   }
-  screen.line("In ", { text: screen.path(base), style: "bold" });
-  const isLast = (title: string): number => Number(title.startsWith("~"));
-  for (const [title, rows] of [...groups].sort(([a], [b]) => isLast(a) - isLast(b) || a.localeCompare(b))) {
-    screen.line(
-      "  ",
-      { text: title.replace(/^~/, ""), style: isLast(title) ? "yellow" : "cyan" },
-      { text: ` (${rows.length})`, style: "dim" },
-    );
+  screen.line(msg`In `, { text: screen.path(base), style: "bold" });
+  const sorted = [...groups].sort(
+    ([a, first], [b, second]) => Number(first.isAside) - Number(second.isAside) || a.localeCompare(b),
+  );
+  for (const [, { title, isAside, rows }] of sorted) {
+    screen.line("  ", { text: title, style: isAside ? "yellow" : "cyan" }, { text: ` (${rows.length})`, style: "dim" });
     screen.table(rows.slice(0, limit), { indent: 4, keepWhole: true });
-    if (rows.length > limit) screen.line({ text: `    … and ${rows.length - limit} more`, style: "dim" });
+    if (rows.length > limit) screen.line({ text: msg`    … and ${rows.length - limit} more`, style: "dim" });
   }
   screen.line();
 }
@@ -68,88 +87,126 @@ function showBody(result: SkillResult, screen: Screen, limit: number): void {
   const listed = new Set(items?.map(({ source, action }) => action === "failed" && source));
   for (const error of errorsOf(result)) {
     const { file, reason, message } = isRecord(error) ? error : { file: undefined, reason: undefined, message: error };
-    if (!listed.has(file)) screen.line({ text: "error ", style: "red" }, String(message ?? `${file}: ${words(reason)}`));
+    if (!listed.has(file)) screen.line({ text: msg`error `, style: "red" }, String(message ?? `${file}: ${words(reason)}`));
   }
+}
+
+function countOf(result: SkillResult, ...actions: string[]): number {
+  return fileItems(result)?.filter(({ action }) => actions.includes(String(action))).length ?? 0;
+}
+
+/** As ", 2 skipped, 1 failed". */
+function leftOver(result: SkillResult): Message {
+  const skipped = countOf(result, "skipped");
+  const failed = countOf(result, "failed");
+  return msg`${skipped > 0 ? msg`, ${skipped} skipped` : ""}${failed > 0 ? msg`, ${failed} failed` : ""}`;
+}
+
+/** A stored preview, for a person who is about to decide. */
+export function showPlan(
+  { result, effects, destructive, undo, inputs }: ResultOf<typeof runsShow>,
+  screen: Screen,
+  isWhole = false,
+): void {
+  const preview = result ?? {};
+  showBody(preview, screen, isWhole ? Infinity : ITEMS_PER_GROUP);
+  if (effects === "plan")
+    screen.line(msg`Preview: ${quantity(countOf(preview, "planned"), "file")} planned${leftOver(preview)}.`);
+  else screen.line(msg`The skill runs again and makes its own changes, with the inputs ${JSON.stringify(inputs)}.`);
+  if (destructive) screen.line({ text: msg`! It deletes or overwrites files.`, style: "red" });
+  if (undo === "exact") screen.line(msg`It can be undone.`);
+}
+
+/** What an apply did to a plan that the person has just seen, so only what went wrong is listed. */
+export function showOutcome(result: ResultOf<typeof run>, screen: Screen, cli: Cli): void {
+  const failed = fileItems(result)?.filter(({ action }) => action === "failed");
+  showBody(failed ? { items: failed, errors: result.errors } : result, screen, ITEMS_PER_GROUP);
+  showTotals(result, screen, cli, false);
 }
 
 export function showResult(result: ResultOf<typeof run>, screen: Screen, cli: Cli, noSandbox: boolean | undefined): void {
   showBody(result, screen, ITEMS_PER_GROUP);
+  showTotals(result, screen, cli, noSandbox);
+}
+
+function showTotals(result: ResultOf<typeof run>, screen: Screen, cli: Cli, noSandbox: boolean | undefined): void {
   if (result.run === undefined) return;
   const { id, status, undo, effects, destructive } = result.run;
-  const count = (...actions: string[]): number =>
-    fileItems(result)?.filter(({ action }) => actions.includes(String(action))).length ?? 0;
-  const rest = ["skipped", "failed"].flatMap((action) => (count(action) > 0 ? `, ${count(action)} ${action}` : [])).join("");
+  const rest = leftOver(result);
   const isPlan = effects === "plan";
   const isCut = itemsOf(result).length > ITEMS_PER_GROUP;
+  const planned = countOf(result, "planned");
+  const done = countOf(result, "moved", "copied", "trashed");
   if (result.status === "error" || isCut)
-    screen.line(isCut ? "Every file: " : "Its record and log: ", screen.command("runs", "show", id));
-  if (isPlan && result.status !== "error" && count("planned", "moved", "copied", "trashed") === 0) {
-    screen.line(`${count("failed") > 0 ? "Nothing could be done" : "Nothing to do"}${rest}.`);
+    screen.line(isCut ? msg`Every file: ` : msg`Its record and log: `, screen.command("runs", "show", id));
+  if (isPlan && result.status !== "error" && planned + done === 0) {
+    screen.line(countOf(result, "failed") > 0 ? msg`Nothing could be done${rest}.` : msg`Nothing to do${rest}.`);
   } else if (status === "previewed" && result.status !== "error") {
     const flags = [
       ...(destructive ? ["--allow-destructive"] : []),
       ...(noSandbox && !isPlan ? ["--no-sandbox"] : []),
       ...cli.globalWords,
     ];
-    const promise = isPlan || result.run.sandbox !== "none" ? " Nothing has changed yet." : "";
-    screen.line(
-      { text: `Preview${isPlan ? `: ${counted(count("planned"), "file")} planned${rest}` : ""}.`, style: "bold" },
-      promise,
-    );
-    screen.line("To apply: ", screen.command("apply", id, ...flags));
+    const promise = isPlan || result.run.sandbox !== "none" ? msg` Nothing has changed yet.` : "";
+    const text = isPlan ? msg`Preview: ${quantity(planned, "file")} planned${rest}.` : msg`Preview.`;
+    screen.line({ text, style: "bold" }, promise);
+    screen.line(msg`To apply: `, screen.command("apply", id, ...flags));
   } else if (status === "applied" || status === "partial") {
-    const done = count("moved", "copied", "trashed");
-    screen.line({
-      text: `Applied${isPlan || done > 0 ? `: ${counted(done, "file")} done${rest}` : ""}.`,
-      style: status === "applied" ? "green" : "yellow",
-    });
+    const text = isPlan || done > 0 ? msg`Applied: ${quantity(done, "file")} done${rest}.` : msg`Applied.`;
+    screen.line({ text, style: status === "applied" ? "green" : "yellow" });
     if (done > 0 || (!isPlan && undo === "exact"))
-      screen.line(undo === "exact" ? "To undo: " : "To undo (best effort): ", screen.command("undo", id));
+      screen.line(undo === "exact" ? msg`To undo: ` : msg`To undo (best effort): `, screen.command("undo", id));
   }
 }
 
 export function showUndo({ restored, left, bestEffort, errors, run }: ResultOf<typeof runsUndo>, screen: Screen): void {
-  for (const { file, message } of errors)
-    screen.line({ text: "left ", style: "yellow" }, `${screen.path(file)}: ${message.replace("Left as it is: ", "")}`);
-  const summary = `Undid ${run.id}${run.skill && ` (${run.skill})`}: ${counted(restored, "file")} restored${left > 0 ? `, ${left} left` : ""}.`;
+  for (const { file, message } of errors) {
+    const why = screen.say(asMessage(message)).replace(screen.say(msg`Left as it is: `), "");
+    screen.line({ text: msg`left `, style: "yellow" }, `${screen.path(file)}: ${why}`);
+  }
+  const name = run.skill ? `${run.id} (${run.skill})` : run.id;
+  const summary = msg`Undid ${name}: ${quantity(restored, "file")} restored${left > 0 ? msg`, ${left} left` : ""}.`;
   screen.line({ text: summary, style: left > 0 ? "yellow" : "green" });
   if (bestEffort)
-    screen.line("This is best effort: the skill made its own changes, and only the moves that it reported were reversed.");
-  if (left > 0) screen.line("To try the rest again: ", screen.command("undo", run.id));
+    screen.line(msg`This is best effort: the skill made its own changes, and only the moves that it reported were reversed.`);
+  if (left > 0) screen.line(msg`To try the rest again: `, screen.command("undo", run.id));
 }
 
 export function showRuns({ runs }: ResultOf<typeof runsList>, screen: Screen): void {
   const rows = runs.map(({ id, skill, status, startedAt, actor, paths }) => [
     id,
-    localTime(startedAt),
-    skill || "(commands)",
-    status,
+    screen.isTerminal ? shortTime(startedAt) : localTime(startedAt),
+    skill || msg`(commands)`,
+    asMessage(status),
     actor,
     paths.map(screen.path).join(", "),
   ]);
-  if (runs.length === 0) screen.line("No runs yet. Try ", screen.command("run", "download_archiver", "--help"));
-  else screen.table(rows, { header: ["ID", "STARTED", "SKILL", "STATUS", "BY", "PATHS"] });
+  // The actor would push each row past 80 columns, so it joins the paths on the line below.
+  if (screen.isTerminal) for (const row of rows) row.push(row.splice(-2).join("  "));
+  const header = ["ID", "STARTED", "SKILL", "STATUS", ...(screen.isTerminal ? ["BY AND PATHS"] : ["BY", "PATHS"])];
+  if (runs.length === 0) screen.line(msg`No runs yet. Try `, screen.command("run", "download_archiver", "--help"));
+  else screen.table(rows, { header });
 }
 
 export function showRecord(record: ResultOf<typeof runsShow>, screen: Screen): void {
   const facts = [
-    ["Run", `${record.id}${record.skill && ` of ${record.skill}`}, by ${record.actor}`],
-    ["Status", record.status],
-    ["Started", localTime(record.startedAt)],
-    ...(record.appliedAt ? [["Applied", `${localTime(record.appliedAt)}; undo is ${words(record.undo)}`]] : []),
-    ["Sandbox", record.sandbox],
-    ["Inputs", JSON.stringify(record.inputs)],
+    [msg`Run`, msg`${record.skill ? msg`${record.id} of ${record.skill}` : record.id}, by ${record.actor}`],
+    [msg`Status`, asMessage(record.status)],
+    [msg`Started`, localTime(record.startedAt)],
+    ...(record.appliedAt ? [[msg`Applied`, msg`${localTime(record.appliedAt)}; undo is ${asMessage(words(record.undo))}`]] : []),
+    [msg`Sandbox`, record.sandbox],
+    [msg`Inputs`, JSON.stringify(record.inputs)],
   ];
   screen.table(facts, { keepWhole: true });
   screen.line();
   const drafted = record.effects === "draft" ? ((record.result?.draft ?? record.result) as DraftSummary | null) : null;
   if (drafted)
     screen.table(
-      drafted.changes.map(({ change, path: file }) => [change, screen.path(file)]),
+      drafted.changes.map(({ change, path: file }) => [asMessage(change), screen.path(file)]),
       { keepWhole: true },
     );
   else if (record.result) showBody(record.result, screen, Infinity);
   if (record.stderr === "") return;
-  screen.line({ text: "Log", style: "bold" });
+  screen.line({ text: msg`Log`, style: "bold" });
   screen.text(record.stderr);
 }

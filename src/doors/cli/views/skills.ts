@@ -1,6 +1,10 @@
-import { counted } from "../../../core/base/counted.js";
+import { dirname } from "node:path";
+import { messageOf } from "../../../core/base/errors.js";
+import { asMessage, type Message, msg, quantity, type Text } from "../../../core/base/message.js";
+import { skillsInstalled } from "../../../operations/install/operations.js";
 import type { ResultOf } from "../../../operations/operation.js";
 import type { skillsCheck, skillsInfo, skillsList } from "../../../operations/skills/operations.js";
+import type { Cli } from "../cli.js";
 import type { Screen, Span } from "../screen.js";
 import { showSuggestion } from "./suggestions.js";
 
@@ -8,49 +12,78 @@ type Listing = ResultOf<typeof skillsList>;
 type Details = ResultOf<typeof skillsInfo>;
 
 function stateOf(row: Listing["skills"][number]): Span {
-  if (row.disabled) return { text: "disabled", style: "dim" };
-  if (row.blockedByAllowlist || row.blockedByAgentFilter) return { text: "not allowed", style: "dim" };
-  if (!row.eligible) return { text: "not ready", style: "yellow" };
-  return row.environment === "missing" ? { text: "needs packages", style: "yellow" } : { text: "ready", style: "green" };
+  if (row.disabled) return { text: msg`disabled`, style: "dim" };
+  if (row.blockedByAllowlist || row.blockedByAgentFilter) return { text: msg`not allowed`, style: "dim" };
+  if (!row.eligible) return { text: msg`not ready`, style: "yellow" };
+  return row.environment === "missing" ? { text: msg`needs packages`, style: "yellow" } : { text: msg`ready`, style: "green" };
 }
 
 function showProblems(problems: Listing["problems"], screen: Screen): void {
   for (const { path, severity, message, hint } of problems) {
-    const label: Span = severity === "error" ? { text: "not loaded ", style: "red" } : { text: "warning ", style: "yellow" };
+    const label: Span =
+      severity === "error" ? { text: msg`not loaded `, style: "red" } : { text: msg`warning `, style: "yellow" };
     screen.line(label, screen.path(path));
-    screen.line(`  ${message}`);
-    screen.line({ text: `  ${hint}`, style: "dim" });
+    screen.line("  ", asMessage(message));
+    screen.line("  ", { text: asMessage(hint), style: "dim" });
   }
 }
 
 export function showObstacles(obstacles: Details["obstacles"], screen: Screen): void {
-  for (const { reason, fix } of obstacles) {
-    screen.line(`  ${reason}`);
-    screen.line({ text: `    ${fix}`, style: "dim" });
+  for (const obstacle of obstacles) {
+    const { reason, fix } = obstacle.texts ?? obstacle;
+    screen.line("  ", reason);
+    screen.line("    ", { text: fix, style: "dim" });
   }
 }
 
-export function showSkills({ skills, problems, workspaceDir }: Listing, screen: Screen): void {
-  const rows = skills.map((row): Span[] => [row.name, stateOf(row), row.kind, row.source, row.description.replace(/\s+/g, " ")]);
-  screen.table(rows, { header: ["NAME", "STATE", "KIND", "SOURCE", "DESCRIPTION"] });
+/** Tells where each skill came from: its repository or registry, or else the folder that it lies in. */
+async function sourceNamer(cli: Cli, screen: Screen): Promise<(row: Listing["skills"][number]) => Text> {
+  const { skills } = await cli.invoke(skillsInstalled, {}).catch((error: unknown) => {
+    // A damaged lockfile must not hide the skills.
+    cli.caller.interaction.notice(`warning: ${messageOf(error)}`);
+    return { skills: [] };
+  });
+  const sources = new Map(skills.map((each) => [each.path, each.source]));
+  return (row) => {
+    if (row.source === "skillmoat-bundled") return msg`built in`;
+    return screen.path(sources.get(row.path) ?? dirname(row.path));
+  };
+}
+
+const oneLine = (text: string): string => text.replace(/\s+/g, " ");
+
+export async function showSkills({ skills, problems, workspaceDir }: Listing, screen: Screen, cli: Cli): Promise<void> {
+  if (screen.isTerminal) {
+    const sourceOf = await sourceNamer(cli, screen);
+    const rows = skills.map((row): Span[] => [
+      { text: row.name, style: "bold" },
+      stateOf(row),
+      sourceOf(row),
+      { text: oneLine(row.description), style: "dim" },
+    ]);
+    screen.table(rows, { header: ["NAME", "STATE", "SOURCE", "DESCRIPTION"] });
+  } else {
+    const rows = skills.map((row): Span[] => [row.name, stateOf(row), row.kind, row.source, oneLine(row.description)]);
+    screen.table(rows, { header: ["NAME", "STATE", "KIND", "SOURCE", "DESCRIPTION"] });
+  }
   screen.line();
   const errors = problems.filter(({ severity, code }) => severity === "error" || code === "hidden_folder");
   showProblems(errors, screen);
   const ready = skills.filter((row) => row.eligible && !row.blockedByAgentFilter).length;
-  const warnings = problems.length > errors.length ? `, ${counted(problems.length - errors.length, "warning")}` : "";
+  const warnings = problems.length > errors.length ? msg`, ${quantity(problems.length - errors.length, "warning")}` : "";
   const lacking = skills.filter((row) => row.eligible && !row.blockedByAgentFilter && row.environment === "missing").length;
-  const packages = lacking > 0 ? ` (${lacking} with missing packages)` : "";
+  const packages = lacking > 0 ? msg` (${lacking} with missing packages)` : "";
   screen.line(
-    `${ready} of ${counted(skills.length, "skill")} ready${packages}${warnings}. Workspace: ${screen.path(workspaceDir)}`,
+    msg`${ready} of ${quantity(skills.length, "skill")} ready${packages}${warnings}. Workspace: ${screen.path(workspaceDir)}`,
   );
-  if (ready < skills.length || warnings || packages) screen.line("For reasons and fixes: ", screen.command("skills", "check"));
+  if (ready < skills.length || warnings || packages) screen.line(msg`For reasons and fixes: `, screen.command("skills", "check"));
 }
 
-function showFields(title: string, fields: Details["inputs"], screen: Screen): void {
+function showFields(title: Message, fields: Details["inputs"], screen: Screen): void {
   const rows = Object.entries(fields).map(([name, field]) => {
-    const presence =
-      field.default === undefined ? (field.required ? "required" : "") : `default ${JSON.stringify(field.default)}`;
-    return [name, field.type ?? "", presence, field.description ?? ""];
+    const need = field.required ? msg`required` : "";
+    const presence = field.default === undefined ? need : msg`default ${JSON.stringify(field.default)}`;
+    return [name, field.type ?? "", presence, asMessage(field.description ?? "")];
   });
   if (rows.length === 0) return;
   screen.line();
@@ -58,26 +91,25 @@ function showFields(title: string, fields: Details["inputs"], screen: Screen): v
   screen.table(rows, { indent: 2, keepWhole: true });
 }
 
-export function showSkill(skill: Details, screen: Screen): void {
+export async function showSkill(skill: Details, screen: Screen, cli: Cli): Promise<void> {
   screen.line({ text: [skill.emoji, skill.name, skill.version].filter(Boolean).join(" "), style: "bold" }, "  ", stateOf(skill));
-  screen.text(skill.description);
+  screen.paragraphs(skill.description);
   screen.line();
-  const kind = skill.effects
-    ? `typed; ${skill.effects === "plan" ? "proposes a plan" : "makes its own changes"}`
-    : "instructions";
+  const typed = skill.effects === "plan" ? msg`typed; proposes a plan` : msg`typed; makes its own changes`;
+  const kind = skill.effects ? typed : msg`instructions`;
   const facts = [
-    ["Kind", kind],
-    ["Source", skill.source],
-    ["File", screen.path(skill.filePath)],
-    ...(skill.homepage ? [["Homepage", skill.homepage]] : []),
-    ...skill.shadows.map((folder) => ["Shadows", screen.path(folder)]),
+    [msg`Kind`, kind],
+    [msg`Source`, screen.isTerminal ? (await sourceNamer(cli, screen))(skill) : skill.source],
+    [msg`File`, screen.path(skill.filePath)],
+    ...(skill.homepage ? [[msg`Homepage`, skill.homepage]] : []),
+    ...skill.shadows.map((folder) => [msg`Shadows`, screen.path(folder)]),
   ];
   screen.table(facts, { keepWhole: true });
-  showFields("Inputs", skill.inputs, screen);
-  showFields("Outputs", skill.outputs, screen);
+  showFields(msg`Inputs`, skill.inputs, screen);
+  showFields(msg`Outputs`, skill.outputs, screen);
   if (skill.obstacles.length === 0) return;
   screen.line();
-  screen.line({ text: "Not usable, because", style: "bold" });
+  screen.line({ text: msg`Not usable, because`, style: "bold" });
   showObstacles(skill.obstacles, screen);
 }
 
@@ -86,23 +118,23 @@ const SHOWN_SUGGESTIONS = 10;
 export function showCheck(result: ResultOf<typeof skillsCheck>, screen: Screen): void {
   const { agent, allowlist, counts, notReady, missingEnvironments, suggestions, problems } = result;
   for (const { name, obstacles } of notReady) {
-    screen.line({ text: "not ready ", style: "yellow" }, name);
+    screen.line({ text: msg`not ready `, style: "yellow" }, name);
     showObstacles(obstacles, screen);
   }
   for (const { name, reason, fix } of missingEnvironments) {
-    screen.line({ text: "needs packages ", style: "yellow" }, name);
+    screen.line({ text: msg`needs packages `, style: "yellow" }, name);
     showObstacles([{ gate: "environment", reason, fix }], screen);
   }
   for (const suggestion of suggestions.slice(0, SHOWN_SUGGESTIONS)) {
-    screen.line({ text: "may need ", style: "dim" }, suggestion.name);
+    screen.line({ text: msg`may need `, style: "dim" }, suggestion.name);
     showSuggestion(suggestion, screen);
   }
   const unshown = suggestions.length - SHOWN_SUGGESTIONS;
-  if (unshown > 0) screen.line(`${unshown} more skills mention keys or hosts: --json lists them.`);
+  if (unshown > 0) screen.line(msg`${unshown} more skills mention keys or hosts: --json lists them.`);
   showProblems(problems, screen);
   if (suggestions.length + notReady.length + missingEnvironments.length + problems.length > 0) screen.line();
-  if (allowlist) screen.line(`Agent ${agent} may use: ${allowlist.join(", ") || "nothing"}`);
+  if (allowlist) screen.line(msg`Agent ${agent} may use: ${allowlist.join(", ") || msg`nothing`}`);
   screen.line(
-    `${counts.ready} ready, ${counts.notReady} not ready, ${counts.unreadable} unreadable, ${counted(counts.warnings, "warning")}.`,
+    msg`${counts.ready} ready, ${counts.notReady} not ready, ${counts.unreadable} unreadable, ${quantity(counts.warnings, "warning")}.`,
   );
 }

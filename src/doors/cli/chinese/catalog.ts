@@ -1,0 +1,6 @@
+import type { Catalog } from "../../../core/base/message.js";
+import { CHINESE } from "../../../core/messages/chinese.js";
+import { HELP } from "./help.js";
+import { SCREENS } from "./screens.js";
+
+export const TERMINAL_CHINESE: Catalog = { ...CHINESE, ...HELP, ...SCREENS };

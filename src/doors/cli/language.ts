@@ -1,0 +1,30 @@
+import type { Env } from "../../core/base/find-program.js";
+import { asMessage, type Catalog, type Message, type MessageValue, type Text, translate } from "../../core/base/message.js";
+import { shortenHome } from "../../core/base/paths.js";
+import type { Host } from "../../core/config/host.js";
+import { isTerminal } from "./streams.js";
+
+/** The variables in gettext's order. A terminal in another encoding, such as GBK, would garble our UTF-8. */
+export function wantsChinese(env: Env, systemLocale?: string): boolean {
+  if (env.SKILLMOAT_LANG) return /^zh/i.test(env.SKILLMOAT_LANG);
+  const locale = env.LC_ALL || env.LC_MESSAGES || env.LANG || systemLocale || "C";
+  if (/^(C|POSIX)$/.test(locale) || /\.(?!utf-?8)/i.test(locale)) return false;
+  return /^zh/i.test(env.LANGUAGE || locale);
+}
+
+/** Empty for English. */
+export async function loadCatalog({ env, platform }: Host): Promise<Catalog> {
+  const systemLocale = platform === "win32" ? Intl.DateTimeFormat().resolvedOptions().locale : undefined;
+  if (!wantsChinese(env, systemLocale) || !(isTerminal("stdout") || isTerminal("stderr"))) return {};
+  return (await import("./chinese/catalog.js")).TERMINAL_CHINESE;
+}
+
+/** Text as a person reads it on a terminal: in their language, with `~` for their home folder. */
+export function forPerson(text: Text, catalog: Catalog, homeDir: string): string {
+  const shortened = ({ code, values }: Message): Message => ({ code, values: values.map(shortValue) });
+  const shortValue = (value: MessageValue): MessageValue => {
+    if (typeof value === "object") return shortened(value);
+    return `${value}`.startsWith(homeDir) ? shortenHome(`${value}`, homeDir) : value;
+  };
+  return translate(shortened(asMessage(text)), catalog);
+}

@@ -1,0 +1,57 @@
+// `apply` without an id.
+
+import { invalid, refusal } from "../../core/base/errors.js";
+import { msg } from "../../core/base/message.js";
+import type { ResultOf } from "../../operations/operation.js";
+import { runsDiff, runsList, runsShow } from "../../operations/runs/operations.js";
+import type { DraftSummary } from "../../runs/drafts/summary.js";
+import { itemsOf } from "../../runs/records/result.js";
+import { usageError } from "./arguments.js";
+import { type Cli, canAsk } from "./cli.js";
+import { askForKey } from "./keys.js";
+import { showDraft } from "./views/drafts.js";
+import { localTime } from "./views/local-time.js";
+import { showPlan } from "./views/runs.js";
+
+type RunRecord = ResultOf<typeof runsShow>;
+
+function hasWork({ effects, result }: RunRecord): boolean {
+  if (effects === "draft") return ((result?.draft as DraftSummary | undefined)?.changes.length ?? 0) > 0;
+  return effects === "self" || itemsOf(result ?? {}).some(({ action }) => action === "planned");
+}
+
+/** The newest preview that would change something. One that a later apply in the same folders overtook is passed over. */
+export async function latestPreview(cli: Cli): Promise<RunRecord | undefined> {
+  const changed = new Set<string>();
+  for (const { id, status, paths, skill } of (await cli.invoke(runsList, {})).runs) {
+    const job = JSON.stringify([skill, paths]);
+    if (skill !== "" && (status === "applied" || status === "partial")) changed.add(job);
+    if (status !== "previewed" || changed.has(job)) continue;
+    const record = await cli.invoke(runsShow, { id });
+    if (hasWork(record)) return record;
+  }
+  return undefined;
+}
+
+/** Shows the latest preview, and gives it once the person says yes. Without a terminal nothing is chosen for them. */
+export async function offerLatestPreview(cli: Cli): Promise<RunRecord> {
+  const record = await latestPreview(cli);
+  if (record === undefined) {
+    throw invalid("bad_usage", "No preview waits to be applied.", "`skillmoat try` and `skillmoat run` make one.");
+  }
+  const { id, actor, startedAt, skill } = record;
+  if (!canAsk(cli)) throw usageError("apply needs ID.", msg`The latest preview is applied by \`skillmoat apply ${id}\`.`);
+  const screen = await cli.screen();
+  screen.line({ text: msg`The latest preview is ${id}, made by ${actor} at ${localTime(startedAt)}.`, style: "dim" });
+  if (record.effects === "draft") showDraft(await cli.invoke(runsDiff, { id }), screen);
+  else {
+    screen.line({ text: skill, style: "bold" });
+    showPlan(record, screen);
+  }
+  const key = await askForKey(screen, [
+    { key: "y", label: msg`apply it` },
+    { key: "n", label: msg`leave it` },
+  ]);
+  if (key === "y") return record;
+  throw refusal("declined", "Nothing was changed.", msg`\`skillmoat runs discard ${id}\` drops the preview.`);
+}

@@ -1,0 +1,68 @@
+import { dirname } from "node:path";
+import { joined, type MessageValue, msg, quantity } from "../../../core/base/message.js";
+import type { skillsInstall, skillsUninstall } from "../../../operations/install/operations.js";
+import type { ResultOf } from "../../../operations/operation.js";
+import type { Cli } from "../cli.js";
+import type { Screen } from "../screen.js";
+import { badge } from "./badge.js";
+import { showSuggestion } from "./suggestions.js";
+
+type Landing = ResultOf<typeof skillsInstall>["skills"][number];
+
+const MAX_IN_FULL = 3;
+
+function showLanding(landing: Landing, screen: Screen): void {
+  const { name, version, status, verdict, error, warnings = [], omitted = [], requirements = [], environment, setup } = landing;
+  const scanned = verdict ? [" (", badge(verdict), ")"] : [];
+  screen.line(badge(status), ` ${name}${version ? ` ${version}` : ""} ${screen.path(landing.path)}`, ...scanned);
+  if (error) {
+    const { message, hint } = error.texts ?? error;
+    screen.line("  ", message);
+    screen.line("  ", hint);
+    return;
+  }
+  if (status === "unchanged" && !verdict) for (const text of warnings) screen.line(`  ${text}`);
+  for (const text of omitted) screen.line({ text: msg`  incomplete: `, style: "yellow" }, text);
+  if (status === "installed" && requirements.length > 0)
+    screen.line(msg`  See whether it is ready: `, screen.command("skills", "check"));
+  if (environment === "missing") screen.line(msg`  Its packages are missing. Install them with ${setup}.`);
+  else if (setup && status === "installed")
+    screen.line(msg`  It mentions packages that it does not declare. If you need them: ${setup}`);
+  if (landing.suggestion && status === "installed") showSuggestion(landing.suggestion, screen);
+}
+
+/** Many skills at once: only what went wrong stands in full. */
+function showSummary(skills: Landing[], screen: Screen): void {
+  const having = (test: (landing: Landing) => unknown): MessageValue[] => skills.filter(test).map(({ name }) => name);
+  const needsLook = ({ error, omitted = [] }: Landing): boolean => error !== undefined || omitted.length > 0;
+  for (const status of new Set(skills.map((each) => each.status))) {
+    const names = having((each) => each.status === status && !needsLook(each));
+    if (names.length > 0) screen.line(badge(status), msg` ${quantity(names.length, "skill")}: ${joined(names)}`);
+  }
+  for (const landing of skills.filter(needsLook)) showLanding(landing, screen);
+  const folders = new Set(skills.filter(({ status }) => status === "installed").map(({ path }) => dirname(path)));
+  if (folders.size > 0) screen.line(msg`They are in ${joined([...folders])}.`);
+  const withPackages = having(({ setup, status }) => setup && status !== "unchanged");
+  if (withPackages.length > 0) {
+    screen.line(msg`These need or mention packages: ${joined(withPackages)}`);
+    screen.line("  ", screen.command("skills", "deps", "NAME"));
+  }
+  const withHosts = having(({ suggestion, status }) => suggestion && status === "installed");
+  if (withHosts.length > 0) {
+    screen.line(msg`These mention keys or hosts, and have been given none: ${joined(withHosts)}`);
+    screen.line("  ", screen.command("secrets", "set", "NAME", "--allow-host", "HOST"));
+  }
+}
+
+export function showLandings({ skills }: ResultOf<typeof skillsInstall>, screen: Screen): void {
+  if (skills.length === 0) screen.line(msg`No installed skill is recorded here.`);
+  else if (skills.length > MAX_IN_FULL && screen.isTerminal) showSummary(skills, screen);
+  else for (const landing of skills) showLanding(landing, screen);
+}
+
+export function showRemoved({ name, path }: ResultOf<typeof skillsUninstall>, screen: Screen, cli: Cli): void {
+  screen.line(
+    msg`Removed ${screen.path(path)}. To bring it back: `,
+    screen.command("skills", "rollback", name, ...cli.globalWords),
+  );
+}
