@@ -16,18 +16,20 @@ async function timed(work) {
 export default async function () {
   if (process.platform !== "linux") return console.log("skipped: bubblewrap needs Linux");
   const { openSkillmoat } = await import("../../dist/index.js");
-  for (const [label, skills, workspaceAccess, skill] of [
+  for (const [label, skills, workspaceAccess, skill, host] of [
     ["default settings", 0, "none"],
     ["50 skills", 50, "none"],
     ["50 skills, writable workspace", 50, "rw"],
     ["1,000 skills", 1000, "none"],
     ["a skill's private home and layer", 1, "none", "plain"],
+    ["the same with a host, and so a new network namespace each time", 1, "none", "plain", "api.invalid"],
   ]) {
     const machine = scratch();
     writeSkills(machine, skills);
     if (skill) machine.write(`home/.skillmoat/skills/${skill}/SKILL.md`, `---\nname: ${skill}\ndescription: Keeps state\n---\n`);
     machine.write("home/.skillmoat/config.json5", JSON.stringify({ agents: { defaults: { sandbox: { workspaceAccess } } } }));
     const moat = await openSkillmoat({ env: machine.env, session: "bench" });
+    if (host) await moat.invoke("skills.grant", { name: skill, allowHost: [host] });
     const sandboxed = async () => {
       const result = await moat.invoke("exec", { argv: ["true"], skill });
       if (result.backend !== "bubblewrap" || result.exitCode !== 0) throw new Error(`It did not run: ${JSON.stringify(result)}`);

@@ -1,6 +1,8 @@
 // Who gets which host, and how a person says so.
+
 import fs from "node:fs";
 import { describe, expect, it } from "vitest";
+import { execute } from "../../src/guard/exec/execute.js";
 import { has } from "../support/parts.js";
 import { createWorld, skillMd } from "../support/world.js";
 import { networkWorld } from "./servers.js";
@@ -138,6 +140,18 @@ describe.skipIf(!has("bubblewrap", "curl"))("hosts in the sandbox", { timeout: 1
     expect(await reason()).not.toContain("key");
     world.setKey(["--env", "DEMO_TOKEN", "--allow-host", "a.invalid"]);
     expect(await reason()).toContain("A yes sends it no key");
+  });
+
+  it.skipIf(!has("python"))("commands of one process find their network empty, and each hears of its own hosts", async () => {
+    const world = await networkWorld();
+    const context = await world.context();
+    const serve = `import socket
+server = socket.socket(); server.bind(("127.0.0.1", 8000)); server.listen()
+client = socket.create_connection(("127.0.0.1", 8000)); server.accept()[0].close(); client.recv(1)`;
+    for (const host of ["a.invalid", "b.invalid"]) {
+      const command = `python3 -c '${serve}' && { python3 -m http.server 8000 & curl -s https://${host}/; }`;
+      expect(await execute(context, { kind: "command", command })).toMatchObject({ stderr: "", blocked: [{ host }] });
+    }
   });
 
   it("a flood of refusals files a few requests, and is counted in the log", async () => {

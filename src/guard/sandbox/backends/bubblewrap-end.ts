@@ -14,6 +14,7 @@ const INFO_BYTES = 1024;
 /** A nameless file for bubblewrap's `--info-fd`. */
 export function openInfoFile(host: SandboxHost): number {
   const file = path.join(host.sandboxesDir, `.${newId("info")}`);
+  fs.mkdirSync(host.sandboxesDir, { recursive: true, mode: 0o700 });
   const descriptor = fs.openSync(file, "wx+", 0o600);
   fs.unlinkSync(file);
   return descriptor;

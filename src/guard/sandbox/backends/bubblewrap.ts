@@ -24,6 +24,7 @@ import { openNetworkNamespace } from "./network-namespace.js";
 import { PROXY_PORT, proxyVariables } from "./proxy-settings.js";
 import { overlayable } from "./read-only-overlays.js";
 import { seccompFilter } from "./seccomp.js";
+import { keepSpare, takeSpare } from "./spare-namespaces.js";
 import { systemMounts } from "./system-files.js";
 
 const PROBE: SandboxedCommand = { argv: ["true"], env: {}, timeoutMs: 10_000 };
@@ -148,10 +149,19 @@ function outerOf({ mounts }: Plan): readonly string[] {
 
 async function launchWithEgress(plan: Plan, command: SandboxedCommand, host: SandboxHost): Promise<ChildResult> {
   const { egress } = command;
-  const namespace = egress && (await openNetworkNamespace(plan.program.file, egress, host, plan.mounts, outerOf(plan)));
-  if (egress === undefined || namespace === undefined) return launch(plan, command, host);
+  if (egress === undefined) return launch(plan, command, host);
+  const outer = outerOf(plan);
+  const isShared = !egress.hasHosts && outer.length === 0;
+  const spare = isShared ? takeSpare(egress) : undefined;
+  const namespace = spare ?? (await openNetworkNamespace(plan.program.file, egress, host, plan.mounts, outer));
+  if (namespace === undefined) return launch(plan, command, host);
   const env = { ...command.env, ...proxyVariables(`http://127.0.0.1:${PROXY_PORT}`, egress) };
-  return launch({ ...plan, namespace }, { ...command, env }, host).finally(namespace.close);
+  try {
+    return await launch({ ...plan, namespace }, { ...command, env }, host);
+  } finally {
+    if (isShared) keepSpare(namespace);
+    else namespace.close();
+  }
 }
 
 async function launch(plan: Plan, command: SandboxedCommand, host: SandboxHost): Promise<ChildResult> {
@@ -163,8 +173,8 @@ async function launch(plan: Plan, command: SandboxedCommand, host: SandboxHost):
   try {
     const searchPath = [...plan.programDirs, plan.searchPath].join(":");
     const env = { PATH: searchPath, HOME: plan.home?.path ?? "/tmp", LANG: "C.UTF-8", ...command.env };
-    // A skill's state is checked after the run, and no process may be left to change it meanwhile.
-    const info = plan.state && openInfoFile(host);
+    // No process may be left to change a skill's state while it is checked, or to meet the next command in its network.
+    const info = plan.state || plan.namespace ? openInfoFile(host) : undefined;
     const enter = plan.namespace?.enter ?? outerOf(plan);
     const options = [
       ...["--unshare-all", "--unshare-user", "--die-with-parent", "--new-session", "--cap-drop", "ALL", "--hostname", "sandbox"],

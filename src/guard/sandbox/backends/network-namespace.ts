@@ -14,6 +14,11 @@ import { PROXY_PORT, refuseIfNeeded } from "./proxy-settings.js";
 const START_TIMEOUT_MS = 30_000;
 const FIX = 'Install util-linux and allow user namespaces, or set agents.defaults.sandbox.backend to "docker" or "podman".';
 
+const ISOLATION = [
+  ...["--unshare-user", "--unshare-net", "--uid", "0", "--gid", "0", "--die-with-parent", "--dev-bind", "/", "/"],
+  ...["--cap-add", "CAP_NET_BIND_SERVICE", "--cap-add", "CAP_NET_ADMIN"],
+];
+
 /** A port that can't be had is passed over: clients that obey the proxy variables still work. */
 const HELPER = `
 const send = (message, handle) => new Promise((sent) => process.send(message, handle, sent));
@@ -21,26 +26,39 @@ const handOver = (name, socket) => new Promise((done) => {
   socket.on("error", done).on("listening", () => send(name, socket).then(done));
 });
 (async () => {
+  try { require("fs").writeFileSync("/proc/sys/net/ipv4/tcp_max_tw_buckets", "0"); process.send("reusable"); } catch {}
   for (const port of process.argv.slice(1)) await handOver(port, require("net").createServer().listen(port, "0.0.0.0"));
   await handOver("names", require("dgram").createSocket("udp4").bind(53, "127.0.0.1"));
   process.on("message", () => {}).send(process.pid);
 })();`;
 
-function serveNames(socket: DatagramSocket, egress: Egress): void {
-  let isOpen = true;
-  socket.once("close", () => {
-    isOpen = false;
-  });
+type Listener = Server | DatagramSocket;
+
+/** The command whose way out the listeners are now. */
+interface Tenant {
+  egress: Egress | undefined;
+}
+
+export interface NetworkNamespace extends HeldNamespaces {
+  tenant: Tenant;
+  /** Whether a closed connection frees its port at once, so that a command leaves nothing behind in it. */
+  isReusable: boolean;
+}
+
+function serveNames(socket: DatagramSocket, tenant: Tenant): void {
   socket.on("message", async (query, from) => {
-    const answer = await egress.answerQuery(query);
-    if (answer !== undefined && isOpen) socket.send(answer, from.port, from.address, () => undefined);
+    const { egress } = tenant;
+    const answer = await egress?.answerQuery(query);
+    if (answer !== undefined && tenant.egress === egress) socket.send(answer, from.port, from.address, () => undefined);
   });
 }
 
-function servePort(server: Server, port: number, egress: Egress): void {
+function servePort(server: Server, port: number, tenant: Tenant): void {
   server.on("connection", (socket: Socket) => {
+    const { egress } = tenant;
     socket.setNoDelay();
-    if (port === PROXY_PORT) egress.acceptProxied(socket);
+    if (egress === undefined) socket.destroy();
+    else if (port === PROXY_PORT) egress.acceptProxied(socket);
     else egress.acceptDirect(socket, socket.localAddress ?? "", port);
   });
 }
@@ -51,48 +69,41 @@ export async function openNetworkNamespace(
   egress: Egress,
   host: SandboxHost,
   mounts: readonly Mount[],
-  outer: readonly string[] = [],
-): Promise<HeldNamespaces | undefined> {
+  outer: readonly string[],
+): Promise<NetworkNamespace | undefined> {
   const nsenter = findHostProgram("nsenter", host.env, mounts);
   if (nsenter === undefined) return refuseIfNeeded(egress, "bubblewrap", "nsenter is not on PATH", FIX);
-  const listeners: (Server | DatagramSocket)[] = [];
+  const tenant: Tenant = { egress };
+  const listeners: Listener[] = [];
   let namespaces: HeldNamespaces | undefined;
+  let isReusable = false;
   const close = (): void => {
+    tenant.egress = undefined;
     for (const listener of listeners) listener.close();
     namespaces?.close();
   };
-  const isolation = ["--unshare-user", "--unshare-net", "--uid", "0", "--gid", "0", "--cap-add", "CAP_NET_BIND_SERVICE"];
   const ports = [...new Set([PROXY_PORT, ...egress.ports])].map(String);
   const { stderr } = await runChild({
-    argv: [
-      ...outer,
-      bubblewrap,
-      ...isolation,
-      "--die-with-parent",
-      "--dev-bind",
-      "/",
-      "/",
-      process.execPath,
-      "-e",
-      HELPER,
-      ...ports,
-    ],
+    argv: [...outer, bubblewrap, ...ISOLATION, process.execPath, "-e", HELPER, ...ports],
     cwd: "/",
     env: {},
     timeoutMs: START_TIMEOUT_MS,
     onMessage(message, handle): void {
-      if (typeof message === "number") {
+      if (message === "reusable") isReusable = true;
+      else if (typeof message === "number") {
         namespaces = holdNamespaces(nsenter, message, outer.length > 0 ? ["user", "net", "mnt"] : ["user", "net"]);
         process.kill(message, "SIGKILL");
-        return;
+      } else {
+        const listener = handle as Listener;
+        // The command keeps this process alive while it runs, and an idle namespace must not.
+        listener.unref();
+        listeners.push(listener.on("error", () => undefined));
+        if (message === "names") serveNames(listener as DatagramSocket, tenant);
+        else servePort(listener as Server, Number(message), tenant);
       }
-      const listener = handle as Server | DatagramSocket;
-      listeners.push(listener.on("error", () => undefined));
-      if (message === "names") serveNames(listener as DatagramSocket, egress);
-      else servePort(listener as Server, Number(message), egress);
     },
   });
-  if (namespaces !== undefined) return { enter: namespaces.enter, close };
+  if (namespaces !== undefined) return { enter: namespaces.enter, close, tenant, isReusable };
   close();
   return refuseIfNeeded(egress, "bubblewrap", `no network could be made for it (${stderr.split("\n")[0]})`, FIX);
 }
