@@ -169,3 +169,17 @@ it("reports a connection that was still being made when the command ended, and e
   expect(reports).toMatchObject([{ host, outcome: "failed", reason: expect.stringContaining("no answer") }]);
   await closed;
 });
+
+it.each([
+  "CONNECT b.invalid:443 HTTP/1.1\r\n\r\n",
+  "CONNECT nonsense HTTP/1.1\r\n\r\n",
+  UPGRADE.replace("/socket", "http://a.invalid/socket"),
+])("frees the connection of a client that went on sending after %j", PATIENCE, async (text) => {
+  const { egress } = await proxyTo(echoingPaths());
+  const front = net.createServer((socket) => egress.acceptProxied(socket));
+  const client = net.connect(await listening(front), "127.0.0.1").resume();
+  client.write(`${text}early bytes`);
+  const [socket] = await once(front, "connection");
+  await once(socket, "close");
+  expect(client.bytesRead).toBeGreaterThan(0);
+});

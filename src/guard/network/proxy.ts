@@ -164,9 +164,9 @@ export class SandboxProxy {
   async #openTunnel(request: IncomingMessage, socket: Duplex): Promise<void> {
     const client = this.#clientOf(request);
     const { name, port } = parseAuthority(request.url ?? "") ?? {};
-    if (client === undefined) return void socket.end(formatHead("HTTP/1.1 407 Login Required", [LOGIN_HEADER]));
+    if (client === undefined) return hangUp(socket, formatHead("HTTP/1.1 407 Login Required", [LOGIN_HEADER]));
     if (client.destination !== undefined || name === undefined || port === undefined) {
-      return void socket.end(formatHead("HTTP/1.1 400 Bad Request", []));
+      return hangUp(socket, formatHead("HTTP/1.1 400 Bad Request", []));
     }
     const destination = { name, port };
     try {
@@ -174,7 +174,7 @@ export class SandboxProxy {
     } catch (error) {
       const rejection = this.#router.reject(destination, error);
       socket.write(formatHead(`HTTP/1.1 ${statusOf(rejection)} ${statusTextOf(rejection)}`, [["Connection", "close"]]));
-      return void socket.end(`${statusTextOf(rejection)}\n`);
+      return hangUp(socket, `${statusTextOf(rejection)}\n`);
     }
     socket.write(formatHead("HTTP/1.1 200 Connection Established", []));
     await this.serveDirect(socket, destination);
@@ -185,7 +185,7 @@ export class SandboxProxy {
       const response = new http.ServerResponse(request);
       response.shouldKeepAlive = false;
       response.assignSocket(socket as Socket);
-      response.once("finish", () => socket.end());
+      response.once("finish", () => hangUp(socket));
       // The parser has let go of the socket, and no longer tells a response that it may write again.
       socket.on("drain", () => response.emit("drain"));
       void this.#answer(request, response, socket);
@@ -230,6 +230,11 @@ function targetOf(url: string, { destination, isSecure = false }: Client): Targe
 const statusOf = ({ outcome }: NoConnection): number => (outcome === "failed" ? 502 : 403);
 const statusTextOf = ({ message }: NoConnection): string => `skillmoat: ${message.replace(/[^ -~]/g, "?")}`;
 
+/** A socket with unread bytes never closes, and would count against the command's limit for good. */
+function hangUp(socket: Duplex, lastBytes?: Buffer | string): void {
+  socket.end(lastBytes).resume();
+}
+
 /** The answer is cut short on purpose: curl and its like would otherwise save the refusal as the page, and succeed. */
 function refuse(response: ServerResponse, rejection: NoConnection): void {
   const { socket } = response;
@@ -238,5 +243,5 @@ function refuse(response: ServerResponse, rejection: NoConnection): void {
   response.writeHead(statusOf(rejection), text.trim(), { "Content-Length": text.length + 1, Connection: "close" });
   response.write(text);
   response.req.resume();
-  socket.end();
+  hangUp(socket);
 }
