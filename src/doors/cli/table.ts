@@ -1,5 +1,5 @@
 import { displayWidth } from "./display-width.js";
-import { type Piece, startWithin, wrap } from "./wrap.js";
+import { MIN_TEXT_COLUMNS, type Piece, startWithin, wrap } from "./wrap.js";
 
 export interface TableOptions {
   header?: string[];
@@ -9,7 +9,6 @@ export interface TableOptions {
 }
 
 const GAP = 2;
-const MIN_LAST_COLUMN = 28;
 /** On a terminal, one long cell moves its own row along and not the whole table. */
 const MAX_ALIGNED = 32;
 const STACKED_INDENT = 4;
@@ -38,7 +37,7 @@ export function layOutTable<Style>(
   const widths = columnWidths(rows, width === Infinity ? Infinity : MAX_ALIGNED);
   const used = widths.reduce((sum, each) => sum + each + GAP, indent);
   const room = width - used;
-  const isStacked = room < MIN_LAST_COLUMN && rows.some((row) => row.length > 1 && displayWidth(row.at(-1)?.text ?? "") > room);
+  const isStacked = room < MIN_TEXT_COLUMNS && rows.some((row) => row.length > 1 && displayWidth(row.at(-1)?.text ?? "") > room);
 
   return rows.flatMap((row, index) => {
     const last = row.at(-1) ?? { text: "" };

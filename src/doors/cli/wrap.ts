@@ -15,6 +15,8 @@ const OPENING = "（“‘《";
 /** Chinese may break between any two characters, but punctuation stays with its word. Code in backticks counts as one word. */
 const WORD = new RegExp(` +|[${OPENING}]{0,3}(?:\`[^\`]+\`[.,;:]?|[${CJK}]|[^ ${CJK}${OPENING}]+)[${CLOSING}]*|.`, "gsu");
 const STARTS_WORD = new RegExp(`^(?![${CLOSING}])[${CJK}]`, "u");
+/** What an indent leaves for text, at the least, on a terminal of the usual width. */
+export const MIN_TEXT_COLUMNS = 28;
 const CONTINUED = " \\";
 /** A word that has to be cut starts on the present line only if this many columns are left. */
 const MIN_CUT_START = 10;
@@ -105,7 +107,7 @@ function wordsOf<Style>(pieces: readonly Piece<Style>[], room: number): Word<Sty
  */
 export function wrap<Style>(pieces: readonly Piece<Style>[], width: number, hang: number): Piece<Style>[][] {
   if (width === Infinity || widthOf(pieces) <= width) return [[...pieces]];
-  const indent = Math.min(hang, Math.floor(width / 2));
+  const indent = Math.min(hang, Math.max(Math.floor(width / 2), width - MIN_TEXT_COLUMNS));
   const lines: Piece<Style>[][] = [];
   let line: Piece<Style>[] = [];
   let used = 0;
