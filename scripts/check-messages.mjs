@@ -1,4 +1,4 @@
-// Lists the messages that have no Chinese, and the translations that nothing uses. It only reports: what is missing stays English.
+// Lists the messages that have no Chinese, and translations that may be stale. It only reports: what is missing stays English.
 // Usage: check-messages.mjs [FOLDER…], with folders below src/.
 import fs from "node:fs";
 import path from "node:path";
@@ -50,7 +50,7 @@ const folders = process.argv.slice(2);
 const isAsked = (file) => folders.length === 0 || folders.some((folder) => file.startsWith(folder));
 const missing = [...used].filter(([code, file]) => !translated.has(code) && isAsked(file));
 for (const [code, file] of missing) console.log(`missing\t${file}\t${JSON.stringify(code)}`);
-// Single words and counts are put together at run time.
+// Some codes are put together at run time or come from a manifest, so look before you delete one of these.
 const unused = [...translated].filter((code) => !known.has(code) && code.split(" ").length > 3);
-for (const code of unused) console.log(`unused\t\t${JSON.stringify(code)}`);
-console.log(`${used.size} messages, ${missing.length} without Chinese, ${unused.length} translations unused`);
+for (const code of unused) console.log(`not found\t\t${JSON.stringify(code)}`);
+console.log(`${used.size} messages, ${missing.length} without Chinese, ${unused.length} translations not found in the source`);
