@@ -53,10 +53,10 @@ describe.each(ERAS)("%s", (_version, mode) => {
     await call("run_apply", { id: run.id });
     expect(answers()).toMatchObject([{ outcome: "deny" }]);
     expect(forms[0].message.split("\n")).toEqual([
-      "Let download_archiver move 2 files",
-      "in ~/Downloads",
+      "Approve: let download_archiver move 2 files",
+      "Folder: ~/Downloads",
       `It can be undone. All of it: skillmoat runs show ${run.id}`,
-      "move 报告-0.pdf → documents/pdf/报告-0.pdf",
+      "  move 报告-0.pdf → documents/pdf/报告-0.pdf",
       expect.any(String),
     ]);
   });
@@ -115,4 +115,23 @@ test("any result is cut to size, and keeps its run's id", () => {
     expect(cut.run.id).toBe("run_1");
   });
   fc.assert(property, { seed: 1, numRuns: 40 });
+});
+
+sandboxTest("a form speaks the person's language, and a long path keeps its end within the line", async () => {
+  const folder = `home/${"很长的文件夹".repeat(8)}/下载`;
+  const world = createWorld({ files: { [`${folder}/a.pdf`]: "" }, env: { LANG: "zh_CN.UTF-8" } });
+  const { call, forms } = await connectClient(world, { reply: choose("deny") });
+  await call("download_archiver", { target_dir: world.at(folder) });
+  const [what, where] = forms[0].message.split("\n");
+  expect([what, where]).toEqual(["允许 download_archiver 读取：", expect.stringMatching(/^….{30,35}\/下载$/)]);
+});
+
+test("a form says so where it can't show a whole command", async () => {
+  const world = createWorld({ config: { agents: { defaults: { sandbox: { mode: "off" } } } } });
+  const { call, forms } = await connectClient(world, { reply: choose("deny") });
+  for (const command of ["uname", `uname ${" ".repeat(80)}; id`]) await call("exec", { command });
+  expect(forms.map(({ message }) => message.split("\n")[2])).toEqual([
+    expect.stringMatching(/^Folder: .*ws$/),
+    expect.stringContaining("It is long. Read all of it: skillmoat approvals show apr_"),
+  ]);
 });

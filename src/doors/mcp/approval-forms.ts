@@ -2,13 +2,14 @@
 
 import type { ClientCapabilities, ElicitRequestFormParams } from "@modelcontextprotocol/server";
 import type { HostName } from "../../agents/hosts/names.js";
+import { translate } from "../../core/base/message.js";
 import { isRecord } from "../../core/base/records.js";
 import type { Context } from "../../core/context/context.js";
 import { answerRequest, choicesFor } from "../../guard/approvals/answers.js";
 import { type ApprovalRequest, getRequest, pendingRequests } from "../../guard/approvals/requests.js";
 import type { ToolResult } from "../../operations/agent-tools/tool.js";
 import { kindOf } from "../../operations/approvals/request-kinds.js";
-import { formText } from "./form-text.js";
+import { formText, type Reader } from "./form-text.js";
 
 /** An empty `elicitation` means forms, as it did before there were modes. */
 export function showsForms(capabilities: ClientCapabilities | undefined): boolean {
@@ -23,12 +24,14 @@ export function awaitedRequest(context: Context, { outcome, structured }: ToolRe
 }
 
 /** The choice is required and has no default, so that a client which accepts empty forms by itself approves nothing. */
-export function approvalForm(context: Context, request: ApprovalRequest): ElicitRequestFormParams {
+export function approvalForm(reader: Reader, request: ApprovalRequest): ElicitRequestFormParams {
   return {
-    message: formText(request, context.host.homeDir),
+    message: formText(reader, request),
     requestedSchema: {
       type: "object",
-      properties: { decision: { type: "string", title: "Allow this?", enum: choicesFor(kindOf(request), request) } },
+      properties: {
+        decision: { type: "string", title: translate("Allow this?", reader.catalog), enum: choicesFor(kindOf(request), request) },
+      },
       required: ["decision"],
     },
   };

@@ -3,6 +3,7 @@ import type { HostName } from "../../agents/hosts/names.js";
 import { openSession, type Session } from "../../agents/sessions/session.js";
 import type { Snapshot } from "../../agents/sessions/snapshot.js";
 import { newId } from "../../core/base/ids.js";
+import type { Catalog } from "../../core/base/message.js";
 import { packageVersion } from "../../core/config/host.js";
 import type { Caller, Runtime } from "../../core/context/runtime.js";
 import { agentTools } from "../../operations/agent-tools/tools.js";
@@ -24,6 +25,8 @@ export interface McpCaller {
   project?: string | undefined;
   /** The host that `connect` set this server up for. */
   agentHost?: HostName | undefined;
+  /** For forms. Default: English. */
+  catalog?: Catalog;
   /** Whether a reply to a form counts as a person's. Without that no form is shown, and a request stays pending. */
   mayApprove: boolean;
   /** For the operator's log, never for the transport. */
@@ -66,6 +69,7 @@ export async function openMcpSession(runtime: Runtime, caller: McpCaller): Promi
   if (leftOut !== undefined) caller.notice(`The project is not in the draft: ${leftOut}.`);
   // The others have a hook for the start of a session.
   if (caller.agentHost === "opencode") await updateHosts(await session.context(), caller.agentHost);
+  const reader = { homeDir: runtime.host.homeDir, catalog: caller.catalog ?? {} };
   const info = { name: "skillmoat", version: packageVersion(runtime.host) };
   const extension = skillsExtension(session, caller.notice);
   const listeners = new Set<(lists: ListName[]) => void>();
@@ -96,7 +100,7 @@ export async function openMcpSession(runtime: Runtime, caller: McpCaller): Promi
     });
     server.setRequestHandler("tools/call", ({ params }, request) => {
       const agentHost = caller.agentHost ?? clientHost(server, request);
-      const exchange = { session, server, era, request, agentHost, mayApprove: caller.mayApprove };
+      const exchange = { session, server, era, request, agentHost, reader, mayApprove: caller.mayApprove };
       const call = callTool(exchange, params.name, params.arguments);
       calls.add(call);
       return call.finally(() => calls.delete(call));

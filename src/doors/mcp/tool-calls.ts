@@ -23,6 +23,7 @@ import { type AgentTool, failedCall, type ToolResult } from "../../operations/ag
 import { findTool } from "../../operations/agent-tools/tools.js";
 import { PLAN_KIND } from "../../runs/typed/requests.js";
 import { approvalForm, awaitedRequest, recordReply, showsForms } from "./approval-forms.js";
+import type { Reader } from "./form-text.js";
 import { fitInMessage } from "./message-size.js";
 import { withProgress } from "./progress.js";
 import { cutForHost, PAGE_TOOL, readPage } from "./result-pages.js";
@@ -34,6 +35,7 @@ interface Exchange {
   era: "legacy" | "modern";
   request: ServerContext;
   mayApprove: boolean;
+  reader: Reader;
   /** Where the client is a known agent host. */
   agentHost: HostName | undefined;
 }
@@ -94,7 +96,7 @@ function pausedCalls(context: Context): Map<string, Paused & { digest: string }>
   return context.shared("mcp-paused-calls", () => new Map());
 }
 
-function pause(context: Context, paused: Paused & { digest: string }): InputRequiredResult {
+function pause(context: Context, reader: Reader, paused: Paused & { digest: string }): InputRequiredResult {
   const calls = pausedCalls(context);
   for (const [token, { approval }] of calls) {
     if (calls.size >= MAX_PAUSED || Date.parse(approval.expiresAt) < Date.now()) calls.delete(token);
@@ -102,7 +104,7 @@ function pause(context: Context, paused: Paused & { digest: string }): InputRequ
   const requestState = randomUUID();
   calls.set(requestState, paused);
   return inputRequired({
-    inputRequests: { approval: inputRequired.elicit(approvalForm(context, paused.approval)) },
+    inputRequests: { approval: inputRequired.elicit(approvalForm(reader, paused.approval)) },
     requestState,
   });
 }
@@ -120,7 +122,7 @@ async function callInRounds(exchange: Exchange, call: Call, context: Context): P
   if (result === undefined) return toWire(exchange, call, (paused as Paused).result);
   const capabilities = (envelope as Record<string, ClientCapabilities> | undefined)?.[CLIENT_CAPABILITIES_META_KEY];
   const approval = showsForms(capabilities) ? awaitedRequest(context, result) : undefined;
-  return approval ? pause(context, { digest, approval, result }) : toWire(exchange, call, result);
+  return approval ? pause(context, exchange.reader, { digest, approval, result }) : toWire(exchange, call, result);
 }
 
 /** Up to 2025-11-25, the server asks while the call stays open. If the form fails, the call ends as pending. */
@@ -132,7 +134,7 @@ async function callAndAsk(exchange: Exchange, call: Call, context: Context): Pro
     if (approval === undefined) break;
     const reply = await mcpReq
       .send(
-        { method: "elicitation/create", params: approvalForm(context, approval) },
+        { method: "elicitation/create", params: approvalForm(exchange.reader, approval) },
         { timeout: LIFETIME_MS, signal: mcpReq.signal },
       )
       .catch((error: unknown) => context.interaction.notice(`The client did not answer for ${approval.id}: ${messageOf(error)}`));

@@ -33,7 +33,7 @@ export interface PlanDetails
 const STEPS_KEPT = 200;
 const STEPS_SHOWN = 30;
 
-function planSummary(
+export function planSummary(
   { skill, roots, destructive }: Pick<Run, "skill" | "roots" | "destructive">,
   stepCounts: Record<StepOp, number> | null,
 ): Message {

@@ -1,6 +1,7 @@
 import { HOST_NAMES, HOST_VARIABLE } from "../../../agents/hosts/names.js";
 import { isWrapped } from "../../../agents/wrap/inside.js";
 import type { Command } from "../command.js";
+import { wantsChinese } from "../language.js";
 import { isTerminal } from "../streams.js";
 import { untilStopped } from "../until-stopped.js";
 
@@ -31,6 +32,7 @@ export const COMMANDS: Command[] = [
           sessionKey: session,
           workspace,
           project: args.project ? host.cwd : undefined,
+          catalog: wantsChinese(host.env) ? (await import("../../../core/messages/chinese.js")).CHINESE : {},
           agentHost: HOST_NAMES.find((name) => name === host.env[HOST_VARIABLE]),
           notice,
           mayApprove: true,
