@@ -1,6 +1,7 @@
 import type { Catalog } from "../../../core/base/message.js";
 import { CHINESE } from "../../../core/messages/chinese.js";
 import { HELP } from "./help.js";
+import { HOST_NOTES } from "./hosts.js";
 import { SCREENS } from "./screens.js";
 
-export const TERMINAL_CHINESE: Catalog = { ...CHINESE, ...HELP, ...SCREENS };
+export const TERMINAL_CHINESE: Catalog = { ...CHINESE, ...HELP, ...HOST_NOTES, ...SCREENS };
