@@ -2,6 +2,7 @@
 
 import fs from "node:fs";
 import path from "node:path";
+import { LOOPBACK } from "../../core/base/host-patterns.js";
 import type { ToolProxy } from "../../core/base/outbound-proxy.js";
 import { resolveUserPath } from "../../core/base/paths.js";
 import { readTextIfPresent } from "../../core/base/read-file.js";
@@ -71,9 +72,11 @@ export function npmAccess(bench: Workbench, nodePrefix: string): IndexAccess {
     env[variable] = value;
     secrets.push(...(SECRET_KEY.test(key) ? [value] : credentialsIn([value])));
   }
+  const indexes = [...settings].flatMap(([key, value]) => (key.endsWith("registry") ? [value] : []));
+  // Through a proxy, npm checks a bare address's certificate against "localhost". A sandbox's loopback leads to ours anyway.
+  if (indexes.some((address) => address.startsWith(`https://${LOOPBACK}`))) lines.push(`noproxy=${LOOPBACK}`);
   env.npm_config_userconfig = path.join(onlineDir(bench), "npmrc");
   fs.writeFileSync(env.npm_config_userconfig, `${lines.join("\n")}\n`);
-  const indexes = [...settings].flatMap(([key, value]) => (key.endsWith("registry") ? [value] : []));
   const proxy = proxyOf(settings, bench.context.host);
   const authorities = [settings.get("ca"), ...certificatesIn(copyCertificate(bench, settings.get("cafile")))].join("\n");
   const samplePages = async (): Promise<string[]> => {
