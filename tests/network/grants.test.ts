@@ -3,6 +3,7 @@
 import fs from "node:fs";
 import { describe, expect, it } from "vitest";
 import { execute } from "../../src/guard/exec/execute.js";
+import { choose, connectClient, ERAS } from "../mcp/client.js";
 import { has } from "../support/parts.js";
 import { createWorld, skillMd } from "../support/world.js";
 import { networkWorld } from "./servers.js";
@@ -31,6 +32,31 @@ describe.skipIf(!has("bubblewrap", "curl"))("hosts in the sandbox", { timeout: 1
     answer(world, second, "allow-once");
     expect((await world.demo(script)).stdout).toBe("hello from a.invalidhello from b.invalid");
     expect((await world.demo(script)).blocked).toMatchObject([{ host: "a.invalid" }]);
+  });
+
+  it.each(ERAS)("an agent's form asks for the host, and nothing runs twice by itself (%s)", async (_version, mode) => {
+    const world = await networkWorld();
+    const { requests } = await world.site("a.invalid");
+    await world.site("b.invalid");
+    world.grant("a.invalid");
+    const { client, forms } = await connectClient(world, { mode, reply: choose("allow-always") });
+    const command = "curl -fs https://a.invalid/ && curl -fs https://b.invalid/";
+    const call = () => client.callTool({ name: "exec", arguments: { skill: "demo", command } });
+    const first = await call();
+    expect(forms).toHaveLength(1);
+    expect(first.structuredContent.hint).toBe("The user has now allowed b.invalid: run the same command again.");
+    expect(first.content[0].text).not.toContain("approvals resolve");
+    expect(requests).toHaveLength(1);
+    expect((await call()).structuredContent.exitCode).toBe(0);
+  });
+
+  it("hints at naming the skill whose file ran, and at --reveal where a placeholder is refused", async () => {
+    const world = await networkWorld({ files: { [`${DEMO}/get.sh`]: 'curl -fsS "https://a.invalid/bot$DEMO_TOKEN"' } });
+    await world.site("a.invalid", (_request, response) => response.writeHead(401).end());
+    world.setKey(["--env", "DEMO_TOKEN", "--allow-host", "a.invalid"]);
+    const script = `sh ${world.skill}/get.sh`;
+    expect((await world.run("exec", "--command", script)).hint).toContain("only if it names the skill");
+    expect((await world.demo(script)).hint).toContain("--reveal");
   });
 
   it("allow-always is the agent's where no skill was named, and can be revoked", async () => {

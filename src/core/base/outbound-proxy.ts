@@ -90,8 +90,21 @@ export function proxyForUrl(url: string | URL, toolProxy?: ToolProxy): URL | und
 
 /** For `fetch`. `ca` takes the place of Node's own list of authorities. */
 export async function newDispatcher(proxy: URL | undefined, ca?: string): Promise<Dispatcher> {
-  const { Agent, ProxyAgent } = await import("undici");
+  const { Agent, buildConnector, ProxyAgent } = await import("undici");
   if (proxy === undefined) return new Agent({ connect: { ca } });
+  if (proxy.protocol === "socks5:") {
+    // undici's own SOCKS prints a warning that it is experimental.
+    const secure = buildConnector({ ca });
+    const connect: typeof secure = (options, done) => {
+      const isSecure = options.protocol === "https:";
+      const destination = { name: options.hostname, port: Number(options.port) || (isSecure ? 443 : 80) };
+      openTunnel(proxy, destination).then(
+        (httpSocket) => (isSecure ? secure({ ...options, httpSocket }, done) : done(null, httpSocket)),
+        (error: Error) => done(error, null),
+      );
+    };
+    return new Agent({ connect });
+  }
   // Many proxies allow a tunnel only to port 443, so plain HTTP is sent to them as it is.
   return new ProxyAgent({ uri: proxy.href, proxyTunnel: false, requestTls: { ca } });
 }

@@ -9,6 +9,7 @@ import { answerRequest, choicesFor } from "../../guard/approvals/answers.js";
 import { type ApprovalRequest, getRequest, pendingRequests } from "../../guard/approvals/requests.js";
 import type { ToolResult } from "../../operations/agent-tools/tool.js";
 import { kindOf } from "../../operations/approvals/request-kinds.js";
+import { blockedHostsOf } from "./blocked-hosts.js";
 import { formText, type Reader } from "./form-text.js";
 
 /** An empty `elicitation` means forms, as it did before there were modes. */
@@ -18,9 +19,12 @@ export function showsForms(capabilities: ClientCapabilities | undefined): boolea
 }
 
 /** The request that a result waits for. A skill can print any id, so only one of this agent's own counts. */
-export function awaitedRequest(context: Context, { outcome, structured }: ToolResult): ApprovalRequest | undefined {
-  if (outcome !== "pending") return undefined;
-  return pendingRequests(context.store).find(({ id, agent }) => id === structured.approvalId && agent === context.agentId);
+export function awaitedRequest(context: Context, result: ToolResult): ApprovalRequest | undefined {
+  const forHosts = blockedHostsOf(result).map(({ approvalId }) => approvalId);
+  const awaited = result.outcome === "pending" ? result.structured.approvalId : undefined;
+  if (awaited === undefined && forHosts.length === 0) return undefined;
+  const own = pendingRequests(context.store).filter(({ agent }) => agent === context.agentId);
+  return own.find(({ id, kind }) => kind === "host" && forHosts.includes(id)) ?? own.find(({ id }) => id === awaited);
 }
 
 /** The choice is required and has no default, so that a client which accepts empty forms by itself approves nothing. */

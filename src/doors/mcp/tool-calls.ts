@@ -18,11 +18,12 @@ import { digestOf } from "../../core/base/digest.js";
 import { messageOf } from "../../core/base/errors.js";
 import { isRecord } from "../../core/base/records.js";
 import type { Context } from "../../core/context/context.js";
-import { type ApprovalRequest, LIFETIME_MS } from "../../guard/approvals/requests.js";
+import { type ApprovalRequest, getRequest, LIFETIME_MS } from "../../guard/approvals/requests.js";
 import { type AgentTool, failedCall, type ToolResult } from "../../operations/agent-tools/tool.js";
 import { findTool } from "../../operations/agent-tools/tools.js";
 import { PLAN_KIND } from "../../runs/typed/requests.js";
 import { approvalForm, awaitedRequest, recordReply, showsForms } from "./approval-forms.js";
+import { withHostAnswered } from "./blocked-hosts.js";
 import type { Reader } from "./form-text.js";
 import { fitInMessage } from "./message-size.js";
 import { withProgress } from "./progress.js";
@@ -76,14 +77,16 @@ async function run({ session, request, agentHost }: Exchange, { name, args }: Ca
   return withProgress(context, request, (reporting) => tool.call(reporting, args));
 }
 
-/** An approved plan is applied as it was shown, not planned again. Anything else is simply repeated. */
+/** An approved plan is applied as it was shown, not planned again. Anything else that did not run is simply repeated. */
 async function resume(
   exchange: Exchange,
   call: Call,
   { approval, result }: Paused,
   reply: unknown,
 ): Promise<ToolResult | undefined> {
-  if (!(await recordReply(await exchange.session.context(), approval.id, reply, exchange.agentHost))) return undefined;
+  const context = await exchange.session.context();
+  if (!(await recordReply(context, approval.id, reply, exchange.agentHost))) return undefined;
+  if (approval.kind === "host") return withHostAnswered(result, getRequest(context.store, approval.id));
   const previewed = result.structured.run;
   return run(
     exchange,

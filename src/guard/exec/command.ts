@@ -23,6 +23,8 @@ type Request = CommandRequest | InstallerRequest;
 export const DEFAULT_TIMEOUT_SECONDS = 1800;
 /** An agent chooses its own wait, so a short one must not take the decision away from the person. */
 const MIN_UNANSWERED_MS = 120_000;
+const NAME_THE_SKILL =
+  "It runs a skill's file, but gets that skill's hosts and keys only if it names the skill (--skill, or `skill`).";
 const POLICY_HINT = "`skillmoat approvals check` explains a decision, and `skillmoat doctor` shows the policy.";
 
 /** Prepare, policy, approval, binding, run, audit: the steps of every command, in this order. */
@@ -155,6 +157,12 @@ async function run(
   const attempt = { text: prepared.argv.join(" "), baseDir: prepared.skillFolder };
   // A package is better had from an environment than by a yes to its index, so that advice comes first.
   const onPackages = result.status === "ran" ? await hintOnPackages(context, attempt, result) : undefined;
-  const hints = [...withheld, onPackages, result.hint ?? (onPackages ? undefined : sandboxHint(prepared, result))];
+  const isImplied = prepared.skill === undefined && prepared.skillFolder !== undefined && Boolean(result.blocked?.length);
+  const hints = [
+    ...withheld,
+    onPackages,
+    isImplied && NAME_THE_SKILL,
+    result.hint ?? (onPackages ? undefined : sandboxHint(prepared, result)),
+  ];
   return { ...result, hint: hints.filter(Boolean).join(" ") || null };
 }

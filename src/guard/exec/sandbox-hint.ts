@@ -30,7 +30,14 @@ export function sandboxHint({ profile, skill, argv }: Prepared, result: ExecResu
       socketHint(evidence) ??
       repositoryHint(evidence) ??
       missingFileHint(evidence) ??
-      networkHint(evidence, skill && { name: skill.name, granted: skill.access.granted })
+      networkHint(
+        evidence,
+        skill && {
+          name: skill.name,
+          granted: skill.access.granted,
+          hasPlaceholder: Object.keys(skill.access.guardedKeys).length > 0,
+        },
+      )
     );
   } catch (error) {
     // The command chose the names that were looked up. One that the system refuses must not cost it its result.

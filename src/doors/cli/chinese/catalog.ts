@@ -3,5 +3,6 @@ import { CHINESE } from "../../../core/messages/chinese.js";
 import { HELP } from "./help.js";
 import { HOST_NOTES } from "./hosts.js";
 import { SCREENS } from "./screens.js";
+import { WRAP } from "./wrap.js";
 
-export const TERMINAL_CHINESE: Catalog = { ...CHINESE, ...HELP, ...HOST_NOTES, ...SCREENS };
+export const TERMINAL_CHINESE: Catalog = { ...CHINESE, ...HELP, ...HOST_NOTES, ...SCREENS, ...WRAP };

@@ -304,6 +304,7 @@ export const SCREENS = {
   "{0} more skills mention keys or hosts: --json lists them.": "另有 {0} 个技能提到了密钥或主机，可用 --json 列出。",
   "Agent {0} may use: {1}": "智能体 {0} 可以使用：{1}",
   "{0} ready, {1} not ready, {2} unreadable, {3}.": "{0} 个就绪，{1} 个未就绪，{2} 个无法读取，{3}。",
+  "  Its files mention {0}. With the service's own host for HOST:": "  它的文件提到了 {0}。请把 HOST 换成该服务自己的主机：",
   "  Its files mention {0}. If you trust that host:": "  它的文件提到了 {0}。如果你信任该主机：",
   "No proposals.": "没有提案。",
   STATUS: "状态",

@@ -71,7 +71,12 @@ export const COMMANDS: Command[] = [
       }
       if (grants.length === 0) return;
       screen.line();
-      const granted = grants.map((grant) => [grant.skill, describeGrant(grant), screen.path(grant.folder)]);
+      const hostsOf = (name: string): string[] => hosts.flatMap(({ skill, host }) => (skill === name ? [host] : []));
+      const granted = grants.map((grant) => [
+        grant.skill,
+        describeGrant({ ...grant, hosts: hostsOf(grant.skill) }),
+        screen.path(grant.folder),
+      ]);
       screen.table(granted, { header: ["GRANT", "IN THE SANDBOX", "FOLDER"], keepWhole: true });
     },
   }),

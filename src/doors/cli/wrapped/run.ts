@@ -3,7 +3,7 @@
 import fs from "node:fs";
 import { connectionIn, hostOfCommand, wrapRunner } from "../../../agents/wrap/wrap.js";
 import { newId } from "../../../core/base/ids.js";
-import { english, msg } from "../../../core/base/message.js";
+import { msg } from "../../../core/base/message.js";
 import { realPathOf, resolveUserPath } from "../../../core/base/paths.js";
 import { contextWith, type Interaction } from "../../../core/context/context.js";
 import { tryOut } from "../../../operations/exec/operations.js";
@@ -30,7 +30,7 @@ async function review(cli: Cli, id: string): Promise<void> {
     if (answer === "apply") return showApplied(await cli.invoke(runsApply, { id }), screen, cli);
     if (answer === "discard") {
       await cli.invoke(runsDiscard, { id });
-      return screen.line(english(msg`Discarded ${id}. No real file was changed.`));
+      return screen.line(msg`Discarded ${id}. No real file was changed.`);
     }
     if (answer !== "diff") return;
     showReview(await cli.invoke(runsDiff, { id }), screen, cli);

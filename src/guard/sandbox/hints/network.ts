@@ -8,6 +8,9 @@ const NO_KEY =
   /api.?key|[A-Z]_(KEY|TOKEN|SECRET)\b|(access|auth|api|missing|no) token|unauthori[sz]ed|authenticat|auth login|not logged in|credentials/i;
 /** curl's and wget's codes for a host that can't be reached, which they may report without a word. */
 const NETWORK_EXIT_CODES = [4, 5, 6, 7, 28];
+const KEY_REFUSED = /\b40[13]\b|invalid_client|signature|skillmoat_placeholder/i;
+const NEEDS_REAL_KEY =
+  "Its key is a placeholder, which is filled in only in headers and the query. If it signs requests, or sends the key in the path or body, the operator can store the key again with --reveal.";
 const LOOPBACK = /\b(localhost|127\.0\.0\.1|0\.0\.0\.0)\b|::1\b/;
 const LEFT_RUNNING = /(?<![&>|])&\s*$|\bnohup\b[^\n;]*&(?!&)\s*(echo[^\n;]*|disown)?\s*$/;
 const ONE_COMMAND = "Start a server and its client in one command: `server & sleep 1; client`.";
@@ -15,6 +18,7 @@ const ONE_COMMAND = "Start a server and its client in one command: `server & sle
 export interface SkillAccessNote {
   name: string;
   granted: boolean;
+  hasPlaceholder: boolean;
 }
 
 export function networkHint(
@@ -38,6 +42,7 @@ export function networkHint(
     lacksKey &&
       `It ran in the sandbox, with no skill's key. If it needs one, the operator can run ` +
         `\`skillmoat secrets set ${name} --env VARIABLE --allow-host HOST\` for commands with --skill ${name}.`,
+    skill?.hasPlaceholder && (NO_KEY.test(output) || KEY_REFUSED.test(output)) && NEEDS_REAL_KEY,
     (lacksHost || lacksKey) && "Or `skillmoat exec --host` asks to run it outside.",
   ];
   return hints.filter(Boolean).join(" ") || undefined;

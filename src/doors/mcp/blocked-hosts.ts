@@ -1,0 +1,29 @@
+// A command that was kept from a host has already run. So an answer only changes its result, and the model decides to run it again.
+
+import { isRecord } from "../../core/base/records.js";
+import type { ApprovalRequest } from "../../guard/approvals/requests.js";
+import { type BlockedHost, networkAdvice } from "../../guard/network/report.js";
+import type { ToolResult } from "../../operations/agent-tools/tool.js";
+
+export function blockedHostsOf({ structured: { blocked } }: ToolResult): BlockedHost[] {
+  return Array.isArray(blocked) ? (blocked.filter(isRecord) as unknown as BlockedHost[]) : [];
+}
+
+export function withHostAnswered(result: ToolResult, { id, decision }: ApprovalRequest): ToolResult {
+  const before = blockedHostsOf(result);
+  const reasonFor = (host: string): string =>
+    decision === "deny" ? `The user denied ${host}.` : `The user has now allowed ${host}: run the same command again.`;
+  const blocked = before.map((each) =>
+    each.approvalId === id ? { ...each, approvalId: null, reason: reasonFor(each.host) } : each,
+  );
+  const outdated = networkAdvice({ blocked: before, failures: [] }, false) ?? "";
+  const advice = networkAdvice({ blocked, failures: [] }, false) ?? "";
+  const update = (text: string): string => text.replaceAll(outdated, () => advice);
+  const { hint } = result.structured;
+  return {
+    ...result,
+    structured: { ...result.structured, blocked, ...(typeof hint === "string" && { hint: update(hint) }) },
+    text: result.text.includes(outdated) ? update(result.text) : `${result.text}\n${advice}`,
+    notes: result.notes?.map(update),
+  };
+}
