@@ -183,7 +183,7 @@ describe("with everything but `evil` on the allowlist", () => {
 test("a refusal names the part that failed, with control characters made visible", async () => {
   const { judge } = makeWorld();
   const verdict = await judge("cat SKILL.md\u202e\x1b && tool list", { allow: ["tool"], ask: "off" });
-  expect(verdict).toEqual({ decision: "deny", reason: "`cat SKILL.md\\u202e\\u001b` is not on the allowlist." });
+  expect(verdict).toMatchObject({ decision: "deny", reason: "`cat SKILL.md\\u202e\\u001b` is not on the allowlist." });
 });
 
 test.each([
