@@ -1,6 +1,7 @@
 // The first screen in Chromium: from the start of a page load until the buttons and the first rows are drawn.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import { setTimeout as sleep } from "node:timers/promises";
 import { chromium } from "playwright-core";
 import { cliFile, median, report, scratch, skillmoat, writeSkills } from "../harness.mjs";
 
@@ -26,6 +27,8 @@ async function withConsole(machine, browser, work) {
 /** The page's own clock starts with its load. */
 async function firstScreen(page, address, selector) {
   await page.goto("about:blank");
+  // The gateway may still be working for the page that was left.
+  await sleep(1000);
   await page.goto(address, { waitUntil: "commit" });
   const time = await page.waitForFunction((wanted) => document.querySelector(wanted) && performance.now(), selector);
   return time.jsonValue();
