@@ -50,11 +50,16 @@ skillmoat("skills update notes");
 skillmoat("secrets set NOTES_KEY", { input: "a-value-for-the-fixture" });
 skillmoat('config set skills.entries.notes.apiKey {source:"store",id:"NOTES_KEY"}');
 skillmoat("skills grant notes");
+skillmoat("secrets set notes --env SYNC_TOKEN --allow-host api.invalid", { input: "another-value-for-the-fixture" });
+skillmoat("connect gemini");
 skillmoat("approvals allowlist add /usr/bin/uname");
 skillmoat("exec -- id", { exitCode: 4 });
 skillmoat("skills workshop propose-create --name standup --description Drafts --proposal -", { input: "Draft it.\n" });
 skillmoat("agent -m /help --session chat");
 skillmoat("gateway token create agent --name laptop");
+// Last, since the next event would take this one out of the audit queue.
+const event = { hook_event_name: "BeforeTool", tool_name: "run_shell_command", tool_input: { command: "echo queued" } };
+skillmoat("hook gemini", { input: JSON.stringify(event) });
 
 const database = new Database(`${root}/user/home/.skillmoat/skillmoat.db`);
 const query = (sql) => database.prepare(sql).all();

@@ -36,7 +36,8 @@ describe.each(MIGRATIONS.map((_migration, index) => index + 1))("what format %i 
 
   it("opens whole, and can still be acted on", () => {
     const { world, json, rows } = restore();
-    expect(json("audit", "verify")).toMatchObject({ ok: true, events: rows.audit_events.length });
+    const queued = Object.keys(recorded.files).filter((name) => name.includes("/audit-queue/"));
+    expect(json("audit", "verify")).toMatchObject({ ok: true, events: rows.audit_events.length + queued.length });
     expect(json("skills", "list").workspaceDir).toBe(world.workspace);
     expect(json("approvals", "show", rows.approval_requests[0].id).summary).toBe("id");
     expect(json("approvals", "check", "--", "uname").decision).toBe("allow");
@@ -59,6 +60,17 @@ describe.each(MIGRATIONS.map((_migration, index) => index + 1))("what format %i 
     expect([json("apply", waiting).status, json("undo", applied).status]).toEqual(["success", "success"]);
     expect(readTree(world.at("home/waiting"))).toEqual({ "other.txt": "before\n", "added.txt": "new\n" });
     expect(readTree(world.at("home/applied"))).toEqual({ "edited.txt": "before\n", "deleted.txt": "before\n" });
+  });
+
+  onlyIf(format >= 3, it)("keeps hosts, keys, connected agents and the events that waited", () => {
+    const { world, json } = restore();
+    expect(json("secrets", "list")).toMatchObject({
+      hosts: [{ skill: "notes", host: "api.invalid" }],
+      keys: [{ variable: "SYNC_TOKEN", placeholder: true }],
+    });
+    expect(json("audit", "list").events[0].subject).toContain("echo queued");
+    expect(json("connect", "gemini", "--remove").changed).toBe(true);
+    expect(JSON.parse(fs.readFileSync(`${world.stateDir}/hosts.json`, "utf8")).connections).toEqual([]);
   });
 });
 
