@@ -187,10 +187,11 @@ client = socket.create_connection(("127.0.0.1", 8000)); server.accept()[0].close
     expect(world.json("audit", "list", "--action", "network").events[0].details).toEqual({ count: 30 });
   });
 
-  it("refuses a command with hosts where the network can't be set up, and runs one without", async () => {
+  it.each(["missing", "forbidden"])("where nsenter is %s, refuses a command with hosts and runs one without", async (state) => {
     const world = await networkWorld();
     const bubblewrap = ["/usr/bin/bwrap", "/usr/local/bin/bwrap"].find(fs.existsSync);
     fs.symlinkSync(bubblewrap, world.at("bin/bwrap"));
+    if (state === "forbidden") world.write({ "bin/nsenter": "#!/bin/sh\necho 'nsenter: Operation not permitted' >&2; exit 1\n" });
     world.env.PATH = world.at("bin");
     expect(await world.demo("echo alone")).toMatchObject({ stdout: "alone\n" });
     world.grant("a.invalid");

@@ -20,13 +20,14 @@ export function openInfoFile(host: SandboxHost): number {
   return descriptor;
 }
 
-/** Waits for the sandbox's first process, which the kernel lets end only after all the others. */
-export async function untilAllEnded(info: number): Promise<void> {
+/** Waits for the sandbox's first process, which the kernel lets end only after all the others. False if there never was one. */
+export async function untilAllEnded(info: number): Promise<boolean> {
   const bytes = Buffer.alloc(INFO_BYTES);
   fs.readSync(info, bytes, 0, INFO_BYTES, 0);
   const pid = /"child-pid": *(\d+)/.exec(bytes.toString())?.[1];
   const deadline = Date.now() + PATIENCE_MS;
   while (pid !== undefined && isAlive(pid) && Date.now() < deadline) await delay(1);
+  return pid !== undefined;
 }
 
 function isAlive(pid: string): boolean {

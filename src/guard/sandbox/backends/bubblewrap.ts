@@ -21,7 +21,7 @@ import type { Confinement, Setup } from "./bubblewrap-options.js";
 import { fileOptions } from "./bubblewrap-options.js";
 import { bubblewrapCovers, socketBan } from "./host-sockets.js";
 import { openNetworkNamespace } from "./network-namespace.js";
-import { PROXY_PORT, proxyVariables } from "./proxy-settings.js";
+import { PROXY_PORT, proxyVariables, refuseIfNeeded } from "./proxy-settings.js";
 import { overlayable } from "./read-only-overlays.js";
 import { seccompFilter } from "./seccomp.js";
 import { keepSpare, takeSpare } from "./spare-namespaces.js";
@@ -156,15 +156,15 @@ async function launchWithEgress(plan: Plan, command: SandboxedCommand, host: San
   const namespace = spare ?? (await openNetworkNamespace(plan.program.file, egress, host, plan.mounts, outer));
   if (namespace === undefined) return launch(plan, command, host);
   const env = { ...command.env, ...proxyVariables(`http://127.0.0.1:${PROXY_PORT}`, egress) };
-  try {
-    return await launch({ ...plan, namespace }, { ...command, env }, host);
-  } finally {
-    if (isShared) keepSpare(namespace);
-    else namespace.close();
-  }
+  const release = isShared ? (): void => keepSpare(namespace) : namespace.close;
+  const result = await launch({ ...plan, namespace }, { ...command, env }, host).finally(release);
+  if (result.hasStarted || result.ending !== "exited") return result;
+  // A system may allow a sandbox and still forbid entering a namespace. Nothing has run, so nothing runs twice.
+  refuseIfNeeded(egress, "bubblewrap", `its network could not be entered (${result.stderr.split("\n")[0]})`, NAMESPACE_FIX);
+  return launch(plan, command, host);
 }
 
-async function launch(plan: Plan, command: SandboxedCommand, host: SandboxHost): Promise<ChildResult> {
+async function launch(plan: Plan, command: SandboxedCommand, host: SandboxHost): Promise<ChildResult & { hasStarted?: boolean }> {
   const filter = seccompFilter(plan.unixSockets);
   if (filter === undefined) throw unavailable("bubblewrap", `there is no system call filter for ${process.arch}`, INSTALL_FIX);
   const descriptors: (Uint8Array | number | undefined)[] = [];
@@ -196,8 +196,7 @@ async function launch(plan: Plan, command: SandboxedCommand, host: SandboxHost):
     // bwrap hands on what it inherits, and an open file or folder would be a way out of the sandbox.
     for (const open of inheritedDescriptors()) descriptors[open - 3] ??= fs.openSync("/dev/null", "r");
     const result = await runChild({ ...command, argv, cwd: "/", env: {}, descriptors, innerGroup: sandboxGroup });
-    if (info !== undefined) await untilAllEnded(info);
-    return result;
+    return info === undefined ? result : { ...result, hasStarted: await untilAllEnded(info) };
   } finally {
     for (const item of descriptors) if (typeof item === "number") fs.closeSync(item);
   }
