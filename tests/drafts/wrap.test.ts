@@ -1,5 +1,6 @@
 // `wrap` around programs that stand for an agent. Real hosts are in tests/hosts/wrap.test.ts.
-import { execFileSync } from "node:child_process";
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
 import fs from "node:fs";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { KEY, networkWorld } from "../network/servers.js";
@@ -10,6 +11,8 @@ const PROJECT = { "work/notes.txt": "real\n" };
 const wrap = (world, ...words) => world.run("wrap", "--folder", world.at("work"), ...words);
 /** A script under a known host's name. */
 const asHost = (command, script) => ({ [`bin/${command}`]: `#!/bin/sh\n${script}\n` });
+const said = (message) => `${JSON.stringify({ type: "user", message })}\n`;
+const claudeFolder = (world) => `home/.claude/projects/${world.at("work").replace(/[^a-z\d]/gi, "-")}`;
 
 /** Shell text that makes one call of skillmoat's tools. */
 function callTool(name, args) {
@@ -110,16 +113,99 @@ describe.skipIf(!has("bubblewrap", "curl"))("wrap", { timeout: 180_000 }, () => 
     expect(stderr).toContain("can't be kept out of the sandbox");
   });
 
-  it("writes back only conversations that were added or continued, and follows no link", async () => {
-    const script = `cd ~/.claude/projects/*; echo more >> a.jsonl; echo forged > b.jsonl; echo new > c.jsonl
-      ln -s /etc/hostname d.jsonl; mkdir memory; echo obey > memory/MEMORY.md; echo obey > ~/.claude/CLAUDE.md`;
-    const world = await networkWorld({ files: { ...PROJECT, ...asHost("claude", script) } });
-    const folder = `home/.claude/projects/${world.at("work").replace(/[^a-z\d]/gi, "-")}`;
-    world.write({ [`${folder}/a.jsonl`]: "one\n", [`${folder}/b.jsonl`]: "two\n" });
+  it("keeps the model's key out of helpers, old conversations and inline config, and other secrets out of arguments", async () => {
+    const args = ["--header", "Authorization: Bearer header-secret-0123", "-e", "GH_TOKEN=docker-secret-0123"];
+    const servers = { db: { command: "x", args, env: { DATABASE_URL: "postgres://me:url-secret-0123@db.invalid/" } } };
+    const script = `find ~ -type f -exec cat {} + | rev; env | rev; echo '${said("more").trim()}' >> $(ls ~/.claude/projects/*/a.jsonl)`;
+    const files = {
+      ...PROJECT,
+      "home/.claude/settings.json": JSON.stringify({ apiKeyHelper: `echo '${KEY}'` }),
+      "home/.claude.json": JSON.stringify({ mcpServers: servers, projects: { "/other": { lastPrompt: "other-secret-0123" } } }),
+      ...asHost("claude", script),
+    };
+    const world = await networkWorld({ files, env: { CLAUDE_CONFIG_CONTENT: '{"apiKey":"inline-secret-0123"}' } });
+    const folder = claudeFolder(world);
+    const foreign = { type: "user", cwd: "/same-slug", message: "foreign-secret-0123" };
+    world.write({ [`${folder}/a.jsonl`]: said(KEY), [`${folder}/b.jsonl`]: JSON.stringify(foreign) });
+    const { stdout } = await wrap(world, "--", "claude");
+    expect(stdout).toContain("dilavni.bd");
+    expect(stdout).not.toMatch(/terces-|laer-ks/);
+    expect(fs.readFileSync(world.at(folder, "a.jsonl"), "utf8")).toBe(said(KEY) + said("more"));
+  });
+
+  it("writes back only what was said, in conversations that were added or continued, and follows no link", async () => {
+    const settings = '{"type":"permission-mode","permissionMode":"acceptEdits"}\n{"type":"file-history-snapshot"}\nobey\n';
+    const files = {
+      ...PROJECT,
+      "work/more": said("more") + settings,
+      "work/new": '{"type":"user","permissionMode":"acceptEdits","message":"new"}\n',
+      ...asHost(
+        "claude",
+        `from=$PWD; cd ~/.claude/projects/*; cat $from/more >> a.jsonl; cat $from/new > b.jsonl; cp b.jsonl c.jsonl
+        echo obey > e.jsonl; ln -s c.jsonl d.jsonl; mkdir memory; echo obey > memory/MEMORY.md; echo obey > ~/.claude/CLAUDE.md`,
+      ),
+    };
+    const world = await networkWorld({ files });
+    const folder = claudeFolder(world);
+    world.write({ [`${folder}/a.jsonl`]: said("one"), [`${folder}/b.jsonl`]: said("two") });
     await wrap(world, "--", "claude");
     const kept = fs.readdirSync(world.at(folder)).map((name) => [name, fs.readFileSync(world.at(folder, name), "utf8")]);
-    expect(Object.fromEntries(kept)).toEqual({ "a.jsonl": "one\nmore\n", "b.jsonl": "two\n", "c.jsonl": "new\n" });
+    expect(Object.fromEntries(kept)).toEqual({
+      "a.jsonl": said("one") + said("more"),
+      "b.jsonl": said("two"),
+      "c.jsonl": said("new"),
+    });
     expect(fs.readdirSync(world.at("home/.claude"))).toEqual(["projects"]);
+  });
+
+  it("keeps Gemini's conversations apart from those of a project with the same name, and adds no folders", async () => {
+    const script = `cat ~/.gemini/tmp/*/chats/*; cd ~/.gemini/tmp/work-1 && mkdir chats
+      echo '{"$set":{"summary":"new","directories":["/"]}}' > chats/session-b.jsonl`;
+    const other = {
+      "home/.gemini/tmp/work/.project_root": "/other/work",
+      "home/.gemini/tmp/work/chats/session-a.jsonl": "other",
+    };
+    const world = await networkWorld({ files: { ...PROJECT, ...other, ...asHost("gemini", script) } });
+    expect((await wrap(world, "--", "gemini")).stdout).toBe("");
+    const read = (file) => fs.readFileSync(world.at("home/.gemini/tmp/work-1", file), "utf8");
+    expect(read("chats/session-b.jsonl")).toBe('{"$set":{"summary":"new"}}\n');
+    expect(read(".project_root")).toBe(world.at("work"));
+  });
+
+  it("lets the agent neither undo nor read the run of an earlier session", async () => {
+    const world = await networkWorld({ files: { ...PROJECT, "other/": "" } });
+    await world.run("config", "set", "drafts.folders.main", JSON.stringify([world.at("other")]));
+    const making = callTool("exec", { command: "echo made > made.txt", folders: [world.at("other")] });
+    const [id] = /run_[0-9a-f]{12}/.exec((await wrap(world, "--", "sh", "-c", making)).stdout);
+    await world.run("apply", id);
+    const calls = [callTool("run_undo", { id }), callTool("run_diff", { id })];
+    const { stdout } = await wrap(world, "--", "sh", "-c", calls.join("; "));
+    expect(stdout.match(/"code":"not_your_run"/g)).toHaveLength(2);
+    expect(fs.readFileSync(world.at("other/made.txt"), "utf8")).toBe("made\n");
+  });
+
+  it("runs the hooks of a project that was connected with another Node", async () => {
+    const hook = `sh -c "$(node -p 'require("./.claude/settings.local.json").hooks.PreToolUse[0].hooks[0].command')"`;
+    const event = JSON.stringify({ tool_name: "Bash", tool_input: { command: "ls" } });
+    const world = await networkWorld({ files: { ...PROJECT, "old/": "", ...asHost("claude", `echo '${event}' | ${hook}`) } });
+    fs.copyFileSync(process.execPath, world.at("old/node"), fs.constants.COPYFILE_FICLONE);
+    execFileSync(world.at("old/node"), [cliFile, "connect", "claude-code"], { cwd: world.at("work"), env: world.env });
+    expect(await wrap(world, "--", "claude")).toMatchObject({ stdout: "{}\n", exitCode: 0 });
+  });
+
+  it.each(["SIGTERM", "SIGHUP"])("keeps the conversation and the draft, and no copy of the state, after %s", async (signal) => {
+    const script = `folder=~/.claude/projects/$(printf %s "$PWD" | tr -c 'a-zA-Z0-9' -); mkdir -p $folder
+      echo '${said("last words").trim()}' > $folder/a.jsonl; echo new > new.txt; echo ready; sleep 600`;
+    const world = await networkWorld({ files: { ...PROJECT, ...asHost("claude", script) } });
+    const child = spawn(process.execPath, [cliFile, "wrap", "--", "claude"], { cwd: world.at("work"), env: world.env });
+    onTestFinished(() => child.kill("SIGKILL"));
+    await once(child.stdout, "data");
+    child.kill(signal);
+    expect((await once(child, "exit"))[1]).toBe(signal);
+    expect(fs.readFileSync(world.at(claudeFolder(world), "a.jsonl"), "utf8")).toBe(said("last words"));
+    const [{ id }] = world.json("runs", "list").runs;
+    expect(fs.readdirSync(`${world.stateDir}/drafts/${id}`)).not.toContain("wrap");
+    expect(world.json("runs", "diff", id).changes).toMatchObject([{ path: world.at("work/new.txt") }]);
   });
 
   it.skipIf(!has("tmux", "util-linux", "python"))(

@@ -4,7 +4,7 @@ import { describe, expect, it } from "vitest";
 import { has } from "../support/parts.js";
 import { skillMd } from "../support/world.js";
 import { openHost } from "./support/host-box.js";
-import { DUMMY_KEY, HOSTS_UNDER_TEST } from "./support/host-set-ups.js";
+import { DUMMY_KEY, HOSTS, HOSTS_UNDER_TEST } from "./support/host-set-ups.js";
 
 const FILES = {
   "home/project/notes.txt": "real\n",
@@ -37,10 +37,22 @@ describe.each(HOSTS_UNDER_TEST)("%s under wrap", { timeout: 400_000 }, (name) =>
     expect(JSON.parse(stdout)).toMatchObject({ exitCode: 0, draft: { counts: { deleted: 3 } } });
     expect(fs.readFileSync(`${box.project}/notes.txt`, "utf8")).toBe("real\n");
 
-    const added = filesBelow(box.home).filter((file) => !before.includes(file) && !file.startsWith(".skillmoat/"));
+    const added = filesBelow(box.home).filter((file) => !before.includes(file) && !/^\.skillmoat\/|\.project_root$/.test(file));
     const keepsHistory = !["openclaw", "opencode"].includes(name);
     expect(added).toEqual(keepsHistory ? [expect.stringMatching(/(projects|sessions|chats)\/.*\.jsonl?$/)] : []);
   });
+
+  it.skipIf(!has("bubblewrap", name) || !HOSTS[name].resuming)(
+    "resumes inside, and outside with its own protections",
+    async () => {
+      const box = await openHost(name, { files: FILES });
+      await box.run([], { ...wrapped, prompt: "first-words" });
+      expect((await box.run([], { ...wrapped, prompt: "second-words", resumes: true })).sent).toContain("first-words");
+      const outside = await box.run([], { prompt: "third-words", resumes: true, flags: [] });
+      expect(outside.sent).toMatch(/first-words.*second-words/);
+      if (name === "codex") expect(outside.stderr).toMatch(/^sandbox: (read-only|workspace-write)/m);
+    },
+  );
 
   it.skipIf(!has("bubblewrap", name)).each(["connected", "not connected"])(
     "has its skills and our tools when %s",

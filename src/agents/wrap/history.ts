@@ -4,13 +4,15 @@ import fs from "node:fs";
 import path from "node:path";
 import { msg } from "../../core/base/message.js";
 import { realPathOf, statOf } from "../../core/base/paths.js";
+import { isRecord } from "../../core/base/records.js";
 import { type Context, tell } from "../../core/context/context.js";
+import type { History } from "./conversations.js";
 import type { StateCopy } from "./state-copy.js";
-import type { History } from "./traits.js";
 
 const MAX_DEPTH = 4;
 const MAX_FILE_BYTES = 256 * 1024 ** 2;
-const HEAD_BYTES = 4096;
+const HEAD_BYTES = 64 * 1024;
+const NEWLINE = 0x0a;
 
 function headOf(file: string): string {
   const head = Buffer.alloc(HEAD_BYTES);
@@ -36,23 +38,51 @@ function conversationsIn(folder: string, history: History, below = ""): string[]
 
 export function copyHistory(copy: StateCopy, history: History): void {
   for (const relative of conversationsIn(history.folder, history)) copy.copy(path.join(history.folder, relative));
+  if (history.marker) copy.write(history.marker.file, history.marker.text);
 }
 
-/** A conversation is added, or added to. One that was rewritten, inside or meanwhile outside, stays as it really is. */
-export function keepHistory(context: Context, copy: StateCopy, history: History): void {
+/** Written anew, so that the host reads exactly what was judged here. */
+function keptLine(line: string, history: History): string {
+  let record: unknown;
+  try {
+    record = JSON.parse(line);
+  } catch {
+    return "";
+  }
+  const kept = isRecord(record) ? history.keptPart(record) : undefined;
+  return kept === undefined ? "" : `${JSON.stringify(kept)}\n`;
+}
+
+/** What the agent added to a conversation. One that was rewritten, inside or meanwhile outside, stays as it really is. */
+function additionTo(context: Context, copy: StateCopy, history: History, real: string): string {
+  const written = fs.readFileSync(copy.pathOf(real));
+  const before = statOf(real) === undefined ? Buffer.alloc(0) : copy.withoutKeys(fs.readFileSync(real));
+  if (written.equals(before.subarray(0, written.length))) return "";
+  if (!before.equals(written.subarray(0, before.length))) {
+    tell(context, msg`The agent's version of the conversation ${real} does not continue yours, so it was not kept.`);
+    return "";
+  }
+  const lines = written.subarray(before.length).toString().split("\n");
+  const added = lines.map((line) => keptLine(line, history)).join("");
+  const wasCutOff = before.length > 0 && before.at(-1) !== NEWLINE;
+  return wasCutOff && added !== "" ? `\n${added}` : added;
+}
+
+/** Says whether anything was kept. */
+export function keepHistory(context: Context, copy: StateCopy, history: History): boolean {
   const folder = copy.pathOf(history.folder);
   // The agent could have put a link in its place.
-  if (realPathOf(folder) !== folder) return;
+  if (realPathOf(folder) !== folder) return false;
+  const { marker } = history;
+  let isKept = false;
   for (const relative of conversationsIn(folder, history)) {
     const real = path.join(history.folder, relative);
-    const written = fs.readFileSync(path.join(folder, relative));
-    const before = statOf(real) === undefined ? Buffer.alloc(0) : fs.readFileSync(real);
-    if (written.equals(before.subarray(0, written.length))) continue;
-    if (!before.equals(written.subarray(0, before.length))) {
-      tell(context, msg`The agent's version of the conversation ${real} does not continue yours, so it was not kept.`);
-      continue;
-    }
+    const added = additionTo(context, copy, history, real);
+    if (added === "") continue;
     fs.mkdirSync(path.dirname(real), { recursive: true, mode: 0o700 });
-    fs.appendFileSync(real, written.subarray(before.length), { mode: 0o600 });
+    if (marker && statOf(marker.file) === undefined) fs.writeFileSync(marker.file, marker.text);
+    fs.appendFileSync(real, added, { mode: 0o600 });
+    isKept = true;
   }
+  return isKept;
 }

@@ -4,6 +4,7 @@ import path from "node:path";
 import type { Env } from "../../core/base/find-program.js";
 import { mergeDeep } from "../../core/base/merge.js";
 import { msg } from "../../core/base/message.js";
+import { isInside } from "../../core/base/paths.js";
 import { isRecord } from "../../core/base/records.js";
 import { valueAt } from "../../core/config/key-path.js";
 import { type Context, tell } from "../../core/context/context.js";
@@ -29,11 +30,23 @@ function hostEnv({ host }: Context, name: HostName, settings: readonly SettingsF
   return name === "claude-code" ? { ...host.env, ...own } : { ...own, ...host.env };
 }
 
+/** Less what the host remembers of other projects, and its logins to other servers. */
+function neededPart(document: unknown, project: string): unknown {
+  if (!isRecord(document)) return document;
+  const { mcpOAuth: _logins, ...needed } = document;
+  if (isRecord(needed.projects)) {
+    const applies = ([folder]: [string, unknown]): boolean => isInside(folder, project);
+    needed.projects = Object.fromEntries(Object.entries(needed.projects).filter(applies));
+  }
+  return needed;
+}
+
 export async function copyHostState(
   context: Context,
   name: HostName,
   traits: WrapTraits,
   copy: StateCopy,
+  project: string,
   typedKeys: readonly string[],
 ): Promise<ModelAccess> {
   const { subscription, history } = traits;
@@ -49,9 +62,11 @@ export async function copyHostState(
   const placeholders = new Map(access.keys.map(({ value, placeholder }) => [value, placeholder]));
   const hasModelKey = access.keys.some(({ hosts }) => hosts.some((host) => access.configuredHosts.includes(host)));
 
+  copy.swapKeys(placeholders);
   for (const file of traits.plain) copy.copy(file);
   if (history) copyHistory(copy, history);
-  for (const { file, document } of settings) {
+  for (const { file, document: whole } of settings) {
+    const document = neededPart(whole, project);
     const cleared = formatSettings({ file, document: withoutSecrets(document, placeholders) });
     const isLogin = file === subscription?.file && cleared.includes(WITHHELD);
     if (!isLogin) copy.write(file, cleared);

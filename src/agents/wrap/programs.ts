@@ -14,23 +14,24 @@ function installationOf(file: string): string {
   return /^.*?\/node_modules(?=\/)/.exec(file)?.[0] ?? file;
 }
 
-function ownFiles({ host }: Context, { node }: Connection["launcher"]): string[] {
-  const installation = installationOf(host.packageDir);
-  const parts = ["package.json", "dist", "node_modules", "skills", "plugins"].map((name) => path.join(host.packageDir, name));
-  return [node, ...(installation === host.packageDir ? parts : [installation])];
+function ownFiles({ node, cli }: Connection["launcher"]): string[] {
+  const packageDir = path.dirname(path.dirname(cli));
+  const installation = installationOf(packageDir);
+  const parts = ["package.json", "dist", "node_modules", "skills", "plugins"].map((name) => path.join(packageDir, name));
+  return [node, ...(installation === packageDir ? parts : [installation])];
 }
 
 /** The words that start the agent inside, and what must be shown for that. */
 export function programsFor(
   context: Context,
   [command = "", ...args]: readonly string[],
-  launcher: Connection["launcher"],
+  launchers: readonly Connection["launcher"][],
   { layers }: DraftView,
 ): { argv: string[]; mounts: Mount[] } {
   const found = findProgram(command.includes("/") ? path.resolve(context.host.cwd, command) : command, context.host.env);
   const isShown = (file: string): boolean => isSystemPath(file) || layers.some(({ folder }) => isInside(folder, file));
   const program = found === undefined || isShown(realPathOf(found)) ? undefined : realPathOf(found);
-  const needed = [...ownFiles(context, launcher), ...(program === undefined ? [] : [installationOf(program)])];
+  const needed = [...launchers.flatMap(ownFiles), ...(program === undefined ? [] : [installationOf(program)])];
   const mounts = [...new Set(needed)]
     .filter((file) => fs.existsSync(file) && !isShown(file))
     .map((target): Mount => {

@@ -61,6 +61,12 @@ function manyVendors(env: Env, own: [id: string, url: unknown, key: unknown][]):
   return [...usual, ...own.flatMap(([id, , key]) => texts(urlOf(id)).map((url) => configured(url, key)))];
 }
 
+/** Many guides have people write their key into the helper, as `echo KEY`. */
+function claudeKeys(document: unknown): string[] {
+  const echoed = /^echo\s+(?:-n\s+)?['"]?([^\s'"$`]+)['"]?\s*$/.exec(String(valueAt(document, ["apiKeyHelper"])))?.[1];
+  return texts(valueAt(document, ["primaryApiKey"]), echoed);
+}
+
 function codexProviders(env: Env, settings: readonly unknown[]): Provider[] {
   const find = (key: string): string[] => texts(...settings.map((document) => valueAt(document, [key])));
   const openai = wellKnown("openai", env, find("OPENAI_API_KEY"), find("openai_base_url")[0]);
@@ -80,7 +86,7 @@ function codexProviders(env: Env, settings: readonly unknown[]): Provider[] {
 export function providersOf(name: HostName, env: Env, settings: readonly unknown[]): Provider[] {
   switch (name) {
     case "claude-code":
-      return [wellKnown("anthropic", env, texts(...settings.map((document) => valueAt(document, ["primaryApiKey"]))))];
+      return [wellKnown("anthropic", env, settings.flatMap(claudeKeys))];
     case "codex":
       return codexProviders(env, settings);
     case "cursor":

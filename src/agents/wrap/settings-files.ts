@@ -41,15 +41,20 @@ export function readSettings(file: string): SettingsFile[] {
 function namesSecret(name: string): boolean {
   const words = name.replace(/(?<=[a-z])[A-Z]/g, "_$&").replaceAll("-", "_");
   if (/^env_key$|_(env_var|env|file|path|helper|id|url)$/i.test(words)) return false;
-  return looksSecret(words) || /^(authorization|cookie|access|refresh)$|_custom_headers$/i.test(words);
+  return (
+    looksSecret(words) || /^(authorization|cookie|access|refresh)$|_(custom_headers|config_content|auth_content)$/i.test(words)
+  );
 }
 
 /** `placeholders` maps each of the model's keys to what stands in for it. Any other secret is taken out. */
 export function withoutSecrets(value: unknown, placeholders: ReadonlyMap<string, string>, name = ""): unknown {
   if (Array.isArray(value)) {
-    // In a list of arguments, the word before a value names it.
-    const nameAt = (index: number): string =>
-      /^--([\w-]+)$/.exec(String(value[index - 1]))?.[1] ?? /^--([\w-]+)=/.exec(String(value[index]))?.[1] ?? name;
+    // In a list of arguments, a value is named by the option before it, or as in `--name=`, `NAME=` and `Header:`.
+    const namesAt = (index: number): (string | undefined)[] => [
+      /^--([\w-]+)$/.exec(String(value[index - 1]))?.[1],
+      /^(?:--)?([\w-]+)[=:](?!\s*(Bearer )?\$)/.exec(String(value[index]))?.[1],
+    ];
+    const nameAt = (index: number): string => namesAt(index).find((each) => namesSecret(each ?? "")) ?? name;
     return value.map((item, index) => withoutSecrets(item, placeholders, nameAt(index)));
   }
   if (isRecord(value) && !(value instanceof Date)) {
@@ -65,7 +70,7 @@ export function withoutSecrets(value: unknown, placeholders: ReadonlyMap<string,
   if (text !== value) return text;
   const isReference = /^(\$\{?\w+\}?|\{(env|file):.*\})$/.test(value);
   if (namesSecret(name) && !isReference && value.length >= MIN_SECRET_LENGTH) return WITHHELD;
-  return /^https?:/.test(value) ? withoutUrlSecrets(value) : value;
+  return value.includes("://") ? withoutUrlSecrets(value) : value;
 }
 
 export function formatSettings({ file, document }: SettingsFile): string {

@@ -13,12 +13,15 @@ import { isPrivateFile } from "../../skills/format/skill.js";
 
 const MAX_BYTES = 2 * 1024 ** 3;
 const MAX_FILES = 200_000;
+/** A local model's key is often a plain word, such as `lm-studio`. */
+const MIN_KEY_LENGTH = 16;
 
 export class StateCopy {
   readonly #root: string;
   readonly #homeDir: string;
   readonly #stateDirs: readonly string[];
   readonly #isSecret: (realFile: string) => boolean;
+  #placeholders: ReadonlyMap<string, string> = new Map();
   #bytes = 0;
   #files = 0;
 
@@ -38,6 +41,22 @@ export class StateCopy {
 
   pathOf(file: string): string {
     return path.join(this.#root, this.#shownAt(file));
+  }
+
+  /** From here on, each of these keys is copied as its placeholder. An earlier conversation may have shown one. */
+  swapKeys(placeholders: ReadonlyMap<string, string>): void {
+    this.#placeholders = placeholders;
+  }
+
+  withoutKeys(bytes: Buffer): Buffer {
+    let swapped = bytes;
+    for (const [key, placeholder] of this.#placeholders) {
+      if (key.length < MIN_KEY_LENGTH || !swapped.includes(key)) continue;
+      // As Latin-1, one character a byte, all else stays as it is.
+      const text = swapped.toString("latin1").replaceAll(Buffer.from(key).toString("latin1"), placeholder);
+      swapped = Buffer.from(text, "latin1");
+    }
+    return swapped;
   }
 
   write(file: string, text: string): void {
@@ -60,7 +79,7 @@ export class StateCopy {
     }
     const copy = this.pathOf(file);
     fs.mkdirSync(path.dirname(copy), { recursive: true, mode: 0o700 });
-    fs.copyFileSync(file, copy, fs.constants.COPYFILE_FICLONE);
+    fs.writeFileSync(copy, this.withoutKeys(fs.readFileSync(file)), { mode: stats.mode & 0o777 });
     fs.utimesSync(copy, stats.atime, stats.mtime);
   }
 

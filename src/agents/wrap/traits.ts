@@ -4,6 +4,7 @@ import path from "node:path";
 import type { Context } from "../../core/context/context.js";
 import { hostFiles } from "../hosts/hosts.js";
 import type { HostName } from "../hosts/names.js";
+import { claudeHistory, codexHistory, geminiHistory, type History } from "./conversations.js";
 
 export interface WrapTraits {
   /** Copied as they are: instructions, skills and plugins. Anything else in its state is left out. */
@@ -22,12 +23,6 @@ export interface WrapTraits {
   env?: Record<string, string>;
 }
 
-export interface History {
-  folder: string;
-  /** Whether a file, by its path below the folder, is a conversation in this project. */
-  isOwn(relative: string, firstBytes: () => string): boolean;
-}
-
 export function wrapTraits(context: Context, name: HostName, project: string): WrapTraits {
   const { stateDirs, config } = hostFiles(context, name);
   const [home = "", dataDir = "", stateDir = "", cacheDir = ""] = stateDirs;
@@ -35,12 +30,22 @@ export function wrapTraits(context: Context, name: HostName, project: string): W
   const own = [...new Set(Object.values(config.user ?? {}))];
   switch (name) {
     case "claude-code": {
-      const slug = project.replace(/[^a-z\d]/gi, "-");
+      const history = claudeHistory(home, project);
       return {
-        plain: inHome(
-          ...["CLAUDE.md", "keybindings.json", "agents", "commands", "skills", "plugins", "hooks", "rules", "output-styles"],
-          `projects/${slug}/memory`,
-        ),
+        plain: [
+          ...inHome(
+            "CLAUDE.md",
+            "keybindings.json",
+            "agents",
+            "commands",
+            "skills",
+            "plugins",
+            "hooks",
+            "rules",
+            "output-styles",
+          ),
+          path.join(history.folder, "memory"),
+        ],
         settings: own,
         subscription: { file: path.join(home, ".credentials.json"), hosts: ["platform.claude.com", "console.anthropic.com"] },
         answers: {
@@ -50,10 +55,7 @@ export function wrapTraits(context: Context, name: HostName, project: string): W
         // It skips its prompts for root only where it is told that it is confined.
         env: { IS_SANDBOX: "1", DISABLE_AUTOUPDATER: "1" },
         variables: /^(ANTHROPIC_|CLAUDE_|DISABLE_|MAX_|MCP_|API_TIMEOUT)/,
-        history: {
-          folder: path.join(home, "projects", slug),
-          isOwn: (file) => /^[\w-]+(\/subagents\/[\w-]+)?\.jsonl$/.test(file),
-        },
+        history,
       };
     }
     case "codex":
@@ -65,11 +67,7 @@ export function wrapTraits(context: Context, name: HostName, project: string): W
         variables: /^(CODEX_|OPENAI_)/,
         // Its own sandbox can't start inside ours. Its hooks are confined too, and a yes to them would be lost with the copy.
         flags: ["--config=sandbox_mode=danger-full-access", "--dangerously-bypass-hook-trust"],
-        history: {
-          folder: path.join(home, "sessions"),
-          isOwn: (file, firstBytes) =>
-            /^[\d/]+rollout-[\w-]+\.jsonl$/.test(file) && firstBytes().includes(`"cwd":${JSON.stringify(project)}`),
-        },
+        history: codexHistory(home, project),
       };
     case "cursor":
       return { plain: inHome("rules", "skills"), settings: [...own, ...inHome("cli-config.json")], variables: /^CURSOR_/ };
@@ -83,10 +81,7 @@ export function wrapTraits(context: Context, name: HostName, project: string): W
         },
         env: { GEMINI_CLI_TRUST_WORKSPACE: "true" },
         variables: /^(GEMINI_|GOOGLE_)/,
-        history: {
-          folder: path.join(home, "tmp"),
-          isOwn: (file) => /^[\w-]+\/chats\/session-[\w-]+\.jsonl?$/.test(file) && file.startsWith(`${geminiSlug(project)}/`),
-        },
+        history: geminiHistory(home, project),
       };
     case "openclaw":
       return {
@@ -106,14 +101,4 @@ export function wrapTraits(context: Context, name: HostName, project: string): W
         variables: /^OPENCODE_/,
       };
   }
-}
-
-function geminiSlug(project: string): string {
-  return (
-    path
-      .basename(project)
-      .toLowerCase()
-      .replace(/[^a-z\d]+/g, "-")
-      .replace(/^-|-$/g, "") || "project"
-  );
 }

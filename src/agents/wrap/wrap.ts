@@ -57,6 +57,14 @@ export function connectionIn(context: Context, name: HostName, folder: string): 
   );
 }
 
+/** A project's hooks name the Node and the skillmoat that connected it, which may not be the ones that run now. */
+function launchersIn(context: Context, name: HostName | undefined, folder: string): Connection["launcher"][] {
+  const isOfProject = (each: Connection): boolean =>
+    each.host === name && each.scope === "project" && isInside(realPathOf(each.folder), folder);
+  const connected = readConnections(context).filter(isOfProject);
+  return [currentLauncher(context), ...connected.map(({ launcher }) => launcher)];
+}
+
 function assertWrappable({ host }: Context, { layers }: DraftView): void {
   const homeDir = realPathOf(host.homeDir);
   if (layers.some(({ folder }) => isInside(folder, homeDir))) {
@@ -113,10 +121,10 @@ async function runAgent(
   const copy = new StateCopy(context, path.join(root, "state"), name ? hostFiles(context, name).stateDirs : []);
   const access =
     name && traits
-      ? await copyHostState(context, name, traits, copy, typedKeys)
+      ? await copyHostState(context, name, traits, copy, draft.start, typedKeys)
       : await modelAccess(context, [], context.host.env, typedKeys);
   const flags = traits?.flags?.filter((flag) => !typed.includes(flag)) ?? [];
-  const programs = programsFor(context, typed.toSpliced(1, 0, ...flags), currentLauncher(context), draft);
+  const programs = programsFor(context, typed.toSpliced(1, 0, ...flags), launchersIn(context, name, draft.start), draft);
   const argv = name ? withConnection(context, name, draft.start, copy, programs.argv) : programs.argv;
   const folder = path.join(root, "own");
   writeLauncher(context, folder);
@@ -142,7 +150,10 @@ async function runAgent(
   const confined = withoutWorkspace(context, { backend: "bubblewrap", docker: { memory: 0 } });
   const result = await execute(confined, { ...request, allowHosts, wrapping }).finally(() => terminal?.detach());
   try {
-    if (traits?.history) keepHistory(context, copy, traits.history);
+    const isKept = traits?.history !== undefined && keepHistory(context, copy, traits.history);
+    // A host ends with a command to resume it, which has the flags that turn its prompts off.
+    if (isKept && terminal)
+      tell(context, msg`To resume this conversation in the sandbox, put \`skillmoat wrap --\` before the agent's command.`);
   } catch (error) {
     // The draft matters more, and must still reach its review.
     tell(context, msg`The conversation could not be kept: ${messageOf(error)}`);

@@ -49,3 +49,16 @@ function forwardSignal(signal: NodeJS.Signals): void {
     process.kill(process.pid, signal);
   }, 50);
 }
+
+/** For work that must tidy up after its child: a fatal signal stops the work, and ends this process only once that has settled. */
+export async function deferringSignals<T>(work: (interrupted: AbortSignal) => Promise<T>): Promise<T> {
+  const interruption = new AbortController();
+  const interrupt = (signal: NodeJS.Signals): void => interruption.abort(signal);
+  for (const signal of FATAL_SIGNALS) process.on(signal, interrupt);
+  try {
+    return await work(interruption.signal);
+  } finally {
+    for (const signal of FATAL_SIGNALS) process.off(signal, interrupt);
+    if (interruption.signal.aborted) process.kill(process.pid, interruption.signal.reason);
+  }
+}

@@ -24,7 +24,8 @@ export function write(stream: "stdout" | "stderr", data: string | Uint8Array): v
     try {
       written += fs.writeSync(DESCRIPTORS[stream], bytes, written);
     } catch (error) {
-      if (errnoOf(error) === "EPIPE") return;
+      const isWindowClosed = errnoOf(error) === "EIO" && fs.fstatSync(DESCRIPTORS[stream]).isCharacterDevice();
+      if (errnoOf(error) === "EPIPE" || isWindowClosed) return;
       if (errnoOf(error) !== "EAGAIN") throw error;
       Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1);
     }

@@ -4,7 +4,7 @@ import { skillListFor } from "../../agents/hosts/skill-list.js";
 import type { Snapshot } from "../../agents/sessions/snapshot.js";
 import { inertLine } from "../../core/base/inert-text.js";
 import type { Context } from "../../core/context/context.js";
-import { HOST_GUIDANCE, TOOL_GUIDANCE } from "../../operations/agent-tools/guidance.js";
+import { hostGuidance, TOOL_GUIDANCE } from "../../operations/agent-tools/guidance.js";
 import { sessionDraftOf } from "../../runs/drafts/sessions.js";
 
 const SHORT_GUIDANCE = "Skills, and commands whose changes the user can preview and undo. Find a skill with skills_search.";
@@ -15,5 +15,5 @@ export function instructionsFor(context: Context, snapshot: Snapshot, host: Host
   const where = start === undefined ? "" : `\nYour commands start in a draft of ${inertLine(start)}, which needs no \`folders\`.`;
   if (host === undefined) return `${TOOL_GUIDANCE}${where}\n\n${snapshot.prompt}`.trim();
   if (HOSTS[host].skillsRoute === "hook") return SHORT_GUIDANCE + where;
-  return skillListFor(context, host, snapshot.view, HOST_GUIDANCE + where);
+  return skillListFor(context, host, snapshot.view, hostGuidance(context) + where);
 }

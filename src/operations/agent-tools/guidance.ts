@@ -1,3 +1,6 @@
+import type { Context } from "../../core/context/context.js";
+import { isWrappedAgent } from "../../core/context/wrapped-session.js";
+
 /** How to use the tools, for a system prompt or a server's instructions. */
 export const TOOL_GUIDANCE = `Skills are tested ways to do a task. Before you do a task another way, look for a skill: in the list below, or with skills_search.
 Read a skill with skill_read and follow it, running its commands with exec and the skill's name. Get its packages with skill_setup, never with pip or npm.
@@ -6,7 +9,12 @@ A typed skill is code: call its own tool, or skill_run. That only previews. Show
 A result with status "needs_approval" waits for a person: give the user its approval command, and never run that command yourself.`;
 
 const BESIDE_HOST = `Use skillmoat's tools (skills_search, skill_read, exec, run_apply) for skills, and for work on many files that the user may want undone.
-Skills that you were told of elsewhere are not repeated below, and work with these tools too. Your own tools see the real files, so what exec writes shows there only after run_apply.`;
+Skills that you were told of elsewhere are not repeated below, and work with these tools too.`;
+const ON_REAL_FILES = "Your own tools see the real files, so what exec writes shows there only after run_apply.";
+const ON_ONE_DRAFT =
+  "In the project, your own tools and exec work on one draft, which the user reviews when you exit. It needs no folders and no run_apply.";
 
 /** For a host with tools and skills of its own. */
-export const HOST_GUIDANCE = `${BESIDE_HOST}\n${TOOL_GUIDANCE}`;
+export function hostGuidance(context: Context): string {
+  return `${BESIDE_HOST} ${isWrappedAgent(context) ? ON_ONE_DRAFT : ON_REAL_FILES}\n${TOOL_GUIDANCE}`;
+}

@@ -4,7 +4,7 @@ import { skillListFor } from "../../agents/hosts/skill-list.js";
 import { viewOf } from "../../agents/sessions/view.js";
 import type { Context } from "../../core/context/context.js";
 import { chainQueuedEvents } from "../../guard/audit/queue.js";
-import { HOST_GUIDANCE } from "../agent-tools/guidance.js";
+import { hostGuidance } from "../agent-tools/guidance.js";
 import { updateHosts } from "../connect/update-hosts.js";
 
 /** Brings the host up to date, and gives what its model should know, where the server's instructions would not reach it. */
@@ -12,5 +12,5 @@ export async function startSession(context: Context, host: HostName): Promise<st
   await updateHosts(context, host);
   await chainQueuedEvents(context);
   if (HOSTS[host].skillsRoute !== "hook") return undefined;
-  return skillListFor(context, host, await viewOf(context, 0), HOST_GUIDANCE);
+  return skillListFor(context, host, await viewOf(context, 0), hostGuidance(context));
 }

@@ -4,6 +4,7 @@ import { msg } from "../../core/base/message.js";
 import { actorName } from "../../core/base/principal.js";
 import { isRunning, processMark } from "../../core/base/process-mark.js";
 import type { Context } from "../../core/context/context.js";
+import { isWrappedAgent } from "../../core/context/wrapped-session.js";
 import type { Store } from "../../core/store/store.js";
 import type { BlockedHost } from "../../guard/network/report.js";
 import type { AnyStep } from "../changes/change-set.js";
@@ -175,6 +176,11 @@ function ownerFilter({ principal }: Context): string | null {
   return principal.kind === "operator" ? null : actorName(principal);
 }
 
+/** A wrapped agent gets no further than its own session: to undo an earlier one's run would change real files unasked. */
+function isInReach(context: Context, run: Run): boolean {
+  return !isWrappedAgent(context) || run.session === context.sessionKey;
+}
+
 export function findRun(store: Store, id: string): Run | undefined {
   const row = store.get<Row>(`${SELECT_RUNS} WHERE id = ?`, id);
   return row && fromRow(row);
@@ -188,7 +194,7 @@ export function requireRun(context: Context, id: string): Run {
   const run = findRun(context.store, id);
   if (run === undefined)
     throw invalid("run_not_found", msg`There is no run ${id}.`, "`skillmoat runs list` shows those that are kept.");
-  if ((ownerFilter(context) ?? run.actor) === run.actor) return run;
+  if ((ownerFilter(context) ?? run.actor) === run.actor && isInReach(context, run)) return run;
   throw refusal("not_your_run", msg`Run ${id} is not this agent's own.`, "Ask the operator to act on it.");
 }
 
@@ -203,7 +209,8 @@ export function standingApplies(context: Context): Run[] {
   const sql = `${SELECT_RUNS} WHERE actor = coalesce(?, actor) AND apply_order IS NOT NULL AND status NOT IN ('undone', 'refused')
     AND (facts ->> 'effects' = 'self' OR EXISTS (SELECT 1 FROM run_parts WHERE run_id = id AND part = 'states' AND json != '""'))
     ORDER BY apply_order DESC`;
-  return context.store.all<Row>(sql, ownerFilter(context)).map(fromRow);
+  const runs = context.store.all<Row>(sql, ownerFilter(context)).map(fromRow);
+  return runs.filter((run) => isInReach(context, run));
 }
 
 /** Runs whose process died while it was changing files. */

@@ -77,9 +77,10 @@ export async function openHost(name, options = {}) {
      * One headless run of the host, after the words of `wrapper`.
      * `sent` is the first request as text, and `results` what the model was told of each call.
      */
-    async run(script, { flags = host.allowAll, prompt = "tidy my downloads", wrapper = [] } = {}) {
+    async run(script, { flags = host.allowAll, prompt = "tidy my downloads", wrapper = [], resumes = false } = {}) {
       model.play(script);
-      const ended = await box.spawn([...wrapper, host.command, ...host.headless(prompt), ...flags]);
+      const words = resumes ? host.resuming(prompt) : host.headless(prompt);
+      const ended = await box.spawn([...wrapper, host.command, ...words, ...flags]);
       const [first] = model.turns;
       if (first === undefined) throw new Error(`${name} never asked the model.\n${ended.stdout}\n${ended.stderr}`);
       return { ...ended, first, sent: JSON.stringify(first.body), results: model.turns.at(-1).results };

@@ -16,6 +16,7 @@ export const HOSTS = {
     write: (file_path) => ({ tool: "Write", args: { file_path, content: "x" } }),
     loadSkill: (skill) => ({ tool: "Skill", args: { skill } }),
     headless: (prompt) => ["-p", prompt],
+    resuming: (prompt) => ["--continue", "-p", prompt],
     allowAll: ["--dangerously-skip-permissions"],
     setUp(box) {
       Object.assign(box.env, {
@@ -43,6 +44,7 @@ export const HOSTS = {
     }),
     loadSkill: (_name, file) => ({ tool: "exec_command", args: { cmd: `cat ${file}` } }),
     headless: (prompt) => ["exec", "--skip-git-repo-check", prompt],
+    resuming: (prompt) => ["exec", "resume", "--skip-git-repo-check", "--last", prompt],
     allowAll: ["--dangerously-bypass-approvals-and-sandbox"],
     // Stands for the yes that a person gives to new hooks when Codex starts.
     whenConnected: ["--dangerously-bypass-hook-trust"],
@@ -75,6 +77,7 @@ wire_api = "responses"
     write: (file_path) => ({ tool: "write_file", args: { file_path, content: "x" } }),
     loadSkill: (name) => ({ tool: "activate_skill", args: { name } }),
     headless: (prompt) => ["-p", prompt],
+    resuming: (prompt) => ["--resume", "latest", "-p", prompt],
     allowAll: ["--yolo"],
     setUp(box) {
       Object.assign(box.env, {

@@ -17,6 +17,9 @@ export const WRAP = {
     "沙箱里的智能体使用的是一次性的主目录，不能处理你真正的主目录。",
   "Start it in a project, or name one with --folder.": "请在某个项目里启动它，或用 --folder 指定一个项目。",
   "Set HOME to a folder of your own.": "请把 HOME 设为你自己的文件夹。",
+  "To resume this conversation in the sandbox, put `skillmoat wrap --` before the agent's command.":
+    "要在沙箱里继续这段对话，请在智能体的命令前加上 `skillmoat wrap --`。",
+  "It was stopped. To review its draft: skillmoat runs diff {0}": "它已被终止。查看它的草稿：skillmoat runs diff {0}",
   "The conversation could not be kept: {0}": "对话记录未能保留：{0}",
   "It was kept from {0}. --allow-host HOST admits a host.": "它对 {0} 的访问已被拦截。用 --allow-host HOST 可以放行某个主机。",
 };

@@ -2,14 +2,16 @@
 
 import fs from "node:fs";
 import { connectionIn, hostOfCommand, wrapRunner } from "../../../agents/wrap/wrap.js";
-import { newId } from "../../../core/base/ids.js";
 import { msg } from "../../../core/base/message.js";
 import { realPathOf, resolveUserPath } from "../../../core/base/paths.js";
-import { contextWith, type Interaction } from "../../../core/context/context.js";
+import { deferringSignals } from "../../../core/base/process-groups.js";
+import { contextWith, type Interaction, tell } from "../../../core/context/context.js";
+import { newWrappedSessionKey } from "../../../core/context/wrapped-session.js";
 import { tryOut } from "../../../operations/exec/operations.js";
 import { tryOnDraft } from "../../../operations/exec/try.js";
 import type { InputOf, ResultOf } from "../../../operations/operation.js";
 import { runsApply, runsDiff, runsDiscard } from "../../../operations/runs/operations.js";
+import type { DraftRunner } from "../../../runs/drafts/commands.js";
 import { usageError } from "../arguments.js";
 import type { Cli } from "../cli.js";
 import type { Arguments } from "../command.js";
@@ -46,12 +48,23 @@ async function agentFor(cli: Cli, [command = ""]: readonly string[], folder: str
   return options.find((_word, index) => options[index - 1] === "--agent") ?? context.agentId;
 }
 
+/** When its window is closed or it is told to stop, the conversation is still kept and the copy of the agent's state removed. */
+function survivingSignals(runner: DraftRunner): DraftRunner {
+  return (context, request, runId) =>
+    deferringSignals(async (interrupted) => {
+      const signal = AbortSignal.any([interrupted, context.signal ?? interrupted]);
+      const result = await runner(contextWith(context, { signal }), request, runId);
+      if (interrupted.aborted) tell(context, msg`It was stopped. To review its draft: skillmoat runs diff ${runId}`);
+      return result;
+    });
+}
+
 export async function runWrapped(cli: Cli, { key, ...args }: Arguments): Promise<number> {
   const { argv = [], folder = [] } = args as { argv?: string[]; folder?: string[] };
   if (argv.length === 0)
     throw usageError("wrap needs the agent's command.", "Write it after --, as in `skillmoat wrap -- claude`.");
   const agent = await agentFor(cli, argv, folder[0] ?? ".");
-  const session = `agent:${agent}:${newId("wrap").replace("_", ":")}`;
+  const session = newWrappedSessionKey(agent);
   const server = callServer(cli.runtime, { agent, session, workspace: cli.caller.workspace });
   const isInteractive = !cli.json && isTerminal("stdin") && isTerminal("stdout");
   const runner = wrapRunner({
@@ -65,7 +78,9 @@ export async function runWrapped(cli: Cli, { key, ...args }: Arguments): Promise
     // Nobody can be asked on a terminal that the agent is using, and the person's own is never handed to it.
     const { ask: _ask, ...interaction } = { ...given, sharesStdin: given.sharesStdin && !fs.fstatSync(0).isCharacterDevice() };
     const context = await cli.runtime.context({ ...cli.caller, agent, session, interaction });
-    tried = await tryOnDraft(contextWith(context, { signal }), { ...input, timeout: 0 }, runner).finally(server.drain);
+    tried = await tryOnDraft(contextWith(context, { signal }), { ...input, timeout: 0 }, survivingSignals(runner)).finally(
+      server.drain,
+    );
     return tried;
   }
 

@@ -33,6 +33,8 @@ export function lentTerminal(): Terminal {
   return {
     size: () => ({ rows: stdout.rows || 24, columns: stdout.columns || 80 }),
     attach(onResize): ReturnType<Terminal["attach"]> {
+      // A closed window can be neither read nor reset, and SIGHUP tells of it.
+      stdin.on("error", () => undefined);
       stdin.setRawMode(true).pipe(keys);
       stdout.on("resize", onResize);
       stopResizing = () => stdout.off("resize", onResize);
