@@ -66,6 +66,18 @@ describe.skipIf(!has("bubblewrap", "curl"))("wrap", { timeout: 180_000 }, () => 
     },
   );
 
+  it("makes the sandbox's binds read-only and closes its network, for the agent and its commands", async () => {
+    const world = await networkWorld({ files: { ...PROJECT, "data/old.txt": "old\n" } });
+    const docker = { binds: [`${world.at("data")}:/data:rw,z`], dangerouslyAllowExternalBindSources: true, network: "bridge" };
+    await world.run("config", "set", "agents.defaults.sandbox.docker", JSON.stringify(docker));
+    const api = await world.site("api.invalid");
+    const command = "cat /data/old.txt; touch /data/new.txt; curl -s https://api.invalid/";
+    const { stdout } = await wrap(world, "--", "sh", "-c", `${command}; ${callTool("exec", { command })}`);
+    expect(stdout).toMatch(/^old\n.*"stdout":"old/s);
+    expect(fs.readdirSync(world.at("data"))).toEqual(["old.txt"]);
+    expect(api.requests).toEqual([]);
+  });
+
   it("leaves the agent's requests to the person outside", async () => {
     const world = await networkWorld({ files: { ...PROJECT, "other/private.txt": "private" } });
     const call = callTool("exec", { command: "cat private.txt", folders: [world.at("other")] });

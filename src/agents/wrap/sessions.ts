@@ -21,8 +21,15 @@ export function wrappedSessionOf(context: Context): WrappedSession | undefined {
   return wrappedSessions(context).get(context.sessionKey);
 }
 
-/** The workspace may be the project itself, and a writable one would lead round the draft. */
-export function withoutWorkspace(context: Context, more: SandboxConfig = {}): Context {
-  const sandbox: SandboxConfig = { ...more, scope: "session", workspaceAccess: "none" };
-  return contextWith(context, { agent: mergeDeep<AgentConfig>(context.agent, { sandbox }) });
+function withReadOnlyBinds<T extends { sandbox?: SandboxConfig | undefined }>(settings: T): T {
+  const binds = settings.sandbox?.docker?.binds?.map((bind) => `${bind.trim().replace(/:[\w,]+$/, "")}:ro`);
+  return binds === undefined ? settings : mergeDeep(settings, { sandbox: { docker: { binds } } } as T);
+}
+
+/** Closes what the settings open for other commands. A writable workspace or bind would lead round the draft. */
+export function confinedToDraft(context: Context, more: SandboxConfig = {}): Context {
+  const sandbox = mergeDeep<SandboxConfig>(more, { scope: "session", workspaceAccess: "none", docker: { network: "none" } });
+  const agent = mergeDeep<AgentConfig>(withReadOnlyBinds(context.agent), { sandbox });
+  const defaults = withReadOnlyBinds(context.config.agents?.defaults ?? {});
+  return contextWith(context, { agent, config: mergeDeep(context.config, { agents: { defaults } }) });
 }

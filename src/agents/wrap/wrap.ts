@@ -28,7 +28,7 @@ import { copyHostState } from "./host-state.js";
 import { SERVICE_PORT, WRAP_FOLDER } from "./inside.js";
 import { modelAccess } from "./model-access.js";
 import { programsFor } from "./programs.js";
-import { type WrappedSession, withoutWorkspace, wrappedSessions } from "./sessions.js";
+import { confinedToDraft, type WrappedSession, wrappedSessions } from "./sessions.js";
 import { passedVariables } from "./settings-files.js";
 import { StateCopy } from "./state-copy.js";
 import { onOwnTerminal, sendSize, type Terminal } from "./terminal.js";
@@ -147,7 +147,7 @@ async function runAgent(
   };
   const allowHosts = [...(request.allowHosts ?? []), ...access.typedHosts];
   // JavaScript engines reserve more memory than a command's limit, and the agent needs this machine's own programs.
-  const confined = withoutWorkspace(context, { backend: "bubblewrap", docker: { memory: 0 } });
+  const confined = confinedToDraft(context, { backend: "bubblewrap", docker: { memory: 0 } });
   const result = await execute(confined, { ...request, allowHosts, wrapping }).finally(() => terminal?.detach());
   try {
     const isKept = traits?.history !== undefined && keepHistory(context, copy, traits.history);

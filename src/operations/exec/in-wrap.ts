@@ -1,4 +1,4 @@
-import { type WrappedSession, withoutWorkspace } from "../../agents/wrap/sessions.js";
+import { confinedToDraft, type WrappedSession } from "../../agents/wrap/sessions.js";
 import { refusal } from "../../core/base/errors.js";
 import { isInside } from "../../core/base/paths.js";
 import { type Context, contextWith } from "../../core/context/context.js";
@@ -24,7 +24,7 @@ export async function execInWrap(
       "Leave out host and node, or ask the user to run it.",
     );
   }
-  const context = withoutWorkspace(given);
+  const context = confinedToDraft(given);
   const folders = resolveFolders(context, named);
   const isDrafted = (folder: string): boolean => draft.layers.some((layer) => isInside(layer.folder, folder));
   if (!folders.every(isDrafted)) return execInDraft(context, named, request);
