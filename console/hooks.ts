@@ -61,7 +61,9 @@ export function useLoaded<T>(load: () => Promise<T>, topics: string[], key = "",
 export interface Action {
   isBusy: boolean;
   fault: Fault | undefined;
-  /** Makes an event handler that runs `work` once at a time. */
+  /** Runs `work`, unless other work is running. */
+  run(work: () => unknown): void;
+  /** Makes an event handler that does so. */
   on(work: () => unknown): (event: Event) => void;
 }
 
@@ -70,6 +72,7 @@ export function useAction(): Action {
   // State lags behind by a render, which a second event can beat.
   const isRunning = useRef(false);
   async function run(work: () => unknown): Promise<void> {
+    if (isRunning.current) return;
     isRunning.current = true;
     setState({ isBusy: true });
     try {
@@ -83,9 +86,10 @@ export function useAction(): Action {
   return {
     isBusy: state.isBusy,
     fault: state.fault,
+    run,
     on: (work) => (event) => {
       event.preventDefault();
-      if (!isRunning.current) void run(work);
+      void run(work);
     },
   };
 }

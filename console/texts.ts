@@ -1,12 +1,11 @@
 import type { ComponentChildren } from "preact";
 import { inertLine } from "../src/core/base/inert-text.js";
-import { type Text as GatewayText, type Message, translate } from "../src/core/base/message.js";
+import { english, type Text as GatewayText, type Message, translate } from "../src/core/base/message.js";
 import { CHINESE as SHARED } from "../src/core/messages/chinese.js";
+import { recogniser, withCodes } from "../src/core/messages/recognise.js";
 import { PAGES_IN_CHINESE } from "../src/hub/pages/chinese.js";
 import { phraseMessage } from "../src/supply/install/phrases.js";
-import { REPORTS } from "./chinese/reports.js";
 import { CHINESE } from "./chinese/texts.js";
-import { recogniser } from "./recognise.js";
 import { WORDS } from "./words.js";
 
 /** An interface text. The English is its own key. `{name}` stands for a value, and `{n|file|files}` for a count with its noun. */
@@ -14,7 +13,7 @@ export type Text = keyof typeof CHINESE;
 
 const LANGUAGE_KEY = "skillmoat-language";
 const PLACEHOLDER = /(\{\w+(?:\|[^{}]+)?\})/;
-const GATEWAY_CHINESE = { ...PAGES_IN_CHINESE, ...REPORTS, ...SHARED };
+const GATEWAY_CHINESE = { ...PAGES_IN_CHINESE, ...SHARED };
 const recognise = recogniser(GATEWAY_CHINESE);
 
 export function isChinese(): boolean {
@@ -52,15 +51,14 @@ export function word(id: string): string {
   return (isChinese() ? chinese : english) || id.replaceAll("_", " ");
 }
 
-/** A message of the gateway's. A string is translated only if the catalog has exactly that string. */
+/** A message of the gateway's. */
 export function messageText(message: GatewayText): string {
-  return translate(message, isChinese() ? GATEWAY_CHINESE : {});
+  return isChinese() ? translate(withCodes(message, recognise), GATEWAY_CHINESE) : english(message);
 }
 
 /** A sentence that the gateway wrote in English. */
 export function said(text: string): string {
-  const recognised = isChinese() ? recognise(text) : text;
-  return typeof recognised === "object" ? messageText(recognised) : text;
+  return messageText(text);
 }
 
 /** A text that comes with its code and values, unless an earlier release stored it or it was never given any. */

@@ -25,7 +25,7 @@ export const WORDS: Record<string, [english: string, chinese: string]> = {
   not_allowed: ["", "未获允许"],
   absent: ["", "不存在"],
   problems: ["", "加载问题"],
-  typed: ["", "类型化技能"],
+  typed: ["", "代码技能"],
   "new": ["", "新增"],
   clean: ["", "无问题"],
   suspicious: ["", "可疑"],

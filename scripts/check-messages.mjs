@@ -20,9 +20,11 @@ function stringsIn(node) {
   return node?.type === "Literal" && typeof node.value === "string" ? [node.value] : [];
 }
 
+const codeOfTemplate = ({ quasis }) =>
+  quasis.map(({ value }) => value.cooked).reduce((code, part, index) => `${code}{${index - 1}}${part}`);
+
 function codesOf(node) {
-  if (node.type === "TaggedTemplateExpression" && node.tag.name === "msg")
-    return [node.quasi.quasis.map(({ value }) => value.cooked).reduce((code, part, index) => `${code}{${index - 1}}${part}`)];
+  if (node.type === "TaggedTemplateExpression" && node.tag.name === "msg") return [codeOfTemplate(node.quasi)];
   if (node.type === "Property" && TEXT_FIELDS.has(node.key.name)) return stringsIn(node.value);
   if (node.type === "Property" && node.key.name === "header") return (node.value.elements ?? []).flatMap(stringsIn);
   if (node.type !== "CallExpression") return [];
@@ -42,6 +44,8 @@ for (const file of files.sort()) {
       continue;
     }
     for (const text of [...stringsIn(node), ...codesOf(node)]) known.add(text);
+    // A plain template is translated where it is recognised.
+    if (node.type === "TemplateLiteral") known.add(codeOfTemplate(node));
     for (const code of codesOf(node)) if (/[a-z]{2}/i.test(code) && !used.has(code)) used.set(code, file);
   }
 }

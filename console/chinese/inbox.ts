@@ -1,6 +1,6 @@
 export const INBOX = {
   "Also reaches": "同时还会访问",
-  "Your terminal": "你的终端",
+  "Your terminal or console": "你的终端或控制台",
   "Allow once": "允许一次",
   "Allowed from now on. You can take that back under {link}.": "今后都允许。你可以在{link}页撤回。",
   "Allowed once. It goes ahead when the call is repeated, within 30 minutes.": "已允许一次。30 分钟内再次发起同一调用即可执行。",
@@ -76,4 +76,5 @@ export const INBOX = {
     "{who} 想让 {skill} 读取 {folder}。未经你再次同意，其中的文件不会改变。",
   "{who} wants {skill} to rearrange {n|file|files} in {folder}. You can undo it.":
     "{who} 想让 {skill} 整理 {folder} 中的 {n} 个文件。可以撤销。",
+  "{folder} can only be moved whole, so all of it is left out.": "{folder} 只能整体移动，因此全部不会应用。",
 };

@@ -7,8 +7,6 @@ export const SKILLS = {
   "Allow host": "允许此主机",
   "An agent may show it these without asking. Changes still need your yes.":
     "智能体可以直接让它读取这些文件夹。修改文件仍需你同意。",
-  "An installer runs outside the sandbox. Answer it in the {link}, then set up again.":
-    "安装程序要在沙箱之外运行。请先在{link}中答复，再重新安装。",
   "As plain text": "显示原文",
   "Bring it back": "恢复它",
   "Came from": "来源",
@@ -107,4 +105,9 @@ export const SKILLS = {
   "With hosts, the skill may reach them, and the key is put in only on the way there.":
     "填写主机后，技能即可访问它们，密钥只在发往这些主机的途中才会填入。",
   "Hand it the key itself, as it signs its requests": "它需要给请求签名，直接把密钥交给它",
+  "It can't be used: the setting {key} is off.": "暂时无法使用：设置 {key} 未开启。",
+  "Turn it on": "开启",
+  "That setting may affect more than this skill. If you want it, set it to true in the config file.":
+    "该设置可能不只影响这个技能。如果确实需要，请在配置文件中把它设为 true。",
+  "{n|note|notes} with no bearing on the verdict": "{n} 条不影响结论的提示",
 };

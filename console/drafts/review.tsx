@@ -40,8 +40,12 @@ export function DraftReview({ review, isLoading = false, children }: ReviewProps
     chosen: changes.filter(({ path }) => !blocked.has(path)).length,
     total: changes.length,
   };
+  const leftOutWhole = new Set([...excluded].flatMap(({ wholeMoves = [] }) => wholeMoves));
   function choose(some: readonly ReviewedChange[], isChosen: boolean): void {
     const next = new Set(excluded);
+    // Ticking any file of a moved repository ticks all of it again.
+    const moves = new Set(isChosen ? some.flatMap(({ wholeMoves = [] }) => wholeMoves) : []);
+    for (const change of excluded) if (change.wholeMoves?.some((folder) => moves.has(folder))) next.delete(change);
     for (const change of some) {
       if (isChosen) next.delete(change);
       else next.add(change);
@@ -53,6 +57,13 @@ export function DraftReview({ review, isLoading = false, children }: ReviewProps
       <DraftRisks review={review} />
       {children(choice)}
       {choice.only && <p class="faint">{t("What you leave out stays in a draft of its own, under Runs.")}</p>}
+      {[...leftOutWhole].map((folder) => (
+        <Note key={folder} tone="warn">
+          {sentence("{folder} can only be moved whole, so all of it is left out.", {
+            folder: <Literal text={relativeTo(folders, folder)} />,
+          })}
+        </Note>
+      ))}
       {isLoading && <Empty>{t("Loading…")}</Empty>}
       {!isLoading && changes.length > 0 && (
         <div class="split">

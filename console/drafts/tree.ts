@@ -3,6 +3,7 @@
 export interface Change {
   path: string;
   from?: string | undefined;
+  wholeMoves?: string[] | undefined;
 }
 
 export interface TreeNode<C extends Change = Change> {
@@ -54,12 +55,13 @@ function withAncestors(path: string): string[] {
 
 /**
  * The paths that must not be named when some changes are left out. Naming a path applies all at or below it, a move by either
- * of its ends, and whatever change first makes room for it. So a change that depends on one that is left out is left out too.
+ * of its ends, all of a moved repository, and whatever change first makes room for it. So a change that depends on one that is
+ * left out is left out too.
  */
 export function blockedPaths(changes: readonly Change[], excluded: Iterable<Change>): Set<string> {
   const blocked = new Set<string>();
   const leftOut = new Set<string>();
-  const endsOf = ({ path, from = path }: Change): string[] => [path, from];
+  const endsOf = ({ path, from = path, wholeMoves = [] }: Change): string[] => [path, from, ...wholeMoves];
   const dependsOnLeftOut = (end: string): boolean => blocked.has(end) || withAncestors(end).some((path) => leftOut.has(path));
   let next = [...excluded];
   let others = changes;

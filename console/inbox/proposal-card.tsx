@@ -98,7 +98,7 @@ export function ProposalCard({ proposal, isOpen, onDone }: { proposal: Proposal;
     kind === "create"
       ? "{who} wants to add the skill {skill}. You can roll it back."
       : "{who} wants to change the skill {skill}. You can roll it back.";
-  const who = actor === "operator" ? t("Your terminal") : actorText(actor);
+  const who = actor === "operator" ? t("Your terminal or console") : actorText(actor);
   return (
     <Card kind="proposal" createdAt={createdAt} headline={sentence(text, { who, skill: <Literal text={name} /> })}>
       <FaultNote fault={action.fault} />

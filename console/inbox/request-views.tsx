@@ -161,7 +161,7 @@ function planView(who: string, { skill, roots, stepCount, runId }: PlanDetails):
 }
 
 export function viewOf({ kind, requester, agent, details }: Request): View {
-  const who = requester === "operator" ? t("Your terminal") : actorText(`agent:${agent}`);
+  const who = requester === "operator" ? t("Your terminal or console") : actorText(`agent:${agent}`);
   if (kind === "plan") return planView(who, details as PlanDetails);
   if (kind === "draft") {
     const { runId, review } = details as DraftDetails;

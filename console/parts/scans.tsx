@@ -10,7 +10,7 @@ type Finding = Answer<"workshop/inspect">["findings"][number] & { waived?: boole
 
 const SEVERITIES = ["critical", "suspicious", "info"];
 
-export function Findings({ findings }: { findings: Finding[] }): JSX.Element {
+function FindingList({ findings }: { findings: Finding[] }): JSX.Element {
   const gravestFirst = findings.toSorted((a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity));
   return (
     <Some items={gravestFirst} first={5} step={50}>
@@ -25,6 +25,22 @@ export function Findings({ findings }: { findings: Finding[] }): JSX.Element {
         </div>
       )}
     </Some>
+  );
+}
+
+/** Notes, such as one for each font, are folded away, so that they bury neither a real finding nor the button. */
+export function Findings({ findings }: { findings: Finding[] }): JSX.Element {
+  const notes = findings.filter(({ severity }) => severity === "info");
+  return (
+    <>
+      <FindingList findings={findings.filter(({ severity }) => severity !== "info")} />
+      {notes.length > 0 && (
+        <details>
+          <summary class="faint">{t("{n|note|notes} with no bearing on the verdict", { n: notes.length })}</summary>
+          <FindingList findings={notes} />
+        </details>
+      )}
+    </>
   );
 }
 

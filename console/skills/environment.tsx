@@ -1,16 +1,16 @@
 // A skill's own packages, and the programs that its install specs bring.
 
-import type { JSX } from "preact";
+import type { ComponentChildren, JSX } from "preact";
 import { useState } from "preact/hooks";
 import { type Answer, call } from "../api.js";
-import { useAction } from "../hooks.js";
+import { useAction, useLoaded } from "../hooks.js";
+import { RequestCard } from "../inbox/request-card.js";
 import { useAgent } from "../machine.js";
 import { Button } from "../parts/buttons.js";
 import { Section, TextBox } from "../parts/controls.js";
-import { FaultNote, Note } from "../parts/notes.js";
+import { Await, FaultNote, Note, pageText } from "../parts/notes.js";
 import { Badge, Literal } from "../parts/values.js";
-import { linkTo } from "../route.js";
-import { said, sentence, t } from "../texts.js";
+import { t } from "../texts.js";
 import { PackageList, PackageRisks } from "./packages.js";
 import type { SkillProps } from "./skill.js";
 
@@ -20,21 +20,21 @@ function specsOf(text: string): string[] | undefined {
   return text.match(/\S+/g) ?? undefined;
 }
 
-function Steps({ steps }: Pick<Result, "steps">): JSX.Element {
-  const link = <a href={linkTo("inbox")}>{t("Inbox")}</a>;
-  return (
-    <>
-      {steps.map(({ step, status, reason }) => (
-        <p key={step}>
-          <Badge id={status} /> <Literal text={step} /> {status !== "needs_approval" && said(reason)}
-        </p>
-      ))}
-      {steps.some(({ status }) => status === "needs_approval") && (
-        <Note tone="warn">
-          {sentence("An installer runs outside the sandbox. Answer it in the {link}, then set up again.", { link })}
-        </Note>
-      )}
-    </>
+/** An installer's request, answered here as it would be in the inbox. */
+function InstallerRequest({ id, onAnswered }: { id: string; onAnswered(): void }): ComponentChildren {
+  const loaded = useLoaded(() => call("approvals/show", { id }), [], id);
+  return <Await loaded={loaded}>{(request) => <RequestCard request={request} isOpen onDone={onAnswered} />}</Await>;
+}
+
+function Steps({ steps, onAnswered }: Pick<Result, "steps"> & { onAnswered(): void }): JSX.Element[] {
+  return steps.map(({ step, status, reason, approvalId }) =>
+    status === "needs_approval" && approvalId ? (
+      <InstallerRequest key={approvalId} id={approvalId} onAnswered={onAnswered} />
+    ) : (
+      <p key={step}>
+        <Badge id={status} /> <Literal text={step} /> {pageText(reason)}
+      </p>
+    ),
   );
 }
 
@@ -73,10 +73,10 @@ export function Environment({ skill, reload }: SkillProps): JSX.Element {
         <p class="faint">{t("No packages are installed for it.")}</p>
       )}
       {result?.environment.status === "ready" && <Note tone="good">{t("Its environment is ready.")}</Note>}
-      {result?.environment.status === "none" && (
+      {result?.environment.status === "none" && result.steps.length === 0 && (
         <Note tone="faint">{t("It declares no packages. Any that its files mention are filled in below.")}</Note>
       )}
-      {result && <Steps steps={result.steps} />}
+      {result && <Steps steps={result.steps} onAnswered={() => action.run(() => setUp(asked))} />}
       <FaultNote fault={action.fault} />
       {result && approvalId ? (
         <>

@@ -16,6 +16,7 @@ import { About } from "./about.js";
 import { Access } from "./access.js";
 import { SkillFiles } from "./files.js";
 import { OverridableButton } from "./landing.js";
+import { Setting } from "./setting.js";
 
 export type SkillState = Answer<"skills/info"> & Answer<"skills/details">;
 
@@ -32,7 +33,7 @@ export function stateOf({ disabled, blockedByAllowlist, blockedByAgentFilter, el
 
 function Obstacles({ skill }: { skill: SkillState }): JSX.Element[] {
   const toAccess = <a href={linkWith({ tab: "access" })}>{t("Set it up under Access.")}</a>;
-  const obstacles = skill.obstacles.filter(({ gate }) => gate !== "enabled");
+  const obstacles = skill.obstacles.filter(({ gate }) => gate !== "enabled" && gate !== "config");
   return obstacles.map(({ gate, reason, fix, texts }) => (
     <Note key={reason} tone="warn">
       {t("It can't be used: {reason}.", { reason: saidWith(reason, texts?.reason) })}{" "}
@@ -71,6 +72,9 @@ function Page({ skill, reload, onRemoved }: SkillProps & { onRemoved(key: string
         </Note>
       )}
       <Obstacles skill={skill} />
+      {skill.missing.config.map((key) => (
+        <Setting key={key} name={key} onSet={reload} />
+      ))}
       {skill.environment === "missing" && tab !== "access" && (
         <Note tone="warn">
           {t("Its packages are not installed.")} <a href={linkWith({ tab: "access" })}>{t("Set it up under Access.")}</a>

@@ -66,6 +66,16 @@ describe.skipIf(!has("tmux"))("on a terminal of 80 columns", () => {
     expect(await call("run_apply", { id })).toMatchObject({ status: "success", rest: { counts: { added: 1 } } });
   });
 
+  it.skipIf(!hasBubblewrap || !has("git"))("review offers a moved repository only as a whole", async () => {
+    const world = draftWorld({ "old/a.txt": "a" });
+    execSync("git init -q old", { cwd: world.project, env: world.env });
+    const { call } = await connectClient(world, { args: ["--project"], cwd: world.project });
+    await call("run_apply", { id: (await call("exec", { command: "mv old new; echo x >other" })).draft.id });
+    const terminal = openTerminal(world, ["review"]);
+    await terminal.answer(/\[q\] quit$/, "f");
+    await terminal.sees(/Esc cancels\n. +◻ other[^\n]*\n. +◻ new[^/\n]*\n└$/);
+  });
+
   it("apply without an id shows the latest preview that has work, and applies it only after a yes", async () => {
     const world = createWorld({ files: { "d/a.pdf": "", "empty/": "" } });
     const [{ run: preview }] = ["d", "empty"].map((folder) => world.json("run", "download_archiver", "--target_dir", folder));
@@ -138,6 +148,24 @@ describe.skipIf(!has("tmux"))("on a terminal of 80 columns", () => {
       const { text } = await openTerminal(world, args, { ...withoutEngines(world), ...locale }).ended();
       expect(text.split("\n").filter((line) => stringWidth(line) > 80)).toEqual([]);
       if (expected[index]) expect(text).toMatch(expected[index]);
+    }
+  });
+
+  it("says doctor's findings, requests' summaries and a manifest's fault in Chinese", async () => {
+    const files = { "ws/inbox/a.pdf": "a", "ws/skills/t/manifest.yml": "name: t\ndescription: d\nentry: m.js\ntimeout: soon\n" };
+    const world = createWorld({ files, config: { agents: { defaults: { sandbox: { mode: "off" } } } } });
+    await invoke(await world.context(AGENT), run, { name: "download_archiver", inputs: { target_dir: "inbox" }, apply: true });
+    world.json("exec", "--command", "the whole machine");
+    world.json("connect", "cursor");
+    world.write({ "home/.cursor/mcp.json": "{}" });
+    for (const [args, expected] of [
+      [["doctor"], /沙箱模式是 "off"/],
+      [["approvals", "list"], /计划 .*让 download_archiver.*the whole machine/s],
+      [["skills", "check"], /timeout 必须是数字/],
+      [["connect", "cursor", "--check"], /服务器条目/],
+    ]) {
+      const { text } = await openTerminal(world, args, { ...withoutEngines(world), ...CHINESE_LOCALE }).ended();
+      expect(text).toMatch(expected);
     }
   });
 

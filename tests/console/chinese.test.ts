@@ -1,11 +1,10 @@
 import fs from "node:fs";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { REPORTS } from "../../console/chinese/reports.js";
 import { CHINESE } from "../../console/chinese/texts.js";
-import { recogniser } from "../../console/recognise.js";
 import { english, translate } from "../../src/core/base/message.js";
-import { CHINESE as SHARED } from "../../src/core/messages/chinese.js";
+import { CHINESE as CATALOG } from "../../src/core/messages/chinese.js";
+import { recogniser } from "../../src/core/messages/recognise.js";
 import { connectClient } from "../mcp/client.js";
 import { hasChromium } from "../support/browser.js";
 import { hasBubblewrap } from "../support/engines.js";
@@ -13,13 +12,12 @@ import { startHub } from "../support/hub.js";
 import { createWorld, projectDir, skillMd } from "../support/world.js";
 import { openConsole } from "./page.js";
 
-const CATALOG = { ...REPORTS, ...SHARED };
 const recognise = recogniser(CATALOG);
 const inEnglish = (value) => (typeof value === "object" ? english(value) : value);
 
 it("has Chinese with the same values for every text, and no text that nothing uses", () => {
   const valuesOf = (text) => [...text.matchAll(/\{(\w+)/g)].map(([, name]) => name).sort();
-  for (const [text, chinese] of Object.entries({ ...CHINESE, ...REPORTS }))
+  for (const [text, chinese] of Object.entries({ ...CHINESE, ...CATALOG }))
     expect(valuesOf(chinese), text).toEqual(valuesOf(text));
   const sources = fs
     .readdirSync(`${projectDir}/console`, { recursive: true })
@@ -34,6 +32,13 @@ it("finds the code of a stored sentence, and leaves commands and paths alone", (
   expect(chinese("`read the whole network` is not on the allowlist.")).toBe("`read the whole network` 不在允许列表中。");
   expect(chinese("it belongs to the credentials in ~/.ssh")).toBe("它属于~/.ssh 中的凭据");
   expect(chinese("SKILL.md line 3: the file is empty.")).toBe("SKILL.md 第 3 行：文件是空的。");
+  expect(chinese("The bubblewrap sandbox is not available: bwrap is not on PATH.")).toBe(
+    "bubblewrap 沙箱不可用：PATH 中没有 bwrap。",
+  );
+  expect(chinese("Could not resolve the Python packages for pdf:\nERROR: x")).toBe("无法为 pdf 解析 Python 软件包：\nERROR: x");
+  expect(
+    chinese("a.invalid:443 is on this machine or a private network. Only the operator can admit it, by typing --allow-host a."),
+  ).toMatch(/位于本机或内网。只有/);
   expect(recognise("Nobody wrote this.")).toBe("Nobody wrote this.");
 });
 

@@ -1,9 +1,11 @@
+import { execSync } from "node:child_process";
 import fs from "node:fs";
 import { describe, expect, it } from "vitest";
 import { connectClient } from "../mcp/client.js";
 import { hasChromium } from "../support/browser.js";
 import { hasBubblewrap } from "../support/engines.js";
 import { eventually } from "../support/gateway.js";
+import { has } from "../support/parts.js";
 import { readTree } from "../support/temp.js";
 import { createWorld } from "../support/world.js";
 import { MARKUP, openConsole } from "./page.js";
@@ -68,6 +70,26 @@ describe.skipIf(!hasChromium || !hasBubblewrap)("a draft in the console", () => 
     expect(onDisk()).toMatchObject({ "a.txt": "new", "sub/b.txt": "mine", "sub/c.txt": "new" });
     await follow("Open what was left out");
     await shows("1 file (1 modified)");
+  });
+
+  it.skipIf(!has("git"))("leaves out all of a moved repository when one of its files is unticked", async () => {
+    const { world, asksToApply, onDisk, main, press, shows } = await agentAtWork({
+      "home/p/old/a.txt": "a",
+      "home/p/old/b.txt": "b",
+    });
+    execSync("git init -q", { cwd: world.at("home/p/old"), env: world.env });
+    await asksToApply("mv old new; echo x >other.txt");
+    const tick = (name) => main.getByRole("checkbox", { name: `Apply ${name}` });
+    await tick("a.txt").uncheck();
+    await shows("new can only be moved whole");
+    expect(await tick("b.txt").isChecked()).toBe(false);
+    await tick("b.txt").check();
+    expect(await tick("a.txt").isChecked()).toBe(true);
+    await tick("a.txt").uncheck();
+    await press(await main.getByRole("button", { name: /^Apply 1 of/ }).innerText());
+    await shows("Applied: 1 file changed.");
+    expect(onDisk()).toMatchObject({ "old/a.txt": "a", "old/b.txt": "b", "other.txt": "x\n" });
+    expect(fs.existsSync(world.at("home/p/new"))).toBe(false);
   });
 
   it("offers no Apply for content that was not on screen", async () => {

@@ -111,16 +111,20 @@ describe.skipIf(!hasChromium || !hasBubblewrap)("runs in the console", () => {
     expect(world.json("approvals", "list").pending).toEqual([]);
   });
 
-  it("offers no Apply for a plan that was denied", async () => {
+  it("offers no Apply for a plan that was denied, but does for the person's own preview of the same", async () => {
     const world = createWorld({ files: { "ws/inbox/a.png": "a" } });
     const { call } = await connectClient(world);
     await call("download_archiver", { target_dir: world.at("ws/inbox"), preview_only: false });
-    const { main, press, follow, shows } = await openConsole(world);
+    const { main, press, follow, visit, shows } = await openConsole(world);
     await press("Deny");
     await shows("Denied.");
     await follow("Open the run");
     await shows("You denied this");
     expect(await main.getByRole("button", { name: "Apply" }).count()).toBe(0);
+    expect(world.json("apply").error.message).toBe("No preview waits to be applied.");
+    await visit({ page: "runs", subject: world.json("run", "download_archiver", "--target_dir", "ws/inbox").run.id });
+    await press("Apply");
+    await shows("Applied: 1 file changed.");
   });
 
   it("shows a skill's fields, items, errors and log as text", async () => {

@@ -10,6 +10,56 @@ const needs = (program) => `metadata: {"openclaw":{"requires":{"bins":["${progra
 const described = (name, description, more = "") => `---\nname: ${name}\ndescription: "${description}"\n${more}\n---\nSteps.\n`;
 
 describe.skipIf(!hasChromium)("skills in the console", () => {
+  it("turns on a setting that is only a gate, and offers no button for one of a guard", async () => {
+    const gated = (name, key) => skillMd(name, `metadata: {"openclaw":{"requires":{"config":["${key}"]}}}\n`);
+    const files = {
+      "ws/skills/a/SKILL.md": gated("a", "channels.slack"),
+      "ws/skills/b/SKILL.md": gated("b", "tools.exec.autoAllowSkills"),
+    };
+    const world = createWorld({ files });
+    const { main, press, visit, shows } = await openConsole(world);
+    await visit({ page: "skills", subject: "b" });
+    await shows("may affect more than this skill");
+    expect(await main.innerText()).not.toMatch(/Turn it on|skillmoat config/);
+    await visit({ page: "skills", subject: "a" });
+    await press("Turn it on");
+    await eventually(() => expect(world.json("skills", "info", "a").eligible).toBe(true));
+  });
+
+  it("installs several skills of one source, with the scan's notes folded away", async () => {
+    const files = { "home/kit/one/SKILL.md": skillMd("one"), "home/kit/two/SKILL.md": skillMd("two") };
+    const world = createWorld({ files: { ...files, "home/kit/one/a.ttf": Buffer.from([0, 1, 0, 0, 0, 9, 0, 128]) } });
+    const { main, press, visit, shows } = await openConsole(world);
+    await visit({ page: "install", subject: "~/kit" });
+    await shows("1 note with no bearing");
+    expect(await main.innerText()).not.toContain("a.ttf");
+    for (const name of ["one", "two"]) {
+      await press("Install");
+      await shows(`${name} is installed.`);
+      expect(fs.existsSync(world.at(`ws/skills/${name}/SKILL.md`))).toBe(true);
+    }
+  });
+
+  it("runs a skill's installer from its page, only after a yes there", async () => {
+    const gates = { requires: { bins: ["foo"] }, install: [{ kind: "brew", formula: "foo", bins: ["foo"] }] };
+    const world = createWorld({
+      files: { "ws/skills/a/SKILL.md": skillMd("a", `metadata: ${JSON.stringify({ openclaw: gates })}\n`) },
+    });
+    fs.writeFileSync(world.at("bin/brew"), `#!/bin/sh\ncp "$0" ${world.at("bin/foo")}\n`, { mode: 0o755 });
+    const { cards, press, visit, shows } = await openConsole(world);
+    await visit({ page: "skills", subject: "a", tab: "access" });
+    for (const [answer, isInstalled] of [
+      ["Deny", false],
+      ["Allow once", true],
+    ]) {
+      await press("Set up");
+      await shows("brew install foo", cards);
+      await press(answer);
+      await eventually(async () => expect(await cards.count()).toBe(0));
+      expect(fs.existsSync(world.at("bin/foo"))).toBe(isInstalled);
+    }
+  });
+
   it("ranks as skills match does, filters by state, finds problems, and keeps its place in the address", async () => {
     const files = {
       "ws/skills/forecast/SKILL.md": described("forecast", "查询未来几天的天气预报"),

@@ -1,7 +1,8 @@
 import type { Env } from "../../core/base/find-program.js";
-import { asMessage, type Catalog, type Message, type MessageValue, type Text, translate } from "../../core/base/message.js";
+import { type Catalog, type Message, type MessageValue, type Text, translate } from "../../core/base/message.js";
 import { shortenHome } from "../../core/base/paths.js";
 import type { Host } from "../../core/config/host.js";
+import { recogniser, withCodes } from "../../core/messages/recognise.js";
 import { isTerminal } from "./streams.js";
 
 /** The variables in gettext's order. A terminal in another encoding, such as GBK, would garble our UTF-8. */
@@ -19,6 +20,14 @@ export async function loadCatalog({ env, platform }: Host): Promise<Catalog> {
   return (await import("./chinese/catalog.js")).TERMINAL_CHINESE;
 }
 
+const recognisers = new WeakMap<Catalog, (text: string) => MessageValue>();
+
+function recogniserFor(catalog: Catalog): (text: string) => MessageValue {
+  const recognise = recognisers.get(catalog) ?? recogniser(catalog);
+  recognisers.set(catalog, recognise);
+  return recognise;
+}
+
 /** Text as a person reads it on a terminal: in their language, with `~` for their home folder. */
 export function forPerson(text: Text, catalog: Catalog, homeDir: string): string {
   const shortened = ({ code, values }: Message): Message => ({ code, values: values.map(shortValue) });
@@ -26,5 +35,5 @@ export function forPerson(text: Text, catalog: Catalog, homeDir: string): string
     if (typeof value === "object") return shortened(value);
     return `${value}`.startsWith(homeDir) ? shortenHome(`${value}`, homeDir) : value;
   };
-  return translate(shortened(asMessage(text)), catalog);
+  return translate(shortened(withCodes(text, recogniserFor(catalog))), catalog);
 }

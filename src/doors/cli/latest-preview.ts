@@ -3,6 +3,7 @@
 import { invalid, refusal } from "../../core/base/errors.js";
 import { msg } from "../../core/base/message.js";
 import type { ResultOf } from "../../operations/operation.js";
+import { runsFiles } from "../../operations/runs/file-operations.js";
 import { runsDiff, runsList, runsShow } from "../../operations/runs/operations.js";
 import type { DraftSummary } from "../../runs/drafts/summary.js";
 import { itemsOf } from "../../runs/records/result.js";
@@ -20,7 +21,7 @@ function hasWork({ effects, result }: RunRecord): boolean {
   return effects === "self" || itemsOf(result ?? {}).some(({ action }) => action === "planned");
 }
 
-/** The newest preview that would change something. One that a later apply in the same folders overtook is passed over. */
+/** The newest preview that would change something. One that was denied, or overtaken by a later apply, is passed over. */
 export async function latestPreview(cli: Cli): Promise<RunRecord | undefined> {
   const changed = new Set<string>();
   for (const { id, status, paths, skill } of (await cli.invoke(runsList, {})).runs) {
@@ -28,7 +29,9 @@ export async function latestPreview(cli: Cli): Promise<RunRecord | undefined> {
     if (skill !== "" && (status === "applied" || status === "partial")) changed.add(job);
     if (status !== "previewed" || changed.has(job)) continue;
     const record = await cli.invoke(runsShow, { id });
-    if (hasWork(record)) return record;
+    if (!hasWork(record)) continue;
+    const { request } = await cli.invoke(runsFiles, { id });
+    if (request?.status !== "denied") return record;
   }
   return undefined;
 }

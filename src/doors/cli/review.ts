@@ -1,7 +1,9 @@
 // `skillmoat review`: each thing that waits, and one key for its answer.
+
 import path from "node:path";
 import { toSkillmoatError } from "../../core/base/errors.js";
 import { asMessage, type Message, msg } from "../../core/base/message.js";
+import { isInside } from "../../core/base/paths.js";
 import { approvalsList, approvalsResolve, approvalsShow } from "../../operations/approvals/operations.js";
 import { outcomeOf } from "../../operations/invoke.js";
 import type { RequestOf, ResultOf } from "../../operations/operation.js";
@@ -64,8 +66,16 @@ function pickFiles(cli: Cli, screen: Screen, { review }: DraftDetails): Promise<
     label: root === undefined ? screen.path(file) : path.relative(root, file),
     hint,
   });
-  const files = review.changes.filter(({ summed }) => !summed).map((each) => option(each.path, asMessage(each.change)));
-  const folders = [...review.generated, ...review.git].map((each) => option(each.path, msg`the whole folder`));
+  // A moved repository is applied whole, so none of its parts is offered.
+  const moved = [...new Set(review.changes.flatMap(({ wholeMoves = [] }) => wholeMoves))];
+  const single = review.changes.filter(({ summed, wholeMoves }) => !summed && wholeMoves === undefined);
+  const summedFolders = [...review.generated, ...review.git].map((each) => each.path);
+  const origins = review.changes.flatMap(({ from, wholeMoves }) => (wholeMoves && from ? [from] : []));
+  const isMoved = (folder: string): boolean =>
+    moved.some((outer) => isInside(outer, folder)) || origins.some((file) => isInside(folder, file));
+  const files = single.map((each) => option(each.path, asMessage(each.change)));
+  const wholeFolders = [...moved, ...summedFolders.filter((folder) => !isMoved(folder))];
+  const folders = wholeFolders.map((folder) => option(folder, msg`the whole folder`));
   const text = msg`Which files should be applied? The others stay a draft.`;
   return cli.caller.interaction.pick?.({ text, options: [...files, ...folders] });
 }

@@ -45,6 +45,7 @@ export const ReviewSchema = v.object({
       mode: v.optional(v.string()),
       target: v.optional(v.string()),
       summed: v.optional(described("It is told of in git or generated", v.literal(true))),
+      wholeMoves: v.optional(described("The moved folders that are applied whole and take it along", v.array(v.string()))),
     }),
   ),
   nextOffset: described("The offset of the next page of changes", v.nullable(v.number())),

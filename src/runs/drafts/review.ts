@@ -30,6 +30,8 @@ export interface ReviewedChange extends Change, TextDiff {
   target?: string;
   /** It is told of in `git` or `generated`, and needs no line of its own. */
   summed?: true;
+  /** The moved folders, by their new paths, that are applied whole and take this change along. */
+  wholeMoves?: string[];
 }
 
 export interface Review {
@@ -71,6 +73,8 @@ function reviewed({ difference, ...change }: ListedChange): ReviewedChange {
   if (after?.kind === "file") result.size = sizeOf(after);
   if (before?.kind === "file" && after?.kind === "file" && before.mode !== after.mode) result.mode = modeText(before, after);
   if (target !== undefined) result.target = target;
+  const wholeMoves = new Set([difference.wholeMove ?? [], difference.movedFrom?.wholeMove ?? []].flat());
+  if (wholeMoves.size > 0) result.wholeMoves = [...wholeMoves];
   return result;
 }
 

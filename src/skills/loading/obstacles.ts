@@ -29,7 +29,7 @@ export function obstaclesOf(status: SkillStatus, context: Context, place: Place)
       ? msg`Run \`skillmoat skills deps ${name}\``
       : `For a Python or Node package, call skill_setup. Otherwise the operator can run \`skillmoat skills deps ${name}\``;
   const installFix = (programs: string[]): Message =>
-    msg`${programs.some(installs) ? runDeps : msg`Install it`}. Searched: ${place.searched(skill)}.`;
+    msg`${programs.some(installs) ? runDeps : msg`Install it`}. Searched: ${asMessage(place.searched(skill))}.`;
 
   if (status.disabled) add("enabled", msg`it is disabled`, msg`Run \`skillmoat skills enable ${name}\`.`);
   if (status.blockedByAllowlist)

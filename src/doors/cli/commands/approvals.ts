@@ -35,7 +35,7 @@ function listCommands(list: "allowlist" | "denylist", example: string): Command[
         if (entries.length === 0) return screen.line(msg`The ${list} of agent ${agent} is empty.`);
         const rows = entries.map((entry) => [entry.pattern, entry.agent, argumentsOf(entry)]);
         screen.table(rows, { header: ["PATTERN", "AGENT", "ARGUMENTS"], keepWhole: true });
-        for (const warning of warnings) screen.line({ text: msg`warning `, style: "yellow" }, warning);
+        for (const warning of warnings) screen.line({ text: msg`warning `, style: "yellow" }, asMessage(warning));
       },
     }),
     operationCommand(approvals.approvalsAddRule, {
@@ -62,9 +62,10 @@ export const COMMANDS: Command[] = [
   operationCommand(approvals.approvalsList, {
     name: "approvals list",
     example: "approvals list",
-    render({ pending }, screen) {
+    async render({ pending }, screen) {
       if (pending.length === 0) return screen.line(msg`Nothing waits for an approval.`);
-      const rows = pending.map(({ id, kind, agent, summary }) => [id, kind, agent, summary]);
+      const { summaryOf } = await import("../views/approvals.js");
+      const rows = pending.map((each) => [each.id, asMessage(each.kind), each.agent, screen.isTerminal ? summaryOf(each) : each.summary]);
       screen.table(rows, { header: ["ID", "KIND", "AGENT", "REQUEST"], keepWhole: true });
       const id = pending.length === 1 ? (pending[0]?.id ?? "") : "ID";
       screen.line();

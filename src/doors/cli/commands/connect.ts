@@ -11,9 +11,9 @@ const checkCommand = operationCommand(connectCheck, {
   positionals: ["host"],
   render({ checks }, screen) {
     const rows = checks.map(({ name, ok, hint }) => [
-      { text: ok ? "ok" : "stale", style: ok ? "green" : "red" } as const,
+      { text: ok ? msg`ok` : msg`stale`, style: ok ? "green" : "red" } as const,
       name,
-      hint,
+      asMessage(hint),
     ]);
     screen.table(rows, { keepWhole: true });
   },

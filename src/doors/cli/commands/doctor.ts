@@ -17,11 +17,11 @@ export const COMMANDS: Command[] = [
         [msg`host commands`, `security ${policy.security}, ask ${policy.ask}, askFallback ${policy.askFallback}`],
         [
           msg`rules`,
-          `${policy.allowlist} allow, ${policy.denylist} deny, autoAllowSkills ${policy.autoAllowSkills ? "on" : "off"}`,
+          msg`${policy.allowlist} allow, ${policy.denylist} deny, autoAllowSkills ${policy.autoAllowSkills ? "on" : "off"}`,
         ],
         [
           msg`sandbox`,
-          `${sandbox.backend}, mode ${sandbox.mode}, scope ${sandbox.scope}, workspace access ${sandbox.workspaceAccess}`,
+          msg`${sandbox.backend}, mode ${sandbox.mode}, scope ${sandbox.scope}, workspace access ${sandbox.workspaceAccess}`,
         ],
         [msg`this session`, asMessage(sandbox.reason)],
         [msg`typed skills`, sandbox.typedSkillsSandboxed ? msg`sandboxed` : msg`run on the host`],
@@ -30,7 +30,7 @@ export const COMMANDS: Command[] = [
         msg`Back ends`,
         backends.map(({ backend, problem }) => [
           backend,
-          problem ? { text: problem, style: "dim" } : { text: msg`works`, style: "green" },
+          problem ? { text: asMessage(problem), style: "dim" } : { text: msg`works`, style: "green" },
         ]),
       );
       for (const { severity, message, fix } of findings) {

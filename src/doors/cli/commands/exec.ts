@@ -1,5 +1,5 @@
 import fs from "node:fs";
-import { asMessage, msg } from "../../../core/base/message.js";
+import { asMessage, joined, type Message, msg } from "../../../core/base/message.js";
 import type { Interaction } from "../../../core/context/context.js";
 import { exec, tryOut } from "../../../operations/exec/operations.js";
 import { outcomeOf } from "../../../operations/invoke.js";
@@ -54,7 +54,8 @@ export async function runWithStreams(
     cli.printJson(result);
     return EXIT_CODES[outcomeOf(operation, result)];
   }
-  const advise = (hint: string): void => notice(hint.replaceAll("`skillmoat ", `\`${launcherOf(cli.host)} `));
+  const advise = (hint: string, text?: Message): void =>
+    notice(hint.replaceAll("`skillmoat ", `\`${launcherOf(cli.host)} `), text);
   if (result.status !== "ran")
     notice(`${result.status.replace("_", " ")}: ${result.reason}`, msg`${asMessage(result.status)}: ${asMessage(result.reason)}`);
   if (result.timedOut) notice(result.reason);
@@ -62,7 +63,8 @@ export async function runWithStreams(
     await (await import("../views/drafts.js")).showTried(result, result.draft, cli);
   else if (result.hint !== null) advise(result.hint);
   if (result.error !== undefined) {
-    advise(`error: ${result.error.message}\n${result.error.hint}`);
+    const { message, hint } = result.error;
+    advise(`error: ${message}\n${hint}`, joined([msg`error: ${asMessage(message)}`, asMessage(hint)], "\n"));
     return EXIT_CODES.refused;
   }
   return result.exitCode ?? (result.status === "unknown" ? MAY_HAVE_RUN : DID_NOT_RUN);

@@ -1,10 +1,24 @@
-import { msg } from "../../../core/base/message.js";
-import type { approvalsResolve } from "../../../operations/approvals/operations.js";
+import { asMessage, joined, msg, type Text } from "../../../core/base/message.js";
+import type { approvalsList, approvalsResolve } from "../../../operations/approvals/operations.js";
 import type { ResultOf } from "../../../operations/operation.js";
+import { summaryMessage } from "../../../runs/drafts/counts-text.js";
+import type { DraftDetails } from "../../../runs/drafts/requests.js";
+import { type PlanDetails, planSummary } from "../../../runs/typed/requests.js";
 import type { Cli } from "../cli.js";
 import type { Screen } from "../screen.js";
 import { showApplied } from "./drafts.js";
 import { showOutcome } from "./runs.js";
+
+/** A request's summary in a form that can be translated. A command's is the command itself. */
+export function summaryOf({ kind, summary, details }: ResultOf<typeof approvalsList>["pending"][number]): Text {
+  if (kind === "command") return summary;
+  if (kind === "draft") {
+    const { review } = details as DraftDetails;
+    return msg`apply a draft to ${joined(review.folders)}: ${summaryMessage(review)}`;
+  }
+  const plan = details as PlanDetails;
+  return kind === "plan" && plan.stepCounts !== undefined ? planSummary(plan, plan.stepCounts) : asMessage(summary);
+}
 
 export function showAnswer(answer: ResultOf<typeof approvalsResolve>, screen: Screen, cli: Cli): void {
   const { decision, summary, remembered, applied } = answer;

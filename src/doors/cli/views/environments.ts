@@ -15,7 +15,7 @@ interface Shown {
 export function showEnvironment(name: string, { status, packages, approvalId, error }: Shown, screen: Screen): void {
   const count = packages.length > 0 ? msg`, ${quantity(packages.length, "package")}` : "";
   screen.line(badge(status), msg` the environment of ${name}${count}`);
-  if (error) screen.paragraphs(`  ${error.message}\n  ${error.hint}`);
+  if (error) screen.paragraphs(msg`  ${asMessage(error.message)}\n  ${asMessage(error.hint)}`);
   else if (status === "skipped") screen.line(msg`  No skill loads from its folder.`);
   else if (status === "missing") screen.line(msg`  To build it: `, screen.command("skills", "deps", name, "--environment"));
   else if (status !== "unchanged")

@@ -1,5 +1,5 @@
 import { dirname } from "node:path";
-import { joined, type MessageValue, msg, quantity } from "../../../core/base/message.js";
+import { asMessage, joined, type MessageValue, msg, quantity } from "../../../core/base/message.js";
 import type { skillsInstall, skillsUninstall } from "../../../operations/install/operations.js";
 import type { ResultOf } from "../../../operations/operation.js";
 import type { Cli } from "../cli.js";
@@ -21,7 +21,7 @@ function showLanding(landing: Landing, screen: Screen): void {
     screen.line("  ", hint);
     return;
   }
-  if (status === "unchanged" && !verdict) for (const text of warnings) screen.line(`  ${text}`);
+  if (status === "unchanged" && !verdict) for (const text of warnings) screen.line("  ", asMessage(text));
   for (const text of omitted) screen.line({ text: msg`  incomplete: `, style: "yellow" }, text);
   if (status === "installed" && requirements.length > 0)
     screen.line(msg`  See whether it is ready: `, screen.command("skills", "check"));

@@ -87,7 +87,8 @@ function showBody(result: SkillResult, screen: Screen, limit: number): void {
   const listed = new Set(items?.map(({ source, action }) => action === "failed" && source));
   for (const error of errorsOf(result)) {
     const { file, reason, message } = isRecord(error) ? error : { file: undefined, reason: undefined, message: error };
-    if (!listed.has(file)) screen.line({ text: msg`error `, style: "red" }, String(message ?? `${file}: ${words(reason)}`));
+    if (!listed.has(file))
+      screen.line({ text: msg`error `, style: "red" }, asMessage(String(message ?? `${file}: ${words(reason)}`)));
   }
 }
 

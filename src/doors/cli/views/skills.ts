@@ -31,8 +31,8 @@ function showProblems(problems: Listing["problems"], screen: Screen): void {
 export function showObstacles(obstacles: Details["obstacles"], screen: Screen): void {
   for (const obstacle of obstacles) {
     const { reason, fix } = obstacle.texts ?? obstacle;
-    screen.line("  ", reason);
-    screen.line("    ", { text: fix, style: "dim" });
+    screen.line("  ", asMessage(reason));
+    screen.line("    ", { text: asMessage(fix), style: "dim" });
   }
 }
 

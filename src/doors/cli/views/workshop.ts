@@ -71,12 +71,12 @@ export function showProposal(review: ResultOf<typeof workshopInspect>, screen: S
     ]),
   );
   screen.line(msg`Scan: `, badge(verdict));
-  for (const warning of review.warnings) screen.line({ text: warning, style: "yellow" });
+  for (const warning of review.warnings) screen.line({ text: asMessage(warning), style: "yellow" });
 }
 
 export function showDecision({ id, name, status, path, error }: ResultOf<typeof workshopApply>, screen: Screen): void {
   if (error) {
-    screen.line({ text: msg`refused `, style: "red" }, error.message);
+    screen.line({ text: msg`refused `, style: "red" }, asMessage(error.message));
     screen.line(error.hint);
   } else if (status === "applied") {
     screen.line(msg`Applied ${id} to ${screen.path(path)}.`);

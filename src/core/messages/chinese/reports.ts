@@ -1,4 +1,4 @@
-/** Sentences that reach the console as plain English, and that the shared catalog has no use for. */
+/** Sentences that are stored or reported as plain English: warnings, findings and the audit log's reasons. */
 export const REPORTS = {
   // Drafts
   "it belongs to {0}": "它属于{0}",
@@ -23,7 +23,7 @@ export const REPORTS = {
   binary: "二进制文件",
 
   // Runs and their inputs
-  "Typed skills run in the sandbox.": "类型化技能在沙箱中运行。",
+  "Typed skills run in the sandbox.": "代码技能在沙箱中运行。",
   "Check target_dir.": "请检查 target_dir。",
   "{0} is not a folder.": "{0} 不是文件夹。",
   "{0} can't be read ({1}).": "无法读取 {0}（{1}）。",
@@ -73,7 +73,7 @@ export const REPORTS = {
   "the manifest can't be read: {0}.": "无法解析清单：{0}。",
   "it is not a map of keys": "它不是键值映射",
   "it is not UTF-8, and was read as {0}.": "它不是 UTF-8，已按 {0} 读取。",
-  "it looks like another tool's, so the skill is not typed.": "它像是其他工具的清单，因此不按类型化技能处理。",
+  "it looks like another tool's, so the skill is not typed.": "它像是其他工具的清单，因此不按代码技能处理。",
   "The manifest has no name.": "清单缺少 name。",
   "The skill has no description.": "技能缺少 description。",
   "The description has more than {0} characters, so the prompt shows only its start.":

@@ -1,6 +1,7 @@
-// Much of what the gateway reports was stored as English: audit reasons, findings, warnings. This finds its code and values again.
+// Much is stored or reported as plain English: audit reasons, findings, warnings. This finds its code and values again.
+// The console bundles this file, so it uses nothing of Node.
 
-import { asMessage, type Catalog, joined, type Message, type MessageValue } from "../src/core/base/message.js";
+import { asMessage, type Catalog, joined, type Message, type MessageValue, type Text } from "../base/message.js";
 
 interface Wording {
   code: string;
@@ -79,4 +80,13 @@ export function recogniser(catalog: Catalog): (text: string) => MessageValue {
     return typeof clause === "object" ? { code: "{0}.", values: [clause] } : text;
   }
   return recognise;
+}
+
+/** Recognises the plain sentences of ours in a text, at any depth. A value that is a string is someone's own, and stays. */
+export function withCodes(text: Text, recognise: (text: string) => MessageValue): Message {
+  const { code, values } = asMessage(text);
+  if (values.length > 0)
+    return { code, values: values.map((value) => (typeof value === "object" ? withCodes(value, recognise) : value)) };
+  const recognised = recognise(code);
+  return typeof recognised === "object" ? recognised : { code, values };
 }

@@ -1,0 +1,58 @@
+/** Setting up a skill's packages. */
+export const PACKAGES = {
+  "Fetching packages": "正在下载软件包",
+  "Installing packages": "正在安装软件包",
+  "pypdf or pypdf==5.1.0": "pypdf 或 pypdf==5.1.0",
+  "docx or docx@9.5.1": "docx 或 docx@9.5.1",
+  '"{0}" is not a package\'s name and version.': "“{0}”不是软件包的名称和版本。",
+  "Write it like {0}. An address, a path or an option is never accepted.": "请写成 {0} 的形式。不接受地址、路径或选项。",
+  "find Node": "找到 Node",
+  "{0} needs Node packages, and the sandbox has no npm.": "{0} 需要 Node 软件包，但沙箱中没有 npm。",
+  "Install Node with npm, or with a container, use an image that has them.":
+    "请安装带 npm 的 Node；如果使用容器，请换用带有它们的镜像。",
+  "resolve the Node packages": "解析 Node 软件包",
+  "{0} is asked for by address or path.": "{0} 是按地址或路径指定的。",
+  "Only packages of your registry are installed.": "只安装你的 npm 源中的软件包。",
+  "fetch the Node packages": "下载 Node 软件包",
+  "run the Node packages' install scripts": "运行 Node 软件包的安装脚本",
+  "An install script replaced node_modules.": "某个安装脚本替换了 node_modules。",
+  "Do not use that package.": "请不要使用该软件包。",
+  "find npm's registry": "找到 npm 的源",
+  "{0} is not valid TOML.": "{0} 不是有效的 TOML。",
+  "Mend it; `uv pip list` names the line.": "请修正它；`uv pip list` 会指出是哪一行。",
+  "resolve the Python packages": "解析 Python 软件包",
+  'Install uv, or pip for that Python ("apt install python3-pip", "dnf install python3-pip").':
+    '请安装 uv，或为该 Python 安装 pip（"apt install python3-pip"、"dnf install python3-pip"）。',
+  "find Python": "找到 Python",
+  "{0} needs Python packages, and the sandbox has no Python 3.{1} or later.":
+    "{0} 需要 Python 软件包，但沙箱中没有 Python 3.{1} 或更新的版本。",
+  "Install python3, or with a container, use an image that has it.": "请安装 python3；如果使用容器，请换用带有它的镜像。",
+  "{0} asks for Python 3.{1}, but {2} is the newest on PATH.": "{0} 要求 Python 3.{1}，但 PATH 中最新的是 {2}。",
+  "find uv": "找到 uv",
+  "find the default index": "找到默认索引",
+  "{0} has neither pip nor ensurepip.": "{0} 既没有 pip 也没有 ensurepip。",
+  "A package without a wheel needs pip, which this Python lacks: install python3-pip.":
+    "没有 wheel 的软件包需要 pip，而这个 Python 没有：请安装 python3-pip。",
+  "{0} is asked for by address.": "{0} 是按地址指定的。",
+  "Only packages of your index are installed.": "只安装你的索引中的软件包。",
+  "{0} asks for a build tool by address.": "{0} 按地址指定了构建工具。",
+  "fetch the tools that build {0}": "下载构建 {0} 所需的工具",
+  "create a Python environment": "创建 Python 环境",
+  "fetch the Python packages": "下载 Python 软件包",
+  "compile the Python packages": "编译 Python 软件包",
+  "install the Python packages": "安装 Python 软件包",
+  "Resolving packages": "正在解析软件包",
+  "{0} would need more than {1} packages.": "{0} 需要的软件包超过 {1} 个。",
+  "Ask for fewer; `skills deps --reset` forgets those named before.":
+    "请少装一些；`skills deps --reset` 会清除之前指定过的软件包。",
+  "warning: the versions of {0}'s packages are not locked. {1}": "警告：{0} 的软件包版本未锁定。{1}",
+  "Run `skillmoat doctor`.": "请运行 `skillmoat doctor`。",
+  "The set-up was cancelled.": "安装已取消。",
+  "Ask for it again.": "请重新发起。",
+  "Could not {0} for {1}:\n{2}": "无法为 {1} {0}：\n{2}",
+  "{0} Its environment is as it was.": "{0} 它的运行环境保持原样。",
+  "Check the names and versions, and that your own pip or npm reaches its index.":
+    "请检查名称和版本，并确认你自己的 pip 或 npm 能访问其索引。",
+  "Build steps have no network and none of your files. Name a version that comes ready-built, or install the compiler that it needs.":
+    "构建步骤没有网络，也看不到你的文件。请指定有预编译包的版本，或安装它需要的编译器。",
+};
