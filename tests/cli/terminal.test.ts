@@ -76,6 +76,19 @@ describe.skipIf(!has("tmux"))("on a terminal of 80 columns", () => {
     await terminal.sees(/Esc cancels\n. +◻ other[^\n]*\n. +◻ new[^/\n]*\n└$/);
   });
 
+  it.skipIf(!hasBubblewrap)("apply refuses a draft that grew while it asked, even if it was looked at elsewhere", async () => {
+    const world = draftWorld({ a: "old\n" });
+    const { call } = await connectClient(world, { args: ["--project"], cwd: world.project });
+    const { id } = (await call("exec", { command: "echo new >b" })).draft;
+    const terminal = openTerminal(world, ["apply"]);
+    await terminal.sees(/leave it$/);
+    await call("exec", { command: "rm a" });
+    world.json("runs", "diff", id);
+    await terminal.answer(/leave it$/, "y");
+    expect((await terminal.ended()).text).toContain("has changed since you saw it");
+    expect(world.tree()).toEqual({ a: "old\n" });
+  });
+
   it("apply without an id shows the latest preview that has work, and applies it only after a yes", async () => {
     const world = createWorld({ files: { "d/a.pdf": "", "empty/": "" } });
     const [{ run: preview }] = ["d", "empty"].map((folder) => world.json("run", "download_archiver", "--target_dir", folder));
@@ -162,11 +175,18 @@ describe.skipIf(!has("tmux"))("on a terminal of 80 columns", () => {
       [["doctor"], /沙箱模式是 "off"/],
       [["approvals", "list"], /计划 .*让 download_archiver.*the whole machine/s],
       [["skills", "check"], /timeout 必须是数字/],
+      [["config", "set", "skills.lod", "1"], /skills\.lod 不是配置项/],
       [["connect", "cursor", "--check"], /服务器条目/],
     ]) {
       const { text } = await openTerminal(world, args, { ...withoutEngines(world), ...CHINESE_LOCALE }).ended();
       expect(text).toMatch(expected);
     }
+  });
+
+  it.skipIf(!hasBubblewrap)("says in Chinese why a sandboxed command found no file", async () => {
+    const world = createWorld({ files: { "home/notes/a": "", "p/": "" } });
+    const args = ["try", "--folder", "p", "--", "cat", world.at("home/notes/a")];
+    expect((await openTerminal(world, args, CHINESE_LOCALE).ended()).text.replace(/\s/g, "")).toContain("沙箱看不到它");
   });
 
   it("--json stays English on a Chinese terminal", async () => {

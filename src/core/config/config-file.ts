@@ -2,7 +2,7 @@ import path from "node:path";
 import { errnoOf, invalid, type SkillmoatError } from "../base/errors.js";
 import { parseJson5 } from "../base/json5.js";
 import { mergeDeep } from "../base/merge.js";
-import { msg } from "../base/message.js";
+import { asMessage, msg } from "../base/message.js";
 import { isInside, realPathOf } from "../base/paths.js";
 import { isRecord } from "../base/records.js";
 
@@ -14,7 +14,7 @@ const MAX_INCLUDES = 500;
 export type ReadSource = (file: string) => string | undefined;
 
 export function configError(file: string, complaint: string, hint: string): SkillmoatError {
-  return invalid("invalid_config", msg`${file}: ${complaint}.`, hint);
+  return invalid("invalid_config", msg`${file}: ${asMessage(complaint)}.`, hint);
 }
 
 export function holdsNoValue(text: string): boolean {

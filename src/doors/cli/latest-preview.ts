@@ -5,6 +5,7 @@ import { msg } from "../../core/base/message.js";
 import type { ResultOf } from "../../operations/operation.js";
 import { runsFiles } from "../../operations/runs/file-operations.js";
 import { runsDiff, runsList, runsShow } from "../../operations/runs/operations.js";
+import { draftChanged } from "../../runs/drafts/changed.js";
 import type { DraftSummary } from "../../runs/drafts/summary.js";
 import { itemsOf } from "../../runs/records/result.js";
 import { usageError } from "./arguments.js";
@@ -51,10 +52,13 @@ export async function offerLatestPreview(cli: Cli): Promise<RunRecord> {
     screen.line({ text: skill, style: "bold" });
     showPlan(record, screen);
   }
+  const shown = await cli.invoke(runsShow, { id });
   const key = await askForKey(screen, [
     { key: "y", label: msg`apply it` },
     { key: "n", label: msg`leave it` },
   ]);
-  if (key === "y") return record;
-  throw refusal("declined", "Nothing was changed.", msg`\`skillmoat runs discard ${id}\` drops the preview.`);
+  if (key !== "y") throw refusal("declined", "Nothing was changed.", msg`\`skillmoat runs discard ${id}\` drops the preview.`);
+  // A look from elsewhere, such as an open console, marks a draft's newer content as seen.
+  if ((await cli.invoke(runsShow, { id })).planDigest !== shown.planDigest) throw draftChanged(id);
+  return record;
 }

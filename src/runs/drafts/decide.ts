@@ -3,7 +3,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { digestOf } from "../../core/base/digest.js";
-import { invalid, messageOf, refusal, type SkillmoatError } from "../../core/base/errors.js";
+import { invalid, messageOf, refusal } from "../../core/base/errors.js";
 import { asMessage, msg } from "../../core/base/message.js";
 import { realPathOf, resolveUserPath } from "../../core/base/paths.js";
 import { removeTree } from "../../core/base/remove-tree.js";
@@ -22,6 +22,7 @@ import { errorResult, expectationError } from "../records/result.js";
 import { pruneRuns } from "../records/retention.js";
 import { draftFolder } from "../records/run-folders.js";
 import { applyDifferences, assertApplicable } from "./apply-differences.js";
+import { draftChanged } from "./changed.js";
 import { listChanges } from "./changes.js";
 import { newDraftRun } from "./commands.js";
 import type { Difference } from "./differences.js";
@@ -117,14 +118,6 @@ function chosenPath(context: Context, run: Run, text: string, touched: ReadonlyS
   return candidates.find((file) => touched.has(file)) ?? candidates[0] ?? text;
 }
 
-function draftChanged({ id }: Run): SkillmoatError {
-  return refusal(
-    "draft_changed",
-    msg`The draft ${id} has changed since you saw it, or some of its paths are now protected.`,
-    msg`Nothing was changed. Look again with \`skillmoat runs diff ${id}\`, then apply it.`,
-  );
-}
-
 function requestDigest(run: Run, chosen: readonly Difference[]): string {
   return digestOf([run.id, digestOfDifferences(chosen)]);
 }
@@ -138,9 +131,9 @@ export interface Answered extends Pick<DraftDetails, "draftDigest" | "only"> {
 
 /** What the request showed, if the draft still holds exactly that. */
 function requestedDifferences(run: Run, contents: Contents, { draftDigest, digest, only = [] }: Answered): Difference[] {
-  if (contents.digest !== draftDigest) throw draftChanged(run);
+  if (contents.digest !== draftDigest) throw draftChanged(run.id);
   const requested = only.length > 0 ? chooseDifferences(contents.applied, only).chosen : contents.applied;
-  if (requestDigest(run, requested) !== digest) throw draftChanged(run);
+  if (requestDigest(run, requested) !== digest) throw draftChanged(run.id);
   return requested;
 }
 
@@ -153,7 +146,7 @@ function consentToDraft(
 ): Promise<Pending | undefined> | undefined {
   if (context.principal.kind === "operator") {
     if ((run.seenDigest ?? contents.digest) === contents.digest) return undefined;
-    throw draftChanged(run);
+    throw draftChanged(run.id);
   }
   const review = reviewOf(context, run, { ...contents, applied: chosen }, REQUEST_PAGE);
   const details: DraftDetails = { runId: run.id, draftDigest: contents.digest, only, review };

@@ -48,4 +48,5 @@ export const CONFIG = {
   "Correct the value, or remove the key.": "请改正这个值，或删除这个键。",
   "{0} uses ${{1}}, which is not set. Set it, or put it in a .env file.":
     "{0} 用到了未设置的 ${{1}}。请设置它，或写入 .env 文件。",
+  "{0}: {1}.": "{0}：{1}。",
 };

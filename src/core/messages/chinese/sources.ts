@@ -80,4 +80,5 @@ export const SOURCES = {
   "The model gave no verdict: {0}": "模型没有给出结论：{0}",
   "{0} gets {1} package: {2}": "为 {0} 安装 {1} 个软件包：{2}",
   "{0} gets {1} packages: {2}": "为 {0} 安装 {1} 个软件包：{2}",
+  "{0} (findings: {1}, rules version {2})": "{0}（发现 {1} 项，规则版本 {2}）",
 };

@@ -53,4 +53,11 @@ export const WORDS = {
   "source missing": "源文件不存在",
   "source changed": "源文件有改动",
   "target exists": "目标已存在",
+  command: "命令",
+  path: "文件夹",
+  plan: "计划",
+  draft: "草稿",
+  download: "下载",
+  packages: "软件包",
+  host: "主机",
 };

@@ -2,9 +2,19 @@ import type { Catalog } from "../../../core/base/message.js";
 import { CHINESE } from "../../../core/messages/chinese.js";
 import { DOCTOR } from "./doctor.js";
 import { HELP } from "./help.js";
+import { HINTS } from "./hints.js";
 import { HOST_NOTES } from "./hosts.js";
 import { SCREENS } from "./screens.js";
 import { SERVICES } from "./services.js";
 import { WRAP } from "./wrap.js";
 
-export const TERMINAL_CHINESE: Catalog = { ...CHINESE, ...DOCTOR, ...SERVICES, ...HELP, ...HOST_NOTES, ...SCREENS, ...WRAP };
+export const TERMINAL_CHINESE: Catalog = {
+  ...CHINESE,
+  ...DOCTOR,
+  ...SERVICES,
+  ...HELP,
+  ...HINTS,
+  ...HOST_NOTES,
+  ...SCREENS,
+  ...WRAP,
+};

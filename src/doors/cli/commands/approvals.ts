@@ -65,7 +65,12 @@ export const COMMANDS: Command[] = [
     async render({ pending }, screen) {
       if (pending.length === 0) return screen.line(msg`Nothing waits for an approval.`);
       const { summaryOf } = await import("../views/approvals.js");
-      const rows = pending.map((each) => [each.id, asMessage(each.kind), each.agent, screen.isTerminal ? summaryOf(each) : each.summary]);
+      const rows = pending.map((each) => [
+        each.id,
+        asMessage(each.kind),
+        each.agent,
+        screen.isTerminal ? summaryOf(each) : each.summary,
+      ]);
       screen.table(rows, { header: ["ID", "KIND", "AGENT", "REQUEST"], keepWhole: true });
       const id = pending.length === 1 ? (pending[0]?.id ?? "") : "ID";
       screen.line();

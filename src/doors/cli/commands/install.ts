@@ -141,7 +141,10 @@ export const COMMANDS: Command[] = [
       if (card !== undefined) return screen.text(card);
       screen.line({ text: ok ? msg`ok` : msg`not ok`, style: ok ? "green" : "red" }, ` ${name}${version ? ` ${version}` : ""}`);
       screen.table(
-        [[msg`Files`, asMessage(integrity.status)], ...scanRows(scans).map(([label, text]) => [asMessage(label), text])],
+        [
+          [msg`Files`, asMessage(integrity.status)],
+          ...scanRows(scans).map(([label, text]) => [asMessage(label), asMessage(text)]),
+        ],
         { indent: 2, keepWhole: true },
       );
       showFindings(screen, scans.local?.findings ?? []);
