@@ -32,4 +32,5 @@ export const HINTS = {
   "This machine has {0}3, but no {1}.": "本机有 {0}3，但没有 {1}。",
   "{0} is not installed on this machine, so running outside the sandbox won't help. The person can install it.":
     "本机没有安装 {0}，在沙箱之外运行也没有用。用户可以安装它。",
+  "Applied: {0}. `skillmoat undo {1}` takes it back.": "已应用：{0}。用 `skillmoat undo {1}` 撤销。",
 };
