@@ -50,6 +50,15 @@ describe.skipIf(!has("bubblewrap", "curl"))("hosts in the sandbox", { timeout: 1
     expect((await call()).structuredContent.exitCode).toBe(0);
   });
 
+  it("a command that succeeds without a host brings up its form only when it is run again", async () => {
+    const world = await networkWorld();
+    const { call, forms } = await connectClient(world, { reply: choose("deny") });
+    const args = { command: "curl -s https://a.invalid/; true" };
+    expect((await call("exec", args)).hint).toContain("may not need");
+    expect(forms).toHaveLength(0);
+    expect((await call("exec", args)).hint).toContain("The user denied a.invalid.");
+  });
+
   it("hints at naming the skill whose file ran, and at --reveal where a placeholder is refused", async () => {
     const world = await networkWorld({ files: { [`${DEMO}/get.sh`]: 'curl -fsS "https://a.invalid/bot$DEMO_TOKEN"' } });
     await world.site("a.invalid", (_request, response) => response.writeHead(401).end());

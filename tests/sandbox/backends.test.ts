@@ -142,7 +142,10 @@ for (const backend of ["bubblewrap", "docker", "podman"]) {
         (await world.start(["exec", "--json", ...flags, "--", "sh", script], { input: "" }).done).json;
       world.json("skills", "grant", "demo");
       expect((await call("--skill", "demo")).stdout).toBe("key=[redacted]\nserved");
-      expect(await call()).toMatchObject({ stdout: "key=\n", hint: expect.stringMatching(/--allow-host 127.0.0.1:/) });
+      expect(await call()).toMatchObject({
+        stdout: "key=\n",
+        hint: expect.stringMatching(engine ? /--allow-host HOST/ : /--allow-host 127.0.0.1:/),
+      });
       world.json("skills", "grant", "demo", "--revoke");
       expect((await call("--skill", "demo")).stdout).toBe("key=\n");
     });

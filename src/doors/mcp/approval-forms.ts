@@ -18,13 +18,18 @@ export function showsForms(capabilities: ClientCapabilities | undefined): boolea
   return elicitation !== undefined && (elicitation.form !== undefined || elicitation.url === undefined);
 }
 
-/** The request that a result waits for. A skill can print any id, so only one of this agent's own counts. */
-export function awaitedRequest(context: Context, result: ToolResult): ApprovalRequest | undefined {
+/**
+ * The request that a result waits for. A skill can print any id, so only one of this agent's own counts. Browsers and package
+ * managers call hosts that they don't need, so a command that succeeded asks for one only when it is run again.
+ */
+export function awaitedRequest(context: Context, result: ToolResult, startedAt: number): ApprovalRequest | undefined {
   const forHosts = blockedHostsOf(result).map(({ approvalId }) => approvalId);
   const awaited = result.outcome === "pending" ? result.structured.approvalId : undefined;
   if (awaited === undefined && forHosts.length === 0) return undefined;
+  const isNeededHost = ({ id, kind, createdAt }: ApprovalRequest): boolean =>
+    kind === "host" && forHosts.includes(id) && (result.outcome === "failed" || Date.parse(createdAt) < startedAt);
   const own = pendingRequests(context.store).filter(({ agent }) => agent === context.agentId);
-  return own.find(({ id, kind }) => kind === "host" && forHosts.includes(id)) ?? own.find(({ id }) => id === awaited);
+  return own.find(isNeededHost) ?? own.find(({ id }) => id === awaited);
 }
 
 /** The choice is required and has no default, so that a client which accepts empty forms by itself approves nothing. */

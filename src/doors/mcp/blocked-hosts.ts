@@ -16,8 +16,8 @@ export function withHostAnswered(result: ToolResult, { id, decision }: ApprovalR
   const blocked = before.map((each) =>
     each.approvalId === id ? { ...each, approvalId: null, reason: reasonFor(each.host) } : each,
   );
-  const outdated = networkAdvice({ blocked: before, failures: [] }, false) ?? "";
-  const advice = networkAdvice({ blocked, failures: [] }, false) ?? "";
+  const outdated = networkAdvice({ blocked: before, failures: [] }, true) ?? "";
+  const advice = networkAdvice({ blocked, failures: [] }, true) ?? "";
   const update = (text: string): string => text.replaceAll(outdated, () => advice);
   const { hint } = result.structured;
   return {

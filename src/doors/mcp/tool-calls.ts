@@ -114,6 +114,7 @@ function pause(context: Context, reader: Reader, paused: Paused & { digest: stri
 
 /** From 2026-07-28 on, the question goes back as the result, and the client repeats the call with the reply. */
 async function callInRounds(exchange: Exchange, call: Call, context: Context): Promise<CallToolResult | InputRequiredResult> {
+  const startedAt = Date.now();
   const { requestState, inputResponses, envelope } = exchange.request.mcpReq;
   const digest = digestOf([context.agentId, call.name, call.args ?? {}]);
   const token = requestState<string>();
@@ -124,16 +125,17 @@ async function callInRounds(exchange: Exchange, call: Call, context: Context): P
   const result = paused ? await resume(exchange, call, paused, inputResponses?.approval) : await run(exchange, call);
   if (result === undefined) return toWire(exchange, call, (paused as Paused).result);
   const capabilities = (envelope as Record<string, ClientCapabilities> | undefined)?.[CLIENT_CAPABILITIES_META_KEY];
-  const approval = showsForms(capabilities) ? awaitedRequest(context, result) : undefined;
+  const approval = showsForms(capabilities) ? awaitedRequest(context, result, startedAt) : undefined;
   return approval ? pause(context, exchange.reader, { digest, approval, result }) : toWire(exchange, call, result);
 }
 
 /** Up to 2025-11-25, the server asks while the call stays open. If the form fails, the call ends as pending. */
 async function callAndAsk(exchange: Exchange, call: Call, context: Context): Promise<CallToolResult> {
   const { mcpReq } = exchange.request;
+  const startedAt = Date.now();
   let result = await run(exchange, call);
   for (let asked = 0; asked < MAX_QUESTIONS && showsForms(exchange.server.getClientCapabilities()); asked++) {
-    const approval = awaitedRequest(context, result);
+    const approval = awaitedRequest(context, result, startedAt);
     if (approval === undefined) break;
     const reply = await mcpReq
       .send(

@@ -14,7 +14,8 @@ export async function prepareWrapped(context: Context, request: CommandRequest, 
   const plain = sessionProfile(context, { skillFolders, draft: request.draft, needsProxy: true });
   const isAdded = ({ target }: { target: string }): boolean => !plain.mounts.some((mount) => mount.target === target);
   const mounts = inMountOrder([...wrapping.mounts.filter(isAdded), ...plain.mounts]);
-  const profile = { ...plain, mounts, programDirs: wrapping.programDirs };
+  // The hints that `outside` serves are about one command, and would misread an agent's exit code.
+  const profile = { ...plain, mounts, programDirs: wrapping.programDirs, outside: undefined };
   const { argv, env, configuredHosts, keys, service, streams } = wrapping;
   const redactor = redactorFor(
     context,

@@ -18,6 +18,7 @@ export function networkAdvice({ blocked, failures }: NetworkReport, hasFailed: b
   const waiting = blocked.filter(({ approvalId }) => approvalId !== null);
   const answers = waiting.map(({ host, approvalId }) => `\`skillmoat approvals resolve ${approvalId} allow-always\` for ${host}`);
   const sentences = [
+    ...(waiting.length > 0 && !hasFailed ? ["It succeeded, so it may not need the hosts that it was kept from."] : []),
     ...blocked.map(({ reason }) => reason),
     ...(waiting.length > 0 ? [`The operator can run ${answers.join(", and ")}. Then run the same command again.`] : []),
     ...(hasFailed ? failures : []),

@@ -12,6 +12,7 @@ export const NETWORK = {
   "The TLS greeting for {0} could not be read.": "无法读取发往 {0} 的 TLS 握手。",
   "TLS greeting": "TLS 握手",
   "Host header": "Host 请求头",
+  "It succeeded, so it may not need the hosts that it was kept from.": "命令已成功，所以它未必需要那些被拦截的主机。",
   "The operator can run {0}. Then run the same command again.": "操作者可以运行 {0}，然后重新运行同一条命令。",
   "Only the operator can admit it, by typing --allow-host {0}.": "只有操作者亲自输入 --allow-host {0} 才能放行。",
   'Only the operator can admit it, by giving its address for "{0}:{1}" under network.addresses.':
