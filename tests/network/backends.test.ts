@@ -110,7 +110,7 @@ for (const backend of ["bubblewrap", "docker", "podman"]) {
       world.grant("api.invalid", `127.0.0.1:${port}`);
       const talk = `const s = net.connect(${port}, "127.0.0.1"); s.once("data", () => s.end("HELO me\\n")).pipe(process.stdout)`;
       const result = await world.demo(`
-        curl -sS https://api.invalid/ | wc -c
+        curl -sS https://api.invalid/ | { sleep 1; wc -c; }
         head -c 30000000 /dev/zero | curl -sS -T - https://api.invalid/up
         node -e '${talk}'`);
       expect(result.stdout, result.stderr).toBe("30000000\n30000000\n220 ready\nHELO me\n");

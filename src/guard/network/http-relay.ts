@@ -123,7 +123,7 @@ export class HttpRelay {
   }
 
   async #connect({ route, isSecure }: Dialling): Promise<Socket> {
-    const socket = await this.#router.dial(route, goesToProxy(route, isSecure));
+    const socket = await this.#router.dial(route, { toProxy: goesToProxy(route, isSecure) });
     if (!isSecure) return socket;
     const { name } = route.destination;
     // Stated outright, since NODE_TLS_REJECT_UNAUTHORIZED would otherwise let a key go to an impostor.

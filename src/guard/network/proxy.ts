@@ -9,7 +9,7 @@ import { errnoOf } from "../../core/base/errors.js";
 import { type Destination, destinationOf, hostOf, parseAuthority, WEB_PORTS } from "../../core/base/host-patterns.js";
 import { formatHead, HttpRelay, headersOf, MAX_HEADER_BYTES, type Target } from "./http-relay.js";
 import { NoConnection, type Router } from "./router.js";
-import { peek, splice } from "./splice.js";
+import { passThrough, peek, splice } from "./splice.js";
 
 const TLS_HANDSHAKE = 0x16;
 const TLS_MAJOR_VERSION = 3;
@@ -128,7 +128,7 @@ export class SandboxProxy {
       throw mismatch(destination, "TLS greeting");
     }
     const keys = await this.#router.keysFor(destination);
-    if (keys.length === 0) return splice(socket, await this.#router.dial(route));
+    if (keys.length === 0) return passThrough(socket, this.#router, route);
     const secureContext = await this.#certificateFor(destination.name);
     if (socket.destroyed) return;
     const secure = new tls.TLSSocket(socket, { isServer: true, secureContext, ALPNProtocols: ["http/1.1"] });

@@ -2,7 +2,7 @@
 
 import dns from "node:dns/promises";
 import { once, setMaxListeners } from "node:events";
-import net, { type Socket } from "node:net";
+import net, { type OnReadOpts, type Socket } from "node:net";
 import os from "node:os";
 import tls from "node:tls";
 import { errnoOf, messageOf } from "../../core/base/errors.js";
@@ -32,6 +32,13 @@ export interface Route {
   addresses: readonly string[];
   port: number;
   proxy: URL | undefined;
+}
+
+interface DialOptions {
+  /** The connection ends at the route's proxy, for plain HTTP. */
+  toProxy?: boolean;
+  /** Only for a route without a proxy. */
+  onread?: OnReadOpts;
 }
 
 /** Why a connection was not made. Its message is fit for the command to read. */
@@ -106,9 +113,9 @@ export class Router {
     return route;
   }
 
-  /** Opens a connection, which is reported when it closes. With `toProxy` it ends at the route's proxy, for plain HTTP. */
-  async dial(route: Route, toProxy = false): Promise<Socket> {
-    const socket = await this.#attempt(route.destination, connect(route, toProxy, this.#closing.signal));
+  /** Opens a connection, which is reported when it closes. */
+  async dial(route: Route, options: DialOptions = {}): Promise<Socket> {
+    const socket = await this.#attempt(route.destination, connect(route, options, this.#closing.signal));
     socket.on("error", () => socket.destroy());
     if (this.#closing.signal.aborted) {
       socket.destroy();
@@ -189,9 +196,13 @@ function failed(destination: Destination, error: unknown): NoConnection {
   return new NoConnection("failed", `The connection to ${hostOf(destination)} failed: ${cause}.`);
 }
 
-async function connect({ destination, addresses, port, proxy }: Route, toProxy: boolean, signal: AbortSignal): Promise<Socket> {
+async function connect(
+  { destination, addresses, port, proxy }: Route,
+  { toProxy, onread }: DialOptions,
+  signal: AbortSignal,
+): Promise<Socket> {
   if (proxy !== undefined && !toProxy) return openTunnel(proxy, destination, signal);
-  const socket = proxy === undefined ? connectToAny(addresses, port) : connectToProxy(proxy);
+  const socket = proxy === undefined ? connectToAny(addresses, port, onread) : connectToProxy(proxy);
   await untilReady(socket, "connect", signal);
   return socket.setNoDelay();
 }
@@ -210,11 +221,18 @@ export async function untilReady(socket: Socket, event: "connect" | "secureConne
   }
 }
 
-function connectToAny(addresses: readonly string[], port: number): Socket {
+function connectToAny(addresses: readonly string[], port: number, onread: OnReadOpts | undefined): Socket {
   const checked = addresses.map((address) => ({ address, family: net.isIP(address) }));
   // Node tries several addresses only for a name, so it is given one that stands for these.
   const lookup: net.LookupFunction = (_name, _options, done) => process.nextTick(done, null, checked);
-  return net.connect({ host: "checked.invalid", port, lookup, autoSelectFamily: true, autoSelectFamilyAttemptTimeout: 1000 });
+  return net.connect({
+    host: "checked.invalid",
+    port,
+    lookup,
+    onread,
+    autoSelectFamily: true,
+    autoSelectFamilyAttemptTimeout: 1000,
+  });
 }
 
 function connectToProxy(proxy: URL): Socket {
