@@ -12,10 +12,15 @@ export function median(samples) {
   return samples.toSorted((a, b) => a - b)[Math.floor(samples.length / 2)];
 }
 
+const scratchRoots = [];
+process.once("exit", () => {
+  for (const root of scratchRoots) fs.rmSync(root, { recursive: true, force: true });
+});
+
 /** A scratch machine: `home` and the workspace `ws`, with a bare environment (NODE_EXTRA_CA_CERTS alone doubles Node's start). */
 export function scratch() {
   const root = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), "skillmoat-bench-")));
-  process.once("exit", () => fs.rmSync(root, { recursive: true, force: true }));
+  scratchRoots.push(root);
   const at = (...parts) => path.join(root, ...parts);
   for (const folder of ["home", "ws"]) fs.mkdirSync(at(folder));
   const env = { HOME: at("home"), PATH: `${path.dirname(process.execPath)}:/usr/bin:/bin`, OPENCLAW_WORKSPACE_DIR: at("ws") };
