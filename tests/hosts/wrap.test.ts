@@ -1,7 +1,7 @@
 // Real agent hosts inside `wrap`, with their own prompts off.
 import fs from "node:fs";
 import { describe, expect, it } from "vitest";
-import { has } from "../support/parts.js";
+import { has, onlyIf } from "../support/parts.js";
 import { skillMd } from "../support/world.js";
 import { openHost } from "./support/host-box.js";
 import { DUMMY_KEY, HOSTS, HOSTS_UNDER_TEST } from "./support/host-set-ups.js";
@@ -42,7 +42,7 @@ describe.each(HOSTS_UNDER_TEST)("%s under wrap", { timeout: 400_000 }, (name) =>
     expect(added).toEqual(keepsHistory ? [expect.stringMatching(/(projects|sessions|chats)\/.*\.jsonl?$/)] : []);
   });
 
-  it.skipIf(!has("bubblewrap", name) || !HOSTS[name].resuming)(
+  onlyIf(HOSTS[name].resuming, it.skipIf(!has("bubblewrap", name)))(
     "resumes inside, and outside with its own protections",
     async () => {
       const box = await openHost(name, { files: FILES });

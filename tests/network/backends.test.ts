@@ -1,10 +1,11 @@
 // One suite for every back end that can be run here.
+
 import fs from "node:fs";
 import net from "node:net";
-import path from "node:path";
 import { afterAll, afterEach, beforeAll, describe, expect, it } from "vitest";
 import { canStart, startEngine, TEST_IMAGE } from "../support/engines.js";
 import { has } from "../support/parts.js";
+import { tempDir } from "../support/temp.js";
 import { KEY, listening, networkWorld } from "./servers.js";
 
 for (const backend of ["bubblewrap", "docker", "podman"]) {
@@ -18,11 +19,13 @@ for (const backend of ["bubblewrap", "docker", "podman"]) {
 
     async function open(docker = {}) {
       // The image is only BusyBox, so it borrows this machine's clients.
-      const folders = ["/usr", "/lib", "/lib64", path.dirname(path.dirname(process.execPath))].filter(fs.existsSync);
+      const nodeDir = tempDir();
+      if (engine) fs.copyFileSync(process.execPath, `${nodeDir}/node`, fs.constants.COPYFILE_FICLONE);
+      const folders = ["/usr", "/lib", "/lib64"].filter(fs.existsSync);
       const borrowed = {
         image: TEST_IMAGE,
-        binds: [...new Set(folders)].map((folder) => `${folder}:${folder}:ro`),
-        env: { PATH: `${path.dirname(process.execPath)}:/usr/bin:/bin` },
+        binds: [...folders.map((folder) => `${folder}:${folder}:ro`), `${nodeDir}:/opt/node:ro`],
+        env: { PATH: "/opt/node:/usr/bin:/bin" },
         dangerouslyAllowExternalBindSources: true,
       };
       const world = await networkWorld({ sandbox: { backend, docker: { ...(engine && borrowed), ...docker } } });
