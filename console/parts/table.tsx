@@ -15,7 +15,7 @@ interface PagerProps {
   onChange(page: number): void;
 }
 
-export function Pager({ page, total, size = PAGE_SIZE, onChange }: PagerProps): JSX.Element | null {
+function Pager({ page, total, size = PAGE_SIZE, onChange }: PagerProps): JSX.Element | null {
   if (total <= size && page === 0) return null;
   const step = (label: Text, to: number): JSX.Element => {
     const isOff = to < 0 || (to > page && to * size >= total);

@@ -2,6 +2,7 @@
 
 import type { JSX } from "preact";
 import { useContext, useState } from "preact/hooks";
+import { stateOf } from "../../src/skills/loading/skill-state.js";
 import { type Answer, call } from "../api.js";
 import { type Loaded, useAction, useLoaded } from "../hooks.js";
 import { MachineContext, useAgent } from "../machine.js";
@@ -14,7 +15,7 @@ import { Badge, Facts, Literal, Paths, When } from "../parts/values.js";
 import { linkTo } from "../route.js";
 import { listOf, said, saidWith, t, word } from "../texts.js";
 import { type Landing, LandingReview } from "./landing.js";
-import { type SkillProps, stateOf } from "./skill.js";
+import type { SkillProps } from "./skill.js";
 
 /** After a failure, the checks that passed are left out: green badges would read as a pass. */
 function Verification({ verified: { ok, reasons, integrity, scans } }: { verified: Answer<"skills/verify"> }): JSX.Element {

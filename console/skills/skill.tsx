@@ -2,6 +2,7 @@
 
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
+import { stateOf } from "../../src/skills/loading/skill-state.js";
 import { type Answer, call } from "../api.js";
 import { useAction, useLoaded } from "../hooks.js";
 import { useAgent } from "../machine.js";
@@ -23,12 +24,6 @@ export type SkillState = Answer<"skills/info"> & Answer<"skills/details">;
 export interface SkillProps {
   skill: SkillState;
   reload(): void;
-}
-
-export function stateOf({ disabled, blockedByAllowlist, blockedByAgentFilter, eligible }: Answer<"skills/info">): string {
-  if (disabled) return "disabled";
-  if (blockedByAllowlist || blockedByAgentFilter) return "not_allowed";
-  return eligible ? "ready" : "not_ready";
 }
 
 function Obstacles({ skill }: { skill: SkillState }): JSX.Element[] {

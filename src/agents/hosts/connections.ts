@@ -58,6 +58,11 @@ export function isSameConnection(a: Pick<Connection, "host" | "files">, b: Pick<
   return a.host === b.host && a.files.servers === b.files.servers;
 }
 
+/** The agent that the host was connected as, if one was named. */
+export function agentOf({ options }: Connection): string | undefined {
+  return options.find((_word, index) => options[index - 1] === "--agent");
+}
+
 /** Call it holding the lock on `connectionsFile`. */
 export function recordConnection(context: Context, connection: Connection, isConnected: boolean): void {
   const connections = readConnections(context).filter((other) => !isSameConnection(other, connection));

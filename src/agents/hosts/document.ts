@@ -39,11 +39,6 @@ function remove(document: Document, steps: readonly string[]): void {
   if (Object.keys(parent).length === 0) remove(document, parentSteps);
 }
 
-export function mapAt(document: unknown, steps: readonly string[]): Document {
-  const value = valueAt(document, steps);
-  return isRecord(value) ? value : {};
-}
-
 export function listAt(document: unknown, steps: readonly string[]): unknown[] {
   const value = valueAt(document, steps) ?? [];
   if (!Array.isArray(value)) throw wrongType(steps, "a list");

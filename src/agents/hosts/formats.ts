@@ -5,8 +5,8 @@ import { removeJsonValue, setJsonValue } from "../../core/base/json-edit.js";
 import { type Json5Reading, parseJson5 } from "../../core/base/json5.js";
 import { isRecord } from "../../core/base/records.js";
 import { holdsNoValue } from "../../core/config/config-file.js";
-import { valueAt } from "../../core/config/key-path.js";
-import { type Document, mapAt } from "./document.js";
+import { mapAt, valueAt } from "../../core/config/key-path.js";
+import type { Document } from "./document.js";
 
 export interface Format {
   parse(text: string): Json5Reading;

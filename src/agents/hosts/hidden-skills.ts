@@ -7,7 +7,7 @@ import { valueAt } from "../../core/config/key-path.js";
 import { type Context, contextWith } from "../../core/context/context.js";
 import { skillStatuses } from "../../skills/loading/find.js";
 import type { SkillStatus } from "../../skills/loading/status.js";
-import type { Connection, HiddenSkill } from "./connections.js";
+import { agentOf, type Connection, type HiddenSkill } from "./connections.js";
 import { type Document, listAt, put, putItem, putWord } from "./document.js";
 import type { HostName } from "./names.js";
 import { ownCopyFinder } from "./own-skills.js";
@@ -51,9 +51,9 @@ const SWITCHES: Partial<Record<HostName, Switch>> = {
 };
 
 /** The context of the connection's agent. OpenClaw's config is ours too, so what skillmoat switched off there must not count. */
-function agentContext(context: Context, { host, options, hidden }: Connection): Context {
-  const named = options.includes("--agent") ? options[options.indexOf("--agent") + 1] : undefined;
-  const agentId = named?.toLowerCase() ?? "main";
+function agentContext(context: Context, connection: Connection): Context {
+  const { host, hidden } = connection;
+  const agentId = agentOf(connection)?.toLowerCase() ?? "main";
   const config = structuredClone(context.config);
   for (const { name } of host === "openclaw" ? hidden : []) {
     const steps = ["skills", "entries", name, "enabled"];

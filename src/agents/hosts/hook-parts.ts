@@ -1,8 +1,8 @@
 // The command hooks of Claude Code, Codex and Gemini, whose config has one shape.
 import { shellQuote } from "../../core/base/inert-text.js";
-import { valueAt } from "../../core/config/key-path.js";
+import { mapAt, valueAt } from "../../core/config/key-path.js";
 import type { Connection } from "./connections.js";
-import { type Document, listAt, mapAt, putItem } from "./document.js";
+import { type Document, listAt, putItem } from "./document.js";
 import { hookArguments } from "./launcher.js";
 import type { Part } from "./part.js";
 

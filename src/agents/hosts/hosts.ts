@@ -3,7 +3,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { resolveUserPath } from "../../core/base/paths.js";
 import type { Context } from "../../core/context/context.js";
-import type { HostName, Scope } from "./names.js";
+import { HOST_NAMES, type HostName, type Scope } from "./names.js";
 
 export interface HostTraits {
   title: string;
@@ -42,7 +42,7 @@ export const HOSTS: Record<HostName, HostTraits> = {
 };
 
 export function hostOfClient(clientName: string | undefined): HostName | undefined {
-  return (Object.keys(HOSTS) as HostName[]).find((name) => HOSTS[name].client.test(clientName ?? ""));
+  return HOST_NAMES.find((name) => HOSTS[name].client.test(clientName ?? ""));
 }
 
 /** The files that `connect` edits at one scope. Several may be the same file. */

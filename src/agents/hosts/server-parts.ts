@@ -2,10 +2,10 @@
 import fs from "node:fs";
 import { refusal } from "../../core/base/errors.js";
 import { isRecord } from "../../core/base/records.js";
-import { valueAt } from "../../core/config/key-path.js";
+import { mapAt, valueAt } from "../../core/config/key-path.js";
 import type { Context } from "../../core/context/context.js";
 import type { Connection } from "./connections.js";
-import { type Document, mapAt, put, putWord } from "./document.js";
+import { type Document, put, putWord } from "./document.js";
 import { HOST_VARIABLE, type HostName } from "./names.js";
 import type { Part } from "./part.js";
 

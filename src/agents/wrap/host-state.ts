@@ -6,7 +6,7 @@ import { mergeDeep } from "../../core/base/merge.js";
 import { msg } from "../../core/base/message.js";
 import { isInside } from "../../core/base/paths.js";
 import { isRecord } from "../../core/base/records.js";
-import { valueAt } from "../../core/config/key-path.js";
+import { mapAt } from "../../core/config/key-path.js";
 import { type Context, tell } from "../../core/context/context.js";
 import { HOSTS } from "../hosts/hosts.js";
 import type { HostName } from "../hosts/names.js";
@@ -18,9 +18,7 @@ import type { StateCopy } from "./state-copy.js";
 import type { WrapTraits } from "./traits.js";
 
 function variablesIn({ document }: SettingsFile): Env {
-  const env = valueAt(document, ["env"]);
-  const vars = valueAt(env, ["vars"]);
-  const entries = [env, vars].flatMap((table) => (isRecord(table) ? Object.entries(table) : []));
+  const entries = [["env"], ["env", "vars"]].flatMap((steps) => Object.entries(mapAt(document, steps)));
   return Object.fromEntries(entries.filter(([, value]) => typeof value === "string")) as Env;
 }
 

@@ -3,7 +3,7 @@
 
 import type { Env } from "../../core/base/find-program.js";
 import { isRecord } from "../../core/base/records.js";
-import { valueAt } from "../../core/config/key-path.js";
+import { mapAt, valueAt } from "../../core/config/key-path.js";
 import type { HostName } from "../hosts/names.js";
 
 export interface Provider {
@@ -46,7 +46,7 @@ function configured(url: string, setting: unknown): Provider {
 }
 
 function entriesAt(settings: readonly unknown[], ...steps: string[]): [string, unknown][] {
-  return settings.map((document) => valueAt(document, steps)).flatMap((table) => (isRecord(table) ? Object.entries(table) : []));
+  return settings.flatMap((document) => Object.entries(mapAt(document, steps)));
 }
 
 /** For a host that calls whichever vendors it has keys for. */

@@ -8,10 +8,9 @@ import { readTextIfPresent } from "../../core/base/read-file.js";
 import { isRecord } from "../../core/base/records.js";
 import { withoutUrlSecrets } from "../../core/base/url-secrets.js";
 import { looksSecret } from "../../core/base/variable-names.js";
+import { MAX_CONFIG_BYTES } from "../hosts/config-file.js";
 import { formatOf } from "../hosts/formats.js";
 
-/** Claude Code keeps its history in the same file. */
-const MAX_SETTINGS_BYTES = 64 * 1024 * 1024;
 export const WITHHELD = "withheld-by-skillmoat";
 /** Claude Code remembers that the user agreed to a key by its end. */
 const KEY_END_LENGTH = 20;
@@ -26,7 +25,7 @@ const isDotEnv = (file: string): boolean => path.basename(file) === ".env";
 
 /** A file that can't be read can't be cleared of its keys, so it stops the run. */
 export function readSettings(file: string): SettingsFile[] {
-  const text = readTextIfPresent(file, MAX_SETTINGS_BYTES);
+  const text = readTextIfPresent(file, MAX_CONFIG_BYTES);
   if (text === undefined) return [];
   const reading = isDotEnv(file) ? { value: { env: parseDotEnv(text) } } : formatOf(file).parse(text);
   if ("value" in reading) return [{ file, document: reading.value }];

@@ -91,3 +91,8 @@ export function destinationOf(address: string | URL): Destination | undefined {
   const authority = /^https?:$/.test(protocol) ? parseAuthority(host) : undefined;
   return authority && { name: authority.name, port: authority.port ?? (protocol === "https:" ? 443 : 80) };
 }
+
+/** Each HOST:PORT once. Addresses that have none are left out. */
+export function hostsOfUrls(addresses: readonly (string | URL)[]): string[] {
+  return [...new Set(addresses.flatMap((address) => destinationOf(address) ?? []).map(formatAuthority))];
+}

@@ -44,10 +44,14 @@ export function proxyFor({ name, port }: Destination, scheme: "http" | "https", 
   return parseProxy(Object.values(process.env).includes(proxy) ? proxy : proxy.replace(/^https:/, "http:"));
 }
 
-export function proxyHeaders({ username, password }: URL): Record<string, string> {
-  if (username === "") return {};
+export function proxyHeaders(proxy: URL): Record<string, string> {
+  return proxy.username === "" ? {} : { "proxy-authorization": basicAuthorization(proxy) };
+}
+
+/** The login in an address, as a header's value. */
+export function basicAuthorization({ username, password }: URL): string {
   const login = `${percentDecode(username)}:${percentDecode(password)}`;
-  return { "proxy-authorization": `Basic ${Buffer.from(login).toString("base64")}` };
+  return `Basic ${Buffer.from(login).toString("base64")}`;
 }
 
 /** A connection to the destination through the proxy, which resolves its name. */

@@ -1,6 +1,6 @@
 import { invalid } from "../base/errors.js";
 import { msg } from "../base/message.js";
-import { ownValue } from "../base/records.js";
+import { isRecord, ownValue } from "../base/records.js";
 
 const MAX_KEY_LENGTH = 1000;
 const STEP = /\.?(?:\["([^"]*)"\]|\['([^']*)'\]|\[([^\]]+)\]|"([^"]*)"|([^.[\]]+))/y;
@@ -30,4 +30,10 @@ export function valueAt(document: unknown, steps: readonly string[]): unknown {
     value = typeof value === "object" && value !== null ? ownValue(value as Record<string, unknown>, step) : undefined;
   }
   return value;
+}
+
+/** Empty where something else, or nothing, is there. */
+export function mapAt(document: unknown, steps: readonly string[]): Record<string, unknown> {
+  const value = valueAt(document, steps);
+  return isRecord(value) ? value : {};
 }

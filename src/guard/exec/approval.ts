@@ -3,7 +3,13 @@ import { withoutUrlSecrets } from "../../core/base/url-secrets.js";
 import type { Context } from "../../core/context/context.js";
 import type { Approval } from "../approvals/answers.js";
 import { obtainApproval } from "../approvals/answers.js";
-import { type ApprovalRequest, findOpenRequest, type RequestContent, withdrawRequest } from "../approvals/requests.js";
+import {
+  type ApprovalRequest,
+  findOpenRequest,
+  type RequestContent,
+  spendRequest,
+  withdrawRequest,
+} from "../approvals/requests.js";
 import type { Rule } from "../policy/rules.js";
 import { type BoundFile, bindFiles, changeBetween } from "../rules/binding.js";
 import { COMMAND_KIND, COMMAND_REQUEST, type CommandDetails } from "./command-request.js";
@@ -57,6 +63,12 @@ export function requestOf(
 
 export function openApproval(context: Context, prepared: Authorised): CommandApproval | undefined {
   return findOpenRequest(context, COMMAND_KIND, digestOfCommand(prepared));
+}
+
+/** The answer that left a rule behind must not stay usable, or it would outlive the rule's removal. */
+export function spendLeftOverAnswer(context: Context, prepared: Authorised): void {
+  const leftOver = openApproval(context, prepared);
+  if (leftOver !== undefined) spendRequest(context.store, leftOver.id);
 }
 
 /** How the command now differs from the one that was approved, if it does. */

@@ -49,14 +49,10 @@ async function runStep(
   };
   const log = new ConnectionLog(context, skill, redactor);
   const result = await withProxy(context, { profile, command, policy, log, hasOwnTrust: true }, run);
-  const unmade = [...log.unmade.values()];
-  const blocked = unmade
-    .filter(({ outcome }) => outcome !== "failed")
-    .map(({ host }) => ({
-      host,
-      approvalId: null,
-      reason: `${host} is not a package index. If yours needs it, add it to network.indexHosts.`,
-    }));
-  const failures = unmade.flatMap(({ outcome, reason }) => (outcome === "failed" ? [reason ?? ""] : []));
-  return { ...result, network: { blocked, failures } };
+  const network = log.report(({ host }) => ({
+    host,
+    approvalId: null,
+    reason: `${host} is not a package index. If yours needs it, add it to network.indexHosts.`,
+  }));
+  return { ...result, network };
 }

@@ -2,7 +2,7 @@ import { shellQuote } from "../../core/base/inert-text.js";
 import { ownValue } from "../../core/base/records.js";
 import { areCurrent, loadSettings } from "../../core/config/settings.js";
 import { type Context, contextWith } from "../../core/context/context.js";
-import { findOrCreateRequest, spendRequest, withdrawRequest } from "../approvals/requests.js";
+import { findOrCreateRequest, withdrawRequest } from "../approvals/requests.js";
 import { notePermissionUse, permissionId } from "../audit/permission-use.js";
 import { execConfig } from "../rules/effective-policy.js";
 import { noteRuleUse } from "../rules/rule-use.js";
@@ -10,7 +10,7 @@ import { typedBackend } from "../sandbox/backends/backends.js";
 import { placementOf } from "../sandbox/profile/settings.js";
 import { redactorFor } from "../secrets/known-values.js";
 import type { SkillVariables } from "../secrets/skill-access.js";
-import { changeSince, openApproval, requestOf, seekApproval } from "./approval.js";
+import { changeSince, requestOf, seekApproval, spendLeftOverAnswer } from "./approval.js";
 import { holdBack, isRefusal, type Job, recordStart, runJob } from "./job.js";
 import { prepare } from "./prepare.js";
 import type { Prepared } from "./prepared.js";
@@ -36,9 +36,7 @@ export async function executeCommand(context: Context, request: Request): Promis
     for (const notice of prepared.skill?.access.notices ?? []) context.interaction.notice(notice);
     if (decision === "deny") return holdBack(context, job, "denied", reason, POLICY_HINT);
     if (decision === "ask") return await runOnceApproved(context, request, prepared, job);
-    // The answer that left this rule behind must not stay usable, or it would outlive the rule's removal.
-    const leftOver = remembered ? openApproval(context, prepared) : undefined;
-    if (leftOver !== undefined) spendRequest(context.store, leftOver.id);
+    if (remembered) spendLeftOverAnswer(context, prepared);
     const variables = await variablesOf(context, prepared);
     recordStart(context, job);
     return await run(context, request, prepared, job, variables);

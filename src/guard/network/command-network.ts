@@ -54,19 +54,20 @@ export async function runWithNetwork(
   const { asker, typedHosts, configuredHosts = [], keys, redactor, service } = network;
   const answers = await takeAnswers(context, asker);
   const standingNow = (): AllowedHost[] => listAllowedHosts(context.store, hostOwner(context.agentId, asker.skill));
-  const hostsNow = (): string[] => [
-    ...standingNow().map(({ host }) => host),
+  const hostsWith = (standing: readonly AllowedHost[]): string[] => [
+    ...standing.map(({ host }) => host),
     ...typedHosts,
     ...configuredHosts,
     ...answers.allowed,
   ];
   const standing = standingNow();
+  const hosts = hostsWith(standing);
   const mayAsk = context.config.network?.askForHosts !== false;
-  if (!mayAsk && service === undefined && hostsNow().length === 0) return run(profile, command);
+  if (!mayAsk && service === undefined && hosts.length === 0) return run(profile, command);
 
   const typed = [...standing.flatMap(({ host, typed: isTyped }) => (isTyped ? [host] : [])), ...typedHosts];
   const policy: NetworkPolicy = {
-    hosts: hostsNow(),
+    hosts,
     service,
     privateHosts: [...typed.filter((host) => isAddress(splitHost(host).name)), ...configuredHosts, ...ownServers(context)],
     fixedAddresses: fixedAddresses(context),
@@ -77,7 +78,7 @@ export async function runWithNetwork(
     const { allowed, denied } = await takeAnswers(context, asker);
     answers.allowed.push(...allowed);
     answers.denied.push(...denied);
-    policy.hosts = hostsNow();
+    policy.hosts = hostsWith(standingNow());
     for (const { host, outcome } of log.unmade.values()) {
       if (outcome !== "unlisted" || answers.denied.includes(host)) continue;
       if (policy.hosts.includes(host)) log.unmade.delete(host);
@@ -95,8 +96,5 @@ export async function runWithNetwork(
     const note = approvalId !== undefined && keys.length > 0 ? ` ${NO_KEY_NOTE}` : "";
     return { host, approvalId: approvalId ?? null, reason: reason + note };
   };
-  const unmade = [...log.unmade.values()];
-  const blocked = unmade.filter(({ outcome }) => outcome !== "failed").map(blockedHost);
-  const failures = unmade.flatMap(({ outcome, reason }) => (outcome === "failed" ? [reason ?? ""] : []));
-  return { ...result, network: { blocked, failures } };
+  return { ...result, network: log.report(blockedHost) };
 }

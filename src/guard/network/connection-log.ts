@@ -4,6 +4,7 @@ import type { Context } from "../../core/context/context.js";
 import { appendEvent } from "../audit/events.js";
 import type { Redactor } from "../secrets/redactor.js";
 import type { Connection } from "./policy.js";
+import type { BlockedHost, NetworkReport } from "./report.js";
 
 /** Past this many, a command's refusals are counted in one event, so that a loop can't fill the disk. */
 const MAX_LOGGED_REFUSALS = 200;
@@ -40,6 +41,14 @@ export class ConnectionLog {
       this.#fault ??= error;
       return false;
     }
+  }
+
+  /** `explain` is asked about each host that the policy kept the command from. */
+  report(explain: (connection: Connection) => BlockedHost): NetworkReport {
+    const unmade = [...this.unmade.values()];
+    const blocked = unmade.filter(({ outcome }) => outcome !== "failed").map(explain);
+    const failures = unmade.flatMap(({ outcome, reason }) => (outcome === "failed" ? [reason ?? ""] : []));
+    return { blocked, failures };
   }
 
   /** Throws what kept a connection from being logged. */

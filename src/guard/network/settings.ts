@@ -1,5 +1,5 @@
 import { invalid } from "../../core/base/errors.js";
-import { type Destination, destinationOf, formatAuthority, isAddress, parseAuthority } from "../../core/base/host-patterns.js";
+import { type Destination, formatAuthority, hostsOfUrls, isAddress, parseAuthority } from "../../core/base/host-patterns.js";
 import type { Context } from "../../core/context/context.js";
 
 export function fixedAddresses({ config }: Context): Map<string, Destination> {
@@ -17,6 +17,5 @@ export function fixedAddresses({ config }: Context): Map<string, Destination> {
 
 /** The servers that the operator set up for skillmoat itself. They are often on this machine or its network. */
 export function ownServers({ config }: Context): string[] {
-  const addresses = [config.model?.baseUrl, config.skills?.search?.embeddings?.baseUrl];
-  return addresses.flatMap((address) => destinationOf(address ?? "") ?? []).map(formatAuthority);
+  return hostsOfUrls([config.model?.baseUrl ?? "", config.skills?.search?.embeddings?.baseUrl ?? ""]);
 }

@@ -2,8 +2,8 @@
 // passes when it is repeated after a yes.
 import type { Verdict } from "../../agents/hosts/guard/events.js";
 import type { Context } from "../../core/context/context.js";
-import { findOrCreateRequest, spendRequest, withdrawRequest } from "../../guard/approvals/requests.js";
-import { changeSince, openApproval, requestOf, seekApproval } from "../../guard/exec/approval.js";
+import { findOrCreateRequest, withdrawRequest } from "../../guard/approvals/requests.js";
+import { changeSince, requestOf, seekApproval } from "../../guard/exec/approval.js";
 import type { Authorised } from "../../guard/exec/prepared.js";
 import { redactorFor } from "../../guard/secrets/known-values.js";
 
@@ -11,12 +11,6 @@ function pending(id: string, why: string): Verdict {
   const command = `skillmoat approvals resolve ${id} allow-once`;
   const reason = `This needs the user's approval: ${why} Ask them to run \`${command}\` in their own terminal, then repeat this exact command.`;
   return { decision: "pending", reason };
-}
-
-/** The answer that left a rule behind must not outlive the rule's removal. */
-export function spendLeftOverAnswer(context: Context, judged: Authorised): void {
-  const leftOver = openApproval(context, judged);
-  if (leftOver !== undefined) spendRequest(context.store, leftOver.id);
 }
 
 export async function askFor(context: Context, command: string, judged: Authorised): Promise<Verdict> {

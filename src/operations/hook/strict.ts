@@ -13,6 +13,6 @@ export async function applyPolicy(context: Context, command: string, cwd: string
   if (decision === "ask") return (await import("./requests.js")).askFor(context, command, judged);
   noteRuleUse(context, rules);
   if (!remembered) return { decision: "pass" };
-  (await import("./requests.js")).spendLeftOverAnswer(context, judged);
+  (await import("../../guard/exec/approval.js")).spendLeftOverAnswer(context, judged);
   return { decision: "approved" };
 }

@@ -1,11 +1,12 @@
 // What a page needs to find a skill and to manage it.
 
 import * as v from "valibot";
+import { SKILL_STATES } from "../../skills/loading/skill-state.js";
 import { defineOperation, described, type Handler, ShortText } from "../operation.js";
 import { Name, Problem, Row, Texts } from "./fields.js";
 
 const MAX_PAGE = 1000;
-const State = v.picklist(["ready", "not_ready", "disabled", "not_allowed"]);
+const State = v.picklist(SKILL_STATES);
 const Count = v.pipe(v.number(), v.integer(), v.minValue(0));
 const Text = v.nullable(v.string());
 

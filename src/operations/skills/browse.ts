@@ -5,6 +5,7 @@ import { environmentTarget } from "../../guard/sandbox/environment-target.js";
 import type { Skill } from "../../skills/format/skill.js";
 import { environmentJudge } from "../../skills/loading/environment-status.js";
 import { judgeSkills } from "../../skills/loading/find.js";
+import { stateOf } from "../../skills/loading/skill-state.js";
 import type { SkillStatus } from "../../skills/loading/status.js";
 import type { InputOf, ResultOf } from "../operation.js";
 import { scoreSkills } from "../search/match.js";
@@ -12,12 +13,6 @@ import type { skillsBrowse } from "./browse-operations.js";
 import { rowOf } from "./list.js";
 
 type Result = ResultOf<typeof skillsBrowse>;
-
-function stateOf({ disabled, blockedByAllowlist, blockedByAgentFilter, eligible }: SkillStatus): Result["skills"][0]["state"] {
-  if (disabled) return "disabled";
-  if (blockedByAllowlist || blockedByAgentFilter) return "not_allowed";
-  return eligible ? "ready" : "not_ready";
-}
 
 function holdsEveryWord(text: string, query: string): boolean {
   const lowered = text.toLowerCase();

@@ -6,7 +6,7 @@ import { parseJson5 } from "../../core/base/json5.js";
 import { realPathOf } from "../../core/base/paths.js";
 import { readTextIfPresent } from "../../core/base/read-file.js";
 import { isRecord } from "../../core/base/records.js";
-import { valueAt } from "../../core/config/key-path.js";
+import { mapAt } from "../../core/config/key-path.js";
 import type { AgentHostDirs } from "../../core/config/locations.js";
 import type { Context } from "../../core/context/context.js";
 import type { SkillRoot } from "./roots.js";
@@ -77,8 +77,7 @@ function textOf(file: string): string {
 
 function mapIn(file: string, key: string): Record<string, unknown> {
   const reading = parseJson5(textOf(file) || "{}");
-  const value = "value" in reading ? valueAt(reading.value, [key]) : undefined;
-  return isRecord(value) ? value : {};
+  return "value" in reading ? mapAt(reading.value, [key]) : {};
 }
 
 function namesIn(folder: string): string[] {

@@ -1,18 +1,13 @@
 // Which hosts make up a package index. Its files often lie on another host than its pages, and only the index knows which.
 
-import { unescape as percentDecode } from "node:querystring";
 import { SkillmoatError } from "../../core/base/errors.js";
-import { destinationOf, formatAuthority } from "../../core/base/host-patterns.js";
-import { newDispatcher, proxyForUrl, type ToolProxy } from "../../core/base/outbound-proxy.js";
+import { destinationOf, hostsOfUrls } from "../../core/base/host-patterns.js";
+import { basicAuthorization, newDispatcher, proxyForUrl, type ToolProxy } from "../../core/base/outbound-proxy.js";
 
 const MAX_REDIRECTS = 5;
 const MAX_PAGE_LENGTH = 256 * 1024;
 const TIMEOUT_MS = 20_000;
 const FILE_LINK = /(?:href=|"tarball": ?)"([^"]+\.(?:whl|tar\.gz|tgz|zip)(?:[?#][^"]*)?)"/g;
-
-export function hostsOfUrls(addresses: readonly (string | URL)[]): string[] {
-  return [...new Set(addresses.flatMap((address) => destinationOf(address) ?? []).map(formatAuthority))];
-}
 
 /** How the tool itself would connect. Without the same proxy and authorities, a company's network lets nothing through. */
 export interface ToolConnection {
@@ -67,10 +62,10 @@ interface Login {
 
 function takeLogin(url: URL): Login | undefined {
   if (url.username === "" && url.password === "") return undefined;
-  const login = Buffer.from(`${percentDecode(url.username)}:${percentDecode(url.password)}`).toString("base64");
+  const authorization = basicAuthorization(url);
   url.username = "";
   url.password = "";
-  return { origin: url.origin, authorization: `Basic ${login}` };
+  return { origin: url.origin, authorization };
 }
 
 /**

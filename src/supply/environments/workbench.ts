@@ -4,7 +4,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { unescape as percentDecode } from "node:querystring";
 import { failure, refusal, type SkillmoatError } from "../../core/base/errors.js";
-import { parseHosts } from "../../core/base/host-patterns.js";
+import { hostsOfUrls, parseHosts } from "../../core/base/host-patterns.js";
 import type { ToolProxy } from "../../core/base/outbound-proxy.js";
 import { isInside, realPathOf, resolveUserPath, statOf } from "../../core/base/paths.js";
 import { readBytes } from "../../core/base/read-file.js";
@@ -13,7 +13,7 @@ import { execute } from "../../guard/exec/execute.js";
 import type { BuildStepRequest, ExecResult } from "../../guard/exec/request.js";
 import { trustBundle } from "../../guard/network/trust.js";
 import type { Skill } from "../../skills/format/skill.js";
-import { hostsBehind, hostsOfUrls } from "./index-hosts.js";
+import { hostsBehind } from "./index-hosts.js";
 
 const MAX_CERTIFICATE_BYTES = 8 * 1024 * 1024;
 const SHOWN_OUTPUT_LENGTH = 1500;

@@ -4,6 +4,7 @@ import { asMessage, type Message, msg, quantity, type Text } from "../../../core
 import { skillsInstalled } from "../../../operations/install/operations.js";
 import type { ResultOf } from "../../../operations/operation.js";
 import type { skillsCheck, skillsInfo, skillsList } from "../../../operations/skills/operations.js";
+import { stateOf } from "../../../skills/loading/skill-state.js";
 import type { Cli } from "../cli.js";
 import type { Screen, Span } from "../screen.js";
 import { showSuggestion } from "./suggestions.js";
@@ -11,10 +12,11 @@ import { showSuggestion } from "./suggestions.js";
 type Listing = ResultOf<typeof skillsList>;
 type Details = ResultOf<typeof skillsInfo>;
 
-function stateOf(row: Listing["skills"][number]): Span {
-  if (row.disabled) return { text: msg`disabled`, style: "dim" };
-  if (row.blockedByAllowlist || row.blockedByAgentFilter) return { text: msg`not allowed`, style: "dim" };
-  if (!row.eligible) return { text: msg`not ready`, style: "yellow" };
+function stateLabel(row: Listing["skills"][number]): Span {
+  const state = stateOf(row);
+  if (state === "disabled") return { text: msg`disabled`, style: "dim" };
+  if (state === "not_allowed") return { text: msg`not allowed`, style: "dim" };
+  if (state === "not_ready") return { text: msg`not ready`, style: "yellow" };
   return row.environment === "missing" ? { text: msg`needs packages`, style: "yellow" } : { text: msg`ready`, style: "green" };
 }
 
@@ -57,13 +59,13 @@ export async function showSkills({ skills, problems, workspaceDir }: Listing, sc
     const sourceOf = await sourceNamer(cli, screen);
     const rows = skills.map((row): Span[] => [
       { text: row.name, style: "bold" },
-      stateOf(row),
+      stateLabel(row),
       sourceOf(row),
       { text: oneLine(row.description), style: "dim" },
     ]);
     screen.table(rows, { header: ["NAME", "STATE", "SOURCE", "DESCRIPTION"] });
   } else {
-    const rows = skills.map((row): Span[] => [row.name, stateOf(row), row.kind, row.source, oneLine(row.description)]);
+    const rows = skills.map((row): Span[] => [row.name, stateLabel(row), row.kind, row.source, oneLine(row.description)]);
     screen.table(rows, { header: ["NAME", "STATE", "KIND", "SOURCE", "DESCRIPTION"] });
   }
   screen.line();
@@ -92,7 +94,11 @@ function showFields(title: Message, fields: Details["inputs"], screen: Screen): 
 }
 
 export async function showSkill(skill: Details, screen: Screen, cli: Cli): Promise<void> {
-  screen.line({ text: [skill.emoji, skill.name, skill.version].filter(Boolean).join(" "), style: "bold" }, "  ", stateOf(skill));
+  screen.line(
+    { text: [skill.emoji, skill.name, skill.version].filter(Boolean).join(" "), style: "bold" },
+    "  ",
+    stateLabel(skill),
+  );
   screen.paragraphs(skill.description);
   screen.line();
   const typed = skill.effects === "plan" ? msg`typed; proposes a plan` : msg`typed; makes its own changes`;

@@ -1,6 +1,7 @@
 // `skillmoat wrap`: `try` for a whole agent, with a review when it ends.
 
 import fs from "node:fs";
+import { agentOf } from "../../../agents/hosts/connections.js";
 import { connectionIn, hostOfCommand, wrapRunner } from "../../../agents/wrap/wrap.js";
 import { msg } from "../../../core/base/message.js";
 import { realPathOf, resolveUserPath } from "../../../core/base/paths.js";
@@ -44,8 +45,8 @@ async function agentFor(cli: Cli, [command = ""]: readonly string[], folder: str
   const context = await cli.context();
   const name = hostOfCommand(command);
   const start = realPathOf(resolveUserPath(folder, cli.host.homeDir, cli.host.cwd));
-  const options = (name && cli.caller.agent === undefined ? connectionIn(context, name, start)?.options : undefined) ?? [];
-  return options.find((_word, index) => options[index - 1] === "--agent") ?? context.agentId;
+  const connection = name && cli.caller.agent === undefined ? connectionIn(context, name, start) : undefined;
+  return (connection && agentOf(connection)) ?? context.agentId;
 }
 
 /** When its window is closed or it is told to stop, the conversation is still kept and the copy of the agent's state removed. */

@@ -2,6 +2,9 @@ import fs from "node:fs";
 
 const OPTIONS = { user: "--user", net: "--net", mnt: "--mount" };
 
+/** bubblewrap's options for the process that sets them up: root of a new user namespace, with the files as they are. */
+export const AS_NAMESPACE_ROOT = ["--unshare-user", "--uid", "0", "--gid", "0", "--die-with-parent", "--dev-bind", "/", "/"];
+
 export interface HeldNamespaces {
   /** The words that run a program in them. */
   enter: string[];

@@ -8,16 +8,13 @@ import type { Server, Socket } from "node:net";
 import { runChild } from "../../../core/base/child-process.js";
 import { findHostProgram } from "../profile/host-programs.js";
 import type { Egress, Mount, SandboxHost } from "../profile/profile.js";
-import { type HeldNamespaces, holdNamespaces } from "./held-namespaces.js";
+import { AS_NAMESPACE_ROOT, type HeldNamespaces, holdNamespaces } from "./held-namespaces.js";
 import { PROXY_PORT, refuseIfNeeded } from "./proxy-settings.js";
 
 const START_TIMEOUT_MS = 30_000;
 const FIX = 'Install util-linux and allow user namespaces, or set agents.defaults.sandbox.backend to "docker" or "podman".';
 
-const ISOLATION = [
-  ...["--unshare-user", "--unshare-net", "--uid", "0", "--gid", "0", "--die-with-parent", "--dev-bind", "/", "/"],
-  ...["--cap-add", "CAP_NET_BIND_SERVICE", "--cap-add", "CAP_NET_ADMIN"],
-];
+const ISOLATION = [...AS_NAMESPACE_ROOT, "--unshare-net", "--cap-add", "CAP_NET_BIND_SERVICE", "--cap-add", "CAP_NET_ADMIN"];
 
 /** A port that can't be had is passed over: clients that obey the proxy variables still work. */
 const HELPER = `

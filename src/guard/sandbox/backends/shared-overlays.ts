@@ -3,7 +3,7 @@ import { runChild } from "../../../core/base/child-process.js";
 import { findHostProgram } from "../profile/host-programs.js";
 import { type DraftLayer, type SandboxHost, unavailable } from "../profile/profile.js";
 import { findBubblewrap } from "./bubblewrap.js";
-import { type HeldNamespaces, holdNamespaces } from "./held-namespaces.js";
+import { AS_NAMESPACE_ROOT, type HeldNamespaces, holdNamespaces } from "./held-namespaces.js";
 
 const START_TIMEOUT_MS = 30_000;
 const REPORT_AND_WAIT = 'process.on("message", () => {}).send(process.pid)';
@@ -28,10 +28,9 @@ export async function shareLayers(
     layer.workDir,
     viewOf(layer),
   ]);
-  const isolation = ["--unshare-user", "--uid", "0", "--gid", "0", "--die-with-parent", "--dev-bind", "/", "/"];
   let held: HeldNamespaces | undefined;
   const { stderr } = await runChild({
-    argv: [findBubblewrap(host, []), ...isolation, ...mounts, process.execPath, "-e", REPORT_AND_WAIT],
+    argv: [findBubblewrap(host, []), ...AS_NAMESPACE_ROOT, ...mounts, process.execPath, "-e", REPORT_AND_WAIT],
     cwd: "/",
     env: {},
     timeoutMs: START_TIMEOUT_MS,
