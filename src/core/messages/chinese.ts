@@ -11,6 +11,7 @@ import { LOADING } from "./chinese/loading.js";
 import { NETWORK } from "./chinese/network.js";
 import { OUTCOMES } from "./chinese/outcomes.js";
 import { PACKAGES } from "./chinese/packages.js";
+import { PLATFORMS } from "./chinese/platforms.js";
 import { REPORTS } from "./chinese/reports.js";
 import { RUNS } from "./chinese/runs.js";
 import { SANDBOX } from "./chinese/sandbox.js";
@@ -26,6 +27,7 @@ export const CHINESE: Catalog = {
   ...NETWORK,
   ...OUTCOMES,
   ...PACKAGES,
+  ...PLATFORMS,
   ...REPORTS,
   ...SANDBOX,
   ...SOURCES,

@@ -1,7 +1,7 @@
 import type { Context } from "../../core/context/context.js";
 import { HOST_TARGET } from "../../skills/loading/environments.js";
 import { typedBackend } from "./backends/backends.js";
-import { DEFAULT_IMAGE } from "./profile/container-spec.js";
+import { OPENCLAW_IMAGE } from "./profile/container-spec.js";
 import { sandboxSettings } from "./profile/settings.js";
 
 export type Where = "host" | "sandbox";
@@ -9,5 +9,6 @@ export type Where = "host" | "sandbox";
 /** A container runs its image's Python and Node, so it shares no environment with the host or with another image. */
 export function environmentTarget(context: Context, where: Where): string {
   if (where === "host" || typedBackend(context).engine === undefined) return HOST_TARGET;
-  return `image ${sandboxSettings(context).docker.image ?? DEFAULT_IMAGE}`;
+  // The default image and its stand-in both have Debian 12's Python, so what was built in one works in the other.
+  return `image ${sandboxSettings(context).docker.image ?? OPENCLAW_IMAGE}`;
 }

@@ -1,7 +1,10 @@
 import type { ContainerSpec, Network } from "./profile.js";
 import { type DockerSettings, opensNetwork, unsafeSetting } from "./settings.js";
 
-export const DEFAULT_IMAGE = "openclaw-sandbox:bookworm-slim";
+/** What `sandbox build` makes. Under `localhost`, no engine or cluster can pull a stranger's image by this name. */
+export const DEFAULT_IMAGE = "localhost/skillmoat-sandbox:bookworm";
+/** Stands in for the default image on a machine that has only this one. */
+export const OPENCLAW_IMAGE = "openclaw-sandbox:bookworm-slim";
 
 /** Turns the `docker.*` settings into options of `docker run`, which Podman shares. */
 export function containerSpec(docker: DockerSettings, network: Network, variant: string): ContainerSpec {

@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import { type ChildRequest, type ChildResult, runChild } from "../../../../core/base/child-process.js";
 import { findProgram } from "../../../../core/base/find-program.js";
+import { DEFAULT_IMAGE, OPENCLAW_IMAGE } from "../../profile/container-spec.js";
 import { type Engine, type SandboxHost, unavailable } from "../../profile/profile.js";
 import type { LimitGaps } from "../backends.js";
 
@@ -50,15 +51,24 @@ function podmanRuntime(host: SandboxHost): string[] {
   return fs.existsSync("/sys/fs/cgroup/unified") && findProgram("runc", host.env) ? ["--runtime", "runc"] : [];
 }
 
-/** Returns the id of the image, or throws `sandbox_unavailable` with what is wrong: the engine or the image. */
-export async function checkEngine(client: EngineClient, image: string): Promise<string> {
+/** The image that will run for `wanted`. Throws `sandbox_unavailable` with what is wrong: the engine or the image. */
+export async function checkEngine(client: EngineClient, wanted: string): Promise<string> {
   const { engine } = client;
-  const found = await client.call(["image", "inspect", "--format", "{{.Id}}", "--", image], { timeoutMs: CHECK_TIMEOUT_MS });
-  if (found.exitCode === 0) return found.stdout.trim();
-  if (/no such image|image not known/i.test(found.stderr)) {
-    const fix = `Pull or build it ("${engine} pull ${image}"), or set agents.defaults.sandbox.docker.image to one that you have.`;
-    throw unavailable(engine, `the image ${image} is not on this machine`, fix);
+  const isDefault = wanted === DEFAULT_IMAGE;
+  for (const image of isDefault ? [DEFAULT_IMAGE, OPENCLAW_IMAGE] : [wanted]) {
+    if (await hasImage(client, image)) return image;
   }
+  const fix = isDefault
+    ? "Build it: skillmoat sandbox build"
+    : `Pull or build it ("${engine} pull ${wanted}"), or set agents.defaults.sandbox.docker.image to one that you have.`;
+  throw unavailable(engine, `the image ${wanted} is not on this machine`, fix);
+}
+
+/** Throws `sandbox_unavailable` where the engine does not answer. */
+export async function hasImage({ engine, call }: EngineClient, image: string): Promise<boolean> {
+  const found = await call(["image", "inspect", "--format", "{{.Id}}", "--", image], { timeoutMs: CHECK_TIMEOUT_MS });
+  if (found.exitCode === 0) return true;
+  if (/no such image|image not known/i.test(found.stderr)) return false;
   throw unavailable(engine, complaintOf(found), `Start ${engine}, or set agents.defaults.sandbox.backend to another back end.`);
 }
 

@@ -3,6 +3,7 @@ import type { ChildResult } from "../../../../core/base/child-process.js";
 import { digestOf } from "../../../../core/base/digest.js";
 import { failure } from "../../../../core/base/errors.js";
 import { newId } from "../../../../core/base/ids.js";
+import { DEFAULT_IMAGE } from "../../profile/container-spec.js";
 import { statIfReachable } from "../../profile/path-rules.js";
 import {
   type ContainerSpec,
@@ -105,7 +106,8 @@ async function removeStale({ client, spec }: Job, scope: Scope, name: string, re
 async function create({ client, profile, spec, command }: Job, options: string[], seconds: number): Promise<string> {
   const name = spec.prefix + newId(DRAFT);
   const labels = labelOptions(client.host, profile.scope?.key ?? "", spec.variant);
-  const run = ["run", "--detach", "--name", name, ...labels, ...options, "--entrypoint", "sleep", "--", spec.image, `${seconds}`];
+  const image = spec.image === DEFAULT_IMAGE ? await checkEngine(client, spec.image) : spec.image;
+  const run = ["run", "--detach", "--name", name, ...labels, ...options, "--entrypoint", "sleep", "--", image, `${seconds}`];
   const started = await client.call(run);
   if (started.exitCode !== 0) {
     await checkEngine(client, spec.image);
