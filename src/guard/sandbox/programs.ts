@@ -63,7 +63,7 @@ async function imagePrograms(context: Context, engine: Engine, binds: readonly S
   const host = sandboxHost(context);
   const network: Network = opensNetwork(docker) ? "all" : "none";
   const container = containerSpec(docker, network, "");
-  const imageId = await checkEngine(engineClient(engine, host), container.image);
+  const { id: imageId } = await checkEngine(engineClient(engine, host), container.image);
   const file = path.join(
     context.locations.cacheDir,
     `image-programs-1-${digestOf([imageId, container, binds]).slice(0, 16)}.txt`,

@@ -52,11 +52,12 @@ function podmanRuntime(host: SandboxHost): string[] {
 }
 
 /** The image that will run for `wanted`. Throws `sandbox_unavailable` with what is wrong: the engine or the image. */
-export async function checkEngine(client: EngineClient, wanted: string): Promise<string> {
+export async function checkEngine(client: EngineClient, wanted: string): Promise<{ name: string; id: string }> {
   const { engine } = client;
   const isDefault = wanted === DEFAULT_IMAGE;
-  for (const image of isDefault ? [DEFAULT_IMAGE, OPENCLAW_IMAGE] : [wanted]) {
-    if (await hasImage(client, image)) return image;
+  for (const name of isDefault ? [DEFAULT_IMAGE, OPENCLAW_IMAGE] : [wanted]) {
+    const id = await imageId(client, name);
+    if (id !== undefined) return { name, id };
   }
   const fix = isDefault
     ? "Build it: skillmoat sandbox build"
@@ -64,11 +65,11 @@ export async function checkEngine(client: EngineClient, wanted: string): Promise
   throw unavailable(engine, `the image ${wanted} is not on this machine`, fix);
 }
 
-/** Throws `sandbox_unavailable` where the engine does not answer. */
-export async function hasImage({ engine, call }: EngineClient, image: string): Promise<boolean> {
+/** Undefined where the image is missing. Throws `sandbox_unavailable` where the engine does not answer. */
+export async function imageId({ engine, call }: EngineClient, image: string): Promise<string | undefined> {
   const found = await call(["image", "inspect", "--format", "{{.Id}}", "--", image], { timeoutMs: CHECK_TIMEOUT_MS });
-  if (found.exitCode === 0) return true;
-  if (/no such image|image not known/i.test(found.stderr)) return false;
+  if (found.exitCode === 0) return found.stdout.trim();
+  if (/no such image|image not known/i.test(found.stderr)) return undefined;
   throw unavailable(engine, complaintOf(found), `Start ${engine}, or set agents.defaults.sandbox.backend to another back end.`);
 }
 

@@ -106,7 +106,7 @@ async function removeStale({ client, spec }: Job, scope: Scope, name: string, re
 async function create({ client, profile, spec, command }: Job, options: string[], seconds: number): Promise<string> {
   const name = spec.prefix + newId(DRAFT);
   const labels = labelOptions(client.host, profile.scope?.key ?? "", spec.variant);
-  const image = spec.image === DEFAULT_IMAGE ? await checkEngine(client, spec.image) : spec.image;
+  const image = spec.image === DEFAULT_IMAGE ? (await checkEngine(client, spec.image)).name : spec.image;
   const run = ["run", "--detach", "--name", name, ...labels, ...options, "--entrypoint", "sleep", "--", image, `${seconds}`];
   const started = await client.call(run);
   if (started.exitCode !== 0) {
