@@ -78,11 +78,11 @@ describe("the allowlist", () => {
   });
 
   test("ignores case and the kind of slash on Windows", async () => {
-    const machine = { env: {}, homeDir: "C:\\Users\\u", platform: "win32" as const };
+    const systemView = { env: {}, homeDir: "C:\\Users\\u", platform: "win32" as const };
     const program = { path: "", realPath: "C:\\Users\\u\\Bin\\GH.exe", system: false, aliases: [] };
     const call = { name: "GH.exe", args: [literal("x")], cwd: undefined, program, role: "program" as const };
-    const rules = compileRules([{ pattern: "gh" }, { pattern: "~\\bin\\*.EXE" }, { pattern: "c:/other/*" }], machine);
-    const admitting = await admittingRules(rules, call, { machine, workspaceDir: "D:\\w" });
+    const rules = compileRules([{ pattern: "gh" }, { pattern: "~\\bin\\*.EXE" }, { pattern: "c:/other/*" }], systemView);
+    const admitting = await admittingRules(rules, call, { systemView, workspaceDir: "D:\\w" });
     expect(admitting.map((rule) => rule.pattern)).toEqual(["gh", "~\\bin\\*.EXE"]);
   });
 

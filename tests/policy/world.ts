@@ -4,7 +4,7 @@ import { analyse } from "../../src/guard/policy/analyse.js";
 import { decide, type Policy, type Situation } from "../../src/guard/policy/decide.js";
 import { compileRules, type Rule } from "../../src/guard/policy/rules.js";
 import { DEFAULT_SAFE_BINS } from "../../src/guard/policy/safe-bins.js";
-import { hostMachine } from "../../src/guard/rules/machine.js";
+import { localSystemView } from "../../src/guard/rules/system-view.js";
 import { tempDir } from "../support/temp.js";
 
 export interface Setting extends Partial<Omit<Policy, "allowlist" | "denylist">> {
@@ -30,11 +30,11 @@ export function makeWorld() {
   const env = { PATH: `${root}/bin:/usr/bin:/bin`, HOME: root, EXPORTED: "1" };
 
   async function judge(command: string | string[], { allow = [], deny = [], situation, ...settings }: Setting = {}) {
-    const machine = hostMachine(env, root);
+    const systemView = localSystemView(env, root);
     const compile = (rules: (string | Rule)[]) =>
       compileRules(
         rules.map((rule) => (typeof rule === "string" ? { pattern: rule } : rule)),
-        machine,
+        systemView,
       );
     const policy: Policy = {
       security: "allowlist",
@@ -46,8 +46,8 @@ export function makeWorld() {
       denylist: compile(deny),
       ...settings,
     };
-    const analysis = await analyse(typeof command === "string" ? { text: command } : { argv: command }, workspace, machine);
-    return decide(analysis, policy, { machine, workspaceDir: workspace, ownFiles: [], ...situation });
+    const analysis = await analyse(typeof command === "string" ? { text: command } : { argv: command }, workspace, systemView);
+    return decide(analysis, policy, { systemView, workspaceDir: workspace, ownFiles: [], ...situation });
   }
   return { root, workspace, log, env, addProgram, judge };
 }

@@ -30,7 +30,7 @@ function digestOfCommand({ argv, cwd, env, skill, profile, leavesSandbox }: Auth
 }
 
 function filesOf({ judged }: Authorised): BoundFile[] {
-  return judged === undefined ? [] : bindFiles(judged.analysis, judged.machine);
+  return judged === undefined ? [] : bindFiles(judged.analysis, judged.systemView);
 }
 
 const MAX_RULE_TEXT = 1000;

@@ -1,7 +1,7 @@
 import type { Env } from "../../core/base/find-program.js";
 import type { Context } from "../../core/context/context.js";
 import type { Policy } from "../policy/decide.js";
-import { commandEnv, hostCwd, hostShell, judge, machineFor, subjectOf } from "../rules/judge.js";
+import { commandEnv, hostCwd, hostShell, judge, subjectOf, systemViewFor } from "../rules/judge.js";
 import type { SkillRuntime } from "../sandbox/profile/profile.js";
 import type { Authorised, PreparedSkill } from "./prepared.js";
 import { variableNames, wholeArgv } from "./prepared.js";
@@ -27,9 +27,9 @@ export async function authoriseOnHost(context: Context, call: HostCall, override
   const cwd = hostCwd(context, call.cwd);
   const env = withRuntime(commandEnv(context, cwd, call.inherited), call.runtime);
   const shell = hostShell(context);
-  const machine = machineFor(context, { ...env, ...variableNames(skill) });
+  const systemView = systemViewFor(context, { ...env, ...variableNames(skill) });
   const place = leavesSandbox ? "escape" : "host";
-  const question = { subject, cwd, machine, dialect: shell.dialect, place, keyHolder: skill?.keyHolder, checkOnly } as const;
+  const question = { subject, cwd, systemView, dialect: shell.dialect, place, keyHolder: skill?.keyHolder, checkOnly } as const;
   const { verdict, analysis } = await judge(context, question, overrides);
   return {
     argv: wholeArgv(subject, shell),
@@ -39,6 +39,6 @@ export async function authoriseOnHost(context: Context, call: HostCall, override
     leavesSandbox,
     profile: undefined,
     verdict,
-    judged: { analysis, machine },
+    judged: { analysis, systemView },
   };
 }

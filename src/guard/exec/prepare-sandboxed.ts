@@ -12,7 +12,7 @@ import { impliedSkill } from "./implied-skill.js";
 import { type Prepared, type PreparedSkill, variableNames, wholeArgv } from "./prepared.js";
 import type { CommandRequest } from "./request.js";
 import { runtimeFor } from "./runtime.js";
-import { sandboxMachine } from "./sandbox-machine.js";
+import { sandboxSystemView } from "./sandbox-system-view.js";
 import { runSandboxed } from "./sandboxed-child.js";
 
 /** Without its index, an installer would try for over a minute before it fails and earns its hint. */
@@ -56,10 +56,10 @@ export async function prepareSandboxed(
     },
   };
   if (skill?.keyHolder === undefined) return prepared;
-  const machine = sandboxMachine(profile, { ...env, ...variableNames(skill) });
-  const call = { subject, cwd, machine, dialect: shell.dialect, place: "sandbox", keyHolder: skill.keyHolder } as const;
+  const systemView = sandboxSystemView(profile, { ...env, ...variableNames(skill) });
+  const call = { subject, cwd, systemView, dialect: shell.dialect, place: "sandbox", keyHolder: skill.keyHolder } as const;
   const { verdict, analysis } = await judge(context, call);
-  return { ...prepared, verdict, judged: { analysis, machine } };
+  return { ...prepared, verdict, judged: { analysis, systemView } };
 }
 
 /** Instructions tell a model to import a skill's modules, as if its script stood in the skill's folder. */

@@ -1,5 +1,5 @@
 import type { ChildControls } from "../../core/base/child-process.js";
-import type { Analysis, Machine, Subject } from "../policy/analysis.js";
+import type { Analysis, Subject, SystemView } from "../policy/analysis.js";
 import type { KeyHolder, Verdict } from "../policy/decide.js";
 import type { Shell } from "../rules/judge.js";
 import type { SandboxProfile } from "../sandbox/profile/profile.js";
@@ -26,7 +26,7 @@ export interface Authorised {
   leavesSandbox: boolean;
   verdict: Verdict;
   /** Undefined where policy had no say. */
-  judged: { analysis: Analysis; machine: Machine } | undefined;
+  judged: { analysis: Analysis; systemView: SystemView } | undefined;
 }
 
 export interface Prepared extends Authorised {

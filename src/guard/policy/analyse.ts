@@ -1,5 +1,5 @@
 import type { Assignment } from "./analysis.js";
-import { type Analysis, literal, type Machine, type Subject } from "./analysis.js";
+import { type Analysis, literal, type Subject, type SystemView } from "./analysis.js";
 import { MAX_DEPTH, visitProgramCall } from "./program-call.js";
 import { steersPrograms } from "./variables.js";
 import { doubt, doubtUnnamed, type Walk } from "./walk.js";
@@ -8,12 +8,12 @@ import { doubt, doubtUnnamed, type Walk } from "./walk.js";
 export async function analyse(
   subject: Subject,
   cwd: string,
-  machine: Machine,
+  systemView: SystemView,
   dialect: "bash" | "posix" = "bash",
 ): Promise<Analysis> {
   const assignments: Assignment[] = [];
   const walk: Walk = {
-    machine,
+    systemView,
     found: { invocations: [], doubts: [], inputs: [], shellOperands: [], assignments },
     depth: 0,
     scripts: [],
@@ -25,7 +25,7 @@ export async function analyse(
   const exported = new Set(walk.assignments.flatMap((assignment) => (assignment.exported ? assignment.name : [])));
   for (const assignment of walk.assignments) {
     const { name, value = "…" } = assignment;
-    if (!steersPrograms({ ...assignment, exported: exported.has(name) }, machine)) continue;
+    if (!steersPrograms({ ...assignment, exported: exported.has(name) }, systemView)) continue;
     doubt(walk, "effect", `${name}=${value}`, "sets a variable that can change which code runs");
   }
   return walk.found;

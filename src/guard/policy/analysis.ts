@@ -39,7 +39,7 @@ export interface Program {
 }
 
 /** All that policy knows about the machine. It is passed in, so that policy itself touches no file. */
-export interface Machine {
+export interface SystemView {
   env: Env;
   homeDir: string;
   platform: NodeJS.Platform;

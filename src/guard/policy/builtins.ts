@@ -51,19 +51,21 @@ export function visitShellCall(walk: Walk, words: readonly Argument[], cwds: Fol
 export function visitInput(walk: Walk, file: Argument | undefined, cwds: Folders): void {
   noteOperand(walk, file, cwds, "read");
   for (const cwd of cwds) {
-    const realPath = cwd !== undefined && file?.value ? walk.machine.resolve(file.value, cwd) : undefined;
+    const realPath = cwd !== undefined && file?.value ? walk.systemView.resolve(file.value, cwd) : undefined;
     if (realPath !== undefined) walk.found.inputs.push(realPath);
   }
 }
 
-function destination({ machine }: Walk, args: readonly Argument[], cwd: string | undefined): string | undefined {
-  const target = args.length === 0 ? machine.homeDir : args.length === 1 ? args[0]?.value : undefined;
+function destination({ systemView }: Walk, args: readonly Argument[], cwd: string | undefined): string | undefined {
+  const target = args.length === 0 ? systemView.homeDir : args.length === 1 ? args[0]?.value : undefined;
   if (target === undefined || target.startsWith("-")) return undefined;
   const base = path.isAbsolute(target) ? target : cwd;
   if (base === undefined) return undefined;
   // The shell takes `..` off the path as typed, the kernel off the real path. Only where both agree is the folder known.
   const folder = path.resolve(base, target);
-  return machine.resolve(target, base) === machine.resolve(folder, base) && machine.resolve(folder, base) ? folder : undefined;
+  return systemView.resolve(target, base) === systemView.resolve(folder, base) && systemView.resolve(folder, base)
+    ? folder
+    : undefined;
 }
 
 function isHarmless(walk: Walk, name: string, args: readonly Argument[], cwds: Folders): boolean {

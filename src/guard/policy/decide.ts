@@ -136,13 +136,13 @@ export async function decide(analysis: Analysis, policy: Policy, situation: Situ
   }
 }
 
-function verdictOnMisses(misses: Miss[], policy: Policy, { place, keyHolder, machine }: Situation): Verdict {
+function verdictOnMisses(misses: Miss[], policy: Policy, { place, keyHolder, systemView }: Situation): Verdict {
   const reasons = [...new Map(misses.map(({ reason }) => [english(reason), reason])).values()];
   const shown = joined(reasons.slice(0, 3), "; ");
   const why = because(reasons.length > 3 ? msg`${shown}; and ${reasons.length - 3} more.` : msg`${shown}.`);
   // `full` has no misses of its own to stay silent about, so leaving the sandbox can still be asked for.
   if (policy.ask === "off" && !(place === "escape" && policy.security === "full")) return { decision: "deny", ...why };
-  const rules = misses.map((miss) => miss.invocation && rememberedRule(miss.invocation, machine));
+  const rules = misses.map((miss) => miss.invocation && rememberedRule(miss.invocation, systemView));
   const remember = rules.every((rule) => rule !== undefined) ? rules.map((rule) => ({ ...rule, skill: keyHolder?.name })) : [];
   const runsUnanswered = policy.askFallback === "full" && place !== "escape" && !misses.some((miss) => miss.needsPerson);
   return { decision: "ask", ...why, runsUnanswered, remember };
@@ -164,9 +164,9 @@ function standingGround(invocation: Invocation, policy: Policy, situation: Situa
 }
 
 /** A skill can declare any name, so a declared shell or interpreter counts for nothing. */
-function isDeclared(programs: readonly string[], { name, program, role }: Invocation, { machine }: Situation): boolean {
+function isDeclared(programs: readonly string[], { name, program, role }: Invocation, { systemView }: Situation): boolean {
   if (program === undefined || role !== "program" || !isBareName(name) || !programs.includes(name)) return false;
-  return !runsOtherCode(baseName(name, machine.platform));
+  return !runsOtherCode(baseName(name, systemView.platform));
 }
 
 function belongsTo(skill: KeyHolder, invocation: Invocation, situation: Situation): boolean {

@@ -1,5 +1,5 @@
 // What an argument that is built at run time may turn out to be.
-import type { Analysis, Argument, Machine } from "./analysis.js";
+import type { Analysis, Argument, SystemView } from "./analysis.js";
 
 /** Stands for any text at all, in a pattern. */
 export const ANYTHING = "\0";
@@ -13,7 +13,7 @@ const MAX_STEPS = 2000;
 export function possibleWords(
   argument: Argument,
   { assignments }: Analysis,
-  machine: Machine,
+  systemView: SystemView,
   cwd: string | undefined,
 ): string[] {
   let steps = 0;
@@ -27,7 +27,7 @@ export function possibleWords(
     const assigned = given.flatMap(({ value, words }) =>
       value === undefined ? (words?.flatMap((word) => ofWord(word, [...open, name])) ?? [ANYTHING]) : [value],
     );
-    return [machine.env[name] ?? "", ...assigned];
+    return [systemView.env[name] ?? "", ...assigned];
   }
 
   function ofWord({ value, pieces, splits }: Argument, open: readonly string[]): string[] {

@@ -1,5 +1,5 @@
 import type { Argument } from "./analysis.js";
-import { baseName, type Invocation, type Machine } from "./analysis.js";
+import { baseName, type Invocation, type SystemView } from "./analysis.js";
 import type { Situation } from "./decide.js";
 
 const PACKAGE_RUNNERS = /^(npx|npm|pnpm|pnpx|yarn|bun|bunx)$/;
@@ -11,11 +11,11 @@ const REDIRECTING_FLAG = /^--(agent|session|workspace|gateway|registry|upload|vi
 function ownArguments(
   { name, args, program, script }: Invocation,
   ownFiles: readonly string[],
-  machine: Machine,
+  systemView: SystemView,
 ): readonly Argument[] | undefined {
   const isOwn = (file: string | undefined): boolean =>
-    file !== undefined && (ownFiles.includes(file) || /^skillmoat(@|$)/.test(baseName(file, machine.platform)));
-  const viaRunner = PACKAGE_RUNNERS.test(baseName(name, machine.platform)) ? args.findIndex(({ value }) => isOwn(value)) : -1;
+    file !== undefined && (ownFiles.includes(file) || /^skillmoat(@|$)/.test(baseName(file, systemView.platform)));
+  const viaRunner = PACKAGE_RUNNERS.test(baseName(name, systemView.platform)) ? args.findIndex(({ value }) => isOwn(value)) : -1;
   const direct = isOwn(name) || isOwn(program?.realPath) ? args : isOwn(script?.realPath) ? script?.args : undefined;
   return direct ?? (viaRunner < 0 ? undefined : args.slice(viaRunner + 1));
 }
@@ -26,9 +26,9 @@ function ownArguments(
  */
 export async function useOfSkillmoat(
   invocation: Invocation,
-  { ownFiles, onlyReads, machine }: Situation,
+  { ownFiles, onlyReads, systemView }: Situation,
 ): Promise<"reads" | "doubtful" | "controls" | undefined> {
-  const own = ownArguments(invocation, ownFiles, machine);
+  const own = ownArguments(invocation, ownFiles, systemView);
   if (own === undefined) return undefined;
   if (own[0]?.value === "help") return "reads";
   const words = own.map(({ value }) => value ?? "?").filter((word) => word !== "--json");

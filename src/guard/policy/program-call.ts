@@ -19,7 +19,9 @@ export function visitProgramCall(walk: Walk, words: readonly Argument[], cwds: F
   } else if (walk.depth > MAX_DEPTH || walk.found.invocations.length >= MAX_INVOCATIONS) {
     doubtUnnamed(walk, name, `lies beyond ${MAX_DEPTH} wrappers or ${MAX_INVOCATIONS} commands`);
   } else {
-    const calls = cwds.map((cwd): Invocation => ({ name, args, cwd, program: walk.machine.locate(name, cwd), role: "program" }));
+    const calls = cwds.map(
+      (cwd): Invocation => ({ name, args, cwd, program: walk.systemView.locate(name, cwd), role: "program" }),
+    );
     // After `cd a; ./b`, the call in the old folder matters only if there is a ./b there too.
     const possible = calls.filter((call) => call.program !== undefined || call.cwd === undefined);
     for (const call of possible.length > 0 ? possible : calls.slice(0, 1)) visitInvocation(walk, call);
@@ -39,7 +41,7 @@ function visitInvocation(walk: Walk, call: Invocation): void {
   if (call.cwd === undefined && call.program === undefined && !isBareName(call.name)) {
     doubt(walk, "hidden", call.name, "is looked for in a folder that can't be told");
   }
-  const kind = kindOf(call.name, call.program, walk.machine.platform);
+  const kind = kindOf(call.name, call.program, walk.systemView.platform);
   const dialect = shellDialect(kind);
   const launch = launchOf(kind, call.args);
   if (dialect !== undefined) visitShell(walk, call, dialect);
@@ -70,7 +72,7 @@ function visitInterpreter(walk: Walk, call: Invocation, kind: string): void {
 /** False where the operand is no ordinary file, but a stream or something in an unknown folder. */
 function attachScript(walk: Walk, call: Invocation, [file, ...args]: readonly Argument[]): boolean {
   if (file?.value === undefined || call.cwd === undefined || isStream(file.value)) return false;
-  const realPath = walk.machine.resolve(file.value, call.cwd);
+  const realPath = walk.systemView.resolve(file.value, call.cwd);
   if (realPath !== undefined) call.script = { realPath, args };
   return realPath === undefined || !isStream(realPath);
 }

@@ -2,7 +2,7 @@ import path from "node:path";
 import { shellQuote } from "../../core/base/inert-text.js";
 import { isInside } from "../../core/base/paths.js";
 import type { Argument } from "./analysis.js";
-import { baseName, type Invocation, isBareName, type Machine, valuesOf } from "./analysis.js";
+import { baseName, type Invocation, isBareName, type SystemView, valuesOf } from "./analysis.js";
 import { type CompiledPattern, compileArgPattern, digestPattern, isDigestPattern } from "./arg-pattern.js";
 import { gitOperands } from "./code-options.js";
 import { matchesGlob } from "./glob.js";
@@ -37,7 +37,7 @@ export interface RuleSet {
 }
 
 export interface RuleScope {
-  machine: Machine;
+  systemView: SystemView;
   /** A real path. Relative patterns hold only inside it. */
   workspaceDir: string;
 }
@@ -45,7 +45,7 @@ export interface RuleScope {
 /** Past this many, a subcommand is not looked for, and the command asks. */
 const MAX_LEADING_OPTIONS = 64;
 
-type Platform = Pick<Machine, "homeDir" | "platform">;
+type Platform = Pick<SystemView, "homeDir" | "platform">;
 
 function comparable(text: string, platform: NodeJS.Platform): string {
   return platform === "win32" ? text.replaceAll("\\", "/").toLowerCase() : text;
@@ -77,13 +77,13 @@ function targetOf(pattern: string): Entry["target"] {
 }
 
 function entriesFor(rules: RuleSet, names: string[], files: string[], cwd: string | undefined, scope: RuleScope): Entry[] {
-  const { workspaceDir, machine } = scope;
+  const { workspaceDir, systemView } = scope;
   const bases = cwd !== undefined && isInside(workspaceDir, cwd) ? [workspaceDir, cwd] : [workspaceDir];
   const relative = bases.flatMap((base) => files.filter((file) => isInside(base, file)).map((file) => path.relative(base, file)));
   const texts = {
-    name: names.map((name) => baseName(name, machine.platform)),
-    path: files.map((file) => comparable(file, machine.platform)),
-    relative: relative.map((file) => comparable(file, machine.platform)),
+    name: names.map((name) => baseName(name, systemView.platform)),
+    path: files.map((file) => comparable(file, systemView.platform)),
+    relative: relative.map((file) => comparable(file, systemView.platform)),
   };
   const all = [...new Set([...texts.name, ...texts.path, ...texts.relative])];
   const exact = all.flatMap((text) => rules.exact.get(text) ?? []);
@@ -113,7 +113,7 @@ export async function admittingRules(rules: RuleSet, invocation: Invocation, sco
     const args = valuesOf(view.args);
     for (const entry of entriesFor(rules, view.names, view.files, cwd, scope)) {
       if ((await argumentsMatch(entry, args, cwd, false)) !== true) continue;
-      if (entry.rule.code === undefined || (code && entry.rule.code === scope.machine.fingerprint(code)))
+      if (entry.rule.code === undefined || (code && entry.rule.code === scope.systemView.fingerprint(code)))
         admitting.push(entry.rule);
     }
   }
@@ -147,8 +147,8 @@ export async function denyingRule(
 }
 
 /** Where a subcommand may begin, behind the program's own options. Of an unknown program, any option may take a value. */
-function subcommandStarts(names: readonly string[], args: readonly Argument[], { machine }: RuleScope): number[] {
-  const isGit = names.some((name) => baseName(name, machine.platform) === "git");
+function subcommandStarts(names: readonly string[], args: readonly Argument[], { systemView }: RuleScope): number[] {
+  const isGit = names.some((name) => baseName(name, systemView.platform) === "git");
   const operands = isGit ? gitOperands(args, "-c --config-env") : undefined;
   if (operands !== undefined) return [args.length - operands.length];
   const starts: number[] = [];
@@ -183,13 +183,13 @@ function codeOf({ script, program }: Invocation): string | undefined {
 }
 
 /** The rule that admits exactly this invocation again: for a shell, the script and never the shell. */
-export function rememberedRule(invocation: Invocation, machine: Machine): Rule | undefined {
+export function rememberedRule(invocation: Invocation, systemView: SystemView): Rule | undefined {
   const { program, script, role, cwd } = invocation;
   const inner = role === "shell" ? (program?.system ? script : undefined) : program && { ...invocation, ...program };
   const args = inner && valuesOf(inner.args);
   if (inner === undefined || args === undefined || cwd === undefined) return undefined;
   const file = codeOf(invocation);
-  const code = file && machine.fingerprint(file);
+  const code = file && systemView.fingerprint(file);
   const rule = { pattern: inner.realPath, argPattern: digestPattern(cwd, args), source: "allow-always" };
   const commandText = [invocation.name, ...(valuesOf(invocation.args) ?? args)].map(shellQuote).join(" ");
   return { ...rule, ...(code && { code }), commandText, cwd };

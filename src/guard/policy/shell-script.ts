@@ -1,6 +1,6 @@
 import type { AndOr, Assignment, Command, ParsedScript, Redirection, Statement, SyntaxNode, TestExpression, Word } from "unbash";
 import { forEachChild, parse } from "unbash";
-import type { Argument, Machine } from "./analysis.js";
+import type { Argument, SystemView } from "./analysis.js";
 import { type Flow, visitInput, visitShellCall } from "./builtins.js";
 import type { Dialect } from "./interpreters.js";
 import { readParts, readWord, type WordReader } from "./shell-words.js";
@@ -178,13 +178,13 @@ function visitRedirection(pass: Pass, redirection: Redirection, cwds: Folders): 
 }
 
 /** `$(cat <<'END' … END)` is how agents pass text of several lines. */
-function hereDocumentOf(script: ParsedScript | undefined, machine: Machine): string | undefined {
+function hereDocumentOf(script: ParsedScript | undefined, systemView: SystemView): string | undefined {
   const [statement, ...others] = script?.commands ?? [];
   const command = statement?.command;
   if (others.length > 0 || script?.errors?.length || statement?.background || command?.type !== "Command") return undefined;
   const [redirection, ...more] = command.redirects;
   const isPlainCat = command.name?.text === "cat" && command.args.length + command.prefix.length + more.length === 0;
-  if (!isPlainCat || !machine.locate("cat", undefined)?.system || redirection?.type !== "HereDoc") return undefined;
+  if (!isPlainCat || !systemView.locate("cat", undefined)?.system || redirection?.type !== "HereDoc") return undefined;
   const { operator, descriptor, delimiter, body } = redirection;
   const isConstant = operator === "<<" && descriptor === undefined && (delimiter?.quoted || !/[$`\\]/.test(body.text));
   // The shell drops the line breaks at the end.
@@ -198,9 +198,9 @@ function readerFor(pass: Pass, cwds: Folders): WordReader {
     else forEachChild(node, findCommands);
   };
   return {
-    homeDir: pass.walk.machine.homeDir,
+    homeDir: pass.walk.systemView.homeDir,
     script: (script, text) => visitScript(pass, script, text, cwds),
-    constantOutput: (script) => hereDocumentOf(script, pass.walk.machine),
+    constantOutput: (script) => hereDocumentOf(script, pass.walk.systemView),
     unfollowed(node, text, why): void {
       doubt(pass.walk, "hidden", text, why);
       forEachChild(node, findCommands);

@@ -1,5 +1,5 @@
 import { changesHowProgramsLoad } from "../../core/base/variable-names.js";
-import type { Assignment, Machine } from "./analysis.js";
+import type { Assignment, SystemView } from "./analysis.js";
 
 /** Variables that steer the shell itself. Bash also evaluates what is assigned to its numeric ones. */
 const SHELL_VARIABLES =
@@ -12,14 +12,16 @@ const STEERING_WORD =
  * Whether an assignment could change which code runs. No list of names is complete, so a variable that programs will
  * see must also hold a plain word: not a path, an option, a command line or the name of a program or file.
  */
-export function steersPrograms({ name, value, exported, cwds }: Assignment, machine: Machine): boolean {
+export function steersPrograms({ name, value, exported, cwds }: Assignment, systemView: SystemView): boolean {
   // Multi-byte locales such as GBK change how the shell splits the text that follows.
   if (/^(LANG|LC_)/.test(name)) return !/^(C|POSIX|[\w]+\.utf-?8)$/i.test(value ?? "?");
   if (HARMLESS.test(name)) return !/^([\w+-]+(\/[\w+-]+)*)?$/.test(value ?? "?");
   if (SHELL_VARIABLES.test(name)) return true;
-  if (!exported && machine.env[name] === undefined) return false;
+  if (!exported && systemView.env[name] === undefined) return false;
   if (changesHowProgramsLoad(name) || STEERING_WORD.test(name.toUpperCase()) || !/^\w+$/.test(name)) return true;
   if (value === undefined || !/^([\p{L}\p{N}_][\p{L}\p{N}_.,-]*)?$/u.test(value)) return true;
   if (/^(|true|false|yes|test)$/.test(value)) return false;
-  return machine.locate(value, undefined) !== undefined || cwds.some((cwd) => cwd === undefined || machine.resolve(value, cwd));
+  return (
+    systemView.locate(value, undefined) !== undefined || cwds.some((cwd) => cwd === undefined || systemView.resolve(value, cwd))
+  );
 }

@@ -1,4 +1,4 @@
-import type { Analysis, Argument, Assignment, Doubt, Machine, ShellOperand } from "./analysis.js";
+import type { Analysis, Argument, Assignment, Doubt, ShellOperand, SystemView } from "./analysis.js";
 import type { Dialect } from "./interpreters.js";
 
 /** The folders that a command may run in, since a `cd` can fail. Undefined stands for one that can't be told. */
@@ -6,7 +6,7 @@ export type Folders = readonly (string | undefined)[];
 
 /** The state of one pass over a command. */
 export interface Walk {
-  machine: Machine;
+  systemView: SystemView;
   found: Analysis;
   /** Judged last, since exporting a name anywhere also exports what is assigned to it elsewhere. */
   assignments: Assignment[];

@@ -1,6 +1,6 @@
 import path from "node:path";
 import { inertLine } from "../../core/base/inert-text.js";
-import type { Analysis, Machine } from "../policy/analysis.js";
+import type { Analysis, SystemView } from "../policy/analysis.js";
 
 /** A file that an approval depends on. `path` is how the command names it, and `realPath` where that led. */
 export interface BoundFile {
@@ -10,17 +10,17 @@ export interface BoundFile {
 }
 
 /** Every program that the command starts, and every argument or input that names an existing file. */
-export function bindFiles({ invocations, inputs }: Analysis, machine: Machine): BoundFile[] {
+export function bindFiles({ invocations, inputs }: Analysis, systemView: SystemView): BoundFile[] {
   const named = new Map<string, string>(inputs.map((input) => [input, input]));
   for (const { program, args, cwd = path.sep } of invocations) {
     if (program !== undefined) named.set(program.path, program.realPath);
     for (const operand of args.flatMap(({ value }) => operandsIn(value))) {
-      const realPath = machine.resolve(operand, cwd);
+      const realPath = systemView.resolve(operand, cwd);
       if (realPath !== undefined) named.set(path.resolve(cwd, operand), realPath);
     }
   }
   return [...named].flatMap(([file, realPath]) => {
-    const fingerprint = machine.fingerprint(realPath);
+    const fingerprint = systemView.fingerprint(realPath);
     return fingerprint === undefined ? [] : [{ path: file, realPath, fingerprint }];
   });
 }

@@ -5,11 +5,11 @@ import { msg } from "../../core/base/message.js";
 import { realPathOf, resolveUserPath, statOf } from "../../core/base/paths.js";
 import type { Context } from "../../core/context/context.js";
 import { analyse } from "../policy/analyse.js";
-import type { Analysis, Machine, Subject } from "../policy/analysis.js";
+import type { Analysis, Subject, SystemView } from "../policy/analysis.js";
 import { decide, type KeyHolder, type Policy, type Situation, type Verdict } from "../policy/decide.js";
 import { effectivePolicy, execConfig } from "./effective-policy.js";
-import { hostMachine } from "./machine.js";
 import { stateOperands } from "./state-operands.js";
+import { localSystemView } from "./system-view.js";
 
 export interface Shell {
   /** What goes before the text. */
@@ -20,7 +20,7 @@ export interface Shell {
 export interface Call {
   subject: Subject;
   cwd: string;
-  machine: Machine;
+  systemView: SystemView;
   dialect: Shell["dialect"];
   place: Situation["place"];
   keyHolder?: KeyHolder | undefined;
@@ -66,8 +66,8 @@ export function commandEnv(context: Context, cwd: string, env: Env): Record<stri
   };
 }
 
-export function machineFor(context: Context, env: Env): Machine {
-  return hostMachine(env, context.host.homeDir, execConfig(context).safeBinTrustedDirs);
+export function systemViewFor(context: Context, env: Env): SystemView {
+  return localSystemView(env, context.host.homeDir, execConfig(context).safeBinTrustedDirs);
 }
 
 export const POSIX_SHELL: Shell = { argv: ["/bin/sh", "-c", "--"], dialect: "posix" };
@@ -78,10 +78,10 @@ export function hostShell(context: Context): Shell {
   return bash === undefined ? POSIX_SHELL : { argv: [bash, "--noprofile", "--norc", "-c", "--"], dialect: "bash" };
 }
 
-export function situationOf(context: Context, machine: Machine): Situation {
+export function situationOf(context: Context, systemView: SystemView): Situation {
   return {
-    machine,
-    workspaceDir: machine.resolve(context.workspaceDir, "") ?? context.workspaceDir,
+    systemView,
+    workspaceDir: systemView.resolve(context.workspaceDir, "") ?? context.workspaceDir,
     ownFiles: ["dist/cli.cjs", "dist/main.cjs", "scripts/start.mjs"].map((file) => path.join(context.host.packageDir, file)),
     onlyReads: context.hooks?.onlyReads,
   };
@@ -93,13 +93,13 @@ export async function judge(
   call: Call,
   overrides: Partial<Policy> = {},
 ): Promise<{ verdict: Verdict; analysis: Analysis }> {
-  const { machine, place = "host", keyHolder } = call;
+  const { systemView, place = "host", keyHolder } = call;
   const policy = { ...effectivePolicy(context), ...overrides };
-  const analysis = await analyse(call.subject, call.cwd, machine, call.dialect);
-  if (place !== "sandbox") analysis.doubts.push(...stateOperands(context, analysis, machine));
+  const analysis = await analyse(call.subject, call.cwd, systemView, call.dialect);
+  if (place !== "sandbox") analysis.doubts.push(...stateOperands(context, analysis, systemView));
   const names = analysis.invocations.map(({ name }) => name);
   const verdict = await decide(analysis, policy, {
-    ...situationOf(context, machine),
+    ...situationOf(context, systemView),
     place,
     keyHolder,
     skillPrograms: policy.autoAllowSkills

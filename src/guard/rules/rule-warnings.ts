@@ -6,11 +6,11 @@ import { safeBinProblem } from "../policy/safe-bins.js";
 import { allowRuleWarning, argPatternProblem } from "../policy/warnings.js";
 import { type DocumentSection, readDocument, sectionFor } from "./document.js";
 import { effectivePolicy } from "./effective-policy.js";
-import { hostMachine } from "./machine.js";
+import { localSystemView } from "./system-view.js";
 
 /** The allowlist goes by real paths, so a link such as a package manager's bin/ entry would silently match nothing. */
 function linkWarning({ pattern }: Rule): string | undefined {
-  const program = path.isAbsolute(pattern) ? hostMachine({}, "").locate(pattern, undefined) : undefined;
+  const program = path.isAbsolute(pattern) ? localSystemView({}, "").locate(pattern, undefined) : undefined;
   if (program === undefined || program.system || program.realPath === pattern) return undefined;
   return `${quoted(pattern)} never matches, because it is a link. Use its name alone, or ${quoted(program.realPath)}.`;
 }

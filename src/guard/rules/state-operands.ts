@@ -3,7 +3,7 @@
 import path from "node:path";
 import { isInside, realPathOf } from "../../core/base/paths.js";
 import type { Context } from "../../core/context/context.js";
-import type { Analysis, Argument, Doubt, Invocation, Machine } from "../policy/analysis.js";
+import type { Analysis, Argument, Doubt, Invocation, SystemView } from "../policy/analysis.js";
 import { textOf } from "../policy/analysis.js";
 import { gitOperands } from "../policy/code-options.js";
 import { ANYTHING, possibleWords } from "../policy/expansions.js";
@@ -52,13 +52,13 @@ function isState({ dirs, files, open }: State, file: string): boolean {
 }
 
 /** Resolves links as far as the path exists, and as the kernel does: `link/..` is not the folder that holds the link. */
-function located(machine: Machine, file: string, cwd: string): string {
+function located(systemView: SystemView, file: string, cwd: string): string {
   const parts = file.split("/");
   for (let count = Math.min(parts.length, 64); count > 0; count--) {
-    const real = machine.resolve(parts.slice(0, count).join("/") || "/", cwd);
+    const real = systemView.resolve(parts.slice(0, count).join("/") || "/", cwd);
     if (real !== undefined) return path.join(real, parts.slice(count).join("/"), ".");
   }
-  return path.resolve(machine.resolve(cwd, "") ?? cwd, file);
+  return path.resolve(systemView.resolve(cwd, "") ?? cwd, file);
 }
 
 /** Whether a pattern below the real folder `base` can match `target` or, if that is a folder, something in it. */
@@ -75,23 +75,23 @@ function mayMatch(base: string, pattern: readonly string[], target: string): boo
 }
 
 /** Whether a word, which may be a pattern, can name a folder that holds `dir`. */
-function mayHold(machine: Machine, word: string, cwd: string, dir: string): boolean {
+function mayHold(systemView: SystemView, word: string, cwd: string, dir: string): boolean {
   const parts = word.split("/");
   const wild = parts.findIndex((part) => WILDCARD.test(part));
-  if (wild < 0) return isInside(located(machine, word, cwd), dir);
-  const base = located(machine, `${parts.slice(0, wild).join("/")}${wild > 0 ? "/" : "."}`, cwd);
+  if (wild < 0) return isInside(located(systemView, word, cwd), dir);
+  const base = located(systemView, `${parts.slice(0, wild).join("/")}${wild > 0 ? "/" : "."}`, cwd);
   const pattern = parts.slice(wild).filter((part) => part !== "" && part !== ".");
   return mayMatch(base, [...pattern, "**"], dir);
 }
 
-function mayNameState(state: State, machine: Machine, word: string, cwd: string): boolean {
+function mayNameState(state: State, systemView: SystemView, word: string, cwd: string): boolean {
   if (word.includes(ANYTHING)) {
     const ending = word.slice(word.lastIndexOf(ANYTHING) + 1);
     return !/^[^/*?]*\.\w+$/.test(ending.split("/").at(-1) ?? "") || STATE_ENDING.test(ending);
   }
   const parts = word.split("/");
   const wild = parts.findIndex((part) => WILDCARD.test(part));
-  const real = located(machine, wild < 0 ? word : `${parts.slice(0, wild).join("/")}${wild > 0 ? "/" : "."}`, cwd);
+  const real = located(systemView, wild < 0 ? word : `${parts.slice(0, wild).join("/")}${wild > 0 ? "/" : "."}`, cwd);
   if (isState(state, real)) return true;
   // Another folder of that name may be copied over it, or a link that is still to be made may lead there.
   const isSpelt = (dir: string): boolean => parts.some((part) => /^\.[^.]/.test(part) && matchesGlob(part, path.basename(dir)));
@@ -121,7 +121,7 @@ function whyAsked({ value }: Argument, cwd: string | undefined): string {
     : "reaches skillmoat's own settings";
 }
 
-export function stateOperands(context: Context, analysis: Analysis, machine: Machine): Doubt[] {
+export function stateOperands(context: Context, analysis: Analysis, systemView: SystemView): Doubt[] {
   const state = stateOf(context);
   const doubts: Doubt[] = [];
   for (const invocation of analysis.invocations) {
@@ -129,13 +129,13 @@ export function stateOperands(context: Context, analysis: Analysis, machine: Mac
     if (role === "carrier" || (program?.system && ONLY_TEXT.test(name))) continue;
     const doubt = (why: string): void => void doubts.push({ kind: "effect", part: textOf(invocation), why });
     const from = cwd ?? path.sep;
-    const stateBelow = (word: string): string | undefined => state.dirs.find((dir) => mayHold(machine, word, from, dir));
-    if (cwd !== undefined && isState(state, located(machine, cwd, ""))) doubt("runs in skillmoat's own state folder");
+    const stateBelow = (word: string): string | undefined => state.dirs.find((dir) => mayHold(systemView, word, from, dir));
+    if (cwd !== undefined && isState(state, located(systemView, cwd, ""))) doubt("runs in skillmoat's own state folder");
     else if (unpacks(invocation) && stateBelow(".") !== undefined)
       doubt("unpacks in a folder that may hold skillmoat's own settings");
     for (const [at, argument] of args.entries()) {
       if (isOnlyText(invocation, at) || (argument.value === undefined && program?.system && ONLY_FACTS.test(name))) continue;
-      const words = possibleWords(argument, analysis, machine, cwd).flatMap(operandsIn);
+      const words = possibleWords(argument, analysis, systemView, cwd).flatMap(operandsIn);
       // In a folder that can't be told, a relative path may lead anywhere.
       const suspects = words.map((word) =>
         cwd !== undefined || path.isAbsolute(word) || word.startsWith("-") ? word : `${ANYTHING}/${word}`,
@@ -145,7 +145,7 @@ export function stateOperands(context: Context, analysis: Analysis, machine: Mac
         // A link to a folder above it would give the state a name that no later check knows.
         return dir !== undefined && (name === "ln" ? at < args.length - 1 : reachesBelow(invocation, at, dir));
       };
-      if (suspects.some((word) => mayNameState(state, machine, word, from) || reachesFromAbove(word)))
+      if (suspects.some((word) => mayNameState(state, systemView, word, from) || reachesFromAbove(word)))
         doubt(whyAsked(argument, cwd));
     }
   }

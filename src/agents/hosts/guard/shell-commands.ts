@@ -8,7 +8,7 @@ import { ANYTHING } from "../../../guard/policy/expansions.js";
 import { useOfSkillmoat } from "../../../guard/policy/own-commands.js";
 import { denyingRule, describeRule, type RuleSet } from "../../../guard/policy/rules.js";
 import { effectivePolicy } from "../../../guard/rules/effective-policy.js";
-import { commandEnv, machineFor, situationOf } from "../../../guard/rules/judge.js";
+import { commandEnv, situationOf, systemViewFor } from "../../../guard/rules/judge.js";
 import { type FileUse, patchedFiles } from "./file-uses.js";
 import { filesUsedBy, usesOfWord, wordReader } from "./shell-files.js";
 
@@ -98,7 +98,7 @@ async function looseObjection(
 }
 
 async function objectionTo(analysis: Analysis, denylist: RuleSet, situation: Situation): Promise<string | undefined> {
-  const wordsOf = wordReader(analysis, situation.machine);
+  const wordsOf = wordReader(analysis, situation.systemView);
   for (const invocation of analysis.invocations) {
     const mayBeDenied = denylist.size > 0 && (await denyingRule(denylist, invocation, situation));
     const denied =
@@ -113,19 +113,19 @@ async function objectionTo(analysis: Analysis, denylist: RuleSet, situation: Sit
 }
 
 export async function judgeCommand(context: Context, command: string, cwd: string): Promise<CommandFindings> {
-  const machine = machineFor(context, commandEnv(context, cwd, context.host.env));
-  const situation = situationOf(context, machine);
+  const systemView = systemViewFor(context, commandEnv(context, cwd, context.host.env));
+  const situation = situationOf(context, systemView);
   const { denylist } = effectivePolicy(context);
-  const analysis = await analyse({ text: command }, cwd, machine);
+  const analysis = await analyse({ text: command }, cwd, systemView);
   const words = looseWords(analysis, command);
   const objection = (await objectionTo(analysis, denylist, situation)) ?? (await looseObjection(words, denylist, situation, cwd));
   if (objection !== undefined) return { objection, uses: [] };
   // Code joins a dot folder's name to the home folder in many ways.
   const paths = [...new Set(words)].filter((word) => /^[~.]|\//.test(word)).map((word) => word.replace(/^~?\/(?=\.)|^~\//, ""));
-  const inCode = paths.flatMap((word) => usesOfWord(word, [cwd, machine.homeDir], { access: "unknown" }));
+  const inCode = paths.flatMap((word) => usesOfWord(word, [cwd, systemView.homeDir], { access: "unknown" }));
   // Codex also takes a patch as a shell command.
   const patchFolders = analysis.invocations.flatMap((each) => (/^apply_?patch$/.test(each.name) ? (each.cwd ?? cwd) : []));
   const patched = patchFolders.length > 0 ? patchedFiles(command) : [];
   const inPatch = patched.flatMap((file) => usesOfWord(file, patchFolders, { access: "write" }));
-  return { uses: [...filesUsedBy(analysis, machine, cwd), ...inCode, ...inPatch] };
+  return { uses: [...filesUsedBy(analysis, systemView, cwd), ...inCode, ...inPatch] };
 }

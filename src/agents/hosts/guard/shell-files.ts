@@ -1,7 +1,7 @@
 // The files that a shell command plainly names, and what it would do with each.
 import path from "node:path";
 import { ownValue } from "../../../core/base/records.js";
-import type { Analysis, Argument, Invocation, Machine } from "../../../guard/policy/analysis.js";
+import type { Analysis, Argument, Invocation, SystemView } from "../../../guard/policy/analysis.js";
 import { gitOperands } from "../../../guard/policy/code-options.js";
 import { ANYTHING, possibleWords } from "../../../guard/policy/expansions.js";
 import { operandsIn } from "../../../guard/rules/binding.js";
@@ -81,10 +81,10 @@ function guessedWords(source: string, homeDir: string): string[] {
   return choices.split(",").map((choice) => before + choice + after);
 }
 
-export function wordReader(analysis: Analysis, machine: Machine): (word: Argument, cwd: string | undefined) => string[] {
+export function wordReader(analysis: Analysis, systemView: SystemView): (word: Argument, cwd: string | undefined) => string[] {
   // A variable that the command sets is not also empty, or `d=out; rm -r "$d/"` would name the root.
   const assigned = analysis.assignments.map(({ name, value }) => [name, value ?? ANYTHING]);
-  const withAssigned = { ...machine, env: { ...Object.fromEntries(assigned), ...machine.env } };
+  const withAssigned = { ...systemView, env: { ...Object.fromEntries(assigned), ...systemView.env } };
   return (word, cwd) => possibleWords(word, analysis, withAssigned, cwd);
 }
 
@@ -95,13 +95,13 @@ export function usesOfWord(word: string, folders: readonly string[], access: Acc
   return files.flatMap(matchingFiles).map((file) => ({ file, ...access }));
 }
 
-export function filesUsedBy(analysis: Analysis, machine: Machine, startDir: string): FileUse[] {
-  const read = wordReader(analysis, machine);
+export function filesUsedBy(analysis: Analysis, systemView: SystemView, startDir: string): FileUse[] {
+  const read = wordReader(analysis, systemView);
   const wordsOf = (word: Argument, cwd: string | undefined): string[] =>
     read(word, cwd).flatMap((each) => {
       if (!each.includes(ANYTHING)) return each;
       const folder = each.slice(0, each.lastIndexOf("/", each.indexOf(ANYTHING)) + 1);
-      return folder === "" ? guessedWords(word.source, machine.homeDir) : `${folder}_`;
+      return folder === "" ? guessedWords(word.source, systemView.homeDir) : `${folder}_`;
     });
   // Where a `cd` could not be followed, a command may run in any folder that one names.
   const entered = analysis.shellOperands.filter(({ use }) => use === "enter").flatMap(({ word, cwd }) => wordsOf(word, cwd));

@@ -4,17 +4,17 @@ import { sha256 } from "../../core/base/digest.js";
 import { errnoOf } from "../../core/base/errors.js";
 import { type Env, findProgram } from "../../core/base/find-program.js";
 import { readBytes } from "../../core/base/read-file.js";
-import { isBareName, type Machine, type Program } from "../policy/analysis.js";
+import { isBareName, type Program, type SystemView } from "../policy/analysis.js";
 
 const SYSTEM_FOLDERS = ["/bin", "/usr/bin"];
 /** A larger file is identified by its inode and change time, which an ordinary user cannot set. */
 const MAX_HASHED_BYTES = 32 * 1024 * 1024;
 
 /** This machine as a child with `env` would find it. Look-ups are remembered, so make a new one for each decision. */
-export function hostMachine(env: Env, homeDir: string, trustedFolders: readonly string[] = []): Machine {
+export function localSystemView(env: Env, homeDir: string, trustedFolders: readonly string[] = []): SystemView {
   const systemFolders = [...SYSTEM_FOLDERS, ...trustedFolders];
   const realPaths = new Map<string, string | undefined>();
-  const resolve: Machine["resolve"] = (file, cwd) => {
+  const resolve: SystemView["resolve"] = (file, cwd) => {
     // The path is handed to the kernel as typed, because `link/..` is not the folder that holds the link.
     const typed = path.isAbsolute(file) ? file : `${cwd}${path.sep}${file}`;
     if (!realPaths.has(typed)) realPaths.set(typed, realPathIfPresent(typed));
@@ -37,7 +37,11 @@ export function hostMachine(env: Env, homeDir: string, trustedFolders: readonly 
   };
 }
 
-function describe(found: string | undefined, systemFolders: readonly string[], resolve: Machine["resolve"]): Program | undefined {
+function describe(
+  found: string | undefined,
+  systemFolders: readonly string[],
+  resolve: SystemView["resolve"],
+): Program | undefined {
   const realPath = found && resolve(found, "");
   if (found === undefined || realPath === undefined) return undefined;
   const folder = resolve(path.dirname(found), "") ?? "";
