@@ -1,7 +1,7 @@
 // The library. What is exported here keeps working in later releases, so export only that.
 
 import { OPERATOR } from "../core/base/principal.js";
-import { currentHost } from "../core/config/host.js";
+import { currentMachine } from "../core/config/machine.js";
 import type { Caller } from "../core/context/runtime.js";
 import { contextWarnings } from "../core/context/warnings.js";
 import { invoke } from "../operations/invoke.js";
@@ -58,7 +58,7 @@ export interface Skillmoat {
 /** Opens skillmoat as the operator. */
 export async function openSkillmoat(options: SkillmoatOptions = {}): Promise<Skillmoat> {
   const { workspace, agent, session, onNotice = console.error } = options;
-  const runtime = openRuntime(currentHost(options.env, options.cwd));
+  const runtime = openRuntime(currentMachine(options.env, options.cwd));
   const caller: Caller = { principal: OPERATOR, workspace, agent, session, interaction: { notice: onNotice } };
   for (const warning of contextWarnings(await runtime.context(caller))) onNotice(warning);
 

@@ -33,7 +33,7 @@ export async function invoke<O extends Operation>(context: Context, operation: O
     }
     const handler = await operation.load((run) => ({ run }));
     const result = await handler.run(context, checked.output as never);
-    if (context.host.env.SKILLMOAT_CHECK_RESULTS) assertFitsOutput(operation, result);
+    if (context.machine.env.SKILLMOAT_CHECK_RESULTS) assertFitsOutput(operation, result);
     return result;
   } catch (error) {
     throw await redacted(context, toSkillmoatError(error));

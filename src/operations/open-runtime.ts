@@ -1,4 +1,4 @@
-import type { Host } from "../core/config/host.js";
+import type { Machine } from "../core/config/machine.js";
 import type { Hooks } from "../core/context/context.js";
 import type { RuntimeOptions } from "../core/context/runtime.js";
 import { Runtime } from "../core/context/runtime.js";
@@ -20,6 +20,6 @@ export const RUNTIME_HOOKS: Hooks = {
   onlyReads,
 };
 
-export function openRuntime(host: Host, options: RuntimeOptions = {}): Runtime {
-  return new Runtime(host, { ...options, hooks: RUNTIME_HOOKS });
+export function openRuntime(machine: Machine, options: RuntimeOptions = {}): Runtime {
+  return new Runtime(machine, { ...options, hooks: RUNTIME_HOOKS });
 }

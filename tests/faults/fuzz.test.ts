@@ -5,8 +5,8 @@ import fc from "fast-check";
 import { expect, it } from "vitest";
 import { SkillmoatError } from "../../src/core/base/errors.js";
 import { realPathOf } from "../../src/core/base/paths.js";
-import { currentHost } from "../../src/core/config/host.js";
 import { findLocations } from "../../src/core/config/locations.js";
+import { currentMachine } from "../../src/core/config/machine.js";
 import { loadSettings } from "../../src/core/config/settings.js";
 import { checkPlan } from "../../src/runs/typed/plan.js";
 import { readAnswer } from "../../src/runs/typed/protocol.js";
@@ -127,9 +127,9 @@ it("no plan that passes has a step outside its folder", CAPS, async () => {
 
 it("config loads or is explained, and never reaches a prototype", CAPS, async () => {
   const world = createWorld({ files: { "home/.skillmoat/more.json5": "{ runs: { keepCount: 1 } }" } });
-  const host = currentHost(world.env, world.root);
+  const machine = currentMachine(world.env, world.root);
   const config =
     "{ $include: 'more.json5', env: { vars: { A: '${HOME}' } }, skills: { load: { extraDirs: ['~/x'] }, entries: { a: { env: { B: 1 } } } }, agents: { list: [{ id: 'a', skills: [] }] } }";
-  await fuzz(mutationsOf(config), (text) => loadSettings(host, findLocations(host), text).catch(expectExplained));
+  await fuzz(mutationsOf(config), (text) => loadSettings(machine, findLocations(machine), text).catch(expectExplained));
   expect(Object.keys(Object.prototype)).toEqual([]);
 });

@@ -4,7 +4,7 @@ import fs from "node:fs";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { readEvent } from "../../src/agents/hosts/guard/events.js";
-import { currentHost } from "../../src/core/config/host.js";
+import { currentMachine } from "../../src/core/config/machine.js";
 import { compileArgPattern } from "../../src/guard/policy/arg-pattern.js";
 import { answerHook } from "../../src/operations/hook/answer.js";
 import { openRuntime } from "../../src/operations/open-runtime.js";
@@ -38,7 +38,7 @@ function guardedWorld({ denylist = DENYLIST, config, files } = {}) {
       world.cli(["hook", ...(words.length > 0 ? words : ["claude-code"])], { input: eventOf(tool, input) }),
     /** The reason for a refusal, judged in this process, since the tables have many rows. */
     async refusal(tool, input, host = "claude-code") {
-      const runtime = openRuntime(currentHost(world.env, cwd));
+      const runtime = openRuntime(currentMachine(world.env, cwd));
       const context = await runtime.context({
         principal: { kind: "agent", agentId: "main" },
         interaction: { notice: () => undefined },

@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import { describe, expect, test } from "vitest";
 import { stateStoresDir } from "../../src/guard/sandbox/profile/home.js";
-import { sandboxHost } from "../../src/guard/sandbox/profile/settings.js";
+import { backendMachine } from "../../src/guard/sandbox/profile/settings.js";
 import { listStores, openStore } from "../../src/guard/sandbox/state/store.js";
 import { contentHash, fileHashes } from "../../src/skills/scan/bundle.js";
 import { parseGitAddress } from "../../src/supply/install/git-address.js";
@@ -219,7 +219,7 @@ test.each([
 
 test("uninstalling deletes that skill's private home and layer, and no other's", async () => {
   const world = installWorld({ files: { "src/SKILL.md": skillMd("notes") } });
-  const { sandboxesDir } = sandboxHost(await world.context());
+  const { sandboxesDir } = backendMachine(await world.context());
   install(world, "./src");
   for (const name of ["notes", "other"]) {
     openStore({

@@ -6,7 +6,7 @@ import fs from "node:fs";
 import http from "node:http";
 import { afterAll, afterEach, beforeAll, describe, expect, it, onTestFinished } from "vitest";
 import { mergeDeep } from "../../src/core/base/merge.js";
-import { sandboxHost } from "../../src/guard/sandbox/profile/settings.js";
+import { backendMachine } from "../../src/guard/sandbox/profile/settings.js";
 import { folderInSandbox } from "../../src/guard/sandbox/profile/skill-folders.js";
 import { runProfile } from "../../src/guard/sandbox/run.js";
 import { sessionProfile } from "../../src/guard/sandbox/session-profile.js";
@@ -58,7 +58,7 @@ for (const backend of ["bubblewrap", "docker", "podman"]) {
       const world = createWorld({ files, config: configOf(settings), env: { HOST_ONLY: "from the host" } });
       if (engine) world.env.PATH = `${engine.bin}:${world.env.PATH}`;
       const run = (context, profile, script, command) =>
-        runProfile(profile, { argv: ["sh", "-c", script], env: {}, ...command }, sandboxHost(context));
+        runProfile(profile, { argv: ["sh", "-c", script], env: {}, ...command }, backendMachine(context));
       return Object.assign(world, {
         configure: (more) => world.setConfig(configOf(more)),
         async sh(script, { caller, skillFolders = [], cwd, ...command } = {}) {

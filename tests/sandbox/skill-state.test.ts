@@ -2,7 +2,7 @@
 
 import fs from "node:fs";
 import { afterAll, afterEach, beforeAll, describe, expect, it } from "vitest";
-import { sandboxHost } from "../../src/guard/sandbox/profile/settings.js";
+import { backendMachine } from "../../src/guard/sandbox/profile/settings.js";
 import { folderInSandbox } from "../../src/guard/sandbox/profile/skill-folders.js";
 import { runProfile } from "../../src/guard/sandbox/run.js";
 import { sessionProfile } from "../../src/guard/sandbox/session-profile.js";
@@ -35,7 +35,7 @@ for (const backend of ["bubblewrap", "docker", "podman"]) {
         const context = await world.context(caller);
         const owner = { baseDir: world.skill, holdsKey: false };
         const profile = sessionProfile(context, { skillFolders: [world.skill], owner, ...request });
-        return runProfile(profile, { argv: ["sh", "-c", script], env: {} }, sandboxHost(context));
+        return runProfile(profile, { argv: ["sh", "-c", script], env: {} }, backendMachine(context));
       }
       return Object.assign(world, { run });
     }

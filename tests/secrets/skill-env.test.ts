@@ -3,7 +3,7 @@ import { once } from "node:events";
 import fs from "node:fs";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { openSkillmoat } from "../../src/doors/library.js";
-import { hostEnv } from "../../src/guard/secrets/known-values.js";
+import { unsandboxedEnv } from "../../src/guard/secrets/known-values.js";
 import { withSkillEnv } from "../../src/operations/secrets/with-skill-env.js";
 import { has } from "../support/parts.js";
 import { cliFile, createWorld, skillMd } from "../support/world.js";
@@ -238,7 +238,7 @@ describe("withSkillEnv", () => {
     const ends = [];
     const calls = [0, 1].map((index) => withSkillEnv(context, ["demo"], () => new Promise((resolve) => (ends[index] = resolve))));
     await expect.poll(() => ends.filter(Boolean).length).toBe(2);
-    expect(hostEnv(Object.create(context, { env: { value: process.env } })).DEMO_REGION).toBeUndefined();
+    expect(unsandboxedEnv(Object.create(context, { env: { value: process.env } })).DEMO_REGION).toBeUndefined();
     ends[0]();
     await calls[0];
     expect(process.env.DEMO_REGION).toBe("eu");

@@ -3,7 +3,7 @@ import path from "node:path";
 import { fileURLToPath } from "node:url";
 import { onTestFinished } from "vitest";
 import { OPERATOR } from "../../src/core/base/principal.js";
-import { currentHost } from "../../src/core/config/host.js";
+import { currentMachine } from "../../src/core/config/machine.js";
 import { openRuntime } from "../../src/operations/open-runtime.js";
 import { tempDir, writeFiles } from "./temp.js";
 
@@ -85,7 +85,7 @@ export function createWorld({ files = {}, config, env: extraEnv = {} } = {}) {
     /** A context in this process, for calling operations and lower layers directly. Notices collect in `world.notices`. */
     async context(caller = {}) {
       if (world.runtime === undefined) {
-        world.runtime = openRuntime(currentHost(env, root));
+        world.runtime = openRuntime(currentMachine(env, root));
         onTestFinished(() => world.runtime.close());
       }
       return world.runtime.context({

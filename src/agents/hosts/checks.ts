@@ -52,12 +52,12 @@ export function connectCommand(context: Context, { host, scope, guard, folder }:
   const words = ["skillmoat connect", host];
   if (scope !== Object.keys(hostFiles(context, host).config)[0]) words.push("--scope", scope);
   if (guard === "off" && host !== "cursor") words.push("--no-guard");
-  if (scope === "project" && folder !== context.host.cwd) words.unshift("cd", shellQuote(folder), "&&");
+  if (scope === "project" && folder !== context.machine.cwd) words.unshift("cd", shellQuote(folder), "&&");
   return words.join(" ");
 }
 
 function switchedOff(context: Context, { host, files, scope, folder }: Connection): string | undefined {
-  const projectDir = scope === "project" ? folder : context.host.cwd;
+  const projectDir = scope === "project" ? folder : context.machine.cwd;
   const settingsFiles = Object.values(hostFiles(context, host, projectDir).config).map(({ settings }) => settings);
   if (host === "claude-code") settingsFiles.push(path.join(projectDir, ".claude", "settings.json"));
   for (const file of new Set([files.settings, ...settingsFiles])) {
@@ -74,11 +74,11 @@ function untrustedByCodex(connection: Connection): string | undefined {
   return "Codex skips skillmoat's hooks until you trust them. Start `codex`, and trust them when it asks or under /hooks.";
 }
 
-function untrustedByGemini({ host, locations }: Context, { files }: Connection): string | undefined {
+function untrustedByGemini({ machine, locations }: Context, { files }: Connection): string | undefined {
   const isOff = valueAt(readConfig(files.settings).document, ["security", "folderTrust", "enabled"]) === false;
-  if (isOff || host.env.GEMINI_CLI_TRUST_WORKSPACE === "true") return undefined;
+  if (isOff || machine.env.GEMINI_CLI_TRUST_WORKSPACE === "true") return undefined;
   const rules = mapAt(readConfig(path.join(locations.agentHosts.gemini, "trustedFolders.json")).document, []);
-  const refused = Object.keys(rules).filter((folder) => rules[folder] === "DO_NOT_TRUST" && isInside(folder, host.cwd));
+  const refused = Object.keys(rules).filter((folder) => rules[folder] === "DO_NOT_TRUST" && isInside(folder, machine.cwd));
   return (
     refused[0] &&
     `Gemini has no server and no guard in ${refused[0]}, which you told it not to trust. Change that under /permissions.`

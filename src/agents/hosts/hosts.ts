@@ -67,15 +67,15 @@ const allIn = (file: string): ConfigFiles => ({ servers: file, settings: file, h
 
 /** A host's files, for the user and for the project in `projectDir`. */
 export function hostFiles(
-  { host, locations }: Pick<Context, "host" | "locations">,
+  { machine, locations }: Pick<Context, "host" | "locations">,
   name: HostName,
-  projectDir: string = host.cwd,
+  projectDir: string = machine.cwd,
 ): HostFiles {
   const home = name === "openclaw" ? locations.openclaw.stateDir : locations.agentHosts[name];
   const inHome = (file: string): string => path.join(home, file);
   const inProject = (file: string): string => path.join(projectDir, file);
   const named = (variable: string, otherwise: string): string =>
-    resolveUserPath(host.env[variable]?.trim() || otherwise, host.homeDir, host.cwd);
+    resolveUserPath(machine.env[variable]?.trim() || otherwise, machine.homeDir, machine.cwd);
   switch (name) {
     case "claude-code":
       return {

@@ -12,16 +12,16 @@ const LOCATION_VARIABLES = [
 ];
 
 /** Full paths, since a host that was started from a desktop does not have the shell's PATH. */
-export function currentLauncher({ host }: Context): Connection["launcher"] {
+export function currentLauncher({ machine }: Context): Connection["launcher"] {
   const env: Record<string, string> = {};
   for (const name of LOCATION_VARIABLES) {
-    const value = host.env[name]?.trim();
-    if (value) env[name] = resolveUserPath(value, host.homeDir, host.cwd);
+    const value = machine.env[name]?.trim();
+    if (value) env[name] = resolveUserPath(value, machine.homeDir, machine.cwd);
   }
-  if (host.env.OPENCLAW_PROFILE) env.OPENCLAW_PROFILE = host.env.OPENCLAW_PROFILE;
+  if (machine.env.OPENCLAW_PROFILE) env.OPENCLAW_PROFILE = machine.env.OPENCLAW_PROFILE;
   return {
     node: lastingNodePath(process.execPath),
-    cli: path.join(host.packageDir, "dist", "cli.cjs"),
+    cli: path.join(machine.packageDir, "dist", "cli.cjs"),
     timeout: findProgram("timeout", { PATH: "/usr/bin:/bin:/opt/homebrew/bin:/usr/local/bin" }),
     env,
   };

@@ -31,7 +31,7 @@ function foldersUpToRepository(folder: string): string[] {
 
 /** Where a host that runs in the current folder loads skills from. That includes a project which skillmoat does not trust. */
 export function ownRoots(context: Context, host: HostName): OwnRoot[] {
-  const { cwd, homeDir } = context.host;
+  const { cwd, homeDir } = context.machine;
   if (host === "openclaw") {
     const roots = skillRoots(context).filter(({ source }) => /^(openclaw|agents-skills)-/.test(source));
     return roots.filter(({ dir }) => !isInside(context.locations.stateDir, dir));

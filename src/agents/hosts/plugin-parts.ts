@@ -24,7 +24,7 @@ export function pluginFiles(context: Context, connection: Connection): Record<st
   const { host, guard, launcher } = connection;
   const isNeeded = host === "openclaw" || (host === "opencode" && guard !== "off");
   if (!isNeeded) return {};
-  const source = path.join(context.host.packageDir, "plugins");
+  const source = path.join(context.machine.packageDir, "plugins");
   const call = { command: launcher.node, args: hookArguments(connection), env: launcher.env, guards: guard !== "off" };
   const files: Record<string, string> = {
     "hook.json": JSON.stringify(call),

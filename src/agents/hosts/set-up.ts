@@ -39,7 +39,7 @@ export function connectionAt(context: Context, host: HostName, wanted: Scope | u
   const typed = words?.slice(words.indexOf("mcp") + 1).filter((word) => word !== "--project");
   const options = typed ?? recorded?.options ?? [];
   const guard = host === "cursor" ? "off" : "default";
-  const fresh = { host, scope, files, guard, folder: context.host.cwd, launcher: currentLauncher(context) } as const;
+  const fresh = { host, scope, files, guard, folder: context.machine.cwd, launcher: currentLauncher(context) } as const;
   return { ...fresh, hidden: [], ...recorded, options };
 }
 
@@ -118,7 +118,7 @@ export function removeConnection(context: Context, connection: Connection, dryRu
 export async function syncHiddenSkills(context: Context, host?: HostName): Promise<void> {
   const applies = (connection: Connection): boolean => {
     if (!fs.existsSync(connection.files.servers)) return false;
-    const isHere = connection.scope === "user" || isInside(realPathOf(connection.folder), realPathOf(context.host.cwd));
+    const isHere = connection.scope === "user" || isInside(realPathOf(connection.folder), realPathOf(context.machine.cwd));
     return host === undefined || (connection.host === host && isHere);
   };
   if (!readConnections(context).some(applies)) return;

@@ -10,7 +10,7 @@ import { parseJson5 } from "../../core/base/json5.js";
 import { proxyForUrl } from "../../core/base/outbound-proxy.js";
 import { proxyAgent } from "../../core/base/proxy-agent.js";
 import { isRecord } from "../../core/base/records.js";
-import type { Host } from "../../core/config/host.js";
+import type { Machine } from "../../core/config/machine.js";
 import type { Hooks } from "../../core/context/context.js";
 import { type Caller, Runtime } from "../../core/context/runtime.js";
 import { nodeIdentity } from "./identity.js";
@@ -135,11 +135,11 @@ function defaultName(): string {
 }
 
 /** Returns once `signal` aborts. Throws if the node is revoked, or another process takes its place. */
-export async function runNode(host: Host, { gateway, name, owner, signal, hooks }: NodeOptions): Promise<{ id: string }> {
+export async function runNode(machine: Machine, { gateway, name, owner, signal, hooks }: NodeOptions): Promise<{ id: string }> {
   const { notice } = owner.interaction;
-  const url = gatewayUrl(gateway, NODE_ROUTE, host.env);
-  url.search = new URLSearchParams({ name: checkedNodeName(name ?? defaultName()), platform: host.platform }).toString();
-  const runtime = new Runtime(host, {
+  const url = gatewayUrl(gateway, NODE_ROUTE, machine.env);
+  url.search = new URLSearchParams({ name: checkedNodeName(name ?? defaultName()), platform: machine.platform }).toString();
+  const runtime = new Runtime(machine, {
     hooks,
     onBrokenConfig: (message) => notice(`The last good config stays in force. ${message}`),
   });

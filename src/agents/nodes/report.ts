@@ -6,7 +6,7 @@ import { isExecutableFile } from "../../core/base/find-program.js";
 import { readText } from "../../core/base/read-file.js";
 import type { Context } from "../../core/context/context.js";
 import { commandEnv } from "../../guard/rules/judge.js";
-import { hostEnv } from "../../guard/secrets/known-values.js";
+import { unsandboxedEnv } from "../../guard/secrets/known-values.js";
 import { parseSkill } from "../../skills/format/parse-skill.js";
 import { NO_GATES } from "../../skills/format/skill.js";
 import { skillStatuses } from "../../skills/loading/find.js";
@@ -35,7 +35,7 @@ function programsIn(context: Context, folder: string): string[] {
 }
 
 function programsOnPath(context: Context): string[] {
-  const env = commandEnv(context, context.workspaceDir, hostEnv(context));
+  const env = commandEnv(context, context.workspaceDir, unsandboxedEnv(context));
   const files = (env.PATH ?? env.Path ?? "")
     .split(path.delimiter)
     .filter(path.isAbsolute)
@@ -43,7 +43,7 @@ function programsOnPath(context: Context): string[] {
   const endings = (env.PATHEXT ?? ".COM;.EXE;.BAT;.CMD").toLowerCase().split(";");
   const typedAs = (file: string): string[] =>
     endings.includes(path.extname(file).toLowerCase()) ? [file, path.parse(file).name] : [];
-  return [...new Set(context.host.platform === "win32" ? files.flatMap(typedAs) : files)].sort().slice(0, MAX_PROGRAMS);
+  return [...new Set(context.machine.platform === "win32" ? files.flatMap(typedAs) : files)].sort().slice(0, MAX_PROGRAMS);
 }
 
 /** The instruction skills that the node's agent may use, but for the bundled ones, which the gateway has too. */
@@ -68,7 +68,12 @@ async function ownSkills(context: Context): Promise<Report["skills"]> {
 }
 
 export async function buildReport(context: Context): Promise<Report> {
-  return { type: "report", platform: context.host.platform, programs: programsOnPath(context), skills: await ownSkills(context) };
+  return {
+    type: "report",
+    platform: context.machine.platform,
+    programs: programsOnPath(context),
+    skills: await ownSkills(context),
+  };
 }
 
 /** A node's skills reach prompts on this side, so each is parsed and scanned here. `leftOut` hears of those that fail. */

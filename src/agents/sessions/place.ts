@@ -1,25 +1,25 @@
 import type { Context } from "../../core/context/context.js";
 import { placementOf, sandboxesTypedSkills } from "../../guard/sandbox/profile/settings.js";
 import type { Skill } from "../../skills/format/skill.js";
-import { hostPlace, type Place } from "../../skills/loading/place.js";
+import { machinePlace, type Place } from "../../skills/loading/place.js";
 import { connectedNodes } from "./connected-nodes.js";
 import { withNodes } from "./remote-nodes.js";
 
 /** Where this context's skills will run. The sandbox's code loads only if a skill's gates or paths depend on it. */
 export async function placeFor(context: Context): Promise<Place> {
-  const host = hostPlace(context);
+  const onMachine = machinePlace(context);
   const session = placementOf(context).sandboxed
     ? await (await import("../../guard/sandbox/place.js")).sandboxPlace(context, "session")
-    : host;
-  let typed = host;
+    : onMachine;
+  let typed = onMachine;
   // A bundled skill needs only Node, which it always finds.
   const needsTypedSandbox = ({ manifest, bundled, gates }: Skill): boolean =>
     manifest !== undefined && !bundled && gates.bins.length + gates.anyBins.length > 0;
-  const placeOf = (skill: Skill): Place => (skill.manifest === undefined ? session : skill.bundled ? host : typed);
+  const placeOf = (skill: Skill): Place => (skill.manifest === undefined ? session : skill.bundled ? onMachine : typed);
   const local: Place = {
     ...session,
     async prepare(skills): Promise<void> {
-      if (typed !== host || !sandboxesTypedSkills(context) || !skills.some(needsTypedSandbox)) return;
+      if (typed !== onMachine || !sandboxesTypedSkills(context) || !skills.some(needsTypedSandbox)) return;
       typed = await (await import("../../guard/sandbox/place.js")).sandboxPlace(context, "typed");
     },
     hasProgram: (name, skill) => placeOf(skill).hasProgram(name, skill),

@@ -23,9 +23,9 @@ function variablesIn({ document }: SettingsFile): Env {
 }
 
 /** Claude Code's settings win over its environment. Other hosts' files only fill gaps. */
-function hostEnv({ host }: Context, name: HostName, settings: readonly SettingsFile[]): Env {
+function hostEnv({ machine }: Context, name: HostName, settings: readonly SettingsFile[]): Env {
   const own: Env = Object.assign({}, ...settings.map(variablesIn));
-  return name === "claude-code" ? { ...host.env, ...own } : { ...own, ...host.env };
+  return name === "claude-code" ? { ...machine.env, ...own } : { ...own, ...machine.env };
 }
 
 /** Less what the host remembers of other projects, and its logins to other servers. */
@@ -78,5 +78,5 @@ export async function copyHostState(
       );
     }
   }
-  return { ...access, env: { ...passedVariables(context.host.env, traits.variables), ...traits.env, ...access.env } };
+  return { ...access, env: { ...passedVariables(context.machine.env, traits.variables), ...traits.env, ...access.env } };
 }

@@ -5,7 +5,7 @@ import path from "node:path";
 import { findProgram } from "../../core/base/find-program.js";
 import { isInside, realPathOf } from "../../core/base/paths.js";
 import type { Context } from "../../core/context/context.js";
-import { isSystemPath } from "../../guard/sandbox/profile/host-programs.js";
+import { isSystemPath } from "../../guard/sandbox/profile/machine-programs.js";
 import type { DraftView, Mount } from "../../guard/sandbox/profile/profile.js";
 import type { Connection } from "../hosts/connections.js";
 
@@ -28,7 +28,7 @@ export function programsFor(
   launchers: readonly Connection["launcher"][],
   { layers }: DraftView,
 ): { argv: string[]; mounts: Mount[] } {
-  const found = findProgram(command.includes("/") ? path.resolve(context.host.cwd, command) : command, context.host.env);
+  const found = findProgram(command.includes("/") ? path.resolve(context.machine.cwd, command) : command, context.machine.env);
   const isShown = (file: string): boolean => isSystemPath(file) || layers.some(({ folder }) => isInside(folder, file));
   const program = found === undefined || isShown(realPathOf(found)) ? undefined : realPathOf(found);
   const needed = [...launchers.flatMap(ownFiles), ...(program === undefined ? [] : [installationOf(program)])];

@@ -29,7 +29,7 @@ export class StateCopy {
     const rules = protectedPaths(context);
     const own = [...stateDirs, context.locations.managedSkillsDir].map(realPathOf);
     this.#root = root;
-    this.#homeDir = context.host.homeDir;
+    this.#homeDir = context.machine.homeDir;
     this.#stateDirs = stateDirs;
     this.#isSecret = (file) => !own.some((folder) => isInside(folder, file)) && ruleAgainst(rules, file, "read") !== undefined;
   }

@@ -13,9 +13,9 @@ import { withdrawRequest } from "../../guard/approvals/requests.js";
 import { execute } from "../../guard/exec/execute.js";
 import type { CommandRequest, ExecResult, Wrapping } from "../../guard/exec/request.js";
 import { shareLayers } from "../../guard/sandbox/backends/shared-overlays.js";
-import { isSystemPath } from "../../guard/sandbox/profile/host-programs.js";
+import { isSystemPath } from "../../guard/sandbox/profile/machine-programs.js";
 import type { DraftView } from "../../guard/sandbox/profile/profile.js";
-import { sandboxHost } from "../../guard/sandbox/profile/settings.js";
+import { backendMachine } from "../../guard/sandbox/profile/settings.js";
 import type { DraftRunner } from "../../runs/drafts/commands.js";
 import { draftFolder } from "../../runs/records/run-folders.js";
 import { type Connection, readConnections } from "../hosts/connections.js";
@@ -65,8 +65,8 @@ function launchersIn(context: Context, name: HostName | undefined, folder: strin
   return [currentLauncher(context), ...connected.map(({ launcher }) => launcher)];
 }
 
-function assertWrappable({ host }: Context, { layers }: DraftView): void {
-  const homeDir = realPathOf(host.homeDir);
+function assertWrappable({ machine }: Context, { layers }: DraftView): void {
+  const homeDir = realPathOf(machine.homeDir);
   if (layers.some(({ folder }) => isInside(folder, homeDir))) {
     throw invalid(
       "home_drafted",
@@ -122,7 +122,7 @@ async function runAgent(
   const access =
     name && traits
       ? await copyHostState(context, name, traits, copy, draft.start, typedKeys)
-      : await modelAccess(context, [], context.host.env, typedKeys);
+      : await modelAccess(context, [], context.machine.env, typedKeys);
   const flags = traits?.flags?.filter((flag) => !typed.includes(flag)) ?? [];
   const programs = programsFor(context, typed.toSpliced(1, 0, ...flags), launchersIn(context, name, draft.start), draft);
   const argv = name ? withConnection(context, name, draft.start, copy, programs.argv) : programs.argv;
@@ -133,7 +133,7 @@ async function runAgent(
   const attached = terminal?.attach(() => sendSize(folder, terminal));
   const wrapping: Wrapping = {
     argv: terminal ? onOwnTerminal(argv, terminal, shell) : argv,
-    env: { ...passedVariables(context.host.env, USUAL_VARIABLES), SHELL: shell, ...access.env },
+    env: { ...passedVariables(context.machine.env, USUAL_VARIABLES), SHELL: shell, ...access.env },
     mounts: [
       ...copy.mounts([path.join(context.locations.stateDir, "host-plugins")]),
       ...programs.mounts,
@@ -176,7 +176,7 @@ export function wrapRunner(options: WrapOptions): DraftRunner {
   return async (context, request, runId) => {
     assertWrappable(context, request.draft);
     const root = path.join(realPathOf(draftFolder(context, runId)), "wrap");
-    const shared = await shareLayers(request.draft.layers, sandboxHost(context));
+    const shared = await shareLayers(request.draft.layers, backendMachine(context));
     const draft = { ...request.draft, layers: shared.layers };
     const ending = new AbortController();
     const session: WrappedSession = { draft, commands: new Set(), ended: ending.signal };

@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { resolveUserPath } from "../base/paths.js";
-import type { Host } from "./host.js";
+import type { Machine } from "./machine.js";
 
 export interface OpenClawLocations {
   /** What `~` means in OpenClaw's config: `OPENCLAW_HOME`, else the home folder. */
@@ -30,8 +30,8 @@ export interface Locations {
   agentHosts: AgentHostDirs;
 }
 
-export function findLocations(host: Host): Locations {
-  const stateDir = pathFromEnv(host, "SKILLMOAT_HOME", host.homeDir) ?? path.join(host.homeDir, ".skillmoat");
+export function findLocations(machine: Machine): Locations {
+  const stateDir = pathFromEnv(machine, "SKILLMOAT_HOME", machine.homeDir) ?? path.join(machine.homeDir, ".skillmoat");
   return {
     stateDir,
     configFile: path.join(stateDir, "config.json5"),
@@ -39,16 +39,16 @@ export function findLocations(host: Host): Locations {
     trustFile: path.join(stateDir, "trust.json"),
     gatewayFile: path.join(stateDir, "gateway.json"),
     managedSkillsDir: path.join(stateDir, "skills"),
-    bundledSkillsDir: path.join(host.packageDir, "skills"),
+    bundledSkillsDir: path.join(machine.packageDir, "skills"),
     cacheDir: path.join(stateDir, "cache"),
-    openclaw: findOpenClaw(host),
-    agentHosts: findAgentHosts(host),
+    openclaw: findOpenClaw(machine),
+    agentHosts: findAgentHosts(machine),
   };
 }
 
-function findAgentHosts(host: Host): AgentHostDirs {
-  const { homeDir } = host;
-  const named = (variable: string): string | undefined => pathFromEnv(host, variable, homeDir);
+function findAgentHosts(machine: Machine): AgentHostDirs {
+  const { homeDir } = machine;
+  const named = (variable: string): string | undefined => pathFromEnv(machine, variable, homeDir);
   return {
     "claude-code": named("CLAUDE_CONFIG_DIR") ?? path.join(homeDir, ".claude"),
     codex: named("CODEX_HOME") ?? path.join(homeDir, ".codex"),
@@ -58,23 +58,23 @@ function findAgentHosts(host: Host): AgentHostDirs {
   };
 }
 
-function pathFromEnv(host: Host, name: string, homeDir: string): string | undefined {
-  const value = host.env[name]?.trim();
-  return value ? resolveUserPath(value, homeDir, host.cwd) : undefined;
+function pathFromEnv(machine: Machine, name: string, homeDir: string): string | undefined {
+  const value = machine.env[name]?.trim();
+  return value ? resolveUserPath(value, homeDir, machine.cwd) : undefined;
 }
 
 function firstExisting(preferred: string, legacy: string): string {
   return fs.existsSync(preferred) || !fs.existsSync(legacy) ? preferred : legacy;
 }
 
-function findOpenClaw(host: Host): OpenClawLocations {
-  const homeDir = pathFromEnv(host, "OPENCLAW_HOME", host.homeDir) ?? host.homeDir;
+function findOpenClaw(machine: Machine): OpenClawLocations {
+  const homeDir = pathFromEnv(machine, "OPENCLAW_HOME", machine.homeDir) ?? machine.homeDir;
   const defaultState = firstExisting(path.join(homeDir, ".openclaw"), path.join(homeDir, ".clawdbot"));
-  const profile = host.env.OPENCLAW_PROFILE?.trim();
+  const profile = machine.env.OPENCLAW_PROFILE?.trim();
   const profileState = profile && profile.toLowerCase() !== "default" ? path.join(homeDir, `.openclaw-${profile}`) : undefined;
-  const stateDir = pathFromEnv(host, "OPENCLAW_STATE_DIR", homeDir) ?? profileState ?? defaultState;
+  const stateDir = pathFromEnv(machine, "OPENCLAW_STATE_DIR", homeDir) ?? profileState ?? defaultState;
   const configFile =
-    pathFromEnv(host, "OPENCLAW_CONFIG_PATH", homeDir) ??
+    pathFromEnv(machine, "OPENCLAW_CONFIG_PATH", homeDir) ??
     firstExisting(path.join(stateDir, "openclaw.json"), path.join(stateDir, "clawdbot.json"));
   return { homeDir, stateDir, configFile, isDefaultState: stateDir === defaultState };
 }

@@ -5,10 +5,10 @@ import { resolveUserPath, statOf } from "../base/paths.js";
 import { readTextIfPresent } from "../base/read-file.js";
 import { ownValue } from "../base/records.js";
 import { MAX_CONFIG_BYTES, type ReadSource, readConfigFile } from "./config-file.js";
-import type { Host } from "./host.js";
 import { formatKeyPath, valueAt } from "./key-path.js";
 import { type ConfigWarning, readKnownKeys } from "./known-keys.js";
 import type { Locations } from "./locations.js";
+import type { Machine } from "./machine.js";
 import type { AgentConfig, Config } from "./schema.js";
 import { parseTrustedFolders, trustedFolderAround } from "./trust.js";
 import { configVariables, substituteVariables } from "./variables.js";
@@ -42,26 +42,26 @@ function readSourceText(file: string): string | undefined {
 }
 
 /** Reads both config files. `draft` stands in for our own file, to check an edit before it is saved. */
-export async function loadSettings(host: Host, locations: Locations, draft?: string): Promise<Settings> {
+export async function loadSettings(machine: Machine, locations: Locations, draft?: string): Promise<Settings> {
   const sources = new Map<string, string | undefined>(draft === undefined ? [] : [[locations.configFile, draft]]);
   const read: ReadSource = (file) => {
     if (!sources.has(file)) sources.set(file, readSourceText(file));
     return sources.get(file);
   };
-  const includeRoots = (host.env.OPENCLAW_INCLUDE_ROOTS ?? "")
+  const includeRoots = (machine.env.OPENCLAW_INCLUDE_ROOTS ?? "")
     .split(path.delimiter)
     .filter(Boolean)
-    .map((root) => resolveUserPath(root, host.homeDir, host.cwd));
+    .map((root) => resolveUserPath(root, machine.homeDir, machine.cwd));
   const inheritedText = readConfigFile(locations.openclaw.configFile, read, includeRoots);
   const ownText = readConfigFile(locations.configFile, read, includeRoots);
-  const trustedFolder = trustedFolderAround(host.cwd, parseTrustedFolders(read(locations.trustFile), locations.trustFile));
+  const trustedFolder = trustedFolderAround(machine.cwd, parseTrustedFolders(read(locations.trustFile), locations.trustFile));
 
-  const projectVariables = trustedFolder === undefined ? {} : await readDotEnv(host.cwd, read);
+  const projectVariables = trustedFolder === undefined ? {} : await readDotEnv(machine.cwd, read);
   const outerEnv: Env = {
     ...(await readDotEnv(locations.openclaw.stateDir, read)),
     ...(await readDotEnv(locations.stateDir, read)),
     ...Object.fromEntries(Object.entries(projectVariables).filter(([name]) => !NOT_FROM_PROJECT.test(name))),
-    ...host.env,
+    ...machine.env,
   };
   const declared = { ...configVariables(inheritedText), ...configVariables(ownText) };
   const env: Env = { ...resolvedVariables(declared, outerEnv), ...outerEnv };
@@ -83,7 +83,7 @@ export async function loadSettings(host: Host, locations: Locations, draft?: str
     locations.openclaw.configFile,
     locations.openclaw.homeDir,
   );
-  const [ownDocument, ownConfig] = interpret(ownText, locations.configFile, host.homeDir);
+  const [ownDocument, ownConfig] = interpret(ownText, locations.configFile, machine.homeDir);
   // Like any list, our `agents.list` replaces OpenClaw's.
   if (ownConfig.agents?.list) delete inheritedConfig.agents?.list;
   const [inherited, own] = [withOneRoster(inheritedConfig), withOneRoster(ownConfig)];
@@ -121,6 +121,6 @@ function withOneRoster(config: Config): Config {
 }
 
 /** The settings of a machine with no config. */
-export function emptySettings({ env }: Host): Settings {
+export function emptySettings({ env }: Machine): Settings {
   return { config: {}, own: {}, inherited: {}, document: {}, env, trustedFolder: undefined, warnings: [], sources: new Map() };
 }

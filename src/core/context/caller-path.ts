@@ -5,9 +5,9 @@ import { resolveUserPath } from "../base/paths.js";
 import type { Context } from "./context.js";
 
 /** Makes a path that the caller gave absolute. A server's own folder means nothing to its caller, so it is never the base. */
-export function callerPath({ host, callerDir }: Context, text: string): string {
+export function callerPath({ machine, callerDir }: Context, text: string): string {
   if (callerDir !== undefined || path.isAbsolute(text) || /^~($|[\\/])/.test(text)) {
-    return resolveUserPath(text, host.homeDir, callerDir ?? host.homeDir);
+    return resolveUserPath(text, machine.homeDir, callerDir ?? machine.homeDir);
   }
   const hint = "Give an absolute path or one that starts with ~/, or name the folder with ?base=DIR.";
   throw invalid("relative_path", msg`"${text}" is a relative path, and this request has no current folder.`, hint);

@@ -2,8 +2,8 @@ import type { SkillmoatError } from "../base/errors.js";
 import type { Env } from "../base/find-program.js";
 import { english, type Text } from "../base/message.js";
 import type { Principal } from "../base/principal.js";
-import type { Host } from "../config/host.js";
 import type { Locations } from "../config/locations.js";
+import type { Machine } from "../config/machine.js";
 import type { AgentConfig, Config } from "../config/schema.js";
 import type { Settings } from "../config/settings.js";
 import type { Store } from "../store/store.js";
@@ -59,7 +59,7 @@ export interface Hooks {
 /** Everything that one call of an operation works with. The front door builds it; request input can't change it. */
 export interface Context {
   readonly principal: Principal;
-  readonly host: Host;
+  readonly machine: Machine;
   readonly locations: Locations;
   readonly settings: Settings;
   /** Short for `settings.config`. */

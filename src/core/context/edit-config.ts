@@ -18,17 +18,17 @@ export function editConfig(
   steps: string[],
   value: unknown | ((current: Settings) => unknown),
 ): Promise<boolean> {
-  const { host, locations } = context;
+  const { machine, locations } = context;
   return withPathLocks(context.store, [locations.configFile], async () => {
     const saved = readTextIfPresent(locations.configFile, MAX_CONFIG_BYTES) ?? "";
     const text = holdsNoValue(saved) ? `${saved.trimEnd()}\n{\n}\n`.trimStart() : saved;
     // Loading names the line of a syntax fault, which an edit can't mend.
-    if ("fault" in parseJson5(text)) await loadSettings(host, locations, text);
-    const wanted: unknown = typeof value === "function" ? value(await loadSettings(host, locations)) : value;
+    if ("fault" in parseJson5(text)) await loadSettings(machine, locations, text);
+    const wanted: unknown = typeof value === "function" ? value(await loadSettings(machine, locations)) : value;
     const edited = wanted === undefined ? removeJsonValue(text, steps) : setJsonValue(text, steps, wanted);
     if (edited === text) return false;
     // A removal is always allowed, so that a file with two bad keys can be mended one key at a time.
-    if (wanted !== undefined) await loadSettings(host, locations, edited);
+    if (wanted !== undefined) await loadSettings(machine, locations, edited);
     const usesCrlf = saved !== "" && fs.readFileSync(locations.configFile).includes("\r\n");
     writeAtomically(locations.configFile, usesCrlf ? edited.replaceAll("\n", "\r\n") : edited);
     return true;

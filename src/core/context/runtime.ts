@@ -5,8 +5,8 @@ import { msg } from "../base/message.js";
 import { resolveUserPath, statOf } from "../base/paths.js";
 import type { Principal } from "../base/principal.js";
 import { ownValue } from "../base/records.js";
-import type { Host } from "../config/host.js";
 import { findLocations, type Locations } from "../config/locations.js";
+import type { Machine } from "../config/machine.js";
 import type { AgentConfig } from "../config/schema.js";
 import { areCurrent, loadSettings, type Settings } from "../config/settings.js";
 import { Store } from "../store/store.js";
@@ -36,7 +36,7 @@ const MAX_SESSION_KEY_LENGTH = 512;
 
 /** What outlives one call: the database, the settings and the caches. */
 export class Runtime {
-  readonly host: Host;
+  readonly machine: Machine;
   readonly locations: Locations;
   readonly #options: RuntimeOptions;
   readonly #shared = new Map<string, unknown>();
@@ -44,9 +44,9 @@ export class Runtime {
   #settings: Settings | undefined;
   #reportedFault: string | undefined;
 
-  constructor(host: Host, options: RuntimeOptions = {}) {
-    this.host = host;
-    this.locations = findLocations(host);
+  constructor(machine: Machine, options: RuntimeOptions = {}) {
+    this.machine = machine;
+    this.locations = findLocations(machine);
     this.#options = options;
   }
 
@@ -59,7 +59,7 @@ export class Runtime {
   async settings(): Promise<Settings> {
     try {
       if (this.#settings === undefined || !areCurrent(this.#settings))
-        this.#settings = await loadSettings(this.host, this.locations);
+        this.#settings = await loadSettings(this.machine, this.locations);
       if (this.#reportedFault !== undefined) this.#options.onMendedConfig?.();
       this.#reportedFault = undefined;
     } catch (error) {
@@ -79,11 +79,11 @@ export class Runtime {
     const sessionKey = caller.session === undefined || caller.session === "main" ? mainKey : checkedSessionKey(caller.session);
     const workspaceDir = this.#workspaceDir(caller.workspace, settings, agent);
     const isInProject = caller.workspace === undefined && settings.trustedFolder !== undefined;
-    const { baseDir = caller.principal.kind === "operator" ? this.host.cwd : workspaceDir } = caller;
+    const { baseDir = caller.principal.kind === "operator" ? this.machine.cwd : workspaceDir } = caller;
     const runtime = this;
     return {
       principal: caller.principal,
-      host: this.host,
+      machine: this.machine,
       locations: this.locations,
       settings,
       config: settings.config,
@@ -116,7 +116,7 @@ export class Runtime {
   }
 
   #workspaceDir(named: string | undefined, settings: Settings, agent: AgentConfig): string {
-    const { homeDir, cwd } = this.host;
+    const { homeDir, cwd } = this.machine;
     if (named !== undefined) {
       const folder = resolveUserPath(named, homeDir, cwd);
       if (statOf(folder)?.isDirectory()) return folder;
@@ -126,7 +126,7 @@ export class Runtime {
   }
 
   #agentWorkspaceDir(settings: Settings, agent: AgentConfig): string {
-    const { cwd, env } = this.host;
+    const { cwd, env } = this.machine;
     const configured = agent.workspace ?? settings.config.agents?.defaults?.workspace;
     if (configured !== undefined) return configured;
     if (env.OPENCLAW_WORKSPACE_DIR) return path.resolve(cwd, env.OPENCLAW_WORKSPACE_DIR);

@@ -1,6 +1,6 @@
 import type { Catalog } from "../../core/base/message.js";
 import { OPERATOR } from "../../core/base/principal.js";
-import type { Host } from "../../core/config/host.js";
+import type { Machine } from "../../core/config/machine.js";
 import { type Context, contextWith, type Interaction } from "../../core/context/context.js";
 import type { Caller, Runtime } from "../../core/context/runtime.js";
 import { contextWarnings } from "../../core/context/warnings.js";
@@ -14,7 +14,7 @@ import { isTerminal, write } from "./streams.js";
 
 /** What a command works with. */
 export interface Cli {
-  host: Host;
+  machine: Machine;
   runtime: Runtime;
   /** The operator, with the global options. */
   caller: Caller;
@@ -37,8 +37,8 @@ export interface Cli {
 }
 
 /** How the person starts skillmoat. A checkout's start script names itself, so that suggested commands can be pasted. */
-export function launcherOf(host: Host): string {
-  return host.env.SKILLMOAT_LAUNCHER ?? "skillmoat";
+export function launcherOf(machine: Machine): string {
+  return machine.env.SKILLMOAT_LAUNCHER ?? "skillmoat";
 }
 
 /** Whether a person is there to read the screen and press a key. */
@@ -46,15 +46,15 @@ export function canAsk({ json, caller }: Cli): boolean {
   return !json && caller.interaction.ask !== undefined && isTerminal("stdout");
 }
 
-export function openCli(host: Host, flags: Record<string, FlagValue>, catalog: Catalog = {}): Cli {
+export function openCli(machine: Machine, flags: Record<string, FlagValue>, catalog: Catalog = {}): Cli {
   const option = (key: string): string | undefined => (typeof flags[key] === "string" ? flags[key] : undefined);
-  const runtime = openRuntime(host);
+  const runtime = openRuntime(machine);
   const caller: Caller = {
     principal: OPERATOR,
     agent: option("agent"),
     session: option("session"),
     workspace: option("workspace"),
-    interaction: terminalInteraction(host, catalog, launcherOf(host)),
+    interaction: terminalInteraction(machine, catalog, launcherOf(machine)),
   };
   const gateway = option("gateway");
   let hasWarned = false;
@@ -67,7 +67,7 @@ export function openCli(host: Host, flags: Record<string, FlagValue>, catalog: C
   }
 
   return {
-    host,
+    machine,
     runtime,
     caller,
     json: flags.json === true,
@@ -79,9 +79,9 @@ export function openCli(host: Host, flags: Record<string, FlagValue>, catalog: C
     async invoke(operation, input, interaction = caller.interaction, signal = undefined) {
       if (gateway === undefined) return invoke(contextWith(await context(interaction), { signal }), operation, input);
       const { callGateway } = await import("../gateway/client.js");
-      return callGateway(gateway, host, { ...caller, interaction, signal }, operation, input);
+      return callGateway(gateway, machine, { ...caller, interaction, signal }, operation, input);
     },
     printJson: (value) => write("stdout", `${JSON.stringify(value)}\n`),
-    screen: async (stream) => (await import("./screen.js")).openScreen(host, launcherOf(host), stream, catalog),
+    screen: async (stream) => (await import("./screen.js")).openScreen(machine, launcherOf(machine), stream, catalog),
   };
 }

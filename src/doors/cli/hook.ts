@@ -6,7 +6,7 @@ import { HOOKED_HOSTS } from "../../agents/hosts/names.js";
 import { isWrapped } from "../../agents/wrap/inside.js";
 import { errnoOf, invalid, toSkillmoatError } from "../../core/base/errors.js";
 import { inertText } from "../../core/base/inert-text.js";
-import { currentHost } from "../../core/config/host.js";
+import { currentMachine } from "../../core/config/machine.js";
 import { answerHook } from "../../operations/hook/answer.js";
 import { openRuntime } from "../../operations/open-runtime.js";
 import { GLOBAL_FLAGS, parseArguments } from "./arguments.js";
@@ -49,7 +49,7 @@ async function answer(words: readonly string[], input: () => string, notice: (me
   // In other hosts that field names a subagent, which has no rights of its own here.
   const agentId = optionalText(flags.agent) ?? (host === "openclaw" ? event.agentId : undefined) ?? "main";
   const hostSession = (event.sessionId ?? "unknown").replace(/[^\w-]/g, "").slice(0, 100);
-  const runtime = openRuntime(currentHost(process.env, event.cwd));
+  const runtime = openRuntime(currentMachine(process.env, event.cwd));
   try {
     const context = await runtime.context({
       principal: { kind: "agent", agentId },

@@ -1,6 +1,6 @@
 import { inertText } from "../../core/base/inert-text.js";
 import type { Catalog, Text } from "../../core/base/message.js";
-import type { Host } from "../../core/config/host.js";
+import type { Machine } from "../../core/config/machine.js";
 import type { Interaction } from "../../core/context/context.js";
 import { forPerson } from "./language.js";
 import { columnsOf, isTerminal, write } from "./streams.js";
@@ -12,9 +12,9 @@ const BAR_WIDTH = 30;
 const CLEAR_LINE = "\r\x1b[K";
 
 /** Talks to the person on stderr, so that stdout holds only the result. */
-export function terminalInteraction(host: Host, catalog: Catalog, launcher: string): Interaction {
+export function terminalInteraction(machine: Machine, catalog: Catalog, launcher: string): Interaction {
   if (!isTerminal("stderr")) return { notice: (message) => write("stderr", `${inertText(message)}\n`) };
-  const say = (text: Text): string => forPerson(text, catalog, host.homeDir).replaceAll("`skillmoat ", `\`${launcher} `);
+  const say = (text: Text): string => forPerson(text, catalog, machine.homeDir).replaceAll("`skillmoat ", `\`${launcher} `);
   const fitted = (text: Text): string => wrapText(inertText(say(text)), columnsOf("stderr"));
   const drawProgress = progressBar();
   const interaction: Interaction = {

@@ -1,7 +1,7 @@
 import type { Env } from "../../core/base/find-program.js";
 import { type Catalog, type Message, type MessageValue, type Text, translate } from "../../core/base/message.js";
 import { shortenHome } from "../../core/base/paths.js";
-import type { Host } from "../../core/config/host.js";
+import type { Machine } from "../../core/config/machine.js";
 import { recogniser, withCodes } from "../../core/messages/recognise.js";
 import { isTerminal } from "./streams.js";
 
@@ -14,7 +14,7 @@ export function wantsChinese(env: Env, systemLocale?: string): boolean {
 }
 
 /** Empty for English. */
-export async function loadCatalog({ env, platform }: Host): Promise<Catalog> {
+export async function loadCatalog({ env, platform }: Machine): Promise<Catalog> {
   const systemLocale = platform === "win32" ? Intl.DateTimeFormat().resolvedOptions().locale : undefined;
   if (!wantsChinese(env, systemLocale) || !(isTerminal("stdout") || isTerminal("stderr"))) return {};
   return (await import("./chinese/catalog.js")).TERMINAL_CHINESE;

@@ -1,6 +1,6 @@
 import { toSkillmoatError } from "../../core/base/errors.js";
 import { joined, msg } from "../../core/base/message.js";
-import { currentHost, packageVersion } from "../../core/config/host.js";
+import { currentMachine, packageVersion } from "../../core/config/machine.js";
 import { GLOBAL_FLAGS, globalFlagsIn, leadingWords, parseArguments, usageError } from "./arguments.js";
 import { type Cli, launcherOf, openCli } from "./cli.js";
 import { bindPositionals, EXIT_CODES } from "./command.js";
@@ -14,7 +14,7 @@ async function dispatch(cli: Cli, typed: string[]): Promise<number> {
   const leading = leadingWords(words);
   const names = leading.map(({ word }, position) => (position === 0 && word === "skill" ? "skills" : word));
   if (names.length === 0 && words.some((word) => word === "--version" || word === "-V")) {
-    const version = packageVersion(cli.host);
+    const version = packageVersion(cli.machine);
     write("stdout", `${cli.json ? JSON.stringify({ version }) : version}\n`);
     return 0;
   }
@@ -50,19 +50,19 @@ async function dispatch(cli: Cli, typed: string[]): Promise<number> {
   return command.run(cli, { ...Object.fromEntries(ownFlags), ...bindPositionals(command, positionals) });
 }
 
-function report(thrown: unknown, { host, json, caller }: Cli): number {
+function report(thrown: unknown, { machine, json, caller }: Cli): number {
   const error = toSkillmoatError(thrown);
   const { texts } = error.withTexts();
-  const hint = error.hint.replaceAll("`skillmoat ", `\`${launcherOf(host)} `);
+  const hint = error.hint.replaceAll("`skillmoat ", `\`${launcherOf(machine)} `);
   if (json) write("stdout", `${JSON.stringify({ error })}\n`);
   else caller.interaction.notice(`error: ${error.message}\n${hint}`, joined([msg`error: ${texts.message}`, texts.hint], "\n"));
-  if (host.env.SKILLMOAT_DEBUG) write("stderr", `${(error.cause instanceof Error ? error.cause : error).stack}\n`);
+  if (machine.env.SKILLMOAT_DEBUG) write("stderr", `${(error.cause instanceof Error ? error.cause : error).stack}\n`);
   return EXIT_CODES[error.outcome];
 }
 
 async function main(words: string[]): Promise<number> {
-  const host = currentHost();
-  const cli = openCli(host, globalFlagsIn(words), await loadCatalog(host));
+  const machine = currentMachine();
+  const cli = openCli(machine, globalFlagsIn(words), await loadCatalog(machine));
   try {
     return await dispatch(cli, words);
   } catch (error) {

@@ -11,15 +11,15 @@ import { readStdin } from "./streams.js";
 
 const MAX_PROPOSAL_BYTES = 4_000_000;
 
-async function readProposal(file: string, { host }: Cli): Promise<string> {
+async function readProposal(file: string, { machine }: Cli): Promise<string> {
   if (file === "-") return decodeText(await readStdin(MAX_PROPOSAL_BYTES), "Standard input").text;
-  const text = readTextIfPresent(resolveUserPath(file, host.homeDir, host.cwd), MAX_PROPOSAL_BYTES);
+  const text = readTextIfPresent(resolveUserPath(file, machine.homeDir, machine.cwd), MAX_PROPOSAL_BYTES);
   if (text !== undefined) return text;
   throw invalid("file_not_found", msg`There is no file ${file}.`, "--proposal takes a file, or - for standard input.");
 }
 
-function readProposalDir(named: string, { host, caller }: Cli): { path: string; content: string }[] {
-  const folder = resolveUserPath(named, host.homeDir, host.cwd);
+function readProposalDir(named: string, { machine, caller }: Cli): { path: string; content: string }[] {
+  const folder = resolveUserPath(named, machine.homeDir, machine.cwd);
   if (!statOf(folder)?.isDirectory()) throw invalid("folder_not_found", msg`${folder} is not a folder.`, "Check --proposal-dir.");
   const { files, links = [], unread = [] } = readFolder(folder);
   const odd = [...links, ...unread][0];

@@ -5,7 +5,7 @@ import { msg } from "../../core/base/message.js";
 import { resolveUserPath } from "../../core/base/paths.js";
 import { readTextIfPresent } from "../../core/base/read-file.js";
 import { isRecord } from "../../core/base/records.js";
-import type { Host } from "../../core/config/host.js";
+import type { Machine } from "../../core/config/machine.js";
 import { coerceText, type Field, type Fields, MAX_INPUT_BYTES } from "../../skills/format/fields.js";
 import type { Flag } from "./arguments.js";
 import type { Arguments } from "./command.js";
@@ -27,10 +27,10 @@ export function inputFlags(fields: Fields): Flag[] {
   }));
 }
 
-async function inputText(source: string, host: Host): Promise<string> {
+async function inputText(source: string, machine: Machine): Promise<string> {
   if (source === "-") return decodeText(await readStdin(MAX_INPUT_BYTES), "Standard input").text;
   if (!source.startsWith("@")) return source;
-  const text = readTextIfPresent(resolveUserPath(source.slice(1), host.homeDir, host.cwd), MAX_INPUT_BYTES);
+  const text = readTextIfPresent(resolveUserPath(source.slice(1), machine.homeDir, machine.cwd), MAX_INPUT_BYTES);
   if (text !== undefined) return text;
   throw invalid("file_not_found", msg`There is no file ${source.slice(1)}.`, "Check the path after --input @.");
 }
@@ -40,9 +40,9 @@ export async function gatherInputs(
   source: unknown,
   flags: Arguments,
   fields: Fields,
-  host: Host,
+  machine: Machine,
 ): Promise<Record<string, unknown>> {
-  const reading = typeof source === "string" ? parseJson5(await inputText(source, host)) : { value: {} };
+  const reading = typeof source === "string" ? parseJson5(await inputText(source, machine)) : { value: {} };
   if ("fault" in reading || !isRecord(reading.value)) {
     const fault = "fault" in reading ? `is not valid JSON: ${reading.fault}` : "must be a JSON object";
     throw invalid(

@@ -1,7 +1,7 @@
 import { inertLine, inertText, shellQuote } from "../../core/base/inert-text.js";
 import { asMessage, type Catalog, english, type Message, type Text } from "../../core/base/message.js";
 import { shortenHome } from "../../core/base/paths.js";
-import type { Host } from "../../core/config/host.js";
+import type { Machine } from "../../core/config/machine.js";
 import { forPerson } from "./language.js";
 import { columnsOf, isTerminal, write } from "./streams.js";
 import { layOutTable, type TableOptions } from "./table.js";
@@ -38,11 +38,16 @@ export interface Screen {
 
 const CODE_GOES_ON = " ↪ ";
 
-export function openScreen(host: Host, launcher: string, stream: "stdout" | "stderr" = "stdout", catalog: Catalog = {}): Screen {
+export function openScreen(
+  machine: Machine,
+  launcher: string,
+  stream: "stdout" | "stderr" = "stdout",
+  catalog: Catalog = {},
+): Screen {
   const onTerminal = isTerminal(stream);
   const width = onTerminal ? columnsOf(stream) : Infinity;
-  const inColour = onTerminal && !host.env.NO_COLOR && host.env.TERM !== "dumb";
-  const say = (message: Message): string => (onTerminal ? forPerson(message, catalog, host.homeDir) : english(message));
+  const inColour = onTerminal && !machine.env.NO_COLOR && machine.env.TERM !== "dumb";
+  const say = (message: Message): string => (onTerminal ? forPerson(message, catalog, machine.homeDir) : english(message));
   const textOf = (text: Text): string => (typeof text === "string" ? text : say(text));
 
   function pieceOf(span: Span): Piece<Style> {
@@ -94,7 +99,7 @@ export function openScreen(host: Host, launcher: string, stream: "stdout" | "std
     text: (text) => write(stream, inertText(text.endsWith("\n") ? text : `${text}\n`)),
     table,
     say,
-    path: (file) => shortenHome(file, host.homeDir),
+    path: (file) => shortenHome(file, machine.homeDir),
     command: (...words) => ({ text: [launcher, ...words.map(shellQuote)].join(" "), style: "cyan", isCommand: true }),
   };
 }

@@ -1,7 +1,7 @@
 // What bare `skillmoat` prints: how things stand, and what to do next.
 import { toSkillmoatError } from "../../core/base/errors.js";
 import { joined, type Message, msg, quantity } from "../../core/base/message.js";
-import { packageVersion } from "../../core/config/host.js";
+import { packageVersion } from "../../core/config/machine.js";
 import { approvalsList } from "../../operations/approvals/operations.js";
 import { permissionsList } from "../../operations/permissions/operations.js";
 import { sandboxExplain } from "../../operations/sandbox/operations.js";
@@ -62,7 +62,7 @@ async function addGuards(cli: Cli, { facts, steps }: Status): Promise<void> {
 export async function showStatus(cli: Cli): Promise<void> {
   const screen = await cli.screen();
   const status: Status = { facts: [], steps: [] };
-  screen.line({ text: `skillmoat ${packageVersion(cli.host)}`, style: "bold" }, msg` lets any AI agent use skills safely.`);
+  screen.line({ text: `skillmoat ${packageVersion(cli.machine)}`, style: "bold" }, msg` lets any AI agent use skills safely.`);
   screen.line();
   try {
     await addWaiting(cli, status);

@@ -3,8 +3,8 @@ import type { Cli } from "./cli.js";
 import type { Arguments } from "./command.js";
 
 /** A `--cwd` that names a folder from where the person stands means that one. Any other is left to start from the workspace. */
-export function withTypedCwd(args: Arguments, { host }: Cli): Arguments {
+export function withTypedCwd(args: Arguments, { machine }: Cli): Arguments {
   if (typeof args.cwd !== "string" || args.cwd === "" || args.node !== undefined) return args;
-  const folder = resolveUserPath(args.cwd, host.homeDir, host.cwd);
+  const folder = resolveUserPath(args.cwd, machine.homeDir, machine.cwd);
   return statOf(folder)?.isDirectory() ? { ...args, cwd: folder } : args;
 }

@@ -5,7 +5,7 @@ import { NODE_ROUTE } from "../../agents/nodes/messages.js";
 import { redeemLogin, revokeToken } from "../../agents/tokens/tokens.js";
 import { invalid, refusal } from "../../core/base/errors.js";
 import { OPERATOR } from "../../core/base/principal.js";
-import { packageVersion } from "../../core/config/host.js";
+import { packageVersion } from "../../core/config/machine.js";
 import type { Context } from "../../core/context/context.js";
 import type { Runtime } from "../../core/context/runtime.js";
 import { CATALOG, requireOperation } from "../../operations/catalog.js";
@@ -42,7 +42,7 @@ const queryOf = (exchange: Exchange): URLSearchParams => new URL(exchange.req.ur
 
 export function createApp({ runtime, defaults, door, calls, events, mcp, metrics, log }: Parts): Hono<Scope> {
   const app = new Hono<Scope>();
-  const version = packageVersion(runtime.host);
+  const version = packageVersion(runtime.machine);
   const identify = (exchange: Exchange): Identity => identityOf(exchange.var.credential, queryOf(exchange), defaults);
   const operatorContext = (): Promise<Context> => runtime.context({ principal: OPERATOR, interaction: { notice: log } });
 
@@ -56,7 +56,7 @@ export function createApp({ runtime, defaults, door, calls, events, mcp, metrics
     const { method, path } = exchange.req;
     if (method === "GET" || method === "HEAD") {
       if (path === "/healthz") return exchange.json({ ok: true });
-      const file = consoleFile(runtime.host.packageDir, path);
+      const file = consoleFile(runtime.machine.packageDir, path);
       if (file !== undefined) return file;
       // Browsers ask for this unbidden.
       if (path === "/favicon.ico") return exchange.body(null, 204);

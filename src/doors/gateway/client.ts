@@ -8,7 +8,7 @@ import { gatewayUrl } from "../../core/base/gateway-url.js";
 import { proxyForUrl } from "../../core/base/outbound-proxy.js";
 import { resolveUserPath } from "../../core/base/paths.js";
 import { isRecord } from "../../core/base/records.js";
-import type { Host } from "../../core/config/host.js";
+import type { Machine } from "../../core/config/machine.js";
 import type { Caller } from "../../core/context/runtime.js";
 import type { Operation, ResultOf } from "../../operations/operation.js";
 import { OUTCOME_HEADER, routeOf, STREAM_TYPE, type StreamLine } from "./protocol.js";
@@ -53,18 +53,23 @@ function parseLine(text: string): StreamLine | undefined {
 /** What `invoke` does in this process, done by the gateway with the caller's token. */
 export async function callGateway<O extends Operation>(
   address: string,
-  host: Host,
+  machine: Machine,
   { agent, session, workspace, interaction, signal }: Caller,
   operation: O,
   input: unknown,
 ): Promise<ResultOf<O>> {
-  const url = gatewayUrl(address, routeOf(operation.id), host.env);
-  const token = host.env.SKILLMOAT_GATEWAY_TOKEN?.trim() ?? "";
+  const url = gatewayUrl(address, routeOf(operation.id), machine.env);
+  const token = machine.env.SKILLMOAT_GATEWAY_TOKEN?.trim() ?? "";
   if (!/^[\x21-\x7e]+$/.test(token)) {
     const hint = "The operator makes one with `skillmoat gateway token create agent`.";
     throw invalid("token_missing", "--gateway needs a token in SKILLMOAT_GATEWAY_TOKEN.", hint);
   }
-  const query = { agent, session, workspace: workspace && resolveUserPath(workspace, host.homeDir, host.cwd), base: host.cwd };
+  const query = {
+    agent,
+    session,
+    workspace: workspace && resolveUserPath(workspace, machine.homeDir, machine.cwd),
+    base: machine.cwd,
+  };
   for (const [name, value] of Object.entries(query)) if (value !== undefined) url.searchParams.set(name, value);
 
   const response = await post(url, token, input, signal);

@@ -6,7 +6,7 @@ import { announceGateway, runningGatewayUrl, withdrawGateway } from "../../agent
 import { issueToken, listTokens } from "../../agents/tokens/tokens.js";
 import { invalid, messageOf } from "../../core/base/errors.js";
 import { listen } from "../../core/base/listen.js";
-import type { Host } from "../../core/config/host.js";
+import type { Machine } from "../../core/config/machine.js";
 import type { Caller, Runtime } from "../../core/context/runtime.js";
 import { pendingRequests } from "../../guard/approvals/requests.js";
 import { appendEvent } from "../../guard/audit/events.js";
@@ -51,10 +51,10 @@ function createServer({ tls }: Binding): http.Server {
 }
 
 /** `operator` is whoever starts it: notices go to them, and their agent and workspace are the defaults for requests. */
-export async function startGateway(host: Host, operator: Caller, flags: GatewayFlags): Promise<Gateway> {
+export async function startGateway(machine: Machine, operator: Caller, flags: GatewayFlags): Promise<Gateway> {
   const log = operator.interaction.notice;
   let configFault: string | undefined;
-  const runtime: Runtime = openRuntime(host, {
+  const runtime: Runtime = openRuntime(machine, {
     onBrokenConfig(message) {
       configFault = message;
       log(`The last good config stays in force. ${message}`);

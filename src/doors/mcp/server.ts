@@ -4,7 +4,7 @@ import { openSession, type Session } from "../../agents/sessions/session.js";
 import type { Snapshot } from "../../agents/sessions/snapshot.js";
 import { newId } from "../../core/base/ids.js";
 import type { Catalog } from "../../core/base/message.js";
-import { packageVersion } from "../../core/config/host.js";
+import { packageVersion } from "../../core/config/machine.js";
 import type { Caller, Runtime } from "../../core/context/runtime.js";
 import { agentTools } from "../../operations/agent-tools/tools.js";
 import { updateHosts } from "../../operations/connect/update-hosts.js";
@@ -69,8 +69,8 @@ export async function openMcpSession(runtime: Runtime, caller: McpCaller): Promi
   if (leftOut !== undefined) caller.notice(`The project is not in the draft: ${leftOut}.`);
   // The others have a hook for the start of a session.
   if (caller.agentHost === "opencode") await updateHosts(await session.context(), caller.agentHost);
-  const reader = { homeDir: runtime.host.homeDir, catalog: caller.catalog ?? {} };
-  const info = { name: "skillmoat", version: packageVersion(runtime.host) };
+  const reader = { homeDir: runtime.machine.homeDir, catalog: caller.catalog ?? {} };
+  const info = { name: "skillmoat", version: packageVersion(runtime.machine) };
   const extension = skillsExtension(session, caller.notice);
   const listeners = new Set<(lists: ListName[]) => void>();
   const calls = new Set<Promise<unknown>>();

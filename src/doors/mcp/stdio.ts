@@ -4,7 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { JSONRPCMessage } from "@modelcontextprotocol/server";
 import { StdioServerTransport, serveStdio } from "@modelcontextprotocol/server/stdio";
 import { invalid } from "../../core/base/errors.js";
-import type { Host } from "../../core/config/host.js";
+import type { Machine } from "../../core/config/machine.js";
 import type { Runtime } from "../../core/context/runtime.js";
 import { openRuntime } from "../../operations/open-runtime.js";
 import { MAX_MESSAGE_BYTES } from "./message-size.js";
@@ -81,8 +81,8 @@ export async function serveOnStreams(
   }
 }
 
-export async function serveOnStdio(host: Host, caller: McpCaller, stopped: Promise<unknown>): Promise<void> {
-  const runtime = openRuntime(host, {
+export async function serveOnStdio(machine: Machine, caller: McpCaller, stopped: Promise<unknown>): Promise<void> {
+  const runtime = openRuntime(machine, {
     onBrokenConfig: (message) => caller.notice(`The last good config stays in force. ${message}`),
   });
   try {

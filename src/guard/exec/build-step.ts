@@ -5,7 +5,7 @@ import { fixedAddresses } from "../network/settings.js";
 import { type RunSandboxed, withProxy } from "../network/with-proxy.js";
 import { buildProfile } from "../sandbox/build-profile.js";
 import type { SandboxedCommand, SandboxProfile } from "../sandbox/profile/profile.js";
-import { sandboxHost } from "../sandbox/profile/settings.js";
+import { backendMachine } from "../sandbox/profile/settings.js";
 import { runProfile } from "../sandbox/run.js";
 import { isSecretVariable, redactorFor } from "../secrets/known-values.js";
 import type { Redactor } from "../secrets/redactor.js";
@@ -37,7 +37,7 @@ async function runStep(
   command: SandboxedCommand,
   redactor: Redactor,
 ): ReturnType<Start["start"]> {
-  const run: RunSandboxed = (ready, child) => runProfile(ready, child, sandboxHost(context));
+  const run: RunSandboxed = (ready, child) => runProfile(ready, child, backendMachine(context));
   if (indexes === undefined) return run(profile, command);
   // The indexes are the operator's own choice, and a mirror is often on their own network.
   const policy = {

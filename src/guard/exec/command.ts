@@ -112,7 +112,7 @@ function pending(context: Context, job: Job): ExecResult {
 
 async function withCurrentSettings(context: Context): Promise<Context> {
   if (areCurrent(context.settings)) return context;
-  const settings = await loadSettings(context.host, context.locations);
+  const settings = await loadSettings(context.machine, context.locations);
   const agent = ownValue(settings.config.agents?.entries, context.agentId) ?? {};
   return contextWith(context, { settings, config: settings.config, env: settings.env, agent });
 }

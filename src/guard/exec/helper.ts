@@ -3,9 +3,9 @@ import { shellQuote } from "../../core/base/inert-text.js";
 import type { Context } from "../../core/context/context.js";
 import { redactorFor } from "../secrets/known-values.js";
 import type { ProviderRunner } from "../secrets/resolve.js";
-import { runOnHost } from "./host-child.js";
 import { type Job, recordStart, runJob } from "./job.js";
 import type { ExecResult, HelperRequest } from "./request.js";
+import { runUnsandboxed } from "./unsandboxed-child.js";
 
 export function executeHelper(context: Context, request: HelperRequest): Promise<ExecResult> {
   const {
@@ -22,10 +22,10 @@ export function executeHelper(context: Context, request: HelperRequest): Promise
     .join(" ")
     .replace(/(?<=:\/\/)[^/\s]*@/g, "[redacted]@");
   const job: Job = { action: "helper", subject, backend: "none", cwd, reason: request.purpose, redactor: redactorFor(context) };
-  const argv = [findProgram(name, env.PATH === undefined ? context.host.env : env) ?? name, ...args];
+  const argv = [findProgram(name, env.PATH === undefined ? context.machine.env : env) ?? name, ...args];
   recordStart(context, job);
   return runJob(context, job, {
-    start: (controls) => runOnHost({ argv, cwd, env }, controls),
+    start: (controls) => runUnsandboxed({ argv, cwd, env }, controls),
     stdin: stdin === undefined ? undefined : { text: stdin },
     timeoutMs,
     maxOutputBytes,

@@ -27,7 +27,7 @@ function withInnerWords(word: string, depth: number): string[] {
 /** The real folder, among `folders`, of the first skill whose file the command names, or else that it starts in. */
 export function impliedSkill(context: Context, request: CommandRequest, folders: readonly string[]): string | undefined {
   if (folders.length === 0) return undefined;
-  const { homeDir } = context.host;
+  const { homeDir } = context.machine;
   const workdir = path.posix.resolve("/", sandboxSettings(context).docker.workdir ?? "/workspace");
   const holderOf = (file: string): string | undefined => {
     // These lead to this process's own pipes and files.

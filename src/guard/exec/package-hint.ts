@@ -17,7 +17,7 @@ import { recentSkills } from "../../skills/loading/watched.js";
 import { allowedSkillFolders } from "../sandbox/allowed-skills.js";
 import type { Where } from "../sandbox/environment-target.js";
 import { environmentTarget } from "../sandbox/environment-target.js";
-import { isSystemPath } from "../sandbox/profile/host-programs.js";
+import { isSystemPath } from "../sandbox/profile/machine-programs.js";
 import type { ExecResult } from "./request.js";
 import { missingEnvironmentCall, setupCall } from "./setup-call.js";
 
@@ -67,10 +67,10 @@ export async function packageHint(context: Context, { text, baseDir }: Attempt, 
 }
 
 /** Playwright's browsers are no packages, so an environment has none. */
-function browserHint({ host }: Context): string {
+function browserHint({ machine }: Context): string {
   const download =
     "The operator can fetch Playwright's own with `skillmoat exec --host --skill NAME -- playwright install chromium`.";
-  const own = BROWSERS.map((name) => findProgram(name, host.env)).find(
+  const own = BROWSERS.map((name) => findProgram(name, machine.env)).find(
     (file) => file !== undefined && isSystemPath(realPathOf(file)),
   );
   const use = own && `Use the system's: launch(executable_path="${own}"), or executablePath in Node.`;

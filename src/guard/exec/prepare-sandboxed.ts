@@ -1,7 +1,7 @@
 import { digestOf } from "../../core/base/digest.js";
 import type { Context } from "../../core/context/context.js";
 import { installLinesIn } from "../../skills/format/install-lines.js";
-import { hostShell, judge, POSIX_SHELL, subjectOf } from "../rules/judge.js";
+import { judge, machineShell, POSIX_SHELL, subjectOf } from "../rules/judge.js";
 import { allowedSkillFolders } from "../sandbox/allowed-skills.js";
 import { findBackend } from "../sandbox/backends/backends.js";
 import type { SandboxProfile } from "../sandbox/profile/profile.js";
@@ -32,7 +32,7 @@ export async function prepareSandboxed(
   const needsProxy = Object.keys(skill?.access.guardedKeys ?? {}).length > 0;
   const { draft } = request;
   const profile = sessionProfile(context, { skillFolders, cwd: request.cwd, grant, needsProxy, draft, owner, runtime });
-  const shell = profile.container ? POSIX_SHELL : hostShell(context);
+  const shell = profile.container ? POSIX_SHELL : machineShell(context);
   const argv = wholeArgv(subject, shell);
   const { env } = sandboxEnv(context);
   const { cwd } = profile;

@@ -2,14 +2,14 @@ import { refusal } from "../../core/base/errors.js";
 import type { Context } from "../../core/context/context.js";
 import { effectivePolicy } from "../rules/effective-policy.js";
 import { placementOf } from "../sandbox/profile/settings.js";
-import { prepareOnHost } from "./prepare-host.js";
+import { prepareUnsandboxed } from "./prepare-unsandboxed.js";
 import type { Prepared, PreparedSkill } from "./prepared.js";
 import type { CommandRequest, InstallerRequest } from "./request.js";
 
 /** Settles where a command runs and with what, and asks policy. A refusal on the way is thrown. */
 export async function prepare(context: Context, request: CommandRequest | InstallerRequest): Promise<Prepared> {
   if (request.kind === "installer") {
-    if (effectivePolicy(context).security !== "deny") return prepareOnHost(context, request, undefined, false);
+    if (effectivePolicy(context).security !== "deny") return prepareUnsandboxed(context, request, undefined, false);
     throw refusal("exec_denied", 'Commands on the host are off (security is "deny").', "Run the installer yourself.");
   }
   if (request.wrapping) return (await import("./prepare-wrapped.js")).prepareWrapped(context, request, request.wrapping);
@@ -22,7 +22,7 @@ export async function prepare(context: Context, request: CommandRequest | Instal
     const hint = "Leave out --host. `skillmoat skills grant NAME` gives a skill the network and its key inside the sandbox.";
     throw refusal("host_refused", 'Sandbox mode "all" lets no command leave the sandbox.', hint);
   }
-  return prepareOnHost(context, request, await prepareSkill(context, request.skill, "host"), sandboxed);
+  return prepareUnsandboxed(context, request, await prepareSkill(context, request.skill, "host"), sandboxed);
 }
 
 async function prepareSkill(

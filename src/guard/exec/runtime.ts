@@ -4,11 +4,17 @@ import path from "node:path";
 import { isInside, realPathOf } from "../../core/base/paths.js";
 import type { Context } from "../../core/context/context.js";
 import type { Interpreter } from "../../skills/loading/environments.js";
-import { buildParts, type Environment, findEnvironment, HOST_TARGET, programDirsOf } from "../../skills/loading/environments.js";
+import {
+  buildParts,
+  type Environment,
+  findEnvironment,
+  MACHINE_TARGET,
+  programDirsOf,
+} from "../../skills/loading/environments.js";
 import { typedBackend } from "../sandbox/backends/backends.js";
 import type { Where } from "../sandbox/environment-target.js";
 import { environmentTarget } from "../sandbox/environment-target.js";
-import { isSystemPath } from "../sandbox/profile/host-programs.js";
+import { isSystemPath } from "../sandbox/profile/machine-programs.js";
 import type { SkillRuntime } from "../sandbox/profile/profile.js";
 import type { Attempt } from "./package-hint.js";
 import type { ExecResult } from "./request.js";
@@ -20,10 +26,10 @@ export function runtimeFor(context: Context, baseDir: string, where: Where): Ski
 }
 
 /** An agent host often has another PATH than the terminal that built the environment, and its sandbox would lack that Python. */
-export function interpreterFolders({ host }: Context, target: string, python: Interpreter | undefined): string[] {
-  if (python === undefined || target !== HOST_TARGET || isSystemPath(python.executable)) return [];
+export function interpreterFolders({ machine }: Context, target: string, python: Interpreter | undefined): string[] {
+  if (python === undefined || target !== MACHINE_TARGET || isSystemPath(python.executable)) return [];
   const { executable, installation, version } = python;
-  const homeDir = realPathOf(host.homeDir);
+  const homeDir = realPathOf(machine.homeDir);
   const holdsMore = isInside(installation, homeDir) || installation === path.join(homeDir, ".local");
   return holdsMore ? [executable, path.join(installation, "lib", `python${version}`)] : [installation];
 }

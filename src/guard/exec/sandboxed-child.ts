@@ -1,7 +1,7 @@
 import type { Context } from "../../core/context/context.js";
 import { type CommandNetwork, runWithNetwork } from "../network/command-network.js";
 import type { SandboxedCommand, SandboxProfile } from "../sandbox/profile/profile.js";
-import { sandboxHost } from "../sandbox/profile/settings.js";
+import { backendMachine } from "../sandbox/profile/settings.js";
 import { runProfile } from "../sandbox/run.js";
 import { settleKilledRuns, withoutFiles } from "../sandbox/watch.js";
 import { sandboxEnv } from "../secrets/skill-access.js";
@@ -14,13 +14,13 @@ export function runSandboxed(
   command: SandboxedCommand,
   network: CommandNetwork | undefined,
 ): ReturnType<Start["start"]> {
-  const host = sandboxHost(context);
+  const machine = backendMachine(context);
   const { env, notices } = sandboxEnv(context);
   for (const notice of notices) context.interaction.notice(notice);
-  const left = settleKilledRuns(host.sandboxesDir);
+  const left = settleKilledRuns(machine.sandboxesDir);
   for (const notice of left.notices) context.interaction.notice(notice);
   const settled = withoutFiles(profile, left.moved);
   const whole = { ...command, env: { ...env, ...command.env } };
-  if (network === undefined) return runProfile(settled, whole, host);
-  return runWithNetwork(context, network, settled, whole, (ready, child) => runProfile(ready, child, host));
+  if (network === undefined) return runProfile(settled, whole, machine);
+  return runWithNetwork(context, network, settled, whole, (ready, child) => runProfile(ready, child, machine));
 }

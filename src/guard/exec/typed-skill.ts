@@ -8,14 +8,14 @@ import type { Network } from "../sandbox/profile/profile.js";
 import { SANDBOX_UNAVAILABLE } from "../sandbox/profile/profile.js";
 import { sandboxesTypedSkills } from "../sandbox/profile/settings.js";
 import { argvInside, typedProfile } from "../sandbox/typed-profile.js";
-import { hostEnv, redactorFor } from "../secrets/known-values.js";
+import { redactorFor, unsandboxedEnv } from "../secrets/known-values.js";
 import { type SkillVariables, skillAccess } from "../secrets/skill-access.js";
-import { runOnHost } from "./host-child.js";
 import { holdBack, isRefusal, type Job, recordStart, runJob, type Start } from "./job.js";
 import type { ExecResult, TypedSkillRequest } from "./request.js";
 import { hintOnPackages, runtimeFor, withRuntime } from "./runtime.js";
 import { runSandboxed } from "./sandboxed-child.js";
 import { skillVariables } from "./skill-variables.js";
+import { runUnsandboxed } from "./unsandboxed-child.js";
 
 const UNCONFINED = "It can reach all your files and the network, and nothing keeps its preview read-only.";
 
@@ -118,8 +118,8 @@ async function runUnconfined(context: Context, request: TypedSkillRequest, why: 
   const { skill, argv } = request;
   context.interaction.notice(`warning: ${skill.name} runs without a sandbox. ${why} ${UNCONFINED}`);
   const { env, secrets } = await accessFor(context, skill, "host");
-  const inherited = withRuntime(hostEnv(context), runtimeFor(context, skill.baseDir, "host"));
+  const inherited = withRuntime(unsandboxedEnv(context), runtimeFor(context, skill.baseDir, "host"));
   // The protocol is UTF-8, and Python would otherwise follow the locale or the Windows code page.
   const child = { argv, cwd: skill.baseDir, env: { ...inherited, PYTHONUTF8: "1", ...env } };
-  return run(context, request, jobOf(context, request, "none", why, secrets), (controls) => runOnHost(child, controls));
+  return run(context, request, jobOf(context, request, "none", why, secrets), (controls) => runUnsandboxed(child, controls));
 }

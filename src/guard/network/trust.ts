@@ -51,9 +51,9 @@ export function certificatesIn(file: string | undefined): string[] {
 }
 
 /** The text of a PEM file. */
-export function trustBundle({ host }: Context, authority: Identity | undefined): string {
+export function trustBundle({ machine }: Context, authority: Identity | undefined): string {
   const system = certificatesIn(SYSTEM_BUNDLES.find((file) => fs.existsSync(file)));
-  const extra = [host.env.NODE_EXTRA_CA_CERTS, host.env.SSL_CERT_FILE].flatMap(certificatesIn);
+  const extra = [machine.env.NODE_EXTRA_CA_CERTS, machine.env.SSL_CERT_FILE].flatMap(certificatesIn);
   const all = new Set([...(system.length > 0 ? system : tls.rootCertificates), ...extra, ...(authority ? [authority.cert] : [])]);
   return `${[...all].join("\n")}\n`;
 }

@@ -4,7 +4,7 @@ import type { Context } from "../../core/context/context.js";
 import { findBackend } from "../sandbox/backends/backends.js";
 import { keptFile } from "../sandbox/profile/kept-files.js";
 import type { Mount, SandboxedCommand, SandboxProfile } from "../sandbox/profile/profile.js";
-import { sandboxHost } from "../sandbox/profile/settings.js";
+import { backendMachine } from "../sandbox/profile/settings.js";
 import type { SandboxResult } from "../sandbox/run.js";
 import type { Identity } from "./certificates.js";
 import type { ConnectionLog } from "./connection-log.js";
@@ -35,7 +35,7 @@ async function withTrust(
   authority: Identity | undefined,
 ): Promise<SandboxProfile> {
   const { trustBundle } = await import("./trust.js");
-  const source = keptFile(sandboxHost(context), trustBundle(context, authority), ".pem");
+  const source = keptFile(backendMachine(context), trustBundle(context, authority), ".pem");
   const target = findBackend(profile.backend)?.canMount ? BUNDLE_TARGET : source;
   const bundle: Mount = { source, target, access: "ro", kind: "file", role: "tools" };
   const variables = hasOwnTrust ? {} : Object.fromEntries(BUNDLE_VARIABLES.map((name) => [name, target]));

@@ -70,11 +70,11 @@ interface Miss {
 /** The strictest finding wins: a denial, then a miss, then a match. */
 export async function decide(analysis: Analysis, policy: Policy, situation: Situation): Promise<Verdict> {
   const { place = "host" } = situation;
-  const onHost = place !== "sandbox";
-  if (onHost && policy.security === "deny")
+  const isUnsandboxed = place !== "sandbox";
+  if (isUnsandboxed && policy.security === "deny")
     return { decision: "deny", reason: 'Commands on the host are off (security is "deny").' };
   const misses: Miss[] = [];
-  for (const invocation of onHost ? analysis.invocations : []) {
+  for (const invocation of isUnsandboxed ? analysis.invocations : []) {
     const denial = await denyingRule(policy.denylist, invocation, situation);
     const part = (): string => quoted(textOf(invocation));
     if (denial?.certain)
@@ -92,12 +92,12 @@ export async function decide(analysis: Analysis, policy: Policy, situation: Situ
     }
   }
 
-  const needsRules = onHost && (policy.security === "allowlist" || place === "escape");
+  const needsRules = isUnsandboxed && (policy.security === "allowlist" || place === "escape");
   const keyHolder = policy.security === "full" ? undefined : situation.keyHolder;
   for (const { kind, part, why } of analysis.doubts) {
     const needsPerson =
-      (kind === "hidden" && onHost && policy.denylist.size > 0) ||
-      (kind === "inline" && onHost && policy.strictInlineEval === true) ||
+      (kind === "hidden" && isUnsandboxed && policy.denylist.size > 0) ||
+      (kind === "inline" && isUnsandboxed && policy.strictInlineEval === true) ||
       keyHolder !== undefined;
     const missesRules = needsRules && (kind !== "inline" || policy.strictInlineEval !== false);
     if (needsPerson || missesRules) misses.push({ reason: msg`${quoted(part)} ${asMessage(why)}`, needsPerson });
@@ -120,12 +120,12 @@ export async function decide(analysis: Analysis, policy: Policy, situation: Situ
   }
 
   if (misses.length > 0) return verdictOnMisses(misses, policy, situation);
-  if (onHost && policy.ask === "always") {
+  if (isUnsandboxed && policy.ask === "always") {
     const runsUnanswered = policy.askFallback === "full" || (policy.askFallback === "allowlist" && (await isListed()));
     return { decision: "ask", reason: 'Every command needs an approval (ask is "always").', runsUnanswered, remember: [] };
   }
   if (!needsRules) {
-    const reason = onHost ? 'Any command may run (security is "full").' : "It runs in the sandbox.";
+    const reason = isUnsandboxed ? 'Any command may run (security is "full").' : "It runs in the sandbox.";
     return { decision: "allow", reason, rules: admitting };
   }
   const reason = `Allowed by ${[...grounds].slice(0, 5).join(", ") || "having no effect"}.`;

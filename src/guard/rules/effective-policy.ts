@@ -50,7 +50,7 @@ function compiledSection(context: Context): CompiledSection {
   if (compiled === undefined) {
     const document = readDocument(context, text);
     const section = sectionFor(document, context.agentId);
-    const place = { homeDir: realPathOf(context.host.homeDir), platform: context.host.platform };
+    const place = { homeDir: realPathOf(context.machine.homeDir), platform: context.machine.platform };
     compiled = {
       section,
       document,

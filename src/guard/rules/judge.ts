@@ -43,8 +43,8 @@ export function subjectOf({ argv, command }: { argv?: readonly string[] | undefi
 }
 
 /** The real folder that a host command runs in. The workspace need not exist yet. */
-export function hostCwd({ workspaceDir, host }: Context, named: string | undefined): string {
-  const folder = named === undefined ? workspaceDir : resolveUserPath(named, host.homeDir, workspaceDir);
+export function unsandboxedCwd({ workspaceDir, machine }: Context, named: string | undefined): string {
+  const folder = named === undefined ? workspaceDir : resolveUserPath(named, machine.homeDir, workspaceDir);
   if (named === undefined || statOf(folder)?.isDirectory()) return realPathOf(folder);
   throw invalid("cwd_not_found", msg`${folder} is not a folder.`, "Create it, or name another one.");
 }
@@ -62,19 +62,19 @@ export function commandEnv(context: Context, cwd: string, env: Env): Record<stri
     ...Object.fromEntries(kept),
     PATH: folders.join(path.delimiter) || "/usr/bin:/bin",
     PWD: cwd,
-    HOME: context.host.homeDir,
+    HOME: context.machine.homeDir,
   };
 }
 
 export function systemViewFor(context: Context, env: Env): SystemView {
-  return localSystemView(env, context.host.homeDir, execConfig(context).safeBinTrustedDirs);
+  return localSystemView(env, context.machine.homeDir, execConfig(context).safeBinTrustedDirs);
 }
 
 export const POSIX_SHELL: Shell = { argv: ["/bin/sh", "-c", "--"], dialect: "posix" };
 
 /** The system's own bash comes first: a `bash` earlier on PATH could be anything. */
-export function hostShell(context: Context): Shell {
-  const bash = findProgram("/bin/bash", {}) ?? findProgram("bash", context.host.env);
+export function machineShell(context: Context): Shell {
+  const bash = findProgram("/bin/bash", {}) ?? findProgram("bash", context.machine.env);
   return bash === undefined ? POSIX_SHELL : { argv: [bash, "--noprofile", "--norc", "-c", "--"], dialect: "bash" };
 }
 
@@ -82,7 +82,7 @@ export function situationOf(context: Context, systemView: SystemView): Situation
   return {
     systemView,
     workspaceDir: systemView.resolve(context.workspaceDir, "") ?? context.workspaceDir,
-    ownFiles: ["dist/cli.cjs", "dist/main.cjs", "scripts/start.mjs"].map((file) => path.join(context.host.packageDir, file)),
+    ownFiles: ["dist/cli.cjs", "dist/main.cjs", "scripts/start.mjs"].map((file) => path.join(context.machine.packageDir, file)),
     onlyReads: context.hooks?.onlyReads,
   };
 }

@@ -5,7 +5,7 @@ import { findBackend, requireBackend } from "./backends/backends.js";
 import { DEFAULT_IMAGE } from "./profile/container-spec.js";
 import type { Limits } from "./profile/profile.js";
 import { SANDBOX_UNAVAILABLE } from "./profile/profile.js";
-import { limitsOf, sandboxHost, sandboxSettings } from "./profile/settings.js";
+import { backendMachine, limitsOf, sandboxSettings } from "./profile/settings.js";
 
 export interface BackendStatus {
   backend: string;
@@ -26,7 +26,7 @@ const COMMON_SETTINGS = /^(network|binds|env|memory|pidsLimit|workdir|dangerousl
 /** Tries a back end for real. */
 export async function backendStatus(context: Context, name: string): Promise<BackendStatus> {
   try {
-    await requireBackend(name).check(sandboxHost(context), sandboxSettings(context).docker.image ?? DEFAULT_IMAGE);
+    await requireBackend(name).check(backendMachine(context), sandboxSettings(context).docker.image ?? DEFAULT_IMAGE);
     return { backend: name, available: true };
   } catch (error) {
     if (!(error instanceof SkillmoatError) || error.code !== SANDBOX_UNAVAILABLE) throw error;
@@ -54,7 +54,7 @@ export async function limitStatuses(context: Context, status: BackendStatus, tim
 }
 
 async function limitGaps(context: Context, { backend, available }: BackendStatus): Promise<LimitGaps> {
-  if (available) return requireBackend(backend).limitGaps(sandboxHost(context));
+  if (available) return requireBackend(backend).limitGaps(backendMachine(context));
   const why = "the back end is not available";
   return { memoryBytes: why, processes: why };
 }

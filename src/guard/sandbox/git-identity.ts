@@ -8,11 +8,11 @@ import { digestOf } from "../../core/base/digest.js";
 import { isInside, realPathOf, resolveUserPath } from "../../core/base/paths.js";
 import { readBytes, readTextIfPresent } from "../../core/base/read-file.js";
 import { OWN_FOLDER } from "./profile/home.js";
-import { findHostProgram } from "./profile/host-programs.js";
 import { keptFile } from "./profile/kept-files.js";
 import { inMountOrder } from "./profile/layout.js";
+import { findMachineProgram } from "./profile/machine-programs.js";
 import { foldersBetween, statIfReachable } from "./profile/path-rules.js";
-import type { Mount, SandboxHost, SandboxProfile } from "./profile/profile.js";
+import type { BackendMachine, Mount, SandboxProfile } from "./profile/profile.js";
 
 const IGNORE_FILE = "core.excludesfile";
 const CARRIED = /^((user|author|committer)\.(name|email)|init\.defaultbranch|core\.(autocrlf|excludesfile))$/;
@@ -29,10 +29,14 @@ const TIMEOUT_MS = 5000;
 type Settings = Record<string, string>;
 
 /** Adds the person's settings as git's system config, which every other source of settings beats. */
-export async function withGitIdentity(profile: SandboxProfile, canMount: boolean, host: SandboxHost): Promise<SandboxProfile> {
+export async function withGitIdentity(
+  profile: SandboxProfile,
+  canMount: boolean,
+  machine: BackendMachine,
+): Promise<SandboxProfile> {
   const mounts: Mount[] = [];
   const show = (content: string | Buffer, name: string): string => {
-    const source = keptFile(host, content);
+    const source = keptFile(machine, content);
     const target = canMount ? `${OWN_FOLDER}/${name}` : source;
     mounts.push({ source, target, access: "ro", kind: "file", role: "tools" });
     return target;
@@ -40,10 +44,10 @@ export async function withGitIdentity(profile: SandboxProfile, canMount: boolean
   const texts: string[] = [];
   const folders = profile.gitFolders ?? [];
   for (const [index, folder] of folders.entries()) {
-    const { [IGNORE_FILE]: ignoreFile, ...settings } = await settingsFor(folder, profile.mounts, host);
-    const ignored = ignoreList(ignoreFile, profile.mounts, host);
+    const { [IGNORE_FILE]: ignoreFile, ...settings } = await settingsFor(folder, profile.mounts, machine);
+    const ignored = ignoreList(ignoreFile, profile.mounts, machine);
     if (ignored) settings[IGNORE_FILE] = show(ignored, `gitignore-${index}`);
-    for (const [name, key] of Object.entries(FROM_VARIABLES)) if (host.env[name]) settings[key] = host.env[name];
+    for (const [name, key] of Object.entries(FROM_VARIABLES)) if (machine.env[name]) settings[key] = machine.env[name];
     texts.push(configText(settings));
   }
   if (texts.every((text) => text === "")) return profile;
@@ -74,12 +78,12 @@ function quoted(text: string): string {
   return `"${text.replace(/["\\]/g, "\\$&").replaceAll("\n", "\\n")}"`;
 }
 
-function configHome({ env }: SandboxHost): string {
+function configHome({ env }: BackendMachine): string {
   return env.XDG_CONFIG_HOME || path.join(env.HOME ?? "/", ".config");
 }
 
-function ignoreList(named: string | undefined, mounts: readonly Mount[], host: SandboxHost): Buffer | undefined {
-  const file = named ? resolveUserPath(named, host.env.HOME ?? "/", "/") : path.join(configHome(host), "git/ignore");
+function ignoreList(named: string | undefined, mounts: readonly Mount[], machine: BackendMachine): Buffer | undefined {
+  const file = named ? resolveUserPath(named, machine.env.HOME ?? "/", "/") : path.join(configHome(machine), "git/ignore");
   if (!fs.existsSync(file)) return undefined;
   const real = realPathOf(file);
   const stats = fs.statSync(real);
@@ -98,14 +102,14 @@ interface Answer {
 }
 
 /** Asks the person's git. The answer is kept until a config file changes, unless it depends on the folder. */
-async function settingsFor(folder: string, mounts: readonly Mount[], host: SandboxHost): Promise<Settings> {
-  const env = Object.fromEntries(LOCATORS.flatMap((name) => (host.env[name] ? [[name, host.env[name]]] : [])));
-  const cache = path.join(host.sandboxesDir, ".git-settings", `1-${digestOf(env).slice(0, 16)}.json`);
+async function settingsFor(folder: string, mounts: readonly Mount[], machine: BackendMachine): Promise<Settings> {
+  const env = Object.fromEntries(LOCATORS.flatMap((name) => (machine.env[name] ? [[name, machine.env[name]]] : [])));
+  const cache = path.join(machine.sandboxesDir, ".git-settings", `1-${digestOf(env).slice(0, 16)}.json`);
   const cached = readTextIfPresent(cache, MAX_BYTES);
   const known = cached ? (JSON.parse(cached) as Answer) : undefined;
   if (known && known.stamp === stampOf(known.files)) return known.settings;
 
-  const git = findHostProgram("git", host.env, mounts);
+  const git = findMachineProgram("git", machine.env, mounts);
   if (git === undefined) return {};
   const argv = [git, "config", "--list", "--includes", "--show-scope", "--show-origin", "--null"];
   const cwd = [...foldersBetween("/", folder), folder].findLast((step) => statIfReachable(step)?.isDirectory()) ?? "/";
@@ -116,7 +120,7 @@ async function settingsFor(folder: string, mounts: readonly Mount[], host: Sandb
   const files = new Set([
     env.GIT_CONFIG_SYSTEM ?? "/etc/gitconfig",
     env.GIT_CONFIG_GLOBAL ?? path.join(home, ".gitconfig"),
-    path.join(configHome(host), "git/config"),
+    path.join(configHome(machine), "git/config"),
   ]);
   const settings: Settings = {};
   let dependsOnFolder = false;

@@ -1,7 +1,7 @@
 import { SkillmoatError } from "../../core/base/errors.js";
 import { realPathOf } from "../../core/base/paths.js";
 import type { Context } from "../../core/context/context.js";
-import { hostPlace, type Place } from "../../skills/loading/place.js";
+import { machinePlace, type Place } from "../../skills/loading/place.js";
 import { findBackend, requireBackend, typedBackend } from "./backends/backends.js";
 import { environmentTarget } from "./environment-target.js";
 import { sandboxSettings, workdirOf } from "./profile/settings.js";
@@ -10,9 +10,9 @@ import { programFinder } from "./programs.js";
 
 /** The sandbox of this session's commands, or of its typed skills, as gates and the prompt see it. */
 export async function sandboxPlace(context: Context, user: "session" | "typed"): Promise<Place> {
-  const host = hostPlace(context);
+  const onMachine = machinePlace(context);
   const name = user === "typed" ? typedBackend(context).name : sandboxSettings(context).backend;
-  const own = ownFolders(realPathOf(context.host.homeDir), workdirOf(sandboxSettings(context).docker));
+  const own = ownFolders(realPathOf(context.machine.homeDir), workdirOf(sandboxSettings(context).docker));
   const keepsPaths = findBackend(name)?.canMount === false;
   // The real path also works on the host.
   const folderOf: Place["folderOf"] = ({ baseDir }) =>
@@ -24,7 +24,7 @@ export async function sandboxPlace(context: Context, user: "session" | "typed"):
     const binds = user === "session" ? "; sandbox.docker.binds can add a folder of the host's PATH" : "";
     return {
       environmentTarget: environmentTarget(context, "sandbox"),
-      hasPlatform: backend.engine ? (platform): boolean => platform === "linux" : host.hasPlatform,
+      hasPlatform: backend.engine ? (platform): boolean => platform === "linux" : onMachine.hasPlatform,
       hasProgram(name) {
         if (!found.has(name)) found.set(name, finds(name));
         return found.get(name) === true;
@@ -39,6 +39,6 @@ export async function sandboxPlace(context: Context, user: "session" | "typed"):
     if (!(error instanceof SkillmoatError)) throw error;
     // Listing goes on; a command is refused later, with the same fix.
     context.interaction.notice(`Programs were looked for on the host instead. ${error.message} ${error.hint}`);
-    return { ...host, folderOf };
+    return { ...onMachine, folderOf };
   }
 }

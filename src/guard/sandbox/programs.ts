@@ -6,14 +6,14 @@ import { realPathOf } from "../../core/base/paths.js";
 import { readTextIfPresent } from "../../core/base/read-file.js";
 import type { Context } from "../../core/context/context.js";
 import type { Backend } from "./backends/backends.js";
-import { hostView } from "./host-view.js";
+import { machineShares } from "./machine-shares.js";
 import { bindShares } from "./profile/binds.js";
 import { containerSpec } from "./profile/container-spec.js";
-import { isSystemPath } from "./profile/host-programs.js";
 import { layOut, mountAt, type Share } from "./profile/layout.js";
+import { isSystemPath } from "./profile/machine-programs.js";
 import type { Engine, Network } from "./profile/profile.js";
 import { protectedPaths } from "./profile/protected-paths.js";
-import { limitsOf, opensNetwork, sandboxHost, sandboxSettings } from "./profile/settings.js";
+import { backendMachine, limitsOf, opensNetwork, sandboxSettings } from "./profile/settings.js";
 import { runProfile } from "./run.js";
 
 const MAX_LISTING_BYTES = 4 * 1024 * 1024;
@@ -32,7 +32,7 @@ export async function programFinder(
     const names = new Set(await imagePrograms(context, backend.engine, binds));
     return (name) => names.has(path.posix.basename(name));
   }
-  const view = hostView(context, backend, rules, binds);
+  const view = machineShares(context, backend, rules, binds);
   const { mounts } = layOut([...view.shares, ...binds.map((bind): Share => ({ ...bind, access: "ro" }))], rules, view.covers);
   const isShown = (file: string): boolean =>
     (mountAt(mounts, file)?.access ?? (isSystemPath(file) ? "ro" : "hidden")) !== "hidden";
@@ -60,10 +60,10 @@ async function imagePrograms(context: Context, engine: Engine, binds: readonly S
     import("./backends/container/scripts.js"),
   ]);
   const { docker } = sandboxSettings(context);
-  const host = sandboxHost(context);
+  const machine = backendMachine(context);
   const network: Network = opensNetwork(docker) ? "all" : "none";
   const container = containerSpec(docker, network, "");
-  const { id: imageId } = await checkEngine(engineClient(engine, host), container.image);
+  const { id: imageId } = await checkEngine(engineClient(engine, machine), container.image);
   const file = path.join(
     context.locations.cacheDir,
     `image-programs-1-${digestOf([imageId, container, binds]).slice(0, 16)}.txt`,
@@ -94,7 +94,7 @@ async function imagePrograms(context: Context, engine: Engine, binds: readonly S
     timeoutMs: LISTING_TIMEOUT_MS,
     maxOutputBytes: MAX_LISTING_BYTES,
   };
-  const { stdout, exitCode } = await runProfile(profile, command, host);
+  const { stdout, exitCode } = await runProfile(profile, command, machine);
   if (exitCode === 0) writeAtomically(file, stdout, { durable: false });
   return stdout.split("\n");
 }

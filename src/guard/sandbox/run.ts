@@ -2,7 +2,7 @@ import type { ChildResult } from "../../core/base/child-process.js";
 import { requireBackend } from "./backends/backends.js";
 import { checkMountPoints } from "./mount-points.js";
 import { holdPlaceholders } from "./placeholders.js";
-import type { SandboxedCommand, SandboxHost, SandboxProfile } from "./profile/profile.js";
+import type { BackendMachine, SandboxedCommand, SandboxProfile } from "./profile/profile.js";
 import { markStart, touchScope } from "./profile/scopes.js";
 import { closeStaging, openStaging } from "./staging.js";
 import type { Loan } from "./state/lend.js";
@@ -17,7 +17,11 @@ export interface SandboxResult extends ChildResult {
 }
 
 /** Runs a command as its profile says. Throws `sandbox_unavailable`, with the fix, where the back end cannot start. */
-export async function runProfile(profile: SandboxProfile, command: SandboxedCommand, host: SandboxHost): Promise<SandboxResult> {
+export async function runProfile(
+  profile: SandboxProfile,
+  command: SandboxedCommand,
+  machine: BackendMachine,
+): Promise<SandboxResult> {
   const { scope, placeholders } = profile;
   const backend = requireBackend(profile.backend);
   if (scope) {
@@ -25,20 +29,20 @@ export async function runProfile(profile: SandboxProfile, command: SandboxedComm
     markStart(scope);
   }
   const outlivesRun = scope !== undefined && backend.engine !== undefined;
-  const release = placeholders.length > 0 ? await holdPlaceholders(placeholders, host.sandboxesDir, outlivesRun) : undefined;
+  const release = placeholders.length > 0 ? await holdPlaceholders(placeholders, machine.sandboxesDir, outlivesRun) : undefined;
   const notices: string[] = [];
   const startedAt = Date.now();
   let loan: Loan | undefined;
   let endWatch: (() => string[]) | undefined;
   try {
-    endWatch = watchProtectedPaths(profile, host.sandboxesDir);
+    endWatch = watchProtectedPaths(profile, machine.sandboxesDir);
     openStaging(profile.staged);
     let ready = { ...profile, mounts: checkMountPoints(profile, notices) };
     if (profile.gitFolders?.length)
-      ready = await (await import("./git-identity.js")).withGitIdentity(ready, backend.canMount, host);
+      ready = await (await import("./git-identity.js")).withGitIdentity(ready, backend.canMount, machine);
     if (profile.state) loan = (await import("./state/lend.js")).lendState(ready, profile.state, backend);
     const env = { ...ready.env, ...command.env };
-    return { ...(await backend.run(loan?.profile ?? ready, { ...command, env }, host)), notices };
+    return { ...(await backend.run(loan?.profile ?? ready, { ...command, env }, machine)), notices };
   } finally {
     notices.push(...(loan?.takeBack() ?? []));
     notices.push(...(endWatch?.() ?? []));

@@ -4,7 +4,7 @@ import { refusal } from "../../core/base/errors.js";
 import { isInside, realPathOf } from "../../core/base/paths.js";
 import type { Context } from "../../core/context/context.js";
 import { sessionBackend } from "./backends/backends.js";
-import { hostView } from "./host-view.js";
+import { machineShares } from "./machine-shares.js";
 import { agentFileRules } from "./profile/agent-files.js";
 import { bindShares } from "./profile/binds.js";
 import { containerSpec } from "./profile/container-spec.js";
@@ -46,12 +46,12 @@ export function sessionProfile(context: Context, request: SessionRequest): Sandb
   const binds = bindShares(docker, guards, [workdir, READ_ONLY_WORKSPACE, SKILLS_TARGET]);
   const layers = request.draft?.layers ?? [];
   const rules = [...guards, ...draftRules(layers), ...writeGuards(settings, workspace, binds, request, guards)];
-  const homeDir = realPathOf(context.host.homeDir);
+  const homeDir = realPathOf(context.machine.homeDir);
   const draftFolders = layers.map(({ folder }) => folder);
 
   const scratch: Share = { source: realPathOf(scope.scratch), target: workdir, access: "rw", role: "private" };
   const start = workspaceAccess === "none" ? scratch : workspaceShare(workspace, workspaceAccess, workdir, guards);
-  const view = hostView(context, backend, guards, binds);
+  const view = machineShares(context, backend, guards, binds);
   // A draft of a real /workspace has that path to itself.
   const own = (workspaceAccess === "ro" ? [start, scratch] : [start]).filter(
     ({ target }) => !draftFolders.some((folder) => isInside(folder, target)),
@@ -82,7 +82,7 @@ export function sessionProfile(context: Context, request: SessionRequest): Sandb
     outside: {
       homeDir,
       workspaceDir: workspace,
-      searchPath: context.host.env.PATH,
+      searchPath: context.machine.env.PATH,
       rules,
       draftFolders,
       skillFolders: request.skillFolders,

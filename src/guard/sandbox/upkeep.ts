@@ -6,7 +6,7 @@ import { findBackend } from "./backends/backends.js";
 import { type EngineClient, engineClient } from "./backends/container/engine.js";
 import { type ContainerInfo, listContainers, removeContainers } from "./backends/container/inventory.js";
 import { readScopes, type ScopeRecord, scopeSlug } from "./profile/scopes.js";
-import { sandboxHost } from "./profile/settings.js";
+import { backendMachine } from "./profile/settings.js";
 
 export interface Sandbox extends ScopeRecord {
   containers: ContainerInfo[];
@@ -16,7 +16,7 @@ export interface Sandbox extends ScopeRecord {
 
 /** Every scope that has been used, with its containers as the engine reports them now. */
 export async function listSandboxes(context: Context): Promise<Sandbox[]> {
-  const records = readScopes(sandboxHost(context).sandboxesDir);
+  const records = readScopes(backendMachine(context).sandboxesDir);
   const sandboxes: Sandbox[] = [];
   for (const backend of new Set(records.map((record) => record.backend))) {
     const found = await containersOf(context, backend);
@@ -30,7 +30,7 @@ export async function listSandboxes(context: Context): Promise<Sandbox[]> {
 
 function clientOf(context: Context, backend: string): EngineClient | undefined {
   const engine = findBackend(backend)?.engine;
-  return engine && engineClient(engine, sandboxHost(context));
+  return engine && engineClient(engine, backendMachine(context));
 }
 
 async function containersOf(context: Context, backend: string): Promise<ContainerInfo[] | SkillmoatError> {

@@ -70,7 +70,7 @@ export function redactorFor(context: Context, more: readonly string[] = []): Red
  * What every command on the host inherits. A variable that holds a skill's key is left out, since only that skill may have it.
  * So is one from a `.env` file that would change how programs load.
  */
-export function hostEnv(context: Context): Record<string, string> {
+export function unsandboxedEnv(context: Context): Record<string, string> {
   const reserved = new Set(reservedSecrets(context).filter((value) => value.length >= MIN_SECRET_LENGTH));
   const configured = context.config.env?.vars ?? {};
   const inherits = (name: string, value: string): boolean =>
@@ -78,7 +78,7 @@ export function hostEnv(context: Context): Record<string, string> {
     // However short: whoever has it is the operator.
     name !== "SKILLMOAT_GATEWAY_TOKEN" &&
     !isOverlaid(name, value) &&
-    (context.host.env[name] === value || configured[name] === value || !changesHowProgramsLoad(name));
+    (context.machine.env[name] === value || configured[name] === value || !changesHowProgramsLoad(name));
   return Object.fromEntries(
     Object.entries(context.env).flatMap(([name, value]) => (value !== undefined && inherits(name, value) ? [[name, value]] : [])),
   );

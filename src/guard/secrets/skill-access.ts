@@ -9,7 +9,7 @@ import { skillEntry } from "../../skills/loading/status.js";
 import type { Network } from "../sandbox/profile/profile.js";
 import { sandboxSettings } from "../sandbox/profile/settings.js";
 import { grantCommand, grantProblem, hasWholeNetwork, hostsOf, NO_GRANT, needsOf } from "./grants.js";
-import { hostEnv, isSecretVariable } from "./known-values.js";
+import { isSecretVariable, unsandboxedEnv } from "./known-values.js";
 import { claimTie } from "./ties.js";
 
 /** What a command gets because it runs for a skill. It is decided first and holds no resolved secret, so policy can judge it. */
@@ -78,7 +78,7 @@ export async function skillAccess(context: Context, skill: Skill, where: "host" 
     return nothing([`${withheld}: skills.entries.${skill.key} belongs to ${rival}. To trust this copy too, run ${confirm}.`]);
   }
 
-  const inherited = hostEnv(context);
+  const inherited = unsandboxedEnv(context);
   for (const name of wanted) {
     const value = ownValue(inherited, name);
     const isConfigured = Object.hasOwn(sources, name);

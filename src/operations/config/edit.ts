@@ -13,7 +13,7 @@ import type { InputOf, ResultOf } from "../operation.js";
 import type { configSet, configUnset } from "./operations.js";
 
 async function noticeMisspelling(context: Context, key: string): Promise<void> {
-  const settings = await loadSettings(context.host, context.locations);
+  const settings = await loadSettings(context.machine, context.locations);
   const { config } = settings;
   const edited = contextWith(context, { settings, config, agent: ownValue(config.agents?.entries, context.agentId) ?? {} });
   for (const warning of misspeltSkillSettings(edited, (await loadSkills(edited)).skills)) {
@@ -43,7 +43,7 @@ export async function unsetSetting(
   const changed = await editConfig(context, steps, undefined);
   if (changed) appendEvent(context, { action: "config.unset", outcome: "done", subject: key });
   if (changed) await updateHosts(context);
-  const { document } = await loadSettings(context.host, context.locations);
+  const { document } = await loadSettings(context.machine, context.locations);
   if (valueAt(document, steps) !== undefined && !Array.isArray(valueAt(document, steps.slice(0, -1)))) {
     const elsewhere = `${context.locations.openclaw.configFile} or an included file`;
     context.interaction.notice(

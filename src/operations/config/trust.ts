@@ -15,7 +15,7 @@ export function trustFolder(
   context: Context,
   { dir = ".", remove = false }: InputOf<typeof trust>,
 ): Promise<ResultOf<typeof trust>> {
-  const { homeDir } = context.host;
+  const { homeDir } = context.machine;
   const { trustFile } = context.locations;
   const folder = realPathOf(callerPath(context, dir));
   if (!remove && !statOf(folder)?.isDirectory()) {

@@ -23,7 +23,7 @@ async function agrees({ interaction }: Context, folder: string): Promise<boolean
 }
 
 async function offerDownloads(context: Context, input: InputOf<typeof connect>): Promise<ResultOf<typeof connect>["downloads"]> {
-  const folder = path.join(context.host.homeDir, "Downloads");
+  const folder = path.join(context.machine.homeDir, "Downloads");
   const allowed = (context.config.skills?.entries?.[ARCHIVER]?.paths ?? []).some((place) =>
     isInside(realPathOf(place), realPathOf(folder)),
   );
@@ -34,7 +34,7 @@ async function offerDownloads(context: Context, input: InputOf<typeof connect>):
 }
 
 /** Connecting again, as after an upgrade, must not loosen a strict guard. */
-function guardOf({ host: { platform } }: Context, { host, strict, noGuard }: InputOf<typeof connect>, earlier: Guard): Guard {
+function guardOf({ machine: { platform } }: Context, { host, strict, noGuard }: InputOf<typeof connect>, earlier: Guard): Guard {
   if (strict && noGuard) throw invalid("invalid_input", "--strict and --no-guard contradict each other.", "Give one of them.");
   if (strict && host === "cursor") throw invalid("invalid_input", "There is no guard for Cursor.", "Leave out --strict.");
   if (noGuard || host === "cursor") return "off";
@@ -47,7 +47,7 @@ function guardOf({ host: { platform } }: Context, { host, strict, noGuard }: Inp
 
 /** Checking or removing needs no `--scope` where the host is connected only for the user. */
 function scopeInUse(context: Context, { host, scope }: InputOf<typeof connectCheck>): Scope | undefined {
-  const isHere = (each: Connection): boolean => each.scope === "user" || each.folder === context.host.cwd;
+  const isHere = (each: Connection): boolean => each.scope === "user" || each.folder === context.machine.cwd;
   const connections = readConnections(context).filter((each) => each.host === host && isHere(each));
   return scope ?? (connections.length === 1 ? connections[0]?.scope : undefined);
 }

@@ -10,7 +10,7 @@ export async function updateHosts(context: Context, host?: HostName): Promise<vo
   if (!fs.existsSync(connectionsFile(context))) return;
   try {
     const { syncHiddenSkills } = await import("../../agents/hosts/set-up.js");
-    const settings = await loadSettings(context.host, context.locations);
+    const settings = await loadSettings(context.machine, context.locations);
     await syncHiddenSkills(contextWith(context, { settings, config: settings.config, env: settings.env }), host);
   } catch (thrown) {
     const { message, hint } = toSkillmoatError(thrown);

@@ -2,7 +2,7 @@ import type { Context } from "../../core/context/context.js";
 import { readDocument, sectionFor } from "../../guard/rules/document.js";
 import { effectivePolicy } from "../../guard/rules/effective-policy.js";
 import { backendStatus } from "../../guard/sandbox/explain.js";
-import { defaultBackend, placementOf, sandboxesTypedSkills, sandboxHost } from "../../guard/sandbox/profile/settings.js";
+import { backendMachine, defaultBackend, placementOf, sandboxesTypedSkills } from "../../guard/sandbox/profile/settings.js";
 import { settleKilledRuns } from "../../guard/sandbox/watch.js";
 import type { ResultOf } from "../operation.js";
 import { findRisks } from "./findings.js";
@@ -11,11 +11,11 @@ import type { doctor } from "./operations.js";
 export async function examine(context: Context): Promise<ResultOf<typeof doctor>> {
   // Others may only read, and the notice is the operator's to see.
   if (context.principal.kind === "operator")
-    for (const notice of settleKilledRuns(sandboxHost(context).sandboxesDir).notices) context.interaction.notice(notice);
+    for (const notice of settleKilledRuns(backendMachine(context).sandboxesDir).notices) context.interaction.notice(notice);
   const { security, ask, askFallback, autoAllowSkills } = effectivePolicy(context);
   const { allowlist = [], denylist = [] } = sectionFor(readDocument(context), context.agentId);
   const placement = placementOf(context);
-  const names = new Set([placement.backend, defaultBackend(context.host.platform), "docker", "podman"]);
+  const names = new Set([placement.backend, defaultBackend(context.machine.platform), "docker", "podman"]);
   const backends = await Promise.all([...names].map((name) => backendStatus(context, name)));
   return {
     agent: context.agentId,

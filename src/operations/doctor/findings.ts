@@ -103,7 +103,7 @@ function sandboxRisks(context: Context): Finding[] {
   const keys = Object.entries(docker.env ?? {}).flatMap(([name, value]) => (isSecretVariable(name, value) ? [name] : []));
   const overrides = Object.entries(docker).flatMap(([key, value]) => (key.startsWith("dangerously") && value ? [key] : []));
   const ignored = ignoredSettings(context).join(", ");
-  const showsHome = workspaceAccess !== "none" && isInside(realPathOf(context.workspaceDir), realPathOf(context.host.homeDir));
+  const showsHome = workspaceAccess !== "none" && isInside(realPathOf(context.workspaceDir), realPathOf(context.machine.homeDir));
   return [
     ...(findBackend(backend) ? faultOf(() => sessionProfile(context, { skillFolders: [] })) : []),
     ...warnIf(
@@ -139,8 +139,8 @@ function sandboxRisks(context: Context): Finding[] {
 function machineRisks(context: Context, backends: readonly BackendStatus[]): Finding[] {
   const { stateDir } = context.locations;
   const chosen = backends.find(({ backend }) => backend === sandboxSettings(context).backend);
-  const isOpen = context.host.platform !== "win32" && (statOf(stateDir)?.mode ?? 0) & 0o077;
-  const wideLinks = wideTargetProblems(trustedLinkTargets(context), context.host.homeDir);
+  const isOpen = context.machine.platform !== "win32" && (statOf(stateDir)?.mode ?? 0) & 0o077;
+  const wideLinks = wideTargetProblems(trustedLinkTargets(context), context.machine.homeDir);
   return [
     ...(chosen?.problem
       ? [{ code: "sandbox_unavailable", severity: "error" as const, message: chosen.problem, fix: chosen.fix ?? "" }]

@@ -44,7 +44,7 @@ async function judgeSkill(context: Context, settings: HookSettings, name: string
   if (objection !== undefined || settings.host !== "claude-code") return verdictOn(objection);
   const commands = folders.flatMap((folder) => inlineCommands(folder, args));
   // As one text, so that a strict guard asks once for them all.
-  const verdict = await judgeCall(context, settings, { kind: "shell", command: commands.join("\n"), cwd: context.host.cwd });
+  const verdict = await judgeCall(context, settings, { kind: "shell", command: commands.join("\n"), cwd: context.machine.cwd });
   return "reason" in verdict ? { ...verdict, reason: `Loading ${name} runs commands. ${verdict.reason}` } : PASS;
 }
 
@@ -61,7 +61,7 @@ async function audit(context: Context, host: HookedHost, tool: string, subject: 
   const details = {
     host,
     tool,
-    cwd: context.host.cwd,
+    cwd: context.machine.cwd,
     reason: "reason" in verdict ? withoutUrlSecrets(verdict.reason) : undefined,
   };
   await queueEvent(context, { action: "hook", outcome: OUTCOMES[verdict.decision], subject: subject || tool, details });
@@ -84,7 +84,9 @@ export async function answerHook(context: Context, settings: HookSettings, event
   const tool = event.kind === "tool" ? event.tool : "slash command";
   if (isOwnTool(tool)) return verdictAnswer(host, event, PASS);
   const call: ToolCall =
-    event.kind === "tool" ? toolCallOf(tool, event.input, context.host) : { kind: "skill", name: event.name, args: event.args };
+    event.kind === "tool"
+      ? toolCallOf(tool, event.input, context.machine)
+      : { kind: "skill", name: event.name, args: event.args };
   const verdict = await judgeCall(context, settings, call);
   await audit(context, host, tool, subjectOf(call), verdict);
   return verdictAnswer(host, event, verdict);

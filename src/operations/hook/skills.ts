@@ -11,14 +11,14 @@ import { DEFAULT_MAX_FILE_BYTES, type Skill, withoutPlugin } from "../../skills/
 import { skillNamed } from "../../skills/loading/find.js";
 import { loadSkills, placeSkill } from "../../skills/loading/load.js";
 import { obstaclesOf } from "../../skills/loading/obstacles.js";
-import { hostPlace } from "../../skills/loading/place.js";
+import { machinePlace } from "../../skills/loading/place.js";
 import { readSkillFolder } from "../../skills/loading/read-folder.js";
 import { agentAllowlist, skillJudge } from "../../skills/loading/status.js";
 import { MAX_FILE_BYTES, readFolder } from "../../supply/bundle/read-folder.js";
 import { scanWithWaivers } from "../../supply/install/waivers.js";
 
 function objectionToStatus(context: Context, skill: Skill): string | undefined {
-  const place = hostPlace(context);
+  const place = machinePlace(context);
   const status = skillJudge(context, place)(skill);
   if (status.usable) return undefined;
   const obstacles = obstaclesOf(status, context, place);

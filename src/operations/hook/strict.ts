@@ -1,11 +1,11 @@
 import type { Verdict } from "../../agents/hosts/guard/events.js";
 import type { Context } from "../../core/context/context.js";
-import { authoriseOnHost } from "../../guard/exec/authorise-host.js";
+import { authoriseUnsandboxed } from "../../guard/exec/authorise-unsandboxed.js";
 import { noteRuleUse } from "../../guard/rules/rule-use.js";
 
 /** The whole exec policy, for a command that the host will run. */
 export async function applyPolicy(context: Context, command: string, cwd: string): Promise<Verdict> {
-  const authorised = await authoriseOnHost(context, { command, cwd, inherited: context.host.env });
+  const authorised = await authoriseUnsandboxed(context, { command, cwd, inherited: context.machine.env });
   // The hook's variables are not the command's, and they differ in each session, so a yes is not bound to them.
   const judged = { ...authorised, env: {} };
   const { decision, reason, remembered, rules = [] } = judged.verdict;

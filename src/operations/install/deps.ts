@@ -20,7 +20,7 @@ import { refuseCritical } from "../../supply/install/land-skill.js";
 import { findingLines } from "../../supply/install/report.js";
 import { scanWithWaivers } from "../../supply/install/waivers.js";
 import type { InputOf, ResultOf } from "../operation.js";
-import { withHostTools } from "./environment.js";
+import { withMachineTools } from "./environment.js";
 import type { skillsDeps } from "./operations.js";
 
 type Result = ResultOf<typeof skillsDeps>;
@@ -33,7 +33,7 @@ async function runInstaller(
   waitSeconds: number | undefined,
 ): Promise<StepResult> {
   // Away from the workspace, whose own settings could point a package manager at another index.
-  const result = await execute(context, { kind: "installer", argv, skill, waitSeconds, cwd: context.host.homeDir });
+  const result = await execute(context, { kind: "installer", argv, skill, waitSeconds, cwd: context.machine.homeDir });
   const { status, exitCode, approvalId } = result;
   return { status, exitCode, approvalId, reason: (exitCode ? result.stderr.trim().slice(-1000) : "") || result.reason };
 }
@@ -70,11 +70,11 @@ export async function installDependencies(context: Context, input: InputOf<typeo
   const local = scanWithWaivers(context, readFolder(skill.baseDir));
   if (local.verdict !== "clean") context.interaction.notice(findingLines({ local }).join("\n"));
   refuseCritical(skill.name, local.verdict, input);
-  const builder = input.host ? withHostTools(context) : context;
+  const builder = input.host ? withMachineTools(context) : context;
   const buildsEnvironment = await wantsEnvironment(context, skill, input);
   const inEnvironment = buildsEnvironment ? packageInstallSpecs(context, skill) : [];
-  const onHost = input.environment ? [] : chooseSpecs(context, skill, input.id, inEnvironment);
-  const planned = onHost.map((spec) => ({ spec, argv: installerArgv(context, spec) }));
+  const onMachine = input.environment ? [] : chooseSpecs(context, skill, input.id, inEnvironment);
+  const planned = onMachine.map((spec) => ({ spec, argv: installerArgv(context, spec) }));
   const steps: Result["steps"] = [];
   for (const { spec, argv } of planned) {
     const step = argv?.map(shellQuote).join(" ") ?? specText(spec);

@@ -16,8 +16,8 @@ import type { InputOf, ResultOf } from "../operation.js";
 import type { skillsSetup } from "./operations.js";
 
 /** The same context with this machine's own sandbox, whose environments work on the host too. */
-export function withHostTools(context: Context): Context {
-  const sandbox = { ...context.agent.sandbox, backend: defaultBackend(context.host.platform) };
+export function withMachineTools(context: Context): Context {
+  const sandbox = { ...context.agent.sandbox, backend: defaultBackend(context.machine.platform) };
   return contextWith(context, { agent: { ...context.agent, sandbox } });
 }
 

@@ -4,7 +4,7 @@ import { realPathOf } from "../../core/base/paths.js";
 import { type Context, tell } from "../../core/context/context.js";
 import { missingEnvironmentCall, setupCall } from "../../guard/exec/setup-call.js";
 import { environmentTarget } from "../../guard/sandbox/environment-target.js";
-import { sandboxHost } from "../../guard/sandbox/profile/settings.js";
+import { backendMachine } from "../../guard/sandbox/profile/settings.js";
 import { removeStores } from "../../guard/sandbox/state/store.js";
 import { specsKey } from "../../skills/format/package-specs.js";
 import type { Skill } from "../../skills/format/skill.js";
@@ -93,7 +93,7 @@ async function land(context: Context, { staged, known }: Prepared, consent: Cons
   if (hasLanded && !isAdopted && !(known && isSameSource(known.source, staged.review.source))) {
     const baseDir = realPathOf(landing.path);
     removeEnvironments(context, baseDir);
-    removeStores(sandboxHost(context).sandboxesDir, (state) => state.skillFolder === baseDir);
+    removeStores(backendMachine(context).sandboxesDir, (state) => state.skillFolder === baseDir);
     writeLock(context, landing.path, null);
   }
   return landing;

@@ -3,7 +3,7 @@ import { msg } from "../../core/base/message.js";
 import { realPathOf, statOf } from "../../core/base/paths.js";
 import type { Context } from "../../core/context/context.js";
 import { appendEvent } from "../../guard/audit/events.js";
-import { sandboxHost } from "../../guard/sandbox/profile/settings.js";
+import { backendMachine } from "../../guard/sandbox/profile/settings.js";
 import { removeStores } from "../../guard/sandbox/state/store.js";
 import { readFolder } from "../../supply/bundle/read-folder.js";
 import { removeEnvironments, writeLock } from "../../supply/environments/storage.js";
@@ -36,7 +36,7 @@ export async function uninstall(
   revokeGrantsOf(context, folder);
   await changeSkill(context, { name, folder, expectHash: hashOfFolder(folder), reason: "uninstall", lock });
   removeEnvironments(context, baseDir);
-  removeStores(sandboxHost(context).sandboxesDir, (state) => state.skillFolder === baseDir);
+  removeStores(backendMachine(context).sandboxesDir, (state) => state.skillFolder === baseDir);
   writeLock(context, folder, null);
   appendEvent(context, { action: "skills.uninstall", outcome: "done", subject: folder, skill: name });
   return { name, path: folder };

@@ -10,7 +10,7 @@ import { type ApplyOptions, applyRun } from "../../runs/typed/apply.js";
 import { runSkill } from "../../runs/typed/run.js";
 import { isTyped, type TypedSkill } from "../../skills/format/skill.js";
 import { requireUsableSkill } from "../../skills/loading/find.js";
-import { hostPlace } from "../../skills/loading/place.js";
+import { machinePlace } from "../../skills/loading/place.js";
 import type { InputOf, ResultOf } from "../operation.js";
 import { referenceTo } from "./history.js";
 import type { run } from "./operations.js";
@@ -28,7 +28,7 @@ async function requireRunnable(
         "Leave them out; a person is asked to approve.",
       );
     }
-    const skill = await requireUsableSkill(context, name, noSandbox ? hostPlace(context) : await placeFor(context));
+    const skill = await requireUsableSkill(context, name, noSandbox ? machinePlace(context) : await placeFor(context));
     if (isTyped(skill)) return skill;
     throw invalid(
       "not_typed",

@@ -4,7 +4,7 @@ import { ownValue } from "../../core/base/records.js";
 import { type Context, contextWith } from "../../core/context/context.js";
 import type { Scope, SkillState } from "../../guard/sandbox/profile/profile.js";
 import { isExpired, scopeOf } from "../../guard/sandbox/profile/scopes.js";
-import { sandboxHost, sandboxSettings } from "../../guard/sandbox/profile/settings.js";
+import { backendMachine, sandboxSettings } from "../../guard/sandbox/profile/settings.js";
 import { listStores, removeStores } from "../../guard/sandbox/state/store.js";
 import { listSandboxes, removeSandbox, type Sandbox } from "../../guard/sandbox/upkeep.js";
 import { requireSkill } from "../../skills/loading/find.js";
@@ -32,7 +32,7 @@ function stateRowOf({ agentId, skillFolder, holdsKey, store }: SkillState): Stat
 }
 
 function removeStates(context: Context, goes: (state: SkillState) => boolean): StateRow[] {
-  const removed = removeStores(sandboxHost(context).sandboxesDir, goes);
+  const removed = removeStores(backendMachine(context).sandboxesDir, goes);
   for (const { skillFolder } of removed) context.interaction.notice(`Deleted the private home and layer of ${skillFolder}.`);
   return removed.map(stateRowOf);
 }
@@ -47,7 +47,7 @@ async function removeWhere(context: Context, goes: (sandbox: Sandbox) => boolean
 }
 
 export async function list(context: Context): Promise<ResultOf<typeof sandboxList>> {
-  const skillStates = listStores(sandboxHost(context).sandboxesDir).map(stateRowOf);
+  const skillStates = listStores(backendMachine(context).sandboxesDir).map(stateRowOf);
   return { sandboxes: (await listSandboxes(context)).map(rowOf), skillStates };
 }
 

@@ -113,7 +113,7 @@ export function discardDraft(context: Context, id: string): Promise<Run> {
 function chosenPath(context: Context, run: Run, text: string, touched: ReadonlySet<string>): string {
   const bases = [context.callerDir ?? [], run.roots].flat();
   const candidates = bases
-    .map((base) => resolveUserPath(text, context.host.homeDir, base))
+    .map((base) => resolveUserPath(text, context.machine.homeDir, base))
     .flatMap((file) => [file, path.join(realPathOf(path.dirname(file)), path.basename(file))]);
   return candidates.find((file) => touched.has(file)) ?? candidates[0] ?? text;
 }

@@ -9,7 +9,7 @@ import type { Context } from "../../core/context/context.js";
 import { AGENT_SETTINGS, isAgentFile } from "../../guard/sandbox/profile/agent-files.js";
 import { pointerIn } from "../../guard/sandbox/profile/git-config.js";
 import { GIT_SETTINGS } from "../../guard/sandbox/profile/git-rules.js";
-import { SYSTEM_FOLDERS } from "../../guard/sandbox/profile/host-programs.js";
+import { SYSTEM_FOLDERS } from "../../guard/sandbox/profile/machine-programs.js";
 import type { PathRule } from "../../guard/sandbox/profile/path-rules.js";
 import { ruleAgainst, statIfReachable } from "../../guard/sandbox/profile/path-rules.js";
 import { protectedPaths } from "../../guard/sandbox/profile/protected-paths.js";

@@ -4,7 +4,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { errnoOf, refusal } from "../../core/base/errors.js";
 import { msg } from "../../core/base/message.js";
-import type { SandboxHost } from "../../guard/sandbox/profile/profile.js";
+import type { BackendMachine } from "../../guard/sandbox/profile/profile.js";
 import type { Entry } from "../changes/entry.js";
 import { entryOf, hashFile, isMangled, isUntouched, sizeOf } from "../changes/entry.js";
 import { dropOverlayMarks } from "../changes/extended-attributes.js";
@@ -100,7 +100,7 @@ async function replacedFolders(
   layer: Layer,
   shared: readonly string[],
   found: Map<string, Entry | null>,
-  host: SandboxHost,
+  machine: BackendMachine,
 ): Promise<Set<string>> {
   const replaced = new Set<string>();
   const witnesses: string[] = [];
@@ -115,11 +115,11 @@ async function replacedFolders(
   const shown = await showThrough(
     layer,
     witnesses.map((below) => below.slice(1)),
-    host,
+    machine,
   );
   const hidden = witnesses.filter((_, index) => !shown[index]);
   // One that the person removed meanwhile proves nothing.
-  if (hidden.some((below) => realEntryAt(layer.folder + below) === null)) return replacedFolders(layer, shared, found, host);
+  if (hidden.some((below) => realEntryAt(layer.folder + below) === null)) return replacedFolders(layer, shared, found, machine);
   for (const below of hidden) replaced.add(parentOf(below));
   return replaced;
 }
@@ -147,7 +147,7 @@ async function readOverlay(
   found: Map<string, Entry | null>,
   scope: LayerScope,
   since: number,
-  host: SandboxHost,
+  machine: BackendMachine,
 ): Promise<Map<string, PathRecord>> {
   const records = new Map<string, PathRecord>();
   const isRaced = raceDetector(since);
@@ -168,7 +168,7 @@ async function readOverlay(
   const isKept = (below: string): boolean => found.get(below)?.kind === "folder";
   const shared = [...realFolders].filter((below) => below !== "" && isKept(below));
   const covering = [
-    ...(await replacedFolders(layer, shared, found, host)),
+    ...(await replacedFolders(layer, shared, found, machine)),
     ...[...realFolders].filter((below) => !isKept(below)),
   ];
   const coveredEarlier = new Set(layer.covering);
@@ -189,7 +189,7 @@ async function readOverlay(
 }
 
 /** Brings the layer's records up to date. `since` is when the command began. */
-export async function readLayer(layer: Layer, scope: LayerScope, since: number, host: SandboxHost): Promise<void> {
+export async function readLayer(layer: Layer, scope: LayerScope, since: number, machine: BackendMachine): Promise<void> {
   const found = await listLayer(layer, scope);
-  layer.records = layer.method === "copy" ? await readCopy(layer, found) : await readOverlay(layer, found, scope, since, host);
+  layer.records = layer.method === "copy" ? await readCopy(layer, found) : await readOverlay(layer, found, scope, since, machine);
 }

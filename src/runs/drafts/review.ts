@@ -14,7 +14,7 @@ import { gitDirsOf } from "./draft.js";
 import { gitPathOf, isGitData } from "./git-guard.js";
 import type { GitSummary } from "./git-summary.js";
 import { gitSummaries } from "./git-summary.js";
-import { generatedWarning, warningFor } from "./runs-on-host.js";
+import { generatedWarning, warningFor } from "./runs-unsandboxed.js";
 import type { TextDiff } from "./text-diff.js";
 import { textDiff } from "./text-diff.js";
 import type { Contents } from "./work.js";
@@ -100,7 +100,7 @@ export function reviewOf(context: Context, run: Run, { draft, applied, withheld 
   const summed = new Set<ListedChange>();
   const generated = new Map<string, Review["generated"][number]>();
   const contents = new Map<string, Difference[]>();
-  const homeDir = realPathOf(context.host.homeDir);
+  const homeDir = realPathOf(context.machine.homeDir);
   for (const change of listed) {
     const git = gitPathOf(change.path, gitDirs);
     const folder = change.change === "added" ? generatedFolderOf(change.path, run.roots) : undefined;

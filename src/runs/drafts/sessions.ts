@@ -71,7 +71,7 @@ export function forgetSessionsOfFolder(store: Store, agentId: string, folder: st
 /** For `mcp --project`: the folder that the person started their agent in needs no request. Returns why not, where it is left out. */
 export function addProject(context: Context, named: string): string | undefined {
   const folder = realPathOf(named);
-  if (isInside(folder, realPathOf(context.host.homeDir))) return `${folder} is the home folder, or holds it`;
+  if (isInside(folder, realPathOf(context.machine.homeDir))) return `${folder} is the home folder, or holds it`;
   const what = objectionTo(folder, protectedPaths(context));
   if (what !== undefined) return `${folder} belongs to ${what}`;
   const isKnown = sessionDraftOf(context)?.folders.some((outer) => isInside(outer, folder));

@@ -12,7 +12,7 @@ import type { Backend } from "../../guard/sandbox/backends/backends.js";
 import { DEFAULT_IMAGE } from "../../guard/sandbox/profile/container-spec.js";
 import type { PathRule } from "../../guard/sandbox/profile/path-rules.js";
 import { statIfReachable } from "../../guard/sandbox/profile/path-rules.js";
-import { sandboxHost, sandboxSettings } from "../../guard/sandbox/profile/settings.js";
+import { backendMachine, sandboxSettings } from "../../guard/sandbox/profile/settings.js";
 import { isMangled } from "../changes/entry.js";
 import { diskLimit } from "../records/retention.js";
 import { refreshCopy } from "./copy-layer.js";
@@ -41,7 +41,7 @@ export async function chooseMethod(context: Context, backend: Backend, folder: s
   const writable = [...bound, ...(workspaceAccess === "rw" ? [context.workspaceDir] : [])].map(realPathOf);
   // An overlay is mounted by name, and another sandbox that can write above the folder could swap it for a link.
   const isSwappable = writable.some((outer) => outer !== folder && isInside(outer, folder));
-  if (wanted !== "copy" && !isSwappable && (await backend.canOverlay(folder, sandboxHost(context)))) return "overlay";
+  if (wanted !== "copy" && !isSwappable && (await backend.canOverlay(folder, backendMachine(context)))) return "overlay";
   if (wanted === "overlay") {
     throw refusal(
       "overlay_unavailable",
@@ -50,7 +50,7 @@ export async function chooseMethod(context: Context, backend: Backend, folder: s
     );
   }
   // Nobody should wait for a copy that no command can then use.
-  await backend.check(sandboxHost(context), docker.image ?? DEFAULT_IMAGE);
+  await backend.check(backendMachine(context), docker.image ?? DEFAULT_IMAGE);
   return "copy";
 }
 
@@ -58,9 +58,9 @@ export async function chooseMethod(context: Context, backend: Backend, folder: s
 export async function contentsOf(context: Context, draft: Draft, rules?: readonly PathRule[]): Promise<Contents> {
   const { unreadSince, layers } = draft;
   const inForce = rules ?? (await rulesFor(context, layers));
-  const { homeDir } = context.host;
+  const { homeDir } = context.machine;
   if (unreadSince === undefined) return { draft, ...(await differencesOf(draft, inForce, homeDir)) };
-  for (const layer of layers) await readLayer(layer, layerScope(layer, draft, inForce), unreadSince, sandboxHost(context));
+  for (const layer of layers) await readLayer(layer, layerScope(layer, draft, inForce), unreadSince, backendMachine(context));
   const differences = await differencesOf(draft, inForce, homeDir);
   draft.unreadSince = undefined;
   saveDraft(draft);

@@ -78,13 +78,15 @@ export function entryCommand(context: Context, skill: TypedSkill): string[] {
 }
 
 function requireProgram(context: Context, skill: TypedSkill, names: string[]): string {
-  const { env, host } = context;
+  const { env, machine } = context;
   // A bare name is looked up where the skill runs, with that place's environment first on PATH.
   const own = listEnvironments(context).flatMap(({ baseDir, programs }) => (baseDir === skill.baseDir ? programs : []));
   const provided = names.find((name) => own.includes(name));
   if (provided !== undefined) return provided;
   // JavaScript runs on the Node that runs skillmoat, so it needs nothing installed.
-  const found = names.map((name) => (name === "node" ? process.execPath : findProgram(name, env, host.platform))).find(Boolean);
+  const found = names
+    .map((name) => (name === "node" ? process.execPath : findProgram(name, env, machine.platform)))
+    .find(Boolean);
   if (found) return found;
   throw refusal(
     "skill_not_ready",

@@ -53,7 +53,7 @@ export function resolveInputs(context: Context, skill: TypedSkill, given: Record
       value === field.default && statOf(path.resolve(skill.baseDir, text))?.isFile() === true;
     const resolve = (text: string): string => {
       const baseDir = configured !== undefined ? context.locations.stateDir : isOwnFile(text) ? skill.baseDir : undefined;
-      return baseDir === undefined ? callerPath(context, text) : resolveUserPath(text, context.host.homeDir, baseDir);
+      return baseDir === undefined ? callerPath(context, text) : resolveUserPath(text, context.machine.homeDir, baseDir);
     };
     const paths = [value as string | string[]].flat().map(resolve);
     inputs.values[name] = Array.isArray(value) ? paths : paths[0];

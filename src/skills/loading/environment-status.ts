@@ -20,8 +20,8 @@ type CachedDeclaration = [stamp: number, sources: string[], key: string];
 const CACHE_FILE = "declared-packages.json";
 
 /** The install specs that name a Python or Node package for this system. Of those that offer one program, one is enough. */
-export function packageInstallSpecs({ host }: Context, skill: Skill): InstallSpec[] {
-  const offered = (skill.install ?? []).filter(({ os }) => os.length === 0 || os.map(platformId).includes(host.platform));
+export function packageInstallSpecs({ machine }: Context, skill: Skill): InstallSpec[] {
+  const offered = (skill.install ?? []).filter(({ os }) => os.length === 0 || os.map(platformId).includes(machine.platform));
   const ofKind = (kind: InstallSpec["kind"]): InstallSpec[] => offered.filter((spec) => spec.kind === kind);
   const programsOf = ({ bins }: InstallSpec): readonly string[] => (bins.length > 0 ? bins : skill.gates.bins);
   const fromPython = ofKind("uv").flatMap(programsOf);

@@ -10,7 +10,7 @@ import type { Manager, PackageSpecs } from "../format/package-specs.js";
 export const ENVIRONMENT_FORMAT = 1;
 export const RECORD_FILE = "environment.json";
 /** The target of an environment that was built with this machine's own Python and Node. */
-export const HOST_TARGET = "host";
+export const MACHINE_TARGET = "host";
 
 export interface Package {
   manager: Manager;
@@ -92,7 +92,8 @@ export function listEnvironments(context: Context): Environment[] {
     const record = readRecord(path.join(root, name));
     if (record?.version !== ENVIRONMENT_FORMAT) return [];
     const buildDir = path.join(root, name, record.build);
-    const lostPython = record.target === HOST_TARGET && record.python !== undefined && !fs.existsSync(record.python.executable);
+    const lostPython =
+      record.target === MACHINE_TARGET && record.python !== undefined && !fs.existsSync(record.python.executable);
     return fs.existsSync(buildDir) && !lostPython ? [{ ...record, buildDir }] : [];
   });
 }

@@ -7,12 +7,12 @@ import type { Skill } from "../format/skill.js";
 import { withoutPlugin } from "../format/skill.js";
 import { loadSkills } from "./load.js";
 import { obstaclesOf } from "./obstacles.js";
-import { hostPlace, type Place } from "./place.js";
+import { machinePlace, type Place } from "./place.js";
 import { type SkillStatus, skillJudge } from "./status.js";
 import { noticeUntrustedSkills } from "./untrusted.js";
 import { watchedSkill } from "./watched.js";
 
-export async function skillStatuses(context: Context, place: Place = hostPlace(context)): Promise<SkillStatus[]> {
+export async function skillStatuses(context: Context, place: Place = machinePlace(context)): Promise<SkillStatus[]> {
   return judgeSkills(context, place, (await loadSkills(context)).skills);
 }
 
@@ -33,7 +33,7 @@ export function skillNamed(skills: readonly Skill[], name: string): Skill | unde
 }
 
 /** The skill of that name, usable or not. To an agent, a skill that is not on its allowlist is refused. */
-export async function requireSkill(context: Context, name: string, place: Place = hostPlace(context)): Promise<SkillStatus> {
+export async function requireSkill(context: Context, name: string, place: Place = machinePlace(context)): Promise<SkillStatus> {
   const watched = await watchedSkill(context, name);
   const { skills, problems } = watched ? { skills: [watched], problems: [] } : await loadSkills(context);
   const judge = skillJudge(context, place);
@@ -60,7 +60,7 @@ export async function requireSkill(context: Context, name: string, place: Place 
 }
 
 /** The skill of that name, refused unless it passes its gates and the agent's allowlist at this moment. */
-export async function requireUsableSkill(context: Context, name: string, place: Place = hostPlace(context)): Promise<Skill> {
+export async function requireUsableSkill(context: Context, name: string, place: Place = machinePlace(context)): Promise<Skill> {
   const status = await requireSkill(context, name, place);
   if (status.usable) return status.skill;
   const obstacles = obstaclesOf(status, context, place);

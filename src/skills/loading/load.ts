@@ -38,7 +38,7 @@ async function loadRoots(context: Context): Promise<LoadedSkills> {
   const trusted = trustedLinkTargets(context);
   const loaded: LoadedSkills = {
     skills: [],
-    problems: wideTargetProblems(trusted, context.host.homeDir),
+    problems: wideTargetProblems(trusted, context.machine.homeDir),
     folders: [],
     hasOpenChange: false,
   };

@@ -1,7 +1,7 @@
 import { findProgram } from "../../core/base/find-program.js";
 import type { Context } from "../../core/context/context.js";
 import type { Skill } from "../format/skill.js";
-import { HOST_TARGET } from "./environments.js";
+import { MACHINE_TARGET } from "./environments.js";
 
 /** Where skills will run: this machine, a sandbox, or either with remote nodes. Gates and advertised paths depend on it. */
 export interface Place {
@@ -21,16 +21,16 @@ export interface Place {
   noteOn?(skill: Skill): string | undefined;
 }
 
-export function hostPlace({ env, host, config, agent }: Context): Place {
+export function machinePlace({ env, machine, config, agent }: Context): Place {
   const prepended = agent.tools?.exec?.pathPrepend ?? config.tools?.exec?.pathPrepend ?? [];
-  const PATH = [...prepended, env.PATH ?? env.Path ?? ""].join(host.platform === "win32" ? ";" : ":");
+  const PATH = [...prepended, env.PATH ?? env.Path ?? ""].join(machine.platform === "win32" ? ";" : ":");
   const searchEnv = { PATH, PATHEXT: env.PATHEXT };
   const found = new Map<string, boolean>();
   return {
-    environmentTarget: HOST_TARGET,
-    hasPlatform: (platform) => platform === host.platform,
+    environmentTarget: MACHINE_TARGET,
+    hasPlatform: (platform) => platform === machine.platform,
     hasProgram(name) {
-      if (!found.has(name)) found.set(name, findProgram(name, searchEnv, host.platform) !== undefined);
+      if (!found.has(name)) found.set(name, findProgram(name, searchEnv, machine.platform) !== undefined);
       return found.get(name) === true;
     },
     searched: () => `PATH (${PATH})`,

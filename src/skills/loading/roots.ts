@@ -28,7 +28,7 @@ export function skillRoots(context: Context): SkillRoot[] {
 function ownRoots(context: Context): SkillRoot[] {
   const { workspaceDir, agentWorkspaceDir, locations, agentId } = context;
   const { openclaw } = locations;
-  const personalDir = openclaw.isDefaultState ? path.join(context.host.homeDir, ".agents", "skills") : undefined;
+  const personalDir = openclaw.isDefaultState ? path.join(context.machine.homeDir, ".agents", "skills") : undefined;
   // Of two extra folders, the later one wins.
   const extraDirs = (context.config.skills?.load?.extraDirs ?? []).toReversed();
   const roots: [string | undefined, SkillSource, SkillRoot["links"]][] = [
@@ -58,10 +58,10 @@ function ownRoots(context: Context): SkillRoot[] {
   );
 }
 
-function openClawBundledDir({ env, host }: Context): string | undefined {
+function openClawBundledDir({ env, machine }: Context): string | undefined {
   const named = env.OPENCLAW_BUNDLED_SKILLS_DIR?.trim();
-  if (named) return resolveUserPath(named, host.homeDir, host.cwd);
-  const program = findProgram("openclaw", env, host.platform);
+  if (named) return resolveUserPath(named, machine.homeDir, machine.cwd);
+  const program = findProgram("openclaw", env, machine.platform);
   if (program === undefined) return undefined;
   const programDir = path.dirname(realPathOf(program));
   // The command is a link into the package, or else a script beside the node_modules that holds it.

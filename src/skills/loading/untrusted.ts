@@ -42,7 +42,7 @@ function skillFoldersIn(workspace: string): string[] {
 /** Says so where skills that the user may expect do not load, because their folder is not the workspace. */
 export function noticeUntrustedSkills(context: Context): void {
   noticeAgentsOwnFolder(context);
-  const { cwd } = context.host;
+  const { cwd } = context.machine;
   const present = skillFoldersIn(cwd);
   if (present.length === 0 || context.settings.trustedFolder === realPathOf(cwd)) return;
   const roots = skillRoots(context).flatMap(({ dir }) => (fs.existsSync(dir) ? [realPathOf(dir)] : []));

@@ -11,7 +11,7 @@ export async function scaffoldSkill(context: Context, name: string, language: La
   await requireFreeName(context, name);
   const folder = newSkillFolder(context, name);
   const files = (language === undefined ? ["instructions"] : ["typed", language])
-    .flatMap((template) => readFolder(path.join(context.host.packageDir, "templates", template)).files)
+    .flatMap((template) => readFolder(path.join(context.machine.packageDir, "templates", template)).files)
     .map((file) => {
       const text = file.bytes
         .toString()

@@ -6,7 +6,7 @@ import { LOOPBACK } from "../../core/base/host-patterns.js";
 import type { ToolProxy } from "../../core/base/outbound-proxy.js";
 import { resolveUserPath } from "../../core/base/paths.js";
 import { readTextIfPresent } from "../../core/base/read-file.js";
-import type { Host } from "../../core/config/host.js";
+import type { Machine } from "../../core/config/machine.js";
 import { certificatesIn } from "../../guard/network/trust.js";
 import {
   connectionAccess,
@@ -24,7 +24,7 @@ const USED_KEY =
 const SECRET_KEY = /(?::_\w+|^key)$/;
 
 /** The settings of an .npmrc in order, with `${NAME}` filled in. */
-export function parseNpmrc(text: string, env: Host["env"]): [key: string, value: string][] {
+export function parseNpmrc(text: string, env: Machine["env"]): [key: string, value: string][] {
   const fill = (written: string): string => written.replace(/\$\{(\w+)\??\}/g, (_whole, name: string) => env[name] ?? "");
   return text.split(/\r\n?|\n/).flatMap((line): [string, string][] => {
     const separator = line.indexOf("=");
@@ -37,7 +37,7 @@ export function parseNpmrc(text: string, env: Host["env"]): [key: string, value:
   });
 }
 
-function npmSettings({ env, homeDir }: Host, nodePrefix: string): Map<string, string> {
+function npmSettings({ env, homeDir }: Machine, nodePrefix: string): Map<string, string> {
   const variables = Object.entries(env).flatMap(([name, value]): [string, string][] => {
     const key = /^npm_config_(.+)/i.exec(name)?.[1];
     if (!key || !value) return [];
@@ -59,7 +59,7 @@ function npmSettings({ env, homeDir }: Host, nodePrefix: string): Map<string, st
 export function npmAccess(bench: Workbench, nodePrefix: string): IndexAccess {
   const { env, folders, secrets } = connectionAccess(bench);
   const lines: string[] = [];
-  const settings = npmSettings(bench.context.host, nodePrefix);
+  const settings = npmSettings(bench.context.machine, nodePrefix);
   for (const [key, written] of settings) {
     // npm talks to the sandbox's proxy, which goes on through the person's.
     if (key.endsWith("proxy")) continue;
@@ -77,7 +77,7 @@ export function npmAccess(bench: Workbench, nodePrefix: string): IndexAccess {
   if (indexes.some((address) => address.startsWith(`https://${LOOPBACK}`))) lines.push(`noproxy=${LOOPBACK}`);
   env.npm_config_userconfig = path.join(onlineDir(bench), "npmrc");
   fs.writeFileSync(env.npm_config_userconfig, `${lines.join("\n")}\n`);
-  const proxy = proxyOf(settings, bench.context.host);
+  const proxy = proxyOf(settings, bench.context.machine);
   const authorities = [settings.get("ca"), ...certificatesIn(copyCertificate(bench, settings.get("cafile")))].join("\n");
   const samplePages = async (): Promise<string[]> => {
     const registry = settings.get("registry") ?? (await defaultRegistry(bench));
@@ -94,7 +94,7 @@ export function npmAccess(bench: Workbench, nodePrefix: string): IndexAccess {
   };
 }
 
-function proxyOf(settings: ReadonlyMap<string, string>, { env }: Host): ToolProxy | undefined {
+function proxyOf(settings: ReadonlyMap<string, string>, { env }: Machine): ToolProxy | undefined {
   const address = [settings.get("https-proxy"), settings.get("proxy")].find((value) => value && !/^(null|false)$/.test(value));
   return address ? { address, exceptions: settings.get("noproxy") || env.no_proxy || env.NO_PROXY } : undefined;
 }

@@ -7,7 +7,7 @@ import { invalid } from "../../core/base/errors.js";
 import { isInside, realPathOf, resolveUserPath, statOf } from "../../core/base/paths.js";
 import { readTextIfPresent } from "../../core/base/read-file.js";
 import { isRecord } from "../../core/base/records.js";
-import type { Host } from "../../core/config/host.js";
+import type { Machine } from "../../core/config/machine.js";
 import { certificatesIn } from "../../guard/network/trust.js";
 import {
   connectionAccess,
@@ -28,8 +28,8 @@ const UV_ONLY = ["index-strategy", "exclude-newer", "prerelease", "native-tls", 
 
 const wordsOf = (list: string | undefined): string[] => list?.match(/\S+/g) ?? [];
 const variableOf = (prefix: string, key: string): string => `${prefix}_${key.toUpperCase().replace(/[^A-Z\d]/g, "_")}`;
-const configHome = ({ env, homeDir }: Host): string => env.XDG_CONFIG_HOME || path.join(homeDir, ".config");
-const systemConfigDirs = ({ env }: Host): string[] => [...(env.XDG_CONFIG_DIRS || "/etc/xdg").split(":"), "/etc"];
+const configHome = ({ env, homeDir }: Machine): string => env.XDG_CONFIG_HOME || path.join(homeDir, ".config");
+const systemConfigDirs = ({ env }: Machine): string[] => [...(env.XDG_CONFIG_DIRS || "/etc/xdg").split(":"), "/etc"];
 
 function pipKey(written: string): string {
   const key = written.toLowerCase().replaceAll("_", "-").replace(/^--/, "");
@@ -63,17 +63,21 @@ export function parsePipConfig(text: string): Settings {
 }
 
 /** Weakest first. */
-function pipFiles(host: Host, pythonPrefix: string): Settings[] {
-  const named = host.env.PIP_CONFIG_FILE;
+function pipFiles(machine: Machine, pythonPrefix: string): Settings[] {
+  const named = machine.env.PIP_CONFIG_FILE;
   if (named === "/dev/null") return [];
-  const system = [...systemConfigDirs(host).map((folder) => `${folder}/pip`), "/etc", "/Library/Application Support/pip"];
-  const personal = [`${host.homeDir}/.pip`, `${host.homeDir}/Library/Application Support/pip`, `${configHome(host)}/pip`];
+  const system = [...systemConfigDirs(machine).map((folder) => `${folder}/pip`), "/etc", "/Library/Application Support/pip"];
+  const personal = [
+    `${machine.homeDir}/.pip`,
+    `${machine.homeDir}/Library/Application Support/pip`,
+    `${configHome(machine)}/pip`,
+  ];
   const folders = [...system, ...(named && statOf(named) ? [] : personal), pythonPrefix];
   const files = [...folders.map((folder) => path.join(folder, "pip.conf")), ...(named ? [named] : [])];
   return files.map((file) => parsePipConfig(readTextIfPresent(file, MAX_SETTINGS_BYTES) ?? ""));
 }
 
-function pipVariables({ env }: Host): Settings {
+function pipVariables({ env }: Machine): Settings {
   return Object.fromEntries(
     Object.entries(env).flatMap(([name, value]) => (name.startsWith("PIP_") ? [[pipKey(name.slice(4)), value]] : [])),
   );
@@ -89,12 +93,12 @@ function withLogin(address: string, user: string | undefined, password: string |
 }
 
 /** uv keeps a named index's login in variables of its own. */
-function namedIndex({ env }: Host, name: unknown, address: string): string {
+function namedIndex({ env }: Machine, name: unknown, address: string): string {
   const prefix = variableOf("UV_INDEX", String(name));
   return withLogin(address, env[`${prefix}_USERNAME`], env[`${prefix}_PASSWORD`]);
 }
 
-function uvFile(host: Host, file: string): Settings {
+function uvFile(machine: Machine, file: string): Settings {
   const text = readTextIfPresent(file, MAX_SETTINGS_BYTES) ?? "";
   let document: Record<string, unknown>;
   try {
@@ -110,7 +114,7 @@ function uvFile(host: Host, file: string): Settings {
     .filter(isRecord)
     .filter((index) => !index.explicit);
   const addresses = (wanted: (index: Record<string, unknown>) => unknown): string[] =>
-    indexes.filter(wanted).map((index) => namedIndex(host, index.name, String(index.url)));
+    indexes.filter(wanted).map((index) => namedIndex(machine, index.name, String(index.url)));
   return {
     ...Object.fromEntries([...UV_ONLY, "no-index"].map((key) => [key, list(table[key])])),
     "index-url": addresses((index) => index.default)[0] ?? list(table["index-url"]),
@@ -126,16 +130,16 @@ function uvFile(host: Host, file: string): Settings {
   };
 }
 
-function uvFiles(host: Host): Settings[] {
-  if (isOn(host.env.UV_NO_CONFIG)) return [];
-  const usual = [...systemConfigDirs(host).reverse(), configHome(host)].map((folder) => path.join(folder, "uv", "uv.toml"));
-  return (host.env.UV_CONFIG_FILE ? [host.env.UV_CONFIG_FILE] : usual).map((file) => uvFile(host, file));
+function uvFiles(machine: Machine): Settings[] {
+  if (isOn(machine.env.UV_NO_CONFIG)) return [];
+  const usual = [...systemConfigDirs(machine).reverse(), configHome(machine)].map((folder) => path.join(folder, "uv", "uv.toml"));
+  return (machine.env.UV_CONFIG_FILE ? [machine.env.UV_CONFIG_FILE] : usual).map((file) => uvFile(machine, file));
 }
 
-function uvVariables(host: Host): Settings {
-  const { env } = host;
+function uvVariables(machine: Machine): Settings {
+  const { env } = machine;
   const addresses = (list: string | undefined): string[] =>
-    wordsOf(list).map((word) => namedIndex(host, /^([\w-]+)=/.exec(word)?.[1], word.replace(/^[\w-]+=/, "")));
+    wordsOf(list).map((word) => namedIndex(machine, /^([\w-]+)=/.exec(word)?.[1], word.replace(/^[\w-]+=/, "")));
   return {
     ...Object.fromEntries(UV_ONLY.map((key) => [key, env[variableOf("UV", key)]])),
     "index-url": addresses(env.UV_DEFAULT_INDEX)[0] ?? env.UV_INDEX_URL,
@@ -151,7 +155,7 @@ function isOn(value: string | undefined): boolean {
 }
 
 /** Only the entry for an index's own host leaves the person's .netrc. */
-function withNetrcLogin({ env, homeDir }: Host, address: string): string {
+function withNetrcLogin({ env, homeDir }: Machine, address: string): string {
   if (!URL.canParse(address)) return address;
   const text = readTextIfPresent(env.NETRC || path.join(homeDir, ".netrc"), MAX_SETTINGS_BYTES) ?? "";
   const entries = text
@@ -171,20 +175,20 @@ export interface PythonAccess extends IndexAccess {
 
 /** Variables beat files. Between equals, the settings of the tool in use beat the other's. `help` prints its default index. */
 export function pythonAccess(bench: Workbench, tool: "pip" | "uv", pythonPrefix: string, help: Step): PythonAccess {
-  const { host } = bench.context;
+  const { machine } = bench.context;
   const layers =
     tool === "uv"
-      ? [...pipFiles(host, pythonPrefix), ...uvFiles(host), pipVariables(host), uvVariables(host)]
-      : [...uvFiles(host), ...pipFiles(host, pythonPrefix), uvVariables(host), pipVariables(host)];
+      ? [...pipFiles(machine, pythonPrefix), ...uvFiles(machine), pipVariables(machine), uvVariables(machine)]
+      : [...uvFiles(machine), ...pipFiles(machine, pythonPrefix), uvVariables(machine), pipVariables(machine)];
   const setting = (key: string): string | undefined => layers.findLast((layer) => layer[key]?.trim())?.[key]?.trim();
   const { env, folders, secrets } = connectionAccess(bench);
   const locate = (address: string): string[] => {
-    if (/^https?:/i.test(address)) return [withNetrcLogin(host, address)];
+    if (/^https?:/i.test(address)) return [withNetrcLogin(machine, address)];
     const local = realPathOf(
-      address.startsWith("file:") ? fileURLToPath(address) : resolveUserPath(address, host.homeDir, host.cwd),
+      address.startsWith("file:") ? fileURLToPath(address) : resolveUserPath(address, machine.homeDir, machine.cwd),
     );
     // A relative or careless setting must not show the sandbox the whole home folder.
-    if (statOf(local) !== undefined && !isInside(local, realPathOf(host.homeDir))) folders.push(local);
+    if (statOf(local) !== undefined && !isInside(local, realPathOf(machine.homeDir))) folders.push(local);
     return [pathToFileURL(local).href];
   };
   const addresses = (key: string): string[] => wordsOf(setting(key)).flatMap(locate);
@@ -225,7 +229,7 @@ export function pythonAccess(bench: Workbench, tool: "pip" | "uv", pythonPrefix:
     return [...pages, ...links];
   };
   const hidden = [...secrets, ...credentialsIn([...Object.values(env), proxyAddress ?? ""])];
-  const proxy = proxyAddress ? { address: proxyAddress, exceptions: host.env.no_proxy ?? host.env.NO_PROXY } : undefined;
+  const proxy = proxyAddress ? { address: proxyAddress, exceptions: machine.env.no_proxy ?? machine.env.NO_PROXY } : undefined;
   const authorities = certificatesIn(certificate).join("\n");
   return { env, folders, secrets: hidden, noIndex, indexes: [...indexes, ...links], samplePages, proxy, authorities };
 }

@@ -11,10 +11,10 @@ import { removeTree } from "../../core/base/remove-tree.js";
 import type { ExecResult } from "../../guard/exec/request.js";
 import { interpreterFolders } from "../../guard/exec/runtime.js";
 import { environmentTarget } from "../../guard/sandbox/environment-target.js";
-import { isSystemPath } from "../../guard/sandbox/profile/host-programs.js";
+import { isSystemPath } from "../../guard/sandbox/profile/machine-programs.js";
 import { normalPipName, packageNameOf } from "../../skills/format/package-specs.js";
 import type { Interpreter } from "../../skills/loading/environments.js";
-import { HOST_TARGET } from "../../skills/loading/environments.js";
+import { MACHINE_TARGET } from "../../skills/loading/environments.js";
 import type { Pins, PlannedPackage, PythonPlan } from "./plan.js";
 import { DOWNLOAD, PROBE } from "./python-scripts.js";
 import { type PythonAccess, pythonAccess } from "./python-settings.js";
@@ -76,9 +76,9 @@ export async function findPython(bench: Workbench, wantedMinor: number): Promise
 /** An image brings its own uv. The host's is shown to the sandbox, unless a command could have planted it. */
 async function findUv(bench: Workbench): Promise<string | undefined> {
   const { context } = bench;
-  const isImage = environmentTarget(context, "sandbox") !== HOST_TARGET;
-  const onHost = findProgram("uv", context.host.env);
-  const program = isImage ? "uv" : onHost && realPathOf(onHost);
+  const isImage = environmentTarget(context, "sandbox") !== MACHINE_TARGET;
+  const onMachine = findProgram("uv", context.machine.env);
+  const program = isImage ? "uv" : onMachine && realPathOf(onMachine);
   if (!program || isInside(realPathOf(context.workspaceDir), program)) return undefined;
   const { exitCode } = await tryStep(bench, { purpose: "find uv", ...uvCall(program, ["--version"]) });
   return exitCode === 0 ? program : undefined;
@@ -240,7 +240,7 @@ async function withBuildTools(job: Resolving, pip: string): Promise<Pick<PythonP
 /** The yes may be carried out by a process with another PATH than the one that resolved. */
 function toolsOf({ context }: Workbench, plan: PythonPlan): string[] {
   const target = environmentTarget(context, "sandbox");
-  const pip = "pip" in plan.installer && target === HOST_TARGET ? [realPathOf(plan.installer.pip)] : [];
+  const pip = "pip" in plan.installer && target === MACHINE_TARGET ? [realPathOf(plan.installer.pip)] : [];
   return [...interpreterFolders(context, target, plan), ...pip.filter((folder) => !isSystemPath(folder))];
 }
 

@@ -15,7 +15,13 @@ import { specsKey } from "../../skills/format/package-specs.js";
 import type { Skill } from "../../skills/format/skill.js";
 import { declaredBy } from "../../skills/loading/environment-status.js";
 import type { EnvironmentRecord, Package } from "../../skills/loading/environments.js";
-import { ENVIRONMENT_FORMAT, findEnvironment, HOST_TARGET, RECORD_FILE, readRecord } from "../../skills/loading/environments.js";
+import {
+  ENVIRONMENT_FORMAT,
+  findEnvironment,
+  MACHINE_TARGET,
+  RECORD_FILE,
+  readRecord,
+} from "../../skills/loading/environments.js";
 import type { LockedEnvironment } from "../install/lockfile.js";
 import { openPlan, seekApprovalOfPlan } from "./approval.js";
 import { buildEnvironment } from "./build.js";
@@ -114,7 +120,7 @@ async function isSatisfied(job: SetupJob, record: EnvironmentRecord, named: Pack
   if (request.reset || record.declared !== specsKey(declared) || !hasNamed(record, named)) return false;
   if (findEnvironment(context, skill.baseDir, target) === undefined) return false;
   if (request.locked && !isAsLocked(lockOf(folder, record), request.locked)) return false;
-  if (target === HOST_TARGET) return true;
+  if (target === MACHINE_TARGET) return true;
   // An image can be rebuilt under its old name, with other interpreters.
   const python = record.python && (await findPython(job, declared.pythonMinor));
   const node = record.node && (await findNode(job));

@@ -120,7 +120,7 @@ export async function runStep(bench: Workbench, step: Step): Promise<string> {
 
 /** A copy of a certificate file that the sandbox can read. A setting that names no file is passed over. */
 export function copyCertificate(bench: Workbench, named: string | undefined): string | undefined {
-  const { homeDir } = bench.context.host;
+  const { homeDir } = bench.context.machine;
   const file = named && resolveUserPath(named, homeDir, homeDir);
   if (!file || !statOf(file)?.isFile()) return undefined;
   const copy = path.join(fs.mkdtempSync(path.join(onlineDir(bench), "certificate-")), path.basename(file));
@@ -137,7 +137,7 @@ export function credentialsIn(texts: readonly string[]): string[] {
 
 /** The person's certificate variables. They are the process's own, never those of a project's `.env` file. */
 export function connectionAccess(bench: Workbench): ConnectionAccess {
-  const own = bench.context.host.env;
+  const own = bench.context.machine.env;
   const env: Record<string, string> = {};
   for (const name of CERTIFICATE_VARIABLES) {
     const copy = copyCertificate(bench, own[name]);

@@ -3,7 +3,7 @@ import { findProgram } from "../../core/base/find-program.js";
 import { msg } from "../../core/base/message.js";
 import type { Context } from "../../core/context/context.js";
 import type { InstallSpec, Skill } from "../../skills/format/skill.js";
-import { hostPlace } from "../../skills/loading/place.js";
+import { machinePlace } from "../../skills/loading/place.js";
 import { platformId } from "../../skills/loading/status.js";
 import { specText } from "./describe-skill.js";
 
@@ -44,8 +44,8 @@ export function chooseSpecs(
   id: string | undefined,
   elsewhere: readonly InstallSpec[],
 ): InstallSpec[] {
-  const { config, env, host } = context;
-  const offered = (skill.install ?? []).filter(({ os }) => os.length === 0 || os.map(platformId).includes(host.platform));
+  const { config, env, machine } = context;
+  const offered = (skill.install ?? []).filter(({ os }) => os.length === 0 || os.map(platformId).includes(machine.platform));
   if (id !== undefined) {
     const named = offered.find((spec) => (spec.id ?? spec.kind) === id);
     if (named) return [named];
@@ -61,9 +61,9 @@ export function chooseSpecs(
       : ["brew", "uv", "node", "go", "download"];
   const lacksManager = ({ kind }: InstallSpec): boolean =>
     kind !== "download" &&
-    !findProgram(kind === "node" ? (config.skills?.install?.nodeManager ?? "npm") : kind, env, host.platform);
+    !findProgram(kind === "node" ? (config.skills?.install?.nodeManager ?? "npm") : kind, env, machine.platform);
   const rank = (spec: InstallSpec): number => order.indexOf(spec.kind) + (lacksManager(spec) ? order.length : 0);
-  const place = hostPlace(context);
+  const place = machinePlace(context);
   const programsOf = ({ bins }: InstallSpec): readonly string[] => (bins.length > 0 ? bins : skill.gates.bins);
   const covered = new Set(elsewhere.flatMap((spec) => (programsOf(spec).length > 0 ? programsOf(spec) : [""])));
   return offered

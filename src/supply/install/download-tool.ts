@@ -19,10 +19,10 @@ import { DOWNLOAD_REQUEST } from "./download-request.js";
 export type StepResult = Pick<ExecResult, "status" | "exitCode" | "reason" | "approvalId">;
 
 /** A skill may put downloads in its own tools folder and nowhere else. */
-function targetOf({ locations, host }: Context, skill: Skill, { targetDir }: InstallSpec): string {
+function targetOf({ locations, machine }: Context, skill: Skill, { targetDir }: InstallSpec): string {
   const name = skill.key.replace(/[^\p{L}\p{N}_-]/gu, "-");
   const [ours, theirs] = [path.join(locations.stateDir, "tools", name), path.join(locations.openclaw.stateDir, "tools", name)];
-  const target = targetDir === undefined ? ours : resolveUserPath(targetDir, host.homeDir, ours);
+  const target = targetDir === undefined ? ours : resolveUserPath(targetDir, machine.homeDir, ours);
   if ([ours, theirs].some((folder) => isInside(realPathOf(folder), realPathOf(target)))) return target;
   throw refusal(
     "path_escapes",

@@ -6,7 +6,7 @@ import { readBytes } from "../../core/base/read-file.js";
 import type { Context } from "../../core/context/context.js";
 import { execute } from "../../guard/exec/execute.js";
 import type { ExecResult } from "../../guard/exec/request.js";
-import { hostEnv } from "../../guard/secrets/known-values.js";
+import { unsandboxedEnv } from "../../guard/secrets/known-values.js";
 import type { Bundle } from "../../skills/scan/bundle.js";
 import { MAX_ARCHIVE_BYTES, openArchive, safeRelativePath } from "../bundle/read-archive.js";
 import { type FileTree, isAtOrBelow, type TreeEntry } from "./file-tree.js";
@@ -47,7 +47,7 @@ interface Repository {
 
 /** An empty bare repository. Nothing is ever checked out, so no hook, filter or submodule of what is fetched runs. */
 function withRepository<T>(context: Context, address: string, work: (repository: Repository) => Promise<T>): Promise<T> {
-  const inherited = Object.entries(hostEnv(context)).filter(([name]) => !REPOSITORY_VARIABLES.test(name));
+  const inherited = Object.entries(unsandboxedEnv(context)).filter(([name]) => !REPOSITORY_VARIABLES.test(name));
   const env = { ...Object.fromEntries(inherited), GIT_TERMINAL_PROMPT: "0", GIT_ALLOW_PROTOCOL: "file:git:http:https:ssh" };
   return withStagingFolder(context, async (folder) => {
     const attempt = (...args: string[]): Promise<ExecResult> =>

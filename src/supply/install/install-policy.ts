@@ -4,7 +4,7 @@ import { refusal } from "../../core/base/errors.js";
 import { parseJson5 } from "../../core/base/json5.js";
 import { english, msg } from "../../core/base/message.js";
 import { isInside, realPathOf, statOf } from "../../core/base/paths.js";
-import { packageVersion } from "../../core/config/host.js";
+import { packageVersion } from "../../core/config/machine.js";
 import type { Context } from "../../core/context/context.js";
 import { execute } from "../../guard/exec/execute.js";
 import type { Bundle } from "../../skills/scan/bundle.js";
@@ -55,7 +55,7 @@ function requestOf(context: Context, { key, source, version, mode }: PolicySubje
   const isRemote = source.kind === "registry" || source.kind === "git";
   return {
     protocolVersion: 1,
-    openclawVersion: `skillmoat-${packageVersion(context.host)}`,
+    openclawVersion: `skillmoat-${packageVersion(context.machine)}`,
     targetType: "skill",
     targetName: key,
     sourcePath,

@@ -26,9 +26,9 @@ const MAX_LOGIN_BYTES = 64 * 1024;
 const normalUrl = (text: string): string => parseHttpUrl(text.trim()).href.replace(/\/+$/, "");
 
 /** The token that `clawhub login` saved, if it is for this registry. */
-function savedToken({ env, host }: Context, url: string): string | undefined {
+function savedToken({ env, machine }: Context, url: string): string | undefined {
   const fallback = process.platform === "darwin" ? "Library/Application Support" : ".config";
-  const folder = env.XDG_CONFIG_HOME || env.APPDATA || path.join(host.homeDir, fallback);
+  const folder = env.XDG_CONFIG_HOME || env.APPDATA || path.join(machine.homeDir, fallback);
   const text = readTextIfPresent(env.CLAWHUB_CONFIG_PATH || path.join(folder, "clawhub/config.json"), MAX_LOGIN_BYTES);
   const parsed = text === undefined ? undefined : parseJson5(text);
   const login = parsed && "value" in parsed && isRecord(parsed.value) ? parsed.value : {};

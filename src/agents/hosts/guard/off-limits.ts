@@ -38,7 +38,7 @@ const ADVICE: Record<string, string> = {
 
 function rulesFor(context: Context, host: HostName, rule: MakeRule): PathRule[] {
   const { locations, config, settings, workspaceDir } = context;
-  const { homeDir, packageDir } = context.host;
+  const { homeDir, packageDir } = context.machine;
   const inState = (name: string): string => path.join(locations.stateDir, name);
   const agents = [config.agents?.defaults, ...Object.values(config.agents?.entries ?? {})];
   const workspaces = [workspaceDir, inState("workspace"), ...agents.flatMap((agent) => agent?.workspace ?? [])];
@@ -121,7 +121,7 @@ export function judgeFiles(context: Context, host: HostName, uses: readonly File
     if (use.access === "write" && linkedRoot) what ??= SKILLS;
     if (use.access === "write" && PROJECT_SETTINGS.test(named)) what ??= HOOKS;
     if (what !== undefined) {
-      const shown = inertLine(shortenHome(named, context.host.homeDir));
+      const shown = inertLine(shortenHome(named, context.machine.homeDir));
       const verb = use.access === "write" || what === HOOKS ? "change" : "use";
       return { objection: `You may not ${verb} ${shown}, as that reaches ${what}. ${ADVICE[what]}`, skillFolders: [] };
     }

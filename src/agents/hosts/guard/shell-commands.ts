@@ -113,7 +113,7 @@ async function objectionTo(analysis: Analysis, denylist: RuleSet, situation: Sit
 }
 
 export async function judgeCommand(context: Context, command: string, cwd: string): Promise<CommandFindings> {
-  const systemView = systemViewFor(context, commandEnv(context, cwd, context.host.env));
+  const systemView = systemViewFor(context, commandEnv(context, cwd, context.machine.env));
   const situation = situationOf(context, systemView);
   const { denylist } = effectivePolicy(context);
   const analysis = await analyse({ text: command }, cwd, systemView);

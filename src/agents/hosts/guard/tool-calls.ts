@@ -2,7 +2,7 @@
 import { invalid } from "../../../core/base/errors.js";
 import { shellQuote } from "../../../core/base/inert-text.js";
 import { resolveUserPath } from "../../../core/base/paths.js";
-import type { Host } from "../../../core/config/host.js";
+import type { Machine } from "../../../core/config/machine.js";
 import { optionalText } from "./events.js";
 import { type FileUse, matchingFiles, patchedFiles } from "./file-uses.js";
 
@@ -42,7 +42,7 @@ function accessOf(tool: string): FileUse["access"] {
   return LISTS.test(tool) ? "list" : "read";
 }
 
-export function toolCallOf(tool: string, input: Record<string, unknown>, { cwd, homeDir }: Host): ToolCall {
+export function toolCallOf(tool: string, input: Record<string, unknown>, { cwd, homeDir }: Machine): ToolCall {
   const command = commandIn(tool, input);
   if (command !== undefined) {
     const folder = optionalText(input.workdir ?? input.dir_path ?? input.directory) ?? ".";

@@ -116,12 +116,12 @@ export const COMMANDS: Command[] = [
     example: "approvals set --file approvals.json",
     hidden: ["document"],
     extraFlags: [{ key: "file", type: "string", help: "The new document" }],
-    async prepare({ file }, { host }) {
+    async prepare({ file }, { machine }) {
       if (typeof file !== "string")
         throw usageError("--file is required.", "For example: skillmoat approvals set --file approvals.json");
       return {
         document: (await import("../../../guard/rules/document.js")).readDocumentFile(
-          resolveUserPath(file, host.homeDir, host.cwd),
+          resolveUserPath(file, machine.homeDir, machine.cwd),
         ),
       };
     },

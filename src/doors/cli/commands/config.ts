@@ -17,7 +17,8 @@ function typedValue(text: string): unknown {
 function despiteBrokenConfig(command: Command): Command {
   const mending = (cli: Cli): Cli => ({
     ...cli,
-    invoke: async (operation, input) => invoke(await cli.runtime.context(cli.caller, emptySettings(cli.host)), operation, input),
+    invoke: async (operation, input) =>
+      invoke(await cli.runtime.context(cli.caller, emptySettings(cli.machine)), operation, input),
   });
   return { ...command, run: (cli, args) => command.run(cli.gateway === undefined ? mending(cli) : cli, args) };
 }

@@ -55,7 +55,7 @@ export async function runWithStreams(
     return EXIT_CODES[outcomeOf(operation, result)];
   }
   const advise = (hint: string, text?: Message): void =>
-    notice(hint.replaceAll("`skillmoat ", `\`${launcherOf(cli.host)} `), text);
+    notice(hint.replaceAll("`skillmoat ", `\`${launcherOf(cli.machine)} `), text);
   if (result.status !== "ran")
     notice(`${result.status.replace("_", " ")}: ${result.reason}`, msg`${asMessage(result.status)}: ${asMessage(result.reason)}`);
   if (result.timedOut) notice(result.reason);

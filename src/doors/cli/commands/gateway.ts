@@ -9,7 +9,7 @@ async function serve(cli: Cli, flags: GatewayFlags): Promise<number> {
   // By default V8 lets the heap grow to several times what is live before it collects, and resident memory with it.
   (await import("node:v8")).setFlagsFromString("--heap-growing-percent=50");
   const { startGateway } = await import("../../gateway/server.js");
-  const { close, ...started } = await startGateway(cli.host, cli.caller, flags);
+  const { close, ...started } = await startGateway(cli.machine, cli.caller, flags);
   if (cli.json) cli.printJson(started);
   else {
     const screen = await cli.screen();

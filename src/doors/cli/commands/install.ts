@@ -55,8 +55,8 @@ function withSarif(command: Command): Command {
     // Code-scanning services match a relative address to a file of the repository.
     const uriOf = (skill: Scanned, name: string): string => {
       const file = path.basename(skill.path) === name && skill.name === name ? skill.path : path.join(skill.path, name);
-      return isInside(cli.host.cwd, file)
-        ? path.relative(cli.host.cwd, file).split(path.sep).map(encodeURIComponent).join("/")
+      return isInside(cli.machine.cwd, file)
+        ? path.relative(cli.machine.cwd, file).split(path.sep).map(encodeURIComponent).join("/")
         : pathToFileURL(file).href;
     };
     cli.printJson((await import("../../../skills/scan/sarif.js")).toSarif(result.skills, uriOf));

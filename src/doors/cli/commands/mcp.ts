@@ -12,28 +12,28 @@ export const COMMANDS: Command[] = [
     example: "mcp --agent docs",
     positionals: [],
     flags: [{ key: "project", type: "boolean", help: "Start commands in a draft of the current folder, without asking" }],
-    async run({ host, caller, context }, args): Promise<number> {
+    async run({ machine, caller, context }, args): Promise<number> {
       const {
         agent = "main",
         session,
         workspace,
         interaction: { notice },
       } = caller;
-      if (isWrapped()) return (await import("../wrapped/call-out.js")).relayMcp(host.env[HOST_VARIABLE]);
+      if (isWrapped()) return (await import("../wrapped/call-out.js")).relayMcp(machine.env[HOST_VARIABLE]);
       if (isTerminal("stdin"))
         notice("Waiting for an MCP client on standard input. `skillmoat connect HOST` registers this server with one.");
       // Building a context warns of a mistyped agent, which would otherwise be served with the defaults' rights.
       if (caller.agent !== undefined) await context();
       const { serveOnStdio } = await import("../../mcp/stdio.js");
       await serveOnStdio(
-        host,
+        machine,
         {
           agentId: agent,
           sessionKey: session,
           workspace,
-          project: args.project ? host.cwd : undefined,
-          catalog: wantsChinese(host.env) ? (await import("../../../core/messages/chinese.js")).CHINESE : {},
-          agentHost: HOST_NAMES.find((name) => name === host.env[HOST_VARIABLE]),
+          project: args.project ? machine.cwd : undefined,
+          catalog: wantsChinese(machine.env) ? (await import("../../../core/messages/chinese.js")).CHINESE : {},
+          agentHost: HOST_NAMES.find((name) => name === machine.env[HOST_VARIABLE]),
           notice,
           mayApprove: true,
         },

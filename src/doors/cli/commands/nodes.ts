@@ -14,7 +14,7 @@ async function serve(cli: Cli, { name }: { name?: string }): Promise<number> {
   const stopping = new AbortController();
   void untilStopped().then(() => stopping.abort());
   const { runNode } = await import("../../../agents/nodes/node.js");
-  const ended = await runNode(cli.host, {
+  const ended = await runNode(cli.machine, {
     gateway: cli.gateway,
     name,
     owner: cli.caller,

@@ -18,10 +18,10 @@ function withShortFlags(command: Command): Command {
 }
 
 /** `OWNER/REPO` is a GitHub repository, unless there is such a folder. A registry's owner is written with an `@`. */
-function withRepository(args: Arguments, { host }: Cli): Arguments {
+function withRepository(args: Arguments, { machine }: Cli): Arguments {
   const source = String(args.source);
   const isRepository = /^[a-z\d][a-z\d-]*\/[\w.-]+([@#].+)?$/i.test(source) && !/\.(zip|skill|tar|tgz|gz|bz2)$/i.test(source);
-  const isHere = statOf(resolveUserPath(source, host.homeDir, host.cwd)) !== undefined;
+  const isHere = statOf(resolveUserPath(source, machine.homeDir, machine.cwd)) !== undefined;
   return isRepository && !isHere && args.registry === undefined ? { ...args, source: `git:${source}` } : args;
 }
 

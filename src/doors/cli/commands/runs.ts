@@ -33,8 +33,8 @@ function runCommand(declared: Fields): Command {
       // Text that `--input` could not take can only be meant for the skill's own input of that name.
       const isOwnInput = declared.input !== undefined && typeof input === "string" && !/^(\s*\{|@|-$)/.test(input);
       const inputs = isOwnInput
-        ? await gatherInputs(undefined, { ...flags, input }, { ...fields, input: declared.input as Field }, cli.host)
-        : await gatherInputs(input, flags, fields, cli.host);
+        ? await gatherInputs(undefined, { ...flags, input }, { ...fields, input: declared.input as Field }, cli.machine)
+        : await gatherInputs(input, flags, fields, cli.machine);
       return { name: skillName, inputs, apply, expect, allowDestructive, noSandbox };
     },
     render: async (result, screen, { cli, input }) => (await views()).showResult(result, screen, cli, input.noSandbox),

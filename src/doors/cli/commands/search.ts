@@ -32,11 +32,11 @@ function parsedLine(line: string): unknown {
   }
 }
 
-async function readQueries(file: string, { host }: Cli): Promise<string[]> {
+async function readQueries(file: string, { machine }: Cli): Promise<string[]> {
   const text =
     file === "-"
       ? decodeText(await readStdin(MAX_BATCH_BYTES), "Standard input").text
-      : readText(resolveUserPath(file, host.homeDir, host.cwd), MAX_BATCH_BYTES);
+      : readText(resolveUserPath(file, machine.homeDir, machine.cwd), MAX_BATCH_BYTES);
   return text.split("\n").flatMap((line, index) => {
     if (line.trim() === "") return [];
     const entry = parsedLine(line);

@@ -85,7 +85,7 @@ export async function showTried(
   const screen = await cli.screen("stderr");
   // The review below says more than the hint's own words on the draft.
   const own = (hint ?? "").replace(advice, "").trim();
-  if (own !== "") screen.paragraphs(screen.say(asMessage(own)).replaceAll("`skillmoat ", `\`${launcherOf(cli.host)} `));
+  if (own !== "") screen.paragraphs(screen.say(asMessage(own)).replaceAll("`skillmoat ", `\`${launcherOf(cli.machine)} `));
   if (run !== undefined) return;
   const review = await cli.invoke(runsDiff, { id, stat: true });
   const lines = listLines(review, FILES_PER_FOLDER, screen.path);

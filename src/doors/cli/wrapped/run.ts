@@ -44,7 +44,7 @@ async function review(cli: Cli, id: string): Promise<void> {
 async function agentFor(cli: Cli, [command = ""]: readonly string[], folder: string): Promise<string> {
   const context = await cli.context();
   const name = hostOfCommand(command);
-  const start = realPathOf(resolveUserPath(folder, cli.host.homeDir, cli.host.cwd));
+  const start = realPathOf(resolveUserPath(folder, cli.machine.homeDir, cli.machine.cwd));
   const connection = name && cli.caller.agent === undefined ? connectionIn(context, name, start) : undefined;
   return (connection && agentOf(connection)) ?? context.agentId;
 }

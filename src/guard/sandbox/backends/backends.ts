@@ -1,6 +1,6 @@
 import type { ChildResult } from "../../../core/base/child-process.js";
 import type { Context } from "../../../core/context/context.js";
-import type { BackendName, Engine, Limits, SandboxedCommand, SandboxHost, SandboxProfile } from "../profile/profile.js";
+import type { BackendMachine, BackendName, Engine, Limits, SandboxedCommand, SandboxProfile } from "../profile/profile.js";
 import { unavailable } from "../profile/profile.js";
 import { defaultBackend, sandboxSettings } from "../profile/settings.js";
 
@@ -15,12 +15,12 @@ export interface Backend {
   /** Whether it can show a folder at another path. Without that, a draft is seen at the path of its copy. */
   canMount: boolean;
   /** Throws `sandbox_unavailable`, with the fix, unless it can start a sandbox here. */
-  check(host: SandboxHost, image: string): Promise<void>;
-  limitGaps(host: SandboxHost): Promise<LimitGaps>;
+  check(machine: BackendMachine, image: string): Promise<void>;
+  limitGaps(machine: BackendMachine): Promise<LimitGaps>;
   /** Whether a draft of this folder can be an overlay. Otherwise it is a copy. */
-  canOverlay(folder: string, host: SandboxHost): Promise<boolean>;
+  canOverlay(folder: string, machine: BackendMachine): Promise<boolean>;
   /** Throws `sandbox_unavailable` where the command has hosts and they cannot be served. */
-  run(profile: SandboxProfile, command: SandboxedCommand, host: SandboxHost): Promise<ChildResult>;
+  run(profile: SandboxProfile, command: SandboxedCommand, machine: BackendMachine): Promise<ChildResult>;
 }
 
 // Each back end's code loads when it is first used.
@@ -28,10 +28,10 @@ const bubblewrap: Backend = {
   name: "bubblewrap",
   engine: undefined,
   canMount: true,
-  check: async (host) => (await import("./bubblewrap.js")).checkBubblewrap(host),
+  check: async (machine) => (await import("./bubblewrap.js")).checkBubblewrap(machine),
   limitGaps: async () => (await import("./bubblewrap.js")).bubblewrapGaps(),
-  canOverlay: async (folder, host) => (await import("./overlays.js")).canOverlay(folder, host),
-  run: async (profile, command, host) => (await import("./bubblewrap.js")).runInBubblewrap(profile, command, host),
+  canOverlay: async (folder, machine) => (await import("./overlays.js")).canOverlay(folder, machine),
+  run: async (profile, command, machine) => (await import("./bubblewrap.js")).runInBubblewrap(profile, command, machine),
 };
 
 const seatbelt: Backend = {
@@ -50,20 +50,20 @@ function containerBackend(engine: Engine): Backend {
     engine,
     canMount: true,
     canOverlay: async () => false,
-    async check(host, image): Promise<void> {
+    async check(machine, image): Promise<void> {
       const { checkEngine, engineClient } = await import("./container/engine.js");
-      await checkEngine(engineClient(engine, host), image);
+      await checkEngine(engineClient(engine, machine), image);
     },
-    async limitGaps(host): Promise<LimitGaps> {
+    async limitGaps(machine): Promise<LimitGaps> {
       const { engineClient, engineGaps } = await import("./container/engine.js");
-      return engineGaps(engineClient(engine, host));
+      return engineGaps(engineClient(engine, machine));
     },
-    async run(profile, command, host): Promise<ChildResult> {
+    async run(profile, command, machine): Promise<ChildResult> {
       const { engineClient } = await import("./container/engine.js");
       const { runInContainer } = await import("./container/run.js");
       const spec = profile.container;
       if (spec === undefined) throw new Error(`A ${engine} profile needs a container.`);
-      return runInContainer({ client: engineClient(engine, host), profile, spec, command });
+      return runInContainer({ client: engineClient(engine, machine), profile, spec, command });
     },
   };
 }
@@ -88,5 +88,5 @@ export function sessionBackend(context: Context): Backend {
 
 /** A back end that only OpenClaw has does not keep typed skills from running. */
 export function typedBackend(context: Context): Backend {
-  return findBackend(sandboxSettings(context).backend) ?? requireBackend(defaultBackend(context.host.platform));
+  return findBackend(sandboxSettings(context).backend) ?? requireBackend(defaultBackend(context.machine.platform));
 }

@@ -5,16 +5,16 @@ import path from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import { errnoOf, isMissing } from "../../../core/base/errors.js";
 import { newId } from "../../../core/base/ids.js";
-import type { SandboxHost } from "../profile/profile.js";
+import type { BackendMachine } from "../profile/profile.js";
 
 /** A process that outlasts this is stuck in the kernel, and runs no more code of its own. */
 const PATIENCE_MS = 5000;
 const INFO_BYTES = 1024;
 
 /** A nameless file for bubblewrap's `--info-fd`. */
-export function openInfoFile(host: SandboxHost): number {
-  const file = path.join(host.sandboxesDir, `.${newId("info")}`);
-  fs.mkdirSync(host.sandboxesDir, { recursive: true, mode: 0o700 });
+export function openInfoFile(machine: BackendMachine): number {
+  const file = path.join(machine.sandboxesDir, `.${newId("info")}`);
+  fs.mkdirSync(machine.sandboxesDir, { recursive: true, mode: 0o700 });
   const descriptor = fs.openSync(file, "wx+", 0o600);
   fs.unlinkSync(file);
   return descriptor;

@@ -4,11 +4,11 @@ import fs from "node:fs";
 import path from "node:path";
 import { refusal } from "../../../core/base/errors.js";
 import { isInside } from "../../../core/base/paths.js";
-import { SYSTEM_FOLDERS } from "../profile/host-programs.js";
 import { keptFile } from "../profile/kept-files.js";
 import { mountAt } from "../profile/layout.js";
+import { SYSTEM_FOLDERS } from "../profile/machine-programs.js";
 import { statIfReachable } from "../profile/path-rules.js";
-import type { Mount, SandboxHost, SandboxProfile } from "../profile/profile.js";
+import type { BackendMachine, Mount, SandboxProfile } from "../profile/profile.js";
 import type { HeldNamespaces } from "./held-namespaces.js";
 import { RESOLV_CONF } from "./proxy-settings.js";
 import { madeUpFiles, NETWORK_FILES, systemFiles } from "./system-files.js";
@@ -23,7 +23,7 @@ export interface Confinement
 }
 
 export interface Setup {
-  host: SandboxHost;
+  machine: BackendMachine;
   /** Whether this release of bubblewrap knows an option. */
   has(option: string): boolean;
   /** Hands bubblewrap an open file, and gives its number there. */
@@ -36,21 +36,21 @@ export interface Setup {
 
 /** The options that build the sandbox's files. */
 export function fileOptions({ mounts, home, network, namespace }: Confinement, setup: Setup): string[] {
-  const { host, has, pass } = setup;
+  const { machine, has, pass } = setup;
   const size = has("--size") ? ["--size", `${TMP_BYTES}`] : [];
   const temporary = ["/tmp", "/var/tmp"];
   const hasEmptyHome = home?.isPrivate && mountAt(mounts, home.path) === undefined;
   const copy = (source: string, target: string): string[] => ["--file", pass(fs.openSync(source, "r")), target];
   const madeUp = Object.entries(madeUpFiles(home?.path ?? "/tmp", network === "all"));
   if (namespace) madeUp.push(["/etc/resolv.conf", RESOLV_CONF]);
-  const empty = setup.overlaid.size > 0 ? emptyLayer(host) : "";
+  const empty = setup.overlaid.size > 0 ? emptyLayer(machine) : "";
   const covers = mounts.filter((mount) => mount.access === "hidden" && mount.kind === "folder");
   return [
     ...["--proc", "/proc", "--dev", "/dev"],
     ...[...temporary, ...(hasEmptyHome ? [home.path] : [])].flatMap((target) => [...size, "--tmpfs", target]),
     ...[...SYSTEM_FOLDERS, "/etc/localtime"].flatMap(mirrorOptions),
     ...systemFiles().flatMap((file) => copy(file, file)),
-    ...madeUp.flatMap(([target, content]) => copy(keptFile(host, content), target)),
+    ...madeUp.flatMap(([target, content]) => copy(keptFile(machine, content), target)),
     ...(network === "all" ? NETWORK_FILES.flatMap((file) => ["--ro-bind-try", file, file]) : []),
     ...mounts.flatMap((mount) => mountOptions(mount, setup, empty)),
     ...setup.links.flatMap(([link, target]) => ["--symlink", target, link]),
@@ -73,8 +73,8 @@ function mountOptions(mount: Mount, { has, pass, overlaid }: Setup, empty: strin
   return has("--ro-bind-fd") ? [`${option}-fd`, pass(openExactly(source)), target] : [option, source, target];
 }
 
-function emptyLayer(host: SandboxHost): string {
-  const folder = path.join(host.sandboxesDir, ".empty");
+function emptyLayer(machine: BackendMachine): string {
+  const folder = path.join(machine.sandboxesDir, ".empty");
   if (!fs.existsSync(folder)) fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
   return fs.realpathSync.native(folder);
 }

@@ -3,15 +3,15 @@ import os from "node:os";
 import { type ChildResult, runChild } from "../../../core/base/child-process.js";
 import { failure, invalid } from "../../../core/base/errors.js";
 import { inheritedDescriptors } from "../../../core/base/inherited-descriptors.js";
-import { findHostProgram } from "../profile/host-programs.js";
 import { keptFile } from "../profile/kept-files.js";
 import { inMountOrder, mountAt } from "../profile/layout.js";
+import { findMachineProgram } from "../profile/machine-programs.js";
 import { foldersBetween } from "../profile/path-rules.js";
 import {
+  type BackendMachine,
   type Limits,
   type Mount,
   type SandboxedCommand,
-  type SandboxHost,
   type SandboxProfile,
   unavailable,
 } from "../profile/profile.js";
@@ -19,7 +19,7 @@ import type { LimitGaps } from "./backends.js";
 import { openInfoFile, sandboxGroup, untilAllEnded } from "./bubblewrap-end.js";
 import type { Confinement, Setup } from "./bubblewrap-options.js";
 import { fileOptions } from "./bubblewrap-options.js";
-import { bubblewrapCovers, socketBan } from "./host-sockets.js";
+import { bubblewrapCovers, socketBan } from "./machine-sockets.js";
 import { openNetworkNamespace } from "./network-namespace.js";
 import { PROXY_PORT, proxyVariables, refuseIfNeeded } from "./proxy-settings.js";
 import { overlayable } from "./read-only-overlays.js";
@@ -39,12 +39,12 @@ const NAMESPACE_FIX =
 export async function runInBubblewrap(
   profile: SandboxProfile,
   command: SandboxedCommand,
-  host: SandboxHost,
+  machine: BackendMachine,
 ): Promise<ChildResult> {
-  const program = openBubblewrap(host, profile.mounts);
-  const result = await launchWithEgress(await planFor(program, profile, host), command, host);
+  const program = openBubblewrap(machine, profile.mounts);
+  const result = await launchWithEgress(await planFor(program, profile, machine), command, machine);
   if (result.ending !== "exited" || result.exitCode === 0 || result.stdout !== "") return result;
-  await probe(program, host);
+  await probe(program, machine);
   if (result.exitCode !== 1 || !result.stderr.startsWith("bwrap: ")) return result;
   throw failure(
     "sandbox_failed",
@@ -54,8 +54,8 @@ export async function runInBubblewrap(
 }
 
 /** Throws `sandbox_unavailable`, with the fix, unless bubblewrap can start a sandbox here. */
-export async function checkBubblewrap(host: SandboxHost): Promise<void> {
-  await probe(openBubblewrap(host, []), host);
+export async function checkBubblewrap(machine: BackendMachine): Promise<void> {
+  await probe(openBubblewrap(machine, []), machine);
 }
 
 /** The limits that resource limits cannot enforce on this machine, each with the reason. */
@@ -65,10 +65,10 @@ export function bubblewrapGaps(): LimitGaps {
   return major * 1000 + minor < 5014 ? { processes: "Linux before 5.14 counts the user's other processes too" } : {};
 }
 
-export function findBubblewrap(host: SandboxHost, mounts: readonly Mount[]): string {
+export function findBubblewrap(machine: BackendMachine, mounts: readonly Mount[]): string {
   if (process.platform !== "linux")
     throw unavailable("bubblewrap", "it runs only on Linux", "Set agents.defaults.sandbox.backend to another.");
-  const program = findHostProgram("bwrap", host.env, mounts);
+  const program = findMachineProgram("bwrap", machine.env, mounts);
   if (program === undefined) throw unavailable("bubblewrap", "bwrap is not on PATH", INSTALL_FIX);
   return program;
 }
@@ -78,16 +78,16 @@ interface Bubblewrap {
   has(option: string): boolean;
 }
 
-function openBubblewrap(host: SandboxHost, mounts: readonly Mount[]): Bubblewrap {
-  const file = findBubblewrap(host, mounts);
+function openBubblewrap(machine: BackendMachine, mounts: readonly Mount[]): Bubblewrap {
+  const file = findBubblewrap(machine, mounts);
   // Releases differ in their options, and reading the program's text is far quicker than asking it.
   const text = fs.readFileSync(file);
   const known = ["--size", "--ro-bind-fd", "--overlay-src"].filter((option) => text.includes(option));
   return { file, has: (option) => known.includes(option) };
 }
 
-async function probe(program: Bubblewrap, host: SandboxHost): Promise<void> {
-  const { exitCode, stderr } = await launch(barePlan(program, []), PROBE, host);
+async function probe(program: Bubblewrap, machine: BackendMachine): Promise<void> {
+  const { exitCode, stderr } = await launch(barePlan(program, []), PROBE, machine);
   if (exitCode !== 0)
     throw unavailable("bubblewrap", stderr.split("\n")[0] || `bwrap exited with code ${exitCode}`, NAMESPACE_FIX);
 }
@@ -113,14 +113,14 @@ function barePlan(program: Bubblewrap, mounts: Mount[]): Plan {
 }
 
 /** Runs one of skillmoat's own scripts with these mounts and the system's programs. */
-export function runBare(mounts: Mount[], command: SandboxedCommand, host: SandboxHost): Promise<ChildResult> {
+export function runBare(mounts: Mount[], command: SandboxedCommand, machine: BackendMachine): Promise<ChildResult> {
   // Debian reaches even basic programs, such as awk, through this folder.
   const alternatives = systemMounts().filter(({ target }) => target === "/etc/alternatives");
-  return launch(barePlan(openBubblewrap(host, mounts), [...alternatives, ...mounts]), command, host);
+  return launch(barePlan(openBubblewrap(machine, mounts), [...alternatives, ...mounts]), command, machine);
 }
 
 /** Settles how each folder is shown, and with that whether Unix sockets are safe. */
-async function planFor(program: Bubblewrap, profile: SandboxProfile, host: SandboxHost): Promise<Plan> {
+async function planFor(program: Bubblewrap, profile: SandboxProfile, machine: BackendMachine): Promise<Plan> {
   const { mounts: own, links } = withAliasesAsLinks(profile.mounts);
   const system = systemMounts().filter(({ target }) => mountAt(own, target) === undefined);
   const mounts = inMountOrder([...system, ...own]);
@@ -128,8 +128,8 @@ async function planFor(program: Bubblewrap, profile: SandboxProfile, host: Sandb
   if (socketBan(plain, () => true)) return plain;
 
   const works = async (mount: Mount): Promise<boolean> =>
-    (await launch({ ...barePlan(program, [mount]), overlaid: new Set([mount]) }, PROBE, host)).exitCode === 0;
-  const overlaid = program.has("--overlay-src") ? await overlayable(mounts, program.file, host, works) : plain.overlaid;
+    (await launch({ ...barePlan(program, [mount]), overlaid: new Set([mount]) }, PROBE, machine)).exitCode === 0;
+  const overlaid = program.has("--overlay-src") ? await overlayable(mounts, program.file, machine, works) : plain.overlaid;
   const isOverlaid = (mount: Mount): boolean => overlaid.has(mount);
   if (socketBan(plain, isOverlaid)) return plain;
   return { ...plain, mounts: [...mounts, ...bubblewrapCovers(mounts, isOverlaid)], overlaid, unixSockets: true };
@@ -147,24 +147,28 @@ function outerOf({ mounts }: Plan): readonly string[] {
   return mounts.find(({ overlay }) => overlay?.shared)?.overlay?.shared?.enter ?? [];
 }
 
-async function launchWithEgress(plan: Plan, command: SandboxedCommand, host: SandboxHost): Promise<ChildResult> {
+async function launchWithEgress(plan: Plan, command: SandboxedCommand, machine: BackendMachine): Promise<ChildResult> {
   const { egress } = command;
-  if (egress === undefined) return launch(plan, command, host);
+  if (egress === undefined) return launch(plan, command, machine);
   const outer = outerOf(plan);
   const isShared = !egress.hasHosts && outer.length === 0;
   const spare = isShared ? takeSpare(egress) : undefined;
-  const namespace = spare ?? (await openNetworkNamespace(plan.program.file, egress, host, plan.mounts, outer));
-  if (namespace === undefined) return launch(plan, command, host);
+  const namespace = spare ?? (await openNetworkNamespace(plan.program.file, egress, machine, plan.mounts, outer));
+  if (namespace === undefined) return launch(plan, command, machine);
   const env = { ...command.env, ...proxyVariables(`http://127.0.0.1:${PROXY_PORT}`, egress) };
   const release = isShared ? (): void => keepSpare(namespace) : namespace.close;
-  const result = await launch({ ...plan, namespace }, { ...command, env }, host).finally(release);
+  const result = await launch({ ...plan, namespace }, { ...command, env }, machine).finally(release);
   if (result.hasStarted || result.ending !== "exited") return result;
   // A system may allow a sandbox and still forbid entering a namespace. Nothing has run, so nothing runs twice.
   refuseIfNeeded(egress, "bubblewrap", `its network could not be entered (${result.stderr.split("\n")[0]})`, NAMESPACE_FIX);
-  return launch(plan, command, host);
+  return launch(plan, command, machine);
 }
 
-async function launch(plan: Plan, command: SandboxedCommand, host: SandboxHost): Promise<ChildResult & { hasStarted?: boolean }> {
+async function launch(
+  plan: Plan,
+  command: SandboxedCommand,
+  machine: BackendMachine,
+): Promise<ChildResult & { hasStarted?: boolean }> {
   const filter = seccompFilter(plan.unixSockets);
   if (filter === undefined) throw unavailable("bubblewrap", `there is no system call filter for ${process.arch}`, INSTALL_FIX);
   const descriptors: (Uint8Array | number | undefined)[] = [];
@@ -174,7 +178,7 @@ async function launch(plan: Plan, command: SandboxedCommand, host: SandboxHost):
     const searchPath = [...plan.programDirs, plan.searchPath].join(":");
     const env = { PATH: searchPath, HOME: plan.home?.path ?? "/tmp", LANG: "C.UTF-8", ...command.env };
     // No process may be left to change a skill's state while it is checked, or to meet the next command in its network.
-    const info = plan.state || plan.namespace ? openInfoFile(host) : undefined;
+    const info = plan.state || plan.namespace ? openInfoFile(machine) : undefined;
     const enter = plan.namespace?.enter ?? outerOf(plan);
     const options = [
       ...["--unshare-all", "--unshare-user", "--die-with-parent", "--new-session", "--cap-drop", "ALL", "--hostname", "sandbox"],
@@ -182,8 +186,8 @@ async function launch(plan: Plan, command: SandboxedCommand, host: SandboxHost):
       // bubblewrap starts as the namespace's root, and the command must be the user again.
       ...(enter.length > 0 ? ["--uid", `${process.getuid?.()}`, "--gid", `${process.getgid?.()}`] : []),
       ...(info === undefined ? [] : ["--info-fd", pass(info)]),
-      ...["--seccomp", pass(fs.openSync(keptFile(host, filter), "r"))],
-      ...fileOptions(plan, { host, has: plan.program.has, pass, overlaid: plan.overlaid, links: plan.links }),
+      ...["--seccomp", pass(fs.openSync(keptFile(machine, filter), "r"))],
+      ...fileOptions(plan, { machine, has: plan.program.has, pass, overlaid: plan.overlaid, links: plan.links }),
       ...Object.entries(env).flatMap(([name, value]) => ["--setenv", name, value]),
       ...["--chdir", plan.cwd],
     ];

@@ -6,8 +6,8 @@
 import type { Socket as DatagramSocket } from "node:dgram";
 import type { Server, Socket } from "node:net";
 import { runChild } from "../../../core/base/child-process.js";
-import { findHostProgram } from "../profile/host-programs.js";
-import type { Egress, Mount, SandboxHost } from "../profile/profile.js";
+import { findMachineProgram } from "../profile/machine-programs.js";
+import type { BackendMachine, Egress, Mount } from "../profile/profile.js";
 import { AS_NAMESPACE_ROOT, type HeldNamespaces, holdNamespaces } from "./held-namespaces.js";
 import { PROXY_PORT, refuseIfNeeded } from "./proxy-settings.js";
 
@@ -64,11 +64,11 @@ function servePort(server: Server, port: number, tenant: Tenant): void {
 export async function openNetworkNamespace(
   bubblewrap: string,
   egress: Egress,
-  host: SandboxHost,
+  machine: BackendMachine,
   mounts: readonly Mount[],
   outer: readonly string[],
 ): Promise<NetworkNamespace | undefined> {
-  const nsenter = findHostProgram("nsenter", host.env, mounts);
+  const nsenter = findMachineProgram("nsenter", machine.env, mounts);
   if (nsenter === undefined) return refuseIfNeeded(egress, "bubblewrap", "nsenter is not on PATH", FIX);
   const tenant: Tenant = { egress };
   const listeners: Listener[] = [];

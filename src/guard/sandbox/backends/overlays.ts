@@ -5,7 +5,7 @@ import { digestOf } from "../../../core/base/digest.js";
 import { failure } from "../../../core/base/errors.js";
 import { isInside } from "../../../core/base/paths.js";
 import { removeTree } from "../../../core/base/remove-tree.js";
-import type { DraftLayer, Mount, SandboxHost } from "../profile/profile.js";
+import type { BackendMachine, DraftLayer, Mount } from "../profile/profile.js";
 import { findBubblewrap, runBare } from "./bubblewrap.js";
 
 const PROBE_TIMEOUT_MS = 10_000;
@@ -20,10 +20,10 @@ export function hasMountBelow(folder: string): boolean {
 }
 
 /** Tries an overlay for real, once for each bubblewrap, kernel and pair of file systems. */
-export async function canOverlay(folder: string, host: SandboxHost): Promise<boolean> {
-  const program = findBubblewrap(host, []);
+export async function canOverlay(folder: string, machine: BackendMachine): Promise<boolean> {
+  const program = findBubblewrap(machine, []);
   if (hasMountBelow(folder)) return false;
-  const probes = path.join(host.sandboxesDir, ".overlays");
+  const probes = path.join(machine.sandboxesDir, ".overlays");
   fs.mkdirSync(probes, { recursive: true, mode: 0o700 });
   const key = digestOf([
     fs.statSync(program).ctimeMs,
@@ -46,7 +46,7 @@ export async function canOverlay(folder: string, host: SandboxHost): Promise<boo
     fs.writeFileSync(path.join(scratch, "lower/old/file"), "");
     // Replacing a folder needs extended attributes, which some disks lack.
     const script = "rm -r /own/old && mkdir /own/old && ! test -e /own/old/file";
-    const { exitCode } = await runBare(mounts, { argv: ["sh", "-c", script], env: {}, timeoutMs: PROBE_TIMEOUT_MS }, host);
+    const { exitCode } = await runBare(mounts, { argv: ["sh", "-c", script], env: {}, timeoutMs: PROBE_TIMEOUT_MS }, machine);
     if (exitCode === 0) fs.writeFileSync(path.join(probes, key), "");
     return exitCode === 0;
   } finally {
@@ -62,14 +62,14 @@ function overlayOf(source: string, upper: string, work: string, target: string):
  * Says which of these real entries, given relative to the layer's folder, still show through the overlay. The mark that hides a
  * replaced folder's old content is an extended attribute, which Node cannot read.
  */
-export async function showThrough(layer: DraftLayer, entries: readonly string[], host: SandboxHost): Promise<boolean[]> {
+export async function showThrough(layer: DraftLayer, entries: readonly string[], machine: BackendMachine): Promise<boolean[]> {
   const script = 'for entry; do if [ -e "$entry" ] || [ -L "$entry" ]; then printf 1; else printf 0; fi; done';
   const stdin = { text: entries.map((entry) => `${INSIDE}/${entry}\0`).join("") };
   const command = { argv: ["xargs", "-0", "sh", "-c", script, "sh"], env: {}, stdin };
   const { exitCode, stdout, stderr } = await runBare(
     [overlayOf(layer.folder, layer.files, layer.workDir, INSIDE)],
     command,
-    host,
+    machine,
   );
   if (exitCode === 0 && stdout.length === entries.length) return [...stdout].map((answer) => answer === "1");
   throw failure(

@@ -5,13 +5,13 @@ import { writeAtomically } from "../../../core/base/atomic-write.js";
 import { digestOf } from "../../../core/base/digest.js";
 import { isInside } from "../../../core/base/paths.js";
 import { readTextIfPresent } from "../../../core/base/read-file.js";
-import type { Mount, SandboxHost } from "../profile/profile.js";
+import type { BackendMachine, Mount } from "../profile/profile.js";
 
 /** The read-only folders among `mounts` that can be overlays. `works` tries one, once for each bubblewrap, kernel and disk. */
 export async function overlayable(
   mounts: readonly Mount[],
   program: string,
-  host: SandboxHost,
+  machine: BackendMachine,
   works: (mount: Mount) => Promise<boolean>,
 ): Promise<Set<Mount>> {
   const points = mountPoints();
@@ -25,7 +25,7 @@ export async function overlayable(
     const { dev } = fs.statSync(mount.source);
     if (!answers.has(dev)) {
       const key = digestOf([system, dev, fs.statfsSync(mount.source).type]);
-      answers.set(dev, await remembered(path.join(host.sandboxesDir, ".overlays", `read-only-${key}`), () => works(mount)));
+      answers.set(dev, await remembered(path.join(machine.sandboxesDir, ".overlays", `read-only-${key}`), () => works(mount)));
     }
     if (answers.get(dev)) chosen.add(mount);
   }

@@ -3,7 +3,7 @@ import os from "node:os";
 import path from "node:path";
 import { type ChildResult, runChild } from "../../../core/base/child-process.js";
 import { isExecutableFile } from "../../../core/base/find-program.js";
-import { SYSTEM_FOLDERS } from "../profile/host-programs.js";
+import { SYSTEM_FOLDERS } from "../profile/machine-programs.js";
 import { type Mount, type SandboxedCommand, type SandboxProfile, unavailable } from "../profile/profile.js";
 import { listenOnLoopback } from "./loopback-proxy.js";
 import { proxyVariables } from "./proxy-settings.js";

@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import { runChild } from "../../../core/base/child-process.js";
-import { findHostProgram } from "../profile/host-programs.js";
-import { type DraftLayer, type SandboxHost, unavailable } from "../profile/profile.js";
+import { findMachineProgram } from "../profile/machine-programs.js";
+import { type BackendMachine, type DraftLayer, unavailable } from "../profile/profile.js";
 import { findBubblewrap } from "./bubblewrap.js";
 import { AS_NAMESPACE_ROOT, type HeldNamespaces, holdNamespaces } from "./held-namespaces.js";
 
@@ -13,11 +13,11 @@ const viewOf = ({ workDir }: DraftLayer): string => `${workDir}-view`;
 /** Mounts a draft's overlays in namespaces of their own, so that sandboxes can work on it at the same time. */
 export async function shareLayers(
   layers: readonly DraftLayer[],
-  host: SandboxHost,
+  machine: BackendMachine,
 ): Promise<{ layers: DraftLayer[]; close(): void }> {
   const overlays = layers.filter(({ method }) => method === "overlay");
   if (overlays.length === 0) return { layers: [...layers], close: () => undefined };
-  const nsenter = findHostProgram("nsenter", host.env, []);
+  const nsenter = findMachineProgram("nsenter", machine.env, []);
   if (nsenter === undefined) throw unavailable("bubblewrap", "nsenter is not on PATH", "Install util-linux.");
   for (const layer of overlays) fs.mkdirSync(viewOf(layer), { recursive: true });
   const mounts = overlays.flatMap((layer) => [
@@ -30,7 +30,7 @@ export async function shareLayers(
   ]);
   let held: HeldNamespaces | undefined;
   const { stderr } = await runChild({
-    argv: [findBubblewrap(host, []), ...AS_NAMESPACE_ROOT, ...mounts, process.execPath, "-e", REPORT_AND_WAIT],
+    argv: [findBubblewrap(machine, []), ...AS_NAMESPACE_ROOT, ...mounts, process.execPath, "-e", REPORT_AND_WAIT],
     cwd: "/",
     env: {},
     timeoutMs: START_TIMEOUT_MS,

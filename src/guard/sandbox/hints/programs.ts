@@ -3,7 +3,7 @@
 import path from "node:path";
 import { findProgram } from "../../../core/base/find-program.js";
 import { realPathOf } from "../../../core/base/paths.js";
-import { socketBan } from "../backends/host-sockets.js";
+import { socketBan } from "../backends/machine-sockets.js";
 import { ruleAgainst } from "../profile/path-rules.js";
 import { type Evidence, NAME_A_FOLDER, shown } from "./evidence.js";
 

@@ -4,11 +4,11 @@ import path from "node:path";
 import { digestOf } from "../../../core/base/digest.js";
 import { isInside, realPathOf } from "../../../core/base/paths.js";
 import type { Context } from "../../../core/context/context.js";
-import { SYSTEM_FOLDERS } from "./host-programs.js";
 import { inMountOrder, mountAt } from "./layout.js";
+import { SYSTEM_FOLDERS } from "./machine-programs.js";
 import type { Mount, SandboxProfile, SkillState, StateOwner } from "./profile.js";
 import { protectedPaths } from "./protected-paths.js";
-import { sandboxHost, sandboxSettings } from "./settings.js";
+import { backendMachine, sandboxSettings } from "./settings.js";
 import { homeFiles } from "./user-files.js";
 
 /** Holds what skillmoat itself puts into a sandbox. */
@@ -28,7 +28,7 @@ export function withSessionHome(
   owner: StateOwner | undefined,
   draftFolders: readonly string[],
 ): SandboxProfile {
-  const real = realPathOf(context.host.homeDir);
+  const real = realPathOf(context.machine.homeDir);
   if (draftFolders.some((folder) => isInside(folder, real))) {
     // The real ~/.config is hidden, and no cache belongs in a review.
     const env = { XDG_CONFIG_HOME: "/tmp/.config", XDG_CACHE_HOME: "/tmp/.cache", ...profile.env };
@@ -66,6 +66,6 @@ function stateOf(context: Context, profile: SandboxProfile, owner: StateOwner | 
   // What another user id writes, skillmoat can neither check nor keep.
   if (owner === undefined || (profile.container && sandboxSettings(context).docker.user)) return undefined;
   const keeper = { agentId: context.agentId, skillFolder: realPathOf(owner.baseDir), holdsKey: owner.holdsKey };
-  const store = path.join(stateStoresDir(sandboxHost(context).sandboxesDir), digestOf(keeper).slice(0, 16));
+  const store = path.join(stateStoresDir(backendMachine(context).sandboxesDir), digestOf(keeper).slice(0, 16));
   return { ...keeper, store };
 }

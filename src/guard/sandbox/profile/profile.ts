@@ -188,7 +188,7 @@ export interface SandboxedCommand extends ChildControls {
 }
 
 /** What the back ends need to know about this machine. */
-export interface SandboxHost {
+export interface BackendMachine {
   env: Env;
   /** Where scope records and caches live. */
   sandboxesDir: string;

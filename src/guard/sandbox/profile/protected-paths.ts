@@ -24,10 +24,10 @@ const START_UP_FILES = [
  * plan may touch. Ask `ruleAgainst` about a path.
  */
 export function protectedPaths(context: Context): PathRule[] {
-  const { locations, config, settings, host } = context;
+  const { locations, config, settings, machine } = context;
   const { openclaw } = locations;
   const pathRule = ruleMaker();
-  const inHome = (name: string): string => path.join(host.homeDir, name);
+  const inHome = (name: string): string => path.join(machine.homeDir, name);
   const agents = [config.agents?.defaults, ...Object.values(config.agents?.entries ?? {})];
   const workspaces = [context.workspaceDir, ...[locations, openclaw].map(({ stateDir }) => path.join(stateDir, "workspace"))];
   const configFiles = [...settings.sources].flatMap(([file, text]) => (text === undefined ? [] : [file]));

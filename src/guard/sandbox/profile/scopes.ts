@@ -6,7 +6,7 @@ import { statOf } from "../../../core/base/paths.js";
 import { readTextIfPresent } from "../../../core/base/read-file.js";
 import type { Context } from "../../../core/context/context.js";
 import type { BackendName, Scope } from "./profile.js";
-import { type SandboxSettings, sandboxHost } from "./settings.js";
+import { backendMachine, type SandboxSettings } from "./settings.js";
 
 const RECORD = "scope.json";
 const VERSION = 1;
@@ -38,7 +38,7 @@ export function scopeOf(context: Context, settings: SandboxSettings): Scope {
     session: sessionScopeKey(context.agentId, context.sessionKey),
   };
   const key = keys[settings.scope];
-  const folder = path.join(sandboxHost(context).sandboxesDir, scopeSlug(key));
+  const folder = path.join(backendMachine(context).sandboxesDir, scopeSlug(key));
   const scratch = settings.workspaceRoot ? path.join(settings.workspaceRoot, scopeSlug(key)) : path.join(folder, "workspace");
   return { key, folder, scratch, prune: settings.prune };
 }

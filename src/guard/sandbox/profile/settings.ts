@@ -3,7 +3,7 @@ import { invalid } from "../../../core/base/errors.js";
 import { mergeDeep } from "../../../core/base/merge.js";
 import type { SandboxConfig } from "../../../core/config/schema.js";
 import type { Context } from "../../../core/context/context.js";
-import type { BackendName, Limits, SandboxHost, Scope } from "./profile.js";
+import type { BackendMachine, BackendName, Limits, Scope } from "./profile.js";
 
 export type DockerSettings = NonNullable<SandboxConfig["docker"]>;
 
@@ -33,14 +33,14 @@ export function defaultBackend(platform: NodeJS.Platform): BackendName {
 }
 
 /** The agent's settings over `agents.defaults`, with skillmoat's defaults where both are silent. */
-export function sandboxSettings({ config, agent, host }: Context): SandboxSettings {
+export function sandboxSettings({ config, agent, machine }: Context): SandboxSettings {
   const defaults = config.agents?.defaults?.sandbox ?? {};
   const merged = mergeDeep(defaults, agent.sandbox ?? {});
   const scope = merged.scope ?? "agent";
   // One agent must not reshape a sandbox that all of them share.
   const { docker, prune } = scope === "shared" ? defaults : merged;
   const binds = [...(defaults.docker?.binds ?? []), ...(docker?.binds ?? [])];
-  const backend = merged.backend?.trim().toLowerCase() ?? defaultBackend(host.platform);
+  const backend = merged.backend?.trim().toLowerCase() ?? defaultBackend(machine.platform);
   return {
     mode: merged.mode ?? "non-main",
     scope,
@@ -79,8 +79,8 @@ export function sandboxesTypedSkills(context: Context): boolean {
 }
 
 /** The process's own variables, not those of a `.env` file, which a sandbox may have written. */
-export function sandboxHost(context: Context): SandboxHost {
-  return { env: context.host.env, sandboxesDir: path.join(context.locations.stateDir, "sandboxes") };
+export function backendMachine(context: Context): BackendMachine {
+  return { env: context.machine.env, sandboxesDir: path.join(context.locations.stateDir, "sandboxes") };
 }
 
 export function workdirOf(docker: DockerSettings): string {

@@ -18,7 +18,7 @@ export interface HomeFile extends Pick<Mount, "source" | "kind"> {
 
 /** The user's fonts, Playwright's browsers, and the versions that asdf and mise choose. */
 export function homeFiles(context: Context, rules: () => PathRule[]): HomeFile[] {
-  const { env, homeDir } = context.host;
+  const { env, homeDir } = context.machine;
   const browsers = env.PLAYWRIGHT_BROWSERS_PATH ?? "";
   return NAMES.flatMap((name): HomeFile[] => {
     const named = name === PLAYWRIGHT && path.isAbsolute(browsers) ? browsers : path.join(homeDir, name);

@@ -1,21 +1,21 @@
 import fs from "node:fs";
 import { findProgram } from "../../../../core/base/find-program.js";
 import { mountAt } from "../../profile/layout.js";
-import type { ContainerSpec, Engine, Mount, SandboxHost, SandboxProfile } from "../../profile/profile.js";
-import { socketCovers } from "../host-sockets.js";
+import type { BackendMachine, ContainerSpec, Engine, Mount, SandboxProfile } from "../../profile/profile.js";
+import { socketCovers } from "../machine-sockets.js";
 
 /** Podman lowers its own process limit to the highest process id, which is at least this. */
 const HIGHEST_ULIMIT = 32768;
 
 /** Everything of `docker run` that defines the container, so that a change in any of it makes a new one. */
-export function createOptions(engine: Engine, profile: SandboxProfile, spec: ContainerSpec, host: SandboxHost): string[] {
+export function createOptions(engine: Engine, profile: SandboxProfile, spec: ContainerSpec, machine: BackendMachine): string[] {
   const { memoryBytes, processes } = profile.limits;
   const has = (option: string): boolean => spec.options.includes(option);
   return [
     ...["--pull", "never", "--init", "--stop-timeout", "0", "--security-opt", "no-new-privileges"],
     ...homeOptions(profile),
     ...["--env", "LANG=C.UTF-8"],
-    ...(engine === "podman" ? podmanOptions(spec, host) : []),
+    ...(engine === "podman" ? podmanOptions(spec, machine) : []),
     // As the operator, the container can write its folders, and the operator can delete what it wrote.
     ...(has("--user") || process.getuid === undefined ? [] : ["--user", `${process.getuid()}:${process.getgid?.()}`]),
     ...(memoryBytes === undefined ? [] : ["--memory", `${memoryBytes}`]),
@@ -47,8 +47,8 @@ function homeOptions({ home, mounts }: SandboxProfile): string[] {
   return ["--env", `HOME=${home?.path ?? "/tmp"}`, ...(isEmpty ? ["--tmpfs", `${home.path}:exec,mode=1777`] : [])];
 }
 
-function podmanOptions(spec: ContainerSpec, host: SandboxHost): string[] {
-  const init = findProgram("catatonit", host.env) ? undefined : findProgram("tini-static", host.env);
+function podmanOptions(spec: ContainerSpec, machine: BackendMachine): string[] {
+  const init = findProgram("catatonit", machine.env) ? undefined : findProgram("tini-static", machine.env);
   return [
     "--http-proxy=false",
     ...(process.getuid?.() === 0 ? inheritedUlimits(spec) : ["--userns", "keep-id"]),

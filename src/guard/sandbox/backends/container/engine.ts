@@ -2,7 +2,7 @@ import fs from "node:fs";
 import { type ChildRequest, type ChildResult, runChild } from "../../../../core/base/child-process.js";
 import { findProgram } from "../../../../core/base/find-program.js";
 import { DEFAULT_IMAGE, OPENCLAW_IMAGE } from "../../profile/container-spec.js";
-import { type Engine, type SandboxHost, unavailable } from "../../profile/profile.js";
+import { type BackendMachine, type Engine, unavailable } from "../../profile/profile.js";
 import type { LimitGaps } from "../backends.js";
 
 const CALL_TIMEOUT_MS = 60_000;
@@ -12,13 +12,13 @@ const LOCAL_ADDRESS = /^(unix:|npipe:|fd:|(tcp:\/\/)?(localhost|127(\.\d+){3}|\[
 /** The `docker` or `podman` command, ready to call. */
 export interface EngineClient {
   engine: Engine;
-  host: SandboxHost;
+  machine: BackendMachine;
   call(args: readonly string[], request?: Partial<ChildRequest>): Promise<ChildResult>;
 }
 
-export function engineClient(engine: Engine, host: SandboxHost): EngineClient {
+export function engineClient(engine: Engine, machine: BackendMachine): EngineClient {
   const variable = engine === "docker" ? "DOCKER_HOST" : "CONTAINER_HOST";
-  const address = host.env[variable];
+  const address = machine.env[variable];
   if (address && !LOCAL_ADDRESS.test(address)) {
     throw unavailable(
       engine,
@@ -26,7 +26,7 @@ export function engineClient(engine: Engine, host: SandboxHost): EngineClient {
       `Unset ${variable} to use a local engine, or run skillmoat on that machine.`,
     );
   }
-  const program = findProgram(engine, host.env);
+  const program = findProgram(engine, machine.env);
   if (program === undefined) {
     throw unavailable(
       engine,
@@ -35,20 +35,20 @@ export function engineClient(engine: Engine, host: SandboxHost): EngineClient {
     );
   }
   const env = Object.fromEntries(
-    Object.entries(host.env).flatMap(([name, value]) => (value === undefined ? [] : [[name, value]])),
+    Object.entries(machine.env).flatMap(([name, value]) => (value === undefined ? [] : [[name, value]])),
   );
-  const argv = [program, ...(engine === "podman" && !address ? podmanRuntime(host) : [])];
+  const argv = [program, ...(engine === "podman" && !address ? podmanRuntime(machine) : [])];
   return {
     engine,
-    host,
+    machine,
     call: (args, request = {}) =>
       runChild({ timeoutMs: CALL_TIMEOUT_MS, ...request, argv: [...argv, ...args], cwd: "/", env: { ...env, ...request.env } }),
   };
 }
 
 /** Podman's default runtime, crun, refuses hosts that mix both versions of cgroups. */
-function podmanRuntime(host: SandboxHost): string[] {
-  return fs.existsSync("/sys/fs/cgroup/unified") && findProgram("runc", host.env) ? ["--runtime", "runc"] : [];
+function podmanRuntime(machine: BackendMachine): string[] {
+  return fs.existsSync("/sys/fs/cgroup/unified") && findProgram("runc", machine.env) ? ["--runtime", "runc"] : [];
 }
 
 /** The image that will run for `wanted`. Throws `sandbox_unavailable` with what is wrong: the engine or the image. */

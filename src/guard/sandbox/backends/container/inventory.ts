@@ -1,6 +1,6 @@
 import { sha256 } from "../../../../core/base/digest.js";
 import { failure } from "../../../../core/base/errors.js";
-import { type SandboxHost, unavailable } from "../../profile/profile.js";
+import { type BackendMachine, unavailable } from "../../profile/profile.js";
 import { complaintOf, type EngineClient } from "./engine.js";
 
 export interface ContainerInfo {
@@ -24,12 +24,12 @@ interface Inspection {
 }
 
 /** Tells this state folder's containers from another user's, or another installation's, on the same engine. */
-function ownerLabel(host: SandboxHost): string {
-  return `skillmoat.owner=${sha256(host.sandboxesDir).slice(0, 16)}`;
+function ownerLabel(machine: BackendMachine): string {
+  return `skillmoat.owner=${sha256(machine.sandboxesDir).slice(0, 16)}`;
 }
 
-export function labelOptions(host: SandboxHost, scope: string, variant: string): string[] {
-  return [ownerLabel(host), `skillmoat.scope=${scope}`, `skillmoat.variant=${variant}`].flatMap((label) => ["--label", label]);
+export function labelOptions(machine: BackendMachine, scope: string, variant: string): string[] {
+  return [ownerLabel(machine), `skillmoat.scope=${scope}`, `skillmoat.variant=${variant}`].flatMap((label) => ["--label", label]);
 }
 
 /** Those of the named containers that exist. */
@@ -49,7 +49,7 @@ export async function inspectContainers(client: EngineClient, names: readonly st
 }
 
 export async function listContainers(client: EngineClient): Promise<ContainerInfo[]> {
-  const listing = await client.call(["ps", "--all", "--quiet", "--filter", `label=${ownerLabel(client.host)}`]);
+  const listing = await client.call(["ps", "--all", "--quiet", "--filter", `label=${ownerLabel(client.machine)}`]);
   if (listing.exitCode !== 0) throw unavailable(client.engine, complaintOf(listing), `Start ${client.engine}, then try again.`);
   return inspectContainers(client, listing.stdout.split("\n").filter(Boolean));
 }

@@ -6,7 +6,7 @@ import http2, { type IncomingHttpHeaders, type ServerHttp2Stream } from "node:ht
 import path from "node:path";
 import { Duplex, PassThrough } from "node:stream";
 import { keptFile } from "../../profile/kept-files.js";
-import type { Egress, Mount, SandboxHost } from "../../profile/profile.js";
+import type { BackendMachine, Egress, Mount } from "../../profile/profile.js";
 import { RESOLV_CONF, refuseIfNeeded } from "../proxy-settings.js";
 import { complaintOf, type EngineClient } from "./engine.js";
 
@@ -55,10 +55,10 @@ function nameInside(file: string): string {
 }
 
 /** What a container needs for its relay. */
-export function relayMounts(host: SandboxHost): Mount[] {
+export function relayMounts(machine: BackendMachine): Mount[] {
   const mountOf = (source: string, target: string): Mount => ({ source, target, access: "ro", kind: "file", role: "tools" });
   const node = ownNodeFiles().map((file) => mountOf(file, `${RELAY_FOLDER}/${nameInside(file)}`));
-  return [...node, mountOf(keptFile(host, RESOLV_CONF), "/etc/resolv.conf")];
+  return [...node, mountOf(keptFile(machine, RESOLV_CONF), "/etc/resolv.conf")];
 }
 
 /** The image's own Node serves where this machine's can't run. */

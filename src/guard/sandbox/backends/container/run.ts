@@ -39,7 +39,7 @@ interface Job {
 export async function runInContainer(given: Job): Promise<ChildResult> {
   const job = given.command.egress ? withRelay(given) : given;
   const { client, profile, spec, command } = job;
-  const options = createOptions(client.engine, profile, spec, client.host);
+  const options = createOptions(client.engine, profile, spec, client.machine);
   if (profile.scope) return executeWithEgress(job, await scopeContainer(job, profile.scope, options));
   // Should this process be killed, the container still ends by itself.
   const seconds = command.timeoutMs ? Math.ceil((command.timeoutMs + SETUP_TIMEOUT_MS) / 1000) : FOREVER_SECONDS;
@@ -52,7 +52,7 @@ export async function runInContainer(given: Job): Promise<ChildResult> {
 }
 
 function withRelay({ client, profile, spec, command }: Job): Job {
-  const mounts = [...profile.mounts, ...relayMounts(client.host)];
+  const mounts = [...profile.mounts, ...relayMounts(client.machine)];
   const scope = command.egress?.hasHosts ? undefined : profile.scope;
   const options = [...spec.options, "--sysctl", "net.ipv4.ip_unprivileged_port_start=0"];
   return { client, command, profile: { ...profile, mounts, scope }, spec: { ...spec, options } };
@@ -89,7 +89,7 @@ async function scopeContainer(job: Job, scope: Scope, options: string[]): Promis
 
 /** Removes idle containers that the new one replaces, and those of any scope that are past their time. */
 async function removeStale({ client, spec }: Job, scope: Scope, name: string, replace: boolean): Promise<void> {
-  const records = readScopes(client.host.sandboxesDir);
+  const records = readScopes(client.machine.sandboxesDir);
   const stale = (await listContainers(client)).filter((container) => {
     if (container.name === name) return replace;
     if (container.busy || container.name.includes(`${DRAFT}_`)) return false;
@@ -105,7 +105,7 @@ async function removeStale({ client, spec }: Job, scope: Scope, name: string, re
 
 async function create({ client, profile, spec, command }: Job, options: string[], seconds: number): Promise<string> {
   const name = spec.prefix + newId(DRAFT);
-  const labels = labelOptions(client.host, profile.scope?.key ?? "", spec.variant);
+  const labels = labelOptions(client.machine, profile.scope?.key ?? "", spec.variant);
   const image = spec.image === DEFAULT_IMAGE ? (await checkEngine(client, spec.image)).name : spec.image;
   const run = ["run", "--detach", "--name", name, ...labels, ...options, "--entrypoint", "sleep", "--", image, `${seconds}`];
   const started = await client.call(run);

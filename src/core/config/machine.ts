@@ -5,7 +5,7 @@ import { fileURLToPath } from "node:url";
 import type { Env } from "../base/find-program.js";
 
 /** What skillmoat knows of the process that it runs in. It is passed in, so that an embedder or a test can supply its own. */
-export interface Host {
+export interface Machine {
   env: Env;
   cwd: string;
   homeDir: string;
@@ -14,7 +14,7 @@ export interface Host {
   packageDir: string;
 }
 
-export function currentHost(env: Env = process.env, cwd: string = process.cwd()): Host {
+export function currentMachine(env: Env = process.env, cwd: string = process.cwd()): Machine {
   const namedHome = process.platform === "win32" ? env.USERPROFILE : env.HOME;
   return { env, cwd, homeDir: path.resolve(namedHome || os.homedir()), platform: process.platform, packageDir: findPackageDir() };
 }
@@ -25,6 +25,6 @@ function findPackageDir(): string {
   return folder;
 }
 
-export function packageVersion(host: Host): string {
-  return (JSON.parse(fs.readFileSync(path.join(host.packageDir, "package.json"), "utf8")) as { version: string }).version;
+export function packageVersion(machine: Machine): string {
+  return (JSON.parse(fs.readFileSync(path.join(machine.packageDir, "package.json"), "utf8")) as { version: string }).version;
 }

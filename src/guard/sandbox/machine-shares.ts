@@ -2,16 +2,16 @@ import path from "node:path";
 import { isInside, realPathOf } from "../../core/base/paths.js";
 import type { Context } from "../../core/context/context.js";
 import type { Backend } from "./backends/backends.js";
-import { hostPrograms, isSystemPath, SYSTEM_FOLDERS } from "./profile/host-programs.js";
 import { keptFile } from "./profile/kept-files.js";
 import type { Share } from "./profile/layout.js";
+import { isSystemPath, machinePrograms, SYSTEM_FOLDERS } from "./profile/machine-programs.js";
 import { type PathRule, ruleAgainst, statIfReachable } from "./profile/path-rules.js";
 import type { Mount } from "./profile/profile.js";
-import { sandboxHost, sandboxSettings } from "./profile/settings.js";
+import { backendMachine, sandboxSettings } from "./profile/settings.js";
 import { miseVersions } from "./profile/user-programs.js";
 
 /** What a sandbox borrows from the host in order to run programs. A container borrows nothing. */
-export interface HostView {
+export interface MachineShares {
   shares: Share[];
   /** For private folders that lie inside a system folder, such as a state folder under /usr. */
   covers: Mount[];
@@ -20,19 +20,24 @@ export interface HostView {
   env: Record<string, string>;
 }
 
-export function hostView(context: Context, backend: Backend, rules: readonly PathRule[], binds: readonly Share[] = []): HostView {
+export function machineShares(
+  context: Context,
+  backend: Backend,
+  rules: readonly PathRule[],
+  binds: readonly Share[] = [],
+): MachineShares {
   if (backend.engine) return { shares: [], covers: [], searchPath: undefined, env: {} };
-  const homeDir = realPathOf(context.host.homeDir);
+  const homeDir = realPathOf(context.machine.homeDir);
   const workspace = realPathOf(context.workspaceDir);
-  const { installations, searchPath, env } = hostPrograms({
-    env: context.host.env,
+  const { installations, searchPath, env } = machinePrograms({
+    env: context.machine.env,
     homeDir,
     untrusted: sandboxSettings(context).workspaceAccess === "rw" ? [workspace] : [],
     shown: binds.filter(({ source, target }) => source === target).map(({ source }) => source),
     isHidden: (file) => ruleAgainst(rules, file, "read") !== undefined,
   });
   if (env.MISE_DATA_DIR !== undefined) {
-    env.MISE_GLOBAL_CONFIG_FILE = keptFile(sandboxHost(context), miseVersions(context.host.env, homeDir), ".toml");
+    env.MISE_GLOBAL_CONFIG_FILE = keptFile(backendMachine(context), miseVersions(context.machine.env, homeDir), ".toml");
     installations.push(env.MISE_GLOBAL_CONFIG_FILE);
   }
   const secluded = [homeDir, workspace, ...rules.filter((rule) => rule.effect === "hidden").map((rule) => rule.path)];

@@ -20,7 +20,7 @@ const MANAGERS = ["uv", "uvx", "asdf", "mise"];
 /** What marks a folder as one whole installation: conda, a virtual environment, Node, Homebrew, Go, a JDK. */
 const INSTALLATION_MARKS = ["conda-meta", "pyvenv.cfg", "include/node", "Cellar", "pkg/tool", "jmods"];
 
-export interface HostPrograms {
+export interface MachinePrograms {
   /** Real paths, outside the system folders, that interpreters need. */
   installations: string[];
   /** The host's PATH, less what the sandbox does not show. */
@@ -45,14 +45,14 @@ export function isSystemPath(file: string): boolean {
 }
 
 /** Finds a program to run on the host. One that an earlier command left in a writable folder doesn't count. */
-export function findHostProgram(name: string, env: Env, mounts: readonly Mount[]): string | undefined {
+export function findMachineProgram(name: string, env: Env, mounts: readonly Mount[]): string | undefined {
   const isTrusted = (folder: string): boolean =>
     isSystemPath(folder) || !mounts.some((mount) => mount.access === "rw" && isInside(mount.source, folder));
   return findProgram(name, { PATH: (env.PATH ?? "").split(path.delimiter).filter(isTrusted).join(path.delimiter) });
 }
 
 /** Finds the interpreters and the user's own programs on PATH that live outside the system folders. */
-export function hostPrograms({ env, homeDir, untrusted, shown = [], isHidden }: ProgramSearch): HostPrograms {
+export function machinePrograms({ env, homeDir, untrusted, shown = [], isHidden }: ProgramSearch): MachinePrograms {
   const installations = new Set<string>();
   const searchPath = new Set<string>();
   const variables: Record<string, string> = {};

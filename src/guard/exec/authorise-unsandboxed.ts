@@ -1,13 +1,13 @@
 import type { Env } from "../../core/base/find-program.js";
 import type { Context } from "../../core/context/context.js";
 import type { Policy } from "../policy/decide.js";
-import { commandEnv, hostCwd, hostShell, judge, subjectOf, systemViewFor } from "../rules/judge.js";
+import { commandEnv, judge, machineShell, subjectOf, systemViewFor, unsandboxedCwd } from "../rules/judge.js";
 import type { SkillRuntime } from "../sandbox/profile/profile.js";
 import type { Authorised, PreparedSkill } from "./prepared.js";
 import { variableNames, wholeArgv } from "./prepared.js";
 import { withRuntime } from "./runtime.js";
 
-export interface HostCall {
+export interface UnsandboxedCall {
   argv?: readonly string[] | undefined;
   command?: string | undefined;
   cwd?: string | undefined;
@@ -21,12 +21,16 @@ export interface HostCall {
 }
 
 /** Settles how a command would run on the host, and judges it. It runs nothing, so a check or a hook can call it alone. */
-export async function authoriseOnHost(context: Context, call: HostCall, overrides: Partial<Policy> = {}): Promise<Authorised> {
+export async function authoriseUnsandboxed(
+  context: Context,
+  call: UnsandboxedCall,
+  overrides: Partial<Policy> = {},
+): Promise<Authorised> {
   const { skill, leavesSandbox = false, checkOnly = false } = call;
   const subject = subjectOf(call);
-  const cwd = hostCwd(context, call.cwd);
+  const cwd = unsandboxedCwd(context, call.cwd);
   const env = withRuntime(commandEnv(context, cwd, call.inherited), call.runtime);
-  const shell = hostShell(context);
+  const shell = machineShell(context);
   const systemView = systemViewFor(context, { ...env, ...variableNames(skill) });
   const place = leavesSandbox ? "escape" : "host";
   const question = { subject, cwd, systemView, dialect: shell.dialect, place, keyHolder: skill?.keyHolder, checkOnly } as const;

@@ -1,25 +1,25 @@
 import fs from "node:fs";
 import type { Context } from "../../core/context/context.js";
 import { listEnvironments } from "../../skills/loading/environments.js";
-import { hostEnv } from "../secrets/known-values.js";
-import { authoriseOnHost } from "./authorise-host.js";
-import { runOnHost } from "./host-child.js";
+import { unsandboxedEnv } from "../secrets/known-values.js";
+import { authoriseUnsandboxed } from "./authorise-unsandboxed.js";
 import { impliedSkill } from "./implied-skill.js";
 import type { Prepared, PreparedSkill } from "./prepared.js";
 import type { CommandRequest, InstallerRequest } from "./request.js";
 import { runtimeFor } from "./runtime.js";
+import { runUnsandboxed } from "./unsandboxed-child.js";
 
-export async function prepareOnHost(
+export async function prepareUnsandboxed(
   context: Context,
   request: CommandRequest | InstallerRequest,
   skill: PreparedSkill | undefined,
   leavesSandbox: boolean,
 ): Promise<Prepared> {
   const isInstaller = request.kind === "installer";
-  const skillFolder = isInstaller ? undefined : (skill?.baseDir ?? (await impliedOnHost(context, request)));
+  const skillFolder = isInstaller ? undefined : (skill?.baseDir ?? (await impliedSkillFolder(context, request)));
   const runtime = skillFolder === undefined ? undefined : runtimeFor(context, skillFolder, "host");
-  const call = { ...request, inherited: hostEnv(context), skill, runtime, leavesSandbox };
-  const authorised = await authoriseOnHost(
+  const call = { ...request, inherited: unsandboxedEnv(context), skill, runtime, leavesSandbox };
+  const authorised = await authoriseUnsandboxed(
     context,
     call,
     isInstaller ? { security: "full", ask: "always", askFallback: "deny" } : {},
@@ -33,13 +33,13 @@ export async function prepareOnHost(
     start(controls, variables): ReturnType<Prepared["start"]> {
       // The default workspace is made when it is first needed.
       if (request.cwd === undefined) fs.mkdirSync(cwd, { recursive: true, mode: 0o700 });
-      return runOnHost({ argv, cwd, env: { ...env, ...variables.env } }, controls);
+      return runUnsandboxed({ argv, cwd, env: { ...env, ...variables.env } }, controls);
     },
   };
 }
 
 /** Skills are loaded only for a command that names a file of one with an environment. */
-async function impliedOnHost(context: Context, request: CommandRequest): Promise<string | undefined> {
+async function impliedSkillFolder(context: Context, request: CommandRequest): Promise<string | undefined> {
   const folders = listEnvironments(context).map(({ baseDir }) => baseDir);
   const folder = impliedSkill(context, request, folders);
   if (folder === undefined) return undefined;

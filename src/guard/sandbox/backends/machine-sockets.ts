@@ -3,8 +3,8 @@
 import fs from "node:fs";
 import path from "node:path";
 import { isInside } from "../../../core/base/paths.js";
-import { SYSTEM_FOLDERS } from "../profile/host-programs.js";
 import { mountAt } from "../profile/layout.js";
+import { SYSTEM_FOLDERS } from "../profile/machine-programs.js";
 import { statIfReachable } from "../profile/path-rules.js";
 import type { Mount, SandboxProfile } from "../profile/profile.js";
 

@@ -3,15 +3,15 @@ import { type ChildControls, type ChildResult, runChild } from "../../core/base/
 import { failure } from "../../core/base/errors.js";
 import { findProgram } from "../../core/base/find-program.js";
 
-export interface HostChild {
+export interface UnsandboxedChild {
   argv: readonly string[];
   cwd: string;
   env: Readonly<Record<string, string>>;
 }
 
 /** Starts a program unconfined, found exactly as policy found it. */
-export async function runOnHost(
-  { argv: [name = "", ...args], cwd, env }: HostChild,
+export async function runUnsandboxed(
+  { argv: [name = "", ...args], cwd, env }: UnsandboxedChild,
   controls: ChildControls,
 ): Promise<ChildResult> {
   const isRelative = /[\\/]/.test(name) && !path.isAbsolute(name);
