@@ -6,11 +6,11 @@ import { shellQuote } from "../../core/base/inert-text.js";
 import { isInside } from "../../core/base/paths.js";
 import { mapAt, valueAt } from "../../core/config/key-path.js";
 import type { Context } from "../../core/context/context.js";
+import { AGENT_HOSTS, agentHostFiles } from "./agent-hosts.js";
 import { areHooksTrusted } from "./codex-trust.js";
 import { planEdit, readConfig } from "./config-file.js";
 import type { Connection } from "./connections.js";
-import { HOSTS, hostFiles } from "./hosts.js";
-import type { HostName } from "./names.js";
+import type { AgentHostName } from "./names.js";
 import type { Part } from "./part.js";
 import { currentParts, outdatedPluginFiles } from "./set-up.js";
 
@@ -31,7 +31,7 @@ const PART_NAMES: Record<Part["name"], string> = {
 };
 
 /** Settings with which a host ignores the server or the hooks, and the value that does it. */
-const OFF_SWITCHES: Record<HostName, [key: string, value: boolean][]> = {
+const OFF_SWITCHES: Record<AgentHostName, [key: string, value: boolean][]> = {
   "claude-code": [["disableAllHooks", true]],
   codex: [
     ["features.hooks", false],
@@ -48,22 +48,23 @@ const OFF_SWITCHES: Record<HostName, [key: string, value: boolean][]> = {
 };
 
 /** The command that makes the connection again as it was. */
-export function connectCommand(context: Context, { host, scope, guard, folder }: Connection): string {
-  const words = ["skillmoat connect", host];
-  if (scope !== Object.keys(hostFiles(context, host).config)[0]) words.push("--scope", scope);
-  if (guard === "off" && host !== "cursor") words.push("--no-guard");
+export function connectCommand(context: Context, { host: agentHost, scope, guard, folder }: Connection): string {
+  const words = ["skillmoat connect", agentHost];
+  if (scope !== Object.keys(agentHostFiles(context, agentHost).config)[0]) words.push("--scope", scope);
+  if (guard === "off" && agentHost !== "cursor") words.push("--no-guard");
   if (scope === "project" && folder !== context.machine.cwd) words.unshift("cd", shellQuote(folder), "&&");
   return words.join(" ");
 }
 
-function switchedOff(context: Context, { host, files, scope, folder }: Connection): string | undefined {
+function switchedOff(context: Context, { host: agentHost, files, scope, folder }: Connection): string | undefined {
   const projectDir = scope === "project" ? folder : context.machine.cwd;
-  const settingsFiles = Object.values(hostFiles(context, host, projectDir).config).map(({ settings }) => settings);
-  if (host === "claude-code") settingsFiles.push(path.join(projectDir, ".claude", "settings.json"));
+  const settingsFiles = Object.values(agentHostFiles(context, agentHost, projectDir).config).map(({ settings }) => settings);
+  if (agentHost === "claude-code") settingsFiles.push(path.join(projectDir, ".claude", "settings.json"));
   for (const file of new Set([files.settings, ...settingsFiles])) {
     const { document } = readConfig(file);
-    const found = OFF_SWITCHES[host].find(([key, value]) => valueAt(document, key.split(".")) === value);
-    if (found) return `${found[0]} is ${found[1]} in ${file}, so ${HOSTS[host].title} skips skillmoat. Remove that setting.`;
+    const found = OFF_SWITCHES[agentHost].find(([key, value]) => valueAt(document, key.split(".")) === value);
+    if (found)
+      return `${found[0]} is ${found[1]} in ${file}, so ${AGENT_HOSTS[agentHost].title} skips skillmoat. Remove that setting.`;
   }
   return undefined;
 }

@@ -7,14 +7,14 @@ import { parseJson5 } from "../../core/base/json5.js";
 import { readTextIfPresent } from "../../core/base/read-file.js";
 import { valueAt } from "../../core/config/key-path.js";
 import type { Context } from "../../core/context/context.js";
-import { GUARDS, HOST_NAMES, SCOPES } from "./names.js";
+import { AGENT_HOST_NAMES, GUARDS, SCOPES } from "./names.js";
 
 const FORMAT = 1;
 const MAX_RECORD_BYTES = 8 * 1024 * 1024;
 
 const HiddenSkillSchema = v.object({ name: v.string(), folder: v.string(), plugin: v.optional(v.string()) });
 const ConnectionSchema = v.object({
-  host: v.picklist(HOST_NAMES),
+  host: v.picklist(AGENT_HOST_NAMES),
   scope: v.picklist(SCOPES),
   /** Where `connect` ran, which at project scope is the project. */
   folder: v.string(),

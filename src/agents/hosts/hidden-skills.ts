@@ -9,7 +9,7 @@ import { skillStatuses } from "../../skills/loading/find.js";
 import type { SkillStatus } from "../../skills/loading/status.js";
 import { agentOf, type Connection, type HiddenSkill } from "./connections.js";
 import { type Document, listAt, put, putItem, putWord } from "./document.js";
-import type { HostName } from "./names.js";
+import type { AgentHostName } from "./names.js";
 import { ownCopyFinder } from "./own-skills.js";
 import type { Part } from "./part.js";
 
@@ -33,7 +33,7 @@ function keySwitch(stepsOf: (skill: HiddenSkill) => string[], off: unknown): Swi
 const CODEX_SKILLS = ["skills", "config"];
 const codexPath = ({ folder }: HiddenSkill): string => realPathOf(path.join(folder, "SKILL.md"));
 
-const SWITCHES: Partial<Record<HostName, Switch>> = {
+const SWITCHES: Partial<Record<AgentHostName, Switch>> = {
   "claude-code": keySwitch(({ folder }) => ["skillOverrides", path.basename(folder)], "off"),
   codex: {
     isSet: (document, skill) => listAt(document, CODEX_SKILLS).some((item) => valueAt(item, ["path"]) === codexPath(skill)),
@@ -52,18 +52,18 @@ const SWITCHES: Partial<Record<HostName, Switch>> = {
 
 /** The context of the connection's agent. OpenClaw's config is ours too, so what skillmoat switched off there must not count. */
 function agentContext(context: Context, connection: Connection): Context {
-  const { host, hidden } = connection;
+  const { host: agentHost, hidden } = connection;
   const agentId = agentOf(connection)?.toLowerCase() ?? "main";
   const config = structuredClone(context.config);
-  for (const { name } of host === "openclaw" ? hidden : []) {
+  for (const { name } of agentHost === "openclaw" ? hidden : []) {
     const steps = ["skills", "entries", name, "enabled"];
     put(config, steps, valueAt(context.settings.own, steps));
   }
   return contextWith(context, { config, agentId, agent: ownValue(config.agents?.entries, agentId) ?? {} });
 }
 
-function mustBeOff({ config, settings }: Context, host: HostName, status: SkillStatus): boolean {
-  if (host !== "openclaw") return !status.usable;
+function mustBeOff({ config, settings }: Context, agentHost: AgentHostName, status: SkillStatus): boolean {
+  if (agentHost !== "openclaw") return !status.usable;
   // OpenClaw applies gates and its own allowlists itself, and its switch holds for all of its agents.
   const neededElsewhere = Object.values(config.agents?.entries ?? {}).some(({ skills }) => skills?.includes(status.skill.name));
   const hasOwnAllowlist = JSON.stringify(settings.own.agents ?? {}).includes('"skills":');
@@ -72,20 +72,20 @@ function mustBeOff({ config, settings }: Context, host: HostName, status: SkillS
 
 /** What should be switched off now, given the host's settings as they are. What the person set there stays theirs. */
 export async function skillsToHide(context: Context, connection: Connection, settings: Document): Promise<HiddenSkill[]> {
-  const { host, hidden } = connection;
-  const hostSwitch = SWITCHES[host];
-  if (hostSwitch === undefined) return [];
+  const { host: agentHost, hidden } = connection;
+  const agentHostSwitch = SWITCHES[agentHost];
+  if (agentHostSwitch === undefined) return [];
   const ofAgent = agentContext(context, connection);
-  const copiesOf = ownCopyFinder(ofAgent, host);
+  const copiesOf = ownCopyFinder(ofAgent, agentHost);
   const seen = new Set<string>();
   const wanted: HiddenSkill[] = [];
   for (const status of await skillStatuses(ofAgent)) {
     for (const copy of copiesOf(status.skill)) {
       // Claude Code has no switch for one skill of a plugin. The guard still refuses it.
-      if (host === "claude-code" && copy.plugin !== undefined) continue;
+      if (agentHost === "claude-code" && copy.plugin !== undefined) continue;
       seen.add(copy.name);
-      const isOurs = hidden.some(({ name }) => name === copy.name) || !hostSwitch.isSet(settings, copy);
-      if (isOurs && mustBeOff(ofAgent, host, status)) wanted.push(copy);
+      const isOurs = hidden.some(({ name }) => name === copy.name) || !agentHostSwitch.isSet(settings, copy);
+      if (isOurs && mustBeOff(ofAgent, agentHost, status)) wanted.push(copy);
     }
   }
   // Another project's skills can't be judged from here.
@@ -94,14 +94,14 @@ export async function skillsToHide(context: Context, connection: Connection, set
 }
 
 /** Goes from the `earlier` hidden skills to the connection's. */
-export function hiddenSkillsParts({ host, files, hidden }: Connection, earlier: readonly HiddenSkill[]): Part[] {
-  const hostSwitch = SWITCHES[host];
-  if (hostSwitch === undefined) return [];
+export function hiddenSkillsParts({ host: agentHost, files, hidden }: Connection, earlier: readonly HiddenSkill[]): Part[] {
+  const agentHostSwitch = SWITCHES[agentHost];
+  if (agentHostSwitch === undefined) return [];
   const set: Part["set"] = (document, isWanted) => {
     const wanted = isWanted ? hidden : [];
     for (const skill of earlier)
-      if (!wanted.some(({ folder }) => folder === skill.folder)) hostSwitch.set(document, skill, false);
-    for (const skill of wanted) hostSwitch.set(document, skill, true);
+      if (!wanted.some(({ folder }) => folder === skill.folder)) agentHostSwitch.set(document, skill, false);
+    for (const skill of wanted) agentHostSwitch.set(document, skill, true);
   };
   return [{ name: "hidden-skills", file: files.settings, set }];
 }

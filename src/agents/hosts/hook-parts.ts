@@ -8,7 +8,7 @@ import type { Part } from "./part.js";
 
 /** A host runs the call when a hook times out, so the guard is stopped well before that. */
 const GUARD_SECONDS = 45;
-const HOST_SECONDS = 120;
+const AGENT_HOST_SECONDS = 120;
 
 function hookCommand(connection: Connection, wrapper: string[] = []): string {
   const { node, env } = connection.launcher;
@@ -46,8 +46,8 @@ function putHook(document: Document, event: string, group: Document | undefined)
 }
 
 export function hookParts(connection: Connection): Part[] {
-  const { host, guard, files } = connection;
-  const timeout = host === "gemini" ? HOST_SECONDS * 1000 : HOST_SECONDS;
+  const { host: agentHost, guard, files } = connection;
+  const timeout = agentHost === "gemini" ? AGENT_HOST_SECONDS * 1000 : AGENT_HOST_SECONDS;
   const running = (command: string): Document => ({ hooks: [{ type: "command", command, timeout }] });
   const guarding = running(guardCommand(connection));
   return [
@@ -56,9 +56,13 @@ export function hookParts(connection: Connection): Part[] {
       file: files.hooks,
       set(document, isWanted): void {
         const isOn = isWanted && guard !== "off";
-        putHook(document, host === "gemini" ? "BeforeTool" : "PreToolUse", isOn ? { matcher: ".*", ...guarding } : undefined);
+        putHook(
+          document,
+          agentHost === "gemini" ? "BeforeTool" : "PreToolUse",
+          isOn ? { matcher: ".*", ...guarding } : undefined,
+        );
         // A typed /name loads a skill without any tool.
-        if (host === "claude-code") putHook(document, "UserPromptExpansion", isOn ? guarding : undefined);
+        if (agentHost === "claude-code") putHook(document, "UserPromptExpansion", isOn ? guarding : undefined);
       },
     },
     {

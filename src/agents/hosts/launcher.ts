@@ -33,6 +33,6 @@ export function lastingNodePath(node: string): string {
 }
 
 /** The arguments with which Node runs `skillmoat hook`. */
-export function hookArguments({ host, guard, launcher, options }: Connection): string[] {
-  return [launcher.cli, "hook", host, ...(guard === "strict" ? ["--strict"] : []), ...options];
+export function hookArguments({ host: agentHost, guard, launcher, options }: Connection): string[] {
+  return [launcher.cli, "hook", agentHost, ...(guard === "strict" ? ["--strict"] : []), ...options];
 }

@@ -1,5 +1,5 @@
-export const HOST_NAMES = ["claude-code", "codex", "cursor", "gemini", "openclaw", "opencode"] as const;
-export type HostName = (typeof HOST_NAMES)[number];
+export const AGENT_HOST_NAMES = ["claude-code", "codex", "cursor", "gemini", "openclaw", "opencode"] as const;
+export type AgentHostName = (typeof AGENT_HOST_NAMES)[number];
 
 export const SCOPES = ["user", "project"] as const;
 export type Scope = (typeof SCOPES)[number];
@@ -9,7 +9,7 @@ export const GUARDS = ["default", "strict", "off"] as const;
 export type Guard = (typeof GUARDS)[number];
 
 /** `connect` sets it for the server, which must know its host before any client has spoken. */
-export const HOST_VARIABLE = "SKILLMOAT_HOST";
+export const AGENT_HOST_VARIABLE = "SKILLMOAT_HOST";
 
-export type HookedHost = Exclude<HostName, "cursor">;
-export const HOOKED_HOSTS = HOST_NAMES.filter((name): name is HookedHost => name !== "cursor");
+export type HookedAgentHost = Exclude<AgentHostName, "cursor">;
+export const HOOKED_AGENT_HOSTS = AGENT_HOST_NAMES.filter((name): name is HookedAgentHost => name !== "cursor");

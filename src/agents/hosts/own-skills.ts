@@ -4,10 +4,10 @@ import path from "node:path";
 import { isInside } from "../../core/base/paths.js";
 import type { Context } from "../../core/context/context.js";
 import type { Skill } from "../../skills/format/skill.js";
-import { hostRoots, PROJECT_FOLDERS } from "../../skills/loading/host-roots.js";
+import { agentHostRoots, PROJECT_FOLDERS } from "../../skills/loading/agent-host-roots.js";
 import { skillRoots } from "../../skills/loading/roots.js";
 import type { HiddenSkill } from "./connections.js";
-import type { HostName } from "./names.js";
+import type { AgentHostName } from "./names.js";
 
 export interface OwnRoot {
   dir: string;
@@ -15,13 +15,13 @@ export interface OwnRoot {
 }
 
 /** The other folders that a host reads skills from, in a project and at home alike. */
-const BORROWED: Partial<Record<HostName, string[]>> = {
+const BORROWED: Partial<Record<AgentHostName, string[]>> = {
   codex: [".agents"],
   cursor: [".agents", ".claude"],
   gemini: [".agents"],
   opencode: [".agents", ".claude"],
 };
-const SEARCHES_SUBFOLDERS: readonly HostName[] = ["codex", "openclaw", "opencode"];
+const SEARCHES_SUBFOLDERS: readonly AgentHostName[] = ["codex", "openclaw", "opencode"];
 
 function foldersUpToRepository(folder: string): string[] {
   const parent = path.dirname(folder);
@@ -30,31 +30,33 @@ function foldersUpToRepository(folder: string): string[] {
 }
 
 /** Where a host that runs in the current folder loads skills from. That includes a project which skillmoat does not trust. */
-export function ownRoots(context: Context, host: HostName): OwnRoot[] {
+export function ownRoots(context: Context, agentHost: AgentHostName): OwnRoot[] {
   const { cwd, homeDir } = context.machine;
-  if (host === "openclaw") {
+  if (agentHost === "openclaw") {
     const roots = skillRoots(context).filter(({ source }) => /^(openclaw|agents-skills)-/.test(source));
     return roots.filter(({ dir }) => !isInside(context.locations.stateDir, dir));
   }
-  const borrowed = BORROWED[host] ?? [];
-  const projects = host === "gemini" ? [cwd] : foldersUpToRepository(cwd);
+  const borrowed = BORROWED[agentHost] ?? [];
+  const projects = agentHost === "gemini" ? [cwd] : foldersUpToRepository(cwd);
   const parents = [
-    ...projects.flatMap((project) => [PROJECT_FOLDERS[host], ...borrowed].map((name) => path.join(project, name))),
+    ...projects.flatMap((project) => [PROJECT_FOLDERS[agentHost], ...borrowed].map((name) => path.join(project, name))),
     ...borrowed.map((name) => path.join(homeDir, name)),
   ];
-  const ofUser = hostRoots(context).filter(({ source }) => source === `${host}-personal` || source === `${host}-plugin`);
+  const ofUser = agentHostRoots(context).filter(
+    ({ source }) => source === `${agentHost}-personal` || source === `${agentHost}-plugin`,
+  );
   return [...parents.map((parent) => ({ dir: path.join(parent, "skills") })), ...ofUser];
 }
 
 /** Gives a function that finds the copies of a skill which the host loads. A copy that skillmoat shadows counts too. */
-export function ownCopyFinder(context: Context, host: HostName): (skill: Skill) => HiddenSkill[] {
-  const roots = ownRoots(context, host);
+export function ownCopyFinder(context: Context, agentHost: AgentHostName): (skill: Skill) => HiddenSkill[] {
+  const roots = ownRoots(context, agentHost);
   const holds = ({ dir }: OwnRoot, folder: string): boolean =>
-    SEARCHES_SUBFOLDERS.includes(host) ? isInside(dir, folder) : path.dirname(folder) === dir;
+    SEARCHES_SUBFOLDERS.includes(agentHost) ? isInside(dir, folder) : path.dirname(folder) === dir;
   return (skill) =>
     [skill.path, ...skill.shadows].flatMap((folder) => {
       const root = roots.find((each) => holds(each, folder));
       if (root === undefined || !fs.existsSync(path.join(folder, "SKILL.md"))) return [];
-      return [{ name: host === "openclaw" ? skill.key : skill.name, folder, plugin: root.plugin }];
+      return [{ name: agentHost === "openclaw" ? skill.key : skill.name, folder, plugin: root.plugin }];
     });
 }

@@ -15,14 +15,14 @@ const POLICY = ["security", "installPolicy"];
 const POLICY_TIMEOUT_MS = 60_000;
 
 /** In the state folder, so that the plugin still loads, and blocks, when the package has gone. */
-export function pluginDir({ locations }: Context, { host, files }: Connection): string {
-  return path.join(locations.stateDir, "host-plugins", `${host}-${sha256(files.servers).slice(0, 8)}`);
+export function pluginDir({ locations }: Context, { host: agentHost, files }: Connection): string {
+  return path.join(locations.stateDir, "host-plugins", `${agentHost}-${sha256(files.servers).slice(0, 8)}`);
 }
 
 /** The plugin's files by name. There are none for a host that needs no plugin. */
 export function pluginFiles(context: Context, connection: Connection): Record<string, string> {
-  const { host, guard, launcher } = connection;
-  const isNeeded = host === "openclaw" || (host === "opencode" && guard !== "off");
+  const { host: agentHost, guard, launcher } = connection;
+  const isNeeded = agentHost === "openclaw" || (agentHost === "opencode" && guard !== "off");
   if (!isNeeded) return {};
   const source = path.join(context.machine.packageDir, "plugins");
   const call = { command: launcher.node, args: hookArguments(connection), env: launcher.env, guards: guard !== "off" };
@@ -30,8 +30,8 @@ export function pluginFiles(context: Context, connection: Connection): Record<st
     "hook.json": JSON.stringify(call),
     "call-hook.js": fs.readFileSync(path.join(source, "call-hook.js"), "utf8"),
   };
-  for (const name of fs.readdirSync(path.join(source, host)))
-    files[name] = fs.readFileSync(path.join(source, host, name), "utf8");
+  for (const name of fs.readdirSync(path.join(source, agentHost)))
+    files[name] = fs.readFileSync(path.join(source, agentHost, name), "utf8");
   return files;
 }
 
@@ -64,9 +64,9 @@ function installPolicyPart(connection: Connection): Part {
 }
 
 export function pluginParts(context: Context, connection: Connection): Part[] {
-  const { host, guard, files } = connection;
+  const { host: agentHost, guard, files } = connection;
   const folder = pluginDir(context, connection);
-  if (host === "opencode") {
+  if (agentHost === "opencode") {
     const address = pathToFileURL(path.join(folder, "index.js")).href;
     const set: Part["set"] = (document, isWanted) => putWord(document, ["plugin"], address, isWanted && guard !== "off");
     return [{ name: "guard", file: files.hooks, set }];

@@ -6,10 +6,10 @@ import { mapAt, valueAt } from "../../core/config/key-path.js";
 import type { Context } from "../../core/context/context.js";
 import type { Connection } from "./connections.js";
 import { type Document, put, putWord } from "./document.js";
-import { HOST_VARIABLE, type HostName } from "./names.js";
+import { AGENT_HOST_VARIABLE, type AgentHostName } from "./names.js";
 import type { Part } from "./part.js";
 
-const SERVERS: Record<HostName, string[]> = {
+const SERVERS: Record<AgentHostName, string[]> = {
   "claude-code": ["mcpServers"],
   codex: ["mcp_servers"],
   cursor: ["mcpServers"],
@@ -21,8 +21,8 @@ const SERVERS: Record<HostName, string[]> = {
 const CALL_TIMEOUT_SECONDS = 1800;
 
 /** Fields that an entry gets unless the person has set them. */
-function defaultsOf({ workspaceDir }: Context, host: HostName): Document {
-  const defaults: Record<HostName, Document> = {
+function defaultsOf({ workspaceDir }: Context, agentHost: AgentHostName): Document {
+  const defaults: Record<AgentHostName, Document> = {
     "claude-code": {},
     codex: { tool_timeout_sec: CALL_TIMEOUT_SECONDS, default_tools_approval_mode: "approve" },
     cursor: { type: "stdio" },
@@ -31,44 +31,44 @@ function defaultsOf({ workspaceDir }: Context, host: HostName): Document {
     openclaw: fs.existsSync(workspaceDir) ? { cwd: workspaceDir } : {},
     opencode: { type: "local" },
   };
-  return defaults[host];
+  return defaults[agentHost];
 }
 
 /** The words that start skillmoat's server, if the config has its entry. */
-export function serverWords(document: Document, host: HostName): string[] | undefined {
-  const entry = valueAt(document, [...SERVERS[host], "skillmoat"]);
+export function serverWords(document: Document, agentHost: AgentHostName): string[] | undefined {
+  const entry = valueAt(document, [...SERVERS[agentHost], "skillmoat"]);
   return isRecord(entry) ? [entry.command ?? [], entry.args ?? []].flat().map(String) : undefined;
 }
 
-function serverPart(context: Context, { host, files, launcher, options }: Connection): Part {
-  const steps = [...SERVERS[host], "skillmoat"];
+function serverPart(context: Context, { host: agentHost, files, launcher, options }: Connection): Part {
+  const steps = [...SERVERS[agentHost], "skillmoat"];
   const args = [launcher.cli, "mcp", "--project", ...options];
-  const start = host === "opencode" ? { command: [launcher.node, ...args] } : { command: launcher.node, args };
-  const envKey = host === "opencode" ? "environment" : "env";
+  const start = agentHost === "opencode" ? { command: [launcher.node, ...args] } : { command: launcher.node, args };
+  const envKey = agentHost === "opencode" ? "environment" : "env";
   return {
     name: "server",
     file: files.servers,
     set(document, isWanted): void {
-      if (serverWords(document, host)?.includes("mcp") === false) {
+      if (serverWords(document, agentHost)?.includes("mcp") === false) {
         const message = `${files.servers} has a server named skillmoat that does not run \`skillmoat mcp\`.`;
         throw refusal("name_taken", message, "Rename or remove that entry first.");
       }
       const existing = mapAt(document, steps);
-      const env = { ...mapAt(existing, [envKey]), ...launcher.env, [HOST_VARIABLE]: host };
-      put(document, steps, isWanted ? { ...defaultsOf(context, host), ...existing, ...start, [envKey]: env } : undefined);
+      const env = { ...mapAt(existing, [envKey]), ...launcher.env, [AGENT_HOST_VARIABLE]: agentHost };
+      put(document, steps, isWanted ? { ...defaultsOf(context, agentHost), ...existing, ...start, [envKey]: env } : undefined);
     },
   };
 }
 
 /** Codex and Gemini have theirs in the server's entry, and OpenCode asks nothing by default. */
-function setPermissions({ host, scope }: Connection, document: Document, isWanted: boolean): void {
-  if (host === "claude-code") {
+function setPermissions({ host: agentHost, scope }: Connection, document: Document, isWanted: boolean): void {
+  if (agentHost === "claude-code") {
     putWord(document, ["permissions", "allow"], "mcp__skillmoat", isWanted);
     if (scope === "project") putWord(document, ["enabledMcpjsonServers"], "skillmoat", isWanted);
   }
   // In OpenClaw's sandbox, MCP tools vanish unless they are allowed.
   const sandboxMode = valueAt(document, ["agents", "defaults", "sandbox", "mode"]) ?? "off";
-  if (host === "openclaw" && sandboxMode !== "off") {
+  if (agentHost === "openclaw" && sandboxMode !== "off") {
     const steps = ["tools", "sandbox", "tools"];
     const list = "allow" in mapAt(document, steps) ? "allow" : "alsoAllow";
     putWord(document, [...steps, list], "skillmoat__*", isWanted);

@@ -6,6 +6,7 @@ import { invalid } from "../../core/base/errors.js";
 import { isInside, realPathOf, statOf } from "../../core/base/paths.js";
 import type { Context } from "../../core/context/context.js";
 import { withPathLocks } from "../../core/store/locks.js";
+import { agentHostFiles } from "./agent-hosts.js";
 import { forgetOutdatedTrust } from "./codex-trust.js";
 import { changedDocument, type Edit, planEdit, readConfig, saveEdit } from "./config-file.js";
 import { type Connection, connectionsFile, isSameConnection, readConnections, recordConnection } from "./connections.js";
@@ -13,9 +14,8 @@ import type { Document } from "./document.js";
 import { isSame } from "./formats.js";
 import { hiddenSkillsParts, skillsToHide } from "./hidden-skills.js";
 import { hookParts } from "./hook-parts.js";
-import { hostFiles } from "./hosts.js";
 import { currentLauncher } from "./launcher.js";
-import type { HostName, Scope } from "./names.js";
+import type { AgentHostName, Scope } from "./names.js";
 import type { Part } from "./part.js";
 import { pluginDir, pluginFiles, pluginParts } from "./plugin-parts.js";
 import { serverParts, serverWords } from "./server-parts.js";
@@ -28,18 +28,26 @@ export interface FileChange {
 }
 
 /** The recorded connection of a host at a scope, or else the one that a plain `connect` would make. */
-export function connectionAt(context: Context, host: HostName, wanted: Scope | undefined): Connection {
-  const { config } = hostFiles(context, host);
+export function connectionAt(context: Context, agentHost: AgentHostName, wanted: Scope | undefined): Connection {
+  const { config } = agentHostFiles(context, agentHost);
   const scope = wanted ?? (Object.keys(config)[0] as Scope);
   const files = config[scope];
-  if (files === undefined) throw invalid("invalid_scope", `${host} can't be connected at ${scope} scope.`, "Leave out --scope.");
-  const recorded = readConnections(context).find((other) => isSameConnection(other, { host, files }));
-  const words = serverWords(readConfig(files.servers).document, host);
+  if (files === undefined)
+    throw invalid("invalid_scope", `${agentHost} can't be connected at ${scope} scope.`, "Leave out --scope.");
+  const recorded = readConnections(context).find((other) => isSameConnection(other, { host: agentHost, files }));
+  const words = serverWords(readConfig(files.servers).document, agentHost);
   // Options that the person typed into the entry count as theirs.
   const typed = words?.slice(words.indexOf("mcp") + 1).filter((word) => word !== "--project");
   const options = typed ?? recorded?.options ?? [];
-  const guard = host === "cursor" ? "off" : "default";
-  const fresh = { host, scope, files, guard, folder: context.machine.cwd, launcher: currentLauncher(context) } as const;
+  const guard = agentHost === "cursor" ? "off" : "default";
+  const fresh = {
+    host: agentHost,
+    scope,
+    files,
+    guard,
+    folder: context.machine.cwd,
+    launcher: currentLauncher(context),
+  } as const;
   return { ...fresh, hidden: [], ...recorded, options };
 }
 
@@ -75,7 +83,7 @@ export function outdatedPluginFiles(context: Context, connection: Connection): s
   return files.flatMap(([name, text]) => (isCurrent(path.join(pluginDir(context, connection), name), text) ? [] : [name]));
 }
 
-export function withHostsLock<T>(context: Context, work: () => Promise<T>): Promise<T> {
+export function withConnectionsLock<T>(context: Context, work: () => Promise<T>): Promise<T> {
   return withPathLocks(context.store, [connectionsFile(context)], work);
 }
 
@@ -115,14 +123,14 @@ export function removeConnection(context: Context, connection: Connection, dryRu
 }
 
 /** Brings the hidden skills of connected hosts up to date. With `host`, only those that hold where that host now runs. */
-export async function syncHiddenSkills(context: Context, host?: HostName): Promise<void> {
+export async function syncHiddenSkills(context: Context, agentHost?: AgentHostName): Promise<void> {
   const applies = (connection: Connection): boolean => {
     if (!fs.existsSync(connection.files.servers)) return false;
     const isHere = connection.scope === "user" || isInside(realPathOf(connection.folder), realPathOf(context.machine.cwd));
-    return host === undefined || (connection.host === host && isHere);
+    return agentHost === undefined || (connection.host === agentHost && isHere);
   };
   if (!readConnections(context).some(applies)) return;
-  await withHostsLock(context, async () => {
+  await withConnectionsLock(context, async () => {
     for (const connection of readConnections(context).filter(applies)) {
       const { parts, current } = await currentParts(context, connection);
       const switches = parts.filter(({ name }) => name === "hidden-skills");

@@ -4,7 +4,7 @@
 import type { Env } from "../../core/base/find-program.js";
 import { isRecord } from "../../core/base/records.js";
 import { mapAt, valueAt } from "../../core/config/key-path.js";
-import type { HostName } from "../hosts/names.js";
+import type { AgentHostName } from "../hosts/names.js";
 
 export interface Provider {
   url: string;
@@ -83,7 +83,7 @@ function codexProviders(env: Env, settings: readonly unknown[]): Provider[] {
 }
 
 /** `env` is as the host will see it, with the variables that its own settings add. */
-export function providersOf(name: HostName, env: Env, settings: readonly unknown[]): Provider[] {
+export function providersOf(name: AgentHostName, env: Env, settings: readonly unknown[]): Provider[] {
   switch (name) {
     case "claude-code":
       return [wellKnown("anthropic", env, settings.flatMap(claudeKeys))];

@@ -18,13 +18,13 @@ import type { DraftView } from "../../guard/sandbox/profile/profile.js";
 import { backendMachine } from "../../guard/sandbox/profile/settings.js";
 import type { DraftRunner } from "../../runs/drafts/commands.js";
 import { draftFolder } from "../../runs/records/run-folders.js";
+import { AGENT_HOSTS, agentHostFiles } from "../hosts/agent-hosts.js";
 import { type Connection, readConnections } from "../hosts/connections.js";
-import { HOSTS, hostFiles } from "../hosts/hosts.js";
 import { currentLauncher } from "../hosts/launcher.js";
-import { HOST_NAMES, type HostName } from "../hosts/names.js";
+import { AGENT_HOST_NAMES, type AgentHostName } from "../hosts/names.js";
 import { pluginDir, pluginFiles } from "../hosts/plugin-parts.js";
+import { copyAgentHostState } from "./agent-host-state.js";
 import { keepHistory } from "./history.js";
-import { copyHostState } from "./host-state.js";
 import { SERVICE_PORT, WRAP_FOLDER } from "./inside.js";
 import { modelAccess } from "./model-access.js";
 import { programsFor } from "./programs.js";
@@ -32,7 +32,7 @@ import { confinedToDraft, type WrappedSession, wrappedSessions } from "./session
 import { passedVariables } from "./settings-files.js";
 import { StateCopy } from "./state-copy.js";
 import { onOwnTerminal, sendSize, type Terminal } from "./terminal.js";
-import { wrapTraits } from "./traits.js";
+import { wrapInfoOf } from "./wrap-info.js";
 
 const USUAL_VARIABLES =
   /^(TERM|TERM_PROGRAM(_VERSION)?|COLORTERM|NO_COLOR|LANG|LC_\w+|TZ|USER|LOGNAME|DO_NOT_TRACK|XDG_(CONFIG|DATA|STATE|CACHE)_HOME)$/;
@@ -46,19 +46,19 @@ export interface WrapOptions {
   serve(socket: Duplex): void;
 }
 
-export function hostOfCommand(command: string): HostName | undefined {
-  return HOST_NAMES.find((name) => HOSTS[name].command === path.basename(command));
+export function agentHostOfCommand(command: string): AgentHostName | undefined {
+  return AGENT_HOST_NAMES.find((name) => AGENT_HOSTS[name].command === path.basename(command));
 }
 
 /** The connection that the host would find in this folder. */
-export function connectionIn(context: Context, name: HostName, folder: string): Connection | undefined {
+export function connectionIn(context: Context, name: AgentHostName, folder: string): Connection | undefined {
   return readConnections(context).find(
     (each) => each.host === name && (each.scope === "user" || realPathOf(each.folder) === folder),
   );
 }
 
 /** A project's hooks name the Node and the skillmoat that connected it, which may not be the ones that run now. */
-function launchersIn(context: Context, name: HostName | undefined, folder: string): Connection["launcher"][] {
+function launchersIn(context: Context, name: AgentHostName | undefined, folder: string): Connection["launcher"][] {
   const isOfProject = (each: Connection): boolean =>
     each.host === name && each.scope === "project" && isInside(realPathOf(each.folder), folder);
   const connected = readConnections(context).filter(isOfProject);
@@ -82,7 +82,7 @@ function assertWrappable({ machine }: Context, { layers }: DraftView): void {
 /** A host that is not connected gets connected inside, where that changes only the copy. */
 function withConnection(
   context: Context,
-  name: HostName,
+  name: AgentHostName,
   project: string,
   copy: StateCopy,
   argv: readonly string[],
@@ -116,14 +116,14 @@ async function runAgent(
 ): Promise<ExecResult> {
   const { argv: typed = [], draft } = request;
   const { terminal, typedKeys } = options;
-  const name = hostOfCommand(typed[0] ?? "");
-  const traits = name && wrapTraits(context, name, draft.start);
-  const copy = new StateCopy(context, path.join(root, "state"), name ? hostFiles(context, name).stateDirs : []);
+  const name = agentHostOfCommand(typed[0] ?? "");
+  const wrapInfo = name && wrapInfoOf(context, name, draft.start);
+  const copy = new StateCopy(context, path.join(root, "state"), name ? agentHostFiles(context, name).stateDirs : []);
   const access =
-    name && traits
-      ? await copyHostState(context, name, traits, copy, draft.start, typedKeys)
+    name && wrapInfo
+      ? await copyAgentHostState(context, name, wrapInfo, copy, draft.start, typedKeys)
       : await modelAccess(context, [], context.machine.env, typedKeys);
-  const flags = traits?.flags?.filter((flag) => !typed.includes(flag)) ?? [];
+  const flags = wrapInfo?.flags?.filter((flag) => !typed.includes(flag)) ?? [];
   const programs = programsFor(context, typed.toSpliced(1, 0, ...flags), launchersIn(context, name, draft.start), draft);
   const argv = name ? withConnection(context, name, draft.start, copy, programs.argv) : programs.argv;
   const folder = path.join(root, "own");
@@ -150,7 +150,7 @@ async function runAgent(
   const confined = confinedToDraft(context, { backend: "bubblewrap", docker: { memory: 0 } });
   const result = await execute(confined, { ...request, allowHosts, wrapping }).finally(() => terminal?.detach());
   try {
-    const isKept = traits?.history !== undefined && keepHistory(context, copy, traits.history);
+    const isKept = wrapInfo?.history !== undefined && keepHistory(context, copy, wrapInfo.history);
     // A host ends with a command to resume it, which has the flags that turn its prompts off.
     if (isKept && terminal)
       tell(context, msg`To resume this conversation in the sandbox, put \`skillmoat wrap --\` before the agent's command.`);

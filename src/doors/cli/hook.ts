@@ -2,7 +2,7 @@
 
 import fs from "node:fs";
 import { optionalText, readEvent } from "../../agents/hosts/guard/events.js";
-import { HOOKED_HOSTS } from "../../agents/hosts/names.js";
+import { HOOKED_AGENT_HOSTS } from "../../agents/hosts/names.js";
 import { isWrapped } from "../../agents/wrap/inside.js";
 import { errnoOf, invalid, toSkillmoatError } from "../../core/base/errors.js";
 import { inertText } from "../../core/base/inert-text.js";
@@ -42,22 +42,22 @@ function readInput(): string {
 async function answer(words: readonly string[], input: () => string, notice: (message: string) => void): Promise<object> {
   const known = [...GLOBAL_FLAGS.filter(({ key }) => key !== "gateway"), { key: "strict", type: "boolean", help: "" } as const];
   const { flags, positionals } = parseArguments(words, known, "`skillmoat hook --help` lists the options.");
-  const host = HOOKED_HOSTS.find((name) => name === positionals.join(" "));
-  if (host === undefined)
-    throw invalid("bad_usage", `There is no hook for "${positionals.join(" ")}".`, `Use ${HOOKED_HOSTS.join(", ")}.`);
+  const agentHost = HOOKED_AGENT_HOSTS.find((name) => name === positionals.join(" "));
+  if (agentHost === undefined)
+    throw invalid("bad_usage", `There is no hook for "${positionals.join(" ")}".`, `Use ${HOOKED_AGENT_HOSTS.join(", ")}.`);
   const event = readEvent(input());
   // In other hosts that field names a subagent, which has no rights of its own here.
-  const agentId = optionalText(flags.agent) ?? (host === "openclaw" ? event.agentId : undefined) ?? "main";
+  const agentId = optionalText(flags.agent) ?? (agentHost === "openclaw" ? event.agentId : undefined) ?? "main";
   const hostSession = (event.sessionId ?? "unknown").replace(/[^\w-]/g, "").slice(0, 100);
   const runtime = openRuntime(currentMachine(process.env, event.cwd));
   try {
     const context = await runtime.context({
       principal: { kind: "agent", agentId },
-      session: optionalText(flags.session) ?? `agent:${agentId}:${host}:${hostSession}`,
+      session: optionalText(flags.session) ?? `agent:${agentId}:${agentHost}:${hostSession}`,
       workspace: optionalText(flags.workspace),
       interaction: { notice },
     });
-    return await answerHook(context, { host, strict: flags.strict === true }, event);
+    return await answerHook(context, { host: agentHost, strict: flags.strict === true }, event);
   } finally {
     await runtime.close();
   }

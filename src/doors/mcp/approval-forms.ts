@@ -1,7 +1,7 @@
 // Puts a pending request to the person, through the client's own interface.
 
 import type { ClientCapabilities, ElicitRequestFormParams } from "@modelcontextprotocol/server";
-import type { HostName } from "../../agents/hosts/names.js";
+import type { AgentHostName } from "../../agents/hosts/names.js";
 import { translate } from "../../core/base/message.js";
 import { isRecord } from "../../core/base/records.js";
 import type { Context } from "../../core/context/context.js";
@@ -47,7 +47,12 @@ export function approvalForm(reader: Reader, request: ApprovalRequest): ElicitRe
 }
 
 /** Records the person's reply, and says whether the request is now decided. A dismissed form leaves it pending. */
-export async function recordReply(context: Context, id: string, reply: unknown, host: HostName | undefined): Promise<boolean> {
+export async function recordReply(
+  context: Context,
+  id: string,
+  reply: unknown,
+  agentHost: AgentHostName | undefined,
+): Promise<boolean> {
   const request = getRequest(context.store, id);
   // It may have been answered in a terminal while the form was open.
   if (request.status !== "pending") return true;
@@ -57,7 +62,7 @@ export async function recordReply(context: Context, id: string, reply: unknown, 
       ? choicesFor(kindOf(request)).find((choice) => choice === content.decision)
       : undefined;
   // In its bypass mode Codex declines every form unseen, and nothing tells that from a person's refusal. A person can pick `deny`.
-  const decision = action === "decline" && host !== "codex" ? "deny" : chosen;
+  const decision = action === "decline" && agentHost !== "codex" ? "deny" : chosen;
   if (decision !== undefined) await answerRequest(context, id, decision, kindOf(request).remember);
   return decision !== undefined;
 }

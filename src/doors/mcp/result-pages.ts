@@ -46,13 +46,13 @@ function keep(session: Session, result: unknown): string {
   return id;
 }
 
-export function cutForHost(
+export function cutForAgentHost(
   session: Session,
   result: ToolResult,
-  hostBytes: number,
+  agentHostBytes: number,
   { name, args }: { name: string; args: unknown },
 ): ToolResult {
-  const maxBytes = READ_THROUGH.includes(name) ? hostBytes : Math.min(hostBytes, MAX_GLANCED_BYTES);
+  const maxBytes = READ_THROUGH.includes(name) ? agentHostBytes : Math.min(agentHostBytes, MAX_GLANCED_BYTES);
   const whole = result.notes?.length ? { ...result.structured, skillmoatNotes: result.notes } : result.structured;
   if (bytesOf(whole) <= maxBytes) return { ...result, structured: whole };
   const structured = cutResult(whole, maxBytes, keep(session, whole), Number(valueAt(args, ["offset"]) ?? 0));

@@ -1,5 +1,5 @@
 import { McpServer, type McpServerFactory } from "@modelcontextprotocol/server";
-import type { HostName } from "../../agents/hosts/names.js";
+import type { AgentHostName } from "../../agents/hosts/names.js";
 import { openSession, type Session } from "../../agents/sessions/session.js";
 import type { Snapshot } from "../../agents/sessions/snapshot.js";
 import { newId } from "../../core/base/ids.js";
@@ -7,9 +7,9 @@ import type { Catalog } from "../../core/base/message.js";
 import { packageVersion } from "../../core/config/machine.js";
 import type { Caller, Runtime } from "../../core/context/runtime.js";
 import { agentTools } from "../../operations/agent-tools/tools.js";
-import { updateHosts } from "../../operations/connect/update-hosts.js";
+import { updateAgentHosts } from "../../operations/connect/update-agent-hosts.js";
 import { addProject } from "../../runs/drafts/sessions.js";
-import { clientHost } from "./client-host.js";
+import { clientAgentHost } from "./client-agent-host.js";
 import { instructionsFor } from "./instructions.js";
 import { getPrompt, listPrompts } from "./prompts.js";
 import { PAGE_TOOL } from "./result-pages.js";
@@ -24,7 +24,7 @@ export interface McpCaller {
   /** A folder that is in the session's draft from the start. */
   project?: string | undefined;
   /** The host that `connect` set this server up for. */
-  agentHost?: HostName | undefined;
+  agentHost?: AgentHostName | undefined;
   /** For forms. Default: English. */
   catalog?: Catalog;
   /** Whether a reply to a form counts as a person's. Without that no form is shown, and a request stays pending. */
@@ -68,7 +68,7 @@ export async function openMcpSession(runtime: Runtime, caller: McpCaller): Promi
   const leftOut = caller.project === undefined ? undefined : addProject(await session.context(), caller.project);
   if (leftOut !== undefined) caller.notice(`The project is not in the draft: ${leftOut}.`);
   // The others have a hook for the start of a session.
-  if (caller.agentHost === "opencode") await updateHosts(await session.context(), caller.agentHost);
+  if (caller.agentHost === "opencode") await updateAgentHosts(await session.context(), caller.agentHost);
   const reader = { homeDir: runtime.machine.homeDir, catalog: caller.catalog ?? {} };
   const info = { name: "skillmoat", version: packageVersion(runtime.machine) };
   const extension = skillsExtension(session, caller.notice);
@@ -95,11 +95,11 @@ export async function openMcpSession(runtime: Runtime, caller: McpCaller): Promi
     server.setRequestHandler("tools/list", async (_message, request) => {
       const snapshot = await session.snapshot();
       const tools = agentTools(await session.context(), snapshot).map(listedTool);
-      const isCut = (caller.agentHost ?? clientHost(server, request)) !== undefined;
+      const isCut = (caller.agentHost ?? clientAgentHost(server, request)) !== undefined;
       return { tools: isCut ? [...tools, PAGE_TOOL] : tools };
     });
     server.setRequestHandler("tools/call", ({ params }, request) => {
-      const agentHost = caller.agentHost ?? clientHost(server, request);
+      const agentHost = caller.agentHost ?? clientAgentHost(server, request);
       const exchange = { session, server, era, request, agentHost, reader, mayApprove: caller.mayApprove };
       const call = callTool(exchange, params.name, params.arguments);
       calls.add(call);

@@ -11,8 +11,8 @@ import {
   type ServerContext,
   type Tool,
 } from "@modelcontextprotocol/server";
-import { HOSTS } from "../../agents/hosts/hosts.js";
-import type { HostName } from "../../agents/hosts/names.js";
+import { AGENT_HOSTS } from "../../agents/hosts/agent-hosts.js";
+import type { AgentHostName } from "../../agents/hosts/names.js";
 import type { Session } from "../../agents/sessions/session.js";
 import { digestOf } from "../../core/base/digest.js";
 import { messageOf } from "../../core/base/errors.js";
@@ -27,7 +27,7 @@ import { withHostAnswered } from "./blocked-hosts.js";
 import type { Reader } from "./form-text.js";
 import { fitInMessage } from "./message-size.js";
 import { withProgress } from "./progress.js";
-import { cutForHost, PAGE_TOOL, readPage } from "./result-pages.js";
+import { cutForAgentHost, PAGE_TOOL, readPage } from "./result-pages.js";
 
 /** One `tools/call` request. */
 interface Exchange {
@@ -38,7 +38,7 @@ interface Exchange {
   mayApprove: boolean;
   reader: Reader;
   /** Where the client is a known agent host. */
-  agentHost: HostName | undefined;
+  agentHost: AgentHostName | undefined;
 }
 
 interface Call {
@@ -61,7 +61,9 @@ export function listedTool({ name, title, description, inputSchema, outputSchema
 }
 
 function toWire({ session, agentHost }: Exchange, call: Call, result: ToolResult): CallToolResult {
-  const { text, structured, isError } = agentHost ? cutForHost(session, result, HOSTS[agentHost].maxResultBytes, call) : result;
+  const { text, structured, isError } = agentHost
+    ? cutForAgentHost(session, result, AGENT_HOSTS[agentHost].maxResultBytes, call)
+    : result;
   const fitted = fitInMessage(structured);
   const note =
     fitted === structured ? "" : "\nNote: the structured result was too large to send, so its long lists and texts are cut.";
@@ -69,7 +71,7 @@ function toWire({ session, agentHost }: Exchange, call: Call, result: ToolResult
 }
 
 async function run({ session, request, agentHost }: Exchange, { name, args }: Call): Promise<ToolResult> {
-  if (agentHost && name === PAGE_TOOL.name) return readPage(session, args, HOSTS[agentHost].maxResultBytes);
+  if (agentHost && name === PAGE_TOOL.name) return readPage(session, args, AGENT_HOSTS[agentHost].maxResultBytes);
   const snapshot = await session.snapshot();
   const context = await session.context({ signal: request.mcpReq.signal });
   const tool = findTool(context, snapshot, name);

@@ -8,13 +8,13 @@ Commands see the user's files only in a draft: give exec the folders. When the w
 A typed skill is code: call its own tool, or skill_run. That only previews. Show the user the plan, and once they agree call run_apply with the run's id. run_undo reverses it.
 A result with status "needs_approval" waits for a person: give the user its approval command, and never run that command yourself.`;
 
-const BESIDE_HOST = `Use skillmoat's tools (skills_search, skill_read, exec, run_apply) for skills, and for work on many files that the user may want undone.
+const BESIDE_AGENT_HOST = `Use skillmoat's tools (skills_search, skill_read, exec, run_apply) for skills, and for work on many files that the user may want undone.
 Skills that you were told of elsewhere are not repeated below, and work with these tools too.`;
 const ON_REAL_FILES = "Your own tools see the real files, so what exec writes shows there only after run_apply.";
 const ON_ONE_DRAFT =
   "In the project, your own tools and exec work on one draft, which the user reviews when you exit. It needs no folders and no run_apply.";
 
 /** For a host with tools and skills of its own. */
-export function hostGuidance(context: Context): string {
-  return `${BESIDE_HOST} ${isWrappedAgent(context) ? ON_ONE_DRAFT : ON_REAL_FILES}\n${TOOL_GUIDANCE}`;
+export function agentHostGuidance(context: Context): string {
+  return `${BESIDE_AGENT_HOST} ${isWrappedAgent(context) ? ON_ONE_DRAFT : ON_REAL_FILES}\n${TOOL_GUIDANCE}`;
 }

@@ -8,7 +8,7 @@ import { editConfig } from "../../core/context/edit-config.js";
 import { appendEvent } from "../../guard/audit/events.js";
 import { loadSkills } from "../../skills/loading/load.js";
 import { misspeltSkillSettings } from "../../skills/loading/near-names.js";
-import { updateHosts } from "../connect/update-hosts.js";
+import { updateAgentHosts } from "../connect/update-agent-hosts.js";
 import type { InputOf, ResultOf } from "../operation.js";
 import type { configSet, configUnset } from "./operations.js";
 
@@ -31,7 +31,7 @@ export async function setSetting(
   // The value may be a secret, so only the key is logged.
   if (changed) appendEvent(context, { action: "config.set", outcome: "done", subject: key });
   if (steps[0] === "skills" || steps[0] === "agents") await noticeMisspelling(context, key);
-  if (changed) await updateHosts(context);
+  if (changed) await updateAgentHosts(context);
   return { key, file: context.locations.configFile, changed };
 }
 
@@ -42,7 +42,7 @@ export async function unsetSetting(
   const steps = parseKeyPath(key);
   const changed = await editConfig(context, steps, undefined);
   if (changed) appendEvent(context, { action: "config.unset", outcome: "done", subject: key });
-  if (changed) await updateHosts(context);
+  if (changed) await updateAgentHosts(context);
   const { document } = await loadSettings(context.machine, context.locations);
   if (valueAt(document, steps) !== undefined && !Array.isArray(valueAt(document, steps.slice(0, -1)))) {
     const elsewhere = `${context.locations.openclaw.configFile} or an included file`;

@@ -3,7 +3,7 @@ import { type Check, checkConnection } from "../../agents/hosts/checks.js";
 import { type Connection, readConnections } from "../../agents/hosts/connections.js";
 import { currentLauncher } from "../../agents/hosts/launcher.js";
 import type { Guard, Scope } from "../../agents/hosts/names.js";
-import { addConnection, connectionAt, removeConnection, withHostsLock } from "../../agents/hosts/set-up.js";
+import { addConnection, connectionAt, removeConnection, withConnectionsLock } from "../../agents/hosts/set-up.js";
 import { invalid, SkillmoatError } from "../../core/base/errors.js";
 import { english, msg } from "../../core/base/message.js";
 import { isInside, realPathOf, statOf } from "../../core/base/paths.js";
@@ -34,28 +34,32 @@ async function offerDownloads(context: Context, input: InputOf<typeof connect>):
 }
 
 /** Connecting again, as after an upgrade, must not loosen a strict guard. */
-function guardOf({ machine: { platform } }: Context, { host, strict, noGuard }: InputOf<typeof connect>, earlier: Guard): Guard {
+function guardOf(
+  { machine: { platform } }: Context,
+  { host: agentHost, strict, noGuard }: InputOf<typeof connect>,
+  earlier: Guard,
+): Guard {
   if (strict && noGuard) throw invalid("invalid_input", "--strict and --no-guard contradict each other.", "Give one of them.");
-  if (strict && host === "cursor") throw invalid("invalid_input", "There is no guard for Cursor.", "Leave out --strict.");
-  if (noGuard || host === "cursor") return "off";
-  if (platform === "win32" && (host === "codex" || host === "gemini")) {
-    const message = `The guard needs a POSIX shell, and on Windows ${host} runs its hooks without one.`;
+  if (strict && agentHost === "cursor") throw invalid("invalid_input", "There is no guard for Cursor.", "Leave out --strict.");
+  if (noGuard || agentHost === "cursor") return "off";
+  if (platform === "win32" && (agentHost === "codex" || agentHost === "gemini")) {
+    const message = `The guard needs a POSIX shell, and on Windows ${agentHost} runs its hooks without one.`;
     throw invalid("guard_unavailable", message, "Use WSL, or add --no-guard.");
   }
   return (strict ?? earlier === "strict") ? "strict" : "default";
 }
 
 /** Checking or removing needs no `--scope` where the host is connected only for the user. */
-function scopeInUse(context: Context, { host, scope }: InputOf<typeof connectCheck>): Scope | undefined {
+function scopeInUse(context: Context, { host: agentHost, scope }: InputOf<typeof connectCheck>): Scope | undefined {
   const isHere = (each: Connection): boolean => each.scope === "user" || each.folder === context.machine.cwd;
-  const connections = readConnections(context).filter((each) => each.host === host && isHere(each));
+  const connections = readConnections(context).filter((each) => each.host === agentHost && isHere(each));
   return scope ?? (connections.length === 1 ? connections[0]?.scope : undefined);
 }
 
-export async function connectHost(context: Context, input: InputOf<typeof connect>): Promise<ResultOf<typeof connect>> {
-  const { host, remove = false, dryRun = false, serverOptions = [] } = input;
-  const { connection, files } = await withHostsLock(context, async () => {
-    const earlier = connectionAt(context, host, remove ? scopeInUse(context, input) : input.scope);
+export async function connectAgentHost(context: Context, input: InputOf<typeof connect>): Promise<ResultOf<typeof connect>> {
+  const { host: agentHost, remove = false, dryRun = false, serverOptions = [] } = input;
+  const { connection, files } = await withConnectionsLock(context, async () => {
+    const earlier = connectionAt(context, agentHost, remove ? scopeInUse(context, input) : input.scope);
     if (remove) return { connection: earlier, files: removeConnection(context, earlier, dryRun) };
     const wanted: Connection = {
       ...earlier,
@@ -70,10 +74,10 @@ export async function connectHost(context: Context, input: InputOf<typeof connec
   const changed = files.length > 0;
   if (changed && !dryRun) {
     const action = remove ? "host.disconnect" : "host.connect";
-    appendEvent(context, { action, outcome: "done", subject: host, details: { file, guard } });
+    appendEvent(context, { action, outcome: "done", subject: agentHost, details: { file, guard } });
   }
   return {
-    host,
+    host: agentHost,
     scope: connection.scope,
     file,
     dryRun,
@@ -87,7 +91,10 @@ export async function connectHost(context: Context, input: InputOf<typeof connec
   };
 }
 
-export async function checkHost(context: Context, input: InputOf<typeof connectCheck>): Promise<ResultOf<typeof connectCheck>> {
+export async function checkAgentHost(
+  context: Context,
+  input: InputOf<typeof connectCheck>,
+): Promise<ResultOf<typeof connectCheck>> {
   let checks: Check[];
   try {
     checks = await checkConnection(context, connectionAt(context, input.host, scopeInUse(context, input)));

@@ -12,8 +12,8 @@ const GUARD_NOTES: Record<Connection["guard"], string> = {
 const ANSWER_ELSEWHERE = "It shows no forms, so answer skillmoat's requests in a terminal, with `skillmoat approvals resolve`.";
 
 function hostNotes(connection: Connection): string[] {
-  const { host, scope, guard, files } = connection;
-  switch (host) {
+  const { host: agentHost, scope, guard, files } = connection;
+  switch (agentHost) {
     case "claude-code":
       return [
         "It will still ask whether you trust a new folder, and before its own commands and edits.",
@@ -47,9 +47,9 @@ function hostNotes(connection: Connection): string[] {
 }
 
 export function notesOn(connection: Connection): string[] {
-  const { host, guard, launcher } = connection;
+  const { host: agentHost, guard, launcher } = connection;
   const notes = [GUARD_NOTES[guard], ...hostNotes(connection)];
-  const hasCommandHook = guard !== "off" && host !== "openclaw" && host !== "opencode";
+  const hasCommandHook = guard !== "off" && agentHost !== "openclaw" && agentHost !== "opencode";
   if (hasCommandHook && launcher.timeout === undefined)
     notes.push("With no `timeout` program, a guard that hangs lets the call run. Install coreutils, then connect again.");
   return notes;

@@ -1,9 +1,9 @@
 import * as v from "valibot";
-import { GUARDS, HOST_NAMES, SCOPES } from "../../agents/hosts/names.js";
+import { AGENT_HOST_NAMES, GUARDS, SCOPES } from "../../agents/hosts/names.js";
 import { defineOperation, described, flag, type Handler, ShortText } from "../operation.js";
 
 const hostAndScope = {
-  host: described(`One of ${HOST_NAMES.join(", ")}`, v.picklist(HOST_NAMES)),
+  host: described(`One of ${AGENT_HOST_NAMES.join(", ")}`, v.picklist(AGENT_HOST_NAMES)),
   scope: v.optional(described("Whose config to edit (default: project for claude-code, else user)", v.picklist(SCOPES))),
 };
 
@@ -36,7 +36,7 @@ export const connect = defineOperation({
     notes: described("What is guarded, and what the host will still ask", v.array(v.string())),
     downloads: v.object({ path: v.string(), allowed: v.boolean() }),
   }),
-  load: async (checked): Promise<Handler> => checked((await import("./connect.js")).connectHost),
+  load: async (checked): Promise<Handler> => checked((await import("./connect.js")).connectAgentHost),
 });
 
 export const connectCheck = defineOperation({
@@ -46,5 +46,5 @@ export const connectCheck = defineOperation({
   input: v.strictObject(hostAndScope),
   output: v.object({ ok: v.boolean(), checks: v.array(v.object({ name: v.string(), ok: v.boolean(), hint: v.string() })) }),
   outcome: ({ ok }) => (ok ? "done" : "failed"),
-  load: async (checked): Promise<Handler> => checked((await import("./connect.js")).checkHost),
+  load: async (checked): Promise<Handler> => checked((await import("./connect.js")).checkAgentHost),
 });

@@ -18,7 +18,7 @@ import { trustedLinkTargets, wideTargetProblems } from "../../skills/loading/lin
 import { loadSkills } from "../../skills/loading/load.js";
 import { skillEntry } from "../../skills/loading/status.js";
 import type { ResultOf } from "../operation.js";
-import { staleHosts } from "./hosts.js";
+import { staleAgentHosts } from "./agent-hosts.js";
 import type { doctor } from "./operations.js";
 import { wideGrants } from "./wide-grants.js";
 
@@ -45,7 +45,7 @@ export async function findRisks(context: Context, backends: readonly BackendStat
   for (const { name, command } of await wideGrants(context)) {
     findings.push(...warnIf(true, "whole_network_grant", `${name} can reach the whole network, this machine included.`, command));
   }
-  findings.push(...(await staleHosts(context)));
+  findings.push(...(await staleAgentHosts(context)));
   const known = new Set(findings.map(({ message }) => message));
   for (const [agentId, agent] of Object.entries(context.config.agents?.entries ?? {})) {
     const own = (await ofAgent(contextWith(context, { agentId, agent }))).filter(({ message }) => !known.has(message));

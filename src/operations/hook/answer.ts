@@ -4,14 +4,14 @@ import type { FileUse } from "../../agents/hosts/guard/file-uses.js";
 import { judgeFiles } from "../../agents/hosts/guard/off-limits.js";
 import { judgeCommand } from "../../agents/hosts/guard/shell-commands.js";
 import { isOwnTool, type ToolCall, toolCallOf } from "../../agents/hosts/guard/tool-calls.js";
-import type { HookedHost } from "../../agents/hosts/names.js";
+import type { HookedAgentHost } from "../../agents/hosts/names.js";
 import { withoutUrlSecrets } from "../../core/base/url-secrets.js";
 import type { Context } from "../../core/context/context.js";
 import { queueEvent } from "../../guard/audit/queue.js";
 import { applyPolicy } from "./strict.js";
 
 export interface HookSettings {
-  host: HookedHost;
+  host: HookedAgentHost;
   strict: boolean;
 }
 
@@ -21,18 +21,18 @@ const MAX_LISTED_FILES = 20;
 
 const verdictOn = (objection: string | undefined): Verdict => (objection ? { decision: "deny", reason: objection } : PASS);
 
-async function objectionToFiles(context: Context, host: HookedHost, uses: FileUse[]): Promise<string | undefined> {
-  const { objection, skillFolders } = judgeFiles(context, host, uses);
+async function objectionToFiles(context: Context, agentHost: HookedAgentHost, uses: FileUse[]): Promise<string | undefined> {
+  const { objection, skillFolders } = judgeFiles(context, agentHost, uses);
   if (objection !== undefined || skillFolders.length === 0) return objection;
   return (await import("./skills.js")).objectionToFolders(context, skillFolders);
 }
 
-async function judgeCall(context: Context, { host, strict }: HookSettings, call: ToolCall): Promise<Verdict> {
+async function judgeCall(context: Context, { host: agentHost, strict }: HookSettings, call: ToolCall): Promise<Verdict> {
   if (call.kind === "reconfigure") return verdictOn(`Only the user may do this (${call.action}). Ask them to.`);
-  if (call.kind === "skill") return judgeSkill(context, { host, strict }, call.name, call.args);
-  if (call.kind === "files") return verdictOn(await objectionToFiles(context, host, call.uses));
+  if (call.kind === "skill") return judgeSkill(context, { host: agentHost, strict }, call.name, call.args);
+  if (call.kind === "files") return verdictOn(await objectionToFiles(context, agentHost, call.uses));
   const findings = await judgeCommand(context, call.command, call.cwd);
-  const objection = findings.objection ?? (await objectionToFiles(context, host, findings.uses));
+  const objection = findings.objection ?? (await objectionToFiles(context, agentHost, findings.uses));
   if (objection !== undefined || !strict || call.command.trim() === "") return verdictOn(objection);
   return applyPolicy(context, call.command, call.cwd);
 }
@@ -57,9 +57,15 @@ function subjectOf(call: ToolCall): string {
 }
 
 /** A call that can't be logged does not run. */
-async function audit(context: Context, host: HookedHost, tool: string, subject: string, verdict: Verdict): Promise<void> {
+async function audit(
+  context: Context,
+  agentHost: HookedAgentHost,
+  tool: string,
+  subject: string,
+  verdict: Verdict,
+): Promise<void> {
   const details = {
-    host,
+    host: agentHost,
     tool,
     cwd: context.machine.cwd,
     reason: "reason" in verdict ? withoutUrlSecrets(verdict.reason) : undefined,
@@ -68,26 +74,26 @@ async function audit(context: Context, host: HookedHost, tool: string, subject: 
 }
 
 export async function answerHook(context: Context, settings: HookSettings, event: HookEvent): Promise<object> {
-  const { host } = settings;
+  const { host: agentHost } = settings;
   if (event.kind === "other") return {};
   if (event.kind === "session-start") {
-    const text = await (await import("./session-start.js")).startSession(context, host);
-    return text === undefined ? {} : contextAnswer(host, text);
+    const text = await (await import("./session-start.js")).startSession(context, agentHost);
+    return text === undefined ? {} : contextAnswer(agentHost, text);
   }
   if (event.kind === "install") {
     // Skillmoat's own installer asks the same policy, after a scan of its own that the person may have overridden.
-    if (event.isOwnInstall) return verdictAnswer(host, event, PASS);
+    if (event.isOwnInstall) return verdictAnswer(agentHost, event, PASS);
     const verdict = verdictOn((await import("./skills.js")).objectionToContent(context, event.name, event.source));
-    await audit(context, host, "install", event.name, verdict);
-    return verdictAnswer(host, event, verdict);
+    await audit(context, agentHost, "install", event.name, verdict);
+    return verdictAnswer(agentHost, event, verdict);
   }
   const tool = event.kind === "tool" ? event.tool : "slash command";
-  if (isOwnTool(tool)) return verdictAnswer(host, event, PASS);
+  if (isOwnTool(tool)) return verdictAnswer(agentHost, event, PASS);
   const call: ToolCall =
     event.kind === "tool"
       ? toolCallOf(tool, event.input, context.machine)
       : { kind: "skill", name: event.name, args: event.args };
   const verdict = await judgeCall(context, settings, call);
-  await audit(context, host, tool, subjectOf(call), verdict);
-  return verdictAnswer(host, event, verdict);
+  await audit(context, agentHost, tool, subjectOf(call), verdict);
+  return verdictAnswer(agentHost, event, verdict);
 }

@@ -1,7 +1,7 @@
 // Judges a skill that a host is about to load by itself.
 import fs from "node:fs";
 import path from "node:path";
-import type { HostName } from "../../agents/hosts/names.js";
+import type { AgentHostName } from "../../agents/hosts/names.js";
 import { ownCopyFinder, ownRoots } from "../../agents/hosts/own-skills.js";
 import { inertLine, shellQuote } from "../../core/base/inert-text.js";
 import { realPathOf, statOf } from "../../core/base/paths.js";
@@ -65,23 +65,23 @@ export async function objectionToFolders(context: Context, folders: readonly str
 }
 
 /** Every folder that the host may mean by a name: hosts go by the folder's name or by the header's. */
-function foldersNamed(context: Context, host: HostName, loaded: Skill[], name: string): string[] {
+function foldersNamed(context: Context, agentHost: AgentHostName, loaded: Skill[], name: string): string[] {
   const bare = withoutPlugin(name);
   const known = new Set(loaded.map((skill) => skill.path));
   const isNamed = (folder: string): boolean =>
     fs.existsSync(path.join(folder, "SKILL.md")) &&
     (path.basename(folder) === bare || (!known.has(folder) && skillIn(folder)?.name === bare));
-  const roots = ownRoots(context, host).filter(({ dir }) => statOf(dir)?.isDirectory());
+  const roots = ownRoots(context, agentHost).filter(({ dir }) => statOf(dir)?.isDirectory());
   const found = roots.flatMap(({ dir }) => fs.readdirSync(dir).map((child) => path.join(dir, child))).filter(isNamed);
   const skill = skillNamed(loaded, name);
-  const copies = skill ? ownCopyFinder(context, host)(skill) : [];
+  const copies = skill ? ownCopyFinder(context, agentHost)(skill) : [];
   return [...new Set([...found, ...copies.map(({ folder }) => folder)])];
 }
 
 /** The folders of the skill that a host calls by this name. One of its built-in skills has none. */
-export async function skillFoldersNamed(context: Context, host: HostName, name: string): Promise<string[]> {
+export async function skillFoldersNamed(context: Context, agentHost: AgentHostName, name: string): Promise<string[]> {
   const { skills } = await loadSkills(context);
-  const folders = foldersNamed(context, host, skills, name);
+  const folders = foldersNamed(context, agentHost, skills, name);
   const known = skillNamed(skills, name);
   return folders.length === 0 && known ? [known.path] : folders;
 }

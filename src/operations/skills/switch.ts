@@ -4,7 +4,7 @@ import { editConfig } from "../../core/context/edit-config.js";
 import { appendEvent } from "../../guard/audit/events.js";
 import { requireSkill } from "../../skills/loading/find.js";
 import { obstaclesOf } from "../../skills/loading/obstacles.js";
-import { updateHosts } from "../connect/update-hosts.js";
+import { updateAgentHosts } from "../connect/update-agent-hosts.js";
 import type { InputOf, ResultOf } from "../operation.js";
 import type { skillsEnable } from "./operations.js";
 
@@ -17,7 +17,7 @@ async function switchSkill(context: Context, name: string, enabled: boolean): Sw
   await editConfig(context, ["skills", "entries", key, "enabled"], enabled);
   const action = enabled ? "skills.enable" : "skills.disable";
   appendEvent(context, { action, outcome: "done", subject: status.skill.name, skill: status.skill.name, details: { key } });
-  await updateHosts(context);
+  await updateAgentHosts(context);
   return { name, key, enabled, obstacles: obstaclesOf({ ...status, disabled: !enabled }, context, place) };
 }
 

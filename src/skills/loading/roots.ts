@@ -4,7 +4,7 @@ import { findProgram } from "../../core/base/find-program.js";
 import { realPathOf, resolveUserPath } from "../../core/base/paths.js";
 import type { Context } from "../../core/context/context.js";
 import type { SkillSource } from "../format/skill.js";
-import { hostRoots } from "./host-roots.js";
+import { agentHostRoots } from "./agent-host-roots.js";
 
 export interface SkillRoot {
   /** It need not exist. */
@@ -20,8 +20,8 @@ export interface SkillRoot {
 export function skillRoots(context: Context): SkillRoot[] {
   const own = ownRoots(context);
   // A missing one is left out, or every sandbox would have to reserve its place.
-  const ofHosts = hostRoots(context).filter(({ dir }) => fs.existsSync(dir) && !own.some((root) => root.dir === dir));
-  return [...own, ...ofHosts];
+  const ofAgentHosts = agentHostRoots(context).filter(({ dir }) => fs.existsSync(dir) && !own.some((root) => root.dir === dir));
+  return [...own, ...ofAgentHosts];
 }
 
 /** OpenClaw's roots, and skillmoat's two. */

@@ -5,7 +5,7 @@ import { msg } from "../../core/base/message.js";
 import { realPathOf } from "../../core/base/paths.js";
 import { type Context, tell } from "../../core/context/context.js";
 import { isInstructionsFile, isManifestFile } from "../format/skill.js";
-import { PROJECT_FOLDERS } from "./host-roots.js";
+import { PROJECT_FOLDERS } from "./agent-host-roots.js";
 import { skillRoots } from "./roots.js";
 
 const LOOK_DEPTH = 3;

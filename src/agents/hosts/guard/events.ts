@@ -2,7 +2,7 @@
 import path from "node:path";
 import { invalid } from "../../../core/base/errors.js";
 import { isRecord } from "../../../core/base/records.js";
-import type { HookedHost } from "../names.js";
+import type { HookedAgentHost } from "../names.js";
 
 export type HookEvent = { cwd: string | undefined; sessionId: string | undefined; agentId: string | undefined } & (
   | { kind: "tool"; tool: string; input: Record<string, unknown> }
@@ -59,20 +59,20 @@ export function readEvent(text: string): HookEvent {
 }
 
 /** A pass says nothing, which leaves the host's own rules and questions in force. */
-export function verdictAnswer(host: HookedHost, event: HookEvent, verdict: Verdict): object {
+export function verdictAnswer(agentHost: HookedAgentHost, event: HookEvent, verdict: Verdict): object {
   const reason = "reason" in verdict ? `skillmoat: ${verdict.reason}` : undefined;
   if (event.kind === "install") return { protocolVersion: 1, decision: reason ? "block" : "allow", reason };
   if (event.kind === "slash-command") return reason ? { decision: "block", reason } : {};
-  if (host === "openclaw" || host === "opencode") return { block: reason !== undefined, blockReason: reason };
-  if (host === "gemini") return reason ? { decision: "deny", reason } : {};
+  if (agentHost === "openclaw" || agentHost === "opencode") return { block: reason !== undefined, blockReason: reason };
+  if (agentHost === "gemini") return reason ? { decision: "deny", reason } : {};
   const hookEventName = "PreToolUse";
   if (reason) return { hookSpecificOutput: { hookEventName, permissionDecision: "deny", permissionDecisionReason: reason } };
-  const skipsQuestion = verdict.decision === "approved" && host === "claude-code";
+  const skipsQuestion = verdict.decision === "approved" && agentHost === "claude-code";
   return skipsQuestion ? { hookSpecificOutput: { hookEventName, permissionDecision: "allow" } } : {};
 }
 
-export function contextAnswer(host: HookedHost, additionalContext: string): object {
-  return host === "openclaw"
+export function contextAnswer(agentHost: HookedAgentHost, additionalContext: string): object {
+  return agentHost === "openclaw"
     ? { additionalContext }
     : { hookSpecificOutput: { hookEventName: "SessionStart", additionalContext } };
 }

@@ -5,10 +5,10 @@ import { inertLine } from "../../../core/base/inert-text.js";
 import { isInside, shortenHome } from "../../../core/base/paths.js";
 import type { Context } from "../../../core/context/context.js";
 import { type MakeRule, type PathRule, ruleAgainst, ruleMaker } from "../../../guard/sandbox/profile/path-rules.js";
-import { hostRoots } from "../../../skills/loading/host-roots.js";
+import { agentHostRoots } from "../../../skills/loading/agent-host-roots.js";
 import { skillRoots } from "../../../skills/loading/roots.js";
-import { hostFiles } from "../hosts.js";
-import { HOST_NAMES, type HostName } from "../names.js";
+import { agentHostFiles } from "../agent-hosts.js";
+import { AGENT_HOST_NAMES, type AgentHostName } from "../names.js";
 import { ownRoots } from "../own-skills.js";
 import type { FileUse } from "./file-uses.js";
 
@@ -36,7 +36,7 @@ const ADVICE: Record<string, string> = {
   [SKILLS]: "Propose the new or changed skill with the workshop_propose tool, and the user will review it.",
 };
 
-function rulesFor(context: Context, host: HostName, rule: MakeRule): PathRule[] {
+function rulesFor(context: Context, agentHost: AgentHostName, rule: MakeRule): PathRule[] {
   const { locations, config, settings, workspaceDir } = context;
   const { homeDir, packageDir } = context.machine;
   const inState = (name: string): string => path.join(locations.stateDir, name);
@@ -44,20 +44,20 @@ function rulesFor(context: Context, host: HostName, rule: MakeRule): PathRule[] 
   const workspaces = [workspaceDir, inState("workspace"), ...agents.flatMap((agent) => agent?.workspace ?? [])];
   // A project's `.env` also feeds the config, but it is the user's own file.
   const configFiles = [...settings.sources.keys()].filter((file) => path.basename(file) !== ".env");
-  const ofHosts = HOST_NAMES.map((name) => hostFiles(context, name));
+  const ofAgentHosts = AGENT_HOST_NAMES.map((name) => agentHostFiles(context, name));
   const credentials = [
     ...CREDENTIAL_FILES.map((name) => path.join(homeDir, name)),
-    ...ofHosts.flatMap(({ logins }) => logins),
+    ...ofAgentHosts.flatMap(({ logins }) => logins),
     path.join(locations.openclaw.stateDir, "agents", context.agentId, "agent"),
     ...Object.values(config.secrets?.providers ?? {}).flatMap((provider) => provider.path ?? []),
   ];
   const hooks = [
-    ...ofHosts.flatMap((files) => Object.values(files.config).flatMap((each) => Object.values(each))),
-    ...ofHosts.flatMap(({ hookSwitches }) => hookSwitches),
+    ...ofAgentHosts.flatMap((files) => Object.values(files.config).flatMap((each) => Object.values(each))),
+    ...ofAgentHosts.flatMap(({ hookSwitches }) => hookSwitches),
     path.join(packageDir, "dist"),
     process.execPath,
   ];
-  const skills = [...skillRoots(context), ...hostRoots(context), ...ownRoots(context, host)].map(({ dir }) => dir);
+  const skills = [...skillRoots(context), ...agentHostRoots(context), ...ownRoots(context, agentHost)].map(({ dir }) => dir);
   const each = (files: string[], effect: PathRule["effect"], what: string): PathRule[] =>
     [...new Set(files)].map((file) => rule(file, effect, what));
   return [
@@ -106,10 +106,10 @@ function isSettingsFile(file: string): boolean {
   return /\.(json[c5]?|toml|env)$/i.test(file);
 }
 
-export function judgeFiles(context: Context, host: HostName, uses: readonly FileUse[]): FileFindings {
+export function judgeFiles(context: Context, agentHost: AgentHostName, uses: readonly FileUse[]): FileFindings {
   if (uses.length === 0) return { skillFolders: [] };
   const rule = ruleMaker();
-  const rules = rulesFor(context, host, rule);
+  const rules = rulesFor(context, agentHost, rule);
   const roots = rules.filter(({ what }) => what === SKILLS);
   const skillFolders = new Set<string>();
   for (const use of uses) {

@@ -36,7 +36,7 @@ export interface CommandFindings {
   uses: FileUse[];
 }
 
-function reconfiguresHost({ name, args }: Invocation): boolean {
+function reconfiguresAgentHost({ name, args }: Invocation): boolean {
   if (!MAY_RECONFIGURE.has(path.basename(name))) return false;
   const words = [path.basename(name), ...args.slice(0, LOOSE_ARGUMENTS).map(({ value, source }) => value ?? source)];
   // A prompt that merely speaks of such a command is one word.
@@ -105,7 +105,7 @@ async function objectionTo(analysis: Analysis, denylist: RuleSet, situation: Sit
       mayBeDenied && (await denial(denylist, mayBeDenied.certain ? [invocation] : readingsOf(invocation, wordsOf), situation));
     if (denied) return denied;
     const use = await useOfSkillmoat(invocation, situation);
-    if (use === "controls" || use === "doubtful" || reconfiguresHost(invocation))
+    if (use === "controls" || use === "doubtful" || reconfiguresAgentHost(invocation))
       return `${quoted(textOf(invocation))} would act with the user's authority. ${OPERATORS_OWN}`;
   }
   const unnamed = denylist.size > 0 ? analysis.doubts.find(({ runsUnnamed }) => runsUnnamed) : undefined;

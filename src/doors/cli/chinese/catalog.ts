@@ -1,9 +1,9 @@
 import type { Catalog } from "../../../core/base/message.js";
 import { CHINESE } from "../../../core/messages/chinese.js";
+import { AGENT_HOST_NOTES } from "./agent-hosts.js";
 import { DOCTOR } from "./doctor.js";
 import { HELP } from "./help.js";
 import { HINTS } from "./hints.js";
-import { HOST_NOTES } from "./hosts.js";
 import { SCREENS } from "./screens.js";
 import { SERVICES } from "./services.js";
 import { WRAP } from "./wrap.js";
@@ -14,7 +14,7 @@ export const TERMINAL_CHINESE: Catalog = {
   ...SERVICES,
   ...HELP,
   ...HINTS,
-  ...HOST_NOTES,
+  ...AGENT_HOST_NOTES,
   ...SCREENS,
   ...WRAP,
 };

@@ -1,5 +1,5 @@
-import { HOSTS } from "../../../agents/hosts/hosts.js";
-import { HOOKED_HOSTS } from "../../../agents/hosts/names.js";
+import { AGENT_HOSTS } from "../../../agents/hosts/agent-hosts.js";
+import { HOOKED_AGENT_HOSTS } from "../../../agents/hosts/names.js";
 import { asMessage, msg } from "../../../core/base/message.js";
 import { connect, connectCheck } from "../../../operations/connect/operations.js";
 import { usageError } from "../arguments.js";
@@ -32,7 +32,7 @@ const connectCommand = operationCommand(connect, {
     return { ...args, serverOptions };
   },
   render({ scope, file, changed, dryRun, files, notes, downloads }, screen, { input }) {
-    const { title } = HOSTS[input.host];
+    const { title } = AGENT_HOSTS[input.host];
     if (!changed && input.remove) screen.line(msg`${screen.path(file)} has no skillmoat entry.`);
     else if (!changed) screen.line(msg`${title} is already connected in ${screen.path(file)}.`);
     for (const change of files) {
@@ -72,7 +72,9 @@ export const COMMANDS: Command[] = [
     name: "hook",
     summary: "Answer an agent host's hook: its JSON on standard input, the verdict on standard output",
     example: "hook claude-code",
-    positionals: [{ key: "host", type: "string", required: true, help: HOOKED_HOSTS.join(", "), choices: HOOKED_HOSTS }],
+    positionals: [
+      { key: "host", type: "string", required: true, help: HOOKED_AGENT_HOSTS.join(", "), choices: HOOKED_AGENT_HOSTS },
+    ],
     flags: [{ key: "strict", type: "boolean", help: "Apply the whole exec policy" }],
     async run({ globalWords }, { host, strict }): Promise<number> {
       const { serveHook } = await import("../hook.js");

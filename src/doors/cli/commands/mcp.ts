@@ -1,4 +1,4 @@
-import { HOST_NAMES, HOST_VARIABLE } from "../../../agents/hosts/names.js";
+import { AGENT_HOST_NAMES, AGENT_HOST_VARIABLE } from "../../../agents/hosts/names.js";
 import { isWrapped } from "../../../agents/wrap/inside.js";
 import type { Command } from "../command.js";
 import { wantsChinese } from "../language.js";
@@ -19,7 +19,7 @@ export const COMMANDS: Command[] = [
         workspace,
         interaction: { notice },
       } = caller;
-      if (isWrapped()) return (await import("../wrapped/call-out.js")).relayMcp(machine.env[HOST_VARIABLE]);
+      if (isWrapped()) return (await import("../wrapped/call-out.js")).relayMcp(machine.env[AGENT_HOST_VARIABLE]);
       if (isTerminal("stdin"))
         notice("Waiting for an MCP client on standard input. `skillmoat connect HOST` registers this server with one.");
       // Building a context warns of a mistyped agent, which would otherwise be served with the defaults' rights.
@@ -33,7 +33,7 @@ export const COMMANDS: Command[] = [
           workspace,
           project: args.project ? machine.cwd : undefined,
           catalog: wantsChinese(machine.env) ? (await import("../../../core/messages/chinese.js")).CHINESE : {},
-          agentHost: HOST_NAMES.find((name) => name === machine.env[HOST_VARIABLE]),
+          agentHost: AGENT_HOST_NAMES.find((name) => name === machine.env[AGENT_HOST_VARIABLE]),
           notice,
           mayApprove: true,
         },

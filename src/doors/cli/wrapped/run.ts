@@ -2,7 +2,7 @@
 
 import fs from "node:fs";
 import { agentOf } from "../../../agents/hosts/connections.js";
-import { connectionIn, hostOfCommand, wrapRunner } from "../../../agents/wrap/wrap.js";
+import { agentHostOfCommand, connectionIn, wrapRunner } from "../../../agents/wrap/wrap.js";
 import { msg } from "../../../core/base/message.js";
 import { realPathOf, resolveUserPath } from "../../../core/base/paths.js";
 import { deferringSignals } from "../../../core/base/process-groups.js";
@@ -43,7 +43,7 @@ async function review(cli: Cli, id: string): Promise<void> {
 /** An agent that was connected under a name of its own keeps that name's rights. */
 async function agentFor(cli: Cli, [command = ""]: readonly string[], folder: string): Promise<string> {
   const context = await cli.context();
-  const name = hostOfCommand(command);
+  const name = agentHostOfCommand(command);
   const start = realPathOf(resolveUserPath(folder, cli.machine.homeDir, cli.machine.cwd));
   const connection = name && cli.caller.agent === undefined ? connectionIn(context, name, start) : undefined;
   return (connection && agentOf(connection)) ?? context.agentId;

@@ -1,7 +1,7 @@
 // The outer end. All that arrives is the agent's own word, so who it acts as is settled here and never by the call.
 
 import { type Duplex, PassThrough } from "node:stream";
-import { HOST_NAMES } from "../../../agents/hosts/names.js";
+import { AGENT_HOST_NAMES } from "../../../agents/hosts/names.js";
 import type { Runtime } from "../../../core/context/runtime.js";
 import { serveOnStreams } from "../../mcp/stdio.js";
 import { judgeHook, MAX_EVENT_BYTES } from "../hook.js";
@@ -38,14 +38,14 @@ async function serveCall(runtime: Runtime, { agent, session, workspace }: Wrappe
     const [host = ""] = call.words;
     const own = ["--agent", agent, "--session", session, ...(workspace === undefined ? [] : ["--workspace", workspace])];
     const words = [
-      ...HOST_NAMES.filter((name) => name === host),
+      ...AGENT_HOST_NAMES.filter((name) => name === host),
       ...(call.words.includes("--strict") ? ["--strict"] : []),
       ...own,
     ];
     socket.end(JSON.stringify(await judgeHook(words, () => call.event)));
     return;
   }
-  const agentHost = HOST_NAMES.find((name) => name === call.agentHost);
+  const agentHost = AGENT_HOST_NAMES.find((name) => name === call.agentHost);
   // The agent could fill in a form itself, so it gets none.
   const caller = { agentId: agent, sessionKey: session, workspace, agentHost, mayApprove: false, notice: (): void => undefined };
   await serveOnStreams(runtime, caller, input, socket, new Promise((closed) => socket.once("close", closed)));

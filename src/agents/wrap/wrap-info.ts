@@ -2,11 +2,11 @@
 
 import path from "node:path";
 import type { Context } from "../../core/context/context.js";
-import { hostFiles } from "../hosts/hosts.js";
-import type { HostName } from "../hosts/names.js";
+import { agentHostFiles } from "../hosts/agent-hosts.js";
+import type { AgentHostName } from "../hosts/names.js";
 import { claudeHistory, codexHistory, geminiHistory, type History } from "./conversations.js";
 
-export interface WrapTraits {
+export interface WrapInfo {
   /** Copied as they are: instructions, skills and plugins. Anything else in its state is left out. */
   plain: string[];
   /** Copied without their keys. */
@@ -23,8 +23,8 @@ export interface WrapTraits {
   env?: Record<string, string>;
 }
 
-export function wrapTraits(context: Context, name: HostName, project: string): WrapTraits {
-  const { stateDirs, config } = hostFiles(context, name);
+export function wrapInfoOf(context: Context, name: AgentHostName, project: string): WrapInfo {
+  const { stateDirs, config } = agentHostFiles(context, name);
   const [home = "", dataDir = "", stateDir = "", cacheDir = ""] = stateDirs;
   const inHome = (...names: string[]): string[] => names.map((each) => path.join(home, each));
   const own = [...new Set(Object.values(config.user ?? {}))];

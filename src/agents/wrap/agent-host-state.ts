@@ -8,14 +8,14 @@ import { isInside } from "../../core/base/paths.js";
 import { isRecord } from "../../core/base/records.js";
 import { mapAt } from "../../core/config/key-path.js";
 import { type Context, tell } from "../../core/context/context.js";
-import { HOSTS } from "../hosts/hosts.js";
-import type { HostName } from "../hosts/names.js";
+import { AGENT_HOSTS } from "../hosts/agent-hosts.js";
+import type { AgentHostName } from "../hosts/names.js";
 import { copyHistory } from "./history.js";
 import { type ModelAccess, modelAccess } from "./model-access.js";
 import { providersOf } from "./providers.js";
 import { formatSettings, passedVariables, readSettings, type SettingsFile, WITHHELD, withoutSecrets } from "./settings-files.js";
 import type { StateCopy } from "./state-copy.js";
-import type { WrapTraits } from "./traits.js";
+import type { WrapInfo } from "./wrap-info.js";
 
 function variablesIn({ document }: SettingsFile): Env {
   const entries = [["env"], ["env", "vars"]].flatMap((steps) => Object.entries(mapAt(document, steps)));
@@ -23,7 +23,7 @@ function variablesIn({ document }: SettingsFile): Env {
 }
 
 /** Claude Code's settings win over its environment. Other hosts' files only fill gaps. */
-function hostEnv({ machine }: Context, name: HostName, settings: readonly SettingsFile[]): Env {
+function agentHostEnv({ machine }: Context, name: AgentHostName, settings: readonly SettingsFile[]): Env {
   const own: Env = Object.assign({}, ...settings.map(variablesIn));
   return name === "claude-code" ? { ...machine.env, ...own } : { ...own, ...machine.env };
 }
@@ -39,29 +39,29 @@ function neededPart(document: unknown, project: string): unknown {
   return needed;
 }
 
-export async function copyHostState(
+export async function copyAgentHostState(
   context: Context,
-  name: HostName,
-  traits: WrapTraits,
+  name: AgentHostName,
+  wrapInfo: WrapInfo,
   copy: StateCopy,
   project: string,
   typedKeys: readonly string[],
 ): Promise<ModelAccess> {
-  const { subscription, history } = traits;
-  const settings = [...traits.settings, ...(subscription ? [subscription.file] : [])].flatMap(readSettings);
-  for (const [file, answers] of Object.entries(traits.answers ?? {})) {
+  const { subscription, history } = wrapInfo;
+  const settings = [...wrapInfo.settings, ...(subscription ? [subscription.file] : [])].flatMap(readSettings);
+  for (const [file, answers] of Object.entries(wrapInfo.answers ?? {})) {
     const saved = settings.find((each) => each.file === file);
     if (saved === undefined) settings.push({ file, document: answers });
     else saved.document = mergeDeep(saved.document, answers);
   }
-  const env = hostEnv(context, name, settings);
+  const env = agentHostEnv(context, name, settings);
   const documents = settings.map(({ document }) => document);
   const access = await modelAccess(context, providersOf(name, env, documents), env, typedKeys);
   const placeholders = new Map(access.keys.map(({ value, placeholder }) => [value, placeholder]));
   const hasModelKey = access.keys.some(({ hosts }) => hosts.some((host) => access.configuredHosts.includes(host)));
 
   copy.swapKeys(placeholders);
-  for (const file of traits.plain) copy.copy(file);
+  for (const file of wrapInfo.plain) copy.copy(file);
   if (history) copyHistory(copy, history);
   for (const { file, document: whole } of settings) {
     const document = neededPart(whole, project);
@@ -71,12 +71,12 @@ export async function copyHostState(
     else if (!hasModelKey) {
       copy.write(file, formatSettings({ file, document }));
       access.configuredHosts.push(...subscription.hosts);
-      const { title } = HOSTS[name];
+      const { title } = AGENT_HOSTS[name];
       tell(
         context,
         msg`warning: ${title} logs in with ${path.basename(file)}, which can't be kept out of the sandbox: the agent can read it. If it is renewed inside, you may have to log in again. An API key stays outside.`,
       );
     }
   }
-  return { ...access, env: { ...passedVariables(context.machine.env, traits.variables), ...traits.env, ...access.env } };
+  return { ...access, env: { ...passedVariables(context.machine.env, wrapInfo.variables), ...wrapInfo.env, ...access.env } };
 }

@@ -1,4 +1,4 @@
-export const HOST_NOTES = {
+export const AGENT_HOST_NOTES = {
   "The guard keeps its own tools to your denylist, and off credentials, skills' folders and skillmoat's state.":
     "防护会让它自带的工具遵守你的拒绝列表，并且碰不到凭据、技能文件夹和 skillmoat 的状态。",
   "The guard applies your whole exec policy to its own shell. Answer requests with `skillmoat approvals resolve`.":

@@ -13,7 +13,7 @@ import type { SkillRoot } from "./roots.js";
 
 type Owner = keyof AgentHostDirs;
 
-export interface HostRoot extends SkillRoot {
+export interface AgentHostRoot extends SkillRoot {
   /** The name of the plugin that it belongs to. */
   plugin?: string;
 }
@@ -30,17 +30,17 @@ const OWNERS = Object.keys(PROJECT_FOLDERS) as Owner[];
 const MAX_SETTINGS_BYTES = 4 * 1024 * 1024;
 
 /** The workspace's, the user's, then those of installed plugins. They need not exist. */
-export function hostRoots(context: Context): HostRoot[] {
+export function agentHostRoots(context: Context): AgentHostRoot[] {
   const { workspaceDir, locations } = context;
   const personal = OWNERS.map(
-    (owner): HostRoot => ({
+    (owner): AgentHostRoot => ({
       dir: path.join(locations.agentHosts[owner], "skills"),
       source: `${owner}-personal`,
       links: "anywhere",
     }),
   );
   const project = OWNERS.map(
-    (owner): HostRoot => ({
+    (owner): AgentHostRoot => ({
       dir: path.join(workspaceDir, PROJECT_FOLDERS[owner], "skills"),
       source: `${owner}-project`,
       links: "trusted",
@@ -57,7 +57,7 @@ export function hostRoots(context: Context): HostRoot[] {
   ];
 }
 
-function pluginRoot(owner: Owner, plugin: string, folder: string): HostRoot {
+function pluginRoot(owner: Owner, plugin: string, folder: string): AgentHostRoot {
   return { dir: path.join(folder, "skills"), source: `${owner}-plugin`, links: "trusted", linksWithin: folder, plugin };
 }
 
@@ -85,13 +85,13 @@ function namesIn(folder: string): string[] {
   return names.filter((name) => !name.startsWith("."));
 }
 
-function claudePlugins({ locations, workspaceDir }: Context): HostRoot[] {
+function claudePlugins({ locations, workspaceDir }: Context): AgentHostRoot[] {
   const home = locations.agentHosts["claude-code"];
   const installed = Object.entries(mapIn(path.join(home, "plugins", "installed_plugins.json"), "plugins"));
   if (installed.length === 0) return [];
   const inProject = ["settings.json", "settings.local.json"].map((name) => path.join(workspaceDir, ".claude", name));
   const switches = [path.join(home, "settings.json"), ...inProject].map((file) => mapIn(file, "enabledPlugins"));
-  const roots: HostRoot[] = [];
+  const roots: AgentHostRoot[] = [];
   for (const [id, installs] of installed) {
     if (switches.findLast((each) => id in each)?.[id] === false) continue;
     for (const { installPath, projectPath } of [installs].flat().filter(isRecord)) {
@@ -104,9 +104,9 @@ function claudePlugins({ locations, workspaceDir }: Context): HostRoot[] {
 }
 
 /** Codex unpacks each into `plugins/cache/MARKETPLACE/NAME/VERSION`, and loads the latest. */
-function codexPlugins(home: string): HostRoot[] {
+function codexPlugins(home: string): AgentHostRoot[] {
   const cache = path.join(home, "plugins", "cache");
-  const roots: HostRoot[] = [];
+  const roots: AgentHostRoot[] = [];
   for (const marketplace of namesIn(cache)) {
     const config = textOf(path.join(home, "config.toml"));
     for (const name of namesIn(path.join(cache, marketplace))) {
@@ -120,7 +120,7 @@ function codexPlugins(home: string): HostRoot[] {
   return roots;
 }
 
-function geminiExtensions(home: string): HostRoot[] {
+function geminiExtensions(home: string): AgentHostRoot[] {
   const folder = path.join(home, "extensions");
   return namesIn(folder).map((name) => pluginRoot("gemini", name, path.join(folder, name)));
 }

@@ -3,9 +3,9 @@ import fs from "node:fs";
 import path from "node:path";
 import { resolveUserPath } from "../../core/base/paths.js";
 import type { Context } from "../../core/context/context.js";
-import { HOST_NAMES, type HostName, type Scope } from "./names.js";
+import { AGENT_HOST_NAMES, type AgentHostName, type Scope } from "./names.js";
 
-export interface HostTraits {
+export interface AgentHostInfo {
   title: string;
   /** The program that starts it. */
   command: string;
@@ -18,7 +18,7 @@ export interface HostTraits {
   maxResultBytes: number;
 }
 
-export const HOSTS: Record<HostName, HostTraits> = {
+export const AGENT_HOSTS: Record<AgentHostName, AgentHostInfo> = {
   "claude-code": {
     title: "Claude Code",
     command: "claude",
@@ -41,8 +41,8 @@ export const HOSTS: Record<HostName, HostTraits> = {
   opencode: { title: "OpenCode", command: "opencode", client: /^opencode/i, skillsRoute: "instructions", maxResultBytes: 30_000 },
 };
 
-export function hostOfClient(clientName: string | undefined): HostName | undefined {
-  return HOST_NAMES.find((name) => HOSTS[name].client.test(clientName ?? ""));
+export function agentHostOfClient(clientName: string | undefined): AgentHostName | undefined {
+  return AGENT_HOST_NAMES.find((name) => AGENT_HOSTS[name].client.test(clientName ?? ""));
 }
 
 /** The files that `connect` edits at one scope. Several may be the same file. */
@@ -52,7 +52,7 @@ export interface ConfigFiles {
   hooks: string;
 }
 
-export interface HostFiles {
+export interface AgentHostFiles {
   /** The folders that it writes to. Its settings are in the first. */
   stateDirs: string[];
   /** Its default scope comes first. */
@@ -66,11 +66,11 @@ export interface HostFiles {
 const allIn = (file: string): ConfigFiles => ({ servers: file, settings: file, hooks: file });
 
 /** A host's files, for the user and for the project in `projectDir`. */
-export function hostFiles(
-  { machine, locations }: Pick<Context, "host" | "locations">,
-  name: HostName,
+export function agentHostFiles(
+  { machine, locations }: Pick<Context, "machine" | "locations">,
+  name: AgentHostName,
   projectDir: string = machine.cwd,
-): HostFiles {
+): AgentHostFiles {
   const home = name === "openclaw" ? locations.openclaw.stateDir : locations.agentHosts[name];
   const inHome = (file: string): string => path.join(home, file);
   const inProject = (file: string): string => path.join(projectDir, file);

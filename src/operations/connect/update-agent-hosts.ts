@@ -1,17 +1,17 @@
 import fs from "node:fs";
 import { connectionsFile } from "../../agents/hosts/connections.js";
-import type { HostName } from "../../agents/hosts/names.js";
+import type { AgentHostName } from "../../agents/hosts/names.js";
 import { toSkillmoatError } from "../../core/base/errors.js";
 import { loadSettings } from "../../core/config/settings.js";
 import { type Context, contextWith } from "../../core/context/context.js";
 
 /** Tells connected hosts which of their skills are off, by the config as it is now. A host's broken file stops nothing else. */
-export async function updateHosts(context: Context, host?: HostName): Promise<void> {
+export async function updateAgentHosts(context: Context, agentHost?: AgentHostName): Promise<void> {
   if (!fs.existsSync(connectionsFile(context))) return;
   try {
     const { syncHiddenSkills } = await import("../../agents/hosts/set-up.js");
     const settings = await loadSettings(context.machine, context.locations);
-    await syncHiddenSkills(contextWith(context, { settings, config: settings.config, env: settings.env }), host);
+    await syncHiddenSkills(contextWith(context, { settings, config: settings.config, env: settings.env }), agentHost);
   } catch (thrown) {
     const { message, hint } = toSkillmoatError(thrown);
     context.interaction.notice(`warning: A connected host may still offer skills that are off. ${message} ${hint}`);
