@@ -20,7 +20,7 @@ export function countOf(files: readonly RunFile[], group: string): number {
   return files.filter((file) => groupOf(file) === group).length;
 }
 
-function placeOf(file: RunFile, roots: readonly string[]): JSX.Element {
+function pathsCell(file: RunFile, roots: readonly string[]): JSX.Element {
   const { op, source, target, state, reason } = file;
   if (state === "unknown" || reason === "source_missing") return <span class="faint">{t("Not known")}</span>;
   if (op === "trash" && state === "planned") return <span>{t("Skillmoat's trash")}</span>;
@@ -59,7 +59,10 @@ export function RunFiles({ files, roots, size = 50 }: { files: RunFile[]; roots:
               </span>
             ),
           ],
-          [isPlan ? "Goes to" : "Where it is now", (file) => (isPlan && file.state !== "planned" ? null : placeOf(file, roots))],
+          [
+            isPlan ? "Goes to" : "Where it is now",
+            (file) => (isPlan && file.state !== "planned" ? null : pathsCell(file, roots)),
+          ],
         ]}
       />
     </>

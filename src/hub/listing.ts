@@ -13,9 +13,9 @@ export interface PageRequest {
 
 export type Lister = (catalog: Catalog, request: PageRequest) => { items: Listed[]; nextCursor: string | null };
 
-type Place = [rank: number, slug: string];
+type SortKey = [rank: number, slug: string];
 
-type Order = { item: Listed; place: Place }[];
+type Order = { item: Listed; sortKey: SortKey }[];
 
 const byDownloads = ({ skill }: Listed): number => skill.downloads;
 
@@ -33,11 +33,11 @@ const RANKS: Record<string, (item: Listed) => number> = {
 
 const Cursor = v.tuple([v.string(), v.number(), v.string()]);
 
-function comparePlaces([rank, slug]: Place, [otherRank, otherSlug]: Place): number {
+function compareSortKeys([rank, slug]: SortKey, [otherRank, otherSlug]: SortKey): number {
   return otherRank - rank || Number(slug > otherSlug) - Number(slug < otherSlug);
 }
 
-function readCursor(cursor: string, sort: string): Place {
+function readCursor(cursor: string, sort: string): SortKey {
   const json = parseJson5(Buffer.from(cursor, "base64url").toString("utf8"));
   const parsed = v.safeParse(Cursor, "value" in json ? json.value : undefined);
   if (parsed.success && parsed.output[0] === sort) return [parsed.output[1], parsed.output[2]];
@@ -55,11 +55,13 @@ export function createLister(): Lister {
     const order =
       known.get(sort) ??
       catalog.listed
-        .map((item) => ({ item, place: [rankOf(item), item.skill.slug] as Place }))
-        .sort((a, b) => comparePlaces(a.place, b.place));
+        .map((item) => ({ item, place: [rankOf(item), item.skill.slug] as SortKey }))
+        .sort((a, b) => compareSortKeys(a.place, b.place));
     orders.set(catalog, known.set(sort, order));
     const after = cursor ? readCursor(cursor, sort) : undefined;
-    const rest = order.filter(({ item, place }) => (after === undefined || comparePlaces(place, after) > 0) && accepts(item));
+    const rest = order.filter(
+      ({ item, place: sortKey }) => (after === undefined || compareSortKeys(sortKey, after) > 0) && accepts(item),
+    );
     const last = rest.length > limit ? rest[limit - 1] : undefined;
     return {
       items: rest.slice(0, limit).map(({ item }) => item),

@@ -96,8 +96,8 @@ function describe(hub: Hub, submission: Submission, bundle: Bundle, unpacked: Bu
 function scanOrRefuse(bundle: Bundle): ScanResult {
   const scan = scanBundle(bundle);
   if (scan.verdict !== "critical") return scan;
-  const places = scan.findings.filter(({ severity }) => severity === "critical").slice(0, MAX_FINDINGS_TOLD);
-  const message = `Blocked: the scan is critical (${places.map(({ rule, file, line }) => `${rule} in ${file}:${line}`).join(", ")}).`;
+  const findings = scan.findings.filter(({ severity }) => severity === "critical").slice(0, MAX_FINDINGS_TOLD);
+  const message = `Blocked: the scan is critical (${findings.map(({ rule, file, line }) => `${rule} in ${file}:${line}`).join(", ")}).`;
   throw invalid("scan_critical", message, "Nothing was published.");
 }
 

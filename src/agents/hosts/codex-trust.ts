@@ -4,17 +4,17 @@ import { valueAt } from "../../core/config/key-path.js";
 import type { Connection } from "./connections.js";
 import { type Document, put } from "./document.js";
 import { isSame } from "./formats.js";
-import { hookPlace } from "./hook-parts.js";
+import { hookPosition } from "./hook-parts.js";
 
 const EVENT_KEYS = { PreToolUse: "pre_tool_use", SessionStart: "session_start" };
 
 /** For each of skillmoat's hooks: its group, and the keys under which Codex may keep the answer. */
 function ownHooks({ files }: Connection, hooks: Document): { event: string; group: unknown; keys: string[] }[] {
   return Object.entries(EVENT_KEYS).flatMap(([event, name]) => {
-    const place = hookPlace(hooks, event);
-    if (place === undefined) return [];
-    const keys = [files.hooks, realPathOf(files.hooks)].map((file) => `${file}:${name}:${place.group}:${place.handler}`);
-    return [{ event, group: valueAt(hooks, ["hooks", event, `${place.group}`]), keys }];
+    const position = hookPosition(hooks, event);
+    if (position === undefined) return [];
+    const keys = [files.hooks, realPathOf(files.hooks)].map((file) => `${file}:${name}:${position.group}:${position.handler}`);
+    return [{ event, group: valueAt(hooks, ["hooks", event, `${position.group}`]), keys }];
   });
 }
 

@@ -49,8 +49,8 @@ export function listAt(document: unknown, steps: readonly string[]): unknown[] {
 export function putItem(document: Document, steps: readonly string[], isOurs: (item: unknown) => boolean, item: unknown): void {
   const before = listAt(document, steps);
   const after = before.filter((each) => !isOurs(each));
-  const place = before.findIndex(isOurs);
-  if (item !== undefined) after.splice(place < 0 ? after.length : place, 0, item);
+  const position = before.findIndex(isOurs);
+  if (item !== undefined) after.splice(position < 0 ? after.length : position, 0, item);
   if (!isDeepStrictEqual(before, after)) put(document, steps, after.length > 0 ? after : undefined);
 }
 

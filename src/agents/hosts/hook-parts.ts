@@ -29,7 +29,7 @@ function isOurs(handler: unknown): boolean {
 }
 
 /** The place of skillmoat's hook for an event: its group's index, and its own within that. */
-export function hookPlace(document: Document, event: string): { group: number; handler: number } | undefined {
+export function hookPosition(document: Document, event: string): { group: number; handler: number } | undefined {
   for (const [group, each] of listAt(document, ["hooks", event]).entries()) {
     const handler = listAt(each, ["hooks"]).findIndex(isOurs);
     if (handler >= 0) return { group, handler };

@@ -1,7 +1,7 @@
 // What connected remote nodes add to the place where skills run.
 
 import type { Skill } from "../../skills/format/skill.js";
-import { placeSkill } from "../../skills/loading/load.js";
+import { locatedSkill } from "../../skills/loading/load.js";
 import type { Place } from "../../skills/loading/place.js";
 import { platformId } from "../../skills/loading/status.js";
 import type { RemoteNode } from "./connected-nodes.js";
@@ -39,7 +39,7 @@ function skillsOn(node: RemoteNode, taken: Set<string>): Skill[] {
     const baseDir = addressOf(node) + definition.name;
     // The key is never the node's to choose: it would select another skill's settings.
     const own = { ...definition, name, key: name, manifest: undefined, instructionsFile: "SKILL.md" };
-    const placed = placeSkill(own, { source: "remote-node", rank: WEAKEST_RANK, bundled: false, path: baseDir, baseDir });
+    const placed = locatedSkill(own, { source: "remote-node", rank: WEAKEST_RANK, bundled: false, path: baseDir, baseDir });
     return { ...placed, filePath: `${baseDir}/SKILL.md`, remoteText: text };
   });
 }

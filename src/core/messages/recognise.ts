@@ -71,8 +71,8 @@ export function recogniser(catalog: Catalog): (text: string) => MessageValue {
     const sentences = text.split(/(?<=\.) (?=[A-Z])/);
     const each = sentences.length > 1 ? sentences.map(recognise) : [];
     if (each.length > 0 && each.every((part) => typeof part === "object")) return joined(each, " ");
-    const [, place, fault] = /^(\S+\.(?:md|ya?ml)(?: line \d+)?): (.*)/is.exec(text) ?? [];
-    if (place && fault) return { code: "{0}: {1}", values: [recognise(place), recognise(fault)] };
+    const [, location, fault] = /^(\S+\.(?:md|ya?ml)(?: line \d+)?): (.*)/is.exec(text) ?? [];
+    if (location && fault) return { code: "{0}: {1}", values: [recognise(location), recognise(fault)] };
     const whole = byClauses(text) ?? byWording(text);
     if (whole !== undefined) return whole;
     if (each.length > 0) return joined(each, " ");

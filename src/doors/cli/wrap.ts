@@ -92,9 +92,9 @@ function wordsOf<Style>(pieces: readonly Piece<Style>[], room: number): Word<Sty
       const part = { text, style: piece.style };
       // A change of colour is no place to break.
       const goesOn = index === 0 && gap === "" && !piece.isCommand && !STARTS_WORD.test(text);
-      const place = index === firstWord ? "first" : "later";
+      const position = index === firstWord ? "first" : "later";
       if (goesOn && last !== undefined) last.pieces.push(part);
-      else words.push({ gap, pieces: [part], inCommand: isSplit ? place : undefined });
+      else words.push({ gap, pieces: [part], inCommand: isSplit ? position : undefined });
       gap = "";
     }
   }

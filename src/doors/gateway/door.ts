@@ -63,8 +63,7 @@ export function createDoor(store: Store, binding: Binding): Door {
   const certificate = binding.tls && new X509Certificate(binding.tls.cert);
 
   function isOwnName(name: string): boolean {
-    if (isLoopback(name) || name === binding.address.toLowerCase() || certificate?.checkHost(name) !== undefined)
-      return true;
+    if (isLoopback(name) || name === binding.address.toLowerCase() || certificate?.checkHost(name) !== undefined) return true;
     // An address can't be rebound, and a server that listens beyond loopback is reached by several.
     return !isLoopback(binding.address) && (isIP(name.replace(/^\[|\]$/g, "")) !== 0 || name === os.hostname().toLowerCase());
   }

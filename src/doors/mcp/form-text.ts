@@ -48,7 +48,7 @@ function listed(
   return lineOf(fitted(names.slice(0, count).join(", "), Math.max(room(count), MIN_NAME_WIDTH)), count);
 }
 
-function places(reader: Reader, folders: readonly string[], lineWith: (list: Message) => Message): Message {
+function locations(reader: Reader, folders: readonly string[], lineWith: (list: Message) => Message): Message {
   const names = folders.map((folder) => shortenHome(folder, reader.homeDir));
   return listed(reader, names, lineWith);
 }
@@ -62,7 +62,7 @@ function planLines(reader: Reader, { details }: ApprovalRequest<PlanDetails>): M
   const { skill, roots, steps, stepCount, stepCounts = null, runId, destructive } = details;
   const what = planSummary({ skill, roots: [], destructive: false }, stepCounts);
   const head = [destructive ? msg`Destructive: ${what}` : msg`Approve: ${what}`];
-  if (roots.length > 0) head.push(places(reader, roots, (list) => msg`Folder: ${list}`));
+  if (roots.length > 0) head.push(locations(reader, roots, (list) => msg`Folder: ${list}`));
   if (stepCount === null) return head;
   const relative = relativeTo(reader, roots);
   const shown = steps.slice(0, STEPS_SHOWN).map(({ op, source, target }) => {
@@ -80,7 +80,7 @@ function draftLines(reader: Reader, { details: { review, runId } }: ApprovalRequ
   const gravestFirst = own.toSorted((a, b) => GRAVITY.indexOf(a.change) - GRAVITY.indexOf(b.change));
   const names = gravestFirst.map((each) => `${relative(each.path)} (${translate(each.change, reader.catalog)})`);
   const warned = review.warnings.map((each) => relative(each.path));
-  const lines = [places(reader, review.folders, (list) => msg`Apply a draft (${summaryMessage(review)}) to ${list}`)];
+  const lines = [locations(reader, review.folders, (list) => msg`Apply a draft (${summaryMessage(review)}) to ${list}`)];
   if (names.length > 0) lines.push(listed(reader, names, (list) => list, total - (review.changes.length - own.length)));
   if (warned.length > 0) lines.push(listed(reader, warned, (list) => msg`Will later run outside the sandbox: ${list}`));
   return [...lines, msg`It can be undone. All of it: skillmoat runs diff ${runId}`];
@@ -88,21 +88,21 @@ function draftLines(reader: Reader, { details: { review, runId } }: ApprovalRequ
 
 function commandLines(reader: Reader, { id, summary, details }: ApprovalRequest<CommandDetails>): Message[] {
   const { where, cwd, variables } = details;
-  const place = where === "host" ? msg`Run on this machine, outside the sandbox` : msg`Run in the sandbox`;
+  const location = where === "host" ? msg`Run on this machine, outside the sandbox` : msg`Run in the sandbox`;
   const isCut = stringWidth(summary) > WIDTH;
   return [
-    variables.length > 0 ? listed(reader, variables, (list) => msg`${place}, and give it ${list}`) : place,
+    variables.length > 0 ? listed(reader, variables, (list) => msg`${location}, and give it ${list}`) : location,
     msg`${summary}`,
     isCut
       ? msg`It is long. Read all of it: skillmoat approvals show ${id}`
-      : places(reader, [cwd], (list) => msg`Folder: ${list}`),
+      : locations(reader, [cwd], (list) => msg`Folder: ${list}`),
   ];
 }
 
 function pathLines(reader: Reader, { details }: ApprovalRequest<PathDetails | FolderDetails>): Message[] {
   return [
     "skill" in details ? msg`Let ${details.skill} read:` : msg`Let the agent's commands read:`,
-    places(reader, details.paths, (list) => list),
+    locations(reader, details.paths, (list) => list),
     msg`A change there needs an approval of its own.`,
   ];
 }

@@ -50,12 +50,12 @@ function compiledSection(context: Context): CompiledSection {
   if (compiled === undefined) {
     const document = readDocument(context, text);
     const section = sectionFor(document, context.agentId);
-    const place = { homeDir: realPathOf(context.machine.homeDir), platform: context.machine.platform };
+    const system = { homeDir: realPathOf(context.machine.homeDir), platform: context.machine.platform };
     compiled = {
       section,
       document,
-      allowlist: compileRules(section.allowlist ?? [], place),
-      denylist: compileRules(section.denylist ?? [], place),
+      allowlist: compileRules(section.allowlist ?? [], system),
+      denylist: compileRules(section.denylist ?? [], system),
     };
     cache.byAgent.set(context.agentId, compiled);
   }

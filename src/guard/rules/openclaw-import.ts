@@ -21,12 +21,14 @@ export function readOpenClawDocument(
   named: string | undefined,
 ): { source: string; document: ApprovalsDocument } {
   const { stateDir } = context.locations.openclaw;
-  const places = named ? [named] : [path.join(stateDir, "state", "openclaw.sqlite"), path.join(stateDir, "exec-approvals.json")];
-  for (const source of places.filter((file) => fs.existsSync(file))) {
+  const locations = named
+    ? [named]
+    : [path.join(stateDir, "state", "openclaw.sqlite"), path.join(stateDir, "exec-approvals.json")];
+  for (const source of locations.filter((file) => fs.existsSync(file))) {
     const text = textIn(source);
     if (text !== undefined) return { source, document: checkedDocument(parseDocumentText(text, source), source) };
   }
-  throw invalid("nothing_to_import", msg`There are no approvals in ${places.join(" or ")}.`, "Name the document with --file.");
+  throw invalid("nothing_to_import", msg`There are no approvals in ${locations.join(" or ")}.`, "Name the document with --file.");
 }
 
 /** Rules add up, and a setting that was made here already stays. */

@@ -97,18 +97,18 @@ function occurrences(text: string, forms: readonly string[]): Span[] {
 }
 
 /** For each character that is not spacing, its place in the text. */
-function placesOf(text: string): Uint32Array {
-  const places = new Uint32Array(text.length);
+function nonSpaceOffsets(text: string): Uint32Array {
+  const offsets = new Uint32Array(text.length);
   let count = 0;
-  for (let at = 0; at < text.length; at++) if (!" \t\r\n".includes(text.charAt(at))) places[count++] = at;
-  return places;
+  for (let at = 0; at < text.length; at++) if (!" \t\r\n".includes(text.charAt(at))) offsets[count++] = at;
+  return offsets;
 }
 
 function spansIn(text: string, { exact, folded }: Forms): Span[] {
   if (exact.length === 0) return [];
   const found = occurrences(text.replace(SPACING, ""), folded);
-  const places = found.length > 0 ? placesOf(text) : [];
-  return [...occurrences(text, exact), ...found.map(([start, end]): Span => [places[start] ?? 0, (places[end - 1] ?? 0) + 1])];
+  const offsets = found.length > 0 ? nonSpaceOffsets(text) : [];
+  return [...occurrences(text, exact), ...found.map(([start, end]): Span => [offsets[start] ?? 0, (offsets[end - 1] ?? 0) + 1])];
 }
 
 /** Where the longest ending of `text` starts that more text could turn into one of the forms. */
@@ -130,7 +130,7 @@ function unfinishedFrom(text: string, { exact, folded }: Forms): { keepFrom: num
   const tail = text.slice(start);
   const unspaced = tail.replace(SPACING, "");
   const at = prefixFrom(unspaced, folded);
-  const foldedFrom = at < unspaced.length ? start + (placesOf(tail)[at] ?? 0) : text.length;
+  const foldedFrom = at < unspaced.length ? start + (nonSpaceOffsets(tail)[at] ?? 0) : text.length;
   const exactFrom = prefixFrom(text, exact);
   const isHeld = unspaced.length - at >= MIN_HELD_LENGTH || !/\s$/.test(text);
   return { keepFrom: Math.min(exactFrom, foldedFrom), holdFrom: isHeld ? Math.min(exactFrom, foldedFrom) : exactFrom };

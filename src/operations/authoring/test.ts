@@ -3,7 +3,7 @@ import type { Context } from "../../core/context/context.js";
 import { isPathField } from "../../skills/format/fields.js";
 import { isTyped, type Skill, type TypedSkill } from "../../skills/format/skill.js";
 import { skillStatuses } from "../../skills/loading/find.js";
-import { placeSkill } from "../../skills/loading/load.js";
+import { locatedSkill } from "../../skills/loading/load.js";
 import { readSkillFolder } from "../../skills/loading/read-folder.js";
 import { type CaseResult, isOtherTest, readCaseFiles, type TestCase } from "../../supply/authoring/cases.js";
 import { namedFolder } from "../../supply/authoring/named-folder.js";
@@ -17,7 +17,7 @@ import type { skillsTest } from "./operations.js";
 function unloadedSkill(folder: string): Skill {
   const { definition, diagnostics } = readSkillFolder(folder);
   if (definition)
-    return placeSkill(definition, { source: "openclaw-extra", rank: Infinity, bundled: false, path: folder, baseDir: folder });
+    return locatedSkill(definition, { source: "openclaw-extra", rank: Infinity, bundled: false, path: folder, baseDir: folder });
   const fault = diagnostics.find(({ severity }) => severity === "error");
   throw invalid("skill_unreadable", `${folder} does not load. ${fault?.message}`, fault?.hint ?? "");
 }

@@ -24,8 +24,8 @@ async function agrees({ interaction }: Context, folder: string): Promise<boolean
 
 async function offerDownloads(context: Context, input: InputOf<typeof connect>): Promise<ResultOf<typeof connect>["downloads"]> {
   const folder = path.join(context.machine.homeDir, "Downloads");
-  const allowed = (context.config.skills?.entries?.[ARCHIVER]?.paths ?? []).some((place) =>
-    isInside(realPathOf(place), realPathOf(folder)),
+  const allowed = (context.config.skills?.entries?.[ARCHIVER]?.paths ?? []).some((location) =>
+    isInside(realPathOf(location), realPathOf(folder)),
   );
   if (allowed || input.remove || input.dryRun || !(input.allowDownloads ?? (await agrees(context, folder))))
     return { path: folder, allowed };

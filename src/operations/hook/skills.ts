@@ -9,7 +9,7 @@ import { readTextIfPresent } from "../../core/base/read-file.js";
 import type { Context } from "../../core/context/context.js";
 import { DEFAULT_MAX_FILE_BYTES, type Skill, withoutPlugin } from "../../skills/format/skill.js";
 import { skillNamed } from "../../skills/loading/find.js";
-import { loadSkills, placeSkill } from "../../skills/loading/load.js";
+import { loadSkills, locatedSkill } from "../../skills/loading/load.js";
 import { obstaclesOf } from "../../skills/loading/obstacles.js";
 import { machinePlace } from "../../skills/loading/place.js";
 import { readSkillFolder } from "../../skills/loading/read-folder.js";
@@ -42,7 +42,7 @@ function skillIn(folder: string): Skill | undefined {
   const options = { names, folderName: path.basename(folder), maxFileBytes: DEFAULT_MAX_FILE_BYTES, allowHardLinks: true };
   const { definition } = readSkillFolder(baseDir, options);
   return (
-    definition && placeSkill(definition, { source: "openclaw-extra", rank: Infinity, bundled: false, path: folder, baseDir })
+    definition && locatedSkill(definition, { source: "openclaw-extra", rank: Infinity, bundled: false, path: folder, baseDir })
   );
 }
 

@@ -12,8 +12,8 @@ import {
   hashOfFolder,
   type PastChange,
   pastChanges,
-  placeOf,
   recoverChanges,
+  withRealParent,
 } from "../../supply/install/change-skill.js";
 import { findInstalled, notInstalled, skillFolder, workDirsOf } from "../../supply/install/installed.js";
 import { refuseCritical, revokeGrantsOf } from "../../supply/install/land-skill.js";
@@ -49,10 +49,12 @@ export async function revertibleChange(
   global: boolean | undefined,
 ): Promise<PastChange | undefined> {
   const { folder } = await findInstalled(context, name, global);
-  const places = folder === undefined ? [] : [placeOf(folder), realPathOf(folder)];
+  const locations = folder === undefined ? [] : [withRealParent(folder), realPathOf(folder)];
   const roots = workDirsOf(context, global).map((workDir) => realPathOf(skillFolder(workDir, "")));
   const removed = pastChanges(context, "name", name).filter((change) => roots.some((root) => change.folder.startsWith(root)));
-  const [last] = [...places.flatMap((place) => pastChanges(context, "folder", place)), ...removed].sort((a, b) => b.at - a.at);
+  const [last] = [...locations.flatMap((location) => pastChanges(context, "folder", location)), ...removed].sort(
+    (a, b) => b.at - a.at,
+  );
   const keptNothing = last?.keptFolder === undefined && /^(?:install|sync|update|uninstall)$/.test(last?.reason ?? "");
   return keptNothing ? undefined : last;
 }

@@ -4,7 +4,7 @@ import { msg } from "../../core/base/message.js";
 import type { Context } from "../../core/context/context.js";
 import { contentHash } from "../../skills/scan/bundle.js";
 import { readFolderIfPresent } from "../../supply/bundle/read-folder.js";
-import { pastChanges, placeOf, recoverChanges } from "../../supply/install/change-skill.js";
+import { pastChanges, recoverChanges, withRealParent } from "../../supply/install/change-skill.js";
 import {
   findInstalled,
   type Installed,
@@ -67,7 +67,7 @@ async function syncOne(
   const integrity = integrityOf({ entry }, current);
   if (integrity.status === "intact") return { name: key, path: folder, status: "unchanged", version, hash };
   // A lockfile that came with a pull names a newer version than the one that this machine installed. That is no edit.
-  const installedHere = pastChanges(context, "folder", placeOf(folder))[0]?.lockAfter?.entry ?? entry;
+  const installedHere = pastChanges(context, "folder", withRealParent(folder))[0]?.lockAfter?.entry ?? entry;
   const byPeer = installedIn(workDir).find((each) => each.key === key && each.entry === undefined);
   const known = byPeer ?? { key, workDir, folder, source, version, entry: installedHere, pinned: false };
   if (integrityOf(known, current).status === "modified" && !input.force && !input.dryRun)

@@ -56,15 +56,15 @@ export async function consentToPaths(context: Context, skill: TypedSkill, inputs
     throw refusal("protected_path", msg`${root} belongs to ${what}, which no skill may see.`, "Name a folder of your own files.");
   }
   if (context.principal.kind === "operator") return undefined;
-  const outside = (paths: string[], places: string[]): string[] =>
-    paths.filter((path) => !places.some((place) => isInside(place, path)));
+  const outside = (paths: string[], locations: string[]): string[] =>
+    paths.filter((path) => !locations.some((location) => isInside(location, path)));
   const beyond = outside(inputs.roots, [realPathOf(context.workspaceDir), skill.baseDir]);
   const granted = [...(skillEntry(context, skill).paths ?? []).map(realPathOf), ...inputs.configuredRoots];
   const paths = beyond.length > 0 && granted.length > 0 && (await isTrusted(context, skill)) ? outside(beyond, granted) : beyond;
   const spared = beyond.filter((path) => !paths.includes(path));
-  for (const place of skillEntry(context, skill).paths ?? []) {
-    const isUsed = spared.some((path) => isInside(realPathOf(place), path));
-    if (isUsed) notePermissionUse(context, permissionId("skill path", skill.key, place));
+  for (const location of skillEntry(context, skill).paths ?? []) {
+    const isUsed = spared.some((path) => isInside(realPathOf(location), path));
+    if (isUsed) notePermissionUse(context, permissionId("skill path", skill.key, location));
   }
   if (paths.length === 0 || hasOpenPlan(context, skill, inputs.roots)) return undefined;
   const details: PathDetails = { skill: skill.name, key: skill.key, baseDir: skill.baseDir, paths };

@@ -125,9 +125,9 @@ function defaultEntry(name: string, files: readonly OwnFile[]): string {
     !/^(\.|__init__\.py$)/.test(path.basename(file)) &&
     (executable || Object.hasOwn(INTERPRETERS, path.extname(file).toLowerCase()));
   const sources = files.filter(isSource).map((file) => file.path);
-  const places = [/^src\/main(\.[^./]+)?$/, /^main(\.[^./]+)?$/, /^src\/[^/]+$/];
+  const patterns = [/^src\/main(\.[^./]+)?$/, /^main(\.[^./]+)?$/, /^src\/[^/]+$/];
   const [only, ...others] =
-    places.map((place) => sources.filter((file) => place.test(file))).find((found) => found.length > 0) ?? [];
+    patterns.map((pattern) => sources.filter((file) => pattern.test(file))).find((found) => found.length > 0) ?? [];
   if (only !== undefined && others.length === 0) return only;
   const found =
     only === undefined

@@ -16,10 +16,14 @@ export type Metadata = Pick<SkillDefinition, "gates" | "primaryEnv" | "emoji" | 
 };
 
 export function misplacedGate(key: string): Diagnostic {
-  const place = REQUIREMENT_KEYS.some((name) => name === key.split(".").at(-1))
+  const expectedParent = REQUIREMENT_KEYS.some((name) => name === key.split(".").at(-1))
     ? "metadata.openclaw.requires"
     : "metadata.openclaw";
-  return warningOf("misplaced_gate", `${key} is not where gates are read, so it is not checked.`, `Move it under ${place}.`);
+  return warningOf(
+    "misplaced_gate",
+    `${key} is not where gates are read, so it is not checked.`,
+    `Move it under ${expectedParent}.`,
+  );
 }
 
 /** JSON given as text is read like JSON given in place. */

@@ -123,7 +123,7 @@ async function loadRoot(
     if (definition === undefined) continue;
     const { path: found, realPath: baseDir, cached, unread } = candidate;
     skills.push(
-      placeSkill(definition, { source: root.source, rank, bundled, path: found, baseDir, stamp: (cached ?? unread)?.stamp }),
+      locatedSkill(definition, { source: root.source, rank, bundled, path: found, baseDir, stamp: (cached ?? unread)?.stamp }),
     );
   }
   cache.replace(keep);
@@ -136,7 +136,7 @@ function pastLimit(limit: number): SkillReading {
 }
 
 /** A definition at its place on disk. Fields are named one by one: spreading objects of many shapes is several times slower. */
-export function placeSkill(
+export function locatedSkill(
   definition: SkillDefinition,
   at: Pick<Skill, "source" | "rank" | "bundled" | "path" | "baseDir" | "stamp">,
 ): Skill {

@@ -1,4 +1,4 @@
-import { type LintFinding, type LintSubject, placeOfKey, warning } from "./lint-finding.js";
+import { type LintFinding, type LintSubject, locationOfKey, warning } from "./lint-finding.js";
 import type { Neighbour } from "./overlap.js";
 
 const SAYS_WHEN =
@@ -19,8 +19,8 @@ export function lintDescription(
 ): LintFinding[] {
   const { description } = definition;
   const manifest = texts.find(({ path }) => path === definition.manifestFile);
-  const holder = placeOfKey(main, "description").line > 1 || manifest === undefined ? main : manifest;
-  const at = placeOfKey(holder, "description");
+  const holder = locationOfKey(main, "description").line > 1 || manifest === undefined ? main : manifest;
+  const at = locationOfKey(holder, "description");
   const findings: LintFinding[] = [];
   if (wordCount(description) < MIN_WORDS) {
     const fix = "Say what it does and to what, what it doesn't do, and when to use it, in the words that a user would ask with.";

@@ -31,7 +31,7 @@ export function warning(rule: string, at: { file: string; line: number }, messag
 }
 
 /** Where a key is first written in a file, or its first line. */
-export function placeOfKey({ path, lines }: TextFile, key: string): { file: string; line: number } {
+export function locationOfKey({ path, lines }: TextFile, key: string): { file: string; line: number } {
   const wanted = key.toLowerCase();
   const isKeyLine = (line: string): boolean =>
     line

@@ -2,7 +2,7 @@ import { SkillmoatError } from "../../core/base/errors.js";
 import { entryWords } from "../../runs/typed/entry.js";
 import { isPathField } from "../../skills/format/fields.js";
 import { isCaseFile, isOtherTest } from "./cases.js";
-import { type LintFinding, type LintSubject, placeOfKey, warning } from "./lint-finding.js";
+import { type LintFinding, type LintSubject, locationOfKey, warning } from "./lint-finding.js";
 
 const CHANGES_FILES =
   /\b(?:shutil\.(?:move|copy\w*|rmtree)|os\.(?:rename|replace|remove|unlink|makedirs|mkdir|rmdir)|(?:rename|unlink|rm|writeFile|appendFile|copyFile|mkdir)(?:Sync)?|write_text|write_bytes)\(|\bopen\([^)\n]{0,200}["'][wax]b?\+?["']|^\s*(?:mv|rm|cp) /m;
@@ -22,7 +22,7 @@ export function lintManifest({ definition, bundle, texts }: LintSubject): LintFi
     if (script !== undefined) entryWords(definition.name, { ...manifest, entry: [script] }, files);
   } catch (error) {
     if (!(error instanceof SkillmoatError)) throw error;
-    findings.push({ ...warning("missing-file", placeOfKey(file, "entry"), error.message, error.hint), severity: "error" });
+    findings.push({ ...warning("missing-file", locationOfKey(file, "entry"), error.message, error.hint), severity: "error" });
   }
   const paths = bundle.files.map(({ path }) => path);
   const otherTest = paths.find(isOtherTest);
@@ -39,7 +39,7 @@ export function lintManifest({ definition, bundle, texts }: LintSubject): LintFi
     findings.push(
       warning(
         "no-preview",
-        placeOfKey(file, preview ? "preview_only" : "inputs"),
+        locationOfKey(file, preview ? "preview_only" : "inputs"),
         "The skill changes files, but has no preview that is on by default.",
         fix,
       ),

@@ -1,7 +1,7 @@
 // The Agent Skills specification, for skills that other tools must accept too.
 import { isRecord } from "../../core/base/records.js";
 import { readHeaderMap } from "../../skills/format/instructions.js";
-import { type LintFinding, type LintSubject, placeOfKey } from "./lint-finding.js";
+import { type LintFinding, type LintSubject, locationOfKey } from "./lint-finding.js";
 
 const KEYS = ["name", "description", "license", "compatibility", "metadata", "allowed-tools"];
 const ADVISED_LINES = 500;
@@ -12,7 +12,7 @@ const hasLength = (value: unknown, most: number): boolean =>
 export function lintSpecification({ definition, folderName, main }: LintSubject): LintFinding[] {
   const findings: LintFinding[] = [];
   const add = (rule: string, key: string, message: string, fix: string, severity: LintFinding["severity"] = "error"): void =>
-    void findings.push({ rule: `spec-${rule}`, severity, ...placeOfKey(main, key), message, fix });
+    void findings.push({ rule: `spec-${rule}`, severity, ...locationOfKey(main, key), message, fix });
   if (main.path !== "SKILL.md")
     add("file", "", "The specification requires a file named exactly SKILL.md.", "Add it, or rename it.");
   if (definition.instructionsFile === undefined) return findings;

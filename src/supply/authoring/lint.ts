@@ -6,7 +6,7 @@ import { textOf } from "../../skills/scan/scan.js";
 import { readDefinition } from "../install/describe-skill.js";
 import { lintDeclarations } from "./lint-declarations.js";
 import { lintDescription } from "./lint-description.js";
-import { type LintFinding, placeOfKey, type TextFile, warning } from "./lint-finding.js";
+import { type LintFinding, locationOfKey, type TextFile, warning } from "./lint-finding.js";
 import { lintManifest } from "./lint-manifest.js";
 import { lintPaths } from "./lint-paths.js";
 import { lintSpecification } from "./lint-specification.js";
@@ -31,7 +31,7 @@ function fromDiagnostic(
   const text = texts.find(({ path }) => path === file) ?? main;
   const bare = file === undefined ? message : message.replace(/^.*?: /, "");
   const key = /description/.test(code) ? "description" : (bare.split(" ")[0]?.split(".").at(-1) ?? "");
-  const at = line === undefined ? placeOfKey(text, key) : { file: text.path, line };
+  const at = line === undefined ? locationOfKey(text, key) : { file: text.path, line };
   return { ...warning(code.replaceAll("_", "-"), at, bare, hint), severity: code === "unreadable_gates" ? "error" : severity };
 }
 
@@ -42,7 +42,12 @@ function misspeltKeys(main: TextFile, reported: LintFinding[]): LintFinding[] {
     const meant = closestName(key, [...HEADER_KEYS, "license", "compatibility", "allowed-tools"]);
     const isSlip = meant !== undefined && meant.replaceAll("_", "-") !== key.toLowerCase().replaceAll("_", "-") && key.length > 4;
     if (!isSlip || reported.some(({ message }) => message.startsWith(`${key} `))) return [];
-    return warning("unknown-key", placeOfKey(main, key), `${key} is not a key, so it does nothing.`, `Did you mean "${meant}"?`);
+    return warning(
+      "unknown-key",
+      locationOfKey(main, key),
+      `${key} is not a key, so it does nothing.`,
+      `Did you mean "${meant}"?`,
+    );
   });
 }
 

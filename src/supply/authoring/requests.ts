@@ -13,12 +13,12 @@ export function checkRequests(skill: Skill, others: readonly Skill[], lists: rea
 
   function check(query: string, shouldFind: boolean, top: number): CaseResult {
     const names = rank(query, Math.max(top, RANKS_SEARCHED)).map(({ item }) => item.name);
-    const place = names.includes(skill.name) ? names.indexOf(skill.name) + 1 : null;
-    const beatenBy = names.slice(0, Math.min(RIVALS_SHOWN, (place ?? Infinity) - 1));
-    const ok = (place !== null && place <= top) === shouldFind;
+    const rank = names.includes(skill.name) ? names.indexOf(skill.name) + 1 : null;
+    const beatenBy = names.slice(0, Math.min(RIVALS_SHOWN, (rank ?? Infinity) - 1));
+    const ok = (rank !== null && rank <= top) === shouldFind;
     const lost = `${beatenBy.length > 0 ? `beaten by ${beatenBy.join(", ")}` : "nothing matches"}; put the request's words in the description`;
     const failure = shouldFind ? lost : "it is found; take the request's words out of the description";
-    return { name: `${shouldFind ? "finds" : "misses"}: ${query}`, ok, failures: ok ? [] : [failure], rank: place, beatenBy };
+    return { name: `${shouldFind ? "finds" : "misses"}: ${query}`, ok, failures: ok ? [] : [failure], rank, beatenBy };
   }
 
   return lists.flatMap(({ finds, misses, top }) => [

@@ -6,7 +6,7 @@ import { type Bundle, leavesBundle } from "../../skills/scan/bundle.js";
 import { safeRelativePath } from "./read-archive.js";
 
 /** Makes the folders on the way to a path, and refuses one that would lead through a link. */
-function placeFor(folder: string, relative: string): string {
+function prepareTarget(folder: string, relative: string): string {
   const parts = relative.split("/");
   const isPlain = relative !== "" && safeRelativePath(relative) === relative;
   const throughLink = (_part: string, depth: number): boolean =>
@@ -23,12 +23,12 @@ function placeFor(folder: string, relative: string): string {
 export function writeFolder(folder: string, bundle: Bundle): void {
   fs.mkdirSync(folder, { recursive: true });
   for (const { path: relative, bytes, executable } of bundle.files) {
-    const file = placeFor(folder, relative);
+    const file = prepareTarget(folder, relative);
     fs.rmSync(file, { force: true });
     fs.writeFileSync(file, bytes, { flag: "wx", mode: executable ? 0o755 : 0o644, flush: true });
   }
   for (const link of (bundle.links ?? []).filter((each) => !leavesBundle(each, bundle))) {
-    fs.symlinkSync(link.target, placeFor(folder, link.path));
+    fs.symlinkSync(link.target, prepareTarget(folder, link.path));
   }
 }
 

@@ -94,10 +94,10 @@ export async function resolveNode(bench: Workbench, node: Node, specs: string[],
     );
   };
   const packages = new Map<string, PlannedPackage>();
-  for (const [place, { name = place.replace(/.*node_modules\//, ""), version = "", ...entry }] of Object.entries(tree)) {
+  for (const [location, { name = location.replace(/.*node_modules\//, ""), version = "", ...entry }] of Object.entries(tree)) {
     const isForeign =
       entry.optional && !(admits(entry.os, node.os) && admits(entry.cpu, node.cpu) && admits(entry.libc, node.libc));
-    if (place === "" || isForeign) continue;
+    if (location === "" || isForeign) continue;
     packages.set(`${name}@${version}`, { manager: "npm", name, version, role: entry.hasInstallScript ? "build" : undefined });
   }
   return { version: node.version, prefix: node.prefix, tree, packages: [...packages.values()] };

@@ -95,7 +95,7 @@ export function removeEnvironments(context: Context, baseDir: string): void {
 }
 
 /** A workspace's skills are locked in its lockfile, and all others in the state folder's. `skillPath` is the folder as found. */
-export function lockPlaceOf(
+export function lockLocationOf(
   { workspaceDir, agentWorkspaceDir, locations }: Context,
   skillPath: string,
 ): { file: string; key: string } {
@@ -106,12 +106,12 @@ export function lockPlaceOf(
 }
 
 export function readLock(context: Context, skillPath: string): LockedEnvironment | undefined {
-  const { file, key } = lockPlaceOf(context, skillPath);
+  const { file, key } = lockLocationOf(context, skillPath);
   return readLockedEnvironments(file)[key];
 }
 
 export function writeLock(context: Context, skillPath: string, locked: LockedEnvironment | null): void {
-  const { file, key } = lockPlaceOf(context, skillPath);
+  const { file, key } = lockLocationOf(context, skillPath);
   if (locked === null && readLock(context, skillPath) === undefined) return;
   // The transaction keeps two set-ups from writing over each other's entry.
   context.store.transaction(() => writeLockedEnvironment(file, key, locked));

@@ -76,7 +76,7 @@ function workFolders({ id, folder }: Row): { work: string; draft: string; old: s
 }
 
 /** A folder's path with links resolved in all but its own name. */
-export function placeOf(folder: string): string {
+export function withRealParent(folder: string): string {
   return path.join(realPathOf(path.dirname(folder)), path.basename(folder));
 }
 
@@ -165,7 +165,7 @@ function lockAsItIs(lock: LockChange, folder: string): LockChange {
  */
 export async function changeSkill(context: Context, change: SkillChange): Promise<void> {
   const { name, base, bundle, reason, lock } = change;
-  const folder = placeOf(change.folder);
+  const folder = withRealParent(change.folder);
   const earlier = (await recoverChanges(context)).find((unfinished) => unfinished.folder === folder);
   if (earlier !== undefined) throw earlier.error;
   const { store } = context;

@@ -7,7 +7,7 @@ import { type Bundle, contentHash as hashOfBundle, isInstallerRecord } from "../
 import { bundleBelow, MAX_ARCHIVE_BYTES, readArchive } from "../bundle/read-archive.js";
 import {
   downloadSkill,
-  type GitHubPlace,
+  type GitHubLocation,
   installPlan,
   parseSkillRef,
   parseSkillsShRef,
@@ -49,7 +49,7 @@ export function differencesFrom(listed: { path: string; sha256: string }[], bund
 async function fromGitHub(
   context: Context,
   registry: Registry,
-  { repo, commit, path, contentHash }: GitHubPlace,
+  { repo, commit, path, contentHash }: GitHubLocation,
 ): Promise<Bundle> {
   const url = `${(context.env.CLAWHUB_GITHUB_CODELOAD_BASE_URL || CODELOAD).replace(/\/+$/, "")}/${repo}/zip/${commit}`;
   const response = await httpRequest({ url, maxBytes: MAX_ARCHIVE_BYTES, onRetry: registry.onRetry, signal: registry.signal });

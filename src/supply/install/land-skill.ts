@@ -60,7 +60,7 @@ export function localEditsError(folder: string, { status, added, removed, change
   return refusal("local_edits", message, "Add --force to replace it. `skillmoat skills rollback` then brings your version back.");
 }
 
-function placeOfSource(source: Origin): string {
+function sourceIdentity(source: Origin): string {
   return source.kind === "registry"
     ? `${source.registry} ${source.slug}`
     : originText(source.kind === "git" ? { ...source, ref: undefined } : source);
@@ -69,7 +69,7 @@ function placeOfSource(source: Origin): string {
 export function isSameSource(known: Origin, next: Origin): boolean {
   const changesOwner =
     known.kind === "registry" && next.kind === "registry" && known.owner !== undefined && known.owner !== next.owner;
-  return placeOfSource(known) === placeOfSource(next) && !changesOwner;
+  return sourceIdentity(known) === sourceIdentity(next) && !changesOwner;
 }
 
 /** A grant belongs to the skill that it was given to, not to whatever takes its folder next. */

@@ -155,8 +155,8 @@ function writeWhole(file: string, { environments, ...rest }: Lockfile): void {
 
 export function originText(origin: Origin): string {
   if (origin.kind === "registry") return `${origin.owner ? `@${origin.owner}/` : ""}${origin.slug} on ${origin.registry}`;
-  const place = origin.kind === "git" ? `git:${origin.url}${origin.ref ? `#${origin.ref}` : ""}` : origin.location;
-  return origin.subfolder === "" ? place : `${place} (${origin.subfolder})`;
+  const location = origin.kind === "git" ? `git:${origin.url}${origin.ref ? `#${origin.ref}` : ""}` : origin.location;
+  return origin.subfolder === "" ? location : `${location} (${origin.subfolder})`;
 }
 
 /** A source as people name it, such as `anthropics/skills`. Only GitHub's host is left out. */

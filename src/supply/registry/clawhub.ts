@@ -156,20 +156,20 @@ export async function versionRecord(registry: Registry, ref: SkillRef & { versio
   };
 }
 
-const GitHubPlace = v.object({
+const GitHubLocation = v.object({
   repo: v.pipe(v.string(), v.regex(/^[\w-][\w.-]*\/[\w.-]+$/)),
   commit: v.pipe(v.string(), v.regex(/^[\da-f]{40}$/)),
   path: v.string(),
   contentHash: v.string(),
 });
-export type GitHubPlace = v.InferOutput<typeof GitHubPlace>;
+export type GitHubLocation = v.InferOutput<typeof GitHubLocation>;
 
 /** What to install for a skill that has no latest version: a skill served from GitHub has none. */
 export async function installPlan(
   registry: Registry,
   ref: SkillRef,
-): Promise<{ archive: { version: string } } | { github: GitHubPlace }> {
-  const Plan = v.union([v.object({ archive: v.object({ version: v.string() }) }), v.object({ github: GitHubPlace })]);
+): Promise<{ archive: { version: string } } | { github: GitHubLocation }> {
+  const Plan = v.union([v.object({ archive: v.object({ version: v.string() }) }), v.object({ github: GitHubLocation })]);
   return parseAnswer(registry, await requestSkill(registry, ref, "/install"), refText(ref), Plan);
 }
 
@@ -177,13 +177,16 @@ export async function installPlan(
 export async function skillsShPlan(
   registry: Registry,
   slug: string,
-): Promise<{ canonicalRef: string } | { github: GitHubPlace }> {
-  const Plan = v.union([v.object({ canonicalRef: v.pipe(v.string(), v.regex(REFERENCE)) }), v.object({ github: GitHubPlace })]);
+): Promise<{ canonicalRef: string } | { github: GitHubLocation }> {
+  const Plan = v.union([
+    v.object({ canonicalRef: v.pipe(v.string(), v.regex(REFERENCE)) }),
+    v.object({ github: GitHubLocation }),
+  ]);
   return parseAnswer(registry, await requestRegistry(registry, `/${slug.replace(":", "/")}/install`), slug, Plan);
 }
 
 /** A version's zip, or the place on GitHub that holds it. */
-export async function downloadSkill(registry: Registry, ref: SkillRef, maxBytes: number): Promise<Buffer | GitHubPlace> {
+export async function downloadSkill(registry: Registry, ref: SkillRef, maxBytes: number): Promise<Buffer | GitHubLocation> {
   const response = await requestRegistry(
     registry,
     "/download",
@@ -192,5 +195,5 @@ export async function downloadSkill(registry: Registry, ref: SkillRef, maxBytes:
   );
   if (response.status !== 200) throw registryFault(registry, response, refText(ref));
   const isPointer = response.body.toString("latin1", 0, 1) === "{" && jsonOf(response) !== undefined;
-  return isPointer ? parseAnswer(registry, response, refText(ref), GitHubPlace) : response.body;
+  return isPointer ? parseAnswer(registry, response, refText(ref), GitHubLocation) : response.body;
 }

@@ -131,7 +131,7 @@ export function filesUsedBy(analysis: Analysis, systemView: SystemView, startDir
     }
     if (COPIES.has(path.basename(name)))
       add(
-        landingPlaces(args, (word) => wordsOf(word, cwd)),
+        copyDestinations(args, (word) => wordsOf(word, cwd)),
         cwd,
         { access: "write" },
       );
@@ -140,7 +140,7 @@ export function filesUsedBy(analysis: Analysis, systemView: SystemView, startDir
 }
 
 /** Copied into a folder, each source lands under its own name. */
-function landingPlaces(args: readonly Argument[], wordsOf: (word: Argument) => string[]): string[] {
+function copyDestinations(args: readonly Argument[], wordsOf: (word: Argument) => string[]): string[] {
   const destination = args[destinationIndex(args)];
   if (destination === undefined) return [];
   const sources = args.filter((each) => each !== destination && !isOption(each)).flatMap(wordsOf);

@@ -36,9 +36,9 @@ export const COMMANDS: Command[] = [
     positionals: ["skill"],
     render({ passed, failed, cases, notRun }, screen) {
       for (const { name, ok, failures, rank } of cases) {
-        const place = rank === undefined ? "" : rank === null ? "  no match" : `  rank ${rank}`;
+        const location = rank === undefined ? "" : rank === null ? "  no match" : `  rank ${rank}`;
         screen.line(ok ? { text: msg`ok   `, style: "green" } : { text: msg`FAIL `, style: "red" }, name, {
-          text: place,
+          text: location,
           style: "dim",
         });
         for (const failure of failures) screen.line(`       ${failure}`);

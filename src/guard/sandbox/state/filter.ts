@@ -41,13 +41,13 @@ const PROGRAM_FOLDER =
 /** A script's first line, and the first bytes of ELF, Mach-O, Java and WebAssembly programs. */
 const PROGRAM_HEADERS = /^(?:(?:efbbbf)?2321|7f454c46|c[ef]faedfe|cafebabe|0061736d)/;
 
-export interface Place {
+export interface StateArea {
   area: Area;
   skillFolder: string;
 }
 
 /** Judges an entry by its path below the area, with `/` between names. Its folders have passed already. */
-export function objectionToName(name: string, isFolder: boolean, { area, skillFolder }: Place): Objection | undefined {
+export function objectionToName(name: string, isFolder: boolean, { area, skillFolder }: StateArea): Objection | undefined {
   const folded = name.toLowerCase();
   const base = path.posix.basename(folded);
   const ending = path.posix.extname(`_${base}`).slice(1);

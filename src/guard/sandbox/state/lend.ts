@@ -29,7 +29,7 @@ export function lendState(profile: SandboxProfile, state: SkillState, backend: B
     ? numberedSlot(path.join(lasting.folder, "slots", path.basename(state.store)))
     : freshSlot(path.join(state.store, "slots"));
   try {
-    const { mounts, home, areas } = placeAreas(profile, state, backend, slot.folder);
+    const { mounts, home, areas } = mountAreas(profile, state, backend, slot.folder);
     const refusals = refusalsOf(state);
     const loans = [...areas].map(([area, targets]) => {
       const folder = path.join(slot.folder, area);
@@ -69,27 +69,27 @@ export function lendState(profile: SandboxProfile, state: SkillState, backend: B
   }
 }
 
-interface Placed extends Pick<SandboxProfile, "mounts" | "home"> {
+interface MountedAreas extends Pick<SandboxProfile, "mounts" | "home"> {
   /** Where the sandbox sees each area. */
   areas: Map<Area, string[]>;
 }
 
-function placeAreas(profile: SandboxProfile, { skillFolder }: SkillState, { canMount }: Backend, slot: string): Placed {
-  const placed: Placed = { mounts: profile.mounts, home: profile.home, areas: new Map() };
+function mountAreas(profile: SandboxProfile, { skillFolder }: SkillState, { canMount }: Backend, slot: string): MountedAreas {
+  const mounted: MountedAreas = { mounts: profile.mounts, home: profile.home, areas: new Map() };
   const plan = canMount ? planLayer(skillFolder) : undefined;
   const layered = plan && withLayer(profile.mounts, skillFolder, path.join(slot, "layer"), plan);
   if (layered?.targets.length) {
-    placed.mounts = layered.mounts;
-    placed.areas.set("layer", layered.targets);
+    mounted.mounts = layered.mounts;
+    mounted.areas.set("layer", layered.targets);
   }
   if (profile.home?.isPrivate) {
     const source = path.join(slot, "home");
     const target = canMount ? profile.home.path : source;
-    placed.mounts = inMountOrder([{ source, target, access: "rw", kind: "folder", role: "private" }, ...placed.mounts]);
-    placed.home = { path: target, isPrivate: true };
-    placed.areas.set("home", [target]);
+    mounted.mounts = inMountOrder([{ source, target, access: "rw", kind: "folder", role: "private" }, ...mounted.mounts]);
+    mounted.home = { path: target, isPrivate: true };
+    mounted.areas.set("home", [target]);
   }
-  return placed;
+  return mounted;
 }
 
 function skeletonOf(mounts: readonly Mount[], targets: readonly string[], slot: string): Skeleton {

@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { statOf } from "../../../core/base/paths.js";
-import { isProgram, type Objection, objectionToName, type Place } from "./filter.js";
+import { isProgram, type Objection, objectionToName, type StateArea } from "./filter.js";
 
 /** For a home, and again for a layer. */
 export const MAX_STATE_BYTES = 256 * 1024 ** 2;
@@ -31,7 +31,7 @@ export interface Skeleton {
 }
 
 /** Parts data from the rest, following no link. At the limit, the files in `known` come first, then the small ones. */
-export function sift(root: string, place: Place, skeleton: Skeleton, known: Pick<ReadonlySet<string>, "has">): Sifted {
+export function sift(root: string, stateArea: StateArea, skeleton: Skeleton, known: Pick<ReadonlySet<string>, "has">): Sifted {
   const found: Sifted = { folders: [], files: new Map(), refused: new Map() };
   const visit = (name: string, inherited: Objection | undefined): void => {
     const entry = path.join(root, name);
@@ -40,7 +40,7 @@ export function sift(root: string, place: Place, skeleton: Skeleton, known: Pick
     const isFolder = stats.isDirectory();
     const needed = isFolder ? 0o700 : 0o600;
     if ((isFolder || stats.isFile()) && (stats.mode & needed) !== needed) fs.chmodSync(entry, stats.mode | needed);
-    const objection = inherited ?? objectionToName(name, isFolder, place);
+    const objection = inherited ?? objectionToName(name, isFolder, stateArea);
     const refuse = (why: Objection): void => void found.refused.set(name, name.startsWith(".cache/") ? "cache" : why);
     if (skeleton.ways.has(name)) {
       if (isFolder) enter(name, objection);

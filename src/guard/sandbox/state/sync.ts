@@ -5,10 +5,10 @@ import path from "node:path";
 import { errnoOf } from "../../../core/base/errors.js";
 import { statOf } from "../../../core/base/paths.js";
 import { removeTree } from "../../../core/base/remove-tree.js";
-import type { Objection, Place } from "./filter.js";
+import type { Objection, StateArea } from "./filter.js";
 import { type DataFile, type Sifted, type Skeleton, sift } from "./sift.js";
 
-export interface Pairing extends Place {
+export interface Pairing extends StateArea {
   stored: string;
   slot: string;
   skeleton: Skeleton;
