@@ -6,7 +6,7 @@ import { newId } from "../../core/base/ids.js";
 import { shellQuote } from "../../core/base/inert-text.js";
 import type { Context } from "../../core/context/context.js";
 import { appendEvent } from "../../guard/audit/events.js";
-import { isRefusal } from "../../guard/exec/job.js";
+import { isRefusal } from "../../guard/exec/execution.js";
 import type { CommandRequest, ExecResult } from "../../guard/exec/request.js";
 import { effectivePolicy } from "../../guard/rules/effective-policy.js";
 import { subjectOf } from "../../guard/rules/judge.js";

@@ -13,7 +13,7 @@ import {
 import type { Rule } from "../policy/rules.js";
 import { type BoundFile, bindFiles, changeBetween } from "../rules/binding.js";
 import { COMMAND_KIND, COMMAND_REQUEST, type CommandDetails } from "./command-request.js";
-import type { Job } from "./job.js";
+import type { Execution } from "./execution.js";
 import type { Authorised } from "./prepared.js";
 
 type CommandApproval = ApprovalRequest<CommandDetails>;
@@ -36,14 +36,14 @@ function filesOf({ judged }: Authorised): BoundFile[] {
 const MAX_RULE_TEXT = 1000;
 
 /** A rule outlives its request, so its text keeps no secret and has a limit. */
-function withSafeText(rule: Rule, redactor: Job["redactor"]): Rule {
+function withSafeText(rule: Rule, redactor: Execution["redactor"]): Rule {
   const text = withoutUrlSecrets(redactor.text(rule.commandText ?? ""));
   return { ...rule, commandText: text.length > MAX_RULE_TEXT ? `${text.slice(0, MAX_RULE_TEXT)}…` : text };
 }
 
 export function requestOf(
   prepared: Authorised,
-  { subject, redactor }: Pick<Job, "subject" | "redactor">,
+  { subject, redactor }: Pick<Execution, "subject" | "redactor">,
 ): RequestContent<CommandDetails> {
   const { cwd, skill, profile, leavesSandbox, verdict } = prepared;
   const details: CommandDetails = {

@@ -10,7 +10,7 @@ import { runProfile } from "../sandbox/run.js";
 import { isSecretVariable, redactorFor } from "../secrets/known-values.js";
 import type { Redactor } from "../secrets/redactor.js";
 import { sandboxEnv } from "../secrets/skill-access.js";
-import { type Job, recordStart, runJob, type Start } from "./job.js";
+import { type Execution, recordStart, runExecution, type Start } from "./execution.js";
 import type { BuildStepRequest, ExecResult } from "./request.js";
 
 const TIMEOUT_MS = 30 * 60_000;
@@ -24,10 +24,10 @@ export function executeBuildStep(context: Context, request: BuildStepRequest): P
   const env = { ...Object.fromEntries(profile.container ? configured : []), ...request.env };
   const redactor = redactorFor(context, request.secrets);
   const subject = argv.map(shellQuote).join(" ");
-  const job: Job = { action: "build", subject, skill, backend: profile.backend, cwd, reason: purpose, redactor };
-  recordStart(context, job);
+  const execution: Execution = { action: "build", subject, skill, backend: profile.backend, cwd, reason: purpose, redactor };
+  recordStart(context, execution);
   const start: Start["start"] = (controls) => runStep(context, request, profile, { ...controls, argv, env }, redactor);
-  return runJob(context, job, { start, timeoutMs: TIMEOUT_MS });
+  return runExecution(context, execution, { start, timeoutMs: TIMEOUT_MS });
 }
 
 async function runStep(

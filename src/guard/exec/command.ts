@@ -11,7 +11,7 @@ import { placementOf } from "../sandbox/profile/settings.js";
 import { redactorFor } from "../secrets/known-values.js";
 import type { SkillVariables } from "../secrets/skill-access.js";
 import { changeSince, requestOf, seekApproval, spendLeftOverAnswer } from "./approval.js";
-import { holdBack, isRefusal, type Job, recordStart, runJob } from "./job.js";
+import { type Execution, isRefusal, recordNotRun, recordStart, runExecution } from "./execution.js";
 import { prepare } from "./prepare.js";
 import type { Prepared } from "./prepared.js";
 import type { CommandRequest, ExecResult, InstallerRequest } from "./request.js";
@@ -32,21 +32,21 @@ export async function executeCommand(context: Context, request: Request): Promis
   try {
     const prepared = await prepare(context, request);
     const { decision, reason, remembered } = prepared.verdict;
-    const job = jobOf(context, request, prepared);
+    const execution = executionOf(context, request, prepared);
     for (const notice of prepared.skill?.access.notices ?? []) context.interaction.notice(notice);
-    if (decision === "deny") return holdBack(context, job, "denied", reason, POLICY_HINT);
-    if (decision === "ask") return await runOnceApproved(context, request, prepared, job);
+    if (decision === "deny") return recordNotRun(context, execution, "denied", reason, POLICY_HINT);
+    if (decision === "ask") return await runOnceApproved(context, request, prepared, execution);
     if (remembered) spendLeftOverAnswer(context, prepared);
     const variables = await variablesOf(context, prepared);
-    recordStart(context, job);
-    return await run(context, request, prepared, job, variables);
+    recordStart(context, execution);
+    return await run(context, request, prepared, execution, variables);
   } catch (error) {
     if (!isRefusal(error)) throw error;
-    return holdBack(context, jobOf(context, request, undefined), "denied", error.message, error.hint);
+    return recordNotRun(context, executionOf(context, request, undefined), "denied", error.message, error.hint);
   }
 }
 
-function jobOf(context: Context, request: Request, prepared: Prepared | undefined): Job {
+function executionOf(context: Context, request: Request, prepared: Prepared | undefined): Execution {
   const isCommand = request.kind === "command";
   const meantBackend =
     isCommand && !request.host && (request.draft || placementOf(context).sandboxed) ? typedBackend(context).name : "none";
@@ -62,17 +62,22 @@ function jobOf(context: Context, request: Request, prepared: Prepared | undefine
   };
 }
 
-async function runOnceApproved(context: Context, request: Request, asked: Prepared, askedJob: Job): Promise<ExecResult> {
-  const content = requestOf(asked, askedJob);
+async function runOnceApproved(
+  context: Context,
+  request: Request,
+  asked: Prepared,
+  askedExecution: Execution,
+): Promise<ExecResult> {
+  const content = requestOf(asked, askedExecution);
   const { request: approval, spend } = await seekApproval(context, content, request.waitSeconds);
-  const job = { ...askedJob, approvalId: approval.id };
+  const execution = { ...askedExecution, approvalId: approval.id };
   const deny = (reason: string, hint = "Run it again to ask anew."): ExecResult => {
     withdrawRequest(context.store, approval.id);
-    return holdBack(context, job, "denied", reason, hint);
+    return recordNotRun(context, execution, "denied", reason, hint);
   };
   if (approval.status === "denied") return deny("The operator denied it.");
   if (approval.status === "pending" && (request.waitSeconds === undefined || context.signal?.aborted))
-    return pending(context, job);
+    return pending(context, execution);
   if (approval.status === "withdrawn") return deny("Its request was withdrawn before it could be used.");
 
   // An answer can take minutes. What counts is how settings and files are now.
@@ -85,13 +90,13 @@ async function runOnceApproved(context: Context, request: Request, asked: Prepar
     return deny(`Nobody answered in time, and askFallback does not let it run. ${verdict.reason}`);
   }
   const isTooSoon = context.principal.kind !== "operator" && Date.now() - Date.parse(approval.createdAt) < MIN_UNANSWERED_MS;
-  if (unanswered && verdict.decision === "ask" && isTooSoon) return pending(context, job);
+  if (unanswered && verdict.decision === "ask" && isTooSoon) return pending(context, execution);
   const variables = await variablesOf(current, prepared);
   const change = changeSince(approval, prepared);
   if (change !== undefined) return deny(`The approval no longer holds: ${change}.`);
 
   const approved = {
-    ...job,
+    ...execution,
     reason: unanswered ? "Nobody answered in time, and policy lets it run." : "The operator approved it.",
   };
   const mayStart = context.store.transaction(() => {
@@ -102,12 +107,12 @@ async function runOnceApproved(context: Context, request: Request, asked: Prepar
   });
   if (mayStart) return run(current, request, prepared, approved, variables);
   // Another process spent the approval first, or it expired, so this call needs one of its own.
-  return pending(context, { ...job, approvalId: findOrCreateRequest(context, content).id });
+  return pending(context, { ...execution, approvalId: findOrCreateRequest(context, content).id });
 }
 
-function pending(context: Context, job: Job): ExecResult {
-  const hint = `The operator can run \`skillmoat approvals resolve ${job.approvalId} allow-once\`. Then run the same command again.`;
-  return holdBack(context, job, "needs_approval", job.reason, hint);
+function pending(context: Context, execution: Execution): ExecResult {
+  const hint = `The operator can run \`skillmoat approvals resolve ${execution.approvalId} allow-once\`. Then run the same command again.`;
+  return recordNotRun(context, execution, "needs_approval", execution.reason, hint);
 }
 
 async function withCurrentSettings(context: Context): Promise<Context> {
@@ -134,17 +139,17 @@ async function run(
   context: Context,
   request: Request,
   prepared: Prepared,
-  job: Job,
+  execution: Execution,
   variables: SkillVariables,
 ): Promise<ExecResult> {
   if (prepared.verdict.rules?.length) noteRuleUse(context, prepared.verdict.rules);
   const { secrets } = variables;
-  const redactor = secrets.length > 0 ? redactorFor(context, secrets) : job.redactor;
-  const { refusal: _code, ...result } = await runJob(
+  const redactor = secrets.length > 0 ? redactorFor(context, secrets) : execution.redactor;
+  const { refusal: _code, ...result } = await runExecution(
     context,
-    { ...job, redactor },
+    { ...execution, redactor },
     {
-      start: (controls) => prepared.start(controls, variables, { ...job, redactor }),
+      start: (controls) => prepared.start(controls, variables, { ...execution, redactor }),
       stdin: context.interaction.sharesStdin ? "inherit" : undefined,
       timeoutMs: timeoutSecondsOf(context, request) * 1000,
       streams: true,

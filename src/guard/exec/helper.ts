@@ -3,7 +3,7 @@ import { shellQuote } from "../../core/base/inert-text.js";
 import type { Context } from "../../core/context/context.js";
 import { redactorFor } from "../secrets/known-values.js";
 import type { ProviderRunner } from "../secrets/resolve.js";
-import { type Job, recordStart, runJob } from "./job.js";
+import { type Execution, recordStart, runExecution } from "./execution.js";
 import type { ExecResult, HelperRequest } from "./request.js";
 import { runUnsandboxed } from "./unsandboxed-child.js";
 
@@ -21,10 +21,17 @@ export function executeHelper(context: Context, request: HelperRequest): Promise
     .map(shellQuote)
     .join(" ")
     .replace(/(?<=:\/\/)[^/\s]*@/g, "[redacted]@");
-  const job: Job = { action: "helper", subject, backend: "none", cwd, reason: request.purpose, redactor: redactorFor(context) };
+  const execution: Execution = {
+    action: "helper",
+    subject,
+    backend: "none",
+    cwd,
+    reason: request.purpose,
+    redactor: redactorFor(context),
+  };
   const argv = [findProgram(name, env.PATH === undefined ? context.machine.env : env) ?? name, ...args];
-  recordStart(context, job);
-  return runJob(context, job, {
+  recordStart(context, execution);
+  return runExecution(context, execution, {
     start: (controls) => runUnsandboxed({ argv, cwd, env }, controls),
     stdin: stdin === undefined ? undefined : { text: stdin },
     timeoutMs,

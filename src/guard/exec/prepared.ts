@@ -4,7 +4,7 @@ import type { KeyHolder, Verdict } from "../policy/decide.js";
 import type { Shell } from "../rules/judge.js";
 import type { SandboxProfile } from "../sandbox/profile/profile.js";
 import type { SkillAccess, SkillVariables } from "../secrets/skill-access.js";
-import type { Job, Start } from "./job.js";
+import type { Execution, Start } from "./execution.js";
 
 export interface PreparedSkill {
   name: string;
@@ -32,7 +32,7 @@ export interface Authorised {
 export interface Prepared extends Authorised {
   /** The real folder of the skill that it runs for, whether named or implied by its files. */
   skillFolder: string | undefined;
-  start(controls: ChildControls, variables: SkillVariables, job: Job): ReturnType<Start["start"]>;
+  start(controls: ChildControls, variables: SkillVariables, execution: Execution): ReturnType<Start["start"]>;
 }
 
 /** Policy needs to know which variables a command has, not what they hold. */

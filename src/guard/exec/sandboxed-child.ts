@@ -5,7 +5,7 @@ import { backendMachine } from "../sandbox/profile/settings.js";
 import { runProfile } from "../sandbox/run.js";
 import { settleKilledRuns, withoutFiles } from "../sandbox/watch.js";
 import { sandboxEnv } from "../secrets/skill-access.js";
-import type { Start } from "./job.js";
+import type { Start } from "./execution.js";
 
 /** Starts a program in a sandbox, with `sandbox.docker.env` under the command's own variables. Without `network` it has no proxy. */
 export function runSandboxed(

@@ -10,7 +10,7 @@ import { sandboxesTypedSkills } from "../sandbox/profile/settings.js";
 import { argvInside, typedProfile } from "../sandbox/typed-profile.js";
 import { redactorFor, unsandboxedEnv } from "../secrets/known-values.js";
 import { type SkillVariables, skillAccess } from "../secrets/skill-access.js";
-import { holdBack, isRefusal, type Job, recordStart, runJob, type Start } from "./job.js";
+import { type Execution, isRefusal, recordNotRun, recordStart, runExecution, type Start } from "./execution.js";
 import type { ExecResult, TypedSkillRequest } from "./request.js";
 import { hintOnPackages, runtimeFor, withRuntime } from "./runtime.js";
 import { runSandboxed } from "./sandboxed-child.js";
@@ -36,17 +36,23 @@ export async function executeTypedSkill(context: Context, request: TypedSkillReq
       : result;
   } catch (error) {
     if (!isRefusal(error)) throw error;
-    return holdBack(context, jobOf(context, request, typedBackend(context).name, "", []), "denied", error.message, error.hint);
+    return recordNotRun(
+      context,
+      executionOf(context, request, typedBackend(context).name, "", []),
+      "denied",
+      error.message,
+      error.hint,
+    );
   }
 }
 
-function jobOf(
+function executionOf(
   context: Context,
   { skill, secretInputs = [] }: TypedSkillRequest,
-  backend: Job["backend"],
+  backend: Execution["backend"],
   reason: string,
   secrets: string[],
-): Job {
+): Execution {
   return {
     action: "skill.run",
     subject: skill.name,
@@ -61,16 +67,16 @@ function jobOf(
 async function run(
   context: Context,
   { skill, stdin, timeoutMs, maxOutputBytes, onAnswer }: TypedSkillRequest,
-  job: Job,
+  execution: Execution,
   start: Start["start"],
-): ReturnType<typeof runJob> {
-  recordStart(context, job);
+): ReturnType<typeof runExecution> {
+  recordStart(context, execution);
   const answering: Start["start"] = async (controls) => {
     const child = await start(controls);
-    onAnswer?.(child.stdout, job.redactor);
+    onAnswer?.(child.stdout, execution.redactor);
     return child;
   };
-  const result = await runJob(context, job, {
+  const result = await runExecution(context, execution, {
     start: answering,
     stdin: { text: stdin },
     timeoutMs,
@@ -96,19 +102,19 @@ async function accessFor(
   };
 }
 
-async function runConfined(context: Context, request: TypedSkillRequest): ReturnType<typeof runJob> {
+async function runConfined(context: Context, request: TypedSkillRequest): ReturnType<typeof runExecution> {
   const { skill, readOnly, writable, layers } = request;
   const { env, secrets, keys, network, withheld } = await accessFor(context, skill, "sandbox");
   const keepsState = !request.isTest && skill.source !== "skillmoat-bundled";
   const owner = keepsState ? { baseDir: skill.baseDir, holdsKey: secrets.length > keys.length } : undefined;
   const runtime = runtimeFor(context, skill.baseDir, "sandbox");
   const profile = typedProfile(context, { folder: skill.baseDir, readOnly, writable, layers, network, owner, runtime });
-  const job = jobOf(context, request, profile.backend, "Typed skills run in the sandbox.", secrets);
+  const execution = executionOf(context, request, profile.backend, "Typed skills run in the sandbox.", secrets);
   const argv = argvInside(profile, request.argv);
   const asker = { skill, command: `run ${skill.name}`, digest: digestOf([skill.baseDir, request.stdin]) };
   // The package's own skills are known to need no host.
-  const proxy = skill.source === "skillmoat-bundled" ? undefined : { asker, typedHosts: [], keys, redactor: job.redactor };
-  const result = await run(context, request, job, (controls) =>
+  const proxy = skill.source === "skillmoat-bundled" ? undefined : { asker, typedHosts: [], keys, redactor: execution.redactor };
+  const result = await run(context, request, execution, (controls) =>
     runSandboxed(context, profile, { ...controls, argv, env }, proxy),
   );
   return result.exitCode && withheld.length > 0 ? { ...result, hint: [...withheld, result.hint ?? []].flat().join(" ") } : result;
@@ -121,5 +127,7 @@ async function runUnconfined(context: Context, request: TypedSkillRequest, why: 
   const inherited = withRuntime(unsandboxedEnv(context), runtimeFor(context, skill.baseDir, "host"));
   // The protocol is UTF-8, and Python would otherwise follow the locale or the Windows code page.
   const child = { argv, cwd: skill.baseDir, env: { ...inherited, PYTHONUTF8: "1", ...env } };
-  return run(context, request, jobOf(context, request, "none", why, secrets), (controls) => runUnsandboxed(child, controls));
+  return run(context, request, executionOf(context, request, "none", why, secrets), (controls) =>
+    runUnsandboxed(child, controls),
+  );
 }

@@ -1,6 +1,6 @@
 import { refusal } from "../../core/base/errors.js";
 import type { Context } from "../../core/context/context.js";
-import { isRefusal } from "../../guard/exec/job.js";
+import { isRefusal } from "../../guard/exec/execution.js";
 import { readTypedHosts } from "../../guard/network/typed-hosts.js";
 import { type DraftRunner, tryCommand } from "../../runs/drafts/commands.js";
 import { requireRun } from "../../runs/records/records.js";

@@ -11,8 +11,8 @@ import type { Context } from "../../core/context/context.js";
 import { withPathLocks } from "../../core/store/locks.js";
 import { DEFAULT_TIMEOUT_SECONDS } from "../../guard/exec/command.js";
 import { execute } from "../../guard/exec/execute.js";
-import type { Job } from "../../guard/exec/job.js";
-import { holdBack, isRefusal } from "../../guard/exec/job.js";
+import type { Execution } from "../../guard/exec/execution.js";
+import { isRefusal, recordNotRun } from "../../guard/exec/execution.js";
 import type { CommandRequest, ExecResult } from "../../guard/exec/request.js";
 import { subjectOf } from "../../guard/rules/judge.js";
 import { sessionBackend, typedBackend } from "../../guard/sandbox/backends/backends.js";
@@ -58,8 +58,16 @@ function heldBack(
   const subject = request.command ?? (request.argv ?? []).map(shellQuote).join(" ");
   const { reason, hint, approvalId } = why;
   const backend = typedBackend(context).name;
-  const job: Job = { action: "exec", subject, skill: request.skill, backend, reason, approvalId, redactor: redactorFor(context) };
-  return holdBack(context, job, status, reason, hint);
+  const execution: Execution = {
+    action: "exec",
+    subject,
+    skill: request.skill,
+    backend,
+    reason,
+    approvalId,
+    redactor: redactorFor(context),
+  };
+  return recordNotRun(context, execution, status, reason, hint);
 }
 
 /** As for any command, a refusal is a result. */

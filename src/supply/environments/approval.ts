@@ -1,9 +1,9 @@
 import { obtainApproval } from "../../guard/approvals/answers.js";
 import { decideRequest, findOpenRequest, findOrCreateRequest } from "../../guard/approvals/requests.js";
 import { specsKey } from "../../skills/format/package-specs.js";
-import type { SetupJob } from "./job.js";
 import { PACKAGES_REQUEST, packagesRequest } from "./packages-request.js";
 import type { Plan } from "./plan.js";
+import type { SetupTask } from "./setup-task.js";
 import { readPlan } from "./storage.js";
 
 export interface PlanApproval {
@@ -12,21 +12,21 @@ export interface PlanApproval {
   spend(): void;
 }
 
-function requestFor({ skill, target, record }: SetupJob, plan: Plan): ReturnType<typeof packagesRequest> {
+function requestFor({ skill, target, record }: SetupTask, plan: Plan): ReturnType<typeof packagesRequest> {
   return packagesRequest(skill, target, plan, record?.packages ?? []);
 }
 
 /** The plan in that folder, if its request is still open. The index may have moved on, but the person saw this one. */
-export function openPlan(job: SetupJob, planDir: string): Plan | undefined {
+export function openPlan(task: SetupTask, planDir: string): Plan | undefined {
   const plan = readPlan(planDir);
-  const isCurrent = plan?.declared === specsKey(job.declared);
-  return isCurrent && findOpenRequest(job.context, "packages", requestFor(job, plan).digest) ? plan : undefined;
+  const isCurrent = plan?.declared === specsKey(task.declared);
+  return isCurrent && findOpenRequest(task.context, "packages", requestFor(task, plan).digest) ? plan : undefined;
 }
 
 /** A plan that brings no package beyond those of the last build needs no new yes. */
-export async function seekApprovalOfPlan(job: SetupJob, plan: Plan): Promise<PlanApproval> {
-  const { context, request } = job;
-  const content = requestFor(job, plan);
+export async function seekApprovalOfPlan(task: SetupTask, plan: Plan): Promise<PlanApproval> {
+  const { context, request } = task;
+  const content = requestFor(task, plan);
   if (!content.details.packages.some(({ isNew }) => isNew))
     return { status: "allowed", approvalId: null, spend: () => undefined };
   const filed = request.yes && context.principal.kind === "operator" ? findOrCreateRequest(context, content) : undefined;

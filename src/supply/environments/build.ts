@@ -3,19 +3,19 @@ import path from "node:path";
 import { newId } from "../../core/base/ids.js";
 import { statOf } from "../../core/base/paths.js";
 import { buildParts, type EnvironmentRecord, programDirsOf } from "../../skills/loading/environments.js";
-import type { SetupJob } from "./job.js";
 import { writeImportHook, writePythonLaunchers } from "./launchers.js";
 import { buildNode, fetchNode } from "./node.js";
 import { type Plan, packagesOf } from "./plan.js";
 import { buildPython, fetchPython } from "./python.js";
+import type { SetupTask } from "./setup-task.js";
 import { savePlan } from "./storage.js";
 import { makeFolder } from "./workbench.js";
 
 export type Built = Pick<EnvironmentRecord, "build" | "packages" | "python" | "node" | "programs">;
 
 /** Builds an approved plan in a new folder, which nothing uses until a record names it. */
-export async function buildEnvironment(bench: SetupJob, plan: Plan, planDir: string): Promise<Built> {
-  const { folder, skill, declared } = bench;
+export async function buildEnvironment(task: SetupTask, plan: Plan, planDir: string): Promise<Built> {
+  const { folder, skill, declared } = task;
   const { python, node } = plan;
   const build = newId("build");
   const buildDir = makeFolder(path.join(folder, build));
@@ -25,13 +25,13 @@ export async function buildEnvironment(bench: SetupJob, plan: Plan, planDir: str
   if (node) writeImportHook(buildDir);
 
   // Every step with the network comes before the first that runs a package's code.
-  bench.context.interaction.progress?.("Fetching packages", 1, 3);
-  if (python) await fetchPython(bench, python, planDir, parts.python);
-  if (node) await fetchNode(bench, node, parts.node);
-  bench.context.interaction.progress?.("Installing packages", 2, 3);
-  if (python) await buildPython(bench, python, planDir, parts.python);
-  if (node) await buildNode(bench, node, parts.node);
-  bench.context.interaction.progress?.("Installing packages", 3, 3);
+  task.context.interaction.progress?.("Fetching packages", 1, 3);
+  if (python) await fetchPython(task, python, planDir, parts.python);
+  if (node) await fetchNode(task, node, parts.node);
+  task.context.interaction.progress?.("Installing packages", 2, 3);
+  if (python) await buildPython(task, python, planDir, parts.python);
+  if (node) await buildNode(task, node, parts.node);
+  task.context.interaction.progress?.("Installing packages", 3, 3);
 
   const programDirs = programDirsOf({ python, node, buildDir }).filter((each) => statOf(each, "link")?.isDirectory());
   const kept = packagesOf(plan).filter(({ role }) => role !== "tool");

@@ -117,19 +117,19 @@ export async function resolvePython(
 ): Promise<PythonPlan> {
   const uv = await findUv(bench);
   const help = uv ? uvHelp(uv) : pipHelp(python);
-  const job = { bench, python, planDir, access: pythonAccess(bench, uv ? "uv" : "pip", python.prefix, help) };
+  const resolving = { bench, python, planDir, access: pythonAccess(bench, uv ? "uv" : "pip", python.prefix, help) };
   const { pip, ...interpreter } = python;
   const pinned = pins.packages.filter(({ manager }) => manager === "pip").map(({ name, version }) => `${name}==${version}`);
   let failed: ExecResult | undefined;
   for (const constraints of pinned.length > 0 && !pins.areBinding ? [pinned, []] : [pinned]) {
     if (uv !== undefined) {
-      failed = await compileWithUv(job, uv, specs, constraints);
+      failed = await compileWithUv(resolving, uv, specs, constraints);
       if (failed.exitCode === 0) return { ...interpreter, installer: { uv }, ...readCompiled(planDir) };
       if (!/wheels/.test(failed.stderr)) continue;
     }
     if (pip === null) continue;
-    failed = await download(job, pip, ["--prefer-binary", "--dest", foldersOf(planDir).packages], specs, constraints);
-    if (failed.exitCode === 0) return { ...interpreter, installer: { pip }, ...(await withBuildTools(job, pip)) };
+    failed = await download(resolving, pip, ["--prefer-binary", "--dest", foldersOf(planDir).packages], specs, constraints);
+    if (failed.exitCode === 0) return { ...interpreter, installer: { pip }, ...(await withBuildTools(resolving, pip)) };
     removeTree(foldersOf(planDir).packages);
   }
   if (failed === undefined) throw failure("pip_missing", `${python.executable} has neither pip nor ensurepip.`, GET_PIP);
@@ -212,8 +212,8 @@ function packageOfFile(file: string): PlannedPackage {
 const filesIn = (folder: string): string[] => fs.readdirSync(makeFolder(folder)).sort();
 
 /** Fetches what the source packages need in order to be built offline, as wheels, so that the chain ends there. */
-async function withBuildTools(job: Resolving, pip: string): Promise<Pick<PythonPlan, "packages" | "digest">> {
-  const { bench, planDir } = job;
+async function withBuildTools(resolving: Resolving, pip: string): Promise<Pick<PythonPlan, "packages" | "digest">> {
+  const { bench, planDir } = resolving;
   const folders = foldersOf(planDir);
   const needs = JSON.parse(fs.readFileSync(path.join(onlineDir(bench), "report.json"), "utf8")) as Record<string, string[]>;
   const sources = filesIn(folders.packages).filter((file) => !file.endsWith(".whl"));
@@ -227,7 +227,7 @@ async function withBuildTools(job: Resolving, pip: string): Promise<Pick<PythonP
         "Only packages of your index are installed.",
       );
     if (tools.length === 0) continue;
-    const result = await download(job, pip, ["--only-binary", ":all:", "--dest", folders.tools], tools, []);
+    const result = await download(resolving, pip, ["--only-binary", ":all:", "--dest", folders.tools], tools, []);
     if (result.exitCode !== 0) throw stepFailure(bench, `fetch the tools that build ${file}`, result, FETCH_HINT);
   }
   const tools = filesIn(folders.tools).map((file): PlannedPackage => ({ ...packageOfFile(file), role: "tool" }));

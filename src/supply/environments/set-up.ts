@@ -25,13 +25,13 @@ import {
 import type { LockedEnvironment } from "../install/lockfile.js";
 import { openPlan, seekApprovalOfPlan } from "./approval.js";
 import { buildEnvironment } from "./build.js";
-import type { SetupJob, SetupRequest } from "./job.js";
 import { checkSpecs, hasNamed, withAdded } from "./named-packages.js";
 import { findNode, resolveNode } from "./node.js";
 import { packageText } from "./packages-request.js";
 import type { PlannedPackage } from "./plan.js";
 import { type Pins, PLAN_FORMAT, type Plan, packagesOf } from "./plan.js";
 import { findPython, resolvePython } from "./python.js";
+import type { SetupRequest, SetupTask } from "./setup-task.js";
 import { environmentFolder, lockOf, readLock, readPlan, savePlan, saveRecord, tidy, waitingPlans, writeLock } from "./storage.js";
 import { makeFolder } from "./workbench.js";
 
@@ -64,30 +64,30 @@ export async function setUpEnvironment(context: Context, skill: Skill, request: 
   });
 }
 
-async function setUp(job: SetupJob): Promise<Setup> {
-  const { folder, declared, request, record } = job;
-  const start = startingPoint(job);
+async function setUp(task: SetupTask): Promise<Setup> {
+  const { folder, declared, request, record } = task;
+  const start = startingPoint(task);
   // A call that names nothing goes on with the open request, so that a yes is not lost to a model's shorter repeat.
   const namesNothing = !(request.pip?.length || request.npm?.length || request.reset || request.locked);
-  const resumedDir = namesNothing ? waitingPlans(folder).find((planDir) => openPlan(job, planDir)) : undefined;
+  const resumedDir = namesNothing ? waitingPlans(folder).find((planDir) => openPlan(task, planDir)) : undefined;
   const named = (resumedDir ? readPlan(resumedDir)?.named : undefined) ?? withAdded(start?.named, request);
-  if (specsKey(declared) === "" && specsKey(named) === "") return dropEnvironment(job);
-  if (record !== undefined && (await isSatisfied(job, record, named))) return keepEnvironment(job, record, named);
+  if (specsKey(declared) === "" && specsKey(named) === "") return dropEnvironment(task);
+  if (record !== undefined && (await isSatisfied(task, record, named))) return keepEnvironment(task, record, named);
 
   const requestKey = digestOf([specsKey(declared), specsKey(named), request.reset, request.locked]);
   const planDir = resumedDir ?? path.join(folder, `plan-${requestKey.slice(0, 12)}`);
   const pins = { packages: start?.packages ?? [], npmTree: start?.npmTree, areBinding: request.locked !== undefined };
-  const plan = openPlan(job, planDir) ?? (await resolve(job, named, pins, planDir));
+  const plan = openPlan(task, planDir) ?? (await resolve(task, named, pins, planDir));
   const unbuilt = { packages: packagesOf(plan), hasChanged: false };
   if (request.dryRun) return { ...unbuilt, status: "planned", approvalId: null };
-  const { status, approvalId, spend } = await seekApprovalOfPlan(job, plan);
+  const { status, approvalId, spend } = await seekApprovalOfPlan(task, plan);
   if (status === "needs_approval") return { ...unbuilt, status, approvalId };
   try {
     if (status === "denied") return { ...unbuilt, status, approvalId };
-    return { status: "ready", approvalId, packages: await install(job, plan, planDir), hasChanged: true };
+    return { status: "ready", approvalId, packages: await install(task, plan, planDir), hasChanged: true };
   } finally {
     // Spent only now, so that a killed or cancelled build needs no second yes. The folder's lock guards it meanwhile.
-    if (!job.context.signal?.aborted) {
+    if (!task.context.signal?.aborted) {
       spend();
       removeTree(planDir);
     }
@@ -95,12 +95,12 @@ async function setUp(job: SetupJob): Promise<Setup> {
 }
 
 /** What a request adds to. Without a build, another machine or back end may have locked versions for this skill. */
-function startingPoint({ context, skill, folder, request, record }: SetupJob): LockedEnvironment | undefined {
+function startingPoint({ context, skill, folder, request, record }: SetupTask): LockedEnvironment | undefined {
   if (request.reset) return undefined;
   return request.locked ?? (record ? lockOf(folder, record) : readLock(context, skill.path));
 }
 
-function dropEnvironment({ context, skill, folder, request, record }: SetupJob): Setup {
+function dropEnvironment({ context, skill, folder, request, record }: SetupTask): Setup {
   if (!request.dryRun) {
     fs.rmSync(path.join(folder, RECORD_FILE), { force: true });
     writeLock(context, skill.path, null);
@@ -108,22 +108,22 @@ function dropEnvironment({ context, skill, folder, request, record }: SetupJob):
   return { status: "none", packages: [], approvalId: null, hasChanged: record !== undefined };
 }
 
-function keepEnvironment(job: SetupJob, record: EnvironmentRecord, named: PackageSpecs): Setup {
+function keepEnvironment(task: SetupTask, record: EnvironmentRecord, named: PackageSpecs): Setup {
   // A lock that differs may have come with a pull, and is for `skills sync` to restore.
-  const hasNews = specsKey(named) !== specsKey(record.named) || readLock(job.context, job.skill.path) === undefined;
-  if (hasNews && !job.request.dryRun) commit(job, { ...record, named });
+  const hasNews = specsKey(named) !== specsKey(record.named) || readLock(task.context, task.skill.path) === undefined;
+  if (hasNews && !task.request.dryRun) commit(task, { ...record, named });
   return { status: "ready", packages: record.packages, approvalId: null, hasChanged: false };
 }
 
-async function isSatisfied(job: SetupJob, record: EnvironmentRecord, named: PackageSpecs): Promise<boolean> {
-  const { context, skill, folder, target, declared, request } = job;
+async function isSatisfied(task: SetupTask, record: EnvironmentRecord, named: PackageSpecs): Promise<boolean> {
+  const { context, skill, folder, target, declared, request } = task;
   if (request.reset || record.declared !== specsKey(declared) || !hasNamed(record, named)) return false;
   if (findEnvironment(context, skill.baseDir, target) === undefined) return false;
   if (request.locked && !isAsLocked(lockOf(folder, record), request.locked)) return false;
   if (target === MACHINE_TARGET) return true;
   // An image can be rebuilt under its old name, with other interpreters.
-  const python = record.python && (await findPython(job, declared.pythonMinor));
-  const node = record.node && (await findNode(job));
+  const python = record.python && (await findPython(task, declared.pythonMinor));
+  const node = record.node && (await findNode(task));
   const hasSamePython = python?.executable === record.python?.executable && python?.version === record.python?.version;
   return hasSamePython && node?.version === record.node?.version;
 }
@@ -137,8 +137,8 @@ function isAsLocked(built: LockedEnvironment, locked: LockedEnvironment): boolea
   return specsKey(built.named) === specsKey(locked.named) && !built.packages.some(isMoved);
 }
 
-async function resolve(job: SetupJob, named: PackageSpecs, pins: Pins, planDir: string): Promise<Plan> {
-  const { context, declared, skill } = job;
+async function resolve(task: SetupTask, named: PackageSpecs, pins: Pins, planDir: string): Promise<Plan> {
+  const { context, declared, skill } = task;
   const pip = [...declared.pip, ...named.pip];
   const npm = [...declared.npm, ...named.npm];
   if (pip.length + npm.length > MAX_SPECS) throw tooMany(skill, MAX_SPECS);
@@ -146,9 +146,9 @@ async function resolve(job: SetupJob, named: PackageSpecs, pins: Pins, planDir: 
   makeFolder(planDir);
   context.interaction.progress?.("Resolving packages", 0, 2);
   const plan: Plan = { version: PLAN_FORMAT, declared: specsKey(declared), named };
-  if (pip.length > 0) plan.python = await resolvePython(job, await findPython(job, declared.pythonMinor), pip, pins, planDir);
+  if (pip.length > 0) plan.python = await resolvePython(task, await findPython(task, declared.pythonMinor), pip, pins, planDir);
   context.interaction.progress?.("Resolving packages", 1, 2);
-  if (npm.length > 0) plan.node = await resolveNode(job, await findNode(job), npm, pins);
+  if (npm.length > 0) plan.node = await resolveNode(task, await findNode(task), npm, pins);
   context.interaction.progress?.("Resolving packages", 2, 2);
   if (packagesOf(plan).length > MAX_PACKAGES) throw tooMany(skill, MAX_PACKAGES);
   savePlan(planDir, plan);
@@ -163,15 +163,15 @@ function tooMany({ name }: Skill, limit: number): Error {
   );
 }
 
-async function install(job: SetupJob, plan: Plan, planDir: string): Promise<Package[]> {
-  const { context, skill, target, record } = job;
+async function install(task: SetupTask, plan: Plan, planDir: string): Promise<Package[]> {
+  const { context, skill, target, record } = task;
   const { baseDir } = skill;
   const event = { action: "environment", skill: skill.name, subject: baseDir };
   appendEvent(context, { ...event, outcome: "started", details: { packages: packagesOf(plan).map(packageText) } });
   try {
-    const built = await buildEnvironment(job, plan, planDir);
+    const built = await buildEnvironment(task, plan, planDir);
     const { declared, named } = plan;
-    commit(job, { version: ENVIRONMENT_FORMAT, baseDir, target, declared, named, ...built, previousBuild: record?.build });
+    commit(task, { version: ENVIRONMENT_FORMAT, baseDir, target, declared, named, ...built, previousBuild: record?.build });
     appendEvent(context, { ...event, outcome: "done" });
     return built.packages;
   } catch (error) {
@@ -180,7 +180,7 @@ async function install(job: SetupJob, plan: Plan, planDir: string): Promise<Pack
   }
 }
 
-function commit({ context, skill, folder, request }: SetupJob, record: EnvironmentRecord): void {
+function commit({ context, skill, folder, request }: SetupTask, record: EnvironmentRecord): void {
   saveRecord(folder, record);
   if (request.locked !== undefined) return;
   try {

@@ -78,7 +78,7 @@ export function revokeGrantsOf(context: Context, folder: string): void {
   for (const host of listAllowedHosts(context.store)) if (host.folder === realPathOf(folder)) revokeHost(context.store, host);
 }
 
-async function checkGates(
+async function assertInstallable(
   context: Context,
   { review, current }: Staged,
   known: Installed | undefined,
@@ -142,7 +142,7 @@ export async function landSkill(
   if (consent.dryRun) return { ...shown, status: "staged" };
   const event = { action: `skills.${action}`, subject, skill: name };
   try {
-    await checkGates(context, staged, known, consent);
+    await assertInstallable(context, staged, known, consent);
   } catch (error) {
     const landing = failedLanding(shown, error);
     appendEvent(context, { ...event, outcome: "refused", details: { hash, verdict, reason: landing.error?.code } });

@@ -25,7 +25,7 @@ const STOP_TIMEOUT_MS = 10_000;
 const FOREVER_SECONDS = 2 ** 31 - 1;
 const DRAFT = "draft";
 
-interface Job {
+interface ContainerRun {
   client: EngineClient;
   profile: SandboxProfile;
   spec: ContainerSpec;
@@ -36,29 +36,29 @@ interface Job {
  * Runs a command in its scope's long-lived container, or else in one made for this run. A command with hosts always gets its
  * own, since whatever shares its container could use its hosts and keys.
  */
-export async function runInContainer(given: Job): Promise<ChildResult> {
-  const job = given.command.egress ? withRelay(given) : given;
-  const { client, profile, spec, command } = job;
+export async function runInContainer(given: ContainerRun): Promise<ChildResult> {
+  const containerRun = given.command.egress ? withRelay(given) : given;
+  const { client, profile, spec, command } = containerRun;
   const options = createOptions(client.engine, profile, spec, client.machine);
-  if (profile.scope) return executeWithEgress(job, await scopeContainer(job, profile.scope, options));
+  if (profile.scope) return executeWithEgress(containerRun, await scopeContainer(containerRun, profile.scope, options));
   // Should this process be killed, the container still ends by itself.
   const seconds = command.timeoutMs ? Math.ceil((command.timeoutMs + SETUP_TIMEOUT_MS) / 1000) : FOREVER_SECONDS;
-  const name = await create(job, ["--rm", ...options], Math.min(seconds, FOREVER_SECONDS));
+  const name = await create(containerRun, ["--rm", ...options], Math.min(seconds, FOREVER_SECONDS));
   try {
-    return await executeWithEgress(job, name);
+    return await executeWithEgress(containerRun, name);
   } finally {
     await removeContainers(client, [name]);
   }
 }
 
-function withRelay({ client, profile, spec, command }: Job): Job {
+function withRelay({ client, profile, spec, command }: ContainerRun): ContainerRun {
   const mounts = [...profile.mounts, ...relayMounts(client.machine)];
   const scope = command.egress?.hasHosts ? undefined : profile.scope;
   const options = [...spec.options, "--sysctl", "net.ipv4.ip_unprivileged_port_start=0"];
   return { client, command, profile: { ...profile, mounts, scope }, spec: { ...spec, options } };
 }
 
-async function executeWithEgress({ client, profile, command }: Job, name: string): Promise<ChildResult> {
+async function executeWithEgress({ client, profile, command }: ContainerRun, name: string): Promise<ChildResult> {
   const { egress } = command;
   const relay = egress && (await startRelay(client, name, egress));
   if (egress === undefined || relay === undefined) return execute(client, name, profile, command);
@@ -67,8 +67,8 @@ async function executeWithEgress({ client, profile, command }: Job, name: string
   return execute(client, name, profile, { ...command, env: { ...command.env, ...variables } }).finally(relay.close);
 }
 
-async function scopeContainer(job: Job, scope: Scope, options: string[]): Promise<string> {
-  const { client, profile, spec } = job;
+async function scopeContainer(containerRun: ContainerRun, scope: Scope, options: string[]): Promise<string> {
+  const { client, profile, spec } = containerRun;
   // A mount holds a file, not a name: one that was replaced on the host, as git replaces its config, needs a new container.
   const files = profile.mounts.map((mount) => statIfReachable(mount.source)).map((stats) => [stats?.ino, stats?.birthtimeMs]);
   const name = `${spec.prefix}${path.basename(scope.folder)}-${digestOf([spec, options, files, scope.folder]).slice(0, 10)}`;
@@ -79,16 +79,16 @@ async function scopeContainer(job: Job, scope: Scope, options: string[]): Promis
   if (existing?.running && !outlived) return name;
 
   await checkEngine(client, spec.image);
-  await removeStale(job, scope, name, existing !== undefined);
+  await removeStale(containerRun, scope, name, existing !== undefined);
   // The final name is taken only after set-up, so that no other process runs a command in a half-made container.
-  const draft = await create(job, options, FOREVER_SECONDS);
+  const draft = await create(containerRun, options, FOREVER_SECONDS);
   const renamed = await client.call(["rename", draft, name]);
   if (renamed.exitCode !== 0) await removeContainers(client, [draft]);
   return name;
 }
 
 /** Removes idle containers that the new one replaces, and those of any scope that are past their time. */
-async function removeStale({ client, spec }: Job, scope: Scope, name: string, replace: boolean): Promise<void> {
+async function removeStale({ client, spec }: ContainerRun, scope: Scope, name: string, replace: boolean): Promise<void> {
   const records = readScopes(client.machine.sandboxesDir);
   const stale = (await listContainers(client)).filter((container) => {
     if (container.name === name) return replace;
@@ -103,7 +103,7 @@ async function removeStale({ client, spec }: Job, scope: Scope, name: string, re
   );
 }
 
-async function create({ client, profile, spec, command }: Job, options: string[], seconds: number): Promise<string> {
+async function create({ client, profile, spec, command }: ContainerRun, options: string[], seconds: number): Promise<string> {
   const name = spec.prefix + newId(DRAFT);
   const labels = labelOptions(client.machine, profile.scope?.key ?? "", spec.variant);
   const image = spec.image === DEFAULT_IMAGE ? (await checkEngine(client, spec.image)).name : spec.image;

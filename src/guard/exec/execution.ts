@@ -9,7 +9,7 @@ import { commandOutput } from "./output.js";
 import type { ExecResult } from "./request.js";
 
 /** What the audit log and the result say about one child, whether or not it runs. */
-export interface Job {
+export interface Execution {
   action: "exec" | "skill.run" | "installer" | "helper" | "build";
   subject: string;
   skill?: string | undefined;
@@ -37,64 +37,64 @@ const TIMED_OUT = 124;
 const BACKEND_OUTPUT_BYTES = 64 * 1024;
 const CANNOT_START: Record<string, number> = { program_not_found: 127, start_failed: 126 };
 
-function record(context: Context, job: Job, outcome: string, details: Record<string, unknown>, hasRun = false): void {
-  const { action, skill, backend, cwd, approvalId, redactor } = job;
+function record(context: Context, execution: Execution, outcome: string, details: Record<string, unknown>, hasRun = false): void {
+  const { action, skill, backend, cwd, approvalId, redactor } = execution;
   appendEvent(context, {
     action,
     outcome,
     skill,
     countsAsUse: hasRun && action !== "installer" && action !== "build",
-    subject: redactor.text(job.subject),
+    subject: redactor.text(execution.subject),
     details: redactor.value({ backend, cwd, approvalId, ...details }),
   });
 }
 
-function blankResult(job: Job, status: ExecResult["status"], reason: string, hint: string | undefined): ExecResult {
+function blankResult(execution: Execution, status: ExecResult["status"], reason: string, hint: string | undefined): ExecResult {
   return {
     status,
-    where: job.backend === "none" ? "host" : "sandbox",
-    backend: status === "ran" ? job.backend : "none",
+    where: execution.backend === "none" ? "host" : "sandbox",
+    backend: status === "ran" ? execution.backend : "none",
     exitCode: null,
     signal: null,
     stdout: "",
     stderr: "",
     timedOut: false,
     truncated: false,
-    reason: job.redactor.text(reason),
-    hint: hint === undefined ? null : job.redactor.text(hint),
-    approvalId: job.approvalId ?? null,
+    reason: execution.redactor.text(reason),
+    hint: hint === undefined ? null : execution.redactor.text(hint),
+    approvalId: execution.approvalId ?? null,
   };
 }
 
 /** Logs that a job does not run, and gives that as its result. */
-export function holdBack(
+export function recordNotRun(
   context: Context,
-  job: Job,
+  execution: Execution,
   status: "denied" | "needs_approval",
   reason: string,
   hint?: string,
 ): ExecResult {
-  const texts = job.reasonText && english(job.reasonText) === reason ? { reason: job.reasonText } : undefined;
-  record(context, job, status, { reason, texts });
-  return blankResult(job, status, reason, hint);
+  const texts = execution.reasonText && english(execution.reasonText) === reason ? { reason: execution.reasonText } : undefined;
+  record(context, execution, status, { reason, texts });
+  return blankResult(execution, status, reason, hint);
 }
 
 export function isRefusal(error: unknown): error is SkillmoatError {
   return error instanceof SkillmoatError && error.outcome === "refused";
 }
 
-/** Comes before `runJob`: a child that can't be logged does not start. */
-export function recordStart(context: Context, job: Job): void {
-  record(context, job, "started", { reason: job.reason });
+/** Comes before `runExecution`: a child that can't be logged does not start. */
+export function recordStart(context: Context, execution: Execution): void {
+  record(context, execution, "started", { reason: execution.reason });
 }
 
 /** Runs the child and logs how it ended, also where it throws. A sandbox that can't start is a denial. */
-export async function runJob(
+export async function runExecution(
   context: Context,
-  job: Job,
+  execution: Execution,
   { start, streams, raw, ...limits }: Start,
 ): Promise<ExecResult & { refusal?: string }> {
-  const live = streams ? commandOutput(context.interaction, job.redactor) : undefined;
+  const live = streams ? commandOutput(context.interaction, execution.redactor) : undefined;
   const own = live && { maxOutputBytes: BACKEND_OUTPUT_BYTES, onOutput: live.write };
   let child: Awaited<ReturnType<typeof start>>;
   try {
@@ -102,11 +102,11 @@ export async function runJob(
   } catch (thrown) {
     const error = toSkillmoatError(thrown);
     if (error.outcome === "refused")
-      return { ...holdBack(context, job, "denied", error.message, error.hint), refusal: error.code };
+      return { ...recordNotRun(context, execution, "denied", error.message, error.hint), refusal: error.code };
     const exitCode = CANNOT_START[error.code];
-    record(context, job, "failed", { exitCode, reason: error.message });
+    record(context, execution, "failed", { exitCode, reason: error.message });
     if (exitCode === undefined) throw error;
-    const result = blankResult(job, "ran", error.message, error.hint);
+    const result = blankResult(execution, "ran", error.message, error.hint);
     live?.write("stderr", Buffer.from(`${result.reason}\n`));
     return { ...result, exitCode, stderr: `${result.reason}\n` };
   } finally {
@@ -117,17 +117,18 @@ export async function runJob(
   const { stdout, stderr, truncated } = live?.kept() ?? child;
   const exitCode = ending === "timed_out" ? TIMED_OUT : child.exitCode;
   const outcome = ending !== "exited" ? ending : exitCode === 0 ? "ran" : "failed";
-  record(context, job, outcome, { exitCode, signal, durationMs: Math.round(child.durationMs) }, true);
+  record(context, execution, outcome, { exitCode, signal, durationMs: Math.round(child.durationMs) }, true);
   const reasons = {
-    exited: job.reason,
+    exited: execution.reason,
     timed_out: `It timed out after ${(limits.timeoutMs ?? 0) / 1000} s and was stopped.`,
     output_limit: `It printed more than ${limits.maxOutputBytes} bytes and was stopped.`,
     aborted: "It was cancelled.",
   };
-  const shown = (text: string): string => (raw ? text : job.redactor.text(text, (truncated && !live) || ending !== "exited"));
+  const shown = (text: string): string =>
+    raw ? text : execution.redactor.text(text, (truncated && !live) || ending !== "exited");
   const output = { stdout: shown(stdout), stderr: shown(stderr) };
   return {
-    ...blankResult(job, "ran", reasons[ending], child.network && networkAdvice(child.network, exitCode !== 0)),
+    ...blankResult(execution, "ran", reasons[ending], child.network && networkAdvice(child.network, exitCode !== 0)),
     ...(child.network && { blocked: child.network.blocked }),
     ...output,
     exitCode,

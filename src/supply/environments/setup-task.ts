@@ -17,7 +17,7 @@ export interface SetupRequest extends Partial<PackageSpecs> {
 }
 
 /** One set-up of one skill's environment, while it holds the folder's lock. */
-export interface SetupJob extends Workbench {
+export interface SetupTask extends Workbench {
   target: string;
   folder: string;
   declared: Declared;
