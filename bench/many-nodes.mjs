@@ -16,7 +16,7 @@ await Promise.all(
     fs.mkdirSync(path.join(homeDir, ".skillmoat"), { recursive: true });
     const config = { tools: { exec: { mode: "full" } }, agents: { defaults: { sandbox: { mode: "off" } } } };
     fs.writeFileSync(path.join(homeDir, ".skillmoat", "config.json5"), JSON.stringify(config));
-    const host = {
+    const machine = {
       env: { HOME: homeDir, PATH: process.env.PATH },
       cwd: homeDir,
       homeDir,
@@ -24,6 +24,6 @@ await Promise.all(
       packageDir: projectDir,
     };
     const owner = { principal: { kind: "operator" }, interaction: { notice: () => undefined } };
-    return runNode(host, { gateway, name: `n${index}`, owner, signal });
+    return runNode(machine, { gateway, name: `n${index}`, owner, signal });
   }),
 );

@@ -20,7 +20,7 @@ import { Runs } from "./runs/runs.js";
 import { Install, RegistrySearch } from "./skills/install.js";
 import { Skill } from "./skills/skill.js";
 import { Skills } from "./skills/skills.js";
-import { said, sentence, t } from "./texts.js";
+import { sentence, t, translated } from "./texts.js";
 
 const MAX_NOTICES = 3;
 
@@ -57,7 +57,9 @@ function Troubles(): JSX.Element {
           )}
         </Note>
       )}
-      {configFault && <Note tone="warn">{t("The config edit is not in force: {reason}", { reason: said(configFault) })}</Note>}
+      {configFault && (
+        <Note tone="warn">{t("The config edit is not in force: {reason}", { reason: translated(configFault) })}</Note>
+      )}
     </>
   );
 }

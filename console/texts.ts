@@ -57,14 +57,14 @@ export function messageText(message: GatewayText): string {
 }
 
 /** A sentence that the gateway wrote in English. */
-export function said(text: string): string {
+export function translated(text: string): string {
   return messageText(text);
 }
 
 /** A text that comes with its code and values, unless an earlier release stored it or it was never given any. */
-export function saidWith(text: string, message: Message | undefined): string {
-  const translated = message && messageText(message);
-  return translated && translated !== text ? translated : said(text);
+export function translatedMessage(text: string, message: Message | undefined): string {
+  const fromCode = message && messageText(message);
+  return fromCode && fromCode !== text ? fromCode : translated(text);
 }
 
 /** What a skill asks for or needs. */

@@ -6,9 +6,9 @@ import { call } from "../api.js";
 import { useLoaded } from "../hooks.js";
 import { Diff } from "../parts/diff.js";
 import { Await, faultText } from "../parts/notes.js";
-import { Some } from "../parts/table.js";
+import { ShowMore } from "../parts/table.js";
 import { Badge, Literal, relativeTo, sizeText } from "../parts/values.js";
-import { said, t } from "../texts.js";
+import { t, translated } from "../texts.js";
 import type { Review, ReviewedChange } from "./review.js";
 
 const PICTURE_NAME = /\.(png|jpe?g|gif|webp|avif)$/i;
@@ -48,7 +48,7 @@ function Preview({ review, change }: { review: Review; change: ReviewedChange })
       </header>
       {mode && <p>{t("Mode: {mode}", { mode })}</p>}
       {target !== undefined && <p>{t("A link to {target}", { target })}</p>}
-      {note && !isPicture && <p class="faint">{said(note)}</p>}
+      {note && !isPicture && <p class="faint">{translated(note)}</p>}
       {diff && <Diff text={diff} hasTitle />}
       {isPicture && (
         <div class="pictures">
@@ -87,10 +87,10 @@ function byRisk({ warnings }: Review, changes: readonly ReviewedChange[]): Revie
 export function Previews({ review, changes }: { review: Review; changes: ReviewedChange[] }): JSX.Element {
   const ordered = useMemo(() => byRisk(review, changes), [changes]);
   return (
-    <Some items={ordered} first={BATCH}>
+    <ShowMore items={ordered} first={BATCH}>
       {(change, index) =>
         index % BATCH === 0 && <Batch key={change.path} review={review} changes={ordered.slice(index, index + BATCH)} />
       }
-    </Some>
+    </ShowMore>
   );
 }

@@ -1,8 +1,8 @@
 import type { JSX } from "preact";
 import { Note } from "../parts/notes.js";
-import { Some } from "../parts/table.js";
+import { ShowMore } from "../parts/table.js";
 import { Literal, relativeTo, sizeText } from "../parts/values.js";
-import { listOf, said, sentence, t, word } from "../texts.js";
+import { listOf, sentence, t, translated, word } from "../texts.js";
 import type { Review } from "./review.js";
 
 const NAMES_SHOWN = 3;
@@ -46,20 +46,20 @@ export function DraftRisks({ review }: { review: Review }): JSX.Element {
           {sentence("It removes branches or history from {file}.", { file: file(path) })}
         </Note>
       ))}
-      <Some items={warnings} first={NAMES_SHOWN} step={50}>
+      <ShowMore items={warnings} first={NAMES_SHOWN} step={50}>
         {({ path, reason }) => (
           <Note key={path} tone="warn">
-            {sentence("{file} can act outside the sandbox later: {reason}.", { file: file(path), reason: said(reason) })}
+            {sentence("{file} can act outside the sandbox later: {reason}.", { file: file(path), reason: translated(reason) })}
           </Note>
         )}
-      </Some>
-      <Some items={withheld} first={NAMES_SHOWN} step={50}>
+      </ShowMore>
+      <ShowMore items={withheld} first={NAMES_SHOWN} step={50}>
         {({ path, reason }) => (
           <Note key={path} tone="faint">
-            {sentence("{file} will not be applied: {reason}.", { file: file(path), reason: said(reason) })}
+            {sentence("{file} will not be applied: {reason}.", { file: file(path), reason: translated(reason) })}
           </Note>
         )}
-      </Some>
+      </ShowMore>
     </>
   );
 }
@@ -78,12 +78,12 @@ export function SummedChanges({ review: { folders, git, generated, folderModes }
     ...folderModes.map(({ path, mode }) => ({ path, text: t("Mode: {mode}", { mode }) })),
   ];
   return (
-    <Some items={lines} first={20} step={200}>
+    <ShowMore items={lines} first={20} step={200}>
       {({ path, text }, index) => (
         <p key={index}>
           <Literal text={`${relativeTo(folders, path)}/`} /> {text}
         </p>
       )}
-    </Some>
+    </ShowMore>
   );
 }

@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import { inertLine } from "../../src/core/base/inert-text.js";
-import { Some } from "../parts/table.js";
+import { ShowMore } from "../parts/table.js";
 import { Badge } from "../parts/values.js";
 import { t } from "../texts.js";
 import type { ReviewedChange } from "./review.js";
@@ -63,9 +63,9 @@ function Branch({ node, startsOpen, ...shared }: Shared & { node: Node; startsOp
 function Branches({ nodes, ...rest }: Shared & { nodes: Node[]; startsOpen: boolean }): JSX.Element {
   return (
     <ul>
-      <Some items={nodes} first={50} step={200}>
+      <ShowMore items={nodes} first={50} step={200}>
         {(node) => <Branch key={node.path} node={node} {...rest} />}
-      </Some>
+      </ShowMore>
     </ul>
   );
 }

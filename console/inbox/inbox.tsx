@@ -3,7 +3,7 @@ import { useRef } from "preact/hooks";
 import type { Loaded } from "../hooks.js";
 import { PageHeading } from "../parts/controls.js";
 import { Await } from "../parts/notes.js";
-import { Some } from "../parts/table.js";
+import { ShowMore } from "../parts/table.js";
 import { linkTo } from "../route.js";
 import { sentence, t } from "../texts.js";
 import { NotificationSwitch } from "./notifications.js";
@@ -37,7 +37,7 @@ function Cards({ waiting, reload }: { waiting: Waiting[]; reload(): void }): JSX
   if (seen.size === 0) return <FirstStep />;
   return (
     <>
-      <Some items={[...seen.values()]} first={20}>
+      <ShowMore items={[...seen.values()]} first={20}>
         {(each) =>
           isProposal(each) ? (
             <ProposalCard key={each.id} proposal={each} isOpen={open.has(each.id)} onDone={reload} />
@@ -45,7 +45,7 @@ function Cards({ waiting, reload }: { waiting: Waiting[]; reload(): void }): JSX
             <RequestCard key={each.id} request={each} isOpen={open.has(each.id)} onDone={reload} />
           )
         }
-      </Some>
+      </ShowMore>
       {open.size === 0 && <p class="empty">{t("Nothing else waits for you.")}</p>}
     </>
   );

@@ -7,7 +7,7 @@ import { Diff } from "../parts/diff.js";
 import { FaultNote, Note, pageText } from "../parts/notes.js";
 import { Findings, VerdictNote } from "../parts/scans.js";
 import { actorText, Facts, Literal, Paths, SkillLink } from "../parts/values.js";
-import { phrasesText, said, sentence, type Text, t } from "../texts.js";
+import { phrasesText, sentence, type Text, t, translated } from "../texts.js";
 import { Card } from "./card.js";
 import type { Proposal } from "./waiting.js";
 
@@ -26,7 +26,7 @@ function Ending({ proposal: { status, note, name, actor } }: { proposal: Proposa
   }
   return (
     <Note tone={status === "rejected" ? "faint" : "bad"}>
-      {t(ENDINGS[status] ?? "It no longer waits.")} {note && said(note)}
+      {t(ENDINGS[status] ?? "It no longer waits.")} {note && translated(note)}
     </Note>
   );
 }

@@ -11,10 +11,10 @@ import { countsText } from "../drafts/risks.js";
 import { type Action, useLoaded } from "../hooks.js";
 import { Button } from "../parts/buttons.js";
 import { Await, Note } from "../parts/notes.js";
-import { Some } from "../parts/table.js";
+import { ShowMore } from "../parts/table.js";
 import { actorText, Facts, Literal, Paths, SkillLink } from "../parts/values.js";
 import { PackageList, PackageRisks } from "../skills/packages.js";
-import { listOf, saidWith, sentence, t } from "../texts.js";
+import { listOf, sentence, t, translatedMessage } from "../texts.js";
 import { DraftBody, PlanBody } from "./change-views.js";
 import type { Request } from "./waiting.js";
 
@@ -61,13 +61,13 @@ function CommandBody({ request, ...answering }: BodyProps): JSX.Element {
   const details = request.details as CommandDetails;
   const { command = request.summary, leavesSandbox, skill, variables, reason, texts, files } = details;
   const bound = (
-    <Some items={files} first={5} step={100}>
+    <ShowMore items={files} first={5} step={100}>
       {({ realPath }) => (
         <p key={realPath}>
           <Paths paths={[realPath]} />
         </p>
       )}
-    </Some>
+    </ShowMore>
   );
   return (
     <>
@@ -77,7 +77,7 @@ function CommandBody({ request, ...answering }: BodyProps): JSX.Element {
       <AllowButtons {...answering} always={alwaysForCommand(details)} />
       <Facts
         facts={[
-          ["Why it asks", saidWith(reason, texts?.reason)],
+          ["Why it asks", translatedMessage(reason, texts?.reason)],
           ["Skill", skill && <SkillLink name={skill} agent={request.agent} />],
           ["Only while these are unchanged", files.length > 0 && bound],
         ]}
@@ -142,7 +142,7 @@ function DescribedBody({ request: { id }, ...answering }: BodyProps): ComponentC
     <Await loaded={shown}>
       {({ description, texts }) => (
         <>
-          <pre>{saidWith(description, texts?.description)}</pre>
+          <pre>{translatedMessage(description, texts?.description)}</pre>
           <AllowButtons {...answering} />
         </>
       )}

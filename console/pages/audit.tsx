@@ -8,7 +8,7 @@ import { Await, Empty, FaultNote, Note } from "../parts/notes.js";
 import { PAGE_SIZE, Table } from "../parts/table.js";
 import { actorText, Badge, Facts, Literal, SkillLink, toneOf, When } from "../parts/values.js";
 import { changeRoute, currentRoute, linkTo, linkWith } from "../route.js";
-import { said, t, word } from "../texts.js";
+import { t, translated, word } from "../texts.js";
 
 type AuditEvent = Answer<"audit/list">["events"][number];
 
@@ -29,7 +29,7 @@ const ACTIONS = [
 function reasonOf({ action, outcome, details }: AuditEvent): string | undefined {
   const { reason, path, note } = Object(details) as Record<string, unknown>;
   const given = reason ?? note;
-  if (typeof given === "string") return /^[a-z_]+$/.test(given) ? word(given) : said(given);
+  if (typeof given === "string") return /^[a-z_]+$/.test(given) ? word(given) : translated(given);
   if (action === "approval.resolve" && outcome === "deny") return t("You said no.");
   if (action === "network" && toneOf(outcome) === "bad") return t("That host is not allowed.");
   if (action === "run.plan") return t("A guard stopped the plan. Its run says why.");
@@ -49,7 +49,7 @@ function EventRow({ event }: { event: AuditEvent }): JSX.Element {
           <When at={at} /> <span>{actorText(actor)}</span> <strong>{word(action)}</strong> <Badge id={outcome} />
         </span>
         <span class="clamp">
-          <Literal text={isInWords ? said(subject) : subject || skill} />
+          <Literal text={isInWords ? translated(subject) : subject || skill} />
         </span>
         {isRefusal && reason && <span class="bad clamp">{reason}</span>}
       </summary>
@@ -143,7 +143,7 @@ export function Audit(): JSX.Element {
       <FaultNote fault={action.fault} />
       {chain?.ok && <Note tone="good">{t("The chain of {n|event|events} is whole.", { n: chain.events })}</Note>}
       {chain?.ok === false && (
-        <Note tone="bad">{t("The log was tampered with: {problem}", { problem: said(chain.problem ?? "") })}</Note>
+        <Note tone="bad">{t("The log was tampered with: {problem}", { problem: translated(chain.problem ?? "") })}</Note>
       )}
       <Filters skills={skills.map(({ skill }) => skill)} />
       <Section>

@@ -5,7 +5,7 @@ import { type Loaded, useAction, useLoaded } from "../hooks.js";
 import { ConfirmButton } from "../parts/buttons.js";
 import { Chips, PageHeading, Section } from "../parts/controls.js";
 import { Await, FaultNote } from "../parts/notes.js";
-import { Some } from "../parts/table.js";
+import { ShowMore } from "../parts/table.js";
 import { Badge, SkillLink, When } from "../parts/values.js";
 import { changeRoute, currentRoute } from "../route.js";
 import { messageText, sentence, t, word } from "../texts.js";
@@ -75,9 +75,9 @@ export function PermissionList({
   }
   if (rows.length === 0) return <p class="faint">{empty}</p>;
   return (
-    <Some items={rows} first={100}>
+    <ShowMore items={rows} first={100}>
       {(each) => <Row key={each.id} permission={each} isRevoked={!standing.has(each.id)} revoke={() => revoke(each.id)} />}
-    </Some>
+    </ShowMore>
   );
 }
 

@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
-import { Some } from "./table.js";
+import { ShowMore } from "./table.js";
 
 const LINE_CLASSES: Record<string, string> = { "+": "added", "-": "removed", "@": "faint" };
 
@@ -23,13 +23,13 @@ export function Diff({ text, hasTitle = false }: { text: string; hasTitle?: bool
   if (lines.length === 0) return null;
   return (
     <pre class="diff">
-      <Some items={lines} first={200} step={2000}>
+      <ShowMore items={lines} first={200} step={2000}>
         {(line, index) => (
           <span key={index} class={classOf(lines, index)}>
             {line}
           </span>
         )}
-      </Some>
+      </ShowMore>
     </pre>
   );
 }

@@ -2,7 +2,7 @@ import type { ComponentChildren, JSX } from "preact";
 import type { Message } from "../../src/core/base/message.js";
 import type { Fault } from "../api.js";
 import type { Loaded } from "../hooks.js";
-import { said, saidWith, type Text, t } from "../texts.js";
+import { type Text, t, translated, translatedMessage } from "../texts.js";
 import type { Tone } from "./values.js";
 
 /** The gateway's own hints name commands and flags. These say what to do in a page. */
@@ -29,12 +29,12 @@ export function Note({ tone, children }: { tone: Tone; children: ComponentChildr
 export function pageText(text: string, message?: Message): string {
   const sentences = text.split(/(?<=\.) (?=[A-Z`])/);
   const kept = sentences.filter((each) => !FOR_TERMINALS.test(each));
-  return kept.length === sentences.length ? saidWith(text, message) : kept.map(said).join(" ");
+  return kept.length === sentences.length ? translatedMessage(text, message) : kept.map(translated).join(" ");
 }
 
 export function faultText({ code, message, hint = "", texts }: Fault): string {
   const ownHint = Object.hasOwn(HINTS, code) ? HINTS[code] : undefined;
-  return `${saidWith(message, texts?.message)} ${ownHint ? t(ownHint) : pageText(hint, texts?.hint)}`.trim();
+  return `${translatedMessage(message, texts?.message)} ${ownHint ? t(ownHint) : pageText(hint, texts?.hint)}`.trim();
 }
 
 export function FaultNote({ fault }: { fault: Fault | undefined }): JSX.Element | null {

@@ -1,9 +1,9 @@
 import type { JSX } from "preact";
 import { findingMessage } from "../../src/skills/scan/rules.js";
 import type { Answer } from "../api.js";
-import { messageText, said, t } from "../texts.js";
+import { messageText, t, translated } from "../texts.js";
 import { Note } from "./notes.js";
-import { Some } from "./table.js";
+import { ShowMore } from "./table.js";
 import { Badge, Facts, Literal } from "./values.js";
 
 type Finding = Answer<"workshop/inspect">["findings"][number] & { waived?: boolean | undefined };
@@ -13,7 +13,7 @@ const SEVERITIES = ["critical", "suspicious", "info"];
 function FindingList({ findings }: { findings: Finding[] }): JSX.Element {
   const gravestFirst = findings.toSorted((a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity));
   return (
-    <Some items={gravestFirst} first={5} step={50}>
+    <ShowMore items={gravestFirst} first={5} step={50}>
       {({ rule, severity, waived, message, file, line, evidence }, index) => (
         <div key={index} class="item">
           <p>
@@ -24,7 +24,7 @@ function FindingList({ findings }: { findings: Finding[] }): JSX.Element {
           </p>
         </div>
       )}
-    </Some>
+    </ShowMore>
   );
 }
 
@@ -55,7 +55,7 @@ function status(id: string | null | undefined, detail?: string | null): JSX.Elem
   if (!id) return undefined;
   return (
     <p>
-      <Badge id={id} /> {detail && said(detail)}
+      <Badge id={id} /> {detail && translated(detail)}
     </p>
   );
 }

@@ -89,7 +89,7 @@ export function Table<Row>({ rows, columns, size = PAGE_SIZE }: TableProps<Row>)
   );
 }
 
-interface SomeProps<Item> {
+interface ShowMoreProps<Item> {
   items: readonly Item[];
   /** How many are shown at first, and how many each click adds. */
   first: number;
@@ -98,7 +98,7 @@ interface SomeProps<Item> {
 }
 
 /** The first items of a list, and a button that says how many more there are. */
-export function Some<Item>({ items, first, step = first, children }: SomeProps<Item>): JSX.Element {
+export function ShowMore<Item>({ items, first, step = first, children }: ShowMoreProps<Item>): JSX.Element {
   const [count, setCount] = useState(first);
   return (
     <>

@@ -2,14 +2,14 @@
 
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
-import { coerceText, type Field, fieldComplaint, isPathField } from "../../src/skills/format/fields.js";
+import { coerceText, type Field, fieldProblem, isPathField } from "../../src/skills/format/fields.js";
 import { type Answer, call, faultOf } from "../api.js";
 import { useAction } from "../hooks.js";
 import { useAgent } from "../machine.js";
 import { SubmitButton } from "../parts/buttons.js";
 import { FaultNote, Note } from "../parts/notes.js";
 import { linkTo } from "../route.js";
-import { messageText, said, saidWith, t } from "../texts.js";
+import { messageText, t, translated, translatedMessage } from "../texts.js";
 import { errorsOf, type RunError } from "./outcome.js";
 
 type Skill = Answer<"skills/info">;
@@ -21,7 +21,7 @@ type Errors = Map<string, string>;
 /** What was typed, by skill, for a person who comes back from the preview. It may be secret, so it is not in the address. */
 const typedBefore = new Map<string, Texts>();
 
-export function pathComplaint(path: string): string | undefined {
+export function pathProblem(path: string): string | undefined {
   if (/^(\/|~$|~[\\/]|[a-z]:[\\/])/i.test(path)) return undefined;
   return t("Start the path with ~/ or /, such as {example}.", { example: `~/${path.replace(/^\.\//, "")}` });
 }
@@ -30,10 +30,10 @@ function inputOf(name: string, field: Field, text: string): unknown {
   return coerceText(field, isPathField(name, field) ? text.trim() : text);
 }
 
-function complaintOf(name: string, field: Field, value: unknown): string | undefined {
-  const complaint = fieldComplaint(field, value);
-  if (complaint) return t("It {complaint}.", { complaint: said(complaint) });
-  return isPathField(name, field) ? [value].flat().map(String).map(pathComplaint).find(Boolean) : undefined;
+function problemOf(name: string, field: Field, value: unknown): string | undefined {
+  const complaint = fieldProblem(field, value);
+  if (complaint) return t("It {complaint}.", { complaint: translated(complaint) });
+  return isPathField(name, field) ? [value].flat().map(String).map(pathProblem).find(Boolean) : undefined;
 }
 
 /** An error belongs to the field that it names, or to the path field whose path it is about. */
@@ -110,7 +110,7 @@ export function RunForm({ skill }: { skill: Skill }): JSX.Element {
     const given = fields.filter(([name]) => textOf(name).trim() !== "");
     const inputs = Object.fromEntries(given.map(([name, field]) => [name, inputOf(name, field, textOf(name))]));
     const complaints = given.flatMap(([name, field]): [string, string][] => {
-      const complaint = complaintOf(name, field, inputs[name]);
+      const complaint = problemOf(name, field, inputs[name]);
       return complaint ? [[name, complaint]] : [];
     });
     setErrors(new Map(complaints));
@@ -121,7 +121,7 @@ export function RunForm({ skill }: { skill: Skill }): JSX.Element {
       const { message, texts: parts } = faultOf(fault);
       const name = fieldOf({ message }, inputs, names);
       if (name === "") throw fault;
-      setErrors(new Map([[name, saidWith(message, parts?.message)]]));
+      setErrors(new Map([[name, translatedMessage(message, parts?.message)]]));
     }
   }
 

@@ -5,7 +5,7 @@ import { type Answer, call } from "../api.js";
 import { type Loaded, useAction, useLoaded, useNews } from "../hooks.js";
 import { Button } from "../parts/buttons.js";
 import { Await, FaultNote, Note, pageText } from "../parts/notes.js";
-import { Some } from "../parts/table.js";
+import { ShowMore } from "../parts/table.js";
 import { Literal, type Tone } from "../parts/values.js";
 import { linkTo } from "../route.js";
 import { t, word } from "../texts.js";
@@ -49,13 +49,13 @@ export function RunErrors({ run: { record, files } }: { run: RunState }): JSX.El
   const listed = new Set(files.filter(({ state }) => state === "failed").map(({ source }) => source));
   const errors = errorsOf(record.result).filter(({ file }) => !listed.has(file ?? ""));
   return (
-    <Some items={errors} first={5} step={100}>
+    <ShowMore items={errors} first={5} step={100}>
       {({ file, message }, index) => (
         <Note key={index} tone="bad">
           {file && !message.includes(file) && <Literal text={file} />} {message}
         </Note>
       )}
-    </Some>
+    </ShowMore>
   );
 }
 

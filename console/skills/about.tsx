@@ -13,8 +13,8 @@ import { Findings, ScanResults, VerdictNote } from "../parts/scans.js";
 import { Table } from "../parts/table.js";
 import { Badge, Facts, Literal, Paths, When } from "../parts/values.js";
 import { linkTo } from "../route.js";
-import { listOf, said, saidWith, t, word } from "../texts.js";
-import { type Landing, LandingReview } from "./landing.js";
+import { listOf, t, translated, translatedMessage, word } from "../texts.js";
+import { type InstallResult, InstallReview } from "./install-review.js";
 import type { SkillProps } from "./skill.js";
 
 /** After a failure, the checks that passed are left out: green badges would read as a pass. */
@@ -22,7 +22,7 @@ function Verification({ verified: { ok, reasons, integrity, scans } }: { verifie
   if (!ok) {
     return (
       <>
-        <p class="bad">{reasons.map(said).join(" ")}</p>
+        <p class="bad">{reasons.map(translated).join(" ")}</p>
         <Findings findings={scans.local?.findings ?? []} />
       </>
     );
@@ -41,7 +41,7 @@ function Versions({ skill, reload, onRemoved }: SkillProps & { onRemoved(key: st
   const name = installedAs ?? skill.name;
   const agent = useAgent();
   const action = useAction();
-  const [update, setUpdate] = useState<Landing>();
+  const [update, setUpdate] = useState<InstallResult>();
   const [outcome, setOutcome] = useState("");
   const [allowCritical, allow] = useState(false);
   if (installedAs === null && lastChange === null) return null;
@@ -91,8 +91,8 @@ function Versions({ skill, reload, onRemoved }: SkillProps & { onRemoved(key: st
         )}
       </div>
       {update && (
-        <LandingReview
-          landing={update}
+        <InstallReview
+          installResult={update}
           label={t("Update")}
           land={(consent) => call("skills/update", { name, ...consent }, agent)}
           onDone={() => finish(t("Updated."))}
@@ -118,7 +118,10 @@ function ForEachAgent({ name, agents }: { name: string; agents: string[] }): JSX
             columns={[
               ["Agent", ({ agent }) => agent],
               ["State", ({ info }) => <Badge id={info ? stateOf(info) : "absent"} />],
-              ["Why", ({ info }) => listOf(info?.obstacles.map(({ reason, texts }) => saidWith(reason, texts?.reason)) ?? [])],
+              [
+                "Why",
+                ({ info }) => listOf(info?.obstacles.map(({ reason, texts }) => translatedMessage(reason, texts?.reason)) ?? []),
+              ],
             ]}
           />
         )}

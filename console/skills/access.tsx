@@ -9,7 +9,7 @@ import { type Permission, PermissionList, usePermissions } from "../pages/permis
 import { ConfirmButton, SubmitButton } from "../parts/buttons.js";
 import { Section, TextBox } from "../parts/controls.js";
 import { Await, FaultNote } from "../parts/notes.js";
-import { pathComplaint } from "../runs/form.js";
+import { pathProblem } from "../runs/form.js";
 import { listOf, t } from "../texts.js";
 import { Environment } from "./environment.js";
 import { Keys } from "./keys.js";
@@ -61,7 +61,7 @@ export function Access({ skill, reload: reloadSkill }: SkillProps): JSX.Element 
     permissions.reload();
   }
   async function addFolder(folder: string): Promise<void> {
-    const complaint = pathComplaint(folder);
+    const complaint = pathProblem(folder);
     if (complaint) throw inputFault(complaint);
     const key = `skills.entries[${JSON.stringify(skillKey)}].paths`;
     await call("config/set", { key, value: [...new Set([...folders, folder])] });

@@ -7,7 +7,7 @@ import { useAgent } from "../machine.js";
 import { Check, Section } from "../parts/controls.js";
 import { Markdown } from "../parts/markdown.js";
 import { Await } from "../parts/notes.js";
-import { Some } from "../parts/table.js";
+import { ShowMore } from "../parts/table.js";
 import { Literal } from "../parts/values.js";
 import { changeRoute, currentRoute } from "../route.js";
 import { t } from "../texts.js";
@@ -35,7 +35,7 @@ export function SkillFiles({ skill: { name, files, mainFile } }: { skill: SkillS
     <Section>
       <div class="split">
         <div class="tree">
-          <Some items={[mainFile, ...files.filter((other) => other !== mainFile)]} first={100}>
+          <ShowMore items={[mainFile, ...files.filter((other) => other !== mainFile)]} first={100}>
             {(each) => (
               <div key={each} class="branch" aria-current={each === file || undefined}>
                 <button type="button" onClick={() => changeRoute({ file: each })}>
@@ -43,7 +43,7 @@ export function SkillFiles({ skill: { name, files, mainFile } }: { skill: SkillS
                 </button>
               </div>
             )}
-          </Some>
+          </ShowMore>
         </div>
         <div class="stack">
           <div class="row">

@@ -6,19 +6,27 @@ import { useLoaded } from "../hooks.js";
 import { useAgent } from "../machine.js";
 import { PageHeading, Section, TextBox } from "../parts/controls.js";
 import { Await, Empty, Note } from "../parts/notes.js";
-import { Some } from "../parts/table.js";
+import { ShowMore } from "../parts/table.js";
 import { SkillLink } from "../parts/values.js";
 import { changeRoute, currentRoute, linkTo } from "../route.js";
 import { sentence, t } from "../texts.js";
-import { type Landing, LandingReview } from "./landing.js";
+import { type InstallResult, InstallReview } from "./install-review.js";
 
 /** A folder, an archive or a repository, as opposed to words to search for. */
 const SOURCE = /^(~\/|\/|git:|https?:\/\/)/;
 
-function Offer({ source, landing, isAlone }: { source: string; landing: Landing; isAlone: boolean }): JSX.Element {
+function Offer({
+  source,
+  installResult,
+  isAlone,
+}: {
+  source: string;
+  installResult: InstallResult;
+  isAlone: boolean;
+}): JSX.Element {
   const agent = useAgent();
-  const [isInstalled, setInstalled] = useState(landing.status === "unchanged");
-  const { name, skillName = name } = landing;
+  const [isInstalled, setInstalled] = useState(installResult.status === "unchanged");
+  const { name, skillName = name } = installResult;
   function done(): void {
     if (isAlone) location.hash = linkTo("skills", skillName);
     else setInstalled(true);
@@ -29,8 +37,8 @@ function Offer({ source, landing, isAlone }: { source: string; landing: Landing;
       {isInstalled ? (
         <Note tone="good">{sentence("{link} is installed.", { link: <SkillLink name={skillName} /> })}</Note>
       ) : (
-        <LandingReview
-          landing={landing}
+        <InstallReview
+          installResult={installResult}
           label={t("Install")}
           land={(consent) => call("skills/install", { source, skill, ...consent }, agent)}
           onDone={done}
@@ -49,9 +57,11 @@ export function Install({ source }: { source: string }): JSX.Element {
       <PageHeading title={t("Install {source}", { source })} agents="one" />
       <Await loaded={staged}>
         {({ skills }) => (
-          <Some items={skills} first={20}>
-            {(landing) => <Offer key={landing.name} source={source} landing={landing} isAlone={skills.length === 1} />}
-          </Some>
+          <ShowMore items={skills} first={20}>
+            {(installResult) => (
+              <Offer key={installResult.name} source={source} installResult={installResult} isAlone={skills.length === 1} />
+            )}
+          </ShowMore>
         )}
       </Await>
     </>

@@ -12,11 +12,11 @@ import { Await, FaultNote, Note } from "../parts/notes.js";
 import { Badge } from "../parts/values.js";
 import { changeRoute, currentRoute, linkTo, linkWith } from "../route.js";
 import { RunForm } from "../runs/form.js";
-import { said, saidWith, t } from "../texts.js";
+import { t, translated, translatedMessage } from "../texts.js";
 import { About } from "./about.js";
 import { Access } from "./access.js";
 import { SkillFiles } from "./files.js";
-import { OverridableButton } from "./landing.js";
+import { OverridableButton } from "./install-review.js";
 import { Setting } from "./setting.js";
 
 export type SkillState = Answer<"skills/info"> & Answer<"skills/details">;
@@ -31,8 +31,8 @@ function Obstacles({ skill }: { skill: SkillState }): JSX.Element[] {
   const obstacles = skill.obstacles.filter(({ gate }) => gate !== "enabled" && gate !== "config");
   return obstacles.map(({ gate, reason, fix, texts }) => (
     <Note key={reason} tone="warn">
-      {t("It can't be used: {reason}.", { reason: saidWith(reason, texts?.reason) })}{" "}
-      {gate === "env" || fix.includes("skills deps") ? toAccess : saidWith(fix, texts?.fix)}
+      {t("It can't be used: {reason}.", { reason: translatedMessage(reason, texts?.reason) })}{" "}
+      {gate === "env" || fix.includes("skills deps") ? toAccess : translatedMessage(fix, texts?.fix)}
     </Note>
   ));
 }
@@ -63,7 +63,7 @@ function Page({ skill, reload, onRemoved }: SkillProps & { onRemoved(key: string
       <FaultNote fault={action.fault} />
       {verified.data?.ok === false && (
         <Note tone="bad">
-          <strong>{t("Verification failed.")}</strong> {verified.data.reasons.map(said).join(" ")}
+          <strong>{t("Verification failed.")}</strong> {verified.data.reasons.map(translated).join(" ")}
         </Note>
       )}
       <Obstacles skill={skill} />

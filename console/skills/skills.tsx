@@ -8,7 +8,7 @@ import { Await, Empty, pageText } from "../parts/notes.js";
 import { PAGE_SIZE, RoutePager } from "../parts/table.js";
 import { Badge, Paths } from "../parts/values.js";
 import { changeRoute, currentPageNumber, currentRoute, linkTo, linkWith } from "../route.js";
-import { isChinese, said, t, word } from "../texts.js";
+import { isChinese, t, translated, word } from "../texts.js";
 
 type Listing = Answer<"skills/browse">;
 
@@ -21,7 +21,7 @@ function Problems({ problems }: Pick<Listing, "problems">): JSX.Element[] {
         <Badge id={severity} /> <Paths paths={[path]} />
       </p>
       <p>
-        {said(message)} <span class="faint">{pageText(hint)}</span>
+        {translated(message)} <span class="faint">{pageText(hint)}</span>
       </p>
     </div>
   ));

@@ -55,17 +55,17 @@ export function createLister(): Lister {
     const order =
       known.get(sort) ??
       catalog.listed
-        .map((item) => ({ item, place: [rankOf(item), item.skill.slug] as SortKey }))
-        .sort((a, b) => compareSortKeys(a.place, b.place));
+        .map((item) => ({ item, sortKey: [rankOf(item), item.skill.slug] as SortKey }))
+        .sort((a, b) => compareSortKeys(a.sortKey, b.sortKey));
     orders.set(catalog, known.set(sort, order));
     const after = cursor ? readCursor(cursor, sort) : undefined;
     const rest = order.filter(
-      ({ item, place: sortKey }) => (after === undefined || compareSortKeys(sortKey, after) > 0) && accepts(item),
+      ({ item, sortKey }) => (after === undefined || compareSortKeys(sortKey, after) > 0) && accepts(item),
     );
     const last = rest.length > limit ? rest[limit - 1] : undefined;
     return {
       items: rest.slice(0, limit).map(({ item }) => item),
-      nextCursor: last ? Buffer.from(JSON.stringify([sort, ...last.place])).toString("base64url") : null,
+      nextCursor: last ? Buffer.from(JSON.stringify([sort, ...last.sortKey])).toString("base64url") : null,
     };
   };
 }

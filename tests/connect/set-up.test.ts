@@ -2,7 +2,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { describe, expect, test } from "vitest";
-import { lastingNodePath } from "../../src/agents/hosts/launcher.js";
+import { stableNodePath } from "../../src/agents/hosts/launcher.js";
 import { cliFile, createWorld, skillMd } from "../support/world.js";
 
 const THEIR_HOOKS =
@@ -151,7 +151,7 @@ test("a skill that the person switched off in the host stays off, and their inst
 });
 
 test("Homebrew's Node is named by the path that outlives an upgrade", () => {
-  expect(lastingNodePath("/opt/homebrew/Cellar/node@22/22.1.0/bin/node")).toBe("/opt/homebrew/opt/node@22/bin/node");
+  expect(stableNodePath("/opt/homebrew/Cellar/node@22/22.1.0/bin/node")).toBe("/opt/homebrew/opt/node@22/bin/node");
 });
 
 test("--remove keeps a file that was there and empty", () => {

@@ -10,7 +10,7 @@ import { currentMachine } from "../../src/core/config/machine.js";
 import { loadSettings } from "../../src/core/config/settings.js";
 import { checkPlan } from "../../src/runs/typed/plan.js";
 import { readAnswer } from "../../src/runs/typed/protocol.js";
-import { reachOf } from "../../src/runs/typed/reach.js";
+import { writeScopeOf } from "../../src/runs/typed/write-scope.js";
 import { parseSkill } from "../../src/skills/format/parse-skill.js";
 import { makeWorld } from "../policy/world.js";
 import { createWorld, skillMd } from "../support/world.js";
@@ -94,7 +94,7 @@ it("no plan that passes has a step outside its folder", CAPS, async () => {
   fs.symlinkSync("../elsewhere", world.at("d/out"));
   fs.symlinkSync("sub", world.at("d/in"));
   const folder = world.at("d");
-  const reach = await reachOf(await world.context(), [folder]);
+  const reach = await writeScopeOf(await world.context(), [folder]);
   const plan = JSON.stringify({
     items: [
       { source: "a", target: "sub/x/../a" },

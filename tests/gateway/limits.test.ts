@@ -10,7 +10,7 @@ import { approveNode, findNode, isConnected, requestPairing } from "../../src/ag
 import { listen } from "../../src/core/base/listen.js";
 import { OPERATOR } from "../../src/core/base/principal.js";
 import { newToken, tokenDigest } from "../../src/core/base/tokens.js";
-import { createDoor } from "../../src/doors/gateway/door.js";
+import { createAccessControl } from "../../src/doors/gateway/access-control.js";
 import { EventFeed } from "../../src/doors/gateway/events.js";
 import { McpEndpoint } from "../../src/doors/gateway/mcp-endpoint.js";
 import { nodeUpgrades } from "../../src/doors/gateway/node-upgrades.js";
@@ -33,7 +33,7 @@ async function onLoopback(server) {
 async function serveNodes(world) {
   const context = await world.context();
   const links = new NodeLinks(context);
-  const upgrade = nodeUpgrades(world.runtime, createDoor(context.store, bindingOf(context, {})), links, vi.fn());
+  const upgrade = nodeUpgrades(world.runtime, createAccessControl(context.store, bindingOf(context, {})), links, vi.fn());
   const url = await onLoopback(http.createServer().on("upgrade", upgrade));
   onTestFinished(() => links.close());
   const dial = (token, options) =>
@@ -134,14 +134,14 @@ test("the gateway drops a node that misses two pings or never reports, and keeps
 });
 
 test("a node leaves a gateway that is silent for 35 s, and dials again", async () => {
-  const { host } = await createWorld().context();
+  const { machine } = await createWorld().context();
   const server = http.createServer();
   const gateway = new WebSocketServer({ server });
   const url = await onLoopback(server);
   vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });
   const [notice, stopping] = [vi.fn(), new AbortController()];
   const owner = { principal: OPERATOR, interaction: { notice } };
-  const running = runNode(host, { gateway: url, name: "n", owner, signal: stopping.signal });
+  const running = runNode(machine, { gateway: url, name: "n", owner, signal: stopping.signal });
   onTestFinished(async () => {
     stopping.abort();
     await running;

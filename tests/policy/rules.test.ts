@@ -143,7 +143,7 @@ describe("settings", () => {
     expect(await unanswered("tool", { askFallback: "allowlist", ask: "always" })).toBe(true);
     expect(await unanswered("evil", { askFallback: "allowlist", ask: "always", security: "full" })).toBe(false);
     expect(await unanswered("node -e 1", { askFallback: "full", strictInlineEval: true })).toBe(false);
-    expect(await unanswered("evil", { askFallback: "full", situation: { place: "escape" } })).toBe(false);
+    expect(await unanswered("evil", { askFallback: "full", policyContext: { place: "escape" } })).toBe(false);
   });
 
   test("strictInlineEval: false makes inline code an ordinary argument", async () => {
@@ -165,10 +165,10 @@ describe("settings", () => {
 
   test("programs that skills declare pass by bare name, but no shell or interpreter", async () => {
     const { decision, root } = decider();
-    const situation = { skillPrograms: ["tool", "python3", "bash", "env", "npx"] };
-    expect(await decision("tool x", { situation })).toBe("allow");
+    const policyContext = { skillPrograms: ["tool", "python3", "bash", "env", "npx"] };
+    expect(await decision("tool x", { policyContext })).toBe("allow");
     for (const command of [`${root}/bin/tool`, "python3 a.sh", "bash a.sh", "env", "npx x"]) {
-      expect(await decision(command, { situation })).toBe("ask");
+      expect(await decision(command, { policyContext })).toBe("ask");
     }
   });
 
@@ -176,7 +176,7 @@ describe("settings", () => {
     const { decision, workspace } = decider();
     const setting: Setting = {
       allow: ["*"],
-      situation: { ownFiles: [path.join(workspace, "a.sh")], onlyReads: RUNTIME_HOOKS.onlyReads },
+      policyContext: { ownFiles: [path.join(workspace, "a.sh")], onlyReads: RUNTIME_HOOKS.onlyReads },
     };
     expect(await decision("skillmoat --json skills list", setting)).toBe("allow");
     const grants = [

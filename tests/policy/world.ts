@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { analyse } from "../../src/guard/policy/analyse.js";
-import { decide, type Policy, type Situation } from "../../src/guard/policy/decide.js";
+import { decide, type Policy, type PolicyContext } from "../../src/guard/policy/decide.js";
 import { compileRules, type Rule } from "../../src/guard/policy/rules.js";
 import { DEFAULT_SAFE_BINS } from "../../src/guard/policy/safe-bins.js";
 import { localSystemView } from "../../src/guard/rules/system-view.js";
@@ -10,7 +10,7 @@ import { tempDir } from "../support/temp.js";
 export interface Setting extends Partial<Omit<Policy, "allowlist" | "denylist">> {
   allow?: (string | Rule)[];
   deny?: (string | Rule)[];
-  situation?: Partial<Situation>;
+  policyContext?: Partial<PolicyContext>;
 }
 
 /** A workspace whose programs do nothing but log their own path. */
@@ -29,7 +29,7 @@ export function makeWorld() {
   for (const file of ["scripts/a.sh", "ws/scripts/a.sh", "elsewhere/a.sh", "a.sh"]) addProgram(`work/${file}`);
   const env = { PATH: `${root}/bin:/usr/bin:/bin`, HOME: root, EXPORTED: "1" };
 
-  async function judge(command: string | string[], { allow = [], deny = [], situation, ...settings }: Setting = {}) {
+  async function judge(command: string | string[], { allow = [], deny = [], policyContext, ...settings }: Setting = {}) {
     const systemView = localSystemView(env, root);
     const compile = (rules: (string | Rule)[]) =>
       compileRules(
@@ -47,7 +47,7 @@ export function makeWorld() {
       ...settings,
     };
     const analysis = await analyse(typeof command === "string" ? { text: command } : { argv: command }, workspace, systemView);
-    return decide(analysis, policy, { systemView, workspaceDir: workspace, ownFiles: [], ...situation });
+    return decide(analysis, policy, { systemView, workspaceDir: workspace, ownFiles: [], ...policyContext });
   }
   return { root, workspace, log, env, addProgram, judge };
 }

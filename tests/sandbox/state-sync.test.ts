@@ -11,13 +11,13 @@ it.each([1, 2, 3, 4, 5])("the next command gets exactly the data that the last o
   const below = (limit) => (state = (state * 48271) % 2147483647) % limit;
   const root = tempDir();
   const slot = path.join(root, "slot");
-  const skeleton = { points: new Map(), ways: new Set() };
+  const mountPaths = { points: new Map(), ways: new Set() };
   const pairing = {
     area: "home",
     skillFolder: root,
     stored: path.join(root, "stored"),
     slot,
-    skeleton,
+    mountPaths,
     setAside: (file) => fs.rmSync(file),
   };
   const pick = () => path.join(slot, ...Array.from({ length: below(3) }, () => NAMES[below(2)]), NAMES[below(NAMES.length)]);

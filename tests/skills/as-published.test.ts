@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { coerceText, fieldComplaint } from "../../src/skills/format/fields.js";
+import { coerceText, fieldProblem } from "../../src/skills/format/fields.js";
 import { parseSkill } from "../../src/skills/format/parse-skill.js";
 import { createWorld, skillMd } from "../support/world.js";
 
@@ -63,10 +63,10 @@ test("tabs with one meaning read as meant, and a fenced SKILL.md is named as suc
 test("full-width commas and digits are read, and misplaced quotes are named", () => {
   expect(coerceText({ type: "array" }, "a，b、c, d")).toEqual(["a", "b", "c", "d"]);
   expect(coerceText({ type: "integer" }, "１２")).toBe(12);
-  expect(fieldComplaint({ type: "integer" }, "1200")).toMatch(/"1200" is text.*1200 without quotes/);
-  expect(fieldComplaint({ type: "array", items: "boolean" }, [true, "false"])).toContain("false without quotes");
-  expect(fieldComplaint({ type: "string" }, 7)).toContain("put it in quotes");
-  expect(fieldComplaint({ type: "integer" }, "many")).toBe("must be a whole number");
+  expect(fieldProblem({ type: "integer" }, "1200")).toMatch(/"1200" is text.*1200 without quotes/);
+  expect(fieldProblem({ type: "array", items: "boolean" }, [true, "false"])).toContain("false without quotes");
+  expect(fieldProblem({ type: "string" }, 7)).toContain("put it in quotes");
+  expect(fieldProblem({ type: "integer" }, "many")).toBe("must be a whole number");
 });
 
 test("when_to_use reaches the prompt and search, and Codex's policy hides a skill from the model", () => {

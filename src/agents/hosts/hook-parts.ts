@@ -49,7 +49,7 @@ export function hookParts(connection: Connection): Part[] {
   const { host: agentHost, guard, files } = connection;
   const timeout = agentHost === "gemini" ? AGENT_HOST_SECONDS * 1000 : AGENT_HOST_SECONDS;
   const running = (command: string): Document => ({ hooks: [{ type: "command", command, timeout }] });
-  const guarding = running(guardCommand(connection));
+  const withholdReasonFinder = running(guardCommand(connection));
   return [
     {
       name: "guard",
@@ -59,10 +59,10 @@ export function hookParts(connection: Connection): Part[] {
         putHook(
           document,
           agentHost === "gemini" ? "BeforeTool" : "PreToolUse",
-          isOn ? { matcher: ".*", ...guarding } : undefined,
+          isOn ? { matcher: ".*", ...withholdReasonFinder } : undefined,
         );
         // A typed /name loads a skill without any tool.
-        if (agentHost === "claude-code") putHook(document, "UserPromptExpansion", isOn ? guarding : undefined);
+        if (agentHost === "claude-code") putHook(document, "UserPromptExpansion", isOn ? withholdReasonFinder : undefined);
       },
     },
     {

@@ -20,7 +20,7 @@ export function currentLauncher({ machine }: Context): Connection["launcher"] {
   }
   if (machine.env.OPENCLAW_PROFILE) env.OPENCLAW_PROFILE = machine.env.OPENCLAW_PROFILE;
   return {
-    node: lastingNodePath(process.execPath),
+    node: stableNodePath(process.execPath),
     cli: path.join(machine.packageDir, "dist", "cli.cjs"),
     timeout: findProgram("timeout", { PATH: "/usr/bin:/bin:/opt/homebrew/bin:/usr/local/bin" }),
     env,
@@ -28,7 +28,7 @@ export function currentLauncher({ machine }: Context): Connection["launcher"] {
 }
 
 /** Homebrew removes a version's folder at an upgrade, but keeps its link under `opt`. */
-export function lastingNodePath(node: string): string {
+export function stableNodePath(node: string): string {
   return node.replace(/\/Cellar\/(node(?:@\d+)?)\/[^/]+\/bin\/node$/, "/opt/$1/bin/node");
 }
 

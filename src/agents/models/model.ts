@@ -5,8 +5,8 @@ import { failure, messageOf, type SkillmoatError } from "../../core/base/errors.
 import { proxiedFetch } from "../../core/base/outbound-proxy.js";
 import { isRecord } from "../../core/base/records.js";
 import type { Endpoint } from "./endpoint.js";
-import { sendFitted } from "./request-fields.js";
-import { withStreamMended } from "./server-quirks.js";
+import { sendDroppingRefusedFields } from "./request-fields.js";
+import { withStreamRepaired } from "./server-quirks.js";
 import { withWholeReplyStreamed } from "./whole-replies.js";
 
 export type { ModelMessage };
@@ -58,8 +58,10 @@ function languageModel(endpoint: Endpoint, onReasoningField: () => void): Return
   const { provider, baseUrl: baseURL, model, apiKey } = endpoint;
   const send: typeof fetch = async (...request) => withWholeReplyStreamed(await proxiedFetch(...request), provider);
   const sendAndMend: typeof fetch = async (url, init) => {
-    const response = await sendFitted(endpoint, JSON.parse(String(init?.body)), (body) => send(url, { ...init, body }));
-    return withStreamMended(response, onReasoningField);
+    const response = await sendDroppingRefusedFields(endpoint, JSON.parse(String(init?.body)), (body) =>
+      send(url, { ...init, body }),
+    );
+    return withStreamRepaired(response, onReasoningField);
   };
   // The library files Gemini's thought signatures under the client's name, and sends back only those under "google".
   const client =

@@ -46,7 +46,11 @@ async function refusedField(response: Response, sent: string): Promise<string | 
 }
 
 /** Sends a request. Behind a proxy no address tells the server's kind, so one that refuses a field is asked again without it. */
-export async function sendFitted(endpoint: Endpoint, body: Body, send: (body: string) => Promise<Response>): Promise<Response> {
+export async function sendDroppingRefusedFields(
+  endpoint: Endpoint,
+  body: Body,
+  send: (body: string) => Promise<Response>,
+): Promise<Response> {
   for (let attempt = 0; ; attempt++) {
     const sent = JSON.stringify(fitted(body, endpoint));
     const response = await send(sent);

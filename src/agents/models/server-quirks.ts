@@ -16,7 +16,7 @@ function withTextArguments(line: string): string {
  * Some llama.cpp builds stream a tool call's `arguments` as an object, not as JSON text.
  * `onReasoningField` is called where thinking arrives as `reasoning` alone, which the client library does not tell.
  */
-export function withStreamMended(response: Response, onReasoningField: () => void): Response {
+export function withStreamRepaired(response: Response, onReasoningField: () => void): Response {
   if (response.body === null || !response.headers.get("content-type")?.includes("event-stream")) return response;
   let unfinished = "";
   const mend = new TransformStream<string, string>({

@@ -7,7 +7,7 @@ import { msg } from "../../core/base/message.js";
 import { isInside } from "../../core/base/paths.js";
 import { isRecord } from "../../core/base/records.js";
 import { mapAt } from "../../core/config/key-path.js";
-import { type Context, tell } from "../../core/context/context.js";
+import { type Context, notify } from "../../core/context/context.js";
 import { AGENT_HOSTS } from "../hosts/agent-hosts.js";
 import type { AgentHostName } from "../hosts/names.js";
 import { copyHistory } from "./history.js";
@@ -72,7 +72,7 @@ export async function copyAgentHostState(
       copy.write(file, formatSettings({ file, document }));
       access.configuredHosts.push(...subscription.hosts);
       const { title } = AGENT_HOSTS[name];
-      tell(
+      notify(
         context,
         msg`warning: ${title} logs in with ${path.basename(file)}, which can't be kept out of the sandbox: the agent can read it. If it is renewed inside, you may have to log in again. An API key stays outside.`,
       );

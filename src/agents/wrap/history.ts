@@ -5,7 +5,7 @@ import path from "node:path";
 import { msg } from "../../core/base/message.js";
 import { realPathOf, statOf } from "../../core/base/paths.js";
 import { isRecord } from "../../core/base/records.js";
-import { type Context, tell } from "../../core/context/context.js";
+import { type Context, notify } from "../../core/context/context.js";
 import type { History } from "./conversations.js";
 import type { StateCopy } from "./state-copy.js";
 
@@ -59,7 +59,7 @@ function additionTo(context: Context, copy: StateCopy, history: History, real: s
   const before = statOf(real) === undefined ? Buffer.alloc(0) : copy.withoutKeys(fs.readFileSync(real));
   if (written.equals(before.subarray(0, written.length))) return "";
   if (!before.equals(written.subarray(0, before.length))) {
-    tell(context, msg`The agent's version of the conversation ${real} does not continue yours, so it was not kept.`);
+    notify(context, msg`The agent's version of the conversation ${real} does not continue yours, so it was not kept.`);
     return "";
   }
   const lines = written.subarray(before.length).toString().split("\n");

@@ -5,7 +5,7 @@ import type { Env } from "../../core/base/find-program.js";
 import { destinationOf, formatAuthority, LOOPBACK } from "../../core/base/host-patterns.js";
 import { msg } from "../../core/base/message.js";
 import { isVariableName } from "../../core/base/variable-names.js";
-import { type Context, tell } from "../../core/context/context.js";
+import { type Context, notify } from "../../core/context/context.js";
 import { readTypedHosts } from "../../guard/network/typed-hosts.js";
 import { placeholderFor } from "../../guard/secrets/placeholder.js";
 import type { GuardedKey } from "../../guard/secrets/skill-access.js";
@@ -37,7 +37,7 @@ function addProvider(context: Context, access: ModelAccess, { url, variables, ke
   for (const name of set) access.env[name] = addKey(access, env[name] ?? "", [host]);
   for (const key of keys) addKey(access, key, [host]);
   if (/^http:/i.test(url) && destination.name !== LOOPBACK && set.length + keys.length > 0) {
-    tell(context, msg`${host} is called without TLS, so it will get a placeholder and not your key.`);
+    notify(context, msg`${host} is called without TLS, so it will get a placeholder and not your key.`);
   }
 }
 

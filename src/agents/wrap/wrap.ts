@@ -8,7 +8,7 @@ import { shellQuote } from "../../core/base/inert-text.js";
 import { joined, msg } from "../../core/base/message.js";
 import { isInside, realPathOf } from "../../core/base/paths.js";
 import { removeTree } from "../../core/base/remove-tree.js";
-import { type Context, tell } from "../../core/context/context.js";
+import { type Context, notify } from "../../core/context/context.js";
 import { withdrawRequest } from "../../guard/approvals/requests.js";
 import { execute } from "../../guard/exec/execute.js";
 import type { CommandRequest, ExecResult, Wrapping } from "../../guard/exec/request.js";
@@ -153,10 +153,10 @@ async function runAgent(
     const isKept = wrapInfo?.history !== undefined && keepHistory(context, copy, wrapInfo.history);
     // A host ends with a command to resume it, which has the flags that turn its prompts off.
     if (isKept && terminal)
-      tell(context, msg`To resume this conversation in the sandbox, put \`skillmoat wrap --\` before the agent's command.`);
+      notify(context, msg`To resume this conversation in the sandbox, put \`skillmoat wrap --\` before the agent's command.`);
   } catch (error) {
     // The draft matters more, and must still reach its review.
-    tell(context, msg`The conversation could not be kept: ${messageOf(error)}`);
+    notify(context, msg`The conversation could not be kept: ${messageOf(error)}`);
   }
   return terminal ? withRequestsClosed(context, result) : result;
 }
@@ -166,7 +166,7 @@ function withRequestsClosed(context: Context, result: ExecResult): ExecResult {
   const asked = result.blocked?.filter(({ approvalId }) => approvalId !== null) ?? [];
   if (asked.length === 0) return result;
   for (const { approvalId } of asked) withdrawRequest(context.store, approvalId ?? "");
-  tell(context, msg`It was kept from ${joined(asked.map(({ host }) => host))}. --allow-host HOST admits a host.`);
+  notify(context, msg`It was kept from ${joined(asked.map(({ host }) => host))}. --allow-host HOST admits a host.`);
   const refused = result.blocked?.filter((each) => !asked.includes(each)) ?? [];
   return { ...result, blocked: refused, hint: refused.map(({ reason }) => reason).join(" ") || null };
 }

@@ -86,7 +86,7 @@ export interface Context {
 }
 
 /** A notice that the front door may translate. */
-export function tell({ interaction }: Context, text: Text): void {
+export function notify({ interaction }: Context, text: Text): void {
   interaction.notice(english(text), text);
 }
 

@@ -8,7 +8,7 @@ const WAIT_MS = 120_000;
 const POLL_MS = 25;
 const RETRY_MS = 250;
 
-export interface Patience {
+export interface LockOptions {
   waitMs?: number;
   signal?: AbortSignal | undefined;
 }
@@ -21,7 +21,7 @@ export async function withPathLocks<T>(
   store: Store,
   paths: readonly string[],
   work: () => Promise<T> | T,
-  { waitMs = WAIT_MS, signal }: Patience = {},
+  { waitMs = WAIT_MS, signal }: LockOptions = {},
 ): Promise<T> {
   assertWanted(signal);
   const wanted = [...new Set(paths)];

@@ -11,10 +11,10 @@ import type { Runtime } from "../../core/context/runtime.js";
 import { CATALOG, requireOperation } from "../../operations/catalog.js";
 import { assertMayInvoke } from "../../operations/invoke.js";
 import type { Operation } from "../../operations/operation.js";
+import { type AccessControl, type Credential, unauthorized } from "./access-control.js";
 import { type Defaults, type Identity, identityOf } from "./caller.js";
 import type { Calls } from "./calls.js";
 import { consoleFile, SECURITY_HEADERS } from "./console-files.js";
-import { type Credential, type Door, unauthorized } from "./door.js";
 import type { EventFeed } from "./events.js";
 import { errorResponse } from "./faults.js";
 import { inputFromBody, inputFromQuery } from "./inputs.js";
@@ -27,7 +27,7 @@ import { limitsOf } from "./settings.js";
 export interface Parts {
   runtime: Runtime;
   defaults: Defaults;
-  door: Door;
+  accessControl: AccessControl;
   calls: Calls;
   events: EventFeed;
   mcp: McpEndpoint;
@@ -40,7 +40,7 @@ type Exchange = HonoContext<Scope>;
 
 const queryOf = (exchange: Exchange): URLSearchParams => new URL(exchange.req.url).searchParams;
 
-export function createApp({ runtime, defaults, door, calls, events, mcp, metrics, log }: Parts): Hono<Scope> {
+export function createApp({ runtime, defaults, accessControl, calls, events, mcp, metrics, log }: Parts): Hono<Scope> {
   const app = new Hono<Scope>();
   const version = packageVersion(runtime.machine);
   const identify = (exchange: Exchange): Identity => identityOf(exchange.var.credential, queryOf(exchange), defaults);
@@ -52,7 +52,7 @@ export function createApp({ runtime, defaults, door, calls, events, mcp, metrics
     for (const [name, value] of Object.entries(SECURITY_HEADERS)) outgoing.setHeader(name, value);
     outgoing.once("close", () => metrics.countResponse(outgoing.statusCode));
     const { config } = await runtime.settings();
-    door.checkSite(incoming, config);
+    accessControl.checkSite(incoming, config);
     const { method, path } = exchange.req;
     if (method === "GET" || method === "HEAD") {
       if (path === "/healthz") return exchange.json({ ok: true });
@@ -61,7 +61,7 @@ export function createApp({ runtime, defaults, door, calls, events, mcp, metrics
       // Browsers ask for this unbidden.
       if (path === "/favicon.ico") return exchange.body(null, 204);
     }
-    exchange.set("credential", door.admit(incoming, config));
+    exchange.set("credential", accessControl.admit(incoming, config));
     const maxSize = limitsOf(config).maxBodyBytes;
     const tooLarge = (): Response =>
       errorResponse(

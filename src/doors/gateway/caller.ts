@@ -1,7 +1,7 @@
 import path from "node:path";
 import { invalid, refusal } from "../../core/base/errors.js";
 import type { Caller } from "../../core/context/runtime.js";
-import { type Credential, unauthorized } from "./door.js";
+import { type Credential, unauthorized } from "./access-control.js";
 
 export type Identity = Omit<Caller, "interaction" | "signal">;
 export type Defaults = Pick<Caller, "agent" | "workspace">;

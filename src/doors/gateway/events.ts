@@ -5,9 +5,9 @@ import type { Settings } from "../../core/config/settings.js";
 import type { Context } from "../../core/context/context.js";
 import type { Runtime } from "../../core/context/runtime.js";
 import { listAgents } from "../../operations/gateway/agents.js";
+import { type Credential, validityCheck } from "./access-control.js";
 import type { Identity } from "./caller.js";
 import { type Change, followStore } from "./changes.js";
-import { type Credential, validityCheck } from "./door.js";
 import { openTextStream, type TextStream } from "./text-stream.js";
 
 interface Subscriber {

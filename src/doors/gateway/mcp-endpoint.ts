@@ -6,8 +6,8 @@ import { createMcpHandler, isInitializeRequest, WebStandardStreamableHTTPServerT
 import { messageOf, refusal } from "../../core/base/errors.js";
 import type { Runtime } from "../../core/context/runtime.js";
 import { type McpSession, openMcpSession } from "../mcp/server.js";
+import { type Credential, validityCheck } from "./access-control.js";
 import type { Identity } from "./caller.js";
-import { type Credential, validityCheck } from "./door.js";
 
 interface Served {
   session: McpSession;

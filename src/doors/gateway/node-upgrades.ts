@@ -10,7 +10,7 @@ import { OPERATOR } from "../../core/base/principal.js";
 import { createRateLimiter } from "../../core/base/rate-limit.js";
 import { bearerToken, tokenDigest } from "../../core/base/tokens.js";
 import type { Runtime } from "../../core/context/runtime.js";
-import { type Door, unauthorized } from "./door.js";
+import { type AccessControl, unauthorized } from "./access-control.js";
 import { RateLimited, statusOf } from "./faults.js";
 
 /** For each address, in a minute. */
@@ -40,7 +40,7 @@ export class NodeAwareRequest extends IncomingMessage {
 /** Only a paired node gets a WebSocket. One that is not known is put on the list to be approved, and sent away. */
 export function nodeUpgrades(
   runtime: Runtime,
-  door: Door,
+  accessControl: AccessControl,
   links: NodeLinks,
   log: (message: string) => void,
 ): (request: IncomingMessage, socket: Duplex, head: Buffer) => void {
@@ -49,7 +49,7 @@ export function nodeUpgrades(
 
   async function pairedNode(request: IncomingMessage): Promise<NodeRecord> {
     const context = await runtime.context({ principal: OPERATOR, interaction: { notice: log } });
-    door.checkSite(request, context.config);
+    accessControl.checkSite(request, context.config);
     const token = bearerToken(request.headers.authorization) ?? "";
     if (!NODE_TOKEN.test(token)) throw unauthorized("This needs a node's token.");
     if (request.headers["sec-websocket-protocol"] !== NODE_PROTOCOL) {
@@ -68,7 +68,7 @@ export function nodeUpgrades(
     if (node.status === "revoked") throw refusal("node_revoked", "This node was revoked.", "Ask for a new pairing.");
     touchNode(context.store, node);
     if (node.status === "pending") throw refusal("node_pending", "This node is not paired yet.", "The operator must approve it.");
-    door.admit(request, context.config);
+    accessControl.admit(request, context.config);
     return { ...node, address };
   }
 

@@ -13,15 +13,15 @@ import { appendEvent } from "../../guard/audit/events.js";
 import { gatewayLink } from "../../operations/gateway/operations.js";
 import { invoke } from "../../operations/invoke.js";
 import { openRuntime } from "../../operations/open-runtime.js";
+import { createAccessControl } from "./access-control.js";
 import { createApp } from "./app.js";
 import { Calls } from "./calls.js";
-import { createDoor } from "./door.js";
 import { EventFeed } from "./events.js";
 import { McpEndpoint } from "./mcp-endpoint.js";
 import { createMetrics } from "./metrics.js";
 import { NodeAwareRequest, nodeUpgrades } from "./node-upgrades.js";
+import { onePerTick } from "./one-per-tick.js";
 import { type Binding, bindingOf, type GatewayFlags } from "./settings.js";
-import { takingTurns } from "./take-turns.js";
 
 export interface Gateway {
   url: string;
@@ -90,13 +90,13 @@ export async function startGateway(machine: Machine, operator: Caller, flags: Ga
     metrics.countCall(operation.id, ending.outcome, seconds);
     if ("error" in ending && ending.error.code === "internal_error") log(`${operation.id} failed: ${ending.error.message}`);
   });
-  const door = createDoor(store, binding);
+  const accessControl = createAccessControl(store, binding);
   const defaults = { agent: operator.agent, workspace: operator.workspace };
   server.on(
     "request",
-    takingTurns(getRequestListener(createApp({ runtime, defaults, door, calls, events, mcp, metrics, log }).fetch)),
+    onePerTick(getRequestListener(createApp({ runtime, defaults, accessControl, calls, events, mcp, metrics, log }).fetch)),
   );
-  server.on("upgrade", nodeUpgrades(runtime, door, nodes, log));
+  server.on("upgrade", nodeUpgrades(runtime, accessControl, nodes, log));
 
   const listening = await listen(server, binding.address, binding.port);
   const url = binding.tls ? listening.url.replace(/^http/, "https") : listening.url;

@@ -1,5 +1,5 @@
 import { english, msg, type Text } from "../../core/base/message.js";
-import { type Context, tell } from "../../core/context/context.js";
+import { type Context, notify } from "../../core/context/context.js";
 import type { RequestContent } from "./requests.js";
 import {
   type ApprovalRequest,
@@ -63,7 +63,7 @@ export async function obtainApproval<Details>(
       await answerRequest(context, filed.id, choices.find((choice) => choice === typed) ?? "deny", remember);
     }
   } else if (filed.status === "pending" && waitMs > 0) {
-    tell(context, msg`Waiting up to ${waitMs / 1000} s for: skillmoat approvals resolve ${filed.id} allow-once`);
+    notify(context, msg`Waiting up to ${waitMs / 1000} s for: skillmoat approvals resolve ${filed.id} allow-once`);
   }
   const request = await waitForDecision<Details>(context, filed.id, waitMs);
   if (request.status === "denied") withdrawRequest(store, request.id);

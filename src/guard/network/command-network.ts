@@ -9,7 +9,7 @@ import { type AllowedHost, hostOwner, listAllowedHosts } from "../secrets/allowe
 import type { Redactor } from "../secrets/redactor.js";
 import type { GuardedKey } from "../secrets/skill-access.js";
 import { ConnectionLog } from "./connection-log.js";
-import { type Asker, askForHost, takeAnswers } from "./host-request.js";
+import { askForHost, type RequestingCommand, takeAnswers } from "./host-request.js";
 import type { Connection, NetworkPolicy } from "./policy.js";
 import type { BlockedHost, NetworkReport } from "./report.js";
 import { fixedAddresses, ownServers } from "./settings.js";
@@ -20,7 +20,7 @@ const KEEP_UP_MS = 500;
 const NO_KEY_NOTE = "A yes sends it no key. If it needs one, the operator must also name it in `secrets set --allow-host`.";
 
 export interface CommandNetwork {
-  asker: Asker;
+  asker: RequestingCommand;
   /** Typed by the operator for this command alone. */
   typedHosts: readonly string[];
   /** Taken from the operator's own settings for this command, so they may lie at private addresses. */

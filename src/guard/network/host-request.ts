@@ -16,7 +16,7 @@ import {
 import { allowHost, hostOwner } from "../secrets/allowed-hosts.js";
 
 /** A command, as far as a question about its hosts needs to know it. */
-export interface Asker {
+export interface RequestingCommand {
   skill: { name: string; baseDir: string } | undefined;
   /** Redacted, for a person. */
   command: string;
@@ -65,7 +65,7 @@ function rememberHost({ store }: Context, { id, agent, details }: HostRequest): 
   return [`${host} for ${skill ?? `agent ${agent}`}`];
 }
 
-function requestsOf(context: Context, { digest }: Asker): HostRequest[] {
+function requestsOf(context: Context, { digest }: RequestingCommand): HostRequest[] {
   const open = openRequests<HostDetails>(context.store, "host", context.agentId);
   return open.filter(({ details }) => details.commandDigest === digest);
 }
@@ -74,7 +74,7 @@ function requestsOf(context: Context, { digest }: Asker): HostRequest[] {
  * Uses up the command's `allow-once` answers, and returns their hosts and those that were denied. What its last run left
  * waiting is asked first, where a person can answer now.
  */
-export async function takeAnswers(context: Context, asker: Asker): Promise<{ allowed: string[]; denied: string[] }> {
+export async function takeAnswers(context: Context, asker: RequestingCommand): Promise<{ allowed: string[]; denied: string[] }> {
   const answers = { allowed: [] as string[], denied: [] as string[] };
   for (const open of requestsOf(context, asker)) {
     const { request, spend } = await obtainApproval(context, HOST_REQUEST, open);
@@ -86,7 +86,12 @@ export async function takeAnswers(context: Context, asker: Asker): Promise<{ all
 }
 
 /** Returns the request's id. The command has run by now, so a full inbox costs only the question. */
-export function askForHost(context: Context, asker: Asker, host: string, earlierHosts: readonly string[]): string | undefined {
+export function askForHost(
+  context: Context,
+  asker: RequestingCommand,
+  host: string,
+  earlierHosts: readonly string[],
+): string | undefined {
   const { skill, digest } = asker;
   const content: RequestContent<HostDetails> = {
     kind: "host",

@@ -28,7 +28,7 @@ export interface KeyHolder {
   programs: readonly string[];
 }
 
-export interface Situation extends RuleScope {
+export interface PolicyContext extends RuleScope {
   /** The real paths of skillmoat's own command. */
   ownFiles: readonly string[];
   /** Whether skillmoat only reads when it is given these words. Without it, nothing counts as reading. */
@@ -68,14 +68,14 @@ interface Miss {
 }
 
 /** The strictest finding wins: a denial, then a miss, then a match. */
-export async function decide(analysis: Analysis, policy: Policy, situation: Situation): Promise<Verdict> {
-  const { place = "host" } = situation;
+export async function decide(analysis: Analysis, policy: Policy, policyContext: PolicyContext): Promise<Verdict> {
+  const { place = "host" } = policyContext;
   const isUnsandboxed = place !== "sandbox";
   if (isUnsandboxed && policy.security === "deny")
     return { decision: "deny", reason: 'Commands on the host are off (security is "deny").' };
   const misses: Miss[] = [];
   for (const invocation of isUnsandboxed ? analysis.invocations : []) {
-    const denial = await denyingRule(policy.denylist, invocation, situation);
+    const denial = await denyingRule(policy.denylist, invocation, policyContext);
     const part = (): string => quoted(textOf(invocation));
     if (denial?.certain)
       return { decision: "deny", ...because(msg`${part()} matches the denylist entry ${quoted(describeRule(denial.rule))}.`) };
@@ -84,7 +84,7 @@ export async function decide(analysis: Analysis, policy: Policy, situation: Situ
         reason: msg`${part()} may match the denylist entry ${quoted(describeRule(denial.rule))}`,
         needsPerson: true,
       });
-    const use = await useOfSkillmoat(invocation, situation);
+    const use = await useOfSkillmoat(invocation, policyContext);
     if (use === "doubtful")
       misses.push({ reason: msg`${part()} may read as another agent, or through another server`, needsPerson: true });
     if (use === "controls") {
@@ -93,7 +93,7 @@ export async function decide(analysis: Analysis, policy: Policy, situation: Situ
   }
 
   const needsRules = isUnsandboxed && (policy.security === "allowlist" || place === "escape");
-  const keyHolder = policy.security === "full" ? undefined : situation.keyHolder;
+  const keyHolder = policy.security === "full" ? undefined : policyContext.keyHolder;
   for (const { kind, part, why } of analysis.doubts) {
     const needsPerson =
       (kind === "hidden" && isUnsandboxed && policy.denylist.size > 0) ||
@@ -107,19 +107,19 @@ export async function decide(analysis: Analysis, policy: Policy, situation: Situ
   const admitting: Rule[] = [];
   for (const invocation of needsRules || keyHolder ? analysis.invocations : []) {
     if (invocation.role === "carrier") continue;
-    const rules = await admittingRules(policy.allowlist, invocation, situation);
+    const rules = await admittingRules(policy.allowlist, invocation, policyContext);
     admitting.push(...rules);
     const ground = rules[0]
       ? `the allowlist entry ${quoted(describeRule(rules[0]))}`
-      : standingGround(invocation, policy, situation);
-    if (keyHolder && !belongsTo(keyHolder, invocation, situation) && !rules.some((rule) => rule.skill === keyHolder.name)) {
+      : standingGround(invocation, policy, policyContext);
+    if (keyHolder && !belongsTo(keyHolder, invocation, policyContext) && !rules.some((rule) => rule.skill === keyHolder.name)) {
       const reason = msg`${quoted(textOf(invocation))} would get the key of ${keyHolder.name}, but is not one of its programs or scripts`;
       misses.push({ reason, needsPerson: true, invocation });
     } else if (ground !== undefined) grounds.add(ground);
     else if (needsRules) misses.push({ reason: whyUnlisted(invocation), needsPerson: false, invocation });
   }
 
-  if (misses.length > 0) return verdictOnMisses(misses, policy, situation);
+  if (misses.length > 0) return verdictOnMisses(misses, policy, policyContext);
   if (isUnsandboxed && policy.ask === "always") {
     const runsUnanswered = policy.askFallback === "full" || (policy.askFallback === "allowlist" && (await isListed()));
     return { decision: "ask", reason: 'Every command needs an approval (ask is "always").', runsUnanswered, remember: [] };
@@ -132,11 +132,11 @@ export async function decide(analysis: Analysis, policy: Policy, situation: Situ
   return { decision: "allow", reason, remembered: admitting.some((rule) => rule.source === "allow-always"), rules: admitting };
 
   async function isListed(): Promise<boolean> {
-    return (await decide(analysis, { ...policy, security: "allowlist", ask: "off" }, situation)).decision === "allow";
+    return (await decide(analysis, { ...policy, security: "allowlist", ask: "off" }, policyContext)).decision === "allow";
   }
 }
 
-function verdictOnMisses(misses: Miss[], policy: Policy, { place, keyHolder, systemView }: Situation): Verdict {
+function verdictOnMisses(misses: Miss[], policy: Policy, { place, keyHolder, systemView }: PolicyContext): Verdict {
   const reasons = [...new Map(misses.map(({ reason }) => [english(reason), reason])).values()];
   const shown = joined(reasons.slice(0, 3), "; ");
   const why = because(reasons.length > 3 ? msg`${shown}; and ${reasons.length - 3} more.` : msg`${shown}.`);
@@ -156,22 +156,22 @@ function whyUnlisted(invocation: Invocation): Message {
 }
 
 /** What admits an invocation without a rule. */
-function standingGround(invocation: Invocation, policy: Policy, situation: Situation): string | undefined {
+function standingGround(invocation: Invocation, policy: Policy, policyContext: PolicyContext): string | undefined {
   if (isSafeBinCall(invocation, policy.safeBins)) return `the safe bin ${quoted(invocation.name)}`;
-  return isDeclared(situation.skillPrograms ?? [], invocation, situation)
+  return isDeclared(policyContext.skillPrograms ?? [], invocation, policyContext)
     ? `a skill that declares ${quoted(invocation.name)}`
     : undefined;
 }
 
 /** A skill can declare any name, so a declared shell or interpreter counts for nothing. */
-function isDeclared(programs: readonly string[], { name, program, role }: Invocation, { systemView }: Situation): boolean {
+function isDeclared(programs: readonly string[], { name, program, role }: Invocation, { systemView }: PolicyContext): boolean {
   if (program === undefined || role !== "program" || !isBareName(name) || !programs.includes(name)) return false;
   return !runsOtherCode(baseName(name, systemView.platform));
 }
 
-function belongsTo(skill: KeyHolder, invocation: Invocation, situation: Situation): boolean {
+function belongsTo(skill: KeyHolder, invocation: Invocation, policyContext: PolicyContext): boolean {
   const { name, program, script } = invocation;
   // A script counts only under a real interpreter, not under any file that is named like one.
   const code = script && (isBareName(name) || program?.system) ? script.realPath : program?.realPath;
-  return (code !== undefined && isInside(skill.baseDir, code)) || isDeclared(skill.programs, invocation, situation);
+  return (code !== undefined && isInside(skill.baseDir, code)) || isDeclared(skill.programs, invocation, policyContext);
 }

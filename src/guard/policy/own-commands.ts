@@ -1,6 +1,6 @@
 import type { Argument } from "./analysis.js";
 import { baseName, type Invocation, type SystemView } from "./analysis.js";
-import type { Situation } from "./decide.js";
+import type { PolicyContext } from "./decide.js";
 
 const PACKAGE_RUNNERS = /^(npx|npm|pnpm|pnpx|yarn|bun|bunx)$/;
 
@@ -26,7 +26,7 @@ function ownArguments(
  */
 export async function useOfSkillmoat(
   invocation: Invocation,
-  { ownFiles, onlyReads, systemView }: Situation,
+  { ownFiles, onlyReads, systemView }: PolicyContext,
 ): Promise<"reads" | "doubtful" | "controls" | undefined> {
   const own = ownArguments(invocation, ownFiles, systemView);
   if (own === undefined) return undefined;

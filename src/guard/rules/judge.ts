@@ -6,7 +6,7 @@ import { realPathOf, resolveUserPath, statOf } from "../../core/base/paths.js";
 import type { Context } from "../../core/context/context.js";
 import { analyse } from "../policy/analyse.js";
 import type { Analysis, Subject, SystemView } from "../policy/analysis.js";
-import { decide, type KeyHolder, type Policy, type Situation, type Verdict } from "../policy/decide.js";
+import { decide, type KeyHolder, type Policy, type PolicyContext, type Verdict } from "../policy/decide.js";
 import { effectivePolicy, execConfig } from "./effective-policy.js";
 import { stateOperands } from "./state-operands.js";
 import { localSystemView } from "./system-view.js";
@@ -22,7 +22,7 @@ export interface Call {
   cwd: string;
   systemView: SystemView;
   dialect: Shell["dialect"];
-  place: Situation["place"];
+  place: PolicyContext["place"];
   keyHolder?: KeyHolder | undefined;
   /** The command will not be run, whatever the verdict. */
   checkOnly?: boolean;
@@ -78,7 +78,7 @@ export function machineShell(context: Context): Shell {
   return bash === undefined ? POSIX_SHELL : { argv: [bash, "--noprofile", "--norc", "-c", "--"], dialect: "bash" };
 }
 
-export function situationOf(context: Context, systemView: SystemView): Situation {
+export function policyContextOf(context: Context, systemView: SystemView): PolicyContext {
   return {
     systemView,
     workspaceDir: systemView.resolve(context.workspaceDir, "") ?? context.workspaceDir,
@@ -99,7 +99,7 @@ export async function judge(
   if (place !== "sandbox") analysis.doubts.push(...stateOperands(context, analysis, systemView));
   const names = analysis.invocations.map(({ name }) => name);
   const verdict = await decide(analysis, policy, {
-    ...situationOf(context, systemView),
+    ...policyContextOf(context, systemView),
     place,
     keyHolder,
     skillPrograms: policy.autoAllowSkills

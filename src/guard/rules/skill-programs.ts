@@ -1,7 +1,7 @@
 import type { Context } from "../../core/context/context.js";
 import type { Skill } from "../../skills/format/skill.js";
 import { skillStatuses } from "../../skills/loading/find.js";
-import { claimTie, rivalOf } from "../secrets/ties.js";
+import { claimKeyOwnership, otherKeyOwner } from "../secrets/key-owners.js";
 
 export function declaredPrograms({ gates, install = [] }: Skill): string[] {
   return [...gates.bins, ...gates.anyBins, ...install.flatMap((spec) => spec.bins)];
@@ -15,7 +15,8 @@ export async function autoAllowedPrograms(context: Context, names: readonly stri
   const allowed: string[] = [];
   for (const { usable, skill } of await skillStatuses(context)) {
     const declared = usable ? declaredPrograms(skill).filter((name) => names.includes(name)) : [];
-    if (declared.length > 0 && (await (isUse ? claimTie : rivalOf)(context, skill)) === undefined) allowed.push(...declared);
+    if (declared.length > 0 && (await (isUse ? claimKeyOwnership : otherKeyOwner)(context, skill)) === undefined)
+      allowed.push(...declared);
   }
   return allowed;
 }

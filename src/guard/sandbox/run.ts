@@ -5,7 +5,7 @@ import { holdPlaceholders } from "./placeholders.js";
 import type { BackendMachine, SandboxedCommand, SandboxProfile } from "./profile/profile.js";
 import { markStart, touchScope } from "./profile/scopes.js";
 import { closeStaging, openStaging } from "./staging.js";
-import type { Loan } from "./state/lend.js";
+import type { StateCheckout } from "./state/checkout.js";
 import { watchProtectedPaths } from "./watch.js";
 
 /** After a run this long, the scope's idle time counts from its end. */
@@ -32,7 +32,7 @@ export async function runProfile(
   const release = placeholders.length > 0 ? await holdPlaceholders(placeholders, machine.sandboxesDir, outlivesRun) : undefined;
   const notices: string[] = [];
   const startedAt = Date.now();
-  let loan: Loan | undefined;
+  let checkout: StateCheckout | undefined;
   let endWatch: (() => string[]) | undefined;
   try {
     endWatch = watchProtectedPaths(profile, machine.sandboxesDir);
@@ -40,11 +40,11 @@ export async function runProfile(
     let ready = { ...profile, mounts: checkMountPoints(profile, notices) };
     if (profile.gitFolders?.length)
       ready = await (await import("./git-identity.js")).withGitIdentity(ready, backend.canMount, machine);
-    if (profile.state) loan = (await import("./state/lend.js")).lendState(ready, profile.state, backend);
+    if (profile.state) checkout = (await import("./state/checkout.js")).checkOutState(ready, profile.state, backend);
     const env = { ...ready.env, ...command.env };
-    return { ...(await backend.run(loan?.profile ?? ready, { ...command, env }, machine)), notices };
+    return { ...(await backend.run(checkout?.profile ?? ready, { ...command, env }, machine)), notices };
   } finally {
-    notices.push(...(loan?.takeBack() ?? []));
+    notices.push(...(checkout?.checkIn() ?? []));
     notices.push(...(endWatch?.() ?? []));
     release?.();
     closeStaging(profile.staged);

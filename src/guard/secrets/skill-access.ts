@@ -9,8 +9,8 @@ import { skillEntry } from "../../skills/loading/status.js";
 import type { Network } from "../sandbox/profile/profile.js";
 import { sandboxSettings } from "../sandbox/profile/settings.js";
 import { grantCommand, grantProblem, hasWholeNetwork, hostsOf, NO_GRANT, needsOf } from "./grants.js";
+import { claimKeyOwnership } from "./key-owners.js";
 import { isSecretVariable, unsandboxedEnv } from "./known-values.js";
-import { claimTie } from "./ties.js";
 
 /** What a command gets because it runs for a skill. It is decided first and holds no resolved secret, so policy can judge it. */
 export interface SkillAccess {
@@ -71,11 +71,13 @@ export async function skillAccess(context: Context, skill: Skill, where: "host" 
       `${skill.name} runs in the sandbox without ${lacks}: ${problem}. The operator can run ${grantCommand(skill)}.`,
     ]);
   }
-  const rival = Object.keys(sources).length > 0 ? await claimTie(context, skill) : undefined;
-  if (rival !== undefined) {
+  const otherOwner = Object.keys(sources).length > 0 ? await claimKeyOwnership(context, skill) : undefined;
+  if (otherOwner !== undefined) {
     const confirm = grantCommand(skill, ...(where === "host" ? ["--host-only"] : []));
     const withheld = `${Object.keys(sources).join(", ")} withheld from ${skill.path}`;
-    return nothing([`${withheld}: skills.entries.${skill.key} belongs to ${rival}. To trust this copy too, run ${confirm}.`]);
+    return nothing([
+      `${withheld}: skills.entries.${skill.key} belongs to ${otherOwner}. To trust this copy too, run ${confirm}.`,
+    ]);
   }
 
   const inherited = unsandboxedEnv(context);

@@ -8,7 +8,7 @@ import type { ResultOf } from "../operation.js";
 import { findRisks } from "./findings.js";
 import type { doctor } from "./operations.js";
 
-export async function examine(context: Context): Promise<ResultOf<typeof doctor>> {
+export async function runDoctor(context: Context): Promise<ResultOf<typeof doctor>> {
   // Others may only read, and the notice is the operator's to see.
   if (context.principal.kind === "operator")
     for (const notice of settleKilledRuns(backendMachine(context).sandboxesDir).notices) context.interaction.notice(notice);

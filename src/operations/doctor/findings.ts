@@ -11,9 +11,9 @@ import { ignoredSettings } from "../../guard/sandbox/explain.js";
 import { sandboxesTypedSkills, sandboxSettings } from "../../guard/sandbox/profile/settings.js";
 import { sessionProfile } from "../../guard/sandbox/session-profile.js";
 import { grantCommand, grantProblem, listGrants } from "../../guard/secrets/grants.js";
+import { otherKeyOwner } from "../../guard/secrets/key-owners.js";
 import { isSecretVariable } from "../../guard/secrets/known-values.js";
 import { referenceIn, resolveLocally } from "../../guard/secrets/resolve.js";
-import { rivalOf } from "../../guard/secrets/ties.js";
 import { trustedLinkTargets, wideTargetProblems } from "../../skills/loading/links.js";
 import { loadSkills } from "../../skills/loading/load.js";
 import { skillEntry } from "../../skills/loading/status.js";
@@ -176,7 +176,7 @@ async function secretRisks(context: Context): Promise<Finding[]> {
       ref === undefined &&
       [...context.settings.sources].some(([file, text]) => !file.endsWith(".env") && text?.includes(apiKey));
     const loaders = Object.keys(env).filter(changesHowProgramsLoad).join(", ");
-    const rival = apiKey !== undefined || Object.keys(env).length > 0 ? await rivalOf(context, skill) : undefined;
+    const otherOwner = apiKey !== undefined || Object.keys(env).length > 0 ? await otherKeyOwner(context, skill) : undefined;
     const lapse = granted.has(skill.name) ? grantProblem(context, skill) : undefined;
     findings.push(
       ...(ref && ref.source !== "exec" ? faultOf(() => resolveLocally(context, ref)) : []),
@@ -193,9 +193,9 @@ async function secretRisks(context: Context): Promise<Finding[]> {
         "Remove it.",
       ),
       ...warnIf(
-        rival,
+        otherOwner,
         "key_withheld",
-        `${skill.path} does not get ${entry}, which belongs to ${rival}.`,
+        `${skill.path} does not get ${entry}, which belongs to ${otherOwner}.`,
         `If you trust this copy, run ${grantCommand(skill, "--host-only")}.`,
       ),
       ...warnIf(

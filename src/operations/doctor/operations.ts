@@ -33,5 +33,5 @@ export const doctor = defineOperation({
       v.object({ code: v.string(), severity: v.picklist(["error", "warning"]), message: v.string(), fix: v.string() }),
     ),
   }),
-  load: async (checked): Promise<Handler> => checked((await import("./examine.js")).examine),
+  load: async (checked): Promise<Handler> => checked((await import("./examine.js")).runDoctor),
 });

@@ -16,7 +16,7 @@ import { suggestPackages } from "../../supply/environments/suggestions.js";
 import { chooseSpecs, installerArgv } from "../../supply/install/dependencies.js";
 import { specText } from "../../supply/install/describe-skill.js";
 import { downloadTool, type StepResult } from "../../supply/install/download-tool.js";
-import { refuseCritical } from "../../supply/install/land-skill.js";
+import { refuseCritical } from "../../supply/install/install-skill.js";
 import { findingLines } from "../../supply/install/report.js";
 import { scanWithWaivers } from "../../supply/install/waivers.js";
 import type { InputOf, ResultOf } from "../operation.js";

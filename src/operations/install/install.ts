@@ -1,7 +1,7 @@
 import { errnoOf, invalid, refusal } from "../../core/base/errors.js";
 import { msg, quantity } from "../../core/base/message.js";
 import { realPathOf } from "../../core/base/paths.js";
-import { type Context, tell } from "../../core/context/context.js";
+import { type Context, notify } from "../../core/context/context.js";
 import { missingEnvironmentCall, setupCall } from "../../guard/exec/setup-call.js";
 import { environmentTarget } from "../../guard/sandbox/environment-target.js";
 import { backendMachine } from "../../guard/sandbox/profile/settings.js";
@@ -15,17 +15,17 @@ import { removeEnvironments, writeLock } from "../../supply/environments/storage
 import { suggestPackages } from "../../supply/environments/suggestions.js";
 import { recoverChanges } from "../../supply/install/change-skill.js";
 import { chooseSkills } from "../../supply/install/choose.js";
-import { type Installed, installedIn, skillFolder, workDirOf } from "../../supply/install/installed.js";
 import {
   type Consent,
   confirmed,
-  failedLanding,
+  failedInstall,
+  type InstallResult,
+  installSkill,
   isSameSource,
   isUnchanged,
-  type Landing,
-  landSkill,
   warnOfVerdict,
-} from "../../supply/install/land-skill.js";
+} from "../../supply/install/install-skill.js";
+import { type Installed, installedIn, skillFolder, workDirOf } from "../../supply/install/installed.js";
 import { type OfferedSkill, type PackedOrigin, withOffer } from "../../supply/install/offer.js";
 import { assertReviewedHash, type Review, reviewMessage, type Staged, stageSkill } from "../../supply/install/review.js";
 import { type Fetched, fetchOffered, fetchSkill, parseSource } from "../../supply/install/sources.js";
@@ -35,36 +35,36 @@ import { suggestAccess } from "../secrets/suggestions.js";
 import type { skillsInstall, skillsStage } from "./operations.js";
 
 type Input = InputOf<typeof skillsInstall>;
-export type Landings = ResultOf<typeof skillsInstall>;
+export type InstallResults = ResultOf<typeof skillsInstall>;
 
 /** Lands each skill in turn. Where there are several, one's fault is its own result and the others go on. */
-export async function landEach<T>(
+export async function installEach<T>(
   context: Context,
   items: T[],
   subjectOf: (item: T) => { name: string; path: string },
-  land: (item: T) => Promise<Landing>,
+  installOne: (item: T) => Promise<InstallResult>,
   isSingle: boolean,
-): Promise<Landings> {
-  const skills: Landing[] = [];
+): Promise<InstallResults> {
+  const skills: InstallResult[] = [];
   for (const item of items)
-    skills.push(await (isSingle ? land(item) : land(item).catch((error) => failedLanding(subjectOf(item), error))));
+    skills.push(await (isSingle ? installOne(item) : installOne(item).catch((error) => failedInstall(subjectOf(item), error))));
   return withEnvironmentStatus(context, skills);
 }
 
 /** Says of each skill that is in place whether it lacks packages, and how to get them. */
-export async function withEnvironmentStatus(context: Context, landings: Landings["skills"]): Promise<Landings> {
+export async function withEnvironmentStatus(context: Context, installResults: InstallResults["skills"]): Promise<InstallResults> {
   const loaded = (await loadSkills(context)).skills;
-  const skills: Landings["skills"] = [];
-  for (const { setup: _outdated, ...landing } of landings) {
-    const skill = loaded.find(({ path }) => path === landing.path);
-    const isInPlace = skill !== undefined && landing.error === undefined && landing.status !== "staged";
+  const skills: InstallResults["skills"] = [];
+  for (const { setup: _outdated, ...installResult } of installResults) {
+    const skill = loaded.find(({ path }) => path === installResult.path);
+    const isInPlace = skill !== undefined && installResult.error === undefined && installResult.status !== "staged";
     const [suggestion] = suggestAccess(context, isInPlace ? [skill] : []);
-    skills.push(isInPlace ? { ...landing, ...(await environmentAdvice(context, skill)), suggestion } : landing);
+    skills.push(isInPlace ? { ...installResult, ...(await environmentAdvice(context, skill)), suggestion } : installResult);
   }
   return { ...(skills.find(({ error }) => error !== undefined) ?? skills[0]), skills };
 }
 
-async function environmentAdvice(context: Context, skill: Skill): Promise<Pick<Landings, "environment" | "setup">> {
+async function environmentAdvice(context: Context, skill: Skill): Promise<Pick<InstallResults, "environment" | "setup">> {
   const environment = (await environmentJudge(context, [skill], environmentTarget(context, "sandbox")))(skill);
   if (environment === "missing") return { environment, setup: missingEnvironmentCall(context, skill) };
   const suggested = await suggestPackages(context, skill);
@@ -84,19 +84,19 @@ async function prepare(context: Context, fetched: Fetched, key: string, input: I
   return { staged, known };
 }
 
-async function land(context: Context, { staged, known }: Prepared, consent: Consent): Promise<Landing> {
+async function installOne(context: Context, { staged, known }: Prepared, consent: Consent): Promise<InstallResult> {
   const { hash } = staged.review;
-  const landing = await landSkill(context, staged, known, consent, "install");
-  const hasLanded = landing.status === "installed" || landing.status === "updated";
+  const installResult = await installSkill(context, staged, known, consent, "install");
+  const hasLanded = installResult.status === "installed" || installResult.status === "updated";
   const isAdopted = staged.current !== undefined && contentHash(staged.current) === hash;
   // Packages were approved, and private files kept, for one skill, not for whatever takes its folder next.
   if (hasLanded && !isAdopted && !(known && isSameSource(known.source, staged.review.source))) {
-    const baseDir = realPathOf(landing.path);
+    const baseDir = realPathOf(installResult.path);
     removeEnvironments(context, baseDir);
     removeStores(backendMachine(context).sandboxesDir, (state) => state.skillFolder === baseDir);
-    writeLock(context, landing.path, null);
+    writeLock(context, installResult.path, null);
   }
-  return landing;
+  return installResult;
 }
 
 /** Shows every review and then asks once. A skill that could not be staged fails later, in its turn. */
@@ -109,7 +109,7 @@ async function askForAll(context: Context, chosen: (() => Promise<Prepared>)[], 
     const [settled] = await Promise.allSettled([preparing]);
     if (settled.status === "rejected" || isUnchanged(settled.value.staged, settled.value.known, input)) continue;
     const { review } = settled.value.staged;
-    tell(context, reviewMessage(review));
+    notify(context, reviewMessage(review));
     if (review.verdict !== "critical" || input.allowCritical) installable.push(review);
   }
   for (const review of installable) warnOfVerdict(context, review);
@@ -118,7 +118,7 @@ async function askForAll(context: Context, chosen: (() => Promise<Prepared>)[], 
   throw refusal("declined", "Nothing was installed.", "Run the command again to be asked anew.");
 }
 
-function installFromOffer(context: Context, source: PackedOrigin, input: Input): Promise<Landings> {
+function installFromOffer(context: Context, source: PackedOrigin, input: Input): Promise<InstallResults> {
   const workDir = workDirOf(context, input.global);
   return withOffer(context, source, workDir, async (offer) => {
     const takesAll = Boolean(input.all || input.yes || input.dryRun);
@@ -139,17 +139,17 @@ function installFromOffer(context: Context, source: PackedOrigin, input: Input):
         )
       : [];
     const consent = asksOnce ? { ...input, yes: true, isShown: true } : input;
-    return landEach(
+    return installEach(
       context,
       chosen,
       ({ key }) => ({ name: key, path: skillFolder(workDir, key) }),
-      async (skill) => land(context, await (reviewed[chosen.indexOf(skill)] ?? prepareOne(skill)), consent),
+      async (skill) => installOne(context, await (reviewed[chosen.indexOf(skill)] ?? prepareOne(skill)), consent),
       chosen.length === 1,
     );
   });
 }
 
-export async function install(context: Context, input: Input): Promise<Landings> {
+export async function install(context: Context, input: Input): Promise<InstallResults> {
   await recoverChanges(context);
   const workDir = workDirOf(context, input.global);
   const { source, version } = await parseSource(context, input.source, workDir, input.registry);
@@ -168,9 +168,11 @@ export async function install(context: Context, input: Input): Promise<Landings>
   const other = input.skill?.find((name) => name !== fetched.folderName);
   if (other !== undefined)
     throw invalid("skill_not_found", msg`${input.source} holds no skill named ${other}.`, msg`It holds: ${fetched.folderName}.`);
-  return withEnvironmentStatus(context, [await land(context, await prepare(context, fetched, fetched.folderName, input), input)]);
+  return withEnvironmentStatus(context, [
+    await installOne(context, await prepare(context, fetched, fetched.folderName, input), input),
+  ]);
 }
 
-export function stage(context: Context, input: InputOf<typeof skillsStage>): Promise<Landings> {
+export function stage(context: Context, input: InputOf<typeof skillsStage>): Promise<InstallResults> {
   return install(context, { ...input, dryRun: true });
 }

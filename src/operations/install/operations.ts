@@ -45,7 +45,7 @@ const Scans = v.object({
 });
 const fileChanges = { added: Names, removed: Names, changed: Names };
 
-const Landing = v.object({
+const InstallResult = v.object({
   name: v.string(),
   path: v.string(),
   status: v.picklist(["installed", "updated", "unchanged", "staged", "blocked", "failed"]),
@@ -78,9 +78,9 @@ const Landing = v.object({
 });
 
 /** Every skill's result. The fields of the first that went wrong, or else of the first, also stand at the top. */
-const Landings = v.object({ ...v.partial(Landing).entries, skills: v.array(Landing) });
+const InstallResults = v.object({ ...v.partial(InstallResult).entries, skills: v.array(InstallResult) });
 
-function outcomeOfLandings({ skills }: v.InferOutput<typeof Landings>): Outcome {
+function outcomeOfLandings({ skills }: v.InferOutput<typeof InstallResults>): Outcome {
   if (skills.some(({ status, verdict }) => status === "blocked" || (status === "staged" && verdict === "critical")))
     return "refused";
   return skills.some(({ status }) => status === "failed") ? "failed" : "done";
@@ -154,7 +154,7 @@ export const skillsStage = defineOperation({
   authority: "read",
   summary: "Fetch and scan a skill, and report what installing it would bring",
   input: v.strictObject(installTarget),
-  output: Landings,
+  output: InstallResults,
   load: async (checked): Promise<Handler> => checked((await import("./install.js")).stage),
 });
 
@@ -167,7 +167,7 @@ export const skillsInstall = defineOperation({
     ...consent,
     expectHash,
   }),
-  output: Landings,
+  output: InstallResults,
   outcome: outcomeOfLandings,
   load: async (checked): Promise<Handler> => checked((await import("./install.js")).install),
 });
@@ -185,7 +185,7 @@ export const skillsUpdate = defineOperation({
     ...layerOptions,
     ...consent,
   }),
-  output: Landings,
+  output: InstallResults,
   outcome: outcomeOfLandings,
   load: async (checked): Promise<Handler> => checked((await import("./update.js")).update),
 });
@@ -236,7 +236,7 @@ export const skillsSync = defineOperation({
   summary: "Install exactly what the lockfile pins",
   input: v.strictObject({ global, registry, ...layerOptions, ...consent }),
   output: v.object({
-    ...Landings.entries,
+    ...InstallResults.entries,
     environments: v.array(
       v.object({
         name: v.string(),

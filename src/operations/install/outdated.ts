@@ -5,7 +5,7 @@ import { readDefinition } from "../../supply/install/describe-skill.js";
 import { type Installed, installedIn, workDirsOf } from "../../supply/install/installed.js";
 import type { Origin } from "../../supply/install/lockfile.js";
 import { type PackedOrigin, withOffer } from "../../supply/install/offer.js";
-import { landable } from "../../supply/install/review.js";
+import { installableFiles } from "../../supply/install/review.js";
 import { type Fetched, fetchFromOffer, fetchSkill } from "../../supply/install/sources.js";
 import { parseSkillsShRef, skillDetail } from "../../supply/registry/clawhub.js";
 import { openRegistry } from "../../supply/registry/connection.js";
@@ -23,7 +23,7 @@ function revisionOf(source: Origin, hash: string): string {
 
 /** Content is compared, since a repository's new commit may not touch this skill. */
 function compareContent({ key, entry, version, source }: Installed, fetched: Fetched): Versions | undefined {
-  const hash = contentHash(landable(fetched.bundle));
+  const hash = contentHash(installableFiles(fetched.bundle));
   if (entry === undefined || entry.hash === hash) return undefined;
   const latest = readDefinition(fetched.bundle, key).definition?.version;
   if (version && latest && version !== latest) return { installed: version, latest };

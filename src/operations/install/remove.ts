@@ -15,8 +15,8 @@ import {
   recoverChanges,
   withRealParent,
 } from "../../supply/install/change-skill.js";
+import { refuseCritical, revokeGrantsOf } from "../../supply/install/install-skill.js";
 import { findInstalled, notInstalled, skillFolder, workDirsOf } from "../../supply/install/installed.js";
-import { refuseCritical, revokeGrantsOf } from "../../supply/install/land-skill.js";
 import { findingLines } from "../../supply/install/report.js";
 import { scanWithWaivers } from "../../supply/install/waivers.js";
 import type { InputOf, ResultOf } from "../operation.js";

@@ -5,6 +5,7 @@ import type { Context } from "../../core/context/context.js";
 import { contentHash } from "../../skills/scan/bundle.js";
 import { readFolderIfPresent } from "../../supply/bundle/read-folder.js";
 import { pastChanges, recoverChanges, withRealParent } from "../../supply/install/change-skill.js";
+import { type InstallResult, installSkill, localEditsError } from "../../supply/install/install-skill.js";
 import {
   findInstalled,
   type Installed,
@@ -15,16 +16,15 @@ import {
   workDirOf,
   workDirsOf,
 } from "../../supply/install/installed.js";
-import { type Landing, landSkill, localEditsError } from "../../supply/install/land-skill.js";
 import { LOCKFILE_NAME, type LockEntry, readLockfile } from "../../supply/install/lockfile.js";
-import { assertReviewedHash, landable, stageSkill } from "../../supply/install/review.js";
+import { assertReviewedHash, installableFiles, stageSkill } from "../../supply/install/review.js";
 import { fetchSkill } from "../../supply/install/sources.js";
 import type { InputOf, ResultOf } from "../operation.js";
-import { type Landings, landEach, withEnvironmentStatus } from "./install.js";
+import { type InstallResults, installEach, withEnvironmentStatus } from "./install.js";
 import type { skillsSync, skillsUpdate } from "./operations.js";
 import { syncEnvironments } from "./sync-environments.js";
 
-async function updateOne(context: Context, known: Installed, input: InputOf<typeof skillsUpdate>): Promise<Landing> {
+async function updateOne(context: Context, known: Installed, input: InputOf<typeof skillsUpdate>): Promise<InstallResult> {
   const { key, workDir, folder, source, version } = known;
   if (known.pinned) {
     const warnings = ["It is pinned; `clawhub unpin` lets it update."];
@@ -36,10 +36,10 @@ async function updateOne(context: Context, known: Installed, input: InputOf<type
   const fetched = await fetchSkill(context, latest, { workDir, registryFlag: input.registry });
   const staged = await stageSkill(context, fetched, workDir, key, input, known.entry?.name);
   assertReviewedHash(staged.review, input.expectHash);
-  return landSkill(context, staged, known, input, "update");
+  return installSkill(context, staged, known, input, "update");
 }
 
-export async function update(context: Context, input: InputOf<typeof skillsUpdate>): Promise<Landings> {
+export async function update(context: Context, input: InputOf<typeof skillsUpdate>): Promise<InstallResults> {
   const { name, all, global } = input;
   if ((name === undefined) === !all)
     throw invalid("invalid_input", "Name one skill, or give --all.", "For example: skillmoat skills update --all");
@@ -47,7 +47,7 @@ export async function update(context: Context, input: InputOf<typeof skillsUpdat
   const found = name === undefined ? undefined : await findInstalled(context, name, global);
   if (name !== undefined && found?.installed === undefined) throw notInstalled(context, name, found?.folder);
   const skills = found?.installed ? [found.installed] : workDirsOf(context, global).flatMap(installedIn);
-  return landEach(
+  return installEach(
     context,
     skills,
     ({ key, folder }) => ({ name: key, path: folder }),
@@ -61,7 +61,7 @@ async function syncOne(
   workDir: string,
   [key, entry]: [string, LockEntry],
   input: InputOf<typeof skillsSync>,
-): Promise<Landing> {
+): Promise<InstallResult> {
   const [folder, { source, version, hash }] = [skillFolder(workDir, key), entry];
   const current = readFolderIfPresent(folder);
   const integrity = integrityOf({ entry }, current);
@@ -75,7 +75,7 @@ async function syncOne(
   const fetched = await fetchSkill(context, source, { workDir, version: version ?? undefined, registryFlag: input.registry });
   // A lockfile may pin the skill without the files that its links point to.
   const { asPacked = fetched.bundle } = fetched;
-  const bundle = contentHash(landable(asPacked)) === hash ? asPacked : fetched.bundle;
+  const bundle = contentHash(installableFiles(asPacked)) === hash ? asPacked : fetched.bundle;
   const staged = await stageSkill(context, { ...fetched, bundle, source }, workDir, key, input, entry.name);
   if (staged.review.hash !== hash) {
     const message = msg`${key} now has the hash ${staged.review.hash} at its source; the lockfile pins ${hash}.`;
@@ -85,14 +85,14 @@ async function syncOne(
       msg`Nothing was installed. \`skillmoat skills update ${key}\` reviews what is there now.`,
     );
   }
-  return landSkill(context, staged, known, input, "sync");
+  return installSkill(context, staged, known, input, "sync");
 }
 
 export async function sync(context: Context, input: InputOf<typeof skillsSync>): Promise<ResultOf<typeof skillsSync>> {
   await recoverChanges(context);
   const workDir = workDirOf(context, input.global);
   const entries = Object.entries(readLockfile(path.join(workDir, LOCKFILE_NAME)));
-  const landings = await landEach(
+  const installResults = await installEach(
     context,
     entries,
     ([name]) => ({ name, path: skillFolder(workDir, name) }),
@@ -100,5 +100,5 @@ export async function sync(context: Context, input: InputOf<typeof skillsSync>):
     false,
   );
   const environments = await syncEnvironments(context, workDir, input);
-  return { ...(await withEnvironmentStatus(context, landings.skills)), environments };
+  return { ...(await withEnvironmentStatus(context, installResults.skills)), environments };
 }

@@ -10,7 +10,7 @@ import { permissionsOf, readDefinition, requirementsOf } from "../../supply/inst
 import { differencesFrom, fetchFromRegistry } from "../../supply/install/fetch-registry.js";
 import { findInstalled, type Installed, type Integrity, integrityOf, NO_CHANGES } from "../../supply/install/installed.js";
 import { type Origin, originText } from "../../supply/install/lockfile.js";
-import { scanEveryWay } from "../../supply/install/review.js";
+import { runAllScans } from "../../supply/install/review.js";
 import { raisedVerdict } from "../../supply/install/scan-layers.js";
 import { parseSkillRef, parseSkillsShRef, type SkillRef, versionRecord } from "../../supply/registry/clawhub.js";
 import { openRegistry, type Registry } from "../../supply/registry/connection.js";
@@ -120,7 +120,7 @@ export async function verify(context: Context, input: Input): Promise<ResultOf<t
     ? await onDisk(context, folder, installed, input)
     : ((await onNode(context, name)) ?? (await inRegistry(context, input)));
   const location = folder ?? subject.address;
-  const { scans } = bundle ? await scanEveryWay(context, bundle, registry, input) : { scans: { local: undefined, registry } };
+  const { scans } = bundle ? await runAllScans(context, bundle, registry, input) : { scans: { local: undefined, registry } };
   const definition = bundle && readDefinition(bundle, name).definition;
   const files = [...integrity.changed, ...integrity.added, ...integrity.removed];
   const isWhole = integrity.status === "intact" || integrity.status === "untracked";

@@ -5,7 +5,7 @@ import { appendEvent } from "../../guard/audit/events.js";
 import { readTypedHosts } from "../../guard/network/typed-hosts.js";
 import { allowHost, hostOwner } from "../../guard/secrets/allowed-hosts.js";
 import { hostsOf, listGrants, revokeGrant, saveGrant } from "../../guard/secrets/grants.js";
-import { confirmTie, releaseTie, rivalOf } from "../../guard/secrets/ties.js";
+import { confirmKeyOwner, otherKeyOwner, releaseKeyOwner } from "../../guard/secrets/key-owners.js";
 import type { Skill } from "../../skills/format/skill.js";
 import { requireSkill, skillNamed } from "../../skills/loading/find.js";
 import { loadSkills } from "../../skills/loading/load.js";
@@ -22,11 +22,12 @@ export async function grantSkill(
   if ([typed?.length, hostOnly, revoke].filter(Boolean).length > 1) {
     throw invalid("invalid_input", "--allow-host, --host-only and --revoke contradict each other.", "Give one of them.");
   }
-  if (revoke) return takeBack(context, name);
+  if (revoke) return checkIn(context, name);
   const typedHosts = await readTypedHosts(typed);
   const { skill } = await requireSkill(context, name);
-  const rival = await rivalOf(context, skill);
-  if (rival !== undefined) context.interaction.notice(`Note: this is the copy in ${skill.path}, not the one in ${rival}.`);
+  const otherOwner = await otherKeyOwner(context, skill);
+  if (otherOwner !== undefined)
+    context.interaction.notice(`Note: this is the copy in ${skill.path}, not the one in ${otherOwner}.`);
   if (hostOnly) return confirm(context, skill);
   if (typedHosts.length > 0) return grant(context, skill, typedHosts, []);
   const keyHosts = Object.values(skillEntry(context, skill).keys ?? {}).flatMap(({ hosts = [] }) => hosts);
@@ -51,7 +52,7 @@ async function declaredHosts({ interaction }: Context, { hosts = [] }: Skill): P
 /** Gives the skill its variables, and adds to its hosts. */
 export function grant(context: Context, skill: Skill, typed: readonly string[], declared: readonly string[]): Result {
   return context.store.transaction(() => {
-    confirmTie(context, skill);
+    confirmKeyOwner(context, skill);
     for (const host of [...typed, ...declared]) allowHost(context.store, hostOwner("", skill), host, typed.includes(host));
     const { network, variables: needed } = saveGrant(context, skill);
     const { env = {}, keys = {} } = skillEntry(context, skill);
@@ -64,7 +65,7 @@ export function grant(context: Context, skill: Skill, typed: readonly string[], 
 
 function confirm(context: Context, skill: Skill): Result {
   return context.store.transaction(() => {
-    confirmTie(context, skill);
+    confirmKeyOwner(context, skill);
     const result = { name: skill.name, path: skill.baseDir, granted: false, network: false, hosts: [], variables: [] };
     appendEvent(context, { action: "skills.grant", outcome: "confirmed", skill: skill.name, details: result });
     return result;
@@ -72,12 +73,12 @@ function confirm(context: Context, skill: Skill): Result {
 }
 
 /** A grant can be taken back after its skill is gone. */
-async function takeBack(context: Context, typed: string): Promise<Result> {
+async function checkIn(context: Context, typed: string): Promise<Result> {
   const skill = skillNamed((await loadSkills(context)).skills, typed);
   // A grant under exactly that name comes first, as its skill may be gone.
   const name = listGrants(context).some((each) => each.skill === typed) ? typed : (skill?.name ?? typed);
   if (!revokeGrant(context, name) && skill === undefined) await requireSkill(context, name);
-  if (skill?.name === name) releaseTie(context, skill);
+  if (skill?.name === name) releaseKeyOwner(context, skill);
   appendEvent(context, { action: "skills.grant", outcome: "revoked", skill: name });
   return { name, granted: false, network: false, hosts: [], variables: [] };
 }

@@ -12,9 +12,9 @@ import { appendEvent } from "../../guard/audit/events.js";
 import { readTypedHosts } from "../../guard/network/typed-hosts.js";
 import { listAllowedHosts } from "../../guard/secrets/allowed-hosts.js";
 import { listGrants } from "../../guard/secrets/grants.js";
+import { confirmKeyOwner } from "../../guard/secrets/key-owners.js";
 import { MIN_SECRET_LENGTH } from "../../guard/secrets/redactor.js";
 import { deleteSecret, saveSecret, storedSecrets } from "../../guard/secrets/stored.js";
-import { confirmTie } from "../../guard/secrets/ties.js";
 import type { Skill } from "../../skills/format/skill.js";
 import { loadSkills } from "../../skills/loading/load.js";
 import { skillEntry } from "../../skills/loading/status.js";
@@ -99,7 +99,7 @@ async function setSkillKey(context: Context, skill: Skill, id: string, input: Se
     await dropApiKey(context, skill, id);
   }
   saveSecret(context.store, id, input.value);
-  confirmTie(context, skill);
+  confirmKeyOwner(context, skill);
   if (hosts !== undefined && input.allowHost?.length) grant(context, skill, hosts, []);
   return { id, skill: skill.name, variable, ...(hosts && { hosts, placeholder: !reveal }) };
 }

@@ -9,7 +9,7 @@ import { appendEvent } from "../../guard/audit/events.js";
 import { loadSkills } from "../../skills/loading/load.js";
 import { readSkillFolder } from "../../skills/loading/read-folder.js";
 import { readFolder } from "../../supply/bundle/read-folder.js";
-import { refuseCritical } from "../../supply/install/land-skill.js";
+import { refuseCritical } from "../../supply/install/install-skill.js";
 import { findingLines } from "../../supply/install/report.js";
 import { scanWithWaivers } from "../../supply/install/waivers.js";
 import type { InputOf, ResultOf } from "../operation.js";

@@ -17,7 +17,7 @@ interface Found {
   stats: fs.Stats;
 }
 
-export function lookAt(real: string, folders: PinnedFolders): Found | undefined {
+export function findEntry(real: string, folders: PinnedFolders): Found | undefined {
   try {
     const file = folders.pin(real);
     const stats = fs.lstatSync(file, { throwIfNoEntry: false });
@@ -36,10 +36,10 @@ async function areTwins(a: Found, b: Found): Promise<boolean> {
 /** Clears what a move that was cut off can leave beside its file: an unfinished copy, or the empty file that claimed a name. */
 function clearLeftovers(step: Step, folders: PinnedFolders, run: Applied, isOurs: (found: Found | undefined) => boolean): void {
   for (const real of [step.source, step.target]) {
-    const temp = lookAt(tempBeside(real, run.id), folders);
+    const temp = findEntry(tempBeside(real, run.id), folders);
     if (temp) fs.unlinkSync(temp.file);
   }
-  const ends = [lookAt(step.source, folders), lookAt(step.target, folders)];
+  const ends = [findEntry(step.source, folders), findEntry(step.target, folders)];
   const claim = ends.find(
     (end) => end?.stats.isFile() && end.stats.size === 0 && !isOurs(end) && end.stats.mtimeMs > (run.appliedAt ?? 0) - 2000,
   );
@@ -57,8 +57,8 @@ export async function undoStep(step: Step, folders: PinnedFolders, run: Applied,
       isSameFile(found.stats, step.landed ?? step.stamp) ||
       looksUnedited(found.stats, step.stamp));
   if (state === "?") clearLeftovers(step, folders, run, isOurs);
-  const source = lookAt(step.source, folders);
-  const target = lookAt(step.target, folders);
+  const source = findEntry(step.source, folders);
+  const target = findEntry(step.target, folders);
 
   if (target === undefined || !isOurs(target)) {
     // The step never happened, or the person has already taken it back.

@@ -12,15 +12,15 @@ import { isSameFile, looksUnedited, StepFault } from "./step.js";
 import { haveSameBytes, moveExclusively, tempBeside } from "./transfer.js";
 import type { TreeStep } from "./tree-step.js";
 import { changeMode, copyTag, keepOwner, namesDigest } from "./tree-step.js";
-import { lookAt } from "./undo-step.js";
+import { findEntry } from "./undo-step.js";
 
 type Of<Op> = Extract<TreeStep, { op: Op }>;
 
 /** Removes the unfinished copy that a crash left, and the empty file that claimed its name on a disk without hard links. */
 function clearLeftovers(real: string, folders: PinnedFolders, runId: string): void {
-  const temp = lookAt(tempBeside(real, copyTag(runId, real)), folders);
+  const temp = findEntry(tempBeside(real, copyTag(runId, real)), folders);
   if (temp === undefined) return;
-  const claim = lookAt(real, folders);
+  const claim = findEntry(real, folders);
   if (claim?.stats.isFile() && claim.stats.size === 0 && claim.stats.ctimeMs >= temp.stats.ctimeMs) fs.unlinkSync(claim.file);
   fs.unlinkSync(temp.file);
 }
@@ -33,7 +33,7 @@ export async function isAsApplied(file: string, stats: fs.Stats, after: Entry): 
 }
 
 async function undoCreate(step: Of<"create">, folders: PinnedFolders, state: StepState): Promise<boolean> {
-  const found = lookAt(step.path, folders);
+  const found = findEntry(step.path, folders);
   if (found === undefined) return false;
   if (await isAsApplied(found.file, found.stats, step.after)) {
     await unlinkFile(found.file, found.stats.size);
@@ -51,7 +51,7 @@ async function undoRemoval(
   state: StepState,
 ): Promise<boolean> {
   const { before, kept } = step;
-  const found = lookAt(step.path, folders);
+  const found = findEntry(step.path, folders);
   const keptStats = statOf(kept, "link");
   if (before.kind === "link") {
     if (found && entryOf(found.file, found.stats).target === before.target) return false;
@@ -86,7 +86,7 @@ async function undoRemoval(
 }
 
 function undoMakeFolder(step: Of<"make-folder">, folders: PinnedFolders): boolean {
-  const found = lookAt(step.path, folders);
+  const found = findEntry(step.path, folders);
   // A folder that holds the person's own files by now is theirs.
   if (!found?.stats.isDirectory() || fs.readdirSync(found.file).length > 0) return false;
   fs.rmdirSync(found.file);
@@ -94,7 +94,7 @@ function undoMakeFolder(step: Of<"make-folder">, folders: PinnedFolders): boolea
 }
 
 function undoRemoveFolder(step: Of<"remove-folder">, folders: PinnedFolders, state: StepState): boolean {
-  const found = lookAt(step.path, folders);
+  const found = findEntry(step.path, folders);
   const isThere = found?.stats.isDirectory() === true;
   // An undo that was cut off may have made it and got no further.
   const isHalfMade =
@@ -110,7 +110,7 @@ function undoRemoveFolder(step: Of<"remove-folder">, folders: PinnedFolders, sta
 }
 
 function undoMode(step: Of<"mode">, folders: PinnedFolders, state: StepState): boolean {
-  const found = lookAt(step.path, folders);
+  const found = findEntry(step.path, folders);
   const mode = found && found.stats.mode & 0o777;
   if (found === undefined || mode === step.from || (state === "?" && mode !== step.to)) return false;
   if (mode !== step.to) throw new StepFault("edited_since");
@@ -119,7 +119,7 @@ function undoMode(step: Of<"mode">, folders: PinnedFolders, state: StepState): b
 }
 
 function restoreTime(step: Of<"note-time">, folders: PinnedFolders): boolean {
-  const found = lookAt(step.path, folders);
+  const found = findEntry(step.path, folders);
   if (!found?.stats.isDirectory() || modifiedTimeOf(found.file) === step.modifiedAt) return false;
   const isOwn = process.getuid === undefined || [0, found.stats.uid].includes(process.getuid());
   if (isOwn && namesDigest(found.file) === step.names) setModifiedTime(found.file, step.modifiedAt);

@@ -11,8 +11,8 @@ import { gitPathOf, isSampleHook, withPlainConfig } from "./git-guard.js";
 import { keptSources, pairMoves } from "./moves.js";
 import { namedByGit } from "./named-by-git.js";
 import { hasGone, markWholeMoves } from "./whole-moves.js";
-import type { Guard } from "./withheld.js";
-import { guarding } from "./withheld.js";
+import type { WithholdReason } from "./withheld.js";
+import { withholdReasonFinder } from "./withheld.js";
 import { isPartOfWorktree, newWorktrees } from "./worktrees.js";
 
 export interface Difference extends PathRecord {
@@ -73,7 +73,7 @@ async function guardsInForce(
   all: ByPath,
   rules: readonly PathRule[],
   homeDir: string,
-): Promise<{ guards: Map<Difference, Guard[]>; inForce: Map<Difference, Guard[]> }> {
+): Promise<{ guards: Map<Difference, WithholdReason[]>; inForce: Map<Difference, WithholdReason[]> }> {
   const named = namedByGit(draft, homeDir);
   const worktrees = newWorktrees(all, gitDirsOf(draft));
   for (const worktree of worktrees) named.add(worktree);
@@ -81,17 +81,17 @@ async function guardsInForce(
   for (const { path: file, before, after } of all.values())
     if (before === null && after?.kind === "folder" && gitPathOf(file)?.inside === "")
       named.add({ folder: parentOf(file), gitDir: file });
-  const guardsOf = guarding(draft, rules, named);
-  const guards = new Map<Difference, Guard[]>();
+  const withholdReasonsOf = withholdReasonFinder(draft, rules, named);
+  const guards = new Map<Difference, WithholdReason[]>();
   for (const difference of all.values()) {
-    const found = guardsOf(difference);
+    const found = withholdReasonsOf(difference);
     if (found.length > 0) guards.set(difference, found);
   }
-  await markWholeMoves({ all, guards, guardsOf, named });
+  await markWholeMoves({ all, guards, withholdReasonsOf, named });
 
-  const inForce = new Map<Difference, Guard[]>();
+  const inForce = new Map<Difference, WithholdReason[]>();
   for (const [difference, found] of guards) {
-    const holding: Guard[] = [];
+    const holding: WithholdReason[] = [];
     for (const guard of found) {
       const movesAlong = guard.kind !== "fixed" && difference.wholeMove !== undefined;
       const goesAlong = difference.after === null && (hasGone(all, guard.owner) || hasGone(all, guard.part));

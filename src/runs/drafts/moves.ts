@@ -12,7 +12,7 @@ import type { ByPath, Difference } from "./differences.js";
 import { parentOf } from "./draft.js";
 import { gitPathOf, isSampleHook } from "./git-guard.js";
 import { hashBefore } from "./read-layer.js";
-import type { Guard } from "./withheld.js";
+import type { WithholdReason } from "./withheld.js";
 
 /** Whether the target holds what the source held. A file that became executable could now run, and so does not. */
 export async function isMoveOf({ path: file, before }: Difference, target: Difference | undefined): Promise<boolean> {
@@ -98,7 +98,7 @@ async function sharesContent(all: ByPath, removed: readonly Difference[], from: 
 /** The removals that must not happen, since what they remove went to a withheld path. Gives the reason for each. */
 export async function keptSources(
   all: ByPath,
-  guards: ReadonlyMap<Difference, readonly Guard[]>,
+  guards: ReadonlyMap<Difference, readonly WithholdReason[]>,
   held: ReadonlyMap<Difference, string>,
 ): Promise<Map<Difference, string>> {
   const kept = new Map<Difference, string>();

@@ -8,12 +8,12 @@ import type { ByPath, Difference } from "./differences.js";
 import { parentOf } from "./draft.js";
 import { isMoveOf } from "./moves.js";
 import type { NamedByGit } from "./named-by-git.js";
-import type { Guard, GuardsOf } from "./withheld.js";
+import type { WithholdReason, WithholdReasonsOf } from "./withheld.js";
 
 interface Judged {
   all: ByPath;
-  guards: ReadonlyMap<Difference, readonly Guard[]>;
-  guardsOf: GuardsOf;
+  guards: ReadonlyMap<Difference, readonly WithholdReason[]>;
+  withholdReasonsOf: WithholdReasonsOf;
   named: NamedByGit;
 }
 
@@ -52,8 +52,8 @@ function pointsAlike(source: Difference, target: Difference, from: string, to: s
 }
 
 /** Whether all that is guarded at either end is the same at the other, and acts only on the folder itself. */
-async function isWholeMove({ all, guards, guardsOf, named }: Judged, from: End, to: End): Promise<boolean> {
-  const staysWithin = (found: readonly Guard[], folder: string): boolean =>
+async function isWholeMove({ all, guards, withholdReasonsOf, named }: Judged, from: End, to: End): Promise<boolean> {
+  const staysWithin = (found: readonly WithholdReason[], folder: string): boolean =>
     found.every(({ owner }) => owner !== undefined && isInside(folder, owner));
   // What can't be copied, such as a socket, stays behind by itself.
   const isCopied = ({ before, after }: Difference): boolean => before?.kind !== "other" && after?.kind !== "other";
@@ -68,7 +68,7 @@ async function isWholeMove({ all, guards, guardsOf, named }: Judged, from: End, 
     const oldPath = from.folder + target.path.slice(to.folder.length);
     const found = guards.get(target) ?? [];
     // The old place tells which files the moved config names.
-    const isNamed = guardsOf({ ...target, path: oldPath }).some(({ kind }) => kind === "named");
+    const isNamed = withholdReasonsOf({ ...target, path: oldPath }).some(({ kind }) => kind === "named");
     if (found.length === 0 && !isNamed) continue;
     const source = all.get(oldPath);
     if (source === undefined || !staysWithin(found, to.folder) || !(await isMoveOf(source, target))) return false;

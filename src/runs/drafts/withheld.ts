@@ -29,7 +29,7 @@ export async function rulesFor(context: Context, layers: readonly Layer[]): Prom
 }
 
 /** One reason to hold a difference back. */
-export interface Guard {
+export interface WithholdReason {
   reason: string;
   /** `fixed` holds whatever else the draft does. `named` is a hook or an included file that git's config names. */
   kind: "fixed" | "agent" | "git" | "new-config" | "named";
@@ -39,7 +39,7 @@ export interface Guard {
   part?: string;
 }
 
-export type GuardsOf = (difference: Difference) => Guard[];
+export type WithholdReasonsOf = (difference: Difference) => WithholdReason[];
 
 const belongsTo = (what: string): string => `it belongs to ${what}`;
 
@@ -84,7 +84,7 @@ function ruleTest({ layers }: Draft, allRules: readonly PathRule[]): (difference
 }
 
 /** Returns a test that gives every reason for holding a difference back. */
-export function guarding(draft: Draft, rules: readonly PathRule[], named: NamedByGit): GuardsOf {
+export function withholdReasonFinder(draft: Draft, rules: readonly PathRule[], named: NamedByGit): WithholdReasonsOf {
   const { layers } = draft;
   const ruledBy = ruleTest(draft, rules);
   const gitDirs = gitDirsOf(draft);
@@ -92,14 +92,14 @@ export function guarding(draft: Draft, rules: readonly PathRule[], named: NamedB
     statIfReachable(file) !== undefined ||
     layers.some(({ folder, records }) => isInside(folder, file) && records.get(file.slice(folder.length))?.after);
 
-  function gitGuard({ path: file, before, after }: Difference): Guard | undefined {
+  function gitGuard({ path: file, before, after }: Difference): WithholdReason | undefined {
     const reason = belongsTo(GIT_SETTINGS);
     const git = gitPathOf(file, gitDirs);
     if (git === undefined) {
       const owner = (after ?? before)?.kind === "folder" ? undefined : bareRepositoryOf(file, exists);
       return owner === undefined ? undefined : { reason, kind: "git", owner };
     }
-    const guard: Guard = { reason, kind: "git", owner: parentOf(git.gitDir) };
+    const guard: WithholdReason = { reason, kind: "git", owner: parentOf(git.gitDir) };
     if (after === null || after.kind === "folder") {
       // Git removes its other files itself, as when a rebase ends.
       const part = git.inside === "" ? file : steeredFolder(git);
@@ -115,7 +115,7 @@ export function guarding(draft: Draft, rules: readonly PathRule[], named: NamedB
     const { path: file, before, after } = difference;
     const ruled = ruledBy(difference);
     if (ruled !== undefined) return [{ reason: belongsTo(ruled), kind: "fixed" }];
-    const guards: Guard[] = [];
+    const guards: WithholdReason[] = [];
     const owner = agentFileOwner(file, after?.kind === "link");
     if (owner !== undefined) guards.push({ reason: belongsTo(AGENT_SETTINGS), kind: "agent", owner });
     const git = gitGuard(difference);

@@ -10,7 +10,7 @@ import { parentOf } from "./draft.js";
 import { gitPathOf } from "./git-guard.js";
 import { isMoveOf } from "./moves.js";
 import { realEntryAt } from "./walk.js";
-import type { Guard } from "./withheld.js";
+import type { WithholdReason } from "./withheld.js";
 
 export interface Worktree extends Checkout {
   pointers: string[];
@@ -42,7 +42,11 @@ export function newWorktrees(all: ByPath, gitDirs: readonly string[]): Worktree[
 }
 
 /** Whether this is a new worktree's pointer, or a checked-out hook or agent file that the main checkout has just the same. */
-export async function isPartOfWorktree(difference: Difference, guard: Guard, worktrees: readonly Worktree[]): Promise<boolean> {
+export async function isPartOfWorktree(
+  difference: Difference,
+  guard: WithholdReason,
+  worktrees: readonly Worktree[],
+): Promise<boolean> {
   const { path: file, after } = difference;
   if (guard.kind === "git") return worktrees.some(({ pointers }) => pointers.includes(file));
   const worktree = worktrees.find(({ folder }) => isInside(folder, guard.owner ?? ""));

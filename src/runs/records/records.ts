@@ -205,7 +205,7 @@ export function listRuns(context: Context, limit: number, skill: string | undefi
 }
 
 /** The applies that are not undone in full, latest first. Those known to have had nothing to do are left out. */
-export function standingApplies(context: Context): Run[] {
+export function undoableRuns(context: Context): Run[] {
   const sql = `${SELECT_RUNS} WHERE actor = coalesce(?, actor) AND apply_order IS NOT NULL AND status NOT IN ('undone', 'refused')
     AND (facts ->> 'effects' = 'self' OR EXISTS (SELECT 1 FROM run_parts WHERE run_id = id AND part = 'states' AND json != '""'))
     ORDER BY apply_order DESC`;

@@ -36,7 +36,7 @@ export function errorResult(errors: unknown[], previewOnly: boolean): SkillResul
 }
 
 /** Fills in a plan's counts, errors and status from its items' actions. */
-export function tallied(result: SkillResult, items: Item[], previewOnly: boolean): SkillResult {
+export function withCounts(result: SkillResult, items: Item[], previewOnly: boolean): SkillResult {
   const counts = { moved: 0, skipped: 0, failed: 0 };
   const errors = [...errorsOf(result)];
   const reported = new Set(errors.map((error) => (isRecord(error) ? error.file : undefined)));

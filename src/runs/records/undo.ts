@@ -8,7 +8,7 @@ import { appendEvent } from "../../guard/audit/events.js";
 import type { AnyStep } from "../changes/change-set.js";
 import { isTreeStep, undoChanges } from "../changes/change-set.js";
 import { removeEmptyFolders, type StepState } from "../changes/journal.js";
-import { finishRun, hasExactUndo, journalOf, type Run, readPart, requireRun, standingApplies } from "./records.js";
+import { finishRun, hasExactUndo, journalOf, type Run, readPart, requireRun, undoableRuns } from "./records.js";
 import { draftFolder, keptFolder } from "./run-folders.js";
 
 export interface UndoResult {
@@ -36,7 +36,7 @@ const EXPLANATIONS: Record<string, string> = {
 /** Without an id, it takes the latest apply, and never an earlier one in its place unless that was undone as far as it can be. */
 export async function undoRun(context: Context, id: string | undefined): Promise<UndoResult> {
   if (id !== undefined) return reverseRun(context, requireRun(context, id));
-  const applies = standingApplies(context);
+  const applies = undoableRuns(context);
   for (const [index, run] of applies.entries()) {
     const earlier = applies.slice(index + 1).find(({ id: other }) => /[d?]/.test(readPart(context.store, other, "states") ?? ""));
     const result = await reverseRun(context, run, earlier);

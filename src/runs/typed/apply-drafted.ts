@@ -30,10 +30,10 @@ import { namedPaths } from "./inputs.js";
 import { excessError } from "./listed-paths.js";
 import { proposalOf } from "./plan.js";
 import { outputErrors } from "./protocol.js";
-import type { Reach } from "./reach.js";
 import { isDone } from "./reported-moves.js";
 import type { Answered, Start } from "./start-skill.js";
 import { startSkill } from "./start-skill.js";
+import type { WriteScope } from "./write-scope.js";
 
 /** What an overlay answers to renaming a real folder, or to writing a file of another group. */
 const OVERLAY_FAULT = /EXDEV|cross-device|EOVERFLOW|value too large for defined data type/i;
@@ -108,13 +108,13 @@ function objections(skill: TypedSkill, run: Run, result: SkillResult, { applied 
   const strays = named.flatMap(({ source, target }) =>
     target === undefined
       ? []
-      : ([source, target].map((file) => bounds.reach.objection(bounds.reach.locate(file))).find(Boolean) ?? []),
+      : ([source, target].map((file) => bounds.writeScope.objection(bounds.writeScope.locate(file))).find(Boolean) ?? []),
   );
   return [...strays.filter(({ reason }) => reason === "outside_inputs"), ...outputErrors(skill.manifest.outputs, result)];
 }
 
 export interface Bounds {
-  reach: Reach;
+  writeScope: WriteScope;
   listed: string[] | undefined;
   expect: number | undefined;
 }

@@ -6,7 +6,7 @@ import { applyChanges } from "../changes/change-set.js";
 import { removeEmptyFolders, type StepState } from "../changes/journal.js";
 import type { Step, StepOp } from "../changes/step.js";
 import { finishRun, journalOf, landedSteps, type Run } from "../records/records.js";
-import { itemsOf, type SkillResult, tallied } from "../records/result.js";
+import { itemsOf, type SkillResult, withCounts } from "../records/result.js";
 import { trashFolder } from "../records/run-folders.js";
 
 const ACTIONS: Record<StepOp, string> = { move: "moved", copy: "copied", trash: "trashed" };
@@ -47,7 +47,7 @@ export async function applyPlan(
     if (faults.has(index)) item.reason = faults.get(index);
     else if (step.op === "trash") item.target = step.target;
   }
-  const result = tallied(preview, items, false);
+  const result = withCounts(preview, items, false);
   const shortfall = faults.size > 0 && faults.size === steps.length ? "failed" : "partial";
   finishRun(context.store, run, result.status === "success" ? "applied" : shortfall, {
     result,

@@ -9,11 +9,11 @@ import { applyDrafted, canDraft } from "./apply-drafted.js";
 import { excessError, listedPaths } from "./listed-paths.js";
 import type { Preview } from "./preview.js";
 import { outputErrors } from "./protocol.js";
-import type { Reach } from "./reach.js";
-import { reachOf } from "./reach.js";
 import { reportedMoves } from "./reported-moves.js";
 import type { Start } from "./start-skill.js";
 import { startSkill } from "./start-skill.js";
+import type { WriteScope } from "./write-scope.js";
+import { writeScopeOf } from "./write-scope.js";
 
 /** Without a draft nothing can bound the skill, so it is asked again what it would do. */
 async function growthSincePreview(
@@ -21,12 +21,12 @@ async function growthSincePreview(
   skill: TypedSkill,
   run: Run,
   start: Start,
-  { reach, listed }: Bounds,
+  { writeScope, listed }: Bounds,
 ): Promise<RunError | undefined> {
   // Unconfined, only its own `preview_only` keeps a preview from changing things.
   if (listed === undefined || (run.sandbox === "none" && !Object.hasOwn(skill.manifest.inputs, "preview_only"))) return undefined;
   const answer = await startSkill(context, skill, run, { ...start, isApply: false });
-  return "error" in answer ? answer.error : answer.redact(excessError(listed, listedPaths(answer.result, reach) ?? []));
+  return "error" in answer ? answer.error : answer.redact(excessError(listed, listedPaths(answer.result, writeScope) ?? []));
 }
 
 /** Lets a skill make its own changes: in a draft where it can have one. The caller holds the locks. */
@@ -37,22 +37,28 @@ export async function applySelf(
   preview: Preview,
   options: ApplyOptions,
 ): Promise<SkillResult> {
-  const reach = await reachOf(context, run.roots);
-  const bounds = { reach, listed: preview.listed ?? listedPaths(preview.result, reach), expect: options.expect };
+  const writeScope = await writeScopeOf(context, run.roots);
+  const bounds = { writeScope, listed: preview.listed ?? listedPaths(preview.result, writeScope), expect: options.expect };
   const start = { isApply: true, noSandbox: options.noSandbox ?? false, writableFolder: options.writableFolder };
   const drafted = canDraft(context, skill, run, start.noSandbox)
     ? await applyDrafted(context, skill, run, start, bounds)
     : undefined;
   if (drafted !== undefined) return drafted;
   const growth = await growthSincePreview(context, skill, run, start, bounds);
-  if (growth === undefined) return applyInPlace(context, skill, run, start, reach);
+  if (growth === undefined) return applyInPlace(context, skill, run, start, writeScope);
   const result = errorResult([growth], false);
   finishRun(context.store, run, "refused", { result });
   return result;
 }
 
 /** Keeps the moves that the skill reports, for an undo that is best effort. */
-async function applyInPlace(context: Context, skill: TypedSkill, run: Run, start: Start, reach: Reach): Promise<SkillResult> {
+async function applyInPlace(
+  context: Context,
+  skill: TypedSkill,
+  run: Run,
+  start: Start,
+  writeScope: WriteScope,
+): Promise<SkillResult> {
   const { store } = context;
   const before = run.status;
   const startedAt = Date.now();
@@ -67,7 +73,7 @@ async function applyInPlace(context: Context, skill: TypedSkill, run: Run, start
     finishRun(store, run, "failed", { result });
     return result;
   }
-  const { steps, folders, errors: strayMoves } = reportedMoves(answer.result, reach, startedAt);
+  const { steps, folders, errors: strayMoves } = reportedMoves(answer.result, writeScope, startedAt);
   const isError = answer.result.status === "error";
   const breaches = [...strayMoves, ...(isError ? [] : outputErrors(skill.manifest.outputs, answer.result))];
   const result = answer.redact(

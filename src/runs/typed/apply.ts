@@ -69,7 +69,7 @@ function requireSameCode(skill: TypedSkill, run: Run): void {
 }
 
 /** Makes a previewed run's changes. The caller has consent, and holds the locks on its roots. */
-export async function carryOut(
+export async function applyPreview(
   context: Context,
   skill: TypedSkill,
   run: Run,
@@ -111,7 +111,7 @@ export async function applyRun(context: Context, skill: TypedSkill, stored: Run,
       markIfForAgent(context, run);
       const waiting = findOpenRequest(contextWith(context, { agentId: run.agent }), PLAN_KIND, run.planDigest ?? run.id);
       if (waiting) withdrawRequest(store, waiting.id);
-      return { result: await carryOut(context, skill, run, preview, options), run };
+      return { result: await applyPreview(context, skill, run, preview, options), run };
     },
     { signal: context.signal },
   );

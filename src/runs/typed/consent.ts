@@ -10,8 +10,8 @@ import { appendEvent } from "../../guard/audit/events.js";
 import { notePermissionUse, permissionId } from "../../guard/audit/permission-use.js";
 import { ruleAgainst } from "../../guard/sandbox/profile/path-rules.js";
 import { protectedPaths } from "../../guard/sandbox/profile/protected-paths.js";
+import { claimKeyOwnership } from "../../guard/secrets/key-owners.js";
 import { redactorFor, secretInputs } from "../../guard/secrets/known-values.js";
-import { claimTie } from "../../guard/secrets/ties.js";
 import type { TypedSkill } from "../../skills/format/skill.js";
 import { skillEntry } from "../../skills/loading/status.js";
 import type { Step } from "../changes/step.js";
@@ -23,10 +23,10 @@ import { PATH_KIND, PATH_REQUEST, type PathDetails, PLAN_KIND, PLAN_REQUEST, typ
 
 /** What the operator set up for a skill's name does not pass to another folder of that name. */
 async function isTrusted(context: Context, skill: TypedSkill): Promise<boolean> {
-  const rival = await claimTie(context, skill);
-  if (rival)
-    context.interaction.notice(`The paths and autoApply of ${skill.key} belong to ${rival}, so ${skill.path} asks instead.`);
-  return rival === undefined;
+  const otherOwner = await claimKeyOwnership(context, skill);
+  if (otherOwner)
+    context.interaction.notice(`The paths and autoApply of ${skill.key} belong to ${otherOwner}, so ${skill.path} asks instead.`);
+  return otherOwner === undefined;
 }
 
 /** The yes to a job's folders lasts until its plan is settled, so that an agent that repeats its call is not asked for them twice. */

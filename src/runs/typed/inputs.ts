@@ -7,7 +7,7 @@ import { ownValue } from "../../core/base/records.js";
 import { suggestion } from "../../core/base/suggest.js";
 import { callerPath } from "../../core/context/caller-path.js";
 import type { Context } from "../../core/context/context.js";
-import { coerceText, type Field, fieldComplaint, isPathField, MAX_INPUT_BYTES } from "../../skills/format/fields.js";
+import { coerceText, type Field, fieldProblem, isPathField, MAX_INPUT_BYTES } from "../../skills/format/fields.js";
 import type { TypedSkill } from "../../skills/format/skill.js";
 import { skillEntry } from "../../skills/loading/status.js";
 
@@ -44,7 +44,7 @@ export function resolveInputs(context: Context, skill: TypedSkill, given: Record
       if (field.required) throw badInput(skill, msg`${skill.name} needs the input ${name}.`);
       continue;
     }
-    const complaint = fieldComplaint(asPathField(field, isPath), value);
+    const complaint = fieldProblem(asPathField(field, isPath), value);
     const origin = configured === undefined ? "" : msg` It comes from skills.entries.${skill.key}.config.`;
     if (complaint) throw badInput(skill, msg`The input ${name} ${asMessage(complaint)}.${origin}`);
     inputs.values[name] = value;

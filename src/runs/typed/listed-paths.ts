@@ -8,14 +8,14 @@ import { addAncestors } from "../drafts/differences.js";
 import { parentOf } from "../drafts/draft.js";
 import type { RunError, SkillResult } from "../records/result.js";
 import { itemsOf } from "../records/result.js";
-import type { Reach } from "./reach.js";
+import type { WriteScope } from "./write-scope.js";
 
 const PATH_KEYS = /^(source|target|path|file|from|to|src|dst|dest|destination|input|output)$|_(path|file|dir)$/;
 const MAX_PATH_LENGTH = 4096;
 const FILES_NAMED = 10;
 
 /** Sorted real paths, or undefined where the preview named none and so sets no bound. */
-export function listedPaths(result: SkillResult, reach: Reach): string[] | undefined {
+export function listedPaths(result: SkillResult, writeScope: WriteScope): string[] | undefined {
   const listed = new Set<string>();
   let namesAny = false;
   for (const item of itemsOf(result) as unknown[]) {
@@ -28,7 +28,7 @@ export function listedPaths(result: SkillResult, reach: Reach): string[] | undef
     if (fields.action === "skipped" || fields.action === "failed") continue;
     for (const text of named) {
       try {
-        listed.add(reach.locate(text));
+        listed.add(writeScope.locate(text));
       } catch (error) {
         // A path that leads nowhere admits nothing.
         if (errnoOf(error) === undefined) throw error;

@@ -3,7 +3,7 @@ import { statOf } from "../../core/base/paths.js";
 import { isRecord } from "../../core/base/records.js";
 import { type FileStamp, reasonOf, type Step, StepFault, type StepOp, stampOf } from "../changes/step.js";
 import type { Item, RunError } from "../records/result.js";
-import type { Reach } from "./reach.js";
+import type { WriteScope } from "./write-scope.js";
 
 const MAX_PLAN_ITEMS = 200_000;
 const MAX_OBJECTIONS_LISTED = 20;
@@ -39,7 +39,7 @@ function malformed(message: string): PlanCheck {
  * Turns a skill's items into steps, judging each as if those before it had happened, and sets every item's `action`.
  * A step that merely can't be done fails alone; one that must not be done refuses the whole plan.
  */
-export function checkPlan(items: unknown, reach: Reach, stamps?: ReadonlyMap<string, FileStamp>): PlanCheck {
+export function checkPlan(items: unknown, writeScope: WriteScope, stamps?: ReadonlyMap<string, FileStamp>): PlanCheck {
   if (!Array.isArray(items)) return malformed("A skill with effects: plan must print `items`, a list of {source, target}.");
   if (items.length > MAX_PLAN_ITEMS) return malformed(`The plan has ${items.length} items; the limit is ${MAX_PLAN_ITEMS}.`);
   const steps: Step[] = [];
@@ -66,9 +66,9 @@ export function checkPlan(items: unknown, reach: Reach, stamps?: ReadonlyMap<str
 
   function consider(proposal: Proposal, item: Item, index: number): RunError | undefined {
     const { op } = proposal;
-    const source = reach.locate(proposal.source);
-    const target = proposal.target === undefined ? "" : reach.locate(proposal.target);
-    const objection = reach.objection(source) ?? (op === "trash" ? undefined : reach.objection(target));
+    const source = writeScope.locate(proposal.source);
+    const target = proposal.target === undefined ? "" : writeScope.locate(proposal.target);
+    const objection = writeScope.objection(source) ?? (op === "trash" ? undefined : writeScope.objection(target));
     if (objection) return objection;
     if (source === target) {
       Object.assign(item, { action: "skipped", reason: "already_in_place" });

@@ -3,13 +3,13 @@ import type { Context } from "../../core/context/context.js";
 import type { TypedSkill } from "../../skills/format/skill.js";
 import type { Step } from "../changes/step.js";
 import type { Run } from "../records/records.js";
-import { errorResult, errorsOf, expectationError, itemsOf, type SkillResult, tallied } from "../records/result.js";
+import { errorResult, errorsOf, expectationError, itemsOf, type SkillResult, withCounts } from "../records/result.js";
 import { stampEarly } from "./early-stamps.js";
 import { listedPaths } from "./listed-paths.js";
 import { checkPlan, proposalOf } from "./plan.js";
 import { outputErrors } from "./protocol.js";
-import { reachOf } from "./reach.js";
 import { type Start, startSkill } from "./start-skill.js";
+import { writeScopeOf } from "./write-scope.js";
 
 export interface Preview {
   result: SkillResult;
@@ -42,11 +42,11 @@ export async function previewRun(
   let isPlanning = true;
   // A turn later, so that the rest is worked out while the skill runs and does not delay its start.
   const meanwhile = new Promise(setImmediate);
-  const [answer, reach, stamps] = await Promise.all([
+  const [answer, writeScope, stamps] = await Promise.all([
     startSkill(context, skill, run, { ...start, isApply: start.isApply && isPlan }).finally(() => {
       isPlanning = false;
     }),
-    isPlan ? meanwhile.then(() => reachOf(context, run.roots)) : undefined,
+    isPlan ? meanwhile.then(() => writeScopeOf(context, run.roots)) : undefined,
     isPlan ? meanwhile.then(() => stampEarly(run.roots, () => isPlanning)) : undefined,
   ]);
   const { redact } = answer;
@@ -57,9 +57,9 @@ export async function previewRun(
       ? { result: { ...redact(answer.result), ...stopped(errorsOf(answer.result)).result } }
       : { result: redact(answer.result) };
   }
-  const check = reach && checkPlan(answer.result.items, reach, stamps);
+  const check = writeScope && checkPlan(answer.result.items, writeScope, stamps);
   if (check && check.verdict !== "sound") return stopped(check.errors);
-  const result = check ? tallied(answer.result, itemsOf(answer.result), true) : answer.result;
+  const result = check ? withCounts(answer.result, itemsOf(answer.result), true) : answer.result;
   const tripped = expectationError(check?.steps.length ?? announcedSteps(result), expect);
   const errors = tripped ? [tripped] : outputErrors(skill.manifest.outputs, result);
   if (errors.length > 0) return stopped(errors);
@@ -67,7 +67,7 @@ export async function previewRun(
     run.planDigest = planDigestOf(run, check.steps);
     run.destructive ||= check.steps.some(({ op }) => op === "trash");
   }
-  const listed = check ? undefined : listedPaths(result, await reachOf(context, run.roots));
+  const listed = check ? undefined : listedPaths(result, await writeScopeOf(context, run.roots));
   if (listed) run.planDigest = planDigestOf(run, ["listed", ...listed]);
   return { result: redact(result), steps: check?.steps, listed };
 }

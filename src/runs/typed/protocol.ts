@@ -1,7 +1,7 @@
 import { jsonExcess, MAX_JSON_DEPTH } from "../../core/base/json-size.js";
 import { isTooDeep } from "../../core/base/json5.js";
 import { isRecord } from "../../core/base/records.js";
-import { type Fields, fieldComplaint } from "../../skills/format/fields.js";
+import { type Fields, fieldProblem } from "../../skills/format/fields.js";
 import type { RunError, SkillResult } from "../records/result.js";
 
 export const MAX_OUTPUT_BYTES = 64 * 1024 * 1024;
@@ -80,7 +80,7 @@ export function readAnswer(ending: Ending, timeoutSeconds: number): Answer {
 export function outputErrors(outputs: Fields, result: SkillResult): RunError[] {
   return Object.entries(outputs).flatMap(([name, field]) => {
     const isAbsent = !Object.hasOwn(result, name) || (result[name] === null && !field.required);
-    const complaint = isAbsent ? (field.required ? "is missing" : undefined) : fieldComplaint(field, result[name]);
+    const complaint = isAbsent ? (field.required ? "is missing" : undefined) : fieldProblem(field, result[name]);
     return complaint
       ? [{ reason: "invalid_output", message: `The output "${name}", which the manifest declares, ${complaint}.` }]
       : [];

@@ -6,7 +6,7 @@ import { reasonOf, type Step, stampOf } from "../changes/step.js";
 import type { Item } from "../records/result.js";
 import { itemsOf, type RunError, type SkillResult } from "../records/result.js";
 import { proposalOf } from "./plan.js";
-import type { Reach } from "./reach.js";
+import type { WriteScope } from "./write-scope.js";
 
 export interface ReportedMoves {
   steps: Step[];
@@ -24,7 +24,7 @@ export function isDone({ action }: Item): boolean {
 }
 
 /** What can be undone of a skill that made its own changes. Its word is checked against its reach and against the disk. */
-export function reportedMoves(result: SkillResult, reach: Reach, startedAt: number): ReportedMoves {
+export function reportedMoves(result: SkillResult, writeScope: WriteScope, startedAt: number): ReportedMoves {
   const moves: ReportedMoves = { steps: [], folders: [], errors: [] };
   /** Going back from the last move: what stood at a path before the later ones, such as the middle of a chain. */
   const earlier = new Map<string, fs.Stats>();
@@ -32,8 +32,8 @@ export function reportedMoves(result: SkillResult, reach: Reach, startedAt: numb
     const proposal = isRecord(item) && isDone(item) ? proposalOf(item) : undefined;
     if (proposal?.target === undefined) continue;
     try {
-      const [source, target] = [reach.locate(proposal.source), reach.locate(proposal.target)];
-      const objection = reach.objection(source) ?? reach.objection(target);
+      const [source, target] = [writeScope.locate(proposal.source), writeScope.locate(proposal.target)];
+      const objection = writeScope.objection(source) ?? writeScope.objection(target);
       if (objection) moves.errors.push({ ...objection, message: `${objection.message} Undo will not act on this move.` });
       const stats = objection || source === target ? undefined : (earlier.get(target) ?? statOf(target, "link"));
       if (stats === undefined) continue;
@@ -52,7 +52,7 @@ export function reportedMoves(result: SkillResult, reach: Reach, startedAt: numb
     touched.add(step.source).add(step.target);
   }
   const isNew = (folder: string): boolean =>
-    !reach.objection(folder) && (statOf(folder)?.birthtimeMs ?? 0) >= startedAt - CLOCK_SLACK_MS;
+    !writeScope.objection(folder) && (statOf(folder)?.birthtimeMs ?? 0) >= startedAt - CLOCK_SLACK_MS;
   for (const parent of new Set(moves.steps.map(({ target }) => path.dirname(target)))) {
     for (let folder = parent; !moves.folders.includes(folder) && isNew(folder); folder = path.dirname(folder))
       moves.folders.push(folder);

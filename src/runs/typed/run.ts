@@ -9,7 +9,7 @@ import type { Pending } from "../records/pending.js";
 import { finishRun, interruptedRuns, newRun, type Run, saveRun } from "../records/records.js";
 import { errorResult, resultOutcome } from "../records/result.js";
 import { pruneRuns } from "../records/retention.js";
-import { type ApplyOptions, applyRun, carryOut, type Finished } from "./apply.js";
+import { type ApplyOptions, applyPreview, applyRun, type Finished } from "./apply.js";
 import { consentToPaths } from "./consent.js";
 import { resolveInputs } from "./inputs.js";
 import { type Preview, planDigestOf, previewRun } from "./preview.js";
@@ -92,7 +92,7 @@ async function proceed(context: Context, skill: TypedSkill, run: Run, isApply: b
       async () => {
         const previewed = await preview();
         const mayGoOn = previewed.result.status !== "error" && (!run.destructive || options.allowDestructive);
-        return mayGoOn ? { result: await carryOut(context, skill, run, previewed, options), run } : stopAfter(previewed);
+        return mayGoOn ? { result: await applyPreview(context, skill, run, previewed, options), run } : stopAfter(previewed);
       },
       { signal: context.signal },
     );

@@ -45,7 +45,7 @@ function quotingSlip(field: Field, value: unknown): string {
 }
 
 /** How a value breaks its field, as the end of a sentence, or undefined where it fits. */
-export function fieldComplaint(field: Field, value: unknown): string | undefined {
+export function fieldProblem(field: Field, value: unknown): string | undefined {
   const { type, items, min, max } = field;
   if (type && !TYPE_CHECKS[type][1](value)) return `must be ${TYPE_CHECKS[type][0]}${quotingSlip(field, value)}`;
   if (items && Array.isArray(value) && !value.every(TYPE_CHECKS[items][1]))

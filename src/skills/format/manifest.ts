@@ -4,7 +4,7 @@ import { closestName, didYouMean } from "../../core/base/suggest.js";
 import { reportCutDescription } from "./cut-description.js";
 import { readGates } from "./declared-gates.js";
 import { readHosts } from "./declared-hosts.js";
-import { FIELD_TYPES, type Field, type Fields, type FieldType, fieldComplaint } from "./fields.js";
+import { FIELD_TYPES, type Field, type Fields, type FieldType, fieldProblem } from "./fields.js";
 import { readInstallSpecs } from "./install-specs.js";
 import { type Diagnostic, errorOf, type SkillDefinition, warningOf } from "./skill.js";
 import { parseYaml } from "./yaml.js";
@@ -207,7 +207,7 @@ class ValueReader {
       max: this.number(values.max, `${label}.max`),
       items: this.#type(values.items, `${label}.items`),
     };
-    const complaint = field.default === undefined || field.default === "" ? undefined : fieldComplaint(field, field.default);
+    const complaint = field.default === undefined || field.default === "" ? undefined : fieldProblem(field, field.default);
     if (complaint) this.#reject(`${label}.default ${complaint}`, "Correct the default, or the type.");
     return field;
   }

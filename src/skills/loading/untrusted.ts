@@ -3,7 +3,7 @@ import path from "node:path";
 import { shellQuote } from "../../core/base/inert-text.js";
 import { msg } from "../../core/base/message.js";
 import { realPathOf } from "../../core/base/paths.js";
-import { type Context, tell } from "../../core/context/context.js";
+import { type Context, notify } from "../../core/context/context.js";
 import { isInstructionsFile, isManifestFile } from "../format/skill.js";
 import { PROJECT_FOLDERS } from "./agent-host-roots.js";
 import { skillRoots } from "./roots.js";
@@ -49,5 +49,8 @@ export function noticeUntrustedSkills(context: Context): void {
   const unloaded = present.find((folder) => !roots.includes(realPathOf(folder)) && holdsSkill(folder, LOOK_DEPTH));
   if (unloaded === undefined) return;
   const command = `skillmoat trust ${shellQuote(cwd)}`;
-  tell(context, msg`The skills in ${unloaded} are not loaded, because this folder is not trusted. To load them: \`${command}\``);
+  notify(
+    context,
+    msg`The skills in ${unloaded} are not loaded, because this folder is not trusted. To load them: \`${command}\``,
+  );
 }

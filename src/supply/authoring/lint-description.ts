@@ -15,7 +15,7 @@ function wordCount(text: string): number {
 
 export function lintDescription(
   { definition, main, texts }: LintSubject,
-  rivalOf: (skill: Neighbour) => string | undefined,
+  otherKeyOwner: (skill: Neighbour) => string | undefined,
 ): LintFinding[] {
   const { description } = definition;
   const manifest = texts.find(({ path }) => path === definition.manifestFile);
@@ -38,13 +38,13 @@ export function lintDescription(
       ),
     );
   }
-  const rival = rivalOf(definition);
-  if (rival) {
+  const competitor = otherKeyOwner(definition);
+  if (competitor) {
     findings.push(
       warning(
         "description-overlap",
         at,
-        `The description overlaps that of ${rival}, so a model can't tell which to use.`,
+        `The description overlaps that of ${competitor}, so a model can't tell which to use.`,
         "Say what sets this one apart, or merge the two.",
       ),
     );

@@ -16,7 +16,7 @@ export interface LintOptions {
   strict: boolean;
   maxFileBytes: number;
   /** Names another skill that this one could be mistaken for. */
-  rivalOf(skill: Neighbour): string | undefined;
+  otherKeyOwner(skill: Neighbour): string | undefined;
 }
 
 const MAX_TEXT_BYTES = 1_000_000;
@@ -83,7 +83,7 @@ export function lintSkill(bundle: Bundle, folderName: string, options: LintOptio
   if (definition !== undefined) {
     const subject = { definition, folderName, bundle, texts, main };
     const rules = [lintPaths, lintDeclarations, lintManifest, ...(options.strict ? [lintSpecification] : [])];
-    findings.push(...lintDescription(subject, options.rivalOf), ...rules.flatMap((rule) => rule(subject)));
+    findings.push(...lintDescription(subject, options.otherKeyOwner), ...rules.flatMap((rule) => rule(subject)));
   }
   return findings.sort((a, b) => a.file.localeCompare(b.file) || a.line - b.line);
 }

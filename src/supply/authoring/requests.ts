@@ -9,10 +9,10 @@ const RIVALS_SHOWN = 3;
 /** Ranks a skill among `others` for each request, as `skills match` would by words alone. */
 export function checkRequests(skill: Skill, others: readonly Skill[], lists: readonly CaseFile["requests"][]): CaseResult[] {
   if (lists.every(({ finds, misses }) => finds.length + misses.length === 0)) return [];
-  const rank = documentRanker([skill, ...others].map(skillDocument));
+  const search = documentRanker([skill, ...others].map(skillDocument));
 
   function check(query: string, shouldFind: boolean, top: number): CaseResult {
-    const names = rank(query, Math.max(top, RANKS_SEARCHED)).map(({ item }) => item.name);
+    const names = search(query, Math.max(top, RANKS_SEARCHED)).map(({ item }) => item.name);
     const rank = names.includes(skill.name) ? names.indexOf(skill.name) + 1 : null;
     const beatenBy = names.slice(0, Math.min(RIVALS_SHOWN, (rank ?? Infinity) - 1));
     const ok = (rank !== null && rank <= top) === shouldFind;

@@ -5,9 +5,9 @@ import path from "node:path";
 import { shellQuote } from "../../core/base/inert-text.js";
 import type { Declared } from "../../skills/format/declared-packages.js";
 import { buildParts } from "../../skills/loading/environments.js";
+import { makeFolder } from "./build-steps.js";
 import type { PythonPlan } from "./plan.js";
 import { UV_LAUNCHER } from "./python-scripts.js";
-import { makeFolder } from "./workbench.js";
 
 /** `import` ignores NODE_PATH, so a package that it can't find is looked for again, from the environment. */
 const IMPORT_HOOK = `const { register, registerHooks } = require("node:module");

@@ -7,9 +7,9 @@ import { failure, refusal } from "../../core/base/errors.js";
 import { statOf } from "../../core/base/paths.js";
 import { npmRangeOf, packageNameOf } from "../../skills/format/package-specs.js";
 import { NpmTree } from "../install/lockfile.js";
+import { type BuildContext, makeFolder, onlineDir, runStep, tryStep } from "./build-steps.js";
 import { npmAccess } from "./npm-settings.js";
 import type { NodePlan, Pins, PlannedPackage } from "./plan.js";
-import { makeFolder, onlineDir, runStep, tryStep, type Workbench } from "./workbench.js";
 
 const PROBE =
   'JSON.stringify({version: process.versions.node.split(".")[0], prefix: path.resolve(process.execPath, "../.."), os: process.platform, cpu: process.arch, libc: process.report.getReport().header.glibcVersionRuntime ? "glibc" : "musl"})';
@@ -33,23 +33,29 @@ export interface Node {
   libc: string;
 }
 
-export async function findNode(bench: Workbench): Promise<Node> {
+export async function findNode(buildContext: BuildContext): Promise<Node> {
   const argv = ["/bin/sh", "-c", 'command -v npm >/dev/null && exec node -p "$0"', PROBE];
-  const { exitCode, stdout } = await tryStep(bench, { purpose: "find Node", argv });
+  const { exitCode, stdout } = await tryStep(buildContext, { purpose: "find Node", argv });
   if (exitCode === 0) return JSON.parse(stdout) as Node;
   throw failure(
     "npm_missing",
-    `${bench.skill.name} needs Node packages, and the sandbox has no npm.`,
+    `${buildContext.skill.name} needs Node packages, and the sandbox has no npm.`,
     "Install Node with npm, or with a container, use an image that has them.",
   );
 }
 
-async function fetchWithNpm(bench: Workbench, prefix: string, purpose: string, args: string[], project: string): Promise<void> {
-  const guard = path.join(onlineDir(bench), "no-processes.cjs");
+async function fetchWithNpm(
+  buildContext: BuildContext,
+  prefix: string,
+  purpose: string,
+  args: string[],
+  project: string,
+): Promise<void> {
+  const guard = path.join(onlineDir(buildContext), "no-processes.cjs");
   fs.writeFileSync(guard, NO_PROCESSES);
   const env = { ...QUIET, ...REGISTRY_ONLY, NODE_OPTIONS: `--require ${JSON.stringify(guard)}` };
   const argv = ["npm", ...args, ...FETCH_ONLY, "--loglevel=error"];
-  await runStep(bench, { purpose, argv, env, cwd: project, writable: [project], access: npmAccess(bench, prefix) });
+  await runStep(buildContext, { purpose, argv, env, cwd: project, writable: [project], access: npmAccess(buildContext, prefix) });
 }
 
 function writeProject(project: string, dependencies: unknown, tree: NpmTree | undefined): void {
@@ -72,10 +78,10 @@ function dependenciesOf(specs: readonly string[]): Record<string, string> {
 }
 
 /** Reads only the registry's descriptions. */
-export async function resolveNode(bench: Workbench, node: Node, specs: string[], pins: Pins): Promise<NodePlan> {
-  const project = path.join(bench.scratch, "npm");
+export async function resolveNode(buildContext: BuildContext, node: Node, specs: string[], pins: Pins): Promise<NodePlan> {
+  const project = path.join(buildContext.scratch, "npm");
   writeProject(project, dependenciesOf(specs), pins.npmTree);
-  await fetchWithNpm(bench, node.prefix, "resolve the Node packages", ["install", "--package-lock-only"], project);
+  await fetchWithNpm(buildContext, node.prefix, "resolve the Node packages", ["install", "--package-lock-only"], project);
   const lock = JSON.parse(fs.readFileSync(path.join(project, "package-lock.json"), "utf8")) as { packages: unknown };
   const parsed = v.safeParse(NpmTree, lock.packages);
   if (!parsed.success) {
@@ -104,20 +110,26 @@ export async function resolveNode(bench: Workbench, node: Node, specs: string[],
 }
 
 /** Unpacks exactly the tree that was approved. npm checks each file against the tree's hash. */
-export async function fetchNode(bench: Workbench, { prefix, tree }: NodePlan, project: string): Promise<void> {
+export async function fetchNode(buildContext: BuildContext, { prefix, tree }: NodePlan, project: string): Promise<void> {
   writeProject(project, tree[""]?.dependencies, tree);
-  await fetchWithNpm(bench, prefix, "fetch the Node packages", ["ci"], project);
+  await fetchWithNpm(buildContext, prefix, "fetch the Node packages", ["ci"], project);
   // It records where each file came from.
   fs.rmSync(path.join(makeFolder(path.join(project, "node_modules")), ".package-lock.json"), { force: true });
 }
 
 /** Runs the packages' install scripts. */
-export async function buildNode(bench: Workbench, { prefix, packages }: NodePlan, project: string): Promise<void> {
+export async function buildNode(buildContext: BuildContext, { prefix, packages }: NodePlan, project: string): Promise<void> {
   if (!packages.some(({ role }) => role === "build")) return;
   // node-gyp would download the headers that Node's own folder has.
   const env = { ...QUIET, npm_config_nodedir: prefix, npm_config_dangerously_allow_all_scripts: "true" };
   const argv = ["npm", "rebuild", "--offline", "--loglevel=error"];
-  await runStep(bench, { purpose: "run the Node packages' install scripts", argv, env, cwd: project, writable: [project] });
+  await runStep(buildContext, {
+    purpose: "run the Node packages' install scripts",
+    argv,
+    env,
+    cwd: project,
+    writable: [project],
+  });
   // It is mounted later, and a link in its place would choose what the sandbox sees.
   if (statOf(path.join(project, "node_modules"), "link")?.isDirectory()) return;
   throw refusal("environment_failed", "An install script replaced node_modules.", "Do not use that package.");

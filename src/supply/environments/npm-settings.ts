@@ -9,14 +9,14 @@ import { readTextIfPresent } from "../../core/base/read-file.js";
 import type { Machine } from "../../core/config/machine.js";
 import { certificatesIn } from "../../guard/network/trust.js";
 import {
+  type BuildContext,
   connectionAccess,
   copyCertificate,
   credentialsIn,
   type IndexAccess,
   onlineDir,
   runStep,
-  type Workbench,
-} from "./workbench.js";
+} from "./build-steps.js";
 
 const MAX_SETTINGS_BYTES = 1024 * 1024;
 const USED_KEY =
@@ -56,14 +56,14 @@ function npmSettings({ env, homeDir }: Machine, nodePrefix: string): Map<string,
 }
 
 /** The .npmrc that npm gets names only variables, so no credential is written to disk. */
-export function npmAccess(bench: Workbench, nodePrefix: string): IndexAccess {
-  const { env, folders, secrets } = connectionAccess(bench);
+export function npmAccess(buildContext: BuildContext, nodePrefix: string): IndexAccess {
+  const { env, folders, secrets } = connectionAccess(buildContext);
   const lines: string[] = [];
-  const settings = npmSettings(bench.context.machine, nodePrefix);
+  const settings = npmSettings(buildContext.context.machine, nodePrefix);
   for (const [key, written] of settings) {
     // npm talks to the sandbox's proxy, which goes on through the person's.
     if (key.endsWith("proxy")) continue;
-    const value = key.endsWith("file") ? copyCertificate(bench, written) : written;
+    const value = key.endsWith("file") ? copyCertificate(buildContext, written) : written;
     if (!value) continue;
     const variable = `SKILLMOAT_NPM_${lines.length}`;
     // npm reads a switch or a number before it fills in variables.
@@ -75,12 +75,12 @@ export function npmAccess(bench: Workbench, nodePrefix: string): IndexAccess {
   const indexes = [...settings].flatMap(([key, value]) => (key.endsWith("registry") ? [value] : []));
   // Through a proxy, npm checks a bare address's certificate against "localhost". A sandbox's loopback leads to ours anyway.
   if (indexes.some((address) => address.startsWith(`https://${LOOPBACK}`))) lines.push(`noproxy=${LOOPBACK}`);
-  env.npm_config_userconfig = path.join(onlineDir(bench), "npmrc");
+  env.npm_config_userconfig = path.join(onlineDir(buildContext), "npmrc");
   fs.writeFileSync(env.npm_config_userconfig, `${lines.join("\n")}\n`);
-  const proxy = proxyOf(settings, bench.context.machine);
-  const authorities = [settings.get("ca"), ...certificatesIn(copyCertificate(bench, settings.get("cafile")))].join("\n");
+  const proxy = proxyOf(settings, buildContext.context.machine);
+  const authorities = [settings.get("ca"), ...certificatesIn(copyCertificate(buildContext, settings.get("cafile")))].join("\n");
   const samplePages = async (): Promise<string[]> => {
-    const registry = settings.get("registry") ?? (await defaultRegistry(bench));
+    const registry = settings.get("registry") ?? (await defaultRegistry(buildContext));
     return [`${registry.replace(/\/$/, "")}/npm`];
   };
   return {
@@ -99,7 +99,7 @@ function proxyOf(settings: ReadonlyMap<string, string>, { env }: Machine): ToolP
   return address ? { address, exceptions: settings.get("noproxy") || env.no_proxy || env.NO_PROXY } : undefined;
 }
 
-async function defaultRegistry(bench: Workbench): Promise<string> {
-  const output = await runStep(bench, { purpose: "find npm's registry", argv: ["npm", "config", "get", "registry"] });
+async function defaultRegistry(buildContext: BuildContext): Promise<string> {
+  const output = await runStep(buildContext, { purpose: "find npm's registry", argv: ["npm", "config", "get", "registry"] });
   return output.trim();
 }

@@ -10,14 +10,14 @@ import { isRecord } from "../../core/base/records.js";
 import type { Machine } from "../../core/config/machine.js";
 import { certificatesIn } from "../../guard/network/trust.js";
 import {
+  type BuildContext,
   connectionAccess,
   copyCertificate,
   credentialsIn,
   type IndexAccess,
   runStep,
   type Step,
-  type Workbench,
-} from "./workbench.js";
+} from "./build-steps.js";
 
 /** By pip's names for its options. A list is separated by white space. */
 type Settings = Record<string, string | undefined>;
@@ -174,14 +174,14 @@ export interface PythonAccess extends IndexAccess {
 }
 
 /** Variables beat files. Between equals, the settings of the tool in use beat the other's. `help` prints its default index. */
-export function pythonAccess(bench: Workbench, tool: "pip" | "uv", pythonPrefix: string, help: Step): PythonAccess {
-  const { machine } = bench.context;
+export function pythonAccess(buildContext: BuildContext, tool: "pip" | "uv", pythonPrefix: string, help: Step): PythonAccess {
+  const { machine } = buildContext.context;
   const layers =
     tool === "uv"
       ? [...pipFiles(machine, pythonPrefix), ...uvFiles(machine), pipVariables(machine), uvVariables(machine)]
       : [...uvFiles(machine), ...pipFiles(machine, pythonPrefix), uvVariables(machine), pipVariables(machine)];
   const setting = (key: string): string | undefined => layers.findLast((layer) => layer[key]?.trim())?.[key]?.trim();
-  const { env, folders, secrets } = connectionAccess(bench);
+  const { env, folders, secrets } = connectionAccess(buildContext);
   const locate = (address: string): string[] => {
     if (/^https?:/i.test(address)) return [withNetrcLogin(machine, address)];
     const local = realPathOf(
@@ -198,8 +198,8 @@ export function pythonAccess(bench: Workbench, tool: "pip" | "uv", pythonPrefix:
   const links = addresses("find-links").filter(
     (address) => !address.startsWith("file:") || folders.includes(fileURLToPath(address)),
   );
-  const certificate = copyCertificate(bench, setting("cert")) ?? env.REQUESTS_CA_BUNDLE ?? env.SSL_CERT_FILE;
-  const clientCertificate = copyCertificate(bench, setting("client-cert")) ?? env.SSL_CLIENT_CERT;
+  const certificate = copyCertificate(buildContext, setting("cert")) ?? env.REQUESTS_CA_BUNDLE ?? env.SSL_CERT_FILE;
+  const clientCertificate = copyCertificate(buildContext, setting("client-cert")) ?? env.SSL_CLIENT_CERT;
   const noIndex = isOn(setting("no-index"));
   const proxyAddress = setting("proxy");
   const variables: Settings = {
@@ -224,7 +224,7 @@ export function pythonAccess(bench: Workbench, tool: "pip" | "uv", pythonPrefix:
   for (const [name, value] of Object.entries(variables)) if (value) env[name] = value;
   const indexes = noIndex ? [] : wordsOf(`${index} ${extraIndexes}`);
   const samplePages = async (): Promise<string[]> => {
-    const byDefault = index === "" && !noIndex ? DEFAULT_INDEX.exec(await runStep(bench, help))?.[1] : undefined;
+    const byDefault = index === "" && !noIndex ? DEFAULT_INDEX.exec(await runStep(buildContext, help))?.[1] : undefined;
     const pages = [...indexes, ...wordsOf(byDefault)].map((address) => `${address.replace(/\/$/, "")}/pip/`);
     return [...pages, ...links];
   };

@@ -15,10 +15,10 @@ import { isSystemPath } from "../../guard/sandbox/profile/machine-programs.js";
 import { normalPipName, packageNameOf } from "../../skills/format/package-specs.js";
 import type { Interpreter } from "../../skills/loading/environments.js";
 import { MACHINE_TARGET } from "../../skills/loading/environments.js";
+import { type BuildContext, FETCH_HINT, makeFolder, onlineDir, runStep, type Step, stepFailure, tryStep } from "./build-steps.js";
 import type { Pins, PlannedPackage, PythonPlan } from "./plan.js";
 import { DOWNLOAD, PROBE } from "./python-scripts.js";
 import { type PythonAccess, pythonAccess } from "./python-settings.js";
-import { FETCH_HINT, makeFolder, onlineDir, runStep, type Step, stepFailure, tryStep, type Workbench } from "./workbench.js";
 
 const OLDEST_MINOR = 8;
 const NEWEST_MINOR = 20;
@@ -49,38 +49,38 @@ const foldersOf = (planDir: string): Record<"packages" | "tools", string> => ({
 });
 
 /** The sandbox's `python3`, or a `python3.N` where the skill asks for a newer one. */
-export async function findPython(bench: Workbench, wantedMinor: number): Promise<Python> {
+export async function findPython(buildContext: BuildContext, wantedMinor: number): Promise<Python> {
   const lowest = Math.max(wantedMinor, OLDEST_MINOR);
   const newer = Array.from({ length: Math.max(0, NEWEST_MINOR - lowest + 1) }, (_, index) => `python3.${lowest + index}`);
-  const probe = path.join(makeFolder(path.join(bench.scratch, "probe")), "probe.py");
+  const probe = path.join(makeFolder(path.join(buildContext.scratch, "probe")), "probe.py");
   fs.writeFileSync(probe, PROBE);
   const isNewEnough = `import sys; sys.exit(sys.version_info < (3, ${lowest}))`;
   const script = `for name; do "$name" -I -c '${isNewEnough}' 2>/dev/null && exec "$name" -I "$0"; done; exec python3 -I "$0"`;
   const argv = ["/bin/sh", "-c", script, probe, "python3", "python", ...newer];
-  const { exitCode, stdout } = await tryStep(bench, { purpose: "find Python", argv, readOnly: [path.dirname(probe)] });
+  const { exitCode, stdout } = await tryStep(buildContext, { purpose: "find Python", argv, readOnly: [path.dirname(probe)] });
   const python = exitCode === 0 ? (JSON.parse(stdout) as Python) : undefined;
   if (python === undefined || minorOf(python) < OLDEST_MINOR) {
     throw failure(
       "python_missing",
-      `${bench.skill.name} needs Python packages, and the sandbox has no Python 3.${OLDEST_MINOR} or later.`,
+      `${buildContext.skill.name} needs Python packages, and the sandbox has no Python 3.${OLDEST_MINOR} or later.`,
       "Install python3, or with a container, use an image that has it.",
     );
   }
   if (minorOf(python) < wantedMinor)
-    bench.context.interaction.notice(
-      `${bench.skill.name} asks for Python 3.${wantedMinor}, but ${python.version} is the newest on PATH.`,
+    buildContext.context.interaction.notice(
+      `${buildContext.skill.name} asks for Python 3.${wantedMinor}, but ${python.version} is the newest on PATH.`,
     );
   return python;
 }
 
 /** An image brings its own uv. The host's is shown to the sandbox, unless a command could have planted it. */
-async function findUv(bench: Workbench): Promise<string | undefined> {
-  const { context } = bench;
+async function findUv(buildContext: BuildContext): Promise<string | undefined> {
+  const { context } = buildContext;
   const isImage = environmentTarget(context, "sandbox") !== MACHINE_TARGET;
   const onMachine = findProgram("uv", context.machine.env);
   const program = isImage ? "uv" : onMachine && realPathOf(onMachine);
   if (!program || isInside(realPathOf(context.workspaceDir), program)) return undefined;
-  const { exitCode } = await tryStep(bench, { purpose: "find uv", ...uvCall(program, ["--version"]) });
+  const { exitCode } = await tryStep(buildContext, { purpose: "find uv", ...uvCall(program, ["--version"]) });
   return exitCode === 0 ? program : undefined;
 }
 
@@ -101,7 +101,7 @@ function pipHelp({ executable, pip }: Python): Step {
 }
 
 interface Resolving {
-  bench: Workbench;
+  buildContext: BuildContext;
   python: Python;
   planDir: string;
   access: PythonAccess;
@@ -109,15 +109,20 @@ interface Resolving {
 
 /** Runs no package's code. With pip, the files are downloaded into `planDir` now, since that is how pip learns of them. */
 export async function resolvePython(
-  bench: Workbench,
+  buildContext: BuildContext,
   python: Python,
   specs: string[],
   pins: Pins,
   planDir: string,
 ): Promise<PythonPlan> {
-  const uv = await findUv(bench);
+  const uv = await findUv(buildContext);
   const help = uv ? uvHelp(uv) : pipHelp(python);
-  const resolving = { bench, python, planDir, access: pythonAccess(bench, uv ? "uv" : "pip", python.prefix, help) };
+  const resolving = {
+    buildContext,
+    python,
+    planDir,
+    access: pythonAccess(buildContext, uv ? "uv" : "pip", python.prefix, help),
+  };
   const { pip, ...interpreter } = python;
   const pinned = pins.packages.filter(({ manager }) => manager === "pip").map(({ name, version }) => `${name}==${version}`);
   let failed: ExecResult | undefined;
@@ -135,21 +140,21 @@ export async function resolvePython(
   if (failed === undefined) throw failure("pip_missing", `${python.executable} has neither pip nor ensurepip.`, GET_PIP);
   const needsPip = pip === null && /wheels/.test(failed.stderr);
   throw stepFailure(
-    bench,
+    buildContext,
     RESOLVING,
     failed,
     needsPip ? "A package without a wheel needs pip, which this Python lacks: install python3-pip." : FETCH_HINT,
   );
 }
 
-function writeList(bench: Workbench, name: string, lines: readonly string[]): string {
-  const file = path.join(onlineDir(bench), name);
+function writeList(buildContext: BuildContext, name: string, lines: readonly string[]): string {
+  const file = path.join(onlineDir(buildContext), name);
   fs.writeFileSync(file, lines.map((line) => `${line}\n`).join(""));
   return file;
 }
 
 function compileWithUv(
-  { bench, python, planDir, access }: Resolving,
+  { buildContext, python, planDir, access }: Resolving,
   uv: string,
   specs: string[],
   constraints: string[],
@@ -167,10 +172,10 @@ function compileWithUv(
       python.executable,
     ],
     ...(access.noIndex ? ["--no-index"] : []),
-    ...["--constraint", writeList(bench, "constraints.txt", constraints), "--output-file", path.join(planDir, "pins.txt")],
-    writeList(bench, "requirements.in", specs),
+    ...["--constraint", writeList(buildContext, "constraints.txt", constraints), "--output-file", path.join(planDir, "pins.txt")],
+    writeList(buildContext, "requirements.in", specs),
   ];
-  return tryStep(bench, { purpose: RESOLVING, ...uvCall(uv, args), writable: [planDir], access });
+  return tryStep(buildContext, { purpose: RESOLVING, ...uvCall(uv, args), writable: [planDir], access });
 }
 
 function readCompiled(planDir: string): Pick<PythonPlan, "packages" | "digest"> {
@@ -188,17 +193,23 @@ function readCompiled(planDir: string): Pick<PythonPlan, "packages" | "digest"> 
 }
 
 function download(
-  { bench, python, planDir, access }: Resolving,
+  { buildContext, python, planDir, access }: Resolving,
   pip: string,
   options: string[],
   specs: string[],
   constraints: string[],
 ): Promise<ExecResult> {
   const argv = [
-    ...[python.executable, "-I", writeList(bench, "download.py", [DOWNLOAD]), pip, path.join(onlineDir(bench), "report.json")],
-    ...[...options, "--constraint", writeList(bench, "constraints.txt", constraints), "--", ...specs],
+    ...[
+      python.executable,
+      "-I",
+      writeList(buildContext, "download.py", [DOWNLOAD]),
+      pip,
+      path.join(onlineDir(buildContext), "report.json"),
+    ],
+    ...[...options, "--constraint", writeList(buildContext, "constraints.txt", constraints), "--", ...specs],
   ];
-  return tryStep(bench, { purpose: RESOLVING, argv, env: QUIET, writable: [planDir], access });
+  return tryStep(buildContext, { purpose: RESOLVING, argv, env: QUIET, writable: [planDir], access });
 }
 
 /** A wheel is NAME-VERSION-TAGS.whl. A source archive is NAME-VERSION, where the name may have dashes. */
@@ -213,9 +224,12 @@ const filesIn = (folder: string): string[] => fs.readdirSync(makeFolder(folder))
 
 /** Fetches what the source packages need in order to be built offline, as wheels, so that the chain ends there. */
 async function withBuildTools(resolving: Resolving, pip: string): Promise<Pick<PythonPlan, "packages" | "digest">> {
-  const { bench, planDir } = resolving;
+  const { buildContext, planDir } = resolving;
   const folders = foldersOf(planDir);
-  const needs = JSON.parse(fs.readFileSync(path.join(onlineDir(bench), "report.json"), "utf8")) as Record<string, string[]>;
+  const needs = JSON.parse(fs.readFileSync(path.join(onlineDir(buildContext), "report.json"), "utf8")) as Record<
+    string,
+    string[]
+  >;
   const sources = filesIn(folders.packages).filter((file) => !file.endsWith(".whl"));
   const toolSets = new Map(sources.map((file) => [JSON.stringify(needs[file] ?? []), file]));
   for (const file of toolSets.values()) {
@@ -228,7 +242,7 @@ async function withBuildTools(resolving: Resolving, pip: string): Promise<Pick<P
       );
     if (tools.length === 0) continue;
     const result = await download(resolving, pip, ["--only-binary", ":all:", "--dest", folders.tools], tools, []);
-    if (result.exitCode !== 0) throw stepFailure(bench, `fetch the tools that build ${file}`, result, FETCH_HINT);
+    if (result.exitCode !== 0) throw stepFailure(buildContext, `fetch the tools that build ${file}`, result, FETCH_HINT);
   }
   const tools = filesIn(folders.tools).map((file): PlannedPackage => ({ ...packageOfFile(file), role: "tool" }));
   const hashes = Object.values(folders).flatMap((folder) =>
@@ -238,20 +252,20 @@ async function withBuildTools(resolving: Resolving, pip: string): Promise<Pick<P
 }
 
 /** The yes may be carried out by a process with another PATH than the one that resolved. */
-function toolsOf({ context }: Workbench, plan: PythonPlan): string[] {
+function toolsOf({ context }: BuildContext, plan: PythonPlan): string[] {
   const target = environmentTarget(context, "sandbox");
   const pip = "pip" in plan.installer && target === MACHINE_TARGET ? [realPathOf(plan.installer.pip)] : [];
   return [...interpreterFolders(context, target, plan), ...pip.filter((folder) => !isSystemPath(folder))];
 }
 
 /** The part of installing that may have the network. It only unpacks files. */
-export async function fetchPython(bench: Workbench, plan: PythonPlan, planDir: string, venv: string): Promise<void> {
+export async function fetchPython(buildContext: BuildContext, plan: PythonPlan, planDir: string, venv: string): Promise<void> {
   const writable = [makeFolder(venv)];
   // What the person installed for that Python stays importable, behind the skill's own packages.
   const argv = [plan.executable, "-I", "-m", "venv", "--without-pip", "--system-site-packages", venv];
-  await runStep(bench, { purpose: "create a Python environment", argv, readOnly: toolsOf(bench, plan), writable });
+  await runStep(buildContext, { purpose: "create a Python environment", argv, readOnly: toolsOf(buildContext, plan), writable });
   if (!("uv" in plan.installer)) return;
-  const access = pythonAccess(bench, "uv", plan.prefix, uvHelp(plan.installer.uv));
+  const access = pythonAccess(buildContext, "uv", plan.prefix, uvHelp(plan.installer.uv));
   const args = [
     ...[
       "pip",
@@ -267,22 +281,27 @@ export async function fetchPython(bench: Workbench, plan: PythonPlan, planDir: s
     ...(access.noIndex ? ["--no-index"] : []),
     ...["--requirement", path.join(planDir, "pins.txt")],
   ];
-  await runStep(bench, {
+  await runStep(buildContext, {
     purpose: "fetch the Python packages",
-    ...uvCall(plan.installer.uv, args, [planDir, ...toolsOf(bench, plan)]),
+    ...uvCall(plan.installer.uv, args, [planDir, ...toolsOf(buildContext, plan)]),
     writable,
     access,
   });
 }
 
 /** The part that runs packages' code: any start of the environment's Python can. */
-export async function buildPython(bench: Workbench, plan: PythonPlan, planDir: string, venv: string): Promise<void> {
+export async function buildPython(buildContext: BuildContext, plan: PythonPlan, planDir: string, venv: string): Promise<void> {
   const { installer, packages } = plan;
   const python = path.join(venv, "bin/python");
   if ("uv" in installer) {
     // It is read-only from now on, so Python could never save its bytecode. A file that does not compile is no fault.
     const argv = [python, "-I", "-m", "compileall", "-qq", "-j", "0", path.join(venv, "lib")];
-    await tryStep(bench, { purpose: "compile the Python packages", argv, readOnly: toolsOf(bench, plan), writable: [venv] });
+    await tryStep(buildContext, {
+      purpose: "compile the Python packages",
+      argv,
+      readOnly: toolsOf(buildContext, plan),
+      writable: [venv],
+    });
     return;
   }
   if (packages.length === 0) return;
@@ -301,11 +320,11 @@ export async function buildPython(bench: Workbench, plan: PythonPlan, planDir: s
     ...["--use-pep517", "--no-warn-script-location", "--find-links", folders.tools, "--find-links", folders.packages],
     ...filesIn(folders.packages).map((file) => path.join(folders.packages, file)),
   ];
-  await runStep(bench, {
+  await runStep(buildContext, {
     purpose: "install the Python packages",
     argv,
     env: QUIET,
-    readOnly: [planDir, ...toolsOf(bench, plan)],
+    readOnly: [planDir, ...toolsOf(buildContext, plan)],
     writable: [venv],
   });
 }

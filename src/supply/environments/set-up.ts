@@ -25,6 +25,7 @@ import {
 import type { LockedEnvironment } from "../install/lockfile.js";
 import { openPlan, seekApprovalOfPlan } from "./approval.js";
 import { buildEnvironment } from "./build.js";
+import { makeFolder } from "./build-steps.js";
 import { checkSpecs, hasNamed, withAdded } from "./named-packages.js";
 import { findNode, resolveNode } from "./node.js";
 import { packageText } from "./packages-request.js";
@@ -32,8 +33,17 @@ import type { PlannedPackage } from "./plan.js";
 import { type Pins, PLAN_FORMAT, type Plan, packagesOf } from "./plan.js";
 import { findPython, resolvePython } from "./python.js";
 import type { SetupRequest, SetupTask } from "./setup-task.js";
-import { environmentFolder, lockOf, readLock, readPlan, savePlan, saveRecord, tidy, waitingPlans, writeLock } from "./storage.js";
-import { makeFolder } from "./workbench.js";
+import {
+  environmentFolder,
+  lockOf,
+  readLock,
+  readPlan,
+  removeStaleBuilds,
+  savePlan,
+  saveRecord,
+  waitingPlans,
+  writeLock,
+} from "./storage.js";
 
 const MAX_SPECS = 300;
 const MAX_PACKAGES = 3000;
@@ -59,7 +69,7 @@ export async function setUpEnvironment(context: Context, skill: Skill, request: 
     try {
       return await setUp({ context, skill, scratch, target, folder, declared, request, record: readRecord(folder) });
     } finally {
-      tidy(folder);
+      removeStaleBuilds(folder);
     }
   });
 }

@@ -2,7 +2,7 @@ import type { Declared } from "../../skills/format/declared-packages.js";
 import type { PackageSpecs } from "../../skills/format/package-specs.js";
 import type { EnvironmentRecord } from "../../skills/loading/environments.js";
 import type { LockedEnvironment } from "../install/lockfile.js";
-import type { Workbench } from "./workbench.js";
+import type { BuildContext } from "./build-steps.js";
 
 export interface SetupRequest extends Partial<PackageSpecs> {
   /** Forgets what was named before, and every locked version. */
@@ -17,7 +17,7 @@ export interface SetupRequest extends Partial<PackageSpecs> {
 }
 
 /** One set-up of one skill's environment, while it holds the folder's lock. */
-export interface SetupTask extends Workbench {
+export interface SetupTask extends BuildContext {
   target: string;
   folder: string;
   declared: Declared;

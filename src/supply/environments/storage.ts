@@ -72,7 +72,7 @@ export function waitingPlans(folder: string): string[] {
 }
 
 /** Removes what failed, expired or was replaced. Call it with the folder's lock. The build before the last may still be in use. */
-export function tidy(folder: string): void {
+export function removeStaleBuilds(folder: string): void {
   const record = readRecord(folder);
   const kept = [
     RECORD_FILE,

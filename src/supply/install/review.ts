@@ -56,7 +56,7 @@ export interface Staged {
 }
 
 /** Drops links that leave the skill, and origin files: a forged one would claim another skill's key or source. */
-export function landable(bundle: Bundle): Bundle {
+export function installableFiles(bundle: Bundle): Bundle {
   const isKept = ({ path: file }: { path: string }): boolean => file === "_meta.json" || !isInstallerRecord(file.toLowerCase());
   return {
     files: bundle.files.filter(isKept),
@@ -71,7 +71,7 @@ async function namesakes(context: Context, name: string, folder: string): Promis
     : [];
 }
 
-export async function scanEveryWay(
+export async function runAllScans(
   context: Context,
   bundle: Bundle,
   registry: Scans["registry"],
@@ -104,7 +104,7 @@ export async function stageSkill(
     context.config.skills?.limits?.maxSkillFileBytes ?? DEFAULT_MAX_FILE_BYTES,
   );
   const { source, registryScan } = fetched;
-  const [bundle, folder] = [landable(fetched.bundle), skillFolder(workDir, key)];
+  const [bundle, folder] = [installableFiles(fetched.bundle), skillFolder(workDir, key)];
   if (statOf(folder, "link") && !statOf(folder)?.isDirectory()) {
     throw invalid(
       "not_a_folder",
@@ -129,7 +129,7 @@ export async function stageSkill(
     source,
     version,
     hash: contentHash(bundle),
-    ...(await scanEveryWay(context, fetched.bundle, registryScan, options)),
+    ...(await runAllScans(context, fetched.bundle, registryScan, options)),
     requirements: requirementsOf(definition),
     permissions: permissionsOf(definition, bundle),
     omitted,

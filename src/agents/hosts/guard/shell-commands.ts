@@ -3,12 +3,12 @@ import path from "node:path";
 import type { Context } from "../../../core/context/context.js";
 import { analyse } from "../../../guard/policy/analyse.js";
 import { type Analysis, type Invocation, literal, quoted, textOf } from "../../../guard/policy/analysis.js";
-import type { Situation } from "../../../guard/policy/decide.js";
+import type { PolicyContext } from "../../../guard/policy/decide.js";
 import { ANYTHING } from "../../../guard/policy/expansions.js";
 import { useOfSkillmoat } from "../../../guard/policy/own-commands.js";
 import { denyingRule, describeRule, type RuleSet } from "../../../guard/policy/rules.js";
 import { effectivePolicy } from "../../../guard/rules/effective-policy.js";
-import { commandEnv, situationOf, systemViewFor } from "../../../guard/rules/judge.js";
+import { commandEnv, policyContextOf, systemViewFor } from "../../../guard/rules/judge.js";
 import { type FileUse, patchedFiles } from "./file-uses.js";
 import { filesUsedBy, usesOfWord, wordReader } from "./shell-files.js";
 
@@ -56,9 +56,9 @@ function readingsOf(invocation: Invocation, wordsOf: ReturnType<typeof wordReade
   return readings.map((args) => ({ ...invocation, args }));
 }
 
-async function denial(denylist: RuleSet, readings: Invocation[], situation: Situation): Promise<string | undefined> {
+async function denial(denylist: RuleSet, readings: Invocation[], policyContext: PolicyContext): Promise<string | undefined> {
   for (const invocation of readings) {
-    const found = await denyingRule(denylist, invocation, situation);
+    const found = await denyingRule(denylist, invocation, policyContext);
     if (found === undefined) continue;
     const entry = `the denylist entry ${quoted(describeRule(found.rule))}`;
     if (found.certain) return `${quoted(textOf(invocation))} matches ${entry}. Do not try another way.`;
@@ -81,30 +81,31 @@ function looseWords({ doubts }: Analysis, command: string): string[] {
 async function looseObjection(
   words: string[],
   denylist: RuleSet,
-  situation: Situation,
+  policyContext: PolicyContext,
   cwd: string,
 ): Promise<string | undefined> {
   for (const [index, name] of words.entries()) {
     const args = words.slice(index + 1, index + 1 + LOOSE_ARGUMENTS).map(literal);
     const invocation: Invocation = { name, args, cwd, program: undefined, role: "program" };
     const isCommand = args.slice(0, 2).some(({ source }) => OWN_COMMANDS.test(source));
-    if (isCommand && (await useOfSkillmoat(invocation, situation)) === "controls")
+    if (isCommand && (await useOfSkillmoat(invocation, policyContext)) === "controls")
       return `Code in this command may run skillmoat as the user. ${OPERATORS_OWN}`;
-    const found = denylist.size > 0 ? await denyingRule(denylist, invocation, situation) : undefined;
+    const found = denylist.size > 0 ? await denyingRule(denylist, invocation, policyContext) : undefined;
     if (found)
       return `Code in this command names ${quoted(name)}, which matches the denylist entry ${quoted(describeRule(found.rule))}.`;
   }
   return undefined;
 }
 
-async function objectionTo(analysis: Analysis, denylist: RuleSet, situation: Situation): Promise<string | undefined> {
-  const wordsOf = wordReader(analysis, situation.systemView);
+async function objectionTo(analysis: Analysis, denylist: RuleSet, policyContext: PolicyContext): Promise<string | undefined> {
+  const wordsOf = wordReader(analysis, policyContext.systemView);
   for (const invocation of analysis.invocations) {
-    const mayBeDenied = denylist.size > 0 && (await denyingRule(denylist, invocation, situation));
+    const mayBeDenied = denylist.size > 0 && (await denyingRule(denylist, invocation, policyContext));
     const denied =
-      mayBeDenied && (await denial(denylist, mayBeDenied.certain ? [invocation] : readingsOf(invocation, wordsOf), situation));
+      mayBeDenied &&
+      (await denial(denylist, mayBeDenied.certain ? [invocation] : readingsOf(invocation, wordsOf), policyContext));
     if (denied) return denied;
-    const use = await useOfSkillmoat(invocation, situation);
+    const use = await useOfSkillmoat(invocation, policyContext);
     if (use === "controls" || use === "doubtful" || reconfiguresAgentHost(invocation))
       return `${quoted(textOf(invocation))} would act with the user's authority. ${OPERATORS_OWN}`;
   }
@@ -114,11 +115,12 @@ async function objectionTo(analysis: Analysis, denylist: RuleSet, situation: Sit
 
 export async function judgeCommand(context: Context, command: string, cwd: string): Promise<CommandFindings> {
   const systemView = systemViewFor(context, commandEnv(context, cwd, context.machine.env));
-  const situation = situationOf(context, systemView);
+  const policyContext = policyContextOf(context, systemView);
   const { denylist } = effectivePolicy(context);
   const analysis = await analyse({ text: command }, cwd, systemView);
   const words = looseWords(analysis, command);
-  const objection = (await objectionTo(analysis, denylist, situation)) ?? (await looseObjection(words, denylist, situation, cwd));
+  const objection =
+    (await objectionTo(analysis, denylist, policyContext)) ?? (await looseObjection(words, denylist, policyContext, cwd));
   if (objection !== undefined) return { objection, uses: [] };
   // Code joins a dot folder's name to the home folder in many ways.
   const paths = [...new Set(words)].filter((word) => /^[~.]|\//.test(word)).map((word) => word.replace(/^~?\/(?=\.)|^~\//, ""));

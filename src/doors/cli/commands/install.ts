@@ -22,7 +22,7 @@ import { type Command, EXIT_CODES, operationCommand } from "../command.js";
 import type { Screen, Span } from "../screen.js";
 import { badge } from "../views/badge.js";
 import { showEnvironment, showSuggestions } from "../views/environments.js";
-import { showLandings, showRemoved } from "../views/installs.js";
+import { showInstallResults, showRemoved } from "../views/installs.js";
 
 type Scanned = ResultOf<typeof scan>["skills"][number];
 
@@ -81,19 +81,19 @@ export const COMMANDS: Command[] = [
     name: "skills install",
     example: "skills install ./my-skill",
     positionals: ["source"],
-    render: showLandings,
+    render: showInstallResults,
   }),
   operationCommand(skillsUpdate, {
     name: "skills update",
     example: "skills update --all",
     positionals: ["name"],
-    render: showLandings,
+    render: showInstallResults,
   }),
   operationCommand(skillsSync, {
     name: "skills sync",
     example: "skills sync",
     render(result, screen) {
-      if (result.skills.length > 0 || result.environments.length === 0) showLandings(result, screen);
+      if (result.skills.length > 0 || result.environments.length === 0) showInstallResults(result, screen);
       for (const environment of result.environments) showEnvironment(environment.name, environment, screen);
     },
   }),

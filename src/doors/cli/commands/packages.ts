@@ -8,7 +8,7 @@ import { usageError } from "../arguments.js";
 import { type Cli, canAsk } from "../cli.js";
 import { type Arguments, type Command, EXIT_CODES, operationCommand } from "../command.js";
 import type { Screen } from "../screen.js";
-import { showLandings, showRemoved } from "../views/installs.js";
+import { showInstallResults, showRemoved } from "../views/installs.js";
 
 const SHORT_FLAGS: Record<string, string> = { global: "g", yes: "y", skill: "s" };
 
@@ -73,7 +73,7 @@ export const COMMANDS: Command[] = [
       example: "skills add anthropics/skills --skill pdf",
       positionals: ["source"],
       prepare: withRepository,
-      render: showLandings,
+      render: showInstallResults,
     }),
     summary: "Scan and install skills from GitHub, a registry, a folder or an archive",
   }),

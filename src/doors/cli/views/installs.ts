@@ -7,14 +7,25 @@ import type { Screen } from "../screen.js";
 import { badge } from "./badge.js";
 import { showSuggestion } from "./suggestions.js";
 
-type Landing = ResultOf<typeof skillsInstall>["skills"][number];
+type InstallResult = ResultOf<typeof skillsInstall>["skills"][number];
 
 const MAX_IN_FULL = 3;
 
-function showLanding(landing: Landing, screen: Screen): void {
-  const { name, version, status, verdict, error, warnings = [], omitted = [], requirements = [], environment, setup } = landing;
+function showLanding(installResult: InstallResult, screen: Screen): void {
+  const {
+    name,
+    version,
+    status,
+    verdict,
+    error,
+    warnings = [],
+    omitted = [],
+    requirements = [],
+    environment,
+    setup,
+  } = installResult;
   const scanned = verdict ? [" (", badge(verdict), ")"] : [];
-  screen.line(badge(status), ` ${name}${version ? ` ${version}` : ""} ${screen.path(landing.path)}`, ...scanned);
+  screen.line(badge(status), ` ${name}${version ? ` ${version}` : ""} ${screen.path(installResult.path)}`, ...scanned);
   if (error) {
     const { message, hint } = error.texts ?? error;
     screen.line("  ", message);
@@ -28,18 +39,18 @@ function showLanding(landing: Landing, screen: Screen): void {
   if (environment === "missing") screen.line(msg`  Its packages are missing. Install them with ${setup}.`);
   else if (setup && status === "installed")
     screen.line(msg`  It mentions packages that it does not declare. If you need them: ${setup}`);
-  if (landing.suggestion && status === "installed") showSuggestion(landing.suggestion, screen);
+  if (installResult.suggestion && status === "installed") showSuggestion(installResult.suggestion, screen);
 }
 
 /** Many skills at once: only what went wrong stands in full. */
-function showSummary(skills: Landing[], screen: Screen): void {
-  const having = (test: (landing: Landing) => unknown): MessageValue[] => skills.filter(test).map(({ name }) => name);
-  const needsLook = ({ error, omitted = [] }: Landing): boolean => error !== undefined || omitted.length > 0;
+function showSummary(skills: InstallResult[], screen: Screen): void {
+  const having = (test: (installResult: InstallResult) => unknown): MessageValue[] => skills.filter(test).map(({ name }) => name);
+  const needsLook = ({ error, omitted = [] }: InstallResult): boolean => error !== undefined || omitted.length > 0;
   for (const status of new Set(skills.map((each) => each.status))) {
     const names = having((each) => each.status === status && !needsLook(each));
     if (names.length > 0) screen.line(badge(status), msg` ${quantity(names.length, "skill")}: ${joined(names)}`);
   }
-  for (const landing of skills.filter(needsLook)) showLanding(landing, screen);
+  for (const installResult of skills.filter(needsLook)) showLanding(installResult, screen);
   const folders = new Set(skills.filter(({ status }) => status === "installed").map(({ path }) => dirname(path)));
   if (folders.size > 0) screen.line(msg`They are in ${joined([...folders])}.`);
   const withPackages = having(({ setup, status }) => setup && status !== "unchanged");
@@ -54,10 +65,10 @@ function showSummary(skills: Landing[], screen: Screen): void {
   }
 }
 
-export function showLandings({ skills }: ResultOf<typeof skillsInstall>, screen: Screen): void {
+export function showInstallResults({ skills }: ResultOf<typeof skillsInstall>, screen: Screen): void {
   if (skills.length === 0) screen.line(msg`No installed skill is recorded here.`);
   else if (skills.length > MAX_IN_FULL && screen.isTerminal) showSummary(skills, screen);
-  else for (const landing of skills) showLanding(landing, screen);
+  else for (const installResult of skills) showLanding(installResult, screen);
 }
 
 export function showRemoved({ name, path }: ResultOf<typeof skillsUninstall>, screen: Screen, cli: Cli): void {

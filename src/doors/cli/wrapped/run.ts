@@ -6,7 +6,7 @@ import { agentHostOfCommand, connectionIn, wrapRunner } from "../../../agents/wr
 import { msg } from "../../../core/base/message.js";
 import { realPathOf, resolveUserPath } from "../../../core/base/paths.js";
 import { deferringSignals } from "../../../core/base/process-groups.js";
-import { contextWith, type Interaction, tell } from "../../../core/context/context.js";
+import { contextWith, type Interaction, notify } from "../../../core/context/context.js";
 import { newWrappedSessionKey } from "../../../core/context/wrapped-session.js";
 import { tryOut } from "../../../operations/exec/operations.js";
 import { tryOnDraft } from "../../../operations/exec/try.js";
@@ -20,7 +20,7 @@ import { runWithStreams } from "../commands/exec.js";
 import { isTerminal } from "../streams.js";
 import { showApplied, showReview } from "../views/drafts.js";
 import { callServer } from "./serve-calls.js";
-import { lentTerminal } from "./terminal.js";
+import { forwardedTerminal } from "./terminal.js";
 
 const CHOICES = ["apply", "diff", "discard", "later"];
 
@@ -55,7 +55,7 @@ function survivingSignals(runner: DraftRunner): DraftRunner {
     deferringSignals(async (interrupted) => {
       const signal = AbortSignal.any([interrupted, context.signal ?? interrupted]);
       const result = await runner(contextWith(context, { signal }), request, runId);
-      if (interrupted.aborted) tell(context, msg`It was stopped. To review its draft: skillmoat runs diff ${runId}`);
+      if (interrupted.aborted) notify(context, msg`It was stopped. To review its draft: skillmoat runs diff ${runId}`);
       return result;
     });
 }
@@ -70,7 +70,7 @@ export async function runWrapped(cli: Cli, { key, ...args }: Arguments): Promise
   const isInteractive = !cli.json && isTerminal("stdin") && isTerminal("stdout");
   const runner = wrapRunner({
     typedKeys: (key as string[] | undefined) ?? [],
-    terminal: isInteractive ? lentTerminal() : undefined,
+    terminal: isInteractive ? forwardedTerminal() : undefined,
     serve: server.serve,
   });
   let tried: ResultOf<typeof tryOut> | undefined;

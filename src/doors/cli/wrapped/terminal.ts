@@ -26,7 +26,7 @@ function untilQuiet(): Promise<void> {
   });
 }
 
-export function lentTerminal(): Terminal {
+export function forwardedTerminal(): Terminal {
   const { stdin, stdout } = process;
   const keys = new PassThrough();
   let stopResizing = (): unknown => undefined;

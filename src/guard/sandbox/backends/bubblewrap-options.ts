@@ -11,7 +11,7 @@ import { statIfReachable } from "../profile/path-rules.js";
 import type { BackendMachine, Mount, SandboxProfile } from "../profile/profile.js";
 import type { HeldNamespaces } from "./held-namespaces.js";
 import { RESOLV_CONF } from "./proxy-settings.js";
-import { madeUpFiles, NETWORK_FILES, systemFiles } from "./system-files.js";
+import { NETWORK_FILES, syntheticFiles, systemFiles } from "./system-files.js";
 
 const O_PATH = 0o10000000;
 const TMP_BYTES = 2 * 1024 ** 3;
@@ -41,7 +41,7 @@ export function fileOptions({ mounts, home, network, namespace }: Confinement, s
   const temporary = ["/tmp", "/var/tmp"];
   const hasEmptyHome = home?.isPrivate && mountAt(mounts, home.path) === undefined;
   const copy = (source: string, target: string): string[] => ["--file", pass(fs.openSync(source, "r")), target];
-  const madeUp = Object.entries(madeUpFiles(home?.path ?? "/tmp", network === "all"));
+  const madeUp = Object.entries(syntheticFiles(home?.path ?? "/tmp", network === "all"));
   if (namespace) madeUp.push(["/etc/resolv.conf", RESOLV_CONF]);
   const empty = setup.overlaid.size > 0 ? emptyLayer(machine) : "";
   const covers = mounts.filter((mount) => mount.access === "hidden" && mount.kind === "folder");

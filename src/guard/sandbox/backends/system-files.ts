@@ -48,7 +48,7 @@ export function systemFiles(): string[] {
 }
 
 /** Files that stand in for the host's own, which would name its users and machines. */
-export function madeUpFiles(home: string, hasNetwork: boolean): Record<string, string> {
+export function syntheticFiles(home: string, hasNetwork: boolean): Record<string, string> {
   const group = process.getgid?.();
   return {
     "/etc/passwd": `sandbox:x:${process.getuid?.()}:${group}::${home}:/bin/sh\n`,

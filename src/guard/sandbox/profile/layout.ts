@@ -19,8 +19,9 @@ export function layOut(shares: readonly Share[], rules: readonly PathRule[], rea
   const parts = shares.map((share) => (share.draft ? layOutDraft(share, share.draft, rules) : layOutShare(share, rules)));
   const byTarget = new Map<string, Mount>();
   for (const mount of [...ready, ...parts.flatMap((part) => part.mounts)]) {
-    const rival = byTarget.get(mount.target);
-    if (rival?.source !== mount.source || STRICTNESS[mount.access] > STRICTNESS[rival.access]) byTarget.set(mount.target, mount);
+    const competing = byTarget.get(mount.target);
+    if (competing?.source !== mount.source || STRICTNESS[mount.access] > STRICTNESS[competing.access])
+      byTarget.set(mount.target, mount);
   }
   return {
     mounts: inMountOrder([...byTarget.values()]),

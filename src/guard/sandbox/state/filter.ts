@@ -77,7 +77,7 @@ function shadowsShipped(name: string, skillFolder: string): boolean {
   const rivals = name.endsWith(".json")
     ? [path.join(named.slice(0, -".json".length), "index.js")]
     : [".js", ".cjs", ".mjs", ".ts", ".json"].map((ending) => named + ending);
-  return rivals.some((rival) => fs.existsSync(rival));
+  return rivals.some((competing) => fs.existsSync(competing));
 }
 
 export function isProgram(header: Buffer, mode: number): boolean {

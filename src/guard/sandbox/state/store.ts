@@ -10,8 +10,8 @@ import { readTextIfPresent } from "../../../core/base/read-file.js";
 import { removeTree } from "../../../core/base/remove-tree.js";
 import { stateStoresDir } from "../profile/home.js";
 import type { SkillState } from "../profile/profile.js";
+import { MAX_STATE_BYTES, MAX_STATE_ENTRIES } from "./classify.js";
 import type { Area, Objection } from "./filter.js";
-import { MAX_STATE_BYTES, MAX_STATE_ENTRIES } from "./sift.js";
 import { ignoring } from "./sync.js";
 
 const OWNER = "owner.json";

@@ -5,13 +5,13 @@ import path from "node:path";
 import { errnoOf } from "../../../core/base/errors.js";
 import { statOf } from "../../../core/base/paths.js";
 import { removeTree } from "../../../core/base/remove-tree.js";
+import { type ClassifiedEntries, classifyEntries, type DataFile, type MountPaths } from "./classify.js";
 import type { Objection, StateArea } from "./filter.js";
-import { type DataFile, type Sifted, type Skeleton, sift } from "./sift.js";
 
 export interface Pairing extends StateArea {
   stored: string;
   slot: string;
-  skeleton: Skeleton;
+  mountPaths: MountPaths;
   setAside(file: string, name: string, objection: Objection): void;
 }
 
@@ -23,10 +23,10 @@ export interface Filled {
 
 /** The store is sifted too: a killed command may have changed a file there through its hard link. */
 export function fillSlot(pairing: Pairing): Filled {
-  const { stored, slot, skeleton } = pairing;
+  const { stored, slot, mountPaths } = pairing;
   fs.mkdirSync(stored, { recursive: true, mode: 0o700 });
-  resetSlot(slot, skeleton);
-  const found = sift(stored, pairing, skeleton, new Set());
+  resetSlot(slot, mountPaths);
+  const found = classifyEntries(stored, pairing, mountPaths, new Set());
   for (const [name, objection] of found.refused) {
     if (objection === "cache") removeTree(path.join(stored, name));
     else pairing.setAside(path.join(stored, name), name, objection);
@@ -54,7 +54,7 @@ function needsOwnCopy(name: string, { header }: DataFile): boolean {
 /** Keeps what the command made, changed or removed. Where two commands replaced the same file, the later one wins. */
 export function storeSlot(pairing: Pairing, filled: Filled): void {
   const { stored, slot } = pairing;
-  const found = sift(slot, pairing, pairing.skeleton, filled.files);
+  const found = classifyEntries(slot, pairing, pairing.mountPaths, filled.files);
   for (const [name, objection] of found.refused) {
     if (objection !== "cache") pairing.setAside(path.join(slot, name), name, objection);
   }
@@ -71,7 +71,7 @@ export function storeSlot(pairing: Pairing, filled: Filled): void {
   }
 }
 
-function removeMissing(stored: string, filled: Filled, found: Sifted): void {
+function removeMissing(stored: string, filled: Filled, found: ClassifiedEntries): void {
   for (const [name, before] of filled.files) {
     const file = path.join(stored, name);
     if (!found.files.has(name) && statOf(file, "link")?.ino === before.stored.ino) fs.rmSync(file, { force: true });
@@ -91,7 +91,7 @@ function makeFolder(folder: string): void {
 }
 
 /** Leaves only the mount points. Those that are sound stay in place, since a container loses a mount whose point is removed. */
-export function resetSlot(slot: string, { points, ways }: Skeleton): void {
+export function resetSlot(slot: string, { points, ways }: MountPaths): void {
   fs.mkdirSync(slot, { recursive: true });
   for (const folder of ["", ...ways]) {
     const parent = path.join(slot, folder);

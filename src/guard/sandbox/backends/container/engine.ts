@@ -70,7 +70,7 @@ export async function imageId({ engine, call }: EngineClient, image: string): Pr
   const found = await call(["image", "inspect", "--format", "{{.Id}}", "--", image], { timeoutMs: CHECK_TIMEOUT_MS });
   if (found.exitCode === 0) return found.stdout.trim();
   if (/no such image|image not known/i.test(found.stderr)) return undefined;
-  throw unavailable(engine, complaintOf(found), `Start ${engine}, or set agents.defaults.sandbox.backend to another back end.`);
+  throw unavailable(engine, errorTextOf(found), `Start ${engine}, or set agents.defaults.sandbox.backend to another back end.`);
 }
 
 /** Without a cgroup controller an engine only warns, and runs the container without that limit. */
@@ -84,7 +84,7 @@ export async function engineGaps({ engine, call }: EngineClient): Promise<LimitG
   return gaps;
 }
 
-export function complaintOf(result: ChildResult): string {
+export function errorTextOf(result: ChildResult): string {
   if (result.ending === "timed_out") return "it did not answer in time";
   const lines = result.stderr.split("\n").filter((line) => line.trim() !== "" && !/--help/.test(line));
   return lines.at(-1) ?? `it exited with code ${result.exitCode}`;

@@ -1,7 +1,7 @@
 import { sha256 } from "../../../../core/base/digest.js";
 import { failure } from "../../../../core/base/errors.js";
 import { type BackendMachine, unavailable } from "../../profile/profile.js";
-import { complaintOf, type EngineClient } from "./engine.js";
+import { type EngineClient, errorTextOf } from "./engine.js";
 
 export interface ContainerInfo {
   name: string;
@@ -50,7 +50,7 @@ export async function inspectContainers(client: EngineClient, names: readonly st
 
 export async function listContainers(client: EngineClient): Promise<ContainerInfo[]> {
   const listing = await client.call(["ps", "--all", "--quiet", "--filter", `label=${ownerLabel(client.machine)}`]);
-  if (listing.exitCode !== 0) throw unavailable(client.engine, complaintOf(listing), `Start ${client.engine}, then try again.`);
+  if (listing.exitCode !== 0) throw unavailable(client.engine, errorTextOf(listing), `Start ${client.engine}, then try again.`);
   return inspectContainers(client, listing.stdout.split("\n").filter(Boolean));
 }
 
@@ -58,5 +58,5 @@ export async function removeContainers(client: EngineClient, names: readonly str
   if (names.length === 0) return;
   const result = await client.call(["rm", "--force", "--volumes", ...names]);
   if (result.exitCode === 0 || /no such container|no container with|already in progress/i.test(result.stderr)) return;
-  throw failure("container_not_removed", `${client.engine} could not remove a container: ${complaintOf(result)}`, "Try again.");
+  throw failure("container_not_removed", `${client.engine} could not remove a container: ${errorTextOf(result)}`, "Try again.");
 }

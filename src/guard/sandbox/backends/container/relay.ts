@@ -8,7 +8,7 @@ import { Duplex, PassThrough } from "node:stream";
 import { keptFile } from "../../profile/kept-files.js";
 import type { BackendMachine, Egress, Mount } from "../../profile/profile.js";
 import { RESOLV_CONF, refuseIfNeeded } from "../proxy-settings.js";
-import { complaintOf, type EngineClient } from "./engine.js";
+import { type EngineClient, errorTextOf } from "./engine.js";
 
 const RELAY_FOLDER = "/.skillmoat-relay";
 const START_TIMEOUT_MS = 60_000;
@@ -130,5 +130,5 @@ export async function startRelay(client: EngineClient, container: string, egress
   };
   if (typeof started === "number") return { port: started, close };
   await close();
-  return refuseIfNeeded(egress, client.engine, `its relay did not start (${complaintOf(started)})`, FIX);
+  return refuseIfNeeded(egress, client.engine, `its relay did not start (${errorTextOf(started)})`, FIX);
 }

@@ -15,7 +15,7 @@ import {
 import { isExpired, readScopes } from "../../profile/scopes.js";
 import { proxyVariables } from "../proxy-settings.js";
 import { createOptions } from "./create-options.js";
-import { checkEngine, complaintOf, type EngineClient } from "./engine.js";
+import { checkEngine, type EngineClient, errorTextOf } from "./engine.js";
 import { inspectContainers, labelOptions, listContainers, removeContainers } from "./inventory.js";
 import { relayMounts, startRelay } from "./relay.js";
 import { carrierName, commandScript, stopScript } from "./scripts.js";
@@ -113,7 +113,7 @@ async function create({ client, profile, spec, command }: ContainerRun, options:
     await checkEngine(client, spec.image);
     await removeContainers(client, [name]);
     const fix = "Check agents.defaults.sandbox.docker. The engine must see this machine's folders, which a remote one does not.";
-    throw unavailable(client.engine, `the container did not start: ${complaintOf(started)}`, fix);
+    throw unavailable(client.engine, `the container did not start: ${errorTextOf(started)}`, fix);
   }
   if (spec.setupCommand === undefined) return name;
   const argv = ["/bin/sh", "-lc", spec.setupCommand];
@@ -126,7 +126,7 @@ async function create({ client, profile, spec, command }: ContainerRun, options:
   if (setup.exitCode === 0 && setup.ending === "exited") return name;
   await removeContainers(client, [name]);
   const fix = 'Installing packages needs docker.network, docker.readOnlyRoot: false and docker.user: "0:0".';
-  throw failure("sandbox_setup_failed", `The sandbox's setupCommand failed: ${complaintOf(setup)}`, fix);
+  throw failure("sandbox_setup_failed", `The sandbox's setupCommand failed: ${errorTextOf(setup)}`, fix);
 }
 
 function execute(

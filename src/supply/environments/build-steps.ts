@@ -50,7 +50,7 @@ export interface Step {
   access?: IndexAccess;
 }
 
-export interface Workbench {
+export interface BuildContext {
   context: Context;
   skill: Skill;
   /** Removed when the set-up ends. */
@@ -58,7 +58,7 @@ export interface Workbench {
 }
 
 /** Caches and settings lie here, where no step that runs a package's code can read or change them. */
-export function onlineDir({ scratch }: Workbench): string {
+export function onlineDir({ scratch }: BuildContext): string {
   return makeFolder(path.join(scratch, "online"));
 }
 
@@ -77,10 +77,10 @@ function indexesOf(context: Context, { indexes, samplePages, proxy, authorities 
   return { hosts, findMoreHosts, outboundProxy: proxy };
 }
 
-export async function tryStep(bench: Workbench, step: Step): Promise<ExecResult> {
-  const { context, skill } = bench;
+export async function tryStep(buildContext: BuildContext, step: Step): Promise<ExecResult> {
+  const { context, skill } = buildContext;
   const { purpose, argv, access, readOnly = [], writable = [] } = step;
-  const temp = access ? onlineDir(bench) : fs.mkdtempSync(path.join(bench.scratch, "offline-"));
+  const temp = access ? onlineDir(buildContext) : fs.mkdtempSync(path.join(buildContext.scratch, "offline-"));
   const result = await execute(context, {
     kind: "build-step",
     skill: skill.name,
@@ -98,7 +98,7 @@ export async function tryStep(bench: Workbench, step: Step): Promise<ExecResult>
   return result;
 }
 
-export function stepFailure({ skill }: Workbench, purpose: string, result: ExecResult, hint: string): SkillmoatError {
+export function stepFailure({ skill }: BuildContext, purpose: string, result: ExecResult, hint: string): SkillmoatError {
   const output = result.timedOut ? result.reason : (result.stderr.trim() || result.stdout.trim()).slice(-SHOWN_OUTPUT_LENGTH);
   return failure(
     "environment_failed",
@@ -112,18 +112,18 @@ export const BUILD_HINT =
   "Build steps have no network and none of your files. Name a version that comes ready-built, or install the compiler that it needs.";
 
 /** The step's output. Throws where it fails. */
-export async function runStep(bench: Workbench, step: Step): Promise<string> {
-  const result = await tryStep(bench, step);
+export async function runStep(buildContext: BuildContext, step: Step): Promise<string> {
+  const result = await tryStep(buildContext, step);
   if (result.exitCode === 0) return result.stdout;
-  throw stepFailure(bench, step.purpose, result, step.access ? FETCH_HINT : BUILD_HINT);
+  throw stepFailure(buildContext, step.purpose, result, step.access ? FETCH_HINT : BUILD_HINT);
 }
 
 /** A copy of a certificate file that the sandbox can read. A setting that names no file is passed over. */
-export function copyCertificate(bench: Workbench, named: string | undefined): string | undefined {
-  const { homeDir } = bench.context.machine;
+export function copyCertificate(buildContext: BuildContext, named: string | undefined): string | undefined {
+  const { homeDir } = buildContext.context.machine;
   const file = named && resolveUserPath(named, homeDir, homeDir);
   if (!file || !statOf(file)?.isFile()) return undefined;
-  const copy = path.join(fs.mkdtempSync(path.join(onlineDir(bench), "certificate-")), path.basename(file));
+  const copy = path.join(fs.mkdtempSync(path.join(onlineDir(buildContext), "certificate-")), path.basename(file));
   fs.writeFileSync(copy, readBytes(file, MAX_CERTIFICATE_BYTES), { mode: 0o600 });
   return copy;
 }
@@ -136,11 +136,11 @@ export function credentialsIn(texts: readonly string[]): string[] {
 }
 
 /** The person's certificate variables. They are the process's own, never those of a project's `.env` file. */
-export function connectionAccess(bench: Workbench): ConnectionAccess {
-  const own = bench.context.machine.env;
+export function connectionAccess(buildContext: BuildContext): ConnectionAccess {
+  const own = buildContext.context.machine.env;
   const env: Record<string, string> = {};
   for (const name of CERTIFICATE_VARIABLES) {
-    const copy = copyCertificate(bench, own[name]);
+    const copy = copyCertificate(buildContext, own[name]);
     if (copy) env[name] = copy;
   }
   const folders: string[] = [];

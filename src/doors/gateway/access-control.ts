@@ -24,7 +24,7 @@ export interface Credential {
   isValid(): boolean;
 }
 
-export interface Door {
+export interface AccessControl {
   /** Stops DNS rebinding and other sites' pages. */
   checkSite(request: IncomingMessage, config: Config): void;
   /** Finds the caller by its token, and counts the request. */
@@ -57,7 +57,7 @@ function urlOf(text: string): URL | undefined {
   return URL.canParse(text) ? new URL(text) : undefined;
 }
 
-export function createDoor(store: Store, binding: Binding): Door {
+export function createAccessControl(store: Store, binding: Binding): AccessControl {
   const [requests, failures] = [createRateLimiter(), createRateLimiter()];
   const givenDigest = binding.givenToken && tokenDigest(binding.givenToken);
   const certificate = binding.tls && new X509Certificate(binding.tls.cert);

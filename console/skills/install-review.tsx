@@ -10,9 +10,9 @@ import { Diff } from "../parts/diff.js";
 import { FaultNote, Note, pageText } from "../parts/notes.js";
 import { ScanResults, VerdictNote } from "../parts/scans.js";
 import { Badge, Facts, Paths } from "../parts/values.js";
-import { phrasesText, said, type Text, t } from "../texts.js";
+import { phrasesText, type Text, t, translated } from "../texts.js";
 
-export type Landing = Answer<"skills/stage">["skills"][number];
+export type InstallResult = Answer<"skills/stage">["skills"][number];
 export type Overrides = { allowCritical?: boolean; force?: boolean; acknowledgeInstallPolicyWarning?: boolean };
 
 /** The refusals that a person may overrule, by their codes. */
@@ -62,14 +62,14 @@ export function OverridableButton({ label, foreseen, work }: OverridableProps): 
 }
 
 interface ReviewProps {
-  landing: Landing;
+  installResult: InstallResult;
   label: string;
   /** Lands exactly the content with `expectHash`. */
-  land(consent: Overrides & { expectHash: string | undefined; yes: true }): Promise<{ skills: Landing[] }>;
-  onDone(landed: Landing): void;
+  land(consent: Overrides & { expectHash: string | undefined; yes: true }): Promise<{ skills: InstallResult[] }>;
+  onDone(landed: InstallResult): void;
 }
 
-export function LandingReview({ landing, label, land, onDone }: ReviewProps): JSX.Element {
+export function InstallReview({ installResult, label, land, onDone }: ReviewProps): JSX.Element {
   const {
     description,
     version,
@@ -82,10 +82,10 @@ export function LandingReview({ landing, label, land, onDone }: ReviewProps): JS
     changes,
     policy,
     hash,
-  } = landing;
+  } = installResult;
   const added = changes?.newPermissions ?? [];
   async function work(overrides: Overrides): Promise<void> {
-    const [landed = landing] = (await land({ ...overrides, expectHash: hash, yes: true })).skills;
+    const [landed = installResult] = (await land({ ...overrides, expectHash: hash, yes: true })).skills;
     if (landed.error) throw landed.error;
     onDone(landed);
   }
@@ -94,7 +94,7 @@ export function LandingReview({ landing, label, land, onDone }: ReviewProps): JS
       {phrasesText([permission])} {added.includes(permission) && <Badge id="new" />}
     </p>
   ));
-  const policyNote = policy && policy.decision !== "allow" ? [`${said(policy.reason)} ${policy.findings.join(" ")}`] : [];
+  const policyNote = policy && policy.decision !== "allow" ? [`${translated(policy.reason)} ${policy.findings.join(" ")}`] : [];
   return (
     <>
       <p>{description}</p>
@@ -106,7 +106,7 @@ export function LandingReview({ landing, label, land, onDone }: ReviewProps): JS
         </Note>
       ))}
       {scans && <ScanResults scans={scans} />}
-      <FaultNote fault={landing.error} />
+      <FaultNote fault={installResult.error} />
       {hash && (
         <OverridableButton
           key={hash}

@@ -4,7 +4,7 @@ import type { RequestListener } from "node:http";
  * Starts one request in each turn of the event loop. Node accepts only one connection in a turn, so long turns that serve
  * every busy client would keep a new one, such as the operator's, waiting for minutes.
  */
-export function takingTurns(listener: RequestListener): RequestListener {
+export function onePerTick(listener: RequestListener): RequestListener {
   const waiting: Parameters<RequestListener>[] = [];
   function startNext(): void {
     const [request, response] = waiting.shift() as Parameters<RequestListener>;

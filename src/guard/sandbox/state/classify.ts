@@ -15,7 +15,7 @@ export interface DataFile {
 }
 
 /** A folder's entries, by their paths below it. */
-export interface Sifted {
+export interface ClassifiedEntries {
   /** Outer ones first. */
   folders: string[];
   files: Map<string, DataFile>;
@@ -23,7 +23,7 @@ export interface Sifted {
 }
 
 /** The parts of an area that belong to the sandbox's mounts. */
-export interface Skeleton {
+export interface MountPaths {
   /** What a mount covers. */
   points: ReadonlyMap<string, "file" | "folder">;
   /** The folders that lead to those, or are mounts of the area itself. Outer ones first. */
@@ -31,18 +31,23 @@ export interface Skeleton {
 }
 
 /** Parts data from the rest, following no link. At the limit, the files in `known` come first, then the small ones. */
-export function sift(root: string, stateArea: StateArea, skeleton: Skeleton, known: Pick<ReadonlySet<string>, "has">): Sifted {
-  const found: Sifted = { folders: [], files: new Map(), refused: new Map() };
+export function classifyEntries(
+  root: string,
+  stateArea: StateArea,
+  mountPaths: MountPaths,
+  known: Pick<ReadonlySet<string>, "has">,
+): ClassifiedEntries {
+  const found: ClassifiedEntries = { folders: [], files: new Map(), refused: new Map() };
   const visit = (name: string, inherited: Objection | undefined): void => {
     const entry = path.join(root, name);
     const stats = statOf(entry, "link");
-    if (stats === undefined || skeleton.points.has(name)) return;
+    if (stats === undefined || mountPaths.points.has(name)) return;
     const isFolder = stats.isDirectory();
     const needed = isFolder ? 0o700 : 0o600;
     if ((isFolder || stats.isFile()) && (stats.mode & needed) !== needed) fs.chmodSync(entry, stats.mode | needed);
     const objection = inherited ?? objectionToName(name, isFolder, stateArea);
     const refuse = (why: Objection): void => void found.refused.set(name, name.startsWith(".cache/") ? "cache" : why);
-    if (skeleton.ways.has(name)) {
+    if (mountPaths.ways.has(name)) {
       if (isFolder) enter(name, objection);
     } else if (objection !== undefined) refuse(objection);
     else if (isFolder && (name.split("/").length > MAX_DEPTH || found.folders.length >= MAX_STATE_ENTRIES))
@@ -65,7 +70,7 @@ export function sift(root: string, stateArea: StateArea, skeleton: Skeleton, kno
   return found;
 }
 
-function holdToLimit({ files, refused }: Sifted, known: Pick<ReadonlySet<string>, "has">): void {
+function holdToLimit({ files, refused }: ClassifiedEntries, known: Pick<ReadonlySet<string>, "has">): void {
   const isCache = (name: string): boolean => name.startsWith(".cache/");
   const rank = (name: string): number => Number(isCache(name)) * 2 + Number(!known.has(name));
   const ordered = [...files].sort(([a, one], [b, other]) => rank(a) - rank(b) || one.stats.size - other.stats.size);

@@ -2,7 +2,7 @@ import path from "node:path";
 import { refusal, type SkillmoatError, toSkillmoatError } from "../../core/base/errors.js";
 import { asMessage, english, type Message, msg } from "../../core/base/message.js";
 import { realPathOf, statOf } from "../../core/base/paths.js";
-import { type Context, tell } from "../../core/context/context.js";
+import { type Context, notify } from "../../core/context/context.js";
 import { appendEvent } from "../../guard/audit/events.js";
 import { listAllowedHosts, revokeHost } from "../../guard/secrets/allowed-hosts.js";
 import { listGrants, revokeGrant } from "../../guard/secrets/grants.js";
@@ -28,7 +28,7 @@ export interface Consent {
   isShown?: boolean | undefined;
 }
 
-export interface Landing extends Partial<Review> {
+export interface InstallResult extends Partial<Review> {
   name: string;
   path: string;
   status: "installed" | "updated" | "unchanged" | "staged" | "blocked" | "failed";
@@ -36,7 +36,7 @@ export interface Landing extends Partial<Review> {
   error?: ReturnType<SkillmoatError["withTexts"]>;
 }
 
-export function failedLanding(subject: Pick<Landing, "name" | "path">, thrown: unknown): Landing {
+export function failedInstall(subject: Pick<InstallResult, "name" | "path">, thrown: unknown): InstallResult {
   const error = toSkillmoatError(thrown);
   return { ...subject, status: error.outcome === "refused" ? "blocked" : "failed", error: error.withTexts() };
 }
@@ -107,7 +107,7 @@ async function assertInstallable(
 
 export function warnOfVerdict(context: Context, { name, verdict }: Review): void {
   if (verdict !== "clean")
-    tell(context, msg`warning: ${name} is ${asMessage(verdict)}. Read the findings before an agent uses it.`);
+    notify(context, msg`warning: ${name} is ${asMessage(verdict)}. Read the findings before an agent uses it.`);
 }
 
 /** True where there is nobody to ask. */
@@ -126,27 +126,27 @@ export function isUnchanged({ review, current, rename }: Staged, known: Installe
 }
 
 /** Shows the review, applies every gate, and swaps the skill in. `known` is what an installer recorded for its folder. */
-export async function landSkill(
+export async function installSkill(
   context: Context,
   staged: Staged,
   known: Installed | undefined,
   consent: Consent,
   action: string,
-): Promise<Landing> {
+): Promise<InstallResult> {
   const { review, bundle, workDir, current, rename } = staged;
   const { name, source, version, hash, verdict } = review;
   const shown = { ...review, findings: review.scans.local?.findings };
   const [currentHash, subject] = [current ? contentHash(current) : null, originText(source)];
   if (isUnchanged(staged, known, consent)) return { ...shown, status: "unchanged" };
-  if (!consent.isShown) tell(context, reviewMessage(review));
+  if (!consent.isShown) notify(context, reviewMessage(review));
   if (consent.dryRun) return { ...shown, status: "staged" };
   const event = { action: `skills.${action}`, subject, skill: name };
   try {
     await assertInstallable(context, staged, known, consent);
   } catch (error) {
-    const landing = failedLanding(shown, error);
-    appendEvent(context, { ...event, outcome: "refused", details: { hash, verdict, reason: landing.error?.code } });
-    return landing;
+    const installResult = failedInstall(shown, error);
+    appendEvent(context, { ...event, outcome: "refused", details: { hash, verdict, reason: installResult.error?.code } });
+    return installResult;
   }
   // Under another name, the other tools would take the folder for the registry's skill of that name.
   const isTheirs = source.kind === "registry" && path.basename(name) === source.slug && version !== null;

@@ -9,20 +9,20 @@ import type { Backend } from "../backends/backends.js";
 import { inMountOrder } from "../profile/layout.js";
 import { foldersBetween } from "../profile/path-rules.js";
 import type { Mount, SandboxProfile, SkillState } from "../profile/profile.js";
+import type { MountPaths } from "./classify.js";
 import type { Area } from "./filter.js";
 import { planLayer, withLayer } from "./layer.js";
-import type { Skeleton } from "./sift.js";
 import { freshSlot, numberedSlot } from "./slots.js";
 import { openStore, refusalsOf } from "./store.js";
 import { fillSlot, type Pairing, resetSlot, storeSlot } from "./sync.js";
 
-export interface Loan {
+export interface StateCheckout {
   profile: SandboxProfile;
   /** Call it once the command has ended. Returns notices. */
-  takeBack(): string[];
+  checkIn(): string[];
 }
 
-export function lendState(profile: SandboxProfile, state: SkillState, backend: Backend): Loan {
+export function checkOutState(profile: SandboxProfile, state: SkillState, backend: Backend): StateCheckout {
   openStore(state);
   const lasting = backend.engine && profile.scope;
   const slot = lasting
@@ -38,7 +38,7 @@ export function lendState(profile: SandboxProfile, state: SkillState, backend: B
         skillFolder: state.skillFolder,
         stored: path.join(state.store, area),
         slot: folder,
-        skeleton: skeletonOf(mounts, targets, folder),
+        mountPaths: mountPathsOf(mounts, targets, folder),
         setAside: (file, name, objection) => refusals.setAside(area, file, name, objection),
       };
       return { pairing, filled: fillSlot(pairing) };
@@ -48,11 +48,11 @@ export function lendState(profile: SandboxProfile, state: SkillState, backend: B
       variant: `${profile.container.variant}@${path.basename(state.store)}/${path.basename(slot.folder)}`,
       mountPoints: digestOf(loans.map(({ pairing }) => identitiesIn(pairing))),
     };
-    const takeBack = (): string[] => {
+    const checkIn = (): string[] => {
       try {
         for (const { pairing, filled } of loans) {
           storeSlot(backend.canMount ? pairing : outOfReach(pairing), filled);
-          if (lasting) resetSlot(pairing.slot, pairing.skeleton);
+          if (lasting) resetSlot(pairing.slot, pairing.mountPaths);
         }
         return refusals.finish();
       } catch (error) {
@@ -62,7 +62,7 @@ export function lendState(profile: SandboxProfile, state: SkillState, backend: B
         slot.release();
       }
     };
-    return { profile: { ...profile, mounts, home, container }, takeBack };
+    return { profile: { ...profile, mounts, home, container }, checkIn };
   } catch (error) {
     slot.release();
     throw error;
@@ -92,7 +92,7 @@ function mountAreas(profile: SandboxProfile, { skillFolder }: SkillState, { canM
   return mounted;
 }
 
-function skeletonOf(mounts: readonly Mount[], targets: readonly string[], slot: string): Skeleton {
+function mountPathsOf(mounts: readonly Mount[], targets: readonly string[], slot: string): MountPaths {
   const points = new Map<string, Mount["kind"]>();
   const ways = new Set<string>();
   for (const { source, target, kind } of mounts) {
@@ -109,8 +109,8 @@ function skeletonOf(mounts: readonly Mount[], targets: readonly string[], slot: 
 }
 
 /** A container whose mount point was moved or made anew has lost that mount, and must be replaced. */
-function identitiesIn({ slot, skeleton }: Pairing): number[][] {
-  const stats = [...skeleton.ways, ...skeleton.points.keys()].map((name) => fs.lstatSync(path.join(slot, name)));
+function identitiesIn({ slot, mountPaths }: Pairing): number[][] {
+  const stats = [...mountPaths.ways, ...mountPaths.points.keys()].map((name) => fs.lstatSync(path.join(slot, name)));
   return stats.map(({ ino, birthtimeMs }) => [ino, birthtimeMs]);
 }
 

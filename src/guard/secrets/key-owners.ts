@@ -8,14 +8,14 @@ import { loadSkills } from "../../skills/loading/load.js";
  * and a copy from elsewhere gets it only once the operator confirms.
  */
 
-function tiedFolders({ store }: Context, { key }: Skill): string[] {
+function ownerFolders({ store }: Context, { key }: Skill): string[] {
   return store.all<{ folder: string }>("SELECT folder FROM skill_ties WHERE skill_key = ?", key).map(({ folder }) => folder);
 }
 
 /** The other folder that this skill's key and auto-allow may be meant for, or undefined where they are its own. */
-export async function rivalOf(context: Context, skill: Skill): Promise<string | undefined> {
-  const tied = tiedFolders(context, skill);
-  if (tied.length > 0) return tied.includes(skill.baseDir) ? undefined : tied[0];
+export async function otherKeyOwner(context: Context, skill: Skill): Promise<string | undefined> {
+  const owners = ownerFolders(context, skill);
+  if (owners.length > 0) return owners.includes(skill.baseDir) ? undefined : owners[0];
   const shadowed = skill.shadows.find((folder) => realPathOf(folder) !== skill.baseDir);
   if (shadowed !== undefined || skill.key === skill.name) return shadowed;
   // A skill may also name another's key as its `skillKey`.
@@ -23,22 +23,22 @@ export async function rivalOf(context: Context, skill: Skill): Promise<string | 
   return skills.find((other) => other.baseDir !== skill.baseDir && [other.key, other.name].includes(skill.key))?.path;
 }
 
-/** Like `rivalOf`, and counts as the first use where there is no rival. */
-export async function claimTie(context: Context, skill: Skill): Promise<string | undefined> {
-  const rival = await rivalOf(context, skill);
-  if (rival !== undefined) return rival;
+/** Like `otherKeyOwner`, and counts as the first use where there is no rival. */
+export async function claimKeyOwnership(context: Context, skill: Skill): Promise<string | undefined> {
+  const otherOwner = await otherKeyOwner(context, skill);
+  if (otherOwner !== undefined) return otherOwner;
   const firstUse = "INSERT INTO skill_ties SELECT ?1, ?2 WHERE NOT EXISTS (SELECT 1 FROM skill_ties WHERE skill_key = ?1)";
   context.store.run(firstUse, skill.key, skill.baseDir);
-  return rivalOf(context, skill);
+  return otherKeyOwner(context, skill);
 }
 
 /** The operator's word that this folder is the skill that the key is meant for. */
-export function confirmTie({ store }: Context, skill: Skill): void {
+export function confirmKeyOwner({ store }: Context, skill: Skill): void {
   store.run("INSERT OR IGNORE INTO skill_ties VALUES (?, ?)", skill.key, skill.baseDir);
 }
 
 /** Takes back a confirmation. The last folder stays tied, or the next one to come along would claim the key. */
-export function releaseTie(context: Context, skill: Skill): void {
-  if (tiedFolders(context, skill).length < 2) return;
+export function releaseKeyOwner(context: Context, skill: Skill): void {
+  if (ownerFolders(context, skill).length < 2) return;
   context.store.run("DELETE FROM skill_ties WHERE skill_key = ? AND folder = ?", skill.key, skill.baseDir);
 }

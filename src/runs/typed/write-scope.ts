@@ -7,7 +7,7 @@ import { recentSkills } from "../../skills/loading/watched.js";
 import type { RunError } from "../records/result.js";
 
 /** Decides which files a run may change. */
-export interface Reach {
+export interface WriteScope {
   /** The path with every link resolved but its last part, which a step never follows. */
   locate(named: string): string;
   /** Why a step may not touch this located path, if it may not. */
@@ -17,7 +17,7 @@ export interface Reach {
 const IN_GIT_FOLDER = /[\\/]\.git([\\/]|$)/i;
 const NEEDS_NORMALISING = /\/\.{0,2}(\/|$)/;
 
-export async function reachOf(context: Context, roots: readonly string[]): Promise<Reach> {
+export async function writeScopeOf(context: Context, roots: readonly string[]): Promise<WriteScope> {
   const linked = (await recentSkills(context)).filter((skill) => skill.baseDir !== skill.path);
   const rules = [...protectedPaths(context), ...linked.map(({ baseDir }) => pathRule(baseDir, "read-only", "a skill"))].filter(
     (rule) =>
