@@ -13,7 +13,8 @@ const MAX_INSTALLED_MB = 60;
 const root = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), "skillmoat-package-")));
 process.once("exit", () => fs.rmSync(root, { recursive: true, force: true }));
 const at = (...parts) => path.join(root, ...parts);
-const [file, tidied] = [at("home/Downloads/项目资料.pdf"), at("home/Downloads/documents/pdf/项目资料.pdf")];
+const file = at("home/Downloads/项目资料.pdf");
+const tidied = at("home/Downloads/documents/pdf/项目资料.pdf");
 fs.mkdirSync(path.dirname(file), { recursive: true });
 fs.writeFileSync(file, "");
 

@@ -115,7 +115,8 @@ export async function publish(hub: Hub, submission: Submission, also: Statement[
   const bundle = { files: unpacked.files.filter(({ path }) => !isInstallerRecord(path)) };
   const about = describe(hub, submission, bundle, unpacked);
   const scan = scanOrRefuse(bundle);
-  const [digest, isPending] = [contentHash(bundle), hasLayers(hub.context)];
+  const digest = contentHash(bundle);
+  const isPending = hasLayers(hub.context);
   const row = {
     slug,
     version,

@@ -21,7 +21,8 @@ interface Due extends Archived {
 const RESCAN_BATCH = 50;
 /** How long other replicas leave a version to the one that took it. After a crash it is taken up again. */
 const LEASE_MS = 10 * 60_000;
-const [FIRST_RETRY_MS, LAST_RETRY_MS] = [2000, 30 * 60_000];
+const FIRST_RETRY_MS = 2000;
+const LAST_RETRY_MS = 30 * 60_000;
 
 export function hasLayers({ config }: Context): boolean {
   return config.scan?.virusTotal?.enabled === true || config.scan?.review === true;

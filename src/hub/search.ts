@@ -17,7 +17,8 @@ interface Index {
 const MAX_QUERY_LENGTH = 500;
 /** Of one word's weight. Below it a skill shares only a few letters or one character with the query, and is no answer. */
 const MIN_SHARED_WEIGHT = 0.3;
-const [EXACT_SLUG_SCORE, SLUG_PREFIX_SCORE] = [1000, 1];
+const EXACT_SLUG_SCORE = 1000;
+const SLUG_PREFIX_SCORE = 1;
 
 /** Ranks skills by name and description, as `skills match` does. A skill's text is read again only for a new version. */
 export function createSearch(): Search {
@@ -54,7 +55,9 @@ export function createSearch(): Search {
     if (query.length > MAX_QUERY_LENGTH)
       throw invalid("query_too_long", `A query has at most ${MAX_QUERY_LENGTH} characters.`, "Shorten it.");
     if (index.catalog !== catalog) refresh(catalog);
-    const [scores, wanted, typed] = [index.scorer(query), queryTerms(query), query.toLowerCase()];
+    const scores = index.scorer(query);
+    const wanted = queryTerms(query);
+    const typed = query.toLowerCase();
     if (/^[a-z0-9-]+$/.test(typed)) {
       index.slugs.forEach((slug, at) => {
         if (slug.startsWith(typed)) scores[at] = (scores[at] ?? 0) + (slug === typed ? EXACT_SLUG_SCORE : SLUG_PREFIX_SCORE);

@@ -63,7 +63,8 @@ function createApp(hub: Hub): App {
 
 async function serve(context: Context, store: HubStore, options: HubOptions): Promise<RunningHub> {
   const config = context.config.hub ?? {};
-  const [host, publicUrl] = [options.bind ?? config.bind ?? "127.0.0.1", options.publicUrl ?? config.publicUrl];
+  const host = options.bind ?? config.bind ?? "127.0.0.1";
+  const publicUrl = options.publicUrl ?? config.publicUrl;
   const stopping = new AbortController();
   const hub: Hub = {
     context: contextWith(context, { signal: stopping.signal }),

@@ -34,7 +34,8 @@ export async function createToken(
     const hint = "Use up to 40 ASCII letters and digits, with . _ or - between them.";
     throw invalid("invalid_handle", `"${written.slice(0, 80)}" can't be a user's handle.`, hint);
   }
-  const [id, token] = [newId("tok"), newToken("clh")];
+  const id = newId("tok");
+  const token = newToken("clh");
   await store.commit(
     statement("INSERT INTO hub_tokens VALUES (?, ?, ?, ?, ?, NULL)", id, tokenDigest(token), user, label, Date.now()),
   );
@@ -55,7 +56,8 @@ export async function listTokens(store: HubStore): Promise<TokenRecord[]> {
 
 /** Revokes one token by its id, or all of a user's. Returns their ids. */
 export async function revokeTokens(store: HubStore, idOrUser: string): Promise<string[]> {
-  const [all, wanted] = [await listTokens(store), normalHandle(idOrUser)];
+  const all = await listTokens(store);
+  const wanted = normalHandle(idOrUser);
   const byId = all.filter(({ id }) => id === wanted);
   const ids = (byId.length > 0 ? byId : all.filter(({ user }) => user === wanted)).map(({ id }) => id);
   // What was typed is not quoted back, since it may be the token.

@@ -20,7 +20,8 @@ function unknownTicket(): SkillmoatError {
 }
 
 export async function issueTicket(store: HubStore, handle: string, file: Upload): Promise<string> {
-  const [ticket, now] = [newToken("upl"), Date.now()];
+  const ticket = newToken("upl");
+  const now = Date.now();
   const isIssued = await store.commit(
     guard(
       `INSERT INTO hub_uploads (ticket, handle, sha256, size, expires_at)

@@ -45,7 +45,8 @@ function checkedUrl(text: string): URL {
 
 export async function modelEndpoint(context: Context, choice: ModelChoice, runProvider: ProviderRunner): Promise<Endpoint> {
   const configured = context.config.model ?? {};
-  const [model, named] = [choice.model ?? configured.name, choice.baseUrl ?? configured.baseUrl];
+  const model = choice.model ?? configured.name;
+  const named = choice.baseUrl ?? configured.baseUrl;
   if (model === undefined) throw invalid("no_model", "No model is configured.", HOW_TO_SET);
   // The configured key and format belong to the configured server, not to one that a flag names.
   const isElsewhere =

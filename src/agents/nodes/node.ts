@@ -148,7 +148,8 @@ export async function runNode(machine: Machine, { gateway, name, owner, signal, 
   const sayOnce = (message: string): void => void (said.has(message) || (said.add(message) && notice(message)));
   const report = async (): Promise<string> =>
     JSON.stringify(await buildReport(await runtime.context({ ...owner, interaction: { notice: sayOnce } })));
-  let [failures, lastMessage] = [0, ""];
+  let failures = 0;
+  let lastMessage = "";
   function onWelcome(knownAs: string): void {
     [failures, lastMessage] = [0, ""];
     notice(`Connected to ${url.origin} as ${knownAs}.`);

@@ -31,7 +31,8 @@ function reachableNode(context: Context, named: string | undefined): NodeRecord 
   const against =
     effectivePolicy(context).security === "deny" ? 'Commands are off (security is "deny").' : reasonAgainstNodes(context);
   if (against !== undefined) throw refusal("node_refused", against, "`skillmoat doctor` shows the policy.");
-  const [bound, connected] = [boundNode(context), connectedNodes(context)];
+  const bound = boundNode(context);
+  const connected = connectedNodes(context);
   const wanted = named ?? bound ?? (connected.length === 1 ? connected[0]?.name : undefined);
   if (wanted === undefined) {
     const message = `tools.exec.host is "node", and ${connected.length} nodes are connected.`;

@@ -22,7 +22,9 @@ function programsIn(context: Context, folder: string): string[] {
   const known = context.shared("programs-by-folder", () => new Map<string, { stamp: string; until: number; names: string[] }>());
   try {
     const { ino, ctimeMs } = fs.statSync(folder);
-    const [earlier, stamp, now] = [known.get(folder), `${ino}:${ctimeMs}`, Date.now()];
+    const earlier = known.get(folder);
+    const stamp = `${ino}:${ctimeMs}`;
+    const now = Date.now();
     if (earlier?.stamp === stamp && now < earlier.until) return earlier.names;
     const names = fs.readdirSync(folder).filter((name) => isExecutableFile(path.join(folder, name)));
     known.set(folder, { stamp, names, until: now - ctimeMs > SETTLED_MS ? now + REREAD_MS : now });

@@ -60,7 +60,8 @@ export class NodeJobs {
       const result = await execute(context, { ...command, kind: "command" });
       if (result.status === "needs_approval")
         owner.interaction.notice(`A command waits: skillmoat approvals show ${result.approvalId}`);
-      const [stdout, stderr] = [result.stdout.slice(0, MAX_OUTPUT_LENGTH), result.stderr.slice(0, MAX_OUTPUT_LENGTH)];
+      const stdout = result.stdout.slice(0, MAX_OUTPUT_LENGTH);
+      const stderr = result.stderr.slice(0, MAX_OUTPUT_LENGTH);
       const truncated = result.truncated || Math.max(result.stdout.length, result.stderr.length) > MAX_OUTPUT_LENGTH;
       return { ...result, stdout, stderr, truncated };
     } catch (thrown) {

@@ -45,7 +45,8 @@ function record(context: Context, action: string, { id, role, agent, name }: Tok
 /** An agent's token is for the context's agent. */
 export function issueToken(context: Context, role: Role, name = "", lifetimeMs?: number): IssuedToken {
   const { store } = context;
-  const [token, now] = [newToken(PREFIXES[role]), Date.now()];
+  const token = newToken(PREFIXES[role]);
+  const now = Date.now();
   const row: Row = {
     id: newId("tok"),
     role,

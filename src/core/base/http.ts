@@ -71,7 +71,8 @@ async function attempt(request: HttpRequest, first: URL): Promise<HttpResponse> 
   const timeoutMs = request.timeoutMs ?? 30_000;
   const controller = new AbortController();
   const giveUp = (): void => controller.abort(new Error("timed out"));
-  const [silence, deadline] = [setTimeout(giveUp, timeoutMs), setTimeout(giveUp, timeoutMs * 20)];
+  const silence = setTimeout(giveUp, timeoutMs);
+  const deadline = setTimeout(giveUp, timeoutMs * 20);
   const signal = request.signal ? AbortSignal.any([controller.signal, request.signal]) : controller.signal;
   try {
     let url = first;

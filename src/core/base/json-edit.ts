@@ -94,7 +94,8 @@ export function removeJsonValue(text: string, steps: readonly string[]): string 
   const earlierComma = ownComma < 0 && previous !== undefined ? commaAfter(text, previous.loc.end.offset) : -1;
   const without = (from: number, to: number, comma: number): string =>
     comma < 0 ? text.slice(from, to) : text.slice(from, comma) + text.slice(comma + 1, to);
-  const [before, after] = [without(0, start.offset, earlierComma), without(end.offset, text.length, ownComma)];
+  const before = without(0, start.offset, earlierComma);
+  const after = without(end.offset, text.length, ownComma);
   const leavesBlankLine =
     indentAt(before, before.length) === before.slice(before.lastIndexOf("\n") + 1) && /^[ \t]*\r?\n/.test(after);
   const edited = leavesBlankLine

@@ -86,7 +86,8 @@ export async function loadSettings(machine: Machine, locations: Locations, draft
   const [ownDocument, ownConfig] = interpret(ownText, locations.configFile, machine.homeDir);
   // Like any list, our `agents.list` replaces OpenClaw's.
   if (ownConfig.agents?.list) delete inheritedConfig.agents?.list;
-  const [inherited, own] = [withOneRoster(inheritedConfig), withOneRoster(ownConfig)];
+  const inherited = withOneRoster(inheritedConfig);
+  const own = withOneRoster(ownConfig);
   const document = mergeDeep(inheritedDocument, ownDocument);
   return { config: mergeDeep(inherited, own), own, inherited, document, env, trustedFolder, warnings, sources };
 }

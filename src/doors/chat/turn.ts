@@ -61,7 +61,8 @@ async function callTool(
 /** Answers one message: asks the model and runs its tool calls until it has no more, or the steps run out. */
 export async function takeTurn(session: Session, typed: string, options: TurnOptions): Promise<Turn> {
   const { signal } = options;
-  const [opening, snapshot] = [await session.context({ signal }), await session.snapshot()];
+  const opening = await session.context({ signal });
+  const snapshot = await session.snapshot();
   const turn: Turn = { status: "done", text: "", session: session.key, steps: 0, toolCalls: [] };
 
   async function run(call: Pick<ToolCall, "name" | "input">): Promise<ToolResult> {
@@ -83,7 +84,8 @@ export async function takeTurn(session: Session, typed: string, options: TurnOpt
   }
 
   const endpoint = await options.endpoint();
-  const [history, save] = [loadTranscript(opening), turnSaver(opening)];
+  const history = loadTranscript(opening);
+  const save = turnSaver(opening);
   const messages: ModelMessage[] = [{ role: "user", content: intent.text }];
   const request = {
     system: systemPrompt(opening, snapshot),

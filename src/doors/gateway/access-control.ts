@@ -58,7 +58,8 @@ function urlOf(text: string): URL | undefined {
 }
 
 export function createAccessControl(store: Store, binding: Binding): AccessControl {
-  const [requests, failures] = [createRateLimiter(), createRateLimiter()];
+  const requests = createRateLimiter();
+  const failures = createRateLimiter();
   const givenDigest = binding.givenToken && tokenDigest(binding.givenToken);
   const certificate = binding.tls && new X509Certificate(binding.tls.cert);
 

@@ -25,7 +25,8 @@ export function identityOf({ id, principal }: Credential, query: URLSearchParams
   if (principal === undefined) throw unauthorized("A login code is good only at /api/v1/login.");
   if (principal.kind === "node")
     throw refusal("node_token", "A node's token only connects that node.", "Use an agent's or the operator's token.");
-  const [agent, session] = [query.get("agent") ?? undefined, query.get("session") ?? undefined];
+  const agent = query.get("agent") ?? undefined;
+  const session = query.get("session") ?? undefined;
   const baseDir = absolutePath(query, "base");
   if (principal.kind === "operator") {
     const workspace = absolutePath(query, "workspace") ?? defaults.workspace;

@@ -60,7 +60,8 @@ export function followStore(store: Store): () => Change[] {
   return () => {
     const current = stampOf();
     if (current === stamp) return [];
-    const [earlier, latest] = [known, readTopics()];
+    const earlier = known;
+    const latest = readTopics();
     const events = store.all<{ seq: number; actor: string; agent: string }>(
       `SELECT seq, at, actor, agent, session, action, outcome, skill, subject FROM audit_events WHERE seq > ? ORDER BY seq LIMIT ${MAX_AUDIT_BATCH}`,
       lastSeq,

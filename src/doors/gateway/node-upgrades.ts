@@ -18,7 +18,8 @@ const MAX_PAIRING_REQUESTS = 120;
 
 function refuse(socket: Duplex, thrown: unknown): void {
   const error = toSkillmoatError(thrown);
-  const [status, body] = [statusOf(error), JSON.stringify({ error })];
+  const status = statusOf(error);
+  const body = JSON.stringify({ error });
   const head = [`HTTP/1.1 ${status} ${STATUS_CODES[status]}`, "connection: close", "content-type: application/json"];
   socket.end(`${head.join("\r\n")}\r\ncontent-length: ${Buffer.byteLength(body)}\r\n\r\n${body}`, () => socket.destroy());
 }

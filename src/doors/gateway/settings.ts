@@ -49,7 +49,8 @@ export function bindingOf(context: Context, flags: GatewayFlags): Binding {
   if (!Number.isInteger(port) || port < 0 || port > 65_535) {
     throw invalid("bad_usage", `${port} is not a port.`, "Give one from 1 to 65535, or 0 for any free one.");
   }
-  const [cert, key] = [flags.tlsCert ?? configured.tls?.cert, flags.tlsKey ?? configured.tls?.key];
+  const cert = flags.tlsCert ?? configured.tls?.cert;
+  const key = flags.tlsKey ?? configured.tls?.key;
   const tls = cert === undefined && key === undefined ? undefined : { cert: readPem(context, cert), key: readPem(context, key) };
   if (!isLoopback(address) && tls === undefined && !flags.allowPlainHttp) {
     const hint = "Give --tls-cert and --tls-key, or --allow-plain-http if a proxy or a private network encrypts the traffic.";

@@ -113,7 +113,8 @@ export function findOrCreateRequest<Details>(context: Context, content: RequestC
       const message = msg`${MAX_PENDING_PER_AGENT} requests of agent ${agentId} already wait for an answer.`;
       throw refusal("too_many_requests", message, "Answer some with `skillmoat approvals resolve`, or let them expire.");
     }
-    const [id, summary] = [newId("apr"), inertLine(content.summary)];
+    const id = newId("apr");
+    const summary = inertLine(content.summary);
     store.run(
       `INSERT INTO approval_requests (id, kind, digest, requester, agent, session, summary, details, created_at, expires_at)
        VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,

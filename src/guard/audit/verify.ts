@@ -22,7 +22,9 @@ export async function verifyChain(
   const end = store.get<ChainHead & { first: number | null; last: number | null }>(
     "SELECT seq, hash, (SELECT min(seq) FROM audit_events) AS first, (SELECT max(seq) FROM audit_events) AS last FROM audit_head",
   );
-  let [events, head, anchored] = [0, "", anchor === undefined];
+  let events = 0;
+  let head = "";
+  let anchored = anchor === undefined;
   const broken = (problem: string): Verification => ({ ok: false, events, head, problem });
   if (end === undefined) return broken("The record of the chain's end is missing.");
   if ((end.first ?? 1) < 1) return broken("An event was put before the first one.");

@@ -35,7 +35,8 @@ function withModeSpelledOut(exec: ExecConfig = {}): ExecConfig {
 
 /** `tools.exec` for the context's agent, with `mode` turned into `security` and `ask`. */
 export function execConfig({ config, agent }: Context): ExecConfig {
-  const [shared, own] = [withModeSpelledOut(config.tools?.exec), withModeSpelledOut(agent.tools?.exec)];
+  const shared = withModeSpelledOut(config.tools?.exec);
+  const own = withModeSpelledOut(agent.tools?.exec);
   return { ...shared, ...own, safeBinProfiles: { ...shared.safeBinProfiles, ...own.safeBinProfiles } };
 }
 

@@ -21,7 +21,8 @@ export async function holdPlaceholders(folders: readonly string[], sandboxesDir:
   const list = path.join(registry, MADE);
   fs.mkdirSync(registry, { recursive: true, mode: 0o700 });
   const suffix = `${processMark().replace(":", "_")}-${Math.random().toString(36).slice(2)}`;
-  const [hold, sweep] = [path.join(registry, `hold-${suffix}`), path.join(registry, `sweep-${suffix}`)];
+  const hold = path.join(registry, `hold-${suffix}`);
+  const sweep = path.join(registry, `sweep-${suffix}`);
   fs.writeFileSync(hold, "");
   try {
     while (isMarked(registry, "sweep")) await delay(2);

@@ -53,7 +53,8 @@ export function resolveLocally(context: Context, ref: SecretRef): string {
       storedSecret(context.store, ref.id) ?? fail(ref, "it is not stored", `Run: skillmoat secrets set ${ref.id}`),
     );
   }
-  const [alias, provider] = [aliasOf(context.config, ref), providerOf(context.config, ref)];
+  const alias = aliasOf(context.config, ref);
+  const provider = providerOf(context.config, ref);
   // A mistyped alias would otherwise skip the allowlist of the provider that was meant.
   if (provider === undefined && alias !== defaultAlias(context.config, ref))
     fail(ref, `secrets.providers.${alias} is not an env provider`, "Check the reference's provider.");

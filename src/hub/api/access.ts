@@ -48,7 +48,8 @@ function limitHeaders({ limit, remaining, resetSeconds }: Allowance): Record<str
 export function admit(hub: Hub): MiddlewareHandler<HubEnv> {
   const limiter = createRateLimiter();
   return async (exchange, next) => {
-    const [token, kind] = [tokenOf(exchange), kindOf(exchange)];
+    const token = tokenOf(exchange);
+    const kind = kindOf(exchange);
     const user = token ? await userOf(hub.store, token) : undefined;
     exchange.set("user", user);
 

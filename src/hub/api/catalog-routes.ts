@@ -52,8 +52,10 @@ export function addCatalogRoutes(app: App, hub: Hub): void {
   });
 
   app.get("/api/v1/search", async (exchange) => {
-    const [query, limit] = [exchange.req.query("q")?.trim() ?? "", limitOf(exchange, 10, MAX_RESULTS)];
-    const [isExact, accepts] = [exchange.req.query("mode") === "exact", safetyFilter(exchange)];
+    const query = exchange.req.query("q")?.trim() ?? "";
+    const limit = limitOf(exchange, 10, MAX_RESULTS);
+    const isExact = exchange.req.query("mode") === "exact";
+    const accepts = safetyFilter(exchange);
     const wanted = isOn(exchange, "nonSuspiciousOnly") ? MAX_RESULTS : limit;
     const found = query === "" ? [] : hub.search(await hub.catalog(), query, wanted);
     const kept = found.filter(({ item }) => accepts(item) && (!isExact || item.skill.slug === query.toLowerCase()));
@@ -103,7 +105,8 @@ export function addCatalogRoutes(app: App, hub: Hub): void {
 
   app.get("/api/v1/skills/:slug/versions", async (exchange) => {
     const { releases } = await undeletedSkillOf(hub, exchange);
-    const [cursor, limit] = [exchange.req.query("cursor"), limitOf(exchange, 25)];
+    const cursor = exchange.req.query("cursor");
+    const limit = limitOf(exchange, 25);
     const start = releases.findIndex(({ version }) => version === cursor) + 1;
     if (cursor && start === 0) throw invalid("invalid_cursor", "This cursor is not one that the list gave.", "Start again.");
     const rest = releases.slice(start).filter(({ isDeleted }) => !isDeleted);

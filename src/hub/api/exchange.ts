@@ -97,7 +97,8 @@ export function skillOf(hub: Hub, { req }: Exchange): Promise<HubSkill> {
 
 /** The version that the path or the query names, or else the latest. */
 export async function releaseOf(hub: Hub, exchange: Exchange, skill?: HubSkill): Promise<Release> {
-  const [version, tag] = [exchange.req.param("version") ?? exchange.req.query("version"), exchange.req.query("tag")];
+  const version = exchange.req.param("version") ?? exchange.req.query("version");
+  const tag = exchange.req.query("tag");
   if (version && tag) throw invalid("version_and_tag", "Both a version and a tag were given.", "Give one.");
   return requireVisible(selectRelease(skill ?? (await skillOf(hub, exchange)), { version, tag }));
 }

@@ -38,7 +38,8 @@ async function verdictFor(
   const requested = { requestedSlug: slug, requestedVersion: version, requestedOwnerHandle: ownerHandle ?? undefined };
   try {
     const release = requireVisible(selectRelease(await findSkill(hub, slug, ownerHandle), { version }));
-    const [detail, skillUrl] = [await readDetail(hub.store, release), pageUrlOf(hub, exchange, release.slug)];
+    const detail = await readDetail(hub.store, release);
+    const skillUrl = pageUrlOf(hub, exchange, release.slug);
     return {
       ...decisionOf(release),
       ...requested,
@@ -72,7 +73,8 @@ async function verdictFor(
 export function addTrustRoutes(app: App, hub: Hub): void {
   app.get("/api/v1/skills/:slug/scan", async (exchange) => {
     const release = await releaseOf(hub, exchange);
-    const [{ slug, displayName, version, createdAt }, detail] = [release, await readDetail(hub.store, release)];
+    const { slug, displayName, version, createdAt } = release;
+    const detail = await readDetail(hub.store, release);
     return exchange.json({
       skill: { slug, displayName },
       version: { version, createdAt },
@@ -90,8 +92,10 @@ export function addTrustRoutes(app: App, hub: Hub): void {
   app.get("/api/v1/skills/:slug/verify", async (exchange) => {
     const release = await releaseOf(hub, exchange);
     const { slug, owner, version, fingerprints } = release;
-    const [detail, pageUrl] = [await readDetail(hub.store, release), pageUrlOf(hub, exchange, slug)];
-    const [card, query] = [cardOf(release, detail, pageUrl), exchange.req.query()];
+    const detail = await readDetail(hub.store, release);
+    const pageUrl = pageUrlOf(hub, exchange, slug);
+    const card = cardOf(release, detail, pageUrl);
+    const query = exchange.req.query();
     return exchange.json({
       schema: "clawhub.skill.verify.v1",
       ...decisionOf(release),

@@ -64,7 +64,8 @@ async function fromTickets(hub: Hub, exchange: Exchange): Promise<Received> {
 async function fromMultipart(exchange: Exchange, type: string): Promise<Received> {
   const body = await readBody(exchange, MAX_PUBLISHED_BYTES + MULTIPART_OVERHEAD_BYTES);
   const form = await new Response(body, { headers: { "Content-Type": type } }).formData().catch(() => undefined);
-  const [written, parts] = [form?.get("payload"), form?.getAll("files") ?? []];
+  const written = form?.get("payload");
+  const parts = form?.getAll("files") ?? [];
   if (typeof written !== "string" || !parts.every((part) => typeof part !== "string")) {
     throw invalid(
       "invalid_request",
@@ -128,7 +129,8 @@ export function addWriteRoutes(app: App, hub: Hub): void {
   const deletion =
     (isDeleted: boolean) =>
     async (exchange: Exchange): Promise<Response> => {
-      const [{ slug = "", version }, { handle }] = [exchange.req.param(), requireUser(exchange)];
+      const { slug = "", version } = exchange.req.param();
+      const { handle } = requireUser(exchange);
       const { ownerHandle } = await readJson(exchange, v.object({ ownerHandle: Payload.entries.ownerHandle }));
       const skill = await findSkill(hub, slug, ownerHandle ?? exchange.req.query("ownerHandle"));
       await setDeleted(hub.store, handle, skill, version, isDeleted);

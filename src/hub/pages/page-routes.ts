@@ -18,7 +18,8 @@ const PAGE_SIZE = 50;
 const queryOf = (exchange: Exchange): string => exchange.req.query("q")?.trim() ?? "";
 
 const searchView: View = async (hub, exchange, root, say) => {
-  const [catalog, query] = [await hub.catalog(), queryOf(exchange)];
+  const catalog = await hub.catalog();
+  const query = queryOf(exchange);
   const found = query
     ? { items: hub.search(catalog, query, PAGE_SIZE).map(({ item }) => item), nextCursor: null }
     : hub.list(catalog, { cursor: exchange.req.query("cursor"), limit: PAGE_SIZE });

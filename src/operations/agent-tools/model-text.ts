@@ -33,7 +33,8 @@ export const ESSENTIALS = [
 /** Keeps both ends, since output tends to finish with what went wrong. */
 export function cutText(text: string, length: number): string {
   if (text.length <= length) return text;
-  const [head, tail] = [text.slice(0, length / 2), text.slice(-length / 2)];
+  const head = text.slice(0, length / 2);
+  const tail = text.slice(-length / 2);
   return `${head}\n[… cut: ${text.length - length} of ${text.length} characters left out …]\n${tail}`.replace(/\p{Cs}/gu, "");
 }
 

@@ -68,7 +68,8 @@ function scanOrRefuse({ interaction }: Context, bundle: Bundle, { allowSecrets }
 
 export async function publishSkill(context: Context, input: Input): Promise<ResultOf<typeof skillsPublish>> {
   const folder = namedFolder(context, input.dir, (await loadSkills(context)).skills);
-  const [{ bundle, leftOut }, folderName] = [selectFiles(folder), path.basename(folder)];
+  const { bundle, leftOut } = selectFiles(folder);
+  const folderName = path.basename(folder);
   const maxFileBytes = context.config.skills?.limits?.maxSkillFileBytes ?? DEFAULT_MAX_FILE_BYTES;
   checkPublishedSizes(bundle.files.map((file) => ({ path: file.path, size: file.bytes.length })));
   const definition = requireDefinition(bundle, folderName, maxFileBytes);

@@ -62,7 +62,8 @@ async function syncOne(
   [key, entry]: [string, LockEntry],
   input: InputOf<typeof skillsSync>,
 ): Promise<InstallResult> {
-  const [folder, { source, version, hash }] = [skillFolder(workDir, key), entry];
+  const folder = skillFolder(workDir, key);
+  const { source, version, hash } = entry;
   const current = readFolderIfPresent(folder);
   const integrity = integrityOf({ entry }, current);
   if (integrity.status === "intact") return { name: key, path: folder, status: "unchanged", version, hash };

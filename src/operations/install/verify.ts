@@ -90,7 +90,8 @@ async function onNode(context: Context, name: string): Promise<Subject | undefin
 }
 
 async function inRegistry(context: Context, input: Input): Promise<Subject> {
-  const [registry, ref] = [openRegistry(context, { flag: input.registry }), parseSkillRef(input.name)];
+  const registry = openRegistry(context, { flag: input.registry });
+  const ref = parseSkillRef(input.name);
   try {
     const fetched = await fetchFromRegistry(context, registry, ref);
     return {
@@ -100,7 +101,8 @@ async function inRegistry(context: Context, input: Input): Promise<Subject> {
     };
   } catch (thrown) {
     const error = toSkillmoatError(thrown);
-    const [scan, isAltered] = [scanOfFault(registry, error), error.code === "hash_mismatch"];
+    const scan = scanOfFault(registry, error);
+    const isAltered = error.code === "hash_mismatch";
     const signatureFault = SIGNATURE_FAULTS.includes(error.code) ? error.message : undefined;
     if (scan.status === "unknown" && !isAltered && !signatureFault) throw error;
     return {
@@ -135,7 +137,8 @@ export async function verify(context: Context, input: Input): Promise<ResultOf<t
         ? "The registry is unreachable."
         : `The registry's status for it is ${registry.status}.${registry.summary ? ` ${registry.summary}` : ""}`),
   ].filter((reason) => typeof reason === "string");
-  const [version, hash] = [subject.version ?? definition?.version ?? null, scans.local?.hash ?? null];
+  const version = subject.version ?? definition?.version ?? null;
+  const hash = scans.local?.hash ?? null;
   const result = {
     ok: reasons.length === 0,
     name,

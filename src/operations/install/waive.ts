@@ -18,7 +18,8 @@ export async function waive(
   if (target === undefined || second !== undefined)
     throw invalid("several_skills", msg`${skill} holds several skills.`, "Name one skill's folder.");
   const bundle = target.read();
-  const [name, { hash, findings }] = [nameOf(bundle, target.path), scanWithWaivers(context, bundle)];
+  const name = nameOf(bundle, target.path);
+  const { hash, findings } = scanWithWaivers(context, bundle);
   const chosen = findings.filter((finding) => finding.severity !== "info" && (rule === undefined || finding.rule === rule));
   if (chosen.length === 0)
     throw invalid(

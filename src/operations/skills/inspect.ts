@@ -58,7 +58,8 @@ export async function checkSkills(context: Context): Promise<ResultOf<typeof ski
     .filter(({ usable }) => !usable)
     .map((status) => {
       const obstacles = obstaclesOf(status, context, place);
-      const [reason, fix] = [obstacles.map((each) => each.reason).join("; "), obstacles.map((each) => each.fix).join(" ")];
+      const reason = obstacles.map((each) => each.reason).join("; ");
+      const fix = obstacles.map((each) => each.fix).join(" ");
       return { name: status.skill.name, path: status.skill.path, reason, fix, obstacles };
     });
   const allowlist = agentAllowlist(context);

@@ -32,7 +32,8 @@ export function reportedMoves(result: SkillResult, writeScope: WriteScope, start
     const proposal = isRecord(item) && isDone(item) ? proposalOf(item) : undefined;
     if (proposal?.target === undefined) continue;
     try {
-      const [source, target] = [writeScope.locate(proposal.source), writeScope.locate(proposal.target)];
+      const source = writeScope.locate(proposal.source);
+      const target = writeScope.locate(proposal.target);
       const objection = writeScope.objection(source) ?? writeScope.objection(target);
       if (objection) moves.errors.push({ ...objection, message: `${objection.message} Undo will not act on this move.` });
       const stats = objection || source === target ? undefined : (earlier.get(target) ?? statOf(target, "link"));

@@ -67,7 +67,8 @@ function renderBlock(entries: string[], omitted: number, shortened: boolean): st
 
 /** The largest number from 0 to `most` that `fits`, given that every smaller one does too. */
 export function largestFitting(most: number, fits: (value: number) => boolean): number {
-  let [low, high] = [0, most];
+  let low = 0;
+  let high = most;
   while (low < high) {
     const middle = Math.ceil((low + high) / 2);
     if (fits(middle)) low = middle;

@@ -16,7 +16,9 @@ function lowBytes(text: string): Buffer {
   return Buffer.from(text, "latin1");
 }
 
-const [UPPER_A, LOWER_A, LETTERS] = [65, 97, 26];
+const UPPER_A = 65;
+const LOWER_A = 97;
+const LETTERS = 26;
 
 function compile(lists: readonly (readonly string[])[]): Automaton {
   const next = new Uint16Array((lists.flat().join("").length + 1) * 256);

@@ -141,7 +141,9 @@ function statementsByLine(source: Source, code = source.code): Statement[] {
 /** The arguments of the call whose bracket opens at `start`, and where it ends. */
 export function argumentsAt(text: string, start: number): { values: string[]; end: number } {
   const values: string[] = [];
-  let [depth, from, at] = [0, start + 1, start];
+  let depth = 0;
+  let from = start + 1;
+  let at = start;
   for (; at < text.length; at++) {
     const character = text[at] ?? "";
     if ("([{".includes(character)) depth++;

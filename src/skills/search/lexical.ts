@@ -33,7 +33,8 @@ export function termCounter(vocabulary: Vocabulary): (document: SearchDocument) 
     if (!vocabulary.has(term)) vocabulary.set(term, vocabulary.size);
     return vocabulary.get(term) as number;
   }
-  const [readLoosely, readExactly] = [termReader(true, numberOf), termReader(false, numberOf)];
+  const readLoosely = termReader(true, numberOf);
+  const readExactly = termReader(false, numberOf);
   return ({ name, description, body }) => {
     const fields = [readLoosely(name), readLoosely(description), readExactly(body.slice(0, MAX_BODY_LENGTH))];
     const slots = new Map<number, number>();

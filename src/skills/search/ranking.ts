@@ -25,7 +25,9 @@ export function bestFirst<Item>(items: readonly Item[], scores: Float32Array, li
 
 /** A weighted sum of both scores, each scaled to 0..1. Unlike fusing by rank, it keeps how sure each side is. */
 export function fuse(lexical: Float32Array, similarities: Float32Array): Float32Array {
-  let [mostLexical, least, most] = [0, Infinity, -Infinity];
+  let mostLexical = 0;
+  let least = Infinity;
+  let most = -Infinity;
   for (let position = 0; position < lexical.length; position++) {
     mostLexical = Math.max(mostLexical, lexical[position] as number);
     least = Math.min(least, similarities[position] as number);

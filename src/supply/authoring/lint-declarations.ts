@@ -55,7 +55,8 @@ function scriptsIn({ path, lines }: TextFile, isInstructions: boolean): Script[]
     const fence = /^\s*```\s*(\w*)/.exec(line);
     if (fence === null) continue;
     if (open && /^(sh|bash|shell|zsh|python|py|js|javascript)$/.test(open.language)) {
-      const [code, isShell] = [lines.slice(open.start, index), /sh/.test(open.language)];
+      const code = lines.slice(open.start, index);
+      const isShell = /sh/.test(open.language);
       scripts.push({ file: path, firstLine: open.start + 1, lines: isShell ? code.map(asTyped) : code, isShell });
     }
     open = open ? undefined : { language: fence[1] ?? "", start: index + 1 };

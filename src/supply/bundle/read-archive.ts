@@ -12,7 +12,9 @@ const MAX_LISTED_ENTRIES = 500_000;
 // Text packs about 5 to 1 and seldom 50 to 1; a file of zeros packs 1,000 to 1.
 const MAX_RATIO = 200;
 const ALWAYS_ALLOWED_BYTES = 8 * 1024 * 1024;
-const [TYPE_BITS, LINK_TYPE, UTF8_FLAG] = [0o170000, 0o120000, 0x800];
+const TYPE_BITS = 0o170000;
+const LINK_TYPE = 0o120000;
+const UTF8_FLAG = 0x800;
 
 function unsafe(label: string, what: string): SkillmoatError {
   return refusal("unsafe_archive", `${label} ${what}.`, "Nothing was unpacked. Ask its author for a plain archive.");
@@ -67,7 +69,8 @@ function collector(label: string, maxBytes: number, { wants, mayClash }: Selecti
     // Two entries for one name, or a file below a link, would let what is written differ from what was scanned.
     const parts = path.normalize("NFC").toLowerCase().split("/");
     parts.forEach((_part, index) => {
-      const [key, kind] = [parts.slice(0, index + 1).join("/"), index === parts.length - 1 ? "leaf" : "folder"] as const;
+      const key = parts.slice(0, index + 1).join("/");
+      const kind = index === parts.length - 1 ? "leaf" : "folder";
       if (kinds.has(key) && (kind === "leaf" || kinds.get(key) === "leaf"))
         throw unsafe(label, `has ${path} twice, or below a link or a file`);
       kinds.set(key, kind);

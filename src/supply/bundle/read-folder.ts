@@ -13,7 +13,8 @@ const MAX_DEPTH = 32;
 /** Reads a folder whole, except `.git`. No link is followed, and whatever can't be read is listed as such. */
 export function readFolder(folder: string): Bundle {
   const bundle: Required<Bundle> = { files: [], links: [], unread: [] };
-  let [count, size] = [0, 0];
+  let count = 0;
+  let size = 0;
 
   function readEntry(entry: fs.Dirent, relative: string, depth: number): void {
     const file = `${folder}${path.sep}${relative}`;

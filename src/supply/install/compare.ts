@@ -20,7 +20,8 @@ export function changedFiles(before: Record<string, string>, after: Record<strin
 }
 
 function patchOf(path: string, before: BundleFile | undefined, after: BundleFile | undefined): string {
-  const [old, now] = [before ? textOf(before) : "", after ? textOf(after) : ""];
+  const old = before ? textOf(before) : "";
+  const now = after ? textOf(after) : "";
   const names = [before ? `a/${path}` : "/dev/null", after ? `b/${path}` : "/dev/null"] as const;
   if (old === undefined || now === undefined || old === now) return `${path}: changed, but not in text that can be shown\n`;
   const patch = createTwoFilesPatch(...names, old, now, undefined, undefined, { context: 3, maxEditLength: MAX_EDITS });
@@ -31,7 +32,8 @@ function patchOf(path: string, before: BundleFile | undefined, after: BundleFile
 export function compareBundles(before: Bundle, after: Bundle): FileChanges & { diff: string } {
   const changes = changedFiles(fileHashes(before), fileHashes(after));
   const byPath = ({ files }: Bundle): Map<string, BundleFile> => new Map(files.map((file) => [file.path, file]));
-  const [old, now] = [byPath(before), byPath(after)];
+  const old = byPath(before);
+  const now = byPath(after);
   const paths = [...changes.changed, ...changes.added, ...changes.removed];
   return { ...changes, diff: paths.map((path) => patchOf(path, old.get(path), now.get(path))).join("") };
 }

@@ -17,7 +17,8 @@ export function readDefinition(bundle: Bundle, folderName: string): SkillReading
 /** The definition of a skill that would load once installed; otherwise the reason why not is thrown. */
 export function requireDefinition(bundle: Bundle, folderName: string, maxFileBytes: number): SkillDefinition {
   const own = bundle.files.filter(({ path }) => isInstructionsFile(path) || isManifestFile(path));
-  const [large, unread] = [own.find(({ bytes }) => bytes.length > maxFileBytes), bundle.unread?.[0]];
+  const large = own.find(({ bytes }) => bytes.length > maxFileBytes);
+  const unread = bundle.unread?.[0];
   const fail = (reason: string, hint: string): never => {
     throw invalid("invalid_skill", msg`${folderName} would not load. ${asMessage(reason)}`, hint);
   };

@@ -21,7 +21,8 @@ export type StepResult = Pick<ExecResult, "status" | "exitCode" | "reason" | "ap
 /** A skill may put downloads in its own tools folder and nowhere else. */
 function targetOf({ locations, machine }: Context, skill: Skill, { targetDir }: InstallSpec): string {
   const name = skill.key.replace(/[^\p{L}\p{N}_-]/gu, "-");
-  const [ours, theirs] = [path.join(locations.stateDir, "tools", name), path.join(locations.openclaw.stateDir, "tools", name)];
+  const ours = path.join(locations.stateDir, "tools", name);
+  const theirs = path.join(locations.openclaw.stateDir, "tools", name);
   const target = targetDir === undefined ? ours : resolveUserPath(targetDir, machine.homeDir, ours);
   if ([ours, theirs].some((folder) => isInside(realPathOf(folder), realPathOf(target)))) return target;
   throw refusal(
@@ -52,7 +53,8 @@ async function unpack(bytes: Buffer, url: URL, spec: InstallSpec): Promise<Bundl
 
 /** Carries out a `download` spec once it is approved. It starts no process, and keeps nothing whose checksum is wrong. */
 export async function downloadTool(context: Context, skill: Skill, spec: InstallSpec, waitSeconds = 0): Promise<StepResult> {
-  const [url, target] = [parseHttpUrl(spec.url ?? ""), targetOf(context, skill, spec)];
+  const url = parseHttpUrl(spec.url ?? "");
+  const target = targetOf(context, skill, spec);
   const checksum = spec.sha256?.toLowerCase() ?? "";
   if (!/^[\da-f]{64}$/.test(checksum)) {
     throw refusal(

@@ -26,8 +26,11 @@ export interface PolicySubject {
   mode: "install" | "update";
 }
 
-const [DEFAULT_TIMEOUT_MS, DEFAULT_MAX_OUTPUT] = [10_000, 1024 * 1024];
-const [MAX_TEXT, MAX_FINDINGS, MAX_WARNING_LENGTH] = [1000, 100, 4000];
+const DEFAULT_TIMEOUT_MS = 10_000;
+const DEFAULT_MAX_OUTPUT = 1024 * 1024;
+const MAX_TEXT = 1000;
+const MAX_FINDINGS = 100;
+const MAX_WARNING_LENGTH = 4000;
 
 const Answer = v.object({
   protocolVersion: v.literal(1),

@@ -136,7 +136,8 @@ export async function installSkill(
   const { review, bundle, workDir, current, rename } = staged;
   const { name, source, version, hash, verdict } = review;
   const shown = { ...review, findings: review.scans.local?.findings };
-  const [currentHash, subject] = [current ? contentHash(current) : null, originText(source)];
+  const currentHash = current ? contentHash(current) : null;
+  const subject = originText(source);
   if (isUnchanged(staged, known, consent)) return { ...shown, status: "unchanged" };
   if (!consent.isShown) notify(context, reviewMessage(review));
   if (consent.dryRun) return { ...shown, status: "staged" };

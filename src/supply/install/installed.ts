@@ -43,7 +43,8 @@ export function installedIn(workDir: string): Installed[] {
   const ours = new Map(Object.entries(readLockfile(path.join(workDir, LOCKFILE_NAME))));
   const theirs = new Map(Object.entries(readPeerLock(workDir).skills).filter(([key]) => LOCK_KEY.test(key)));
   return [...new Set([...ours.keys(), ...theirs.keys()])].flatMap((key): Installed[] => {
-    const [entry, folder] = [ours.get(key), skillFolder(workDir, key)];
+    const entry = ours.get(key);
+    const folder = skillFolder(workDir, key);
     const peer = theirs.has(key) ? readPeerOrigin(folder) : undefined;
     const common = { key, workDir, folder, peer, pinned: theirs.get(key)?.pinned === true };
     if (entry && (peer === undefined || peer.installedVersion === entry.version))

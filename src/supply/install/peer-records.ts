@@ -65,7 +65,8 @@ export function peerOriginFile(source: Extract<Origin, { kind: "registry" }>, ve
 /** Makes their lock agree with the origin file that the skill's folder now holds, or lacks. Other entries stay as they are. */
 export function alignPeerLock(workDir: string, key: string, skillFolder: string): void {
   const lock = readPeerLock(workDir);
-  const [before, origin] = [ownValue(lock.skills, key), readPeerOrigin(skillFolder)];
+  const before = ownValue(lock.skills, key);
+  const origin = readPeerOrigin(skillFolder);
   if (before === undefined && origin === undefined) return;
   if (origin === undefined) delete lock.skills[key];
   else {

@@ -104,7 +104,8 @@ export async function stageSkill(
     context.config.skills?.limits?.maxSkillFileBytes ?? DEFAULT_MAX_FILE_BYTES,
   );
   const { source, registryScan } = fetched;
-  const [bundle, folder] = [installableFiles(fetched.bundle), skillFolder(workDir, key)];
+  const bundle = installableFiles(fetched.bundle);
+  const folder = skillFolder(workDir, key);
   if (statOf(folder, "link") && !statOf(folder)?.isDirectory()) {
     throw invalid(
       "not_a_folder",

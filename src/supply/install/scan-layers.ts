@@ -22,7 +22,8 @@ export interface Layers {
   model?: ModelReview;
 }
 
-const [MINUTE_MS, DAY_MS] = [60_000, 86_400_000];
+const MINUTE_MS = 60_000;
+const DAY_MS = 86_400_000;
 const FREE_QUOTA = { requestsPerMinute: 4, requestsPerDay: 500 };
 const MAX_BINARIES = 3;
 

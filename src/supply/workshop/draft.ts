@@ -73,7 +73,8 @@ function checkedPath(written: string, others: readonly string[], current: Bundle
     );
   }
   const overlaps = (other: string): boolean => {
-    const [a, b] = [`${path.toLowerCase()}/`, `${other.toLowerCase()}/`];
+    const a = `${path.toLowerCase()}/`;
+    const b = `${other.toLowerCase()}/`;
     return a.startsWith(b) || b.startsWith(a);
   };
   const existing = (current?.files ?? []).map((file) => file.path).filter((other) => other !== path);
@@ -126,7 +127,8 @@ export function checkSizes(files: readonly ProposedFile[], maxInstructions: numb
   if (files.length > LIMITS.files) throw tooLarge(`A proposal holds at most ${LIMITS.files} files.`, "Propose fewer at a time.");
   let total = 0;
   for (const { path, content } of files) {
-    const [count, limit] = [characterCount(content), isInstructionsFile(path) ? maxInstructions : LIMITS.fileCharacters];
+    const count = characterCount(content);
+    const limit = isInstructionsFile(path) ? maxInstructions : LIMITS.fileCharacters;
     total += count;
     if (count > limit)
       throw tooLarge(`${path} has ${count} characters; the limit is ${limit}.`, "Move details into other files.");

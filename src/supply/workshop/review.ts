@@ -30,7 +30,8 @@ function deletionWarnings(base: Bundle | undefined, files: readonly ProposedFile
     const existing = base?.files.find((each) => each.path === file);
     const before = bodyLines((existing && textOf(existing)) ?? "");
     const after = new Set(bodyLines(content));
-    const [total, lost] = [before.join("").length, before.filter((line) => !after.has(line)).join("").length];
+    const total = before.join("").length;
+    const lost = before.filter((line) => !after.has(line)).join("").length;
     const isHalved = [...after].join("").length < total / 2;
     if ((lost < LARGE_DELETION.characters && !isHalved) || lost < total * LARGE_DELETION.share) return [];
     return [

@@ -20,12 +20,19 @@ const AF_UNIX = 1;
 const AF_INET = 2;
 const AF_INET6 = 10;
 const AF_NETLINK = 16;
-const [SOCK_STREAM, SOCK_SEQPACKET, SOCK_TYPE_MASK] = [1, 5, 0xf];
+const SOCK_STREAM = 1;
+const SOCK_SEQPACKET = 5;
+const SOCK_TYPE_MASK = 0xf;
 
 /** Classic BPF: operation, instructions to skip if true, if false, and the operand. */
 type Instruction = [code: number, ifTrue: number, ifFalse: number, operand: number];
 
-const [LOAD, AND, IF_EQUAL, IF_AT_LEAST, IF_ANY_BIT, RETURN] = [0x20, 0x54, 0x15, 0x35, 0x45, 0x06];
+const LOAD = 0x20;
+const AND = 0x54;
+const IF_EQUAL = 0x15;
+const IF_AT_LEAST = 0x35;
+const IF_ANY_BIT = 0x45;
+const RETURN = 0x06;
 const ALLOW: Instruction = [RETURN, 0, 0, 0x7fff0000];
 const NOT_PERMITTED: Instruction = [RETURN, 0, 0, 0x00050001];
 const NOT_IMPLEMENTED: Instruction = [RETURN, 0, 0, 0x00050026];

@@ -62,7 +62,8 @@ function layOutShare(share: Share, allRules: readonly PathRule[]): Layout {
   };
 
   for (const rule of rules) {
-    const [outer, access] = [accessAt(path.dirname(rule.path)), accessAt(rule.path)];
+    const outer = accessAt(path.dirname(rule.path));
+    const access = accessAt(rule.path);
     if (access === outer) continue;
     // A locked folder is reserved for the sake of what lies in it, too.
     const reserved = outer === "rw" && rules.some((inner) => inner.placeholder && isInside(rule.path, inner.path));

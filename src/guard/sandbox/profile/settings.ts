@@ -89,7 +89,8 @@ export function workdirOf(docker: DockerSettings): string {
 
 /** Zero or less lifts a limit. */
 export function limitsOf(docker: DockerSettings): Limits {
-  const [memoryBytes, processes] = [bytesOf(docker.memory ?? DEFAULT_MEMORY), Math.floor(docker.pidsLimit ?? DEFAULT_PROCESSES)];
+  const memoryBytes = bytesOf(docker.memory ?? DEFAULT_MEMORY);
+  const processes = Math.floor(docker.pidsLimit ?? DEFAULT_PROCESSES);
   return { memoryBytes: memoryBytes > 0 ? memoryBytes : undefined, processes: processes > 0 ? processes : undefined };
 }
 
