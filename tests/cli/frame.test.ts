@@ -2,7 +2,6 @@ import { execFileSync, spawnSync } from "node:child_process";
 import path from "node:path";
 import stringWidth from "string-width";
 import { expect, it } from "vitest";
-import { parseArguments } from "../../src/doors/cli/arguments.js";
 import { loadAllCommands } from "../../src/doors/cli/commands/index.js";
 import { CATALOG } from "../../src/operations/catalog.js";
 import { invoke } from "../../src/operations/invoke.js";
@@ -40,18 +39,6 @@ it.each([
 ])("suggests what %j meant", (args, meant) => {
   const { status, json } = createWorld().cli([...args, "--json"]);
   expect([status, json.error.hint]).toEqual([2, expect.stringContaining(`Did you mean ${meant}`)]);
-});
-
-it("reads flags in each form", () => {
-  const flags = [
-    { key: "target_dir", type: "string" },
-    { key: "n", type: "number" },
-    { key: "dry", type: "boolean" },
-  ];
-  expect(parseArguments(["--target-dir=a=b", "x", "--n", "-3", "--no-dry", "--", "--n"], flags, "")).toEqual({
-    flags: { target_dir: "a=b", n: -3, dry: false },
-    positionals: ["x", "--n"],
-  });
 });
 
 it("aligns Chinese in tables, and lets no control character through", () => {

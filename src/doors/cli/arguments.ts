@@ -1,3 +1,4 @@
+import { Option, Command as Parser } from "commander";
 import { invalid, type SkillmoatError } from "../../core/base/errors.js";
 import { readBoolean } from "../../core/base/loose-values.js";
 import { asMessage, msg, type Text } from "../../core/base/message.js";
@@ -12,14 +13,17 @@ export interface Flag {
   label?: string;
   short?: string;
   choices?: readonly string[];
+  /** A list that takes every word up to the next flag. */
+  variadic?: boolean;
 }
 
 export type FlagValue = string | number | boolean | string[];
 
 export interface ParsedArguments {
   flags: Record<string, FlagValue>;
-  /** Everything that is not a flag, with all that follows `--`. */
-  positionals: string[];
+  /** The words before any `--` that belong to no flag. */
+  operands: string[];
+  afterDashes: string[];
 }
 
 export const GLOBAL_FLAGS: readonly Flag[] = [
@@ -43,45 +47,72 @@ const isFlagWord = (word: string): boolean => /^--?[^\d.\s]/.test(word) || word 
 
 /** Reads `--name value`, `--name=value`, `--name` and `--no-name`. The first of two flags with one name wins. */
 export function parseArguments(words: readonly string[], known: readonly Flag[], helpHint: Text): ParsedArguments {
-  const parsed: ParsedArguments = { flags: {}, positionals: [] };
-  const named = (name: string): Flag | undefined => known.find(({ key }) => flagName(key) === name);
-  const queue = [...words];
-  for (let word = queue.shift(); word !== undefined; word = queue.shift()) {
-    if (word === "--") parsed.positionals.push(...queue.splice(0));
-    else if (!isFlagWord(word)) parsed.positionals.push(word);
-    else {
-      const [, dashes, typed = "", attached] = /^(--?)([^=]*)(?:=(.*))?$/s.exec(word) ?? [];
-      const name = flagName(typed);
-      const flag = dashes === "-" ? known.find(({ short }) => short === typed) : named(name);
-      const negated = name.startsWith("no-") && attached === undefined ? named(name.slice(3)) : undefined;
-      if (flag !== undefined) parsed.flags[flag.key] = takeValue(flag, attached, queue, parsed.flags[flag.key]);
-      else if (negated?.type === "boolean") parsed.flags[negated.key] = false;
-      else {
-        const meant = suggestion(
-          `--${name}`,
-          known.map(({ key }) => `--${flagName(key)}`),
-        );
-        throw usageError(msg`${dashes}${typed} is not an option here.`, msg`${meant}${asMessage(helpHint)}`);
-      }
-    }
+  const flags: Record<string, FlagValue> = {};
+  const parser = new Parser();
+  for (const flag of known.filter((each) => findFlag(flagName(each.key), known) === each)) {
+    const option = new Option(`${internalName(flag)} <value${flag.variadic ? "..." : ""}>`);
+    parser.addOption(
+      option.argParser((text) => {
+        flags[flag.key] = readValue(flag, text, flags[flag.key]);
+      }),
+    );
   }
-  return parsed;
+  const end = words.includes("--") ? words.indexOf("--") : words.length;
+  // Commander takes text such as "- an item" for an unknown flag. `respell` has refused those that really are.
+  const { operands, unknown } = parser.parseOptions(respell(words.slice(0, end), known, helpHint));
+  return { flags, operands: [...operands, ...unknown], afterDashes: words.slice(end + 1) };
 }
 
-function takeValue(flag: Flag, attached: string | undefined, queue: string[], earlier: FlagValue | undefined): FlagValue {
-  const name = `--${flagName(flag.key)}`;
-  if (flag.type === "boolean") {
-    const text = attached ?? (/^(true|false)$/i.test(queue[0] ?? "") ? queue.shift() : undefined);
-    const value = text === undefined || readBoolean(text);
-    if (value === undefined)
-      throw usageError(msg`${name} takes true or false, not "${text}".`, msg`Write ${name} or ${name}=false.`);
-    return value;
+/** Without hyphens, to which commander gives meanings: it would take `--no-sandbox` for the opposite of a `--sandbox`. */
+function internalName({ key }: Flag): string {
+  return `--${flagName(key).replaceAll("-", "_")}`;
+}
+
+function findFlag(name: string, known: readonly Flag[]): Flag | undefined {
+  return known.find(({ key }) => flagName(key) === name);
+}
+
+/** Gives each flag the one spelling that commander is told of: `--name=value`, or `--name` with its value in the next word. */
+function respell(words: readonly string[], known: readonly Flag[], helpHint: Text): string[] {
+  let isValue = false;
+  return words.map((word, index) => {
+    if (isValue || !isFlagWord(word)) {
+      isValue = false;
+      return word;
+    }
+    const spelled = respellFlag(word, words[index + 1], known, helpHint);
+    isValue = !spelled.includes("=");
+    return spelled;
+  });
+}
+
+function respellFlag(word: string, next: string | undefined, known: readonly Flag[], helpHint: Text): string {
+  const [, dashes, typed = "", attached] = /^(--?)([^=]*)(?:=(.*))?$/s.exec(word) ?? [];
+  const name = flagName(typed);
+  const flag = dashes === "-" ? known.find(({ short }) => short === typed) : findFlag(name, known);
+  if (flag === undefined) {
+    const negated = name.startsWith("no-") && attached === undefined ? findFlag(name.slice(3), known) : undefined;
+    if (negated?.type === "boolean") return `${internalName(negated)}=false`;
+    const spellings = known.map(({ key }) => `--${flagName(key)}`);
+    const meant = suggestion(`--${name}`, spellings);
+    throw usageError(msg`${dashes}${typed} is not an option here.`, msg`${meant}${asMessage(helpHint)}`);
   }
-  const text = attached ?? (/^--(\S*)$/.test(queue[0] ?? "") ? undefined : queue.shift());
-  if (text === undefined)
-    throw usageError(msg`${name} needs a value.`, msg`Write ${name} VALUE, or ${name}=VALUE if it starts with --.`);
-  if (flag.type === "list") return [...(Array.isArray(earlier) ? earlier : []), text];
+  if (attached !== undefined) return `${internalName(flag)}=${attached}`;
+  if (flag.type === "boolean") return /^(true|false)$/i.test(next ?? "") ? internalName(flag) : `${internalName(flag)}=true`;
+  if (next !== undefined && !/^--\S*$/.test(next)) return internalName(flag);
+  const shown = `--${flagName(flag.key)}`;
+  throw usageError(msg`${shown} needs a value.`, msg`Write ${shown} VALUE, or ${shown}=VALUE if it starts with --.`);
+}
+
+function readValue(flag: Flag, text: string, earlier: FlagValue | undefined): FlagValue {
+  const name = `--${flagName(flag.key)}`;
   if (flag.type === "string") return text;
+  if (flag.type === "list") return Array.isArray(earlier) ? [...earlier, text] : [text];
+  if (flag.type === "boolean") {
+    const value = readBoolean(text);
+    if (value !== undefined) return value;
+    throw usageError(msg`${name} takes true or false, not "${text}".`, msg`Write ${name} or ${name}=false.`);
+  }
   if (text.trim() !== "" && Number.isFinite(Number(text))) return Number(text);
   throw usageError(msg`${name} takes a number, not "${text}".`, msg`Write ${name} 10, for example.`);
 }

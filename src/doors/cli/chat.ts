@@ -10,7 +10,7 @@ import { DEFAULT_MAX_STEPS, type Turn, takeTurn } from "../chat/turn.js";
 import { usageError } from "./arguments.js";
 import type { Cli } from "./cli.js";
 import { EXIT_CODES } from "./command.js";
-import { isTerminal, write } from "./streams.js";
+import { isTerminal } from "./stdio.js";
 
 export interface ChatOptions extends ModelChoice {
   message?: string;
@@ -44,7 +44,7 @@ async function showTurn(cli: Cli, session: Session, typed: string, options: Chat
   const stop = (): void => stopping.abort();
   let isMidLine = false;
   const endLine = (): void => {
-    if (isMidLine) write("stdout", "\n");
+    if (isMidLine) process.stdout.write("\n");
     isMidLine = false;
   };
   process.on("SIGINT", stop);
@@ -55,7 +55,7 @@ async function showTurn(cli: Cli, session: Session, typed: string, options: Chat
       signal: stopping.signal,
       onText(text) {
         if (cli.json || text === "") return;
-        write("stdout", inertText(text));
+        process.stdout.write(inertText(text));
         isMidLine = !text.endsWith("\n");
       },
       onCall({ name, input }) {
@@ -90,7 +90,7 @@ async function runBuiltIn(cli: Cli, session: Session, word: string | undefined):
         ? "The conversation is forgotten."
         : commands.map(({ name, skill }) => `/${name}  ${skill}`).join("\n");
   if (cli.json) cli.printJson({ status: "done", text });
-  else write("stdout", inertText(`${text || "There are no skills to use."}\n`));
+  else process.stdout.write(inertText(`${text || "There are no skills to use."}\n`));
   return true;
 }
 
@@ -105,7 +105,7 @@ async function* typedLines(): AsyncGenerator<string> {
       reader.question("> ", resolve);
     });
     reader.close();
-    if (line === undefined) return write("stderr", "\n");
+    if (line === undefined) return void process.stderr.write("\n");
     yield line;
   }
 }

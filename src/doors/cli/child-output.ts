@@ -1,11 +1,8 @@
 import fs from "node:fs";
-import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
-import { errnoOf } from "../../core/base/errors.js";
-import { DESCRIPTORS, isTerminal, write } from "./streams.js";
+import { isReaderGone } from "./stdio.js";
 
-const writeSome = promisify(fs.write);
-const RETRY_MS = 1;
+const writeFile = promisify(fs.writeFile);
 
 export interface ChildOutput {
   /** Settles once the chunk is out. */
@@ -18,14 +15,13 @@ export interface ChildOutput {
 export function childOutput(onClosed: () => void): ChildOutput {
   let last = Promise.resolve();
   let fault: unknown;
-  const stop = (error: unknown): void => {
-    // A reader that went away, such as `head`, is no fault.
-    if (errnoOf(error) !== "EPIPE") fault ??= error;
-    onClosed();
-  };
   return {
     write(stream, chunk) {
-      last = last.then(() => writeAll(stream, chunk)).catch(stop);
+      const stop = (error: unknown): void => {
+        if (!isReaderGone(error, stream)) fault ??= error;
+        onClosed();
+      };
+      last = last.then(() => writeChunk(process[stream], chunk)).catch(stop);
       return last;
     },
     async flush() {
@@ -35,14 +31,8 @@ export function childOutput(onClosed: () => void): ChildOutput {
   };
 }
 
-async function writeAll(stream: "stdout" | "stderr", bytes: Uint8Array): Promise<void> {
-  if (process.platform === "win32" && isTerminal(stream)) return write(stream, bytes);
-  for (let written = 0; written < bytes.length; ) {
-    try {
-      written += (await writeSome(DESCRIPTORS[stream], bytes, written)).bytesWritten;
-    } catch (error) {
-      if (errnoOf(error) !== "EAGAIN") throw error;
-      await sleep(RETRY_MS);
-    }
-  }
+function writeChunk(stream: typeof process.stdout | typeof process.stderr, chunk: Uint8Array): Promise<void> {
+  // Except on Windows, Node's stream to a terminal blocks, so Ctrl-S would stop the time limit too.
+  if (stream.isTTY && process.platform !== "win32") return writeFile(stream.fd, chunk);
+  return new Promise((resolve, reject) => stream.write(chunk, (error) => (error ? reject(error) : resolve())));
 }

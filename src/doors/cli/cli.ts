@@ -10,7 +10,7 @@ import type { Operation, RequestOf, ResultOf } from "../../operations/operation.
 import type { FlagValue } from "./arguments.js";
 import { terminalInteraction } from "./interaction.js";
 import type { Screen } from "./screen.js";
-import { isTerminal, write } from "./streams.js";
+import { isTerminal } from "./stdio.js";
 
 /** What a command works with. */
 export interface Cli {
@@ -81,7 +81,7 @@ export function openCli(machine: Machine, flags: Record<string, FlagValue>, cata
       const { callGateway } = await import("../gateway/client.js");
       return callGateway(gateway, machine, { ...caller, interaction, signal }, operation, input);
     },
-    printJson: (value) => write("stdout", `${JSON.stringify(value)}\n`),
+    printJson: (value) => process.stdout.write(`${JSON.stringify(value)}\n`),
     screen: async (stream) => (await import("./screen.js")).openScreen(machine, launcherOf(machine), stream, catalog),
   };
 }

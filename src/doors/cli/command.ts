@@ -1,8 +1,8 @@
 import type { Outcome } from "../../core/base/errors.js";
-import { msg } from "../../core/base/message.js";
+import { msg, type Text } from "../../core/base/message.js";
 import { outcomeOf } from "../../operations/invoke.js";
 import type { Authority, Operation, RequestOf, ResultOf } from "../../operations/operation.js";
-import { type Flag, flagName, usageError } from "./arguments.js";
+import { type Flag, flagName, GLOBAL_FLAGS, type ParsedArguments, parseArguments, usageError } from "./arguments.js";
 import type { Cli } from "./cli.js";
 import type { Screen } from "./screen.js";
 
@@ -32,6 +32,8 @@ export interface Command {
   takesGateway?: true;
   /** For a command whose flags depend on its first argument: gives the command to parse the words and run in its place. */
   specialise?(cli: Cli, firstArgument: string): Promise<Command>;
+  /** Whether the words that follow the value of `--allow-host` are further hosts, given how the line reads if they are not. */
+  listsHosts?(parsed: ParsedArguments): boolean;
   /** Whether it acts as if `--json` were given. */
   printsJson?(): boolean;
   /** Returns the exit code. */
@@ -96,10 +98,18 @@ export function placeholderOf({ key }: Flag): string {
   return flagName(key).replaceAll("-", "_").toUpperCase();
 }
 
-export function bindPositionals(command: Command, words: string[]): Arguments {
+export function parseFor(command: Command, words: readonly string[], helpHint: Text): ParsedArguments {
+  const known = [...GLOBAL_FLAGS, ...command.flags];
+  const parsed = parseArguments(words, known, helpHint);
+  if (!command.listsHosts?.(parsed)) return parsed;
+  const withHostList = known.map((flag) => ({ ...flag, variadic: flag.key === "allowHost" }));
+  return parseArguments(words, withHostList, helpHint);
+}
+
+export function bindPositionals(command: Command, { operands, afterDashes }: ParsedArguments): Arguments {
   const hint = msg`For example: skillmoat ${command.example}`;
   const args: Arguments = {};
-  const queue = [...words];
+  const queue = [...operands, ...afterDashes];
   for (const parameter of command.positionals) {
     if (queue.length > 0) args[parameter.key] = parameter.type === "list" ? queue.splice(0) : queue.shift();
     else if (parameter.required) throw usageError(msg`${command.name} needs ${placeholderOf(parameter)}.`, hint);

@@ -34,6 +34,7 @@ export const TOPICS: Record<string, Topic[]> = {
 
 /** For groups that are no command themselves. */
 export const GROUP_SUMMARIES: Record<string, Message> = {
+  "": msg`skillmoat lets any AI agent use skills safely.`,
   skills: msg`Install, update, check and write skills`,
   runs: msg`List runs, show a draft's diff, or discard it`,
   permissions: msg`See what is allowed without asking, and take it back`,

@@ -1,4 +1,6 @@
-import { asMessage, type Message, msg } from "../../core/base/message.js";
+import { Argument, type HelpConfiguration, Command as HelpPage, Option } from "commander";
+import { inertText } from "../../core/base/inert-text.js";
+import { asMessage, english, type Message, msg } from "../../core/base/message.js";
 import { ownValue } from "../../core/base/records.js";
 import { suggestion } from "../../core/base/suggest.js";
 import { type Flag, flagName, GLOBAL_FLAGS, usageError } from "./arguments.js";
@@ -7,14 +9,38 @@ import { type Command, type Parameter, placeholderOf } from "./command.js";
 import { loadAllCommands } from "./commands/index.js";
 import { GROUP_SUMMARIES, INTERNAL, TOPICS } from "./help-topics.js";
 import type { Screen, Span } from "./screen.js";
+import { wrapText } from "./wrap.js";
 
-function flagRow(flag: Flag): Span[] {
-  const value =
-    flag.type === "boolean" ? "" : ` ${flag.choices?.join("|") ?? (flag.type === "number" ? "N" : placeholderOf(flag))}`;
-  return [
-    { text: `${flag.short ? `-${flag.short}, ` : ""}--${flag.label ?? flagName(flag.key)}${value}`, style: "cyan" },
-    asMessage(flag.help),
-  ];
+/** A longer flag, such as one with many choices, moves only its own description along. */
+const MAX_TERM_WIDTH = 26;
+
+function headingOf(screen: Screen, title: Message): string {
+  return `${screen.tableLines([[{ text: title, style: "bold" }]]).join("")}:`;
+}
+
+/** Commander is given English. The screen translates it, makes a skill's own text inert, and wraps Chinese, which has no spaces. */
+function layoutFor(screen: Screen): HelpConfiguration {
+  return {
+    styleTitle: (title) => headingOf(screen, asMessage(title.replace(/:$/, ""))),
+    styleUsage: (usage) => wrapText(usage, screen.width - "Usage: ".length),
+    boxWrap: (text) => wrapText(inertText(screen.say(asMessage(text))), screen.width),
+    subcommandTerm: (page) => page.name(),
+    formatItem(term, termWidth, description) {
+      const padded = term.padEnd(Math.min(termWidth, MAX_TERM_WIDTH));
+      const row = [{ text: padded, style: "cyan" } as const, asMessage(description)];
+      return screen.tableLines([row], { indent: 2, keepWhole: true }).join("\n");
+    },
+  };
+}
+
+function optionOf(flag: Flag): Option {
+  const short = flag.short === undefined ? "" : `-${flag.short}, `;
+  const spelling = `${short}--${flag.label ?? flagName(flag.key)}`;
+  const option = new Option(spelling, flag.help);
+  const placeholder = flag.type === "number" ? "N" : placeholderOf(flag);
+  // Added afterwards, since commander would take a choice such as -1 for a flag.
+  if (flag.type !== "boolean") option.flags += ` ${flag.choices?.join("|") ?? placeholder}`;
+  return option;
 }
 
 function usageOf(parameter: Parameter): string {
@@ -22,83 +48,82 @@ function usageOf(parameter: Parameter): string {
   return parameter.required ? word : `[${word}]`;
 }
 
-function exampleRows(example: string): Span[][] {
-  return [[{ text: `skillmoat ${example}`, style: "cyan", isCommand: true }]];
+function addCommandRow(page: HelpPage, name: string, summary: string, title = "Commands"): void {
+  page.addCommand(new HelpPage(name).description(summary).helpGroup(title));
 }
 
-function section(screen: Screen, title: Message, rows: Span[][]): void {
-  if (rows.length === 0) return;
-  screen.line();
-  screen.line({ text: title, style: "bold" });
-  screen.table(rows, { indent: 2, keepWhole: true });
+function printPage(screen: Screen, page: HelpPage, example: string): void {
+  // Not as options of the page, since commander would list those above its commands.
+  const globalRows = GLOBAL_FLAGS.map((flag): Span[] => [{ text: optionOf(flag).flags, style: "cyan" }, asMessage(flag.help)]);
+  page.addHelpText("after", section(screen, msg`On every command`, globalRows));
+  const exampleRow: Span[] = [{ text: `skillmoat ${example}`, style: "cyan", isCommand: true }];
+  page.addHelpText("after", section(screen, msg`Example`, [exampleRow]));
+  page
+    .helpOption(false)
+    .helpCommand(false)
+    .configureHelp({ ...page.configureHelp(), ...layoutFor(screen) });
+  // The screen has already decided about colour.
+  page.configureOutput({ getOutHasColors: () => true }).outputHelp();
+}
+
+function section(screen: Screen, title: Message, rows: Span[][]): string {
+  return ["", headingOf(screen, title), ...screen.tableLines(rows, { indent: 2, keepWhole: true })].join("\n");
 }
 
 export async function showCommandHelp(cli: Cli, command: Command): Promise<void> {
   const { name, summary, example, positionals, flags } = command;
   if (cli.json) return cli.printJson({ name, summary, example, positionals, flags });
-  const screen = await cli.screen();
-  screen.paragraphs(asMessage(summary));
-  section(screen, msg`Usage`, [[["skillmoat", name, ...positionals.map(usageOf), "[options]"].join(" ")]]);
-  const described = positionals.filter(({ help }) => help !== "");
-  section(
-    screen,
-    msg`Arguments`,
-    described.map((parameter) => [{ text: placeholderOf(parameter), style: "cyan" }, asMessage(parameter.help)]),
-  );
-  section(screen, msg`Options`, flags.map(flagRow));
-  const below = (await loadAllCommands()).filter((other) => other.name.startsWith(`${name} `));
-  section(
-    screen,
-    msg`Commands`,
-    below.map((other) => [{ text: other.name, style: "cyan" }, asMessage(other.summary)]),
-  );
-  section(screen, msg`On every command`, GLOBAL_FLAGS.map(flagRow));
-  section(screen, msg`Example`, exampleRows(example));
+  const page = new HelpPage(`skillmoat ${name}`).description(summary);
+  page.usage([...positionals.map(usageOf), "[options]"].join(" "));
+  for (const parameter of positionals) page.addArgument(new Argument(placeholderOf(parameter), parameter.help));
+  // Not `addOption`, which refuses some names that a skill's input may have.
+  page.configureHelp({ visibleOptions: () => flags.map(optionOf) });
+  for (const other of await loadAllCommands()) {
+    if (other.name.startsWith(`${name} `)) addCommandRow(page, other.name, other.summary);
+  }
+  printPage(await cli.screen(), page, example);
 }
 
 /** Lists the commands that start with `words`. Words that start none get a suggestion. */
 export async function showCommandList(cli: Cli, words: string[]): Promise<void> {
-  const all = await loadAllCommands();
-  const below = (count: number): Command[] =>
-    all.filter(({ name }) => words.slice(0, count).every((word, index) => name.split(" ")[index] === word));
-  const unknownAt = words.findIndex((_word, index) => below(index + 1).length === 0);
-  if (unknownAt >= 0) {
-    const [typed = "", parent] = [words[unknownAt], ["skillmoat", ...words.slice(0, unknownAt)].join(" ")];
-    const siblings = below(unknownAt).flatMap(({ name }) => name.split(" ")[unknownAt] ?? []);
-    const elsewhere = all.find(({ name }) => name.split(" ").at(-1) === typed);
-    const meant = elsewhere ? msg`Did you mean "${elsewhere.name}"? ` : suggestion(typed, siblings);
-    throw usageError(msg`"${typed}" is not a command of ${parent}.`, msg`${meant}\`${parent} --help\` lists them.`);
-  }
-  const commands = below(words.length);
+  const commands = commandsBelow(await loadAllCommands(), words);
   if (cli.json) return cli.printJson({ commands: commands.map(({ name, summary }) => ({ name, summary })) });
-  const screen = await cli.screen();
-  if (words.length === 0) screen.line(msg`skillmoat lets any AI agent use skills safely.`);
-  else screen.line(GROUP_SUMMARIES[words.join(" ")] ?? `skillmoat ${words.join(" ")}`);
-  showTopics(screen, commands, words);
-  section(screen, msg`On every command`, GLOBAL_FLAGS.map(flagRow));
-  section(screen, msg`Example`, exampleRows(words.length === 0 ? "help skills add" : (commands[0]?.example ?? "")));
+  const page = new HelpPage(["skillmoat", ...words].join(" ")).usage("COMMAND [options]");
+  const summary = ownValue(GROUP_SUMMARIES, words.join(" "));
+  if (summary !== undefined) page.description(english(summary));
+  addTopics(page, commands, words);
+  printPage(await cli.screen(), page, words.length === 0 ? "help skills add" : (commands[0]?.example ?? ""));
 }
 
-/** The commands by task, then the names of those that fewer people need. */
-function showTopics(screen: Screen, commands: Command[], words: string[]): void {
+function commandsBelow(all: Command[], words: string[]): Command[] {
+  let below = all;
+  for (const [index, word] of words.entries()) {
+    const siblings = below.flatMap(({ name }) => name.split(" ")[index] ?? []);
+    below = below.filter(({ name }) => name.split(" ")[index] === word);
+    if (below.length > 0) continue;
+    const parent = ["skillmoat", ...words.slice(0, index)].join(" ");
+    const elsewhere = all.find(({ name }) => name.split(" ").at(-1) === word);
+    const meant = elsewhere ? msg`Did you mean "${elsewhere.name}"? ` : suggestion(word, siblings);
+    throw usageError(msg`"${word}" is not a command of ${parent}.`, msg`${meant}\`${parent} --help\` lists them.`);
+  }
+  return below;
+}
+
+/** The commands by task, then those that fewer people need. */
+function addTopics(page: HelpPage, commands: Command[], words: string[]): void {
   const heads = [...new Set(commands.map(({ name }) => name.split(" ", words.length + 1).join(" ")))];
   const topics = ownValue(TOPICS, words.join(" ")) ?? [{ title: msg`Commands`, names: heads }];
-  for (const { title, names } of topics)
-    section(
-      screen,
-      title,
-      names.flatMap((name) => commandRow(commands, name)),
-    );
   const others = heads.filter((head) => !INTERNAL.has(head) && !topics.some(({ names }) => names.includes(head)));
-  if (others.length > 0) section(screen, msg`More`, [[others.map((head) => head.split(" ").at(-1)).join(", ")]]);
+  for (const { title, names } of [...topics, { title: msg`More`, names: others }]) {
+    for (const name of names) addCommandRow(page, name, summaryOf(commands, name), english(title));
+  }
 }
 
-/** A command with its summary, or a group with its own or with its members. No row where there is neither. */
-function commandRow(commands: Command[], head: string): Span[][] {
-  const own = commands.find(({ name }) => name === head)?.summary;
+/** A command's summary, or a group's, or else the group's members. */
+function summaryOf(commands: Command[], head: string): string {
+  const summary = commands.find(({ name }) => name === head)?.summary ?? ownValue(GROUP_SUMMARIES, head);
+  if (summary !== undefined) return english(summary);
   const members = commands.filter(({ name }) => name.startsWith(`${head} `));
-  if (own === undefined && members.length === 0) return [];
   const nextWords = new Set(members.map(({ name }) => name.slice(head.length + 1).split(" ")[0]));
-  const summary = own === undefined ? (GROUP_SUMMARIES[head] ?? [...nextWords].join(", ")) : asMessage(own);
-  return [[{ text: head, style: "cyan" }, summary]];
+  return [...nextWords].join(", ");
 }

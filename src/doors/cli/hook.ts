@@ -1,51 +1,43 @@
 // `skillmoat hook`: a host's event on standard input, and the answer on standard output.
 
-import fs from "node:fs";
 import { optionalText, readEvent } from "../../agents/hosts/guard/events.js";
 import { HOOKED_AGENT_HOSTS } from "../../agents/hosts/names.js";
 import { isWrapped } from "../../agents/wrap/inside.js";
-import { errnoOf, invalid, toSkillmoatError } from "../../core/base/errors.js";
+import { invalid, toSkillmoatError } from "../../core/base/errors.js";
 import { inertText } from "../../core/base/inert-text.js";
+import { readStream } from "../../core/base/read-stream.js";
 import { currentMachine } from "../../core/config/machine.js";
 import { answerHook } from "../../operations/hook/answer.js";
 import { openRuntime } from "../../operations/open-runtime.js";
 import { GLOBAL_FLAGS, parseArguments } from "./arguments.js";
-import { DESCRIPTORS, isTerminal, write } from "./streams.js";
+import { isTerminal } from "./stdio.js";
 import type { HookReply } from "./wrapped/call-out.js";
 
 /** The one exit code that every host takes as a refusal, provided that stderr says why. */
 const BLOCKS = 2;
 /** An event holds the whole text of a file that is to be written. */
 export const MAX_EVENT_BYTES = 32 * 1024 * 1024;
-const CHUNK_BYTES = 64 * 1024;
 
-/** Without `process.stdin`, whose set-up costs several milliseconds. */
-function readInput(): string {
+async function readInput(): Promise<string> {
   if (isTerminal("stdin"))
     throw invalid("bad_usage", "hook is for an agent host to call.", "`skillmoat connect HOST` sets that up.");
-  const chunks: Buffer[] = [];
-  for (let total = 0; total <= MAX_EVENT_BYTES; ) {
-    try {
-      const chunk = Buffer.allocUnsafe(CHUNK_BYTES);
-      const length = fs.readSync(DESCRIPTORS.stdin, chunk);
-      if (length === 0) return new TextDecoder().decode(Buffer.concat(chunks));
-      chunks.push(chunk.subarray(0, length));
-      total += length;
-    } catch (error) {
-      if (errnoOf(error) !== "EAGAIN") throw error;
-      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1);
-    }
-  }
+  const bytes = await readStream(process.stdin, MAX_EVENT_BYTES);
+  if (bytes !== undefined) return new TextDecoder().decode(bytes);
   throw invalid("input_too_large", `The call has more than ${MAX_EVENT_BYTES} bytes.`, "Write the file in parts.");
 }
 
-async function answer(words: readonly string[], input: () => string, notice: (message: string) => void): Promise<object> {
+async function answer(
+  words: readonly string[],
+  input: () => Promise<string> | string,
+  notice: (message: string) => void,
+): Promise<object> {
   const known = [...GLOBAL_FLAGS.filter(({ key }) => key !== "gateway"), { key: "strict", type: "boolean", help: "" } as const];
-  const { flags, positionals } = parseArguments(words, known, "`skillmoat hook --help` lists the options.");
-  const agentHost = HOOKED_AGENT_HOSTS.find((name) => name === positionals.join(" "));
+  const { flags, operands, afterDashes } = parseArguments(words, known, "`skillmoat hook --help` lists the options.");
+  const named = [...operands, ...afterDashes].join(" ");
+  const agentHost = HOOKED_AGENT_HOSTS.find((name) => name === named);
   if (agentHost === undefined)
-    throw invalid("bad_usage", `There is no hook for "${positionals.join(" ")}".`, `Use ${HOOKED_AGENT_HOSTS.join(", ")}.`);
-  const event = readEvent(input());
+    throw invalid("bad_usage", `There is no hook for "${named}".`, `Use ${HOOKED_AGENT_HOSTS.join(", ")}.`);
+  const event = readEvent(await input());
   // In other hosts that field names a subagent, which has no rights of its own here.
   const agentId = optionalText(flags.agent) ?? (agentHost === "openclaw" ? event.agentId : undefined) ?? "main";
   const hostSession = (event.sessionId ?? "unknown").replace(/[^\w-]/g, "").slice(0, 100);
@@ -73,7 +65,7 @@ function blocked(thrown: unknown): HookReply {
 }
 
 /** `words` are those after `hook`, and `input` gives the event. */
-export async function judgeHook(words: readonly string[], input: () => string): Promise<HookReply> {
+export async function judgeHook(words: readonly string[], input: () => Promise<string> | string): Promise<HookReply> {
   const notices: string[] = [];
   try {
     const verdict = await answer(words, input, (message) => notices.push(inertText(`${message}\n`)));
@@ -84,12 +76,17 @@ export async function judgeHook(words: readonly string[], input: () => string): 
 }
 
 async function askWrapper(words: readonly string[]): Promise<HookReply> {
-  return (await import("./wrapped/call-out.js")).relayHook(words, readInput());
+  return (await import("./wrapped/call-out.js")).relayHook(words, await readInput());
+}
+
+/** Settles when the text is out, or can't be. A failed write must not replace the exit code that blocks a call. */
+function send(stream: NodeJS.WriteStream, text: string): Promise<unknown> {
+  return new Promise((resolve) => stream.on("error", resolve).write(text, resolve));
 }
 
 export async function serveHook(words: readonly string[]): Promise<number> {
   const { exitCode, stdout, stderr } = await (isWrapped() ? askWrapper(words).catch(blocked) : judgeHook(words, readInput));
-  write("stderr", stderr);
-  write("stdout", stdout);
+  if (stderr !== "") await send(process.stderr, stderr);
+  await send(process.stdout, stdout);
   return exitCode;
 }

@@ -3,7 +3,7 @@ import type { Catalog, Text } from "../../core/base/message.js";
 import type { Machine } from "../../core/config/machine.js";
 import type { Interaction } from "../../core/context/context.js";
 import { forPerson } from "./language.js";
-import { columnsOf, isTerminal, write } from "./streams.js";
+import { columnsOf, isTerminal } from "./stdio.js";
 import { wrapText } from "./wrap.js";
 
 const QUIET_MS = 200;
@@ -13,12 +13,12 @@ const CLEAR_LINE = "\r\x1b[K";
 
 /** Talks to the person on stderr, so that stdout holds only the result. */
 export function terminalInteraction(machine: Machine, catalog: Catalog, launcher: string): Interaction {
-  if (!isTerminal("stderr")) return { notice: (message) => write("stderr", `${inertText(message)}\n`) };
+  if (!isTerminal("stderr")) return { notice: (message) => process.stderr.write(`${inertText(message)}\n`) };
   const say = (text: Text): string => forPerson(text, catalog, machine.homeDir).replaceAll("`skillmoat ", `\`${launcher} `);
   const fitted = (text: Text): string => wrapText(inertText(say(text)), columnsOf("stderr"));
   const drawProgress = progressBar();
   const interaction: Interaction = {
-    notice: (message, text) => write("stderr", `${fitted(text ?? message)}\n`),
+    notice: (message, text) => process.stderr.write(`${fitted(text ?? message)}\n`),
     progress: (label, done, total) => drawProgress(say(label), done, total),
   };
   if (!isTerminal("stdin")) return interaction;
@@ -33,14 +33,14 @@ function progressBar(): (label: string, done: number, total: number) => void {
   let isShown = false;
   return (label, done, total) => {
     if (done >= total) {
-      if (isShown) write("stderr", CLEAR_LINE);
+      if (isShown) process.stderr.write(CLEAR_LINE);
       [nextDrawAt, isShown] = [undefined, false];
       return;
     }
     nextDrawAt ??= Date.now() + QUIET_MS;
     if (Date.now() < nextDrawAt) return;
     const filled = Math.floor((done / total) * BAR_WIDTH);
-    write("stderr", `${CLEAR_LINE}${label} ${"█".repeat(filled)}${"░".repeat(BAR_WIDTH - filled)} ${done}/${total}`);
+    process.stderr.write(`${CLEAR_LINE}${label} ${"█".repeat(filled)}${"░".repeat(BAR_WIDTH - filled)} ${done}/${total}`);
     [nextDrawAt, isShown] = [Date.now() + REDRAW_MS, true];
   };
 }

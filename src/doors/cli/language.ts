@@ -3,7 +3,7 @@ import { type Catalog, type Message, type MessageValue, type Text, translate } f
 import { shortenHome } from "../../core/base/paths.js";
 import type { Machine } from "../../core/config/machine.js";
 import { recogniser, withCodes } from "../../core/messages/recognise.js";
-import { isTerminal } from "./streams.js";
+import { isTerminal } from "./stdio.js";
 
 /** The variables in gettext's order. A terminal in another encoding, such as GBK, would garble our UTF-8. */
 export function wantsChinese(env: Env, systemLocale?: string): boolean {

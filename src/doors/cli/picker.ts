@@ -3,7 +3,7 @@ import { inertLine } from "../../core/base/inert-text.js";
 import { msg, type Text } from "../../core/base/message.js";
 import type { PickQuestion } from "../../core/context/context.js";
 import { displayWidth } from "./display-width.js";
-import { columnsOf } from "./streams.js";
+import { columnsOf } from "./stdio.js";
 import { cutToWidth } from "./table.js";
 
 /** What the picker draws around an option and its hint. */

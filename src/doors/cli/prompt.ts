@@ -2,18 +2,17 @@ import readline from "node:readline";
 import { Writable } from "node:stream";
 import type { Text } from "../../core/base/message.js";
 import type { Question } from "../../core/context/context.js";
-import { write } from "./streams.js";
 
 function readLine(label: string, secret: boolean): Promise<string | undefined> {
   const output = secret ? new Writable({ write: (_chunk, _encoding, done): void => done() }) : process.stderr;
   const reader = readline.createInterface({ input: process.stdin, output, terminal: true });
   // Only now is the terminal's echo off, so only now is it safe to invite a secret.
-  if (secret) write("stderr", label);
+  if (secret) process.stderr.write(label);
   return new Promise((resolve) => {
     let answer: string | undefined;
     reader.on("SIGINT", () => reader.close());
     reader.on("close", () => {
-      if (secret || answer === undefined) write("stderr", "\n");
+      if (secret || answer === undefined) process.stderr.write("\n");
       resolve(answer);
     });
     reader.question(label, (line) => {
@@ -28,7 +27,7 @@ export async function askOnTerminal(question: Question, show: (text: Text) => st
   const { choices, secret = false } = question;
   const message = show(question.text ?? question.message);
   if (choices === undefined) return readLine(`${message} `, secret);
-  write("stderr", `${message}\n`);
+  process.stderr.write(`${message}\n`);
   const label = `${choices.map((choice, index) => `[${index + 1}] ${show(choice)}`).join("  ")} > `;
   for (;;) {
     const typed = (await readLine(label, false))?.normalize("NFKC").trim().toLowerCase();

@@ -7,7 +7,7 @@ import { readTextIfPresent } from "../../core/base/read-file.js";
 import { readFolder } from "../../supply/bundle/read-folder.js";
 import type { Cli } from "./cli.js";
 import type { Arguments } from "./command.js";
-import { readStdin } from "./streams.js";
+import { readStdin } from "./stdio.js";
 
 const MAX_PROPOSAL_BYTES = 4_000_000;
 

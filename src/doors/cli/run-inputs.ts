@@ -9,7 +9,7 @@ import type { Machine } from "../../core/config/machine.js";
 import { coerceText, type Field, type Fields, MAX_INPUT_BYTES } from "../../skills/format/fields.js";
 import type { Flag } from "./arguments.js";
 import type { Arguments } from "./command.js";
-import { readStdin } from "./streams.js";
+import { readStdin } from "./stdio.js";
 
 function helpFor(field: Field): string {
   const bounds = [field.min === undefined ? "" : `min ${field.min}`, field.max === undefined ? "" : `max ${field.max}`];

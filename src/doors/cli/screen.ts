@@ -3,7 +3,7 @@ import { asMessage, type Catalog, english, type Message, type Text } from "../..
 import { shortenHome } from "../../core/base/paths.js";
 import type { Machine } from "../../core/config/machine.js";
 import { forPerson } from "./language.js";
-import { columnsOf, isTerminal, write } from "./streams.js";
+import { columnsOf, isTerminal } from "./stdio.js";
 import { layOutTable, type TableOptions } from "./table.js";
 import { hangingIndent, type Piece, startWithin, wrap, wrapText } from "./wrap.js";
 
@@ -28,6 +28,8 @@ export interface Screen {
   text(text: string): void;
   /** Columns aligned by display width. The header is translated. */
   table(rows: Span[][], options?: TableOptions): void;
+  /** The lines of such a table, for a caller that prints them itself. */
+  tableLines(rows: Span[][], options?: TableOptions): string[];
   /** A message in this screen's language. */
   say(message: Message): string;
   /** A path as people write it, with `~`. */
@@ -60,7 +62,7 @@ export function openScreen(
   }
 
   function print(lines: readonly string[]): void {
-    write(stream, lines.map((text) => `${text}\n`).join(""));
+    process[stream].write(lines.map((text) => `${text}\n`).join(""));
   }
 
   function line(...spans: Span[]): void {
@@ -81,10 +83,10 @@ export function openScreen(
     print(lines.map((part) => paint([{ text: part, style }])));
   }
 
-  function table(body: Span[][], options: TableOptions = {}): void {
+  function tableLines(body: Span[][], options: TableOptions = {}): string[] {
     const header = options.header?.map((text): Span => ({ text: asMessage(text), style: "dim" }));
     const rows = (header ? [header, ...body] : body).map((row) => row.map(pieceOf));
-    print(layOutTable(rows, width, options).map((pieces) => paint(pieces).trimEnd()));
+    return layOutTable(rows, width, options).map((pieces) => paint(pieces).trimEnd());
   }
 
   return {
@@ -96,8 +98,9 @@ export function openScreen(
       print([onTerminal ? wrapText(inert, width) : inert]);
     },
     code,
-    text: (text) => write(stream, inertText(text.endsWith("\n") ? text : `${text}\n`)),
-    table,
+    text: (text) => process[stream].write(inertText(text.endsWith("\n") ? text : `${text}\n`)),
+    table: (rows, options) => print(tableLines(rows, options)),
+    tableLines,
     say,
     path: (file) => shortenHome(file, machine.homeDir),
     command: (...words) => ({ text: [launcher, ...words.map(shellQuote)].join(" "), style: "cyan", isCommand: true }),

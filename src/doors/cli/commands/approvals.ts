@@ -5,14 +5,13 @@ import * as approvals from "../../../operations/approvals/operations.js";
 import { usageError } from "../arguments.js";
 import type { Cli } from "../cli.js";
 import { type Arguments, type Command, operationCommand } from "../command.js";
-import { write } from "../streams.js";
 import { withTypedCwd } from "../typed-cwd.js";
 
 /** Hooks call this before every command, and loading the screen would take longer than the decision. */
 async function check(cli: Cli, args: Arguments): Promise<number> {
   const verdict = await cli.invoke(approvals.approvalsCheck, withTypedCwd(args, cli));
   if (cli.json) cli.printJson(verdict);
-  else write("stdout", `${verdict.decision}: ${inertLine(verdict.reason)}\n`);
+  else process.stdout.write(`${verdict.decision}: ${inertLine(verdict.reason)}\n`);
   return 0;
 }
 

@@ -2,7 +2,6 @@ import { msg } from "../../../core/base/message.js";
 import { type Flag, flagName, GLOBAL_FLAGS, leadingWords, usageError } from "../arguments.js";
 import type { Cli } from "../cli.js";
 import type { Command } from "../command.js";
-import { write } from "../streams.js";
 import { findCommand, loadAllCommands } from "./index.js";
 
 /** Each script asks `skillmoat complete`, and falls back on file names. No candidate is ever evaluated by the shell. */
@@ -59,7 +58,7 @@ export const COMMANDS: Command[] = [
           msg`The shells are ${Object.keys(SCRIPTS).join(", ")}.`,
         );
       if (cli.json) cli.printJson({ script });
-      else write("stdout", `${script}\n`);
+      else process.stdout.write(`${script}\n`);
       return 0;
     },
   },
@@ -76,7 +75,7 @@ export const COMMANDS: Command[] = [
       // A shell puts a candidate on the command line as it is, so one that would need quoting is not offered.
       const candidates = [...new Set(all)].filter((word) => word.startsWith(partial) && /^[\p{L}\p{N}_.-]+$/u.test(word));
       if (cli.json) cli.printJson({ candidates });
-      else write("stdout", candidates.map((word) => `${word}\n`).join(""));
+      else process.stdout.write(candidates.map((word) => `${word}\n`).join(""));
       return 0;
     },
   },

@@ -4,7 +4,7 @@ import type { Interaction } from "../../../core/context/context.js";
 import { exec, tryOut } from "../../../operations/exec/operations.js";
 import { outcomeOf } from "../../../operations/invoke.js";
 import type { InputOf, ResultOf } from "../../../operations/operation.js";
-import type { Flag } from "../arguments.js";
+import type { Flag, ParsedArguments } from "../arguments.js";
 import { childOutput } from "../child-output.js";
 import { type Cli, launcherOf } from "../cli.js";
 import { type Arguments, type Command, EXIT_CODES, operationCommand } from "../command.js";
@@ -70,6 +70,12 @@ export async function runWithStreams(
   return result.exitCode ?? (result.status === "unknown" ? MAY_HAVE_RUN : DID_NOT_RUN);
 }
 
+/** The `--` may also be the command's own, as in `try --allow-host a.invalid git checkout -- file`. */
+function listsHosts({ operands, afterDashes }: ParsedArguments): boolean {
+  const looksLikeHost = (word: string): boolean => /^([^/\\\s]*[.:][^/\\\s]*|localhost)$/.test(word);
+  return afterDashes.length > 0 && operands.every(looksLikeHost);
+}
+
 /** The child's own streams and exit code are the output, so nothing is rendered. */
 function childCommand(operation: typeof exec | typeof tryOut, name: string, example: string): Command {
   const command = operationCommand(operation, {
@@ -80,7 +86,7 @@ function childCommand(operation: typeof exec | typeof tryOut, name: string, exam
     extraFlags: [FOLDER_FLAG],
     render: () => undefined,
   });
-  return { ...command, run: (cli, args) => runWithStreams(operation, cli, args) };
+  return { ...command, listsHosts, run: (cli, args) => runWithStreams(operation, cli, args) };
 }
 
 const KEY_FLAG: Flag = {

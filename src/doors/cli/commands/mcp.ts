@@ -2,7 +2,7 @@ import { AGENT_HOST_NAMES, AGENT_HOST_VARIABLE } from "../../../agents/hosts/nam
 import { isWrapped } from "../../../agents/wrap/inside.js";
 import type { Command } from "../command.js";
 import { wantsChinese } from "../language.js";
-import { isTerminal } from "../streams.js";
+import { isTerminal } from "../stdio.js";
 import { untilStopped } from "../until-stopped.js";
 
 export const COMMANDS: Command[] = [

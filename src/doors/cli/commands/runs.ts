@@ -6,7 +6,7 @@ import { flagName, GLOBAL_FLAGS } from "../arguments.js";
 import type { Cli } from "../cli.js";
 import { type Command, operationCommand } from "../command.js";
 import { gatherInputs, inputFlags } from "../run-inputs.js";
-import { isTerminal } from "../streams.js";
+import { isTerminal } from "../stdio.js";
 
 const views = (): Promise<typeof import("../views/runs.js")> => import("../views/runs.js");
 

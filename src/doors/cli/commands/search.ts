@@ -10,7 +10,7 @@ import { usageError } from "../arguments.js";
 import type { Cli } from "../cli.js";
 import { type Command, operationCommand } from "../command.js";
 import type { Screen } from "../screen.js";
-import { readStdin } from "../streams.js";
+import { readStdin } from "../stdio.js";
 
 const MAX_BATCH_BYTES = 64 * 1024 * 1024;
 const EXAMPLE = 'skills match "tidy my downloads"';

@@ -5,7 +5,7 @@ import { MAX_SECRET_LENGTH } from "../../../guard/secrets/stored.js";
 import { secretsList, secretsSet, secretsUnset, skillsGrant } from "../../../operations/secrets/operations.js";
 import type { Cli } from "../cli.js";
 import { type Command, operationCommand } from "../command.js";
-import { isTerminal, readStdin } from "../streams.js";
+import { isTerminal, readStdin } from "../stdio.js";
 
 /** Never an argument, which shell history and `ps` would show. */
 async function readSecret(name: string, cli: Cli): Promise<string> {
@@ -43,6 +43,20 @@ const setCommand = operationCommand(secretsSet, {
     screen.line(msg`Stored. Commands run for ${skill} on the host get it as ${variable}.`);
     screen.line(msg`For the sandbox too: `, screen.command("skills", "grant", skill));
     screen.line(msg`To keep the key from the skill itself, store it again with --allow-host HOST.`);
+  },
+});
+
+const grantCommand = operationCommand(skillsGrant, {
+  name: "skills grant",
+  example: "skills grant github --allow-host api.github.com",
+  positionals: ["name"],
+  render(result, screen, { input }) {
+    if (result.path === undefined) return screen.line(msg`${result.name} has no grant now.`);
+    const skill = `${result.name} (${screen.path(result.path)})`;
+    if (input.hostOnly) return screen.line(msg`${skill} may have its key and auto-allow on the host.`);
+    screen.line(msg`In the sandbox, ${skill} now gets ${describeGrant(result)}.`);
+    if (result.network) screen.line(msg`That is the whole network, this machine included. --allow-host HOST narrows it.`);
+    screen.line(msg`To take it back: `, screen.command("skills", "grant", result.name, "--revoke"));
   },
 });
 
@@ -86,17 +100,6 @@ export const COMMANDS: Command[] = [
     positionals: ["name"],
     render: ({ id, removed }, screen) => screen.line(removed ? msg`Deleted ${id}.` : msg`${id} was not stored.`),
   }),
-  operationCommand(skillsGrant, {
-    name: "skills grant",
-    example: "skills grant github --allow-host api.github.com",
-    positionals: ["name"],
-    render(result, screen, { input }) {
-      if (result.path === undefined) return screen.line(msg`${result.name} has no grant now.`);
-      const skill = `${result.name} (${screen.path(result.path)})`;
-      if (input.hostOnly) return screen.line(msg`${skill} may have its key and auto-allow on the host.`);
-      screen.line(msg`In the sandbox, ${skill} now gets ${describeGrant(result)}.`);
-      if (result.network) screen.line(msg`That is the whole network, this machine included. --allow-host HOST narrows it.`);
-      screen.line(msg`To take it back: `, screen.command("skills", "grant", result.name, "--revoke"));
-    },
-  }),
+  // Surplus words can only be hosts. In `secrets set` one might be the secret.
+  { ...grantCommand, listsHosts: ({ operands }) => operands.length > 1 },
 ];

@@ -1,7 +1,6 @@
 import { msg } from "../../../core/base/message.js";
 import * as skills from "../../../operations/skills/operations.js";
 import { type Command, operationCommand } from "../command.js";
-import { write } from "../streams.js";
 
 const views = (): Promise<typeof import("../views/skills.js")> => import("../views/skills.js");
 
@@ -25,7 +24,7 @@ export const COMMANDS: Command[] = [
   operationCommand(skills.skillsPrompt, {
     name: "skills prompt",
     example: "skills prompt --agent docs",
-    render: ({ prompt }) => write("stdout", prompt && `${prompt}\n`),
+    render: ({ prompt }) => void process.stdout.write(prompt && `${prompt}\n`),
   }),
   operationCommand(skills.skillsRead, {
     name: "skills read",

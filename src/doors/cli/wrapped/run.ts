@@ -17,7 +17,7 @@ import { usageError } from "../arguments.js";
 import type { Cli } from "../cli.js";
 import type { Arguments } from "../command.js";
 import { runWithStreams } from "../commands/exec.js";
-import { isTerminal } from "../streams.js";
+import { isTerminal } from "../stdio.js";
 import { showApplied, showReview } from "../views/drafts.js";
 import { callServer } from "./serve-calls.js";
 import { forwardedTerminal } from "./terminal.js";

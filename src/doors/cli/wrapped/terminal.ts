@@ -2,7 +2,6 @@
 
 import { PassThrough } from "node:stream";
 import type { Terminal } from "../../../agents/wrap/terminal.js";
-import { write } from "../streams.js";
 
 /** An agent can leave the terminal in a state that hides or garbles the review. */
 const RESET = [
@@ -38,12 +37,12 @@ export function forwardedTerminal(): Terminal {
       stdin.setRawMode(true).pipe(keys);
       stdout.on("resize", onResize);
       stopResizing = () => stdout.off("resize", onResize);
-      return { keys, show: (chunk) => write("stdout", chunk) };
+      return { keys, show: (chunk) => process.stdout.write(chunk) };
     },
     async detach(): Promise<void> {
       stopResizing();
       stdin.unpipe(keys);
-      write("stdout", RESET);
+      process.stdout.write(RESET);
       await untilQuiet();
       stdin.setRawMode(false);
     },
