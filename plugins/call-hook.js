@@ -12,7 +12,8 @@ function readSettings() {
 export function callHook(event) {
   return new Promise((resolve, reject) => {
     const { command, args, env } = readSettings();
-    const child = spawn(command, args, { env: { ...process.env, ...env }, timeout: TIMEOUT_MS, killSignal: "SIGKILL" });
+    const options = { env: { ...process.env, ...env }, timeout: TIMEOUT_MS, killSignal: "SIGKILL", windowsHide: true };
+    const child = spawn(command, args, options);
     let stdout = "";
     let stderr = "";
     child.stdout.setEncoding("utf8").on("data", (text) => (stdout += text));

@@ -1,10 +1,13 @@
 // The command hooks of Claude Code, Codex and Gemini, whose config has one shape.
-import { shellQuote } from "../../core/base/inert-text.js";
+import path from "node:path";
+import { powerShellQuote, shellQuote } from "../../core/base/inert-text.js";
 import { mapAt, valueAt } from "../../core/config/key-path.js";
+import type { Context } from "../../core/context/context.js";
 import type { Connection } from "./connections.js";
 import { type Document, listAt, putItem } from "./document.js";
 import { hookArguments } from "./launcher.js";
 import type { Part } from "./part.js";
+import { pluginDir } from "./plugin-parts.js";
 
 /** A host runs the call when a hook times out, so the guard is stopped well before that. */
 const GUARD_SECONDS = 45;
@@ -20,12 +23,42 @@ function hookCommand(connection: Connection, wrapper: string[] = []): string {
 function guardCommand(connection: Connection): string {
   const { timeout } = connection.launcher;
   const guard = hookCommand(connection, timeout ? [timeout, "-s", "KILL", `${GUARD_SECONDS}`] : []);
-  const message = `Blocked: the skillmoat guard gave no answer. Tell the user to run: skillmoat connect ${connection.host} --check`;
-  return `${guard} | grep '^{.*}$' || { echo '${message}' >&2; exit 2; }`;
+  return `${guard} | grep '^{.*}$' || { echo '${noAnswer(connection)}' >&2; exit 2; }`;
+}
+
+function noAnswer({ host }: Connection): string {
+  return `Blocked: the skillmoat guard gave no answer. Tell the user to run: skillmoat connect ${host} --check`;
+}
+
+interface HookCommands {
+  guard: string;
+  skills: string;
+  /** Further fields of each handler. */
+  fields: Document;
+}
+
+/** On Windows, Codex and Gemini give a hook to PowerShell, and Claude Code does when it is told to. */
+function powerShellCommands(context: Context, connection: Connection): HookCommands {
+  const script = path.join(pluginDir(context, connection), "index.js");
+  const call = `& ${powerShellQuote(connection.launcher.node)} ${powerShellQuote(script)}`;
+  // PowerShell by itself turns every failure into the exit code 1, with which the host runs the call.
+  const block = `if ($LASTEXITCODE -ne 0) { [Console]::Error.WriteLine('${noAnswer(connection)}'); exit 2 }`;
+  const fields = connection.host === "claude-code" ? { shell: "powershell" } : {};
+  return { guard: `${call}; ${block}`, skills: call, fields };
+}
+
+function hookCommands(context: Context, connection: Connection): HookCommands {
+  if (context.machine.platform === "win32") return powerShellCommands(context, connection);
+  return { guard: guardCommand(connection), skills: hookCommand(connection), fields: {} };
+}
+
+/** Whether a command, or a config file's text, holds a hook of skillmoat's. */
+export function hasOwnHook(text: string): boolean {
+  return /cli\.cjs'? hook [a-z-]+|host-plugins[\\/]+[a-z-]+-[\da-f]{8}[\\/]+index\.js'/.test(text);
 }
 
 function isOurs(handler: unknown): boolean {
-  return /cli\.cjs'? hook [a-z-]+/.test(String(valueAt(handler, ["command"])));
+  return hasOwnHook(String(valueAt(handler, ["command"])));
 }
 
 /** The place of skillmoat's hook for an event: its group's index, and its own within that. */
@@ -45,11 +78,12 @@ function putHook(document: Document, event: string, group: Document | undefined)
   putItem(document, ["hooks", event], isOnlyOurs, group);
 }
 
-export function hookParts(connection: Connection): Part[] {
+export function hookParts(context: Context, connection: Connection): Part[] {
   const { host: agentHost, guard, files } = connection;
   const timeout = agentHost === "gemini" ? AGENT_HOST_SECONDS * 1000 : AGENT_HOST_SECONDS;
-  const running = (command: string): Document => ({ hooks: [{ type: "command", command, timeout }] });
-  const withholdReasonFinder = running(guardCommand(connection));
+  const commands = hookCommands(context, connection);
+  const running = (command: string): Document => ({ hooks: [{ type: "command", command, timeout, ...commands.fields }] });
+  const guarding = running(commands.guard);
   return [
     {
       name: "guard",
@@ -59,16 +93,16 @@ export function hookParts(connection: Connection): Part[] {
         putHook(
           document,
           agentHost === "gemini" ? "BeforeTool" : "PreToolUse",
-          isOn ? { matcher: ".*", ...withholdReasonFinder } : undefined,
+          isOn ? { matcher: ".*", ...guarding } : undefined,
         );
         // A typed /name loads a skill without any tool.
-        if (agentHost === "claude-code") putHook(document, "UserPromptExpansion", isOn ? withholdReasonFinder : undefined);
+        if (agentHost === "claude-code") putHook(document, "UserPromptExpansion", isOn ? guarding : undefined);
       },
     },
     {
       name: "skills",
       file: files.hooks,
-      set: (document, isWanted) => putHook(document, "SessionStart", isWanted ? running(hookCommand(connection)) : undefined),
+      set: (document, isWanted) => putHook(document, "SessionStart", isWanted ? running(commands.skills) : undefined),
     },
   ];
 }

@@ -11,6 +11,8 @@ const LOCATION_VARIABLES = [
   ...["OPENCLAW_HOME", "OPENCLAW_STATE_DIR", "OPENCLAW_CONFIG_PATH", "OPENCLAW_WORKSPACE_DIR", "OPENCLAW_BUNDLED_SKILLS_DIR"],
 ];
 
+const TIMEOUT_FOLDERS = "/usr/bin:/bin:/opt/homebrew/bin:/usr/local/bin";
+
 /** Full paths, since a host that was started from a desktop does not have the shell's PATH. */
 export function currentLauncher({ machine }: Context): Connection["launcher"] {
   const env: Record<string, string> = {};
@@ -22,7 +24,7 @@ export function currentLauncher({ machine }: Context): Connection["launcher"] {
   return {
     node: stableNodePath(process.execPath),
     cli: path.join(machine.packageDir, "dist", "cli.cjs"),
-    timeout: findProgram("timeout", { PATH: "/usr/bin:/bin:/opt/homebrew/bin:/usr/local/bin" }),
+    timeout: machine.platform === "win32" ? undefined : findProgram("timeout", { PATH: TIMEOUT_FOLDERS }),
     env,
   };
 }

@@ -1,4 +1,5 @@
-// OpenClaw and OpenCode have no command hooks, so a small plugin calls `skillmoat hook` for them.
+// OpenClaw and OpenCode have no command hooks, so a small plugin calls `skillmoat hook` for them. On Windows the
+// command hooks of the other hosts go through one too.
 import fs from "node:fs";
 import path from "node:path";
 import { pathToFileURL } from "node:url";
@@ -19,19 +20,26 @@ export function pluginDir({ locations }: Context, { host: agentHost, files }: Co
   return path.join(locations.stateDir, "host-plugins", `${agentHost}-${sha256(files.servers).slice(0, 8)}`);
 }
 
+/** The folder below `plugins/` that a host needs. */
+function pluginName(context: Context, { host, guard }: Connection): string | undefined {
+  if (host === "openclaw") return host;
+  if (host === "opencode") return guard === "off" ? undefined : host;
+  return host !== "cursor" && context.machine.platform === "win32" ? "command-hook" : undefined;
+}
+
 /** The plugin's files by name. There are none for a host that needs no plugin. */
 export function pluginFiles(context: Context, connection: Connection): Record<string, string> {
-  const { host: agentHost, guard, launcher } = connection;
-  const isNeeded = agentHost === "openclaw" || (agentHost === "opencode" && guard !== "off");
-  if (!isNeeded) return {};
+  const { guard, launcher } = connection;
+  const plugin = pluginName(context, connection);
+  if (plugin === undefined) return {};
   const source = path.join(context.machine.packageDir, "plugins");
   const call = { command: launcher.node, args: hookArguments(connection), env: launcher.env, guards: guard !== "off" };
   const files: Record<string, string> = {
     "hook.json": JSON.stringify(call),
     "call-hook.js": fs.readFileSync(path.join(source, "call-hook.js"), "utf8"),
   };
-  for (const name of fs.readdirSync(path.join(source, agentHost)))
-    files[name] = fs.readFileSync(path.join(source, agentHost, name), "utf8");
+  for (const name of fs.readdirSync(path.join(source, plugin)))
+    files[name] = fs.readFileSync(path.join(source, plugin, name), "utf8");
   return files;
 }
 
@@ -41,7 +49,7 @@ export function hasOtherPolicy(document: Document): boolean {
   return valueAt(document, POLICY) !== undefined && !args.includes("cli.cjs hook openclaw");
 }
 
-function installPolicyPart(connection: Connection): Part {
+function installPolicyPart(context: Context, connection: Connection): Part {
   const { guard, launcher, files } = connection;
   return {
     name: "install-policy",
@@ -54,7 +62,7 @@ function installPolicyPart(connection: Connection): Part {
         command: realPathOf(launcher.node),
         args: hookArguments(connection),
         env: launcher.env,
-        passEnv: ["HOME", "PATH"],
+        passEnv: context.machine.platform === "win32" ? ["USERPROFILE", "PATH", "SystemRoot"] : ["HOME", "PATH"],
         timeoutMs: POLICY_TIMEOUT_MS,
         noOutputTimeoutMs: POLICY_TIMEOUT_MS,
       };
@@ -78,5 +86,5 @@ export function pluginParts(context: Context, connection: Connection): Part[] {
     put(document, ["plugins", "entries", "skillmoat"], isWanted ? entry : undefined);
     if (listAt(document, ["plugins", "allow"]).length > 0) putWord(document, ["plugins", "allow"], "skillmoat", isWanted);
   };
-  return [{ name: guard === "off" ? "skills" : "guard", file: files.hooks, set }, installPolicyPart(connection)];
+  return [{ name: guard === "off" ? "skills" : "guard", file: files.hooks, set }, installPolicyPart(context, connection)];
 }

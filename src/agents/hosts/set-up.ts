@@ -13,7 +13,7 @@ import { type Connection, connectionsFile, isSameConnection, readConnections, re
 import type { Document } from "./document.js";
 import { isSame } from "./formats.js";
 import { hiddenSkillsParts, skillsToHide } from "./hidden-skills.js";
-import { hookParts } from "./hook-parts.js";
+import { hasOwnHook, hookParts } from "./hook-parts.js";
 import { currentLauncher } from "./launcher.js";
 import type { AgentHostName, Scope } from "./names.js";
 import type { Part } from "./part.js";
@@ -62,7 +62,7 @@ function fixedParts(context: Context, connection: Connection): Part[] {
   const server = serverParts(context, connection);
   if (connection.host === "cursor") return server;
   const hasPlugin = connection.host === "openclaw" || connection.host === "opencode";
-  return [...server, ...(hasPlugin ? pluginParts(context, connection) : hookParts(connection))];
+  return [...server, ...(hasPlugin ? pluginParts(context, connection) : hookParts(context, connection))];
 }
 
 /** Every file is planned before any is written, so one that can't be edited leaves them all as they were. */
@@ -100,7 +100,7 @@ export async function addConnection(context: Context, connection: Connection, dr
   recordConnection(context, current, true);
   for (const [name, text] of Object.entries(pluginFiles(context, current))) writeAtomically(path.join(folder, name), text);
   for (const [index, edit] of edits.entries()) {
-    const isUntouched = isFirst && !/cli\.cjs'? hook /.test(edit.saved.text);
+    const isUntouched = isFirst && !hasOwnHook(edit.saved.text);
     Object.assign(changes[index] ?? {}, { backup: saveEdit(context, edit, isUntouched ? "first" : "later") });
   }
   return changes;

@@ -5,7 +5,8 @@ import path from "node:path";
 import type { Readable, Writable } from "node:stream";
 import { errnoOf, failure, messageOf, type SkillmoatError } from "./errors.js";
 import { type Pipe, takePipe } from "./pipes.js";
-import { signalGroup, track, untrack } from "./process-groups.js";
+import { signalGroup, startInGroup, track, untrack } from "./process-groups.js";
+import { type Launch, windowsLaunch } from "./windows-command.js";
 
 export type OutputStream = "stdout" | "stderr";
 
@@ -69,8 +70,9 @@ export async function runChild(request: ChildRequest): Promise<ChildResult> {
   if (request.signal?.aborted) {
     return { ending: "aborted", exitCode: 143, signal: null, stdout: "", stderr: "", truncated: false, durationMs: 0 };
   }
+  const launch = launchOf(request);
   const pipes = [takePipe(makeFifos), takePipe(makeFifos)] as const;
-  const child = start(request, pipes);
+  const child = startInGroup(() => start(request, launch, pipes));
   if (child.pid === undefined) throw startFailure(request, await new Promise((resolve) => child.once("error", resolve)));
 
   let ending: ChildResult["ending"] = "exited";
@@ -143,8 +145,13 @@ function makeFifos(folder: string, names: readonly string[]): void {
   spawnSync("mkfifo", ["-m", "600", ...names], { cwd: folder, env: { PATH: "/usr/bin:/bin" }, stdio: "ignore" });
 }
 
-function start(request: ChildRequest, pipes: readonly (Pipe | undefined)[]): ChildProcess {
-  const [program = "", ...args] = request.argv;
+function launchOf({ argv, cwd }: ChildRequest): Launch {
+  if (process.platform === "win32") return windowsLaunch(argv, cwd);
+  const [program = "", ...args] = argv;
+  return { program, args, verbatim: false, env: {} };
+}
+
+function start(request: ChildRequest, launch: Launch, pipes: readonly (Pipe | undefined)[]): ChildProcess {
   const { text, stream }: { text?: string; stream?: Readable } = typeof request.stdin === "object" ? request.stdin : {};
   const inputFile = text === undefined ? undefined : unnamedFile(text);
   const stdin = typeof request.stdin === "object" ? (inputFile ?? "pipe") : (request.stdin ?? "ignore");
@@ -157,13 +164,14 @@ function start(request: ChildRequest, pipes: readonly (Pipe | undefined)[]): Chi
   ];
   try {
     const detached = process.platform !== "win32";
-    const child = spawn(program, args, {
+    const child = spawn(launch.program, launch.args, {
       cwd: request.cwd,
-      env: request.env,
+      env: { ...request.env, ...launch.env },
       argv0: request.argv0,
       stdio,
       detached,
       windowsHide: true,
+      windowsVerbatimArguments: launch.verbatim,
     });
     if (child.pid === undefined) return child;
     if (child.stdin && text !== undefined) feed(child.stdin, text);

@@ -3,13 +3,22 @@ import path from "node:path";
 
 export type Env = Readonly<Record<string, string | undefined>>;
 
+/** The rest of PATHEXT, such as .js, opens in whatever program is registered for it. */
+const WINDOWS_ENDINGS = [".com", ".exe", ".bat", ".cmd"];
+
 /** The files that a bare program name may mean, in search order. Relative PATH entries never count. */
 export function programCandidates(name: string, env: Env, platform: NodeJS.Platform): string[] {
   const paths = platform === "win32" ? path.win32 : path.posix;
   const folders = (env.PATH ?? env.Path ?? "").split(paths.delimiter).filter((folder) => paths.isAbsolute(folder));
-  const endings = platform === "win32" ? (env.PATHEXT ?? ".COM;.EXE;.BAT;.CMD").toLowerCase().split(";") : [""];
-  const names = endings.some((ending) => name.toLowerCase().endsWith(ending)) ? [name] : endings.map((ending) => name + ending);
+  const names = withEndings(name, env, platform);
   return folders.flatMap((folder) => names.map((file) => paths.join(folder, file)));
+}
+
+/** On Windows a file is a program only by its ending: npm's `npm` is a shell script beside `npm.cmd`. */
+function withEndings(name: string, env: Env, platform: NodeJS.Platform): string[] {
+  if (platform !== "win32" || WINDOWS_ENDINGS.some((ending) => name.toLowerCase().endsWith(ending))) return [name];
+  const endings = env.PATHEXT?.toLowerCase().split(";") ?? WINDOWS_ENDINGS;
+  return endings.filter((ending) => WINDOWS_ENDINGS.includes(ending)).map((ending) => name + ending);
 }
 
 export function isExecutableFile(file: string): boolean {
@@ -24,7 +33,7 @@ export function isExecutableFile(file: string): boolean {
 
 /** Where a program is, given its bare name or its absolute path. Links are not resolved. */
 export function findProgram(name: string, env: Env, platform: NodeJS.Platform = process.platform): string | undefined {
-  if (path.isAbsolute(name)) return isExecutableFile(name) ? name : undefined;
+  if (path.isAbsolute(name)) return withEndings(name, env, platform).find(isExecutableFile);
   if (name === "" || /[\\/]/.test(name)) return undefined;
   return programCandidates(name, env, platform).find(isExecutableFile);
 }

@@ -27,3 +27,8 @@ export function escapeMarkup(text: string): string {
 export function shellQuote(word: string): string {
   return /^[\p{L}\p{N}_@%+=:,./-]+$/u.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 }
+
+/** One word of a PowerShell command. PowerShell takes curly quotes as quotes too. */
+export function powerShellQuote(word: string): string {
+  return `'${word.replace(/['\u2018-\u201B]/g, "$&$&")}'`;
+}

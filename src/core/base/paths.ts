@@ -10,6 +10,11 @@ export function isInside(parent: string, child: string, platform: path.PlatformP
   return inner.startsWith(outer) && (inner.length === outer.length || inner[outer.length] === sep || outer.endsWith(sep));
 }
 
+/** On Windows, letter case makes no difference. */
+export function isSamePath(one: string, other: string): boolean {
+  return one.length === other.length && isInside(one, other);
+}
+
 /** Makes a path that a person typed absolute, with `~` for the home folder. */
 export function resolveUserPath(text: string, homeDir: string, baseDir: string, platform: path.PlatformPath = path): string {
   const fromHome = text === "~" || text.startsWith("~/") || text.startsWith(`~${platform.sep}`);
@@ -42,4 +47,14 @@ export function statOf(file: string, subject: "target" | "link" = "target"): fs.
     if (isMissing(error)) return undefined;
     throw error;
   }
+}
+
+/** A command's word with forward slashes, naming the file that a Windows program or Git Bash would open. Elsewhere it stays as it is. */
+export function slashedPath(word: string, platform: NodeJS.Platform = process.platform): string {
+  if (platform !== "win32") return word;
+  const slashed = word.replaceAll("\\", "/");
+  const withoutDevice = slashed.replace(/^\/\/[?.]\/(?=[a-z]:)/i, "");
+  const withDrive = withoutDevice.replace(/^\/([a-z])\//i, "$1:/");
+  // Windows drops the dots and spaces at the end of a name.
+  return withDrive.replace(/(?<=[^/. ])[. ]+(?=\/|$)/g, "");
 }

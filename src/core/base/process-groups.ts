@@ -1,5 +1,7 @@
 // A child in a group of its own gets none of the terminal's signals, so they are passed on, and no group outlives this process.
 
+import { createJobObject, type JobObject } from "./windows-job.js";
+
 /** The child that leads a process group. */
 interface Leader {
   readonly pid?: number | undefined;
@@ -8,12 +10,41 @@ interface Leader {
 
 const FATAL_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
+const jobObjects = new WeakMap<Leader, JobObject>();
+
+/** Elsewhere the spawn itself makes the group. On Windows the job is made first, so the child joins it as it starts. */
+export function startInGroup<Child extends Leader>(spawn: () => Child): Child {
+  if (process.platform !== "win32") return spawn();
+  const job = createJobObject();
+  try {
+    const child = spawn();
+    if (child.pid !== undefined && job.add(child.pid)) {
+      jobObjects.set(child, job);
+      return child;
+    }
+    // A child that no job holds must not go on.
+    if (child.pid !== undefined) child.kill("SIGKILL");
+    job.close();
+    return child;
+  } catch (error) {
+    job.close();
+    throw error;
+  }
+}
+
+/** Windows has no signals, so any of them ends the whole group there. */
 export function signalGroup(child: Leader, signal: NodeJS.Signals, group = child.pid): void {
   if (group === undefined) return;
+  if (process.platform === "win32") {
+    // Killed first, the child ends by a signal. A closing job would give it the exit code 0.
+    child.kill(signal);
+    jobObjects.get(child)?.close();
+    return;
+  }
   try {
     process.kill(-group, signal);
   } catch {
-    // The group is gone, or the platform has no groups.
+    // The group is gone.
     child.kill(signal);
   }
 }

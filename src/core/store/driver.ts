@@ -5,6 +5,19 @@ import type Database from "libsql";
 import { errnoOf, failure } from "../base/errors.js";
 import { statOf } from "../base/paths.js";
 
+function loadDriver(): typeof Database {
+  try {
+    return createRequire(import.meta.url)("libsql") as typeof Database;
+  } catch (error) {
+    if (process.platform !== "win32") throw error;
+    const fix =
+      process.arch === "x64"
+        ? "Install Microsoft's Visual C++ runtime, which it needs: winget install Microsoft.VCRedist.2015+.x64"
+        : "It is built only for x64. Use the x64 build of Node, or WSL 2.";
+    throw failure("sqlite_unavailable", "The SQLite driver did not load.", fix);
+  }
+}
+
 /** Loaded on first use and not on import: the driver costs more than a whole warm listing. */
 export function openDatabase(file: string): Database.Database {
   // It finds the C library from a process report, which would otherwise look up the name of every open socket.
@@ -12,7 +25,7 @@ export function openDatabase(file: string): Database.Database {
   const { excludeNetwork = false } = report;
   report.excludeNetwork = true;
   try {
-    const Driver = createRequire(import.meta.url)("libsql") as typeof Database;
+    const Driver = loadDriver();
     return new Driver(file);
   } finally {
     report.excludeNetwork = excludeNetwork;

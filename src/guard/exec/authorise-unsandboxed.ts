@@ -1,7 +1,16 @@
 import type { Env } from "../../core/base/find-program.js";
 import type { Context } from "../../core/context/context.js";
 import type { Policy } from "../policy/decide.js";
-import { commandEnv, judge, machineShell, subjectOf, systemViewFor, unsandboxedCwd } from "../rules/judge.js";
+import {
+  commandEnv,
+  judge,
+  machineShell,
+  type Shell,
+  subjectOf,
+  systemViewFor,
+  unsandboxedCwd,
+  withoutShell,
+} from "../rules/judge.js";
 import type { SkillRuntime } from "../sandbox/profile/profile.js";
 import type { Authorised, PreparedSkill } from "./prepared.js";
 import { variableNames, wholeArgv } from "./prepared.js";
@@ -16,6 +25,8 @@ export interface UnsandboxedCall {
   skill?: PreparedSkill | undefined;
   runtime?: SkillRuntime | undefined;
   leavesSandbox?: boolean;
+  /** The shell of an agent host that runs the text itself. Default: the one that skillmoat would use. */
+  shell?: Shell | undefined;
   /** The command will not be run, whatever the verdict. */
   checkOnly?: boolean;
 }
@@ -27,11 +38,13 @@ export async function authoriseUnsandboxed(
   overrides: Partial<Policy> = {},
 ): Promise<Authorised> {
   const { skill, leavesSandbox = false, checkOnly = false } = call;
-  const subject = subjectOf(call);
+  const given = subjectOf(call);
   const cwd = unsandboxedCwd(context, call.cwd);
   const env = withRuntime(commandEnv(context, cwd, call.inherited), call.runtime);
-  const shell = machineShell(context);
+  const shell = call.shell ?? machineShell(context);
   const systemView = systemViewFor(context, { ...env, ...variableNames(skill) });
+  const avoidsShell = shell.dialect === "unparsed" && call.shell === undefined;
+  const subject = avoidsShell ? withoutShell(given, cwd, systemView) : given;
   const place = leavesSandbox ? "escape" : "host";
   const question = { subject, cwd, systemView, dialect: shell.dialect, place, keyHolder: skill?.keyHolder, checkOnly } as const;
   const { verdict, analysis } = await judge(context, question, overrides);

@@ -1,5 +1,5 @@
 import type { Assignment } from "./analysis.js";
-import { type Analysis, literal, type Subject, type SystemView } from "./analysis.js";
+import { type Analysis, literal, type ShellLanguage, type Subject, type SystemView } from "./analysis.js";
 import { MAX_DEPTH, visitProgramCall } from "./program-call.js";
 import { steersPrograms } from "./variables.js";
 import { doubt, doubtUnnamed, type Walk } from "./walk.js";
@@ -9,7 +9,7 @@ export async function analyse(
   subject: Subject,
   cwd: string,
   systemView: SystemView,
-  dialect: "bash" | "posix" = "bash",
+  dialect: ShellLanguage = "bash",
 ): Promise<Analysis> {
   const assignments: Assignment[] = [];
   const walk: Walk = {
@@ -19,8 +19,10 @@ export async function analyse(
     scripts: [],
     assignments,
   };
-  if ("text" in subject) walk.scripts.push({ text: subject.text, dialect, cwds: [cwd], depth: 0 });
-  else visitProgramCall(walk, subject.argv.map(literal), [cwd]);
+  if ("argv" in subject) visitProgramCall(walk, subject.argv.map(literal), [cwd]);
+  else if (dialect === "unparsed")
+    doubtUnnamed(walk, subject.text, "is for cmd.exe or PowerShell, whose languages are not parsed");
+  else walk.scripts.push({ text: subject.text, dialect, cwds: [cwd], depth: 0 });
   if (walk.scripts.length > 0) await visitScripts(walk);
   const exported = new Set(walk.assignments.flatMap((assignment) => (assignment.exported ? assignment.name : [])));
   for (const assignment of walk.assignments) {

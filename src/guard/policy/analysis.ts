@@ -5,6 +5,9 @@ import { inertLine } from "../../core/base/inert-text.js";
 /** What is to be run: a program with its arguments, or text for a shell. */
 export type Subject = { argv: readonly string[] } | { text: string };
 
+/** The language of shell text. That of cmd.exe and of PowerShell is `unparsed`. */
+export type ShellLanguage = "bash" | "posix" | "unparsed";
+
 export interface Argument {
   /** As it was written, for messages. */
   source: string;

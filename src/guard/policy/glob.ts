@@ -30,3 +30,9 @@ function matchesTokens(tokens: readonly string[], characters: readonly string[])
   }
   return reached[characters.length] === 1;
 }
+
+/** Whether a wildcard, as a command expands it, matches a file's name. Only on Windows does it ignore case and match a leading dot. */
+export function matchesName(pattern: string, name: string): boolean {
+  if (process.platform === "win32") return matchesGlob(pattern.toLowerCase(), name.toLowerCase());
+  return matchesGlob(pattern, name) && (pattern.startsWith(".") || !name.startsWith("."));
+}

@@ -32,6 +32,8 @@ const INTERPRETERS: Record<string, Interpreter> = {
   python: PYTHON,
   pypy: PYTHON,
   py: PYTHON,
+  pyw: PYTHON,
+  pythonw: PYTHON,
   node: NODE,
   nodejs: NODE,
   tsx: NODE,
@@ -42,7 +44,7 @@ const INTERPRETERS: Record<string, Interpreter> = {
   ruby: { flags: "-w" },
   php: { flags: "-f -l" },
   ...Object.fromEntries(
-    "lua luajit osascript rscript r julia tclsh expect groovy guile elixir pwsh powershell cmd"
+    "lua luajit osascript rscript r julia tclsh expect groovy guile elixir pwsh powershell cmd wscript cscript mshta rundll"
       .split(" ")
       .map((name) => [name, {}]),
   ),

@@ -39,7 +39,7 @@ const PREFIXES: Record<string, Prefix> = {
 
 /** Programs that start others in ways that are not followed. */
 const OPAQUE = new Set(
-  "su runuser pkexec chroot nsenter unshare setpriv prlimit chrt watch parallel script strace ltrace gdb systemd-run at batch".split(
+  "su runuser pkexec chroot nsenter unshare setpriv prlimit chrt watch parallel script strace ltrace gdb systemd-run at batch wsl runas forfiles conhost schtasks".split(
     " ",
   ),
 );

@@ -1,3 +1,4 @@
+import { isSamePath } from "../../core/base/paths.js";
 import type { Argument } from "./analysis.js";
 import { baseName, type Invocation, type SystemView } from "./analysis.js";
 import type { PolicyContext } from "./decide.js";
@@ -14,7 +15,8 @@ function ownArguments(
   systemView: SystemView,
 ): readonly Argument[] | undefined {
   const isOwn = (file: string | undefined): boolean =>
-    file !== undefined && (ownFiles.includes(file) || /^skillmoat(@|$)/.test(baseName(file, systemView.platform)));
+    file !== undefined &&
+    (ownFiles.some((own) => isSamePath(own, file)) || /^skillmoat(@|$)/.test(baseName(file, systemView.platform)));
   const viaRunner = PACKAGE_RUNNERS.test(baseName(name, systemView.platform)) ? args.findIndex(({ value }) => isOwn(value)) : -1;
   const direct = isOwn(name) || isOwn(program?.realPath) ? args : isOwn(script?.realPath) ? script?.args : undefined;
   return direct ?? (viaRunner < 0 ? undefined : args.slice(viaRunner + 1));

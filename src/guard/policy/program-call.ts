@@ -7,6 +7,7 @@ import { doubt, doubtUnnamed, type Folders, type Walk } from "./walk.js";
 
 export const MAX_DEPTH = 8;
 const MAX_INVOCATIONS = 1000;
+const UNPARSED_SHELLS = new Set(["cmd", "powershell", "pwsh"]);
 const INERT_PROGRAMS = new Set(["true", "false", "pwd", "test", "["]);
 
 /** Records a call of a program, and whatever that program would start in turn. */
@@ -64,7 +65,9 @@ function visitLaunch(walk: Walk, call: Invocation, launch: Launch): void {
 function visitInterpreter(walk: Walk, call: Invocation, kind: string): void {
   call.role = "interpreter";
   const input = interpreterInput(kind, call.args);
-  if (input === "inline" || (input !== undefined && !attachScript(walk, call, input))) {
+  if (input === "inline" && UNPARSED_SHELLS.has(kind)) {
+    doubtUnnamed(walk, textOf(call), "gives a shell commands that can't be read beforehand");
+  } else if (input === "inline" || (input !== undefined && !attachScript(walk, call, input))) {
     doubt(walk, "inline", textOf(call), "gives an interpreter inline code, or options that may hold some");
   }
 }
@@ -95,6 +98,8 @@ function visitShell(walk: Walk, call: Invocation, dialect: Dialect): void {
   } else if (has("-c")) {
     if (call.program?.system) call.role = "carrier";
     if (dialect === "foreign") doubt(walk, "hidden", call.name, "is a shell whose language is not parsed");
+    // It may be Git's or WSL's, and each has a PATH and a file system of its own.
+    else if (walk.systemView.platform === "win32") doubt(walk, "hidden", call.name, "finds other programs than Windows does");
     walk.scripts.push({ text: first, dialect, cwds: [call.cwd], depth: walk.depth + 1 });
   } else if (!attachScript(walk, call, read.operands)) {
     doubtUnnamed(walk, textOf(call), "gives a shell commands that can't be read beforehand");

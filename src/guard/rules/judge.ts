@@ -3,10 +3,12 @@ import { invalid } from "../../core/base/errors.js";
 import { type Env, findProgram } from "../../core/base/find-program.js";
 import { msg } from "../../core/base/message.js";
 import { realPathOf, resolveUserPath, statOf } from "../../core/base/paths.js";
+import { cmdArgv } from "../../core/base/windows-command.js";
 import type { Context } from "../../core/context/context.js";
 import { analyse } from "../policy/analyse.js";
-import type { Analysis, Subject, SystemView } from "../policy/analysis.js";
+import type { Analysis, ShellLanguage, Subject, SystemView } from "../policy/analysis.js";
 import { decide, type KeyHolder, type Policy, type PolicyContext, type Verdict } from "../policy/decide.js";
+import { plainWords } from "../policy/plain-command.js";
 import { effectivePolicy, execConfig } from "./effective-policy.js";
 import { stateOperands } from "./state-operands.js";
 import { localSystemView } from "./system-view.js";
@@ -14,7 +16,7 @@ import { localSystemView } from "./system-view.js";
 export interface Shell {
   /** What goes before the text. */
   argv: string[];
-  dialect: "bash" | "posix";
+  dialect: ShellLanguage;
 }
 
 export interface Call {
@@ -74,8 +76,16 @@ export const POSIX_SHELL: Shell = { argv: ["/bin/sh", "-c", "--"], dialect: "pos
 
 /** The system's own bash comes first: a `bash` earlier on PATH could be anything. */
 export function machineShell(context: Context): Shell {
+  if (process.platform === "win32") return { argv: cmdArgv(), dialect: "unparsed" };
   const bash = findProgram("/bin/bash", {}) ?? findProgram("bash", context.machine.env);
   return bash === undefined ? POSIX_SHELL : { argv: [bash, "--noprofile", "--norc", "-c", "--"], dialect: "bash" };
+}
+
+/** Text that only calls a program is judged, and run, as that call. The rest needs the shell, as its built-in commands do. */
+export function withoutShell(subject: Subject, cwd: string, systemView: SystemView): Subject {
+  const argv = "text" in subject ? plainWords(subject.text) : undefined;
+  const isProgram = argv?.[0] !== undefined && systemView.locate(argv[0], cwd) !== undefined;
+  return isProgram ? { argv } : subject;
 }
 
 export function policyContextOf(context: Context, systemView: SystemView): PolicyContext {

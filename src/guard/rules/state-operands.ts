@@ -1,13 +1,13 @@
 // An allowlisted `cp` or `tee` must not be a quiet way to rewrite the allowlist, nor `cat` one to read the keys.
 
 import path from "node:path";
-import { isInside, realPathOf } from "../../core/base/paths.js";
+import { isInside, realPathOf, slashedPath } from "../../core/base/paths.js";
 import type { Context } from "../../core/context/context.js";
 import type { Analysis, Argument, Doubt, Invocation, SystemView } from "../policy/analysis.js";
 import { textOf } from "../policy/analysis.js";
 import { gitOperands } from "../policy/code-options.js";
 import { ANYTHING, possibleWords } from "../policy/expansions.js";
-import { matchesGlob } from "../policy/glob.js";
+import { matchesGlob, matchesName } from "../policy/glob.js";
 import { operandsIn } from "./binding.js";
 import { reachesBelow, unpacks } from "./tree-operands.js";
 
@@ -68,8 +68,7 @@ function mayMatch(base: string, pattern: readonly string[], target: string): boo
   for (const [at, name] of names.entries()) {
     const part = pattern[at];
     if (part === "**") return true;
-    // A wildcard never matches a leading dot.
-    if (part === undefined || !matchesGlob(part, name) || (name.startsWith(".") && !part.startsWith("."))) return false;
+    if (part === undefined || !matchesName(part, name)) return false;
   }
   return true;
 }
@@ -94,7 +93,7 @@ function mayNameState(state: State, systemView: SystemView, word: string, cwd: s
   const real = located(systemView, wild < 0 ? word : `${parts.slice(0, wild).join("/")}${wild > 0 ? "/" : "."}`, cwd);
   if (isState(state, real)) return true;
   // Another folder of that name may be copied over it, or a link that is still to be made may lead there.
-  const isSpelt = (dir: string): boolean => parts.some((part) => /^\.[^.]/.test(part) && matchesGlob(part, path.basename(dir)));
+  const isSpelt = (dir: string): boolean => parts.some((part) => /^\.[^.]/.test(part) && matchesName(part, path.basename(dir)));
   if (wild !== parts.length - 1 && state.dirs.some(isSpelt) && !state.dirs.some((dir) => isInside(dir, real))) return true;
   if (wild < 0) return false;
   const pattern = parts.slice(wild).filter((part) => part !== "" && part !== ".");
@@ -135,7 +134,8 @@ export function stateOperands(context: Context, analysis: Analysis, systemView: 
       doubt("unpacks in a folder that may hold skillmoat's own settings");
     for (const [at, argument] of args.entries()) {
       if (isOnlyText(invocation, at) || (argument.value === undefined && program?.system && ONLY_FACTS.test(name))) continue;
-      const words = possibleWords(argument, analysis, systemView, cwd).flatMap(operandsIn);
+      const operands = possibleWords(argument, analysis, systemView, cwd).flatMap(operandsIn);
+      const words = operands.map((word) => slashedPath(word));
       // In a folder that can't be told, a relative path may lead anywhere.
       const suspects = words.map((word) =>
         cwd !== undefined || path.isAbsolute(word) || word.startsWith("-") ? word : `${ANYTHING}/${word}`,

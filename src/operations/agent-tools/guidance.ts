@@ -13,8 +13,11 @@ Skills that you were told of elsewhere are not repeated below, and work with the
 const ON_REAL_FILES = "Your own tools see the real files, so what exec writes shows there only after run_apply.";
 const ON_ONE_DRAFT =
   "In the project, your own tools and exec work on one draft, which the user reviews when you exit. It needs no folders and no run_apply.";
+const ON_WINDOWS =
+  "This is Windows, which has no sandbox and no drafts: call exec with host: true and no folders. Its shell is cmd.exe. Give one program per call, with double quotes, since all other shell text needs an approval.";
 
 /** For a host with tools and skills of its own. */
 export function agentHostGuidance(context: Context): string {
-  return `${BESIDE_AGENT_HOST} ${isWrappedAgent(context) ? ON_ONE_DRAFT : ON_REAL_FILES}\n${TOOL_GUIDANCE}`;
+  const guidance = `${BESIDE_AGENT_HOST} ${isWrappedAgent(context) ? ON_ONE_DRAFT : ON_REAL_FILES}\n${TOOL_GUIDANCE}`;
+  return context.machine.platform === "win32" ? `${guidance}\n${ON_WINDOWS}` : guidance;
 }

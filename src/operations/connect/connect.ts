@@ -34,18 +34,10 @@ async function offerDownloads(context: Context, input: InputOf<typeof connect>):
 }
 
 /** Connecting again, as after an upgrade, must not loosen a strict guard. */
-function guardOf(
-  { machine: { platform } }: Context,
-  { host: agentHost, strict, noGuard }: InputOf<typeof connect>,
-  earlier: Guard,
-): Guard {
+function guardOf({ host: agentHost, strict, noGuard }: InputOf<typeof connect>, earlier: Guard): Guard {
   if (strict && noGuard) throw invalid("invalid_input", "--strict and --no-guard contradict each other.", "Give one of them.");
   if (strict && agentHost === "cursor") throw invalid("invalid_input", "There is no guard for Cursor.", "Leave out --strict.");
   if (noGuard || agentHost === "cursor") return "off";
-  if (platform === "win32" && (agentHost === "codex" || agentHost === "gemini")) {
-    const message = `The guard needs a POSIX shell, and on Windows ${agentHost} runs its hooks without one.`;
-    throw invalid("guard_unavailable", message, "Use WSL, or add --no-guard.");
-  }
   return (strict ?? earlier === "strict") ? "strict" : "default";
 }
 
@@ -63,7 +55,7 @@ export async function connectAgentHost(context: Context, input: InputOf<typeof c
     if (remove) return { connection: earlier, files: removeConnection(context, earlier, dryRun) };
     const wanted: Connection = {
       ...earlier,
-      guard: guardOf(context, input, earlier.guard),
+      guard: guardOf(input, earlier.guard),
       launcher: currentLauncher(context),
       options: serverOptions.length > 0 ? serverOptions : earlier.options,
     };
@@ -86,7 +78,7 @@ export async function connectAgentHost(context: Context, input: InputOf<typeof c
     backup: files.find((each) => each.file === file)?.backup,
     guard,
     files,
-    notes: remove || dryRun ? [] : notesOn(connection),
+    notes: remove || dryRun ? [] : notesOn(connection, context.machine.platform),
     downloads: await offerDownloads(context, input),
   };
 }

@@ -9,6 +9,8 @@ const GUARD_NOTES: Record<Connection["guard"], string> = {
   strict: "The guard applies your whole exec policy to its own shell. Answer requests with `skillmoat approvals resolve`.",
   off: "There is no guard: its own shell and file tools can do anything that you can, such as approving its requests.",
 };
+const ON_WINDOWS =
+  "Windows has no sandbox, so skills run on this machine, under your exec policy. For the sandbox and drafts, run both skillmoat and the agent in WSL 2.";
 const ANSWER_ELSEWHERE = "It shows no forms, so answer skillmoat's requests in a terminal, with `skillmoat approvals resolve`.";
 
 function hostNotes(connection: Connection): string[] {
@@ -46,11 +48,12 @@ function hostNotes(connection: Connection): string[] {
   }
 }
 
-export function notesOn(connection: Connection): string[] {
+export function notesOn(connection: Connection, platform: NodeJS.Platform): string[] {
   const { host: agentHost, guard, launcher } = connection;
   const notes = [GUARD_NOTES[guard], ...hostNotes(connection)];
   const hasCommandHook = guard !== "off" && agentHost !== "openclaw" && agentHost !== "opencode";
-  if (hasCommandHook && launcher.timeout === undefined)
+  if (platform === "win32") notes.push(ON_WINDOWS);
+  else if (hasCommandHook && launcher.timeout === undefined)
     notes.push("With no `timeout` program, a guard that hangs lets the call run. Install coreutils, then connect again.");
   return notes;
 }

@@ -3,7 +3,7 @@ import { contextAnswer, type HookEvent, type Verdict, verdictAnswer } from "../.
 import type { FileUse } from "../../agents/hosts/guard/file-uses.js";
 import { judgeFiles } from "../../agents/hosts/guard/off-limits.js";
 import { judgeCommand } from "../../agents/hosts/guard/shell-commands.js";
-import { isOwnTool, type ToolCall, toolCallOf } from "../../agents/hosts/guard/tool-calls.js";
+import { isOwnTool, languageOf, type ToolCall, toolCallOf } from "../../agents/hosts/guard/tool-calls.js";
 import type { HookedAgentHost } from "../../agents/hosts/names.js";
 import { withoutUrlSecrets } from "../../core/base/url-secrets.js";
 import type { Context } from "../../core/context/context.js";
@@ -31,10 +31,11 @@ async function judgeCall(context: Context, { host: agentHost, strict }: HookSett
   if (call.kind === "reconfigure") return verdictOn(`Only the user may do this (${call.action}). Ask them to.`);
   if (call.kind === "skill") return judgeSkill(context, { host: agentHost, strict }, call.name, call.args);
   if (call.kind === "files") return verdictOn(await objectionToFiles(context, agentHost, call.uses));
-  const findings = await judgeCommand(context, call.command, call.cwd);
+  const findings = await judgeCommand(context, call);
   const objection = findings.objection ?? (await objectionToFiles(context, agentHost, findings.uses));
-  if (objection !== undefined || !strict || call.command.trim() === "") return verdictOn(objection);
-  return applyPolicy(context, call.command, call.cwd);
+  const needsPolicy = strict || findings.needsPerson === true;
+  if (objection !== undefined || !needsPolicy || call.command.trim() === "") return verdictOn(objection);
+  return applyPolicy(context, call);
 }
 
 async function judgeSkill(context: Context, settings: HookSettings, name: string, args: string): Promise<Verdict> {
@@ -44,7 +45,9 @@ async function judgeSkill(context: Context, settings: HookSettings, name: string
   if (objection !== undefined || settings.host !== "claude-code") return verdictOn(objection);
   const commands = folders.flatMap((folder) => inlineCommands(folder, args));
   // As one text, so that a strict guard asks once for them all.
-  const verdict = await judgeCall(context, settings, { kind: "shell", command: commands.join("\n"), cwd: context.machine.cwd });
+  const { cwd, platform } = context.machine;
+  const language = languageOf(settings.host, "Skill", platform);
+  const verdict = await judgeCall(context, settings, { kind: "shell", command: commands.join("\n"), cwd, language });
   return "reason" in verdict ? { ...verdict, reason: `Loading ${name} runs commands. ${verdict.reason}` } : PASS;
 }
 
@@ -91,7 +94,7 @@ export async function answerHook(context: Context, settings: HookSettings, event
   if (isOwnTool(tool)) return verdictAnswer(agentHost, event, PASS);
   const call: ToolCall =
     event.kind === "tool"
-      ? toolCallOf(tool, event.input, context.machine)
+      ? toolCallOf(agentHost, tool, event.input, context.machine)
       : { kind: "skill", name: event.name, args: event.args };
   const verdict = await judgeCall(context, settings, call);
   await audit(context, agentHost, tool, subjectOf(call), verdict);

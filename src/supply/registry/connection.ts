@@ -25,11 +25,17 @@ const MAX_LOGIN_BYTES = 64 * 1024;
 
 const normalUrl = (text: string): string => parseHttpUrl(text.trim()).href.replace(/\/+$/, "");
 
+/** ClawHub's client ignores XDG_CONFIG_HOME on macOS, and reads APPDATA only on Windows. */
+function loginFolder({ env, machine }: Context): string {
+  if (machine.platform === "darwin") return path.join(machine.homeDir, "Library/Application Support");
+  if (env.XDG_CONFIG_HOME) return env.XDG_CONFIG_HOME;
+  return machine.platform === "win32" && env.APPDATA ? env.APPDATA : path.join(machine.homeDir, ".config");
+}
+
 /** The token that `clawhub login` saved, if it is for this registry. */
-function savedToken({ env, machine }: Context, url: string): string | undefined {
-  const fallback = process.platform === "darwin" ? "Library/Application Support" : ".config";
-  const folder = env.XDG_CONFIG_HOME || env.APPDATA || path.join(machine.homeDir, fallback);
-  const text = readTextIfPresent(env.CLAWHUB_CONFIG_PATH || path.join(folder, "clawhub/config.json"), MAX_LOGIN_BYTES);
+function savedToken(context: Context, url: string): string | undefined {
+  const file = context.env.CLAWHUB_CONFIG_PATH || path.join(loginFolder(context), "clawhub/config.json");
+  const text = readTextIfPresent(file, MAX_LOGIN_BYTES);
   const parsed = text === undefined ? undefined : parseJson5(text);
   const login = parsed && "value" in parsed && isRecord(parsed.value) ? parsed.value : {};
   return typeof login.token === "string" && String(login.registry).replace(/\/+$/, "") === url ? login.token : undefined;

@@ -1,7 +1,7 @@
 import fs from "node:fs";
-import path from "node:path";
 import { errnoOf } from "../../../core/base/errors.js";
-import { matchesGlob } from "../../../guard/policy/glob.js";
+import { slashedPath } from "../../../core/base/paths.js";
+import { matchesName } from "../../../guard/policy/glob.js";
 
 export interface FileUse {
   /** A full path, with its links unresolved. */
@@ -17,7 +17,7 @@ const MAX_MATCHES = 500;
 
 function namesIn(folder: string): string[] {
   try {
-    return fs.readdirSync(folder || path.sep);
+    return fs.readdirSync(`${folder}/`);
   } catch (error) {
     if (errnoOf(error) === undefined) throw error;
     return [];
@@ -27,10 +27,11 @@ function namesIn(folder: string): string[] {
 /** The files that a full path with wildcards names now, and the pattern itself, which lies in its fixed folder. */
 export function matchingFiles(pattern: string): string[] {
   if (!WILDCARD.test(pattern)) return [pattern];
-  let found = [""];
-  for (const part of pattern.split("/").filter(Boolean)) {
-    // A wildcard never matches a leading dot.
-    const matches = (name: string): boolean => matchesGlob(part, name) && (part.startsWith(".") || !name.startsWith("."));
+  // The root is empty, or a drive.
+  const [root = "", ...parts] = slashedPath(pattern).split("/");
+  let found = [root];
+  for (const part of parts.filter(Boolean)) {
+    const matches = (name: string): boolean => matchesName(part, name);
     const namesBelow = (folder: string): string[] => (WILDCARD.test(part) ? namesIn(folder).filter(matches) : [part]);
     found = found.flatMap((folder) => namesBelow(folder).map((name) => `${folder}/${name}`)).slice(0, MAX_MATCHES);
   }

@@ -2,7 +2,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { inertLine } from "../../../core/base/inert-text.js";
-import { isInside, shortenHome } from "../../../core/base/paths.js";
+import { isInside, shortenHome, slashedPath } from "../../../core/base/paths.js";
 import type { Context } from "../../../core/context/context.js";
 import { type MakeRule, type PathRule, ruleAgainst, ruleMaker } from "../../../guard/sandbox/profile/path-rules.js";
 import { agentHostRoots } from "../../../skills/loading/agent-host-roots.js";
@@ -22,7 +22,8 @@ const CREDENTIAL_FILES = [
   ...[".ssh", ".gnupg", ".aws", ".azure", ".kube/config", ".docker/config.json", ".password-store", ".vault-token"],
   ...[".netrc", ".npmrc", ".pypirc", ".pgpass", ".git-credentials", ".cargo/credentials", ".cargo/credentials.toml"],
   ...[".config/gh/hosts.yml", ".config/gcloud", ".config/git/credentials", ".config/rclone", ".config/op", ".config/clawhub"],
-  ...[".local/share/keyrings", "Library/Keychains"],
+  ...[".local/share/keyrings", "Library/Keychains", "Library/Application Support/clawhub"],
+  ...["AppData/Roaming/clawhub", "AppData/Roaming/GitHub CLI/hosts.yml", "AppData/Roaming/gcloud", "_netrc"],
 ];
 const PUBLIC_SSH_FILE = /\/\.ssh\/([^/]+\.pub|known_hosts)$/;
 /** In any project, one of these can switch hooks off, or run code in the host. */
@@ -92,11 +93,12 @@ function skillFolderOf(root: string, file: string): string | undefined {
 function forbiddenAs(rules: PathRule[], file: string, { access, whole }: FileUse): string | undefined {
   const mayWrite = access === "write" || access === "unknown";
   const over = ruleAgainst(rules, file, mayWrite ? "write" : "read");
-  if (over?.what === CREDENTIALS && access !== "write" && (access === "list" || PUBLIC_SSH_FILE.test(file))) return undefined;
+  if (over?.what === CREDENTIALS && access !== "write" && (access === "list" || PUBLIC_SSH_FILE.test(slashedPath(file))))
+    return undefined;
   // An unknown program that is given a skill's file, or a program's, most likely runs it.
   const isRun = access === "unknown" && over?.effect === "read-only" && (over.what !== HOOKS || !isSettingsFile(file));
   if (over !== undefined && !isRun) return over.what;
-  if (mayWrite && PROJECT_SETTINGS.test(file)) return HOOKS;
+  if (mayWrite && PROJECT_SETTINGS.test(slashedPath(file))) return HOOKS;
   if (!whole || access === "list") return undefined;
   const isAtRisk = ({ effect }: PathRule): boolean => effect === "hidden" || (effect === "read-only" && access === "write");
   return rules.find((rule) => isAtRisk(rule) && isInside(file, rule.path) && fs.existsSync(rule.path))?.what;
@@ -119,7 +121,7 @@ export function judgeFiles(context: Context, agentHost: AgentHostName, uses: rea
     const linkedRoot = roots.find((root) => isInside(root.named, named));
     let what = forbiddenAs(rules, real, use);
     if (use.access === "write" && linkedRoot) what ??= SKILLS;
-    if (use.access === "write" && PROJECT_SETTINGS.test(named)) what ??= HOOKS;
+    if (use.access === "write" && PROJECT_SETTINGS.test(slashedPath(named))) what ??= HOOKS;
     if (what !== undefined) {
       const shown = inertLine(shortenHome(named, context.machine.homeDir));
       const verb = use.access === "write" || what === HOOKS ? "change" : "use";

@@ -1,8 +1,7 @@
 // What the guard refuses in a host's own shell, whatever the allowlist says.
-import path from "node:path";
 import type { Context } from "../../../core/context/context.js";
 import { analyse } from "../../../guard/policy/analyse.js";
-import { type Analysis, type Invocation, literal, quoted, textOf } from "../../../guard/policy/analysis.js";
+import { type Analysis, baseName, type Invocation, literal, quoted, textOf } from "../../../guard/policy/analysis.js";
 import type { PolicyContext } from "../../../guard/policy/decide.js";
 import { ANYTHING } from "../../../guard/policy/expansions.js";
 import { useOfSkillmoat } from "../../../guard/policy/own-commands.js";
@@ -11,6 +10,7 @@ import { effectivePolicy } from "../../../guard/rules/effective-policy.js";
 import { commandEnv, policyContextOf, systemViewFor } from "../../../guard/rules/judge.js";
 import { type FileUse, patchedFiles } from "./file-uses.js";
 import { filesUsedBy, usesOfWord, wordReader } from "./shell-files.js";
+import type { ShellCall } from "./tool-calls.js";
 
 /** Other programs' commands that install skills, or change a host's servers, hooks and plugins. */
 const RECONFIGURES = [
@@ -34,11 +34,14 @@ const OPERATORS_OWN = "Only the user approves, installs and changes settings. Gi
 export interface CommandFindings {
   objection?: string | undefined;
   uses: FileUse[];
+  /** The denylist could not be checked, so a person must look at the command. */
+  needsPerson?: boolean;
 }
 
 function reconfiguresAgentHost({ name, args }: Invocation): boolean {
-  if (!MAY_RECONFIGURE.has(path.basename(name))) return false;
-  const words = [path.basename(name), ...args.slice(0, LOOSE_ARGUMENTS).map(({ value, source }) => value ?? source)];
+  const tool = baseName(name, process.platform);
+  if (!MAY_RECONFIGURE.has(tool)) return false;
+  const words = [tool, ...args.slice(0, LOOSE_ARGUMENTS).map(({ value, source }) => value ?? source)];
   // A prompt that merely speaks of such a command is one word.
   const line = words.map((word) => word.replace(/\s/g, "_")).join(" ");
   return RECONFIGURES.some((pattern) => pattern.test(line.replace(PACKAGE_RUNNER, "$5")));
@@ -74,6 +77,10 @@ function looseWords({ doubts }: Analysis, command: string): string[] {
   // Such code may come from anywhere in the command, as from a here-document.
   const isAnywhere = unread.some(({ kind, runsUnnamed }) => kind === "inline" || runsUnnamed);
   const text = isAnywhere ? command : unread.map(({ part }) => part).join(" ");
+  return wordsIn(text);
+}
+
+function wordsIn(text: string): string[] {
   const words = text.replace(/\$\{?HOME\}?/g, "~").match(/[\p{L}\p{N}_~./@$-]+/gu) ?? [];
   return words.filter((word) => !word.startsWith("$")).slice(0, MAX_LOOSE_WORDS);
 }
@@ -113,18 +120,43 @@ async function objectionTo(analysis: Analysis, denylist: RuleSet, policyContext:
   return unnamed && `${quoted(unnamed.part)} ${unnamed.why}, so the denylist can't be checked. Write the command out plainly.`;
 }
 
-export async function judgeCommand(context: Context, command: string, cwd: string): Promise<CommandFindings> {
+function usesInCode(words: string[], cwd: string, homeDir: string): FileUse[] {
+  // Code joins a dot folder's name to the home folder in many ways.
+  const paths = [...new Set(words)].filter((word) => /^[~.]|\//.test(word)).map((word) => word.replace(/^~?\/(?=\.)|^~\//, ""));
+  return paths.flatMap((word) => usesOfWord(word, [cwd, homeDir], { access: "unknown" }));
+}
+
+/** PowerShell and cmd.exe text is only searched for words, as inline code is. */
+async function judgeUnparsed(
+  { command, cwd }: ShellCall,
+  denylist: RuleSet,
+  policyContext: PolicyContext,
+): Promise<CommandFindings> {
+  const { homeDir } = policyContext.systemView;
+  // The home folder's name may have a space in it, which would split the word.
+  const withTilde = command.replaceAll(homeDir, "~").replace(/\$\{?env:USERPROFILE\}?|%USERPROFILE%/gi, "~");
+  const words = wordsIn(withTilde.replaceAll("\\", "/"));
+  const reconfigures = words.some((name, index) => {
+    const args = words.slice(index + 1, index + 1 + LOOSE_ARGUMENTS).map(literal);
+    return reconfiguresAgentHost({ name, args, cwd, program: undefined, role: "program" });
+  });
+  if (reconfigures) return { objection: `${quoted(command)} would act with the user's authority. ${OPERATORS_OWN}`, uses: [] };
+  const objection = await looseObjection(words, denylist, policyContext, cwd);
+  return { objection, uses: usesInCode(words, cwd, homeDir), needsPerson: denylist.size > 0 };
+}
+
+export async function judgeCommand(context: Context, call: ShellCall): Promise<CommandFindings> {
+  const { command, cwd } = call;
   const systemView = systemViewFor(context, commandEnv(context, cwd, context.machine.env));
   const policyContext = policyContextOf(context, systemView);
   const { denylist } = effectivePolicy(context);
+  if (call.language === "unparsed") return judgeUnparsed(call, denylist, policyContext);
   const analysis = await analyse({ text: command }, cwd, systemView);
   const words = looseWords(analysis, command);
   const objection =
     (await objectionTo(analysis, denylist, policyContext)) ?? (await looseObjection(words, denylist, policyContext, cwd));
   if (objection !== undefined) return { objection, uses: [] };
-  // Code joins a dot folder's name to the home folder in many ways.
-  const paths = [...new Set(words)].filter((word) => /^[~.]|\//.test(word)).map((word) => word.replace(/^~?\/(?=\.)|^~\//, ""));
-  const inCode = paths.flatMap((word) => usesOfWord(word, [cwd, systemView.homeDir], { access: "unknown" }));
+  const inCode = usesInCode(words, cwd, systemView.homeDir);
   // Codex also takes a patch as a shell command.
   const patchFolders = analysis.invocations.flatMap((each) => (/^apply_?patch$/.test(each.name) ? (each.cwd ?? cwd) : []));
   const patched = patchFolders.length > 0 ? patchedFiles(command) : [];

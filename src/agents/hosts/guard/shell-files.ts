@@ -1,7 +1,8 @@
 // The files that a shell command plainly names, and what it would do with each.
 import path from "node:path";
+import { slashedPath } from "../../../core/base/paths.js";
 import { ownValue } from "../../../core/base/records.js";
-import type { Analysis, Argument, Invocation, SystemView } from "../../../guard/policy/analysis.js";
+import { type Analysis, type Argument, baseName, type Invocation, type SystemView } from "../../../guard/policy/analysis.js";
 import { gitOperands } from "../../../guard/policy/code-options.js";
 import { ANYTHING, possibleWords } from "../../../guard/policy/expansions.js";
 import { operandsIn } from "../../../guard/rules/binding.js";
@@ -39,7 +40,7 @@ const isOption = ({ source }: Argument): boolean => source.startsWith("-");
 
 /** What a program does with its argument at `index`. Undefined where that is no file. */
 function accessTo({ name, args }: Invocation, index: number): Access | undefined {
-  const tool = path.basename(name);
+  const tool = baseName(name, process.platform);
   const has = (option: RegExp): boolean => args.some(({ source }) => option.test(source));
   const previous = args[index - 1]?.source ?? "";
   if (ONLY_TEXT.has(tool) || ownValue(LOGIN_OPTIONS, tool)?.test(previous)) return undefined;
@@ -88,7 +89,8 @@ export function wordReader(analysis: Analysis, systemView: SystemView): (word: A
   return (word, cwd) => possibleWords(word, analysis, withAssigned, cwd);
 }
 
-export function usesOfWord(word: string, folders: readonly string[], access: Access): FileUse[] {
+export function usesOfWord(typed: string, folders: readonly string[], access: Access): FileUse[] {
+  const word = slashedPath(typed);
   const isPath = word.length < MAX_PATH_LENGTH && !/[\0\n]/.test(word);
   if (word === "" || !isPath || word.split("/").some((name) => Buffer.byteLength(name) > MAX_NAME_BYTES)) return [];
   const files = path.isAbsolute(word) ? [word] : folders.map((folder) => `${folder}/${word}`);

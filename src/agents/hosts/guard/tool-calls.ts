@@ -1,13 +1,22 @@
 // What a call of one of a host's own tools would do. Hosts name these alike, and so do other servers' file tools.
 import { invalid } from "../../../core/base/errors.js";
 import { shellQuote } from "../../../core/base/inert-text.js";
-import { resolveUserPath } from "../../../core/base/paths.js";
+import { resolveUserPath, slashedPath } from "../../../core/base/paths.js";
 import type { Machine } from "../../../core/config/machine.js";
+import type { ShellLanguage } from "../../../guard/policy/analysis.js";
+import type { HookedAgentHost } from "../names.js";
 import { optionalText } from "./events.js";
 import { type FileUse, matchingFiles, patchedFiles } from "./file-uses.js";
 
+export interface ShellCall {
+  kind: "shell";
+  command: string;
+  cwd: string;
+  language: ShellLanguage;
+}
+
 export type ToolCall =
-  | { kind: "shell"; command: string; cwd: string }
+  | ShellCall
   | { kind: "skill"; name: string; args: string }
   | { kind: "files"; uses: FileUse[] }
   | { kind: "reconfigure"; action: string };
@@ -42,11 +51,27 @@ function accessOf(tool: string): FileUse["access"] {
   return LISTS.test(tool) ? "list" : "read";
 }
 
-export function toolCallOf(tool: string, input: Record<string, unknown>, { cwd, homeDir }: Machine): ToolCall {
+/** On Windows only Claude Code's Bash tool is sure to be bash. Codex reports PowerShell under that name too. */
+export function languageOf(agentHost: HookedAgentHost, tool: string, platform: NodeJS.Platform): ShellLanguage {
+  if (/^powershell$/i.test(tool)) return "unparsed";
+  return platform !== "win32" || (agentHost === "claude-code" && tool === "Bash") ? "bash" : "unparsed";
+}
+
+export function toolCallOf(
+  agentHost: HookedAgentHost,
+  tool: string,
+  input: Record<string, unknown>,
+  { cwd, homeDir, platform }: Machine,
+): ToolCall {
   const command = commandIn(tool, input);
   if (command !== undefined) {
     const folder = optionalText(input.workdir ?? input.dir_path ?? input.directory) ?? ".";
-    return { kind: "shell", command, cwd: resolveUserPath(folder, homeDir, cwd) };
+    return {
+      kind: "shell",
+      command,
+      cwd: resolveUserPath(folder, homeDir, cwd),
+      language: languageOf(agentHost, tool, platform),
+    };
   }
   if (SKILL.test(tool))
     return { kind: "skill", name: String(input.skill ?? input.name).replace(/^\//, ""), args: optionalText(input.args) ?? "" };
@@ -60,7 +85,7 @@ export function toolCallOf(tool: string, input: Record<string, unknown>, { cwd, 
   const whole = SEARCHES.test(tool);
   if (whole && named.length + patterns.length === 0) named.push(".");
   // OpenClaw's file tools drop a leading @.
-  const resolve = (file: string): string => resolveUserPath(file.trim().replace(/^@(?=[/~.])/, ""), homeDir, cwd);
+  const resolve = (file: string): string => resolveUserPath(slashedPath(file.trim().replace(/^@(?=[/~.])/, "")), homeDir, cwd);
   const files = [...named.map(resolve), ...patterns.map(resolve).flatMap(matchingFiles)];
   return { kind: "files", uses: files.map((file) => ({ file, access: accessOf(tool), whole })) };
 }

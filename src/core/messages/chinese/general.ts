@@ -83,7 +83,6 @@ export const GENERAL = {
   "--strict and --no-guard contradict each other.": "--strict 和 --no-guard 互相矛盾。",
   "There is no guard for Cursor.": "没有适用于 Cursor 的防护。",
   "Leave out --strict.": "请去掉 --strict。",
-  "Use WSL, or add --no-guard.": "请使用 WSL，或加上 --no-guard。",
   "The draft modifies or deletes files, so it was not applied.": "草稿会修改或删除文件，因此没有应用。",
   "No gateway is running.": "没有正在运行的网关。",
   "Start one with `skillmoat gateway`.": "请用 `skillmoat gateway` 启动。",

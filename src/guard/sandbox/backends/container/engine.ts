@@ -7,6 +7,8 @@ import type { LimitGaps } from "../backends.js";
 
 const CALL_TIMEOUT_MS = 60_000;
 const CHECK_TIMEOUT_MS = 10_000;
+const USE_WSL =
+  "For the sandbox, run skillmoat in WSL 2 (wsl --install). To work without one, under your exec policy: skillmoat config set agents.defaults.sandbox.mode off";
 const LOCAL_ADDRESS = /^(unix:|npipe:|fd:|(tcp:\/\/)?(localhost|127(\.\d+){3}|\[::1\])(:\d+)?\/?$)/;
 
 /** The `docker` or `podman` command, ready to call. */
@@ -17,6 +19,8 @@ export interface EngineClient {
 }
 
 export function engineClient(engine: Engine, machine: BackendMachine): EngineClient {
+  // A read-only mount holds for one spelling of a path, and Windows' disks have many.
+  if (process.platform === "win32") throw unavailable(engine, "a container can't protect folders on a Windows disk", USE_WSL);
   const variable = engine === "docker" ? "DOCKER_HOST" : "CONTAINER_HOST";
   const address = machine.env[variable];
   if (address && !LOCAL_ADDRESS.test(address)) {
