@@ -1,8 +1,13 @@
 import type { ErrorTexts } from "../src/core/base/errors.js";
+import type { CatalogOperation } from "../src/operations/catalog.js";
 import type { RequestOf, ResultOf } from "../src/operations/operation.js";
-import type { Routes } from "./api-routes.js";
 import { announce } from "./news.js";
 import { currentToken, forgetToken, logOutOtherTabs, shareToken } from "./token.js";
+
+type RouteOf<Id extends string> = Id extends `${infer Head}.${infer Rest}` ? `${Head}/${RouteOf<Rest>}` : Id;
+
+/** The catalog's operations by route: `skills.list` is served at `skills/list`. */
+type Routes = { [Each in CatalogOperation as RouteOf<Each["id"]>]: Each };
 
 export type Answer<Route extends keyof Routes> = ResultOf<Routes[Route]>;
 

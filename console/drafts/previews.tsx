@@ -2,12 +2,13 @@
 
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
+import { byteSize } from "../../src/core/base/byte-size.js";
 import { call } from "../api.js";
 import { useLoaded } from "../hooks.js";
 import { Diff } from "../parts/diff.js";
 import { Await, faultText } from "../parts/notes.js";
 import { ShowMore } from "../parts/table.js";
-import { Badge, Literal, relativeTo, sizeText } from "../parts/values.js";
+import { Badge, Literal, relativeTo } from "../parts/values.js";
 import { t, translated } from "../texts.js";
 import type { Review, ReviewedChange } from "./review.js";
 
@@ -35,7 +36,7 @@ function Preview({ review, change }: { review: Review; change: ReviewedChange })
   const { path, from, oldSize, size, mode, target, diff, note, summed } = change;
   const { id, folders } = review;
   const isPicture = PICTURE_NAME.test(path) && diff === undefined && !summed;
-  const sizes = [...new Set([oldSize, size])].filter((bytes) => bytes !== undefined).map(sizeText);
+  const sizes = [...new Set([oldSize, size])].filter((bytes) => bytes !== undefined).map(byteSize);
   const names = [from, path].filter((file) => file !== undefined).map((file) => relativeTo(folders, file));
   return (
     <section class="file">

@@ -1,7 +1,8 @@
 import type { JSX } from "preact";
+import { byteSize } from "../../src/core/base/byte-size.js";
 import { Note } from "../parts/notes.js";
 import { ShowMore } from "../parts/table.js";
-import { Literal, relativeTo, sizeText } from "../parts/values.js";
+import { Literal, relativeTo } from "../parts/values.js";
 import { listOf, sentence, t, translated, word } from "../texts.js";
 import type { Review } from "./review.js";
 
@@ -73,7 +74,7 @@ export function SummedChanges({ review: { folders, git, generated, folderModes }
     ]),
     ...generated.map(({ path, files, bytes }) => ({
       path,
-      text: t("{n|new file|new files}, {size}", { n: files, size: sizeText(bytes) }),
+      text: t("{n|new file|new files}, {size}", { n: files, size: byteSize(bytes) }),
     })),
     ...folderModes.map(({ path, mode }) => ({ path, text: t("Mode: {mode}", { mode }) })),
   ];

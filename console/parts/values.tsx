@@ -62,11 +62,6 @@ export function actorText(actor: string): string {
   return actor.startsWith("agent:") ? t("Agent {agent}", { agent: actor.slice("agent:".length) }) : actor;
 }
 
-export function sizeText(bytes: number): string {
-  if (bytes < 1000) return `${bytes} B`;
-  return bytes < 1e6 ? `${(bytes / 1e3).toFixed(1)} kB` : `${(bytes / 1e6).toFixed(1)} MB`;
-}
-
 /** Labelled values. Those that are empty are left out. */
 export function Facts({ facts }: { facts: [Text, ComponentChildren][] }): JSX.Element {
   const given = facts.filter(([, value]) => value);

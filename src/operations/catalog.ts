@@ -23,7 +23,7 @@ import * as browse from "./skills/browse-operations.js";
 import * as skills from "./skills/operations.js";
 import * as workshop from "./workshop/operations.js";
 
-const AREAS: Record<string, Operation>[] = [
+const AREAS = [
   // One entry per area. Each module exports only operations.
   skills,
   browse,
@@ -46,7 +46,12 @@ const AREAS: Record<string, Operation>[] = [
   nodes,
   hub,
   doctor,
-];
+] as const satisfies Record<string, Operation>[];
+
+type OperationsOf<Area> = Area extends unknown ? Area[keyof Area] : never;
+
+/** The union of every operation's own type, from which a typed client can look one up by its id. */
+export type CatalogOperation = OperationsOf<(typeof AREAS)[number]>;
 
 /** Every operation. The CLI imports areas one by one instead, to start fast. */
 export const CATALOG: readonly Operation[] = AREAS.flatMap((area) => Object.values(area));

@@ -15,9 +15,13 @@ export interface Handler {
 /** Handlers name their types by `InputOf` and `ResultOf`, so checking them in the operation's own type would be circular. */
 export type CheckHandler<Input, Output> = (handler: (context: Context, input: Input) => Output | Promise<Output>) => Handler;
 
-export interface Operation<Input extends InputSchema = InputSchema, Output extends v.GenericSchema = v.GenericSchema> {
+export interface Operation<
+  Input extends InputSchema = InputSchema,
+  Output extends v.GenericSchema = v.GenericSchema,
+  Id extends string = string,
+> {
   /** Such as `skills.list`. */
-  id: string;
+  id: Id;
   authority: Authority;
   /** Operations are the operator's alone unless they say otherwise. */
   openToAgents?: true;
@@ -31,7 +35,8 @@ export interface Operation<Input extends InputSchema = InputSchema, Output exten
   load(checked: CheckHandler<never, unknown>): Promise<Handler>;
 }
 
-interface Definition<Input extends InputSchema, Output extends v.GenericSchema> extends Omit<Operation<Input, Output>, "load"> {
+interface Definition<Input extends InputSchema, Output extends v.GenericSchema, Id extends string>
+  extends Omit<Operation<Input, Output, Id>, "load"> {
   load(checked: CheckHandler<v.InferOutput<Input>, v.InferOutput<Output>>): Promise<Handler>;
 }
 
@@ -40,9 +45,9 @@ export type InputOf<O extends Operation> = v.InferOutput<O["input"]>;
 export type RequestOf<O extends Operation> = v.InferInput<O["input"]>;
 export type ResultOf<O extends Operation> = v.InferOutput<O["output"]>;
 
-export function defineOperation<Input extends InputSchema, Output extends v.GenericSchema>(
-  operation: Definition<Input, Output>,
-): Operation<Input, Output> {
+export function defineOperation<Input extends InputSchema, Output extends v.GenericSchema, Id extends string>(
+  operation: Definition<Input, Output, Id>,
+): Operation<Input, Output, Id> {
   return operation;
 }
 

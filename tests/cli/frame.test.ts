@@ -2,7 +2,7 @@ import { execFileSync, spawnSync } from "node:child_process";
 import path from "node:path";
 import stringWidth from "string-width";
 import { expect, it } from "vitest";
-import { loadAllCommands } from "../../src/doors/cli/commands/index.js";
+import { findCommand, loadAllCommands } from "../../src/doors/cli/commands/index.js";
 import { CATALOG } from "../../src/operations/catalog.js";
 import { invoke } from "../../src/operations/invoke.js";
 import { has } from "../support/parts.js";
@@ -29,6 +29,7 @@ it("gives every operation its own id and a handler, and every command its own na
   const commands = await loadAllCommands();
   expect(new Set(commands.map(({ name }) => name)).size).toBe(commands.length);
   for (const { name, example } of commands) expect(example.startsWith(name), name).toBe(true);
+  for (const command of commands) expect(await findCommand(command.name.split(" ")), command.name).toBe(command);
 });
 
 it.each([

@@ -1,11 +1,10 @@
 // The record of which hosts are connected, and how.
+
 import path from "node:path";
 import * as v from "valibot";
 import { writeAtomically } from "../../core/base/atomic-write.js";
 import { invalid } from "../../core/base/errors.js";
-import { parseJson5 } from "../../core/base/json5.js";
-import { readTextIfPresent } from "../../core/base/read-file.js";
-import { valueAt } from "../../core/config/key-path.js";
+import { readVersioned } from "../../core/base/versioned-json.js";
 import type { Context } from "../../core/context/context.js";
 import { AGENT_HOST_NAMES, GUARDS, SCOPES } from "./names.js";
 
@@ -43,14 +42,10 @@ export function connectionsFile({ locations }: Context): string {
 
 export function readConnections(context: Context): Connection[] {
   const file = connectionsFile(context);
-  const text = readTextIfPresent(file, MAX_RECORD_BYTES);
-  if (text === undefined) return [];
-  const reading = parseJson5(text);
-  const value = "value" in reading ? reading.value : undefined;
-  if (Number(valueAt(value, ["version"])) > FORMAT)
-    throw invalid("newer_format", `${file} was written by a newer skillmoat.`, "Upgrade skillmoat. The file was left as it is.");
-  const checked = v.safeParse(RecordSchema, value);
-  if (checked.success) return checked.output.connections;
+  const saved = readVersioned(file, MAX_RECORD_BYTES, { version: FORMAT, schema: RecordSchema });
+  if (saved === undefined) return [];
+  if ("value" in saved) return saved.value.connections;
+  if ("newer" in saved) throw saved.newer;
   throw invalid("invalid_hosts_file", `${file} is damaged.`, "Remove it, then run `skillmoat connect` for each host again.");
 }
 

@@ -1,12 +1,11 @@
 import fs from "node:fs";
 import path from "node:path";
+import * as v from "valibot";
 import { writeAtomically } from "../../core/base/atomic-write.js";
 import { digestOf } from "../../core/base/digest.js";
 import { invalid } from "../../core/base/errors.js";
-import { parseJson5 } from "../../core/base/json5.js";
-import { readTextIfPresent } from "../../core/base/read-file.js";
-import { isRecord } from "../../core/base/records.js";
 import { newToken, tokenDigest } from "../../core/base/tokens.js";
+import { readVersioned } from "../../core/base/versioned-json.js";
 import type { Locations } from "../../core/config/locations.js";
 import { NODE_TOKEN } from "./messages.js";
 import { nodeIdOf } from "./pairing.js";
@@ -20,13 +19,12 @@ export interface NodeIdentity {
 
 const FORMAT = 1;
 const MAX_BYTES = 64 * 1024;
+const NodeFile = v.object({ version: v.literal(FORMAT), token: v.pipe(v.string(), v.regex(NODE_TOKEN)) });
 
 function savedToken(file: string): string | undefined {
-  const text = readTextIfPresent(file, MAX_BYTES);
-  if (text === undefined) return undefined;
-  const reading = parseJson5(text);
-  const { version, token }: Record<string, unknown> = "value" in reading && isRecord(reading.value) ? reading.value : {};
-  if (version === FORMAT && typeof token === "string" && NODE_TOKEN.test(token)) return token;
+  const saved = readVersioned(file, MAX_BYTES, { version: FORMAT, schema: NodeFile });
+  if (saved === undefined) return undefined;
+  if ("value" in saved) return saved.value.token;
   throw invalid(
     "invalid_node_file",
     `${file} is damaged, or from a newer skillmoat.`,

@@ -1,7 +1,6 @@
 // This machine as a node: it dials the gateway, stays connected, and runs what its own policy allows.
 
 import os from "node:os";
-import { text as textOf } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { WebSocket } from "ws";
 import { errnoOf, failure, messageOf, refusal } from "../../core/base/errors.js";
@@ -9,6 +8,7 @@ import { gatewayUrl } from "../../core/base/gateway-url.js";
 import { parseJson5 } from "../../core/base/json5.js";
 import { proxyForUrl } from "../../core/base/outbound-proxy.js";
 import { proxyAgent } from "../../core/base/proxy-agent.js";
+import { readStream } from "../../core/base/read-stream.js";
 import { isRecord } from "../../core/base/records.js";
 import type { Machine } from "../../core/config/machine.js";
 import type { Hooks } from "../../core/context/context.js";
@@ -55,6 +55,7 @@ interface Parting {
 const PAIRING_POLL_MS = 1000;
 const FIRST_BACKOFF_MS = 250;
 const MAX_BACKOFF_MS = 15_000;
+const MAX_REFUSAL_BYTES = 64 * 1024;
 const REPORT_MS = 15_000;
 const SILENCE_MS = 3.5 * PING_MS;
 const CLOSINGS: Record<number, string> = { [CLOSE_REVOKED]: "node_revoked", [CLOSE_REPLACED]: "node_replaced" };
@@ -101,7 +102,7 @@ function dial({ url, token, jobs, signal, report, onWelcome }: Dialling): Promis
   socket.on("error", lose);
   socket.on("ping", () => silence.refresh());
   socket.on("unexpected-response", (_request, response) => {
-    textOf(response).then((body) => end(refusalIn(body, response.statusCode)), lose);
+    readStream(response, MAX_REFUSAL_BYTES).then((body) => end(refusalIn(body?.toString() ?? "", response.statusCode)), lose);
   });
   socket.on("open", () => {
     sendReport().catch(lose);

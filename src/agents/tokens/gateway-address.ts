@@ -1,20 +1,19 @@
 // Tells other processes of this state folder where the gateway listens.
+
 import fs from "node:fs";
+import * as v from "valibot";
 import { writeAtomically } from "../../core/base/atomic-write.js";
-import { parseJson5 } from "../../core/base/json5.js";
 import { isRunning, processMark } from "../../core/base/process-mark.js";
-import { readTextIfPresent } from "../../core/base/read-file.js";
-import { isRecord } from "../../core/base/records.js";
+import { readVersioned } from "../../core/base/versioned-json.js";
 import type { Locations } from "../../core/config/locations.js";
 
 const FORMAT = 1;
 const MAX_BYTES = 64 * 1024;
+const AddressFile = v.object({ version: v.literal(FORMAT), url: v.string(), holder: v.string() });
 
 function readAddress({ gatewayFile }: Locations): { url: string; holder: string } | undefined {
-  const reading = parseJson5(readTextIfPresent(gatewayFile, MAX_BYTES) ?? "{}");
-  if ("fault" in reading || !isRecord(reading.value)) return undefined;
-  const { version, url, holder } = reading.value;
-  return version === FORMAT && typeof url === "string" && typeof holder === "string" ? { url, holder } : undefined;
+  const saved = readVersioned(gatewayFile, MAX_BYTES, { version: FORMAT, schema: AddressFile });
+  return saved !== undefined && "value" in saved ? saved.value : undefined;
 }
 
 export function runningGatewayUrl(locations: Locations): string | undefined {

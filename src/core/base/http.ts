@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { errnoOf, failure, invalid, messageOf, SkillmoatError } from "./errors.js";
 import { proxiedFetch } from "./outbound-proxy.js";
+import { readStream } from "./read-stream.js";
 
 export interface HttpRequest {
   url: string | URL;
@@ -54,17 +55,9 @@ export function parseHttpUrl(text: string | URL, base?: URL): URL {
 }
 
 async function readBody(response: Response, url: URL, maxBytes: number, onProgress: () => void): Promise<Buffer> {
-  const chunks: Uint8Array[] = [];
-  let size = 0;
-  for await (const chunk of response.body ?? []) {
-    size += chunk.length;
-    if (size > maxBytes) {
-      throw failure("response_too_large", `${url.host} sent more than the limit of ${maxBytes} bytes.`, "Check the address.");
-    }
-    chunks.push(chunk);
-    onProgress();
-  }
-  return Buffer.concat(chunks);
+  const body = await readStream(response.body ?? [], maxBytes, onProgress);
+  if (body !== undefined) return body;
+  throw failure("response_too_large", `${url.host} sent more than the limit of ${maxBytes} bytes.`, "Check the address.");
 }
 
 async function attempt(request: HttpRequest, first: URL): Promise<HttpResponse> {

@@ -1,25 +1,19 @@
+import * as v from "valibot";
 import { writeAtomically } from "../base/atomic-write.js";
 import { invalid } from "../base/errors.js";
-import { parseJson5 } from "../base/json5.js";
 import { msg } from "../base/message.js";
 import { isInside, realPathOf } from "../base/paths.js";
-import { isRecord } from "../base/records.js";
+import { parseVersioned } from "../base/versioned-json.js";
 
 // A file rather than a table: every command needs it, and most never open the database.
 const TRUST_FORMAT = 1;
+const TrustFile = v.object({ folders: v.array(v.string()) });
 
 export function parseTrustedFolders(text: string | undefined, file: string): string[] {
   if (text === undefined) return [];
-  const reading = parseJson5(text);
-  const { version, folders } = "value" in reading && isRecord(reading.value) ? reading.value : { version: 0, folders: 0 };
-  if (typeof version === "number" && version > TRUST_FORMAT) {
-    throw invalid(
-      "newer_format",
-      msg`${file} was written by a newer skillmoat.`,
-      "Upgrade skillmoat. The file was left as it is.",
-    );
-  }
-  if (Array.isArray(folders) && folders.every((folder) => typeof folder === "string")) return folders;
+  const saved = parseVersioned(text, file, { version: TRUST_FORMAT, schema: TrustFile });
+  if ("value" in saved) return saved.value.folders;
+  if ("newer" in saved) throw saved.newer;
   throw invalid("invalid_trust_file", msg`${file} is damaged.`, "Remove it, then run `skillmoat trust` in your projects again.");
 }
 

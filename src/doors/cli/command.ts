@@ -41,7 +41,8 @@ export interface Command {
 }
 
 export interface CommandSpec<O extends Operation> {
-  name: string;
+  /** Default: the words of the operation's id, as `skills list` for `skills.list`. */
+  name?: string;
   example: string;
   /** Input fields given by position. Every other field becomes a flag, unless it is `hidden`. */
   positionals?: (keyof RequestOf<O> & string)[];
@@ -75,7 +76,7 @@ export function operationCommand<O extends Operation>(operation: O, spec: Comman
   const fields = Object.entries(operation.input.entries).map(([key, schema]) => parameterOf(key, schema));
   const notFlags: string[] = [...positionals, ...hidden, ...extraFlags.map(({ key }) => key)];
   return {
-    name: spec.name,
+    name: spec.name ?? operation.id.replaceAll(".", " "),
     summary: operation.summary,
     authority: operation.authority,
     example: spec.example,

@@ -4,11 +4,10 @@ import { X509Certificate } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
 import tls from "node:tls";
+import * as v from "valibot";
 import { writeAtomically } from "../../core/base/atomic-write.js";
 import { failure } from "../../core/base/errors.js";
-import { parseJson5 } from "../../core/base/json5.js";
-import { readTextIfPresent } from "../../core/base/read-file.js";
-import { isRecord } from "../../core/base/records.js";
+import { readVersioned } from "../../core/base/versioned-json.js";
 import type { Context } from "../../core/context/context.js";
 import { withPathLocks } from "../../core/store/locks.js";
 import { statIfReachable } from "../sandbox/profile/path-rules.js";
@@ -20,15 +19,15 @@ const MAX_BUNDLE_BYTES = 8 * 1024 * 1024;
 const RENEWAL_MS = 90 * 86_400_000;
 const SYSTEM_BUNDLES = ["/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/cert.pem"];
 const CERTIFICATE = /-----BEGIN CERTIFICATE-----[\w\s+/=]+-----END CERTIFICATE-----/g;
+const AuthorityFile = v.object({ version: v.literal(AUTHORITY_VERSION), cert: v.string(), key: v.string() });
 
 function readAuthority(file: string): Identity | undefined {
-  const text = readTextIfPresent(file, MAX_AUTHORITY_BYTES);
-  if (text === undefined) return undefined;
-  const reading = parseJson5(text);
-  const { version, cert, key } = "value" in reading && isRecord(reading.value) ? reading.value : ({} as Record<string, unknown>);
-  if (version !== AUTHORITY_VERSION || typeof cert !== "string" || typeof key !== "string") {
+  const saved = readVersioned(file, MAX_AUTHORITY_BYTES, { version: AUTHORITY_VERSION, schema: AuthorityFile });
+  if (saved === undefined) return undefined;
+  if (!("value" in saved)) {
     throw failure("unreadable_authority", `${file} is damaged, or from a newer skillmoat.`, "Delete it, and a new one is made.");
   }
+  const { cert, key } = saved.value;
   return Date.parse(new X509Certificate(cert).validTo) > Date.now() + RENEWAL_MS ? { cert, key } : undefined;
 }
 

@@ -9,6 +9,7 @@ import { statOf } from "../../core/base/paths.js";
 import { readText, readTextIfPresent } from "../../core/base/read-file.js";
 import { isRecord, ownValue } from "../../core/base/records.js";
 import { describeIssue } from "../../core/base/schema-issue.js";
+import { checkVersioned } from "../../core/base/versioned-json.js";
 import type { Context } from "../../core/context/context.js";
 import { MAX_PATTERN_LENGTH } from "../policy/arg-pattern.js";
 import type { Rule } from "../policy/rules.js";
@@ -85,27 +86,21 @@ export function parseDocumentText(text: string, label: string): unknown {
 export function checkedDocument(value: unknown, label: string): ApprovalsDocument {
   const hint = "docs/approvals.md describes the document.";
   if (!isRecord(value)) throw invalid("invalid_approvals", msg`${label} must hold an object.`, hint);
-  if (typeof value.version === "number" && value.version > 1) {
-    throw invalid(
-      "newer_format",
-      msg`${label} has version ${value.version}; this skillmoat reads version 1.`,
-      "Upgrade skillmoat.",
-    );
-  }
-  const checked = v.safeParse(DocumentSchema, value, { abortEarly: true });
-  if (!checked.success) {
-    const { key, complaint } = describeIssue(checked.issues[0]);
+  const checked = checkVersioned(value, label, { version: 1, schema: DocumentSchema });
+  if ("newer" in checked) throw checked.newer;
+  if ("issue" in checked) {
+    const { key, complaint } = describeIssue(checked.issue);
     throw invalid("invalid_approvals", msg`${label}: ${key} ${complaint}.`, hint);
   }
   // `socket` holds the token of OpenClaw's own approval channel, which is of no use here.
-  const { socket: _socket, ...document } = checked.output;
+  const { socket: _socket, ...document } = checked.value;
   const agents: Record<string, DocumentSection> = {};
-  const legacyFirst = Object.entries(checked.output.agents).sort(([a], [b]) => Number(b === "default") - Number(a === "default"));
+  const legacyFirst = Object.entries(checked.value.agents).sort(([a], [b]) => Number(b === "default") - Number(a === "default"));
   for (const [written, section] of legacyFirst) {
     const id = written === "default" ? "main" : written.trim().toLowerCase();
     agents[id] = mergeSections(ownValue(agents, id) ?? {}, section);
   }
-  return { ...document, version: 1, defaults: checked.output.defaults, agents };
+  return { ...document, version: 1, defaults: checked.value.defaults, agents };
 }
 
 /** The settings of `over` win, and rules add up. */

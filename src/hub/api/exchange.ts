@@ -7,6 +7,7 @@ import * as v from "valibot";
 import { invalid, messageOf, refusal, toSkillmoatError } from "../../core/base/errors.js";
 import { inertLine } from "../../core/base/inert-text.js";
 import { english, joined, type Message, msg } from "../../core/base/message.js";
+import { readStream } from "../../core/base/read-stream.js";
 import { describeIssue } from "../../core/base/schema-issue.js";
 import type { Hub } from "../hub.js";
 import type { HubSkill, Release } from "../records.js";
@@ -107,15 +108,10 @@ export async function readBody(exchange: Exchange, maxBytes: number): Promise<Bu
   const tooLarge = invalid("too_large", `The request has more than ${maxBytes} bytes.`, "Send less.");
   const { incoming } = exchange.env;
   if (Number(incoming.headers["content-length"]) > maxBytes) throw tooLarge;
-  const chunks: Buffer[] = [];
-  let size = 0;
-  // Leaving the loop must not cut the connection, or the refusal would never arrive.
-  for await (const chunk of incoming.iterator({ destroyOnReturn: false })) {
-    size += chunk.length;
-    if (size > maxBytes) throw tooLarge;
-    chunks.push(chunk);
-  }
-  return Buffer.concat(chunks);
+  // Stopping early must not cut the connection, or the refusal would never arrive.
+  const body = await readStream(incoming.iterator({ destroyOnReturn: false }), maxBytes);
+  if (body === undefined) throw tooLarge;
+  return body;
 }
 
 export function parseJson<Schema extends v.GenericSchema>(text: string, schema: Schema): v.InferOutput<Schema> {

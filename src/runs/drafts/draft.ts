@@ -3,10 +3,9 @@
 import fs from "node:fs";
 import path from "node:path";
 import { writeAtomically } from "../../core/base/atomic-write.js";
-import { invalid } from "../../core/base/errors.js";
 import { newId } from "../../core/base/ids.js";
-import { msg } from "../../core/base/message.js";
 import { removeTree } from "../../core/base/remove-tree.js";
+import { newerFormat } from "../../core/base/versioned-json.js";
 import type { Context } from "../../core/context/context.js";
 import type { DraftLayer } from "../../guard/sandbox/profile/profile.js";
 import type { Entry } from "../changes/entry.js";
@@ -60,14 +59,9 @@ export function loadDraft(context: Context, runId: string): Draft {
   const dir = draftFolder(context, runId);
   const file = path.join(dir, INDEX);
   if (!fs.existsSync(file)) return { dir, layers: [] };
+  // Not `readVersioned`: an index has no size limit, and checking each of its records would slow every command.
   const stored = JSON.parse(fs.readFileSync(file, "utf8")) as { version: number; layers: StoredLayer[]; unreadSince?: number };
-  if (stored.version !== VERSION) {
-    throw invalid(
-      "newer_format",
-      msg`${file} has version ${stored.version}; this skillmoat reads version ${VERSION}.`,
-      "Upgrade skillmoat.",
-    );
-  }
+  if (stored.version !== VERSION) throw newerFormat(file, stored.version, VERSION);
   const layers = stored.layers.map(({ name, records, ...rest }) => ({
     ...rest,
     ...layerPaths(dir, name),

@@ -4,9 +4,9 @@ import fs from "node:fs";
 import path from "node:path";
 import { writeAtomically } from "../../core/base/atomic-write.js";
 import { digestOf } from "../../core/base/digest.js";
-import { invalid } from "../../core/base/errors.js";
 import { isInside, statOf } from "../../core/base/paths.js";
 import { removeTree } from "../../core/base/remove-tree.js";
+import { newerFormat } from "../../core/base/versioned-json.js";
 import type { Context } from "../../core/context/context.js";
 import { LIFETIME_MS } from "../../guard/approvals/requests.js";
 import {
@@ -30,11 +30,7 @@ export function environmentFolder(context: Context, baseDir: string, target: str
   const folder = path.join(environmentsDir(context), prefixOf(baseDir) + digestOf(target).slice(0, 6));
   const version = readRecord(folder)?.version ?? ENVIRONMENT_FORMAT;
   if (version <= ENVIRONMENT_FORMAT) return folder;
-  throw invalid(
-    "newer_format",
-    `${folder} has format ${version}; this skillmoat reads format ${ENVIRONMENT_FORMAT}.`,
-    "Upgrade skillmoat.",
-  );
+  throw newerFormat(folder, version, ENVIRONMENT_FORMAT);
 }
 
 /** One rename makes a finished build the skill's environment. */

@@ -5,6 +5,7 @@ import { parseJson5 } from "../../core/base/json5.js";
 import { msg } from "../../core/base/message.js";
 import { readTextIfPresent } from "../../core/base/read-file.js";
 import { isRecord } from "../../core/base/records.js";
+import { checkVersioned } from "../../core/base/versioned-json.js";
 import type { Manager } from "../../skills/format/package-specs.js";
 import { MANAGERS, packageNameOf } from "../../skills/format/package-specs.js";
 import { safeRelativePath } from "../bundle/read-archive.js";
@@ -114,16 +115,10 @@ export function readLockedEnvironments(file: string): Record<string, LockedEnvir
 function readWhole(file: string): Lockfile {
   const value = readJsonFile(file);
   if (value === undefined) return { version: FORMAT, skills: {}, environments: {} };
-  if (isRecord(value) && Number(value.version) > FORMAT) {
-    throw invalid(
-      "newer_format",
-      msg`${file} has format ${Number(value.version)}; this skillmoat reads format ${FORMAT}.`,
-      "Upgrade skillmoat.",
-    );
-  }
-  const parsed = v.safeParse(Lockfile, value);
-  if (parsed.success) return parsed.output;
-  const where = v.getDotPath(parsed.issues[0]) ?? "its top level";
+  const checked = checkVersioned(value, file, { version: FORMAT, schema: Lockfile });
+  if ("value" in checked) return checked.value;
+  if ("newer" in checked) throw checked.newer;
+  const where = v.getDotPath(checked.issue) ?? "its top level";
   throw invalid(
     "invalid_lockfile",
     msg`${file} has a bad value at ${where}.`,

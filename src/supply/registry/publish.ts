@@ -107,6 +107,6 @@ export async function sendVersion(
   }
   const body = new FormData();
   body.set("payload", JSON.stringify(payload));
-  for (const { path, bytes } of files) body.append("files", new Blob([bytes]), path);
+  for (const { path, bytes } of files) body.append("files", new Blob([new Uint8Array(bytes)]), path);
   return post(registry, subject, { url, body }, Receipt);
 }

@@ -60,7 +60,6 @@ export const APPROVALS = {
   "{0} is not JSON: {1}.": "{0} 不是 JSON：{1}。",
   "{0} must hold an object.": "{0} 的内容必须是一个对象。",
   "Upgrade skillmoat.": "请升级 skillmoat。",
-  "{0} has version {1}; this skillmoat reads version 1.": "{0} 的版本是 {1}，而当前的 skillmoat 只能读取版本 1。",
   "Remove some rules.": "请删除一些规则。",
   "The approvals document would pass {0} bytes.": "审批文档将超过 {0} 字节。",
   "Give either a program with its arguments, or shell text.": "请给出程序及其参数，或者一段 shell 命令，二选一。",

@@ -4,7 +4,6 @@ export const GENERAL = {
   'Did you mean "{0}"? ': "你是不是想输入“{0}”？",
   '"{0}" is not a config key.': "“{0}”不是配置项。",
   "Upgrade skillmoat. The file was left as it is.": "请升级 skillmoat。该文件未被改动。",
-  "{0} was written by a newer skillmoat.": "{0} 是由更新版本的 skillmoat 写入的。",
   "Remove it, then run `skillmoat trust` in your projects again.": "请删除它，再到各个项目中重新运行 `skillmoat trust`。",
   "{0} is damaged.": "{0} 已损坏。",
   '"{0}" is a relative path, and this request has no current folder.': "“{0}”是相对路径，但这个请求没有当前文件夹。",

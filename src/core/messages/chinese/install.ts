@@ -80,7 +80,6 @@ export const INSTALL = {
   "Run the command again to be asked anew.": "重新运行命令即可再次选择。",
   "{0} was not installed.": "没有安装 {0}。",
   "Mend it, or restore it from version control. It was left as it is.": "请修复它，或从版本控制中恢复。该文件未被改动。",
-  "{0} has format {1}; this skillmoat reads format {2}.": "{0} 的格式是 {1}，而当前的 skillmoat 只能读取格式 {2}。",
   "{0} has a bad value at {1}.": "{0} 中 {1} 处的值有误。",
   "Mend it or move it aside.": "请修复它，或把它移走。",
   "{0} is not a lock that clawhub or openclaw wrote.": "{0} 不是 clawhub 或 openclaw 写入的锁文件。",

@@ -6,6 +6,7 @@ import { usageError } from "../arguments.js";
 import type { Cli } from "../cli.js";
 import { type Arguments, type Command, operationCommand } from "../command.js";
 import { withTypedCwd } from "../typed-cwd.js";
+import { localTime } from "../views/local-time.js";
 
 /** Hooks call this before every command, and loading the screen would take longer than the decision. */
 async function check(cli: Cli, args: Arguments): Promise<number> {
@@ -85,7 +86,9 @@ export const COMMANDS: Command[] = [
     render({ description, texts, status, expiresAt }, screen) {
       screen.paragraphs(texts?.description ?? description);
       const state = asMessage(status);
-      screen.line(status === "pending" || status === "allowed" ? msg`It is ${state} until ${expiresAt}.` : msg`It is ${state}.`);
+      screen.line(
+        status === "pending" || status === "allowed" ? msg`It is ${state} until ${localTime(expiresAt)}.` : msg`It is ${state}.`,
+      );
     },
   }),
   operationCommand(approvals.approvalsResolve, {

@@ -3,17 +3,15 @@ import { msg } from "../../../core/base/message.js";
 import { auditList, auditUsage, auditVerify } from "../../../operations/audit/operations.js";
 import { type Command, operationCommand } from "../command.js";
 import type { Span } from "../screen.js";
+import { localTime } from "../views/local-time.js";
 
 function outcomeSpan(text: string): Span {
   if (/^(den|block|fail|refus|timed|error)/.test(text)) return { text, style: "red" };
   return /^(pending|needs)/.test(text) ? { text, style: "yellow" } : text;
 }
 
-const toSeconds = (time: string): string => time.replace(/\.\d+Z$/, "Z");
-
 export const COMMANDS: Command[] = [
   operationCommand(auditList, {
-    name: "audit list",
     example: "audit list --outcome denied --since 7d",
     hidden: ["agent"],
     prepare: (args, cli) => ({ ...args, agent: cli.caller.agent?.toLowerCase() }),
@@ -22,7 +20,7 @@ export const COMMANDS: Command[] = [
       screen.table(
         events.map((event) => [
           `${event.seq}`,
-          toSeconds(event.at),
+          localTime(event.at),
           event.actor,
           event.action,
           outcomeSpan(event.outcome),
@@ -34,11 +32,10 @@ export const COMMANDS: Command[] = [
     },
   }),
   operationCommand(auditUsage, {
-    name: "audit usage",
     example: "audit usage",
     render({ skills, hosts }, screen) {
       if (skills.length + hosts.length === 0) return screen.line(msg`No skill has been used yet.`);
-      const rows = skills.map(({ skill, uses, lastUsedAt }) => [skill, `${uses}`, toSeconds(lastUsedAt)]);
+      const rows = skills.map(({ skill, uses, lastUsedAt }) => [skill, `${uses}`, localTime(lastUsedAt)]);
       screen.table(rows, { header: ["SKILL", "USES", "LAST USED"] });
       if (hosts.length === 0) return;
       screen.line();
@@ -50,7 +47,6 @@ export const COMMANDS: Command[] = [
     },
   }),
   operationCommand(auditVerify, {
-    name: "audit verify",
     example: "audit verify",
     render({ ok, events, head, problem = "" }, screen) {
       if (ok) screen.line({ text: msg`Intact`, style: "green" }, msg`: ${events} events${head && msg`, head ${head}`}`);

@@ -4,7 +4,6 @@ import { type Command, operationCommand } from "../command.js";
 
 export const COMMANDS: Command[] = [
   operationCommand(skillsNew, {
-    name: "skills new",
     example: "skills new photo_sorter --typed --lang python",
     positionals: ["name"],
     render({ name, path }, screen, { cli }) {
@@ -13,7 +12,6 @@ export const COMMANDS: Command[] = [
     },
   }),
   operationCommand(skillsLint, {
-    name: "skills lint",
     example: "skills lint ./skills/photo_sorter --strict",
     positionals: ["path"],
     render({ skills, findings }, screen) {
@@ -31,7 +29,6 @@ export const COMMANDS: Command[] = [
     },
   }),
   operationCommand(skillsTest, {
-    name: "skills test",
     example: "skills test download_archiver",
     positionals: ["skill"],
     render({ passed, failed, cases, notRun }, screen) {

@@ -25,7 +25,6 @@ function despiteBrokenConfig(command: Command): Command {
 
 export const COMMANDS: Command[] = [
   operationCommand(configGet, {
-    name: "config get",
     example: "config get skills.load.extraDirs",
     positionals: ["key"],
     render({ key, value }, screen, { cli }) {
@@ -35,7 +34,6 @@ export const COMMANDS: Command[] = [
   }),
   despiteBrokenConfig(
     operationCommand(configSet, {
-      name: "config set",
       example: `config set agents.defaults.skills '["download_archiver"]'`,
       positionals: ["key", "value"],
       prepare: (args) => ({ ...args, value: typedValue(String(args.value)) }),
@@ -44,7 +42,6 @@ export const COMMANDS: Command[] = [
   ),
   despiteBrokenConfig(
     operationCommand(configUnset, {
-      name: "config unset",
       example: "config unset agents.defaults.skills",
       positionals: ["key"],
       render: ({ key, file, changed }, screen) =>
@@ -52,7 +49,6 @@ export const COMMANDS: Command[] = [
     }),
   ),
   operationCommand(configValidate, {
-    name: "config validate",
     example: "config validate",
     render({ files, warnings }, screen) {
       for (const { file, message } of warnings)
@@ -65,7 +61,6 @@ export const COMMANDS: Command[] = [
     },
   }),
   operationCommand(trust, {
-    name: "trust",
     example: "trust ~/code/my-project",
     positionals: ["dir"],
     render: ({ path, trusted }, screen) =>

@@ -20,7 +20,6 @@ const checkCommand = operationCommand(connectCheck, {
 });
 
 const connectCommand = operationCommand(connect, {
-  name: "connect",
   example: "connect claude-code",
   positionals: ["host"],
   hidden: ["serverOptions"],

@@ -5,7 +5,6 @@ import type { Span } from "../screen.js";
 
 export const COMMANDS: Command[] = [
   operationCommand(doctor, {
-    name: "doctor",
     example: "doctor --agent main",
     render({ agent, policy, sandbox, backends, findings }, screen) {
       const section = (title: Message, rows: Span[][]): void => {

@@ -3,6 +3,7 @@ import type { GatewayFlags } from "../../gateway/settings.js";
 import type { Cli } from "../cli.js";
 import { type Command, operationCommand } from "../command.js";
 import { untilStopped } from "../until-stopped.js";
+import { shortTime } from "../views/local-time.js";
 
 async function serve(cli: Cli, flags: GatewayFlags): Promise<number> {
   const stopped = untilStopped();
@@ -55,14 +56,13 @@ export const COMMANDS: Command[] = [
     render({ tokens }, screen) {
       if (tokens.length === 0)
         return screen.line("No tokens. Make one with ", screen.command("gateway", "token", "create", "agent"));
-      const toMinutes = (time: string): string => `${time.slice(0, 16)}Z`;
       screen.table(
         tokens.map((token) => [
           token.id,
           token.role,
           token.agent ?? "",
-          toMinutes(token.createdAt),
-          token.expiresAt ? toMinutes(token.expiresAt) : "never",
+          shortTime(token.createdAt),
+          token.expiresAt ? shortTime(token.expiresAt) : "never",
           token.name,
         ]),
         { header: ["ID", "ROLE", "AGENT", "CREATED", "EXPIRES", "NAME"] },
@@ -76,7 +76,6 @@ export const COMMANDS: Command[] = [
     render: ({ id, role }, screen) => screen.line(`Revoked the ${role} token ${id}.`),
   }),
   operationCommand(agentsList, {
-    name: "agents list",
     example: "agents list",
     render: ({ agents }, screen) => screen.table(agents.map(({ id }) => [id])),
   }),

@@ -75,7 +75,6 @@ export const COMMANDS: Command[] = [
     run: serve,
   },
   operationCommand(hubTokenCreate, {
-    name: "hub token create",
     example: "hub token create acme --label ci",
     positionals: ["user"],
     render({ id, user, token }, screen, { cli }) {
@@ -84,7 +83,6 @@ export const COMMANDS: Command[] = [
     },
   }),
   operationCommand(hubTokenList, {
-    name: "hub token list",
     example: "hub token list",
     render({ tokens }, screen) {
       if (tokens.length === 0) return screen.line("No tokens. Make one with ", screen.command("hub", "token", "create", "USER"));
@@ -99,37 +97,31 @@ export const COMMANDS: Command[] = [
     },
   }),
   operationCommand(hubTokenRevoke, {
-    name: "hub token revoke",
     example: "hub token revoke tok_3fa85f645717",
     positionals: ["id"],
     render: ({ revoked }, screen) => screen.line(`Revoked ${revoked.join(", ")}.`),
   }),
   operationCommand(hubBlock, {
-    name: "hub block",
     example: 'hub block notes@1.2.0 --reason "Leaks drafts"',
     positionals: ["skill"],
     render: showStanding,
   }),
   operationCommand(hubUnblock, {
-    name: "hub unblock",
     example: "hub unblock notes@1.2.0",
     positionals: ["skill"],
     render: showStanding,
   }),
   operationCommand(hubRescan, {
-    name: "hub rescan",
     example: "hub rescan notes",
     positionals: ["skill"],
     render: ({ queued }, screen) => screen.line(`A running hub will scan ${counted(queued, "version")} again.`),
   }),
   operationCommand(skillsPublish, {
-    name: "skills publish",
     example: "skills publish ./notes --registry http://127.0.0.1:8790",
     positionals: ["dir"],
     render: showPublication,
   }),
   operationCommand(skillsPinKey, {
-    name: "skills pin-key",
     example: "skills pin-key --registry http://127.0.0.1:8790",
     positionals: ["key"],
     render: ({ registry, key }, screen) =>

@@ -68,7 +68,6 @@ function withSarif(command: Command): Command {
 export const COMMANDS: Command[] = [
   withSarif(operationCommand(scan, { name: "scan", example: "scan ./skills", positionals: ["paths"], render: showScan })),
   operationCommand(skillsSearch, {
-    name: "skills search",
     example: "skills search calendar",
     positionals: ["query"],
     render({ results, registry }, screen) {
@@ -78,19 +77,16 @@ export const COMMANDS: Command[] = [
     },
   }),
   operationCommand(skillsInstall, {
-    name: "skills install",
     example: "skills install ./my-skill",
     positionals: ["source"],
     render: showInstallResults,
   }),
   operationCommand(skillsUpdate, {
-    name: "skills update",
     example: "skills update --all",
     positionals: ["name"],
     render: showInstallResults,
   }),
   operationCommand(skillsSync, {
-    name: "skills sync",
     example: "skills sync",
     render(result, screen) {
       if (result.skills.length > 0 || result.environments.length === 0) showInstallResults(result, screen);
@@ -98,13 +94,11 @@ export const COMMANDS: Command[] = [
     },
   }),
   operationCommand(skillsUninstall, {
-    name: "skills uninstall",
     example: "skills uninstall weather",
     positionals: ["name"],
     render: (result, screen, { cli }) => showRemoved(result, screen, cli),
   }),
   operationCommand(skillsRollback, {
-    name: "skills rollback",
     example: "skills rollback weather",
     positionals: ["name"],
     render({ name, undone, version, hash }, screen) {
@@ -115,7 +109,6 @@ export const COMMANDS: Command[] = [
     },
   }),
   operationCommand(skillsDeps, {
-    name: "skills deps",
     example: "skills deps pdf --pip pypdf",
     positionals: ["name"],
     render({ name, steps, environment }, screen) {
@@ -134,7 +127,6 @@ export const COMMANDS: Command[] = [
     },
   }),
   operationCommand(skillsVerify, {
-    name: "skills verify",
     example: "skills verify weather --card",
     positionals: ["name"],
     render({ ok, name, version, reasons, integrity, scans, card }, screen) {
@@ -152,7 +144,6 @@ export const COMMANDS: Command[] = [
     },
   }),
   operationCommand(skillsWaive, {
-    name: "skills waive",
     example: `skills waive ./my-skill --reason "our own installer"`,
     positionals: ["skill"],
     render({ name, hash, verdict, findings }, screen) {

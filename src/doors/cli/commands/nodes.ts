@@ -43,7 +43,6 @@ export const COMMANDS: Command[] = [
     run: serve,
   },
   operationCommand(nodesList, {
-    name: "nodes list",
     example: "nodes list",
     render({ nodes }, screen) {
       if (nodes.length === 0)
@@ -65,13 +64,11 @@ export const COMMANDS: Command[] = [
     },
   }),
   operationCommand(nodesApprove, {
-    name: "nodes approve",
     example: "nodes approve node_3fa85f645717",
     positionals: ["node"],
     render: ({ id, name }, screen) => screen.line(`Paired ${name} (${id}).`),
   }),
   operationCommand(nodesRevoke, {
-    name: "nodes revoke",
     example: "nodes revoke laptop",
     positionals: ["node"],
     render: ({ id, name }, screen) => screen.line(`Revoked ${name} (${id}).`),

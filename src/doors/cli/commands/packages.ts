@@ -90,7 +90,6 @@ export const COMMANDS: Command[] = [
   }),
   withShortFlags(
     operationCommand(skillsOutdated, {
-      name: "skills outdated",
       example: "skills outdated",
       render: (result, screen, { cli }) => showOutdated(result, screen, cli),
     }),

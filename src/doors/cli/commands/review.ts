@@ -38,12 +38,10 @@ export const COMMANDS: Command[] = [
     },
   },
   operationCommand(permissionsList, {
-    name: "permissions list",
     example: "permissions list",
     render: (result, screen, { cli }) => showPermissions(result, screen, cli),
   }),
   operationCommand(permissionsRevoke, {
-    name: "permissions revoke",
     example: "permissions revoke prm_3fa85f645717",
     positionals: ["id"],
     render: ({ revoked }, screen) => screen.line(msg`Revoked: ${revoked.message}`),

@@ -25,7 +25,6 @@ function runCommand(declared: Fields): Command {
   const flagless = Object.keys(declared).filter((name) => !Object.hasOwn(fields, name) && name !== "input");
   const onlyWay = flagless.length > 0 ? `. The only way to give ${flagless.join(", ")}` : "";
   const command = operationCommand(run, {
-    name: "run",
     example: "run download_archiver --target_dir ~/Downloads",
     hidden: ["name", "inputs"],
     extraFlags: [{ key: "input", type: "string", help: `All inputs as JSON, @FILE, or - for standard input${onlyWay}` }],
@@ -90,24 +89,20 @@ export const COMMANDS: Command[] = [
     render: async (result, screen) => (await views()).showUndo(result, screen),
   }),
   operationCommand(runsList, {
-    name: "runs list",
     example: "runs list --skill download_archiver",
     render: async (result, screen) => (await views()).showRuns(result, screen),
   }),
   operationCommand(runsDiff, {
-    name: "runs diff",
     example: "runs diff run_3fa85f645717",
     positionals: ["id"],
     render: async (result, screen, { cli }) => (await draftViews()).showReview(result, screen, cli),
   }),
   operationCommand(runsDiscard, {
-    name: "runs discard",
     example: "runs discard run_3fa85f645717",
     positionals: ["id"],
     render: ({ run: { id } }, screen) => screen.line(msg`Discarded ${id}. No real file was changed.`),
   }),
   operationCommand(runsShow, {
-    name: "runs show",
     example: "runs show run_3fa85f645717",
     positionals: ["id"],
     render: async (result, screen) => (await views()).showRecord(result, screen),

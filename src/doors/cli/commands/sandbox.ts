@@ -2,6 +2,7 @@ import type { ResultOf } from "../../../operations/operation.js";
 import { sandboxExplain, sandboxList, sandboxPrune, sandboxRecreate } from "../../../operations/sandbox/operations.js";
 import { type Command, operationCommand } from "../command.js";
 import type { Screen, Span } from "../screen.js";
+import { localTime } from "../views/local-time.js";
 
 const MAX_MOUNTS_SHOWN = 20;
 
@@ -40,18 +41,16 @@ function showRemoved({ removed, removedStates }: ResultOf<typeof sandboxPrune>, 
 
 export const COMMANDS: Command[] = [
   operationCommand(sandboxExplain, {
-    name: "sandbox explain",
     example: "sandbox explain --session cron:nightly",
     render: showExplanation,
   }),
   operationCommand(sandboxList, {
-    name: "sandbox list",
     example: "sandbox list",
     render({ sandboxes, skillStates }, screen) {
       if (sandboxes.length + skillStates.length === 0) return screen.line("No session has used a sandbox yet.");
       const rows = sandboxes.map(({ scope, backend, lastUsedAt, containers, problem }) => {
         const names = containers.map(({ name, running }) => (running ? name : `${name} (stopped)`));
-        return [scope, backend, lastUsedAt, problem ?? (names.join(", ") || "-")];
+        return [scope, backend, localTime(lastUsedAt), problem ?? (names.join(", ") || "-")];
       });
       screen.table(rows, { header: ["SCOPE", "BACK END", "LAST USED", "CONTAINERS"], keepWhole: true });
       if (skillStates.length === 0) return;
@@ -61,12 +60,10 @@ export const COMMANDS: Command[] = [
     },
   }),
   operationCommand(sandboxRecreate, {
-    name: "sandbox recreate",
     example: "sandbox recreate --all",
     render: (result, screen) => showRemoved(result, screen, "There is no sandbox to discard."),
   }),
   operationCommand(sandboxPrune, {
-    name: "sandbox prune",
     example: "sandbox prune",
     render: (result, screen) => showRemoved(result, screen, "No sandbox is past its time."),
   }),

@@ -50,7 +50,6 @@ async function readQueries(file: string, { machine }: Cli): Promise<string[]> {
 }
 
 const one = operationCommand(skillsMatch, {
-  name: "skills match",
   example: EXAMPLE,
   positionals: ["query"],
   render: ({ matches }, screen) => showMatches(matches, screen),

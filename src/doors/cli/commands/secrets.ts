@@ -6,6 +6,7 @@ import { secretsList, secretsSet, secretsUnset, skillsGrant } from "../../../ope
 import type { Cli } from "../cli.js";
 import { type Command, operationCommand } from "../command.js";
 import { isTerminal, readStdin } from "../stdio.js";
+import { localTime } from "../views/local-time.js";
 
 /** Never an argument, which shell history and `ps` would show. */
 async function readSecret(name: string, cli: Cli): Promise<string> {
@@ -27,7 +28,6 @@ function describeGrant({ network, hosts = [], variables }: { network: boolean; h
 }
 
 const setCommand = operationCommand(secretsSet, {
-  name: "secrets set",
   example: "secrets set github --env GH_TOKEN --allow-host api.github.com",
   positionals: ["name"],
   hidden: ["value"],
@@ -47,7 +47,6 @@ const setCommand = operationCommand(secretsSet, {
 });
 
 const grantCommand = operationCommand(skillsGrant, {
-  name: "skills grant",
   example: "skills grant github --allow-host api.github.com",
   positionals: ["name"],
   render(result, screen, { input }) {
@@ -63,10 +62,9 @@ const grantCommand = operationCommand(skillsGrant, {
 export const COMMANDS: Command[] = [
   { ...setCommand, readsSecret: true },
   operationCommand(secretsList, {
-    name: "secrets list",
     example: "secrets list",
     render({ secrets, grants, hosts, keys }, screen) {
-      const rows = secrets.map(({ id, updatedAt, usedBy }) => [id, updatedAt, usedBy.join(", ") || "-"]);
+      const rows = secrets.map(({ id, updatedAt, usedBy }) => [id, localTime(updatedAt), usedBy.join(", ") || "-"]);
       if (rows.length === 0) screen.line(msg`No secret is stored.`);
       else screen.table(rows, { header: ["ID", "UPDATED", "KEY OF"] });
       if (keys.length > 0) {
@@ -95,7 +93,6 @@ export const COMMANDS: Command[] = [
     },
   }),
   operationCommand(secretsUnset, {
-    name: "secrets unset",
     example: "secrets unset github",
     positionals: ["name"],
     render: ({ id, removed }, screen) => screen.line(removed ? msg`Deleted ${id}.` : msg`${id} was not stored.`),

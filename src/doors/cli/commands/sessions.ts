@@ -1,19 +1,18 @@
 import { msg } from "../../../core/base/message.js";
 import { sessionsEnd, sessionsList, sessionsShow } from "../../../operations/sessions/operations.js";
 import { type Command, operationCommand } from "../command.js";
+import { localTime } from "../views/local-time.js";
 
 export const COMMANDS: Command[] = [
   operationCommand(sessionsList, {
-    name: "sessions list",
     example: "sessions list",
     render({ sessions }, screen) {
       if (sessions.length === 0) return screen.line(msg`No sessions. An MCP client or \`skillmoat agent\` starts one.`);
-      const rows = sessions.map(({ key, agent, version, usedAt }) => [key, agent, version, usedAt]);
+      const rows = sessions.map(({ key, agent, version, usedAt }) => [key, agent, version, localTime(usedAt)]);
       screen.table(rows, { header: ["KEY", "AGENT", "SNAPSHOT", "LAST USED"] });
     },
   }),
   operationCommand(sessionsShow, {
-    name: "sessions show",
     example: "sessions show agent:main:main",
     positionals: ["key"],
     render({ key, agent, workspace, startedAt, version, refreshedAt, skills, omitted, commands, prompt }, screen) {
@@ -21,8 +20,8 @@ export const COMMANDS: Command[] = [
         ["Session", key],
         ["Agent", agent],
         ["Workspace", screen.path(workspace)],
-        ["Started", startedAt],
-        ["Snapshot", `${version}, taken ${refreshedAt}`],
+        ["Started", localTime(startedAt)],
+        ["Snapshot", `${version}, taken ${localTime(refreshedAt)}`],
         ["Skills", `${skills.length}${omitted > 0 ? `, of which only search finds ${omitted}` : ""}`],
         ["Commands", commands.map(({ name }) => `/${name}`).join(" ")],
       ]);
@@ -31,7 +30,6 @@ export const COMMANDS: Command[] = [
     },
   }),
   operationCommand(sessionsEnd, {
-    name: "sessions end",
     example: "sessions end agent:main:main",
     positionals: ["key"],
     render: ({ key, sandboxesRemoved }, screen) =>

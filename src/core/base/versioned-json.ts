@@ -1,0 +1,51 @@
+// The one reader of stored JSON that carries a `version`.
+
+import * as v from "valibot";
+import { invalid, type SkillmoatError } from "./errors.js";
+import { parseJson5 } from "./json5.js";
+import { msg } from "./message.js";
+import { readTextIfPresent } from "./read-file.js";
+import { isRecord } from "./records.js";
+
+export interface JsonFormat<Value> {
+  /** The newest that this release reads. */
+  version: number;
+  schema: v.GenericSchema<unknown, Value>;
+}
+
+export type VersionedReading<Value> = { value: Value } | { newer: SkillmoatError } | { issue: v.BaseIssue<unknown> };
+
+export function newerFormat(file: string, found: number, known: number): SkillmoatError {
+  return invalid(
+    "newer_format",
+    msg`${file} has version ${found}; this skillmoat reads version ${known}.`,
+    "Upgrade skillmoat. The file was left as it is.",
+  );
+}
+
+/** The version is looked at first, so that a newer file is never called damaged. */
+export function checkVersioned<Value>(
+  json: unknown,
+  file: string,
+  { version, schema }: JsonFormat<Value>,
+): VersionedReading<Value> {
+  const found = isRecord(json) ? Number(json.version) : Number.NaN;
+  if (found > version) return { newer: newerFormat(file, found, version) };
+  const checked = v.safeParse(schema, json, { abortEarly: true });
+  return checked.success ? { value: checked.output } : { issue: checked.issues[0] };
+}
+
+export function parseVersioned<Value>(text: string, file: string, format: JsonFormat<Value>): VersionedReading<Value> {
+  const reading = parseJson5(text);
+  return checkVersioned("value" in reading ? reading.value : undefined, file, format);
+}
+
+/** Undefined where there is no such file. */
+export function readVersioned<Value>(
+  file: string,
+  maxBytes: number,
+  format: JsonFormat<Value>,
+): VersionedReading<Value> | undefined {
+  const text = readTextIfPresent(file, maxBytes);
+  return text === undefined ? undefined : parseVersioned(text, file, format);
+}
