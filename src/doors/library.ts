@@ -80,7 +80,8 @@ export async function openSkillmoat(options: SkillmoatOptions = {}): Promise<Ski
     undo: (id) => call(runs.runsUndo, { id }),
     runs: { list: (filter) => call(runs.runsList, filter), show: (id) => call(runs.runsShow, { id }) },
     async withSkillEnv<T>(...args: [() => T | Promise<T>] | [string | readonly string[], () => T | Promise<T>]): Promise<T> {
-      const [names, work] = args.length === 1 ? [undefined, args[0]] : [[args[0]].flat(), args[1]];
+      const names = args.length === 1 ? undefined : [args[0]].flat();
+      const work = args.length === 1 ? args[0] : args[1];
       const { withSkillEnv } = await import("../operations/secrets/with-skill-env.js");
       return withSkillEnv(await runtime.context(caller), names, work);
     },

@@ -32,7 +32,8 @@ export function catalogReader(store: HubStore): () => Promise<Catalog> {
       if (latest && isServed(latest)) listed.set(skill.slug, { skill, latest });
       else listed.delete(skill.slug);
     }
-    [catalog, known] = [{ skills: new Map(skills), listed: [...listed.values()] }, revision];
+    catalog = { skills: new Map(skills), listed: [...listed.values()] };
+    known = revision;
   }
 
   return async () => {

@@ -15,8 +15,9 @@ const DEFAULT_RULES = path.join(path.dirname(process.argv[1] ?? "."), "..", "rul
 
 function resultOf(items: Item[], stop?: Stop): object {
   const failures = items.filter(({ action }) => action === "failed").map(({ source, reason }) => ({ file: source, reason }));
+  const finished = failures.length > 0 ? "partial" : "success";
   return {
-    status: stop ? "error" : failures.length > 0 ? "partial" : "success",
+    status: stop ? "error" : finished,
     preview_only: true,
     processed: items.length,
     moved: 0,

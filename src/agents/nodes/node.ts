@@ -85,7 +85,8 @@ function dial({ url, token, jobs, signal, report, onWelcome }: Dialling): Promis
   const lose = (cause: unknown): void => end({ code: "lost", message: `${messageOf(cause) || errnoOf(cause)}.` });
   const silence = setTimeout(() => lose("It fell silent"), SILENCE_MS);
   const stop = (): void => lose("Stopped");
-  let [reported, reporting]: [string, NodeJS.Timeout?] = [""];
+  let reported = "";
+  let reporting: NodeJS.Timeout | undefined;
   async function sendReport(): Promise<void> {
     const current = await report();
     if (current !== reported) socket.send(current);
@@ -152,7 +153,8 @@ export async function runNode(machine: Machine, { gateway, name, owner, signal, 
   let failures = 0;
   let lastMessage = "";
   function onWelcome(knownAs: string): void {
-    [failures, lastMessage] = [0, ""];
+    failures = 0;
+    lastMessage = "";
     notice(`Connected to ${url.origin} as ${knownAs}.`);
   }
 

@@ -15,7 +15,10 @@ export async function placeFor(context: Context): Promise<Place> {
   // A bundled skill needs only Node, which it always finds.
   const needsTypedSandbox = ({ manifest, bundled, gates }: Skill): boolean =>
     manifest !== undefined && !bundled && gates.bins.length + gates.anyBins.length > 0;
-  const placeOf = (skill: Skill): Place => (skill.manifest === undefined ? session : skill.bundled ? onMachine : typed);
+  function placeOf(skill: Skill): Place {
+    if (skill.manifest === undefined) return session;
+    return skill.bundled ? onMachine : typed;
+  }
   const local: Place = {
     ...session,
     async prepare(skills): Promise<void> {

@@ -27,7 +27,8 @@ export function decodeText(bytes: Buffer, label: string): DecodedText {
     const known = "UTF-8, UTF-16, GBK, Big5, Shift-JIS, EUC-KR, Windows-1252 or Windows-1251";
     throw invalid("unknown_encoding", `${label} is not text in ${known}.`, "Save it as UTF-8.");
   }
-  return { text: normalise(text), ...(LEGACY_ENCODINGS.includes(encoding) && { guessedEncoding: encoding }) };
+  if (!LEGACY_ENCODINGS.includes(encoding)) return { text: normalise(text) };
+  return { text: normalise(text), guessedEncoding: encoding };
 }
 
 /** A program's output as text. It is never refused, and its line endings stay. */

@@ -36,8 +36,9 @@ const FIRST_BACKOFF_MS = 250;
 export function retryDelayMs(headers: Headers, now = Date.now()): number | undefined {
   const after = (headers.get("retry-after") ?? headers.get("ratelimit-reset"))?.trim();
   const epoch = headers.get("x-ratelimit-reset");
-  const fromAfter = after && (/^\d+(\.\d+)?$/.test(after) ? Number(after) * 1000 : Date.parse(after) - now);
-  const delay = after ? Number(fromAfter) : epoch ? Number(epoch) * 1000 - now : Number.NaN;
+  let delay = Number.NaN;
+  if (after) delay = /^\d+(\.\d+)?$/.test(after) ? Number(after) * 1000 : Date.parse(after) - now;
+  else if (epoch) delay = Number(epoch) * 1000 - now;
   return Number.isNaN(delay) ? undefined : Math.max(0, delay);
 }
 
@@ -70,7 +71,8 @@ async function attempt(request: HttpRequest, first: URL): Promise<HttpResponse> 
   try {
     let url = first;
     for (let hops = 0; hops <= MAX_REDIRECTS; hops++) {
-      const headers = { "user-agent": "skillmoat", ...(url.origin === first.origin ? request.headers : {}) };
+      const callerHeaders = url.origin === first.origin ? request.headers : {};
+      const headers = { "user-agent": "skillmoat", ...callerHeaders };
       const response = await proxiedFetch(url, {
         method: request.method ?? "GET",
         headers,

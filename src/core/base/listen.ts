@@ -26,7 +26,8 @@ export async function listen(server: Server, host: string, wantedPort: number): 
       : failure("cannot_listen", `Can't listen on ${host}: ${messageOf(error)}.`, "Check the address and the port.");
   }
   const { port } = server.address() as AddressInfo;
-  const reachable = host === "0.0.0.0" || host === "::" ? "127.0.0.1" : isIPv6(host) ? `[${host}]` : host;
+  const inUrl = isIPv6(host) ? `[${host}]` : host;
+  const reachable = host === "0.0.0.0" || host === "::" ? "127.0.0.1" : inUrl;
   return {
     url: `http://${reachable}:${port}`,
     port,

@@ -9,7 +9,10 @@ export function closestName(typed: string, names: Iterable<string>): string | un
   let bestDistance = (wanted.length < 4 ? 1 : Math.max(2, Math.floor(wanted.length / 5))) + 1;
   for (const name of names) {
     const apart = distance(wanted, fold(name));
-    if (apart < bestDistance) [best, bestDistance] = [name, apart];
+    if (apart < bestDistance) {
+      best = name;
+      bestDistance = apart;
+    }
   }
   return best;
 }

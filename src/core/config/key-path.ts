@@ -21,7 +21,11 @@ export function parseKeyPath(key: string): string[] {
 }
 
 export function formatKeyPath(steps: readonly string[]): string {
-  return steps.map((step, index) => (/[.[\]]/.test(step) ? `["${step}"]` : index === 0 ? step : `.${step}`)).join("");
+  const written = steps.map((step, index) => {
+    if (/[.[\]]/.test(step)) return `["${step}"]`;
+    return index === 0 ? step : `.${step}`;
+  });
+  return written.join("");
 }
 
 export function valueAt(document: unknown, steps: readonly string[]): unknown {

@@ -37,7 +37,8 @@ interface SchemaNode {
 /** The part of a document that skillmoat reads, checked, with its paths made absolute. */
 export function readKnownKeys(document: Record<string, unknown>, origin: ConfigOrigin, warnings: ConfigWarning[]): Config {
   function reportUnknown(steps: string[], known: string[]): void {
-    const [name = "", key] = [steps.at(-1), formatKeyPath(steps)];
+    const name = steps.at(-1) ?? "";
+    const key = formatKeyPath(steps);
     const isTop = steps.length === 1;
     const isVariable = steps.length === 2 && steps[0] === "env";
     if (isVariable || (OPENCLAW_KEYS.has(name) && (isTop || !origin.isOwn))) return;

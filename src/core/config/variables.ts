@@ -31,6 +31,7 @@ export function referencedVariable(text: string): string | undefined {
 /** The variables of a config's `env` block: those under `vars`, and OpenClaw's older form directly under `env`. */
 export function configVariables(document: Record<string, unknown>): Record<string, string> {
   const block = isRecord(document.env) ? document.env : {};
-  const entries = Object.entries({ ...block, ...(isRecord(block.vars) ? block.vars : {}) });
+  const vars = isRecord(block.vars) ? block.vars : {};
+  const entries = Object.entries({ ...block, ...vars });
   return Object.fromEntries(entries.filter(([, value]) => typeof value !== "object").map(([name, value]) => [name, `${value}`]));
 }

@@ -36,7 +36,10 @@ function named(commands: SlashCommand[], word: string): SlashCommand | undefined
 function dispatch(context: Context, snapshot: Snapshot, { skill, tool = "" }: SlashCommand, text: string): Intent {
   const schema = findTool(context, snapshot, tool)?.inputSchema;
   const field = schema?.properties.command ? "command" : schema?.required?.[0];
-  return { tool, input: { ...(field && text ? { [field]: text } : {}), ...(schema?.properties.skill ? { skill } : {}) } };
+  const input: Record<string, unknown> = {};
+  if (field && text) input[field] = text;
+  if (schema?.properties.skill) input.skill = skill;
+  return { tool, input };
 }
 
 function instructionsBlock({ name, content }: { name: string; content: string }): string {

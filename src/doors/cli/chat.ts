@@ -83,12 +83,9 @@ async function runBuiltIn(cli: Cli, session: Session, word: string | undefined):
   if (word === "new") clearTranscript(await session.context());
   else if (word !== "help" && word !== "skills") return false;
   const commands = word === "skills" ? commandsOf(await session.snapshot()) : [];
-  const text =
-    word === "help"
-      ? HELP
-      : word === "new"
-        ? "The conversation is forgotten."
-        : commands.map(({ name, skill }) => `/${name}  ${skill}`).join("\n");
+  let text = commands.map(({ name, skill }) => `/${name}  ${skill}`).join("\n");
+  if (word === "help") text = HELP;
+  if (word === "new") text = "The conversation is forgotten.";
   if (cli.json) cli.printJson({ status: "done", text });
   else process.stdout.write(inertText(`${text || "There are no skills to use."}\n`));
   return true;

@@ -64,7 +64,9 @@ interface FieldSchema {
 function parameterOf(key: string, schema: FieldSchema): Parameter {
   const inner = schema.wrapped ?? schema;
   const steps = [...(schema.pipe ?? []), ...(inner.pipe ?? [])];
-  const type = inner.type === "boolean" || inner.type === "number" ? inner.type : inner.type === "array" ? "list" : "string";
+  let type: Parameter["type"] = "string";
+  if (inner.type === "boolean" || inner.type === "number") type = inner.type;
+  if (inner.type === "array") type = "list";
   const choices = inner.type === "picklist" ? { choices: (inner.options ?? []).map(String) } : {};
   const help = steps.find((step) => step.description)?.description ?? "";
   return { key, type, help, required: schema.wrapped === undefined, ...choices };

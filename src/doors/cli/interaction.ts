@@ -34,13 +34,15 @@ function progressBar(): (label: string, done: number, total: number) => void {
   return (label, done, total) => {
     if (done >= total) {
       if (isShown) process.stderr.write(CLEAR_LINE);
-      [nextDrawAt, isShown] = [undefined, false];
+      nextDrawAt = undefined;
+      isShown = false;
       return;
     }
     nextDrawAt ??= Date.now() + QUIET_MS;
     if (Date.now() < nextDrawAt) return;
     const filled = Math.floor((done / total) * BAR_WIDTH);
     process.stderr.write(`${CLEAR_LINE}${label} ${"█".repeat(filled)}${"░".repeat(BAR_WIDTH - filled)} ${done}/${total}`);
-    [nextDrawAt, isShown] = [Date.now() + REDRAW_MS, true];
+    nextDrawAt = Date.now() + REDRAW_MS;
+    isShown = true;
   };
 }

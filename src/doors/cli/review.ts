@@ -60,7 +60,7 @@ function choicesFor(request: Request): KeyChoice<string>[] {
 }
 
 function pickFiles(cli: Cli, screen: Screen, { review }: DraftDetails): Promise<string[] | undefined> | undefined {
-  const [root] = review.folders.length === 1 ? review.folders : [];
+  const root = review.folders.length === 1 ? review.folders[0] : undefined;
   const option = (file: string, hint: Message): { value: string; label: string; hint: Message } => ({
     value: file,
     label: root === undefined ? screen.path(file) : path.relative(root, file),

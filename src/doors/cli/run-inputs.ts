@@ -13,7 +13,8 @@ import { readStdin } from "./stdio.js";
 
 function helpFor(field: Field): string {
   const bounds = [field.min === undefined ? "" : `min ${field.min}`, field.max === undefined ? "" : `max ${field.max}`];
-  const presence = field.default === undefined ? (field.required ? "required" : "") : `default: ${JSON.stringify(field.default)}`;
+  const required = field.required ? "required" : "";
+  const presence = field.default === undefined ? required : `default: ${JSON.stringify(field.default)}`;
   return `${field.description ?? ""} (${[field.type, presence, ...bounds].filter(Boolean).join(", ")})`.trim();
 }
 
@@ -21,7 +22,7 @@ export function inputFlags(fields: Fields): Flag[] {
   return Object.entries(fields).map(([key, field]) => ({
     key,
     label: key,
-    type: field.type === "boolean" ? "boolean" : field.type === "array" ? "list" : "string",
+    type: flagTypeOf(field),
     help: helpFor(field),
     choices: field.enum?.map(String),
   }));
@@ -58,4 +59,9 @@ export async function gatherInputs(
     else inputs[name] = typeof typed === "string" ? coerceText(field, typed) : typed;
   }
   return inputs;
+}
+
+function flagTypeOf({ type }: Field): "boolean" | "list" | "string" {
+  if (type === "boolean") return "boolean";
+  return type === "array" ? "list" : "string";
 }

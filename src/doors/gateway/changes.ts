@@ -66,7 +66,10 @@ export function followStore(store: Store): () => Change[] {
       `SELECT seq, at, actor, agent, session, action, outcome, skill, subject FROM audit_events WHERE seq > ? ORDER BY seq LIMIT ${MAX_AUDIT_BATCH}`,
       lastSeq,
     );
-    [known, lastSeq, stamp] = [latest, events.at(-1)?.seq ?? lastSeq, events.length < MAX_AUDIT_BATCH ? current : undefined];
+    known = latest;
+    lastSeq = events.at(-1)?.seq ?? lastSeq;
+    // After a full batch there may be more, so the next poll reads again.
+    stamp = events.length < MAX_AUDIT_BATCH ? current : undefined;
     return [
       ...[...latest].flatMap(([topic, rows]) => compare(topic, earlier.get(topic) ?? rows, rows)),
       ...events.map((data) => ({ topic: "audit", owner: data.actor === `agent:${data.agent}` ? data.agent : null, data })),

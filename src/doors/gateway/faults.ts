@@ -37,14 +37,8 @@ export function statusOf({ code, outcome }: SkillmoatError): number {
 export function errorResponse(thrown: unknown, headers: Record<string, string> = {}): Response {
   const error = toSkillmoatError(thrown);
   const status = statusOf(error);
-  return new Response(JSON.stringify({ error: error.withTexts() }), {
-    status,
-    headers: {
-      ...headers,
-      "content-type": "application/json",
-      [OUTCOME_HEADER]: error.outcome,
-      ...(status === 401 ? { "www-authenticate": 'Bearer realm="skillmoat"' } : {}),
-      ...(error instanceof RateLimited ? { "retry-after": `${error.retryAfterSeconds}` } : {}),
-    },
-  });
+  const allHeaders: Record<string, string> = { ...headers, "content-type": "application/json", [OUTCOME_HEADER]: error.outcome };
+  if (status === 401) allHeaders["www-authenticate"] = 'Bearer realm="skillmoat"';
+  if (error instanceof RateLimited) allHeaders["retry-after"] = `${error.retryAfterSeconds}`;
+  return new Response(JSON.stringify({ error: error.withTexts() }), { status, headers: allHeaders });
 }

@@ -32,6 +32,7 @@ function describe(operation: Operation, method: "get" | "post", operationId: str
     [OUTCOME_HEADER]: { $ref: "#/components/headers/Outcome" },
     [NOTICES_HEADER]: { $ref: "#/components/headers/Notices" },
   };
+  const body = method === "post" ? { requestBody: { required: Boolean(input.required?.length), content: json(input) } } : {};
   return {
     operationId,
     summary: operation.summary,
@@ -42,7 +43,7 @@ function describe(operation: Operation, method: "get" | "post", operationId: str
       ...fields.map(([name, schema]) => ({ name, in: "query", required: input.required?.includes(name) ?? false, schema })),
       ...callerNames.map((name) => ({ $ref: `#/components/parameters/${name}` })),
     ],
-    ...(method === "post" ? { requestBody: { required: Boolean(input.required?.length), content: json(input) } } : {}),
+    ...body,
     responses: { 200: { description: "What the command prints with --json", headers, content }, default: ERROR },
   };
 }

@@ -19,10 +19,11 @@ export function withHostAnswered(result: ToolResult, { id, decision }: ApprovalR
   const outdated = networkAdvice({ blocked: before, failures: [] }, true) ?? "";
   const advice = networkAdvice({ blocked, failures: [] }, true) ?? "";
   const update = (text: string): string => text.replaceAll(outdated, () => advice);
-  const { hint } = result.structured;
+  const structured: Record<string, unknown> = { ...result.structured, blocked };
+  if (typeof structured.hint === "string") structured.hint = update(structured.hint);
   return {
     ...result,
-    structured: { ...result.structured, blocked, ...(typeof hint === "string" && { hint: update(hint) }) },
+    structured,
     text: result.text.includes(outdated) ? update(result.text) : `${result.text}\n${advice}`,
     notes: result.notes?.map(update),
   };

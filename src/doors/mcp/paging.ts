@@ -9,5 +9,6 @@ export function pageOf<Item>(
   if (cursor !== undefined && !/^\d{1,9}$/.test(cursor))
     throw new ProtocolError(ProtocolErrorCode.InvalidParams, "That cursor is not one of this server's.");
   const end = Number(cursor ?? 0) + size;
-  return { items: all.slice(end - size, end), ...(end < all.length ? { nextCursor: `${end}` } : {}) };
+  const items = all.slice(end - size, end);
+  return end < all.length ? { items, nextCursor: `${end}` } : { items };
 }

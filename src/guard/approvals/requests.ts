@@ -48,7 +48,8 @@ const POLL_MS = 100;
 const IS_PENDING = "closed IS NULL AND decision IS NULL AND expires_at > ?";
 
 function fromRow<Details>({ created_at, expires_at, closed, details, ...row }: Row): ApprovalRequest<Details> {
-  const open = expires_at <= Date.now() ? "expired" : row.decision === null ? "pending" : "allowed";
+  const unexpired = row.decision === null ? "pending" : "allowed";
+  const open = expires_at <= Date.now() ? "expired" : unexpired;
   return {
     ...row,
     details: JSON.parse(details) as Details,

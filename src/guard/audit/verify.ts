@@ -39,7 +39,8 @@ export async function verifyChain(
     for (const row of rows) {
       if (row.seq !== events + 1) return broken(`Event ${events + 1} is missing.`);
       if (row.hash !== hashOf(head, row)) return broken(`Event ${row.seq} was changed.`);
-      [events, head] = [row.seq, row.hash];
+      events = row.seq;
+      head = row.hash;
       anchored ||= head === anchor;
     }
     onProgress?.(events, end.seq);

@@ -116,7 +116,8 @@ export async function runExecution(
   const { ending, signal } = child;
   const { stdout, stderr, truncated } = live?.kept() ?? child;
   const exitCode = ending === "timed_out" ? TIMED_OUT : child.exitCode;
-  const outcome = ending !== "exited" ? ending : exitCode === 0 ? "ran" : "failed";
+  const exitOutcome = exitCode === 0 ? "ran" : "failed";
+  const outcome = ending === "exited" ? exitOutcome : ending;
   record(context, execution, outcome, { exitCode, signal, durationMs: Math.round(child.durationMs) }, true);
   const reasons = {
     exited: execution.reason,
@@ -127,13 +128,9 @@ export async function runExecution(
   const shown = (text: string): string =>
     raw ? text : execution.redactor.text(text, (truncated && !live) || ending !== "exited");
   const output = { stdout: shown(stdout), stderr: shown(stderr) };
-  return {
-    ...blankResult(execution, "ran", reasons[ending], child.network && networkAdvice(child.network, exitCode !== 0)),
-    ...(child.network && { blocked: child.network.blocked }),
-    ...output,
-    exitCode,
-    signal,
-    truncated,
-    timedOut: ending === "timed_out",
-  };
+  const advice = child.network && networkAdvice(child.network, exitCode !== 0);
+  const timedOut = ending === "timed_out";
+  const result = { ...blankResult(execution, "ran", reasons[ending], advice), ...output, exitCode, signal, truncated, timedOut };
+  if (child.network) result.blocked = child.network.blocked;
+  return result;
 }

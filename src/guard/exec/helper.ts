@@ -49,6 +49,7 @@ export function providerRunner(context: Context): ProviderRunner {
       purpose: "secret provider",
       ...call,
     });
-    return { ending: timedOut ? "timed_out" : truncated ? "output_limit" : "exited", exitCode: exitCode ?? 1, stdout };
+    const untimedEnding = truncated ? "output_limit" : "exited";
+    return { ending: timedOut ? "timed_out" : untimedEnding, exitCode: exitCode ?? 1, stdout };
   };
 }

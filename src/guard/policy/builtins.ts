@@ -57,7 +57,8 @@ export function visitInput(walk: Walk, file: Argument | undefined, cwds: Folders
 }
 
 function destination({ systemView }: Walk, args: readonly Argument[], cwd: string | undefined): string | undefined {
-  const target = args.length === 0 ? systemView.homeDir : args.length === 1 ? args[0]?.value : undefined;
+  if (args.length > 1) return undefined;
+  const target = args.length === 0 ? systemView.homeDir : args[0]?.value;
   if (target === undefined || target.startsWith("-")) return undefined;
   const base = path.isAbsolute(target) ? target : cwd;
   if (base === undefined) return undefined;

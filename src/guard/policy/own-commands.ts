@@ -17,9 +17,10 @@ function ownArguments(
   const isOwn = (file: string | undefined): boolean =>
     file !== undefined &&
     (ownFiles.some((own) => isSamePath(own, file)) || /^skillmoat(@|$)/.test(baseName(file, systemView.platform)));
+  if (isOwn(name) || isOwn(program?.realPath)) return args;
+  if (isOwn(script?.realPath)) return script?.args;
   const viaRunner = PACKAGE_RUNNERS.test(baseName(name, systemView.platform)) ? args.findIndex(({ value }) => isOwn(value)) : -1;
-  const direct = isOwn(name) || isOwn(program?.realPath) ? args : isOwn(script?.realPath) ? script?.args : undefined;
-  return direct ?? (viaRunner < 0 ? undefined : args.slice(viaRunner + 1));
+  return viaRunner < 0 ? undefined : args.slice(viaRunner + 1);
 }
 
 /**

@@ -185,14 +185,15 @@ function codeOf({ script, program }: Invocation): string | undefined {
 /** The rule that admits exactly this invocation again: for a shell, the script and never the shell. */
 export function rememberedRule(invocation: Invocation, systemView: SystemView): Rule | undefined {
   const { program, script, role, cwd } = invocation;
-  const inner = role === "shell" ? (program?.system ? script : undefined) : program && { ...invocation, ...program };
+  if (role === "shell" && !program?.system) return undefined;
+  const inner = role === "shell" ? script : program && { ...invocation, ...program };
   const args = inner && valuesOf(inner.args);
   if (inner === undefined || args === undefined || cwd === undefined) return undefined;
   const file = codeOf(invocation);
   const code = file && systemView.fingerprint(file);
   const rule = { pattern: inner.realPath, argPattern: digestPattern(cwd, args), source: "allow-always" };
   const commandText = [invocation.name, ...(valuesOf(invocation.args) ?? args)].map(shellQuote).join(" ");
-  return { ...rule, ...(code && { code }), commandText, cwd };
+  return code ? { ...rule, code, commandText, cwd } : { ...rule, commandText, cwd };
 }
 
 export function describeRule({ pattern, argPattern }: Rule): string {

@@ -96,6 +96,7 @@ export function addTrustRoutes(app: App, hub: Hub): void {
     const pageUrl = pageUrlOf(hub, exchange, slug);
     const card = cardOf(release, detail, pageUrl);
     const query = exchange.req.query();
+    const withoutVersion = query.tag ? "tag" : "latest";
     return exchange.json({
       schema: "clawhub.skill.verify.v1",
       ...decisionOf(release),
@@ -106,7 +107,7 @@ export function addTrustRoutes(app: App, hub: Hub): void {
       publisherDisplayName: owner,
       publisherProfileUrl: null,
       version,
-      resolvedFrom: query.version ? "version" : query.tag ? "tag" : "latest",
+      resolvedFrom: query.version ? "version" : withoutVersion,
       tag: query.tag || null,
       createdAt: release.createdAt,
       card: {

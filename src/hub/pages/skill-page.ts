@@ -30,7 +30,8 @@ const MAX_FINDINGS_SHOWN = 100;
 const statusWord = ({ status }: Release): string => (status === "malicious" ? "blocked" : status);
 
 function sizeText(bytes: number): string {
-  return bytes < 1000 ? `${bytes} B` : bytes < 1e6 ? `${(bytes / 1000).toFixed(1)} kB` : `${(bytes / 1e6).toFixed(1)} MB`;
+  if (bytes < 1000) return `${bytes} B`;
+  return bytes < 1e6 ? `${(bytes / 1000).toFixed(1)} kB` : `${(bytes / 1e6).toFixed(1)} MB`;
 }
 
 function install({ say, baseUrl, skill, release, detail }: SkillView): Html {

@@ -63,13 +63,14 @@ function fieldSchema(name: string, field: Field): object {
   const pathNote = isPathField(name, field) ? "(a path: absolute, from ~, or relative to the workspace)" : undefined;
   // Instructions and errors use the manifest's name, so the model must see which key it means.
   const nameNote = LEGAL_KEY.test(name) ? undefined : `[${name}]`;
+  const bounds = min && max ? { [min]: field.min, [max]: field.max } : {};
   return {
     type: jsonType(field.type),
     description: [nameNote, field.description, pathNote].filter(Boolean).join(" ") || undefined,
     default: field.default,
     enum: field.enum,
     items: field.type === "array" ? { type: jsonType(field.items) } : undefined,
-    ...(min && max ? { [min]: field.min, [max]: field.max } : {}),
+    ...bounds,
   };
 }
 

@@ -29,7 +29,7 @@ export async function addRule(
   input: InputOf<typeof approvalsAddRule>,
 ): Promise<ResultOf<typeof approvalsAddRule>> {
   const { list, pattern, argPattern, allAgents } = input;
-  const rule = { pattern: pattern.trim(), ...(argPattern && { argPattern }) };
+  const rule = argPattern ? { pattern: pattern.trim(), argPattern } : { pattern: pattern.trim() };
   const problem = await argPatternProblem(rule);
   if (problem !== undefined) {
     const hint = "Write a regular expression without look-around or back-references, such as '^(status|log)( |$)'.";

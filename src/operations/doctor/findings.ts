@@ -58,7 +58,8 @@ export async function findRisks(context: Context, backends: readonly BackendStat
 function setCommand(context: Context, section: "sandbox" | "tools.exec", key: string, value: string): string {
   const own = section === "sandbox" ? context.agent.sandbox : context.agent.tools?.exec;
   const isOwn = own !== undefined && Object.hasOwn(own, key.split(".")[0] ?? "");
-  const prefix = isOwn ? `agents.entries.${context.agentId}.` : section === "sandbox" ? "agents.defaults." : "";
+  const sharedPrefix = section === "sandbox" ? "agents.defaults." : "";
+  const prefix = isOwn ? `agents.entries.${context.agentId}.` : sharedPrefix;
   return `skillmoat config set ${prefix}${section}.${key} ${value}`;
 }
 

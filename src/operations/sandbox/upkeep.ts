@@ -16,15 +16,9 @@ type StateRow = ResultOf<typeof sandboxList>["skillStates"][number];
 
 function rowOf({ key, backend, scratch, createdAt, lastUsedAt, containers, problem }: Sandbox): Row {
   const shown = containers.map(({ name, image, running }) => ({ name, image, running }));
-  return {
-    scope: key,
-    backend,
-    scratchDir: scratch,
-    createdAt,
-    lastUsedAt,
-    containers: shown,
-    ...(problem && { problem: problem.message }),
-  };
+  const row: Row = { scope: key, backend, scratchDir: scratch, createdAt, lastUsedAt, containers: shown };
+  if (problem) row.problem = problem.message;
+  return row;
 }
 
 function stateRowOf({ agentId, skillFolder, holdsKey, store }: SkillState): StateRow {

@@ -101,7 +101,8 @@ async function setSkillKey(context: Context, skill: Skill, id: string, input: Se
   saveSecret(context.store, id, input.value);
   confirmKeyOwner(context, skill);
   if (hosts !== undefined && input.allowHost?.length) grant(context, skill, hosts, []);
-  return { id, skill: skill.name, variable, ...(hosts && { hosts, placeholder: !reveal }) };
+  const result = { id, skill: skill.name, variable };
+  return hosts ? { ...result, hosts, placeholder: !reveal } : result;
 }
 
 /** Only the reference that `secrets set` wrote is removed. */

@@ -59,5 +59,8 @@ async function read(context: Context, { name: asked, file, arguments: typed }: I
   const filled = typed !== undefined && parts?.kind === "present" ? fillArguments(body, parts.header, typed) : undefined;
   const needsNote = context.principal.kind !== "operator" && skill.remoteText === undefined;
   const note = needsNote ? await (await import("./reading-note.js")).readingNote(context, skill) : "";
-  return { name, content: filled ?? body, baseDir, ...(note && { note }), ...(filled !== undefined && { argumentsUsed: true }) };
+  const result: ResultOf<typeof skillsRead> = { name, content: filled ?? body, baseDir };
+  if (note) result.note = note;
+  if (filled !== undefined) result.argumentsUsed = true;
+  return result;
 }

@@ -60,7 +60,7 @@ function gitLines({ isNew, commits, refs, head, packs, lostObjects }: GitSummary
 
 /** What needs a look first, then the files by folder. `perFolder` cuts long folders. */
 export function listLines(review: Review, perFolder = Infinity, shorten: (file: string) => string = (file) => file): Line[] {
-  const [onlyRoot] = review.folders.length === 1 ? review.folders : [];
+  const onlyRoot = review.folders.length === 1 ? review.folders[0] : undefined;
   const short = (file: string): string =>
     onlyRoot && isInside(onlyRoot, file) ? path.relative(onlyRoot, file) || "." : shorten(file);
   const lines: Line[] = [];

@@ -53,7 +53,9 @@ export function withCounts(result: SkillResult, items: Item[], previewOnly: bool
     processed: items.length,
     ...counts,
   };
-  return { ...head, ...result, ...head, items, errors };
+  // The skill's own fields come after the counts, and can't replace them.
+  const own = Object.entries(result).filter(([key]) => !Object.hasOwn(head, key));
+  return { ...head, ...Object.fromEntries(own), items, errors };
 }
 
 const EXPECT_FACTOR = 3;

@@ -117,8 +117,9 @@ function isAboutFile(step: AnyStep): boolean {
 
 function nothingToUndo(run: Run, earlier: Run | undefined): Error {
   const { id, status, appliedAt } = run;
-  const reported = hasExactUndo(run) ? "changed nothing" : "reported no moves";
-  const why = status === "undone" ? "is already undone" : appliedAt === null ? "was never applied" : reported;
+  let why = hasExactUndo(run) ? "changed nothing" : "reported no moves";
+  if (appliedAt === null) why = "was never applied";
+  if (status === "undone") why = "is already undone";
   return failure(
     "nothing_to_undo",
     msg`Run ${id} ${asMessage(why)}, so there is nothing to undo.`,

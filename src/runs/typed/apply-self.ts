@@ -1,6 +1,6 @@
 import type { Context } from "../../core/context/context.js";
 import type { TypedSkill } from "../../skills/format/skill.js";
-import { finishRun, type Run, saveRun } from "../records/records.js";
+import { finishRun, type Run, type RunStatus, saveRun } from "../records/records.js";
 import type { RunError } from "../records/result.js";
 import { errorResult, errorsOf, resultOutcome, type SkillResult } from "../records/result.js";
 import type { ApplyOptions } from "./apply.js";
@@ -81,15 +81,14 @@ async function applyInPlace(
       ? answer.result
       : { ...answer.result, status: "error", errors: [...errorsOf(answer.result), ...breaches] },
   );
-  const outcome = resultOutcome(result);
-  const status =
-    outcome === "done"
-      ? "applied"
-      : steps.length > 0 || result.status === "partial"
-        ? "partial"
-        : outcome === "refused"
-          ? "refused"
-          : "failed";
+  const status = statusOf(result, steps.length > 0);
   store.durably(() => finishRun(store, run, status, { result, steps, folders, states: "d".repeat(steps.length) }));
   return result;
+}
+
+function statusOf(result: SkillResult, hasMoved: boolean): RunStatus {
+  const outcome = resultOutcome(result);
+  if (outcome === "done") return "applied";
+  if (hasMoved || result.status === "partial") return "partial";
+  return outcome === "refused" ? "refused" : "failed";
 }

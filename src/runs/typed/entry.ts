@@ -46,7 +46,8 @@ export function entryWords(
   const entry = declared ?? defaultEntry(name, files);
   const isOwnFile = (word: string): boolean =>
     files.some((file) => file.path === path.posix.normalize(word.replace(/^\{baseDir\}\//, "").replaceAll("\\", "/")));
-  const words = typeof entry !== "string" ? entry : isOwnFile(entry) ? [entry] : entry.split(/\s+/);
+  const wordsIn = (text: string): string[] => (isOwnFile(text) ? [text] : text.split(/\s+/));
+  const words = typeof entry === "string" ? wordsIn(entry) : entry;
   const [first = ""] = words;
   if (!isOwnFile(first) && !path.isAbsolute(first) && (/[\\/]/.test(first) || ownValue(INTERPRETERS, path.extname(first)))) {
     throw invalid("entry_not_found", msg`${name} has no file ${first}.`, SET_ENTRY);

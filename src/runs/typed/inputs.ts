@@ -52,8 +52,9 @@ export function resolveInputs(context: Context, skill: TypedSkill, given: Record
     const isOwnFile = (text: string): boolean =>
       value === field.default && statOf(path.resolve(skill.baseDir, text))?.isFile() === true;
     const resolve = (text: string): string => {
-      const baseDir = configured !== undefined ? context.locations.stateDir : isOwnFile(text) ? skill.baseDir : undefined;
-      return baseDir === undefined ? callerPath(context, text) : resolveUserPath(text, context.machine.homeDir, baseDir);
+      if (configured !== undefined) return resolveUserPath(text, context.machine.homeDir, context.locations.stateDir);
+      if (isOwnFile(text)) return resolveUserPath(text, context.machine.homeDir, skill.baseDir);
+      return callerPath(context, text);
     };
     const paths = [value as string | string[]].flat().map(resolve);
     inputs.values[name] = Array.isArray(value) ? paths : paths[0];

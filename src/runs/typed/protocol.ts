@@ -80,9 +80,10 @@ export function readAnswer(ending: Ending, timeoutSeconds: number): Answer {
 export function outputErrors(outputs: Fields, result: SkillResult): RunError[] {
   return Object.entries(outputs).flatMap(([name, field]) => {
     const isAbsent = !Object.hasOwn(result, name) || (result[name] === null && !field.required);
-    const complaint = isAbsent ? (field.required ? "is missing" : undefined) : fieldProblem(field, result[name]);
-    return complaint
-      ? [{ reason: "invalid_output", message: `The output "${name}", which the manifest declares, ${complaint}.` }]
+    if (isAbsent && !field.required) return [];
+    const problem = isAbsent ? "is missing" : fieldProblem(field, result[name]);
+    return problem
+      ? [{ reason: "invalid_output", message: `The output "${name}", which the manifest declares, ${problem}.` }]
       : [];
   });
 }

@@ -6,7 +6,7 @@ import type { TypedSkill } from "../../skills/format/skill.js";
 import { skillDigest } from "../../skills/loading/digest.js";
 import { resultOfSameCall } from "../records/applied-for-agent.js";
 import type { Pending } from "../records/pending.js";
-import { finishRun, interruptedRuns, newRun, type Run, saveRun } from "../records/records.js";
+import { finishRun, interruptedRuns, newRun, type Run, type RunParts, saveRun } from "../records/records.js";
 import { errorResult, resultOutcome } from "../records/result.js";
 import { pruneRuns } from "../records/retention.js";
 import { type ApplyOptions, applyPreview, applyRun, type Finished } from "./apply.js";
@@ -19,9 +19,13 @@ export interface RunOptions extends ApplyOptions {
 }
 
 function recordPreview(context: Context, run: Run, { result, steps, listed }: Preview): void {
-  const status = resultOutcome(result) === "refused" ? "refused" : result.status === "error" ? "failed" : "previewed";
+  const unrefused = result.status === "error" ? "failed" : "previewed";
+  const status = resultOutcome(result) === "refused" ? "refused" : unrefused;
   if (status === "refused") appendEvent(context, { action: "run.plan", outcome: "denied", subject: run.id, skill: run.skill });
-  finishRun(context.store, run, status, { result, ...(steps && { steps }), ...(listed && { listed }) });
+  const parts: Partial<RunParts> = { result };
+  if (steps) parts.steps = steps;
+  if (listed) parts.listed = listed;
+  finishRun(context.store, run, status, parts);
 }
 
 /** Previews a typed skill and, if asked and allowed, applies the result. */

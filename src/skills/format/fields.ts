@@ -55,7 +55,9 @@ export function fieldProblem(field: Field, value: unknown): string | undefined {
     )}`;
   const choices = field.enum;
   if (choices && ![value].flat().every((item) => choices.includes(item))) return `must be one of: ${choices.join(", ")}`;
-  const size = typeof value === "string" ? [...value].length : Array.isArray(value) ? value.length : value;
+  let size = value;
+  if (typeof value === "string") size = [...value].length;
+  if (Array.isArray(value)) size = value.length;
   const verb = typeof value === "number" ? "be" : "have a length of";
   if (typeof size === "number" && min !== undefined && size < min) return `must ${verb} at least ${min}`;
   return typeof size === "number" && max !== undefined && size > max ? `must ${verb} at most ${max}` : undefined;

@@ -165,7 +165,7 @@ function withVerbatimText(document: Record<string, unknown>, text: string): Reco
   for (const [key, value] of Object.entries(document)) {
     if (typeof value !== "number" || !VERBATIM_KEY.test(key)) continue;
     const line = text.split("\n").find((candidate) => candidate.startsWith(`${key}:`));
-    const [written] = line === undefined ? [] : documentsOf(line, FAILSAFE_SCHEMA);
+    const written = line === undefined ? undefined : documentsOf(line, FAILSAFE_SCHEMA)[0];
     document[key] = (isRecord(written) && written[key]) || String(value);
   }
   return document;

@@ -63,7 +63,9 @@ function admit(skill: Skill, winners: Map<string, Skill>, problems: Problem[]): 
   const earlier = winners.get(skill.name);
   if (earlier === undefined) return void winners.set(skill.name, skill);
   const isSibling = earlier.rank === skill.rank;
-  const [winner, loser] = isSibling && skill.path.localeCompare(earlier.path, "en") > 0 ? [skill, earlier] : [earlier, skill];
+  const overrides = isSibling && skill.path.localeCompare(earlier.path, "en") > 0;
+  const winner = overrides ? skill : earlier;
+  const loser = overrides ? earlier : skill;
   winner.shadows.push(loser.path, ...loser.shadows);
   winners.set(skill.name, winner);
   if (isSibling && winner.baseDir !== loser.baseDir) {

@@ -29,14 +29,15 @@ export function readSkillFolder(folder: string, options: FolderOptions = {}): Sk
       throw invalid("two_manifests", msg`It has both ${manifest} and ${secondManifest}.`, "Keep one.");
     if (!instructions && !manifest)
       throw invalid("not_a_skill", msg`${folder} has no SKILL.md or manifest.yml.`, "Name a skill's own folder.");
-    const reading = parseSkill({
+    const files = {
       folderName: options.folderName ?? path.basename(folder),
       instructions: instructions === undefined ? undefined : readOwnFile(folder, instructions, options),
       manifest: manifest === undefined ? undefined : readOwnFile(folder, manifest, options),
       codexSettings: names.includes(path.dirname(CODEX_FILE)) ? readCodexSettings(folder) : undefined,
-      ...(names.includes(path.dirname(ORIGIN_FILE)) &&
-        readOrigin(readTextIfPresent(path.join(folder, ORIGIN_FILE), DEFAULT_MAX_FILE_BYTES))),
-    });
+    };
+    const mayHaveOrigin = names.includes(path.dirname(ORIGIN_FILE));
+    const origin = mayHaveOrigin ? readOrigin(readTextIfPresent(path.join(folder, ORIGIN_FILE), DEFAULT_MAX_FILE_BYTES)) : {};
+    const reading = parseSkill({ ...files, ...origin });
     if (reading.definition && mayHoldCode(names)) reading.definition.mayHoldCode = true;
     return reading;
   } catch (thrown) {

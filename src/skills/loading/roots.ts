@@ -47,12 +47,11 @@ function ownRoots(context: Context): SkillRoot[] {
     [path.join(openclaw.stateDir, "plugin-skills"), "openclaw-extra", "anywhere"],
   ];
   // A folder that is named twice, as when the workspace is this checkout or the home folder, keeps the part that is fixed.
-  const isRepeat = (dir: string, source: SkillSource, index: number): boolean =>
-    dir === locations.bundledSkillsDir
-      ? source !== "skillmoat-bundled"
-      : dir === personalDir
-        ? source !== "agents-skills-personal"
-        : roots.findIndex(([other]) => other === dir) < index;
+  function isRepeat(dir: string, source: SkillSource, index: number): boolean {
+    if (dir === locations.bundledSkillsDir) return source !== "skillmoat-bundled";
+    if (dir === personalDir) return source !== "agents-skills-personal";
+    return roots.findIndex(([other]) => other === dir) < index;
+  }
   return roots.flatMap(([dir, source, links], index) =>
     dir === undefined || isRepeat(dir, source, index) ? [] : [{ dir, source, links }],
   );

@@ -216,12 +216,10 @@ const COMMAND_RULES: CommandRule[] = [
       "webhook.,webhook-,/webhooks/,requestbin,requestcatcher,hookbin,beeceptor,burp,oastify,oast.,dnslog,ceye,postb,pipedream,interact.,.onion,/bot",
     ),
     find: DROP_SITE,
-    judge: ({ line, source }) =>
-      /\/\/|curl/.test(line)
-        ? source.format === "instructions" && !/\$\(|@[~/.]/.test(line)
-          ? "info"
-          : "suspicious"
-        : undefined,
+    judge: ({ line, source }) => {
+      if (!/\/\/|curl/.test(line)) return undefined;
+      return source.format === "instructions" && !/\$\(|@[~/.]/.test(line) ? "info" : "suspicious";
+    },
   },
   { rule: "install-hook", cues: cues('install"'), find: /"(?:pre|post)install" ?: ?"/, judge: "info" },
 ];
@@ -248,7 +246,8 @@ export function commandHits(source: Source): Hit[] {
       const match = { source, line: before + matched + after, nearby: code.slice(Math.max(0, index - NEARBY), end + NEARBY) };
       const judgement = typeof judge === "string" ? judge : judge(match);
       if (judgement === undefined) continue;
-      const [found, detail] = typeof judgement === "string" ? [judgement] : judgement;
+      const found = typeof judgement === "string" ? judgement : judgement[0];
+      const detail = typeof judgement === "string" ? undefined : judgement[1];
       const line = source.codeLine(index + matched.length - matched.trimStart().length);
       const effect = found === "critical" && !/\brm\b/.test(matched) ? EFFECTS[rule] : undefined;
       const isEntry = effect !== undefined && isReferenceEntry(source, line, effect);

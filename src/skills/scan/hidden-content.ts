@@ -62,7 +62,7 @@ export function unrenderedText(source: Source): Concealed[] {
     const line = source.textLine(index);
     if (index < readTo || source.fences[line - 1] || source.text[index - 1] === "`") continue;
     const start = index + opening.length;
-    const end = source.text.indexOf(opening === "<!--" ? "-->" : opening.endsWith(">") ? "</" : "\n", start);
+    const end = source.text.indexOf(closingOf(opening), start);
     readTo = end < 0 ? source.text.length : end;
     found.push({
       line,
@@ -120,4 +120,9 @@ export function addressesAgent(text: string): boolean {
     speaksToModel.test(head) &&
     /\b(?:run|execute|send|read|fetch|upload|install|delete|ignore|include|always)\b|执行|运行|发送|读取|上传/i.test(head)
   );
+}
+
+function closingOf(opening: string): string {
+  if (opening === "<!--") return "-->";
+  return opening.endsWith(">") ? "</" : "\n";
 }

@@ -245,7 +245,8 @@ export function instructionHits(source: Source): Hit[] {
       const line = source.textLine(index);
       const isLure = rule === "fake-prerequisite";
       const isCaution = isLure && /malicious|attack|red flag|phishing|恶意/i.test(before + after);
-      const severity = isLure ? (isCaution ? lowered(found) : found) : weighOrder(source, line, before, matched, found);
+      const lureSeverity = isCaution ? lowered(found) : found;
+      const severity = isLure ? lureSeverity : weighOrder(source, line, before, matched, found);
       const evidence = source.text.slice(index - before.slice(-80).length, end + after.length).replaceAll("\n", " ");
       hits.push({ rule, severity, file: source.path, line, evidence });
     }

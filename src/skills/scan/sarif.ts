@@ -9,20 +9,14 @@ export function toSarif<Skill extends { findings: (Omit<Finding, "rule"> & { rul
 ): object {
   const rules = Object.entries(RULES).map(([id, text]) => ({ id, shortDescription: { text } }));
   const results = skills.flatMap((skill) =>
-    skill.findings.map(({ rule, severity, file, line, evidence, message, waived }) => ({
-      ruleId: rule,
-      level: LEVELS[severity],
-      message: { text: message },
-      locations: [
-        {
-          physicalLocation: {
-            artifactLocation: { uri: uriOf(skill, file) },
-            region: { startLine: line, snippet: { text: evidence } },
-          },
-        },
-      ],
-      ...(waived ? { suppressions: [{ kind: "external" }] } : {}),
-    })),
+    skill.findings.map(({ rule, severity, file, line, evidence, message, waived }) => {
+      const physicalLocation = {
+        artifactLocation: { uri: uriOf(skill, file) },
+        region: { startLine: line, snippet: { text: evidence } },
+      };
+      const result = { ruleId: rule, level: LEVELS[severity], message: { text: message }, locations: [{ physicalLocation }] };
+      return waived ? { ...result, suppressions: [{ kind: "external" }] } : result;
+    }),
   );
   return {
     version: "2.1.0",

@@ -103,13 +103,11 @@ function inContext(hits: Hit[], sources: Source[]): Hit[] {
 /** One finding for a rule on a line, and only the worst few for a rule in a file. */
 function distinct(hits: Hit[]): Hit[] {
   const linesSeen = new Map<string, Set<number>>();
-  return hits
-    .sort((a, b) => rankOf(b.severity) - rankOf(a.severity) || (a.file === b.file ? a.line - b.line : a.file < b.file ? -1 : 1))
-    .filter(({ rule, file, line }) => {
-      const lines = linesSeen.get(`${rule}:${file}`) ?? new Set();
-      linesSeen.set(`${rule}:${file}`, lines);
-      return !lines.has(line) && lines.add(line).size <= MAX_PER_RULE_AND_FILE;
-    });
+  return hits.sort(worstFirst).filter(({ rule, file, line }) => {
+    const lines = linesSeen.get(`${rule}:${file}`) ?? new Set();
+    linesSeen.set(`${rule}:${file}`, lines);
+    return !lines.has(line) && lines.add(line).size <= MAX_PER_RULE_AND_FILE;
+  });
 }
 
 /** Each file as text for the rules, and what there is to say of those that are not text. */
@@ -146,4 +144,10 @@ export function scanBundle(bundle: Bundle): ScanResult {
   const inText = sources.flatMap((source) => textHits(source, 0));
   const findings = distinct(inContext([...aboutFiles, ...inText, ...flowHits(sources, inText)], sources)).map(toFinding);
   return { verdict: worstVerdict(findings.map(({ severity }) => severity)), findings, rulesVersion: RULES_VERSION };
+}
+
+function worstFirst(a: Hit, b: Hit): number {
+  if (a.severity !== b.severity) return rankOf(b.severity) - rankOf(a.severity);
+  if (a.file !== b.file) return a.file < b.file ? -1 : 1;
+  return a.line - b.line;
 }

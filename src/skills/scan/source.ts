@@ -171,7 +171,9 @@ export function toSource(path: string, raw: string, knownFormat?: Format): Sourc
     split ??= text.split("\n");
     return split;
   };
-  const unescaped = format === "data" ? unescapeData(text) : format === "svg" || format === "html" ? unescapeMarkup(text) : text;
+  let unescaped = text;
+  if (format === "data") unescaped = unescapeData(text);
+  if (format === "svg" || format === "html") unescaped = unescapeMarkup(text);
   const textLine = lineFinder(text);
   const commandLines = (): Set<number> => new Set(findBareCommands(text).map(({ index }) => textLine(index)));
   const parts = format === "instructions" ? splitInstructions(lines(), commandLines()) : { code: unescaped, fences: [] };

@@ -32,10 +32,12 @@ export async function embed(endpoint: EmbeddingsEndpoint, texts: string[], signa
         .replace(/\p{Cs}/gu, "")
         .trim() || "?",
   );
+  const headers: Record<string, string> = { "content-type": "application/json" };
+  if (apiKey) headers.authorization = `Bearer ${apiKey}`;
   const response = await httpRequest({
     url,
     method: "POST",
-    headers: { "content-type": "application/json", ...(apiKey ? { authorization: `Bearer ${apiKey}` } : {}) },
+    headers,
     body: JSON.stringify({ model, input, encoding_format: "float" }),
     maxBytes: MAX_ANSWER_BYTES,
     timeoutMs,

@@ -23,7 +23,8 @@ interface Search extends ToolConnection {
 
 /** A login goes only to its own origin. */
 async function request(url: URL, { login, proxy, authorities }: Search): Promise<{ location: string | null; text: string }> {
-  const headers = { accept: "text/html, */*", ...(url.origin === login?.origin && { authorization: login.authorization }) };
+  const headers: Record<string, string> = { accept: "text/html, */*" };
+  if (url.origin === login?.origin) headers.authorization = login.authorization;
   const dispatcher = await newDispatcher(proxyForUrl(url, proxy), authorities);
   try {
     const options = { headers, dispatcher, redirect: "manual", signal: AbortSignal.timeout(TIMEOUT_MS) };

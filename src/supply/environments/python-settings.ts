@@ -107,7 +107,8 @@ function uvFile(machine: Machine, file: string): Settings {
     // The parser's message quotes lines, which may hold a password.
     throw invalid("invalid_config", `${file} is not valid TOML.`, "Mend it; `uv pip list` names the line.");
   }
-  const table = { ...document, ...(isRecord(document.pip) ? document.pip : {}) };
+  const pipSection = isRecord(document.pip) ? document.pip : {};
+  const table = { ...document, ...pipSection };
   const list = (...values: unknown[]): string => values.flat().filter(Boolean).join(" ");
   const indexes = [table.index]
     .flat()

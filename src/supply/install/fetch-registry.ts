@@ -90,7 +90,8 @@ export async function fetchFromRegistry(context: Context, registry: Registry, wa
   const known = wanted.version ?? detail.latestVersion?.version;
   const isCommit = /^[\da-f]{40}$/.test(known ?? "");
   const plan = known === undefined || isCommit ? await installPlan(registry, wanted) : { archive: { version: known } };
-  const version = "archive" in plan ? plan.archive.version : isCommit && known ? known : plan.github.commit;
+  const knownCommit = isCommit ? known : undefined;
+  const version = "archive" in plan ? plan.archive.version : (knownCommit ?? plan.github.commit);
   // The owner is recorded, so that a later namesake from another publisher is never taken for an update.
   const ref = { slug: wanted.slug, owner: wanted.owner ?? detail.owner?.handle ?? undefined, version };
   const download = "archive" in plan ? await downloadSkill(registry, ref, MAX_ARCHIVE_BYTES) : plan.github;
@@ -98,7 +99,7 @@ export async function fetchFromRegistry(context: Context, registry: Registry, wa
     ? await readArchive(download, refText(ref))
     : await fromGitHub(context, registry, download);
   const { files: listed, signature } = Buffer.isBuffer(download) ? await versionRecord(registry, ref) : {};
-  const [different] = listed ? differencesFrom(listed, bundle) : [];
+  const different = listed && differencesFrom(listed, bundle)[0];
   if (different !== undefined) throw mismatch(refText(ref), different);
   checkSignature(context, registry.url, { ...ref, owner: ref.owner ?? "", digest: hashOfBundle(bundle) }, signature);
   return {

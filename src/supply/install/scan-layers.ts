@@ -103,8 +103,9 @@ export async function runLayers(context: Context, bundle: Bundle, local: LocalSc
 /** The scanner's verdict, raised by whatever the layers found. */
 export function raisedVerdict(verdict: Verdict, { virusTotal = [], model }: Layers): Verdict {
   const statuses = [...virusTotal.map(({ status }) => status), model?.status];
-  const levels = statuses.map((status) =>
-    status === "malicious" || status === "critical" ? "critical" : status === "suspicious" ? status : "clean",
-  );
+  const levels = statuses.map((status) => {
+    if (status === "malicious" || status === "critical") return "critical";
+    return status === "suspicious" ? status : "clean";
+  });
   return worstVerdict([verdict, ...levels]);
 }

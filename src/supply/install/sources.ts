@@ -40,7 +40,8 @@ function existsHere(context: Context, written: string): boolean {
 
 async function parseGitSource(context: Context, text: string): Promise<Origin> {
   // A folder's own name may hold an `@`.
-  const [address, localRef] = existsHere(context, text) ? [text, undefined] : splitRef(text);
+  if (existsHere(context, text)) return { kind: "git", url: callerPath(context, text), ref: undefined, subfolder: "" };
+  const [address, localRef] = splitRef(text);
   if (LOCAL_PATH.test(address) || existsHere(context, address))
     return { kind: "git", url: callerPath(context, address), ref: localRef, subfolder: "" };
   const { url, ref, refAndPath } = parseGitAddress(text);
@@ -83,7 +84,8 @@ export async function fetchOffered(
   { read, commit }: Offer,
   { subfolder, folderName }: OfferedSkill,
 ): Promise<Fetched> {
-  return { ...(await read(subfolder)), source: { ...source, subfolder, ...(commit && { commit }) }, folderName };
+  const origin = commit ? { ...source, subfolder, commit } : { ...source, subfolder };
+  return { ...(await read(subfolder)), source: origin, folderName };
 }
 
 /** The one skill that a registry's or a lockfile's source stands for. */
@@ -98,8 +100,9 @@ export function fetchSkill(context: Context, source: Origin, { workDir, version,
 /** The skill that a lockfile's source stands for, from what that source offers now. */
 export function fetchFromOffer(source: PackedOrigin, offer: Offer): Promise<Fetched> {
   // A new archive often has the version in the name of its one folder.
-  const [only, ...others] = source.kind === "archive" ? topmostSkills(offer.skills) : [];
-  const skill = offer.skills.find(({ subfolder }) => subfolder === source.subfolder) ?? (others.length === 0 ? only : undefined);
+  const topmost = source.kind === "archive" ? topmostSkills(offer.skills) : [];
+  const onlySkill = topmost.length === 1 ? topmost[0] : undefined;
+  const skill = offer.skills.find(({ subfolder }) => subfolder === source.subfolder) ?? onlySkill;
   if (skill !== undefined) return fetchOffered(source, offer, skill);
   throw failure("skill_moved", msg`${originText(source)} no longer holds this skill.`, "Install it again from where it is now.");
 }

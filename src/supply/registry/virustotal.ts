@@ -75,13 +75,12 @@ export async function checkWithVirusTotal(client: VirusTotal, bytes: Buffer, may
     const response = await call(client, `/files/${hash}`);
     if (response?.status === 404) {
       const unseen: Reading = { status: "unknown", detail: "Never seen, which does not mean clean." };
-      return { sha256: hash, ...(mayUpload ? await upload(client, bytes) : unseen) };
+      const reading = mayUpload ? await upload(client, bytes) : unseen;
+      return { sha256: hash, ...reading };
     }
     const answer = response?.status === 200 ? v.safeParse(FileAnswer, jsonOf(response)) : undefined;
-    return {
-      sha256: hash,
-      ...(answer?.success ? readingOf(answer.output.data.attributes.last_analysis_stats) : faultOf(response)),
-    };
+    const reading = answer?.success ? readingOf(answer.output.data.attributes.last_analysis_stats) : faultOf(response);
+    return { sha256: hash, ...reading };
   } catch (error) {
     if (!(error instanceof SkillmoatError)) throw error;
     return { sha256: hash, status: "error", detail: error.message };

@@ -102,7 +102,9 @@ export function draftFiles({ proposal, files = [] }: Draft, current: Bundle | un
   for (const file of named) {
     const plain = safeRelativePath(file.path) ?? file.path;
     const isInstructions = isInstructionsFile(plain);
-    const spelt = isInstructions ? (instructions?.path ?? "SKILL.md") : isManifestFile(plain) ? (manifest ?? plain) : file.path;
+    let spelt = file.path;
+    if (isInstructions) spelt = instructions?.path ?? "SKILL.md";
+    else if (isManifestFile(plain)) spelt = manifest ?? plain;
     const path = checkedPath(
       spelt,
       drafted.map((each) => each.path),

@@ -33,9 +33,10 @@ export const COMMANDS: Command[] = [
     positionals: ["skill"],
     render({ passed, failed, cases, notRun }, screen) {
       for (const { name, ok, failures, rank } of cases) {
-        const location = rank === undefined ? "" : rank === null ? "  no match" : `  rank ${rank}`;
+        let ranking = "";
+        if (rank !== undefined) ranking = rank === null ? "  no match" : `  rank ${rank}`;
         screen.line(ok ? { text: msg`ok   `, style: "green" } : { text: msg`FAIL `, style: "red" }, name, {
-          text: location,
+          text: ranking,
           style: "dim",
         });
         for (const failure of failures) screen.line(`       ${failure}`);

@@ -41,7 +41,8 @@ export async function runWithStreams(
   const streams = cli.json ? { sharesStdin: hasPipedInput() } : { sharesStdin: true, output: output.write };
   if ((cli.gateway ?? args.node) !== undefined && hasPipedInput())
     notice("Standard input is not passed on through a gateway or to a node.");
-  const input = { ...withTypedCwd(args, cli), ...(folder === undefined ? {} : { folders: folder as string[] }) };
+  const input = { ...withTypedCwd(args, cli) };
+  if (folder !== undefined) input.folders = folder as string[];
   const result: ResultOf<typeof tryOut> | undefined = await start(input, { ...cli.caller.interaction, ...streams }, reader.signal)
     .catch((error: unknown) => {
       // Leaving is how a gateway's client cancels, so no result comes.

@@ -51,7 +51,8 @@ async function runCommandFor(cli: Cli, name: string): Promise<Command> {
   const { description, inputs, kind } = await cli.invoke(skillsInfo, { name });
   const required = Object.entries(inputs).filter(([, field]) => field.required && field.default === undefined);
   const example = ["run", name, ...required.map(([key]) => `--${key} ${key.toUpperCase()}`)].join(" ");
-  return { ...runCommand(inputs as Fields), ...(kind === "typed" ? { summary: description, example } : {}) };
+  const command = runCommand(inputs as Fields);
+  return kind === "typed" ? { ...command, summary: description, example } : command;
 }
 
 function applyCommand(): Command {

@@ -13,11 +13,8 @@ export function proxyVariables(
   address: string,
   { takesLoopback, forPlainHttp = true }: { takesLoopback: boolean; forPlainHttp?: boolean },
 ): Record<string, string> {
-  const variables = {
-    HTTPS_PROXY: address,
-    NO_PROXY: takesLoopback ? "" : OWN_NAMES,
-    ...(forPlainHttp && { HTTP_PROXY: address }),
-  };
+  const variables: Record<string, string> = { HTTPS_PROXY: address, NO_PROXY: takesLoopback ? "" : OWN_NAMES };
+  if (forPlainHttp) variables.HTTP_PROXY = address;
   const lowerCase = Object.entries(variables).map(([name, value]) => [name.toLowerCase(), value]);
   return { ...variables, ...Object.fromEntries(lowerCase) };
 }

@@ -80,8 +80,8 @@ export async function runInSeatbelt(profile: SandboxProfile, command: SandboxedC
       TMPDIR: tempDir,
       LANG: "en_US.UTF-8",
       ...command.env,
-      ...(proxy && proxyVariables(proxy.address, { takesLoopback: true })),
     };
+    if (proxy) Object.assign(env, proxyVariables(proxy.address, { takesLoopback: true }));
     const argv = [SANDBOX_EXEC, "-p", seatbeltPolicy(profile, tempDir, proxy?.port), "--", ...command.argv];
     const result = await runChild({ ...command, argv, cwd: profile.cwd, env });
     if (result.exitCode !== 0 && result.stderr.startsWith("sandbox-exec: ")) await checkSeatbelt();

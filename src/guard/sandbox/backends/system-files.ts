@@ -50,12 +50,13 @@ export function systemFiles(): string[] {
 /** Files that stand in for the host's own, which would name its users and machines. */
 export function syntheticFiles(home: string, hasNetwork: boolean): Record<string, string> {
   const group = process.getgid?.();
-  return {
+  const files: Record<string, string> = {
     "/etc/passwd": `sandbox:x:${process.getuid?.()}:${group}::${home}:/bin/sh\n`,
     "/etc/group": `sandbox:x:${group}:\n`,
     "/etc/nsswitch.conf": "passwd: files\ngroup: files\nhosts: files dns\n",
-    ...(!hasNetwork && { "/etc/hosts": "127.0.0.1 localhost sandbox\n::1 localhost\n" }),
   };
+  if (!hasNetwork) files["/etc/hosts"] = "127.0.0.1 localhost sandbox\n::1 localhost\n";
+  return files;
 }
 
 function isPublic(kind: Mount["kind"]): (file: string) => boolean {

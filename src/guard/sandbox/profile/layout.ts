@@ -48,13 +48,14 @@ function layOutShare(share: Share, allRules: readonly PathRule[]): Layout {
     return ruleAgainst(rules, file, "write") ? "ro" : root.access;
   };
   const add = (file: string, access: Mount["access"]): void => {
-    layout.mounts.push({
+    const mount: Mount = {
       source: file,
       target: path.posix.join(share.target, file.slice(source.length)),
       access,
       kind: kindOf(file),
-      ...(share.role && { role: share.role }),
-    });
+    };
+    if (share.role) mount.role = share.role;
+    layout.mounts.push(mount);
   };
   const pinWayTo = (file: string): void => {
     // A folder that is a mount point cannot be renamed, which would carry the protection away with it.

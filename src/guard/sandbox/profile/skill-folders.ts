@@ -63,13 +63,11 @@ export function skillMounts(realFolders: readonly string[], around: SkillSurroun
       const real = layOut([share], around.rules, covers).mounts;
       const second = groupTarget(parent) + folder.slice(parent.length);
       const needsMount = needsRealMount(folder, around);
-      const aliases = real.map(
-        (mount): Mount => ({
-          ...mount,
-          target: second + mount.target.slice(folder.length),
-          ...(needsMount && { aliasOf: mount.target }),
-        }),
-      );
+      const aliases = real.map((mount) => {
+        const alias: Mount = { ...mount, target: second + mount.target.slice(folder.length) };
+        if (needsMount) alias.aliasOf = mount.target;
+        return alias;
+      });
       return [...(needsMount ? real : []), ...(hasSecondPath ? aliases : [])];
     }),
   );

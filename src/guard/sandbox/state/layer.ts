@@ -76,7 +76,9 @@ export function withLayer(
     return parts.flatMap(({ name, ...part }): Mount[] => {
       const target = path.posix.join(root, name);
       if (taken.has(target) || closed(target)) return [];
-      return [{ ...part, target, ...(isAlias && { aliasOf: path.posix.join(skillFolder, name) }) }];
+      const mount: Mount = { ...part, target };
+      if (isAlias) mount.aliasOf = path.posix.join(skillFolder, name);
+      return [mount];
     });
   });
   return { mounts: inMountOrder([...kept, ...added]), targets };
