@@ -49,13 +49,6 @@ async function buildCommandAndLibrary() {
   fs.writeFileSync("dist/index.js", `import library from "./index.cjs";\nexport const { ${names} } = library;\n`);
 }
 
-/** A hook reads the catalog to tell which commands only read, but it never runs an operation. */
-const withoutHandlers = {
-  name: "without-handlers",
-  resolveId: (id, importer, { kind }) =>
-    kind === "dynamic-import" && /operations\.ts$/.test(importer) ? { id, external: true } : null,
-};
-
 /** A host waits for its hook before every call. Bundled apart, the usual call loads three files in place of 25. */
 async function buildHook() {
   const chunks = await bundle(
@@ -67,7 +60,7 @@ async function buildHook() {
       chunkFileNames: "[name]-[hash].cjs",
       dynamicImportInCjs: false,
     },
-    { plugins: [modernBuffers, withoutHandlers] },
+    { plugins: [modernBuffers] },
   );
   saveBytecode(chunks.map(({ fileName }) => `dist/hook/${fileName}`));
   saveBytecode(["dist/hook/main.cjs"], Infinity);

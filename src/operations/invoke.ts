@@ -4,6 +4,7 @@ import { asMessage, msg } from "../core/base/message.js";
 import { actorName, type Principal } from "../core/base/principal.js";
 import { describeIssue } from "../core/base/schema-issue.js";
 import type { Context } from "../core/context/context.js";
+import { loadHandler } from "./handlers.js";
 import type { Operation, ResultOf } from "./operation.js";
 
 export function mayInvoke(principal: Principal, operation: Operation): boolean {
@@ -31,8 +32,8 @@ export async function invoke<O extends Operation>(context: Context, operation: O
         msg`${operation.id} takes: ${fields}.`,
       );
     }
-    const handler = await operation.load((run) => ({ run }));
-    const result = await handler.run(context, checked.output as never);
+    const handler = await loadHandler(operation);
+const result = await handler(context, checked.output);
     if (context.machine.env.SKILLMOAT_CHECK_RESULTS) assertFitsOutput(operation, result);
     return result;
   } catch (error) {

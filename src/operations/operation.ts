@@ -1,26 +1,15 @@
 import * as v from "valibot";
 import type { Outcome } from "../core/base/errors.js";
-import type { Context } from "../core/context/context.js";
+
 
 /** `read` changes nothing, `act` does, and `grant` widens what someone may do. No agent ever gets `grant`. */
 export type Authority = "read" | "act" | "grant";
 
 export type InputSchema = v.StrictObjectSchema<v.ObjectEntries, undefined>;
 
-/** A handler that the compiler has held against its operation's schemas. Only `checked` makes one. */
-export interface Handler {
-  run(context: Context, input: never): unknown;
-}
-
-/** Handlers name their types by `InputOf` and `ResultOf`, so checking them in the operation's own type would be circular. */
-export type CheckHandler<Input, Output> = (handler: (context: Context, input: Input) => Output | Promise<Output>) => Handler;
-
 export interface Operation<
-  Input extends InputSchema = InputSchema,
-  Output extends v.GenericSchema = v.GenericSchema,
-  Id extends string = string,
-> {
-  /** Such as `skills.list`. */
+Input extends InputSchema = InputSchema, Output extends v.GenericSchema = v.GenericSchema, Id extends string = string> {
+  /** Such as `skills.list`. Its handler is listed under this id in `handlers.ts`. */
   id: Id;
   authority: Authority;
   /** Operations are the operator's alone unless they say otherwise. */
@@ -31,13 +20,6 @@ export interface Operation<
   output: Output;
   /** For results that can report something other than success. */
   outcome?(result: v.InferOutput<Output>): Outcome;
-  /** Imports the handler, so that a command loads no other's code. */
-  load(checked: CheckHandler<never, unknown>): Promise<Handler>;
-}
-
-interface Definition<Input extends InputSchema, Output extends v.GenericSchema, Id extends string>
-  extends Omit<Operation<Input, Output, Id>, "load"> {
-  load(checked: CheckHandler<v.InferOutput<Input>, v.InferOutput<Output>>): Promise<Handler>;
 }
 
 /** What a handler receives, what a caller sends, and what comes back. */
@@ -46,7 +28,7 @@ export type RequestOf<O extends Operation> = v.InferInput<O["input"]>;
 export type ResultOf<O extends Operation> = v.InferOutput<O["output"]>;
 
 export function defineOperation<Input extends InputSchema, Output extends v.GenericSchema, Id extends string>(
-  operation: Definition<Input, Output, Id>,
+  operation: Operation<Input, Output, Id>,
 ): Operation<Input, Output, Id> {
   return operation;
 }
@@ -84,3 +66,5 @@ export const ShortText = v.pipe(
   v.maxLength(MAX_SHORT_TEXT, `must have at most ${MAX_SHORT_TEXT} characters`),
   v.regex(/^[^\0]*$/, "must not hold a NUL character"),
 );
+
+export const Strings = v.array(v.string());

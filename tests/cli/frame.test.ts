@@ -4,6 +4,7 @@ import stringWidth from "string-width";
 import { expect, it } from "vitest";
 import { findCommand, loadAllCommands } from "../../src/doors/cli/commands/index.js";
 import { CATALOG } from "../../src/operations/catalog.js";
+import { loadHandler } from "../../src/operations/handlers.js";
 import { invoke } from "../../src/operations/invoke.js";
 import { has } from "../support/parts.js";
 import { tempDir, writeFiles } from "../support/temp.js";
@@ -25,7 +26,7 @@ it("refuses every grant operation to agents and nodes, before it looks at the in
 
 it("gives every operation its own id and a handler, and every command its own name and an example", async () => {
   expect(new Set(CATALOG.map(({ id }) => id)).size).toBe(CATALOG.length);
-  for (const operation of CATALOG) expect(await operation.load((run) => run), operation.id).toBeTypeOf("function");
+  for (const operation of CATALOG) expect(await loadHandler(operation), operation.id).toBeTypeOf("function");
   const commands = await loadAllCommands();
   expect(new Set(commands.map(({ name }) => name)).size).toBe(commands.length);
   for (const { name, example } of commands) expect(example.startsWith(name), name).toBe(true);

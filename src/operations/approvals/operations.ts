@@ -1,7 +1,7 @@
 import * as v from "valibot";
 import { resultOutcome } from "../../runs/records/result.js";
 import { COMMAND_FIELDS } from "../exec/fields.js";
-import { defineOperation, described, flag, type Handler, ShortText, textsOf } from "../operation.js";
+import { defineOperation, described, flag, ShortText, textsOf } from "../operation.js";
 import { ChosenPaths, RunResult } from "../runs/draft-fields.js";
 
 const Id = described("The request's id", ShortText);
@@ -43,7 +43,6 @@ export const approvalsCheck = defineOperation({
   summary: "Say whether a command would run on the host, ask or be denied",
   input: v.strictObject(COMMAND_FIELDS),
   output: v.object({ decision: v.picklist(["allow", "ask", "deny"]), reason: v.string() }),
-  load: async (checked): Promise<Handler> => checked((await import("./check.js")).checkCommand),
 });
 
 export const approvalsList = defineOperation({
@@ -52,7 +51,6 @@ export const approvalsList = defineOperation({
   summary: "List the requests that wait for an answer",
   input: v.strictObject({}),
   output: v.object({ pending: v.array(Request) }),
-  load: async (checked): Promise<Handler> => checked((await import("./requests.js")).listRequests),
 });
 
 export const approvalsShow = defineOperation({
@@ -66,7 +64,6 @@ export const approvalsShow = defineOperation({
     texts: textsOf("description"),
     choices: described("The answers that make a difference", v.array(Decision)),
   }),
-  load: async (checked): Promise<Handler> => checked((await import("./requests.js")).showRequest),
 });
 
 export const approvalsResolve = defineOperation({
@@ -85,7 +82,6 @@ export const approvalsResolve = defineOperation({
     applied: v.optional(described("What runs.apply gives, where a plan or a draft was applied", RunResult)),
   }),
   outcome: ({ applied }) => (applied === undefined ? "done" : resultOutcome(applied)),
-  load: async (checked): Promise<Handler> => checked((await import("./requests.js")).resolveRequest),
 });
 
 export const approvalsRules = defineOperation({
@@ -98,7 +94,6 @@ export const approvalsRules = defineOperation({
     entries: v.array(v.looseObject({ ...Rule.entries, agent: v.string() })),
     warnings: Warnings,
   }),
-  load: async (checked): Promise<Handler> => checked((await import("./rules.js")).listRules),
 });
 
 export const approvalsAddRule = defineOperation({
@@ -107,7 +102,6 @@ export const approvalsAddRule = defineOperation({
   summary: "Add a rule",
   input: v.strictObject(ruleFields),
   output: v.object({ agent: v.string(), added: Rule, warnings: Warnings }),
-  load: async (checked): Promise<Handler> => checked((await import("./rules.js")).addRule),
 });
 
 export const approvalsRemoveRule = defineOperation({
@@ -116,7 +110,6 @@ export const approvalsRemoveRule = defineOperation({
   summary: "Remove the rules with this pattern",
   input: v.strictObject(ruleFields),
   output: v.object({ agent: v.string(), removed: v.array(Rule) }),
-  load: async (checked): Promise<Handler> => checked((await import("./rules.js")).removeRule),
 });
 
 export const approvalsGet = defineOperation({
@@ -125,7 +118,6 @@ export const approvalsGet = defineOperation({
   summary: "Print the approvals document",
   input: v.strictObject({}),
   output: Document,
-  load: async (checked): Promise<Handler> => checked((await import("./document.js")).getDocument),
 });
 
 export const approvalsSet = defineOperation({
@@ -134,7 +126,6 @@ export const approvalsSet = defineOperation({
   summary: "Replace the approvals document",
   input: v.strictObject({ document: v.unknown() }),
   output: v.object({ file: v.string(), rules: v.number(), warnings: Warnings }),
-  load: async (checked): Promise<Handler> => checked((await import("./document.js")).setDocument),
 });
 
 export const approvalsImport = defineOperation({
@@ -145,5 +136,4 @@ export const approvalsImport = defineOperation({
     file: v.optional(described("A JSON document or SQLite database (default: OpenClaw's own)", ShortText)),
   }),
   output: v.object({ source: v.string(), file: v.string(), rules: v.number(), warnings: Warnings }),
-  load: async (checked): Promise<Handler> => checked((await import("./document.js")).importDocument),
 });

@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { defineOperation, described, flag, type Handler, ShortText } from "../operation.js";
+import { defineOperation, described, flag, ShortText } from "../operation.js";
 
 const MAX_PAGE = 100_000;
 const filter = (description: string): v.OptionalSchema<v.GenericSchema<string>, undefined> =>
@@ -42,7 +42,6 @@ export const auditList = defineOperation({
     /** The `before` of the next page, where there is one. */
     next: v.nullable(v.number()),
   }),
-  load: async (checked): Promise<Handler> => checked((await import("./read.js")).listAudit),
 });
 
 export const auditUsage = defineOperation({
@@ -64,7 +63,6 @@ export const auditUsage = defineOperation({
       }),
     ),
   }),
-  load: async (checked): Promise<Handler> => checked((await import("./read.js")).showUsage),
 });
 
 export const auditVerify = defineOperation({
@@ -74,5 +72,4 @@ export const auditVerify = defineOperation({
   input: v.strictObject({ anchor: filter("The head of an earlier check, which must still be in the chain") }),
   output: v.object({ ok: v.boolean(), events: v.number(), head: v.string(), problem: v.optional(v.string()) }),
   outcome: ({ ok }) => (ok ? "done" : "failed"),
-  load: async (checked): Promise<Handler> => checked((await import("./read.js")).verifyAudit),
 });

@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { defineOperation, described, flag, type Handler, ShortText } from "../operation.js";
+import { defineOperation, described, flag, ShortText } from "../operation.js";
 
 export const skillsNew = defineOperation({
   id: "skills.new",
@@ -11,7 +11,6 @@ export const skillsNew = defineOperation({
     lang: v.optional(described("The language of a typed skill (default: js)", v.picklist(["js", "python"]))),
   }),
   output: v.object({ name: v.string(), path: v.string() }),
-  load: async (checked): Promise<Handler> => checked((await import("./new.js")).newSkill),
 });
 
 export const skillsLint = defineOperation({
@@ -36,7 +35,6 @@ export const skillsLint = defineOperation({
     ),
   }),
   outcome: ({ findings }) => (findings.some(({ severity }) => severity === "error") ? "failed" : "done"),
-  load: async (checked): Promise<Handler> => checked((await import("./lint.js")).lintSkills),
 });
 
 export const skillsTest = defineOperation({
@@ -63,5 +61,4 @@ export const skillsTest = defineOperation({
     notRun: v.array(v.string()),
   }),
   outcome: ({ failed }) => (failed > 0 ? "failed" : "done"),
-  load: async (checked): Promise<Handler> => checked((await import("./test.js")).testSkill),
 });

@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { defineOperation, described, flag, type Handler, ShortText } from "../operation.js";
+import { defineOperation, described, flag, ShortText } from "../operation.js";
 
 const Key = described("A key such as skills.load.watch", ShortText);
 const Edit = v.object({ key: v.string(), file: v.string(), changed: v.boolean() });
@@ -10,7 +10,6 @@ export const configGet = defineOperation({
   summary: "Show a setting, or all of them, with secrets hidden",
   input: v.strictObject({ key: v.optional(Key) }),
   output: v.object({ key: v.string(), value: v.unknown() }),
-  load: async (checked): Promise<Handler> => checked((await import("./read.js")).getSetting),
 });
 
 export const configValidate = defineOperation({
@@ -23,7 +22,6 @@ export const configValidate = defineOperation({
     files: v.array(v.string()),
     warnings: v.array(v.object({ file: v.string(), key: v.string(), message: v.string() })),
   }),
-  load: async (checked): Promise<Handler> => checked((await import("./read.js")).validateSettings),
 });
 
 export const configSet = defineOperation({
@@ -32,7 +30,6 @@ export const configSet = defineOperation({
   summary: "Change a setting in config.json5, keeping its comments",
   input: v.strictObject({ key: Key, value: described("JSON5, or plain text", v.unknown()) }),
   output: Edit,
-  load: async (checked): Promise<Handler> => checked((await import("./edit.js")).setSetting),
 });
 
 export const configUnset = defineOperation({
@@ -41,7 +38,6 @@ export const configUnset = defineOperation({
   summary: "Remove a setting from config.json5",
   input: v.strictObject({ key: Key }),
   output: Edit,
-  load: async (checked): Promise<Handler> => checked((await import("./edit.js")).unsetSetting),
 });
 
 export const trust = defineOperation({
@@ -53,5 +49,4 @@ export const trust = defineOperation({
     remove: flag("Stop trusting it"),
   }),
   output: v.object({ path: v.string(), trusted: v.boolean(), folders: v.array(v.string()) }),
-  load: async (checked): Promise<Handler> => checked((await import("./trust.js")).trustFolder),
 });

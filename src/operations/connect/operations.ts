@@ -1,6 +1,6 @@
 import * as v from "valibot";
 import { AGENT_HOST_NAMES, GUARDS, SCOPES } from "../../agents/hosts/names.js";
-import { defineOperation, described, flag, type Handler, ShortText } from "../operation.js";
+import { defineOperation, described, flag, ShortText } from "../operation.js";
 
 const hostAndScope = {
   host: described(`One of ${AGENT_HOST_NAMES.join(", ")}`, v.picklist(AGENT_HOST_NAMES)),
@@ -36,7 +36,6 @@ export const connect = defineOperation({
     notes: described("What is guarded, and what the host will still ask", v.array(v.string())),
     downloads: v.object({ path: v.string(), allowed: v.boolean() }),
   }),
-  load: async (checked): Promise<Handler> => checked((await import("./connect.js")).connectAgentHost),
 });
 
 export const connectCheck = defineOperation({
@@ -46,5 +45,4 @@ export const connectCheck = defineOperation({
   input: v.strictObject(hostAndScope),
   output: v.object({ ok: v.boolean(), checks: v.array(v.object({ name: v.string(), ok: v.boolean(), hint: v.string() })) }),
   outcome: ({ ok }) => (ok ? "done" : "failed"),
-  load: async (checked): Promise<Handler> => checked((await import("./connect.js")).checkAgentHost),
 });

@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { defineOperation, type Handler } from "../operation.js";
+import { defineOperation } from "../operation.js";
 
 export const doctor = defineOperation({
   id: "doctor",
@@ -33,5 +33,4 @@ export const doctor = defineOperation({
       v.object({ code: v.string(), severity: v.picklist(["error", "warning"]), message: v.string(), fix: v.string() }),
     ),
   }),
-  load: async (checked): Promise<Handler> => checked((await import("./examine.js")).runDoctor),
 });

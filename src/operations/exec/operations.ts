@@ -1,6 +1,6 @@
 import * as v from "valibot";
 import type { Outcome } from "../../core/base/errors.js";
-import { defineOperation, described, flag, type Handler, ShortText } from "../operation.js";
+import { defineOperation, described, flag, ShortText } from "../operation.js";
 import { DraftSchema, RunReference } from "../runs/draft-fields.js";
 import { BlockedHosts, COMMAND_FIELDS, HostList } from "./fields.js";
 
@@ -57,7 +57,6 @@ export const exec = defineOperation({
   }),
   output: v.object(RESULT_FIELDS),
   outcome: outcomeOfCommand,
-  load: async (checked): Promise<Handler> => checked((await import("./run.js")).runCommand),
 });
 
 export const tryOut = defineOperation({
@@ -82,5 +81,4 @@ export const tryOut = defineOperation({
     ),
   }),
   outcome: (result) => (result.error ? "refused" : outcomeOfCommand(result)),
-  load: async (checked): Promise<Handler> => checked((await import("./try.js")).tryOnDraft),
 });

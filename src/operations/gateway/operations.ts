@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { defineOperation, described, type Handler, ShortText } from "../operation.js";
+import { defineOperation, described, ShortText } from "../operation.js";
 
 const Token = v.object({
   id: v.string(),
@@ -16,7 +16,6 @@ export const gatewayInfo = defineOperation({
   summary: "Give the version, the home folder that ~ stands for, and the agent of calls that name none",
   input: v.strictObject({}),
   output: v.object({ version: v.string(), homeDir: v.string(), agent: v.string() }),
-  load: async (checked): Promise<Handler> => checked((await import("./info.js")).showInfo),
 });
 
 export const agentsList = defineOperation({
@@ -25,7 +24,6 @@ export const agentsList = defineOperation({
   summary: "List main, and the agents that the config names or that have a session",
   input: v.strictObject({}),
   output: v.object({ agents: v.array(v.object({ id: v.string() })) }),
-  load: async (checked): Promise<Handler> => checked((await import("./agents.js")).listAgents),
 });
 
 export const tokensCreate = defineOperation({
@@ -43,7 +41,6 @@ export const tokensCreate = defineOperation({
     ),
   }),
   output: v.object({ ...Token.entries, token: v.string() }),
-  load: async (checked): Promise<Handler> => checked((await import("./tokens.js")).create),
 });
 
 export const tokensList = defineOperation({
@@ -52,7 +49,6 @@ export const tokensList = defineOperation({
   summary: "List the gateway's tokens, without their values",
   input: v.strictObject({}),
   output: v.object({ tokens: v.array(Token) }),
-  load: async (checked): Promise<Handler> => checked((await import("./tokens.js")).list),
 });
 
 export const tokensRevoke = defineOperation({
@@ -61,7 +57,6 @@ export const tokensRevoke = defineOperation({
   summary: "Revoke a gateway token, and end its open streams",
   input: v.strictObject({ id: described("The token's id", ShortText) }),
   output: Token,
-  load: async (checked): Promise<Handler> => checked((await import("./tokens.js")).revoke),
 });
 
 export const gatewayLink = defineOperation({
@@ -70,5 +65,4 @@ export const gatewayLink = defineOperation({
   summary: "Make a one-time link that logs a browser in to the console",
   input: v.strictObject({}),
   output: v.object({ url: v.string(), code: v.string(), expiresAt: v.nullable(v.string()) }),
-  load: async (checked): Promise<Handler> => checked((await import("./tokens.js")).link),
 });

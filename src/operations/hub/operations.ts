@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { defineOperation, described, flag, type Handler, ShortText } from "../operation.js";
+import { defineOperation, described, flag, ShortText } from "../operation.js";
 
 const text = (help: string): v.OptionalSchema<v.GenericSchema<string>, undefined> => v.optional(described(help, ShortText));
 
@@ -14,7 +14,6 @@ export const hubTokenCreate = defineOperation({
   summary: "Make a token with which a user reads from the hub and publishes to it",
   input: v.strictObject({ user: described("The user's handle", ShortText), label: text("What the token is for"), database }),
   output: v.object({ id: v.string(), user: v.string(), token: v.string() }),
-  load: async (checked): Promise<Handler> => checked((await import("./administer.js")).createHubToken),
 });
 
 export const hubTokenList = defineOperation({
@@ -27,7 +26,6 @@ export const hubTokenList = defineOperation({
       v.object({ id: v.string(), user: v.string(), label: v.string(), createdAt: v.string(), revokedAt: v.nullable(v.string()) }),
     ),
   }),
-  load: async (checked): Promise<Handler> => checked((await import("./administer.js")).listHubTokens),
 });
 
 export const hubTokenRevoke = defineOperation({
@@ -36,7 +34,6 @@ export const hubTokenRevoke = defineOperation({
   summary: "Revoke one of the hub's tokens, or all of a user's",
   input: v.strictObject({ id: described("A token's id, or a user's handle", ShortText), database }),
   output: v.object({ revoked: v.array(v.string()) }),
-  load: async (checked): Promise<Handler> => checked((await import("./administer.js")).revokeHubTokens),
 });
 
 export const hubBlock = defineOperation({
@@ -45,7 +42,6 @@ export const hubBlock = defineOperation({
   summary: "Stop serving a version, and tell those who verify it",
   input: v.strictObject({ skill: Skill, reason: text("Why; everyone who asks for the version sees it"), database }),
   output: Standing,
-  load: async (checked): Promise<Handler> => checked((await import("./administer.js")).block),
 });
 
 export const hubUnblock = defineOperation({
@@ -54,7 +50,6 @@ export const hubUnblock = defineOperation({
   summary: "Lift the operator's block of a version",
   input: v.strictObject({ skill: Skill, database }),
   output: Standing,
-  load: async (checked): Promise<Handler> => checked((await import("./administer.js")).unblock),
 });
 
 export const hubRescan = defineOperation({
@@ -63,7 +58,6 @@ export const hubRescan = defineOperation({
   summary: "Have the hub put a skill, or every skill, through all its scans again",
   input: v.strictObject({ skill: v.optional(Skill), database }),
   output: v.object({ queued: v.number() }),
-  load: async (checked): Promise<Handler> => checked((await import("./administer.js")).rescan),
 });
 
 export const skillsPublish = defineOperation({
@@ -93,7 +87,6 @@ export const skillsPublish = defineOperation({
     leftOut: v.array(v.string()),
     pageUrl: v.nullable(v.string()),
   }),
-  load: async (checked): Promise<Handler> => checked((await import("./publish.js")).publishSkill),
 });
 
 export const skillsPinKey = defineOperation({
@@ -111,5 +104,4 @@ export const skillsPinKey = defineOperation({
     registry,
   }),
   output: v.object({ registry: v.string(), key: v.nullable(v.string()) }),
-  load: async (checked): Promise<Handler> => checked((await import("./pin-key.js")).pinRegistryKey),
 });

@@ -1,6 +1,6 @@
 import * as v from "valibot";
 import type { Outcome } from "../../core/base/errors.js";
-import { defineOperation, described, flag, type Handler, ShortText } from "../operation.js";
+import { defineOperation, described, flag, ShortText } from "../operation.js";
 import { allowCritical, EnvironmentStatus, Fault, Name, Names, OUTCOMES, Packages, Text, Verdict } from "./fields.js";
 
 const Suggestions = v.object({ pip: Names, npm: Names });
@@ -44,7 +44,6 @@ export const skillsDeps = defineOperation({
     }),
   }),
   outcome: ({ status }): Outcome => OUTCOMES[status],
-  load: async (checked): Promise<Handler> => checked((await import("./deps.js")).installDependencies),
 });
 
 export const skillsSetup = defineOperation({
@@ -62,5 +61,4 @@ export const skillsSetup = defineOperation({
     hint: v.string(),
   }),
   outcome: ({ status }): Outcome => OUTCOMES[status],
-  load: async (checked): Promise<Handler> => checked((await import("./environment.js")).setUpSkill),
 });

@@ -1,7 +1,7 @@
 import * as v from "valibot";
 import type { Outcome } from "../../core/base/errors.js";
 import { AccessSuggestion } from "../exec/fields.js";
-import { defineOperation, described, flag, type Handler, ShortText } from "../operation.js";
+import { defineOperation, described, flag, ShortText } from "../operation.js";
 import { allowCritical, EnvironmentStatus, Fault, Name, Names, OUTCOMES, Packages, Text, Verdict } from "./fields.js";
 
 export { skillsDeps, skillsSetup } from "./deps-operations.js";
@@ -101,7 +101,6 @@ export const scan = defineOperation({
     ),
   }),
   outcome: ({ skills }): Outcome => (skills.some(({ verdict }) => verdict === "critical") ? "refused" : "done"),
-  load: async (checked): Promise<Handler> => checked((await import("./scan.js")).scanPaths),
 });
 
 export const skillsWaive = defineOperation({
@@ -115,7 +114,6 @@ export const skillsWaive = defineOperation({
     revoke: flag("Take the waiver back"),
   }),
   output: v.object({ name: v.string(), hash: v.string(), verdict: Verdict, findings: v.array(Finding) }),
-  load: async (checked): Promise<Handler> => checked((await import("./waive.js")).waive),
 });
 
 export const skillsSearch = defineOperation({
@@ -136,7 +134,6 @@ export const skillsSearch = defineOperation({
       v.object({ slug: v.string(), ref: v.string(), displayName: v.string(), summary: v.string(), version: Text }),
     ),
   }),
-  load: async (checked): Promise<Handler> => checked((await import("./search.js")).search),
 });
 
 const installTarget = {
@@ -155,7 +152,6 @@ export const skillsStage = defineOperation({
   summary: "Fetch and scan a skill, and report what installing it would bring",
   input: v.strictObject(installTarget),
   output: InstallResults,
-  load: async (checked): Promise<Handler> => checked((await import("./install.js")).stage),
 });
 
 export const skillsInstall = defineOperation({
@@ -169,7 +165,6 @@ export const skillsInstall = defineOperation({
   }),
   output: InstallResults,
   outcome: outcomeOfLandings,
-  load: async (checked): Promise<Handler> => checked((await import("./install.js")).install),
 });
 
 export const skillsUpdate = defineOperation({
@@ -187,7 +182,6 @@ export const skillsUpdate = defineOperation({
   }),
   output: InstallResults,
   outcome: outcomeOfLandings,
-  load: async (checked): Promise<Handler> => checked((await import("./update.js")).update),
 });
 
 export const skillsInstalled = defineOperation({
@@ -205,7 +199,6 @@ export const skillsInstalled = defineOperation({
       }),
     ),
   }),
-  load: async (checked): Promise<Handler> => checked((await import("./installed.js")).listInstalled),
 });
 
 export const skillsOutdated = defineOperation({
@@ -227,7 +220,6 @@ export const skillsOutdated = defineOperation({
     errors: described("The skills whose source could not be asked", v.array(v.object({ name: v.string(), error: Fault }))),
   }),
   outcome: ({ errors }): Outcome => (errors.length > 0 ? "failed" : "done"),
-  load: async (checked): Promise<Handler> => checked((await import("./outdated.js")).listOutdated),
 });
 
 export const skillsSync = defineOperation({
@@ -255,7 +247,6 @@ export const skillsSync = defineOperation({
     );
     return ofSkills === "done" ? OUTCOMES[worst ?? "done"] : ofSkills;
   },
-  load: async (checked): Promise<Handler> => checked((await import("./update.js")).sync),
 });
 
 const yes = flag("Accepted for scripts; nothing is asked");
@@ -266,7 +257,6 @@ export const skillsUninstall = defineOperation({
   summary: "Remove an installed skill, keeping it for rollback",
   input: v.strictObject({ name: Name, global, yes }),
   output: v.object({ name: v.string(), path: v.string() }),
-  load: async (checked): Promise<Handler> => checked((await import("./remove.js")).uninstall),
 });
 
 export const skillsRollback = defineOperation({
@@ -275,7 +265,6 @@ export const skillsRollback = defineOperation({
   summary: "Undo a skill's last update, removal or applied proposal",
   input: v.strictObject({ name: Name, global, allowCritical, yes }),
   output: v.object({ name: v.string(), path: v.string(), undone: v.string(), version: Text, hash: Text }),
-  load: async (checked): Promise<Handler> => checked((await import("./remove.js")).rollback),
 });
 
 export const skillsVerify = defineOperation({
@@ -301,5 +290,4 @@ export const skillsVerify = defineOperation({
     card: v.optional(v.string()),
   }),
   outcome: ({ ok }): Outcome => (ok ? "done" : "refused"),
-  load: async (checked): Promise<Handler> => checked((await import("./verify.js")).verify),
 });

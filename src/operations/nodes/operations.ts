@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { defineOperation, described, type Handler, ShortText } from "../operation.js";
+import { defineOperation, described, ShortText } from "../operation.js";
 
 const Named = described("The node's id or name", ShortText);
 const Node = v.object({
@@ -20,7 +20,6 @@ export const nodesList = defineOperation({
   summary: "List the remote nodes, and those that ask to be paired",
   input: v.strictObject({}),
   output: v.object({ nodes: v.array(Node) }),
-  load: async (checked): Promise<Handler> => checked((await import("./pairing.js")).list),
 });
 
 export const nodesApprove = defineOperation({
@@ -29,7 +28,6 @@ export const nodesApprove = defineOperation({
   summary: "Pair a node, so that it may connect",
   input: v.strictObject({ node: Named, name: v.optional(described("Know it by this name", ShortText)) }),
   output: Node,
-  load: async (checked): Promise<Handler> => checked((await import("./pairing.js")).approve),
 });
 
 export const nodesRevoke = defineOperation({
@@ -38,5 +36,4 @@ export const nodesRevoke = defineOperation({
   summary: "Drop a node at once, and refuse its token for good",
   input: v.strictObject({ node: Named }),
   output: Node,
-  load: async (checked): Promise<Handler> => checked((await import("./pairing.js")).revoke),
 });

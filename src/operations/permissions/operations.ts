@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { defineOperation, described, type Handler, MessageSchema, ShortText } from "../operation.js";
+import { defineOperation, described, MessageSchema, ShortText } from "../operation.js";
 
 const Permission = v.object({
   id: v.string(),
@@ -17,7 +17,6 @@ export const permissionsList = defineOperation({
   summary: "List what is allowed without asking",
   input: v.strictObject({}),
   output: v.object({ permissions: v.array(Permission) }),
-  load: async (checked): Promise<Handler> => checked((await import("./permissions.js")).listPermissions),
 });
 
 export const permissionsRevoke = defineOperation({
@@ -26,5 +25,4 @@ export const permissionsRevoke = defineOperation({
   summary: "Take a permission back",
   input: v.strictObject({ id: described("The permission's id", ShortText) }),
   output: v.object({ revoked: Permission }),
-  load: async (checked): Promise<Handler> => checked((await import("./permissions.js")).revokePermission),
 });

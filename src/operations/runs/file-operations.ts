@@ -1,6 +1,6 @@
 import * as v from "valibot";
 import { FILE_STATES } from "../../runs/records/run-files.js";
-import { defineOperation, described, type Handler, ShortText } from "../operation.js";
+import { defineOperation, described, ShortText } from "../operation.js";
 
 const RunId = described("A run's id", ShortText);
 const MAX_DIFFS = 100;
@@ -22,7 +22,6 @@ export const runsFiles = defineOperation({
     ),
     request: described("The latest request to apply it", v.nullable(v.object({ id: v.string(), status: v.string() }))),
   }),
-  load: async (checked): Promise<Handler> => checked((await import("./files.js")).listFiles),
 });
 
 export const runsFileDiffs = defineOperation({
@@ -36,7 +35,6 @@ export const runsFileDiffs = defineOperation({
   output: v.object({
     diffs: v.array(v.object({ path: v.string(), diff: v.optional(v.string()), note: v.optional(v.string()) })),
   }),
-  load: async (checked): Promise<Handler> => checked((await import("./files.js")).showDiffs),
 });
 
 export const runsPicture = defineOperation({
@@ -49,5 +47,4 @@ export const runsPicture = defineOperation({
     side: described("The real file, or the draft's", v.picklist(["before", "after"])),
   }),
   output: v.object({ mediaType: v.string(), base64: v.string() }),
-  load: async (checked): Promise<Handler> => checked((await import("./files.js")).showPicture),
 });

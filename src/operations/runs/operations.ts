@@ -1,10 +1,9 @@
 import * as v from "valibot";
 import { resultOutcome } from "../../runs/records/result.js";
-import { defineOperation, described, flag, type Handler, ShortText } from "../operation.js";
+import { defineOperation, described, flag, ShortText } from "../operation.js";
 import { ChosenPaths, ReviewSchema, RunReference, RunResult } from "./draft-fields.js";
 
 const RunId = described("A run's id, such as run_3fa85f645717", ShortText);
-const Texts = v.array(v.string());
 
 const applyOptions = {
   expect: v.optional(
@@ -27,7 +26,6 @@ export const run = defineOperation({
   }),
   output: RunResult,
   outcome: resultOutcome,
-  load: async (checked): Promise<Handler> => checked((await import("./act.js")).runTypedSkill),
 });
 
 export const runsApply = defineOperation({
@@ -42,7 +40,6 @@ export const runsApply = defineOperation({
   }),
   output: RunResult,
   outcome: resultOutcome,
-  load: async (checked): Promise<Handler> => checked((await import("./apply.js")).applyPreviewed),
 });
 
 export const runsUndo = defineOperation({
@@ -61,7 +58,6 @@ export const runsUndo = defineOperation({
     run: RunReference,
   }),
   outcome: ({ status }) => (status === "success" ? "done" : "failed"),
-  load: async (checked): Promise<Handler> => checked((await import("./undo.js")).undoApplied),
 });
 
 export const runsDiff = defineOperation({
@@ -75,7 +71,6 @@ export const runsDiff = defineOperation({
     stat: flag("List the files without their diffs"),
   }),
   output: ReviewSchema,
-  load: async (checked): Promise<Handler> => checked((await import("./drafts.js")).showDiff),
 });
 
 export const runsDiscard = defineOperation({
@@ -85,10 +80,9 @@ export const runsDiscard = defineOperation({
   summary: "Drop a draft or a preview without applying it",
   input: v.strictObject({ id: RunId }),
   output: v.object({ status: v.literal("discarded"), run: RunReference }),
-  load: async (checked): Promise<Handler> => checked((await import("./drafts.js")).discard),
 });
 
-const summary = { id: v.string(), skill: v.string(), status: v.string(), startedAt: v.string(), actor: v.string(), paths: Texts };
+const summary = { id: v.string(), skill: v.string(), status: v.string(), startedAt: v.string(), actor: v.string(), paths: Strings };
 
 export const runsList = defineOperation({
   id: "runs.list",
@@ -100,7 +94,6 @@ export const runsList = defineOperation({
     limit: v.optional(described("At most this many (default: 500)", v.pipe(v.number(), v.integer(), v.minValue(1))), 500),
   }),
   output: v.object({ runs: v.array(v.object(summary)) }),
-  load: async (checked): Promise<Handler> => checked((await import("./history.js")).listRecords),
 });
 
 export const runsShow = defineOperation({
@@ -121,5 +114,4 @@ export const runsShow = defineOperation({
     result: v.nullable(v.record(v.string(), v.unknown())),
     stderr: v.string(),
   }),
-  load: async (checked): Promise<Handler> => checked((await import("./history.js")).showRecord),
 });

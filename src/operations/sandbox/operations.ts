@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { defineOperation, flag, type Handler } from "../operation.js";
+import { defineOperation, flag } from "../operation.js";
 
 const Sandboxes = v.array(
   v.object({
@@ -41,7 +41,6 @@ export const sandboxExplain = defineOperation({
     notEnforced: v.array(v.string()),
     ignoredSettings: v.array(v.string()),
   }),
-  load: async (checked): Promise<Handler> => checked((await import("./explain.js")).explainSandbox),
 });
 
 export const sandboxList = defineOperation({
@@ -50,7 +49,6 @@ export const sandboxList = defineOperation({
   summary: "List the sandboxes that have been used, with their containers, and each skill's private files",
   input: v.strictObject({}),
   output: v.object({ sandboxes: Sandboxes, skillStates: SkillStates }),
-  load: async (checked): Promise<Handler> => checked((await import("./upkeep.js")).list),
 });
 
 export const sandboxRecreate = defineOperation({
@@ -62,7 +60,6 @@ export const sandboxRecreate = defineOperation({
     skill: v.optional(v.pipe(v.string(), v.description("Discard this skill's private home and layer instead"))),
   }),
   output: v.object({ removed: Sandboxes, removedStates: SkillStates }),
-  load: async (checked): Promise<Handler> => checked((await import("./upkeep.js")).recreate),
 });
 
 export const sandboxPrune = defineOperation({
@@ -71,5 +68,4 @@ export const sandboxPrune = defineOperation({
   summary: "Discard sandboxes that are past prune.idleHours or prune.maxAgeDays, and the private files of removed skills",
   input: v.strictObject({ all: flag("Discard all, whatever their age, but no busy container") }),
   output: v.object({ removed: Sandboxes, removedStates: SkillStates }),
-  load: async (checked): Promise<Handler> => checked((await import("./upkeep.js")).prune),
 });

@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { defineOperation, described, type Handler } from "../operation.js";
+import { defineOperation, described } from "../operation.js";
 
 const MAX_QUERY_LENGTH = 20_000;
 const MAX_QUERIES = 100_000;
@@ -28,7 +28,6 @@ export const skillsMatch = defineOperation({
     limit,
   }),
   output: v.object({ matches: Matches, ...method }),
-  load: async (checked): Promise<Handler> => checked((await import("./match.js")).matchOne),
 });
 
 export const skillsMatchBatch = defineOperation({
@@ -40,5 +39,4 @@ export const skillsMatchBatch = defineOperation({
     limit,
   }),
   output: v.object({ results: v.array(v.object({ query: v.string(), matches: Matches })), ...method }),
-  load: async (checked): Promise<Handler> => checked((await import("./match.js")).matchMany),
 });

@@ -1,7 +1,7 @@
 import * as v from "valibot";
 import { MAX_SECRET_LENGTH } from "../../guard/secrets/stored.js";
 import { HostList } from "../exec/fields.js";
-import { defineOperation, described, flag, type Handler, ShortText } from "../operation.js";
+import { defineOperation, described, flag, ShortText } from "../operation.js";
 
 const Name = described("A skill, for its key; or an id such as GITHUB_TOKEN, for a SecretRef with source store", ShortText);
 // Each check has its own message, since the default ones quote the value.
@@ -13,7 +13,6 @@ const Value = v.pipe(
 );
 
 const Variable = v.optional(described("The variable that gets the key (default: the skill's primaryEnv)", ShortText));
-const Texts = v.array(v.string());
 
 export const secretsSet = defineOperation({
   id: "secrets.set",
@@ -32,10 +31,9 @@ export const secretsSet = defineOperation({
     id: v.string(),
     skill: v.optional(v.string()),
     variable: v.optional(v.string()),
-    hosts: v.optional(described("The hosts that the key is for", Texts)),
+    hosts: v.optional(described("The hosts that the key is for", Strings)),
     placeholder: v.optional(described("Whether a sandbox gets a placeholder in its place", v.boolean())),
   }),
-  load: async (checked): Promise<Handler> => checked((await import("./stored.js")).setSecret),
 });
 
 export const secretsList = defineOperation({
@@ -67,12 +65,11 @@ export const secretsList = defineOperation({
       v.object({
         skill: described("Its key under skills.entries", v.string()),
         variable: v.string(),
-        hosts: Texts,
+        hosts: Strings,
         placeholder: v.boolean(),
       }),
     ),
   }),
-  load: async (checked): Promise<Handler> => checked((await import("./stored.js")).listSecrets),
 });
 
 export const secretsUnset = defineOperation({
@@ -81,7 +78,6 @@ export const secretsUnset = defineOperation({
   summary: "Delete a stored secret",
   input: v.strictObject({ name: Name, env: Variable }),
   output: v.object({ id: v.string(), removed: v.boolean() }),
-  load: async (checked): Promise<Handler> => checked((await import("./stored.js")).unsetSecret),
 });
 
 export const skillsGrant = defineOperation({
@@ -99,8 +95,7 @@ export const skillsGrant = defineOperation({
     path: v.optional(v.string()),
     granted: v.boolean(),
     network: described("Whether it has the whole network", v.boolean()),
-    hosts: Texts,
+    hosts: Strings,
     variables: v.array(v.string()),
   }),
-  load: async (checked): Promise<Handler> => checked((await import("./grant.js")).grantSkill),
 });

@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { defineOperation, described, type Handler, ShortText } from "../operation.js";
+import { defineOperation, described, ShortText } from "../operation.js";
 
 const Key = described("The session's key", ShortText);
 
@@ -22,7 +22,6 @@ export const sessionsList = defineOperation({
     limit: v.optional(described("At most this many (default: 500)", v.pipe(v.number(), v.integer(), v.minValue(1))), 500),
   }),
   output: v.object({ sessions: v.array(v.object(record)) }),
-  load: async (checked): Promise<Handler> => checked((await import("./saved.js")).listSaved),
 });
 
 export const sessionsShow = defineOperation({
@@ -37,7 +36,6 @@ export const sessionsShow = defineOperation({
     omitted: described("How many of the skills did not fit in the prompt", v.number()),
     commands: v.array(v.object({ name: v.string(), skill: v.string(), tool: v.optional(v.string()) })),
   }),
-  load: async (checked): Promise<Handler> => checked((await import("./saved.js")).showSaved),
 });
 
 export const sessionsEnd = defineOperation({
@@ -46,5 +44,4 @@ export const sessionsEnd = defineOperation({
   summary: "Forget a session, and remove a sandbox that was its alone",
   input: v.strictObject({ key: Key }),
   output: v.object({ key: v.string(), agent: v.string(), sandboxesRemoved: v.number() }),
-  load: async (checked): Promise<Handler> => checked((await import("./end.js")).endSession),
 });

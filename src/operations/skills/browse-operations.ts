@@ -2,8 +2,8 @@
 
 import * as v from "valibot";
 import { SKILL_STATES } from "../../skills/loading/skill-state.js";
-import { defineOperation, described, type Handler, ShortText } from "../operation.js";
-import { Name, Problem, Row, Texts } from "./fields.js";
+import { defineOperation, described, ShortText } from "../operation.js";
+import { Name, Problem, Row, Strings } from "./fields.js";
 
 const MAX_PAGE = 1000;
 const State = v.picklist(SKILL_STATES);
@@ -28,7 +28,6 @@ export const skillsBrowse = defineOperation({
     /** Of all that the query matches. */
     counts: v.object({ all: Count, ready: Count, not_ready: Count, disabled: Count, not_allowed: Count, problems: Count }),
   }),
-  load: async (checked): Promise<Handler> => checked((await import("./browse.js")).browseSkills),
 });
 
 export const skillsDetails = defineOperation({
@@ -44,17 +43,16 @@ export const skillsDetails = defineOperation({
     lastChange: v.nullable(v.object({ reason: v.string(), at: v.string(), earlierVersion: Text })),
     /** The file that holds its instructions, or else its manifest. */
     mainFile: v.string(),
-    files: Texts,
+    files: Strings,
     /** The variables that it declares. No value is ever given. */
-    variables: Texts,
+    variables: Strings,
     /** The hosts that it declares. Without any, it may ask for the whole network. */
-    hosts: Texts,
+    hosts: Strings,
     asksForNetwork: v.boolean(),
     /** What an agent may show it without asking. */
-    folders: Texts,
+    folders: Strings,
     packages: v.array(v.object({ manager: v.string(), name: v.string(), version: v.string() })),
   }),
-  load: async (checked): Promise<Handler> => checked((await import("./details.js")).showDetails),
 });
 
 export const skillsFile = defineOperation({
@@ -63,5 +61,4 @@ export const skillsFile = defineOperation({
   summary: "Show one file of a skill as it is, whether or not the skill can be used",
   input: v.strictObject({ name: Name, file: described("Its path from the skill's folder", ShortText) }),
   output: v.object({ content: v.string() }),
-  load: async (checked): Promise<Handler> => checked((await import("./details.js")).showFile),
 });

@@ -2,7 +2,6 @@ import * as v from "valibot";
 import { described, ShortText } from "../operation.js";
 
 export const Name = described("The skill's name", ShortText);
-export const Texts = v.array(v.string());
 
 export const Row = v.object({
   name: v.string(),
@@ -20,7 +19,7 @@ export const Row = v.object({
   emoji: v.optional(v.string()),
   homepage: v.optional(v.string()),
   primaryEnv: v.optional(v.string()),
-  missing: v.object({ bins: Texts, anyBins: Texts, env: Texts, config: Texts, os: Texts }),
+  missing: v.object({ bins: Strings, anyBins: Strings, env: Strings, config: Strings, os: Strings }),
   kind: v.picklist(["instructions", "typed"]),
   path: v.string(),
   /** Its own Python and Node packages. `none`: it declares none. */

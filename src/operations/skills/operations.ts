@@ -1,7 +1,7 @@
 import * as v from "valibot";
 import { AccessSuggestion } from "../exec/fields.js";
-import { defineOperation, described, flag, type Handler, ShortText, textsOf } from "../operation.js";
-import { Name, Problem, Row, Texts } from "./fields.js";
+import { defineOperation, described, flag, ShortText, textsOf } from "../operation.js";
+import { Name, Problem, Row, Strings } from "./fields.js";
 
 const MAX_ARGUMENTS_LENGTH = 200_000;
 
@@ -30,7 +30,6 @@ export const skillsList = defineOperation({
   summary: "List every skill, and every folder that could not be loaded",
   input: v.strictObject({ eligible: flag("Only skills that pass their gates") }),
   output: v.object({ workspaceDir: v.string(), skills: v.array(Row), problems: v.array(Problem) }),
-  load: async (checked): Promise<Handler> => checked((await import("./list.js")).listSkills),
 });
 
 export const skillsInfo = defineOperation({
@@ -43,7 +42,7 @@ export const skillsInfo = defineOperation({
     ...Row.entries,
     filePath: v.string(),
     baseDir: v.string(),
-    shadows: Texts,
+    shadows: Strings,
     inputs: Fields,
     outputs: Fields,
     skillKey: v.string(),
@@ -52,7 +51,6 @@ export const skillsInfo = defineOperation({
     destructive: v.optional(v.boolean()),
     obstacles: Obstacles,
   }),
-  load: async (checked): Promise<Handler> => checked((await import("./inspect.js")).describeSkill),
 });
 
 export const skillsCheck = defineOperation({
@@ -63,7 +61,7 @@ export const skillsCheck = defineOperation({
   output: v.object({
     agent: v.string(),
     /** Null where the agent may use every skill. */
-    allowlist: v.nullable(Texts),
+    allowlist: v.nullable(Strings),
     counts: v.object({
       total: v.number(),
       ready: v.number(),
@@ -81,7 +79,6 @@ export const skillsCheck = defineOperation({
     problems: v.array(Problem),
   }),
   outcome: ({ counts }) => (counts.unreadable > 0 ? "failed" : "done"),
-  load: async (checked): Promise<Handler> => checked((await import("./inspect.js")).checkSkills),
 });
 
 export const skillsPrompt = defineOperation({
@@ -90,8 +87,7 @@ export const skillsPrompt = defineOperation({
   openToAgents: true,
   summary: "Print the <available_skills> block for a system prompt",
   input: v.strictObject({}),
-  output: v.object({ prompt: v.string(), version: v.string(), skills: Texts, omitted: Texts, shortened: v.boolean() }),
-  load: async (checked): Promise<Handler> => checked((await import("./prompt.js")).skillsPromptFor),
+  output: v.object({ prompt: v.string(), version: v.string(), skills: Strings, omitted: Strings, shortened: v.boolean() }),
 });
 
 export const skillsRead = defineOperation({
@@ -116,7 +112,6 @@ export const skillsRead = defineOperation({
     /** The instructions had a place for the arguments, so they need no repeating. */
     argumentsUsed: v.optional(v.boolean()),
   }),
-  load: async (checked): Promise<Handler> => checked((await import("./read.js")).readSkill),
 });
 
 export const skillsLink = defineOperation({
@@ -133,7 +128,6 @@ export const skillsLink = defineOperation({
     target: v.string(),
     verdict: v.picklist(["clean", "suspicious", "critical"]),
   }),
-  load: async (checked): Promise<Handler> => checked((await import("./link.js")).linkSkill),
 });
 
 export const skillsEnable = defineOperation({
@@ -142,7 +136,6 @@ export const skillsEnable = defineOperation({
   summary: "Turn a skill on",
   input: v.strictObject({ name: Name }),
   output: Switched,
-  load: async (checked): Promise<Handler> => checked((await import("./switch.js")).enableSkill),
 });
 
 export const skillsDisable = defineOperation({
@@ -151,5 +144,4 @@ export const skillsDisable = defineOperation({
   summary: "Turn a skill off, for every agent",
   input: v.strictObject({ name: Name }),
   output: Switched,
-  load: async (checked): Promise<Handler> => checked((await import("./switch.js")).disableSkill),
 });

@@ -1,10 +1,9 @@
 import * as v from "valibot";
 import type { Outcome } from "../../core/base/errors.js";
-import { defineOperation, described, type Handler, ShortText } from "../operation.js";
+import { defineOperation, described, ShortText } from "../operation.js";
 
 const Id = described("The proposal's id", ShortText);
 const Reason = described("Why, for the proposer and the history", ShortText);
-const Texts = v.array(v.string());
 const Status = v.picklist(["pending", "applied", "rejected", "quarantined", "stale"]);
 /** Above the Workshop's own limits, whose messages say more. */
 const Content = v.pipe(v.string(), v.maxLength(1_000_000, "must have at most 1,000,000 characters"));
@@ -49,7 +48,6 @@ export const workshopProposeCreate = defineOperation({
     ...draft,
   }),
   output: Summary,
-  load: async (checked): Promise<Handler> => checked((await import("./propose.js")).createProposal),
 });
 
 export const workshopProposeUpdate = defineOperation({
@@ -59,7 +57,6 @@ export const workshopProposeUpdate = defineOperation({
   summary: "Propose a change to a skill. It has no effect until a person applies it",
   input: v.strictObject({ name: described("The skill's name", ShortText), ...draft }),
   output: Summary,
-  load: async (checked): Promise<Handler> => checked((await import("./propose.js")).updateProposal),
 });
 
 export const workshopRevise = defineOperation({
@@ -69,7 +66,6 @@ export const workshopRevise = defineOperation({
   summary: "Revise a pending proposal",
   input: v.strictObject({ id: Id, ...draft }),
   output: Summary,
-  load: async (checked): Promise<Handler> => checked((await import("./propose.js")).reviseProposal),
 });
 
 export const workshopList = defineOperation({
@@ -79,7 +75,6 @@ export const workshopList = defineOperation({
   summary: "List proposals, newest first",
   input: v.strictObject({ status: v.optional(described("Only those with this status", Status)), id: v.optional(Id) }),
   output: v.object({ proposals: v.array(Summary) }),
-  load: async (checked): Promise<Handler> => checked((await import("./review.js")).listProposals),
 });
 
 export const workshopInspect = defineOperation({
@@ -91,9 +86,9 @@ export const workshopInspect = defineOperation({
   output: v.object({
     ...Summary.entries,
     path: v.string(),
-    added: Texts,
-    changed: Texts,
-    removed: Texts,
+    added: Strings,
+    changed: Strings,
+    removed: Strings,
     diff: v.string(),
     verdict: v.picklist(["clean", "suspicious", "critical"]),
     findings: v.array(
@@ -106,13 +101,12 @@ export const workshopInspect = defineOperation({
         evidence: v.string(),
       }),
     ),
-    newPermissions: Texts,
-    warnings: Texts,
+    newPermissions: Strings,
+    warnings: Strings,
     history: v.array(
       v.object({ at: v.string(), actor: v.string(), event: v.string(), revision: v.number(), note: v.optional(v.string()) }),
     ),
   }),
-  load: async (checked): Promise<Handler> => checked((await import("./review.js")).inspectProposal),
 });
 
 export const workshopApply = defineOperation({
@@ -127,7 +121,6 @@ export const workshopApply = defineOperation({
   }),
   output: Decision,
   outcome: refusedOnError,
-  load: async (checked): Promise<Handler> => checked((await import("./review.js")).applyReviewed),
 });
 
 export const workshopReject = defineOperation({
@@ -137,7 +130,6 @@ export const workshopReject = defineOperation({
   input: v.strictObject({ id: Id, reason: v.optional(Reason) }),
   output: Decision,
   outcome: refusedOnError,
-  load: async (checked): Promise<Handler> => checked((await import("./review.js")).rejectProposal),
 });
 
 export const workshopQuarantine = defineOperation({
@@ -147,5 +139,4 @@ export const workshopQuarantine = defineOperation({
   input: v.strictObject({ id: Id, reason: Reason }),
   output: Decision,
   outcome: refusedOnError,
-  load: async (checked): Promise<Handler> => checked((await import("./review.js")).quarantineProposal),
 });
