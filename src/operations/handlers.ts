@@ -32,15 +32,15 @@ const HANDLERS: { [O in CatalogOperation as O["id"]]: () => Promise<Handler<O>> 
   "config.validate": async () => (await import("./config/read.js")).validateSettings,
   "config.set": async () => (await import("./config/edit.js")).setSetting,
   "config.unset": async () => (await import("./config/edit.js")).unsetSetting,
-  "trust": async () => (await import("./config/trust.js")).trustFolder,
+  trust: async () => (await import("./config/trust.js")).trustFolder,
 
-  "connect": async () => (await import("./connect/connect.js")).connectAgentHost,
+  connect: async () => (await import("./connect/connect.js")).connectAgentHost,
   "hosts.check": async () => (await import("./connect/connect.js")).checkAgentHost,
 
-  "doctor": async () => (await import("./doctor/examine.js")).runDoctor,
+  doctor: async () => (await import("./doctor/examine.js")).runDoctor,
 
-  "exec": async () => (await import("./exec/run.js")).runCommand,
-  "try": async () => (await import("./exec/try.js")).tryOnDraft,
+  exec: async () => (await import("./exec/run.js")).runCommand,
+  try: async () => (await import("./exec/try.js")).tryOnDraft,
 
   "gateway.info": async () => (await import("./gateway/info.js")).showInfo,
   "agents.list": async () => (await import("./gateway/agents.js")).listAgents,
@@ -60,7 +60,7 @@ const HANDLERS: { [O in CatalogOperation as O["id"]]: () => Promise<Handler<O>> 
 
   "skills.deps": async () => (await import("./install/deps.js")).installDependencies,
   "skills.setup": async () => (await import("./install/environment.js")).setUpSkill,
-  "scan": async () => (await import("./install/scan.js")).scanPaths,
+  scan: async () => (await import("./install/scan.js")).scanPaths,
   "skills.waive": async () => (await import("./install/waive.js")).waive,
   "skills.search": async () => (await import("./install/search.js")).search,
   "skills.stage": async () => (await import("./install/install.js")).stage,
@@ -83,7 +83,7 @@ const HANDLERS: { [O in CatalogOperation as O["id"]]: () => Promise<Handler<O>> 
   "runs.files": async () => (await import("./runs/files.js")).listFiles,
   "runs.file-diffs": async () => (await import("./runs/files.js")).showDiffs,
   "runs.picture": async () => (await import("./runs/files.js")).showPicture,
-  "run": async () => (await import("./runs/act.js")).runTypedSkill,
+  run: async () => (await import("./runs/act.js")).runTypedSkill,
   "runs.apply": async () => (await import("./runs/apply.js")).applyPreviewed,
   "runs.undo": async () => (await import("./runs/undo.js")).undoApplied,
   "runs.diff": async () => (await import("./runs/drafts.js")).showDiff,
@@ -131,6 +131,6 @@ const HANDLERS: { [O in CatalogOperation as O["id"]]: () => Promise<Handler<O>> 
 };
 
 export async function loadHandler<O extends Operation>(operation: O): Promise<Handler<O>> {
-  const load = HANDLERS[operation.id as CatalogOperation["id"]];
+  const load: () => Promise<unknown> = HANDLERS[operation.id as CatalogOperation["id"]];
   return (await load()) as Handler<O>;
 }

@@ -33,7 +33,7 @@ export async function invoke<O extends Operation>(context: Context, operation: O
       );
     }
     const handler = await loadHandler(operation);
-const result = await handler(context, checked.output);
+    const result = await handler(context, checked.output);
     if (context.machine.env.SKILLMOAT_CHECK_RESULTS) assertFitsOutput(operation, result);
     return result;
   } catch (error) {

@@ -1,14 +1,16 @@
 import * as v from "valibot";
 import type { Outcome } from "../core/base/errors.js";
 
-
 /** `read` changes nothing, `act` does, and `grant` widens what someone may do. No agent ever gets `grant`. */
 export type Authority = "read" | "act" | "grant";
 
 export type InputSchema = v.StrictObjectSchema<v.ObjectEntries, undefined>;
 
 export interface Operation<
-Input extends InputSchema = InputSchema, Output extends v.GenericSchema = v.GenericSchema, Id extends string = string> {
+  Input extends InputSchema = InputSchema,
+  Output extends v.GenericSchema = v.GenericSchema,
+  Id extends string = string,
+> {
   /** Such as `skills.list`. Its handler is listed under this id in `handlers.ts`. */
   id: Id;
   authority: Authority;

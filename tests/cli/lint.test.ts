@@ -20,7 +20,10 @@ it("has the linter refuse packed statements, and only those", () => {
   for (const name of ["biome.json", "scripts/lint"])
     fs.cpSync(path.join(projectDir, name), path.join(project, name), { recursive: true });
   const biome = path.join(projectDir, "node_modules/@biomejs/biome/bin/biome");
-  const { stdout } = spawnSync(process.execPath, [biome, "lint", "--vcs-enabled=false", "--reporter=github", "src"], { cwd: project, encoding: "utf8" });
+  const { stdout } = spawnSync(process.execPath, [biome, "lint", "--vcs-enabled=false", "--reporter=github", "src"], {
+    cwd: project,
+    encoding: "utf8",
+  });
   const lines = [...stdout.matchAll(/^::error .*?,line=(\d+)/gm)].map((match) => Number(match[1]));
   expect(lines.sort()).toEqual(PACKED.map((_line, index) => index + 1));
 });

@@ -4,6 +4,7 @@ import path from "node:path";
 import { toSkillmoatError } from "../../core/base/errors.js";
 import { asMessage, type Message, msg } from "../../core/base/message.js";
 import { isInside } from "../../core/base/paths.js";
+import { hasChanges } from "../../guard/approvals/requests.js";
 import { approvalsList, approvalsResolve, approvalsShow } from "../../operations/approvals/operations.js";
 import { outcomeOf } from "../../operations/invoke.js";
 import type { RequestOf, ResultOf } from "../../operations/operation.js";
@@ -34,7 +35,6 @@ const LEAVING: KeyChoice<"s" | "q">[] = [
   { key: "q", label: msg`quit` },
 ];
 
-const hasChanges = ({ kind }: Request): boolean => kind === "plan" || kind === "draft";
 const leaving = (key: string | undefined): Ending => (key === "s" ? "skipped" : "quit");
 
 /** Every kind describes itself. Plans and drafts have a fuller view than that. */

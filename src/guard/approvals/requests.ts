@@ -191,3 +191,8 @@ export async function waitForDecision<Details>(context: Context, id: string, wai
     await sleep(Math.min(POLL_MS, left));
   }
 }
+
+/** Whether approving the request lets file changes be applied. */
+export function hasChanges({ kind }: { kind: string }): boolean {
+  return kind === "plan" || kind === "draft";
+}

@@ -1,7 +1,7 @@
 import * as v from "valibot";
 import { resultOutcome } from "../../runs/records/result.js";
 import { COMMAND_FIELDS } from "../exec/fields.js";
-import { defineOperation, described, flag, ShortText, textsOf } from "../operation.js";
+import { defineOperation, described, flag, ShortText, Strings, textsOf } from "../operation.js";
 import { ChosenPaths, RunResult } from "../runs/draft-fields.js";
 
 const Id = described("The request's id", ShortText);
@@ -21,7 +21,7 @@ const Request = v.object({
   decision: v.nullable(Decision),
   decider: v.nullable(v.string()),
 });
-const Warnings = v.array(v.string());
+const Warnings = Strings;
 const Document = v.looseObject({
   version: v.literal(1),
   defaults: v.looseObject({}),
@@ -78,7 +78,7 @@ export const approvalsResolve = defineOperation({
   }),
   output: v.object({
     ...Request.entries,
-    remembered: v.array(v.string()),
+    remembered: Strings,
     applied: v.optional(described("What runs.apply gives, where a plan or a draft was applied", RunResult)),
   }),
   outcome: ({ applied }) => (applied === undefined ? "done" : resultOutcome(applied)),

@@ -2,7 +2,7 @@ import { invalid } from "../../core/base/errors.js";
 import { asMessage, english } from "../../core/base/message.js";
 import type { Context } from "../../core/context/context.js";
 import { answerRequest, choicesFor } from "../../guard/approvals/answers.js";
-import { getRequest, pendingRequests } from "../../guard/approvals/requests.js";
+import { getRequest, hasChanges, pendingRequests } from "../../guard/approvals/requests.js";
 import type { InputOf, ResultOf } from "../operation.js";
 import type { approvalsList, approvalsResolve, approvalsShow } from "./operations.js";
 import { kindOf } from "./request-kinds.js";
@@ -24,15 +24,15 @@ export async function resolveRequest(
 ): Promise<ResultOf<typeof approvalsResolve>> {
   const asked = getRequest(context.store, id);
   if (apply && decision === "deny") throw invalid("invalid_input", "What is denied can't be applied.", "Leave out --apply.");
-  const hasChanges = asked.kind === "plan" || asked.kind === "draft";
-  if (only.length > 0 && !(apply && hasChanges)) {
+
+  if (only.length > 0 && !(apply && hasChanges(asked))) {
     throw invalid(
       "invalid_input",
       "--only chooses among the files of a draft that is applied.",
       "Add --apply, or leave out --only.",
     );
   }
-  if (apply && hasChanges) {
+  if (apply && hasChanges(asked)) {
     const applied = await (await import("./apply.js")).approveAndApply(context, asked, decision, only);
     return { ...getRequest(context.store, id), remembered: [], applied };
   }

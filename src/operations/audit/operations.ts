@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { defineOperation, described, flag, ShortText } from "../operation.js";
+import { defineOperation, described, flag, ShortText, Strings } from "../operation.js";
 
 const MAX_PAGE = 100_000;
 const filter = (description: string): v.OptionalSchema<v.GenericSchema<string>, undefined> =>
@@ -50,7 +50,7 @@ export const auditUsage = defineOperation({
   summary: "Count how often each skill was used",
   input: v.strictObject({}),
   output: v.object({
-    skills: v.array(v.object({ skill: v.string(), uses: v.number(), lastUsedAt: v.string(), hosts: v.array(v.string()) })),
+    skills: v.array(v.object({ skill: v.string(), uses: v.number(), lastUsedAt: v.string(), hosts: Strings })),
     hosts: v.array(
       v.object({
         skill: v.nullable(v.string()),

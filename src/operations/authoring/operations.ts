@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { defineOperation, described, flag, ShortText } from "../operation.js";
+import { defineOperation, described, flag, ShortText, Strings } from "../operation.js";
 
 export const skillsNew = defineOperation({
   id: "skills.new",
@@ -52,13 +52,13 @@ export const skillsTest = defineOperation({
       v.object({
         name: v.string(),
         ok: v.boolean(),
-        failures: v.array(v.string()),
+        failures: Strings,
         rank: v.optional(v.nullable(v.number())),
-        beatenBy: v.optional(v.array(v.string())),
+        beatenBy: v.optional(Strings),
       }),
     ),
     /** Tests for another runner, such as pytest. */
-    notRun: v.array(v.string()),
+    notRun: Strings,
   }),
   outcome: ({ failed }) => (failed > 0 ? "failed" : "done"),
 });

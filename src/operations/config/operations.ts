@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { defineOperation, described, flag, ShortText } from "../operation.js";
+import { defineOperation, described, flag, ShortText, Strings } from "../operation.js";
 
 const Key = described("A key such as skills.load.watch", ShortText);
 const Edit = v.object({ key: v.string(), file: v.string(), changed: v.boolean() });
@@ -19,7 +19,7 @@ export const configValidate = defineOperation({
   input: v.strictObject({}),
   output: v.object({
     ok: v.boolean(),
-    files: v.array(v.string()),
+    files: Strings,
     warnings: v.array(v.object({ file: v.string(), key: v.string(), message: v.string() })),
   }),
 });
@@ -48,5 +48,5 @@ export const trust = defineOperation({
     dir: v.optional(described("The folder (default: the current one)", ShortText)),
     remove: flag("Stop trusting it"),
   }),
-  output: v.object({ path: v.string(), trusted: v.boolean(), folders: v.array(v.string()) }),
+  output: v.object({ path: v.string(), trusted: v.boolean(), folders: Strings }),
 });

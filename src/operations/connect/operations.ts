@@ -1,6 +1,6 @@
 import * as v from "valibot";
 import { AGENT_HOST_NAMES, GUARDS, SCOPES } from "../../agents/hosts/names.js";
-import { defineOperation, described, flag, ShortText } from "../operation.js";
+import { defineOperation, described, flag, ShortText, Strings } from "../operation.js";
 
 const hostAndScope = {
   host: described(`One of ${AGENT_HOST_NAMES.join(", ")}`, v.picklist(AGENT_HOST_NAMES)),
@@ -33,7 +33,7 @@ export const connect = defineOperation({
       "Every file that changes",
       v.array(v.object({ file: v.string(), diff: v.string(), backup: v.optional(v.string()) })),
     ),
-    notes: described("What is guarded, and what the host will still ask", v.array(v.string())),
+    notes: described("What is guarded, and what the host will still ask", Strings),
     downloads: v.object({ path: v.string(), allowed: v.boolean() }),
   }),
 });

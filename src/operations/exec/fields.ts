@@ -1,6 +1,6 @@
 import * as v from "valibot";
 import { MAX_HOSTS } from "../../core/base/host-patterns.js";
-import { described, ShortText } from "../operation.js";
+import { described, ShortText, Strings } from "../operation.js";
 
 /** Linux passes no longer argument to a program, and shell text is one argument. */
 const MAX_ARGUMENT_BYTES = 128 * 1024 - 1;
@@ -35,7 +35,7 @@ export const BlockedHosts = v.optional(
 
 export const AccessSuggestion = v.object({
   name: v.string(),
-  variables: v.array(v.string()),
-  hosts: v.array(v.string()),
+  variables: Strings,
+  hosts: Strings,
   command: v.string(),
 });

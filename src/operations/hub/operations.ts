@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { defineOperation, described, flag, ShortText } from "../operation.js";
+import { defineOperation, described, flag, ShortText, Strings } from "../operation.js";
 
 const text = (help: string): v.OptionalSchema<v.GenericSchema<string>, undefined> => v.optional(described(help, ShortText));
 
@@ -33,7 +33,7 @@ export const hubTokenRevoke = defineOperation({
   authority: "grant",
   summary: "Revoke one of the hub's tokens, or all of a user's",
   input: v.strictObject({ id: described("A token's id, or a user's handle", ShortText), database }),
-  output: v.object({ revoked: v.array(v.string()) }),
+  output: v.object({ revoked: Strings }),
 });
 
 export const hubBlock = defineOperation({
@@ -83,8 +83,8 @@ export const skillsPublish = defineOperation({
     version: v.string(),
     hash: v.string(),
     verdict: v.string(),
-    files: v.array(v.string()),
-    leftOut: v.array(v.string()),
+    files: Strings,
+    leftOut: Strings,
     pageUrl: v.nullable(v.string()),
   }),
 });

@@ -1,8 +1,8 @@
 import * as v from "valibot";
-import { described, flag, ShortText, textsOf } from "../operation.js";
+import { described, flag, ShortText, Strings, textsOf } from "../operation.js";
 
 export const Name = described("The skill's name", ShortText);
-export const Names = v.array(v.string());
+export const Names = Strings;
 export const Verdict = v.picklist(["clean", "suspicious", "critical"]);
 export const Text = v.nullable(v.string());
 export const Fault = v.object({ code: v.string(), message: v.string(), hint: v.string(), texts: textsOf("message", "hint") });

@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { defineOperation, described, ShortText } from "../operation.js";
+import { defineOperation, described, ShortText, Strings } from "../operation.js";
 
 const Named = described("The node's id or name", ShortText);
 const Node = v.object({
@@ -10,8 +10,8 @@ const Node = v.object({
   platform: v.string(),
   address: v.string(),
   lastSeenAt: v.string(),
-  programs: described("As last reported", v.array(v.string())),
-  skills: described("As last reported", v.array(v.string())),
+  programs: described("As last reported", Strings),
+  skills: described("As last reported", Strings),
 });
 
 export const nodesList = defineOperation({

@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { described, ShortText } from "../operation.js";
+import { described, ShortText, Strings } from "../operation.js";
 
 const CHANGE_FIELDS = {
   path: v.string(),
@@ -9,7 +9,7 @@ const CHANGE_FIELDS = {
 const Notes = v.array(v.object({ path: v.string(), reason: v.string() }));
 const DRAFT_FIELDS = {
   id: v.string(),
-  folders: v.array(v.string()),
+  folders: Strings,
   counts: v.object({ added: v.number(), modified: v.number(), deleted: v.number(), renamed: v.number() }),
   summary: v.string(),
   withheld: described("What the draft has at protected paths, which is never applied", Notes),
@@ -45,7 +45,7 @@ export const ReviewSchema = v.object({
       mode: v.optional(v.string()),
       target: v.optional(v.string()),
       summed: v.optional(described("It is told of in git or generated", v.literal(true))),
-      wholeMoves: v.optional(described("The moved folders that are applied whole and take it along", v.array(v.string()))),
+      wholeMoves: v.optional(described("The moved folders that are applied whole and take it along", Strings)),
     }),
   ),
   nextOffset: described("The offset of the next page of changes", v.nullable(v.number())),

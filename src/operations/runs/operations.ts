@@ -1,6 +1,6 @@
 import * as v from "valibot";
 import { resultOutcome } from "../../runs/records/result.js";
-import { defineOperation, described, flag, ShortText } from "../operation.js";
+import { defineOperation, described, flag, ShortText, Strings } from "../operation.js";
 import { ChosenPaths, ReviewSchema, RunReference, RunResult } from "./draft-fields.js";
 
 const RunId = described("A run's id, such as run_3fa85f645717", ShortText);
@@ -82,7 +82,14 @@ export const runsDiscard = defineOperation({
   output: v.object({ status: v.literal("discarded"), run: RunReference }),
 });
 
-const summary = { id: v.string(), skill: v.string(), status: v.string(), startedAt: v.string(), actor: v.string(), paths: Strings };
+const summary = {
+  id: v.string(),
+  skill: v.string(),
+  status: v.string(),
+  startedAt: v.string(),
+  actor: v.string(),
+  paths: Strings,
+};
 
 export const runsList = defineOperation({
   id: "runs.list",

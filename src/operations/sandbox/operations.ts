@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { defineOperation, flag } from "../operation.js";
+import { defineOperation, flag, Strings } from "../operation.js";
 
 const Sandboxes = v.array(
   v.object({
@@ -35,11 +35,11 @@ export const sandboxExplain = defineOperation({
     problem: v.optional(v.string()),
     fix: v.optional(v.string()),
     network: v.boolean(),
-    variables: v.array(v.string()),
+    variables: Strings,
     mounts: v.array(v.object({ source: v.string(), target: v.string(), access: v.string() })),
     limits: v.array(v.object({ name: v.string(), enforced: v.boolean(), detail: v.string() })),
-    notEnforced: v.array(v.string()),
-    ignoredSettings: v.array(v.string()),
+    notEnforced: Strings,
+    ignoredSettings: Strings,
   }),
 });
 

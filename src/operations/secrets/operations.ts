@@ -1,7 +1,7 @@
 import * as v from "valibot";
 import { MAX_SECRET_LENGTH } from "../../guard/secrets/stored.js";
 import { HostList } from "../exec/fields.js";
-import { defineOperation, described, flag, ShortText } from "../operation.js";
+import { defineOperation, described, flag, ShortText, Strings } from "../operation.js";
 
 const Name = described("A skill, for its key; or an id such as GITHUB_TOKEN, for a SecretRef with source store", ShortText);
 // Each check has its own message, since the default ones quote the value.
@@ -42,13 +42,13 @@ export const secretsList = defineOperation({
   summary: "List stored secrets and skill grants, without values",
   input: v.strictObject({}),
   output: v.object({
-    secrets: v.array(v.object({ id: v.string(), updatedAt: v.string(), usedBy: v.array(v.string()) })),
+    secrets: v.array(v.object({ id: v.string(), updatedAt: v.string(), usedBy: Strings })),
     grants: v.array(
       v.object({
         skill: v.string(),
         folder: v.string(),
         network: v.boolean(),
-        variables: v.array(v.string()),
+        variables: Strings,
         grantedAt: v.string(),
       }),
     ),
@@ -96,6 +96,6 @@ export const skillsGrant = defineOperation({
     granted: v.boolean(),
     network: described("Whether it has the whole network", v.boolean()),
     hosts: Strings,
-    variables: v.array(v.string()),
+    variables: Strings,
   }),
 });

@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { defineOperation, described, ShortText } from "../operation.js";
+import { defineOperation, described, ShortText, Strings } from "../operation.js";
 
 const Key = described("The session's key", ShortText);
 
@@ -32,7 +32,7 @@ export const sessionsShow = defineOperation({
   output: v.object({
     ...record,
     prompt: v.string(),
-    skills: v.array(v.string()),
+    skills: Strings,
     omitted: described("How many of the skills did not fit in the prompt", v.number()),
     commands: v.array(v.object({ name: v.string(), skill: v.string(), tool: v.optional(v.string()) })),
   }),

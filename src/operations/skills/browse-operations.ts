@@ -2,8 +2,8 @@
 
 import * as v from "valibot";
 import { SKILL_STATES } from "../../skills/loading/skill-state.js";
-import { defineOperation, described, ShortText } from "../operation.js";
-import { Name, Problem, Row, Strings } from "./fields.js";
+import { defineOperation, described, ShortText, Strings } from "../operation.js";
+import { Name, Problem, Row } from "./fields.js";
 
 const MAX_PAGE = 1000;
 const State = v.picklist(SKILL_STATES);

@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { described, ShortText } from "../operation.js";
+import { described, ShortText, Strings } from "../operation.js";
 
 export const Name = described("The skill's name", ShortText);
 

@@ -1,7 +1,7 @@
 import * as v from "valibot";
 import { AccessSuggestion } from "../exec/fields.js";
-import { defineOperation, described, flag, ShortText, textsOf } from "../operation.js";
-import { Name, Problem, Row, Strings } from "./fields.js";
+import { defineOperation, described, flag, ShortText, Strings, textsOf } from "../operation.js";
+import { Name, Problem, Row } from "./fields.js";
 
 const MAX_ARGUMENTS_LENGTH = 200_000;
 

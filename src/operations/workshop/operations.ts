@@ -1,6 +1,6 @@
 import * as v from "valibot";
 import type { Outcome } from "../../core/base/errors.js";
-import { defineOperation, described, ShortText } from "../operation.js";
+import { defineOperation, described, ShortText, Strings } from "../operation.js";
 
 const Id = described("The proposal's id", ShortText);
 const Reason = described("Why, for the proposer and the history", ShortText);

@@ -61,14 +61,14 @@ export function showDraft(review: Review, screen: Screen, { isWhole = false, isT
   if (risks.length > SCREENFUL) screen.line({ text: msg`… and ${risks.length - SCREENFUL} more lines`, style: "dim" });
 }
 
-function hasChanges({ counts, folderModes }: Review): boolean {
+function changesAnything({ counts, folderModes }: Review): boolean {
   return folderModes.length > 0 || Object.values(counts).some((count) => count > 0);
 }
 
 export function showReview(review: Review, screen: Screen, cli: Cli): void {
   showCounts(review, screen);
   showLines([...listLines(review, Infinity, screen.path), ...diffLines(review)], screen);
-  if (!hasChanges(review)) return;
+  if (!changesAnything(review)) return;
   screen.line();
   if (review.nextOffset !== null)
     screen.line(msg`There is more: `, screen.command("runs", "diff", review.id, "--offset", `${review.nextOffset}`));
@@ -93,7 +93,7 @@ export async function showTried(
   showLines(lines.slice(0, LINES_AFTER_TRY), screen);
   if (lines.length > LINES_AFTER_TRY)
     screen.line({ text: msg`… and ${lines.length - LINES_AFTER_TRY} more lines`, style: "dim" });
-  if (error !== undefined || !hasChanges(review)) return;
+  if (error !== undefined || !changesAnything(review)) return;
   screen.line(msg`Nothing real has changed yet.`);
   screen.line(msg`To review: `, screen.command("runs", "diff", id, ...cli.globalWords));
   screen.line(msg`To apply:  `, screen.command("apply", id, ...cli.globalWords));
