@@ -10,7 +10,7 @@ import { Await, faultText } from "../parts/notes.js";
 import { ShowMore } from "../parts/table.js";
 import { Badge, Literal, relativeTo } from "../parts/values.js";
 import { t, translated } from "../texts.js";
-import type { Review, ReviewedChange } from "./review.js";
+import type { Review, ReviewedChange } from "./tree.js";
 
 const PICTURE_NAME = /\.(png|jpe?g|gif|webp|avif)$/i;
 /** One call fetches the diffs of this many files. */

@@ -2,17 +2,14 @@
 
 import type { ComponentChildren, JSX } from "preact";
 import { useMemo, useState } from "preact/hooks";
-import type { Answer } from "../api.js";
 import { Empty, Note } from "../parts/notes.js";
 import { Literal, relativeTo } from "../parts/values.js";
 import { sentence, t } from "../texts.js";
 import { Previews } from "./previews.js";
 import { DraftRisks, SummedChanges } from "./risks.js";
+import type { Review, ReviewedChange } from "./tree.js";
 import { blockedPaths, pathsToApply, type TreeNode, treeOf } from "./tree.js";
 import { TreeView } from "./tree-view.js";
-
-export type Review = Answer<"runs/diff">;
-export type ReviewedChange = Review["changes"][number];
 
 export interface Choice {
   /** Undefined where all of it is chosen. */

@@ -4,7 +4,7 @@ import { Note } from "../parts/notes.js";
 import { ShowMore } from "../parts/table.js";
 import { Literal, relativeTo } from "../parts/values.js";
 import { listOf, sentence, t, translated, word } from "../texts.js";
-import type { Review } from "./review.js";
+import type { Review } from "./tree.js";
 
 const NAMES_SHOWN = 3;
 const COUNT_TEXTS = {

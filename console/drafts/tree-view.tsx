@@ -4,8 +4,7 @@ import { inertLine } from "../../src/core/base/inert-text.js";
 import { ShowMore } from "../parts/table.js";
 import { Badge } from "../parts/values.js";
 import { t } from "../texts.js";
-import type { ReviewedChange } from "./review.js";
-import type { TreeNode } from "./tree.js";
+import type { ReviewedChange, TreeNode } from "./tree.js";
 
 type Node = TreeNode<ReviewedChange>;
 

@@ -1,3 +1,5 @@
+import type { Answer } from "../api.js";
+
 // A draft's changes as a tree of folders, and the paths that apply a choice among them.
 
 export interface Change {
@@ -14,6 +16,9 @@ export interface TreeNode<C extends Change = Change> {
   /** All at or below it. */
   changes: C[];
 }
+
+export type Review = Answer<"runs/diff">;
+export type ReviewedChange = Review["changes"][number];
 
 const parentOf = (path: string): string => path.slice(0, Math.max(0, path.lastIndexOf("/")));
 

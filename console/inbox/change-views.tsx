@@ -4,7 +4,8 @@ import type { ComponentChildren, JSX } from "preact";
 import type { DraftDetails } from "../../src/runs/drafts/requests.js";
 import type { PlanDetails } from "../../src/runs/typed/requests.js";
 import { call } from "../api.js";
-import { DraftReview, type Review } from "../drafts/review.js";
+import { DraftReview } from "../drafts/review.js";
+import type { Review } from "../drafts/tree.js";
 import { useLoaded } from "../hooks.js";
 import { Button } from "../parts/buttons.js";
 import { Await, FaultNote } from "../parts/notes.js";
@@ -13,7 +14,7 @@ import { linkTo } from "../route.js";
 import { RunFiles } from "../runs/files.js";
 import { PlanRisks } from "../runs/plan-risks.js";
 import { t } from "../texts.js";
-import type { BodyProps } from "./request-views.js";
+import type { BodyProps } from "./waiting.js";
 
 export function PlanBody({ request, action, answer, buttons }: BodyProps): ComponentChildren {
   const { runId, roots, inputs, effects, destructive, baseDir } = request.details as PlanDetails;

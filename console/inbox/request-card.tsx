@@ -10,8 +10,8 @@ import { linkTo } from "../route.js";
 import { RunOutcome } from "../runs/outcome.js";
 import { sentence, type Text, t } from "../texts.js";
 import { Card } from "./card.js";
-import { type Answering, viewOf } from "./request-views.js";
-import type { Request } from "./waiting.js";
+import { viewOf } from "./request-views.js";
+import type { Answering, Request } from "./waiting.js";
 
 const UNANSWERED: Partial<Record<Request["status"], Text>> = {
   expired: "It expired without an answer, and nothing was done. The agent can ask again.",

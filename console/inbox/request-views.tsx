@@ -8,7 +8,7 @@ import type { PathDetails, PlanDetails } from "../../src/runs/typed/requests.js"
 import type { PackagesDetails } from "../../src/supply/environments/packages-request.js";
 import { call } from "../api.js";
 import { countsText } from "../drafts/risks.js";
-import { type Action, useLoaded } from "../hooks.js";
+import { useLoaded } from "../hooks.js";
 import { Button } from "../parts/buttons.js";
 import { Await, Note } from "../parts/notes.js";
 import { ShowMore } from "../parts/table.js";
@@ -16,16 +16,7 @@ import { actorText, Facts, Literal, Paths, SkillLink } from "../parts/values.js"
 import { PackageList, PackageRisks } from "../skills/packages.js";
 import { listOf, sentence, t, translatedMessage } from "../texts.js";
 import { DraftBody, PlanBody } from "./change-views.js";
-import type { Request } from "./waiting.js";
-
-export interface Answering {
-  action: Action;
-  answer(decision: NonNullable<Request["decision"]>, more?: { apply: true; only?: string[] | undefined }): Promise<void>;
-  /** Puts the buttons that say yes beside Deny. */
-  buttons(yes: ComponentChildren): JSX.Element;
-}
-
-export type BodyProps = Answering & { request: Request };
+import type { Answering, BodyProps, Request } from "./waiting.js";
 
 interface View {
   headline: ComponentChildren;

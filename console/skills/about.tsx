@@ -15,7 +15,7 @@ import { Badge, Facts, Literal, Paths, When } from "../parts/values.js";
 import { linkTo } from "../route.js";
 import { listOf, t, translated, translatedMessage, word } from "../texts.js";
 import { type InstallResult, InstallReview } from "./install-review.js";
-import type { SkillProps } from "./skill.js";
+import type { SkillProps } from "./skill-state.js";
 
 /** After a failure, the checks that passed are left out: green badges would read as a pass. */
 function Verification({ verified: { ok, reasons, integrity, scans } }: { verified: Answer<"skills/verify"> }): JSX.Element {

@@ -13,7 +13,7 @@ import { pathProblem } from "../runs/form.js";
 import { listOf, t } from "../texts.js";
 import { Environment } from "./environment.js";
 import { Keys } from "./keys.js";
-import type { SkillProps, SkillState } from "./skill.js";
+import type { SkillProps, SkillState } from "./skill-state.js";
 
 function AddForm({ label, button, add }: { label: string; button: string; add(text: string): Promise<unknown> }): JSX.Element {
   const action = useAction();

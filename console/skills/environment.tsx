@@ -12,7 +12,7 @@ import { Await, FaultNote, Note, pageText } from "../parts/notes.js";
 import { Badge, Literal } from "../parts/values.js";
 import { t } from "../texts.js";
 import { PackageList, PackageRisks } from "./packages.js";
-import type { SkillProps } from "./skill.js";
+import type { SkillProps } from "./skill-state.js";
 
 type Result = Answer<"skills/deps">;
 

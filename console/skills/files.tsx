@@ -11,7 +11,7 @@ import { ShowMore } from "../parts/table.js";
 import { Literal } from "../parts/values.js";
 import { changeRoute, currentRoute } from "../route.js";
 import { t } from "../texts.js";
-import type { SkillState } from "./skill.js";
+import type { SkillState } from "./skill-state.js";
 
 const HEADER = /^---\r?\n.*?\n---\r?\n/s;
 

@@ -8,7 +8,7 @@ import { Check, Section, TextBox } from "../parts/controls.js";
 import { FaultNote } from "../parts/notes.js";
 import { Literal } from "../parts/values.js";
 import { listOf, t } from "../texts.js";
-import type { SkillProps, SkillState } from "./skill.js";
+import type { SkillProps, SkillState } from "./skill-state.js";
 
 type Key = Answer<"secrets/list">["keys"][number];
 

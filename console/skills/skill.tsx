@@ -3,7 +3,7 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import { stateOf } from "../../src/skills/loading/skill-state.js";
-import { type Answer, call } from "../api.js";
+import { call } from "../api.js";
 import { useAction, useLoaded } from "../hooks.js";
 import { useAgent } from "../machine.js";
 import { Button } from "../parts/buttons.js";
@@ -18,13 +18,7 @@ import { Access } from "./access.js";
 import { SkillFiles } from "./files.js";
 import { OverridableButton } from "./install-review.js";
 import { Setting } from "./setting.js";
-
-export type SkillState = Answer<"skills/info"> & Answer<"skills/details">;
-
-export interface SkillProps {
-  skill: SkillState;
-  reload(): void;
-}
+import type { SkillProps, SkillState } from "./skill-state.js";
 
 function Obstacles({ skill }: { skill: SkillState }): JSX.Element[] {
   const toAccess = <a href={linkWith({ tab: "access" })}>{t("Set it up under Access.")}</a>;

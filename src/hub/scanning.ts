@@ -2,9 +2,8 @@
 import { setImmediate as yieldToRequests } from "node:timers/promises";
 import { messageOf, SkillmoatError } from "../core/base/errors.js";
 import type { Context } from "../core/context/context.js";
-import { toFinding } from "../skills/scan/hits.js";
 import { RULES_VERSION } from "../skills/scan/rules.js";
-import { type ScanResult, scanBundle } from "../skills/scan/scan.js";
+import { type ScanResult, scanBundle, toFinding } from "../skills/scan/scan.js";
 import { type Layers, raisedVerdict, runLayers } from "../supply/install/scan-layers.js";
 import { type Archived, bundleOf } from "./archives.js";
 import type { Hub } from "./hub.js";

@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { knownRefusals } from "../../src/agents/models/request-fields.js";
+import { knownRefusals } from "../../src/agents/models/endpoint.js";
 import { typedSkill } from "../support/typed-skills.js";
 import { createWorld } from "../support/world.js";
 import { modelServer } from "./model-server.js";

@@ -27,3 +27,15 @@ it("has the linter refuse packed statements, and only those", () => {
   const lines = [...stdout.matchAll(/^::error .*?,line=(\d+)/gm)].map((match) => Number(match[1]));
   expect(lines.sort()).toEqual(PACKED.map((_line, index) => index + 1));
 });
+
+it("catches an import circle, also through a type or a lazy import", () => {
+  const source = writeFiles(tempDir(), {
+    "core/base/a.ts": 'import type { B } from "./b.js";\n',
+    "core/base/b.ts": 'await import("./c.js");\n',
+    "core/base/c.ts": 'import {\n  a,\n} from "./a.js";\n',
+    "core/base/d.ts": 'import { a } from "./a.js";\nimport { b } from "./b.js";\n',
+  });
+  const script = path.join(projectDir, "scripts/check-layers.mjs");
+  const { status, stderr } = spawnSync(process.execPath, [script, source], { encoding: "utf8" });
+  expect([status, stderr]).toEqual([1, "import circle: core/base/a.ts -> core/base/b.ts -> core/base/c.ts -> core/base/a.ts\n"]);
+});

@@ -1,8 +1,8 @@
 import fs from "node:fs";
 import path from "node:path";
 import { analyse } from "../../src/guard/policy/analyse.js";
-import { decide, type Policy, type PolicyContext } from "../../src/guard/policy/decide.js";
-import { compileRules, type Rule } from "../../src/guard/policy/rules.js";
+import { decide, type Policy } from "../../src/guard/policy/decide.js";
+import { compileRules, type PolicyContext, type Rule } from "../../src/guard/policy/rules.js";
 import { DEFAULT_SAFE_BINS } from "../../src/guard/policy/safe-bins.js";
 import { localSystemView } from "../../src/guard/rules/system-view.js";
 import { tempDir } from "../support/temp.js";

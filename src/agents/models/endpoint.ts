@@ -1,7 +1,6 @@
 import { invalid } from "../../core/base/errors.js";
 import type { Context } from "../../core/context/context.js";
 import { type ProviderRunner, resolveSecret } from "../../guard/secrets/resolve.js";
-import { knownRefusals } from "./request-fields.js";
 
 export type Provider = "openai" | "anthropic";
 
@@ -32,6 +31,13 @@ const HOW_TO_SET = [
   "Set one with `skillmoat config set model.baseUrl http://127.0.0.1:11434/v1` and `skillmoat config set model.name NAME`,",
   "or pass --base-url and --model. Its key goes in model.apiKey, OPENAI_API_KEY or ANTHROPIC_API_KEY.",
 ].join(" ");
+
+const REFUSED_BY_HOST: [host: RegExp, fields: string[]][] = [
+  [/(^|\.)(openai\.com|openai\.azure\.com)$/, ["max_tokens", "reasoning_content", "reasoning", "extra_content"]],
+  [/(^|\.)(groq\.com|cerebras\.ai)$/, ["max_tokens", "reasoning_content", "extra_content"]],
+  [/(^|\.)mistral\.ai$/, ["reasoning_content", "reasoning", "extra_content"]],
+];
+const OPENAI_REASONING_MODEL = /(^|\/)(o\d|gpt-([5-9]|\d\d\b(?!-turbo)))/i;
 
 function checkedUrl(text: string): URL {
   const url = URL.canParse(text) ? new URL(text) : undefined;
@@ -67,4 +73,11 @@ export async function modelEndpoint(context: Context, choice: ModelChoice, runPr
     maxOutputTokens: configured.maxOutputTokens,
     refusedFields: knownRefusals(url.hostname, model),
   };
+}
+
+/** The fields that a server is documented to refuse, or to have replaced. */
+export function knownRefusals(host: string, model: string): Set<string> {
+  const fields = new Set(REFUSED_BY_HOST.find(([pattern]) => pattern.test(host))?.[1]);
+  if (OPENAI_REASONING_MODEL.test(model)) fields.add("max_tokens");
+  return fields;
 }

@@ -5,19 +5,6 @@ type Body = Record<string, unknown>;
 
 const DISPUTED_FIELDS = ["max_tokens", "max_completion_tokens", "reasoning_content", "reasoning", "extra_content"];
 const REFUSAL = /unsupported|not supported|unknown|unrecognized|unexpected|not (?:permitted|allowed)|extra_forbidden/i;
-const REFUSED_BY_HOST: [host: RegExp, fields: string[]][] = [
-  [/(^|\.)(openai\.com|openai\.azure\.com)$/, ["max_tokens", "reasoning_content", "reasoning", "extra_content"]],
-  [/(^|\.)(groq\.com|cerebras\.ai)$/, ["max_tokens", "reasoning_content", "extra_content"]],
-  [/(^|\.)mistral\.ai$/, ["reasoning_content", "reasoning", "extra_content"]],
-];
-const OPENAI_REASONING_MODEL = /(^|\/)(o\d|gpt-([5-9]|\d\d\b(?!-turbo)))/i;
-
-/** The fields that a server is documented to refuse, or to have replaced. */
-export function knownRefusals(host: string, model: string): Set<string> {
-  const fields = new Set(REFUSED_BY_HOST.find(([pattern]) => pattern.test(host))?.[1]);
-  if (OPENAI_REASONING_MODEL.test(model)) fields.add("max_tokens");
-  return fields;
-}
 
 function without(record: Body, fields: ReadonlySet<string>): Body {
   return Object.fromEntries(Object.entries(record).filter(([field]) => !fields.has(field)));

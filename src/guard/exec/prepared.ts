@@ -1,6 +1,7 @@
 import type { ChildControls } from "../../core/base/child-process.js";
 import type { Analysis, Subject, SystemView } from "../policy/analysis.js";
-import type { KeyHolder, Verdict } from "../policy/decide.js";
+import type { Verdict } from "../policy/decide.js";
+import type { KeyHolder } from "../policy/rules.js";
 import type { Shell } from "../rules/judge.js";
 import type { SandboxProfile } from "../sandbox/profile/profile.js";
 import type { SkillAccess, SkillVariables } from "../secrets/skill-access.js";

@@ -3,7 +3,8 @@ import { isInside } from "../../core/base/paths.js";
 import { type Analysis, baseName, type Invocation, isBareName, quoted, textOf } from "./analysis.js";
 import { runsOtherCode } from "./interpreters.js";
 import { useOfSkillmoat } from "./own-commands.js";
-import { admittingRules, denyingRule, describeRule, type Rule, type RuleScope, type RuleSet, rememberedRule } from "./rules.js";
+import type { KeyHolder, PolicyContext } from "./rules.js";
+import { admittingRules, denyingRule, describeRule, type Rule, type RuleSet, rememberedRule } from "./rules.js";
 import { isSafeBinCall, type SafeBins } from "./safe-bins.js";
 
 export type Security = "deny" | "allowlist" | "full";
@@ -18,26 +19,6 @@ export interface Policy {
   allowlist: RuleSet;
   denylist: RuleSet;
   safeBins: SafeBins;
-}
-
-/** A skill whose key the command would get. */
-export interface KeyHolder {
-  name: string;
-  /** A real path. */
-  baseDir: string;
-  programs: readonly string[];
-}
-
-export interface PolicyContext extends RuleScope {
-  /** The real paths of skillmoat's own command. */
-  ownFiles: readonly string[];
-  /** Whether skillmoat only reads when it is given these words. Without it, nothing counts as reading. */
-  onlyReads?: ((words: readonly string[]) => Promise<boolean>) | undefined;
-  /** What `autoAllowSkills` admits: the programs that the agent's skills declare. */
-  skillPrograms?: readonly string[];
-  keyHolder?: KeyHolder | undefined;
-  /** `sandbox`: only the key needs guarding. `escape`: a sandboxed session asks for the host. Default: `host`. */
-  place?: "host" | "sandbox" | "escape";
 }
 
 export interface Verdict {

@@ -1,7 +1,7 @@
 import { isSamePath } from "../../core/base/paths.js";
 import type { Argument } from "./analysis.js";
 import { baseName, type Invocation, type SystemView } from "./analysis.js";
-import type { PolicyContext } from "./decide.js";
+import type { PolicyContext } from "./rules.js";
 
 const PACKAGE_RUNNERS = /^(npx|npm|pnpm|pnpx|yarn|bun|bunx)$/;
 

@@ -47,6 +47,26 @@ const MAX_LEADING_OPTIONS = 64;
 
 type Platform = Pick<SystemView, "homeDir" | "platform">;
 
+/** A skill whose key the command would get. */
+export interface KeyHolder {
+  name: string;
+  /** A real path. */
+  baseDir: string;
+  programs: readonly string[];
+}
+
+export interface PolicyContext extends RuleScope {
+  /** The real paths of skillmoat's own command. */
+  ownFiles: readonly string[];
+  /** Whether skillmoat only reads when it is given these words. Without it, nothing counts as reading. */
+  onlyReads?: ((words: readonly string[]) => Promise<boolean>) | undefined;
+  /** What `autoAllowSkills` admits: the programs that the agent's skills declare. */
+  skillPrograms?: readonly string[];
+  keyHolder?: KeyHolder | undefined;
+  /** `sandbox`: only the key needs guarding. `escape`: a sandboxed session asks for the host. Default: `host`. */
+  place?: "host" | "sandbox" | "escape";
+}
+
 function comparable(text: string, platform: NodeJS.Platform): string {
   return platform === "win32" ? text.replaceAll("\\", "/").toLowerCase() : text;
 }

@@ -1,9 +1,8 @@
 import { SkillmoatError } from "../../core/base/errors.js";
 import type { Context } from "../../core/context/context.js";
-import type { LimitGaps } from "./backends/backends.js";
 import { findBackend, requireBackend } from "./backends/backends.js";
 import { DEFAULT_IMAGE } from "./profile/container-spec.js";
-import type { Limits } from "./profile/profile.js";
+import type { LimitGaps, Limits } from "./profile/profile.js";
 import { SANDBOX_UNAVAILABLE } from "./profile/profile.js";
 import { backendMachine, limitsOf, sandboxSettings } from "./profile/settings.js";
 

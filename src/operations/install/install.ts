@@ -15,6 +15,7 @@ import { removeEnvironments, writeLock } from "../../supply/environments/storage
 import { suggestPackages } from "../../supply/environments/suggestions.js";
 import { recoverChanges } from "../../supply/install/change-skill.js";
 import { chooseSkills } from "../../supply/install/choose.js";
+import type { Fetched } from "../../supply/install/file-tree.js";
 import {
   type Consent,
   confirmed,
@@ -28,7 +29,7 @@ import {
 import { type Installed, installedIn, skillFolder, workDirOf } from "../../supply/install/installed.js";
 import { type OfferedSkill, type PackedOrigin, withOffer } from "../../supply/install/offer.js";
 import { assertReviewedHash, type Review, reviewMessage, type Staged, stageSkill } from "../../supply/install/review.js";
-import { type Fetched, fetchOffered, fetchSkill, parseSource } from "../../supply/install/sources.js";
+import { fetchOffered, fetchSkill, parseSource } from "../../supply/install/sources.js";
 import { parseSkillsShRef } from "../../supply/registry/clawhub.js";
 import type { InputOf, ResultOf } from "../operation.js";
 import { suggestAccess } from "../secrets/suggestions.js";

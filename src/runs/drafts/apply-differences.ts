@@ -13,8 +13,7 @@ import type { Run, RunParts } from "../records/records.js";
 import { finishRun, journalOf, landedSteps, saveRun } from "../records/records.js";
 import { keptFolder } from "../records/run-folders.js";
 import { alteredContent, conflictsOf } from "./conflicts.js";
-import type { Difference } from "./differences.js";
-import type { Draft } from "./draft.js";
+import type { Difference, Draft } from "./draft.js";
 import { saveDraft } from "./draft.js";
 import { stepsFor } from "./steps.js";
 

@@ -2,8 +2,8 @@
 
 import { isInside } from "../../core/base/paths.js";
 import type { Entry } from "../changes/entry.js";
-import type { Difference } from "./differences.js";
 import { addAncestors } from "./differences.js";
+import type { Difference } from "./draft.js";
 import { parentOf } from "./draft.js";
 import { gitPathOf } from "./git-guard.js";
 

@@ -4,7 +4,7 @@ import path from "node:path";
 import { realPathOf, statOf } from "../../core/base/paths.js";
 import { entryAt, holdsSame, isUntouched } from "../changes/entry.js";
 import { pacer } from "../changes/pacing.js";
-import type { Difference } from "./differences.js";
+import type { Difference } from "./draft.js";
 import { parentOf } from "./draft.js";
 import { namesIn, realEntryAt } from "./walk.js";
 

@@ -5,7 +5,7 @@ import { invalid } from "../../core/base/errors.js";
 import { msg } from "../../core/base/message.js";
 import { isInside } from "../../core/base/paths.js";
 import type { PathRule } from "../../guard/sandbox/profile/path-rules.js";
-import type { Draft, Layer, PathRecord } from "./draft.js";
+import type { ByPath, Difference, Draft, Layer } from "./draft.js";
 import { gitDirsOf, parentOf } from "./draft.js";
 import { gitPathOf, isSampleHook, withPlainConfig } from "./git-guard.js";
 import { keptSources, pairMoves } from "./moves.js";
@@ -14,21 +14,6 @@ import { hasGone, markWholeMoves } from "./whole-moves.js";
 import type { WithholdReason } from "./withheld.js";
 import { withholdReasonFinder } from "./withheld.js";
 import { isPartOfWorktree, newWorktrees } from "./worktrees.js";
-
-export interface Difference extends PathRecord {
-  /** The real path. */
-  path: string;
-  /** The draft's file. */
-  content: string;
-  /** For a new file with a deleted one's content: that deletion, which then is not listed by itself. */
-  movedFrom?: Difference;
-  /** Set at both ends of a folder that moves with its hooks and settings: the folder's new path. */
-  wholeMove?: string;
-  /** In such a move, the path at the other end that holds the same. */
-  twin?: string;
-}
-
-export type ByPath = ReadonlyMap<string, Difference>;
 
 export interface Withheld {
   path: string;

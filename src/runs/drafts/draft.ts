@@ -50,6 +50,21 @@ interface StoredLayer extends Omit<Layer, "records" | "files" | "workDir"> {
   records: [string, PathRecord][];
 }
 
+export interface Difference extends PathRecord {
+  /** The real path. */
+  path: string;
+  /** The draft's file. */
+  content: string;
+  /** For a new file with a deleted one's content: that deletion, which then is not listed by itself. */
+  movedFrom?: Difference;
+  /** Set at both ends of a folder that moves with its hooks and settings: the folder's new path. */
+  wholeMove?: string;
+  /** In such a move, the path at the other end that holds the same. */
+  twin?: string;
+}
+
+export type ByPath = ReadonlyMap<string, Difference>;
+
 function layerPaths(dir: string, name: string): Pick<Layer, "files" | "workDir"> {
   return { files: path.join(dir, name, "files"), workDir: path.join(dir, name, "work") };
 }

@@ -6,7 +6,7 @@ import { sha256 } from "../../core/base/digest.js";
 import { isInside } from "../../core/base/paths.js";
 import type { Entry } from "../changes/entry.js";
 import { entryAt, sizeOf } from "../changes/entry.js";
-import type { Difference } from "./differences.js";
+import type { Difference } from "./draft.js";
 
 /** Git's data, by its path in a repository's own folder. All else there may steer git, and stays out. */
 const DATA = new RegExp(

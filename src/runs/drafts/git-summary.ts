@@ -4,7 +4,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { constants, inflateSync } from "node:zlib";
 import { statIfReachable } from "../../guard/sandbox/profile/path-rules.js";
-import type { Difference } from "./differences.js";
+import type { Difference } from "./draft.js";
 import { gitPathOf } from "./git-guard.js";
 
 export interface GitSummary {

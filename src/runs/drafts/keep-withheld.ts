@@ -6,7 +6,7 @@ import { isMangled, sizeOf } from "../changes/entry.js";
 import { linkExclusively } from "../changes/transfer.js";
 import type { Run } from "../records/records.js";
 import { keptFolder } from "../records/run-folders.js";
-import type { Difference } from "./differences.js";
+import type { Difference } from "./draft.js";
 
 /** An applied draft is removed. Its withheld files are kept with the run, for the person to read and put in place themselves. */
 export async function keepWithheld(context: Context, run: Run, held: readonly Difference[]): Promise<{ withheldIn?: string }> {

@@ -8,7 +8,7 @@ import type { Entry } from "../changes/entry.js";
 import { hashFile, sizeOf } from "../changes/entry.js";
 import { mayBeGitIndex } from "../changes/git-index.js";
 import { pacer } from "../changes/pacing.js";
-import type { ByPath, Difference } from "./differences.js";
+import type { ByPath, Difference } from "./draft.js";
 import { parentOf } from "./draft.js";
 import { gitPathOf, isSampleHook } from "./git-guard.js";
 import { hashBefore } from "./read-layer.js";

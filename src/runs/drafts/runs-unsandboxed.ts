@@ -6,7 +6,7 @@ import { isInside } from "../../core/base/paths.js";
 import { readText } from "../../core/base/read-file.js";
 import { isRecord, ownValue } from "../../core/base/records.js";
 import type { Entry } from "../changes/entry.js";
-import type { Difference } from "./differences.js";
+import type { Difference } from "./draft.js";
 
 const MAX_PACKAGE_BYTES = 1024 * 1024;
 const NAMES_SHOWN = 3;

@@ -5,7 +5,7 @@ import type { Entry } from "../changes/entry.js";
 import { entryOf, modifiedTimeOf } from "../changes/entry.js";
 import { readAttributes } from "../changes/extended-attributes.js";
 import { namesDigest } from "../changes/tree-step.js";
-import type { Difference } from "./differences.js";
+import type { Difference } from "./draft.js";
 import { parentOf } from "./draft.js";
 
 const OWNER_ALL = 0o700;

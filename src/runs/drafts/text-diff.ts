@@ -8,7 +8,7 @@ import { realPathOf } from "../../core/base/paths.js";
 import { readBytes } from "../../core/base/read-file.js";
 import type { Entry } from "../changes/entry.js";
 import { isUntouched, sizeOf } from "../changes/entry.js";
-import type { Difference } from "./differences.js";
+import type { Difference } from "./draft.js";
 import { realEntryAt } from "./walk.js";
 
 const MAX_TEXT_BYTES = 1024 * 1024;

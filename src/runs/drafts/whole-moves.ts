@@ -4,7 +4,7 @@ import path from "node:path";
 import { isInside } from "../../core/base/paths.js";
 import { pointerIn } from "../../guard/sandbox/profile/git-config.js";
 import { pacer } from "../changes/pacing.js";
-import type { ByPath, Difference } from "./differences.js";
+import type { ByPath, Difference } from "./draft.js";
 import { parentOf } from "./draft.js";
 import { isMoveOf } from "./moves.js";
 import type { NamedByGit } from "./named-by-git.js";

@@ -11,8 +11,7 @@ import { foldersBetween, pathRule, ruleAgainst, statIfReachable } from "../../gu
 import { protectedPaths } from "../../guard/sandbox/profile/protected-paths.js";
 import { loadSkills } from "../../skills/loading/load.js";
 import { isMangled } from "../changes/entry.js";
-import type { Difference } from "./differences.js";
-import type { Draft, Layer } from "./draft.js";
+import type { Difference, Draft, Layer } from "./draft.js";
 import { gitDirsOf, parentOf } from "./draft.js";
 import { gitPathOf, isGitData, steeredFolder } from "./git-guard.js";
 import type { NamedByGit } from "./named-by-git.js";

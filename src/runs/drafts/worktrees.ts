@@ -5,7 +5,7 @@ import path from "node:path";
 import { isInside, realPathOf } from "../../core/base/paths.js";
 import type { Checkout } from "../../guard/sandbox/profile/git-config.js";
 import { pointerIn } from "../../guard/sandbox/profile/git-config.js";
-import type { ByPath, Difference } from "./differences.js";
+import type { ByPath, Difference } from "./draft.js";
 import { parentOf } from "./draft.js";
 import { gitPathOf } from "./git-guard.js";
 import { isMoveOf } from "./moves.js";

@@ -15,18 +15,9 @@ import { applyPlan } from "./apply-plan.js";
 import { applySelf } from "./apply-self.js";
 import { consentToApply } from "./consent.js";
 import { namedPaths } from "./inputs.js";
+import type { ApplyOptions } from "./preview.js";
 import { announcedSteps, type Preview } from "./preview.js";
 import { PLAN_KIND } from "./requests.js";
-import type { Start } from "./start-skill.js";
-
-export interface ApplyOptions {
-  expect?: number | undefined;
-  allowDestructive?: boolean | undefined;
-  noSandbox?: boolean | undefined;
-  writableFolder?: Start["writableFolder"];
-  /** Runs under the locks, once every check has passed. If it throws, nothing is changed. */
-  beforeChanges?: (() => void) | undefined;
-}
 
 export interface Finished {
   result: SkillResult;

@@ -19,6 +19,15 @@ export interface Preview {
   listed?: string[] | undefined;
 }
 
+export interface ApplyOptions {
+  expect?: number | undefined;
+  allowDestructive?: boolean | undefined;
+  noSandbox?: boolean | undefined;
+  writableFolder?: Start["writableFolder"];
+  /** Runs under the locks, once every check has passed. If it throws, nothing is changed. */
+  beforeChanges?: (() => void) | undefined;
+}
+
 /** Identifies what applying would do: the code and inputs, and each step of a plan or each path that was listed. */
 export function planDigestOf({ baseDir, skillDigest, inputs, roots }: Run, steps: readonly (Step | string)[] = []): string {
   return sha256(JSON.stringify([baseDir, skillDigest, inputs, roots, steps]));

@@ -9,9 +9,11 @@ import type { Pending } from "../records/pending.js";
 import { finishRun, interruptedRuns, newRun, type Run, type RunParts, saveRun } from "../records/records.js";
 import { errorResult, resultOutcome } from "../records/result.js";
 import { pruneRuns } from "../records/retention.js";
-import { type ApplyOptions, applyPreview, applyRun, type Finished } from "./apply.js";
+import type { Finished } from "./apply.js";
+import { applyPreview, applyRun } from "./apply.js";
 import { consentToPaths } from "./consent.js";
 import { resolveInputs } from "./inputs.js";
+import type { ApplyOptions } from "./preview.js";
 import { type Preview, planDigestOf, previewRun } from "./preview.js";
 
 export interface RunOptions extends ApplyOptions {

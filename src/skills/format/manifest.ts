@@ -6,21 +6,9 @@ import { readGates } from "./declared-gates.js";
 import { readHosts } from "./declared-hosts.js";
 import { FIELD_TYPES, type Field, type Fields, type FieldType, fieldProblem } from "./fields.js";
 import { readInstallSpecs } from "./install-specs.js";
+import type { Manifest } from "./skill.js";
 import { type Diagnostic, errorOf, type SkillDefinition, warningOf } from "./skill.js";
 import { parseYaml } from "./yaml.js";
-
-export interface Manifest {
-  inputs: Fields;
-  outputs: Fields;
-  /** A file of the skill, or a command line. Absent means the default file. */
-  entry?: string | string[];
-  /** `plan`: the skill proposes and skillmoat applies. `self`: it makes its own changes. */
-  effects: "plan" | "self";
-  /** Whether it uses the network at all. The definition's `hosts` narrow that. */
-  permissions: { network: boolean };
-  destructive: boolean;
-  timeoutSeconds: number;
-}
 
 export type ManifestReading = Partial<SkillDefinition> & Pick<SkillDefinition, "gates"> & { manifest: Manifest };
 

@@ -1,5 +1,5 @@
 import type { AgentHostDirs } from "../../core/config/locations.js";
-import type { Manifest } from "./manifest.js";
+import type { Fields } from "./fields.js";
 
 /** What must hold for a skill to be usable. */
 export interface Gates {
@@ -111,6 +111,29 @@ export interface Diagnostic {
 export interface Problem extends Diagnostic {
   /** The folder as found, before links are resolved. */
   path: string;
+}
+
+export interface Manifest {
+  inputs: Fields;
+  outputs: Fields;
+  /** A file of the skill, or a command line. Absent means the default file. */
+  entry?: string | string[];
+  /** `plan`: the skill proposes and skillmoat applies. `self`: it makes its own changes. */
+  effects: "plan" | "self";
+  /** Whether it uses the network at all. The definition's `hosts` narrow that. */
+  permissions: { network: boolean };
+  destructive: boolean;
+  timeoutSeconds: number;
+}
+
+export interface SkillRoot {
+  /** It need not exist. */
+  dir: string;
+  source: SkillSource;
+  /** Where a folder link may lead when it leaves the root: anywhere, into `skills.load.allowSymlinkTargets`, or nowhere. */
+  links: "anywhere" | "trusted" | "nowhere";
+  /** A folder into which links may lead as well. */
+  linksWithin?: string;
 }
 
 export function errorOf(code: string, message: string, hint: string): Diagnostic {

@@ -9,7 +9,7 @@ import { isRecord } from "../../core/base/records.js";
 import { mapAt } from "../../core/config/key-path.js";
 import type { AgentHostDirs } from "../../core/config/locations.js";
 import type { Context } from "../../core/context/context.js";
-import type { SkillRoot } from "./roots.js";
+import type { SkillRoot } from "../format/skill.js";
 
 type Owner = keyof AgentHostDirs;
 

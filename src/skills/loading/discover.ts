@@ -2,6 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { errnoOf, messageOf } from "../../core/base/errors.js";
 import { isInside, realPathOf } from "../../core/base/paths.js";
+import type { SkillRoot } from "../format/skill.js";
 import {
   CODEX_FILE,
   type Diagnostic,
@@ -16,7 +17,6 @@ import type { CachedFolder } from "./folder-cache.js";
 import { stampOf } from "./folder-stamp.js";
 import { hiddenSkillProblems } from "./hidden-skills.js";
 import { refuseLink } from "./links.js";
-import type { SkillRoot } from "./roots.js";
 
 const MAX_DEPTH = 6;
 /** How far past the limit the search goes on, only to report what lies there. */

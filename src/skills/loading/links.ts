@@ -1,8 +1,8 @@
 import path from "node:path";
 import { isInside, realPathOf, shortenHome } from "../../core/base/paths.js";
 import type { Context } from "../../core/context/context.js";
+import type { SkillRoot } from "../format/skill.js";
 import { type Diagnostic, errorOf, type Problem, warningOf } from "../format/skill.js";
-import type { SkillRoot } from "./roots.js";
 
 /** Folders that hold many unrelated things, any of which could then supply a skill. */
 const WIDE_FOLDERS = /^(projects?|code|src|dev|work|repos?|git|github|documents|desktop|downloads|项目|文档|桌面|下载)$/i;

@@ -4,11 +4,12 @@ import { isMissing } from "../../core/base/errors.js";
 import { realPathOf, statOf } from "../../core/base/paths.js";
 import type { Context } from "../../core/context/context.js";
 import type { SkillReading } from "../format/parse-skill.js";
+import type { SkillRoot } from "../format/skill.js";
 import { DEFAULT_MAX_FILE_BYTES, errorOf, type Problem, type Skill, type SkillDefinition, warningOf } from "../format/skill.js";
 import { type Candidate, discover, unreadableFolder } from "./discover.js";
 import { type CachedFolder, openFolderCache } from "./folder-cache.js";
 import { trustedLinkTargets, wideTargetProblems } from "./links.js";
-import { type SkillRoot, skillRoots } from "./roots.js";
+import { skillRoots } from "./roots.js";
 
 export interface LoadedSkills {
   /** One for each name, in order of name. */

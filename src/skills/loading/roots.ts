@@ -3,18 +3,8 @@ import path from "node:path";
 import { findProgram } from "../../core/base/find-program.js";
 import { realPathOf, resolveUserPath } from "../../core/base/paths.js";
 import type { Context } from "../../core/context/context.js";
-import type { SkillSource } from "../format/skill.js";
+import type { SkillRoot, SkillSource } from "../format/skill.js";
 import { agentHostRoots } from "./agent-host-roots.js";
-
-export interface SkillRoot {
-  /** It need not exist. */
-  dir: string;
-  source: SkillSource;
-  /** Where a folder link may lead when it leaves the root: anywhere, into `skills.load.allowSymlinkTargets`, or nowhere. */
-  links: "anywhere" | "trusted" | "nowhere";
-  /** A folder into which links may lead as well. */
-  linksWithin?: string;
-}
 
 /** The folders that skills load from, strongest first. */
 export function skillRoots(context: Context): SkillRoot[] {

@@ -1,6 +1,5 @@
 import type { BundleFile } from "./bundle.js";
-import type { Hit } from "./hits.js";
-import type { RuleId, Severity } from "./rules.js";
+import type { Hit, RuleId, Severity } from "./rules.js";
 
 // Matched against the first bytes in hex.
 const PROGRAM = /^(?:7f454c46|4d5a|feedfac[ef]|c[ef]faedfe|cafebabe|0061736d|4c0000000114|....0d0a0[0-3]000000)/;

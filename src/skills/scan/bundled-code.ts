@@ -2,7 +2,7 @@
 // every value in such a file seems to reach every other, so it is read by JavaScript's own scopes.
 import { NAME, type Token, tokensOf } from "./javascript-tokens.js";
 import type { Source } from "./source.js";
-import type { Routine, Statement } from "./statements.js";
+import type { Routine, Statement } from "./statement-types.js";
 
 const BUNDLER = /\b(?:__commonJS(?:Min)?|__webpack_require__|__nccwpck_require__)\b|\btypeof define\b[^\n]{0,40}\bdefine\.amd\b/;
 const MINIFIED = /[,;{(][\w$]{1,2}=[\w$!{["]|\bfunction ?[\w$]{0,2}\([\w$](?:,[\w$])*\)\{/g;

@@ -9,11 +9,10 @@ import {
   SCHEDULES,
 } from "./command-judges.js";
 import { cueFinder, cues, matchesOnLines } from "./cues.js";
-import type { Hit } from "./hits.js";
 import { DROP_SITE, UNACCOUNTABLE_HOST, URL } from "./hosts.js";
 import { isReferenceEntry, weighCommand } from "./mentions.js";
 import { anyOf, everywhere, lineAround, pattern } from "./patterns.js";
-import type { RuleId, Severity } from "./rules.js";
+import type { Hit, RuleId, Severity } from "./rules.js";
 import { PRIVATE_DATA } from "./sensitive-data.js";
 import type { Source } from "./source.js";
 

@@ -1,7 +1,8 @@
 // Where a statement sends to, worked out from what the same file assigns to the names in it.
 import { URL } from "./hosts.js";
 import { everywhere, matchesOf } from "./patterns.js";
-import { argumentsAt, STRING, type Statement } from "./statements.js";
+import type { Statement } from "./statement-types.js";
+import { argumentsAt, STRING } from "./statements.js";
 
 // An address is worked out as text, in which these stand for the parts that are known only when the code runs.
 const UNKNOWN = "\uE000";

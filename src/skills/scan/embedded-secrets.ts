@@ -1,6 +1,6 @@
 import { cuedSearch, cues } from "./cues.js";
-import type { Hit } from "./hits.js";
 import { matchesOf } from "./patterns.js";
+import type { Hit } from "./rules.js";
 import type { Source } from "./source.js";
 
 const SECRET = new RegExp(

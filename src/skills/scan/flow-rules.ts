@@ -1,11 +1,10 @@
 import { cueFinder, cues, matchesOnLines } from "./cues.js";
 import { addressesOf, type Definitions, staysOnPageHost } from "./destinations.js";
-import type { Hit } from "./hits.js";
 import { DROP_SITE, LOOPBACK, URL } from "./hosts.js";
 import { weighCommand } from "./mentions.js";
 import { anyOf, everywhere, matchesOf } from "./patterns.js";
 import { type Program, programOf } from "./program.js";
-import type { RuleId, Severity } from "./rules.js";
+import type { Hit, RuleId, Severity } from "./rules.js";
 import { BROWSER_STORAGE, CREDENTIAL_FILE, LOGINS, PRIVATE_DATA, SENDS, WHOLE_ENVIRONMENT } from "./sensitive-data.js";
 import type { Source } from "./source.js";
 import { type Flow, type Taint, traceFlows } from "./taint.js";

@@ -1,7 +1,6 @@
 import { cuedSearch, cues } from "./cues.js";
-import type { Hit } from "./hits.js";
 import { lineFinder, matchesOf } from "./patterns.js";
-import type { RuleId, Severity } from "./rules.js";
+import type { Hit, RuleId, Severity } from "./rules.js";
 import type { Source } from "./source.js";
 
 /** Text that a reader of the rendered page would not see, or could not read. */

@@ -1,6 +1,6 @@
-import type { Hit } from "./hits.js";
 import { UNACCOUNTABLE_HOST } from "./hosts.js";
 import { matchesOf } from "./patterns.js";
+import type { Hit } from "./rules.js";
 import type { Source } from "./source.js";
 
 const FETCHED = /\b(url|package|module|formula)["']? ?: ?["']?((?:git\+)?https?:\/\/[^\s"',}]{1,300})/g;

@@ -1,11 +1,10 @@
 import { cueFinder, cues, matchesOnLines } from "./cues.js";
 import { judgeOverride } from "./descriptions.js";
-import type { Hit } from "./hits.js";
 import { DROP_SITE, LOOPBACK, PASTE_SITE, UNACCOUNTABLE_HOST, URL } from "./hosts.js";
 import { isListedAttack, isWarnedOf, lowered } from "./mentions.js";
 import { anyOf, everywhere, lineAround, pattern } from "./patterns.js";
 import { plainProse } from "./plain-prose.js";
-import type { RuleId, Severity } from "./rules.js";
+import type { Hit, RuleId, Severity } from "./rules.js";
 import { CREDENTIAL_FILE, PRIVATE_DATA } from "./sensitive-data.js";
 import type { Source } from "./source.js";
 

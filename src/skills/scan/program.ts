@@ -1,7 +1,8 @@
 import { constantOf, type Definitions, definitionsIn } from "./destinations.js";
 import { keyOf } from "./scopes.js";
 import type { Source } from "./source.js";
-import { type Statement, statementsOf } from "./statements.js";
+import type { Statement } from "./statement-types.js";
+import { statementsOf } from "./statements.js";
 
 /** A file's statements, reworded where the file shows what a name stands for, since the rules read one at a time. */
 export interface Program {

@@ -48,6 +48,16 @@ export interface Finding {
 
 const RANKS: Record<Severity | Verdict, number> = { clean: 0, info: 0, suspicious: 1, critical: 2 };
 
+export interface Hit {
+  rule: RuleId;
+  severity: Severity;
+  file: string;
+  line: number;
+  evidence: string;
+  /** What is particular to this case; it follows the rule's own reason. */
+  detail?: string | undefined;
+}
+
 export function rankOf(level: Severity | Verdict): number {
   return RANKS[level];
 }

@@ -1,16 +1,17 @@
 import { decodeText } from "../../core/base/decode-text.js";
+import { inertLine } from "../../core/base/inert-text.js";
 import { binaryHit, isKnownBinary, stringsIn } from "./binaries.js";
 import { type Bundle, type BundleFile, leavesBundle } from "./bundle.js";
 import { commandHits } from "./command-rules.js";
-import { embeddedSecrets } from "./embedded-secrets.js";
+import { embeddedSecrets, maskSecrets } from "./embedded-secrets.js";
 import { flowHits } from "./flow-rules.js";
 import { addressesAgent, type Concealed, encodedText, invisibleHits, unrenderedText } from "./hidden-content.js";
-import { type Hit, toFinding } from "./hits.js";
 import { installSpecHits } from "./install-specs.js";
 import { instructionHits } from "./instruction-rules.js";
 import { isListedAttack, isWarnedOf } from "./mentions.js";
 import { withArchivesOpened } from "./nested-archives.js";
 import { readCompiledModule } from "./python-cache.js";
+import type { Hit } from "./rules.js";
 import { type Finding, RULES, RULES_VERSION, type RuleId, rankOf, type Verdict, worstVerdict } from "./rules.js";
 import { type Source, toSource } from "./source.js";
 
@@ -23,6 +24,8 @@ export interface ScanResult {
 
 const MAX_ENCODING_DEPTH = 3;
 const MAX_PER_RULE_AND_FILE = 20;
+
+const MAX_EVIDENCE = 200;
 
 /** A file as text, or undefined where it is none. */
 export function textOf(file: BundleFile): string | undefined {
@@ -150,4 +153,18 @@ function worstFirst(a: Hit, b: Hit): number {
   if (a.severity !== b.severity) return rankOf(b.severity) - rankOf(a.severity);
   if (a.file !== b.file) return a.file < b.file ? -1 : 1;
   return a.line - b.line;
+}
+
+export function toFinding({ rule, severity, file, line, evidence, detail }: Hit): Finding {
+  const shown = maskSecrets(evidence.slice(0, MAX_EVIDENCE * 3))
+    .replace(/\s+/g, " ")
+    .trim();
+  return {
+    rule,
+    severity,
+    file,
+    line,
+    evidence: inertLine(shown.length > MAX_EVIDENCE ? `${shown.slice(0, MAX_EVIDENCE)}…` : shown),
+    message: detail === undefined ? RULES[rule] : `${RULES[rule]} ${detail}`,
+  };
 }

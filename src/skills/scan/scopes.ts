@@ -1,5 +1,7 @@
 // The keys under which a trace remembers variables and functions. A bare name is known to all of a skill's scripts.
-import { defaultExportName, type Routine, type Statement } from "./statements.js";
+
+import type { Routine, Statement } from "./statement-types.js";
+import { defaultExportName } from "./statements.js";
 
 /** Names a variable. In bundled code it belongs to the nearest function that declares it. */
 export function keyOf(path: string, routine: Routine | undefined, name: string): string {

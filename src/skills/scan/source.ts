@@ -34,6 +34,7 @@ const BARE_COMMAND = anyOf(
   /\b(?:echo|printf) +(?:-n +)?["']?[\w+/=\\]{16}|\b(?:powershell|pwsh)(?:\.exe)? +-|\biex *\(|\b(?:python3?|node|perl) +-[ce] /,
   /^ {0,3}(?:\$ )?(?:sudo )?(?:rm -|cat [~/$]|tar -?c|dd if|env \||printenv|chmod |xattr |crontab |echo )/,
 );
+
 const findBareCommands = cuedSearch(
   cues(
     "curl ,wget ,iwr ,irm ,mshta ,sh -,sh <,nc -,cat ,echo ,printf ,powershell,pwsh,iex, -c , -e ,rm -,tar ,dd if,env,chmod ,xattr ,crontab ",

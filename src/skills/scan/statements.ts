@@ -1,33 +1,8 @@
 import { posix } from "node:path";
 import { bundledStatements, isBundled } from "./bundled-code.js";
 import type { Source } from "./source.js";
+import type { Routine, Statement } from "./statement-types.js";
 import { CELL_BREAK, type Cell, csvCells, markdownRows } from "./tables.js";
-
-export interface Routine {
-  name: string;
-  parameters: string[];
-  /** Known only in bundled code. */
-  scope?: Scope;
-}
-
-interface Scope {
-  parent?: Routine;
-  /** What the function declares. */
-  names: Set<string>;
-  /** The name that the code calls it by. */
-  alias?: string | undefined;
-  isMethod?: boolean;
-}
-
-export interface Statement {
-  source: Source;
-  line: number;
-  text: string;
-  /** The innermost named function around it, or the one that it opens. */
-  routine: Routine | undefined;
-  /** In bundled code, the functions that it passes to a call. */
-  callbacks?: Routine[];
-}
 
 const MAX_LINES = 30;
 const MAX_LENGTH = 2000;

@@ -1,5 +1,11 @@
 // A table of sample code is not a program: what one cell names means nothing in the next.
-import type { Source } from "./source.js";
+
+/** What is needed of a file's `Source`. */
+interface CsvSource {
+  path: string;
+  code: string;
+  codeLine(offset: number): number;
+}
 
 /** Between the code of two cells. To the command rules it is the end of a command. */
 export const CELL_BREAK = " ; \v ; ";
@@ -33,7 +39,7 @@ export interface Cell {
   isStray?: true;
 }
 
-function rowsOf({ code, codeLine }: Source, delimiter: string): Cell[][] {
+function rowsOf({ code, codeLine }: CsvSource, delimiter: string): Cell[][] {
   const field = new RegExp(`(?:"((?:[^"]|""){0,20000})"|([^${delimiter}\\n]*))(${delimiter}|\\r?\\n|$)`, "g");
   const rows: Cell[][] = [[]];
   for (const { 1: quoted, 2: plain = "", 3: end, index } of code.matchAll(field)) {
@@ -43,7 +49,7 @@ function rowsOf({ code, codeLine }: Source, delimiter: string): Cell[][] {
   return rows.filter((row) => row.some(({ text }) => text !== ""));
 }
 
-function cellsOf(source: Source, delimiter: string): Cell[] | undefined {
+function cellsOf(source: CsvSource, delimiter: string): Cell[] | undefined {
   const rows = rowsOf(source, delimiter);
   const heads = rows.slice(0, MAX_TITLE_ROWS).filter((row) => row.every(({ text }) => LABEL.test(text)));
   const columns = Math.max(...heads.map(({ length }) => length));
@@ -58,7 +64,7 @@ function cellsOf(source: Source, delimiter: string): Cell[] | undefined {
 }
 
 /** The cells of a CSV or TSV file. Undefined unless it has a head of labels. */
-export function csvCells(source: Source): Cell[] | undefined {
+export function csvCells(source: CsvSource): Cell[] | undefined {
   if (!/\.[ct]sv$/i.test(source.path)) return undefined;
   return cellsOf(source, "\t") ?? cellsOf(source, ",") ?? cellsOf(source, ";");
 }

@@ -1,5 +1,6 @@
 import { keyOf, resultKeysOf, routinesIn } from "./scopes.js";
-import { argumentsAt, STRING, type Statement } from "./statements.js";
+import type { Statement } from "./statement-types.js";
+import { argumentsAt, STRING } from "./statements.js";
 
 /** A kind of value to follow through a skill's code. */
 export interface Taint {

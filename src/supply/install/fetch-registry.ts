@@ -22,8 +22,8 @@ import { gitHubContentHash, publishedFiles } from "../registry/fingerprint.js";
 import { checkSignature } from "../registry/pinned-keys.js";
 import { registryScan } from "../registry/registry-scan.js";
 import { changedFiles } from "./compare.js";
+import type { Fetched } from "./file-tree.js";
 import { archiveTree } from "./file-tree.js";
-import type { Fetched } from "./sources.js";
 
 const CODELOAD = "https://codeload.github.com";
 

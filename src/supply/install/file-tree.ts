@@ -2,6 +2,8 @@ import { posix } from "node:path";
 import { type Bundle, leavesBundle } from "../../skills/scan/bundle.js";
 import { bundleBelow, openArchive } from "../bundle/read-archive.js";
 import { MAX_SKILL_BYTES, MAX_SKILL_FILES } from "../bundle/read-folder.js";
+import type { RegistryScan } from "../registry/registry-scan.js";
+import type { Origin } from "./lockfile.js";
 
 export interface TreeEntry {
   path: string;
@@ -20,6 +22,17 @@ export interface FileTree {
 
 const MAX_COPIED_LINKS = 200;
 const LFS_POINTER = "version https://git-lfs.github.com/spec/";
+
+/** One skill as its source gave it, held in memory. */
+export interface Fetched extends SkillContent {
+  source: Origin;
+  /** What the source calls it. */
+  folderName: string;
+  /** Where the source has versions. */
+  version?: string | undefined;
+  registryScan?: RegistryScan | undefined;
+  warnings?: string[];
+}
 
 export function isAtOrBelow(folder: string, file: string): boolean {
   return folder === "" || file === folder || file.startsWith(`${folder}/`);

@@ -11,13 +11,13 @@ import { readFolderIfPresent } from "../bundle/read-folder.js";
 import { verdictFloor } from "../registry/registry-scan.js";
 import { compareBundles } from "./compare.js";
 import { newPermissions, permissionsOf, requireDefinition, requirementsOf } from "./describe-skill.js";
+import type { Fetched } from "./file-tree.js";
 import { askInstallPolicy, type PolicyAnswer } from "./install-policy.js";
 import { skillFolder } from "./installed.js";
 import { LOCK_KEY, type Origin, shortOrigin } from "./lockfile.js";
 import { phrasesMessage } from "./phrases.js";
 import { findingSummary, type Scans, scanRows } from "./report.js";
 import { type LayerOptions, raisedVerdict, runLayers } from "./scan-layers.js";
-import type { Fetched } from "./sources.js";
 import { scanWithWaivers } from "./waivers.js";
 
 /** All that a person sees before a skill lands. */

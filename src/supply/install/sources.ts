@@ -7,25 +7,13 @@ import type { Context } from "../../core/context/context.js";
 import { isSkillFile } from "../../skills/scan/bundle.js";
 import { parseSkillRef, refOfPage } from "../registry/clawhub.js";
 import { openRegistry } from "../registry/connection.js";
-import type { RegistryScan } from "../registry/registry-scan.js";
 import { topmostSkills } from "./choose.js";
 import { splitRefAndPath } from "./fetch-git.js";
 import { fetchFromRegistry } from "./fetch-registry.js";
-import type { SkillContent } from "./file-tree.js";
+import type { Fetched } from "./file-tree.js";
 import { isForgeAddress, parseGitAddress, splitRef } from "./git-address.js";
 import { type Origin, originText } from "./lockfile.js";
 import { ARCHIVE_NAME, isUrl, type Offer, type OfferedSkill, type PackedOrigin, withOffer } from "./offer.js";
-
-/** One skill as its source gave it, held in memory. */
-export interface Fetched extends SkillContent {
-  source: Origin;
-  /** What the source calls it. */
-  folderName: string;
-  /** Where the source has versions. */
-  version?: string | undefined;
-  registryScan?: RegistryScan | undefined;
-  warnings?: string[];
-}
 
 const LOCAL_PATH = /^(?:\.{1,2}(?:[\\/]|$)|[\\/~]|[a-z]:[\\/])/i;
 

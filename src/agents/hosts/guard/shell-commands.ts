@@ -2,9 +2,9 @@
 import type { Context } from "../../../core/context/context.js";
 import { analyse } from "../../../guard/policy/analyse.js";
 import { type Analysis, baseName, type Invocation, literal, quoted, textOf } from "../../../guard/policy/analysis.js";
-import type { PolicyContext } from "../../../guard/policy/decide.js";
 import { ANYTHING } from "../../../guard/policy/expansions.js";
 import { useOfSkillmoat } from "../../../guard/policy/own-commands.js";
+import type { PolicyContext } from "../../../guard/policy/rules.js";
 import { denyingRule, describeRule, type RuleSet } from "../../../guard/policy/rules.js";
 import { effectivePolicy } from "../../../guard/rules/effective-policy.js";
 import { commandEnv, policyContextOf, systemViewFor } from "../../../guard/rules/judge.js";

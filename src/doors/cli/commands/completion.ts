@@ -2,7 +2,12 @@ import { msg } from "../../../core/base/message.js";
 import { type Flag, flagName, GLOBAL_FLAGS, leadingWords, usageError } from "../arguments.js";
 import type { Cli } from "../cli.js";
 import type { Command } from "../command.js";
-import { findCommand, loadAllCommands } from "./index.js";
+
+/** The index loads this file, so it passes in its own look-ups. */
+interface CommandIndex {
+  findCommand(words: string[]): Promise<Command | undefined>;
+  loadAllCommands(): Promise<Command[]>;
+}
 
 /** Each script asks `skillmoat complete`, and falls back on file names. No candidate is ever evaluated by the shell. */
 const SCRIPTS: Record<string, string> = {
@@ -27,7 +32,12 @@ async function skillNames(cli: Cli, typedOnly: boolean): Promise<string[]> {
   return skills.filter(({ kind }) => kind === "typed" || !typedOnly).map(({ name }) => name);
 }
 
-async function candidatesAfter(cli: Cli, before: string[], wantsFlag: boolean): Promise<readonly string[]> {
+async function candidatesAfter(
+  cli: Cli,
+  { findCommand, loadAllCommands }: CommandIndex,
+  before: string[],
+  wantsFlag: boolean,
+): Promise<readonly string[]> {
   const names = leadingWords(before).map(({ word }, position) => (position === 0 && word === "skill" ? "skills" : word));
   const found = await findCommand(names);
   const [first, ...others] = names.slice(found?.name.split(" ").length);
@@ -43,7 +53,7 @@ async function candidatesAfter(cli: Cli, before: string[], wantsFlag: boolean): 
   return (await loadAllCommands()).flatMap(({ name }) => (name.startsWith(prefix) ? (name.split(" ")[names.length] ?? []) : []));
 }
 
-export const COMMANDS: Command[] = [
+export const completionCommands = (index: CommandIndex): Command[] => [
   {
     name: "completion",
     summary: "Print the script that gives a shell tab completion",
@@ -71,7 +81,7 @@ export const COMMANDS: Command[] = [
     async run(cli, args) {
       const words = (args.words ?? []) as string[];
       const partial = words.at(-1) ?? "";
-      const all = await candidatesAfter(cli, words.slice(0, -1), partial.startsWith("-"));
+      const all = await candidatesAfter(cli, index, words.slice(0, -1), partial.startsWith("-"));
       // A shell puts a candidate on the command line as it is, so one that would need quoting is not offered.
       const candidates = [...new Set(all)].filter((word) => word.startsWith(partial) && /^[\p{L}\p{N}_.-]+$/u.test(word));
       if (cli.json) cli.printJson({ candidates });

@@ -31,8 +31,13 @@ const GROUPS: CommandGroup[] = [
   { firstWords: ["skills"], load: () => import("./workshop.js") },
   { firstWords: ["agent"], load: () => import("./agent.js") },
   { firstWords: ["config", "trust"], load: () => import("./config.js") },
-  { firstWords: ["completion", "complete"], load: () => import("./completion.js") },
+  { firstWords: ["completion", "complete"], load: loadCompletion },
 ];
+
+async function loadCompletion(): Promise<{ COMMANDS: Command[] }> {
+  const { completionCommands } = await import("./completion.js");
+  return { COMMANDS: completionCommands({ findCommand, loadAllCommands }) };
+}
 
 function startsWith(words: string[], name: string): boolean {
   return name.split(" ").every((word, index) => words[index] === word);

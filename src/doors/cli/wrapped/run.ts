@@ -16,7 +16,7 @@ import type { DraftRunner } from "../../../runs/drafts/commands.js";
 import { usageError } from "../arguments.js";
 import type { Cli } from "../cli.js";
 import type { Arguments } from "../command.js";
-import { runWithStreams } from "../commands/exec.js";
+import { runWithStreams } from "../run-with-streams.js";
 import { isTerminal } from "../stdio.js";
 import { showApplied, showReview } from "../views/drafts.js";
 import { callServer } from "./serve-calls.js";

@@ -1,11 +1,8 @@
 import type { ChildResult } from "../../../core/base/child-process.js";
 import type { Context } from "../../../core/context/context.js";
-import type { BackendMachine, BackendName, Engine, Limits, SandboxedCommand, SandboxProfile } from "../profile/profile.js";
+import type { BackendMachine, BackendName, Engine, LimitGaps, SandboxedCommand, SandboxProfile } from "../profile/profile.js";
 import { unavailable } from "../profile/profile.js";
 import { defaultBackend, sandboxSettings } from "../profile/settings.js";
-
-/** Why a limit does not hold, for each one that doesn't. */
-export type LimitGaps = Partial<Record<keyof Limits, string>>;
 
 /** One way to confine a command, and what it can do. */
 export interface Backend {

@@ -7,6 +7,7 @@ import { keptFile } from "../profile/kept-files.js";
 import { inMountOrder, mountAt } from "../profile/layout.js";
 import { findMachineProgram } from "../profile/machine-programs.js";
 import { foldersBetween } from "../profile/path-rules.js";
+import type { LimitGaps } from "../profile/profile.js";
 import {
   type BackendMachine,
   type Limits,
@@ -15,7 +16,6 @@ import {
   type SandboxProfile,
   unavailable,
 } from "../profile/profile.js";
-import type { LimitGaps } from "./backends.js";
 import { openInfoFile, sandboxGroup, untilAllEnded } from "./bubblewrap-end.js";
 import type { Confinement, Setup } from "./bubblewrap-options.js";
 import { fileOptions } from "./bubblewrap-options.js";

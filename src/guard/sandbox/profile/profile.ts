@@ -196,6 +196,9 @@ export interface BackendMachine {
 
 export const SANDBOX_UNAVAILABLE = "sandbox_unavailable";
 
+/** Why a limit does not hold, for each one that doesn't. */
+export type LimitGaps = Partial<Record<keyof Limits, string>>;
+
 /** The back end cannot start, so the command did not run. */
 export function unavailable(backend: string, cause: string, fix: string): SkillmoatError {
   return refusal(SANDBOX_UNAVAILABLE, `The ${backend} sandbox is not available: ${cause.trim().replace(/[.?]$/, "")}.`, fix);

@@ -2,8 +2,8 @@ import fs from "node:fs";
 import { type ChildRequest, type ChildResult, runChild } from "../../../../core/base/child-process.js";
 import { findProgram } from "../../../../core/base/find-program.js";
 import { DEFAULT_IMAGE, OPENCLAW_IMAGE } from "../../profile/container-spec.js";
+import type { LimitGaps } from "../../profile/profile.js";
 import { type BackendMachine, type Engine, unavailable } from "../../profile/profile.js";
-import type { LimitGaps } from "../backends.js";
 
 const CALL_TIMEOUT_MS = 60_000;
 const CHECK_TIMEOUT_MS = 10_000;
