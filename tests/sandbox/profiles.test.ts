@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import { describe, expect, it } from "vitest";
-import { seatbeltPolicy } from "../../src/guard/sandbox/backends/seatbelt.js";
+import { seatbeltPolicy } from "../../src/guard/sandbox/backends/seatbelt-policy.js";
 import { ruleAgainst } from "../../src/guard/sandbox/profile/path-rules.js";
 import { protectedPaths } from "../../src/guard/sandbox/profile/protected-paths.js";
 import { sandboxesTypedSkills, sandboxSettings } from "../../src/guard/sandbox/profile/settings.js";
@@ -63,18 +63,19 @@ describe("the Seatbelt policy", () => {
     const config = { agents: { defaults: { sandbox: { backend: "seatbelt", workspaceAccess: "rw" } } } };
     const world = createWorld({ config, files: { 'my "ws"/': "" } });
     const profile = sessionProfile(await world.context({ workspace: 'my "ws"' }), { skillFolders: [] });
-    const lines = seatbeltPolicy(profile, "/private/tmp/run").split("\n");
+    const run = { tempDir: "/private/tmp/run/tmp", toolsDir: "/private/tmp/run/bin" };
+    const lines = seatbeltPolicy(profile, run).split("\n");
     const quoted = `${world.root}/my \\"ws\\"`;
     const opened = lines.indexOf(`(allow file-write* (subpath "${quoted}"))`);
     expect([lines[1], profile.cwd, opened > 0]).toEqual(["(deny default)", world.at('my "ws"'), true]);
     expect(lines.indexOf(`(deny file-write* (subpath "${quoted}/skills"))`)).toBeGreaterThan(opened);
     expect(lines[lines.indexOf("(deny process-info*)") + 1]).toBe("(allow signal process-info* (target same-sandbox))");
     expect(lines).toContain("(deny system-fcntl (fcntl-command 80 110))");
-    expect(["none", "all"].map((network) => seatbeltPolicy({ ...profile, network }, "/t").includes("network-outbound"))).toEqual([
+    expect(["none", "all"].map((network) => seatbeltPolicy({ ...profile, network }, run).includes("network-outbound"))).toEqual([
       false,
       true,
     ]);
-    const behindProxy = seatbeltPolicy(profile, "/t", 4321).split("\n");
+    const behindProxy = seatbeltPolicy(profile, { ...run, proxy: { port: 4321, hasHosts: false } }).split("\n");
     expect(behindProxy.filter((line) => line.includes("network"))).toEqual([
       '(allow network-outbound (remote tcp4 "localhost:4321"))',
     ]);

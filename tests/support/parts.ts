@@ -93,6 +93,7 @@ export const PARTS = {
   gemini: agentHost("gemini", FROM_CI),
   openclaw: agentHost("openclaw", "`.ci/more-hosts` installs it"),
   opencode: agentHost("opencode", "`.ci/more-hosts` installs it"),
+  powershell: ["install PowerShell, as `.ci/windows` does", () => onPath("pwsh")],
   tmux: debian("tmux", "tmux"),
   browser: ["install Chromium or Chrome", () => findBrowser() !== undefined],
   chromium: debian("chromium", "chromium"),

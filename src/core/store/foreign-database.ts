@@ -12,8 +12,15 @@ export function readForeignRow<Row>(file: string, sql: string): Row | undefined 
   let database: Database.Database | undefined;
   try {
     for (const ending of ["", "-wal"]) if (fs.existsSync(file + ending)) fs.copyFileSync(file + ending, copy + ending);
-    database = openDatabase(copy);
-    return database.prepare(sql).all([])[0] as Row | undefined;
+    // The driver keeps a closed database's file open until its statements are collected, and Windows can't remove an open
+    // file. One that is only attached closes at once.
+    database = openDatabase(":memory:");
+    database.prepare("ATTACH ? AS other").run([copy]);
+    try {
+      return database.prepare(sql).all([])[0] as Row | undefined;
+    } finally {
+      database.exec("DETACH other");
+    }
   } catch (error) {
     if (messageOf(error).includes("no such table")) return undefined;
     throw invalid(

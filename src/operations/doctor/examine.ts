@@ -7,6 +7,7 @@ import { settleKilledRuns } from "../../guard/sandbox/watch.js";
 import type { ResultOf } from "../operation.js";
 import { findRisks } from "./findings.js";
 import type { doctor } from "./operations.js";
+import { selfTestOf } from "./self-test.js";
 
 export async function runDoctor(context: Context): Promise<ResultOf<typeof doctor>> {
   // Others may only read, and the notice is the operator's to see.
@@ -17,12 +18,14 @@ export async function runDoctor(context: Context): Promise<ResultOf<typeof docto
   const placement = placementOf(context);
   const names = new Set([placement.backend, defaultBackend(context.machine.platform), "docker", "podman"]);
   const backends = await Promise.all([...names].map((name) => backendStatus(context, name)));
+  const selfTest = await selfTestOf(context, backends);
   return {
     agent: context.agentId,
     session: context.sessionKey,
     policy: { security, ask, askFallback, autoAllowSkills, allowlist: allowlist.length, denylist: denylist.length },
     sandbox: { ...placement, typedSkillsSandboxed: sandboxesTypedSkills(context) },
     backends,
-    findings: await findRisks(context, backends),
+    selfTest,
+    findings: await findRisks(context, backends, selfTest),
   };
 }

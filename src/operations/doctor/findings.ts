@@ -9,7 +9,9 @@ import { findBackend } from "../../guard/sandbox/backends/backends.js";
 import type { BackendStatus } from "../../guard/sandbox/explain.js";
 import { ignoredSettings } from "../../guard/sandbox/explain.js";
 import { sandboxesTypedSkills, sandboxSettings } from "../../guard/sandbox/profile/settings.js";
+import type { SelfTestCheck } from "../../guard/sandbox/self-test.js";
 import { sessionProfile } from "../../guard/sandbox/session-profile.js";
+import { wslVersion } from "../../guard/sandbox/set-up-fixes.js";
 import { grantCommand, grantProblem, listGrants } from "../../guard/secrets/grants.js";
 import { otherKeyOwner } from "../../guard/secrets/key-owners.js";
 import { isSecretVariable } from "../../guard/secrets/known-values.js";
@@ -20,6 +22,7 @@ import { skillEntry } from "../../skills/loading/status.js";
 import type { ResultOf } from "../operation.js";
 import { staleAgentHosts } from "./agent-hosts.js";
 import type { doctor } from "./operations.js";
+import { selfTestFindings } from "./self-test.js";
 import { wideGrants } from "./wide-grants.js";
 
 type Finding = ResultOf<typeof doctor>["findings"][number];
@@ -39,9 +42,14 @@ function faultOf(attempt: () => unknown): Finding[] {
 }
 
 /** Errors first. A risk that only another agent's settings bring is reported with that agent's name. */
-export async function findRisks(context: Context, backends: readonly BackendStatus[]): Promise<Finding[]> {
+export async function findRisks(
+  context: Context,
+  backends: readonly BackendStatus[],
+  selfTest: readonly SelfTestCheck[],
+): Promise<Finding[]> {
   const ofAgent = async (scoped: Context): Promise<Finding[]> => [...(await policyRisks(scoped)), ...sandboxRisks(scoped)];
   const findings = [...machineRisks(context, backends), ...(await ofAgent(context)), ...(await secretRisks(context))];
+  findings.push(...selfTestFindings(selfTest), ...windowsDiskRisks(context));
   for (const { name, command } of await wideGrants(context)) {
     findings.push(...warnIf(true, "whole_network_grant", `${name} can reach the whole network, this machine included.`, command));
   }
@@ -161,6 +169,18 @@ function machineRisks(context: Context, backends: readonly BackendStatus[]): Fin
     ),
     ...wideLinks.flatMap(({ code, message, hint }) => warnIf(true, code, message, hint)),
   ];
+}
+
+/** Under WSL, Windows' disks are network mounts that ignore letter case. */
+function windowsDiskRisks({ locations, workspaceDir }: Context): Finding[] {
+  if (wslVersion() === undefined) return [];
+  const folders = [locations.stateDir, workspaceDir].filter((folder) => /^\/mnt\/[a-z]\//.test(realPathOf(folder)));
+  return warnIf(
+    folders.length > 0,
+    "on_windows_disk",
+    `${folders.join(", ")} is on a Windows disk, where locks and the sandbox's read-only folders are not reliable.`,
+    "Keep the state folder and the workspace in your Linux home folder.",
+  );
 }
 
 async function secretRisks(context: Context): Promise<Finding[]> {

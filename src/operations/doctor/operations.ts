@@ -29,6 +29,7 @@ export const doctor = defineOperation({
     backends: v.array(
       v.object({ backend: v.string(), available: v.boolean(), problem: v.optional(v.string()), fix: v.optional(v.string()) }),
     ),
+    selfTest: v.array(v.object({ name: v.string(), ok: v.boolean(), required: v.boolean(), detail: v.optional(v.string()) })),
     findings: v.array(
       v.object({ code: v.string(), severity: v.picklist(["error", "warning"]), message: v.string(), fix: v.string() }),
     ),

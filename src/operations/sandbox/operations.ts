@@ -69,3 +69,14 @@ export const sandboxPrune = defineOperation({
   input: v.strictObject({ all: flag("Discard all, whatever their age, but no busy container") }),
   output: v.object({ removed: Sandboxes, removedStates: SkillStates }),
 });
+
+export const sandboxBuild = defineOperation({
+  id: "sandbox.build",
+  authority: "act",
+  summary: "Build the default image, which has Node, Python, uv and git",
+  input: v.strictObject({
+    base: v.optional(v.pipe(v.string(), v.description("Start from this copy of node:24-bookworm-slim, such as a mirror's"))),
+  }),
+  output: v.object({ image: v.string(), id: v.string(), engine: v.string(), nextSteps: v.array(v.string()) }),
+  load: async (checked): Promise<Handler> => checked((await import("./build.js")).buildImage),
+});

@@ -15,6 +15,8 @@ const ALWAYS_ALLOWED_BYTES = 8 * 1024 * 1024;
 const TYPE_BITS = 0o170000;
 const LINK_TYPE = 0o120000;
 const UTF8_FLAG = 0x800;
+/** A stream of another file, a device, or a name that programs read without its last characters. */
+const SPECIAL_ON_WINDOWS = /[:<>"|?*]|[. ]$|^(con|prn|aux|nul|com\d|lpt\d)(\.|$)/i;
 
 function unsafe(label: string, what: string): SkillmoatError {
   return refusal("unsafe_archive", `${label} ${what}.`, "Nothing was unpacked. Ask its author for a plain archive.");
@@ -25,6 +27,7 @@ export function safeRelativePath(written: string): string | undefined {
   const parts = written.split(/[\\/]/).filter((part) => part !== "" && part !== ".");
   const isUnsafe =
     /^(?:[\\/]|[a-z]:)|\p{Cc}/iu.test(written) || parts.some((part) => /^\.[. ]+$/.test(part) || Buffer.byteLength(part) > 255);
+  if (process.platform === "win32" && parts.some((part) => SPECIAL_ON_WINDOWS.test(part))) return undefined;
   return isUnsafe || written.length > 1024 ? undefined : parts.join("/");
 }
 

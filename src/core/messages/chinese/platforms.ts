@@ -27,4 +27,47 @@ export const PLATFORMS = {
   "a container can't protect folders on a Windows disk": "容器无法保护 Windows 磁盘上的文件夹",
   "For the sandbox, run skillmoat in WSL 2 (wsl --install). To work without one, under your exec policy: skillmoat config set agents.defaults.sandbox.mode off":
     "要使用沙箱，请在 WSL 2 中运行 skillmoat（wsl --install）。若不用沙箱、只按执行策略运行：skillmoat config set agents.defaults.sandbox.mode off",
+  "node starts": "node 能启动",
+  "git starts": "git 能启动",
+  "its own folder can be written": "自己的文件夹可写",
+  "a write elsewhere is refused": "写入别处会被拒绝",
+  "other files are hidden": "其他文件不可见",
+  "the home folder is hidden": "主目录不可见",
+  "this machine's ports are closed": "本机端口不可访问",
+  "Self-test of {0}": "{0} 的自检",
+  "its self-test did not find that {0}": "自检未能确认：{0}",
+  "its self-test did not find that {0} ({1})": "自检未能确认：{0}（{1}）",
+  "The sandbox is faulty: {0}.": "沙箱有故障：{0}。",
+  'Report this with the output of `skillmoat doctor`. Meanwhile, set agents.defaults.sandbox.backend to "docker" or "podman".':
+    '请附上 `skillmoat doctor` 的输出报告此问题。在此期间，可把 agents.defaults.sandbox.backend 设为 "docker" 或 "podman"。',
+  "WSL 1 has no namespaces. In PowerShell, run: wsl --set-version {0} 2":
+    "WSL 1 不支持命名空间。请在 PowerShell 中运行：wsl --set-version {0} 2",
+  "This container forbids the namespaces that a sandbox needs. Start it with these options, which weaken its own confinement: {0}":
+    "此容器不允许在其中创建沙箱。请用以下选项启动它（这会削弱容器自身的隔离）：{0}",
+  "This pod forbids the namespaces that a sandbox needs. Give commands pods of their own: skillmoat config set agents.defaults.sandbox.backend kubernetes":
+    "此 Pod 不允许在其中创建沙箱。请让命令在各自的 Pod 中运行：skillmoat config set agents.defaults.sandbox.backend kubernetes",
+  "AppArmor keeps user namespaces from bwrap. Run: {0}": "AppArmor 禁止 bwrap 使用用户命名空间。请运行：{0}",
+  "User namespaces are off. Run: {0}": "用户命名空间已关闭。请运行：{0}",
+  "Install it with: {0}": "安装命令：{0}",
+  "Start it with: {0}": "启动命令：{0}",
+  'Join the docker group, which amounts to root, then log in again: sudo usermod -aG docker "$USER"':
+    '请加入 docker 组（相当于 root 权限），然后重新登录：sudo usermod -aG docker "$USER"',
+  "In Docker Desktop, turn on Settings > Resources > WSL integration for this distribution.":
+    "请在 Docker Desktop 的 Settings > Resources > WSL integration 中启用此发行版。",
+  "{0} is on a Windows disk, where locks and the sandbox's read-only folders are not reliable.":
+    "{0} 位于 Windows 磁盘上，那里的文件锁和沙箱的只读文件夹都不可靠。",
+  "Keep the state folder and the workspace in your Linux home folder.": "请把状态文件夹和工作区放在 Linux 主目录中。",
+  "Build the default image, which has Node, Python, uv and git": "构建默认镜像，其中有 Node、Python、uv 和 git",
+  "Start from this copy of node:24-bookworm-slim, such as a mirror's":
+    "以 node:24-bookworm-slim 的这个副本为基础，例如镜像站上的副本",
+  "Built {0} with {1}.": "已用 {1} 构建 {0}。",
+  "To have the sandbox use it:": "要让沙箱使用它：",
+  "Building the image needs Docker or Podman. Install or start one of them.":
+    "构建镜像需要 Docker 或 Podman。请安装或启动其中之一。",
+  "{0} is not the name of an image.": "{0} 不是镜像名称。",
+  "Write it like docker.io/library/node:24-bookworm-slim.": "请写成 docker.io/library/node:24-bookworm-slim 这样的形式。",
+  "{0} could not build the image: {1}": "{0} 未能构建镜像：{1}",
+  "It needs Docker Hub, Debian's packages and PyPI. Where Docker Hub is out of reach, give --base a mirror's node:24-bookworm-slim.":
+    "构建需要访问 Docker Hub、Debian 软件源和 PyPI。若无法访问 Docker Hub，请用 --base 指定镜像站上的 node:24-bookworm-slim。",
+  holds: "成立",
 };

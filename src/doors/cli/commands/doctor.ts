@@ -6,7 +6,7 @@ import type { Span } from "../screen.js";
 export const COMMANDS: Command[] = [
   operationCommand(doctor, {
     example: "doctor --agent main",
-    render({ agent, policy, sandbox, backends, findings }, screen) {
+    render({ agent, policy, sandbox, backends, selfTest, findings }, screen) {
       const section = (title: Message, rows: Span[][]): void => {
         screen.line({ text: title, style: "bold" });
         screen.table(rows, { indent: 2, keepWhole: true });
@@ -32,6 +32,11 @@ export const COMMANDS: Command[] = [
           problem ? { text: asMessage(problem), style: "dim" } : { text: msg`works`, style: "green" },
         ]),
       );
+      const outcomes = selfTest.map(({ name, ok }): Span[] => [
+        asMessage(name),
+        ok ? { text: msg`holds`, style: "green" } : { text: msg`failed`, style: "red" },
+      ]);
+      if (outcomes.length > 0) section(msg`Self-test of ${sandbox.backend}`, outcomes);
       for (const { severity, message, fix } of findings) {
         screen.line({ text: msg`${asMessage(severity)} `, style: severity === "error" ? "red" : "yellow" }, asMessage(message));
         screen.line(msg`  fix: `, { text: asMessage(fix), style: "cyan" });

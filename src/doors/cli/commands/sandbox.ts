@@ -1,5 +1,12 @@
+import { msg } from "../../../core/base/message.js";
 import type { ResultOf } from "../../../operations/operation.js";
-import { sandboxExplain, sandboxList, sandboxPrune, sandboxRecreate } from "../../../operations/sandbox/operations.js";
+import {
+  sandboxBuild,
+  sandboxExplain,
+  sandboxList,
+  sandboxPrune,
+  sandboxRecreate,
+} from "../../../operations/sandbox/operations.js";
 import { type Command, operationCommand } from "../command.js";
 import type { Screen, Span } from "../screen.js";
 import { localTime } from "../views/local-time.js";
@@ -57,6 +64,15 @@ export const COMMANDS: Command[] = [
       screen.line();
       const homes = skillStates.map(({ agent, skillFolder, homeDir }) => [agent, screen.path(skillFolder), screen.path(homeDir)]);
       screen.table(homes, { header: ["AGENT", "SKILL", "PRIVATE HOME"], keepWhole: true });
+    },
+  }),
+  operationCommand(sandboxBuild, {
+    name: "sandbox build",
+    example: "sandbox build",
+    render({ image, engine, nextSteps }, screen) {
+      screen.line(msg`Built ${image} with ${engine}.`);
+      if (nextSteps.length > 0) screen.line(msg`To have the sandbox use it:`);
+      for (const step of nextSteps) screen.line({ text: `  ${step}`, style: "cyan" });
     },
   }),
   operationCommand(sandboxRecreate, {

@@ -35,10 +35,10 @@ const seatbelt: Backend = {
   name: "seatbelt",
   engine: undefined,
   canMount: false,
-  check: async () => (await import("./seatbelt.js")).checkSeatbelt(),
+  check: async (machine) => (await import("./seatbelt.js")).checkSeatbelt(machine),
   limitGaps: async () => ({ memoryBytes: "Seatbelt has no such limit", processes: "Seatbelt has no such limit" }),
   canOverlay: async () => false,
-  run: async (profile, command) => (await import("./seatbelt.js")).runInSeatbelt(profile, command),
+  run: async (profile, command, machine) => (await import("./seatbelt.js")).runInSeatbelt(profile, command, machine),
 };
 
 function containerBackend(engine: Engine): Backend {

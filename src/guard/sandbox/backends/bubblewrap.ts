@@ -16,6 +16,7 @@ import {
   type SandboxProfile,
   unavailable,
 } from "../profile/profile.js";
+import { installBubblewrapFix, namespacesFix } from "../set-up-fixes.js";
 import { openInfoFile, sandboxGroup, untilAllEnded } from "./bubblewrap-end.js";
 import type { Confinement, Setup } from "./bubblewrap-options.js";
 import { fileOptions } from "./bubblewrap-options.js";
@@ -30,10 +31,6 @@ import { systemMounts } from "./system-files.js";
 const PROBE: SandboxedCommand = { argv: ["true"], env: {}, timeoutMs: 10_000 };
 /** Past this many, second paths are links, as each mount slows the start. */
 const MAX_ALIAS_MOUNTS = 16;
-const INSTALL_FIX =
-  'Install it ("apt install bubblewrap", "dnf install bubblewrap"), or set agents.defaults.sandbox.backend to "docker" or "podman".';
-const NAMESPACE_FIX =
-  'Allow unprivileged user namespaces (on Ubuntu, with an AppArmor profile for bwrap), or set agents.defaults.sandbox.backend to "docker" or "podman".';
 
 /** Runs a command under bubblewrap. Whether bubblewrap works at all is asked only after a run that may not have started. */
 export async function runInBubblewrap(
@@ -69,7 +66,7 @@ export function findBubblewrap(machine: BackendMachine, mounts: readonly Mount[]
   if (process.platform !== "linux")
     throw unavailable("bubblewrap", "it runs only on Linux", "Set agents.defaults.sandbox.backend to another.");
   const program = findMachineProgram("bwrap", machine.env, mounts);
-  if (program === undefined) throw unavailable("bubblewrap", "bwrap is not on PATH", INSTALL_FIX);
+  if (program === undefined) throw unavailable("bubblewrap", "bwrap is not on PATH", installBubblewrapFix());
   return program;
 }
 
@@ -89,7 +86,11 @@ function openBubblewrap(machine: BackendMachine, mounts: readonly Mount[]): Bubb
 async function probe(program: Bubblewrap, machine: BackendMachine): Promise<void> {
   const { exitCode, stderr } = await launch(barePlan(program, []), PROBE, machine);
   if (exitCode !== 0)
-    throw unavailable("bubblewrap", stderr.split("\n")[0] || `bwrap exited with code ${exitCode}`, NAMESPACE_FIX);
+    throw unavailable(
+      "bubblewrap",
+      stderr.split("\n")[0] || `bwrap exited with code ${exitCode}`,
+      namespacesFix(stderr, machine.env),
+    );
 }
 
 interface Plan extends Confinement, Pick<Setup, "overlaid" | "links">, Pick<SandboxProfile, "state"> {
@@ -160,7 +161,12 @@ async function launchWithEgress(plan: Plan, command: SandboxedCommand, machine: 
   const result = await launch({ ...plan, namespace }, { ...command, env }, machine).finally(release);
   if (result.hasStarted || result.ending !== "exited") return result;
   // A system may allow a sandbox and still forbid entering a namespace. Nothing has run, so nothing runs twice.
-  refuseIfNeeded(egress, "bubblewrap", `its network could not be entered (${result.stderr.split("\n")[0]})`, NAMESPACE_FIX);
+  refuseIfNeeded(
+    egress,
+    "bubblewrap",
+    `its network could not be entered (${result.stderr.split("\n")[0]})`,
+    namespacesFix(result.stderr, machine.env),
+  );
   return launch(plan, command, machine);
 }
 
@@ -170,7 +176,12 @@ async function launch(
   machine: BackendMachine,
 ): Promise<ChildResult & { hasStarted?: boolean }> {
   const filter = seccompFilter(plan.unixSockets);
-  if (filter === undefined) throw unavailable("bubblewrap", `there is no system call filter for ${process.arch}`, INSTALL_FIX);
+  if (filter === undefined)
+    throw unavailable(
+      "bubblewrap",
+      `there is no system call filter for ${process.arch}`,
+      "Set agents.defaults.sandbox.backend to another.",
+    );
   const descriptors: (Uint8Array | number | undefined)[] = [];
   const pass = (item: Uint8Array | number): string => String(2 + descriptors.push(item));
 

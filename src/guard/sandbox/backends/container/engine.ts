@@ -3,12 +3,11 @@ import { type ChildRequest, type ChildResult, runChild } from "../../../../core/
 import { findProgram } from "../../../../core/base/find-program.js";
 import { DEFAULT_IMAGE, OPENCLAW_IMAGE } from "../../profile/container-spec.js";
 import type { LimitGaps } from "../../profile/profile.js";
+import { installEngineFix, startEngineFix, USE_WSL } from "../../set-up-fixes.js";
 import { type BackendMachine, type Engine, unavailable } from "../../profile/profile.js";
 
 const CALL_TIMEOUT_MS = 60_000;
 const CHECK_TIMEOUT_MS = 10_000;
-const USE_WSL =
-  "For the sandbox, run skillmoat in WSL 2 (wsl --install). To work without one, under your exec policy: skillmoat config set agents.defaults.sandbox.mode off";
 const LOCAL_ADDRESS = /^(unix:|npipe:|fd:|(tcp:\/\/)?(localhost|127(\.\d+){3}|\[::1\])(:\d+)?\/?$)/;
 
 /** The `docker` or `podman` command, ready to call. */
@@ -32,11 +31,7 @@ export function engineClient(engine: Engine, machine: BackendMachine): EngineCli
   }
   const program = findProgram(engine, machine.env);
   if (program === undefined) {
-    throw unavailable(
-      engine,
-      `${engine} is not on PATH`,
-      "Install it, or set agents.defaults.sandbox.backend to another back end.",
-    );
+    throw unavailable(engine, `${engine} is not on PATH`, installEngineFix(engine));
   }
   const env = Object.fromEntries(
     Object.entries(machine.env).flatMap(([name, value]) => (value === undefined ? [] : [[name, value]])),
@@ -74,7 +69,7 @@ export async function imageId({ engine, call }: EngineClient, image: string): Pr
   const found = await call(["image", "inspect", "--format", "{{.Id}}", "--", image], { timeoutMs: CHECK_TIMEOUT_MS });
   if (found.exitCode === 0) return found.stdout.trim();
   if (/no such image|image not known/i.test(found.stderr)) return undefined;
-  throw unavailable(engine, errorTextOf(found), `Start ${engine}, or set agents.defaults.sandbox.backend to another back end.`);
+  throw unavailable(engine, errorTextOf(found), startEngineFix(engine, found.stdout + found.stderr));
 }
 
 /** Without a cgroup controller an engine only warns, and runs the container without that limit. */

@@ -1,0 +1,30 @@
+import type { Context } from "../../core/context/context.js";
+import { findBackend } from "../../guard/sandbox/backends/backends.js";
+import type { BackendStatus } from "../../guard/sandbox/explain.js";
+import { backendMachine, sandboxSettings } from "../../guard/sandbox/profile/settings.js";
+import { describeFailure, runSelfTest, SELF_TEST_FIX, type SelfTestCheck } from "../../guard/sandbox/self-test.js";
+import type { ResultOf } from "../operation.js";
+import type { doctor } from "./operations.js";
+
+type Finding = ResultOf<typeof doctor>["findings"][number];
+
+/** The back ends that run this machine's programs. An image's are its own. */
+const SELF_TESTED = ["bubblewrap", "seatbelt"];
+
+/** Tries the chosen back end afresh, if it starts at all. */
+export async function selfTestOf(context: Context, backends: readonly BackendStatus[]): Promise<SelfTestCheck[]> {
+  const chosen = sandboxSettings(context).backend;
+  const backend = SELF_TESTED.includes(chosen) ? findBackend(chosen) : undefined;
+  const starts = backends.some((status) => status.backend === chosen && status.available);
+  return backend && starts ? runSelfTest(backend, backendMachine(context)) : [];
+}
+
+export function selfTestFindings(checks: readonly SelfTestCheck[]): Finding[] {
+  const failed = checks.filter(({ ok }) => !ok);
+  return failed.map((check) => ({
+    code: "sandbox_self_test",
+    severity: check.required ? "error" : "warning",
+    message: `The sandbox is faulty: ${describeFailure(check)}.`,
+    fix: SELF_TEST_FIX,
+  }));
+}

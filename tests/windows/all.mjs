@@ -1,0 +1,4 @@
+import "./main-job.mjs";
+import "./exec.mjs";
+import "./install.mjs";
+import "./connect.mjs";
