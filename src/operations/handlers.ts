@@ -91,6 +91,7 @@ const HANDLERS: { [O in CatalogOperation as O["id"]]: () => Promise<Handler<O>> 
   "runs.list": async () => (await import("./runs/history.js")).listRecords,
   "runs.show": async () => (await import("./runs/history.js")).showRecord,
 
+  "sandbox.build": async () => (await import("./sandbox/build.js")).buildImage,
   "sandbox.explain": async () => (await import("./sandbox/explain.js")).explainSandbox,
   "sandbox.list": async () => (await import("./sandbox/upkeep.js")).list,
   "sandbox.recreate": async () => (await import("./sandbox/upkeep.js")).recreate,

@@ -6,7 +6,7 @@ import { findProgram } from "../../src/core/base/find-program.js";
 import { requireBackend } from "../../src/guard/sandbox/backends/backends.js";
 import { MKTEMP } from "../../src/guard/sandbox/backends/seatbelt.js";
 import { seatbeltPolicy } from "../../src/guard/sandbox/backends/seatbelt-policy.js";
-import { bareProfile, requireSelfTest, runSelfTest } from "../../src/guard/sandbox/self-test.js";
+import { bareProfile, requireSelfTest, runSelfTest } from "../../src/guard/sandbox/backends/self-test.js";
 import { has } from "../support/parts.js";
 import { createWorld } from "../support/world.js";
 

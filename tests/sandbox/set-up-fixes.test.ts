@@ -1,6 +1,11 @@
 import { spawnSync } from "node:child_process";
 import { expect, it } from "vitest";
-import { installBubblewrapFix, namespacesFix, startEngineFix, wslVersion } from "../../src/guard/sandbox/set-up-fixes.js";
+import {
+  installBubblewrapFix,
+  namespacesFix,
+  startEngineFix,
+  wslVersion,
+} from "../../src/guard/sandbox/backends/set-up-fixes.js";
 import { has } from "../support/parts.js";
 import { cliFile, createWorld } from "../support/world.js";
 

@@ -1,8 +1,8 @@
 import type { Context } from "../../core/context/context.js";
 import { findBackend } from "../../guard/sandbox/backends/backends.js";
+import { describeFailure, runSelfTest, SELF_TEST_FIX, type SelfTestCheck } from "../../guard/sandbox/backends/self-test.js";
 import type { BackendStatus } from "../../guard/sandbox/explain.js";
 import { backendMachine, sandboxSettings } from "../../guard/sandbox/profile/settings.js";
-import { describeFailure, runSelfTest, SELF_TEST_FIX, type SelfTestCheck } from "../../guard/sandbox/self-test.js";
 import type { ResultOf } from "../operation.js";
 import type { doctor } from "./operations.js";
 

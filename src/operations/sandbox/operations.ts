@@ -78,5 +78,4 @@ export const sandboxBuild = defineOperation({
     base: v.optional(v.pipe(v.string(), v.description("Start from this copy of node:24-bookworm-slim, such as a mirror's"))),
   }),
   output: v.object({ image: v.string(), id: v.string(), engine: v.string(), nextSteps: v.array(v.string()) }),
-  load: async (checked): Promise<Handler> => checked((await import("./build.js")).buildImage),
 });

@@ -16,7 +16,6 @@ import {
   type SandboxProfile,
   unavailable,
 } from "../profile/profile.js";
-import { installBubblewrapFix, namespacesFix } from "../set-up-fixes.js";
 import { openInfoFile, sandboxGroup, untilAllEnded } from "./bubblewrap-end.js";
 import type { Confinement, Setup } from "./bubblewrap-options.js";
 import { fileOptions } from "./bubblewrap-options.js";
@@ -25,6 +24,7 @@ import { openNetworkNamespace } from "./network-namespace.js";
 import { PROXY_PORT, proxyVariables, refuseIfNeeded } from "./proxy-settings.js";
 import { overlayable } from "./read-only-overlays.js";
 import { seccompFilter } from "./seccomp.js";
+import { installBubblewrapFix, namespacesFix } from "./set-up-fixes.js";
 import { keepSpare, takeSpare } from "./spare-namespaces.js";
 import { systemMounts } from "./system-files.js";
 

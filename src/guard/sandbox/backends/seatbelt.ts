@@ -5,10 +5,10 @@ import { type ChildResult, runChild } from "../../../core/base/child-process.js"
 import { isExecutableFile } from "../../../core/base/find-program.js";
 import { removeTree } from "../../../core/base/remove-tree.js";
 import { type BackendMachine, type SandboxedCommand, type SandboxProfile, unavailable } from "../profile/profile.js";
-import { bareProfile, requireSelfTest } from "../self-test.js";
 import { listenOnLoopback } from "./loopback-proxy.js";
 import { proxyVariables } from "./proxy-settings.js";
 import { seatbeltPolicy } from "./seatbelt-policy.js";
+import { bareProfile, requireSelfTest } from "./self-test.js";
 
 const SANDBOX_EXEC = "/usr/bin/sandbox-exec";
 const FIX = 'Set agents.defaults.sandbox.backend to "docker" or "podman".';
@@ -62,10 +62,10 @@ async function launch(profile: SandboxProfile, command: SandboxedCommand): Promi
       xcrun_db: path.join(tempDir, "xcrun_db"),
       LANG: "en_US.UTF-8",
       ...command.env,
-      ...(proxy && proxyVariables(proxy.address, { takesLoopback: true })),
     };
-    const way = proxy && { port: proxy.port, hasHosts: egress?.hasHosts === true };
-    const policy = seatbeltPolicy(profile, { tempDir, toolsDir, proxy: way });
+    if (proxy) Object.assign(env, proxyVariables(proxy.address, { takesLoopback: true }));
+    const proxyAccess = proxy && { port: proxy.port, hasHosts: egress?.hasHosts === true };
+    const policy = seatbeltPolicy(profile, { tempDir, toolsDir, proxy: proxyAccess });
     return await runChild({ ...command, argv: [SANDBOX_EXEC, "-p", policy, "--", ...command.argv], cwd: profile.cwd, env });
   } finally {
     proxy?.close();

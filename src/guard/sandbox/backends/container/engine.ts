@@ -3,8 +3,8 @@ import { type ChildRequest, type ChildResult, runChild } from "../../../../core/
 import { findProgram } from "../../../../core/base/find-program.js";
 import { DEFAULT_IMAGE, OPENCLAW_IMAGE } from "../../profile/container-spec.js";
 import type { LimitGaps } from "../../profile/profile.js";
-import { installEngineFix, startEngineFix, USE_WSL } from "../../set-up-fixes.js";
 import { type BackendMachine, type Engine, unavailable } from "../../profile/profile.js";
+import { installEngineFix, startEngineFix, USE_WSL } from "../set-up-fixes.js";
 
 const CALL_TIMEOUT_MS = 60_000;
 const CHECK_TIMEOUT_MS = 10_000;

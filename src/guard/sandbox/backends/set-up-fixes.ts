@@ -1,8 +1,8 @@
 // What to type, on this very machine, when a back end does not start.
 import fs from "node:fs";
 import os from "node:os";
-import type { Env } from "../../core/base/find-program.js";
-import type { Engine } from "./profile/profile.js";
+import type { Env } from "../../../core/base/find-program.js";
+import type { Engine } from "../profile/profile.js";
 
 /** The text of a system file, or undefined where there is none. */
 export type ReadSystemFile = (file: string) => string | undefined;

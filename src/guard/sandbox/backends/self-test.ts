@@ -5,17 +5,22 @@ import fs from "node:fs";
 import net, { type AddressInfo } from "node:net";
 import os from "node:os";
 import path from "node:path";
-import { writeAtomically } from "../../core/base/atomic-write.js";
-import type { ChildResult } from "../../core/base/child-process.js";
-import { digestOf } from "../../core/base/digest.js";
-import { findProgram } from "../../core/base/find-program.js";
-import { isInside } from "../../core/base/paths.js";
-import { removeTree } from "../../core/base/remove-tree.js";
-import type { Backend } from "./backends/backends.js";
-import { layOut, type Share } from "./profile/layout.js";
-import { machinePrograms } from "./profile/machine-programs.js";
-import { pathRule } from "./profile/path-rules.js";
-import { type BackendMachine, type BackendName, type SandboxProfile, unavailable } from "./profile/profile.js";
+import { writeAtomically } from "../../../core/base/atomic-write.js";
+import type { ChildResult } from "../../../core/base/child-process.js";
+import { digestOf } from "../../../core/base/digest.js";
+import { findProgram } from "../../../core/base/find-program.js";
+import { isInside } from "../../../core/base/paths.js";
+import { removeTree } from "../../../core/base/remove-tree.js";
+import { layOut, type Share } from "../profile/layout.js";
+import { machinePrograms } from "../profile/machine-programs.js";
+import { pathRule } from "../profile/path-rules.js";
+import {
+  type BackendMachine,
+  type BackendName,
+  type SandboxedCommand,
+  type SandboxProfile,
+  unavailable,
+} from "../profile/profile.js";
 
 export interface SelfTestCheck {
   name: string;
@@ -26,7 +31,11 @@ export interface SelfTestCheck {
   detail?: string | undefined;
 }
 
-type Tested = Pick<Backend, "name" | "run">;
+/** As much of a back end as the test needs. */
+interface Tested {
+  name: BackendName;
+  run(profile: SandboxProfile, command: SandboxedCommand, machine: BackendMachine): Promise<ChildResult>;
+}
 
 export const SELF_TEST_FIX =
   'Report this with the output of `skillmoat doctor`. Meanwhile, set agents.defaults.sandbox.backend to "docker" or "podman".';
