@@ -28,13 +28,9 @@ function resultOf(items: Item[], stop?: Stop): object {
   };
 }
 
-async function propose({
-  target_dir: folder,
-  rules_file: rulesFile = DEFAULT_RULES,
-  max_files: maxFiles = 5000,
-}: Inputs): Promise<object> {
+function propose({ target_dir: folder, rules_file: rulesFile = DEFAULT_RULES, max_files: maxFiles = 5000 }: Inputs): object {
   try {
-    const items = planMoves(folder, await readRules(rulesFile), rulesFile);
+    const items = planMoves(folder, readRules(rulesFile), rulesFile);
     const count = items.filter(({ action }) => action === "planned").length;
     if (count <= maxFiles) return resultOf(items);
     const message = `${count} files would move, more than max_files (${maxFiles}). Check the folder, or raise max_files.`;
@@ -45,6 +41,5 @@ async function propose({
   }
 }
 
-void propose(JSON.parse(fs.readFileSync(0, "utf8")) as Inputs).then((result) =>
-  process.stdout.write(`${JSON.stringify(result)}\n`),
-);
+const inputs = JSON.parse(fs.readFileSync(0, "utf8")) as Inputs;
+process.stdout.write(`${JSON.stringify(propose(inputs))}\n`);

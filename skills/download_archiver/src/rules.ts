@@ -2,7 +2,7 @@ import { errnoOf, messageOf } from "../../../src/core/base/errors.js";
 import { readNames } from "../../../src/core/base/loose-values.js";
 import { readText } from "../../../src/core/base/read-file.js";
 import { isRecord } from "../../../src/core/base/records.js";
-import type { YamlReading } from "../../../src/skills/format/yaml.js";
+import { parseYaml } from "../../../src/skills/format/yaml.js";
 import { Stop } from "./stop.js";
 
 /** From a lower-case extension, such as "pdf" or "tar.gz", to its folder. */
@@ -11,17 +11,7 @@ export type Rules = Map<string, string>;
 const MAX_RULES_BYTES = 256_000;
 const FALLBACK_CATEGORY = "others";
 
-const PLAIN_RULE = /^([a-z][a-z/]*): \[([a-z\d, ]*)\]$/;
-
-/** Rules in the bundled file's plain form spare us the YAML library, which takes as long to load as 4,000 files to plan. */
-async function parseRules(text: string): Promise<YamlReading> {
-  const lines = text.split("\n").filter((line) => line !== "" && !line.startsWith("#"));
-  const value = Object.fromEntries(lines.flatMap((line) => (PLAIN_RULE.test(line) ? [line.slice(0, -1).split(": [")] : [])));
-  if (lines.length > 0 && Object.keys(value).length === lines.length) return { value };
-  return (await import("../../../src/skills/format/yaml.js")).parseYaml(text);
-}
-
-export async function readRules(file: string): Promise<Rules> {
+export function readRules(file: string): Rules {
   const stop = (complaint: string): Stop => new Stop("invalid_rules", file, `${file}: ${complaint}`);
   let text: string;
   try {
@@ -29,7 +19,7 @@ export async function readRules(file: string): Promise<Rules> {
   } catch (error) {
     throw stop(errnoOf(error) === "ENOENT" ? "there is no such file. Check rules_file." : messageOf(error));
   }
-  const reading = await parseRules(text);
+  const reading = parseYaml(text);
   if ("fault" in reading) throw stop(`line ${reading.line}: ${reading.fault}.`);
   if (!isRecord(reading.value)) throw stop("it has no rules. Write one line for each folder, like images: [jpg, png].");
   const rules: Rules = new Map();

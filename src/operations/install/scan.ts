@@ -64,13 +64,7 @@ export async function targetsAt(context: Context, written: string): Promise<Targ
   ];
 }
 
-// Parsing a header as YAML costs about as much as scanning the skill, and nearly every one starts with a plain name.
-const PLAIN_NAME = /^---\r?\nname: ([a-z][\w-]{0,63})\r?\n[a-z]/;
-
 export function nameOf(bundle: Bundle, folder: string): string {
-  const head = bundle.files.find((file) => file.path === "SKILL.md")?.bytes.toString("latin1", 0, 100);
-  const plain = PLAIN_NAME.exec(head ?? "")?.[1];
-  if (plain !== undefined) return plain;
   return readDefinition(bundle, path.basename(folder)).definition?.name ?? path.basename(folder);
 }
 

@@ -39,7 +39,7 @@ function malformed(message: string): PlanCheck {
  * Turns a skill's items into steps, judging each as if those before it had happened, and sets every item's `action`.
  * A step that merely can't be done fails alone; one that must not be done refuses the whole plan.
  */
-export function checkPlan(items: unknown, writeScope: WriteScope, stamps?: ReadonlyMap<string, FileStamp>): PlanCheck {
+export function checkPlan(items: unknown, writeScope: WriteScope): PlanCheck {
   if (!Array.isArray(items)) return malformed("A skill with effects: plan must print `items`, a list of {source, target}.");
   if (items.length > MAX_PLAN_ITEMS) return malformed(`The plan has ${items.length} items; the limit is ${MAX_PLAN_ITEMS}.`);
   const steps: Step[] = [];
@@ -56,7 +56,7 @@ export function checkPlan(items: unknown, writeScope: WriteScope, stamps?: Reado
   }
 
   function stampAt(file: string): FileStamp {
-    const expected = projected.has(file) ? projected.get(file) : stamps?.get(file);
+    const expected = projected.get(file);
     const stats = expected === undefined ? statOf(file, "link") : undefined;
     if (stats && !stats.isFile()) throw new StepFault("not_a_file");
     const stamp = stats ? stampOf(stats) : expected;

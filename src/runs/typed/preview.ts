@@ -4,7 +4,6 @@ import type { TypedSkill } from "../../skills/format/skill.js";
 import type { Step } from "../changes/step.js";
 import type { Run } from "../records/records.js";
 import { errorResult, errorsOf, expectationError, itemsOf, type SkillResult, withCounts } from "../records/result.js";
-import { stampEarly } from "./early-stamps.js";
 import { listedPaths } from "./listed-paths.js";
 import { checkPlan, proposalOf } from "./plan.js";
 import { outputErrors } from "./protocol.js";
@@ -48,16 +47,7 @@ export async function previewRun(
   expect: number | undefined,
 ): Promise<Preview> {
   const isPlan = skill.manifest.effects === "plan";
-  let isPlanning = true;
-  // A turn later, so that the rest is worked out while the skill runs and does not delay its start.
-  const meanwhile = new Promise(setImmediate);
-  const [answer, writeScope, stamps] = await Promise.all([
-    startSkill(context, skill, run, { ...start, isApply: start.isApply && isPlan }).finally(() => {
-      isPlanning = false;
-    }),
-    isPlan ? meanwhile.then(() => writeScopeOf(context, run.roots)) : undefined,
-    isPlan ? meanwhile.then(() => stampEarly(run.roots, () => isPlanning)) : undefined,
-  ]);
+  const answer = await startSkill(context, skill, run, { ...start, isApply: start.isApply && isPlan });
   const { redact } = answer;
   const stopped = (errors: unknown[]): Preview => ({ result: errorResult(redact(errors), !start.isApply) });
   if ("error" in answer) return stopped([answer.error]);
@@ -66,7 +56,8 @@ export async function previewRun(
       ? { result: { ...redact(answer.result), ...stopped(errorsOf(answer.result)).result } }
       : { result: redact(answer.result) };
   }
-  const check = writeScope && checkPlan(answer.result.items, writeScope, stamps);
+  const writeScope = await writeScopeOf(context, run.roots);
+  const check = isPlan ? checkPlan(answer.result.items, writeScope) : undefined;
   if (check && check.verdict !== "sound") return stopped(check.errors);
   const result = check ? withCounts(answer.result, itemsOf(answer.result), true) : answer.result;
   const tripped = expectationError(check?.steps.length ?? announcedSteps(result), expect);
@@ -76,7 +67,7 @@ export async function previewRun(
     run.planDigest = planDigestOf(run, check.steps);
     run.destructive ||= check.steps.some(({ op }) => op === "trash");
   }
-  const listed = check ? undefined : listedPaths(result, await writeScopeOf(context, run.roots));
+  const listed = check ? undefined : listedPaths(result, writeScope);
   if (listed) run.planDigest = planDigestOf(run, ["listed", ...listed]);
   return { result: redact(result), steps: check?.steps, listed };
 }

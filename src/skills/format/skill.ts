@@ -92,7 +92,7 @@ export interface Skill extends SkillDefinition {
   /** Folders of the same name that it wins over. */
   shadows: string[];
   /** Equal for as long as its SKILL.md and manifest are unchanged. Absent where that can't be told. */
-  stamp?: number;
+  stamp?: string;
   /** The SKILL.md of a skill that lies on a remote node, whose paths are `node://` addresses. */
   remoteText?: string;
 }

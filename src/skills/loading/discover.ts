@@ -34,7 +34,7 @@ export interface Candidate {
   /** Present where the cache is still right about it. */
   cached?: CachedFolder;
   /** Present where it has to be read: its entries, and its state beforehand if that is safe to cache. */
-  unread?: { names: string[]; files: string[]; stamp: number | undefined };
+  unread?: { names: string[]; files: string[]; stamp: string | undefined };
 }
 
 export interface Discovery {

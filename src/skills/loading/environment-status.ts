@@ -15,7 +15,7 @@ import { platformId } from "./status.js";
 
 export type EnvironmentStatus = "none" | "missing" | "ready";
 
-type CachedDeclaration = [stamp: number, sources: string[], key: string];
+type CachedDeclaration = [stamp: string, sources: string[], key: string];
 
 const CACHE_FILE = "declared-packages.json";
 
@@ -79,8 +79,8 @@ async function declarationKeys(context: Context, skills: readonly Skill[]): Prom
 }
 
 /** The skill's own stamp covers its folder and its install specs. */
-function stampWith(skill: Skill, sources: readonly string[], readAt?: number): number | undefined {
-  const stamp = sources.length === 0 ? 0 : stampOf(skill.baseDir, sources, readAt);
+function stampWith(skill: Skill, sources: readonly string[], readAt?: number): string | undefined {
+  const stamp = sources.length === 0 ? "" : stampOf(skill.baseDir, sources, readAt);
   return stamp === undefined || skill.stamp === undefined ? undefined : stamp + skill.stamp;
 }
 

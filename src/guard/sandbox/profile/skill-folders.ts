@@ -38,7 +38,7 @@ export interface SkillSurroundings {
 
 /** A live session passes the same folders with each command, and may have thousands. */
 const groupings = new WeakMap<readonly string[], Map<string, Set<string>>>();
-const listings = new WeakMap<ReadonlySet<string>, { stamp: number | undefined; others: fs.Dirent[] }>();
+const listings = new WeakMap<ReadonlySet<string>, { stamp: string | undefined; others: fs.Dirent[] }>();
 
 /** The names of these folders, by the folder around them. */
 function groupsOf(folders: readonly string[]): Map<string, Set<string>> {
