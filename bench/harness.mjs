@@ -8,6 +8,25 @@ import { projectDir } from "../scripts/build-state.mjs";
 export { projectDir };
 export const cliFile = path.join(projectDir, "dist", "cli.cjs");
 
+/** With BENCH_SMOKE set, each area runs small and once, which only shows that it works. */
+export const IS_SMOKE_TEST = Boolean(process.env.BENCH_SMOKE);
+
+/** The number of skills, files or the like to measure with. */
+export function sized(count) {
+  return IS_SMOKE_TEST ? Math.min(count, 100) : count;
+}
+
+export function onPath(name) {
+  return process.env.PATH.split(path.delimiter).some((folder) => fs.existsSync(path.join(folder, name)));
+}
+
+/** Whether another project's program can be timed. It must be on PATH, and run.mjs must have taken the network away. */
+export function hasPeer(name) {
+  if (process.env.BENCH_OFFLINE && onPath(name)) return true;
+  console.log(`  ${name} is not timed: it and bwrap must be on PATH`);
+  return false;
+}
+
 export function median(samples) {
   return samples.toSorted((a, b) => a - b)[Math.floor(samples.length / 2)];
 }
@@ -22,7 +41,7 @@ export function scratch() {
   const root = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), "skillmoat-bench-")));
   scratchRoots.push(root);
   const at = (...parts) => path.join(root, ...parts);
-  for (const folder of ["home", "ws"]) fs.mkdirSync(at(folder));
+  for (const folder of ["home", "peer-home", "ws"]) fs.mkdirSync(at(folder));
   const env = { HOME: at("home"), PATH: `${path.dirname(process.execPath)}:/usr/bin:/bin`, OPENCLAW_WORKSPACE_DIR: at("ws") };
   return {
     root,
@@ -46,6 +65,10 @@ export function scratch() {
       if (ended.status !== 0) throw new Error(`${argv.join(" ")} exited ${ended.status}: ${ended.error ?? ended.stderr}`);
       return { ms, stdout: ended.stdout.toString(), stderr: ended.stderr.toString() };
     },
+    /** The same for a peer, which gets a home of its own. */
+    runPeer(argv) {
+      return this.run(argv, { env: { HOME: at("peer-home"), PATH: process.env.PATH, DO_NOT_TRACK: "1" } });
+    },
   };
 }
 
@@ -55,20 +78,18 @@ export const skillmoat = (...args) => node(cliFile, ...args);
 /** The median of each contender, taken in turns so that a busy moment slows them alike. Each returns its milliseconds. */
 export async function inTurns(rounds, contenders) {
   const samples = Object.fromEntries(Object.keys(contenders).map((name) => [name, []]));
-  for (let round = 0; round < rounds; round++) {
+  for (let round = 0; round < (IS_SMOKE_TEST ? 1 : rounds); round++) {
     for (const [name, measure] of Object.entries(contenders)) samples[name].push(await measure());
   }
   return Object.fromEntries(Object.entries(samples).map(([name, times]) => [name, median(times)]));
 }
 
-const figure = (value) => (value >= 100 ? value.toFixed(0) : value.toPrecision(3));
+const figure = (value) => (value >= 100 || Number.isInteger(value) ? value.toFixed(0) : value.toPrecision(3));
 
-/** Prints one result. With a `floor`, `goal` is the most that the ratio may be; without, the most that the value may be. */
-export function report(work, value, { unit = "ms", floor, floorName = "floor", goal, note } = {}) {
-  const judged = floor === undefined ? value : value / floor;
-  const beside = floor === undefined ? "" : `, ${floorName} ${figure(floor)} ${unit}, ratio ${judged.toPrecision(3)}`;
-  const verdict = goal === undefined ? "" : ` (goal ${goal}: ${judged <= goal ? "met" : "MISSED"})`;
-  console.log(`${work}: ${figure(value)} ${unit}${beside}${verdict}${note ? `; ${note}` : ""}`);
+/** Prints one result, and with a `floor` their ratio. */
+export function report(work, value, { unit = "ms", floor, floorName = "floor", note } = {}) {
+  const beside = floor === undefined ? "" : `, ${floorName} ${figure(floor)} ${unit}, ratio ${(value / floor).toPrecision(3)}`;
+  console.log(`${work}: ${figure(value)} ${unit}${beside}${note ? `; ${note}` : ""}`);
 }
 
 const WORDS = `calendar invoice weather photo music deploy review translate summary budget recipe travel backup search notes

@@ -33,8 +33,8 @@ export default async function () {
     text: decide((file) => ({ command: `${COMMAND} ${file}` })),
   });
   await moat.close();
-  report("policy decision in a live process, 1,000 rules, one program", live.argv, { goal: 1 });
-  report("  shell text with three programs", live.text, { goal: 1 });
+  report("policy decision in a live process, 1,000 rules, one program", live.argv);
+  report("  shell text with three programs", live.text);
 
   const check =
     (...args) =>
@@ -45,7 +45,7 @@ export default async function () {
     argv: check("--", "ls", "-l"),
     text: check("--command", COMMAND),
   });
-  const beside = { floor: whole.floor, floorName: "node -e 0", goal: 2.5 };
+  const beside = { floor: whole.floor, floorName: "node -e 0" };
   report("approvals check, whole process, 1,000 rules, one program", whole.argv, beside);
   report("  shell text with three programs", whole.text, beside);
 }

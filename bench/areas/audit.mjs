@@ -1,6 +1,7 @@
 import Database from "libsql";
-import { inTurns, report, scratch, skillmoat } from "../harness.mjs";
+import { inTurns, report, scratch, sized, skillmoat } from "../harness.mjs";
 
+const EVENTS = sized(1_000_000);
 const COMMANDS = [
   "exec -- true",
   "audit list --limit 10",
@@ -25,10 +26,10 @@ function machineWith(events) {
 }
 
 export default async function () {
-  const [short, long] = [machineWith(100), machineWith(1_000_000)];
+  const [short, long] = [machineWith(100), machineWith(EVENTS)];
   for (const command of COMMANDS) {
     const argv = skillmoat("--json", ...command.split(" "));
     const times = await inTurns(11, { short: () => short.run(argv).ms, long: () => long.run(argv).ms });
-    report(`${command}, with a million events`, times.long, { floor: times.short, floorName: "with 100" });
+    report(`${command}, with ${EVENTS} events`, times.long, { floor: times.short, floorName: "with 100" });
   }
 }

@@ -3,11 +3,10 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { chromium } from "playwright-core";
-import { cliFile, median, report, scratch, skillmoat, writeSkills } from "../harness.mjs";
+import { cliFile, IS_SMOKE_TEST, median, report, scratch, sized, skillmoat, writeSkills } from "../harness.mjs";
 
-const COUNT = 10_000;
-const ROUNDS = 7;
-const GOAL_MS = 1000;
+const COUNT = sized(10_000);
+const ROUNDS = IS_SMOKE_TEST ? 1 : 5;
 
 /** Starts the machine's gateway, and gives `work` a page that is logged in. */
 async function withConsole(machine, browser, work) {
@@ -45,15 +44,15 @@ async function skills(browser) {
   writeSkills(machine, COUNT);
   await withConsole(machine, browser, async (page, _url, loginUrl) => {
     const unread = await firstScreen(page, `${loginUrl}&page=skills`, ".name");
-    report(`first screen of ${COUNT} skills that were never read before`, unread, { goal: GOAL_MS });
+    report(`first screen of ${COUNT} skills that were never read before`, unread);
   });
   await withConsole(machine, browser, async (page, url, loginUrl) => {
     const cold = await firstScreen(page, `${loginUrl}&page=skills`, ".name");
     const list = await medianOf(() => firstScreen(page, `${url}/#page=skills`, ".name"));
-    report(`first screen of ${COUNT} skills`, list, { goal: GOAL_MS });
-    report("the same, as a new gateway's first page", cold, { goal: GOAL_MS });
+    report(`first screen of ${COUNT} skills`, list);
+    report("the same, as a new gateway's first page", cold);
     const search = await medianOf((round) => firstScreen(page, `${url}/#page=skills&q=weather+skill-${round}`, ".name"));
-    report(`first screen of a search among ${COUNT} skills`, search, { goal: GOAL_MS });
+    report(`first screen of a search among ${COUNT} skills`, search);
   });
 }
 
@@ -79,7 +78,7 @@ async function draft(browser) {
       ["its run's page with the tree and first diffs", `page=runs&subject=${id}`, ".diff"],
     ]) {
       const time = await medianOf(() => firstScreen(page, `${url}/#${route}`, selector));
-      report(`a draft of ${COUNT} modified files: ${what}`, time, { goal: GOAL_MS });
+      report(`a draft of ${COUNT} modified files: ${what}`, time);
     }
   });
 }

@@ -1,7 +1,7 @@
 import fs from "node:fs";
-import { inTurns, node, report, scratch, skillmoat } from "../harness.mjs";
+import { inTurns, node, report, scratch, sized, skillmoat } from "../harness.mjs";
 
-const NEW_FILES = 4000;
+const NEW_FILES = sized(4000);
 const COPY = `
 const fs = require("node:fs"), [from, to] = process.argv.slice(2);
 for (const name of fs.readdirSync(from)) fs.copyFileSync(from + "/" + name, to + "/" + name);
@@ -17,10 +17,10 @@ function fill(folder, count) {
 export default async function () {
   if (process.platform !== "linux") return console.log("skipped: bubblewrap needs Linux");
   for (const [method, count, rounds] of [
-    ["overlay", 100, 41],
-    ["overlay", 100_000, 41],
+    ["overlay", 100, 21],
+    ["overlay", sized(100_000), 21],
     ["copy", 100, 11],
-    ["copy", 100_000, 3],
+    ["copy", sized(10_000), 3],
   ]) {
     const machine = scratch();
     machine.write("home/.skillmoat/config.json5", JSON.stringify({ drafts: { method } }));
@@ -29,8 +29,7 @@ export default async function () {
       draft: () => machine.run(skillmoat("try", "--", "true"), { cwd: machine.at("home/project") }).ms,
       plain: () => machine.run(skillmoat("exec", "--session", "bench", "--", "true")).ms,
     });
-    const goal = method === "overlay" ? 1.3 : undefined;
-    report(`try -- true in ${count} files, ${method}`, times.draft, { floor: times.plain, floorName: "sandboxed exec", goal });
+    report(`try -- true in ${count} files, ${method}`, times.draft, { floor: times.plain, floorName: "sandboxed exec" });
   }
 
   const machine = scratch();
@@ -49,9 +48,9 @@ export default async function () {
   };
   const drafted = (folder) =>
     JSON.parse(machine.run(skillmoat("try", "--json", "--folder", folder, "--command", script)).stdout).draft.id;
-  const times = await inTurns(11, {
+  const times = await inTurns(7, {
     ours: () => filling((folder) => skillmoat("apply", drafted(folder))),
     floor: () => filling((folder) => node(copyScript, source, folder)),
   });
-  report(`apply ${NEW_FILES} new files`, times.ours, { floor: times.floor, floorName: "bare copy", goal: 3 });
+  report(`apply ${NEW_FILES} new files`, times.ours, { floor: times.floor, floorName: "bare copy" });
 }

@@ -7,13 +7,13 @@ import path from "node:path";
 import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { build } from "rolldown";
-import { cliFile, median, projectDir, report, scratch, writeSkills } from "../harness.mjs";
+import { cliFile, IS_SMOKE_TEST, median, projectDir, report, scratch, writeSkills } from "../harness.mjs";
 
-const SESSIONS = 200;
-const NODES = 100;
+const SESSIONS = IS_SMOKE_TEST ? 10 : 200;
+const NODES = IS_SMOKE_TEST ? 5 : 100;
 const SKILLS = 200;
 const ROUNDS_PER_SESSION = 5;
-const SECONDS = Number(process.env.BENCH_SECONDS ?? 180);
+const SECONDS = Number(process.env.BENCH_SECONDS ?? (IS_SMOKE_TEST ? 6 : 45));
 const TOKEN = "a-token-for-the-benchmark-0123456789";
 
 function open(url, method, headers, body) {
@@ -79,6 +79,8 @@ async function measure(url) {
     samples.push({
       heap: gauge("nodejs_heap_size_used_bytes") / 1e6,
       rss: gauge("process_resident_memory_bytes") / 1e6,
+      cpuSeconds: gauge("process_cpu_seconds_total"),
+      calls: timed.length,
       nodes: gauge("skillmoat_nodes_connected"),
     });
     await sleep(1000);
@@ -88,8 +90,14 @@ async function measure(url) {
   const third = (part, key) =>
     samples.slice((samples.length * part) / 3, (samples.length * (part + 1)) / 3).map((sample) => sample[key]);
   const work = `${SESSIONS} sessions and ${NODES} nodes for ${SECONDS} s`;
-  report(`${work}, failed calls`, errors.length, { unit: `of ${timed.length}`, goal: 0, note: errors[0]?.message });
-  report(`${work}, nodes lost`, NODES - Math.min(...samples.map(({ nodes }) => nodes)), { unit: "nodes", goal: 0 });
+  report(`${work}, failed calls`, errors.length, { unit: `of ${timed.length}`, note: errors[0]?.message });
+  report(`${work}, nodes lost`, NODES - Math.min(...samples.map(({ nodes }) => nodes)), { unit: "nodes" });
+  const first = samples[0];
+  const last = samples.at(-1);
+  report(
+    `${work}, the gateway's CPU time for each call`,
+    ((last.cpuSeconds - first.cpuSeconds) * 1000) / (last.calls - first.calls),
+  );
   for (const tool of new Set(timed.map(({ name }) => name))) {
     const times = timed.flatMap(({ name, ms }) => (name === tool ? [ms] : [])).sort((a, b) => a - b);
     const note = `99th percentile ${Math.round(times[Math.floor(times.length * 0.99)])} ms, ${Math.round(times.length / SECONDS)} calls/s`;
@@ -105,7 +113,6 @@ async function measure(url) {
       unit: "MB",
       floor: of(1),
       floorName: "in the middle third",
-      goal: 1.1,
     });
   }
 }

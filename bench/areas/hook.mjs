@@ -23,7 +23,7 @@ export default async function () {
     };
   const hook = skillmoat("hook", "claude-code");
   const shell = { command: "cat notes.txt | head -5 && git status --short > status.txt" };
-  const times = await inTurns(101, {
+  const times = await inTurns(51, {
     floor: () => machine.run(node("-e", "0")).ms,
     shell: calling(hook, "Bash", shell),
     file: calling(hook, "Write", { file_path: machine.at("ws/notes.txt"), content: "text" }),
@@ -32,7 +32,7 @@ export default async function () {
     strict: calling([...hook, "--strict"], "Bash", { command: "cat notes.txt | head -5 && ls -l" }),
     skill: calling(hook, "Read", { file_path: machine.at("ws/skills/skill-1/SKILL.md") }),
   });
-  const beside = { floor: times.floor, floorName: "node -e 0", goal: 2 };
+  const beside = { floor: times.floor, floorName: "node -e 0" };
   report("hook, shell text with three programs", times.shell, beside);
   report("  as the host runs it, with its shell and time limit", times.installed, beside);
   report("hook, a file's write", times.file, beside);

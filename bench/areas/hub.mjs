@@ -2,10 +2,11 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import fs from "node:fs";
 import http from "node:http";
-import { inTurns, node, report, scratch, skillmoat, writeSkills } from "../harness.mjs";
+import { inTurns, node, report, scratch, sized, skillmoat, writeSkills } from "../harness.mjs";
 
-const SKILLS = 10_000;
-const [CONNECTIONS, REQUESTS] = [16, 2000];
+const SKILLS = sized(10_000);
+const CONNECTIONS = 16;
+const REQUESTS = sized(2000);
 const QUERIES = [
   "calendar",
   "weather forecast",

@@ -1,9 +1,9 @@
 import { Client } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
-import { cliFile, inTurns, report, scratch, writeSkills } from "../harness.mjs";
+import { cliFile, inTurns, report, scratch, sized, writeSkills } from "../harness.mjs";
 
 const FEW = 10;
-const MANY = 10_000;
+const MANY = sized(10_000);
 const CALLS = [
   ["skill_read", { name: "skill-1" }],
   ["exec", { command: "true", skill: "skill-1" }],

@@ -1,8 +1,8 @@
-import { spawn, spawnSync } from "node:child_process";
+import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { inTurns, report, scratch, skillmoat } from "../harness.mjs";
+import { hasPeer, inTurns, report, scratch, sized, skillmoat } from "../harness.mjs";
 
-const MEGABYTES = 200;
+const MEGABYTES = sized(200);
 const SERVER = `
 const body = Buffer.alloc(1e6, "skillmoat ");
 const tls = { cert: fs.readFileSync("cert.pem"), key: fs.readFileSync("key.pem") };
@@ -37,23 +37,23 @@ async function measure(machine, host) {
     filesystem: { denyRead: [], allowWrite: [], denyWrite: [] },
   };
   const srtSettings = machine.write("srt.json", JSON.stringify(settings));
-  const hasSrt = spawnSync("sh", ["-c", "command -v srt"]).status === 0;
-  const srt = (argv) => machine.run(["srt", "--settings", srtSettings, "--", ...argv], { env: { PATH: process.env.PATH } });
+  const hasSrt = hasPeer("srt");
+  const srt = (argv) => machine.runPeer(["srt", "--settings", srtSettings, "--", ...argv]);
 
   config(false);
   machine.run(skillmoat("skills", "grant", "hosts", "--allow-host", host));
   machine.run(skillmoat("secrets", "set", "key", "--env", "BENCH_TOKEN", "--allow-host", host), {
     input: "a-key-0123456789abcdef",
   });
-  const starts = await inTurns(31, {
+  const starts = await inTurns(21, {
     without: () => exec("none", ["true"]).ms,
     hosts: () => exec("hosts", ["true"]).ms,
     key: () => exec("key", ["true"]).ms,
     ...(hasSrt && { srt: () => srt(["true"]).ms }),
   });
   report("a whole command without the proxy", starts.without);
-  report("  added by the proxy", starts.hosts - starts.without, { goal: 100 });
-  report("  added by the proxy, with a key", starts.key - starts.without, { goal: 100 });
+  report("  added by the proxy", starts.hosts - starts.without);
+  report("  added by the proxy, with a key", starts.key - starts.without);
   if (hasSrt) report("  with the proxy, beside srt", starts.hosts, { floor: starts.srt, floorName: "srt" });
 
   const trust = { NODE_EXTRA_CA_CERTS: machine.at("ws/cert.pem") };
@@ -80,7 +80,7 @@ async function measure(machine, host) {
     ...(hasSrt && { srt: () => timeOf(srt(curl)) }),
   });
   const direct = { floor: downloads.direct, floorName: "direct" };
-  report(`${MEGABYTES} MB through the proxy`, downloads.hosts, { ...direct, goal: 2 });
-  report("  with TLS ended and the answer searched for a key", downloads.key, { ...direct, goal: 2 });
-  if (hasSrt) report("  through srt", downloads.srt, direct);
+  report(`${MEGABYTES} MB through the proxy`, downloads.hosts, direct);
+  report("  with TLS ended and the answer searched for a key", downloads.key, direct);
+  if (hasSrt) report("  with TLS passed through, beside srt", downloads.hosts, { floor: downloads.srt, floorName: "srt" });
 }

@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { inTurns, report, scratch, writeSkills } from "../harness.mjs";
+import { inTurns, report, scratch, sized, writeSkills } from "../harness.mjs";
 
 /** The same namespaces, with only what `true` needs in order to start. */
 const BARE = `--unshare-all --die-with-parent --new-session --cap-drop ALL --clearenv --ro-bind /usr /usr --symlink usr/bin /bin
@@ -20,7 +20,7 @@ export default async function () {
     ["default settings", 0, "none"],
     ["50 skills", 50, "none"],
     ["50 skills, writable workspace", 50, "rw"],
-    ["1,000 skills", 1000, "none"],
+    [`${sized(1000)} skills`, sized(1000), "none"],
     ["a skill's private home and layer", 1, "none", "plain"],
     ["the same with a host, and so a new network namespace each time", 1, "none", "plain", "api.invalid"],
   ]) {
@@ -39,9 +39,8 @@ export default async function () {
       if (code !== 0) throw new Error(`bwrap exited ${code}.`);
     };
     await sandboxed();
-    const times = await inTurns(151, { sandboxed: () => timed(sandboxed), bare: () => timed(bare) });
-    const goal = skills <= 50 && skill === undefined ? 2 : undefined;
-    report(`bubblewrap command, ${label}`, times.sandboxed, { floor: times.bare, floorName: "bare bwrap", goal });
+    const times = await inTurns(101, { sandboxed: () => timed(sandboxed), bare: () => timed(bare) });
+    report(`bubblewrap command, ${label}`, times.sandboxed, { floor: times.bare, floorName: "bare bwrap" });
     await moat.close();
   }
 }

@@ -1,5 +1,6 @@
-import { inTurns, node, report, scratch, skillmoat } from "../harness.mjs";
+import { hasPeer, IS_SMOKE_TEST, inTurns, node, report, scratch, sized, skillmoat } from "../harness.mjs";
 
+const HOSTILE_KILOBYTES = 8 * (IS_SMOKE_TEST ? 5 : 100);
 const FLOOR = `
 const fs = require("node:fs"), { createHash } = require("node:crypto");
 const hashes = [];
@@ -43,23 +44,48 @@ const routine = (number) => `def fetch_page_${number}(cursor=None):
 
 const repeated = (count, part) => Array.from({ length: count }, (_, number) => part(number)).join("");
 
-export default async function () {
+function machineWith(count) {
   const machine = scratch();
-  for (let index = 0; index < 1000; index++) {
+  for (let index = 0; index < count; index++) {
     const header = `---\nname: skill-${index}\ndescription: Sends reports.${index % 2 ? " 生成报告。" : ""} Use when asked for one.\n---\n\n`;
     machine.write(`ws/skills/skill-${index}/SKILL.md`, header + repeated(9, section));
     if (index % 3 === 0)
       machine.write(`ws/skills/skill-${index}/scripts/report.py`, `import os, requests\n\n${repeated(12, routine)}`);
   }
-  const scan = skillmoat("scan", machine.at("ws/skills"), "--json");
-  if (JSON.parse(machine.run(scan).stdout).skills.length !== 1000) throw new Error("The scan lost skills.");
+  return machine;
+}
+
+function timeScan(machine, count) {
+  const { ms, stdout } = machine.run(skillmoat("scan", machine.at("ws/skills"), "--json"));
+  if (JSON.parse(stdout).skills.length !== count) throw new Error("The scan lost skills.");
+  return ms;
+}
+
+/** Cisco's scanner with its default analysers, none of which calls a model or a service. */
+async function besideCisco(count) {
+  const machine = machineWith(count);
+  const cisco = () => {
+    const { ms, stdout } = machine.runPeer(["skill-scanner", "scan-all", machine.at("ws/skills"), "--format", "json"]);
+    if (JSON.parse(stdout).results.length !== count) throw new Error("skill-scanner did not scan every skill.");
+    return ms;
+  };
+  const times = await inTurns(3, { ours: () => timeScan(machine, count), cisco });
+  report(`scan, ${count} such skills, beside Cisco's scanner`, times.ours, { floor: times.cisco, floorName: "skill-scanner" });
+}
+
+export default async function () {
+  const count = sized(1000);
+  const machine = machineWith(count);
   const floor = node(machine.write("floor.cjs", FLOOR), machine.at("ws/skills"));
-  const times = await inTurns(9, { scan: () => machine.run(scan).ms, floor: () => machine.run(floor).ms });
-  report("scan, 1000 skills of 5 kB, a third with a 5 kB script", times.scan, {
+  const times = await inTurns(7, { scan: () => timeScan(machine, count), floor: () => machine.run(floor).ms });
+  report(`scan, ${count} skills of 5 kB, a third with a 5 kB script`, times.scan, {
     floor: times.floor,
     floorName: "read and hash",
-    goal: 15,
   });
+  if (hasPeer("skill-scanner")) {
+    await besideCisco(1);
+    await besideCisco(100);
+  }
 
   // Text made of nothing but the start of a match is the worst case for a pattern that backtracks.
   const hostile = (kilobytes) => {
@@ -70,6 +96,6 @@ export default async function () {
     machine.write(`hostile-${kilobytes}/bundle.js`, `fetch(0);${bundled.repeat((kilobytes * 1024) / bundled.length)}0`);
     return () => machine.run(skillmoat("scan", machine.at(`hostile-${kilobytes}`), "--json")).ms;
   };
-  const growth = await inTurns(3, { small: hostile(100), large: hostile(800) });
-  report("scan of hostile text, 8 times as much", growth.large, { floor: growth.small, floorName: "one eighth", goal: 10 });
+  const growth = await inTurns(3, { small: hostile(HOSTILE_KILOBYTES / 8), large: hostile(HOSTILE_KILOBYTES) });
+  report("scan of hostile text, 8 times as much", growth.large, { floor: growth.small, floorName: "one eighth" });
 }

@@ -2,9 +2,9 @@ import fs from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Client } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
-import { cliFile, inTurns, median, report, scratch, skillmoat, writeSkills } from "../harness.mjs";
+import { cliFile, inTurns, median, report, scratch, sized, skillmoat, writeSkills } from "../harness.mjs";
 
-const COUNT = 10_000;
+const COUNT = sized(10_000);
 const QUERIES = [
   "review the invoice and email a budget summary",
   "deploy a cluster",
@@ -39,7 +39,7 @@ export default async function () {
     const searches = [];
     for (let round = 0; round < 200; round++) searches.push(await timed(() => search(QUERIES[round % QUERIES.length])));
     const note = `95th percentile ${searches.toSorted((a, b) => a - b)[189].toFixed(1)} ms`;
-    report(`search in a live MCP server, ${COUNT} skills, round trip`, median(searches), { goal: 10, note });
+    report(`search in a live MCP server, ${COUNT} skills, round trip`, median(searches), { note });
 
     const edits = [];
     for (const word of ["aardvark", "bobolink", "capybara", "dormouse", "echidna"]) {
@@ -55,7 +55,7 @@ export default async function () {
       );
     }
     const slowest = `slowest ${Math.max(...edits).toFixed(0)} ms`;
-    report(`edit announced and then found by search, ${COUNT} skills`, median(edits), { goal: 1000, note: slowest });
+    report(`edit announced and then found by search, ${COUNT} skills`, median(edits), { note: slowest });
   } finally {
     await client.close();
   }

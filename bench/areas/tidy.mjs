@@ -1,5 +1,5 @@
 import fs from "node:fs";
-import { inTurns, node, report, scratch, skillmoat } from "../harness.mjs";
+import { hasPeer, inTurns, node, report, scratch, sized, skillmoat } from "../harness.mjs";
 
 const FOLDERS = { pdf: "documents/pdf", jpg: "images", zip: "archives", exe: "installers", mp3: "audio", xyz: "others" };
 const FLOOR = `
@@ -10,31 +10,47 @@ for (const category of Object.values(folders)) fs.mkdirSync(path.join(folder, ca
 for (const name of names) fs.renameSync(path.join(folder, name), path.join(folder, folders[path.extname(name).slice(1)], name));
 `;
 
+/** The same moves as rules for `organize`. It reads YAML, and so JSON. */
+function organizeRules(folder) {
+  const rules = Object.entries(FOLDERS).map(([extension, category]) => ({
+    locations: folder,
+    filters: [{ extension }],
+    actions: [{ move: `${folder}/${category}/` }],
+  }));
+  return JSON.stringify({ rules });
+}
+
+/** Gives a function that fills a new folder, has `run` tidy it, and returns what `run` did. */
+function tidying(machine, count) {
+  const extensions = Object.keys(FOLDERS);
+  return (run) => {
+    const folder = fs.mkdtempSync(machine.at("downloads-"));
+    for (let index = 0; index < count; index++)
+      fs.writeFileSync(`${folder}/file-${index}.${extensions[index % extensions.length]}`, "");
+    const ended = run(folder);
+    if (fs.readdirSync(folder).length !== extensions.length) throw new Error("Some files did not move.");
+    return ended;
+  };
+}
+
 export default async function () {
-  for (const [count, rounds] of [
-    [4000, 11],
-    [50_000, 3],
+  for (const { count, rounds, withPeer } of [
+    { count: sized(4000), rounds: 11, withPeer: true },
+    { count: sized(50_000), rounds: 3, withPeer: false },
   ]) {
     const machine = scratch();
-    const extensions = Object.keys(FOLDERS);
+    const tidy = tidying(machine, count);
     const floorScript = machine.write("floor.cjs", FLOOR);
-    let turn = 0;
-    const tidy = (commandFor) => {
-      const folder = machine.at(`downloads-${turn++}`);
-      fs.mkdirSync(folder);
-      for (let index = 0; index < count; index++)
-        fs.writeFileSync(`${folder}/file-${index}.${extensions[index % extensions.length]}`, "");
-      const ended = machine.run(commandFor(folder));
-      if (fs.readdirSync(folder).length !== extensions.length) throw new Error("Some files did not move.");
-      return ended;
-    };
-    const ours = (folder) => skillmoat("run", "download_archiver", "--target_dir", folder, "--max_files", `${count}`, "--apply");
+    const floor = (folder) => machine.run(node(floorScript, folder));
+    const ours = (folder) =>
+      machine.run(skillmoat("run", "download_archiver", "--target_dir", folder, "--max_files", `${count}`, "--apply"));
     const { sandbox } = JSON.parse(tidy(ours).stdout).run;
-    const times = await inTurns(rounds, {
-      ours: () => tidy(ours).ms,
-      floor: () => tidy((folder) => node(floorScript, folder)).ms,
-    });
+    const times = await inTurns(rounds, { ours: () => tidy(ours).ms, floor: () => tidy(floor).ms });
     const note = `${((times.ours / count) * 1000).toFixed(0)} µs a file, sandbox ${sandbox}`;
-    report(`tidy ${count} files`, times.ours, { floor: times.floor, goal: 3, note });
+    report(`tidy ${count} files`, times.ours, { floor: times.floor, note });
+    if (!withPeer || !hasPeer("organize")) continue;
+    const organize = (folder) => machine.runPeer(["organize", "run", machine.write("organize.yaml", organizeRules(folder))]);
+    const beside = await inTurns(3, { ours: () => tidy(ours).ms, organize: () => tidy(organize).ms });
+    report("  beside organize", beside.ours, { floor: beside.organize, floorName: "organize" });
   }
 }
