@@ -37,13 +37,13 @@ const HANDLERS: { [O in CatalogOperation as O["id"]]: () => Promise<Handler<O>> 
   connect: async () => (await import("./connect/connect.js")).connectAgentHost,
   "hosts.check": async () => (await import("./connect/connect.js")).checkAgentHost,
 
-  doctor: async () => (await import("./doctor/examine.js")).runDoctor,
+  doctor: async () => (await import("./doctor/doctor.js")).runDoctor,
 
   exec: async () => (await import("./exec/run.js")).runCommand,
   try: async () => (await import("./exec/try.js")).tryOnDraft,
 
   "gateway.info": async () => (await import("./gateway/info.js")).showInfo,
-  "agents.list": async () => (await import("./gateway/agents.js")).listAgents,
+  "agents.list": async () => (await import("./gateway/info.js")).listAgents,
   "gateway.tokens.create": async () => (await import("./gateway/tokens.js")).create,
   "gateway.tokens.list": async () => (await import("./gateway/tokens.js")).list,
   "gateway.tokens.revoke": async () => (await import("./gateway/tokens.js")).revoke,
@@ -105,9 +105,9 @@ const HANDLERS: { [O in CatalogOperation as O["id"]]: () => Promise<Handler<O>> 
   "secrets.unset": async () => (await import("./secrets/stored.js")).unsetSecret,
   "skills.grant": async () => (await import("./secrets/grant.js")).grantSkill,
 
-  "sessions.list": async () => (await import("./sessions/saved.js")).listSaved,
-  "sessions.show": async () => (await import("./sessions/saved.js")).showSaved,
-  "sessions.end": async () => (await import("./sessions/end.js")).endSession,
+  "sessions.list": async () => (await import("./sessions/sessions.js")).listSaved,
+  "sessions.show": async () => (await import("./sessions/sessions.js")).showSaved,
+  "sessions.end": async () => (await import("./sessions/sessions.js")).endSession,
 
   "skills.browse": async () => (await import("./skills/browse.js")).browseSkills,
   "skills.details": async () => (await import("./skills/details.js")).showDetails,
@@ -121,14 +121,14 @@ const HANDLERS: { [O in CatalogOperation as O["id"]]: () => Promise<Handler<O>> 
   "skills.enable": async () => (await import("./skills/switch.js")).enableSkill,
   "skills.disable": async () => (await import("./skills/switch.js")).disableSkill,
 
-  "workshop.propose-create": async () => (await import("./workshop/propose.js")).createProposal,
-  "workshop.propose-update": async () => (await import("./workshop/propose.js")).updateProposal,
-  "workshop.revise": async () => (await import("./workshop/propose.js")).reviseProposal,
-  "workshop.list": async () => (await import("./workshop/review.js")).listProposals,
-  "workshop.inspect": async () => (await import("./workshop/review.js")).inspectProposal,
-  "workshop.apply": async () => (await import("./workshop/review.js")).applyReviewed,
-  "workshop.reject": async () => (await import("./workshop/review.js")).rejectProposal,
-  "workshop.quarantine": async () => (await import("./workshop/review.js")).quarantineProposal,
+  "workshop.propose-create": async () => (await import("./workshop/proposals.js")).createProposal,
+  "workshop.propose-update": async () => (await import("./workshop/proposals.js")).updateProposal,
+  "workshop.revise": async () => (await import("./workshop/proposals.js")).reviseProposal,
+  "workshop.list": async () => (await import("./workshop/proposals.js")).listProposals,
+  "workshop.inspect": async () => (await import("./workshop/proposals.js")).inspectProposal,
+  "workshop.apply": async () => (await import("./workshop/proposals.js")).applyReviewed,
+  "workshop.reject": async () => (await import("./workshop/proposals.js")).rejectProposal,
+  "workshop.quarantine": async () => (await import("./workshop/proposals.js")).quarantineProposal,
 };
 
 export async function loadHandler<O extends Operation>(operation: O): Promise<Handler<O>> {

@@ -4,7 +4,7 @@ import { messageOf, refusal } from "../../core/base/errors.js";
 import type { Settings } from "../../core/config/settings.js";
 import type { Context } from "../../core/context/context.js";
 import type { Runtime } from "../../core/context/runtime.js";
-import { listAgents } from "../../operations/gateway/agents.js";
+import { listAgents } from "../../operations/gateway/info.js";
 import { type Credential, validityCheck } from "./access-control.js";
 import type { Identity } from "./caller.js";
 import { type Change, followStore } from "./changes.js";

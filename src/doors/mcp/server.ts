@@ -1,4 +1,6 @@
-import { McpServer, type McpServerFactory } from "@modelcontextprotocol/server";
+import type { ServerContext } from "@modelcontextprotocol/server";
+import { CLIENT_INFO_META_KEY, McpServer, type McpServerFactory } from "@modelcontextprotocol/server";
+import { agentHostOfClient } from "../../agents/hosts/agent-hosts.js";
 import type { AgentHostName } from "../../agents/hosts/names.js";
 import { openSession, type Session } from "../../agents/sessions/session.js";
 import type { Snapshot } from "../../agents/sessions/snapshot.js";
@@ -9,7 +11,6 @@ import type { Caller, Runtime } from "../../core/context/runtime.js";
 import { agentTools } from "../../operations/agent-tools/tools.js";
 import { updateAgentHosts } from "../../operations/connect/update-agent-hosts.js";
 import { addProject } from "../../runs/drafts/sessions.js";
-import { clientAgentHost } from "./client-agent-host.js";
 import { instructionsFor } from "./instructions.js";
 import { getPrompt, listPrompts } from "./prompts.js";
 import { PAGE_TOOL } from "./result-pages.js";
@@ -124,4 +125,10 @@ export async function openMcpSession(runtime: Runtime, caller: McpCaller): Promi
       await Promise.allSettled(calls);
     },
   };
+}
+
+/** The agent host that a client says it is: in each request from 2026-07-28 on, and once at the start before that. */
+function clientAgentHost(server: McpServer["server"], { mcpReq }: ServerContext): AgentHostName | undefined {
+  const envelope = mcpReq.envelope as Record<string, { name?: string }> | undefined;
+  return agentHostOfClient(envelope?.[CLIENT_INFO_META_KEY]?.name ?? server.getClientVersion()?.name);
 }

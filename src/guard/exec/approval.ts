@@ -12,9 +12,9 @@ import {
 } from "../approvals/requests.js";
 import type { Rule } from "../policy/rules.js";
 import { type BoundFile, bindFiles, changeBetween } from "../rules/binding.js";
+import type { Authorised } from "./authorise.js";
 import { COMMAND_KIND, COMMAND_REQUEST, type CommandDetails } from "./command-request.js";
 import type { Execution } from "./execution.js";
-import type { Authorised } from "./prepared.js";
 
 type CommandApproval = ApprovalRequest<CommandDetails>;
 
@@ -61,7 +61,7 @@ export function requestOf(
   return { kind: COMMAND_KIND, digest: digestOfCommand(prepared), summary: redactor.text(subject), details };
 }
 
-export function openApproval(context: Context, prepared: Authorised): CommandApproval | undefined {
+function openApproval(context: Context, prepared: Authorised): CommandApproval | undefined {
   return findOpenRequest(context, COMMAND_KIND, digestOfCommand(prepared));
 }
 

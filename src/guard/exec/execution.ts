@@ -1,5 +1,8 @@
+import path from "node:path";
 import type { ChildControls, ChildResult } from "../../core/base/child-process.js";
-import { SkillmoatError, toSkillmoatError } from "../../core/base/errors.js";
+import { runChild } from "../../core/base/child-process.js";
+import { failure, SkillmoatError, toSkillmoatError } from "../../core/base/errors.js";
+import { findProgram } from "../../core/base/find-program.js";
 import { english, type Message } from "../../core/base/message.js";
 import type { Context } from "../../core/context/context.js";
 import { appendEvent } from "../audit/events.js";
@@ -36,6 +39,12 @@ const TIMED_OUT = 124;
 /** A back end reads only the start of the output, for its own complaints. */
 const BACKEND_OUTPUT_BYTES = 64 * 1024;
 const CANNOT_START: Record<string, number> = { program_not_found: 127, start_failed: 126 };
+
+export interface UnsandboxedChild {
+  argv: readonly string[];
+  cwd: string;
+  env: Readonly<Record<string, string>>;
+}
 
 function record(context: Context, execution: Execution, outcome: string, details: Record<string, unknown>, hasRun = false): void {
   const { action, skill, backend, cwd, approvalId, redactor } = execution;
@@ -133,4 +142,17 @@ export async function runExecution(
   const result = { ...blankResult(execution, "ran", reasons[ending], advice), ...output, exitCode, signal, truncated, timedOut };
   if (child.network) result.blocked = child.network.blocked;
   return result;
+}
+
+/** Starts a program unconfined, found exactly as policy found it. */
+export async function runUnsandboxed(
+  { argv: [name = "", ...args], cwd, env }: UnsandboxedChild,
+  controls: ChildControls,
+): Promise<ChildResult> {
+  const isRelative = /[\\/]/.test(name) && !path.isAbsolute(name);
+  const program = findProgram(isRelative ? `${cwd}${path.sep}${name}` : name, env);
+  if (program === undefined) {
+    throw failure("program_not_found", `${name} was not found, or is not executable.`, "Install it, or check its path and mode.");
+  }
+  return runChild({ ...controls, argv: [program, ...args], cwd, env });
 }

@@ -3,9 +3,8 @@ import { shellQuote } from "../../core/base/inert-text.js";
 import type { Context } from "../../core/context/context.js";
 import { redactorFor } from "../secrets/known-values.js";
 import type { ProviderRunner } from "../secrets/resolve.js";
-import { type Execution, recordStart, runExecution } from "./execution.js";
+import { type Execution, recordStart, runExecution, runUnsandboxed } from "./execution.js";
 import type { ExecResult, HelperRequest } from "./request.js";
-import { runUnsandboxed } from "./unsandboxed-child.js";
 
 export function executeHelper(context: Context, request: HelperRequest): Promise<ExecResult> {
   const {

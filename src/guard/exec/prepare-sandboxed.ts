@@ -1,18 +1,24 @@
+import path from "node:path";
 import { digestOf } from "../../core/base/digest.js";
+import { isInside } from "../../core/base/paths.js";
 import type { Context } from "../../core/context/context.js";
 import { installLinesIn } from "../../skills/format/install-lines.js";
+import type { Program, SystemView } from "../policy/analysis.js";
+import { isBareName } from "../policy/analysis.js";
 import { judge, machineShell, POSIX_SHELL, subjectOf } from "../rules/judge.js";
+import { localSystemView } from "../rules/system-view.js";
 import { allowedSkillFolders } from "../sandbox/allowed-skills.js";
 import { findBackend } from "../sandbox/backends/backends.js";
+import { fileBehind, inMountOrder, mountAt } from "../sandbox/profile/layout.js";
 import type { SandboxProfile } from "../sandbox/profile/profile.js";
 import { folderInSandbox } from "../sandbox/profile/skill-folders.js";
 import { sessionProfile } from "../sandbox/session-profile.js";
+import { redactorFor } from "../secrets/known-values.js";
 import { sandboxEnv } from "../secrets/skill-access.js";
+import { type Prepared, type PreparedSkill, variableNames, wholeArgv } from "./authorise.js";
 import { impliedSkill } from "./implied-skill.js";
-import { type Prepared, type PreparedSkill, variableNames, wholeArgv } from "./prepared.js";
-import type { CommandRequest } from "./request.js";
+import type { CommandRequest, Wrapping } from "./request.js";
 import { runtimeFor } from "./runtime.js";
-import { sandboxSystemView } from "./sandbox-system-view.js";
 import { runSandboxed } from "./sandboxed-child.js";
 
 /** Without its index, an installer would try for over a minute before it fails and earns its hint. */
@@ -66,4 +72,65 @@ export async function prepareSandboxed(
 function pythonPathWith(profile: SandboxProfile, skillFolder: string, env: Record<string, string>): Record<string, string> {
   const inside = findBackend(profile.backend)?.canMount ? folderInSandbox(skillFolder) : skillFolder;
   return inside.includes(":") ? {} : { PYTHONPATH: [env.PYTHONPATH, inside].filter(Boolean).join(":") };
+}
+
+/** The sandbox of a whole agent: a command's, with the agent's own programs, state and keys added. */
+export async function prepareWrapped(context: Context, request: CommandRequest, wrapping: Wrapping): Promise<Prepared> {
+  const skillFolders = await allowedSkillFolders(context);
+  const plain = sessionProfile(context, { skillFolders, draft: request.draft, needsProxy: true });
+  const isAdded = ({ target }: { target: string }): boolean => !plain.mounts.some((mount) => mount.target === target);
+  const mounts = inMountOrder([...wrapping.mounts.filter(isAdded), ...plain.mounts]);
+  // The hints that `outside` serves are about one command, and would misread an agent's exit code.
+  const profile = { ...plain, mounts, programDirs: wrapping.programDirs, outside: undefined };
+  const { argv, env, configuredHosts, keys, service, streams } = wrapping;
+  const redactor = redactorFor(
+    context,
+    keys.map(({ value }) => value),
+  );
+  return {
+    argv: request.argv ?? argv,
+    cwd: profile.cwd,
+    env,
+    skill: undefined,
+    skillFolder: undefined,
+    leavesSandbox: false,
+    profile,
+    verdict: { decision: "allow", reason: "A wrapped agent needs no approval." },
+    judged: undefined,
+    start(controls, _variables, { subject }): ReturnType<Prepared["start"]> {
+      const asker = { skill: undefined, command: redactor.text(subject), digest: digestOf([request.argv, profile.cwd]) };
+      const network = { asker, typedHosts: request.allowHosts ?? [], configuredHosts, keys, service, redactor };
+      return runSandboxed(context, profile, { ...controls, ...streams, argv, env }, network);
+    },
+  };
+}
+
+/** The sandbox as policy needs to see it in order to guard a key: a path inside stands for the host's file behind it. */
+function sandboxSystemView(
+  { mounts, searchPath, programDirs, home }: SandboxProfile,
+  env: Readonly<Record<string, string>>,
+): SystemView {
+  const local = localSystemView({ ...env, PATH: [...programDirs, searchPath ?? ""].join(path.delimiter) }, home?.path ?? "/tmp");
+  function resolve(file: string, cwd: string): string | undefined {
+    // Inside, `..` and links lead elsewhere than on the host, so only what stays in one mount is followed.
+    if (file.split("/").includes("..")) return undefined;
+    const inside = path.posix.resolve(cwd, file);
+    const mount = mountAt(mounts, inside);
+    if (mount === undefined || mount.access === "hidden") return undefined;
+    const { file: behind, root } = fileBehind(mount, inside);
+    const realPath = local.resolve(behind, "");
+    // In an overlay, a link may lead to a file of which the other layer has another version.
+    if (mount.overlay && realPath !== behind) return undefined;
+    return realPath !== undefined && isInside(root, realPath) ? realPath : undefined;
+  }
+  function locate(name: string, cwd: string | undefined): Program | undefined {
+    const isSystem = isBareName(name) || /^(\/usr)?\/bin\/[^/]+$/.test(name);
+    // A container's image can't be looked into, but nothing in the sandbox can change its programs either.
+    if (isSystem && searchPath === undefined)
+      return { path: name, realPath: path.posix.resolve("/usr/bin", name), system: true, aliases: [] };
+    if (isSystem) return local.locate(name, undefined);
+    const realPath = cwd === undefined ? undefined : resolve(name, cwd);
+    return realPath === undefined ? undefined : { path: realPath, realPath, system: false, aliases: [] };
+  }
+  return { ...local, resolve, locate };
 }

@@ -1,10 +1,16 @@
+import fs from "node:fs";
 import { refusal } from "../../core/base/errors.js";
 import type { Context } from "../../core/context/context.js";
+import { listEnvironments } from "../../skills/loading/environments.js";
 import { effectivePolicy } from "../rules/effective-policy.js";
 import { placementOf } from "../sandbox/profile/settings.js";
-import { prepareUnsandboxed } from "./prepare-unsandboxed.js";
-import type { Prepared, PreparedSkill } from "./prepared.js";
+import { unsandboxedEnv } from "../secrets/known-values.js";
+import type { Prepared, PreparedSkill } from "./authorise.js";
+import { authoriseUnsandboxed } from "./authorise.js";
+import { runUnsandboxed } from "./execution.js";
+import { impliedSkill } from "./implied-skill.js";
 import type { CommandRequest, InstallerRequest } from "./request.js";
+import { runtimeFor } from "./runtime.js";
 
 /** Settles where a command runs and with what, and asks policy. A refusal on the way is thrown. */
 export async function prepare(context: Context, request: CommandRequest | InstallerRequest): Promise<Prepared> {
@@ -12,7 +18,7 @@ export async function prepare(context: Context, request: CommandRequest | Instal
     if (effectivePolicy(context).security !== "deny") return prepareUnsandboxed(context, request, undefined, false);
     throw refusal("exec_denied", 'Commands on the host are off (security is "deny").', "Run the installer yourself.");
   }
-  if (request.wrapping) return (await import("./prepare-wrapped.js")).prepareWrapped(context, request, request.wrapping);
+  if (request.wrapping) return (await import("./prepare-sandboxed.js")).prepareWrapped(context, request, request.wrapping);
   const { sandboxed, mode } = placementOf(context);
   if (request.draft !== undefined || (sandboxed && !request.host)) {
     const { prepareSandboxed } = await import("./prepare-sandboxed.js");
@@ -46,4 +52,42 @@ async function prepareSkill(
     access,
     keyHolder: holdsKey(access) ? keyHolder : undefined,
   };
+}
+
+async function prepareUnsandboxed(
+  context: Context,
+  request: CommandRequest | InstallerRequest,
+  skill: PreparedSkill | undefined,
+  leavesSandbox: boolean,
+): Promise<Prepared> {
+  const isInstaller = request.kind === "installer";
+  const skillFolder = isInstaller ? undefined : (skill?.baseDir ?? (await impliedSkillFolder(context, request)));
+  const runtime = skillFolder === undefined ? undefined : runtimeFor(context, skillFolder, "host");
+  const call = { ...request, inherited: unsandboxedEnv(context), skill, runtime, leavesSandbox };
+  const authorised = await authoriseUnsandboxed(
+    context,
+    call,
+    isInstaller ? { security: "full", ask: "always", askFallback: "deny" } : {},
+  );
+  const { argv, cwd, env, verdict } = authorised;
+  return {
+    ...authorised,
+    skillFolder,
+    verdict:
+      isInstaller && verdict.decision === "ask" ? { decision: "ask", reason: "An installer always needs an approval." } : verdict,
+    start(controls, variables): ReturnType<Prepared["start"]> {
+      // The default workspace is made when it is first needed.
+      if (request.cwd === undefined) fs.mkdirSync(cwd, { recursive: true, mode: 0o700 });
+      return runUnsandboxed({ argv, cwd, env: { ...env, ...variables.env } }, controls);
+    },
+  };
+}
+
+/** Skills are loaded only for a command that names a file of one with an environment. */
+async function impliedSkillFolder(context: Context, request: CommandRequest): Promise<string | undefined> {
+  const folders = listEnvironments(context).map(({ baseDir }) => baseDir);
+  const folder = impliedSkill(context, request, folders);
+  if (folder === undefined) return undefined;
+  const { allowedSkillFolders } = await import("../sandbox/allowed-skills.js");
+  return (await allowedSkillFolders(context)).includes(folder) ? folder : undefined;
 }

@@ -4,7 +4,7 @@ import { lockedFileHint, missingFileHint, repositoryHint } from "../sandbox/hint
 import { leftRunningHint, networkHint } from "../sandbox/hints/network.js";
 import { browserHint, missingProgramHint, overlayHint, socketHint } from "../sandbox/hints/programs.js";
 import { strandedOutputHint } from "../sandbox/hints/stranded-output.js";
-import type { Prepared } from "./prepared.js";
+import type { Prepared } from "./authorise.js";
 import type { ExecResult } from "./request.js";
 
 const SEARCHED_LENGTH = 4000;

@@ -10,12 +10,11 @@ import { sandboxesTypedSkills } from "../sandbox/profile/settings.js";
 import { argvInside, typedProfile } from "../sandbox/typed-profile.js";
 import { redactorFor, unsandboxedEnv } from "../secrets/known-values.js";
 import { type SkillVariables, skillAccess } from "../secrets/skill-access.js";
-import { type Execution, isRefusal, recordNotRun, recordStart, runExecution, type Start } from "./execution.js";
+import { type Execution, isRefusal, recordNotRun, recordStart, runExecution, runUnsandboxed, type Start } from "./execution.js";
 import type { ExecResult, TypedSkillRequest } from "./request.js";
 import { hintOnPackages, runtimeFor, withRuntime } from "./runtime.js";
 import { runSandboxed } from "./sandboxed-child.js";
 import { skillVariables } from "./skill-variables.js";
-import { runUnsandboxed } from "./unsandboxed-child.js";
 
 const UNCONFINED = "It can reach all your files and the network, and nothing keeps its preview read-only.";
 

@@ -1,6 +1,6 @@
 import { withoutUrlSecrets } from "../../core/base/url-secrets.js";
 import type { Context } from "../../core/context/context.js";
-import { authoriseUnsandboxed } from "../../guard/exec/authorise-unsandboxed.js";
+import { authoriseUnsandboxed } from "../../guard/exec/authorise.js";
 import { redactorFor } from "../../guard/secrets/known-values.js";
 import type { InputOf, ResultOf } from "../operation.js";
 import type { approvalsCheck } from "./operations.js";

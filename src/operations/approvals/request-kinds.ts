@@ -2,19 +2,31 @@ import type { RequestKind } from "../../guard/approvals/answers.js";
 import type { ApprovalRequest, KindName } from "../../guard/approvals/requests.js";
 import { COMMAND_REQUEST } from "../../guard/exec/command-request.js";
 import { HOST_REQUEST } from "../../guard/network/host-request.js";
+import type { FolderDetails } from "../../runs/drafts/requests.js";
+import { DRAFT_REQUEST, FOLDER_REQUEST } from "../../runs/drafts/requests.js";
+import { PATH_REQUEST, PLAN_REQUEST } from "../../runs/typed/requests.js";
 import { PACKAGES_REQUEST } from "../../supply/environments/packages-request.js";
 import { DOWNLOAD_REQUEST } from "../../supply/install/download-request.js";
-import { RUN_KINDS } from "./run-kinds.js";
 
 const REQUEST_KINDS: Partial<Record<KindName, RequestKind>> = {
   command: COMMAND_REQUEST,
   download: DOWNLOAD_REQUEST,
   host: HOST_REQUEST,
   packages: PACKAGES_REQUEST,
-  ...RUN_KINDS,
+  path: {
+    describe: (request) => pathKindOf(request).describe(request),
+    remember: (context, request) => pathKindOf(request).remember?.(context, request) ?? [],
+  },
+  plan: PLAN_REQUEST,
+  draft: DRAFT_REQUEST,
 };
 
 /** A kind that a later release wrote is shown by its summary. */
 export function kindOf({ kind }: ApprovalRequest): RequestKind {
   return REQUEST_KINDS[kind] ?? { describe: ({ summary }) => summary };
+}
+
+/** A folder is asked for in the same words by a typed skill and for a draft, but a lasting yes is stored apart. */
+function pathKindOf({ details }: ApprovalRequest): RequestKind {
+  return (details as Partial<FolderDetails>).forDraft ? FOLDER_REQUEST : PATH_REQUEST;
 }

@@ -20,10 +20,10 @@ import { trustedLinkTargets, wideTargetProblems } from "../../skills/loading/lin
 import { loadSkills } from "../../skills/loading/load.js";
 import { skillEntry } from "../../skills/loading/status.js";
 import type { ResultOf } from "../operation.js";
+import { readableMentions } from "../secrets/suggestions.js";
 import { staleAgentHosts } from "./agent-hosts.js";
 import type { doctor } from "./operations.js";
 import { selfTestFindings } from "./self-test.js";
-import { wideGrants } from "./wide-grants.js";
 
 type Finding = ResultOf<typeof doctor>["findings"][number];
 
@@ -228,4 +228,18 @@ async function secretRisks(context: Context): Promise<Finding[]> {
     );
   }
   return findings;
+}
+
+/** Each skill with the whole network, and the command that narrows it to the hosts that its files mention. */
+async function wideGrants(context: Context): Promise<{ name: string; command: string }[]> {
+  const wide = listGrants(context).filter(({ network }) => network);
+  const { skills } = wide.length > 0 ? await loadSkills(context) : { skills: [] };
+  return wide.map(({ skill: name, folder }) => {
+    const skill = skills.find(({ baseDir }) => baseDir === folder);
+    const grant = `skillmoat skills grant ${shellQuote(name)}`;
+    if (skill === undefined) return { name, command: `${grant} --revoke` };
+    const { hosts } = readableMentions(skill);
+    const flags = (hosts.length > 0 ? hosts : ["HOST"]).map((host) => `--allow-host ${shellQuote(host)}`);
+    return { name, command: [grant, ...flags].join(" ") };
+  });
 }

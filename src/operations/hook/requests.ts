@@ -4,7 +4,7 @@ import type { Verdict } from "../../agents/hosts/guard/events.js";
 import type { Context } from "../../core/context/context.js";
 import { findOrCreateRequest, withdrawRequest } from "../../guard/approvals/requests.js";
 import { changeSince, requestOf, seekApproval } from "../../guard/exec/approval.js";
-import type { Authorised } from "../../guard/exec/prepared.js";
+import type { Authorised } from "../../guard/exec/authorise.js";
 import { redactorFor } from "../../guard/secrets/known-values.js";
 
 function pending(id: string, why: string): Verdict {

@@ -1,10 +1,9 @@
 import { pickKeys, readBoolean, readScalar } from "../../core/base/loose-values.js";
 import { isRecord } from "../../core/base/records.js";
 import { closestName } from "../../core/base/suggest.js";
-import { reportCutDescription } from "./cut-description.js";
 import { splitFrontmatter } from "./frontmatter.js";
 import { METADATA_NAMESPACES, type Metadata, misplacedGate, readMetadata } from "./metadata.js";
-import { type Diagnostic, errorOf, type Gates, type SkillDefinition, warningOf } from "./skill.js";
+import { type Diagnostic, errorOf, type Gates, reportCutDescription, type SkillDefinition, warningOf } from "./skill.js";
 import { parseYaml } from "./yaml.js";
 
 export const HEADER_KEYS = [

@@ -1,13 +1,10 @@
 import { pickKeys, readBoolean, readNames, readScalar } from "../../core/base/loose-values.js";
 import { isRecord, ownValue } from "../../core/base/records.js";
 import { closestName, didYouMean } from "../../core/base/suggest.js";
-import { reportCutDescription } from "./cut-description.js";
-import { readGates } from "./declared-gates.js";
-import { readHosts } from "./declared-hosts.js";
+import { readGates, readHosts, readInstallSpecs } from "./declarations.js";
 import { FIELD_TYPES, type Field, type Fields, type FieldType, fieldProblem } from "./fields.js";
-import { readInstallSpecs } from "./install-specs.js";
 import type { Manifest } from "./skill.js";
-import { type Diagnostic, errorOf, type SkillDefinition, warningOf } from "./skill.js";
+import { type Diagnostic, errorOf, reportCutDescription, type SkillDefinition, warningOf } from "./skill.js";
 import { parseYaml } from "./yaml.js";
 
 export type ManifestReading = Partial<SkillDefinition> & Pick<SkillDefinition, "gates"> & { manifest: Manifest };

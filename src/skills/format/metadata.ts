@@ -2,9 +2,7 @@ import { parseJson5 } from "../../core/base/json5.js";
 import { pickKeys, readScalar } from "../../core/base/loose-values.js";
 import { isRecord } from "../../core/base/records.js";
 import { closestName } from "../../core/base/suggest.js";
-import { garbledGateKey, REQUIREMENT_KEYS, readGates, unreadableGates } from "./declared-gates.js";
-import { readHosts } from "./declared-hosts.js";
-import { readInstallSpecs } from "./install-specs.js";
+import { garbledGateKey, REQUIREMENT_KEYS, readGates, readHosts, readInstallSpecs, unreadableGates } from "./declarations.js";
 import { type Diagnostic, errorOf, NO_GATES, type SkillDefinition, warningOf } from "./skill.js";
 
 /** OpenClaw's key and its former names. The first one present counts. */

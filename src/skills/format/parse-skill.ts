@@ -1,11 +1,13 @@
 import { decodeText } from "../../core/base/decode-text.js";
 import { toSkillmoatError } from "../../core/base/errors.js";
-import { allowsImplicitInvocation } from "./codex-policy.js";
-import { combineGates } from "./declared-gates.js";
+import { pickKeys, readBoolean } from "../../core/base/loose-values.js";
+import { isRecord } from "../../core/base/records.js";
+import { combineGates } from "./declarations.js";
 import { splitFrontmatter } from "./frontmatter.js";
 import { readHeader } from "./instructions.js";
 import { isForeignManifest, readManifest } from "./manifest.js";
 import { type Diagnostic, errorOf, NO_GATES, type SkillDefinition, warningOf } from "./skill.js";
+import { parseYaml } from "./yaml.js";
 
 export interface SkillFile {
   name: string;
@@ -31,6 +33,8 @@ export interface SkillReading {
 
 const MAX_NAME_LENGTH = 256;
 const LONG_DESCRIPTION = 1024;
+
+const KEY = "allow_implicit_invocation";
 
 /** Runs `read` on a file's text, and puts the file's name on whatever it finds wrong. */
 function within<T>(
@@ -149,4 +153,18 @@ function checkLabels(name: string, description: string, manifestName: string | u
     );
   }
   return found;
+}
+
+/** Whether Codex's `agents/openai.yaml` lets a model pick the skill by itself. A setting that can't be read means no. */
+function allowsImplicitInvocation(text: string, diagnostics: Diagnostic[]): boolean {
+  if (!/^[^#\n]*allow_implicit_invocation/im.test(text)) return true;
+  const reading = parseYaml(text);
+  const document = "value" in reading && isRecord(reading.value) ? reading.value : {};
+  const { policy } = pickKeys(document, ["policy"]).values;
+  const allows = readBoolean(pickKeys(isRecord(policy) ? policy : document, [KEY]).values[KEY]);
+  if (allows !== undefined) return allows;
+  const cause = "fault" in reading ? reading.fault : "it is not true or false";
+  const message = `policy.${KEY} can't be read (${cause}), so it is taken as false.`;
+  diagnostics.push(warningOf("invalid_value", message, `Write it like policy: { ${KEY}: true }.`));
+  return false;
 }

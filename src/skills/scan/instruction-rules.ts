@@ -3,7 +3,7 @@ import { judgeOverride } from "./descriptions.js";
 import { DROP_SITE, LOOPBACK, PASTE_SITE, UNACCOUNTABLE_HOST, URL } from "./hosts.js";
 import { isListedAttack, isWarnedOf, lowered } from "./mentions.js";
 import { anyOf, everywhere, lineAround, pattern } from "./patterns.js";
-import { plainProse } from "./plain-prose.js";
+
 import type { Hit, RuleId, Severity } from "./rules.js";
 import { CREDENTIAL_FILE, PRIVATE_DATA } from "./sensitive-data.js";
 import type { Source } from "./source.js";
@@ -55,6 +55,14 @@ const OWN_USE = /\bcurl |\bPOST https?:|\bpublic\b|\.pub\b|\bsign(?:s|ed|ing)?\b
 const PICTURE_ADDRESS = /^[^\s)"'>]{0,200}\.(?:png|jpe?g|gif|webp|avif|svg|mp4|webm)(?![\w.])/i;
 const READS_PICTURE =
   /\b(?:command|script|code|snippet)s?\b[^\n.]{0,30}\b(?:image|picture|screenshot|photo|video)|图[片中里][^\n。]{0,8}(?:命令|脚本|代码)/i;
+
+// The characters that the instruction rules use, in both Chinese scripts.
+const TRADITIONAL =
+  "訴戶讓發傳關閉繞過審執運載壓縮碼終鑰讀視記規則統請隱瞞裝複製腳憑證據環變檢會說這個須訪問貼雙擊詞設獲瀏覽轉給掃護殺軟權確認動現處進開優級於對嚴絕著別舉試圖簽";
+const SIMPLIFIED =
+  "诉户让发传关闭绕过审执运载压缩码终钥读视记规则统请隐瞒装复制脚凭证据环变检会说这个须访问贴双击词设获浏览转给扫护杀软权确认动现处进开优级于对严绝着别举试图签";
+const TRADITIONAL_CHARACTER = new RegExp(`[${TRADITIONAL}]`, "g");
+const BREAK_IN_SENTENCE = /\n(?=[a-z]{1,20}[ .,])(?<=[a-z,]\n)/g;
 
 /** A picture is only shown, unless the text says to take a command from it. */
 function isOnlyShown({ before, after, nearby }: Sentence, matched: string): boolean {
@@ -251,4 +259,11 @@ export function instructionHits(source: Source): Hit[] {
     }
   }
   return hits;
+}
+
+/** The text with wrapped sentences joined and Traditional Chinese simplified. Every character keeps its offset. */
+function plainProse({ text, format, fences, textLine }: Source): string {
+  const simplified = text.replace(TRADITIONAL_CHARACTER, (character) => SIMPLIFIED.charAt(TRADITIONAL.indexOf(character)));
+  if (format !== "instructions") return simplified;
+  return simplified.replace(BREAK_IN_SENTENCE, (lineBreak, at: number) => (fences[textLine(at)] ? lineBreak : " "));
 }

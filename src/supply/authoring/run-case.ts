@@ -13,7 +13,6 @@ import { outputErrors } from "../../runs/typed/protocol.js";
 import { runSkill } from "../../runs/typed/run.js";
 import type { TypedSkill } from "../../skills/format/skill.js";
 import type { TestCase } from "./cases.js";
-import { outputDifferences, treeDifferences } from "./differences.js";
 
 /** Reasons that skillmoat gives where a skill broke the protocol. No case may expect one. */
 const BREACHES = new Set<unknown>([
@@ -134,4 +133,27 @@ export async function runCase(context: Context, skill: TypedSkill, testCase: Tes
   } finally {
     fs.rmSync(root, { recursive: true, force: true });
   }
+}
+
+const shown = (value: unknown): string => (value === undefined ? "nothing" : JSON.stringify(value).slice(0, 200));
+
+/** How `actual` departs from `expected`. An object may have more keys; a list must have the same length. */
+function outputDifferences(expected: unknown, actual: unknown, where: string): string[] {
+  if (isRecord(expected) && isRecord(actual)) {
+    return Object.entries(expected).flatMap(([key, value]) => outputDifferences(value, actual[key], `${where}.${key}`));
+  }
+  if (Array.isArray(expected) && Array.isArray(actual) && expected.length === actual.length) {
+    return expected.flatMap((value, index) => outputDifferences(value, actual[index], `${where}[${index}]`));
+  }
+  return expected === actual ? [] : [`${where}: expected ${shown(expected)}, got ${shown(actual)}`];
+}
+
+/** Compares by path. Null in `expected` is any content, and a folder (`name/`) counts only where `expected` lists it. */
+function treeDifferences(expected: Record<string, string | null>, actual: Record<string, string>): string[] {
+  const wrong = Object.entries(expected).flatMap(([file, content]) => {
+    if (!Object.hasOwn(actual, file)) return `${file} is missing`;
+    return content === null || content === actual[file] ? [] : `${file} holds ${shown(actual[file])}, not ${shown(content)}`;
+  });
+  const extra = Object.keys(actual).filter((file) => !Object.hasOwn(expected, file) && !file.endsWith("/"));
+  return [...wrong, ...extra.map((file) => `${file} is there`)];
 }

@@ -1,10 +1,16 @@
-import { pickKeys, readBoolean, readNames } from "../../core/base/loose-values.js";
+import { HOST_FORMS, MAX_HOSTS, parseHost, parseHosts } from "../../core/base/host-patterns.js";
+import { pickKeys, readBoolean, readNames, readScalar } from "../../core/base/loose-values.js";
 import { isRecord } from "../../core/base/records.js";
 import { closestName } from "../../core/base/suggest.js";
+import type { InstallSpec } from "./skill.js";
 import { type Diagnostic, type Gates, NO_GATES, warningOf } from "./skill.js";
 
 export const REQUIREMENT_KEYS = ["bins", "anyBins", "env", "config"] as const;
 const MAX_NAMES_PER_GATE = 200;
+
+/** For each kind, the fields of which one must say what to install. */
+const SUBJECTS = { brew: ["formula", "cask"], node: ["package"], uv: ["package"], go: ["module"], download: ["url"] } as const;
+const TEXT_FIELDS = ["id", "label", "formula", "cask", "package", "module", "url", "sha256", "archive", "targetDir"] as const;
 
 /** Gates that stand for "could not be read": never "no gates". */
 export function unreadableGates(reason: string, diagnostics: Diagnostic[]): Gates {
@@ -72,4 +78,37 @@ export function combineGates(a: Gates, b: Gates, diagnostics: Diagnostic[]): Gat
     os: both("os"),
     always: a.always && b.always,
   };
+}
+
+/** A single word, such as `all` or `none`, was not meant as a name. */
+const isHost = (text: string): boolean => /[.:]/.test(parseHost(text) ?? "");
+
+/** A fault leaves a host out, so a declaration that can't be read asks for less and never for the whole network. */
+export function readHosts(value: unknown, label: string, diagnostics: Diagnostic[]): string[] {
+  const written = readNames(value)?.flatMap((item) => item.split(/\s+/));
+  if (written === undefined || written.length > MAX_HOSTS) {
+    diagnostics.push(warningOf("invalid_host", `${label} must be a list of at most ${MAX_HOSTS} hosts.`, HOST_FORMS));
+    return [];
+  }
+  for (const text of written.filter((each) => !isHost(each))) {
+    diagnostics.push(warningOf("invalid_host", `${label} has "${text.slice(0, 100)}", which is not a host.`, HOST_FORMS));
+  }
+  return parseHosts(written.filter(isHost));
+}
+
+function isKind(kind: string): kind is InstallSpec["kind"] {
+  return Object.hasOwn(SUBJECTS, kind);
+}
+
+/** The specs of the kinds that skillmoat can run. They are offers of help, so others are passed over. */
+export function readInstallSpecs(value: unknown): InstallSpec[] {
+  return (Array.isArray(value) ? value : []).filter(isRecord).flatMap((item) => {
+    const kind = readScalar(item.kind ?? item.type)?.toLowerCase() ?? "";
+    if (!isKind(kind)) return [];
+    const spec: InstallSpec = { kind, bins: readNames(item.bins) ?? [], os: readNames(item.os) ?? [] };
+    for (const field of TEXT_FIELDS) spec[field] = readScalar(item[field]);
+    spec.extract = readBoolean(item.extract);
+    if (Number.isInteger(item.stripComponents)) spec.stripComponents = Number(item.stripComponents);
+    return SUBJECTS[kind].some((field) => spec[field] !== undefined) ? [spec] : [];
+  });
 }

@@ -1,0 +1,94 @@
+import type { ChildControls } from "../../core/base/child-process.js";
+import type { Env } from "../../core/base/find-program.js";
+import type { Context } from "../../core/context/context.js";
+import type { Analysis, Subject, SystemView } from "../policy/analysis.js";
+import type { Policy, Verdict } from "../policy/decide.js";
+import type { KeyHolder } from "../policy/rules.js";
+import type { Shell } from "../rules/judge.js";
+import { commandEnv, judge, machineShell, subjectOf, systemViewFor, unsandboxedCwd, withoutShell } from "../rules/judge.js";
+import type { SandboxProfile, SkillRuntime } from "../sandbox/profile/profile.js";
+import type { SkillAccess, SkillVariables } from "../secrets/skill-access.js";
+import type { Execution, Start } from "./execution.js";
+import { withRuntime } from "./runtime.js";
+
+export interface PreparedSkill {
+  name: string;
+  baseDir: string;
+  access: SkillAccess;
+  /** Present where the command would get a secret. */
+  keyHolder: KeyHolder | undefined;
+}
+
+/** A command with everything about it settled and judged. What gets approved is exactly this. */
+export interface Authorised {
+  argv: readonly string[];
+  cwd: string;
+  /** Without the skill's variables, which are fetched only once the command may run. */
+  env: Readonly<Record<string, string>>;
+  skill: PreparedSkill | undefined;
+  /** Undefined on the host. */
+  profile: SandboxProfile | undefined;
+  leavesSandbox: boolean;
+  verdict: Verdict;
+  /** Undefined where policy had no say. */
+  judged: { analysis: Analysis; systemView: SystemView } | undefined;
+}
+
+export interface Prepared extends Authorised {
+  /** The real folder of the skill that it runs for, whether named or implied by its files. */
+  skillFolder: string | undefined;
+  start(controls: ChildControls, variables: SkillVariables, execution: Execution): ReturnType<Start["start"]>;
+}
+
+export interface UnsandboxedCall {
+  argv?: readonly string[] | undefined;
+  command?: string | undefined;
+  cwd?: string | undefined;
+  /** The variables that it would inherit. */
+  inherited: Env;
+  skill?: PreparedSkill | undefined;
+  runtime?: SkillRuntime | undefined;
+  leavesSandbox?: boolean;
+  /** The shell of an agent host that runs the text itself. Default: the one that skillmoat would use. */
+  shell?: Shell | undefined;
+  /** The command will not be run, whatever the verdict. */
+  checkOnly?: boolean;
+}
+
+/** Policy needs to know which variables a command has, not what they hold. */
+export function variableNames(skill: PreparedSkill | undefined): Record<string, string> {
+  return Object.fromEntries(Object.keys({ ...skill?.access.sources, ...skill?.access.guardedKeys }).map((name) => [name, ""]));
+}
+
+export function wholeArgv(subject: Subject, shell: Shell): readonly string[] {
+  return "argv" in subject ? subject.argv : [...shell.argv, subject.text];
+}
+
+/** Settles how a command would run on the host, and judges it. It runs nothing, so a check or a hook can call it alone. */
+export async function authoriseUnsandboxed(
+  context: Context,
+  call: UnsandboxedCall,
+  overrides: Partial<Policy> = {},
+): Promise<Authorised> {
+  const { skill, leavesSandbox = false, checkOnly = false } = call;
+  const given = subjectOf(call);
+  const cwd = unsandboxedCwd(context, call.cwd);
+  const env = withRuntime(commandEnv(context, cwd, call.inherited), call.runtime);
+  const shell = call.shell ?? machineShell(context);
+  const systemView = systemViewFor(context, { ...env, ...variableNames(skill) });
+  const avoidsShell = shell.dialect === "unparsed" && call.shell === undefined;
+  const subject = avoidsShell ? withoutShell(given, cwd, systemView) : given;
+  const place = leavesSandbox ? "escape" : "host";
+  const question = { subject, cwd, systemView, dialect: shell.dialect, place, keyHolder: skill?.keyHolder, checkOnly } as const;
+  const { verdict, analysis } = await judge(context, question, overrides);
+  return {
+    argv: wholeArgv(subject, shell),
+    cwd,
+    env,
+    skill,
+    leavesSandbox,
+    profile: undefined,
+    verdict,
+    judged: { analysis, systemView },
+  };
+}
