@@ -4,7 +4,7 @@ import { Hono } from "hono";
 import { parseHttpUrl } from "../core/base/http.js";
 import { isLoopback, listen } from "../core/base/listen.js";
 import { type Context, contextWith } from "../core/context/context.js";
-import { openVirusTotal } from "../supply/install/scan-layers.js";
+import { openVirusTotal } from "../supply/install/virustotal-quota.js";
 import { keyIdOf } from "../supply/registry/signature.js";
 import { admit } from "./api/access.js";
 import { addCatalogRoutes } from "./api/catalog-routes.js";

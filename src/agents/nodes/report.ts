@@ -5,7 +5,7 @@ import { errnoOf } from "../../core/base/errors.js";
 import { isExecutableFile } from "../../core/base/find-program.js";
 import { readText } from "../../core/base/read-file.js";
 import type { Context } from "../../core/context/context.js";
-import { commandEnv } from "../../guard/rules/judge.js";
+import { commandEnv } from "../../guard/rules/command-setup.js";
 import { unsandboxedEnv } from "../../guard/secrets/known-values.js";
 import { parseSkill } from "../../skills/format/parse-skill.js";
 import { NO_GATES } from "../../skills/format/skill.js";

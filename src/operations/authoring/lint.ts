@@ -7,7 +7,8 @@ import { readSkillFolder } from "../../skills/loading/read-folder.js";
 import { lintSkill } from "../../supply/authoring/lint.js";
 import { namedFolder } from "../../supply/authoring/named-folder.js";
 import { overlapFinder } from "../../supply/authoring/overlap.js";
-import { findSkillFolders, readFolder } from "../../supply/bundle/read-folder.js";
+import { findSkillFolders } from "../../supply/bundle/find-skill-folders.js";
+import { readFolder } from "../../supply/bundle/read-folder.js";
 import type { InputOf, ResultOf } from "../operation.js";
 import type { skillsLint } from "./operations.js";
 

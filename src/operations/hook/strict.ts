@@ -2,7 +2,7 @@ import type { Verdict } from "../../agents/hosts/guard/events.js";
 import type { ShellCall } from "../../agents/hosts/guard/tool-calls.js";
 import type { Context } from "../../core/context/context.js";
 import { authoriseUnsandboxed } from "../../guard/exec/authorise.js";
-import type { Shell } from "../../guard/rules/judge.js";
+import type { Shell } from "../../guard/rules/command-setup.js";
 import { noteRuleUse } from "../../guard/rules/rule-use.js";
 
 /** Undefined where the host's shell is the one that skillmoat would use. */

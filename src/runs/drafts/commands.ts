@@ -14,7 +14,7 @@ import { execute } from "../../guard/exec/execute.js";
 import type { Execution } from "../../guard/exec/execution.js";
 import { isRefusal, recordNotRun } from "../../guard/exec/execution.js";
 import type { CommandRequest, ExecResult } from "../../guard/exec/request.js";
-import { subjectOf } from "../../guard/rules/judge.js";
+import { subjectOf } from "../../guard/rules/command-setup.js";
 import { sessionBackend, typedBackend } from "../../guard/sandbox/backends/backends.js";
 import { ruleAgainst } from "../../guard/sandbox/profile/path-rules.js";
 import { type DraftView, SANDBOX_UNAVAILABLE } from "../../guard/sandbox/profile/profile.js";

@@ -13,6 +13,7 @@ import {
   type Problem,
   warningOf,
 } from "../format/skill.js";
+import { PROJECT_FOLDERS } from "./agent-host-roots.js";
 import type { CachedFolder } from "./folder-cache.js";
 import { stampOf } from "./folder-stamp.js";
 import { hiddenSkillProblems } from "./hidden-skills.js";
@@ -45,6 +46,9 @@ export interface Discovery {
   /** An install or a Workshop apply is under way here, or was cut off. */
   hasOpenChange: boolean;
 }
+
+const LOOK_DEPTH = 3;
+const LOOK_WIDTH = 30;
 
 const isSkillFile = (name: string): boolean => isInstructionsFile(name) || isManifestFile(name);
 
@@ -181,4 +185,21 @@ export function unreadableFolder(error: unknown): Diagnostic {
     `It can't be read: ${messageOf(error)}.`,
     "Check that it is a folder and that you may read it.",
   );
+}
+
+/** A quick, shallow look, good enough for a notice. */
+export function holdsSkill(folder: string, depth = LOOK_DEPTH): boolean {
+  try {
+    const entries = fs.readdirSync(folder, { withFileTypes: true });
+    if (entries.some(({ name }) => isInstructionsFile(name) || isManifestFile(name))) return true;
+    const subfolders = entries.filter((entry) => !entry.isFile()).slice(0, LOOK_WIDTH);
+    return depth > 0 && subfolders.some(({ name }) => holdsSkill(path.join(folder, name), depth - 1));
+  } catch {
+    return false;
+  }
+}
+
+export function workspaceSkillRoots(workspace: string): string[] {
+  const parents = ["", ".agents", ...Object.values(PROJECT_FOLDERS)];
+  return parents.map((parent) => path.join(workspace, parent, "skills")).filter((folder) => fs.existsSync(folder));
 }
