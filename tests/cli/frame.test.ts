@@ -30,7 +30,7 @@ it("gives every operation its own id and a handler, and every command its own na
   const commands = await loadAllCommands();
   expect(new Set(commands.map(({ name }) => name)).size).toBe(commands.length);
   for (const { name, example } of commands) expect(example.startsWith(name), name).toBe(true);
-  for (const command of commands) expect(await findCommand(command.name.split(" ")), command.name).toBe(command);
+  for (const command of commands) expect((await findCommand(command.name.split(" ")))?.name, command.name).toBe(command.name);
 });
 
 it.each([

@@ -22,7 +22,7 @@ export async function grantSkill(
   if ([typed?.length, hostOnly, revoke].filter(Boolean).length > 1) {
     throw invalid("invalid_input", "--allow-host, --host-only and --revoke contradict each other.", "Give one of them.");
   }
-  if (revoke) return checkIn(context, name);
+  if (revoke) return revokeByName(context, name);
   const typedHosts = await readTypedHosts(typed);
   const { skill } = await requireSkill(context, name);
   const otherOwner = await otherKeyOwner(context, skill);
@@ -73,7 +73,7 @@ function confirm(context: Context, skill: Skill): Result {
 }
 
 /** A grant can be taken back after its skill is gone. */
-async function checkIn(context: Context, typed: string): Promise<Result> {
+async function revokeByName(context: Context, typed: string): Promise<Result> {
   const skill = skillNamed((await loadSkills(context)).skills, typed);
   // A grant under exactly that name comes first, as its skill may be gone.
   const name = listGrants(context).some((each) => each.skill === typed) ? typed : (skill?.name ?? typed);
