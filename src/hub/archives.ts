@@ -8,7 +8,7 @@ import type { HubStore } from "./store/hub-store.js";
 
 export type Archived = Pick<Release, "slug" | "version" | "archive">;
 
-/** A version's zip. Bytes that no longer match their address were never scanned, so they are not handed out. */
+/** A version's zip. If the bytes no longer match their hash, they are not what was scanned, so they are not served. */
 export async function archiveOf(store: HubStore, { slug, version, archive }: Archived): Promise<Buffer> {
   const bytes = await store.getArchive(archive);
   if (bytes !== undefined && sha256(bytes) === archive) return bytes;

@@ -7,7 +7,7 @@ import type { HubStore } from "./store/hub-store.js";
 
 /** One running replica. */
 export interface Hub {
-  /** The operator's, as at the start. Its signal says that the hub is stopping. */
+  /** The operator's context from start-up. Its signal aborts when the hub stops. */
   context: Context;
   store: HubStore;
   key: SigningKey;
@@ -17,6 +17,6 @@ export interface Hub {
   catalog(): Promise<Catalog>;
   search: Search;
   list: Lister;
-  /** Downloads by slug that the store has not yet been told of. */
+  /** Download counts, by slug, that are not yet saved to the store. */
   downloads: Map<string, number>;
 }

@@ -44,7 +44,7 @@ function readCursor(cursor: string, sort: string): SortKey {
   throw invalid("invalid_cursor", "This cursor is not one that the listing gave.", "Start again from the first page.");
 }
 
-/** A cursor names the last skill shown and not a count, so a publish between two pages repeats or skips no other skill. */
+/** A cursor names the last skill shown, not an offset, so a publish between two pages never repeats or skips another skill. */
 export function createLister(): Lister {
   const orders = new WeakMap<Catalog, Map<string, Order>>();
   return (catalog, { sort = "updated", cursor, limit, accepts = () => true }) => {

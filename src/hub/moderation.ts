@@ -45,7 +45,7 @@ export async function setBlocked(store: HubStore, ref: SkillRef, reason: string 
   return releasesOf(store, ref);
 }
 
-/** Has a running hub put versions through every scan again; without `ref`, all of them. Returns how many. */
+/** Asks a running hub to scan these versions again, or all versions without `ref`. Returns how many. */
 export async function requestRescan(store: HubStore, ref: SkillRef | undefined): Promise<number> {
   const versions = ref ? await releasesOf(store, ref) : await store.rows<Release>("SELECT slug, version FROM hub_versions");
   const sql = "UPDATE hub_versions SET rules_version = 0, layers_due_at = 0, layers_attempts = 0 WHERE slug = ? AND version = ?";

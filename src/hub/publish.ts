@@ -35,8 +35,8 @@ export interface Publication {
 const MAX_SUMMARY_LENGTH = 2000;
 const MAX_FINDINGS_TOLD = 5;
 
-/** Throws why this user can't publish this version. The commit checks the same again, since a rival may come between. */
-async function checkRight(store: HubStore, { slug, owner, version }: Submission): Promise<void> {
+/** Throws if this user can't publish this version. The commit checks again, since another publish may come in between. */
+async function assertMayPublish(store: HubStore, { slug, owner, version }: Submission): Promise<void> {
   const skill = await readSkill(store, slug);
   if (skill === undefined) return;
   if (skill.owner !== owner) throw refusal("not_owner", `${slug} belongs to @${skill.owner}.`, "Choose another slug.");
@@ -108,7 +108,7 @@ export async function publish(hub: Hub, submission: Submission, also: Statement[
   checkSlug(slug);
   checkVersion(version);
   checkPublishedSizes(submission.files.map(({ path, bytes }) => ({ path, size: bytes.length })));
-  await checkRight(store, submission);
+  await assertMayPublish(store, submission);
 
   const now = Date.now();
   const { zip, unpacked } = await pack(submission, now);
@@ -151,6 +151,6 @@ export async function publish(hub: Hub, submission: Submission, also: Statement[
     ...also,
   );
   if (isCommitted) return { digest, verdict: scan.verdict, isPending };
-  await checkRight(store, submission);
+  await assertMayPublish(store, submission);
   throw failure("wrong_signing_key", "The hub's signing key was replaced after this replica started.", "Restart it.");
 }

@@ -5,7 +5,7 @@ import type { ScanResult } from "../skills/scan/scan.js";
 import type { Layers } from "../supply/install/scan-layers.js";
 import { type HubStore, type Statement, statement } from "./store/hub-store.js";
 
-/** In ClawHub's words. Only the first two are served. */
+/** ClawHub's status names. Only the first two are served. */
 export type Status = "clean" | "suspicious" | "malicious" | "pending";
 
 /** What is fixed when a version is published. */
@@ -141,8 +141,8 @@ export async function readDetail(store: HubStore, { slug, version }: Release): P
 }
 
 /**
- * The one way that skills change. Raising the revision first locks its row, so commits happen in the order of
- * their revisions, and a replica that has seen one has missed no earlier one.
+ * Every change to a skill goes through here. It raises the revision first, which locks that row, so commits happen in revision
+ * order and a replica that has seen one has seen all earlier ones.
  */
 export function commitChange(store: HubStore, slugs: string[], ...statements: Statement[]): Promise<boolean> {
   return store.commit(

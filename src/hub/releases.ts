@@ -13,7 +13,9 @@ export function isServed({ isDeleted, status }: Release): boolean {
   return !isDeleted && (status === "clean" || status === "suspicious");
 }
 
-/** The highest served version that was published as `latest`. Where none is served, the one that explains why. */
+/**
+ * The highest served version that was published as `latest`. If none is served, an unserved one, so that the caller can say why.
+ */
 export function latestOf({ releases }: HubSkill): Release | undefined {
   const served = releases.filter(isServed);
   const tagged = served.filter(({ tags }) => tags.includes("latest"));
@@ -42,7 +44,10 @@ export function selectRelease(skill: HubSkill, { version, tag }: Selector): Rele
   return release;
 }
 
-/** A version that can be described. Deleting a blocked one does not hide the block from those who installed it. */
+/**
+ * Requires a version whose details may be shown. A blocked version stays visible after deletion, so that its users still see the
+ * block.
+ */
 export function requireVisible(release: Release): Release {
   if (!release.isDeleted || release.status === "malicious") return release;
   throw failure("version_deleted", msg`${release.slug}@${release.version} was deleted by its owner.`, "Choose another version.");

@@ -18,7 +18,7 @@ interface Due extends Archived {
 }
 
 const RESCAN_BATCH = 50;
-/** How long other replicas leave a version to the one that took it. After a crash it is taken up again. */
+/** How long a replica has a version to itself for scanning. If it crashes, another takes over after this time. */
 const LEASE_MS = 10 * 60_000;
 const FIRST_RETRY_MS = 2000;
 const LAST_RETRY_MS = 30 * 60_000;
@@ -101,7 +101,7 @@ export async function runDueLayers(hub: Hub): Promise<boolean> {
       context.interaction.notice(`${due.slug}@${due.version} is blocked by VirusTotal or the model review.`);
     return commitChange(store, [due.slug], update("layers_verdict = ?, layers = ?, layers_due_at = NULL", verdict, report));
   }
-  // With no answer, a new version stays pending and shows why; one that is served keeps its last result.
+  // If a scan gave no answer, retry later. A new version stays pending and shows why; a served one keeps its last result.
   const waitMs = context.signal?.aborted ? 0 : Math.min(LAST_RETRY_MS, FIRST_RETRY_MS * 2 ** due.layers_attempts);
   const retry =
     "layers_due_at = ?, layers_attempts = layers_attempts + 1, layers = CASE layers_verdict WHEN 'pending' THEN ? ELSE layers END";

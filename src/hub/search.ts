@@ -15,7 +15,9 @@ interface Index {
 }
 
 const MAX_QUERY_LENGTH = 500;
-/** Of one word's weight. Below it a skill shares only a few letters or one character with the query, and is no answer. */
+/**
+ * The lowest score that counts, as a fraction of one word's weight. Below it, a skill shares only a few letters with the query.
+ */
 const MIN_SHARED_WEIGHT = 0.3;
 const EXACT_SLUG_SCORE = 1000;
 const SLUG_PREFIX_SCORE = 1;

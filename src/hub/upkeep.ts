@@ -6,7 +6,7 @@ import { rescanOutdated, runDueLayers } from "./scanning.js";
 import { statement } from "./store/hub-store.js";
 import { dropExpiredUploads } from "./uploads.js";
 
-/** True where there is more to do at once. */
+/** Resolves to true if there is more to do at once. */
 type Chore = (hub: Hub) => Promise<unknown>;
 
 const PAUSE_AFTER_FAULT_MS = 5000;

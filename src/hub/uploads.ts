@@ -11,7 +11,7 @@ interface Upload {
 }
 
 const TICKET_LIFE_MS = 3_600_000;
-/** How many whole skills one user may have waiting. */
+/** One user's pending uploads are limited to the size of this many skills. */
 const MAX_WAITING_SKILLS = 10;
 const OPEN_TICKET = "ticket = ? AND handle = ? AND expires_at > ?";
 

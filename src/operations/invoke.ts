@@ -41,7 +41,10 @@ export async function invoke<O extends Operation>(context: Context, operation: O
   }
 }
 
-/** An error often quotes its input. Where the store is what failed, no secret can be looked up, and none was quoted. */
+/**
+ * Errors often quote their input, which may hold a secret. If the store itself failed, secrets can't be looked up, but such an
+ * error quotes none.
+ */
 async function redacted(context: Context, error: SkillmoatError): Promise<SkillmoatError> {
   const { redactorFor } = await import("../guard/secrets/known-values.js");
   try {

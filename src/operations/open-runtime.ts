@@ -6,7 +6,7 @@ import { Runtime } from "../core/context/runtime.js";
 /** Whether these words of a command line name an operation that only reads. */
 async function onlyReads(words: readonly string[]): Promise<boolean> {
   const { CATALOG } = await import("./catalog.js");
-  // The Workshop's commands stand below `skills`, and `skill` is its alias.
+  // The Workshop's commands are typed under `skills`, but its ids don't start with that. `skill` is an alias of `skills`.
   const named = words
     .join("\n")
     .replace(/^skills?\n/, "skills\n")

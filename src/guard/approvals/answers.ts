@@ -13,17 +13,20 @@ import {
   withdrawRequest,
 } from "./requests.js";
 
-/** One kind of request: how a person is shown it, and what a lasting yes to it means. */
+/** One kind of approval request: how it is shown to a person, and what `allow-always` stores for it. */
 export interface RequestKind<Details = unknown> {
-  /** Inert lines for a person. */
+  /** The text that a person sees, with control characters escaped. */
   describe(request: ApprovalRequest<Details>): Text;
-  /** Stores what `allow-always` means, and describes each thing stored. Without it, that answer holds once. */
+  /**
+   * Stores the permission that `allow-always` grants, and returns a line for each thing stored. Without it, that answer counts as
+   * `allow-once`.
+   */
   remember?(context: Context, request: ApprovalRequest<Details>): Promise<string[]> | string[];
   /** False for a request that `remember` could store nothing for. */
   canRemember?(request: ApprovalRequest<Details>): boolean;
 }
 
-/** Records an answer. Without `remember`, or where it stores nothing, `allow-always` holds once. */
+/** Records an answer. `allow-always` counts as `allow-once` if there is no `remember`, or if it stores nothing. */
 export async function answerRequest(
   context: Context,
   id: string,
@@ -35,15 +38,18 @@ export async function answerRequest(
 }
 
 export interface Approval<Details> {
-  /** As it stands after the wait. */
+  /** The request's state after the wait. */
   request: ApprovalRequest<Details>;
-  /** Uses up the yes and runs `logStart`, in one transaction. False where there is no yes, or another caller used it first. */
+  /**
+   * Uses up the approval and runs `logStart`, in one transaction. Returns false if it is not approved, or another caller used it
+   * first.
+   */
   spend(logStart?: () => void): boolean;
 }
 
 /**
- * Finds or files a request, and gets it answered if someone can answer now. A denial is delivered once.
- * `waitMs` is how long to wait for an answer from elsewhere, where there is nobody to ask.
+ * Finds or creates a request, and asks a person if one is present. Otherwise it waits up to `waitMs` for an answer from another
+ * process. A denial is returned only once: the next attempt asks again.
  */
 export async function obtainApproval<Details>(
   context: Context,

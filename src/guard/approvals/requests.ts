@@ -40,7 +40,7 @@ interface Row extends Omit<ApprovalRequest<string>, "createdAt" | "expiresAt" | 
   closed: "spent" | "withdrawn" | "expired" | null;
 }
 
-/** How long a request waits for its answer, and then how long the answer waits to be used. */
+/** A request expires if it is not answered within this time, and an approval if it is not used within it. */
 export const LIFETIME_MS = 30 * 60_000;
 const MAX_PENDING_PER_AGENT = 500;
 const KEEP_MS = 7 * 24 * 3_600_000;
@@ -88,7 +88,7 @@ export function findOpenRequest<Details>(context: Context, kind: KindName, diges
   return row && fromRow(row);
 }
 
-/** The last request to apply a run's present content, whatever became of it. */
+/** The latest request to apply this version of a run's changes, whatever its status. */
 export function latestRequestForRun(store: Store, runId: string, planDigest: string | null): ApprovalRequest | undefined {
   const sql = `SELECT * FROM approval_requests
     WHERE (kind = 'plan' AND digest = ?2) OR (kind = 'draft' AND details ->> 'runId' = ?1 AND details ->> 'draftDigest' = ?2)
@@ -146,7 +146,7 @@ export function decideRequest(context: Context, id: string, decision: Decision):
     const request = getRequest(store, id);
     assertPending(request);
     const { summary, kind, agent } = request;
-    // Whoever holds the prompt or may invoke `approvals.resolve` is the operator, also while an agent's call is waiting.
+    // Only the operator can answer, so they are the actor even when the prompt came up during an agent's call.
     const actor = "operator";
     const sql = "UPDATE approval_requests SET decision = ?, decider = ?, expires_at = ? WHERE id = ?";
     store.run(sql, decision, actor, Date.now() + LIFETIME_MS, id);
@@ -162,7 +162,7 @@ export function decideRequest(context: Context, id: string, decision: Decision):
   });
 }
 
-/** Uses up an approval. Of any number of racing callers, one gets true. Call it in the transaction that logs the start. */
+/** Uses up an approval. If several callers race, only one gets true. Call it in the transaction that logs the start. */
 export function spendRequest(store: Store, id: string): boolean {
   const sql =
     "UPDATE approval_requests SET closed = 'spent' WHERE id = ? AND closed IS NULL AND decision LIKE 'allow%' AND expires_at > ?";
@@ -174,14 +174,17 @@ export function withdrawRequest(store: Store, id: string): void {
   store.run("UPDATE approval_requests SET closed = 'withdrawn' WHERE id = ? AND closed IS NULL", id);
 }
 
-/** An `allow-always` that no call has used would let one more through after its permission is revoked. Null is every agent. */
+/**
+ * Call it when a permission is revoked, or an unused `allow-always` would still let one more call through. A null agent means
+ * every agent.
+ */
 export function withdrawLastingAnswers(store: Store, kind: KindName, agent: string | null): void {
   const sql = `UPDATE approval_requests SET closed = 'withdrawn'
     WHERE kind = ? AND agent = coalesce(?, agent) AND decision = 'allow-always' AND closed IS NULL`;
   store.run(sql, kind, agent);
 }
 
-/** The request once it is no longer pending, or as it is when the time is up or the call is cancelled. */
+/** Waits until the request is answered, the time is up or the call is cancelled, and returns its state then. */
 export async function waitForDecision<Details>(context: Context, id: string, waitMs: number): Promise<ApprovalRequest<Details>> {
   const deadline = performance.now() + waitMs;
   for (;;) {

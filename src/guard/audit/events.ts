@@ -14,7 +14,7 @@ export interface NewEvent {
   /** Adds one to the skill's usage count. */
   countsAsUse?: boolean | undefined;
   details?: Record<string, unknown> | undefined;
-  /** Where someone other than the context's principal acted, such as the person who answered a prompt. */
+  /** Set when the actor is not the context's principal, such as the person who answered an agent's prompt. */
   actor?: string | undefined;
   /** An ISO time, for an event that waited in the queue. */
   at?: string | undefined;
@@ -50,7 +50,7 @@ export function hashOf(previousHash: string, row: Omit<EventRow, "hash">): strin
   );
 }
 
-/** Text exactly as the database will give it back: without NUL or half a surrogate pair. */
+/** Removes what the database would alter (NUL, lone surrogates), so that the text read back still matches its hash. */
 function storable(text: string): string {
   const kept = text.length > MAX_SUBJECT_LENGTH ? `${text.slice(0, MAX_SUBJECT_LENGTH)}…` : text;
   return Buffer.from(kept.replaceAll("\0", "\\0")).toString();
@@ -60,7 +60,8 @@ function storable(text: string): string {
 export function appendEvent(context: Context, event: NewEvent): void {
   const { store } = context;
   store.transaction(() => {
-    // Without its head the chain is broken already. Work goes on, and `audit verify` keeps saying so.
+    // If the head is missing, the chain is already broken. Logging continues from the last event, and `audit verify` keeps
+    // reporting the break.
     const head =
       store.get<ChainHead>("SELECT seq, hash FROM audit_head") ??
       store.get<ChainHead>("SELECT seq, hash FROM audit_events ORDER BY seq DESC LIMIT 1");

@@ -1,11 +1,12 @@
-// When each standing yes was last used. It is a file's time, so that noting a use takes no database lock.
+// When each standing permission was last used. The time is kept as a file's mtime, so that recording a use takes no database
+// lock.
 import fs from "node:fs";
 import path from "node:path";
 import { digestOf } from "../../core/base/digest.js";
 import { statOf } from "../../core/base/paths.js";
 import type { Context } from "../../core/context/context.js";
 
-/** The same for as long as the permission stands. `identity` is whatever tells it from the others of its kind. */
+/** A stable id for a permission. `identity` is whatever distinguishes it from others of its kind. */
 export function permissionId(kind: string, ...identity: unknown[]): string {
   return `prm_${digestOf([kind, ...identity]).slice(0, 12)}`;
 }
@@ -14,7 +15,7 @@ function stampFile({ locations }: Context, id: string): string {
   return path.join(locations.stateDir, "last-used", `v1-${id}`);
 }
 
-/** Call it where the permission spares a question. */
+/** Call it whenever the permission is the reason that nobody was asked. */
 export function notePermissionUse(context: Context, id: string): void {
   const file = stampFile(context, id);
   fs.mkdirSync(path.dirname(file), { recursive: true, mode: 0o700 });

@@ -11,7 +11,7 @@ export interface EventFilter {
   action?: string | undefined;
   actor?: string | undefined;
   agent?: string | undefined;
-  /** Only what a guard or a person turned down. */
+  /** Only events that policy or a person refused. */
   refused?: boolean | undefined;
   /** An ISO time. */
   since?: string | undefined;
@@ -29,7 +29,7 @@ export interface SkillUsage {
 const COMMON_OUTCOMES = ["started", "ran"];
 const REFUSALS = ["denied", "deny", "refused", "blocked", "rejected", "quarantined"];
 
-/** Newest first. The filter that is likely to match least is answered from its index; `+` keeps SQLite off the others'. */
+/** Newest first. The most selective filter uses its index; a leading `+` stops SQLite from using the indexes of the others. */
 export function listEvents(store: Store, filter: EventFilter): AuditEvent[] {
   const broad = ["skill", "action", "actor", "agent"] as const;
   const byRarity = COMMON_OUTCOMES.includes(filter.outcome ?? "")
@@ -38,7 +38,7 @@ export function listEvents(store: Store, filter: EventFilter): AuditEvent[] {
   const keys = byRarity.filter((key) => filter[key] !== undefined);
   const conditions: [sql: string, value: SqlValue][] = [
     ...keys.map((key, rank): [string, SqlValue] => [`${rank === 0 ? "" : "+"}${key} = ?`, filter[key]]),
-    // After a clock was set back, the earliest time is no longer the first event.
+    // The clock may have been set back, so start from the lowest `seq` in range, not from the earliest time.
     ["seq >= (SELECT min(+seq) FROM audit_events WHERE at >= ?)", filter.since],
     ["seq < ?", filter.before],
     ["outcome IN (SELECT value FROM json_each(?))", filter.refused ? JSON.stringify(REFUSALS) : undefined],

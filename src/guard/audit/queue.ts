@@ -1,4 +1,5 @@
-// Events that wait in files to join the chain. Opening the database would be a third of the time of each hook call.
+// Audit events that wait in files until they are added to the chain. The hook uses this queue because opening the database would
+// take a third of each call's time.
 import fs from "node:fs";
 import path from "node:path";
 import { writeAtomically } from "../../core/base/atomic-write.js";
@@ -18,7 +19,7 @@ interface Queued extends NewEvent {
 /** The name holds the format's version, and sorts by time. */
 const FILE_NAME = /^v1-[\d-]+\.json$/;
 const MAX_QUEUED = 100;
-/** Longer than the log keeps, so that a secret at the cut is still whole when it is redacted. */
+/** Longer than the log's own limit, so that a secret that crosses that limit is still whole when it is redacted. */
 const MAX_SUBJECT_LENGTH = 70_000;
 
 function queueDir({ locations }: Context): string {
@@ -31,7 +32,7 @@ function queuedFiles(context: Context): string[] {
   return names.filter((name) => FILE_NAME.test(name)).map((name) => path.join(folder, name));
 }
 
-/** Secrets are redacted as the event joins the chain. Until then it is as private as the stored keys beside it. */
+/** Secrets are redacted later, when the event is added to the chain. Until then its file is as private as the stored keys. */
 export async function queueEvent(context: Context, event: NewEvent): Promise<void> {
   const { agentId, sessionKey, principal } = context;
   const subject = withoutUrlSecrets(event.subject?.slice(0, MAX_SUBJECT_LENGTH) ?? "");
@@ -64,7 +65,8 @@ export async function chainQueuedEvents(context: Context): Promise<void> {
       if (queued === undefined) continue;
       const { agentId, sessionKey, ...event } = queued;
       const queuedAs = path.basename(file, ".json");
-      // A file outlives its commit for a moment, or for good after a kill.
+      // Skip an event that is already in the chain: its file is deleted only after the commit, and stays if the process is
+      // killed.
       if (store.get("SELECT 1 FROM audit_events WHERE at = ? AND instr(details, ?)", event.at, queuedAs)) continue;
       const details = { ...redactor.value(event.details), queuedAs };
       appendEvent(contextWith(context, { agentId, sessionKey }), {

@@ -3,9 +3,9 @@ import { type ChainHead, type EventRow, hashOf } from "./events.js";
 
 export interface Verification {
   ok: boolean;
-  /** How many events were found sound. */
+  /** How many events passed the check. */
   events: number;
-  /** The hash of the last of them. Kept elsewhere, it later shows whether the log was rewritten. */
+  /** The hash of the last event that passed. Save it elsewhere to detect a later rewrite of the log. */
   head: string;
   problem?: string;
 }
@@ -18,7 +18,7 @@ export async function verifyChain(
   anchor?: string,
   onProgress?: (done: number, total: number) => void,
 ): Promise<Verification> {
-  // One statement, so that an event added meanwhile is in both figures or in neither.
+  // Read in one statement, so that an event added meanwhile can't make the head and the last row disagree.
   const end = store.get<ChainHead & { first: number | null; last: number | null }>(
     "SELECT seq, hash, (SELECT min(seq) FROM audit_events) AS first, (SELECT max(seq) FROM audit_events) AS last FROM audit_head",
   );
@@ -44,7 +44,7 @@ export async function verifyChain(
       anchored ||= head === anchor;
     }
     onProgress?.(events, end.seq);
-    // A server keeps answering while a long log is checked.
+    // Yield, so that a server keeps answering while a long log is checked.
     await new Promise(setImmediate);
   }
   if (head !== end.hash || (end.last ?? 0) !== end.seq) return broken("The last event is not the one that was recorded as last.");

@@ -18,11 +18,14 @@ import type { Execution } from "./execution.js";
 
 type CommandApproval = ApprovalRequest<CommandDetails>;
 
-/** These differ between two terminals, or two commands in one, and change nothing that a program loads. */
+/** Variables left out of a command's digest: they vary between terminals and commands, and don't affect what a program loads. */
 const VOLATILE =
   /^(_|SHLVL|COLUMNS|LINES|WINDOWID|STY|TMUX(_PANE)?|(SSH|GPG)_TTY|SSH_(CLIENT|CONNECTION)|(I?TERM|XDG)_SESSION_ID)$/;
 
-/** Files are left out, so that a changed one finds the old approval and can be named in the refusal. */
+/**
+ * File contents are left out of the digest. After a file changes, the old approval is then still found, and the refusal can name
+ * the file.
+ */
 function digestOfCommand({ argv, cwd, env, skill, profile, leavesSandbox }: Authorised): string {
   const variables = Object.fromEntries(Object.entries(env).filter(([name]) => !VOLATILE.test(name)));
   const sandbox = profile && { backend: profile.backend, network: profile.network !== "none", scope: profile.scope?.key };
@@ -35,7 +38,7 @@ function filesOf({ judged }: Authorised): BoundFile[] {
 
 const MAX_RULE_TEXT = 1000;
 
-/** A rule outlives its request, so its text keeps no secret and has a limit. */
+/** A rule is stored for good, so its text is redacted and cut to a limit. */
 function withSafeText(rule: Rule, redactor: Execution["redactor"]): Rule {
   const text = withoutUrlSecrets(redactor.text(rule.commandText ?? ""));
   return { ...rule, commandText: text.length > MAX_RULE_TEXT ? `${text.slice(0, MAX_RULE_TEXT)}…` : text };
@@ -65,7 +68,9 @@ function openApproval(context: Context, prepared: Authorised): CommandApproval |
   return findOpenRequest(context, COMMAND_KIND, digestOfCommand(prepared));
 }
 
-/** The answer that left a rule behind must not stay usable, or it would outlive the rule's removal. */
+/**
+ * Uses up the `allow-always` answer that created a rule. Otherwise it would still allow the command after the rule is removed.
+ */
 export function spendLeftOverAnswer(context: Context, prepared: Authorised): void {
   const leftOver = openApproval(context, prepared);
   if (leftOver !== undefined) spendRequest(context.store, leftOver.id);
@@ -84,7 +89,7 @@ export function seekApproval(
   waitSeconds: number | undefined,
 ): Promise<Approval<CommandDetails>> {
   const open = findOpenRequest<CommandDetails>(context, content.kind, content.digest);
-  // Nobody should be asked about files that are no longer there.
+  // The files have changed since the request was made, so nobody should be asked about the old ones.
   if (open?.status === "pending" && changeBetween(open.details.files, content.details.files))
     withdrawRequest(context.store, open.id);
   return obtainApproval(context, COMMAND_REQUEST, content, (waitSeconds ?? 0) * 1000);

@@ -20,23 +20,23 @@ export interface PreparedSkill {
   keyHolder: KeyHolder | undefined;
 }
 
-/** A command with everything about it settled and judged. What gets approved is exactly this. */
+/** A command that is fully resolved and has been judged by policy. An approval is bound to exactly this. */
 export interface Authorised {
   argv: readonly string[];
   cwd: string;
   /** Without the skill's variables, which are fetched only once the command may run. */
   env: Readonly<Record<string, string>>;
   skill: PreparedSkill | undefined;
-  /** Undefined on the host. */
+  /** Undefined for an unsandboxed command. */
   profile: SandboxProfile | undefined;
   leavesSandbox: boolean;
   verdict: Verdict;
-  /** Undefined where policy had no say. */
+  /** Undefined if policy was not consulted. */
   judged: { analysis: Analysis; systemView: SystemView } | undefined;
 }
 
 export interface Prepared extends Authorised {
-  /** The real folder of the skill that it runs for, whether named or implied by its files. */
+  /** The real folder of the skill that the command runs for, whether the call named the skill or only used its files. */
   skillFolder: string | undefined;
   start(controls: ChildControls, variables: SkillVariables, execution: Execution): ReturnType<Start["start"]>;
 }
@@ -50,7 +50,7 @@ export interface UnsandboxedCall {
   skill?: PreparedSkill | undefined;
   runtime?: SkillRuntime | undefined;
   leavesSandbox?: boolean;
-  /** The shell of an agent host that runs the text itself. Default: the one that skillmoat would use. */
+  /** Set when an agent host will run the text in its own shell. Default: the shell that skillmoat would use. */
   shell?: Shell | undefined;
   /** The command will not be run, whatever the verdict. */
   checkOnly?: boolean;
@@ -65,7 +65,9 @@ export function wholeArgv(subject: Subject, shell: Shell): readonly string[] {
   return "argv" in subject ? subject.argv : [...shell.argv, subject.text];
 }
 
-/** Settles how a command would run on the host, and judges it. It runs nothing, so a check or a hook can call it alone. */
+/**
+ * Resolves how a command would run unsandboxed, and asks policy. It runs nothing, so `approvals check` and the hook use it too.
+ */
 export async function authoriseUnsandboxed(
   context: Context,
   call: UnsandboxedCall,

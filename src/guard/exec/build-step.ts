@@ -15,11 +15,11 @@ import type { BuildStepRequest, ExecResult } from "./request.js";
 
 const TIMEOUT_MS = 30 * 60_000;
 
-/** There is no way round the sandbox here: where it can't start, the step is denied. */
+/** Build steps never run unsandboxed: if the sandbox can't start, the step is denied. */
 export function executeBuildStep(context: Context, request: BuildStepRequest): Promise<ExecResult> {
   const { skill, purpose, argv, cwd } = request;
   const profile = buildProfile(context, request);
-  // An image may need its configured variables to find its tools. No key is among what it needs.
+  // An image may need its configured variables to find its tools, but never needs a secret.
   const configured = Object.entries(sandboxEnv(context).env).filter(([name, value]) => !isSecretVariable(name, value));
   const env = { ...Object.fromEntries(profile.container ? configured : []), ...request.env };
   const redactor = redactorFor(context, request.secrets);
@@ -39,7 +39,7 @@ async function runStep(
 ): ReturnType<Start["start"]> {
   const run: RunSandboxed = (ready, child) => runProfile(ready, child, backendMachine(context));
   if (indexes === undefined) return run(profile, command);
-  // The indexes are the operator's own choice, and a mirror is often on their own network.
+  // Private addresses are allowed here: the operator chose the indexes, and a mirror is often on their own network.
   const policy = {
     ...indexes,
     privateHosts: indexes.hosts,

@@ -10,7 +10,7 @@ export const COMMAND_KIND = "command";
 
 /** What a person needs to see of a command, and what its approval is bound to. */
 export interface CommandDetails {
-  /** With its line breaks, which the summary escapes. Requests of earlier releases lack it. */
+  /** The command with its line breaks, which the summary escapes. Absent from requests that earlier releases stored. */
   command?: string;
   cwd: string;
   where: "host" | "sandbox";

@@ -21,7 +21,10 @@ import { sandboxHint } from "./sandbox-hint.js";
 type Request = CommandRequest | InstallerRequest;
 
 export const DEFAULT_TIMEOUT_SECONDS = 1800;
-/** An agent chooses its own wait, so a short one must not take the decision away from the person. */
+/**
+ * `askFallback` applies only after a wait this long. An agent picks its own wait, and must not bypass the person with a short
+ * one.
+ */
 const MIN_UNANSWERED_MS = 120_000;
 const NAME_THE_SKILL =
   "It runs a skill's file, but gets that skill's hosts and keys only if it names the skill (--skill, or `skill`).";
@@ -80,7 +83,7 @@ async function runOnceApproved(
     return pending(context, execution);
   if (approval.status === "withdrawn") return deny("Its request was withdrawn before it could be used.");
 
-  // An answer can take minutes. What counts is how settings and files are now.
+  // An answer can take minutes, so check the command again against the current settings and files.
   const current = await withCurrentSettings(context);
   const prepared = await prepare(current, request);
   const { verdict } = prepared;
@@ -155,10 +158,10 @@ async function run(
       streams: true,
     },
   );
-  // An agent sees no notices, so a failure tells it what was withheld.
+  // An agent never sees notices, so after a failure the result says which keys or access were withheld.
   const withheld = result.exitCode && context.principal.kind !== "operator" ? (prepared.skill?.access.notices ?? []) : [];
   const attempt = { text: prepared.argv.join(" "), baseDir: prepared.skillFolder };
-  // A package is better had from an environment than by a yes to its index, so that advice comes first.
+  // The package hint comes first: setting up an environment is safer than allowing the package index as a host.
   const onPackages = result.status === "ran" ? await hintOnPackages(context, attempt, result) : undefined;
   const isImplied = prepared.skill === undefined && prepared.skillFolder !== undefined && Boolean(result.blocked?.length);
   const hints = [

@@ -16,7 +16,7 @@ export interface Execution {
   action: "exec" | "skill.run" | "installer" | "helper" | "build";
   subject: string;
   skill?: string | undefined;
-  /** `none` is the host. */
+  /** `none` means unsandboxed. */
   backend: ExecResult["backend"];
   cwd?: string | undefined;
   /** Why it may run. */
@@ -29,14 +29,14 @@ export interface Execution {
 
 export interface Start extends Omit<ChildControls, "onOutput" | "signal"> {
   start(controls: ChildControls): Promise<ChildResult & { notices?: string[]; network?: NetworkReport }>;
-  /** For a command: shows the output as it comes, where the front door can, and keeps both of its ends. */
+  /** For commands: streams the output if the front door can show it, and keeps its start and end for the result. */
   streams?: boolean;
-  /** Returns the output as it is, for a caller that needs the secrets in it. */
+  /** Skips redaction, for a caller that needs the secrets in the output. */
   raw?: boolean;
 }
 
 const TIMED_OUT = 124;
-/** A back end reads only the start of the output, for its own complaints. */
+/** How much output a back end keeps. It needs only the start, to report its own errors. */
 const BACKEND_OUTPUT_BYTES = 64 * 1024;
 const CANNOT_START: Record<string, number> = { program_not_found: 127, start_failed: 126 };
 
@@ -75,7 +75,7 @@ function blankResult(execution: Execution, status: ExecResult["status"], reason:
   };
 }
 
-/** Logs that a job does not run, and gives that as its result. */
+/** Logs that the child was denied or awaits approval, and returns that as the result. */
 export function recordNotRun(
   context: Context,
   execution: Execution,
@@ -92,12 +92,12 @@ export function isRefusal(error: unknown): error is SkillmoatError {
   return error instanceof SkillmoatError && error.outcome === "refused";
 }
 
-/** Comes before `runExecution`: a child that can't be logged does not start. */
+/** Call it before `runExecution`, so that a child never starts unless its start was logged. */
 export function recordStart(context: Context, execution: Execution): void {
   record(context, execution, "started", { reason: execution.reason });
 }
 
-/** Runs the child and logs how it ended, also where it throws. A sandbox that can't start is a denial. */
+/** Runs the child and logs how it ended, even if it throws. A sandbox that can't start counts as a denial. */
 export async function runExecution(
   context: Context,
   execution: Execution,
@@ -144,7 +144,10 @@ export async function runExecution(
   return result;
 }
 
-/** Starts a program unconfined, found exactly as policy found it. */
+/**
+ * Starts a program without a sandbox. It is looked up the same way as in policy, so the program that was judged is the one that
+ * runs.
+ */
 export async function runUnsandboxed(
   { argv: [name = "", ...args], cwd, env }: UnsandboxedChild,
   controls: ChildControls,

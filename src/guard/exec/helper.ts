@@ -15,7 +15,7 @@ export function executeHelper(context: Context, request: HelperRequest): Promise
     timeoutMs,
     maxOutputBytes,
   } = request;
-  // A git URL may carry a password that no config knows of.
+  // A git URL may contain a password that the redactor doesn't know.
   const subject = request.argv
     .map(shellQuote)
     .join(" ")

@@ -1,4 +1,5 @@
-// Which skill's files a command uses, where it names no skill. The answer brings packages and state, never a key or a grant.
+// Infers the skill from the files that a command uses, when the call names none. The command then gets that skill's packages and
+// state, but never its keys or grants.
 
 import fs from "node:fs";
 import path from "node:path";
@@ -24,13 +25,13 @@ function withInnerWords(word: string, depth: number): string[] {
   return depth < MAX_NESTING && /[\s"'=]/.test(word) ? [word, ...wordsOf(word, depth + 1)] : [word];
 }
 
-/** The real folder, among `folders`, of the first skill whose file the command names, or else that it starts in. */
+/** Returns the first of `folders` that holds a file named in the command, or else the one that the command starts in. */
 export function impliedSkill(context: Context, request: CommandRequest, folders: readonly string[]): string | undefined {
   if (folders.length === 0) return undefined;
   const { homeDir } = context.machine;
   const workdir = path.posix.resolve("/", sandboxSettings(context).docker.workdir ?? "/workspace");
   const holderOf = (file: string): string | undefined => {
-    // These lead to this process's own pipes and files.
+    // Never resolve these: they lead to this process's own pipes and files.
     if (isInside("/dev", file) || isInside("/proc", file)) return undefined;
     if (isInside(SKILLS_TARGET, file)) {
       const shown = folders.find((folder) => file.includes(path.basename(folder)) && isInside(folderInSandbox(folder), file));
@@ -47,7 +48,7 @@ export function impliedSkill(context: Context, request: CommandRequest, folders:
   for (const [index, word] of words.slice(0, MAX_WORDS).entries()) {
     const file = resolveUserPath(word.replace(/^\$(?:HOME|\{HOME\})(?=\/)/, "~"), homeDir, cwd);
     if (words[index - 1] === "cd") cwd = file;
-    // Reading one skill's instructions does not make a command that skill's.
+    // Markdown files don't count: reading a skill's instructions is not running the skill.
     else if (word.includes("/") && !/\.md$/i.test(word)) {
       const holder = holderOf(file);
       if (holder !== undefined) return holder;

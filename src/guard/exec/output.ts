@@ -6,12 +6,12 @@ import type { Interaction } from "../../core/context/context.js";
 import type { Redactor } from "../secrets/redactor.js";
 
 const DEFAULT_KEPT_BYTES = 16 * 1024 * 1024;
-/** A cut moves at most this far to fall between two lines, where it splits no character in any encoding. */
+/** A cut moves by up to this much to reach a line break, where it can't split a character in any encoding. */
 const MAX_LINE_BYTES = 4096;
 const LINE_FEED = 0x0a;
 
-/** The start and the end of a stream. Output tends to finish with what went wrong. */
-class BothEnds {
+/** Keeps the start and the end of a stream, since errors tend to come last. */
+class HeadAndTail {
   readonly #half: number;
   readonly #head: Buffer[] = [];
   readonly #tail: Buffer[] = [];
@@ -49,18 +49,18 @@ class BothEnds {
 }
 
 export interface CommandOutput {
-  /** A promise asks for no more until it settles. */
+  /** If it returns a promise, write nothing more until that settles. */
   write(stream: OutputStream, chunk: Buffer): unknown;
-  /** Passes on what redaction held back. */
+  /** Flushes the bytes that the redactor held back. */
   end(): void;
   kept(): { stdout: string; stderr: string; truncated: boolean };
 }
 
-/** Secrets go before the cut is made, so that it can't leave half of one. */
+/** Redacts before it truncates, so that a cut can't leave half a secret visible. */
 export function commandOutput(interaction: Interaction, redactor: Redactor): CommandOutput {
   const limit = interaction.keptOutputBytes ?? DEFAULT_KEPT_BYTES;
   const redacting = { stdout: redactor.stream(), stderr: redactor.stream() };
-  const ends = { stdout: new BothEnds(limit), stderr: new BothEnds(limit) };
+  const ends = { stdout: new HeadAndTail(limit), stderr: new HeadAndTail(limit) };
   const pass = (stream: OutputStream, bytes: Buffer): unknown => {
     if (bytes.length === 0) return undefined;
     ends[stream].add(bytes);

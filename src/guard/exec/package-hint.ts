@@ -31,16 +31,16 @@ const INSTALL_FAILED = /^(?:ERROR|error): |^npm (?:error|ERR!)|PEP 668|not found
 export interface Attempt {
   /** The command as it was given. */
   text: string;
-  /** The real folder of the skill that it ran for. */
+  /** The real folder of the skill that the command ran for. */
   baseDir: string | undefined;
 }
 
 /** What a command lacked, and the skills that the caller may use. */
-interface Lack {
+interface MissingPackages {
   context: Context;
   where: Where;
   skills: Skill[];
-  /** The skill that it ran for. */
+  /** The skill that the command ran for. */
   own: Skill | undefined;
   wanted: PackageSpecs;
   triedToInstall: boolean;
@@ -62,11 +62,11 @@ export async function packageHint(context: Context, { text, baseDir }: Attempt, 
   const allowed = new Set(await allowedSkillFolders(context));
   const skills = (await recentSkills(context)).filter((skill) => allowed.has(skill.baseDir));
   const own = skills.find((skill) => skill.baseDir === baseDir);
-  const lack = { context, where: result.where, skills, own, wanted, triedToInstall: installs.length > 0 };
-  return ownModuleHint(own, modules) ?? (await setupHint(lack));
+  const missing = { context, where: result.where, skills, own, wanted, triedToInstall: installs.length > 0 };
+  return ownModuleHint(own, modules) ?? (await setupHint(missing));
 }
 
-/** Playwright's browsers are no packages, so an environment has none. */
+/** Playwright's browsers are not packages, so an environment doesn't include them. */
 function browserHint({ machine }: Context): string {
   const download =
     "The operator can fetch Playwright's own with `skillmoat exec --host --skill NAME -- playwright install chromium`.";
@@ -77,12 +77,12 @@ function browserHint({ machine }: Context): string {
   return ["Playwright has no browser here, and the sandbox can't download one.", use, download].filter(Boolean).join(" ");
 }
 
-/** Where pip found everything in place, whatever failed came after it. */
+/** If pip found everything already installed, the failure came from a later step. */
 function installFailed({ exitCode }: ExecResult, output: string): boolean {
   return INSTALL_FAILED.test(output) || (exitCode !== 0 && !output.includes("already satisfied"));
 }
 
-/** A package of the same name as a skill's own module would be a stranger's. */
+/** Never suggest installing a module that the skill itself contains: a package of that name would be someone else's code. */
 function ownModuleHint(skill: Skill | undefined, modules: readonly string[]): string | undefined {
   const top = modules[0]?.split(".")[0];
   if (skill === undefined || top === undefined) return undefined;
@@ -94,7 +94,7 @@ function ownModuleHint(skill: Skill | undefined, modules: readonly string[]): st
 }
 
 /** The skills whose environments have all that was wanted. */
-function holdersOf({ context, where, skills, wanted }: Lack): Skill[] {
+function holdersOf({ context, where, skills, wanted }: MissingPackages): Skill[] {
   if (specsKey(wanted) === "") return [];
   const hasAll = ({ packages }: Environment): boolean =>
     MANAGERS.every((manager) =>
@@ -111,10 +111,10 @@ function naming({ principal }: Context, name: string): string {
   return principal.kind === "operator" ? `--skill ${shellQuote(name)}` : `skill: "${name}"`;
 }
 
-async function setupHint(lack: Lack): Promise<string | undefined> {
-  const { context, where, own, wanted, triedToInstall } = lack;
+async function setupHint(missing: MissingPackages): Promise<string | undefined> {
+  const { context, where, own, wanted, triedToInstall } = missing;
   const listed = [...wanted.pip, ...wanted.npm].join(", ");
-  const holders = holdersOf(lack);
+  const holders = holdersOf(missing);
   if (own !== undefined && holders.includes(own)) {
     if (!triedToInstall) return undefined;
     const call = setupCall(context, own.name, wanted);
@@ -124,17 +124,17 @@ async function setupHint(lack: Lack): Promise<string | undefined> {
   const holder = own?.manifest ? undefined : holders[0];
   const other = holder && `${holder.name}'s environment has ${listed}: run the command with ${naming(context, holder.name)}.`;
   if (own === undefined && other) return `${opening} ${other}`;
-  // An ordinary host command is none of a skill's business.
+  // An unsandboxed command that belongs to no skill gets no package hint.
   if (own === undefined && where === "host") return undefined;
   const again = own?.manifest ? "run the skill again" : `run the command with ${naming(context, own?.name ?? "NAME")}`;
-  const steps = `Ask with ${await callFor(lack)}, then ${again}${triedToInstall ? " and no install step" : ""}.`;
+  const steps = `Ask with ${await callFor(missing)}, then ${again}${triedToInstall ? " and no install step" : ""}.`;
   const isApart = environmentTarget(context, where) !== environmentTarget(context, "sandbox");
   return [opening, steps, isApart && "For the host, `skills deps` needs --host.", other && `Or: ${other}`]
     .filter(Boolean)
     .join(" ");
 }
 
-async function callFor({ context, where, own, wanted, triedToInstall }: Lack): Promise<string> {
+async function callFor({ context, where, own, wanted, triedToInstall }: MissingPackages): Promise<string> {
   if (own === undefined) return `${setupCall(context, "NAME", wanted)}, where NAME is the skill that you are following`;
   const status = (await environmentJudge(context, [own], environmentTarget(context, where)))(own);
   if (status !== "missing" || triedToInstall) return setupCall(context, own.name, wanted);

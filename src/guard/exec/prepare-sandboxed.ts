@@ -22,7 +22,7 @@ import type { CommandRequest, Wrapping } from "./request.js";
 import { runtimeFor } from "./runtime.js";
 import { runSandboxed } from "./sandboxed-child.js";
 
-/** Without its index, an installer would try for over a minute before it fails and earns its hint. */
+/** With no network, a package installer would retry for over a minute before it fails and the hint can be shown. */
 const NO_RETRIES = { PIP_RETRIES: "0", UV_HTTP_RETRIES: "0", npm_config_fetch_retries: "0" };
 
 export async function prepareSandboxed(
@@ -44,7 +44,7 @@ export async function prepareSandboxed(
   const { env } = sandboxEnv(context);
   const { cwd } = profile;
   const ownModules = skillFolder === undefined ? {} : pythonPathWith(profile, skillFolder, env);
-  const impatience = profile.network === "none" && installLinesIn(argv.join(" ")).length > 0 ? NO_RETRIES : {};
+  const retrySettings = profile.network === "none" && installLinesIn(argv.join(" ")).length > 0 ? NO_RETRIES : {};
   const prepared: Prepared = {
     argv,
     cwd,
@@ -58,7 +58,7 @@ export async function prepareSandboxed(
     start(controls, variables, { subject: command, redactor }): ReturnType<Prepared["start"]> {
       const asker = { skill, command: redactor.text(command), digest: digestOf([argv, cwd, skill?.baseDir]) };
       const network = { asker, typedHosts: request.allowHosts ?? [], keys: variables.keys, redactor };
-      const child = { ...controls, argv, env: { ...impatience, ...ownModules, ...variables.env } };
+      const child = { ...controls, argv, env: { ...retrySettings, ...ownModules, ...variables.env } };
       return runSandboxed(context, profile, child, network);
     },
   };
@@ -69,19 +69,22 @@ export async function prepareSandboxed(
   return { ...prepared, verdict, judged: { analysis, systemView } };
 }
 
-/** Instructions tell a model to import a skill's modules, as if its script stood in the skill's folder. */
+/**
+ * Puts the skill's folder on PYTHONPATH. Instructions often tell a model to import the skill's modules from a script kept
+ * elsewhere.
+ */
 function pythonPathWith(profile: SandboxProfile, skillFolder: string, env: Record<string, string>): Record<string, string> {
   const inside = findBackend(profile.backend)?.canMount ? folderInSandbox(skillFolder) : skillFolder;
   return inside.includes(":") ? {} : { PYTHONPATH: [env.PYTHONPATH, inside].filter(Boolean).join(":") };
 }
 
-/** The sandbox of a whole agent: a command's, with the agent's own programs, state and keys added. */
+/** Prepares the sandbox for a whole agent: the same as for a command, plus the agent's own programs, state and keys. */
 export async function prepareWrapped(context: Context, request: CommandRequest, wrapping: Wrapping): Promise<Prepared> {
   const skillFolders = await allowedSkillFolders(context);
   const plain = sessionProfile(context, { skillFolders, draft: request.draft, needsProxy: true });
   const isAdded = ({ target }: { target: string }): boolean => !plain.mounts.some((mount) => mount.target === target);
   const mounts = inMountOrder([...wrapping.mounts.filter(isAdded), ...plain.mounts]);
-  // The hints that `outside` serves are about one command, and would misread an agent's exit code.
+  // `outside` feeds the hints about a failed command, which would misread an agent's exit code.
   const profile = { ...plain, mounts, programDirs: wrapping.programDirs, outside: undefined };
   const { argv, env, configuredHosts, keys, service, streams } = wrapping;
   const redactor = redactorFor(
@@ -106,27 +109,31 @@ export async function prepareWrapped(context: Context, request: CommandRequest, 
   };
 }
 
-/** The sandbox as policy needs to see it in order to guard a key: a path inside stands for the host's file behind it. */
+/**
+ * Lets policy look into the sandbox when a command holds a key. A path inside resolves to the file mounted there from the
+ * machine.
+ */
 function sandboxSystemView(
   { mounts, searchPath, programDirs, home }: SandboxProfile,
   env: Readonly<Record<string, string>>,
 ): SystemView {
   const local = localSystemView({ ...env, PATH: [...programDirs, searchPath ?? ""].join(path.delimiter) }, home?.path ?? "/tmp");
   function resolve(file: string, cwd: string): string | undefined {
-    // Inside, `..` and links lead elsewhere than on the host, so only what stays in one mount is followed.
+    // `..` and links resolve differently inside the sandbox, so only paths that stay within one mount are resolved.
     if (file.split("/").includes("..")) return undefined;
     const inside = path.posix.resolve(cwd, file);
     const mount = mountAt(mounts, inside);
     if (mount === undefined || mount.access === "hidden") return undefined;
     const { file: behind, root } = fileBehind(mount, inside);
     const realPath = local.resolve(behind, "");
-    // In an overlay, a link may lead to a file of which the other layer has another version.
+    // In an overlay, the link's target may have a different version in the other layer.
     if (mount.overlay && realPath !== behind) return undefined;
     return realPath !== undefined && isInside(root, realPath) ? realPath : undefined;
   }
   function locate(name: string, cwd: string | undefined): Program | undefined {
     const isSystem = isBareName(name) || /^(\/usr)?\/bin\/[^/]+$/.test(name);
-    // A container's image can't be looked into, but nothing in the sandbox can change its programs either.
+    // A container's image can't be inspected from here. Its programs count as system programs, since the sandbox can't change
+    // them.
     if (isSystem && searchPath === undefined)
       return { path: name, realPath: path.posix.resolve("/usr/bin", name), system: true, aliases: [] };
     if (isSystem) return local.locate(name, undefined);

@@ -12,7 +12,7 @@ import { impliedSkill } from "./implied-skill.js";
 import type { CommandRequest, InstallerRequest } from "./request.js";
 import { runtimeFor } from "./runtime.js";
 
-/** Settles where a command runs and with what, and asks policy. A refusal on the way is thrown. */
+/** Decides where a command runs, with which folder and variables, and asks policy. Throws if it is refused outright. */
 export async function prepare(context: Context, request: CommandRequest | InstallerRequest): Promise<Prepared> {
   if (request.kind === "installer") {
     if (effectivePolicy(context).security !== "deny") return prepareUnsandboxed(context, request, undefined, false);
@@ -83,7 +83,7 @@ async function prepareUnsandboxed(
   };
 }
 
-/** Skills are loaded only for a command that names a file of one with an environment. */
+/** Loading skills is slow, so it happens only if the command names a file of a skill that has an environment. */
 async function impliedSkillFolder(context: Context, request: CommandRequest): Promise<string | undefined> {
   const folders = listEnvironments(context).map(({ baseDir }) => baseDir);
   const folder = impliedSkill(context, request, folders);

@@ -12,7 +12,7 @@ export interface CommandRequest {
   argv?: readonly string[] | undefined;
   /** Shell text. */
   command?: string | undefined;
-  /** Default, and base of a relative path: the workspace. */
+  /** Defaults to the workspace, and is relative to it. */
   cwd?: string | undefined;
   /** The skill whose variables and key the command gets. */
   skill?: string | undefined;
@@ -29,25 +29,25 @@ export interface CommandRequest {
   wrapping?: Wrapping | undefined;
 }
 
-/** What a whole agent gets in its sandbox, beyond what a command does. */
+/** What a wrapped agent gets in its sandbox, in addition to what a command gets. */
 export interface Wrapping extends Pick<CommandNetwork, "configuredHosts" | "keys" | "service"> {
-  /** In place of the request's own, which stays what is logged. */
+  /** What really runs. The request's own `argv` is still what gets logged. */
   argv: readonly string[];
   env: Readonly<Record<string, string>>;
-  /** Its programs, and the copy of its state. */
+  /** The agent's programs, and the copy of its state. */
   mounts: readonly Mount[];
   programDirs: readonly string[];
-  /** Where it has a terminal. */
+  /** Set if the agent has a terminal. */
   streams: Pick<ChildControls, "stdin" | "onOutput"> | undefined;
 }
 
-/** One run of a typed skill, in its own folder. Whether its plan is approved is the caller's business. */
+/** One run of a typed skill, started in the skill's folder. The caller is responsible for getting its plan approved. */
 export interface TypedSkillRequest {
   kind: "typed-skill";
   skill: Skill;
   argv: readonly string[];
   stdin: string;
-  /** The path inputs, absolute: all of the user's files that it sees. */
+  /** The absolute path inputs. The skill sees no other files of the user's. */
   readOnly: readonly string[];
   writable: readonly string[];
   /** Drafts that stand in for the writable inputs. */
@@ -55,17 +55,19 @@ export interface TypedSkillRequest {
   /** A test: nothing that the skill writes in its home or beside itself is kept. */
   isTest?: boolean | undefined;
   timeoutMs: number;
-  /** Past it, the skill is stopped. */
+  /** The skill is stopped if it prints more. */
   maxOutputBytes: number;
   /** The values of inputs that are to be redacted. */
   secretInputs?: readonly string[] | undefined;
-  /** Gets stdout as it is, since a file's name may hold a secret, and the redactor for whatever of it is then shown or stored. */
+  /**
+   * Receives stdout unredacted, because redaction could corrupt a file name. Use `redactor` on whatever is then shown or stored.
+   */
   onAnswer?: ((stdout: string, redactor: Redactor) => void) | undefined;
   /** Refused to anyone but the operator. */
   noSandbox?: boolean | undefined;
 }
 
-/** A skill's dependency installer. It runs on the host, and never without an approval. */
+/** A skill's dependency installer. It runs unsandboxed, and always needs an approval. */
 export interface InstallerRequest {
   kind: "installer";
   argv: readonly string[];
@@ -75,7 +77,7 @@ export interface InstallerRequest {
   waitSeconds?: number | undefined;
 }
 
-/** A host program that skillmoat or the operator's config chose. Its output is neither redacted nor logged. */
+/** A program on the machine that skillmoat or the operator's config chose. Its output is neither redacted nor logged. */
 export interface HelperRequest {
   kind: "helper";
   /** For the audit log, such as "git" or "secret provider". */
@@ -87,7 +89,7 @@ export interface HelperRequest {
   cwd?: string | undefined;
   stdin?: string | undefined;
   timeoutMs: number;
-  /** Past it, the program is stopped. */
+  /** The program is stopped if it prints more. */
   maxOutputBytes: number;
 }
 
@@ -102,9 +104,9 @@ export interface BuildStepRequest {
   env: Readonly<Record<string, string>>;
   /** Hidden in the output and the log. */
   secrets: readonly string[];
-  /** The package indexes, which are all that it can reach. A step that has them must run no package's code. */
+  /** The package indexes, the only hosts that the step can reach. A step with network access must not run any package's code. */
   indexes: Pick<NetworkPolicy, "hosts" | "findMoreHosts" | "outboundProxy"> | undefined;
-  /** Real paths, as is `cwd`, which lies in one of them. */
+  /** Real paths. `cwd` is a real path too, inside one of these folders. */
   readOnly: readonly string[];
   writable: readonly string[];
   cwd: string;
@@ -115,7 +117,7 @@ export type ExecRequest = CommandRequest | TypedSkillRequest | InstallerRequest 
 export interface ExecResult {
   status: "ran" | "denied" | "needs_approval";
   where: "host" | "sandbox";
-  /** What really confined it. */
+  /** The back end that actually confined it. */
   backend: BackendName | "none";
   /** Null unless it ran. As in a shell: 124 after a time-out, 127 for a missing program, 128 plus a fatal signal's number. */
   exitCode: number | null;
@@ -130,6 +132,6 @@ export interface ExecResult {
   /** What to do next. */
   hint: string | null;
   approvalId: string | null;
-  /** The hosts that it was kept from. Present where it ran behind the proxy. */
+  /** The hosts that the proxy blocked. Present if the command ran behind the proxy. */
   blocked?: BlockedHost[];
 }

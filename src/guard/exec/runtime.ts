@@ -19,13 +19,15 @@ import type { SkillRuntime } from "../sandbox/profile/profile.js";
 import type { Attempt } from "./package-hint.js";
 import type { ExecResult } from "./request.js";
 
-/** What the commands of the skill in this real folder get. Undefined where it has no environment that works there. */
+/** What a skill's environment adds to its commands. Undefined if the skill has no environment built for `where`. */
 export function runtimeFor(context: Context, baseDir: string, where: Where): SkillRuntime | undefined {
   const environment = findEnvironment(context, baseDir, environmentTarget(context, where));
   return environment && runtimeOf(context, environment, where === "sandbox" && typedBackend(context).canMount);
 }
 
-/** An agent host often has another PATH than the terminal that built the environment, and its sandbox would lack that Python. */
+/**
+ * The folders of the Python that built the environment. An agent host often has a different PATH, so the sandbox would lack it.
+ */
 export function interpreterFolders({ machine }: Context, target: string, python: Interpreter | undefined): string[] {
   if (python === undefined || target !== MACHINE_TARGET || isSystemPath(python.executable)) return [];
   const { executable, installation, version } = python;
@@ -48,7 +50,7 @@ function runtimeOf(context: Context, environment: Environment, canMount: boolean
   return { folders, programDirs: programDirsOf(environment), env };
 }
 
-/** A host command's variables with the runtime's in front. Search paths and options are added to, not replaced. */
+/** Adds the runtime's variables to those of an unsandboxed command. Search paths and options are prepended, not replaced. */
 export function withRuntime(env: Readonly<Record<string, string>>, runtime: SkillRuntime | undefined): Record<string, string> {
   if (runtime === undefined) return { ...env };
   const merged: Record<string, string> = { ...env, ...runtime.env, PATH: runtime.programDirs.join(path.delimiter) };
@@ -58,7 +60,9 @@ export function withRuntime(env: Readonly<Record<string, string>>, runtime: Skil
   return merged;
 }
 
-/** The hint's code loads only after a command that may have lacked a package. A pipe can hide a failure's exit code. */
+/**
+ * Loads the hint's code only if the command may have lacked a package. The exit code alone can't tell, since a pipe can hide it.
+ */
 export async function hintOnPackages(context: Context, attempt: Attempt, result: ExecResult): Promise<string | undefined> {
   const mayHaveFailed =
     result.exitCode ||

@@ -9,7 +9,7 @@ import type { ExecResult } from "./request.js";
 
 const SEARCHED_LENGTH = 4000;
 
-/** Says when the sandbox is why a command failed, or why its result won't reach the person, and what to do about it. */
+/** A hint for when the sandbox made a command fail, or kept its output from reaching the person. */
 export function sandboxHint({ profile, skill, argv }: Prepared, result: ExecResult): string | undefined {
   if (profile?.outside === undefined || result.exitCode === null) return undefined;
   const evidence: Evidence = {
@@ -40,7 +40,7 @@ export function sandboxHint({ profile, skill, argv }: Prepared, result: ExecResu
       )
     );
   } catch (error) {
-    // The command chose the names that were looked up. One that the system refuses must not cost it its result.
+    // The hints look up paths that the command chose. If a look-up fails, drop the hint and keep the result.
     if (errnoOf(error) === undefined) throw error;
     return undefined;
   }

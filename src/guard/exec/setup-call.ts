@@ -13,7 +13,9 @@ export function setupCall({ principal }: Context, name: string, { pip = [], npm 
   return `\`skillmoat skills deps ${[name, ...flags].map(shellQuote).join(" ")}\``;
 }
 
-/** The call that builds what a skill declares. Without the flag, `skills deps` would run its install specs on the host. */
+/**
+ * The call that builds a skill's declared packages. Without `--environment`, `skills deps` would run its installers unsandboxed.
+ */
 export function missingEnvironmentCall(context: Context, { name, install }: Skill): string {
   const needsFlag = context.principal.kind === "operator" && Boolean(install?.length);
   return needsFlag ? `\`skillmoat skills deps ${shellQuote(name)} --environment\`` : setupCall(context, name);

@@ -27,7 +27,7 @@ export async function executeTypedSkill(context: Context, request: TypedSkillReq
     if (!sandboxesTypedSkills(context)) return await runUnconfined(context, request, "skills.typed.sandbox is false.");
     const { refusal: code, ...result } = await runConfined(context, request);
     if (code !== SANDBOX_UNAVAILABLE) return result;
-    // Only the package's own skills are trusted this far: any folder can be named like them, or be OpenClaw's.
+    // Only skillmoat's bundled skills get this trust. Check the source, since any folder can take their names.
     if (request.skill.source === "skillmoat-bundled")
       return await runUnconfined(context, request, `${result.reason} ${result.hint}`);
     return context.principal.kind === "operator"
@@ -111,7 +111,7 @@ async function runConfined(context: Context, request: TypedSkillRequest): Return
   const execution = executionOf(context, request, profile.backend, "Typed skills run in the sandbox.", secrets);
   const argv = argvInside(profile, request.argv);
   const asker = { skill, command: `run ${skill.name}`, digest: digestOf([skill.baseDir, request.stdin]) };
-  // The package's own skills are known to need no host.
+  // Bundled skills never use the network, so they need no proxy.
   const proxy = skill.source === "skillmoat-bundled" ? undefined : { asker, typedHosts: [], keys, redactor: execution.redactor };
   const result = await run(context, request, execution, (controls) =>
     runSandboxed(context, profile, { ...controls, argv, env }, proxy),

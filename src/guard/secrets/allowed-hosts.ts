@@ -1,8 +1,8 @@
-// The hosts that a skill's sandboxed commands may reach, or an agent's where they name no skill.
+// The hosts that a skill's sandboxed commands may reach. Commands that name no skill use their agent's list.
 
 import type { Store } from "../../core/store/store.js";
 
-/** A skill's hosts belong to its folder, since any other can take its name. The fields that don't apply are empty. */
+/** Hosts are allowed per skill folder, since any other skill could take the name. Fields that don't apply are empty. */
 export interface HostOwner {
   agent: string;
   skill: string;
@@ -11,7 +11,10 @@ export interface HostOwner {
 
 export interface AllowedHost extends HostOwner {
   host: string;
-  /** Whether the operator typed it, as opposed to agreeing to it. Only then may it be a private address. */
+  /**
+   * True if the operator typed the host, false if they only approved a request for it. Only a typed host may be a private
+   * address.
+   */
   typed: boolean;
   grantedAt: string;
 }

@@ -1,7 +1,7 @@
 // The forms in which a secret turns up in output.
 import { escapeMarkup } from "../../core/base/inert-text.js";
 
-/** A secret this long is found even where it was folded into lines. Shorter ones could be ordinary words with a space between. */
+/** From this length, a secret is also found when wrapped across lines. A shorter one could match ordinary words by accident. */
 const MIN_FOLDED_LENGTH = 20;
 
 export interface Forms {

@@ -4,9 +4,9 @@ import type { Context } from "../../core/context/context.js";
 import type { Skill } from "../../skills/format/skill.js";
 import { hostOwner, listAllowedHosts } from "./allowed-hosts.js";
 
-/** What a skill's own files ask to have inside a sandbox. */
+/** The access that a skill declares it needs inside a sandbox. */
 export interface Needs {
-  /** The whole network. */
+  /** Unrestricted network access. */
   network: boolean;
   variables: string[];
 }
@@ -17,7 +17,7 @@ export interface Grant extends Needs {
   grantedAt: string;
 }
 
-/** Most instructions declare no hosts, and the commands that they describe mostly need the network. */
+/** A skill with only instructions is assumed to need the network unless it declares hosts, since most of them do. */
 export function needsOf({ manifest, primaryEnv, gates, hosts }: Skill): Needs {
   const declared = new Set([...(primaryEnv === undefined ? [] : [primaryEnv]), ...gates.env]);
   return {
@@ -38,7 +38,7 @@ export function hostsOf({ store }: Context, skill: Skill): string[] {
   return listAllowedHosts(store, hostOwner("", skill)).map(({ host }) => host);
 }
 
-/** Grants what the skill asks for now. Where it has hosts, they take the whole network's place. */
+/** Grants what the skill currently asks for. If it has allowed hosts, it gets those instead of the whole network. */
 export function saveGrant(context: Context, skill: Skill): Needs {
   const { store } = context;
   const asked = needsOf(skill);
@@ -48,13 +48,15 @@ export function saveGrant(context: Context, skill: Skill): Needs {
   return needs;
 }
 
-/** Takes back its hosts too. Returns whether it had either. */
+/** Removes the skill's allowed hosts too. Returns whether it had a grant or any hosts. */
 export function revokeGrant({ store }: Context, name: string): boolean {
   const hostCount = store.run("DELETE FROM allowed_hosts WHERE skill = ? AND agent = ''", name);
   return store.run("DELETE FROM skill_grants WHERE skill = ?", name) + hostCount > 0;
 }
 
-/** Whether a grant of the whole network stands. It lasts when an update declares hosts, until the operator narrows it. */
+/**
+ * Whether the skill is granted the whole network. This holds even after an update declares hosts, until the operator narrows it.
+ */
 export function hasWholeNetwork(context: Context, skill: Skill): boolean {
   const usesNetwork = needsOf(skill).network || (skill.hosts?.length ?? 0) > 0;
   return usesNetwork && listGrants(context).some((grant) => grant.skill === skill.name && grant.network);
@@ -62,7 +64,7 @@ export function hasWholeNetwork(context: Context, skill: Skill): boolean {
 
 export const NO_GRANT = "it has no grant";
 
-/** Why the skill has no grant that holds, or undefined where it has one. */
+/** Why the skill has no valid grant, or undefined if it has one. */
 export function grantProblem(context: Context, skill: Skill): string | undefined {
   const grant = listGrants(context).find((candidate) => candidate.skill === skill.name);
   if (grant === undefined) return NO_GRANT;

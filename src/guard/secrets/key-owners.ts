@@ -4,15 +4,15 @@ import type { Skill } from "../../skills/format/skill.js";
 import { loadSkills } from "../../skills/loading/load.js";
 
 /*
- * Any folder can call itself "github". What the operator set up for a name therefore belongs to the folder that first used it,
- * and a copy from elsewhere gets it only once the operator confirms.
+ * Any folder can call itself "github". So the keys and permissions set up for a name belong to the first folder that used them,
+ * and another folder gets them only once the operator confirms it.
  */
 
 function ownerFolders({ store }: Context, { key }: Skill): string[] {
   return store.all<{ folder: string }>("SELECT folder FROM skill_ties WHERE skill_key = ?", key).map(({ folder }) => folder);
 }
 
-/** The other folder that this skill's key and auto-allow may be meant for, or undefined where they are its own. */
+/** Another folder that this skill's key and auto-allow may be meant for. Undefined if they belong to this skill. */
 export async function otherKeyOwner(context: Context, skill: Skill): Promise<string | undefined> {
   const owners = ownerFolders(context, skill);
   if (owners.length > 0) return owners.includes(skill.baseDir) ? undefined : owners[0];
@@ -23,7 +23,7 @@ export async function otherKeyOwner(context: Context, skill: Skill): Promise<str
   return skills.find((other) => other.baseDir !== skill.baseDir && [other.key, other.name].includes(skill.key))?.path;
 }
 
-/** Like `otherKeyOwner`, and counts as the first use where there is no rival. */
+/** Like `otherKeyOwner`, but if there is no other owner, it records this skill as the owner. */
 export async function claimKeyOwnership(context: Context, skill: Skill): Promise<string | undefined> {
   const otherOwner = await otherKeyOwner(context, skill);
   if (otherOwner !== undefined) return otherOwner;
@@ -32,12 +32,12 @@ export async function claimKeyOwnership(context: Context, skill: Skill): Promise
   return otherKeyOwner(context, skill);
 }
 
-/** The operator's word that this folder is the skill that the key is meant for. */
+/** Records the operator's confirmation that the key is meant for this folder. */
 export function confirmKeyOwner({ store }: Context, skill: Skill): void {
   store.run("INSERT OR IGNORE INTO skill_ties VALUES (?, ?)", skill.key, skill.baseDir);
 }
 
-/** Takes back a confirmation. The last folder stays tied, or the next one to come along would claim the key. */
+/** Undoes a confirmation. The last owner is kept, because otherwise any folder could claim the key next. */
 export function releaseKeyOwner(context: Context, skill: Skill): void {
   if (ownerFolders(context, skill).length < 2) return;
   context.store.run("DELETE FROM skill_ties WHERE skill_key = ? AND folder = ?", skill.key, skill.baseDir);

@@ -20,8 +20,11 @@ function secretsAmong(variables: Readonly<Record<string, string | undefined>> = 
   );
 }
 
-/** A reference that cannot be resolved has no value to hide, and one that needs a process is known only to the run that asks. */
-function valueIfAtHand(context: Context, setting: SecretSetting | undefined): string[] {
+/**
+ * The secret's value, if it can be read without starting a process. Other secrets are redacted only in the run that resolves
+ * them.
+ */
+function valueIfLocal(context: Context, setting: SecretSetting | undefined): string[] {
   if (setting === undefined) return [];
   const ref = referenceIn(setting);
   if (ref === undefined) return [setting as string];
@@ -33,19 +36,19 @@ function valueIfAtHand(context: Context, setting: SecretSetting | undefined): st
   }
 }
 
-/** Secrets that belong to a skill or to skillmoat itself, and so to no ordinary command. */
+/** Secrets that belong to a skill or to skillmoat itself. An ordinary command must not inherit them. */
 function reservedSecrets(context: Context): string[] {
   const entries = Object.values(context.config.skills?.entries ?? {});
   const own = Object.entries(context.env).filter(([name]) => /^(SKILLMOAT|OPENCLAW)_/.test(name) && looksSecret(name));
   return [
-    ...entries.flatMap((entry) => [...valueIfAtHand(context, entry.apiKey), ...secretsAmong(entry.env)]),
-    ...entries.flatMap((entry) => Object.values(entry.keys ?? {})).flatMap(({ secret }) => valueIfAtHand(context, secret)),
-    ...valueIfAtHand(context, context.config.model?.apiKey),
+    ...entries.flatMap((entry) => [...valueIfLocal(context, entry.apiKey), ...secretsAmong(entry.env)]),
+    ...entries.flatMap((entry) => Object.values(entry.keys ?? {})).flatMap(({ secret }) => valueIfLocal(context, secret)),
+    ...valueIfLocal(context, context.config.model?.apiKey),
     ...own.flatMap(([, value]) => value ?? []),
   ];
 }
 
-/** The values of those of a typed skill's inputs, at any depth, that are named like credentials. */
+/** The values of a typed skill's inputs whose names look like credentials, at any depth. */
 export function secretInputs(inputs: Readonly<Record<string, unknown>> = {}): string[] {
   return Object.entries(inputs).flatMap(([name, value]) => {
     if (isRecord(value)) return secretInputs(value);
@@ -60,22 +63,22 @@ export function secretInputs(inputs: Readonly<Record<string, unknown>> = {}): st
 export function redactorFor(context: Context, more: readonly string[] = []): Redactor {
   const { agents } = context.config;
   const sandboxes = [agents?.defaults, ...Object.values(agents?.entries ?? {})].map((agent) => agent?.sandbox?.docker?.env);
-  // A check of policy must not make the database just to find it empty.
+  // Don't create the database only to find it empty: a policy check should write nothing.
   const stored = fs.existsSync(context.locations.databaseFile) ? storedSecrets(context.store).map(({ value }) => value) : [];
   const configured = Object.values(context.config.skills?.entries ?? {}).flatMap((entry) => secretInputs(entry.config));
   return createRedactor([...more, ...configured, ...reservedSecrets(context), ...stored, ...sandboxes.flatMap(secretsAmong)]);
 }
 
 /**
- * What every command on the host inherits. A variable that holds a skill's key is left out, since only that skill may have it.
- * So is one from a `.env` file that would change how programs load.
+ * The variables that every unsandboxed command inherits. It omits any that holds a skill's key, which only that skill may have,
+ * and any from a `.env` file that would change how programs load.
  */
 export function unsandboxedEnv(context: Context): Record<string, string> {
   const reserved = new Set(reservedSecrets(context).filter((value) => value.length >= MIN_SECRET_LENGTH));
   const configured = context.config.env?.vars ?? {};
   const inherits = (name: string, value: string): boolean =>
     !reserved.has(value) &&
-    // However short: whoever has it is the operator.
+    // Always removed, even if it is too short to count as a secret: it gives the operator's rights.
     name !== "SKILLMOAT_GATEWAY_TOKEN" &&
     !isOverlaid(name, value) &&
     (context.machine.env[name] === value || configured[name] === value || !changesHowProgramsLoad(name));

@@ -5,7 +5,7 @@ interface Overlay {
   layers: { value: string }[];
 }
 
-/** `process.env` is one object for the whole process, so the record of what was laid over it is too. */
+/** Module state, because `process.env` itself is shared by the whole process. */
 const overlays = new Map<string, Overlay>();
 
 /** Sets variables in `process.env` until `work` settles. Calls may overlap and end in any order: the newest one still running wins. */

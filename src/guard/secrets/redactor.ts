@@ -14,7 +14,7 @@ export interface StreamRedactor {
 }
 
 export interface Redactor {
-  /** With `cut`, the text lost its end to a limit, so the start of a secret at its end goes too. */
+  /** Pass `cut` if the text was truncated: a partial secret at its end is then redacted too. */
   text(text: string, cut?: boolean): string;
   /** A JSON value with every string in it redacted. */
   value<T>(value: T): T;
@@ -24,9 +24,9 @@ export interface Redactor {
 type Span = [start: number, end: number];
 
 const SPACING = /[ \t\r\n]+/g;
-/** A stream holds back the start of a folded secret across a line break only from this length, so that prompts are not delayed. */
+/** A stream holds back a possible line-wrapped secret only once this much of it has matched, so that prompts are not delayed. */
 const MIN_HELD_LENGTH = 6;
-/** No encoder spaces its output wider than this for each character. */
+/** The most output characters, spacing included, that any encoder writes for one character of a secret. */
 const MAX_SPREAD = 8;
 
 /** Hides known values as they are, and in each common encoding. */
@@ -53,7 +53,7 @@ export function createRedactor(secrets: Iterable<string>): Redactor {
   };
   const value = (item: unknown): unknown => {
     if (each.length === 0) return item;
-    // One search of all its text is far cheaper than one for each of a large plan's strings.
+    // Search all the strings at once first: that is far cheaper than one search per string of a large plan.
     const texts = new Set<string>();
     mapTexts(item, (inner) => texts.add(inner) && inner);
     return spansIn([...texts].join("\0"), forms).length === 0 ? item : mapTexts(item, text);
@@ -63,10 +63,12 @@ export function createRedactor(secrets: Iterable<string>): Redactor {
 }
 
 function streamRedactor(forms: Forms): StreamRedactor {
-  /** Its start may be out already, and is kept only to recognise a secret that goes on from there. */
+  /**
+   * The unfinished end of the stream. Its start may already be written, and is kept only to recognise a secret that continues.
+   */
   let held = "";
   let shown = 0;
-  /** How much of `held` belongs to a secret whose marker is already out. */
+  /** How much of `held` is part of a secret whose marker was already written. */
   let masked = 0;
   const release = (keepFrom: number, holdFrom: number): Buffer => {
     const upTo = Math.max(holdFrom, shown);
@@ -96,7 +98,7 @@ function occurrences(text: string, forms: readonly string[]): Span[] {
   return spans;
 }
 
-/** For each character that is not spacing, its place in the text. */
+/** The offset in the text of each character that is not whitespace. */
 function nonSpaceOffsets(text: string): Uint32Array {
   const offsets = new Uint32Array(text.length);
   let count = 0;
@@ -111,7 +113,7 @@ function spansIn(text: string, { exact, folded }: Forms): Span[] {
   return [...occurrences(text, exact), ...found.map(([start, end]): Span => [offsets[start] ?? 0, (offsets[end - 1] ?? 0) + 1])];
 }
 
-/** Where the longest ending of `text` starts that more text could turn into one of the forms. */
+/** The start of the longest suffix of `text` that could still grow into one of the forms. */
 function prefixFrom(text: string, forms: readonly string[]): number {
   let earliest = text.length;
   for (const form of forms) {
@@ -123,7 +125,7 @@ function prefixFrom(text: string, forms: readonly string[]): number {
   return earliest;
 }
 
-/** From where a secret may have begun, and from where that is likely enough to hold the text back. */
+/** `keepFrom` is where a secret may have begun. `holdFrom` is where that is likely enough to delay the output. */
 function unfinishedFrom(text: string, { exact, folded }: Forms): { keepFrom: number; holdFrom: number } {
   const longest = folded.reduce((most, form) => Math.max(most, form.length), 0);
   const start = Math.max(0, text.length - longest * MAX_SPREAD);

@@ -30,7 +30,7 @@ const ERROR_CODES = ["NOT_FOUND", "AMBIGUOUS_DUPLICATE_KEY"];
 const BY_HAND = "Run it by hand to see why. Its output is not shown, as it may hold secrets.";
 const EXEC_ID = /^[A-Za-z0-9][A-Za-z0-9._:/#-]{0,255}$/;
 
-/** The reference that a setting stands for, or undefined where it is the secret itself. */
+/** The reference that a setting holds, or undefined if the setting is the secret itself. */
 export function referenceIn(setting: SecretSetting): SecretRef | undefined {
   if (typeof setting !== "string") return setting;
   const id = referencedVariable(setting);

@@ -12,13 +12,16 @@ import { grantCommand, grantProblem, hasWholeNetwork, hostsOf, NO_GRANT, needsOf
 import { claimKeyOwnership } from "./key-owners.js";
 import { isSecretVariable, unsandboxedEnv } from "./known-values.js";
 
-/** What a command gets because it runs for a skill. It is decided first and holds no resolved secret, so policy can judge it. */
+/** What a command gets from the skill that it runs for. No secret is resolved yet, so policy can judge the command first. */
 export interface SkillAccess {
   /** Where each variable's value will come from. */
   sources: Record<string, { text: string } | { secret: SecretSetting }>;
-  /** The keys that stay outside the sandbox, by variable. On the host there is no proxy, so they are among `sources`. */
+  /**
+   * The keys that stay outside the sandbox, by variable. An unsandboxed command has no proxy, so its keys are in `sources`
+   * instead.
+   */
   guardedKeys: Record<string, SkillKey>;
-  /** Whether a grant holds. Always false on the host, which needs none. */
+  /** Whether the skill has a valid grant. Always false for an unsandboxed command, which needs none. */
   granted: boolean;
   network: Network;
   /** Everything that was withheld, with the reason and the fix. */
@@ -38,7 +41,7 @@ export interface GuardedKey {
   placeholder: string;
   value: string;
   hosts: readonly string[];
-  /** With either of these, the key goes nowhere else in a request. */
+  /** If a header or a parameter is named, the key is inserted only there. */
   header?: string | undefined;
   parameter?: string | undefined;
 }
@@ -60,7 +63,7 @@ export async function skillAccess(context: Context, skill: Skill, where: "host" 
   if (wanted.length === 0 && (where === "host" || (!needs.network && declaredHosts.length === 0))) return nothing([]);
 
   const problem = where === "sandbox" ? grantProblem(context, skill) : undefined;
-  // Instructions may not need the network at all. A command that fails for want of it gets a hint of its own.
+  // The skill may not need the network at all. If a command does fail without it, that gets its own hint.
   const hasHosts = problem !== undefined && hostsOf(context, skill).length > 0;
   if (problem === NO_GRANT && wanted.length === 0 && (skill.manifest === undefined || hasHosts)) return nothing([]);
   if (problem !== undefined) {
@@ -101,12 +104,14 @@ export async function skillAccess(context: Context, skill: Skill, where: "host" 
     ([name, { hosts, reveal }]) => hosts !== undefined && !reveal && Object.hasOwn(sources, name),
   );
   for (const [name] of guarded) delete sources[name];
-  // A placeholder is of use only behind the proxy.
+  // Placeholders work only behind the proxy, so a skill with guarded keys never gets the open network.
   const network = guarded.length === 0 && hasWholeNetwork(context, skill) ? "all" : "none";
   return { sources, guardedKeys: Object.fromEntries(guarded), granted: true, network, notices };
 }
 
-/** Whether the command gets a value that is worth stealing. Beside placeholders, a setting such as a region is none. */
+/**
+ * Whether the command gets a value worth stealing. If its keys are placeholders, a plain setting such as a region doesn't count.
+ */
 export function holdsKey({ sources, guardedKeys }: SkillAccess): boolean {
   const hasPlaceholders = Object.keys(guardedKeys).length > 0;
   return Object.entries(sources).some(
@@ -144,7 +149,7 @@ function variableProblem(name: string, value: string): string | undefined {
   return UNSET_PLACEHOLDER.test(value) ? `its value names ${value}, which is not set` : undefined;
 }
 
-/** What every sandboxed command gets: `sandbox.docker.env` as the operator set it, and nothing of the host's. */
+/** The variables of every sandboxed command: only `sandbox.docker.env`, and none of the machine's. */
 export function sandboxEnv(context: Context): { env: Record<string, string>; notices: string[] } {
   const entries = Object.entries(sandboxSettings(context).docker.env ?? {});
   const problems = entries.map(([name, value]) => variableProblem(name, value));

@@ -25,7 +25,7 @@ export function deleteSecret(store: Store, id: string): boolean {
   return erasing(store, () => store.run("DELETE FROM secrets WHERE id = ?", id)) > 0;
 }
 
-/** SQLite would otherwise leave the old value in a free page and in its log. */
+/** Makes a change that overwrites the old value. SQLite would otherwise leave it in a free page and in its log. */
 function erasing<T>(store: Store, change: () => T): T {
   store.get("PRAGMA secure_delete = ON");
   const result = change();

@@ -20,13 +20,13 @@ function kindOf({ req: { method, path } }: Exchange): keyof typeof DEFAULT_LIMIT
   return method === "GET" || method === "HEAD" || path === "/api/v1/skills/-/security-verdicts" ? "read" : "write";
 }
 
-/** Only the last entry of `X-Forwarded-For` is the proxy's own word; the client wrote the rest. */
+/** Trust only the last entry of `X-Forwarded-For`: the proxy added it, and the client could have forged the rest. */
 function addressOf(hub: Hub, { env: { incoming } }: Exchange): string | undefined {
   const forwarded = hub.context.config.hub?.trustProxy ? incoming.headers["x-forwarded-for"]?.toString() : undefined;
   return forwarded?.split(",").at(-1)?.trim() || incoming.socket.remoteAddress;
 }
 
-/** A browser sends the token as a Basic password. It does so for any site that asks, so that way can only read. */
+/** A browser sends the token as a Basic password. Another site could make it do so, so Basic is accepted only for reads. */
 function tokenOf(exchange: Exchange): string | undefined {
   const header = exchange.env.incoming.headers.authorization;
   if (header === undefined) return undefined;

@@ -137,7 +137,7 @@ export function addCatalogRoutes(app: App, hub: Hub): void {
       slug: skill.slug,
       match: named(matches.find((each) => each === latest) ?? matches[0]),
       latestVersion: named(latest),
-      // Not in ClawHub's answer. A deleted or blocked number stays taken, so a publisher counts on from this.
+      // Our addition to ClawHub's answer. Deleted and blocked versions stay taken, so a publisher must go above this one.
       highestVersion: named(skill.releases[0]),
     });
   });

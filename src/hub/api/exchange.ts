@@ -37,7 +37,7 @@ const STATUS_OF_CODE: Record<string, ContentfulStatusCode> = {
   rate_limited: 429,
 };
 
-/** The status and the words for whatever was thrown. The details of the hub's own faults go to its log alone. */
+/** The HTTP status and message for an error. Details of the hub's internal errors go only to its log. */
 export function describeFault(hub: Hub, exchange: Exchange, thrown: unknown): { status: ContentfulStatusCode; text: Message } {
   const error = toSkillmoatError(thrown);
   const status = STATUS_OF_CODE[error.code] ?? (error.outcome === "invalid" ? 400 : 500);
@@ -53,7 +53,7 @@ export function answerFault(hub: Hub, exchange: Exchange, thrown: unknown): Resp
   return exchange.text(inertLine(english(text).trim()), status);
 }
 
-/** Sets a header on whatever the answer turns out to be. It spares building a `Headers` for each request. */
+/** Sets headers directly on the Node response, which avoids building a `Headers` object for each request. */
 export function setHeaders(exchange: Exchange, headers: Record<string, string | number>): void {
   for (const [name, value] of Object.entries(headers)) exchange.env.outgoing.setHeader(name, value);
 }

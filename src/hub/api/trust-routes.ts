@@ -1,4 +1,5 @@
-// What the hub vouches for. These answer for blocked and pending versions too, which is how an installer learns of a block.
+// Security and verification routes. They also answer for blocked and pending versions, which is how an installer learns of a
+// block.
 import * as v from "valibot";
 import { sha256 } from "../../core/base/digest.js";
 import { SkillmoatError } from "../../core/base/errors.js";

@@ -39,7 +39,7 @@ const Payload = v.object({
   ownerHandle: v.nullish(text(100)),
   changelog: v.nullish(text(10_000), ""),
   tags: v.nullish(v.pipe(v.array(Tag), v.maxLength(20, "must have at most 20 entries")), []),
-  /** Ours: ClawHub's protocol has no run bits. */
+  /** Our addition: ClawHub's protocol does not carry executable bits. */
   executables: v.optional(v.array(v.string()), []),
 });
 const TicketPayload = v.object({ ...Payload.entries, files: v.array(v.object({ ...announced, storageId: v.string() })) });

@@ -4,7 +4,7 @@ export type Value = string | number | Buffer | null;
 export interface Statement {
   sql: string;
   values: Value[];
-  /** If it changes no row, someone else came first, and the whole commit is undone. */
+  /** If the statement changes no row, another writer came first, and the whole commit is rolled back. */
   mustChange?: true;
 }
 
@@ -13,7 +13,7 @@ export interface HubStore {
   /** Where it is, without any password. */
   label: string;
   rows<Row>(sql: string, ...values: Value[]): Promise<Row[]>;
-  /** Applies all of the statements or none, durably. False where one that `mustChange` did not. */
+  /** Applies all of the statements or none, durably. Returns false if a `mustChange` statement changed no row. */
   commit(...statements: Statement[]): Promise<boolean>;
   /** An archive is whole or absent, and is invisible until a record names it. */
   putArchive(hash: string, bytes: Buffer): Promise<void>;

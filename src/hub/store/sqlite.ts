@@ -30,7 +30,7 @@ export function openSqliteStore(folder: string): HubStore {
     putArchive: async (hash, bytes) => writeAtomically(fileOf(hash), bytes),
     async getArchive(hash) {
       try {
-        // Most archives are a few kB, where four trips to the thread pool cost more than the read.
+        // A synchronous read: most archives are a few kB, and four trips to the thread pool would cost more than the read.
         return fs.readFileSync(fileOf(hash));
       } catch (error) {
         if (isMissing(error)) return undefined;

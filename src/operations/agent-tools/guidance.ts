@@ -16,7 +16,7 @@ const ON_ONE_DRAFT =
 const ON_WINDOWS =
   "This is Windows, which has no sandbox and no drafts: call exec with host: true and no folders. Its shell is cmd.exe. Give one program per call, with double quotes, since all other shell text needs an approval.";
 
-/** For a host with tools and skills of its own. */
+/** Guidance for an agent host that has tools and skills of its own. */
 export function agentHostGuidance(context: Context): string {
   const guidance = `${BESIDE_AGENT_HOST} ${isWrappedAgent(context) ? ON_ONE_DRAFT : ON_REAL_FILES}\n${TOOL_GUIDANCE}`;
   return context.machine.platform === "win32" ? `${guidance}\n${ON_WINDOWS}` : guidance;

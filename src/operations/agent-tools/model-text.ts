@@ -15,7 +15,7 @@ const CUTS = [
   { items: 3, characters: 300 },
   { items: 1, characters: 100 },
 ];
-/** What a model needs to go on, however large the rest is. */
+/** The fields that a model always gets, however much else is cut. */
 export const ESSENTIALS = [
   "status",
   "run",
@@ -30,7 +30,7 @@ export const ESSENTIALS = [
   "error",
 ];
 
-/** Keeps both ends, since output tends to finish with what went wrong. */
+/** Keeps the start and the end, since errors tend to come last. */
 export function cutText(text: string, length: number): string {
   if (text.length <= length) return text;
   const head = text.slice(0, length / 2);
@@ -66,7 +66,7 @@ export function contentForModel(content: string): string {
   return cutText(content, MAX_CONTENT_LENGTH);
 }
 
-/** As many whole changes as fit, and where to go on. */
+/** As many whole changes as fit, and the offset of the next page. */
 export function reviewForModel(review: Review, offset: number): string {
   const changes: Review["changes"] = [];
   let room = MAX_RESULT_LENGTH;

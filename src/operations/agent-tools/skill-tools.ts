@@ -11,7 +11,7 @@ import { type AgentTool, type ObjectSchema, operationTool } from "./tool.js";
 
 /** What MCP and the model APIs all accept. */
 const LEGAL_NAME = /^[A-Za-z0-9_-]{1,64}$/;
-/** Anthropic refuses a whole request for one other key in a schema. */
+/** Anthropic's API refuses the whole request if a schema has any other kind of key. */
 const LEGAL_KEY = /^[A-Za-z0-9_.-]{1,64}$/;
 const MAX_DESCRIPTION_LENGTH = 1024;
 const BOUNDS: Partial<Record<FieldType, [min: string, max: string]>> = {
@@ -26,7 +26,7 @@ const PREVIEW_ONLY = {
   description: "true only shows what would happen. false applies it, once a person has approved.",
 };
 
-/** It depends on the name alone, so that it stays the same whichever other names there are. */
+/** Derived from the name alone, so that it doesn't change when other skills are added or removed. */
 function asciiName(name: string, fallback: string): string {
   const plain = name
     .normalize("NFKD")

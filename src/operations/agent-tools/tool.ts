@@ -29,7 +29,7 @@ export interface ToolResult {
   /** What the text adds to the result, such as why a key was withheld. */
   notes?: string[];
   outcome: Outcome;
-  /** False for a call that waits for approval. */
+  /** A call that waits for approval is not an error. */
   isError: boolean;
 }
 
@@ -64,7 +64,9 @@ function jsonSchemaOf(schema: Operation["output"], typeMode: "input" | "output")
   return JSON.parse(JSON.stringify(converted, portable)) as ObjectSchema;
 }
 
-/** Some model servers reject patterns, which only restate the operation's own checks, and an empty schema for "anything". */
+/**
+ * Drops what some model servers reject: patterns, which the operation checks again anyway, and the empty schema for "anything".
+ */
 function portable(key: string, value: unknown): unknown {
   if (key === "propertyNames" || (key === "pattern" && typeof value === "string")) return undefined;
   return key === "additionalProperties" && isRecord(value) && Object.keys(value).length === 0 ? true : value;
@@ -139,7 +141,7 @@ function argumentsOf(tool: string, args: unknown): Record<string, unknown> {
   throw invalid("invalid_input", `The arguments of ${tool} must be a JSON object.`, "Call it again as its schema says.");
 }
 
-/** Keeps a model to the fields that the tool shows. Models often write null for a field that they mean to leave out. */
+/** Refuses fields that the tool doesn't list, and drops nulls, which models often write for a field that they mean to omit. */
 function checkedArguments(tool: string, { properties, required = [] }: ObjectSchema, args: unknown): Record<string, unknown> {
   const given = Object.fromEntries(Object.entries(argumentsOf(tool, args)).filter(([, value]) => value !== null));
   const stray = Object.keys(given).find((field) => !Object.hasOwn(properties, field));

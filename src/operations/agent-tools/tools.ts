@@ -12,7 +12,7 @@ import { ACTS, type AgentTool, operationTool, READS } from "./tool.js";
 import { WORKSHOP_TOOL } from "./workshop-tool.js";
 
 const MAX_SKILL_TOOLS = 40;
-/** The MCP server adds this one for hosts whose results it cuts. */
+/** The MCP server adds this tool for agent hosts whose results it has to cut. */
 export const PAGE_TOOL_NAME = "result_page";
 
 const FIXED_TOOLS: readonly AgentTool[] = [

@@ -22,7 +22,7 @@ function propertiesOf(schema: "inputSchema" | "outputSchema"): Record<string, ob
   return Object.fromEntries(Object.values(ACTIONS).flatMap((tool) => Object.entries(tool[schema].properties)));
 }
 
-/** Four operations behind one tool, since every tool costs each prompt its schema. */
+/** Four operations in one tool, because each tool's schema adds to every prompt. */
 export const WORKSHOP_TOOL: AgentTool = {
   ...labels,
   inputSchema: {

@@ -1,4 +1,4 @@
-// Saying yes to a plan or a draft and carrying it out, as one act.
+// Approves a plan or a draft and applies it, in one step.
 import { findSession } from "../../agents/sessions/records.js";
 import { invalid } from "../../core/base/errors.js";
 import { ownValue } from "../../core/base/records.js";
@@ -19,8 +19,8 @@ import { applyTyped } from "../runs/act.js";
 import { referenceTo, shownFor } from "../runs/history.js";
 import type { runsApply } from "../runs/operations.js";
 
-/** The operator, in the place of the agent that asked: its skills may lie in another workspace. */
-function inPlaceOf(context: Context, { agent: agentId, session }: ApprovalRequest): Context {
+/** The operator's context, switched to the agent and session that asked, whose skills may be in another workspace. */
+function asRequestingAgent(context: Context, { agent: agentId, session }: ApprovalRequest): Context {
   const agent = ownValue(context.config.agents?.entries, agentId) ?? {};
   const asAgent = contextWith(context, { agentId, agent });
   const workspaceDir = findSession(asAgent, session)?.workspace ?? agent.workspace ?? context.workspaceDir;
@@ -28,8 +28,8 @@ function inPlaceOf(context: Context, { agent: agentId, session }: ApprovalReques
 }
 
 /**
- * The yes is recorded and used up in one step, just before the first change. So the agent can't use it on files that the person
- * left out, and a request whose apply is refused still waits.
+ * The approval is recorded and used up in one step, just before the first change. That way the agent can't use it on files that
+ * the person left out, and the request stays pending if the apply is refused.
  */
 export async function approveAndApply(
   operator: Context,
@@ -41,7 +41,7 @@ export async function approveAndApply(
   if (request.kind === "plan" && only.length > 0) {
     throw invalid("invalid_input", "A typed skill's plan is applied whole.", "Approve all of it, or deny it.");
   }
-  const context = inPlaceOf(operator, request);
+  const context = asRequestingAgent(operator, request);
   const details = request.details as DraftDetails | PlanDetails;
   const beforeChanges = (): void =>
     context.store.transaction(() => {

@@ -26,7 +26,7 @@ export function kindOf({ kind }: ApprovalRequest): RequestKind {
   return REQUEST_KINDS[kind] ?? { describe: ({ summary }) => summary };
 }
 
-/** A folder is asked for in the same words by a typed skill and for a draft, but a lasting yes is stored apart. */
+/** Typed skills and drafts both ask for a folder with a `path` request, but store `allow-always` differently. */
 function pathKindOf({ details }: ApprovalRequest): RequestKind {
   return (details as Partial<FolderDetails>).forDraft ? FOLDER_REQUEST : PATH_REQUEST;
 }

@@ -22,7 +22,7 @@ function unloadedSkill(folder: string): Skill {
   throw invalid("skill_unreadable", `${folder} does not load. ${fault?.message}`, fault?.hint ?? "");
 }
 
-/** Without cases of its own, a skill that needs nothing but folders still has its protocol checked. */
+/** The default cases for a skill with no tests. If its only required inputs are folders, its protocol can still be checked. */
 function protocolCases({ manifest }: TypedSkill): TestCase[] {
   const required = Object.entries(manifest.inputs).filter(([, field]) => field.required && field.default === undefined);
   if (!required.every(([name, field]) => isPathField(name, field) && field.type !== "array" && !name.endsWith("_file")))

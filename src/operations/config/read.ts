@@ -27,7 +27,7 @@ export function getSetting(context: Context, { key }: InputOf<typeof configGet>)
   return { key: key ?? "", value: valueAt(withoutSecrets(context.settings.document, false), steps) ?? null };
 }
 
-/** Faults never get this far: building the context has already thrown them. */
+/** There are only warnings left to report: an invalid config has already thrown while the context was built. */
 export async function validateSettings(context: Context): Promise<ResultOf<typeof configValidate>> {
   const { settings, locations } = context;
   const present = [...settings.sources].flatMap(([file, text]) =>

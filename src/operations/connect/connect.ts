@@ -41,7 +41,7 @@ function guardOf({ host: agentHost, strict, noGuard }: InputOf<typeof connect>, 
   return (strict ?? earlier === "strict") ? "strict" : "default";
 }
 
-/** Checking or removing needs no `--scope` where the host is connected only for the user. */
+/** Checking or removing needs no `--scope` if the agent host is connected only at user scope. */
 function scopeInUse(context: Context, { host: agentHost, scope }: InputOf<typeof connectCheck>): Scope | undefined {
   const isHere = (each: Connection): boolean => each.scope === "user" || each.folder === context.machine.cwd;
   const connections = readConnections(context).filter((each) => each.host === agentHost && isHere(each));

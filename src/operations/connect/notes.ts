@@ -1,4 +1,4 @@
-// What a person should know once a host is connected.
+// What a person should know once an agent host is connected.
 import { areHooksTrusted } from "../../agents/hosts/codex-trust.js";
 import { readConfig } from "../../agents/hosts/config-file.js";
 import type { Connection } from "../../agents/hosts/connections.js";

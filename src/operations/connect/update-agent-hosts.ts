@@ -5,7 +5,7 @@ import { toSkillmoatError } from "../../core/base/errors.js";
 import { loadSettings } from "../../core/config/settings.js";
 import { type Context, contextWith } from "../../core/context/context.js";
 
-/** Tells connected hosts which of their skills are off, by the config as it is now. A host's broken file stops nothing else. */
+/** Tells connected agent hosts which of their skills the config now turns off. One broken config file doesn't stop the others. */
 export async function updateAgentHosts(context: Context, agentHost?: AgentHostName): Promise<void> {
   if (!fs.existsSync(connectionsFile(context))) return;
   try {

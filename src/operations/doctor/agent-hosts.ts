@@ -13,7 +13,7 @@ import type { doctor } from "./operations.js";
 
 type Finding = ResultOf<typeof doctor>["findings"][number];
 
-/** The recorded ones whose project still exists, and entries that an earlier release made, which have no record. */
+/** Recorded connections whose project still exists, plus those that an earlier release made without a record. */
 function knownConnections(context: Context): Connection[] {
   const connections = readConnections(context).filter(({ scope, folder }) => scope === "user" || fs.existsSync(folder));
   for (const agentHost of AGENT_HOST_NAMES) {

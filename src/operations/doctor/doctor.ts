@@ -10,7 +10,7 @@ import type { doctor } from "./operations.js";
 import { selfTestOf } from "./self-test.js";
 
 export async function runDoctor(context: Context): Promise<ResultOf<typeof doctor>> {
-  // Others may only read, and the notice is the operator's to see.
+  // Only for the operator: other callers may only read, and should not get the notice.
   if (context.principal.kind === "operator")
     for (const notice of settleKilledRuns(backendMachine(context).sandboxesDir).notices) context.interaction.notice(notice);
   const { security, ask, askFallback, autoAllowSkills } = effectivePolicy(context);

@@ -30,7 +30,7 @@ type Finding = ResultOf<typeof doctor>["findings"][number];
 const warnIf = (condition: unknown, code: string, message: string, fix: string): Finding[] =>
   condition ? [{ code, severity: "warning", message, fix }] : [];
 
-/** What an attempt throws, as a finding. */
+/** Runs `attempt`, and turns an error into a finding. */
 function faultOf(attempt: () => unknown): Finding[] {
   try {
     attempt();
@@ -62,7 +62,7 @@ export async function findRisks(
   return findings.sort((a, b) => a.severity.localeCompare(b.severity));
 }
 
-/** The command that sets a key where it counts: under the agent, if the agent has its own value. */
+/** The command that changes the effective value of a key: under the agent's entry if it overrides the key, else the default. */
 function setCommand(context: Context, section: "sandbox" | "tools.exec", key: string, value: string): string {
   const own = section === "sandbox" ? context.agent.sandbox : context.agent.tools?.exec;
   const isOwn = own !== undefined && Object.hasOwn(own, key.split(".")[0] ?? "");
@@ -190,7 +190,7 @@ async function secretRisks(context: Context): Promise<Finding[]> {
     const { apiKey, env = {} } = skillEntry(context, skill);
     const entry = `skills.entries.${skill.key}`;
     const ref = apiKey === undefined ? undefined : referenceIn(apiKey);
-    // A `${VAR}` is filled in before it gets here, so the files' own text says whether the key is written out.
+    // `${VAR}` is already substituted by now, so look at the config's raw text to see whether the key is written there.
     const isWrittenOut =
       typeof apiKey === "string" &&
       apiKey !== "" &&

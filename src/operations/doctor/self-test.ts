@@ -8,7 +8,7 @@ import type { doctor } from "./operations.js";
 
 type Finding = ResultOf<typeof doctor>["findings"][number];
 
-/** The back ends that run this machine's programs. An image's are its own. */
+/** Only back ends that run the machine's own programs are self-tested. A container runs those of its image. */
 const SELF_TESTED = ["bubblewrap", "seatbelt"];
 
 /** Tries the chosen back end afresh, if it starts at all. */

@@ -2,7 +2,7 @@ import * as v from "valibot";
 import { MAX_HOSTS } from "../../core/base/host-patterns.js";
 import { described, ShortText, Strings } from "../operation.js";
 
-/** Linux passes no longer argument to a program, and shell text is one argument. */
+/** Linux's limit on one argument. Shell text is passed as a single argument. */
 const MAX_ARGUMENT_BYTES = 128 * 1024 - 1;
 const MAX_ARGUMENTS = 20_000;
 

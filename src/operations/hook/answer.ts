@@ -1,4 +1,4 @@
-// Answers one event of a host's hook. It is no operation: only the host's own process calls it, never the gateway.
+// Answers one event of an agent host's hook. It is not an operation, because only the agent host calls it, never the gateway.
 import { contextAnswer, type HookEvent, type Verdict, verdictAnswer } from "../../agents/hosts/guard/events.js";
 import type { FileUse } from "../../agents/hosts/guard/file-uses.js";
 import { judgeFiles } from "../../agents/hosts/guard/off-limits.js";
@@ -44,7 +44,7 @@ async function judgeSkill(context: Context, settings: HookSettings, name: string
   const objection = await objectionToFolders(context, folders);
   if (objection !== undefined || settings.host !== "claude-code") return verdictOn(objection);
   const commands = folders.flatMap((folder) => inlineCommands(folder, args));
-  // As one text, so that a strict guard asks once for them all.
+  // Judge the commands as one text, so that a strict guard asks only once.
   const { cwd, platform } = context.machine;
   const language = languageOf(settings.host, "Skill", platform);
   const verdict = await judgeCall(context, settings, { kind: "shell", command: commands.join("\n"), cwd, language });
@@ -84,7 +84,7 @@ export async function answerHook(context: Context, settings: HookSettings, event
     return text === undefined ? {} : contextAnswer(agentHost, text);
   }
   if (event.kind === "install") {
-    // Skillmoat's own installer asks the same policy, after a scan of its own that the person may have overridden.
+    // `skills install` checks the same policy itself, after a scan that the person may have overridden, so don't judge it twice.
     if (event.isOwnInstall) return verdictAnswer(agentHost, event, PASS);
     const verdict = verdictOn((await import("./skills.js")).objectionToContent(context, event.name, event.source));
     await audit(context, agentHost, "install", event.name, verdict);

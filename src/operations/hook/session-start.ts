@@ -7,7 +7,7 @@ import { chainQueuedEvents } from "../../guard/audit/queue.js";
 import { agentHostGuidance } from "../agent-tools/guidance.js";
 import { updateAgentHosts } from "../connect/update-agent-hosts.js";
 
-/** Brings the host up to date, and gives what its model should know, where the server's instructions would not reach it. */
+/** Updates the agent host's config, and returns guidance for its model if the MCP server's instructions won't reach it. */
 export async function startSession(context: Context, agentHost: AgentHostName): Promise<string | undefined> {
   await updateAgentHosts(context, agentHost);
   await chainQueuedEvents(context);

@@ -1,4 +1,4 @@
-// Judges a skill that a host is about to load by itself.
+// Judges a skill that an agent host is about to load by itself.
 import fs from "node:fs";
 import path from "node:path";
 import type { AgentHostName } from "../../agents/hosts/names.js";
@@ -34,7 +34,7 @@ export function objectionToContent(context: Context, name: string, folder: strin
   return `The scan of ${inertLine(name)} is critical${where}. The user can see why with: skillmoat scan ${shellQuote(folder)}`;
 }
 
-/** A skill that skillmoat does not load, such as an untrusted project's, as the host would find it. */
+/** Reads a skill that skillmoat does not load, such as one in an untrusted project, as the agent host would find it. */
 function skillIn(folder: string): Skill | undefined {
   const baseDir = realPathOf(folder);
   if (!statOf(baseDir)?.isDirectory()) return undefined;
@@ -64,7 +64,7 @@ export async function objectionToFolders(context: Context, folders: readonly str
   return undefined;
 }
 
-/** Every folder that the host may mean by a name: hosts go by the folder's name or by the header's. */
+/** Every folder that the name could mean. Agent hosts match either the folder's name or the one in the header. */
 function foldersNamed(context: Context, agentHost: AgentHostName, loaded: Skill[], name: string): string[] {
   const bare = withoutPlugin(name);
   const known = new Set(loaded.map((skill) => skill.path));
@@ -78,7 +78,7 @@ function foldersNamed(context: Context, agentHost: AgentHostName, loaded: Skill[
   return [...new Set([...found, ...copies.map(({ folder }) => folder)])];
 }
 
-/** The folders of the skill that a host calls by this name. One of its built-in skills has none. */
+/** The folders of the skill that an agent host knows by this name. Empty for the agent host's built-in skills. */
 export async function skillFoldersNamed(context: Context, agentHost: AgentHostName, name: string): Promise<string[]> {
   const { skills } = await loadSkills(context);
   const folders = foldersNamed(context, agentHost, skills, name);

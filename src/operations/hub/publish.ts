@@ -22,7 +22,7 @@ import type { skillsPublish } from "./operations.js";
 
 type Input = InputOf<typeof skillsPublish>;
 
-/** The files that ClawHub's own client would send, and the topmost paths of all else. */
+/** The files that ClawHub's own client would send, and the top-level paths of everything left out. */
 function selectFiles(folder: string): { bundle: Bundle; leftOut: string[] } {
   const { files, links = [], unread = [] } = readFolder(folder);
   // What could not be read stops the publish, unless it would have been left out anyway.

@@ -35,7 +35,7 @@ export const skillsDeps = defineOperation({
       v.object({ step: v.string(), status: v.string(), exitCode: v.nullable(v.number()), reason: v.string(), approvalId: Text }),
     ),
     environment: v.object({
-      /** As in a skill's row, unless a request was just made and it did not go through. */
+      /** A skill's environment status, plus the outcomes of a set-up that did not finish. */
       status: v.picklist([...EnvironmentStatus.options, "planned", "needs_approval", "denied", "failed"]),
       packages: Packages,
       approvalId: Text,

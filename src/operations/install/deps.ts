@@ -32,13 +32,13 @@ async function runInstaller(
   skill: string,
   waitSeconds: number | undefined,
 ): Promise<StepResult> {
-  // Away from the workspace, whose own settings could point a package manager at another index.
+  // Run it outside the workspace, whose own settings could point a package manager at another index.
   const result = await execute(context, { kind: "installer", argv, skill, waitSeconds, cwd: context.machine.homeDir });
   const { status, exitCode, approvalId } = result;
   return { status, exitCode, approvalId, reason: (exitCode ? result.stderr.trim().slice(-1000) : "") || result.reason };
 }
 
-/** Install specs alone, with nothing else asked for, mean programs for the host, as they do in OpenClaw. */
+/** If a skill has only install specs and no packages are asked for, they install programs on the machine, as in OpenClaw. */
 async function wantsEnvironment(context: Context, skill: Skill, input: InputOf<typeof skillsDeps>): Promise<boolean> {
   if (input.pip || input.npm || input.environment || input.host || input.reset) return true;
   if (input.id !== undefined) return false;
@@ -47,7 +47,7 @@ async function wantsEnvironment(context: Context, skill: Skill, input: InputOf<t
   return hasOne || specsKey(readDeclaredPackages(skill.baseDir, [])) !== "";
 }
 
-/** Beside the installers' results, a fault is one more result. */
+/** If installers also ran, a failed build is reported as one more result instead of being thrown. */
 async function build(context: Context, skill: Skill, input: InputOf<typeof skillsDeps>, hasSteps: boolean): Promise<Built> {
   try {
     const { status, packages, approvalId } = await setUpEnvironment(context, skill, { ...input, waitSeconds: input.wait });

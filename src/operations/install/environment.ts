@@ -15,7 +15,7 @@ import { scanWithWaivers } from "../../supply/install/waivers.js";
 import type { InputOf, ResultOf } from "../operation.js";
 import type { skillsSetup } from "./operations.js";
 
-/** The same context with this machine's own sandbox, whose environments work on the host too. */
+/** The same context with the machine's native sandbox back end, whose environments also work unsandboxed. */
 export function withMachineTools(context: Context): Context {
   const sandbox = { ...context.agent.sandbox, backend: defaultBackend(context.machine.platform) };
   return contextWith(context, { agent: { ...context.agent, sandbox } });
@@ -27,7 +27,7 @@ export function refuseCriticalSkill(context: Context, skill: Skill): void {
   throw refusal("critical_findings", msg`${skill.name} gets no packages: its scan is critical.`, hint);
 }
 
-/** Its gates play no part, since a package may be what brings a missing program. */
+/** The skill's gates are not checked, since a package may be what provides a missing program. */
 export async function setUpSkill(context: Context, input: InputOf<typeof skillsSetup>): Promise<ResultOf<typeof skillsSetup>> {
   const { skill, disabled, blockedByAllowlist } = await requireSkill(context, input.name);
   if (disabled || blockedByAllowlist)
@@ -37,9 +37,9 @@ export async function setUpSkill(context: Context, input: InputOf<typeof skillsS
       "The operator can see why with `skillmoat skills check`.",
     );
   refuseCriticalSkill(context, skill);
-  // A client gives up on a long call. The work goes on, so that the model's repeat finds it done.
-  const patient = context.interaction.ask ? context : contextWith(context, { signal: undefined });
-  const setup = await setUpEnvironment(patient, skill, { pip: input.pip, npm: input.npm });
+  // Ignore cancellation: a client gives up on a long call, but the build continues, so that the model's retry finds it done.
+  const uncancellable = context.interaction.ask ? context : contextWith(context, { signal: undefined });
+  const setup = await setUpEnvironment(uncancellable, skill, { pip: input.pip, npm: input.npm });
   const { packages, approvalId } = setup;
   const suggestions = await suggestPackages(context, skill);
   const status = setup.status === "needs_approval" || setup.status === "denied" ? setup.status : "ready";

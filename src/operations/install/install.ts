@@ -40,7 +40,7 @@ import type { skillsInstall, skillsStage } from "./operations.js";
 type Input = InputOf<typeof skillsInstall>;
 export type InstallResults = ResultOf<typeof skillsInstall>;
 
-/** Lands each skill in turn. Where there are several, one's fault is its own result and the others go on. */
+/** Installs each skill in turn. With several skills, a failure becomes that skill's result and the others continue. */
 export async function installEach<T>(
   context: Context,
   items: T[],
@@ -54,7 +54,7 @@ export async function installEach<T>(
   return withEnvironmentStatus(context, skills);
 }
 
-/** Says of each skill that is in place whether it lacks packages, and how to get them. */
+/** Adds to each installed skill's result whether it lacks packages, and how to get them. */
 export async function withEnvironmentStatus(context: Context, installResults: InstallResults["skills"]): Promise<InstallResults> {
   const loaded = (await loadSkills(context)).skills;
   const skills: InstallResults["skills"] = [];
@@ -90,10 +90,10 @@ async function prepare(context: Context, fetched: Fetched, key: string, input: I
 async function installOne(context: Context, { staged, known }: Prepared, consent: Consent): Promise<InstallResult> {
   const { hash } = staged.review;
   const installResult = await installSkill(context, staged, known, consent, "install");
-  const hasLanded = installResult.status === "installed" || installResult.status === "updated";
+  const wasWritten = installResult.status === "installed" || installResult.status === "updated";
   const isAdopted = staged.current !== undefined && contentHash(staged.current) === hash;
-  // Packages were approved, and private files kept, for one skill, not for whatever takes its folder next.
-  if (hasLanded && !isAdopted && !(known && isSameSource(known.source, staged.review.source))) {
+  // Approved packages and private files belong to the old skill. A different skill in the same folder must not inherit them.
+  if (wasWritten && !isAdopted && !(known && isSameSource(known.source, staged.review.source))) {
     const baseDir = realPathOf(installResult.path);
     removeEnvironments(context, baseDir);
     removeStores(backendMachine(context).sandboxesDir, (state) => state.skillFolder === baseDir);
@@ -102,7 +102,7 @@ async function installOne(context: Context, { staged, known }: Prepared, consent
   return installResult;
 }
 
-/** Shows every review and then asks once. A skill that could not be staged fails later, in its turn. */
+/** Shows every review and then asks once. A skill that could not be staged reports its error later, when it is installed. */
 async function askForAll(context: Context, chosen: (() => Promise<Prepared>)[], input: Input): Promise<Promise<Prepared>[]> {
   const all: Promise<Prepared>[] = [];
   const installable: Review[] = [];

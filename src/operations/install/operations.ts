@@ -77,7 +77,7 @@ const InstallResult = v.object({
   ).entries,
 });
 
-/** Every skill's result. The fields of the first that went wrong, or else of the first, also stand at the top. */
+/** Every skill's result. The top level repeats the first failure, or the first result if none failed. */
 const InstallResults = v.object({ ...v.partial(InstallResult).entries, skills: v.array(InstallResult) });
 
 function outcomeOfLandings({ skills }: v.InferOutput<typeof InstallResults>): Outcome {

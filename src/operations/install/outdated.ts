@@ -16,7 +16,7 @@ import type { skillsOutdated } from "./operations.js";
 type Result = ResultOf<typeof skillsOutdated>;
 type Versions = Pick<Result["skills"][number], "installed" | "latest">;
 
-/** For a skill whose version number says nothing: its commit, or else its content. */
+/** What identifies a skill that has no useful version number: its commit, or else its content hash. */
 function revisionOf(source: Origin, hash: string): string {
   const commit = source.kind === "git" ? source.commit : undefined;
   return (commit ?? hash.replace("sha256:", "")).slice(0, 7);
@@ -44,7 +44,7 @@ async function compareWithRegistry(
   return latest === undefined || latest === version ? undefined : { installed: version ?? "", latest };
 }
 
-/** The skills of each repository, folder or archive, so that each is opened once. */
+/** Groups skills by repository, folder or archive, so that each source is opened once. */
 function bySource(skills: Installed[]): { source: PackedOrigin; workDir: string; members: Installed[] }[] {
   const groups = new Map<string, ReturnType<typeof bySource>[number]>();
   for (const known of skills) {

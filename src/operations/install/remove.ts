@@ -42,7 +42,7 @@ export async function uninstall(
   return { name, path: folder };
 }
 
-/** The last change to the skill of that name, if it can be taken back. A removed one is looked for only in this workspace. */
+/** The skill's last change, if it can be rolled back. A removed skill is looked for only in this workspace. */
 export async function revertibleChange(
   context: Context,
   name: string,
@@ -74,7 +74,7 @@ export async function rollback(
     );
   }
   const { folder, keptFolder, lockBefore, lockAfter } = last;
-  // The rules may have learnt something since that version was let in.
+  // Scan the old version again: the rules may have improved since it was installed.
   const local =
     keptFolder !== undefined && statOf(keptFolder)?.isDirectory() ? scanWithWaivers(context, readFolder(keptFolder)) : undefined;
   if (local !== undefined && local.verdict !== "clean") context.interaction.notice(findingLines({ local }).join("\n"));

@@ -11,7 +11,7 @@ import type { skillsSync } from "./operations.js";
 type Input = InputOf<typeof skillsSync>;
 type Restored = NonNullable<ResultOf<typeof skillsSync>["environments"]>[number];
 
-/** Restores each locked environment. One's fault is its own result, and the others go on. */
+/** Restores each locked environment. A failure becomes that skill's result, and the others continue. */
 export async function syncEnvironments(context: Context, workDir: string, input: Input): Promise<Restored[]> {
   const restored: Restored[] = [];
   for (const [key, locked] of Object.entries(readLockedEnvironments(path.join(workDir, LOCKFILE_NAME)))) {

@@ -63,7 +63,7 @@ async function onDisk(context: Context, folder: string, installed: Installed | u
   const registry = openRegistry(context, { flag: input.registry, recorded: installed.source.registry });
   const ref = { slug: installed.source.slug, owner: installed.source.owner, version: installed.version };
   const scan = await registryScan(registry, /^[\da-f]{40}$/.test(ref.version) ? { ...ref, version: undefined } : ref);
-  // Another tool's record is one digest, or none. The registry's list tells which files differ.
+  // Another tool's lockfile has at most one digest for the whole skill. Ask the registry's file list which files differ.
   const listed =
     bundle && !installed.entry && subject.integrity.status !== "intact" && scan.clawScan !== null
       ? (await versionRecord(registry, ref)).files
@@ -77,7 +77,7 @@ async function onDisk(context: Context, folder: string, installed: Installed | u
   return { ...subject, integrity, registry: scan, signatureFault };
 }
 
-/** A node sends only SKILL.md. Its skill is nobody's release, so no registry is asked about the name. */
+/** A node sends only SKILL.md. Its skill has no known origin, so no registry is consulted. */
 async function onNode(context: Context, name: string): Promise<Subject | undefined> {
   const place = await placeFor(context);
   const skill = place.withOwnSkills?.((await loadSkills(context)).skills).find((each) => each.name === name);

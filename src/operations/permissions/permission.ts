@@ -2,7 +2,7 @@ import type { Message } from "../../core/base/message.js";
 import type { Context } from "../../core/context/context.js";
 import type { KindName } from "../../guard/approvals/requests.js";
 
-/** One standing yes. */
+/** One standing permission. */
 export interface Permission {
   /** From `permissionId`. The code that relies on the permission gives the same id to `notePermissionUse`. */
   id: string;

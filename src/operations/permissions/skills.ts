@@ -9,7 +9,7 @@ import { listWaivers, removeAllWaivers } from "../../supply/install/waivers.js";
 import { grantSkill } from "../secrets/grant.js";
 import type { Permission } from "./permission.js";
 
-// A setting is overridden and never removed, since OpenClaw's file may hold it too.
+// Revoking overrides the setting instead of removing it, since OpenClaw's config may hold it too.
 
 export function skillPaths(context: Context): Permission[] {
   return Object.entries(context.config.skills?.entries ?? {}).flatMap(([key, { paths = [] }]) =>

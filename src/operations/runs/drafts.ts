@@ -4,7 +4,9 @@ import type { InputOf, ResultOf } from "../operation.js";
 import { referenceTo } from "./history.js";
 import type { runsDiff, runsDiscard } from "./operations.js";
 
-/** An agent's page must fit an MCP message twice over. The operator's only has to fit in memory. */
+/**
+ * An agent's page must fit in an MCP message twice, as text and as structured content. The operator's only has to fit in memory.
+ */
 const PAGE_SIZES = { agent: 2_000_000, operator: 64_000_000 };
 
 export function showDiff(

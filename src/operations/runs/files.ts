@@ -10,7 +10,7 @@ import { shownFor } from "./history.js";
 export function listFiles(context: Context, { id }: InputOf<typeof runsFiles>): ResultOf<typeof runsFiles> {
   const run = requireRun(context, id);
   const request = latestRequestForRun(context.store, run.id, run.planDigest);
-  // Equal plans share a digest. A no to the agent's says nothing about one that the person previews themselves.
+  // Identical plans share a digest. Denying an agent's plan must not mark the operator's own preview as denied.
   const isOthersDenial = request?.status === "denied" && request.kind === "plan" && run.actor === "operator";
   return {
     files: shownFor(context, run, filesOfRun(context.store, run)),

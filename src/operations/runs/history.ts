@@ -6,7 +6,7 @@ import type { runsList, runsShow, runsUndo } from "./operations.js";
 
 const isoTime = (time: number): string => new Date(time).toISOString();
 
-/** What is acted on is stored as it is, so whatever is shown of a run passes through here. */
+/** Runs are stored unredacted, because apply and undo need the real values. So redact everything that is shown. */
 export function shownFor<T>(context: Context, run: Run, value: T): T {
   return redactorFor(context, secretInputs(run.inputs)).value(value);
 }

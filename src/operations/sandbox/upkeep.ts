@@ -33,7 +33,7 @@ function removeStates(context: Context, goes: (state: SkillState) => boolean): S
 
 async function removeWhere(context: Context, goes: (sandbox: Sandbox) => boolean): Promise<{ removed: Row[] }> {
   const chosen = (await listSandboxes(context)).filter(goes);
-  // One whose engine is down throws, so it comes last.
+  // Removing a sandbox whose engine is down throws, so those come last.
   for (const sandbox of chosen.toSorted((a, b) => Number(a.problem !== undefined) - Number(b.problem !== undefined))) {
     await removeSandbox(context, sandbox);
   }
@@ -65,7 +65,7 @@ export async function prune(context: Context, { all }: InputOf<typeof sandboxPru
     context,
     (sandbox) => isIdle(sandbox) && (all === true || isExpired(sandbox, pruneLimits(context, sandbox))),
   );
-  // A skill whose root is missing too may be on a disk that isn't mounted.
+  // If the skill's root is missing too, it may be on an unmounted disk, so it doesn't count as gone.
   const isGone = ({ skillFolder }: SkillState): boolean =>
     !statOf(skillFolder) && statOf(path.dirname(skillFolder)) !== undefined;
   return { removed, removedStates: removeStates(context, isGone) };

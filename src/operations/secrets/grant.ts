@@ -34,7 +34,7 @@ export async function grantSkill(
   return grant(context, skill, await readTypedHosts(keyHosts), await declaredHosts(context, skill));
 }
 
-/** The skill's own hosts, without those that a declaration can't ask for. */
+/** The hosts that the skill declares, without those that a skill may not ask for. */
 async function declaredHosts({ interaction }: Context, { hosts = [] }: Skill): Promise<string[]> {
   if (hosts.length === 0) return [];
   const { isTooWide } = await import("../../guard/network/wildcards.js");
@@ -75,7 +75,7 @@ function confirm(context: Context, skill: Skill): Result {
 /** A grant can be taken back after its skill is gone. */
 async function revokeByName(context: Context, typed: string): Promise<Result> {
   const skill = skillNamed((await loadSkills(context)).skills, typed);
-  // A grant under exactly that name comes first, as its skill may be gone.
+  // Prefer a grant with exactly the typed name, since its skill may be gone.
   const name = listGrants(context).some((each) => each.skill === typed) ? typed : (skill?.name ?? typed);
   if (!revokeGrant(context, name) && skill === undefined) await requireSkill(context, name);
   if (skill?.name === name) releaseKeyOwner(context, skill);

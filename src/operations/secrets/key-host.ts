@@ -1,4 +1,5 @@
-// Which host a key belongs to. A skill's files mention many, and a suggestion must not send a key to a stranger.
+// Guesses which host a key belongs to. A skill's files mention many hosts, and a wrong suggestion would send the key to a
+// stranger.
 
 import { ownValue } from "../../core/base/records.js";
 import type { Skill } from "../../skills/format/skill.js";
@@ -19,7 +20,7 @@ const KNOWN_KEYS: Record<string, string> = {
   TAVILY_API_KEY: "api.tavily.com",
   XAI_API_KEY: "api.x.ai",
 };
-/** Words that say what a key is, and not whose. */
+/** Words in a variable's name that don't identify a service. */
 const COMMON_WORD = /^(api|apikey|key|token|secret|password|pat|access|refresh|client|auth|app|bot|private|session|web|com)$/;
 
 function wordsOf(name: string): string[] {
@@ -36,7 +37,7 @@ export function hostOfKey(
   const known = ownValue(KNOWN_KEYS, variable);
   if (known !== undefined) return known;
   const ownWords = wordsOf(variable);
-  // A plain API_KEY is that of the service which the skill is named for.
+  // A bare API_KEY is taken to belong to the service that the skill is named after.
   const words = ownWords.length > 0 ? ownWords : wordsOf(skill.name);
   const isNamed = (host: string): boolean => words.some((word) => host.replaceAll("-", "").includes(word));
   return mentioned.find(isNamed) ?? (skill.hosts?.length === 1 ? skill.hosts[0] : undefined);

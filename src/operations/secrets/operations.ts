@@ -4,7 +4,7 @@ import { HostList } from "../exec/fields.js";
 import { defineOperation, described, flag, ShortText, Strings } from "../operation.js";
 
 const Name = described("A skill, for its key; or an id such as GITHUB_TOKEN, for a SecretRef with source store", ShortText);
-// Each check has its own message, since the default ones quote the value.
+// Each check has its own message, because the default messages would quote the secret.
 const Value = v.pipe(
   v.string("must be text"),
   v.regex(/\S/, "must not be blank"),

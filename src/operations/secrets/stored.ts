@@ -26,7 +26,7 @@ type SetInput = InputOf<typeof secretsSet>;
 
 const STORE_ID = /^[A-Z][A-Z0-9_]{0,127}$/;
 
-/** An id is taken as it is. Anything else is a skill's name, whose key gets an id of its own. */
+/** `name` is either a secret's id, used as it is, or a skill's name, from which an id is derived. */
 async function targetOf(context: Context, name: string, variable: string | undefined): Promise<{ id: string; skill?: Skill }> {
   if (STORE_ID.test(name) && variable === undefined) return { id: name };
   const { skills } = await loadSkills(context);
@@ -64,7 +64,7 @@ function variableOf(skill: Skill, typed: string | undefined): string {
     throw invalid("no_primary_env", `${skill.name} has no primaryEnv, so no variable would receive its key.`, hint);
   }
   if (typed === undefined || (isVariableName(variable) && !changesHowProgramsLoad(variable))) return variable;
-  // It is not quoted, since people put `NAME=value` here.
+  // Don't quote the value: people type `NAME=secret` here.
   const message = "--env is not a variable's name, or names one that changes how programs load.";
   throw invalid("invalid_variable", message, "Give a name such as GITHUB_TOKEN. The key itself is asked for.");
 }

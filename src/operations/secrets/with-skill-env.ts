@@ -7,8 +7,8 @@ import type { Skill } from "../../skills/format/skill.js";
 import { requireUsableSkill, skillStatuses } from "../../skills/loading/find.js";
 
 /**
- * Puts the variables of the named skills, or of every usable one, into `process.env` while `work` runs.
- * It takes a function, so it is no operation: only the library offers it.
+ * Puts the variables of the named skills, or of every usable one, into `process.env` while `work` runs. It takes a function, so
+ * it can't be an operation, and only the library offers it.
  */
 export async function withSkillEnv<T>(
   context: Context,

@@ -25,7 +25,7 @@ export const skillsBrowse = defineOperation({
   output: v.object({
     skills: v.array(v.object({ ...Row.entries, state: State })),
     problems: v.array(Problem),
-    /** Of all that the query matches. */
+    /** Counted over all matches, not only this page. */
     counts: v.object({ all: Count, ready: Count, not_ready: Count, disabled: Count, not_allowed: Count, problems: Count }),
   }),
 });
@@ -49,7 +49,7 @@ export const skillsDetails = defineOperation({
     /** The hosts that it declares. Without any, it may ask for the whole network. */
     hosts: Strings,
     asksForNetwork: v.boolean(),
-    /** What an agent may show it without asking. */
+    /** The folders that an agent may give it without asking. */
     folders: Strings,
     packages: v.array(v.object({ manager: v.string(), name: v.string(), version: v.string() })),
   }),

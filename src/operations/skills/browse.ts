@@ -19,9 +19,9 @@ function holdsEveryWord(text: string, query: string): boolean {
   return query.split(/\s+/).every((word) => lowered.includes(word));
 }
 
-/** A name that is typed whole comes first, and one that is half typed is still found, after the ranked skills. */
+/** An exact name comes first, then the ranked skills, then those whose names match only partly. */
 async function ranked(context: Context, statuses: SkillStatus[], loaded: Skill[], query: string): Promise<SkillStatus[]> {
-  // The index keeps its scorer for as long as it is given the same array.
+  // Pass the loaded array itself when possible: the index caches its scorer by array identity.
   const isAsLoaded = statuses.length === loaded.length && statuses.every(({ skill }, index) => skill === loaded[index]);
   const skills = isAsLoaded ? loaded : statuses.map(({ skill }) => skill);
   const { scoresFor } = await scoreSkills(context, skills, loaded, [query]);

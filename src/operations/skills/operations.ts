@@ -72,7 +72,7 @@ export const skillsCheck = defineOperation({
     notReady: v.array(
       v.object({ name: v.string(), path: v.string(), reason: v.string(), fix: v.string(), obstacles: Obstacles }),
     ),
-    /** Skills whose declared packages are not installed. That is no gate, so they count as ready. */
+    /** Skills whose declared packages are not installed. That is not a gate, so they still count as ready. */
     missingEnvironments: v.array(v.object({ name: v.string(), path: v.string(), reason: v.string(), fix: v.string() })),
     /** The keys and hosts that the files of a skill without a grant mention. */
     suggestions: v.array(AccessSuggestion),
@@ -105,11 +105,11 @@ export const skillsRead = defineOperation({
   output: v.object({
     name: v.string(),
     content: v.string(),
-    /** Its real folder, which is the same in the sandbox and on the host. */
+    /** Its real folder, which has the same path inside and outside the sandbox. */
     baseDir: v.string(),
     /** For a model that reads the instructions: where the files are, and whether packages are missing. */
     note: v.optional(v.string()),
-    /** The instructions had a place for the arguments, so they need no repeating. */
+    /** The arguments were substituted into the instructions, so they need not be repeated. */
     argumentsUsed: v.optional(v.boolean()),
   }),
 });

@@ -45,7 +45,7 @@ function listing(paths: string[]): string {
   return `${[...paths.slice(0, MAX_LISTED).sort(), ...more].join("\n")}\n`;
 }
 
-/** The same name in another case or folder comes before a mere likeness. */
+/** Prefers the same name in another letter case or folder to a merely similar name. */
 function closestPath(typed: string, paths: string[]): string | undefined {
   const nameOf = (file: string): string => path.posix.basename(file).toLowerCase();
   return (

@@ -25,7 +25,7 @@ export async function readSkill(context: Context, input: Input): Promise<Result>
   }
 }
 
-/** A read changes nothing, so it goes on where the log can't be written, such as on a full disk. */
+/** A read changes nothing, so it goes ahead even if the log can't be written, such as on a full disk. */
 export function logRead(context: Context, skill: string, file: string | undefined, refusalCode?: string): void {
   const isAllowed = refusalCode === undefined;
   try {

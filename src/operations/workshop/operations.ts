@@ -5,7 +5,7 @@ import { defineOperation, described, ShortText, Strings } from "../operation.js"
 const Id = described("The proposal's id", ShortText);
 const Reason = described("Why, for the proposer and the history", ShortText);
 const Status = v.picklist(["pending", "applied", "rejected", "quarantined", "stale"]);
-/** Above the Workshop's own limits, whose messages say more. */
+/** Higher than the Workshop's own limits, so that its more helpful messages are the ones shown. */
 const Content = v.pipe(v.string(), v.maxLength(1_000_000, "must have at most 1,000,000 characters"));
 
 const draft = {
@@ -79,7 +79,7 @@ export const workshopList = defineOperation({
 
 export const workshopInspect = defineOperation({
   id: "workshop.inspect",
-  // It records which revision was seen, and so decides what an apply lets in.
+  // It is a `grant` because it records which revision was reviewed, which decides what an apply accepts.
   authority: "grant",
   summary: "Show a proposal's diff, findings, new permissions and history",
   input: v.strictObject({ id: Id }),
