@@ -1,7 +1,7 @@
 // One suite for both methods and every back end. Its scripts need only what busybox has.
 import fs from "node:fs";
 import { afterAll, afterEach, beforeAll, describe, expect, it } from "vitest";
-import { canStart, startEngine, TEST_IMAGE } from "../support/engines.js";
+import { BACKENDS, canStart, startEngine, TEST_IMAGE } from "../support/engines.js";
 import { readTree } from "../support/temp.js";
 import { skillMd } from "../support/world.js";
 import { age, describeTree, draftWorld, hasOverlays } from "./world.js";
@@ -11,7 +11,8 @@ const SETUPS = [
   ["bubblewrap", "copy", canStart.bubblewrap],
   ["docker", "auto", canStart.docker],
   ["podman", "auto", canStart.podman],
-];
+  ["kubernetes", "auto", canStart.kubernetes],
+].filter(([backend]) => BACKENDS.includes(backend));
 
 for (const [backend, method, canRun] of SETUPS) {
   describe.skipIf(!canRun)(`a draft under ${backend}, by the method ${method}`, () => {
@@ -25,7 +26,7 @@ for (const [backend, method, canRun] of SETUPS) {
     function worldWith(files, more) {
       const config = { drafts: { method }, agents: { defaults: { sandbox: { backend, docker: { image: TEST_IMAGE } } } } };
       const world = draftWorld(files, { config, more });
-      if (engine) world.env.PATH = `${engine.bin}:${world.env.PATH}`;
+      engine?.attach(world);
       return world;
     }
 
@@ -145,8 +146,10 @@ for (const [backend, method, canRun] of SETUPS) {
         mkfifo pipe; echo x >tool; chmod 6755 tool`;
       const { stdout, draft } = world.try(script);
       expect([stdout, world.listed(draft)]).toEqual(["", ["added tool"]]);
+      // A pipe never leaves a pod.
+      const pipe = backend === "kubernetes" ? [] : ["pipe"];
       expect(draft.withheld.map(({ path }) => path)).toEqual(
-        [".gemini", ".vscode", "pipe", "sub/.codex/config.toml", "sub/.mcp.json"].map(world.file),
+        [".gemini", ".vscode", ...pipe, "sub/.codex/config.toml", "sub/.mcp.json"].map(world.file),
       );
       world.json("apply", draft.id);
       expect(fs.statSync(world.file("tool")).mode & 0o7777).toBe(0o755);

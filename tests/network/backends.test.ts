@@ -3,12 +3,13 @@
 import fs from "node:fs";
 import net from "node:net";
 import { afterAll, afterEach, beforeAll, describe, expect, it } from "vitest";
-import { canStart, startEngine, TEST_IMAGE } from "../support/engines.js";
+import { BACKENDS, canStart, startEngine, TEST_IMAGE } from "../support/engines.js";
+import { TOOLS_IMAGE, toolsRootFs } from "../support/images.js";
 import { has } from "../support/parts.js";
 import { tempDir } from "../support/temp.js";
 import { KEY, listening, networkWorld } from "./servers.js";
 
-for (const backend of ["bubblewrap", "docker", "podman"]) {
+for (const backend of BACKENDS) {
   describe.skipIf(!canStart[backend] || !has("curl"))(`the network under ${backend}`, { timeout: 240_000 }, () => {
     let engine;
     beforeAll(async () => {
@@ -17,19 +18,27 @@ for (const backend of ["bubblewrap", "docker", "podman"]) {
     afterEach(() => engine?.clear(), 120_000);
     afterAll(() => engine?.stop(), 120_000);
 
-    async function open(docker = {}) {
-      // The image is only BusyBox, so it borrows this machine's clients.
+    function imageSettings() {
+      if (backend === "bubblewrap") return {};
+      if (backend === "kubernetes") {
+        engine.addImage(TOOLS_IMAGE, toolsRootFs);
+        return { image: TOOLS_IMAGE };
+      }
+      // The image is only BusyBox, so it borrows this machine's clients, and the relay brings its own Node.
       const nodeDir = tempDir();
-      if (engine) fs.copyFileSync(process.execPath, `${nodeDir}/node`, fs.constants.COPYFILE_FICLONE);
+      fs.copyFileSync(process.execPath, `${nodeDir}/node`, fs.constants.COPYFILE_FICLONE);
       const folders = ["/usr", "/lib", "/lib64"].filter(fs.existsSync);
-      const borrowed = {
+      return {
         image: TEST_IMAGE,
         binds: [...folders.map((folder) => `${folder}:${folder}:ro`), `${nodeDir}:/opt/node:ro`],
         env: { PATH: "/opt/node:/usr/bin:/bin" },
         dangerouslyAllowExternalBindSources: true,
       };
-      const world = await networkWorld({ sandbox: { backend, docker: { ...(engine && borrowed), ...docker } } });
-      if (engine) world.env.PATH = `${engine.bin}:${world.env.PATH}`;
+    }
+
+    async function open(docker = {}) {
+      const world = await networkWorld({ sandbox: { backend, docker: { ...imageSettings(), ...docker } } });
+      engine?.attach(world);
       return world;
     }
     const fetching = (url, options = "{}") =>

@@ -11,7 +11,7 @@ import { folderInSandbox } from "../../src/guard/sandbox/profile/skill-folders.j
 import { runProfile } from "../../src/guard/sandbox/run.js";
 import { sessionProfile } from "../../src/guard/sandbox/session-profile.js";
 import { typedProfile } from "../../src/guard/sandbox/typed-profile.js";
-import { canStart, startEngine, TEST_IMAGE } from "../support/engines.js";
+import { BACKENDS, canStart, startEngine, TEST_IMAGE } from "../support/engines.js";
 import { onlyIf } from "../support/parts.js";
 import { readTree } from "../support/temp.js";
 import { createWorld, skillMd } from "../support/world.js";
@@ -41,7 +41,7 @@ function serveInContainer(engine) {
   return `http://${engine.call("inspect", "--format", "{{.NetworkSettings.IPAddress}}", id).trim()}/`;
 }
 
-for (const backend of ["bubblewrap", "docker", "podman"]) {
+for (const backend of BACKENDS) {
   describe.skipIf(!canStart[backend])(backend, () => {
     const isContainer = backend !== "bubblewrap";
     let engine: Awaited<ReturnType<typeof startEngine>> | undefined;
@@ -56,7 +56,7 @@ for (const backend of ["bubblewrap", "docker", "podman"]) {
         agents: { defaults: { sandbox: mergeDeep({ mode: "all", backend, docker: { image: TEST_IMAGE } }, more) } },
       });
       const world = createWorld({ files, config: configOf(settings), env: { HOST_ONLY: "from the host" } });
-      if (engine) world.env.PATH = `${engine.bin}:${world.env.PATH}`;
+      engine?.attach(world);
       const run = (context, profile, script, command) =>
         runProfile(profile, { argv: ["sh", "-c", script], env: {}, ...command }, backendMachine(context));
       return Object.assign(world, {
@@ -134,7 +134,12 @@ for (const backend of ["bubblewrap", "docker", "podman"]) {
     onlyIf(backend !== "podman", it)("gives a skill the network and its key only while it has a grant", async () => {
       const header = 'metadata: {"openclaw": {"primaryEnv": "DEMO_KEY"}}';
       const world = sandboxed({}, { "ws/skills/demo/SKILL.md": skillMd("demo", header) });
-      const url = engine ? serveInContainer(engine) : await serveOnLoopback();
+      let url = backend === "docker" ? serveInContainer(engine) : await serveOnLoopback();
+      if (backend === "kubernetes") {
+        // A pod's whole network is the proxy, which keeps it from this machine's own addresses.
+        world.json("config", "set", "network.addresses", JSON.stringify({ "demo.invalid:80": new URL(url).host }));
+        url = "http://demo.invalid/";
+      }
       world.write({ "ws/skills/demo/call.sh": `echo "key=$DEMO_KEY"; busybox wget -qO- ${url}` });
       world.cli(["secrets", "set", "demo"], { input: "sk-demo-0123456789" });
       const script = `${folderInSandbox(world.at("ws/skills/demo"))}/call.sh`;
@@ -326,7 +331,8 @@ for (const backend of ["bubblewrap", "docker", "podman"]) {
         const server = http.createServer().listen(world.at("ws/app.sock"));
         onTestFinished(() => server.close());
         await once(server, "listening");
-        expect((await world.sh(succeeding("test -e app.sock", "test -S app.sock"))).stdout).toBe("test -e app.sock\n");
+        const left = backend === "kubernetes" ? "" : "test -e app.sock\n";
+        expect((await world.sh(succeeding("test -e app.sock", "test -S app.sock"))).stdout).toBe(left);
       });
 
       it("refuses a missing image and a failed setupCommand, leaving no container", async () => {

@@ -5,31 +5,24 @@ import os from "node:os";
 import path from "node:path";
 import { vi } from "vitest";
 import { findProgram } from "../../src/core/base/find-program.js";
+import { importImage, isInCluster, openNamespace } from "./cluster.js";
+import { busyboxRootFs } from "./images.js";
 import { has } from "./parts.js";
 import { writeFiles } from "./temp.js";
 
 export const TEST_IMAGE = "localhost/skillmoat-test:latest";
 
 export const hasBubblewrap = has("bubblewrap");
-export const canStart = { bubblewrap: hasBubblewrap, docker: has("docker"), podman: has("podman") };
+export const canStart = { bubblewrap: hasBubblewrap, docker: has("docker"), podman: has("podman"), kubernetes: isInCluster };
+/** The back ends that a shared suite runs on. `.ci/cluster` runs it for Kubernetes. */
+export const BACKENDS = isInCluster ? ["kubernetes"] : ["bubblewrap", "docker", "podman"];
 
-function buildRootFs(folder) {
-  const root = writeFiles(path.join(folder, "rootfs"), {
-    "tmp/": "",
-    "etc/passwd": "root:x:0:0::/tmp:/bin/sh\n",
-    "bin/only-in-image": "#!/bin/sh\necho from the image\n",
-  });
-  const busybox = findProgram("busybox", process.env);
-  fs.copyFileSync(busybox, path.join(root, "bin/busybox"));
-  for (const applet of execFileSync(busybox, ["--list"], { encoding: "utf8" }).trim().split("\n")) {
-    if (applet !== "busybox") fs.symlinkSync("busybox", path.join(root, "bin", applet));
-  }
-  execFileSync("tar", ["-C", root, "-cf", `${root}.tar`, "."]);
-  return `${root}.tar`;
-}
-
-/** Starts a private engine in a temporary folder. `bin` holds a client that talks to it alone. */
+/** Starts a private engine in a temporary folder, or takes a namespace. `attach` makes a world use it, and no other. */
 export async function startEngine(engine) {
+  if (engine === "kubernetes") {
+    importImage(TEST_IMAGE, busyboxRootFs);
+    return { ...openNamespace(), addImage: importImage };
+  }
   const folder = fs.mkdtempSync(path.join(os.tmpdir(), "moat-"));
   const at = (name) => path.join(folder, name);
   const socket = `unix://${at("d.sock")}`;
@@ -48,6 +41,8 @@ export async function startEngine(engine) {
   const ended = daemon && once(daemon, "exit");
   const containers = () => call("ps", "--all", "--quiet").split("\n").filter(Boolean);
   const clear = () => containers().length > 0 && call("rm", "--force", ...containers());
+  const addImage = (name, makeRootFs) => call("import", makeRootFs(folder), name);
+  const attach = (world) => Object.assign(world.env, { PATH: `${at("bin")}:${world.env.PATH}` });
   async function stop() {
     try {
       clear();
@@ -61,10 +56,10 @@ export async function startEngine(engine) {
   }
   try {
     await vi.waitFor(() => call("version"), { timeout: 90_000, interval: 250 });
-    call("import", buildRootFs(folder), TEST_IMAGE);
+    addImage(TEST_IMAGE, busyboxRootFs);
   } catch (error) {
     daemon?.kill();
     throw error;
   }
-  return { bin: at("bin"), call, containers, clear, stop };
+  return { bin: at("bin"), call, addImage, attach, containers, clear, stop };
 }

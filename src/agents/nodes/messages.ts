@@ -36,7 +36,7 @@ const Answer = v.object({
   notices: v.array(v.string()),
   ending: v.union([
     v.object({
-      status: v.picklist(["ran", "denied", "needs_approval"]),
+      status: v.picklist(["ran", "denied", "needs_approval", "unknown"]),
       backend: text(40),
       exitCode: v.nullable(v.pipe(v.number(), v.integer())),
       signal: v.nullable(text(20)),

@@ -3,25 +3,18 @@ import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import type { Readable, Writable } from "node:stream";
+import { capture, type OutputControls } from "./capture.js";
 import { errnoOf, failure, messageOf, type SkillmoatError } from "./errors.js";
 import { type Pipe, takePipe } from "./pipes.js";
 import { signalGroup, startInGroup, track, untrack } from "./process-groups.js";
 import { type Launch, windowsLaunch } from "./windows-command.js";
 
-export type OutputStream = "stdout" | "stderr";
-
 /** How a child is fed, watched and stopped, wherever it runs. */
-export interface ChildControls {
+export interface ChildControls extends OutputControls {
   /** Text or a stream to read, or this process's own stdin. Default: nothing. */
   stdin?: { text: string } | { stream: Readable } | "inherit" | undefined;
   /** 0 or absent: no limit. */
   timeoutMs?: number | undefined;
-  /** How much of each stream is captured. Default: `DEFAULT_OUTPUT_BYTES`. */
-  maxOutputBytes?: number | undefined;
-  /** Past that limit, `truncate` (the default) lets the child go on and still feeds `onOutput`; `stop` ends it. */
-  onOverflow?: "truncate" | "stop" | undefined;
-  /** Gets output as it arrives. A chunk may end inside a character. A promise holds the child back until it settles. */
-  onOutput?: ((stream: OutputStream, chunk: Buffer) => unknown) | undefined;
   signal?: AbortSignal | undefined;
 }
 
@@ -58,7 +51,6 @@ export interface ChildResult {
   durationMs: number;
 }
 
-const DEFAULT_OUTPUT_BYTES = 16 * 1024 * 1024;
 /** How long a child may take to end. One that was interrupted gets time to clean up; one past a limit does not. */
 const GRACE_MS: Record<StopReason, number> = { aborted: 3000, timed_out: 500, output_limit: 500 };
 const DRAIN_MS = 200;
@@ -227,43 +219,4 @@ function startFailure({ argv, cwd }: ChildRequest, error: unknown): SkillmoatErr
     `${argv[0]} could not start: ${cause}.`,
     "Check that it is an executable file, and its arguments.",
   );
-}
-
-interface Capture {
-  text(): string;
-  overflowed(): boolean;
-  /** Reads on, however slow the reader is. */
-  drain(): void;
-}
-
-function capture(
-  source: Readable | null,
-  stream: OutputStream,
-  controls: ChildControls,
-  stop: (reason: StopReason) => void,
-): Capture {
-  const limit = controls.maxOutputBytes ?? DEFAULT_OUTPUT_BYTES;
-  const chunks: Buffer[] = [];
-  let seen = 0;
-  let isDraining = false;
-  source?.on("data", (chunk: Buffer) => {
-    const kept = chunk.subarray(0, Math.max(0, limit - seen));
-    seen += chunk.length;
-    if (kept.length > 0) chunks.push(kept);
-    const passed = controls.onOverflow === "stop" ? kept : chunk;
-    const delivery = passed.length > 0 ? controls.onOutput?.(stream, passed) : undefined;
-    if (delivery instanceof Promise && !isDraining) {
-      source.pause();
-      void delivery.then(() => source.resume());
-    }
-    if (seen > limit && controls.onOverflow === "stop") stop("output_limit");
-  });
-  return {
-    text: () => Buffer.concat(chunks).toString("utf8"),
-    overflowed: () => seen > limit,
-    drain(): void {
-      isDraining = true;
-      source?.resume();
-    },
-  };
 }

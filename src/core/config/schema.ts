@@ -50,6 +50,13 @@ const Sandbox = section({
     dangerouslyAllowExternalBindSources: Flag,
     dangerouslyAllowContainerNamespaceJoin: Flag,
   }),
+  kubernetes: section({
+    kubeconfig: PathSetting,
+    context: v.string(),
+    namespace: v.string(),
+    runtimeClassName: v.string(),
+    nodeSelector: v.record(v.string(), v.string()),
+  }),
   prune: section({ idleHours: Amount, maxAgeDays: Amount }),
 });
 

@@ -7,6 +7,7 @@ import { english, type Message } from "../../core/base/message.js";
 import type { Context } from "../../core/context/context.js";
 import { appendEvent } from "../audit/events.js";
 import { type NetworkReport, networkAdvice } from "../network/report.js";
+import type { BackendResult } from "../sandbox/profile/profile.js";
 import type { Redactor } from "../secrets/redactor.js";
 import { commandOutput } from "./output.js";
 import type { ExecResult } from "./request.js";
@@ -28,7 +29,7 @@ export interface Execution {
 }
 
 export interface Start extends Omit<ChildControls, "onOutput" | "signal"> {
-  start(controls: ChildControls): Promise<ChildResult & { notices?: string[]; network?: NetworkReport }>;
+  start(controls: ChildControls): Promise<BackendResult & { network?: NetworkReport }>;
   /** For commands: streams the output if the front door can show it, and keeps its start and end for the result. */
   streams?: boolean;
   /** Skips redaction, for a caller that needs the secrets in the output. */
@@ -62,7 +63,7 @@ function blankResult(execution: Execution, status: ExecResult["status"], reason:
   return {
     status,
     where: execution.backend === "none" ? "host" : "sandbox",
-    backend: status === "ran" ? execution.backend : "none",
+    backend: status === "ran" || status === "unknown" ? execution.backend : "none",
     exitCode: null,
     signal: null,
     stdout: "",
@@ -124,6 +125,14 @@ export async function runExecution(
   for (const notice of child.notices ?? []) context.interaction.notice(notice);
   const { ending, signal } = child;
   const { stdout, stderr, truncated } = live?.kept() ?? child;
+  const shown = (text: string): string =>
+    raw ? text : execution.redactor.text(text, (truncated && !live) || ending !== "exited" || child.lost !== undefined);
+  const output = { stdout: shown(stdout), stderr: shown(stderr) };
+  if (child.lost) {
+    const { reason, hint } = child.lost;
+    record(context, execution, "unknown", { reason }, true);
+    return { ...blankResult(execution, "unknown", reason, hint), ...output, truncated };
+  }
   const exitCode = ending === "timed_out" ? TIMED_OUT : child.exitCode;
   const exitOutcome = exitCode === 0 ? "ran" : "failed";
   const outcome = ending === "exited" ? exitOutcome : ending;
@@ -134,9 +143,6 @@ export async function runExecution(
     output_limit: `It printed more than ${limits.maxOutputBytes} bytes and was stopped.`,
     aborted: "It was cancelled.",
   };
-  const shown = (text: string): string =>
-    raw ? text : execution.redactor.text(text, (truncated && !live) || ending !== "exited");
-  const output = { stdout: shown(stdout), stderr: shown(stderr) };
   const advice = child.network && networkAdvice(child.network, exitCode !== 0);
   const timedOut = ending === "timed_out";
   const result = { ...blankResult(execution, "ran", reasons[ending], advice), ...output, exitCode, signal, truncated, timedOut };
@@ -158,4 +164,9 @@ export async function runUnsandboxed(
     throw failure("program_not_found", `${name} was not found, or is not executable.`, "Install it, or check its path and mode.");
   }
   return runChild({ ...controls, argv: [program, ...args], cwd, env });
+}
+
+/** For a caller that can't go on without knowing what its child did. */
+export function outcomeUnknown({ reason, hint }: ExecResult): SkillmoatError {
+  return failure("outcome_unknown", reason, hint ?? "Check what it did before you run it again.");
 }

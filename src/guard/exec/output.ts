@@ -1,6 +1,6 @@
 // A command's output on its way to the caller: redacted, shown as it comes, and kept up to a limit.
 
-import type { OutputStream } from "../../core/base/child-process.js";
+import type { OutputStream } from "../../core/base/capture.js";
 import { decodeOutput } from "../../core/base/decode-text.js";
 import type { Interaction } from "../../core/context/context.js";
 import type { Redactor } from "../secrets/redactor.js";

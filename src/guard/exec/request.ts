@@ -115,7 +115,8 @@ export interface BuildStepRequest {
 export type ExecRequest = CommandRequest | TypedSkillRequest | InstallerRequest | HelperRequest | BuildStepRequest;
 
 export interface ExecResult {
-  status: "ran" | "denied" | "needs_approval";
+  /** `unknown`: it was sent to another machine, and its outcome did not come back. */
+  status: "ran" | "denied" | "needs_approval" | "unknown";
   where: "host" | "sandbox";
   /** The back end that actually confined it. */
   backend: BackendName | "none";

@@ -3,6 +3,7 @@
 import { covers, isAddress, splitHost } from "../../core/base/host-patterns.js";
 import type { Context } from "../../core/context/context.js";
 import { notePermissionUse, permissionId } from "../audit/permission-use.js";
+import { findBackend } from "../sandbox/backends/backends.js";
 import type { SandboxedCommand, SandboxProfile } from "../sandbox/profile/profile.js";
 import type { SandboxResult } from "../sandbox/run.js";
 import { type AllowedHost, hostOwner, listAllowedHosts } from "../secrets/allowed-hosts.js";
@@ -42,7 +43,7 @@ function noteUse(context: Context, standing: readonly AllowedHost[], reached: Re
   }
 }
 
-/** A sandbox with the whole network has no proxy, and so no report. */
+/** A sandbox with a network of its own has no proxy, and so no report. */
 export async function runWithNetwork(
   context: Context,
   network: CommandNetwork,
@@ -50,7 +51,8 @@ export async function runWithNetwork(
   command: SandboxedCommand,
   run: RunSandboxed,
 ): Promise<SandboxResult & { network?: NetworkReport }> {
-  if (profile.network === "all") return run(profile, command);
+  const admitsAll = profile.network === "all";
+  if (admitsAll && !findBackend(profile.backend)?.isRemote) return run(profile, command);
   const { asker, typedHosts, configuredHosts = [], keys, redactor, service } = network;
   const answers = await takeAnswers(context, asker);
   const standingNow = (): AllowedHost[] => listAllowedHosts(context.store, hostOwner(context.agentId, asker.skill));
@@ -63,11 +65,12 @@ export async function runWithNetwork(
   const standing = standingNow();
   const hosts = hostsWith(standing);
   const mayAsk = context.config.network?.askForHosts !== false;
-  if (!mayAsk && service === undefined && hosts.length === 0) return run(profile, command);
+  if (!mayAsk && !admitsAll && service === undefined && hosts.length === 0) return run(profile, command);
 
   const typed = [...standing.flatMap(({ host, typed: isTyped }) => (isTyped ? [host] : [])), ...typedHosts];
   const policy: NetworkPolicy = {
     hosts,
+    admitsAll,
     service,
     privateHosts: [...typed.filter((host) => isAddress(splitHost(host).name)), ...configuredHosts, ...ownServers(context)],
     fixedAddresses: fixedAddresses(context),

@@ -73,7 +73,7 @@ export function openEgress(
       .catch(() => socket.destroy());
   };
   return {
-    hasHosts: policy.hosts.length > 0 || policy.findMoreHosts !== undefined || service !== undefined,
+    hasHosts: policy.admitsAll === true || policy.hosts.length > 0 || policy.findMoreHosts !== undefined || service !== undefined,
     takesLoopback: policy.takesLoopback === true,
     ports: [
       ...new Set([...WEB_PORTS, ...policy.hosts.flatMap((host) => splitHost(host).ports), ...(service ? [service.port] : [])]),

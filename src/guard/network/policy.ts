@@ -6,6 +6,8 @@ import type { GuardedKey } from "../secrets/skill-access.js";
 /** What one command's proxy admits. */
 export interface NetworkPolicy {
   hosts: readonly string[];
+  /** A grant of the whole network, for a sandbox that has none of its own. Private addresses stay closed. */
+  admitsAll?: boolean | undefined;
   /** The hosts that, once admitted, may lie at a private address. */
   privateHosts: readonly string[];
   /** `network.addresses`: from `NAME:PORT` to where it leads. */

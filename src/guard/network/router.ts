@@ -93,6 +93,7 @@ export class Router {
   }
 
   async admitsName(name: string): Promise<boolean> {
+    if (this.#policy.admitsAll) return true;
     return (await isAmong(this.#policy.hosts, name)) || isAmong(await this.#findMoreHosts(), name);
   }
 
@@ -164,7 +165,7 @@ export class Router {
   async #findRoute(destination: Destination, scheme: "http" | "https"): Promise<Route> {
     const { hosts, privateHosts, fixedAddresses, outboundProxy } = this.#policy;
     const { name, port } = destination;
-    const isListed = await isAmong(hosts, name, port);
+    const isListed = this.#policy.admitsAll || (await isAmong(hosts, name, port));
     const isFound = !isListed && (await isAmong(await this.#findMoreHosts(), name, port));
     const fixed = fixedAddresses.get(formatAuthority(destination));
     const mayBePrivate = isFound || fixed !== undefined || (await isAmong(privateHosts, name, port));

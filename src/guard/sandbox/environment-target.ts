@@ -8,7 +8,7 @@ export type Where = "host" | "sandbox";
 
 /** A container runs its image's Python and Node, so it shares no environment with the host or with another image. */
 export function environmentTarget(context: Context, where: Where): string {
-  if (where === "host" || typedBackend(context).engine === undefined) return MACHINE_TARGET;
+  if (where === "host" || typedBackend(context).containers === undefined) return MACHINE_TARGET;
   // The default image and its stand-in both have Debian 12's Python, so what was built in one works in the other.
   return `image ${sandboxSettings(context).docker.image ?? OPENCLAW_IMAGE}`;
 }

@@ -22,6 +22,8 @@ export interface LimitStatus {
 /** The `docker.*` settings that every back end follows. The rest describe a container. */
 const COMMON_SETTINGS = /^(network|binds|env|memory|pidsLimit|workdir|dangerously.*)$/;
 
+const POD_SETTINGS = /^(image|containerPrefix|user|cpus|extraHosts|setupCommand|ulimits)$/;
+
 /** Tries a back end for real. */
 export async function backendStatus(context: Context, name: string): Promise<BackendStatus> {
   try {
@@ -42,7 +44,7 @@ export async function limitStatuses(context: Context, status: BackendStatus, tim
     if (limit === undefined) return { name, enforced: false, detail: "not enforced: lifted in the config" };
     return { name, enforced: !gaps[key], detail: gaps[key] ? `not enforced: ${gaps[key]}` : text(limit) };
   };
-  const reach = findBackend(status.backend)?.engine ? "for the container" : "for each process, not for all of them together";
+  const reach = findBackend(status.backend)?.containers ? "for the container" : "for each process, not for all of them together";
   const time = timeoutSeconds > 0 ? `${timeoutSeconds} s` : "not enforced: lifted in the config";
   return [
     { name: "time", enforced: timeoutSeconds > 0, detail: time },
@@ -61,5 +63,10 @@ async function limitGaps(context: Context, { backend, available }: BackendStatus
 /** The keys under `sandbox.docker` that are set but mean nothing to the chosen back end. */
 export function ignoredSettings(context: Context): string[] {
   const { backend, docker } = sandboxSettings(context);
-  return findBackend(backend)?.engine ? [] : Object.keys(docker).filter((key) => !COMMON_SETTINGS.test(key));
+  const chosen = findBackend(backend);
+  if (chosen?.engine) return [];
+  const others = Object.keys(docker).filter((key) => !COMMON_SETTINGS.test(key));
+  if (!chosen?.isRemote) return others;
+  const otherLimits = Object.keys(docker.ulimits ?? {}).filter((name) => name !== "nofile");
+  return [...others.filter((key) => !POD_SETTINGS.test(key)), ...otherLimits.map((name) => `ulimits.${name}`)];
 }

@@ -26,7 +26,7 @@ export function machineShares(
   rules: readonly PathRule[],
   binds: readonly Share[] = [],
 ): MachineShares {
-  if (backend.engine) return { shares: [], covers: [], searchPath: undefined, env: {} };
+  if (backend.containers) return { shares: [], covers: [], searchPath: undefined, env: {} };
   const homeDir = realPathOf(context.machine.homeDir);
   const workspace = realPathOf(context.workspaceDir);
   const { installations, searchPath, env } = machinePrograms({

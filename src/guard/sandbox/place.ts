@@ -24,13 +24,13 @@ export async function sandboxPlace(context: Context, user: "session" | "typed"):
     const binds = user === "session" ? "; sandbox.docker.binds can add a folder of the host's PATH" : "";
     return {
       environmentTarget: environmentTarget(context, "sandbox"),
-      hasPlatform: backend.engine ? (platform): boolean => platform === "linux" : onMachine.hasPlatform,
+      hasPlatform: backend.containers ? (platform): boolean => platform === "linux" : onMachine.hasPlatform,
       hasProgram(name) {
         if (!found.has(name)) found.set(name, finds(name));
         return found.get(name) === true;
       },
       searched: () =>
-        backend.engine
+        backend.containers
           ? `the ${name} sandbox's image`
           : `the ${name} sandbox, which has the system's programs and installed interpreters${binds}`,
       folderOf,

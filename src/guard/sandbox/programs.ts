@@ -5,13 +5,13 @@ import { findProgram, isExecutableFile } from "../../core/base/find-program.js";
 import { realPathOf } from "../../core/base/paths.js";
 import { readTextIfPresent } from "../../core/base/read-file.js";
 import type { Context } from "../../core/context/context.js";
-import type { Backend } from "./backends/backends.js";
+import type { Backend, Containers } from "./backends/backends.js";
 import { machineShares } from "./machine-shares.js";
 import { bindShares } from "./profile/binds.js";
 import { containerSpec } from "./profile/container-spec.js";
 import { layOut, mountAt, type Share } from "./profile/layout.js";
 import { isSystemPath } from "./profile/machine-programs.js";
-import type { Engine, Network } from "./profile/profile.js";
+import type { BackendName, Network } from "./profile/profile.js";
 import { protectedPaths } from "./profile/protected-paths.js";
 import { backendMachine, limitsOf, opensNetwork, sandboxSettings } from "./profile/settings.js";
 import { runProfile } from "./run.js";
@@ -26,10 +26,10 @@ export async function programFinder(
   user: "session" | "typed",
 ): Promise<(name: string) => boolean> {
   const rules = protectedPaths(context);
-  const configured = user === "session" || backend.engine ? bindShares(sandboxSettings(context).docker, rules, []) : [];
+  const configured = user === "session" || backend.containers ? bindShares(sandboxSettings(context).docker, rules, []) : [];
   const binds = configured.filter(({ access }) => user === "session" || access === "ro");
-  if (backend.engine) {
-    const names = new Set(await imagePrograms(context, backend.engine, binds));
+  if (backend.containers) {
+    const names = new Set(await imagePrograms(context, backend.name, backend.containers, binds));
     return (name) => names.has(path.posix.basename(name));
   }
   const view = machineShares(context, backend, rules, binds);
@@ -54,16 +54,18 @@ export async function programFinder(
 }
 
 /** Lists the programs of the image as `setupCommand` leaves it. The answer is kept until the image or the settings change. */
-async function imagePrograms(context: Context, engine: Engine, binds: readonly Share[]): Promise<string[]> {
-  const [{ checkEngine, engineClient }, { LIST_PROGRAMS }] = await Promise.all([
-    import("./backends/container/engine.js"),
-    import("./backends/container/scripts.js"),
-  ]);
+async function imagePrograms(
+  context: Context,
+  backend: BackendName,
+  containers: Containers,
+  binds: readonly Share[],
+): Promise<string[]> {
+  const { LIST_PROGRAMS } = await import("./backends/container/scripts.js");
   const { docker } = sandboxSettings(context);
   const machine = backendMachine(context);
   const network: Network = opensNetwork(docker) ? "all" : "none";
   const container = containerSpec(docker, network, "");
-  const { id: imageId } = await checkEngine(engineClient(engine, machine), container.image);
+  const imageId = await containers.imageId(machine, container.image);
   const file = path.join(
     context.locations.cacheDir,
     `image-programs-1-${digestOf([imageId, container, binds]).slice(0, 16)}.txt`,
@@ -76,7 +78,7 @@ async function imagePrograms(context: Context, engine: Engine, binds: readonly S
     protectedPaths(context),
   );
   const profile = {
-    backend: engine,
+    backend,
     ...layout,
     cwd: "/tmp",
     searchPath: undefined,
@@ -94,7 +96,7 @@ async function imagePrograms(context: Context, engine: Engine, binds: readonly S
     timeoutMs: LISTING_TIMEOUT_MS,
     maxOutputBytes: MAX_LISTING_BYTES,
   };
-  const { stdout, exitCode } = await runProfile(profile, command, machine);
-  if (exitCode === 0) writeAtomically(file, stdout, { durable: false });
+  const { stdout, exitCode, lost } = await runProfile(profile, command, machine);
+  if (exitCode === 0 && !lost) writeAtomically(file, stdout, { durable: false });
   return stdout.split("\n");
 }

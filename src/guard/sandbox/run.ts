@@ -1,8 +1,7 @@
-import type { ChildResult } from "../../core/base/child-process.js";
 import { requireBackend } from "./backends/backends.js";
 import { checkMountPoints } from "./mount-points.js";
 import { holdPlaceholders } from "./placeholders.js";
-import type { BackendMachine, SandboxedCommand, SandboxProfile } from "./profile/profile.js";
+import type { BackendMachine, BackendResult, SandboxedCommand, SandboxProfile } from "./profile/profile.js";
 import { markStart, touchScope } from "./profile/scopes.js";
 import { closeStaging, openStaging } from "./staging.js";
 import type { StateCheckout } from "./state/checkout.js";
@@ -11,8 +10,7 @@ import { watchProtectedPaths } from "./watch.js";
 /** After a run this long, the scope's idle time counts from its end. */
 const LONG_RUN_MS = 60_000;
 
-export interface SandboxResult extends ChildResult {
-  /** What the operator should hear about the run, besides its output. */
+export interface SandboxResult extends BackendResult {
   notices: string[];
 }
 
@@ -42,7 +40,9 @@ export async function runProfile(
       ready = await (await import("./git-identity.js")).withGitIdentity(ready, backend.canMount, machine);
     if (profile.state) checkout = (await import("./state/checkout.js")).checkOutState(ready, profile.state, backend);
     const env = { ...ready.env, ...command.env };
-    return { ...(await backend.run(checkout?.profile ?? ready, { ...command, env }, machine)), notices };
+    const result = await backend.run(checkout?.profile ?? ready, { ...command, env }, machine);
+    notices.push(...(result.notices ?? []));
+    return { ...result, notices };
   } finally {
     notices.push(...(checkout?.checkIn() ?? []));
     notices.push(...(endWatch?.() ?? []));

@@ -77,7 +77,7 @@ export function sessionProfile(context: Context, request: SessionRequest): Sandb
     limits: limitsOf(docker),
     staged: [],
     scope,
-    container: backend.engine ? containerSpec(docker, network, request.grant?.skill ?? "") : undefined,
+    container: backend.containers ? containerSpec(docker, network, request.grant?.skill ?? "") : undefined,
     gitFolders: gitFoldersOf(request.draft, workspaceAccess === "rw" ? [workspace] : []),
     outside: {
       homeDir,

@@ -54,7 +54,7 @@ export function typedProfile(context: Context, request: TypedRequest): SandboxPr
   ];
 
   // An image may get its interpreters from read-only binds. Writable ones hold data, which is none of a typed skill's business.
-  const tools = backend.engine ? bindShares(docker, guards, []).filter(({ access }) => access === "ro") : [];
+  const tools = backend.containers ? bindShares(docker, guards, []).filter(({ access }) => access === "ro") : [];
   const present = [own, ...inputs].filter(({ source }) => !backend.canMount || statOf(source) !== undefined);
   const missing = writable.filter(
     (input) => !present.some((share) => share.access === "rw" && isInside(share.source, input.source)),
@@ -84,7 +84,7 @@ export function typedProfile(context: Context, request: TypedRequest): SandboxPr
     limits: limitsOf(docker),
     staged,
     scope: undefined,
-    container: backend.engine ? containerSpec(docker, request.network, "") : undefined,
+    container: backend.containers ? containerSpec(docker, request.network, "") : undefined,
   };
   return withTypedHome(context, profile, request.owner);
 }

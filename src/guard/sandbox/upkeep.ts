@@ -3,8 +3,7 @@ import { SkillmoatError } from "../../core/base/errors.js";
 import { removeTree } from "../../core/base/remove-tree.js";
 import type { Context } from "../../core/context/context.js";
 import { findBackend } from "./backends/backends.js";
-import { type EngineClient, engineClient } from "./backends/container/engine.js";
-import { type ContainerInfo, listContainers, removeContainers } from "./backends/container/inventory.js";
+import type { ContainerInfo } from "./profile/profile.js";
 import { readScopes, type ScopeRecord, scopeSlug } from "./profile/scopes.js";
 import { backendMachine } from "./profile/settings.js";
 
@@ -14,7 +13,7 @@ export interface Sandbox extends ScopeRecord {
   problem?: SkillmoatError;
 }
 
-/** Every scope that has been used, with its containers as the engine reports them now. */
+/** Every scope that has been used, with its containers as their back end reports them now. */
 export async function listSandboxes(context: Context): Promise<Sandbox[]> {
   const records = readScopes(backendMachine(context).sandboxesDir);
   const sandboxes: Sandbox[] = [];
@@ -28,15 +27,9 @@ export async function listSandboxes(context: Context): Promise<Sandbox[]> {
   return sandboxes.sort((a, b) => b.lastUsedAt.localeCompare(a.lastUsedAt));
 }
 
-function clientOf(context: Context, backend: string): EngineClient | undefined {
-  const engine = findBackend(backend)?.engine;
-  return engine && engineClient(engine, backendMachine(context));
-}
-
 async function containersOf(context: Context, backend: string): Promise<ContainerInfo[] | SkillmoatError> {
   try {
-    const client = clientOf(context, backend);
-    return client ? await listContainers(client) : [];
+    return (await findBackend(backend)?.containers?.list(backendMachine(context))) ?? [];
   } catch (error) {
     if (error instanceof SkillmoatError) return error;
     throw error;
@@ -46,12 +39,8 @@ async function containersOf(context: Context, backend: string): Promise<Containe
 /** Removes a scope's containers, scratch folder and record. Its next command starts afresh. */
 export async function removeSandbox(context: Context, sandbox: Sandbox): Promise<void> {
   if (sandbox.problem) throw sandbox.problem;
-  const client = clientOf(context, sandbox.backend);
-  if (client)
-    await removeContainers(
-      client,
-      sandbox.containers.map(({ name }) => name),
-    );
+  const names = sandbox.containers.map(({ name }) => name);
+  await findBackend(sandbox.backend)?.containers?.remove(backendMachine(context), names);
   // Only a folder that skillmoat named is deleted, whatever the record says.
   if (path.basename(sandbox.scratch) === scopeSlug(sandbox.key)) removeTree(sandbox.scratch);
   removeTree(sandbox.folder);

@@ -3,11 +3,11 @@
 import fs from "node:fs";
 import path from "node:path";
 import { isInside, statOf } from "../../core/base/paths.js";
+import type { PinnedFolders } from "../../core/base/pinned-folders.js";
 import type { Context } from "../../core/context/context.js";
 import { usedRepositories } from "./git-history.js";
 import type { StepState } from "./journal.js";
 import { runJournalled } from "./journal.js";
-import type { PinnedFolders } from "./pinned-folders.js";
 import type { Step } from "./step.js";
 import { isUnchanged, looksUnedited, StepFault, stampOf } from "./step.js";
 import { copyExclusively, moveExclusively } from "./transfer.js";

@@ -1,8 +1,8 @@
 import fs from "node:fs";
 import { errnoOf } from "../../core/base/errors.js";
+import { PinnedFolders } from "../../core/base/pinned-folders.js";
 import type { Context } from "../../core/context/context.js";
 import { pacer } from "./pacing.js";
-import { PinnedFolders } from "./pinned-folders.js";
 import { reasonOf, StepFault } from "./step.js";
 
 /** Not in effect, in effect, or under way when the journal was last written, so that only the disk can tell. */

@@ -4,11 +4,11 @@ import fs from "node:fs";
 import path from "node:path";
 import { sha256 } from "../../core/base/digest.js";
 import { errnoOf } from "../../core/base/errors.js";
+import type { PinnedFolders } from "../../core/base/pinned-folders.js";
 import type { Entry } from "./entry.js";
 import { entryOf } from "./entry.js";
 import type { Attributes } from "./extended-attributes.js";
 import { inheritAttributes } from "./extended-attributes.js";
-import type { PinnedFolders } from "./pinned-folders.js";
 import { isUnchanged, looksUnedited, StepFault } from "./step.js";
 import { linkExclusively, moveAside } from "./transfer.js";
 

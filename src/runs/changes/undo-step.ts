@@ -1,8 +1,8 @@
 import fs from "node:fs";
 import { isMissing } from "../../core/base/errors.js";
+import type { PinnedFolders } from "../../core/base/pinned-folders.js";
 import type { StepState } from "./journal.js";
 import { unlinkFile } from "./pacing.js";
-import type { PinnedFolders } from "./pinned-folders.js";
 import { isSameFile, looksUnedited, type Step, StepFault } from "./step.js";
 import { haveSameBytes, moveExclusively, tempBeside } from "./transfer.js";
 

@@ -2,12 +2,12 @@
 
 import fs from "node:fs";
 import { statOf } from "../../core/base/paths.js";
+import type { PinnedFolders } from "../../core/base/pinned-folders.js";
 import type { Entry } from "./entry.js";
 import { entryOf, holdsSame, modifiedTimeOf, setModifiedTime } from "./entry.js";
 import { replaceAttributes } from "./extended-attributes.js";
 import type { StepState } from "./journal.js";
 import { unlinkFile } from "./pacing.js";
-import type { PinnedFolders } from "./pinned-folders.js";
 import { isSameFile, looksUnedited, StepFault } from "./step.js";
 import { haveSameBytes, moveExclusively, tempBeside } from "./transfer.js";
 import type { TreeStep } from "./tree-step.js";

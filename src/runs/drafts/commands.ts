@@ -155,7 +155,7 @@ async function runInDraft(
     saveRun(context.store, Object.assign(run, { hasChanges: true }));
     return runner(watched, { ...request, draft: { layers, start } }, run.id);
   });
-  if (outcome.status === "ran") run.sandbox = outcome.backend;
+  if (mayHaveRun(outcome)) run.sandbox = outcome.backend;
   run.skill ||= request.skill ?? "";
   if (context.principal.kind === "operator") run.seenDigest = contents.digest;
   else run.actor = actorName(context.principal);
@@ -165,6 +165,10 @@ async function runInDraft(
     ? []
     : [`Under ${backend.name} the draft is at ${layers.map(({ files }) => files).join(", ")}, so use relative paths.`];
   return { ...outcome, hint: [outcome.hint ?? [], elsewhere, summary.advice].flat().join(" "), draft: summary };
+}
+
+function mayHaveRun({ status }: Pick<ExecResult, "status">): boolean {
+  return status === "ran" || status === "unknown";
 }
 
 /** One command on a draft of its own. */
@@ -180,13 +184,13 @@ export function tryCommand(
     let result: DraftedResult | undefined;
     try {
       result = await withPathLocks(context.store, [run.id], () => runInDraft(context, run, folders[0] ?? "", request, runner));
-      if (result.status === "ran") return result;
+      if (mayHaveRun(result)) return result;
       const { draft: _draft, ...notRun } = result;
       return notRun;
     } finally {
       // Without a record of what it did, a draft that a command may have changed stays for `runs diff` to read.
-      const mayHaveRun = result ? result.status === "ran" : run.hasChanges === true;
-      if (!mayHaveRun) forgetRun(context, run.id);
+      const isKept = result ? mayHaveRun(result) : run.hasChanges === true;
+      if (!isKept) forgetRun(context, run.id);
       else if (!run.hasChanges && result?.draft?.withheld.length === 0) {
         removeTree(draftFolder(context, run.id));
         saveRun(context.store, Object.assign(run, { bytes: 0 }));

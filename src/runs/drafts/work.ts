@@ -50,7 +50,8 @@ export async function chooseMethod(context: Context, backend: Backend, folder: s
     );
   }
   // Nobody should wait for a copy that no command can then use.
-  await backend.check(backendMachine(context), docker.image ?? DEFAULT_IMAGE);
+  const machine = backendMachine(context);
+  await (backend.checkQuickly ? backend.checkQuickly(machine) : backend.check(machine, docker.image ?? DEFAULT_IMAGE));
   return "copy";
 }
 

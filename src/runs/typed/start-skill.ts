@@ -2,6 +2,7 @@ import { refusal } from "../../core/base/errors.js";
 import { isInside } from "../../core/base/paths.js";
 import type { Context } from "../../core/context/context.js";
 import { execute } from "../../guard/exec/execute.js";
+import { outcomeUnknown } from "../../guard/exec/execution.js";
 import type { DraftLayer } from "../../guard/sandbox/profile/profile.js";
 import { secretInputs } from "../../guard/secrets/known-values.js";
 import type { Redactor } from "../../guard/secrets/redactor.js";
@@ -58,6 +59,7 @@ export async function startSkill(
     },
     isTest: writableFolder !== undefined,
   });
+  if (ended.status === "unknown") throw outcomeUnknown(ended);
   if (ended.status !== "ran")
     throw refusal("run_refused", ended.reason, ended.hint ?? "`skillmoat doctor` shows what is in the way.");
   run.sandbox = ended.backend;

@@ -10,6 +10,7 @@ import { isInside, realPathOf, resolveUserPath, statOf } from "../../core/base/p
 import { readBytes } from "../../core/base/read-file.js";
 import type { Context } from "../../core/context/context.js";
 import { execute } from "../../guard/exec/execute.js";
+import { outcomeUnknown } from "../../guard/exec/execution.js";
 import type { BuildStepRequest, ExecResult } from "../../guard/exec/request.js";
 import { trustBundle } from "../../guard/network/trust.js";
 import type { Skill } from "../../skills/format/skill.js";
@@ -93,6 +94,7 @@ export async function tryStep(buildContext: BuildContext, step: Step): Promise<E
     writable: [temp, ...writable],
     cwd: step.cwd ?? temp,
   });
+  if (result.status === "unknown") throw outcomeUnknown(result);
   if (result.status !== "ran") throw refusal("sandbox_unavailable", result.reason, result.hint ?? "Run `skillmoat doctor`.");
   if (context.signal?.aborted) throw failure("cancelled", "The set-up was cancelled.", "Ask for it again.");
   return result;

@@ -1,29 +1,50 @@
-import type { ChildResult } from "../../../core/base/child-process.js";
 import type { Context } from "../../../core/context/context.js";
-import type { BackendMachine, BackendName, Engine, LimitGaps, SandboxedCommand, SandboxProfile } from "../profile/profile.js";
+import type {
+  BackendMachine,
+  BackendName,
+  BackendResult,
+  ContainerInfo,
+  Engine,
+  LimitGaps,
+  SandboxedCommand,
+  SandboxProfile,
+} from "../profile/profile.js";
 import { unavailable } from "../profile/profile.js";
 import { defaultBackend, sandboxSettings } from "../profile/settings.js";
+
+/** The containers of a back end whose commands run an image's programs. They can outlive a command. */
+export interface Containers {
+  /** Changes when the image does. Throws `sandbox_unavailable` where it is known to be missing. */
+  imageId(machine: BackendMachine, image: string): Promise<string>;
+  list(machine: BackendMachine): Promise<ContainerInfo[]>;
+  remove(machine: BackendMachine, names: readonly string[]): Promise<void>;
+}
 
 /** One way to confine a command, and what it can do. */
 export interface Backend {
   name: BackendName;
-  /** Set where commands run an image's programs in a container, which can outlive them. Others run the host's programs. */
-  engine: Engine | undefined;
+  /** Absent where commands run this machine's programs. */
+  containers?: Containers;
+  /** Set where an engine on this machine runs them. */
+  engine?: Engine;
+  /** Set where commands run on other machines, on copies of their folders, with no network but the proxy. */
+  isRemote?: boolean;
   /** Whether it can show a folder at another path. Without that, a draft is seen at the path of its copy. */
   canMount: boolean;
   /** Throws `sandbox_unavailable`, with the fix, unless it can start a sandbox here. */
   check(machine: BackendMachine, image: string): Promise<void>;
+  /** Stands in for `check` before a command, where that is slow. */
+  checkQuickly?(machine: BackendMachine): Promise<void>;
   limitGaps(machine: BackendMachine): Promise<LimitGaps>;
   /** Whether a draft of this folder can be an overlay. Otherwise it is a copy. */
   canOverlay(folder: string, machine: BackendMachine): Promise<boolean>;
   /** Throws `sandbox_unavailable` where the command has hosts and they cannot be served. */
-  run(profile: SandboxProfile, command: SandboxedCommand, machine: BackendMachine): Promise<ChildResult>;
+  run(profile: SandboxProfile, command: SandboxedCommand, machine: BackendMachine): Promise<BackendResult>;
 }
 
 // Each back end's code loads when it is first used.
 const bubblewrap: Backend = {
   name: "bubblewrap",
-  engine: undefined,
   canMount: true,
   check: async (machine) => (await import("./bubblewrap.js")).checkBubblewrap(machine),
   limitGaps: async () => (await import("./bubblewrap.js")).bubblewrapGaps(),
@@ -33,7 +54,6 @@ const bubblewrap: Backend = {
 
 const seatbelt: Backend = {
   name: "seatbelt",
-  engine: undefined,
   canMount: false,
   check: async (machine) => (await import("./seatbelt.js")).checkSeatbelt(machine),
   limitGaps: async () => ({ memoryBytes: "Seatbelt has no such limit", processes: "Seatbelt has no such limit" }),
@@ -45,6 +65,20 @@ function containerBackend(engine: Engine): Backend {
   return {
     name: engine,
     engine,
+    containers: {
+      async imageId(machine, image): Promise<string> {
+        const { checkEngine, engineClient } = await import("./container/engine.js");
+        return (await checkEngine(engineClient(engine, machine), image)).id;
+      },
+      async list(machine): Promise<ContainerInfo[]> {
+        const { engineClient } = await import("./container/engine.js");
+        return (await import("./container/inventory.js")).listContainers(engineClient(engine, machine));
+      },
+      async remove(machine, names): Promise<void> {
+        const { engineClient } = await import("./container/engine.js");
+        await (await import("./container/inventory.js")).removeContainers(engineClient(engine, machine), names);
+      },
+    },
     canMount: true,
     canOverlay: async () => false,
     async check(machine, image): Promise<void> {
@@ -55,7 +89,7 @@ function containerBackend(engine: Engine): Backend {
       const { engineClient, engineGaps } = await import("./container/engine.js");
       return engineGaps(engineClient(engine, machine));
     },
-    async run(profile, command, machine): Promise<ChildResult> {
+    async run(profile, command, machine): Promise<BackendResult> {
       const { engineClient } = await import("./container/engine.js");
       const { runInContainer } = await import("./container/run.js");
       const spec = profile.container;
@@ -65,7 +99,24 @@ function containerBackend(engine: Engine): Backend {
   };
 }
 
-const BACKENDS: readonly Backend[] = [bubblewrap, containerBackend("docker"), containerBackend("podman"), seatbelt];
+const kubernetes: Backend = {
+  name: "kubernetes",
+  isRemote: true,
+  containers: {
+    // Only a pod can tell what a tag stands for, so what was learnt of an image is kept for the day.
+    imageId: async ({ cluster }, image) => JSON.stringify([cluster, image, new Date().toDateString()]),
+    list: async (machine) => (await import("./kubernetes/inventory.js")).listOwnPods(machine),
+    remove: async (machine, names) => (await import("./kubernetes/inventory.js")).removeOwnPods(machine, names),
+  },
+  canMount: true,
+  canOverlay: async () => false,
+  check: async (machine, image) => (await import("./kubernetes/check.js")).checkCluster(machine, image),
+  checkQuickly: async (machine) => (await import("./kubernetes/check.js")).checkReachable(machine),
+  limitGaps: async (machine) => (await import("./kubernetes/check.js")).podGaps(machine),
+  run: async (profile, command, machine) => (await import("./kubernetes/run.js")).runInPod(profile, command, machine),
+};
+
+const BACKENDS: readonly Backend[] = [bubblewrap, containerBackend("docker"), containerBackend("podman"), kubernetes, seatbelt];
 
 /** Undefined for a name that only OpenClaw knows, such as `ssh`. */
 export function findBackend(name: string): Backend | undefined {

@@ -2,7 +2,8 @@ import path from "node:path";
 import { isInside, realPathOf, statOf } from "../../../core/base/paths.js";
 import type { Share } from "./layout.js";
 import { type PathRule, ruleAgainst } from "./path-rules.js";
-import { type DockerSettings, unsafeSetting } from "./settings.js";
+import type { DockerSettings } from "./profile.js";
+import { unsafeSetting } from "./settings.js";
 
 const SYSTEM_SOURCES = ["/etc", "/private/etc", "/proc", "/sys", "/dev", "/root", "/boot", "/run", "/var/run"];
 

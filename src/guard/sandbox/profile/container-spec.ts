@@ -1,5 +1,5 @@
-import type { ContainerSpec, Network } from "./profile.js";
-import { type DockerSettings, opensNetwork, unsafeSetting } from "./settings.js";
+import type { ContainerSpec, DockerSettings, Network } from "./profile.js";
+import { opensNetwork, unsafeSetting } from "./settings.js";
 
 /** What `sandbox build` makes. Under `localhost`, no engine or cluster can pull a stranger's image by this name. */
 export const DEFAULT_IMAGE = "localhost/skillmoat-sandbox:bookworm";

@@ -1,10 +1,11 @@
 import type { Duplex } from "node:stream";
-import type { ChildControls } from "../../../core/base/child-process.js";
+import type { ChildControls, ChildResult } from "../../../core/base/child-process.js";
 import { refusal, type SkillmoatError } from "../../../core/base/errors.js";
 import type { Env } from "../../../core/base/find-program.js";
+import type { SandboxConfig } from "../../../core/config/schema.js";
 import type { PathRule } from "./path-rules.js";
 
-export type BackendName = "bubblewrap" | "docker" | "podman" | "seatbelt";
+export type BackendName = "bubblewrap" | "docker" | "podman" | "kubernetes" | "seatbelt";
 export type Engine = Extract<BackendName, "docker" | "podman">;
 
 /** Whether a sandbox has a network of its own. With none, a command's `Egress` is its only way out. */
@@ -125,6 +126,18 @@ export interface ContainerSpec {
   mountPoints?: string;
 }
 
+export interface ContainerInfo {
+  name: string;
+  image: string;
+  /** The key of its scope. Empty for a container that lives for one run. */
+  scope: string;
+  variant: string;
+  running: boolean;
+  /** Whether a command is running in it. */
+  busy: boolean;
+  createdAt: string;
+}
+
 /** A writable path input that does not exist yet. The skill makes it in a stand-in for `ancestor`, whose files it never sees. */
 export interface StagedPath {
   path: string;
@@ -192,6 +205,32 @@ export interface BackendMachine {
   env: Env;
   /** Where scope records and caches live. */
   sandboxesDir: string;
+  docker: DockerSettings;
+  cluster: ClusterChoice;
+  /** Runs `work` while no other caller, in any process, holds the lock of that name. */
+  withLock<T>(name: string, work: () => Promise<T>, waitMs: number): Promise<T>;
+}
+
+export type DockerSettings = NonNullable<SandboxConfig["docker"]>;
+export type KubernetesSettings = NonNullable<SandboxConfig["kubernetes"]>;
+
+/** `sandbox.kubernetes`, with the files to read in place of `kubeconfig`. */
+export interface ClusterChoice extends Omit<KubernetesSettings, "kubeconfig"> {
+  kubeconfigFiles: string[];
+  /** Whether the account of skillmoat's own pod serves where none of those files exists. */
+  mayUseOwnAccount: boolean;
+}
+
+/** A command that was sent to another machine, and whose outcome did not come back whole. */
+export interface LostCommand {
+  reason: string;
+  hint: string;
+}
+
+export interface BackendResult extends ChildResult {
+  /** What the operator should hear about the run, besides its output. */
+  notices?: string[];
+  lost?: LostCommand | undefined;
 }
 
 export const SANDBOX_UNAVAILABLE = "sandbox_unavailable";

@@ -2,6 +2,7 @@ import path from "node:path";
 import type { Context } from "../../../core/context/context.js";
 import { skillRoots } from "../../../skills/loading/roots.js";
 import { type PathRule, ruleMaker } from "./path-rules.js";
+import { clusterChoice } from "./settings.js";
 
 export const SKILL_ROOT = "a skill root";
 
@@ -32,6 +33,10 @@ export function protectedPaths(context: Context): PathRule[] {
   const workspaces = [context.workspaceDir, ...[locations, openclaw].map(({ stateDir }) => path.join(stateDir, "workspace"))];
   const configFiles = [...settings.sources].flatMap(([file, text]) => (text === undefined ? [] : [file]));
   const secretFiles = Object.values(config.secrets?.providers ?? {}).flatMap((provider) => provider.path ?? []);
+  const kubeconfigs = agents.flatMap((agent) => agent?.sandbox?.kubernetes?.kubeconfig ?? []);
+  const ownAccount = machine.env.KUBERNETES_SERVICE_HOST ? ["/var/run/secrets"] : [];
+  const listedConfigs = machine.env.KUBECONFIG ? clusterChoice(context).kubeconfigFiles : [];
+  const clusterFiles = [...kubeconfigs, ...listedConfigs, ...ownAccount];
   return [
     pathRule(locations.stateDir, "hidden", "skillmoat's state", true),
     pathRule(openclaw.stateDir, "hidden", "OpenClaw's state", true),
@@ -39,6 +44,7 @@ export function protectedPaths(context: Context): PathRule[] {
     // A project's `.env` is one of the user's own files, but it also feeds the config.
     ...configFiles.map((file) => pathRule(file, path.basename(file) === ".env" ? "read-only" : "hidden", "skillmoat's config")),
     ...secretFiles.map((file) => pathRule(file, "hidden", "a file of secrets")),
+    ...clusterFiles.map((file) => pathRule(file, "hidden", "a cluster's credentials")),
     ...CREDENTIALS.map((name) => pathRule(inHome(name), "hidden", `the credentials in ~/${name}`)),
     ...START_UP_FILES.map((name) => pathRule(inHome(name), "read-only", `the start-up files in ~/${name}`)),
     ...[...new Set([...workspaces, ...agents.flatMap((agent) => agent?.workspace ?? [])])].map((folder) =>

@@ -1,11 +1,8 @@
 import path from "node:path";
 import { invalid } from "../../../core/base/errors.js";
 import { mergeDeep } from "../../../core/base/merge.js";
-import type { SandboxConfig } from "../../../core/config/schema.js";
 import type { Context } from "../../../core/context/context.js";
-import type { BackendMachine, BackendName, Limits, Scope } from "./profile.js";
-
-export type DockerSettings = NonNullable<SandboxConfig["docker"]>;
+import type { BackendMachine, BackendName, ClusterChoice, DockerSettings, KubernetesSettings, Limits, Scope } from "./profile.js";
 
 export interface SandboxSettings {
   mode: "off" | "non-main" | "all";
@@ -15,6 +12,7 @@ export interface SandboxSettings {
   backend: string;
   workspaceRoot: string | undefined;
   docker: DockerSettings;
+  kubernetes: KubernetesSettings;
   prune: Scope["prune"];
 }
 
@@ -38,7 +36,7 @@ export function sandboxSettings({ config, agent, machine }: Context): SandboxSet
   const merged = mergeDeep(defaults, agent.sandbox ?? {});
   const scope = merged.scope ?? "agent";
   // One agent must not reshape a sandbox that all of them share.
-  const { docker, prune } = scope === "shared" ? defaults : merged;
+  const { docker, kubernetes = {}, prune } = scope === "shared" ? defaults : merged;
   const binds = [...(defaults.docker?.binds ?? []), ...(docker?.binds ?? [])];
   const backend = merged.backend?.trim().toLowerCase() ?? defaultBackend(machine.platform);
   return {
@@ -48,6 +46,7 @@ export function sandboxSettings({ config, agent, machine }: Context): SandboxSet
     backend: backend === "bwrap" ? "bubblewrap" : backend,
     workspaceRoot: merged.workspaceRoot,
     docker: { ...docker, binds: [...new Set(binds)] },
+    kubernetes,
     prune: { idleHours: prune?.idleHours ?? 24, maxAgeDays: prune?.maxAgeDays ?? 7 },
   };
 }
@@ -80,7 +79,27 @@ export function sandboxesTypedSkills(context: Context): boolean {
 
 /** The process's own variables, not those of a `.env` file, which a sandbox may have written. */
 export function backendMachine(context: Context): BackendMachine {
-  return { env: context.machine.env, sandboxesDir: path.join(context.locations.stateDir, "sandboxes") };
+  return {
+    env: context.machine.env,
+    sandboxesDir: path.join(context.locations.stateDir, "sandboxes"),
+    docker: sandboxSettings(context).docker,
+    cluster: clusterChoice(context),
+    async withLock(name, work, waitMs) {
+      const { withPathLocks } = await import("../../../core/store/locks.js");
+      return withPathLocks(context.store, [name], work, { waitMs });
+    },
+  };
+}
+
+/** The setting, then KUBECONFIG, the user's file and the pod's own account. */
+export function clusterChoice(context: Context): ClusterChoice {
+  const { env, homeDir } = context.machine;
+  const { kubeconfig, ...settings } = sandboxSettings(context).kubernetes;
+  const listed = (env.KUBECONFIG ?? "").split(path.delimiter).filter(Boolean);
+  const named = kubeconfig === undefined ? listed.map((file) => path.resolve(file)) : [kubeconfig];
+  if (named.length > 0) return { ...settings, kubeconfigFiles: named, mayUseOwnAccount: false };
+  const kubeconfigFiles = [path.join(homeDir, ".kube", "config")];
+  return { ...settings, kubeconfigFiles, mayUseOwnAccount: Boolean(env.KUBERNETES_SERVICE_HOST) };
 }
 
 export function workdirOf(docker: DockerSettings): string {

@@ -9,10 +9,10 @@ import type { Backend } from "../backends/backends.js";
 import { inMountOrder } from "../profile/layout.js";
 import { foldersBetween } from "../profile/path-rules.js";
 import type { Mount, SandboxProfile, SkillState } from "../profile/profile.js";
+import { freshSlot, numberedSlot } from "../profile/slots.js";
 import type { MountPaths } from "./classify.js";
 import type { Area } from "./filter.js";
 import { planLayer, withLayer } from "./layer.js";
-import { freshSlot, numberedSlot } from "./slots.js";
 import { openStore, refusalsOf } from "./store.js";
 import { fillSlot, type Pairing, resetSlot, storeSlot } from "./sync.js";
 
@@ -24,7 +24,7 @@ export interface StateCheckout {
 
 export function checkOutState(profile: SandboxProfile, state: SkillState, backend: Backend): StateCheckout {
   openStore(state);
-  const lasting = backend.engine && profile.scope;
+  const lasting = backend.containers && profile.scope;
   const slot = lasting
     ? numberedSlot(path.join(lasting.folder, "slots", path.basename(state.store)))
     : freshSlot(path.join(state.store, "slots"));

@@ -1,19 +1,8 @@
 import { sha256 } from "../../../../core/base/digest.js";
 import { failure } from "../../../../core/base/errors.js";
+import type { ContainerInfo } from "../../profile/profile.js";
 import { type BackendMachine, unavailable } from "../../profile/profile.js";
 import { type EngineClient, errorTextOf } from "./engine.js";
-
-export interface ContainerInfo {
-  name: string;
-  image: string;
-  /** The key of its scope. Empty for a container that lives for one run. */
-  scope: string;
-  variant: string;
-  running: boolean;
-  /** Whether a command is running in it. */
-  busy: boolean;
-  createdAt: string;
-}
 
 interface Inspection {
   Name: string;

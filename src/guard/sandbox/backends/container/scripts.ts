@@ -7,7 +7,7 @@ import { shellQuote } from "../../../../core/base/inert-text.js";
  * Each exec is a root: a session leader with parent 0. Spared are the container's own session and what belongs to the root
  * of another run, which is told from ours by the id on its command line.
  */
-const SWEEP = `
+export const SWEEP = `
 load() { read -r line </proc/$1/stat || return; set -- \${line##*) }; state=$1 parent=$2 session=$4; }
 foreign() { load "$1" && [ "$parent" = 0 ] || return; read -r line </proc/$1/cmdline; case $line in *$run*) return 1;; esac; }
 spared() {

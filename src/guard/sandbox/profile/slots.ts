@@ -1,7 +1,8 @@
-// Each running command has a slot folder of its own, so that commands of one skill never wait for each other.
+// Each running command has a slot folder of its own, so that commands never wait for each other.
 
 import fs from "node:fs";
 import path from "node:path";
+import { statOf } from "../../../core/base/paths.js";
 import { isRunning, processMark } from "../../../core/base/process-mark.js";
 import { removeTree } from "../../../core/base/remove-tree.js";
 
@@ -13,11 +14,18 @@ export interface Slot {
 
 const uniqueMark = (): string => `${processMark().replace(":", "_")}-${Math.random().toString(36).slice(2)}`;
 
+const isLive = (mark: string): boolean => isRunning((mark.split("-")[0] ?? "").replace("_", ":"));
+
+/** Whether a running process has made the folder of a `freshSlot` here. */
+export function hasLiveSlot(parent: string): boolean {
+  return statOf(parent) !== undefined && fs.readdirSync(parent).some(isLive);
+}
+
 /** A slot for one run. Those of killed runs are removed. */
 export function freshSlot(parent: string): Slot {
   fs.mkdirSync(parent, { recursive: true, mode: 0o700 });
   for (const name of fs.readdirSync(parent)) {
-    if (!isRunning((name.split("-")[0] ?? "").replace("_", ":"))) removeTree(path.join(parent, name));
+    if (!isLive(name)) removeTree(path.join(parent, name));
   }
   const folder = path.join(fs.realpathSync.native(parent), uniqueMark());
   return { folder, release: () => removeTree(folder) };

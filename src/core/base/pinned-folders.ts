@@ -1,13 +1,13 @@
 import fs from "node:fs";
 import path from "node:path";
-import { errnoOf } from "../../core/base/errors.js";
-import { StepFault } from "./step.js";
+import { errnoOf } from "./errors.js";
+import { isInside } from "./paths.js";
 
 const O_PATH = 0o10000000;
 const MAX_OPEN_FOLDERS = 128;
 
 /**
- * Gives paths that keep meaning the folder that a plan was checked against, even if a link is swapped in meanwhile.
+ * Gives paths that keep meaning the folder that was checked, even if a link is swapped in meanwhile.
  * On Linux each folder is held open and reached through /proc. Elsewhere its real path is checked on every use.
  */
 export class PinnedFolders {
@@ -35,6 +35,11 @@ export class PinnedFolders {
     return this.pin(file);
   }
 
+  /** Call after removing a folder, so that a new one of that name is not taken for it. */
+  forget(folder: string): void {
+    if ([...this.#descriptors.keys()].some((held) => isInside(folder, held))) this.close();
+  }
+
   /** Call between steps, to bound the number of open descriptors. */
   release(): void {
     if (this.#descriptors.size > MAX_OPEN_FOLDERS) this.close();
@@ -48,17 +53,22 @@ export class PinnedFolders {
   #folder(folder: string): string {
     if (!this.#canPin) {
       if (fs.realpathSync.native(folder) === folder) return folder;
-      throw new StepFault("folder_changed");
+      throw reachedThroughLink(folder);
     }
     let descriptor = this.#descriptors.get(folder);
     if (descriptor === undefined) {
       descriptor = fs.openSync(folder, O_PATH | fs.constants.O_DIRECTORY);
       if (fs.readlinkSync(`/proc/self/fd/${descriptor}`) !== folder) {
         fs.closeSync(descriptor);
-        throw new StepFault("folder_changed");
+        throw reachedThroughLink(folder);
       }
       this.#descriptors.set(folder, descriptor);
     }
     return `/proc/self/fd/${descriptor}`;
   }
+}
+
+/** As the system reports a link where none may be followed. */
+function reachedThroughLink(folder: string): NodeJS.ErrnoException {
+  return Object.assign(new Error(`${folder} is reached through a link`), { code: "ELOOP", syscall: "open" });
 }

@@ -1,0 +1,43 @@
+// What `doctor` and the gates ask of a cluster.
+
+import { containerSpec } from "../../profile/container-spec.js";
+import type { BackendMachine, SandboxProfile } from "../../profile/profile.js";
+import { limitsOf } from "../../profile/settings.js";
+import type { LimitGaps } from "../../profile/profile.js";
+import { clusterOf, notAvailable } from "./cluster.js";
+import { runInPod } from "./run.js";
+
+/** Starts a pod for real, which tries the permissions, the image and the network policy. */
+export async function checkCluster(machine: BackendMachine, image: string): Promise<void> {
+  const profile: SandboxProfile = {
+    backend: "kubernetes",
+    mounts: [],
+    placeholders: [],
+    forbidden: [],
+    cwd: "/tmp",
+    searchPath: undefined,
+    programDirs: [],
+    env: {},
+    network: "none",
+    limits: limitsOf(machine.docker),
+    staged: [],
+    scope: undefined,
+    container: containerSpec({ image, containerPrefix: machine.docker.containerPrefix }, "none", ""),
+  };
+  const tools = 'for tool in tar find stat; do command -v $tool >/dev/null || echo "$tool"; done';
+  const { stdout, lost } = await runInPod(profile, { argv: ["/bin/sh", "-c", tools], env: {}, timeoutMs: 60_000 }, machine);
+  if (lost) throw notAvailable(lost.reason, "Try again.");
+  const [missing] = stdout.split("\n");
+  if (missing) throw notAvailable(`the image ${image} has no ${missing}`, "Use an image that has at least the tools of BusyBox.");
+}
+
+/** Costs one call, where `checkCluster` costs a pod. */
+export async function checkReachable(machine: BackendMachine): Promise<void> {
+  const { applyDenyAll } = await import("./isolation.js");
+  await applyDenyAll(clusterOf(machine.cluster));
+}
+
+export function podGaps({ docker, cluster }: BackendMachine): LimitGaps {
+  if (docker.user) return { processes: "sandbox.docker.user gives all pods one user id, whose processes count together" };
+  return cluster.runtimeClassName ? { processes: "it depends on the runtime class" } : {};
+}

@@ -1,0 +1,108 @@
+// Runs one command in a pod's sandbox container, with the limits and the capture of a local child.
+
+import { once } from "node:events";
+import type { Readable } from "node:stream";
+import { capture } from "../../../../core/base/capture.js";
+import type { ChildControls, ChildResult, StopReason } from "../../../../core/base/child-process.js";
+import { track, untrack } from "../../../../core/base/process-groups.js";
+import { stopScript } from "../container/scripts.js";
+import { type Channel, openChannel, type PodAddress } from "./channel.js";
+import { ConnectionLost } from "./file-server.js";
+import { type Launch, launcher, launchScript } from "./scripts.js";
+
+const STOP_TIMEOUT_MS = 10_000;
+const READY_TIMEOUT_MS = 60_000;
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+const KILLED = 137;
+/** From here on an exit code stands for a signal, which may have hit the launcher before it could tidy up. */
+const FIRST_SIGNAL_CODE = 129;
+
+/** A shell in the sandbox container that waits for its command. */
+export interface Launcher {
+  pod: PodAddress;
+  runId: string;
+  channel: Channel;
+}
+
+export interface CommandEnd extends ChildResult {
+  /** False where the connection ended without an exit code. */
+  hasExitCode: boolean;
+  /** False where something that it started may live on. */
+  isSwept: boolean;
+}
+
+/** Resolves once the shell runs. Until it is given its command, a failure is safe to retry. */
+export async function openLauncher(pod: PodAddress, runId: string): Promise<Launcher> {
+  const channel = await openChannel(pod, "sandbox", ["/bin/sh", "-c", launcher(runId)]);
+  const deadline = setTimeout(channel.close, READY_TIMEOUT_MS);
+  await Promise.race([once(channel.stdout, "readable"), channel.ended]).finally(() => clearTimeout(deadline));
+  if (channel.stdout.read(1) === null) throw new ConnectionLost();
+  return { pod, runId, channel };
+}
+
+/** Closing the connection would leave the command running, so it is ended from inside. */
+async function sweep({ pod, runId }: Launcher): Promise<boolean> {
+  const channel = await openChannel(pod, "sandbox", ["/bin/sh", "-c", stopScript(runId)]).catch(() => undefined);
+  if (channel === undefined) return false;
+  const deadline = setTimeout(channel.close, STOP_TIMEOUT_MS);
+  return (await channel.ended.finally(() => clearTimeout(deadline))) === 0;
+}
+
+function feed({ stdin: destination }: Channel, input: ChildControls["stdin"]): Readable | undefined {
+  if (input === undefined || (input !== "inherit" && "text" in input)) {
+    destination.end(input?.text ?? "");
+    return undefined;
+  }
+  const source = input === "inherit" ? process.stdin : input.stream;
+  if (source.readableEnded) destination.end();
+  else source.pipe(destination);
+  return source;
+}
+
+export async function runCommand(shell: Launcher, launch: Launch, controls: ChildControls): Promise<CommandEnd> {
+  const startedAt = performance.now();
+  const { channel } = shell;
+  let ending: ChildResult["ending"] = "exited";
+  let sweeping: Promise<boolean> | undefined;
+  const stop = (reason: StopReason): void => {
+    if (ending !== "exited") return;
+    ending = reason;
+    // Output that nobody reads would hold up the connection.
+    stdout.drain();
+    stderr.drain();
+    sweeping = sweep(shell).finally(channel.close);
+  };
+  const abort = (): void => stop("aborted");
+  const stdout = capture(channel.stdout, "stdout", controls, stop);
+  const stderr = capture(channel.stderr, "stderr", controls, stop);
+  const outputEnded = Promise.all([once(channel.stdout, "end"), once(channel.stderr, "end")]);
+  channel.stdout.resume();
+  const { timeoutMs, signal } = controls;
+  const deadline = timeoutMs ? setTimeout(() => stop("timed_out"), Math.min(timeoutMs, LONGEST_TIMER_MS)) : undefined;
+  const remoteChild = { kill: () => false };
+  track(remoteChild, abort);
+  signal?.addEventListener("abort", abort);
+
+  if (signal?.aborted) abort();
+  else channel.stdin.write(launchScript(launch));
+  const input = feed(channel, controls.stdin);
+  const exitCode = await channel.ended;
+  clearTimeout(deadline);
+  input?.unpipe(channel.stdin).pause();
+  await outputEnded;
+  signal?.removeEventListener("abort", abort);
+  if (exitCode === undefined || exitCode >= FIRST_SIGNAL_CODE) sweeping ??= sweep(shell);
+  const isSwept = (await sweeping) ?? true;
+  untrack(remoteChild);
+  return {
+    ending,
+    exitCode: exitCode ?? KILLED,
+    signal: null,
+    stdout: stdout.text(),
+    stderr: stderr.text(),
+    truncated: stdout.overflowed() || stderr.overflowed(),
+    durationMs: performance.now() - startedAt,
+    hasExitCode: exitCode !== undefined,
+    isSwept,
+  };
+}

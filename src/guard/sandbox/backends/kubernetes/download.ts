@@ -1,0 +1,134 @@
+// Fetches what a command changed in its pod into a private folder. Nothing that the pod sends is trusted.
+
+import fs from "node:fs";
+import path from "node:path";
+import { extract } from "tar/extract";
+import { byteSize } from "../../../../core/base/byte-size.js";
+import { shellQuote } from "../../../../core/base/inert-text.js";
+import { type FileServer, inBatches } from "./file-server.js";
+import { isSame, type Ledger, listPod, MAX_BYTES, type PodEntry, type PodListing } from "./listings.js";
+import { MIRROR, type Storage } from "./storage.js";
+
+const TRIES = 3;
+/** Room for the headers of the most files that a pod may hold. */
+const MAX_ARCHIVE_BYTES = MAX_BYTES + 512 * 1024 * 1024;
+
+/** A file's bytes, in the private folder, or where a link leads. */
+export type Content = { file: string } | { linkTarget: string };
+
+export interface PodChanges {
+  /** New or changed, outer ones first. */
+  written: Map<string, PodEntry>;
+  /** Inner ones first. */
+  removed: string[];
+}
+
+export interface Fetched {
+  listing: PodListing;
+  changes: PodChanges;
+  contents: Map<string, Content>;
+}
+
+/** Another command may move files between the listing and their transfer, so that is tried again. */
+export async function fetchChanges(server: FileServer, { regions }: Storage, ledger: Ledger, folder: string): Promise<Fetched> {
+  let alwaysMissing: string[] | undefined;
+  for (let tries = 1; ; tries++) {
+    const listing = await listPod(server, regions);
+    const changes = changedInPod(listing, ledger);
+    if (!listing.isWhole) changes.removed = await confirmRemovals(server, listing, changes.removed);
+    const contents = await download(server, changes, path.join(folder, `${tries}`));
+    const missing = [...changes.written].filter(
+      ([file, { kind }]) => kind !== "folder" && !contents.has(file) && !isMangled(file),
+    );
+    const missingNow = new Set(missing.map(([file]) => file));
+    if (missingNow.size === 0) return { listing, changes, contents };
+    alwaysMissing = alwaysMissing?.filter((file) => missingNow.has(file)) ?? [...missingNow];
+    if (tries < TRIES) continue;
+    if (alwaysMissing.length > 0) throw new Error(`${alwaysMissing[0]} could not be read`);
+    // What seems removed may have moved to a missing file. That other command's own transfer settles both.
+    return { listing, changes: { ...changes, removed: [] }, contents };
+  }
+}
+
+/** A name that is not UTF-8 can't be asked for. */
+export function isMangled(file: string): boolean {
+  return file.includes("\ufffd");
+}
+
+function changedInPod({ entries }: PodListing, ledger: Ledger): PodChanges {
+  const written = [...entries].filter(([file, entry]) => !isSame(entry, ledger.get(file)?.pod));
+  const removed = [...ledger].filter(([file, { pod }]) => pod !== undefined && pod.kind !== entries.get(file)?.kind);
+  return {
+    written: new Map(written.sort(([a], [b]) => a.length - b.length)),
+    removed: removed.map(([file]) => file).sort((a, b) => b.length - a.length),
+  };
+}
+
+/** Asks the pod about each file that an incomplete listing lacks, and keeps those that are really gone. */
+async function confirmRemovals(server: FileServer, { entries }: PodListing, removed: string[]): Promise<string[]> {
+  const outermost = removed.filter((file) => !entries.has(file) && entries.get(path.dirname(file))?.kind === "folder");
+  const stillThere = new Set<string>();
+  for (const batch of inBatches(outermost)) {
+    const names = batch.map((file) => shellQuote(MIRROR + file)).join(" ");
+    const { output } = await server.request(`for name in ${names}; do [ -e "$name" ] || [ -L "$name" ]; printf $?; done`);
+    for (const [index, file] of batch.entries()) if (output[index] !== "1") stillThere.add(file);
+  }
+  const isGone = (file: string): boolean => file === "/" || (!stillThere.has(file) && isGone(path.dirname(file)));
+  return removed.filter(isGone);
+}
+
+/** The content of each written file and link. One that has gone since the listing has none. */
+async function download(server: FileServer, { written }: PodChanges, folder: string): Promise<Map<string, Content>> {
+  const wanted = [...written].filter(([, { kind }]) => kind !== "folder");
+  const listedBytes = wanted.reduce((sum, [, { size }]) => sum + size, 0);
+  if (listedBytes > MAX_BYTES) throw tooMuch();
+  const contents = new Map<string, Content>();
+  const archive = path.join(folder, "changes.tar");
+  let receivedBytes = 0;
+  fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
+  for (const batch of inBatches(wanted.map(([file]) => file))) {
+    const descriptor = fs.openSync(archive, "w");
+    let hasEntries = false;
+    const onOutput = (chunk: Buffer): void => {
+      hasEntries ||= chunk.some((byte) => byte !== 0);
+      receivedBytes += chunk.length;
+      if (receivedBytes > MAX_ARCHIVE_BYTES) throw tooMuch();
+      fs.writeFileSync(descriptor, chunk);
+    };
+    const names = batch.map((file) => shellQuote(MIRROR + file)).join(" ");
+    await server.request(`tar cf - --no-recursion ${names} 2>/dev/null`, { onOutput }).finally(() => fs.closeSync(descriptor));
+    if (hasEntries) unpack(archive, new Set(batch), contents);
+  }
+  return contents;
+}
+
+function tooMuch(): Error {
+  return new Error(`its changes are larger than ${byteSize(MAX_BYTES)}`);
+}
+
+/** Files are unpacked under numbers, and links not at all, so no name from the pod is used as a path here. */
+function unpack(archive: string, wanted: ReadonlySet<string>, contents: Map<string, Content>): void {
+  const cwd = path.dirname(archive);
+  extract({
+    file: archive,
+    cwd,
+    sync: true,
+    preserveOwner: false,
+    filter(name, entry): boolean {
+      const file = name.slice(MIRROR.length);
+      if (!("type" in entry) || !wanted.has(file) || contents.has(file)) return false;
+      const linkTarget = entry.linkpath ?? "";
+      const original = contents.get(linkTarget.slice(MIRROR.length));
+      if (entry.type === "Link" && original) contents.set(file, original);
+      if (entry.type === "SymbolicLink") contents.set(file, { linkTarget });
+      if (entry.type !== "File") return false;
+      entry.path = `${contents.size}`;
+      entry.mode = 0o600;
+      contents.set(file, { file: path.join(cwd, entry.path) });
+      return true;
+    },
+    onwarn(code, message): void {
+      if (code === "TAR_ENTRY_ERROR") throw new Error(message);
+    },
+  });
+}

@@ -1,0 +1,140 @@
+// A shell in the pod's `files` container, which shares the sandbox's storage but is out of its commands' reach.
+
+import { once } from "node:events";
+import { newId } from "../../../../core/base/ids.js";
+import { type Channel, openChannel, type PodAddress } from "./channel.js";
+import { fileServer, sized } from "./scripts.js";
+
+const STATUS_DIGITS = 3;
+const SILENCE_LIMIT_MS = 5 * 60_000;
+const MAX_TEXT_BYTES = 128 * 1024 * 1024;
+const MAX_COMPLAINT_LENGTH = 500;
+const FRAME_BYTES = 1024 * 1024;
+
+export class ConnectionLost extends Error {
+  constructor() {
+    super("the connection to the pod was lost");
+  }
+}
+
+export interface Answer {
+  exitCode: number;
+  output: string;
+  /** The end of its standard error, as far as that has arrived. */
+  complaint: string;
+}
+
+export interface Transfer {
+  /** What the script reads from `frames`. */
+  input?: Iterable<Buffer>;
+  /** Takes the output in place of `Answer.output`. */
+  onOutput?: (chunk: Buffer) => void;
+}
+
+/** Serves one request at a time. The pod stays up for as long as one is open. */
+export class FileServer {
+  readonly #channel: Channel;
+  readonly #token: string;
+  readonly #chunks: AsyncIterator<Buffer>;
+  #complaint = "";
+
+  private constructor(channel: Channel, token: string) {
+    this.#channel = channel;
+    this.#token = token;
+    this.#chunks = channel.stdout[Symbol.asyncIterator]();
+    channel.stderr.on("data", (chunk: Buffer) => {
+      this.#complaint = (this.#complaint + chunk.toString()).slice(-MAX_COMPLAINT_LENGTH);
+    });
+  }
+
+  static async open(pod: PodAddress): Promise<FileServer> {
+    const token = newId("answer");
+    return new FileServer(await openChannel(pod, "files", ["/bin/sh", "-c", fileServer(token)]), token);
+  }
+
+  /** A request that throws closes the connection, since the rest of its answer would be taken for the next one's. */
+  async request(script: string, { input, onOutput }: Transfer = {}): Promise<Answer> {
+    const kept: Buffer[] = [];
+    let keptBytes = 0;
+    const keep = (chunk: Buffer): void => {
+      kept.push(chunk);
+      keptBytes += chunk.length;
+      if (keptBytes > MAX_TEXT_BYTES) throw new Error("the pod's list of files is too long");
+    };
+    const silence = setTimeout(() => this.close(), SILENCE_LIMIT_MS);
+    this.#complaint = "";
+    try {
+      this.#channel.stdin.write(`${this.#token} ${sized(`{\n${script}\n}`)}`);
+      if (input) await this.#send(input, silence);
+      const exitCode = await this.#receive(onOutput ?? keep, silence);
+      return { exitCode, output: Buffer.concat(kept).toString(), complaint: this.#complaint.trim() };
+    } catch (error) {
+      this.close();
+      throw error;
+    } finally {
+      clearTimeout(silence);
+    }
+  }
+
+  close(): void {
+    this.#channel.close();
+  }
+
+  async #send(input: Iterable<Buffer>, silence: NodeJS.Timeout): Promise<void> {
+    const { stdin } = this.#channel;
+    for (const frame of inFrames(input)) {
+      stdin.write(`${frame.length}\n`);
+      if (!stdin.write(frame)) await once(stdin, "drain");
+      silence.refresh();
+    }
+    stdin.write("0\n");
+  }
+
+  /** Nothing follows an answer, so its ending is looked for only in the latest bytes. */
+  async #receive(onOutput: (chunk: Buffer) => void, silence: NodeJS.Timeout): Promise<number> {
+    const endingLength = this.#token.length + STATUS_DIGITS;
+    let held: Buffer = Buffer.alloc(0);
+    for (;;) {
+      const { done, value } = await this.#chunks.next();
+      if (done) throw new ConnectionLost();
+      silence.refresh();
+      const bytes = Buffer.concat([held, value]);
+      const cut = Math.max(0, bytes.length - endingLength);
+      onOutput(bytes.subarray(0, cut));
+      held = bytes.subarray(cut);
+      const ending = held.toString("latin1");
+      if (ending.length === endingLength && ending.startsWith(this.#token)) return Number(ending.slice(-STATUS_DIGITS));
+    }
+  }
+}
+
+/** Each frame starts a process in the pod, so small pieces are joined. */
+function* inFrames(pieces: Iterable<Buffer>): Generator<Buffer> {
+  let waiting: Buffer[] = [];
+  let size = 0;
+  for (const piece of pieces) {
+    waiting.push(piece);
+    size += piece.length;
+    if (size < FRAME_BYTES) continue;
+    yield Buffer.concat(waiting);
+    waiting = [];
+    size = 0;
+  }
+  if (size > 0) yield Buffer.concat(waiting);
+}
+
+/** Splits names into lists that fit one command line. */
+export function* inBatches(names: readonly string[]): Generator<string[]> {
+  const maxLength = 64 * 1024;
+  let batch: string[] = [];
+  let length = 0;
+  for (const name of names) {
+    batch.push(name);
+    length += name.length;
+    if (length < maxLength) continue;
+    yield batch;
+    batch = [];
+    length = 0;
+  }
+  if (batch.length > 0) yield batch;
+}

@@ -1,0 +1,55 @@
+// Lists and deletes the pods that this machine has records of.
+
+import path from "node:path";
+import { removeTree } from "../../../../core/base/remove-tree.js";
+import type { BackendMachine, ContainerInfo } from "../../profile/profile.js";
+import { readScopes } from "../../profile/scopes.js";
+import { deletePod, listPods } from "./api.js";
+import { type Cluster, clusterOf } from "./cluster.js";
+import { endOf } from "./pod-status.js";
+import { isBusy, podFolders, readRecord, retire } from "./pods.js";
+
+export async function listOwnPods(machine: BackendMachine): Promise<ContainerInfo[]> {
+  const listings = new Map<string, ReturnType<typeof listPods>>();
+  const found: ContainerInfo[] = [];
+  for (const scope of readScopes(machine.sandboxesDir)) {
+    for (const folder of podFolders(scope.folder)) {
+      const record = readRecord(folder);
+      if (record === undefined) continue;
+      // Each agent may have a cluster of its own.
+      const choice = JSON.stringify(record.cluster);
+      const listing = listings.get(choice) ?? listPods(clusterOf(record.cluster));
+      listings.set(choice, listing);
+      const name = path.basename(folder);
+      const pod = (await listing).find(({ metadata }) => metadata?.name === name);
+      if (pod === undefined) continue;
+      const { image, createdAt, purpose } = record;
+      const running = endOf(pod) === undefined;
+      found.push({ name, image, scope: scope.key, variant: purpose, running, busy: running && isBusy(folder), createdAt });
+    }
+  }
+  return found;
+}
+
+export async function removeOwnPods(machine: BackendMachine, names: readonly string[]): Promise<void> {
+  const folders = readScopes(machine.sandboxesDir).flatMap((scope) => podFolders(scope.folder));
+  for (const folder of folders.filter((each) => names.includes(path.basename(each)))) await removePod(folder);
+}
+
+/** Leaves a busy pod to its commands, and to end by itself. */
+export async function removeIfIdle(folder: string): Promise<void> {
+  retire(folder);
+  if (!isBusy(folder)) await removePod(folder);
+}
+
+async function removePod(folder: string): Promise<void> {
+  const record = readRecord(folder);
+  if (record) await deletePod(clusterOf(record.cluster), path.basename(folder));
+  removeTree(folder);
+}
+
+/** A pod that ended by itself holds no resources, but a cluster lists it until thousands have gathered. */
+export async function removeEndedPods(cluster: Cluster): Promise<void> {
+  const ended = await listPods(cluster, "status.phase!=Pending,status.phase!=Running,status.phase!=Unknown");
+  for (const { metadata } of ended) if (metadata?.name) await deletePod(cluster, metadata.name);
+}

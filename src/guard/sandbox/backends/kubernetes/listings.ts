@@ -1,0 +1,157 @@
+// What each side holds now, and what both held at the last transfer. Comparing them tells what changed, and where.
+
+import fs from "node:fs";
+import path from "node:path";
+import { writeAtomically } from "../../../../core/base/atomic-write.js";
+import { byteSize } from "../../../../core/base/byte-size.js";
+import { errnoOf, refusal } from "../../../../core/base/errors.js";
+import { shellQuote } from "../../../../core/base/inert-text.js";
+import { isInside } from "../../../../core/base/paths.js";
+import { readTextIfPresent } from "../../../../core/base/read-file.js";
+import { statIfReachable } from "../../profile/path-rules.js";
+import type { FileServer } from "./file-server.js";
+import { isWritable, MIRROR, type Region } from "./storage.js";
+
+export const MAX_FILES = 200_000;
+export const MAX_BYTES = 2 * 1024 ** 3;
+const MAX_LEDGER_BYTES = 256 * 1024 * 1024;
+const LEDGER = "files.json";
+/** No path holds two slashes in a row, while it may hold a line break. */
+const RECORD_END = "//\n";
+const STAT_LINE = /^([\da-f]+)\|(\d+)\|(\d+)\|([^|]+)\|([^|]+)\|(.*)$/s;
+
+export type Kind = "file" | "folder" | "link";
+
+export interface Entry {
+  kind: Kind;
+  mode: number;
+  /** Changes whenever the entry does. What a folder holds is no part of its stamp. */
+  stamp: string;
+}
+
+export interface PodEntry extends Entry {
+  size: number;
+  modifiedAt: number;
+}
+
+/** Both sides of one path after its last transfer. The pod's is noted only where a command can write. */
+export interface Synced {
+  here?: Entry | undefined;
+  pod?: Entry | undefined;
+}
+
+/** By the path on this machine. */
+export type Ledger = Map<string, Synced>;
+
+export function readLedger(podFolder: string): Ledger {
+  const text = readTextIfPresent(path.join(podFolder, LEDGER), MAX_LEDGER_BYTES);
+  return new Map(text === undefined ? [] : (JSON.parse(text) as [string, Synced][]));
+}
+
+export function saveLedger(podFolder: string, ledger: Ledger): void {
+  writeAtomically(path.join(podFolder, LEDGER), JSON.stringify([...ledger]), { durable: false });
+}
+
+/** Devices, pipes and sockets have no kind here, and never cross. */
+function kindOf(mode: number): Kind | undefined {
+  const type = mode & fs.constants.S_IFMT;
+  if (type === fs.constants.S_IFREG) return "file";
+  if (type === fs.constants.S_IFDIR) return "folder";
+  return type === fs.constants.S_IFLNK ? "link" : undefined;
+}
+
+export function entryOf(stats: fs.Stats | undefined): Entry | undefined {
+  const kind = stats && kindOf(stats.mode);
+  if (stats === undefined || kind === undefined) return undefined;
+  const mode = stats.mode & 0o777;
+  if (kind === "folder") return { kind, mode, stamp: `folder ${mode}` };
+  // A skill's state is hard-linked for each command, which moves the change time of files that stay the same.
+  const changedAt = stats.nlink === 1 ? stats.ctimeMs : "";
+  return { kind, mode, stamp: `${stats.mode} ${stats.ino} ${stats.size} ${stats.mtimeMs} ${changedAt}` };
+}
+
+/** What the sandbox is to see of this machine. Throws as soon as that is past a limit. */
+export function listHere(regions: readonly Region[]): Map<string, Entry> {
+  const entries = new Map<string, Entry>();
+  let bytes = 0;
+  for (const { root, covered } of regions) {
+    const skipped = new Set(covered);
+    const waiting = [root];
+    for (let file = waiting.pop(); file !== undefined; file = waiting.pop()) {
+      const stats = skipped.has(file) ? undefined : statIfReachable(file);
+      const entry = entryOf(stats);
+      if (stats === undefined || entry === undefined) continue;
+      if (!entries.has(file)) bytes += stats.size;
+      entries.set(file, entry);
+      if (entries.size > MAX_FILES || bytes > MAX_BYTES) throw tooLarge(root);
+      if (entry.kind === "folder") for (const name of namesIn(file)) waiting.push(`${file}/${name}`);
+    }
+  }
+  return entries;
+}
+
+function namesIn(folder: string): string[] {
+  try {
+    return fs.readdirSync(folder);
+  } catch (error) {
+    if (["EACCES", "ENOENT", "ENOTDIR"].includes(errnoOf(error) ?? "")) return [];
+    throw error;
+  }
+}
+
+function tooLarge(root: string): Error {
+  return refusal(
+    "too_large_for_pod",
+    `With ${root}, the pod would need more than ${MAX_FILES} files or ${byteSize(MAX_BYTES)} from this machine.`,
+    "Name a smaller folder, or put programs and large data into the image.",
+  );
+}
+
+export interface PodListing {
+  entries: Map<string, PodEntry>;
+  /** False where files came and went while it was made. A missing one may then still be there. */
+  isWhole: boolean;
+}
+
+/** What the pod holds where its commands can write. */
+export async function listPod(server: FileServer, regions: readonly Region[]): Promise<PodListing> {
+  const roots = [...new Set(regions.filter((region) => region.isWritable).map(({ root }) => root))];
+  const outermost = roots.filter((root) => !roots.some((other) => other !== root && isInside(other, root)));
+  const entries = new Map<string, PodEntry>();
+  if (outermost.length === 0) return { entries, isWhole: true };
+  // What a command closed to its own user is opened again, or it would seem to be gone.
+  const open =
+    "\\( -type d ! -perm -700 -exec chmod u+rwx {} \\; -o -type f ! -perm -400 -exec chmod u+r {} \\; -o -name '*' \\)";
+  const find = `find ${outermost.map((root) => shellQuote(MIRROR + root)).join(" ")} ${open}`;
+  const { output, exitCode } = await server.request(`echo >now; ${find} -exec stat -c '%f|%i|%s|%y|%z|%n//' {} + 2>/dev/null
+code=$?; stat -c %y now; (exit $code)`);
+  const lines = output.split(RECORD_END);
+  const startedAt = lines.pop()?.trim() ?? "";
+  if (lines.length > MAX_FILES) throw new Error(`the pod holds more than ${MAX_FILES} files`);
+  for (const line of lines) {
+    const [, rawMode = "", inode, size, modified = "", changed, name = ""] = STAT_LINE.exec(line) ?? [];
+    const file = name.slice(MIRROR.length);
+    const kind = kindOf(Number.parseInt(rawMode, 16));
+    if (kind === undefined || !isPlain(file) || !isWritable(regions, file)) continue;
+    const mode = Number.parseInt(rawMode, 16) & 0o777;
+    // A file that was written within the listing's own clock tick can change again and keep its times.
+    const doubt = modified === startedAt ? "?" : "";
+    const stamp = kind === "folder" ? `${inode} ${mode}` : `${inode} ${mode} ${size} ${modified} ${changed}${doubt}`;
+    entries.set(file, { kind, mode, stamp, size: Number(size), modifiedAt: Date.parse(modified) });
+  }
+  return { entries, isWhole: exitCode === 0 };
+}
+
+/** The pod is not trusted to name a file without `..`. */
+function isPlain(file: string): boolean {
+  return file === path.posix.resolve("/", file) && !file.includes("\0");
+}
+
+export function isSame(now: Entry | undefined, before: Entry | undefined): boolean {
+  return now?.kind === before?.kind && now?.stamp === before?.stamp && !before?.stamp.endsWith("?");
+}
+
+/** The part of an entry that the ledger keeps. */
+export function noted(entry: Entry | undefined): Entry | undefined {
+  return entry && { kind: entry.kind, mode: entry.mode, stamp: entry.stamp };
+}

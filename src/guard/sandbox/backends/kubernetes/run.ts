@@ -1,0 +1,118 @@
+// Runs a command in its scope's warm pod, or else in one made for this run.
+
+import path from "node:path";
+import { SkillmoatError } from "../../../../core/base/errors.js";
+import type { BackendMachine, BackendResult, SandboxedCommand, SandboxProfile, Scope } from "../../profile/profile.js";
+import { freshSlot, numberedSlot, type Slot } from "../../profile/slots.js";
+import { isForbidden } from "./channel.js";
+import { type PodPlan, planPod } from "./plan.js";
+import { POD_LIFETIME_SECONDS } from "./pod-spec.js";
+import { isRetired, markBusy, type Pod, podFolder, podFolders, readRecord, retire } from "./pods.js";
+import { openSession, type Session } from "./session.js";
+
+const PROOF_LIFETIME_MS = 5 * 60_000;
+const START_WAIT_MS = 20 * 60_000;
+const DAY_MS = 24 * 3_600_000;
+const CONNECT_TRIES = 3;
+
+interface Claim {
+  pod: Pod;
+  slot: Slot;
+}
+
+export async function runInPod(
+  profile: SandboxProfile,
+  command: SandboxedCommand,
+  machine: BackendMachine,
+): Promise<BackendResult> {
+  const { scope } = profile;
+  if (scope === undefined) return runInOwnPod(planPod(profile, command, machine, ""));
+  if (!command.egress?.hasHosts) return runInWarmPod(planPod(profile, command, machine, ""), scope);
+  // Whatever shared its pod could use its hosts and keys, so it has one to itself while it runs.
+  const turn = numberedSlot(path.join(scope.folder, "slots", "hosts"));
+  try {
+    return await runInWarmPod(planPod(profile, command, machine, `hosts ${path.basename(turn.folder)}`), scope);
+  } finally {
+    turn.release();
+  }
+}
+
+async function runInOwnPod(plan: PodPlan): Promise<BackendResult> {
+  const { explainLostPod, newPodName, startPod } = await import("./start-pod.js");
+  const { deletePod } = await import("./api.js");
+  const slot = freshSlot(path.join(plan.machine.sandboxesDir, ".pods"));
+  const pod = await startPod(plan, newPodName(plan), slot.folder);
+  try {
+    const session = await openSession(plan, pod).catch((error: unknown) => explainLostPod(pod, error));
+    return await session.run(path.join(slot.folder, "run"));
+  } finally {
+    // The command's result must not be lost over this, and the pod ends by itself.
+    await deletePod(pod.cluster, pod.name).catch(() => undefined);
+    slot.release();
+  }
+}
+
+/** A warm pod may have ended since its last use. Trying another is safe until the command is sent, and never after. */
+async function runInWarmPod(plan: PodPlan, scope: Scope): Promise<BackendResult> {
+  for (let tries = 1; ; tries++) {
+    const { pod, slot } = claimPod(plan, scope) ?? (await claimNewPod(plan, scope));
+    try {
+      const session = await enter(plan, pod, tries === CONNECT_TRIES);
+      if (session !== undefined) return await session.run(slot.folder);
+    } finally {
+      slot.release();
+      if (isRetired(pod.folder)) await (await import("./inventory.js")).removeIfIdle(pod.folder).catch(() => undefined);
+    }
+  }
+}
+
+/** Undefined where it is worth trying again. */
+async function enter(plan: PodPlan, pod: Pod, isLastTry: boolean): Promise<Session | undefined> {
+  try {
+    const isProofOld = Date.now() - Date.parse(pod.record.provedAt) > PROOF_LIFETIME_MS;
+    if (isProofOld) await (await import("./start-pod.js")).proveAgain(pod);
+    return await openSession(plan, pod);
+  } catch (error) {
+    if (error instanceof SkillmoatError) {
+      retire(pod.folder);
+      throw error;
+    }
+    const { explainLostPod } = await import("./start-pod.js");
+    if (isLastTry || isForbidden(error)) return explainLostPod(pod, error);
+    const { whyEnded } = await import("./pod-status.js");
+    if ((await whyEnded(pod)) !== undefined) retire(pod.folder);
+    return undefined;
+  }
+}
+
+function claimPod({ key, cluster }: PodPlan, scope: Scope): Claim | undefined {
+  // The other half of a pod's lifetime is left for its last command.
+  const maxAgeMs = Math.min(POD_LIFETIME_SECONDS * 500, scope.prune.maxAgeDays * DAY_MS || Number.POSITIVE_INFINITY);
+  for (const folder of podFolders(scope.folder)) {
+    const record = readRecord(folder);
+    if (record?.key !== key) continue;
+    if (Date.now() - Date.parse(record.createdAt) > maxAgeMs) retire(folder);
+    const slot = markBusy(folder);
+    if (!isRetired(folder) && readRecord(folder)) return { pod: { cluster, name: path.basename(folder), folder, record }, slot };
+    slot.release();
+  }
+  return undefined;
+}
+
+/** Commands that arrive together wait for one pod. */
+async function claimNewPod(plan: PodPlan, scope: Scope): Promise<Claim> {
+  const { newPodName, startPod } = await import("./start-pod.js");
+  const start = async (): Promise<Claim> => {
+    const name = newPodName(plan);
+    const folder = podFolder(scope.folder, name);
+    const slot = markBusy(folder);
+    try {
+      return { pod: await startPod(plan, name, folder), slot };
+    } catch (error) {
+      slot.release();
+      throw error;
+    }
+  };
+  const work = async (): Promise<Claim> => claimPod(plan, scope) ?? start();
+  return plan.machine.withLock(`pods of ${scope.key} ${plan.key}`, work, START_WAIT_MS);
+}

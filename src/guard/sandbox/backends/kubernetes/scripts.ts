@@ -1,0 +1,139 @@
+// The shell scripts that run in a pod. They need no more than BusyBox has.
+
+import { shellQuote } from "../../../../core/base/inert-text.js";
+import { SWEEP } from "../container/scripts.js";
+
+/** Where the `files` container sees the pod's storage. */
+export const STORAGE = "/storage";
+/** Notes between the two containers. The sandbox can only read them. */
+export const CONTROL = "/.skillmoat";
+const TICK_SECONDS = 2;
+
+/** Reads a line with a size, and runs that many bytes as shell text. `dd` alone never reads ahead. */
+const READ_SCRIPT = 'eval "$(dd bs="$size" count=1 iflag=fullblock 2>/dev/null)"';
+
+/** Makes every mount point before the runtime would make it as root. */
+export function prepareStorage(folders: readonly string[], files: readonly string[]): string {
+  const lines = ["set -e", `cd ${STORAGE}`, `: >${CONTROL}/alive`, `mkdir -p ${folders.map(shellQuote).join(" ")}`];
+  return [...lines, ...files.map((file) => `: >>${shellQuote(file)}`)].join("\n");
+}
+
+/**
+ * The `files` container's first process. Each connection from skillmoat leaves a mark with its process and its run. A run whose
+ * connection has gone is reported as abandoned, and the pod ends once nobody has connected for this long.
+ */
+export function idleWatch(idleSeconds: number): string {
+  return `trap exit TERM; cd ${CONTROL}; idle=0
+while :; do
+  sleep ${TICK_SECONDS} & wait $!
+  idle=$((idle + ${TICK_SECONDS}))
+  for mark in mark-*; do
+    [ -e "$mark" ] || continue
+    idle=0
+    kill -0 "\${mark#mark-}" 2>/dev/null && continue
+    read -r run <"$mark" && : >"abandoned-$run"
+    rm -f "$mark"
+  done
+  [ -e closing ] && [ $idle -gt 0 ] && break
+  [ $idle -lt ${idleSeconds} ] || : >closing
+done
+rm alive`;
+}
+
+/** The sandbox's first process, which no command can kill. It ends abandoned runs, and ends with the `files` container. */
+export const RUN_WATCH = `trap exit TERM; swept=${SWEEP}
+while [ -e ${CONTROL}/alive ]; do
+  sleep ${TICK_SECONDS} & wait $!
+  for note in ${CONTROL}/abandoned-*; do
+    run=\${note#*-}
+    case $swept in *"$run"*) continue;; esac
+    [ -e "$note" ] && sweep 2>/dev/null && swept="$swept $run"
+  done
+done`;
+
+/**
+ * Serves requests in the `files` container. A request is a line with the token and a size, then that much shell text. Its
+ * answer is the output, the token and the exit code in three digits. `frames` passes on the data that follows a request.
+ */
+export function fileServer(token: string): string {
+  return `mark=${CONTROL}/mark-$$; : >$mark; [ ! -e ${CONTROL}/closing ] || exit
+cd ${STORAGE}; export TAR_OPTIONS=--no-unquote LC_ALL=C
+frames() {
+  while read -r size && [ "$size" -gt 0 ]; do dd bs="$size" count=1 iflag=fullblock 2>/dev/null || kill $$; done
+}
+while read -r token size && [ "$token" = ${token} ]; do ${READ_SCRIPT}; printf '%s%03d' ${token} $?; done`;
+}
+
+/**
+ * Waits for its command on standard input, so that neither arguments nor variables reach the cluster's logs. Afterwards it ends
+ * whatever the command left behind.
+ */
+export function launcher(runId: string): string {
+  return `run=${runId}${SWEEP}
+printf .; read -r size || exit
+(${READ_SCRIPT}); code=$?; sweep 2>/dev/null; exit $code`;
+}
+
+export interface Launch {
+  argv: readonly string[];
+  env: Readonly<Record<string, string>>;
+  cwd: string;
+  programDirs: readonly string[];
+  processes: number | undefined;
+  openFiles: number | undefined;
+}
+
+/** What `launcher` reads. In braces, a script that was cut off is a syntax error, and nothing of it runs. */
+export function launchScript({ argv, env, cwd, programDirs, processes, openFiles }: Launch): string {
+  const lines = [`cd ${shellQuote(cwd)} || exit 126`];
+  // dash calls this limit -p.
+  if (processes !== undefined) lines.push(`ulimit -u ${processes} 2>/dev/null || ulimit -p ${processes} || exit 126`);
+  if (openFiles !== undefined) lines.push(`ulimit -n ${openFiles} || exit 126`);
+  for (const [name, value] of Object.entries(env)) lines.push(`export ${shellQuote(`${name}=${value}`)}`);
+  if (programDirs.length > 0) lines.push(`export PATH=${shellQuote(programDirs.join(":"))}:"$PATH"`);
+  lines.push(`exec ${argv.map(shellQuote).join(" ")}`);
+  return sized(`{\n${lines.join("\n")}\n}`);
+}
+
+export function sized(script: string): string {
+  return `${Buffer.byteLength(script)}\n${script}`;
+}
+
+/**
+ * Prints `working` once it has shown that it can connect at all, then `reached` for each HOST:PORT that accepts. bash can't
+ * listen, so its proof is a refusal from loopback.
+ */
+export function networkProbe(targets: readonly string[]): string {
+  return `(
+if command -v bash >/dev/null; then
+  connect() { bash -c '(sleep 1; kill $$) >&- 2>&- & exec 3<>"/dev/tcp/$0/$1"; code=$?; kill $!; exit $code' "$1" "$2"; }
+  case $(connect 127.0.0.1 1 2>&1) in *refused*) echo working;; esac
+else
+  connect() { nc -w 1 "$1" "$2" -e true; }
+  port=$((61100 + $$ % 4000)); nc -ll -p $port -e true & listener=$!
+  for _ in 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15; do connect 127.0.0.1 $port && echo working && break; sleep 0.1; done
+  kill $listener
+fi
+for target in ${targets.map(shellQuote).join(" ")} "$KUBERNETES_SERVICE_HOST:$KUBERNETES_SERVICE_PORT"; do
+  connect "\${target%:*}" "\${target##*:}" && echo "reached $target" &
+done
+wait) </dev/null 2>/dev/null`;
+}
+
+/** Listens on the ports until its input ends. Each connection gets two pipes, and is announced by its process and port. */
+export function netcatRelay(proxyPort: number, directPorts: readonly number[]): string {
+  const pipes = `${CONTROL}/relay/$$`;
+  const handler = `mkfifo ${pipes}.up ${pipes}.down; exec 4<&0; echo $$ $0 >&3
+cat <&4 >${pipes}.up & cat ${pipes}.down; kill $!; rm ${pipes}.up ${pipes}.down`;
+  const hexPort = proxyPort.toString(16).toUpperCase();
+  return `exec 3>&1 2>/dev/null; trap 'kill 0' EXIT; mkdir -p ${CONTROL}/relay
+for port in ${[...directPorts, proxyPort].join(" ")}; do nc -ll -p $port -e /bin/sh -c ${shellQuote(handler)} $port & done
+until grep -qs ':${hexPort} 0*:0000 0A' /proc/net/tcp /proc/net/tcp6; do kill -0 $! || exit; sleep 0.01; done
+echo ready; read -r _`;
+}
+
+/** Joins one connection's pipes to its own input and output. */
+export function netcatCarrier(processId: string): string {
+  const pipes = `${CONTROL}/relay/${processId}`;
+  return `cat ${pipes}.up & cat >${pipes}.down; kill $! 2>/dev/null`;
+}

@@ -1,0 +1,75 @@
+// Brings a pod's connections to the proxy, over the exec channel. The listeners run in the `files` container, which shares the
+// sandbox's loopback.
+
+import { randomInt } from "node:crypto";
+import { createInterface } from "node:readline";
+import { Duplex } from "node:stream";
+import type { Egress } from "../../profile/profile.js";
+import { refuseIfNeeded } from "../proxy-settings.js";
+import { type Relay, relayArguments, serveRelay } from "../relay.js";
+import { type Channel, openChannel } from "./channel.js";
+import type { Pod } from "./pods.js";
+import { netcatCarrier, netcatRelay } from "./scripts.js";
+
+const START_TIMEOUT_MS = 60_000;
+const MAX_CARRIERS = 64;
+const FIX = "Use an image that has Node, such as the one that `skillmoat sandbox build` makes.";
+
+/** Undefined where it does not start and the command has no hosts. */
+export async function openTunnel(pod: Pod, egress: Egress): Promise<Relay | undefined> {
+  const tunnel = pod.record.hasNode ? await throughNode(pod, egress) : await throughNetcat(pod, egress);
+  return tunnel ?? refuseIfNeeded(egress, "kubernetes", "its relay did not start", FIX);
+}
+
+/** The relay's port, or undefined where it ends or stalls first. */
+async function whenReady(channel: Channel, ready: Promise<number>): Promise<number | undefined> {
+  channel.stderr.resume();
+  const deadline = setTimeout(channel.close, START_TIMEOUT_MS);
+  return Promise.race([ready, channel.ended.then(() => undefined)]).finally(() => clearTimeout(deadline));
+}
+
+async function throughNode(pod: Pod, egress: Egress): Promise<Relay | undefined> {
+  const channel = await openChannel(pod, "files", ["node", ...relayArguments(egress)]);
+  const served = serveRelay(channel.stdout, channel.stdin, egress);
+  const port = await whenReady(channel, served.ready);
+  const close = async (): Promise<void> => {
+    channel.close();
+    served.close();
+  };
+  if (port !== undefined) return { port, close };
+  await close();
+  return undefined;
+}
+
+/** For an image without Node. Each connection takes an exec of its own, and no names are answered, so clients need the proxy variables. */
+async function throughNetcat(pod: Pod, egress: Egress): Promise<Relay | undefined> {
+  const proxyPort = randomInt(61_100, 65_000);
+  const directPorts = egress.hasHosts ? egress.ports : [];
+  const channel = await openChannel(pod, "files", ["/bin/sh", "-c", netcatRelay(proxyPort, directPorts)]);
+  const carriers = new Set<Channel>();
+  let isClosed = false;
+  const carry = async (processId: string, port: number): Promise<void> => {
+    const carrier = await openChannel(pod, "files", ["/bin/sh", "-c", netcatCarrier(processId)]);
+    carriers.add(carrier);
+    void carrier.ended.then(() => carriers.delete(carrier));
+    if (isClosed || carriers.size > MAX_CARRIERS) return carrier.close();
+    const socket = Duplex.from({ readable: carrier.stdout, writable: carrier.stdin }).on("close", carrier.close);
+    if (port === proxyPort) egress.acceptProxied(socket);
+    else egress.acceptDirect(socket, "127.0.0.1", port);
+  };
+  const ready = new Promise<number>((resolve) => {
+    createInterface({ input: channel.stdout }).on("line", (line) => {
+      const [, processId, port] = /^(\d+) (\d+)$/.exec(line) ?? [];
+      if (line === "ready") resolve(proxyPort);
+      // Where this fails the client is left waiting, as after a lost packet.
+      else if (processId && [proxyPort, ...directPorts].includes(Number(port)))
+        carry(processId, Number(port)).catch(() => undefined);
+    });
+  });
+  const close = async (): Promise<void> => {
+    isClosed = true;
+    for (const each of [channel, ...carriers]) each.close();
+  };
+  const port = await whenReady(channel, ready);
+  return port === undefined ? undefined : { port, close };
+}

@@ -1,0 +1,175 @@
+import fs from "node:fs";
+import { describe, expect, it } from "vitest";
+import { KEY, networkWorld } from "../network/servers.js";
+import { kubectl } from "../support/cluster.js";
+import { TEST_IMAGE } from "../support/engines.js";
+import { PATIENTLY, podWorld } from "./world.js";
+
+const apply = (world, object) =>
+  kubectl(["--namespace", world.cluster.namespace, "apply", "--filename", "-"], JSON.stringify(object));
+
+describe("a pod", () => {
+  it("is kept warm, is restricted, and holds neither the command nor its variables in its spec", async () => {
+    const sandbox = { docker: { env: { COLOUR: "vermilion" }, cpus: 0.5, memory: "256m" } };
+    const world = await podWorld({ sandbox });
+    const script = "id -u; grep CapEff /proc/self/status; ls /var/run/secrets /storage; touch /.skillmoat/x; echo $COLOUR";
+    expect(world.sh(script).stdout).toMatch(/^[1-9]\d+\nCapEff:\s+0+\nvermilion\n$/);
+    const [pod] = world.cluster.pods();
+    expect(world.sh("echo again")).toMatchObject({ status: "ran", backend: "kubernetes", stdout: "again\n" });
+    expect(world.cluster.containers()).toEqual([pod.metadata.name]);
+
+    // The namespace enforces the restricted standard, so the pod's existence shows the rest.
+    expect(() => world.cluster.call("run", "plain", `--image=${TEST_IMAGE}`)).toThrow(/violates PodSecurity "restricted/);
+    expect(pod.spec).toMatchObject({ automountServiceAccountToken: false, activeDeadlineSeconds: expect.any(Number) });
+    expect(pod.spec.volumes.every((volume) => volume.emptyDir)).toBe(true);
+    expect(pod.spec.containers[0].resources.limits).toEqual({ cpu: "500m", memory: "268435456" });
+    expect(JSON.stringify(pod)).not.toMatch(/vermilion|CapEff/);
+    const { spec } = JSON.parse(world.cluster.call("get", "networkpolicy", "skillmoat-deny-all", "--output", "json"));
+    expect(spec).toEqual({ podSelector: { matchLabels: pod.metadata.labels }, policyTypes: ["Ingress", "Egress"] });
+  });
+
+  it("takes a runtime class and a node selector", async () => {
+    const kubernetes = { runtimeClassName: "other", nodeSelector: { "kubernetes.io/hostname": "node" } };
+    const world = await podWorld({ sandbox: { kubernetes } });
+    expect(world.sh("true")).toMatchObject({ status: "denied", hint: expect.stringContaining("kubectl get runtimeclass") });
+    apply(world, { apiVersion: "node.k8s.io/v1", kind: "RuntimeClass", metadata: { name: "other" }, handler: "runc" });
+    expect(world.sh("true").exitCode).toBe(0);
+    expect(world.cluster.pods()[0].spec).toMatchObject(kubernetes);
+    world.cluster.call("delete", "runtimeclass", "other");
+  });
+
+  it.each([
+    ["deleted", (world, name) => world.cluster.call("delete", "pod", name, "--wait=false")],
+    [
+      "evicted",
+      (world, name) => {
+        const eviction = { apiVersion: "policy/v1", kind: "Eviction", metadata: { name } };
+        const route = `/api/v1/namespaces/${world.cluster.namespace}/pods/${name}/eviction`;
+        kubectl(["create", "--raw", route, "--filename", "-"], JSON.stringify(eviction));
+      },
+    ],
+  ])("that is %s in mid-command gives unknown, and the command is not run again", async (_how, end) => {
+    const world = await podWorld();
+    world.sh("true");
+    const run = world.begin("echo started; touch /tmp/started; sleep 600", "--json");
+    await expect.poll(() => world.inPod("ls /tmp"), PATIENTLY).toContain("started");
+    end(world, world.cluster.containers()[0]);
+    const { status, json } = await run.done;
+    expect([status, json]).toMatchObject([1, { status: "unknown", exitCode: null, stdout: "started\n" }]);
+    expect(json.reason).toMatch(/it was (deleted|evicted).*may have run/);
+    await expect.poll(world.cluster.containers, PATIENTLY).toEqual([]);
+    expect(world.json("audit", "list").events.map(({ outcome }) => outcome)).toContain("unknown");
+    expect(world.sh("echo next").stdout).toBe("next\n");
+  });
+
+  it("that went between commands is replaced, with its files", async () => {
+    const world = await podWorld();
+    world.sh("echo kept >note");
+    world.cluster.clear();
+    expect(world.sh("cat note")).toMatchObject({ status: "ran", stdout: "kept\n" });
+  });
+
+  it("ends the command and then itself when skillmoat is killed", async () => {
+    const world = await podWorld({ sandbox: { prune: { idleHours: 0.005 } } });
+    const run = world.begin("echo started; sleep 4321");
+    await expect.poll(() => run.output.stdout, PATIENTLY).toBe("started\n");
+    run.child.kill("SIGKILL");
+    await expect.poll(() => world.inPod("ps"), PATIENTLY).not.toContain("4321");
+    const phases = () => world.cluster.pods().map(({ status }) => status.phase);
+    await expect.poll(phases, PATIENTLY).toEqual(["Succeeded"]);
+    expect([world.sh("true").exitCode, phases()]).toEqual([0, ["Running"]]);
+  });
+
+  it("stops its command at an interrupt, and brings back what it did", async () => {
+    const world = await podWorld({ sandbox: { workspaceAccess: "rw" } });
+    const run = world.begin("touch made; echo started; sleep 4322");
+    await expect.poll(() => run.output.stdout, PATIENTLY).toBe("started\n");
+    run.child.kill("SIGINT");
+    await run.done;
+    expect([world.inPod("ps").includes("4322"), fs.existsSync(world.at("ws/made"))]).toEqual([false, true]);
+  });
+
+  it("tunnels a granted host with BusyBox alone, and holds no key", async () => {
+    const cluster = await podWorld();
+    const world = await networkWorld({ sandbox: { backend: "kubernetes", docker: { image: TEST_IMAGE } } });
+    cluster.cluster.attach(world);
+    await world.site("api.invalid");
+    const other = await world.site("other.invalid");
+    world.setKey(["--env", "DEMO_TOKEN", "--allow-host", "api.invalid"]);
+    world.grant("api.invalid");
+    const fetchAll = "for i in 1 2 3; do wget -qO- http://api.invalid/ >/tmp/$i & done; wait; cat /tmp/1 /tmp/2 /tmp/3";
+    const result = await world.demo(`${fetchAll}; wget -qO- http://other.invalid/; env >/tmp/env`);
+    expect(result).toMatchObject({ stdout: "hello from api.invalid".repeat(3), blocked: [{ host: "other.invalid" }] });
+    expect(other.requests).toEqual([]);
+    expect(cluster.inPod("cat /tmp/env")).toContain("DEMO_TOKEN=skillmoat_placeholder_");
+    expect(cluster.inPod(`grep -rl ${KEY} /storage /.skillmoat || true`, "files")).toBe("");
+  });
+});
+
+describe("a refusal has its own fix", () => {
+  const refusal = (reason, hint) => ({
+    status: "denied",
+    reason: expect.stringMatching(reason),
+    hint: expect.stringMatching(hint),
+  });
+
+  it("for a full quota", async () => {
+    const world = await podWorld();
+    world.cluster.call("patch", "quota", "skillmoat", "--patch", '{"spec":{"hard":{"pods":"0"}}}');
+    await expect.poll(() => world.cluster.call("get", "quota"), PATIENTLY).toContain("0/0");
+    expect(world.sh("true")).toMatchObject(refusal(/quota .* is full/, /sandbox prune/));
+  });
+
+  it("for a missing image", async () => {
+    const world = await podWorld({ sandbox: { docker: { image: "registry.invalid/absent:1" } } });
+    expect(world.sh("true")).toMatchObject(refusal(/can't pull the image registry.invalid\/absent:1/, /Push it/));
+    expect(world.cluster.containers()).toEqual([]);
+  });
+
+  it.each([
+    ["pods", "create", /no permission to create pods/],
+    ["pods/exec", "get", /no permission to get and create pods\/exec/],
+    ["networkpolicies", "create", /no permission to create networkpolicies/],
+  ])("for a missing permission on %s", async (resource, verb, reason) => {
+    const world = await podWorld();
+    const role = JSON.parse(world.cluster.call("get", "role", "skillmoat", "--output", "json"));
+    const rule = role.rules.find(({ resources }) => resources.includes(resource));
+    rule.verbs = rule.verbs.filter((each) => each !== verb);
+    apply(world, role);
+    expect(world.sh("true")).toMatchObject(refusal(reason, /deploy\/sandboxes.yaml/));
+    expect(world.cluster.containers()).toEqual([]);
+  });
+
+  it("for a policy that opens the network, a missing namespace or context, and root", async () => {
+    const world = await podWorld();
+    const spec = { podSelector: {}, policyTypes: ["Egress"], egress: [{}] };
+    apply(world, { apiVersion: "networking.k8s.io/v1", kind: "NetworkPolicy", metadata: { name: "allow-all" }, spec });
+    expect(world.sh("true")).toMatchObject(refusal(/NetworkPolicy allow-all opens/, /Delete that policy/));
+    const set = (key, value) => world.json("config", "set", `agents.defaults.sandbox.${key}`, value);
+    set("kubernetes.kubeconfig", process.env.KUBECONFIG);
+    set("kubernetes.namespace", "absent");
+    expect(world.sh("true")).toMatchObject(refusal(/no namespace absent/, /kubectl create namespace/));
+    set("docker.user", "0:0");
+    expect(JSON.stringify(world.sh("true"))).toContain("numeric id that is not root's");
+    set("kubernetes.context", "absent");
+    expect(world.sh("true")).toMatchObject(refusal(/no context named "absent"/, /get-contexts/));
+  });
+});
+
+it("has no right in deploy/ beyond its own namespace's pods and policies", async () => {
+  const { cluster } = await podWorld();
+  const may = (...args) => {
+    try {
+      return kubectl(["--kubeconfig", cluster.kubeconfig, "auth", "can-i", ...args]).trim() === "yes";
+    } catch {
+      return false;
+    }
+  };
+  const asked = [
+    ["create", "pods"],
+    ["get", "secrets"],
+    ["delete", "networkpolicies"],
+    ["create", "pods", "--namespace", "default"],
+  ];
+  expect(asked.map((args) => may(...args))).toEqual([true, false, false, false]);
+});
