@@ -1,9 +1,8 @@
 // What `doctor` and the gates ask of a cluster.
 
 import { containerSpec } from "../../profile/container-spec.js";
-import type { BackendMachine, SandboxProfile } from "../../profile/profile.js";
+import type { BackendMachine, LimitGaps, SandboxProfile } from "../../profile/profile.js";
 import { limitsOf } from "../../profile/settings.js";
-import type { LimitGaps } from "../../profile/profile.js";
 import { clusterOf, notAvailable } from "./cluster.js";
 import { runInPod } from "./run.js";
 
