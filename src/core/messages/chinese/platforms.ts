@@ -25,8 +25,8 @@ export const PLATFORMS = {
     "请安装它所需的 Microsoft Visual C++ 运行库：winget install Microsoft.VCRedist.2015+.x64",
   "It is built only for x64. Use the x64 build of Node, or WSL 2.": "它只有 x64 版本。请使用 x64 版的 Node，或使用 WSL 2。",
   "a container can't protect folders on a Windows disk": "容器无法保护 Windows 磁盘上的文件夹",
-  "For the sandbox, run skillmoat in WSL 2 (wsl --install). To work without one, under your exec policy: skillmoat config set agents.defaults.sandbox.mode off":
-    "要使用沙箱，请在 WSL 2 中运行 skillmoat（wsl --install）。若不用沙箱、只按执行策略运行：skillmoat config set agents.defaults.sandbox.mode off",
+  "For the sandbox, run skillmoat in WSL 2 (`wsl --install`). Here, `exec --host` runs a command under your exec policy.":
+    "要使用沙箱，请在 WSL 2 中运行 skillmoat（`wsl --install`）。在这里，可用 `exec --host` 按你的执行策略运行命令。",
   "node starts": "node 能启动",
   "git starts": "git 能启动",
   "its own folder can be written": "自己的文件夹可写",

@@ -8,7 +8,7 @@ import type { Engine } from "../profile/profile.js";
 export type ReadSystemFile = (file: string) => string | undefined;
 
 export const USE_WSL =
-  "For the sandbox, run skillmoat in WSL 2 (wsl --install). To work without one, under your exec policy: skillmoat config set agents.defaults.sandbox.mode off";
+  "For the sandbox, run skillmoat in WSL 2 (`wsl --install`). Here, `exec --host` runs a command under your exec policy.";
 const DOCKER_OPTIONS =
   "docker run --security-opt seccomp=unconfined --security-opt apparmor=unconfined --security-opt systempaths=unconfined";
 const PODMAN_OPTIONS = "podman run --security-opt unmask=ALL --security-opt label=disable";
