@@ -82,6 +82,8 @@ describe.skipIf(!has("bubblewrap", "git"))("the self-test, through bubblewrap", 
     const { world } = machineOf({ "bin/docker": "#!/bin/sh\nexit 1\n", "bin/podman": "#!/bin/sh\nexit 1\n" });
     const { selfTest } = world.json("doctor");
     expect([selfTest.length, failures(selfTest)]).toEqual([7, []]);
+    const { findings } = world.cli(["--json", "doctor"], { env: { TMPDIR: world.at("absent") } }).json;
+    expect(findings).toContainEqual(expect.objectContaining({ code: "sandbox_self_test", severity: "error" }));
   });
 });
 

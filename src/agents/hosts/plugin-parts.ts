@@ -4,7 +4,6 @@ import fs from "node:fs";
 import path from "node:path";
 import { pathToFileURL } from "node:url";
 import { sha256 } from "../../core/base/digest.js";
-import { realPathOf } from "../../core/base/paths.js";
 import { valueAt } from "../../core/config/key-path.js";
 import type { Context } from "../../core/context/context.js";
 import type { Connection } from "./connections.js";
@@ -58,8 +57,7 @@ function installPolicyPart(context: Context, connection: Connection): Part {
       if (hasOtherPolicy(document)) return;
       const exec = {
         source: "exec",
-        // OpenClaw refuses a link.
-        command: realPathOf(launcher.node),
+        command: launcher.node,
         args: hookArguments(connection),
         env: launcher.env,
         passEnv: context.machine.platform === "win32" ? ["USERPROFILE", "PATH", "SystemRoot"] : ["HOME", "PATH"],

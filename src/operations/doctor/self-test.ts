@@ -1,3 +1,4 @@
+import { messageOf } from "../../core/base/errors.js";
 import type { Context } from "../../core/context/context.js";
 import { findBackend } from "../../guard/sandbox/backends/backends.js";
 import { describeFailure, runSelfTest, SELF_TEST_FIX, type SelfTestCheck } from "../../guard/sandbox/backends/self-test.js";
@@ -16,7 +17,13 @@ export async function selfTestOf(context: Context, backends: readonly BackendSta
   const chosen = sandboxSettings(context).backend;
   const backend = SELF_TESTED.includes(chosen) ? findBackend(chosen) : undefined;
   const starts = backends.some((status) => status.backend === chosen && status.available);
-  return backend && starts ? runSelfTest(backend, backendMachine(context)) : [];
+  if (backend === undefined || !starts) return [];
+  try {
+    return await runSelfTest(backend, backendMachine(context));
+  } catch (error) {
+    // The rest of the report matters most when something is broken.
+    return [{ name: "a test can be set up", ok: false, required: true, detail: messageOf(error) }];
+  }
 }
 
 export function selfTestFindings(checks: readonly SelfTestCheck[]): Finding[] {

@@ -70,4 +70,5 @@ export const PLATFORMS = {
   "It needs Docker Hub, Debian's packages and PyPI. Where Docker Hub is out of reach, give --base a mirror's node:24-bookworm-slim.":
     "构建需要访问 Docker Hub、Debian 软件源和 PyPI。若无法访问 Docker Hub，请用 --base 指定镜像站上的 node:24-bookworm-slim。",
   holds: "成立",
+  "a test can be set up": "能够准备测试",
 };

@@ -99,7 +99,8 @@ function startCheck(name: string, required: boolean, { ending, exitCode, stderr 
 
 /** The names in the home folder that lead to nothing which the profile shows. */
 function privateNames(homeDir: string, { mounts }: SandboxProfile): string[] {
-  const names = fs.existsSync(homeDir) ? fs.readdirSync(homeDir) : [];
+  // A service account's home may be the root, or missing.
+  const names = homeDir !== "/" && fs.existsSync(homeDir) ? fs.readdirSync(homeDir) : [];
   return names.filter((name) => !mounts.some(({ target }) => isInside(path.join(homeDir, name), target)));
 }
 

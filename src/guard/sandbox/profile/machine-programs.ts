@@ -62,7 +62,9 @@ export function machinePrograms({ env, homeDir, untrusted, shown = [], isHidden 
   const addInterpreter = (file: string): void => {
     const real = fs.realpathSync.native(file);
     if (isSystemPath(real) || !isTrusted(real)) return;
-    const prefix = path.dirname(path.dirname(real));
+    // A Homebrew program loads the libraries of other packages, even where Homebrew is not on PATH.
+    const homebrew = /^(.+)\/Cellar\//.exec(real)?.[1];
+    const prefix = homebrew ?? path.dirname(path.dirname(real));
     if (isPersonal(prefix)) installations.add(real);
     else if (isInstallation(prefix)) installations.add(prefix);
     else for (const part of [real, path.join(prefix, "lib")]) if (isRealEntry(part)) installations.add(part);
