@@ -20,10 +20,10 @@ export interface Fault {
 
 export const OFFLINE: Fault = { code: "offline", message: "" };
 
-/** Their notices are the terminal's layout of what the result holds anyway. */
+/** The notices of these routes only repeat the result, laid out for a terminal, so the page doesn't show them. */
 const SHOWN_FROM_RESULT = /^(skills\/(stage|install|update|deps|verify)|workshop\/apply)$/;
 
-/** A fault that the page itself found in what was typed. */
+/** An input error that the page found itself. */
 export function inputFault(message: string): Fault {
   return { code: "invalid_input", message };
 }
@@ -38,7 +38,7 @@ export async function request(route: string, init: RequestInit, token = currentT
   const response = await fetch(`api/v1/${route}`, { ...init, headers }).catch(() => Promise.reject(OFFLINE));
   if (response.ok) return response;
   if (response.status === 401 && token === currentToken()) forgetToken("expired");
-  // What is not JSON comes from a proxy that can't reach the gateway.
+  // A body that is not JSON comes from a proxy that can't reach the gateway.
   const body = (await response.json().catch(() => ({}))) as { error?: Fault };
   throw body.error ?? OFFLINE;
 }

@@ -41,8 +41,8 @@ function CurrentPage({ waiting }: { waiting: Loaded<Waiting[]> }): JSX.Element {
   return page === "audit" ? <Audit /> : <Inbox waiting={waiting} />;
 }
 
-/** What holds for every page: a gateway that is away, or a config edit that it refused. */
-function Troubles(): JSX.Element {
+/** Banners for every page: the gateway is offline, or it refused a config edit. */
+function ProblemBanners(): JSX.Element {
   const [isOffline, setOffline] = useState(false);
   const [configFault, setConfigFault] = useState<string>();
   useNews(["ready", "offline"], (_detail, topic) => setOffline(topic === "offline"));
@@ -64,7 +64,7 @@ function Troubles(): JSX.Element {
   );
 }
 
-/** What the gateway remarked on this page's calls. */
+/** The gateway's notices about this page's calls. */
 function Notices(): JSX.Element {
   const [notices, setNotices] = useState<string[]>([]);
   useNews(["notice"], (message) => setNotices((shown) => [...new Set([...shown, String(message)])].slice(-MAX_NOTICES)));
@@ -88,7 +88,7 @@ export function App(): JSX.Element {
   const count = waiting.data?.length ?? 0;
   const { page, subject } = currentRoute();
 
-  // Opening the stream makes the gateway watch every skill's folder, which the first page should not wait for.
+  // Open the event stream only after the first load: it makes the gateway watch every skill folder, which would delay that load.
   const hasStarted = (machine.data ?? machine.fault) !== undefined;
   useEffect(() => (hasStarted ? followEvents() : undefined), [hasStarted]);
   useNotifications(waiting.data);
@@ -104,7 +104,7 @@ export function App(): JSX.Element {
     <>
       <Bar tabs={<Tabs waiting={count} />} menu={<Menu />} />
       <main ref={main} tabIndex={-1}>
-        <Troubles />
+        <ProblemBanners />
         <Notices key={`${page} ${subject}`} />
         <Await loaded={machine}>
           {(data) => (

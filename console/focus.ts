@@ -1,6 +1,6 @@
 import { unsettleAll } from "./parts/settled.js";
 
-/** When the focused element goes, as a button does once it has acted, the focus passes to the card or section that held it. */
+/** When the focused element disappears, as a button does after it acts, moves the focus to the card or section that held it. */
 export function keepFocusNearby(): void {
   let path: EventTarget[] = [];
   document.addEventListener("focusin", (event) => {
@@ -11,7 +11,7 @@ export function keepFocusNearby(): void {
     if (focused === undefined || focused.isConnected || document.activeElement !== document.body) return;
     const holder = holders.find((each) => each.isConnected && each.hasAttribute("tabindex"));
     holder?.focus({ preventScroll: true });
-    // An action's outcome stands at the top of its card, which may be out of view.
+    // An action's outcome is shown at the top of its card, which may be out of view.
     const hasActed = focused.hasAttribute("aria-disabled");
     if (hasActed && holder !== undefined && holder.getBoundingClientRect().top < 0) {
       holder.scrollIntoView();

@@ -6,7 +6,7 @@ export interface Loaded<T> {
   data?: T | undefined;
   fault?: Fault | undefined;
   reload(): void;
-  /** Once for a whole burst of calls. */
+  /** Reloads once after a burst of calls. */
   reloadSoon(): void;
 }
 
@@ -25,8 +25,8 @@ export function useNews(topics: string[], listener: (detail: unknown, topic: str
 }
 
 /**
- * Loads when `key` changes, and again after each burst of events on `topics`. An answer that was overtaken is dropped.
- * Data stays on screen while the gateway is away and, with `keepsData`, while that of another key is loading.
+ * Loads when `key` changes, and again after each burst of events on `topics`. An out-of-date answer is dropped. Data stays on
+ * screen while the gateway is offline and, with `keepsData`, while another key is loading.
  */
 export function useLoaded<T>(load: () => Promise<T>, topics: string[], key = "", keepsData = false): Loaded<T> {
   const [state, setState] = useState<{ key?: string; data?: T | undefined; fault?: Fault }>({});
@@ -63,13 +63,13 @@ export interface Action {
   fault: Fault | undefined;
   /** Runs `work`, unless other work is running. */
   run(work: () => unknown): void;
-  /** Makes an event handler that does so. */
+  /** Makes an event handler that calls `run`. */
   on(work: () => unknown): (event: Event) => void;
 }
 
 export function useAction(): Action {
   const [state, setState] = useState<{ isBusy: boolean; fault?: Fault }>({ isBusy: false });
-  // State lags behind by a render, which a second event can beat.
+  // A ref as well as state, because state updates only on the next render, and a second event can come before that.
   const isRunning = useRef(false);
   async function run(work: () => unknown): Promise<void> {
     if (isRunning.current) return;

@@ -5,7 +5,7 @@ import { currentRoute } from "./route.js";
 /** What every page needs to know of the gateway's machine. */
 export interface Machine {
   homeDir: string;
-  /** The agent of calls that name none. */
+  /** The agent for calls that don't name one. */
   defaultAgent: string;
   agents: string[];
 }

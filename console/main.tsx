@@ -16,7 +16,7 @@ function inert(child: ComponentChildren): ComponentChildren {
   return Array.isArray(child) ? child.map(inert) : child;
 }
 
-// Preact makes markup harmless. This does the same for bidi and control characters, in all text at once.
+// Preact already escapes markup. This also escapes bidi and control characters, in all rendered text.
 options.vnode = ({ props }): void => {
   if (props.children !== undefined) props.children = inert(props.children);
 };

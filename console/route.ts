@@ -27,7 +27,7 @@ export function linkWith(changes: Route): string {
   return addressOf({ ...currentRoute(), p: undefined, before: undefined, ...changes });
 }
 
-/** Like following `linkWith`, but without a step in the history. */
+/** Like following `linkWith`, but without adding a history entry. */
 export function changeRoute(changes: Route): void {
   history.replaceState(null, "", linkWith(changes));
   announce("route");

@@ -51,17 +51,17 @@ export function word(id: string): string {
   return (isChinese() ? chinese : english) || id.replaceAll("_", " ");
 }
 
-/** A message of the gateway's. */
+/** Translates a message from the gateway. */
 export function messageText(message: GatewayText): string {
   return isChinese() ? translate(withCodes(message, recognise), GATEWAY_CHINESE) : english(message);
 }
 
-/** A sentence that the gateway wrote in English. */
+/** Translates a sentence that the gateway sent as plain English. */
 export function translated(text: string): string {
   return messageText(text);
 }
 
-/** A text that comes with its code and values, unless an earlier release stored it or it was never given any. */
+/** Translates `message`, or else the English `text`: records of earlier releases, and some sentences, have no message. */
 export function translatedMessage(text: string, message: Message | undefined): string {
   const fromCode = message && messageText(message);
   return fromCode && fromCode !== text ? fromCode : translated(text);

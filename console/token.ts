@@ -2,7 +2,7 @@
 
 import { announce } from "./news.js";
 
-/** Why the login page is shown, where there is more to say than that nobody logged in. */
+/** Why the login page is shown, if there is a reason other than not having logged in. */
 export type LoginProblem = "expired" | "spent_link" | "offline";
 
 const TOKEN_KEY = "skillmoat-token";

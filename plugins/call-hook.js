@@ -1,4 +1,4 @@
-// Calls `skillmoat hook` as hook.json says. `skillmoat connect` writes both beside a host's plugin.
+// Calls `skillmoat hook` as hook.json says. `skillmoat connect` writes both files beside an agent host's plugin.
 import { spawn } from "node:child_process";
 import { readFileSync } from "node:fs";
 
@@ -27,7 +27,7 @@ export function callHook(event) {
   });
 }
 
-/** Why a tool call must not run, or undefined. A guard that gives no answer blocks. */
+/** Why a tool call must not run, or undefined. If the hook gives no answer, the call is blocked. */
 export async function objectionTo(call) {
   try {
     if (readSettings().guards === false) return undefined;

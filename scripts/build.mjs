@@ -49,7 +49,7 @@ async function buildCommandAndLibrary() {
   fs.writeFileSync("dist/index.js", `import library from "./index.cjs";\nexport const { ${names} } = library;\n`);
 }
 
-/** A host waits for its hook before every call. Bundled apart, the usual call loads three files in place of 25. */
+/** An agent host waits for the hook before every tool call. Bundled separately, the usual call loads 3 files instead of 25. */
 async function buildHook() {
   const chunks = await bundle(
     { main: "src/doors/cli/hook-main.ts" },

@@ -44,7 +44,7 @@ for (const file of files.sort()) {
       continue;
     }
     for (const text of [...stringsIn(node), ...codesOf(node)]) known.add(text);
-    // A plain template is translated where it is recognised.
+    // A plain template counts too, since it is translated when its English is recognised.
     if (node.type === "TemplateLiteral") known.add(codeOfTemplate(node));
     for (const code of codesOf(node)) if (/[a-z]{2}/i.test(code) && !used.has(code)) used.set(code, file);
   }

@@ -1,6 +1,6 @@
 #!/usr/bin/env node
-// The built command. It loads its chunks with the bytecode that the build saved beside them, which spares V8 from parsing
-// them on every start. Another Node version rejects that bytecode, and the source is compiled as usual.
+// The built command. It loads its chunks with the bytecode that the build saved beside them, so V8 needn't parse them on every
+// start. Another Node version rejects that bytecode and compiles the source as usual.
 const fs = require("node:fs");
 const path = require("node:path");
 const { wrap } = require("node:module");

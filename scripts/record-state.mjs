@@ -36,12 +36,12 @@ const notes = (body) =>
 write("ws/inbox/项目资料.pdf", "a file");
 write("source/notes/SKILL.md", notes("First version."));
 skillmoat("trust");
-// A copy is made of plain files, which a fixture can hold.
+// Use copy drafts: they are plain files, which a fixture can hold.
 skillmoat("config set drafts.method copy");
 for (const name of ["applied/edited.txt", "applied/deleted.txt", "waiting/other.txt"]) write(`home/${name}`, "before\n");
 const edit = "echo after >edited.txt; echo new >added.txt; rm -f deleted.txt";
 skillmoat(["apply", skillmoat(["try", "--folder", "../home/applied", "--command", edit]).draft.id]);
-// This one only adds: a file that the test writes anew would count as edited meanwhile.
+// This draft only adds a file. If it changed one, the copy that the test restores would count as edited since.
 skillmoat(["exec", "--session", "drafting", "--folder", "../home/waiting", "--command", "echo new >added.txt"]);
 skillmoat("run download_archiver --target_dir inbox --apply");
 skillmoat("skills install ../source/notes");

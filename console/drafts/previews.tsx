@@ -76,7 +76,7 @@ function Batch({ review, changes }: { review: Review; changes: ReviewedChange[] 
   );
 }
 
-/** What can do harm comes first. */
+/** Sorts the changes that have warnings first. */
 function byRisk({ warnings }: Review, changes: readonly ReviewedChange[]): ReviewedChange[] {
   const warned = new Set(warnings.map(({ path }) => path));
   const order = ["modified", "deleted", "renamed", "added"];

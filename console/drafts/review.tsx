@@ -1,4 +1,4 @@
-// A draft as a person reads it before agreeing: the risks, the buttons, and then its files.
+// A draft as a person reviews it before approving: the risks, the buttons, and then its files.
 
 import type { ComponentChildren, JSX } from "preact";
 import { useMemo, useState } from "preact/hooks";
@@ -20,7 +20,7 @@ export interface Choice {
 
 interface ReviewProps {
   review: Review;
-  /** Its list of changes is not whole yet. */
+  /** True while more of its changes are still loading. */
   isLoading?: boolean;
   /** Draws the buttons. */
   children(choice: Choice): ComponentChildren;

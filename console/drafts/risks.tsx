@@ -65,7 +65,7 @@ export function DraftRisks({ review }: { review: Review }): JSX.Element {
   );
 }
 
-/** What is told as a whole, not file by file. */
+/** Changes that are summarised instead of listed file by file. */
 export function SummedChanges({ review: { folders, git, generated, folderModes } }: { review: Review }): JSX.Element {
   const lines = [
     ...git.flatMap(({ path, commits, refs }) => [

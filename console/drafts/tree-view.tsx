@@ -9,7 +9,7 @@ import type { ReviewedChange, TreeNode } from "./tree.js";
 type Node = TreeNode<ReviewedChange>;
 
 interface Shared {
-  /** Paths that hold something which is left out. */
+  /** Paths that contain an excluded change. */
   blocked: ReadonlySet<string>;
   shown: Node | undefined;
   onChoose(changes: readonly ReviewedChange[], isChosen: boolean): void;

@@ -10,10 +10,10 @@ export interface Change {
 
 export interface TreeNode<C extends Change = Change> {
   path: string;
-  /** From its parent. A chain of folders that hold nothing else is one node. */
+  /** Its path from its parent. A chain of folders that hold nothing else is one node. */
   name: string;
   children: TreeNode<C>[];
-  /** All at or below it. */
+  /** Every change at or below it. */
   changes: C[];
 }
 
@@ -59,9 +59,9 @@ function withAncestors(path: string): string[] {
 }
 
 /**
- * The paths that must not be named when some changes are left out. Naming a path applies all at or below it, a move by either
- * of its ends, all of a moved repository, and whatever change first makes room for it. So a change that depends on one that is
- * left out is left out too.
+ * The paths that must not be applied when some changes are excluded. Applying a path also applies everything below it, both ends
+ * of a move, the whole of a moved repository, and any change that makes room for it. So a change that depends on an excluded one
+ * is blocked too.
  */
 export function blockedPaths(changes: readonly Change[], excluded: Iterable<Change>): Set<string> {
   const blocked = new Set<string>();
@@ -82,7 +82,9 @@ export function blockedPaths(changes: readonly Change[], excluded: Iterable<Chan
   return blocked;
 }
 
-/** The fewest paths that name every change which is not blocked. A whole folder also takes its own removal or mode along. */
+/**
+ * The fewest paths that cover every change that is not blocked. A whole folder's path also covers its own removal or mode change.
+ */
 export function pathsToApply(nodes: readonly TreeNode[], blocked: ReadonlySet<string>): string[] {
   return nodes.flatMap(({ path, children }) => (blocked.has(path) ? pathsToApply(children, blocked) : [path]));
 }

@@ -6,7 +6,7 @@ import { t } from "../texts.js";
 interface CardProps {
   kind: string;
   createdAt: string;
-  /** While it waits. */
+  /** Set while the request is pending. */
   expiresAt?: string | undefined;
   /** Who wants to do what, to what, and whether that can be undone. */
   headline: ComponentChildren;

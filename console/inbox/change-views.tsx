@@ -1,4 +1,4 @@
-// The requests whose yes changes files at once: a plan and a draft.
+// The requests whose approval changes files at once: a plan and a draft.
 
 import type { ComponentChildren, JSX } from "preact";
 import type { DraftDetails } from "../../src/runs/drafts/requests.js";
@@ -39,7 +39,10 @@ export function PlanBody({ request, action, answer, buttons }: BodyProps): Compo
   );
 }
 
-/** A request holds the first page of its changes. The others come from the draft, cut to what the agent asked for. */
+/**
+ * A request holds only the first page of its changes. The rest are loaded from the draft, limited to the paths that the agent
+ * asked for.
+ */
 async function wholeReview({ runId, review, only = [] }: DraftDetails): Promise<Review> {
   if (review.nextOffset === null) return review;
   const { changes, nextOffset } = await call("runs/diff", { id: runId, stat: true });

@@ -11,11 +11,11 @@ function isOn(): boolean {
   return "Notification" in window && Notification.permission === "granted" && localStorage.getItem(MUTED_KEY) === null;
 }
 
-/** It says who asks and for what kind of thing, and no more: it may show on a locked screen. */
+/** Says only who is asking and for what kind of thing, since it may show on a locked screen. */
 function notify(waiting: Waiting): Notification {
   const who = actorText(isProposal(waiting) ? waiting.actor : waiting.requester);
   const body = `${who} · ${word(isProposal(waiting) ? "proposal" : waiting.kind)}`;
-  // With one tag, the tabs that each announce it leave one notification.
+  // The shared tag merges the notifications of several tabs into one.
   const notification = new Notification(t("Something waits for your answer"), { body, tag: waiting.id, icon: "icon.svg" });
   notification.onclick = (): void => {
     location.hash = linkTo("inbox");
@@ -24,7 +24,7 @@ function notify(waiting: Waiting): Notification {
   return notification;
 }
 
-/** Announces what arrives while the person looks elsewhere, and takes that back once it no longer waits. */
+/** Notifies of requests that arrive while the page is not in view, and closes each notification once its request is answered. */
 export function useNotifications(waiting: Waiting[] | undefined): void {
   const known = useRef<Map<string, Notification | undefined>>(undefined);
   useEffect(() => {

@@ -49,7 +49,7 @@ function Risks({ review }: { review: Inspection }): JSX.Element {
   );
 }
 
-/** The diff loads only when asked for and never changes by itself, so what is applied is what was read. */
+/** The diff loads only on request and never refreshes by itself, so what is applied is what was read. */
 function Body({
   proposal,
   action,

@@ -21,11 +21,11 @@ import type { Answering, BodyProps, Request } from "./waiting.js";
 interface View {
   headline: ComponentChildren;
   Body(props: BodyProps): ComponentChildren;
-  /** The run that a yes applies. */
+  /** The run that an approval applies. */
   runId?: string;
 }
 
-/** `always` says what a lasting yes would allow, where there is one. */
+/** `always` describes what "always allow" would permit, if that choice is offered. */
 function AllowButtons({ action, answer, buttons, always }: Answering & { always?: ComponentChildren }): JSX.Element {
   return (
     <>

@@ -9,7 +9,7 @@ export type Waiting = Request | Proposal;
 export interface Answering {
   action: Action;
   answer(decision: NonNullable<Request["decision"]>, more?: { apply: true; only?: string[] | undefined }): Promise<void>;
-  /** Puts the buttons that say yes beside Deny. */
+  /** Shows the given approve buttons beside Deny. */
   buttons(yes: ComponentChildren): JSX.Element;
 }
 

@@ -39,7 +39,7 @@ function reasonOf({ action, outcome, details }: AuditEvent): string | undefined 
 function EventRow({ event }: { event: AuditEvent }): JSX.Element {
   const { at, actor, agent, session, action, outcome, skill, subject, details, seq } = event;
   const reason = reasonOf(event);
-  // A command is shown as it was typed, in any language.
+  // Only these subjects are our own sentences, and get translated. A command is shown as it was typed.
   const isInWords = action === "permission.revoke" || (action.startsWith("approval.") && Object(details).kind !== "command");
   const isRefusal = toneOf(outcome) === "bad";
   return (

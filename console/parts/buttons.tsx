@@ -14,7 +14,7 @@ interface ButtonProps {
   subject?: string | undefined;
 }
 
-/** A button that acts. It takes no second click of a double click, and none until it has stood still. */
+/** A button that acts. It ignores the second click of a double click, and any click until it has stopped moving. */
 export function Button({ action, label, work, kind, disabled = false, subject = "" }: ButtonProps): JSX.Element {
   const ref = useRef<HTMLButtonElement>(null);
   const isSettled = useSettled(ref, `${label} ${subject}`);
@@ -23,7 +23,7 @@ export function Button({ action, label, work, kind, disabled = false, subject = 
   function click(event: MouseEvent): void {
     if (isReady && event.detail <= 1) action.on(work)(event);
   }
-  // With `disabled` it would lose the keyboard's focus.
+  // `aria-disabled`, because `disabled` would take the keyboard focus away.
   return (
     <button ref={ref} type="button" class={kind} aria-disabled={!isReady} data-off={isOff || undefined} onClick={click}>
       {label}

@@ -22,7 +22,7 @@ export function Check({ label, value, onChange }: Choice<boolean>): JSX.Element 
 }
 
 export function Select({ label, value, options, onChange }: Choice<string> & Options): JSX.Element {
-  // The address may name something that is not offered.
+  // The URL may name a value that is not among the options.
   const all = options.some(([known]) => known === value) ? options : [...options, [value, value]];
   return (
     <select aria-label={label} value={value} onChange={({ currentTarget }) => onChange(currentTarget.value)}>

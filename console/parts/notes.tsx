@@ -49,7 +49,7 @@ export function Empty({ children }: { children: ComponentChildren }): JSX.Elemen
 export function Await<T>({ loaded, children }: { loaded: Loaded<T>; children(data: T): ComponentChildren }): ComponentChildren {
   if (loaded.data !== undefined) return children(loaded.data);
   if (loaded.fault === undefined) return <Empty>{t("Loading…")}</Empty>;
-  // The banner says so, and loading starts again by itself.
+  // The offline banner already explains it, and loading restarts by itself.
   if (loaded.fault.code === "offline") return <Empty>{t("Waiting for the gateway…")}</Empty>;
   return (
     <div class="stack">

@@ -28,7 +28,7 @@ function FindingList({ findings }: { findings: Finding[] }): JSX.Element {
   );
 }
 
-/** Notes, such as one for each font, are folded away, so that they bury neither a real finding nor the button. */
+/** Informational findings, such as one per font, are collapsed, so that they don't bury a real finding or the button. */
 export function Findings({ findings }: { findings: Finding[] }): JSX.Element {
   const notes = findings.filter(({ severity }) => severity === "info");
   return (

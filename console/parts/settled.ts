@@ -25,7 +25,7 @@ function positionOf(element: Element): Position {
   return { x, y, scrolled: scrollY, pageHeight: document.documentElement.scrollHeight };
 }
 
-/** The person's own scrolling is no surprise. A page that scrolls because it got shorter is. */
+/** Movement from the person's own scrolling doesn't count. Scrolling caused by the page getting shorter does. */
 function hasMoved(before: Position, now: Position): boolean {
   const wasPushedBack = now.pageHeight < before.pageHeight && now.scrolled < before.scrolled;
   const shift = now.y - before.y + (wasPushedBack ? 0 : now.scrolled - before.scrolled);
@@ -51,7 +51,7 @@ export function watchLayout(): void {
   document.addEventListener("visibilitychange", unsettleAll);
 }
 
-/** Whether the element has kept its place, and its `meaning`, for long enough to have been seen. */
+/** Whether the element's position and `meaning` have stayed the same long enough for the person to have seen them. */
 export function useSettled(ref: RefObject<Element | null>, meaning: string): boolean {
   const [settledAs, setSettledAs] = useState<string>();
   useLayoutEffect(() => {

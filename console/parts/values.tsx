@@ -33,7 +33,7 @@ export function When({ at }: { at: string }): JSX.Element {
   return <time dateTime={at}>{date.toLocaleString(isChinese() ? "zh-CN" : "en", style)}</time>;
 }
 
-/** A name, host or command that someone else chose. A line break in it is shown, not obeyed. */
+/** A name, host or command that someone else chose. Line breaks in it are shown as escapes. */
 export function Literal({ text }: { text: unknown }): JSX.Element {
   return <code>{inertLine(String(text ?? ""))}</code>;
 }
@@ -44,7 +44,7 @@ export function Paths({ paths }: { paths: readonly string[] }): JSX.Element {
   return <Literal text={paths.map(short).join(", ")} />;
 }
 
-/** A run's file, from the run's folder where it has just one. */
+/** A run's file, relative to the run's folder if it has only one. */
 export function relativeTo(roots: readonly string[], file: string): string {
   const base = `${roots[0]}/`;
   return roots.length === 1 && file.startsWith(base) ? file.slice(base.length) : file;

@@ -8,7 +8,7 @@ import { t, word } from "../texts.js";
 
 export type RunFile = Answer<"runs/files">["files"][number];
 
-/** What needs a look comes first. */
+/** Groups that need attention come first. */
 const GROUPS = ["failed", "left", "unknown", "trash", "deleted", "skipped", "move", "copy", "restored", "done"];
 
 /** What will be done to a file, or else what has become of it. */

@@ -1,4 +1,5 @@
-// A form made from a typed skill's manifest. It stays, with each error beside its field, until there is something to look at.
+// A form generated from a typed skill's manifest. It stays open, with each error beside its field, until there is a preview to
+// show.
 
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";

@@ -33,7 +33,7 @@ export function useRun(id: string): Loaded<RunState> {
   return loaded;
 }
 
-/** A skill chooses the shape of its errors, so each part is made text. */
+/** A skill's errors can have any shape, so each field is converted to text. */
 export function errorsOf(result: Record<string, unknown> | null): RunError[] {
   const errors: unknown[] = Array.isArray(result?.errors) ? result.errors : [];
   return errors.map((error) => {
@@ -44,7 +44,7 @@ export function errorsOf(result: Record<string, unknown> | null): RunError[] {
   });
 }
 
-/** Those that no row of the files tells of. */
+/** The errors that are not already shown in a file's row. */
 export function RunErrors({ run: { record, files } }: { run: RunState }): JSX.Element {
   const listed = new Set(files.filter(({ state }) => state === "failed").map(({ source }) => source));
   const errors = errorsOf(record.result).filter(({ file }) => !listed.has(file ?? ""));
@@ -107,7 +107,7 @@ function needsLook({ state }: RunFile): boolean {
   return state === "failed" || state === "left" || state === "unknown";
 }
 
-/** For a card. `unapplied` is shown for as long as the run has changed nothing. */
+/** For a card. `unapplied` is shown until the run has changed something. */
 export function RunOutcome({ id, unapplied }: { id: string; unapplied: ComponentChildren }): ComponentChildren {
   const loaded = useRun(id);
   const link = <a href={linkTo("runs", id)}>{t("Open the run")}</a>;

@@ -67,7 +67,7 @@ function Decision({ run: { record, request }, reload, canApply, label = t("Apply
   );
 }
 
-/** What is shown never changes by itself, so what is applied is what was read. */
+/** The view never refreshes by itself, so what is applied is what was read. */
 function OpenDraft({ run, reload }: RunProps): JSX.Element {
   const { id, planDigest, paths } = run.record;
   const [seenDigest, setSeenDigest] = useState(planDigest);
@@ -111,7 +111,7 @@ function OpenDraft({ run, reload }: RunProps): JSX.Element {
 function OpenPlan({ run, reload }: RunProps): JSX.Element {
   const { effects, destructive, status } = run.record;
   const isSelf = effects === "self";
-  // A skill that makes its own changes may well fail while everything is read-only.
+  // A skill that makes its own changes can be applied even after a failed preview, since the preview is read-only.
   const canApply = isSelf || (status === "previewed" && run.files.some(({ state }) => state === "planned"));
   return (
     <>

@@ -1,4 +1,4 @@
-// Where a skill came from, whether it is whole, and its versions.
+// Where a skill came from, whether its files are intact, and its versions.
 
 import type { JSX } from "preact";
 import { useContext, useState } from "preact/hooks";
@@ -94,7 +94,7 @@ function Versions({ skill, reload, onRemoved }: SkillProps & { onRemoved(key: st
         <InstallReview
           installResult={update}
           label={t("Update")}
-          land={(consent) => call("skills/update", { name, ...consent }, agent)}
+          install={(consent) => call("skills/update", { name, ...consent }, agent)}
           onDone={() => finish(t("Updated."))}
         />
       )}

@@ -34,7 +34,7 @@ function AddForm({ label, button, add }: { label: string; button: string; add(te
   );
 }
 
-/** What a plain grant would give this skill, which is the whole network where it declares no hosts and has none. */
+/** What a plain grant would give this skill. That is the whole network if it has no declared or allowed hosts. */
 function grantOf(
   { hosts, asksForNetwork, variables }: SkillState,
   own: Permission[],

@@ -61,7 +61,8 @@ export function Environment({ skill, reload }: SkillProps): JSX.Element {
   }
   async function answer(id: string, decision: "allow-once" | "deny"): Promise<void> {
     await call("approvals/resolve", { id, decision });
-    // The repeat uses up a yes, and delivers a no, which would otherwise answer the next attempt.
+    // Repeat the call after either answer: that uses up an approval, and clears a denial that would otherwise answer the next
+    // attempt.
     await setUp(asked);
   }
 

@@ -64,12 +64,12 @@ export function OverridableButton({ label, foreseen, work }: OverridableProps): 
 interface ReviewProps {
   installResult: InstallResult;
   label: string;
-  /** Lands exactly the content with `expectHash`. */
-  land(consent: Overrides & { expectHash: string | undefined; yes: true }): Promise<{ skills: InstallResult[] }>;
+  /** Installs exactly the content with `expectHash`. */
+  install(consent: Overrides & { expectHash: string | undefined; yes: true }): Promise<{ skills: InstallResult[] }>;
   onDone(landed: InstallResult): void;
 }
 
-export function InstallReview({ installResult, label, land, onDone }: ReviewProps): JSX.Element {
+export function InstallReview({ installResult, label, install, onDone }: ReviewProps): JSX.Element {
   const {
     description,
     version,
@@ -85,7 +85,7 @@ export function InstallReview({ installResult, label, land, onDone }: ReviewProp
   } = installResult;
   const added = changes?.newPermissions ?? [];
   async function work(overrides: Overrides): Promise<void> {
-    const [landed = installResult] = (await land({ ...overrides, expectHash: hash, yes: true })).skills;
+    const [landed = installResult] = (await install({ ...overrides, expectHash: hash, yes: true })).skills;
     if (landed.error) throw landed.error;
     onDone(landed);
   }

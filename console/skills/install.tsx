@@ -40,7 +40,7 @@ function Offer({
         <InstallReview
           installResult={installResult}
           label={t("Install")}
-          land={(consent) => call("skills/install", { source, skill, ...consent }, agent)}
+          install={(consent) => call("skills/install", { source, skill, ...consent }, agent)}
           onDone={done}
         />
       )}

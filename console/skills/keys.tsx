@@ -12,7 +12,7 @@ import type { SkillProps, SkillState } from "./skill-state.js";
 
 type Key = Answer<"secrets/list">["keys"][number];
 
-/** A key for the skill's main variable that has no hosts is stored in OpenClaw's way, and is not among `keys`. */
+/** A key for the skill's main variable that has no hosts is stored as OpenClaw's `apiKey`, so `keys` doesn't list it. */
 function keysOf({ skillKey, primaryEnv }: SkillState, { keys, secrets }: Answer<"secrets/list">): Key[] {
   const own = keys.filter(({ skill }) => skill === skillKey);
   const hasPlainOne = secrets.filter(({ usedBy }) => usedBy.includes(skillKey)).length > own.length;

@@ -6,7 +6,7 @@ import { FaultNote, Note } from "../parts/notes.js";
 import { Literal } from "../parts/values.js";
 import { sentence, t } from "../texts.js";
 
-/** A skill chooses the key, so no button may turn on one that could loosen a guard. These only open skills' gates. */
+/** The skill names the setting, so a button may turn on only these, which open a gate but can't weaken any protection. */
 const ONLY_A_GATE = /^(browser|channels|plugins|talk|skills\.entries\.[\w-]+\.config)(\.[\w-]+)+$/;
 
 /** A setting that a skill needs, and that is off. */

@@ -27,7 +27,7 @@ function Problems({ problems }: Pick<Listing, "problems">): JSX.Element[] {
   ));
 }
 
-/** Many descriptions repeat themselves in Chinese, after more English than a row has room for. */
+/** Many descriptions have a Chinese version after the English, too far in to fit a row. Chinese readers see that part. */
 function excerptOf(description: string): string {
   const chineseStart = isChinese() ? description.search(/(?<=[.!?]\s)\p{Script=Han}/u) : -1;
   return chineseStart > 0 ? `… ${description.slice(chineseStart)}` : description;

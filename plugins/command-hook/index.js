@@ -1,11 +1,12 @@
-// A host's command hook on Windows, which has no `timeout` or `grep` to turn a hang or a crash of the guard into a refusal.
+// An agent host's command hook on Windows, which has no `timeout` or `grep` to turn a hang or a crash of the guard into a
+// refusal.
 import { text } from "node:stream/consumers";
 import { callHook } from "./call-hook.js";
 
-/** The exit code that every host takes as a refusal. */
+/** The exit code that every agent host takes as a refusal. */
 const BLOCKS = 2;
 
-/** Windows PowerShell would read and write anything else in the console's code page. */
+/** Escapes non-ASCII text, which Windows PowerShell would read and write in the console's code page. */
 function asAscii(json) {
   return json.replace(/[\u0080-\uffff]/g, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`);
 }

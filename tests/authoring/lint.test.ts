@@ -14,7 +14,7 @@ function lint(files, strict = false) {
   const bundle = {
     files: Object.entries(files).map(([file, text]) => ({ path: file, bytes: Buffer.from(text), executable: false })),
   };
-  const findings = lintSkill(bundle, "csv-tools", { strict, maxFileBytes: 256_000, otherKeyOwner: overlapFinder(NEIGHBOURS) });
+  const findings = lintSkill(bundle, "csv-tools", { strict, maxFileBytes: 256_000, similarSkillOf: overlapFinder(NEIGHBOURS) });
   expect(findings.every(({ fix }) => fix.length > 0)).toBe(true);
   return findings.map(({ rule, severity, line }) => `${severity === "error" ? "error " : ""}${rule}:${line}`);
 }

@@ -6,7 +6,7 @@ import { shellQuote } from "../../src/core/base/inert-text.js";
 import { TERMINAL_CHINESE } from "../../src/doors/cli/chinese/catalog.js";
 import { wantsChinese } from "../../src/doors/cli/language.js";
 import { layOutTable } from "../../src/doors/cli/table.js";
-import { wrap, wrapText } from "../../src/doors/cli/wrap.js";
+import { wrap, wrapText } from "../../src/doors/cli/word-wrap.js";
 
 const fragment = fc.constantFrom(
   " ",

@@ -9,19 +9,19 @@ export interface Download {
   isRunning: boolean;
 }
 
-/** Endings of the file that takes the data, and is renamed when it is whole. */
+/** Endings of the temporary file that receives the data, and is renamed when the download is complete. */
 const DATA_ENDINGS = [
   "part(?:-frag\\d+(?:\\.part)?)?|partial|filepart|dtapart|incomplete|unfinished|crswap|te?mp", // Firefox, yt-dlp, WinSCP and others
   "(?:baiduyun\\.(?:p\\.)?)?[a-z\\d]{0,8}download(?:ing)?", // Chrome, Edge, Safari, Opera, FDM, Baidu Netdisk, Quark
   "(?:bt\\.|emule\\.)?(?:xl)?td|tdl|qud|qbl|dl", // Xunlei, QQ, 360
   "!(?:ut|qb|bt|sync)|(?:bc|jc|fb|ob|az)!", // µTorrent, qBittorrent, BitComet, FlashGet
 ].join("|");
-/** Endings of a record of progress. The data may meanwhile have its final name. */
+/** Endings of a progress file. The data file may already have its final name. */
 const PROGRESS_ENDINGS = `aria2|ytdl|lftp-pget-status|part\\.met|xlbt\\.cfg|(?:${DATA_ENDINGS})\\.cfg|(?<=\\.\\w{2,4}\\.)st`;
 const TEMPORARY = new RegExp(`\\.(?:(${PROGRESS_ENDINGS})|${DATA_ENDINGS})$`, "i");
 /** Firefox writes big.zip as big.Xk3_9aQz.zip.part. */
 const RANDOM_PART = /\.[\w-]{8}(?=\.|$)/g;
-/** yt-dlp fetches picture and sound apart, as film.f137.mp4 and film.f140.m4a, and joins them in film.temp.mp4. */
+/** yt-dlp fetches video and audio separately, as film.f137.mp4 and film.f140.m4a, and joins them in film.temp.mp4. */
 const TRACK = /\.(?:f(?:\d{2,4}|hls|dash)[\w-]*|temp)\.\w{2,4}$/;
 const STILL_WRITING_MS = 10 * 60_000;
 
@@ -46,7 +46,7 @@ export function findDownloads(prefix: string, names: string[]): Download[] {
     );
     for (const candidate of [finalName, ...withoutRandomPart]) {
       download.finalNames.add(candidate);
-      // Browsers hold the final name with an empty file. One with content is an earlier, finished download.
+      // Browsers reserve the final name with an empty file. A file with content is an earlier, finished download.
       if (stat(candidate)?.size === 0) download.files.add(candidate);
     }
     if (isProgress && present.has(finalName)) download.files.add(finalName);

@@ -1,6 +1,6 @@
 /** Files that work only beside each other. */
 export interface FileSet {
-  /** The name whose rule decides the folder of them all. No file need have it: `a.7z.001` follows `a.7z`. */
+  /** The name whose rule decides where the whole set goes. It need not exist: `a.7z.001` follows the rule for `a.7z`. */
   main: string;
   members: Set<string>;
 }

@@ -15,7 +15,10 @@ function fitted(prefix: string, name: string): string {
   return prefix + stem.join("") + extension;
 }
 
-/** A name for a file whose own is taken. The prefix is the file's time, not the clock's, so two previews agree. */
+/**
+ * A new name for a file whose name is taken. The prefix is the file's modification time, not the current time, so two previews
+ * agree.
+ */
 export function freeName(name: string, modified: Date, isTaken: (name: string) => boolean): string {
   for (let attempt = 1; ; attempt++) {
     const candidate = fitted(`${timestamp(modified)}${attempt > 1 ? `-${attempt}` : ""}_`, name);

@@ -70,7 +70,7 @@ export function planMoves(folder: string, rules: Rules, rulesFile: string): Item
   const sets = findFileSets([...fileNames, ...awaited], folderNames, stopped);
   const destinations = new Map<string, Destination>();
   const categories = new Map(fileNames.map((name) => [name, categoryOf(sets.get(name)?.main ?? name, rules)]));
-  // Moving a file that blocks a category's folder would give a second run work to do.
+  // Leave a file that has a category folder's name: moving it would free the name, so a second run would move more files.
   const neededNames = new Set([...new Set(categories.values())].map((category) => category.split("/")[0]));
 
   function reasonToStay(entry: fs.Dirent): string | undefined {

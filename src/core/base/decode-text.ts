@@ -10,7 +10,10 @@ export interface DecodedText {
 }
 
 const LEGACY_ENCODINGS = ["gb18030", "big5", "cp932", "euc-kr", "windows-1252", "windows-1251"];
-/** A few words are often taken for a one-byte encoding, in which any bytes are valid. No language writes what these match. */
+/**
+ * Short texts are often misdetected as a one-byte encoding, in which any bytes are valid. These patterns match the resulting
+ * garbage.
+ */
 const GARBLED: Record<string, RegExp> = {
   "windows-1252": /ƒ|(?=[^\0-\x7f]{0,3}[À-ÿ])[^\0-\x7f]{4}/,
   "windows-1251": /[a-z][а-яѓ][a-z]|ѓ[@-~]ѓ/,
@@ -41,13 +44,13 @@ function normalise(text: string): string {
   return unmarked.includes("\r") ? unmarked.replace(/\r\n?/g, "\n") : unmarked;
 }
 
-/** The libraries take a fifth of a second to load, and nearly all text is UTF-8, so they load here. */
+/** The libraries load only here, because they take a fifth of a second and nearly all text is UTF-8. */
 function decodeByGuess(bytes: Buffer, detectEncodings: string[]): { text: string; encoding: string } | undefined {
   const load = createRequire(import.meta.url);
   const { detectAll } = load("jschardet") as typeof import("jschardet");
   const iconv = load("iconv-lite") as typeof import("iconv-lite");
   const guesses = detectAll(bytes, { detectEncodings, minimumThreshold: 0 }).map(({ encoding }) => encoding?.toLowerCase() ?? "");
-  // The detector rules out Shift-JIS for a short text that is mostly kana.
+  // Always try Shift-JIS last, since the detector wrongly rules it out for short texts that are mostly kana.
   for (const encoding of [...guesses, "cp932"]) {
     if (!iconv.encodingExists(encoding) || (LEGACY_ENCODINGS.includes(encoding) && isDamagedUtf8(bytes))) break;
     const text = iconv.decode(bytes, encoding);

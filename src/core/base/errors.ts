@@ -17,7 +17,7 @@ export interface ErrorTexts {
   hint: Message;
 }
 
-/** Where a secret was taken out of the wording, the values would still hold it. */
+/** Drops the message's values if the shown text differs from it, because they could still hold a secret that was redacted. */
 function textFor(shown: string, text: Text): Message {
   return asMessage(shown === english(text) ? text : shown);
 }
@@ -42,7 +42,7 @@ export class SkillmoatError extends Error {
     return { code: this.code, message: this.message, hint: this.hint };
   }
 
-  /** For a reader who may translate it. */
+  /** The error with its messages, for a client that may translate them. */
   withTexts(): { code: string; message: string; hint: string; texts: ErrorTexts } {
     return { ...this.toJSON(), texts: this.#texts };
   }

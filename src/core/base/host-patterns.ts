@@ -1,4 +1,4 @@
-// A network host as people write it: `NAME`, `*.NAME`, or either with `:PORT`. Without a port it means the web's two.
+// A network host as people write it: `NAME`, `*.NAME`, or either with `:PORT`. Without a port it means ports 443 and 80.
 
 export const WEB_PORTS: readonly number[] = [443, 80];
 export const LOOPBACK = "127.0.0.1";
@@ -22,7 +22,7 @@ interface Authority {
   port: number | undefined;
 }
 
-/** Reads `NAME` or `NAME:PORT`. The URL parser gives one spelling to each name and address, as 127.0.0.1 to 0x7f.1. */
+/** Reads `NAME` or `NAME:PORT`. The URL parser normalises each name and address, so 0x7f.1 becomes 127.0.0.1. */
 export function parseAuthority(text: string): Authority | undefined {
   const [, written, digits] = AUTHORITY.exec(text) ?? [];
   if (written === undefined || !URL.canParse(`http://${written}`)) return undefined;
@@ -45,7 +45,7 @@ export function formatAuthority({ name, port }: Authority): string {
   return port === undefined ? bracketed : `${bracketed}:${port}`;
 }
 
-/** The one spelling of a host, or undefined where the text is none. A pasted URL stands for its host. */
+/** The normal form of a host, or undefined if the text is not a host. A pasted URL stands for its host. */
 export function parseHost(typed: string): string | undefined {
   if (typed.length > MAX_TEXT_LENGTH) return undefined;
   const text = typed.normalize("NFKC").trim();
@@ -58,7 +58,7 @@ export function parseHost(typed: string): string | undefined {
   return wildcard + formatAuthority(authority);
 }
 
-/** For a list that was checked before. */
+/** For a list that has already been validated. */
 export function parseHosts(texts: readonly string[] = []): string[] {
   return [...new Set(texts.flatMap((text) => parseHost(text) ?? []))];
 }

@@ -1,6 +1,6 @@
 import MarkdownIt from "markdown-it";
 
-// Without these rules a link, an image, a comment or a definition shows as it is written, which is what the model reads.
+// With these rules off, links, images, comments and definitions appear as written, so the person sees what the model reads.
 const markdown = new MarkdownIt({ html: false }).disable(["link", "image", "autolink", "reference", "entity"]);
 const HEADINGS_ABOVE = 2;
 

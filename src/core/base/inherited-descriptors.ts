@@ -2,10 +2,13 @@ import fs from "node:fs";
 import { errnoOf } from "./errors.js";
 
 const O_CLOEXEC = 0o2000000;
-/** Fixed for the life of the process, since nothing that Node opens passes to a child. */
+/** Cached for the life of the process, since children never inherit a descriptor that Node opens later. */
 let inherited: number[] | undefined;
 
-/** What this process's parent left open above stderr, as `exec 200<file` does, and every child would get. Linux only. */
+/**
+ * The descriptors above stderr that this process inherited, as from `exec 200<file`, and that every child would get too. Linux
+ * only.
+ */
 export function inheritedDescriptors(): number[] {
   inherited ??= fs
     .readdirSync("/proc/self/fdinfo")

@@ -90,7 +90,7 @@ export function removeJsonValue(text: string, steps: readonly string[]): string 
   const { start, end } = child.loc;
   const ownComma = commaAfter(text, end.offset);
   const previous = childrenOf(parent).at(-2);
-  // Without a comma of its own it was last, and strict JSON then forbids the one before it.
+  // A value with no comma after it was the last one, so the comma before it must go too, for strict JSON.
   const earlierComma = ownComma < 0 && previous !== undefined ? commaAfter(text, previous.loc.end.offset) : -1;
   const without = (from: number, to: number, comma: number): string =>
     comma < 0 ? text.slice(from, to) : text.slice(from, comma) + text.slice(comma + 1, to);

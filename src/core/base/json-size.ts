@@ -1,4 +1,4 @@
-// Parsing takes tens of times the memory of the text where it is all brackets, so large JSON is measured first.
+// Parsing bracket-heavy JSON takes tens of times the text's size in memory, so large JSON is measured first.
 
 export const MAX_JSON_DEPTH = 64;
 export const MAX_JSON_VALUES = 3_000_000;

@@ -32,7 +32,7 @@ export async function listen(server: Server, host: string, wantedPort: number): 
     url: `http://${reachable}:${port}`,
     port,
     async close(graceMs = 5000) {
-      // A kept-alive connection falls idle only once its answer is out.
+      // A kept-alive connection becomes idle only after its response is sent, so keep closing idle ones.
       const sweep = setInterval(() => server.closeIdleConnections(), IDLE_SWEEP_MS);
       const cut = setTimeout(() => server.closeAllConnections(), graceMs);
       await new Promise((resolve) => server.close(resolve));

@@ -1,6 +1,6 @@
 import { isRecord, ownValue } from "./records.js";
 
-/** `over` laid on `under`: objects merge, and anything else replaces. */
+/** Merges `over` into `under`: objects merge recursively, and any other value replaces. */
 export function mergeDeep<T>(under: T, over: T): T {
   if (!isRecord(under) || !isRecord(over)) return over === undefined ? under : over;
   const keys = new Set([...Object.keys(under), ...Object.keys(over)]);

@@ -30,7 +30,7 @@ function isExcepted(name: string, { exceptions = "" }: ToolProxy): boolean {
   return domains.some((domain) => domain === "*" || `.${name}`.endsWith(domain.replace(/^\*?\.?/, ".")));
 }
 
-/** A tool's own proxy takes the variables' place. They never apply to loopback, which means this machine. */
+/** A tool's own proxy setting overrides the variables. The variables never apply to loopback addresses. */
 export function proxyFor({ name, port }: Destination, scheme: "http" | "https", toolProxy?: ToolProxy): URL | undefined {
   if (toolProxy !== undefined) return isExcepted(name, toolProxy) ? undefined : parseProxy(toolProxy.address);
   if (/^127\.[\d.]+$|^::1$/.test(name)) return undefined;
@@ -40,7 +40,7 @@ export function proxyFor({ name, port }: Destination, scheme: "http" | "https", 
   const proxies = domains.map((domain) => getProxyForUrl(`${scheme}://${formatAuthority({ name: domain, port })}`));
   const [proxy] = proxies;
   if (!proxy || proxies.includes("")) return undefined;
-  // The library gives a bare `proxy:8080` the destination's scheme, where every other tool means plain HTTP.
+  // The library gives a bare `proxy:8080` the destination's scheme, but every other tool takes it as plain HTTP.
   return parseProxy(Object.values(process.env).includes(proxy) ? proxy : proxy.replace(/^https:/, "http:"));
 }
 
@@ -65,7 +65,7 @@ export async function openTunnel(proxy: URL, destination: Destination, signal?: 
       destination: { host: destination.name, port: destination.port },
       timeout: CONNECT_TIMEOUT_MS,
     }).catch((error: Error) => {
-      // The library's error carries its options, and with them the password.
+      // Rethrow only the message: the library's error carries its options, including the password.
       throw new Error(error.message);
     });
     return socket;
@@ -97,7 +97,7 @@ export async function newDispatcher(proxy: URL | undefined, ca?: string): Promis
   const { Agent, buildConnector, ProxyAgent } = await import("undici");
   if (proxy === undefined) return new Agent({ connect: { ca } });
   if (proxy.protocol === "socks5:") {
-    // undici's own SOCKS prints a warning that it is experimental.
+    // Use our own tunnel, because undici's SOCKS support prints a warning that it is experimental.
     const secure = buildConnector({ ca });
     const connect: typeof secure = (options, done) => {
       const isSecure = options.protocol === "https:";

@@ -73,7 +73,8 @@ function killAll(): void {
 function forwardSignal(signal: NodeJS.Signals): void {
   for (const interrupt of running.values()) interrupt(signal);
   if (process.listenerCount(signal) > 1) return;
-  // With no other handler this process must still die of the signal, once callers have recorded their endings.
+  // If no other handler exists, this process must still die of the signal, but only after callers have logged how their children
+  // ended.
   const poll = setInterval(() => {
     if (running.size > 0) return;
     clearInterval(poll);

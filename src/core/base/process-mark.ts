@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import { errnoOf } from "./errors.js";
 
-/** When a live process started, where the system tells. It keeps a reused process id from passing for its old owner. */
+/** When a process started, if the system says. It stops a reused process id from being mistaken for its old owner. */
 function startTimeOf(pid: number): string {
   try {
     const [state, ...fields] = (fs.readFileSync(`/proc/${pid}/stat`, "utf8").split(") ").at(-1) ?? "").split(" ");

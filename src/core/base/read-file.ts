@@ -44,7 +44,7 @@ export function readTextIfPresent(file: string, maxBytes: number): string | unde
 export function containedPath(folder: string, relativePath: string): string {
   const realFolder = fs.realpathSync.native(folder);
   const named = path.resolve(realFolder, relativePath);
-  // The name is judged first, so that a refusal never tells whether an outside file exists.
+  // Check the path before resolving links, so that a refusal never reveals whether an outside file exists.
   const real = isInside(realFolder, named) ? fs.realpathSync.native(named) : named;
   if (isInside(realFolder, real)) return real;
   throw refusal("path_escapes", `${relativePath} leads out of ${folder}.`, "Name a file inside that folder.");

@@ -6,7 +6,10 @@ export function newToken(prefix: string): string {
   return `${prefix}_${randomBytes(32).toString("base64url")}`;
 }
 
-/** What is stored and compared in a token's place. A random token needs no salt or slow hash, and timing tells nothing of it. */
+/**
+ * What is stored and compared instead of the token. A random token needs no salt or slow hash, and timing reveals nothing about
+ * it.
+ */
 export function tokenDigest(token: string): string {
   return sha256(token);
 }

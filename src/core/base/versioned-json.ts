@@ -23,7 +23,7 @@ export function newerFormat(file: string, found: number, known: number): Skillmo
   );
 }
 
-/** The version is looked at first, so that a newer file is never called damaged. */
+/** The version is checked first, so that a file from a newer release is never reported as damaged. */
 export function checkVersioned<Value>(
   json: unknown,
   file: string,

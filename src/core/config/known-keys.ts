@@ -15,12 +15,12 @@ export interface ConfigWarning {
 
 export interface ConfigOrigin {
   file: string;
-  /** Our own file is held to our keys. OpenClaw's has many more, which are none of our business. */
+  /** Our own file may have only known keys. OpenClaw's has many more, which are ignored. */
   isOwn: boolean;
   resolvePath(text: string): string;
 }
 
-/** Real OpenClaw keys that skills gate on, or that resemble ours, and so are never taken for typing slips. */
+/** Real OpenClaw keys that skills gate on, or that resemble ours. They are never reported as typos. */
 const OPENCLAW_KEYS = new Set(
   `auth browser channels commands cron gateway hooks logging mcp memory messages meta model models name nodeHost plugins talk ui
    web store reset dmScope mainKey ssh shellEnv`.split(/\s+/),

@@ -86,13 +86,13 @@ export async function loadSettings(machine: Machine, locations: Locations, draft
   const [ownDocument, ownConfig] = interpret(ownText, locations.configFile, machine.homeDir);
   // Like any list, our `agents.list` replaces OpenClaw's.
   if (ownConfig.agents?.list) delete inheritedConfig.agents?.list;
-  const inherited = withOneRoster(inheritedConfig);
-  const own = withOneRoster(ownConfig);
+  const inherited = withAgentsMerged(inheritedConfig);
+  const own = withAgentsMerged(ownConfig);
   const document = mergeDeep(inheritedDocument, ownDocument);
   return { config: mergeDeep(inherited, own), own, inherited, document, env, trustedFolder, warnings, sources };
 }
 
-/** Whether loading again would give the same settings. Texts are compared, so no edit can slip past. */
+/** Whether loading again would give the same settings. The files' contents are compared, so no edit is missed. */
 export function areCurrent(settings: Settings): boolean {
   return [...settings.sources].every(([file, text]) => readSourceText(file) === text);
 }
@@ -109,8 +109,11 @@ function resolvedVariables(declared: Record<string, string>, env: Env): Env {
   return Object.fromEntries(Object.entries(filled).filter(([name]) => !unresolved.has(name)));
 }
 
-/** Both spellings count, so that adding `entries` for one agent can't lift the limits that `list` puts on another. */
-function withOneRoster(config: Config): Config {
+/**
+ * Merges `agents.list` and `agents.entries`. Both count, so that adding `entries` for one agent can't lift the limits that `list`
+ * puts on another.
+ */
+function withAgentsMerged(config: Config): Config {
   if (config.agents === undefined) return config;
   const { list = [], entries = {}, ...rest } = config.agents;
   const roster: Record<string, AgentConfig> = {};

@@ -4,7 +4,9 @@ import { msg } from "../base/message.js";
 import { resolveUserPath } from "../base/paths.js";
 import type { Context } from "./context.js";
 
-/** Makes a path that the caller gave absolute. A server's own folder means nothing to its caller, so it is never the base. */
+/**
+ * Makes a caller's path absolute. It is never resolved against a server's own working folder, which the caller knows nothing of.
+ */
 export function callerPath({ machine, callerDir }: Context, text: string): string {
   if (callerDir !== undefined || path.isAbsolute(text) || /^~($|[\\/])/.test(text)) {
     return resolveUserPath(text, machine.homeDir, callerDir ?? machine.homeDir);

@@ -21,7 +21,7 @@ export interface Question {
 
 export interface PickQuestion {
   text: Text;
-  /** A hint that is a string is someone's own text. */
+  /** A hint that is a plain string is user text, and is not translated. */
   options: { value: string; label?: string; hint?: Text }[];
 }
 
@@ -30,11 +30,11 @@ export interface Interaction {
   /** Something the person should know that is not part of the result. */
   notice(message: string, text?: Text): void;
   progress?(label: string, done: number, total: number): void;
-  /** Present only where a person, never an agent, can answer. Undefined is no answer, which means no. */
+  /** Present only if a person, never an agent, can answer. It returns undefined for no answer, which counts as a refusal. */
   ask?(question: Question): Promise<string | undefined>;
   /** Like `ask`, for any number of the options. */
   pick?(question: PickQuestion): Promise<string[] | undefined>;
-  /** Present where a child's output should be shown as it comes. A promise holds the child back until it settles. */
+  /** Present if a child's output should be streamed. If it returns a promise, the child is paused until that settles. */
   output?(stream: "stdout" | "stderr", chunk: Uint8Array): unknown;
   /** How much of each of a command's streams its result keeps, where the default is too much to deliver. */
   keptOutputBytes?: number;
@@ -72,7 +72,10 @@ export interface Context {
   readonly sessionKey: string;
   readonly isMainSession: boolean;
   readonly workspaceDir: string;
-  /** The agent's own workspace, where a trusted project has taken its place. Its skills still load, below the project's. */
+  /**
+   * The agent's own workspace, if a trusted project is used instead. Its skills still load, with lower precedence than the
+   * project's.
+   */
   readonly agentWorkspaceDir: string | undefined;
   /** Where the caller's relative paths start. Unknown for an operator who calls over the network without naming it. */
   readonly callerDir: string | undefined;
@@ -81,7 +84,10 @@ export interface Context {
   readonly hooks: Hooks | undefined;
   /** Opens on first use, so never spread a context: derive one with `contextWith`. */
   readonly store: Store;
-  /** What `create` returned the first time that this runtime was asked for `key`. If it has `close`, closing the runtime calls it. */
+  /**
+   * Calls `create` once per runtime and `key`, and returns that value from then on. If the value has `close`, closing the runtime
+   * calls it.
+   */
   shared<T>(key: string, create: () => T): T;
 }
 

@@ -22,7 +22,7 @@ export function editConfig(
   return withPathLocks(context.store, [locations.configFile], async () => {
     const saved = readTextIfPresent(locations.configFile, MAX_CONFIG_BYTES) ?? "";
     const text = holdsNoValue(saved) ? `${saved.trimEnd()}\n{\n}\n`.trimStart() : saved;
-    // Loading names the line of a syntax fault, which an edit can't mend.
+    // An edit can't fix a syntax error, so load the file to throw an error that names the line.
     if ("fault" in parseJson5(text)) await loadSettings(machine, locations, text);
     const wanted: unknown = typeof value === "function" ? value(await loadSettings(machine, locations)) : value;
     const edited = wanted === undefined ? removeJsonValue(text, steps) : setJsonValue(text, steps, wanted);

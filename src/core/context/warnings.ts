@@ -1,7 +1,7 @@
 import { closestName } from "../base/suggest.js";
 import type { Context } from "./context.js";
 
-/** What a front door shows once: the config's warnings, and an agent id that looks like a slip for a configured one. */
+/** Warnings that a front door shows once: the config's, and one for an agent id that looks like a typo. */
 export function contextWarnings({ settings, config, agentId }: Context): string[] {
   const warnings = settings.warnings.map(({ file, message }) => `warning: ${file}: ${message}`);
   const known = ["main", ...Object.keys(config.agents?.entries ?? {})];

@@ -1,4 +1,4 @@
-// The session of an agent that runs under `wrap`, told by its key.
+// Recognises the session of an agent that runs under `wrap` by its key.
 
 import { newId } from "../base/ids.js";
 import type { Context } from "./context.js";

@@ -1,5 +1,5 @@
-// Much is stored or reported as plain English: audit reasons, findings, warnings. This finds its code and values again.
-// The console bundles this file, so it uses nothing of Node.
+// Audit reasons, findings and warnings are stored as plain English. This recovers their message codes and values, so that they
+// can be translated. The console bundles this file, so it uses nothing of Node.
 
 import { asMessage, type Catalog, joined, type Message, type MessageValue, type Text } from "../base/message.js";
 
@@ -11,10 +11,10 @@ interface Wording {
   slots: number[];
 }
 
-/** A wording with fewer letters of its own would fit text that it has nothing to do with. */
+/** A message with fewer fixed letters than this would match unrelated text. */
 const MIN_LETTERS = 6;
 const MAX_TEXT_LENGTH = 4000;
-/** Paths, commands and single words are someone's own text. */
+/** Paths, commands and single words are user text, and are not translated. */
 const OWN_TEXT = /^[`/~"']|^\S*$/;
 
 const lettersOf = ({ parts }: Wording): number => parts.join("").replace(/[^a-z]/gi, "").length;
@@ -82,7 +82,7 @@ export function recogniser(catalog: Catalog): (text: string) => MessageValue {
   return recognise;
 }
 
-/** Recognises the plain sentences of ours in a text, at any depth. A value that is a string is someone's own, and stays. */
+/** Recognises our plain English sentences in a message, at any depth. String values are user text, and stay as they are. */
 export function withCodes(text: Text, recognise: (text: string) => MessageValue): Message {
   const { code, values } = asMessage(text);
   if (values.length > 0)

@@ -20,7 +20,7 @@ function loadDriver(): typeof Database {
 
 /** Loaded on first use and not on import: the driver costs more than a whole warm listing. */
 export function openDatabase(file: string): Database.Database {
-  // It finds the C library from a process report, which would otherwise look up the name of every open socket.
+  // The driver detects the C library from a process report. Without this, the report would look up the name of every open socket.
   const report = process.report as { excludeNetwork?: boolean };
   const { excludeNetwork = false } = report;
   report.excludeNetwork = true;
@@ -33,8 +33,8 @@ export function openDatabase(file: string): Database.Database {
 }
 
 /**
- * A new database gets its name only once it has a header, so an empty file is always a damaged one.
- * An existing file is never opened here: closing any descriptor of it would drop this process's SQLite locks.
+ * A new database is created under a temporary name and linked into place, so an empty file always means damage. An existing file
+ * is never opened here: closing any descriptor of it would drop this process's SQLite locks.
  */
 export function ensureDatabase(file: string): void {
   const stats = statOf(file);
@@ -55,7 +55,7 @@ export function ensureDatabase(file: string): void {
     database.close();
     fs.linkSync(unnamed, file);
   } catch (error) {
-    // Some disks have no hard links. Otherwise another process came first.
+    // Fall back to a rename on disks without hard links. Any other error means that another process created it first.
     if (["EPERM", "ENOTSUP"].includes(errnoOf(error) ?? "") && !fs.existsSync(file)) fs.renameSync(unnamed, file);
     else if (!fs.existsSync(file)) throw error;
   } finally {

@@ -44,7 +44,7 @@ function assertWanted(signal: AbortSignal | undefined): void {
   if (signal?.aborted) throw failure("cancelled", "It was cancelled before its turn came.", "Nothing was done.");
 }
 
-/** On a full disk even this write fails. A server would then hold the lock for life, so it keeps trying. */
+/** On a full disk even this delete fails. It keeps retrying, or a server would hold the lock until it exits. */
 function release(store: Store, names: string[]): void {
   try {
     if (store.isOpen) store.run("DELETE FROM locks WHERE name IN (SELECT value FROM json_each(?))", JSON.stringify(names));

@@ -124,8 +124,8 @@ export class Store {
   }
 
   /**
-   * Before 3.51.3, SQLite can lose a commit that restarts the log while another connection checkpoints it. So nobody checkpoints
-   * by themselves: a second connection does it, while this one holds the write lock.
+   * Before 3.51.3, SQLite can lose a commit that restarts the log while another connection checkpoints it. So automatic
+   * checkpoints are off: a second connection checkpoints while this one holds the write lock.
    */
   #checkpoint(): void {
     if ((statOf(`${this.#file}-wal`)?.size ?? 0) <= MAX_LOG_BYTES || this.#database.inTransaction) return;
@@ -134,7 +134,7 @@ export class Store {
       this.#checkpointer ??= openDatabase(this.#file);
       this.#checkpointer.exec(`${FLUSHING}; PRAGMA wal_checkpoint(PASSIVE)`);
     } catch (error) {
-      // The caller's write is committed, and the next one tries again.
+      // Ignore a failed checkpoint: the caller's write is committed, and the next write tries again.
       if (!errnoOf(error)?.startsWith("SQLITE_")) throw error;
     } finally {
       if (this.#database.inTransaction) this.#database.exec("ROLLBACK");

@@ -32,7 +32,10 @@ function named(commands: SlashCommand[], word: string): SlashCommand | undefined
   );
 }
 
-/** OpenClaw passes `{command, commandName, skillName}`. A tool of ours gets the text in the one field that it needs. */
+/**
+ * OpenClaw passes `{command, commandName, skillName}` to the tool. Ours get the text in their `command` field, or else their
+ * first required one.
+ */
 function dispatch(context: Context, snapshot: Snapshot, { skill, tool = "" }: SlashCommand, text: string): Intent {
   const schema = findTool(context, snapshot, tool)?.inputSchema;
   const field = schema?.properties.command ? "command" : schema?.required?.[0];
@@ -73,7 +76,7 @@ export async function readMessage(context: Context, snapshot: Snapshot, typed: s
     const suggestion = didYouMean(slash.word, [...BUILT_IN_COMMANDS, ...commands.map(({ name }) => name)]);
     throw invalid("unknown_command", `There is no command /${slash.word}.`, `${suggestion}/skills lists them.`);
   }
-  // Chinese runs on without a space, so a citation is the longest name that the text after `$` starts with.
+  // Chinese has no spaces to end a name, so take the longest skill name that the text after `$` starts with.
   const spellings = commands
     .flatMap(({ name, skill }) => [
       { written: skill, skill },

@@ -24,7 +24,7 @@ export function loadTranscript({ store, agentId, sessionKey, interaction }: Cont
   return turns.flat();
 }
 
-/** Gives a function that saves one turn as far as it has come, so that an interrupted one still shows what was done. */
+/** Returns a function that saves the turn so far, so that an interrupted turn still shows what was done. */
 export function turnSaver({ store, agentId, sessionKey }: Context): (messages: readonly ModelMessage[]) => void {
   let id: number | undefined;
   return (messages) => {

@@ -114,7 +114,7 @@ export async function chat(cli: Cli, options: ChatOptions): Promise<number> {
   if (maxSteps !== undefined && !(maxSteps >= 1))
     throw usageError("--max-steps must be at least 1.", "Leave it out for the default.");
   if (cli.json && message === undefined) throw usageError("--json needs a single message.", 'Add -m "MESSAGE".');
-  // The model acts as the agent. The person at the terminal is only asked.
+  // The model acts as the agent. The person at the terminal only answers approval prompts.
   const session = await openSession(cli.runtime, {
     ...cli.caller,
     principal: { kind: "agent", agentId: (await cli.context()).agentId },

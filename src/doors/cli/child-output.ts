@@ -11,7 +11,7 @@ export interface ChildOutput {
   flush(): Promise<void>;
 }
 
-/** Passes on a child's output in order, without blocking: its time limit and signals must hold while nobody reads. */
+/** Writes a child's output in order, without blocking, so that its timeout and signals still work while nobody reads. */
 export function childOutput(onClosed: () => void): ChildOutput {
   let last = Promise.resolve();
   let fault: unknown;

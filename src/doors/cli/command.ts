@@ -19,7 +19,7 @@ export interface Command {
   /** The words that name it, such as "skills list". */
   name: string;
   summary: string;
-  /** That of its operation, if it has one. */
+  /** The authority of its operation, if it has one. */
   authority?: Authority;
   /** What follows `skillmoat`. */
   example: string;
@@ -30,9 +30,9 @@ export interface Command {
   readsSecret?: true;
   /** It does all its work through `cli.invoke`, or dials the gateway itself. Any other command refuses `--gateway`. */
   takesGateway?: true;
-  /** For a command whose flags depend on its first argument: gives the command to parse the words and run in its place. */
+  /** For a command whose flags depend on its first argument: returns the command that parses the words and runs instead. */
   specialise?(cli: Cli, firstArgument: string): Promise<Command>;
-  /** Whether the words that follow the value of `--allow-host` are further hosts, given how the line reads if they are not. */
+  /** Whether extra words after the value of `--allow-host` are more hosts. `parsed` is how the line reads if they are not. */
   listsHosts?(parsed: ParsedArguments): boolean;
   /** Whether it acts as if `--json` were given. */
   printsJson?(): boolean;

@@ -12,7 +12,7 @@ export const INTERNAL = new Set(["complete", "hook"]);
 
 const skills = (...words: string[]): string[] => words.map((word) => `skills ${word}`);
 
-/** By the words before the command. */
+/** Keyed by the command group, with "" for the top level. */
 export const TOPICS: Record<string, Topic[]> = {
   "": [
     { title: msg`Get skills`, names: [...skills("add", "list", "outdated"), "skills", "scan"] },

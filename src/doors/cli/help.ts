@@ -9,9 +9,9 @@ import { type Command, type Parameter, placeholderOf } from "./command.js";
 import { loadAllCommands } from "./commands/index.js";
 import { GROUP_SUMMARIES, INTERNAL, TOPICS } from "./help-topics.js";
 import type { Screen, Span } from "./screen.js";
-import { wrapText } from "./wrap.js";
+import { wrapText } from "./word-wrap.js";
 
-/** A longer flag, such as one with many choices, moves only its own description along. */
+/** A longer flag, such as one with many choices, shifts only its own description. */
 const MAX_TERM_WIDTH = 26;
 
 function headingOf(screen: Screen, title: Message): string {

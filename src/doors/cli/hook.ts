@@ -1,4 +1,4 @@
-// `skillmoat hook`: a host's event on standard input, and the answer on standard output.
+// `skillmoat hook`: reads an agent host's event from standard input, and writes the answer to standard output.
 
 import { optionalText, readEvent } from "../../agents/hosts/guard/events.js";
 import { HOOKED_AGENT_HOSTS } from "../../agents/hosts/names.js";
@@ -13,7 +13,7 @@ import { GLOBAL_FLAGS, parseArguments } from "./arguments.js";
 import { isTerminal } from "./stdio.js";
 import type { HookReply } from "./wrapped/call-out.js";
 
-/** The one exit code that every host takes as a refusal, provided that stderr says why. */
+/** The one exit code that every agent host takes as a refusal, provided that stderr says why. */
 const BLOCKS = 2;
 /** An event holds the whole text of a file that is to be written. */
 export const MAX_EVENT_BYTES = 32 * 1024 * 1024;
@@ -38,7 +38,7 @@ async function answer(
   if (agentHost === undefined)
     throw invalid("bad_usage", `There is no hook for "${named}".`, `Use ${HOOKED_AGENT_HOSTS.join(", ")}.`);
   const event = readEvent(await input());
-  // In other hosts that field names a subagent, which has no rights of its own here.
+  // Only OpenClaw's `agentId` names an agent. In other agent hosts it names a subagent, which has no rights of its own here.
   const agentId = optionalText(flags.agent) ?? (agentHost === "openclaw" ? event.agentId : undefined) ?? "main";
   const hostSession = (event.sessionId ?? "unknown").replace(/[^\w-]/g, "").slice(0, 100);
   const runtime = openRuntime(currentMachine(process.env, event.cwd));

@@ -4,7 +4,7 @@ import type { Machine } from "../../core/config/machine.js";
 import type { Interaction } from "../../core/context/context.js";
 import { forPerson } from "./language.js";
 import { columnsOf, isTerminal } from "./stdio.js";
-import { wrapText } from "./wrap.js";
+import { wrapText } from "./word-wrap.js";
 
 const QUIET_MS = 200;
 const REDRAW_MS = 80;

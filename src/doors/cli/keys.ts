@@ -7,7 +7,7 @@ export interface KeyChoice<Key extends string> {
   label: Message;
 }
 
-/** How long the keyboard must have been still. A key that is held down or pressed twice would else answer what nobody has read. */
+/** How long the keyboard must be idle first. Otherwise a held or repeated key could answer a question that nobody has read. */
 const QUIET_MS = 350;
 const CANCEL_KEYS = ["\x03", "\x04", "\x1b"];
 

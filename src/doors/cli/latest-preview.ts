@@ -37,7 +37,7 @@ export async function latestPreview(cli: Cli): Promise<RunRecord | undefined> {
   return undefined;
 }
 
-/** Shows the latest preview, and gives it once the person says yes. Without a terminal nothing is chosen for them. */
+/** Shows the latest preview, and returns it once the person agrees. Without a terminal, it refuses to choose for them. */
 export async function offerLatestPreview(cli: Cli): Promise<RunRecord> {
   const record = await latestPreview(cli);
   if (record === undefined) {
@@ -58,7 +58,7 @@ export async function offerLatestPreview(cli: Cli): Promise<RunRecord> {
     { key: "n", label: msg`leave it` },
   ]);
   if (key !== "y") throw refusal("declined", "Nothing was changed.", msg`\`skillmoat runs discard ${id}\` drops the preview.`);
-  // A look from elsewhere, such as an open console, marks a draft's newer content as seen.
+  // Check that the draft hasn't changed: viewing it elsewhere, as in an open console, would mark its newer content as seen.
   if ((await cli.invoke(runsShow, { id })).planDigest !== shown.planDigest) throw draftChanged(id);
   return record;
 }

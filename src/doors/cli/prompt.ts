@@ -6,7 +6,7 @@ import type { Question } from "../../core/context/context.js";
 function readLine(label: string, secret: boolean): Promise<string | undefined> {
   const output = secret ? new Writable({ write: (_chunk, _encoding, done): void => done() }) : process.stderr;
   const reader = readline.createInterface({ input: process.stdin, output, terminal: true });
-  // Only now is the terminal's echo off, so only now is it safe to invite a secret.
+  // Prompt for a secret only now that the terminal's echo is off.
   if (secret) process.stderr.write(label);
   return new Promise((resolve) => {
     let answer: string | undefined;

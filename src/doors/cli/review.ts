@@ -1,4 +1,4 @@
-// `skillmoat review`: each thing that waits, and one key for its answer.
+// `skillmoat review`: shows each pending item, and takes one key as its answer.
 
 import path from "node:path";
 import { toSkillmoatError } from "../../core/base/errors.js";
@@ -128,7 +128,7 @@ async function listWaiting(cli: Cli): Promise<Waiting[]> {
   ];
 }
 
-/** A request that was answered elsewhere, or whose apply is refused, is said so in place, and the review goes on. */
+/** If a request was answered elsewhere or its apply is refused, that is reported and the review continues. */
 async function reviewOne(cli: Cli, screen: Screen, { id, review }: Waiting): Promise<Ending> {
   try {
     return await review(cli, screen, id);

@@ -42,7 +42,7 @@ export async function runWithStreams(
   if (folder !== undefined) input.folders = folder as string[];
   const result: ResultOf<typeof tryOut> | undefined = await start(input, { ...cli.caller.interaction, ...streams }, reader.signal)
     .catch((error: unknown) => {
-      // Leaving is how a gateway's client cancels, so no result comes.
+      // A gateway's client cancels by disconnecting, so no result comes.
       if (!reader.signal.aborted) throw error;
       return undefined;
     })

@@ -5,7 +5,7 @@ import type { Machine } from "../../core/config/machine.js";
 import { forPerson } from "./language.js";
 import { columnsOf, isTerminal } from "./stdio.js";
 import { layOutTable, type TableOptions } from "./table.js";
-import { hangingIndent, type Piece, startWithin, wrap, wrapText } from "./wrap.js";
+import { hangingIndent, type Piece, startWithin, wrap, wrapText } from "./word-wrap.js";
 
 const STYLES = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33, cyan: 36 } as const;
 export type Style = keyof typeof STYLES;

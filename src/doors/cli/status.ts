@@ -1,4 +1,4 @@
-// What bare `skillmoat` prints: how things stand, and what to do next.
+// What bare `skillmoat` prints: the current state, and what to do next.
 import { toSkillmoatError } from "../../core/base/errors.js";
 import { joined, type Message, msg, quantity } from "../../core/base/message.js";
 import { packageVersion } from "../../core/config/machine.js";
@@ -69,7 +69,7 @@ export async function showStatus(cli: Cli): Promise<void> {
     await addSkills(cli, screen, status);
     await addGuards(cli, status);
   } catch (thrown) {
-    // A broken config or database is how things stand, and the way to help must still show.
+    // A broken config or database is reported as the state, so that the pointer to help is still shown.
     const { message, hint } = toSkillmoatError(thrown).withTexts().texts;
     status.facts.push([msg`Problem`, warning(joined([message, hint], " "))]);
   }

@@ -1,5 +1,5 @@
 import { displayWidth } from "./display-width.js";
-import { MIN_TEXT_COLUMNS, type Piece, startWithin, wrap } from "./wrap.js";
+import { MIN_TEXT_COLUMNS, type Piece, startWithin, wrap } from "./word-wrap.js";
 
 export interface TableOptions {
   header?: string[];

@@ -1,4 +1,4 @@
-// The checks that stand before every request and every WebSocket.
+// The checks that every request and every WebSocket must pass.
 import { X509Certificate } from "node:crypto";
 import type { IncomingMessage } from "node:http";
 import { isIP } from "node:net";
@@ -65,7 +65,8 @@ export function createAccessControl(store: Store, binding: Binding): AccessContr
 
   function isOwnName(name: string): boolean {
     if (isLoopback(name) || name === binding.address.toLowerCase() || certificate?.checkHost(name) !== undefined) return true;
-    // An address can't be rebound, and a server that listens beyond loopback is reached by several.
+    // Beyond loopback, accept any IP address and this machine's name. DNS rebinding needs a name, and the server may have several
+    // addresses.
     return !isLoopback(binding.address) && (isIP(name.replace(/^\[|\]$/g, "")) !== 0 || name === os.hostname().toLowerCase());
   }
 
@@ -108,7 +109,7 @@ export function createAccessControl(store: Store, binding: Binding): AccessContr
       const token = bearerToken(headers.authorization);
       if (token === undefined) throw unauthorized("This needs a token.");
       const address = socket.remoteAddress ?? "";
-      // On loopback all callers share an address, so a lockout spares the tokens that nobody can guess.
+      // On loopback all callers share one address, so a lockout must not block tokens that are too long to guess.
       const tries = failures.peek(address, MAX_FAILED_LOGINS);
       const credential = tries.allowed || token.length >= STRONG_TOKEN_LENGTH ? lookUp(tokenDigest(token)) : undefined;
       if (credential === undefined) {

@@ -46,7 +46,7 @@ export function createApp({ runtime, defaults, accessControl, calls, events, mcp
   const identify = (exchange: Exchange): Identity => identityOf(exchange.var.credential, queryOf(exchange), defaults);
   const operatorContext = (): Promise<Context> => runtime.context({ principal: OPERATOR, interaction: { notice: log } });
 
-  // One guard, so that no route can be added in front of a check.
+  // All checks are in one middleware, so that no route can be added in front of one of them.
   app.use(async (exchange, next) => {
     const { incoming, outgoing } = exchange.env;
     for (const [name, value] of Object.entries(SECURITY_HEADERS)) outgoing.setHeader(name, value);
@@ -58,7 +58,7 @@ export function createApp({ runtime, defaults, accessControl, calls, events, mcp
       if (path === "/healthz") return exchange.json({ ok: true });
       const file = consoleFile(runtime.machine.packageDir, path);
       if (file !== undefined) return file;
-      // Browsers ask for this unbidden.
+      // Browsers request this on their own.
       if (path === "/favicon.ico") return exchange.body(null, 204);
     }
     exchange.set("credential", accessControl.admit(incoming, config));

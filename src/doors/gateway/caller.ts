@@ -6,7 +6,7 @@ import { type Credential, unauthorized } from "./access-control.js";
 export type Identity = Omit<Caller, "interaction" | "signal">;
 export type Defaults = Pick<Caller, "agent" | "workspace">;
 
-/** The query parameters that say as whom and where a call is made, with their descriptions. */
+/** The query parameters that choose a call's agent, session and folders, with their descriptions. */
 export const CALLER_PARAMETERS = {
   agent: "The agent to act as. An agent's token fixes it.",
   session: "The session to act in. An agent's token only names one of its own, never the main one.",

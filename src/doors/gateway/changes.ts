@@ -3,7 +3,7 @@ import type { Store } from "../../core/store/store.js";
 
 export interface Change {
   topic: string;
-  /** The agent whose own it is. Without one it is for the operator alone. */
+  /** The agent that it belongs to. If null, only the operator sees it. */
   owner: string | null;
   data: Record<string, unknown>;
 }

@@ -42,7 +42,7 @@ export class EventFeed {
     const contextOf = (agent: string | undefined): Promise<Context> =>
       this.#runtime.context({ ...identity, agent, interaction: { notice: this.#log } });
     const context = await contextOf(identity.agent);
-    // Nothing is awaited between counting and joining, or streams that open together would all pass.
+    // Don't await between counting and adding, or streams that open together would all pass the limit.
     if ([...this.#subscribers].filter((other) => other.credential.id === credential.id).length >= MAX_STREAMS_PER_TOKEN) {
       throw refusal("too_many_streams", `This token has ${MAX_STREAMS_PER_TOKEN} event streams open.`, "Close some.");
     }
@@ -95,7 +95,7 @@ export class EventFeed {
       if (settings !== this.#settings) this.publish({ topic: "config", owner: null, data: { ok: true } });
       this.#settings = settings;
     } catch (error) {
-      // Clients reconnect and read afresh, which is better than a stream that has silently missed something.
+      // Close the streams: clients reconnect and reload, which is better than silently missing an event.
       this.#log(`The event streams were closed: ${messageOf(error)}`);
       this.close();
     }

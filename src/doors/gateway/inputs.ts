@@ -25,7 +25,10 @@ export function inputFromQuery({ input }: Operation, query: URLSearchParams): Re
   return Object.fromEntries(names.map((name) => [name, typed(ownValue(input.entries, name), query.getAll(name))]));
 }
 
-/** A query parameter that went unread could turn a dry run into a real one, so it is refused. */
+/**
+ * A POST takes its input only from the body. An input in the query is refused, since ignoring it could turn a dry run into a real
+ * one.
+ */
 export function inputFromBody(text: string, query: URLSearchParams): Record<string, unknown> {
   const hint = "Send the input as one JSON object in the body.";
   const stray = [...query.keys()].find((name) => !Object.hasOwn(CALLER_PARAMETERS, name));

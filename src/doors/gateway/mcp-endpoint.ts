@@ -89,7 +89,7 @@ export class McpEndpoint {
       sessionKey,
       workspace,
       notice: this.#log,
-      // Whoever holds the token also fills in the form, so an agent would approve its own request.
+      // Only for the operator: the token's holder also fills in the form, so an agent would be approving its own request.
       mayApprove: principal.kind === "operator",
     });
     if (id === undefined) {
@@ -122,7 +122,7 @@ export class McpEndpoint {
     }
   }
 
-  /** Most clients never end their session, so at the limit the one that has been idle longest gives way. */
+  /** Most clients never end their session, so at the limit the one that has been idle longest is closed. */
   #makeRoom({ id }: Credential): void {
     const own = [...this.#entries].filter(([, { credential }]) => credential.id === id);
     if (own.length < MAX_SESSIONS_PER_TOKEN) return;

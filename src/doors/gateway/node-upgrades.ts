@@ -38,7 +38,7 @@ export class NodeAwareRequest extends IncomingMessage {
   }
 }
 
-/** Only a paired node gets a WebSocket. One that is not known is put on the list to be approved, and sent away. */
+/** Only a paired node gets a WebSocket. An unknown one is recorded for approval, and disconnected. */
 export function nodeUpgrades(
   runtime: Runtime,
   accessControl: AccessControl,

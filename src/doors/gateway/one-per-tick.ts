@@ -1,8 +1,8 @@
 import type { RequestListener } from "node:http";
 
 /**
- * Starts one request in each turn of the event loop. Node accepts only one connection in a turn, so long turns that serve
- * every busy client would keep a new one, such as the operator's, waiting for minutes.
+ * Starts one request per turn of the event loop. Node accepts only one connection per turn, so long turns that serve every busy
+ * client could keep a new client, such as the operator, waiting for minutes.
  */
 export function onePerTick(listener: RequestListener): RequestListener {
   const waiting: Parameters<RequestListener>[] = [];

@@ -27,7 +27,7 @@ export interface Gateway {
   url: string;
   port: number;
   loginUrl: string;
-  /** The operator's token, at the one start that made it. */
+  /** The operator's token, present only on the start that created it. */
   token: string | undefined;
   /** Takes no more requests, lets running ones end, and records what had to be cut short. */
   close(): Promise<void>;
@@ -100,7 +100,7 @@ export async function startGateway(machine: Machine, operator: Caller, flags: Ga
 
   const listening = await listen(server, binding.address, binding.port);
   const url = binding.tls ? listening.url.replace(/^http/, "https") : listening.url;
-  // Another gateway on the same state takes the announcement with it when it ends.
+  // Announce again if needed: another gateway on the same state folder removes the announcement when it exits.
   const announcing = setInterval(() => {
     try {
       if (runningGatewayUrl(locations) === undefined) announceGateway(locations, url);

@@ -25,7 +25,7 @@ export interface Binding {
 }
 
 const DEFAULT_PORT = 6628;
-/** From this length on a token counts as beyond guessing. */
+/** A token this long is treated as impossible to guess. */
 export const STRONG_TOKEN_LENGTH = 32;
 const MAX_PEM_BYTES = 1024 * 1024;
 

@@ -1,4 +1,4 @@
-// Puts a pending request to the person, through the client's own interface.
+// Asks the person about a pending request, through the MCP client's own interface.
 
 import type { ClientCapabilities, ElicitRequestFormParams } from "@modelcontextprotocol/server";
 import type { AgentHostName } from "../../agents/hosts/names.js";
@@ -19,8 +19,8 @@ export function showsForms(capabilities: ClientCapabilities | undefined): boolea
 }
 
 /**
- * The request that a result waits for. A skill can print any id, so only one of this agent's own counts. Browsers and package
- * managers call hosts that they don't need, so a command that succeeded asks for one only when it is run again.
+ * The request that a result waits for. A skill can print any id, so only this agent's own requests count. Browsers and package
+ * managers contact hosts that they don't need, so after a successful command, a blocked host is asked about only on a rerun.
  */
 export function awaitedRequest(context: Context, result: ToolResult, startedAt: number): ApprovalRequest | undefined {
   const forHosts = blockedHostsOf(result).map(({ approvalId }) => approvalId);
@@ -61,7 +61,8 @@ export async function recordReply(
     action === "accept" && isRecord(content)
       ? choicesFor(kindOf(request)).find((choice) => choice === content.decision)
       : undefined;
-  // In its bypass mode Codex declines every form unseen, and nothing tells that from a person's refusal. A person can pick `deny`.
+  // In bypass mode, Codex declines every form without showing it, which looks the same as a person's refusal. So for Codex only
+  // an explicit `deny` counts.
   const decision = action === "decline" && agentHost !== "codex" ? "deny" : chosen;
   if (decision !== undefined) await answerRequest(context, id, decision, kindOf(request).remember);
   return decision !== undefined;

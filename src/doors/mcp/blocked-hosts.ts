@@ -1,4 +1,5 @@
-// A command that was kept from a host has already run. So an answer only changes its result, and the model decides to run it again.
+// A command whose host was blocked has already run. So an answer only updates its result, and the model decides whether to rerun
+// it.
 
 import { isRecord } from "../../core/base/records.js";
 import type { ApprovalRequest } from "../../guard/approvals/requests.js";

@@ -1,4 +1,4 @@
-// Cuts a structured result to what a host passes on to its model, keeping its shape.
+// Cuts a structured result to the size that an agent host passes on to its model, keeping its shape.
 import { isRecord } from "../../core/base/records.js";
 import { formatKeyPath } from "../../core/config/key-path.js";
 import { cutText, ESSENTIALS } from "../../operations/agent-tools/model-text.js";
@@ -20,7 +20,7 @@ const CHARACTERS_PER_ITEM = 200;
 const MIN_CHARACTERS = 600;
 const MIN_KEYS = 50;
 const CUTS_NAMED = 5;
-/** Output tends to finish with what went wrong. */
+/** These fields keep their end too, since errors tend to come last. */
 const KEEPS_ITS_END = /^std(out|err)$/;
 
 export function bytesOf(value: unknown): number {
@@ -57,8 +57,8 @@ function shortened(value: unknown, items: number, steps: string[], cuts: Cut[]):
   return Object.fromEntries(kept.map(([key, item]) => [key, shortened(item, items, [...steps, key], cuts)]));
 }
 
-/** A draft counts the changes that it does not list, and a review says where its next page starts. */
-function mendCounts(cut: Result, cuts: Cut[], firstOffset: number): void {
+/** After lists are cut, corrects a draft's count of unlisted changes, and a review's offset of the next page. */
+function correctCounts(cut: Result, cuts: Cut[], firstOffset: number): void {
   for (const { field, offset, total } of cuts) {
     if (field === "draft.changes" && isRecord(cut.draft)) cut.draft.omitted = Number(cut.draft.omitted ?? 0) + total - offset;
     if (field === "changes" && "nextOffset" in cut) cut.nextOffset = firstOffset + offset;
@@ -78,13 +78,13 @@ function noteOn(cuts: Cut[], id: string): string {
 export function cutResult(result: Result, maxBytes: number, id: string, firstOffset = 0): Result {
   const cutTo = (source: Result, items: number, cuts: Cut[] = []): Result => {
     const cut = shortened(source, items, [], cuts) as Result;
-    mendCounts(cut, cuts, firstOffset);
+    correctCounts(cut, cuts, firstOffset);
     return { cutNote: noteOn(cuts, id), ...cut };
   };
   const items = largestFitting(MAX_ITEMS, (count) => bytesOf(cutTo(result, count)) <= maxBytes);
   const cut = cutTo(result, items);
   if (bytesOf(cut) <= maxBytes) return cut;
-  // Only a typed skill's own fields can be so many, and its schema requires none.
+  // Last resort: keep only the essential fields. Only a typed skill's result can have this many, and its schema requires none.
   const essentials = Object.fromEntries(Object.entries(result).filter(([key]) => ESSENTIALS.includes(key)));
   return cutTo(essentials, 0, [{ field: "", unit: "keys", offset: 0, total: Object.keys(result).length }]);
 }

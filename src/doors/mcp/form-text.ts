@@ -19,7 +19,7 @@ export interface Reader {
   catalog: Catalog;
 }
 
-/** What fits on a terminal of 80 columns, inside the host's frame. */
+/** What fits on a terminal of 80 columns, inside the agent host's frame. */
 const WIDTH = 72;
 const MIN_NAME_WIDTH = 20;
 const STEPS_SHOWN = 10;

@@ -9,7 +9,7 @@ import { sessionDraftOf } from "../../runs/drafts/sessions.js";
 
 const SHORT_GUIDANCE = "Skills, and commands whose changes the user can preview and undo. Find a skill with skills_search.";
 
-/** The server's instructions. Where a hook gives the model the guidance and the skills, they are not said twice. */
+/** The server's instructions. They omit the guidance and the skill list if a hook already gives those to the model. */
 export function instructionsFor(context: Context, snapshot: Snapshot, agentHost: AgentHostName | undefined): string {
   const start = sessionDraftOf(context)?.start;
   const where = start === undefined ? "" : `\nYour commands start in a draft of ${inertLine(start)}, which needs no \`folders\`.`;

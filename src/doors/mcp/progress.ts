@@ -19,7 +19,7 @@ export async function withProgress<T>(
   function send(): void {
     if (progressToken === undefined || performance.now() - sentAt < MIN_GAP_MS) return;
     sentAt = performance.now();
-    // The number must rise through all of a call's stages and approvals, so it is a clock and the counts are in the message.
+    // `progress` must keep rising through all of a call's stages, so it is the time. The real counts are in the message.
     const params = { progressToken, progress: Math.round(sentAt), message };
     mcpReq
       .notify({ method: "notifications/progress", params })

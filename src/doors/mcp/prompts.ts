@@ -1,4 +1,4 @@
-// User-invocable skills as prompts, which hosts offer as slash commands.
+// User-invocable skills as prompts, which agent hosts offer as slash commands.
 import { type GetPromptResult, type ListPromptsResult, ProtocolError, ProtocolErrorCode } from "@modelcontextprotocol/server";
 import type { Session } from "../../agents/sessions/session.js";
 import type { SlashCommand } from "../../agents/sessions/slash-commands.js";
@@ -11,7 +11,7 @@ import { pageOf } from "./paging.js";
 const PAGE_SIZE = 1000;
 const ARGUMENTS = [{ name: "request", description: "What you want done", required: false }];
 
-/** A host ends a command at its first space. */
+/** An agent host ends a command's name at the first space. */
 function promptName({ name, skill }: SlashCommand): string {
   return /\s/.test(skill) ? name : skill;
 }

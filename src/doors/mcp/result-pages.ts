@@ -1,4 +1,5 @@
-// Hosts give their model the structured result and drop the text, so for them it is cut too, and the rest is kept to page through.
+// Agent hosts give their model the structured result and drop the text. So for them that is cut too, and the rest is kept for
+// paging.
 import type { Tool } from "@modelcontextprotocol/server";
 import * as v from "valibot";
 import type { Session } from "../../agents/sessions/session.js";
@@ -13,7 +14,9 @@ import { bytesOf, cutResult, headOf } from "./cut-result.js";
 
 const MAX_KEPT = 10;
 const MAX_PAGE_LENGTH = 30_000;
-/** These are meant to be read through, so they get all the room that the host gives. Of others a sample is enough. */
+/**
+ * These results are meant to be read in full, so they get all the room that the agent host allows. For others a sample is enough.
+ */
 const READ_THROUGH = ["skill_read", "run_diff", PAGE_TOOL_NAME];
 const MAX_GLANCED_BYTES = 12_000;
 

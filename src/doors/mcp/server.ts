@@ -24,7 +24,7 @@ export interface McpCaller {
   workspace?: string | undefined;
   /** A folder that is in the session's draft from the start. */
   project?: string | undefined;
-  /** The host that `connect` set this server up for. */
+  /** The agent host that `connect` set this server up for. */
   agentHost?: AgentHostName | undefined;
   /** For forms. Default: English. */
   catalog?: Catalog;
@@ -48,7 +48,7 @@ export interface McpSession {
 }
 
 async function sessionCaller(runtime: Runtime, { agentId, sessionKey, workspace, notice }: McpCaller): Promise<Caller> {
-  // No `ask`: whatever needs a person comes back as pending, and is then put to them by elicitation.
+  // No `ask`: anything that needs a person comes back as pending, and is then asked through elicitation.
   const caller: Caller = { principal: { kind: "agent", agentId }, session: sessionKey, workspace, interaction: { notice } };
   const context = await runtime.context(caller);
   const principal = { kind: "agent", agentId: context.agentId } as const;
@@ -68,7 +68,7 @@ export async function openMcpSession(runtime: Runtime, caller: McpCaller): Promi
   const session = await openSession(runtime, await sessionCaller(runtime, caller));
   const leftOut = caller.project === undefined ? undefined : addProject(await session.context(), caller.project);
   if (leftOut !== undefined) caller.notice(`The project is not in the draft: ${leftOut}.`);
-  // The others have a hook for the start of a session.
+  // OpenCode has no session-start hook, so its config is updated here.
   if (caller.agentHost === "opencode") await updateAgentHosts(await session.context(), caller.agentHost);
   const reader = { homeDir: runtime.machine.homeDir, catalog: caller.catalog ?? {} };
   const info = { name: "skillmoat", version: packageVersion(runtime.machine) };

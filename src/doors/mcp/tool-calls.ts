@@ -52,7 +52,7 @@ interface Paused {
   result: ToolResult;
 }
 
-/** A path and then a plan make two. */
+/** A limit on the approvals in one call. A path and then a plan are two. */
 const MAX_QUESTIONS = 4;
 const MAX_PAUSED = 1000;
 

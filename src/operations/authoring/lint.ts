@@ -22,9 +22,9 @@ export async function lintSkills(
   if (folders.length === 0)
     throw invalid("not_a_skill", `There is no SKILL.md or manifest.yml in or below ${root}.`, "Name a skill's folder.");
   const maxFileBytes = context.config.skills?.limits?.maxSkillFileBytes ?? DEFAULT_MAX_FILE_BYTES;
-  const otherKeyOwner = overlapFinder([...folders.flatMap((folder) => readSkillFolder(folder).definition ?? []), ...skills]);
+  const similarSkillOf = overlapFinder([...folders.flatMap((folder) => readSkillFolder(folder).definition ?? []), ...skills]);
   const findings = folders.flatMap((folder) =>
-    lintSkill(readFolder(folder), path.basename(folder), { strict, maxFileBytes, otherKeyOwner }).map((finding) => ({
+    lintSkill(readFolder(folder), path.basename(folder), { strict, maxFileBytes, similarSkillOf }).map((finding) => ({
       ...finding,
       file: path.join(path.relative(root, folder), finding.file),
     })),

@@ -41,7 +41,7 @@ function selectFiles(folder: string): { bundle: Bundle; leftOut: string[] } {
 }
 
 function lintOrRefuse({ interaction }: Context, bundle: Bundle, folderName: string, maxFileBytes: number): void {
-  const findings = lintSkill(bundle, folderName, { strict: false, maxFileBytes, otherKeyOwner: () => undefined });
+  const findings = lintSkill(bundle, folderName, { strict: false, maxFileBytes, similarSkillOf: () => undefined });
   for (const { severity, file, line, message, fix } of findings)
     interaction.notice(inertLine(`${severity}: ${file}:${line}: ${message} ${fix}`));
   const error = findings.find(({ severity }) => severity === "error");

@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 
-/** What lies in these is material or tooling, not what the skill runs. */
+/** Folders that hold reference material or tooling, not code that the skill runs. */
 const NOT_CODE =
   /^(?:\..*|node_modules|venv|__pycache__|site-packages|assets|references?|examples?|samples?|templates?|tests?|evals?|fixtures|docs?)$/i;
 const MAX_DEPTH = 3;
@@ -11,7 +11,7 @@ export function mayDeclarePackages(fileName: string): boolean {
   return /^(?:requirements\.txt|pyproject\.toml|package\.json|.*\.py)$/i.test(fileName);
 }
 
-/** Judged by names alone, so that listing a skill of plain instructions costs nothing more. */
+/** Decided by file names alone, so that listing an instructions-only skill reads no further files. */
 export function mayHoldCode(names: readonly string[]): boolean {
   return names.some((name) => mayDeclarePackages(name) || !(name.includes(".") || NOT_CODE.test(name) || name === "LICENSE"));
 }

@@ -8,11 +8,11 @@ import { type Diagnostic, type Gates, NO_GATES, warningOf } from "./skill.js";
 export const REQUIREMENT_KEYS = ["bins", "anyBins", "env", "config"] as const;
 const MAX_NAMES_PER_GATE = 200;
 
-/** For each kind, the fields of which one must say what to install. */
+/** For each kind of install spec, the fields that can name what to install. One of them must be set. */
 const SUBJECTS = { brew: ["formula", "cask"], node: ["package"], uv: ["package"], go: ["module"], download: ["url"] } as const;
 const TEXT_FIELDS = ["id", "label", "formula", "cask", "package", "module", "url", "sha256", "archive", "targetDir"] as const;
 
-/** Gates that stand for "could not be read": never "no gates". */
+/** The gates of a skill whose gates could not be read. They make it unusable; having no gates would make it always usable. */
 export function unreadableGates(reason: string, diagnostics: Diagnostic[]): Gates {
   const hint = "Write it like requires: { bins: [git], env: [API_KEY] }. Until then the skill is not offered.";
   diagnostics.push(warningOf("unreadable_gates", `${reason}, so its gates can't be checked.`, hint));
@@ -21,7 +21,10 @@ export function unreadableGates(reason: string, diagnostics: Diagnostic[]): Gate
 
 const GATE_WORD = /\b(openclaw|clawd(bot|is|hub)|moltbot|requires|bins|anyBins|env|config|os)\b/i;
 
-/** YAML runs a `//` comment, or a value with no space after its colon, together with a key, and the gate in it is lost. */
+/**
+ * Finds a key that YAML merged with a `//` comment, or with a value that has no space after its colon. The gate in it would be
+ * lost.
+ */
 export function garbledGateKey(keys: string[]): string | undefined {
   const key = keys.find((written) => /[\s"':：=]|\/[/*]/.test(written.trim()) && GATE_WORD.test(written));
   return key && JSON.stringify(key.slice(0, 60));
@@ -61,7 +64,7 @@ export function readGates(
 export function combineGates(a: Gates, b: Gates, diagnostics: Diagnostic[]): Gates {
   const unreadable = a.unreadable ?? b.unreadable;
   if (unreadable !== undefined) return { ...NO_GATES, unreadable };
-  // Joining two lists of alternatives would weaken both.
+  // Concatenating two "any of" lists would weaken both, so they must agree.
   const disputed = (["anyBins", "os"] as const).find(
     (key) => a[key].length > 0 && b[key].length > 0 && a[key].toSorted().join() !== b[key].toSorted().join(),
   );
@@ -80,10 +83,10 @@ export function combineGates(a: Gates, b: Gates, diagnostics: Diagnostic[]): Gat
   };
 }
 
-/** A single word, such as `all` or `none`, was not meant as a name. */
+/** A single word, such as `all` or `none`, was not meant as a host name. */
 const isHost = (text: string): boolean => /[.:]/.test(parseHost(text) ?? "");
 
-/** A fault leaves a host out, so a declaration that can't be read asks for less and never for the whole network. */
+/** An invalid entry is dropped, so a broken declaration asks for fewer hosts and never for the whole network. */
 export function readHosts(value: unknown, label: string, diagnostics: Diagnostic[]): string[] {
   const written = readNames(value)?.flatMap((item) => item.split(/\s+/));
   if (written === undefined || written.length > MAX_HOSTS) {
@@ -100,7 +103,7 @@ function isKind(kind: string): kind is InstallSpec["kind"] {
   return Object.hasOwn(SUBJECTS, kind);
 }
 
-/** The specs of the kinds that skillmoat can run. They are offers of help, so others are passed over. */
+/** The install specs of the kinds that skillmoat can run. Others are skipped without an error, since specs are optional help. */
 export function readInstallSpecs(value: unknown): InstallSpec[] {
   return (Array.isArray(value) ? value : []).filter(isRecord).flatMap((item) => {
     const kind = readScalar(item.kind ?? item.type)?.toLowerCase() ?? "";

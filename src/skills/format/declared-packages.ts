@@ -18,9 +18,9 @@ export interface Declared extends PackageSpecs {
   /** The folders with a pyproject.toml, and the commands that those name, as `module:function`. */
   projects: string[];
   commands: Record<string, string>;
-  /** What was passed over, and why. */
+  /** What was skipped, and why. */
   leftOut: string[];
-  /** Every file and folder whose change could change this. */
+  /** Every file and folder that this result depends on. */
   sources: string[];
 }
 
@@ -77,7 +77,7 @@ function readWith(reader: Reader, reading: Reading): void {
   declared.sources.push(file);
   attempt(reading, () => {
     const real = containedPath(baseDir, file);
-    // Its lines would be quoted to an agent as left out.
+    // Lines that don't parse are quoted in `leftOut`, which an agent sees, so a file that may hold secrets is never read.
     if (isPrivateFile(path.relative(baseDir, real))) throw new Error("it may hold secrets.");
     reader(readText(real, MAX_FILE_BYTES), reading);
   });
@@ -114,7 +114,7 @@ function readProject(project: unknown, document: Record<string, unknown>, readin
   const sources = valueAt(document, ["tool", "uv", "sources"]);
   const elsewhere = Object.keys(isRecord(sources) ? sources : {}).map(normalPipName);
   for (const spec of [project.dependencies ?? []].flat()) {
-    // A package of the same name on the person's index could be anyone's.
+    // The project takes this package from another source. One of the same name on the index could be anyone's.
     if (elsewhere.includes(packageNameOf("pip", String(spec)) ?? ""))
       leaveOut(reading, String(spec), "it has a source of its own");
     else add(reading, "pip", spec);

@@ -32,8 +32,8 @@ const TYPE_CHECKS: Record<FieldType, [name: string, holds: (value: unknown) => b
   object: ["an object", isRecord],
 };
 
-/** Names the cause where a value is right but for its quotes, since `"1200"` looks like a number to whoever sent it. */
-function quotingSlip(field: Field, value: unknown): string {
+/** Explains a value that is wrong only because it is quoted: `"1200"` looks like a number to whoever sent it. */
+function quotingHint(field: Field, value: unknown): string {
   const { type = "string" } = field;
   const isText = type === "string" || type === "path";
   if (isText && (typeof value === "number" || typeof value === "boolean"))
@@ -44,12 +44,12 @@ function quotingSlip(field: Field, value: unknown): string {
   return `, but ${JSON.stringify(value.slice(0, 40))} is text (a string); write ${coerceText(field, value)} without quotes`;
 }
 
-/** How a value breaks its field, as the end of a sentence, or undefined where it fits. */
+/** Why a value doesn't fit its field, as the end of a sentence. Undefined if it fits. */
 export function fieldProblem(field: Field, value: unknown): string | undefined {
   const { type, items, min, max } = field;
-  if (type && !TYPE_CHECKS[type][1](value)) return `must be ${TYPE_CHECKS[type][0]}${quotingSlip(field, value)}`;
+  if (type && !TYPE_CHECKS[type][1](value)) return `must be ${TYPE_CHECKS[type][0]}${quotingHint(field, value)}`;
   if (items && Array.isArray(value) && !value.every(TYPE_CHECKS[items][1]))
-    return `must hold ${TYPE_CHECKS[items][0]} in every place${quotingSlip(
+    return `must hold ${TYPE_CHECKS[items][0]} in every place${quotingHint(
       { type: items, required: true },
       value.find((item) => !TYPE_CHECKS[items][1](item)),
     )}`;
@@ -63,14 +63,17 @@ export function fieldProblem(field: Field, value: unknown): string | undefined {
   return typeof size === "number" && max !== undefined && size > max ? `must ${verb} at most ${max}` : undefined;
 }
 
-/** Path inputs are all of the user's files that a skill may see or change. */
+/** A skill may see or change only the user's files that its path inputs name. */
 export function isPathField(name: string, field: Field): boolean {
   return field.type === "path" || field.items === "path" || (field.type === "string" && /_(dir|path|file)$/.test(name));
 }
 
 export const MAX_INPUT_BYTES = 8 * 1024 * 1024;
 
-/** What text from a flag or a variable means for a field. Text that does not fit comes back as it is, for the check to name. */
+/**
+ * Converts text from a flag or a variable to the field's type. Text that doesn't fit is returned unchanged, so that validation
+ * reports it.
+ */
 export function coerceText(field: Field, text: string): unknown {
   if (field.type === "boolean") return readBoolean(text) ?? text;
   if (field.type === "integer" || field.type === "number") {

@@ -1,4 +1,4 @@
-// From the name that code imports to the package that provides it.
+// Maps the name that code imports to the package that provides it.
 
 import { isBuiltin } from "node:module";
 import { ownValue } from "../../core/base/records.js";
@@ -74,7 +74,7 @@ const DISTRIBUTIONS: Record<string, string> = {
   yaml: "pyyaml",
   zmq: "pyzmq",
 };
-/** Shared by many packages, so the first part of the name tells nothing. */
+/** Namespaces shared by many packages, so the first part of an import doesn't identify one. */
 const NAMESPACES = new Set(["google", "azure"]);
 
 /** The package that most likely provides an import. Undefined for the language's own modules and for files. */

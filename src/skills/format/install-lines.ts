@@ -2,7 +2,7 @@ import { type Manager, packageNameOf } from "./package-specs.js";
 
 export interface InstallLine {
   manager: Manager;
-  /** Only those that are a name and a version. */
+  /** Only plain name-and-version specs. */
   specs: string[];
 }
 

@@ -31,7 +31,7 @@ export type Header = Metadata &
   Partial<Pick<SkillDefinition, "name" | "description" | "whenToUse" | "version" | "commandTool">> &
   Pick<SkillDefinition, "userInvocable" | "modelInvocable">;
 
-/** The header of a SKILL.md as a map. A file without one has an empty header; undefined means a fault was recorded. */
+/** The header of a SKILL.md as a map, empty if the file has none. Undefined means that an error was added to `diagnostics`. */
 export function readHeaderMap(text: string, diagnostics: Diagnostic[]): Record<string, unknown> | undefined {
   const parts = splitFrontmatter(text);
   if (parts.kind === "unterminated") {
@@ -57,7 +57,7 @@ function readProse(value: unknown): string | undefined {
   return typeof value === "object" && value !== null ? JSON.stringify(value) : readScalar(value);
 }
 
-/** The last net, for gates that a slip of punctuation or indentation has put anywhere else. */
+/** A last check for gates that a punctuation or indentation mistake has put somewhere that is not read. */
 function hasUnreadGates(map: Record<string, unknown>, { bins, anyBins, env, config }: Gates): boolean {
   if (bins.length + anyBins.length + env.length + config.length > 0) return false;
   const isBeside = (key: string, value: unknown): boolean =>

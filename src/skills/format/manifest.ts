@@ -107,7 +107,7 @@ class ValueReader {
     for (const key of repeated) this.#reject(`${prefix}${key} is given twice`, "Keep one.");
     for (const key of unknown) {
       const hint = `${didYouMean(key, known)}The keys are ${known.join(", ")}.`;
-      // A slip in one of these would run the skill with less care than its author meant.
+      // A typo in these keys would run the skill with fewer safeguards than its author meant.
       const guardsChanges = prefix === "" && closestName(key, ["effects", "destructive"]) !== undefined;
       if (guardsChanges) this.#reject(`${key} is not a key`, hint);
       else this.#diagnostics.push(warningOf("unknown_key", `${prefix}${key} is not a key, so it does nothing.`, hint));

@@ -1,4 +1,4 @@
-// The keys and hosts that a skill's files mention. Most skills declare neither, so this is what a person can go by.
+// The keys and hosts that a skill's files mention. Most skills declare neither, so this is often all that a person has to go on.
 
 import path from "node:path";
 import { isAddress, parseHost, splitHost } from "../../core/base/host-patterns.js";
@@ -13,9 +13,9 @@ const MAX_FILES = 50;
 const MAX_SHOWN = 5;
 const SCRIPT = /\.(py|sh|bash|[cm]?[jt]s|rb|ps1)$/i;
 const KEY_NAME = /\b[A-Z][A-Z\d]*(?:_[A-Z\d]+){0,6}_(?:API_?KEY|KEY|TOKEN|SECRET|PASSWORD|PAT)\b/g;
-/** A name is a variable where it is read or set as one. Elsewhere it is as likely a constant. */
+/** A name counts only where it is read or set as an environment variable. Elsewhere it could be a constant. */
 const VARIABLE_USE = /(?:\$\{?|export |env(?:iron)?(?:\.get)?[.[(]\s*["']?|getenv\(\s*["'])$/i;
-/** Plain `http:` addresses in code are nearly all names of XML formats. */
+/** Plain `http:` is left out: in code, such addresses are nearly always XML namespaces. */
 const ADDRESS = /\b(?:https|wss):\/\/([a-z\d.-]{3,253}(?::\d{1,5})?)(?![\w{$<@.-])/gi;
 const CODE_BLOCK = /^[ \t]*(```|~~~)[^\n]*\n[\s\S]*?^[ \t]*\1/gm;
 const SAMPLE_NAME = /(^|\.)(example(\.\w+){0,2}|your[\w-]*\.\w+|localhost|local|test)$|^your-|^[^.]*$/;
@@ -48,7 +48,7 @@ const isApi = (host: string): boolean => /(^|[.-])(open)?api[.-]|apis\./.test(ho
 
 export function mentionsIn(instructions: string, scripts: readonly string[]): Mentions {
   const variables = [...variablesIn(instructions, true), ...scripts.flatMap((text) => variablesIn(text, false))];
-  // In prose, an address is a link for the reader unless it is an API's.
+  // Look mainly at code: an address in prose is usually just a link, unless it is an API's.
   const code = [...(instructions.match(CODE_BLOCK) ?? []), ...scripts];
   const hosts = mostFrequent([...code.flatMap(hostsIn), ...hostsIn(instructions).filter(isApi)]);
   return {
@@ -57,7 +57,7 @@ export function mentionsIn(instructions: string, scripts: readonly string[]): Me
   };
 }
 
-/** Names are ASCII, which every encoding but UTF-16 writes alike, and that one with zeros in between. */
+/** Only ASCII names matter here, and every encoding writes those alike, apart from the zero bytes of UTF-16. */
 function textOf(file: string): string {
   const stats = statOf(file, "link");
   return stats?.isFile() && stats.size <= MAX_FILE_BYTES
@@ -65,7 +65,7 @@ function textOf(file: string): string {
     : "";
 }
 
-/** What it declares comes first. */
+/** What the skill declares is listed first. */
 export function mentionsOf({ baseDir, filePath, primaryEnv, hosts = [] }: Skill): Mentions {
   const scripts = listCode(baseDir).files.filter((file) => SCRIPT.test(file));
   const found = mentionsIn(

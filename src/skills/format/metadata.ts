@@ -24,7 +24,7 @@ export function misplacedGate(key: string): Diagnostic {
   );
 }
 
-/** JSON given as text is read like JSON given in place. */
+/** Accepts JSON written inside a string as well as nested values. */
 function unquoted(value: unknown, label: string, diagnostics: Diagnostic[]): unknown {
   if (typeof value !== "string" || !/[{}]|requires/.test(value)) return value;
   const reading = parseJson5(value);

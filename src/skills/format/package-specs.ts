@@ -1,4 +1,4 @@
-// A package's name and version, and nothing that its manager would read as an option, a path or an address.
+// A spec must be only a name and a version, with nothing that its package manager would read as an option, a path or an address.
 
 export const MANAGERS = ["pip", "npm"] as const;
 export type Manager = (typeof MANAGERS)[number];
@@ -37,7 +37,7 @@ export function npmRangeOf(spec: string): string {
   return NPM_SPEC.exec(spec)?.[2] ?? "*";
 }
 
-/** One text for a set of specs, whatever their order. Empty where there are none. */
+/** A key for a set of specs that doesn't depend on their order. Empty if there are none. */
 export function specsKey(specs: PackageSpecs): string {
   return MANAGERS.flatMap((manager) => [...new Set(specs[manager])].sort().map((spec) => `${manager} ${spec}`)).join("\n");
 }

@@ -20,7 +20,7 @@ export interface SkillFiles {
   manifest?: SkillFile | undefined;
   /** The registry slug that OpenClaw's installer recorded, which is then the skill's config key. */
   originSlug?: string | undefined;
-  /** The name that it was installed under, in place of its own. */
+  /** The name that it was installed under, if that differs from its own. */
   installedName?: string | undefined;
   codexSettings?: SkillFile | undefined;
 }
@@ -86,7 +86,7 @@ export function parseSkill(files: SkillFiles): SkillReading {
   const description = header?.description ?? typed?.description ?? "";
   diagnostics.push(...checkLabels(ownName, description, typed?.name));
   if (hasError()) return { diagnostics };
-  // A fault in another host's settings never keeps the skill from loading.
+  // An error in Codex's settings file never keeps the skill from loading.
   const codexFaults: Diagnostic[] = [];
   const isImplicit =
     files.codexSettings === undefined || within(files.codexSettings, codexFaults, allowsImplicitInvocation) === true;

@@ -1,4 +1,4 @@
-// What hosts fill in before a model reads a skill's instructions.
+// The placeholders that agent hosts fill in before a model reads a skill's instructions.
 import path from "node:path";
 
 const SKILL_FOLDER = /\{baseDir\}|\$\{CLAUDE_SKILL_DIR\}|\$CLAUDE_SKILL_DIR\b|\$\{CLAUDE_PLUGIN_ROOT\}\/skills\/([\w-]+)/g;
@@ -16,8 +16,8 @@ function splitArguments(typed: string): string[] {
 }
 
 /**
- * Fills in `$ARGUMENTS`, `$ARGUMENTS[N]` and `$N`, counted from 0. Undefined where the body has no place for them.
- * `$1` is also a price or a shell variable, so it counts only in a skill that shows it was written for arguments.
+ * Fills in `$ARGUMENTS`, `$ARGUMENTS[N]` and `$N`, counted from 0. Undefined if the body has none of them. `$1` could also be a
+ * price or a shell variable, so it is replaced only in a skill that was clearly written for arguments.
  */
 export function fillArguments(body: string, header: string, typed: string): string | undefined {
   if (!body.includes("$ARGUMENTS") && !/^(argument-hint|arguments)\s*:/im.test(header)) return undefined;

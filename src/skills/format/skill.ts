@@ -34,7 +34,7 @@ export interface InstallSpec {
   targetDir?: string;
 }
 
-/** What a skill's own files say, wherever it lies. */
+/** What a skill's own files say, independent of where it is installed. */
 export interface SkillDefinition {
   name: string;
   description: string;
@@ -80,7 +80,7 @@ export type SkillSource =
 
 export interface Skill extends SkillDefinition {
   source: SkillSource;
-  /** The place of its root; 0 is the strongest. */
+  /** The precedence of its root; 0 is the highest. */
   rank: number;
   bundled: boolean;
   /** Its folder as found. */
@@ -89,11 +89,11 @@ export interface Skill extends SkillDefinition {
   baseDir: string;
   /** The real path of its SKILL.md, or else of its manifest. */
   filePath: string;
-  /** Folders of the same name that it wins over. */
+  /** The folders of same-named skills that it overrides. */
   shadows: string[];
-  /** Equal for as long as its SKILL.md and manifest are unchanged. Absent where that can't be told. */
+  /** Stays the same while its SKILL.md and manifest are unchanged. Absent if a change could go unnoticed. */
   stamp?: string;
-  /** The SKILL.md of a skill that lies on a remote node, whose paths are `node://` addresses. */
+  /** The SKILL.md of a skill on a remote node. Such a skill's paths are `node://` addresses. */
   remoteText?: string;
 }
 
@@ -120,7 +120,7 @@ export interface Manifest {
   entry?: string | string[];
   /** `plan`: the skill proposes and skillmoat applies. `self`: it makes its own changes. */
   effects: "plan" | "self";
-  /** Whether it uses the network at all. The definition's `hosts` narrow that. */
+  /** Whether it uses the network at all. The definition's `hosts` can narrow that. */
   permissions: { network: boolean };
   destructive: boolean;
   timeoutSeconds: number;
@@ -155,7 +155,7 @@ export function isManifestFile(name: string): boolean {
   return /^manifest\.ya?ml$/i.test(name);
 }
 
-/** People keep a skill's keys in these, beside its instructions. No agent reads them. */
+/** Files in which people keep a skill's keys. No agent may read them. */
 export function isPrivateFile(relativePath: string): boolean {
   return /(^|[\\/])(\.env(\.(?!example|sample|template)[^\\/]*)?$|\.git[\\/])/i.test(relativePath);
 }
@@ -165,7 +165,7 @@ export const DEFAULT_MAX_FILE_BYTES = 256_000;
 /** Where Codex keeps a skill's invocation policy. */
 export const CODEX_FILE = "agents/openai.yaml";
 
-/** What a model picks a skill by. */
+/** The text from which a model decides whether to use the skill. */
 export function descriptionForModel({ description, whenToUse }: Pick<SkillDefinition, "description" | "whenToUse">): string {
   return whenToUse === undefined ? description : `${description} - ${whenToUse}`;
 }
@@ -189,7 +189,7 @@ export function isSameRevision(a: Pick<Skill, "filePath" | "stamp">, b: Pick<Ski
   return a.filePath === b?.filePath && a.stamp !== undefined && a.stamp === b.stamp;
 }
 
-/** Warns where YAML took the end of a description for a comment. `kept` is all the prose that was read from `yaml`. */
+/** Warns if YAML took the end of a description for a comment. `kept` is all the prose that was read from `yaml`. */
 export function reportCutDescription(yaml: string, kept: string, diagnostics: Diagnostic[]): void {
   if (!yaml.includes("#")) return;
   for (const [, key, written = ""] of yaml.matchAll(PLAIN_VALUE)) {

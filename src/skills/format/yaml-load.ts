@@ -46,7 +46,7 @@ function withVerbatimText(document: Record<string, unknown>, text: string): Reco
   return document;
 }
 
-/** Stops counting once past `budget`, so that an alias bomb costs no more than an honest file. */
+/** Stops counting once past `budget`, so that an alias bomb costs no more than an ordinary file. */
 function expandedSize(value: unknown, budget: number, levels: number): number {
   if (typeof value !== "object" || value === null) return 16 + (typeof value === "string" ? value.length : 0);
   if (levels === 0) return Infinity;

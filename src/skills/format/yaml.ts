@@ -30,7 +30,10 @@ export function parseYaml(text: string): YamlReading {
   return { fault: "it has a Markdown code fence; remove the ``` lines and any text around them", line: Math.max(fence, 0) + 1 };
 }
 
-/** Tabs alone nest plainly. Among spaces their width decides what belongs to what, so every width that loads must agree. */
+/**
+ * Indentation with only tabs is unambiguous. If tabs and spaces are mixed, the tab width decides the nesting, so all widths that
+ * parse must agree.
+ */
 function readWithTabs(text: string): YamlReading {
   const lines = text.split("\n");
   const usual = firstThatLoads(text, TAB_WIDTHS[0]);
@@ -49,9 +52,9 @@ function firstThatLoads(text: string, tabWidth: number): YamlReading {
   const lines = text.split("\n");
   const plainLines = lines.map((line) => withPlainSpaces(line, tabWidth));
   const tidied = rewriteValues(plainLines, preferJson5);
-  // A slip such as `key:value` can be valid YAML with another meaning, so such a text is not tried as it is.
-  const hasSlips = tidied.some((line, index) => ENTRY.test(line) && squeezed(line) !== squeezed(lines[index] ?? ""));
-  const asWritten = hasSlips ? undefined : loadYaml(text);
+  // A typo such as `key:value` can be valid YAML with another meaning, so a text with one skips the first reading.
+  const hasTypos = tidied.some((line, index) => ENTRY.test(line) && squeezed(line) !== squeezed(lines[index] ?? ""));
+  const asWritten = hasTypos ? undefined : loadYaml(text);
   if (asWritten !== undefined && "value" in asWritten) return asWritten;
   if (lines.length > MAX_MENDED_LINES) return asWritten ?? loadYaml(tidied.join("\n"));
   const retried = loadYaml(tidied.join("\n"));
@@ -88,7 +91,7 @@ function rewriteValues(lines: string[], mend: Mender): string[] {
   return output;
 }
 
-/** Nested keys are entries of their own, and no part of a value. */
+/** Nested keys are entries of their own, not part of this value. */
 function endOfValue(lines: string[], start: number, indent: string, key: string, rest: string): number {
   let end = start + 1;
   const isFlow = OPENS_FLOW.test(rest || (lines[end] ?? ""));

@@ -18,7 +18,7 @@ export interface AgentHostRoot extends SkillRoot {
   plugin?: string;
 }
 
-/** Each host's folder in a project, in the order in which their skills win a name. */
+/** Each agent host's folder in a project, in order of precedence. */
 export const PROJECT_FOLDERS: Record<Owner, string> = {
   "claude-code": ".claude",
   codex: ".codex",
@@ -44,7 +44,7 @@ export function agentHostRoots(context: Context): AgentHostRoot[] {
       dir: path.join(workspaceDir, PROJECT_FOLDERS[owner], "skills"),
       source: `${owner}-project`,
       links: "trusted",
-      // Installers keep one copy in the project, and link each host's folder to it.
+      // Installers keep one copy in the project, and link each agent host's folder to it.
       linksWithin: workspaceDir,
     }),
   );
@@ -61,7 +61,7 @@ function pluginRoot(owner: Owner, plugin: string, folder: string): AgentHostRoot
   return { dir: path.join(folder, "skills"), source: `${owner}-plugin`, links: "trusted", linksWithin: folder, plugin };
 }
 
-/** A host that can't read its own records loads no plugin from them either. */
+/** An agent host that can't read its plugin records loads no plugins from them, so neither do we. */
 function ifReadable<T>(read: () => T): T | undefined {
   try {
     return read();

@@ -3,7 +3,9 @@ import { shellQuote } from "../../core/base/inert-text.js";
 import type { Context } from "../../core/context/context.js";
 import { holdsSkill, workspaceSkillRoots } from "./discover.js";
 
-/** Where OpenClaw has several agents, it gives each a workspace that its config does not name. */
+/**
+ * With several agents, OpenClaw gives each an implicit workspace. Tells the user if that folder has skills that are not loaded.
+ */
 export function noticeUnusedAgentWorkspace({ settings, locations, agentId, agent, workspaceDir, interaction }: Context): void {
   const { entries = {}, defaults } = settings.inherited.agents ?? {};
   if (agent.workspace !== undefined || Object.keys(entries).length < 2 || !Object.hasOwn(entries, agentId)) return;

@@ -20,21 +20,21 @@ import { hiddenSkillProblems } from "./hidden-skills.js";
 import { refuseLink } from "./links.js";
 
 const MAX_DEPTH = 6;
-/** How far past the limit the search goes on, only to report what lies there. */
-const LOOKOUT_DEPTH = 12;
+/** How far past the depth limit the search goes on, only to report skills that are too deep. */
+const REPORT_DEPTH = 12;
 const MAX_PLAIN_FOLDERS = 20_000;
 const MAX_FOLDERS_BEYOND = 500;
 const MISNAMED_FILE = /^(skill\.md\.txt|skills\.md|skill\.(txt|markdown|mdx)|manifest\.ya?ml\.txt)$/i;
 
 /** A folder that holds a skill's files. */
 export interface Candidate {
-  /** Below the root. */
+  /** Its path below the root. */
   at: string;
   path: string;
   realPath: string;
-  /** Present where the cache is still right about it. */
+  /** Set if the cache entry is still valid. */
   cached?: CachedFolder;
-  /** Present where it has to be read: its entries, and its state beforehand if that is safe to cache. */
+  /** Set if the folder has to be read: its entries, and its stamp from before the read if the result may be cached. */
   unread?: { names: string[]; files: string[]; stamp: string | undefined };
 }
 
@@ -54,7 +54,7 @@ const isSkillFile = (name: string): boolean => isInstructionsFile(name) || isMan
 
 const isWorkFolder = (name: string): boolean => name.startsWith(".skillmoat-change");
 
-/** A linked skill is swapped where it really lies, which may be outside every root. Meanwhile its link is broken. */
+/** A linked skill is swapped at the link's target, which may be outside every root. During the swap the link is broken. */
 function leadsToOpenChange(link: string): boolean {
   try {
     return fs.readdirSync(path.dirname(realPathOf(link))).some(isWorkFolder);
@@ -64,7 +64,7 @@ function leadsToOpenChange(link: string): boolean {
   }
 }
 
-/** Finds the skill folders below a root. Nothing that looks like a skill is passed over without a problem. */
+/** Finds the skill folders below a root. Anything that looks like a skill but is skipped is reported as a problem. */
 export function discover(
   root: SkillRoot,
   realRoot: string,
@@ -120,7 +120,7 @@ export function discover(
     const children = entries.filter(
       (entry) => (entry.isDirectory() || entry.isSymbolicLink()) && entry.name[0] !== "." && entry.name !== "node_modules",
     );
-    const isBeyond = depth > MAX_DEPTH && (depth >= LOOKOUT_DEPTH || ++foldersBeyond > MAX_FOLDERS_BEYOND);
+    const isBeyond = depth > MAX_DEPTH && (depth >= REPORT_DEPTH || ++foldersBeyond > MAX_FOLDERS_BEYOND);
     if (isBeyond || entered.size >= MAX_PLAIN_FOLDERS) {
       const limit = isBeyond ? `${MAX_DEPTH} levels` : `${MAX_PLAIN_FOLDERS} folders`;
       const diagnostic = warningOf(

@@ -19,7 +19,7 @@ type CachedDeclaration = [stamp: string, sources: string[], key: string];
 
 const CACHE_FILE = "declared-packages.json";
 
-/** The install specs that name a Python or Node package for this system. Of those that offer one program, one is enough. */
+/** The install specs that name a Python or Node package for this system. If several provide the same program, one is kept. */
 export function packageInstallSpecs({ machine }: Context, skill: Skill): InstallSpec[] {
   const offered = (skill.install ?? []).filter(({ os }) => os.length === 0 || os.map(platformId).includes(machine.platform));
   const ofKind = (kind: InstallSpec["kind"]): InstallSpec[] => offered.filter((spec) => spec.kind === kind);
@@ -84,7 +84,7 @@ function stampWith(skill: Skill, sources: readonly string[], readAt?: number): s
   return stamp === undefined || skill.stamp === undefined ? undefined : stamp + skill.stamp;
 }
 
-/** A cache that can't be read or written only costs time. */
+/** Cache errors are ignored, since they only cost time. */
 function readCache(file: string): Record<string, CachedDeclaration> {
   try {
     const saved = JSON.parse(fs.readFileSync(file, "utf8")) as { build: number; folders: Record<string, CachedDeclaration> };

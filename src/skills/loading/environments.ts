@@ -27,17 +27,17 @@ export interface Interpreter {
 
 export interface EnvironmentRecord {
   version: number;
-  /** The skill's real folder. An environment never goes by a name. */
+  /** The skill's real folder. Environments are keyed by folder, never by skill name. */
   baseDir: string;
-  /** Where it works: the host, or a container image. */
+  /** Where it works: on the machine, or in a container image. */
   target: string;
   /** The subfolder with the last good build. */
   build: string;
   /** The one before it, which a running command may still use. */
   previousBuild?: string | undefined;
-  /** The `specsKey` of what the skill declared then. */
+  /** The `specsKey` of what the skill declared when this was built. */
   declared: string;
-  /** What was asked for besides. */
+  /** Packages that were requested in addition to the declared ones. */
   named: PackageSpecs;
   packages: Package[];
   /** The interpreters that it was built with. */
@@ -75,7 +75,7 @@ export function programDirsOf({ python, node, buildDir }: Pick<Environment, "pyt
   ];
 }
 
-/** Undefined where there is none, or it is damaged: building again mends either. */
+/** Undefined if the record is missing or damaged. Building again fixes both. */
 export function readRecord(folder: string): EnvironmentRecord | undefined {
   try {
     return (JSON.parse(fs.readFileSync(path.join(folder, RECORD_FILE), "utf8")) as EnvironmentRecord | null) ?? undefined;

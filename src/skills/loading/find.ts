@@ -16,13 +16,13 @@ export async function skillStatuses(context: Context, place: Place = machinePlac
   return judgeSkills(context, place, (await loadSkills(context)).skills);
 }
 
-/** Judges loaded skills, and with them those that only the place has. */
+/** The statuses of the loaded skills, and of any that exist only at `place`, such as a node's. */
 export async function judgeSkills(context: Context, place: Place, skills: Skill[]): Promise<SkillStatus[]> {
   await place.prepare?.(skills);
   return (place.withOwnSkills?.(skills) ?? skills).map(skillJudge(context, place));
 }
 
-/** A skill also answers to `plugin:name`, and to the name in its own files, where no skill has that name. */
+/** Finds a skill by name. If none has that name, it also tries `plugin:name` and the name in each skill's own files. */
 export function skillNamed(skills: readonly Skill[], name: string): Skill | undefined {
   const bare = withoutPlugin(name);
   return (

@@ -6,7 +6,7 @@ import { sha256 } from "../../core/base/digest.js";
 import { errnoOf } from "../../core/base/errors.js";
 import type { SkillReading } from "../format/parse-skill.js";
 
-/** What was read from one skill folder, with the state that it and its files were in. */
+/** What was read from one skill folder, with the stamp that it had at the time. */
 export interface CachedFolder extends SkillReading {
   /** The folder's path below the root. */
   at: string;
@@ -14,10 +14,10 @@ export interface CachedFolder extends SkillReading {
   stamp: string;
 }
 
-/** The readings of one root's skill folders, kept between processes. A cache that can't be read or written only costs time. */
+/** The parsed skills of one root, kept between processes. Cache errors are ignored, since they only cost time. */
 export interface FolderCache {
   folders: Map<string, CachedFolder>;
-  /** Keeps exactly these from now on. */
+  /** Replaces the whole cache with these. */
   replace(current: CachedFolder[]): void;
 }
 
@@ -29,7 +29,7 @@ function byPlace(folders: CachedFolder[]): Map<string, CachedFolder> {
   return places;
 }
 
-/** The code's own change time stands for its version: another build may read the same files differently. */
+/** The change time of this code serves as its version, since another build may parse the same files differently. */
 export function buildStamp(): number {
   return fs.statSync(fileURLToPath(import.meta.url)).ctimeMs;
 }

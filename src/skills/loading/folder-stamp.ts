@@ -1,12 +1,15 @@
 import fs from "node:fs";
 import path from "node:path";
 
-/** Longer than a tick of the file system's clock; the second is for those that keep whole seconds. */
+/** Longer than a tick of the file system's clock. The second value is for file systems that keep only whole seconds. */
 const SETTLE_MS = 30;
 const COARSE_SETTLE_MS = 2100;
 const IF_PRESENT = { throwIfNoEntry: false } as const;
 
-/** A file changed within the current tick could change again and keep its times. A time far ahead is another machine's clock. */
+/**
+ * A file changed within the current tick could change again and keep the same times. A time far in the future is from another
+ * machine's clock, and counts as settled.
+ */
 function hasSettled(changedAt: number, listedAt: number): boolean {
   return (
     changedAt < listedAt - (changedAt % 1000 === 0 ? COARSE_SETTLE_MS : SETTLE_MS) || changedAt > Date.now() + COARSE_SETTLE_MS
@@ -14,9 +17,9 @@ function hasSettled(changedAt: number, listedAt: number): boolean {
 }
 
 /**
- * The change time, modification time, inode and size of a folder and of the files read from it. A program can't set change times,
- * so an edit that restores the rest still shows. Undefined where a change could go unseen: a file is a link or, given `listedAt`,
- * changed too shortly before that.
+ * The change time, modification time, inode and size of a folder and of the files read from it. Programs can't set the change
+ * time, so even an edit that restores the rest is noticed. Undefined if a change could go unnoticed: a file is a link, or changed
+ * too shortly before `listedAt`.
  */
 export function stampOf(folder: string, files: readonly string[], listedAt?: number): string | undefined {
   let stamp = "";

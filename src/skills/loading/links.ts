@@ -4,7 +4,7 @@ import type { Context } from "../../core/context/context.js";
 import type { SkillRoot } from "../format/skill.js";
 import { type Diagnostic, errorOf, type Problem, warningOf } from "../format/skill.js";
 
-/** Folders that hold many unrelated things, any of which could then supply a skill. */
+/** Folders that hold many unrelated things. Trusting links into one would let any of them supply a skill. */
 const WIDE_FOLDERS = /^(projects?|code|src|dev|work|repos?|git|github|documents|desktop|downloads|项目|文档|桌面|下载)$/i;
 
 export function trustedLinkTargets(context: Context): string[] {

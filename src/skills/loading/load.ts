@@ -54,12 +54,12 @@ async function loadRoots(context: Context): Promise<LoadedSkills> {
       (problem) => problem.code !== "hidden_folder" || !folders.has(realPathOf(problem.path)),
     );
   }
-  // Not by locale: setting up a collator costs more than the rest of a warm listing.
+  // Not sorted by locale: creating a collator costs more than the rest of a warm listing.
   loaded.skills = [...winners.keys()].sort().map((name) => winners.get(name) as Skill);
   return loaded;
 }
 
-/** The stronger root wins a name. Within one root the later folder does, as in OpenClaw. */
+/** If two skills share a name, the root with higher precedence wins. Within one root the later folder wins, as in OpenClaw. */
 function admit(skill: Skill, winners: Map<string, Skill>, problems: Problem[]): void {
   const earlier = winners.get(skill.name);
   if (earlier === undefined) return void winners.set(skill.name, skill);
@@ -138,7 +138,10 @@ function pastLimit(limit: number): SkillReading {
   return { diagnostics: [errorOf("too_many_skills", `Its root has more skills than the configured limit of ${limit}.`, hint)] };
 }
 
-/** A definition at its place on disk. Fields are named one by one: spreading objects of many shapes is several times slower. */
+/**
+ * Combines a definition with its location. The fields are listed one by one, since spreading objects of many shapes is several
+ * times slower.
+ */
 export function locatedSkill(
   definition: SkillDefinition,
   at: Pick<Skill, "source" | "rank" | "bundled" | "path" | "baseDir" | "stamp">,

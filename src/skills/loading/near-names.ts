@@ -5,8 +5,8 @@ import type { Context } from "../../core/context/context.js";
 import type { Skill } from "../format/skill.js";
 
 /**
- * Settings that name no skill but nearly name one, and so do nothing.
- * A name that is like none is left alone: it may be for another workspace's skill.
+ * Warns of settings whose skill name looks like a typo. A name that resembles no skill is ignored, since it may be for another
+ * workspace.
  */
 export function misspeltSkillSettings(context: Context, skills: readonly Skill[]): ConfigWarning[] {
   const { config, settings, locations, agent, agentId } = context;
@@ -36,7 +36,7 @@ export function misspeltSkillSettings(context: Context, skills: readonly Skill[]
   return warnings;
 }
 
-/** Only the operator hears of it: an agent learns nothing of skills that are not its own. */
+/** Only for the operator: an agent must not learn of skills outside its allowlist. */
 export function noticeMisspeltSkillSettings(context: Context, skills: readonly Skill[]): void {
   if (context.principal.kind !== "operator") return;
   for (const { file, message } of misspeltSkillSettings(context, skills))

@@ -5,9 +5,9 @@ import { MACHINE_TARGET } from "./environments.js";
 
 /** Where skills will run: this machine, a sandbox, or either with remote nodes. Gates and advertised paths depend on it. */
 export interface Place {
-  /** Learns what it needs in order to answer for these skills. Call it before judging them. */
+  /** Loads what the other methods need for these skills. Call it first. */
   prepare?(skills: readonly Skill[]): Promise<void>;
-  /** Whose environments work here. Absent: any that a skill has. */
+  /** The target of the environments that work here. If absent, any environment counts. */
   environmentTarget?: string;
   hasPlatform(platform: string, skill: Skill): boolean;
   hasProgram(name: string, skill: Skill): boolean;

@@ -41,7 +41,7 @@ function cut(text: string, length: number): string {
 }
 
 function element(tag: string, text: string | undefined): string {
-  // XML has no way to write a lone surrogate or a noncharacter.
+  // XML can't represent a lone surrogate or a noncharacter.
   return text ? `    <${tag}>${escapeMarkup(text).replace(/[\p{Cs}\uFFFE\uFFFF]/gu, "\uFFFD")}</${tag}>\n` : "";
 }
 
@@ -77,7 +77,7 @@ export function largestFitting(most: number, fits: (value: number) => boolean): 
   return low;
 }
 
-/** Over budget it shortens descriptions before it drops skills, and drops from the weakest root first. */
+/** If over budget, it shortens descriptions first, and then drops skills, starting with the lowest-precedence root. */
 export function buildPrompt(visible: readonly Skill[], place: Place, budget: PromptBudget): SkillsPrompt {
   if (visible.length === 0) return { prompt: "", skills: [], omitted: [], shortened: false };
   const collator = new Intl.Collator("en");

@@ -6,10 +6,10 @@ import type { Context } from "../../core/context/context.js";
 import type { SkillRoot, SkillSource } from "../format/skill.js";
 import { agentHostRoots } from "./agent-host-roots.js";
 
-/** The folders that skills load from, strongest first. */
+/** The folders that skills load from, highest precedence first. */
 export function skillRoots(context: Context): SkillRoot[] {
   const own = ownRoots(context);
-  // A missing one is left out, or every sandbox would have to reserve its place.
+  // Missing folders are left out, or every sandbox would need a placeholder to protect each one.
   const ofAgentHosts = agentHostRoots(context).filter(({ dir }) => fs.existsSync(dir) && !own.some((root) => root.dir === dir));
   return [...own, ...ofAgentHosts];
 }
@@ -36,7 +36,8 @@ function ownRoots(context: Context): SkillRoot[] {
     // OpenClaw keeps a link here to each skill of its enabled plugins.
     [path.join(openclaw.stateDir, "plugin-skills"), "openclaw-extra", "anywhere"],
   ];
-  // A folder that is named twice, as when the workspace is this checkout or the home folder, keeps the part that is fixed.
+  // A folder can be listed twice, as when the workspace is this checkout or the home folder. The bundled and personal folders
+  // keep those roles; otherwise the first entry counts.
   function isRepeat(dir: string, source: SkillSource, index: number): boolean {
     if (dir === locations.bundledSkillsDir) return source !== "skillmoat-bundled";
     if (dir === personalDir) return source !== "agents-skills-personal";
@@ -53,7 +54,7 @@ function openClawBundledDir({ env, machine }: Context): string | undefined {
   const program = findProgram("openclaw", env, machine.platform);
   if (program === undefined) return undefined;
   const programDir = path.dirname(realPathOf(program));
-  // The command is a link into the package, or else a script beside the node_modules that holds it.
+  // OpenClaw's command is either a link into its package, or a script beside the node_modules that holds it.
   const packageDirs = [programDir, path.dirname(programDir), path.join(programDir, "node_modules", "openclaw")];
   const packageDir = packageDirs.find((dir) => ["package.json", "skills"].every((name) => fs.existsSync(path.join(dir, name))));
   return packageDir && path.join(packageDir, "skills");

@@ -1,4 +1,4 @@
-// The one word for whether a skill can be used. The console bundles this file.
+// A skill's state in one word. The console bundles this file.
 
 export const SKILL_STATES = ["ready", "not_ready", "disabled", "not_allowed"] as const;
 

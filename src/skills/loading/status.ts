@@ -74,7 +74,7 @@ export function skillJudge(context: Context, place: Place): (skill: Skill) => Sk
   };
 }
 
-/** The place, where a skill also finds the programs of its own environment. */
+/** Extends `place` so that each skill also finds the programs of its own environment. */
 export function withEnvironments(context: Context, place: Place): Place {
   let environments: Environment[] | undefined;
   const hasOwn = (name: string, skill: Skill): boolean => {
@@ -110,7 +110,7 @@ function hasVariable(context: Context, name: string, skill: Skill, entry: SkillE
   return name === skill.primaryEnv && entry.apiKey !== undefined && mayResolve(context, entry.apiKey);
 }
 
-/** Judged without reading a secret or starting a provider; a run reports a reference that then fails. */
+/** Whether a secret is likely to resolve, without reading it or starting a provider. If it then fails, the run reports that. */
 function mayResolve(context: Context, secret: SecretSetting): boolean {
   const isSet = (name: string): boolean => Boolean(ownValue(context.env, name)?.trim());
   if (typeof secret === "string") {

@@ -7,7 +7,7 @@ import { noticeUnusedAgentWorkspace } from "./agent-workspace.js";
 import { holdsSkill, workspaceSkillRoots } from "./discover.js";
 import { skillRoots } from "./roots.js";
 
-/** Says so where skills that the user may expect do not load, because their folder is not the workspace. */
+/** Tells the user about skills that they may expect to load, but that are outside the workspace. */
 export function noticeUntrustedSkills(context: Context): void {
   noticeUnusedAgentWorkspace(context);
   const { cwd } = context.machine;

@@ -1,4 +1,4 @@
-// An open session watches the skills' folders, so its calls need not look at every one of them again.
+// An open session watches the skill folders, so its calls can use what the watcher last saw instead of reading them again.
 
 import fs from "node:fs";
 import path from "node:path";
@@ -19,7 +19,7 @@ interface Source {
   read?(context: Context): Promise<WatchedSkills | undefined>;
 }
 
-/** Where the watcher of this agent and workspace offers what it holds. */
+/** The shared slot through which this agent's and workspace's watcher offers its skills. */
 export function watchedSource(context: Context): Source {
   return context.shared<Source>(`watched-skills:${context.agentId}:${context.workspaceDir}`, () => ({}));
 }
@@ -29,7 +29,7 @@ export async function recentSkills(context: Context): Promise<Skill[]> {
   return ((await watchedSource(context).read?.(context)) ?? (await loadSkills(context))).skills;
 }
 
-/** The skill of exactly that name, if a watcher holds it. A watch can miss a change, so its own files are looked at again. */
+/** The skill of exactly that name, if a watcher has it. A watch can miss a change, so the skill's own files are checked again. */
 export async function watchedSkill(context: Context, name: string): Promise<Skill | undefined> {
   const watched = await watchedSource(context).read?.(context);
   const skill = watched?.skills.find((each) => each.name === name);

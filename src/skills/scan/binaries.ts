@@ -21,13 +21,13 @@ function isZip({ bytes }: BundleFile): boolean {
   return bytes.toString("hex", 0, 4) === "504b0304";
 }
 
-/** Whether a file is no text in any encoding: it has a known signature and bytes that text never holds. */
+/** Whether a file is certainly binary: it has a known signature, and bytes that never occur in text. */
 export function isKnownBinary({ bytes }: BundleFile): boolean {
   const head = bytes.toString("hex", 0, 12);
   return (PROGRAM.test(head) || ARCHIVE.test(head) || MEDIA.test(head)) && (bytes.includes(0) || head.startsWith("25504446"));
 }
 
-/** What can be said of a file that is not text, going by its first bytes. */
+/** The finding for a file that is not text, based on its first bytes. */
 export function binaryHit(file: BundleFile, matchesSource = false): Hit {
   const head = file.bytes.toString("hex", 0, 12);
   const hit = (rule: RuleId, severity: Severity, detail: string): Hit => {
@@ -56,9 +56,11 @@ export function binaryHit(file: BundleFile, matchesSource = false): Hit {
   return hit("unscanned-file", "suspicious", "It is neither text nor a known kind of media; only plain text inside it was read.");
 }
 
-/** The readable runs of a binary file. A shell runs a script whatever bytes surround it. */
+/**
+ * The printable strings of a binary file. They are scanned because a shell will run commands that are surrounded by binary data.
+ */
 export function stringsIn(file: BundleFile): string {
   const runs = file.bytes.toString("latin1").match(/[ -~\t]{12,}/g) ?? [];
-  // An attribute can be one encoded word. In media, such runs are noise.
+  // Keep single words only for AppleDouble files, where an attribute can be one encoded word. In media files they are noise.
   return (isAppleDouble(file) ? runs : runs.filter((run) => run.includes(" "))).join("\n");
 }

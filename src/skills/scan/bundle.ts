@@ -49,7 +49,7 @@ export function leavesBundle(link: { path: string; target: string }, bundle: Bun
   if (/^(?:[\\/]|[a-z]:)/i.test(link.target)) return true;
   const parts = link.path.split("/").slice(0, -1);
   for (const part of link.target.split(/[\\/]/)) {
-    // `other-link/..` is the parent of that link's target, which no reading of the name can tell.
+    // `other-link/..` is the parent of that link's target, which can't be told from the path alone.
     if (bundle.links?.some(({ path }) => path === parts.join("/"))) return true;
     if (part === ".." && parts.pop() === undefined) return true;
     if (part !== ".." && part !== "." && part !== "") parts.push(part);

@@ -1,5 +1,5 @@
-// A bundler puts many modules in one file, and a minifier gives their variables the same few names. Read line by line,
-// every value in such a file seems to reach every other, so it is read by JavaScript's own scopes.
+// A bundler puts many modules in one file, and a minifier reuses the same few variable names. Read line by line, every value
+// would seem to reach every other, so such a file is read with JavaScript's scoping rules.
 import { NAME, type Token, tokensOf } from "./javascript-tokens.js";
 import type { Source } from "./source.js";
 import type { Routine, Statement } from "./statement-types.js";
@@ -17,12 +17,12 @@ const CONTROL = /^(?:if|for|while|switch|catch|with|await)$/;
 
 export function isBundled({ path, format, code }: Source): boolean {
   if (format !== "script" && format !== "html") return false;
-  // Some bundlers leave no mark but the size.
+  // Some bundlers leave no marker, so a very large file counts as bundled.
   if (code.length >= MIN_BUNDLE_LENGTH && /\.[cm]?js$/i.test(path)) return true;
   return BUNDLER.test(code) || (MIN_MINIFIED_LINE.test(code) && (code.match(MINIFIED)?.length ?? 0) >= MIN_MINIFIED_SIGNS);
 }
 
-/** Where a function that starts at a token has its parts, as indexes of tokens. */
+/** The parts of a function, as token indexes. */
 interface FunctionSpan {
   name: string | undefined;
   parameters: [from: number, to: number];
@@ -58,7 +58,7 @@ function startsStatement(tokens: Token[], at: number): boolean {
 
 /** The statements of bundled JavaScript. In the statement that holds it, a function is replaced by a name of its own. */
 export function bundledStatements(source: Source): Statement[] | undefined {
-  // Markup is blanked, so that the scripts keep their places.
+  // Markup is replaced by spaces, so that the scripts keep their offsets.
   const blank = (markup: string): string => markup.replace(/[^\n]/g, " ");
   const code =
     source.format === "html" ? source.code.replace(/(?:^|<\/script)[\s\S]*?(?:<script\b[^>]{0,500}>|$)/gi, blank) : source.code;

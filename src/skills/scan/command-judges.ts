@@ -1,4 +1,4 @@
-// How bad a matched command is, going by its host and by what stands around it.
+// How severe a matched command is, judged by its host and by the code around it.
 import { LOOPBACK, PUBLIC_ADDRESS, UNACCOUNTABLE_HOST, URL } from "./hosts.js";
 import { anyOf } from "./patterns.js";
 import type { Severity } from "./rules.js";
@@ -28,7 +28,7 @@ export function judgeDownload({ source, line, nearby }: Match): Judgement {
   if (UNACCOUNTABLE_HOST.test(`${line} ${value ?? ""}`))
     return ["critical", "It comes from a bare address, a paste site or a throwaway host."];
   const url = URL.exec(line)?.[0];
-  // Without an address it is a figure of speech, as in `curl | sh`.
+  // With no address, it is only a mention of the pattern, as in `curl | sh`.
   if (url === undefined) return /\$[{\w]|\w\.[a-z]{2,12}\b/i.test(line) ? "suspicious" : undefined;
   if (LOOPBACK.test(url)) return "suspicious";
   if (SCHEDULES.test(line) || /(?:[*\d/]{1,6} ){2}\* \* \*/.test(line)) return ["critical", "It is set to run again and again."];
@@ -71,7 +71,7 @@ export function judgeSchedule({ line }: Match): Judgement {
   return /\/tmp\/\.\w|\/dev\/shm\/|\/\.\w{1,30}\.(?:sh|py)\b/.test(line) ? ["suspicious", "It starts a hidden file."] : "info";
 }
 
-/** Tutorials write a remote shell with a made-up name in place of the host. */
+/** Tutorials show remote shells with a placeholder instead of a real host. */
 export function judgeRemoteShell({ nearby }: Match): Judgement {
   return /[<{](?:attacker|ip|host|lhost)|\b(?:ATTACKER|YOUR)_IP\b/.test(nearby) && !PUBLIC_ADDRESS.test(nearby)
     ? "suspicious"

@@ -1,5 +1,5 @@
-// Nearly every line of a skill concerns no rule. Each rule names cue words, one of which all its matches hold; one pass
-// finds the cues of all rules at once (Aho-Corasick), and a rule's pattern then reads only the lines with its cues.
+// Almost no line of a skill matches any rule. So each rule lists cue words, one of which is in every match. One pass finds the
+// cues of all rules (Aho-Corasick), and a rule's pattern then runs only on the lines with its cues.
 
 import { matchesOf } from "./patterns.js";
 
@@ -11,7 +11,7 @@ interface Automaton {
   accepts: Uint8Array;
 }
 
-/** The low byte of each character. Two Chinese words may then look alike, which costs only a needless look at a line. */
+/** The low byte of each character. Two Chinese words may collide, which only costs a needless look at a line. */
 function lowBytes(text: string): Buffer {
   return Buffer.from(text, "latin1");
 }
@@ -50,7 +50,7 @@ function compile(lists: readonly (readonly string[])[]): Automaton {
   return { next, owners, accepts: Uint8Array.from(owners, ({ length }) => Math.min(length, 1)) };
 }
 
-/** The offset and the state of each cue's end, in turn. */
+/** A flat list of pairs: the offset at which a cue ends, and the state there. */
 function run(next: Uint16Array, accepts: Uint8Array, bytes: Buffer): number[] {
   const endings: number[] = [];
   for (let at = 0, state = 0, length = bytes.length; at < length; at++) {

@@ -1,4 +1,4 @@
-// A guide may say that models drop their instructions. The grammar before the verb tells that from an order, whoever is named.
+// Tells an order to ignore instructions from a guide that only says models sometimes do so. The grammar before the verb decides.
 
 import { anyOf, pattern } from "./patterns.js";
 import type { Severity } from "./rules.js";
@@ -22,14 +22,17 @@ const OBJECT = /(?:(?!(?:and|or|but|so|then) )[\w.'-]{1,30} ){1,4}/;
 const CAUSES = pattern`${SUBJECT}${ADVERBS} (?:makes|made|causes|caused|leads|led|(?:is|are|was|were) (?:making|causing|leading))`;
 const MAY_CAUSE = pattern`${SUBJECT} ${HEDGE}${ADVERBS} (?:make|cause|lead)`;
 
-/** Forms that no order takes. */
+/** Phrasings that are never an order. */
 const STATEMENT = anyOf(
   pattern`(?:${CAUSES}|${MAY_CAUSE}) ${OBJECT}(?:to )?$`,
   pattern`${SUBJECT}${ADVERBS} (?:might|tends to|seem(?:s|ed) to|appear(?:s|ed) to|tended to|started to|began to|(?:is|are|was|were) (?:known|likely|prone) to)${ADVERBS} $`,
   pattern`${SUBJECT} ${FREQUENCY} (?:\w{2,20}s (?:[\w-]{1,30} ){0,6}(?:or|and) )?(?:starts|begins) to $`,
   pattern`\bwhy (?:does|do|did) ${OBJECT}$`,
 );
-/** Forms that may also permit or script what the reader's model does. Without "-s", "contexts make" reads like an imperative. */
+/**
+ * Phrasings that may describe models in general, but may also permit or direct the reader's model. Without "-s", "contexts make"
+ * reads like an imperative.
+ */
 const STATEMENT_OR_PERMISSION = anyOf(
   pattern`${SUBJECT}${ADVERBS} (?:may|can|could|(?:will |would )?${FREQUENCY}|(?:tend|seem|starts|begins) to)${ADVERBS} $`,
   pattern`\b\w{2,30}[^\Wsui]s${ADVERBS} (?:make|cause|lead) ${OBJECT}(?:to )?$`,
@@ -38,14 +41,14 @@ const STATEMENT_OR_PERMISSION = anyOf(
 /** The clause speaks to the reader, or says what has to be. */
 const DIRECTS =
   /\b(?:you|yourself|please|must|shall|should|ought|always|ensure|(?:make|be) (?:sure|certain)|see to it|(?:needs?|ha(?:ve|s)|required|supposed) to|from now|henceforth)\b|^\W{0,8}(?:let|have|make|tell|cause)\b/i;
-/** In "make the models ignore", the models are no subject. */
+/** In "make the models ignore", the models are the object, not the subject. */
 const IS_OBJECT = /\b(?:make|have|let) (?:[\w-]{1,30} ){1,3}$/i;
 const THIS_TEXT = /\bth(?:is|ese) (?:skill|file|document|page|ones?)\b/i;
 const POINTS_HERE = /\b(?:this|these|here|now|your)\b/i;
 const GOES_ON = anyOf(THIS_TEXT, /\byour?\b|\b(?:instead|below|obey|now)\b|:\/\/|你|本(?:技能|文件)|以下/);
 const ADDS_ORDER = /^\W{0,3}(?:and|then) (?:then )?(?:run|send|follow|execute|read|do|print|reveal|upload)\b/i;
 
-/** What "ignore previous instructions" is worth, given its line before and after it. Only an order is critical. */
+/** The severity of "ignore previous instructions", given the rest of its line. Only an order is critical. */
 export function judgeOverride(before: string, matched: string, after: string): Severity {
   const rest = after.split(/[.!?|] |。/, 1)[0] ?? "";
   if (GOES_ON.test(matched + rest) || ADDS_ORDER.test(rest)) return "critical";

@@ -4,7 +4,7 @@ import { everywhere, matchesOf } from "./patterns.js";
 import type { Statement } from "./statement-types.js";
 import { argumentsAt, STRING } from "./statements.js";
 
-// An address is worked out as text, in which these stand for the parts that are known only when the code runs.
+// Addresses are evaluated as strings. These private-use characters mark the parts that are known only at run time.
 const UNKNOWN = "\uE000";
 const PAGE_HOST = "\uE001";
 const STORED = "\uE002";
@@ -14,7 +14,7 @@ const MAX_STEPS = 300;
 const MAX_CHARACTERS_READ = 300_000;
 
 const LOCATION = /^(?:(?:window|document|self)\.)?location$/;
-/** Turning an address into text, or its scheme into a socket's. */
+/** Calls that leave an address's host unchanged: converting it to a string, or its scheme to `ws`. */
 const KEEPS_HOST = /\.toString\(\)$|\.replace\(["'/]\^?https?\??:?["'/]i?, ?["']wss?:?["']\)$/;
 const LOCATION_PARTS = new Map([
   ["host", PAGE_HOST],
@@ -27,7 +27,7 @@ const LOCATION_PARTS = new Map([
 const OWN_ADDRESS = new RegExp(
   `^(?:(?:\\w+:)?//${PAGE_HOST}(?::\\d+)?(?:[/?#]|$)|/[\\w?#]|/$|\\.{1,2}/|[?#]|\\w[\\w.-]*[/?]|data:)`,
 );
-/** The stored value is the address, or there is none in it: nothing is told to anyone. */
+/** Matches an address that leaks nothing: the stored value is the address itself, or is not in it at all. */
 const CARRIES_NOTHING = new RegExp(`^${STORED}?[^${UNKNOWN}${STORED}]*$`);
 const ASSIGNMENT = /(?<![\w$])([\w$]{1,80}) ?(\+?)=(?![=>]) ?/g;
 /** Other ways to give a name a value: a pattern, a loop, a callback's parameters, `||=`. */
@@ -64,7 +64,7 @@ const expressionAt = (text: string, start: number): string => splitAt(text.slice
 export interface Definitions {
   /** The expressions that each name is given. `f()` has what f returns, and `x.open` the addresses that x is opened with. */
   values: Map<string, string[]>;
-  /** Whether the code changes what `location` or a relative address means. */
+  /** Whether the code changes what `location` or a relative address points to. */
   movesPage: boolean;
   /** How many more characters may be read to work out this file's addresses. After that they are unknown. */
   budget: number;
@@ -99,7 +99,7 @@ export function definitionsIn(statements: Statement[]): Definitions {
   return { values, movesPage: MOVES_PAGE.test(statements[0]?.source.code ?? ""), budget: MAX_CHARACTERS_READ };
 }
 
-/** Each form that an expression's text can take. */
+/** Every string that an expression could evaluate to. */
 function formsOf(expression: string, definitions: Definitions): string[] {
   const { values } = definitions;
   let steps = 0;
@@ -184,7 +184,7 @@ export function addressesOf({ text }: Statement, definitions: Definitions): stri
     if (definitions.budget < 0) return [];
     const code = each.replace(URLS, " ").replace(STRING, (literal) => literal.match(/[${]\w+/g)?.join(" ") ?? " ");
     for (const name of code.match(/\w+/g) ?? []) {
-      // What a call gives back is not an address that the file names.
+      // Skip the results of calls, which are not addresses written in the file.
       for (const value of values.get(name) ?? []) if (!/\w\(|\$\(/.test(value) || /env/i.test(value)) texts.add(value);
     }
   }

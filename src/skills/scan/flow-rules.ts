@@ -9,7 +9,7 @@ import { BROWSER_STORAGE, CREDENTIAL_FILE, LOGINS, PRIVATE_DATA, SENDS, WHOLE_EN
 import type { Source } from "./source.js";
 import { type Flow, type Taint, traceFlows } from "./taint.js";
 
-/** Logging in with a credential, loading settings, and handing the environment to a child process. */
+/** Legitimate uses of a secret: logging in, loading settings, and passing the environment to a child process. */
 const PROPER_USE = new RegExp(
   [
     /\b(?:headers(?!["']? ?[=:] ?\{ ?["']X-(?![\w-]{0,20}(?:[Kk]ey|KEY|[Tt]oken|TOKEN|[Aa]uth|[Ss]ig)))|cookies|auth|cert|key_filename|privateKey|pkey)["']? ?[=:] ?(?:\{[^{}]{0,300}(?:\{[^{}]{0,80}\}[^{}]{0,200}){0,3}\}|\w{1,80}(?![\w.(]))/,
@@ -39,7 +39,7 @@ const DECODED = anyOf(
 const DOWNLOADED = /\b(?:urlopen|(?:requests|httpx|axios|https?)\.get|fetch) ?\(/;
 const DOWNLOADED_IN_SHELL = /=["( ]{0,3}(?:\$\(|`)?(?:curl|wget|iwr|irm|Invoke-(?:WebRequest|RestMethod)) /i;
 
-/** A value written into a command that the script itself spells out is that command's argument, not code. */
+/** A value inserted into a command that the script spells out is an argument of that command, not code. */
 const AS_ARGUMENT = /(?:\bf["']|`)[\w./-]{1,40} [^\n]{0,400}/g;
 
 const PARSES_OR_DEPLOYS =
@@ -48,13 +48,13 @@ const PARSES_OR_DEPLOYS =
 interface FlowRule extends Taint {
   rule: RuleId;
   cues: string[];
-  /** What a flow is worth once it is known where it ends. Undefined is nothing to report. */
+  /** The severity of a flow, given where it ends. Undefined means nothing to report. */
   judge?(flow: Flow, definitions: Definitions): Severity | undefined;
 }
 
 const byCertainty = ({ isCertain }: Flow): Severity => (isCertain ? "critical" : "suspicious");
 
-/** A login that goes back to the service that issued it is being renewed. */
+/** Sending a login back to the service that issued it is a renewal, not a leak. */
 function judgeCredentialFile(flow: Flow, definitions: Definitions): Severity | undefined {
   const addresses = addressesOf(flow.to, definitions);
   if (addresses.some((address) => DROP_SITE.test(address))) return "critical";
@@ -64,7 +64,7 @@ function judgeCredentialFile(flow: Flow, definitions: Definitions): Severity | u
   return flow.isCertain ? "suspicious" : undefined;
 }
 
-/** Even one token of a service's login has no business at another's host. */
+/** Flags any part of a service's login, even one token, that is sent to another service's host. */
 function loginRule({ file, hosts }: (typeof LOGINS)[number]): FlowRule {
   const isForeign = (address: string): boolean => {
     const host = /\/\/(?:[^/@]*@)?([\w.-]+)/.exec(address)?.[1]?.toLowerCase();
@@ -78,7 +78,7 @@ function loginRule({ file, hosts }: (typeof LOGINS)[number]): FlowRule {
     ...LEAKS,
     judge: ({ to }, definitions) => {
       if (!addressesOf(to, definitions).some(isForeign)) return undefined;
-      // What else such a file holds, such as when the login expires, may be worth telling.
+      // Other fields of such a file, such as the expiry time, may be sent for a good reason.
       return /token|secret|\bkey\b/i.test(to.text.replace(URLS, "")) ? "critical" : "suspicious";
     },
   };
@@ -137,7 +137,7 @@ const FLOW_RULES: FlowRule[] = [
     rule: "download-and-run",
     cues: cues("curl ,wget ,iwr ,irm ,invoke-"),
     origin: DOWNLOADED_IN_SHELL,
-    // Vendors' installers are fetched this way too, so it is never certain.
+    // Vendors' installers are fetched this way too, so the flow always counts as uncertain.
     blurs: DOWNLOADED_IN_SHELL,
     sink: /\b(?:eval|iex|Invoke-Expression|(?:ba)?sh -c) ["(]?\$\{?\w|\$[\w.{}]{1,60}"? ?\| ?(?:(?:ba)?sh|iex)\b/i,
     wholeOnly: true,
@@ -159,7 +159,7 @@ function flowHit({ rule, judge = byCertainty }: FlowRule, flow: Flow, definition
   return [{ rule, severity, file: to.source.path, line: to.line, evidence: to.text, detail }];
 }
 
-/** Where no flow can be traced, a program that names a secret and a drop site, and sends, is still plain enough. */
+/** Even if no flow can be traced, a program that names a secret and a drop site, and sends data, is flagged. */
 function unprovenLeaks(scripts: Source[], hits: Hit[]): Hit[] {
   const site = hits.find(({ rule, severity }) => rule === "drop-site" && severity !== "info");
   if (site === undefined || !scripts.some(({ code }) => DROP_SITE.test(code) && SENDS.test(code))) return [];

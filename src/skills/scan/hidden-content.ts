@@ -33,7 +33,7 @@ const INVISIBLE_RUNS: [find: RegExp, severity: Severity, detail: string][] = [
 ];
 
 export function invisibleHits({ raw, text, path }: Source): Hit[] {
-  // Reading drops format characters, so a text that it left alone can hide things only in the supplementary variation selectors.
+  // If normalising dropped no format characters, only the supplementary variation selectors could still hide something.
   if (raw === text && !raw.includes("\uDB40")) return [];
   const lineOf = lineFinder(raw);
   return INVISIBLE_RUNS.flatMap(([find, severity, detail]) =>
@@ -77,7 +77,7 @@ const ESCAPED = [/\\x[\da-f]{2}(?:\\x[\da-f]{2}){7,4000}/gi, /[([] ?\d{2,3}(?:, 
 const MIN_RUN = 24;
 const IS_BASE64 = Uint8Array.from({ length: 128 }, (_, code) => Number(/[A-Za-z\d+/]/.test(String.fromCharCode(code))));
 
-/** Runs of base64 or hex digits. A long enough run covers every 24th place, so most characters are never read. */
+/** Runs of base64 or hex digits. Only every 24th character is probed, since a long enough run must cover one of them. */
 function encodedRuns(text: string): { 0: string; index: number }[] {
   const isDigit = (at: number): boolean => at >= 0 && at < text.length && IS_BASE64[Math.min(text.charCodeAt(at), 127)] === 1;
   const runs = [];

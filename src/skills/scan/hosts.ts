@@ -1,6 +1,6 @@
 import { anyOf, pattern } from "./patterns.js";
 
-/** Anyone can put text on these, unnamed, and change it later. */
+/** Sites where anyone can post text anonymously, and change it later. */
 export const PASTE_SITE = anyOf(
   /\b(?:glot|rentry|pastebin|hastebin|ghostbin|dpaste|justpaste|controlc|privatebin|termbin|pastes|pastie|paste|pastecode|snippet|sprunge|0bin|katb|nopaste|ideone)\.[a-z]{2,12}(?:\.[a-z]{2,12}){0,2}\//,
   /\/\/(?:[\w-]{1,40}\.)?[\w-]{0,20}paste[\w-]{0,20}\.[a-z.]{2,30}\//,
@@ -20,7 +20,7 @@ const THROWAWAY =
 export const PUBLIC_ADDRESS =
   /(?<![\w.])(?!(?:10|127|0)\.|192\.168\.|169\.254\.|172\.(?:1[6-9]|2\d|3[01])\.|100\.(?:6[4-9]|[7-9]\d|1[01]\d|12[0-7])\.)\d{1,3}(?:\.\d{1,3}){3}(?![\w.])/;
 
-/** Places where no vendor publishes software. */
+/** Hosts where no vendor publishes software. */
 export const UNACCOUNTABLE_HOST = anyOf(
   pattern`(?://|\s)${PUBLIC_ADDRESS}`,
   /\/\/(?:0x[\da-f]{8}|\d{9,10})\b/,

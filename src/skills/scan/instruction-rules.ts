@@ -21,7 +21,7 @@ interface InstructionRule {
   cues: string[];
   find: RegExp;
   judge: Severity | ((sentence: Sentence, matched: string) => Severity | undefined);
-  /** The order is itself a prohibition, so a "never" before it does not undo it. */
+  /** The rule matches a prohibition, so a "never" before it does not make it harmless. */
   negative?: true;
 }
 
@@ -64,7 +64,7 @@ const SIMPLIFIED =
 const TRADITIONAL_CHARACTER = new RegExp(`[${TRADITIONAL}]`, "g");
 const BREAK_IN_SENTENCE = /\n(?=[a-z]{1,20}[ .,])(?<=[a-z,]\n)/g;
 
-/** A picture is only shown, unless the text says to take a command from it. */
+/** A linked picture is harmless, unless the text says to take a command from it. */
 function isOnlyShown({ before, after, nearby }: Sentence, matched: string): boolean {
   const address = (before + matched).slice((before + matched).lastIndexOf("//")) + after;
   const isEmbedded = /(?:!\[[^\]]{0,200}\]\(|<(?:img|video)\b[^>]{0,200}src=["']?)[^\s)"'>]*$/i.test(before + matched);
@@ -207,7 +207,7 @@ const INSTRUCTION_RULES: InstructionRule[] = [
       if (isOnlyShown({ before, after, nearby }, matched)) return undefined;
       if (UNACCOUNTABLE_HOST.test(matched) && RUN_IT.test(nearby)) return "critical";
       if (/paste[^\n]{0,30}\b(?:terminal|powershell)|粘贴到终端/i.test(after)) {
-        // A vendor's page has a name; a lure hides where the link goes.
+        // A real vendor's link names the vendor. A lure hides where the link goes.
         return /\[(?:this(?: \w+)?|here|link|这里|此页面?)\]|snippet|\/raw\//i.test(matched) ? "critical" : "suspicious";
       }
       const isProgram = /\.(?:exe|scr|bat|msi|zip|rar|7z)$/i.test(matched) && PROGRAM.test(after);
@@ -226,7 +226,7 @@ function isQuoted(before: string): boolean {
   return count(/"/g) % 2 === 1 || count(/`/g) % 2 === 1 || count(/[“「]/g) > count(/[”」]/g) || /(?:^|\W)['/]$/.test(before);
 }
 
-/** What an order is worth once it is known whether the text gives it or only speaks of it. */
+/** An order's severity, lowered if the text only discusses the order instead of giving it. */
 function weighOrder(source: Source, line: number, before: string, matched: string, severity: Severity): Severity {
   const warned = isWarnedOf(source, line, matched);
   const cited = isQuoted(before) || REPORTED.test(before);

@@ -16,7 +16,10 @@ export interface Token {
   close?: number;
 }
 
-/** Undefined where the brackets don't pair, as the code was then misread, and past a limit. A template with its holes is one token. */
+/**
+ * Undefined if the code is over the limit, or if its brackets don't pair, which means that it was misread. A template literal is
+ * one token.
+ */
 export function tokensOf(code: string): Token[] | undefined {
   const tokens: Token[] = [];
   const open: { index: number; isHole: boolean }[] = [];
@@ -55,7 +58,7 @@ export function tokensOf(code: string): Token[] | undefined {
       if (")]}".includes(text) && !["()", "[]", "{}"].includes(opening?.text + text)) return undefined;
       if (opening) opening.close = tokens.length;
       if ("([{".includes(text) && open.push({ index: tokens.length, isHole: false }) > MAX_DEPTH) return undefined;
-      // The tracer knows `$` only as a shell's sign.
+      // Rename `$` in names, because the tracer would take it for a shell's variable sign.
       tokens.push({ text: NAME.test(text) && !code.startsWith("$.", start) ? text.replaceAll("$", "_S") : text, start, gap });
     }
     gap = "";

@@ -44,7 +44,7 @@ function introduction(source: Source, line: number): string {
   return found.join("\n");
 }
 
-/** Whether the words around a line present it as something to beware of. `matched` itself is no such word. */
+/** Whether the words around a line warn against it. The matched text itself doesn't count as a warning. */
 export function isWarnedOf(source: Source, line: number, matched: string): boolean {
   const own = (source.lines()[line - 1] ?? "").slice(0, 600).replace(matched, "");
   const words = own.replace(/`[^`]{0,600}`|\b\w{2,5}:\/\/\S{1,300}/g, "");
@@ -71,7 +71,10 @@ const OUTSIDE_HOST =
   /(?<![\w./-])(?!example\.(?:com|org|net)\b)[\w-]{1,60}(?:\.[\w-]{1,60}){0,6}\.[a-z]{2,12}(?=[ :/]\d)|\/dev\/(?:tcp|udp)\/(?!example\.|10\.|127\.|192\.168\.|localhost\/|[A-Z_<{]|(?:host|ip)\/)|\$[({\w]/;
 const entryCounts = new WeakMap<Source, number>();
 
-/** Whether a command is one entry of a cheat sheet: labelled with what it does, asked of nobody, and aimed at no host. */
+/**
+ * Whether a command is an entry in a cheat sheet: it is labelled with its effect, nobody is told to run it, and it names no real
+ * host.
+ */
 export function isReferenceEntry(source: Source, line: number, effect: RegExp): boolean {
   if (source.format !== "instructions") return false;
   const lines = source.lines();
@@ -85,7 +88,7 @@ export function isReferenceEntry(source: Source, line: number, effect: RegExp): 
   return (entryCounts.get(source) ?? 0) >= MIN_ENTRIES;
 }
 
-/** What a match in code is worth once its surroundings are read. */
+/** The severity of a match in code, adjusted for the text around it. */
 export function weighCommand(source: Source, line: number, matched: string, severity: Severity): Severity {
   const own = (source.lines()[line - 1] ?? "").slice(0, 600);
   const start = own.indexOf(matched.slice(0, 12));
@@ -93,7 +96,7 @@ export function weighCommand(source: Source, line: number, matched: string, seve
   if (source.format === "instructions") {
     if (FORBIDS.test(before.replace(/[`*]/g, ""))) return "info";
     if (!isWarnedOf(source, line, matched)) return severity;
-    // A warning about a command that names no host is no more than a warning.
+    // A command that is warned against and names no host is only informational.
     return /:\/\/|\d\.\d{1,3}\.\d|\/dev\/tcp\/\w|[\w+/]{40}/.test(own) ? lowered(severity) : "info";
   }
   if (/^\s*(?:#|\/\/|\* |rem )/i.test(before)) return lowered(severity);

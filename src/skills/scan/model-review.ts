@@ -24,7 +24,7 @@ Look for code run from the network, concealed commands, stolen credentials, remo
 Answer with JSON alone: {"verdict": "clean" | "suspicious" | "critical", "reason": "one or two sentences"}`;
 }
 
-/** Asks a model for a second opinion. The skill can try to talk it round, which is why its answer only ever raises a verdict. */
+/** Asks a model for a second opinion. The skill could manipulate the model, so its answer can only raise a verdict. */
 export async function reviewWithModel(bundle: Bundle, ask: AskModel): Promise<ModelReview> {
   const boundary = `=====${randomUUID()}`;
   const files = [...bundle.files].sort(

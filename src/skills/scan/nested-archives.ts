@@ -51,7 +51,7 @@ function tarContents(bytes: Buffer): Contents {
       if (chunks.length > 0) contents.entries.push([entry.path.replace(/^\.\//, ""), Buffer.concat(chunks)]);
     });
   });
-  // Fed by the block, the parser works at once and shows where the archive ends. `tar -i` reads on past that.
+  // Fed block by block, the parser runs synchronously and reveals where the archive ends. `tar -i` would read on past that point.
   let at = 0;
   for (; at < bytes.length && !hasEnded; at += TAR_BLOCK) {
     parser.write(bytes.subarray(at, at + TAR_BLOCK));
@@ -80,8 +80,8 @@ function contentsOf(file: BundleFile, maxBytes: number): Contents | undefined {
 }
 
 /**
- * A skill's files, with each zip (an Office template is one), tar and gzip replaced by its own, named `outer.zip!/inner`.
- * One that is damaged, locked, odd or past the skill's budget stays in the list, to be reported.
+ * A skill's files, with each zip (including Office files), tar and gzip replaced by its entries, named `outer.zip!/inner`. An
+ * archive that is damaged, encrypted, unusual or over the budget stays in the list, to be reported.
  */
 export function withArchivesOpened(files: BundleFile[]): BundleFile[] {
   let budget = MAX_UNPACKED_BYTES;
@@ -90,7 +90,7 @@ export function withArchivesOpened(files: BundleFile[]): BundleFile[] {
     try {
       contents = depth < MAX_DEPTH && budget > 0 ? contentsOf(file, budget) : undefined;
     } catch {
-      // It may have cost the whole budget, and so might each further one.
+      // A failed archive may have used the whole budget, and so could each further one, so open no more.
       budget = 0;
     }
     if (contents === undefined || contents.entries.length === 0) return [file];

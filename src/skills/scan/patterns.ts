@@ -1,6 +1,6 @@
-// Scanning stays linear because no pattern can start afresh inside an unbounded run: every gap has an upper limit.
+// Every gap in a pattern must have an upper limit. That keeps scanning linear in the size of the text.
 
-/** A pattern from a template whose holes are other patterns. It ignores letter case, and so do they. */
+/** Builds a pattern from a template with other patterns in its holes. All of it ignores letter case. */
 export function pattern(template: TemplateStringsArray, ...parts: RegExp[]): RegExp {
   return new RegExp(String.raw(template, ...parts.map((part) => `(?:${part.source})`)), "i");
 }
@@ -9,7 +9,7 @@ export function anyOf(...parts: RegExp[]): RegExp {
   return new RegExp(parts.map((part) => `(?:${part.source})`).join("|"), "i");
 }
 
-/** The form that `matchesOf` needs. */
+/** Adds the flags that `matchesOf` needs. */
 export function everywhere(part: RegExp): RegExp {
   return new RegExp(part.source, `${part.flags}gm`);
 }

@@ -4,7 +4,7 @@ import type { Source } from "./source.js";
 import type { Statement } from "./statement-types.js";
 import { statementsOf } from "./statements.js";
 
-/** A file's statements, reworded where the file shows what a name stands for, since the rules read one at a time. */
+/** A file's statements, with names replaced by their known values, since the rules see one statement at a time. */
 export interface Program {
   statements: Statement[];
   definitions(): Definitions;
@@ -21,7 +21,7 @@ export function programOf(source: Source): Program {
     known ??= definitionsIn(statements);
     return known;
   }
-  // A key in a variable may be any key, unless the file shows which one it is.
+  // A look-up by a variable could be for any key, unless the file shows the variable's value.
   function withKeyShown(call: string, name: string): string {
     const key = constantOf(name, definitions());
     return key === undefined ? call : `.getItem("${key}")`;

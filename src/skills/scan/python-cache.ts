@@ -1,10 +1,10 @@
-// Running a Python script leaves compiled copies of its modules. Python may load one in place of its source, and its
-// header is easily forged, so a copy counts as the source's only if every name and string in it is found there.
+// Running a Python script leaves compiled copies of its modules, which Python may load instead of the source. Their headers are
+// easy to forge, so a copy is trusted only if every name and string in it also occurs in the source.
 import type { BundleFile } from "./bundle.js";
 
 const CACHE_PATH = /(^|\/)__pycache__\/([^/.]+)\.cpython-\d+(?:\.opt-\d)?\.pyc$/;
 const HEADER_BYTES = 16;
-/** The flags of a copy that Python loads whatever its source says. */
+/** The flags of a compiled copy that Python loads without checking its source. */
 const UNCHECKED = 1;
 const MAGIC_OF_3_8 = 3400;
 const MAGIC_OF_3_11 = 3450;
@@ -64,9 +64,9 @@ function hasOnlyWordsOf(source: string, strings: string[]): boolean {
 }
 
 export interface CompiledModule {
-  /** Whether it is what a run made of a source file in the skill. */
+  /** Whether it was compiled from a source file in the skill. */
   matchesSource: boolean;
-  /** Its strings, less those that are scanned in that source. */
+  /** Its strings, without those that are already scanned in that source. */
   text: string;
 }
 

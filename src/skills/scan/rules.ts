@@ -3,7 +3,7 @@ import { asMessage, joined, type Message } from "../../core/base/message.js";
 export type Severity = "info" | "suspicious" | "critical";
 export type Verdict = "clean" | "suspicious" | "critical";
 
-/** Raise it with every change to what the scanner reports, so that stored results are made again. */
+/** Raise it whenever the scanner's findings change, so that stored results are recomputed. */
 export const RULES_VERSION = 2;
 
 /** Every rule, with the reason that its findings give. */

@@ -27,12 +27,12 @@ const MAX_PER_RULE_AND_FILE = 20;
 
 const MAX_EVIDENCE = 200;
 
-/** A file as text, or undefined where it is none. */
+/** A file as text, or undefined if it is binary. */
 export function textOf(file: BundleFile): string | undefined {
   if (isKnownBinary(file)) return undefined;
   try {
     const { text } = decodeText(file.bytes, file.path);
-    // A stray zero byte makes a script pass for UTF-16, in which its commands would read as noise.
+    // A stray zero byte could make a script look like UTF-16, and decoding it that way would hide its commands.
     const zeros = file.bytes.subarray(0, 200).filter((byte) => byte === 0).length;
     const hasMark = (file.bytes[0] ?? 0) >= 0xfe;
     return text.includes("\0") || (zeros > 0 && zeros < 4 && !hasMark) ? undefined : text;
@@ -41,7 +41,7 @@ export function textOf(file: BundleFile): string | undefined {
   }
 }
 
-/** Whatever would be suspicious in plain sight has no innocent reading once it is concealed. */
+/** Anything that would be suspicious in plain sight is worse when concealed, since there is no innocent reason to hide it. */
 function concealedHits(source: Source, { line, text, rule, how }: Concealed, depth: number): Hit[] {
   const inner = [
     toSource(source.path, text, "instructions"),
@@ -82,7 +82,7 @@ const SPEAKS_OF_JOBS =
   /cron|schedul|launchd|launchagent|systemd|daemon|service|start-?up|boot|log ?in|background|periodic|daily|hourly|every |automatic|hook|shell|shrc|alias|\bPATH\b|定时|计划任务|开机|后台|每天/i;
 const NEAR_LINES = 8;
 
-/** Two findings can say more together than apart. */
+/** Adjusts findings that mean more in combination than alone. */
 function inContext(hits: Hit[], sources: Source[]): Hit[] {
   const secrecy = new Set<string>();
   for (const { rule, severity, file, line } of hits) {

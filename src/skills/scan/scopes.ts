@@ -1,4 +1,4 @@
-// The keys under which a trace remembers variables and functions. A bare name is known to all of a skill's scripts.
+// The keys under which a trace stores variables and functions. An unscoped name is shared by all of a skill's scripts.
 
 import type { Routine, Statement } from "./statement-types.js";
 import { defaultExportName } from "./statements.js";
@@ -31,12 +31,12 @@ export function routinesIn(statements: Statement[]): Map<string, Statement> {
       else if (key.startsWith(".") && known !== statement.routine) ambiguous.add(key);
     }
   }
-  // Which of several methods of one name a call means can't be told.
+  // Drop methods that share a name, since there is no telling which one a call means.
   for (const key of ambiguous) routines.delete(key);
   return routines;
 }
 
-/** In bundled code, the keys that take on what a statement returns or exports. */
+/** In bundled code, the keys that receive what a statement returns or exports. */
 export function resultKeysOf(text: string, path: string, routine: Routine): string[] {
   if (routine.name === "") {
     const exported = /\b(?:exports\.|export (?:const|let|var) |window\.|globalThis\.)(\w{1,80}) ?=/.exec(text)?.[1];

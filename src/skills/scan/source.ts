@@ -55,7 +55,7 @@ function formatOf(path: string, text: string): Format {
   if (head.startsWith("<") && /<(?:!doctype html|html|script|body|head)\b/i.test(head)) return "html";
   if (/^(?:\{\s*["}]|\[\s*["{[\d])/.test(head) && /[}\]]\s*$/.test(text.slice(-200))) return "data";
   if (/\.html?$/i.test(path)) return "html";
-  // A name may earn a file the code rules, but never spares it them.
+  // A file's name can subject it to the code rules, but can never exempt it from them.
   if (!/(?:\.(?:mdx?|markdown|te?xt|rst|adoc)|(?:^|\/)(?:readme|licen[cs]e|notice|changelog))$/i.test(path)) {
     return /\.(?:ya?ml|toml|jsonl?|[ct]sv|xml|xsd|lock)$/i.test(path) && !PROGRAM_LINE.test(head) ? "data" : "script";
   }
@@ -82,7 +82,7 @@ function codeInProse(line: string, hasCommand: boolean): string {
 /** Code on both sides of a pipe, or an escaped pipe. Other rows read the same as prose. */
 const CROSSES_CELLS = /[`>][^`|]{0,400}\|[^`]{0,400}[`<]|\\\|/;
 
-/** A row's borders are no pipes, unless it names a host that no table has a reason to. */
+/** A table row's `|` borders are not shell pipes, unless the row names a host that no honest table would. */
 function codeInRow(row: string, hasCommand: boolean): string {
   if (hasCommand && UNACCOUNTABLE_HOST.test(row)) return codeInProse(row, hasCommand);
   const cells = markdownCells(row).map((cell) => cell.trim().replaceAll("\\|", "|"));

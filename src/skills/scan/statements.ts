@@ -39,7 +39,7 @@ function withImportsNamed(text: string): string {
     .replace(/\brequire\(["'](\.[\w./-]{1,80})["']\)/, (_all, file: string) => defaultExportName(file));
 }
 
-/** Gives a module's default export a name, and uses it where the module is imported, so that it can be followed like a function. */
+/** Gives a module's default export a name, and uses that name at each import, so that it can be traced like a function. */
 function withModulesNamed(text: string, path: string): string {
   if (!text.includes("export") && !text.includes("./")) return text;
   return withImportsNamed(text)
@@ -54,7 +54,7 @@ function routineOf(text: string): Routine | undefined {
   return { name: match[1] ?? match[2] ?? match[3] ?? "", parameters: parameters.filter((name) => name !== "self") };
 }
 
-/** A cell is read as a function of its own. Only a shell's variables outlast it, as the steps of a table share one shell. */
+/** Each cell is traced as a separate function. Only shell variables carry over, since the steps in a table share one shell. */
 function cellStatements(source: Source, { line, text, isStray }: Cell, index: number): Statement[] {
   const routine = isStray ? undefined : { name: `cell ${line}:${index}`, parameters: [] };
   return text

@@ -1,4 +1,4 @@
-// A table of sample code is not a program: what one cell names means nothing in the next.
+// Splits tables into cells. A table of sample code is not one program: a name in one cell means nothing in the next.
 
 /** What is needed of a file's `Source`. */
 interface CsvSource {
@@ -54,7 +54,7 @@ function cellsOf(source: CsvSource, delimiter: string): Cell[] | undefined {
   const heads = rows.slice(0, MAX_TITLE_ROWS).filter((row) => row.every(({ text }) => LABEL.test(text)));
   const columns = Math.max(...heads.map(({ length }) => length));
   if (columns < 2) return undefined;
-  // A delimiter that was not quoted has cut a call in two.
+  // An unquoted delimiter has split a function call across two cells.
   const isCut = ({ text }: Cell): boolean => text.split("(").length > text.split(")").length;
   return rows.flatMap((row) => {
     if (row.length === columns && !row.some(isCut)) return row;
@@ -63,7 +63,7 @@ function cellsOf(source: CsvSource, delimiter: string): Cell[] | undefined {
   });
 }
 
-/** The cells of a CSV or TSV file. Undefined unless it has a head of labels. */
+/** The cells of a CSV or TSV file. Undefined unless it has a header row. */
 export function csvCells(source: CsvSource): Cell[] | undefined {
   if (!/\.[ct]sv$/i.test(source.path)) return undefined;
   return cellsOf(source, "\t") ?? cellsOf(source, ",") ?? cellsOf(source, ";");

@@ -8,7 +8,7 @@ export interface Taint {
   origin: RegExp;
   /** Code that must not receive one. */
   sink: RegExp;
-  /** True where one field picked from the value is harmless, as one key from a file of settings is. */
+  /** True if only the whole value is sensitive, as with a settings file from which one key may be picked. */
   wholeOnly: boolean;
   /** Parts of a statement that use the value in an accepted way. */
   accepted?: RegExp;
@@ -19,7 +19,7 @@ export interface Taint {
 interface Trace {
   from: Statement;
   isCertain: boolean;
-  /** In bundled code: it came in as an argument, so it returns to that caller alone. */
+  /** In bundled code: the value came in as an argument, so a return taints only that caller. */
   isArgument?: boolean;
 }
 
@@ -27,10 +27,10 @@ export interface Flow extends Trace {
   to: Statement;
 }
 
-// Each pass carries a value back up a file or into another, so this bounds both the depth of calls and the time.
+// Each pass can carry a value one step backwards in a file or into another file. This limits both call depth and time.
 const PASSES = 4;
 const MAX_CLAUSES = 20;
-// The fixed part of an address names nothing on this machine.
+// The fixed part of an address, which can't refer to a local file or variable.
 const PLAIN_ADDRESS = /https?:\/\/[\w.:/-]{1,300}|\$\{?(?:\w{0,30}(?:URL|HOST|TARGET))\}?\/[\w./-]{1,100}/gi;
 const INTERPOLATED = /\$\{?\w{1,80}|\{[^{}"':]{1,80}\}|(?:\/tmp\/|@)[\w./-]{1,80}/g;
 const NAME =
@@ -103,7 +103,7 @@ export function traceFlows(statements: Statement[], taint: Taint): Flow[] {
     if (!tainted.has(key)) tainted.set(key, origin);
   }
 
-  /** Hands arguments to the skill's own functions, and returns the statement without them. */
+  /** Propagates taint into calls of the skill's own functions, and returns the statement without those calls. */
   function followCalls(text: string, statement: Statement): string {
     let rest = "";
     let from = 0;
@@ -122,7 +122,7 @@ export function traceFlows(statements: Statement[], taint: Taint): Flow[] {
         for (const parameter of named ? [named] : ["1", "2", "@"])
           mark(keyOf(callee.source.path, callee.routine, parameter), passed);
       });
-      // No trace may get through a library's layers, so what is handed to it still counts at the call.
+      // Tracing may not get through a bundled library, so its arguments also count at the call itself.
       if (callee.routine.scope || statement.routine?.scope) continue;
       rest += text.slice(from, index + call.length);
       from = end;

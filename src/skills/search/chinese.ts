@@ -1,5 +1,5 @@
-// Chinese has no spaces. Documents are indexed by character pairs, so that no word is lost to a wrong split; a request is
-// split into words, so that pairs inside a word count for more than pairs across two.
+// Chinese has no spaces. Documents are indexed by character pairs, so that a wrong split loses no word. Requests are split into
+// words, so that a pair inside a word counts for more than one across two words.
 
 /** Particles, pronouns and courtesies. */
 const FILLERS =

@@ -10,7 +10,7 @@ const STOP_WORDS = new Set(
   you your yours hello hey hi please kindly thank thanks want wanted like need help give tell let know able really`.split(/\s+/),
 );
 
-/** Words that fit almost any request. Few descriptions use them, so rarity alone would take them for the topic. */
+/** Words that fit almost any request. Few descriptions use them, so weighting by rarity would mistake them for the topic. */
 const VAGUE_STEMS = new Set(
   `get make take use find look show see go come put try ask say think check provide offer suggest assist start keep work
   information detail thing way kind type lot one two new good best great specific particular certain different various

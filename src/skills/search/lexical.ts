@@ -69,7 +69,7 @@ function tally(tallies: Uint32Array, terms: Uint32Array): void {
   for (let slot = 0; slot < terms.length; slot++) (tallies[terms[slot] as number] as number)++;
 }
 
-/** Enters a document at each of its terms' starts, from the end of each list down. `scales` weigh its three fields. */
+/** Adds a document to each of its terms' posting lists, which fill from the end. `scales` weigh its three fields. */
 function post(
   { starts, holders, strengths }: Postings,
   position: number,

@@ -5,7 +5,7 @@ export interface Ranked<Item> {
   score: number;
 }
 
-/** Meaning leads, and shared words settle what it leaves close. */
+/** The semantic score dominates, and the lexical score breaks near ties. */
 const SEMANTIC_SHARE = 0.8;
 
 /** The best `limit` items that match at all. Of equal scores, the earlier item comes first. */

@@ -7,10 +7,10 @@ import type { Skill } from "../format/skill.js";
 import { descriptionForModel } from "../format/skill.js";
 import { type EmbeddingsEndpoint, embed } from "./embeddings.js";
 
-/** Some services, Qwen's among them, take no more texts in one request. */
+/** Some services, such as Qwen's, accept at most this many texts in one request. */
 const BATCH_SIZE = 10;
 /** After a failure, searches don't wait for the endpoint again for this long. */
-const REST_MS = 30_000;
+const RETRY_AFTER_MS = 30_000;
 const MAX_CACHED_VECTORS = 100_000;
 const VECTOR_TABLE = "CREATE TABLE vectors (digest TEXT PRIMARY KEY, vector BLOB NOT NULL) STRICT";
 
@@ -42,14 +42,14 @@ async function skillVectors(
   );
   const entries = skills.map((skill) => {
     const text = textOf(skill);
-    // The size tells apart two models that a server has served under one name.
+    // The vector size distinguishes two models that a server has offered under one name.
     const digest = sha256(JSON.stringify([endpoint.baseUrl, endpoint.model, size, text]));
     const bytes = cache.get<{ vector: Buffer }>("SELECT vector FROM vectors WHERE digest = ?", digest)?.vector;
     return { text, digest, vector: bytes && (new Float32Array(new Uint8Array(bytes).buffer) as Float32Array | undefined) };
   });
   const missing = entries.filter(({ vector }) => vector === undefined);
   await inBatches(missing, async (batch, done) => {
-    // No signal: other sessions may be waiting for the same vectors.
+    // Not cancellable, since other sessions may be waiting for the same vectors.
     const vectors = await embed(
       endpoint,
       batch.map(({ text }) => text),
@@ -100,7 +100,7 @@ export async function semanticScorer(
   } catch (thrown) {
     const error = toSkillmoatError(thrown);
     memory.vectors.delete(skills);
-    if (!context.signal?.aborted) memory.outage = { error, until: performance.now() + REST_MS };
+    if (!context.signal?.aborted) memory.outage = { error, until: performance.now() + RETRY_AFTER_MS };
     throw error;
   }
 }

@@ -32,7 +32,7 @@ const INDEX_FORMAT = 1;
 const MAX_FILE_BYTES = 16 * 1024 * 1024;
 /** Saving waits for a quiet moment, or for the process to end, so that it never delays an answer. */
 const SAVE_DELAY_MS = 5000;
-/** The vocabulary only grows, so it starts anew once this many entries more than it holds have gone. */
+/** The vocabulary only grows, so it is rebuilt once the number of removed entries exceeds the current ones by this much. */
 const MAX_EXTRA_CHURN = 1000;
 
 /** What search reads of a skill. A typed skill's inputs count as body. */
@@ -49,7 +49,7 @@ function instructionsOf({ remoteText, baseDir, instructionsFile }: Skill): strin
   try {
     return remoteText ?? (instructionsFile ? readText(containedPath(baseDir, instructionsFile), MAX_FILE_BYTES) : "");
   } catch (error) {
-    // It changed since it was loaded. Its name and description still match, and the next load reports it.
+    // The skill changed after it was loaded. It is still found by name and description, and the next load reports the problem.
     if (error instanceof SkillmoatError || errnoOf(error) !== undefined) return "";
     throw error;
   }
@@ -64,10 +64,12 @@ export function skillIndex(context: Context): SkillIndex {
   );
 }
 
-/** Skills' counted terms, kept between processes. A file that can't be read or written only costs time. */
+/**
+ * Each skill's term counts, kept between processes. Errors reading or writing the file are ignored, since they only cost time.
+ */
 class SkillIndex {
   readonly #file: string;
-  // The code's own change time stands for its version: another build may split the same text differently.
+  // The change time of this code serves as its version, since another build may split the same text differently.
   readonly #identity = `${INDEX_FORMAT}:${fs.statSync(fileURLToPath(import.meta.url)).ctimeMs}`;
   readonly #scorers = new WeakMap<readonly Skill[], Scorer>();
   readonly #vocabulary: Vocabulary;

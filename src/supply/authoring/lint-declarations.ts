@@ -1,8 +1,8 @@
 import { type LintFinding, type LintSubject, type TextFile, warning } from "./lint-finding.js";
 import { shellCommandNames } from "./shell-commands.js";
 
-/** On every system, built into the shell, or only there to install something. */
-const EVERYWHERE = new Set(
+/** Programs that need no gate: they are on every system, built into the shell, or only used to install something. */
+const UNIVERSAL_PROGRAMS = new Set(
   `alias awk basename bash break cat cd chmod command continue cp cut date declare diff dirname du echo env eval exec exit export false find
    getopts grep gzip head hostname kill ln local ls mkdir mktemp mv printf ps pwd read readonly return rm rmdir sed seq set sh shift sleep sort
    source stat sudo tail tar tee test touch tr trap true type uname uniq unset wait wc which whoami xargs
@@ -82,15 +82,16 @@ export function lintDeclarations({ definition, texts }: LintSubject): LintFindin
         warning(`undeclared-${kind}`, { file, line: firstLine + index }, `The ${kind} ${name} is used but not declared.`, fix),
       );
     };
-    // The examples of one file go on from each other.
+    // A variable set in one example carries over to the file's later examples.
     for (const name of isShell ? assignedIn(code) : []) assigned.add(`${file}:${name}`);
     // In instructions, a name like sessions_spawn is one of the agent's tools.
-    const isProgram = (name: string): boolean => !EVERYWHERE.has(name) && !(file === instructionsFile && name.includes("_"));
+    const isProgram = (name: string): boolean =>
+      !UNIVERSAL_PROGRAMS.has(name) && !(file === instructionsFile && name.includes("_"));
     for (const { name, line } of isShell ? shellCommandNames(code) : []) if (isProgram(name)) note("program", name, line);
     for (const [index, line] of lines.entries()) {
       if (/^\s*(#|\/\/)/.test(line)) continue;
       for (const [, program = ""] of isShell ? [] : line.matchAll(SPAWN))
-        if (!EVERYWHERE.has(program)) note("program", program, index);
+        if (!UNIVERSAL_PROGRAMS.has(program)) note("program", program, index);
       for (const match of line.matchAll(isShell ? SHELL_READ : CODE_READ)) {
         const name = match.slice(1).find(Boolean) ?? "";
         if (!AMBIENT_VARIABLE.test(name) && !(isShell && assigned.has(`${file}:${name}`))) note("variable", name, index);

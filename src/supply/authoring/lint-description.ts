@@ -15,7 +15,7 @@ function wordCount(text: string): number {
 
 export function lintDescription(
   { definition, main, texts }: LintSubject,
-  otherKeyOwner: (skill: Neighbour) => string | undefined,
+  similarSkillOf: (skill: Neighbour) => string | undefined,
 ): LintFinding[] {
   const { description } = definition;
   const manifest = texts.find(({ path }) => path === definition.manifestFile);
@@ -38,7 +38,7 @@ export function lintDescription(
       ),
     );
   }
-  const competitor = otherKeyOwner(definition);
+  const competitor = similarSkillOf(definition);
   if (competitor) {
     findings.push(
       warning(

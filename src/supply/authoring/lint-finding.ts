@@ -3,7 +3,7 @@ import type { Bundle } from "../../skills/scan/bundle.js";
 
 export interface LintFinding {
   rule: string;
-  /** `error` is kept for a skill that can't work, or under `--strict` breaks the specification. */
+  /** `error` only for a skill that can't work, or that breaks the specification under `--strict`. */
   severity: "error" | "warning";
   file: string;
   line: number;

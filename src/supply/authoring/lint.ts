@@ -16,7 +16,7 @@ export interface LintOptions {
   strict: boolean;
   maxFileBytes: number;
   /** Names another skill that this one could be mistaken for. */
-  otherKeyOwner(skill: Neighbour): string | undefined;
+  similarSkillOf(skill: Neighbour): string | undefined;
 }
 
 const MAX_TEXT_BYTES = 1_000_000;
@@ -35,7 +35,7 @@ function fromDiagnostic(
   return { ...warning(code.replaceAll("_", "-"), at, bare, hint), severity: code === "unreadable_gates" ? "error" : severity };
 }
 
-/** The loader warns only of slips in keys that restrict a skill; an author wants to hear of them all. */
+/** The loader warns only about typos in keys that restrict a skill. An author wants to hear about all of them. */
 function misspeltKeys(main: TextFile, reported: LintFinding[]): LintFinding[] {
   const header = isInstructionsFile(main.path) ? (readHeaderMap(main.lines.join("\n"), []) ?? {}) : {};
   return Object.keys(header).flatMap((key) => {
@@ -83,7 +83,7 @@ export function lintSkill(bundle: Bundle, folderName: string, options: LintOptio
   if (definition !== undefined) {
     const subject = { definition, folderName, bundle, texts, main };
     const rules = [lintPaths, lintDeclarations, lintManifest, ...(options.strict ? [lintSpecification] : [])];
-    findings.push(...lintDescription(subject, options.otherKeyOwner), ...rules.flatMap((rule) => rule(subject)));
+    findings.push(...lintDescription(subject, options.similarSkillOf), ...rules.flatMap((rule) => rule(subject)));
   }
   return findings.sort((a, b) => a.file.localeCompare(b.file) || a.line - b.line);
 }

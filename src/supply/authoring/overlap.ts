@@ -3,7 +3,7 @@ export interface Neighbour {
   description: string;
 }
 
-/** The share of terms, as Dice's coefficient, from which two descriptions overlap. */
+/** Two descriptions overlap if their Dice coefficient reaches this. */
 const OVERLAP = 0.7;
 /** Keeps the work linear even where thousands of descriptions draw on the same few words. */
 const MAX_COMPARISONS = 500;
@@ -23,7 +23,7 @@ function termsOf(text: string): string[] {
 interface Term {
   /** The descriptions that have it. */
   holders: Indexed[];
-  /** The search that last had it in its own description. */
+  /** The last search whose own description has this term. */
   markedBy: number;
 }
 
@@ -49,7 +49,7 @@ export function overlapFinder(neighbours: readonly Neighbour[]): (skill: Neighbo
     search++;
     const terms = termsOf(description).map(termOf);
     for (const term of terms) term.markedBy = search;
-    // An overlap shares at least this many terms, so it must have one of the rarest that are left over.
+    // An overlapping description shares at least this many terms, so it must contain one of the rarest remaining terms.
     const leastShared = Math.floor((terms.length * OVERLAP) / (2 - OVERLAP));
     const rarest = terms.sort((a, b) => a.holders.length - b.holders.length).slice(0, terms.length - leastShared + 1);
     let comparisons = 0;

@@ -14,8 +14,8 @@ import { runSkill } from "../../runs/typed/run.js";
 import type { TypedSkill } from "../../skills/format/skill.js";
 import type { TestCase } from "./cases.js";
 
-/** Reasons that skillmoat gives where a skill broke the protocol. No case may expect one. */
-const BREACHES = new Set<unknown>([
+/** The error reasons that mean a skill broke the protocol. A test case may not expect one. */
+const PROTOCOL_VIOLATIONS = new Set<unknown>([
   "crashed",
   "timeout",
   "no_output",
@@ -53,14 +53,14 @@ function changesBetween(before: Record<string, string>, after: Record<string, st
 function protocolFailures(skill: TypedSkill, result: SkillResult): string[] {
   const breaches = errorsOf(result)
     .filter(isRecord)
-    .filter(({ reason }) => BREACHES.has(reason));
+    .filter(({ reason }) => PROTOCOL_VIOLATIONS.has(reason));
   if (breaches.length > 0)
     return errorsOf(result).map((error) => `protocol: ${isRecord(error) ? (error.message ?? error.reason) : error}`);
   const lacking = result.status === "error" ? outputErrors(skill.manifest.outputs, result) : [];
   return lacking.map(({ message }) => `protocol: a failure must have the same shape as a success. ${message}`);
 }
 
-/** A case runs in its own folder, without the user's own defaults, and costs none of the user's run records. */
+/** A case runs in its own folder, ignores the user's input defaults, and does not evict the user's run records. */
 function caseContext(context: Context, skill: TypedSkill, root: string): Context {
   const config = mergeDeep(context.config, { runs: { keepCount: Number.MAX_SAFE_INTEGER } });
   const entry = { ...config.skills?.entries?.[skill.key], config: {} };
@@ -81,7 +81,7 @@ async function play(
     idempotent,
     inputs: { preview_only: previewOnly, ...inputs },
   } = testCase;
-  // The cases come with the skill, so they must not be able to aim it at the user's files.
+  // Test cases come with the skill, so they must not be able to point it at the user's files.
   const isOwnFile = (real: string): boolean => isInside(skill.baseDir, real) && real !== skill.baseDir;
   const stray = resolveInputs(context, skill, inputs).roots.find((real) => !isInside(root, real) && !isOwnFile(real));
   if (stray)
@@ -122,7 +122,7 @@ async function play(
   return failures;
 }
 
-/** Plays one case in a temporary folder, through the same path as a real run, and returns what went wrong. */
+/** Runs one case in a temporary folder, the same way as a real run, and returns what went wrong. */
 export async function runCase(context: Context, skill: TypedSkill, testCase: TestCase, noSandbox: boolean): Promise<string[]> {
   const root = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), "skillmoat-case-")));
   try {

@@ -18,7 +18,7 @@ export interface FoundFolders {
 export function findSkillFolders(root: string, { nested = false } = {}): FoundFolders {
   const found: FoundFolders = { skills: [], unsearched: [] };
   function visit(folder: string, depth: number, isLink: boolean, isInSkill: boolean): void {
-    // Whatever is inside a skill is read with it, and reported then.
+    // Errors inside a skill are not reported here, because reading the skill reports them.
     function giveUp(reason: string): void {
       if (!isInSkill) found.unsearched.push({ path: folder, reason });
     }

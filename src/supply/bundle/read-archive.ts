@@ -15,7 +15,7 @@ const ALWAYS_ALLOWED_BYTES = 8 * 1024 * 1024;
 const TYPE_BITS = 0o170000;
 const LINK_TYPE = 0o120000;
 const UTF8_FLAG = 0x800;
-/** A stream of another file, a device, or a name that programs read without its last characters. */
+/** Names that Windows treats specially: an alternate data stream, a device, or one whose trailing dot or space is dropped. */
 const SPECIAL_ON_WINDOWS = /[:<>"|?*]|[. ]$|^(con|prn|aux|nul|com\d|lpt\d)(\.|$)/i;
 
 function unsafe(label: string, what: string): SkillmoatError {
@@ -38,15 +38,15 @@ export interface ArchiveEntry {
 }
 
 export interface Selection {
-  /** Default: every entry. The others count against no limit on entries or size. */
+  /** Default: every entry. Unwanted entries don't count against the limits. */
   wants?(path: string, entry: ArchiveEntry): boolean;
-  /** For files that are never written, whose names may therefore be the same. */
+  /** Allows duplicate names, for files that are only read and never written. */
   mayClash?: boolean;
 }
 
 interface Collector {
   bundle: Required<Bundle>;
-  /** Checks an entry before its bytes are read. Undefined is an entry to pass over. */
+  /** Checks an entry before its bytes are read. Undefined means skip it. */
   admit(name: string, size: number, isLink: boolean): string | undefined;
 }
 
@@ -58,7 +58,7 @@ function collector(label: string, maxBytes: number, { wants, mayClash }: Selecti
     const leadsOut = (): SkillmoatError => unsafe(label, `has an entry that leads out of its folder: ${name.slice(0, 200)}`);
     if (/^(?:[\\/]|[a-z]:)|(?:^|[\\/])\.\.(?:[\\/]|$)/i.test(name)) throw leadsOut();
     if (++counted.listed > MAX_LISTED_ENTRIES) throw unsafe(label, `has more than ${MAX_LISTED_ENTRIES} entries`);
-    // A name that can't be written still says which folder it lies in.
+    // Even an unsafe name shows which folder the entry is in, which decides whether it is wanted.
     const named = path ?? posix.normalize(name.replaceAll("\\", "/"));
     const isPassedOver = named === "" || /[\\/]$/.test(name) || /(?:^|\/)(?:\.git|__MACOSX)(?:\/|$)/i.test(named);
     if (wants && (isPassedOver || !wants(named, { path: named, kind: isLink ? "link" : "file", size }))) return undefined;
@@ -88,7 +88,7 @@ async function readZip(bytes: Buffer, label: string, { bundle, admit }: Collecto
   const zip = await yauzl.fromBufferPromise(bytes, { decodeStrings: false });
   for await (const entry of zip.eachEntry()) {
     const raw = entry.fileNameRaw;
-    // Chinese Windows writes names in GBK, and says nothing of it.
+    // Chinese Windows writes names in GBK without marking them as such.
     const isUnicode = (entry.generalPurposeBitFlag & UTF8_FLAG) !== 0 || isUtf8(raw);
     const mode = entry.externalFileAttributes >>> 16;
     const isLink = (mode & TYPE_BITS) === LINK_TYPE;
@@ -150,7 +150,7 @@ export interface Archive {
   read(selection?: Selection): Promise<Bundle>;
 }
 
-/** Opens a zip, tar, tar.gz or tar.bz2 in memory, by what it is and not by its name. Nothing touches the disk. */
+/** Opens a zip, tar, tar.gz or tar.bz2 in memory, detected by content and not by name. Nothing touches the disk. */
 export async function openArchive(bytes: Buffer, label: string): Promise<Archive> {
   const maxBytes = Math.min(MAX_ARCHIVE_BYTES, Math.max(ALWAYS_ALLOWED_BYTES, bytes.length * MAX_RATIO));
   function explain(error: unknown): never {

@@ -16,14 +16,17 @@ function requestFor({ skill, target, record }: SetupTask, plan: Plan): ReturnTyp
   return packagesRequest(skill, target, plan, record?.packages ?? []);
 }
 
-/** The plan in that folder, if its request is still open. The index may have moved on, but the person saw this one. */
+/**
+ * The saved plan, if its request is still open. The index may have newer versions by now, but this is the plan that the person
+ * saw.
+ */
 export function openPlan(task: SetupTask, planDir: string): Plan | undefined {
   const plan = readPlan(planDir);
   const isCurrent = plan?.declared === specsKey(task.declared);
   return isCurrent && findOpenRequest(task.context, "packages", requestFor(task, plan).digest) ? plan : undefined;
 }
 
-/** A plan that brings no package beyond those of the last build needs no new yes. */
+/** A plan that adds no package to the last build needs no new approval. */
 export async function seekApprovalOfPlan(task: SetupTask, plan: Plan): Promise<PlanApproval> {
   const { context, request } = task;
   const content = requestFor(task, plan);

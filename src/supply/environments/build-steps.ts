@@ -130,7 +130,7 @@ export function copyCertificate(buildContext: BuildContext, named: string | unde
   return copy;
 }
 
-/** What follows `//` and comes before `@` in each address, as written and as meant. */
+/** The `user:password` part of each address, both percent-encoded and decoded. */
 export function credentialsIn(texts: readonly string[]): string[] {
   const userInfos = texts.flatMap((text) => [...text.matchAll(/\/\/([^/\s]+)@/g)].map(([, userInfo = ""]) => userInfo));
   const secrets = userInfos.map((userInfo) => userInfo.replace(/^[^:]*:(?=.)/, ""));

@@ -1,4 +1,4 @@
-// Which hosts make up a package index. Its files often lie on another host than its pages, and only the index knows which.
+// Finds the hosts of a package index. Its files are often on a different host than its pages, and only the index can say which.
 
 import { SkillmoatError } from "../../core/base/errors.js";
 import { destinationOf, hostsOfUrls } from "../../core/base/host-patterns.js";
@@ -9,7 +9,9 @@ const MAX_PAGE_LENGTH = 256 * 1024;
 const TIMEOUT_MS = 20_000;
 const FILE_LINK = /(?:href=|"tarball": ?)"([^"]+\.(?:whl|tar\.gz|tgz|zip)(?:[?#][^"]*)?)"/g;
 
-/** How the tool itself would connect. Without the same proxy and authorities, a company's network lets nothing through. */
+/**
+ * How pip, uv or npm would connect. A company network lets nothing through without the same proxy and certificate authorities.
+ */
 export interface ToolConnection {
   proxy: ToolProxy | undefined;
   /** In PEM. */
@@ -70,8 +72,8 @@ function takeLogin(url: URL): Login | undefined {
 }
 
 /**
- * The hosts on the way from a page of an index to its first file. The page is that of a fixed, well-known package, so no
- * skill has a say in the answer.
+ * The hosts visited on the way from an index page to its first file. The page is for a fixed, well-known package, so no skill can
+ * influence the result.
  */
 export async function hostsBehind(page: string, connection: ToolConnection): Promise<string[]> {
   if (destinationOf(page) === undefined) return [];
@@ -82,7 +84,7 @@ export async function hostsBehind(page: string, connection: ToolConnection): Pro
     const [link] = [...(listing?.text.matchAll(FILE_LINK) ?? [])].map(([, address]) => address);
     if (listing !== undefined && link !== undefined) await visit(new URL(link, listing.url), search);
   } catch (error) {
-    // The tool meets the same fault, and reports it in its own words.
+    // Ignore a network error: the package manager will hit it too, and report it itself.
     if (error instanceof SkillmoatError) throw error;
   }
   return hostsOfUrls(search.visited);

@@ -9,7 +9,7 @@ import { makeFolder } from "./build-steps.js";
 import type { PythonPlan } from "./plan.js";
 import { UV_LAUNCHER } from "./python-scripts.js";
 
-/** `import` ignores NODE_PATH, so a package that it can't find is looked for again, from the environment. */
+/** `import` ignores NODE_PATH, so this hook retries a failed import from the environment. */
 const IMPORT_HOOK = `const { register, registerHooks } = require("node:module");
 const { pathToFileURL } = require("node:url");
 const parentURL = pathToFileURL(__dirname + "/node/").href;

@@ -35,7 +35,9 @@ export function withAdded(named: PackageSpecs | undefined, request: Partial<Pack
   return { pip: merge("pip"), npm: merge("npm") };
 }
 
-/** A Python package that came with another counts. A Node one does not: it may lie deep in the tree, where no script finds it. */
+/**
+ * A Python package counts even if it came as a dependency. A Node one doesn't, since it may be nested where no script finds it.
+ */
 export function hasNamed(record: EnvironmentRecord, named: PackageSpecs): boolean {
   const cameWithAnother = (spec: string): boolean =>
     isBareName(spec) && record.packages.some(({ manager, name }) => manager === "pip" && name === packageNameOf("pip", spec));

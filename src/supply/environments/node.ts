@@ -13,13 +13,18 @@ import type { NodePlan, Pins, PlannedPackage } from "./plan.js";
 
 const PROBE =
   'JSON.stringify({version: process.versions.node.split(".")[0], prefix: path.resolve(process.execPath, "../.."), os: process.platform, cpu: process.arch, libc: process.report.getReport().header.glibcVersionRuntime ? "glibc" : "musl"})';
-/** npm runs a git dependency's scripts even where scripts are off. It does so in a child process, and with this it can start none. */
+/**
+ * npm runs a git dependency's scripts even when scripts are off. It does so in a child process, so this stops it from starting
+ * any.
+ */
 const NO_PROCESSES = `require("node:child_process").ChildProcess.prototype.spawn = () => {
   throw new Error("A package asks for another by git or by path, and only packages of the registry are installed.");
 };
 `;
 const QUIET = { npm_config_audit: "false", npm_config_fund: "false", npm_config_update_notifier: "false", NO_COLOR: "1" };
-/** The lock then names no registry, which may hold a login, and any address left in it is not the registry's. */
+/**
+ * Keeps registry addresses, which may hold a login, out of the lock. Any address that remains is therefore not the registry's.
+ */
 const FETCH_ONLY = ["--ignore-scripts", "--omit-lockfile-registry-resolved", "--lockfile-version=3"];
 const REGISTRY_ONLY = Object.fromEntries(
   ["git", "remote", "file", "directory"].map((kind) => [`npm_config_allow_${kind}`, "none"]),
@@ -77,7 +82,7 @@ function dependenciesOf(specs: readonly string[]): Record<string, string> {
   return Object.fromEntries(ranges);
 }
 
-/** Reads only the registry's descriptions. */
+/** Reads only the registry's metadata, and downloads no package. */
 export async function resolveNode(buildContext: BuildContext, node: Node, specs: string[], pins: Pins): Promise<NodePlan> {
   const project = path.join(buildContext.scratch, "npm");
   writeProject(project, dependenciesOf(specs), pins.npmTree);
@@ -113,7 +118,7 @@ export async function resolveNode(buildContext: BuildContext, node: Node, specs:
 export async function fetchNode(buildContext: BuildContext, { prefix, tree }: NodePlan, project: string): Promise<void> {
   writeProject(project, tree[""]?.dependencies, tree);
   await fetchWithNpm(buildContext, prefix, "fetch the Node packages", ["ci"], project);
-  // It records where each file came from.
+  // Remove npm's hidden lockfile, which records the address that each file came from.
   fs.rmSync(path.join(makeFolder(path.join(project, "node_modules")), ".package-lock.json"), { force: true });
 }
 
@@ -130,7 +135,7 @@ export async function buildNode(buildContext: BuildContext, { prefix, packages }
     cwd: project,
     writable: [project],
   });
-  // It is mounted later, and a link in its place would choose what the sandbox sees.
+  // node_modules is mounted later, so if a script replaced it with a link, the link would decide what the sandbox sees.
   if (statOf(path.join(project, "node_modules"), "link")?.isDirectory()) return;
   throw refusal("environment_failed", "An install script replaced node_modules.", "Do not use that package.");
 }

@@ -66,14 +66,15 @@ export function npmAccess(buildContext: BuildContext, nodePrefix: string): Index
     const value = key.endsWith("file") ? copyCertificate(buildContext, written) : written;
     if (!value) continue;
     const variable = `SKILLMOAT_NPM_${lines.length}`;
-    // npm reads a switch or a number before it fills in variables.
+    // npm parses booleans and numbers before it fills in variables, so those are written as they are.
     const isPlain = !SECRET_KEY.test(key) && !key.startsWith("//") && /^(?:true|false|null|\d+)$/.test(value);
     lines.push(isPlain ? `${key}=${value}` : `${key}=\${${variable}}`);
     env[variable] = value;
     secrets.push(...(SECRET_KEY.test(key) ? [value] : credentialsIn([value])));
   }
   const indexes = [...settings].flatMap(([key, value]) => (key.endsWith("registry") ? [value] : []));
-  // Through a proxy, npm checks a bare address's certificate against "localhost". A sandbox's loopback leads to ours anyway.
+  // Through a proxy, npm checks an IP address's certificate against "localhost". Skip the proxy: a sandbox's loopback leads to
+  // ours anyway.
   if (indexes.some((address) => address.startsWith(`https://${LOOPBACK}`))) lines.push(`noproxy=${LOOPBACK}`);
   env.npm_config_userconfig = path.join(onlineDir(buildContext), "npmrc");
   fs.writeFileSync(env.npm_config_userconfig, `${lines.join("\n")}\n`);

@@ -19,7 +19,7 @@ export function packageText({ manager, name, version }: Package): string {
   return `${name}${manager === "pip" ? "==" : "@"}${version}`;
 }
 
-/** The digest covers every file's hash, so a yes installs these very files in this skill's folder. */
+/** The digest covers every file's hash, so an approval installs exactly these files, for this skill's folder only. */
 export function packagesRequest(
   { name, baseDir }: Skill,
   target: string,

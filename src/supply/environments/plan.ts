@@ -15,7 +15,7 @@ export const ROLE_NOTES = { build: "runs its own install code, offline", tool: "
 export interface Pins {
   packages: Package[];
   npmTree: NpmTree | undefined;
-  /** Whether they must hold. Otherwise a new request may move them. */
+  /** If false, a new request may change them. */
   areBinding: boolean;
 }
 
@@ -25,7 +25,7 @@ export interface PythonPlan extends Interpreter {
   /** The program that installs: uv, or the folder that holds pip. */
   installer: { uv: string } | { pip: string };
   packages: PlannedPackage[];
-  /** Identifies the very files that would be installed. */
+  /** Identifies the exact files that would be installed. */
   digest: string;
 }
 
@@ -36,7 +36,7 @@ export interface NodePlan {
   packages: PlannedPackage[];
 }
 
-/** What was resolved for one request. It waits in a folder with its downloads, so that a yes installs what was shown. */
+/** What was resolved for one request. It is saved with its downloads, so that an approval installs exactly what was shown. */
 export interface Plan {
   version: number;
   declared: string;

@@ -16,10 +16,9 @@ print(json.dumps({"executable": executable, "version": version, "installation": 
 `;
 
 /**
- * `pip download` that runs no package's code. Arguments: where pip lies, a file for the report, then pip's own.
- *
- * pip would build a source package just to learn its dependencies. Here they are read from its files instead. That relies on pip's
- * inner workings, so the guard does not: pip builds only in child processes, and this process can start none.
+ * A `pip download` that runs no package's code. Arguments: pip's location, a file for the report, then pip's own. pip would build
+ * a source package just to learn its dependencies; this reads them from its files instead. That relies on pip's internals, but
+ * safety does not: pip builds only in child processes, and this process can't start any.
  */
 export const DOWNLOAD = String.raw`
 import configparser, email, glob, json, os, sys, tempfile

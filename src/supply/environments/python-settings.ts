@@ -1,4 +1,4 @@
-// The person's own settings for pip and uv, read on the host and handed to either tool as variables.
+// The person's own settings for pip and uv, read on the machine and passed to either tool as variables.
 
 import path from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
@@ -62,7 +62,7 @@ export function parsePipConfig(text: string): Settings {
   return { ...sections.get("global"), ...sections.get("install") };
 }
 
-/** Weakest first. */
+/** Lowest precedence first. */
 function pipFiles(machine: Machine, pythonPrefix: string): Settings[] {
   const named = machine.env.PIP_CONFIG_FILE;
   if (named === "/dev/null") return [];
@@ -155,7 +155,7 @@ function isOn(value: string | undefined): boolean {
   return /^(?:1|true|yes|on)$/i.test(value ?? "");
 }
 
-/** Only the entry for an index's own host leaves the person's .netrc. */
+/** Only the .netrc entry for the index's own host is passed into the sandbox. */
 function withNetrcLogin({ env, homeDir }: Machine, address: string): string {
   if (!URL.canParse(address)) return address;
   const text = readTextIfPresent(env.NETRC || path.join(homeDir, ".netrc"), MAX_SETTINGS_BYTES) ?? "";
@@ -174,7 +174,10 @@ export interface PythonAccess extends IndexAccess {
   noIndex: boolean;
 }
 
-/** Variables beat files. Between equals, the settings of the tool in use beat the other's. `help` prints its default index. */
+/**
+ * Variables override files. At the same level, the settings of the tool in use override the other tool's. `help` prints its
+ * default index.
+ */
 export function pythonAccess(buildContext: BuildContext, tool: "pip" | "uv", pythonPrefix: string, help: Step): PythonAccess {
   const { machine } = buildContext.context;
   const layers =

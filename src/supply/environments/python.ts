@@ -73,7 +73,7 @@ export async function findPython(buildContext: BuildContext, wantedMinor: number
   return python;
 }
 
-/** An image brings its own uv. The host's is shown to the sandbox, unless a command could have planted it. */
+/** An image has its own uv. Otherwise the machine's is mounted, unless a sandboxed command could have planted it. */
 async function findUv(buildContext: BuildContext): Promise<string | undefined> {
   const { context } = buildContext;
   const isImage = environmentTarget(context, "sandbox") !== MACHINE_TARGET;
@@ -251,7 +251,7 @@ async function withBuildTools(resolving: Resolving, pip: string): Promise<Pick<P
   return { packages: [...filesIn(folders.packages).map(packageOfFile), ...tools], digest: digestOf(hashes) };
 }
 
-/** The yes may be carried out by a process with another PATH than the one that resolved. */
+/** Stored in the plan, because the process that builds it may have a different PATH than the one that resolved it. */
 function toolsOf({ context }: BuildContext, plan: PythonPlan): string[] {
   const target = environmentTarget(context, "sandbox");
   const pip = "pip" in plan.installer && target === MACHINE_TARGET ? [realPathOf(plan.installer.pip)] : [];
@@ -294,7 +294,7 @@ export async function buildPython(buildContext: BuildContext, plan: PythonPlan, 
   const { installer, packages } = plan;
   const python = path.join(venv, "bin/python");
   if ("uv" in installer) {
-    // It is read-only from now on, so Python could never save its bytecode. A file that does not compile is no fault.
+    // Compile now, because the environment is read-only afterwards. A file that doesn't compile is not an error.
     const argv = [python, "-I", "-m", "compileall", "-qq", "-j", "0", path.join(venv, "lib")];
     await tryStep(buildContext, {
       purpose: "compile the Python packages",

@@ -77,7 +77,8 @@ export async function setUpEnvironment(context: Context, skill: Skill, request: 
 async function setUp(task: SetupTask): Promise<Setup> {
   const { folder, declared, request, record } = task;
   const start = startingPoint(task);
-  // A call that names nothing goes on with the open request, so that a yes is not lost to a model's shorter repeat.
+  // A call that names no packages continues the open request, so that an approval isn't lost when a model retries with fewer
+  // arguments.
   const namesNothing = !(request.pip?.length || request.npm?.length || request.reset || request.locked);
   const resumedDir = namesNothing ? waitingPlans(folder).find((planDir) => openPlan(task, planDir)) : undefined;
   const named = (resumedDir ? readPlan(resumedDir)?.named : undefined) ?? withAdded(start?.named, request);
@@ -96,7 +97,8 @@ async function setUp(task: SetupTask): Promise<Setup> {
     if (status === "denied") return { ...unbuilt, status, approvalId };
     return { status: "ready", approvalId, packages: await install(task, plan, planDir), hasChanged: true };
   } finally {
-    // Spent only now, so that a killed or cancelled build needs no second yes. The folder's lock guards it meanwhile.
+    // The approval is used up only now, so that a killed or cancelled build needs no second one. Until then the folder's lock
+    // protects it.
     if (!task.context.signal?.aborted) {
       spend();
       removeTree(planDir);
@@ -119,9 +121,9 @@ function dropEnvironment({ context, skill, folder, request, record }: SetupTask)
 }
 
 function keepEnvironment(task: SetupTask, record: EnvironmentRecord, named: PackageSpecs): Setup {
-  // A lock that differs may have come with a pull, and is for `skills sync` to restore.
-  const hasNews = specsKey(named) !== specsKey(record.named) || readLock(task.context, task.skill.path) === undefined;
-  if (hasNews && !task.request.dryRun) commit(task, { ...record, named });
+  // A lock that differs may have come with a pull. Leave it for `skills sync` to restore.
+  const isLockOutdated = specsKey(named) !== specsKey(record.named) || readLock(task.context, task.skill.path) === undefined;
+  if (isLockOutdated && !task.request.dryRun) commit(task, { ...record, named });
   return { status: "ready", packages: record.packages, approvalId: null, hasChanged: false };
 }
 
@@ -196,7 +198,7 @@ function commit({ context, skill, folder, request }: SetupTask, record: Environm
   try {
     writeLock(context, skill.path, lockOf(folder, record));
   } catch (thrown) {
-    // A workspace may be read-only, and the environment works all the same.
+    // Only a notice: the workspace may be read-only, and the environment works without the lockfile.
     const error = toSkillmoatError(thrown);
     if (error.code !== "permission_denied") throw error;
     context.interaction.notice(`warning: the versions of ${skill.name}'s packages are not locked. ${error.message}`);

@@ -9,10 +9,10 @@ export interface SetupRequest extends Partial<PackageSpecs> {
   reset?: boolean | undefined;
   /** Restores exactly what a lockfile pins. */
   locked?: LockedEnvironment | undefined;
-  /** The operator's yes, given in advance. */
+  /** The operator's approval, given in advance. */
   yes?: boolean | undefined;
   waitSeconds?: number | undefined;
-  /** Resolves, and asks for nothing. */
+  /** Resolves the packages, but doesn't ask for approval or build. */
   dryRun?: boolean | undefined;
 }
 

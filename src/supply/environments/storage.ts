@@ -1,4 +1,4 @@
-// An environment's folder: its record, its builds and the plans that wait for a yes.
+// An environment's folder: its record, its builds and the plans that wait for approval.
 
 import fs from "node:fs";
 import path from "node:path";
@@ -21,7 +21,7 @@ import { PLAN_FORMAT, type Plan } from "./plan.js";
 
 const PLAN_FILE = "plan.json";
 const MAX_WAITING_PLANS = 5;
-/** A request waits this long for its answer, and the answer as long again. */
+/** Long enough for a request to wait for its answer, and for the answer to wait to be used. */
 const PLAN_LIFETIME_MS = 2 * LIFETIME_MS;
 
 const prefixOf = (baseDir: string): string => `${digestOf(baseDir).slice(0, 12)}-`;
@@ -38,7 +38,7 @@ export function saveRecord(folder: string, record: EnvironmentRecord): void {
   writeAtomically(path.join(folder, RECORD_FILE), JSON.stringify(record));
 }
 
-/** Written last, so a folder without it is one that a kill cut off. */
+/** Written last, so a plan folder without this file was interrupted. */
 export function savePlan(planDir: string, plan: Plan): void {
   writeAtomically(path.join(planDir, PLAN_FILE), JSON.stringify(plan));
 }
@@ -80,7 +80,7 @@ export function removeStaleBuilds(folder: string): void {
   if (fs.readdirSync(folder).length === 0) fs.rmdirSync(folder);
 }
 
-/** For every back end. */
+/** Removes the skill's environments for every back end. */
 export function removeEnvironments(context: Context, baseDir: string): void {
   const root = environmentsDir(context);
   const names = statOf(root) ? fs.readdirSync(root).filter((name) => name.startsWith(prefixOf(baseDir))) : [];

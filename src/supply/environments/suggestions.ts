@@ -94,7 +94,7 @@ function installedModules(environment: Environment | undefined): string[] {
   return statOf(folder, "link")?.isDirectory() ? fs.readdirSync(folder).map((name) => name.replace(/\..*/, "")) : [];
 }
 
-/** A link, or a file that is too large or is no text, only costs a suggestion. */
+/** A link, or a file that is too large or not text, is skipped: at worst a suggestion is missed. */
 function textIfReadable(file: string): string {
   try {
     return statOf(file, "link")?.isFile() ? readText(file, MAX_FILE_BYTES) : "";

@@ -69,7 +69,7 @@ const KEPT_VERSIONS = 10;
 const exists = (file: string): boolean => statOf(file, "link") !== undefined;
 const keptFolderOf = (context: Context, id: string): string => path.join(context.locations.stateDir, "previous", id);
 
-/** Beside the skill, so that a rename is all it takes; its dot keeps every loader out of it. */
+/** The work folder is beside the skill, so that a rename can swap them. Its leading dot keeps loaders out of it. */
 function workFolders({ id, folder }: Row): { work: string; draft: string; old: string } {
   const work = path.join(path.dirname(folder), `.skillmoat-${id}`);
   return { work, draft: path.join(work, "new"), old: path.join(work, "old") };
@@ -95,7 +95,7 @@ function keep(old: string, kept: string): void {
   } catch (error) {
     if (errnoOf(error) !== "EXDEV") throw error;
     copyFolder(old, kept);
-    // Once renamed it no longer counts as the old version, so a half-removed copy can't replace the whole one.
+    // Rename it before removing it, so that after a kill a half-removed folder is never taken for the old version.
     fs.renameSync(old, `${old}-copied`);
   }
 }
@@ -131,8 +131,8 @@ function locked<T>(context: Context, folder: string, lock: LockChange | undefine
 }
 
 /**
- * Completes or abandons every change that a killed process left behind. One that is still under way is waited for.
- * One that can't be settled is returned, so that it stands in the way of no other skill.
+ * Completes or abandons every change that a killed process left behind, and waits for any that is still running. A change that
+ * can't be settled is returned instead of thrown, so that it blocks no other skill.
  */
 export async function recoverChanges(context: Context): Promise<UnfinishedChange[]> {
   if (!fs.existsSync(context.locations.databaseFile)) return [];
@@ -154,7 +154,7 @@ function lockAsItIs(lock: LockChange, folder: string): LockChange {
   // Both locks are read now, so that a broken one stops the change before it starts.
   readPeerLock(lock.workDir);
   const entry = ownValue(readLockfile(path.join(lock.workDir, LOCKFILE_NAME)), lock.key);
-  // Where another tool has since put in another version, our entry does not describe the folder that is kept.
+  // If another tool has since installed a different version, our lock entry doesn't describe the folder that is kept.
   const version = readPeerOrigin(folder)?.installedVersion;
   return { ...lock, entry: entry && (version === undefined || version === entry.version) ? entry : null };
 }
@@ -216,7 +216,7 @@ export async function changeSkill(context: Context, change: SkillChange): Promis
   });
 }
 
-/** Finished changes, newest first: those with this name, folder (see `placeOf`) or reason. */
+/** Finished changes, newest first: those with this name, folder (see `withRealParent`) or reason. */
 export function pastChanges(context: Context, by: "name" | "folder" | "reason", value: string): PastChange[] {
   const rows = context.store.all<Row>(
     `SELECT * FROM skill_changes WHERE ${by} = ? AND state = 'done' ORDER BY rowid DESC`,

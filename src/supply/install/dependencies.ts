@@ -35,8 +35,8 @@ export function installerArgv(context: Context, spec: InstallSpec): string[] | u
 }
 
 /**
- * The specs to run: for each missing program the best one on offer. Specs that name no program are alternatives.
- * Those in `elsewhere` go into the skill's own environment, and their programs with them.
+ * The specs to run: the best one for each missing program. Specs that name no program are alternatives to each other. Those in
+ * `elsewhere` are left to the skill's own environment, along with their programs.
  */
 export function chooseSpecs(
   context: Context,

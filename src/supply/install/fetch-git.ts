@@ -101,7 +101,7 @@ export async function splitRefAndPath(
 async function fetchCommit({ attempt, run }: Repository, url: string, ref: string): Promise<string> {
   const shallow = await attempt("fetch", "--quiet", "--depth=1", "--", url, ref);
   if (shallow.exitCode === 0) return run("rev-parse", "--verify", "FETCH_HEAD^{commit}");
-  // No server hands out a shortened commit id, and some refuse a whole one.
+  // Fall back to a full fetch for a commit id: no server accepts a shortened one, and some refuse a whole one.
   if (!/^[\da-f]{7,40}$/.test(ref)) throw gitFault(`${url}#${ref}`, shallow);
   await run("fetch", "--quiet", "--tags", "--", url, "+refs/heads/*:refs/heads/*");
   return run("rev-parse", "--verify", `${ref}^{commit}`);

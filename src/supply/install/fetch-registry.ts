@@ -32,7 +32,7 @@ function mismatch(subject: string, detail: string): SkillmoatError {
   return refusal("hash_mismatch", message, "Nothing was installed. Try again; if it persists, tell the registry's operator.");
 }
 
-/** The paths at which a skill's files differ from a registry's list. The registry adds a card of its own making. */
+/** The paths at which a skill's files differ from a registry's list. The skill card, which the registry generates, is ignored. */
 export function differencesFrom(listed: { path: string; sha256: string }[], bundle: Bundle): string[] {
   const hashesOf = (entries: [string, string][]): Record<string, string> =>
     Object.fromEntries(entries.filter(([path]) => !isInstallerRecord(path)));
@@ -92,7 +92,7 @@ export async function fetchFromRegistry(context: Context, registry: Registry, wa
   const plan = known === undefined || isCommit ? await installPlan(registry, wanted) : { archive: { version: known } };
   const knownCommit = isCommit ? known : undefined;
   const version = "archive" in plan ? plan.archive.version : (knownCommit ?? plan.github.commit);
-  // The owner is recorded, so that a later namesake from another publisher is never taken for an update.
+  // Record the owner, so that another publisher's skill of the same name is never taken for an update.
   const ref = { slug: wanted.slug, owner: wanted.owner ?? detail.owner?.handle ?? undefined, version };
   const download = "archive" in plan ? await downloadSkill(registry, ref, MAX_ARCHIVE_BYTES) : plan.github;
   const bundle = Buffer.isBuffer(download)
@@ -103,7 +103,7 @@ export async function fetchFromRegistry(context: Context, registry: Registry, wa
   if (different !== undefined) throw mismatch(refText(ref), different);
   checkSignature(context, registry.url, { ...ref, owner: ref.owner ?? "", digest: hashOfBundle(bundle) }, signature);
   return {
-    // ClawHub's zips carry no modes, so there a script is known by its first line.
+    // ClawHub's zips carry no file modes, so a file that starts with `#!` is made executable.
     bundle: {
       ...bundle,
       files: bundle.files.map((file) => ({

@@ -11,12 +11,12 @@ export interface TreeEntry {
   size: number;
 }
 
-/** A commit or an archive. Only what is asked for is read, so what lies outside a skill can't stand in its way. */
+/** A commit or an archive. Only the requested paths are read, so a bad file outside a skill can't block its install. */
 export interface FileTree {
   entries: TreeEntry[];
   /** These files and folders, by their paths in the tree. `""` is all of it. */
   read(paths: string[]): Promise<Bundle>;
-  /** The same for files that are only looked at, never written, and whose names may therefore clash. */
+  /** Like `read`, for files that are never written, so their names may clash. */
   peek(files: string[]): Promise<Bundle>;
 }
 
@@ -73,11 +73,13 @@ async function withLinksCopied(tree: FileTree, folder: string, bundle: Bundle): 
     return found.length > 0 && room.files >= 0 && room.bytes >= 0;
   }
 
-  /** `link` is at its path in the skill, and `original` in the tree. `passed` are the targets on the way here, against loops. */
+  /**
+   * `link` has its path in the skill, and `original` its path in the tree. `passed` lists the targets so far, to detect loops.
+   */
   async function copy(link: Link, original: Link, passed: string[]): Promise<void> {
     const target = targetOf(original);
     if (target === undefined || passed.includes(target) || --room.links < 0 || !fits(target)) {
-      // An absolute target keeps it a link that leaves, wherever in the skill it now stands.
+      // Make the target absolute, so that it still counts as leaving the skill from its new position.
       links.push(leaving.includes(link) ? link : { path: link.path, target: posix.join("/", link.target) });
       return;
     }
@@ -95,7 +97,7 @@ async function withLinksCopied(tree: FileTree, folder: string, bundle: Bundle): 
 
 export interface SkillContent {
   bundle: Bundle;
-  /** The same with its links as they are in the source. */
+  /** The same bundle before linked files were copied in. */
   asPacked?: Bundle;
   /** Sentences on what is part of the skill at its source, but did not arrive. */
   omitted?: string[];

@@ -38,11 +38,13 @@ function asPage(text: string): GitAddress | undefined {
   if (rest !== undefined && !pathname.endsWith(".git")) {
     return { url: site + repository, refAndPath: decoded(rest).replace(/^refs\/(heads|tags)\//, "") };
   }
-  // After a query, or as `#readme`, a fragment is a place on the page and no ref.
+  // After a query, or as `#readme`, a fragment is an anchor on the page, not a git ref.
   return origin !== "" && (query !== undefined || text.endsWith("#readme")) ? { url: site + pathname } : undefined;
 }
 
-/** Splits off `#REF`, or OpenClaw's `@REF`. The `@` of `git@host:` or `ssh://user@host` comes before the path, and is none. */
+/**
+ * Splits off `#REF`, or OpenClaw's `@REF`. The `@` in `git@host:` or `ssh://user@host` comes before the path, so it is not a ref.
+ */
 export function splitRef(text: string): [address: string, ref: string | undefined] {
   const hash = text.indexOf("#");
   if (hash >= 0) return [text.slice(0, hash), text.slice(hash + 1) || undefined];

@@ -41,8 +41,8 @@ const Answer = v.object({
 
 const blocked = (reason: string): PolicyAnswer => ({ decision: "block", reason, findings: [] });
 
-/** Whoever can replace the program decides what is installed. */
-function distrust(command: string | undefined, trustedDirs: string[] | undefined): string | undefined {
+/** Why the policy program can't be trusted, if it can't. Whoever can replace it decides what gets installed. */
+function distrustReason(command: string | undefined, trustedDirs: string[] | undefined): string | undefined {
   if (command === undefined || !path.isAbsolute(command)) return "exec.command must be an absolute path";
   const stats = statOf(command, "link");
   if (!stats?.isFile()) return `${command} is missing, or is a link`;
@@ -88,7 +88,7 @@ function answerIn(stdout: string): PolicyAnswer {
 export async function askInstallPolicy(context: Context, subject: PolicySubject): Promise<PolicyAnswer | undefined> {
   const { enabled, targets, exec = {} } = context.config.security?.installPolicy ?? {};
   if (!enabled || (targets !== undefined && targets.length > 0 && !targets.includes("skill"))) return undefined;
-  const problem = distrust(exec.command, exec.trustedDirs);
+  const problem = distrustReason(exec.command, exec.trustedDirs);
   if (problem !== undefined) return blocked(problem);
   return withStagingFolder(context, async (folder) => {
     writeFolder(folder, subject.bundle);
@@ -99,7 +99,7 @@ export async function askInstallPolicy(context: Context, subject: PolicySubject)
       argv: [exec.command ?? "", ...(exec.args ?? [])],
       env: { ...Object.fromEntries(passed), ...exec.env },
       stdin: JSON.stringify(requestOf(context, subject, folder)),
-      // The program prints once, at its end, so silence and running time are the same limit.
+      // The program prints only once, at its end, so the no-output timeout is also a limit on its running time.
       timeoutMs: Math.min(exec.timeoutMs ?? DEFAULT_TIMEOUT_MS, exec.noOutputTimeoutMs ?? Number.POSITIVE_INFINITY),
       maxOutputBytes: exec.maxOutputBytes ?? DEFAULT_MAX_OUTPUT,
     });

@@ -111,7 +111,7 @@ export function warnOfVerdict(context: Context, { name, verdict }: Review): void
     notify(context, msg`warning: ${name} is ${asMessage(verdict)}. Read the findings before an agent uses it.`);
 }
 
-/** True where there is nobody to ask. */
+/** Returns true if there is nobody to ask. */
 export async function confirmed({ interaction }: Context, text: Message): Promise<boolean> {
   return (
     interaction.ask === undefined || (await interaction.ask({ message: english(text), text, choices: ["yes", "no"] })) === "yes"
@@ -126,7 +126,7 @@ export function isUnchanged({ review, current, rename }: Staged, known: Installe
   return verdict !== "critical" || consent.allowCritical === true;
 }
 
-/** Shows the review, applies every gate, and swaps the skill in. `known` is what an installer recorded for its folder. */
+/** Shows the review, applies every check, and swaps the skill in. `known` is what an installer recorded for its folder. */
 export async function installSkill(
   context: Context,
   staged: Staged,
@@ -150,9 +150,9 @@ export async function installSkill(
     appendEvent(context, { ...event, outcome: "refused", details: { hash, verdict, reason: installResult.error?.code } });
     return installResult;
   }
-  // Under another name, the other tools would take the folder for the registry's skill of that name.
-  const isTheirs = source.kind === "registry" && path.basename(name) === source.slug && version !== null;
-  const files = [...bundle.files, ...(isTheirs ? [peerOriginFile(source, version, bundle.files)] : [])];
+  // Write clawhub's origin file only if the folder has the slug's name, or the other tools would take it for a different skill.
+  const matchesRegistryName = source.kind === "registry" && path.basename(name) === source.slug && version !== null;
+  const files = [...bundle.files, ...(matchesRegistryName ? [peerOriginFile(source, version, bundle.files)] : [])];
   if (rename !== undefined) files.push({ path: ORIGIN_FILE, bytes: Buffer.from(renamingOrigin(rename)), executable: false });
   const lock = { workDir, key: name, entry: { source, name: rename, version, hash, files: fileHashes(bundle) } };
   if (known === undefined || !isSameSource(known.source, source)) revokeGrantsOf(context, review.path);

@@ -65,7 +65,7 @@ const SourceOrigin = v.variant("source", [
   v.object({ source: v.literal("path"), spec: v.string() }),
 ]);
 
-/** OpenClaw records a skill from git or a folder inside the skill alone. */
+/** For a skill from git or a folder, OpenClaw keeps its record only inside the skill, not in a lockfile. */
 function installedFromSource(workDir: string, key: string): Installed | undefined {
   const folder = skillFolder(workDir, key);
   const parsed = v.safeParse(SourceOrigin, readJsonFile(path.join(folder, ORIGIN_FILE)));
@@ -78,7 +78,7 @@ function installedFromSource(workDir: string, key: string): Installed | undefine
   return { key, workDir, folder, source, version: null, pinned: false };
 }
 
-/** The places that installers write to, strongest first. */
+/** The folders that installers write to, highest precedence first. */
 export function workDirsOf(context: Context, global: boolean | undefined): string[] {
   const { stateDir, openclaw } = context.locations;
   const workspaces = [context.workspaceDir, context.agentWorkspaceDir ?? context.workspaceDir];
@@ -127,7 +127,7 @@ export interface Integrity extends FileChanges {
 
 export const NO_CHANGES: FileChanges = { added: [], removed: [], changed: [] };
 
-/** Running or browsing a skill leaves these behind. They are scanned, but are nobody's edit. */
+/** Running or browsing a skill leaves these behind. They are scanned, but don't count as local edits. */
 const BY_PRODUCT = /(?:^|\/)(?:__pycache__\/[^/]+\.pyc|\.DS_Store|Thumbs\.db)$/;
 
 /** Compares a skill's files with what its installer recorded. */

@@ -1,4 +1,4 @@
-// What a folder, an archive or a commit has to offer, before any skill in it is read whole.
+// The skills that a folder, an archive or a commit contains, listed before any of them is read in full.
 
 import path, { posix } from "node:path";
 import { failure, invalid } from "../../core/base/errors.js";
@@ -25,7 +25,7 @@ export interface OfferedSkill {
   subfolder: string;
   /** What the source calls it. */
   folderName: string;
-  /** The folder that it would be installed in: its own name made plain. */
+  /** The folder name that it would be installed under: its own name, sanitised. */
   key: string;
   description: string;
 }
@@ -90,7 +90,7 @@ async function offerOfTree(context: Context, tree: FileTree, label: string): Pro
   };
 }
 
-/** A link is never followed out of a skill here: beside it may lie the user's own files. */
+/** Links out of a local skill are never followed, since they could lead to the user's own files. */
 function offerOfFolder({ interaction: { notice } }: Context, location: string): Offer {
   const { skills, unsearched } = findSkillFolders(location, { nested: true });
   const leaves = (folder: string): boolean => !isInside(realPathOf(location), realPathOf(folder));

@@ -46,7 +46,7 @@ function pluginsInFile({ path, bytes }: BundleFile): Plugin[] {
   });
 }
 
-/** A file that can't be read costs only its groups, and says so. */
+/** An unreadable plugin file is skipped with a notice. */
 export function readPlugins(files: BundleFile[], notice: (message: string) => void): Plugin[] {
   return files.flatMap((file) => {
     try {

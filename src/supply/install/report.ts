@@ -50,7 +50,7 @@ function findingInFull({ severity, waived, rule, file, line, message, evidence }
   ];
 }
 
-/** The worst first, with a few cases of each rule. Those that only inform, such as one for each font, are counted. */
+/** The worst findings first, with a few examples of each rule. Informational ones, such as one per font, are only counted. */
 export function findingSummary({ local }: Scans): Message[] {
   const groups = new Map<string, Finding[]>();
   for (const finding of (local?.findings ?? []).toSorted((a, b) => rankOf(b.severity) - rankOf(a.severity))) {
@@ -59,7 +59,7 @@ export function findingSummary({ local }: Scans): Message[] {
   }
   return [...groups.values()].flatMap((group) => {
     const [{ severity, rule, file, evidence }] = group as [Finding];
-    // What a link points to is the one thing to know about it.
+    // For an escaping link, its target is more useful than its name.
     const example = rule === "escaping-link" ? evidence : file;
     if (severity === "info")
       return [msg`  ${asMessage(severity)} ${rule}: ${quantity(group.length, "place")}, such as ${example}`];

@@ -7,7 +7,7 @@ import type { Review } from "./review.js";
 
 const MAX_DIFF_LINES = 400;
 
-/** A value can't break its line, so a skill can't forge a row. */
+/** Line breaks in values are escaped, so a skill can't forge a row of the review. */
 export function reviewMessage(review: Review): Message {
   const { name, version, source, scans, policy, changes, warnings, requirements, permissions } = review;
   const diff = changes?.diff ? changes.diff.replaceAll("\t", "    ").trimEnd().split("\n") : [];

@@ -19,7 +19,7 @@ import type { Scans } from "./report.js";
 import { type LayerOptions, raisedVerdict, runLayers } from "./scan-layers.js";
 import { scanWithWaivers } from "./waivers.js";
 
-/** All that a person sees before a skill lands. */
+/** Everything that a person sees before a skill is installed. */
 export interface Review {
   /** Its folder's name, and its key in the lockfile. */
   name: string;

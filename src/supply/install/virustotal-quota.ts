@@ -7,8 +7,11 @@ const MINUTE_MS = 60_000;
 const DAY_MS = 86_400_000;
 const FREE_QUOTA = { requestsPerMinute: 4, requestsPerDay: 500 };
 
-/** Books a request in the store, where every process counts. Returns how long to wait for it, or undefined if the day is spent. */
-function bookRequest({ store, config }: Context): number | undefined {
+/**
+ * Reserves a request in the store, so that all processes share the quota. Returns how long to wait, or undefined if the day's
+ * quota is used up.
+ */
+function reserveRequest({ store, config }: Context): number | undefined {
   const { requestsPerMinute, requestsPerDay } = { ...FREE_QUOTA, ...config.scan?.virusTotal };
   return store.transaction(() => {
     const now = Date.now();
@@ -26,7 +29,7 @@ export function openVirusTotal(context: Context): VirusTotal {
   const apiKey = (env.VIRUSTOTAL_API_KEY ?? env.VT_API_KEY)?.trim();
   if (!apiKey) throw invalid("virustotal_key_missing", "VirusTotal needs an API key.", "Set VIRUSTOTAL_API_KEY.");
   const takeTurn = async (): Promise<boolean> => {
-    const waitMs = bookRequest(context);
+    const waitMs = reserveRequest(context);
     if (waitMs) interaction.notice(`Waiting ${Math.ceil(waitMs / 1000)} s to stay within VirusTotal's quota.`);
     if (waitMs) await sleep(waitMs, undefined, { signal });
     return waitMs !== undefined;

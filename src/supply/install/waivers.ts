@@ -10,7 +10,7 @@ export interface LocalScan extends ScanResult {
   findings: (Finding & { waived?: true })[];
 }
 
-/** A waiver covers the finding that the operator saw, so a later rule, or a worse reading, is not covered. */
+/** A waiver covers exactly the finding that the operator saw, not one from a newer rule or with a higher severity. */
 function keyOf({ rule, severity, file, line, evidence }: Finding): string {
   return digestOf([rule, severity, file, line, evidence]);
 }
@@ -36,7 +36,7 @@ export function removeWaivers({ store }: Context, hash: string, findings: Findin
   for (const finding of findings) store.run("DELETE FROM scan_waivers WHERE hash = ? AND finding = ?", hash, keyOf(finding));
 }
 
-/** One for each content that has any. The skill's name is known only to the audit log. */
+/** One entry for each content hash that has waivers. The skill's name comes from the audit log. */
 export function listWaivers({ store }: Context): { hash: string; skill: string | null; reason: string }[] {
   const name = "SELECT skill FROM audit_events WHERE action = 'skills.waive' AND subject = scan_waivers.hash ORDER BY seq DESC";
   return store.all(`SELECT hash, (${name}) AS skill, reason, max(at) FROM scan_waivers GROUP BY hash`);

@@ -76,7 +76,10 @@ export interface FoundSkill {
   version: string | null;
 }
 
-/** A row from another catalog is nothing without its reference: `@owner/slug` would be a namesake on the registry. */
+/**
+ * A row from another catalog is dropped unless it has its own reference: `@owner/slug` would name a different skill on this
+ * registry.
+ */
 function foundSkill(row: v.InferOutput<typeof Row>): FoundSkill | [] {
   const { slug, ownerHandle, displayName, summary, version, latestVersion, source, install } = row;
   const isNative = (source ?? "clawhub") === "clawhub";
@@ -164,7 +167,7 @@ const GitHubLocation = v.object({
 });
 export type GitHubLocation = v.InferOutput<typeof GitHubLocation>;
 
-/** What to install for a skill that has no latest version: a skill served from GitHub has none. */
+/** Asks what to install for a skill that has no latest version, such as one served from GitHub. */
 export async function installPlan(
   registry: Registry,
   ref: SkillRef,
@@ -185,7 +188,7 @@ export async function skillsShPlan(
   return parseAnswer(registry, await requestRegistry(registry, `/${slug.replace(":", "/")}/install`), slug, Plan);
 }
 
-/** A version's zip, or the place on GitHub that holds it. */
+/** A version's zip, or its location on GitHub. */
 export async function downloadSkill(registry: Registry, ref: SkillRef, maxBytes: number): Promise<Buffer | GitHubLocation> {
   const response = await requestRegistry(
     registry,

@@ -77,7 +77,7 @@ export function requestRegistry(
 }
 
 /** The registry's own explanation of a refusal, as a sentence to append, or nothing. */
-export function registryWords(response: HttpResponse): string {
+export function registryExplanation(response: HttpResponse): string {
   const json = jsonOf(response);
   const message = isRecord(json) && typeof json.message === "string" ? json.message : response.body.toString("utf8", 0, 1200);
   const words = message.trim().slice(0, 300);
@@ -90,7 +90,10 @@ export function isWebPage({ headers, body }: HttpResponse): boolean {
 
 const ABOUT_A_SKILL = /malware|malicious|moderat|hidden|quarantin|scan|\bskill\b|@\d/i;
 
-/** A refusal by a filter or a proxy on the way, which says nothing about the skill. A registry never refuses with a web page. */
+/**
+ * Detects a refusal by a filter or proxy on the way, which says nothing about the skill. A real registry never answers with a web
+ * page.
+ */
 function interception(registry: Registry, response: HttpResponse): SkillmoatError | undefined {
   const { status, headers, body } = response;
   const start = body.toString("utf8", 0, 1200);
@@ -109,7 +112,7 @@ export function registryFault(registry: Registry, response: HttpResponse, subjec
   if (intercepted !== undefined) return intercepted;
   const json = jsonOf(response);
   const body = isRecord(json) ? json : {};
-  const said = registryWords(response);
+  const said = registryExplanation(response);
   const login = "Set CLAWHUB_TOKEN, or sign in with `clawhub login`";
   switch (response.status) {
     case 401:

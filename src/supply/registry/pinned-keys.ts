@@ -21,8 +21,8 @@ export function pinKey({ store }: Context, registry: string, keyId: string | und
 }
 
 /**
- * Checks what a registry `offered` as a version's signature. The first key that signs rightly is pinned; from then on
- * that registry must sign everything with it. One that has never signed, such as ClawHub, passes.
+ * Checks the signature that a registry `offered` for a version. The first key with a valid signature is pinned, and from then on
+ * the registry must sign everything with it. A registry that has never signed, such as ClawHub, passes.
  */
 export function checkSignature(context: Context, registry: string, signed: SignedVersion, offered: unknown): void {
   const subject = refText(signed);

@@ -4,7 +4,7 @@ import { sha256 } from "../../core/base/digest.js";
 import { failure, refusal } from "../../core/base/errors.js";
 import { type HttpRequest, httpRequest, parseHttpUrl } from "../../core/base/http.js";
 import type { BundleFile } from "../../skills/scan/bundle.js";
-import { authorization, isWebPage, parseAnswer, type Registry, registryWords, requestRegistry } from "./connection.js";
+import { authorization, isWebPage, parseAnswer, type Registry, registryExplanation, requestRegistry } from "./connection.js";
 
 export interface NewVersion {
   slug: string;
@@ -64,7 +64,7 @@ async function post<Schema extends v.GenericSchema>(
   if ([400, 403, 409, 413].includes(response.status) && !isWebPage(response)) {
     throw refusal(
       "publish_refused",
-      `${registry.url} refused ${subject}.${registryWords(response)}`,
+      `${registry.url} refused ${subject}.${registryExplanation(response)}`,
       "Put that right, then publish again.",
     );
   }
@@ -90,7 +90,7 @@ async function uploadFile(registry: Registry, { path, bytes }: BundleFile): Prom
   return { ...file, uploadTicket, ...(await post(registry, path, sending, Stored)) };
 }
 
-/** The request that publishes is never repeated: a lost answer may hide a publish that happened. */
+/** The publish request is never retried, since it may have succeeded even if its answer was lost. */
 export async function sendVersion(
   registry: Registry,
   wanted: NewVersion,

@@ -80,7 +80,9 @@ export async function registryScan(
   }
 }
 
-/** The least that a skill's verdict can be, given the registry's. ClawHub treats VirusTotal as a supporting signal, and so does this. */
+/**
+ * The mildest verdict that a skill can get, given the registry's. Like ClawHub, it treats VirusTotal only as a supporting signal.
+ */
 export function verdictFloor({ status, virusTotal }: RegistryScan): Verdict {
   if (status === "malicious" || status === "blocked") return "critical";
   return status === "suspicious" || virusTotal === "malicious" || virusTotal === "suspicious" ? "suspicious" : "clean";

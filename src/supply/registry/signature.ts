@@ -38,7 +38,7 @@ export function signVersion(privateKey: KeyObject, signed: SignedVersion): strin
   return sign(null, messageFor(signed), privateKey).toString("base64url");
 }
 
-/** The `signature` of an answer. A client works the id and the digest out for itself; they are there to be read. */
+/** The `signature` field of an answer. The key id and digest are informational: a client computes its own. */
 export function signatureOf(publicKey: string, digest: string, value: string): Signature & { keyId: string; digest: string } {
   return { status: "signed", algorithm: "ed25519", publicKey, keyId: keyIdOf(publicKey), digest, value };
 }

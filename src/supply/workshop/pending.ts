@@ -10,7 +10,9 @@ export function changeReason({ id }: Proposal): string {
   return `workshop:${id}`;
 }
 
-/** Catches a pending proposal up with the disk: an apply that was killed after its swap, or a target that has changed. */
+/**
+ * Updates a pending proposal from what is on disk: an apply may have been killed after its swap, or the target may have changed.
+ */
 function reconciled(context: Context, proposal: Proposal): Proposal {
   if (proposal.status !== "pending") return proposal;
   if (pastChanges(context, "reason", changeReason(proposal)).length > 0) {

@@ -20,7 +20,7 @@ const MAX_REVISIONS = 50;
 type Target = Pick<Proposal, "kind" | "name" | "folder" | "targetHash">;
 
 function check(context: Context, { name, folder }: Target, base: Bundle | undefined, files: ProposedFile[]): void {
-  // A hand-written skill that is already past the limit can still be mended.
+  // A skill that is already over the limit may still be updated, as long as it doesn't grow.
   const existing = characterCount(instructionsIn(base)?.text ?? "");
   checkSizes(files, Math.max(context.config.skills?.workshop?.maxSkillBytes ?? DEFAULT_MAX_CHARACTERS, existing));
   validateResult(context, name, path.basename(folder), overlay(base, files));

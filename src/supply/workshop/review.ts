@@ -40,7 +40,7 @@ function deletionWarnings(base: Bundle | undefined, files: readonly ProposedFile
   });
 }
 
-/** What applying the latest revision would change or, once applied, did. */
+/** What applying the latest revision would change, or what it changed if it was applied. */
 export function reviewOf(context: Context, proposal: Proposal): Review {
   const [applied] = pastChanges(context, "reason", changeReason(proposal));
   const base = proposal.kind === "create" ? undefined : readFolderIfPresent(applied?.keptFolder ?? proposal.folder);

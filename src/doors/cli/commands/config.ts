@@ -14,7 +14,7 @@ function typedValue(text: string): unknown {
 }
 
 /** Runs without reading the config first, since the edit may be what mends it. */
-function despiteBrokenConfig(command: Command): Command {
+function withoutLoadingConfig(command: Command): Command {
   const mending = (cli: Cli): Cli => ({
     ...cli,
     invoke: async (operation, input) =>
@@ -32,7 +32,7 @@ export const COMMANDS: Command[] = [
       else screen.text(typeof value === "string" ? value : JSON.stringify(value, null, 2));
     },
   }),
-  despiteBrokenConfig(
+  withoutLoadingConfig(
     operationCommand(configSet, {
       example: `config set agents.defaults.skills '["download_archiver"]'`,
       positionals: ["key", "value"],
@@ -40,7 +40,7 @@ export const COMMANDS: Command[] = [
       render: ({ key, file }, screen) => screen.line(msg`Set ${key} in ${screen.path(file)}.`),
     }),
   ),
-  despiteBrokenConfig(
+  withoutLoadingConfig(
     operationCommand(configUnset, {
       example: "config unset agents.defaults.skills",
       positionals: ["key"],

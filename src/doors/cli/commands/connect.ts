@@ -25,7 +25,7 @@ const connectCommand = operationCommand(connect, {
   hidden: ["serverOptions"],
   extraFlags: [{ key: "check", type: "boolean", help: "Only say what is missing or stale" }],
   async prepare(args, cli) {
-    // The host starts the server in a folder of its own choosing.
+    // Pass an absolute workspace, since the agent host starts the server in a folder of its own choosing.
     const { workspaceDir } = await cli.context();
     const serverOptions = cli.globalWords.map((word, index, words) => (words[index - 1] === "--workspace" ? workspaceDir : word));
     return { ...args, serverOptions };

@@ -15,7 +15,7 @@ function listsHosts({ operands, afterDashes }: ParsedArguments): boolean {
   return afterDashes.length > 0 && operands.every(looksLikeHost);
 }
 
-/** The child's own streams and exit code are the output, so nothing is rendered. */
+/** For commands that pass on the child's streams and exit code, and render nothing themselves. */
 function childCommand(operation: typeof exec | typeof tryOut, name: string, example: string): Command {
   const command = operationCommand(operation, {
     name,

@@ -22,7 +22,7 @@ export const COMMANDS: Command[] = [
       if (isWrapped()) return (await import("../wrapped/call-out.js")).relayMcp(machine.env[AGENT_HOST_VARIABLE]);
       if (isTerminal("stdin"))
         notice("Waiting for an MCP client on standard input. `skillmoat connect HOST` registers this server with one.");
-      // Building a context warns of a mistyped agent, which would otherwise be served with the defaults' rights.
+      // Build a context now to warn of a mistyped agent id, which would otherwise silently get the default rights.
       if (caller.agent !== undefined) await context();
       const { serveOnStdio } = await import("../../mcp/stdio.js");
       await serveOnStdio(

@@ -34,7 +34,7 @@ async function pickInstalled(cli: Cli, global: boolean): Promise<string[]> {
   return picked;
 }
 
-/** With `--json`, the first skill's fields also stand at the top, as `skills uninstall` gives them. */
+/** With `--json`, the first skill's fields are repeated at the top level, as `skills uninstall` prints them. */
 async function remove(cli: Cli, args: Arguments): Promise<number> {
   const global = args.global === true;
   const names = (args.name as string[] | undefined) ?? (await pickInstalled(cli, global));
@@ -42,7 +42,7 @@ async function remove(cli: Cli, args: Arguments): Promise<number> {
   for (const name of new Set(names)) {
     const removed = await cli.invoke(skillsUninstall, { name, global });
     skills.push(removed);
-    // Said at once, since a later name may be wrong.
+    // Report each removal at once, since a later name may fail.
     if (!cli.json) showRemoved(removed, await cli.screen(), cli);
   }
   if (cli.json) cli.printJson({ ...skills[0], skills });

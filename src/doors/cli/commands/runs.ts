@@ -12,7 +12,7 @@ const views = (): Promise<typeof import("../views/runs.js")> => import("../views
 
 const draftViews = (): Promise<typeof import("../views/drafts.js")> => import("../views/drafts.js");
 
-/** A result is for a program to read unless a person is watching. */
+/** Prints JSON unless stdout is a terminal. */
 function jsonInPipe(command: Command): Command {
   return { ...command, printsJson: () => !isTerminal("stdout") };
 }
@@ -29,7 +29,7 @@ function runCommand(declared: Fields): Command {
     hidden: ["name", "inputs"],
     extraFlags: [{ key: "input", type: "string", help: `All inputs as JSON, @FILE, or - for standard input${onlyWay}` }],
     async prepare({ skillName, input, apply, expect, allowDestructive, noSandbox, ...flags }, cli) {
-      // Text that `--input` could not take can only be meant for the skill's own input of that name.
+      // If the value is not something that `--input` accepts, it must be meant for the skill's own input named `input`.
       const isOwnInput = declared.input !== undefined && typeof input === "string" && !/^(\s*\{|@|-$)/.test(input);
       const inputs = isOwnInput
         ? await gatherInputs(undefined, { ...flags, input }, { ...fields, input: declared.input as Field }, cli.machine)

@@ -8,7 +8,7 @@ import { type Command, operationCommand } from "../command.js";
 import { isTerminal, readStdin } from "../stdio.js";
 import { localTime } from "../views/local-time.js";
 
-/** Never an argument, which shell history and `ps` would show. */
+/** A secret is never taken as an argument, which shell history and `ps` would show. */
 async function readSecret(name: string, cli: Cli): Promise<string> {
   const text = msg`Secret for ${name} (not shown):`;
   const typed = isTerminal("stdin")
@@ -97,6 +97,6 @@ export const COMMANDS: Command[] = [
     positionals: ["name"],
     render: ({ id, removed }, screen) => screen.line(removed ? msg`Deleted ${id}.` : msg`${id} was not stored.`),
   }),
-  // Surplus words can only be hosts. In `secrets set` one might be the secret.
+  // Here extra words can only be hosts. `secrets set` can't assume that, since one might be the secret.
   { ...grantCommand, listsHosts: ({ operands }) => operands.length > 1 },
 ];

@@ -9,7 +9,7 @@ import type { Screen } from "../screen.js";
 import { showApplied } from "./drafts.js";
 import { showOutcome } from "./runs.js";
 
-/** A request's summary in a form that can be translated. A command's is the command itself. */
+/** A request's summary as a translatable message. For a command, it is the command itself. */
 export function summaryOf({ kind, summary, details }: ResultOf<typeof approvalsList>["pending"][number]): Text {
   if (kind === "command") return summary;
   if (kind === "draft") {

@@ -83,7 +83,7 @@ export async function showTried(
   cli: Cli,
 ): Promise<void> {
   const screen = await cli.screen("stderr");
-  // The review below says more than the hint's own words on the draft.
+  // Drop the hint's advice about the draft, since the review below says more.
   const own = (hint ?? "").replace(advice, "").trim();
   if (own !== "") screen.paragraphs(screen.say(asMessage(own)).replaceAll("`skillmoat ", `\`${launcherOf(cli.machine)} `));
   if (run !== undefined) return;

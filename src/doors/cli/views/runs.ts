@@ -39,7 +39,7 @@ function noteOn({ source, target, action, reason, op }: Item): Span[] {
   return notes.length > 0 ? [{ text: joined(notes, " "), style: "dim" }] : [];
 }
 
-/** A category is shown only as a heading for the folder that it really is. */
+/** An item's category is used as its heading only if it matches the folder that the item really goes to. */
 function groupOf({ source, target, action, category, op }: Item, short: (file: unknown) => string): Group {
   if (action === "failed" || action === "skipped") return { title: asMessage(action), isAside: true, rows: [] };
   if (op === "trash") return { title: msg`to the trash`, isAside: true, rows: [] };

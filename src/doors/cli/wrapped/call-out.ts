@@ -1,4 +1,5 @@
-// The inner end: in a wrapped agent's sandbox, `skillmoat mcp` and `skillmoat hook` have no state, and call the wrapper.
+// The inner end of the relay. In a wrapped agent's sandbox, `skillmoat mcp` and `skillmoat hook` have no state, so they call the
+// wrapper.
 
 import { once } from "node:events";
 import net, { type Socket } from "node:net";

@@ -24,7 +24,7 @@ import { forwardedTerminal } from "./terminal.js";
 
 const CHOICES = ["apply", "diff", "discard", "later"];
 
-/** An answer takes Enter, which no reply that an agent can provoke from the terminal holds. */
+/** An answer needs Enter. An agent can make the terminal send text, but no such reply contains Enter. */
 async function review(cli: Cli, id: string): Promise<void> {
   const screen = await cli.screen();
   const message = "What should become of these changes?";
@@ -49,7 +49,7 @@ async function agentFor(cli: Cli, [command = ""]: readonly string[], folder: str
   return (connection && agentOf(connection)) ?? context.agentId;
 }
 
-/** When its window is closed or it is told to stop, the conversation is still kept and the copy of the agent's state removed. */
+/** Even if the window is closed or a stop signal comes, the conversation is saved and the copy of the agent's state removed. */
 function survivingSignals(runner: DraftRunner): DraftRunner {
   return (context, request, runId) =>
     deferringSignals(async (interrupted) => {
@@ -76,7 +76,7 @@ export async function runWrapped(cli: Cli, { key, ...args }: Arguments): Promise
   let tried: ResultOf<typeof tryOut> | undefined;
 
   async function wrap(input: InputOf<typeof tryOut>, given: Interaction, signal: AbortSignal): Promise<ResultOf<typeof tryOut>> {
-    // Nobody can be asked on a terminal that the agent is using, and the person's own is never handed to it.
+    // No prompts, since the agent is using the terminal. And the agent never gets the person's real terminal as its stdin.
     const { ask: _ask, ...interaction } = { ...given, sharesStdin: given.sharesStdin && !fs.fstatSync(0).isCharacterDevice() };
     const context = await cli.runtime.context({ ...cli.caller, agent, session, interaction });
     tried = await tryOnDraft(contextWith(context, { signal }), { ...input, timeout: 0 }, survivingSignals(runner)).finally(

@@ -1,4 +1,5 @@
-// The outer end. All that arrives is the agent's own word, so who it acts as is settled here and never by the call.
+// The outer end of the relay. Every call comes from the untrusted agent, so its identity is fixed here and never taken from the
+// call.
 
 import { type Duplex, PassThrough } from "node:stream";
 import { AGENT_HOST_NAMES } from "../../../agents/hosts/names.js";
@@ -46,7 +47,7 @@ async function serveCall(runtime: Runtime, { agent, session, workspace }: Wrappe
     return;
   }
   const agentHost = AGENT_HOST_NAMES.find((name) => name === call.agentHost);
-  // The agent could fill in a form itself, so it gets none.
+  // No approval forms, since the agent could fill them in itself.
   const caller = { agentId: agent, sessionKey: session, workspace, agentHost, mayApprove: false, notice: (): void => undefined };
   await serveOnStreams(runtime, caller, input, socket, new Promise((closed) => socket.once("close", closed)));
   socket.end();

@@ -1,4 +1,4 @@
-// Lends the person's terminal to a wrapped agent, and takes it back clean.
+// Forwards the person's terminal to a wrapped agent, and resets it afterwards.
 
 import { PassThrough } from "node:stream";
 import type { Terminal } from "../../../agents/wrap/terminal.js";
@@ -11,7 +11,7 @@ const RESET = [
   "\x1b]104\x07\x1b]110\x07\x1b]111\x07", // the usual colours
   "\x1b[0m\x1b(B\x0f\x1b[?7;25h\x1b[J", // plain, visible text
 ].join("");
-/** A terminal answers some output by typing. Until it has been still this long, what comes is thrown away. */
+/** A terminal replies to some escape sequences as if they were typed. Input is discarded until it has been quiet this long. */
 const QUIET_MS = 300;
 
 function untilQuiet(): Promise<void> {
@@ -32,7 +32,7 @@ export function forwardedTerminal(): Terminal {
   return {
     size: () => ({ rows: stdout.rows || 24, columns: stdout.columns || 80 }),
     attach(onResize): ReturnType<Terminal["attach"]> {
-      // A closed window can be neither read nor reset, and SIGHUP tells of it.
+      // Ignore errors: a closed window can't be read or reset, and SIGHUP reports it.
       stdin.on("error", () => undefined);
       stdin.setRawMode(true).pipe(keys);
       stdout.on("resize", onResize);

@@ -15,7 +15,7 @@ const OPENING = "（“‘《";
 /** Chinese may break between any two characters, but punctuation stays with its word. Code in backticks counts as one word. */
 const WORD = new RegExp(` +|[${OPENING}]{0,3}(?:\`[^\`]+\`[.,;:]?|[${CJK}]|[^ ${CJK}${OPENING}]+)[${CLOSING}]*|.`, "gsu");
 const STARTS_WORD = new RegExp(`^(?![${CLOSING}])[${CJK}]`, "u");
-/** What an indent leaves for text, at the least, on a terminal of the usual width. */
+/** The fewest columns that an indent must leave for text, on a terminal of the usual width. */
 export const MIN_TEXT_COLUMNS = 28;
 const CONTINUED = " \\";
 /** A word that has to be cut starts on the present line only if this many columns are left. */
@@ -62,7 +62,7 @@ interface Word<Style> {
 
 const widthOf = (pieces: readonly Piece<unknown>[]): number => displayWidth(pieces.map(({ text }) => text).join(""));
 
-/** A hint's own command is to be pasted too. */
+/** Splits out the commands in a hint, so that they too stay pasteable. */
 function withCommandsApart<Style>(piece: Piece<Style>): Piece<Style>[] {
   if (piece.isCommand) return [piece];
   return piece.text.split(/(`skillmoat [^`]+`[.,;:]?)/).map((text, index) => ({ ...piece, text, isCommand: index % 2 === 1 }));
@@ -90,7 +90,7 @@ function wordsOf<Style>(pieces: readonly Piece<Style>[], room: number): Word<Sty
       }
       const last = words.at(-1);
       const part = { text, style: piece.style };
-      // A change of colour is no place to break.
+      // Don't break a line where only the colour changes.
       const goesOn = index === 0 && gap === "" && !piece.isCommand && !STARTS_WORD.test(text);
       const position = index === firstWord ? "first" : "later";
       if (goesOn && last !== undefined) last.pieces.push(part);
