@@ -66,7 +66,7 @@ interface ReviewProps {
   label: string;
   /** Installs exactly the content with `expectHash`. */
   install(consent: Overrides & { expectHash: string | undefined; yes: true }): Promise<{ skills: InstallResult[] }>;
-  onDone(landed: InstallResult): void;
+  onDone(installed: InstallResult): void;
 }
 
 export function InstallReview({ installResult, label, install, onDone }: ReviewProps): JSX.Element {
@@ -85,9 +85,9 @@ export function InstallReview({ installResult, label, install, onDone }: ReviewP
   } = installResult;
   const added = changes?.newPermissions ?? [];
   async function work(overrides: Overrides): Promise<void> {
-    const [landed = installResult] = (await install({ ...overrides, expectHash: hash, yes: true })).skills;
-    if (landed.error) throw landed.error;
-    onDone(landed);
+    const [installed = installResult] = (await install({ ...overrides, expectHash: hash, yes: true })).skills;
+    if (installed.error) throw landed.error;
+    onDone(installed);
   }
   const asked = permissions.map((permission) => (
     <p key={permission}>

@@ -251,7 +251,7 @@ async function withBuildTools(resolving: Resolving, pip: string): Promise<Pick<P
   return { packages: [...filesIn(folders.packages).map(packageOfFile), ...tools], digest: digestOf(hashes) };
 }
 
-/** Stored in the plan, because the process that builds it may have a different PATH than the one that resolved it. */
+/** The folders of the plan's own tools. The process that builds it may have another PATH than the one that resolved it. */
 function toolsOf({ context }: BuildContext, plan: PythonPlan): string[] {
   const target = environmentTarget(context, "sandbox");
   const pip = "pip" in plan.installer && target === MACHINE_TARGET ? [realPathOf(plan.installer.pip)] : [];
