@@ -86,7 +86,7 @@ export function InstallReview({ installResult, label, install, onDone }: ReviewP
   const added = changes?.newPermissions ?? [];
   async function work(overrides: Overrides): Promise<void> {
     const [installed = installResult] = (await install({ ...overrides, expectHash: hash, yes: true })).skills;
-    if (installed.error) throw landed.error;
+    if (installed.error) throw installed.error;
     onDone(installed);
   }
   const asked = permissions.map((permission) => (

@@ -11,9 +11,11 @@ export interface AgentHostInfo {
   command: string;
   /** The name that it gives as an MCP client. */
   client: RegExp;
-  /** How its model learns of skills. A `hook` runs as a session starts, for hosts that cut or drop a server's instructions. */
+  /**
+   * How its model learns of skills. `hook` means a session-start hook, for agent hosts that cut or drop a server's instructions.
+   */
   skillsRoute: "instructions" | "hook";
-  /** The most that reaches its model whole, of a hook's text and of a tool's result. */
+  /** The most bytes of a hook's text, and of a tool's result, that reach its model uncut. */
   maxContextBytes?: number;
   maxResultBytes: number;
 }
@@ -65,7 +67,7 @@ export interface AgentHostFiles {
 
 const allIn = (file: string): ConfigFiles => ({ servers: file, settings: file, hooks: file });
 
-/** A host's files, for the user and for the project in `projectDir`. */
+/** An agent host's files, for the user and for the project in `projectDir`. */
 export function agentHostFiles(
   { machine, locations }: Pick<Context, "machine" | "locations">,
   name: AgentHostName,
@@ -81,7 +83,7 @@ export function agentHostFiles(
       return {
         stateDirs: [home],
         config: {
-          // The local file, since the hooks name this machine's paths.
+          // The local, uncommitted settings file, since the hooks contain this machine's paths.
           project: { ...allIn(inProject(".claude/settings.local.json")), servers: inProject(".mcp.json") },
           user: { ...allIn(inHome("settings.json")), servers: path.join(named("CLAUDE_CONFIG_DIR", "~"), ".claude.json") },
         },

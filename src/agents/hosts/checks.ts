@@ -30,7 +30,7 @@ const PART_NAMES: Record<Part["name"], string> = {
   "hidden-skills": "The list of skills that are switched off",
 };
 
-/** Settings with which a host ignores the server or the hooks, and the value that does it. */
+/** Settings that make an agent host ignore the server or the hooks, each with the value that does so. */
 const OFF_SWITCHES: Record<AgentHostName, [key: string, value: boolean][]> = {
   "claude-code": [["disableAllHooks", true]],
   codex: [
@@ -123,6 +123,6 @@ export async function checkConnection(context: Context, connection: Connection):
     const [outdated] = outdatedPluginFiles(context, connection);
     await check("plugin", () => outdated && `The plugin's ${outdated} is missing or out of date. ${again}`);
   }
-  // Without the guard, its part only says that no hook was left behind.
+  // With the guard off, a passing guard check only means that no hook was left behind, so it is not shown.
   return checks.filter(({ name, ok }) => !(ok && name === "guard" && connection.guard === "off"));
 }

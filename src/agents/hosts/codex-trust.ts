@@ -1,4 +1,5 @@
-// Codex runs a hook only once the person has trusted it there. That answer is theirs, so skillmoat reads it and never writes it.
+// Codex runs a hook only after the person has trusted it there. That is their decision, so skillmoat reads it but never grants
+// it.
 import { realPathOf } from "../../core/base/paths.js";
 import { valueAt } from "../../core/config/key-path.js";
 import type { Connection } from "./connections.js";
@@ -25,7 +26,7 @@ export function areHooksTrusted(connection: Connection, hooks: Document, config:
   return ownHooks(connection, hooks).every(({ keys }) => keys.some(isTrusted));
 }
 
-/** An answer holds for one exact hook. Dropping it with that hook is what lets `--check` tell that Codex will ask again. */
+/** Codex's trust is for one exact hook. Removing it when the hook changes lets `--check` see that Codex will ask again. */
 export function forgetOutdatedTrust(connection: Connection, before: Document, after: Document, config: Document): void {
   const remaining = ownHooks(connection, after);
   for (const hook of ownHooks(connection, before)) {

@@ -1,4 +1,4 @@
-// Edits one of a host's config files, and keeps a copy of what it was.
+// Edits one of an agent host's config files, and keeps a backup.
 import fs from "node:fs";
 import path from "node:path";
 import { writeAtomically } from "../../core/base/atomic-write.js";
@@ -27,7 +27,7 @@ export interface ConfigFile {
 export interface Edit {
   saved: ConfigFile;
   bytes: Buffer;
-  /** Of the changed values alone: the lines around them may hold other servers' keys. */
+  /** A diff of only the changed values, since the lines around them may hold other servers' keys. */
   diff: string;
 }
 
@@ -83,7 +83,7 @@ function diffOf(before: Document, after: Document): string {
   return lines.join("");
 }
 
-/** The file's new content, once reading it back shows the change and no other. Undefined where nothing changes. */
+/** The file's new content, verified by parsing it again: it must hold this change and no other. Undefined if nothing changes. */
 export function planEdit(saved: ConfigFile, change: (document: Document) => void): Edit | undefined {
   const wanted = changedDocument(saved, change);
   const diff = diffOf(saved.document, wanted);
@@ -98,12 +98,12 @@ export function planEdit(saved: ConfigFile, change: (document: Document) => void
 }
 
 /**
- * Saves an edit, and gives the path of the copy from before the `first` one. The `last` edit takes skillmoat out again: a file
- * that nothing else has changed meanwhile gets back the very bytes that it had.
+ * Saves an edit, and returns the path of the backup from before the `first` edit. The `last` edit removes skillmoat: if nothing
+ * else changed the file meanwhile, it gets its original bytes back.
  */
 export function saveEdit(context: Context, { saved, bytes }: Edit, stage: "first" | "later" | "last"): string | undefined {
   const { file } = saved;
-  // A copy is named after the file and after what skillmoat made of it. An empty one stands for no file.
+  // A backup is named after the file's path and its edited content. An empty backup means that there was no file.
   const copyFor = (made: Buffer): string => {
     const name = `${sha256(realPathOf(file)).slice(0, 8)}-${sha256(made).slice(0, 16)}-${path.basename(file)}`;
     return path.join(context.locations.stateDir, "host-backups", name);

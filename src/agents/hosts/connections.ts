@@ -1,4 +1,4 @@
-// The record of which hosts are connected, and how.
+// The record of which agent hosts are connected, and how.
 
 import path from "node:path";
 import * as v from "valibot";
@@ -19,7 +19,7 @@ const ConnectionSchema = v.object({
   folder: v.string(),
   files: v.object({ servers: v.string(), settings: v.string(), hooks: v.string() }),
   guard: v.picklist(GUARDS),
-  /** How the host starts skillmoat. `timeout` is the system's program of that name. */
+  /** How the agent host starts skillmoat. `timeout` is the path of the system's `timeout` program. */
   launcher: v.object({
     node: v.string(),
     cli: v.string(),
@@ -28,7 +28,7 @@ const ConnectionSchema = v.object({
   }),
   /** Such as `--agent docs`. */
   options: v.array(v.string()),
-  /** The host's own skills that skillmoat switched off there. */
+  /** The agent host's own skills that skillmoat switched off there. */
   hidden: v.array(HiddenSkillSchema),
 });
 const RecordSchema = v.object({ version: v.literal(FORMAT), connections: v.array(ConnectionSchema) });
@@ -53,7 +53,7 @@ export function isSameConnection(a: Pick<Connection, "host" | "files">, b: Pick<
   return a.host === b.host && a.files.servers === b.files.servers;
 }
 
-/** The agent that the host was connected as, if one was named. */
+/** The skillmoat agent that this connection acts as, if one was named. */
 export function agentOf({ options }: Connection): string | undefined {
   return options.find((_word, index) => options[index - 1] === "--agent");
 }

@@ -1,4 +1,4 @@
-// Changes to a host's parsed config. Each leaves all other keys alone, and takes away the maps and lists that it empties.
+// Edits to an agent host's parsed config. Each leaves other keys alone, and removes maps and lists that it has emptied.
 import { isDeepStrictEqual } from "node:util";
 import { invalid } from "../../core/base/errors.js";
 import { isRecord } from "../../core/base/records.js";
@@ -45,7 +45,7 @@ export function listAt(document: unknown, steps: readonly string[]): unknown[] {
   return value;
 }
 
-/** Puts `item` in the place of the items that `isOurs` picks, or else at the end. `undefined` only removes those. */
+/** Replaces the items that `isOurs` matches with `item`, or else appends it. With `undefined`, it only removes them. */
 export function putItem(document: Document, steps: readonly string[], isOurs: (item: unknown) => boolean, item: unknown): void {
   const before = listAt(document, steps);
   const after = before.filter((each) => !isOurs(each));

@@ -1,4 +1,4 @@
-// Brings a host's config text in line with a changed document, leaving every other byte as it is.
+// Applies a changed document to an agent host's config text, leaving every other byte as it is.
 import * as toml from "smol-toml";
 import { messageOf } from "../../core/base/errors.js";
 import { removeJsonValue, setJsonValue } from "../../core/base/json-edit.js";

@@ -1,4 +1,4 @@
-// Switches off, in a host's own config, those of its skills that the agent may not use.
+// Switches off, in an agent host's own config, those of its skills that the agent may not use.
 import fs from "node:fs";
 import path from "node:path";
 import { realPathOf } from "../../core/base/paths.js";
@@ -24,7 +24,7 @@ function keySwitch(stepsOf: (skill: HiddenSkill) => string[], off: unknown): Swi
     isSet: (document, skill) => valueAt(document, stepsOf(skill)) !== undefined,
     set(document, skill, isOff): void {
       const current = valueAt(document, stepsOf(skill));
-      // Any other value is the person's.
+      // Leave any other value alone: the person set it.
       if (current === undefined || current === off) put(document, stepsOf(skill), isOff ? off : undefined);
     },
   };
@@ -50,7 +50,9 @@ const SWITCHES: Partial<Record<AgentHostName, Switch>> = {
   opencode: keySwitch(({ name }) => ["permission", "skill", name], "deny"),
 };
 
-/** The context of the connection's agent. OpenClaw's config is ours too, so what skillmoat switched off there must not count. */
+/**
+ * The context of the connection's agent. We read OpenClaw's config too, so the switches that skillmoat set there must be ignored.
+ */
 function agentContext(context: Context, connection: Connection): Context {
   const { host: agentHost, hidden } = connection;
   const agentId = agentOf(connection)?.toLowerCase() ?? "main";
@@ -70,7 +72,7 @@ function mustBeOff({ config, settings }: Context, agentHost: AgentHostName, stat
   return status.disabled || status.blockedByAllowlist || (status.blockedByAgentFilter && hasOwnAllowlist && !neededElsewhere);
 }
 
-/** What should be switched off now, given the host's settings as they are. What the person set there stays theirs. */
+/** The skills to switch off now, given the agent host's current settings. Switches that the person set are left alone. */
 export async function skillsToHide(context: Context, connection: Connection, settings: Document): Promise<HiddenSkill[]> {
   const { host: agentHost, hidden } = connection;
   const agentHostSwitch = SWITCHES[agentHost];
@@ -93,7 +95,7 @@ export async function skillsToHide(context: Context, connection: Connection, set
   return [...wanted, ...elsewhere].sort((a, b) => (a.folder < b.folder ? -1 : 1));
 }
 
-/** Goes from the `earlier` hidden skills to the connection's. */
+/** The edits that replace the `earlier` hidden skills with the connection's. */
 export function hiddenSkillsParts({ host: agentHost, files, hidden }: Connection, earlier: readonly HiddenSkill[]): Part[] {
   const agentHostSwitch = SWITCHES[agentHost];
   if (agentHostSwitch === undefined) return [];

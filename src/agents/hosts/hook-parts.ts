@@ -9,7 +9,7 @@ import { hookArguments } from "./launcher.js";
 import type { Part } from "./part.js";
 import { pluginDir } from "./plugin-parts.js";
 
-/** A host runs the call when a hook times out, so the guard is stopped well before that. */
+/** An agent host runs the call if a hook times out, so the guard is stopped well before that. */
 const GUARD_SECONDS = 45;
 const AGENT_HOST_SECONDS = 120;
 
@@ -19,7 +19,10 @@ function hookCommand(connection: Connection, wrapper: string[] = []): string {
   return [...variables, ...[...wrapper, node, ...hookArguments(connection)].map(shellQuote)].join(" ");
 }
 
-/** Hosts also run the call when a hook crashes or answers nonsense. Here anything but an answer ends in the exit code that blocks. */
+/**
+ * Agent hosts also run the call if a hook crashes or prints nonsense. This command turns anything but a valid answer into the
+ * exit code that blocks.
+ */
 function guardCommand(connection: Connection): string {
   const { timeout } = connection.launcher;
   const guard = hookCommand(connection, timeout ? [timeout, "-s", "KILL", `${GUARD_SECONDS}`] : []);
@@ -41,7 +44,7 @@ interface HookCommands {
 function powerShellCommands(context: Context, connection: Connection): HookCommands {
   const script = path.join(pluginDir(context, connection), "index.js");
   const call = `& ${powerShellQuote(connection.launcher.node)} ${powerShellQuote(script)}`;
-  // PowerShell by itself turns every failure into the exit code 1, with which the host runs the call.
+  // PowerShell turns every failure into exit code 1, on which the agent host would run the call.
   const block = `if ($LASTEXITCODE -ne 0) { [Console]::Error.WriteLine('${noAnswer(connection)}'); exit 2 }`;
   const fields = connection.host === "claude-code" ? { shell: "powershell" } : {};
   return { guard: `${call}; ${block}`, skills: call, fields };
@@ -61,7 +64,7 @@ function isOurs(handler: unknown): boolean {
   return hasOwnHook(String(valueAt(handler, ["command"])));
 }
 
-/** The place of skillmoat's hook for an event: its group's index, and its own within that. */
+/** The position of skillmoat's hook for an event: its group's index, and its own index within that. */
 export function hookPosition(document: Document, event: string): { group: number; handler: number } | undefined {
   for (const [group, each] of listAt(document, ["hooks", event]).entries()) {
     const handler = listAt(each, ["hooks"]).findIndex(isOurs);

@@ -1,11 +1,11 @@
-// How a host starts this copy of skillmoat.
+// How an agent host starts this copy of skillmoat.
 import path from "node:path";
 import { findProgram } from "../../core/base/find-program.js";
 import { resolveUserPath } from "../../core/base/paths.js";
 import type { Context } from "../../core/context/context.js";
 import type { Connection } from "./connections.js";
 
-/** Hosts start servers with few variables, and these decide which state and skills skillmoat finds. */
+/** Agent hosts pass few variables to a server, and these decide which state and skills skillmoat finds. */
 const LOCATION_VARIABLES = [
   ...["SKILLMOAT_HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "XDG_CONFIG_HOME"],
   ...["OPENCLAW_HOME", "OPENCLAW_STATE_DIR", "OPENCLAW_CONFIG_PATH", "OPENCLAW_WORKSPACE_DIR", "OPENCLAW_BUNDLED_SKILLS_DIR"],
@@ -13,7 +13,7 @@ const LOCATION_VARIABLES = [
 
 const TIMEOUT_FOLDERS = "/usr/bin:/bin:/opt/homebrew/bin:/usr/local/bin";
 
-/** Full paths, since a host that was started from a desktop does not have the shell's PATH. */
+/** Full paths, since an agent host that was started from a desktop does not have the shell's PATH. */
 export function currentLauncher({ machine }: Context): Connection["launcher"] {
   const env: Record<string, string> = {};
   for (const name of LOCATION_VARIABLES) {

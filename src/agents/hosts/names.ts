@@ -4,11 +4,11 @@ export type AgentHostName = (typeof AGENT_HOST_NAMES)[number];
 export const SCOPES = ["user", "project"] as const;
 export type Scope = (typeof SCOPES)[number];
 
-/** `strict` applies the whole exec policy to a host's own shell. */
+/** `strict` applies the whole exec policy to an agent host's own shell. */
 export const GUARDS = ["default", "strict", "off"] as const;
 export type Guard = (typeof GUARDS)[number];
 
-/** `connect` sets it for the server, which must know its host before any client has spoken. */
+/** `connect` sets it for the server, which must know its agent host before any client connects. */
 export const AGENT_HOST_VARIABLE = "SKILLMOAT_HOST";
 
 export type HookedAgentHost = Exclude<AgentHostName, "cursor">;

@@ -1,4 +1,4 @@
-// The skills that a host offers its model by itself.
+// The skills that an agent host offers its model by itself.
 import fs from "node:fs";
 import path from "node:path";
 import { isInside } from "../../core/base/paths.js";
@@ -14,8 +14,8 @@ export interface OwnRoot {
   plugin?: string | undefined;
 }
 
-/** The other folders that a host reads skills from, in a project and at home alike. */
-const BORROWED: Partial<Record<AgentHostName, string[]>> = {
+/** Other tools' folders that an agent host also reads skills from, both in a project and at home. */
+const SHARED_SKILL_FOLDERS: Partial<Record<AgentHostName, string[]>> = {
   codex: [".agents"],
   cursor: [".agents", ".claude"],
   gemini: [".agents"],
@@ -29,14 +29,14 @@ function foldersUpToRepository(folder: string): string[] {
   return isTop ? [folder] : [folder, ...foldersUpToRepository(parent)];
 }
 
-/** Where a host that runs in the current folder loads skills from. That includes a project which skillmoat does not trust. */
+/** Where an agent host that runs in the current folder loads skills from, including a project that skillmoat does not trust. */
 export function ownRoots(context: Context, agentHost: AgentHostName): OwnRoot[] {
   const { cwd, homeDir } = context.machine;
   if (agentHost === "openclaw") {
     const roots = skillRoots(context).filter(({ source }) => /^(openclaw|agents-skills)-/.test(source));
     return roots.filter(({ dir }) => !isInside(context.locations.stateDir, dir));
   }
-  const borrowed = BORROWED[agentHost] ?? [];
+  const borrowed = SHARED_SKILL_FOLDERS[agentHost] ?? [];
   const projects = agentHost === "gemini" ? [cwd] : foldersUpToRepository(cwd);
   const parents = [
     ...projects.flatMap((project) => [PROJECT_FOLDERS[agentHost], ...borrowed].map((name) => path.join(project, name))),
@@ -48,7 +48,7 @@ export function ownRoots(context: Context, agentHost: AgentHostName): OwnRoot[] 
   return [...parents.map((parent) => ({ dir: path.join(parent, "skills") })), ...ofUser];
 }
 
-/** Gives a function that finds the copies of a skill which the host loads. A copy that skillmoat shadows counts too. */
+/** Returns a function that finds the copies of a skill that the agent host loads, including any that skillmoat overrides. */
 export function ownCopyFinder(context: Context, agentHost: AgentHostName): (skill: Skill) => HiddenSkill[] {
   const roots = ownRoots(context, agentHost);
   const holds = ({ dir }: OwnRoot, folder: string): boolean =>

@@ -1,6 +1,6 @@
 import type { Document } from "./document.js";
 
-/** One thing that `connect` puts into a host's config. It is up to date where setting it changes nothing. */
+/** One thing that `connect` puts into an agent host's config. It is up to date if setting it changes nothing. */
 export interface Part {
   /** What `connect --check` calls it. */
   name: "server" | "permissions" | "guard" | "skills" | "install-policy" | "hidden-skills";

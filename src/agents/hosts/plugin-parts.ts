@@ -1,5 +1,5 @@
-// OpenClaw and OpenCode have no command hooks, so a small plugin calls `skillmoat hook` for them. On Windows the
-// command hooks of the other hosts go through one too.
+// OpenClaw and OpenCode have no command hooks, so a small plugin calls `skillmoat hook` for them. On Windows, the other agent
+// hosts' command hooks go through one too.
 import fs from "node:fs";
 import path from "node:path";
 import { pathToFileURL } from "node:url";
@@ -19,14 +19,14 @@ export function pluginDir({ locations }: Context, { host: agentHost, files }: Co
   return path.join(locations.stateDir, "host-plugins", `${agentHost}-${sha256(files.servers).slice(0, 8)}`);
 }
 
-/** The folder below `plugins/` that a host needs. */
+/** The folder below `plugins/` that an agent host needs. */
 function pluginName(context: Context, { host, guard }: Connection): string | undefined {
   if (host === "openclaw") return host;
   if (host === "opencode") return guard === "off" ? undefined : host;
   return host !== "cursor" && context.machine.platform === "win32" ? "command-hook" : undefined;
 }
 
-/** The plugin's files by name. There are none for a host that needs no plugin. */
+/** The plugin's files by name. Empty for an agent host that needs no plugin. */
 export function pluginFiles(context: Context, connection: Connection): Record<string, string> {
   const { guard, launcher } = connection;
   const plugin = pluginName(context, connection);

@@ -1,4 +1,4 @@
-// The MCP server's entry in each host, and what lets its tools run without the host's own question.
+// The MCP server's entry in each agent host, and the permissions that let its tools run without the agent host asking first.
 import fs from "node:fs";
 import { refusal } from "../../core/base/errors.js";
 import { isRecord } from "../../core/base/records.js";
@@ -60,7 +60,7 @@ function serverPart(context: Context, { host: agentHost, files, launcher, option
   };
 }
 
-/** Codex and Gemini have theirs in the server's entry, and OpenCode asks nothing by default. */
+/** Codex and Gemini keep permissions in the server's entry, and OpenCode doesn't ask by default, so they need nothing here. */
 function setPermissions({ host: agentHost, scope }: Connection, document: Document, isWanted: boolean): void {
   if (agentHost === "claude-code") {
     putWord(document, ["permissions", "allow"], "mcp__skillmoat", isWanted);

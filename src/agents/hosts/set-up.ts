@@ -1,4 +1,4 @@
-// Puts a connection into a host's files, keeps it current, and takes it out again.
+// Puts a connection into an agent host's files, keeps it current, and takes it out again.
 import fs from "node:fs";
 import path from "node:path";
 import { writeAtomically } from "../../core/base/atomic-write.js";
@@ -27,7 +27,7 @@ export interface FileChange {
   backup?: string | undefined;
 }
 
-/** The recorded connection of a host at a scope, or else the one that a plain `connect` would make. */
+/** The recorded connection of an agent host at a scope, or else the one that a plain `connect` would make. */
 export function connectionAt(context: Context, agentHost: AgentHostName, wanted: Scope | undefined): Connection {
   const { config } = agentHostFiles(context, agentHost);
   const scope = wanted ?? (Object.keys(config)[0] as Scope);
@@ -36,7 +36,7 @@ export function connectionAt(context: Context, agentHost: AgentHostName, wanted:
     throw invalid("invalid_scope", `${agentHost} can't be connected at ${scope} scope.`, "Leave out --scope.");
   const recorded = readConnections(context).find((other) => isSameConnection(other, { host: agentHost, files }));
   const words = serverWords(readConfig(files.servers).document, agentHost);
-  // Options that the person typed into the entry count as theirs.
+  // Keep any options that the person added to the entry by hand.
   const typed = words?.slice(words.indexOf("mcp") + 1).filter((word) => word !== "--project");
   const options = typed ?? recorded?.options ?? [];
   const guard = agentHost === "cursor" ? "off" : "default";
@@ -51,7 +51,7 @@ export function connectionAt(context: Context, agentHost: AgentHostName, wanted:
   return { ...fresh, hidden: [], ...recorded, options };
 }
 
-/** All that belongs in the host's files for `connection`, with the skills that should be hidden now. */
+/** Everything that belongs in the agent host's files for `connection`, including the skills that should be hidden now. */
 export async function currentParts(context: Context, connection: Connection): Promise<{ parts: Part[]; current: Connection }> {
   const hidden = await skillsToHide(context, connection, readConfig(connection.files.settings).document);
   const current = { ...connection, hidden };
@@ -96,7 +96,7 @@ export async function addConnection(context: Context, connection: Connection, dr
   if (dryRun) return changes;
 
   const isFirst = serverWords(readConfig(current.files.servers).document, current.host) === undefined;
-  // The record comes first, so that `--remove` and `doctor` know of whatever a kill leaves.
+  // Record the connection first, so that `--remove` and `doctor` can find it even if this process is killed halfway.
   recordConnection(context, current, true);
   for (const [name, text] of Object.entries(pluginFiles(context, current))) writeAtomically(path.join(folder, name), text);
   for (const [index, edit] of edits.entries()) {
@@ -122,7 +122,7 @@ export function removeConnection(context: Context, connection: Connection, dryRu
   return edits.map(({ saved, diff }) => ({ file: saved.file, diff }));
 }
 
-/** Brings the hidden skills of connected hosts up to date. With `host`, only those that hold where that host now runs. */
+/** Updates the hidden skills of every connection. With `agentHost`, only of its connections that apply in the current folder. */
 export async function syncHiddenSkills(context: Context, agentHost?: AgentHostName): Promise<void> {
   const applies = (connection: Connection): boolean => {
     if (!fs.existsSync(connection.files.servers)) return false;

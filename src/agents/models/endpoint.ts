@@ -4,7 +4,7 @@ import { type ProviderRunner, resolveSecret } from "../../guard/secrets/resolve.
 
 export type Provider = "openai" | "anthropic";
 
-/** What a flag may say over the config. */
+/** The flags that override the config. */
 export interface ModelChoice {
   provider?: Provider | undefined;
   baseUrl?: string | undefined;
@@ -18,7 +18,7 @@ export interface Endpoint {
   model: string;
   apiKey: string | undefined;
   maxOutputTokens: number | undefined;
-  /** Fields of a request that this server does not take. It grows as the server refuses them. */
+  /** Request fields that this server rejects. More are added as it refuses them. */
   refusedFields: Set<string>;
 }
 

@@ -22,7 +22,7 @@ export interface ModelRequest {
 export interface ToolCall {
   id: string;
   name: string;
-  /** The text as written, where it was not JSON. */
+  /** The parsed arguments, or the raw text if they were not JSON. */
   input: unknown;
 }
 
@@ -36,14 +36,14 @@ export interface ModelReply {
 }
 
 const MAX_RETRIES = 3;
-/** The client library waits as long as `Retry-After` says only below this. */
+/** The client library honours `Retry-After` only below this. */
 const LONGEST_WAIT_SECONDS = 60;
 /** Generous, because a local model may read a long prompt for minutes before its first word. */
 const STEP_TIMEOUT_MS = 20 * 60_000;
 const ANTHROPIC_OUTPUT_TOKENS = 8192;
 
-/** Obeys a server that says not to retry, or to wait longer than we would. */
-async function askingAsTold<T>(send: () => PromiseLike<T>): Promise<T> {
+/** Doesn't retry if the server says not to, or asks for a longer wait than we allow. */
+async function honouringRetryHeaders<T>(send: () => PromiseLike<T>): Promise<T> {
   try {
     return await send();
   } catch (error) {
@@ -63,14 +63,14 @@ function languageModel(endpoint: Endpoint, onReasoningField: () => void): Return
     );
     return withStreamRepaired(response, onReasoningField);
   };
-  // The library files Gemini's thought signatures under the client's name, and sends back only those under "google".
+  // The library stores Gemini's thought signatures under the client's name, but sends back only those stored under "google".
   const client =
     provider === "anthropic"
       ? createAnthropic({ baseURL, apiKey: apiKey ?? "", fetch: send })
       : createOpenAICompatible({ name: "google", baseURL, apiKey, fetch: sendAndMend });
   return wrapLanguageModel({
     model: client(model),
-    middleware: { specificationVersion: "v3", wrapStream: ({ doStream }) => askingAsTold(doStream) },
+    middleware: { specificationVersion: "v3", wrapStream: ({ doStream }) => honouringRetryHeaders(doStream) },
   });
 }
 

@@ -32,7 +32,10 @@ async function refusedField(response: Response, sent: string): Promise<string | 
   return DISPUTED_FIELDS.find((field) => sent.includes(`"${field}":`) && new RegExp(`\\b${field}\\b`).test(complaint));
 }
 
-/** Sends a request. Behind a proxy no address tells the server's kind, so one that refuses a field is asked again without it. */
+/**
+ * Sends a request, and retries without any field that the server refuses. Behind a proxy, the address doesn't reveal which server
+ * it is.
+ */
 export async function sendDroppingRefusedFields(
   endpoint: Endpoint,
   body: Body,

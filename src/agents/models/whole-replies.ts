@@ -58,7 +58,7 @@ export async function withWholeReplyStreamed(response: Response, provider: Provi
   if (!response.ok || !/\bapplication\/json\b/i.test(response.headers.get("content-type") ?? "")) return response;
   const text = await response.text();
   const init = { headers: { "content-type": "text/event-stream" } };
-  // A stream that is only labelled as JSON.
+  // The body is really a stream, mislabelled as JSON.
   if (!text.trimStart().startsWith("{")) return new Response(text, init);
   const events = (provider === "anthropic" ? anthropicEvents : openAiEvents)(JSON.parse(text) as Body);
   return new Response(events.map((event) => `data: ${JSON.stringify(event)}\n\n`).join(""), init);

@@ -9,7 +9,10 @@ import { findNode, isConnected, type NodeRecord } from "./pairing.js";
 export const JOB_POLL_MS = 50;
 export const JOB_QUEUED = "queued";
 
-/** Within the gateway's own process, saves the wait for the next poll: `JOB_QUEUED`, or a job's id once it is answered. */
+/**
+ * Wakes waiters in the gateway's own process before the next poll. The events are `JOB_QUEUED`, and a job's id once it is
+ * answered.
+ */
 export function jobSignals(context: Context): EventEmitter {
   return context.shared("node-job-signals", () => new EventEmitter());
 }

@@ -53,7 +53,7 @@ export class NodeLinks {
       setInterval(() => this.#guarded(() => this.#ping()), PING_MS).unref(),
     ];
     jobSignals(context).on(JOB_QUEUED, () => this.#guarded(() => this.#moveJobs()));
-    // What a killed gateway left behind.
+    // Clean up the connections that a killed gateway left behind.
     for (const { holder } of context.store.all<{ holder: string }>(
       "SELECT DISTINCT holder FROM nodes WHERE holder IS NOT NULL",
     )) {
@@ -128,7 +128,7 @@ export class NodeLinks {
 
   #takeAnswer({ jobs, connection }: Link, answer: Answer): void {
     if (!jobs.delete(answer.id)) return;
-    // Nothing is believed of a node that has just been revoked.
+    // Ignore the answer if the node has just been revoked.
     const sql =
       "UPDATE node_jobs SET status = 'answered', answer = ? WHERE id = ? AND EXISTS (SELECT 1 FROM nodes WHERE connection = ?)";
     this.#context.store.run(sql, JSON.stringify(answer), answer.id, connection);
@@ -185,7 +185,7 @@ export class NodeLinks {
 
   #sendJob(link: Link, id: string): void {
     const { store } = this.#context;
-    // Marked before it is sent: after a crash between the two it is unknown, never sent again.
+    // Marked as sent first. After a crash in between, the job's outcome is unknown, but it is never sent twice.
     const claimed = store.get<{ request: string }>(
       "UPDATE node_jobs SET status = 'sent' WHERE id = ? AND status = 'queued' AND connection IN (SELECT connection FROM nodes) RETURNING request",
       id,

@@ -47,7 +47,7 @@ interface Dialling {
 }
 
 /** Why one attempt ended: the gateway's error code, or `lost`. */
-interface Parting {
+interface Disconnect {
   code: string;
   message: string;
 }
@@ -65,21 +65,21 @@ export function backoffMs(failures: number, random: number = Math.random()): num
   return Math.min(MAX_BACKOFF_MS, FIRST_BACKOFF_MS * 2 ** failures) * (0.5 + random / 2);
 }
 
-function refusalIn(body: string, status: number | undefined): Parting {
+function refusalIn(body: string, status: number | undefined): Disconnect {
   const reading = parseJson5(body);
   const error = "value" in reading && isRecord(reading.value) && isRecord(reading.value.error) ? reading.value.error : {};
   return { code: String(error.code), message: error.message ? `${error.message} ${error.hint}` : `It answered ${status}.` };
 }
 
-function dial({ url, token, jobs, signal, report, onWelcome }: Dialling): Promise<Parting> {
+function dial({ url, token, jobs, signal, report, onWelcome }: Dialling): Promise<Disconnect> {
   const headers = { authorization: `Bearer ${token}` };
   const webUrl = new URL(String(url).replace(/^ws/, "http"));
   const proxy = proxyForUrl(webUrl);
   const agent = proxy && proxyAgent(webUrl, proxy);
   const socket = new WebSocket(url, NODE_PROTOCOL, { agent, headers, maxPayload: MAX_MESSAGE_BYTES, perMessageDeflate: false });
-  let parting: Parting | undefined;
-  const end = (why: Parting): void => {
-    parting ??= why;
+  let disconnect: Disconnect | undefined;
+  const end = (why: Disconnect): void => {
+    disconnect ??= why;
     socket.terminate();
   };
   const lose = (cause: unknown): void => end({ code: "lost", message: `${messageOf(cause) || errnoOf(cause)}.` });
@@ -121,7 +121,7 @@ function dial({ url, token, jobs, signal, report, onWelcome }: Dialling): Promis
       clearTimeout(silence);
       clearInterval(reporting);
       signal.removeEventListener("abort", stop);
-      resolve(parting ?? { code: CLOSINGS[code] ?? "lost", message: "The connection ended." });
+      resolve(disconnect ?? { code: CLOSINGS[code] ?? "lost", message: "The connection ended." });
     });
   });
 }
@@ -159,7 +159,7 @@ export async function runNode(machine: Machine, { gateway, name, owner, signal, 
   }
 
   try {
-    // A config or workspace that is wrong from the start is an error, not something to dial on with.
+    // A bad config or workspace fails at once, instead of being retried.
     await report();
     const { id, token, forget } = nodeIdentity(runtime.locations, url.origin + url.pathname, name);
     while (!signal.aborted) {

@@ -1,4 +1,4 @@
-// A node makes its own token. The token is good for nothing until the operator approves it.
+// A node makes its own token, which is useless until the operator approves it.
 
 import { failure, invalid, refusal } from "../../core/base/errors.js";
 import { isRunning } from "../../core/base/process-mark.js";
@@ -119,7 +119,7 @@ export function approveNode(context: Context, named: string, newName?: string): 
   });
 }
 
-/** From this commit on no process counts the node as connected, and the gateway closes its socket at its next look. */
+/** After this commit, no process treats the node as connected. The gateway closes its socket at the next poll. */
 export function revokeNode(context: Context, named: string): NodeRecord {
   const { store } = context;
   return store.durably(() => {

@@ -51,7 +51,7 @@ function reachableNode(context: Context, named: string | undefined): NodeRecord 
   );
 }
 
-/** A node's own skill gets its variables there. Those of a skill on this side never leave this machine. */
+/** A node's own skill gets its variables on the node. The variables of a local skill never leave this machine. */
 async function skillOnNode(context: Context, node: NodeRecord, name: string | undefined): Promise<string | undefined> {
   if (name === undefined) return undefined;
   const skill = await requireUsableSkill(context, name, await placeFor(context));

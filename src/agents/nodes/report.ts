@@ -14,7 +14,7 @@ import { scanBundle } from "../../skills/scan/scan.js";
 import type { StoredReport } from "../sessions/connected-nodes.js";
 import { MAX_PROGRAMS, MAX_SKILL_BYTES, MAX_SKILLS_BYTES, type Report } from "./messages.js";
 
-/** A file's mode can change without a sign on its folder, mostly just after the file was put there. */
+/** A file's mode can change without changing its folder's time, usually just after the file is created. */
 const SETTLED_MS = 60_000;
 const REREAD_MS = 5 * 60_000;
 
@@ -48,7 +48,7 @@ function programsOnPath(context: Context): string[] {
   return [...new Set(context.machine.platform === "win32" ? files.flatMap(typedAs) : files)].sort().slice(0, MAX_PROGRAMS);
 }
 
-/** The instruction skills that the node's agent may use, but for the bundled ones, which the gateway has too. */
+/** The instruction skills that the node's agent may use, except the bundled ones, which the gateway has too. */
 async function ownSkills(context: Context): Promise<Report["skills"]> {
   const offered: Report["skills"] = [];
   let room = MAX_SKILLS_BYTES;
@@ -78,7 +78,7 @@ export async function buildReport(context: Context): Promise<Report> {
   };
 }
 
-/** A node's skills reach prompts on this side, so each is parsed and scanned here. `leftOut` hears of those that fail. */
+/** A node's skills go into prompts here, so each is parsed and scanned again. `leftOut` is called for those that fail. */
 export function acceptReport({ platform, programs, skills }: Report, leftOut: (name: string, why: string) => void): StoredReport {
   const accepted = skills.flatMap(({ name, text }) => {
     const bytes = Buffer.from(text);
@@ -86,7 +86,7 @@ export function acceptReport({ platform, programs, skills }: Report, leftOut: (n
     if (definition === undefined) leftOut(name, diagnostics.map(({ message }) => message).join(" "));
     else if (scanBundle({ files: [{ path: "SKILL.md", bytes, executable: false }] }).verdict === "critical")
       leftOut(name, "Its scan is critical.");
-    // The node has judged its gates, and nothing in it may select a key, an installer or a tool on this side.
+    // The node has already checked the skill's gates. Nothing in the skill may select a key, an installer or a tool on this side.
     else
       return [
         {

@@ -50,7 +50,7 @@ export class NodeJobs {
         throw refusal("node_busy", `${MAX_RUNNING} commands are running.`, "Try again later.");
       const agentId = (owner.agent ?? agent).trim().toLowerCase();
       const context = await this.#runtime.context({
-        // Whoever asked at the gateway, here it is an agent: only this machine's operator can approve.
+        // Always an agent here, whoever asked at the gateway: only this machine's operator can approve.
         principal: { kind: "agent", agentId },
         session: owner.session ?? (session === null ? undefined : `agent:${agentId}:node:${session}`),
         workspace: owner.workspace,

@@ -22,7 +22,7 @@ export interface RemoteNode extends Omit<StoredReport, "programs"> {
 
 interface Known {
   stamp: string;
-  /** By the node's id, name and report, so that one node's coming does not parse all the others again. */
+  /** Keyed by the node's id, name and report, so that one node connecting doesn't make all the others be parsed again. */
   nodes: Map<string, RemoteNode>;
   /** By the name that `tools.exec.node` binds an agent to; "" is all of them. */
   lists: Map<string, RemoteNode[]>;
@@ -30,7 +30,7 @@ interface Known {
 
 const NONE: readonly RemoteNode[] = [];
 
-/** Why this session's commands may go to no node, if so. A node's sandbox is the node's to switch off. */
+/** Why this session may not send commands to any node, if so. A node decides for itself whether to use a sandbox. */
 export function reasonAgainstNodes(context: Context): string | undefined {
   if (placementOf(context).mode === "all") return 'Sandbox mode "all" lets no command leave the sandbox.';
   const host = context.agent.tools?.exec?.host ?? context.config.tools?.exec?.host;
@@ -67,7 +67,7 @@ function currentNodes({ store, shared }: Context): Known {
   return Object.assign(known, { stamp, nodes: new Map(nodes), lists: new Map() });
 }
 
-/** The nodes that this session may use, by name. The same array until they change, which is how snapshots tell. */
+/** The nodes that this session may use, sorted by name. It returns the same array until they change, which snapshots rely on. */
 export function connectedNodes(context: Context): readonly RemoteNode[] {
   // Without a gateway the database stays closed, since opening it costs more than a whole listing.
   if (!fs.existsSync(context.locations.gatewayFile) || reasonAgainstNodes(context) !== undefined) return NONE;

@@ -11,7 +11,7 @@ import type { LoadedSkills } from "../../skills/loading/load.js";
 export class FolderWatches {
   readonly #onChange: () => void;
   readonly #watches = new Map<string, fs.FSWatcher>();
-  /** Paths that may now name another folder than the one that is watched. */
+  /** Paths whose folder may have been replaced since its watch began. */
   readonly #replaced = new Set<string>();
   #skillFolders = new Set<string>();
 

@@ -10,10 +10,10 @@ import { watchedSource } from "../../skills/loading/watched.js";
 import { connectedNodes } from "./connected-nodes.js";
 import { FolderWatches } from "./folder-watches.js";
 
-/** An open session, as the library sees it. */
-export interface Reader {
+/** What the library needs of an open session. */
+export interface LibraryClient {
   context(): Promise<Context>;
-  /** Skills, config or nodes may have changed. */
+  /** Called when skills, config or nodes may have changed. */
   refresh(): Promise<unknown>;
   report(message: string): void;
 }
@@ -44,7 +44,7 @@ export function isWatched(context: Context): boolean {
 
 /** The loaded skills. While a session is open they are kept in memory, and read again only after a change. */
 class Library {
-  readonly #readers = new Set<Reader>();
+  readonly #readers = new Set<LibraryClient>();
   #skills: Skill[] = [];
   #problems: Problem[] = [];
   #readAt = 0;
@@ -75,13 +75,13 @@ class Library {
     return this.#problems;
   }
 
-  /** Polling would be too far behind, so only watches count. */
+  /** Only with real watches: polling would be too far out of date. */
   async watched(context: Context): Promise<WatchedSkills | undefined> {
     if (this.#watches === undefined) return undefined;
     return { skills: await this.skills(context), readAt: this.#readAt };
   }
 
-  join(reader: Reader): void {
+  join(reader: LibraryClient): void {
     if (this.#readers.size === 0) {
       this.#isStale = true;
       this.#ticker = setInterval(() => void this.#tick(), TICK_MS).unref();
@@ -89,7 +89,7 @@ class Library {
     this.#readers.add(reader);
   }
 
-  leave(reader: Reader): void {
+  leave(reader: LibraryClient): void {
     this.#readers.delete(reader);
     if (this.#readers.size === 0) this.close();
   }
@@ -182,7 +182,7 @@ class Library {
       ];
       if (state.every((part, index) => part === this.#announced[index])) return;
       this.#announced = state;
-      // A change is announced once, so one session's fault must not keep it from the others.
+      // A change is announced only once, so one session's error must not stop the others from hearing it.
       for (const reader of [...this.#readers])
         if (this.#readers.has(reader)) await reader.refresh().catch((error: unknown) => reportFault(reader, error));
     } catch (error) {
@@ -191,7 +191,7 @@ class Library {
   }
 }
 
-function reportFault(reader: Reader, error: unknown): void {
+function reportFault(reader: LibraryClient, error: unknown): void {
   reader.report(`Skills could not be refreshed: ${messageOf(error)}`);
 }
 

@@ -37,14 +37,14 @@ function skillsOn(node: RemoteNode, taken: Set<string>): Skill[] {
     if (taken.has(name)) return [];
     taken.add(name);
     const baseDir = addressOf(node) + definition.name;
-    // The key is never the node's to choose: it would select another skill's settings.
+    // A node must not choose the config key, or it could select another skill's settings.
     const own = { ...definition, name, key: name, manifest: undefined, instructionsFile: "SKILL.md" };
     const placed = locatedSkill(own, { source: "remote-node", rank: WEAKEST_RANK, bundled: false, path: baseDir, baseDir });
     return { ...placed, filePath: `${baseDir}/SKILL.md`, remoteText: text };
   });
 }
 
-/** One machine must meet all of a skill's gates: a Mac's platform and this machine's programs don't add up. */
+/** One machine must meet all of a skill's gates. A node's platform can't be combined with this machine's programs. */
 export function withNodes(local: Place, nodes: readonly RemoteNode[]): Place {
   if (nodes.length === 0) return local;
   function nodeFor(skill: Skill): RemoteNode | undefined {

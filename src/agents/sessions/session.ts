@@ -1,7 +1,7 @@
 import type { Context } from "../../core/context/context.js";
 import type { Caller, Runtime } from "../../core/context/runtime.js";
 import { noticeUntrustedSkills } from "../../skills/loading/untrusted.js";
-import { isWatched, libraryOf, type Reader } from "./library.js";
+import { isWatched, type LibraryClient, libraryOf } from "./library.js";
 import { saveSession } from "./records.js";
 import { type Snapshot, snapshotOf } from "./snapshot.js";
 import { fitsContext, viewOf } from "./view.js";
@@ -21,7 +21,7 @@ export interface Session {
 /** Sessions that start together share one look at which programs are installed. */
 const GATES_MAX_AGE_MS = 1000;
 
-/** Starts or resumes the caller's session. A resumed one gets the bytes that it had, unless something changed meanwhile. */
+/** Starts or resumes the caller's session. A resumed one gets exactly the same prompt, unless something changed meanwhile. */
 export async function openSession(runtime: Runtime, caller: Caller): Promise<Session> {
   const contextFor: Session["context"] = (call) => runtime.context({ ...caller, ...call });
   const listeners = new Set<Parameters<Session["onChange"]>[0]>();
@@ -49,7 +49,7 @@ export async function openSession(runtime: Runtime, caller: Caller): Promise<Ses
     return current;
   }
 
-  const reader: Reader = {
+  const reader: LibraryClient = {
     context: contextFor,
     refresh: snapshot,
     report(message) {

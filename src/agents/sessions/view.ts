@@ -25,7 +25,7 @@ export function fitsContext(view: SkillView, context: Context): boolean {
   return view.settings === context.settings && view.nodes === connectedNodes(context);
 }
 
-/** The current view. Nothing reports an installed program, so `maxAgeMs` says how old a verdict on gates may be. */
+/** The current view. Nothing announces a newly installed program, so gates are checked again after `maxAgeMs`. */
 export async function viewOf(context: Context, maxAgeMs: number): Promise<SkillView> {
   const loaded = await libraryOf(context).skills(context);
   const key = `view:${context.agentId}:${placementOf(context).sandboxed}:${context.workspaceDir}`;
@@ -38,7 +38,7 @@ export async function viewOf(context: Context, maxAgeMs: number): Promise<SkillV
   const place = await placeFor(context);
   const usable = (await judgeSkills(context, place, loaded)).filter((status) => status.usable).map(({ skill }) => skill);
   const latest = shared.view;
-  // Keeping the object keeps the prompt and the search index that hang on it.
+  // Reuse the object if nothing changed, since the prompt and the search index are cached by it.
   const isSame =
     latest?.loaded === loaded &&
     fitsContext(latest, context) &&

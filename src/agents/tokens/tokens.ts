@@ -7,7 +7,10 @@ import type { Context } from "../../core/context/context.js";
 import type { Store } from "../../core/store/store.js";
 import { appendEvent } from "../../guard/audit/events.js";
 
-/** `console` is an operator's for a few hours. `login` is the code in a link, good only for getting one of those. */
+/**
+ * `console` has the operator's rights for a few hours. `login` is the code in a link, which can only be traded for a console
+ * token.
+ */
 export type Role = "operator" | "agent" | "console" | "login";
 
 export interface TokenRecord {
@@ -80,7 +83,7 @@ export function revokeToken(context: Context, id: string): TokenRecord {
   const { store } = context;
   return store.transaction(() => {
     const row = store.get<Row>("SELECT * FROM gateway_tokens WHERE id = ?", id);
-    // What was given is not quoted, since it may be a token in place of its id.
+    // Don't quote the input: it may be the token itself instead of its id.
     if (row === undefined)
       throw invalid("token_not_found", "No token has that id.", "`skillmoat gateway token list` shows the ids.");
     store.run("DELETE FROM gateway_tokens WHERE id = ?", id);
@@ -89,7 +92,7 @@ export function revokeToken(context: Context, id: string): TokenRecord {
   });
 }
 
-/** Trades a login code for a console token. Of any number of racing callers, one gets it. */
+/** Trades a login code for a console token. If several callers race, only one gets it. */
 export function redeemLogin(context: Context, id: string): IssuedToken | undefined {
   return context.store.transaction(() => {
     const isFirst = context.store.run("DELETE FROM gateway_tokens WHERE id = ? AND role = 'login'", id) === 1;

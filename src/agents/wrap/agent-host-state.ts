@@ -1,4 +1,4 @@
-// Readies a known host for its sandbox: its state without secrets, its variables, and its model's hosts and keys.
+// Prepares a known agent host for its sandbox: its state without secrets, its variables, and its model's hosts and keys.
 
 import path from "node:path";
 import type { Env } from "../../core/base/find-program.js";
@@ -22,13 +22,13 @@ function variablesIn({ document }: SettingsFile): Env {
   return Object.fromEntries(entries.filter(([, value]) => typeof value === "string")) as Env;
 }
 
-/** Claude Code's settings win over its environment. Other hosts' files only fill gaps. */
+/** Claude Code's settings override its environment. In other agent hosts, the environment wins. */
 function agentHostEnv({ machine }: Context, name: AgentHostName, settings: readonly SettingsFile[]): Env {
   const own: Env = Object.assign({}, ...settings.map(variablesIn));
   return name === "claude-code" ? { ...machine.env, ...own } : { ...own, ...machine.env };
 }
 
-/** Less what the host remembers of other projects, and its logins to other servers. */
+/** Drops what the agent host remembers of other projects, and its logins to other servers. */
 function neededPart(document: unknown, project: string): unknown {
   if (!isRecord(document)) return document;
   const { mcpOAuth: _logins, ...needed } = document;

@@ -1,5 +1,5 @@
-// Where each host keeps a project's conversations, and which of their records are what was said. Hosts also note a
-// session's permissions, folders and file backups there, and restore those when it is resumed. So only known kinds are kept.
+// Where each agent host keeps a project's conversations, and which records are actual messages. The same files also hold
+// permissions, folders and file backups that are restored on resume, so only known kinds of record are kept.
 
 import fs from "node:fs";
 import path from "node:path";
@@ -15,7 +15,7 @@ export interface History {
   isOwn(relative: string, firstBytes: () => string): boolean;
   /** What may be written back of one line. */
   keptPart(record: Fields): Fields | undefined;
-  /** A file by which the host knows that the folder is this project's. */
+  /** A file by which the agent host knows that the folder is this project's. */
   marker?: { file: string; text: string };
 }
 
@@ -38,7 +38,7 @@ const CLAUDE_RECORDS = words("user assistant system attachment summary last-prom
 export function claudeHistory(home: string, project: string): History {
   return {
     folder: path.join(home, "projects", project.replace(/[^a-z\d]/gi, "-")),
-    // Projects share that folder where their names differ only in other characters, such as Chinese ones.
+    // Projects whose names differ only in non-ASCII characters share one folder, so check where each conversation began.
     isOwn: (file, firstBytes) =>
       /^[\w-]+(\/subagents\/[\w-]+)?\.jsonl$/.test(file) && isInside(project, firstFolderIn(firstBytes()) ?? project),
     keptPart: ({ permissionMode: _mode, ...record }) => (CLAUDE_RECORDS.has(record.type) ? record : undefined),

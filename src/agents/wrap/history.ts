@@ -1,4 +1,4 @@
-// A wrapped agent's conversations: all that it takes in of its past, and all that it leaves behind.
+// Copies past conversations into a wrapped agent's sandbox, and new ones back out.
 
 import fs from "node:fs";
 import path from "node:path";
@@ -41,7 +41,7 @@ export function copyHistory(copy: StateCopy, history: History): void {
   if (history.marker) copy.write(history.marker.file, history.marker.text);
 }
 
-/** Written anew, so that the host reads exactly what was judged here. */
+/** The line is serialised again, so that the agent host reads exactly what was checked here. */
 function keptLine(line: string, history: History): string {
   let record: unknown;
   try {
@@ -53,7 +53,7 @@ function keptLine(line: string, history: History): string {
   return kept === undefined ? "" : `${JSON.stringify(kept)}\n`;
 }
 
-/** What the agent added to a conversation. One that was rewritten, inside or meanwhile outside, stays as it really is. */
+/** What the agent appended to a conversation. If either copy was rewritten instead, the real one is left unchanged. */
 function additionTo(context: Context, copy: StateCopy, history: History, real: string): string {
   const written = fs.readFileSync(copy.pathOf(real));
   const before = statOf(real) === undefined ? Buffer.alloc(0) : copy.withoutKeys(fs.readFileSync(real));

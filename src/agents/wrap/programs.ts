@@ -21,7 +21,7 @@ function ownFiles({ node, cli }: Connection["launcher"]): string[] {
   return [node, ...(installation === packageDir ? parts : [installation])];
 }
 
-/** The words that start the agent inside, and what must be shown for that. */
+/** The command line that starts the agent inside, and the mounts that it needs. */
 export function programsFor(
   context: Context,
   [command = "", ...args]: readonly string[],

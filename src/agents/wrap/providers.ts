@@ -1,4 +1,4 @@
-// Which servers a host calls for its model, and with which keys. Only the user's own settings count: a project's could
+// Which servers an agent host calls for its model, and with which keys. Only the user's own settings count: a project's could
 // send the key anywhere.
 
 import type { Env } from "../../core/base/find-program.js";
@@ -49,7 +49,7 @@ function entriesAt(settings: readonly unknown[], ...steps: string[]): [string, u
   return settings.flatMap((document) => Object.entries(mapAt(document, steps)));
 }
 
-/** For a host that calls whichever vendors it has keys for. */
+/** For an agent host that calls whichever vendors it has keys for. */
 function manyVendors(env: Env, own: [id: string, url: unknown, key: unknown][]): Provider[] {
   const names = Object.keys(WELL_KNOWN) as (keyof typeof WELL_KNOWN)[];
   const urlOf = (id: string): string | undefined => {
@@ -73,7 +73,7 @@ function codexProviders(env: Env, settings: readonly unknown[]): Provider[] {
   const own = entriesAt(settings, "model_providers").flatMap(([, provider]): Provider[] => {
     const field = (key: string): unknown => valueAt(provider, [key]);
     const headerVariables = entriesAt([provider], "env_http_headers").map(([, variable]) => variable);
-    // Such a provider is sent the login that is otherwise OpenAI's.
+    // Such a provider uses OpenAI's login.
     const borrowed = field("requires_openai_auth") === true ? openai : { variables: [], keys: [] };
     const variables = [...texts(field("env_key"), ...headerVariables), ...borrowed.variables];
     const keys = [...texts(field("experimental_bearer_token")), ...borrowed.keys];
@@ -82,7 +82,7 @@ function codexProviders(env: Env, settings: readonly unknown[]): Provider[] {
   return [{ ...openai, isInUse: (find("model_provider")[0] ?? "openai") === "openai" }, ...own];
 }
 
-/** `env` is as the host will see it, with the variables that its own settings add. */
+/** `env` is as the agent host will see it, including the variables that its own settings add. */
 export function providersOf(name: AgentHostName, env: Env, settings: readonly unknown[]): Provider[] {
   switch (name) {
     case "claude-code":

@@ -26,7 +26,7 @@ function withReadOnlyBinds<T extends { sandbox?: SandboxConfig | undefined }>(se
   return binds === undefined ? settings : mergeDeep(settings, { sandbox: { docker: { binds } } } as T);
 }
 
-/** Closes what the settings open for other commands. A writable workspace or bind would lead round the draft. */
+/** Turns off what the settings allow other commands. A writable workspace or bind would bypass the draft. */
 export function confinedToDraft(context: Context, more: SandboxConfig = {}): Context {
   const sandbox = mergeDeep<SandboxConfig>(more, { scope: "session", workspaceAccess: "none", docker: { network: "none" } });
   const agent = mergeDeep<AgentConfig>(withReadOnlyBinds(context.agent), { sandbox });

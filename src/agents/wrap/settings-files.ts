@@ -1,4 +1,4 @@
-// Reads a host's settings, and writes them again without the secrets in them.
+// Reads an agent host's settings, and writes a copy without the secrets.
 
 import path from "node:path";
 import { parse as parseDotEnv } from "dotenv";
@@ -12,7 +12,7 @@ import { MAX_CONFIG_BYTES } from "../hosts/config-file.js";
 import { formatOf } from "../hosts/formats.js";
 
 export const WITHHELD = "withheld-by-skillmoat";
-/** Claude Code remembers that the user agreed to a key by its end. */
+/** Claude Code identifies an approved key by its last characters. */
 const KEY_END_LENGTH = 20;
 const MIN_SECRET_LENGTH = 8;
 

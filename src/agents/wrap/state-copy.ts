@@ -1,4 +1,4 @@
-// The throw-away copy of a host's state. A real path P is copied to ROOT + P, and the copy is shown at P.
+// The throw-away copy of an agent host's state. A real path P is copied to ROOT + P, and the copy is mounted at P.
 
 import fs from "node:fs";
 import path from "node:path";
@@ -43,7 +43,7 @@ export class StateCopy {
     return path.join(this.#root, this.#shownAt(file));
   }
 
-  /** From here on, each of these keys is copied as its placeholder. An earlier conversation may have shown one. */
+  /** From now on, each of these keys is replaced by its placeholder while copying. An earlier conversation may contain one. */
   swapKeys(placeholders: ReadonlyMap<string, string>): void {
     this.#placeholders = placeholders;
   }
@@ -52,7 +52,7 @@ export class StateCopy {
     let swapped = bytes;
     for (const [key, placeholder] of this.#placeholders) {
       if (key.length < MIN_KEY_LENGTH || !swapped.includes(key)) continue;
-      // As Latin-1, one character a byte, all else stays as it is.
+      // Latin-1 maps each byte to one character, so all other bytes survive unchanged.
       const text = swapped.toString("latin1").replaceAll(Buffer.from(key).toString("latin1"), placeholder);
       swapped = Buffer.from(text, "latin1");
     }

@@ -1,4 +1,4 @@
-// What `wrap` must know of each host, beyond where it keeps its settings.
+// What `wrap` must know of each agent host, beyond where it keeps its settings.
 
 import path from "node:path";
 import type { Context } from "../../core/context/context.js";
@@ -11,14 +11,17 @@ export interface WrapInfo {
   plain: string[];
   /** Copied without their keys. */
   settings: string[];
-  /** A login that the host refreshes by itself, so that no placeholder can stand in for it. */
+  /** A login that the agent host refreshes by itself, so a placeholder can't stand in for it. */
   subscription?: { file: string; hosts: string[] };
   /** Its variables, which are passed on unless they hold a secret. */
   variables: RegExp;
   history?: History;
-  /** Put before the person's own, unless those have them. */
+  /** Flags to put before the person's own, unless they already gave them. */
   flags?: string[];
-  /** By file: answers to questions that the sandbox makes needless, and that the copy would forget each time. */
+  /**
+   * Preset answers, by file, to prompts that the sandbox makes unnecessary, and that the throw-away copy would ask again each
+   * time.
+   */
   answers?: Record<string, Record<string, unknown>>;
   env?: Record<string, string>;
 }
@@ -52,7 +55,7 @@ export function wrapInfoOf(context: Context, name: AgentHostName, project: strin
           [config.user?.servers ?? ""]: { projects: { [project]: { hasTrustDialogAccepted: true } } },
           [config.user?.settings ?? ""]: { skipDangerousModePermissionPrompt: true },
         },
-        // It skips its prompts for root only where it is told that it is confined.
+        // As root, it skips its permission prompts only if told that it is sandboxed.
         env: { IS_SANDBOX: "1", DISABLE_AUTOUPDATER: "1" },
         variables: /^(ANTHROPIC_|CLAUDE_|DISABLE_|MAX_|MCP_|API_TIMEOUT)/,
         history,
@@ -65,7 +68,8 @@ export function wrapInfoOf(context: Context, name: AgentHostName, project: strin
         subscription: { file: path.join(home, "auth.json"), hosts: ["chatgpt.com", "auth.openai.com"] },
         answers: { [config.user?.settings ?? ""]: { projects: { [project]: { trust_level: "trusted" } } } },
         variables: /^(CODEX_|OPENAI_)/,
-        // Its own sandbox can't start inside ours. Its hooks are confined too, and a yes to them would be lost with the copy.
+        // Its own sandbox can't start inside ours. Its hooks are confined too, and trusting them would be forgotten with the
+        // copy.
         flags: ["--config=sandbox_mode=danger-full-access", "--dangerously-bypass-hook-trust"],
         history: codexHistory(home, project),
       };

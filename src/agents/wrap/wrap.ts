@@ -50,7 +50,7 @@ export function agentHostOfCommand(command: string): AgentHostName | undefined {
   return AGENT_HOST_NAMES.find((name) => AGENT_HOSTS[name].command === path.basename(command));
 }
 
-/** The connection that the host would find in this folder. */
+/** The connection that the agent host would find in this folder. */
 export function connectionIn(context: Context, name: AgentHostName, folder: string): Connection | undefined {
   return readConnections(context).find(
     (each) => each.host === name && (each.scope === "user" || realPathOf(each.folder) === folder),
@@ -79,7 +79,7 @@ function assertWrappable({ machine }: Context, { layers }: DraftView): void {
   }
 }
 
-/** A host that is not connected gets connected inside, where that changes only the copy. */
+/** An agent host that is not connected gets connected inside the sandbox, which changes only the copy of its state. */
 function withConnection(
   context: Context,
   name: AgentHostName,
@@ -151,7 +151,7 @@ async function runAgent(
   const result = await execute(confined, { ...request, allowHosts, wrapping }).finally(() => terminal?.detach());
   try {
     const isKept = wrapInfo?.history !== undefined && keepHistory(context, copy, wrapInfo.history);
-    // A host ends with a command to resume it, which has the flags that turn its prompts off.
+    // The agent host has printed a command to resume it, with the flags that turn its prompts off. That is unsafe unwrapped.
     if (isKept && terminal)
       notify(context, msg`To resume this conversation in the sandbox, put \`skillmoat wrap --\` before the agent's command.`);
   } catch (error) {
@@ -161,7 +161,7 @@ async function runAgent(
   return terminal ? withRequestsClosed(context, result) : result;
 }
 
-/** Hosts also call their makers, for news and updates. A person who was there and let those requests wait has no use for them. */
+/** Agent hosts also contact their vendors for news and updates. If the person left those requests unanswered, they are closed. */
 function withRequestsClosed(context: Context, result: ExecResult): ExecResult {
   const asked = result.blocked?.filter(({ approvalId }) => approvalId !== null) ?? [];
   if (asked.length === 0) return result;

@@ -1,5 +1,5 @@
 import { connectedNodes } from "../../agents/sessions/connected-nodes.js";
-import { libraryOf, type Reader } from "../../agents/sessions/library.js";
+import { type LibraryClient, libraryOf } from "../../agents/sessions/library.js";
 import { messageOf, refusal } from "../../core/base/errors.js";
 import type { Settings } from "../../core/config/settings.js";
 import type { Context } from "../../core/context/context.js";
@@ -105,7 +105,7 @@ export class EventFeed {
   async #followSkills(opening: Context, contextFor: () => Promise<Context>, stream: TextStream): Promise<void> {
     let library = libraryOf(opening);
     let known: unknown[] | undefined;
-    const reader: Reader = {
+    const reader: LibraryClient = {
       context: contextFor,
       report: this.#log,
       async refresh(): Promise<void> {

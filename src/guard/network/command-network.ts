@@ -17,7 +17,7 @@ import { fixedAddresses, ownServers } from "./settings.js";
 import { type RunSandboxed, withProxy } from "./with-proxy.js";
 
 const KEEP_UP_MS = 500;
-/** Otherwise the host gets the placeholder, and its "bad key" is a riddle. */
+/** Without this note, the host would get the placeholder, and its "bad key" error would be confusing. */
 const NO_KEY_NOTE = "A yes sends it no key. If it needs one, the operator must also name it in `secrets set --allow-host`.";
 
 export interface CommandNetwork {
@@ -28,7 +28,7 @@ export interface CommandNetwork {
   configuredHosts?: readonly string[];
   keys: readonly GuardedKey[];
   redactor: Redactor;
-  /** For a wrapped agent. It runs for hours, so its requests are filed, and their answers count, while it runs. */
+  /** For a wrapped agent. It runs for hours, so host requests are filed, and their answers applied, while it is still running. */
   service?: NetworkPolicy["service"];
 }
 

@@ -1,4 +1,4 @@
-// Audits a command's connections, and keeps those that were not made for its result.
+// Audits a command's connections, and keeps the failed and blocked ones for its result.
 
 import type { Context } from "../../core/context/context.js";
 import { appendEvent } from "../audit/events.js";
@@ -12,7 +12,7 @@ const MAX_KEPT_HOSTS = 10;
 const AUDIT_OUTCOMES = { allowed: "allowed", unlisted: "blocked", refused: "blocked", failed: "failed" };
 
 export class ConnectionLog {
-  /** The first of each host's connections that were not made. */
+  /** For each host, the first connection that was not made. */
   readonly unmade = new Map<string, Connection>();
   readonly reached = new Set<string>();
   readonly #context: Context;
@@ -51,7 +51,7 @@ export class ConnectionLog {
     return { blocked, failures };
   }
 
-  /** Throws what kept a connection from being logged. */
+  /** Throws if a connection could not be logged. */
   finish(): void {
     if (this.#fault !== undefined) throw this.#fault;
     const count = this.#refusals - MAX_LOGGED_REFUSALS;

@@ -1,4 +1,4 @@
-// One command's way out. Most commands never connect, so the proxy's code loads at the first connection.
+// One command's network access. Most commands never connect, so the proxy's code loads at the first connection.
 
 import type { Duplex } from "node:stream";
 import type { SecureContext } from "node:tls";

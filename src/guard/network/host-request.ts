@@ -1,4 +1,4 @@
-// The question that a blocked host becomes.
+// The approval request for a blocked host.
 
 import { digestOf } from "../../core/base/digest.js";
 import { errnoOf } from "../../core/base/errors.js";
@@ -15,7 +15,7 @@ import {
 } from "../approvals/requests.js";
 import { allowHost, hostOwner } from "../secrets/allowed-hosts.js";
 
-/** A command, as far as a question about its hosts needs to know it. */
+/** What a host request needs to know about the command that made it. */
 export interface RequestingCommand {
   skill: { name: string; baseDir: string } | undefined;
   /** Redacted, for a person. */
@@ -30,7 +30,7 @@ export interface HostDetails {
   skillFolder: string | null;
   command: string;
   commandDigest: string;
-  /** The hosts that the command was allowed once on its way to this one. Its next run needs them again. */
+  /** The hosts that were allowed once before the command reached this one. Its next run needs them again. */
   earlierHosts: string[];
 }
 
@@ -71,8 +71,8 @@ function requestsOf(context: Context, { digest }: RequestingCommand): HostReques
 }
 
 /**
- * Uses up the command's `allow-once` answers, and returns their hosts and those that were denied. What its last run left
- * waiting is asked first, where a person can answer now.
+ * Uses up the command's `allow-once` answers, and returns the allowed and the denied hosts. If a person is present, requests
+ * still pending from its last run are asked first.
  */
 export async function takeAnswers(context: Context, asker: RequestingCommand): Promise<{ allowed: string[]; denied: string[] }> {
   const answers = { allowed: [] as string[], denied: [] as string[] };
@@ -85,7 +85,7 @@ export async function takeAnswers(context: Context, asker: RequestingCommand): P
   return answers;
 }
 
-/** Returns the request's id. The command has run by now, so a full inbox costs only the question. */
+/** Returns the request's id. The command has already run, so if the inbox is full, the request is just not filed. */
 export function askForHost(
   context: Context,
   asker: RequestingCommand,

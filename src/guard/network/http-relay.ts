@@ -17,7 +17,7 @@ export const MAX_HEADER_BYTES = 128 * 1024;
 /** Less than servers keep an idle connection, so that none is reused just as it closes. */
 const IDLE_MS = 4000;
 const HOP_BY_HOP = /^(connection|keep-alive|proxy-.*|te|upgrade|expect)$/i;
-/** A key could not be found in a compressed answer. */
+/** These headers are removed, because a key could not be found and masked in a compressed answer. */
 const ASKS_FOR_COMPRESSION = /^(accept-encoding|sec-websocket-extensions)$/i;
 
 type Header = [name: string, value: string];
@@ -126,7 +126,7 @@ export class HttpRelay {
     const socket = await this.#router.dial(route, { toProxy: goesToProxy(route, isSecure) });
     if (!isSecure) return socket;
     const { name } = route.destination;
-    // Stated outright, since NODE_TLS_REJECT_UNAUTHORIZED would otherwise let a key go to an impostor.
+    // Set explicitly, since NODE_TLS_REJECT_UNAUTHORIZED could otherwise let a key go to an impostor.
     const secure = tls.connect({ socket, host: name, servername: isAddress(name) ? undefined : name, rejectUnauthorized: true });
     await untilReady(secure, "secureConnect");
     return secure;

@@ -1,4 +1,4 @@
-// Puts keys in their placeholders' places, in a request that is on its way to their host.
+// Replaces placeholders with the real keys, in a request that is on its way to their host.
 
 import { unescape as percentDecode } from "node:querystring";
 import type { GuardedKey } from "../secrets/skill-access.js";

@@ -6,7 +6,9 @@ import { MIN_SECRET_LENGTH } from "../secrets/redactor.js";
 import type { GuardedKey } from "../secrets/skill-access.js";
 
 const MASK = "*";
-/** A chunk that ends in fewer of a key's first bytes is not held back, or any stream could stall on a common letter. */
+/**
+ * A chunk that ends in fewer than this many of a key's first bytes is not held back, or a stream could stall on a common letter.
+ */
 const MIN_HELD_BYTES = 4;
 
 /** Overwriting a shorter value would damage every answer that happens to hold its letters. */

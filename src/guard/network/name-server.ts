@@ -1,4 +1,4 @@
-// A sandbox's name server. It asks nobody: each admitted name gets a loopback address, at which the proxy listens.
+// A sandbox's name server. It forwards no query: each allowed name gets a loopback address, where the proxy listens.
 
 import packets, { type Packet } from "dns-packet";
 import { isAddress, parseAuthority } from "../../core/base/host-patterns.js";

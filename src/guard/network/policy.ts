@@ -25,7 +25,7 @@ export interface NetworkPolicy {
 /** How one connection ended. */
 export interface Connection {
   host: string;
-  /** `unlisted`: no host covers it, so a yes would admit it. `refused`: a yes would not be enough. */
+  /** `unlisted`: not among the allowed hosts, but an approval would admit it. `refused`: an approval would not be enough. */
   outcome: "allowed" | "unlisted" | "refused" | "failed";
   reason?: string | undefined;
   sent: number;

@@ -1,4 +1,4 @@
-// The proxy's front: it learns where a sandbox's connection wants to go, and checks that what is said on it agrees.
+// The proxy's client side: it learns where a connection wants to go, and checks that its TLS name and HTTP Host agree.
 
 import http, { type IncomingMessage, type ServerResponse } from "node:http";
 import type { Socket } from "node:net";
@@ -13,7 +13,7 @@ import { passThrough, peek, splice } from "./splice.js";
 
 const TLS_HANDSHAKE = 0x16;
 const TLS_MAJOR_VERSION = 3;
-/** A method and its space, or as much of them as has come. Servers pass over blank lines before it. */
+/** An HTTP method and its space, or as much of that as has arrived. Servers skip blank lines before it. */
 const REQUEST_START = /^\s*([a-z][\w-]*([ \t]|$)|$)/i;
 const MAX_UNANSWERED_REQUESTS = 100;
 /** In SMTP, MySQL and their like the server speaks first, so a client that is silent this long is waiting for it. */
@@ -145,7 +145,7 @@ export class SandboxProxy {
     socket.resume();
   }
 
-  /** A client may send requests without waiting. Served at once, each would open a connection to the server. */
+  /** Serves pipelined requests one at a time. Served at once, each would open its own connection to the server. */
   #inTurn({ socket }: IncomingMessage, serve: () => unknown): void {
     const queue = this.#queues.get(socket) ?? { length: 0, last: Promise.resolve() };
     this.#queues.set(socket, queue);
@@ -230,12 +230,14 @@ function targetOf(url: string, { destination, isSecure = false }: Client): Targe
 const statusOf = ({ outcome }: NoConnection): number => (outcome === "failed" ? 502 : 403);
 const statusTextOf = ({ message }: NoConnection): string => `skillmoat: ${message.replace(/[^ -~]/g, "?")}`;
 
-/** A socket with unread bytes never closes, and would count against the command's limit for good. */
+/**
+ * Discards unread input, because a socket with unread bytes never closes and would count against the command's limit for good.
+ */
 function hangUp(socket: Duplex, lastBytes?: Buffer | string): void {
   socket.end(lastBytes).resume();
 }
 
-/** The answer is cut short on purpose: curl and its like would otherwise save the refusal as the page, and succeed. */
+/** The response is deliberately truncated. Otherwise curl and similar tools would save the refusal as the page, and succeed. */
 function refuse(response: ServerResponse, rejection: NoConnection): void {
   const { socket } = response;
   if (response.headersSent || socket === null) return void response.destroy();

@@ -2,7 +2,7 @@
 
 export interface BlockedHost {
   host: string;
-  /** Null where a yes would not be enough, or the answer was no. */
+  /** Null if an approval would not be enough, or the request was denied. */
   approvalId: string | null;
   reason: string;
 }

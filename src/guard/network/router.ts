@@ -21,7 +21,7 @@ import { isPublicAddress } from "./address-rule.js";
 import type { Connection, NetworkPolicy } from "./policy.js";
 
 const CONNECT_TIMEOUT_MS = 30_000;
-/** A long command must follow a host that moves. */
+/** Names are resolved again after this long, so that a long command follows a host whose address changes. */
 const ROUTE_LIFETIME_MS = 60_000;
 const MAX_ROUTES = 1000;
 
@@ -208,7 +208,7 @@ async function connect(
   return socket.setNoDelay();
 }
 
-/** Destroys the socket where that does not come, or not in time. */
+/** Waits for the event, and destroys the socket if it doesn't come in time. */
 export async function untilReady(socket: Socket, event: "connect" | "secureConnect", signal?: AbortSignal): Promise<void> {
   const giveUp = (): unknown => socket.destroy(new Error(`no answer came in ${CONNECT_TIMEOUT_MS / 1000} seconds`));
   const deadline = setTimeout(giveUp, CONNECT_TIMEOUT_MS).unref();
@@ -224,7 +224,7 @@ export async function untilReady(socket: Socket, event: "connect" | "secureConne
 
 function connectToAny(addresses: readonly string[], port: number, onread: OnReadOpts | undefined): Socket {
   const checked = addresses.map((address) => ({ address, family: net.isIP(address) }));
-  // Node tries several addresses only for a name, so it is given one that stands for these.
+  // Node tries several addresses only when it looks up a name, so give it a look-up that returns the checked ones.
   const lookup: net.LookupFunction = (_name, _options, done) => process.nextTick(done, null, checked);
   return net.connect({
     host: "checked.invalid",

@@ -20,7 +20,7 @@ export function splice(client: Duplex, server: Duplex, filter?: Transform): void
   server.once("close", () => server.readableEnded || client.destroy());
 }
 
-/** Downloads take this way. Reading into one buffer, where a stream makes a new one for each read, saves a third of their time. */
+/** The path for downloads. Reusing one buffer, instead of a stream's new buffer for each read, saves a third of their time. */
 export async function passThrough(client: Duplex, router: Router, route: Route): Promise<void> {
   if (route.proxy !== undefined) return splice(client, await router.dial(route));
   const buffer = Buffer.allocUnsafe(READ_BYTES);

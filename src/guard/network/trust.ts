@@ -1,4 +1,4 @@
-// Whom a sandbox's TLS clients trust: whom this machine does, and skillmoat's own authority where the command has a key.
+// The certificates that a sandbox trusts: the machine's, plus skillmoat's own authority if the command has a key.
 
 import { X509Certificate } from "node:crypto";
 import fs from "node:fs";

@@ -1,11 +1,11 @@
 import { invalid } from "../../core/base/errors.js";
 import { HOST_FORMS, parseHost } from "../../core/base/host-patterns.js";
 
-/** The hosts that the operator typed, in their one spelling. Throws at the first that is none, or is too wide. */
+/** The hosts that the operator typed, normalised. Throws at the first that is invalid or too wide. */
 export async function readTypedHosts(texts: readonly string[] = []): Promise<string[]> {
   const hosts = new Set<string>();
   for (const text of texts.flatMap((each) => each.split(/[,，、]/))) {
-    // Suggested commands have this word where no host is known.
+    // Suggested commands use this word as a placeholder, so it is not a host.
     const host = text === "HOST" ? undefined : parseHost(text);
     if (host === undefined) throw invalid("invalid_host", `"${text}" is not a host.`, HOST_FORMS);
     if (host.startsWith("*") && (await import("./wildcards.js")).isTooWide(host)) {

@@ -45,7 +45,7 @@ async function withTrust(
 export async function withProxy(context: Context, child: ProxiedChild, run: RunSandboxed): Promise<SandboxResult> {
   const { policy, log, command } = child;
   const authority = policy.keys.length > 0 ? await (await import("./trust.js")).ownAuthority(context) : undefined;
-  // A command whose connections can't be logged does not go on.
+  // Stops the command if its connections can't be logged.
   const unlogged = new AbortController();
   const egress = openEgress(policy, authority, (connection) => log.add(connection) || unlogged.abort());
   const signal = AbortSignal.any([unlogged.signal, ...(command.signal ? [command.signal] : [])]);

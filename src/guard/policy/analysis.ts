@@ -25,7 +25,7 @@ export type Piece = { patterns: readonly string[] } | { variable: string } | { u
 export interface Assignment {
   name: string;
   value: string | undefined;
-  /** What it may be given, where `value` can't be told. Absent: anything. */
+  /** The words that may be assigned, if `value` is unknown. If absent, it could be anything. */
   words?: readonly Argument[] | undefined;
   exported: boolean;
   cwds: readonly (string | undefined)[];
@@ -35,7 +35,7 @@ export interface Program {
   /** Where it was found, before its own link is resolved. */
   path: string;
   realPath: string;
-  /** Whether it was found in a folder of system programs, where a name can be believed. */
+  /** Whether it was found in a system folder, where a program's name can be trusted. */
   system: boolean;
   /** Other paths of the same system program, such as /bin/ls for /usr/bin/ls. */
   aliases: readonly string[];
@@ -62,7 +62,7 @@ export interface Invocation {
   /** Undefined after a `cd` that could not be followed. */
   cwd: string | undefined;
   program: Program | undefined;
-  /** A `carrier` (`env`, `sh -c`, `true`) does nothing but what the other invocations show, so it needs no rule. */
+  /** A `carrier` (`env`, `sh -c`, `true`) only starts other invocations, which are judged themselves, so it needs no rule. */
   role: "program" | "shell" | "interpreter" | "launcher" | "carrier";
   /** The file that a shell or an interpreter is told to run, with the arguments that it gets. */
   script?: { realPath: string; args: readonly Argument[] };
@@ -74,7 +74,7 @@ export interface Doubt {
   kind: "hidden" | "inline" | "effect";
   part: string;
   why: string;
-  /** Among the hidden ones: it is sure to run commands, of which not even the names can be told. */
+  /** For a `hidden` doubt: it certainly runs commands, and not even their names are known. */
   runsUnnamed?: true;
 }
 

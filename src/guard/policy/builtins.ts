@@ -12,7 +12,7 @@ export interface Flow {
 }
 
 const INERT = new Set([":", "true", "false", "pwd", "exit", "shift", "break", "continue"]);
-/** A program of the same name on PATH is never what runs, and each of these can run code or redefine later commands. */
+/** Builtins that can run code or redefine later commands. A program of the same name on PATH is never what runs. */
 const UNFOLLOWED = new Set(
   `. source eval trap alias unalias bind builtin command exec enable hash declare typeset local readonly let unset shopt set
   export read mapfile readarray getopts pushd popd dirs fc history compgen complete compopt jobs fg bg disown wait ulimit umask
@@ -62,7 +62,8 @@ function destination({ systemView }: Walk, args: readonly Argument[], cwd: strin
   if (target === undefined || target.startsWith("-")) return undefined;
   const base = path.isAbsolute(target) ? target : cwd;
   if (base === undefined) return undefined;
-  // The shell takes `..` off the path as typed, the kernel off the real path. Only where both agree is the folder known.
+  // The shell resolves `..` against the path as typed, and the kernel against the real path. The folder is known only if both
+  // agree.
   const folder = path.resolve(base, target);
   return systemView.resolve(target, base) === systemView.resolve(folder, base) && systemView.resolve(folder, base)
     ? folder

@@ -29,7 +29,7 @@ function awkRunsCode(args: readonly Argument[]): boolean {
   );
 }
 
-/** Each pattern also takes the option in a bundle, and cut as short as the tool accepts it. */
+/** Each pattern also matches the option bundled with others, and abbreviated as far as the tool allows. */
 const COMMAND_OPTIONS: Record<string, RegExp> = {
   make: /^(-[a-zA-Z]*(E|f-$|f\/(dev|proc)\/)|--ev|--(f|mak)[a-z]*=(-$|\/(dev|proc)\/)|-$|\/(dev|proc)\/)|^[^-].*=/s,
   tar: /^(--(to-c|checkpoint-|use|rs|rm|inf|new-)|-[a-zA-Z]*[IF])/,
@@ -65,7 +65,7 @@ const OTHER_NAMES: Record<string, string> = {
 };
 
 const GIT_TRANSFER = /^(--(up|exe|rece|conf|te)|-[a-zA-Z]*[uc]|ext::)/;
-/** By subcommand. Any other takes no code, whatever its arguments. */
+/** By subcommand. Other subcommands run no code from their arguments. */
 const GIT_OPTIONS: Record<string, RegExp> = {
   clone: GIT_TRANSFER,
   "ls-remote": GIT_TRANSFER,
@@ -105,7 +105,7 @@ function mayBeOption({ value, pieces = [], splits }: Argument): boolean {
 }
 
 function hasOption(args: readonly Argument[], option: RegExp, takesOperandsAsCode: boolean): boolean {
-  // After `--` comes no option, unless that is itself the value of the option before it.
+  // No option follows `--`, unless the `--` is itself the value of the option before it.
   const end = args.findIndex(({ value }, at) => value === "--" && !/^-/.test(args[at - 1]?.value ?? (at === 0 ? "" : "-")));
   return args.some((argument, at) => {
     if (argument.value !== undefined) return option.test(argument.value);

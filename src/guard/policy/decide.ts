@@ -14,7 +14,9 @@ export interface Policy {
   security: Security;
   ask: Ask;
   askFallback: Security;
-  /** Unset: inline code misses the allowlist. True: it asks under `full` too. False: it is an ordinary argument. */
+  /**
+   * Unset: inline code never matches the allowlist. True: it needs approval even under `full`. False: it is an ordinary argument.
+   */
   strictInlineEval: boolean | undefined;
   allowlist: RuleSet;
   denylist: RuleSet;
@@ -48,7 +50,7 @@ interface Miss {
   invocation?: Invocation;
 }
 
-/** The strictest finding wins: a denial, then a miss, then a match. */
+/** The strictest result wins: a denial, then an allowlist miss, then a match. */
 export async function decide(analysis: Analysis, policy: Policy, policyContext: PolicyContext): Promise<Verdict> {
   const { place = "host" } = policyContext;
   const isUnsandboxed = place !== "sandbox";
@@ -92,7 +94,7 @@ export async function decide(analysis: Analysis, policy: Policy, policyContext: 
     admitting.push(...rules);
     const ground = rules[0]
       ? `the allowlist entry ${quoted(describeRule(rules[0]))}`
-      : standingGround(invocation, policy, policyContext);
+      : reasonWithoutRule(invocation, policy, policyContext);
     if (keyHolder && !belongsTo(keyHolder, invocation, policyContext) && !rules.some((rule) => rule.skill === keyHolder.name)) {
       const reason = msg`${quoted(textOf(invocation))} would get the key of ${keyHolder.name}, but is not one of its programs or scripts`;
       misses.push({ reason, needsPerson: true, invocation });
@@ -121,7 +123,7 @@ function verdictOnMisses(misses: Miss[], policy: Policy, { place, keyHolder, sys
   const reasons = [...new Map(misses.map(({ reason }) => [english(reason), reason])).values()];
   const shown = joined(reasons.slice(0, 3), "; ");
   const why = because(reasons.length > 3 ? msg`${shown}; and ${reasons.length - 3} more.` : msg`${shown}.`);
-  // `full` has no misses of its own to stay silent about, so leaving the sandbox can still be asked for.
+  // `ask: off` denies a miss. But under `full` there are no allowlist misses, so a request to leave the sandbox is still asked.
   if (policy.ask === "off" && !(place === "escape" && policy.security === "full")) return { decision: "deny", ...why };
   const rules = misses.map((miss) => miss.invocation && rememberedRule(miss.invocation, systemView));
   const remember = rules.every((rule) => rule !== undefined) ? rules.map((rule) => ({ ...rule, skill: keyHolder?.name })) : [];
@@ -136,15 +138,15 @@ function whyUnlisted(invocation: Invocation): Message {
     : msg`${call} is not on the allowlist (and no such program was found)`;
 }
 
-/** What admits an invocation without a rule. */
-function standingGround(invocation: Invocation, policy: Policy, policyContext: PolicyContext): string | undefined {
+/** Why an invocation is allowed without an allowlist rule, if it is. */
+function reasonWithoutRule(invocation: Invocation, policy: Policy, policyContext: PolicyContext): string | undefined {
   if (isSafeBinCall(invocation, policy.safeBins)) return `the safe bin ${quoted(invocation.name)}`;
   return isDeclared(policyContext.skillPrograms ?? [], invocation, policyContext)
     ? `a skill that declares ${quoted(invocation.name)}`
     : undefined;
 }
 
-/** A skill can declare any name, so a declared shell or interpreter counts for nothing. */
+/** A skill can declare any program, so declaring a shell or an interpreter doesn't admit it. */
 function isDeclared(programs: readonly string[], { name, program, role }: Invocation, { systemView }: PolicyContext): boolean {
   if (program === undefined || role !== "program" || !isBareName(name) || !programs.includes(name)) return false;
   return !runsOtherCode(baseName(name, systemView.platform));

@@ -42,7 +42,7 @@ export function possibleWords(
       words = words.flatMap((start) => endings.map((ending) => start + ending));
     }
     if (!splits) return words;
-    // Unquoted, a value falls into words, and what it holds is matched to files.
+    // An unquoted value is split into words, and wildcards in it are expanded.
     return words.flatMap((word) => (word.includes(ANYTHING) || word.includes("[") ? [ANYTHING] : [word, ...word.split(/\s+/)]));
   }
 

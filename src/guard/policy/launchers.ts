@@ -8,7 +8,7 @@ export interface Launch {
   variables?: { name: string; value: string }[];
   /** Whether it does more than start them, and so needs a rule of its own. */
   acts?: boolean;
-  /** Whether they start in a folder that can't be told. */
+  /** Whether the commands start in an unknown folder. */
   elsewhere?: boolean;
   /** Why the commands may not be what they seem. */
   doubt?: string;

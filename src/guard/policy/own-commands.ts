@@ -5,7 +5,7 @@ import type { PolicyContext } from "./rules.js";
 
 const PACKAGE_RUNNERS = /^(npx|npm|pnpm|pnpx|yarn|bun|bunx)$/;
 
-/** With these, a command that only reads would read as someone else, or send a token or files elsewhere. */
+/** With these flags, even a read-only command could act as someone else, or send a token or files elsewhere. */
 const REDIRECTING_FLAG = /^--(agent|session|workspace|gateway|registry|upload|virustotal|review)(=|$)/;
 
 /** The arguments with which an invocation runs skillmoat itself, if it does. */

@@ -23,7 +23,7 @@ export function visitProgramCall(walk: Walk, words: readonly Argument[], cwds: F
     const calls = cwds.map(
       (cwd): Invocation => ({ name, args, cwd, program: walk.systemView.locate(name, cwd), role: "program" }),
     );
-    // After `cd a; ./b`, the call in the old folder matters only if there is a ./b there too.
+    // After `cd a; ./b`, the `cd` may have failed, but that case matters only if the old folder has a ./b too.
     const possible = calls.filter((call) => call.program !== undefined || call.cwd === undefined);
     for (const call of possible.length > 0 ? possible : calls.slice(0, 1)) visitInvocation(walk, call);
   }

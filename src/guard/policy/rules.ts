@@ -63,7 +63,9 @@ export interface PolicyContext extends RuleScope {
   /** What `autoAllowSkills` admits: the programs that the agent's skills declare. */
   skillPrograms?: readonly string[];
   keyHolder?: KeyHolder | undefined;
-  /** `sandbox`: only the key needs guarding. `escape`: a sandboxed session asks for the host. Default: `host`. */
+  /**
+   * `sandbox`: only the key needs guarding. `escape`: a sandboxed session asks to run unsandboxed. Default: `host`, unsandboxed.
+   */
   place?: "host" | "sandbox" | "escape";
 }
 
@@ -120,7 +122,7 @@ function foldersAbove(file: string): string[] {
   return folders;
 }
 
-/** The allowlist rules that admit an invocation. A link or a typed path never borrows another program's name. */
+/** The allowlist rules that admit an invocation. A link or a typed path can't pass for another program by its name. */
 export async function admittingRules(rules: RuleSet, invocation: Invocation, scope: RuleScope): Promise<Rule[]> {
   const { name, program, script, cwd } = invocation;
   const files = program === undefined ? [] : [program.realPath, ...program.aliases];
@@ -166,7 +168,10 @@ export async function denyingRule(
   return possible && { rule: possible, certain: false };
 }
 
-/** Where a subcommand may begin, behind the program's own options. Of an unknown program, any option may take a value. */
+/**
+ * The positions at which a subcommand could start, after the program's own options. For an unknown program, any option may take a
+ * value.
+ */
 function subcommandStarts(names: readonly string[], args: readonly Argument[], { systemView }: RuleScope): number[] {
   const isGit = names.some((name) => baseName(name, systemView.platform) === "git");
   const operands = isGit ? gitOperands(args, "-c --config-env") : undefined;
@@ -197,7 +202,7 @@ async function argumentsMatch(
   return "test" in entry.expression ? entry.expression.test(args.join(" ")) : undefined;
 }
 
-/** The file whose content decides what an invocation does, unless the system's package manager keeps it. */
+/** The file whose content decides what an invocation does. Undefined for a system program, which the package manager updates. */
 function codeOf({ script, program }: Invocation): string | undefined {
   return script?.realPath ?? (program?.system ? undefined : program?.realPath);
 }

@@ -26,7 +26,7 @@ const HEAD: Profile = {
   valued: "-n -c --lines --bytes",
 };
 
-/** Only options that keep a filter on its standard input are listed; any other one misses. */
+/** Only options that keep a filter reading its standard input are listed. With any other option, the call is not safe. */
 const PROFILES: Record<string, Profile> = {
   head: HEAD,
   tail: HEAD,

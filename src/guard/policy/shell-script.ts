@@ -13,7 +13,7 @@ interface Pass {
   source: string;
 }
 
-/** Records every command in shell text. Syntax is accepted by name, so anything new or unknown is a doubt. */
+/** Records every command in shell text. Only known kinds of syntax are accepted, so anything new or unknown is a doubt. */
 export function visitShellText(walk: Walk, text: string, dialect: Dialect, cwds: Folders): void {
   // The shell joins continued lines before it reads tokens, so a break inside one can hide `$(` or a here-document's end.
   if (/[^ \t]\\\n/.test(text)) doubt(walk, "hidden", text, "continues a line in the middle of a word");

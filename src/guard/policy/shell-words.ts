@@ -60,7 +60,7 @@ function readPart(part: WordPart, inQuotes: boolean, reader: WordReader): Omit<A
   const unknown = { value: undefined, splits: !inQuotes || /^\$(@|\{.*@)/s.test(part.text) };
   switch (part.type) {
     case "Literal":
-      // A second opinion on the parser: what it calls plain text must hold nothing that a shell expands.
+      // Double-check the parser: what it calls plain text must hold nothing that a shell would expand.
       if (/`|\$[\w({[]/.test(part.text.replace(ESCAPE, " ")))
         reader.unfollowed(part, part.text, "holds an expansion that is not understood");
       return { value: part.value, splits: false };

@@ -4,7 +4,7 @@ import { matchesGlob } from "./glob.js";
 import { runsOtherCode } from "./interpreters.js";
 import type { Rule } from "./rules.js";
 
-/** A glob that admits all of one group is no longer choosing programs. */
+/** Sample groups of paths. A glob that matches a whole group is too wide to be choosing programs. */
 const SAMPLES = [
   ["rm", "curl", "sh"],
   ["/usr/bin/rm", "/usr/bin/curl", "/usr/bin/sh"],

@@ -30,14 +30,17 @@ export function subjectOf({ argv, command }: { argv?: readonly string[] | undefi
   );
 }
 
-/** The real folder that a host command runs in. The workspace need not exist yet. */
+/** The real folder that an unsandboxed command runs in. The workspace need not exist yet. */
 export function unsandboxedCwd({ workspaceDir, machine }: Context, named: string | undefined): string {
   const folder = named === undefined ? workspaceDir : resolveUserPath(named, machine.homeDir, workspaceDir);
   if (named === undefined || statOf(folder)?.isDirectory()) return realPathOf(folder);
   throw invalid("cwd_not_found", msg`${folder} is not a folder.`, "Create it, or name another one.");
 }
 
-/** What a host command keeps of `env`. Its PATH has only absolute folders, so a shell finds the programs that policy found. */
+/**
+ * What an unsandboxed command keeps of `env`. Its PATH has only absolute folders, so a shell finds the programs that policy
+ * found.
+ */
 export function commandEnv(context: Context, cwd: string, env: Env): Record<string, string> {
   const { PATH, Path, ...inherited } = env;
   const folders = [...(execConfig(context).pathPrepend ?? []), ...(PATH ?? Path ?? "").split(path.delimiter)].filter(
@@ -63,7 +66,7 @@ export function machineShell(context: Context): Shell {
   return bash === undefined ? POSIX_SHELL : { argv: [bash, "--noprofile", "--norc", "-c", "--"], dialect: "bash" };
 }
 
-/** Text that only calls a program is judged, and run, as that call. The rest needs the shell, as its built-in commands do. */
+/** Text that is only a plain program call is judged and run as that call. Anything else, including a builtin, needs the shell. */
 export function withoutShell(subject: Subject, cwd: string, systemView: SystemView): Subject {
   const argv = "text" in subject ? plainWords(subject.text) : undefined;
   const isProgram = argv?.[0] !== undefined && systemView.locate(argv[0], cwd) !== undefined;

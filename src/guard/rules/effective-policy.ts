@@ -63,7 +63,7 @@ function compiledSection(context: Context): CompiledSection {
   return compiled;
 }
 
-/** The document whose very rule objects a verdict names. */
+/** The parsed document. A verdict's rules are the same objects as the ones in it. */
 export function currentDocument(context: Context): ApprovalsDocument {
   return compiledSection(context).document;
 }

@@ -8,8 +8,8 @@ export function declaredPrograms({ gates, install = [] }: Skill): string[] {
 }
 
 /**
- * Those of `names` that the agent's usable skills declare. A copy that took over another skill's name declares nothing.
- * `isUse` ties each such skill's name to its folder, which a mere check must not do.
+ * Those of `names` that the agent's usable skills declare. A copy that took another skill's name doesn't count. With `isUse`,
+ * each such skill becomes the owner of its name, which a mere check must not do.
  */
 export async function autoAllowedPrograms(context: Context, names: readonly string[], isUse: boolean): Promise<string[]> {
   const allowed: string[] = [];

@@ -1,4 +1,4 @@
-// An allowlisted `cp` or `tee` must not be a quiet way to rewrite the allowlist, nor `cat` one to read the keys.
+// Stops an allowlisted `cp` or `tee` from silently rewriting the allowlist, and `cat` from reading the keys.
 
 import path from "node:path";
 import { isInside, realPathOf, slashedPath } from "../../core/base/paths.js";
@@ -16,7 +16,7 @@ const ONLY_TEXT = /^(echo|printf|test|\[|tr|basename|dirname|seq|sleep|expr|true
 /** These show only names, sizes and counts. */
 const ONLY_FACTS = /^(wc|ls|du|stat|realpath|readlink)$/;
 const WILDCARD = /[*?]/;
-/** The endings of what the state folder holds, in a name's last part. */
+/** The file endings of what the state folder holds. */
 const STATE_ENDING = /^$|\.(json5?|db|db-wal|db-shm|env|key|pem)$/i;
 
 interface State {
@@ -92,7 +92,8 @@ function mayNameState(state: State, systemView: SystemView, word: string, cwd: s
   const wild = parts.findIndex((part) => WILDCARD.test(part));
   const real = located(systemView, wild < 0 ? word : `${parts.slice(0, wild).join("/")}${wild > 0 ? "/" : "."}`, cwd);
   if (isState(state, real)) return true;
-  // Another folder of that name may be copied over it, or a link that is still to be made may lead there.
+  // Also suspect a path that only spells the state folder's name: it may be copied over it, or lead there through a link made
+  // later.
   const isSpelt = (dir: string): boolean => parts.some((part) => /^\.[^.]/.test(part) && matchesName(part, path.basename(dir)));
   if (wild !== parts.length - 1 && state.dirs.some(isSpelt) && !state.dirs.some((dir) => isInside(dir, real))) return true;
   if (wild < 0) return false;
@@ -142,7 +143,7 @@ export function stateOperands(context: Context, analysis: Analysis, systemView: 
       );
       const reachesFromAbove = (word: string): boolean => {
         const dir = word === "" ? undefined : stateBelow(word);
-        // A link to a folder above it would give the state a name that no later check knows.
+        // A link to a parent of the state folder would give the state a path that later checks don't recognise.
         return dir !== undefined && (name === "ln" ? at < args.length - 1 : reachesBelow(invocation, at, dir));
       };
       if (suspects.some((word) => mayNameState(state, systemView, word, from) || reachesFromAbove(word)))

@@ -25,7 +25,7 @@ export function reachesBelow({ name, args }: Invocation, at: number, stateDir: s
   const has = (option: RegExp): boolean => words.some((word) => word !== undefined && option.test(word));
   if (tool !== "mv" && !(tool === "cp" && has(RECURSIVE))) return false;
   if (at !== words.findLastIndex((word) => !isOption(word)) || has(MERGES)) return true;
-  // As the destination, it only gains each source under that source's own name.
+  // As the destination, a folder only receives each source under the source's own name.
   const onTheWay = new Set([".", "..", ...stateDir.split(path.sep)]);
   return words.some((word, index) => index !== at && (word === undefined || onTheWay.has(path.basename(word))));
 }

@@ -29,7 +29,7 @@ export interface ChangeSet {
 }
 
 export interface Reversal {
-  /** The steps whose reversal changed something, and the reasons of those that had to stay, by index. */
+  /** The indexes of the steps whose reversal changed something and, by index, why each of the others could not be reversed. */
   changed: Set<number>;
   faults: Map<number, string>;
   /** The repositories that were left whole. */
@@ -56,7 +56,7 @@ async function doStep(step: AnyStep, folders: PinnedFolders, runId: string): Pro
   else if ((await moveExclusively(from, to, runId)) === "copied") step.landed = stampOf(fs.lstatSync(to));
 }
 
-/** Returns why those steps failed that did. The caller holds the locks. */
+/** Applies the steps, and returns the reason for each that failed, by index. The caller holds the locks. */
 export function applyChanges(context: Context, changes: ChangeSet, onFault: "go-on" | "stop"): Promise<Map<number, string>> {
   return runJournalled(context, {
     ...changes,
@@ -91,7 +91,7 @@ export async function undoChanges(context: Context, changes: ChangeSet): Promise
     },
     after: "-",
   });
-  // A folder that still holds a file which had to stay is for the next undo to remove, and its parent's time with it.
+  // A folder that still holds a file which could not be undone is left for the next undo, and so is its parent's time.
   for (const [index, step] of faults.size > 0 ? steps.entries() : []) {
     if (step.op === "note-time" || (step.op === "make-folder" && statOf(step.path, "link")?.isDirectory())) states[index] = "?";
   }

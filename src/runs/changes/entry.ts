@@ -29,7 +29,7 @@ function kindOf(stats: fs.Stats): Entry["kind"] {
 export function entryOf(file: string, stats: fs.Stats): Entry {
   const entry: Entry = { kind: kindOf(stats), mode: stats.mode & 0o777, stamp: stampOf(stats), changedAt: stats.ctimeMs };
   if (entry.kind === "link") entry.target = fs.readlinkSync(file);
-  // Such a link could not be made again as it was.
+  // A link whose target is not UTF-8 could not be recreated exactly.
   if (entry.target !== undefined && isMangled(entry.target)) entry.kind = "other";
   return entry;
 }
@@ -48,7 +48,7 @@ export function sizeOf(entry: Entry | null): number {
   return entry?.kind === "file" ? entry.stamp[2] : 0;
 }
 
-/** Whether nothing has touched it between two looks. A folder's times follow its content, and do not count. */
+/** Whether an entry is unchanged between two reads. A folder's times follow its content, so they don't count. */
 export function isUntouched(now: Entry | null, then: Entry | null): boolean {
   if (now === null || then === null) return now === then;
   if (now.kind !== then.kind || now.mode !== then.mode) return false;
@@ -87,7 +87,7 @@ export function modifiedTimeOf(file: string): number {
   return Number(fs.lstatSync(file, { bigint: true }).mtimeNs / 1000n);
 }
 
-/** The system cuts a time down to whole microseconds, so this aims at the middle of one. */
+/** The system truncates times to whole microseconds, so add half of one to avoid rounding down. */
 export function setModifiedTime(file: string, microseconds: number): void {
   fs.lutimesSync(file, new Date(), (microseconds + 0.5) / 1e6);
 }

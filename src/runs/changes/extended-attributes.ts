@@ -1,4 +1,5 @@
-// Marks such as tags, access lists and a download's origin. All of this goes as far as the disk and this user's rights allow.
+// Extended attributes, such as tags, access lists and a download's origin. All of this is best effort, within what the disk and
+// this user's rights allow.
 
 import fs from "node:fs";
 import { createRequire } from "node:module";

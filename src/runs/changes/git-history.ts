@@ -8,14 +8,14 @@ import type { TreeStep } from "./tree-step.js";
 import { isAsApplied } from "./undo-tree-step.js";
 
 const OBJECT = /^(.*)[\\/]objects[\\/]([\da-f]{2}[\\/][\da-f]{38,62}|pack[\\/][^\\/]+)$/;
-/** Where git names commits, and so may have come to rely on one. */
+/** The files in which git refers to commits. If one changed, git may now depend on a commit of the run. */
 const NAMING = /^(refs|logs|worktrees|reftable|packed-refs|index|[A-Z_]*HEAD)$/;
 /** File times come from a coarser clock than `Date.now`. */
 const CLOCK_SLACK_MS = 20;
 
 export interface UsedRepository {
   gitDir: string;
-  /** `all` where the person has gone on from the run's own commit. `objects` where something else may name it. */
+  /** `all` if the person has built on the run's commit. `objects` if something else may refer to it. */
   keep: "all" | "objects";
 }
 
@@ -44,7 +44,7 @@ export async function usedRepositories(steps: readonly TreeStep[], appliedAt: nu
       }
       const isBack =
         step.op === "replace" && (looksUnedited(stats, step.before.stamp) || (await isAsApplied(file, stats, step.before)));
-      // An empty file is the claim on a name that a crash left.
+      // An empty file is only a name reservation that a crash left behind.
       if (!isBack && stats.size > 0 && !(await isAsApplied(file, stats, step.after))) return [{ gitDir, keep: "all" }];
     }
     return isNamedElsewhere ? [{ gitDir, keep: isNew ? "all" : "objects" }] : [];

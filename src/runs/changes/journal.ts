@@ -5,10 +5,10 @@ import type { Context } from "../../core/context/context.js";
 import { pacer } from "./pacing.js";
 import { reasonOf, StepFault } from "./step.js";
 
-/** Not in effect, in effect, or under way when the journal was last written, so that only the disk can tell. */
+/** `-`: not in effect. `d`: in effect. `?`: under way when the journal was last written, so only the disk can tell. */
 export type StepState = "-" | "d" | "?";
 
-/** One visit to a change set's steps, to do them or to reverse them. */
+/** One pass over a change set's steps, to do them or to reverse them. */
 export interface Pass<S> {
   label: string;
   steps: readonly S[];
@@ -43,7 +43,9 @@ function batchesOf<S>({ steps, order, pathsOf }: Pass<S>): number[][] {
   return batches;
 }
 
-/** Visits steps, each only after the journal on disk says that it may be under way. Returns why those failed that did. */
+/**
+ * Runs each step only after the journal on disk says that it may be under way. Returns the reason for each that failed, by index.
+ */
 export async function runJournalled<S>({ store, interaction }: Context, pass: Pass<S>): Promise<Map<number, string>> {
   const { states, order } = pass;
   const faults = new Map<number, string>();

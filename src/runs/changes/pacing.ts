@@ -3,7 +3,7 @@
 import fs from "node:fs";
 import { promisify } from "node:util";
 
-/** A file up to this size is handled in place, which is several times quicker than a trip to the thread pool. */
+/** A file up to this size is handled synchronously, which is several times quicker than a trip to the thread pool. */
 export const CHUNK_BYTES = 1024 * 1024;
 const BUSY_MS = 25;
 
@@ -19,7 +19,7 @@ export function pacer(): () => Promise<void> | undefined {
   return () => (Math.abs(Date.now() - pausedAt) > BUSY_MS ? pause() : undefined);
 }
 
-/** An open file's content. Each chunk holds until the next is asked for. */
+/** An open file's content. The buffer is reused, so each chunk is valid only until the next is requested. */
 export async function* chunksOf(descriptor: number): AsyncGenerator<Buffer, undefined> {
   const { size } = fs.fstatSync(descriptor);
   const chunk = Buffer.allocUnsafe(Math.min(CHUNK_BYTES, size + 1));

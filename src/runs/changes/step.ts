@@ -12,11 +12,11 @@ export interface Step {
   source: string;
   target: string;
   stamp: FileStamp;
-  /** Its place in the result's `items`. */
+  /** Its index in the result's `items`. */
   item: number;
   /** Set where it touches a path that an earlier step touched. */
   follows?: true;
-  /** Where a move crossed disks: the stamp of the copy, which is the file from then on. */
+  /** If a move crossed disks: the stamp of the copy, which identifies the file from then on. */
   landed?: FileStamp;
 }
 
@@ -64,7 +64,7 @@ const REASONS: Record<string, string> = {
   ENAMETOOLONG: "name_too_long",
 };
 
-/** The reason for a step's failure. Anything that is not about its files is thrown on. */
+/** The reason for a step's failure. An error that is not about its files is rethrown. */
 export function reasonOf(error: unknown): string {
   if (error instanceof StepFault) return error.reason;
   const { code, syscall } = error as NodeJS.ErrnoException;

@@ -37,7 +37,7 @@ function renameExclusively(source: string, target: string): void {
     fs.linkSync(source, target);
   } catch (error) {
     if (!NO_HARD_LINKS.has(errnoOf(error) ?? "")) throw error;
-    // Without hard links, an empty file claims the name, and only that is replaced.
+    // Without hard links, reserve the name with an empty file, and then rename over only that.
     fs.closeSync(fs.openSync(target, "wx", 0o600));
     try {
       fs.renameSync(source, target);
@@ -82,7 +82,7 @@ async function writeCopy(source: string, temp: string, purpose: Purpose): Promis
 }
 
 /** Some file systems have no modes or owners, and a user may not give a file to every group. */
-function whereAllowed(change: () => void): void {
+function ifPermitted(change: () => void): void {
   try {
     change();
   } catch (error) {
@@ -91,18 +91,18 @@ function whereAllowed(change: () => void): void {
 }
 
 function keepAttributes(descriptor: number, source: fs.BigIntStats, purpose: Purpose): void {
-  // The system cuts a time down to whole microseconds, so this aims at the middle of one.
+  // The system truncates times to whole microseconds, so add half of one to avoid rounding down.
   const seconds = (nanoseconds: bigint): number => (Number(nanoseconds / 1000n) + 0.5) / 1e6;
   fs.futimesSync(descriptor, seconds(source.atimeNs), seconds(source.mtimeNs));
   const uid = Number(source.uid);
   const gid = Number(source.gid);
   const isRoot = process.getuid?.() === 0;
-  if (isRoot || purpose === "move") whereAllowed(() => fs.fchownSync(descriptor, isRoot ? uid : -1, gid));
+  if (isRoot || purpose === "move") ifPermitted(() => fs.fchownSync(descriptor, isRoot ? uid : -1, gid));
   const copy = fs.fstatSync(descriptor);
-  // These bits would lend another owner's or group's rights.
+  // Drop setuid and setgid if the copy's owner or group differs, since they would then grant someone else's rights.
   const lent = (copy.uid === uid ? 0 : SETUID) | (copy.gid === gid ? 0 : SETGID);
   const kept = purpose === "move" ? 0o7777 & ~lent : 0o777;
-  whereAllowed(() => fs.fchmodSync(descriptor, Number(source.mode) & kept));
+  ifPermitted(() => fs.fchmodSync(descriptor, Number(source.mode) & kept));
 }
 
 export async function copyExclusively(source: string, target: string, runId: string, purpose: Purpose = "copy"): Promise<void> {
@@ -116,7 +116,7 @@ export async function copyExclusively(source: string, target: string, runId: str
   }
 }
 
-/** Gives a file of skillmoat's own a second name, which takes no room on a full disk, or else copies it. */
+/** Hard-links a file of skillmoat's own, which works even on a full disk, or else copies it. */
 export async function linkExclusively(source: string, target: string, tagOfCopy: () => string): Promise<void> {
   try {
     fs.linkSync(source, target);
@@ -127,7 +127,10 @@ export async function linkExclusively(source: string, target: string, tagOfCopy:
   }
 }
 
-/** Moves a file to a path that only this run knows. A rename takes whichever file is there, so none can be lost in between. */
+/**
+ * Moves a file to a path that only this run knows. A rename is atomic, so a file saved there at the last moment is moved, not
+ * lost.
+ */
 export async function moveAside(source: string, target: string, runId: string): Promise<void> {
   try {
     fs.renameSync(source, target);
@@ -144,7 +147,7 @@ export async function moveExclusively(source: string, target: string, runId: str
     return "renamed";
   } catch (error) {
     if (errnoOf(error) !== "EXDEV") throw error;
-    // A large file's space takes long to free. That happens when it is last closed, so it is held and closed in the background.
+    // Freeing a large file's space is slow, and happens at its last close. So hold it open, and close it in the background.
     const held = fs.lstatSync(source).size > CHUNK_BYTES ? await fs.promises.open(source, READ_NO_LINK) : undefined;
     try {
       await copyExclusively(source, target, runId, "move");
@@ -157,7 +160,7 @@ export async function moveExclusively(source: string, target: string, runId: str
   }
 }
 
-/** Two file systems keep no order between them, so the new name must be on disk before the old one goes. */
+/** Writes to two file systems are not ordered, so the new name must be flushed before the old one is removed. */
 function flushFolder(folder: string): void {
   let descriptor: number | undefined;
   try {

@@ -14,7 +14,7 @@ import { linkExclusively, moveAside } from "./transfer.js";
 
 interface Removal {
   before: Entry;
-  /** Where the old file waits for an undo. A link needs no keeping: `before` says all. */
+  /** Where the old file is kept for an undo. A link need not be kept, since `before` describes it fully. */
   kept: string;
 }
 
@@ -71,7 +71,7 @@ async function remove(file: string, { before, kept }: Removal, runId: string): P
   }
   if (!isUnchanged(stats, before.stamp)) throw new StepFault("source_changed");
   await moveAside(file, kept, runId);
-  // It was saved between the look and the move. Rolling back returns it.
+  // The file was saved between the check and the move. Rolling back restores it.
   if (!looksUnedited(fs.lstatSync(kept), before.stamp)) throw new StepFault("source_changed");
   return stats;
 }

@@ -33,7 +33,7 @@ async function areTwins(a: Found, b: Found): Promise<boolean> {
   return a.stats.isFile() && b.stats.isFile() && a.stats.size === b.stats.size && haveSameBytes(a.file, b.file);
 }
 
-/** Clears what a move that was cut off can leave beside its file: an unfinished copy, or the empty file that claimed a name. */
+/** Removes what an interrupted move can leave beside its file: an unfinished copy, or the empty file that reserved a name. */
 function clearLeftovers(step: Step, folders: PinnedFolders, run: Applied, isOurs: (found: Found | undefined) => boolean): void {
   for (const real of [step.source, step.target]) {
     const temp = findEntry(tempBeside(real, run.id), folders);

@@ -16,7 +16,7 @@ import { findEntry } from "./undo-step.js";
 
 type Of<Op> = Extract<TreeStep, { op: Op }>;
 
-/** Removes the unfinished copy that a crash left, and the empty file that claimed its name on a disk without hard links. */
+/** Removes the unfinished copy that a crash left, and the empty file that reserved its name on a disk without hard links. */
 function clearLeftovers(real: string, folders: PinnedFolders, runId: string): void {
   const temp = findEntry(tempBeside(real, copyTag(runId, real)), folders);
   if (temp === undefined) return;
@@ -39,7 +39,7 @@ async function undoCreate(step: Of<"create">, folders: PinnedFolders, state: Ste
     await unlinkFile(found.file, found.stats.size);
     return true;
   }
-  // After a crash, only the inode can tell the run's file, edited since, from one that the person made.
+  // After a crash, only the inode distinguishes the run's file, since edited, from one that the person created.
   if (state === "?" && !isSameFile(found.stats, step.after.stamp)) return false;
   throw new StepFault("edited_since");
 }
@@ -59,17 +59,17 @@ async function undoRemoval(
     if (state === "?" || (found && looksUnedited(found.stats, before.stamp))) return false;
     throw new StepFault("kept_missing");
   } else if (found?.stats.isFile() && found.stats.mode === keptStats.mode && (await haveSameBytes(found.file, kept))) {
-    // A move between the two places was cut off with the file in both.
+    // A move between the two paths was interrupted with the file at both.
     fs.unlinkSync(kept);
     return false;
   } else if (state === "?" && keptStats.size === 0 && found && isSameFile(found.stats, before.stamp)) {
-    // It was cut off earlier still, when an empty file had only claimed the name.
+    // It was interrupted even earlier, when only an empty file had reserved the name.
     fs.unlinkSync(kept);
     return false;
   }
 
   if (found !== undefined) {
-    // An undo that was cut off on a disk without hard links leaves the empty file that claimed the name.
+    // On a disk without hard links, an interrupted undo leaves the empty file that reserved the name.
     const isClaim = state === "?" && found.stats.isFile() && found.stats.size === 0 && (found.stats.mode & 0o777) === 0o600;
     if (!isClaim && step.op === "delete") throw new StepFault("target_exists");
     if (!isClaim && step.op === "replace" && !(await isAsApplied(found.file, found.stats, step.after)))
@@ -87,7 +87,7 @@ async function undoRemoval(
 
 function undoMakeFolder(step: Of<"make-folder">, folders: PinnedFolders): boolean {
   const found = findEntry(step.path, folders);
-  // A folder that holds the person's own files by now is theirs.
+  // A folder that now holds the person's own files is left alone.
   if (!found?.stats.isDirectory() || fs.readdirSync(found.file).length > 0) return false;
   fs.rmdirSync(found.file);
   return true;
@@ -96,7 +96,7 @@ function undoMakeFolder(step: Of<"make-folder">, folders: PinnedFolders): boolea
 function undoRemoveFolder(step: Of<"remove-folder">, folders: PinnedFolders, state: StepState): boolean {
   const found = findEntry(step.path, folders);
   const isThere = found?.stats.isDirectory() === true;
-  // An undo that was cut off may have made it and got no further.
+  // An interrupted undo may have created the folder and got no further.
   const isHalfMade =
     isThere && state === "?" && found.stats.uid === process.getuid?.() && fs.readdirSync(found.file).length === 0;
   if (isThere && !isHalfMade) return false;

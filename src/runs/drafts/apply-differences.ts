@@ -10,7 +10,7 @@ import { entryOf, sizeOf } from "../changes/entry.js";
 import type { StepState } from "../changes/journal.js";
 import { looksUnedited } from "../changes/step.js";
 import type { Run, RunParts } from "../records/records.js";
-import { finishRun, journalOf, landedSteps, saveRun } from "../records/records.js";
+import { finishRun, journalOf, restampedSteps, saveRun } from "../records/records.js";
 import { keptFolder } from "../records/run-folders.js";
 import { alteredContent, conflictsOf } from "./conflicts.js";
 import type { Difference, Draft } from "./draft.js";
@@ -44,7 +44,7 @@ export async function assertApplicable(run: Run, differences: readonly Differenc
   }
 }
 
-/** Rolling back moves files out and in again, which must not pass for someone else's change when the apply is repeated. */
+/** A rollback moves files out and back, which changes their stamps. Update them, or the next apply would see a conflict. */
 function restamp(draft: Draft): void {
   for (const { folder, records } of draft.layers) {
     for (const [below, { before, same }] of records) {
@@ -76,7 +76,7 @@ export async function applyDifferences(
   Object.assign(run, { status: "applying", appliedAt: Date.now(), bytes: keptBytes });
   const changes = { run, steps, states, save: journalOf(store, run, { steps }) };
   const [fault] = await applyChanges(context, changes, "stop");
-  if (fault === undefined) return { states: states.join(""), ...landedSteps(steps) };
+  if (fault === undefined) return { states: states.join(""), ...restampedSteps(steps) };
 
   const [index, reason] = fault;
   const step = steps[index] as AnyStep;

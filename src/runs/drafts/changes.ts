@@ -31,7 +31,7 @@ export function generatedFolderOf(file: string, roots: readonly string[]): strin
 }
 
 function wordFor({ path: file, before, after }: Difference, holders: ReadonlySet<string>): Change["change"] | undefined {
-  // A folder counts only when it is empty. Otherwise its files speak for it.
+  // A folder is listed only if it is empty. Otherwise its files are listed instead.
   const isListed = (entry: Entry | null): boolean => entry !== null && (entry.kind !== "folder" || !holders.has(file));
   if (before?.kind === "folder" && after?.kind === "folder") return undefined;
   if (isListed(before)) return isListed(after) ? "modified" : "deleted";

@@ -77,7 +77,7 @@ async function denyingRefusals(
   work: () => Promise<DraftedResult>,
 ): Promise<DraftedResult> {
   try {
-    // Bad usage should cost no question and no copy.
+    // Validate the command first, so that bad usage costs no approval and no copy.
     subjectOf(request);
     return await work();
   } catch (error) {
@@ -102,7 +102,10 @@ function assertRoom(context: Context, run: Run): void {
   );
 }
 
-/** Gives each of the run's folders a layer. One that a wider folder now holds keeps its own only while it has changes. */
+/**
+ * Gives each of the run's folders a layer. A folder that is now inside a wider one keeps its own layer only while that has
+ * changes.
+ */
 async function fitLayers(context: Context, run: Run, draft: Draft): Promise<void> {
   const rules = protectedPaths(context);
   for (const layer of draft.layers) {
@@ -151,7 +154,7 @@ async function runInDraft(
   await fitLayers(context, run, draft);
   const layers = draft.layers.map(mountedPart);
   const { outcome, contents } = await workOnDraft(context, draft, (watched) => {
-    // Should this process be killed, the draft must not pass for an empty one.
+    // Set beforehand, so that if this process is killed, the draft isn't mistaken for an empty one.
     saveRun(context.store, Object.assign(run, { hasChanges: true }));
     return runner(watched, { ...request, draft: { layers, start } }, run.id);
   });
@@ -188,7 +191,7 @@ export function tryCommand(
       const { draft: _draft, ...notRun } = result;
       return notRun;
     } finally {
-      // Without a record of what it did, a draft that a command may have changed stays for `runs diff` to read.
+      // If the command may have run but its changes weren't recorded, keep the draft, so that `runs diff` can read them.
       const isKept = result ? mayHaveRun(result) : run.hasChanges === true;
       if (!isKept) forgetRun(context, run.id);
       else if (!run.hasChanges && result?.draft?.withheld.length === 0) {

@@ -8,14 +8,17 @@ import type { Difference } from "./draft.js";
 import { parentOf } from "./draft.js";
 import { namesIn, realEntryAt } from "./walk.js";
 
-/** Whether the real path is still what the draft started from. A file that was only touched is, and gets its new stamp. */
+/**
+ * Whether the real path is still what the draft started from. A file that was only touched counts as unchanged, and gets its new
+ * stamp.
+ */
 async function isAsFound(difference: Difference): Promise<boolean> {
   const { path: file, before, raced } = difference;
   if (raced) return false;
   const now = realEntryAt(file);
   if (isUntouched(now, before)) return true;
   if (before === null && now?.kind === "folder" && difference.after?.kind === "folder") {
-    // Both made the same folder. Only what is in it can clash.
+    // The draft and the person both created this folder. Only its contents can conflict.
     Object.assign(difference, { before: now, after: now });
     return true;
   }
@@ -35,7 +38,7 @@ export async function conflictsOf(differences: readonly Difference[]): Promise<s
     await pace();
     const { path: file, before, after } = difference;
     const parent = parentOf(file);
-    // Below a folder that is still to be made there is nothing to look at, or only what a link leads to.
+    // Skip paths below a folder that the apply will create: nothing is there yet, except through a link.
     if (byPath.has(parent) && byPath.get(parent)?.before?.kind !== "folder") continue;
     if (!soundParents.has(parent))
       soundParents.set(

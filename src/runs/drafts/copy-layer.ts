@@ -67,7 +67,7 @@ async function copyEntry(from: string, to: string, entry: Entry): Promise<boolea
   if (entry.kind === "folder") fs.mkdirSync(to, { recursive: true });
   else if (entry.target !== undefined) fs.symlinkSync(entry.target, to);
   else {
-    // Through a descriptor on Linux, so that a link swapped in since the look is not followed to a secret.
+    // Open it without following links, so that a link swapped in since the listing can't lead to a secret.
     const source = fs.openSync(from, fs.constants.O_RDONLY | fs.constants.O_NOFOLLOW | fs.constants.O_NONBLOCK);
     try {
       if (!fs.fstatSync(source).isFile()) return false;

@@ -108,7 +108,7 @@ export function discardDraft(context: Context, id: string): Promise<Run> {
   );
 }
 
-/** A relative path starts where the caller stands or, if the draft changes nothing there, at its first folder. */
+/** A relative path starts at the caller's folder or, if the draft changes nothing there, at the draft's first folder. */
 function chosenPath(context: Context, run: Run, text: string, touched: ReadonlySet<string>): string {
   const bases = [context.callerDir ?? [], run.roots].flat();
   const candidates = bases
@@ -214,7 +214,7 @@ export async function applyDraft(
       const journal = await applyDifferences(context, run, contents.draft, chosen);
       const { id: _id, ...applied } = summaryOf(run, { applied: chosen, withheld: contents.withheld });
       const result: SkillResult = { status: "success", ...applied };
-      // A draft that goes on holds them itself.
+      // Only when the whole draft is applied. Otherwise the remaining draft still holds the withheld files.
       if (isWhole) Object.assign(result, await keepWithheld(context, run, contents.held));
       store.transaction(() => {
         finishRun(store, Object.assign(run, { hasChanges: false }), "applied", { result, ...journal });

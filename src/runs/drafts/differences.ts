@@ -52,13 +52,13 @@ function differencesIn(layer: Layer): Difference[] {
   return differences.filter((difference) => !isOnlyOnTheWay(layer, difference, filled));
 }
 
-/** Each difference's guards, but for those that a whole move, a whole removal or a new worktree lifts. */
-async function guardsInForce(
+/** The reasons to withhold each difference, except those that a whole move, a whole removal or a new worktree lifts. */
+async function withholdReasonsInForce(
   draft: Draft,
   all: ByPath,
   rules: readonly PathRule[],
   homeDir: string,
-): Promise<{ guards: Map<Difference, WithholdReason[]>; inForce: Map<Difference, WithholdReason[]> }> {
+): Promise<{ withholdReasons: Map<Difference, WithholdReason[]>; inForce: Map<Difference, WithholdReason[]> }> {
   const named = namedByGit(draft, homeDir);
   const worktrees = newWorktrees(all, gitDirsOf(draft));
   for (const worktree of worktrees) named.add(worktree);
@@ -67,27 +67,28 @@ async function guardsInForce(
     if (before === null && after?.kind === "folder" && gitPathOf(file)?.inside === "")
       named.add({ folder: parentOf(file), gitDir: file });
   const withholdReasonsOf = withholdReasonFinder(draft, rules, named);
-  const guards = new Map<Difference, WithholdReason[]>();
+  const withholdReasons = new Map<Difference, WithholdReason[]>();
   for (const difference of all.values()) {
     const found = withholdReasonsOf(difference);
-    if (found.length > 0) guards.set(difference, found);
+    if (found.length > 0) withholdReasons.set(difference, found);
   }
-  await markWholeMoves({ all, guards, withholdReasonsOf, named });
+  await markWholeMoves({ all, withholdReasons, withholdReasonsOf, named });
 
   const inForce = new Map<Difference, WithholdReason[]>();
-  for (const [difference, found] of guards) {
+  for (const [difference, found] of withholdReasons) {
     const holding: WithholdReason[] = [];
-    for (const guard of found) {
-      const movesAlong = guard.kind !== "fixed" && difference.wholeMove !== undefined;
-      const goesAlong = difference.after === null && (hasGone(all, guard.owner) || hasGone(all, guard.part));
-      if (!movesAlong && !goesAlong && !(await isPartOfWorktree(difference, guard, worktrees))) holding.push(guard);
+    for (const withholdReason of found) {
+      const movesAlong = withholdReason.kind !== "fixed" && difference.wholeMove !== undefined;
+      const goesAlong = difference.after === null && (hasGone(all, withholdReason.owner) || hasGone(all, withholdReason.part));
+      if (!movesAlong && !goesAlong && !(await isPartOfWorktree(difference, withholdReason, worktrees)))
+        holding.push(withholdReason);
     }
     if (holding.length > 0) inForce.set(difference, holding);
   }
-  return { guards, inForce };
+  return { withholdReasons, inForce };
 }
 
-/** The folders with a real file that stays, which therefore stay too. */
+/** The folders that can't be removed, because a real file in them stays. */
 function occupiedFolders({ layers }: Draft, held: Iterable<Difference>): Set<string> {
   const occupied = new Set<string>();
   for (const { folder, records } of layers)
@@ -112,13 +113,13 @@ export function digestOfDifferences(differences: readonly Difference[]): string 
 export async function differencesOf(draft: Draft, rules: readonly PathRule[], homeDir: string): Promise<Differences> {
   const sorted = draft.layers.flatMap(differencesIn).sort((a, b) => (a.path < b.path ? -1 : 1));
   const all = new Map(sorted.map((difference) => [difference.path, difference]));
-  const { guards, inForce } = await guardsInForce(draft, all, rules, homeDir);
+  const { withholdReasons, inForce } = await withholdReasonsInForce(draft, all, rules, homeDir);
   const reasons = new Map<Difference, string>();
   const standIns = new Map<Difference, Difference>();
   for (const [difference, holding] of inForce) {
-    const guard = holding.find(({ kind }) => kind !== "new-config");
-    if (guard !== undefined) {
-      reasons.set(difference, guard.reason);
+    const withholdReason = holding.find(({ kind }) => kind !== "new-config");
+    if (withholdReason !== undefined) {
+      reasons.set(difference, withholdReason.reason);
       continue;
     }
     const { plain, dropped } = withPlainConfig(difference, draft.dir);
@@ -126,11 +127,11 @@ export async function differencesOf(draft: Draft, rules: readonly PathRule[], ho
     if (dropped.length > 0) reasons.set(difference, `a plain one takes its place, without ${dropped.slice(0, 10).join(", ")}`);
   }
 
-  // A source that stays keeps its folder, which may in turn be in the way of another file that moved.
+  // Repeat until stable: a source that stays keeps its folder, which may in turn block another moved file.
   let occupied = new Set<string>();
   for (let count = -1; count !== reasons.size; ) {
     count = reasons.size;
-    for (const [source, reason] of await keptSources(all, guards, reasons)) reasons.set(source, reason);
+    for (const [source, reason] of await keptSources(all, withholdReasons, reasons)) reasons.set(source, reason);
     occupied = occupiedFolders(draft, reasons.keys());
     for (const folder of occupied) {
       const difference = all.get(folder);
@@ -174,7 +175,7 @@ export function chooseDifferences(
   const wanted = new Set(chosenPaths);
   const isWanted = (difference: Difference): boolean => [...touchedPaths([difference])].some((file) => wanted.has(file));
   const named = new Set(all.filter(isWanted));
-  // Half of a repository would be of no use at either end.
+  // A moved repository is applied whole, since half of it would be useless at either end.
   const wholeMoves = new Set([...named].flatMap(({ wholeMove }) => wholeMove ?? []));
   const isInWholeMove = (difference?: Difference): boolean => wholeMoves.has(difference?.wholeMove ?? "");
   for (const difference of all) if (isInWholeMove(difference) || isInWholeMove(difference.movedFrom)) named.add(difference);

@@ -16,15 +16,15 @@ import { draftFolder } from "../records/run-folders.js";
 const VERSION = 1;
 const INDEX = "draft.json";
 
-/** One path that the layer decides. */
+/** One path for which the layer has its own version. */
 export interface PathRecord {
   /** What was really there when the draft first had its own version. */
   before: Entry | null;
   /** What the draft has. */
   after: Entry | null;
-  /** The two hold the same. */
+  /** `before` and `after` have the same content. */
   same?: true;
-  /** The real one changed while a command was at work, so the draft's version may not know of that change. */
+  /** The real file changed while a command was running, so the draft's version may lack that change. */
   raced?: true;
 }
 
@@ -41,7 +41,7 @@ export interface Draft {
   dir: string;
   /** An outer folder comes before any inside it. */
   layers: Layer[];
-  /** When a command began whose changes are not in the index yet, by the file system's clock. */
+  /** The start time, by the file system's clock, of a command whose changes are not in the index yet. */
   unreadSince?: number | undefined;
 }
 
@@ -59,7 +59,7 @@ export interface Difference extends PathRecord {
   movedFrom?: Difference;
   /** Set at both ends of a folder that moves with its hooks and settings: the folder's new path. */
   wholeMove?: string;
-  /** In such a move, the path at the other end that holds the same. */
+  /** In such a move, the corresponding path at the other end. */
   twin?: string;
 }
 
@@ -124,7 +124,10 @@ export async function removeDraft({ dir, layers }: Draft): Promise<void> {
   removeTree(dir);
 }
 
-/** Notes that a command is about to change the layers. Files' times come from a coarser clock than `Date.now`, so a file is asked. */
+/**
+ * Records that a command is about to change the layers. The time is taken from a file, since file times use a coarser clock than
+ * `Date.now`.
+ */
 export function markUnread(draft: Draft): void {
   const clock = path.join(draft.dir, "clock");
   fs.mkdirSync(draft.dir, { recursive: true, mode: 0o700 });
@@ -145,7 +148,7 @@ export function parentOf(below: string): string {
   return below.slice(0, below.lastIndexOf(path.sep));
 }
 
-/** The repositories that joined the draft for a linked worktree's sake. */
+/** The repositories that were added to the draft because a linked worktree needs them. */
 export function gitDirsOf({ layers }: Draft): string[] {
   return layers.filter(({ isGitDir }) => isGitDir).map(({ folder }) => folder);
 }

@@ -1,4 +1,4 @@
-// What of a repository's own files an apply lets through. Git runs whatever its hooks and many of its settings name.
+// Which of a repository's own files an apply lets through. Git runs its hooks, and the commands in many of its settings.
 
 import fs from "node:fs";
 import path from "node:path";
@@ -8,7 +8,7 @@ import type { Entry } from "../changes/entry.js";
 import { entryAt, sizeOf } from "../changes/entry.js";
 import type { Difference } from "./draft.js";
 
-/** Git's data, by its path in a repository's own folder. All else there may steer git, and stays out. */
+/** Git's data files, by their path in the git folder. Anything else there could make git run something, and is withheld. */
 const DATA = new RegExp(
   "^(" +
     [
@@ -59,7 +59,7 @@ export function isGitData({ inside }: GitPath): boolean {
 const SETTING =
   /^((?:worktrees\/[^/]+|modules\/.+?)\/)?(config(\.worktree)?|commondir|gitdir|hooks\/.+|objects\/info\/alternates)$/i;
 
-/** For a hook or a setting: the folder of the repository, worktree or submodule that it steers. */
+/** For a hook or a setting: the folder of the repository, worktree or submodule that it affects. */
 export function steeredFolder({ gitDir, inside }: GitPath): string | undefined {
   const match = SETTING.exec(inside);
   return match ? path.resolve(gitDir, match[1] ?? "") : undefined;
@@ -76,7 +76,7 @@ function isPlain(section: string, key: string, value: string): boolean {
   return PLAIN_SETTINGS.test(`${section}.${key}`);
 }
 
-/** Writes a config anew from the plain settings in it, so that git can't read it otherwise than this does. */
+/** Rewrites a config with only its harmless settings, so that git can't parse it differently than we did. */
 export function plainConfig(text: string): { text: string; dropped: string[] } {
   const lines: string[] = [];
   const dropped: string[] = [];
@@ -104,8 +104,8 @@ export function plainConfig(text: string): { text: string; dropped: string[] } {
 }
 
 /**
- * What is applied in place of a new repository's config. It is a file of its own, so that the draft's version stays whole for
- * later commands and for telling a repository that only moved.
+ * The sanitised config that is applied for a new repository. It is a separate file, so that the draft's version stays intact for
+ * later commands and for recognising a repository that only moved.
  */
 export function withPlainConfig(difference: Difference, draftDir: string): { plain: Difference; dropped: string[] } {
   const after = difference.after as Entry;
@@ -113,7 +113,7 @@ export function withPlainConfig(difference: Difference, draftDir: string): { pla
   const { text, dropped } = plainConfig(written ?? "");
   if (text === written) return { plain: difference, dropped };
   const content = path.join(draftDir, `config-${sha256(difference.path).slice(0, 16)}`);
-  // An earlier one may have a second name in the real folder.
+  // Remove an earlier one instead of overwriting it: it may be hard-linked into the real folder.
   fs.rmSync(content, { force: true });
   fs.writeFileSync(content, text, { flag: "wx", mode: after.mode });
   const plain = { ...difference, content, after: { ...(entryAt(content) as Entry), hash: sha256(text) } };

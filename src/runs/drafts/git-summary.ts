@@ -1,4 +1,4 @@
-// A repository's changes as people think of them. It reads the new objects themselves: a log line could say anything.
+// A repository's changes as people think of them. It reads the new objects themselves, since a reflog line could be forged.
 
 import fs from "node:fs";
 import path from "node:path";

@@ -22,7 +22,7 @@ export async function keepWithheld(context: Context, run: Run, held: readonly Di
     }
     context.interaction.notice(`The files that were left out are in ${folder}.`);
   } catch (error) {
-    // The apply is done, and must be recorded as such.
+    // Don't throw: the apply is done, and must be recorded as done.
     if (errnoOf(error) === undefined) throw error;
     context.interaction.notice(`Not all of the files that were left out could be kept in ${folder}: ${messageOf(error)}`);
   }

@@ -1,4 +1,4 @@
-// A draft knows only what went and what came. Moves are told from their content.
+// A draft records only deletions and additions. Moves are inferred from file contents.
 
 import fs from "node:fs";
 import path from "node:path";
@@ -14,7 +14,7 @@ import { gitPathOf, isSampleHook } from "./git-guard.js";
 import { hashBefore } from "./read-layer.js";
 import type { WithholdReason } from "./withheld.js";
 
-/** Whether the target holds what the source held. A file that became executable could now run, and so does not. */
+/** Whether the target has the source's content. A file that became executable doesn't count, since it could now be run. */
 export async function isMoveOf({ path: file, before }: Difference, target: Difference | undefined): Promise<boolean> {
   const after = target?.after;
   if (!before || !after || before.kind !== after.kind || after.kind === "other") return false;
@@ -45,7 +45,7 @@ export async function pairMoves(differences: Difference[]): Promise<Difference[]
     };
     const sources = new Map<string, Difference[]>();
     for (const source of deleted.toReversed()) {
-      // All empty files are alike, so several of them say nothing of which went where.
+      // All empty files are identical, so with several of them there is no telling which moved where.
       if (moved.has(source) || (by === "content" && sizeOf(source.before) === 0 && emptyCount > 2)) continue;
       if (!sources.get(keyOf(source))?.push(source)) sources.set(keyOf(source), [source]);
     }
@@ -95,10 +95,10 @@ async function sharesContent(all: ByPath, removed: readonly Difference[], from: 
   return false;
 }
 
-/** The removals that must not happen, since what they remove went to a withheld path. Gives the reason for each. */
+/** The removals that must not happen, because the file was moved to a withheld path. Returns the reason for each. */
 export async function keptSources(
   all: ByPath,
-  guards: ReadonlyMap<Difference, readonly WithholdReason[]>,
+  withholdReasons: ReadonlyMap<Difference, readonly WithholdReason[]>,
   held: ReadonlyMap<Difference, string>,
 ): Promise<Map<Difference, string>> {
   const kept = new Map<Difference, string>();
@@ -123,7 +123,7 @@ export async function keptSources(
     const name = path.basename(target.path);
     if (!byName.get(name)?.push(target)) byName.set(name, [target]);
   }
-  const ownerOf = (difference: Difference): string | undefined => guards.get(difference)?.[0]?.owner;
+  const ownerOf = (difference: Difference): string | undefined => withholdReasons.get(difference)?.[0]?.owner;
 
   /** A file that was moved and then edited is known only by its name. */
   async function namesakeOf(source: Difference): Promise<Difference | undefined> {
@@ -137,7 +137,7 @@ export async function keptSources(
     return undefined;
   }
 
-  /** What stays, with the path that it was moved to. Half of a repository would be of no use. */
+  /** The paths that stay, each with where it was moved to. Half of a repository would be useless. */
   const staying = new Map<string, string>();
   for (const source of removed) {
     const before = source.before as Entry;

@@ -10,7 +10,7 @@ import type { Draft } from "./draft.js";
 import { parentOf } from "./draft.js";
 import { subfoldersIn } from "./walk.js";
 
-/** The checkout that names a path in itself. Undefined where the path is named from elsewhere. */
+/** The checkout whose config names a path inside that same checkout. Undefined if the path is named from outside. */
 type Owner = string | undefined;
 
 export interface NamedByGit {
@@ -47,7 +47,8 @@ export function namedByGit({ layers }: Draft, homeDir: string): NamedByGit {
       for (const file of new Set([given, pathRule(given, "open", "").path])) {
         const owner = folder !== undefined && isInside(folder, file) ? folder : undefined;
         put(owners, file, owner);
-        // A link in place of one of these would lead the path elsewhere. An absolute path goes on doing so after a move.
+        // Also protect the folders on the way: replacing one with a link would redirect the path. An absolute path is still
+        // redirected after a move.
         for (const way of foldersBetween(path.parse(file).root, file)) {
           if (owner !== undefined && !isInside(way, owner)) put(ways, way, owner);
           else if (owner === undefined || !isRelative) put(ways, way, undefined);

@@ -1,4 +1,4 @@
-// An overlay takes its own version of a file at the first touch, and would hide the person's later edits behind it.
+// An overlay copies a file the first time it is touched, and that copy would hide the person's later edits.
 
 import fs from "node:fs";
 import { entryAt, isUntouched } from "../changes/entry.js";
@@ -16,7 +16,7 @@ function removeEntry(file: string, isFolder: boolean): void {
   fs.chmodSync(holder, mode);
 }
 
-/** Drops what the draft never changed and the person since has, so that the real version shows through again. */
+/** Drops copies that the draft never changed but the person since has, so that the real version shows through again. */
 export function refreshOverlay({ folder, files, records, covering }: Layer): void {
   const mayCover = new Set(covering);
   // In a folder that was removed and made again, dropping a file would delete it.

@@ -18,11 +18,11 @@ import { namesIn, OPAQUE, realEntryAt, walk } from "./walk.js";
 const MAX_PATHS = 1_000_000;
 /** Leaves room for the state folder's own path, below the system's limit of 4,096 bytes. */
 const MAX_PATH_BYTES = 3000;
-/** Hashing the old version lets an apply tell an edit from a mere touch, which is not worth reading a large file for. */
+/** The old version is hashed so that an apply can tell an edit from a touch. That is not worth reading a larger file for. */
 const MAX_HASHED_BYTES = 64 * 1024 * 1024;
 
 /** Takes away setuid and setgid, and makes sure that the owner can read what is to be reviewed. */
-function tamed(file: string, stats: fs.Stats): fs.Stats {
+function withSafeMode(file: string, stats: fs.Stats): fs.Stats {
   const needed = stats.isDirectory() ? 0o500 : 0o400;
   const mustRead = stats.isDirectory() || process.getuid?.() !== 0;
   const mode = (stats.mode & 0o777) | (mustRead ? needed : 0);
@@ -33,7 +33,7 @@ function tamed(file: string, stats: fs.Stats): fs.Stats {
 
 /** Everything in the layer's own files. Null is an overlay's mark of a deletion. */
 async function listLayer(layer: Layer, scope: LayerScope): Promise<Map<string, Entry | null>> {
-  const found = new Map<string, Entry | null>([["", entryOf(layer.files, tamed(layer.files, fs.lstatSync(layer.files)))]]);
+  const found = new Map<string, Entry | null>([["", entryOf(layer.files, withSafeMode(layer.files, fs.lstatSync(layer.files)))]]);
   await walk(layer.files, "", (below) => {
     const real = layer.folder + below;
     if (!scope.includes(real) || scope.isMasked(real)) return false;
@@ -45,8 +45,8 @@ async function listLayer(layer: Layer, scope: LayerScope): Promise<Map<string, E
       return false;
     }
     const file = layer.files + below;
-    let stats = tamed(file, fs.lstatSync(file));
-    // An apply gives this very file its real name.
+    let stats = withSafeMode(file, fs.lstatSync(file));
+    // An apply hard-links this very file into the real folder, so it must not keep the overlay's attributes.
     const isNewInOverlay =
       layer.method === "overlay" && stats.isFile() && stats.ctimeMs !== layer.records.get(below)?.after?.changedAt;
     if (isNewInOverlay && dropOverlayMarks(file)) stats = fs.lstatSync(file);
@@ -106,7 +106,7 @@ async function replacedFolders(
   const witnesses: string[] = [];
   for (const folder of shared) {
     const name = namesIn(layer.folder + folder)?.find((each) => !found.has(folder + path.sep + each) && !isMangled(each));
-    // With nothing to show through it can't be told, and makes no difference yet.
+    // If the real folder is empty, there is no way to tell, and it makes no difference yet.
     if (name === undefined) replaced.add(folder);
     else witnesses.push(folder + path.sep + name);
   }
@@ -118,22 +118,26 @@ async function replacedFolders(
     machine,
   );
   const hidden = witnesses.filter((_, index) => !shown[index]);
-  // One that the person removed meanwhile proves nothing.
+  // If the person removed the sample entry meanwhile, its absence proves nothing, so try again.
   if (hidden.some((below) => realEntryAt(layer.folder + below) === null)) return replacedFolders(layer, shared, found, machine);
   for (const below of hidden) replaced.add(parentOf(below));
   return replaced;
 }
 
-/** Tells what the person changed while a command was at work. A folder that they move in leaves its files' times as they were. */
+/**
+ * Detects what the person changed while a command was running. Times alone don't show it, since files in a moved folder keep
+ * theirs.
+ */
 function raceDetector(since: number): (below: string, real: Entry | null, isRemoved: boolean) => boolean {
   const changed = new Set<string>();
   const arrived = new Set<string>();
-  // It is asked of each folder before its content.
+  // It must be called for each folder before that folder's content.
   return (below, real, isRemoved) => {
     if (real === null) return false;
     const isInArrival = arrived.has(parentOf(below));
     if (real.kind !== "folder") return isInArrival || real.changedAt > since;
-    // A move changes both the folder and its new parent. So do two saved files, but those also set the folder's own time.
+    // A move changes the ctime of both the folder and its new parent. Saving files does too, but that also sets the folder's
+    // mtime.
     const mayHaveMoved = real.changedAt > since && below !== "" && changed.has(parentOf(below));
     const hasArrived = isInArrival || (mayHaveMoved && (isRemoved || real.stamp[3] / 1000 <= since));
     if (real.changedAt > since) changed.add(below);
@@ -183,7 +187,7 @@ async function readOverlay(
       return real.kind === "folder";
     });
   }
-  // What turns up in a folder that an earlier command had already removed is the person's, and no command ever saw it.
+  // A file that appears in a folder that an earlier command removed is the person's, and no command ever saw it.
   for (const [below, real] of hidden) await note(below, real, null, coveredEarlier.has(parentOf(below)));
   return records;
 }

@@ -1,4 +1,4 @@
-// What an agent needs a person for: showing its commands a folder, and applying a draft.
+// The requests that drafts need: to let an agent's commands see a folder, and to apply a draft.
 
 import { digestOf } from "../../core/base/digest.js";
 import { english, inertLines, joined, type Message, msg } from "../../core/base/message.js";
@@ -28,7 +28,7 @@ export interface FolderDetails {
 
 export interface DraftDetails {
   runId: string;
-  /** That of the whole draft, also where only a part is to be applied. */
+  /** The digest of the whole draft, even if only a part is to be applied. */
   draftDigest: string;
   /** The paths that the agent chose, where it asks for only a part. */
   only?: string[];
@@ -90,7 +90,7 @@ export function consentToFolders(context: Context, folders: readonly string[]): 
   return askPerson<FolderDetails>(context, FOLDER_REQUEST, content, "Then repeat this call. The folder stays for the session.");
 }
 
-/** Closes the requests about a draft, but for those about the content with this digest. */
+/** Closes the draft's requests, except those for the content with this digest. */
 export function withdrawDraftRequests(store: Store, runId: string, keptDigest: string | null): void {
   const sql = `SELECT id FROM approval_requests
     WHERE kind = 'draft' AND closed IS NULL AND details ->> 'runId' = ? AND details ->> 'draftDigest' IS NOT ?`;

@@ -1,4 +1,4 @@
-// A draft as a person needs to see it before saying yes.
+// A draft as a person needs to see it before approving.
 
 import { realPathOf } from "../../core/base/paths.js";
 import type { Context } from "../../core/context/context.js";
@@ -29,7 +29,7 @@ export interface ReviewedChange extends Change, TextDiff {
   mode?: string;
   /** Where a link points. */
   target?: string;
-  /** It is told of in `git` or `generated`, and needs no line of its own. */
+  /** It is summarised in `git` or `generated`, so it needs no line of its own. */
   summed?: true;
   /** The moved folders, by their new paths, that are applied whole and take this change along. */
   wholeMoves?: string[];

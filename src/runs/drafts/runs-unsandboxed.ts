@@ -1,4 +1,4 @@
-// Points out what will later run outside the sandbox, once it is applied. It is advice to a reviewer, and no guard.
+// Points out files that will later run outside the sandbox, once applied. This is advice for the reviewer, not a protection.
 
 import fs from "node:fs";
 import path from "node:path";
@@ -71,7 +71,7 @@ export function generatedWarning(folder: string, added: readonly Difference[]): 
   const few = (names: readonly string[]): string =>
     names.slice(0, NAMES_SHOWN).join(", ") + (names.length > NAMES_SHOWN ? ` and ${names.length - NAMES_SHOWN} more` : "");
   const atStart = namesLike(PYTHON_START_UP);
-  // Those that stand in for one of the system's programs must not be the ones that are cut.
+  // List first the ones that shadow a system program, so that they are never cut from the list.
   const isOwn = (name: string): number => Number(!SYSTEM_PROGRAMS.some((system) => fs.existsSync(path.join(system, name))));
   const programs = namesLike(ON_PATH).sort((a, b) => isOwn(a) - isOwn(b));
   const parts = [

@@ -26,7 +26,7 @@ function folderRemoval(folder: string, permissions: number): AnyStep {
   };
 }
 
-/** Orders a draft's differences so that each step finds its way clear. `keptDir` gets the files that they replace or delete. */
+/** Orders a draft's differences so that nothing is in a step's way. `keptDir` gets the files that they replace or delete. */
 export function stepsFor(differences: readonly Difference[], keptDir: string): AnyStep[] {
   const opening: AnyStep[] = [];
   const deleting: AnyStep[] = [];

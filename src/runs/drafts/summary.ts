@@ -44,7 +44,7 @@ export function summaryOf(
   };
 }
 
-/** Stores what the draft now holds in its run. A yes that was asked for other content no longer counts. */
+/** Stores the draft's current contents in its run. Requests for earlier contents are withdrawn. */
 export function recordContents(context: Context, run: Run, contents: Contents): DraftSummary {
   const { store } = context;
   const summary = redactorFor(context).value(summaryOf(run, contents));

@@ -47,7 +47,7 @@ function realBytes(file: string, before: Entry): Buffer | null {
   }
 }
 
-/** For texts so unlike that finding what they share would take long. */
+/** For texts so different that a real diff would take too long. */
 function wholeReplacement(old: string, text: string): string {
   const marked = (mark: string, whole: string): string[] =>
     whole === ""

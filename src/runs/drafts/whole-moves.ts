@@ -1,4 +1,4 @@
-// A folder may take its hooks and agent files along to a new path, since they then act on nothing that they didn't before.
+// A moved folder may keep its hooks and agent files, since they then affect nothing that they didn't before.
 
 import path from "node:path";
 import { isInside } from "../../core/base/paths.js";
@@ -12,7 +12,7 @@ import type { WithholdReason, WithholdReasonsOf } from "./withheld.js";
 
 interface Judged {
   all: ByPath;
-  guards: ReadonlyMap<Difference, readonly WithholdReason[]>;
+  withholdReasons: ReadonlyMap<Difference, readonly WithholdReason[]>;
   withholdReasonsOf: WithholdReasonsOf;
   named: NamedByGit;
 }
@@ -36,7 +36,9 @@ function endsAmong(all: ByPath, folders: readonly string[]): End[] {
   return [...ends.values()].sort((a, b) => a.folder.length - b.folder.length);
 }
 
-/** Whether a relative path, which led to `led` from the old place, leads to the same or its moved self from the new one. */
+/**
+ * Whether a relative path that led to `led` from the old location leads to the same file, or its moved copy, from the new one.
+ */
 function leadsAlike(led: string, from: string, to: string): boolean {
   return isInside(from, led) || path.resolve(to, path.relative(from, led)) === led;
 }
@@ -51,14 +53,14 @@ function pointsAlike(source: Difference, target: Difference, from: string, to: s
   return led === undefined || led === leads(target) || (isInside(from, led) && leads(target) === to + led.slice(from.length));
 }
 
-/** Whether all that is guarded at either end is the same at the other, and acts only on the folder itself. */
-async function isWholeMove({ all, guards, withholdReasonsOf, named }: Judged, from: End, to: End): Promise<boolean> {
+/** Whether every protected file at one end is identical at the other, and affects only the moved folder. */
+async function isWholeMove({ all, withholdReasons, withholdReasonsOf, named }: Judged, from: End, to: End): Promise<boolean> {
   const staysWithin = (found: readonly WithholdReason[], folder: string): boolean =>
     found.every(({ owner }) => owner !== undefined && isInside(folder, owner));
   // What can't be copied, such as a socket, stays behind by itself.
   const isCopied = ({ before, after }: Difference): boolean => before?.kind !== "other" && after?.kind !== "other";
   for (const source of from.content.filter((each) => each.wholeMove === undefined && isCopied(each))) {
-    const found = guards.get(source);
+    const found = withholdReasons.get(source);
     const target = all.get(to.folder + source.path.slice(from.folder.length));
     if (found && !(staysWithin(found, from.folder) && (await isMoveOf(source, target)))) return false;
     const names = source.before?.kind === "folder" ? named.namedAt(source.path) : [];
@@ -66,8 +68,8 @@ async function isWholeMove({ all, guards, withholdReasonsOf, named }: Judged, fr
   }
   for (const target of to.content.filter(isCopied)) {
     const oldPath = from.folder + target.path.slice(to.folder.length);
-    const found = guards.get(target) ?? [];
-    // The old place tells which files the moved config names.
+    const found = withholdReasons.get(target) ?? [];
+    // Ask at the old path, since that is where the moved config's references are known.
     const isNamed = withholdReasonsOf({ ...target, path: oldPath }).some(({ kind }) => kind === "named");
     if (found.length === 0 && !isNamed) continue;
     const source = all.get(oldPath);
@@ -90,8 +92,8 @@ async function findSource(judged: Judged, sources: readonly End[], to: End): Pro
 
 /** Sets `wholeMove` and `twin`. The old folder must be gone and the new one new, so that no other folder gains or loses a hook. */
 export async function markWholeMoves(judged: Judged): Promise<void> {
-  const { all, guards } = judged;
-  const owners = [...new Set([...guards.values()].flatMap((found) => found.flatMap(({ owner }) => owner ?? [])))];
+  const { all, withholdReasons } = judged;
+  const owners = [...new Set([...withholdReasons.values()].flatMap((found) => found.flatMap(({ owner }) => owner ?? [])))];
   const gone = owners.filter((folder) => hasGone(all, folder));
   const made = owners.filter((folder) => all.get(folder)?.after?.kind === "folder" && all.get(folder)?.before?.kind !== "folder");
   if (gone.length === 0 || made.length === 0) return;

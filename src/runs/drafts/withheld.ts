@@ -30,11 +30,11 @@ export async function rulesFor(context: Context, layers: readonly Layer[]): Prom
 /** One reason to hold a difference back. */
 export interface WithholdReason {
   reason: string;
-  /** `fixed` holds whatever else the draft does. `named` is a hook or an included file that git's config names. */
+  /** `fixed` applies whatever else the draft does. `named` is a hook or an included file that git's config names. */
   kind: "fixed" | "agent" | "git" | "new-config" | "named";
-  /** The folder that it acts on, and with which it may move or go. */
+  /** The folder that the file affects. The file may be moved or removed together with that folder. */
   owner?: string;
-  /** A smaller part with which it may go, such as the repository's own folder. */
+  /** A smaller folder together with which it may be removed, such as the git folder. */
   part?: string;
 }
 
@@ -49,7 +49,7 @@ function bareRepositoryOf(file: string, exists: (file: string) => boolean): stri
     if (!GIT_FOLDER_MARKS.test(name)) return false;
     const beside = (other: string): boolean => exists([...parts.slice(0, index), other].join(path.sep));
     if (name.toUpperCase() !== "HEAD") return beside("HEAD");
-    // A new config is held back by itself, but one that is already real would come into force.
+    // A new config is withheld anyway, but adding a HEAD would activate one that already exists.
     return (
       index === parts.length - 1 &&
       ["config", "commondir", "hooks"].some((other) => statIfReachable(path.join(path.dirname(file), other)))
@@ -98,34 +98,34 @@ export function withholdReasonFinder(draft: Draft, rules: readonly PathRule[], n
       const owner = (after ?? before)?.kind === "folder" ? undefined : bareRepositoryOf(file, exists);
       return owner === undefined ? undefined : { reason, kind: "git", owner };
     }
-    const guard: WithholdReason = { reason, kind: "git", owner: parentOf(git.gitDir) };
+    const withholdReason: WithholdReason = { reason, kind: "git", owner: parentOf(git.gitDir) };
     if (after === null || after.kind === "folder") {
       // Git removes its other files itself, as when a rebase ends.
       const part = git.inside === "" ? file : steeredFolder(git);
-      return part !== undefined && before !== null && before.kind !== "folder" ? { ...guard, part } : undefined;
+      return part !== undefined && before !== null && before.kind !== "folder" ? { ...withholdReason, part } : undefined;
     }
     // A `.git` file would send git to any other folder for its config.
-    if (after.kind === "link" || git.inside === "") return guard;
-    if (git.inside === "config" && before === null && after.kind === "file") return { ...guard, kind: "new-config" };
-    return after.kind === "file" && !isGitData(git) ? guard : undefined;
+    if (after.kind === "link" || git.inside === "") return withholdReason;
+    if (git.inside === "config" && before === null && after.kind === "file") return { ...withholdReason, kind: "new-config" };
+    return after.kind === "file" && !isGitData(git) ? withholdReason : undefined;
   }
 
   return (difference) => {
     const { path: file, before, after } = difference;
     const ruled = ruledBy(difference);
     if (ruled !== undefined) return [{ reason: belongsTo(ruled), kind: "fixed" }];
-    const guards: WithholdReason[] = [];
+    const withholdReasons: WithholdReason[] = [];
     const owner = agentFileOwner(file, after?.kind === "link");
-    if (owner !== undefined) guards.push({ reason: belongsTo(AGENT_SETTINGS), kind: "agent", owner });
+    if (owner !== undefined) withholdReasons.push({ reason: belongsTo(AGENT_SETTINGS), kind: "agent", owner });
     const git = gitGuard(difference);
-    if (git !== undefined) guards.push(git);
+    if (git !== undefined) withholdReasons.push(git);
     for (const repository of named.ownersOf(file, after !== null && after.kind !== "folder")) {
       const reason = belongsTo(GIT_SETTINGS);
-      guards.push(repository === undefined ? { reason, kind: "fixed" } : { reason, kind: "named", owner: repository });
+      withholdReasons.push(repository === undefined ? { reason, kind: "fixed" } : { reason, kind: "named", owner: repository });
     }
-    if (isMangled(file)) guards.push({ reason: "its name is not UTF-8", kind: "fixed" });
+    if (isMangled(file)) withholdReasons.push({ reason: "its name is not UTF-8", kind: "fixed" });
     else if (before?.kind === "other" || after?.kind === "other")
-      guards.push({ reason: "it is not a file, link or folder that can be copied", kind: "fixed" });
-    return guards;
+      withholdReasons.push({ reason: "it is not a file, link or folder that can be copied", kind: "fixed" });
+    return withholdReasons;
   };
 }

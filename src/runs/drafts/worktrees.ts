@@ -1,4 +1,4 @@
-// `git worktree add` in a draft. Its three pointers get through only if they tie a new folder to its own repository.
+// `git worktree add` in a draft. Its three pointer files are applied only if they link a new folder to its own repository.
 
 import fs from "node:fs";
 import path from "node:path";
@@ -41,16 +41,16 @@ export function newWorktrees(all: ByPath, gitDirs: readonly string[]): Worktree[
   });
 }
 
-/** Whether this is a new worktree's pointer, or a checked-out hook or agent file that the main checkout has just the same. */
+/** Whether this is a new worktree's pointer, or a checked-out hook or agent file that is identical in the main checkout. */
 export async function isPartOfWorktree(
   difference: Difference,
-  guard: WithholdReason,
+  withholdReason: WithholdReason,
   worktrees: readonly Worktree[],
 ): Promise<boolean> {
   const { path: file, after } = difference;
-  if (guard.kind === "git") return worktrees.some(({ pointers }) => pointers.includes(file));
-  const worktree = worktrees.find(({ folder }) => isInside(folder, guard.owner ?? ""));
-  if (worktree === undefined || guard.kind === "new-config" || path.basename(worktree.gitDir) !== ".git") return false;
+  if (withholdReason.kind === "git") return worktrees.some(({ pointers }) => pointers.includes(file));
+  const worktree = worktrees.find(({ folder }) => isInside(folder, withholdReason.owner ?? ""));
+  if (worktree === undefined || withholdReason.kind === "new-config" || path.basename(worktree.gitDir) !== ".git") return false;
   if (after?.target !== undefined && !isInside(worktree.folder, path.resolve(parentOf(file), after.target))) return false;
   const main = parentOf(worktree.gitDir) + file.slice(worktree.folder.length);
   const before = realEntryAt(main);

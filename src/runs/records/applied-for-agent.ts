@@ -1,4 +1,4 @@
-// When a person applies an agent's run, the agent's next call gets the result, in place of a refusal or a second request.
+// When a person applies an agent's run, the agent's next call gets the result instead of a refusal or a second request.
 import { digestOf } from "../../core/base/digest.js";
 import { actorName } from "../../core/base/principal.js";
 import type { Context } from "../../core/context/context.js";
@@ -22,7 +22,7 @@ function deliver({ store }: Context, run: Run): { result: SkillResult; run: Run 
   return { result: { ...readPart(store, run.id, "result"), appliedBy: "operator", hint: HINT }, run };
 }
 
-/** For a repeat of the call that asked. It is given once and only for a while, since a later call means new work. */
+/** For a repeat of the call that asked. The result is given only once and only for a while, since a later call means new work. */
 export function resultOfSameCall(
   context: Context,
   call: Pick<Run, "skill" | "inputs">,

@@ -16,7 +16,7 @@ export interface Pending extends SkillResult {
   hint: string;
 }
 
-/** Undefined once a person has said yes. `afterwards` tells the agent what to do then. */
+/** Undefined once a person has approved. `afterwards` tells the agent what to do then. */
 export async function askPerson<Details>(
   context: Context,
   kind: RequestKind<Details>,

@@ -99,7 +99,7 @@ const SELECT_RUNS = `SELECT id, skill, actor, status, started_at, finished_at, a
   id IN (SELECT name FROM locks) AS isLocked FROM runs`;
 
 function fromRow({ started_at, finished_at, applied_at, holder, facts, isLocked, ...row }: Row): Run {
-  // A server outlives an apply that a full disk cut off, but gives up its lock.
+  // If a full disk interrupts an apply, the server process lives on but releases its lock, so check the lock too.
   const isAlive = (): boolean => isRunning(holder) && (row.status === "running" || isLocked === 1);
   const status = IN_PROGRESS.includes(row.status) && !isAlive() ? "interrupted" : row.status;
   return {
@@ -155,8 +155,8 @@ export function journalOf(store: Store, run: Run, first: Partial<RunParts> = {})
   };
 }
 
-/** The steps again, if one of them has learnt something that its undo needs. */
-export function landedSteps(steps: readonly AnyStep[]): Pick<Partial<RunParts>, "steps"> {
+/** The steps to save again, if a move across disks recorded a new stamp that undo needs. */
+export function restampedSteps(steps: readonly AnyStep[]): Pick<Partial<RunParts>, "steps"> {
   return steps.some((step) => "landed" in step) ? { steps: [...steps] } : {};
 }
 
@@ -176,7 +176,7 @@ function ownerFilter({ principal }: Context): string | null {
   return principal.kind === "operator" ? null : actorName(principal);
 }
 
-/** A wrapped agent gets no further than its own session: to undo an earlier one's run would change real files unasked. */
+/** A wrapped agent can reach only its own session's runs. Undoing an earlier one would change real files without approval. */
 function isInReach(context: Context, run: Run): boolean {
   return !isWrappedAgent(context) || run.session === context.sessionKey;
 }
@@ -204,7 +204,7 @@ export function listRuns(context: Context, limit: number, skill: string | undefi
   return context.store.all<Row>(sql, ownerFilter(context), skill, limit).map(fromRow);
 }
 
-/** The applies that are not undone in full, latest first. Those known to have had nothing to do are left out. */
+/** The applies that are not fully undone, latest first. Those known to have changed nothing are left out. */
 export function undoableRuns(context: Context): Run[] {
   const sql = `${SELECT_RUNS} WHERE actor = coalesce(?, actor) AND apply_order IS NOT NULL AND status NOT IN ('undone', 'refused')
     AND (facts ->> 'effects' = 'self' OR EXISTS (SELECT 1 FROM run_parts WHERE run_id = id AND part = 'states' AND json != '""'))

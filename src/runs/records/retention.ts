@@ -29,7 +29,7 @@ export function diskLimit({ config }: Context): number {
   return config.drafts?.maxBytes ?? DEFAULT_MAX_BYTES;
 }
 
-/** The latest apply first, and after the applies the newest. */
+/** Applied runs first, latest apply first; then the rest, newest first. */
 function keptRuns({ store }: Context): Kept[] {
   return store.all<Kept>(
     `SELECT id, status, rowid AS position, max(coalesce(applied_at, 0), coalesce(finished_at, 0), started_at) AS usedAt,
@@ -42,8 +42,8 @@ function keptRuns({ store }: Context): Kept[] {
 }
 
 /**
- * Forgets runs past the limits, and returns the bytes of the drafts that still wait. Runs that changed nothing go first, so that
- * looking never costs an undo.
+ * Forgets runs past the limits, and returns the size of the drafts that still wait. Runs that changed nothing go first, so that a
+ * preview never evicts an undo.
  */
 export function pruneRuns(context: Context, currentId: string): number {
   const { keepCount = DEFAULT_KEEP_COUNT, keepDays = DEFAULT_KEEP_DAYS } = context.config.runs ?? {};
@@ -65,7 +65,7 @@ export function pruneRuns(context: Context, currentId: string): number {
   const others = runs
     .filter((run) => !mustStay(run))
     .sort((a, b) => b.canUndo - a.canUndo || (a.canUndo ? 0 : b.position - a.position));
-  // The current run takes a place, but never that of one which changed something.
+  // The current run counts towards the limit, but never evicts a run that changed something.
   let count = 1;
   let bytes = staying.reduce((sum, run) => sum + run.bytes, 0);
   for (const run of others) {

@@ -33,7 +33,7 @@ const EXPLANATIONS: Record<string, string> = {
   only_copy: "its original is gone or has changed, so this copy is kept",
 };
 
-/** Without an id, it takes the latest apply, and never an earlier one in its place unless that was undone as far as it can be. */
+/** Without an id, it undoes the latest apply. It moves on to an earlier one only once the latest is undone as far as possible. */
 export async function undoRun(context: Context, id: string | undefined): Promise<UndoResult> {
   if (id !== undefined) return reverseRun(context, requireRun(context, id));
   const applies = undoableRuns(context);

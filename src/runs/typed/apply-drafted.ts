@@ -35,7 +35,7 @@ import type { Answered, Start } from "./start-skill.js";
 import { startSkill } from "./start-skill.js";
 import type { WriteScope } from "./write-scope.js";
 
-/** What an overlay answers to renaming a real folder, or to writing a file of another group. */
+/** The errors that an overlay gives for renaming a real folder, or writing a file of another group. */
 const OVERLAY_FAULT = /EXDEV|cross-device|EOVERFLOW|value too large for defined data type/i;
 
 type LayerPlan = Pick<Layer, "folder" | "only">;
@@ -60,9 +60,10 @@ function suitsOverlay(context: Context, skill: TypedSkill, run: Run, listed: rea
   const sources = (listed ?? []).flatMap((file) => (run.roots.includes(file) ? [] : (statIfReachable(file) ?? [])));
   const bytes = sources.reduce((sum, stats) => sum + stats.size, 0);
   const isLinked = namedPaths(skill, run.inputs).some((file) => realPathOf(file) !== file);
-  // A skill that an overlay trips up is run again on a copy, which one with the network must be spared.
-  const mayTrip = listed === undefined ? usesNetwork(context, skill) : sources.some((stats) => stats.isDirectory());
-  return !isLinked && !mayTrip && bytes <= copyLimits(context).bytes;
+  // If the overlay makes the skill fail, it is run again on a copy. A skill with network access must not run twice, so it starts
+  // on a copy.
+  const mayFailOnOverlay = listed === undefined ? usesNetwork(context, skill) : sources.some((stats) => stats.isDirectory());
+  return !isLinked && !mayFailOnOverlay && bytes <= copyLimits(context).bytes;
 }
 
 export function canDraft(context: Context, skill: TypedSkill, run: Run, noSandbox: boolean): boolean {
@@ -88,7 +89,7 @@ async function runOnDraft(
     addLayer(draft, { ...plan, method, isGitDir: false });
   }
   const done = await workOnDraft(context, draft, (watched) => {
-    // The skill may count on the folder of a file that it is to write. Those that stay empty are not applied.
+    // The skill may expect the folder of an output file to exist. Such folders are not applied if they stay empty.
     for (const { folder, files, only = [] } of draft.layers) {
       for (const input of only) fs.mkdirSync(files + path.dirname(input).slice(folder.length), { recursive: true });
     }

@@ -5,7 +5,7 @@ import type { Context } from "../../core/context/context.js";
 import { applyChanges } from "../changes/change-set.js";
 import { removeEmptyFolders, type StepState } from "../changes/journal.js";
 import type { Step, StepOp } from "../changes/step.js";
-import { finishRun, journalOf, landedSteps, type Run } from "../records/records.js";
+import { finishRun, journalOf, type Run, restampedSteps } from "../records/records.js";
 import { itemsOf, type SkillResult, withCounts } from "../records/result.js";
 import { trashFolder } from "../records/run-folders.js";
 
@@ -36,7 +36,7 @@ export async function applyPlan(
   run.appliedAt = Date.now();
   const save = journalOf(context.store, run, { steps, folders: created });
   const faults = await applyChanges(context, { run, steps, states, save }, "go-on");
-  // Only a folder that was made for nothing goes again; one that the plan filled and then emptied is undo's to remove.
+  // Remove only folders that were created for a step that failed. One that the plan filled and then emptied is left for undo.
   if (faults.size > 0) removeEmptyFolders(created);
 
   const items = itemsOf(preview);
@@ -52,7 +52,7 @@ export async function applyPlan(
   finishRun(context.store, run, result.status === "success" ? "applied" : shortfall, {
     result,
     states: states.join(""),
-    ...landedSteps(steps),
+    ...restampedSteps(steps),
   });
   return result;
 }

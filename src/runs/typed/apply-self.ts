@@ -14,7 +14,7 @@ import { startSkill } from "./start-skill.js";
 import type { WriteScope } from "./write-scope.js";
 import { writeScopeOf } from "./write-scope.js";
 
-/** Without a draft nothing can bound the skill, so it is asked again what it would do. */
+/** Without a draft, nothing can limit the skill's changes, so preview it again to see whether it would now do more. */
 async function growthSincePreview(
   context: Context,
   skill: TypedSkill,
@@ -22,7 +22,7 @@ async function growthSincePreview(
   start: Start,
   { writeScope, listed }: Bounds,
 ): Promise<RunError | undefined> {
-  // Unconfined, only its own `preview_only` keeps a preview from changing things.
+  // Without a sandbox, only the skill's own `preview_only` input keeps a preview from changing things.
   if (listed === undefined || (run.sandbox === "none" && !Object.hasOwn(skill.manifest.inputs, "preview_only"))) return undefined;
   const answer = await startSkill(context, skill, run, { ...start, isApply: false });
   return "error" in answer ? answer.error : answer.redact(excessError(listed, listedPaths(answer.result, writeScope) ?? []));

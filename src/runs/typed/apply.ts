@@ -37,7 +37,7 @@ function cannotApply({ id, status, appliedAt }: Run): SkillmoatError {
   return refusal("already_applied", msg`Run ${id} can be applied only once, and is now ${asMessage(status)}.`, hint);
 }
 
-/** A skill that makes its own changes may well fail while everything is read-only, and can be applied all the same. */
+/** A skill that makes its own changes can be applied even after a failed preview, since the preview is read-only. */
 function isApplicable({ status, effects, appliedAt }: Run): boolean {
   return appliedAt === null && (status === "previewed" || (status === "failed" && effects === "self"));
 }
@@ -94,7 +94,7 @@ export async function applyRun(context: Context, skill: TypedSkill, stored: Run,
     store,
     [...stored.roots, stored.id],
     async () => {
-      // Much can happen while a person decides or another apply holds the folder.
+      // Read the run again: it may have changed while a person was deciding or another apply held the folder.
       const run = requireRun(context, stored.id);
       if (!isApplicable(run)) throw cannotApply(run);
       if (run.effects === "self") requireSameCode(skill, run);

@@ -1,4 +1,4 @@
-// What an agent needs a person for: showing a skill a new path, and applying anything.
+// The requests that typed runs need: to let an agent show a skill a new path, and to apply anything.
 
 import { digestOf } from "../../core/base/digest.js";
 import { refusal } from "../../core/base/errors.js";
@@ -29,7 +29,7 @@ async function isTrusted(context: Context, skill: TypedSkill): Promise<boolean> 
   return otherOwner === undefined;
 }
 
-/** The yes to a job's folders lasts until its plan is settled, so that an agent that repeats its call is not asked for them twice. */
+/** Approval of a run's folders lasts until its plan is decided, so that repeating the call doesn't ask for them twice. */
 function hasOpenPlan({ store, agentId, sessionKey }: Context, { baseDir }: TypedSkill, roots: readonly string[]): boolean {
   const sql = `SELECT details FROM approval_requests
     WHERE kind = 'plan' AND agent = ? AND session = ? AND closed IS NULL AND expires_at > ?`;
@@ -40,7 +40,7 @@ function hasOpenPlan({ store, agentId, sessionKey }: Context, { baseDir }: Typed
   });
 }
 
-/** Refuses state and credential folders to everyone, and asks before an agent shows a skill a path outside its own places. */
+/** Refuses state and credential folders to everyone, and asks before an agent shows a skill a path outside its usual folders. */
 export async function consentToPaths(context: Context, skill: TypedSkill, inputs: RunInputs): Promise<Pending | undefined> {
   const rules = protectedPaths(context);
   for (const root of inputs.roots) {

@@ -79,7 +79,7 @@ export function entryCommand(context: Context, skill: TypedSkill): string[] {
 
 function requireProgram(context: Context, skill: TypedSkill, names: string[]): string {
   const { env, machine } = context;
-  // A bare name is looked up where the skill runs, with that place's environment first on PATH.
+  // A bare name is looked up where the skill runs, with the skill's environment first on PATH.
   const own = listEnvironments(context).flatMap(({ baseDir, programs }) => (baseDir === skill.baseDir ? programs : []));
   const provided = names.find((name) => own.includes(name));
   if (provided !== undefined) return provided;

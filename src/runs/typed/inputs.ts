@@ -14,7 +14,7 @@ import { skillEntry } from "../../skills/loading/status.js";
 export interface RunInputs {
   /** Checked and defaulted, with absolute paths, and without `preview_only`. */
   values: Record<string, unknown>;
-  /** The caller said `preview_only: false`. A default never does: only a request applies. */
+  /** The caller passed `preview_only: false`. A default value never counts: only an explicit request applies. */
   asksToApply: boolean;
   /** The real paths of the path inputs. */
   roots: string[];

@@ -11,7 +11,7 @@ const MAX_PATH_LENGTH = 4096;
 
 export type PlanCheck =
   | { verdict: "sound"; steps: Step[] }
-  /** `malformed` is the skill's fault in form; `refused` would leave the path inputs or overwrite. */
+  /** `malformed`: the plan has the wrong shape. `refused`: it would leave the path inputs or overwrite a file. */
   | { verdict: "malformed" | "refused"; errors: RunError[] };
 
 interface Proposal {
@@ -36,8 +36,8 @@ function malformed(message: string): PlanCheck {
 }
 
 /**
- * Turns a skill's items into steps, judging each as if those before it had happened, and sets every item's `action`.
- * A step that merely can't be done fails alone; one that must not be done refuses the whole plan.
+ * Turns a skill's items into steps, checking each as if those before it had happened, and sets every item's `action`. A step that
+ * is impossible fails alone; a step that is forbidden refuses the whole plan.
  */
 export function checkPlan(items: unknown, writeScope: WriteScope): PlanCheck {
   if (!Array.isArray(items)) return malformed("A skill with effects: plan must print `items`, a list of {source, target}.");

@@ -32,7 +32,7 @@ export function planDigestOf({ baseDir, skillDigest, inputs, roots }: Run, steps
   return sha256(JSON.stringify([baseDir, skillDigest, inputs, roots, steps]));
 }
 
-/** How many changes a skill that makes its own says that it would make. */
+/** How many changes the preview of a self-applying skill announces. */
 export function announcedSteps(result: SkillResult): number {
   return itemsOf(result).filter((item) => item && item.action !== "skipped" && item.action !== "failed" && proposalOf(item))
     .length;

@@ -23,10 +23,14 @@ export function isDone({ action }: Item): boolean {
   return !NOT_DONE.has(action);
 }
 
-/** What can be undone of a skill that made its own changes. Its word is checked against its reach and against the disk. */
+/**
+ * What can be undone of a skill that made its own changes. Its report is checked against its write scope and against the disk.
+ */
 export function reportedMoves(result: SkillResult, writeScope: WriteScope, startedAt: number): ReportedMoves {
   const moves: ReportedMoves = { steps: [], folders: [], errors: [] };
-  /** Going back from the last move: what stood at a path before the later ones, such as the middle of a chain. */
+  /**
+   * Working backwards from the last move: what was at each path before the later moves, as in the middle of a chain of renames.
+   */
   const earlier = new Map<string, fs.Stats>();
   for (const [index, item] of [...itemsOf(result).entries()].reverse()) {
     const proposal = isRecord(item) && isDone(item) ? proposalOf(item) : undefined;

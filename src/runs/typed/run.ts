@@ -91,7 +91,7 @@ async function proceed(context: Context, skill: TypedSkill, run: Run, isApply: b
   }
 
   if (isApply && context.principal.kind === "operator") {
-    // One lock covers the plan and its apply, so that a second caller plans for the folder as the first one left it.
+    // One lock covers both plan and apply, so that a second caller plans against the folder as the first one left it.
     const finished = await withPathLocks(
       context.store,
       [...run.roots, run.id],

@@ -18,13 +18,15 @@ export interface Start {
   /** What the skill is told. Whether it can write is the sandbox's decision, not its own. */
   isApply: boolean;
   noSandbox: boolean;
-  /** For `skills test`: a scratch folder that stays writable, so that a preview which writes is caught rather than just stopped. */
+  /**
+   * For `skills test`: a scratch folder that stays writable, so that a preview that writes is detected instead of just failing.
+   */
   writableFolder?: string | undefined;
   /** Drafts that stand in for the writable inputs. */
   layers?: readonly DraftLayer[] | undefined;
 }
 
-/** A result is as the skill printed it, to be acted on. `redact` makes it fit to be shown or stored. */
+/** A result is unredacted, so that it can be acted on. Pass it through `redact` before it is shown or stored. */
 export type Answered = Answer & { redact: Redactor["value"] };
 
 /** Runs the skill's process once, and records its log and the sandbox that really held it. */
@@ -69,10 +71,10 @@ export async function startSkill(
   });
   const ending = { ...ended, flooded: ended.truncated };
   const asPrinted = readAnswer({ ...ending, stdout: printed }, timeoutSeconds);
-  // A skill that words its own failure can't know what the operator must do.
+  // A skill's own error message can't say that the operator must allow a host, so show the hint too.
   if ("result" in asPrinted && run.blocked && ended.hint) context.interaction.notice(ended.hint);
   if ("result" in asPrinted) return { ...asPrinted, redact };
-  // An error quotes a piece of the output, and half a secret would escape redaction.
+  // Parse the redacted output for the error: it quotes only a piece, and half a secret would escape redaction.
   const asShown = readAnswer(ending, timeoutSeconds);
   const answer = "error" in asShown ? asShown : redact(asPrinted);
   const wasReadOnly = !writes && /read-only file system|EROFS/i.test(ended.stderr);

@@ -38,7 +38,7 @@ export async function writeScopeOf(context: Context, roots: readonly string[]): 
       : undefined;
   }
 
-  /** Where a folder is allowed and no rule lies below it, only a file named like git's can still be refused. */
+  /** If a folder is allowed and no rule applies below it, its files need only be checked for git's names. */
   function isOpen(folder: string): boolean {
     const known =
       openFolders.get(folder) ??

@@ -1,4 +1,4 @@
-// What hosts send to a hook, and what each takes as an answer. The plugins for OpenClaw and OpenCode send the same shape.
+// What agent hosts send to a hook, and what each takes as an answer. The plugins for OpenClaw and OpenCode send the same shape.
 import path from "node:path";
 import { invalid } from "../../../core/base/errors.js";
 import { isRecord } from "../../../core/base/records.js";
@@ -12,7 +12,7 @@ export type HookEvent = { cwd: string | undefined; sessionId: string | undefined
   | { kind: "other" }
 );
 
-/** `approved` is a call that the person has just said yes to, so that the host need not ask again. */
+/** `approved` means that the person has just approved this call, so the agent host need not ask again. */
 export type Verdict = { decision: "pass" | "approved" } | { decision: "deny" | "pending"; reason: string };
 
 function unreadable(why: string): Error {
@@ -58,7 +58,7 @@ export function readEvent(text: string): HookEvent {
   return { ...caller, kind: "tool", tool, input };
 }
 
-/** A pass says nothing, which leaves the host's own rules and questions in force. */
+/** A pass gives no decision, which leaves the agent host's own rules and prompts in force. */
 export function verdictAnswer(agentHost: HookedAgentHost, event: HookEvent, verdict: Verdict): object {
   const reason = "reason" in verdict ? `skillmoat: ${verdict.reason}` : undefined;
   if (event.kind === "install") return { protocolVersion: 1, decision: reason ? "block" : "allow", reason };

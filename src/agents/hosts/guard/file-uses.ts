@@ -24,7 +24,7 @@ function namesIn(folder: string): string[] {
   }
 }
 
-/** The files that a full path with wildcards names now, and the pattern itself, which lies in its fixed folder. */
+/** The files that a full path with wildcards matches now, plus the pattern itself, so that its fixed folder is checked too. */
 export function matchingFiles(pattern: string): string[] {
   if (!WILDCARD.test(pattern)) return [pattern];
   // The root is empty, or a drive.

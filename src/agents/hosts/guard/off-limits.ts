@@ -1,4 +1,5 @@
-// The files that a host's own tools are kept off. The list is narrower than a sandbox's, since all else must keep working.
+// The files that an agent host's own tools may not touch. The list is shorter than a sandbox's, since normal work must still be
+// possible.
 import fs from "node:fs";
 import path from "node:path";
 import { inertLine } from "../../../core/base/inert-text.js";
@@ -26,7 +27,7 @@ const CREDENTIAL_FILES = [
   ...["AppData/Roaming/clawhub", "AppData/Roaming/GitHub CLI/hosts.yml", "AppData/Roaming/gcloud", "_netrc"],
 ];
 const PUBLIC_SSH_FILE = /\/\.ssh\/([^/]+\.pub|known_hosts)$/;
-/** In any project, one of these can switch hooks off, or run code in the host. */
+/** In any project, one of these can switch hooks off, or run code in the agent host. */
 const PROJECT_SETTINGS =
   /\/(\.claude\/settings(\.local)?\.json|\.mcp\.json|\.codex\/(config\.toml|hooks\.json)|\.gemini\/(settings\.json|\.env)|opencode\.jsonc?|\.opencode\/plugins?(\/.*)?|\.openclaw\/extensions(\/.*)?)$/i;
 
@@ -81,7 +82,7 @@ export interface FileFindings {
 function skillFolderOf(root: string, file: string): string | undefined {
   let folder = root;
   for (const name of path.relative(root, file).split(path.sep).filter(Boolean)) {
-    // Hosts keep their built-in skills in dot folders.
+    // Agent hosts keep their built-in skills in dot folders.
     if (name.startsWith(".")) return undefined;
     folder = path.join(folder, name);
     if (fs.existsSync(path.join(folder, "SKILL.md"))) return folder;
@@ -89,7 +90,7 @@ function skillFolderOf(root: string, file: string): string | undefined {
   return undefined;
 }
 
-/** What forbids this use of one spelling of a file, if anything does. */
+/** Why this use of the file is forbidden under this one of its paths, if it is. */
 function forbiddenAs(rules: PathRule[], file: string, { access, whole }: FileUse): string | undefined {
   const mayWrite = access === "write" || access === "unknown";
   const over = ruleAgainst(rules, file, mayWrite ? "write" : "read");

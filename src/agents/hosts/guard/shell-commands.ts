@@ -1,4 +1,4 @@
-// What the guard refuses in a host's own shell, whatever the allowlist says.
+// What the guard refuses in an agent host's own shell, whatever the allowlist says.
 import type { Context } from "../../../core/context/context.js";
 import { analyse } from "../../../guard/policy/analyse.js";
 import { type Analysis, baseName, type Invocation, literal, quoted, textOf } from "../../../guard/policy/analysis.js";
@@ -13,7 +13,7 @@ import { type FileUse, patchedFiles } from "./file-uses.js";
 import { filesUsedBy, usesOfWord, wordReader } from "./shell-files.js";
 import type { ShellCall } from "./tool-calls.js";
 
-/** Other programs' commands that install skills, or change a host's servers, hooks and plugins. */
+/** Other programs' commands that install skills, or change an agent host's servers, hooks and plugins. */
 const RECONFIGURES = [
   /^(claude|codex|gemini|opencode) (\S+ )*?(mcp|plugins?|extensions?|skills?|hooks|features|config) (add\S*|remove|install|uninstall|link|update|enable|disable|set|marketplace add)( |$)/,
   /^openclaw (\S+ )*?(config|plugins|skills|mcp|hooks|approvals) (\S+ )?(set|unset|patch|add|remove|install|uninstall|update|enable|disable|apply)( |$)/,
@@ -43,7 +43,7 @@ function reconfiguresAgentHost({ name, args }: Invocation): boolean {
   const tool = baseName(name, process.platform);
   if (!MAY_RECONFIGURE.has(tool)) return false;
   const words = [tool, ...args.slice(0, LOOSE_ARGUMENTS).map(({ value, source }) => value ?? source)];
-  // A prompt that merely speaks of such a command is one word.
+  // Keep each argument as one word, so that a prompt that only mentions such a command doesn't match.
   const line = words.map((word) => word.replace(/\s/g, "_")).join(" ");
   return RECONFIGURES.some((pattern) => pattern.test(line.replace(PACKAGE_RUNNER, "$5")));
 }
@@ -122,7 +122,7 @@ async function objectionTo(analysis: Analysis, denylist: RuleSet, policyContext:
 }
 
 function usesInCode(words: string[], cwd: string, homeDir: string): FileUse[] {
-  // Code joins a dot folder's name to the home folder in many ways.
+  // Code builds paths from the home folder in many ways, so any dot-folder name is tried below it.
   const paths = [...new Set(words)].filter((word) => /^[~.]|\//.test(word)).map((word) => word.replace(/^~?\/(?=\.)|^~\//, ""));
   return paths.flatMap((word) => usesOfWord(word, [cwd, homeDir], { access: "unknown" }));
 }

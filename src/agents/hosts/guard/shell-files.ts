@@ -31,7 +31,7 @@ const OUTPUT_OPTIONS: Record<string, RegExp> = {
   unzip: /^-d$/,
   sort: /^-o$/,
 };
-/** Options that name a credential for the program to log in with, which shows it to nobody. */
+/** Options that name a credential for the program to log in with. That use reveals the credential to nobody. */
 const LOGIN_OPTIONS: Record<string, RegExp> = { ssh: /^-[iF]$/, scp: /^-[iF]$/, sftp: /^-[iF]$/, kubectl: /^--kubeconfig$/ };
 const MAX_PATH_LENGTH = 4096;
 const MAX_NAME_BYTES = 255;
@@ -74,7 +74,10 @@ function destinationIndex(args: readonly Argument[]): number {
   return named < 0 ? args.findLastIndex((each) => !isOption(each)) : named + 1;
 }
 
-/** A word that policy does not follow, read by eye: its braces and brackets, up to the folder where it becomes unknown. */
+/**
+ * A best guess at a word that policy can't evaluate: its braces and brackets are expanded, up to the folder where it becomes
+ * unknown.
+ */
 function guessedWords(source: string, homeDir: string): string[] {
   const text = source.replace(/["']/g, "").replace(/(?<=^|=)(~|\$HOME|\$\{HOME\})(?=\/|$)/, () => homeDir);
   const known = text.replace(/[^/]*[$`].*$/s, (unknown) => (unknown === text ? "" : "_")).replace(/\[[^\]/]*\]/g, "?");
@@ -83,7 +86,7 @@ function guessedWords(source: string, homeDir: string): string[] {
 }
 
 export function wordReader(analysis: Analysis, systemView: SystemView): (word: Argument, cwd: string | undefined) => string[] {
-  // A variable that the command sets is not also empty, or `d=out; rm -r "$d/"` would name the root.
+  // A variable that the command sets is not also assumed to be empty, or `d=out; rm -r "$d/"` would seem to remove the root.
   const assigned = analysis.assignments.map(({ name, value }) => [name, value ?? ANYTHING]);
   const withAssigned = { ...systemView, env: { ...Object.fromEntries(assigned), ...systemView.env } };
   return (word, cwd) => possibleWords(word, analysis, withAssigned, cwd);

@@ -1,4 +1,4 @@
-// What a call of one of a host's own tools would do. Hosts name these alike, and so do other servers' file tools.
+// What a call of an agent host's own tool would do. Agent hosts, and other servers' file tools, use similar names.
 import { invalid } from "../../../core/base/errors.js";
 import { shellQuote } from "../../../core/base/inert-text.js";
 import { resolveUserPath, slashedPath } from "../../../core/base/paths.js";
