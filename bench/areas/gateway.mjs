@@ -92,7 +92,8 @@ async function measure(url) {
   const work = `${SESSIONS} sessions and ${NODES} nodes for ${SECONDS} s`;
   report(`${work}, failed calls`, errors.length, { unit: `of ${timed.length}`, note: errors[0]?.message });
   report(`${work}, nodes lost`, NODES - Math.min(...samples.map(({ nodes }) => nodes)), { unit: "nodes" });
-  const first = samples[0];
+  // The first third is left out, since V8 is still compiling then.
+  const first = samples[Math.floor(samples.length / 3)];
   const last = samples.at(-1);
   report(
     `${work}, the gateway's CPU time for each call`,

@@ -1,4 +1,5 @@
 // The gateway's open connections to its nodes.
+
 import { once } from "node:events";
 import type { WebSocket } from "ws";
 import { sha256 } from "../../core/base/digest.js";
@@ -6,6 +7,7 @@ import { messageOf } from "../../core/base/errors.js";
 import { newId } from "../../core/base/ids.js";
 import { isRunning, processMark } from "../../core/base/process-mark.js";
 import type { Context } from "../../core/context/context.js";
+import { nodesVersion, noteNodesChanged } from "../sessions/connected-nodes.js";
 import { JOB_POLL_MS, JOB_QUEUED, jobSignals } from "./jobs.js";
 import {
   type Answer,
@@ -42,7 +44,7 @@ export class NodeLinks {
   readonly #context: Context;
   readonly #links = new Map<string, Link>();
   readonly #timers: NodeJS.Timeout[];
-  #storeVersion = "";
+  #nodesVersion = "";
   #isClosed = false;
 
   constructor(context: Context) {
@@ -52,7 +54,7 @@ export class NodeLinks {
       setInterval(tick, JOB_POLL_MS).unref(),
       setInterval(() => this.#guarded(() => this.#ping()), PING_MS).unref(),
     ];
-    jobSignals(context).on(JOB_QUEUED, () => this.#guarded(() => this.#moveJobs()));
+    jobSignals(context).on(JOB_QUEUED, (connection: string, id: string) => this.#guarded(() => this.#sendJob(connection, id)));
     // Clean up the connections that a killed gateway left behind.
     for (const { holder } of context.store.all<{ holder: string }>(
       "SELECT DISTINCT holder FROM nodes WHERE holder IS NOT NULL",
@@ -121,6 +123,7 @@ export class NodeLinks {
       if (!link.hasReported) recordNodeEvent(this.#context, "node.connect", "done", node, `node:${node.name}`);
       return true;
     });
+    noteNodesChanged(this.#context);
     if (!isPaired) return void this.#drop(link, CLOSE_REVOKED);
     if (!link.hasReported) send(link, { type: "welcome", name: node.name });
     link.hasReported = true;
@@ -147,20 +150,22 @@ export class NodeLinks {
         recordNodeEvent(this.#context, "node.disconnect", "done", node, `node:${node.name}`);
       }),
     );
+    noteNodesChanged(this.#context);
+    jobSignals(this.#context).emit(connection);
   }
 
   #tick(): void {
     if (this.#links.size === 0) return;
     const { store } = this.#context;
-    const version = store.changeStamp();
-    if (version !== this.#storeVersion) {
+    const version = nodesVersion(this.#context);
+    if (version !== this.#nodesVersion) {
       const held = new Set(store.all<{ connection: string }>("SELECT connection FROM nodes").map(({ connection }) => connection));
       for (const link of this.#links.values()) {
         if (!link.hasReported || held.has(link.connection)) continue;
         this.#drop(link, findNode(store, link.node.id)?.status === "paired" ? CLOSE_REPLACED : CLOSE_REVOKED);
       }
     }
-    this.#storeVersion = version;
+    this.#nodesVersion = version;
     this.#moveJobs();
   }
 
@@ -173,17 +178,18 @@ export class NodeLinks {
     const waiting = new Set([...new Set(rows.map(({ caller }) => caller))].filter(isRunning));
     const wanted = new Set<string>();
     for (const { id, connection, caller, status } of rows) {
-      const link = this.#links.get(connection);
       if (!waiting.has(caller)) store.run("DELETE FROM node_jobs WHERE id = ?", id);
       else wanted.add(id);
-      if (link !== undefined && status === "queued" && wanted.has(id)) this.#sendJob(link, id);
+      if (status === "queued" && wanted.has(id)) this.#sendJob(connection, id);
     }
     for (const link of this.#links.values()) {
       for (const id of link.jobs) if (!wanted.has(id) && link.jobs.delete(id)) send(link, { type: "cancel", id });
     }
   }
 
-  #sendJob(link: Link, id: string): void {
+  #sendJob(connection: string, id: string): void {
+    const link = this.#links.get(connection);
+    if (link === undefined) return;
     const { store } = this.#context;
     // Marked as sent first. After a crash in between, the job's outcome is unknown, but it is never sent twice.
     const claimed = store.get<{ request: string }>(

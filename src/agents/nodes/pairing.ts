@@ -6,6 +6,7 @@ import { didYouMean } from "../../core/base/suggest.js";
 import type { Context } from "../../core/context/context.js";
 import type { Store } from "../../core/store/store.js";
 import { appendEvent } from "../../guard/audit/events.js";
+import { noteNodesChanged } from "../sessions/connected-nodes.js";
 import { NODE_NAME } from "./messages.js";
 
 export interface NodeRecord {
@@ -114,6 +115,7 @@ export function approveNode(context: Context, named: string, newName?: string): 
     const name = checkedNodeName(newName ?? node.name);
     if (name !== node.name && isTaken(store, name)) throw failure("name_taken", `Another node is named ${name}.`, LISTING_HINT);
     store.run("UPDATE nodes SET status = 'paired', name = ? WHERE id = ?", name, node.id);
+    noteNodesChanged(context);
     recordNodeEvent(context, "node.approve", "done", { ...node, name });
     return requireNode(store, node.id);
   });
@@ -126,6 +128,7 @@ export function revokeNode(context: Context, named: string): NodeRecord {
     const node = requireNode(store, named);
     store.run("UPDATE nodes SET status = 'revoked', holder = NULL, connection = NULL WHERE id = ?", node.id);
     store.run("DELETE FROM node_reports WHERE node_id = ?", node.id);
+    noteNodesChanged(context);
     recordNodeEvent(context, "node.revoke", "done", node);
     return requireNode(store, node.id);
   });

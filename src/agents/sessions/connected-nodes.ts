@@ -21,6 +21,9 @@ export interface RemoteNode extends Omit<StoredReport, "programs"> {
 }
 
 interface Known {
+  version: string;
+  /** Each process that holds nodes, with their keys. */
+  gateways: { holder: string; keys: string }[];
   stamp: string;
   /** Keyed by the node's id, name and report, so that one node connecting doesn't make all the others be parsed again. */
   nodes: Map<string, RemoteNode>;
@@ -46,14 +49,38 @@ export function storedReport(store: Store, nodeId: string): StoredReport | undef
   return row && (JSON.parse(row.json) as StoredReport);
 }
 
-function currentNodes({ store, shared }: Context): Known {
-  const known = shared<Known>("remote-nodes", () => ({ stamp: "", nodes: new Map(), lists: new Map() }));
-  const stamp = store
-    .all<{ holder: string; keys: string }>(
+function ownWrites({ shared }: Context): { count: number } {
+  return shared("node-writes", () => ({ count: 0 }));
+}
+
+/** Call it with every write that connects, disconnects or renames a node, or stores its report. */
+export function noteNodesChanged(context: Context): void {
+  ownWrites(context).count++;
+}
+
+/** Differs from an earlier one if the nodes may have changed. A busy gateway writes all the time, but seldom to them. */
+export function nodesVersion(context: Context): string {
+  return `${context.store.othersVersion()} ${ownWrites(context).count}`;
+}
+
+function currentNodes(context: Context): Known {
+  const { store, shared } = context;
+  const known = shared<Known>("remote-nodes", () => ({
+    version: "",
+    gateways: [],
+    stamp: "",
+    nodes: new Map(),
+    lists: new Map(),
+  }));
+  const version = nodesVersion(context);
+  if (version !== known.version) {
+    known.gateways = store.all(
       "SELECT holder, group_concat(id || ' ' || name || ' ' || report_digest) AS keys FROM nodes WHERE holder IS NOT NULL GROUP BY holder",
-    )
-    .flatMap(({ holder, keys }) => (isRunning(holder) ? [keys] : []))
-    .join(",");
+    );
+    known.version = version;
+  }
+  const running = known.gateways.filter(({ holder }) => isRunning(holder));
+  const stamp = running.map(({ keys }) => keys).join(",");
   if (stamp === known.stamp) return known;
   const read = (key: string): RemoteNode | undefined => {
     const [id = "", name = ""] = key.split(" ");

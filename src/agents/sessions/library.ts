@@ -23,6 +23,8 @@ const DEFAULT_DEBOUNCE_MS = 250;
 const MAX_DEBOUNCES = 8;
 /** How often the config, the nodes and the roots themselves are looked at. Roots may not exist yet, so they have no watch. */
 const TICK_MS = 200;
+/** Calls look at the roots too, but those in a burst share one look: finding the roots takes some 40 system calls. */
+const ROOTS_MAX_AGE_MS = 25;
 const POLL_MS = 500;
 /** Polling takes at most a fifth of the time, however many skills there are. */
 const POLL_REST_FACTOR = 4;
@@ -51,6 +53,7 @@ class Library {
   #isStale = true;
   #loading: Promise<unknown> = Promise.resolve();
   #loadedWith: { settings: Context["settings"]; roots: string } | undefined;
+  #rootsSeenAt = 0;
   #announced: unknown[] = [];
   #watches: FolderWatches | undefined;
   #hasRunOutOfWatches = false;
@@ -103,7 +106,10 @@ class Library {
   }
 
   #needsLoad(context: Context): boolean {
-    return this.#isStale || this.#loadedWith?.settings !== context.settings || this.#loadedWith.roots !== rootsState(context);
+    if (this.#isStale || this.#loadedWith?.settings !== context.settings) return true;
+    if (performance.now() - this.#rootsSeenAt < ROOTS_MAX_AGE_MS) return false;
+    this.#rootsSeenAt = performance.now();
+    return this.#loadedWith.roots !== rootsState(context);
   }
 
   async #load(context: Context): Promise<void> {

@@ -10,8 +10,8 @@ export interface Session {
   key: string;
   /** A context for one call, with the config as it is now. */
   context(call?: Partial<Pick<Caller, "interaction" | "signal">>): Promise<Context>;
-  /** The same object until a skill's files, the config or the remote nodes change. Ask before each turn. */
-  snapshot(): Promise<Snapshot>;
+  /** The same object until a skill's files, the config or the remote nodes change. Ask before each turn, with its context if it has one. */
+  snapshot(context?: Context): Promise<Snapshot>;
   /** Calls `listener` whenever the snapshot's version changes. Returns a function that stops that. */
   onChange(listener: (current: Snapshot, previous: Snapshot) => void): () => void;
   /** Stops watching. The saved session stays, and opening its key resumes it. */
@@ -31,8 +31,8 @@ export async function openSession(runtime: Runtime, caller: Caller): Promise<Ses
   let isOpen = true;
   let lastReport: string | undefined;
 
-  async function snapshot(): Promise<Snapshot> {
-    const context = await contextFor();
+  async function snapshot(given?: Context): Promise<Snapshot> {
+    const context = given ?? (await contextFor());
     if (isOpen && libraryOf(context) !== library) {
       library.leave(reader);
       library = libraryOf(context);

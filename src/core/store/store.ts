@@ -91,6 +91,11 @@ export class Store {
     return JSON.stringify(this.get("SELECT data_version, total_changes() AS own FROM pragma_data_version"));
   }
 
+  /** Differs from an earlier one if another connection has written since. */
+  othersVersion(): number | undefined {
+    return this.get<{ data_version: number }>("PRAGMA data_version")?.data_version;
+  }
+
   get isOpen(): boolean {
     return this.#isOpen;
   }

@@ -63,11 +63,13 @@ export function createApp({ runtime, defaults, accessControl, calls, events, mcp
     }
     exchange.set("credential", accessControl.admit(incoming, config));
     const maxSize = limitsOf(config).maxBodyBytes;
+    // Node holds a body to its stated length. The middleware would wrap it in a web stream, which slows every call.
+    if (method !== "POST" || Number(incoming.headers["content-length"]) <= maxSize) return next();
     const tooLarge = (): Response =>
       errorResponse(
         invalid("body_too_large", `The body has more than ${maxSize} bytes.`, "Send less, or raise gateway.maxBodyBytes."),
       );
-    return method === "POST" ? bodyLimit({ maxSize, onError: tooLarge })(exchange, next) : next();
+    return bodyLimit({ maxSize, onError: tooLarge })(exchange, next);
   });
 
   async function call(exchange: Exchange, operation: Operation): Promise<Response> {

@@ -72,8 +72,8 @@ function toWire({ session, agentHost }: Exchange, call: Call, result: ToolResult
 
 async function run({ session, request, agentHost }: Exchange, { name, args }: Call): Promise<ToolResult> {
   if (agentHost && name === PAGE_TOOL.name) return readPage(session, args, AGENT_HOSTS[agentHost].maxResultBytes);
-  const snapshot = await session.snapshot();
   const context = await session.context({ signal: request.mcpReq.signal });
+  const snapshot = await session.snapshot(context);
   const tool = findTool(context, snapshot, name);
   if (tool === undefined) throw new ProtocolError(ProtocolErrorCode.InvalidParams, `There is no tool "${name}".`);
   return withProgress(context, request, (reporting) => tool.call(reporting, args));
@@ -136,7 +136,7 @@ async function callAndAsk(exchange: Exchange, call: Call, context: Context): Pro
   const { mcpReq } = exchange.request;
   const startedAt = Date.now();
   let result = await run(exchange, call);
-  for (let asked = 0; asked < MAX_QUESTIONS && showsForms(exchange.server.getClientCapabilities()); asked++) {
+  for (let asked = 0; asked < MAX_QUESTIONS; asked++) {
     const approval = awaitedRequest(context, result, startedAt);
     if (approval === undefined) break;
     const reply = await mcpReq
@@ -155,7 +155,8 @@ async function callAndAsk(exchange: Exchange, call: Call, context: Context): Pro
 export async function callTool(exchange: Exchange, name: string, args: unknown): Promise<CallToolResult | InputRequiredResult> {
   const call = { name, args };
   try {
-    if (!exchange.mayApprove) return toWire(exchange, call, await run(exchange, call));
+    const mayAsk = exchange.mayApprove && (exchange.era === "modern" || showsForms(exchange.server.getClientCapabilities()));
+    if (!mayAsk) return toWire(exchange, call, await run(exchange, call));
     const context = await exchange.session.context();
     return await (exchange.era === "modern" ? callInRounds : callAndAsk)(exchange, call, context);
   } catch (error) {

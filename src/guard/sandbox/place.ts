@@ -6,7 +6,7 @@ import { findBackend, requireBackend, typedBackend } from "./backends/backends.j
 import { environmentTarget } from "./environment-target.js";
 import { sandboxSettings, workdirOf } from "./profile/settings.js";
 import { fitsAtRealPath, folderInSandbox, ownFolders } from "./profile/skill-folders.js";
-import { programFinder } from "./programs.js";
+import { imageProgramFinder, shownProgramFinder } from "./programs.js";
 
 /** The sandbox of this session's commands, or of its typed skills, as gates and the prompt see it. */
 export async function sandboxPlace(context: Context, user: "session" | "typed"): Promise<Place> {
@@ -17,15 +17,30 @@ export async function sandboxPlace(context: Context, user: "session" | "typed"):
   // The real path also works on the host.
   const folderOf: Place["folderOf"] = ({ baseDir }) =>
     keepsPaths || fitsAtRealPath(baseDir, own) ? baseDir : folderInSandbox(baseDir);
+  function fallBack(error: unknown): Place {
+    if (!(error instanceof SkillmoatError)) throw error;
+    // Listing goes on; a command is refused later, with the same fix.
+    context.interaction.notice(`Programs were looked for on the host instead. ${error.message} ${error.hint}`);
+    return { ...onMachine, folderOf };
+  }
   try {
     const backend = requireBackend(name);
-    const finds = await programFinder(context, backend, user);
+    let finds = await imageProgramFinder(context, backend, user);
+    let fallback: Place | undefined;
     const found = new Map<string, boolean>();
     const binds = user === "session" ? "; sandbox.docker.binds can add a folder of the host's PATH" : "";
     return {
       environmentTarget: environmentTarget(context, "sandbox"),
       hasPlatform: backend.containers ? (platform): boolean => platform === "linux" : onMachine.hasPlatform,
-      hasProgram(name) {
+      hasProgram(name, skill) {
+        if (fallback !== undefined) return fallback.hasProgram(name, skill);
+        try {
+          // Only now, since it works out the sandbox's mounts, and most skills require no program.
+          finds ??= shownProgramFinder(context, backend, user);
+        } catch (error) {
+          fallback = fallBack(error);
+          return fallback.hasProgram(name, skill);
+        }
         if (!found.has(name)) found.set(name, finds(name));
         return found.get(name) === true;
       },
@@ -36,9 +51,6 @@ export async function sandboxPlace(context: Context, user: "session" | "typed"):
       folderOf,
     };
   } catch (error) {
-    if (!(error instanceof SkillmoatError)) throw error;
-    // Listing goes on; a command is refused later, with the same fix.
-    context.interaction.notice(`Programs were looked for on the host instead. ${error.message} ${error.hint}`);
-    return { ...onMachine, folderOf };
+    return fallBack(error);
   }
 }

@@ -19,19 +19,25 @@ import { runProfile } from "./run.js";
 const MAX_LISTING_BYTES = 4 * 1024 * 1024;
 const LISTING_TIMEOUT_MS = 60_000;
 
-/** Answers whether a sandbox has a program. Throws `sandbox_unavailable` where an image cannot be asked. */
-export async function programFinder(
+type ProgramFinder = (name: string) => boolean;
+
+/** Answers whether a back end's image has a program; undefined without an image. Throws where it cannot be asked. */
+export async function imageProgramFinder(
   context: Context,
   backend: Backend,
   user: "session" | "typed",
-): Promise<(name: string) => boolean> {
-  const rules = protectedPaths(context);
-  const configured = user === "session" || backend.containers ? bindShares(sandboxSettings(context).docker, rules, []) : [];
+): Promise<ProgramFinder | undefined> {
+  if (!backend.containers) return undefined;
+  const configured = bindShares(sandboxSettings(context).docker, protectedPaths(context), []);
   const binds = configured.filter(({ access }) => user === "session" || access === "ro");
-  if (backend.containers) {
-    const names = new Set(await imagePrograms(context, backend.name, backend.containers, binds));
-    return (name) => names.has(path.posix.basename(name));
-  }
+  const names = new Set(await imagePrograms(context, backend.name, backend.containers, binds));
+  return (name) => names.has(path.posix.basename(name));
+}
+
+/** Answers whether a sandbox that shows this machine's programs shows one of that name. */
+export function shownProgramFinder(context: Context, backend: Backend, user: "session" | "typed"): ProgramFinder {
+  const rules = protectedPaths(context);
+  const binds = user === "session" ? bindShares(sandboxSettings(context).docker, rules, []) : [];
   const view = machineShares(context, backend, rules, binds);
   const { mounts } = layOut([...view.shares, ...binds.map((bind): Share => ({ ...bind, access: "ro" }))], rules, view.covers);
   const isShown = (file: string): boolean =>
