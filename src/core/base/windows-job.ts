@@ -5,6 +5,10 @@ import { failure } from "./errors.js";
 
 type Handle = number | bigint;
 
+interface Koffi {
+  load(library: string): { func<Call>(prototype: string): Call };
+}
+
 interface Kernel {
   createJob(attributes: null, name: null): Handle;
   setJobInformation(job: Handle, kind: number, information: Buffer, size: number): number;
@@ -30,7 +34,8 @@ let loaded: Kernel | undefined;
 
 function loadKernel(): Kernel {
   try {
-    const koffi = createRequire(import.meta.url)("koffi") as typeof import("koffi");
+    // Koffi's Windows build alone, so that no other system downloads anything.
+    const koffi = createRequire(import.meta.url)("@koromix/koffi-win32-x64") as Koffi;
     const library = koffi.load("kernel32.dll");
     return {
       createJob: library.func("intptr_t CreateJobObjectW(void *, void *)"),
