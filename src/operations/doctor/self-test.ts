@@ -12,12 +12,12 @@ type Finding = ResultOf<typeof doctor>["findings"][number];
 /** Only back ends that run the machine's own programs are self-tested. A container runs those of its image. */
 const SELF_TESTED = ["bubblewrap", "seatbelt"];
 
-/** Tries the chosen back end afresh, if it starts at all. */
+/** Tries the chosen back end afresh, if it starts at all and runs this machine's programs. */
 export async function selfTestOf(context: Context, backends: readonly BackendStatus[]): Promise<SelfTestCheck[]> {
   const chosen = sandboxSettings(context).backend;
-  const backend = SELF_TESTED.includes(chosen) ? findBackend(chosen) : undefined;
+  const backend = findBackend(chosen);
   const starts = backends.some((status) => status.backend === chosen && status.available);
-  if (backend === undefined || !starts) return [];
+  if (backend === undefined || backend.containers !== undefined || !starts) return [];
   try {
     return await runSelfTest(backend, backendMachine(context));
   } catch (error) {

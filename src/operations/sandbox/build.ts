@@ -1,8 +1,9 @@
 import path from "node:path";
 import { failure, invalid, refusal, SkillmoatError } from "../../core/base/errors.js";
-import { msg } from "../../core/base/message.js";
+import { asMessage, joined, msg } from "../../core/base/message.js";
 import type { Context } from "../../core/context/context.js";
 import { appendEvent } from "../../guard/audit/events.js";
+import { findBackend } from "../../guard/sandbox/backends/backends.js";
 import {
   checkEngine,
   type EngineClient,
@@ -37,8 +38,12 @@ async function workingEngine(context: Context): Promise<EngineClient> {
       problems.push(error);
     }
   }
-  const causes = problems.map(({ message }) => message).join(" ");
-  throw refusal(SANDBOX_UNAVAILABLE, causes, "Building the image needs Docker or Podman. Install or start one of them.");
+  const causes = problems.map(({ message }) => asMessage(message));
+  throw refusal(
+    SANDBOX_UNAVAILABLE,
+    joined(causes, " "),
+    "Building the image needs Docker or Podman. Install or start one of them.",
+  );
 }
 
 /** A container keeps the image that it was made from, so the next command must get a new one. */
@@ -54,7 +59,7 @@ async function retireContainers(client: EngineClient): Promise<void> {
 /** The commands that are left before the sandbox uses the image. */
 function nextSteps(context: Context, engine: Engine): string[] {
   const { backend, docker } = sandboxSettings(context);
-  if (backend === "kubernetes") {
+  if (findBackend(backend)?.isRemote) {
     const target = DEFAULT_IMAGE.replace("localhost", "YOUR_REGISTRY");
     return [`${engine} tag ${DEFAULT_IMAGE} ${target}`, `${engine} push ${target}`, `${SET}.docker.image ${target}`];
   }
