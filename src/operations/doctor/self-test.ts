@@ -9,9 +9,6 @@ import type { doctor } from "./operations.js";
 
 type Finding = ResultOf<typeof doctor>["findings"][number];
 
-/** Only back ends that run the machine's own programs are self-tested. A container runs those of its image. */
-const SELF_TESTED = ["bubblewrap", "seatbelt"];
-
 /** Tries the chosen back end afresh, if it starts at all and runs this machine's programs. */
 export async function selfTestOf(context: Context, backends: readonly BackendStatus[]): Promise<SelfTestCheck[]> {
   const chosen = sandboxSettings(context).backend;
