@@ -43,7 +43,7 @@ function guardedWorld({ denylist = DENYLIST, config, files } = {}) {
         principal: { kind: "agent", agentId: "main" },
         interaction: { notice: () => undefined },
       });
-      const answer = await answerHook(context, { host, strict: false }, readEvent(eventOf(tool, input))).finally(() =>
+      const answer = await answerHook(context, { agentHost: host, strict: false }, readEvent(eventOf(tool, input))).finally(() =>
         runtime.close(),
       );
       return answer.hookSpecificOutput?.permissionDecisionReason ?? answer.reason ?? answer.blockReason;

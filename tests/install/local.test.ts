@@ -115,7 +115,7 @@ test("sync refuses a source that no longer has the pinned content", () => {
 
 test.each([
   ["<<<<<<< HEAD\n{}", "merge conflict"],
-  ['{"version": 2, "skills": {}}', "format 2"],
+  ['{"version": 2, "skills": {}}', "has version 2"],
   ['{"version": 1, "skills": {"../x": {}}}', "bad value"],
 ])("the lockfile %j stops an install and is left alone", (text, words) => {
   const world = withSkill("Hi", { "ws/skillmoat.lock.json": text });

@@ -118,8 +118,8 @@ export async function checkConnection(context: Context, connection: Connection):
   }
   if (connection.host === "codex") await check("trust", () => untrustedByCodex(connection));
   if (connection.host === "gemini") await check("trust", () => untrustedByGemini(context, connection));
-  const isPluginHost = connection.host === "openclaw" || connection.host === "opencode";
-  if (isPluginHost || context.machine.platform === "win32") {
+  const needsPlugin = connection.host === "openclaw" || connection.host === "opencode";
+  if (needsPlugin || context.machine.platform === "win32") {
     const [outdated] = outdatedPluginFiles(context, connection);
     await check("plugin", () => outdated && `The plugin's ${outdated} is missing or out of date. ${again}`);
   }

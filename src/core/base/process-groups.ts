@@ -15,19 +15,19 @@ const jobObjects = new WeakMap<Leader, JobObject>();
 /** Elsewhere the spawn itself makes the group. On Windows the job is made first, so the child joins it as it starts. */
 export function startInGroup<Child extends Leader>(spawn: () => Child): Child {
   if (process.platform !== "win32") return spawn();
-  const job = createJobObject();
+  const jobObject = createJobObject();
   try {
     const child = spawn();
-    if (child.pid !== undefined && job.add(child.pid)) {
-      jobObjects.set(child, job);
+    if (child.pid !== undefined && jobObject.add(child.pid)) {
+      jobObjects.set(child, jobObject);
       return child;
     }
     // A child that no job holds must not go on.
     if (child.pid !== undefined) child.kill("SIGKILL");
-    job.close();
+    jobObject.close();
     return child;
   } catch (error) {
-    job.close();
+    jobObject.close();
     throw error;
   }
 }

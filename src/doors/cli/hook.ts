@@ -40,16 +40,16 @@ async function answer(
   const event = readEvent(await input());
   // Only OpenClaw's `agentId` names an agent. In other agent hosts it names a subagent, which has no rights of its own here.
   const agentId = optionalText(flags.agent) ?? (agentHost === "openclaw" ? event.agentId : undefined) ?? "main";
-  const hostSession = (event.sessionId ?? "unknown").replace(/[^\w-]/g, "").slice(0, 100);
+  const agentHostSession = (event.sessionId ?? "unknown").replace(/[^\w-]/g, "").slice(0, 100);
   const runtime = openRuntime(currentMachine(process.env, event.cwd));
   try {
     const context = await runtime.context({
       principal: { kind: "agent", agentId },
-      session: optionalText(flags.session) ?? `agent:${agentId}:${agentHost}:${hostSession}`,
+      session: optionalText(flags.session) ?? `agent:${agentId}:${agentHost}:${agentHostSession}`,
       workspace: optionalText(flags.workspace),
       interaction: { notice },
     });
-    return await answerHook(context, { host: agentHost, strict: flags.strict === true }, event);
+    return await answerHook(context, { agentHost, strict: flags.strict === true }, event);
   } finally {
     await runtime.close();
   }

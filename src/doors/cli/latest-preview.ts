@@ -26,9 +26,9 @@ function hasWork({ effects, result }: RunRecord): boolean {
 export async function latestPreview(cli: Cli): Promise<RunRecord | undefined> {
   const changed = new Set<string>();
   for (const { id, status, paths, skill } of (await cli.invoke(runsList, {})).runs) {
-    const job = JSON.stringify([skill, paths]);
-    if (skill !== "" && (status === "applied" || status === "partial")) changed.add(job);
-    if (status !== "previewed" || changed.has(job)) continue;
+    const subject = JSON.stringify([skill, paths]);
+    if (skill !== "" && (status === "applied" || status === "partial")) changed.add(subject);
+    if (status !== "previewed" || changed.has(subject)) continue;
     const record = await cli.invoke(runsShow, { id });
     if (!hasWork(record)) continue;
     const { request } = await cli.invoke(runsFiles, { id });

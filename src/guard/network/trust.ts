@@ -53,6 +53,8 @@ export function certificatesIn(file: string | undefined): string[] {
 export function trustBundle({ machine }: Context, authority: Identity | undefined): string {
   const system = certificatesIn(SYSTEM_BUNDLES.find((file) => fs.existsSync(file)));
   const extra = [machine.env.NODE_EXTRA_CA_CERTS, machine.env.SSL_CERT_FILE].flatMap(certificatesIn);
-  const all = new Set([...(system.length > 0 ? system : tls.rootCertificates), ...extra, ...(authority ? [authority.cert] : [])]);
+  const roots = system.length > 0 ? system : tls.rootCertificates;
+  const all = new Set([...roots, ...extra]);
+  if (authority) all.add(authority.cert);
   return `${[...all].join("\n")}\n`;
 }

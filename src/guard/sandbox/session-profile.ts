@@ -45,7 +45,7 @@ export function sessionProfile(context: Context, request: SessionRequest): Sandb
   const guards = protectedPaths(context);
   const binds = bindShares(docker, guards, [workdir, READ_ONLY_WORKSPACE, SKILLS_TARGET]);
   const layers = request.draft?.layers ?? [];
-  const rules = [...guards, ...draftRules(layers), ...writeGuards(settings, workspace, binds, request, guards)];
+  const rules = [...guards, ...draftRules(layers), ...writeProtections(settings, workspace, binds, request, guards)];
   const homeDir = realPathOf(context.machine.homeDir);
   const draftFolders = layers.map(({ folder }) => folder);
 
@@ -119,7 +119,7 @@ function workspaceShare(source: string, access: "ro" | "rw", workdir: string, ru
 }
 
 /** What must stay unchanged in the folders that the sandbox can write: git's hooks, and skills that are linked from there. */
-function writeGuards(
+function writeProtections(
   settings: SandboxSettings,
   workspace: string,
   binds: Share[],

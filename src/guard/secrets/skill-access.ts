@@ -67,9 +67,8 @@ export async function skillAccess(context: Context, skill: Skill, where: "host" 
   const hasHosts = problem !== undefined && hostsOf(context, skill).length > 0;
   if (problem === NO_GRANT && wanted.length === 0 && (skill.manifest === undefined || hasHosts)) return nothing([]);
   if (problem !== undefined) {
-    const lacks = [...(hasHosts || !needs.network ? [] : ["the network"]), ...(hasHosts ? [] : declaredHosts), ...wanted].join(
-      ", ",
-    );
+    const network = needs.network ? ["the network", ...declaredHosts] : declaredHosts;
+    const lacks = (hasHosts ? wanted : [...network, ...wanted]).join(", ");
     return nothing([
       `${skill.name} runs in the sandbox without ${lacks}: ${problem}. The operator can run ${grantCommand(skill)}.`,
     ]);

@@ -13,7 +13,7 @@ const ON_WINDOWS =
   "Windows has no sandbox, so skills run on this machine, under your exec policy. For the sandbox and drafts, run both skillmoat and the agent in WSL 2.";
 const ANSWER_ELSEWHERE = "It shows no forms, so answer skillmoat's requests in a terminal, with `skillmoat approvals resolve`.";
 
-function hostNotes(connection: Connection): string[] {
+function agentHostNotes(connection: Connection): string[] {
   const { host: agentHost, scope, guard, files } = connection;
   switch (agentHost) {
     case "claude-code":
@@ -50,7 +50,7 @@ function hostNotes(connection: Connection): string[] {
 
 export function notesOn(connection: Connection, platform: NodeJS.Platform): string[] {
   const { host: agentHost, guard, launcher } = connection;
-  const notes = [GUARD_NOTES[guard], ...hostNotes(connection)];
+  const notes = [GUARD_NOTES[guard], ...agentHostNotes(connection)];
   const hasCommandHook = guard !== "off" && agentHost !== "openclaw" && agentHost !== "opencode";
   if (platform === "win32") notes.push(ON_WINDOWS);
   else if (hasCommandHook && launcher.timeout === undefined)

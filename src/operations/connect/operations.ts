@@ -2,7 +2,7 @@ import * as v from "valibot";
 import { AGENT_HOST_NAMES, GUARDS, SCOPES } from "../../agents/hosts/names.js";
 import { defineOperation, described, flag, ShortText, Strings } from "../operation.js";
 
-const hostAndScope = {
+const agentHostAndScope = {
   host: described(`One of ${AGENT_HOST_NAMES.join(", ")}`, v.picklist(AGENT_HOST_NAMES)),
   scope: v.optional(described("Whose config to edit (default: project for claude-code, else user)", v.picklist(SCOPES))),
 };
@@ -12,7 +12,7 @@ export const connect = defineOperation({
   authority: "grant",
   summary: "Give an agent host skillmoat's tools and skills, and guard its own tools",
   input: v.strictObject({
-    ...hostAndScope,
+    ...agentHostAndScope,
     strict: flag("Apply the whole exec policy to the host's own shell"),
     noGuard: flag("Leave the host's own tools unguarded"),
     remove: flag("Take all of it out again"),
@@ -42,7 +42,7 @@ export const connectCheck = defineOperation({
   id: "hosts.check",
   authority: "read",
   summary: "Find what is missing or stale in an agent host's connection",
-  input: v.strictObject(hostAndScope),
+  input: v.strictObject(agentHostAndScope),
   output: v.object({ ok: v.boolean(), checks: v.array(v.object({ name: v.string(), ok: v.boolean(), hint: v.string() })) }),
   outcome: ({ ok }) => (ok ? "done" : "failed"),
 });

@@ -11,7 +11,7 @@ import { queueEvent } from "../../guard/audit/queue.js";
 import { applyPolicy } from "./strict.js";
 
 export interface HookSettings {
-  host: HookedAgentHost;
+  agentHost: HookedAgentHost;
   strict: boolean;
 }
 
@@ -27,9 +27,9 @@ async function objectionToFiles(context: Context, agentHost: HookedAgentHost, us
   return (await import("./skills.js")).objectionToFolders(context, skillFolders);
 }
 
-async function judgeCall(context: Context, { host: agentHost, strict }: HookSettings, call: ToolCall): Promise<Verdict> {
+async function judgeCall(context: Context, { agentHost, strict }: HookSettings, call: ToolCall): Promise<Verdict> {
   if (call.kind === "reconfigure") return verdictOn(`Only the user may do this (${call.action}). Ask them to.`);
-  if (call.kind === "skill") return judgeSkill(context, { host: agentHost, strict }, call.name, call.args);
+  if (call.kind === "skill") return judgeSkill(context, { agentHost, strict }, call.name, call.args);
   if (call.kind === "files") return verdictOn(await objectionToFiles(context, agentHost, call.uses));
   const findings = await judgeCommand(context, call);
   const objection = findings.objection ?? (await objectionToFiles(context, agentHost, findings.uses));
@@ -40,13 +40,13 @@ async function judgeCall(context: Context, { host: agentHost, strict }: HookSett
 
 async function judgeSkill(context: Context, settings: HookSettings, name: string, args: string): Promise<Verdict> {
   const { inlineCommands, objectionToFolders, skillFoldersNamed } = await import("./skills.js");
-  const folders = await skillFoldersNamed(context, settings.host, name);
+  const folders = await skillFoldersNamed(context, settings.agentHost, name);
   const objection = await objectionToFolders(context, folders);
-  if (objection !== undefined || settings.host !== "claude-code") return verdictOn(objection);
+  if (objection !== undefined || settings.agentHost !== "claude-code") return verdictOn(objection);
   const commands = folders.flatMap((folder) => inlineCommands(folder, args));
   // Judge the commands as one text, so that a strict guard asks only once.
   const { cwd, platform } = context.machine;
-  const language = languageOf(settings.host, "Skill", platform);
+  const language = languageOf(settings.agentHost, "Skill", platform);
   const verdict = await judgeCall(context, settings, { kind: "shell", command: commands.join("\n"), cwd, language });
   return "reason" in verdict ? { ...verdict, reason: `Loading ${name} runs commands. ${verdict.reason}` } : PASS;
 }
@@ -77,7 +77,7 @@ async function audit(
 }
 
 export async function answerHook(context: Context, settings: HookSettings, event: HookEvent): Promise<object> {
-  const { host: agentHost } = settings;
+  const { agentHost } = settings;
   if (event.kind === "other") return {};
   if (event.kind === "session-start") {
     const text = await (await import("./session-start.js")).startSession(context, agentHost);

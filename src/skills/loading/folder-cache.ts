@@ -23,10 +23,10 @@ export interface FolderCache {
 
 const CACHE_FORMAT = 2;
 
-function byPlace(folders: CachedFolder[]): Map<string, CachedFolder> {
-  const places = new Map<string, CachedFolder>();
-  for (const folder of folders) places.set(folder.at, folder);
-  return places;
+function byPath(folders: CachedFolder[]): Map<string, CachedFolder> {
+  const entries = new Map<string, CachedFolder>();
+  for (const folder of folders) entries.set(folder.at, folder);
+  return entries;
 }
 
 /** The change time of this code serves as its version, since another build may parse the same files differently. */
@@ -38,10 +38,10 @@ export function openFolderCache(cacheDir: string, rootDir: string, maxFileBytes:
   const file = path.join(cacheDir, `skills-${sha256(rootDir).slice(0, 16)}.json`);
   const identity = [CACHE_FORMAT, rootDir, maxFileBytes, buildStamp()].join();
   const cache: FolderCache = {
-    folders: byPlace(readCacheFile(file, identity)),
+    folders: byPath(readCacheFile(file, identity)),
     replace(current) {
       if (current.length === cache.folders.size && current.every((folder) => cache.folders.get(folder.at) === folder)) return;
-      cache.folders = byPlace(current);
+      cache.folders = byPath(current);
       try {
         writeAtomically(file, JSON.stringify({ identity, folders: current }), { durable: false });
       } catch (error) {

@@ -59,7 +59,9 @@ function renderSkill(skill: Skill, place: Place, descriptionLength: number, omit
 }
 
 function renderBlock(entries: string[], omitted: number, shortened: boolean): string {
-  const facts = [...(omitted > 0 ? [`${omitted} omitted`] : []), ...(shortened ? ["descriptions shortened"] : [])];
+  const facts: string[] = [];
+  if (omitted > 0) facts.push(`${omitted} omitted`);
+  if (shortened) facts.push("descriptions shortened");
   const advice = "Find any skill with skills_search (or: skillmoat skills match QUERY).";
   const notice = facts.length === 0 ? "" : `  <notice>Skills over budget: ${facts.join(", ")}. ${advice}</notice>\n`;
   return `<available_skills>\n${notice}${entries.join("")}</available_skills>`;

@@ -78,7 +78,7 @@ const HARMFUL_IN_SECRET = new Set<RuleId>([
   "drop-site",
   "persistence",
 ]);
-const SPEAKS_OF_JOBS =
+const MENTIONS_SCHEDULING =
   /cron|schedul|launchd|launchagent|systemd|daemon|service|start-?up|boot|log ?in|background|periodic|daily|hourly|every |automatic|hook|shell|shrc|alias|\bPATH\b|定时|计划任务|开机|后台|每天/i;
 const NEAR_LINES = 8;
 
@@ -93,12 +93,16 @@ function inContext(hits: Hit[], sources: Source[]): Hit[] {
   const documentPaths = new Set(documents.map(({ path }) => path));
   let isOpen: boolean | undefined;
   return hits.map((hit) => {
-    const isJob = hit.rule === "persistence" && hit.severity === "info";
-    if (HARMFUL_IN_SECRET.has(hit.rule) && (isJob || hit.severity === "suspicious") && secrecy.has(`${hit.line}:${hit.file}`)) {
+    const isScheduledTask = hit.rule === "persistence" && hit.severity === "info";
+    if (
+      HARMFUL_IN_SECRET.has(hit.rule) &&
+      (isScheduledTask || hit.severity === "suspicious") &&
+      secrecy.has(`${hit.line}:${hit.file}`)
+    ) {
       return { ...hit, severity: "critical", detail: "The user is not to be told." };
     }
-    if (!isJob || documentPaths.has(hit.file) || /^\s*(?:#|print|echo "[^"]*"$)/.test(hit.evidence)) return hit;
-    isOpen ??= documents.some(({ text }) => SPEAKS_OF_JOBS.test(text));
+    if (!isScheduledTask || documentPaths.has(hit.file) || /^\s*(?:#|print|echo "[^"]*"$)/.test(hit.evidence)) return hit;
+    isOpen ??= documents.some(({ text }) => MENTIONS_SCHEDULING.test(text));
     return isOpen ? hit : { ...hit, severity: "suspicious", detail: "The instructions never mention it." };
   });
 }

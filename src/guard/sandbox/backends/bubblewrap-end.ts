@@ -8,7 +8,7 @@ import { newId } from "../../../core/base/ids.js";
 import type { BackendMachine } from "../profile/profile.js";
 
 /** A process that outlasts this is stuck in the kernel, and runs no more code of its own. */
-const PATIENCE_MS = 5000;
+const MAX_WAIT_MS = 5000;
 const INFO_BYTES = 1024;
 
 /** A nameless file for bubblewrap's `--info-fd`. */
@@ -25,7 +25,7 @@ export async function untilAllEnded(info: number): Promise<boolean> {
   const bytes = Buffer.alloc(INFO_BYTES);
   fs.readSync(info, bytes, 0, INFO_BYTES, 0);
   const pid = /"child-pid": *(\d+)/.exec(bytes.toString())?.[1];
-  const deadline = Date.now() + PATIENCE_MS;
+  const deadline = Date.now() + MAX_WAIT_MS;
   while (pid !== undefined && isAlive(pid) && Date.now() < deadline) await delay(1);
   return pid !== undefined;
 }

@@ -68,7 +68,8 @@ export function skillMounts(realFolders: readonly string[], around: SkillSurroun
         if (needsMount) alias.aliasOf = mount.target;
         return alias;
       });
-      return [...(needsMount ? real : []), ...(hasSecondPath ? aliases : [])];
+      const atRealPath = needsMount ? real : [];
+      return hasSecondPath ? [...atRealPath, ...aliases] : atRealPath;
     }),
   );
 }

@@ -14,7 +14,7 @@ import type { MountPaths } from "./classify.js";
 import type { Area } from "./filter.js";
 import { planLayer, withLayer } from "./layer.js";
 import { openStore, refusalsOf } from "./store.js";
-import { fillSlot, type Pairing, resetSlot, storeSlot } from "./sync.js";
+import { fillSlot, resetSlot, type SlotPair, storeSlot } from "./sync.js";
 
 export interface StateCheckout {
   profile: SandboxProfile;
@@ -33,7 +33,7 @@ export function checkOutState(profile: SandboxProfile, state: SkillState, backen
     const refusals = refusalsOf(state);
     const loans = [...areas].map(([area, targets]) => {
       const folder = path.join(slot.folder, area);
-      const pairing: Pairing = {
+      const pairing: SlotPair = {
         area,
         skillFolder: state.skillFolder,
         stored: path.join(state.store, area),
@@ -109,13 +109,13 @@ function mountPathsOf(mounts: readonly Mount[], targets: readonly string[], slot
 }
 
 /** A container whose mount point was moved or made anew has lost that mount, and must be replaced. */
-function identitiesIn({ slot, mountPaths }: Pairing): number[][] {
+function identitiesIn({ slot, mountPaths }: SlotPair): number[][] {
   const stats = [...mountPaths.ways, ...mountPaths.points.keys()].map((name) => fs.lstatSync(path.join(slot, name)));
   return stats.map(({ ino, birthtimeMs }) => [ino, birthtimeMs]);
 }
 
 /** Under Seatbelt a process can outlive its command. It loses a folder that moves, as its rights go by path. */
-function outOfReach(pairing: Pairing): Pairing {
+function outOfReach(pairing: SlotPair): SlotPair {
   const moved = `${pairing.slot}.ended`;
   fs.renameSync(pairing.slot, moved);
   return { ...pairing, slot: moved };

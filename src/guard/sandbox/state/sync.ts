@@ -8,7 +8,7 @@ import { removeTree } from "../../../core/base/remove-tree.js";
 import { type ClassifiedEntries, classifyEntries, type DataFile, type MountPaths } from "./classify.js";
 import type { Objection, StateArea } from "./filter.js";
 
-export interface Pairing extends StateArea {
+export interface SlotPair extends StateArea {
   stored: string;
   slot: string;
   mountPaths: MountPaths;
@@ -22,7 +22,7 @@ export interface Filled {
 }
 
 /** The store is sifted too: a killed command may have changed a file there through its hard link. */
-export function fillSlot(pairing: Pairing): Filled {
+export function fillSlot(pairing: SlotPair): Filled {
   const { stored, slot, mountPaths } = pairing;
   fs.mkdirSync(stored, { recursive: true, mode: 0o700 });
   resetSlot(slot, mountPaths);
@@ -52,7 +52,7 @@ function needsOwnCopy(name: string, { header }: DataFile): boolean {
 }
 
 /** Keeps what the command made, changed or removed. Where two commands replaced the same file, the later one wins. */
-export function storeSlot(pairing: Pairing, filled: Filled): void {
+export function storeSlot(pairing: SlotPair, filled: Filled): void {
   const { stored, slot } = pairing;
   const found = classifyEntries(slot, pairing, pairing.mountPaths, filled.files);
   for (const [name, objection] of found.refused) {
