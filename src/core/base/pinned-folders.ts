@@ -7,8 +7,8 @@ const O_PATH = 0o10000000;
 const MAX_OPEN_FOLDERS = 128;
 
 /**
- * Gives paths that keep meaning the folder that was checked, even if a link is swapped in meanwhile.
- * On Linux each folder is held open and reached through /proc. Elsewhere its real path is checked on every use.
+ * Gives paths that keep referring to the folder that was checked, even if a link is swapped in meanwhile. On Linux each folder is
+ * held open and reached through /proc. Elsewhere its real path is checked on every use.
  */
 export class PinnedFolders {
   readonly #descriptors = new Map<string, number>();
@@ -68,7 +68,7 @@ export class PinnedFolders {
   }
 }
 
-/** As the system reports a link where none may be followed. */
+/** The same error that the system gives for a link where none may be followed. */
 function reachedThroughLink(folder: string): NodeJS.ErrnoException {
   return Object.assign(new Error(`${folder} is reached through a link`), { code: "ELOOP", syscall: "open" });
 }

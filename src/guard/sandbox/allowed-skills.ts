@@ -11,8 +11,8 @@ interface Judged {
 }
 
 /**
- * The folders of the skills that the agent may use: the same array while skills and config stay the same. Gates play no part, as
- * they are judged by what the sandbox holds.
+ * The folders of the skills that the agent may use. It returns the same array while skills and config are unchanged. Gates are
+ * not checked, since they depend on what the sandbox holds.
  */
 export async function allowedSkillFolders(context: Context): Promise<readonly string[]> {
   const skills = await recentSkills(context);

@@ -6,7 +6,7 @@ import { sandboxSettings } from "./profile/settings.js";
 
 export type Where = "host" | "sandbox";
 
-/** A container runs its image's Python and Node, so it shares no environment with the host or with another image. */
+/** A container runs its image's Python and Node, so it shares no environment with the machine or with another image. */
 export function environmentTarget(context: Context, where: Where): string {
   if (where === "host" || typedBackend(context).containers === undefined) return MACHINE_TARGET;
   // The default image and its stand-in both have Debian 12's Python, so what was built in one works in the other.

@@ -1,4 +1,4 @@
-// Lets git commit as the person. Only named settings cross over: the rest can run code or hold credentials.
+// Lets git commit as the person. Only listed settings are passed in: the rest can run code or hold credentials.
 
 import fs from "node:fs";
 import path from "node:path";
@@ -28,7 +28,7 @@ const TIMEOUT_MS = 5000;
 
 type Settings = Record<string, string>;
 
-/** Adds the person's settings as git's system config, which every other source of settings beats. */
+/** Adds the person's settings as git's system config, which has the lowest precedence. */
 export async function withGitIdentity(
   profile: SandboxProfile,
   canMount: boolean,
@@ -51,7 +51,7 @@ export async function withGitIdentity(
     texts.push(configText(settings));
   }
   if (texts.every((text) => text === "")) return profile;
-  // The starting folder's settings hold everywhere, and another folder's in its own repositories.
+  // The starting folder's settings apply everywhere. Another folder's apply only to the repositories in it.
   const sections = texts.map((text, index) => {
     if (index === 0) return text;
     const pattern = quoted(`gitdir:${folders[index]?.replace(/[*?[\\]/g, "\\$&")}/`);
@@ -87,7 +87,7 @@ function ignoreList(named: string | undefined, mounts: readonly Mount[], machine
   if (!fs.existsSync(file)) return undefined;
   const real = realPathOf(file);
   const stats = fs.statSync(real);
-  // A command could have put a link to a secret there.
+  // A command could have planted a link to a secret there.
   const steps = [file, realPathOf(path.dirname(file))];
   const writable = mounts.filter(({ access, role }) => access === "rw" && role === undefined);
   const isPlanted = real !== file && writable.some(({ source }) => steps.some((step) => isInside(source, step)));

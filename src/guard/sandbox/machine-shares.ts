@@ -10,7 +10,7 @@ import type { Mount } from "./profile/profile.js";
 import { backendMachine, sandboxSettings } from "./profile/settings.js";
 import { miseVersions } from "./profile/user-programs.js";
 
-/** What a sandbox borrows from the host in order to run programs. A container borrows nothing. */
+/** What a sandbox needs from the machine in order to run programs. A container needs nothing. */
 export interface MachineShares {
   shares: Share[];
   /** For private folders that lie inside a system folder, such as a state folder under /usr. */

@@ -1,4 +1,4 @@
-// A link that an earlier command left must not steer a mount: engines and older bubblewraps would follow it on the host.
+// A link that an earlier command left must not redirect a mount: engines and older bubblewraps would follow it on the machine.
 
 import fs from "node:fs";
 import path from "node:path";
@@ -20,8 +20,8 @@ export function checkMountPoints({ mounts, scope, state }: SandboxProfile, notic
     const isDraft = outer.overlay !== undefined || outer.role === "private";
     const isDraftGuard = isDraft && mount.access !== "rw" && mount.source === outer.source + below;
     const isGone = obstacle !== undefined || (mount.access === "ro" && statIfReachable(mount.source) === undefined);
-    // The draft no longer has what this mount would guard. What it has there instead is held back at apply.
-    // A command with a key was judged by the mounts as they were planned, so it gets those or none.
+    // The draft no longer has the path that this mount would protect, and whatever replaced it is withheld at apply. But a
+    // command with a key was judged by the planned mounts, so it gets exactly those or doesn't run.
     if (isDraftGuard && isGone && !state?.holdsKey) return false;
     if (obstacle === undefined) return true;
     if (scope === undefined || root !== fs.realpathSync.native(scope.scratch)) throw inTheWay(outer, obstacle.slice(root.length));

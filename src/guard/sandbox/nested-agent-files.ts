@@ -37,7 +37,7 @@ export function findAgentFiles(root: string, skipped: ReadonlySet<string>): Agen
   return found;
 }
 
-/** Such as another run's placeholder, which tells an agent nothing. */
+/** An empty agent folder, such as another run's placeholder, is harmless. */
 export function isEmptyAgentFolder(file: string): boolean {
   if (!isAgentFile(file, false) || !statIfReachable(file)?.isDirectory()) return false;
   try {

@@ -14,7 +14,7 @@ export async function sandboxPlace(context: Context, user: "session" | "typed"):
   const name = user === "typed" ? typedBackend(context).name : sandboxSettings(context).backend;
   const own = ownFolders(realPathOf(context.machine.homeDir), workdirOf(sandboxSettings(context).docker));
   const keepsPaths = findBackend(name)?.canMount === false;
-  // The real path also works on the host.
+  // Prefer the real path, since it also works outside the sandbox.
   const folderOf: Place["folderOf"] = ({ baseDir }) =>
     keepsPaths || fitsAtRealPath(baseDir, own) ? baseDir : folderInSandbox(baseDir);
   function fallBack(error: unknown): Place {

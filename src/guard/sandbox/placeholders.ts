@@ -10,9 +10,9 @@ const MAX_LIST_BYTES = 1024 * 1024;
 const MADE = "made.jsonl";
 
 /*
- * Removing a folder on the host also removes its mount in every sandbox, so a placeholder may go only when no run relies on
- * it. Each run marks itself as `hold-<process>-…`, and the one that tidies as `sweep-<process>-…`. Both mark first and look second,
- * so at least one of any two sees the other.
+ * Removing a folder on the machine also removes its mount in every sandbox, so a placeholder may be removed only when no run
+ * relies on it. Each run marks itself with `hold-<process>-…`, and one that cleans up with `sweep-<process>-…`. Both write their
+ * mark before looking for others, so of any two, at least one sees the other.
  */
 
 /** Makes the missing folders. The returned function removes them again, unless they gained content or are still needed. */

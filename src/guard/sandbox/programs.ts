@@ -43,7 +43,7 @@ export function shownProgramFinder(context: Context, backend: Backend, user: "se
   const isShown = (file: string): boolean =>
     (mountAt(mounts, file)?.access ?? (isSystemPath(file) ? "ro" : "hidden")) !== "hidden";
   const onPath = (name: string): string | undefined => findProgram(name, { PATH: view.searchPath });
-  // A bind may put a program on the sandbox's PATH under another name than the host's.
+  // A bind may put a program on the sandbox's PATH at a different path than on the machine.
   const bound = (name: string): boolean =>
     (view.searchPath ?? "").split(path.delimiter).some((folder) => {
       const mount = mountAt(mounts, path.join(folder, name));

@@ -23,7 +23,7 @@ import { draftCwd, insideCwd } from "./start-folder.js";
 export interface SessionRequest {
   /** The real folders of the skills that the agent may use. */
   skillFolders: readonly string[];
-  /** A path on the host or inside the sandbox. Default: the workspace. */
+  /** A path on the machine or inside the sandbox. Default: the workspace. */
   cwd?: string | undefined;
   /** The granted skill that this command runs for. */
   grant?: { skill: string; network: Network } | undefined;
@@ -52,7 +52,7 @@ export function sessionProfile(context: Context, request: SessionRequest): Sandb
   const scratch: Share = { source: realPathOf(scope.scratch), target: workdir, access: "rw", role: "private" };
   const start = workspaceAccess === "none" ? scratch : workspaceShare(workspace, workspaceAccess, workdir, guards);
   const view = machineShares(context, backend, guards, binds);
-  // A draft of a real /workspace has that path to itself.
+  // If the draft is of a real /workspace folder, the sandbox's own is not mounted there.
   const own = (workspaceAccess === "ro" ? [start, scratch] : [start]).filter(
     ({ target }) => !draftFolders.some((folder) => isInside(folder, target)),
   );
@@ -98,7 +98,7 @@ function gitFoldersOf(draft: DraftView | undefined, workspaces: readonly string[
   return [...new Set([draft.start, ...folders])];
 }
 
-/** Seatbelt cannot move a folder, so everything stays at its host path, and a draft at that of its copy. */
+/** Seatbelt can't mount, so everything stays at its real path, and a draft is at the path of its copy. */
 function withoutMounting(mounts: readonly Mount[], cwd: string): Pick<SandboxProfile, "mounts" | "cwd"> {
   const holder = mountAt(mounts, cwd);
   const inPlace = mounts.filter(({ aliasOf }) => aliasOf === undefined).map((mount) => ({ ...mount, target: mount.source }));

@@ -17,7 +17,7 @@ export function closeStaging(paths: readonly StagedPath[]): void {
   for (const staged of paths) {
     const draft = draftOf(staged);
     const stats = statOf(draft, "link");
-    // Through a link, the move would fetch a file from anywhere on the host.
+    // Through a link, the move could take a file from anywhere on the machine.
     if (stats === undefined || realPathOf(draft) !== draft) continue;
     if (statOf(staged.path, "link")) {
       throw failure("target_exists", `${staged.path} appeared while the skill ran.`, `The skill's version is kept at ${draft}.`);

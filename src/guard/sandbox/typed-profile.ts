@@ -53,7 +53,7 @@ export function typedProfile(context: Context, request: TypedRequest): SandboxPr
     ...writable.flatMap(({ source }) => (statOf(source) ? [...gitRules(source, "ignore"), ...agentFileRules(source)] : [])),
   ];
 
-  // An image may get its interpreters from read-only binds. Writable ones hold data, which is none of a typed skill's business.
+  // An image may get its interpreters from read-only binds. Writable ones hold data, which a typed skill must not see.
   const tools = backend.containers ? bindShares(docker, guards, []).filter(({ access }) => access === "ro") : [];
   const present = [own, ...inputs].filter(({ source }) => !backend.canMount || statOf(source) !== undefined);
   const missing = writable.filter(
@@ -89,7 +89,7 @@ export function typedProfile(context: Context, request: TypedRequest): SandboxPr
   return withTypedHome(context, profile, request.owner);
 }
 
-/** A host path to an interpreter means nothing in a container, which looks the name up on its own PATH. */
+/** The machine's path to an interpreter means nothing in a container, so the name is looked up on its own PATH. */
 export function argvInside(profile: SandboxProfile, [program = "", ...args]: readonly string[]): string[] {
   if (!path.isAbsolute(program)) return [program, ...args];
   const isShown = (file: string): boolean =>

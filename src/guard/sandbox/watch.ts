@@ -1,5 +1,5 @@
-// No mount can guard a path that does not exist, so such paths are checked after the run. The list is stored first: if
-// skillmoat is killed, the next one finishes the check.
+// A mount can't protect a path that does not exist, so such paths are checked after the run. The list is saved first, so that if
+// skillmoat is killed, the next process finishes the check.
 
 import fs from "node:fs";
 import path from "node:path";
@@ -118,11 +118,11 @@ function settle({ startedAt, missing, roots, guarded, known }: Watch, when: stri
     else
       outcome.notices.push(`${top} changed ${when}. Agents run what it says, unconfined, so check it before starting one there.`);
   }
-  // The command chose these names.
+  // The command chose these file names, so escape them.
   return { ...outcome, notices: outcome.notices.map((notice) => inertLine(notice)) };
 }
 
-/** A watched path had no link on its way. Renaming through a new one would move a file that lies somewhere else. */
+/** A watched path had no link among its parents. Renaming through a new link would move a file that is somewhere else. */
 function firstLinkTo(file: string): string | undefined {
   return foldersBetween(path.parse(file).root, file).find((step) => statIfReachable(step)?.isSymbolicLink());
 }

@@ -103,7 +103,7 @@ const kubernetes: Backend = {
   name: "kubernetes",
   isRemote: true,
   containers: {
-    // Only a pod can tell what a tag stands for, so what was learnt of an image is kept for the day.
+    // Only a pod can tell which image a tag refers to, so the id changes daily, and what is cached for an image lasts a day.
     imageId: async ({ cluster }, image) => JSON.stringify([cluster, image, new Date().toDateString()]),
     list: async (machine) => (await import("./kubernetes/inventory.js")).listOwnPods(machine),
     remove: async (machine, names) => (await import("./kubernetes/inventory.js")).removeOwnPods(machine, names),
@@ -134,7 +134,7 @@ export function sessionBackend(context: Context): Backend {
   return requireBackend(sandboxSettings(context).backend);
 }
 
-/** A back end that only OpenClaw has does not keep typed skills from running. */
+/** If the configured back end is one that only OpenClaw has, typed skills use the default one. */
 export function typedBackend(context: Context): Backend {
   return findBackend(sandboxSettings(context).backend) ?? requireBackend(defaultBackend(context.machine.platform));
 }

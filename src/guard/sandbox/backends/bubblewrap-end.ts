@@ -20,7 +20,7 @@ export function openInfoFile(machine: BackendMachine): number {
   return descriptor;
 }
 
-/** Waits for the sandbox's first process, which the kernel lets end only after all the others. False if there never was one. */
+/** Waits for the sandbox's first process, which the kernel ends only after all the others. False if it never started. */
 export async function untilAllEnded(info: number): Promise<boolean> {
   const bytes = Buffer.alloc(INFO_BYTES);
   fs.readSync(info, bytes, 0, INFO_BYTES, 0);
@@ -39,7 +39,10 @@ function isAlive(pid: string): boolean {
   }
 }
 
-/** The sandbox's first process leads the group of all in it. Undefined before it has started, or where the kernel won't tell. */
+/**
+ * The process group of the whole sandbox, which its first process leads. Undefined before that starts, or if the kernel won't
+ * say.
+ */
 export function sandboxGroup(bubblewrapPid: number): number | undefined {
   try {
     return Number.parseInt(fs.readFileSync(`/proc/${bubblewrapPid}/task/${bubblewrapPid}/children`, "utf8"), 10) || undefined;

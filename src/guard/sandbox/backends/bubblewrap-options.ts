@@ -65,7 +65,7 @@ function mountOptions(mount: Mount, { has, pass, overlaid }: Setup, empty: strin
   if (overlay) return ["--overlay-src", source, "--overlay", overlay.upper, overlay.work, target];
   if (overlaid.has(mount)) {
     fs.closeSync(openExactly(source));
-    // An overlay needs two layers, and neither may lie in the other.
+    // An overlay needs two layers, and neither may be inside the other.
     if (isInside(source, empty)) return ["--overlay-src", source, "--tmp-overlay", target, "--remount-ro", target];
     return ["--overlay-src", empty, "--overlay-src", source, "--ro-overlay", target];
   }
@@ -79,7 +79,7 @@ function emptyLayer(machine: BackendMachine): string {
   return fs.realpathSync.native(folder);
 }
 
-/** Holds on to the very file that was judged, so that swapping it for a link before the mount gains nothing. */
+/** Opens the exact file that was checked, so that swapping in a link before the mount has no effect. */
 function openExactly(realPath: string): number {
   const descriptor = fs.openSync(realPath, O_PATH);
   if (fs.readlinkSync(`/proc/self/fd/${descriptor}`) === realPath) return descriptor;

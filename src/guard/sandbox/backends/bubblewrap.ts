@@ -29,10 +29,10 @@ import { keepSpare, takeSpare } from "./spare-namespaces.js";
 import { systemMounts } from "./system-files.js";
 
 const PROBE: SandboxedCommand = { argv: ["true"], env: {}, timeoutMs: 10_000 };
-/** Past this many, second paths are links, as each mount slows the start. */
+/** Past this many, the skills' second paths are links instead of mounts, since each mount slows the start. */
 const MAX_ALIAS_MOUNTS = 16;
 
-/** Runs a command under bubblewrap. Whether bubblewrap works at all is asked only after a run that may not have started. */
+/** Runs a command under bubblewrap. Whether bubblewrap works at all is checked only after a run that may not have started. */
 export async function runInBubblewrap(
   profile: SandboxProfile,
   command: SandboxedCommand,
@@ -77,7 +77,7 @@ interface Bubblewrap {
 
 function openBubblewrap(machine: BackendMachine, mounts: readonly Mount[]): Bubblewrap {
   const file = findBubblewrap(machine, mounts);
-  // Releases differ in their options, and reading the program's text is far quicker than asking it.
+  // Releases differ in their options, and searching the binary for one is far quicker than running it with --help.
   const text = fs.readFileSync(file);
   const known = ["--size", "--ro-bind-fd", "--overlay-src"].filter((option) => text.includes(option));
   return { file, has: (option) => known.includes(option) };
@@ -120,7 +120,7 @@ export function runBare(mounts: Mount[], command: SandboxedCommand, machine: Bac
   return launch(barePlan(openBubblewrap(machine, mounts), [...alternatives, ...mounts]), command, machine);
 }
 
-/** Settles how each folder is shown, and with that whether Unix sockets are safe. */
+/** Decides how each folder is mounted, which in turn decides whether Unix sockets are safe. */
 async function planFor(program: Bubblewrap, profile: SandboxProfile, machine: BackendMachine): Promise<Plan> {
   const { mounts: own, links } = withAliasesAsLinks(profile.mounts);
   const system = systemMounts().filter(({ target }) => mountAt(own, target) === undefined);
@@ -143,7 +143,7 @@ function withAliasesAsLinks(mounts: readonly Mount[]): Pick<Plan, "mounts" | "li
   return { mounts: mounts.filter(({ aliasOf }) => aliasOf === undefined), links };
 }
 
-/** The words that enter the namespaces in which the plan's shared overlays are mounted, if it has any. */
+/** The command prefix that enters the namespaces where the plan's shared overlays are mounted, if it has any. */
 function outerOf({ mounts }: Plan): readonly string[] {
   return mounts.find(({ overlay }) => overlay?.shared)?.overlay?.shared?.enter ?? [];
 }
@@ -160,7 +160,7 @@ async function launchWithEgress(plan: Plan, command: SandboxedCommand, machine: 
   const release = isShared ? (): void => keepSpare(namespace) : namespace.close;
   const result = await launch({ ...plan, namespace }, { ...command, env }, machine).finally(release);
   if (result.hasStarted || result.ending !== "exited") return result;
-  // A system may allow a sandbox and still forbid entering a namespace. Nothing has run, so nothing runs twice.
+  // A system may allow a sandbox but forbid entering a namespace. The command has not run yet, so it is safe to retry.
   refuseIfNeeded(
     egress,
     "bubblewrap",
@@ -188,7 +188,8 @@ async function launch(
   try {
     const searchPath = [...plan.programDirs, plan.searchPath].join(":");
     const env = { PATH: searchPath, HOME: plan.home?.path ?? "/tmp", LANG: "C.UTF-8", ...command.env };
-    // No process may be left to change a skill's state while it is checked, or to meet the next command in its network.
+    // Wait for every process to end: a leftover one could change the skill's state during its check, or share the next command's
+    // network.
     const info = plan.state || plan.namespace ? openInfoFile(machine) : undefined;
     const enter = plan.namespace?.enter ?? outerOf(plan);
     const options = [
@@ -205,7 +206,7 @@ async function launch(
     if (options.some((option) => option.includes("\0"))) {
       throw invalid("invalid_argument", "A path or variable for the sandbox holds a NUL byte.", "Remove it.");
     }
-    // The options travel through a pipe, where no other process can read a secret, and bwrap itself gets no variables.
+    // The options go through a pipe, so that no other process can read a secret from argv, and bwrap itself gets no variables.
     const passed = pass(Buffer.from(`${options.join("\0")}\0`));
     const argv = [...enter, plan.program.file, "--args", passed, "--", ...limiter(plan.limits), ...command.argv];
     // bwrap hands on what it inherits, and an open file or folder would be a way out of the sandbox.
@@ -217,13 +218,13 @@ async function launch(
   }
 }
 
-/** The data limit, unlike the one on address space, leaves alone the huge reservations that JavaScript engines make. */
+/** Memory is limited by data size, not address space, since JavaScript engines reserve huge ranges that they never use. */
 function limiter({ memoryBytes, processes }: Limits): string[] {
   const steps = [
     ...(memoryBytes === undefined ? [] : [`ulimit -d ${Math.ceil(memoryBytes / 1024)}`]),
     // bash calls the process limit -u, and dash calls it -p.
     ...(processes === undefined || bubblewrapGaps().processes ? [] : [`ulimit -u ${processes} || ulimit -p ${processes}`]),
   ];
-  // Setting a limit fails only where a lower one holds already.
+  // Errors are ignored: setting a limit fails only if a lower one already applies.
   return ["/bin/sh", "-c", `{ ${[":", ...steps].join("; ")}; } 2>/dev/null; exec "$@"`, "sandbox"];
 }

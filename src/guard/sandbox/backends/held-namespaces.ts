@@ -6,7 +6,7 @@ const OPTIONS = { user: "--user", net: "--net", mnt: "--mount" };
 export const AS_NAMESPACE_ROOT = ["--unshare-user", "--uid", "0", "--gid", "0", "--die-with-parent", "--dev-bind", "/", "/"];
 
 export interface HeldNamespaces {
-  /** The words that run a program in them. */
+  /** The command prefix that runs a program in them. */
   enter: string[];
   close(): void;
 }

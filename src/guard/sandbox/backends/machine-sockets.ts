@@ -1,4 +1,5 @@
-// A Unix socket in a bound folder, even a read-only one, leads to the host's process behind it. Through an overlay it doesn't.
+// A Unix socket in a bind-mounted folder, even a read-only one, connects to the process on the machine behind it. Through an
+// overlay it doesn't.
 
 import fs from "node:fs";
 import path from "node:path";
@@ -25,7 +26,7 @@ export function socketBan(
   return open && { cause: "read-only", folder: open.source };
 }
 
-/** Covers for the sockets that the host listens on now, in the mounts that `isBound` picks. */
+/** Mounts that cover the sockets on which the machine is listening now, within the mounts that `isBound` picks. */
 export function socketCovers(mounts: readonly Mount[], isBound: (mount: Mount) => boolean = () => true): Mount[] {
   if (!fs.existsSync("/proc/net/unix")) return [];
   const named = new Set(fs.readFileSync("/proc/net/unix", "utf8").match(/(?<= )\/.*$/gm));

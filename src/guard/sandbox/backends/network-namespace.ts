@@ -16,7 +16,7 @@ const FIX = 'Install util-linux and allow user namespaces, or set agents.default
 
 const ISOLATION = [...AS_NAMESPACE_ROOT, "--unshare-net", "--cap-add", "CAP_NET_BIND_SERVICE", "--cap-add", "CAP_NET_ADMIN"];
 
-/** A port that can't be had is passed over: clients that obey the proxy variables still work. */
+/** A port that can't be bound is skipped: clients that obey the proxy variables still work. */
 const HELPER = `
 const send = (message, handle) => new Promise((sent) => process.send(message, handle, sent));
 const handOver = (name, socket) => new Promise((done) => {
@@ -31,7 +31,7 @@ const handOver = (name, socket) => new Promise((done) => {
 
 type Listener = Server | DatagramSocket;
 
-/** The command whose way out the listeners are now. */
+/** The command that is currently using the listeners. */
 interface Tenant {
   egress: Egress | undefined;
 }
@@ -60,7 +60,7 @@ function servePort(server: Server, port: number, tenant: Tenant): void {
   });
 }
 
-/** Undefined where none can be made and the command has no hosts. `outer` enters the namespaces that it is to lie in. */
+/** Undefined if none can be made and the command has no hosts. `outer` enters the namespaces to create it in. */
 export async function openNetworkNamespace(
   bubblewrap: string,
   egress: Egress,

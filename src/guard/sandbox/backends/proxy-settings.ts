@@ -19,7 +19,10 @@ export function proxyVariables(
   return { ...variables, ...Object.fromEntries(lowerCase) };
 }
 
-/** A command without hosts loses only the questions about them. One with hosts is refused. */
+/**
+ * If the proxy can't be set up, a command without hosts still runs, and only its blocked hosts go unreported. One with hosts is
+ * refused.
+ */
 export function refuseIfNeeded(egress: Egress, backend: string, cause: string, fix: string): undefined {
   if (egress.hasHosts) throw unavailable(backend, `it cannot serve this command's hosts, since ${cause}`, fix);
   return undefined;

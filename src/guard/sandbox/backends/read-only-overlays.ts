@@ -34,7 +34,7 @@ export async function overlayable(
 
 const RETRY_MS = 600_000;
 
-/** A no may have had a passing cause, so it holds only for a while. */
+/** A failure may have been temporary, so it is cached only for a while. */
 async function remembered(file: string, ask: () => Promise<boolean>): Promise<boolean> {
   const known = readTextIfPresent(file, 16);
   if (known === "yes") return true;

@@ -9,7 +9,7 @@ const MAX_QUERY_BYTES = 4096;
 const MAX_STREAMS = 1024;
 const WINDOW_BYTES = 1024 * 1024;
 
-/** A port that another command's relay holds is passed over. Only commands without hosts share a container. */
+/** A port that another command's relay holds is skipped. Only commands without hosts share a container. */
 const RELAY = `
 const net = require("net");
 const channel = require("stream").Duplex.from({ readable: process.stdin, writable: process.stdout });

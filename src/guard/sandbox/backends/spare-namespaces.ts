@@ -1,5 +1,5 @@
-// Making a network namespace starts a Node, which takes longer than the rest of a sandbox. So a server keeps a few for the
-// next commands. Only commands without hosts share them: whatever one leaves on its way out, the next one's proxy refuses too.
+// Making a network namespace starts a Node process, which takes longer than the rest of a sandbox. So a server keeps a few for
+// reuse. Only commands without hosts share them, since the next command's proxy refuses any leftover connection too.
 
 import type { Egress } from "../profile/profile.js";
 import type { NetworkNamespace } from "./network-namespace.js";

@@ -47,7 +47,7 @@ export function systemFiles(): string[] {
   return FILES.filter(isPublic("file"));
 }
 
-/** Files that stand in for the host's own, which would name its users and machines. */
+/** Files that stand in for the machine's own, which would reveal its users and network names. */
 export function syntheticFiles(home: string, hasNetwork: boolean): Record<string, string> {
   const group = process.getgid?.();
   const files: Record<string, string> = {

@@ -1,4 +1,4 @@
-// What an ended command said, as the hints read it.
+// The output of a finished command, prepared for the hints to read.
 
 import path from "node:path";
 import { realPathOf, resolveUserPath } from "../../../core/base/paths.js";

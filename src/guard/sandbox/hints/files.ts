@@ -98,7 +98,7 @@ function hintForMissing(name: string, evidence: Evidence): string | undefined {
   const file = isInScratch ? path.resolve(outside.workspaceDir, name) : inside;
   const refusal = protectedHint(file, evidence);
   if (refusal !== undefined || ruleAgainst(outside.rules, file, "write")?.what === SKILL_ROOT) return refusal;
-  // The folders that lead to a mount are there, though nothing else is in them.
+  // The folders that lead to a mount exist in the sandbox, although they are otherwise empty.
   const isThere = (folder: string): boolean =>
     ["/tmp", outside.homeDir].includes(folder) || profile.mounts.some(({ target }) => isInside(folder, target));
   const found = (isInScratch ? [file] : [file, path.dirname(file)]).find((step) => !isThere(step) && fs.existsSync(step));

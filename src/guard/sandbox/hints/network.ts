@@ -6,7 +6,7 @@ const NO_NETWORK =
   /(not|n't|unable to|failed to) (resolve|connect)|getaddrinfo|name resolution|name or service not known|bad address|network is unreachable|network error|fetch failed|urlopen error|connection ?(error|refused)|ENOTFOUND|EAI_AGAIN|ECONNREFUSED|ENETUNREACH|ERR_(INTERNET|NAME|CONNECTION)_|UnknownHost|dial tcp|error connecting|dns error/i;
 const NO_KEY =
   /api.?key|[A-Z]_(KEY|TOKEN|SECRET)\b|(access|auth|api|missing|no) token|unauthori[sz]ed|authenticat|auth login|not logged in|credentials/i;
-/** curl's and wget's codes for a host that can't be reached, which they may report without a word. */
+/** curl's and wget's exit codes for an unreachable host, which they may return without printing anything. */
 const NETWORK_EXIT_CODES = [4, 5, 6, 7, 28];
 const KEY_REFUSED = /\b40[13]\b|invalid_client|signature|skillmoat_placeholder/i;
 const NEEDS_REAL_KEY =

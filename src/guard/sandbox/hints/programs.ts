@@ -56,7 +56,7 @@ export function browserHint({ profile, output }: Evidence): string | undefined {
 
 export function socketHint({ profile, output, argv }: Evidence): string | undefined {
   const wasRefused = SOCKET_REFUSED.test(output);
-  // LibreOffice fails without a word.
+  // LibreOffice fails without printing anything.
   const mayNeedThem = NEEDS_SOCKETS.test(`${argv.join(" ")}\n${output}`);
   if (profile.backend !== "bubblewrap" || !(wasRefused || mayNeedThem)) return undefined;
   const ban = socketBan(profile, () => !wasRefused);

@@ -8,7 +8,7 @@ import { statIfReachable } from "../profile/path-rules.js";
 import { startOfLastRun } from "../profile/scopes.js";
 import { type Evidence, linesWith, NAME_A_FOLDER, pathInside, scratchTarget, shown } from "./evidence.js";
 
-/** What people ask for, as against a program's working files. */
+/** The kinds of file that people ask for, as opposed to a program's working files. */
 const DOCUMENT = /\.(pdf|docx?|xlsx?|xlsm|pptx?|od[tsp]|rtf|epub|csv|png|jpe?g|gif|webp|svg|mp[34]|wav|webm|zip|html|md)$/i;
 const MAX_ENTRIES = 500;
 /** File times are coarser than the clock. */
@@ -20,7 +20,7 @@ export function strandedOutputHint(evidence: Evidence): string | undefined {
   const mentioned = texts.flatMap((text) => text.split(/[\s'"`=<>|;&(),]+/)).filter((name) => DOCUMENT.test(name));
   const isPassing = (file: string): boolean =>
     mountAt(profile.mounts, file) === undefined && ["/tmp", "/var/tmp", outside.homeDir].some((folder) => isInside(folder, file));
-  // The last one named is taken for the result, and those before it for steps on the way.
+  // The last file named is assumed to be the result, and earlier ones intermediate files.
   const last = mentioned.map((name) => pathInside(name, evidence)).at(-1);
   const stranded = last !== undefined && isPassing(last) ? last : newInPrivateFolder(evidence, mentioned);
   if (stranded === undefined) return undefined;
@@ -37,13 +37,13 @@ function newInPrivateFolder(evidence: Evidence, mentioned: readonly string[]): s
   const scratch = scratchTarget(evidence);
   const inScratch = scratch && newDocuments(scope.scratch, scratch, ({ ctimeMs }) => ctimeMs >= since)[0];
   if (inScratch || state === undefined) return inScratch;
-  // Lending a stored file changes its inode's time, so that says nothing here.
+  // Not the ctime: hard-linking a stored file into the slot changes that.
   const isNew = ({ mtimeMs, birthtimeMs }: fs.Stats): boolean => Math.max(mtimeMs, birthtimeMs) >= since;
   const stored = [
     ...newDocuments(path.join(state.store, "layer"), state.skillFolder, isNew),
     ...(home?.isPrivate ? newDocuments(path.join(state.store, "home"), home.path, isNew) : []),
   ];
-  // A skill also keeps tables and pictures of its own there, which nobody names.
+  // Count only files that the command mentions, since a skill keeps its own tables and pictures there too.
   const names = new Set(mentioned.map((name) => path.posix.basename(name)));
   return stored.find((file) => names.has(path.posix.basename(file)) || !/\.(csv|png|html)$/i.test(file));
 }

@@ -11,12 +11,12 @@ const AGENT_FILES = [
 ];
 export const AGENT_SETTINGS = "an agent's hooks, servers and skills";
 
-/** Hosts keep whole checkouts here, which are projects like any other. */
+/** Agent hosts keep whole checkouts here, which are projects like any other. */
 const CHECKOUTS = /\/\.(claude|codex|cursor)\/worktrees(?=\/)/g;
 
 /**
- * An empty folder of these names means nothing to its host or to git, so it can stand in for a missing one. A file has no such
- * stand-in, and reserving every host's folder would fill the workspace.
+ * An empty folder with one of these names means nothing to its agent host or to git, so it can be a placeholder. Files can't have
+ * placeholders, and reserving every agent host's folder would clutter the workspace.
  */
 const RESERVED = [".claude", ".codex", ".gemini", ".cursor"];
 
@@ -31,13 +31,16 @@ const escaped = (name: string): string => name.replaceAll(".", "\\.");
 const IN_AGENT_FILE = new RegExp(`/(${AGENT_FILES.map(escaped).join("|")})(/|$)`, "i");
 const LEADS_TO_AGENT_FILE = new RegExp(`/(${AGENT_FILES.map((name) => escaped(name.split("/")[0] ?? name)).join("|")})$`, "i");
 
-/** New hosts keep appearing, and name these alike. Checkouts, workspaces and CI jobs below a dot folder are no settings. */
+/**
+ * A general pattern, since new agent hosts keep appearing and name their settings alike. Checkouts, workspaces and CI jobs below
+ * a dot folder are not settings.
+ */
 const SETTINGS_IN_DOT_FOLDER =
   /\/\.(?!(git|worktrees)\/)[^/]+\/((?!(workspace[^/]*|workflows)\/)[^/]+\/)?([^/]*[._-])?(mcp([._-]?(config|settings|servers))?|hooks)(\.local)?\.(json[c5]?|toml|ya?ml)$/i;
 
 /**
- * The folder whose agent file this path is or lies in, if any. That can be at any depth, since a host can be started in any
- * subfolder. Some disks ignore case.
+ * If this path is, or is inside, an agent file, the folder that it belongs to. That can be at any depth, since an agent host can
+ * be started in any subfolder. Letter case is ignored, as on some disks.
  */
 export function agentFileOwner(file: string, isLink: boolean): string | undefined {
   const named = file.replaceAll(path.sep, "/").replace(CHECKOUTS, (checkouts) => "/".padEnd(checkouts.length, "_"));

@@ -4,7 +4,7 @@ import type { Share } from "./layout.js";
 import type { PathRule } from "./path-rules.js";
 import type { DraftLayer } from "./profile.js";
 
-/** What stays as it is in a draft's folders, besides the paths that are protected everywhere. Worktrees are judged at apply. */
+/** What stays read-only in a draft's folders, besides the paths that are protected everywhere. Worktrees are checked at apply. */
 export function draftRules(layers: readonly Pick<DraftLayer, "folder" | "isGitDir">[]): PathRule[] {
   return layers.flatMap(({ folder, isGitDir }) =>
     isGitDir ? gitDirRules(folder) : [...gitRules(folder, "ignore", ["modules"]), ...agentFileRules(folder)],

@@ -4,7 +4,7 @@ import { type PathRule, pathRule, statIfReachable } from "./path-rules.js";
 
 export const GIT_SETTINGS = "git's hooks and config";
 
-/** Keeps a writable folder from gaining anything that git would later run on the host. Commits still work. */
+/** Keeps a writable folder from gaining anything that git would later run outside the sandbox. Commits still work. */
 export function gitRules(folder: string, whenMissing: "reserve" | "ignore", nested = ["modules", "worktrees"]): PathRule[] {
   const git = path.join(folder, ".git");
   if (statIfReachable(path.join(git, "HEAD")) === undefined) {

@@ -30,7 +30,7 @@ export function withSessionHome(
 ): SandboxProfile {
   const real = realPathOf(context.machine.homeDir);
   if (draftFolders.some((folder) => isInside(folder, real))) {
-    // The real ~/.config is hidden, and no cache belongs in a review.
+    // Redirect these, since the real ~/.config is hidden, and caches should not end up in the draft.
     const env = { XDG_CONFIG_HOME: "/tmp/.config", XDG_CACHE_HOME: "/tmp/.cache", ...profile.env };
     return { ...profile, env, home: { path: real, isPrivate: false }, state: stateOf(context, profile, owner) };
   }
@@ -40,7 +40,7 @@ export function withSessionHome(
   return withPrivateHome(context, profile, owner, isTaken ? SPARE_HOME : real);
 }
 
-/** A typed skill's home lies apart from the user's, so that moving a file to a folder that it wasn't given fails. */
+/** A typed skill's home is at a different path from the user's, so that moving a file to a folder that it wasn't given fails. */
 export function withTypedHome(context: Context, profile: SandboxProfile, owner: StateOwner | undefined): SandboxProfile {
   const gitFolders = profile.mounts
     .filter(({ access, kind }) => access === "rw" && kind === "folder")
@@ -63,7 +63,7 @@ function withPrivateHome(context: Context, profile: SandboxProfile, owner: State
 }
 
 function stateOf(context: Context, profile: SandboxProfile, owner: StateOwner | undefined): SkillState | undefined {
-  // What another user id writes, skillmoat can neither check nor keep.
+  // No state is kept for another user id, since skillmoat could neither check nor move its files.
   if (owner === undefined || (profile.container && sandboxSettings(context).docker.user)) return undefined;
   const keeper = { agentId: context.agentId, skillFolder: realPathOf(owner.baseDir), holdsKey: owner.holdsKey };
   const store = path.join(stateStoresDir(backendMachine(context).sandboxesDir), digestOf(keeper).slice(0, 16));

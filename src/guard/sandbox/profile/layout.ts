@@ -4,7 +4,7 @@ import { isInside } from "../../../core/base/paths.js";
 import { foldersBetween, type PathRule, pathRule, ruleAgainst, statIfReachable } from "./path-rules.js";
 import type { DraftLayer, Layout, Mount, SkillRuntime } from "./profile.js";
 
-/** A real host path that the sandbox should see, with whatever is protected inside it taken away. */
+/** A real path on the machine that the sandbox should see, minus whatever is protected inside it. */
 export interface Share {
   source: string;
   target: string;
@@ -58,7 +58,7 @@ function layOutShare(share: Share, allRules: readonly PathRule[]): Layout {
     layout.mounts.push(mount);
   };
   const pinWayTo = (file: string): void => {
-    // A folder that is a mount point cannot be renamed, which would carry the protection away with it.
+    // Make each parent a mount point too, so that it can't be renamed, which would move the protected path out of its rule.
     for (const folder of foldersBetween(source, file)) if (accessAt(folder) === "rw") add(folder, "rw");
   };
 
@@ -66,7 +66,7 @@ function layOutShare(share: Share, allRules: readonly PathRule[]): Layout {
     const outer = accessAt(path.dirname(rule.path));
     const access = accessAt(rule.path);
     if (access === outer) continue;
-    // A locked folder is reserved for the sake of what lies in it, too.
+    // A locked folder also gets a placeholder if a path inside it needs one.
     const reserved = outer === "rw" && rules.some((inner) => inner.placeholder && isInside(rule.path, inner.path));
     if (reserved) layout.placeholders.push(rule.path);
     if (reserved || statIfReachable(rule.path)) {
@@ -77,7 +77,10 @@ function layOutShare(share: Share, allRules: readonly PathRule[]): Layout {
   return layout;
 }
 
-/** A draft needs no placeholders or pins: what it gains at a protected path is held back at apply, and nothing else is real. */
+/**
+ * A draft needs no placeholders or pinned parents: changes at protected paths are withheld at apply, and nothing else is real
+ * yet.
+ */
 function layOutDraft({ source, target }: Share, layer: DraftLayer, allRules: readonly PathRule[]): Layout {
   const rules = allRules.filter((rule) => rule.path !== source && isInside(source, rule.path));
   const accessAt = (file: string): Mount["access"] => {
@@ -99,12 +102,12 @@ function layOutDraft({ source, target }: Share, layer: DraftLayer, allRules: rea
   const guarded = rules
     .map((rule) => rule.path)
     .filter((file) => accessAt(file) !== accessAt(path.dirname(file)) && statIfReachable(mountOf(file).source) !== undefined)
-    // An overlay has no second way in, so a workspace inside a hidden folder is only shown.
+    // An overlay can't be mounted a second time, so a workspace inside a hidden folder is read-only.
     .map((file) => (accessAt(file) === "rw" ? { ...mountOf(file), access: "ro" as const } : mountOf(file)));
   return { mounts: [root, ...guarded], placeholders: [], forbidden: [] };
 }
 
-/** No mount can hold a link in place, so the folder that contains a link on the way to a protected path is locked. */
+/** A link can't be protected by a mount, so if one is on the way to a protected path, its folder is made read-only. */
 function linkRules(source: string, rules: readonly PathRule[]): PathRule[] {
   return rules.flatMap((rule) => {
     if (rule.effect === "open" || rule.named === rule.path) return [];
@@ -132,7 +135,7 @@ export function mountAt(mounts: readonly Mount[], target: string): Mount | undef
   return mounts.findLast((mount) => isInside(mount.target, target));
 }
 
-/** The host's file behind a path inside the sandbox. In an overlay, the draft's version comes before the real one. */
+/** The machine's file behind a path inside the sandbox. In an overlay, the draft's version comes before the real one. */
 export function fileBehind(mount: Mount, target: string): { file: string; root: string } {
   const below = target.slice(mount.target.length);
   const upper = mount.overlay?.upper;

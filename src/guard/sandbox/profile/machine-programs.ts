@@ -7,7 +7,7 @@ import type { Mount } from "./profile.js";
 import type { ProgramSet } from "./user-programs.js";
 import { programSetOf } from "./user-programs.js";
 
-/** Shown read-only, at their own paths, by the back ends that run the host's programs. */
+/** Mounted read-only, at their own paths, by the back ends that run the machine's programs. */
 export const SYSTEM_FOLDERS: readonly string[] =
   process.platform === "darwin"
     ? ["/usr", "/bin", "/sbin", "/System/Library", "/System/Cryptexes", "/Library/Developer", "/Library/Frameworks"]
@@ -23,7 +23,7 @@ const INSTALLATION_MARKS = ["conda-meta", "pyvenv.cfg", "include/node", "Cellar"
 export interface MachinePrograms {
   /** Real paths, outside the system folders, that interpreters need. */
   installations: string[];
-  /** The host's PATH, less what the sandbox does not show. */
+  /** The machine's PATH, without the folders that the sandbox does not show. */
   searchPath: string[];
   /** Tells version managers where their files are. */
   env: Record<string, string>;
@@ -44,7 +44,7 @@ export function isSystemPath(file: string): boolean {
   return SYSTEM_FOLDERS.some((folder) => isInside(folder, file));
 }
 
-/** Finds a program to run on the host. One that an earlier command left in a writable folder doesn't count. */
+/** Finds a program to run outside the sandbox. One in a folder that a sandboxed command can write doesn't count. */
 export function findMachineProgram(name: string, env: Env, mounts: readonly Mount[]): string | undefined {
   const isTrusted = (folder: string): boolean =>
     isSystemPath(folder) || !mounts.some((mount) => mount.access === "rw" && isInside(mount.source, folder));
@@ -82,7 +82,7 @@ export function machinePrograms({ env, homeDir, untrusted, shown = [], isHidden 
   const addSet = (folder: string, set: ProgramSet): void => {
     for (const named of set.folders.filter((part) => fs.existsSync(part))) {
       const real = fs.realpathSync.native(named);
-      // Cargo's programs lie in a hidden folder, but no link may lead into one.
+      // Cargo's programs are in a hidden folder and may be shown. A link that leads into a hidden folder may not.
       const isAllowed = real === named || !(isHidden(real) || isPersonal(real));
       if (isAllowed && isTrusted(named) && isTrusted(real)) installations.add(real);
     }

@@ -3,7 +3,10 @@ import path from "node:path";
 import { errnoOf } from "../../../core/base/errors.js";
 import { isInside, realPathOf } from "../../../core/base/paths.js";
 
-/** One protected path. The deepest rule over a file decides whether it is hidden; any read-only rule over it holds. */
+/**
+ * One protected path. The deepest rule above a file decides whether it is hidden, and any read-only rule above it makes it
+ * read-only.
+ */
 export interface PathRule {
   /** The real path, which need not exist. */
   path: string;

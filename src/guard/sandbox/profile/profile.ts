@@ -11,9 +11,9 @@ export type Engine = Extract<BackendName, "docker" | "podman">;
 /** Whether a sandbox has a network of its own. With none, a command's `Egress` is its only way out. */
 export type Network = "none" | "all";
 
-/** The outer end of a sandbox's way out. A back end brings it what the command sends, and decides nothing itself. */
+/** The outer end of a sandbox's network. A back end passes it the command's connections, and decides nothing itself. */
 export interface Egress {
-  /** Without hosts it only learns what the command wants, and a back end that can't bring it anything may go without it. */
+  /** Without hosts, it only records what the command tried to reach, so a back end may run the command without it. */
   hasHosts: boolean;
   /** For a child that starts no server of its own: it sends what is meant for 127.0.0.1 to the proxy too. */
   takesLoopback: boolean;
@@ -28,14 +28,14 @@ export interface Egress {
 
 /** An overlay that is mounted once for several sandboxes, since two mounts of one would corrupt it. */
 export interface SharedOverlay {
-  /** The words that run a program where it is mounted. */
+  /** The command prefix that enters the namespace where it is mounted. */
   enter: readonly string[];
   /** Its path there. */
   view: string;
 }
 
 export interface Mount {
-  /** A real path on the host. */
+  /** A real path on the machine. */
   source: string;
   target: string;
   /** `hidden` covers the target with something empty. */
@@ -44,7 +44,7 @@ export interface Mount {
   /** Where writes go in place of `source`, which stays as it is. */
   overlay?: { upper: string; work: string; shared?: SharedOverlay | undefined };
   /**
-   * Absent for the user's own data, where a program on the host may be listening on a socket. `private` is a folder of
+   * Absent for the user's own data, where a program on the machine may be listening on a socket. `private` is a folder of
    * skillmoat's own, and `tools` holds programs, skills or settings.
    */
   role?: "private" | "tools";
@@ -99,7 +99,7 @@ export interface SkillState {
   store: string;
 }
 
-/** What a sandbox sees of the host's files. */
+/** What a sandbox sees of the machine's files. */
 export interface Layout {
   /** Outer mounts come before those inside them. */
   mounts: Mount[];
@@ -172,7 +172,7 @@ export interface SandboxProfile extends Layout {
   outside?: Outside | undefined;
 }
 
-/** The host, as far as a hint needs to know it. */
+/** What a hint needs to know of the machine outside the sandbox. */
 export interface Outside {
   homeDir: string;
   workspaceDir: string;

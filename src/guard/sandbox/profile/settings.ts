@@ -35,7 +35,7 @@ export function sandboxSettings({ config, agent, machine }: Context): SandboxSet
   const defaults = config.agents?.defaults?.sandbox ?? {};
   const merged = mergeDeep(defaults, agent.sandbox ?? {});
   const scope = merged.scope ?? "agent";
-  // One agent must not reshape a sandbox that all of them share.
+  // In a shared sandbox, one agent's settings must not change what the others get.
   const { docker, kubernetes = {}, prune } = scope === "shared" ? defaults : merged;
   const binds = [...(defaults.docker?.binds ?? []), ...(docker?.binds ?? [])];
   const backend = merged.backend?.trim().toLowerCase() ?? defaultBackend(machine.platform);

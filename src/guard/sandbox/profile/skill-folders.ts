@@ -24,7 +24,7 @@ export function ownFolders(homeDir: string, workdir: string): string[] {
   return [homeDir, workdir, SKILLS_TARGET, READ_ONLY_WORKSPACE, "/tmp", "/var/tmp", "/usr", "/etc"];
 }
 
-/** Whether a mount at the folder's real path leaves all of `others` in sight. */
+/** Whether a mount at the folder's real path would hide none of `others`. */
 export function fitsAtRealPath(folder: string, others: readonly string[]): boolean {
   return !others.some((other) => isInside(folder, other));
 }
@@ -55,7 +55,7 @@ function groupsOf(folders: readonly string[]): Map<string, Set<string>> {
 
 /** Shows these skill folders read-only, at their real paths and below /skills, and nothing that lies beside them. */
 export function skillMounts(realFolders: readonly string[], around: SkillSurroundings): Mount[] {
-  // A draft of a real /skills has that path to itself.
+  // If the draft is of a real /skills folder, the skills get no second path there.
   const hasSecondPath = mountAt(around.mounts, SKILLS_TARGET) === undefined;
   return [...groupsOf(realFolders)].flatMap(([parent, names]) =>
     partsOf(parent, names, around).flatMap(({ folder, covers }) => {
@@ -74,7 +74,7 @@ export function skillMounts(realFolders: readonly string[], around: SkillSurroun
   );
 }
 
-/** Each mount costs time, so where it takes fewer, the folder around the skills is mounted and the rest of it covered. */
+/** Each mount costs time. If it takes fewer, the skills' parent folder is mounted, and its other entries are covered. */
 function partsOf(parent: string, names: ReadonlySet<string>, around: SkillSurroundings): { folder: string; covers: Mount[] }[] {
   const taken = [...around.own, ...around.mounts.map(({ target }) => target).filter((target) => target !== parent)];
   const others = names.size > 1 && fitsAtRealPath(parent, taken) ? entriesToCover(parent, names) : undefined;
@@ -100,13 +100,13 @@ function entriesToCover(parent: string, shown: ReadonlySet<string>): fs.Dirent[]
   return others;
 }
 
-/** False where another mount shows the folder at its real path already, or leaves no room for it there. */
+/** False if another mount already shows the folder at its real path, or no mount point can be made there. */
 function needsRealMount(folder: string, { mounts, own }: SkillSurroundings): boolean {
   if (!fitsAtRealPath(folder, own)) return false;
   const outer = mountAt(mounts, folder);
   if (outer === undefined) return true;
   if (outer.target === folder) return false;
-  // Only in a cover or in a scratch folder may a mount point be made.
+  // A mount point may be created only in a hidden or a scratch folder.
   if (outer.access === "hidden" || (outer.role === "private" && outer.access === "rw")) return true;
   const behind = outer.source + folder.slice(outer.target.length);
   return behind !== folder && statIfReachable(behind)?.isDirectory() === true;

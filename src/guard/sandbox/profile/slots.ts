@@ -32,8 +32,8 @@ export function freshSlot(parent: string): Slot {
 }
 
 /**
- * The first free slot of a numbered row, whose stable paths let a container be used again. A claim marks first and looks second,
- * so one of any two sees the other. A killed run's mark stays, as its command may live on in the container.
+ * The first free numbered slot. Their stable paths let a container be reused. A claim writes its mark before looking for others,
+ * so of any two, one sees the other. A killed run's mark stays, since its command may still be running in the container.
  */
 export function numberedSlot(parent: string): Slot {
   fs.mkdirSync(parent, { recursive: true, mode: 0o700 });

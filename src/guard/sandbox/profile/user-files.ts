@@ -24,7 +24,7 @@ export function homeFiles(context: Context, rules: () => PathRule[]): HomeFile[]
     const named = name === PLAYWRIGHT && path.isAbsolute(browsers) ? browsers : path.join(homeDir, name);
     if (!fs.existsSync(named)) return [];
     const source = realPathOf(named);
-    // A link must not choose what gets mounted, where a sandbox may have planted it.
+    // A link must not decide what gets mounted if a sandboxed command could have planted it.
     const isWritable = sandboxSettings(context).workspaceAccess === "rw" && isInside(context.workspaceDir, named);
     if (isWritable || isInside(source, realPathOf(homeDir))) return [];
     if (rules().some((rule) => isInside(source, rule.path)) || ruleAgainst(rules(), source, "read")) return [];

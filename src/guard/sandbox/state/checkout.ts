@@ -1,4 +1,4 @@
-// Lends a command its skill's private home and layer, and takes them back.
+// Gives a command a working copy of its skill's private home and layer, and saves the changes afterwards.
 
 import fs from "node:fs";
 import path from "node:path";
@@ -108,13 +108,13 @@ function mountPathsOf(mounts: readonly Mount[], targets: readonly string[], slot
   return { points, ways };
 }
 
-/** A container whose mount point was moved or made anew has lost that mount, and must be replaced. */
+/** If a mount point was moved or recreated, a container has lost that mount and must be replaced. */
 function identitiesIn({ slot, mountPaths }: SlotPair): number[][] {
   const stats = [...mountPaths.ways, ...mountPaths.points.keys()].map((name) => fs.lstatSync(path.join(slot, name)));
   return stats.map(({ ino, birthtimeMs }) => [ino, birthtimeMs]);
 }
 
-/** Under Seatbelt a process can outlive its command. It loses a folder that moves, as its rights go by path. */
+/** Under Seatbelt a process can outlive its command. Its rights are by path, so moving the folder cuts off its access. */
 function outOfReach(pairing: SlotPair): SlotPair {
   const moved = `${pairing.slot}.ended`;
   fs.renameSync(pairing.slot, moved);

@@ -3,7 +3,7 @@ import path from "node:path";
 import { statOf } from "../../../core/base/paths.js";
 import { isProgram, type Objection, objectionToName, type StateArea } from "./filter.js";
 
-/** For a home, and again for a layer. */
+/** The limit for a home, and separately for a layer. */
 export const MAX_STATE_BYTES = 256 * 1024 ** 2;
 export const MAX_STATE_ENTRIES = 5000;
 const MAX_DEPTH = 16;
@@ -30,7 +30,10 @@ export interface MountPaths {
   ways: ReadonlySet<string>;
 }
 
-/** Parts data from the rest, following no link. At the limit, the files in `known` come first, then the small ones. */
+/**
+ * Separates data files from everything else, following no link. At the limit, the files in `known` are kept first, then the small
+ * ones.
+ */
 export function classifyEntries(
   root: string,
   stateArea: StateArea,

@@ -1,11 +1,11 @@
-// Which files may last in a skill's private home or layer. Code or instructions there would get round the scan and the Workshop.
+// Which files may be kept in a skill's private home or layer. Code or instructions there would bypass the scan and the Workshop.
 
 import fs from "node:fs";
 import path from "node:path";
 
 export type Area = "home" | "layer";
 
-/** Why an entry doesn't last. What a program makes again by itself goes without a word. */
+/** Why an entry is not kept. A `cache`, which its program recreates, is dropped without a notice. */
 export type Objection = "cache" | "a link or special file" | "code" | "instructions" | "a program's settings" | "over the limit";
 
 const words = (text: string): Set<string> => new Set(text.trim().split(/\s+/));
@@ -24,7 +24,7 @@ const SETTINGS_FILES =
 /** The usual names of start-up files: .bashrc, .zshenv, .profile, .gdbinit, .tmux.conf, .pydistutils.cfg and so on. */
 const START_UP_FILES =
   /^\..*(rc|profile|env|environ|login|logout|aliases|init|startup|config|mailcap|emacs|\.(conf|cfg|cnf|ini))$/;
-/** Programs that make their folder themselves, on each run. */
+/** Programs that recreate their folder on each run. */
 const SELF_MADE = words(`
   libreoffice chromium chromium-headless google-chrome google-chrome-for-testing mozilla pki dbus dconf fontconfig java npm cargo
   rustup mise uv pip matplotlib go go-build node node-gyp ms-playwright deno bun yarn pnpm mesa_shader_cache`);
@@ -71,7 +71,10 @@ function isNamedAfter(base: string, skillFolder: string): boolean {
   return stem === path.basename(skillFolder).toLowerCase().replaceAll("_", "-");
 }
 
-/** Node takes `helper` before a shipped `helper.js`, and runs it as code. It takes `lib.json` before a shipped `lib/`. */
+/**
+ * Whether a file would be loaded instead of a shipped one. Node loads `helper` as code before `helper.js`, and `lib.json` before
+ * `lib/`.
+ */
 function shadowsShipped(name: string, skillFolder: string): boolean {
   const named = path.join(skillFolder, name);
   const rivals = name.endsWith(".json")

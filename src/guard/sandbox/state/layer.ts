@@ -36,7 +36,7 @@ export function planLayer(skillFolder: string): LayerPlan | undefined {
   return plan;
 }
 
-/** No mount can hold a link in place, so a folder with one stays closed. */
+/** A link can't be protected by a mount, so a folder that holds one takes no new files. */
 function entriesOf(skillFolder: string, folder: string): Map<string, Mount["kind"]> | undefined {
   const entries = fs.readdirSync(path.join(skillFolder, folder), { withFileTypes: true });
   if (entries.some((entry) => entry.isSymbolicLink() || entry.name.includes("\ufffd"))) return undefined;

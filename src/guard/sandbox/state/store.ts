@@ -47,7 +47,7 @@ export function wasSetAside({ store }: SkillState, area: Area, name: string): bo
 
 export interface Refusals {
   setAside(area: Area, file: string, name: string, objection: Objection): void;
-  /** What to tell about them. Also drops those of older runs. */
+  /** The notices about the refused files. It also deletes those of older runs. */
   finish(): string[];
 }
 

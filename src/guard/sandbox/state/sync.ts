@@ -21,7 +21,7 @@ export interface Filled {
   files: Map<string, { stored: fs.Stats; given: fs.Stats }>;
 }
 
-/** The store is sifted too: a killed command may have changed a file there through its hard link. */
+/** The store is filtered too, since a killed command may have changed a file there through its hard link. */
 export function fillSlot(pairing: SlotPair): Filled {
   const { stored, slot, mountPaths } = pairing;
   fs.mkdirSync(stored, { recursive: true, mode: 0o700 });
@@ -90,7 +90,9 @@ function makeFolder(folder: string): void {
   fs.mkdirSync(folder, { recursive: true });
 }
 
-/** Leaves only the mount points. Those that are sound stay in place, since a container loses a mount whose point is removed. */
+/**
+ * Empties a slot, except for its mount points. Intact ones stay in place, since a container loses a mount whose point is removed.
+ */
 export function resetSlot(slot: string, { points, ways }: MountPaths): void {
   fs.mkdirSync(slot, { recursive: true });
   for (const folder of ["", ...ways]) {
@@ -113,7 +115,7 @@ export function resetSlot(slot: string, { points, ways }: MountPaths): void {
   }
 }
 
-/** For a step that a parallel command of the same skill may have overtaken. */
+/** Ignores these errors, for a step that a parallel command of the same skill may already have done. */
 export function ignoring(codes: readonly string[], step: () => void): void {
   try {
     step();
