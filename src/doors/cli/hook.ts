@@ -9,8 +9,8 @@ import { readStream } from "../../core/base/read-stream.js";
 import { currentMachine } from "../../core/config/machine.js";
 import { answerHook } from "../../operations/hook/answer.js";
 import { openRuntime } from "../../operations/open-runtime.js";
-import { GLOBAL_FLAGS, parseArguments } from "./arguments.js";
-import { isTerminal } from "./stdio.js";
+import type { ParsedArguments } from "./arguments.js";
+import { inputChunks, isInputTerminal, writeWhole } from "./hook-io.js";
 import type { HookReply } from "./wrapped/call-out.js";
 
 /** The one exit code that every agent host takes as a refusal, provided that stderr says why. */
@@ -19,11 +19,21 @@ const BLOCKS = 2;
 export const MAX_EVENT_BYTES = 32 * 1024 * 1024;
 
 async function readInput(): Promise<string> {
-  if (isTerminal("stdin"))
+  if (isInputTerminal())
     throw invalid("bad_usage", "hook is for an agent host to call.", "`skillmoat connect HOST` sets that up.");
-  const bytes = await readStream(process.stdin, MAX_EVENT_BYTES);
+  const bytes = await readStream(inputChunks(), MAX_EVENT_BYTES);
   if (bytes !== undefined) return new TextDecoder().decode(bytes);
   throw invalid("input_too_large", `The call has more than ${MAX_EVENT_BYTES} bytes.`, "Write the file in parts.");
+}
+
+async function parseWords(words: readonly string[]): Promise<ParsedArguments> {
+  // The two usual lines are read without commander, since loading it would add a tenth to the call.
+  const [first = "", ...others] = words;
+  if (/^\w/.test(first) && others.every((word) => word === "--strict"))
+    return { flags: { strict: others.length > 0 }, operands: [first], afterDashes: [] };
+  const { GLOBAL_FLAGS, parseArguments } = await import("./arguments.js");
+  const known = [...GLOBAL_FLAGS.filter(({ key }) => key !== "gateway"), { key: "strict", type: "boolean", help: "" } as const];
+  return parseArguments(words, known, "`skillmoat hook --help` lists the options.");
 }
 
 async function answer(
@@ -31,8 +41,7 @@ async function answer(
   input: () => Promise<string> | string,
   notice: (message: string) => void,
 ): Promise<object> {
-  const known = [...GLOBAL_FLAGS.filter(({ key }) => key !== "gateway"), { key: "strict", type: "boolean", help: "" } as const];
-  const { flags, operands, afterDashes } = parseArguments(words, known, "`skillmoat hook --help` lists the options.");
+  const { flags, operands, afterDashes } = await parseWords(words);
   const named = [...operands, ...afterDashes].join(" ");
   const agentHost = HOOKED_AGENT_HOSTS.find((name) => name === named);
   if (agentHost === undefined)
@@ -79,14 +88,9 @@ async function askWrapper(words: readonly string[]): Promise<HookReply> {
   return (await import("./wrapped/call-out.js")).relayHook(words, await readInput());
 }
 
-/** Settles when the text is out, or can't be. A failed write must not replace the exit code that blocks a call. */
-function send(stream: NodeJS.WriteStream, text: string): Promise<unknown> {
-  return new Promise((resolve) => stream.on("error", resolve).write(text, resolve));
-}
-
 export async function serveHook(words: readonly string[]): Promise<number> {
   const { exitCode, stdout, stderr } = await (isWrapped() ? askWrapper(words).catch(blocked) : judgeHook(words, readInput));
-  if (stderr !== "") await send(process.stderr, stderr);
-  await send(process.stdout, stdout);
+  writeWhole(2, stderr);
+  writeWhole(1, stdout);
   return exitCode;
 }

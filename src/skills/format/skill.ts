@@ -92,7 +92,7 @@ export interface Skill extends SkillDefinition {
   /** The folders of same-named skills that it overrides. */
   shadows: string[];
   /** Stays the same while its SKILL.md and manifest are unchanged. Absent if a change could go unnoticed. */
-  stamp?: string;
+  stamp?: Stamp;
   /** The SKILL.md of a skill on a remote node. Such a skill's paths are `node://` addresses. */
   remoteText?: string;
 }
@@ -186,7 +186,7 @@ export function isTyped(skill: Skill): skill is TypedSkill {
 
 /** True only where both are known to be the same files, unchanged. */
 export function isSameRevision(a: Pick<Skill, "filePath" | "stamp">, b: Pick<Skill, "filePath" | "stamp"> | undefined): boolean {
-  return a.filePath === b?.filePath && a.stamp !== undefined && a.stamp === b.stamp;
+  return a.filePath === b?.filePath && isSameStamp(a.stamp, b.stamp);
 }
 
 /** Warns if YAML took the end of a description for a comment. `kept` is all the prose that was read from `yaml`. */
@@ -198,4 +198,12 @@ export function reportCutDescription(yaml: string, kept: string, diagnostics: Di
     const message = `" #" starts a YAML comment, so the ${key} ends before "${comment.slice(0, 40)}".`;
     diagnostics.push(warningOf("description_cut", message, `Put the ${key} in double quotes.`));
   }
+}
+
+/** The times, inodes and sizes of some files, by which a change to any of them shows. */
+export type Stamp = readonly number[];
+
+/** A missing stamp equals none, not even another missing one. */
+export function isSameStamp(a: Stamp | undefined, b: Stamp | undefined): boolean {
+  return a !== undefined && a.length === b?.length && a.every((value, index) => value === b[index]);
 }

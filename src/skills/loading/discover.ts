@@ -9,8 +9,10 @@ import {
   errorOf,
   isInstructionsFile,
   isManifestFile,
+  isSameStamp,
   ORIGIN_FILE,
   type Problem,
+  type Stamp,
   warningOf,
 } from "../format/skill.js";
 import { PROJECT_FOLDERS } from "./agent-host-roots.js";
@@ -35,7 +37,7 @@ export interface Candidate {
   /** Set if the cache entry is still valid. */
   cached?: CachedFolder;
   /** Set if the folder has to be read: its entries, and its stamp from before the read if the result may be cached. */
-  unread?: { names: string[]; files: string[]; stamp: string | undefined };
+  unread?: { names: string[]; files: string[]; stamp: Stamp | undefined };
 }
 
 export interface Discovery {
@@ -80,7 +82,7 @@ export function discover(
 
   function visit(at: string, realPath: string, depth: number): void {
     const cached = cache.get(at);
-    if (depth > 0 && cached !== undefined && stampOf(realPath, cached.files) === cached.stamp) {
+    if (depth > 0 && cached !== undefined && isSameStamp(stampOf(realPath, cached.files), cached.stamp)) {
       found.candidates.push({ at, path: pathOf(at), realPath, cached });
       return;
     }

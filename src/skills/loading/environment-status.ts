@@ -7,7 +7,7 @@ import { errnoOf } from "../../core/base/errors.js";
 import type { Context } from "../../core/context/context.js";
 import type { Declared } from "../format/declared-packages.js";
 import { specsKey } from "../format/package-specs.js";
-import type { InstallSpec, Skill } from "../format/skill.js";
+import { type InstallSpec, isSameStamp, type Skill, type Stamp } from "../format/skill.js";
 import { listEnvironments } from "./environments.js";
 import { buildStamp } from "./folder-cache.js";
 import { stampOf } from "./folder-stamp.js";
@@ -15,7 +15,7 @@ import { platformId } from "./status.js";
 
 export type EnvironmentStatus = "none" | "missing" | "ready";
 
-type CachedDeclaration = [stamp: string, sources: string[], key: string];
+type CachedDeclaration = [stamp: Stamp, sources: string[], key: string];
 
 const CACHE_FILE = "declared-packages.json";
 
@@ -61,7 +61,7 @@ async function declarationKeys(context: Context, skills: readonly Skill[]): Prom
   for (const skill of skills) {
     const { baseDir } = skill;
     const cached = cache[baseDir];
-    if (cached !== undefined && cached[0] === stampWith(skill, cached[1])) {
+    if (cached !== undefined && isSameStamp(cached[0], stampWith(skill, cached[1]))) {
       keys.set(baseDir, cached[2]);
       continue;
     }
@@ -79,9 +79,9 @@ async function declarationKeys(context: Context, skills: readonly Skill[]): Prom
 }
 
 /** The skill's own stamp covers its folder and its install specs. */
-function stampWith(skill: Skill, sources: readonly string[], readAt?: number): string | undefined {
-  const stamp = sources.length === 0 ? "" : stampOf(skill.baseDir, sources, readAt);
-  return stamp === undefined || skill.stamp === undefined ? undefined : stamp + skill.stamp;
+function stampWith(skill: Skill, sources: readonly string[], readAt?: number): Stamp | undefined {
+  const stamp = sources.length === 0 ? [] : stampOf(skill.baseDir, sources, readAt);
+  return stamp === undefined || skill.stamp === undefined ? undefined : [...stamp, ...skill.stamp];
 }
 
 /** Cache errors are ignored, since they only cost time. */

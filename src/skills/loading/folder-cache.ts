@@ -2,16 +2,16 @@ import fs from "node:fs";
 import path from "node:path";
 import { fileURLToPath } from "node:url";
 import { writeAtomically } from "../../core/base/atomic-write.js";
-import { sha256 } from "../../core/base/digest.js";
 import { errnoOf } from "../../core/base/errors.js";
 import type { SkillReading } from "../format/parse-skill.js";
+import type { Stamp } from "../format/skill.js";
 
 /** What was read from one skill folder, with the stamp that it had at the time. */
 export interface CachedFolder extends SkillReading {
   /** The folder's path below the root. */
   at: string;
   files: readonly string[];
-  stamp: string;
+  stamp: Stamp;
 }
 
 /** The parsed skills of one root, kept between processes. Cache errors are ignored, since they only cost time. */
@@ -22,6 +22,7 @@ export interface FolderCache {
 }
 
 const CACHE_FORMAT = 2;
+const MAX_NAMED_BYTES = 120;
 
 function byPath(folders: CachedFolder[]): Map<string, CachedFolder> {
   const entries = new Map<string, CachedFolder>();
@@ -35,7 +36,9 @@ export function buildStamp(): number {
 }
 
 export function openFolderCache(cacheDir: string, rootDir: string, maxFileBytes: number): FolderCache {
-  const file = path.join(cacheDir, `skills-${sha256(rootDir).slice(0, 16)}.json`);
+  // Named by the end of the root's path. Two roots that end alike only make each other read their skills again.
+  const name = Buffer.from(rootDir).subarray(-MAX_NAMED_BYTES).toString("base64url");
+  const file = path.join(cacheDir, `skills-${name}.json`);
   const identity = [CACHE_FORMAT, rootDir, maxFileBytes, buildStamp()].join();
   const cache: FolderCache = {
     folders: byPath(readCacheFile(file, identity)),

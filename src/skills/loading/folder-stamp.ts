@@ -1,5 +1,6 @@
 import fs from "node:fs";
 import path from "node:path";
+import type { Stamp } from "../format/skill.js";
 
 /** Longer than a tick of the file system's clock. The second value is for file systems that keep only whole seconds. */
 const SETTLE_MS = 30;
@@ -21,13 +22,14 @@ function hasSettled(changedAt: number, listedAt: number): boolean {
  * time, so even an edit that restores the rest is noticed. Undefined if a change could go unnoticed: a file is a link, or changed
  * too shortly before `listedAt`.
  */
-export function stampOf(folder: string, files: readonly string[], listedAt?: number): string | undefined {
-  let stamp = "";
+export function stampOf(folder: string, files: readonly string[], listedAt?: number): Stamp | undefined {
+  const stamp: number[] = [];
   for (const entry of [folder, ...files.map((file) => folder + path.sep + file)]) {
     const stats = fs.lstatSync(entry, IF_PRESENT);
     if (stats === undefined) continue;
     if (stats.isSymbolicLink() || (listedAt !== undefined && !hasSettled(stats.ctimeMs, listedAt))) return undefined;
-    stamp += `${stats.ctimeMs} ${stats.mtimeMs} ${stats.ino} ${stats.size};`;
+    // Whole milliseconds are enough, since a stamp is kept only once its files have settled.
+    stamp.push(Math.floor(stats.ctimeMs), Math.floor(stats.mtimeMs), stats.ino, stats.size);
   }
   return stamp;
 }

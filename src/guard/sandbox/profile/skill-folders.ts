@@ -2,6 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { sha256 } from "../../../core/base/digest.js";
 import { isInside } from "../../../core/base/paths.js";
+import { isSameStamp, type Stamp } from "../../../skills/format/skill.js";
 import { stampOf } from "../../../skills/loading/folder-stamp.js";
 import { layOut, mountAt, type Share } from "./layout.js";
 import { type PathRule, statIfReachable } from "./path-rules.js";
@@ -38,7 +39,7 @@ export interface SkillSurroundings {
 
 /** A live session passes the same folders with each command, and may have thousands. */
 const groupings = new WeakMap<readonly string[], Map<string, Set<string>>>();
-const listings = new WeakMap<ReadonlySet<string>, { stamp: string | undefined; others: fs.Dirent[] }>();
+const listings = new WeakMap<ReadonlySet<string>, { stamp: Stamp | undefined; others: fs.Dirent[] }>();
 
 /** The names of these folders, by the folder around them. */
 function groupsOf(folders: readonly string[]): Map<string, Set<string>> {
@@ -92,7 +93,7 @@ function partsOf(parent: string, names: ReadonlySet<string>, around: SkillSurrou
 function entriesToCover(parent: string, shown: ReadonlySet<string>): fs.Dirent[] {
   const stamp = stampOf(parent, [], Date.now());
   const known = listings.get(shown);
-  if (stamp !== undefined && known?.stamp === stamp) return known.others;
+  if (known !== undefined && isSameStamp(known.stamp, stamp)) return known.others;
   const others = fs
     .readdirSync(parent, { withFileTypes: true })
     .filter((entry) => !shown.has(entry.name) && !entry.isSymbolicLink());
