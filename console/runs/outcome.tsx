@@ -103,7 +103,7 @@ export function Outcome({ run, reload, children }: { run: RunState; reload(): vo
   );
 }
 
-function needsLook({ state }: RunFile): boolean {
+function needsAttention({ state }: RunFile): boolean {
   return state === "failed" || state === "left" || state === "unknown";
 }
 
@@ -122,7 +122,7 @@ export function RunOutcome({ id, unapplied }: { id: string; unapplied: Component
         <Outcome run={run} reload={loaded.reload}>
           {link}
         </Outcome>
-        <RunFiles files={run.files.filter(needsLook)} roots={run.record.paths} size={10} />
+        <RunFiles files={run.files.filter(needsAttention)} roots={run.record.paths} size={10} />
       </>
     );
   return <Await loaded={loaded}>{show}</Await>;

@@ -11,7 +11,7 @@ function without(record: Body, fields: ReadonlySet<string>): Body {
 }
 
 /** The request as this server takes it. */
-function fitted({ max_tokens: limit, ...body }: Body, { baseUrl, model, refusedFields }: Endpoint): Body {
+function adaptedBody({ max_tokens: limit, ...body }: Body, { baseUrl, model, refusedFields }: Endpoint): Body {
   const written = body.messages as Body[];
   // A thinking model such as DeepSeek's answers 400 unless each earlier reply comes back with its reasoning, even if empty.
   const needsReasoning = /deepseek/i.test(baseUrl + model) || written.some((message) => "reasoning_content" in message);
@@ -42,7 +42,7 @@ export async function sendDroppingRefusedFields(
   send: (body: string) => Promise<Response>,
 ): Promise<Response> {
   for (let attempt = 0; ; attempt++) {
-    const sent = JSON.stringify(fitted(body, endpoint));
+    const sent = JSON.stringify(adaptedBody(body, endpoint));
     const response = await send(sent);
     const field = attempt < DISPUTED_FIELDS.length ? await refusedField(response, sent) : undefined;
     if (field === undefined) return response;

@@ -15,7 +15,7 @@ function openAiEvents(reply: Body): Body[] {
 }
 
 /** A content block as it starts, and the deltas that fill it. */
-function inPieces(block: Body): [start: Body, ...deltas: Body[]] {
+function asDeltas(block: Body): [start: Body, ...deltas: Body[]] {
   const { type, text, input, thinking, signature } = block;
   if (type === "text")
     return [
@@ -42,7 +42,7 @@ function anthropicEvents(reply: Body): Body[] {
   return [
     { type: "message_start", message: { id, model, role, usage } },
     ...recordsIn(reply.content).flatMap((block, index) => {
-      const [start, ...deltas] = inPieces(block);
+      const [start, ...deltas] = asDeltas(block);
       return [
         { type: "content_block_start", index, content_block: start },
         ...deltas.map((delta) => ({ type: "content_block_delta", index, delta })),

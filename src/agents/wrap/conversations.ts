@@ -23,7 +23,7 @@ const MAX_MARKER_BYTES = 8192;
 
 const words = (text: string): Set<unknown> => new Set(text.trim().split(/\s+/));
 
-function only(record: Fields, keys: ReadonlySet<unknown>): Fields {
+function pickFields(record: Fields, keys: ReadonlySet<unknown>): Fields {
   return Object.fromEntries(Object.entries(record).filter(([key]) => keys.has(key)));
 }
 
@@ -60,7 +60,7 @@ export function codexHistory(home: string, project: string): History {
     keptPart(record): Fields | undefined {
       const { type, payload } = record;
       if (!isRecord(payload)) return undefined;
-      if (type === "session_meta") return { ...record, payload: { cwd: project, ...only(payload, CODEX_HEADER) } };
+      if (type === "session_meta") return { ...record, payload: { cwd: project, ...pickFields(payload, CODEX_HEADER) } };
       const isKept = type === "event_msg" ? CODEX_EVENTS.has(payload.type) : CODEX_RECORDS.has(type);
       return isKept ? record : undefined;
     },
@@ -99,8 +99,8 @@ export function geminiHistory(home: string, project: string): History {
     isOwn: (file) => /^chats\/session-[\w-]+\.jsonl$/.test(file),
     keptPart: (record) =>
       isRecord(record.$set)
-        ? { $set: only(record.$set, GEMINI_HEADER) }
-        : { ...only(record, GEMINI_HEADER), ...only(record, GEMINI_RECORD) },
+        ? { $set: pickFields(record.$set, GEMINI_HEADER) }
+        : { ...pickFields(record, GEMINI_HEADER), ...pickFields(record, GEMINI_RECORD) },
     marker: { file: path.join(folder, GEMINI_MARKER), text: project },
   };
 }

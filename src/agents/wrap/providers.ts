@@ -50,7 +50,7 @@ function entriesAt(settings: readonly unknown[], ...steps: string[]): [string, u
 }
 
 /** For an agent host that calls whichever vendors it has keys for. */
-function manyVendors(env: Env, own: [id: string, url: unknown, key: unknown][]): Provider[] {
+function vendorProviders(env: Env, own: [id: string, url: unknown, key: unknown][]): Provider[] {
   const names = Object.keys(WELL_KNOWN) as (keyof typeof WELL_KNOWN)[];
   const urlOf = (id: string): string | undefined => {
     const given = texts(...own.flatMap(([other, url]) => (other === id ? [url] : [])))[0];
@@ -95,14 +95,14 @@ export function providersOf(name: AgentHostName, env: Env, settings: readonly un
       return [wellKnown("google", env, [])];
     case "openclaw": {
       const own = entriesAt(settings, "models", "providers");
-      return manyVendors(
+      return vendorProviders(
         env,
         own.map(([id, provider]) => [id, valueAt(provider, ["baseUrl"]), valueAt(provider, ["apiKey"])]),
       );
     }
     case "opencode": {
       const logins = entriesAt(settings).filter(([, login]) => valueAt(login, ["type"]) === "api");
-      return manyVendors(env, [
+      return vendorProviders(env, [
         ...entriesAt(settings, "provider").map(([id, provider]): [string, unknown, unknown] => [
           id,
           valueAt(provider, ["options", "baseURL"]),

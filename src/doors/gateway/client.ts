@@ -30,13 +30,13 @@ async function post(url: URL, token: string, input: unknown, signal: AbortSignal
   try {
     return ((await answered) as [IncomingMessage])[0];
   } catch (error) {
-    if (/^(ECONNRESET|EPIPE)$/.test(errnoOf(error) ?? "")) throw cutOff(url);
+    if (/^(ECONNRESET|EPIPE)$/.test(errnoOf(error) ?? "")) throw connectionLost(url);
     const hint = "Check the address, and that `skillmoat gateway` runs there. NODE_EXTRA_CA_CERTS names a private certificate.";
     throw failure("unreachable", `The gateway at ${url.origin} is unreachable (${messageOf(error) || errnoOf(error)}).`, hint);
   }
 }
 
-function cutOff(url: URL): SkillmoatError {
+function connectionLost(url: URL): SkillmoatError {
   const message = `The connection to ${url.origin} ended before the answer, so the call may or may not have taken effect.`;
   return failure("connection_lost", message, "The audit log says what happened. Look there before you repeat it.");
 }
@@ -94,7 +94,7 @@ export async function callGateway<O extends Operation>(
     throw new SkillmoatError(last.error.code, message, { hint, outcome });
   }
   if (last.outcome !== undefined) return last.result as ResultOf<O>;
-  if (response.headers["content-type"] === STREAM_TYPE) throw cutOff(url);
+  if (response.headers["content-type"] === STREAM_TYPE) throw connectionLost(url);
   throw failure(
     "not_a_gateway",
     `${url.origin} answered ${response.statusCode}, and not as a gateway does.`,

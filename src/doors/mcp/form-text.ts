@@ -26,7 +26,7 @@ const STEPS_SHOWN = 10;
 const GRAVITY = ["deleted", "modified", "renamed", "added"];
 
 /** Shortens a path from its start, since its end says most. */
-function fitted(file: string, width: number): string {
+function shortenedPath(file: string, width: number): string {
   if (stringWidth(file) <= width) return file;
   const kept = [...file].slice(-width);
   while (stringWidth(kept.join("")) >= width) kept.shift();
@@ -45,7 +45,7 @@ function listed(
   const room = (count: number): number => WIDTH - stringWidth(translate(lineOf("", count), catalog));
   let count = 1;
   while (count < names.length && stringWidth(names.slice(0, count + 1).join(", ")) <= room(count + 1)) count++;
-  return lineOf(fitted(names.slice(0, count).join(", "), Math.max(room(count), MIN_NAME_WIDTH)), count);
+  return lineOf(shortenedPath(names.slice(0, count).join(", "), Math.max(room(count), MIN_NAME_WIDTH)), count);
 }
 
 function locations(reader: Reader, folders: readonly string[], lineWith: (list: Message) => Message): Message {

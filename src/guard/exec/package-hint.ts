@@ -107,7 +107,7 @@ function holdersOf({ context, where, skills, wanted }: MissingPackages): Skill[]
   return skills.filter((skill) => holders.some(({ baseDir }) => baseDir === skill.baseDir));
 }
 
-function naming({ principal }: Context, name: string): string {
+function skillArgument({ principal }: Context, name: string): string {
   return principal.kind === "operator" ? `--skill ${shellQuote(name)}` : `skill: "${name}"`;
 }
 
@@ -122,11 +122,12 @@ async function setupHint(missing: MissingPackages): Promise<string | undefined> 
   }
   const opening = triedToInstall ? "Packages can't be installed from inside the sandbox." : `It needs the package ${listed}.`;
   const holder = own?.manifest ? undefined : holders[0];
-  const other = holder && `${holder.name}'s environment has ${listed}: run the command with ${naming(context, holder.name)}.`;
+  const other =
+    holder && `${holder.name}'s environment has ${listed}: run the command with ${skillArgument(context, holder.name)}.`;
   if (own === undefined && other) return `${opening} ${other}`;
   // An unsandboxed command that belongs to no skill gets no package hint.
   if (own === undefined && where === "host") return undefined;
-  const again = own?.manifest ? "run the skill again" : `run the command with ${naming(context, own?.name ?? "NAME")}`;
+  const again = own?.manifest ? "run the skill again" : `run the command with ${skillArgument(context, own?.name ?? "NAME")}`;
   const steps = `Ask with ${await callFor(missing)}, then ${again}${triedToInstall ? " and no install step" : ""}.`;
   const isApart = environmentTarget(context, where) !== environmentTarget(context, "sandbox");
   return [opening, steps, isApart && "For the host, `skills deps` needs --host.", other && `Or: ${other}`]

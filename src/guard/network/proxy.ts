@@ -48,7 +48,7 @@ function mayBeTls([type, version = TLS_MAJOR_VERSION]: Buffer): boolean {
   return type === TLS_HANDSHAKE && version === TLS_MAJOR_VERSION;
 }
 
-function distrusted(destination: Destination): NoConnection {
+function certificateRejected(destination: Destination): NoConnection {
   const cause = "it does not trust skillmoat's certificate, or needs HTTP/2";
   const fix = "The operator can store the key with --reveal.";
   return new NoConnection("failed", `The client broke off TLS with ${hostOf(destination)}: ${cause}. ${fix}`);
@@ -133,7 +133,7 @@ export class SandboxProxy {
     if (socket.destroyed) return;
     const secure = new tls.TLSSocket(socket, { isServer: true, secureContext, ALPNProtocols: ["http/1.1"] });
     const explain = (error: Error): unknown =>
-      errnoOf(error)?.startsWith("ERR_SSL_") && this.#router.reject(destination, distrusted(destination));
+      errnoOf(error)?.startsWith("ERR_SSL_") && this.#router.reject(destination, certificateRejected(destination));
     secure.on("error", () => secure.destroy());
     secure.once("error", explain).once("secure", () => secure.off("error", explain));
     this.#parse(secure, { destination, isSecure: true });

@@ -38,7 +38,7 @@ export interface Verdict {
   rules?: Rule[];
 }
 
-function because(text: Message): Pick<Verdict, "reason" | "text"> {
+function reasonFields(text: Message): Pick<Verdict, "reason" | "text"> {
   return { reason: english(text), text };
 }
 
@@ -61,7 +61,10 @@ export async function decide(analysis: Analysis, policy: Policy, policyContext: 
     const denial = await denyingRule(policy.denylist, invocation, policyContext);
     const part = (): string => quoted(textOf(invocation));
     if (denial?.certain)
-      return { decision: "deny", ...because(msg`${part()} matches the denylist entry ${quoted(describeRule(denial.rule))}.`) };
+      return {
+        decision: "deny",
+        ...reasonFields(msg`${part()} matches the denylist entry ${quoted(describeRule(denial.rule))}.`),
+      };
     if (denial)
       misses.push({
         reason: msg`${part()} may match the denylist entry ${quoted(describeRule(denial.rule))}`,
@@ -71,7 +74,10 @@ export async function decide(analysis: Analysis, policy: Policy, policyContext: 
     if (use === "doubtful")
       misses.push({ reason: msg`${part()} may read as another agent, or through another server`, needsPerson: true });
     if (use === "controls") {
-      return { decision: "deny", ...because(msg`${part()} would run skillmoat with the operator's authority. Run it yourself.`) };
+      return {
+        decision: "deny",
+        ...reasonFields(msg`${part()} would run skillmoat with the operator's authority. Run it yourself.`),
+      };
     }
   }
 
@@ -122,7 +128,7 @@ export async function decide(analysis: Analysis, policy: Policy, policyContext: 
 function verdictOnMisses(misses: Miss[], policy: Policy, { place, keyHolder, systemView }: PolicyContext): Verdict {
   const reasons = [...new Map(misses.map(({ reason }) => [english(reason), reason])).values()];
   const shown = joined(reasons.slice(0, 3), "; ");
-  const why = because(reasons.length > 3 ? msg`${shown}; and ${reasons.length - 3} more.` : msg`${shown}.`);
+  const why = reasonFields(reasons.length > 3 ? msg`${shown}; and ${reasons.length - 3} more.` : msg`${shown}.`);
   // `ask: off` denies a miss. But under `full` there are no allowlist misses, so a request to leave the sandbox is still asked.
   if (policy.ask === "off" && !(place === "escape" && policy.security === "full")) return { decision: "deny", ...why };
   const rules = misses.map((miss) => miss.invocation && rememberedRule(miss.invocation, systemView));

@@ -31,19 +31,19 @@ function visitScript(pass: Pass, script: ParsedScript | undefined, text: string,
   if (script !== undefined) visitList({ ...pass, source: script.source ?? pass.source }, script.commands, cwds);
 }
 
-function stay(cwds: Folders): Flow {
+function sameFolders(cwds: Folders): Flow {
   return { ok: cwds, failed: cwds };
 }
 
-function either({ ok, failed }: Flow): Folders {
+function possibleFolders({ ok, failed }: Flow): Folders {
   return anyOf(ok, failed);
 }
 
 function visitList(pass: Pass, statements: readonly Statement[], cwds: Folders): Flow {
   return statements.reduce((before, statement) => {
-    const after = visit(pass, statement.command, either(before));
-    return statement.background ? stay(either(before)) : after;
-  }, stay(cwds));
+    const after = visit(pass, statement.command, possibleFolders(before));
+    return statement.background ? sameFolders(possibleFolders(before)) : after;
+  }, sameFolders(cwds));
 }
 
 function visit(pass: Pass, node: SyntaxNode, cwds: Folders): Flow {
@@ -58,13 +58,13 @@ function visit(pass: Pass, node: SyntaxNode, cwds: Folders): Flow {
       return visit(pass, node.body, cwds);
     case "Subshell":
       visit(pass, node.body, cwds);
-      return stay(cwds);
+      return sameFolders(cwds);
     case "AndOr":
       return visitChain(pass, node, cwds);
     case "Pipeline": {
       if (node.operators.includes("|&") || node.prefixes.some((prefix) => prefix.type === "Time")) reader.bashOnly(text);
       const flows = node.commands.map((command) => visit(pass, command, cwds));
-      return stay(flows.length === 1 ? anyOf(...flows.map(either)) : cwds);
+      return sameFolders(flows.length === 1 ? anyOf(...flows.map(possibleFolders)) : cwds);
     }
     case "Redirected":
       for (const redirection of node.redirects) visitRedirection(pass, redirection, cwds);
@@ -74,9 +74,9 @@ function visit(pass: Pass, node: SyntaxNode, cwds: Folders): Flow {
       const ends = [node, ...node.elif].map((branch) => {
         const condition = visit(pass, branch.clause, untaken);
         untaken = condition.failed;
-        return either(visit(pass, branch.then, condition.ok));
+        return possibleFolders(visit(pass, branch.then, condition.ok));
       });
-      return stay(anyOf(...ends, node.else ? either(visit(pass, node.else, untaken)) : untaken));
+      return sameFolders(anyOf(...ends, node.else ? possibleFolders(visit(pass, node.else, untaken)) : untaken));
     }
     case "For": {
       const words = node.wordlist?.map((word) => readWord(word, reader));
@@ -95,10 +95,10 @@ function visit(pass: Pass, node: SyntaxNode, cwds: Folders): Flow {
     case "TestCommand":
       reader.bashOnly(text);
       visitTest(node.expression, text, reader);
-      return stay(cwds);
+      return sameFolders(cwds);
     default:
       reader.unfollowed(node, text, node.type === "Function" ? "defines a function" : "is syntax that is not followed");
-      return stay(cwds);
+      return sameFolders(cwds);
   }
 }
 
@@ -108,15 +108,15 @@ function visitChain(pass: Pass, { commands, operators }: AndOr, cwds: Folders): 
     const after = visit(pass, command, onFailure ? before.failed : before.ok);
     if (at === 0) return after;
     return onFailure ? { ...after, ok: anyOf(before.ok, after.ok) } : { ...after, failed: anyOf(before.failed, after.failed) };
-  }, stay(cwds));
+  }, sameFolders(cwds));
 }
 
 /** Parts that may run any number of times, in any order. One pass is enough only if none of them changes folder. */
 function visitRepeated(pass: Pass, parts: readonly SyntaxNode[], cwds: Folders): Flow {
-  const moving = parts.filter((part) => either(visit(pass, part, cwds)).some((cwd) => !cwds.includes(cwd)));
+  const moving = parts.filter((part) => possibleFolders(visit(pass, part, cwds)).some((cwd) => !cwds.includes(cwd)));
   for (const part of moving)
     doubt(pass.walk, "hidden", pass.source.slice(part.pos, part.end), "changes folder in a loop or a case");
-  return stay(moving.length > 0 ? [undefined] : cwds);
+  return sameFolders(moving.length > 0 ? [undefined] : cwds);
 }
 
 function visitTest(test: TestExpression, text: string, reader: WordReader): void {
@@ -132,10 +132,11 @@ function visitCommand(pass: Pass, command: Command, cwds: Folders): Flow {
   const reader = readerFor(pass, cwds);
   for (const redirection of command.redirects) visitRedirection(pass, redirection, cwds);
   for (const item of command.prefix) if (item.type === "Assignment") visitVariable(pass, item, command.name !== undefined, cwds);
-  if (command.name === undefined) return stay(cwds);
+  if (command.name === undefined) return sameFolders(cwds);
   const assignments = command.args.filter((argument) => argument.type === "Assignment");
   for (const assignment of assignments) visitVariable(pass, assignment, true, cwds);
-  if (command.name.text === "export" && assignments.length > 0 && assignments.length === command.args.length) return stay(cwds);
+  if (command.name.text === "export" && assignments.length > 0 && assignments.length === command.args.length)
+    return sameFolders(cwds);
   const argumentOf = (item: Word | Assignment): Argument =>
     item.type === "Word" ? readWord(item, reader) : { source: item.text, value: undefined, splits: false };
   return visitShellCall(pass.walk, [command.name, ...command.args].map(argumentOf), cwds, pass.dialect);

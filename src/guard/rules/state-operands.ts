@@ -52,7 +52,7 @@ function isState({ dirs, files, open }: State, file: string): boolean {
 }
 
 /** Resolves links as far as the path exists, and as the kernel does: `link/..` is not the folder that holds the link. */
-function located(systemView: SystemView, file: string, cwd: string): string {
+function resolvedPath(systemView: SystemView, file: string, cwd: string): string {
   const parts = file.split("/");
   for (let count = Math.min(parts.length, 64); count > 0; count--) {
     const real = systemView.resolve(parts.slice(0, count).join("/") || "/", cwd);
@@ -77,8 +77,8 @@ function mayMatch(base: string, pattern: readonly string[], target: string): boo
 function mayHold(systemView: SystemView, word: string, cwd: string, dir: string): boolean {
   const parts = word.split("/");
   const wild = parts.findIndex((part) => WILDCARD.test(part));
-  if (wild < 0) return isInside(located(systemView, word, cwd), dir);
-  const base = located(systemView, `${parts.slice(0, wild).join("/")}${wild > 0 ? "/" : "."}`, cwd);
+  if (wild < 0) return isInside(resolvedPath(systemView, word, cwd), dir);
+  const base = resolvedPath(systemView, `${parts.slice(0, wild).join("/")}${wild > 0 ? "/" : "."}`, cwd);
   const pattern = parts.slice(wild).filter((part) => part !== "" && part !== ".");
   return mayMatch(base, [...pattern, "**"], dir);
 }
@@ -90,7 +90,7 @@ function mayNameState(state: State, systemView: SystemView, word: string, cwd: s
   }
   const parts = word.split("/");
   const wild = parts.findIndex((part) => WILDCARD.test(part));
-  const real = located(systemView, wild < 0 ? word : `${parts.slice(0, wild).join("/")}${wild > 0 ? "/" : "."}`, cwd);
+  const real = resolvedPath(systemView, wild < 0 ? word : `${parts.slice(0, wild).join("/")}${wild > 0 ? "/" : "."}`, cwd);
   if (isState(state, real)) return true;
   // Also suspect a path that only spells the state folder's name: it may be copied over it, or lead there through a link made
   // later.
@@ -130,7 +130,7 @@ export function stateOperands(context: Context, analysis: Analysis, systemView: 
     const doubt = (why: string): void => void doubts.push({ kind: "effect", part: textOf(invocation), why });
     const from = cwd ?? path.sep;
     const stateBelow = (word: string): string | undefined => state.dirs.find((dir) => mayHold(systemView, word, from, dir));
-    if (cwd !== undefined && isState(state, located(systemView, cwd, ""))) doubt("runs in skillmoat's own state folder");
+    if (cwd !== undefined && isState(state, resolvedPath(systemView, cwd, ""))) doubt("runs in skillmoat's own state folder");
     else if (unpacks(invocation) && stateBelow(".") !== undefined)
       doubt("unpacks in a folder that may hold skillmoat's own settings");
     for (const [at, argument] of args.entries()) {

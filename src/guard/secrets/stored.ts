@@ -17,16 +17,18 @@ export function storedSecret(store: Store, id: string): string | undefined {
 }
 
 export function saveSecret(store: Store, id: string, value: string): void {
-  erasing(store, () => store.run("INSERT OR REPLACE INTO secrets VALUES (?, ?, ?)", id, value, new Date().toISOString()));
+  withSecureDelete(store, () =>
+    store.run("INSERT OR REPLACE INTO secrets VALUES (?, ?, ?)", id, value, new Date().toISOString()),
+  );
 }
 
 /** Returns whether there was one. */
 export function deleteSecret(store: Store, id: string): boolean {
-  return erasing(store, () => store.run("DELETE FROM secrets WHERE id = ?", id)) > 0;
+  return withSecureDelete(store, () => store.run("DELETE FROM secrets WHERE id = ?", id)) > 0;
 }
 
 /** Makes a change that overwrites the old value. SQLite would otherwise leave it in a free page and in its log. */
-function erasing<T>(store: Store, change: () => T): T {
+function withSecureDelete<T>(store: Store, change: () => T): T {
   store.get("PRAGMA secure_delete = ON");
   const result = change();
   store.get("PRAGMA wal_checkpoint(TRUNCATE)");

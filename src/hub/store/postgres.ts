@@ -12,7 +12,7 @@ const OWN_TABLES = `
 CREATE TABLE IF NOT EXISTS hub_formats (format INTEGER PRIMARY KEY);
 CREATE TABLE IF NOT EXISTS hub_archives (hash TEXT PRIMARY KEY, bytes BYTEA NOT NULL)`;
 
-function numbered(sql: string): string {
+function withNumberedParameters(sql: string): string {
   let count = 0;
   return sql.replaceAll("?", () => `$${++count}`);
 }
@@ -71,14 +71,15 @@ export async function openPostgresStore(url: URL, notice: (message: string) => v
     const hint = "Check that the database exists, and that the URL's user may create tables in it.";
     throw failure("database_unavailable", `${label} can't be used: ${messageOf(error) || errnoOf(error)}.`, hint);
   }
-  const rows = async <Row>(sql: string, ...values: Value[]): Promise<Row[]> => (await pool.query(numbered(sql), values)).rows;
+  const rows = async <Row>(sql: string, ...values: Value[]): Promise<Row[]> =>
+    (await pool.query(withNumberedParameters(sql), values)).rows;
   return {
     label,
     rows,
     commit: (...statements) =>
       inTransaction(pool, async (client) => {
         for (const { sql, values, mustChange } of statements) {
-          if ((await client.query(numbered(sql), values)).rowCount === 0 && mustChange) return false;
+          if ((await client.query(withNumberedParameters(sql), values)).rowCount === 0 && mustChange) return false;
         }
         return true;
       }),

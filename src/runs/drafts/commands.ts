@@ -49,7 +49,7 @@ export type DraftRunner = (
   runId: string,
 ) => Promise<ExecResult>;
 
-function heldBack(
+function notRunResult(
   context: Context,
   request: CommandRequest,
   status: "denied" | "needs_approval",
@@ -82,7 +82,7 @@ async function denyingRefusals(
     return await work();
   } catch (error) {
     if (!isRefusal(error)) throw error;
-    return heldBack(context, request, "denied", { reason: error.message, hint: error.hint });
+    return notRunResult(context, request, "denied", { reason: error.message, hint: error.hint });
   }
 }
 
@@ -244,7 +244,7 @@ export function execInDraft(context: Context, named: readonly string[], request:
   return denyingRefusals(context, request, async () => {
     const folders = resolveFolders(context, named);
     const pending = await consentToFolders(context, folders);
-    if (pending) return heldBack(context, request, "needs_approval", pending);
+    if (pending) return notRunResult(context, request, "needs_approval", pending);
     const earlier = sessionDraftOf(context);
     addSessionFolders(context, folders);
     try {

@@ -79,7 +79,12 @@ async function compare(layer: Layer, below: string, first: PathRecord, after: En
 }
 
 /** Keeps an earlier record where the layer's version is as it was, so that only new content is read. */
-async function updated(layer: Layer, below: string, after: Entry | null, firstSight: () => PathRecord): Promise<PathRecord> {
+async function updatedRecord(
+  layer: Layer,
+  below: string,
+  after: Entry | null,
+  firstSight: () => PathRecord,
+): Promise<PathRecord> {
   const earlier = layer.records.get(below);
   return earlier && isUntouched(after, earlier.after) ? earlier : compare(layer, below, earlier ?? firstSight(), after);
 }
@@ -89,7 +94,7 @@ async function readCopy(layer: Layer, found: Map<string, Entry | null>): Promise
   const records = new Map<string, PathRecord>();
   for (const below of new Set([...found.keys(), ...layer.records.keys()])) {
     await pace();
-    const record = await updated(layer, below, found.get(below) ?? null, () => ({ before: null, after: null }));
+    const record = await updatedRecord(layer, below, found.get(below) ?? null, () => ({ before: null, after: null }));
     if (record.before !== null || record.after !== null) records.set(below, record);
   }
   return records;
@@ -158,7 +163,9 @@ async function readOverlay(
   const pace = pacer();
   const note = async (below: string, before: Entry | null, after: Entry | null, isNewcomer = false): Promise<void> => {
     const raced = isRaced(below, before, after?.kind !== "folder") || isNewcomer;
-    const record = await updated(layer, below, after, () => (raced ? { before, after: null, raced } : { before, after: null }));
+    const record = await updatedRecord(layer, below, after, () =>
+      raced ? { before, after: null, raced } : { before, after: null },
+    );
     if (record.before !== null || record.after !== null) records.set(below, record);
     await pace();
   };

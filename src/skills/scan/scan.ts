@@ -83,7 +83,7 @@ const MENTIONS_SCHEDULING =
 const NEAR_LINES = 8;
 
 /** Adjusts findings that mean more in combination than alone. */
-function inContext(hits: Hit[], sources: Source[]): Hit[] {
+function withCombinedSeverity(hits: Hit[], sources: Source[]): Hit[] {
   const secrecy = new Set<string>();
   for (const { rule, severity, file, line } of hits) {
     if (rule !== "conceal-from-user" || severity === "info") continue;
@@ -149,7 +149,9 @@ export function scanBundle(bundle: Bundle): ScanResult {
     });
   }
   const inText = sources.flatMap((source) => textHits(source, 0));
-  const findings = distinct(inContext([...aboutFiles, ...inText, ...flowHits(sources, inText)], sources)).map(toFinding);
+  const findings = distinct(withCombinedSeverity([...aboutFiles, ...inText, ...flowHits(sources, inText)], sources)).map(
+    toFinding,
+  );
   return { verdict: worstVerdict(findings.map(({ severity }) => severity)), findings, rulesVersion: RULES_VERSION };
 }
 

@@ -68,7 +68,7 @@ function caseContext(context: Context, skill: TypedSkill, root: string): Context
   return contextWith(context, { callerDir: root, config: { ...config, skills } });
 }
 
-async function play(
+async function runInFolder(
   context: Context,
   skill: TypedSkill,
   testCase: TestCase,
@@ -126,7 +126,7 @@ async function play(
 export async function runCase(context: Context, skill: TypedSkill, testCase: TestCase, noSandbox: boolean): Promise<string[]> {
   const root = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), "skillmoat-case-")));
   try {
-    return await play(caseContext(context, skill, root), skill, testCase, root, noSandbox);
+    return await runInFolder(caseContext(context, skill, root), skill, testCase, root, noSandbox);
   } catch (error) {
     if (!(error instanceof SkillmoatError)) throw error;
     return error.code === testCase.expect.error ? [] : [`${error.code}: ${error.message} ${error.hint}`];

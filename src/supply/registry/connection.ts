@@ -94,7 +94,7 @@ const ABOUT_A_SKILL = /malware|malicious|moderat|hidden|quarantin|scan|\bskill\b
  * Detects a refusal by a filter or proxy on the way, which says nothing about the skill. A real registry never answers with a web
  * page.
  */
-function interception(registry: Registry, response: HttpResponse): SkillmoatError | undefined {
+function interceptionError(registry: Registry, response: HttpResponse): SkillmoatError | undefined {
   const { status, headers, body } = response;
   const start = body.toString("utf8", 0, 1200);
   const isFromRegistry = !isWebPage(response) && (status !== 403 || headers.has("ratelimit-limit") || ABOUT_A_SKILL.test(start));
@@ -108,7 +108,7 @@ function interception(registry: Registry, response: HttpResponse): SkillmoatErro
 
 /** What an answer other than 200 means for the user. `subject` is what was asked for. */
 export function registryFault(registry: Registry, response: HttpResponse, subject: string): SkillmoatError {
-  const intercepted = interception(registry, response);
+  const intercepted = interceptionError(registry, response);
   if (intercepted !== undefined) return intercepted;
   const json = jsonOf(response);
   const body = isRecord(json) ? json : {};

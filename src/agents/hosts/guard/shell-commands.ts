@@ -72,7 +72,7 @@ async function denial(denylist: RuleSet, readings: Invocation[], policyContext: 
 }
 
 /** The words of the parts that no parser follows, such as inline code or text piped to a shell. */
-function looseWords({ doubts }: Analysis, command: string): string[] {
+function unparsedWords({ doubts }: Analysis, command: string): string[] {
   const unread = doubts.filter(({ kind }) => kind !== "effect");
   if (unread.length === 0) return [];
   // Such code may come from anywhere in the command, as from a here-document.
@@ -86,7 +86,7 @@ function wordsIn(text: string): string[] {
   return words.filter((word) => !word.startsWith("$")).slice(0, MAX_LOOSE_WORDS);
 }
 
-async function looseObjection(
+async function objectionToUnparsed(
   words: string[],
   denylist: RuleSet,
   policyContext: PolicyContext,
@@ -142,7 +142,7 @@ async function judgeUnparsed(
     return reconfiguresAgentHost({ name, args, cwd, program: undefined, role: "program" });
   });
   if (reconfigures) return { objection: `${quoted(command)} would act with the user's authority. ${OPERATORS_OWN}`, uses: [] };
-  const objection = await looseObjection(words, denylist, policyContext, cwd);
+  const objection = await objectionToUnparsed(words, denylist, policyContext, cwd);
   return { objection, uses: usesInCode(words, cwd, homeDir), needsPerson: denylist.size > 0 };
 }
 
@@ -153,9 +153,9 @@ export async function judgeCommand(context: Context, call: ShellCall): Promise<C
   const { denylist } = effectivePolicy(context);
   if (call.language === "unparsed") return judgeUnparsed(call, denylist, policyContext);
   const analysis = await analyse({ text: command }, cwd, systemView);
-  const words = looseWords(analysis, command);
+  const words = unparsedWords(analysis, command);
   const objection =
-    (await objectionTo(analysis, denylist, policyContext)) ?? (await looseObjection(words, denylist, policyContext, cwd));
+    (await objectionTo(analysis, denylist, policyContext)) ?? (await objectionToUnparsed(words, denylist, policyContext, cwd));
   if (objection !== undefined) return { objection, uses: [] };
   const inCode = usesInCode(words, cwd, systemView.homeDir);
   // Codex also takes a patch as a shell command.

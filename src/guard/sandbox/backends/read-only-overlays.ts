@@ -25,7 +25,7 @@ export async function overlayable(
     const { dev } = fs.statSync(mount.source);
     if (!answers.has(dev)) {
       const key = digestOf([system, dev, fs.statfsSync(mount.source).type]);
-      answers.set(dev, await remembered(path.join(machine.sandboxesDir, ".overlays", `read-only-${key}`), () => works(mount)));
+      answers.set(dev, await cachedAnswer(path.join(machine.sandboxesDir, ".overlays", `read-only-${key}`), () => works(mount)));
     }
     if (answers.get(dev)) chosen.add(mount);
   }
@@ -35,7 +35,7 @@ export async function overlayable(
 const RETRY_MS = 600_000;
 
 /** A failure may have been temporary, so it is cached only for a while. */
-async function remembered(file: string, ask: () => Promise<boolean>): Promise<boolean> {
+async function cachedAnswer(file: string, ask: () => Promise<boolean>): Promise<boolean> {
   const known = readTextIfPresent(file, 16);
   if (known === "yes") return true;
   if (known === "no" && Date.now() - fs.statSync(file).mtimeMs < RETRY_MS) return false;
