@@ -10,10 +10,21 @@ const WITH_PEERS = ["list", "network", "scan", "tidy"];
 const LOOPBACK_ONLY = ["bwrap", "--dev-bind", "/", "/", "--unshare-net", "--die-with-parent", "--setenv", "BENCH_OFFLINE", "1"];
 const AREA_TIME_LIMIT_MS = 10 * 60_000;
 
+/** The command that an area runs under. */
+function surroundingsOf(area) {
+  if (area === "cluster" && process.env.K8S_BIN)
+    return [fileURLToPath(new URL("../tests/kubernetes/cluster.sh", import.meta.url))];
+  return WITH_PEERS.includes(area) && onPath("bwrap") ? LOOPBACK_ONLY : [];
+}
+
 /** In a process of its own, so that neither its failure nor its garbage reaches the next. Gives the fault, if any. */
 function runArea(area) {
-  const isolation = WITH_PEERS.includes(area) && onPath("bwrap") ? LOOPBACK_ONLY : [];
-  const [program, ...args] = [...isolation, process.execPath, fileURLToPath(new URL("run-area.mjs", import.meta.url)), area];
+  const [program, ...args] = [
+    ...surroundingsOf(area),
+    process.execPath,
+    fileURLToPath(new URL("run-area.mjs", import.meta.url)),
+    area,
+  ];
   const { status, signal, error } = spawnSync(program, args, { stdio: "inherit", timeout: AREA_TIME_LIMIT_MS });
   return status === 0 ? undefined : (error?.message ?? signal ?? `exit code ${status}`);
 }

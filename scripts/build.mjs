@@ -22,6 +22,8 @@ async function bundle(input, output, options = {}) {
     input,
     external: ["libsql"],
     plugins: [modernBuffers],
+    // Otherwise its kubeconfig reader brings every API of Kubernetes along.
+    treeshake: { moduleSideEffects: [{ test: /@kubernetes.client-node/, sideEffects: false }] },
     transform: { target: "node20" },
     ...options,
     output: { minify: true, ...output },

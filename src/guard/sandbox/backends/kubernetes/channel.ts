@@ -1,5 +1,6 @@
 // One program in a pod, reached over the exec channel. The client's own `Exec` ignores back pressure, so the streams are made here.
 
+import type { Socket } from "node:net";
 import { PassThrough, type Readable, Writable } from "node:stream";
 import { WebSocketHandler } from "@kubernetes/client-node/dist/web-socket-handler.js";
 import WebSocket from "ws";
@@ -17,6 +18,9 @@ export interface Channel {
   stderr: Readable;
   /** The exit code. Undefined where the connection ended without one. */
   ended: Promise<number | undefined>;
+  socket: Pick<Socket, "ref" | "unref">;
+  openedAt: number;
+  isOpen(): boolean;
   close(): void;
 }
 
@@ -33,25 +37,30 @@ export async function openChannel(pod: PodAddress, container: ContainerName, arg
   for (const word of argv) query.append("command", word);
   const stdout = new PassThrough();
   const stderr = new PassThrough();
-  let socket: WebSocket;
+  let webSocket: WebSocket;
+  let upgraded: (socket: Socket) => void;
+  const upgrade = new Promise<Socket>((resolve) => {
+    upgraded = resolve;
+  });
   let exitCode: number | undefined;
 
   const connect = (uri: string, protocols: string[], options: WebSocket.ClientOptions): WebSocket => {
-    socket = new WebSocket(uri, protocols, { ...options, handshakeTimeout: HANDSHAKE_TIMEOUT_MS, perMessageDeflate: false });
-    return socket;
+    webSocket = new WebSocket(uri, protocols, { ...options, handshakeTimeout: HANDSHAKE_TIMEOUT_MS, perMessageDeflate: false });
+    webSocket.once("upgrade", ({ socket }) => upgraded(socket));
+    return webSocket;
   };
   const resume = (): void => {
-    if (!stdout.writableNeedDrain && !stderr.writableNeedDrain) socket.resume();
+    if (!stdout.writableNeedDrain && !stderr.writableNeedDrain) webSocket.resume();
   };
   const receive = (stream: number, data: Buffer): boolean => {
     if (data.length === 0) return true;
     if (stream === WebSocketHandler.StatusStream) {
       exitCode = exitCodeIn(data.toString());
-      socket.terminate();
+      webSocket.terminate();
       return true;
     }
     const output = stream === WebSocketHandler.StdoutStream ? stdout : stderr;
-    if (!output.write(data)) socket.pause();
+    if (!output.write(data)) webSocket.pause();
     return true;
   };
   stdout.on("drain", resume);
@@ -77,7 +86,16 @@ export async function openChannel(pod: PodAddress, container: ContainerName, arg
       resolve(exitCode);
     });
   });
-  return { stdin: inputOf(opened), stdout, stderr, ended, close: () => opened.terminate() };
+  return {
+    stdin: inputOf(opened),
+    stdout,
+    stderr,
+    ended,
+    socket: await upgrade,
+    openedAt: performance.now(),
+    isOpen: () => opened.readyState === WebSocket.OPEN,
+    close: () => opened.terminate(),
+  };
 }
 
 /** A write that fails is dropped, since `ended` tells of the lost connection. */

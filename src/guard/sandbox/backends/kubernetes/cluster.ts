@@ -21,8 +21,20 @@ export function notAvailable(cause: string, fix: string): SkillmoatError {
   return unavailable("kubernetes", cause, fix);
 }
 
-/** Unlike the client's own default, it never falls back to an address on this machine. */
+/** A kubeconfig's login plugin can take a second, and the client keeps its token. */
+const known = new Map<string, { stamp: string; cluster: Cluster }>();
+
 export function clusterOf(choice: ClusterChoice): Cluster {
+  const key = JSON.stringify(choice);
+  const stamp = choice.kubeconfigFiles.map((file) => statOf(file)?.ctimeMs).join();
+  const kept = known.get(key);
+  const cluster = kept?.stamp === stamp ? kept.cluster : readCluster(choice);
+  known.set(key, { stamp, cluster });
+  return cluster;
+}
+
+/** Unlike the client's own default, it never falls back to an address on this machine. */
+function readCluster(choice: ClusterChoice): Cluster {
   if (process.platform === "win32") {
     throw notAvailable("a pod can't show Windows paths", "Run skillmoat in WSL2, or on a gateway in the cluster.");
   }

@@ -33,13 +33,13 @@ export interface Transfer {
 
 /** Serves one request at a time. The pod stays up for as long as one is open. */
 export class FileServer {
-  readonly #channel: Channel;
+  readonly channel: Channel;
   readonly #token: string;
   readonly #chunks: AsyncIterator<Buffer>;
   #complaint = "";
 
   private constructor(channel: Channel, token: string) {
-    this.#channel = channel;
+    this.channel = channel;
     this.#token = token;
     this.#chunks = channel.stdout[Symbol.asyncIterator]();
     channel.stderr.on("data", (chunk: Buffer) => {
@@ -64,7 +64,7 @@ export class FileServer {
     const silence = setTimeout(() => this.close(), SILENCE_LIMIT_MS);
     this.#complaint = "";
     try {
-      this.#channel.stdin.write(`${this.#token} ${sized(`{\n${script}\n}`)}`);
+      this.channel.stdin.write(`${this.#token} ${sized(`{\n${script}\n}`)}`);
       if (input) await this.#send(input, silence);
       const exitCode = await this.#receive(onOutput ?? keep, silence);
       return { exitCode, output: Buffer.concat(kept).toString(), complaint: this.#complaint.trim() };
@@ -77,11 +77,11 @@ export class FileServer {
   }
 
   close(): void {
-    this.#channel.close();
+    this.channel.close();
   }
 
   async #send(input: Iterable<Buffer>, silence: NodeJS.Timeout): Promise<void> {
-    const { stdin } = this.#channel;
+    const { stdin } = this.channel;
     for (const frame of inFrames(input)) {
       stdin.write(`${frame.length}\n`);
       if (!stdin.write(frame)) await once(stdin, "drain");

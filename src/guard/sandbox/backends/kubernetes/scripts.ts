@@ -126,7 +126,7 @@ export function netcatRelay(proxyPort: number, directPorts: readonly number[]): 
   const handler = `mkfifo ${pipes}.up ${pipes}.down; exec 4<&0; echo $$ $0 >&3
 cat <&4 >${pipes}.up & cat ${pipes}.down; kill $!; rm ${pipes}.up ${pipes}.down`;
   const hexPort = proxyPort.toString(16).toUpperCase();
-  return `exec 3>&1 2>/dev/null; trap 'kill 0' EXIT; mkdir -p ${CONTROL}/relay
+  return `exec 3>&1; trap 'kill 0' EXIT; mkdir -p ${CONTROL}/relay
 for port in ${[...directPorts, proxyPort].join(" ")}; do nc -ll -p $port -e /bin/sh -c ${shellQuote(handler)} $port & done
 until grep -qs ':${hexPort} 0*:0000 0A' /proc/net/tcp /proc/net/tcp6; do kill -0 $! || exit; sleep 0.01; done
 echo ready; read -r _`;

@@ -2,17 +2,24 @@
 
 import { messageOf } from "../../../../core/base/errors.js";
 import { newId } from "../../../../core/base/ids.js";
-import type { BackendResult, DockerSettings, LostCommand } from "../../profile/profile.js";
+import type { BackendResult, DockerSettings, Egress, LostCommand } from "../../profile/profile.js";
 import { proxyVariables } from "../proxy-settings.js";
-import type { Relay } from "../relay.js";
+import type { Channel } from "./channel.js";
 import { type CommandEnd, type Launcher, openLauncher, runCommand } from "./command.js";
 import { ConnectionLost, FileServer } from "./file-server.js";
+import { IdlePool } from "./idle-pool.js";
 import type { PodPlan } from "./plan.js";
 import { type Pod, retire } from "./pods.js";
+import type { Launch } from "./scripts.js";
 import { type BroughtBack, bringChangesBack, type Sync, sendChanges } from "./sync.js";
+import { closeTunnel, openTunnel, type Tunnel } from "./tunnel.js";
 
 const SYNC_WAIT_MS = 15 * 60_000;
 const KILLED = 137;
+
+/** Connections belong to the whole process, so they are listed once for all of it. */
+const idleServers = new IdlePool<FileServer>();
+const idleTunnels = new IdlePool<Tunnel>();
 
 export interface Session {
   /** Sends the command, once, and closes the session. `workFolder` holds files on their way back. */
@@ -23,28 +30,48 @@ export interface Session {
 export async function openSession(plan: PodPlan, pod: Pod): Promise<Session> {
   const { egress } = plan.command;
   const runId = newId("exec");
-  const opening = {
-    sync: openSync(plan, pod, runId),
-    launcher: openLauncher(pod, runId),
-    tunnel: egress && import("./tunnel.js").then(({ openTunnel }) => openTunnel(pod, egress)),
-  };
-  const [sync, launcher, tunnel] = await Promise.allSettled([opening.sync, opening.launcher, opening.tunnel]);
+  const parts = await Promise.allSettled([
+    openSync(plan, pod, runId),
+    openLauncher(pod, runId),
+    egress && tunnelFor(pod, egress),
+  ]);
+  const [sync, launcher, tunnel] = parts;
   const close = (): void => {
-    if (sync.status === "fulfilled") sync.value.server.close();
-    if (launcher.status === "fulfilled") launcher.value.channel.close();
-    if (tunnel.status === "fulfilled") void tunnel.value?.close();
+    for (const part of parts) if (part.status === "fulfilled") part.value?.channel.close();
   };
   if (sync.status === "fulfilled" && launcher.status === "fulfilled" && tunnel.status === "fulfilled") {
-    return { run: (workFolder) => run(plan, sync.value, launcher.value, tunnel.value, workFolder).finally(close) };
+    const connections = { sync: sync.value, launcher: launcher.value, tunnel: tunnel.value };
+    return {
+      run: (workFolder) =>
+        run(plan, connections, workFolder).catch((error: unknown) => {
+          close();
+          throw error;
+        }),
+    };
   }
   close();
-  throw [sync, launcher, tunnel].find((part) => part.status === "rejected")?.reason;
+  throw parts.find((part) => part.status === "rejected")?.reason;
 }
 
-async function openSync({ machine, storage }: PodPlan, pod: Pod, runId: string): Promise<Sync> {
-  const server = await FileServer.open(pod);
+/** A command with hosts needs ports of its own, which a kept relay would not have. */
+async function tunnelFor(pod: Pod, egress: Egress): Promise<Tunnel | undefined> {
+  const kept = egress.hasHosts ? undefined : idleTunnels.take(pod.name);
+  if (kept === undefined) return openTunnel(pod, egress);
+  kept.egress = egress;
+  return kept;
+}
+
+async function releaseTunnel(pod: Pod, tunnel: Tunnel): Promise<void> {
+  const hadHosts = tunnel.egress?.hasHosts;
+  tunnel.egress = undefined;
+  if (hadHosts) await closeTunnel(tunnel);
+  else idleTunnels.keep(pod.name, tunnel);
+}
+
+async function openSync({ machine, storage }: PodPlan, pod: Pod, runId: string): Promise<Sync & { channel: Channel }> {
+  const server = idleServers.take(pod.name) ?? (await FileServer.open(pod));
   const withLock: Sync["withLock"] = (work) => machine.withLock(`pod ${pod.name}`, work, SYNC_WAIT_MS);
-  const sync = { pod, server, storage, withLock };
+  const sync = { pod, server, storage, withLock, channel: server.channel };
   try {
     // Should this connection end before the run is taken off its mark, the pod ends the command.
     await server.request(`echo ${runId} >$mark`);
@@ -56,13 +83,13 @@ async function openSync({ machine, storage }: PodPlan, pod: Pod, runId: string):
   }
 }
 
-async function run(
-  plan: PodPlan,
-  sync: Sync,
-  launcher: Launcher,
-  tunnel: Relay | undefined,
-  workFolder: string,
-): Promise<BackendResult> {
+interface Connections {
+  sync: Sync;
+  launcher: Launcher;
+  tunnel: Tunnel | undefined;
+}
+
+function launchOf(plan: PodPlan, tunnel: Tunnel | undefined): Launch {
   const { profile, command } = plan;
   const env: Record<string, string> = { HOME: profile.home?.path ?? "/tmp", ...command.env };
   if (tunnel && command.egress) {
@@ -73,17 +100,26 @@ async function run(
   // A configured user id is shared by all pods of a node, and so would its limit be.
   const processes = plan.machine.docker.user ? undefined : profile.limits.processes;
   const openFiles = openFilesLimit(plan.machine.docker);
-  const launch = { argv: command.argv, env, cwd: profile.cwd, programDirs: profile.programDirs, processes, openFiles };
-  const { hasExitCode, isSwept, ...result } = await runCommand(launcher, launch, command);
-  await tunnel?.close();
+  return { argv: command.argv, env, cwd: profile.cwd, programDirs: profile.programDirs, processes, openFiles };
+}
 
-  const back = await bringChangesBack(sync, workFolder).catch((error: unknown) => failedTransfer(error));
-  if (isSwept && back.problem === undefined) await sync.server.request(": >$mark").catch(() => undefined);
-  if (!isSwept || !back.isReusable) retire(sync.pod.folder);
-  const end = { ...result, hasExitCode, isSwept };
-  if (back.problem === undefined && isSwept && (hasExitCode || result.ending !== "exited"))
-    return { ...result, notices: back.notices };
-  return explainEnd(sync.pod, end, back);
+async function run(plan: PodPlan, { sync, launcher, tunnel }: Connections, workFolder: string): Promise<BackendResult> {
+  const { pod, server } = sync;
+  const end = await runCommand(launcher, launchOf(plan, tunnel), plan.command);
+  const [back] = await Promise.all([
+    bringChangesBack(sync, workFolder).catch(failedTransfer),
+    tunnel && releaseTunnel(pod, tunnel),
+  ]);
+  const { hasExitCode, isSwept, ...result } = end;
+  if (isSwept && back.isReusable) {
+    await server.request(": >$mark").catch(() => undefined);
+    idleServers.keep(pod.name, server);
+  } else {
+    retire(pod.folder);
+    server.close();
+  }
+  const isKnown = back.problem === undefined && isSwept && (hasExitCode || result.ending !== "exited");
+  return isKnown ? { ...result, notices: back.notices } : explainEnd(pod, end, back);
 }
 
 /** Docker's forms are a number, `SOFT:HARD` and an object. The lower limit is set as both. */

@@ -6,19 +6,53 @@ import { createInterface } from "node:readline";
 import { Duplex } from "node:stream";
 import type { Egress } from "../../profile/profile.js";
 import { refuseIfNeeded } from "../proxy-settings.js";
-import { type Relay, relayArguments, serveRelay } from "../relay.js";
+import { relayArguments, serveRelay } from "../relay.js";
 import { type Channel, openChannel } from "./channel.js";
 import type { Pod } from "./pods.js";
 import { netcatCarrier, netcatRelay } from "./scripts.js";
 
 const START_TIMEOUT_MS = 60_000;
+const CLOSE_TIMEOUT_MS = 2000;
 const MAX_CARRIERS = 64;
 const FIX = "Use an image that has Node, such as the one that `skillmoat sandbox build` makes.";
 
+export interface Tunnel {
+  /** The port inside for the proxy variables. */
+  port: number;
+  channel: Channel;
+  /** Where its connections go. Without one they are closed, as between two commands. */
+  egress: Egress | undefined;
+}
+
 /** Undefined where it does not start and the command has no hosts. */
-export async function openTunnel(pod: Pod, egress: Egress): Promise<Relay | undefined> {
-  const tunnel = pod.record.hasNode ? await throughNode(pod, egress) : await throughNetcat(pod, egress);
-  return tunnel ?? refuseIfNeeded(egress, "kubernetes", "its relay did not start", FIX);
+export async function openTunnel(pod: Pod, egress: Egress): Promise<Tunnel | undefined> {
+  let tunnel: Tunnel | undefined;
+  const current: Egress = {
+    ...egress,
+    acceptProxied: (socket) => (tunnel?.egress ? tunnel.egress.acceptProxied(socket) : socket.destroy()),
+    acceptDirect: (socket, address, port) =>
+      tunnel?.egress ? tunnel.egress.acceptDirect(socket, address, port) : socket.destroy(),
+    answerQuery: async (query) => tunnel?.egress?.answerQuery(query),
+  };
+  const { channel, ready } = pod.record.hasNode ? await throughNode(pod, current) : await throughNetcat(pod, current);
+  const port = await whenReady(channel, ready);
+  if (port === undefined) return refuseIfNeeded(egress, "kubernetes", "its relay did not start", FIX);
+  tunnel = { port, channel, egress };
+  return tunnel;
+}
+
+/** Waits for the relay to end, so that the next one finds its ports free. */
+export async function closeTunnel({ channel }: Tunnel): Promise<void> {
+  const patience = setTimeout(channel.close, CLOSE_TIMEOUT_MS);
+  channel.stdin.end();
+  await channel.ended;
+  clearTimeout(patience);
+}
+
+interface StartingRelay {
+  channel: Channel;
+  /** Gives its port. */
+  ready: Promise<number>;
 }
 
 /** The relay's port, or undefined where it ends or stalls first. */
@@ -28,31 +62,24 @@ async function whenReady(channel: Channel, ready: Promise<number>): Promise<numb
   return Promise.race([ready, channel.ended.then(() => undefined)]).finally(() => clearTimeout(deadline));
 }
 
-async function throughNode(pod: Pod, egress: Egress): Promise<Relay | undefined> {
+async function throughNode(pod: Pod, egress: Egress): Promise<StartingRelay> {
   const channel = await openChannel(pod, "files", ["node", ...relayArguments(egress)]);
   const served = serveRelay(channel.stdout, channel.stdin, egress);
-  const port = await whenReady(channel, served.ready);
-  const close = async (): Promise<void> => {
-    channel.close();
-    served.close();
-  };
-  if (port !== undefined) return { port, close };
-  await close();
-  return undefined;
+  void channel.ended.then(served.close);
+  return { channel, ready: served.ready };
 }
 
 /** For an image without Node. Each connection takes an exec of its own, and no names are answered, so clients need the proxy variables. */
-async function throughNetcat(pod: Pod, egress: Egress): Promise<Relay | undefined> {
+async function throughNetcat(pod: Pod, egress: Egress): Promise<StartingRelay> {
   const proxyPort = randomInt(61_100, 65_000);
   const directPorts = egress.hasHosts ? egress.ports : [];
   const channel = await openChannel(pod, "files", ["/bin/sh", "-c", netcatRelay(proxyPort, directPorts)]);
   const carriers = new Set<Channel>();
-  let isClosed = false;
   const carry = async (processId: string, port: number): Promise<void> => {
     const carrier = await openChannel(pod, "files", ["/bin/sh", "-c", netcatCarrier(processId)]);
     carriers.add(carrier);
     void carrier.ended.then(() => carriers.delete(carrier));
-    if (isClosed || carriers.size > MAX_CARRIERS) return carrier.close();
+    if (!channel.isOpen() || carriers.size > MAX_CARRIERS) return carrier.close();
     const socket = Duplex.from({ readable: carrier.stdout, writable: carrier.stdin }).on("close", carrier.close);
     if (port === proxyPort) egress.acceptProxied(socket);
     else egress.acceptDirect(socket, "127.0.0.1", port);
@@ -66,10 +93,8 @@ async function throughNetcat(pod: Pod, egress: Egress): Promise<Relay | undefine
         carry(processId, Number(port)).catch(() => undefined);
     });
   });
-  const close = async (): Promise<void> => {
-    isClosed = true;
-    for (const each of [channel, ...carriers]) each.close();
-  };
-  const port = await whenReady(channel, ready);
-  return port === undefined ? undefined : { port, close };
+  void channel.ended.then(() => {
+    for (const carrier of carriers) carrier.close();
+  });
+  return { channel, ready };
 }
