@@ -82,7 +82,7 @@ spec:
             - |
               mkdir -p -m 700 "$HOME/.skillmoat"
               [ -e "$HOME/.skillmoat/config.json5" ] || cp /config/config.json5 "$HOME/.skillmoat/"
-              exec skillmoat gateway --json --bind 0.0.0.0 --allow-plain-http \
+              exec skillmoat gateway --bind 0.0.0.0 --allow-plain-http \
                 --allow-host gateway.skillmoat --allow-host gateway.skillmoat.svc >/dev/null
           env:
             - name: HOME

@@ -27,12 +27,12 @@ export function busyboxRootFs(folder) {
   return `${root}.tar`;
 }
 
-/** The same with Debian's tools, Python and this Node. `extra` names further files and folders, by their paths inside. */
-export function toolsRootFs(folder, extra = {}) {
+/** The same with Debian's tools, Python and this Node. `extra` names further files and folders, by their paths inside, and `addons` need libraries. */
+export function toolsRootFs(folder, extra = {}, addons = []) {
   const python = execFileSync("/usr/bin/python3", ["-c", PYTHON_PARTS], { encoding: "utf8" }).trim().split(" ");
   const programs = TOOLS.split(" ").map((name) => `/usr/bin/${name}`);
   const extensions = fs.readdirSync(`${python[0]}/lib-dynload`).map((name) => `${python[0]}/lib-dynload/${name}`);
-  const linked = execFileSync("ldd", [process.execPath, ...programs, ...extensions], { encoding: "utf8" });
+  const linked = execFileSync("ldd", [process.execPath, ...programs, ...extensions, ...addons], { encoding: "utf8" });
   const libraries = new Set(linked.match(/\/\S+(?= \(0x)/g));
   const root = path.join(folder, "links");
   for (const [inside, file] of Object.entries({ "bin/sh": "/bin/sh", "usr/bin/node": process.execPath, ...extra })) {

@@ -7,6 +7,7 @@ import { FORMS } from "./chinese/forms.js";
 import { GATEWAY } from "./chinese/gateway.js";
 import { GENERAL } from "./chinese/general.js";
 import { INSTALL } from "./chinese/install.js";
+import { KUBERNETES } from "./chinese/kubernetes.js";
 import { LOADING } from "./chinese/loading.js";
 import { NETWORK } from "./chinese/network.js";
 import { OUTCOMES } from "./chinese/outcomes.js";
@@ -23,6 +24,7 @@ import { WORDS } from "./chinese/words.js";
 export const CHINESE: Catalog = {
   ...CONFIG,
   ...GATEWAY,
+  ...KUBERNETES,
   ...LOADING,
   ...NETWORK,
   ...OUTCOMES,

@@ -120,11 +120,14 @@ done
 wait) </dev/null 2>/dev/null`;
 }
 
+/** BusyBox's cat uses sendfile, which keeps a pipe locked while it waits for a socket. */
+const COPY = "dd bs=65536 2>/dev/null";
+
 /** Listens on the ports until its input ends. Each connection gets two pipes, and is announced by its process and port. */
 export function netcatRelay(proxyPort: number, directPorts: readonly number[]): string {
   const pipes = `${CONTROL}/relay/$$`;
   const handler = `mkfifo ${pipes}.up ${pipes}.down; exec 4<&0; echo $$ $0 >&3
-cat <&4 >${pipes}.up & cat ${pipes}.down; kill $!; rm ${pipes}.up ${pipes}.down`;
+${COPY} <&4 >${pipes}.up & ${COPY} <${pipes}.down; kill $!; rm ${pipes}.up ${pipes}.down`;
   const hexPort = proxyPort.toString(16).toUpperCase();
   return `exec 3>&1; trap 'kill 0' EXIT; mkdir -p ${CONTROL}/relay
 for port in ${[...directPorts, proxyPort].join(" ")}; do nc -ll -p $port -e /bin/sh -c ${shellQuote(handler)} $port & done
@@ -135,5 +138,5 @@ echo ready; read -r _`;
 /** Joins one connection's pipes to its own input and output. */
 export function netcatCarrier(processId: string): string {
   const pipes = `${CONTROL}/relay/${processId}`;
-  return `cat ${pipes}.up & cat >${pipes}.down; kill $! 2>/dev/null`;
+  return `${COPY} <${pipes}.up & ${COPY} >${pipes}.down; kill $! 2>/dev/null`;
 }
