@@ -7,7 +7,7 @@ import type { NodeRecord } from "./pairing.js";
 
 /** How often each side looks for what another process wrote. */
 export const JOB_POLL_MS = 50;
-/** The gateway tells a caller in its own process of every change, so that one looks only in case a signal was lost. */
+/** A slow fallback poll for callers in the gateway's own process, which are signalled on every change. */
 const SIGNALLED_POLL_MS = 2000;
 export const JOB_QUEUED = "queued";
 

@@ -30,7 +30,7 @@ export function* inputChunks(): Generator<Buffer> {
   }
 }
 
-/** A host that stopped reading must not cost the exit code that blocks its call. */
+/** Write errors are ignored: if the agent host stopped reading, the hook must still exit with the code that blocks the call. */
 export function writeWhole(descriptor: number, text: string): void {
   const bytes = Buffer.from(text);
   try {

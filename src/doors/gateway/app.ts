@@ -63,7 +63,7 @@ export function createApp({ runtime, defaults, accessControl, calls, events, mcp
     }
     exchange.set("credential", accessControl.admit(incoming, config));
     const maxSize = limitsOf(config).maxBodyBytes;
-    // Node holds a body to its stated length. The middleware would wrap it in a web stream, which slows every call.
+    // Skip the limit middleware, which slows every call, if the stated length is within the limit. Node enforces that length.
     if (method !== "POST" || Number(incoming.headers["content-length"]) <= maxSize) return next();
     const tooLarge = (): Response =>
       errorResponse(

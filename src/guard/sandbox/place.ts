@@ -35,7 +35,7 @@ export async function sandboxPlace(context: Context, user: "session" | "typed"):
       hasProgram(name, skill) {
         if (fallback !== undefined) return fallback.hasProgram(name, skill);
         try {
-          // Only now, since it works out the sandbox's mounts, and most skills require no program.
+          // Created on first use, since it computes the sandbox's mounts, and most skills require no program.
           finds ??= shownProgramFinder(context, backend, user);
         } catch (error) {
           fallback = fallBack(error);
