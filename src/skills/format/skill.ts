@@ -205,5 +205,7 @@ export type Stamp = readonly number[];
 
 /** A missing stamp equals none, not even another missing one. */
 export function isSameStamp(a: Stamp | undefined, b: Stamp | undefined): boolean {
-  return a !== undefined && a.length === b?.length && a.every((value, index) => value === b[index]);
+  if (a === undefined || a.length !== b?.length) return false;
+  for (let index = 0; index < a.length; index++) if (a[index] !== b[index]) return false;
+  return true;
 }
