@@ -183,6 +183,19 @@ test("a node does nothing before pairing, and revoking drops it with its running
   expect(again.output.stderr).not.toContain(node.id);
 });
 
+test("the gateway notices a revocation that it wrote itself", async () => {
+  const gateway = await startGateway(execWorld({ files: needs("remote", { requires: { bins: ["only-there"] } }) }));
+  const node = await pairedNode(gateway, "laptop", { config: OPEN, files: program("only-there") });
+  const isEligible = async () => (await gateway.get("skills/info?name=remote")).json.eligible;
+  expect(await isEligible()).toBe(true);
+  const held = gateway.post("exec", { node: "laptop", command: "tool; sleep 60" });
+  await eventually(() => expect(node.world.started()).toHaveLength(1));
+  await gateway.post("nodes/revoke", { node: node.id });
+  expect(await isEligible()).toBe(false);
+  expect((await held).json.status).toBe("unknown");
+  expect(await node.process.done).toMatchObject({ status: 3, stderr: expect.stringContaining("revoked") });
+});
+
 test("a command on a node stops when its caller dies, and a second copy of a node replaces the first", async () => {
   const world = execWorld();
   const gateway = await startGateway(world);
