@@ -27,7 +27,7 @@ data:
             mode: "all",
             backend: "kubernetes",
             kubernetes: { namespace: "skillmoat-sandboxes" },
-            docker: { image: "registry.invalid/skillmoat-sandbox:latest" },
+            docker: { image: "registry.invalid/skillmoat-sandbox:bookworm" },
           },
         },
       },

@@ -33,7 +33,7 @@ function skillmoatRootFs(folder) {
 }
 
 function manifest(name) {
-  const text = readManifest(name).replace("registry.invalid/skillmoat-sandbox:latest", TEST_IMAGE);
+  const text = readManifest(name).replace("registry.invalid/skillmoat-sandbox:bookworm", TEST_IMAGE);
   return loadAll(text.replace("registry.invalid/skillmoat:latest", IMAGE));
 }
 

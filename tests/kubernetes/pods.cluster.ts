@@ -67,6 +67,11 @@ describe("a pod", () => {
     world.sh("echo kept >note");
     world.cluster.clear();
     expect(world.sh("cat note")).toMatchObject({ status: "ran", stdout: "kept\n" });
+    const [second] = world.cluster.containers();
+    // As when its idle time has just run out.
+    world.inPod("touch /.skillmoat/closing", "files");
+    expect(world.sh("cat note")).toMatchObject({ status: "ran", stdout: "kept\n" });
+    expect(world.cluster.containers()).not.toContain(second);
   });
 
   it("ends the command and then itself when skillmoat is killed", async () => {

@@ -12,7 +12,7 @@ const MAX_COMPLAINT_LENGTH = 500;
 const FRAME_BYTES = 1024 * 1024;
 
 export class ConnectionLost extends Error {
-  constructor() {
+  constructor(readonly exitCode?: number) {
     super("the connection to the pod was lost");
   }
 }
@@ -96,7 +96,7 @@ export class FileServer {
     let held: Buffer = Buffer.alloc(0);
     for (;;) {
       const { done, value } = await this.#chunks.next();
-      if (done) throw new ConnectionLost();
+      if (done) throw new ConnectionLost(await this.channel.ended);
       silence.refresh();
       const bytes = Buffer.concat([held, value]);
       const cut = Math.max(0, bytes.length - endingLength);

@@ -6,7 +6,7 @@ import type { BackendMachine, ContainerInfo } from "../../profile/profile.js";
 import { readScopes } from "../../profile/scopes.js";
 import { deletePod, listPods } from "./api.js";
 import { type Cluster, clusterOf } from "./cluster.js";
-import { endOf } from "./pod-status.js";
+import { endOf, START_TIMEOUT_MS } from "./pod-status.js";
 import { isBusy, podFolders, readRecord, retire } from "./pods.js";
 
 export async function listOwnPods(machine: BackendMachine): Promise<ContainerInfo[]> {
@@ -48,8 +48,12 @@ async function removePod(folder: string): Promise<void> {
   removeTree(folder);
 }
 
-/** A pod that ended by itself holds no resources, but a cluster lists it until thousands have gathered. */
+/** A cluster lists ended pods until thousands have gathered, and keeps for ever one that never started. */
 export async function removeEndedPods(cluster: Cluster): Promise<void> {
-  const ended = await listPods(cluster, "status.phase!=Pending,status.phase!=Running,status.phase!=Unknown");
-  for (const { metadata } of ended) if (metadata?.name) await deletePod(cluster, metadata.name);
+  for (const pod of await listPods(cluster, "status.phase!=Running")) {
+    const { name, creationTimestamp } = pod.metadata ?? {};
+    const isGivenUp = Date.now() - Number(creationTimestamp) > 3 * START_TIMEOUT_MS;
+    const hasEnded = pod.status?.phase === "Succeeded" || pod.status?.phase === "Failed";
+    if (name && (hasEnded || isGivenUp)) await deletePod(cluster, name);
+  }
 }

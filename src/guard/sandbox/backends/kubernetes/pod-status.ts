@@ -2,6 +2,7 @@
 
 import { setTimeout as sleep } from "node:timers/promises";
 import type { V1Pod } from "@kubernetes/client-node";
+import { failure } from "../../../../core/base/errors.js";
 import { DEFAULT_IMAGE } from "../../profile/container-spec.js";
 import { readPod } from "./api.js";
 import type { PodAddress } from "./channel.js";
@@ -9,10 +10,11 @@ import { notAvailable } from "./cluster.js";
 
 export const OUT_OF_MEMORY = "it ran out of memory";
 const STATUS_DELAY_MS = 3000;
-const START_TIMEOUT_MS = 5 * 60_000;
+export const START_TIMEOUT_MS = 5 * 60_000;
 /** Long enough for most autoscalers to begin adding a node. */
 const SCHEDULING_TIMEOUT_MS = 60_000;
 const MIN_POLL_MS = 100;
+const MAX_POLL_MS = 2000;
 const NO_IMAGE = /^(ErrImagePull|ImagePullBackOff|ErrImageNeverPull|InvalidImageName|RegistryUnavailable)$/;
 
 /** Why a pod can take no more commands, or undefined where it can. */
@@ -32,11 +34,11 @@ export function endOf(pod: V1Pod | undefined): string | undefined {
   return phase === "Failed" || phase === "Succeeded" ? "it has ended" : undefined;
 }
 
-/** As `endOf`, but it waits a little, since a node reports an ending late. Undefined also where the cluster does not answer. */
+/** As `endOf`, but it waits a little, since a node reports an ending late. */
 export async function whyEnded({ cluster, name }: PodAddress): Promise<string | undefined> {
   const deadline = Date.now() + STATUS_DELAY_MS;
   for (;;) {
-    const end = await readPod(cluster, name).then(endOf, () => undefined);
+    const end = endOf(await readPod(cluster, name));
     if (end !== undefined || Date.now() > deadline) return end;
     await sleep(3 * MIN_POLL_MS);
   }
@@ -63,7 +65,8 @@ export async function waitUntilRunning({ cluster, name }: PodAddress, signal: Ab
       throw notAvailable(`no node can take the pod (${unscheduled.message})`, fix);
     }
     if (waited > START_TIMEOUT_MS) throw notAvailable("the pod did not start in time", describe);
-    await sleep(Math.max(MIN_POLL_MS, waited / 20), undefined, { signal });
+    if (signal?.aborted) throw failure("cancelled", "It was cancelled before its turn came.", "Nothing was done.");
+    await sleep(Math.min(Math.max(MIN_POLL_MS, waited / 20), MAX_POLL_MS));
   }
 }
 

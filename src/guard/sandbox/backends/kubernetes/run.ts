@@ -5,9 +5,11 @@ import { SkillmoatError } from "../../../../core/base/errors.js";
 import type { BackendMachine, BackendResult, SandboxedCommand, SandboxProfile, Scope } from "../../profile/profile.js";
 import { freshSlot, numberedSlot, type Slot } from "../../profile/slots.js";
 import { isForbidden } from "./channel.js";
+import { ConnectionLost } from "./file-server.js";
 import { type PodPlan, planPod } from "./plan.js";
 import { POD_LIFETIME_SECONDS } from "./pod-spec.js";
 import { isRetired, markBusy, type Pod, podFolder, podFolders, readRecord, retire } from "./pods.js";
+import { POD_IS_CLOSING } from "./scripts.js";
 import { openSession, type Session } from "./session.js";
 
 const PROOF_LIFETIME_MS = 5 * 60_000;
@@ -80,7 +82,8 @@ async function enter(plan: PodPlan, pod: Pod, isLastTry: boolean): Promise<Sessi
     const { explainLostPod } = await import("./start-pod.js");
     if (isLastTry || isForbidden(error)) return explainLostPod(pod, error);
     const { whyEnded } = await import("./pod-status.js");
-    if ((await whyEnded(pod)) !== undefined) retire(pod.folder);
+    const isClosing = error instanceof ConnectionLost && error.exitCode === POD_IS_CLOSING;
+    if (isClosing || (await whyEnded(pod)) !== undefined) retire(pod.folder);
     return undefined;
   }
 }

@@ -7,6 +7,8 @@ import { SWEEP } from "../container/scripts.js";
 export const STORAGE = "/storage";
 /** Notes between the two containers. The sandbox can only read them. */
 export const CONTROL = "/.skillmoat";
+/** The file server's exit code in a pod that has been idle for too long. */
+export const POD_IS_CLOSING = 75;
 const TICK_SECONDS = 2;
 
 /** Reads a line with a size, and runs that many bytes as shell text. `dd` alone never reads ahead. */
@@ -56,7 +58,7 @@ done`;
  * answer is the output, the token and the exit code in three digits. `frames` passes on the data that follows a request.
  */
 export function fileServer(token: string): string {
-  return `mark=${CONTROL}/mark-$$; : >$mark; [ ! -e ${CONTROL}/closing ] || exit
+  return `mark=${CONTROL}/mark-$$; : >$mark; [ ! -e ${CONTROL}/closing ] || { rm $mark; exit ${POD_IS_CLOSING}; }
 cd ${STORAGE}; export TAR_OPTIONS=--no-unquote LC_ALL=C
 frames() {
   while read -r size && [ "$size" -gt 0 ]; do dd bs="$size" count=1 iflag=fullblock 2>/dev/null || kill $$; done

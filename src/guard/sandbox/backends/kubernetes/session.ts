@@ -139,7 +139,7 @@ async function explainEnd(pod: Pod, { hasExitCode, isSwept, ...result }: Command
   const { notices, problem } = back;
   const { whyEnded, OUT_OF_MEMORY } = await import("./pod-status.js");
   const isPodSuspect = back.isCutOff === true || !isSwept || !hasExitCode;
-  const end = isPodSuspect ? await whyEnded(pod) : undefined;
+  const end = isPodSuspect ? await whyEnded(pod).catch(() => undefined) : undefined;
   // With cgroup v2, the kernel ends the whole container.
   if (end === OUT_OF_MEMORY && problem === undefined) {
     return {
