@@ -34,9 +34,9 @@ env.PATH = `${at("global/bin")}${path.delimiter}${env.PATH}`;
 const shell = (command, cwd) =>
   execFileSync("sh", ["-ec", command], { cwd, env, encoding: "utf8", stdio: ["ignore", "pipe", "inherit"] });
 
-/** Every shell block of a README but its `npm test`, which CI runs by itself. */
-function commandsOf(readme) {
-  const blocks = [...fs.readFileSync(at("clone", readme), "utf8").matchAll(/^```sh\n(.*?)^```/gms)];
+/** Every shell block of a page but its `npm test`, which CI runs by itself. */
+function commandsOf(page) {
+  const blocks = [...fs.readFileSync(at("clone", page), "utf8").matchAll(/^```sh\n(.*?)^```/gms)];
   return blocks
     .flatMap(([, block]) => block.trim().split("\n"))
     .map((line) => line.replace(/\s+#.*/, ""))
@@ -57,6 +57,9 @@ function checkClone() {
   assert.deepEqual(commandsOf("README.zh-CN.md"), [mainJob, ...others], "both READMEs give the same commands");
   assert.ok(shell(mainJob, at("clone")).includes(tidied), "the main job shows its plan");
   for (const command of others) shell(command, at("clone"));
+  // The rest of the guide needs an agent host, and is run by tests/docs.
+  const installSteps = commandsOf("docs/getting-started.md").filter((line) => line.startsWith("npm "));
+  for (const command of installSteps) shell(command, at("clone"));
   assert.ok(fs.existsSync(file), "the README's commands leave the folder as it was");
   console.log(`fresh clone: ${others.length + 1} README commands work`);
 }
