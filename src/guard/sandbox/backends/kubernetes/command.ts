@@ -4,7 +4,6 @@ import { once } from "node:events";
 import type { Readable } from "node:stream";
 import { capture } from "../../../../core/base/capture.js";
 import type { ChildControls, ChildResult, StopReason } from "../../../../core/base/child-process.js";
-import { track, untrack } from "../../../../core/base/process-groups.js";
 import { stopScript } from "../container/scripts.js";
 import { type Channel, openChannel, type PodAddress } from "./channel.js";
 import { ConnectionLost } from "./file-server.js";
@@ -79,8 +78,6 @@ export async function runCommand(shell: Launcher, launch: Launch, controls: Chil
   channel.stdout.resume();
   const { timeoutMs, signal } = controls;
   const deadline = timeoutMs ? setTimeout(() => stop("timed_out"), Math.min(timeoutMs, LONGEST_TIMER_MS)) : undefined;
-  const remoteChild = { kill: () => false };
-  track(remoteChild, abort);
   signal?.addEventListener("abort", abort);
 
   if (signal?.aborted) abort();
@@ -93,7 +90,6 @@ export async function runCommand(shell: Launcher, launch: Launch, controls: Chil
   signal?.removeEventListener("abort", abort);
   if (exitCode === undefined || exitCode >= FIRST_SIGNAL_CODE) sweeping ??= sweep(shell);
   const isSwept = (await sweeping) ?? true;
-  untrack(remoteChild);
   return {
     ending,
     exitCode: exitCode ?? KILLED,

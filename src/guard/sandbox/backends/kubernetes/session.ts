@@ -2,6 +2,7 @@
 
 import { messageOf } from "../../../../core/base/errors.js";
 import { newId } from "../../../../core/base/ids.js";
+import { track, untrack } from "../../../../core/base/process-groups.js";
 import type { BackendResult, DockerSettings, Egress, LostCommand } from "../../profile/profile.js";
 import { proxyVariables } from "../proxy-settings.js";
 import type { Channel } from "./channel.js";
@@ -42,11 +43,21 @@ export async function openSession(plan: PodPlan, pod: Pod): Promise<Session> {
   if (sync.status === "fulfilled" && launcher.status === "fulfilled" && tunnel.status === "fulfilled") {
     const connections = { sync: sync.value, launcher: launcher.value, tunnel: tunnel.value };
     return {
-      run: (workFolder) =>
-        run(plan, connections, workFolder).catch((error: unknown) => {
+      async run(workFolder): Promise<BackendResult> {
+        // As with a local child, Ctrl-C stops the command. This process then ends once the changes are back.
+        const interrupted = new AbortController();
+        const remoteChild = { kill: () => false };
+        track(remoteChild, () => interrupted.abort());
+        const signal = AbortSignal.any([interrupted.signal, plan.command.signal ?? interrupted.signal]);
+        try {
+          return await run({ ...plan, command: { ...plan.command, signal } }, connections, workFolder);
+        } catch (error) {
           close();
           throw error;
-        }),
+        } finally {
+          untrack(remoteChild);
+        }
+      },
     };
   }
   close();
