@@ -166,7 +166,7 @@ function withRequestsClosed(context: Context, result: ExecResult): ExecResult {
   const asked = result.blocked?.filter(({ approvalId }) => approvalId !== null) ?? [];
   if (asked.length === 0) return result;
   for (const { approvalId } of asked) withdrawRequest(context.store, approvalId ?? "");
-  notify(context, msg`It was kept from ${joined(asked.map(({ host }) => host))}. --allow-host HOST admits a host.`);
+  notify(context, msg`Blocked its connections to ${joined(asked.map(({ host }) => host))}. --allow-host HOST admits a host.`);
   const refused = result.blocked?.filter((each) => !asked.includes(each)) ?? [];
   return { ...result, blocked: refused, hint: refused.map(({ reason }) => reason).join(" ") || null };
 }

@@ -11,7 +11,7 @@ const GUARD_NOTES: Record<Connection["guard"], string> = {
 };
 const ON_WINDOWS =
   "Windows has no sandbox, so skills run on this machine, under your exec policy. For the sandbox and drafts, run both skillmoat and the agent in WSL 2.";
-const ANSWER_ELSEWHERE = "It shows no forms, so answer skillmoat's requests in a terminal, with `skillmoat approvals resolve`.";
+const ANSWER_ELSEWHERE = "It shows no forms, so answer skillmoat's requests in a terminal, with `skillmoat review`.";
 
 function agentHostNotes(connection: Connection): string[] {
   const { host: agentHost, scope, guard, files } = connection;

@@ -12,7 +12,7 @@ const timeout = v.optional(described("Seconds after which the command is stopped
 
 const RESULT_FIELDS = {
   status: described(
-    "unknown: a node was cut off, so the command may have run",
+    "unknown: its node or pod was lost, so the command may have run",
     v.picklist(["ran", "denied", "needs_approval", "unknown"]),
   ),
   where: v.picklist(["host", "sandbox", "node"]),

@@ -3,7 +3,7 @@ import { errnoOf } from "../../core/base/errors.js";
 import { PinnedFolders } from "../../core/base/pinned-folders.js";
 import type { Context } from "../../core/context/context.js";
 import { pacer } from "./pacing.js";
-import { reasonOf, StepFault } from "./step.js";
+import { reasonOf } from "./step.js";
 
 /** `-`: not in effect. `d`: in effect. `?`: under way when the journal was last written, so only the disk can tell. */
 export type StepState = "-" | "d" | "?";
@@ -88,7 +88,7 @@ export function removeEmptyFolders(created: readonly string[]): void {
       fs.rmdirSync(folders.pin(folder));
     } catch (error) {
       // It holds something, or is no longer ours to remove.
-      if (errnoOf(error) === undefined && !(error instanceof StepFault)) throw error;
+      if (errnoOf(error) === undefined) throw error;
     }
     folders.release();
   }

@@ -31,6 +31,6 @@ export async function askPerson<Details>(
     throw refusal("approval_denied", msg`${what}: ${content.summary}`, "Ask the user what they want instead.");
   }
   const command = `skillmoat approvals resolve ${id} allow-once`;
-  const hint = `Ask the user to run \`${command}\` in their own terminal. ${afterwards}`;
+  const hint = `Ask the user to run \`${command}\` in their own terminal, or \`skillmoat review\` to see it first. ${afterwards}`;
   return { status: "needs_approval", approvalId: id, reason: `A person must approve this: ${content.summary}`, command, hint };
 }

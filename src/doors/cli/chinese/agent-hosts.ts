@@ -5,8 +5,8 @@ export const AGENT_HOST_NOTES = {
     "防护会对它自带的 shell 应用完整的命令策略。用 `skillmoat approvals resolve` 答复请求。",
   "There is no guard: its own shell and file tools can do anything that you can, such as approving its requests.":
     "没有防护：它自带的 shell 和文件工具能做你能做的一切，包括批准自己的请求。",
-  "It shows no forms, so answer skillmoat's requests in a terminal, with `skillmoat approvals resolve`.":
-    "它不显示表单，请在终端里用 `skillmoat approvals resolve` 答复 skillmoat 的请求。",
+  "It shows no forms, so answer skillmoat's requests in a terminal, with `skillmoat review`.":
+    "它不显示表单，请在终端里用 `skillmoat review` 答复 skillmoat 的请求。",
   "It will still ask whether you trust a new folder, and before its own commands and edits.":
     "它仍会询问你是否信任新文件夹，运行自带的命令和编辑之前也会询问。",
   "This holds for this project. `--scope user` connects all of them.": "这只对当前项目有效。加上 `--scope user` 可接入所有项目。",

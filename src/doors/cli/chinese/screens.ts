@@ -260,6 +260,7 @@ export const SCREENS = {
   "To undo (best effort): ": "撤销（尽力而为）：",
   "Left as it is: ": "保持原样：",
   "left ": "未恢复 ",
+  "Undid {0}: {1} removed{2}.": "已撤销 {0}：移除了 {1}{2}。",
   "Undid {0}: {1} restored{2}.": "已撤销 {0}：恢复了 {1}{2}。",
   ", {0} left": "，{0} 个未恢复",
   "This is best effort: the skill made its own changes, and only the moves that it reported were reversed.":

@@ -21,5 +21,6 @@ export const WRAP = {
     "要在沙箱里继续这段对话，请在智能体的命令前加上 `skillmoat wrap --`。",
   "It was stopped. To review its draft: skillmoat runs diff {0}": "它已被终止。查看它的草稿：skillmoat runs diff {0}",
   "The conversation could not be kept: {0}": "对话记录未能保留：{0}",
-  "It was kept from {0}. --allow-host HOST admits a host.": "它对 {0} 的访问已被拦截。用 --allow-host HOST 可以放行某个主机。",
+  "Blocked its connections to {0}. --allow-host HOST admits a host.":
+    "它对 {0} 的访问已被拦截。用 --allow-host HOST 可以放行某个主机。",
 };

@@ -160,13 +160,18 @@ function showTotals(result: ResultOf<typeof run>, screen: Screen, cli: Cli, noSa
   }
 }
 
-export function showUndo({ restored, left, bestEffort, errors, run }: ResultOf<typeof runsUndo>, screen: Screen): void {
+export function showUndo({ restored, left, bestEffort, items, errors, run }: ResultOf<typeof runsUndo>, screen: Screen): void {
   for (const { file, message } of errors) {
     const why = screen.say(asMessage(message)).replace(screen.say(msg`Left as it is: `), "");
     screen.line({ text: msg`left `, style: "yellow" }, `${screen.path(file)}: ${why}`);
   }
   const name = run.skill ? `${run.id} (${run.skill})` : run.id;
-  const summary = msg`Undid ${name}: ${quantity(restored, "file")} restored${left > 0 ? msg`, ${left} left` : ""}.`;
+  const files = quantity(restored, "file");
+  const leftOver = left > 0 ? msg`, ${left} left` : "";
+  const wereAllAdded = restored > 0 && items.filter(({ action }) => action === "removed").length === restored;
+  const summary = wereAllAdded
+    ? msg`Undid ${name}: ${files} removed${leftOver}.`
+    : msg`Undid ${name}: ${files} restored${leftOver}.`;
   screen.line({ text: summary, style: left > 0 ? "yellow" : "green" });
   if (bestEffort)
     screen.line(msg`This is best effort: the skill made its own changes, and only the moves that it reported were reversed.`);
