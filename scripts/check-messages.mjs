@@ -50,11 +50,11 @@ for (const file of files.sort()) {
   }
 }
 
-const folders = process.argv.slice(2);
+const folders = process.argv.slice(2).map((folder) => folder.replace(/^(\.\/)?src\/?/, ""));
 const isAsked = (file) => folders.length === 0 || folders.some((folder) => file.startsWith(folder));
 const missing = [...used].filter(([code, file]) => !translated.has(code) && isAsked(file));
 for (const [code, file] of missing) console.log(`missing\t${file}\t${JSON.stringify(code)}`);
 // Some codes are put together at run time or come from a manifest, so look before you delete one of these.
 const unused = [...translated].filter((code) => !known.has(code) && code.split(" ").length > 3);
-for (const code of unused) console.log(`not found\t\t${JSON.stringify(code)}`);
+if (folders.length === 0) for (const code of unused) console.log(`not found\t\t${JSON.stringify(code)}`);
 console.log(`${used.size} messages, ${missing.length} without Chinese, ${unused.length} translations not found in the source`);

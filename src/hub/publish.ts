@@ -142,7 +142,9 @@ export async function publish(hub: Hub, submission: Submission, also: Statement[
     guard(
       `INSERT INTO hub_skills (slug, owner, created_at) VALUES (?, ?, ?) ON CONFLICT (slug)
        DO UPDATE SET owner = excluded.owner WHERE hub_skills.owner = excluded.owner AND hub_skills.deleted_at IS NULL`,
-      ...[slug, owner, now],
+      slug,
+      owner,
+      now,
     ),
     guard(
       `INSERT INTO hub_versions (${columns}) VALUES (${columns.map(() => "?")}) ON CONFLICT DO NOTHING`,

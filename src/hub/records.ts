@@ -2,7 +2,7 @@
 import compareVersions from "semver/functions/compare.js";
 import { type Verdict, worstVerdict } from "../skills/scan/rules.js";
 import type { ScanResult } from "../skills/scan/scan.js";
-import type { Layers } from "../supply/install/scan-layers.js";
+import type { ExtraScans } from "../supply/install/extra-scans.js";
 import { type HubStore, type Statement, statement } from "./store/hub-store.js";
 
 /** ClawHub's status names. Only the first two are served. */
@@ -63,7 +63,7 @@ export interface ReleaseDetail {
   signature: string;
   publicKey: string;
   scan: ScanResult & { checkedAt: number };
-  layers: (Layers & { checkedAt: number }) | undefined;
+  layers: (ExtraScans & { checkedAt: number }) | undefined;
 }
 
 interface Row {

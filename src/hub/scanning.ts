@@ -4,7 +4,7 @@ import { messageOf, SkillmoatError } from "../core/base/errors.js";
 import type { Context } from "../core/context/context.js";
 import { RULES_VERSION } from "../skills/scan/rules.js";
 import { type ScanResult, scanBundle, toFinding } from "../skills/scan/scan.js";
-import { type Layers, raisedVerdict, runLayers } from "../supply/install/scan-layers.js";
+import { type ExtraScans, raisedVerdict, runExtraScans } from "../supply/install/extra-scans.js";
 import { type Archived, bundleOf } from "./archives.js";
 import type { Hub } from "./hub.js";
 import { commitChange } from "./records.js";
@@ -65,13 +65,13 @@ export async function rescanOutdated(hub: Hub): Promise<boolean> {
   );
 }
 
-function isSettled({ virusTotal = [], model }: Layers): boolean {
+function isSettled({ virusTotal = [], model }: ExtraScans): boolean {
   return [...virusTotal, model].every((layer) => layer?.status !== "error" && layer?.status !== "pending");
 }
 
-async function askLayers({ store, context }: Hub, due: Due): Promise<Layers | undefined> {
+async function askForExtraScans({ store, context }: Hub, due: Due): Promise<ExtraScans | undefined> {
   try {
-    return await runLayers(context, await bundleOf(store, due), { ...JSON.parse(due.scan), hash: due.digest }, {});
+    return await runExtraScans(context, await bundleOf(store, due), { ...JSON.parse(due.scan), hash: due.digest }, {});
   } catch (error) {
     if (!context.signal?.aborted)
       context.interaction.notice(`warning: ${due.slug}@${due.version} was not scanned: ${messageOf(error)}`);
@@ -93,7 +93,7 @@ export async function runDueLayers(hub: Hub): Promise<boolean> {
   const lease = "UPDATE hub_versions SET layers_due_at = ? WHERE slug = ? AND version = ? AND layers_due_at = ?";
   if (!(await store.commit(guard(lease, Date.now() + LEASE_MS, due.slug, due.version, due.layers_due_at)))) return true;
 
-  const layers = await askLayers(hub, due);
+  const layers = await askForExtraScans(hub, due);
   const verdict = raisedVerdict("clean", layers ?? {});
   const report = JSON.stringify({ ...layers, checkedAt: Date.now() });
   if (layers !== undefined && (isSettled(layers) || verdict === "critical")) {

@@ -28,8 +28,15 @@ export async function issueTicket(store: HubStore, handle: string, file: Upload)
        SELECT ?, ?, ?, CAST(? AS BIGINT), CAST(? AS BIGINT)
        FROM (SELECT COUNT(*) AS files, COALESCE(SUM(size), 0) AS bytes FROM hub_uploads WHERE handle = ? AND expires_at > ?) waiting
        WHERE files < ? AND bytes < ?`,
-      ...[tokenDigest(ticket), handle, file.sha256, file.size, now + TICKET_LIFE_MS, handle, now],
-      ...[MAX_WAITING_SKILLS * MAX_PUBLISHED_FILES, MAX_WAITING_SKILLS * MAX_PUBLISHED_BYTES],
+      tokenDigest(ticket),
+      handle,
+      file.sha256,
+      file.size,
+      now + TICKET_LIFE_MS,
+      handle,
+      now,
+      MAX_WAITING_SKILLS * MAX_PUBLISHED_FILES,
+      MAX_WAITING_SKILLS * MAX_PUBLISHED_BYTES,
     ),
   );
   if (isIssued) return ticket;

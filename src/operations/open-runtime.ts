@@ -6,12 +6,12 @@ import { Runtime } from "../core/context/runtime.js";
 /** Whether these words of a command line name an operation that only reads. */
 async function onlyReads(words: readonly string[]): Promise<boolean> {
   const { CATALOG } = await import("./catalog.js");
-  // The Workshop's commands are typed under `skills`, but its ids don't start with that. `skill` is an alias of `skills`.
-  const named = words
-    .join("\n")
-    .replace(/^skills?\n/, "skills\n")
-    .replace(/^skills\n(?=workshop\n)/, "");
-  const matches = CATALOG.filter(({ id }) => `${named}\n`.startsWith(`${id.replaceAll(".", "\n")}\n`));
+  // `skill` is an alias of `skills`. The Workshop's commands are typed under it, but its ids don't start with that.
+  const [first, ...rest] = words;
+  const isSkills = first === "skill" || first === "skills";
+  const area = isSkills ? "skills" : first;
+  const named = isSkills && rest[0] === "workshop" && rest.length > 1 ? rest : [area, ...rest];
+  const matches = CATALOG.filter(({ id }) => id.split(".").every((word, index) => named[index] === word));
   return matches.length > 0 && matches.every(({ authority }) => authority === "read");
 }
 

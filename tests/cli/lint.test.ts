@@ -12,6 +12,8 @@ const PACKED = [
   "export const d = x ? 1 : y ? 2 : 3;",
   "export const e = { ...(x && { x }) };",
   "export const f = { y, ...(x ? { x } : {}) };",
+  "export const j = { ...x, ...y, ...x };",
+  "y(1, ...[x, 2]);",
 ];
 const PLAIN = ['export const [g, h] = x.split(" ");', 'export const i = [y, ...(x ? ["-x"] : [])];'];
 

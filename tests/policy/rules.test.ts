@@ -143,7 +143,7 @@ describe("settings", () => {
     expect(await unanswered("tool", { askFallback: "allowlist", ask: "always" })).toBe(true);
     expect(await unanswered("evil", { askFallback: "allowlist", ask: "always", security: "full" })).toBe(false);
     expect(await unanswered("node -e 1", { askFallback: "full", strictInlineEval: true })).toBe(false);
-    expect(await unanswered("evil", { askFallback: "full", policyContext: { place: "escape" } })).toBe(false);
+    expect(await unanswered("evil", { askFallback: "full", policyContext: { confinement: "escape" } })).toBe(false);
   });
 
   test("strictInlineEval: false makes inline code an ordinary argument", async () => {

@@ -26,7 +26,7 @@ async function ask(world, target, ...flags) {
   return (await world.start(["exec", "--json", ...flags, "--", "node", "-e", script]).done).json;
 }
 
-describe("placement", () => {
+describe("sandboxing", () => {
   it.each([
     [undefined, "main", false],
     [undefined, "cron:nightly", true],

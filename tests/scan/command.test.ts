@@ -3,7 +3,7 @@ import path from "node:path";
 import { expect, test } from "vitest";
 import { reviewWithModel } from "../../src/skills/scan/model-review.js";
 import { scanBundle } from "../../src/skills/scan/scan.js";
-import { raisedVerdict } from "../../src/supply/install/scan-layers.js";
+import { raisedVerdict } from "../../src/supply/install/extra-scans.js";
 import { CRITICAL, installWorld, SUSPICIOUS } from "../install/support.js";
 import { answer, serve } from "../support/http-server.js";
 import { ON_SAMPLE_SKILLS } from "../support/parts.js";

@@ -116,7 +116,13 @@ export class NodeLinks {
     const isPaired = store.transaction(() => {
       const changed = store.run(
         "UPDATE nodes SET holder = ?, connection = ?, report_digest = ?, platform = ?, address = ?, seen_at = ? WHERE id = ? AND status = 'paired'",
-        ...[processMark(), connection, sha256(json).slice(0, 16), report.platform, node.address, Date.now(), node.id],
+        processMark(),
+        connection,
+        sha256(json).slice(0, 16),
+        report.platform,
+        node.address,
+        Date.now(),
+        node.id,
       );
       if (changed === 0) return false;
       store.run("INSERT OR REPLACE INTO node_reports (node_id, json) VALUES (?, ?)", node.id, json);
@@ -183,7 +189,11 @@ export class NodeLinks {
       if (status === "queued" && wanted.has(id)) this.#sendJob(connection, id);
     }
     for (const link of this.#links.values()) {
-      for (const id of link.jobs) if (!wanted.has(id) && link.jobs.delete(id)) send(link, { type: "cancel", id });
+      for (const id of link.jobs) {
+        if (wanted.has(id)) continue;
+        link.jobs.delete(id);
+        send(link, { type: "cancel", id });
+      }
     }
   }
 

@@ -89,7 +89,12 @@ export function requestPairing(
     for (let number = 2; isTaken(store, name); number++) name = `${[...asked.name].slice(0, 58).join("")}-${number}`;
     store.run(
       "INSERT INTO nodes (id, digest, name, status, platform, address, seen_at) VALUES (?, ?, ?, 'pending', ?, ?, ?)",
-      ...[id, digest, name, asked.platform, asked.address, Date.now()],
+      id,
+      digest,
+      name,
+      asked.platform,
+      asked.address,
+      Date.now(),
     );
     const node = requireNode(store, id);
     recordNodeEvent(context, "node.request", "pending", node, `node:${name}`);

@@ -3,7 +3,7 @@ import fs from "node:fs";
 import { isRunning } from "../../core/base/process-mark.js";
 import type { Context } from "../../core/context/context.js";
 import type { Store } from "../../core/store/store.js";
-import { placementOf } from "../../guard/sandbox/profile/settings.js";
+import { sandboxingOf } from "../../guard/sandbox/profile/settings.js";
 import type { SkillDefinition } from "../../skills/format/skill.js";
 
 /** What a node said of itself, as the gateway stores it. */
@@ -35,7 +35,7 @@ const NONE: readonly RemoteNode[] = [];
 
 /** Why this session may not send commands to any node, if so. A node decides for itself whether to use a sandbox. */
 export function reasonAgainstNodes(context: Context): string | undefined {
-  if (placementOf(context).mode === "all") return 'Sandbox mode "all" lets no command leave the sandbox.';
+  if (sandboxingOf(context).mode === "all") return 'Sandbox mode "all" lets no command leave the sandbox.';
   const host = context.agent.tools?.exec?.host ?? context.config.tools?.exec?.host;
   return host === "sandbox" ? 'tools.exec.host is "sandbox".' : undefined;
 }

@@ -1,5 +1,5 @@
 import type { Context } from "../../core/context/context.js";
-import { placementOf, sandboxesTypedSkills } from "../../guard/sandbox/profile/settings.js";
+import { sandboxesTypedSkills, sandboxingOf } from "../../guard/sandbox/profile/settings.js";
 import type { Skill } from "../../skills/format/skill.js";
 import { machinePlace, type Place } from "../../skills/loading/place.js";
 import { connectedNodes } from "./connected-nodes.js";
@@ -8,7 +8,7 @@ import { withNodes } from "./remote-nodes.js";
 /** Where this context's skills will run. The sandbox's code loads only if a skill's gates or paths depend on it. */
 export async function placeFor(context: Context): Promise<Place> {
   const onMachine = machinePlace(context);
-  const session = placementOf(context).sandboxed
+  const session = sandboxingOf(context).sandboxed
     ? await (await import("../../guard/sandbox/place.js")).sandboxPlace(context, "session")
     : onMachine;
   let typed = onMachine;

@@ -55,7 +55,13 @@ export function saveSession({ store, agentId, sessionKey, workspaceDir }: Contex
       `INSERT INTO sessions (agent, key, workspace, version, started_at, refreshed_at, used_at) VALUES (?, ?, ?, ?, ?, ?, ?)
        ON CONFLICT DO UPDATE SET workspace = excluded.workspace, version = excluded.version, used_at = excluded.used_at,
          refreshed_at = iif(version = excluded.version, refreshed_at, excluded.refreshed_at)`,
-      ...[agentId, sessionKey, workspaceDir, saved.version, now, now, now],
+      agentId,
+      sessionKey,
+      workspaceDir,
+      saved.version,
+      now,
+      now,
+      now,
     );
     store.run("DELETE FROM sessions WHERE used_at < ?", expiryCutoff(store, KEEP_MS));
     dropUnusedSnapshots(store);

@@ -1,5 +1,5 @@
 import type { Context } from "../../core/context/context.js";
-import { placementOf } from "../../guard/sandbox/profile/settings.js";
+import { sandboxingOf } from "../../guard/sandbox/profile/settings.js";
 import type { Skill } from "../../skills/format/skill.js";
 import { judgeSkills } from "../../skills/loading/find.js";
 import type { Place } from "../../skills/loading/place.js";
@@ -28,7 +28,7 @@ export function fitsContext(view: SkillView, context: Context): boolean {
 /** The current view. Nothing announces a newly installed program, so gates are checked again after `maxAgeMs`. */
 export async function viewOf(context: Context, maxAgeMs: number): Promise<SkillView> {
   const loaded = await libraryOf(context).skills(context);
-  const key = `view:${context.agentId}:${placementOf(context).sandboxed}:${context.workspaceDir}`;
+  const key = `view:${context.agentId}:${sandboxingOf(context).sandboxed}:${context.workspaceDir}`;
   const shared = context.shared<{ view?: SkillView }>(key, () => ({}));
   const earlier = shared.view;
   if (earlier?.loaded === loaded && fitsContext(earlier, context) && performance.now() - earlier.judgedAt <= maxAgeMs)

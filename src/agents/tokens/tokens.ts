@@ -62,7 +62,8 @@ export function issueToken(context: Context, role: Role, name = "", lifetimeMs?:
     store.run("DELETE FROM gateway_tokens WHERE expires_at <= ?", now);
     store.run(
       "INSERT INTO gateway_tokens (id, role, agent, name, created_at, expires_at, digest) VALUES (?, ?, ?, ?, ?, ?, ?)",
-      ...[...Object.values(row), tokenDigest(token)],
+      ...Object.values(row),
+      tokenDigest(token),
     );
     record(context, "token.create", fromRow(row));
   });

@@ -49,3 +49,8 @@ export function readVersioned<Value>(
   const text = readTextIfPresent(file, maxBytes);
   return text === undefined ? undefined : parseVersioned(text, file, format);
 }
+
+/** The schema of a file that only skillmoat writes, and whose version is therefore all that needs a check. */
+export function ownFormat<Value>(version: number): v.GenericSchema<unknown, Value> {
+  return v.custom<Value>((json) => isRecord(json) && json.version === version);
+}

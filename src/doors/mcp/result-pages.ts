@@ -1,5 +1,6 @@
-// Agent hosts give their model the structured result and drop the text. So for them that is cut too, and the rest is kept for
-// paging.
+// Agent hosts give their model the structured result and drop the text. So the structured result is truncated too, and the rest
+// is kept for paging.
+
 import type { Tool } from "@modelcontextprotocol/server";
 import * as v from "valibot";
 import type { Session } from "../../agents/sessions/session.js";

@@ -119,8 +119,16 @@ export function findOrCreateRequest<Details>(context: Context, content: RequestC
     store.run(
       `INSERT INTO approval_requests (id, kind, digest, requester, agent, session, summary, details, created_at, expires_at)
        VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
-      ...[id, content.kind, content.digest, actorName(context.principal), agentId, context.sessionKey, summary],
-      ...[JSON.stringify(content.details ?? null), now, now + LIFETIME_MS],
+      id,
+      content.kind,
+      content.digest,
+      actorName(context.principal),
+      agentId,
+      context.sessionKey,
+      summary,
+      JSON.stringify(content.details ?? null),
+      now,
+      now + LIFETIME_MS,
     );
     appendEvent(context, {
       action: "approval.request",

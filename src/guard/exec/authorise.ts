@@ -81,8 +81,16 @@ export async function authoriseUnsandboxed(
   const systemView = systemViewFor(context, { ...env, ...variableNames(skill) });
   const avoidsShell = shell.dialect === "unparsed" && call.shell === undefined;
   const subject = avoidsShell ? withoutShell(given, cwd, systemView) : given;
-  const place = leavesSandbox ? "escape" : "host";
-  const question = { subject, cwd, systemView, dialect: shell.dialect, place, keyHolder: skill?.keyHolder, checkOnly } as const;
+  const confinement = leavesSandbox ? "escape" : "none";
+  const question = {
+    subject,
+    cwd,
+    systemView,
+    dialect: shell.dialect,
+    confinement,
+    keyHolder: skill?.keyHolder,
+    checkOnly,
+  } as const;
   const { verdict, analysis } = await judge(context, question, overrides);
   return {
     argv: wholeArgv(subject, shell),

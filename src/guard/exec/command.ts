@@ -7,7 +7,7 @@ import { notePermissionUse, permissionId } from "../audit/permission-use.js";
 import { execConfig } from "../rules/effective-policy.js";
 import { noteRuleUse } from "../rules/rule-use.js";
 import { typedBackend } from "../sandbox/backends/backends.js";
-import { placementOf } from "../sandbox/profile/settings.js";
+import { sandboxingOf } from "../sandbox/profile/settings.js";
 import { redactorFor } from "../secrets/known-values.js";
 import type { SkillVariables } from "../secrets/skill-access.js";
 import { changeSince, requestOf, seekApproval, spendLeftOverAnswer } from "./approval.js";
@@ -52,7 +52,7 @@ export async function executeCommand(context: Context, request: Request): Promis
 function executionOf(context: Context, request: Request, prepared: Prepared | undefined): Execution {
   const isCommand = request.kind === "command";
   const meantBackend =
-    isCommand && !request.host && (request.draft || placementOf(context).sandboxed) ? typedBackend(context).name : "none";
+    isCommand && !request.host && (request.draft || sandboxingOf(context).sandboxed) ? typedBackend(context).name : "none";
   return {
     action: isCommand ? "exec" : "installer",
     subject: (isCommand ? request.command : undefined) ?? (request.argv ?? []).map(shellQuote).join(" "),

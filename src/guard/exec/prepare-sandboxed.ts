@@ -64,7 +64,7 @@ export async function prepareSandboxed(
   };
   if (skill?.keyHolder === undefined) return prepared;
   const systemView = sandboxSystemView(profile, { ...env, ...variableNames(skill) });
-  const call = { subject, cwd, systemView, dialect: shell.dialect, place: "sandbox", keyHolder: skill.keyHolder } as const;
+  const call = { subject, cwd, systemView, dialect: shell.dialect, confinement: "sandbox", keyHolder: skill.keyHolder } as const;
   const { verdict, analysis } = await judge(context, call);
   return { ...prepared, verdict, judged: { analysis, systemView } };
 }

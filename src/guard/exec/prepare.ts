@@ -3,7 +3,7 @@ import { refusal } from "../../core/base/errors.js";
 import type { Context } from "../../core/context/context.js";
 import { listEnvironments } from "../../skills/loading/environments.js";
 import { effectivePolicy } from "../rules/effective-policy.js";
-import { placementOf } from "../sandbox/profile/settings.js";
+import { sandboxingOf } from "../sandbox/profile/settings.js";
 import { unsandboxedEnv } from "../secrets/known-values.js";
 import type { Prepared, PreparedSkill } from "./authorise.js";
 import { authoriseUnsandboxed } from "./authorise.js";
@@ -19,7 +19,7 @@ export async function prepare(context: Context, request: CommandRequest | Instal
     throw refusal("exec_denied", 'Commands on the host are off (security is "deny").', "Run the installer yourself.");
   }
   if (request.wrapping) return (await import("./prepare-sandboxed.js")).prepareWrapped(context, request, request.wrapping);
-  const { sandboxed, mode } = placementOf(context);
+  const { sandboxed, mode } = sandboxingOf(context);
   if (request.draft !== undefined || (sandboxed && !request.host)) {
     const { prepareSandboxed } = await import("./prepare-sandboxed.js");
     return prepareSandboxed(context, request, await prepareSkill(context, request.skill, "sandbox"));

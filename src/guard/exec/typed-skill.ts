@@ -116,7 +116,9 @@ async function runConfined(context: Context, request: TypedSkillRequest): Return
   const result = await run(context, request, execution, (controls) =>
     runSandboxed(context, profile, { ...controls, argv, env }, proxy),
   );
-  return result.exitCode && withheld.length > 0 ? { ...result, hint: [...withheld, result.hint ?? []].flat().join(" ") } : result;
+  return result.exitCode && withheld.length > 0
+    ? { ...result, hint: [...withheld, result.hint].filter(Boolean).join(" ") }
+    : result;
 }
 
 async function runUnconfined(context: Context, request: TypedSkillRequest, why: string): Promise<ExecResult> {

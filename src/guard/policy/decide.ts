@@ -52,8 +52,8 @@ interface Miss {
 
 /** The strictest result wins: a denial, then an allowlist miss, then a match. */
 export async function decide(analysis: Analysis, policy: Policy, policyContext: PolicyContext): Promise<Verdict> {
-  const { place = "host" } = policyContext;
-  const isUnsandboxed = place !== "sandbox";
+  const { confinement = "none" } = policyContext;
+  const isUnsandboxed = confinement !== "sandbox";
   if (isUnsandboxed && policy.security === "deny")
     return { decision: "deny", reason: 'Commands on the host are off (security is "deny").' };
   const misses: Miss[] = [];
@@ -81,7 +81,7 @@ export async function decide(analysis: Analysis, policy: Policy, policyContext: 
     }
   }
 
-  const needsRules = isUnsandboxed && (policy.security === "allowlist" || place === "escape");
+  const needsRules = isUnsandboxed && (policy.security === "allowlist" || confinement === "escape");
   const keyHolder = policy.security === "full" ? undefined : policyContext.keyHolder;
   for (const { kind, part, why } of analysis.doubts) {
     const needsPerson =
@@ -125,15 +125,15 @@ export async function decide(analysis: Analysis, policy: Policy, policyContext: 
   }
 }
 
-function verdictOnMisses(misses: Miss[], policy: Policy, { place, keyHolder, systemView }: PolicyContext): Verdict {
+function verdictOnMisses(misses: Miss[], policy: Policy, { confinement, keyHolder, systemView }: PolicyContext): Verdict {
   const reasons = [...new Map(misses.map(({ reason }) => [english(reason), reason])).values()];
   const shown = joined(reasons.slice(0, 3), "; ");
   const why = reasonFields(reasons.length > 3 ? msg`${shown}; and ${reasons.length - 3} more.` : msg`${shown}.`);
   // `ask: off` denies a miss. But under `full` there are no allowlist misses, so a request to leave the sandbox is still asked.
-  if (policy.ask === "off" && !(place === "escape" && policy.security === "full")) return { decision: "deny", ...why };
+  if (policy.ask === "off" && !(confinement === "escape" && policy.security === "full")) return { decision: "deny", ...why };
   const rules = misses.map((miss) => miss.invocation && rememberedRule(miss.invocation, systemView));
   const remember = rules.every((rule) => rule !== undefined) ? rules.map((rule) => ({ ...rule, skill: keyHolder?.name })) : [];
-  const runsUnanswered = policy.askFallback === "full" && place !== "escape" && !misses.some((miss) => miss.needsPerson);
+  const runsUnanswered = policy.askFallback === "full" && confinement !== "escape" && !misses.some((miss) => miss.needsPerson);
   return { decision: "ask", ...why, runsUnanswered, remember };
 }
 

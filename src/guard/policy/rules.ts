@@ -64,9 +64,10 @@ export interface PolicyContext extends RuleScope {
   skillPrograms?: readonly string[];
   keyHolder?: KeyHolder | undefined;
   /**
-   * `sandbox`: only the key needs guarding. `escape`: a sandboxed session asks to run unsandboxed. Default: `host`, unsandboxed.
+   * `none`, the default: unsandboxed. `sandbox`: sandboxed, and judged only because it gets a real key. `escape`: a sandboxed
+   * session asks to run unsandboxed.
    */
-  place?: "host" | "sandbox" | "escape";
+  confinement?: "none" | "sandbox" | "escape";
 }
 
 function comparable(text: string, platform: NodeJS.Platform): string {

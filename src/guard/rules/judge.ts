@@ -16,7 +16,7 @@ export interface Call {
   cwd: string;
   systemView: SystemView;
   dialect: Shell["dialect"];
-  place: PolicyContext["place"];
+  confinement: PolicyContext["confinement"];
   keyHolder?: KeyHolder | undefined;
   /** The command will not be run, whatever the verdict. */
   checkOnly?: boolean;
@@ -41,14 +41,14 @@ export async function judge(
   call: Call,
   overrides: Partial<Policy> = {},
 ): Promise<{ verdict: Verdict; analysis: Analysis }> {
-  const { systemView, place = "host", keyHolder } = call;
+  const { systemView, confinement = "none", keyHolder } = call;
   const policy = { ...effectivePolicy(context), ...overrides };
   const analysis = await analyse(call.subject, call.cwd, systemView, call.dialect);
-  if (place !== "sandbox") analysis.doubts.push(...stateOperands(context, analysis, systemView));
+  if (confinement !== "sandbox") analysis.doubts.push(...stateOperands(context, analysis, systemView));
   const names = analysis.invocations.map(({ name }) => name);
   const verdict = await decide(analysis, policy, {
     ...policyContextOf(context, systemView),
-    place,
+    confinement,
     keyHolder,
     skillPrograms: policy.autoAllowSkills
       ? await (await import("./skill-programs.js")).autoAllowedPrograms(context, names, !call.checkOnly)

@@ -35,5 +35,5 @@ export async function execInWrap(
   });
   commands.add(command);
   const result = await command.finally(() => commands.delete(command));
-  return { ...result, hint: [result.hint ?? [], SHARED_DRAFT].flat().join(" ") };
+  return { ...result, hint: [result.hint, SHARED_DRAFT].filter(Boolean).join(" ") };
 }

@@ -52,9 +52,8 @@ export async function revertibleChange(
   const locations = folder === undefined ? [] : [withRealParent(folder), realPathOf(folder)];
   const roots = workDirsOf(context, global).map((workDir) => realPathOf(skillFolder(workDir, "")));
   const removed = pastChanges(context, "name", name).filter((change) => roots.some((root) => change.folder.startsWith(root)));
-  const [last] = [...locations.flatMap((location) => pastChanges(context, "folder", location)), ...removed].sort(
-    (a, b) => b.at - a.at,
-  );
+  const changes = [...locations.flatMap((location) => pastChanges(context, "folder", location)), ...removed];
+  const last = changes.sort((a, b) => b.at - a.at)[0];
   const keptNothing = last?.keptFolder === undefined && /^(?:install|sync|update|uninstall)$/.test(last?.reason ?? "");
   return keptNothing ? undefined : last;
 }

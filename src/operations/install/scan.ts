@@ -11,7 +11,7 @@ import { findSkillFolders } from "../../supply/bundle/find-skill-folders.js";
 import { bundleBelow, MAX_ARCHIVE_BYTES, readArchive, skillFoldersIn } from "../../supply/bundle/read-archive.js";
 import { readFolder } from "../../supply/bundle/read-folder.js";
 import { readDefinition } from "../../supply/install/describe-skill.js";
-import { raisedVerdict, runLayers } from "../../supply/install/scan-layers.js";
+import { raisedVerdict, runExtraScans } from "../../supply/install/extra-scans.js";
 import { scanWithWaivers } from "../../supply/install/waivers.js";
 import type { InputOf, ResultOf } from "../operation.js";
 import type { scan } from "./operations.js";
@@ -76,7 +76,7 @@ export async function scanPaths(context: Context, input: InputOf<typeof scan>): 
   for (const target of targets.values()) {
     const bundle = target.read();
     const local = scanWithWaivers(context, bundle);
-    const layers = await runLayers(context, bundle, local, input);
+    const layers = await runExtraScans(context, bundle, local, input);
     const { hash, findings } = local;
     skills.push({
       path: target.path,

@@ -44,7 +44,7 @@ export const ReviewSchema = v.object({
       size: v.optional(v.number()),
       mode: v.optional(v.string()),
       target: v.optional(v.string()),
-      summed: v.optional(described("It is told of in git or generated", v.literal(true))),
+      summed: v.optional(described("It is summarised under git or generated", v.literal(true))),
       wholeMoves: v.optional(described("The moved folders that are applied whole and take it along", Strings)),
     }),
   ),

@@ -4,21 +4,21 @@ import { execConfig } from "../../guard/rules/effective-policy.js";
 import { allowedSkillFolders } from "../../guard/sandbox/allowed-skills.js";
 import { findBackend } from "../../guard/sandbox/backends/backends.js";
 import { backendStatus, ignoredSettings, limitStatuses } from "../../guard/sandbox/explain.js";
-import { opensNetwork, placementOf, sandboxesTypedSkills, sandboxSettings } from "../../guard/sandbox/profile/settings.js";
+import { opensNetwork, sandboxesTypedSkills, sandboxingOf, sandboxSettings } from "../../guard/sandbox/profile/settings.js";
 import { sessionProfile } from "../../guard/sandbox/session-profile.js";
 import { sandboxEnv } from "../../guard/secrets/skill-access.js";
 import type { ResultOf } from "../operation.js";
 import type { sandboxExplain } from "./operations.js";
 
 export async function explainSandbox(context: Context): Promise<ResultOf<typeof sandboxExplain>> {
-  const placement = placementOf(context);
-  const status = await backendStatus(context, placement.backend);
+  const sandboxing = sandboxingOf(context);
+  const status = await backendStatus(context, sandboxing.backend);
   const seconds = execConfig(context).timeoutSeconds ?? DEFAULT_TIMEOUT_SECONDS;
   const limits = await limitStatuses(context, status, seconds);
-  const hasProfile = placement.sandboxed && findBackend(placement.backend) !== undefined;
+  const hasProfile = sandboxing.sandboxed && findBackend(sandboxing.backend) !== undefined;
   const mounts = hasProfile ? sessionProfile(context, { skillFolders: await allowedSkillFolders(context) }).mounts : [];
   return {
-    ...placement,
+    ...sandboxing,
     ...status,
     session: context.sessionKey,
     typedSkillsSandboxed: sandboxesTypedSkills(context),

@@ -45,7 +45,9 @@ export function isMangled(name: string): boolean {
 }
 
 export function sizeOf(entry: Entry | null): number {
-  return entry?.kind === "file" ? entry.stamp[2] : 0;
+  if (entry?.kind !== "file") return 0;
+  const [_inode, _birthMs, size] = entry.stamp;
+  return size;
 }
 
 /** Whether an entry is unchanged between two reads. A folder's times follow its content, so they don't count. */

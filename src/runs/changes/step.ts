@@ -31,8 +31,13 @@ export function isSameFile(stats: fs.Stats, [inode, birthMs]: FileStamp): boolea
   return stats.ino === inode && Math.floor(stats.birthtimeMs) === birthMs;
 }
 
-export function isUnchanged(stats: fs.Stats, stamp: FileStamp): boolean {
-  return stats.isFile() && stats.ino === stamp[0] && stats.size === stamp[2] && Math.round(stats.mtimeMs * 1000) === stamp[3];
+export function isUnchanged(stats: fs.Stats, [inode, _birthMs, size, modifiedUs]: FileStamp): boolean {
+  return stats.isFile() && stats.ino === inode && stats.size === size && Math.round(stats.mtimeMs * 1000) === modifiedUs;
+}
+
+/** The modification time, in microseconds. */
+export function stampedTime([_inode, _birthMs, _size, modifiedUs]: FileStamp): number {
+  return modifiedUs;
 }
 
 /** Whether this has the size and modification time that a faithful copy of the stamped file would have. */

@@ -80,7 +80,7 @@ async function undoRemoval(
   if (before.target === undefined) await moveExclusively(kept, file, copyTag(runId, file));
   else {
     fs.symlinkSync(before.target, file);
-    setModifiedTime(file, before.stamp[3]);
+    setModifiedTime(file, stampedTime(before.stamp));
   }
   return true;
 }

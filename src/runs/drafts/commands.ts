@@ -167,7 +167,7 @@ async function runInDraft(
   const elsewhere = backend.canMount
     ? []
     : [`Under ${backend.name} the draft is at ${layers.map(({ files }) => files).join(", ")}, so use relative paths.`];
-  return { ...outcome, hint: [outcome.hint ?? [], elsewhere, summary.advice].flat().join(" "), draft: summary };
+  return { ...outcome, hint: [outcome.hint, ...elsewhere, summary.advice].filter(Boolean).join(" "), draft: summary };
 }
 
 function mayHaveRun({ status }: Pick<ExecResult, "status">): boolean {

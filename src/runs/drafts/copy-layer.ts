@@ -13,6 +13,7 @@ import { statIfReachable } from "../../guard/sandbox/profile/path-rules.js";
 import type { Entry } from "../changes/entry.js";
 import { entryAt, isUntouched, setModifiedTime, sizeOf } from "../changes/entry.js";
 import { CHUNK_BYTES, pacer } from "../changes/pacing.js";
+import { stampedTime } from "../changes/step.js";
 import type { Layer, PathRecord } from "./draft.js";
 import { parentOf } from "./draft.js";
 import type { LayerScope } from "./layer-scope.js";
@@ -79,7 +80,7 @@ async function copyEntry(from: string, to: string, entry: Entry): Promise<boolea
     }
     fs.chmodSync(to, entry.mode);
   }
-  if (entry.kind !== "folder") setModifiedTime(to, entry.stamp[3]);
+  if (entry.kind !== "folder") setModifiedTime(to, stampedTime(entry.stamp));
   return true;
 }
 
@@ -143,7 +144,7 @@ export async function refreshCopy(context: Context, layer: Layer, scope: LayerSc
     pinned.close();
     for (const [below, { mode, stamp }] of [...opened].sort(([a], [b]) => b.length - a.length)) {
       fs.chmodSync(files + below, mode | 0o500);
-      setModifiedTime(files + below, stamp[3]);
+      setModifiedTime(files + below, stampedTime(stamp));
       (records.get(below) as PathRecord).after = entryAt(files + below);
     }
   }

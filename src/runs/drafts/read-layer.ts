@@ -9,6 +9,7 @@ import type { Entry } from "../changes/entry.js";
 import { entryOf, hashFile, isMangled, isUntouched, sizeOf } from "../changes/entry.js";
 import { dropOverlayMarks } from "../changes/extended-attributes.js";
 import { pacer } from "../changes/pacing.js";
+import { stampedTime } from "../changes/step.js";
 import { DRAFT_TOO_LARGE } from "./copy-layer.js";
 import type { Layer, PathRecord } from "./draft.js";
 import { parentOf } from "./draft.js";
@@ -144,7 +145,7 @@ function raceDetector(since: number): (below: string, real: Entry | null, isRemo
     // A move changes the ctime of both the folder and its new parent. Saving files does too, but that also sets the folder's
     // mtime.
     const mayHaveMoved = real.changedAt > since && below !== "" && changed.has(parentOf(below));
-    const hasArrived = isInArrival || (mayHaveMoved && (isRemoved || real.stamp[3] / 1000 <= since));
+    const hasArrived = isInArrival || (mayHaveMoved && (isRemoved || stampedTime(real.stamp) / 1000 <= since));
     if (real.changedAt > since) changed.add(below);
     if (hasArrived) arrived.add(below);
     return hasArrived && isRemoved;

@@ -133,7 +133,15 @@ export function saveRun(store: Store, run: Run, parts: Partial<RunParts> = {}): 
       `INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, NULL) ON CONFLICT (id) DO UPDATE SET status = excluded.status,
          skill = excluded.skill, actor = excluded.actor,
          finished_at = excluded.finished_at, applied_at = excluded.applied_at, holder = excluded.holder, facts = excluded.facts`,
-      ...[id, skill, actor, status, startedAt, finishedAt, appliedAt, processMark(), JSON.stringify(facts)],
+      id,
+      skill,
+      actor,
+      status,
+      startedAt,
+      finishedAt,
+      appliedAt,
+      processMark(),
+      JSON.stringify(facts),
     );
     if (appliedAt === null) store.run("UPDATE runs SET apply_order = NULL WHERE id = ? AND apply_order IS NOT NULL", id);
     else

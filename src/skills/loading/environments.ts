@@ -2,12 +2,13 @@
 
 import fs from "node:fs";
 import path from "node:path";
-import { isMissing } from "../../core/base/errors.js";
 import { realPathOf } from "../../core/base/paths.js";
+import { ownFormat, readVersioned, type VersionedReading } from "../../core/base/versioned-json.js";
 import type { Context } from "../../core/context/context.js";
 import type { Manager, PackageSpecs } from "../format/package-specs.js";
 
 export const ENVIRONMENT_FORMAT = 1;
+export const MAX_RECORD_BYTES = 64 * 1024 * 1024;
 export const RECORD_FILE = "environment.json";
 /** The target of an environment that was built with this machine's own Python and Node. */
 export const MACHINE_TARGET = "host";
@@ -75,14 +76,15 @@ export function programDirsOf({ python, node, buildDir }: Pick<Environment, "pyt
   ];
 }
 
-/** Undefined if the record is missing or damaged. Building again fixes both. */
+export function readRecordFile(folder: string): VersionedReading<EnvironmentRecord> | undefined {
+  const format = { version: ENVIRONMENT_FORMAT, schema: ownFormat<EnvironmentRecord>(ENVIRONMENT_FORMAT) };
+  return readVersioned(path.join(folder, RECORD_FILE), MAX_RECORD_BYTES, format);
+}
+
+/** Undefined if the record is missing, damaged or from a newer release. Building again fixes the first two. */
 export function readRecord(folder: string): EnvironmentRecord | undefined {
-  try {
-    return (JSON.parse(fs.readFileSync(path.join(folder, RECORD_FILE), "utf8")) as EnvironmentRecord | null) ?? undefined;
-  } catch (error) {
-    if (isMissing(error) || error instanceof SyntaxError) return undefined;
-    throw error;
-  }
+  const reading = readRecordFile(folder);
+  return reading && "value" in reading ? reading.value : undefined;
 }
 
 /** Every environment that can be used: it has our format, and its files and its Python are still there. */
@@ -90,7 +92,7 @@ export function listEnvironments(context: Context): Environment[] {
   const root = environmentsDir(context);
   return (fs.existsSync(root) ? fs.readdirSync(root) : []).flatMap((name) => {
     const record = readRecord(path.join(root, name));
-    if (record?.version !== ENVIRONMENT_FORMAT) return [];
+    if (record === undefined) return [];
     const buildDir = path.join(root, name, record.build);
     const lostPython =
       record.target === MACHINE_TARGET && record.python !== undefined && !fs.existsSync(record.python.executable);

@@ -7,7 +7,7 @@ import { MACHINE_TARGET } from "./environments.js";
 export interface Place {
   /** Loads what the other methods need for these skills. Call it first. */
   prepare?(skills: readonly Skill[]): Promise<void>;
-  /** The target of the environments that work here. If absent, any environment counts. */
+  /** Only package environments that were built for this target count here. If absent, all do. */
   environmentTarget?: string;
   hasPlatform(platform: string, skill: Skill): boolean;
   hasProgram(name: string, skill: Skill): boolean;

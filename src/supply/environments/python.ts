@@ -172,7 +172,10 @@ function compileWithUv(
       python.executable,
     ],
     ...(access.noIndex ? ["--no-index"] : []),
-    ...["--constraint", writeList(buildContext, "constraints.txt", constraints), "--output-file", path.join(planDir, "pins.txt")],
+    "--constraint",
+    writeList(buildContext, "constraints.txt", constraints),
+    "--output-file",
+    path.join(planDir, "pins.txt"),
     writeList(buildContext, "requirements.in", specs),
   ];
   return tryStep(buildContext, { purpose: RESOLVING, ...uvCall(uv, args), writable: [planDir], access });
@@ -207,7 +210,11 @@ function download(
       pip,
       path.join(onlineDir(buildContext), "report.json"),
     ],
-    ...[...options, "--constraint", writeList(buildContext, "constraints.txt", constraints), "--", ...specs],
+    ...options,
+    "--constraint",
+    writeList(buildContext, "constraints.txt", constraints),
+    "--",
+    ...specs,
   ];
   return tryStep(buildContext, { purpose: RESOLVING, argv, env: QUIET, writable: [planDir], access });
 }
@@ -279,7 +286,8 @@ export async function fetchPython(buildContext: BuildContext, plan: PythonPlan, 
       path.join(venv, "bin/python"),
     ],
     ...(access.noIndex ? ["--no-index"] : []),
-    ...["--requirement", path.join(planDir, "pins.txt")],
+    "--requirement",
+    path.join(planDir, "pins.txt"),
   ];
   await runStep(buildContext, {
     purpose: "fetch the Python packages",
@@ -317,7 +325,12 @@ export async function buildPython(buildContext: BuildContext, plan: PythonPlan, 
       "--ignore-installed",
       "--no-cache-dir",
     ],
-    ...["--use-pep517", "--no-warn-script-location", "--find-links", folders.tools, "--find-links", folders.packages],
+    "--use-pep517",
+    "--no-warn-script-location",
+    "--find-links",
+    folders.tools,
+    "--find-links",
+    folders.packages,
     ...filesIn(folders.packages).map((file) => path.join(folders.packages, file)),
   ];
   await runStep(buildContext, {

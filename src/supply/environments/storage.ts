@@ -6,15 +6,16 @@ import { writeAtomically } from "../../core/base/atomic-write.js";
 import { digestOf } from "../../core/base/digest.js";
 import { isInside, statOf } from "../../core/base/paths.js";
 import { removeTree } from "../../core/base/remove-tree.js";
-import { newerFormat } from "../../core/base/versioned-json.js";
+import { ownFormat, readVersioned } from "../../core/base/versioned-json.js";
 import type { Context } from "../../core/context/context.js";
 import { LIFETIME_MS } from "../../guard/approvals/requests.js";
 import {
-  ENVIRONMENT_FORMAT,
   type EnvironmentRecord,
   environmentsDir,
+  MAX_RECORD_BYTES,
   RECORD_FILE,
   readRecord,
+  readRecordFile,
 } from "../../skills/loading/environments.js";
 import { LOCKFILE_NAME, type LockedEnvironment, readLockedEnvironments, writeLockedEnvironment } from "../install/lockfile.js";
 import { PLAN_FORMAT, type Plan } from "./plan.js";
@@ -28,9 +29,9 @@ const prefixOf = (baseDir: string): string => `${digestOf(baseDir).slice(0, 12)}
 
 export function environmentFolder(context: Context, baseDir: string, target: string): string {
   const folder = path.join(environmentsDir(context), prefixOf(baseDir) + digestOf(target).slice(0, 6));
-  const version = readRecord(folder)?.version ?? ENVIRONMENT_FORMAT;
-  if (version <= ENVIRONMENT_FORMAT) return folder;
-  throw newerFormat(folder, version, ENVIRONMENT_FORMAT);
+  const reading = readRecordFile(folder);
+  if (reading && "newer" in reading) throw reading.newer;
+  return folder;
 }
 
 /** One rename makes a finished build the skill's environment. */
@@ -44,9 +45,9 @@ export function savePlan(planDir: string, plan: Plan): void {
 }
 
 export function readPlan(planDir: string): Plan | undefined {
-  const file = path.join(planDir, PLAN_FILE);
-  const plan = statOf(file) && (JSON.parse(fs.readFileSync(file, "utf8")) as Plan);
-  return plan?.version === PLAN_FORMAT ? plan : undefined;
+  const format = { version: PLAN_FORMAT, schema: ownFormat<Plan>(PLAN_FORMAT) };
+  const reading = readVersioned(path.join(planDir, PLAN_FILE), MAX_RECORD_BYTES, format);
+  return reading && "value" in reading ? reading.value : undefined;
 }
 
 /** What a lockfile keeps of a build. Its plan stays with it, for the npm tree. */

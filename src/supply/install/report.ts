@@ -2,11 +2,11 @@ import { inertLine } from "../../core/base/inert-text.js";
 import { asMessage, english, type Message, msg, quantity } from "../../core/base/message.js";
 import { findingMessage, rankOf } from "../../skills/scan/rules.js";
 import type { RegistryScan } from "../registry/registry-scan.js";
-import type { Layers } from "./scan-layers.js";
+import type { ExtraScans } from "./extra-scans.js";
 import type { LocalScan } from "./waivers.js";
 
 /** Each scan of one skill, kept apart. */
-export interface Scans extends Layers {
+export interface Scans extends ExtraScans {
   /** Absent only where the registry would not hand out the files. */
   local?: LocalScan;
   registry?: RegistryScan;

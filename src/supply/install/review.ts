@@ -11,12 +11,12 @@ import { readFolderIfPresent } from "../bundle/read-folder.js";
 import { verdictFloor } from "../registry/registry-scan.js";
 import { compareBundles } from "./compare.js";
 import { newPermissions, permissionsOf, requireDefinition, requirementsOf } from "./describe-skill.js";
+import { type LayerOptions, raisedVerdict, runExtraScans } from "./extra-scans.js";
 import type { Fetched } from "./file-tree.js";
 import { askInstallPolicy, type PolicyAnswer } from "./install-policy.js";
 import { skillFolder } from "./installed.js";
 import { LOCK_KEY, type Origin } from "./lockfile.js";
 import type { Scans } from "./report.js";
-import { type LayerOptions, raisedVerdict, runLayers } from "./scan-layers.js";
 import { scanWithWaivers } from "./waivers.js";
 
 /** Everything that a person sees before a skill is installed. */
@@ -77,7 +77,7 @@ export async function runAllScans(
   options: LayerOptions,
 ): Promise<{ scans: Scans; verdict: Verdict }> {
   const local = scanWithWaivers(context, bundle);
-  const layers = await runLayers(context, bundle, local, options);
+  const layers = await runExtraScans(context, bundle, local, options);
   const verdict = worstVerdict([raisedVerdict(local.verdict, layers), registry ? verdictFloor(registry) : "clean"]);
   return { scans: { local, registry, ...layers }, verdict };
 }

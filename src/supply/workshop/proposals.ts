@@ -98,7 +98,18 @@ export function recordEvent(
     store.run(
       `INSERT INTO proposals VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, ?, ?)
        ON CONFLICT (id) DO UPDATE SET status = excluded.status, revision = excluded.revision, history = excluded.history`,
-      ...[id, kind, name, status, actor, agent, workspace, folder, targetHash, revision, createdAt, JSON.stringify(history)],
+      id,
+      kind,
+      name,
+      status,
+      actor,
+      agent,
+      workspace,
+      folder,
+      targetHash,
+      revision,
+      createdAt,
+      JSON.stringify(history),
     );
     if (more.files) store.run("INSERT INTO proposal_revisions VALUES (?, ?, ?)", id, revision, JSON.stringify(more.files));
     appendEvent(context, {

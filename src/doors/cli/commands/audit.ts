@@ -40,8 +40,12 @@ export const COMMANDS: Command[] = [
       if (hosts.length === 0) return;
       screen.line();
       const visits = hosts.map(({ skill, host, connections, blocked, sent, received }) => [
-        ...[skill ?? "-", host, `${connections}`, `${blocked}`],
-        ...[byteSize(sent), byteSize(received)],
+        skill ?? "-",
+        host,
+        `${connections}`,
+        `${blocked}`,
+        byteSize(sent),
+        byteSize(received),
       ]);
       screen.table(visits, { header: ["SKILL", "HOST", "ALLOWED", "BLOCKED", "SENT", "RECEIVED"] });
     },

@@ -183,7 +183,12 @@ async function launch(
       "Set agents.defaults.sandbox.backend to another.",
     );
   const descriptors: (Uint8Array | number | undefined)[] = [];
-  const pass = (item: Uint8Array | number): string => String(2 + descriptors.push(item));
+  /** Hands the child a descriptor, and gives its number there. The first three are the standard streams. */
+  const pass = (item: Uint8Array | number): string => {
+    const descriptor = 3 + descriptors.length;
+    descriptors.push(item);
+    return String(descriptor);
+  };
 
   try {
     const searchPath = [...plan.programDirs, plan.searchPath].join(":");

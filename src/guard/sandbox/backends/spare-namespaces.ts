@@ -1,5 +1,5 @@
 // Making a network namespace starts a Node process, which takes longer than the rest of a sandbox. So a server keeps a few for
-// reuse. Only commands without hosts share them, since the next command's proxy refuses any leftover connection too.
+// reuse. Only commands with no allowed hosts reuse one, so a connection that an earlier command left there gains nothing.
 
 import type { Egress } from "../profile/profile.js";
 import type { NetworkNamespace } from "./network-namespace.js";

@@ -16,7 +16,7 @@ export interface SandboxSettings {
   prune: Scope["prune"];
 }
 
-export interface Placement extends Pick<SandboxSettings, "mode" | "scope" | "backend" | "workspaceAccess"> {
+export interface Sandboxing extends Pick<SandboxSettings, "mode" | "scope" | "backend" | "workspaceAccess"> {
   /** Whether this session's commands run in the sandbox. */
   sandboxed: boolean;
   reason: string;
@@ -52,9 +52,9 @@ export function sandboxSettings({ config, agent, machine }: Context): SandboxSet
 }
 
 /** Where this session's commands run, and why. */
-export function placementOf(context: Context): Placement {
+export function sandboxingOf(context: Context): Sandboxing {
   const { mode, scope, backend, workspaceAccess } = sandboxSettings(context);
-  const placed = (sandboxed: boolean, reason: string): Placement => ({
+  const placed = (sandboxed: boolean, reason: string): Sandboxing => ({
     sandboxed,
     mode,
     scope,

@@ -16,7 +16,7 @@ export interface LayerOptions {
 }
 
 /** The optional layers. One that is off is absent. */
-export interface Layers {
+export interface ExtraScans {
   virusTotal?: (VirusTotalReport & { file: string })[];
   model?: ModelReview;
 }
@@ -28,7 +28,7 @@ async function virusTotalLayer(
   bundle: Bundle,
   local: LocalScan,
   mayUpload: boolean,
-): Promise<Layers["virusTotal"]> {
+): Promise<ExtraScans["virusTotal"]> {
   const [{ checkWithVirusTotal }, { writeZip }] = await Promise.all([
     import("../registry/virustotal.js"),
     import("../bundle/write-zip.js"),
@@ -53,9 +53,14 @@ async function configuredModel(context: Context): Promise<AskModel> {
 }
 
 /** Runs the layers that a flag or the config turns on. */
-export async function runLayers(context: Context, bundle: Bundle, local: LocalScan, options: LayerOptions): Promise<Layers> {
+export async function runExtraScans(
+  context: Context,
+  bundle: Bundle,
+  local: LocalScan,
+  options: LayerOptions,
+): Promise<ExtraScans> {
   const { scan } = context.config;
-  const layers: Layers = {};
+  const layers: ExtraScans = {};
   if (options.upload || (options.virustotal ?? scan?.virusTotal?.enabled)) {
     layers.virusTotal = await virusTotalLayer(context, bundle, local, options.upload === true);
   }
@@ -69,7 +74,7 @@ export async function runLayers(context: Context, bundle: Bundle, local: LocalSc
 }
 
 /** The scanner's verdict, raised by whatever the layers found. */
-export function raisedVerdict(verdict: Verdict, { virusTotal = [], model }: Layers): Verdict {
+export function raisedVerdict(verdict: Verdict, { virusTotal = [], model }: ExtraScans): Verdict {
   const statuses = [...virusTotal.map(({ status }) => status), model?.status];
   const levels = statuses.map((status) => {
     if (status === "malicious" || status === "critical") return "critical";
