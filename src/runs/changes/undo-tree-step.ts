@@ -8,7 +8,7 @@ import { entryOf, holdsSame, modifiedTimeOf, setModifiedTime } from "./entry.js"
 import { replaceAttributes } from "./extended-attributes.js";
 import type { StepState } from "./journal.js";
 import { unlinkFile } from "./pacing.js";
-import { isSameFile, looksUnedited, StepFault } from "./step.js";
+import { isSameFile, looksUnedited, StepFault, stampedTime } from "./step.js";
 import { haveSameBytes, moveExclusively, tempBeside } from "./transfer.js";
 import type { TreeStep } from "./tree-step.js";
 import { changeMode, copyTag, keepOwner, namesDigest } from "./tree-step.js";
