@@ -89,6 +89,35 @@ describe("what comes back", () => {
     expect(world.sh("cat both new removed folder/new").stdout).toBe("mine".repeat(4));
   });
 
+  it("is not lost under a file that another command brings in", async () => {
+    const world = await workspaceWorld({ keep: "precious" });
+    const run = world.begin("mv keep moved; echo started; until [ -e /tmp/go ]; do sleep 0.1; done");
+    await expect.poll(() => run.output.stdout, PATIENTLY).toBe("started\n");
+    world.write({ "ws/moved": "mine" });
+    expect(world.sh("cat moved; touch /tmp/go").stdout).toBe("mine");
+    await run.done;
+    expect(Object.values(treeOf(world.workspace)).sort()).toEqual(["mine", "precious"]);
+  });
+
+  it("removes nothing when the pod's files can't be listed", async () => {
+    const world = await workspaceWorld({ a: "a", "sub/b": "b" });
+    // No program can name a path this long, so every listing fails.
+    const deepen = `for i in $(seq 22); do mkdir up; mv deep up/${"d".repeat(200)}; mv up deep; done`;
+    expect(world.sh(`mkdir deep; mv a deep; ${deepen}`)).toMatchObject({ status: "unknown" });
+    expect(treeOf(world.workspace)).toEqual({ a: "a", "sub/": "", "sub/b": "b" });
+  });
+
+  it("replaces nothing after a file could not be written, and keeps what the command wrote", async () => {
+    const world = await workspaceWorld({ a: "precious", "old/": "" });
+    // Root can write any folder, but none that is mounted read-only.
+    execFileSync("mount", ["--bind", "-o", "ro", world.at("ws/old"), world.at("ws/old")]);
+    const result = world.sh("mv a old/a; echo new >a");
+    execFileSync("umount", [world.at("ws/old")]);
+    expect([result.status, treeOf(world.workspace)]).toEqual(["unknown", { a: "precious", "old/": "" }]);
+    const [, kept] = /is in (\S+)\)/.exec(result.reason);
+    expect(readTree(kept + world.workspace)).toEqual({ a: "new\n", "old/": "", "old/a": "precious" });
+  });
+
   it("has no special file or set-id bit, and survives a closed folder", async () => {
     const world = await workspaceWorld({ "closed/kept": "k" });
     expect(world.sh("mkfifo pipe; echo x >tool; chmod 6755 tool; chmod 0 closed/kept closed").exitCode).toBe(0);
@@ -138,4 +167,11 @@ it("shows a skill where it belongs after a command moved the folder around it", 
   );
   expect(first.status).toBe("ran");
   expect(world.sh(`head -n 2 ${world.skill}/SKILL.md`, "--skill", "demo").stdout).toBe("---\nname: demo\n");
+});
+
+it("says when a file can't be sent for its name", async () => {
+  const world = await workspaceWorld({ "d/plain": "" });
+  fs.writeFileSync(Buffer.concat([Buffer.from(world.at("ws/d/")), Buffer.of(0xb1, 0xa8)]), "");
+  expect(world.cli(["exec", "--", "ls", "d"])).toMatchObject({ stdout: "plain\n", stderr: expect.stringContaining("not UTF-8") });
+  expect(world.cli(["try", "--folder", world.at("ws/d"), "--", "true"]).stderr).toContain("not UTF-8");
 });

@@ -1,5 +1,7 @@
+import { once } from "node:events";
 import fs from "node:fs";
-import { describe, expect, it } from "vitest";
+import net from "node:net";
+import { describe, expect, it, onTestFinished } from "vitest";
 import { KEY, networkWorld } from "../network/servers.js";
 import { kubectl } from "../support/cluster.js";
 import { TEST_IMAGE } from "../support/engines.js";
@@ -85,6 +87,41 @@ describe("a pod", () => {
     expect([world.sh("true").exitCode, phases()]).toEqual([0, ["Running"]]);
   });
 
+  it("gives way to a needed one when the quota is full", async () => {
+    const world = await podWorld({ sandbox: { scope: "session" } });
+    world.cluster.call("patch", "quota", "skillmoat", "--patch", '{"spec":{"hard":{"pods":"1"}}}');
+    world.sh("echo kept >note", "--session", "a");
+    expect(world.sh("true", "--session", "b").status).toBe("ran");
+    expect(world.sh("cat note", "--session", "a").stdout).toBe("kept\n");
+  });
+
+  it("lets a command end that leaves much of its input unread", async () => {
+    const world = await podWorld();
+    const run = world.start(["exec", "--command", "head -n 1; printf 'no line end' >&2; exit 3"]);
+    run.child.stdin.on("error", () => run.child.stdin.destroy()).write("line\n".repeat(4_000_000));
+    expect(await run.done).toMatchObject({ status: 3, stdout: "line\n", stderr: "no line end" });
+  });
+
+  it("gives unknown when the cluster goes silent", async () => {
+    const world = await podWorld();
+    const sockets = [];
+    const forward = net.createServer((socket) => {
+      const upstream = net.connect(6443, "127.0.0.1");
+      sockets.push(socket, upstream);
+      for (const each of [socket, upstream]) each.on("error", () => each.destroy());
+      socket.pipe(upstream).pipe(socket);
+    });
+    onTestFinished(() => void sockets.map((socket) => socket.destroy()));
+    await once(forward.listen(0, "127.0.0.1"), "listening");
+    world.write({ kubeconfig: fs.readFileSync(world.cluster.kubeconfig, "utf8").replace("6443", forward.address().port) });
+    world.env.KUBECONFIG = world.at("kubeconfig");
+    const run = world.begin("echo started; sleep 600");
+    await expect.poll(() => run.output.stdout, PATIENTLY).toBe("started\n");
+    forward.close();
+    for (const socket of sockets) socket.unpipe().pause();
+    expect((await run.done).stderr).toContain("unknown: The connection to the pod was lost");
+  });
+
   it("stops its command at an interrupt, and brings back what it did", async () => {
     const world = await podWorld({ sandbox: { workspaceAccess: "rw" } });
     const run = world.begin("touch made; echo started; sleep 4322");
@@ -122,7 +159,8 @@ describe("a refusal has its own fix", () => {
     const world = await podWorld();
     world.cluster.call("patch", "quota", "skillmoat", "--patch", '{"spec":{"hard":{"pods":"0"}}}');
     await expect.poll(() => world.cluster.call("get", "quota"), PATIENTLY).toContain("0/0");
-    expect(world.sh("true")).toMatchObject(refusal(/quota .* is full/, /sandbox prune/));
+    expect(world.sh("true")).toMatchObject(refusal(/quota .* is full/, /raise the quota/));
+    expect(world.json("run", "download_archiver", "--target_dir", world.workspace).error.message).toContain("is full");
   });
 
   it("for a missing image", async () => {

@@ -1,7 +1,10 @@
 // What needs no cluster. The rest is in the files that `.ci/cluster` runs.
+import { Readable } from "node:stream";
+import { text as readAll } from "node:stream/consumers";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { clusterOf } from "../../src/guard/sandbox/backends/kubernetes/cluster.js";
+import { withoutMarker } from "../../src/guard/sandbox/backends/kubernetes/command.js";
 import { isWritable, MIRROR, planStorage } from "../../src/guard/sandbox/backends/kubernetes/storage.js";
 import { inMountOrder, mountAt } from "../../src/guard/sandbox/profile/layout.js";
 import { clusterChoice } from "../../src/guard/sandbox/profile/settings.js";
@@ -71,4 +74,16 @@ it("takes back from a pod exactly the files that some mount lets a command write
     }
   });
   fc.assert(property, { seed: 17, numRuns: 500 });
+});
+
+it("takes the end marker off a stream however it is cut, and nothing else", async () => {
+  const marker = Buffer.from("\x01end");
+  const text = fc.array(fc.constantFrom("\x01", "e", "n", "x")).map((letters) => letters.join(""));
+  const property = fc.asyncProperty(text, fc.boolean(), fc.integer({ min: 1, max: 6 }), async (output, isMarked, size) => {
+    const chunks = (isMarked ? output + marker : output).match(new RegExp(`.{1,${size}}`, "gs")) ?? [];
+    let markers = 0;
+    const passed = await readAll(Readable.from(chunks).pipe(withoutMarker(marker, () => markers++)));
+    expect([passed, markers]).toEqual([output, Number(isMarked)]);
+  });
+  await fc.assert(property, { seed: 17, numRuns: 300 });
 });

@@ -9,7 +9,8 @@ export const TOOLS_IMAGE = "localhost/skillmoat-tools:latest";
 
 const PYTHON_PARTS = `import glob, pip, sysconfig
 print(sysconfig.get_path("stdlib"), *glob.glob(pip.__path__[0] + "*"))`;
-const TOOLS = "sh bash sleep cat dd tar find stat rm mkdir chmod env grep head rev wc ls cp mv id touch ln curl git python3";
+const TOOLS =
+  "sh bash sleep cat dd tar find xargs stat rm mkdir chmod env grep head rev wc ls cp mv id touch ln curl git python3";
 
 /** Gives the root file system as a tar file in `folder`. */
 export function busyboxRootFs(folder) {

@@ -58,3 +58,13 @@ export function slashedPath(word: string, platform: NodeJS.Platform = process.pl
   // Windows drops the dots and spaces at the end of a name.
   return withDrive.replace(/(?<=[^/. ])[. ]+(?=\/|$)/g, "");
 }
+
+/** Whether a name was not UTF-8 on disk, and so can't be given back to the system. */
+export function isMangled(name: string): boolean {
+  return name.includes("\uFFFD");
+}
+
+/** For a sandbox that works on copies. */
+export function mangledNotice(file: string): string {
+  return `Names that are not UTF-8, such as ${file}, can't be copied, so to the command those files are missing.`;
+}

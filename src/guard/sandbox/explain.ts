@@ -3,7 +3,7 @@ import type { Context } from "../../core/context/context.js";
 import { findBackend, requireBackend } from "./backends/backends.js";
 import { DEFAULT_IMAGE } from "./profile/container-spec.js";
 import type { LimitGaps, Limits } from "./profile/profile.js";
-import { SANDBOX_UNAVAILABLE } from "./profile/profile.js";
+import { SANDBOX_FULL, SANDBOX_UNAVAILABLE } from "./profile/profile.js";
 import { backendMachine, limitsOf, sandboxSettings } from "./profile/settings.js";
 
 export interface BackendStatus {
@@ -30,7 +30,7 @@ export async function backendStatus(context: Context, name: string): Promise<Bac
     await requireBackend(name).check(backendMachine(context), sandboxSettings(context).docker.image ?? DEFAULT_IMAGE);
     return { backend: name, available: true };
   } catch (error) {
-    if (!(error instanceof SkillmoatError) || error.code !== SANDBOX_UNAVAILABLE) throw error;
+    if (!(error instanceof SkillmoatError) || ![SANDBOX_UNAVAILABLE, SANDBOX_FULL].includes(error.code)) throw error;
     return { backend: name, available: false, problem: error.message, fix: error.hint };
   }
 }

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import fs from "node:fs";
-import { statOf } from "../../core/base/paths.js";
+import { isMangled, statOf } from "../../core/base/paths.js";
 import { mayBeGitIndex, stagedDigest } from "./git-index.js";
 import { chunksOf } from "./pacing.js";
 import type { FileStamp } from "./step.js";
@@ -37,11 +37,6 @@ export function entryOf(file: string, stats: fs.Stats): Entry {
 export function entryAt(file: string): Entry | null {
   const stats = statOf(file, "link");
   return stats ? entryOf(file, stats) : null;
-}
-
-/** Whether a name was not UTF-8 on disk, and so can't be given back to the system. */
-export function isMangled(name: string): boolean {
-  return name.includes("\uFFFD");
 }
 
 export function sizeOf(entry: Entry | null): number {

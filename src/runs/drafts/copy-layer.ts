@@ -5,7 +5,7 @@ import path from "node:path";
 import { byteSize } from "../../core/base/byte-size.js";
 import { errnoOf, refusal } from "../../core/base/errors.js";
 import { msg } from "../../core/base/message.js";
-import { statOf } from "../../core/base/paths.js";
+import { isMangled, mangledNotice, statOf } from "../../core/base/paths.js";
 import { PinnedFolders } from "../../core/base/pinned-folders.js";
 import { removeTree } from "../../core/base/remove-tree.js";
 import type { Context } from "../../core/context/context.js";
@@ -32,9 +32,11 @@ async function readRealFolder(context: Context, layer: Layer, scope: LayerScope)
   const limits = copyLimits(context);
   const real = new Map<string, Entry>();
   let bytes = 0;
+  let mangled: string | undefined;
   await walk(layer.folder, "", (below) => {
     const file = layer.folder + below;
     if (!scope.includes(file)) return false;
+    if (isMangled(below)) mangled ??= file;
     const entry = scope.isMasked(file) ? OPAQUE : realEntryAt(file);
     if (entry === null) return false;
     const isClosed = entry.kind === "folder" && !isReadable(file, fs.constants.R_OK | fs.constants.X_OK);
@@ -49,6 +51,7 @@ async function readRealFolder(context: Context, layer: Layer, scope: LayerScope)
       "Name a smaller folder, or raise that limit. With bubblewrap 0.11 or later, a draft needs no copy.",
     );
   });
+  if (mangled !== undefined) context.interaction.notice(mangledNotice(mangled));
   return real;
 }
 

@@ -1,8 +1,9 @@
 import fs from "node:fs";
 import path from "node:path";
 import { errnoOf, messageOf } from "../../core/base/errors.js";
+import { isMangled } from "../../core/base/paths.js";
 import type { Context } from "../../core/context/context.js";
-import { isMangled, sizeOf } from "../changes/entry.js";
+import { sizeOf } from "../changes/entry.js";
 import { linkExclusively } from "../changes/transfer.js";
 import type { Run } from "../records/records.js";
 import { keptFolder } from "../records/run-folders.js";

@@ -1,11 +1,10 @@
 // Finds the hooks and included configs of the repositories around a draft's changes, without walking the whole folder.
 
 import path from "node:path";
-import { isInside } from "../../core/base/paths.js";
+import { isInside, isMangled } from "../../core/base/paths.js";
 import type { Checkout, NamedPath } from "../../guard/sandbox/profile/git-config.js";
 import { pathsNamedByGit, pointerIn } from "../../guard/sandbox/profile/git-config.js";
 import { foldersBetween, pathRule, statIfReachable } from "../../guard/sandbox/profile/path-rules.js";
-import { isMangled } from "../changes/entry.js";
 import type { Draft } from "./draft.js";
 import { parentOf } from "./draft.js";
 import { subfoldersIn } from "./walk.js";

@@ -1,9 +1,10 @@
 import fs from "node:fs";
 import path from "node:path";
 import { errnoOf, isMissing } from "../../core/base/errors.js";
+import { isMangled } from "../../core/base/paths.js";
 import { statIfReachable } from "../../guard/sandbox/profile/path-rules.js";
 import type { Entry } from "../changes/entry.js";
-import { entryOf, isMangled } from "../changes/entry.js";
+import { entryOf } from "../changes/entry.js";
 
 const ENTRIES_BETWEEN_PAUSES = 1000;
 

@@ -1,7 +1,7 @@
 // Which of a draft's differences never reach the real folder, and why.
 
 import path from "node:path";
-import { isInside } from "../../core/base/paths.js";
+import { isInside, isMangled } from "../../core/base/paths.js";
 import type { Context } from "../../core/context/context.js";
 import { AGENT_SETTINGS, agentFileOwner } from "../../guard/sandbox/profile/agent-files.js";
 import { draftRules } from "../../guard/sandbox/profile/draft-shares.js";
@@ -10,7 +10,6 @@ import type { PathRule } from "../../guard/sandbox/profile/path-rules.js";
 import { foldersBetween, pathRule, ruleAgainst, statIfReachable } from "../../guard/sandbox/profile/path-rules.js";
 import { protectedPaths } from "../../guard/sandbox/profile/protected-paths.js";
 import { loadSkills } from "../../skills/loading/load.js";
-import { isMangled } from "../changes/entry.js";
 import type { Difference, Draft, Layer } from "./draft.js";
 import { gitDirsOf, parentOf } from "./draft.js";
 import { gitPathOf, isGitData, steeredFolder } from "./git-guard.js";

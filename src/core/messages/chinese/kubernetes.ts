@@ -21,9 +21,6 @@ export const KUBERNETES = {
   "Check it with `kubectl version`.": "请用 `kubectl version` 检查。",
   "the cluster at {0} rejected the credentials": "{0} 处的集群拒绝了凭据",
   "Log in to the cluster again.": "请重新登录集群。",
-  "Free idle pods with `skillmoat sandbox prune --all`, lower sandbox.docker.memory or cpus, or raise the quota (`kubectl -n {0} describe quota`).":
-    "请用 `skillmoat sandbox prune --all` 释放空闲的 Pod，调低 sandbox.docker.memory 或 cpus，或提高配额（`kubectl -n {0} describe quota`）。",
-  "the quota of the namespace {0} is full ({1})": "命名空间 {0} 的配额已满（{1}）",
   "Create it (`kubectl create namespace {0}`), or set sandbox.kubernetes.namespace.":
     "请创建它（`kubectl create namespace {0}`），或设置 sandbox.kubernetes.namespace。",
   "there is no namespace {0}": "命名空间 {0} 不存在",
@@ -81,14 +78,10 @@ export const KUBERNETES = {
   "With {0}, the pod would need more than {1} files or {2} from this machine.":
     "加上 {0} 后，Pod 需要从本机复制超过 {1} 个文件或 {2}。",
   "Name a smaller folder, or put programs and large data into the image.": "请指定更小的文件夹，或把程序和大型数据放进镜像。",
-  "Check that the image has tar, dd, find and stat, and that the node has free disk space.":
-    "请检查镜像是否有 tar、dd、find 和 stat，以及节点是否还有磁盘空间。",
-  "the files could not be copied into the pod ({0})": "无法把文件复制到 Pod 中（{0}）",
   "{0} changed here while the command changed it in the pod. The pod's version is {1}{2}.":
     "命令在 Pod 中修改 {0} 的同时，它在本机也被改动了。Pod 中的版本已保存为 {1}{2}。",
   "More files changed on both sides. The pod's versions end in .conflict_ and an id.":
     "还有更多文件在两边都被改动。Pod 中的版本以 .conflict_ 加编号结尾。",
-  "The pod ran out of memory. sandbox.docker.memory sets its limit.": "Pod 的内存耗尽了。上限由 sandbox.docker.memory 设置。",
   "It was not run again. Check what it did before you run it again, which takes a new pod.":
     "命令没有被重新运行。请先检查它做了什么，再决定是否重跑；重跑会使用新的 Pod。",
   "The pod ended after the command was sent ({0}), so it may have run, wholly or in part.":
@@ -98,4 +91,19 @@ export const KUBERNETES = {
   "The command ran, but not all of its changes could be brought back from the pod ({0}).":
     "命令已运行，但它的改动未能全部从 Pod 取回（{0}）。",
   "Check what it did before you run it again.": "请先检查它做了什么，再重新运行。",
+  "Wait for running commands to end, lower sandbox.docker.memory or cpus, or raise the quota (`kubectl -n {0} describe quota`).":
+    "请等待正在运行的命令结束，调低 sandbox.docker.memory 或 cpus，或提高配额（`kubectl -n {0} describe quota`）。",
+  "The quota of the namespace {0} is full ({1}).": "命名空间 {0} 的配额已满（{1}）。",
+  "Run it again. If it keeps failing, check that the image has tar, dd, find, xargs and stat, and that the node has disk space.":
+    "请重试。如果一直失败，请检查镜像是否有 tar、dd、find、xargs 和 stat，以及节点是否还有磁盘空间。",
+  "The files could not be copied into the pod ({0}).": "无法把文件复制到 Pod 中（{0}）。",
+  "It was killed, as happens past the pod's memory limit. sandbox.docker.memory sets that.":
+    "它被强制终止了，通常是因为超出了 Pod 的内存上限。上限由 sandbox.docker.memory 设置。",
+  "It was not run again. Its changes to files did not come back, but what it sent to hosts stays sent.":
+    "命令没有被重新运行。它对文件的改动没有取回，但已经发往其他主机的内容无法撤回。",
+  "{0}; every file that it wrote is in {1}": "{0}；它写入的所有文件都保存在 {1}",
+  "the name {0} is not UTF-8": "名称 {0} 不是 UTF-8 编码",
+  "its files could not be listed": "无法列出其中的文件",
+  "Names that are not UTF-8, such as {0}, can't be copied, so to the command those files are missing.":
+    "名称不是 UTF-8 编码的文件（如 {0}）无法复制，因此命令看不到它们。",
 };

@@ -234,6 +234,8 @@ export interface BackendResult extends ChildResult {
 }
 
 export const SANDBOX_UNAVAILABLE = "sandbox_unavailable";
+/** The back end works, but has no room now. That is no reason to run a bundled skill unsandboxed. */
+export const SANDBOX_FULL = "sandbox_full";
 
 /** Why a limit does not hold, for each one that doesn't. */
 export type LimitGaps = Partial<Record<keyof Limits, string>>;

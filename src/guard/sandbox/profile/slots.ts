@@ -16,9 +16,9 @@ const uniqueMark = (): string => `${processMark().replace(":", "_")}-${Math.rand
 
 const isLive = (mark: string): boolean => isRunning((mark.split("-")[0] ?? "").replace("_", ":"));
 
-/** Whether a running process has made the folder of a `freshSlot` here. */
-export function hasLiveSlot(parent: string): boolean {
-  return statOf(parent) !== undefined && fs.readdirSync(parent).some(isLive);
+/** How many folders of `freshSlot` here belong to running processes. */
+export function countLiveSlots(parent: string): number {
+  return statOf(parent) === undefined ? 0 : fs.readdirSync(parent).filter(isLive).length;
 }
 
 /** A slot for one run. Those of killed runs are removed. */

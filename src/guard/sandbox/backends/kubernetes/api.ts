@@ -2,7 +2,8 @@
 
 import { setTimeout as sleep } from "node:timers/promises";
 import { CoreV1Api, NetworkingV1Api, type V1NetworkPolicy, type V1Pod } from "@kubernetes/client-node";
-import { messageOf, type SkillmoatError } from "../../../../core/base/errors.js";
+import { messageOf, refusal, type SkillmoatError } from "../../../../core/base/errors.js";
+import { SANDBOX_FULL } from "../../profile/profile.js";
 import { type Cluster, notAvailable } from "./cluster.js";
 import { OWN_LABELS } from "./pod-spec.js";
 
@@ -40,8 +41,8 @@ function explain(cluster: Cluster, action: string, { code, message }: Rejection)
   if (code === 401) return notAvailable(`the cluster at ${server} rejected the credentials`, "Log in to the cluster again.");
   if (/ cannot \w+ resource /.test(message)) return missingPermission(cluster, action);
   if (/exceeded quota/.test(message)) {
-    const fix = `Free idle pods with \`skillmoat sandbox prune --all\`, lower sandbox.docker.memory or cpus, or raise the quota (\`kubectl -n ${namespace} describe quota\`).`;
-    return notAvailable(`the quota of the namespace ${namespace} is full (${reason})`, fix);
+    const fix = `Wait for running commands to end, lower sandbox.docker.memory or cpus, or raise the quota (\`kubectl -n ${namespace} describe quota\`).`;
+    return refusal(SANDBOX_FULL, `The quota of the namespace ${namespace} is full (${reason}).`, fix);
   }
   if (/^namespaces .* not found/.test(message)) {
     const fix = `Create it (\`kubectl create namespace ${namespace}\`), or set sandbox.kubernetes.namespace.`;

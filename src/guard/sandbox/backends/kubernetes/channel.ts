@@ -7,9 +7,12 @@ import WebSocket from "ws";
 import { messageOf } from "../../../../core/base/errors.js";
 import { type Cluster, notAvailable } from "./cluster.js";
 
-const HANDSHAKE_TIMEOUT_MS = 30_000;
+const HANDSHAKE_TIMEOUT_MS = 20_000;
 /** Load balancers close a connection that stays silent. */
-const PING_MS = 15_000;
+const PING_MS = 10_000;
+const MAX_MISSED_PINGS = 3;
+/** The API server takes no message above 32 MiB. */
+const MESSAGE_BYTES = 1024 * 1024;
 const EXIT_CODE = /"reason":"ExitCode","message":"(\d+)"/;
 
 export interface Channel {
@@ -21,6 +24,10 @@ export interface Channel {
   socket: Pick<Socket, "ref" | "unref">;
   openedAt: number;
   isOpen(): boolean;
+  /** Closes it once the cluster stops answering. Not for a program that may leave its input unread, which holds answers up too. */
+  closeWhenSilent(): void;
+  /** Gives a function that takes the listener off again. */
+  onLost(listener: () => void): () => void;
   close(): void;
 }
 
@@ -77,7 +84,17 @@ export async function openChannel(pod: PodAddress, container: ContainerName, arg
     opened.terminate();
     throw notAvailable("the cluster can't end a command's input", "Use Kubernetes 1.30 or later.");
   }
-  const pings = setInterval(() => opened.ping(), PING_MS).unref();
+  let mayBeSilent = true;
+  let missedPings = 0;
+  const heard = (): void => {
+    missedPings = 0;
+  };
+  opened.on("pong", heard).on("message", heard);
+  const pings = setInterval(() => {
+    missedPings++;
+    if (mayBeSilent || opened.isPaused || missedPings <= MAX_MISSED_PINGS) opened.ping();
+    else opened.terminate();
+  }, PING_MS).unref();
   const ended = new Promise<number | undefined>((resolve) => {
     opened.once("close", () => {
       clearInterval(pings);
@@ -87,23 +104,37 @@ export async function openChannel(pod: PodAddress, container: ContainerName, arg
     });
   });
   return {
-    stdin: inputOf(opened),
+    stdin: inputOf(opened, heard),
     stdout,
     stderr,
     ended,
     socket: await upgrade,
     openedAt: performance.now(),
     isOpen: () => opened.readyState === WebSocket.OPEN,
+    closeWhenSilent(): void {
+      mayBeSilent = false;
+    },
+    onLost(listener): () => void {
+      opened.once("close", listener);
+      return () => void opened.off("close", listener);
+    },
     close: () => opened.terminate(),
   };
 }
 
 /** A write that fails is dropped, since `ended` tells of the lost connection. */
-function inputOf(socket: WebSocket): Writable {
+function inputOf(socket: WebSocket, onSent: () => void): Writable {
   const { StdinStream, CloseStream } = WebSocketHandler;
+  const send = (message: Buffer): Promise<unknown> => new Promise((sent) => socket.send(message, sent));
   return new Writable({
-    write: (chunk: Buffer, _encoding, done) => socket.send(Buffer.concat([Buffer.of(StdinStream), chunk]), () => done()),
-    final: (done) => socket.send(Buffer.of(CloseStream, StdinStream), () => done()),
+    async write(chunk: Buffer, _encoding, done): Promise<void> {
+      for (let start = 0; start < chunk.length; start += MESSAGE_BYTES) {
+        await send(Buffer.concat([Buffer.of(StdinStream), chunk.subarray(start, start + MESSAGE_BYTES)]));
+        onSent();
+      }
+      done();
+    },
+    final: (done) => void send(Buffer.of(CloseStream, StdinStream)).then(() => done()),
   });
 }
 

@@ -23,7 +23,7 @@ export async function checkCluster(machine: BackendMachine, image: string): Prom
     scope: undefined,
     container: containerSpec({ image, containerPrefix: machine.docker.containerPrefix }, "none", ""),
   };
-  const tools = 'for tool in tar find stat; do command -v $tool >/dev/null || echo "$tool"; done';
+  const tools = 'for tool in tar find xargs stat; do command -v $tool >/dev/null || echo "$tool"; done';
   const { stdout, lost } = await runInPod(profile, { argv: ["/bin/sh", "-c", tools], env: {}, timeoutMs: 60_000 }, machine);
   if (lost) throw notAvailable(lost.reason, "Try again.");
   const [missing] = stdout.split("\n");

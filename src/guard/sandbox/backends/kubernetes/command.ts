@@ -1,13 +1,13 @@
 // Runs one command in a pod's sandbox container, with the limits and the capture of a local child.
 
 import { once } from "node:events";
-import type { Readable } from "node:stream";
+import { type Readable, Transform } from "node:stream";
 import { capture } from "../../../../core/base/capture.js";
 import type { ChildControls, ChildResult, StopReason } from "../../../../core/base/child-process.js";
 import { stopScript } from "../container/scripts.js";
 import { type Channel, openChannel, type PodAddress } from "./channel.js";
 import { ConnectionLost } from "./file-server.js";
-import { type Launch, launcher, launchScript } from "./scripts.js";
+import { endMarker, type Launch, launcher, launchScript } from "./scripts.js";
 
 const STOP_TIMEOUT_MS = 10_000;
 const READY_TIMEOUT_MS = 60_000;
@@ -40,11 +40,13 @@ export async function openLauncher(pod: PodAddress, runId: string): Promise<Laun
 }
 
 /** Closing the connection would leave the command running, so it is ended from inside. */
-async function sweep({ pod, runId }: Launcher): Promise<boolean> {
-  const channel = await openChannel(pod, "sandbox", ["/bin/sh", "-c", stopScript(runId)]).catch(() => undefined);
+async function sweep(shell: Launcher, tries = 2): Promise<boolean> {
+  const channel = await openChannel(shell.pod, "sandbox", ["/bin/sh", "-c", stopScript(shell.runId)]).catch(() => undefined);
   if (channel === undefined) return false;
   const deadline = setTimeout(channel.close, STOP_TIMEOUT_MS);
-  return (await channel.ended.finally(() => clearTimeout(deadline))) === 0;
+  const exitCode = await channel.ended.finally(() => clearTimeout(deadline));
+  // The launcher sweeps too once its command is dead, and may take this shell for a leftover.
+  return exitCode === KILLED && tries > 1 ? sweep(shell, tries - 1) : exitCode === 0;
 }
 
 function feed({ stdin: destination }: Channel, input: ChildControls["stdin"]): Readable | undefined {
@@ -56,6 +58,24 @@ function feed({ stdin: destination }: Channel, input: ChildControls["stdin"]): R
   if (source.readableEnded) destination.end();
   else source.pipe(destination);
   return source;
+}
+
+/** Passes a stream on without `marker`, which comes last. Only what may be the marker's start is held back. */
+export function withoutMarker(marker: Buffer, onMarker: () => void): Transform {
+  let held: Buffer = Buffer.alloc(0);
+  return new Transform({
+    transform(chunk: Buffer, _encoding, done): void {
+      const bytes = Buffer.concat([held, chunk]);
+      const start = bytes.lastIndexOf(marker.subarray(0, 1));
+      const tail = bytes.subarray(start);
+      const mayBeMarker = start >= 0 && marker.subarray(0, tail.length).equals(tail);
+      const isMarker = mayBeMarker && tail.length === marker.length;
+      held = mayBeMarker && !isMarker ? tail : Buffer.alloc(0);
+      if (isMarker) onMarker();
+      done(null, mayBeMarker ? bytes.subarray(0, start) : bytes);
+    },
+    flush: (done) => done(null, held),
+  });
 }
 
 export async function runCommand(shell: Launcher, launch: Launch, controls: ChildControls): Promise<CommandEnd> {
@@ -73,8 +93,13 @@ export async function runCommand(shell: Launcher, launch: Launch, controls: Chil
   };
   const abort = (): void => stop("aborted");
   const stdout = capture(channel.stdout, "stdout", controls, stop);
-  const stderr = capture(channel.stderr, "stderr", controls, stop);
-  const outputEnded = Promise.all([once(channel.stdout, "end"), once(channel.stderr, "end")]);
+  const endInput = (): void => {
+    input?.unpipe(channel.stdin).pause();
+    if (!channel.stdin.writableEnded) channel.stdin.end();
+  };
+  const errors = channel.stderr.pipe(withoutMarker(endMarker(shell.runId), endInput));
+  const stderr = capture(errors, "stderr", controls, stop);
+  const outputEnded = Promise.all([once(channel.stdout, "end"), once(errors, "end")]);
   channel.stdout.resume();
   const { timeoutMs, signal } = controls;
   const deadline = timeoutMs ? setTimeout(() => stop("timed_out"), Math.min(timeoutMs, LONGEST_TIMER_MS)) : undefined;
@@ -85,7 +110,7 @@ export async function runCommand(shell: Launcher, launch: Launch, controls: Chil
   const input = feed(channel, controls.stdin);
   const exitCode = await channel.ended;
   clearTimeout(deadline);
-  input?.unpipe(channel.stdin).pause();
+  endInput();
   await outputEnded;
   signal?.removeEventListener("abort", abort);
   if (exitCode === undefined || exitCode >= FIRST_SIGNAL_CODE) sweeping ??= sweep(shell);

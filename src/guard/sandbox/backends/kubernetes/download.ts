@@ -4,7 +4,9 @@ import fs from "node:fs";
 import path from "node:path";
 import { extract } from "tar/extract";
 import { byteSize } from "../../../../core/base/byte-size.js";
+import { newId } from "../../../../core/base/ids.js";
 import { shellQuote } from "../../../../core/base/inert-text.js";
+import { isMangled } from "../../../../core/base/paths.js";
 import { type FileServer, inBatches } from "./file-server.js";
 import { isSame, type Ledger, listPod, MAX_BYTES, type PodEntry, type PodListing } from "./listings.js";
 import { MIRROR, type Storage } from "./storage.js";
@@ -29,30 +31,26 @@ export interface Fetched {
   contents: Map<string, Content>;
 }
 
-/** Another command may move files between the listing and their transfer, so that is tried again. */
-export async function fetchChanges(server: FileServer, { regions }: Storage, ledger: Ledger, folder: string): Promise<Fetched> {
-  let alwaysMissing: string[] | undefined;
+/** Files may move between the listing and their transfer, so that is tried again. `isShared` tells whether another command runs. */
+export async function fetchChanges(
+  server: FileServer,
+  { regions }: Storage,
+  ledger: Ledger,
+  { folder, isShared }: { folder: string; isShared(): boolean },
+): Promise<Fetched> {
   for (let tries = 1; ; tries++) {
     const listing = await listPod(server, regions);
     const changes = changedInPod(listing, ledger);
-    if (!listing.isWhole) changes.removed = await confirmRemovals(server, listing, changes.removed);
-    const contents = await download(server, changes, path.join(folder, `${tries}`));
-    const missing = [...changes.written].filter(
-      ([file, { kind }]) => kind !== "folder" && !contents.has(file) && !isMangled(file),
-    );
-    const missingNow = new Set(missing.map(([file]) => file));
-    if (missingNow.size === 0) return { listing, changes, contents };
-    alwaysMissing = alwaysMissing?.filter((file) => missingNow.has(file)) ?? [...missingNow];
+    const mangled = [...changes.written.keys()].find(isMangled);
+    if (mangled !== undefined) throw new Error(`the name ${mangled} is not UTF-8`);
+    const contents = await download(server, changes, path.join(folder, newId("fetch")));
+    const [missing] = [...changes.written].find(([file, { kind }]) => kind !== "folder" && !contents.has(file)) ?? [];
+    if (listing.isWhole && missing === undefined) return { listing, changes, contents };
     if (tries < TRIES) continue;
-    if (alwaysMissing.length > 0) throw new Error(`${alwaysMissing[0]} could not be read`);
-    // What seems removed may have moved to a missing file. That other command's own transfer settles both.
+    if (!isShared()) throw new Error(missing === undefined ? "its files could not be listed" : `${missing} could not be read`);
+    // What seems removed may only have been missed. The other command's own transfer settles that.
     return { listing, changes: { ...changes, removed: [] }, contents };
   }
-}
-
-/** A name that is not UTF-8 can't be asked for. */
-export function isMangled(file: string): boolean {
-  return file.includes("\ufffd");
 }
 
 function changedInPod({ entries }: PodListing, ledger: Ledger): PodChanges {
@@ -62,19 +60,6 @@ function changedInPod({ entries }: PodListing, ledger: Ledger): PodChanges {
     written: new Map(written.sort(([a], [b]) => a.length - b.length)),
     removed: removed.map(([file]) => file).sort((a, b) => b.length - a.length),
   };
-}
-
-/** Asks the pod about each file that an incomplete listing lacks, and keeps those that are really gone. */
-async function confirmRemovals(server: FileServer, { entries }: PodListing, removed: string[]): Promise<string[]> {
-  const outermost = removed.filter((file) => !entries.has(file) && entries.get(path.dirname(file))?.kind === "folder");
-  const stillThere = new Set<string>();
-  for (const batch of inBatches(outermost)) {
-    const names = batch.map((file) => shellQuote(MIRROR + file)).join(" ");
-    const { output } = await server.request(`for name in ${names}; do [ -e "$name" ] || [ -L "$name" ]; printf $?; done`);
-    for (const [index, file] of batch.entries()) if (output[index] !== "1") stillThere.add(file);
-  }
-  const isGone = (file: string): boolean => file === "/" || (!stillThere.has(file) && isGone(path.dirname(file)));
-  return removed.filter(isGone);
 }
 
 /** The content of each written file and link. One that has gone since the listing has none. */

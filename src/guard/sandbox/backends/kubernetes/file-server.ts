@@ -41,6 +41,7 @@ export class FileServer {
   private constructor(channel: Channel, token: string) {
     this.channel = channel;
     this.#token = token;
+    channel.closeWhenSilent();
     this.#chunks = channel.stdout[Symbol.asyncIterator]();
     channel.stderr.on("data", (chunk: Buffer) => {
       this.#complaint = (this.#complaint + chunk.toString()).slice(-MAX_COMPLAINT_LENGTH);

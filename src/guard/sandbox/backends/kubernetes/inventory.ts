@@ -7,7 +7,7 @@ import { readScopes } from "../../profile/scopes.js";
 import { deletePod, listPods } from "./api.js";
 import { type Cluster, clusterOf } from "./cluster.js";
 import { endOf, START_TIMEOUT_MS } from "./pod-status.js";
-import { isBusy, podFolders, readRecord, retire } from "./pods.js";
+import { isBusy, lastUseOf, podFolders, readRecord, retire } from "./pods.js";
 
 export async function listOwnPods(machine: BackendMachine): Promise<ContainerInfo[]> {
   const listings = new Map<string, ReturnType<typeof listPods>>();
@@ -40,6 +40,17 @@ export async function removeOwnPods(machine: BackendMachine, names: readonly str
 export async function removeIfIdle(folder: string): Promise<void> {
   retire(folder);
   if (!isBusy(folder)) await removePod(folder);
+}
+
+/** False where this cluster has no idle pod of this machine's. */
+export async function removeLongestIdle(machine: BackendMachine): Promise<boolean> {
+  const running = new Set((await listOwnPods(machine)).filter((pod) => pod.running && !pod.busy).map(({ name }) => name));
+  const folders = readScopes(machine.sandboxesDir).flatMap((scope) => podFolders(scope.folder));
+  const isHere = (folder: string): boolean => JSON.stringify(readRecord(folder)?.cluster) === JSON.stringify(machine.cluster);
+  const idle = folders.filter((folder) => running.has(path.basename(folder)) && isHere(folder));
+  const [oldest] = idle.sort((a, b) => lastUseOf(a) - lastUseOf(b));
+  if (oldest !== undefined) await removeIfIdle(oldest);
+  return oldest !== undefined;
 }
 
 async function removePod(folder: string): Promise<void> {

@@ -6,7 +6,7 @@ import { writeAtomically } from "../../../../core/base/atomic-write.js";
 import { byteSize } from "../../../../core/base/byte-size.js";
 import { errnoOf, refusal } from "../../../../core/base/errors.js";
 import { shellQuote } from "../../../../core/base/inert-text.js";
-import { isInside } from "../../../../core/base/paths.js";
+import { isInside, isMangled } from "../../../../core/base/paths.js";
 import { readTextIfPresent } from "../../../../core/base/read-file.js";
 import { statIfReachable } from "../../profile/path-rules.js";
 import type { FileServer } from "./file-server.js";
@@ -71,7 +71,8 @@ export function entryOf(stats: fs.Stats | undefined): Entry | undefined {
 }
 
 /** What the sandbox is to see of this machine. Throws as soon as that is past a limit. */
-export function listHere(regions: readonly Region[]): Map<string, Entry> {
+export function listHere(regions: readonly Region[]): { entries: Map<string, Entry>; mangled: string | undefined } {
+  let mangled: string | undefined;
   const entries = new Map<string, Entry>();
   let bytes = 0;
   for (const { root, covered } of regions) {
@@ -79,6 +80,7 @@ export function listHere(regions: readonly Region[]): Map<string, Entry> {
     const waiting = [root];
     for (let file = waiting.pop(); file !== undefined; file = waiting.pop()) {
       const stats = skipped.has(file) ? undefined : statIfReachable(file);
+      if (stats === undefined && isMangled(file)) mangled ??= file;
       const entry = entryOf(stats);
       if (stats === undefined || entry === undefined) continue;
       if (!entries.has(file)) bytes += stats.size;
@@ -87,7 +89,7 @@ export function listHere(regions: readonly Region[]): Map<string, Entry> {
       if (entry.kind === "folder") for (const name of namesIn(file)) waiting.push(`${file}/${name}`);
     }
   }
-  return entries;
+  return { entries, mangled };
 }
 
 function namesIn(folder: string): string[] {
@@ -109,7 +111,7 @@ function tooLarge(root: string): Error {
 
 export interface PodListing {
   entries: Map<string, PodEntry>;
-  /** False where files came and went while it was made. A missing one may then still be there. */
+  /** False where it failed, or files came and went while it was made. A missing one may then still be there. */
   isWhole: boolean;
 }
 
@@ -123,10 +125,13 @@ export async function listPod(server: FileServer, regions: readonly Region[]): P
   const open =
     "\\( -type d ! -perm -700 -exec chmod u+rwx {} \\; -o -type f ! -perm -400 -exec chmod u+r {} \\; -o -name '*' \\)";
   const find = `find ${outermost.map((root) => shellQuote(MIRROR + root)).join(" ")} ${open}`;
-  const { output, exitCode } = await server.request(`echo >now; ${find} -exec stat -c '%f|%i|%s|%y|%z|%n//' {} + 2>/dev/null
-code=$?; stat -c %y now; (exit $code)`);
+  const stat = "xargs -0 stat -c '%f|%i|%s|%y|%z|%n//'";
+  // Ends with the time of the start and the exit code of find, since a pipeline's own is that of xargs.
+  const script = `echo >now$$; { ${find} -print0; echo $? >found$$; } 2>/dev/null | ${stat} 2>/dev/null; code=$?
+read -r found <found$$; echo "$(stat -c %y now$$)|$found"; rm -f now$$ found$$; (exit $code)`;
+  const { output, exitCode } = await server.request(script);
   const lines = output.split(RECORD_END);
-  const startedAt = lines.pop()?.trim() ?? "";
+  const [startedAt, findExitCode] = (lines.pop() ?? "").trim().split("|");
   if (lines.length > MAX_FILES) throw new Error(`the pod holds more than ${MAX_FILES} files`);
   for (const line of lines) {
     const [, rawMode = "", inode, size, modified = "", changed, name = ""] = STAT_LINE.exec(line) ?? [];
@@ -139,7 +144,7 @@ code=$?; stat -c %y now; (exit $code)`);
     const stamp = kind === "folder" ? `${inode} ${mode}` : `${inode} ${mode} ${size} ${modified} ${changed}${doubt}`;
     entries.set(file, { kind, mode, stamp, size: Number(size), modifiedAt: Date.parse(modified) });
   }
-  return { entries, isWhole: exitCode === 0 };
+  return { entries, isWhole: exitCode === 0 && findExitCode === "0" };
 }
 
 /** The pod is not trusted to name a file without `..`. */
@@ -154,4 +159,10 @@ export function isSame(now: Entry | undefined, before: Entry | undefined): boole
 /** The part of an entry that the ledger keeps. */
 export function noted(entry: Entry | undefined): Entry | undefined {
   return entry && { kind: entry.kind, mode: entry.mode, stamp: entry.stamp };
+}
+
+/** The paths that are new, changed or gone on this machine, outer ones first. */
+export function changedHere(entries: ReadonlyMap<string, Entry>, ledger: Ledger): string[] {
+  const paths = new Set([...entries.keys(), ...ledger.keys()]);
+  return [...paths].filter((file) => !isSame(entries.get(file), ledger.get(file)?.here)).sort();
 }

@@ -6,7 +6,7 @@ import { writeAtomically } from "../../../../core/base/atomic-write.js";
 import { statOf } from "../../../../core/base/paths.js";
 import { readTextIfPresent } from "../../../../core/base/read-file.js";
 import type { ClusterChoice } from "../../profile/profile.js";
-import { freshSlot, hasLiveSlot, type Slot } from "../../profile/slots.js";
+import { countLiveSlots, freshSlot, type Slot } from "../../profile/slots.js";
 import type { PodAddress } from "./channel.js";
 
 /** The version of the record, and of the ledger beside it, is in this name. */
@@ -65,8 +65,17 @@ export function markBusy(folder: string): Slot {
   return slot;
 }
 
+export function commandsIn(folder: string): number {
+  return countLiveSlots(path.join(folder, "runs"));
+}
+
 export function isBusy(folder: string): boolean {
-  return hasLiveSlot(path.join(folder, "runs"));
+  return commandsIn(folder) > 0;
+}
+
+/** Each command makes and removes a folder there. */
+export function lastUseOf(folder: string): number {
+  return statOf(path.join(folder, "runs"))?.mtimeMs ?? 0;
 }
 
 /** No further command starts in a retired pod. */

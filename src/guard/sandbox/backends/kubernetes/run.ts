@@ -45,8 +45,10 @@ async function runInOwnPod(plan: PodPlan): Promise<BackendResult> {
   const slot = freshSlot(path.join(plan.machine.sandboxesDir, ".pods"));
   const pod = await startPod(plan, newPodName(plan), slot.folder);
   try {
-    const session = await openSession(plan, pod).catch((error: unknown) => explainLostPod(pod, error));
-    return await session.run(path.join(slot.folder, "run"));
+    const session = await openSession(plan, pod, path.join(slot.folder, "run")).catch((error: unknown) =>
+      explainLostPod(pod, error),
+    );
+    return await session.run();
   } finally {
     // The command's result must not be lost over this, and the pod ends by itself.
     await deletePod(pod.cluster, pod.name).catch(() => undefined);
@@ -59,8 +61,8 @@ async function runInWarmPod(plan: PodPlan, scope: Scope): Promise<BackendResult>
   for (let tries = 1; ; tries++) {
     const { pod, slot } = claimPod(plan, scope) ?? (await claimNewPod(plan, scope));
     try {
-      const session = await enter(plan, pod, tries === CONNECT_TRIES);
-      if (session !== undefined) return await session.run(slot.folder);
+      const session = await enter(plan, { pod, slot }, tries === CONNECT_TRIES);
+      if (session !== undefined) return await session.run();
     } finally {
       slot.release();
       if (isRetired(pod.folder)) await (await import("./inventory.js")).removeIfIdle(pod.folder).catch(() => undefined);
@@ -69,11 +71,11 @@ async function runInWarmPod(plan: PodPlan, scope: Scope): Promise<BackendResult>
 }
 
 /** Undefined where it is worth trying again. */
-async function enter(plan: PodPlan, pod: Pod, isLastTry: boolean): Promise<Session | undefined> {
+async function enter(plan: PodPlan, { pod, slot }: Claim, isLastTry: boolean): Promise<Session | undefined> {
   try {
     const isProofOld = Date.now() - Date.parse(pod.record.provedAt) > PROOF_LIFETIME_MS;
     if (isProofOld) await (await import("./start-pod.js")).proveAgain(pod);
-    return await openSession(plan, pod);
+    return await openSession(plan, pod, slot.folder);
   } catch (error) {
     if (error instanceof SkillmoatError) {
       retire(pod.folder);

@@ -68,12 +68,19 @@ while read -r token size && [ "$token" = ${token} ]; do ${READ_SCRIPT}; printf '
 
 /**
  * Waits for its command on standard input, so that neither arguments nor variables reach the cluster's logs. Afterwards it ends
- * whatever the command left behind.
+ * whatever the command left behind. Its exit code would be stuck behind unread input, so it then asks for the input to end, with
+ * `endMarker`, and reads the rest.
  */
 export function launcher(runId: string): string {
   return `run=${runId}${SWEEP}
 printf .; read -r size || exit
-(${READ_SCRIPT}); code=$?; sweep 2>/dev/null; exit $code`;
+(${READ_SCRIPT}); code=$?; sweep 2>/dev/null
+printf '\\001%s' $run >&2; cat >/dev/null; exit $code`;
+}
+
+/** The last bytes of the launcher's standard error. */
+export function endMarker(runId: string): Buffer {
+  return Buffer.from(`\x01${runId}`);
 }
 
 export interface Launch {

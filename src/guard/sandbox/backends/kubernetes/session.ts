@@ -1,5 +1,6 @@
 // One command's visit to a pod: connect and send files, run it, bring its changes back.
 
+import path from "node:path";
 import { messageOf } from "../../../../core/base/errors.js";
 import { newId } from "../../../../core/base/ids.js";
 import { track, untrack } from "../../../../core/base/process-groups.js";
@@ -17,22 +18,23 @@ import { closeTunnel, openTunnel, type Tunnel } from "./tunnel.js";
 
 const SYNC_WAIT_MS = 15 * 60_000;
 const KILLED = 137;
+const MAY_BE_MEMORY = "It was killed, as happens past the pod's memory limit. sandbox.docker.memory sets that.";
 
 /** Connections belong to the whole process, so they are listed once for all of it. */
 const idleServers = new IdlePool<FileServer>();
 const idleTunnels = new IdlePool<Tunnel>();
 
 export interface Session {
-  /** Sends the command, once, and closes the session. `workFolder` holds files on their way back. */
-  run(workFolder: string): Promise<BackendResult>;
+  /** Sends the command, once, and closes the session. */
+  run(): Promise<BackendResult>;
 }
 
-/** The command has not been sent when this throws, so another pod may be tried. */
-export async function openSession(plan: PodPlan, pod: Pod): Promise<Session> {
+/** The command has not been sent when this throws, so another pod may be tried. `workFolder` holds files on their way back. */
+export async function openSession(plan: PodPlan, pod: Pod, workFolder: string): Promise<Session> {
   const { egress } = plan.command;
   const runId = newId("exec");
   const parts = await Promise.allSettled([
-    openSync(plan, pod, runId),
+    openSync(plan, pod, runId, workFolder),
     openLauncher(pod, runId),
     egress && tunnelFor(pod, egress),
   ]);
@@ -43,14 +45,14 @@ export async function openSession(plan: PodPlan, pod: Pod): Promise<Session> {
   if (sync.status === "fulfilled" && launcher.status === "fulfilled" && tunnel.status === "fulfilled") {
     const connections = { sync: sync.value, launcher: launcher.value, tunnel: tunnel.value };
     return {
-      async run(workFolder): Promise<BackendResult> {
+      async run(): Promise<BackendResult> {
         // As with a local child, Ctrl-C stops the command. This process then ends once the changes are back.
         const interrupted = new AbortController();
         const remoteChild = { kill: () => false };
         track(remoteChild, () => interrupted.abort());
         const signal = AbortSignal.any([interrupted.signal, plan.command.signal ?? interrupted.signal]);
         try {
-          return await run({ ...plan, command: { ...plan.command, signal } }, connections, workFolder);
+          return await run({ ...plan, command: { ...plan.command, signal } }, connections);
         } catch (error) {
           close();
           throw error;
@@ -79,23 +81,29 @@ async function releaseTunnel(pod: Pod, tunnel: Tunnel): Promise<void> {
   else idleTunnels.keep(pod.name, tunnel);
 }
 
-async function openSync({ machine, storage }: PodPlan, pod: Pod, runId: string): Promise<Sync & { channel: Channel }> {
+async function openSync({ machine, storage }: PodPlan, pod: Pod, runId: string, workFolder: string): Promise<OpenSync> {
   const server = idleServers.take(pod.name) ?? (await FileServer.open(pod));
   const withLock: Sync["withLock"] = (work) => machine.withLock(`pod ${pod.name}`, work, SYNC_WAIT_MS);
-  const sync = { pod, server, storage, withLock, channel: server.channel };
+  const undeliveredDir = path.join(machine.sandboxesDir, ".undelivered");
+  const sync = { pod, server, storage, workFolder, undeliveredDir, withLock };
   try {
     // Should this connection end before the run is taken off its mark, the pod ends the command.
     await server.request(`echo ${runId} >$mark`);
-    await sendChanges(sync);
-    return sync;
+    return { ...sync, channel: server.channel, notices: await sendChanges(sync) };
   } catch (error) {
     server.close();
     throw error;
   }
 }
 
+interface OpenSync extends Sync {
+  channel: Channel;
+  /** From sending the files. */
+  notices: string[];
+}
+
 interface Connections {
-  sync: Sync;
+  sync: OpenSync;
   launcher: Launcher;
   tunnel: Tunnel | undefined;
 }
@@ -114,13 +122,12 @@ function launchOf(plan: PodPlan, tunnel: Tunnel | undefined): Launch {
   return { argv: command.argv, env, cwd: profile.cwd, programDirs: profile.programDirs, processes, openFiles };
 }
 
-async function run(plan: PodPlan, { sync, launcher, tunnel }: Connections, workFolder: string): Promise<BackendResult> {
+async function run(plan: PodPlan, { sync, launcher, tunnel }: Connections): Promise<BackendResult> {
   const { pod, server } = sync;
-  const end = await runCommand(launcher, launchOf(plan, tunnel), plan.command);
-  const [back] = await Promise.all([
-    bringChangesBack(sync, workFolder).catch(failedTransfer),
-    tunnel && releaseTunnel(pod, tunnel),
-  ]);
+  // Only the file server's connection can tell that the cluster has gone silent.
+  const forget = server.channel.onLost(launcher.channel.close);
+  const end = await runCommand(launcher, launchOf(plan, tunnel), plan.command).finally(forget);
+  const [back] = await Promise.all([bringChangesBack(sync).catch(failedTransfer), tunnel && releaseTunnel(pod, tunnel)]);
   const { hasExitCode, isSwept, ...result } = end;
   if (isSwept && back.isReusable) {
     await server.request(": >$mark").catch(() => undefined);
@@ -130,7 +137,10 @@ async function run(plan: PodPlan, { sync, launcher, tunnel }: Connections, workF
     server.close();
   }
   const isKnown = back.problem === undefined && isSwept && (hasExitCode || result.ending !== "exited");
-  return isKnown ? { ...result, notices: back.notices } : explainEnd(pod, end, back);
+  const notices = [...sync.notices, ...back.notices];
+  if (!isKnown) return explainEnd(pod, end, { ...back, notices });
+  if (result.exitCode === KILLED && result.ending === "exited") notices.push(MAY_BE_MEMORY);
+  return { ...result, notices };
 }
 
 /** Docker's forms are a number, `SOFT:HARD` and an object. The lower limit is set as both. */
@@ -156,12 +166,14 @@ async function explainEnd(pod: Pod, { hasExitCode, isSwept, ...result }: Command
     return {
       ...result,
       exitCode: KILLED,
-      notices: [...notices, "The pod ran out of memory. sandbox.docker.memory sets its limit."],
+      notices: [...notices, MAY_BE_MEMORY],
     };
   }
   const lost: LostCommand = {
     reason: lostReason(end, isPodSuspect, problem),
-    hint: "It was not run again. Check what it did before you run it again, which takes a new pod.",
+    hint: back.isCutOff
+      ? "It was not run again. Its changes to files did not come back, but what it sent to hosts stays sent."
+      : "It was not run again. Check what it did before you run it again, which takes a new pod.",
   };
   return { ...result, notices, lost };
 }

@@ -2,15 +2,16 @@
 
 import { randomBytes } from "node:crypto";
 import path from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { failure, messageOf, SkillmoatError } from "../../../../core/base/errors.js";
 import { statOf } from "../../../../core/base/paths.js";
 import { removeTree } from "../../../../core/base/remove-tree.js";
-import type { Scope } from "../../profile/profile.js";
+import { SANDBOX_FULL, type Scope } from "../../profile/profile.js";
 import { createPod, deletePod, missingPermission, readPod } from "./api.js";
 import { isForbidden, type PodAddress } from "./channel.js";
 import { notAvailable } from "./cluster.js";
 import { FileServer } from "./file-server.js";
-import { removeEndedPods, removeIfIdle } from "./inventory.js";
+import { removeEndedPods, removeIfIdle, removeLongestIdle } from "./inventory.js";
 import { applyDenyAll, proveIsolation } from "./isolation.js";
 import type { PodPlan } from "./plan.js";
 import { podManifest } from "./pod-spec.js";
@@ -19,6 +20,9 @@ import { isBusy, isRetired, type Pod, podFolders, readRecord, saveRecord } from 
 import { openSession } from "./session.js";
 
 const SETUP_TIMEOUT_MS = 600_000;
+const QUOTA_TRIES = 10;
+const QUOTA_WAITS = 3;
+const QUOTA_DELAY_MS = 700;
 const MAX_NAME_STEM = 50;
 
 export function newPodName({ spec, profile }: PodPlan): string {
@@ -35,7 +39,7 @@ export function newPodName({ spec, profile }: PodPlan): string {
 export async function startPod(plan: PodPlan, name: string, folder: string): Promise<Pod> {
   const { cluster, profile, command } = plan;
   await Promise.all([applyDenyAll(cluster), removeEndedPods(cluster), profile.scope && removeReplaced(plan, profile.scope)]);
-  await createPod(cluster, podManifest(name, plan.template));
+  await createWithinQuota(plan, name);
   const address = { cluster, name };
   try {
     const nodeAddress = await waitUntilRunning(address, command.signal);
@@ -52,6 +56,22 @@ export async function startPod(plan: PodPlan, name: string, folder: string): Pro
     await deletePod(cluster, name).catch(() => undefined);
     removeTree(folder);
     throw error;
+  }
+}
+
+/** An idle pod holds nothing that this machine lacks, so it makes room for a needed one. */
+async function createWithinQuota({ cluster, machine, template }: PodPlan, name: string): Promise<void> {
+  for (let tries = 1; ; tries++) {
+    try {
+      return await createPod(cluster, podManifest(name, template));
+    } catch (error) {
+      const isFull = error instanceof SkillmoatError && error.code === SANDBOX_FULL;
+      if (!isFull || tries === QUOTA_TRIES) throw error;
+      const madeRoom = await removeLongestIdle(machine);
+      // A pod that has just been deleted counts for a moment longer.
+      if (!madeRoom && tries >= QUOTA_WAITS) throw error;
+      await sleep(QUOTA_DELAY_MS);
+    }
   }
 }
 
@@ -101,8 +121,10 @@ async function runSetupCommand(plan: PodPlan, pod: Pod): Promise<void> {
   if (setupCommand === undefined) return;
   const { env, signal } = plan.command;
   const command = { argv: ["/bin/sh", "-lc", setupCommand], env, signal, timeoutMs: SETUP_TIMEOUT_MS };
-  const session = await openSession({ ...plan, command }, pod).catch((error: unknown) => explainLostPod(pod, error));
-  const { exitCode, ending, stderr, lost } = await session.run(path.join(pod.folder, "setup"));
+  const session = await openSession({ ...plan, command }, pod, path.join(pod.folder, "setup")).catch((error: unknown) =>
+    explainLostPod(pod, error),
+  );
+  const { exitCode, ending, stderr, lost } = await session.run();
   if (exitCode === 0 && ending === "exited" && lost === undefined) return;
   const cause = lost?.reason ?? (stderr.trim().split("\n").at(-1) || `it exited with code ${exitCode}`);
   const fix = "In a pod it has no network, no root and a read-only image. Install packages in the image.";

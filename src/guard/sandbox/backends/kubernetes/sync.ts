@@ -1,17 +1,24 @@
 // Keeps a pod's mirror and this machine in step, before and after each command. Commands of one pod take turns at it.
 
-import { messageOf } from "../../../../core/base/errors.js";
-import { notAvailable } from "./cluster.js";
+import path from "node:path";
+import { messageOf, refusal, SkillmoatError } from "../../../../core/base/errors.js";
+import { newId } from "../../../../core/base/ids.js";
+import { mangledNotice } from "../../../../core/base/paths.js";
 import { ConnectionLost, type FileServer } from "./file-server.js";
-import { isSame, type Ledger, listHere, listPod, type PodListing, readLedger, saveLedger } from "./listings.js";
-import type { Pod } from "./pods.js";
-import { MIRROR, type Storage } from "./storage.js";
+import { changedHere, isSame, type Ledger, listHere, listPod, type PodListing, readLedger, saveLedger } from "./listings.js";
+import { commandsIn, type Pod } from "./pods.js";
+import { POD_IS_CLOSING } from "./scripts.js";
+import { isWritable, MIRROR, type Storage } from "./storage.js";
 import type { WriteBack } from "./write-back.js";
 
 export interface Sync {
   pod: Pod;
   server: FileServer;
   storage: Storage;
+  /** The command's own folder, for files on their way back. */
+  workFolder: string;
+  /** Where files that could not be written back are kept. */
+  undeliveredDir: string;
   withLock<T>(work: () => Promise<T>): Promise<T>;
 }
 
@@ -22,45 +29,61 @@ export interface BroughtBack extends WriteBack {
   isCutOff?: boolean;
 }
 
-/** Sends the pod what changed on this machine. */
-export async function sendChanges({ pod, server, storage, withLock }: Sync): Promise<void> {
-  const known = readLedger(pod.folder);
-  const listed = listHere(storage.regions);
-  const paths = [...listed.keys(), ...known.keys()];
-  if (paths.every((file) => isSame(listed.get(file), known.get(file)?.here))) return;
+const NOTHING: BroughtBack = { notices: [], problem: undefined, isReusable: true };
+
+/** Sends the pod what changed on this machine. Gives notices. */
+export async function sendChanges(sync: Sync): Promise<string[]> {
+  const { pod, server, storage } = sync;
+  const { entries, mangled } = listHere(storage.regions);
+  const notices = mangled === undefined ? [] : [mangledNotice(mangled)];
+  const changed = changedHere(entries, readLedger(pod.folder));
+  if (changed.length === 0) return notices;
   const { upload } = await import("./upload.js");
-  await withLock(async () => {
+  return sync.withLock(async () => {
     const ledger = readLedger(pod.folder);
-    const entries = listHere(storage.regions);
     try {
-      await upload(server, storage, entries, ledger);
+      // Another command may have changed the same files, and its version must not be lost under this machine's.
+      const mayClash = ledger.size > 0 && changed.some((file) => isWritable(storage.regions, file));
+      const back = mayClash ? await takeChanges(sync, ledger) : NOTHING;
+      if (back.problem !== undefined) throw new Error(back.problem);
+      // Like a pod that is closing, it is replaced.
+      if (!back.isReusable) throw new ConnectionLost(POD_IS_CLOSING);
+      await upload(server, storage, listHere(storage.regions).entries, ledger);
+      saveLedger(pod.folder, ledger);
+      return [...notices, ...back.notices];
     } catch (error) {
-      if (error instanceof ConnectionLost) throw error;
-      const fix = "Check that the image has tar, dd, find and stat, and that the node has free disk space.";
-      throw notAvailable(`the files could not be copied into the pod (${messageOf(error)})`, fix);
+      if (error instanceof ConnectionLost || error instanceof SkillmoatError) throw error;
+      const fix =
+        "Run it again. If it keeps failing, check that the image has tar, dd, find, xargs and stat, and that the node has disk space.";
+      throw refusal("pod_copy_failed", `The files could not be copied into the pod (${messageOf(error)}).`, fix);
     }
-    saveLedger(pod.folder, ledger);
   });
 }
 
-/** Makes here what commands changed in the pod. `workFolder` holds the files on their way. */
-export async function bringChangesBack({ pod, server, storage, withLock }: Sync, workFolder: string): Promise<BroughtBack> {
-  const known = readLedger(pod.folder);
-  const { entries } = await listPod(server, storage.regions);
+/** Makes here what commands changed in the pod. */
+export async function bringChangesBack(sync: Sync): Promise<BroughtBack> {
+  const known = readLedger(sync.pod.folder);
+  const { entries, isWhole } = await listPod(sync.server, sync.storage.regions);
   const paths = [...entries.keys(), ...known.keys()];
-  if (paths.every((file) => isSame(entries.get(file), known.get(file)?.pod))) {
-    return { notices: [], problem: undefined, isReusable: true };
-  }
+  if (isWhole && paths.every((file) => isSame(entries.get(file), known.get(file)?.pod))) return NOTHING;
+  return sync.withLock(() => takeChanges(sync, readLedger(sync.pod.folder)));
+}
+
+/** The caller holds the lock. */
+async function takeChanges({ pod, server, storage, workFolder, undeliveredDir }: Sync, ledger: Ledger): Promise<BroughtBack> {
   const { fetchChanges } = await import("./download.js");
-  const { writeBack } = await import("./write-back.js");
-  return withLock(async () => {
-    const ledger = readLedger(pod.folder);
-    const { listing, changes, contents } = await fetchChanges(server, storage, ledger, workFolder);
-    const hasItsMounts = !hasMovedMount(storage, listing, ledger);
-    const written = writeBack(changes, contents, ledger);
+  const { keepFetched, writeBack } = await import("./write-back.js");
+  const options = { folder: workFolder, isShared: () => commandsIn(pod.folder) > 1 };
+  const { listing, changes, contents } = await fetchChanges(server, storage, ledger, options);
+  const hasItsMounts = !listing.isWhole || !hasMovedMount(storage, listing, ledger);
+  const { notices, problem } = writeBack(changes, contents, ledger);
+  if (problem === undefined) {
     saveLedger(pod.folder, ledger);
-    return { ...written, isReusable: hasItsMounts && written.problem === undefined };
-  });
+    return { notices, problem, isReusable: hasItsMounts };
+  }
+  const kept = path.join(undeliveredDir, newId("changes"));
+  keepFetched(contents, kept);
+  return { notices, problem: `${problem}; every file that it wrote is in ${kept}`, isReusable: false };
 }
 
 /** A folder that is renamed takes the mounts below it along. */

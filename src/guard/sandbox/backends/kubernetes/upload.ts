@@ -7,19 +7,13 @@ import { errnoOf } from "../../../../core/base/errors.js";
 import { shellQuote } from "../../../../core/base/inert-text.js";
 import { PinnedFolders } from "../../../../core/base/pinned-folders.js";
 import { type FileServer, inBatches } from "./file-server.js";
-import { type Entry, isSame, type Ledger, listPod, noted } from "./listings.js";
+import { changedHere, type Entry, type Ledger, listPod, noted } from "./listings.js";
 import { isWritable, MIRROR, type Storage } from "./storage.js";
 
 const BLOCK_BYTES = 512;
 const READ_BYTES = 1024 * 1024;
 /** What an unreadable file gives, or one that went or became a link after it was listed. */
 const UNREADABLE = ["EACCES", "EPERM", "ENOENT", "ENOTDIR", "ELOOP", "EINVAL"];
-
-/** The paths that are new, changed or gone on this machine, outer ones first. */
-export function changedHere(entries: ReadonlyMap<string, Entry>, ledger: Ledger): string[] {
-  const paths = new Set([...entries.keys(), ...ledger.keys()]);
-  return [...paths].filter((file) => !isSame(entries.get(file), ledger.get(file)?.here)).sort();
-}
 
 /** Sends what changed, and notes it in the ledger. */
 export async function upload(

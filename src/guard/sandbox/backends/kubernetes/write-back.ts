@@ -7,7 +7,7 @@ import { newId } from "../../../../core/base/ids.js";
 import { statOf } from "../../../../core/base/paths.js";
 import { PinnedFolders } from "../../../../core/base/pinned-folders.js";
 import { statIfReachable } from "../../profile/path-rules.js";
-import { type Content, isMangled, type PodChanges } from "./download.js";
+import type { Content, PodChanges } from "./download.js";
 import { entryOf, isSame, type Ledger, noted, type PodEntry } from "./listings.js";
 
 const MAX_NOTICES = 10;
@@ -21,22 +21,44 @@ export interface WriteBack {
   problem: string | undefined;
 }
 
+/**
+ * A moved file's only copy may be under its new name. So new paths are written first, and files are replaced and removed only
+ * while nothing has failed.
+ */
 export function writeBack(changes: PodChanges, contents: ReadonlyMap<string, Content>, ledger: Ledger): WriteBack {
   const writer = new Writer(ledger);
-  // A move is a new file and a removal, so removals come last. Those that make room come first, whatever the letter case.
+  // What stands in a new path's way must go before it, whatever its letter case.
   const taken = new Set([...changes.written.keys()].map((file) => file.toLowerCase()));
-  const blocking = new Set(changes.removed.filter((file) => taken.has(file.toLowerCase())));
-  const isInTheWay = (file: string): boolean => file !== "/" && (blocking.has(file) || isInTheWay(path.dirname(file)));
+  const blocking = new Set(changes.removed.map((file) => file.toLowerCase()).filter((file) => taken.has(file)));
+  const isBlocked = (file: string): boolean =>
+    file !== "/" && (blocking.has(file.toLowerCase()) || isBlocked(path.dirname(file)));
+  const isNew = (file: string): boolean => !isBlocked(file) && statIfReachable(file) === undefined;
+  const written = [...changes.written];
+  const added = written.filter(([file, { kind }]) => isNew(file) || (kind === "folder" && !isBlocked(file)));
+  const addedPaths = new Set(added.map(([file]) => file));
+  const others = written.filter(([file]) => !addedPaths.has(file));
   try {
-    for (const file of changes.removed.filter(isInTheWay)) writer.remove(file);
-    for (const [file, entry] of changes.written) writer.write(file, entry, contents.get(file));
-    if (writer.problem === undefined) for (const file of changes.removed) if (!isInTheWay(file)) writer.remove(file);
+    for (const [file, entry] of added) writer.write(file, entry, contents.get(file));
+    for (const file of changes.removed.filter(isBlocked)) writer.remove(file);
+    for (const [file, entry] of others) writer.write(file, entry, contents.get(file));
+    for (const file of changes.removed.filter((each) => !isBlocked(each))) writer.remove(file);
   } finally {
     writer.close();
   }
   return { notices: writer.notices, problem: writer.problem };
 }
 
+/** Keeps the fetched files under their own paths below `folder`, for when some could not be written. */
+export function keepFetched(contents: ReadonlyMap<string, Content>, folder: string): void {
+  fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
+  for (const [file, content] of contents) {
+    if ("linkTarget" in content) continue;
+    fs.mkdirSync(path.dirname(folder + file), { recursive: true });
+    if (statOf(folder + file) === undefined) fs.linkSync(content.file, folder + file);
+  }
+}
+
+/** Does nothing more after its first failure. */
 class Writer {
   readonly notices: string[] = [];
   problem: string | undefined;
@@ -48,6 +70,7 @@ class Writer {
   }
 
   remove(file: string): void {
+    if (this.problem !== undefined) return;
     const before = this.#ledger.get(file)?.here;
     this.#ledger.delete(file);
     if (before === undefined) return;
@@ -66,8 +89,8 @@ class Writer {
   }
 
   write(file: string, entry: PodEntry, content: Content | undefined): void {
+    if (this.problem !== undefined) return;
     this.#attempt(file, () => {
-      if (isMangled(file)) throw new Error("its name is not UTF-8");
       if (entry.kind === "folder") this.#writeFolder(file, entry);
       else if (content !== undefined) this.#writeContent(file, entry, content);
     });
@@ -81,7 +104,7 @@ class Writer {
     try {
       change();
     } catch (error) {
-      this.problem ??= `${file}: ${errnoOf(error) ?? messageOf(error)}`;
+      this.problem = `${file}: ${errnoOf(error) ?? messageOf(error)}`;
     }
     this.#folders.release();
   }
