@@ -18,7 +18,7 @@ export async function selfTestOf(context: Context, backends: readonly BackendSta
   try {
     return await runSelfTest(backend, backendMachine(context));
   } catch (error) {
-    // The rest of the report matters most when something is broken.
+    // Report the failure instead of throwing: the rest of the report matters most when something is broken.
     return [{ name: "a test can be set up", ok: false, required: true, detail: messageOf(error) }];
   }
 }

@@ -76,7 +76,7 @@ const PROCESS_RULES = [
   "(allow process-exec process-fork sysctl-read)",
   // These would show the arguments and environment of the user's other processes.
   '(deny sysctl-read (sysctl-name-prefix "kern.procargs"))',
-  // The default denial leaves this open, and it shows them too.
+  // `(deny default)` doesn't cover this, and it would reveal the same information.
   "(deny process-info*)",
   "(allow signal process-info* (target same-sandbox))",
   // Java asks for the processor's type with a call that counts as a write.

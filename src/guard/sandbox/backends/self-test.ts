@@ -1,5 +1,5 @@
-// Tries a back end that runs this machine's own programs: it must refuse what a profile forbids, and start what skills need.
-// A refusal counts only if the attempt was really made, and its effect is looked for from outside.
+// Tests a back end that runs this machine's own programs: it must refuse what a profile forbids, and start what skills need. A
+// refusal counts only if the attempt was really made, and its effect is checked from outside.
 import { once } from "node:events";
 import fs from "node:fs";
 import net, { type AddressInfo } from "node:net";
@@ -97,7 +97,7 @@ function startCheck(name: string, required: boolean, { ending, exitCode, stderr 
   return { name, required, ok: false, detail: stderr.trim().split("\n")[0] || `exit code ${exitCode}` };
 }
 
-/** The names in the home folder that lead to nothing which the profile shows. */
+/** The entries of the home folder that contain nothing that the profile shows. */
 function privateNames(homeDir: string, { mounts }: SandboxProfile): string[] {
   // A service account's home may be the root, or missing.
   const names = homeDir !== "/" && fs.existsSync(homeDir) ? fs.readdirSync(homeDir) : [];

@@ -16,13 +16,13 @@ export function createOptions(engine: Engine, profile: SandboxProfile, spec: Con
     ...homeOptions(profile),
     ...["--env", "LANG=C.UTF-8"],
     ...(engine === "podman" ? podmanOptions(spec, machine) : []),
-    // As the operator, the container can write its folders, and the operator can delete what it wrote.
+    // Run as the operator's user, so that the container can write their folders, and they can delete what it wrote.
     ...(has("--user") || process.getuid === undefined ? [] : ["--user", `${process.getuid()}:${process.getgid?.()}`]),
     ...(memoryBytes === undefined ? [] : ["--memory", `${memoryBytes}`]),
     ...(memoryBytes === undefined || has("--memory-swap") ? [] : ["--memory-swap", `${memoryBytes}`]),
     ...(processes === undefined ? [] : ["--pids-limit", `${processes}`]),
     ...spec.options,
-    // An engine's filter lets Unix sockets through.
+    // An engine's seccomp filter allows Unix sockets, so existing ones are covered.
     ...[...profile.mounts, ...socketCovers(profile.mounts)].flatMap((mount) => mountOptions(engine, mount)),
   ];
 }

@@ -18,7 +18,7 @@ export interface EngineClient {
 }
 
 export function engineClient(engine: Engine, machine: BackendMachine): EngineClient {
-  // A read-only mount holds for one spelling of a path, and Windows' disks have many.
+  // A read-only mount protects only one spelling of a path, and on Windows' disks a path has many.
   if (process.platform === "win32") throw unavailable(engine, "a container can't protect folders on a Windows disk", USE_WSL);
   const variable = engine === "docker" ? "DOCKER_HOST" : "CONTAINER_HOST";
   const address = machine.env[variable];
@@ -45,7 +45,7 @@ export function engineClient(engine: Engine, machine: BackendMachine): EngineCli
   };
 }
 
-/** Podman's default runtime, crun, refuses hosts that mix both versions of cgroups. */
+/** Podman's default runtime, crun, refuses machines that mix both versions of cgroups. */
 function podmanRuntime(machine: BackendMachine): string[] {
   return fs.existsSync("/sys/fs/cgroup/unified") && findProgram("runc", machine.env) ? ["--runtime", "runc"] : [];
 }

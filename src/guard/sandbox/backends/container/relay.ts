@@ -55,7 +55,7 @@ export async function startRelay(client: EngineClient, container: string, egress
   const deadline = setTimeout(() => stop.abort(), START_TIMEOUT_MS);
   const started = await Promise.race([served.ready, ended]).finally(() => clearTimeout(deadline));
   const close = async (): Promise<void> => {
-    // The relay ends with its input. One that the command has stopped is left to the container's end.
+    // The relay exits when its input closes. If the command has suspended it, give up and let it end with the container.
     const patience = setTimeout(() => stop.abort(), 2000);
     toRelay.end();
     await ended.finally(() => clearTimeout(patience));

@@ -69,7 +69,8 @@ async function executeWithEgress({ client, profile, command }: ContainerRun, nam
 
 async function scopeContainer(containerRun: ContainerRun, scope: Scope, options: string[]): Promise<string> {
   const { client, profile, spec } = containerRun;
-  // A mount holds a file, not a name: one that was replaced on the host, as git replaces its config, needs a new container.
+  // A mount is of a file, not of its name. If the file was replaced on the machine, as git does with its config, a new container
+  // is needed.
   const files = profile.mounts.map((mount) => statIfReachable(mount.source)).map((stats) => [stats?.ino, stats?.birthtimeMs]);
   const name = `${spec.prefix}${path.basename(scope.folder)}-${digestOf([spec, options, files, scope.folder]).slice(0, 10)}`;
   const [existing] = await inspectContainers(client, [name]);

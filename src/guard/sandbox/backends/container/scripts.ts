@@ -1,11 +1,10 @@
 import { shellQuote } from "../../../../core/base/inert-text.js";
 
 /*
- * Killing `docker exec` leaves its command running, so the killing is done inside. Only shell built-ins are used: an image
- * may have no `ps`, and a command that used up the process limit leaves no room to start one.
- *
- * Each exec is a root: a session leader with parent 0. Spared are the container's own session and what belongs to the root
- * of another run, which is told from ours by the id on its command line.
+ * Killing `docker exec` leaves its command running, so the killing is done inside. It uses only shell built-ins: an image may
+ * have no `ps`, and a command that used up the process limit leaves no room to start one. Each exec is a session leader with
+ * parent 0. The script spares the container's own session and those of other runs, which it tells from ours by the id on their
+ * command line.
  */
 export const SWEEP = `
 load() { read -r line </proc/$1/stat || return; set -- \${line##*) }; state=$1 parent=$2 session=$4; }
@@ -27,7 +26,10 @@ sweep() {
   return 1
 }`;
 
-/** Carries one `NAME=value` to the container. Under its own name, a variable could steer the engine's client on the host. */
+/**
+ * The name of a variable that carries one `NAME=value` into the container. Under its own name, it could affect the engine's
+ * client on the machine.
+ */
 export function carrierName(index: number): string {
   return `SKILLMOAT_CARRIER_${index}`;
 }
