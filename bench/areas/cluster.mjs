@@ -59,7 +59,8 @@ async function withGateway(sandbox, measure) {
     await measure({ machine, exec, gauge });
   } finally {
     child.kill("SIGKILL");
-    machine.run(["kubectl", "delete", "pods", "--all", "--force"]);
+    // It waits, so that their ending does not slow the next measurement.
+    machine.run(["kubectl", "delete", "pods", "--all"]);
   }
 }
 
