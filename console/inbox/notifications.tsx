@@ -24,7 +24,9 @@ function notify(waiting: Waiting): Notification {
   return notification;
 }
 
-/** Notifies of requests that arrive while the page is not in view, and closes each notification once its request is answered. */
+/**
+ * Notifies of the newest request that arrives while the page has no focus, and closes the notification once it no longer waits.
+ */
 export function useNotifications(waiting: Waiting[] | undefined): void {
   const known = useRef<Map<string, Notification | undefined>>(undefined);
   useEffect(() => {

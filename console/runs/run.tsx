@@ -111,7 +111,8 @@ function OpenDraft({ run, reload }: RunProps): JSX.Element {
 function OpenPlan({ run, reload }: RunProps): JSX.Element {
   const { effects, destructive, status } = run.record;
   const isSelf = effects === "self";
-  // A skill that makes its own changes can be applied even after a failed preview, since the preview is read-only.
+  // A skill that makes its own changes can be applied even after a failed preview: it may have failed only because a preview
+  // can't write.
   const canApply = isSelf || (status === "previewed" && run.files.some(({ state }) => state === "planned"));
   return (
     <>

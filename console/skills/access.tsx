@@ -34,7 +34,10 @@ function AddForm({ label, button, add }: { label: string; button: string; add(te
   );
 }
 
-/** What a plain grant would give this skill. That is the whole network if it has no declared or allowed hosts. */
+/**
+ * What a plain grant would give this skill: its declared hosts, else the whole network if it asks for that, else only its keys.
+ * Without declared hosts, nothing is offered once it has a host or a grant.
+ */
 function grantOf(
   { hosts, asksForNetwork, variables }: SkillState,
   own: Permission[],

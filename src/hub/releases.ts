@@ -14,7 +14,8 @@ export function isServed({ isDeleted, status }: Release): boolean {
 }
 
 /**
- * The highest served version that was published as `latest`. If none is served, an unserved one, so that the caller can say why.
+ * The highest served version that was published as `latest`, with prereleases last, or else the highest served one. If none is
+ * served, one that is not deleted, so that the caller can say why.
  */
 export function latestOf({ releases }: HubSkill): Release | undefined {
   const served = releases.filter(isServed);

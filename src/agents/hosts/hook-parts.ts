@@ -20,8 +20,8 @@ function hookCommand(connection: Connection, wrapper: string[] = []): string {
 }
 
 /**
- * Agent hosts also run the call if a hook crashes or prints nonsense. This command turns anything but a valid answer into the
- * exit code that blocks.
+ * Agent hosts also run the call if a hook crashes or prints nonsense. So unless the guard prints a line that looks like a JSON
+ * object, this command exits with the code that blocks.
  */
 function guardCommand(connection: Connection): string {
   const { timeout } = connection.launcher;

@@ -33,8 +33,8 @@ async function refusedField(response: Response, sent: string): Promise<string | 
 }
 
 /**
- * Sends a request, and retries without any field that the server refuses. Behind a proxy, the address doesn't reveal which server
- * it is.
+ * Sends a request. If the server refuses one of `DISPUTED_FIELDS`, it retries with that field dropped or renamed. Behind a proxy,
+ * the address doesn't reveal which server it is.
  */
 export async function sendDroppingRefusedFields(
   endpoint: Endpoint,

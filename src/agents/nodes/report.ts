@@ -78,7 +78,10 @@ export async function buildReport(context: Context): Promise<Report> {
   };
 }
 
-/** A node's skills go into prompts here, so each is parsed and scanned again. `leftOut` is called for those that fail. */
+/**
+ * A node's skills go into prompts on this side, so each is parsed and scanned here. `leftOut` is called for those that don't
+ * parse or whose scan is critical.
+ */
 export function acceptReport({ platform, programs, skills }: Report, leftOut: (name: string, why: string) => void): StoredReport {
   const accepted = skills.flatMap(({ name, text }) => {
     const bytes = Buffer.from(text);

@@ -38,7 +38,8 @@ const CLAUDE_RECORDS = words("user assistant system attachment summary last-prom
 export function claudeHistory(home: string, project: string): History {
   return {
     folder: path.join(home, "projects", project.replace(/[^a-z\d]/gi, "-")),
-    // Projects whose names differ only in non-ASCII characters share one folder, so check where each conversation began.
+    // Projects share one folder if their paths differ only in punctuation or non-ASCII characters, so check where each
+    // conversation began.
     isOwn: (file, firstBytes) =>
       /^[\w-]+(\/subagents\/[\w-]+)?\.jsonl$/.test(file) && isInside(project, firstFolderIn(firstBytes()) ?? project),
     keptPart: ({ permissionMode: _mode, ...record }) => (CLAUDE_RECORDS.has(record.type) ? record : undefined),

@@ -43,7 +43,7 @@ th:lang(zh), button, time, .badge, .short { white-space: nowrap; }
 @media (max-width: 36rem) { .wide-only { display: none; } }
 `;
 
-/** Allows no script, image, font or frame, so that even an escaping bug could not run code or make a request. */
+/** Allows no script, image, font or frame, so that even an escaping bug could not run code or load a resource. */
 export const PAGE_HEADERS = {
   "Content-Security-Policy": `default-src 'none'; style-src 'sha256-${createHash("sha256").update(STYLE).digest("base64")}'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'`,
   Vary: "Accept-Language, Cookie",

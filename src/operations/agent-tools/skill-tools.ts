@@ -11,7 +11,7 @@ import { type AgentTool, type ObjectSchema, operationTool } from "./tool.js";
 
 /** What MCP and the model APIs all accept. */
 const LEGAL_NAME = /^[A-Za-z0-9_-]{1,64}$/;
-/** Anthropic's API refuses the whole request if a schema has any other kind of key. */
+/** Anthropic's API refuses the whole request if one property name in a schema doesn't match this. */
 const LEGAL_KEY = /^[A-Za-z0-9_.-]{1,64}$/;
 const MAX_DESCRIPTION_LENGTH = 1024;
 const BOUNDS: Partial<Record<FieldType, [min: string, max: string]>> = {

@@ -5,7 +5,10 @@ import { toSkillmoatError } from "../../core/base/errors.js";
 import { loadSettings } from "../../core/config/settings.js";
 import { type Context, contextWith } from "../../core/context/context.js";
 
-/** Tells connected agent hosts which of their skills the config now turns off. One broken config file doesn't stop the others. */
+/**
+ * Tells connected agent hosts which of their skills the config now turns off. An error, such as a broken config file, ends the
+ * update with a warning instead of failing the caller.
+ */
 export async function updateAgentHosts(context: Context, agentHost?: AgentHostName): Promise<void> {
   if (!fs.existsSync(connectionsFile(context))) return;
   try {

@@ -22,7 +22,10 @@ import type { skillsPublish } from "./operations.js";
 
 type Input = InputOf<typeof skillsPublish>;
 
-/** The files that ClawHub's own client would send, and the top-level paths of everything left out. */
+/**
+ * The files that ClawHub's own client would send, and the paths left out. A dot folder or node_modules is listed once, not file
+ * by file.
+ */
 function selectFiles(folder: string): { bundle: Bundle; leftOut: string[] } {
   const { files, links = [], unread = [] } = readFolder(folder);
   // What could not be read stops the publish, unless it would have been left out anyway.

@@ -38,7 +38,10 @@ async function runInstaller(
   return { status, exitCode, approvalId, reason: (exitCode ? result.stderr.trim().slice(-1000) : "") || result.reason };
 }
 
-/** If a skill has only install specs and no packages are asked for, they install programs on the machine, as in OpenClaw. */
+/**
+ * Whether to set up the skill's own environment. By default, a skill with no environment whose only packages are install specs
+ * gets them on the machine instead, as in OpenClaw.
+ */
 async function wantsEnvironment(context: Context, skill: Skill, input: InputOf<typeof skillsDeps>): Promise<boolean> {
   if (input.pip || input.npm || input.environment || input.host || input.reset) return true;
   if (input.id !== undefined) return false;

@@ -34,7 +34,7 @@ export async function grantSkill(
   return grant(context, skill, await readTypedHosts(keyHosts), await declaredHosts(context, skill));
 }
 
-/** The hosts that the skill declares, without those that a skill may not ask for. */
+/** The hosts that the skill declares, without wildcards over a public suffix. A private address only gets a notice here. */
 async function declaredHosts({ interaction }: Context, { hosts = [] }: Skill): Promise<string[]> {
   if (hosts.length === 0) return [];
   const { isTooWide } = await import("../../guard/network/wildcards.js");

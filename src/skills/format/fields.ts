@@ -63,7 +63,7 @@ export function fieldProblem(field: Field, value: unknown): string | undefined {
   return typeof size === "number" && max !== undefined && size > max ? `must ${verb} at most ${max}` : undefined;
 }
 
-/** A skill may see or change only the user's files that its path inputs name. */
+/** Path inputs decide which of the user's files a typed skill is given access to. */
 export function isPathField(name: string, field: Field): boolean {
   return field.type === "path" || field.items === "path" || (field.type === "string" && /_(dir|path|file)$/.test(name));
 }

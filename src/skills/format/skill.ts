@@ -155,7 +155,10 @@ export function isManifestFile(name: string): boolean {
   return /^manifest\.ya?ml$/i.test(name);
 }
 
-/** Files in which people keep a skill's keys. No agent may read them. */
+/**
+ * Files that may hold a skill's keys: `.env` files, and anything in `.git`. Skillmoat's readers of skill files don't give them to
+ * an agent.
+ */
 export function isPrivateFile(relativePath: string): boolean {
   return /(^|[\\/])(\.env(\.(?!example|sample|template)[^\\/]*)?$|\.git[\\/])/i.test(relativePath);
 }

@@ -21,7 +21,7 @@ function isZip({ bytes }: BundleFile): boolean {
   return bytes.toString("hex", 0, 4) === "504b0304";
 }
 
-/** Whether a file is certainly binary: it has a known signature, and bytes that never occur in text. */
+/** Whether a file is a known kind of binary: it has a known signature and, unless it is a PDF, a zero byte. */
 export function isKnownBinary({ bytes }: BundleFile): boolean {
   const head = bytes.toString("hex", 0, 12);
   return (PROGRAM.test(head) || ARCHIVE.test(head) || MEDIA.test(head)) && (bytes.includes(0) || head.startsWith("25504446"));

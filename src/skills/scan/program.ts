@@ -4,7 +4,10 @@ import type { Source } from "./source.js";
 import type { Statement } from "./statement-types.js";
 import { statementsOf } from "./statements.js";
 
-/** A file's statements, with names replaced by their known values, since the rules see one statement at a time. */
+/**
+ * A file's statements. The rules see one at a time, so a storage key held in a variable is spelled out, and a write to a
+ * connection is reworded as a request's.
+ */
 export interface Program {
   statements: Statement[];
   definitions(): Definitions;

@@ -1,5 +1,5 @@
 // Running a Python script leaves compiled copies of its modules, which Python may load instead of the source. Their headers are
-// easy to forge, so a copy is trusted only if every name and string in it also occurs in the source.
+// easy to forge, so a copy counts as compiled from its source only if every name and string in it also occurs there.
 import type { BundleFile } from "./bundle.js";
 
 const CACHE_PATH = /(^|\/)__pycache__\/([^/.]+)\.cpython-\d+(?:\.opt-\d)?\.pyc$/;

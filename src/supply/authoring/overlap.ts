@@ -49,7 +49,8 @@ export function overlapFinder(neighbours: readonly Neighbour[]): (skill: Neighbo
     search++;
     const terms = termsOf(description).map(termOf);
     for (const term of terms) term.markedBy = search;
-    // An overlapping description shares at least this many terms, so it must contain one of the rarest remaining terms.
+    // An overlapping description shares at least `leastShared` terms, so a search that skips the `leastShared - 1` commonest
+    // still finds it.
     const leastShared = Math.floor((terms.length * OVERLAP) / (2 - OVERLAP));
     const rarest = terms.sort((a, b) => a.holders.length - b.holders.length).slice(0, terms.length - leastShared + 1);
     let comparisons = 0;

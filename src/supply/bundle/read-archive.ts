@@ -38,9 +38,9 @@ export interface ArchiveEntry {
 }
 
 export interface Selection {
-  /** Default: every entry. Unwanted entries don't count against the limits. */
+  /** Default: every entry. Unwanted entries are not added to the unpacked size, and count only against `MAX_LISTED_ENTRIES`. */
   wants?(path: string, entry: ArchiveEntry): boolean;
-  /** Allows duplicate names, for files that are only read and never written. */
+  /** For files that are only read and never written: their names may clash, and `MAX_ENTRIES` doesn't apply. */
   mayClash?: boolean;
 }
 

@@ -82,7 +82,7 @@ function dependenciesOf(specs: readonly string[]): Record<string, string> {
   return Object.fromEntries(ranges);
 }
 
-/** Reads only the registry's metadata, and downloads no package. */
+/** Resolves the specs into a lockfile, and installs nothing. */
 export async function resolveNode(buildContext: BuildContext, node: Node, specs: string[], pins: Pins): Promise<NodePlan> {
   const project = path.join(buildContext.scratch, "npm");
   writeProject(project, dependenciesOf(specs), pins.npmTree);

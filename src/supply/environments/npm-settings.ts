@@ -73,8 +73,8 @@ export function npmAccess(buildContext: BuildContext, nodePrefix: string): Index
     secrets.push(...(SECRET_KEY.test(key) ? [value] : credentialsIn([value])));
   }
   const indexes = [...settings].flatMap(([key, value]) => (key.endsWith("registry") ? [value] : []));
-  // Through a proxy, npm checks an IP address's certificate against "localhost". Skip the proxy: a sandbox's loopback leads to
-  // ours anyway.
+  // Through a proxy, npm checks an IP address's certificate against "localhost". So an index on loopback skips the proxy, which
+  // works because a sandbox's loopback leads to ours.
   if (indexes.some((address) => address.startsWith(`https://${LOOPBACK}`))) lines.push(`noproxy=${LOOPBACK}`);
   env.npm_config_userconfig = path.join(onlineDir(buildContext), "npmrc");
   fs.writeFileSync(env.npm_config_userconfig, `${lines.join("\n")}\n`);

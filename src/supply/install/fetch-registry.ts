@@ -32,7 +32,10 @@ function mismatch(subject: string, detail: string): SkillmoatError {
   return refusal("hash_mismatch", message, "Nothing was installed. Try again; if it persists, tell the registry's operator.");
 }
 
-/** The paths at which a skill's files differ from a registry's list. The skill card, which the registry generates, is ignored. */
+/**
+ * The paths at which a skill's files differ from a registry's list. The registry generates the skill card, so that may be on one
+ * side only.
+ */
 export function differencesFrom(listed: { path: string; sha256: string }[], bundle: Bundle): string[] {
   const hashesOf = (entries: [string, string][]): Record<string, string> =>
     Object.fromEntries(entries.filter(([path]) => !isInstallerRecord(path)));

@@ -111,7 +111,7 @@ export function warnOfVerdict(context: Context, { name, verdict }: Review): void
     notify(context, msg`warning: ${name} is ${asMessage(verdict)}. Read the findings before an agent uses it.`);
 }
 
-/** Returns true if there is nobody to ask. */
+/** Asks for a yes or no. Having nobody to ask counts as yes. */
 export async function confirmed({ interaction }: Context, text: Message): Promise<boolean> {
   return (
     interaction.ask === undefined || (await interaction.ask({ message: english(text), text, choices: ["yes", "no"] })) === "yes"

@@ -91,7 +91,7 @@ export function isWebPage({ headers, body }: HttpResponse): boolean {
 const ABOUT_A_SKILL = /malware|malicious|moderat|hidden|quarantin|scan|\bskill\b|@\d/i;
 
 /**
- * Detects a refusal by a filter or proxy on the way, which says nothing about the skill. A real registry never answers with a web
+ * Detects a refusal by a filter or proxy on the way, which says nothing about the skill. A registry's own refusal is never a web
  * page.
  */
 function interceptionError(registry: Registry, response: HttpResponse): SkillmoatError | undefined {

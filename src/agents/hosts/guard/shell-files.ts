@@ -75,8 +75,8 @@ function destinationIndex(args: readonly Argument[]): number {
 }
 
 /**
- * A best guess at a word that policy can't evaluate: its braces and brackets are expanded, up to the folder where it becomes
- * unknown.
+ * A best guess at a word that policy can't evaluate. Its first braces are expanded, brackets become `?`, and it is cut off at the
+ * folder where it becomes unknown.
  */
 function guessedWords(source: string, homeDir: string): string[] {
   const text = source.replace(/["']/g, "").replace(/(?<=^|=)(~|\$HOME|\$\{HOME\})(?=\/|$)/, () => homeDir);

@@ -42,7 +42,7 @@ function showLanding(installResult: InstallResult, screen: Screen): void {
   if (installResult.suggestion && status === "installed") showSuggestion(installResult.suggestion, screen);
 }
 
-/** The summary for many skills at once. Only failures are shown in full. */
+/** The summary for many skills at once. Only those that failed, or arrived with parts missing, are shown in full. */
 function showSummary(skills: InstallResult[], screen: Screen): void {
   const having = (test: (installResult: InstallResult) => unknown): MessageValue[] => skills.filter(test).map(({ name }) => name);
   const needsLook = ({ error, omitted = [] }: InstallResult): boolean => error !== undefined || omitted.length > 0;
