@@ -50,7 +50,7 @@ function decodeByGuess(bytes: Buffer, detectEncodings: string[]): { text: string
   const { detectAll } = load("jschardet") as typeof import("jschardet");
   const iconv = load("iconv-lite") as typeof import("iconv-lite");
   const guesses = detectAll(bytes, { detectEncodings, minimumThreshold: 0 }).map(({ encoding }) => encoding?.toLowerCase() ?? "");
-  // Always try Shift-JIS last, since the detector wrongly rules it out for short texts that are mostly kana.
+  // Shift-JIS is added as a last guess, since the detector wrongly rules it out for short texts that are mostly kana.
   for (const encoding of [...guesses, "cp932"]) {
     if (!iconv.encodingExists(encoding) || (LEGACY_ENCODINGS.includes(encoding) && isDamagedUtf8(bytes))) break;
     const text = iconv.decode(bytes, encoding);

@@ -4,7 +4,7 @@ import { parseHttpUrl } from "./http.js";
 import { isLoopback } from "./listen.js";
 import { readBoolean } from "./loose-values.js";
 
-/** The URL of a route on the gateway at `address`. Plain HTTP is allowed only to this machine, since a token will be sent. */
+/** The URL of a route on the gateway at `address`. A token will be sent, so by default plain HTTP may go only to this machine. */
 export function gatewayUrl(address: string, route: string, env: Env): URL {
   const base = parseHttpUrl(address.trim().replace(/^ws(s?):/i, "http$1:"));
   if (base.protocol === "http:" && !isLoopback(base.hostname) && !readBoolean(env.SKILLMOAT_ALLOW_PLAIN_HTTP ?? "false")) {

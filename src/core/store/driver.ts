@@ -55,7 +55,7 @@ export function ensureDatabase(file: string): void {
     database.close();
     fs.linkSync(unnamed, file);
   } catch (error) {
-    // Fall back to a rename on disks without hard links. Any other error means that another process created it first.
+    // Fall back to a rename on disks without hard links. If the file exists by now, another process created it first.
     if (["EPERM", "ENOTSUP"].includes(errnoOf(error) ?? "") && !fs.existsSync(file)) fs.renameSync(unnamed, file);
     else if (!fs.existsSync(file)) throw error;
   } finally {

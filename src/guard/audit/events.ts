@@ -50,7 +50,9 @@ export function hashOf(previousHash: string, row: Omit<EventRow, "hash">): strin
   );
 }
 
-/** Removes what the database would alter (NUL, lone surrogates), so that the text read back still matches its hash. */
+/**
+ * Cuts long text, and replaces what the database would alter (NUL, lone surrogates), so that the stored text matches its hash.
+ */
 function storable(text: string): string {
   const kept = text.length > MAX_SUBJECT_LENGTH ? `${text.slice(0, MAX_SUBJECT_LENGTH)}…` : text;
   return Buffer.from(kept.replaceAll("\0", "\\0")).toString();

@@ -22,8 +22,8 @@ type Request = CommandRequest | InstallerRequest;
 
 export const DEFAULT_TIMEOUT_SECONDS = 1800;
 /**
- * `askFallback` applies only after a wait this long. An agent picks its own wait, and must not bypass the person with a short
- * one.
+ * An agent's command runs under `askFallback` only once its request is this old. The agent picks its own wait, and must not
+ * bypass the person with a short one.
  */
 const MIN_UNANSWERED_MS = 120_000;
 const NAME_THE_SKILL =

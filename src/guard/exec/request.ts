@@ -47,7 +47,7 @@ export interface TypedSkillRequest {
   skill: Skill;
   argv: readonly string[];
   stdin: string;
-  /** The absolute path inputs. The skill sees no other files of the user's. */
+  /** The absolute path inputs. A sandboxed skill sees no other files of the user's. */
   readOnly: readonly string[];
   writable: readonly string[];
   /** Drafts that stand in for the writable inputs. */

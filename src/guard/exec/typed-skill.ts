@@ -27,7 +27,7 @@ export async function executeTypedSkill(context: Context, request: TypedSkillReq
     if (!sandboxesTypedSkills(context)) return await runUnconfined(context, request, "skills.typed.sandbox is false.");
     const { refusal: code, ...result } = await runConfined(context, request);
     if (code !== SANDBOX_UNAVAILABLE) return result;
-    // Only skillmoat's bundled skills get this trust. Check the source, since any folder can take their names.
+    // Only bundled skills run unsandboxed when no sandbox is available. Check the source, since any folder can take their names.
     if (request.skill.source === "skillmoat-bundled")
       return await runUnconfined(context, request, `${result.reason} ${result.hint}`);
     return context.principal.kind === "operator"

@@ -203,7 +203,10 @@ async function argumentsMatch(
   return "test" in entry.expression ? entry.expression.test(args.join(" ")) : undefined;
 }
 
-/** The file whose content decides what an invocation does. Undefined for a system program, which the package manager updates. */
+/**
+ * The file whose content decides what an invocation does: its script, or else its program. A system program doesn't count, since
+ * the package manager updates it.
+ */
 function codeOf({ script, program }: Invocation): string | undefined {
   return script?.realPath ?? (program?.system ? undefined : program?.realPath);
 }

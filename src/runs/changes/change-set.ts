@@ -29,7 +29,7 @@ export interface ChangeSet {
 }
 
 export interface Reversal {
-  /** The indexes of the steps whose reversal changed something and, by index, why each of the others could not be reversed. */
+  /** The indexes of the steps whose reversal changed something. `faults` has the reason for each that could not be reversed. */
   changed: Set<number>;
   faults: Map<number, string>;
   /** The repositories that were left whole. */

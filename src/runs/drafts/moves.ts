@@ -137,7 +137,7 @@ export async function keptSources(
     return undefined;
   }
 
-  /** The paths that stay, each with where it was moved to. Half of a repository would be useless. */
+  /** The paths that stay, each with where it was moved to. A repository stays whole, since half of it would be useless. */
   const staying = new Map<string, string>();
   for (const source of removed) {
     const before = source.before as Entry;

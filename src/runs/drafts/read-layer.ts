@@ -113,7 +113,7 @@ async function replacedFolders(
   const witnesses: string[] = [];
   for (const folder of shared) {
     const name = namesIn(layer.folder + folder)?.find((each) => !found.has(folder + path.sep + each) && !isMangled(each));
-    // If the real folder is empty, there is no way to tell, and it makes no difference yet.
+    // If no real entry could show through, there is no way to tell, and it makes no difference yet.
     if (name === undefined) replaced.add(folder);
     else witnesses.push(folder + path.sep + name);
   }

@@ -60,8 +60,8 @@ function suitsOverlay(context: Context, skill: TypedSkill, run: Run, listed: rea
   const sources = (listed ?? []).flatMap((file) => (run.roots.includes(file) ? [] : (statIfReachable(file) ?? [])));
   const bytes = sources.reduce((sum, stats) => sum + stats.size, 0);
   const isLinked = namedPaths(skill, run.inputs).some((file) => realPathOf(file) !== file);
-  // If the overlay makes the skill fail, it is run again on a copy. A skill with network access must not run twice, so it starts
-  // on a copy.
+  // A skill that the overlay makes fail is run again on a copy. One with network access never runs twice, so it starts on a copy
+  // unless its preview listed the files.
   const mayFailOnOverlay = listed === undefined ? usesNetwork(context, skill) : sources.some((stats) => stats.isDirectory());
   return !isLinked && !mayFailOnOverlay && bytes <= copyLimits(context).bytes;
 }

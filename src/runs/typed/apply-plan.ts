@@ -36,7 +36,8 @@ export async function applyPlan(
   run.appliedAt = Date.now();
   const save = journalOf(context.store, run, { steps, folders: created });
   const faults = await applyChanges(context, { run, steps, states, save }, "go-on");
-  // Remove only folders that were created for a step that failed. One that the plan filled and then emptied is left for undo.
+  // A failed step may leave its new folder empty. If none failed, a folder that the plan filled and then emptied is left for
+  // undo.
   if (faults.size > 0) removeEmptyFolders(created);
 
   const items = itemsOf(preview);

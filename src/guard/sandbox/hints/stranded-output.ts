@@ -43,7 +43,7 @@ function newInPrivateFolder(evidence: Evidence, mentioned: readonly string[]): s
     ...newDocuments(path.join(state.store, "layer"), state.skillFolder, isNew),
     ...(home?.isPrivate ? newDocuments(path.join(state.store, "home"), home.path, isNew) : []),
   ];
-  // Count only files that the command mentions, since a skill keeps its own tables and pictures there too.
+  // A skill keeps its own CSV, PNG and HTML files there too, so those count only if they are mentioned.
   const names = new Set(mentioned.map((name) => path.posix.basename(name)));
   return stored.find((file) => names.has(path.posix.basename(file)) || !/\.(csv|png|html)$/i.test(file));
 }

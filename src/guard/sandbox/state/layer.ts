@@ -36,7 +36,9 @@ export function planLayer(skillFolder: string): LayerPlan | undefined {
   return plan;
 }
 
-/** A link can't be protected by a mount, so a folder that holds one takes no new files. */
+/**
+ * A link can't be protected by a mount, so a folder that holds one takes no new files. Nor does one with a non-UTF-8 name in it.
+ */
 function entriesOf(skillFolder: string, folder: string): Map<string, Mount["kind"]> | undefined {
   const entries = fs.readdirSync(path.join(skillFolder, folder), { withFileTypes: true });
   if (entries.some((entry) => entry.isSymbolicLink() || entry.name.includes("\ufffd"))) return undefined;

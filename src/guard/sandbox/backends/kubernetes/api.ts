@@ -13,7 +13,7 @@ const QUOTA_RETRY_MS = 300;
 const NOT_FOUND = 404;
 const CONFLICT = 409;
 
-/** How the API server answered a call that failed. Without a code it did not answer. */
+/** The API server's answer to a failed call. `code` is the HTTP status, or undefined if no answer came. */
 interface Rejection {
   code: number | undefined;
   message: string;
@@ -27,7 +27,7 @@ export function missingPermission({ namespace }: Cluster, action: string): Skill
 function rejectionOf(error: unknown): Rejection {
   const { code, body } = error as { code?: unknown; body?: unknown };
   if (typeof code !== "number") return { code: undefined, message: messageOf(error) };
-  // A proxy in front of the API server answers with a page of its own.
+  // The body may not be JSON, since a proxy in front of the API server answers with its own error page.
   const quoted = /"message":("(?:[^"\\]|\\.)*")/.exec(typeof body === "string" ? body : JSON.stringify(body));
   return { code, message: quoted?.[1] === undefined ? `HTTP ${code}` : (JSON.parse(quoted[1]) as string) };
 }
@@ -64,7 +64,7 @@ async function inTime<T>(call: Promise<T>): Promise<T> {
   return Promise.race([call, deadline]).finally(() => finished.abort());
 }
 
-/** Gives undefined for an answer with the `harmless` code. */
+/** Returns undefined, instead of throwing, if the call fails with the HTTP status `harmless`. */
 async function call<T>(cluster: Cluster, action: string, answer: Promise<T>, harmless?: number): Promise<T | undefined> {
   try {
     return await inTime(answer);
@@ -85,7 +85,7 @@ export async function createPod(cluster: Cluster, body: V1Pod): Promise<void> {
       return;
     } catch (error) {
       const rejection = rejectionOf(error);
-      // A quota rejects pods while it is new, and when two are counted at once.
+      // Retry these: a ResourceQuota briefly rejects pods just after it is created, and when two pods are created at once.
       const isQuotaBusy = rejection.code === CONFLICT || /status unknown for quota/.test(rejection.message);
       if (!isQuotaBusy || tries === QUOTA_TRIES) throw explain(cluster, "create pods", rejection);
       await sleep(QUOTA_RETRY_MS);
@@ -106,7 +106,7 @@ export async function listPods(cluster: Cluster, fieldSelector?: string): Promis
   return (await call(cluster, "list pods", answer))?.items ?? [];
 }
 
-/** Without a grace period, its share of the quota is free at once. */
+/** Deletes with no grace period, so that the pod's share of the quota is freed at once. */
 export async function deletePod(cluster: Cluster, name: string): Promise<void> {
   const answer = coreApi(cluster).deleteNamespacedPod({ namespace: cluster.namespace, name, gracePeriodSeconds: 0 });
   await call(cluster, "delete pods", answer, NOT_FOUND);

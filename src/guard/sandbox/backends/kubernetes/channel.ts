@@ -24,9 +24,12 @@ export interface Channel {
   socket: Pick<Socket, "ref" | "unref">;
   openedAt: number;
   isOpen(): boolean;
-  /** Closes it once the cluster stops answering. Not for a program that may leave its input unread, which holds answers up too. */
+  /**
+   * From now on, closes the channel if pings go unanswered. Don't use it for a program that may leave its input unread, since
+   * pings queue behind that input.
+   */
   closeWhenSilent(): void;
-  /** Gives a function that takes the listener off again. */
+  /** Calls `listener` when the connection closes. Returns a function that removes the listener. */
   onLost(listener: () => void): () => void;
   close(): void;
 }
@@ -38,7 +41,7 @@ export interface PodAddress {
 
 export type ContainerName = "sandbox" | "files";
 
-/** The cluster's audit log holds `argv`, so nothing of the user's belongs there. */
+/** The cluster's audit log records `argv`, so it must hold no user data or secrets. */
 export async function openChannel(pod: PodAddress, container: ContainerName, argv: readonly string[]): Promise<Channel> {
   const query = new URLSearchParams({ container, stdin: "true", stdout: "true", stderr: "true" });
   for (const word of argv) query.append("command", word);
@@ -73,7 +76,7 @@ export async function openChannel(pod: PodAddress, container: ContainerName, arg
   stdout.on("drain", resume);
   stderr.on("drain", resume);
 
-  // Left to itself, the handler would close this process's own streams.
+  // Pass dummy streams, or the handler would close this process's own stdin, stdout and stderr.
   const streams = { stdin: new PassThrough(), stdout: new PassThrough(), stderr: new PassThrough() };
   const handler = new WebSocketHandler(pod.cluster.config, connect, streams);
   const route = `/api/v1/namespaces/${pod.cluster.namespace}/pods/${pod.name}/exec?${query}`;
@@ -122,7 +125,7 @@ export async function openChannel(pod: PodAddress, container: ContainerName, arg
   };
 }
 
-/** A write that fails is dropped, since `ended` tells of the lost connection. */
+/** Failed writes are ignored, since `ended` reports the lost connection. */
 function inputOf(socket: WebSocket, onSent: () => void): Writable {
   const { StdinStream, CloseStream } = WebSocketHandler;
   const send = (message: Buffer): Promise<unknown> => new Promise((sent) => socket.send(message, sent));

@@ -1,4 +1,4 @@
-// What `doctor` and the gates ask of a cluster.
+// Checks that a cluster can run sandboxes, for `doctor` and for skills' requirements.
 
 import { containerSpec } from "../../profile/container-spec.js";
 import type { BackendMachine, LimitGaps, SandboxProfile } from "../../profile/profile.js";
@@ -6,7 +6,7 @@ import { limitsOf } from "../../profile/settings.js";
 import { clusterOf, notAvailable } from "./cluster.js";
 import { runInPod } from "./run.js";
 
-/** Starts a pod for real, which tries the permissions, the image and the network policy. */
+/** Starts a real pod, which tests the permissions, the image and the network policy. */
 export async function checkCluster(machine: BackendMachine, image: string): Promise<void> {
   const profile: SandboxProfile = {
     backend: "kubernetes",
@@ -30,7 +30,7 @@ export async function checkCluster(machine: BackendMachine, image: string): Prom
   if (missing) throw notAvailable(`the image ${image} has no ${missing}`, "Use an image that has at least the tools of BusyBox.");
 }
 
-/** Costs one call, where `checkCluster` costs a pod. */
+/** A quick check that starts no pod. It only makes sure that the deny-all policy is in place. */
 export async function checkReachable(machine: BackendMachine): Promise<void> {
   const { applyDenyAll } = await import("./isolation.js");
   await applyDenyAll(clusterOf(machine.cluster));

@@ -21,7 +21,7 @@ export function notAvailable(cause: string, fix: string): SkillmoatError {
   return unavailable("kubernetes", cause, fix);
 }
 
-/** A kubeconfig's login plugin can take a second, and the client keeps its token. */
+/** Clients are cached because each keeps its token, and a kubeconfig's login plugin can take a second to get a new one. */
 const known = new Map<string, { stamp: string; cluster: Cluster }>();
 
 export function clusterOf(choice: ClusterChoice): Cluster {
@@ -80,7 +80,7 @@ function readKubeconfig(file: string): KubeConfig {
   try {
     config.loadFromString(readText(file, MAX_KUBECONFIG_BYTES));
   } catch (error) {
-    // Further lines quote the file, which holds credentials.
+    // Keep only the error's first line. The rest quotes the file, which holds credentials.
     const [cause] = messageOf(error).split("\n");
     throw notAvailable(`${file} is not a kubeconfig (${cause})`, "Check it with `kubectl config view`.");
   }

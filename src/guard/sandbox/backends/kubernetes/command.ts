@@ -13,7 +13,7 @@ const STOP_TIMEOUT_MS = 10_000;
 const READY_TIMEOUT_MS = 60_000;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 const KILLED = 137;
-/** From here on an exit code stands for a signal, which may have hit the launcher before it could tidy up. */
+/** Exit codes from this one up mean a signal, which may have killed the launcher before it ended leftover processes. */
 const FIRST_SIGNAL_CODE = 129;
 
 /** A shell in the sandbox container that waits for its command. */
@@ -26,7 +26,7 @@ export interface Launcher {
 export interface CommandEnd extends ChildResult {
   /** False where the connection ended without an exit code. */
   hasExitCode: boolean;
-  /** False where something that it started may live on. */
+  /** False if a process that the command started may still be running. */
   isSwept: boolean;
 }
 
@@ -39,13 +39,13 @@ export async function openLauncher(pod: PodAddress, runId: string): Promise<Laun
   return { pod, runId, channel };
 }
 
-/** Closing the connection would leave the command running, so it is ended from inside. */
+/** Kills the command's processes from inside the pod, since closing the connection would leave them running. */
 async function sweep(shell: Launcher, tries = 2): Promise<boolean> {
   const channel = await openChannel(shell.pod, "sandbox", ["/bin/sh", "-c", stopScript(shell.runId)]).catch(() => undefined);
   if (channel === undefined) return false;
   const deadline = setTimeout(channel.close, STOP_TIMEOUT_MS);
   const exitCode = await channel.ended.finally(() => clearTimeout(deadline));
-  // The launcher sweeps too once its command is dead, and may take this shell for a leftover.
+  // Retry if this shell was killed: the launcher also sweeps once its command is dead, and may mistake it for a leftover.
   return exitCode === KILLED && tries > 1 ? sweep(shell, tries - 1) : exitCode === 0;
 }
 

@@ -12,16 +12,16 @@ import { isSame, type Ledger, listPod, MAX_BYTES, type PodEntry, type PodListing
 import { MIRROR, type Storage } from "./storage.js";
 
 const TRIES = 3;
-/** Room for the headers of the most files that a pod may hold. */
+/** The limit on file contents, plus room for the tar headers of as many files as a pod may hold. */
 const MAX_ARCHIVE_BYTES = MAX_BYTES + 512 * 1024 * 1024;
 
-/** A file's bytes, in the private folder, or where a link leads. */
+/** A downloaded file's path in the private folder, or a link's target. */
 export type Content = { file: string } | { linkTarget: string };
 
 export interface PodChanges {
-  /** New or changed, outer ones first. */
+  /** New or changed paths, parents before their children. */
   written: Map<string, PodEntry>;
-  /** Inner ones first. */
+  /** Removed paths, children before their parents. */
   removed: string[];
 }
 
@@ -31,7 +31,7 @@ export interface Fetched {
   contents: Map<string, Content>;
 }
 
-/** Files may move between the listing and their transfer, so that is tried again. `isShared` tells whether another command runs. */
+/** Retries if files move between the listing and the download. `isShared` tells whether another command is running in the pod. */
 export async function fetchChanges(
   server: FileServer,
   { regions }: Storage,
@@ -48,7 +48,7 @@ export async function fetchChanges(
     if (listing.isWhole && missing === undefined) return { listing, changes, contents };
     if (tries < TRIES) continue;
     if (!isShared()) throw new Error(missing === undefined ? "its files could not be listed" : `${missing} could not be read`);
-    // What seems removed may only have been missed. The other command's own transfer settles that.
+    // The other command is still changing files, so the listing may have missed some. Leave removals to that command's transfer.
     return { listing, changes: { ...changes, removed: [] }, contents };
   }
 }
@@ -91,7 +91,7 @@ function tooMuch(): Error {
   return new Error(`its changes are larger than ${byteSize(MAX_BYTES)}`);
 }
 
-/** Files are unpacked under numbers, and links not at all, so no name from the pod is used as a path here. */
+/** Files are unpacked under numbered names, and links are only recorded, so no name from the pod is used as a path here. */
 function unpack(archive: string, wanted: ReadonlySet<string>, contents: Map<string, Content>): void {
   const cwd = path.dirname(archive);
   extract({

@@ -25,13 +25,13 @@ export interface Answer {
 }
 
 export interface Transfer {
-  /** What the script reads from `frames`. */
+  /** The data that the script reads by calling the shell function `frames`. */
   input?: Iterable<Buffer>;
-  /** Takes the output in place of `Answer.output`. */
+  /** If set, receives the output as it arrives, and `Answer.output` stays empty. */
   onOutput?: (chunk: Buffer) => void;
 }
 
-/** Serves one request at a time. The pod stays up for as long as one is open. */
+/** Serves one request at a time. A pod doesn't count as idle while a file server is connected to it. */
 export class FileServer {
   readonly channel: Channel;
   readonly #token: string;
@@ -91,7 +91,7 @@ export class FileServer {
     stdin.write("0\n");
   }
 
-  /** Nothing follows an answer, so its ending is looked for only in the latest bytes. */
+  /** Reads up to the token and exit code that end an answer. Nothing follows them, so only the last bytes are checked. */
   async #receive(onOutput: (chunk: Buffer) => void, silence: NodeJS.Timeout): Promise<number> {
     const endingLength = this.#token.length + STATUS_DIGITS;
     let held: Buffer = Buffer.alloc(0);

@@ -13,7 +13,7 @@ interface Kept<Connection> {
 export class IdlePool<Connection extends { channel: Channel }> {
   #kept: Kept<Connection>[] = [];
 
-  /** The oldest comes first, since the first relay of a pod holds the ports that only one can have. */
+  /** Takes the oldest connection, since a pod's first relay holds the fixed ports, which later relays could not bind. */
   take(podName: string): Connection | undefined {
     const candidates = this.#kept.filter((kept) => kept.podName === podName && kept.connection.channel.isOpen());
     const [oldest] = candidates.sort((a, b) => a.connection.channel.openedAt - b.connection.channel.openedAt);
@@ -23,7 +23,7 @@ export class IdlePool<Connection extends { channel: Channel }> {
     return oldest.connection;
   }
 
-  /** A kept connection does not hold this process up. */
+  /** An idle connection does not keep this process alive. */
   keep(podName: string, connection: Connection): void {
     const expiry = setTimeout(() => {
       this.#forget(kept);

@@ -36,13 +36,13 @@ export async function removeOwnPods(machine: BackendMachine, names: readonly str
   for (const folder of folders.filter((each) => names.includes(path.basename(each)))) await removePod(folder);
 }
 
-/** Leaves a busy pod to its commands, and to end by itself. */
+/** Retires the pod, and deletes it unless it is busy. A busy one is removed after its last command, or ends when idle. */
 export async function removeIfIdle(folder: string): Promise<void> {
   retire(folder);
   if (!isBusy(folder)) await removePod(folder);
 }
 
-/** False where this cluster has no idle pod of this machine's. */
+/** Removes this machine's longest-idle pod in the current cluster. Returns false if there is none. */
 export async function removeLongestIdle(machine: BackendMachine): Promise<boolean> {
   const running = new Set((await listOwnPods(machine)).filter((pod) => pod.running && !pod.busy).map(({ name }) => name));
   const folders = readScopes(machine.sandboxesDir).flatMap((scope) => podFolders(scope.folder));
@@ -59,7 +59,7 @@ async function removePod(folder: string): Promise<void> {
   removeTree(folder);
 }
 
-/** A cluster lists ended pods until thousands have gathered, and keeps for ever one that never started. */
+/** Kubernetes removes ended pods only once there are thousands, and never removes one that failed to start. */
 export async function removeEndedPods(cluster: Cluster): Promise<void> {
   for (const pod of await listPods(cluster, "status.phase!=Running")) {
     const { name, creationTimestamp } = pod.metadata ?? {};

@@ -1,4 +1,5 @@
-// Closes a pod's network with a NetworkPolicy, and proves it. A cluster accepts that object whether or not anything enforces it.
+// Closes a pod's network with a NetworkPolicy, and tests that it is closed. A cluster accepts a policy even if nothing enforces
+// it.
 
 import { setTimeout as sleep } from "node:timers/promises";
 import type { V1LabelSelector, V1NetworkPolicy } from "@kubernetes/client-node";
@@ -21,7 +22,7 @@ const DENY_ALL: V1NetworkPolicy = {
   spec: { podSelector: { matchLabels: OWN_LABELS }, policyTypes: ["Ingress", "Egress"] },
 };
 
-/** Policies add up, so one that admits anything to sandbox pods is refused. */
+/** Creates the deny-all policy if it is missing. Policies are additive, so this throws if any allows traffic for sandbox pods. */
 export async function applyDenyAll(cluster: Cluster): Promise<void> {
   const policies = await listNetworkPolicies(cluster);
   const own = policies.find(({ metadata }) => metadata?.name === POLICY_NAME);
@@ -46,7 +47,10 @@ function selectsSandboxes({ matchLabels = {}, matchExpressions = [] }: V1LabelSe
   return hasLabels && meetsExpressions;
 }
 
-/** Has the pod try what listens in every cluster and is open to a pod without a policy: the API server, and its node's kubelet. */
+/**
+ * Throws if the pod can connect to the API server or its node's kubelet. Every cluster has both, and a pod can normally reach
+ * them unless a policy is enforced.
+ */
 export async function proveIsolation(cluster: Cluster, server: FileServer, nodeAddress: string): Promise<void> {
   const targets = [`${nodeAddress}:${KUBELET_PORT}`];
   const api = destinationOf(cluster.server);

@@ -1,4 +1,5 @@
-// What each side holds now, and what both held at the last transfer. Comparing them tells what changed, and where.
+// Lists the files on this machine and in the pod. Comparing each list with the ledger, which records both sides at the last
+// transfer, shows what changed and on which side.
 
 import fs from "node:fs";
 import path from "node:path";
@@ -16,7 +17,7 @@ export const MAX_FILES = 200_000;
 export const MAX_BYTES = 2 * 1024 ** 3;
 const MAX_LEDGER_BYTES = 256 * 1024 * 1024;
 const LEDGER = "files.json";
-/** No path holds two slashes in a row, while it may hold a line break. */
+/** Ends each record of a listing. A path may contain a line break, but never two slashes in a row. */
 const RECORD_END = "//\n";
 const STAT_LINE = /^([\da-f]+)\|(\d+)\|(\d+)\|([^|]+)\|([^|]+)\|(.*)$/s;
 
@@ -34,7 +35,7 @@ export interface PodEntry extends Entry {
   modifiedAt: number;
 }
 
-/** Both sides of one path after its last transfer. The pod's is noted only where a command can write. */
+/** One path's state after its last transfer, on this machine (`here`) and in the pod. `pod` is set only for writable paths. */
 export interface Synced {
   here?: Entry | undefined;
   pod?: Entry | undefined;
@@ -52,7 +53,7 @@ export function saveLedger(podFolder: string, ledger: Ledger): void {
   writeAtomically(path.join(podFolder, LEDGER), JSON.stringify([...ledger]), { durable: false });
 }
 
-/** Devices, pipes and sockets have no kind here, and never cross. */
+/** Undefined for devices, pipes and sockets, which are never copied. */
 function kindOf(mode: number): Kind | undefined {
   const type = mode & fs.constants.S_IFMT;
   if (type === fs.constants.S_IFREG) return "file";
@@ -65,12 +66,12 @@ export function entryOf(stats: fs.Stats | undefined): Entry | undefined {
   if (stats === undefined || kind === undefined) return undefined;
   const mode = stats.mode & 0o777;
   if (kind === "folder") return { kind, mode, stamp: `folder ${mode}` };
-  // A skill's state is hard-linked for each command, which moves the change time of files that stay the same.
+  // Ignore the ctime of a hard-linked file: a skill's state is linked anew for each command, which changes it.
   const changedAt = stats.nlink === 1 ? stats.ctimeMs : "";
   return { kind, mode, stamp: `${stats.mode} ${stats.ino} ${stats.size} ${stats.mtimeMs} ${changedAt}` };
 }
 
-/** What the sandbox is to see of this machine. Throws as soon as that is past a limit. */
+/** Lists the files on this machine that the sandbox should see. Throws as soon as they exceed a limit. */
 export function listHere(regions: readonly Region[]): { entries: Map<string, Entry>; mangled: string | undefined } {
   let mangled: string | undefined;
   const entries = new Map<string, Entry>();
@@ -111,7 +112,7 @@ function tooLarge(root: string): Error {
 
 export interface PodListing {
   entries: Map<string, PodEntry>;
-  /** False where it failed, or files came and went while it was made. A missing one may then still be there. */
+  /** False if the listing failed, or files vanished while it was made. A path that is not listed may then still exist. */
   isWhole: boolean;
 }
 
@@ -121,12 +122,12 @@ export async function listPod(server: FileServer, regions: readonly Region[]): P
   const outermost = roots.filter((root) => !roots.some((other) => other !== root && isInside(other, root)));
   const entries = new Map<string, PodEntry>();
   if (outermost.length === 0) return { entries, isWhole: true };
-  // What a command closed to its own user is opened again, or it would seem to be gone.
+  // Restore read access to anything that a command made unreadable, or it would look deleted.
   const open =
     "\\( -type d ! -perm -700 -exec chmod u+rwx {} \\; -o -type f ! -perm -400 -exec chmod u+r {} \\; -o -name '*' \\)";
   const find = `find ${outermost.map((root) => shellQuote(MIRROR + root)).join(" ")} ${open}`;
   const stat = "xargs -0 stat -c '%f|%i|%s|%y|%z|%n//'";
-  // Ends with the time of the start and the exit code of find, since a pipeline's own is that of xargs.
+  // The last line has the listing's start time and find's exit code, since the pipeline's exit code is that of xargs.
   const script = `echo >now$$; { ${find} -print0; echo $? >found$$; } 2>/dev/null | ${stat} 2>/dev/null; code=$?
 read -r found <found$$; echo "$(stat -c %y now$$)|$found"; rm -f now$$ found$$; (exit $code)`;
   const { output, exitCode } = await server.request(script);
@@ -139,7 +140,7 @@ read -r found <found$$; echo "$(stat -c %y now$$)|$found"; rm -f now$$ found$$; 
     const kind = kindOf(Number.parseInt(rawMode, 16));
     if (kind === undefined || !isPlain(file) || !isWritable(regions, file)) continue;
     const mode = Number.parseInt(rawMode, 16) & 0o777;
-    // A file that was written within the listing's own clock tick can change again and keep its times.
+    // A file written in the same clock tick as the listing could change again and keep its times. `?` makes it count as changed.
     const doubt = modified === startedAt ? "?" : "";
     const stamp = kind === "folder" ? `${inode} ${mode}` : `${inode} ${mode} ${size} ${modified} ${changed}${doubt}`;
     entries.set(file, { kind, mode, stamp, size: Number(size), modifiedAt: Date.parse(modified) });
@@ -147,7 +148,7 @@ read -r found <found$$; echo "$(stat -c %y now$$)|$found"; rm -f now$$ found$$; 
   return { entries, isWhole: exitCode === 0 && findExitCode === "0" };
 }
 
-/** The pod is not trusted to name a file without `..`. */
+/** Whether a path is absolute and normalised. The pod is untrusted, and could send one with `..`. */
 function isPlain(file: string): boolean {
   return file === path.posix.resolve("/", file) && !file.includes("\0");
 }
@@ -161,7 +162,7 @@ export function noted(entry: Entry | undefined): Entry | undefined {
   return entry && { kind: entry.kind, mode: entry.mode, stamp: entry.stamp };
 }
 
-/** The paths that are new, changed or gone on this machine, outer ones first. */
+/** The paths that are new, changed or gone on this machine, parents before their children. */
 export function changedHere(entries: ReadonlyMap<string, Entry>, ledger: Ledger): string[] {
   const paths = new Set([...entries.keys(), ...ledger.keys()]);
   return [...paths].filter((file) => !isSame(entries.get(file), ledger.get(file)?.here)).sort();

@@ -28,7 +28,7 @@ export function podTemplate(profile: SandboxProfile, image: string, storage: Sto
     name,
     image,
     imagePullPolicy: "IfNotPresent",
-    // Kubernetes would expand $(NAME) and $$.
+    // Escape each `$`, or Kubernetes would expand $(NAME) and $$.
     command: ["/bin/sh", "-c", script.replaceAll("$", () => "$$")],
     workingDir: "/",
     resources: HELPER_RESOURCES,
@@ -57,7 +57,7 @@ export function podTemplate(profile: SandboxProfile, image: string, storage: Sto
     enableServiceLinks: false,
     hostname: "sandbox",
     hostAliases: hostAliases(docker),
-    // Names are answered by the relay, if at all.
+    // No cluster DNS. Only the relay on loopback answers queries, if it is running.
     dnsPolicy: "None",
     dnsConfig: { nameservers: ["127.0.0.1"] },
     runtimeClassName: cluster.runtimeClassName,
@@ -77,7 +77,10 @@ export function podTemplate(profile: SandboxProfile, image: string, storage: Sto
   };
 }
 
-/** A pod has no limit on processes, so the limit is set on its user. Each pod therefore gets a user id of its own. */
+/**
+ * A pod spec can't limit processes, so `ulimit` does, which counts them per user id. Each pod therefore gets an id hashed from
+ * its name, unless one is configured.
+ */
 export function podManifest(name: string, template: V1PodSpec): V1Pod {
   const id = FIRST_USER_ID + (Number.parseInt(sha256(name).slice(0, 8), 16) % USER_IDS);
   const securityContext = { runAsUser: id, runAsGroup: id, ...template.securityContext };

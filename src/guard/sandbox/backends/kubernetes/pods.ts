@@ -1,4 +1,4 @@
-// This machine's record of each warm pod: a folder in its scope's, named after the pod.
+// This machine's record of each warm pod (one that is kept for reuse): a folder named after the pod, inside its scope's folder.
 
 import fs from "node:fs";
 import path from "node:path";
@@ -9,17 +9,17 @@ import type { ClusterChoice } from "../../profile/profile.js";
 import { countLiveSlots, freshSlot, type Slot } from "../../profile/slots.js";
 import type { PodAddress } from "./channel.js";
 
-/** The version of the record, and of the ledger beside it, is in this name. */
+/** The folder's name carries the format version of the record and of the ledger beside it. */
 const PODS = "pods-v1";
 const RECORD = "pod.json";
 const MAX_RECORD_BYTES = 1024 * 1024;
 
 export interface PodRecord {
-  /** A digest of its cluster and spec. A command takes the pod whose key is its own. */
+  /** A digest of its cluster and spec. A command reuses a pod only if its plan has the same key. */
   key: string;
   /** A new pod replaces the scope's idle ones with the same purpose. */
   purpose: string;
-  /** The drafts' folders that it shows. It is of no use once one has gone. */
+  /** The draft folders that it mounts. The pod is useless once one of them is deleted. */
   drafts: string[];
   image: string;
   cluster: ClusterChoice;
@@ -54,11 +54,11 @@ export function saveRecord(folder: string, record: PodRecord): void {
 }
 
 /*
- * A command marks a pod as busy and then looks whether it is retired. Whoever deletes one retires it and then looks whether it
- * is busy. So at least one of them sees the other.
+ * A command marks a pod as busy, then checks whether it is retired. A process that wants to delete an idle pod retires it, then
+ * checks whether it is busy. So if they race, at least one sees the other's mark.
  */
 
-/** The slot's folder is the command's own, for files on their way back. */
+/** The slot's folder marks the pod as busy, and holds the files that the command downloads from it. */
 export function markBusy(folder: string): Slot {
   const slot = freshSlot(path.join(folder, "runs"));
   fs.mkdirSync(slot.folder);
@@ -73,7 +73,7 @@ export function isBusy(folder: string): boolean {
   return commandsIn(folder) > 0;
 }
 
-/** Each command makes and removes a folder there. */
+/** Each command creates and removes a folder in `runs`, which updates its mtime. */
 export function lastUseOf(folder: string): number {
   return statOf(path.join(folder, "runs"))?.mtimeMs ?? 0;
 }

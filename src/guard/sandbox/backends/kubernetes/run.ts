@@ -30,7 +30,7 @@ export async function runInPod(
   const { scope } = profile;
   if (scope === undefined) return runInOwnPod(planPod(profile, command, machine, ""));
   if (!command.egress?.hasHosts) return runInWarmPod(planPod(profile, command, machine, ""), scope);
-  // Whatever shared its pod could use its hosts and keys, so it has one to itself while it runs.
+  // A command with allowed hosts gets a pod to itself, since any other command in the pod could use its hosts and keys.
   const turn = numberedSlot(path.join(scope.folder, "slots", "hosts"));
   try {
     return await runInWarmPod(planPod(profile, command, machine, `hosts ${path.basename(turn.folder)}`), scope);
@@ -50,7 +50,7 @@ async function runInOwnPod(plan: PodPlan): Promise<BackendResult> {
     );
     return await session.run();
   } finally {
-    // The command's result must not be lost over this, and the pod ends by itself.
+    // Ignore a failed delete: it must not cost the command's result, and an idle pod ends by itself.
     await deletePod(pod.cluster, pod.name).catch(() => undefined);
     slot.release();
   }
@@ -70,7 +70,7 @@ async function runInWarmPod(plan: PodPlan, scope: Scope): Promise<BackendResult>
   }
 }
 
-/** Undefined where it is worth trying again. */
+/** Opens a session in the pod. Returns undefined after a failure that is worth retrying. */
 async function enter(plan: PodPlan, { pod, slot }: Claim, isLastTry: boolean): Promise<Session | undefined> {
   try {
     const isProofOld = Date.now() - Date.parse(pod.record.provedAt) > PROOF_LIFETIME_MS;
@@ -91,7 +91,7 @@ async function enter(plan: PodPlan, { pod, slot }: Claim, isLastTry: boolean): P
 }
 
 function claimPod({ key, cluster }: PodPlan, scope: Scope): Claim | undefined {
-  // The other half of a pod's lifetime is left for its last command.
+  // Reuse a pod only in the first half of its lifetime (500 ms for each second), so that its last command has time to finish.
   const maxAgeMs = Math.min(POD_LIFETIME_SECONDS * 500, scope.prune.maxAgeDays * DAY_MS || Number.POSITIVE_INFINITY);
   for (const folder of podFolders(scope.folder)) {
     const record = readRecord(folder);
@@ -104,7 +104,7 @@ function claimPod({ key, cluster }: PodPlan, scope: Scope): Claim | undefined {
   return undefined;
 }
 
-/** Commands that arrive together wait for one pod. */
+/** Starts a pod under a lock, so that commands that arrive together share it instead of starting one each. */
 async function claimNewPod(plan: PodPlan, scope: Scope): Promise<Claim> {
   const { newPodName, startPod } = await import("./start-pod.js");
   const start = async (): Promise<Claim> => {

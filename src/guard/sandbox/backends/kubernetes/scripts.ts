@@ -5,24 +5,24 @@ import { SWEEP } from "../container/scripts.js";
 
 /** Where the `files` container sees the pod's storage. */
 export const STORAGE = "/storage";
-/** Notes between the two containers. The sandbox can only read them. */
+/** A folder of marker files that the `files` container writes. The sandbox can only read it. */
 export const CONTROL = "/.skillmoat";
 /** The file server's exit code in a pod that has been idle for too long. */
 export const POD_IS_CLOSING = 75;
 const TICK_SECONDS = 2;
 
-/** Reads a line with a size, and runs that many bytes as shell text. `dd` alone never reads ahead. */
+/** Reads `$size` bytes of input and runs them as shell text. It uses `dd` because other tools may read past those bytes. */
 const READ_SCRIPT = 'eval "$(dd bs="$size" count=1 iflag=fullblock 2>/dev/null)"';
 
-/** Makes every mount point before the runtime would make it as root. */
+/** Creates every mount point as the pod's user. The container runtime would create missing ones as root. */
 export function prepareStorage(folders: readonly string[], files: readonly string[]): string {
   const lines = ["set -e", `cd ${STORAGE}`, `: >${CONTROL}/alive`, `mkdir -p ${folders.map(shellQuote).join(" ")}`];
   return [...lines, ...files.map((file) => `: >>${shellQuote(file)}`)].join("\n");
 }
 
 /**
- * The `files` container's first process. Each connection from skillmoat leaves a mark with its process and its run. A run whose
- * connection has gone is reported as abandoned, and the pod ends once nobody has connected for this long.
+ * The `files` container's first process. Each file server writes a file `mark-PID` that holds its current run's id. If the server
+ * dies, this reports the run as abandoned, for `RUN_WATCH` to kill. It ends the pod after `idleSeconds` with no server.
  */
 export function idleWatch(idleSeconds: number): string {
   return `trap exit TERM; cd ${CONTROL}; idle=0
@@ -42,7 +42,7 @@ done
 rm alive`;
 }
 
-/** The sandbox's first process, which no command can kill. It ends abandoned runs, and ends with the `files` container. */
+/** The sandbox's first process, which no command can kill. It kills abandoned runs, and exits when the `files` container does. */
 export const RUN_WATCH = `trap exit TERM; swept=${SWEEP}
 while [ -e ${CONTROL}/alive ]; do
   sleep ${TICK_SECONDS} & wait $!
@@ -67,9 +67,9 @@ while read -r token size && [ "$token" = ${token} ]; do ${READ_SCRIPT}; printf '
 }
 
 /**
- * Waits for its command on standard input, so that neither arguments nor variables reach the cluster's logs. Afterwards it ends
- * whatever the command left behind. Its exit code would be stuck behind unread input, so it then asks for the input to end, with
- * `endMarker`, and reads the rest.
+ * Reads its command from standard input, so that neither arguments nor variables reach the cluster's logs. Afterwards it kills
+ * any processes that the command left. Unread input would block the exit code, so it then prints `endMarker`, which tells
+ * skillmoat to close the input, and discards the rest.
  */
 export function launcher(runId: string): string {
   return `run=${runId}${SWEEP}
@@ -109,8 +109,8 @@ export function sized(script: string): string {
 }
 
 /**
- * Prints `working` once it has shown that it can connect at all, then `reached` for each HOST:PORT that accepts. bash can't
- * listen, so its proof is a refusal from loopback.
+ * Prints `working` once a self-test shows that the probe can connect, then `reached` for each HOST:PORT that accepts. With nc,
+ * the self-test connects to its own listener. bash can't listen, so it expects "connection refused" from loopback.
  */
 export function networkProbe(targets: readonly string[]): string {
   return `(
@@ -129,10 +129,10 @@ done
 wait) </dev/null 2>/dev/null`;
 }
 
-/** BusyBox's cat uses sendfile, which keeps a pipe locked while it waits for a socket. */
+/** Used instead of cat: BusyBox's cat calls sendfile, which keeps a pipe locked while it waits for a socket. */
 const COPY = "dd bs=65536 2>/dev/null";
 
-/** Listens on the ports until its input ends. Each connection gets two pipes, and is announced by its process and port. */
+/** Listens on the ports until its input ends. For each connection, it makes two named pipes and prints a line `PID PORT`. */
 export function netcatRelay(proxyPort: number, directPorts: readonly number[]): string {
   const pipes = `${CONTROL}/relay/$$`;
   const handler = `mkfifo ${pipes}.up ${pipes}.down; exec 4<&0; echo $$ $0 >&3

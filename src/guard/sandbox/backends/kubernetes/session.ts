@@ -1,4 +1,4 @@
-// One command's visit to a pod: connect and send files, run it, bring its changes back.
+// One command's session in a pod: connect and upload files, run it, and download its changes.
 
 import path from "node:path";
 import { messageOf } from "../../../../core/base/errors.js";
@@ -20,7 +20,7 @@ const SYNC_WAIT_MS = 15 * 60_000;
 const KILLED = 137;
 const MAY_BE_MEMORY = "It was killed, as happens past the pod's memory limit. sandbox.docker.memory sets that.";
 
-/** Connections belong to the whole process, so they are listed once for all of it. */
+/** Module state, so that every command in this process can reuse an idle connection. */
 const idleServers = new IdlePool<FileServer>();
 const idleTunnels = new IdlePool<Tunnel>();
 
@@ -29,7 +29,7 @@ export interface Session {
   run(): Promise<BackendResult>;
 }
 
-/** The command has not been sent when this throws, so another pod may be tried. `workFolder` holds files on their way back. */
+/** If this throws, the command has not been sent, so another pod may be tried. `workFolder` holds downloaded files. */
 export async function openSession(plan: PodPlan, pod: Pod, workFolder: string): Promise<Session> {
   const { egress } = plan.command;
   const runId = newId("exec");
@@ -87,7 +87,7 @@ async function openSync({ machine, storage }: PodPlan, pod: Pod, runId: string, 
   const undeliveredDir = path.join(machine.sandboxesDir, ".undelivered");
   const sync = { pod, server, storage, workFolder, undeliveredDir, withLock };
   try {
-    // Should this connection end before the run is taken off its mark, the pod ends the command.
+    // Record the run in the file server's mark. If this connection drops before the mark is cleared, the pod kills the command.
     await server.request(`echo ${runId} >$mark`);
     return { ...sync, channel: server.channel, notices: await sendChanges(sync) };
   } catch (error) {
@@ -116,7 +116,7 @@ function launchOf(plan: PodPlan, tunnel: Tunnel | undefined): Launch {
     const use = { ...command.egress, forPlainHttp: command.egress.hasHosts };
     Object.assign(env, proxyVariables(`http://127.0.0.1:${tunnel.port}`, use));
   }
-  // A configured user id is shared by all pods of a node, and so would its limit be.
+  // No process limit with a configured user id: all pods on a node share that id, so they would share the limit too.
   const processes = plan.machine.docker.user ? undefined : profile.limits.processes;
   const openFiles = openFilesLimit(plan.machine.docker);
   return { argv: command.argv, env, cwd: profile.cwd, programDirs: profile.programDirs, processes, openFiles };
@@ -124,7 +124,7 @@ function launchOf(plan: PodPlan, tunnel: Tunnel | undefined): Launch {
 
 async function run(plan: PodPlan, { sync, launcher, tunnel }: Connections): Promise<BackendResult> {
   const { pod, server } = sync;
-  // Only the file server's connection can tell that the cluster has gone silent.
+  // Only the file server's connection detects a silent cluster, so losing it closes the command's connection too.
   const forget = server.channel.onLost(launcher.channel.close);
   const end = await runCommand(launcher, launchOf(plan, tunnel), plan.command).finally(forget);
   const [back] = await Promise.all([bringChangesBack(sync).catch(failedTransfer), tunnel && releaseTunnel(pod, tunnel)]);
@@ -161,7 +161,7 @@ async function explainEnd(pod: Pod, { hasExitCode, isSwept, ...result }: Command
   const { whyEnded, OUT_OF_MEMORY } = await import("./pod-status.js");
   const isPodSuspect = back.isCutOff === true || !isSwept || !hasExitCode;
   const end = isPodSuspect ? await whyEnded(pod).catch(() => undefined) : undefined;
-  // With cgroup v2, the kernel ends the whole container.
+  // With cgroup v2, running out of memory kills the whole container, not just the command.
   if (end === OUT_OF_MEMORY && problem === undefined) {
     return {
       ...result,

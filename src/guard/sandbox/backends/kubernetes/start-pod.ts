@@ -35,7 +35,7 @@ export function newPodName({ spec, profile }: PodPlan): string {
   return [...words, randomBytes(5).toString("hex")].join("-");
 }
 
-/** `folder` becomes the pod's record. */
+/** `folder` is where the pod's record is saved. */
 export async function startPod(plan: PodPlan, name: string, folder: string): Promise<Pod> {
   const { cluster, profile, command } = plan;
   await Promise.all([applyDenyAll(cluster), removeEndedPods(cluster), profile.scope && removeReplaced(plan, profile.scope)]);
@@ -59,7 +59,7 @@ export async function startPod(plan: PodPlan, name: string, folder: string): Pro
   }
 }
 
-/** An idle pod holds nothing that this machine lacks, so it makes room for a needed one. */
+/** If the quota is full, deletes idle pods to make room. That loses no work, since their changes are already on this machine. */
 async function createWithinQuota({ cluster, machine, template }: PodPlan, name: string): Promise<void> {
   for (let tries = 1; ; tries++) {
     try {
@@ -80,7 +80,7 @@ async function removeReplaced({ purpose }: PodPlan, scope: Scope): Promise<void>
     const record = readRecord(folder);
     if (isBusy(folder)) continue;
     const isUseless = record === undefined || isRetired(folder) || record.drafts.some((draft) => statOf(draft) === undefined);
-    // Its cluster may be another one, and out of reach. The pod then ends by itself.
+    // The pod may be in another cluster that can't be reached. Then only its record is removed, and it ends by itself.
     if (isUseless || record.purpose === purpose) await removeIfIdle(folder).catch(() => removeTree(folder));
   }
 }

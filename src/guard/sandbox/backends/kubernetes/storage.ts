@@ -22,7 +22,7 @@ export interface PodMount {
 export interface Region {
   root: string;
   isWritable: boolean;
-  /** What other mounts cover. */
+  /** The paths below `root` that other mounts cover. */
   covered: string[];
 }
 
@@ -47,12 +47,12 @@ function podMountOf({ source, target, access, kind }: Mount): PodMount {
   return { subPath, mountPath: target, readOnly: access !== "rw", kind };
 }
 
-/** Each cover has storage of its own, since mount points are made in it. */
+/** The empty storage that hides `target`. Each cover gets its own, since mount points may be created inside it. */
 function coverFor(target: string): string {
   return `covers/${sha256(target).slice(0, 16)}`;
 }
 
-/** Writable folders that stay in the pod. */
+/** The pod's own writable folders, which are never copied to or from this machine. */
 function ownFolders({ home }: SandboxProfile, shown: readonly Mount[]): PodMount[] {
   const temporary = ["/tmp", "/var/tmp"].filter((folder) => mountAt(shown, folder) === undefined);
   const isHomeOwn = home?.isPrivate === true && mountAt(shown, home.path) === undefined;
@@ -60,7 +60,10 @@ function ownFolders({ home }: SandboxProfile, shown: readonly Mount[]): PodMount
   return folders.map((mountPath, index) => ({ subPath: `own/${index}`, mountPath, readOnly: false, kind: "folder" }));
 }
 
-/** Covers the first folder on the way from an own folder to a mount. A command could rename it and leave a fake in its place. */
+/**
+ * For a mount deep inside one of the pod's own folders, makes the first folder on the way to it a read-only mount. Otherwise a
+ * command could rename that folder and put a fake in its place.
+ */
 function anchors(own: readonly PodMount[], mirrored: readonly PodMount[]): PodMount[] {
   const mounts = [...own, ...mirrored].sort((a, b) => a.mountPath.length - b.mountPath.length);
   const ways = new Set<string>();

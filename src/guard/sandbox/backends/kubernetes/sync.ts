@@ -1,4 +1,4 @@
-// Keeps a pod's mirror and this machine in step, before and after each command. Commands of one pod take turns at it.
+// Syncs a pod's mirror with this machine, before and after each command. A lock lets one command of a pod sync at a time.
 
 import path from "node:path";
 import { messageOf, refusal, SkillmoatError } from "../../../../core/base/errors.js";
@@ -15,7 +15,7 @@ export interface Sync {
   pod: Pod;
   server: FileServer;
   storage: Storage;
-  /** The command's own folder, for files on their way back. */
+  /** The command's own folder, for files downloaded from the pod. */
   workFolder: string;
   /** Where files that could not be written back are kept. */
   undeliveredDir: string;
@@ -31,7 +31,7 @@ export interface BroughtBack extends WriteBack {
 
 const NOTHING: BroughtBack = { notices: [], problem: undefined, isReusable: true };
 
-/** Sends the pod what changed on this machine. Gives notices. */
+/** Uploads what changed on this machine, and returns notices. */
 export async function sendChanges(sync: Sync): Promise<string[]> {
   const { pod, server, storage } = sync;
   const { entries, mangled } = listHere(storage.regions);
@@ -42,11 +42,11 @@ export async function sendChanges(sync: Sync): Promise<string[]> {
   return sync.withLock(async () => {
     const ledger = readLedger(pod.folder);
     try {
-      // Another command may have changed the same files, and its version must not be lost under this machine's.
+      // Download first: another command may have changed the same files in the pod, and the upload would overwrite its work.
       const mayClash = ledger.size > 0 && changed.some((file) => isWritable(storage.regions, file));
       const back = mayClash ? await takeChanges(sync, ledger) : NOTHING;
       if (back.problem !== undefined) throw new Error(back.problem);
-      // Like a pod that is closing, it is replaced.
+      // Report the pod as closing, so that the caller retries in a new one.
       if (!back.isReusable) throw new ConnectionLost(POD_IS_CLOSING);
       await upload(server, storage, listHere(storage.regions).entries, ledger);
       saveLedger(pod.folder, ledger);
@@ -60,7 +60,7 @@ export async function sendChanges(sync: Sync): Promise<string[]> {
   });
 }
 
-/** Makes here what commands changed in the pod. */
+/** Applies to this machine what commands changed in the pod. */
 export async function bringChangesBack(sync: Sync): Promise<BroughtBack> {
   const known = readLedger(sync.pod.folder);
   const { entries, isWhole } = await listPod(sync.server, sync.storage.regions);
@@ -86,7 +86,7 @@ async function takeChanges({ pod, server, storage, workFolder, undeliveredDir }:
   return { notices, problem: `${problem}; every file that it wrote is in ${kept}`, isReusable: false };
 }
 
-/** A folder that is renamed takes the mounts below it along. */
+/** Whether a command replaced a folder on the way to a mount. Renaming such a folder takes the mount along with it. */
 function hasMovedMount({ skeleton }: Storage, { entries }: PodListing, ledger: Ledger): boolean {
   const inodeOf = (stamp: string | undefined): string | undefined => stamp?.split(" ")[0];
   return [...skeleton].some(([name, kind]) => {

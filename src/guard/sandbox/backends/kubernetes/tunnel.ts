@@ -17,14 +17,14 @@ const MAX_CARRIERS = 64;
 const FIX = "Use an image that has Node, such as the one that `skillmoat sandbox build` makes.";
 
 export interface Tunnel {
-  /** The port inside for the proxy variables. */
+  /** The port in the pod that the proxy variables point to. */
   port: number;
   channel: Channel;
-  /** Where its connections go. Without one they are closed, as between two commands. */
+  /** Where its connections go. While undefined, as between two commands, new connections are closed. */
   egress: Egress | undefined;
 }
 
-/** Undefined where it does not start and the command has no hosts. */
+/** If the relay does not start, this throws for a command with allowed hosts, and returns undefined for any other. */
 export async function openTunnel(pod: Pod, egress: Egress): Promise<Tunnel | undefined> {
   let tunnel: Tunnel | undefined;
   const current: Egress = {
@@ -69,7 +69,9 @@ async function throughNode(pod: Pod, egress: Egress): Promise<StartingRelay> {
   return { channel, ready: served.ready };
 }
 
-/** For an image without Node. Each connection takes an exec of its own, and no names are answered, so clients need the proxy variables. */
+/**
+ * For an image without Node. Each connection needs an exec of its own, and there is no DNS, so clients need the proxy variables.
+ */
 async function throughNetcat(pod: Pod, egress: Egress): Promise<StartingRelay> {
   const proxyPort = randomInt(61_100, 65_000);
   const directPorts = egress.hasHosts ? egress.ports : [];

@@ -12,7 +12,7 @@ import { isWritable, MIRROR, type Storage } from "./storage.js";
 
 const BLOCK_BYTES = 512;
 const READ_BYTES = 1024 * 1024;
-/** What an unreadable file gives, or one that went or became a link after it was listed. */
+/** The errors for a file that is unreadable, or that was removed or replaced by a link after it was listed. */
 const UNREADABLE = ["EACCES", "EPERM", "ENOENT", "ENOTDIR", "ELOOP", "EINVAL"];
 
 /** Sends what changed, and notes it in the ledger. */
@@ -39,7 +39,7 @@ export async function upload(
       movable.filter(isFolder),
       (names) => `for name in ${names}; do [ -d "$name" ] && [ ! -L "$name" ] || rm -f "$name"; done`,
     );
-    // A mount holds a file, not its name, so a mounted file is written in place.
+    // A mounted file is overwritten in place, since the mount would keep showing the old file if it were replaced.
     await forEachBatch(server, present.filter(isMounted), (names) => `chmod u+w ${names}`);
   }
 
@@ -50,7 +50,7 @@ export async function upload(
 
   const needsStamps = isFirst || changed.some((file) => isWritable(storage.regions, file));
   const inPod = needsStamps ? (await listPod(server, storage.regions)).entries : undefined;
-  // Mount points may be in the pod alone. They are no command's work.
+  // Record what a new pod holds, so that mount points that exist only there aren't mistaken for a command's changes.
   if (isFirst) for (const [file, entry] of inPod ?? []) ledger.set(file, { pod: noted(entry) });
   for (const file of changed) {
     const here = entries.get(file);
@@ -72,7 +72,7 @@ async function forEachBatch(server: FileServer, files: readonly string[], script
   }
 }
 
-/** Fills `sent` with each path that went in, and for a file with its status. */
+/** Yields a tar archive. Adds each archived path to `sent`, with its stats if it is a file. */
 function* archive(
   files: readonly string[],
   entries: ReadonlyMap<string, Entry>,
@@ -109,7 +109,7 @@ function* archiveFile(file: string, folders: PinnedFolders, sent: Map<string, fs
     if (!stats.isFile()) return;
     const { size } = stats;
     yield header(file, { type: "File", mode: (stats.mode & 0o777) | 0o400, size, mtime: wholeSeconds(stats.mtime) });
-    // A file that shrinks meanwhile is padded. Its new stamp has it sent again next time.
+    // A file that shrinks meanwhile is padded with zeros. Its stamp has then changed, so the next upload sends it again.
     const padded = Math.ceil(size / BLOCK_BYTES) * BLOCK_BYTES;
     for (let offset = 0; offset < padded; offset += READ_BYTES) {
       const chunk = Buffer.alloc(Math.min(READ_BYTES, padded - offset));

@@ -1,4 +1,4 @@
-// Makes a pod's changes on this machine. No link is followed, and a file that changed here meanwhile is never replaced.
+// Applies a pod's changes to this machine. No link is followed, and a file that changed here meanwhile is not replaced.
 
 import fs from "node:fs";
 import path from "node:path";
@@ -12,7 +12,7 @@ import { entryOf, isSame, type Ledger, noted, type PodEntry } from "./listings.j
 
 const MAX_NOTICES = 10;
 const MAX_COMPARED_BYTES = 16 * 1024 * 1024;
-/** The stamp of no file, so that the next command sends this machine's version again. */
+/** A stamp that matches no file, so that the next command uploads this machine's version again. */
 const OUTDATED = { kind: "file", mode: 0, stamp: "outdated" } as const;
 
 export interface WriteBack {
@@ -27,7 +27,7 @@ export interface WriteBack {
  */
 export function writeBack(changes: PodChanges, contents: ReadonlyMap<string, Content>, ledger: Ledger): WriteBack {
   const writer = new Writer(ledger);
-  // What stands in a new path's way must go before it, whatever its letter case.
+  // A removed path must go before a new one with the same name is written. Ignore letter case, as some disks do.
   const taken = new Set([...changes.written.keys()].map((file) => file.toLowerCase()));
   const blocking = new Set(changes.removed.map((file) => file.toLowerCase()).filter((file) => taken.has(file)));
   const isBlocked = (file: string): boolean =>
@@ -150,7 +150,7 @@ function create(file: string, content: Content, mode: number): void {
     return;
   }
   const { mtime } = fs.statSync(content.file);
-  // The copy takes its mode along, so no later chmod can meet a link.
+  // Set the mode on the source, which the copy inherits. A chmod of the destination could follow a link that was swapped in.
   fs.chmodSync(content.file, mode | 0o400);
   fs.copyFileSync(content.file, file, fs.constants.COPYFILE_EXCL | fs.constants.COPYFILE_FICLONE);
   fs.lutimesSync(file, mtime, mtime);
