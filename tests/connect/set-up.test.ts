@@ -160,3 +160,15 @@ test("--remove keeps a file that was there and empty", () => {
   world.json("connect", "claude-code", "--remove");
   expect([JSON.parse(read(world, ".mcp.json")), fs.existsSync(world.at(".claude"))]).toEqual([{}, false]);
 });
+
+test.each([
+  ["codex", "gemini"],
+  ["gemini", "codex"],
+])("a broken config of %s does not keep a skill on in %s", (broken, sound) => {
+  const settings = { codex: "home/.codex/config.toml", gemini: "home/.gemini/settings.json" };
+  const world = worldWith({ "home/.agents/skills/pdf-kit/SKILL.md": skillMd("pdf-kit") });
+  for (const host of ["codex", "gemini"]) world.json("connect", host);
+  world.write({ [settings[broken]]: "{[ broken" });
+  expect(world.cli(["skills", "disable", "pdf-kit"]).stderr).toContain("may still offer skills that are off");
+  expect(read(world, settings[sound])).toContain("pdf-kit");
+});

@@ -131,11 +131,18 @@ export async function syncHiddenSkills(context: Context, agentHost?: AgentHostNa
   };
   if (!readConnections(context).some(applies)) return;
   await withConnectionsLock(context, async () => {
+    // One broken config must not leave the other agent hosts offering a skill that is off.
+    const errors: unknown[] = [];
     for (const connection of readConnections(context).filter(applies)) {
-      const { parts, current } = await currentParts(context, connection);
-      const switches = parts.filter(({ name }) => name === "hidden-skills");
-      for (const edit of planEdits(current, switches, true)) saveEdit(context, edit, "later");
-      if (!isSame(current.hidden, connection.hidden)) recordConnection(context, current, true);
+      await syncConnection(context, connection).catch((error: unknown) => errors.push(error));
     }
+    if (errors.length > 0) throw errors[0];
   });
+}
+
+async function syncConnection(context: Context, connection: Connection): Promise<void> {
+  const { parts, current } = await currentParts(context, connection);
+  const switches = parts.filter(({ name }) => name === "hidden-skills");
+  for (const edit of planEdits(current, switches, true)) saveEdit(context, edit, "later");
+  if (!isSame(current.hidden, connection.hidden)) recordConnection(context, current, true);
 }
