@@ -68,7 +68,8 @@ async function warmCommands(kind, { machine, exec }) {
   await exec("id");
   machine.run(skillmoat("sandbox", "recreate", "--all"));
   report(`${kind}, a command that starts its pod`, await exec("id"));
-  const pod = machine.run(["kubectl", "get", "pods", "--output", "name"]).stdout.trim();
+  const byAge = machine.run(["kubectl", "get", "pods", "--sort-by=.metadata.creationTimestamp", "--output", "name"]).stdout;
+  const pod = byAge.trim().split("\n").at(-1);
   const times = await inTurns(ROUNDS, {
     floor: () => machine.run(["kubectl", "exec", pod, "--container", "sandbox", "--", "/bin/sh", "-c", "id"]).ms,
     gateway: () => exec("id"),

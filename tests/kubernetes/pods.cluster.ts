@@ -67,7 +67,7 @@ describe("a pod", () => {
   it("that went between commands is replaced, with its files", async () => {
     const world = await podWorld();
     world.sh("echo kept >note");
-    world.cluster.clear();
+    world.cluster.call("delete", "pods", "--all");
     expect(world.sh("cat note")).toMatchObject({ status: "ran", stdout: "kept\n" });
     const [second] = world.cluster.containers();
     // As when its idle time has just run out.

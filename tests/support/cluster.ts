@@ -56,8 +56,9 @@ export function openNamespace() {
   const users = [{ name: "gateway", user: { token } }];
   writeFiles(folder, { kubeconfig: JSON.stringify({ clusters, contexts, users, "current-context": "test" }) });
 
-  const pods = () => JSON.parse(call("get", "pods", "--output", "json")).items;
-  const clear = () => call("delete", "pods", "--all", "--force");
+  const pods = () =>
+    JSON.parse(call("get", "pods", "--output", "json")).items.filter(({ metadata }) => !metadata.deletionTimestamp);
+  const clear = () => call("delete", "pods", "--all", "--wait=false");
   return {
     namespace,
     kubeconfig: path.join(folder, "kubeconfig"),

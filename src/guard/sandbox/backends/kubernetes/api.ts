@@ -106,9 +106,9 @@ export async function listPods(cluster: Cluster, fieldSelector?: string): Promis
   return (await call(cluster, "list pods", answer))?.items ?? [];
 }
 
-/** Deletes with no grace period, so that the pod's share of the quota is freed at once. */
+/** Never forced: Kubernetes 1.34's kubelet can crash when a pod vanishes while it is being synced. */
 export async function deletePod(cluster: Cluster, name: string): Promise<void> {
-  const answer = coreApi(cluster).deleteNamespacedPod({ namespace: cluster.namespace, name, gracePeriodSeconds: 0 });
+  const answer = coreApi(cluster).deleteNamespacedPod({ namespace: cluster.namespace, name });
   await call(cluster, "delete pods", answer, NOT_FOUND);
 }
 

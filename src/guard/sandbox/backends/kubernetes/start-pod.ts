@@ -20,9 +20,9 @@ import { isBusy, isRetired, type Pod, podFolders, readRecord, saveRecord } from 
 import { openSession } from "./session.js";
 
 const SETUP_TIMEOUT_MS = 600_000;
-const QUOTA_TRIES = 10;
-const QUOTA_WAITS = 3;
-const QUOTA_DELAY_MS = 700;
+const QUOTA_TRIES = 15;
+const QUOTA_WAITS = 5;
+const QUOTA_DELAY_MS = 2000;
 const MAX_NAME_STEM = 50;
 
 export function newPodName({ spec, profile }: PodPlan): string {
