@@ -12,7 +12,7 @@ import { endMarker, type Launch, launcher, launchScript } from "./scripts.js";
 const STOP_TIMEOUT_MS = 10_000;
 const READY_TIMEOUT_MS = 60_000;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
-const KILLED = 137;
+export const KILLED = 137;
 /** Exit codes from this one up mean a signal, which may have killed the launcher before it ended leftover processes. */
 const FIRST_SIGNAL_CODE = 129;
 

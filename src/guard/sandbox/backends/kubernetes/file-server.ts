@@ -10,6 +10,7 @@ const SILENCE_LIMIT_MS = 5 * 60_000;
 const MAX_TEXT_BYTES = 128 * 1024 * 1024;
 const MAX_COMPLAINT_LENGTH = 500;
 const FRAME_BYTES = 1024 * 1024;
+const BATCH_LENGTH = 64 * 1024;
 
 export class ConnectionLost extends Error {
   constructor(readonly exitCode?: number) {
@@ -83,7 +84,9 @@ export class FileServer {
 
   async #send(input: Iterable<Buffer>, silence: NodeJS.Timeout): Promise<void> {
     const { stdin } = this.channel;
-    for (const frame of inFrames(input)) {
+    // Each frame starts a process in the pod, so small pieces are joined.
+    for (const pieces of inGroups(input, FRAME_BYTES)) {
+      const frame = Buffer.concat(pieces);
       stdin.write(`${frame.length}\n`);
       if (!stdin.write(frame)) await once(stdin, "drain");
       silence.refresh();
@@ -109,33 +112,22 @@ export class FileServer {
   }
 }
 
-/** Each frame starts a process in the pod, so small pieces are joined. */
-function* inFrames(pieces: Iterable<Buffer>): Generator<Buffer> {
-  let waiting: Buffer[] = [];
-  let size = 0;
+/** Gathers pieces in order. A group ends once their lengths reach `fullLength`. */
+function* inGroups<Piece extends { length: number }>(pieces: Iterable<Piece>, fullLength: number): Generator<Piece[]> {
+  let group: Piece[] = [];
+  let length = 0;
   for (const piece of pieces) {
-    waiting.push(piece);
-    size += piece.length;
-    if (size < FRAME_BYTES) continue;
-    yield Buffer.concat(waiting);
-    waiting = [];
-    size = 0;
+    group.push(piece);
+    length += piece.length;
+    if (length < fullLength) continue;
+    yield group;
+    group = [];
+    length = 0;
   }
-  if (size > 0) yield Buffer.concat(waiting);
+  if (length > 0) yield group;
 }
 
 /** Splits names into lists that fit one command line. */
-export function* inBatches(names: readonly string[]): Generator<string[]> {
-  const maxLength = 64 * 1024;
-  let batch: string[] = [];
-  let length = 0;
-  for (const name of names) {
-    batch.push(name);
-    length += name.length;
-    if (length < maxLength) continue;
-    yield batch;
-    batch = [];
-    length = 0;
-  }
-  if (batch.length > 0) yield batch;
+export function inBatches(names: readonly string[]): Generator<string[]> {
+  return inGroups(names, BATCH_LENGTH);
 }

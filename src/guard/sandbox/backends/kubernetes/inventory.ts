@@ -31,8 +31,12 @@ export async function listOwnPods(machine: BackendMachine): Promise<ContainerInf
   return found;
 }
 
+function allPodFolders(machine: BackendMachine): string[] {
+  return readScopes(machine.sandboxesDir).flatMap((scope) => podFolders(scope.folder));
+}
+
 export async function removeOwnPods(machine: BackendMachine, names: readonly string[]): Promise<void> {
-  const folders = readScopes(machine.sandboxesDir).flatMap((scope) => podFolders(scope.folder));
+  const folders = allPodFolders(machine);
   for (const folder of folders.filter((each) => names.includes(path.basename(each)))) await removePod(folder);
 }
 
@@ -45,7 +49,7 @@ export async function removeIfIdle(folder: string): Promise<void> {
 /** Removes this machine's longest-idle pod in the current cluster. Returns false if there is none. */
 export async function removeLongestIdle(machine: BackendMachine): Promise<boolean> {
   const running = new Set((await listOwnPods(machine)).filter((pod) => pod.running && !pod.busy).map(({ name }) => name));
-  const folders = readScopes(machine.sandboxesDir).flatMap((scope) => podFolders(scope.folder));
+  const folders = allPodFolders(machine);
   const isHere = (folder: string): boolean => JSON.stringify(readRecord(folder)?.cluster) === JSON.stringify(machine.cluster);
   const idle = folders.filter((folder) => running.has(path.basename(folder)) && isHere(folder));
   const [oldest] = idle.sort((a, b) => lastUseOf(a) - lastUseOf(b));

@@ -7,7 +7,7 @@ import { track, untrack } from "../../../../core/base/process-groups.js";
 import type { BackendResult, DockerSettings, Egress, LostCommand } from "../../profile/profile.js";
 import { proxyVariables } from "../proxy-settings.js";
 import type { Channel } from "./channel.js";
-import { type CommandEnd, type Launcher, openLauncher, runCommand } from "./command.js";
+import { type CommandEnd, KILLED, type Launcher, openLauncher, runCommand } from "./command.js";
 import { ConnectionLost, FileServer } from "./file-server.js";
 import { IdlePool } from "./idle-pool.js";
 import type { PodPlan } from "./plan.js";
@@ -17,7 +17,6 @@ import { type BroughtBack, bringChangesBack, type Sync, sendChanges } from "./sy
 import { closeTunnel, openTunnel, type Tunnel } from "./tunnel.js";
 
 const SYNC_WAIT_MS = 15 * 60_000;
-const KILLED = 137;
 const MAY_BE_MEMORY = "It was killed, as happens past the pod's memory limit. sandbox.docker.memory sets that.";
 
 /** Module state, so that every command in this process can reuse an idle connection. */
