@@ -1,10 +1,12 @@
 // The sandbox as the built command offers it, on the default back end.
+import { execFileSync } from "node:child_process";
 import { once } from "node:events";
 import fs from "node:fs";
 import http from "node:http";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { hasBubblewrap } from "../support/engines.js";
-import { createWorld, skillMd } from "../support/world.js";
+import { has } from "../support/parts.js";
+import { cliFile, createWorld, skillMd } from "../support/world.js";
 
 const KEY = "sk-test-0123456789";
 const sandbox = (settings, rest = {}) => ({ ...rest, agents: { defaults: { sandbox: { mode: "all", ...settings } } } });
@@ -24,6 +26,13 @@ async function serve(...address) {
 async function ask(world, target, ...flags) {
   const script = `require("http").get({...${JSON.stringify(target)}, headers: {authorization: process.env.DEMO_KEY ?? ""}}, (r) => r.pipe(process.stdout))`;
   return (await world.start(["exec", "--json", ...flags, "--", "node", "-e", script]).done).json;
+}
+
+/** The files of the host among the descriptors that `ls -l` shows. Stdout and stderr are pipes that had a name for a moment. */
+function hostDescriptorsIn(listing) {
+  expect(listing).toContain(" 1 -> ");
+  const isOwnOutput = (line) => / [12] -> \S*skillmoat-pipes-\S* \(deleted\)$/.test(line);
+  return listing.split("\n").filter((line) => /-> \/(?!dev\/|proc\/)/.test(line) && !isOwnOutput(line));
 }
 
 describe("sandboxing", () => {
@@ -103,10 +112,17 @@ describe.skipIf(!hasBubblewrap)("a sandboxed session", () => {
 
   it("inherits no descriptor of the host's folders", () => {
     const world = createWorld({ config: sandbox({ workspaceAccess: "rw" }) });
-    const { stdout } = sh(world, "ls -l /proc/[0-9]*/fd/");
-    // Its own stdout and stderr are pipes that had a name for a moment.
-    const others = stdout.replace(/ [12] -> \S*skillmoat-pipes-\S* \(deleted\)/g, "");
-    expect([stdout.includes(" 1 -> "), /-> \/(?!dev\/|proc\/)/.test(others)]).toEqual([true, false]);
+    expect(hostDescriptorsIn(sh(world, "ls -l /proc/[0-9]*/fd/").stdout)).toEqual([]);
+  });
+
+  it.skipIf(!has("strace"))("does not start before bubblewrap's first process has let go of the host", () => {
+    const world = createWorld({ config: sandbox({}) });
+    // That process calls capset just after it starts the command, so this holds it back as a busy machine might.
+    const slowed = ["-f", "-o", "/dev/null", "-e", "trace=capset", "-e", "inject=capset:delay_enter=300000"];
+    const command = [process.execPath, cliFile, "exec", "--command", "ls -l /proc/1/fd/; grep Seccomp: /proc/1/status"];
+    const stdout = execFileSync("strace", [...slowed, ...command], { cwd: world.root, env: world.env, encoding: "utf8" });
+    expect(hostDescriptorsIn(stdout)).toEqual([]);
+    expect(stdout).toContain("Seccomp:\t2");
   });
 
   it("finds a skill at the location and {baseDir} that it is told, and not one that its agent lacks", () => {

@@ -77,6 +77,7 @@ export const PARTS = {
   curl: debian("curl", "curl"),
   "python requests": ["apt install python3-requests", () => succeeds("/usr/bin/python3", "-c", "import requests")],
   ps: debian("procps", "ps"),
+  strace: debian("strace", "strace"),
   make: debian("make", "make"),
   "util-linux": ["apt install util-linux bsdutils", () => has("Linux") && inSystem("flock", "script")],
   openssl: debian("openssl", "openssl"),

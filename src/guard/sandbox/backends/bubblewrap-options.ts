@@ -39,7 +39,8 @@ export function fileOptions({ mounts, home, network, namespace }: Confinement, s
   const { machine, has, pass } = setup;
   const size = has("--size") ? ["--size", `${TMP_BYTES}`] : [];
   const temporary = ["/tmp", "/var/tmp"];
-  const hasEmptyHome = home?.isPrivate && mountAt(mounts, home.path) === undefined;
+  if (home?.isPrivate && mountAt(mounts, home.path) === undefined) temporary.push(home.path);
+  const networkFiles = network === "all" ? NETWORK_FILES : [];
   const copy = (source: string, target: string): string[] => ["--file", pass(fs.openSync(source, "r")), target];
   const madeUp = Object.entries(syntheticFiles(home?.path ?? "/tmp", network === "all"));
   if (namespace) madeUp.push(["/etc/resolv.conf", RESOLV_CONF]);
@@ -47,11 +48,11 @@ export function fileOptions({ mounts, home, network, namespace }: Confinement, s
   const covers = mounts.filter((mount) => mount.access === "hidden" && mount.kind === "folder");
   return [
     ...["--proc", "/proc", "--dev", "/dev"],
-    ...[...temporary, ...(hasEmptyHome ? [home.path] : [])].flatMap((target) => [...size, "--tmpfs", target]),
+    ...temporary.flatMap((target) => [...size, "--tmpfs", target]),
     ...[...SYSTEM_FOLDERS, "/etc/localtime"].flatMap(mirrorOptions),
     ...systemFiles().flatMap((file) => copy(file, file)),
     ...madeUp.flatMap(([target, content]) => copy(keptFile(machine, content), target)),
-    ...(network === "all" ? NETWORK_FILES.flatMap((file) => ["--ro-bind-try", file, file]) : []),
+    ...networkFiles.flatMap((file) => ["--ro-bind-try", file, file]),
     ...mounts.flatMap((mount) => mountOptions(mount, setup, empty)),
     ...setup.links.flatMap(([link, target]) => ["--symlink", target, link]),
     ...[...covers.map((mount) => mount.target), "/"].flatMap((target) => ["--remount-ro", target]),

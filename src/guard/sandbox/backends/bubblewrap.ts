@@ -28,6 +28,7 @@ import { installBubblewrapFix, namespacesFix } from "./set-up-fixes.js";
 import { keepSpare, takeSpare } from "./spare-namespaces.js";
 import { systemMounts } from "./system-files.js";
 
+const ISOLATION = "--unshare-all --unshare-user --die-with-parent --new-session --cap-drop ALL --hostname sandbox".split(" ");
 const PROBE: SandboxedCommand = { argv: ["true"], env: {}, timeoutMs: 10_000 };
 /** Past this many, the skills' second paths are links instead of mounts, since each mount slows the start. */
 const MAX_ALIAS_MOUNTS = 16;
@@ -197,23 +198,21 @@ async function launch(
     // network.
     const info = plan.state || plan.namespace ? openInfoFile(machine) : undefined;
     const enter = plan.namespace?.enter ?? outerOf(plan);
-    const options = [
-      ...["--unshare-all", "--unshare-user", "--die-with-parent", "--new-session", "--cap-drop", "ALL", "--hostname", "sandbox"],
-      ...(plan.network === "all" || plan.namespace ? ["--share-net"] : []),
-      // bubblewrap starts as the namespace's root, and the command must be the user again.
-      ...(enter.length > 0 ? ["--uid", `${process.getuid?.()}`, "--gid", `${process.getgid?.()}`] : []),
-      ...(info === undefined ? [] : ["--info-fd", pass(info)]),
-      ...["--seccomp", pass(fs.openSync(keptFile(machine, filter), "r"))],
-      ...fileOptions(plan, { machine, has: plan.program.has, pass, overlaid: plan.overlaid, links: plan.links }),
-      ...Object.entries(env).flatMap(([name, value]) => ["--setenv", name, value]),
-      ...["--chdir", plan.cwd],
-    ];
+    const options = [...ISOLATION];
+    if (plan.network === "all" || plan.namespace) options.push("--share-net");
+    // bubblewrap starts as the namespace's root, and the command must be the user again.
+    if (enter.length > 0) options.push("--uid", `${process.getuid?.()}`, "--gid", `${process.getgid?.()}`);
+    if (info !== undefined) options.push("--info-fd", pass(info));
+    options.push("--seccomp", pass(fs.openSync(keptFile(machine, filter), "r")));
+    options.push(...fileOptions(plan, { machine, has: plan.program.has, pass, overlaid: plan.overlaid, links: plan.links }));
+    for (const [name, value] of Object.entries(env)) options.push("--setenv", name, value);
+    options.push("--chdir", plan.cwd);
     if (options.some((option) => option.includes("\0"))) {
       throw invalid("invalid_argument", "A path or variable for the sandbox holds a NUL byte.", "Remove it.");
     }
     // The options go through a pipe, so that no other process can read a secret from argv, and bwrap itself gets no variables.
     const passed = pass(Buffer.from(`${options.join("\0")}\0`));
-    const argv = [...enter, plan.program.file, "--args", passed, "--", ...limiter(plan.limits), ...command.argv];
+    const argv = [...enter, plan.program.file, "--args", passed, "--", ...prologue(plan.limits), ...command.argv];
     // bwrap hands on what it inherits, and an open file or folder would be a way out of the sandbox.
     for (const open of inheritedDescriptors()) descriptors[open - 3] ??= fs.openSync("/dev/null", "r");
     const result = await runChild({ ...command, argv, cwd: "/", env: {}, descriptors, innerGroup: sandboxGroup });
@@ -223,13 +222,25 @@ async function launch(
   }
 }
 
-/** Memory is limited by data size, not address space, since JavaScript engines reserve huge ranges that they never use. */
-function limiter({ memoryBytes, processes }: Limits): string[] {
-  const steps = [
-    ...(memoryBytes === undefined ? [] : [`ulimit -d ${Math.ceil(memoryBytes / 1024)}`]),
-    // bash calls the process limit -u, and dash calls it -p.
-    ...(processes === undefined || bubblewrapGaps().processes ? [] : [`ulimit -u ${processes} || ulimit -p ${processes}`]),
-  ];
+/**
+ * bubblewrap's first process starts the command, and only then closes its descriptor of the host's /proc and takes on the system
+ * call filter. A command that ran ahead of it could use that descriptor to leave the sandbox. It first sleeps once both are done.
+ */
+const AWAIT_FIRST_PROCESS =
+  'until read -r skillmoat_stat </proc/1/stat || exit 126; case $skillmoat_stat in *") S "*) ;; *) false;; esac; do :; done';
+
+/** The shell that runs in the sandbox before the command, and then becomes it. */
+function prologue(limits: Limits): string[] {
   // Errors are ignored: setting a limit fails only if a lower one already applies.
-  return ["/bin/sh", "-c", `{ ${[":", ...steps].join("; ")}; } 2>/dev/null; exec "$@"`, "sandbox"];
+  const setLimits = `{ ${[":", ...limitCommands(limits)].join("; ")}; } 2>/dev/null`;
+  return ["/bin/sh", "-c", `${setLimits}; ${AWAIT_FIRST_PROCESS}; exec "$@"`, "sandbox"];
+}
+
+function limitCommands({ memoryBytes, processes }: Limits): string[] {
+  const commands: string[] = [];
+  // By data size, not address space, since JavaScript engines reserve huge ranges that they never use.
+  if (memoryBytes !== undefined) commands.push(`ulimit -d ${Math.ceil(memoryBytes / 1024)}`);
+  // bash calls the process limit -u, and dash calls it -p.
+  if (processes !== undefined && !bubblewrapGaps().processes) commands.push(`ulimit -u ${processes} || ulimit -p ${processes}`);
+  return commands;
 }
