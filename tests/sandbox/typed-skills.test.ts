@@ -2,6 +2,7 @@ import { once } from "node:events";
 import fs from "node:fs";
 import http from "node:http";
 import { describe, expect, it, onTestFinished } from "vitest";
+import { installBubblewrapFix } from "../../src/guard/sandbox/backends/set-up-fixes.js";
 import { hasBubblewrap } from "../support/engines.js";
 import { readTree } from "../support/temp.js";
 import { createWorld } from "../support/world.js";
@@ -91,5 +92,13 @@ describe("on a machine with no back end", () => {
     const world = bareWorld();
     const { json, stderr } = world.cli(["run", "download_archiver", "--json", "--target_dir", world.at("data")]);
     expect([json.status, json.run.sandbox, stderr]).toEqual(["success", "none", expect.stringContaining("without a sandbox")]);
+  });
+
+  it("the command that installs one ends its line, so that it can be pasted", () => {
+    const world = bareWorld();
+    const warning = world.cli(["run", "download_archiver", "--json", "--target_dir", world.at("data")]).stderr;
+    const { hint } = world.run().json.error;
+    for (const text of [warning, hint])
+      expect(text.split("\n")[0].slice(-installBubblewrapFix().length)).toBe(installBubblewrapFix());
   });
 });

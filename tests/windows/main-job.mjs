@@ -29,7 +29,7 @@ test("a new typed skill runs without the sandbox only when told to", (t) => {
   assert.equal(world.cli(["skills", "new", "counter", "--typed"]).status, 0);
   const refused = world.cli(["--json", "run", "counter", "--target_dir", "."]);
   assert.equal(refused.status, 3, refused.stdout);
-  assert.match(refused.json.error.hint, /WSL 2.*--no-sandbox/);
+  assert.match(refused.json.error.hint, /WSL 2.*\n.*--no-sandbox/);
   assert.equal(world.json("run", "counter", "--target_dir", ".", "--no-sandbox").status, "success");
 });
 

@@ -1,5 +1,6 @@
 import { digestOf } from "../../core/base/digest.js";
 import { refusal } from "../../core/base/errors.js";
+import { asMessage, english, msg } from "../../core/base/message.js";
 import type { Context } from "../../core/context/context.js";
 import type { Skill } from "../../skills/format/skill.js";
 import { notePermissionUse, permissionId } from "../audit/permission-use.js";
@@ -30,9 +31,9 @@ export async function executeTypedSkill(context: Context, request: TypedSkillReq
     // Only bundled skills run unsandboxed when no sandbox is available. Check the source, since any folder can take their names.
     if (request.skill.source === "skillmoat-bundled")
       return await runUnconfined(context, request, `${result.reason} ${result.hint}`);
-    return context.principal.kind === "operator"
-      ? { ...result, hint: `${result.hint} Or, for a skill that you trust, add --no-sandbox.` }
-      : result;
+    if (context.principal.kind !== "operator") return result;
+    // On a line of its own, since the hint may end in a command to paste.
+    return { ...result, hint: `${result.hint}\nOr, for a skill that you trust, add --no-sandbox.` };
   } catch (error) {
     if (!isRefusal(error)) throw error;
     return recordNotRun(
@@ -123,7 +124,9 @@ async function runConfined(context: Context, request: TypedSkillRequest): Return
 
 async function runUnconfined(context: Context, request: TypedSkillRequest, why: string): Promise<ExecResult> {
   const { skill, argv } = request;
-  context.interaction.notice(`warning: ${skill.name} runs without a sandbox. ${why} ${UNCONFINED}`);
+  // The reason goes last, since it may end in a command to paste.
+  const warning = msg`warning: ${skill.name} runs without a sandbox. ${asMessage(UNCONFINED)} ${asMessage(why)}`;
+  context.interaction.notice(english(warning), warning);
   const { env, secrets } = await accessFor(context, skill, "host");
   const inherited = withRuntime(unsandboxedEnv(context), runtimeFor(context, skill.baseDir, "host"));
   // The protocol is UTF-8, and Python would otherwise follow the locale or the Windows code page.

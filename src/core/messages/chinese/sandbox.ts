@@ -136,7 +136,7 @@ export const SANDBOX = {
     "它能访问你的所有文件和网络，预览也无法保证只读。",
   "--no-sandbox was given.": "指定了 --no-sandbox。",
   "skills.typed.sandbox is false.": "skills.typed.sandbox 是 false。",
-  "{0} Or, for a skill that you trust, add --no-sandbox.": "{0} 如果你信任该技能，也可以加上 --no-sandbox。",
+  "{0}\nOr, for a skill that you trust, add --no-sandbox.": "{0}\n如果你信任该技能，也可以加上 --no-sandbox。",
   "warning: {0} runs without a sandbox. {1} {2}": "警告：{0} 在沙箱之外运行。{1} {2}",
   "{0} is gone or no longer used": "{0} 已不存在或不再使用",
   "{0} now leads to {1}": "{0} 现在指向 {1}",
