@@ -55,6 +55,25 @@ describe.each([
   });
 });
 
+test("--remove names each place that is still connected, with the command that removes it", () => {
+  const world = createWorld({ files: { "thesis/": "", "deleted/": "", "other-host/": "" } });
+  const connectIn = (folder, ...args) => world.cli(["connect", ...args], { cwd: world.at(folder) });
+  connectIn("thesis", "claude-code");
+  connectIn("deleted", "claude-code");
+  connectIn("other-host", "cursor", "--scope", "project");
+  fs.rmSync(world.at("deleted"), { recursive: true });
+  const command = "skillmoat connect claude-code --remove --scope";
+  expect(connectIn("home", "claude-code", "--remove").stderr).toBe(
+    `Claude Code is still connected in ${world.at("thesis")}. To remove that, run \`${command} project\` there.\n`,
+  );
+
+  connectIn("home", "claude-code", "--scope", "user");
+  const forUser = `Claude Code is still connected for all projects. To remove that, run \`${command} user\`.\n`;
+  expect(connectIn("thesis", "claude-code", "--remove", "--scope", "project", "--dry-run").stderr).toBe(forUser);
+  expect(connectIn("thesis", "claude-code", "--remove", "--scope", "project").stderr).toBe(forUser);
+  expect(connectIn("thesis", "claude-code", "--remove", "--scope", "user").stderr).toBe("");
+});
+
 test("the registered command starts a server, with the state folder that was in use", async () => {
   const world = createWorld();
   const env = { SKILLMOAT_HOME: world.at("state") };

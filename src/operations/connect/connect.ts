@@ -11,7 +11,7 @@ import type { Context } from "../../core/context/context.js";
 import { appendEvent } from "../../guard/audit/events.js";
 import { allowPaths } from "../../runs/typed/requests.js";
 import type { InputOf, ResultOf } from "../operation.js";
-import { notesOn } from "./notes.js";
+import { notesOn, stillConnectedNotes } from "./notes.js";
 import type { connect, connectCheck } from "./operations.js";
 
 const ARCHIVER = "download_archiver";
@@ -67,6 +67,9 @@ export async function connectAgentHost(context: Context, input: InputOf<typeof c
   if (changed && !dryRun) {
     const action = remove ? "host.disconnect" : "host.connect";
     appendEvent(context, { action, outcome: "done", subject: agentHost, details: { file, guard } });
+  }
+  if (remove) {
+    for (const note of stillConnectedNotes(connection, readConnections(context))) context.interaction.notice(english(note), note);
   }
   return {
     host: agentHost,

@@ -1,8 +1,12 @@
-// What a person should know once an agent host is connected.
+// What a person should know after connecting or disconnecting an agent host.
+import fs from "node:fs";
+import { AGENT_HOSTS } from "../../agents/hosts/agent-hosts.js";
 import { areHooksTrusted } from "../../agents/hosts/codex-trust.js";
 import { readConfig } from "../../agents/hosts/config-file.js";
-import type { Connection } from "../../agents/hosts/connections.js";
+import { type Connection, isSameConnection } from "../../agents/hosts/connections.js";
 import { hasOtherPolicy } from "../../agents/hosts/plugin-parts.js";
+import { inertLine } from "../../core/base/inert-text.js";
+import { type Message, msg } from "../../core/base/message.js";
 
 const GUARD_NOTES: Record<Connection["guard"], string> = {
   default: "The guard keeps its own tools to your denylist, and off credentials, skills' folders and skillmoat's state.",
@@ -56,4 +60,17 @@ export function notesOn(connection: Connection, platform: NodeJS.Platform): stri
   else if (hasCommandHook && launcher.timeout === undefined)
     notes.push("With no `timeout` program, a guard that hangs lets the call run. Install coreutils, then connect again.");
   return notes;
+}
+
+/** `--remove` takes out one connection. This names the agent host's others, and says how to remove each. */
+export function stillConnectedNotes(removed: Connection, connections: readonly Connection[]): Message[] {
+  const { title } = AGENT_HOSTS[removed.host];
+  const others = connections.filter((each) => each.host === removed.host && !isSameConnection(each, removed));
+  // A deleted project keeps its record, but is no longer connected.
+  const present = others.filter(({ files }) => fs.existsSync(files.servers));
+  return present.map(({ scope, folder }) => {
+    const command = `skillmoat connect ${removed.host} --remove --scope ${scope}`;
+    if (scope === "user") return msg`${title} is still connected for all projects. To remove that, run \`${command}\`.`;
+    return msg`${title} is still connected in ${inertLine(folder)}. To remove that, run \`${command}\` there.`;
+  });
 }

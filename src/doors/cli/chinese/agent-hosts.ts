@@ -21,4 +21,8 @@ export const AGENT_HOST_NOTES = {
     "你自己的 security.installPolicy 保持不变，因此 skillmoat 不会扫描 OpenClaw 安装的内容。",
   "With no `timeout` program, a guard that hangs lets the call run. Install coreutils, then connect again.":
     "没有 `timeout` 程序时，防护一旦卡住，调用就会照常运行。请安装 coreutils 后重新接入。",
+  "{0} is still connected for all projects. To remove that, run `{1}`.":
+    "{0} 在所有项目中仍处于接入状态。如需撤除，请运行 `{1}`。",
+  "{0} is still connected in {1}. To remove that, run `{2}` there.":
+    "{0} 在 {1} 中仍处于接入状态。如需撤除，请在那里运行 `{2}`。",
 };
