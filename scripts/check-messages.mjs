@@ -7,7 +7,18 @@ import { parseAst } from "rolldown/parseAst";
 /** The functions whose plain strings are messages, each with the first argument that is one. */
 const TAKES_TEXT = { invalid: 1, refusal: 1, failure: 1, usageError: 0, described: 0, flag: 0, say: 0, doubt: 0, unfollowed: 2 };
 const TEXT_FIELDS = new Set(["summary", "help", "title"]);
+const TEXT_VARIABLES = new Set(["message", "hint"]);
+/** Only a model or a program reads what these say: tools' answers, the guard's, the HTTP protocols and the API's description. */
+const NOT_FOR_PEOPLE = [
+  /^operations\/agent-tools\//,
+  /^agents\/hosts\/guard\//,
+  /^doors\/mcp\/result-pages/,
+  /^hub\/api\/(catalog|content)-routes/,
+  /^doors\/gateway\/(inputs|mcp-endpoint|metrics|openapi)/,
+  /^operations\/(exec\/fields|runs\/draft-fields|runs\/file-operations|skills\/browse-operations)/,
+];
 const isCatalog = (file) => /chinese/.test(file) && !file.includes("search");
+const isResultSchema = (node) => node.type === "Property" && node.key.name === "output";
 
 function* nodesOf(value) {
   if (value === null || typeof value !== "object") return;
@@ -17,6 +28,8 @@ function* nodesOf(value) {
 
 function stringsIn(node) {
   if (node?.type === "ConditionalExpression") return [node.consequent, node.alternate].flatMap(stringsIn);
+  // A plain template counts too, since it is translated when its English is recognised.
+  if (node?.type === "TemplateLiteral") return [codeOfTemplate(node)];
   return node?.type === "Literal" && typeof node.value === "string" ? [node.value] : [];
 }
 
@@ -27,8 +40,11 @@ function codesOf(node) {
   if (node.type === "TaggedTemplateExpression" && node.tag.name === "msg") return [codeOfTemplate(node.quasi)];
   if (node.type === "Property" && TEXT_FIELDS.has(node.key.name)) return stringsIn(node.value);
   if (node.type === "Property" && node.key.name === "header") return (node.value.elements ?? []).flatMap(stringsIn);
+  if (node.type === "VariableDeclarator" && TEXT_VARIABLES.has(node.id.name)) return stringsIn(node.init);
   if (node.type !== "CallExpression") return [];
   const name = node.callee.name ?? node.callee.property?.name;
+  // A notice may come with its message, and is otherwise recognised by its English.
+  if (name === "notice") return stringsIn(node.arguments.at(-1));
   if (name === "quantity") return stringsIn(node.arguments[1]).flatMap((noun) => [`{0} ${noun}`, `{0} ${noun}s`]);
   return Object.hasOwn(TAKES_TEXT, name) ? node.arguments.slice(TAKES_TEXT[name]).flatMap(stringsIn) : [];
 }
@@ -38,14 +54,17 @@ const translated = new Set();
 const known = new Set();
 const used = new Map();
 for (const file of files.sort()) {
-  for (const node of nodesOf(parseAst(fs.readFileSync(path.join("src", file), "utf8"), { lang: "ts" }))) {
+  const nodes = [...nodesOf(parseAst(fs.readFileSync(path.join("src", file), "utf8"), { lang: "ts" }))];
+  // A result's fields are described only in the API's description.
+  const inResults = new Set(nodes.filter(isResultSchema).flatMap((schema) => [...nodesOf(schema)]));
+  const isForPeople = !NOT_FOR_PEOPLE.some((pattern) => pattern.test(file));
+  for (const node of nodes) {
     if (isCatalog(file)) {
       if (node.type === "Property") translated.add(node.key.value ?? node.key.name);
       continue;
     }
     for (const text of [...stringsIn(node), ...codesOf(node)]) known.add(text);
-    // A plain template counts too, since it is translated when its English is recognised.
-    if (node.type === "TemplateLiteral") known.add(codeOfTemplate(node));
+    if (!isForPeople || inResults.has(node)) continue;
     for (const code of codesOf(node)) if (/[a-z]{2}/i.test(code) && !used.has(code)) used.set(code, file);
   }
 }

@@ -3,10 +3,14 @@ import { expect, it } from "vitest";
 import { invalid } from "../../src/core/base/errors.js";
 import { english, inertLines, joined, msg, quantity, translate } from "../../src/core/base/message.js";
 import { CHINESE } from "../../src/core/messages/chinese.js";
+import { TERMINAL_CHINESE } from "../../src/doors/cli/chinese/catalog.js";
+import { loadAllCommands } from "../../src/doors/cli/commands/index.js";
+import { forPerson } from "../../src/doors/cli/language.js";
 import { PAGES_IN_CHINESE } from "../../src/hub/pages/chinese.js";
 import { createWorld } from "../support/world.js";
 
 const gapsOf = (text) => [...new Set(text.match(/\{\d+\}/g))].sort();
+const onChineseTerminal = (text) => forPerson(text, TERMINAL_CHINESE, "/home/me");
 
 it("reads in English as the plain template would, whatever its values hold", () => {
   const value = fc.oneof(fc.string(), fc.constantFrom("{0}", "{1}", "$&", "constructor"));
@@ -27,8 +31,21 @@ it("keeps each value on its own line", () => {
 });
 
 it("loses no value in any translation", () => {
-  for (const [code, chinese] of Object.entries({ ...CHINESE, ...PAGES_IN_CHINESE }))
+  for (const [code, chinese] of Object.entries({ ...TERMINAL_CHINESE, ...PAGES_IN_CHINESE }))
     expect(gapsOf(chinese), code).toEqual(gapsOf(code));
+});
+
+it("takes a noun for a count only after a number", () => {
+  expect(onChineseTerminal("2 requests")).toBe("2 个请求");
+  expect(onChineseTerminal("Nobody wrote these requests")).toBe("Nobody wrote these requests");
+});
+
+it("has Chinese for the help of every command, argument and flag", async () => {
+  const texts = (await loadAllCommands()).flatMap(({ summary, positionals, flags }) => [
+    summary,
+    ...[...positionals, ...flags].filter(({ help, choices }) => help && help !== choices?.join(", ")).map(({ help }) => help),
+  ]);
+  expect(texts.filter((text) => !/\p{Script=Han}/u.test(onChineseTerminal(text)))).toEqual([]);
 });
 
 it("keeps an address's password out of an error's values", () => {

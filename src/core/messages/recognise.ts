@@ -9,6 +9,8 @@ interface Wording {
   parts: string[];
   /** The number of each value, in the order that they stand. */
   slots: number[];
+  /** Made by `quantity`, as "{0} requests". Any sentence that ends in its noun would match, so its value must be a number. */
+  isCount: boolean;
 }
 
 /** A message with fewer fixed letters than this would match unrelated text. */
@@ -16,12 +18,15 @@ const MIN_LETTERS = 6;
 const MAX_TEXT_LENGTH = 4000;
 /** Paths, commands and single words are user text, and are not translated. */
 const OWN_TEXT = /^[`/~"']|^\S*$/;
+const NUMBER = /^[\d,]+$/;
 
 const lettersOf = ({ parts }: Wording): number => parts.join("").replace(/[^a-z]/gi, "").length;
 
-function wordingOf(code: string): Wording {
+function wordingOf(code: string, catalog: Catalog): Wording {
   const slots = [...code.matchAll(/\{(\d+)\}/g)].map(([, slot]) => Number(slot));
-  return { code, parts: code.split(/\{\d+\}/), slots };
+  const singular = code.replace(/s$/, "");
+  const isCount = /^\{0\} [a-z ]+$/.test(code) && Object.hasOwn(catalog, singular) && Object.hasOwn(catalog, `${singular}s`);
+  return { code, parts: code.split(/\{\d+\}/), slots, isCount };
 }
 
 function valuesIn(text: string, { parts, slots }: Wording): string[] | undefined {
@@ -43,14 +48,15 @@ function valuesIn(text: string, { parts, slots }: Wording): string[] | undefined
 /** Gives a function from English to a message that the catalog can translate. What it doesn't know stays as it is. */
 export function recogniser(catalog: Catalog): (text: string) => MessageValue {
   const wordings = Object.keys(catalog)
-    .map(wordingOf)
+    .map((code) => wordingOf(code, catalog))
     .filter((wording) => wording.slots.length > 0 && lettersOf(wording) >= MIN_LETTERS)
     .sort((a, b) => lettersOf(b) - lettersOf(a));
 
   function byWording(text: string): Message | undefined {
     for (const wording of wordings) {
       const values = valuesIn(text, wording);
-      if (values) return { code: wording.code, values: values.map((value) => (OWN_TEXT.test(value) ? value : recognise(value))) };
+      if (values === undefined || (wording.isCount && !NUMBER.test(values[0] ?? ""))) continue;
+      return { code: wording.code, values: values.map((value) => (OWN_TEXT.test(value) ? value : recognise(value))) };
     }
     return undefined;
   }

@@ -155,4 +155,6 @@ export const APPROVALS = {
   "Name the service's own domain, such as *.example.com.": "请写服务自己的域名，例如 *.example.com。",
   "Let {0} connect to {1}": "允许 {0} 连接 {1}",
   "Let commands that name no skill connect to {0}": "允许未指定技能的命令连接 {0}",
+  "Write a regular expression without look-around or back-references, such as '^(status|log)( |$)'.":
+    "请写不含环视和反向引用的正则表达式，例如 '^(status|log)( |$)'。",
 };

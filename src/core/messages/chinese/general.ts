@@ -91,4 +91,8 @@ export const GENERAL = {
   "Name the skill, and add --env VARIABLE.": "请指定技能，并加上 --env VARIABLE。",
   "Let agents preview {0} in {1} without asking? Moving files will still need your approval.":
     "允许智能体不经询问就在 {1} 中预览 {0} 吗？移动文件仍需要你批准。",
+  "{0} is empty, so it has been damaged.": "{0} 是空的，说明它已损坏。",
+  "{0} could not be read: {1}.": "无法读取 {0}：{1}。",
+  "{0} has format {1}; this skillmoat reads up to format {2}.": "{0} 的格式版本是 {1}，而此 skillmoat 最高只能读取版本 {2}。",
+  "Another skillmoat process is still changing {0}.": "另一个 skillmoat 进程仍在改动 {0}。",
 };

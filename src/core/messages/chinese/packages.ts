@@ -55,4 +55,6 @@ export const PACKAGES = {
     "请检查名称和版本，并确认你自己的 pip 或 npm 能访问其索引。",
   "Build steps have no network and none of your files. Name a version that comes ready-built, or install the compiler that it needs.":
     "构建步骤没有网络，也看不到你的文件。请指定有预编译包的版本，或安装它需要的编译器。",
+  "It declares no packages, so none were installed.": "它没有声明软件包，因此什么也没有安装。",
+  "For those that it mentions, call {0}.": "要安装它提到的那些，请调用 {0}。",
 };

@@ -25,4 +25,24 @@ export const AGENT_HOST_NOTES = {
     "{0} 在所有项目中仍处于接入状态。如需撤除，请运行 `{1}`。",
   "{0} is still connected in {1}. To remove that, run `{2}` there.":
     "{0} 在 {1} 中仍处于接入状态。如需撤除，请在那里运行 `{2}`。",
+  "{0} was left as it is: {1}.": "{0} 未被改动：{1}。",
+  "it is not UTF-8 or UTF-16 with LF or CRLF line endings": "它不是以 LF 或 CRLF 换行的 UTF-8 或 UTF-16 文本",
+  "it can't be read ({0})": "无法解析（{0}）",
+  "it is not a map of keys": "它不是键值映射",
+  "{0} is not a map of keys": "{0} 不是键值映射",
+  "{0} is not a list": "{0} 不是列表",
+  "{0} is laid out in a way that can't be edited safely, so it was left as it is.":
+    "{0} 的写法无法安全地自动修改，因此未被改动。",
+  "Make this change yourself:\n{0}": "请手动做如下修改：\n{0}",
+  "{0} has a server named skillmoat that does not run `skillmoat mcp`.":
+    "{0} 中已有名为 skillmoat 的服务器，但它运行的不是 `skillmoat mcp`。",
+  "{0} can't be connected at {1} scope.": "{0} 不支持在 {1} 范围接入。",
+  "Give the host the gateway's /mcp address and an agent token.": "请把网关的 /mcp 地址和智能体令牌提供给宿主。",
+  "A connected host may still offer skills that are off.": "已接入的宿主可能仍会提供已停用的技能。",
+  'There is no hook for "{0}".': "没有适用于“{0}”的钩子。",
+  "Waiting for an MCP client on standard input. `skillmoat connect HOST` registers this server with one.":
+    "正在标准输入上等待 MCP 客户端。用 `skillmoat connect HOST` 可把此服务器注册到客户端。",
+  "MCP never serves the main session, so this one is {0}.": "MCP 不使用主会话，因此本次会话是 {0}。",
+  "A request was longer than {0} MiB, so the server stopped.": "某个请求超过 {0} MiB，服务器已停止。",
+  "Start it again, and pass large data as a file.": "请重新启动它，较大的数据请用文件传递。",
 };

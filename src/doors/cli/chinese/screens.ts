@@ -385,4 +385,23 @@ export const SCREENS = {
   proposed: "提出",
   "{0}: {1}, {2}.": "{0}：{1}，{2}。",
   started: "已开始",
+  'Write it like --input \'{"name": "value"}\', @FILE, or - for standard input.':
+    '请写成 --input \'{"name": "value"}\' 或 @FILE，也可以用 - 表示标准输入。',
+  "The only way to give {0}": "{0} 只能这样提供",
+  "{0} is hidden or generated, so it is left out of the proposal.": "{0} 是隐藏文件或生成的文件，未纳入提案。",
+  "Standard input is not passed on through a gateway or to a node.": "标准输入不会经网关转发，也不会传给节点。",
+  "Outside the sandbox, a command sees the real files and not the session's draft.":
+    "在沙箱之外，命令看到的是真实文件，而不是会话的草稿。",
+  "{0} is still set in {1}, which skillmoat does not edit. `config set` overrides it.":
+    "{1} 中仍设置了 {0}，而 skillmoat 不会修改该文件。可用 `config set` 覆盖它。",
+  "{0} holds all your files, and is now the workspace wherever you are in it. Prefer one project.":
+    "{0} 包含你的所有文件，现在只要身处其中，它就是工作区。建议只信任单个项目。",
+  "Deleted the private home and layer of {0}.": "已删除 {0} 的私有主目录和叠加层。",
+  "The prompt is over budget: {0} omitted, though search still finds them: {1}. {2}":
+    "提示词超出预算：省略了 {0}，但仍可搜索到：{1}。{2}",
+  "The prompt is over budget, so descriptions were shortened.": "提示词超出预算，因此缩短了描述。",
+  "This read is not in the audit log: {0}": "这次读取未记入审计日志：{0}",
+  "Skill folders can't be watched ({0}), so they are polled instead.": "无法监视技能文件夹（{0}），已改为轮询。",
+  "Raise skills.limits.maxSkillsPromptChars or maxSkillsInPrompt, or give the agent an allowlist.":
+    "请调大 skills.limits.maxSkillsPromptChars 或 maxSkillsInPrompt，或为该智能体设置允许列表。",
 };

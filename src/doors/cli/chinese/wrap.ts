@@ -23,4 +23,6 @@ export const WRAP = {
   "The conversation could not be kept: {0}": "对话记录未能保留：{0}",
   "Blocked its connections to {0}. --allow-host HOST admits a host.":
     "它对 {0} 的访问已被拦截。用 --allow-host HOST 可以放行某个主机。",
+  "The agent's state has more than {0} files or {1}, at {2}.": "复制到 {2} 时，智能体的状态已超过 {0} 个文件或 {1}。",
+  "The sandbox can't show a home at {0}.": "沙箱无法把主目录放在 {0}。",
 };
