@@ -7,6 +7,7 @@ import { HUB_MIGRATIONS } from "../../src/hub/store/migrations.js";
 import { onlyIf } from "../support/parts.js";
 import { readTree, tempDir } from "../support/temp.js";
 import { createWorld, projectDir } from "../support/world.js";
+import { sha256 } from "../support/zip.js";
 
 describe.each(MIGRATIONS.map((_migration, index) => index + 1))("what format %i stored", (format) => {
   const text = fs.readFileSync(path.join(projectDir, `tests/compatibility/records/state-${format}.json`), "utf8");
@@ -69,7 +70,12 @@ describe.each(MIGRATIONS.map((_migration, index) => index + 1))("what format %i 
       keys: [{ variable: "SYNC_TOKEN", placeholder: true }],
     });
     expect(json("audit", "list").events[0].subject).toContain("echo queued");
-    expect(json("connect", "gemini", "--remove").changed).toBe(true);
+    // A backup is named after the file's path and content, which both moved. This one is empty: there was no file before.
+    const settings = world.at("home/.gemini/settings.json");
+    const backups = `${world.stateDir}/host-backups`;
+    const name = `${sha256(settings).slice(0, 8)}-${sha256(fs.readFileSync(settings)).slice(0, 16)}-settings.json`;
+    fs.renameSync(path.join(backups, fs.readdirSync(backups)[0]), path.join(backups, name));
+    expect([json("connect", "gemini", "--remove").changed, fs.existsSync(settings)]).toEqual([true, false]);
     expect(JSON.parse(fs.readFileSync(`${world.stateDir}/hosts.json`, "utf8")).connections).toEqual([]);
   });
 });
