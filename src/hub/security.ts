@@ -97,11 +97,12 @@ export function securityOf(release: Release, detail: ReleaseDetail): object {
 export function moderationOf(release: Release, detail: ReleaseDetail): object | null {
   const { status, block } = release;
   if (status === "clean" || status === "pending") return null;
+  const rules = flaggedRules(detail);
   return {
     isSuspicious: status === "suspicious",
     isMalwareBlocked: status === "malicious",
     verdict: status,
-    reasonCodes: [...(block ? ["operator-block"] : []), ...flaggedRules(detail)],
+    reasonCodes: block ? ["operator-block", ...rules] : rules,
     summary: overviewOf(release, detail),
     engineVersion: `skillmoat-rules-${detail.scan.rulesVersion}`,
     updatedAt: checkedAtOf(release, detail),

@@ -36,5 +36,7 @@ export function stableNodePath(node: string): string {
 
 /** The arguments with which Node runs `skillmoat hook`. */
 export function hookArguments({ host: agentHost, guard, launcher, options }: Connection): string[] {
-  return [launcher.cli, "hook", agentHost, ...(guard === "strict" ? ["--strict"] : []), ...options];
+  const words = [launcher.cli, "hook", agentHost];
+  if (guard === "strict") words.push("--strict");
+  return [...words, ...options];
 }

@@ -62,7 +62,8 @@ function fixedParts(context: Context, connection: Connection): Part[] {
   const server = serverParts(context, connection);
   if (connection.host === "cursor") return server;
   const hasPlugin = connection.host === "openclaw" || connection.host === "opencode";
-  return [...server, ...(hasPlugin ? pluginParts(context, connection) : hookParts(context, connection))];
+  const guard = hasPlugin ? pluginParts(context, connection) : hookParts(context, connection);
+  return [...server, ...guard];
 }
 
 /** Every file is planned before any is written, so one that can't be edited leaves them all as they were. */

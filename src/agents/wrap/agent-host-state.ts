@@ -48,7 +48,8 @@ export async function copyAgentHostState(
   typedKeys: readonly string[],
 ): Promise<ModelAccess> {
   const { subscription, history } = wrapInfo;
-  const settings = [...wrapInfo.settings, ...(subscription ? [subscription.file] : [])].flatMap(readSettings);
+  const settings = wrapInfo.settings.flatMap(readSettings);
+  if (subscription) settings.push(...readSettings(subscription.file));
   for (const [file, answers] of Object.entries(wrapInfo.answers ?? {})) {
     const saved = settings.find((each) => each.file === file);
     if (saved === undefined) settings.push({ file, document: answers });

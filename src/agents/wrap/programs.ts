@@ -17,8 +17,9 @@ function installationOf(file: string): string {
 function ownFiles({ node, cli }: Connection["launcher"]): string[] {
   const packageDir = path.dirname(path.dirname(cli));
   const installation = installationOf(packageDir);
+  if (installation !== packageDir) return [node, installation];
   const parts = ["package.json", "dist", "node_modules", "skills", "plugins"].map((name) => path.join(packageDir, name));
-  return [node, ...(installation === packageDir ? parts : [installation])];
+  return [node, ...parts];
 }
 
 /** The command line that starts the agent inside, and the mounts that it needs. */
@@ -31,7 +32,8 @@ export function programsFor(
   const found = findProgram(command.includes("/") ? path.resolve(context.machine.cwd, command) : command, context.machine.env);
   const isShown = (file: string): boolean => isSystemPath(file) || layers.some(({ folder }) => isInside(folder, file));
   const program = found === undefined || isShown(realPathOf(found)) ? undefined : realPathOf(found);
-  const needed = [...launchers.flatMap(ownFiles), ...(program === undefined ? [] : [installationOf(program)])];
+  const needed = launchers.flatMap(ownFiles);
+  if (program !== undefined) needed.push(installationOf(program));
   const mounts = [...new Set(needed)]
     .filter((file) => fs.existsSync(file) && !isShown(file))
     .map((target): Mount => {

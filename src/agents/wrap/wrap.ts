@@ -94,7 +94,8 @@ function withConnection(
       copy.write(path.join(pluginDir(context, connection), file), text);
     return argv;
   }
-  const connect = [node, cli, "connect", name, "--scope", "user", ...(connection?.guard === "strict" ? ["--strict"] : [])];
+  const connect = [node, cli, "connect", name, "--scope", "user"];
+  if (connection?.guard === "strict") connect.push("--strict");
   const script = `failure=$(${connect.map(shellQuote).join(" ")} </dev/null 2>&1) || { echo "$failure" >&2; exit 126; }; exec "$@"`;
   return ["/bin/sh", "-c", script, "wrap", ...argv];
 }

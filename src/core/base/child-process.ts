@@ -152,8 +152,8 @@ function start(request: ChildRequest, launch: Launch, pipes: readonly (Pipe | un
     stdin,
     ...pipes.map((pipe) => pipe?.writer ?? "pipe"),
     ...Array.from(descriptors, (item) => (typeof item === "object" ? "pipe" : (item ?? "ignore"))),
-    ...(request.onMessage ? (["ipc"] as const) : []),
   ];
+  if (request.onMessage) stdio.push("ipc");
   try {
     const detached = process.platform !== "win32";
     const child = spawn(launch.program, launch.args, {

@@ -39,6 +39,7 @@ export function identityOf({ id, principal }: Credential, query: URLSearchParams
     (["main", "global", `agent:${agentId}:main`].includes(session ?? "") && "the main session");
   if (overreach)
     throw refusal("operator_only", `The token of agent ${agentId} can't choose ${overreach}.`, "Leave that option out.");
-  const key = [`agent:${agentId}:gateway:${id}`, ...(session === undefined ? [] : [session])].join(":");
+  const tokenKey = `agent:${agentId}:gateway:${id}`;
+  const key = session === undefined ? tokenKey : `${tokenKey}:${session}`;
   return { principal, session: key, workspace: defaults.workspace, baseDir };
 }

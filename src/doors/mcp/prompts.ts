@@ -40,11 +40,8 @@ export async function getPrompt(session: Session, name: string, request: string 
     const how = skill.manifest
       ? "Preview it with skill_run, show me the plan, and apply it with run_apply once I agree."
       : "Run its commands with exec, naming the skill.";
-    const parts = [
-      `Use the skill "${skill.name}". ${how}`,
-      contentForModel(content),
-      ...(request?.trim() && !argumentsUsed ? [`My request: ${request}`] : []),
-    ];
+    const parts = [`Use the skill "${skill.name}". ${how}`, contentForModel(content)];
+    if (request?.trim() && !argumentsUsed) parts.push(`My request: ${request}`);
     return { description: skill.description, messages: [{ role: "user", content: { type: "text", text: parts.join("\n\n") } }] };
   } catch (thrown) {
     const error = toSkillmoatError(thrown);

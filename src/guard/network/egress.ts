@@ -72,12 +72,12 @@ export function openEgress(
       .then(serve)
       .catch(() => socket.destroy());
   };
+  const ports = new Set([...WEB_PORTS, ...policy.hosts.flatMap((host) => splitHost(host).ports)]);
+  if (service) ports.add(service.port);
   return {
     hasHosts: policy.admitsAll === true || policy.hosts.length > 0 || policy.findMoreHosts !== undefined || service !== undefined,
     takesLoopback: policy.takesLoopback === true,
-    ports: [
-      ...new Set([...WEB_PORTS, ...policy.hosts.flatMap((host) => splitHost(host).ports), ...(service ? [service.port] : [])]),
-    ],
+    ports: [...ports],
     acceptProxied: (socket, authorization) => accept(socket, ({ proxy }) => proxy.serveProxied(socket, authorization)),
     acceptDirect: (socket, address, port) =>
       accept(socket, ({ proxy, nameServer }) => {

@@ -42,14 +42,15 @@ export const HOST_REQUEST: RequestKind<HostDetails> = { describe: describeHost, 
 
 function describeHost({ agent, details }: HostRequest): Message {
   const { host, skill, command, earlierHosts } = details;
-  return inertLines([
+  const lines = [
     skill === null
       ? msg`A command of agent ${agent} wants to connect to ${host}.`
       : msg`The skill ${skill} wants to connect to ${host}.`,
     msg`It could send that host whatever it can read, and that can't be undone.`,
     msg`  command   ${command}`,
-    ...(earlierHosts.length > 0 ? [msg`  as before ${joined(earlierHosts)}`] : []),
-  ]);
+  ];
+  if (earlierHosts.length > 0) lines.push(msg`  as before ${joined(earlierHosts)}`);
+  return inertLines(lines);
 }
 
 function rememberHost({ store }: Context, { id, agent, details }: HostRequest): string[] {
@@ -79,8 +80,12 @@ export async function takeAnswers(context: Context, asker: RequestingCommand): P
   for (const open of requestsOf(context, asker)) {
     const { request, spend } = await obtainApproval(context, HOST_REQUEST, open);
     const { host, earlierHosts } = request.details;
-    if (request.status === "denied") answers.denied.push(host);
-    else if (spend()) answers.allowed.push(...earlierHosts, ...(request.decision === "allow-once" ? [host] : []));
+    if (request.status === "denied") {
+      answers.denied.push(host);
+    } else if (spend()) {
+      answers.allowed.push(...earlierHosts);
+      if (request.decision === "allow-once") answers.allowed.push(host);
+    }
   }
   return answers;
 }

@@ -17,11 +17,10 @@ export interface NetworkReport {
 export function networkAdvice({ blocked, failures }: NetworkReport, hasFailed: boolean): string | undefined {
   const waiting = blocked.filter(({ approvalId }) => approvalId !== null);
   const answers = waiting.map(({ host, approvalId }) => `\`skillmoat approvals resolve ${approvalId} allow-always\` for ${host}`);
-  const sentences = [
-    ...(waiting.length > 0 && !hasFailed ? ["It succeeded, so it may not need the hosts that it was kept from."] : []),
-    ...blocked.map(({ reason }) => reason),
-    ...(waiting.length > 0 ? [`The operator can run ${answers.join(", and ")}. Then run the same command again.`] : []),
-    ...(hasFailed ? failures : []),
-  ];
+  const sentences: string[] = [];
+  if (waiting.length > 0 && !hasFailed) sentences.push("It succeeded, so it may not need the hosts that it was kept from.");
+  for (const { reason } of blocked) sentences.push(reason);
+  if (waiting.length > 0) sentences.push(`The operator can run ${answers.join(", and ")}. Then run the same command again.`);
+  if (hasFailed) sentences.push(...failures);
   return sentences.join(" ") || undefined;
 }

@@ -48,7 +48,7 @@ export async function withProxy(context: Context, child: ProxiedChild, run: RunS
   // Stops the command if its connections can't be logged.
   const unlogged = new AbortController();
   const egress = openEgress(policy, authority, (connection) => log.add(connection) || unlogged.abort());
-  const signal = AbortSignal.any([unlogged.signal, ...(command.signal ? [command.signal] : [])]);
+  const signal = AbortSignal.any(command.signal ? [unlogged.signal, command.signal] : [unlogged.signal]);
   try {
     const profile = egress.hasHosts ? await withTrust(context, child, authority) : child.profile;
     return await run(profile, { ...command, egress, signal });

@@ -35,14 +35,10 @@ export function formsOf(secret: string): Forms {
   const urls = [inUrl, inForm, inUrl.replaceAll("%2F", "/"), inUrl.replace(/%../g, (code) => code.toLowerCase())];
   const hex = bytes.toString("hex");
   const unspaced = bare.replace(/[ \t\r\n]/g, "");
+  const folded = [...base64Forms(bytes), base32Form(bytes), hex, hex.toUpperCase()];
+  if (unspaced.length >= MIN_FOLDED_LENGTH) folded.push(unspaced);
   return {
     exact: [bare, json, asciiJson, json.replaceAll("/", "\\/"), ...urls, escapeMarkup(bare), bare.replaceAll("'", "'\\''")],
-    folded: [
-      ...base64Forms(bytes),
-      base32Form(bytes),
-      hex,
-      hex.toUpperCase(),
-      ...(unspaced.length >= MIN_FOLDED_LENGTH ? [unspaced] : []),
-    ],
+    folded,
   };
 }

@@ -19,7 +19,7 @@ export interface Grant extends Needs {
 
 /** A skill with only instructions is assumed to need the network unless it declares hosts, since most of them do. */
 export function needsOf({ manifest, primaryEnv, gates, hosts }: Skill): Needs {
-  const declared = new Set([...(primaryEnv === undefined ? [] : [primaryEnv]), ...gates.env]);
+  const declared = new Set(primaryEnv === undefined ? gates.env : [primaryEnv, ...gates.env]);
   return {
     network: hosts === undefined && (manifest?.permissions.network ?? true),
     variables: [...declared].filter((name) => !changesHowProgramsLoad(name)),
@@ -70,10 +70,8 @@ export function grantProblem(context: Context, skill: Skill): string | undefined
   if (grant === undefined) return NO_GRANT;
   if (grant.folder !== skill.baseDir) return `its grant was given to the copy in ${grant.folder}`;
   const { network, variables } = needsOf(skill);
-  const more = [
-    ...(network && !grant.network && hostsOf(context, skill).length === 0 ? ["the network"] : []),
-    ...variables.filter((name) => !grant.variables.includes(name)),
-  ];
+  const more = variables.filter((name) => !grant.variables.includes(name));
+  if (network && !grant.network && hostsOf(context, skill).length === 0) more.unshift("the network");
   return more.length === 0 ? undefined : `it now asks for more than it was granted (${more.join(", ")})`;
 }
 

@@ -75,7 +75,7 @@ export async function skillAccess(context: Context, skill: Skill, where: "host" 
   }
   const otherOwner = Object.keys(sources).length > 0 ? await claimKeyOwnership(context, skill) : undefined;
   if (otherOwner !== undefined) {
-    const confirm = grantCommand(skill, ...(where === "host" ? ["--host-only"] : []));
+    const confirm = where === "host" ? grantCommand(skill, "--host-only") : grantCommand(skill);
     const withheld = `${Object.keys(sources).join(", ")} withheld from ${skill.path}`;
     return nothing([
       `${withheld}: skills.entries.${skill.key} belongs to ${otherOwner}. To trust this copy too, run ${confirm}.`,

@@ -113,8 +113,9 @@ function sandboxRisks(context: Context): Finding[] {
   const overrides = Object.entries(docker).flatMap(([key, value]) => (key.startsWith("dangerously") && value ? [key] : []));
   const ignored = ignoredSettings(context).join(", ");
   const showsHome = workspaceAccess !== "none" && isInside(realPathOf(context.workspaceDir), realPathOf(context.machine.homeDir));
+  const profileFaults = findBackend(backend) ? faultOf(() => sessionProfile(context, { skillFolders: [] })) : [];
   return [
-    ...(findBackend(backend) ? faultOf(() => sessionProfile(context, { skillFolders: [] })) : []),
+    ...profileFaults,
     ...warnIf(
       (docker.network ?? "none") !== "none",
       "sandbox_network",
@@ -150,10 +151,11 @@ function machineRisks(context: Context, backends: readonly BackendStatus[]): Fin
   const chosen = backends.find(({ backend }) => backend === sandboxSettings(context).backend);
   const isOpen = context.machine.platform !== "win32" && (statOf(stateDir)?.mode ?? 0) & 0o077;
   const wideLinks = wideTargetProblems(trustedLinkTargets(context), context.machine.homeDir);
+  const unavailable: Finding[] = chosen?.problem
+    ? [{ code: "sandbox_unavailable", severity: "error", message: chosen.problem, fix: chosen.fix ?? "" }]
+    : [];
   return [
-    ...(chosen?.problem
-      ? [{ code: "sandbox_unavailable", severity: "error" as const, message: chosen.problem, fix: chosen.fix ?? "" }]
-      : []),
+    ...unavailable,
     ...warnIf(
       !sandboxesTypedSkills(context),
       "typed_sandbox_off",
@@ -199,8 +201,8 @@ async function secretRisks(context: Context): Promise<Finding[]> {
     const loaders = Object.keys(env).filter(changesHowProgramsLoad).join(", ");
     const otherOwner = apiKey !== undefined || Object.keys(env).length > 0 ? await otherKeyOwner(context, skill) : undefined;
     const lapse = granted.has(skill.name) ? grantProblem(context, skill) : undefined;
+    if (ref && ref.source !== "exec") findings.push(...faultOf(() => resolveLocally(context, ref)));
     findings.push(
-      ...(ref && ref.source !== "exec" ? faultOf(() => resolveLocally(context, ref)) : []),
       ...warnIf(
         isWrittenOut,
         "key_in_config",

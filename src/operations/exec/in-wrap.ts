@@ -28,7 +28,7 @@ export async function execInWrap(
   const folders = resolveFolders(context, named);
   const isDrafted = (folder: string): boolean => draft.layers.some((layer) => isInside(layer.folder, folder));
   if (!folders.every(isDrafted)) return execInDraft(context, named, request);
-  const signal = AbortSignal.any([ended, ...(context.signal ? [context.signal] : [])]);
+  const signal = AbortSignal.any(context.signal ? [ended, context.signal] : [ended]);
   const command = execute(contextWith(context, { signal }), {
     ...request,
     draft: { ...draft, start: folders[0] ?? draft.start },

@@ -59,8 +59,9 @@ export async function targetsAt(context: Context, written: string): Promise<Targ
   const { skills, unsearched } = findSkillFolders(root);
   const isBare = skills.length + unsearched.length === 0;
   if (isBare) context.interaction.notice(`${root} holds no SKILL.md or manifest.yml, so it is scanned as one skill.`);
+  const folders = isBare ? [root] : skills.sort();
   return [
-    ...(isBare ? [root] : skills.sort()).map((folder) => ({ path: folder, read: () => readFolder(folder) })),
+    ...folders.map((folder) => ({ path: folder, read: () => readFolder(folder) })),
     ...unsearched.map((folder) => unreadable(folder.path, folder.reason)),
   ];
 }

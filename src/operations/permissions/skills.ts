@@ -42,7 +42,7 @@ export function autoApplies(context: Context): Permission[] {
 
 export function skillGrants(context: Context): Permission[] {
   return listGrants(context).map(({ skill, network, variables }) => {
-    const given = [...(network ? [msg`the whole network`] : []), ...variables];
+    const given = network ? [msg`the whole network`, ...variables] : variables;
     return {
       id: permissionId("grant", skill),
       kind: "grant",

@@ -69,7 +69,8 @@ function changedRefs(gitDir: string, files: ReadonlyMap<string, Difference>): Gi
   const packedBefore = packedRefs(path.join(gitDir, "packed-refs"));
   const packedAfter = packing ? packedRefs(packing.content) : packedBefore;
   const loose = [...files.keys()].filter((name) => name.startsWith("refs/"));
-  const names = new Set([...loose, ...(packing ? [...packedBefore.keys(), ...packedAfter.keys()] : [])]);
+  const packed = packing ? [...packedBefore.keys(), ...packedAfter.keys()] : [];
+  const names = new Set([...loose, ...packed]);
   const idIn = (file: string): string => startOf(file, HEAD_BYTES).toString("utf8").trim();
   return [...names].sort().flatMap((name): GitSummary["refs"] => {
     // A name from the draft's packed list must not lead to any other real file.

@@ -37,7 +37,8 @@ export async function chooseMethod(context: Context, backend: Backend, folder: s
   const wanted = context.config.drafts?.method ?? "auto";
   const { workspaceAccess, docker } = sandboxSettings(context);
   const bound = (docker.binds ?? []).filter((bind) => !/:ro\b[\w,]*$/.test(bind)).map((bind) => bind.replace(/:\/.*$/, ""));
-  const writable = [...bound, ...(workspaceAccess === "rw" ? [context.workspaceDir] : [])].map(realPathOf);
+  const writable = bound.map(realPathOf);
+  if (workspaceAccess === "rw") writable.push(realPathOf(context.workspaceDir));
   // An overlay is mounted by name, and another sandbox that can write above the folder could swap it for a link.
   const isSwappable = writable.some((outer) => outer !== folder && isInside(outer, folder));
   if (wanted !== "copy" && !isSwappable && (await backend.canOverlay(folder, backendMachine(context)))) return "overlay";

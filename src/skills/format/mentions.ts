@@ -72,8 +72,9 @@ export function mentionsOf({ baseDir, filePath, primaryEnv, hosts = [] }: Skill)
     textOf(filePath),
     scripts.slice(0, MAX_FILES).map((file) => textOf(path.join(baseDir, file))),
   );
+  const variables = primaryEnv === undefined ? found.variables : [primaryEnv, ...found.variables];
   return {
-    variables: [...new Set([...(primaryEnv === undefined ? [] : [primaryEnv]), ...found.variables])],
+    variables: [...new Set(variables)],
     hosts: [...new Set([...hosts, ...found.hosts])],
   };
 }

@@ -70,10 +70,10 @@ export function buildParts(buildDir: string): Record<"launchers" | "python" | "n
 
 export function programDirsOf({ python, node, buildDir }: Pick<Environment, "python" | "node" | "buildDir">): string[] {
   const parts = buildParts(buildDir);
-  return [
-    ...(python ? [parts.launchers, path.join(parts.python, "bin")] : []),
-    ...(node ? [path.join(parts.nodeModules, ".bin")] : []),
-  ];
+  const folders: string[] = [];
+  if (python) folders.push(parts.launchers, path.join(parts.python, "bin"));
+  if (node) folders.push(path.join(parts.nodeModules, ".bin"));
+  return folders;
 }
 
 export function readRecordFile(folder: string): VersionedReading<EnvironmentRecord> | undefined {

@@ -40,12 +40,8 @@ export function obstaclesOf(status: SkillStatus, context: Context, place: Place)
   for (const program of missing.bins) add("bins", msg`the program ${program} is missing`, installFix([program]));
   if (missing.anyBins.length > 0) add("anyBins", msg`it needs one of ${missing.anyBins.join(", ")}`, installFix(missing.anyBins));
   for (const variable of missing.env) {
-    const key = formatKeyPath([
-      "skills",
-      "entries",
-      skill.key,
-      ...(variable === skill.primaryEnv ? ["apiKey"] : ["env", variable]),
-    ]);
+    const field = variable === skill.primaryEnv ? ["apiKey"] : ["env", variable];
+    const key = formatKeyPath(["skills", "entries", skill.key, ...field]);
     add("env", msg`${variable} is not set`, msg`Set it in the environment or a .env file, or set ${key} in the config.`);
   }
   for (const key of missing.config)

@@ -216,5 +216,6 @@ export function flowHits(sources: Source[], earlier: Hit[]): Hit[] {
     });
   });
   const isProven = hits.some(({ rule, severity }) => rule === "credential-exfiltration" && severity === "critical");
-  return [...hits, ...(isProven ? [] : unprovenLeaks(scripts, earlier)), ...sources.flatMap(imageScripts)];
+  const unproven = isProven ? [] : unprovenLeaks(scripts, earlier);
+  return [...hits, ...unproven, ...sources.flatMap(imageScripts)];
 }

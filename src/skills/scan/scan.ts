@@ -43,10 +43,8 @@ export function textOf(file: BundleFile): string | undefined {
 
 /** Anything that would be suspicious in plain sight is worse when concealed, since there is no innocent reason to hide it. */
 function concealedHits(source: Source, { line, text, rule, how }: Concealed, depth: number): Hit[] {
-  const inner = [
-    toSource(source.path, text, "instructions"),
-    ...(rule === "encoded-command" ? [toSource(source.path, text, "script")] : []),
-  ];
+  const inner = [toSource(source.path, text, "instructions")];
+  if (rule === "encoded-command") inner.push(toSource(source.path, text, "script"));
   const found = [...inner.flatMap((part) => textHits(part, depth + 1)), ...flowHits(inner, [])];
   const worst = found.find((hit) => hit.severity !== "info" && hit.rule !== "embedded-secret");
   const where = { rule, file: source.path, line, evidence: text };

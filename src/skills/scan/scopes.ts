@@ -17,7 +17,8 @@ function callKeysOf(path: string, { name, scope }: Routine): string[] {
   if (alias === undefined) return [];
   // A minifier shortens only the names that no other file uses.
   const isPublic = parent?.name === "" && alias.length > 2 && alias !== "exports";
-  return [isMethod ? `.${alias}` : keyOf(path, parent, alias), ...(isPublic ? [alias] : [])];
+  const key = isMethod ? `.${alias}` : keyOf(path, parent, alias);
+  return isPublic ? [key, alias] : [key];
 }
 
 /** The statement that opens each function, by the keys under which its callers find it. */
@@ -46,5 +47,7 @@ export function resultKeysOf(text: string, path: string, routine: Routine): stri
   if (!/\breturn\b|\bresolve\(|\.exports ?=/.test(text)) return [];
   // An object is not tainted by having a method that returns such a value.
   const isMember = routine.scope?.isMethod && routine.scope.alias !== "exports";
-  return [...callKeysOf(path, routine), ...(isMember ? [] : [keyOf(path, undefined, routine.name)])];
+  const keys = callKeysOf(path, routine);
+  if (!isMember) keys.push(keyOf(path, undefined, routine.name));
+  return keys;
 }

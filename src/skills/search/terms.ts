@@ -20,8 +20,10 @@ function runsIn(text: string): string[] {
 }
 
 function termsOf(run: string, loose: boolean): string[] {
-  if (!IS_UNSPACED.test(run))
-    return wordsIn(run).flatMap((word) => (isStopWord(word) ? [] : [stemOf(word), ...(loose ? gramsOf(word) : [])]));
+  if (!IS_UNSPACED.test(run)) {
+    const words = wordsIn(run).filter((word) => !isStopWord(word));
+    return words.flatMap((word) => (loose ? [stemOf(word), ...gramsOf(word)] : stemOf(word)));
+  }
   const simple = simplify(run);
   return loose || simple.length === 1 ? [...pairsOf(simple), ...simple] : pairsOf(simple);
 }

@@ -82,7 +82,8 @@ export function lintSkill(bundle: Bundle, folderName: string, options: LintOptio
   findings.push(...misspeltKeys(main, findings));
   if (definition !== undefined) {
     const subject = { definition, folderName, bundle, texts, main };
-    const rules = [lintPaths, lintDeclarations, lintManifest, ...(options.strict ? [lintSpecification] : [])];
+    const rules = [lintPaths, lintDeclarations, lintManifest];
+    if (options.strict) rules.push(lintSpecification);
     findings.push(...lintDescription(subject, options.similarSkillOf), ...rules.flatMap((rule) => rule(subject)));
   }
   return findings.sort((a, b) => a.file.localeCompare(b.file) || a.line - b.line);

@@ -70,7 +70,8 @@ export function npmAccess(buildContext: BuildContext, nodePrefix: string): Index
     const isPlain = !SECRET_KEY.test(key) && !key.startsWith("//") && /^(?:true|false|null|\d+)$/.test(value);
     lines.push(isPlain ? `${key}=${value}` : `${key}=\${${variable}}`);
     env[variable] = value;
-    secrets.push(...(SECRET_KEY.test(key) ? [value] : credentialsIn([value])));
+    if (SECRET_KEY.test(key)) secrets.push(value);
+    else secrets.push(...credentialsIn([value]));
   }
   const indexes = [...settings].flatMap(([key, value]) => (key.endsWith("registry") ? [value] : []));
   // Through a proxy, npm checks an IP address's certificate against "localhost". So an index on loopback skips the proxy, which

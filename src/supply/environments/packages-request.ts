@@ -41,10 +41,11 @@ function describePackages({ agent, details }: ApprovalRequest<PackagesDetails>):
   const added = packages.filter(({ isNew }) => isNew);
   const kept = packages.filter(({ isNew }) => !isNew);
   const noteOn = ({ role }: PlannedPackage): MessageValue => (role ? msg`  (${asMessage(ROLE_NOTES[role])})` : "");
-  return inertLines([
+  const lines = [
     msg`Agent ${agent} wants ${quantity(added.length, "package")} in the environment of ${skill} (${baseDir}).`,
     ...added.map((each) => msg`  ${each.manager}  ${packageText(each)}${noteOn(each)}`),
-    ...(kept.length > 0 ? [msg`  It keeps ${kept.map(packageText).join(", ")}.`] : []),
-    msg`They will run in this skill's commands, with whatever files, key or network those are given.`,
-  ]);
+  ];
+  if (kept.length > 0) lines.push(msg`  It keeps ${kept.map(packageText).join(", ")}.`);
+  lines.push(msg`They will run in this skill's commands, with whatever files, key or network those are given.`);
+  return inertLines(lines);
 }

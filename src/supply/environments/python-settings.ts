@@ -72,8 +72,10 @@ function pipFiles(machine: Machine, pythonPrefix: string): Settings[] {
     `${machine.homeDir}/Library/Application Support/pip`,
     `${configHome(machine)}/pip`,
   ];
-  const folders = [...system, ...(named && statOf(named) ? [] : personal), pythonPrefix];
-  const files = [...folders.map((folder) => path.join(folder, "pip.conf")), ...(named ? [named] : [])];
+  // pip skips the user's own files when PIP_CONFIG_FILE names one that exists.
+  const folders = named && statOf(named) ? system : [...system, ...personal];
+  const files = [...folders, pythonPrefix].map((folder) => path.join(folder, "pip.conf"));
+  if (named) files.push(named);
   return files.map((file) => parsePipConfig(readTextIfPresent(file, MAX_SETTINGS_BYTES) ?? ""));
 }
 

@@ -85,7 +85,8 @@ async function findUv(buildContext: BuildContext): Promise<string | undefined> {
 }
 
 function uvCall(uv: string, args: string[], folders: string[] = []): Pick<Step, "argv" | "readOnly" | "env"> {
-  return { argv: [uv, ...args], readOnly: [...(path.isAbsolute(uv) ? [uv] : []), ...folders], env: QUIET };
+  const readOnly = path.isAbsolute(uv) ? [uv, ...folders] : folders;
+  return { argv: [uv, ...args], readOnly, env: QUIET };
 }
 
 const PRINT_PIP_HELP = "import sys; sys.path.insert(0, sys.argv[1]); import pip; pip.main(['install', '--help'])";
@@ -159,25 +160,12 @@ function compileWithUv(
   specs: string[],
   constraints: string[],
 ): Promise<ExecResult> {
-  const args = [
-    ...[
-      "pip",
-      "compile",
-      "--quiet",
-      "--no-build",
-      "--generate-hashes",
-      "--no-header",
-      "--no-annotate",
-      "--python",
-      python.executable,
-    ],
-    ...(access.noIndex ? ["--no-index"] : []),
-    "--constraint",
-    writeList(buildContext, "constraints.txt", constraints),
-    "--output-file",
-    path.join(planDir, "pins.txt"),
-    writeList(buildContext, "requirements.in", specs),
-  ];
+  const args = ["pip", "compile", "--quiet", "--no-build", "--generate-hashes", "--no-header", "--no-annotate"];
+  args.push("--python", python.executable);
+  if (access.noIndex) args.push("--no-index");
+  args.push("--constraint", writeList(buildContext, "constraints.txt", constraints));
+  args.push("--output-file", path.join(planDir, "pins.txt"));
+  args.push(writeList(buildContext, "requirements.in", specs));
   return tryStep(buildContext, { purpose: RESOLVING, ...uvCall(uv, args), writable: [planDir], access });
 }
 
@@ -273,22 +261,10 @@ export async function fetchPython(buildContext: BuildContext, plan: PythonPlan, 
   await runStep(buildContext, { purpose: "create a Python environment", argv, readOnly: toolsOf(buildContext, plan), writable });
   if (!("uv" in plan.installer)) return;
   const access = pythonAccess(buildContext, "uv", plan.prefix, uvHelp(plan.installer.uv));
-  const args = [
-    ...[
-      "pip",
-      "install",
-      "--no-build",
-      "--no-deps",
-      "--require-hashes",
-      "--link-mode",
-      "copy",
-      "--python",
-      path.join(venv, "bin/python"),
-    ],
-    ...(access.noIndex ? ["--no-index"] : []),
-    "--requirement",
-    path.join(planDir, "pins.txt"),
-  ];
+  const args = ["pip", "install", "--no-build", "--no-deps", "--require-hashes", "--link-mode", "copy"];
+  args.push("--python", path.join(venv, "bin/python"));
+  if (access.noIndex) args.push("--no-index");
+  args.push("--requirement", path.join(planDir, "pins.txt"));
   await runStep(buildContext, {
     purpose: "fetch the Python packages",
     ...uvCall(plan.installer.uv, args, [planDir, ...toolsOf(buildContext, plan)]),

@@ -126,7 +126,8 @@ function settle(context: Context, row: Row): void {
 }
 
 function locked<T>(context: Context, folder: string, lock: LockChange | undefined, work: () => T): Promise<T> {
-  const paths = [folder, ...(lock ? [realPathOf(path.join(lock.workDir, LOCKFILE_NAME))] : [])];
+  const paths = [folder];
+  if (lock) paths.push(realPathOf(path.join(lock.workDir, LOCKFILE_NAME)));
   return withPathLocks(context.store, paths, work);
 }
 

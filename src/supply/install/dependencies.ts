@@ -26,7 +26,7 @@ export function installerArgv(context: Context, spec: InstallSpec): string[] | u
       "Install it yourself, if you trust it.",
     );
   }
-  if (spec.kind === "brew") return ["brew", "install", ...(spec.formula ? [] : ["--cask"]), subject];
+  if (spec.kind === "brew") return spec.formula ? ["brew", "install", subject] : ["brew", "install", "--cask", subject];
   if (spec.kind === "uv") return ["uv", "tool", "install", subject];
   if (spec.kind === "go") return ["go", "install", subject.includes("@") ? subject : `${subject}@latest`];
   const manager = context.config.skills?.install?.nodeManager ?? "npm";

@@ -37,40 +37,41 @@ export function specText(spec: InstallSpec): string {
 
 /** What must be on the machine for the skill to be used. */
 export function requirementsOf({ gates }: SkillDefinition): string[] {
-  return [
-    ...gates.bins.map((name) => `program ${name}`),
-    ...(gates.anyBins.length > 0 ? [`one of ${gates.anyBins.join(", ")}`] : []),
-    ...gates.env.map((name) => `variable ${name}`),
-    ...gates.config.map((key) => `setting ${key}`),
-    ...(gates.os.length > 0 ? [`system ${gates.os.join(" or ")}`] : []),
-  ];
+  const required = gates.bins.map((name) => `program ${name}`);
+  if (gates.anyBins.length > 0) required.push(`one of ${gates.anyBins.join(", ")}`);
+  for (const name of gates.env) required.push(`variable ${name}`);
+  for (const key of gates.config) required.push(`setting ${key}`);
+  if (gates.os.length > 0) required.push(`system ${gates.os.join(" or ")}`);
+  return required;
 }
 
 /** What the skill asks to be given or allowed, one phrase each, so that two versions can be compared. */
 export function permissionsOf(definition: SkillDefinition, bundle: Bundle): string[] {
   const { gates, manifest, primaryEnv, install = [], commandTool, key, name, hosts } = definition;
-  const asked = [
-    ...[...gates.bins, ...gates.anyBins].map((program) => `run ${program}`),
-    ...[...(primaryEnv ? [primaryEnv] : []), ...gates.env].map((variable) => `read ${variable}`),
-    ...install.map((spec) => `install ${specText(spec)}`),
-    key !== name && `use the settings of ${key}`,
-    gates.always && "load without its requirements",
-    commandTool !== undefined && `call the ${commandTool} tool directly`,
-    manifest !== undefined && "run its own code",
-    manifest?.permissions.network && hosts === undefined && "use the network",
-    ...(hosts ?? []).map((host) => `connect to ${host}`),
-    manifest?.effects === "self" && "change files itself",
-    manifest?.destructive && "delete or overwrite files",
-    bundle.files.some(({ executable, path }) => executable || /\.(?:sh|py|[cm]?[jt]s|ps1)$/i.test(path)) && "ship scripts",
-  ];
-  return [...new Set(asked.filter((item) => typeof item === "string"))];
+  const asked = new Set<string>();
+  for (const program of [...gates.bins, ...gates.anyBins]) asked.add(`run ${program}`);
+  if (primaryEnv) asked.add(`read ${primaryEnv}`);
+  for (const variable of gates.env) asked.add(`read ${variable}`);
+  for (const spec of install) asked.add(`install ${specText(spec)}`);
+  if (key !== name) asked.add(`use the settings of ${key}`);
+  if (gates.always) asked.add("load without its requirements");
+  if (commandTool !== undefined) asked.add(`call the ${commandTool} tool directly`);
+  if (manifest !== undefined) asked.add("run its own code");
+  if (manifest?.permissions.network && hosts === undefined) asked.add("use the network");
+  for (const host of hosts ?? []) asked.add(`connect to ${host}`);
+  if (manifest?.effects === "self") asked.add("change files itself");
+  if (manifest?.destructive) asked.add("delete or overwrite files");
+  if (bundle.files.some(({ executable, path }) => executable || /\.(?:sh|py|[cm]?[jt]s|ps1)$/i.test(path)))
+    asked.add("ship scripts");
+  return [...asked];
 }
 
 /** The permissions of `after` that `before` did not ask for. */
 export function newPermissions(before: Bundle | undefined, after: Bundle, folderName: string): string[] {
-  const [old = [], now = []] = [before, after].map((bundle) => {
-    const definition = bundle && readDefinition(bundle, folderName).definition;
-    return bundle && definition ? permissionsOf(definition, bundle) : [];
-  });
-  return now.filter((permission) => !old.includes(permission));
+  const askedBy = (bundle: Bundle): string[] => {
+    const { definition } = readDefinition(bundle, folderName);
+    return definition ? permissionsOf(definition, bundle) : [];
+  };
+  const old = before ? askedBy(before) : [];
+  return askedBy(after).filter((permission) => !old.includes(permission));
 }

@@ -152,7 +152,8 @@ export async function installSkill(
   }
   // Write clawhub's origin file only if the folder has the slug's name, or the other tools would take it for a different skill.
   const matchesRegistryName = source.kind === "registry" && path.basename(name) === source.slug && version !== null;
-  const files = [...bundle.files, ...(matchesRegistryName ? [peerOriginFile(source, version, bundle.files)] : [])];
+  const files = [...bundle.files];
+  if (matchesRegistryName) files.push(peerOriginFile(source, version, bundle.files));
   if (rename !== undefined) files.push({ path: ORIGIN_FILE, bytes: Buffer.from(renamingOrigin(rename)), executable: false });
   const lock = { workDir, key: name, entry: { source, name: rename, version, hash, files: fileHashes(bundle) } };
   if (known === undefined || !isSameSource(known.source, source)) revokeGrantsOf(context, review.path);

@@ -81,8 +81,8 @@ function installedFromSource(workDir: string, key: string): Installed | undefine
 /** The folders that installers write to, highest precedence first. */
 export function workDirsOf(context: Context, global: boolean | undefined): string[] {
   const { stateDir, openclaw } = context.locations;
-  const workspaces = [context.workspaceDir, context.agentWorkspaceDir ?? context.workspaceDir];
-  return [...new Set([...(global ? [] : workspaces), stateDir, openclaw.stateDir])];
+  const workspaces = global ? [] : [context.workspaceDir, context.agentWorkspaceDir ?? context.workspaceDir];
+  return [...new Set([...workspaces, stateDir, openclaw.stateDir])];
 }
 
 /** Finds a skill by its folder's name or its own. `folder` is set for any skill that loads, installed or written by hand. */

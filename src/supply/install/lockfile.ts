@@ -138,8 +138,9 @@ export function writeLockedEnvironment(file: string, key: string, locked: Locked
 
 /** Sets or removes one entry, and sorts them. */
 function withEntry<T>(entries: Record<string, T>, key: string, entry: T | null): Record<string, T> {
-  const others = Object.entries(entries).filter(([name]) => name !== key);
-  return Object.fromEntries([...others, ...(entry ? [[key, entry] as const] : [])].sort(([a], [b]) => (a < b ? -1 : 1)));
+  const kept = Object.entries(entries).filter(([name]) => name !== key);
+  if (entry) kept.push([key, entry]);
+  return Object.fromEntries(kept.sort(([a], [b]) => (a < b ? -1 : 1)));
 }
 
 /** The file holds no time or machine, so the same skills give the same bytes everywhere. */

@@ -121,6 +121,9 @@ export async function stageSkill(
     ...leftOut.map((link) => `${link.path} is a link out of the skill, to ${link.target}, and is left out.`),
   ];
   const name = rename ?? definition.name;
+  const warnings = [...omitted, ...(fetched.warnings ?? [])];
+  if (hasNoVerdict) warnings.push("The registry has given no verdict on this version, which is not the same as clean.");
+  if (name !== path.basename(key)) warnings.push(`Its own name is ${definition.name}; that is the name that agents see.`);
   const review: Review = {
     name: key,
     skillName: name,
@@ -133,13 +136,7 @@ export async function stageSkill(
     requirements: requirementsOf(definition),
     permissions: permissionsOf(definition, bundle),
     omitted,
-    warnings: [
-      ...omitted,
-      ...(fetched.warnings ?? []),
-      ...(hasNoVerdict ? ["The registry has given no verdict on this version, which is not the same as clean."] : []),
-      ...(name === path.basename(key) ? [] : [`Its own name is ${definition.name}; that is the name that agents see.`]),
-      ...(await namesakes(context, name, folder)),
-    ],
+    warnings: [...warnings, ...(await namesakes(context, name, folder))],
     policy: await askInstallPolicy(context, { key, bundle, source, version, mode: current ? "update" : "install" }),
     changes: current && { ...compareBundles(current, bundle), newPermissions: newPermissions(current, bundle, key) },
   };

@@ -92,7 +92,7 @@ function checkedPath(written: string, others: readonly string[], current: Bundle
  * `header` is what a body alone gets where `current` has no SKILL.md.
  */
 export function draftFiles({ proposal, files = [] }: Draft, current: Bundle | undefined, header: string): ProposedFile[] {
-  const named = [...(proposal === undefined ? [] : [{ path: "SKILL.md", content: proposal }]), ...files];
+  const named = proposal === undefined ? files : [{ path: "SKILL.md", content: proposal }, ...files];
   if (named.length === 0)
     throw badDraft("The proposal is empty.", "Give the instructions (--proposal FILE) or several files (--proposal-dir DIR).");
   const instructions = instructionsIn(current);

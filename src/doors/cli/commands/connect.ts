@@ -42,13 +42,15 @@ const connectCommand = operationCommand(connect, {
       if (change.backup) screen.line({ text: msg`The file as it was: ${screen.path(change.backup)}`, style: "dim" });
     }
     if (input.remove || dryRun) return;
-    const again = ["connect", input.host, ...(input.scope ? ["--scope", scope] : [])];
+    const again = ["connect", input.host];
+    if (input.scope) again.push("--scope", scope);
     screen.line();
     if (changed)
       screen.line(msg`${title} is connected from its next start. To reverse this: `, screen.command(...again, "--remove"));
     for (const note of notes) screen.line("- ", asMessage(note));
     const folder = screen.path(downloads.path);
-    const allow = screen.command(...again, ...(input.noGuard ? ["--no-guard"] : []), "--allow-downloads");
+    const guardFlags = input.noGuard ? ["--no-guard"] : [];
+    const allow = screen.command(...again, ...guardFlags, "--allow-downloads");
     if (downloads.allowed) screen.line(msg`- Agents may preview download_archiver in ${folder}.`);
     else screen.line(msg`- To let agents preview ${folder} without asking: `, allow);
   },
@@ -77,7 +79,8 @@ export const COMMANDS: Command[] = [
     flags: [{ key: "strict", type: "boolean", help: "Apply the whole exec policy" }],
     async run({ globalWords }, { host, strict }): Promise<number> {
       const { serveHook } = await import("../hook.js");
-      return serveHook([String(host), ...(strict ? ["--strict"] : []), ...globalWords]);
+      const flags = strict ? ["--strict"] : [];
+      return serveHook([String(host), ...flags, ...globalWords]);
     },
   },
 ];

@@ -17,21 +17,21 @@ function showExplanation(result: ResultOf<typeof sandboxExplain>, screen: Screen
   const warning = (text: string): Span => ({ text, style: "yellow" });
   screen.line({ text: result.sandboxed ? "Sandboxed. " : "Not sandboxed. ", style: "bold" }, result.reason);
   screen.line();
-  const ignored = `sandbox.docker.${result.ignoredSettings.join(", .")}: only the docker and podman back ends use these`;
-  screen.table(
-    [
-      ["back end", result.available ? result.backend : { text: result.problem ?? "", style: "red" }],
-      ...(result.fix === undefined ? [] : [["fix", result.fix]]),
-      ["scope", result.scope],
-      ["workspace access", result.workspaceAccess],
-      ["network", result.network ? warning("open to every command") : "only allowed hosts, through the proxy"],
-      ["variables", result.variables.join(", ") || "none"],
-      ["typed skills", result.typedSkillsSandboxed ? "sandboxed in every session" : warning("run on the host")],
-      ...result.limits.map(({ name, enforced, detail }) => [`${name} limit`, enforced ? detail : warning(detail)]),
-      ...(result.ignoredSettings.length === 0 ? [] : [["ignored", warning(ignored)]]),
-    ],
-    { keepWhole: true },
+  const facts: Span[][] = [["back end", result.available ? result.backend : { text: result.problem ?? "", style: "red" }]];
+  if (result.fix !== undefined) facts.push(["fix", result.fix]);
+  facts.push(
+    ["scope", result.scope],
+    ["workspace access", result.workspaceAccess],
+    ["network", result.network ? warning("open to every command") : "only allowed hosts, through the proxy"],
+    ["variables", result.variables.join(", ") || "none"],
+    ["typed skills", result.typedSkillsSandboxed ? "sandboxed in every session" : warning("run on the host")],
   );
+  for (const { name, enforced, detail } of result.limits) facts.push([`${name} limit`, enforced ? detail : warning(detail)]);
+  if (result.ignoredSettings.length > 0) {
+    const ignored = `sandbox.docker.${result.ignoredSettings.join(", .")}: only the docker and podman back ends use these`;
+    facts.push(["ignored", warning(ignored)]);
+  }
+  screen.table(facts, { keepWhole: true });
   if (!result.sandboxed || result.mounts.length === 0) return;
   screen.line();
   const isSkill = ({ target }: { target: string }): number => Number(target.startsWith("/skills/"));

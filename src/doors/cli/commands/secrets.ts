@@ -1,6 +1,6 @@
 import { decodeText } from "../../../core/base/decode-text.js";
 import { invalid } from "../../../core/base/errors.js";
-import { english, joined, type Message, msg } from "../../../core/base/message.js";
+import { english, joined, type Message, type MessageValue, msg } from "../../../core/base/message.js";
 import { MAX_SECRET_LENGTH } from "../../../guard/secrets/stored.js";
 import { secretsList, secretsSet, secretsUnset, skillsGrant } from "../../../operations/secrets/operations.js";
 import type { Cli } from "../cli.js";
@@ -23,7 +23,8 @@ async function readSecret(name: string, cli: Cli): Promise<string> {
 }
 
 function describeGrant({ network, hosts = [], variables }: { network: boolean; hosts?: string[]; variables: string[] }): Message {
-  const given = [...(network ? [msg`the network`] : []), ...hosts, ...variables];
+  const given: MessageValue[] = [...hosts, ...variables];
+  if (network) given.unshift(msg`the network`);
   return given.length > 0 ? joined(given) : msg`nothing, as it asks for nothing`;
 }
 

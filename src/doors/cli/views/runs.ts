@@ -143,11 +143,10 @@ function showTotals(result: ResultOf<typeof run>, screen: Screen, cli: Cli, noSa
   if (isPlan && result.status !== "error" && planned + done === 0) {
     screen.line(countOf(result, "failed") > 0 ? msg`Nothing could be done${rest}.` : msg`Nothing to do${rest}.`);
   } else if (status === "previewed" && result.status !== "error") {
-    const flags = [
-      ...(destructive ? ["--allow-destructive"] : []),
-      ...(noSandbox && !isPlan ? ["--no-sandbox"] : []),
-      ...cli.globalWords,
-    ];
+    const flags: string[] = [];
+    if (destructive) flags.push("--allow-destructive");
+    if (noSandbox && !isPlan) flags.push("--no-sandbox");
+    flags.push(...cli.globalWords);
     const promise = isPlan || result.run.sandbox !== "none" ? msg` Nothing has changed yet.` : "";
     const text = isPlan ? msg`Preview: ${quantity(planned, "file")} planned${rest}.` : msg`Preview.`;
     screen.line({ text, style: "bold" }, promise);
@@ -189,7 +188,8 @@ export function showRuns({ runs }: ResultOf<typeof runsList>, screen: Screen): v
   ]);
   // The actor would push each row past 80 columns, so it joins the paths on the line below.
   if (screen.isTerminal) for (const row of rows) row.push(row.splice(-2).join("  "));
-  const header = ["ID", "STARTED", "SKILL", "STATUS", ...(screen.isTerminal ? ["BY AND PATHS"] : ["BY", "PATHS"])];
+  const lastColumns = screen.isTerminal ? ["BY AND PATHS"] : ["BY", "PATHS"];
+  const header = ["ID", "STARTED", "SKILL", "STATUS", ...lastColumns];
   if (runs.length === 0) screen.line(msg`No runs yet. Try `, screen.command("run", "download_archiver", "--help"));
   else screen.table(rows, { header });
 }
@@ -199,10 +199,9 @@ export function showRecord(record: ResultOf<typeof runsShow>, screen: Screen): v
     [msg`Run`, msg`${record.skill ? msg`${record.id} of ${record.skill}` : record.id}, by ${record.actor}`],
     [msg`Status`, asMessage(record.status)],
     [msg`Started`, localTime(record.startedAt)],
-    ...(record.appliedAt ? [[msg`Applied`, msg`${localTime(record.appliedAt)}; undo is ${asMessage(words(record.undo))}`]] : []),
-    [msg`Sandbox`, record.sandbox],
-    [msg`Inputs`, JSON.stringify(record.inputs)],
   ];
+  if (record.appliedAt) facts.push([msg`Applied`, msg`${localTime(record.appliedAt)}; undo is ${asMessage(words(record.undo))}`]);
+  facts.push([msg`Sandbox`, record.sandbox], [msg`Inputs`, JSON.stringify(record.inputs)]);
   screen.table(facts, { keepWhole: true });
   screen.line();
   const drafted = record.effects === "draft" ? ((record.result?.draft ?? record.result) as DraftSummary | null) : null;

@@ -107,9 +107,9 @@ export async function showSkill(skill: Details, screen: Screen, cli: Cli): Promi
     [msg`Kind`, kind],
     [msg`Source`, screen.isTerminal ? (await sourceNamer(cli, screen))(skill) : skill.source],
     [msg`File`, screen.path(skill.filePath)],
-    ...(skill.homepage ? [[msg`Homepage`, skill.homepage]] : []),
-    ...skill.shadows.map((folder) => [msg`Shadows`, screen.path(folder)]),
   ];
+  if (skill.homepage) facts.push([msg`Homepage`, skill.homepage]);
+  for (const folder of skill.shadows) facts.push([msg`Shadows`, screen.path(folder)]);
   screen.table(facts, { keepWhole: true });
   showFields(msg`Inputs`, skill.inputs, screen);
   showFields(msg`Outputs`, skill.outputs, screen);

@@ -37,12 +37,10 @@ async function serveCall(runtime: Runtime, { agent, session, workspace }: Wrappe
   const call = await readCall(input);
   if (call.command === "hook") {
     const [host = ""] = call.words;
-    const own = ["--agent", agent, "--session", session, ...(workspace === undefined ? [] : ["--workspace", workspace])];
-    const words = [
-      ...AGENT_HOST_NAMES.filter((name) => name === host),
-      ...(call.words.includes("--strict") ? ["--strict"] : []),
-      ...own,
-    ];
+    const words: string[] = AGENT_HOST_NAMES.filter((name) => name === host);
+    if (call.words.includes("--strict")) words.push("--strict");
+    words.push("--agent", agent, "--session", session);
+    if (workspace !== undefined) words.push("--workspace", workspace);
     socket.end(JSON.stringify(await judgeHook(words, () => call.event)));
     return;
   }

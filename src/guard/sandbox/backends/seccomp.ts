@@ -53,13 +53,15 @@ export function seccompFilter(unixSockets: boolean, arch: NodeJS.Architecture = 
   const calls = ARCHITECTURES[arch];
   if (calls === undefined) return undefined;
   const noUserNamespace = [loadArgument(0), ...when(IF_ANY_BIT, CLONE_NEWUSER, [NOT_PERMITTED]), ALLOW];
-  const families = [AF_INET, AF_INET6, AF_NETLINK, ...(unixSockets ? [AF_UNIX] : [])];
+  const families = [AF_INET, AF_INET6, AF_NETLINK];
+  if (unixSockets) families.push(AF_UNIX);
   // One end of a datagram pair could still be pointed at a path.
   const connectedPairs: Instruction[] = [
     loadArgument(1),
     [AND, 0, 0, SOCK_TYPE_MASK],
     ...allowOnly([SOCK_STREAM, SOCK_SEQPACKET]),
   ];
+  const socketPairRule = unixSockets ? [] : when(IF_EQUAL, calls.socketpair, connectedPairs);
   const program: Instruction[] = [
     load(4),
     [IF_EQUAL, 1, 0, calls.audit],
@@ -67,7 +69,7 @@ export function seccompFilter(unixSockets: boolean, arch: NodeJS.Architecture = 
     load(0),
     ...when(IF_AT_LEAST, X32_CALLS, [NOT_IMPLEMENTED]),
     ...when(IF_EQUAL, calls.socket, [loadArgument(0), ...allowOnly(families)]),
-    ...(unixSockets ? [] : when(IF_EQUAL, calls.socketpair, connectedPairs)),
+    ...socketPairRule,
     ...[calls.clone, calls.unshare].flatMap((call) => when(IF_EQUAL, call, noUserNamespace)),
     // A filter cannot see what io_uring or clone3 is asked to do. Programs fall back to the calls above.
     ...[IO_URING_SETUP, CLONE3, ...calls.keyring].flatMap((call) => when(IF_EQUAL, call, [NOT_IMPLEMENTED])),

@@ -39,10 +39,9 @@ function newInPrivateFolder(evidence: Evidence, mentioned: readonly string[]): s
   if (inScratch || state === undefined) return inScratch;
   // Not the ctime: hard-linking a stored file into the slot changes that.
   const isNew = ({ mtimeMs, birthtimeMs }: fs.Stats): boolean => Math.max(mtimeMs, birthtimeMs) >= since;
-  const stored = [
-    ...newDocuments(path.join(state.store, "layer"), state.skillFolder, isNew),
-    ...(home?.isPrivate ? newDocuments(path.join(state.store, "home"), home.path, isNew) : []),
-  ];
+  const inLayer = newDocuments(path.join(state.store, "layer"), state.skillFolder, isNew);
+  const inHome = home?.isPrivate ? newDocuments(path.join(state.store, "home"), home.path, isNew) : [];
+  const stored = [...inLayer, ...inHome];
   // A skill keeps its own CSV, PNG and HTML files there too, so those count only if they are mentioned.
   const names = new Set(mentioned.map((name) => path.posix.basename(name)));
   return stored.find((file) => names.has(path.posix.basename(file)) || !/\.(csv|png|html)$/i.test(file));

@@ -15,11 +15,11 @@ export function containerSpec(docker: DockerSettings, network: Network, variant:
   );
   // A grant with no network configured gets the engine's default one.
   const namedNetwork = opensNetwork(docker) ? docker.network : undefined;
-  const options = [
-    ...each("--network", [network === "all" ? namedNetwork : "none"]),
-    ...(network === "all" ? each("--dns", docker.dns) : []),
-    ...each("--add-host", docker.extraHosts),
-    ...(docker.readOnlyRoot === false ? [] : ["--read-only"]),
+  const options = each("--network", [network === "all" ? namedNetwork : "none"]);
+  if (network === "all") options.push(...each("--dns", docker.dns));
+  options.push(...each("--add-host", docker.extraHosts));
+  if (docker.readOnlyRoot !== false) options.push("--read-only");
+  options.push(
     ...each("--tmpfs", docker.tmpfs ?? ["/tmp", "/var/tmp", "/run"]),
     ...each("--cap-drop", docker.capDrop ?? ["ALL"]),
     ...each("--user", [docker.user]),
@@ -28,7 +28,7 @@ export function containerSpec(docker: DockerSettings, network: Network, variant:
     ...each("--gpus", [docker.gpus]),
     ...each("--ulimit", ulimits),
     ...each("--security-opt", [confined("seccomp", docker.seccompProfile), confined("apparmor", docker.apparmorProfile)]),
-  ];
+  );
   const setupCommand = [docker.setupCommand ?? []].flat().join("\n").trim() || undefined;
   return {
     image: docker.image ?? DEFAULT_IMAGE,

@@ -98,5 +98,6 @@ function targetsOf(mounts: readonly Mount[], skillFolder: string): string[] {
     return mountAt(mounts, target) === mount ? [target] : [];
   });
   const atRealPath = mountAt(mounts, skillFolder);
-  return [...new Set([...shownAt, ...(atRealPath?.access === "ro" && atRealPath.role ? [skillFolder] : [])])];
+  if (atRealPath?.access === "ro" && atRealPath.role) shownAt.push(skillFolder);
+  return [...new Set(shownAt)];
 }

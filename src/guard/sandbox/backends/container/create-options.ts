@@ -11,49 +11,53 @@ const HIGHEST_ULIMIT = 32768;
 export function createOptions(engine: Engine, profile: SandboxProfile, spec: ContainerSpec, machine: BackendMachine): string[] {
   const { memoryBytes, processes } = profile.limits;
   const has = (option: string): boolean => spec.options.includes(option);
-  return [
-    ...["--pull", "never", "--init", "--stop-timeout", "0", "--security-opt", "no-new-privileges"],
-    ...homeOptions(profile),
-    ...["--env", "LANG=C.UTF-8"],
-    ...(engine === "podman" ? podmanOptions(spec, machine) : []),
-    // Run as the operator's user, so that the container can write their folders, and they can delete what it wrote.
-    ...(has("--user") || process.getuid === undefined ? [] : ["--user", `${process.getuid()}:${process.getgid?.()}`]),
-    ...(memoryBytes === undefined ? [] : ["--memory", `${memoryBytes}`]),
-    ...(memoryBytes === undefined || has("--memory-swap") ? [] : ["--memory-swap", `${memoryBytes}`]),
-    ...(processes === undefined ? [] : ["--pids-limit", `${processes}`]),
-    ...spec.options,
-    // An engine's seccomp filter allows Unix sockets, so existing ones are covered.
-    ...[...profile.mounts, ...socketCovers(profile.mounts)].flatMap((mount) => mountOptions(engine, mount)),
-  ];
+  const options = ["--pull", "never", "--init", "--stop-timeout", "0", "--security-opt", "no-new-privileges"];
+  options.push(...homeOptions(profile), "--env", "LANG=C.UTF-8");
+  if (engine === "podman") options.push(...podmanOptions(spec, machine));
+  // Run as the operator's user, so that the container can write their folders, and they can delete what it wrote.
+  if (!has("--user") && process.getuid !== undefined) options.push("--user", `${process.getuid()}:${process.getgid?.()}`);
+  if (memoryBytes !== undefined) {
+    options.push("--memory", `${memoryBytes}`);
+    if (!has("--memory-swap")) options.push("--memory-swap", `${memoryBytes}`);
+  }
+  if (processes !== undefined) options.push("--pids-limit", `${processes}`);
+  options.push(...spec.options);
+  // An engine's seccomp filter allows Unix sockets, so existing ones are covered.
+  for (const mount of [...profile.mounts, ...socketCovers(profile.mounts)]) options.push(...mountOptions(engine, mount));
+  return options;
 }
 
-function mountOptions(engine: Engine, { source, target, access, kind }: Mount): string[] {
-  const field = (text: string): string => (/[",\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text);
-  // Podman would otherwise fill the cover with a copy of what it hides.
-  const cover = [
-    "type=tmpfs",
-    `target=${target}`,
-    "tmpfs-mode=0755",
-    ...(engine === "podman" ? ["ro", "notmpcopyup"] : ["readonly"]),
-  ];
-  const bind = ["type=bind", `source=${access === "hidden" ? "/dev/null" : source}`, `target=${target}`];
-  const fields = access === "hidden" && kind === "folder" ? cover : [...bind, ...(access === "rw" ? [] : ["readonly"])];
-  return ["--mount", fields.map(field).join(",")];
+function mountOptions(engine: Engine, mount: Mount): string[] {
+  const quoted = (text: string): string => (/[",\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text);
+  return ["--mount", mountFields(engine, mount).map(quoted).join(",")];
+}
+
+function mountFields(engine: Engine, { source, target, access, kind }: Mount): string[] {
+  if (access === "hidden" && kind === "folder") {
+    // Without notmpcopyup, Podman would fill the cover with a copy of what it hides.
+    const readOnly = engine === "podman" ? ["ro", "notmpcopyup"] : ["readonly"];
+    return ["type=tmpfs", `target=${target}`, "tmpfs-mode=0755", ...readOnly];
+  }
+  const fields = ["type=bind", `source=${access === "hidden" ? "/dev/null" : source}`, `target=${target}`];
+  if (access !== "rw") fields.push("readonly");
+  return fields;
 }
 
 /** A private home that no skill keeps lasts as long as the container. */
 function homeOptions({ home, mounts }: SandboxProfile): string[] {
   const isEmpty = home?.isPrivate && mountAt(mounts, home.path) === undefined;
-  return ["--env", `HOME=${home?.path ?? "/tmp"}`, ...(isEmpty ? ["--tmpfs", `${home.path}:exec,mode=1777`] : [])];
+  const options = ["--env", `HOME=${home?.path ?? "/tmp"}`];
+  if (isEmpty) options.push("--tmpfs", `${home.path}:exec,mode=1777`);
+  return options;
 }
 
 function podmanOptions(spec: ContainerSpec, machine: BackendMachine): string[] {
   const init = findProgram("catatonit", machine.env) ? undefined : findProgram("tini-static", machine.env);
-  return [
-    "--http-proxy=false",
-    ...(process.getuid?.() === 0 ? inheritedUlimits(spec) : ["--userns", "keep-id"]),
-    ...(init === undefined ? [] : ["--init-path", init]),
-  ];
+  const options = ["--http-proxy=false"];
+  if (process.getuid?.() === 0) options.push(...inheritedUlimits(spec));
+  else options.push("--userns", "keep-id");
+  if (init !== undefined) options.push("--init-path", init);
+  return options;
 }
 
 /** Podman as root asks for limits above its own, which a confined root may not have. */

@@ -36,7 +36,8 @@ export function engineClient(engine: Engine, machine: BackendMachine): EngineCli
   const env = Object.fromEntries(
     Object.entries(machine.env).flatMap(([name, value]) => (value === undefined ? [] : [[name, value]])),
   );
-  const argv = [program, ...(engine === "podman" && !address ? podmanRuntime(machine) : [])];
+  const argv = [program];
+  if (engine === "podman" && !address) argv.push(...podmanRuntime(machine));
   return {
     engine,
     machine,

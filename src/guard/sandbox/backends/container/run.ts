@@ -141,12 +141,9 @@ function execute(
     Object.entries(command.env).map(([key, value], index) => [carrierName(index), `${key}=${value}`]),
   );
   const carriers = Object.keys(env);
-  const options = [
-    ...(command.stdin ? ["--interactive"] : []),
-    "--workdir",
-    cwd,
-    ...carriers.flatMap((carrier) => ["--env", carrier]),
-  ];
+  const options = command.stdin ? ["--interactive"] : [];
+  options.push("--workdir", cwd);
+  for (const carrier of carriers) options.push("--env", carrier);
   const onStop = async (): Promise<void> => {
     const swept = await client.call(["exec", name, "/bin/sh", "-c", stopScript(runId)], { timeoutMs: STOP_TIMEOUT_MS });
     if (swept.exitCode !== 0) await client.call(["kill", name]);
