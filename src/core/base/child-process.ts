@@ -54,7 +54,8 @@ export interface ChildResult {
 /** How long a child may take to end. One that was interrupted gets time to clean up; one past a limit does not. */
 const GRACE_MS: Record<StopReason, number> = { aborted: 3000, timed_out: 500, output_limit: 500 };
 const DRAIN_MS = 200;
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
+/** Node fires a longer timer at once. */
+export const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /** Runs a program in a process group of its own and ends that whole group with it. Rejects only if it cannot start. */
 export async function runChild(request: ChildRequest): Promise<ChildResult> {

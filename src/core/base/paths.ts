@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import path from "node:path";
-import { isMissing } from "./errors.js";
+import { errnoOf, isMissing } from "./errors.js";
 
 /** Whether `child` is `parent` or lies below it. Both must be absolute and normal; pass real paths to contain links. */
 export function isInside(parent: string, child: string, platform: path.PlatformPath = path): boolean {
@@ -45,6 +45,18 @@ export function statOf(file: string, subject: "target" | "link" = "target"): fs.
     return subject === "link" ? fs.lstatSync(file, { throwIfNoEntry: false }) : fs.statSync(file, { throwIfNoEntry: false });
   } catch (error) {
     if (isMissing(error)) return undefined;
+    throw error;
+  }
+}
+
+/** The names in a folder, or undefined if it is missing or this user may not list it. `any error` ignores other system errors too. */
+export function namesIn(folder: string, ignored: "no access" | "any error" = "no access"): string[] | undefined {
+  try {
+    return fs.readdirSync(folder);
+  } catch (error) {
+    const code = errnoOf(error);
+    if (isMissing(error) || code === "EACCES") return undefined;
+    if (ignored === "any error" && code !== undefined) return undefined;
     throw error;
   }
 }

@@ -15,7 +15,7 @@ export interface JsonFormat<Value> {
 
 export type VersionedReading<Value> = { value: Value } | { newer: SkillmoatError } | { issue: v.BaseIssue<unknown> };
 
-export function newerFormat(file: string, found: number, known: number): SkillmoatError {
+function newerFormat(file: string, found: number, known: number): SkillmoatError {
   return invalid(
     "newer_format",
     msg`${file} has version ${found}; this skillmoat reads version ${known}.`,

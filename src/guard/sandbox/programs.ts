@@ -13,7 +13,7 @@ import { layOut, mountAt, type Share } from "./profile/layout.js";
 import { isSystemPath } from "./profile/machine-programs.js";
 import type { BackendName, Network } from "./profile/profile.js";
 import { protectedPaths } from "./profile/protected-paths.js";
-import { backendMachine, limitsOf, opensNetwork, sandboxSettings } from "./profile/settings.js";
+import { backendMachine, opensNetwork, sandboxSettings } from "./profile/settings.js";
 import { runProfile } from "./run.js";
 
 const MAX_LISTING_BYTES = 4 * 1024 * 1024;
@@ -67,6 +67,7 @@ async function imagePrograms(
   binds: readonly Share[],
 ): Promise<string[]> {
   const { LIST_PROGRAMS } = await import("./backends/container/scripts.js");
+  const { imageProfile } = await import("./profile/image-profile.js");
   const { docker } = sandboxSettings(context);
   const machine = backendMachine(context);
   const network: Network = opensNetwork(docker) ? "all" : "none";
@@ -83,19 +84,7 @@ async function imagePrograms(
     binds.map((bind) => ({ ...bind, access: "ro" })),
     protectedPaths(context),
   );
-  const profile = {
-    backend,
-    ...layout,
-    cwd: "/tmp",
-    searchPath: undefined,
-    programDirs: [],
-    env: {},
-    network,
-    limits: limitsOf(docker),
-    staged: [],
-    scope: undefined,
-    container,
-  };
+  const profile = { ...imageProfile(backend, container, docker), ...layout, network };
   const command = {
     argv: ["/bin/sh", "-c", LIST_PROGRAMS],
     env: docker.env ?? {},

@@ -1,12 +1,12 @@
 // The checks before an apply's first step.
 
 import path from "node:path";
-import { realPathOf, statOf } from "../../core/base/paths.js";
+import { namesIn, realPathOf, statOf } from "../../core/base/paths.js";
 import { entryAt, holdsSame, isUntouched } from "../changes/entry.js";
 import { pacer } from "../changes/pacing.js";
 import type { Difference } from "./draft.js";
 import { parentOf } from "./draft.js";
-import { namesIn, realEntryAt } from "./walk.js";
+import { realEntryAt } from "./walk.js";
 
 /**
  * Whether the real path is still what the draft started from. A file that was only touched counts as unchanged, and gets its new

@@ -5,7 +5,7 @@ import path from "node:path";
 import { byteSize } from "../../core/base/byte-size.js";
 import { errnoOf, refusal } from "../../core/base/errors.js";
 import { msg } from "../../core/base/message.js";
-import { isMangled, mangledNotice, statOf } from "../../core/base/paths.js";
+import { isMangled, mangledNotice, namesIn, statOf } from "../../core/base/paths.js";
 import { PinnedFolders } from "../../core/base/pinned-folders.js";
 import { removeTree } from "../../core/base/remove-tree.js";
 import type { Context } from "../../core/context/context.js";
@@ -17,7 +17,7 @@ import { stampedTime } from "../changes/step.js";
 import type { Layer, PathRecord } from "./draft.js";
 import { parentOf } from "./draft.js";
 import type { LayerScope } from "./layer-scope.js";
-import { namesIn, OPAQUE, realEntryAt, walk } from "./walk.js";
+import { OPAQUE, realEntryAt, walk } from "./walk.js";
 
 const DEFAULT_MAX_BYTES = 2 * 1024 ** 3;
 const DEFAULT_MAX_FILES = 200_000;

@@ -3,9 +3,10 @@
 import fs from "node:fs";
 import path from "node:path";
 import { writeAtomically } from "../../core/base/atomic-write.js";
+import { invalid } from "../../core/base/errors.js";
 import { newId } from "../../core/base/ids.js";
 import { removeTree } from "../../core/base/remove-tree.js";
-import { newerFormat } from "../../core/base/versioned-json.js";
+import { checkVersioned, ownFormat } from "../../core/base/versioned-json.js";
 import type { Context } from "../../core/context/context.js";
 import type { DraftLayer } from "../../guard/sandbox/profile/profile.js";
 import type { Entry } from "../changes/entry.js";
@@ -14,6 +15,7 @@ import { CHUNK_BYTES } from "../changes/pacing.js";
 import { draftFolder } from "../records/run-folders.js";
 
 const VERSION = 1;
+const FORMAT = { version: VERSION, schema: ownFormat<StoredDraft>(VERSION) };
 const INDEX = "draft.json";
 
 /** One path for which the layer has its own version. */
@@ -45,6 +47,11 @@ export interface Draft {
   unreadSince?: number | undefined;
 }
 
+interface StoredDraft {
+  layers: StoredLayer[];
+  unreadSince?: number;
+}
+
 interface StoredLayer extends Omit<Layer, "records" | "files" | "workDir"> {
   name: string;
   records: [string, PathRecord][];
@@ -74,9 +81,12 @@ export function loadDraft(context: Context, runId: string): Draft {
   const dir = draftFolder(context, runId);
   const file = path.join(dir, INDEX);
   if (!fs.existsSync(file)) return { dir, layers: [] };
-  // Not `readVersioned`: an index has no size limit, and checking each of its records would slow every command.
-  const stored = JSON.parse(fs.readFileSync(file, "utf8")) as { version: number; layers: StoredLayer[]; unreadSince?: number };
-  if (stored.version !== VERSION) throw newerFormat(file, stored.version, VERSION);
+  // Not `readVersioned`, because an index has no size limit.
+  const reading = checkVersioned(JSON.parse(fs.readFileSync(file, "utf8")), file, FORMAT);
+  if ("newer" in reading) throw reading.newer;
+  if ("issue" in reading)
+    throw invalid("damaged_draft", `${file} is damaged.`, "Correct the file, or delete the draft's folder.");
+  const stored = reading.value;
   const layers = stored.layers.map(({ name, records, ...rest }) => ({
     ...rest,
     ...layerPaths(dir, name),

@@ -1,11 +1,12 @@
 // An overlay copies a file the first time it is touched, and that copy would hide the person's later edits.
 
 import fs from "node:fs";
+import { namesIn } from "../../core/base/paths.js";
 import { entryAt, isUntouched } from "../changes/entry.js";
 import { isOpaque } from "../changes/extended-attributes.js";
 import type { Layer } from "./draft.js";
 import { parentOf } from "./draft.js";
-import { namesIn, realEntryAt } from "./walk.js";
+import { realEntryAt } from "./walk.js";
 
 function removeEntry(file: string, isFolder: boolean): void {
   const holder = parentOf(file);

@@ -4,7 +4,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { errnoOf, refusal } from "../../core/base/errors.js";
 import { msg } from "../../core/base/message.js";
-import { isMangled } from "../../core/base/paths.js";
+import { isMangled, namesIn } from "../../core/base/paths.js";
 import type { BackendMachine } from "../../guard/sandbox/profile/profile.js";
 import type { Entry } from "../changes/entry.js";
 import { entryOf, hashFile, isUntouched, sizeOf } from "../changes/entry.js";
@@ -15,7 +15,7 @@ import { DRAFT_TOO_LARGE } from "./copy-layer.js";
 import type { Layer, PathRecord } from "./draft.js";
 import { parentOf } from "./draft.js";
 import type { LayerScope } from "./layer-scope.js";
-import { namesIn, OPAQUE, realEntryAt, walk } from "./walk.js";
+import { OPAQUE, realEntryAt, walk } from "./walk.js";
 
 const MAX_PATHS = 1_000_000;
 /** Leaves room for the state folder's own path, below the system's limit of 4,096 bytes. */

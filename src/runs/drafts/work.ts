@@ -5,7 +5,7 @@ import path from "node:path";
 import { byteSize } from "../../core/base/byte-size.js";
 import { refusal } from "../../core/base/errors.js";
 import { msg } from "../../core/base/message.js";
-import { isInside, isMangled, realPathOf } from "../../core/base/paths.js";
+import { isInside, isMangled, namesIn, realPathOf } from "../../core/base/paths.js";
 import type { Context } from "../../core/context/context.js";
 import { contextWith } from "../../core/context/context.js";
 import type { Backend } from "../../guard/sandbox/backends/backends.js";
@@ -22,7 +22,6 @@ import { draftBytes, markUnread, saveDraft } from "./draft.js";
 import { layerScope } from "./layer-scope.js";
 import { refreshOverlay } from "./overlay-layer.js";
 import { readLayer } from "./read-layer.js";
-import { namesIn } from "./walk.js";
 import { rulesFor } from "./withheld.js";
 
 const WATCH_MS = 1000;

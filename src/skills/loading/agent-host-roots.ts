@@ -3,7 +3,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { errnoOf, SkillmoatError } from "../../core/base/errors.js";
 import { parseJson5 } from "../../core/base/json5.js";
-import { realPathOf } from "../../core/base/paths.js";
+import { namesIn, realPathOf } from "../../core/base/paths.js";
 import { readTextIfPresent } from "../../core/base/read-file.js";
 import { isRecord } from "../../core/base/records.js";
 import { mapAt } from "../../core/config/key-path.js";
@@ -80,8 +80,8 @@ function mapIn(file: string, key: string): Record<string, unknown> {
   return "value" in reading ? mapAt(reading.value, [key]) : {};
 }
 
-function namesIn(folder: string): string[] {
-  const names = (fs.existsSync(folder) && ifReadable(() => fs.readdirSync(folder))) || [];
+function visibleNamesIn(folder: string): string[] {
+  const names = (fs.existsSync(folder) && namesIn(folder, "any error")) || [];
   return names.filter((name) => !name.startsWith("."));
 }
 
@@ -107,13 +107,13 @@ function claudePlugins({ locations, workspaceDir }: Context): AgentHostRoot[] {
 function codexPlugins(home: string): AgentHostRoot[] {
   const cache = path.join(home, "plugins", "cache");
   const roots: AgentHostRoot[] = [];
-  for (const marketplace of namesIn(cache)) {
+  for (const marketplace of visibleNamesIn(cache)) {
     const config = textOf(path.join(home, "config.toml"));
-    for (const name of namesIn(path.join(cache, marketplace))) {
+    for (const name of visibleNamesIn(path.join(cache, marketplace))) {
       const table = config.split(`[plugins."${name}@${marketplace}"]`)[1]?.split(/^\s*\[/m)[0] ?? "";
       if (/^\s*enabled\s*=\s*false/m.test(table)) continue;
       const folder = path.join(cache, marketplace, name);
-      const versions = namesIn(folder).sort((a, b) => b.localeCompare(a, "en", { numeric: true }));
+      const versions = visibleNamesIn(folder).sort((a, b) => b.localeCompare(a, "en", { numeric: true }));
       if (versions[0] !== undefined) roots.push(pluginRoot("codex", name, path.join(folder, versions[0])));
     }
   }
@@ -122,5 +122,5 @@ function codexPlugins(home: string): AgentHostRoot[] {
 
 function geminiExtensions(home: string): AgentHostRoot[] {
   const folder = path.join(home, "extensions");
-  return namesIn(folder).map((name) => pluginRoot("gemini", name, path.join(folder, name)));
+  return visibleNamesIn(folder).map((name) => pluginRoot("gemini", name, path.join(folder, name)));
 }

@@ -3,9 +3,10 @@
 import { SkillmoatError } from "../../core/base/errors.js";
 import { destinationOf, hostsOfUrls } from "../../core/base/host-patterns.js";
 import { basicAuthorization, newDispatcher, proxyForUrl, type ToolProxy } from "../../core/base/outbound-proxy.js";
+import { readStart } from "../../core/base/read-stream.js";
 
 const MAX_REDIRECTS = 5;
-const MAX_PAGE_LENGTH = 256 * 1024;
+const MAX_PAGE_BYTES = 256 * 1024;
 const TIMEOUT_MS = 20_000;
 const FILE_LINK = /(?:href=|"tarball": ?)"([^"]+\.(?:whl|tar\.gz|tgz|zip)(?:[?#][^"]*)?)"/g;
 
@@ -31,7 +32,10 @@ async function request(url: URL, { login, proxy, authorities }: Search): Promise
   try {
     const options = { headers, dispatcher, redirect: "manual", signal: AbortSignal.timeout(TIMEOUT_MS) };
     const response = await fetch(url, options as unknown as RequestInit);
-    return { location: response.headers.get("location"), text: response.ok ? await startOf(response) : "" };
+    const location = response.headers.get("location");
+    if (!response.ok) return { location, text: "" };
+    const start = await readStart(response.body ?? [], MAX_PAGE_BYTES);
+    return { location, text: start.toString() };
   } finally {
     await dispatcher.destroy();
   }
@@ -47,15 +51,6 @@ async function visit(first: URL, search: Search): Promise<{ url: URL; text: stri
     url = new URL(location, url);
   }
   return undefined;
-}
-
-async function startOf(response: Response): Promise<string> {
-  let text = "";
-  for await (const chunk of response.body?.pipeThrough(new TextDecoderStream()) ?? []) {
-    text += chunk;
-    if (text.length > MAX_PAGE_LENGTH) break;
-  }
-  return text;
 }
 
 interface Login {

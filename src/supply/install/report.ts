@@ -28,7 +28,10 @@ export function scanRows({ local, registry, virusTotal = [], model }: ScanSummar
     rows.push(["skillmoat scan", `${local.verdict} (findings: ${local.findings.length}, rules version ${local.rulesVersion})`]);
   if (registry) {
     const { status, clawScan, summary, checkedAt } = registry;
-    rows.push(["Registry", `${status}${checkedAt ? `, checked ${checkedAt.slice(0, 10)}` : ""}${summary ? `: ${summary}` : ""}`]);
+    // The UTC date, not the local time: a hub serves these rows to readers in any time zone.
+    const checked = checkedAt ? `, checked ${checkedAt.slice(0, "YYYY-MM-DD".length)}` : "";
+    const about = summary ? `: ${summary}` : "";
+    rows.push(["Registry", status + checked + about]);
     if (clawScan !== null)
       rows.push(["Registry's ClawScan", clawScan], ["Registry's VirusTotal", registry.virusTotal ?? "no result"]);
   }

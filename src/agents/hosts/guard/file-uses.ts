@@ -1,6 +1,4 @@
-import fs from "node:fs";
-import { errnoOf } from "../../../core/base/errors.js";
-import { slashedPath } from "../../../core/base/paths.js";
+import { namesIn, slashedPath } from "../../../core/base/paths.js";
 import { matchesName } from "../../../guard/policy/glob.js";
 
 export interface FileUse {
@@ -15,15 +13,6 @@ export interface FileUse {
 const WILDCARD = /[*?]/;
 const MAX_MATCHES = 500;
 
-function namesIn(folder: string): string[] {
-  try {
-    return fs.readdirSync(`${folder}/`);
-  } catch (error) {
-    if (errnoOf(error) === undefined) throw error;
-    return [];
-  }
-}
-
 /** The files that a full path with wildcards matches now, plus the pattern itself, so that its fixed folder is checked too. */
 export function matchingFiles(pattern: string): string[] {
   if (!WILDCARD.test(pattern)) return [pattern];
@@ -32,7 +21,10 @@ export function matchingFiles(pattern: string): string[] {
   let found = [root];
   for (const part of parts.filter(Boolean)) {
     const matches = (name: string): boolean => matchesName(part, name);
-    const namesBelow = (folder: string): string[] => (WILDCARD.test(part) ? namesIn(folder).filter(matches) : [part]);
+    const namesBelow = (folder: string): string[] => {
+      if (!WILDCARD.test(part)) return [part];
+      return namesIn(`${folder}/`, "any error")?.filter(matches) ?? [];
+    };
     found = found.flatMap((folder) => namesBelow(folder).map((name) => `${folder}/${name}`)).slice(0, MAX_MATCHES);
   }
   return [pattern, ...found];

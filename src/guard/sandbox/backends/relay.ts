@@ -3,6 +3,7 @@
 
 import http2, { type IncomingHttpHeaders, type ServerHttp2Stream } from "node:http2";
 import { Duplex, type Readable, type Writable } from "node:stream";
+import { readStream } from "../../../core/base/read-stream.js";
 import type { Egress } from "../profile/profile.js";
 
 const MAX_QUERY_BYTES = 4096;
@@ -44,11 +45,8 @@ export interface Relay {
 }
 
 async function answerQuery(stream: ServerHttp2Stream, egress: Egress): Promise<void> {
-  let query = Buffer.alloc(0);
-  for await (const chunk of stream.iterator({ destroyOnReturn: false })) {
-    query = Buffer.concat([query, chunk as Buffer]);
-    if (query.length > MAX_QUERY_BYTES) throw new Error("The query is too long.");
-  }
+  const query = await readStream(stream.iterator({ destroyOnReturn: false }), MAX_QUERY_BYTES);
+  if (query === undefined) throw new Error("The query is too long.");
   stream.end(await egress.answerQuery(query));
 }
 

@@ -23,7 +23,7 @@ export function linesWith(pattern: RegExp, { output }: Evidence): string[] {
 }
 
 /** What may be file names in these texts: quoted parts, parts between colons, then single words. */
-export function namesIn(texts: readonly string[]): string[] {
+export function fileNamesIn(texts: readonly string[]): string[] {
   const quoted = texts.flatMap((text) => [...text.matchAll(/(?<!\w)['"‘`]([^'"’\n]+)['"’]/g)].map((match) => match[1] ?? ""));
   const parts = texts.flatMap((text) => text.split(": ").slice(1));
   const single = texts.flatMap((text) => text.split(/[\s'"‘’`=<>|;&(),]+/)).map((word) => word.replace(/[:.]$/, ""));

@@ -11,7 +11,7 @@ import { foldersBetween, pathRule, ruleAgainst, statIfReachable } from "../profi
 import { SKILL_ROOT } from "../profile/protected-paths.js";
 import { folderInSandbox, SKILLS_TARGET } from "../profile/skill-folders.js";
 import { wasSetAside } from "../state/store.js";
-import { type Evidence, linesWith, NAME_A_FOLDER, namesIn, pathInside, scratchTarget, shown } from "./evidence.js";
+import { type Evidence, fileNamesIn, linesWith, NAME_A_FOLDER, pathInside, scratchTarget, shown } from "./evidence.js";
 
 const MISSING =
   /no such file|ENOENT|not found|not exist|n't exist|can(no|')t (open|find|cd|access)|unable to open|could not (be loaded|open|find)|nonexistent/i;
@@ -36,13 +36,13 @@ function protectedHint(file: string, { outside }: Evidence): string | undefined 
 
 export function missingFileHint(evidence: Evidence): string | undefined {
   const lines = linesWith(MISSING, evidence);
-  const denied = namesIn(linesWith(DENIED, evidence)).map((name) => pathInside(name, evidence));
+  const denied = fileNamesIn(linesWith(DENIED, evidence)).map((name) => pathInside(name, evidence));
   const hidden = denied.find((file) => mountAt(evidence.profile.mounts, file)?.access === "hidden");
   if (hidden !== undefined) return protectedHint(hidden, evidence);
   if (lines.length === 0) return undefined;
   // Some programs don't say which file they missed.
-  const named = namesIn(lines);
-  const names = named.some((name) => /[/.]\w/.test(name)) ? named : [...named, ...namesIn(evidence.argv.slice(1))];
+  const named = fileNamesIn(lines);
+  const names = named.some((name) => /[/.]\w/.test(name)) ? named : [...named, ...fileNamesIn(evidence.argv.slice(1))];
   const hints = names.map(
     (name) => setAsideHint(name, evidence) ?? shippedFileHint(name, evidence) ?? hintForMissing(name, evidence),
   );
@@ -123,7 +123,7 @@ export function lockedFileHint(evidence: Evidence): string | undefined {
   if (lines.length === 0) return undefined;
   if (lines.some((line) => /\.git\/modules\b/.test(line))) return SUBMODULE_HINT;
   if (lines.some((line) => /\.git\b/.test(line))) return GIT_HINT;
-  const hints = namesIn(lines).map((name) => hintForLocked(pathInside(name, evidence), evidence));
+  const hints = fileNamesIn(lines).map((name) => hintForLocked(pathInside(name, evidence), evidence));
   const general = `That place is read-only in the sandbox. To change a folder of the person's, name it ${NAME_A_FOLDER}.`;
   return hints.find((hint) => hint !== undefined) ?? (lines.some((line) => !/busy/i.test(line)) ? general : undefined);
 }

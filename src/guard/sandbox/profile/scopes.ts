@@ -82,10 +82,15 @@ export function readScopes(sandboxesDir: string): ScopeRecord[] {
 }
 
 /** A limit of 0 is no limit. */
-export function isExpired(
-  times: Pick<ScopeRecord, "createdAt" | "lastUsedAt">,
-  { idleHours, maxAgeDays }: Scope["prune"],
-): boolean {
-  const isOlder = (time: string, hours: number): boolean => hours > 0 && Date.now() - Date.parse(time) > hours * HOUR_MS;
-  return isOlder(times.lastUsedAt, idleHours) || isOlder(times.createdAt, maxAgeDays * 24);
+/** A limit of 0 means none. */
+function isOlder(time: string, hours: number): boolean {
+  return hours > 0 && Date.now() - Date.parse(time) > hours * HOUR_MS;
+}
+
+export function isPastMaxAge(createdAt: string, { maxAgeDays }: Scope["prune"]): boolean {
+  return isOlder(createdAt, maxAgeDays * 24);
+}
+
+export function isExpired(times: Pick<ScopeRecord, "createdAt" | "lastUsedAt">, prune: Scope["prune"]): boolean {
+  return isOlder(times.lastUsedAt, prune.idleHours) || isPastMaxAge(times.createdAt, prune);
 }

@@ -12,7 +12,7 @@ import {
   type Scope,
   unavailable,
 } from "../../profile/profile.js";
-import { isExpired, readScopes } from "../../profile/scopes.js";
+import { isExpired, isPastMaxAge, readScopes } from "../../profile/scopes.js";
 import { proxyVariables } from "../proxy-settings.js";
 import { createOptions } from "./create-options.js";
 import { checkEngine, type EngineClient, errorTextOf } from "./engine.js";
@@ -74,9 +74,7 @@ async function scopeContainer(containerRun: ContainerRun, scope: Scope, options:
   const files = profile.mounts.map((mount) => statIfReachable(mount.source)).map((stats) => [stats?.ino, stats?.birthtimeMs]);
   const name = `${spec.prefix}${path.basename(scope.folder)}-${digestOf([spec, options, files, scope.folder]).slice(0, 10)}`;
   const [existing] = await inspectContainers(client, [name]);
-  const limits = scope.prune;
-  const outlived =
-    existing && !existing.busy && isExpired({ createdAt: existing.createdAt, lastUsedAt: new Date().toISOString() }, limits);
+  const outlived = existing && !existing.busy && isPastMaxAge(existing.createdAt, scope.prune);
   if (existing?.running && !outlived) return name;
 
   await checkEngine(client, spec.image);

@@ -1,28 +1,15 @@
 // Checks that a cluster can run sandboxes, for `doctor` and for skills' requirements.
 
 import { containerSpec } from "../../profile/container-spec.js";
-import type { BackendMachine, LimitGaps, SandboxProfile } from "../../profile/profile.js";
-import { limitsOf } from "../../profile/settings.js";
+import { imageProfile } from "../../profile/image-profile.js";
+import type { BackendMachine, LimitGaps } from "../../profile/profile.js";
 import { clusterOf, notAvailable } from "./cluster.js";
 import { runInPod } from "./run.js";
 
 /** Starts a real pod, which tests the permissions, the image and the network policy. */
 export async function checkCluster(machine: BackendMachine, image: string): Promise<void> {
-  const profile: SandboxProfile = {
-    backend: "kubernetes",
-    mounts: [],
-    placeholders: [],
-    forbidden: [],
-    cwd: "/tmp",
-    searchPath: undefined,
-    programDirs: [],
-    env: {},
-    network: "none",
-    limits: limitsOf(machine.docker),
-    staged: [],
-    scope: undefined,
-    container: containerSpec({ image, containerPrefix: machine.docker.containerPrefix }, "none", ""),
-  };
+  const container = containerSpec({ image, containerPrefix: machine.docker.containerPrefix }, "none", "");
+  const profile = imageProfile("kubernetes", container, machine.docker);
   const tools = 'for tool in tar find xargs stat; do command -v $tool >/dev/null || echo "$tool"; done';
   const { stdout, lost } = await runInPod(profile, { argv: ["/bin/sh", "-c", tools], env: {}, timeoutMs: 60_000 }, machine);
   if (lost) throw notAvailable(lost.reason, "Try again.");

@@ -3,7 +3,7 @@
 import { once } from "node:events";
 import { type Readable, Transform } from "node:stream";
 import { capture } from "../../../../core/base/capture.js";
-import type { ChildControls, ChildResult, StopReason } from "../../../../core/base/child-process.js";
+import { type ChildControls, type ChildResult, LONGEST_TIMER_MS, type StopReason } from "../../../../core/base/child-process.js";
 import { stopScript } from "../container/scripts.js";
 import { type Channel, openChannel, type PodAddress } from "./channel.js";
 import { ConnectionLost } from "./file-server.js";
@@ -11,7 +11,6 @@ import { endMarker, type Launch, launcher, launchScript } from "./scripts.js";
 
 const STOP_TIMEOUT_MS = 10_000;
 const READY_TIMEOUT_MS = 60_000;
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 export const KILLED = 137;
 /** Exit codes from this one up mean a signal, which may have killed the launcher before it ended leftover processes. */
 const FIRST_SIGNAL_CODE = 129;

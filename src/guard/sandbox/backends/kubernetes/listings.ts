@@ -5,9 +5,9 @@ import fs from "node:fs";
 import path from "node:path";
 import { writeAtomically } from "../../../../core/base/atomic-write.js";
 import { byteSize } from "../../../../core/base/byte-size.js";
-import { errnoOf, refusal } from "../../../../core/base/errors.js";
+import { refusal } from "../../../../core/base/errors.js";
 import { shellQuote } from "../../../../core/base/inert-text.js";
-import { isInside, isMangled } from "../../../../core/base/paths.js";
+import { isInside, isMangled, namesIn } from "../../../../core/base/paths.js";
 import { readTextIfPresent } from "../../../../core/base/read-file.js";
 import { statIfReachable } from "../../profile/path-rules.js";
 import type { FileServer } from "./file-server.js";
@@ -87,19 +87,10 @@ export function listHere(regions: readonly Region[]): { entries: Map<string, Ent
       if (!entries.has(file)) bytes += stats.size;
       entries.set(file, entry);
       if (entries.size > MAX_FILES || bytes > MAX_BYTES) throw tooLarge(root);
-      if (entry.kind === "folder") for (const name of namesIn(file)) waiting.push(`${file}/${name}`);
+      if (entry.kind === "folder") for (const name of namesIn(file) ?? []) waiting.push(`${file}/${name}`);
     }
   }
   return { entries, mangled };
-}
-
-function namesIn(folder: string): string[] {
-  try {
-    return fs.readdirSync(folder);
-  } catch (error) {
-    if (["EACCES", "ENOENT", "ENOTDIR"].includes(errnoOf(error) ?? "")) return [];
-    throw error;
-  }
 }
 
 function tooLarge(root: string): Error {

@@ -3,6 +3,7 @@
 import path from "node:path";
 import { SkillmoatError } from "../../../../core/base/errors.js";
 import type { BackendMachine, BackendResult, SandboxedCommand, SandboxProfile, Scope } from "../../profile/profile.js";
+import { isPastMaxAge } from "../../profile/scopes.js";
 import { freshSlot, numberedSlot, type Slot } from "../../profile/slots.js";
 import { isForbidden } from "./channel.js";
 import { ConnectionLost } from "./file-server.js";
@@ -14,7 +15,8 @@ import { openSession, type Session } from "./session.js";
 
 const PROOF_LIFETIME_MS = 5 * 60_000;
 const START_WAIT_MS = 20 * 60_000;
-const DAY_MS = 24 * 3_600_000;
+/** A pod is reused only in the first half of its lifetime, so that its last command has time to finish. */
+const MAX_REUSE_AGE_MS = (POD_LIFETIME_SECONDS / 2) * 1000;
 const CONNECT_TRIES = 3;
 
 interface Claim {
@@ -91,12 +93,11 @@ async function enter(plan: PodPlan, { pod, slot }: Claim, isLastTry: boolean): P
 }
 
 function claimPod({ key, cluster }: PodPlan, scope: Scope): Claim | undefined {
-  // Reuse a pod only in the first half of its lifetime (500 ms for each second), so that its last command has time to finish.
-  const maxAgeMs = Math.min(POD_LIFETIME_SECONDS * 500, scope.prune.maxAgeDays * DAY_MS || Number.POSITIVE_INFINITY);
   for (const folder of podFolders(scope.folder)) {
     const record = readRecord(folder);
     if (record?.key !== key) continue;
-    if (Date.now() - Date.parse(record.createdAt) > maxAgeMs) retire(folder);
+    const ageMs = Date.now() - Date.parse(record.createdAt);
+    if (ageMs > MAX_REUSE_AGE_MS || isPastMaxAge(record.createdAt, scope.prune)) retire(folder);
     const slot = markBusy(folder);
     if (!isRetired(folder) && readRecord(folder)) return { pod: { cluster, name: path.basename(folder), folder, record }, slot };
     slot.release();

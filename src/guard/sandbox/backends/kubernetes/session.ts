@@ -4,20 +4,20 @@ import path from "node:path";
 import { messageOf } from "../../../../core/base/errors.js";
 import { newId } from "../../../../core/base/ids.js";
 import { track, untrack } from "../../../../core/base/process-groups.js";
-import type { BackendResult, DockerSettings, Egress, LostCommand } from "../../profile/profile.js";
+import type { BackendResult, DockerSettings, Egress } from "../../profile/profile.js";
 import { proxyVariables } from "../proxy-settings.js";
 import type { Channel } from "./channel.js";
-import { type CommandEnd, KILLED, type Launcher, openLauncher, runCommand } from "./command.js";
+import { type Launcher, openLauncher, runCommand } from "./command.js";
 import { ConnectionLost, FileServer } from "./file-server.js";
 import { IdlePool } from "./idle-pool.js";
 import type { PodPlan } from "./plan.js";
 import { type Pod, retire } from "./pods.js";
+import { resultOf } from "./result.js";
 import type { Launch } from "./scripts.js";
 import { type BroughtBack, bringChangesBack, type Sync, sendChanges } from "./sync.js";
 import { closeTunnel, openTunnel, type Tunnel } from "./tunnel.js";
 
 const SYNC_WAIT_MS = 15 * 60_000;
-const MAY_BE_MEMORY = "It was killed, as happens past the pod's memory limit. sandbox.docker.memory sets that.";
 
 /** Module state, so that every command in this process can reuse an idle connection. */
 const idleServers = new IdlePool<FileServer>();
@@ -127,19 +127,14 @@ async function run(plan: PodPlan, { sync, launcher, tunnel }: Connections): Prom
   const forget = server.channel.onLost(launcher.channel.close);
   const end = await runCommand(launcher, launchOf(plan, tunnel), plan.command).finally(forget);
   const [back] = await Promise.all([bringChangesBack(sync).catch(failedTransfer), tunnel && releaseTunnel(pod, tunnel)]);
-  const { hasExitCode, isSwept, ...result } = end;
-  if (isSwept && back.isReusable) {
+  if (end.isSwept && back.isReusable) {
     await server.request(": >$mark").catch(() => undefined);
     idleServers.keep(pod.name, server);
   } else {
     retire(pod.folder);
     server.close();
   }
-  const isKnown = back.problem === undefined && isSwept && (hasExitCode || result.ending !== "exited");
-  const notices = [...sync.notices, ...back.notices];
-  if (!isKnown) return explainEnd(pod, end, { ...back, notices });
-  if (result.exitCode === KILLED && result.ending === "exited") notices.push(MAY_BE_MEMORY);
-  return { ...result, notices };
+  return resultOf(pod, end, { ...back, notices: [...sync.notices, ...back.notices] });
 }
 
 /** Docker's forms are a number, `SOFT:HARD` and an object. The lower limit is set as both. */
@@ -152,34 +147,4 @@ function openFilesLimit({ ulimits }: DockerSettings): number | undefined {
 
 function failedTransfer(error: unknown): BroughtBack {
   return { notices: [], problem: messageOf(error), isReusable: false, isCutOff: error instanceof ConnectionLost };
-}
-
-/** For a command that did not end in the usual way. */
-async function explainEnd(pod: Pod, { hasExitCode, isSwept, ...result }: CommandEnd, back: BroughtBack): Promise<BackendResult> {
-  const { notices, problem } = back;
-  const { whyEnded, OUT_OF_MEMORY } = await import("./pod-status.js");
-  const isPodSuspect = back.isCutOff === true || !isSwept || !hasExitCode;
-  const end = isPodSuspect ? await whyEnded(pod).catch(() => undefined) : undefined;
-  // With cgroup v2, running out of memory kills the whole container, not just the command.
-  if (end === OUT_OF_MEMORY && problem === undefined) {
-    return {
-      ...result,
-      exitCode: KILLED,
-      notices: [...notices, MAY_BE_MEMORY],
-    };
-  }
-  const lost: LostCommand = {
-    reason: lostReason(end, isPodSuspect, problem),
-    hint: back.isCutOff
-      ? "It was not run again. Its changes to files did not come back, but what it sent to hosts stays sent."
-      : "It was not run again. Check what it did before you run it again, which takes a new pod.",
-  };
-  return { ...result, notices, lost };
-}
-
-function lostReason(end: string | undefined, isPodSuspect: boolean, problem: string | undefined): string {
-  if (end !== undefined) return `The pod ended after the command was sent (${end}), so it may have run, wholly or in part.`;
-  if (isPodSuspect)
-    return "The connection to the pod was lost after the command was sent, so it may have run, wholly or in part.";
-  return `The command ran, but not all of its changes could be brought back from the pod (${problem}).`;
 }
