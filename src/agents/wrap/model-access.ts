@@ -7,8 +7,8 @@ import { msg } from "../../core/base/message.js";
 import { isVariableName } from "../../core/base/variable-names.js";
 import { type Context, notify } from "../../core/context/context.js";
 import { readTypedHosts } from "../../guard/network/typed-hosts.js";
-import { placeholderFor } from "../../guard/secrets/placeholder.js";
 import type { GuardedKey } from "../../guard/secrets/skill-access.js";
+import { placeholderFor } from "../../guard/secrets/skill-access.js";
 import type { Provider } from "./providers.js";
 
 export interface ModelAccess {

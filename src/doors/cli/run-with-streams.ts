@@ -1,16 +1,13 @@
 import fs from "node:fs";
-import type { Message } from "../../core/base/message.js";
-import { asMessage, joined, msg } from "../../core/base/message.js";
+import { promisify } from "node:util";
+import { asMessage, joined, type Message, msg } from "../../core/base/message.js";
 import type { Interaction } from "../../core/context/context.js";
-import type { exec } from "../../operations/exec/operations.js";
-import { tryOut } from "../../operations/exec/operations.js";
+import { type exec, tryOut } from "../../operations/exec/operations.js";
 import { outcomeOf } from "../../operations/invoke.js";
 import type { InputOf, ResultOf } from "../../operations/operation.js";
-import { childOutput } from "./child-output.js";
-import type { Cli } from "./cli.js";
-import { launcherOf } from "./cli.js";
-import type { Arguments } from "./command.js";
-import { EXIT_CODES } from "./command.js";
+import { type Cli, launcherOf } from "./cli.js";
+import { type Arguments, EXIT_CODES } from "./command.js";
+import { isReaderGone } from "./stdio.js";
 import { withTypedCwd } from "./typed-cwd.js";
 
 const MAY_HAVE_RUN = 125;
@@ -66,4 +63,39 @@ export async function runWithStreams(
     return EXIT_CODES.refused;
   }
   return result.exitCode ?? (result.status === "unknown" ? MAY_HAVE_RUN : DID_NOT_RUN);
+}
+
+const writeFile = promisify(fs.writeFile);
+
+interface ChildOutput {
+  /** Settles once the chunk is out. */
+  write(stream: "stdout" | "stderr", chunk: Uint8Array): Promise<void>;
+  /** Waits for all that was written, and throws what kept any of it from arriving. */
+  flush(): Promise<void>;
+}
+
+/** Writes a child's output in order, without blocking, so that its timeout and signals still work while nobody reads. */
+function childOutput(onClosed: () => void): ChildOutput {
+  let last = Promise.resolve();
+  let fault: unknown;
+  return {
+    write(stream, chunk) {
+      const stop = (error: unknown): void => {
+        if (!isReaderGone(error, stream)) fault ??= error;
+        onClosed();
+      };
+      last = last.then(() => writeChunk(process[stream], chunk)).catch(stop);
+      return last;
+    },
+    async flush() {
+      await last;
+      if (fault !== undefined) throw fault;
+    },
+  };
+}
+
+function writeChunk(stream: typeof process.stdout | typeof process.stderr, chunk: Uint8Array): Promise<void> {
+  // Except on Windows, Node's stream to a terminal blocks, so Ctrl-S would stop the time limit too.
+  if (stream.isTTY && process.platform !== "win32") return writeFile(stream.fd, chunk);
+  return new Promise((resolve, reject) => stream.write(chunk, (error) => (error ? reject(error) : resolve())));
 }

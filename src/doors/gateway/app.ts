@@ -1,9 +1,13 @@
+import fs from "node:fs";
+import path from "node:path";
 import type { HttpBindings } from "@hono/node-server";
 import { Hono, type Context as HonoContext } from "hono";
 import { bodyLimit } from "hono/body-limit";
+import { getMimeType } from "hono/utils/mime";
 import { NODE_ROUTE } from "../../agents/nodes/messages.js";
 import { redeemLogin, revokeToken } from "../../agents/tokens/tokens.js";
 import { invalid, refusal } from "../../core/base/errors.js";
+import { statOf } from "../../core/base/paths.js";
 import { OPERATOR } from "../../core/base/principal.js";
 import { packageVersion } from "../../core/config/machine.js";
 import type { Context } from "../../core/context/context.js";
@@ -14,7 +18,6 @@ import type { Operation } from "../../operations/operation.js";
 import { type AccessControl, type Credential, unauthorized } from "./access-control.js";
 import { type Defaults, type Identity, identityOf } from "./caller.js";
 import type { Calls } from "./calls.js";
-import { consoleFile, SECURITY_HEADERS } from "./console-files.js";
 import type { EventFeed } from "./events.js";
 import { errorResponse } from "./faults.js";
 import { inputFromBody, inputFromQuery } from "./inputs.js";
@@ -23,6 +26,20 @@ import type { Metrics } from "./metrics.js";
 import { openApiDocument, SHORT_ROUTES } from "./openapi.js";
 import { API_ROOT, routeOf, STREAM_TYPE } from "./protocol.js";
 import { limitsOf } from "./settings.js";
+
+/** On every response. A script in the console's origin could approve things, so nothing but our own files may run. */
+const SECURITY_HEADERS: Readonly<Record<string, string>> = {
+  "content-security-policy": [
+    ...["default-src 'none'", "script-src 'self'", "style-src 'self'", "img-src 'self' data:", "font-src 'self'"],
+    ...["connect-src 'self'", "base-uri 'none'", "form-action 'none'", "frame-ancestors 'none'"],
+  ].join("; "),
+  "x-content-type-options": "nosniff",
+  "x-frame-options": "DENY",
+  "referrer-policy": "no-referrer",
+  "cross-origin-opener-policy": "same-origin",
+  "cross-origin-resource-policy": "same-origin",
+  "cache-control": "no-store",
+};
 
 export interface Parts {
   runtime: Runtime;
@@ -131,4 +148,12 @@ export function createApp({ runtime, defaults, accessControl, calls, events, mcp
   });
   app.onError((error) => errorResponse(error));
   return app;
+}
+
+/** The console's file at this path, if there is one. The folder is flat, so only a plain name can match. */
+function consoleFile(packageDir: string, urlPath: string): Response | undefined {
+  const name = urlPath === "/" ? "index.html" : /^\/([\w-]{1,100}(?:\.\w{1,20}){1,3})$/.exec(urlPath)?.[1];
+  const file = name && path.join(packageDir, "dist", "console", name);
+  if (!file || !statOf(file)?.isFile()) return undefined;
+  return new Response(fs.readFileSync(file), { headers: { "content-type": getMimeType(file) ?? "application/octet-stream" } });
 }

@@ -1,3 +1,4 @@
+import type { RequestListener } from "node:http";
 import http from "node:http";
 import https from "node:https";
 import { getRequestListener } from "@hono/node-server";
@@ -20,7 +21,6 @@ import { EventFeed } from "./events.js";
 import { McpEndpoint } from "./mcp-endpoint.js";
 import { createMetrics } from "./metrics.js";
 import { NodeAwareRequest, nodeUpgrades } from "./node-upgrades.js";
-import { onePerTick } from "./one-per-tick.js";
 import { type Binding, bindingOf, type GatewayFlags } from "./settings.js";
 
 export interface Gateway {
@@ -130,4 +130,20 @@ export async function startGateway(machine: Machine, operator: Caller, flags: Ga
     await close();
     throw error;
   }
+}
+
+/**
+ * Starts one request per turn of the event loop. Node accepts only one connection per turn, so long turns that serve every busy
+ * client could keep a new client, such as the operator, waiting for minutes.
+ */
+function onePerTick(listener: RequestListener): RequestListener {
+  const waiting: Parameters<RequestListener>[] = [];
+  function startNext(): void {
+    const [request, response] = waiting.shift() as Parameters<RequestListener>;
+    if (waiting.length > 0) setImmediate(startNext);
+    if (!request.socket.destroyed) listener(request, response);
+  }
+  return (...exchange) => {
+    if (waiting.push(exchange) === 1) setImmediate(startNext);
+  };
 }

@@ -1,21 +1,25 @@
-import type { ServerContext } from "@modelcontextprotocol/server";
-import { CLIENT_INFO_META_KEY, McpServer, type McpServerFactory } from "@modelcontextprotocol/server";
-import { agentHostOfClient } from "../../agents/hosts/agent-hosts.js";
+import { CLIENT_INFO_META_KEY, McpServer, type McpServerFactory, type ServerContext } from "@modelcontextprotocol/server";
+import { AGENT_HOSTS, agentHostOfClient } from "../../agents/hosts/agent-hosts.js";
 import type { AgentHostName } from "../../agents/hosts/names.js";
+import { skillListFor } from "../../agents/hosts/skill-list.js";
 import { openSession, type Session } from "../../agents/sessions/session.js";
 import type { Snapshot } from "../../agents/sessions/snapshot.js";
 import { newId } from "../../core/base/ids.js";
+import { inertLine } from "../../core/base/inert-text.js";
 import type { Catalog } from "../../core/base/message.js";
 import { packageVersion } from "../../core/config/machine.js";
+import type { Context } from "../../core/context/context.js";
 import type { Caller, Runtime } from "../../core/context/runtime.js";
+import { agentHostGuidance, TOOL_GUIDANCE } from "../../operations/agent-tools/guidance.js";
 import { agentTools } from "../../operations/agent-tools/tools.js";
 import { updateAgentHosts } from "../../operations/connect/update-agent-hosts.js";
-import { addProject } from "../../runs/drafts/sessions.js";
-import { instructionsFor } from "./instructions.js";
+import { addProject, sessionDraftOf } from "../../runs/drafts/sessions.js";
 import { getPrompt, listPrompts } from "./prompts.js";
 import { PAGE_TOOL } from "./result-pages.js";
 import { skillsExtension } from "./skills-extension.js";
 import { callTool, listedTool } from "./tool-calls.js";
+
+const SHORT_GUIDANCE = "Skills, and commands whose changes the user can preview and undo. Find a skill with skills_search.";
 
 export interface McpCaller {
   agentId: string;
@@ -131,4 +135,13 @@ export async function openMcpSession(runtime: Runtime, caller: McpCaller): Promi
 function clientAgentHost(server: McpServer["server"], { mcpReq }: ServerContext): AgentHostName | undefined {
   const envelope = mcpReq.envelope as Record<string, { name?: string }> | undefined;
   return agentHostOfClient(envelope?.[CLIENT_INFO_META_KEY]?.name ?? server.getClientVersion()?.name);
+}
+
+/** The server's instructions. They omit the guidance and the skill list if a hook already gives those to the model. */
+function instructionsFor(context: Context, snapshot: Snapshot, agentHost: AgentHostName | undefined): string {
+  const start = sessionDraftOf(context)?.start;
+  const where = start === undefined ? "" : `\nYour commands start in a draft of ${inertLine(start)}, which needs no \`folders\`.`;
+  if (agentHost === undefined) return `${TOOL_GUIDANCE}${where}\n\n${snapshot.prompt}`.trim();
+  if (AGENT_HOSTS[agentHost].skillsRoute === "hook") return SHORT_GUIDANCE + where;
+  return skillListFor(context, agentHost, snapshot.view, agentHostGuidance(context) + where);
 }

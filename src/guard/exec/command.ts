@@ -13,10 +13,9 @@ import type { SkillVariables } from "../secrets/skill-access.js";
 import { changeSince, requestOf, seekApproval, spendLeftOverAnswer } from "./approval.js";
 import type { Prepared } from "./authorise.js";
 import { type Execution, isRefusal, recordNotRun, recordStart, runExecution } from "./execution.js";
+import { hintsOn } from "./hints.js";
 import { prepare } from "./prepare.js";
 import type { CommandRequest, ExecResult, InstallerRequest } from "./request.js";
-import { hintOnPackages } from "./runtime.js";
-import { sandboxHint } from "./sandbox-hint.js";
 
 type Request = CommandRequest | InstallerRequest;
 
@@ -26,8 +25,6 @@ export const DEFAULT_TIMEOUT_SECONDS = 1800;
  * bypass the person with a short one.
  */
 const MIN_UNANSWERED_MS = 120_000;
-const NAME_THE_SKILL =
-  "It runs a skill's file, but gets that skill's hosts and keys only if it names the skill (--skill, or `skill`).";
 const POLICY_HINT = "`skillmoat approvals check` explains a decision, and `skillmoat doctor` shows the policy.";
 
 /** Prepare, policy, approval, binding, run, audit: the steps of every command, in this order. */
@@ -158,17 +155,5 @@ async function run(
       streams: true,
     },
   );
-  // An agent never sees notices, so after a failure the result says which keys or access were withheld.
-  const withheld = result.exitCode && context.principal.kind !== "operator" ? (prepared.skill?.access.notices ?? []) : [];
-  const attempt = { text: prepared.argv.join(" "), baseDir: prepared.skillFolder };
-  // The package hint comes first: setting up an environment is safer than allowing the package index as a host.
-  const onPackages = result.status === "ran" ? await hintOnPackages(context, attempt, result) : undefined;
-  const isImplied = prepared.skill === undefined && prepared.skillFolder !== undefined && Boolean(result.blocked?.length);
-  const hints = [
-    ...withheld,
-    onPackages,
-    isImplied && NAME_THE_SKILL,
-    result.hint ?? (onPackages ? undefined : sandboxHint(prepared, result)),
-  ];
-  return { ...result, hint: hints.filter(Boolean).join(" ") || null };
+  return { ...result, hint: await hintsOn(context, prepared, result) };
 }

@@ -1,9 +1,9 @@
 import { parseHosts } from "../../core/base/host-patterns.js";
 import type { Context } from "../../core/context/context.js";
 import { isSecretVariable } from "../secrets/known-values.js";
-import { placeholderFor } from "../secrets/placeholder.js";
 import { resolveSecret } from "../secrets/resolve.js";
 import type { SkillAccess, SkillVariables } from "../secrets/skill-access.js";
+import { placeholderFor } from "../secrets/skill-access.js";
 import { providerRunner } from "./helper.js";
 
 /** The one place where a skill's keys become variables. Call it once the command is allowed, since it may start a provider. */

@@ -3,13 +3,19 @@
 import path from "node:path";
 import { isInside, realPathOf, slashedPath } from "../../core/base/paths.js";
 import type { Context } from "../../core/context/context.js";
-import type { Analysis, Argument, Doubt, Invocation, SystemView } from "../policy/analysis.js";
-import { textOf } from "../policy/analysis.js";
+import {
+  type Analysis,
+  type Argument,
+  baseName,
+  type Doubt,
+  type Invocation,
+  type SystemView,
+  textOf,
+} from "../policy/analysis.js";
 import { gitOperands } from "../policy/code-options.js";
 import { ANYTHING, possibleWords } from "../policy/expansions.js";
 import { matchesGlob, matchesName } from "../policy/glob.js";
 import { operandsIn } from "./binding.js";
-import { reachesBelow, unpacks } from "./tree-operands.js";
 
 /** These open no file, whatever their arguments. */
 const ONLY_TEXT = /^(echo|printf|test|\[|tr|basename|dirname|seq|sleep|expr|true|false|pwd)$/;
@@ -18,6 +24,11 @@ const ONLY_FACTS = /^(wc|ls|du|stat|realpath|readlink)$/;
 const WILDCARD = /[*?]/;
 /** The file endings of what the state folder holds. */
 const STATE_ENDING = /^$|\.(json5?|db|db-wal|db-shm|env|key|pem)$/i;
+/** Tools that work on whole trees reach the state through any folder above it, without naming it. */
+const ARCHIVERS = /^(g?tar|bsdtar|zip|unzip|cpio|pax|7z[ar]?|unar|unrar|rsync|ditto|robocopy|xcopy)$/;
+const RECURSIVE = /^(-[a-zA-Z]*[rRa]|--(rec|ar))/;
+/** With these, a source's content lands in the destination itself, or under the source's whole path. */
+const MERGES = /^(-[a-zA-Z]*[Tt]|--(no-t|pa|t))/;
 
 interface State {
   /** Each by its real path, and as it is configured. */
@@ -151,4 +162,26 @@ export function stateOperands(context: Context, analysis: Analysis, systemView: 
     }
   }
   return doubts;
+}
+
+const isOption = (word: string | undefined): boolean => word?.startsWith("-") === true;
+
+/** Whether it unpacks into the folder that it runs in, unless told otherwise. */
+function unpacks({ name, args }: Invocation): boolean {
+  const tool = baseName(name, process.platform);
+  if (!/tar$/.test(tool)) return ARCHIVERS.test(tool) && !/^(zip|rsync|ditto)$/.test(tool);
+  return args.some(({ value = "x" }, at) => /^(-[a-zA-Z]*x|--(ext|get))/.test(at === 0 ? value.replace(/^-?/, "-") : value));
+}
+
+/** Whether it may read or replace what lies deep inside this argument, a folder that holds `stateDir`. */
+function reachesBelow({ name, args }: Invocation, at: number, stateDir: string): boolean {
+  const tool = baseName(name, process.platform);
+  if (ARCHIVERS.test(tool)) return true;
+  const words = args.map(({ value }) => value);
+  const has = (option: RegExp): boolean => words.some((word) => word !== undefined && option.test(word));
+  if (tool !== "mv" && !(tool === "cp" && has(RECURSIVE))) return false;
+  if (at !== words.findLastIndex((word) => !isOption(word)) || has(MERGES)) return true;
+  // As the destination, a folder only receives each source under the source's own name.
+  const onTheWay = new Set([".", "..", ...stateDir.split(path.sep)]);
+  return words.some((word, index) => index !== at && (word === undefined || onTheWay.has(path.basename(word))));
 }

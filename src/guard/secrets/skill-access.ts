@@ -1,3 +1,4 @@
+import { sha256 } from "../../core/base/digest.js";
 import { shellQuote } from "../../core/base/inert-text.js";
 import { ownValue } from "../../core/base/records.js";
 import { changesHowProgramsLoad, isVariableName } from "../../core/base/variable-names.js";
@@ -158,4 +159,9 @@ export function sandboxEnv(context: Context): { env: Record<string, string>; not
       problems[index] ? [`${name} of sandbox.docker.env withheld: ${problems[index]}.`] : [],
     ),
   };
+}
+
+/** The placeholder reveals nothing about the key and never changes, so a tool that saved it in its settings keeps working. */
+export function placeholderFor(variable: string): string {
+  return `skillmoat_placeholder_${sha256(variable).slice(0, 24)}`;
 }

@@ -84,8 +84,13 @@ export function loadDraft(context: Context, runId: string): Draft {
   // Not `readVersioned`, because an index has no size limit.
   const reading = checkVersioned(JSON.parse(fs.readFileSync(file, "utf8")), file, FORMAT);
   if ("newer" in reading) throw reading.newer;
-  if ("issue" in reading)
-    throw invalid("damaged_draft", `${file} is damaged.`, "Correct the file, or delete the draft's folder.");
+  if ("issue" in reading) {
+    throw invalid(
+      "newer_format",
+      `${file} is damaged, or from a newer skillmoat.`,
+      "Upgrade skillmoat. The file was left as it is.",
+    );
+  }
   const stored = reading.value;
   const layers = stored.layers.map(({ name, records, ...rest }) => ({
     ...rest,

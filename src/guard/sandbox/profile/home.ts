@@ -1,15 +1,20 @@
 // The home folder inside a sandbox.
 
+import fs from "node:fs";
 import path from "node:path";
 import { digestOf } from "../../../core/base/digest.js";
 import { isInside, realPathOf } from "../../../core/base/paths.js";
 import type { Context } from "../../../core/context/context.js";
 import { inMountOrder, mountAt } from "./layout.js";
 import { SYSTEM_FOLDERS } from "./machine-programs.js";
+import { type PathRule, ruleAgainst } from "./path-rules.js";
 import type { Mount, SandboxProfile, SkillState, StateOwner } from "./profile.js";
 import { protectedPaths } from "./protected-paths.js";
 import { backendMachine, sandboxSettings } from "./settings.js";
-import { homeFiles } from "./user-files.js";
+
+const PLAYWRIGHT = ".cache/ms-playwright";
+/** What programs look for in the user's home, and may safely find there. */
+const SHARED_HOME_FILES = [".fonts", ".local/share/fonts", PLAYWRIGHT, ".tool-versions"];
 
 /** Holds what skillmoat itself puts into a sandbox. */
 export const OWN_FOLDER = "/sandbox";
@@ -68,4 +73,25 @@ function stateOf(context: Context, profile: SandboxProfile, owner: StateOwner | 
   const keeper = { agentId: context.agentId, skillFolder: realPathOf(owner.baseDir), holdsKey: owner.holdsKey };
   const store = path.join(stateStoresDir(backendMachine(context).sandboxesDir), digestOf(keeper).slice(0, 16));
   return { ...keeper, store };
+}
+
+interface HomeFile extends Pick<Mount, "source" | "kind"> {
+  /** Its path below the sandbox's home. */
+  name: string;
+}
+
+/** The user's fonts, Playwright's browsers, and the versions that asdf and mise choose. */
+function homeFiles(context: Context, rules: () => PathRule[]): HomeFile[] {
+  const { env, homeDir } = context.machine;
+  const browsers = env.PLAYWRIGHT_BROWSERS_PATH ?? "";
+  return SHARED_HOME_FILES.flatMap((name): HomeFile[] => {
+    const named = name === PLAYWRIGHT && path.isAbsolute(browsers) ? browsers : path.join(homeDir, name);
+    if (!fs.existsSync(named)) return [];
+    const source = realPathOf(named);
+    // A link must not decide what gets mounted if a sandboxed command could have planted it.
+    const isWritable = sandboxSettings(context).workspaceAccess === "rw" && isInside(context.workspaceDir, named);
+    if (isWritable || isInside(source, realPathOf(homeDir))) return [];
+    if (rules().some((rule) => isInside(source, rule.path)) || ruleAgainst(rules(), source, "read")) return [];
+    return [{ name, source, kind: fs.statSync(source).isDirectory() ? "folder" : "file" }];
+  });
 }

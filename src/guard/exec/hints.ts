@@ -1,4 +1,7 @@
+// What to tell the caller after a command: what it was denied, and how to get that.
+
 import { errnoOf } from "../../core/base/errors.js";
+import type { Context } from "../../core/context/context.js";
 import type { Evidence } from "../sandbox/hints/evidence.js";
 import { lockedFileHint, missingFileHint, repositoryHint } from "../sandbox/hints/files.js";
 import { leftRunningHint, networkHint } from "../sandbox/hints/network.js";
@@ -6,11 +9,30 @@ import { browserHint, missingProgramHint, overlayHint, socketHint } from "../san
 import { strandedOutputHint } from "../sandbox/hints/stranded-output.js";
 import type { Prepared } from "./authorise.js";
 import type { ExecResult } from "./request.js";
+import { hintOnPackages } from "./runtime.js";
 
 const SEARCHED_LENGTH = 4000;
+const NAME_THE_SKILL =
+  "It runs a skill's file, but gets that skill's hosts and keys only if it names the skill (--skill, or `skill`).";
+
+/** All the hints that apply, as one text. */
+export async function hintsOn(context: Context, prepared: Prepared, result: ExecResult): Promise<string | null> {
+  const hints: (string | undefined)[] = [];
+  // An agent never sees notices, so after a failure the result says which keys or access were withheld.
+  if (result.exitCode && context.principal.kind !== "operator") hints.push(...(prepared.skill?.access.notices ?? []));
+  const attempt = { text: prepared.argv.join(" "), baseDir: prepared.skillFolder };
+  // The package hint comes first: setting up an environment is safer than allowing the package index as a host.
+  const onPackages = result.status === "ran" ? await hintOnPackages(context, attempt, result) : undefined;
+  hints.push(onPackages);
+  const isImplied = prepared.skill === undefined && prepared.skillFolder !== undefined;
+  if (isImplied && result.blocked?.length) hints.push(NAME_THE_SKILL);
+  if (result.hint !== null) hints.push(result.hint);
+  else if (!onPackages) hints.push(sandboxHint(prepared, result));
+  return hints.filter(Boolean).join(" ") || null;
+}
 
 /** A hint for when the sandbox made a command fail, or kept its output from reaching the person. */
-export function sandboxHint({ profile, skill, argv }: Prepared, result: ExecResult): string | undefined {
+function sandboxHint({ profile, skill, argv }: Prepared, result: ExecResult): string | undefined {
   if (profile?.outside === undefined || result.exitCode === null) return undefined;
   const evidence: Evidence = {
     profile,
