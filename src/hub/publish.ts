@@ -12,7 +12,7 @@ import { checkPublishedSizes, checkSlug, checkVersion, nextVersion } from "../su
 import { signVersion } from "../supply/registry/signature.js";
 import type { Hub } from "./hub.js";
 import { type About, commitChange, type ListedFile, readSkill } from "./records.js";
-import { hasLayers } from "./scanning.js";
+import { hasExtraScans } from "./scanning.js";
 import { guard, type HubStore, type Statement } from "./store/hub-store.js";
 
 export interface Submission {
@@ -116,7 +116,7 @@ export async function publish(hub: Hub, submission: Submission, also: Statement[
   const about = describe(hub, submission, bundle, unpacked);
   const scan = scanOrRefuse(bundle);
   const digest = contentHash(bundle);
-  const isPending = hasLayers(hub.context);
+  const isPending = hasExtraScans(hub.context);
   const row = {
     slug,
     version,

@@ -63,6 +63,7 @@ export interface ReleaseDetail {
   signature: string;
   publicKey: string;
   scan: ScanResult & { checkedAt: number };
+  /** The extra scans, which the database's columns call layers. */
   layers: (ExtraScans & { checkedAt: number }) | undefined;
 }
 

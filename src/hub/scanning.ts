@@ -23,7 +23,7 @@ const LEASE_MS = 10 * 60_000;
 const FIRST_RETRY_MS = 2000;
 const LAST_RETRY_MS = 30 * 60_000;
 
-export function hasLayers({ config }: Context): boolean {
+export function hasExtraScans({ config }: Context): boolean {
   return config.scan?.virusTotal?.enabled === true || config.scan?.review === true;
 }
 
@@ -80,7 +80,7 @@ async function askForExtraScans({ store, context }: Hub, due: Due): Promise<Extr
 }
 
 /** Puts one waiting version through VirusTotal and the model. False where none waited. */
-export async function runDueLayers(hub: Hub): Promise<boolean> {
+export async function runDueExtraScans(hub: Hub): Promise<boolean> {
   const { store, context } = hub;
   const [due] = await store.rows<Due>(
     `SELECT slug, version, archive, digest, scan, layers_due_at, layers_attempts FROM hub_versions

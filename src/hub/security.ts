@@ -15,7 +15,7 @@ function flaggedRules({ scan }: ReleaseDetail): string[] {
   return [...new Set(scan.findings.filter(({ severity }) => severity !== "info").map(({ rule }) => rule))];
 }
 
-function layerLines({ layers }: ReleaseDetail): Record<"virusTotal" | "model", ScanLine | undefined> {
+function extraScanLines({ layers }: ReleaseDetail): Record<"virusTotal" | "model", ScanLine | undefined> {
   const reports = layers?.virusTotal ?? [];
   const worst = VIRUSTOTAL_WORST_FIRST.find((each) => reports.some((report) => report.status === each));
   const detail = reports.map(({ file, detail }) => (file === "." ? detail : `${file}: ${detail}`)).join(" ");
@@ -38,7 +38,7 @@ function scannerLine(detail: ReleaseDetail): ScanLine {
 
 /** The latest result of each scan. One that has not run says so, which is not the same as clean. */
 export function scanLines(detail: ReleaseDetail): ScanLine[] {
-  const { virusTotal, model } = layerLines(detail);
+  const { virusTotal, model } = extraScanLines(detail);
   const absent = (name: string): ScanLine => ({ name, status: "not run", detail: "", checkedAt: undefined });
   return [scannerLine(detail), virusTotal ?? absent("VirusTotal"), model ?? absent("Model review")];
 }
@@ -71,7 +71,7 @@ function signalOf(line: ScanLine | undefined): object | null {
 
 export function securityOf(release: Release, detail: ReleaseDetail): object {
   const { status } = release;
-  const { virusTotal, model } = layerLines(detail);
+  const { virusTotal, model } = extraScanLines(detail);
   return {
     status,
     passed: status === "clean",

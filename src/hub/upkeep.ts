@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf } from "../core/base/errors.js";
 import type { Hub } from "./hub.js";
 import { commitChange } from "./records.js";
-import { rescanOutdated, runDueLayers } from "./scanning.js";
+import { rescanOutdated, runDueExtraScans } from "./scanning.js";
 import { statement } from "./store/hub-store.js";
 import { dropExpiredUploads } from "./uploads.js";
 
@@ -27,7 +27,7 @@ export async function saveDownloadCounts({ store, downloads }: Hub): Promise<voi
 
 const CHORES: [chore: Chore, everyMs: number][] = [
   [rescanOutdated, 1000],
-  [runDueLayers, 1000],
+  [runDueExtraScans, 1000],
   [saveDownloadCounts, 30_000],
   [({ store }) => dropExpiredUploads(store), 600_000],
 ];

@@ -11,7 +11,7 @@ it.each([1, 2, 3, 4, 5])("the next command gets exactly the data that the last o
   const below = (limit) => (state = (state * 48271) % 2147483647) % limit;
   const root = tempDir();
   const slot = path.join(root, "slot");
-  const mountPaths = { points: new Map(), ways: new Set() };
+  const mountPaths = { points: new Map(), folders: new Set() };
   const pairing = {
     area: "home",
     skillFolder: root,

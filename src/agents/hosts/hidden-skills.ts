@@ -57,9 +57,11 @@ function agentContext(context: Context, connection: Connection): Context {
   const { host: agentHost, hidden } = connection;
   const agentId = agentOf(connection)?.toLowerCase() ?? "main";
   const config = structuredClone(context.config);
-  for (const { name } of agentHost === "openclaw" ? hidden : []) {
-    const steps = ["skills", "entries", name, "enabled"];
-    put(config, steps, valueAt(context.settings.own, steps));
+  if (agentHost === "openclaw") {
+    for (const { name } of hidden) {
+      const steps = ["skills", "entries", name, "enabled"];
+      put(config, steps, valueAt(context.settings.own, steps));
+    }
   }
   return contextWith(context, { config, agentId, agent: ownValue(config.agents?.entries, agentId) ?? {} });
 }

@@ -60,6 +60,7 @@ export async function withWholeReplyStreamed(response: Response, provider: Provi
   const init = { headers: { "content-type": "text/event-stream" } };
   // The body is really a stream, mislabelled as JSON.
   if (!text.trimStart().startsWith("{")) return new Response(text, init);
-  const events = (provider === "anthropic" ? anthropicEvents : openAiEvents)(JSON.parse(text) as Body);
+  const reply = JSON.parse(text) as Body;
+  const events = provider === "anthropic" ? anthropicEvents(reply) : openAiEvents(reply);
   return new Response(events.map((event) => `data: ${JSON.stringify(event)}\n\n`).join(""), init);
 }

@@ -58,6 +58,7 @@ const Answer = v.object({
 const Seconds = v.optional(v.pipe(v.number(), v.minValue(0), v.maxValue(604_800)));
 const Word = v.pipe(v.string(), v.regex(/^[^\0]*$/));
 
+/** One command for the node to run. */
 const Job = v.object({
   type: v.literal("job"),
   id: v.string(),

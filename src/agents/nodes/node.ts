@@ -147,7 +147,11 @@ export async function runNode(machine: Machine, { gateway, name, owner, signal, 
   });
   const jobs = new NodeJobs(runtime, owner);
   const said = new Set<string>();
-  const sayOnce = (message: string): void => void (said.has(message) || (said.add(message) && notice(message)));
+  const sayOnce = (message: string): void => {
+    if (said.has(message)) return;
+    said.add(message);
+    notice(message);
+  };
   const report = async (): Promise<string> =>
     JSON.stringify(await buildReport(await runtime.context({ ...owner, interaction: { notice: sayOnce } })));
   let failures = 0;

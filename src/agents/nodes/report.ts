@@ -1,4 +1,4 @@
-// What a node offers, and what the gateway takes of it.
+// The programs and skills that a node reports, and the gateway's checks on them.
 import fs from "node:fs";
 import path from "node:path";
 import { errnoOf } from "../../core/base/errors.js";

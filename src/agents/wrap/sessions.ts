@@ -1,4 +1,4 @@
-// The wrapped agents that this process runs. What one asks of skillmoat's tools is served here, under its session's key.
+// The wrapped agents that this process runs. Their calls of skillmoat's tools are served here, by session key.
 
 import { mergeDeep } from "../../core/base/merge.js";
 import type { AgentConfig, SandboxConfig } from "../../core/config/schema.js";

@@ -33,12 +33,11 @@ export function identityOf({ id, principal }: Credential, query: URLSearchParams
     return { principal, agent: agent ?? defaults.agent, session, workspace, baseDir: baseDir ?? null };
   }
   const { agentId } = principal;
-  const overreach =
-    (agent !== undefined && agent.trim().toLowerCase() !== agentId && "another agent") ||
-    (query.has("workspace") && "a workspace") ||
-    (["main", "global", `agent:${agentId}:main`].includes(session ?? "") && "the main session");
-  if (overreach)
-    throw refusal("operator_only", `The token of agent ${agentId} can't choose ${overreach}.`, "Leave that option out.");
+  const mayNotChoose = (what: string): Error =>
+    refusal("operator_only", `The token of agent ${agentId} can't choose ${what}.`, "Leave that option out.");
+  if (agent !== undefined && agent.trim().toLowerCase() !== agentId) throw mayNotChoose("another agent");
+  if (query.has("workspace")) throw mayNotChoose("a workspace");
+  if (["main", "global", `agent:${agentId}:main`].includes(session ?? "")) throw mayNotChoose("the main session");
   const tokenKey = `agent:${agentId}:gateway:${id}`;
   const key = session === undefined ? tokenKey : `${tokenKey}:${session}`;
   return { principal, session: key, workspace: defaults.workspace, baseDir };

@@ -88,7 +88,10 @@ export class Calls {
     const { signal } = cancel;
     if (callerLeft.aborted) cancel.abort();
     callerLeft.addEventListener("abort", () => cancel.abort());
-    const watch = setInterval(() => validityCheck()(credential) || cancel.abort(), VALIDITY_CHECK_MS);
+    const watch = setInterval(() => {
+      const isValid = validityCheck();
+      if (!isValid(credential)) cancel.abort();
+    }, VALIDITY_CHECK_MS);
     const running = this.#runtime
       .context({ ...identity, interaction, signal })
       .then((context) => invoke(context, operation, input))

@@ -144,6 +144,7 @@ function onePerTick(listener: RequestListener): RequestListener {
     if (!request.socket.destroyed) listener(request, response);
   }
   return (...exchange) => {
-    if (waiting.push(exchange) === 1) setImmediate(startNext);
+    waiting.push(exchange);
+    if (waiting.length === 1) setImmediate(startNext);
   };
 }

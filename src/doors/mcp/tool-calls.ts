@@ -158,7 +158,8 @@ export async function callTool(exchange: Exchange, name: string, args: unknown):
     const mayAsk = exchange.mayApprove && (exchange.era === "modern" || showsForms(exchange.server.getClientCapabilities()));
     if (!mayAsk) return toWire(exchange, call, await run(exchange, call));
     const context = await exchange.session.context();
-    return await (exchange.era === "modern" ? callInRounds : callAndAsk)(exchange, call, context);
+    if (exchange.era === "modern") return await callInRounds(exchange, call, context);
+    return await callAndAsk(exchange, call, context);
   } catch (error) {
     if (error instanceof ProtocolError) throw error;
     return toWire(exchange, call, failedCall(error));

@@ -1,4 +1,4 @@
-// The network of a command or typed skill: which hosts it has, and what becomes of those that it lacked.
+// The network of a command or typed skill: the hosts that it may reach, and requests for those that were blocked.
 
 import { covers, isAddress, splitHost } from "../../core/base/host-patterns.js";
 import type { Context } from "../../core/context/context.js";
@@ -88,7 +88,7 @@ export async function runWithNetwork(
       else if (mayAsk) askForHost(context, asker, host, []);
     }
   };
-  // A busy database only delays this until its next turn.
+  // If the database is busy, the next tick tries again.
   const timer = service && setInterval(() => keepUp().catch(() => undefined), KEEP_UP_MS);
   const result = await withProxy(context, { profile, command, policy, log }, run).finally(() => clearInterval(timer));
   noteUse(context, standing, log.reached);

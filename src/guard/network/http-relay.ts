@@ -14,7 +14,7 @@ import { NoConnection, type Route, type Router, untilReady } from "./router.js";
 import { splice } from "./splice.js";
 
 export const MAX_HEADER_BYTES = 128 * 1024;
-/** Less than servers keep an idle connection, so that none is reused just as it closes. */
+/** Shorter than servers' own idle timeouts, so that no connection is reused just as the server closes it. */
 const IDLE_MS = 4000;
 const HOP_BY_HOP = /^(connection|keep-alive|proxy-.*|te|upgrade|expect)$/i;
 /** These headers are removed, because a key could not be found and masked in a compressed answer. */
@@ -170,7 +170,7 @@ function passAnswer(answer: IncomingMessage, response: ServerResponse, keys: rea
   response.writeHead(answer.statusCode ?? 502, maskHeader(answer.statusMessage ?? "", keys, forms), headers.flat());
   response.flushHeaders();
   const masks = keys.length > 0 ? [maskStream(forms)] : [];
-  // A failure on either side destroys both, which is all that the client can be told by now.
+  // A failure on either side destroys both. The headers have been sent, so there is no other way to tell the client.
   pipeline([answer, ...decoders, ...masks, response], () => undefined);
 }
 

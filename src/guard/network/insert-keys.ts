@@ -18,7 +18,7 @@ export function headerWithKeys(name: string, value: string, keys: readonly Guard
   if (scheme === undefined || encoded === undefined) return insert(value, usable, asHeaderText);
   const login = Buffer.from(encoded, "base64").toString("latin1");
   const filled = insert(login, usable, asHeaderText);
-  // A key that is already encoded stands after "Basic" as it is.
+  // If the key is a login that is already encoded, its placeholder follows "Basic" unencoded.
   return filled === login ? insert(value, usable, asHeaderText) : scheme + Buffer.from(filled, "latin1").toString("base64");
 }
 

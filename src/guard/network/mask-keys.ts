@@ -39,7 +39,7 @@ export function maskHeader(value: string, keys: readonly GuardedKey[], forms: re
   return masked(Buffer.from(text, "latin1"), forms).toString("latin1");
 }
 
-/** How many of the last bytes could be the start of a form. */
+/** How many of the last bytes could be the start of an encoded key. */
 function unfinishedLength(bytes: Buffer, forms: readonly Buffer[]): number {
   const lengths = forms.map((form) => {
     for (let length = Math.min(form.length - 1, bytes.length); length > 0; length--) {

@@ -132,8 +132,9 @@ export class SandboxProxy {
     const secureContext = await this.#certificateFor(destination.name);
     if (socket.destroyed) return;
     const secure = new tls.TLSSocket(socket, { isServer: true, secureContext, ALPNProtocols: ["http/1.1"] });
-    const explain = (error: Error): unknown =>
-      errnoOf(error)?.startsWith("ERR_SSL_") && this.#router.reject(destination, certificateRejected(destination));
+    const explain = (error: Error): void => {
+      if (errnoOf(error)?.startsWith("ERR_SSL_")) this.#router.reject(destination, certificateRejected(destination));
+    };
     secure.on("error", () => secure.destroy());
     secure.once("error", explain).once("secure", () => secure.off("error", explain));
     this.#parse(secure, { destination, isSecure: true });
@@ -210,7 +211,7 @@ export class SandboxProxy {
       if (!agrees(host) || !agrees(target.destination)) throw mismatch(destination, "Host header");
       await this.#relay.forward(request, response, target, upgrade);
     } catch (error) {
-      // A client that has left is no failure of the connection.
+      // Don't report a failed connection if it was the client that left.
       if (!response.destroyed) refuse(response, this.#router.reject(destination, error));
     }
   }
@@ -231,7 +232,7 @@ const statusOf = ({ outcome }: NoConnection): number => (outcome === "failed" ? 
 const statusTextOf = ({ message }: NoConnection): string => `skillmoat: ${message.replace(/[^ -~]/g, "?")}`;
 
 /**
- * Discards unread input, because a socket with unread bytes never closes and would count against the command's limit for good.
+ * Discards unread input, because a socket with unread bytes never closes and would always count against the connection limit.
  */
 function hangUp(socket: Duplex, lastBytes?: Buffer | string): void {
   socket.end(lastBytes).resume();

@@ -47,7 +47,9 @@ export async function withProxy(context: Context, child: ProxiedChild, run: RunS
   const authority = policy.keys.length > 0 ? await (await import("./trust.js")).ownAuthority(context) : undefined;
   // Stops the command if its connections can't be logged.
   const unlogged = new AbortController();
-  const egress = openEgress(policy, authority, (connection) => log.add(connection) || unlogged.abort());
+  const egress = openEgress(policy, authority, (connection) => {
+    if (!log.add(connection)) unlogged.abort();
+  });
   const signal = AbortSignal.any(command.signal ? [unlogged.signal, command.signal] : [unlogged.signal]);
   try {
     const profile = egress.hasHosts ? await withTrust(context, child, authority) : child.profile;

@@ -57,7 +57,8 @@ export async function decide(analysis: Analysis, policy: Policy, policyContext: 
   if (isUnsandboxed && policy.security === "deny")
     return { decision: "deny", reason: 'Commands on the host are off (security is "deny").' };
   const misses: Miss[] = [];
-  for (const invocation of isUnsandboxed ? analysis.invocations : []) {
+  const unsandboxedCalls = isUnsandboxed ? analysis.invocations : [];
+  for (const invocation of unsandboxedCalls) {
     const denial = await denyingRule(policy.denylist, invocation, policyContext);
     const part = (): string => quoted(textOf(invocation));
     if (denial?.certain)
@@ -94,7 +95,8 @@ export async function decide(analysis: Analysis, policy: Policy, policyContext: 
 
   const grounds = new Set<string>();
   const admitting: Rule[] = [];
-  for (const invocation of needsRules || keyHolder ? analysis.invocations : []) {
+  const callsToAdmit = needsRules || keyHolder ? analysis.invocations : [];
+  for (const invocation of callsToAdmit) {
     if (invocation.role === "carrier") continue;
     const rules = await admittingRules(policy.allowlist, invocation, policyContext);
     admitting.push(...rules);

@@ -158,7 +158,8 @@ export async function denyingRule(
     for (const entry of entriesFor(rules, view.names, view.files, cwd, scope)) {
       const written = view.args.map((argument) => argument.value ?? argument.source);
       let matched = await argumentsMatch(entry, written, cwd, true);
-      for (const start of matched === false ? subcommandStarts(view.names, view.args, scope) : []) {
+      const laterStarts = matched === false ? subcommandStarts(view.names, view.args, scope) : [];
+      for (const start of laterStarts) {
         matched ||= await argumentsMatch(entry, written.slice(start), cwd, true);
       }
       if (matched) return { rule: entry.rule, certain: true };

@@ -15,8 +15,9 @@ export async function autoAllowedPrograms(context: Context, names: readonly stri
   const allowed: string[] = [];
   for (const { usable, skill } of await skillStatuses(context)) {
     const declared = usable ? declaredPrograms(skill).filter((name) => names.includes(name)) : [];
-    if (declared.length > 0 && (await (isUse ? claimKeyOwnership : otherKeyOwner)(context, skill)) === undefined)
-      allowed.push(...declared);
+    if (declared.length === 0) continue;
+    const otherOwner = isUse ? await claimKeyOwnership(context, skill) : await otherKeyOwner(context, skill);
+    if (otherOwner === undefined) allowed.push(...declared);
   }
   return allowed;
 }

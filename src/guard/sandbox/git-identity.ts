@@ -95,7 +95,7 @@ function ignoreList(named: string | undefined, mounts: readonly Mount[], machine
 }
 
 interface Answer {
-  /** The config files that it came from, or would have. */
+  /** The config files that git read, or would read if they existed. */
   files: string[];
   stamp: string;
   settings: Settings;

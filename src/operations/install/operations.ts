@@ -6,7 +6,7 @@ import { allowCritical, EnvironmentStatus, Fault, Name, Names, OUTCOMES, Package
 
 export { skillsDeps, skillsSetup } from "./deps-operations.js";
 
-const layerOptions = {
+const extraScanOptions = {
   virustotal: flag("Also look it up on VirusTotal, by hash"),
   upload: flag("Upload what VirusTotal has never seen; others can then read it"),
   review: flag("Also have the configured model review it"),
@@ -31,17 +31,17 @@ const Finding = v.object({
   message: v.string(),
   waived: v.optional(v.boolean()),
 });
-const LayerResult = { status: v.string(), detail: v.string() };
-const layers = {
-  virusTotal: v.optional(v.array(v.object({ file: v.string(), sha256: v.string(), ...LayerResult }))),
-  model: v.optional(v.object(LayerResult)),
+const ExtraScanResult = { status: v.string(), detail: v.string() };
+const extraScans = {
+  virusTotal: v.optional(v.array(v.object({ file: v.string(), sha256: v.string(), ...ExtraScanResult }))),
+  model: v.optional(v.object(ExtraScanResult)),
 };
 const Scans = v.object({
   local: v.optional(v.object({ verdict: Verdict, findings: v.array(Finding), hash: v.string(), rulesVersion: v.number() })),
   registry: v.optional(
     v.object({ registry: v.string(), status: v.string(), clawScan: Text, virusTotal: Text, summary: Text, checkedAt: Text }),
   ),
-  ...layers,
+  ...extraScans,
 });
 const fileChanges = { added: Names, removed: Names, changed: Names };
 
@@ -92,12 +92,19 @@ export const scan = defineOperation({
   summary: "Scan every skill under some folders or in some archives",
   input: v.strictObject({
     paths: described("Folders, archives or files", v.pipe(v.array(ShortText), v.minLength(1))),
-    ...layerOptions,
+    ...extraScanOptions,
   }),
   output: v.object({
     rulesVersion: v.number(),
     skills: v.array(
-      v.object({ path: v.string(), name: v.string(), verdict: Verdict, hash: v.string(), findings: v.array(Finding), ...layers }),
+      v.object({
+        path: v.string(),
+        name: v.string(),
+        verdict: Verdict,
+        hash: v.string(),
+        findings: v.array(Finding),
+        ...extraScans,
+      }),
     ),
   }),
   outcome: ({ skills }): Outcome => (skills.some(({ verdict }) => verdict === "critical") ? "refused" : "done"),
@@ -143,7 +150,7 @@ const installTarget = {
   skill: v.optional(described("One of the source's skills, or a plugin's group of them; repeat it for more", v.array(ShortText))),
   all: flag("Every skill that the source holds"),
   registry,
-  ...layerOptions,
+  ...extraScanOptions,
 };
 
 export const skillsStage = defineOperation({
@@ -177,7 +184,7 @@ export const skillsUpdate = defineOperation({
     expectHash,
     global,
     registry,
-    ...layerOptions,
+    ...extraScanOptions,
     ...consent,
   }),
   output: InstallResults,
@@ -226,7 +233,7 @@ export const skillsSync = defineOperation({
   id: "skills.sync",
   authority: "grant",
   summary: "Install exactly what the lockfile pins",
-  input: v.strictObject({ global, registry, ...layerOptions, ...consent }),
+  input: v.strictObject({ global, registry, ...extraScanOptions, ...consent }),
   output: v.object({
     ...InstallResults.entries,
     environments: v.array(
@@ -276,7 +283,7 @@ export const skillsVerify = defineOperation({
     card: flag("Give the Skill Card"),
     global,
     registry,
-    ...layerOptions,
+    ...extraScanOptions,
   }),
   output: v.object({
     ok: v.boolean(),

@@ -77,15 +77,15 @@ export async function scanPaths(context: Context, input: InputOf<typeof scan>): 
   for (const target of targets.values()) {
     const bundle = target.read();
     const local = scanWithWaivers(context, bundle);
-    const layers = await runExtraScans(context, bundle, local, input);
+    const extraScans = await runExtraScans(context, bundle, local, input);
     const { hash, findings } = local;
     skills.push({
       path: target.path,
       name: nameOf(bundle, target.path),
-      verdict: raisedVerdict(local.verdict, layers),
+      verdict: raisedVerdict(local.verdict, extraScans),
       hash,
       findings,
-      ...layers,
+      ...extraScans,
     });
     context.interaction.progress?.("Scanning", skills.length, targets.size);
   }

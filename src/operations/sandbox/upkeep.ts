@@ -25,14 +25,14 @@ function stateRowOf({ agentId, skillFolder, holdsKey, store }: SkillState): Stat
   return { agent: agentId, skillFolder, holdsKey, homeDir: path.join(store, "home"), layerDir: path.join(store, "layer") };
 }
 
-function removeStates(context: Context, goes: (state: SkillState) => boolean): StateRow[] {
-  const removed = removeStores(backendMachine(context).sandboxesDir, goes);
+function removeStates(context: Context, shouldRemove: (state: SkillState) => boolean): StateRow[] {
+  const removed = removeStores(backendMachine(context).sandboxesDir, shouldRemove);
   for (const { skillFolder } of removed) context.interaction.notice(`Deleted the private home and layer of ${skillFolder}.`);
   return removed.map(stateRowOf);
 }
 
-async function removeWhere(context: Context, goes: (sandbox: Sandbox) => boolean): Promise<{ removed: Row[] }> {
-  const chosen = (await listSandboxes(context)).filter(goes);
+async function removeWhere(context: Context, shouldRemove: (sandbox: Sandbox) => boolean): Promise<{ removed: Row[] }> {
+  const chosen = (await listSandboxes(context)).filter(shouldRemove);
   // Removing a sandbox whose engine is down throws, so those come last.
   for (const sandbox of chosen.toSorted((a, b) => Number(a.problem !== undefined) - Number(b.problem !== undefined))) {
     await removeSandbox(context, sandbox);
@@ -51,9 +51,9 @@ export async function recreate(
 ): Promise<ResultOf<typeof sandboxRecreate>> {
   if (skill !== undefined) {
     const { baseDir } = (await requireSkill(context, skill)).skill;
-    const goes = (state: SkillState): boolean =>
+    const shouldRemove = (state: SkillState): boolean =>
       state.skillFolder === baseDir && (all === true || state.agentId === context.agentId);
-    return { removed: [], removedStates: removeStates(context, goes) };
+    return { removed: [], removedStates: removeStates(context, shouldRemove) };
   }
   const { key } = scopeOf(context, sandboxSettings(context));
   return { ...(await removeWhere(context, (sandbox) => all === true || sandbox.key === key)), removedStates: [] };

@@ -19,7 +19,7 @@ import { stepsFor } from "./steps.js";
 
 const FILES_NAMED = 20;
 
-function named(files: readonly string[]): string {
+function fileList(files: readonly string[]): string {
   const more = files.length > FILES_NAMED ? ` and ${files.length - FILES_NAMED} more` : "";
   return files.slice(0, FILES_NAMED).join(", ") + more;
 }
@@ -32,13 +32,13 @@ export async function assertApplicable(run: Run, differences: readonly Differenc
       run.effects === "draft"
         ? msg`Nothing was changed. \`skillmoat apply ${run.id} --only PATH\` applies other files, and \`skillmoat runs discard ${run.id}\` starts afresh.`
         : "Nothing was changed. Run the skill again.";
-    throw refusal("draft_conflict", msg`Changed by someone else since the draft was made: ${named(conflicts)}.`, hint);
+    throw refusal("draft_conflict", msg`Changed by someone else since the draft was made: ${fileList(conflicts)}.`, hint);
   }
   const altered = await alteredContent(differences);
   if (altered.length > 0) {
     throw refusal(
       "draft_changed",
-      msg`The draft's own version was altered outside the sandbox: ${named(altered)}.`,
+      msg`The draft's own version was altered outside the sandbox: ${fileList(altered)}.`,
       "Nothing was changed. Discard the draft.",
     );
   }
@@ -48,8 +48,9 @@ export async function assertApplicable(run: Run, differences: readonly Differenc
 function restamp(draft: Draft): void {
   for (const { folder, records } of draft.layers) {
     for (const [below, { before, same }] of records) {
-      const now = before?.kind === "file" && !same ? statOf(folder + below, "link") : undefined;
-      if (before && now && (now.mode & 0o777) === before.mode && looksUnedited(now, before.stamp))
+      if (before?.kind !== "file" || same) continue;
+      const now = statOf(folder + below, "link");
+      if (now && (now.mode & 0o777) === before.mode && looksUnedited(now, before.stamp))
         Object.assign(before, entryOf(folder + below, now));
     }
   }
@@ -92,8 +93,10 @@ export async function applyDifferences(
       msg`Mend that, then run \`skillmoat undo ${run.id}\`.`,
     );
   }
-  saveRun(store, Object.assign(run, unapplied), { states: "" });
+  Object.assign(run, unapplied);
+  saveRun(store, run, { states: "" });
   restamp(draft);
   const isConflict = ["source_changed", "source_missing", "target_exists", "folder_changed"].includes(reason);
-  throw (isConflict ? refusal : failure)(reason, what, "Nothing was changed. Mend that, then apply it again.");
+  const hint = "Nothing was changed. Mend that, then apply it again.";
+  throw isConflict ? refusal(reason, what, hint) : failure(reason, what, hint);
 }

@@ -30,9 +30,9 @@ export function generatedFolderOf(file: string, roots: readonly string[]): strin
   return below === undefined ? undefined : root + below;
 }
 
-function wordFor({ path: file, before, after }: Difference, holders: ReadonlySet<string>): Change["change"] | undefined {
+function changeOf({ path: file, before, after }: Difference, parents: ReadonlySet<string>): Change["change"] | undefined {
   // A folder is listed only if it is empty. Otherwise its files are listed instead.
-  const isListed = (entry: Entry | null): boolean => entry !== null && (entry.kind !== "folder" || !holders.has(file));
+  const isListed = (entry: Entry | null): boolean => entry !== null && (entry.kind !== "folder" || !parents.has(file));
   if (before?.kind === "folder" && after?.kind === "folder") return undefined;
   if (isListed(before)) return isListed(after) ? "modified" : "deleted";
   return isListed(after) ? "added" : undefined;
@@ -40,23 +40,24 @@ function wordFor({ path: file, before, after }: Difference, holders: ReadonlySet
 
 /** The person's own files come first, so that a list which is cut keeps what matters. */
 export function listChanges(differences: readonly Difference[], roots: readonly string[]): ListedChange[] {
-  const holders = new Set<string>();
+  const parents = new Set<string>();
   for (const { path: file, movedFrom } of differences) {
-    holders.add(parentOf(file));
-    if (movedFrom) holders.add(parentOf(movedFrom.path));
+    parents.add(parentOf(file));
+    if (movedFrom) parents.add(parentOf(movedFrom.path));
   }
   const own: ListedChange[] = [];
   const bulk: ListedChange[] = [];
   for (const difference of differences) {
     const { path: file, movedFrom, twin } = difference;
-    const word = movedFrom ? "renamed" : wordFor(difference, holders);
-    if (word === undefined || (word === "deleted" && twin !== undefined)) continue;
-    const from = movedFrom?.path ?? (word === "added" ? twin : undefined);
-    const change = from === undefined ? word : "renamed";
-    const isBulk = gitPathOf(file) !== undefined || (change === "added" && generatedFolderOf(file, roots) !== undefined);
-    (isBulk ? bulk : own).push(
-      from === undefined ? { path: file, change, difference } : { path: file, change, from, difference },
-    );
+    const change = movedFrom ? "renamed" : changeOf(difference, parents);
+    // A path that moved with its whole folder is listed once, at its new end.
+    if (change === undefined || (change === "deleted" && twin !== undefined)) continue;
+    const from = movedFrom?.path ?? (change === "added" ? twin : undefined);
+    const listed: ListedChange =
+      from === undefined ? { path: file, change, difference } : { path: file, change: "renamed", from, difference };
+    const isGenerated = listed.change === "added" && generatedFolderOf(file, roots) !== undefined;
+    if (isGenerated || gitPathOf(file) !== undefined) bulk.push(listed);
+    else own.push(listed);
   }
   return [...own, ...bulk];
 }

@@ -34,7 +34,7 @@ import type { DraftSummary } from "./summary.js";
 import { recordContents } from "./summary.js";
 import { chooseMethod, workOnDraft } from "./work.js";
 
-/** Two mounts of one overlay would corrupt it, so a draft's commands take turns, for as long as one may run. */
+/** Two mounts of one overlay would corrupt it, so a draft's commands take turns. Each waits as long as a command may run. */
 const TURN_WAIT_MS = DEFAULT_TIMEOUT_SECONDS * 1000;
 const SET_UP_REFUSALS = [DRAFT_TOO_LARGE, SANDBOX_UNAVAILABLE, "overlay_unavailable"];
 
@@ -70,7 +70,7 @@ function notRunResult(
   return recordNotRun(context, execution, status, reason, hint);
 }
 
-/** As for any command, a refusal is a result. */
+/** Turns a thrown refusal into a `denied` result, as `execute` does. */
 async function denyingRefusals(
   context: Context,
   request: CommandRequest,
@@ -155,7 +155,8 @@ async function runInDraft(
   const layers = draft.layers.map(mountedPart);
   const { outcome, contents } = await workOnDraft(context, draft, (watched) => {
     // Set beforehand, so that if this process is killed, the draft isn't mistaken for an empty one.
-    saveRun(context.store, Object.assign(run, { hasChanges: true }));
+    run.hasChanges = true;
+    saveRun(context.store, run);
     return runner(watched, { ...request, draft: { layers, start } }, run.id);
   });
   if (mayHaveRun(outcome)) run.sandbox = outcome.backend;
@@ -196,7 +197,8 @@ export function tryCommand(
       if (!isKept) forgetRun(context, run.id);
       else if (!run.hasChanges && result?.draft?.withheld.length === 0) {
         removeTree(draftFolder(context, run.id));
-        saveRun(context.store, Object.assign(run, { bytes: 0 }));
+        run.bytes = 0;
+        saveRun(context.store, run);
       }
     }
   });

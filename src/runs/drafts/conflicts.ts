@@ -27,12 +27,17 @@ async function isAsFound(difference: Difference): Promise<boolean> {
   return true;
 }
 
+/** Whether it is a folder, with no link on the way to it. "" is the root. */
+function isLinkFreeFolder(folder: string): boolean {
+  return folder === "" || (statOf(folder, "link")?.isDirectory() === true && realPathOf(folder) === folder);
+}
+
 /** The real paths that someone else changed after the draft took its version of them. */
 export async function conflictsOf(differences: readonly Difference[]): Promise<string[]> {
   const all = differences.flatMap((difference) => (difference.movedFrom ? [difference, difference.movedFrom] : [difference]));
   const byPath = new Map(all.map((difference) => [difference.path, difference]));
   const conflicts = new Set<string>();
-  const soundParents = new Map<string, boolean>();
+  const linkFreeByParent = new Map<string, boolean>();
   const pace = pacer();
   for (const difference of all) {
     await pace();
@@ -40,12 +45,9 @@ export async function conflictsOf(differences: readonly Difference[]): Promise<s
     const parent = parentOf(file);
     // Skip paths below a folder that the apply will create: nothing is there yet, except through a link.
     if (byPath.has(parent) && byPath.get(parent)?.before?.kind !== "folder") continue;
-    if (!soundParents.has(parent))
-      soundParents.set(
-        parent,
-        parent === "" || (statOf(parent, "link")?.isDirectory() === true && realPathOf(parent) === parent),
-      );
-    if (!soundParents.get(parent)) conflicts.add(before === null ? parent : file);
+    const isLinkFree = linkFreeByParent.get(parent) ?? isLinkFreeFolder(parent);
+    linkFreeByParent.set(parent, isLinkFree);
+    if (!isLinkFree) conflicts.add(before === null ? parent : file);
     else if (!(await isAsFound(difference))) conflicts.add(file);
     else if (before?.kind === "folder" && after?.kind !== "folder") {
       for (const name of namesIn(file) ?? []) if (!byPath.has(file + path.sep + name)) conflicts.add(file + path.sep + name);

@@ -91,7 +91,7 @@ async function copyEntry(from: string, to: string, entry: Entry): Promise<boolea
 export async function refreshCopy(context: Context, layer: Layer, scope: LayerScope): Promise<void> {
   const { records, files } = layer;
   const real = await readRealFolder(context, layer, scope);
-  /** Folders of the copy that are held writable meanwhile, with the entry whose mode and time each gets back. */
+  /** Folders of the copy that are made writable for now. At the end, each gets the mode and time of its entry here. */
   const opened = new Map<string, Entry>();
   const open = (below: string): boolean => {
     const folder = records.get(below)?.after;
@@ -129,7 +129,7 @@ export async function refreshCopy(context: Context, layer: Layer, scope: LayerSc
       context.signal?.throwIfAborted();
       if (!open(parentOf(below))) continue;
       const file = layer.folder + below;
-      // A copy that was cut off may have left it.
+      // An interrupted copy may have left a file here.
       if (before.kind !== "other" && statOf(files + below, "link")) removeTree(files + below);
       const isCopied = await copyEntry(before.kind === "file" ? pinned.pin(file) : file, files + below, before);
       pinned.release();

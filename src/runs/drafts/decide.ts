@@ -77,7 +77,8 @@ export function reviewDraft(context: Context, id: string, page: Page): Promise<R
       const run = requireOpen(context, id);
       const contents = await readContents(context, run);
       if (context.principal.kind === "operator" && run.seenDigest !== contents.digest) {
-        saveRun(context.store, Object.assign(run, { seenDigest: contents.digest }));
+        run.seenDigest = contents.digest;
+        saveRun(context.store, run);
       }
       return reviewOf(context, run, contents, page);
     },
@@ -95,7 +96,9 @@ export function discardDraft(context: Context, id: string): Promise<Run> {
       // A typed skill's preview has nothing on disk, and is dropped in the same way.
       const run = found.status === "previewed" ? found : requireOpen(context, id);
       store.transaction(() => {
-        finishRun(store, Object.assign(run, { bytes: 0, hasChanges: false }), "discarded");
+        run.bytes = 0;
+        run.hasChanges = false;
+        finishRun(store, run, "discarded");
         withdrawDraftRequests(store, id, null);
         const plan = findOpenRequest(contextWith(context, { agentId: run.agent }), "plan", run.planDigest ?? id);
         if (plan) withdrawRequest(store, plan.id);
@@ -217,7 +220,8 @@ export async function applyDraft(
       // Only when the whole draft is applied. Otherwise the remaining draft still holds the withheld files.
       if (isWhole) Object.assign(result, await keepWithheld(context, run, contents.held));
       store.transaction(() => {
-        finishRun(store, Object.assign(run, { hasChanges: false }), "applied", { result, ...journal });
+        run.hasChanges = false;
+        finishRun(store, run, "applied", { result, ...journal });
         withdrawDraftRequests(store, id, null);
         appendEvent(context, {
           action: "run.apply",

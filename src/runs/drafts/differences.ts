@@ -34,7 +34,7 @@ export function addAncestors(ancestors: Set<string>, file: string): void {
   for (let folder = parentOf(file); folder !== "" && !ancestors.has(folder); folder = parentOf(folder)) ancestors.add(folder);
 }
 
-/** In a layer of single inputs, the folders above an input count only where they must be made for it. */
+/** In a layer with `only`, a folder above an input is ignored, unless it is new and holds a changed input. */
 function isOnlyOnTheWay({ only }: Layer, { path: file, before, after }: Difference, filled: ReadonlySet<string>): boolean {
   if (only === undefined || only.some((input) => isInside(input, file))) return false;
   return before !== null || after?.kind !== "folder" || !filled.has(file);
@@ -52,7 +52,10 @@ function differencesIn(layer: Layer): Difference[] {
   return differences.filter((difference) => !isOnlyOnTheWay(layer, difference, filled));
 }
 
-/** The reasons to withhold each difference, except those that a whole move, a whole removal or a new worktree lifts. */
+/**
+ * The reasons to withhold each difference. `inForce` leaves out those that don't count because the file's whole folder is moved or
+ * removed, or because it is part of a new worktree.
+ */
 async function withholdReasonsInForce(
   draft: Draft,
   all: ByPath,
@@ -76,14 +79,14 @@ async function withholdReasonsInForce(
 
   const inForce = new Map<Difference, WithholdReason[]>();
   for (const [difference, found] of withholdReasons) {
-    const holding: WithholdReason[] = [];
+    const remaining: WithholdReason[] = [];
     for (const withholdReason of found) {
       const movesAlong = withholdReason.kind !== "fixed" && difference.wholeMove !== undefined;
       const goesAlong = difference.after === null && (hasGone(all, withholdReason.owner) || hasGone(all, withholdReason.part));
       if (!movesAlong && !goesAlong && !(await isPartOfWorktree(difference, withholdReason, worktrees)))
-        holding.push(withholdReason);
+        remaining.push(withholdReason);
     }
-    if (holding.length > 0) inForce.set(difference, holding);
+    if (remaining.length > 0) inForce.set(difference, remaining);
   }
   return { withholdReasons, inForce };
 }
@@ -115,15 +118,15 @@ export async function differencesOf(draft: Draft, rules: readonly PathRule[], ho
   const all = new Map(sorted.map((difference) => [difference.path, difference]));
   const { withholdReasons, inForce } = await withholdReasonsInForce(draft, all, rules, homeDir);
   const reasons = new Map<Difference, string>();
-  const standIns = new Map<Difference, Difference>();
-  for (const [difference, holding] of inForce) {
-    const withholdReason = holding.find(({ kind }) => kind !== "new-config");
+  const plainConfigs = new Map<Difference, Difference>();
+  for (const [difference, found] of inForce) {
+    const withholdReason = found.find(({ kind }) => kind !== "new-config");
     if (withholdReason !== undefined) {
       reasons.set(difference, withholdReason.reason);
       continue;
     }
     const { plain, dropped } = withPlainConfig(difference, draft.dir);
-    standIns.set(difference, plain);
+    plainConfigs.set(difference, plain);
     if (dropped.length > 0) reasons.set(difference, `a plain one takes its place, without ${dropped.slice(0, 10).join(", ")}`);
   }
 
@@ -142,10 +145,18 @@ export async function differencesOf(draft: Draft, rules: readonly PathRule[], ho
 
   const passes = (difference: Difference): boolean =>
     !reasons.has(difference) && (difference.after !== null || !occupied.has(difference.path));
-  const applied = await pairMoves(sorted.flatMap((each) => standIns.get(each) ?? (passes(each) ? each : [])));
+  const passing: Difference[] = [];
+  for (const difference of sorted) {
+    const plainConfig = plainConfigs.get(difference);
+    if (plainConfig !== undefined) passing.push(plainConfig);
+    else if (passes(difference)) passing.push(difference);
+  }
+  const applied = await pairMoves(passing);
+  // Sample hooks are withheld too, but every new repository has them, so they are not reported.
   const held = sorted.filter((difference) => {
-    const git = reasons.has(difference) ? gitPathOf(difference.path) : undefined;
-    return reasons.has(difference) && !(git && isSampleHook(git));
+    if (!reasons.has(difference)) return false;
+    const git = gitPathOf(difference.path);
+    return git === undefined || !isSampleHook(git);
   });
   const heldPaths = new Set(held.map((difference) => difference.path));
   const withheld = held
@@ -169,9 +180,9 @@ export function chooseDifferences(
   chosenPaths: readonly string[],
 ): { chosen: Difference[]; rest: Difference[] } {
   const touched = touchedPaths(all);
-  const idle = chosenPaths.find((outer) => !touched.has(outer));
-  if (idle !== undefined)
-    throw invalid("not_in_draft", msg`The draft changes nothing at ${idle}.`, "`skillmoat runs diff` lists its paths.");
+  const unchanged = chosenPaths.find((outer) => !touched.has(outer));
+  if (unchanged !== undefined)
+    throw invalid("not_in_draft", msg`The draft changes nothing at ${unchanged}.`, "`skillmoat runs diff` lists its paths.");
   const wanted = new Set(chosenPaths);
   const isWanted = (difference: Difference): boolean => [...touchedPaths([difference])].some((file) => wanted.has(file));
   const named = new Set(all.filter(isWanted));

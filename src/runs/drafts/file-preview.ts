@@ -32,7 +32,7 @@ function whileLocked<T>(context: Context, id: string, read: () => T | Promise<T>
   return withPathLocks(context.store, [id], readIfOpen, { signal: context.signal });
 }
 
-/** Unlike a review of the whole draft, this does not count as having seen its present content. */
+/** Unlike a review of the whole draft, this does not mark the draft as seen. */
 export function diffsOf(context: Context, id: string, paths: readonly string[]): Promise<(TextDiff & { path: string })[]> {
   return whileLocked(context, id, async () => {
     const wanted = new Set(paths);

@@ -18,7 +18,7 @@ import { gitPathOf } from "./git-guard.js";
 export const MAX_FOLDERS = 32;
 const SYSTEM = /^\/(proc|sys|boot|etc|private\/etc|dev(?!\/shm\/)|run(?!\/media\/))(\/|$)/;
 
-/** Why no draft may be made of this real folder, if none may. */
+/** The protected thing that this real folder belongs to, if any. No draft is made of such a folder. */
 export function objectionTo(folder: string, rules: readonly PathRule[]): string | undefined {
   if (SYSTEM.test(folder) || SYSTEM_FOLDERS.some((system) => isInside(folder, system))) return "the system";
   if (gitPathOf(folder)) return GIT_SETTINGS;

@@ -60,7 +60,7 @@ const SETTING =
   /^((?:worktrees\/[^/]+|modules\/.+?)\/)?(config(\.worktree)?|commondir|gitdir|hooks\/.+|objects\/info\/alternates)$/i;
 
 /** For a hook or a setting: the folder of the repository, worktree or submodule that it affects. */
-export function steeredFolder({ gitDir, inside }: GitPath): string | undefined {
+export function affectedFolder({ gitDir, inside }: GitPath): string | undefined {
   const match = SETTING.exec(inside);
   return match ? path.resolve(gitDir, match[1] ?? "") : undefined;
 }

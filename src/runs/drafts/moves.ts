@@ -23,7 +23,13 @@ export async function isMoveOf({ path: file, before }: Difference, target: Diffe
   return mayMatch && (await hashBefore(file, before)) === after.hash;
 }
 
-/** Pairs deleted files with new ones of the same content: twins first, then those of one name. */
+function addToGroup(groups: Map<string, Difference[]>, key: string, difference: Difference): void {
+  const group = groups.get(key);
+  if (group === undefined) groups.set(key, [difference]);
+  else group.push(difference);
+}
+
+/** Pairs deleted files with new ones of the same content: first within a moved folder, then by name, then any. */
 export async function pairMoves(differences: Difference[]): Promise<Difference[]> {
   const plain = differences.filter(({ path: file, before, after }) => (before === null || after === null) && !gitPathOf(file));
   const added = plain.filter(({ after }) => after?.kind === "file");
@@ -47,7 +53,7 @@ export async function pairMoves(differences: Difference[]): Promise<Difference[]
     for (const source of deleted.toReversed()) {
       // All empty files are identical, so with several of them there is no telling which moved where.
       if (moved.has(source) || (by === "content" && sizeOf(source.before) === 0 && emptyCount > 2)) continue;
-      if (!sources.get(keyOf(source))?.push(source)) sources.set(keyOf(source), [source]);
+      addToGroup(sources, keyOf(source), source);
     }
     for (const target of added) {
       const source = target.movedFrom ? undefined : sources.get(keyOf(target))?.pop();
@@ -64,9 +70,12 @@ async function contentAt(file: Buffer): Promise<[size: number, hash: string][]> 
   try {
     const stats = fs.lstatSync(file);
     if (stats.isFile()) return [[stats.size, await hashFile(file)]];
+    if (!stats.isDirectory()) return [];
     const found: [number, string][] = [];
-    for (const name of stats.isDirectory() ? fs.readdirSync(file, "buffer") : [])
-      found.push(...(await contentAt(Buffer.concat([file, Buffer.from(path.sep), name]))));
+    for (const name of fs.readdirSync(file, "buffer")) {
+      const child = Buffer.concat([file, Buffer.from(path.sep), name]);
+      found.push(...(await contentAt(child)));
+    }
     return found;
   } catch (error) {
     if (errnoOf(error) === undefined) throw error;
@@ -74,7 +83,7 @@ async function contentAt(file: Buffer): Promise<[size: number, hash: string][]> 
   }
 }
 
-/** What a withheld difference would have put in place. The draft has no record of what lies behind a name that is not UTF-8. */
+/** The files that a withheld difference would have written. Those under a name that is not UTF-8 have no record, so they are read. */
 async function contentOf({ after, content }: Difference): Promise<[size: number, hash: string][]> {
   if (after?.kind !== "other") return after?.hash === undefined ? [] : [[sizeOf(after), after.hash]];
   const folder = Buffer.from(parentOf(content) + path.sep);
@@ -120,8 +129,7 @@ export async function keptSources(
       if (size > 0) byContent.set(hash, target);
     }
     if (target.after?.target !== undefined) byContent.set(target.after.target, target);
-    const name = path.basename(target.path);
-    if (!byName.get(name)?.push(target)) byName.set(name, [target]);
+    addToGroup(byName, path.basename(target.path), target);
   }
   const ownerOf = (difference: Difference): string | undefined => withholdReasons.get(difference)?.[0]?.owner;
 
@@ -148,7 +156,8 @@ export async function keptSources(
     const whole = wholes.find((folder) => folder !== undefined && all.has(folder) && all.get(folder)?.after?.kind !== "folder");
     staying.set(whole ?? source.path, target.path);
   }
-  for (const difference of staying.size > 0 ? all.values() : []) {
+  if (staying.size === 0) return kept;
+  for (const difference of all.values()) {
     for (let step = difference.path; step !== "" && isFree(difference); step = parentOf(step)) {
       if (staying.has(step))
         kept.set(difference, `it stays where it is, since ${staying.get(step)} is withheld at its new place`);

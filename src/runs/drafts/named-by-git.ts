@@ -13,9 +13,9 @@ import { subfoldersIn } from "./walk.js";
 type Owner = string | undefined;
 
 export interface NamedByGit {
-  /** Counts a checkout that is only in the draft. */
+  /** Adds a checkout that exists only in the draft. */
   add(checkout: Checkout): void;
-  /** One for each time that the path, or a folder above it, is named. `isLeaf` is for a file or link that the draft puts there. */
+  /** The checkouts whose config names this path or a folder above it. `isLeaf` says that the draft puts a file or link there. */
   ownersOf(file: string, isLeaf: boolean): Owner[];
   /** What the real checkout at this folder names. */
   namedAt(folder: string): NamedPath[];
@@ -30,9 +30,9 @@ function checkoutAt(folder: string): Checkout | undefined {
 
 /** It reads the repositories above a changed file, and those directly in any drafted folder above it. */
 export function namedByGit({ layers }: Draft, homeDir: string): NamedByGit {
-  // Both go by the path in lower case, since some disks ignore case.
+  // The named paths, and the folders on the way to them. Both are keyed in lower case, since some disks ignore case.
   const owners = new Map<string, Owner[]>();
-  const ways = new Map<string, Owner[]>();
+  const ancestors = new Map<string, Owner[]>();
   const byCheckout = new Map<string, NamedPath[]>();
   const searched = new Set<string>();
 
@@ -48,9 +48,9 @@ export function namedByGit({ layers }: Draft, homeDir: string): NamedByGit {
         put(owners, file, owner);
         // Also protect the folders on the way: replacing one with a link would redirect the path. An absolute path is still
         // redirected after a move.
-        for (const way of foldersBetween(path.parse(file).root, file)) {
-          if (owner !== undefined && !isInside(way, owner)) put(ways, way, owner);
-          else if (owner === undefined || !isRelative) put(ways, way, undefined);
+        for (const ancestor of foldersBetween(path.parse(file).root, file)) {
+          if (owner !== undefined && !isInside(ancestor, owner)) put(ancestors, ancestor, owner);
+          else if (owner === undefined || !isRelative) put(ancestors, ancestor, undefined);
         }
       }
     }
@@ -89,7 +89,7 @@ export function namedByGit({ layers }: Draft, homeDir: string): NamedByGit {
     search(parentOf(file));
     if (owners.size === 0) return [];
     const key = file.toLowerCase();
-    const found = isLeaf ? [...(ways.get(key) ?? [])] : [];
+    const found = isLeaf ? [...(ancestors.get(key) ?? [])] : [];
     for (let step = key; step !== ""; step = parentOf(step)) found.push(...(owners.get(step) ?? []));
     return found;
   }

@@ -85,10 +85,11 @@ async function updatedRecord(
   layer: Layer,
   below: string,
   after: Entry | null,
-  firstSight: () => PathRecord,
+  firstRecord: () => PathRecord,
 ): Promise<PathRecord> {
   const earlier = layer.records.get(below);
-  return earlier && isUntouched(after, earlier.after) ? earlier : compare(layer, below, earlier ?? firstSight(), after);
+  if (earlier && isUntouched(after, earlier.after)) return earlier;
+  return compare(layer, below, earlier ?? firstRecord(), after);
 }
 
 async function readCopy(layer: Layer, found: Map<string, Entry | null>): Promise<Map<string, PathRecord>> {
@@ -110,21 +111,19 @@ async function replacedFolders(
   machine: BackendMachine,
 ): Promise<Set<string>> {
   const replaced = new Set<string>();
-  const witnesses: string[] = [];
+  // For each folder, one real entry that the layer lacks. If the overlay hides that, it hides them all.
+  const samples: string[] = [];
   for (const folder of shared) {
     const name = namesIn(layer.folder + folder)?.find((each) => !found.has(folder + path.sep + each) && !isMangled(each));
     // If no real entry could show through, there is no way to tell, and it makes no difference yet.
     if (name === undefined) replaced.add(folder);
-    else witnesses.push(folder + path.sep + name);
+    else samples.push(folder + path.sep + name);
   }
-  if (witnesses.length === 0) return replaced;
+  if (samples.length === 0) return replaced;
   const { showThrough } = await import("../../guard/sandbox/backends/overlays.js");
-  const shown = await showThrough(
-    layer,
-    witnesses.map((below) => below.slice(1)),
-    machine,
-  );
-  const hidden = witnesses.filter((_, index) => !shown[index]);
+  const relativePaths = samples.map((below) => below.slice(1));
+  const shown = await showThrough(layer, relativePaths, machine);
+  const hidden = samples.filter((_, index) => !shown[index]);
   // If the person removed the sample entry meanwhile, its absence proves nothing, so try again.
   if (hidden.some((below) => realEntryAt(layer.folder + below) === null)) return replacedFolders(layer, shared, found, machine);
   for (const below of hidden) replaced.add(parentOf(below));
@@ -137,19 +136,19 @@ async function replacedFolders(
  */
 function raceDetector(since: number): (below: string, real: Entry | null, isRemoved: boolean) => boolean {
   const changed = new Set<string>();
-  const arrived = new Set<string>();
+  const movedIn = new Set<string>();
   // It must be called for each folder before that folder's content.
   return (below, real, isRemoved) => {
     if (real === null) return false;
-    const isInArrival = arrived.has(parentOf(below));
-    if (real.kind !== "folder") return isInArrival || real.changedAt > since;
+    const isInMovedFolder = movedIn.has(parentOf(below));
+    if (real.kind !== "folder") return isInMovedFolder || real.changedAt > since;
     // A move changes the ctime of both the folder and its new parent. Saving files does too, but that also sets the folder's
     // mtime.
     const mayHaveMoved = real.changedAt > since && below !== "" && changed.has(parentOf(below));
-    const hasArrived = isInArrival || (mayHaveMoved && (isRemoved || stampedTime(real.stamp) / 1000 <= since));
+    const wasMovedIn = isInMovedFolder || (mayHaveMoved && (isRemoved || stampedTime(real.stamp) / 1000 <= since));
     if (real.changedAt > since) changed.add(below);
-    if (hasArrived) arrived.add(below);
-    return hasArrived && isRemoved;
+    if (wasMovedIn) movedIn.add(below);
+    return wasMovedIn && isRemoved;
   };
 }
 
@@ -163,8 +162,8 @@ async function readOverlay(
   const records = new Map<string, PathRecord>();
   const isRaced = raceDetector(since);
   const pace = pacer();
-  const note = async (below: string, before: Entry | null, after: Entry | null, isNewcomer = false): Promise<void> => {
-    const raced = isRaced(below, before, after?.kind !== "folder") || isNewcomer;
+  const note = async (below: string, before: Entry | null, after: Entry | null, isKnownRace = false): Promise<void> => {
+    const raced = isRaced(below, before, after?.kind !== "folder") || isKnownRace;
     const record = await updatedRecord(layer, below, after, () =>
       raced ? { before, after: null, raced } : { before, after: null },
     );

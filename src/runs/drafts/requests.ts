@@ -20,9 +20,9 @@ import { sessionDraftOf } from "./sessions.js";
 
 export interface FolderDetails {
   paths: string[];
-  /** Tells it from a typed skill's request of the same kind. */
+  /** Distinguishes it from a typed skill's request, which has the same kind. */
   forDraft: true;
-  /** The paths, with any repository that comes with one. Absent in a request that an earlier release stored. */
+  /** The paths as text, naming any worktree's repository too. Absent in a request that an earlier release stored. */
   named?: Message;
 }
 

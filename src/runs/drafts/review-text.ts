@@ -73,12 +73,15 @@ export function listLines(review: Review, perFolder = Infinity, shorten: (file: 
   const byFolder = new Map<string, ReviewedChange[]>();
   for (const change of review.changes.filter(({ summed }) => !summed)) {
     const folder = path.dirname(change.path);
-    if (!byFolder.get(folder)?.push(change)) byFolder.set(folder, [change]);
+    const inFolder = byFolder.get(folder) ?? [];
+    inFolder.push(change);
+    byFolder.set(folder, inFolder);
   }
   const deletesIn = (changes: readonly ReviewedChange[]): number => Number(changes.some(({ change }) => change === "deleted"));
-  for (const [folder, changes] of [...byFolder].sort(
+  const deletionsFirst = [...byFolder].sort(
     ([a, first], [b, second]) => deletesIn(second) - deletesIn(first) || (a < b ? -1 : 1),
-  )) {
+  );
+  for (const [folder, changes] of deletionsFirst) {
     lines.push(line(msg`${short(folder)}/`, "heading"));
     const rank = ({ change }: ReviewedChange): number => ["deleted", "modified", "renamed", "added"].indexOf(change);
     const sorted = changes.toSorted((a, b) => rank(a) - rank(b));

@@ -110,7 +110,9 @@ export function reviewOf(context: Context, run: Run, { draft, applied, withheld 
     } else if (folder !== undefined) {
       summed.add(change);
       const { files = 0, bytes = 0 } = generated.get(folder) ?? {};
-      if (!contents.get(folder)?.push(change.difference)) contents.set(folder, [change.difference]);
+      const inFolder = contents.get(folder) ?? [];
+      inFolder.push(change.difference);
+      contents.set(folder, inFolder);
       generated.set(folder, { path: folder, files: files + 1, bytes: bytes + sizeOf(change.difference.after) });
     } else {
       const reason = warningFor(change.difference, run.roots, homeDir);

@@ -26,6 +26,12 @@ function folderRemoval(folder: string, permissions: number): AnyStep {
   };
 }
 
+/** The end of the name helps a person find the file. The whole name might be too long with the index before it. */
+function keptPath(keptDir: string, index: number, file: string): string {
+  const nameEnd = [...path.basename(file)].slice(-50).join("");
+  return path.join(keptDir, `${index}-${nameEnd}`);
+}
+
 /** Orders a draft's differences so that nothing is in a step's way. `keptDir` gets the files that they replace or delete. */
 export function stepsFor(differences: readonly Difference[], keptDir: string): AnyStep[] {
   const opening: AnyStep[] = [];
@@ -61,10 +67,11 @@ export function stepsFor(differences: readonly Difference[], keptDir: string): A
   const touched = differences.flatMap(({ path: file, movedFrom }) => (movedFrom ? [file, movedFrom.path] : [file]));
   const keepsFolder = (file: string): boolean =>
     isFolder(byPath.get(file)?.before ?? null) && isFolder(byPath.get(file)?.after ?? null);
-  for (const folder of [...new Set(touched.map((file) => (keepsFolder(file) ? file : parentOf(file))))].sort()) open(folder);
+  const touchedFolders = new Set(touched.map((file) => (keepsFolder(file) ? file : parentOf(file))));
+  for (const folder of [...touchedFolders].sort()) open(folder);
 
   for (const [index, { path: file, before, after, content, movedFrom }] of differences.entries()) {
-    const kept = (): string => path.join(keptDir, `${index}-${[...path.basename(file)].slice(-50).join("")}`);
+    const kept = (): string => keptPath(keptDir, index, file);
     if (movedFrom?.before && after) {
       const { stamp, mode } = movedFrom.before;
       moving.push({ op: "move", source: movedFrom.path, target: file, stamp, item: index });

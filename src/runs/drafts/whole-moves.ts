@@ -36,21 +36,21 @@ function endsAmong(all: ByPath, folders: readonly string[]): End[] {
   return [...ends.values()].sort((a, b) => a.folder.length - b.folder.length);
 }
 
-/**
- * Whether a relative path that led to `led` from the old location leads to the same file, or its moved copy, from the new one.
- */
-function leadsAlike(led: string, from: string, to: string): boolean {
-  return isInside(from, led) || path.resolve(to, path.relative(from, led)) === led;
+/** Whether a relative path to `file` still reaches it, or its moved copy, once its folder moves from `from` to `to`. */
+function survivesMove(file: string, from: string, to: string): boolean {
+  return isInside(from, file) || path.resolve(to, path.relative(from, file)) === file;
 }
 
 /** For links and `.git` files, which could lead to other hooks once they have moved. */
 function pointsAlike(source: Difference, target: Difference, from: string, to: string): boolean {
-  const leads = ({ path: file }: Difference): string | undefined => {
+  const destinationFrom = ({ path: file }: Difference): string | undefined => {
     if (target.after?.target !== undefined) return path.resolve(parentOf(file), target.after.target);
     return path.basename(file).toLowerCase() === ".git" ? pointerIn(target.content, parentOf(file)) : undefined;
   };
-  const led = leads(source);
-  return led === undefined || led === leads(target) || (isInside(from, led) && leads(target) === to + led.slice(from.length));
+  const before = destinationFrom(source);
+  if (before === undefined) return true;
+  const after = destinationFrom(target);
+  return after === before || (isInside(from, before) && after === to + before.slice(from.length));
 }
 
 /** Whether every protected file at one end is identical at the other, and affects only the moved folder. */
@@ -64,7 +64,7 @@ async function isWholeMove({ all, withholdReasons, withholdReasonsOf, named }: J
     const target = all.get(to.folder + source.path.slice(from.folder.length));
     if (found && !(staysWithin(found, from.folder) && (await isMoveOf(source, target)))) return false;
     const names = source.before?.kind === "folder" ? named.namedAt(source.path) : [];
-    if (names.some((each) => each.isRelative && !leadsAlike(each.path, from.folder, to.folder))) return false;
+    if (names.some((each) => each.isRelative && !survivesMove(each.path, from.folder, to.folder))) return false;
   }
   for (const target of to.content.filter(isCopied)) {
     const oldPath = from.folder + target.path.slice(to.folder.length);

@@ -12,7 +12,7 @@ import { protectedPaths } from "../../guard/sandbox/profile/protected-paths.js";
 import { loadSkills } from "../../skills/loading/load.js";
 import type { Difference, Draft, Layer } from "./draft.js";
 import { gitDirsOf, parentOf } from "./draft.js";
-import { gitPathOf, isGitData, steeredFolder } from "./git-guard.js";
+import { affectedFolder, gitPathOf, isGitData } from "./git-guard.js";
 import type { NamedByGit } from "./named-by-git.js";
 
 const GIT_FOLDER_MARKS = /^(config|config\.worktree|commondir|hooks|HEAD)$/i;
@@ -41,7 +41,7 @@ export type WithholdReasonsOf = (difference: Difference) => WithholdReason[];
 
 const belongsTo = (what: string): string => `it belongs to ${what}`;
 
-/** Git also takes any folder with a HEAD beside a config for a repository, once someone runs it there. */
+/** If someone runs git in any folder that has both a HEAD and a config, git treats that folder as a repository. */
 function bareRepositoryOf(file: string, exists: (file: string) => boolean): string | undefined {
   const parts = file.split(path.sep);
   const at = parts.findIndex((name, index) => {
@@ -66,19 +66,22 @@ function ruleTest({ layers }: Draft, allRules: readonly PathRule[]): (difference
   const rules = allRules.filter((rule) => overlaps(rule.path));
   const closed = allRules.filter((rule) => rule.effect !== "open" && (overlaps(rule.path) || overlaps(rule.named)));
 
-  /** The folders and links on the way to a protected path. A link in place of one would lead that path elsewhere. */
-  const ways = new Map<string, string>();
+  /** The folders and links on the way to a protected path. Replacing one with a link would redirect that path. */
+  const onTheWay = new Map<string, string>();
   const links: [string, string][] = [];
   for (const { path: real, named, what } of closed) {
     for (const step of [real, named].flatMap((file) => [...foldersBetween(path.parse(file).root, file), file])) {
-      if (!ways.has(step) && named !== real && statIfReachable(step)?.isSymbolicLink()) links.push([step, what]);
-      ways.set(step, what);
+      if (!onTheWay.has(step) && named !== real && statIfReachable(step)?.isSymbolicLink()) links.push([step, what]);
+      onTheWay.set(step, what);
     }
   }
-  return ({ path: file, after }) =>
-    ruleAgainst(rules, file, "write")?.what ??
-    links.find(([link]) => isInside(link, file))?.[1] ??
-    (after !== null && after.kind !== "folder" ? ways.get(file) : undefined);
+  return ({ path: file, after }) => {
+    const rule = ruleAgainst(rules, file, "write");
+    if (rule) return rule.what;
+    const holdingLink = links.find(([link]) => isInside(link, file));
+    if (holdingLink) return holdingLink[1];
+    return after !== null && after.kind !== "folder" ? onTheWay.get(file) : undefined;
+  };
 }
 
 /** Returns a test that gives every reason for holding a difference back. */
@@ -100,7 +103,7 @@ export function withholdReasonFinder(draft: Draft, rules: readonly PathRule[], n
     const withholdReason: WithholdReason = { reason, kind: "git", owner: parentOf(git.gitDir) };
     if (after === null || after.kind === "folder") {
       // Git removes its other files itself, as when a rebase ends.
-      const part = git.inside === "" ? file : steeredFolder(git);
+      const part = git.inside === "" ? file : affectedFolder(git);
       return part !== undefined && before !== null && before.kind !== "folder" ? { ...withholdReason, part } : undefined;
     }
     // A `.git` file would send git to any other folder for its config.

@@ -48,9 +48,10 @@ export async function chooseMethod(context: Context, backend: Backend, folder: s
       'Set drafts.method to "auto", which copies where it must.',
     );
   }
-  // Nobody should wait for a copy that no command can then use.
+  // Check the back end first, so that nobody waits for a copy that no command can use.
   const machine = backendMachine(context);
-  await (backend.checkQuickly ? backend.checkQuickly(machine) : backend.check(machine, docker.image ?? DEFAULT_IMAGE));
+  if (backend.checkQuickly) await backend.checkQuickly(machine);
+  else await backend.check(machine, docker.image ?? DEFAULT_IMAGE);
   return "copy";
 }
 
@@ -76,7 +77,7 @@ function bytesOnDisk(folder: string): number {
   return bytes;
 }
 
-/** No mount has a quota, so the disk is watched. The draft itself is measured only once enough free space has gone. */
+/** No mount has a quota, so the disk is watched. Measuring the draft is slow, so that waits until free space has shrunk enough. */
 function watchSize(context: Context, draft: Draft): { signal: AbortSignal; stop(): void } {
   const tooLarge = new AbortController();
   const freeBytes = (): number => {

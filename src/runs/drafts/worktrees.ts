@@ -16,7 +16,7 @@ export interface Worktree extends Checkout {
   pointers: string[];
 }
 
-/** Only what git itself writes. With `..` after a name, a link that the draft makes could lead it elsewhere. */
+/** Where a new pointer file points, if it is spelled as git writes it. A path such as `a/../b` could be redirected by a link `a`. */
 function exactPointer(difference: Difference | undefined, prefix: string): string | undefined {
   if (difference?.before !== null || difference.after?.kind !== "file") return undefined;
   const folder = parentOf(difference.path);
@@ -36,8 +36,8 @@ export function newWorktrees(all: ByPath, gitDirs: readonly string[]): Worktree[
     const back = path.join(own, "gitdir");
     const common = path.join(own, "commondir");
     const isNew = all.get(folder)?.before === null && all.get(own)?.before === null;
-    const isTied = exactPointer(all.get(back), "") === link.path && exactPointer(all.get(common), "") === git.gitDir;
-    return isNew && isTied ? [{ folder, gitDir: git.gitDir, pointers: [link.path, back, common] }] : [];
+    const pointsBack = exactPointer(all.get(back), "") === link.path && exactPointer(all.get(common), "") === git.gitDir;
+    return isNew && pointsBack ? [{ folder, gitDir: git.gitDir, pointers: [link.path, back, common] }] : [];
   });
 }
 

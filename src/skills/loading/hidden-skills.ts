@@ -34,7 +34,8 @@ export function hiddenSkillProblems(dotFolder: string): Problem[] {
       });
       continue;
     }
-    for (const entry of depth < MAX_DEPTH ? entries : []) {
+    if (depth >= MAX_DEPTH) continue;
+    for (const entry of entries) {
       if (!entry.isDirectory() || TOOL_FOLDER.test(entry.name) || queue.length >= MAX_FOLDERS) continue;
       queue.push({ folder: path.join(folder, entry.name), depth: depth + 1 });
     }

@@ -72,7 +72,9 @@ export function cueFinder<Owner extends { cues: readonly string[] }>(
       const at = endings[pair] as number;
       for (const index of owners[endings[pair + 1] as number] ?? []) {
         const owner = all[index] as Owner;
-        if (found.get(owner)?.push(at) === undefined) found.set(owner, [at]);
+        const offsets = found.get(owner);
+        if (offsets === undefined) found.set(owner, [at]);
+        else offsets.push(at);
       }
     }
     return found;

@@ -57,7 +57,10 @@ export function tokensOf(code: string): Token[] | undefined {
       const opening = tokens[closed?.index ?? -1];
       if (")]}".includes(text) && !["()", "[]", "{}"].includes(opening?.text + text)) return undefined;
       if (opening) opening.close = tokens.length;
-      if ("([{".includes(text) && open.push({ index: tokens.length, isHole: false }) > MAX_DEPTH) return undefined;
+      if ("([{".includes(text)) {
+        open.push({ index: tokens.length, isHole: false });
+        if (open.length > MAX_DEPTH) return undefined;
+      }
       // Rename `$` in names, because the tracer would take it for a shell's variable sign.
       tokens.push({ text: NAME.test(text) && !code.startsWith("$.", start) ? text.replaceAll("$", "_S") : text, start, gap });
     }

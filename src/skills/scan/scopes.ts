@@ -26,7 +26,8 @@ export function routinesIn(statements: Statement[]): Map<string, Statement> {
   const routines = new Map<string, Statement>();
   const ambiguous = new Set<string>();
   for (const statement of statements) {
-    for (const key of statement.routine ? callKeysOf(statement.source.path, statement.routine) : []) {
+    if (!statement.routine) continue;
+    for (const key of callKeysOf(statement.source.path, statement.routine)) {
       const known = routines.get(key)?.routine;
       if (known === undefined) routines.set(key, statement);
       else if (key.startsWith(".") && known !== statement.routine) ambiguous.add(key);

@@ -83,7 +83,10 @@ export async function semanticScorer(
   if (memory.outage && performance.now() < memory.outage.until) throw memory.outage.error;
   try {
     const asked: Float32Array[] = [];
-    await inBatches(queries, async (batch) => void asked.push(...(await embed(endpoint, batch, context.signal))));
+    await inBatches(queries, async (batch) => {
+      const vectors = await embed(endpoint, batch, context.signal);
+      asked.push(...vectors);
+    });
     const size = asked[0]?.length;
     if (size === undefined) return () => new Float32Array(skills.length);
     const pending = memory.vectors.get(skills) ?? skillVectors(context, endpoint, skills, size);

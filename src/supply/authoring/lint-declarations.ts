@@ -84,16 +84,18 @@ export function lintDeclarations({ definition, texts }: LintSubject): LintFindin
         warning(`undeclared-${kind}`, { file, line: firstLine + index }, `The ${kind} ${name} is used but not declared.`, fix),
       );
     };
-    // A variable set in one example carries over to the file's later examples.
-    for (const name of isShell ? assignedIn(code) : []) assigned.add(`${file}:${name}`);
     // In instructions, a name like sessions_spawn is one of the agent's tools.
     const isProgram = (name: string): boolean =>
       !UNIVERSAL_PROGRAMS.has(name) && !(file === instructionsFile && name.includes("_"));
-    for (const { name, line } of isShell ? shellCommandNames(code) : []) if (isProgram(name)) note("program", name, line);
+    if (isShell) {
+      // A variable set in one example carries over to the file's later examples.
+      for (const name of assignedIn(code)) assigned.add(`${file}:${name}`);
+      for (const { name, line } of shellCommandNames(code)) if (isProgram(name)) note("program", name, line);
+    }
     for (const [index, line] of lines.entries()) {
       if (/^\s*(#|\/\/)/.test(line)) continue;
-      for (const [, program = ""] of isShell ? [] : line.matchAll(SPAWN))
-        if (!UNIVERSAL_PROGRAMS.has(program)) note("program", program, index);
+      const spawns = isShell ? [] : line.matchAll(SPAWN);
+      for (const [, program = ""] of spawns) if (!UNIVERSAL_PROGRAMS.has(program)) note("program", program, index);
       for (const match of line.matchAll(isShell ? SHELL_READ : CODE_READ)) {
         const name = match.slice(1).find(Boolean) ?? "";
         if (!AMBIENT_VARIABLE.test(name) && !(isShell && assigned.has(`${file}:${name}`))) note("variable", name, index);

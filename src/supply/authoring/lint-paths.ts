@@ -38,7 +38,8 @@ export function lintPaths({ definition, bundle, texts }: LintSubject): LintFindi
           warning("install-path", at, `${installPath} is this skill's folder for one agent only.`, "Write {baseDir}."),
         );
       }
-      for (const [, written = ""] of isInstructions ? REFERENCES.flatMap((pattern) => [...line.matchAll(pattern)]) : []) {
+      const references = isInstructions ? REFERENCES.flatMap((pattern) => [...line.matchAll(pattern)]) : [];
+      for (const [, written = ""] of references) {
         const file = written.replace(/[./]+$/, "");
         if (file === "" || seen.has(file) || /^\.|^www\./.test(file) || present.some((other) => other.startsWith(`${file}/`)))
           continue;

@@ -28,8 +28,12 @@ const PROTOCOL_VIOLATIONS = new Set<unknown>([
 function readTree(root: string, prefix = "", tree: Record<string, string> = {}): Record<string, string> {
   for (const entry of fs.readdirSync(path.join(root, prefix), { withFileTypes: true })) {
     const name = prefix + entry.name;
-    if (entry.isDirectory()) readTree(root, `${name}/`, Object.assign(tree, { [`${name}/`]: "" }));
-    else tree[name] = entry.isFile() ? fs.readFileSync(path.join(root, name), "utf8") : "(not a regular file)";
+    if (entry.isDirectory()) {
+      tree[`${name}/`] = "";
+      readTree(root, `${name}/`, tree);
+    } else {
+      tree[name] = entry.isFile() ? fs.readFileSync(path.join(root, name), "utf8") : "(not a regular file)";
+    }
   }
   return tree;
 }

@@ -22,7 +22,7 @@ function nearestTopFirst(skills: OfferedSkill[]): OfferedSkill[] {
   return skills.toSorted((a, b) => depthOf(a) - depthOf(b) || (a.subfolder < b.subfolder ? -1 : 1));
 }
 
-/** The skills at or below a folder that lie inside no other of them. */
+/** The skills at or below a folder, without those that are nested in another skill. */
 export function topmostSkills(skills: OfferedSkill[], folder = ""): OfferedSkill[] {
   const below = skills.filter(({ subfolder }) => isAtOrBelow(folder, subfolder));
   const folders = new Set(below.map(({ subfolder }) => subfolder));

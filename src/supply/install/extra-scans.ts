@@ -8,14 +8,14 @@ import type { VirusTotalReport } from "../registry/virustotal.js";
 import { openVirusTotal } from "./virustotal-quota.js";
 import type { LocalScan } from "./waivers.js";
 
-export interface LayerOptions {
+export interface ExtraScanOptions {
   virustotal?: boolean | undefined;
   /** Never set by config: sending a skill to a third party takes a flag each time. */
   upload?: boolean | undefined;
   review?: boolean | undefined;
 }
 
-/** The optional layers. One that is off is absent. */
+/** The optional scans. One that is off is absent. */
 export interface ExtraScans {
   virusTotal?: (VirusTotalReport & { file: string })[];
   model?: ModelReview;
@@ -23,7 +23,7 @@ export interface ExtraScans {
 const MAX_BINARIES = 3;
 
 /** The whole skill as one zip, then the programs in it, which VirusTotal is likelier to know. */
-async function virusTotalLayer(
+async function scanWithVirusTotal(
   context: Context,
   bundle: Bundle,
   local: LocalScan,
@@ -52,28 +52,28 @@ async function configuredModel(context: Context): Promise<AskModel> {
     (await askModel(endpoint, { system, messages: [{ role: "user", content: prompt }], signal: context.signal })).text;
 }
 
-/** Runs the layers that a flag or the config turns on. */
+/** Runs the scans that a flag or the config turns on. */
 export async function runExtraScans(
   context: Context,
   bundle: Bundle,
   local: LocalScan,
-  options: LayerOptions,
+  options: ExtraScanOptions,
 ): Promise<ExtraScans> {
   const { scan } = context.config;
-  const layers: ExtraScans = {};
+  const extraScans: ExtraScans = {};
   if (options.upload || (options.virustotal ?? scan?.virusTotal?.enabled)) {
-    layers.virusTotal = await virusTotalLayer(context, bundle, local, options.upload === true);
+    extraScans.virusTotal = await scanWithVirusTotal(context, bundle, local, options.upload === true);
   }
   if (options.review ?? scan?.review) {
-    layers.model = await (await import("../../skills/scan/model-review.js")).reviewWithModel(
+    extraScans.model = await (await import("../../skills/scan/model-review.js")).reviewWithModel(
       bundle,
       await configuredModel(context),
     );
   }
-  return layers;
+  return extraScans;
 }
 
-/** The scanner's verdict, raised by whatever the layers found. */
+/** The scanner's verdict, raised by whatever the extra scans found. */
 export function raisedVerdict(verdict: Verdict, { virusTotal = [], model }: ExtraScans): Verdict {
   const statuses = [...virusTotal.map(({ status }) => status), model?.status];
   const levels = statuses.map((status) => {

@@ -58,7 +58,9 @@ export function findingSummary({ local }: Scans): Message[] {
   const groups = new Map<string, Finding[]>();
   for (const finding of (local?.findings ?? []).toSorted((a, b) => rankOf(b.severity) - rankOf(a.severity))) {
     const key = `${finding.severity} ${finding.rule} ${finding.waived}`;
-    if (!groups.get(key)?.push(finding)) groups.set(key, [finding]);
+    const group = groups.get(key) ?? [];
+    group.push(finding);
+    groups.set(key, group);
   }
   return [...groups.values()].flatMap((group) => {
     const [{ severity, rule, file, evidence }] = group as [Finding];

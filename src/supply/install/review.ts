@@ -11,7 +11,7 @@ import { readFolderIfPresent } from "../bundle/read-folder.js";
 import { verdictFloor } from "../registry/registry-scan.js";
 import { compareBundles } from "./compare.js";
 import { newPermissions, permissionsOf, requireDefinition, requirementsOf } from "./describe-skill.js";
-import { type LayerOptions, raisedVerdict, runExtraScans } from "./extra-scans.js";
+import { type ExtraScanOptions, raisedVerdict, runExtraScans } from "./extra-scans.js";
 import type { Fetched } from "./file-tree.js";
 import { askInstallPolicy, type PolicyAnswer } from "./install-policy.js";
 import { skillFolder } from "./installed.js";
@@ -74,12 +74,12 @@ export async function runAllScans(
   context: Context,
   bundle: Bundle,
   registry: Scans["registry"],
-  options: LayerOptions,
+  options: ExtraScanOptions,
 ): Promise<{ scans: Scans; verdict: Verdict }> {
   const local = scanWithWaivers(context, bundle);
-  const layers = await runExtraScans(context, bundle, local, options);
-  const verdict = worstVerdict([raisedVerdict(local.verdict, layers), registry ? verdictFloor(registry) : "clean"]);
-  return { scans: { local, registry, ...layers }, verdict };
+  const extraScans = await runExtraScans(context, bundle, local, options);
+  const verdict = worstVerdict([raisedVerdict(local.verdict, extraScans), registry ? verdictFloor(registry) : "clean"]);
+  return { scans: { local, registry, ...extraScans }, verdict };
 }
 
 /** Validates and scans a fetched skill, and compares it with what it would replace. Nothing is written to a skills folder. */
@@ -88,7 +88,7 @@ export async function stageSkill(
   fetched: Fetched,
   workDir: string,
   key: string,
-  options: LayerOptions,
+  options: ExtraScanOptions,
   rename?: string,
 ): Promise<Staged> {
   if (!LOCK_KEY.test(key))

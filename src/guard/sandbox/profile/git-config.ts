@@ -27,7 +27,7 @@ export interface NamedPath {
   isRelative: boolean;
 }
 
-/** What this user can't read, their git can't either. */
+/** An unreadable file is skipped, since this user's git can't read it either. */
 function ifReadable<T>(read: () => T): T | undefined {
   try {
     return read();

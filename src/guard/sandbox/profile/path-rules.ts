@@ -57,7 +57,8 @@ function stepInto(folder: Resolved, name: string): Resolved {
 
 export function statIfReachable(file: string, subject: "target" | "link" = "link"): fs.Stats | undefined {
   try {
-    return (subject === "link" ? fs.lstatSync : fs.statSync)(file, { throwIfNoEntry: false });
+    const stat = subject === "link" ? fs.lstatSync : fs.statSync;
+    return stat(file, { throwIfNoEntry: false });
   } catch (error) {
     if (["EACCES", "ELOOP", "ENOTDIR"].includes(errnoOf(error) ?? "")) return undefined;
     throw error;

@@ -61,7 +61,7 @@ export interface DraftLayer {
   files: string;
   /** The overlay's own scratch folder. */
   workDir: string;
-  /** Whether the folder is a repository's own, as the one that a linked worktree commits to. */
+  /** Whether it is a git folder, added because a linked worktree commits to it. */
   isGitDir: boolean;
   shared?: SharedOverlay | undefined;
 }
@@ -162,13 +162,13 @@ export interface SandboxProfile extends Layout {
   /** The scope whose container and scratch folder are used. Absent: nothing outlives the run. */
   scope: Scope | undefined;
   container: ContainerSpec | undefined;
-  /** HOME, which is a draft's folder unless it is private. Default: /tmp. */
+  /** HOME: a private folder, or else a drafted one. Default: /tmp. */
   home?: { path: string; isPrivate: boolean } | undefined;
   /** Absent: what is written to a private home is thrown away. */
   state?: SkillState | undefined;
   /** The real folders that git may commit in, the starting one first. */
   gitFolders?: readonly string[] | undefined;
-  /** For telling what a failed command lacked. */
+  /** For the hints after a failed command. */
   outside?: Outside | undefined;
 }
 
@@ -217,7 +217,7 @@ export type KubernetesSettings = NonNullable<SandboxConfig["kubernetes"]>;
 /** `sandbox.kubernetes`, with the files to read in place of `kubeconfig`. */
 export interface ClusterChoice extends Omit<KubernetesSettings, "kubeconfig"> {
   kubeconfigFiles: string[];
-  /** Whether the account of skillmoat's own pod serves where none of those files exists. */
+  /** Whether to use the service account of skillmoat's own pod if none of those files exists. */
   mayUseOwnAccount: boolean;
 }
 

@@ -82,7 +82,6 @@ export function readScopes(sandboxesDir: string): ScopeRecord[] {
 }
 
 /** A limit of 0 is no limit. */
-/** A limit of 0 means none. */
 function isOlder(time: string, hours: number): boolean {
   return hours > 0 && Date.now() - Date.parse(time) > hours * HOUR_MS;
 }

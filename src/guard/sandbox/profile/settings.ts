@@ -54,7 +54,7 @@ export function sandboxSettings({ config, agent, machine }: Context): SandboxSet
 /** Where this session's commands run, and why. */
 export function sandboxingOf(context: Context): Sandboxing {
   const { mode, scope, backend, workspaceAccess } = sandboxSettings(context);
-  const placed = (sandboxed: boolean, reason: string): Sandboxing => ({
+  const sandboxing = (sandboxed: boolean, reason: string): Sandboxing => ({
     sandboxed,
     mode,
     scope,
@@ -62,14 +62,14 @@ export function sandboxingOf(context: Context): Sandboxing {
     workspaceAccess,
     reason,
   });
-  if (mode === "all") return placed(true, 'Mode "all" sandboxes every session.');
+  if (mode === "all") return sandboxing(true, 'Mode "all" sandboxes every session.');
   if ((context.agent.tools?.exec?.host ?? context.config.tools?.exec?.host) === "sandbox") {
-    return placed(true, 'tools.exec.host is "sandbox".');
+    return sandboxing(true, 'tools.exec.host is "sandbox".');
   }
-  if (mode === "off") return placed(false, 'Mode "off" runs commands on the host.');
+  if (mode === "off") return sandboxing(false, 'Mode "off" runs commands on the host.');
   return context.isMainSession
-    ? placed(false, 'Mode "non-main" runs the main session on the host.')
-    : placed(true, `Mode "non-main" sandboxes ${context.sessionKey}, which is not the main session.`);
+    ? sandboxing(false, 'Mode "non-main" runs the main session on the host.')
+    : sandboxing(true, `Mode "non-main" sandboxes ${context.sessionKey}, which is not the main session.`);
 }
 
 /** True unless skillmoat's own config says otherwise: nothing inherited from OpenClaw turns this off. */
@@ -77,7 +77,7 @@ export function sandboxesTypedSkills(context: Context): boolean {
   return context.settings.own.skills?.typed?.sandbox !== false;
 }
 
-/** The process's own variables, not those of a `.env` file, which a sandbox may have written. */
+/** Its `env` is the process's own, without any `.env` file, since a sandbox may have written that. */
 export function backendMachine(context: Context): BackendMachine {
   return {
     env: context.machine.env,

@@ -11,7 +11,7 @@ import type { Mount } from "./profile.js";
 export const SKILLS_TARGET = "/skills";
 export const READ_ONLY_WORKSPACE = "/agent";
 
-/** A skill's second path in a session's sandbox, below /skills. Neighbours stay neighbours. */
+/** A skill's second path in a session's sandbox, below /skills. Skills in one folder stay in one folder. */
 export function folderInSandbox(realFolder: string): string {
   return `${groupTarget(path.dirname(realFolder))}/${path.basename(realFolder)}`;
 }

@@ -31,9 +31,9 @@ export function checkOutState(profile: SandboxProfile, state: SkillState, backen
   try {
     const { mounts, home, areas } = mountAreas(profile, state, backend, slot.folder);
     const refusals = refusalsOf(state);
-    const loans = [...areas].map(([area, targets]) => {
+    const filledSlots = [...areas].map(([area, targets]) => {
       const folder = path.join(slot.folder, area);
-      const pairing: SlotPair = {
+      const pair: SlotPair = {
         area,
         skillFolder: state.skillFolder,
         stored: path.join(state.store, area),
@@ -41,18 +41,18 @@ export function checkOutState(profile: SandboxProfile, state: SkillState, backen
         mountPaths: mountPathsOf(mounts, targets, folder),
         setAside: (file, name, objection) => refusals.setAside(area, file, name, objection),
       };
-      return { pairing, filled: fillSlot(pairing) };
+      return { pair, filled: fillSlot(pair) };
     });
     const container = profile.container && {
       ...profile.container,
       variant: `${profile.container.variant}@${path.basename(state.store)}/${path.basename(slot.folder)}`,
-      mountPoints: digestOf(loans.map(({ pairing }) => identitiesIn(pairing))),
+      mountPoints: digestOf(filledSlots.map(({ pair }) => identitiesIn(pair))),
     };
     const checkIn = (): string[] => {
       try {
-        for (const { pairing, filled } of loans) {
-          storeSlot(backend.canMount ? pairing : outOfReach(pairing), filled);
-          if (lasting) resetSlot(pairing.slot, pairing.mountPaths);
+        for (const { pair, filled } of filledSlots) {
+          storeSlot(backend.canMount ? pair : outOfReach(pair), filled);
+          if (lasting) resetSlot(pair.slot, pair.mountPaths);
         }
         return refusals.finish();
       } catch (error) {
@@ -94,29 +94,29 @@ function mountAreas(profile: SandboxProfile, { skillFolder }: SkillState, { canM
 
 function mountPathsOf(mounts: readonly Mount[], targets: readonly string[], slot: string): MountPaths {
   const points = new Map<string, Mount["kind"]>();
-  const ways = new Set<string>();
+  const folders = new Set<string>();
   for (const { source, target, kind } of mounts) {
     const root = targets.find((folder) => folder !== target && isInside(folder, target));
     if (root === undefined) continue;
     const nameOf = (file: string): string => path.posix.relative(root, file);
     const way = foldersBetween(root, target).map(nameOf);
     if (way.some((name) => points.has(name))) continue;
-    for (const name of way) ways.add(name);
-    if (isInside(slot, source)) ways.add(nameOf(target));
+    for (const name of way) folders.add(name);
+    if (isInside(slot, source)) folders.add(nameOf(target));
     else points.set(nameOf(target), kind);
   }
-  return { points, ways };
+  return { points, folders };
 }
 
 /** If a mount point was moved or recreated, a container has lost that mount and must be replaced. */
 function identitiesIn({ slot, mountPaths }: SlotPair): number[][] {
-  const stats = [...mountPaths.ways, ...mountPaths.points.keys()].map((name) => fs.lstatSync(path.join(slot, name)));
+  const stats = [...mountPaths.folders, ...mountPaths.points.keys()].map((name) => fs.lstatSync(path.join(slot, name)));
   return stats.map(({ ino, birthtimeMs }) => [ino, birthtimeMs]);
 }
 
 /** Under Seatbelt a process can outlive its command. Its rights are by path, so moving the folder cuts off its access. */
-function outOfReach(pairing: SlotPair): SlotPair {
-  const moved = `${pairing.slot}.ended`;
-  fs.renameSync(pairing.slot, moved);
-  return { ...pairing, slot: moved };
+function outOfReach(pair: SlotPair): SlotPair {
+  const moved = `${pair.slot}.ended`;
+  fs.renameSync(pair.slot, moved);
+  return { ...pair, slot: moved };
 }

@@ -26,8 +26,8 @@ export interface ClassifiedEntries {
 export interface MountPaths {
   /** What a mount covers. */
   points: ReadonlyMap<string, "file" | "folder">;
-  /** The folders that lead to those, or are mounts of the area itself. Outer ones first. */
-  ways: ReadonlySet<string>;
+  /** The folders above those, and any that mount the area itself. Outer ones first. */
+  folders: ReadonlySet<string>;
 }
 
 /**
@@ -50,7 +50,7 @@ export function classifyEntries(
     if ((isFolder || stats.isFile()) && (stats.mode & needed) !== needed) fs.chmodSync(entry, stats.mode | needed);
     const objection = inherited ?? objectionToName(name, isFolder, stateArea);
     const refuse = (why: Objection): void => void found.refused.set(name, name.startsWith(".cache/") ? "cache" : why);
-    if (mountPaths.ways.has(name)) {
+    if (mountPaths.folders.has(name)) {
       if (isFolder) enter(name, objection);
     } else if (objection !== undefined) refuse(objection);
     else if (isFolder && (name.split("/").length > MAX_DEPTH || found.folders.length >= MAX_STATE_ENTRIES))

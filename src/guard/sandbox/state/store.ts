@@ -33,9 +33,9 @@ export function listStores(sandboxesDir: string): SkillState[] {
   });
 }
 
-/** Deletes the private homes and layers that `goes` picks, and returns them. */
-export function removeStores(sandboxesDir: string, goes: (state: SkillState) => boolean): SkillState[] {
-  const chosen = listStores(sandboxesDir).filter(goes);
+/** Deletes the private homes and layers that `shouldRemove` picks, and returns them. */
+export function removeStores(sandboxesDir: string, shouldRemove: (state: SkillState) => boolean): SkillState[] {
+  const chosen = listStores(sandboxesDir).filter(shouldRemove);
   for (const { store } of chosen) removeTree(store);
   return chosen;
 }

@@ -22,14 +22,14 @@ export interface Filled {
 }
 
 /** The store is filtered too, since a killed command may have changed a file there through its hard link. */
-export function fillSlot(pairing: SlotPair): Filled {
-  const { stored, slot, mountPaths } = pairing;
+export function fillSlot(pair: SlotPair): Filled {
+  const { stored, slot, mountPaths } = pair;
   fs.mkdirSync(stored, { recursive: true, mode: 0o700 });
   resetSlot(slot, mountPaths);
-  const found = classifyEntries(stored, pairing, mountPaths, new Set());
+  const found = classifyEntries(stored, pair, mountPaths, new Set());
   for (const [name, objection] of found.refused) {
     if (objection === "cache") removeTree(path.join(stored, name));
-    else pairing.setAside(path.join(stored, name), name, objection);
+    else pair.setAside(path.join(stored, name), name, objection);
   }
   for (const folder of found.folders) fs.mkdirSync(path.join(slot, folder), { recursive: true });
   const files: Filled["files"] = new Map();
@@ -52,11 +52,11 @@ function needsOwnCopy(name: string, { header }: DataFile): boolean {
 }
 
 /** Keeps what the command made, changed or removed. Where two commands replaced the same file, the later one wins. */
-export function storeSlot(pairing: SlotPair, filled: Filled): void {
-  const { stored, slot } = pairing;
-  const found = classifyEntries(slot, pairing, pairing.mountPaths, filled.files);
+export function storeSlot(pair: SlotPair, filled: Filled): void {
+  const { stored, slot } = pair;
+  const found = classifyEntries(slot, pair, pair.mountPaths, filled.files);
   for (const [name, objection] of found.refused) {
-    if (objection !== "cache") pairing.setAside(path.join(slot, name), name, objection);
+    if (objection !== "cache") pair.setAside(path.join(slot, name), name, objection);
   }
   removeMissing(stored, filled, found);
   for (const folder of found.folders) makeFolder(path.join(stored, folder));
@@ -93,16 +93,16 @@ function makeFolder(folder: string): void {
 /**
  * Empties a slot, except for its mount points. Intact ones stay in place, since a container loses a mount whose point is removed.
  */
-export function resetSlot(slot: string, { points, ways }: MountPaths): void {
+export function resetSlot(slot: string, { points, folders }: MountPaths): void {
   fs.mkdirSync(slot, { recursive: true });
-  for (const folder of ["", ...ways]) {
+  for (const folder of ["", ...folders]) {
     const parent = path.join(slot, folder);
     fs.mkdirSync(parent, { recursive: true });
     fs.chmodSync(parent, 0o700);
     // As bytes, since a name need not be UTF-8.
     for (const bytes of fs.readdirSync(parent, "buffer")) {
       const name = path.posix.join(folder, bytes.toString());
-      const kind = ways.has(name) ? "folder" : points.get(name);
+      const kind = folders.has(name) ? "folder" : points.get(name);
       const stats = statOf(path.join(slot, name), "link");
       if (kind !== undefined && (kind === "folder" ? stats?.isDirectory() : stats?.isFile())) continue;
       removeTree(path.join(slot, name));
