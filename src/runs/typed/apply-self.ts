@@ -74,7 +74,8 @@ async function applyInPlace(
   }
   const { steps, folders, errors: strayMoves } = reportedMoves(answer.result, writeScope, startedAt);
   const isError = answer.result.status === "error";
-  const breaches = [...strayMoves, ...(isError ? [] : outputErrors(skill.manifest.outputs, answer.result))];
+  const badOutputs = isError ? [] : outputErrors(skill.manifest.outputs, answer.result);
+  const breaches = [...strayMoves, ...badOutputs];
   const result = answer.redact(
     breaches.length === 0
       ? answer.result
