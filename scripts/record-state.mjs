@@ -22,11 +22,8 @@ function write(name, text) {
 
 function skillmoat(command, { input, exitCode = 0 } = {}) {
   const options = { cwd: `${root}/user/ws`, env: { HOME: `${root}/user/home`, PATH: "/usr/bin:/bin" }, input, encoding: "utf8" };
-  const { status, stdout } = spawnSync(
-    process.execPath,
-    [`${root}/package/dist/cli.cjs`, "--json", ...(Array.isArray(command) ? command : command.split(" "))],
-    options,
-  );
+  const words = Array.isArray(command) ? command : command.split(" ");
+  const { status, stdout } = spawnSync(process.execPath, [`${root}/package/dist/cli.cjs`, "--json", ...words], options);
   if (status !== exitCode) throw new Error(`${command} exited ${status}: ${stdout}`);
   return JSON.parse(stdout);
 }

@@ -20,20 +20,19 @@ const ANSWER_ELSEWHERE = "It shows no forms, so answer skillmoat's requests in a
 function agentHostNotes(connection: Connection): string[] {
   const { host: agentHost, scope, guard, files } = connection;
   switch (agentHost) {
-    case "claude-code":
-      return [
-        "It will still ask whether you trust a new folder, and before its own commands and edits.",
-        ...(scope === "project" ? ["This holds for this project. `--scope user` connects all of them."] : []),
-      ];
+    case "claude-code": {
+      const notes = ["It will still ask whether you trust a new folder, and before its own commands and edits."];
+      if (scope === "project") notes.push("This holds for this project. `--scope user` connects all of them.");
+      return notes;
+    }
     case "codex": {
       const hooks = readConfig(files.hooks).document;
       const isTrusted = areHooksTrusted(connection, hooks, readConfig(files.settings).document);
       const trust =
         "Start `codex` once, and trust skillmoat's hooks when it asks. Until then it has no guard and no list of skills.";
-      return [
-        "It will still ask whether you trust a new folder, and before leaving its own sandbox.",
-        ...(isTrusted ? [] : [trust]),
-      ];
+      const notes = ["It will still ask whether you trust a new folder, and before leaving its own sandbox."];
+      if (!isTrusted) notes.push(trust);
+      return notes;
     }
     case "cursor":
       return ["It will still ask before it uses the server and its tools."];
@@ -45,7 +44,7 @@ function agentHostNotes(connection: Connection): string[] {
     case "openclaw": {
       const keepsPolicy = guard !== "off" && hasOtherPolicy(readConfig(files.settings).document);
       const policy = "Your own security.installPolicy stays, so skillmoat does not scan what OpenClaw installs.";
-      return [ANSWER_ELSEWHERE, ...(keepsPolicy ? [policy] : [])];
+      return keepsPolicy ? [ANSWER_ELSEWHERE, policy] : [ANSWER_ELSEWHERE];
     }
     case "opencode":
       return [ANSWER_ELSEWHERE];
