@@ -15,13 +15,22 @@ const modernBuffers = {
   transform: { filter: { id: /seek-bzip/ }, handler: (code) => code.replaceAll("new Buffer(", "Buffer.alloc(") },
 };
 
+/** For `import fs from "node:fs"`, the bundler would make every chunk copy each of the module's exports as it loads. */
+const plainRequires = {
+  name: "plain-requires",
+  transform: {
+    filter: { id: /\.ts$/ },
+    handler: (code) => code.replace(/^import (\w+) from ("node:[\w/]+");$/gm, "const $1 = /* @__PURE__ */ require($2);"),
+  },
+};
+
 async function bundle(input, output, options = {}) {
   const result = await build({
     cwd: projectDir,
     platform: "node",
     input,
     external: ["libsql"],
-    plugins: [modernBuffers],
+    plugins: [modernBuffers, plainRequires],
     // Otherwise its kubeconfig reader brings every API of Kubernetes along.
     treeshake: { moduleSideEffects: [{ test: /@kubernetes.client-node/, sideEffects: false }] },
     transform: { target: "node20" },
@@ -62,7 +71,6 @@ async function buildHook() {
       chunkFileNames: "[name]-[hash].cjs",
       dynamicImportInCjs: false,
     },
-    { plugins: [modernBuffers] },
   );
   saveBytecode(chunks.map(({ fileName }) => `dist/hook/${fileName}`));
   saveBytecode(["dist/hook/main.cjs"], Infinity);

@@ -46,7 +46,7 @@ function normalise(text: string): string {
 
 /** The libraries load only here, because they take a fifth of a second and nearly all text is UTF-8. */
 function decodeByGuess(bytes: Buffer, detectEncodings: string[]): { text: string; encoding: string } | undefined {
-  const load = createRequire(import.meta.url);
+  const load = createRequire(import.meta.filename);
   const { detectAll } = load("jschardet") as typeof import("jschardet");
   const iconv = load("iconv-lite") as typeof import("iconv-lite");
   const guesses = detectAll(bytes, { detectEncodings, minimumThreshold: 0 }).map(({ encoding }) => encoding?.toLowerCase() ?? "");

@@ -35,7 +35,7 @@ let loaded: Kernel | undefined;
 function loadKernel(): Kernel {
   try {
     // Koffi's Windows build alone, so that no other system downloads anything.
-    const koffi = createRequire(import.meta.url)("@koromix/koffi-win32-x64") as Koffi;
+    const koffi = createRequire(import.meta.filename)("@koromix/koffi-win32-x64") as Koffi;
     const library = koffi.load("kernel32.dll");
     return {
       createJob: library.func("intptr_t CreateJobObjectW(void *, void *)"),

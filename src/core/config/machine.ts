@@ -1,7 +1,6 @@
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
-import { fileURLToPath } from "node:url";
 import type { Env } from "../base/find-program.js";
 
 /** What skillmoat knows of the process that it runs in. It is passed in, so that an embedder or a test can supply its own. */
@@ -20,7 +19,7 @@ export function currentMachine(env: Env = process.env, cwd: string = process.cwd
 }
 
 function findPackageDir(): string {
-  let folder = path.dirname(fileURLToPath(import.meta.url));
+  let folder = import.meta.dirname;
   while (!fs.existsSync(path.join(folder, "package.json")) && folder !== path.dirname(folder)) folder = path.dirname(folder);
   return folder;
 }

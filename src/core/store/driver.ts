@@ -7,7 +7,7 @@ import { statOf } from "../base/paths.js";
 
 function loadDriver(): typeof Database {
   try {
-    return createRequire(import.meta.url)("libsql") as typeof Database;
+    return createRequire(import.meta.filename)("libsql") as typeof Database;
   } catch (error) {
     if (process.platform !== "win32") throw error;
     const fix =

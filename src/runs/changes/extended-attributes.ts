@@ -25,7 +25,7 @@ let loaded: { library: Library | undefined } | undefined;
 
 /** Its native part is optional, since it is not built for every system. */
 function library(): Library | undefined {
-  loaded ??= { library: attempt(() => createRequire(import.meta.url)("@napi-rs/xattr") as Library) };
+  loaded ??= { library: attempt(() => createRequire(import.meta.filename)("@napi-rs/xattr") as Library) };
   return loaded.library;
 }
 

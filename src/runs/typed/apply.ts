@@ -12,7 +12,6 @@ import { markIfForAgent } from "../records/applied-for-agent.js";
 import { type Run, readPart, requireRun } from "../records/records.js";
 import { errorResult, expectationError, type SkillResult } from "../records/result.js";
 import { applyPlan } from "./apply-plan.js";
-import { applySelf } from "./apply-self.js";
 import { consentToApply } from "./consent.js";
 import { namedPaths } from "./inputs.js";
 import type { ApplyOptions } from "./preview.js";
@@ -69,7 +68,7 @@ export async function applyPreview(
 ): Promise<SkillResult> {
   const result = preview.steps
     ? await applyPlan(context, run, preview.steps, preview.result)
-    : await applySelf(context, skill, run, preview, options);
+    : await (await import("./apply-self.js")).applySelf(context, skill, run, preview, options);
   const details = { planDigest: run.planDigest, steps: preview.steps?.length };
   appendEvent(context, { action: "run.apply", outcome: run.status, subject: run.id, skill: run.skill, details });
   return result;

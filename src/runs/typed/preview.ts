@@ -4,7 +4,6 @@ import type { TypedSkill } from "../../skills/format/skill.js";
 import type { Step } from "../changes/step.js";
 import type { Run } from "../records/records.js";
 import { errorResult, errorsOf, expectationError, itemsOf, type SkillResult, withCounts } from "../records/result.js";
-import { listedPaths } from "./listed-paths.js";
 import { checkPlan, proposalOf } from "./plan.js";
 import { outputErrors } from "./protocol.js";
 import { type Start, startSkill } from "./start-skill.js";
@@ -67,7 +66,7 @@ export async function previewRun(
     run.planDigest = planDigestOf(run, check.steps);
     run.destructive ||= check.steps.some(({ op }) => op === "trash");
   }
-  const listed = check ? undefined : listedPaths(result, writeScope);
+  const listed = check ? undefined : (await import("./listed-paths.js")).listedPaths(result, writeScope);
   if (listed) run.planDigest = planDigestOf(run, ["listed", ...listed]);
   return { result: redact(result), steps: check?.steps, listed };
 }

@@ -1,6 +1,5 @@
 import fs from "node:fs";
 import path from "node:path";
-import { fileURLToPath } from "node:url";
 import { writeAtomically } from "../../core/base/atomic-write.js";
 import { errnoOf } from "../../core/base/errors.js";
 import type { SkillReading } from "../format/parse-skill.js";
@@ -32,7 +31,7 @@ function byPath(folders: CachedFolder[]): Map<string, CachedFolder> {
 
 /** The change time of this code serves as its version, since another build may parse the same files differently. */
 export function buildStamp(): number {
-  return fs.statSync(fileURLToPath(import.meta.url)).ctimeMs;
+  return fs.statSync(import.meta.filename).ctimeMs;
 }
 
 export function openFolderCache(cacheDir: string, rootDir: string, maxFileBytes: number): FolderCache {

@@ -1,6 +1,5 @@
 import fs from "node:fs";
 import path from "node:path";
-import { fileURLToPath } from "node:url";
 import v8 from "node:v8";
 import { writeAtomically } from "../../core/base/atomic-write.js";
 import { sha256 } from "../../core/base/digest.js";
@@ -70,7 +69,7 @@ export function skillIndex(context: Context): SkillIndex {
 class SkillIndex {
   readonly #file: string;
   // The change time of this code serves as its version, since another build may split the same text differently.
-  readonly #identity = `${INDEX_FORMAT}:${fs.statSync(fileURLToPath(import.meta.url)).ctimeMs}`;
+  readonly #identity = `${INDEX_FORMAT}:${fs.statSync(import.meta.filename).ctimeMs}`;
   readonly #scorers = new WeakMap<readonly Skill[], Scorer>();
   readonly #vocabulary: Vocabulary;
   readonly #entries: Map<string, Entry>;
