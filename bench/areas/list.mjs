@@ -1,5 +1,6 @@
 import fs from "node:fs";
-import { hasPeer, inTurns, node, report, scratch, sized, skillmoat, writeSkills } from "../harness.mjs";
+import path from "node:path";
+import { hasPeer, inTurns, node, projectDir, report, scratch, sized, skillmoat, writeSkills } from "../harness.mjs";
 
 const FLOOR = `
 const fs = require("node:fs");
@@ -28,7 +29,7 @@ function peerListing(machine, count, argv) {
 
 export default async function () {
   for (const { count, rounds, peers } of [
-    { count: sized(1000), rounds: 31, peers: { skills: ["list"], openclaw: ["skills", "list"] } },
+    { count: sized(1000), rounds: 101, peers: { skills: ["list"], openclaw: ["skills", "list"] } },
     { count: sized(10_000), rounds: 9, peers: { skills: ["list"] } },
   ]) {
     const machine = scratch();
@@ -48,6 +49,9 @@ export default async function () {
     const floor = node(machine.write("floor.cjs", FLOOR), machine.at("ws/skills"), machine.write("rows.json", rows));
     const times = await inTurns(rounds, { warm: () => machine.run(list).ms, floor: () => machine.run(floor).ms });
     report(`warm skills list, ${count} skills`, times.warm, { floor: times.floor });
+    const fromSource = node(path.join(projectDir, "dist/main.cjs"), ...list.slice(2));
+    const loaders = await inTurns(9, { bytecode: () => machine.run(list).ms, source: () => machine.run(fromSource).ms });
+    report("  with saved bytecode", loaders.bytecode, { floor: loaders.source, floorName: "without" });
     const peak = machine.run(node("-r", machine.write("peak.cjs", PEAK_MEMORY), ...list.slice(1))).stderr;
     report("  its peak memory", Number(peak) / 1024, { unit: "MB" });
     report(`cold skills list, ${count} skills`, coldMs);

@@ -35,7 +35,7 @@ function tidying(machine, count) {
 
 export default async function () {
   for (const { count, rounds, withPeer } of [
-    { count: sized(4000), rounds: 11, withPeer: true },
+    { count: sized(4000), rounds: 31, withPeer: true },
     { count: sized(50_000), rounds: 3, withPeer: false },
   ]) {
     const machine = scratch();

@@ -5,6 +5,7 @@ import { describe, expect, it, onTestFinished } from "vitest";
 import { KEY, networkWorld } from "../network/servers.js";
 import { kubectl } from "../support/cluster.js";
 import { TEST_IMAGE } from "../support/engines.js";
+import { projectDir } from "../support/world.js";
 import { PATIENTLY, podWorld } from "./world.js";
 
 const apply = (world, object) =>
@@ -28,6 +29,17 @@ describe("a pod", () => {
     expect(JSON.stringify(pod)).not.toMatch(/vermilion|CapEff/);
     const { spec } = JSON.parse(world.cluster.call("get", "networkpolicy", "skillmoat-deny-all", "--output", "json"));
     expect(spec).toEqual({ podSelector: { matchLabels: pod.metadata.labels }, policyTypes: ["Ingress", "Egress"] });
+  });
+
+  it("is recorded in the format of its fixture", async () => {
+    const world = await podWorld();
+    world.sh("true");
+    const fixture = JSON.parse(fs.readFileSync(`${projectDir}/tests/compatibility/records/formats/pods-1.json`, "utf8"));
+    const [, recorded] = Object.entries(fixture.files).find(([file]) => file.endsWith("/pod.json"));
+    const sandboxes = `${world.stateDir}/sandboxes`;
+    const file = fs.readdirSync(sandboxes, { recursive: true }).find((name) => /\/pods-v1\/[^/]+\/pod\.json$/.test(name));
+    const typesOf = (json) => Object.fromEntries(Object.entries(JSON.parse(json)).map(([key, value]) => [key, typeof value]));
+    expect(typesOf(fs.readFileSync(`${sandboxes}/${file}`, "utf8"))).toEqual(typesOf(recorded));
   });
 
   it("takes a runtime class and a node selector", async () => {

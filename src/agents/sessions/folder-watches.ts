@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { errnoOf, isMissing } from "../../core/base/errors.js";
-import { isInstructionsFile, isManifestFile } from "../../skills/format/skill.js";
+import { isSkillFile } from "../../skills/format/skill.js";
 import type { LoadedSkills } from "../../skills/loading/load.js";
 
 /**
@@ -67,7 +67,7 @@ export class FolderWatches {
     // A folder that is moved or removed reports its own name.
     if (name === null || name === path.basename(folder)) this.#replaced.add(folder);
     else if (this.#watches.has(path.join(folder, name))) this.#replaced.add(path.join(folder, name));
-    else if (this.#skillFolders.has(folder) && !isInstructionsFile(name) && !isManifestFile(name)) return;
+    else if (this.#skillFolders.has(folder) && !isSkillFile(name)) return;
     this.#onChange();
   }
 }

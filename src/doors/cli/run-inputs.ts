@@ -45,12 +45,8 @@ export async function gatherInputs(
 ): Promise<Record<string, unknown>> {
   const reading = typeof source === "string" ? parseJson5(await inputText(source, machine)) : { value: {} };
   if ("fault" in reading || !isRecord(reading.value)) {
-    const fault = "fault" in reading ? `is not valid JSON: ${reading.fault}` : "must be a JSON object";
-    throw invalid(
-      "invalid_input",
-      msg`--input ${fault}.`,
-      `Write it like --input '{"name": "value"}', @FILE, or - for standard input.`,
-    );
+    const message = "fault" in reading ? msg`--input is not valid JSON: ${reading.fault}.` : msg`--input must be a JSON object.`;
+    throw invalid("invalid_input", message, `Write it like --input '{"name": "value"}', @FILE, or - for standard input.`);
   }
   const inputs = reading.value;
   for (const [name, field] of Object.entries(fields).filter(([key]) => Object.hasOwn(flags, key))) {

@@ -6,10 +6,9 @@ import { isInside, statOf } from "../../core/base/paths.js";
 import type { PinnedFolders } from "../../core/base/pinned-folders.js";
 import type { Context } from "../../core/context/context.js";
 import { usedRepositories } from "./git-history.js";
-import type { StepState } from "./journal.js";
 import { runJournalled } from "./journal.js";
 import type { Step } from "./step.js";
-import { isUnchanged, looksUnedited, StepFault, stampOf } from "./step.js";
+import { DONE, IN_DOUBT, isUnchanged, looksUnedited, NOT_DONE, StepFault, type StepState, stampOf } from "./step.js";
 import { copyExclusively, moveExclusively } from "./transfer.js";
 import type { TreeStep } from "./tree-step.js";
 import { doTreeStep } from "./tree-step.js";
@@ -64,7 +63,7 @@ export function applyChanges(context: Context, changes: ChangeSet, onFault: "go-
     order: [...changes.steps.keys()],
     pathsOf,
     act: (index, folders) => doStep(changes.steps[index] as AnyStep, folders, changes.run.id),
-    after: "d",
+    after: DONE,
     stopsAtFault: onFault === "stop",
   });
 }
@@ -77,11 +76,11 @@ export async function undoChanges(context: Context, changes: ChangeSet): Promise
   const faults = await runJournalled(context, {
     ...changes,
     label: "Undoing",
-    order: [...states.keys()].filter((index) => states[index] !== "-").reverse(),
+    order: [...states.keys()].filter((index) => states[index] !== NOT_DONE).reverse(),
     pathsOf,
     async act(index, folders): Promise<void> {
       const step = steps[index] as AnyStep;
-      const state = states[index] ?? "-";
+      const state = states[index] ?? NOT_DONE;
       const repository = isTreeStep(step) ? used.find(({ gitDir }) => isInside(gitDir, step.path)) : undefined;
       if (repository?.keep === "all") throw new StepFault("repository_used");
       // Objects that nothing names are harmless, and git prunes them itself.
@@ -89,11 +88,12 @@ export async function undoChanges(context: Context, changes: ChangeSet): Promise
       const undoing = isTreeStep(step) ? undoTreeStep(step, folders, run.id, state) : undoStep(step, folders, run, state);
       if (await undoing) changed.add(index);
     },
-    after: "-",
+    after: NOT_DONE,
   });
   // A folder that still holds a file which could not be undone is left for the next undo, and so is its parent's time.
   for (const [index, step] of faults.size > 0 ? steps.entries() : []) {
-    if (step.op === "note-time" || (step.op === "make-folder" && statOf(step.path, "link")?.isDirectory())) states[index] = "?";
+    if (step.op === "note-time" || (step.op === "make-folder" && statOf(step.path, "link")?.isDirectory()))
+      states[index] = IN_DOUBT;
   }
   return { changed, faults, repositories: used.filter(({ keep }) => keep === "all").map(({ gitDir }) => gitDir) };
 }

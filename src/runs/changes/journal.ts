@@ -3,10 +3,7 @@ import { errnoOf } from "../../core/base/errors.js";
 import { PinnedFolders } from "../../core/base/pinned-folders.js";
 import type { Context } from "../../core/context/context.js";
 import { pacer } from "./pacing.js";
-import { reasonOf } from "./step.js";
-
-/** `-`: not in effect. `d`: in effect. `?`: under way when the journal was last written, so only the disk can tell. */
-export type StepState = "-" | "d" | "?";
+import { IN_DOUBT, reasonOf, type StepState } from "./step.js";
 
 /** One pass over a change set's steps, to do them or to reverse them. */
 export interface Pass<S> {
@@ -55,7 +52,7 @@ export async function runJournalled<S>({ store, interaction }: Context, pass: Pa
   try {
     for (const batch of batchesOf(pass)) {
       const intent = [...states];
-      for (const index of batch) intent[index] = "?";
+      for (const index of batch) intent[index] = IN_DOUBT;
       store.durably(() => pass.save(intent.join("")));
       // An earlier batch may have removed or replaced a folder that is held open.
       folders.close();

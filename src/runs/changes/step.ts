@@ -2,6 +2,13 @@ import type fs from "node:fs";
 
 export type StepOp = "move" | "copy" | "trash";
 
+/** The journal stores one of these characters for each step. An undone step is `NOT_DONE` again. */
+export const NOT_DONE = "-";
+export const DONE = "d";
+/** Under way when the journal was last written, so only the disk can tell. */
+export const IN_DOUBT = "?";
+export type StepState = typeof NOT_DONE | typeof DONE | typeof IN_DOUBT;
+
 /** What tells one file from another, and one version of it from the next. */
 export type FileStamp = [inode: number, birthMs: number, size: number, modifiedMicroseconds: number];
 

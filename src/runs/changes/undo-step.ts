@@ -1,9 +1,8 @@
 import fs from "node:fs";
 import { isMissing } from "../../core/base/errors.js";
 import type { PinnedFolders } from "../../core/base/pinned-folders.js";
-import type { StepState } from "./journal.js";
 import { unlinkFile } from "./pacing.js";
-import { isSameFile, looksUnedited, type Step, StepFault } from "./step.js";
+import { IN_DOUBT, isSameFile, looksUnedited, type Step, StepFault, type StepState } from "./step.js";
 import { haveSameBytes, moveExclusively, tempBeside } from "./transfer.js";
 
 /** The run that took a step. */
@@ -56,18 +55,22 @@ export async function undoStep(step: Step, folders: PinnedFolders, run: Applied,
     (isSameFile(found.stats, step.stamp) ||
       isSameFile(found.stats, step.landed ?? step.stamp) ||
       looksUnedited(found.stats, step.stamp));
-  if (state === "?") clearLeftovers(step, folders, run, isOurs);
+  if (state === IN_DOUBT) clearLeftovers(step, folders, run, isOurs);
   const source = findEntry(step.source, folders);
   const target = findEntry(step.target, folders);
 
   if (target === undefined || !isOurs(target)) {
     // The step never happened, or the person has already taken it back.
-    const isBack = step.op === "copy" ? target === undefined : isOurs(source) || (state === "?" && source !== undefined);
-    if (isBack || (state === "?" && step.op === "copy")) return false;
+    const isBack = step.op === "copy" ? target === undefined : isOurs(source) || (state === IN_DOUBT && source !== undefined);
+    if (isBack || (state === IN_DOUBT && step.op === "copy")) return false;
     throw new StepFault(target === undefined ? "source_missing" : "source_changed");
   }
   if (!target.stats.isFile()) throw new StepFault("not_a_file");
-  if (source !== undefined && (step.op === "copy" || (state === "?" && isOurs(source))) && (await areTwins(source, target))) {
+  if (
+    source !== undefined &&
+    (step.op === "copy" || (state === IN_DOUBT && isOurs(source))) &&
+    (await areTwins(source, target))
+  ) {
     await unlinkFile(target.file, target.stats.size);
     return true;
   }

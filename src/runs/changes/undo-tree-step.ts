@@ -6,9 +6,8 @@ import type { PinnedFolders } from "../../core/base/pinned-folders.js";
 import type { Entry } from "./entry.js";
 import { entryOf, holdsSame, modifiedTimeOf, setModifiedTime } from "./entry.js";
 import { replaceAttributes } from "./extended-attributes.js";
-import type { StepState } from "./journal.js";
 import { unlinkFile } from "./pacing.js";
-import { isSameFile, looksUnedited, StepFault, stampedTime } from "./step.js";
+import { IN_DOUBT, isSameFile, looksUnedited, StepFault, type StepState, stampedTime } from "./step.js";
 import { haveSameBytes, moveExclusively, tempBeside } from "./transfer.js";
 import type { TreeStep } from "./tree-step.js";
 import { changeMode, copyTag, keepOwner, namesDigest } from "./tree-step.js";
@@ -40,7 +39,7 @@ async function undoCreate(step: Of<"create">, folders: PinnedFolders, state: Ste
     return true;
   }
   // After a crash, only the inode distinguishes the run's file, since edited, from one that the person created.
-  if (state === "?" && !isSameFile(found.stats, step.after.stamp)) return false;
+  if (state === IN_DOUBT && !isSameFile(found.stats, step.after.stamp)) return false;
   throw new StepFault("edited_since");
 }
 
@@ -56,13 +55,13 @@ async function undoRemoval(
   if (before.kind === "link") {
     if (found && entryOf(found.file, found.stats).target === before.target) return false;
   } else if (keptStats === undefined) {
-    if (state === "?" || (found && looksUnedited(found.stats, before.stamp))) return false;
+    if (state === IN_DOUBT || (found && looksUnedited(found.stats, before.stamp))) return false;
     throw new StepFault("kept_missing");
   } else if (found?.stats.isFile() && found.stats.mode === keptStats.mode && (await haveSameBytes(found.file, kept))) {
     // A move between the two paths was interrupted with the file at both.
     fs.unlinkSync(kept);
     return false;
-  } else if (state === "?" && keptStats.size === 0 && found && isSameFile(found.stats, before.stamp)) {
+  } else if (state === IN_DOUBT && keptStats.size === 0 && found && isSameFile(found.stats, before.stamp)) {
     // It was interrupted even earlier, when only an empty file had reserved the name.
     fs.unlinkSync(kept);
     return false;
@@ -70,7 +69,7 @@ async function undoRemoval(
 
   if (found !== undefined) {
     // On a disk without hard links, an interrupted undo leaves the empty file that reserved the name.
-    const isClaim = state === "?" && found.stats.isFile() && found.stats.size === 0 && (found.stats.mode & 0o777) === 0o600;
+    const isClaim = state === IN_DOUBT && found.stats.isFile() && found.stats.size === 0 && (found.stats.mode & 0o777) === 0o600;
     if (!isClaim && step.op === "delete") throw new StepFault("target_exists");
     if (!isClaim && step.op === "replace" && !(await isAsApplied(found.file, found.stats, step.after)))
       throw new StepFault("edited_since");
@@ -98,7 +97,7 @@ function undoRemoveFolder(step: Of<"remove-folder">, folders: PinnedFolders, sta
   const isThere = found?.stats.isDirectory() === true;
   // An interrupted undo may have created the folder and got no further.
   const isHalfMade =
-    isThere && state === "?" && found.stats.uid === process.getuid?.() && fs.readdirSync(found.file).length === 0;
+    isThere && state === IN_DOUBT && found.stats.uid === process.getuid?.() && fs.readdirSync(found.file).length === 0;
   if (isThere && !isHalfMade) return false;
   const folder = folders.pinMakingFolders(step.path);
   if (!isThere) fs.mkdirSync(folder, { mode: 0o700 });
@@ -112,7 +111,7 @@ function undoRemoveFolder(step: Of<"remove-folder">, folders: PinnedFolders, sta
 function undoMode(step: Of<"mode">, folders: PinnedFolders, state: StepState): boolean {
   const found = findEntry(step.path, folders);
   const mode = found && found.stats.mode & 0o777;
-  if (found === undefined || mode === step.from || (state === "?" && mode !== step.to)) return false;
+  if (found === undefined || mode === step.from || (state === IN_DOUBT && mode !== step.to)) return false;
   if (mode !== step.to) throw new StepFault("edited_since");
   changeMode(found.file, step.kind, step.to, step.from);
   return true;
@@ -128,7 +127,7 @@ function restoreTime(step: Of<"note-time">, folders: PinnedFolders): boolean {
 
 /** Says whether that changed anything. */
 export async function undoTreeStep(step: TreeStep, folders: PinnedFolders, runId: string, state: StepState): Promise<boolean> {
-  if (state === "?" && (step.op === "create" || step.op === "delete" || step.op === "replace"))
+  if (state === IN_DOUBT && (step.op === "create" || step.op === "delete" || step.op === "replace"))
     clearLeftovers(step.path, folders, runId);
   switch (step.op) {
     case "create":

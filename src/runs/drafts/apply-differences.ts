@@ -7,8 +7,7 @@ import type { Context } from "../../core/context/context.js";
 import type { AnyStep } from "../changes/change-set.js";
 import { applyChanges, isTreeStep, undoChanges } from "../changes/change-set.js";
 import { entryOf, sizeOf } from "../changes/entry.js";
-import type { StepState } from "../changes/journal.js";
-import { looksUnedited } from "../changes/step.js";
+import { IN_DOUBT, looksUnedited, NOT_DONE, type StepState } from "../changes/step.js";
 import type { Run, RunParts } from "../records/records.js";
 import { finishRun, journalOf, restampedSteps, saveRun } from "../records/records.js";
 import { keptFolder } from "../records/run-folders.js";
@@ -70,7 +69,7 @@ export async function applyDifferences(
   const { store } = context;
   const keptDir = keptFolder(context, run.id);
   const steps = stepsFor(differences, keptDir);
-  const states = steps.map((): StepState => "-");
+  const states = steps.map((): StepState => NOT_DONE);
   const keptBytes = steps.reduce((sum, step) => sum + ("kept" in step ? sizeOf(step.before) : 0), 0);
   if (steps.some((step) => "kept" in step)) fs.mkdirSync(keptDir, { recursive: true, mode: 0o700 });
   const unapplied = { status: run.status, appliedAt: null, bytes: run.bytes ?? 0 };
@@ -83,7 +82,7 @@ export async function applyDifferences(
   const step = steps[index] as AnyStep;
   const what = `${isTreeStep(step) ? step.path : step.target} could not be changed: ${reason.replaceAll("_", " ")}.`;
   // The step may have got half way.
-  states[index] = "?";
+  states[index] = IN_DOUBT;
   const { faults } = await undoChanges(context, changes);
   if (faults.size > 0) {
     finishRun(store, run, "partly_undone", { states: states.join("") });

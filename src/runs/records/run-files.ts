@@ -3,6 +3,7 @@
 import { isInside } from "../../core/base/paths.js";
 import { isRecord } from "../../core/base/records.js";
 import type { Store } from "../../core/store/store.js";
+import { DONE, NOT_DONE } from "../changes/step.js";
 import type { Run } from "./records.js";
 import { readPart } from "./records.js";
 import type { Item, SkillResult } from "./result.js";
@@ -44,9 +45,10 @@ function filesOfPlan(store: Store, run: Run, result: SkillResult): RunFile[] {
   for (const [index, step] of (readPart(store, run.id, "steps") ?? []).entries()) {
     const file = "item" in step ? files[step.item] : undefined;
     if (file === undefined || file.state === "failed" || !("target" in step)) continue;
-    if (states[index] === "-" && (file.state === "done" || run.status === "undone")) file.state = "restored";
-    else if (states[index] !== undefined && states[index] !== "-") {
-      file.state = states[index] === "d" ? "done" : "unknown";
+    const state = states[index];
+    if (state === NOT_DONE && (file.state === "done" || run.status === "undone")) file.state = "restored";
+    else if (state !== undefined && state !== NOT_DONE) {
+      file.state = state === DONE ? "done" : "unknown";
       if (run.status === "partly_undone") Object.assign(file, { state: "left", reason: reasons.get(step.target) });
     }
   }

@@ -7,7 +7,8 @@ import { withPathLocks } from "../../core/store/locks.js";
 import { appendEvent } from "../../guard/audit/events.js";
 import type { AnyStep } from "../changes/change-set.js";
 import { isTreeStep, undoChanges } from "../changes/change-set.js";
-import { removeEmptyFolders, type StepState } from "../changes/journal.js";
+import { removeEmptyFolders } from "../changes/journal.js";
+import { NOT_DONE, type StepState } from "../changes/step.js";
 import { finishRun, hasExactUndo, journalOf, type Run, readPart, requireRun, undoableRuns } from "./records.js";
 import { draftFolder, keptFolder } from "./run-folders.js";
 
@@ -56,7 +57,7 @@ function reverseRun(context: Context, chosen: Run, earlier?: Run): Promise<UndoR
       const run = requireRun(context, chosen.id);
       const steps = readPart(store, run.id, "steps") ?? [];
       const states = [...(readPart(store, run.id, "states") ?? "")] as StepState[];
-      if (states.every((state) => state === "-")) throw nothingToUndo(run, earlier);
+      if (states.every((state) => state === NOT_DONE)) throw nothingToUndo(run, earlier);
       run.status = "undoing";
       const { changed, faults, repositories } = await undoChanges(context, { run, steps, states, save: journalOf(store, run) });
       removeEmptyFolders(readPart(store, run.id, "folders") ?? []);

@@ -3,8 +3,9 @@ import path from "node:path";
 import { realPathOf } from "../../core/base/paths.js";
 import type { Context } from "../../core/context/context.js";
 import { applyChanges } from "../changes/change-set.js";
-import { removeEmptyFolders, type StepState } from "../changes/journal.js";
+import { removeEmptyFolders } from "../changes/journal.js";
 import type { Step, StepOp } from "../changes/step.js";
+import { NOT_DONE, type StepState } from "../changes/step.js";
 import { finishRun, journalOf, type Run, restampedSteps } from "../records/records.js";
 import { itemsOf, type SkillResult, withCounts } from "../records/result.js";
 import { trashFolder } from "../records/run-folders.js";
@@ -31,7 +32,7 @@ export async function applyPlan(
     step.op === "trash" ? { ...step, target: path.join(trash, `${step.item}`, path.basename(step.source)) } : step,
   );
   const created = missingFolders(steps);
-  const states = steps.map((): StepState => "-");
+  const states = steps.map((): StepState => NOT_DONE);
   run.status = "applying";
   run.appliedAt = Date.now();
   const save = journalOf(context.store, run, { steps, folders: created });

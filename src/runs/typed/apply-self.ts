@@ -1,5 +1,6 @@
 import type { Context } from "../../core/context/context.js";
 import type { TypedSkill } from "../../skills/format/skill.js";
+import { DONE } from "../changes/step.js";
 import { finishRun, type Run, type RunStatus, saveRun } from "../records/records.js";
 import type { RunError } from "../records/result.js";
 import { errorResult, errorsOf, resultOutcome, type SkillResult } from "../records/result.js";
@@ -82,7 +83,7 @@ async function applyInPlace(
       : { ...answer.result, status: "error", errors: [...errorsOf(answer.result), ...breaches] },
   );
   const status = statusOf(result, steps.length > 0);
-  store.durably(() => finishRun(store, run, status, { result, steps, folders, states: "d".repeat(steps.length) }));
+  store.durably(() => finishRun(store, run, status, { result, steps, folders, states: DONE.repeat(steps.length) }));
   return result;
 }
 

@@ -155,6 +155,11 @@ export function isManifestFile(name: string): boolean {
   return /^manifest\.ya?ml$/i.test(name);
 }
 
+/** Whether a file of this name makes its folder a skill. */
+export function isSkillFile(name: string): boolean {
+  return isInstructionsFile(name) || isManifestFile(name);
+}
+
 /**
  * Files that may hold a skill's keys: `.env` files, and anything in `.git`. Skillmoat's readers of skill files don't give them to
  * an agent.

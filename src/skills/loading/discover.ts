@@ -7,9 +7,8 @@ import {
   CODEX_FILE,
   type Diagnostic,
   errorOf,
-  isInstructionsFile,
-  isManifestFile,
   isSameStamp,
+  isSkillFile,
   ORIGIN_FILE,
   type Problem,
   type Stamp,
@@ -51,8 +50,6 @@ export interface Discovery {
 
 const LOOK_DEPTH = 3;
 const LOOK_WIDTH = 30;
-
-const isSkillFile = (name: string): boolean => isInstructionsFile(name) || isManifestFile(name);
 
 const isWorkFolder = (name: string): boolean => name.startsWith(".skillmoat-change");
 
@@ -193,7 +190,7 @@ export function unreadableFolder(error: unknown): Diagnostic {
 export function holdsSkill(folder: string, depth = LOOK_DEPTH): boolean {
   try {
     const entries = fs.readdirSync(folder, { withFileTypes: true });
-    if (entries.some(({ name }) => isInstructionsFile(name) || isManifestFile(name))) return true;
+    if (entries.some(({ name }) => isSkillFile(name))) return true;
     const subfolders = entries.filter((entry) => !entry.isFile()).slice(0, LOOK_WIDTH);
     return depth > 0 && subfolders.some(({ name }) => holdsSkill(path.join(folder, name), depth - 1));
   } catch {

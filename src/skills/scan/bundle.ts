@@ -1,5 +1,4 @@
 import { digestOf, sha256 } from "../../core/base/digest.js";
-import { isInstructionsFile, isManifestFile } from "../format/skill.js";
 
 export interface BundleFile {
   /** Relative to the skill's folder, with `/` between its parts on every platform. */
@@ -22,11 +21,6 @@ const INSTALLER_RECORDS = /^(?:_meta\.json|\.clawd?hub\/origin\.json|\.openclaw\
 /** Installers add these beside a skill. They are scanned like any file, but are no part of its content. */
 export function isInstallerRecord(path: string): boolean {
   return INSTALLER_RECORDS.test(path);
-}
-
-/** Whether a file of this name makes its folder a skill. */
-export function isSkillFile(name: string): boolean {
-  return isInstructionsFile(name) || isManifestFile(name);
 }
 
 /** The SHA-256 of each file, and the target of each link, by path. */

@@ -1,7 +1,8 @@
 import { randomUUID } from "node:crypto";
 import * as v from "valibot";
 import { messageOf } from "../../core/base/errors.js";
-import { type Bundle, isSkillFile } from "./bundle.js";
+import { isSkillFile } from "../format/skill.js";
+import type { Bundle } from "./bundle.js";
 import { maskSecrets } from "./embedded-secrets.js";
 import type { Verdict } from "./rules.js";
 import { textOf } from "./scan.js";

@@ -1,6 +1,6 @@
 import { closestName } from "../../core/base/suggest.js";
 import { HEADER_KEYS, readHeaderMap } from "../../skills/format/instructions.js";
-import { type Diagnostic, isInstructionsFile, isManifestFile } from "../../skills/format/skill.js";
+import { type Diagnostic, isInstructionsFile, isManifestFile, isSkillFile } from "../../skills/format/skill.js";
 import type { Bundle } from "../../skills/scan/bundle.js";
 import { textOf } from "../../skills/scan/scan.js";
 import { readDefinition } from "../install/describe-skill.js";
@@ -53,8 +53,7 @@ function misspeltKeys(main: TextFile, reported: LintFinding[]): LintFinding[] {
 
 /** Everything worth telling a skill's author, in order of file and line. It runs none of the skill's code. */
 export function lintSkill(bundle: Bundle, folderName: string, options: LintOptions): LintFinding[] {
-  const isOwnFile = (path: string): boolean => isInstructionsFile(path) || isManifestFile(path);
-  const oversized = bundle.files.find(({ path, bytes }) => isOwnFile(path) && bytes.length > options.maxFileBytes);
+  const oversized = bundle.files.find(({ path, bytes }) => isSkillFile(path) && bytes.length > options.maxFileBytes);
   if (oversized) {
     const message = `It has more than ${options.maxFileBytes} bytes, so the skill does not load.`;
     return [
@@ -71,7 +70,7 @@ export function lintSkill(bundle: Bundle, folderName: string, options: LintOptio
       : [
           {
             path: file.path,
-            lines: text.split(/\r?\n/).map((line) => (isOwnFile(file.path) ? line : line.slice(0, MAX_LINE_LENGTH))),
+            lines: text.split(/\r?\n/).map((line) => (isSkillFile(file.path) ? line : line.slice(0, MAX_LINE_LENGTH))),
           },
         ];
   });

@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { messageOf } from "../../core/base/errors.js";
-import { isSkillFile } from "../../skills/scan/bundle.js";
+import { isSkillFile } from "../../skills/format/skill.js";
 
 const MAX_SEARCH_DEPTH = 12;
 

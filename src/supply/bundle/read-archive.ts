@@ -4,7 +4,8 @@ import { posix } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { crc32, gunzipSync } from "node:zlib";
 import { errnoOf, invalid, messageOf, refusal, SkillmoatError } from "../../core/base/errors.js";
-import { type Bundle, isSkillFile } from "../../skills/scan/bundle.js";
+import { isSkillFile } from "../../skills/format/skill.js";
+import type { Bundle } from "../../skills/scan/bundle.js";
 
 export const MAX_ARCHIVE_BYTES = 256 * 1024 * 1024;
 const MAX_ENTRIES = 20_000;

@@ -1,7 +1,13 @@
 import { invalid } from "../../core/base/errors.js";
 import { asMessage, msg } from "../../core/base/message.js";
 import { parseSkill, type SkillFile, type SkillReading } from "../../skills/format/parse-skill.js";
-import { type InstallSpec, isInstructionsFile, isManifestFile, type SkillDefinition } from "../../skills/format/skill.js";
+import {
+  type InstallSpec,
+  isInstructionsFile,
+  isManifestFile,
+  isSkillFile,
+  type SkillDefinition,
+} from "../../skills/format/skill.js";
 import type { Bundle } from "../../skills/scan/bundle.js";
 
 /** Reads a bundle's SKILL.md and manifest as the loader would. */
@@ -16,7 +22,7 @@ export function readDefinition(bundle: Bundle, folderName: string): SkillReading
 
 /** The definition of a skill that would load once installed; otherwise the reason why not is thrown. */
 export function requireDefinition(bundle: Bundle, folderName: string, maxFileBytes: number): SkillDefinition {
-  const own = bundle.files.filter(({ path }) => isInstructionsFile(path) || isManifestFile(path));
+  const own = bundle.files.filter(({ path }) => isSkillFile(path));
   const large = own.find(({ bytes }) => bytes.length > maxFileBytes);
   const unread = bundle.unread?.[0];
   const fail = (reason: string, hint: string): never => {

@@ -4,7 +4,7 @@ import { msg } from "../../core/base/message.js";
 import { isInside, statOf } from "../../core/base/paths.js";
 import { callerPath } from "../../core/context/caller-path.js";
 import type { Context } from "../../core/context/context.js";
-import { isSkillFile } from "../../skills/scan/bundle.js";
+import { isSkillFile } from "../../skills/format/skill.js";
 import { parseSkillRef, refOfPage } from "../registry/clawhub.js";
 import { openRegistry } from "../registry/connection.js";
 import { topmostSkills } from "./choose.js";

@@ -157,6 +157,8 @@ export const RUNS = {
   "changed nothing": "没有改动任何文件",
   '{0} has no input "{1}".': "{0} 没有名为“{1}”的输入。",
   "{0} needs the input {1}.": "{0} 需要输入 {1}。",
+  "--input is not valid JSON: {0}.": "--input 不是有效的 JSON：{0}。",
+  "--input must be a JSON object.": "--input 必须是一个 JSON 对象。",
   "The input {0} {1}.{2}": "输入 {0} {1}。{2}",
   " It comes from skills.entries.{0}.config.": "它来自 skills.entries.{0}.config。",
   "must be a number": "必须是数字",
