@@ -94,11 +94,10 @@ describe("on a machine with no back end", () => {
     expect([json.status, json.run.sandbox, stderr]).toEqual(["success", "none", expect.stringContaining("without a sandbox")]);
   });
 
-  it("the command that installs one ends its line, so that it can be pasted", () => {
+  it("the command that installs one has its own line, so that it can be pasted", () => {
     const world = bareWorld();
     const warning = world.cli(["run", "download_archiver", "--json", "--target_dir", world.at("data")]).stderr;
     const { hint } = world.run().json.error;
-    for (const text of [warning, hint])
-      expect(text.split("\n")[0].slice(-installBubblewrapFix().length)).toBe(installBubblewrapFix());
+    for (const text of [warning, hint]) expect(text.split("\n")).toContain(installBubblewrapFix());
   });
 });

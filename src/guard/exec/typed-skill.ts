@@ -1,6 +1,6 @@
 import { digestOf } from "../../core/base/digest.js";
 import { refusal } from "../../core/base/errors.js";
-import { asMessage, english, msg } from "../../core/base/message.js";
+import { asMessage, english, joined, msg } from "../../core/base/message.js";
 import type { Context } from "../../core/context/context.js";
 import type { Skill } from "../../skills/format/skill.js";
 import { notePermissionUse, permissionId } from "../audit/permission-use.js";
@@ -29,8 +29,7 @@ export async function executeTypedSkill(context: Context, request: TypedSkillReq
     const { refusal: code, ...result } = await runConfined(context, request);
     if (code !== SANDBOX_UNAVAILABLE) return result;
     // Only bundled skills run unsandboxed when no sandbox is available. Check the source, since any folder can take their names.
-    if (request.skill.source === "skillmoat-bundled")
-      return await runUnconfined(context, request, `${result.reason} ${result.hint}`);
+    if (request.skill.source === "skillmoat-bundled") return await runUnconfined(context, request, result.reason, result.hint);
     if (context.principal.kind !== "operator") return result;
     // On a line of its own, since the hint may end in a command to paste.
     return { ...result, hint: `${result.hint}\nOr, for a skill that you trust, add --no-sandbox.` };
@@ -122,15 +121,23 @@ async function runConfined(context: Context, request: TypedSkillRequest): Return
     : result;
 }
 
-async function runUnconfined(context: Context, request: TypedSkillRequest, why: string): Promise<ExecResult> {
+async function runUnconfined(
+  context: Context,
+  request: TypedSkillRequest,
+  reason: string,
+  fix?: string | null,
+): Promise<ExecResult> {
   const { skill, argv } = request;
-  // The reason goes last, since it may end in a command to paste.
-  const warning = msg`warning: ${skill.name} runs without a sandbox. ${asMessage(UNCONFINED)} ${asMessage(why)}`;
+  const lines = [msg`warning: ${skill.name} runs without a sandbox. ${asMessage(UNCONFINED)} ${asMessage(reason)}`];
+  // On a line of its own, so that a terminal does not wrap a command to paste.
+  if (fix) lines.push(asMessage(fix));
+  const warning = joined(lines, "\n");
   context.interaction.notice(english(warning), warning);
   const { env, secrets } = await accessFor(context, skill, "host");
   const inherited = withRuntime(unsandboxedEnv(context), runtimeFor(context, skill.baseDir, "host"));
   // The protocol is UTF-8, and Python would otherwise follow the locale or the Windows code page.
   const child = { argv, cwd: skill.baseDir, env: { ...inherited, PYTHONUTF8: "1", ...env } };
+  const why = fix ? `${reason} ${fix}` : reason;
   return run(context, request, executionOf(context, request, "none", why, secrets), (controls) =>
     runUnsandboxed(child, controls),
   );
