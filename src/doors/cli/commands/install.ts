@@ -36,11 +36,11 @@ function showFindings(screen: Screen, findings: Scanned["findings"]): void {
 
 function showScan({ skills }: ResultOf<typeof scan>, screen: Screen): void {
   for (const { name, path: folder, verdict, findings, virusTotal, model } of skills) {
-    const layers = scanRows({ virusTotal, model });
-    if (findings.length + layers.length === 0 && skills.length > 1) continue;
+    const extraScans = scanRows({ virusTotal, model });
+    if (findings.length + extraScans.length === 0 && skills.length > 1) continue;
     screen.line(badge(verdict), " ", { text: name, style: "bold" }, ` ${screen.path(folder)}`);
     showFindings(screen, findings);
-    if (layers.length > 0) screen.table(layers, { indent: 2, keepWhole: true });
+    if (extraScans.length > 0) screen.table(extraScans, { indent: 2, keepWhole: true });
   }
   const counts = ["clean", "suspicious", "critical"].map(
     (level) => msg`${skills.filter(({ verdict }) => verdict === level).length} ${asMessage(level)}`,
