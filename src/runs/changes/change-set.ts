@@ -90,10 +90,14 @@ export async function undoChanges(context: Context, changes: ChangeSet): Promise
     },
     after: NOT_DONE,
   });
-  // A folder that still holds a file which could not be undone is left for the next undo, and so is its parent's time.
-  for (const [index, step] of faults.size > 0 ? steps.entries() : []) {
-    if (step.op === "note-time" || (step.op === "make-folder" && statOf(step.path, "link")?.isDirectory()))
-      states[index] = IN_DOUBT;
-  }
+  if (faults.size > 0) leaveFoldersForNextUndo(changes);
   return { changed, faults, repositories: used.filter(({ keep }) => keep === "all").map(({ gitDir }) => gitDir) };
+}
+
+/** A folder that still holds a file which could not be undone is left for the next undo, and so is its parent's time. */
+function leaveFoldersForNextUndo({ steps, states }: ChangeSet): void {
+  for (const [index, step] of steps.entries()) {
+    const isStandingFolder = step.op === "make-folder" && statOf(step.path, "link")?.isDirectory();
+    if (isStandingFolder || step.op === "note-time") states[index] = IN_DOUBT;
+  }
 }
