@@ -14,8 +14,9 @@ const PACKED = [
   "export const f = { y, ...(x ? { x } : {}) };",
   "export const j = { ...x, ...y, ...x };",
   "y(1, ...[x, 2]);",
+  'export const i = [y, ...(x ? ["-x"] : [])];',
 ];
-const PLAIN = ['export const [g, h] = x.split(" ");', 'export const i = [y, ...(x ? ["-x"] : [])];'];
+const PLAIN = ['export const [g, h] = x.split(" ");', "export const k = [y, ...x];"];
 
 it("has the linter refuse packed statements, and only those", () => {
   const project = writeFiles(tempDir(), { "src/sample.ts": [...PACKED, ...PLAIN].join("\n") });
