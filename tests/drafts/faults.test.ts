@@ -23,6 +23,7 @@ function prepared(world, project) {
 
 describe.skipIf(!hasBubblewrap).each([
   ["on the state's disk", (world) => world.project, {}],
+  ["on the state's disk without renameat2", (world) => world.project, { NO_RENAMEAT2: "1" }],
   ["on another disk", () => tempDir("/dev/shm"), {}],
   ["on another disk without hard links", () => tempDir("/dev/shm"), { NO_HARD_LINKS: "1" }],
 ])("a folder %s", (_where, folderOf, faults) => {

@@ -56,7 +56,7 @@ it.skipIf(!has("bubblewrap"))("does not follow a link that replaced a folder aft
   expect(readTree(world.at("bin"))).toEqual({});
 });
 
-it.skipIf(!has("bubblewrap")).each([{}, { NO_HARD_LINKS: "1" }])(
+it.skipIf(!has("bubblewrap")).each([{}, { NO_RENAMEAT2: "1" }, { NO_HARD_LINKS: "1" }])(
   "can't overwrite a file that arrives at the last moment (%j)",
   (faults) => {
     const { world, folder, args } = planWorld({ a: "a", b: "b" });
@@ -64,11 +64,18 @@ it.skipIf(!has("bubblewrap")).each([{}, { NO_HARD_LINKS: "1" }])(
       { source: "a", target: "contested" },
       { source: "b", target: "free" },
     ];
-    const { json } = world.cli(args(items, "--apply"), withFaults({ ...faults, ARRIVE_BEFORE_LINK: "contested" }));
+    const { json } = world.cli(args(items, "--apply"), withFaults({ ...faults, ARRIVE_BEFORE_MOVE: "contested" }));
     expect(json).toMatchObject({ moved: 1, errors: [{ reason: "target_exists" }] });
     expect(readTree(folder)).toEqual({ a: "a", contested: "arrived meanwhile", free: "b" });
   },
 );
+
+it.skipIf(!has("bubblewrap"))("keeps a version that is saved in the middle of its file's move", () => {
+  const { world, folder, args } = planWorld({ "notes.txt": "old" });
+  const items = [{ source: "notes.txt", target: "moved" }];
+  world.cli(args(items, "--apply"), withFaults({ SAVE_DURING_MOVE: "notes.txt" }));
+  expect(readTree(folder)).toEqual({ moved: "saved meanwhile" });
+});
 
 it.skipIf(!has("bubblewrap"))("trashes only with --allow-destructive, keeps the file past retention, and brings it back", () => {
   const { world, folder, propose } = planWorld({ a: "a" });
@@ -112,6 +119,7 @@ describe.skipIf(!has("bubblewrap"))("after kill -9 at any change, undo restores 
 
   for (const [place, faults, isFar] of [
     ["on one file system", {}, false],
+    ["without renameat2", { NO_RENAMEAT2: "1" }, false],
     ["without hard links", { NO_HARD_LINKS: "1" }, false],
     ["across file systems", {}, true],
   ]) {

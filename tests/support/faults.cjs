@@ -1,5 +1,6 @@
 // Preloaded into the built command (node -r) to put a fault at a chosen place. The calls themselves stay real.
 const fs = require("node:fs");
+const Module = require("node:module");
 
 const CHANGES = [
   "linkSync",
@@ -14,7 +15,30 @@ const CHANGES = [
   "chmodSync",
   "lutimesSync",
 ];
-const { KILL_AT, COUNT_CHANGES, NO_HARD_LINKS, ARRIVE_BEFORE_LINK } = process.env;
+const { KILL_AT, COUNT_CHANGES, NO_RENAMEAT2, NO_HARD_LINKS, ARRIVE_BEFORE_MOVE, SAVE_DURING_MOVE } = process.env;
+
+/** The one change that does not go through `fs`. It takes (folder, name, folder, name, flags). */
+const native = { renameat2: (real, ...args) => real(...args) };
+const pathOf = (folder, name) => (folder < 0 ? name : `/proc/self/fd/${folder}/${name}`);
+const load = Module._load;
+Module._load = (request, ...rest) => {
+  const loaded = load(request, ...rest);
+  if (!request.startsWith("@koromix/koffi-linux")) return loaded;
+  const func = (prototype) => {
+    const real = loaded.load(null).func(prototype);
+    return (...args) => (NO_RENAMEAT2 || NO_HARD_LINKS ? -1 : native.renameat2(real, ...args));
+  };
+  return { load: () => ({ func }) };
+};
+
+/** Calls `hook` with the arguments of each call, just before it. */
+function before(owner, name, hook) {
+  const real = owner[name];
+  owner[name] = (...args) => {
+    hook(...args);
+    return real(...args);
+  };
+}
 
 if (process.env.CLOCK_SHIFT_DAYS) {
   const shift = Number(process.env.CLOCK_SHIFT_DAYS) * 86_400_000;
@@ -35,22 +59,27 @@ if (NO_HARD_LINKS) {
   };
 }
 
-if (ARRIVE_BEFORE_LINK) {
-  const link = fs.linkSync;
-  fs.linkSync = (from, to) => {
-    if (to.endsWith(ARRIVE_BEFORE_LINK)) fs.writeFileSync(to, "arrived meanwhile");
-    return link(from, to);
+if (ARRIVE_BEFORE_MOVE) {
+  const arrive = (to) => to.endsWith(ARRIVE_BEFORE_MOVE) && !fs.existsSync(to) && fs.writeFileSync(to, "arrived meanwhile");
+  before(fs, "linkSync", (_from, to) => arrive(to));
+  before(native, "renameat2", (_real, _fromFolder, _from, toFolder, to) => arrive(pathOf(toFolder, to)));
+}
+
+if (SAVE_DURING_MOVE) {
+  // As editors save: a new file takes the name, just before the move's last system call.
+  const save = (file) => {
+    if (!String(file).endsWith(SAVE_DURING_MOVE)) return;
+    fs.writeFileSync(`${file}~`, "saved meanwhile");
+    fs.renameSync(`${file}~`, file);
   };
+  before(fs, "unlinkSync", save);
+  before(native, "renameat2", (_real, fromFolder, from) => save(pathOf(fromFolder, from)));
 }
 
 if (KILL_AT || COUNT_CHANGES) {
   let count = 0;
   if (COUNT_CHANGES) process.on("exit", () => fs.writeSync(2, `changes: ${count}\n`));
-  for (const name of CHANGES) {
-    const real = fs[name];
-    fs[name] = (...args) => {
-      if (++count === Number(KILL_AT)) process.kill(process.pid, "SIGKILL");
-      return real(...args);
-    };
-  }
+  const countChange = () => ++count === Number(KILL_AT) && process.kill(process.pid, "SIGKILL");
+  for (const name of CHANGES) before(fs, name, countChange);
+  before(native, "renameat2", countChange);
 }

@@ -68,6 +68,12 @@ export class PinnedFolders {
   }
 }
 
+/** Takes a pinned path apart, for a system call that accepts the open folder itself. Any other path is all `name`. */
+export function pinnedParts(file: string): { descriptor?: number; name: string } {
+  const [, descriptor, name = file] = /^\/proc\/self\/fd\/(\d+)\/([^/]+)$/.exec(file) ?? [];
+  return descriptor === undefined ? { name } : { descriptor: Number(descriptor), name };
+}
+
 /** The same error that the system gives for a link where none may be followed. */
 function reachedThroughLink(folder: string): NodeJS.ErrnoException {
   return Object.assign(new Error(`${folder} is reached through a link`), { code: "ELOOP", syscall: "open" });

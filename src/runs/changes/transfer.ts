@@ -6,6 +6,7 @@ import { promisify } from "node:util";
 import { errnoOf } from "../../core/base/errors.js";
 import { addAttributes, readAttributes } from "./extended-attributes.js";
 import { CHUNK_BYTES, chunksOf } from "./pacing.js";
+import { renameNoReplace } from "./rename-no-replace.js";
 import { StepFault } from "./step.js";
 
 const NO_HARD_LINKS = new Set(["EPERM", "ENOTSUP", "EOPNOTSUPP", "ENOSYS", "EMLINK", "EISDIR", "EINVAL"]);
@@ -33,6 +34,8 @@ function removeSource(source: string, target: string): void {
 }
 
 function renameExclusively(source: string, target: string): void {
+  if (renameNoReplace(source, target)) return;
+  // A link fails where the target exists too. If the rename failed for good reason, the link fails alike, with a usual error.
   try {
     fs.linkSync(source, target);
   } catch (error) {
