@@ -77,6 +77,15 @@ it.skipIf(!has("bubblewrap"))("keeps a version that is saved in the middle of it
   expect(readTree(folder)).toEqual({ moved: "saved meanwhile" });
 });
 
+it.skipIf(!has("bubblewrap", "second file system"))("keeps a version that is saved while its file moves to another disk", () => {
+  const { world, folder, args } = planWorld({ a: "old" });
+  const other = tempDir("/dev/shm");
+  const command = args([{ source: "a", target: `${other}/a` }], "--other_dir", other, "--apply");
+  const { json } = world.cli(command, withFaults({ SAVE_AFTER_COPY: `${folder}/a` }));
+  expect([readTree(folder), readTree(other)]).toEqual([{ a: "saved meanwhile" }, {}]);
+  expect(json.errors).toMatchObject([{ reason: "source_changed" }]);
+});
+
 it.skipIf(!has("bubblewrap"))("trashes only with --allow-destructive, keeps the file past retention, and brings it back", () => {
   const { world, folder, propose } = planWorld({ a: "a" });
   world.setConfig({ runs: { keepCount: 2 } });

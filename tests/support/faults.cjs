@@ -15,7 +15,8 @@ const CHANGES = [
   "chmodSync",
   "lutimesSync",
 ];
-const { KILL_AT, COUNT_CHANGES, NO_RENAMEAT2, NO_HARD_LINKS, ARRIVE_BEFORE_MOVE, SAVE_DURING_MOVE } = process.env;
+const { KILL_AT, COUNT_CHANGES, NO_RENAMEAT2, NO_HARD_LINKS, ARRIVE_BEFORE_MOVE, SAVE_DURING_MOVE, SAVE_AFTER_COPY } =
+  process.env;
 
 /** The one change that does not go through `fs`. It takes (folder, name, folder, name, flags). */
 const native = { renameat2: (real, ...args) => real(...args) };
@@ -65,15 +66,23 @@ if (ARRIVE_BEFORE_MOVE) {
   before(native, "renameat2", (_real, _fromFolder, _from, toFolder, to) => arrive(pathOf(toFolder, to)));
 }
 
+/** As editors save: a new file takes the name. */
+function save(file) {
+  fs.writeFileSync(`${file}~`, "saved meanwhile");
+  fs.renameSync(`${file}~`, file);
+}
+
 if (SAVE_DURING_MOVE) {
-  // As editors save: a new file takes the name, just before the move's last system call.
-  const save = (file) => {
-    if (!String(file).endsWith(SAVE_DURING_MOVE)) return;
-    fs.writeFileSync(`${file}~`, "saved meanwhile");
-    fs.renameSync(`${file}~`, file);
-  };
-  before(fs, "unlinkSync", save);
-  before(native, "renameat2", (_real, fromFolder, from) => save(pathOf(fromFolder, from)));
+  // Just before the move's last system call.
+  const saveIfNamed = (file) => String(file).endsWith(SAVE_DURING_MOVE) && save(file);
+  before(fs, "unlinkSync", saveIfNamed);
+  before(native, "renameat2", (_real, fromFolder, from) => saveIfNamed(pathOf(fromFolder, from)));
+}
+
+if (SAVE_AFTER_COPY) {
+  // While a move to another disk flushes the folder of its finished copy.
+  const isOtherDisksFolder = (stats) => stats.isDirectory() && stats.dev !== fs.statSync(SAVE_AFTER_COPY).dev;
+  before(fs, "fsyncSync", (descriptor) => isOtherDisksFolder(fs.fstatSync(descriptor)) && save(SAVE_AFTER_COPY));
 }
 
 if (KILL_AT || COUNT_CHANGES) {

@@ -4,10 +4,11 @@ import fs from "node:fs";
 import path from "node:path";
 import { promisify } from "node:util";
 import { errnoOf } from "../../core/base/errors.js";
+import { statOf } from "../../core/base/paths.js";
 import { addAttributes, readAttributes } from "./extended-attributes.js";
 import { CHUNK_BYTES, chunksOf } from "./pacing.js";
 import { renameNoReplace } from "./rename-no-replace.js";
-import { StepFault } from "./step.js";
+import { isUnchanged, StepFault, stampOf } from "./step.js";
 
 const NO_HARD_LINKS = new Set(["EPERM", "ENOTSUP", "EOPNOTSUPP", "ENOSYS", "EMLINK", "EISDIR", "EINVAL"]);
 const READ_NO_LINK = fs.constants.O_RDONLY | fs.constants.O_NOFOLLOW | fs.constants.O_NONBLOCK;
@@ -150,16 +151,27 @@ export async function moveExclusively(source: string, target: string, runId: str
     return "renamed";
   } catch (error) {
     if (errnoOf(error) !== "EXDEV") throw error;
-    // Freeing a large file's space is slow, and happens at its last close. So hold it open, and close it in the background.
-    const held = fs.lstatSync(source).size > CHUNK_BYTES ? await fs.promises.open(source, READ_NO_LINK) : undefined;
-    try {
-      await copyExclusively(source, target, runId, "move");
-      flushFolder(path.dirname(target));
-      removeSource(source, target);
-    } finally {
-      await held?.close();
-    }
+    await moveAcrossDisks(source, target, runId);
     return "copied";
+  }
+}
+
+async function moveAcrossDisks(source: string, target: string, runId: string): Promise<void> {
+  const before = fs.lstatSync(source);
+  // Freeing a large file's space is slow, and happens at its last close. So hold it open, and close it in the background.
+  const held = before.size > CHUNK_BYTES ? await fs.promises.open(source, READ_NO_LINK) : undefined;
+  try {
+    await copyExclusively(source, target, runId, "move");
+    flushFolder(path.dirname(target));
+    // The flush takes long enough for a program to save a new version, which must not be removed.
+    const now = statOf(source, "link");
+    if (now !== undefined && !isUnchanged(now, stampOf(before))) {
+      fs.unlinkSync(target);
+      throw new StepFault("source_changed");
+    }
+    removeSource(source, target);
+  } finally {
+    await held?.close();
   }
 }
 
