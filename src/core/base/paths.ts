@@ -49,16 +49,22 @@ export function statOf(file: string, subject: "target" | "link" = "target"): fs.
   }
 }
 
-/** The names in a folder, or undefined if it is missing or this user may not list it. `any error` ignores other system errors too. */
-export function namesIn(folder: string, ignored: "no access" | "any error" = "no access"): string[] | undefined {
+type Ignored = "no access" | "any error";
+
+/** Undefined if the folder is missing or this user may not list it. `any error` ignores other system errors too. */
+export function ifListable<T>(list: () => T, ignored: Ignored = "no access"): T | undefined {
   try {
-    return fs.readdirSync(folder);
+    return list();
   } catch (error) {
     const code = errnoOf(error);
     if (isMissing(error) || code === "EACCES") return undefined;
     if (ignored === "any error" && code !== undefined) return undefined;
     throw error;
   }
+}
+
+export function namesIn(folder: string, ignored?: Ignored): string[] | undefined {
+  return ifListable(() => fs.readdirSync(folder), ignored);
 }
 
 /** A command's word with forward slashes, naming the file that a Windows program or Git Bash would open. Elsewhere it stays as it is. */

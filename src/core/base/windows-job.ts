@@ -34,7 +34,7 @@ let loaded: Kernel | undefined;
 
 function loadKernel(): Kernel {
   try {
-    // Koffi's Windows build alone, so that no other system downloads anything.
+    // Only this system's build of Koffi, so that no other is downloaded.
     const koffi = createRequire(import.meta.filename)("@koromix/koffi-win32-x64") as Koffi;
     const library = koffi.load("kernel32.dll");
     return {

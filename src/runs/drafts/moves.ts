@@ -4,6 +4,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { errnoOf } from "../../core/base/errors.js";
 import { isInside } from "../../core/base/paths.js";
+import { addToGroup } from "../../core/base/records.js";
 import type { Entry } from "../changes/entry.js";
 import { hashFile, sizeOf } from "../changes/entry.js";
 import { mayBeGitIndex } from "../changes/git-index.js";
@@ -21,12 +22,6 @@ export async function isMoveOf({ path: file, before }: Difference, target: Diffe
   if (after.kind !== "file") return before.target === after.target;
   const mayMatch = (sizeOf(before) === sizeOf(after) || mayBeGitIndex(file)) && (before.mode & 0o100) === (after.mode & 0o100);
   return mayMatch && (await hashBefore(file, before)) === after.hash;
-}
-
-function addToGroup(groups: Map<string, Difference[]>, key: string, difference: Difference): void {
-  const group = groups.get(key);
-  if (group === undefined) groups.set(key, [difference]);
-  else group.push(difference);
 }
 
 /** Pairs deleted files with new ones of the same content: first within a moved folder, then by name, then any. */

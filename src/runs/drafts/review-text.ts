@@ -4,6 +4,7 @@ import path from "node:path";
 import { byteSize } from "../../core/base/byte-size.js";
 import { asMessage, english, joined, type Message, type MessageValue, msg, quantity } from "../../core/base/message.js";
 import { isInside } from "../../core/base/paths.js";
+import { addToGroup } from "../../core/base/records.js";
 import { countChanges } from "./changes.js";
 import { countsMessage } from "./counts-text.js";
 import type { GitSummary } from "./git-summary.js";
@@ -72,10 +73,7 @@ export function listLines(review: Review, perFolder = Infinity, shorten: (file: 
 
   const byFolder = new Map<string, ReviewedChange[]>();
   for (const change of review.changes.filter(({ summed }) => !summed)) {
-    const folder = path.dirname(change.path);
-    const inFolder = byFolder.get(folder) ?? [];
-    inFolder.push(change);
-    byFolder.set(folder, inFolder);
+    addToGroup(byFolder, path.dirname(change.path), change);
   }
   const deletesIn = (changes: readonly ReviewedChange[]): number => Number(changes.some(({ change }) => change === "deleted"));
   const deletionsFirst = [...byFolder].sort(

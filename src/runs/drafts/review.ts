@@ -1,6 +1,7 @@
 // A draft as a person needs to see it before approving.
 
 import { realPathOf } from "../../core/base/paths.js";
+import { addToGroup } from "../../core/base/records.js";
 import type { Context } from "../../core/context/context.js";
 import { redactorFor } from "../../guard/secrets/known-values.js";
 import type { Entry } from "../changes/entry.js";
@@ -110,9 +111,7 @@ export function reviewOf(context: Context, run: Run, { draft, applied, withheld 
     } else if (folder !== undefined) {
       summed.add(change);
       const { files = 0, bytes = 0 } = generated.get(folder) ?? {};
-      const inFolder = contents.get(folder) ?? [];
-      inFolder.push(change.difference);
-      contents.set(folder, inFolder);
+      addToGroup(contents, folder, change.difference);
       generated.set(folder, { path: folder, files: files + 1, bytes: bytes + sizeOf(change.difference.after) });
     } else {
       const reason = warningFor(change.difference, run.roots, homeDir);

@@ -1,22 +1,15 @@
 import fs from "node:fs";
 import path from "node:path";
-import { errnoOf, isMissing } from "../../core/base/errors.js";
-import { isMangled, namesIn } from "../../core/base/paths.js";
+import { ifListable, isMangled, namesIn } from "../../core/base/paths.js";
 import { statIfReachable } from "../../guard/sandbox/profile/path-rules.js";
 import type { Entry } from "../changes/entry.js";
 import { entryOf } from "../changes/entry.js";
 
 const ENTRIES_BETWEEN_PAUSES = 1000;
 
-/** Like `namesIn`, it ignores a folder that is missing or that this user may not list. */
 export function subfoldersIn(folder: string): string[] {
-  try {
-    const entries = fs.readdirSync(folder, { withFileTypes: true });
-    return entries.filter((entry) => entry.isDirectory()).map(({ name }) => name);
-  } catch (error) {
-    if (errnoOf(error) === "EACCES" || isMissing(error)) return [];
-    throw error;
-  }
+  const entries = ifListable(() => fs.readdirSync(folder, { withFileTypes: true })) ?? [];
+  return entries.filter((entry) => entry.isDirectory()).map(({ name }) => name);
 }
 
 /** Stands for what can't be looked at or copied. A draft leaves it alone, and so keeps the folders above it. */

@@ -1,6 +1,7 @@
 // Almost no line of a skill matches any rule. So each rule lists cue words, one of which is in every match. One pass finds the
 // cues of all rules (Aho-Corasick), and a rule's pattern then runs only on the lines with its cues.
 
+import { addToGroup } from "../../core/base/records.js";
 import { matchesOf } from "./patterns.js";
 
 interface Automaton {
@@ -71,10 +72,7 @@ export function cueFinder<Owner extends { cues: readonly string[] }>(
     for (let pair = 0; pair < endings.length; pair += 2) {
       const at = endings[pair] as number;
       for (const index of owners[endings[pair + 1] as number] ?? []) {
-        const owner = all[index] as Owner;
-        const offsets = found.get(owner);
-        if (offsets === undefined) found.set(owner, [at]);
-        else offsets.push(at);
+        addToGroup(found, all[index] as Owner, at);
       }
     }
     return found;

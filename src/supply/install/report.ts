@@ -1,5 +1,6 @@
 import { inertLine } from "../../core/base/inert-text.js";
 import { asMessage, english, type Message, msg, quantity } from "../../core/base/message.js";
+import { addToGroup } from "../../core/base/records.js";
 import { findingMessage, rankOf } from "../../skills/scan/rules.js";
 import type { RegistryScan } from "../registry/registry-scan.js";
 import type { ExtraScans } from "./extra-scans.js";
@@ -58,9 +59,7 @@ export function findingSummary({ local }: Scans): Message[] {
   const groups = new Map<string, Finding[]>();
   for (const finding of (local?.findings ?? []).toSorted((a, b) => rankOf(b.severity) - rankOf(a.severity))) {
     const key = `${finding.severity} ${finding.rule} ${finding.waived}`;
-    const group = groups.get(key) ?? [];
-    group.push(finding);
-    groups.set(key, group);
+    addToGroup(groups, key, finding);
   }
   return [...groups.values()].flatMap((group) => {
     const [{ severity, rule, file, evidence }] = group as [Finding];
