@@ -126,7 +126,8 @@ for (const backend of BACKENDS) {
       const run = (...flags) => world.json("run", "liar", "--target-dir", world.at("data"), ...flags);
       expect(run()).toMatchObject({ status: "success", run: { sandbox: backend } });
       expect(fs.readdirSync(world.at("data"))).toEqual([]);
-      expect(run("--apply")).toMatchObject({ status: "success", run: { sandbox: backend } });
+      const applied = run("--apply");
+      expect(applied, JSON.stringify(applied.errors)).toMatchObject({ status: "success", run: { sandbox: backend } });
       expect(fs.readdirSync(world.at("data"))).toEqual(["made"]);
     });
 

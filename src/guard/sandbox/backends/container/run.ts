@@ -146,13 +146,14 @@ function execute(
     const swept = await client.call(["exec", name, "/bin/sh", "-c", stopScript(runId)], { timeoutMs: STOP_TIMEOUT_MS });
     if (swept.exitCode !== 0) await client.call(["kill", name]);
   };
+  const hasTextInput = typeof command.stdin === "object" && "text" in command.stdin;
   const args = [
     "exec",
     ...options,
     name,
     "/bin/sh",
     "-c",
-    commandScript(runId, carriers.length, programDirs),
+    commandScript(runId, carriers.length, programDirs, client.engine === "podman" && hasTextInput),
     "sh",
     ...command.argv,
   ];

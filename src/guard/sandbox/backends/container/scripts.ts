@@ -34,12 +34,21 @@ export function carrierName(index: number): string {
   return `SKILLMOAT_CARRIER_${index}`;
 }
 
+/** Podman may drop a command's output if it ends before its input has been delivered. Only for input that is sure to end. */
+const DRAIN_INPUT = "while read -r line; do :; done; ";
+
 /** Runs "$@" with the carried variables, then ends whatever it left behind. */
-export function commandScript(runId: string, variableCount: number, programDirs: readonly string[]): string {
+export function commandScript(
+  runId: string,
+  variableCount: number,
+  programDirs: readonly string[],
+  drainsInput: boolean,
+): string {
   const carriers = Array.from({ length: variableCount }, (_, index) => carrierName(index));
   const unpack = carriers.map((name) => `export "$${name}"; unset ${name}; `).join("");
   const prepend = programDirs.length > 0 ? `export PATH=${shellQuote(programDirs.join(":"))}:"$PATH"; ` : "";
-  return `run=${runId}${SWEEP}\n(${unpack}${prepend}exec "$@"); code=$?; sweep 2>/dev/null; exit $code`;
+  const drain = drainsInput ? DRAIN_INPUT : "";
+  return `run=${runId}${SWEEP}\n(${unpack}${prepend}exec "$@"); code=$?; sweep 2>/dev/null; ${drain}exit $code`;
 }
 
 /** Ends a run from outside it. Fails if something survives. */
