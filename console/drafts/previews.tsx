@@ -2,7 +2,7 @@
 
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
-import { byteSize } from "../../src/core/base/byte-size.js";
+import { byteSize } from "../../src/core/base/amounts.js";
 import { call } from "../api.js";
 import { useLoaded } from "../hooks.js";
 import { Diff } from "../parts/diff.js";

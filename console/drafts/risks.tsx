@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import { byteSize } from "../../src/core/base/byte-size.js";
+import { byteSize } from "../../src/core/base/amounts.js";
 import { Note } from "../parts/notes.js";
 import { ShowMore } from "../parts/table.js";
 import { Literal, relativeTo } from "../parts/values.js";

@@ -2,8 +2,7 @@
 
 import { OPERATOR } from "../core/base/principal.js";
 import { currentMachine } from "../core/config/machine.js";
-import type { Caller } from "../core/context/runtime.js";
-import { contextWarnings } from "../core/context/warnings.js";
+import { type Caller, contextWarnings } from "../core/context/runtime.js";
 import { invoke } from "../operations/invoke.js";
 import { openRuntime } from "../operations/open-runtime.js";
 import type { Operation, RequestOf, ResultOf } from "../operations/operation.js";

@@ -4,7 +4,7 @@ import fs from "node:fs";
 import fc from "fast-check";
 import iconv from "iconv-lite";
 import { describe, expect, test, vi } from "vitest";
-import { commandOutput } from "../../src/guard/exec/output.js";
+import { commandOutput } from "../../src/guard/exec/execution.js";
 import { createRedactor } from "../../src/guard/secrets/redactor.js";
 import { connectClient } from "../mcp/client.js";
 import { hasBubblewrap } from "../support/engines.js";

@@ -1,5 +1,5 @@
 import { onTestFinished } from "vitest";
-import { mergeDeep } from "../../src/core/base/merge.js";
+import { mergeDeep } from "../../src/core/base/records.js";
 import { sandboxWorld } from "../sandbox/world.js";
 import { startEngine, TEST_IMAGE } from "../support/engines.js";
 

@@ -10,7 +10,7 @@ import { proxyFor } from "../../src/core/base/outbound-proxy.js";
 import { proxyAgent } from "../../src/core/base/proxy-agent.js";
 import { newAuthority, newServerIdentity } from "../../src/guard/network/certificates.js";
 import { openEgress } from "../../src/guard/network/egress.js";
-import { listenOnLoopback } from "../../src/guard/sandbox/backends/loopback-proxy.js";
+import { listenOnLoopback } from "../../src/guard/sandbox/backends/seatbelt.js";
 import { hostsBehind } from "../../src/supply/environments/index-hosts.js";
 import { has } from "../support/parts.js";
 import { KEY, listening, networkWorld } from "./servers.js";

@@ -3,7 +3,7 @@ import fc from "fast-check";
 import { expect, it } from "vitest";
 import { slashedPath } from "../../src/core/base/paths.js";
 import { windowsLaunch } from "../../src/core/base/windows-command.js";
-import { plainWords } from "../../src/guard/policy/plain-command.js";
+import { plainWords } from "../../src/guard/rules/command-setup.js";
 import { createWorld } from "../support/world.js";
 
 const TEXT = fc.string({ unit: fc.constantFrom(..."ab \t\"'\\&|<>^%!()$;=\n"), maxLength: 12 });

@@ -5,7 +5,7 @@ import { once } from "node:events";
 import fs from "node:fs";
 import http from "node:http";
 import { afterAll, afterEach, beforeAll, describe, expect, it, onTestFinished } from "vitest";
-import { mergeDeep } from "../../src/core/base/merge.js";
+import { mergeDeep } from "../../src/core/base/records.js";
 import { backendMachine } from "../../src/guard/sandbox/profile/settings.js";
 import { folderInSandbox } from "../../src/guard/sandbox/profile/skill-folders.js";
 import { runProfile } from "../../src/guard/sandbox/run.js";

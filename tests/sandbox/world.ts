@@ -1,4 +1,4 @@
-import { mergeDeep } from "../../src/core/base/merge.js";
+import { mergeDeep } from "../../src/core/base/records.js";
 import { createWorld, skillMd } from "../support/world.js";
 
 /** A machine whose every session is sandboxed, with the skill `demo` in the user's own skills. */

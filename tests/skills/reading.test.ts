@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { invoke } from "../../src/operations/invoke.js";
 import { skillsRead } from "../../src/operations/skills/operations.js";
-import { fillArguments } from "../../src/skills/format/placeholders.js";
+import { fillArguments } from "../../src/operations/skills/read.js";
 import { connectClient } from "../mcp/client.js";
 import { createWorld, skillMd } from "../support/world.js";
 

@@ -10,8 +10,8 @@ import { AGENT_HOSTS, agentHostFiles } from "./agent-hosts.js";
 import { areHooksTrusted } from "./codex-trust.js";
 import { planEdit, readConfig } from "./config-file.js";
 import type { Connection } from "./connections.js";
+import type { Part } from "./document.js";
 import type { AgentHostName } from "./names.js";
-import type { Part } from "./part.js";
 import { currentParts, outdatedPluginFiles } from "./set-up.js";
 
 export interface Check {

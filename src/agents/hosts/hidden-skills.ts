@@ -8,10 +8,9 @@ import { type Context, contextWith } from "../../core/context/context.js";
 import { skillStatuses } from "../../skills/loading/find.js";
 import type { SkillStatus } from "../../skills/loading/status.js";
 import { agentOf, type Connection, type HiddenSkill } from "./connections.js";
-import { type Document, listAt, put, putItem, putWord } from "./document.js";
+import { type Document, listAt, type Part, put, putItem, putWord } from "./document.js";
 import type { AgentHostName } from "./names.js";
 import { ownCopyFinder } from "./own-skills.js";
-import type { Part } from "./part.js";
 
 interface Switch {
   /** Whether the config says anything of the skill. */

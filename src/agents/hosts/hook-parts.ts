@@ -4,9 +4,8 @@ import { powerShellQuote, shellQuote } from "../../core/base/inert-text.js";
 import { mapAt, valueAt } from "../../core/config/key-path.js";
 import type { Context } from "../../core/context/context.js";
 import type { Connection } from "./connections.js";
-import { type Document, listAt, putItem } from "./document.js";
+import { type Document, listAt, type Part, putItem } from "./document.js";
 import { hookArguments } from "./launcher.js";
-import type { Part } from "./part.js";
 import { pluginDir } from "./plugin-parts.js";
 
 /** An agent host runs the call if a hook times out, so the guard is stopped well before that. */

@@ -7,9 +7,8 @@ import { sha256 } from "../../core/base/digest.js";
 import { valueAt } from "../../core/config/key-path.js";
 import type { Context } from "../../core/context/context.js";
 import type { Connection } from "./connections.js";
-import { type Document, listAt, put, putWord } from "./document.js";
+import { type Document, listAt, type Part, put, putWord } from "./document.js";
 import { hookArguments } from "./launcher.js";
-import type { Part } from "./part.js";
 
 const POLICY = ["security", "installPolicy"];
 const POLICY_TIMEOUT_MS = 60_000;

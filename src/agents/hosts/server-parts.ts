@@ -5,9 +5,8 @@ import { isRecord } from "../../core/base/records.js";
 import { mapAt, valueAt } from "../../core/config/key-path.js";
 import type { Context } from "../../core/context/context.js";
 import type { Connection } from "./connections.js";
-import { type Document, put, putWord } from "./document.js";
+import { type Document, type Part, put, putWord } from "./document.js";
 import { AGENT_HOST_VARIABLE, type AgentHostName } from "./names.js";
-import type { Part } from "./part.js";
 
 const SERVERS: Record<AgentHostName, string[]> = {
   "claude-code": ["mcpServers"],

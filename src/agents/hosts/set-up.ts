@@ -10,13 +10,12 @@ import { agentHostFiles } from "./agent-hosts.js";
 import { forgetOutdatedTrust } from "./codex-trust.js";
 import { changedDocument, type Edit, planEdit, readConfig, saveEdit } from "./config-file.js";
 import { type Connection, connectionsFile, isSameConnection, readConnections, recordConnection } from "./connections.js";
-import type { Document } from "./document.js";
+import type { Document, Part } from "./document.js";
 import { isSame } from "./formats.js";
 import { hiddenSkillsParts, skillsToHide } from "./hidden-skills.js";
 import { hasOwnHook, hookParts } from "./hook-parts.js";
 import { currentLauncher } from "./launcher.js";
 import type { AgentHostName, Scope } from "./names.js";
-import type { Part } from "./part.js";
 import { pluginDir, pluginFiles, pluginParts } from "./plugin-parts.js";
 import { serverParts, serverWords } from "./server-parts.js";
 

@@ -2,10 +2,9 @@
 
 import path from "node:path";
 import type { Env } from "../../core/base/find-program.js";
-import { mergeDeep } from "../../core/base/merge.js";
 import { msg } from "../../core/base/message.js";
 import { isInside } from "../../core/base/paths.js";
-import { isRecord } from "../../core/base/records.js";
+import { isRecord, mergeDeep } from "../../core/base/records.js";
 import { mapAt } from "../../core/config/key-path.js";
 import { type Context, notify } from "../../core/context/context.js";
 import { AGENT_HOSTS } from "../hosts/agent-hosts.js";

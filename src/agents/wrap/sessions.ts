@@ -1,6 +1,6 @@
 // The wrapped agents that this process runs. Their calls of skillmoat's tools are served here, by session key.
 
-import { mergeDeep } from "../../core/base/merge.js";
+import { mergeDeep } from "../../core/base/records.js";
 import type { AgentConfig, SandboxConfig } from "../../core/config/schema.js";
 import { type Context, contextWith } from "../../core/context/context.js";
 import type { DraftView } from "../../guard/sandbox/profile/profile.js";

@@ -2,7 +2,7 @@
 
 import fs from "node:fs";
 import path from "node:path";
-import { byteSize } from "../../core/base/byte-size.js";
+import { byteSize } from "../../core/base/amounts.js";
 import { refusal } from "../../core/base/errors.js";
 import { isInside, realPathOf } from "../../core/base/paths.js";
 import type { Context } from "../../core/context/context.js";

@@ -12,3 +12,10 @@ export function addToGroup<Key, Item>(groups: Map<Key, Item[]>, key: Key, item: 
   if (group === undefined) groups.set(key, [item]);
   else group.push(item);
 }
+
+/** Merges `over` into `under`: objects merge recursively, and any other value replaces. */
+export function mergeDeep<T>(under: T, over: T): T {
+  if (!isRecord(under) || !isRecord(over)) return over === undefined ? under : over;
+  const keys = new Set([...Object.keys(under), ...Object.keys(over)]);
+  return Object.fromEntries([...keys].map((key) => [key, mergeDeep(ownValue(under, key), ownValue(over, key))])) as T;
+}

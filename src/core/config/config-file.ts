@@ -1,10 +1,9 @@
 import path from "node:path";
 import { errnoOf, invalid, type SkillmoatError } from "../base/errors.js";
 import { parseJson5 } from "../base/json5.js";
-import { mergeDeep } from "../base/merge.js";
 import { asMessage, msg } from "../base/message.js";
 import { isInside, realPathOf } from "../base/paths.js";
-import { isRecord } from "../base/records.js";
+import { isRecord, mergeDeep } from "../base/records.js";
 
 export const MAX_CONFIG_BYTES = 2 * 1024 * 1024;
 const MAX_INCLUDE_DEPTH = 10;

@@ -1,9 +1,8 @@
 import path from "node:path";
 import type { Env } from "../base/find-program.js";
-import { mergeDeep } from "../base/merge.js";
 import { resolveUserPath, statOf } from "../base/paths.js";
 import { readTextIfPresent } from "../base/read-file.js";
-import { ownValue } from "../base/records.js";
+import { mergeDeep, ownValue } from "../base/records.js";
 import { MAX_CONFIG_BYTES, type ReadSource, readConfigFile } from "./config-file.js";
 import { formatKeyPath, valueAt } from "./key-path.js";
 import { type ConfigWarning, readKnownKeys } from "./known-keys.js";

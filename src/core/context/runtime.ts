@@ -5,6 +5,7 @@ import { msg } from "../base/message.js";
 import { resolveUserPath, statOf } from "../base/paths.js";
 import type { Principal } from "../base/principal.js";
 import { ownValue } from "../base/records.js";
+import { closestName } from "../base/suggest.js";
 import { findLocations, type Locations } from "../config/locations.js";
 import type { Machine } from "../config/machine.js";
 import type { AgentConfig } from "../config/schema.js";
@@ -145,4 +146,14 @@ function checkedSessionKey(key: string): string {
   if (key !== "" && key.length <= MAX_SESSION_KEY_LENGTH && !/\p{Cc}/u.test(key)) return key;
   const message = msg`A session key has 1 to ${MAX_SESSION_KEY_LENGTH} characters, none of them a control character.`;
   throw invalid("invalid_session", message, "Use a key such as agent:main:cron:nightly.");
+}
+
+/** Warnings that a front door shows once: the config's, and one for an agent id that looks like a typo. */
+export function contextWarnings({ settings, config, agentId }: Context): string[] {
+  const warnings = settings.warnings.map(({ file, message }) => `warning: ${file}: ${message}`);
+  const known = ["main", ...Object.keys(config.agents?.entries ?? {})];
+  const meant = known.includes(agentId) ? undefined : closestName(agentId, known);
+  if (meant !== undefined)
+    warnings.push(`warning: No agent "${agentId}" is configured, so it gets the defaults. Did you mean "${meant}"?`);
+  return warnings;
 }

@@ -7,9 +7,9 @@ import { isRecord } from "../../core/base/records.js";
 import type { Context } from "../../core/context/context.js";
 import { answerRequest, choicesFor } from "../../guard/approvals/answers.js";
 import { type ApprovalRequest, getRequest, pendingRequests } from "../../guard/approvals/requests.js";
+import { type BlockedHost, networkAdvice } from "../../guard/network/report.js";
 import type { ToolResult } from "../../operations/agent-tools/tool.js";
 import { kindOf } from "../../operations/approvals/request-kinds.js";
-import { blockedHostsOf } from "./blocked-hosts.js";
 import { formText, type Reader } from "./form-text.js";
 
 /** An empty `elicitation` means forms, as it did before there were modes. */
@@ -66,4 +66,32 @@ export async function recordReply(
   const decision = action === "decline" && agentHost !== "codex" ? "deny" : chosen;
   if (decision !== undefined) await answerRequest(context, id, decision, kindOf(request).remember);
   return decision !== undefined;
+}
+
+function blockedHostsOf({ structured: { blocked } }: ToolResult): BlockedHost[] {
+  return Array.isArray(blocked) ? (blocked.filter(isRecord) as unknown as BlockedHost[]) : [];
+}
+
+/**
+ * A command whose host was blocked has already run. So an answer only updates its result, and the model decides whether to rerun
+ * it.
+ */
+export function withHostAnswered(result: ToolResult, { id, decision }: ApprovalRequest): ToolResult {
+  const before = blockedHostsOf(result);
+  const reasonFor = (host: string): string =>
+    decision === "deny" ? `The user denied ${host}.` : `The user has now allowed ${host}: run the same command again.`;
+  const blocked = before.map((each) =>
+    each.approvalId === id ? { ...each, approvalId: null, reason: reasonFor(each.host) } : each,
+  );
+  const outdated = networkAdvice({ blocked: before, failures: [] }, true) ?? "";
+  const advice = networkAdvice({ blocked, failures: [] }, true) ?? "";
+  const update = (text: string): string => text.replaceAll(outdated, () => advice);
+  const structured: Record<string, unknown> = { ...result.structured, blocked };
+  if (typeof structured.hint === "string") structured.hint = update(structured.hint);
+  return {
+    ...result,
+    structured,
+    text: result.text.includes(outdated) ? update(result.text) : `${result.text}\n${advice}`,
+    notes: result.notes?.map(update),
+  };
 }

@@ -1,4 +1,4 @@
-// Cuts a structured result to the size that an agent host passes on to its model, keeping its shape.
+// Cuts a structured result, keeping its shape, to the size that an agent host passes on to its model or that a message holds.
 import { isRecord } from "../../core/base/records.js";
 import { formatKeyPath } from "../../core/config/key-path.js";
 import { cutText, ESSENTIALS } from "../../operations/agent-tools/model-text.js";
@@ -87,4 +87,27 @@ export function cutResult(result: Result, maxBytes: number, id: string, firstOff
   // Last resort: keep only the essential fields. Only a typed skill's result can have this many, and its schema requires none.
   const essentials = Object.fromEntries(Object.entries(result).filter(([key]) => ESSENTIALS.includes(key)));
   return cutTo(essentials, 0, [{ field: "", unit: "keys", offset: 0, total: Object.keys(result).length }]);
+}
+
+/** The official client and server drop the connection on a longer message. */
+export const MAX_MESSAGE_BYTES = 10 * 1024 * 1024;
+const MAX_RESULT_BYTES = 8 * 1024 * 1024;
+const CUT_STEP = 10;
+
+/** No marker is added to a list, as clients check the result against its schema. */
+function cutTo(value: unknown, items: number): unknown {
+  if (typeof value === "string") return value.slice(0, items * CUT_STEP).replace(/\p{Cs}$/u, "");
+  if (Array.isArray(value)) return value.slice(0, items).map((item) => cutTo(item, items));
+  if (!isRecord(value)) return value;
+  const entries = Object.entries(value).slice(0, items);
+  return Object.fromEntries(entries.map(([key, item]) => [key, cutTo(item, items)]));
+}
+
+/** The result itself where it fits, and otherwise a copy with shorter lists and texts. */
+export function fitInMessage(result: Record<string, unknown>): Record<string, unknown> {
+  let fitted = result;
+  for (let items = 10_000; items >= 1 && Buffer.byteLength(JSON.stringify(fitted)) > MAX_RESULT_BYTES; items /= CUT_STEP) {
+    fitted = cutTo(result, items) as Record<string, unknown>;
+  }
+  return fitted;
 }

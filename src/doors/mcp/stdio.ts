@@ -7,7 +7,7 @@ import { invalid } from "../../core/base/errors.js";
 import type { Machine } from "../../core/config/machine.js";
 import type { Runtime } from "../../core/context/runtime.js";
 import { openRuntime } from "../../operations/open-runtime.js";
-import { MAX_MESSAGE_BYTES } from "./message-size.js";
+import { MAX_MESSAGE_BYTES } from "./cut-result.js";
 import { type McpCaller, openMcpSession } from "./server.js";
 
 /** How long requests may still take once input has ended, as it does at once when a script pipes them in. */

@@ -22,10 +22,9 @@ import { type ApprovalRequest, getRequest, LIFETIME_MS } from "../../guard/appro
 import { type AgentTool, failedCall, type ToolResult } from "../../operations/agent-tools/tool.js";
 import { findTool } from "../../operations/agent-tools/tools.js";
 import { PLAN_KIND } from "../../runs/typed/requests.js";
-import { approvalForm, awaitedRequest, recordReply, showsForms } from "./approval-forms.js";
-import { withHostAnswered } from "./blocked-hosts.js";
+import { approvalForm, awaitedRequest, recordReply, showsForms, withHostAnswered } from "./approval-forms.js";
+import { fitInMessage } from "./cut-result.js";
 import type { Reader } from "./form-text.js";
-import { fitInMessage } from "./message-size.js";
 import { withProgress } from "./progress.js";
 import { cutForAgentHost, PAGE_TOOL, readPage } from "./result-pages.js";
 

@@ -1,12 +1,12 @@
 import { shellQuote } from "../../core/base/inert-text.js";
 import type { Context } from "../../core/context/context.js";
 import { ConnectionLog } from "../network/connection-log.js";
-import { fixedAddresses } from "../network/settings.js";
+import { fixedAddresses } from "../network/policy.js";
 import { type RunSandboxed, withProxy } from "../network/with-proxy.js";
-import { buildProfile } from "../sandbox/build-profile.js";
 import type { SandboxedCommand, SandboxProfile } from "../sandbox/profile/profile.js";
 import { backendMachine } from "../sandbox/profile/settings.js";
 import { runProfile } from "../sandbox/run.js";
+import { buildProfile } from "../sandbox/typed-profile.js";
 import { isSecretVariable, redactorFor } from "../secrets/known-values.js";
 import type { Redactor } from "../secrets/redactor.js";
 import { sandboxEnv } from "../secrets/skill-access.js";

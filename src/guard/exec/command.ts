@@ -1,21 +1,25 @@
+import fs from "node:fs";
+import { refusal } from "../../core/base/errors.js";
 import { shellQuote } from "../../core/base/inert-text.js";
 import { ownValue } from "../../core/base/records.js";
 import { areCurrent, loadSettings } from "../../core/config/settings.js";
 import { type Context, contextWith } from "../../core/context/context.js";
+import { listEnvironments } from "../../skills/loading/environments.js";
 import { findOrCreateRequest, withdrawRequest } from "../approvals/requests.js";
 import { notePermissionUse, permissionId } from "../audit/permission-use.js";
-import { execConfig } from "../rules/effective-policy.js";
+import { effectivePolicy, execConfig } from "../rules/effective-policy.js";
 import { noteRuleUse } from "../rules/rule-use.js";
 import { typedBackend } from "../sandbox/backends/backends.js";
 import { sandboxingOf } from "../sandbox/profile/settings.js";
-import { redactorFor } from "../secrets/known-values.js";
+import { redactorFor, unsandboxedEnv } from "../secrets/known-values.js";
 import type { SkillVariables } from "../secrets/skill-access.js";
 import { changeSince, requestOf, seekApproval, spendLeftOverAnswer } from "./approval.js";
-import type { Prepared } from "./authorise.js";
-import { type Execution, isRefusal, recordNotRun, recordStart, runExecution } from "./execution.js";
+import { authoriseUnsandboxed, type Prepared, type PreparedSkill } from "./authorise.js";
+import { type Execution, isRefusal, recordNotRun, recordStart, runExecution, runUnsandboxed } from "./execution.js";
 import { hintsOn } from "./hints.js";
-import { prepare } from "./prepare.js";
+import { impliedSkill } from "./implied-skill.js";
 import type { CommandRequest, ExecResult, InstallerRequest } from "./request.js";
+import { runtimeFor } from "./runtime.js";
 
 type Request = CommandRequest | InstallerRequest;
 
@@ -44,6 +48,86 @@ export async function executeCommand(context: Context, request: Request): Promis
     if (!isRefusal(error)) throw error;
     return recordNotRun(context, executionOf(context, request, undefined), "denied", error.message, error.hint);
   }
+}
+
+/** Decides where a command runs, with which folder and variables, and asks policy. Throws if it is refused outright. */
+async function prepare(context: Context, request: CommandRequest | InstallerRequest): Promise<Prepared> {
+  if (request.kind === "installer") {
+    if (effectivePolicy(context).security !== "deny") return prepareUnsandboxed(context, request, undefined, false);
+    throw refusal("exec_denied", 'Commands on the host are off (security is "deny").', "Run the installer yourself.");
+  }
+  if (request.wrapping) return (await import("./prepare-sandboxed.js")).prepareWrapped(context, request, request.wrapping);
+  const { sandboxed, mode } = sandboxingOf(context);
+  if (request.draft !== undefined || (sandboxed && !request.host)) {
+    const { prepareSandboxed } = await import("./prepare-sandboxed.js");
+    return prepareSandboxed(context, request, await prepareSkill(context, request.skill, "sandbox"));
+  }
+  if (mode === "all") {
+    const hint = "Leave out --host. `skillmoat skills grant NAME` gives a skill the network and its key inside the sandbox.";
+    throw refusal("host_refused", 'Sandbox mode "all" lets no command leave the sandbox.', hint);
+  }
+  return prepareUnsandboxed(context, request, await prepareSkill(context, request.skill, "host"), sandboxed);
+}
+
+async function prepareSkill(
+  context: Context,
+  name: string | undefined,
+  where: "host" | "sandbox",
+): Promise<PreparedSkill | undefined> {
+  if (name === undefined) return undefined;
+  const [{ requireUsableSkill }, { holdsKey, skillAccess }, { declaredPrograms }] = await Promise.all([
+    import("../../skills/loading/find.js"),
+    import("../secrets/skill-access.js"),
+    import("../rules/skill-programs.js"),
+  ]);
+  const place = where === "sandbox" ? await (await import("../sandbox/place.js")).sandboxPlace(context, "session") : undefined;
+  const skill = await requireUsableSkill(context, name, place);
+  const access = await skillAccess(context, skill, where);
+  const keyHolder = { name: skill.name, baseDir: skill.baseDir, programs: declaredPrograms(skill) };
+  return {
+    name: skill.name,
+    baseDir: skill.baseDir,
+    access,
+    keyHolder: holdsKey(access) ? keyHolder : undefined,
+  };
+}
+
+async function prepareUnsandboxed(
+  context: Context,
+  request: CommandRequest | InstallerRequest,
+  skill: PreparedSkill | undefined,
+  leavesSandbox: boolean,
+): Promise<Prepared> {
+  const isInstaller = request.kind === "installer";
+  const skillFolder = isInstaller ? undefined : (skill?.baseDir ?? (await impliedSkillFolder(context, request)));
+  const runtime = skillFolder === undefined ? undefined : runtimeFor(context, skillFolder, "host");
+  const call = { ...request, inherited: unsandboxedEnv(context), skill, runtime, leavesSandbox };
+  const authorised = await authoriseUnsandboxed(
+    context,
+    call,
+    isInstaller ? { security: "full", ask: "always", askFallback: "deny" } : {},
+  );
+  const { argv, cwd, env, verdict } = authorised;
+  return {
+    ...authorised,
+    skillFolder,
+    verdict:
+      isInstaller && verdict.decision === "ask" ? { decision: "ask", reason: "An installer always needs an approval." } : verdict,
+    start(controls, variables): ReturnType<Prepared["start"]> {
+      // The default workspace is made when it is first needed.
+      if (request.cwd === undefined) fs.mkdirSync(cwd, { recursive: true, mode: 0o700 });
+      return runUnsandboxed({ argv, cwd, env: { ...env, ...variables.env } }, controls);
+    },
+  };
+}
+
+/** Loading skills is slow, so it happens only if the command names a file of a skill that has an environment. */
+async function impliedSkillFolder(context: Context, request: CommandRequest): Promise<string | undefined> {
+  const folders = listEnvironments(context).map(({ baseDir }) => baseDir);
+  const folder = impliedSkill(context, request, folders);
+  if (folder === undefined) return undefined;
+  const { allowedSkillFolders } = await import("../sandbox/allowed-skills.js");
+  return (await allowedSkillFolders(context)).includes(folder) ? folder : undefined;
 }
 
 function executionOf(context: Context, request: Request, prepared: Prepared | undefined): Execution {

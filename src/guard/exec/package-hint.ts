@@ -11,7 +11,7 @@ import { installLinesIn } from "../../skills/format/install-lines.js";
 import type { Manager, PackageSpecs } from "../../skills/format/package-specs.js";
 import { MANAGERS, packageNameOf, specsKey } from "../../skills/format/package-specs.js";
 import type { Skill } from "../../skills/format/skill.js";
-import { declaredBy, environmentJudge } from "../../skills/loading/environment-status.js";
+import { declaredBy, environmentJudge, missingEnvironmentCall, setupCall } from "../../skills/loading/environment-status.js";
 import { type Environment, listEnvironments } from "../../skills/loading/environments.js";
 import { recentSkills } from "../../skills/loading/watched.js";
 import { allowedSkillFolders } from "../sandbox/allowed-skills.js";
@@ -19,7 +19,6 @@ import type { Where } from "../sandbox/environment-target.js";
 import { environmentTarget } from "../sandbox/environment-target.js";
 import { isSystemPath } from "../sandbox/profile/machine-programs.js";
 import type { ExecResult } from "./request.js";
-import { missingEnvironmentCall, setupCall } from "./setup-call.js";
 
 const SEARCHED_LENGTH = 8000;
 const MISSING_IN_PYTHON = /No module named '?([\w.]+)/g;

@@ -11,9 +11,8 @@ import type { Redactor } from "../secrets/redactor.js";
 import type { GuardedKey } from "../secrets/skill-access.js";
 import { ConnectionLog } from "./connection-log.js";
 import { askForHost, type RequestingCommand, takeAnswers } from "./host-request.js";
-import type { Connection, NetworkPolicy } from "./policy.js";
+import { type Connection, fixedAddresses, type NetworkPolicy, ownServers } from "./policy.js";
 import type { BlockedHost, NetworkReport } from "./report.js";
-import { fixedAddresses, ownServers } from "./settings.js";
 import { type RunSandboxed, withProxy } from "./with-proxy.js";
 
 const KEEP_UP_MS = 500;

@@ -1,13 +1,11 @@
 import path from "node:path";
 import { invalid } from "../../core/base/errors.js";
-import type { Env } from "../../core/base/find-program.js";
-import { findProgram } from "../../core/base/find-program.js";
+import { type Env, findProgram } from "../../core/base/find-program.js";
 import { msg } from "../../core/base/message.js";
 import { realPathOf, resolveUserPath, statOf } from "../../core/base/paths.js";
 import { cmdArgv } from "../../core/base/windows-command.js";
 import type { Context } from "../../core/context/context.js";
 import type { ShellLanguage, Subject, SystemView } from "../policy/analysis.js";
-import { plainWords } from "../policy/plain-command.js";
 import { execConfig } from "./effective-policy.js";
 
 export interface Shell {
@@ -71,4 +69,20 @@ export function withoutShell(subject: Subject, cwd: string, systemView: SystemVi
   const argv = "text" in subject ? plainWords(subject.text) : undefined;
   const isProgram = argv?.[0] !== undefined && systemView.locate(argv[0], cwd) !== undefined;
   return isProgram ? { argv } : subject;
+}
+
+const BARE = String.raw`[\p{L}\p{N}_@+=:,./\\*?~-]`;
+/** A backslash before the closing quote would escape it, for most programs. */
+const QUOTED = String.raw`"[^"%!$\x60\p{Cc}]*(?<!\\)"`;
+const WORD = new RegExp(String.raw`(?:${BARE}|(?<![\\"])${QUOTED})+`, "gu");
+
+/**
+ * The words of text that has no operator, variable or escape in it. Undefined for all other text. cmd.exe's language is not
+ * parsed, but such text is only a program and its arguments, and can run without a shell.
+ */
+export function plainWords(text: string): string[] | undefined {
+  const line = text.trim();
+  const between = line.replace(WORD, "");
+  if (!/^[ \t]*$/.test(between)) return undefined;
+  return line.match(WORD)?.map((word) => word.replaceAll('"', ""));
 }

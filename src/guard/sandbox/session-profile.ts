@@ -8,10 +8,18 @@ import { machineShares } from "./machine-shares.js";
 import { agentFileRules } from "./profile/agent-files.js";
 import { bindShares } from "./profile/binds.js";
 import { containerSpec } from "./profile/container-spec.js";
-import { draftRules, draftShare } from "./profile/draft-shares.js";
 import { gitRules } from "./profile/git-rules.js";
 import { withSessionHome } from "./profile/home.js";
-import { fileBehind, inMountOrder, layOut, mountAt, runtimeShares, type Share } from "./profile/layout.js";
+import {
+  draftRules,
+  draftShare,
+  fileBehind,
+  inMountOrder,
+  layOut,
+  mountAt,
+  runtimeShares,
+  type Share,
+} from "./profile/layout.js";
 import { type PathRule, pathRule, ruleAgainst } from "./profile/path-rules.js";
 import type { DraftView, Mount, Network, SandboxProfile, SkillRuntime, StateOwner } from "./profile/profile.js";
 import { protectedPaths, SKILL_ROOT } from "./profile/protected-paths.js";

@@ -8,10 +8,9 @@ import { machineShares } from "./machine-shares.js";
 import { agentFileRules } from "./profile/agent-files.js";
 import { bindShares } from "./profile/binds.js";
 import { containerSpec } from "./profile/container-spec.js";
-import { draftRules, draftShare } from "./profile/draft-shares.js";
 import { gitRules } from "./profile/git-rules.js";
 import { withTypedHome } from "./profile/home.js";
-import { layOut, mountAt, runtimeShares, type Share } from "./profile/layout.js";
+import { draftRules, draftShare, layOut, mountAt, runtimeShares, type Share } from "./profile/layout.js";
 import { isSystemPath } from "./profile/machine-programs.js";
 import { type PathRule, pathRule, ruleAgainst } from "./profile/path-rules.js";
 import type { DraftLayer, Mount, Network, SandboxProfile, SkillRuntime, StagedPath, StateOwner } from "./profile/profile.js";
@@ -147,4 +146,20 @@ function draftAliases(inputs: readonly Share[], layers: readonly DraftLayer[]): 
       ? [{ ...draftShare(layer), target: target.slice(0, target.length - tail.length) }]
       : [];
   });
+}
+
+interface BuildFolders {
+  /** Real paths that skillmoat chose: its own folders, a tool, or a local index from the person's settings. */
+  readOnly: readonly string[];
+  writable: readonly string[];
+  cwd: string;
+}
+
+/** The sandbox for one step of building an environment: a typed skill's, with these folders in place of the skill and its inputs. */
+export function buildProfile(context: Context, { readOnly, writable, cwd }: BuildFolders): SandboxProfile {
+  const folders = [...readOnly, ...writable].map((folder) => ({ source: folder, target: folder }));
+  const runtime = { folders, programDirs: [], env: {} };
+  const profile = typedProfile(context, { folder: cwd, readOnly: [], writable: [], network: "none", runtime });
+  const unlock = (mount: Mount): Mount => (writable.includes(mount.target) ? { ...mount, access: "rw", role: "private" } : mount);
+  return { ...profile, mounts: profile.mounts.map(unlock) };
 }

@@ -1,13 +1,21 @@
+import { messageOf } from "../../core/base/errors.js";
 import type { Context } from "../../core/context/context.js";
 import { readDocument, sectionFor } from "../../guard/rules/document.js";
 import { effectivePolicy } from "../../guard/rules/effective-policy.js";
-import { backendStatus } from "../../guard/sandbox/explain.js";
-import { backendMachine, defaultBackend, sandboxesTypedSkills, sandboxingOf } from "../../guard/sandbox/profile/settings.js";
+import { findBackend } from "../../guard/sandbox/backends/backends.js";
+import { runSelfTest, type SelfTestCheck } from "../../guard/sandbox/backends/self-test.js";
+import { type BackendStatus, backendStatus } from "../../guard/sandbox/explain.js";
+import {
+  backendMachine,
+  defaultBackend,
+  sandboxesTypedSkills,
+  sandboxingOf,
+  sandboxSettings,
+} from "../../guard/sandbox/profile/settings.js";
 import { settleKilledRuns } from "../../guard/sandbox/watch.js";
 import type { ResultOf } from "../operation.js";
 import { findRisks } from "./findings.js";
 import type { doctor } from "./operations.js";
-import { selfTestOf } from "./self-test.js";
 
 export async function runDoctor(context: Context): Promise<ResultOf<typeof doctor>> {
   // Only for the operator: other callers may only read, and should not get the notice.
@@ -28,4 +36,18 @@ export async function runDoctor(context: Context): Promise<ResultOf<typeof docto
     selfTest,
     findings: await findRisks(context, backends, selfTest),
   };
+}
+
+/** Tries the chosen back end afresh, if it starts at all and runs this machine's programs. */
+async function selfTestOf(context: Context, backends: readonly BackendStatus[]): Promise<SelfTestCheck[]> {
+  const chosen = sandboxSettings(context).backend;
+  const backend = findBackend(chosen);
+  const starts = backends.some((status) => status.backend === chosen && status.available);
+  if (backend === undefined || backend.containers !== undefined || !starts) return [];
+  try {
+    return await runSelfTest(backend, backendMachine(context));
+  } catch (error) {
+    // Report the failure instead of throwing: the rest of the report matters most when something is broken.
+    return [{ name: "a test can be set up", ok: false, required: true, detail: messageOf(error) }];
+  }
 }

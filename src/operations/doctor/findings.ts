@@ -6,10 +6,9 @@ import { type Context, contextWith } from "../../core/context/context.js";
 import { effectivePolicy } from "../../guard/rules/effective-policy.js";
 import { policyWarnings } from "../../guard/rules/rule-warnings.js";
 import { findBackend } from "../../guard/sandbox/backends/backends.js";
-import type { SelfTestCheck } from "../../guard/sandbox/backends/self-test.js";
+import { describeFailure, SELF_TEST_FIX, type SelfTestCheck } from "../../guard/sandbox/backends/self-test.js";
 import { wslVersion } from "../../guard/sandbox/backends/set-up-fixes.js";
-import type { BackendStatus } from "../../guard/sandbox/explain.js";
-import { ignoredSettings } from "../../guard/sandbox/explain.js";
+import { type BackendStatus, ignoredSettings } from "../../guard/sandbox/explain.js";
 import { sandboxesTypedSkills, sandboxSettings } from "../../guard/sandbox/profile/settings.js";
 import { sessionProfile } from "../../guard/sandbox/session-profile.js";
 import { grantCommand, grantProblem, listGrants } from "../../guard/secrets/grants.js";
@@ -23,7 +22,6 @@ import type { ResultOf } from "../operation.js";
 import { readableMentions } from "../secrets/suggestions.js";
 import { staleAgentHosts } from "./agent-hosts.js";
 import type { doctor } from "./operations.js";
-import { selfTestFindings } from "./self-test.js";
 
 type Finding = ResultOf<typeof doctor>["findings"][number];
 
@@ -244,4 +242,14 @@ async function wideGrants(context: Context): Promise<{ name: string; command: st
     const flags = (hosts.length > 0 ? hosts : ["HOST"]).map((host) => `--allow-host ${shellQuote(host)}`);
     return { name, command: [grant, ...flags].join(" ") };
   });
+}
+
+function selfTestFindings(checks: readonly SelfTestCheck[]): Finding[] {
+  const failed = checks.filter(({ ok }) => !ok);
+  return failed.map((check) => ({
+    code: "sandbox_self_test",
+    severity: check.required ? "error" : "warning",
+    message: `The sandbox is faulty: ${describeFailure(check)}.`,
+    fix: SELF_TEST_FIX,
+  }));
 }

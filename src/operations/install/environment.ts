@@ -3,10 +3,10 @@
 import { refusal } from "../../core/base/errors.js";
 import { msg } from "../../core/base/message.js";
 import { type Context, contextWith } from "../../core/context/context.js";
-import { setupCall } from "../../guard/exec/setup-call.js";
 import { defaultBackend } from "../../guard/sandbox/profile/settings.js";
 import { specsKey } from "../../skills/format/package-specs.js";
 import type { Skill } from "../../skills/format/skill.js";
+import { setupCall } from "../../skills/loading/environment-status.js";
 import { requireSkill } from "../../skills/loading/find.js";
 import { readFolder } from "../../supply/bundle/read-folder.js";
 import { type Setup, setUpEnvironment } from "../../supply/environments/set-up.js";

@@ -1,8 +1,7 @@
 import { placeFor } from "../../agents/sessions/place.js";
 import type { Context } from "../../core/context/context.js";
-import { missingEnvironmentCall } from "../../guard/exec/setup-call.js";
 import { environmentTarget } from "../../guard/sandbox/environment-target.js";
-import { environmentJudge } from "../../skills/loading/environment-status.js";
+import { environmentJudge, missingEnvironmentCall } from "../../skills/loading/environment-status.js";
 import { requireSkill } from "../../skills/loading/find.js";
 import { loadSkills } from "../../skills/loading/load.js";
 import { noticeMisspeltSkillSettings } from "../../skills/loading/near-names.js";

@@ -1,9 +1,8 @@
 import type { Context } from "../../core/context/context.js";
-import { setupCall } from "../../guard/exec/setup-call.js";
 import { environmentTarget } from "../../guard/sandbox/environment-target.js";
 import { specsKey } from "../../skills/format/package-specs.js";
 import type { Skill } from "../../skills/format/skill.js";
-import { environmentJudge } from "../../skills/loading/environment-status.js";
+import { environmentJudge, setupCall } from "../../skills/loading/environment-status.js";
 import { suggestPackages } from "../../supply/environments/suggestions.js";
 
 /** Published skills say `python scripts/x.py` and `pip install …`. This tells a model what those mean here. */

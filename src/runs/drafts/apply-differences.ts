@@ -1,5 +1,5 @@
 import fs from "node:fs";
-import { counted } from "../../core/base/counted.js";
+import { counted } from "../../core/base/amounts.js";
 import { failure, refusal } from "../../core/base/errors.js";
 import { msg } from "../../core/base/message.js";
 import { statOf } from "../../core/base/paths.js";

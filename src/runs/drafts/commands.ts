@@ -1,6 +1,6 @@
 // Sandboxed commands on a draft: a new one for `try`, or the session's open one.
 
-import { byteSize } from "../../core/base/byte-size.js";
+import { byteSize } from "../../core/base/amounts.js";
 import { errnoOf, refusal } from "../../core/base/errors.js";
 import { shellQuote } from "../../core/base/inert-text.js";
 import { msg } from "../../core/base/message.js";

@@ -2,7 +2,7 @@
 
 import fs from "node:fs";
 import path from "node:path";
-import { byteSize } from "../../core/base/byte-size.js";
+import { byteSize } from "../../core/base/amounts.js";
 import { errnoOf, refusal } from "../../core/base/errors.js";
 import { msg } from "../../core/base/message.js";
 import { isMangled, mangledNotice, namesIn, statOf } from "../../core/base/paths.js";
@@ -14,9 +14,7 @@ import type { Entry } from "../changes/entry.js";
 import { entryAt, isUntouched, setModifiedTime, sizeOf } from "../changes/entry.js";
 import { CHUNK_BYTES, pacer } from "../changes/pacing.js";
 import { stampedTime } from "../changes/step.js";
-import type { Layer, PathRecord } from "./draft.js";
-import { parentOf } from "./draft.js";
-import type { LayerScope } from "./layer-scope.js";
+import { type Layer, type LayerScope, type PathRecord, parentOf } from "./draft.js";
 import { OPAQUE, realEntryAt, walk } from "./walk.js";
 
 const DEFAULT_MAX_BYTES = 2 * 1024 ** 3;

@@ -28,13 +28,13 @@ import { newDraftRun } from "./commands.js";
 import { chooseDifferences, digestOfDifferences, touchedPaths } from "./differences.js";
 import type { Difference, Draft } from "./draft.js";
 import { loadDraft, removeDraft, saveDraft } from "./draft.js";
-import { keepWithheld } from "./keep-withheld.js";
 import type { DraftDetails } from "./requests.js";
 import { DRAFT_REQUEST, withdrawDraftRequests } from "./requests.js";
 import type { Page, Review } from "./review.js";
 import { reviewOf } from "./review.js";
 import type { DraftSummary } from "./summary.js";
 import { recordContents, summaryOf } from "./summary.js";
+import { keepWithheld } from "./withheld.js";
 import type { Contents } from "./work.js";
 import { contentsOf } from "./work.js";
 

@@ -5,12 +5,13 @@ import path from "node:path";
 import { writeAtomically } from "../../core/base/atomic-write.js";
 import { invalid } from "../../core/base/errors.js";
 import { newId } from "../../core/base/ids.js";
+import { isInside } from "../../core/base/paths.js";
 import { removeTree } from "../../core/base/remove-tree.js";
 import { checkVersioned, ownFormat } from "../../core/base/versioned-json.js";
 import type { Context } from "../../core/context/context.js";
+import type { PathRule } from "../../guard/sandbox/profile/path-rules.js";
 import type { DraftLayer } from "../../guard/sandbox/profile/profile.js";
-import type { Entry } from "../changes/entry.js";
-import { entryAt, sizeOf } from "../changes/entry.js";
+import { type Entry, entryAt, sizeOf } from "../changes/entry.js";
 import { CHUNK_BYTES } from "../changes/pacing.js";
 import { draftFolder } from "../records/run-folders.js";
 
@@ -171,4 +172,22 @@ export function gitDirsOf({ layers }: Draft): string[] {
 /** What a sandbox needs to know of a layer. */
 export function mountedPart({ folder, method, files, workDir, isGitDir }: Layer): DraftLayer {
   return { folder, method, files, workDir, isGitDir };
+}
+
+/** Which real paths a layer is about. */
+export interface LayerScope {
+  /** False for what a layer of single inputs leaves out. */
+  includes(file: string): boolean;
+  /** True where another mount stands: a hidden path, or a folder with a layer of its own. */
+  isMasked(file: string): boolean;
+}
+
+export function layerScope(layer: Layer, { layers }: Draft, rules: readonly PathRule[]): LayerScope {
+  const { only } = layer;
+  const hidden = rules.filter((rule) => rule.effect === "hidden").map((rule) => rule.path);
+  const masked = new Set([...hidden, ...layers.map(({ folder }) => folder)]);
+  return {
+    includes: (file) => only === undefined || only.some((input) => isInside(input, file) || isInside(file, input)),
+    isMasked: (file) => masked.has(file),
+  };
 }

@@ -12,9 +12,7 @@ import { dropOverlayMarks } from "../changes/extended-attributes.js";
 import { pacer } from "../changes/pacing.js";
 import { stampedTime } from "../changes/step.js";
 import { DRAFT_TOO_LARGE } from "./copy-layer.js";
-import type { Layer, PathRecord } from "./draft.js";
-import { parentOf } from "./draft.js";
-import type { LayerScope } from "./layer-scope.js";
+import { type Layer, type LayerScope, type PathRecord, parentOf } from "./draft.js";
 import { OPAQUE, realEntryAt, walk } from "./walk.js";
 
 const MAX_PATHS = 1_000_000;

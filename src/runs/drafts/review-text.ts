@@ -1,7 +1,7 @@
 // A review as lines of text, the same on a terminal, in an approval and for a model. Whoever shows them makes them inert.
 
 import path from "node:path";
-import { byteSize } from "../../core/base/byte-size.js";
+import { byteSize } from "../../core/base/amounts.js";
 import { asMessage, english, joined, type Message, type MessageValue, msg, quantity } from "../../core/base/message.js";
 import { isInside } from "../../core/base/paths.js";
 import { addToGroup } from "../../core/base/records.js";

@@ -2,7 +2,7 @@
 
 import fs from "node:fs";
 import path from "node:path";
-import { byteSize } from "../../core/base/byte-size.js";
+import { byteSize } from "../../core/base/amounts.js";
 import { refusal } from "../../core/base/errors.js";
 import { msg } from "../../core/base/message.js";
 import { isInside, isMangled, namesIn, realPathOf } from "../../core/base/paths.js";
@@ -17,9 +17,7 @@ import { diskLimit } from "../records/retention.js";
 import { refreshCopy } from "./copy-layer.js";
 import type { Differences } from "./differences.js";
 import { differencesOf } from "./differences.js";
-import type { Draft, Layer } from "./draft.js";
-import { draftBytes, markUnread, saveDraft } from "./draft.js";
-import { layerScope } from "./layer-scope.js";
+import { type Draft, draftBytes, type Layer, layerScope, markUnread, saveDraft } from "./draft.js";
 import { refreshOverlay } from "./overlay-layer.js";
 import { readLayer } from "./read-layer.js";
 import { rulesFor } from "./withheld.js";

@@ -18,7 +18,7 @@ import { copyLimits, DRAFT_TOO_LARGE } from "../drafts/copy-layer.js";
 import type { Layer } from "../drafts/draft.js";
 import { addLayer, loadDraft, mountedPart } from "../drafts/draft.js";
 import { outermost } from "../drafts/folders.js";
-import { keepWithheld } from "../drafts/keep-withheld.js";
+import { keepWithheld } from "../drafts/withheld.js";
 import type { Contents } from "../drafts/work.js";
 import { chooseMethod, workOnDraft } from "../drafts/work.js";
 import type { Run } from "../records/records.js";

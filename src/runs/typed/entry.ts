@@ -7,8 +7,8 @@ import { statOf } from "../../core/base/paths.js";
 import { containedPath } from "../../core/base/read-file.js";
 import { ownValue } from "../../core/base/records.js";
 import type { Context } from "../../core/context/context.js";
-import { setupCall } from "../../guard/exec/setup-call.js";
 import type { Manifest, TypedSkill } from "../../skills/format/skill.js";
+import { setupCall } from "../../skills/loading/environment-status.js";
 import { listEnvironments } from "../../skills/loading/environments.js";
 
 /** By file ending, the programs that can run a file. The first one installed is used. */

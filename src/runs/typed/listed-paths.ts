@@ -1,7 +1,7 @@
 // What the preview of a skill that makes its own changes said that it would touch. Applying it may touch nothing else.
 
 import path from "node:path";
-import { counted } from "../../core/base/counted.js";
+import { counted } from "../../core/base/amounts.js";
 import { errnoOf } from "../../core/base/errors.js";
 import { isRecord } from "../../core/base/records.js";
 import { addAncestors } from "../drafts/differences.js";

@@ -1,5 +1,4 @@
-import { jsonExcess, MAX_JSON_DEPTH } from "../../core/base/json-size.js";
-import { isTooDeep } from "../../core/base/json5.js";
+import { isTooDeep, jsonExcess, MAX_JSON_DEPTH } from "../../core/base/json5.js";
 import { isRecord } from "../../core/base/records.js";
 import { type Fields, fieldProblem } from "../../skills/format/fields.js";
 import type { RunError, SkillResult } from "../records/result.js";

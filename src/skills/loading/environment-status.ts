@@ -4,9 +4,10 @@ import fs from "node:fs";
 import path from "node:path";
 import { writeAtomically } from "../../core/base/atomic-write.js";
 import { errnoOf } from "../../core/base/errors.js";
+import { shellQuote } from "../../core/base/inert-text.js";
 import type { Context } from "../../core/context/context.js";
 import type { Declared } from "../format/declared-packages.js";
-import { specsKey } from "../format/package-specs.js";
+import { type PackageSpecs, specsKey } from "../format/package-specs.js";
 import { type InstallSpec, isSameStamp, type Skill, type Stamp } from "../format/skill.js";
 import { listEnvironments } from "./environments.js";
 import { buildStamp } from "./folder-cache.js";
@@ -101,4 +102,22 @@ function writeCache(file: string, cache: Record<string, CachedDeclaration>): voi
   } catch (error) {
     if (errnoOf(error) === undefined) throw error;
   }
+}
+
+/** How the caller asks for packages: an agent has a tool, and the operator a command. */
+export function setupCall({ principal }: Context, name: string, { pip = [], npm = [] }: Partial<PackageSpecs> = {}): string {
+  if (principal.kind !== "operator") {
+    const lists = Object.entries({ pip, npm }).filter(([, specs]) => specs.length > 0);
+    return `skill_setup ${JSON.stringify({ name, ...Object.fromEntries(lists) })}`;
+  }
+  const flags = [...pip.flatMap((spec) => ["--pip", spec]), ...npm.flatMap((spec) => ["--npm", spec])];
+  return `\`skillmoat skills deps ${[name, ...flags].map(shellQuote).join(" ")}\``;
+}
+
+/**
+ * The call that builds a skill's declared packages. Without `--environment`, `skills deps` would run its installers unsandboxed.
+ */
+export function missingEnvironmentCall(context: Context, { name, install }: Skill): string {
+  const needsFlag = context.principal.kind === "operator" && Boolean(install?.length);
+  return needsFlag ? `\`skillmoat skills deps ${shellQuote(name)} --environment\`` : setupCall(context, name);
 }

@@ -1,9 +1,9 @@
 import { obtainApproval } from "../../guard/approvals/answers.js";
 import { decideRequest, findOpenRequest, findOrCreateRequest } from "../../guard/approvals/requests.js";
 import { specsKey } from "../../skills/format/package-specs.js";
+import type { SetupTask } from "./build-steps.js";
 import { PACKAGES_REQUEST, packagesRequest } from "./packages-request.js";
 import type { Plan } from "./plan.js";
-import type { SetupTask } from "./setup-task.js";
 import { readPlan } from "./storage.js";
 
 export interface PlanApproval {

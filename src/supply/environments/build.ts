@@ -3,12 +3,11 @@ import path from "node:path";
 import { newId } from "../../core/base/ids.js";
 import { statOf } from "../../core/base/paths.js";
 import { buildParts, type EnvironmentRecord, programDirsOf } from "../../skills/loading/environments.js";
-import { makeFolder } from "./build-steps.js";
+import { makeFolder, type SetupTask } from "./build-steps.js";
 import { writeImportHook, writePythonLaunchers } from "./launchers.js";
 import { buildNode, fetchNode } from "./node.js";
 import { type Plan, packagesOf } from "./plan.js";
 import { buildPython, fetchPython } from "./python.js";
-import type { SetupTask } from "./setup-task.js";
 import { savePlan } from "./storage.js";
 
 export type Built = Pick<EnvironmentRecord, "build" | "packages" | "python" | "node" | "programs">;

@@ -1,4 +1,4 @@
-import { counted } from "../../core/base/counted.js";
+import { counted } from "../../core/base/amounts.js";
 import { digestOf } from "../../core/base/digest.js";
 import { asMessage, inertLines, type Message, type MessageValue, msg, quantity } from "../../core/base/message.js";
 import type { RequestKind } from "../../guard/approvals/answers.js";

@@ -25,14 +25,13 @@ import {
 import type { LockedEnvironment } from "../install/lockfile.js";
 import { openPlan, seekApprovalOfPlan } from "./approval.js";
 import { buildEnvironment } from "./build.js";
-import { makeFolder } from "./build-steps.js";
+import { makeFolder, type SetupRequest, type SetupTask } from "./build-steps.js";
 import { checkSpecs, hasNamed, withAdded } from "./named-packages.js";
 import { findNode, resolveNode } from "./node.js";
 import { packageText } from "./packages-request.js";
 import type { PlannedPackage } from "./plan.js";
 import { type Pins, PLAN_FORMAT, type Plan, packagesOf } from "./plan.js";
 import { findPython, resolvePython } from "./python.js";
-import type { SetupRequest, SetupTask } from "./setup-task.js";
 import {
   environmentFolder,
   lockOf,

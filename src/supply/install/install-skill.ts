@@ -15,8 +15,7 @@ import { enforcePolicy } from "./install-policy.js";
 import { type Installed, type Integrity, integrityOf } from "./installed.js";
 import { type Origin, originText } from "./lockfile.js";
 import { peerOriginFile } from "./peer-records.js";
-import type { Review, Staged } from "./review.js";
-import { reviewMessage } from "./review-text.js";
+import { type Review, reviewMessage, type Staged } from "./review.js";
 
 /** Each flag accepts one risk and implies no other. */
 export interface Consent {

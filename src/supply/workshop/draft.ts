@@ -1,9 +1,13 @@
 import { decodeText } from "../../core/base/decode-text.js";
 import { invalid, type SkillmoatError } from "../../core/base/errors.js";
+import { msg } from "../../core/base/message.js";
+import type { Context } from "../../core/context/context.js";
 import { splitFrontmatter } from "../../skills/format/frontmatter.js";
-import { isInstructionsFile, isManifestFile } from "../../skills/format/skill.js";
+import { readOrigin } from "../../skills/format/origin.js";
+import { DEFAULT_MAX_FILE_BYTES, isInstructionsFile, isManifestFile, ORIGIN_FILE } from "../../skills/format/skill.js";
 import { type Bundle, isInstallerRecord } from "../../skills/scan/bundle.js";
 import { safeRelativePath } from "../bundle/read-archive.js";
+import { requireDefinition } from "../install/describe-skill.js";
 import type { ProposedFile } from "./proposals.js";
 
 /** What a proposer hands in. */
@@ -137,4 +141,28 @@ export function checkSizes(files: readonly ProposedFile[], maxInstructions: numb
   }
   if (total > LIMITS.totalCharacters)
     throw tooLarge(`A proposal holds at most ${LIMITS.totalCharacters} characters.`, "Propose less at a time.");
+}
+
+/** Refuses a result that would not load, or would load under another name than the one that is reviewed. */
+export function validateResult(context: Context, name: string, folderName: string, result: Bundle): void {
+  const definition = requireDefinition(
+    result,
+    folderName,
+    context.config.skills?.limits?.maxSkillFileBytes ?? DEFAULT_MAX_FILE_BYTES,
+  );
+  const { installedName } = readOrigin(result.files.find(({ path }) => path === ORIGIN_FILE)?.bytes.toString());
+  if ((installedName ?? definition.name) !== name) {
+    throw invalid(
+      "invalid_proposal",
+      msg`The proposal is for ${name}, but its files name it ${definition.name}.`,
+      msg`Write name: ${name}.`,
+    );
+  }
+  if (definition.gates.unreadable) {
+    throw invalid(
+      "invalid_proposal",
+      msg`In the proposal, ${definition.gates.unreadable}.`,
+      "Write it like requires: { bins: [git] }.",
+    );
+  }
 }

@@ -8,10 +8,18 @@ import { requireSkill } from "../../skills/loading/find.js";
 import { newSkillFolder, requireFreeName } from "../../skills/loading/new-name.js";
 import { type Bundle, contentHash } from "../../skills/scan/bundle.js";
 import { readFolder } from "../bundle/read-folder.js";
-import { characterCount, checkSizes, type Draft, draftFiles, instructionsIn, newHeader, overlay } from "./draft.js";
+import {
+  characterCount,
+  checkSizes,
+  type Draft,
+  draftFiles,
+  instructionsIn,
+  newHeader,
+  overlay,
+  validateResult,
+} from "./draft.js";
 import { notPending, withProposal } from "./pending.js";
 import { filesOf, type Proposal, type ProposedFile, pendingCount, recordEvent } from "./proposals.js";
-import { validateResult } from "./validate.js";
 
 const DEFAULT_MAX_PENDING = 50;
 const DEFAULT_MAX_CHARACTERS = 40_000;

@@ -1,4 +1,4 @@
-import { byteSize } from "../../../core/base/byte-size.js";
+import { byteSize } from "../../../core/base/amounts.js";
 import { msg } from "../../../core/base/message.js";
 import { auditList, auditUsage, auditVerify } from "../../../operations/audit/operations.js";
 import { type Command, operationCommand } from "../command.js";

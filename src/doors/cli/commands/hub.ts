@@ -1,4 +1,4 @@
-import { counted } from "../../../core/base/counted.js";
+import { counted } from "../../../core/base/amounts.js";
 import type { HubOptions } from "../../../hub/server.js";
 import {
   hubBlock,

@@ -21,8 +21,7 @@ import { scanRows } from "../../../supply/install/report.js";
 import { type Command, EXIT_CODES, operationCommand } from "../command.js";
 import type { Screen, Span } from "../screen.js";
 import { badge } from "../views/badge.js";
-import { showEnvironment, showSuggestions } from "../views/environments.js";
-import { showInstallResults, showRemoved } from "../views/installs.js";
+import { showEnvironment, showInstallResults, showRemoved, showSuggestedPackages } from "../views/installs.js";
 
 type Scanned = ResultOf<typeof scan>["skills"][number];
 
@@ -114,7 +113,7 @@ export const COMMANDS: Command[] = [
     render({ name, steps, environment }, screen) {
       if (environment.status !== "none") showEnvironment(name, environment, screen);
       else if (steps.length === 0) screen.line(msg`${name} offers nothing to install that is missing here.`);
-      showSuggestions(name, environment.suggestions, screen);
+      showSuggestedPackages(name, environment.suggestions, screen);
       for (const { step, status, reason, approvalId } of steps) {
         screen.line(badge(status), ` ${step}`);
         if (status === "needs_approval")

@@ -3,11 +3,11 @@ import { messageOf } from "../../../core/base/errors.js";
 import { asMessage, type Message, msg, quantity, type Text } from "../../../core/base/message.js";
 import { skillsInstalled } from "../../../operations/install/operations.js";
 import type { ResultOf } from "../../../operations/operation.js";
+import type { Suggestion } from "../../../operations/secrets/suggestions.js";
 import type { skillsCheck, skillsInfo, skillsList } from "../../../operations/skills/operations.js";
 import { stateOf } from "../../../skills/loading/skill-state.js";
 import type { Cli } from "../cli.js";
 import type { Screen, Span } from "../screen.js";
-import { showSuggestion } from "./suggestions.js";
 
 type Listing = ResultOf<typeof skillsList>;
 type Details = ResultOf<typeof skillsInfo>;
@@ -143,4 +143,12 @@ export function showCheck(result: ResultOf<typeof skillsCheck>, screen: Screen):
   screen.line(
     msg`${counts.ready} ready, ${counts.notReady} not ready, ${counts.unreadable} unreadable, ${quantity(counts.warnings, "warning")}.`,
   );
+}
+
+/** The skill's author chose these names, so the person is asked to look before a key goes there. */
+export function showSuggestion({ variables, hosts, command }: Suggestion, screen: Screen): void {
+  const names = [...variables, ...hosts].join(", ");
+  if (command.endsWith(" HOST")) screen.line(msg`  Its files mention ${names}. With the service's own host for HOST:`);
+  else screen.line(msg`  Its files mention ${names}. If you trust that host:`);
+  screen.line("    ", { text: command, style: "bold", isCommand: true });
 }

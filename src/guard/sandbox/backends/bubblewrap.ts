@@ -1,8 +1,7 @@
 import fs from "node:fs";
 import os from "node:os";
-import { type ChildResult, runChild } from "../../../core/base/child-process.js";
+import { type ChildResult, inheritedDescriptors, runChild } from "../../../core/base/child-process.js";
 import { failure, invalid } from "../../../core/base/errors.js";
-import { inheritedDescriptors } from "../../../core/base/inherited-descriptors.js";
 import { keptFile } from "../profile/kept-files.js";
 import { inMountOrder, mountAt } from "../profile/layout.js";
 import { findMachineProgram } from "../profile/machine-programs.js";
@@ -20,12 +19,11 @@ import { openInfoFile, sandboxGroup, untilAllEnded } from "./bubblewrap-end.js";
 import type { Confinement, Setup } from "./bubblewrap-options.js";
 import { fileOptions } from "./bubblewrap-options.js";
 import { bubblewrapCovers, socketBan } from "./machine-sockets.js";
-import { openNetworkNamespace } from "./network-namespace.js";
+import { keepSpare, openNetworkNamespace, takeSpare } from "./network-namespace.js";
 import { PROXY_PORT, proxyVariables, refuseIfNeeded } from "./proxy-settings.js";
 import { overlayable } from "./read-only-overlays.js";
 import { seccompFilter } from "./seccomp.js";
 import { installBubblewrapFix, namespacesFix } from "./set-up-fixes.js";
-import { keepSpare, takeSpare } from "./spare-namespaces.js";
 import { systemMounts } from "./system-files.js";
 
 const ISOLATION = "--unshare-all --unshare-user --die-with-parent --new-session --cap-drop ALL --hostname sandbox".split(" ");

@@ -1,11 +1,13 @@
+import { randomBytes } from "node:crypto";
+import { once } from "node:events";
 import fs from "node:fs";
+import net, { type AddressInfo } from "node:net";
 import os from "node:os";
 import path from "node:path";
 import { type ChildResult, runChild } from "../../../core/base/child-process.js";
 import { isExecutableFile } from "../../../core/base/find-program.js";
 import { removeTree } from "../../../core/base/remove-tree.js";
-import { type BackendMachine, type SandboxedCommand, type SandboxProfile, unavailable } from "../profile/profile.js";
-import { listenOnLoopback } from "./loopback-proxy.js";
+import { type BackendMachine, type Egress, type SandboxedCommand, type SandboxProfile, unavailable } from "../profile/profile.js";
 import { proxyVariables } from "./proxy-settings.js";
 import { seatbeltPolicy } from "./seatbelt-policy.js";
 import { bareProfile, requireSelfTest } from "./self-test.js";
@@ -71,4 +73,21 @@ async function launch(profile: SandboxProfile, command: SandboxedCommand): Promi
     proxy?.close();
     removeTree(runDir);
   }
+}
+
+interface LoopbackProxy {
+  port: number;
+  /** For the proxy variables. It holds the password. */
+  address: string;
+  close(): void;
+}
+
+/** For a sandbox that shares this machine's network. Every local program can reach the port, so it takes a password. */
+export async function listenOnLoopback(egress: Egress): Promise<LoopbackProxy> {
+  const login = `sandbox:${randomBytes(16).toString("hex")}`;
+  const authorization = `Basic ${Buffer.from(login).toString("base64")}`;
+  const server = net.createServer({ noDelay: true }, (socket) => egress.acceptProxied(socket, authorization));
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  const { port } = server.address() as AddressInfo;
+  return { port, address: `http://${login}@127.0.0.1:${port}`, close: () => server.close() };
 }

@@ -1,6 +1,8 @@
 import path from "node:path";
 import { refusal } from "../../../core/base/errors.js";
 import { isInside } from "../../../core/base/paths.js";
+import { agentFileRules } from "./agent-files.js";
+import { gitDirRules, gitRules } from "./git-rules.js";
 import { foldersBetween, type PathRule, pathRule, ruleAgainst, statIfReachable } from "./path-rules.js";
 import type { DraftLayer, Layout, Mount, SkillRuntime } from "./profile.js";
 
@@ -145,4 +147,15 @@ export function fileBehind(mount: Mount, target: string): { file: string; root: 
 
 export function runtimeShares(runtime: SkillRuntime | undefined): Share[] {
   return (runtime?.folders ?? []).map((folder) => ({ ...folder, access: "ro", role: "tools" }));
+}
+
+/** What stays read-only in a draft's folders, besides the paths that are protected everywhere. Worktrees are checked at apply. */
+export function draftRules(layers: readonly Pick<DraftLayer, "folder" | "isGitDir">[]): PathRule[] {
+  return layers.flatMap(({ folder, isGitDir }) =>
+    isGitDir ? gitDirRules(folder) : [...gitRules(folder, "ignore", ["modules"]), ...agentFileRules(folder)],
+  );
+}
+
+export function draftShare(layer: DraftLayer): Share {
+  return { source: layer.folder, target: layer.folder, access: "rw", draft: layer };
 }

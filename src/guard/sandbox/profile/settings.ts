@@ -1,6 +1,6 @@
 import path from "node:path";
 import { invalid } from "../../../core/base/errors.js";
-import { mergeDeep } from "../../../core/base/merge.js";
+import { mergeDeep } from "../../../core/base/records.js";
 import type { Context } from "../../../core/context/context.js";
 import type { BackendMachine, BackendName, ClusterChoice, DockerSettings, KubernetesSettings, Limits, Scope } from "./profile.js";
 

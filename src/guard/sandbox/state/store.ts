@@ -2,8 +2,8 @@
 
 import fs from "node:fs";
 import path from "node:path";
+import { counted } from "../../../core/base/amounts.js";
 import { writeAtomically } from "../../../core/base/atomic-write.js";
-import { counted } from "../../../core/base/counted.js";
 import { newId } from "../../../core/base/ids.js";
 import { statOf } from "../../../core/base/paths.js";
 import { readTextIfPresent } from "../../../core/base/read-file.js";

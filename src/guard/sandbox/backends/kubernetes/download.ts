@@ -3,7 +3,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { extract } from "tar/extract";
-import { byteSize } from "../../../../core/base/byte-size.js";
+import { byteSize } from "../../../../core/base/amounts.js";
 import { newId } from "../../../../core/base/ids.js";
 import { shellQuote } from "../../../../core/base/inert-text.js";
 import { isMangled } from "../../../../core/base/paths.js";

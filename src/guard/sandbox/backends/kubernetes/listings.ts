@@ -3,8 +3,8 @@
 
 import fs from "node:fs";
 import path from "node:path";
+import { byteSize } from "../../../../core/base/amounts.js";
 import { writeAtomically } from "../../../../core/base/atomic-write.js";
-import { byteSize } from "../../../../core/base/byte-size.js";
 import { refusal } from "../../../../core/base/errors.js";
 import { shellQuote } from "../../../../core/base/inert-text.js";
 import { isInside, isMangled, namesIn } from "../../../../core/base/paths.js";

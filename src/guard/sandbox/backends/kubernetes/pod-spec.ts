@@ -1,11 +1,13 @@
 // A sandbox's pod. It meets the restricted Pod Security Standard.
 
 import type { V1Container, V1HostAlias, V1Pod, V1PodSpec } from "@kubernetes/client-node";
-import { sha256 } from "../../../../core/base/digest.js";
-import type { BackendMachine, DockerSettings, SandboxProfile } from "../../profile/profile.js";
+import { digestOf, sha256 } from "../../../../core/base/digest.js";
+import type { BackendMachine, ContainerSpec, DockerSettings, SandboxedCommand, SandboxProfile } from "../../profile/profile.js";
 import { unsafeSetting } from "../../profile/settings.js";
+import { type Cluster, clusterOf } from "./cluster.js";
+import type { PodRecord } from "./pods.js";
 import { CONTROL, idleWatch, prepareStorage, RUN_WATCH, STORAGE } from "./scripts.js";
-import type { Storage } from "./storage.js";
+import { planStorage, type Storage } from "./storage.js";
 
 export const OWN_LABELS = { "app.kubernetes.io/name": "skillmoat-sandbox", "app.kubernetes.io/managed-by": "skillmoat" };
 
@@ -109,4 +111,29 @@ function hostAliases({ extraHosts = [] }: DockerSettings): V1HostAlias[] {
     const cut = entry.search(/[:=]/);
     return { hostnames: [entry.slice(0, cut)], ip: entry.slice(cut + 1) };
   });
+}
+
+/** Everything that decides which pod a command runs in. */
+export interface PodPlan extends Pick<PodRecord, "key" | "purpose" | "drafts"> {
+  machine: BackendMachine;
+  cluster: Cluster;
+  profile: SandboxProfile;
+  spec: ContainerSpec;
+  command: SandboxedCommand;
+  storage: Storage;
+  template: V1PodSpec;
+}
+
+/** Commands with different `variant`s never share a pod. */
+export function planPod(profile: SandboxProfile, command: SandboxedCommand, machine: BackendMachine, variant: string): PodPlan {
+  const spec = profile.container;
+  if (spec === undefined) throw new Error("A kubernetes profile needs a container.");
+  const cluster = clusterOf(machine.cluster);
+  const storage = planStorage(profile);
+  const template = podTemplate(profile, spec.image, storage, machine);
+  const draftFolders = profile.outside?.draftFolders ?? [];
+  const drafts = profile.mounts.filter(({ target }) => draftFolders.includes(target)).map(({ source }) => source);
+  const purpose = digestOf([spec.variant, variant, drafts]).slice(0, 16);
+  const key = digestOf([cluster.server, cluster.namespace, template, spec.setupCommand, spec.prefix, purpose]).slice(0, 16);
+  return { machine, cluster, profile, spec, command, storage, template, key, purpose, drafts };
 }

@@ -10,7 +10,7 @@ import type { Channel } from "./channel.js";
 import { type Launcher, openLauncher, runCommand } from "./command.js";
 import { ConnectionLost, FileServer } from "./file-server.js";
 import { IdlePool } from "./idle-pool.js";
-import type { PodPlan } from "./plan.js";
+import type { PodPlan } from "./pod-spec.js";
 import { type Pod, retire } from "./pods.js";
 import { resultOf } from "./result.js";
 import type { Launch } from "./scripts.js";

@@ -1,4 +1,0 @@
-/** As "1 file" or "2 files". */
-export function counted(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? "" : "s"}`;
-}
