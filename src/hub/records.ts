@@ -63,8 +63,8 @@ export interface ReleaseDetail {
   signature: string;
   publicKey: string;
   scan: ScanResult & { checkedAt: number };
-  /** The extra scans, which the database's columns call layers. */
-  layers: (ExtraScans & { checkedAt: number }) | undefined;
+  /** The database's columns call these layers. */
+  extraScans: (ExtraScans & { checkedAt: number }) | undefined;
 }
 
 interface Row {
@@ -137,7 +137,7 @@ export async function readDetail(store: HubStore, { slug, version }: Release): P
     signature: row.signature,
     publicKey: row.public_key,
     scan: JSON.parse(row.scan),
-    layers: row.layers === null ? undefined : JSON.parse(row.layers),
+    extraScans: row.layers === null ? undefined : JSON.parse(row.layers),
   };
 }
 

@@ -66,7 +66,7 @@ export async function rescanOutdated(hub: Hub): Promise<boolean> {
 }
 
 function isSettled({ virusTotal = [], model }: ExtraScans): boolean {
-  return [...virusTotal, model].every((layer) => layer?.status !== "error" && layer?.status !== "pending");
+  return [...virusTotal, model].every((scan) => scan?.status !== "error" && scan?.status !== "pending");
 }
 
 async function askForExtraScans({ store, context }: Hub, due: Due): Promise<ExtraScans | undefined> {
@@ -93,10 +93,10 @@ export async function runDueExtraScans(hub: Hub): Promise<boolean> {
   const lease = "UPDATE hub_versions SET layers_due_at = ? WHERE slug = ? AND version = ? AND layers_due_at = ?";
   if (!(await store.commit(guard(lease, Date.now() + LEASE_MS, due.slug, due.version, due.layers_due_at)))) return true;
 
-  const layers = await askForExtraScans(hub, due);
-  const verdict = raisedVerdict("clean", layers ?? {});
-  const report = JSON.stringify({ ...layers, checkedAt: Date.now() });
-  if (layers !== undefined && (isSettled(layers) || verdict === "critical")) {
+  const scans = await askForExtraScans(hub, due);
+  const verdict = raisedVerdict("clean", scans ?? {});
+  const report = JSON.stringify({ ...scans, checkedAt: Date.now() });
+  if (scans !== undefined && (isSettled(scans) || verdict === "critical")) {
     if (verdict === "critical")
       context.interaction.notice(`${due.slug}@${due.version} is blocked by VirusTotal or the model review.`);
     return commitChange(store, [due.slug], update("layers_verdict = ?, layers = ?, layers_due_at = NULL", verdict, report));

@@ -15,14 +15,14 @@ function flaggedRules({ scan }: ReleaseDetail): string[] {
   return [...new Set(scan.findings.filter(({ severity }) => severity !== "info").map(({ rule }) => rule))];
 }
 
-function extraScanLines({ layers }: ReleaseDetail): Record<"virusTotal" | "model", ScanLine | undefined> {
-  const reports = layers?.virusTotal ?? [];
+function extraScanLines({ extraScans }: ReleaseDetail): Record<"virusTotal" | "model", ScanLine | undefined> {
+  const reports = extraScans?.virusTotal ?? [];
   const worst = VIRUSTOTAL_WORST_FIRST.find((each) => reports.some((report) => report.status === each));
   const detail = reports.map(({ file, detail }) => (file === "." ? detail : `${file}: ${detail}`)).join(" ");
-  const checkedAt = layers?.checkedAt;
+  const checkedAt = extraScans?.checkedAt;
   return {
     virusTotal: worst === undefined ? undefined : { name: "VirusTotal", status: worst, detail, checkedAt },
-    model: layers?.model && { name: "Model review", ...layers.model, checkedAt },
+    model: extraScans?.model && { name: "Model review", ...extraScans.model, checkedAt },
   };
 }
 
@@ -57,8 +57,8 @@ export function overviewOf(release: Release, detail: ReleaseDetail): string {
   return english(overviewMessage(release, detail));
 }
 
-const checkedAtOf = ({ block }: Release, { scan, layers }: ReleaseDetail): number =>
-  Math.max(scan.checkedAt, layers?.checkedAt ?? 0, block?.at ?? 0);
+const checkedAtOf = ({ block }: Release, { scan, extraScans }: ReleaseDetail): number =>
+  Math.max(scan.checkedAt, extraScans?.checkedAt ?? 0, block?.at ?? 0);
 
 function signalOf(line: ScanLine | undefined): object | null {
   if (line === undefined) return null;

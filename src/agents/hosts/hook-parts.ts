@@ -28,8 +28,8 @@ function guardCommand(connection: Connection): string {
   return `${guard} | grep '^{.*}$' || { echo '${noAnswer(connection)}' >&2; exit 2; }`;
 }
 
-function noAnswer({ host }: Connection): string {
-  return `Blocked: the skillmoat guard gave no answer. Tell the user to run: skillmoat connect ${host} --check`;
+function noAnswer({ host: agentHost }: Connection): string {
+  return `Blocked: the skillmoat guard gave no answer. Tell the user to run: skillmoat connect ${agentHost} --check`;
 }
 
 interface HookCommands {

@@ -19,10 +19,10 @@ export function pluginDir({ locations }: Context, { host: agentHost, files }: Co
 }
 
 /** The folder below `plugins/` that an agent host needs. */
-function pluginName(context: Context, { host, guard }: Connection): string | undefined {
-  if (host === "openclaw") return host;
-  if (host === "opencode") return guard === "off" ? undefined : host;
-  return host !== "cursor" && context.machine.platform === "win32" ? "command-hook" : undefined;
+function pluginName(context: Context, { host: agentHost, guard }: Connection): string | undefined {
+  if (agentHost === "openclaw") return agentHost;
+  if (agentHost === "opencode") return guard === "off" ? undefined : agentHost;
+  return agentHost !== "cursor" && context.machine.platform === "win32" ? "command-hook" : undefined;
 }
 
 /** The plugin's files by name. Empty for an agent host that needs no plugin. */

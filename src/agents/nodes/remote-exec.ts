@@ -14,7 +14,7 @@ import { redactorFor } from "../../guard/secrets/known-values.js";
 import { requireUsableSkill } from "../../skills/loading/find.js";
 import { skillEntry } from "../../skills/loading/status.js";
 import { boundNode, connectedNodes, reasonAgainstNodes } from "../sessions/connected-nodes.js";
-import { placeFor } from "../sessions/place.js";
+import { execTargetFor } from "../sessions/exec-target.js";
 import { nameOnNode } from "../sessions/remote-nodes.js";
 import { submitJob } from "./jobs.js";
 import type { Answer } from "./messages.js";
@@ -54,7 +54,7 @@ function reachableNode(context: Context, named: string | undefined): NodeRecord 
 /** A node's own skill gets its variables on the node. The variables of a local skill never leave this machine. */
 async function skillOnNode(context: Context, node: NodeRecord, name: string | undefined): Promise<string | undefined> {
   if (name === undefined) return undefined;
-  const skill = await requireUsableSkill(context, name, await placeFor(context));
+  const skill = await requireUsableSkill(context, name, await execTargetFor(context));
   const { apiKey, env = {} } = skillEntry(context, skill);
   if (apiKey !== undefined || Object.keys(env).length > 0) {
     context.interaction.notice(`The variables and key that ${name} has here are not sent to ${node.name}.`);

@@ -36,8 +36,8 @@ const NONE: readonly RemoteNode[] = [];
 /** Why this session may not send commands to any node, if so. A node decides for itself whether to use a sandbox. */
 export function reasonAgainstNodes(context: Context): string | undefined {
   if (sandboxingOf(context).mode === "all") return 'Sandbox mode "all" lets no command leave the sandbox.';
-  const host = context.agent.tools?.exec?.host ?? context.config.tools?.exec?.host;
-  return host === "sandbox" ? 'tools.exec.host is "sandbox".' : undefined;
+  const setting = context.agent.tools?.exec?.host ?? context.config.tools?.exec?.host;
+  return setting === "sandbox" ? 'tools.exec.host is "sandbox".' : undefined;
 }
 
 export function boundNode({ agent, config }: Context): string | undefined {

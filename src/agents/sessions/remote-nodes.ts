@@ -1,22 +1,22 @@
-// What connected remote nodes add to the place where skills run.
+// What connected remote nodes add to the execution target.
 
 import type { Skill } from "../../skills/format/skill.js";
+import type { ExecTarget } from "../../skills/loading/exec-target.js";
 import { locatedSkill } from "../../skills/loading/load.js";
-import type { Place } from "../../skills/loading/place.js";
 import { platformId } from "../../skills/loading/status.js";
 import type { RemoteNode } from "./connected-nodes.js";
 
 const WEAKEST_RANK = Number.MAX_SAFE_INTEGER;
 const MAX_SLUG_LENGTH = 24;
 
-function meetsGates(place: Pick<Place, "hasPlatform" | "hasProgram">, skill: Skill): boolean {
+function meetsGates(execTarget: Pick<ExecTarget, "hasPlatform" | "hasProgram">, skill: Skill): boolean {
   const { os, bins, anyBins, always } = skill.gates;
-  const has = (name: string): boolean => place.hasProgram(name, skill);
-  if (os.length > 0 && !os.some((name) => place.hasPlatform(platformId(name), skill))) return false;
+  const has = (name: string): boolean => execTarget.hasProgram(name, skill);
+  if (os.length > 0 && !os.some((name) => execTarget.hasPlatform(platformId(name), skill))) return false;
   return always || (bins.every(has) && (anyBins.length === 0 || anyBins.some(has)));
 }
 
-function gatesOn(node: RemoteNode): Pick<Place, "hasPlatform" | "hasProgram"> {
+function gatesOn(node: RemoteNode): Pick<ExecTarget, "hasPlatform" | "hasProgram"> {
   return { hasPlatform: (platform) => platform === node.platform, hasProgram: (name) => node.programs.has(name) };
 }
 
@@ -39,13 +39,13 @@ function skillsOn(node: RemoteNode, taken: Set<string>): Skill[] {
     const baseDir = addressOf(node) + definition.name;
     // A node must not choose the config key, or it could select another skill's settings.
     const own = { ...definition, name, key: name, manifest: undefined, instructionsFile: "SKILL.md" };
-    const placed = locatedSkill(own, { source: "remote-node", rank: WEAKEST_RANK, bundled: false, path: baseDir, baseDir });
-    return { ...placed, filePath: `${baseDir}/SKILL.md`, remoteText: text };
+    const located = locatedSkill(own, { source: "remote-node", rank: WEAKEST_RANK, bundled: false, path: baseDir, baseDir });
+    return { ...located, filePath: `${baseDir}/SKILL.md`, remoteText: text };
   });
 }
 
 /** One machine must meet all of a skill's gates. A node's platform can't be combined with this machine's programs. */
-export function withNodes(local: Place, nodes: readonly RemoteNode[]): Place {
+export function withNodes(local: ExecTarget, nodes: readonly RemoteNode[]): ExecTarget {
   if (nodes.length === 0) return local;
   function nodeFor(skill: Skill): RemoteNode | undefined {
     if (skill.remoteText !== undefined) return nodes.find((node) => skill.baseDir.startsWith(addressOf(node)));
@@ -53,7 +53,7 @@ export function withNodes(local: Place, nodes: readonly RemoteNode[]): Place {
     if (skill.manifest !== undefined || meetsGates(local, skill)) return undefined;
     return nodes.find((node) => meetsGates(gatesOn(node), skill));
   }
-  const gatesFor = (skill: Skill): Pick<Place, "hasPlatform" | "hasProgram"> => {
+  const gatesFor = (skill: Skill): Pick<ExecTarget, "hasPlatform" | "hasProgram"> => {
     const node = nodeFor(skill);
     return node ? gatesOn(node) : local;
   };

@@ -29,7 +29,7 @@ export function snapshotOf(context: Context, view: SkillView): Snapshot {
 }
 
 function build(context: Context, view: SkillView): Snapshot {
-  const { prompt, omitted } = buildPrompt(view.visible, view.place, promptBudget(context));
+  const { prompt, omitted } = buildPrompt(view.visible, view.execTarget, promptBudget(context));
   const content = {
     prompt,
     skills: view.visible.map(({ name }) => name),

@@ -1,20 +1,20 @@
 import type { Context } from "../../core/context/context.js";
 import { sandboxingOf } from "../../guard/sandbox/profile/settings.js";
 import type { Skill } from "../../skills/format/skill.js";
+import type { ExecTarget } from "../../skills/loading/exec-target.js";
 import { judgeSkills } from "../../skills/loading/find.js";
-import type { Place } from "../../skills/loading/place.js";
 import { connectedNodes, type RemoteNode } from "./connected-nodes.js";
+import { execTargetFor } from "./exec-target.js";
 import { libraryOf } from "./library.js";
-import { placeFor } from "./place.js";
 
-/** The skills as one agent sees them from one place. Sessions that are alike share it. */
+/** The skills as one agent sees them on one execution target. Sessions that are alike share it. */
 export interface SkillView {
   /** Every loaded skill, usable or not. */
   loaded: Skill[];
   usable: Skill[];
   /** The usable skills that a model may pick by itself. */
   visible: Skill[];
-  place: Place;
+  execTarget: ExecTarget;
   settings: Context["settings"];
   nodes: readonly RemoteNode[];
   judgedAt: number;
@@ -35,8 +35,8 @@ export async function viewOf(context: Context, maxAgeMs: number): Promise<SkillV
     return earlier;
 
   const nodes = connectedNodes(context);
-  const place = await placeFor(context);
-  const usable = (await judgeSkills(context, place, loaded)).filter((status) => status.usable).map(({ skill }) => skill);
+  const execTarget = await execTargetFor(context);
+  const usable = (await judgeSkills(context, execTarget, loaded)).filter((status) => status.usable).map(({ skill }) => skill);
   const latest = shared.view;
   // Reuse the object if nothing changed, since the prompt and the search index are cached by it.
   const isSame =
@@ -45,7 +45,7 @@ export async function viewOf(context: Context, maxAgeMs: number): Promise<SkillV
     latest.usable.length === usable.length &&
     usable.every((skill, index) => skill.filePath === latest.usable[index]?.filePath);
   const visible = usable.filter(({ modelInvocable }) => modelInvocable);
-  shared.view = isSame ? latest : { loaded, usable, visible, place, settings: context.settings, nodes, judgedAt: 0 };
+  shared.view = isSame ? latest : { loaded, usable, visible, execTarget, settings: context.settings, nodes, judgedAt: 0 };
   shared.view.judgedAt = performance.now();
   return shared.view;
 }

@@ -12,7 +12,7 @@ const FATAL_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
 const jobObjects = new WeakMap<Leader, JobObject>();
 
-/** Elsewhere the spawn itself makes the group. On Windows the job is made first, so the child joins it as it starts. */
+/** Elsewhere the spawn itself makes the group. On Windows the job object is made first, so the child joins it as it starts. */
 export function startInGroup<Child extends Leader>(spawn: () => Child): Child {
   if (process.platform !== "win32") return spawn();
   const jobObject = createJobObject();
@@ -22,7 +22,7 @@ export function startInGroup<Child extends Leader>(spawn: () => Child): Child {
       jobObjects.set(child, jobObject);
       return child;
     }
-    // A child that no job holds must not go on.
+    // A child that no job object holds must not go on.
     if (child.pid !== undefined) child.kill("SIGKILL");
     jobObject.close();
     return child;
@@ -36,7 +36,7 @@ export function startInGroup<Child extends Leader>(spawn: () => Child): Child {
 export function signalGroup(child: Leader, signal: NodeJS.Signals, group = child.pid): void {
   if (group === undefined) return;
   if (process.platform === "win32") {
-    // Killed first, the child ends by a signal. A closing job would give it the exit code 0.
+    // Killed first, the child ends by a signal. Closing the job object would give it the exit code 0.
     child.kill(signal);
     jobObjects.get(child)?.close();
     return;

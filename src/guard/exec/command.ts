@@ -10,6 +10,7 @@ import { notePermissionUse, permissionId } from "../audit/permission-use.js";
 import { effectivePolicy, execConfig } from "../rules/effective-policy.js";
 import { noteRuleUse } from "../rules/rule-use.js";
 import { typedBackend } from "../sandbox/backends/backends.js";
+import type { Where } from "../sandbox/environment-target.js";
 import { sandboxingOf } from "../sandbox/profile/settings.js";
 import { redactorFor, unsandboxedEnv } from "../secrets/known-values.js";
 import type { SkillVariables } from "../secrets/skill-access.js";
@@ -66,22 +67,19 @@ async function prepare(context: Context, request: CommandRequest | InstallerRequ
     const hint = "Leave out --host. `skillmoat skills grant NAME` gives a skill the network and its key inside the sandbox.";
     throw refusal("host_refused", 'Sandbox mode "all" lets no command leave the sandbox.', hint);
   }
-  return prepareUnsandboxed(context, request, await prepareSkill(context, request.skill, "host"), sandboxed);
+  return prepareUnsandboxed(context, request, await prepareSkill(context, request.skill, "machine"), sandboxed);
 }
 
-async function prepareSkill(
-  context: Context,
-  name: string | undefined,
-  where: "host" | "sandbox",
-): Promise<PreparedSkill | undefined> {
+async function prepareSkill(context: Context, name: string | undefined, where: Where): Promise<PreparedSkill | undefined> {
   if (name === undefined) return undefined;
   const [{ requireUsableSkill }, { holdsKey, skillAccess }, { declaredPrograms }] = await Promise.all([
     import("../../skills/loading/find.js"),
     import("../secrets/skill-access.js"),
     import("../rules/skill-programs.js"),
   ]);
-  const place = where === "sandbox" ? await (await import("../sandbox/place.js")).sandboxPlace(context, "session") : undefined;
-  const skill = await requireUsableSkill(context, name, place);
+  const execTarget =
+    where === "sandbox" ? await (await import("../sandbox/exec-target.js")).sandboxExecTarget(context, "session") : undefined;
+  const skill = await requireUsableSkill(context, name, execTarget);
   const access = await skillAccess(context, skill, where);
   const keyHolder = { name: skill.name, baseDir: skill.baseDir, programs: declaredPrograms(skill) };
   return {
@@ -100,7 +98,7 @@ async function prepareUnsandboxed(
 ): Promise<Prepared> {
   const isInstaller = request.kind === "installer";
   const skillFolder = isInstaller ? undefined : (skill?.baseDir ?? (await impliedSkillFolder(context, request)));
-  const runtime = skillFolder === undefined ? undefined : runtimeFor(context, skillFolder, "host");
+  const runtime = skillFolder === undefined ? undefined : runtimeFor(context, skillFolder, "machine");
   const call = { ...request, inherited: unsandboxedEnv(context), skill, runtime, leavesSandbox };
   const authorised = await authoriseUnsandboxed(
     context,

@@ -61,7 +61,8 @@ export async function packageHint(context: Context, { text, baseDir }: Attempt, 
   const allowed = new Set(await allowedSkillFolders(context));
   const skills = (await recentSkills(context)).filter((skill) => allowed.has(skill.baseDir));
   const own = skills.find((skill) => skill.baseDir === baseDir);
-  const missing = { context, where: result.where, skills, own, wanted, triedToInstall: installs.length > 0 };
+  const where: Where = result.where === "sandbox" ? "sandbox" : "machine";
+  const missing = { context, where, skills, own, wanted, triedToInstall: installs.length > 0 };
   return ownModuleHint(own, modules) ?? (await setupHint(missing));
 }
 
@@ -125,7 +126,7 @@ async function setupHint(missing: MissingPackages): Promise<string | undefined> 
     holder && `${holder.name}'s environment has ${listed}: run the command with ${skillArgument(context, holder.name)}.`;
   if (own === undefined && other) return `${opening} ${other}`;
   // An unsandboxed command that belongs to no skill gets no package hint.
-  if (own === undefined && where === "host") return undefined;
+  if (own === undefined && where === "machine") return undefined;
   const again = own?.manifest ? "run the skill again" : `run the command with ${skillArgument(context, own?.name ?? "NAME")}`;
   const steps = `Ask with ${await callFor(missing)}, then ${again}${triedToInstall ? " and no install step" : ""}.`;
   const isApart = environmentTarget(context, where) !== environmentTarget(context, "sandbox");

@@ -16,7 +16,7 @@ export interface CommandRequest {
   cwd?: string | undefined;
   /** The skill whose variables and key the command gets. */
   skill?: string | undefined;
-  /** Asks to leave the sandbox for this command. */
+  /** `exec --host`: asks to leave the sandbox for this command. */
   host?: boolean | undefined;
   /** How long to wait for an approval before `askFallback` decides. Unset: return at once as pending. */
   waitSeconds?: number | undefined;

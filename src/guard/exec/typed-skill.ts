@@ -5,6 +5,7 @@ import type { Context } from "../../core/context/context.js";
 import type { Skill } from "../../skills/format/skill.js";
 import { notePermissionUse, permissionId } from "../audit/permission-use.js";
 import { typedBackend } from "../sandbox/backends/backends.js";
+import type { Where } from "../sandbox/environment-target.js";
 import type { Network } from "../sandbox/profile/profile.js";
 import { SANDBOX_UNAVAILABLE } from "../sandbox/profile/profile.js";
 import { sandboxesTypedSkills } from "../sandbox/profile/settings.js";
@@ -89,7 +90,7 @@ async function run(
 async function accessFor(
   context: Context,
   skill: Skill,
-  where: "host" | "sandbox",
+  where: Where,
 ): Promise<SkillVariables & { network: Network; withheld: string[] }> {
   const access = await skillAccess(context, skill, where);
   if (access.granted) notePermissionUse(context, permissionId("grant", skill.name));
@@ -133,8 +134,8 @@ async function runUnconfined(
   if (fix) lines.push(asMessage(fix));
   const warning = joined(lines, "\n");
   context.interaction.notice(english(warning), warning);
-  const { env, secrets } = await accessFor(context, skill, "host");
-  const inherited = withRuntime(unsandboxedEnv(context), runtimeFor(context, skill.baseDir, "host"));
+  const { env, secrets } = await accessFor(context, skill, "machine");
+  const inherited = withRuntime(unsandboxedEnv(context), runtimeFor(context, skill.baseDir, "machine"));
   // The protocol is UTF-8, and Python would otherwise follow the locale or the Windows code page.
   const child = { argv, cwd: skill.baseDir, env: { ...inherited, PYTHONUTF8: "1", ...env } };
   const why = fix ? `${reason} ${fix}` : reason;

@@ -2,7 +2,7 @@ interface Overlay {
   /** What the variable was before the first overlay. */
   original: string | undefined;
   /** One for each call in progress, oldest first. */
-  layers: { value: string }[];
+  calls: { value: string }[];
 }
 
 /** Module state, because `process.env` itself is shared by the whole process. */
@@ -19,22 +19,22 @@ export async function withProcessEnv<T>(variables: Readonly<Record<string, strin
 }
 
 function overlay(name: string, value: string): () => void {
-  const state = overlays.get(name) ?? { original: process.env[name], layers: [] };
-  const layer = { value };
+  const state = overlays.get(name) ?? { original: process.env[name], calls: [] };
+  const call = { value };
   overlays.set(name, state);
-  state.layers.push(layer);
+  state.calls.push(call);
   process.env[name] = value;
   return () => {
-    state.layers.splice(state.layers.indexOf(layer), 1);
-    const current = state.layers.at(-1)?.value ?? state.original;
+    state.calls.splice(state.calls.indexOf(call), 1);
+    const current = state.calls.at(-1)?.value ?? state.original;
     if (current === undefined) delete process.env[name];
     else process.env[name] = current;
-    if (state.layers.length === 0) overlays.delete(name);
+    if (state.calls.length === 0) overlays.delete(name);
   };
 }
 
 /** Whether a value is in `process.env` only because `withProcessEnv` put it there. */
 export function isOverlaid(name: string, value: string): boolean {
   const state = overlays.get(name);
-  return state !== undefined && state.original !== value && state.layers.some((layer) => layer.value === value);
+  return state !== undefined && state.original !== value && state.calls.some((call) => call.value === value);
 }

@@ -7,6 +7,7 @@ import type { SecretSetting } from "../../core/config/value-types.js";
 import type { Context } from "../../core/context/context.js";
 import type { Skill } from "../../skills/format/skill.js";
 import { skillEntry } from "../../skills/loading/status.js";
+import type { Where } from "../sandbox/environment-target.js";
 import type { Network } from "../sandbox/profile/profile.js";
 import { sandboxSettings } from "../sandbox/profile/settings.js";
 import { grantCommand, grantProblem, hasWholeNetwork, hostsOf, NO_GRANT, needsOf } from "./grants.js";
@@ -49,7 +50,7 @@ export interface GuardedKey {
 
 const UNSET_PLACEHOLDER = /^\$\{[A-Z_][A-Z0-9_]*\}$/;
 
-export async function skillAccess(context: Context, skill: Skill, where: "host" | "sandbox"): Promise<SkillAccess> {
+export async function skillAccess(context: Context, skill: Skill, where: Where): Promise<SkillAccess> {
   const { sources, notices } = configuredSources(context, skill);
   const needs = needsOf(skill);
   const wanted = [...new Set([...Object.keys(sources), ...needs.variables])];
@@ -61,7 +62,7 @@ export async function skillAccess(context: Context, skill: Skill, where: "host" 
     notices: [...notices, ...notice],
   });
   const declaredHosts = where === "sandbox" ? (skill.hosts ?? []) : [];
-  if (wanted.length === 0 && (where === "host" || (!needs.network && declaredHosts.length === 0))) return nothing([]);
+  if (wanted.length === 0 && (where === "machine" || (!needs.network && declaredHosts.length === 0))) return nothing([]);
 
   const problem = where === "sandbox" ? grantProblem(context, skill) : undefined;
   // The skill may not need the network at all. If a command does fail without it, that gets its own hint.
@@ -76,7 +77,7 @@ export async function skillAccess(context: Context, skill: Skill, where: "host" 
   }
   const otherOwner = Object.keys(sources).length > 0 ? await claimKeyOwnership(context, skill) : undefined;
   if (otherOwner !== undefined) {
-    const confirm = where === "host" ? grantCommand(skill, "--host-only") : grantCommand(skill);
+    const confirm = where === "machine" ? grantCommand(skill, "--host-only") : grantCommand(skill);
     const withheld = `${Object.keys(sources).join(", ")} withheld from ${skill.path}`;
     return nothing([
       `${withheld}: skills.entries.${skill.key} belongs to ${otherOwner}. To trust this copy too, run ${confirm}.`,
@@ -98,7 +99,7 @@ export async function skillAccess(context: Context, skill: Skill, where: "host" 
       delete sources[name];
     }
   }
-  if (where === "host") return { sources, guardedKeys: {}, granted: false, network: "none", notices };
+  if (where === "machine") return { sources, guardedKeys: {}, granted: false, network: "none", notices };
 
   const guarded = Object.entries(skillEntry(context, skill).keys ?? {}).filter(
     ([name, { hosts, reveal }]) => hosts !== undefined && !reveal && Object.hasOwn(sources, name),

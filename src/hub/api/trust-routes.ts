@@ -24,9 +24,9 @@ const VerdictsRequest = v.object({
   ),
 });
 
-function cardOf(release: Release, { scan, layers, files }: ReleaseDetail, pageUrl: string): string {
+function cardOf(release: Release, { scan, extraScans, files }: ReleaseDetail, pageUrl: string): string {
   const { displayName, summary, owner, version, digest, requirements, permissions } = release;
-  const scans = { ...layers, local: { ...scan, hash: digest } };
+  const scans = { ...extraScans, local: { ...scan, hash: digest } };
   const facts = { name: displayName, description: summary, publisher: owner, version, source: pageUrl, hash: digest };
   return skillCard({ ...facts, requirements, permissions, scans }, `${files.length}, signed by the hub`);
 }

@@ -8,20 +8,20 @@ import { realPathOf, statOf } from "../../core/base/paths.js";
 import { readTextIfPresent } from "../../core/base/read-file.js";
 import type { Context } from "../../core/context/context.js";
 import { DEFAULT_MAX_FILE_BYTES, type Skill, withoutPlugin } from "../../skills/format/skill.js";
+import { machineExecTarget } from "../../skills/loading/exec-target.js";
 import { skillNamed } from "../../skills/loading/find.js";
 import { loadSkills, locatedSkill } from "../../skills/loading/load.js";
 import { obstaclesOf } from "../../skills/loading/obstacles.js";
-import { machinePlace } from "../../skills/loading/place.js";
 import { readSkillFolder } from "../../skills/loading/read-folder.js";
 import { agentAllowlist, skillJudge } from "../../skills/loading/status.js";
 import { MAX_FILE_BYTES, readFolder } from "../../supply/bundle/read-folder.js";
 import { scanWithWaivers } from "../../supply/install/waivers.js";
 
 function objectionToStatus(context: Context, skill: Skill): string | undefined {
-  const place = machinePlace(context);
-  const status = skillJudge(context, place)(skill);
+  const execTarget = machineExecTarget(context);
+  const status = skillJudge(context, execTarget)(skill);
   if (status.usable) return undefined;
-  const obstacles = obstaclesOf(status, context, place);
+  const obstacles = obstaclesOf(status, context, execTarget);
   const fixes = obstacles.map(({ fix }) => fix).join(" ");
   return `The skill ${skill.name} can't be used: ${obstacles.map(({ reason }) => reason).join("; ")}. For the user: ${fixes}`;
 }

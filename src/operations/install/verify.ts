@@ -1,4 +1,4 @@
-import { placeFor } from "../../agents/sessions/place.js";
+import { execTargetFor } from "../../agents/sessions/exec-target.js";
 import { toSkillmoatError } from "../../core/base/errors.js";
 import type { Context } from "../../core/context/context.js";
 import { loadSkills } from "../../skills/loading/load.js";
@@ -79,8 +79,8 @@ async function onDisk(context: Context, folder: string, installed: Installed | u
 
 /** A node sends only SKILL.md. Its skill has no known origin, so no registry is consulted. */
 async function onNode(context: Context, name: string): Promise<Subject | undefined> {
-  const place = await placeFor(context);
-  const skill = place.withOwnSkills?.((await loadSkills(context)).skills).find((each) => each.name === name);
+  const execTarget = await execTargetFor(context);
+  const skill = execTarget.withOwnSkills?.((await loadSkills(context)).skills).find((each) => each.name === name);
   if (skill?.remoteText === undefined) return undefined;
   return {
     bundle: { files: [{ path: "SKILL.md", bytes: Buffer.from(skill.remoteText), executable: false }] },

@@ -1,4 +1,4 @@
-import { placeFor } from "../../agents/sessions/place.js";
+import { execTargetFor } from "../../agents/sessions/exec-target.js";
 import { invalid, refusal, SkillmoatError } from "../../core/base/errors.js";
 import { shellQuote } from "../../core/base/inert-text.js";
 import { msg } from "../../core/base/message.js";
@@ -10,8 +10,8 @@ import { applyRun } from "../../runs/typed/apply.js";
 import type { ApplyOptions } from "../../runs/typed/preview.js";
 import { runSkill } from "../../runs/typed/run.js";
 import { isTyped, type TypedSkill } from "../../skills/format/skill.js";
+import { machineExecTarget } from "../../skills/loading/exec-target.js";
 import { requireUsableSkill } from "../../skills/loading/find.js";
-import { machinePlace } from "../../skills/loading/place.js";
 import type { InputOf, ResultOf } from "../operation.js";
 import { referenceTo } from "./history.js";
 import type { run } from "./operations.js";
@@ -29,7 +29,7 @@ async function requireRunnable(
         "Leave them out; a person is asked to approve.",
       );
     }
-    const skill = await requireUsableSkill(context, name, noSandbox ? machinePlace(context) : await placeFor(context));
+    const skill = await requireUsableSkill(context, name, noSandbox ? machineExecTarget(context) : await execTargetFor(context));
     if (isTyped(skill)) return skill;
     throw invalid(
       "not_typed",

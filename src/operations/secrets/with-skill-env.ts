@@ -25,7 +25,7 @@ export async function withSkillEnv<T>(
   const variables: Record<string, string> = {};
   // Where two skills set one variable, the first wins.
   for (const skill of (await skillsNamed(context, names)).toReversed()) {
-    const access = await skillAccess(context, skill, "host");
+    const access = await skillAccess(context, skill, "machine");
     for (const notice of access.notices) context.interaction.notice(notice);
     Object.assign(variables, (await skillVariables(context, access)).env);
   }

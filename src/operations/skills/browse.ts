@@ -1,5 +1,5 @@
+import { execTargetFor } from "../../agents/sessions/exec-target.js";
 import { libraryOf } from "../../agents/sessions/library.js";
-import { placeFor } from "../../agents/sessions/place.js";
 import type { Context } from "../../core/context/context.js";
 import { environmentTarget } from "../../guard/sandbox/environment-target.js";
 import type { Skill } from "../../skills/format/skill.js";
@@ -41,7 +41,7 @@ export async function browseSkills(context: Context, input: InputOf<typeof skill
   const query = input.query?.trim().toLowerCase() ?? "";
   const library = libraryOf(context);
   const loaded = await library.skills(context);
-  const statuses = await judgeSkills(context, await placeFor(context), loaded);
+  const statuses = await judgeSkills(context, await execTargetFor(context), loaded);
   const found = query === "" ? statuses : await ranked(context, statuses, loaded, query);
   const problems = library.problems.filter(({ path, message }) => holdsEveryWord(`${path} ${message}`, query));
   const counts = { all: found.length, ready: 0, not_ready: 0, disabled: 0, not_allowed: 0, problems: problems.length };

@@ -1,5 +1,5 @@
 import path from "node:path";
-import { placeFor } from "../../agents/sessions/place.js";
+import { execTargetFor } from "../../agents/sessions/exec-target.js";
 import { statOf } from "../../core/base/paths.js";
 import type { Context } from "../../core/context/context.js";
 import { environmentTarget } from "../../guard/sandbox/environment-target.js";
@@ -33,7 +33,7 @@ async function originOf(context: Context, skill: Skill): Promise<Pick<Details, "
 }
 
 export async function showDetails(context: Context, { name }: InputOf<typeof skillsDetails>): Promise<Details> {
-  const { skill } = await requireSkill(context, name, await placeFor(context));
+  const { skill } = await requireSkill(context, name, await execTargetFor(context));
   const { installedAs, origin } = await originOf(context, skill);
   const last = await revertibleChange(context, installedAs ?? skill.name, false);
   const needs = needsOf(skill);
@@ -57,6 +57,6 @@ export async function showFile(
   context: Context,
   { name, file }: InputOf<typeof skillsFile>,
 ): Promise<ResultOf<typeof skillsFile>> {
-  const { skill } = await requireSkill(context, name, await placeFor(context));
+  const { skill } = await requireSkill(context, name, await execTargetFor(context));
   return { content: redactorFor(context).text(readSkillFile(context, skill, file)) };
 }

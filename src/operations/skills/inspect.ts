@@ -1,4 +1,4 @@
-import { placeFor } from "../../agents/sessions/place.js";
+import { execTargetFor } from "../../agents/sessions/exec-target.js";
 import type { Context } from "../../core/context/context.js";
 import { environmentTarget } from "../../guard/sandbox/environment-target.js";
 import { environmentJudge, missingEnvironmentCall } from "../../skills/loading/environment-status.js";
@@ -17,8 +17,8 @@ export async function describeSkill(
   context: Context,
   { name }: InputOf<typeof skillsInfo>,
 ): Promise<ResultOf<typeof skillsInfo>> {
-  const place = await placeFor(context);
-  const status = await requireSkill(context, name, place);
+  const execTarget = await execTargetFor(context);
+  const status = await requireSkill(context, name, execTarget);
   const { filePath, baseDir, shadows, key, version, manifest } = status.skill;
   const environmentOf = await environmentJudge(context, [status.skill], environmentTarget(context, "sandbox"));
   return {
@@ -32,16 +32,16 @@ export async function describeSkill(
     version,
     effects: manifest?.effects,
     destructive: manifest?.destructive,
-    obstacles: obstaclesOf(status, context, place),
+    obstacles: obstaclesOf(status, context, execTarget),
   };
 }
 
 export async function checkSkills(context: Context): Promise<ResultOf<typeof skillsCheck>> {
   noticeUntrustedSkills(context);
-  const place = await placeFor(context);
+  const execTarget = await execTargetFor(context);
   const { skills, problems } = await loadSkills(context);
   noticeMisspeltSkillSettings(context, skills);
-  const statuses = skills.map(skillJudge(context, place));
+  const statuses = skills.map(skillJudge(context, execTarget));
   const environmentOf = await environmentJudge(context, skills, environmentTarget(context, "sandbox"));
   const missingEnvironments = statuses
     .filter(
@@ -56,7 +56,7 @@ export async function checkSkills(context: Context): Promise<ResultOf<typeof ski
   const notReady = statuses
     .filter(({ usable }) => !usable)
     .map((status) => {
-      const obstacles = obstaclesOf(status, context, place);
+      const obstacles = obstaclesOf(status, context, execTarget);
       const reason = obstacles.map((each) => each.reason).join("; ");
       const fix = obstacles.map((each) => each.fix).join(" ");
       return { name: status.skill.name, path: status.skill.path, reason, fix, obstacles };

@@ -1,4 +1,4 @@
-import { placeFor } from "../../agents/sessions/place.js";
+import { execTargetFor } from "../../agents/sessions/exec-target.js";
 import type { Context } from "../../core/context/context.js";
 import { environmentTarget } from "../../guard/sandbox/environment-target.js";
 import type { EnvironmentStatus } from "../../skills/loading/environment-status.js";
@@ -43,7 +43,7 @@ export async function listSkills(context: Context, input: InputOf<typeof skillsL
   const { skills, problems } = await loadSkills(context);
   noticeMisspeltSkillSettings(context, skills);
   const isOperator = context.principal.kind === "operator";
-  const statuses = await judgeSkills(context, await placeFor(context), skills);
+  const statuses = await judgeSkills(context, await execTargetFor(context), skills);
   // An agent learns nothing of skills that are not its own.
   const shown = statuses.filter((status) => (isOperator || !status.blockedByAgentFilter) && (status.eligible || !input.eligible));
   const environmentOf = await environmentJudge(context, skills, environmentTarget(context, "sandbox"));

@@ -1,4 +1,4 @@
-import { placeFor } from "../../agents/sessions/place.js";
+import { execTargetFor } from "../../agents/sessions/exec-target.js";
 import { sha256 } from "../../core/base/digest.js";
 import type { Context } from "../../core/context/context.js";
 import { skillStatuses } from "../../skills/loading/find.js";
@@ -12,14 +12,14 @@ const MAX_NAMES_SHOWN = 20;
 
 export async function skillsPromptFor(context: Context): Promise<ResultOf<typeof skillsPrompt>> {
   noticeUntrustedSkills(context);
-  const place = await placeFor(context);
-  const statuses = await skillStatuses(context, place);
+  const execTarget = await execTargetFor(context);
+  const statuses = await skillStatuses(context, execTarget);
   noticeMisspeltSkillSettings(
     context,
     statuses.map(({ skill }) => skill),
   );
   const visible = statuses.filter(({ modelVisible }) => modelVisible).map(({ skill }) => skill);
-  const built = buildPrompt(visible, place, promptBudget(context));
+  const built = buildPrompt(visible, execTarget, promptBudget(context));
   const { omitted, shortened } = built;
   const advice = "Raise skills.limits.maxSkillsPromptChars or maxSkillsInPrompt, or give the agent an allowlist.";
   if (omitted.length > 0) {

@@ -1,5 +1,5 @@
 import path from "node:path";
-import { placeFor } from "../../agents/sessions/place.js";
+import { execTargetFor } from "../../agents/sessions/exec-target.js";
 import { messageOf, SkillmoatError } from "../../core/base/errors.js";
 import type { Context } from "../../core/context/context.js";
 import { appendEvent } from "../../guard/audit/events.js";
@@ -42,10 +42,10 @@ export function logRead(context: Context, skill: string, file: string | undefine
 }
 
 async function read(context: Context, { name: asked, file, arguments: typed }: Input): Promise<Result> {
-  const place = await placeFor(context);
-  const skill = await requireUsableSkill(context, asked, place);
+  const execTarget = await execTargetFor(context);
+  const skill = await requireUsableSkill(context, asked, execTarget);
   const { name, baseDir } = skill;
-  const folder = place.folderOf(skill);
+  const folder = execTarget.folderOf(skill);
   if (file !== undefined) {
     // A model often repeats the location that the prompt or the instructions gave it.
     const named = fillFolder(file, folder, name);

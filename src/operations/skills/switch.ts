@@ -1,4 +1,4 @@
-import { placeFor } from "../../agents/sessions/place.js";
+import { execTargetFor } from "../../agents/sessions/exec-target.js";
 import type { Context } from "../../core/context/context.js";
 import { editConfig } from "../../core/context/edit-config.js";
 import { appendEvent } from "../../guard/audit/events.js";
@@ -11,14 +11,14 @@ import type { skillsEnable } from "./operations.js";
 type Switched = Promise<ResultOf<typeof skillsEnable>>;
 
 async function switchSkill(context: Context, name: string, enabled: boolean): Switched {
-  const place = await placeFor(context);
-  const status = await requireSkill(context, name, place);
+  const execTarget = await execTargetFor(context);
+  const status = await requireSkill(context, name, execTarget);
   const { key } = status.skill;
   await editConfig(context, ["skills", "entries", key, "enabled"], enabled);
   const action = enabled ? "skills.enable" : "skills.disable";
   appendEvent(context, { action, outcome: "done", subject: status.skill.name, skill: status.skill.name, details: { key } });
   await updateAgentHosts(context);
-  return { name, key, enabled, obstacles: obstaclesOf({ ...status, disabled: !enabled }, context, place) };
+  return { name, key, enabled, obstacles: obstaclesOf({ ...status, disabled: !enabled }, context, execTarget) };
 }
 
 export function enableSkill(context: Context, { name }: InputOf<typeof skillsEnable>): Switched {

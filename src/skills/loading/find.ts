@@ -5,21 +5,24 @@ import { suggestion } from "../../core/base/suggest.js";
 import type { Context } from "../../core/context/context.js";
 import type { Skill } from "../format/skill.js";
 import { withoutPlugin } from "../format/skill.js";
+import { type ExecTarget, machineExecTarget } from "./exec-target.js";
 import { loadSkills } from "./load.js";
 import { obstaclesOf } from "./obstacles.js";
-import { machinePlace, type Place } from "./place.js";
 import { type SkillStatus, skillJudge } from "./status.js";
 import { noticeUntrustedSkills } from "./untrusted.js";
 import { watchedSkill } from "./watched.js";
 
-export async function skillStatuses(context: Context, place: Place = machinePlace(context)): Promise<SkillStatus[]> {
-  return judgeSkills(context, place, (await loadSkills(context)).skills);
+export async function skillStatuses(
+  context: Context,
+  execTarget: ExecTarget = machineExecTarget(context),
+): Promise<SkillStatus[]> {
+  return judgeSkills(context, execTarget, (await loadSkills(context)).skills);
 }
 
-/** The statuses of the loaded skills, and of any that exist only at `place`, such as a node's. */
-export async function judgeSkills(context: Context, place: Place, skills: Skill[]): Promise<SkillStatus[]> {
-  await place.prepare?.(skills);
-  return (place.withOwnSkills?.(skills) ?? skills).map(skillJudge(context, place));
+/** The statuses of the loaded skills, and of any that exist only on `execTarget`, such as a node's. */
+export async function judgeSkills(context: Context, execTarget: ExecTarget, skills: Skill[]): Promise<SkillStatus[]> {
+  await execTarget.prepare?.(skills);
+  return (execTarget.withOwnSkills?.(skills) ?? skills).map(skillJudge(context, execTarget));
 }
 
 /** Finds a skill by name. If none has that name, it also tries `plugin:name` and the name in each skill's own files. */
@@ -33,14 +36,18 @@ export function skillNamed(skills: readonly Skill[], name: string): Skill | unde
 }
 
 /** The skill of that name, usable or not. To an agent, a skill that is not on its allowlist is refused. */
-export async function requireSkill(context: Context, name: string, place: Place = machinePlace(context)): Promise<SkillStatus> {
+export async function requireSkill(
+  context: Context,
+  name: string,
+  execTarget: ExecTarget = machineExecTarget(context),
+): Promise<SkillStatus> {
   const watched = await watchedSkill(context, name);
   const { skills, problems } = watched ? { skills: [watched], problems: [] } : await loadSkills(context);
-  const judge = skillJudge(context, place);
+  const judge = skillJudge(context, execTarget);
   const isAgent = context.principal.kind !== "operator";
-  const skill = skillNamed(place.withOwnSkills?.(skills) ?? skills, name);
+  const skill = skillNamed(execTarget.withOwnSkills?.(skills) ?? skills, name);
   if (skill !== undefined) {
-    await place.prepare?.([skill]);
+    await execTarget.prepare?.([skill]);
     const status = judge(skill);
     if (!(isAgent && status.blockedByAgentFilter)) return status;
     throw refusal(
@@ -60,10 +67,14 @@ export async function requireSkill(context: Context, name: string, place: Place 
 }
 
 /** The skill of that name, refused unless it passes its gates and the agent's allowlist at this moment. */
-export async function requireUsableSkill(context: Context, name: string, place: Place = machinePlace(context)): Promise<Skill> {
-  const status = await requireSkill(context, name, place);
+export async function requireUsableSkill(
+  context: Context,
+  name: string,
+  execTarget: ExecTarget = machineExecTarget(context),
+): Promise<Skill> {
+  const status = await requireSkill(context, name, execTarget);
   if (status.usable) return status.skill;
-  const obstacles = obstaclesOf(status, context, place);
+  const obstacles = obstaclesOf(status, context, execTarget);
   const message = msg`${name} can't be used: ${joined(
     obstacles.map(({ texts }) => texts.reason),
     "; ",

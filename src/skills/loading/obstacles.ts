@@ -2,7 +2,7 @@ import { shellQuote } from "../../core/base/inert-text.js";
 import { asMessage, english, type Message, msg, type Text } from "../../core/base/message.js";
 import { formatKeyPath } from "../../core/config/key-path.js";
 import type { Context } from "../../core/context/context.js";
-import type { Place } from "./place.js";
+import type { ExecTarget } from "./exec-target.js";
 import { agentAllowlist, type SkillStatus } from "./status.js";
 
 /** One thing that keeps a skill from being used, and what would clear it. */
@@ -13,7 +13,7 @@ export interface Obstacle {
   texts: { reason: Message; fix: Message };
 }
 
-export function obstaclesOf(status: SkillStatus, context: Context, place: Place): Obstacle[] {
+export function obstaclesOf(status: SkillStatus, context: Context, execTarget: ExecTarget): Obstacle[] {
   const { skill, missing } = status;
   const name = shellQuote(skill.name);
   const found: Obstacle[] = [];
@@ -29,7 +29,7 @@ export function obstaclesOf(status: SkillStatus, context: Context, place: Place)
       ? msg`Run \`skillmoat skills deps ${name}\``
       : `For a Python or Node package, call skill_setup. Otherwise the operator can run \`skillmoat skills deps ${name}\``;
   const installFix = (programs: string[]): Message =>
-    msg`${programs.some(installs) ? runDeps : msg`Install it`}. Searched: ${asMessage(place.searched(skill))}.`;
+    msg`${programs.some(installs) ? runDeps : msg`Install it`}. Searched: ${asMessage(execTarget.searched(skill))}.`;
 
   if (status.disabled) add("enabled", msg`it is disabled`, msg`Run \`skillmoat skills enable ${name}\`.`);
   if (status.blockedByAllowlist)

@@ -3,7 +3,7 @@ import { escapeMarkup } from "../../core/base/inert-text.js";
 import type { Context } from "../../core/context/context.js";
 import type { Skill } from "../format/skill.js";
 import { descriptionForModel } from "../format/skill.js";
-import type { Place } from "./place.js";
+import type { ExecTarget } from "./exec-target.js";
 
 export interface PromptBudget {
   maxSkills: number;
@@ -45,14 +45,14 @@ function element(tag: string, text: string | undefined): string {
   return text ? `    <${tag}>${escapeMarkup(text).replace(/[\p{Cs}\uFFFE\uFFFF]/gu, "\uFFFD")}</${tag}>\n` : "";
 }
 
-function renderSkill(skill: Skill, place: Place, descriptionLength: number, omitsLocation = false): string {
+function renderSkill(skill: Skill, execTarget: ExecTarget, descriptionLength: number, omitsLocation = false): string {
   const location =
-    skill.remoteText === undefined ? path.join(place.folderOf(skill), path.basename(skill.filePath)) : skill.filePath;
+    skill.remoteText === undefined ? path.join(execTarget.folderOf(skill), path.basename(skill.filePath)) : skill.filePath;
   const fields = [
     element("name", skill.name),
     element("description", descriptionLength < MIN_DESCRIPTION ? undefined : cut(descriptionForModel(skill), descriptionLength)),
     element("location", omitsLocation ? undefined : location),
-    element("location_note", place.noteOn?.(skill)),
+    element("location_note", execTarget.noteOn?.(skill)),
     element("kind", skill.manifest && "typed"),
   ];
   return `  <skill>\n${fields.join("")}  </skill>\n`;
@@ -80,7 +80,7 @@ export function largestFitting(most: number, fits: (value: number) => boolean): 
 }
 
 /** If over budget, it shortens descriptions first, and then drops skills, starting with the lowest-precedence root. */
-export function buildPrompt(visible: readonly Skill[], place: Place, budget: PromptBudget): SkillsPrompt {
+export function buildPrompt(visible: readonly Skill[], execTarget: ExecTarget, budget: PromptBudget): SkillsPrompt {
   if (visible.length === 0) return { prompt: "", skills: [], omitted: [], shortened: false };
   const collator = new Intl.Collator("en");
   const byName = (a: Skill, b: Skill): number => collator.compare(a.name, b.name) || (a.name < b.name ? -1 : 1);
@@ -88,7 +88,7 @@ export function buildPrompt(visible: readonly Skill[], place: Place, budget: Pro
   const render = (count: number, descriptionLength: number): SkillsPrompt => {
     const kept = ranked.slice(0, count).sort(byName);
     const shortened = kept.some((skill) => descriptionLength < Math.min(descriptionForModel(skill).length, MAX_DESCRIPTION));
-    const entries = kept.map((skill) => renderSkill(skill, place, descriptionLength, budget.omitsLocations));
+    const entries = kept.map((skill) => renderSkill(skill, execTarget, descriptionLength, budget.omitsLocations));
     return {
       prompt: renderBlock(entries, ranked.length - count, shortened),
       skills: kept.map(({ name }) => name),

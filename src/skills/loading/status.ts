@@ -9,7 +9,7 @@ import type { Context } from "../../core/context/context.js";
 import type { Skill } from "../format/skill.js";
 import type { Environment } from "./environments.js";
 import { listEnvironments } from "./environments.js";
-import type { Place } from "./place.js";
+import type { ExecTarget } from "./exec-target.js";
 
 /** The gates that a skill does not pass. `anyBins` and `os` list all the alternatives when none holds. */
 export type Missing = Record<"bins" | "anyBins" | "env" | "config" | "os", string[]>;
@@ -52,12 +52,12 @@ export function agentAllowlist(context: Context): string[] | undefined {
   return (context.agent.skills ?? context.config.agents?.defaults?.skills)?.map((name) => name.trim());
 }
 
-/** Gives a function that judges skills by the context's config, for the place where they will run. */
-export function skillJudge(context: Context, place: Place): (skill: Skill) => SkillStatus {
+/** Gives a function that judges skills by the context's config, for where they will run. */
+export function skillJudge(context: Context, execTarget: ExecTarget): (skill: Skill) => SkillStatus {
   const allowlist = agentAllowlist(context);
   const allowed = allowlist && new Set(allowlist);
   const allowBundled = context.config.skills?.allowBundled ?? [];
-  const withOwnPrograms = withEnvironments(context, place);
+  const withOwnPrograms = withEnvironments(context, execTarget);
   return (skill) => {
     const entry = skillEntry(context, skill);
     const missing = missingFor(context, withOwnPrograms, skill, entry);
@@ -74,28 +74,28 @@ export function skillJudge(context: Context, place: Place): (skill: Skill) => Sk
   };
 }
 
-/** Extends `place` so that each skill also finds the programs of its own environment. */
-export function withEnvironments(context: Context, place: Place): Place {
+/** Extends `execTarget` so that each skill also finds the programs of its own environment. */
+export function withEnvironments(context: Context, execTarget: ExecTarget): ExecTarget {
   let environments: Environment[] | undefined;
   const hasOwn = (name: string, skill: Skill): boolean => {
     environments ??= listEnvironments(context);
     // A typed skill runs in a sandbox of its own, wherever the session runs.
-    const wanted = skill.manifest ? undefined : place.environmentTarget;
+    const wanted = skill.manifest ? undefined : execTarget.environmentTarget;
     return environments.some(
       ({ baseDir, target, programs }) => baseDir === skill.baseDir && (wanted ?? target) === target && programs.includes(name),
     );
   };
-  return { ...place, hasProgram: (name, skill) => place.hasProgram(name, skill) || hasOwn(name, skill) };
+  return { ...execTarget, hasProgram: (name, skill) => execTarget.hasProgram(name, skill) || hasOwn(name, skill) };
 }
 
-function missingFor(context: Context, place: Place, skill: Skill, entry: SkillEntry): Missing {
+function missingFor(context: Context, execTarget: ExecTarget, skill: Skill, entry: SkillEntry): Missing {
   const { bins, anyBins, env, config, os, always } = skill.gates;
   if (bins.length + anyBins.length + env.length + config.length + os.length === 0) return NOTHING_MISSING;
   const missing: Missing = { bins: [], anyBins: [], env: [], config: [], os: [] };
-  if (os.length > 0 && !os.some((name) => place.hasPlatform(platformId(name), skill))) missing.os = [...os];
+  if (os.length > 0 && !os.some((name) => execTarget.hasPlatform(platformId(name), skill))) missing.os = [...os];
   if (always) return missing;
-  if (bins.length > 0) missing.bins = bins.filter((name) => !place.hasProgram(name, skill));
-  if (anyBins.length > 0 && !anyBins.some((name) => place.hasProgram(name, skill))) missing.anyBins = [...anyBins];
+  if (bins.length > 0) missing.bins = bins.filter((name) => !execTarget.hasProgram(name, skill));
+  if (anyBins.length > 0 && !anyBins.some((name) => execTarget.hasProgram(name, skill))) missing.anyBins = [...anyBins];
   if (env.length > 0) missing.env = env.filter((name) => !hasVariable(context, name, skill, entry));
   if (config.length > 0) missing.config = config.filter((key) => !isTurnedOn(context.settings.document, key));
   return missing;

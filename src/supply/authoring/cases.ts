@@ -62,7 +62,7 @@ export interface CaseResult {
   name: string;
   ok: boolean;
   failures: string[];
-  /** For a request: the skill's place among all, or null where it does not match at all. */
+  /** For a request: the skill's rank among all, or null where it does not match at all. */
   rank?: number | null;
   beatenBy?: string[];
 }

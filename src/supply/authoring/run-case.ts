@@ -164,7 +164,7 @@ function treeDifferences(expected: Record<string, string | null>, actual: Record
 }
 
 const RANKS_SEARCHED = 100;
-const RIVALS_SHOWN = 3;
+const BETTER_MATCHES_SHOWN = 3;
 
 /** Ranks a skill among `others` for each request, as `skills match` would by words alone. */
 export function checkRequests(skill: Skill, others: readonly Skill[], lists: readonly CaseFile["requests"][]): CaseResult[] {
@@ -174,7 +174,7 @@ export function checkRequests(skill: Skill, others: readonly Skill[], lists: rea
   function check(query: string, shouldFind: boolean, top: number): CaseResult {
     const names = search(query, Math.max(top, RANKS_SEARCHED)).map(({ item }) => item.name);
     const rank = names.includes(skill.name) ? names.indexOf(skill.name) + 1 : null;
-    const beatenBy = names.slice(0, Math.min(RIVALS_SHOWN, (rank ?? Infinity) - 1));
+    const beatenBy = names.slice(0, Math.min(BETTER_MATCHES_SHOWN, (rank ?? Infinity) - 1));
     const ok = (rank !== null && rank <= top) === shouldFind;
     const lost = `${beatenBy.length > 0 ? `beaten by ${beatenBy.join(", ")}` : "nothing matches"}; put the request's words in the description`;
     const failure = shouldFind ? lost : "it is found; take the request's words out of the description";

@@ -182,11 +182,11 @@ export interface PythonAccess extends IndexAccess {
  */
 export function pythonAccess(buildContext: BuildContext, tool: "pip" | "uv", pythonPrefix: string, help: Step): PythonAccess {
   const { machine } = buildContext.context;
-  const layers =
+  const sources =
     tool === "uv"
       ? [...pipFiles(machine, pythonPrefix), ...uvFiles(machine), pipVariables(machine), uvVariables(machine)]
       : [...uvFiles(machine), ...pipFiles(machine, pythonPrefix), uvVariables(machine), pipVariables(machine)];
-  const setting = (key: string): string | undefined => layers.findLast((layer) => layer[key]?.trim())?.[key]?.trim();
+  const setting = (key: string): string | undefined => sources.findLast((source) => source[key]?.trim())?.[key]?.trim();
   const { env, folders, secrets } = connectionAccess(buildContext);
   const locate = (address: string): string[] => {
     if (/^https?:/i.test(address)) return [withNetrcLogin(machine, address)];

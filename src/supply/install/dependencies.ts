@@ -3,7 +3,7 @@ import { findProgram } from "../../core/base/find-program.js";
 import { msg } from "../../core/base/message.js";
 import type { Context } from "../../core/context/context.js";
 import type { InstallSpec, Skill } from "../../skills/format/skill.js";
-import { machinePlace } from "../../skills/loading/place.js";
+import { machineExecTarget } from "../../skills/loading/exec-target.js";
 import { platformId } from "../../skills/loading/status.js";
 import { specText } from "./describe-skill.js";
 
@@ -63,7 +63,7 @@ export function chooseSpecs(
     kind !== "download" &&
     !findProgram(kind === "node" ? (config.skills?.install?.nodeManager ?? "npm") : kind, env, machine.platform);
   const rank = (spec: InstallSpec): number => order.indexOf(spec.kind) + (lacksManager(spec) ? order.length : 0);
-  const place = machinePlace(context);
+  const execTarget = machineExecTarget(context);
   const programsOf = ({ bins }: InstallSpec): readonly string[] => (bins.length > 0 ? bins : skill.gates.bins);
   const covered = new Set(elsewhere.flatMap((spec) => (programsOf(spec).length > 0 ? programsOf(spec) : [""])));
   return offered
@@ -72,7 +72,7 @@ export function chooseSpecs(
       // Downloads without programs are a skill's separate parts, such as a runtime and a model.
       if (spec.kind === "download" && spec.bins.length === 0 && skill.gates.bins.length === 0) return true;
       const programs = programsOf(spec);
-      const needed = (programs.length > 0 ? programs.filter((name) => !place.hasProgram(name, skill)) : [""]).filter(
+      const needed = (programs.length > 0 ? programs.filter((name) => !execTarget.hasProgram(name, skill)) : [""]).filter(
         (name) => !covered.has(name),
       );
       for (const name of needed) covered.add(name);

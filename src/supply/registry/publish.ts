@@ -18,7 +18,7 @@ export interface NewVersion {
 const MAX_ANSWER_BYTES = 1024 * 1024;
 /** The registry is silent while it receives and scans. */
 const PUBLISH_TIMEOUT_MS = 300_000;
-/** ClawHub's host takes requests of about 4.5 MB. This leaves room for each part's headers. */
+/** ClawHub's server takes requests of about 4.5 MB. This leaves room for each part's headers. */
 const MAX_MULTIPART_BYTES = 3 * 1024 * 1024;
 const UPLOAD_RETRIES = 3;
 

@@ -77,10 +77,10 @@ export const COMMANDS: Command[] = [
       { key: "host", type: "string", required: true, help: HOOKED_AGENT_HOSTS.join(", "), choices: HOOKED_AGENT_HOSTS },
     ],
     flags: [{ key: "strict", type: "boolean", help: "Apply the whole exec policy" }],
-    async run({ globalWords }, { host, strict }): Promise<number> {
+    async run({ globalWords }, { host: agentHost, strict }): Promise<number> {
       const { serveHook } = await import("../hook.js");
       const flags = strict ? ["--strict"] : [];
-      return serveHook([String(host), ...flags, ...globalWords]);
+      return serveHook([String(agentHost), ...flags, ...globalWords]);
     },
   },
 ];

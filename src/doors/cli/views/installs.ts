@@ -13,7 +13,7 @@ type InstallResult = ResultOf<typeof skillsInstall>["skills"][number];
 
 const MAX_IN_FULL = 3;
 
-function showLanding(installResult: InstallResult, screen: Screen): void {
+function showInstallResult(installResult: InstallResult, screen: Screen): void {
   const {
     name,
     version,
@@ -52,7 +52,7 @@ function showSummary(skills: InstallResult[], screen: Screen): void {
     const names = having((each) => each.status === status && !needsLook(each));
     if (names.length > 0) screen.line(badge(status), msg` ${quantity(names.length, "skill")}: ${joined(names)}`);
   }
-  for (const installResult of skills.filter(needsLook)) showLanding(installResult, screen);
+  for (const installResult of skills.filter(needsLook)) showInstallResult(installResult, screen);
   const folders = new Set(skills.filter(({ status }) => status === "installed").map(({ path }) => dirname(path)));
   if (folders.size > 0) screen.line(msg`They are in ${joined([...folders])}.`);
   const withPackages = having(({ setup, status }) => setup && status !== "unchanged");
@@ -70,7 +70,7 @@ function showSummary(skills: InstallResult[], screen: Screen): void {
 export function showInstallResults({ skills }: ResultOf<typeof skillsInstall>, screen: Screen): void {
   if (skills.length === 0) screen.line(msg`No installed skill is recorded here.`);
   else if (skills.length > MAX_IN_FULL && screen.isTerminal) showSummary(skills, screen);
-  else for (const installResult of skills) showLanding(installResult, screen);
+  else for (const installResult of skills) showInstallResult(installResult, screen);
 }
 
 export function showRemoved({ name, path }: ResultOf<typeof skillsUninstall>, screen: Screen, cli: Cli): void {

@@ -36,8 +36,8 @@ async function serveCall(runtime: Runtime, { agent, session, workspace }: Wrappe
   socket.once("close", () => input.end());
   const call = await readCall(input);
   if (call.command === "hook") {
-    const [host = ""] = call.words;
-    const words: string[] = AGENT_HOST_NAMES.filter((name) => name === host);
+    const [agentHost = ""] = call.words;
+    const words: string[] = AGENT_HOST_NAMES.filter((name) => name === agentHost);
     if (call.words.includes("--strict")) words.push("--strict");
     words.push("--agent", agent, "--session", session);
     if (workspace !== undefined) words.push("--workspace", workspace);

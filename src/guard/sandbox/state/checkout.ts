@@ -12,7 +12,7 @@ import type { Mount, SandboxProfile, SkillState } from "../profile/profile.js";
 import { freshSlot, numberedSlot } from "../profile/slots.js";
 import type { MountPaths } from "./classify.js";
 import type { Area } from "./filter.js";
-import { planLayer, withLayer } from "./layer.js";
+import { planSkillLayer, withSkillLayer } from "./layer.js";
 import { openStore, refusalsOf } from "./store.js";
 import { fillSlot, resetSlot, type SlotPair, storeSlot } from "./sync.js";
 
@@ -76,8 +76,8 @@ interface MountedAreas extends Pick<SandboxProfile, "mounts" | "home"> {
 
 function mountAreas(profile: SandboxProfile, { skillFolder }: SkillState, { canMount }: Backend, slot: string): MountedAreas {
   const mounted: MountedAreas = { mounts: profile.mounts, home: profile.home, areas: new Map() };
-  const plan = canMount ? planLayer(skillFolder) : undefined;
-  const layered = plan && withLayer(profile.mounts, skillFolder, path.join(slot, "layer"), plan);
+  const plan = canMount ? planSkillLayer(skillFolder) : undefined;
+  const layered = plan && withSkillLayer(profile.mounts, skillFolder, path.join(slot, "layer"), plan);
   if (layered?.targets.length) {
     mounted.mounts = layered.mounts;
     mounted.areas.set("layer", layered.targets);

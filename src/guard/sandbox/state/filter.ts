@@ -77,10 +77,10 @@ function isNamedAfter(base: string, skillFolder: string): boolean {
  */
 function shadowsShipped(name: string, skillFolder: string): boolean {
   const named = path.join(skillFolder, name);
-  const rivals = name.endsWith(".json")
+  const shadowed = name.endsWith(".json")
     ? [path.join(named.slice(0, -".json".length), "index.js")]
     : [".js", ".cjs", ".mjs", ".ts", ".json"].map((ending) => named + ending);
-  return rivals.some((competing) => fs.existsSync(competing));
+  return shadowed.some((file) => fs.existsSync(file));
 }
 
 export function isProgram(header: Buffer, mode: number): boolean {

@@ -12,17 +12,17 @@ const MOUNT_BUDGET = 48;
 const MAX_TOP_ENTRIES = 128;
 const FOR_STATE = /^\.?(data|state|logs?|cache|out(puts?)?|te?mp|config|memory|results?|reports?|scripts?)$/i;
 
-export interface LayerPlan {
+export interface SkillLayerPlan {
   /** The subfolders that take new files, outer ones first. */
   opened: string[];
   shipped: Map<string, Mount["kind"]>;
 }
 
 /** Undefined where not even the top folder can take new files. */
-export function planLayer(skillFolder: string): LayerPlan | undefined {
+export function planSkillLayer(skillFolder: string): SkillLayerPlan | undefined {
   const top = entriesOf(skillFolder, "");
   if (top === undefined || top.size > MAX_TOP_ENTRIES) return undefined;
-  const plan: LayerPlan = { opened: [], shipped: new Map(top) };
+  const plan: SkillLayerPlan = { opened: [], shipped: new Map(top) };
   const waiting = foldersAmong(top);
   // The list grows while it is walked, which makes the walk breadth first.
   for (const folder of waiting) {
@@ -54,11 +54,11 @@ function foldersAmong(entries: ReadonlyMap<string, Mount["kind"]>): string[] {
 }
 
 /** Puts the layer in `slot` at each path where the sandbox shows the skill. Returns those paths too. */
-export function withLayer(
+export function withSkillLayer(
   mounts: readonly Mount[],
   skillFolder: string,
   slot: string,
-  plan: LayerPlan,
+  plan: SkillLayerPlan,
 ): { mounts: Mount[]; targets: string[] } {
   const targets = targetsOf(mounts, skillFolder);
   const kept = mounts.filter(({ target }) => !targets.includes(target));

@@ -1,7 +1,7 @@
 import { SkillmoatError } from "../../core/base/errors.js";
 import { realPathOf } from "../../core/base/paths.js";
 import type { Context } from "../../core/context/context.js";
-import { machinePlace, type Place } from "../../skills/loading/place.js";
+import { type ExecTarget, machineExecTarget } from "../../skills/loading/exec-target.js";
 import { findBackend, requireBackend, typedBackend } from "./backends/backends.js";
 import { environmentTarget } from "./environment-target.js";
 import { sandboxSettings, workdirOf } from "./profile/settings.js";
@@ -9,15 +9,15 @@ import { fitsAtRealPath, folderInSandbox, ownFolders } from "./profile/skill-fol
 import { imageProgramFinder, shownProgramFinder } from "./programs.js";
 
 /** The sandbox of this session's commands, or of its typed skills, as gates and the prompt see it. */
-export async function sandboxPlace(context: Context, user: "session" | "typed"): Promise<Place> {
-  const onMachine = machinePlace(context);
+export async function sandboxExecTarget(context: Context, user: "session" | "typed"): Promise<ExecTarget> {
+  const onMachine = machineExecTarget(context);
   const name = user === "typed" ? typedBackend(context).name : sandboxSettings(context).backend;
   const own = ownFolders(realPathOf(context.machine.homeDir), workdirOf(sandboxSettings(context).docker));
   const keepsPaths = findBackend(name)?.canMount === false;
   // Prefer the real path, since it also works outside the sandbox.
-  const folderOf: Place["folderOf"] = ({ baseDir }) =>
+  const folderOf: ExecTarget["folderOf"] = ({ baseDir }) =>
     keepsPaths || fitsAtRealPath(baseDir, own) ? baseDir : folderInSandbox(baseDir);
-  function fallBack(error: unknown): Place {
+  function fallBack(error: unknown): ExecTarget {
     if (!(error instanceof SkillmoatError)) throw error;
     // Listing goes on; a command is refused later, with the same fix.
     context.interaction.notice(`Programs were looked for on the host instead. ${error.message} ${error.hint}`);
@@ -26,7 +26,7 @@ export async function sandboxPlace(context: Context, user: "session" | "typed"):
   try {
     const backend = requireBackend(name);
     let finds = await imageProgramFinder(context, backend, user);
-    let fallback: Place | undefined;
+    let fallback: ExecTarget | undefined;
     const found = new Map<string, boolean>();
     const binds = user === "session" ? "; sandbox.docker.binds can add a folder of the host's PATH" : "";
     return {

@@ -4,7 +4,7 @@ import type { Skill } from "../format/skill.js";
 import { MACHINE_TARGET } from "./environments.js";
 
 /** Where skills will run: this machine, a sandbox, or either with remote nodes. Gates and advertised paths depend on it. */
-export interface Place {
+export interface ExecTarget {
   /** Loads what the other methods need for these skills. Call it first. */
   prepare?(skills: readonly Skill[]): Promise<void>;
   /** Only package environments that were built for this target count here. If absent, all do. */
@@ -15,13 +15,13 @@ export interface Place {
   searched(skill: Skill): string;
   /** The skill's folder as a command there sees it. */
   folderOf(skill: Skill): string;
-  /** These skills, followed by those that only this place has. */
+  /** These skills, followed by those that exist only there. */
   withOwnSkills?(skills: Skill[]): Skill[];
   /** A remark for the model on where this skill runs. */
   noteOn?(skill: Skill): string | undefined;
 }
 
-export function machinePlace({ env, machine, config, agent }: Context): Place {
+export function machineExecTarget({ env, machine, config, agent }: Context): ExecTarget {
   const prepended = agent.tools?.exec?.pathPrepend ?? config.tools?.exec?.pathPrepend ?? [];
   const PATH = [...prepended, env.PATH ?? env.Path ?? ""].join(machine.platform === "win32" ? ";" : ":");
   const searchEnv = { PATH, PATHEXT: env.PATHEXT };
