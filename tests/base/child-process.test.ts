@@ -21,9 +21,11 @@ describe("runChild", () => {
 
   it.skipIf(process.platform !== "linux")("leaks no pipe, to the child or after a failed start", async () => {
     const open = () => fs.readdirSync("/proc/self/fd").length;
-    expect((await sh("ls -l /proc/$$/fd")).stdout.match(/\d+(?= -> .*skillmoat-pipes-)/g)).toEqual(["1", "2"]);
+    const pipes = [...(await sh("ls -l /proc/$$/fd")).stdout.matchAll(/(\d+) -> (pipe:\S+)/g)];
+    // Whatever started the tests may have passed on pipes of its own.
+    const outputs = pipes.filter(([, descriptor]) => ["1", "2"].includes(descriptor)).map(([, , pipe]) => pipe);
+    expect(pipes.filter(([, , pipe]) => outputs.includes(pipe)).map(([, descriptor]) => descriptor)).toEqual(["1", "2"]);
     const before = open();
-    // A whole number of batches, so that as many pipes are spare as before.
     for (let round = 0; round < 16; round++) await expect(sh("", { cwd: "/missing" })).rejects.toThrow("does not exist");
     await vi.waitFor(() => expect(open()).toBeLessThanOrEqual(before));
   });

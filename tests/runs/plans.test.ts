@@ -70,6 +70,17 @@ it.skipIf(!has("bubblewrap")).each([{}, { NO_RENAMEAT2: "1" }, { NO_HARD_LINKS: 
   },
 );
 
+it.skipIf(!has("bubblewrap")).each(["preview", "apply", "undo"])("needs no Koffi for a plan's %s", (stage) => {
+  const { world, folder, args } = planWorld({ a: "a", b: "b" });
+  const cliAt = (name, command) => world.cli(command, name === stage ? withFaults({ NO_KOFFI: "1" }) : {}).json;
+  const items = ["a", "b"].map((source) => ({ source, target: `sub/${source}` }));
+  const { id } = cliAt("preview", args(items)).run;
+  fs.writeFileSync(`${folder}/b`, "edited");
+  expect(cliAt("apply", ["apply", id, "--json"])).toMatchObject({ moved: 1, errors: [{ reason: "source_changed" }] });
+  cliAt("undo", ["undo", id, "--json"]);
+  expect(readTree(folder)).toEqual({ a: "a", b: "edited" });
+});
+
 it.skipIf(!has("bubblewrap"))("keeps a version that is saved in the middle of its file's move", () => {
   const { world, folder, args } = planWorld({ "notes.txt": "old" });
   const items = [{ source: "notes.txt", target: "moved" }];

@@ -15,7 +15,7 @@ const CHANGES = [
   "chmodSync",
   "lutimesSync",
 ];
-const { KILL_AT, COUNT_CHANGES, NO_RENAMEAT2, NO_HARD_LINKS, ARRIVE_BEFORE_MOVE, SAVE_DURING_MOVE, SAVE_AFTER_COPY } =
+const { KILL_AT, COUNT_CHANGES, NO_KOFFI, NO_RENAMEAT2, NO_HARD_LINKS, ARRIVE_BEFORE_MOVE, SAVE_DURING_MOVE, SAVE_AFTER_COPY } =
   process.env;
 
 /** The one change that does not go through `fs`. It takes (folder, name, folder, name, flags). */
@@ -25,8 +25,10 @@ const load = Module._load;
 Module._load = (request, ...rest) => {
   const loaded = load(request, ...rest);
   if (!request.startsWith("@koromix/koffi-linux")) return loaded;
+  if (NO_KOFFI) throw new Error(`Cannot find module '${request}'`);
   const func = (prototype) => {
     const real = loaded.load(null).func(prototype);
+    if (!prototype.includes("renameat2")) return real;
     return (...args) => (NO_RENAMEAT2 || NO_HARD_LINKS ? -1 : native.renameat2(real, ...args));
   };
   return { load: () => ({ func }) };

@@ -84,7 +84,7 @@ export function planMoves(folder: string, rules: Rules, rulesFile: string): Item
     return neededNames.has(name) ? "named_like_a_category" : undefined;
   }
 
-  function place(name: string, source: string): Item {
+  function proposeMove(name: string, source: string): Item {
     const category = categories.get(name) as string;
     const destination = destinations.get(category) ?? inspectDestination(prefix, category);
     destinations.set(category, destination);
@@ -103,7 +103,7 @@ export function planMoves(folder: string, rules: Rules, rulesFile: string): Item
     const source = prefix + entry.name;
     const reason = reasonToStay(entry);
     try {
-      return reason === undefined ? place(entry.name, source) : { source, action: "skipped", reason };
+      return reason === undefined ? proposeMove(entry.name, source) : { source, action: "skipped", reason };
     } catch (error) {
       return { source, action: "failed", reason: errnoOf(error) === "EACCES" ? "permission_denied" : "io_error" };
     }

@@ -1,11 +1,11 @@
-import { type ChildProcess, type StdioOptions, spawn, spawnSync } from "node:child_process";
+import { type ChildProcess, type StdioOptions, spawn } from "node:child_process";
 import fs from "node:fs";
 import os from "node:os";
-import path from "node:path";
 import type { Readable, Writable } from "node:stream";
 import { capture, type OutputControls } from "./capture.js";
+import { openPipe, type Pipe, unnamedFile } from "./child-streams.js";
 import { errnoOf, failure, messageOf, type SkillmoatError } from "./errors.js";
-import { type Pipe, takePipe } from "./pipes.js";
+import { O_CLOEXEC } from "./libc.js";
 import { signalGroup, startInGroup, track, untrack } from "./process-groups.js";
 import { type Launch, windowsLaunch } from "./windows-command.js";
 
@@ -64,7 +64,7 @@ export async function runChild(request: ChildRequest): Promise<ChildResult> {
     return { ending: "aborted", exitCode: 143, signal: null, stdout: "", stderr: "", truncated: false, durationMs: 0 };
   }
   const launch = launchOf(request);
-  const pipes = [takePipe(makeFifos), takePipe(makeFifos)] as const;
+  const pipes = [openPipe(), openPipe()] as const;
   const child = startInGroup(() => start(request, launch, pipes));
   if (child.pid === undefined) throw startFailure(request, await new Promise((resolve) => child.once("error", resolve)));
 
@@ -134,10 +134,6 @@ export async function runChild(request: ChildRequest): Promise<ChildResult> {
   };
 }
 
-function makeFifos(folder: string, names: readonly string[]): void {
-  spawnSync("mkfifo", ["-m", "600", ...names], { cwd: folder, env: { PATH: "/usr/bin:/bin" }, stdio: "ignore" });
-}
-
 function launchOf({ argv, cwd }: ChildRequest): Launch {
   if (process.platform === "win32") return windowsLaunch(argv, cwd);
   const [program = "", ...args] = argv;
@@ -182,21 +178,6 @@ function start(request: ChildRequest, launch: Launch, pipes: readonly (Pipe | un
   }
 }
 
-/** Node's pipes are sockets, on which opening `/dev/stdin` fails; a deleted file has no such flaw. Undefined: use a pipe. */
-function unnamedFile(text: string): number | undefined {
-  if (process.platform !== "linux") return undefined;
-  const file = path.join(os.tmpdir(), `skillmoat-stdin-${process.pid}-${Math.random().toString(36).slice(2)}`);
-  try {
-    fs.writeFileSync(file, text, { flag: "wx", mode: 0o400 });
-    const descriptor = fs.openSync(file, "r");
-    fs.unlinkSync(file);
-    return descriptor;
-  } catch (error) {
-    if (errnoOf(error) === "ENOSPC") fs.rmSync(file, { force: true });
-    return undefined;
-  }
-}
-
 function feed(stream: Writable, data: string | Uint8Array): void {
   // A child may end without reading its input; its exit code tells the rest.
   stream.on("error", () => stream.destroy());
@@ -222,7 +203,6 @@ function startFailure({ argv, cwd }: ChildRequest, error: unknown): SkillmoatErr
   );
 }
 
-const O_CLOEXEC = 0o2000000;
 /** Cached for the life of the process, since children never inherit a descriptor that Node opens later. */
 let inherited: number[] | undefined;
 

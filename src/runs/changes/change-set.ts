@@ -7,6 +7,7 @@ import type { PinnedFolders } from "../../core/base/pinned-folders.js";
 import type { Context } from "../../core/context/context.js";
 import { usedRepositories } from "./git-history.js";
 import { runJournalled } from "./journal.js";
+import { statRegularFile } from "./linux-calls.js";
 import type { Step } from "./step.js";
 import { DONE, IN_DOUBT, isUnchanged, looksUnedited, NOT_DONE, StepFault, type StepState, stampOf } from "./step.js";
 import { copyExclusively, moveExclusively } from "./transfer.js";
@@ -49,7 +50,8 @@ async function doStep(step: AnyStep, folders: PinnedFolders, runId: string): Pro
   const from = folders.pin(step.source);
   // After an earlier step the file may be a copy, which has a new inode.
   const isExpected = step.follows ? looksUnedited : isUnchanged;
-  if (!isExpected(fs.lstatSync(from), step.stamp)) throw new StepFault("source_changed");
+  const stats = statRegularFile(from) ?? fs.lstatSync(from);
+  if (!isExpected(stats, step.stamp)) throw new StepFault("source_changed");
   const to = folders.pinMakingFolders(step.target);
   if (step.op === "copy") await copyExclusively(from, to, runId);
   else if ((await moveExclusively(from, to, runId)) === "copied") step.landed = stampOf(fs.lstatSync(to));

@@ -27,18 +27,21 @@ export interface Step {
   landed?: FileStamp;
 }
 
-export function stampOf(stats: fs.Stats): FileStamp {
+/** The part of a file's status that a stamp is made from and compared with. */
+export type StampedStats = Pick<fs.Stats, "isFile" | "ino" | "size" | "birthtimeMs" | "mtimeMs">;
+
+export function stampOf(stats: StampedStats): FileStamp {
   return [stats.ino, Math.floor(stats.birthtimeMs), stats.size, Math.round(stats.mtimeMs * 1000)];
 }
 
 /** FAT keeps times to two seconds, so a copy there is only that close to its original. */
 const TIME_SLACK_MS = 2000;
 
-export function isSameFile(stats: fs.Stats, [inode, birthMs]: FileStamp): boolean {
+export function isSameFile(stats: StampedStats, [inode, birthMs]: FileStamp): boolean {
   return stats.ino === inode && Math.floor(stats.birthtimeMs) === birthMs;
 }
 
-export function isUnchanged(stats: fs.Stats, [inode, _birthMs, size, modifiedUs]: FileStamp): boolean {
+export function isUnchanged(stats: StampedStats, [inode, _birthMs, size, modifiedUs]: FileStamp): boolean {
   return stats.isFile() && stats.ino === inode && stats.size === size && Math.round(stats.mtimeMs * 1000) === modifiedUs;
 }
 
@@ -48,7 +51,7 @@ export function stampedTime([_inode, _birthMs, _size, modifiedUs]: FileStamp): n
 }
 
 /** Whether this has the size and modification time that a faithful copy of the stamped file would have. */
-export function looksUnedited(stats: fs.Stats, [, , size, modified]: FileStamp): boolean {
+export function looksUnedited(stats: StampedStats, [, , size, modified]: FileStamp): boolean {
   const slack = stats.mtimeMs % 10 === 0 ? TIME_SLACK_MS : 0.01;
   return stats.isFile() && stats.size === size && Math.abs(stats.mtimeMs - modified / 1000) <= slack;
 }

@@ -6,8 +6,8 @@ import { promisify } from "node:util";
 import { errnoOf } from "../../core/base/errors.js";
 import { statOf } from "../../core/base/paths.js";
 import { addAttributes, readAttributes } from "./extended-attributes.js";
+import { renameNoReplace } from "./linux-calls.js";
 import { CHUNK_BYTES, chunksOf } from "./pacing.js";
-import { renameNoReplace } from "./rename-no-replace.js";
 import { isUnchanged, StepFault, stampOf } from "./step.js";
 
 const NO_HARD_LINKS = new Set(["EPERM", "ENOTSUP", "EOPNOTSUPP", "ENOSYS", "EMLINK", "EISDIR", "EINVAL"]);

@@ -1,6 +1,7 @@
 import path from "node:path";
 import { statOf } from "../../core/base/paths.js";
 import { isRecord } from "../../core/base/records.js";
+import { statRegularFile } from "../changes/linux-calls.js";
 import { type FileStamp, reasonOf, type Step, StepFault, type StepOp, stampOf } from "../changes/step.js";
 import type { Item, RunError } from "../records/result.js";
 import type { WriteScope } from "./write-scope.js";
@@ -57,11 +58,12 @@ export function checkPlan(items: unknown, writeScope: WriteScope): PlanCheck {
 
   function stampAt(file: string): FileStamp {
     const expected = projected.get(file);
-    const stats = expected === undefined ? statOf(file, "link") : undefined;
-    if (stats && !stats.isFile()) throw new StepFault("not_a_file");
-    const stamp = stats ? stampOf(stats) : expected;
-    if (!stamp) throw new StepFault("source_missing");
-    return stamp;
+    if (expected) return expected;
+    if (expected === null) throw new StepFault("source_missing");
+    const stats = statRegularFile(file) ?? statOf(file, "link");
+    if (stats === undefined) throw new StepFault("source_missing");
+    if (!stats.isFile()) throw new StepFault("not_a_file");
+    return stampOf(stats);
   }
 
   function consider(proposal: Proposal, item: Item, index: number): RunError | undefined {
