@@ -103,6 +103,22 @@ it.skipIf(!hasBubblewrap)("finishes the checks of a killed command, and removes 
   expect(fs.readdirSync(world.at("ws/pkg"))).toEqual([".mcp.json"]);
 });
 
+it.skipIf(!hasBubblewrap)("removes the placeholders that a killed command listed, and leaves a newer list alone", () => {
+  const world = createWorld({ config: { agents: { defaults: { sandbox: { workspaceAccess: "rw" } } } } });
+  restore(world, "placeholders-1");
+  const newer = `${JSON.stringify(world.at("ws/later"))}\n`;
+  world.write({ "ws/later/": "", "home/.skillmoat/sandboxes/.placeholders/v2-made.jsonl": newer });
+  expect(inSandbox(world, "true").exitCode).toBe(0);
+  expect(fs.readdirSync(world.workspace)).toEqual(["later"]);
+  expect(fs.readdirSync(`${world.stateDir}/sandboxes/.placeholders`)).toEqual(["v2-made.jsonl"]);
+});
+
+it("does not download a tool again", () => {
+  const world = createWorld();
+  restore(world, "download-1");
+  expect(world.json("skills", "deps", "notes").steps).toMatchObject([{ reason: expect.stringContaining("It is already in") }]);
+});
+
 it("finds a warm pod in its cluster, and deletes it there", async () => {
   const pods = { kind: "PodList", items: [{ metadata: { name: POD }, status: { phase: "Running" } }] };
   const cluster = await serve((_request, response) => answer(response, 200, pods, { "content-type": "application/json" }));

@@ -7,7 +7,10 @@ import { isRunning, processMark } from "../../core/base/process-mark.js";
 import { readTextIfPresent } from "../../core/base/read-file.js";
 
 const MAX_LIST_BYTES = 1024 * 1024;
-const MADE = "made.jsonl";
+/** The folders to remove, each a JSON string on its own line. Processes append to it, so its version is in its name. */
+const LIST = "v1-made.jsonl";
+/** Earlier releases wrote the same lines under a name without a version. */
+const READABLE_LISTS = [LIST, "made.jsonl"];
 
 /*
  * Removing a folder on the machine also removes its mount in every sandbox, so a placeholder may be removed only when no run
@@ -18,7 +21,7 @@ const MADE = "made.jsonl";
 /** Makes the missing folders. The returned function removes them again, unless they gained content or are still needed. */
 export async function holdPlaceholders(folders: readonly string[], sandboxesDir: string, keep: boolean): Promise<() => void> {
   const registry = path.join(sandboxesDir, ".placeholders");
-  const list = path.join(registry, MADE);
+  const list = path.join(registry, LIST);
   fs.mkdirSync(registry, { recursive: true, mode: 0o700 });
   const suffix = `${processMark().replace(":", "_")}-${Math.random().toString(36).slice(2)}`;
   const hold = path.join(registry, `hold-${suffix}`);
@@ -28,7 +31,7 @@ export async function holdPlaceholders(folders: readonly string[], sandboxesDir:
     while (isMarked(registry, "sweep")) await delay(2);
     const made = folders.flatMap(makeFolder);
     // A container keeps its mounts after the run, so what it uses is never removed.
-    if (keep) fs.rmSync(list, { force: true });
+    if (keep) forgetLists(registry);
     else if (made.length > 0) fs.appendFileSync(list, made.map((folder) => `${JSON.stringify(folder)}\n`).join(""));
   } catch (error) {
     fs.unlinkSync(hold);
@@ -37,7 +40,7 @@ export async function holdPlaceholders(folders: readonly string[], sandboxesDir:
   return () => {
     fs.renameSync(hold, sweep);
     try {
-      if (!isMarked(registry, "hold")) removeListed(list);
+      if (!isMarked(registry, "hold")) removeListed(registry);
     } finally {
       fs.unlinkSync(sweep);
     }
@@ -51,10 +54,15 @@ function makeFolder(folder: string): string[] {
   return fs.mkdirSync(folder, { recursive: true }) === undefined ? parents : [...parents, folder];
 }
 
-function removeListed(list: string): void {
-  const lines = (readTextIfPresent(list, MAX_LIST_BYTES) ?? "").split("\n").filter((line) => line.endsWith('"'));
+function removeListed(registry: string): void {
+  const lists = READABLE_LISTS.map((name) => readTextIfPresent(path.join(registry, name), MAX_LIST_BYTES) ?? "");
+  const lines = lists.flatMap((list) => list.split("\n")).filter((line) => line.endsWith('"'));
   for (const line of lines.sort((a, b) => b.length - a.length)) removeIfEmpty(JSON.parse(line) as string);
-  fs.rmSync(list, { force: true });
+  forgetLists(registry);
+}
+
+function forgetLists(registry: string): void {
+  for (const name of READABLE_LISTS) fs.rmSync(path.join(registry, name), { force: true });
 }
 
 function removeIfEmpty(folder: string): void {
