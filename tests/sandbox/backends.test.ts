@@ -4,6 +4,7 @@ import { execFileSync } from "node:child_process";
 import { once } from "node:events";
 import fs from "node:fs";
 import http from "node:http";
+import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll, afterEach, beforeAll, describe, expect, it, onTestFinished } from "vitest";
 import { mergeDeep } from "../../src/core/base/records.js";
 import { backendMachine } from "../../src/guard/sandbox/profile/settings.js";
@@ -14,7 +15,7 @@ import { typedProfile } from "../../src/guard/sandbox/typed-profile.js";
 import { BACKENDS, canStart, startEngine, TEST_IMAGE } from "../support/engines.js";
 import { onlyIf } from "../support/parts.js";
 import { readTree } from "../support/temp.js";
-import { createWorld, skillMd } from "../support/world.js";
+import { cliFile, createWorld, skillMd } from "../support/world.js";
 
 /** A script that prints each of `attempts` that succeeds. */
 const succeeding = (...attempts) => attempts.map((attempt) => `(${attempt}) >/dev/null 2>&1 && echo '${attempt}'`).join("\n");
@@ -116,6 +117,35 @@ for (const backend of BACKENDS) {
       expect([run.status, run.stdout, run.stderr]).toEqual([7, "in\n", expect.stringMatching(/^错\n/)]);
       expect(world.json("exec", "--", "pwd")).toMatchObject({ where: "sandbox", backend, stdout: "/workspace\n" });
       expect(world.json("audit", "list").events.map(({ outcome }) => outcome)).toEqual(expect.arrayContaining(["ran", "failed"]));
+    });
+
+    it("ends with a command whose input never ends, and passes on input as it comes", async () => {
+      const world = sandboxed();
+      const endless = `yes | "$0" "$1" exec -- echo hi`;
+      expect(execFileSync("sh", ["-c", endless, process.execPath, cliFile], { env: world.env, encoding: "utf8" })).toBe("hi\n");
+
+      const run = world.start(["exec", "--command", 'read -r a; echo "$a"; read -r b; echo "$b" >&2; exit 3']);
+      run.child.stdin.write("one\n");
+      await expect.poll(() => run.output.stdout, { timeout: 60_000 }).toBe("one\n");
+      run.child.stdin.write("two\n");
+      const { status, stdout, stderr } = await run.done;
+      expect([status, stdout, stderr]).toEqual([3, "one\n", expect.stringMatching(/^two\n/)]);
+    });
+
+    onlyIf(backend === "podman", it)("loses no output when a command ends with input unread", async () => {
+      const run = sandboxed().start(["exec", "--command", "sleep 1; echo first; sleep 1; echo last"]);
+      // More than the command's pipe holds, so the rest waits in Podman's connection. The input is never closed.
+      run.child.stdin.write(Buffer.alloc(150_000));
+      await once(run.child.stdout, "data");
+      // As on a busy machine, Podman's client gets no turn until the command has ended.
+      const { pid } = run.child;
+      const children = fs.readFileSync(`/proc/${pid}/task/${pid}/children`, "utf8").trim().split(" ").map(Number);
+      const client = children.find((child) => fs.readFileSync(`/proc/${child}/cmdline`, "utf8").includes("echo last"));
+      process.kill(client, "SIGSTOP");
+      await sleep(2500);
+      process.kill(client, "SIGCONT");
+      const { status, stdout, stderr } = await run.done;
+      expect([status, stdout, stderr]).toEqual([0, "first\nlast\n", ""]);
     });
 
     it("keeps a typed skill's preview read-only from the command line, and lets its apply write", () => {

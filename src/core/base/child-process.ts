@@ -1,7 +1,7 @@
 import { type ChildProcess, type StdioOptions, spawn } from "node:child_process";
 import fs from "node:fs";
 import os from "node:os";
-import type { Readable, Writable } from "node:stream";
+import type { Readable, Transform, Writable } from "node:stream";
 import { capture, type OutputControls } from "./capture.js";
 import { openPipe, type Pipe, unnamedFile } from "./child-streams.js";
 import { errnoOf, failure, messageOf, type SkillmoatError } from "./errors.js";
@@ -30,6 +30,8 @@ export interface ChildRequest extends ChildControls {
   descriptors?: readonly (Uint8Array | number | undefined)[] | undefined;
   /** For a Node child: gets what it sends with `process.send`, sockets included. If this throws, the child is stopped. */
   onMessage?: ((message: unknown, handle: unknown) => void) | undefined;
+  /** Standard error passes through this before it is captured or counted. */
+  stderrFilter?: Transform | undefined;
   /** Ends what a signal to the child cannot reach, such as a process in a container. Awaited if the child is stopped. */
   onStop?: (() => Promise<void>) | undefined;
   /** The process group that should hear of a stop, where the child only wraps the real command and would die at once. */
@@ -83,7 +85,9 @@ export async function runChild(request: ChildRequest): Promise<ChildResult> {
     timers.push(setTimeout(() => signalGroup(child, "SIGKILL"), GRACE_MS[reason]));
   };
   const abort = (): void => stop("aborted");
-  const outputs = [pipes[0]?.reader ?? child.stdout, pipes[1]?.reader ?? child.stderr] as const;
+  const unfiltered = pipes[1]?.reader ?? child.stderr;
+  const errors = request.stderrFilter ? (unfiltered?.pipe(request.stderrFilter) ?? null) : unfiltered;
+  const outputs = [pipes[0]?.reader ?? child.stdout, errors] as const;
   const stdout = capture(outputs[0], "stdout", request, stop);
   const stderr = capture(outputs[1], "stderr", request, stop);
   const deadline = request.timeoutMs
@@ -119,7 +123,7 @@ export async function runChild(request: ChildRequest): Promise<ChildResult> {
     await stopping;
   } finally {
     for (const timer of timers) clearTimeout(timer);
-    for (const stream of [...child.stdio, ...outputs]) stream?.destroy();
+    for (const stream of [...child.stdio, unfiltered, ...outputs]) stream?.destroy();
     request.signal?.removeEventListener("abort", abort);
     untrack(child);
   }

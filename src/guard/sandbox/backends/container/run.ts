@@ -1,4 +1,6 @@
 import path from "node:path";
+import { PassThrough } from "node:stream";
+import tty from "node:tty";
 import type { ChildResult } from "../../../../core/base/child-process.js";
 import { digestOf } from "../../../../core/base/digest.js";
 import { failure } from "../../../../core/base/errors.js";
@@ -14,6 +16,7 @@ import {
 } from "../../profile/profile.js";
 import { isExpired, isPastMaxAge, readScopes } from "../../profile/scopes.js";
 import { proxyVariables } from "../proxy-settings.js";
+import { endMarker, feedInput, withoutMarker } from "../unread-input.js";
 import { createOptions } from "./create-options.js";
 import { checkEngine, type EngineClient, errorTextOf } from "./engine.js";
 import { inspectContainers, labelOptions, listContainers, removeContainers } from "./inventory.js";
@@ -146,16 +149,22 @@ function execute(
     const swept = await client.call(["exec", name, "/bin/sh", "-c", stopScript(runId)], { timeoutMs: STOP_TIMEOUT_MS });
     if (swept.exitCode !== 0) await client.call(["kill", name]);
   };
-  const hasTextInput = typeof command.stdin === "object" && "text" in command.stdin;
-  const args = [
-    "exec",
-    ...options,
-    name,
-    "/bin/sh",
-    "-c",
-    commandScript(runId, carriers.length, programDirs, client.engine === "podman" && hasTextInput),
-    "sh",
-    ...command.argv,
-  ];
-  return client.call(args, { ...command, timeoutMs: command.timeoutMs, env, onStop });
+  const drainsInput = mustDrainInput(client, command);
+  const script = commandScript(runId, carriers.length, programDirs, drainsInput);
+  const args = ["exec", ...options, name, "/bin/sh", "-c", script, "sh", ...command.argv];
+  const request = { ...command, timeoutMs: command.timeoutMs, env, onStop };
+  if (!drainsInput) return client.call(args, request);
+  const input = new PassThrough();
+  const endInput = feedInput(input, command.stdin);
+  const stderrFilter = withoutMarker(endMarker(runId), endInput);
+  return client.call(args, { ...request, stdin: { stream: input }, stderrFilter }).finally(endInput);
+}
+
+/**
+ * If an exec ends with input unread, Podman's connection is reset, and its client silently drops the output that it had not yet
+ * read. A terminal is left to Podman: typed input does not pile up, and reading it here would suspend a background job.
+ */
+function mustDrainInput({ engine }: EngineClient, { stdin }: SandboxedCommand): boolean {
+  if (engine !== "podman" || stdin === undefined) return false;
+  return stdin !== "inherit" || !tty.isatty(0);
 }

@@ -1,4 +1,5 @@
 import { shellQuote } from "../../../../core/base/inert-text.js";
+import { PRINT_END_MARKER } from "../unread-input.js";
 
 /*
  * Killing `docker exec` leaves its command running, so the killing is done inside. It uses only shell built-ins: an image may
@@ -34,8 +35,8 @@ export function carrierName(index: number): string {
   return `SKILLMOAT_CARRIER_${index}`;
 }
 
-/** Podman may drop a command's output if it ends before its input has been delivered. Only for input that is sure to end. */
-const DRAIN_INPUT = "while read -r line; do :; done; ";
+/** Has skillmoat close the input, and discards what is left of it. */
+const DRAIN_INPUT = `${PRINT_END_MARKER}; while read -r line; do :; done; `;
 
 /** Runs "$@" with the carried variables, then ends whatever it left behind. */
 export function commandScript(

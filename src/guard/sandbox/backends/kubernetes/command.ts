@@ -1,13 +1,13 @@
 // Runs one command in a pod's sandbox container, with the limits and the capture of a local child.
 
 import { once } from "node:events";
-import { type Readable, Transform } from "node:stream";
 import { capture } from "../../../../core/base/capture.js";
 import { type ChildControls, type ChildResult, LONGEST_TIMER_MS, type StopReason } from "../../../../core/base/child-process.js";
 import { stopScript } from "../container/scripts.js";
+import { endMarker, feedInput, withoutMarker } from "../unread-input.js";
 import { type Channel, openChannel, type PodAddress } from "./channel.js";
 import { ConnectionLost } from "./file-server.js";
-import { endMarker, type Launch, launcher, launchScript } from "./scripts.js";
+import { type Launch, launcher, launchScript } from "./scripts.js";
 
 const STOP_TIMEOUT_MS = 10_000;
 const READY_TIMEOUT_MS = 60_000;
@@ -48,35 +48,6 @@ async function sweep(shell: Launcher, tries = 2): Promise<boolean> {
   return exitCode === KILLED && tries > 1 ? sweep(shell, tries - 1) : exitCode === 0;
 }
 
-function feed({ stdin: destination }: Channel, input: ChildControls["stdin"]): Readable | undefined {
-  if (input === undefined || (input !== "inherit" && "text" in input)) {
-    destination.end(input?.text ?? "");
-    return undefined;
-  }
-  const source = input === "inherit" ? process.stdin : input.stream;
-  if (source.readableEnded) destination.end();
-  else source.pipe(destination);
-  return source;
-}
-
-/** Passes a stream on without `marker`, which comes last. Only what may be the marker's start is held back. */
-export function withoutMarker(marker: Buffer, onMarker: () => void): Transform {
-  let held: Buffer = Buffer.alloc(0);
-  return new Transform({
-    transform(chunk: Buffer, _encoding, done): void {
-      const bytes = Buffer.concat([held, chunk]);
-      const start = bytes.lastIndexOf(marker.subarray(0, 1));
-      const tail = bytes.subarray(start);
-      const mayBeMarker = start >= 0 && marker.subarray(0, tail.length).equals(tail);
-      const isMarker = mayBeMarker && tail.length === marker.length;
-      held = mayBeMarker && !isMarker ? tail : Buffer.alloc(0);
-      if (isMarker) onMarker();
-      done(null, mayBeMarker ? bytes.subarray(0, start) : bytes);
-    },
-    flush: (done) => done(null, held),
-  });
-}
-
 export async function runCommand(shell: Launcher, launch: Launch, controls: ChildControls): Promise<CommandEnd> {
   const startedAt = performance.now();
   const { channel } = shell;
@@ -92,11 +63,7 @@ export async function runCommand(shell: Launcher, launch: Launch, controls: Chil
   };
   const abort = (): void => stop("aborted");
   const stdout = capture(channel.stdout, "stdout", controls, stop);
-  const endInput = (): void => {
-    input?.unpipe(channel.stdin).pause();
-    if (!channel.stdin.writableEnded) channel.stdin.end();
-  };
-  const errors = channel.stderr.pipe(withoutMarker(endMarker(shell.runId), endInput));
+  const errors = channel.stderr.pipe(withoutMarker(endMarker(shell.runId), () => endInput()));
   const stderr = capture(errors, "stderr", controls, stop);
   const outputEnded = Promise.all([once(channel.stdout, "end"), once(errors, "end")]);
   channel.stdout.resume();
@@ -106,7 +73,7 @@ export async function runCommand(shell: Launcher, launch: Launch, controls: Chil
 
   if (signal?.aborted) abort();
   else channel.stdin.write(launchScript(launch));
-  const input = feed(channel, controls.stdin);
+  const endInput = feedInput(channel.stdin, controls.stdin);
   const exitCode = await channel.ended;
   clearTimeout(deadline);
   endInput();

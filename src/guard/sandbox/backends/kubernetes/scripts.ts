@@ -2,6 +2,7 @@
 
 import { shellQuote } from "../../../../core/base/inert-text.js";
 import { SWEEP } from "../container/scripts.js";
+import { PRINT_END_MARKER } from "../unread-input.js";
 
 /** Where the `files` container sees the pod's storage. */
 export const STORAGE = "/storage";
@@ -75,12 +76,7 @@ export function launcher(runId: string): string {
   return `run=${runId}${SWEEP}
 printf .; read -r size || exit
 (${READ_SCRIPT}); code=$?; sweep 2>/dev/null
-printf '\\001%s' $run >&2; cat >/dev/null; exit $code`;
-}
-
-/** The last bytes of the launcher's standard error. */
-export function endMarker(runId: string): Buffer {
-  return Buffer.from(`\x01${runId}`);
+${PRINT_END_MARKER}; cat >/dev/null; exit $code`;
 }
 
 export interface Launch {
