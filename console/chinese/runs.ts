@@ -24,6 +24,7 @@ export const RUNS = {
   "It has more changes than this page can list. See them all with {command}.":
     "改动太多，本页无法全部列出。可用 {command} 查看全部。",
   "It removes branches or history from {file}.": "将从 {file} 中删除分支或历史记录。",
+  "It is not known what it did.": "无法确定它做了什么。",
   "It was cut off part way. Undo restores what it had changed.": "运行中途被打断。撤销可以恢复已改动的文件。",
   "It {complaint}.": "此项{complaint}。",
   Log: "日志",

@@ -59,6 +59,10 @@ export function RunErrors({ run: { record, files } }: { run: RunState }): JSX.El
   );
 }
 
+function wasLost({ status, result }: RunState["record"]): boolean {
+  return status === "interrupted" && errorsOf(result).some(({ reason }) => reason === "outcome_unknown");
+}
+
 function verdictOf({ record, files }: RunState): [Tone, string] {
   const { status, result } = record;
   const done = countOf(files, "done") + (typeof result?.omitted === "number" ? result.omitted : 0);
@@ -68,6 +72,7 @@ function verdictOf({ record, files }: RunState): [Tone, string] {
   if (status === "undone") return ["good", t("Undone. The files are as they were before.")];
   if (status === "partly_undone")
     return ["bad", t("Partly undone: {restored} restored, {left} could not be.", { restored, left: countOf(files, "left") })];
+  if (wasLost(record)) return ["bad", t("It is not known what it did.")];
   if (status === "interrupted") return ["bad", t("It was cut off part way. Undo restores what it had changed.")];
   if (status === "applied")
     return ["good", files.length > 0 ? t("Applied: {n|file|files} changed.", { n: done }) : t("Applied.")];
@@ -76,7 +81,9 @@ function verdictOf({ record, files }: RunState): [Tone, string] {
   return ["bad", t("Only partly applied: {done} done, {failed} failed.", { done, failed })];
 }
 
-function canUndo({ record: { status, effects } }: RunState): boolean {
+function canUndo({ record }: RunState): boolean {
+  const { status, effects } = record;
+  if (wasLost(record)) return false;
   return ["applied", "partial", "partly_undone", "interrupted"].includes(status) || (status === "failed" && effects === "self");
 }
 

@@ -76,6 +76,19 @@ describe("a pod", () => {
     expect(world.sh("echo next").stdout).toBe("next\n");
   });
 
+  it("that is deleted under a typed skill leaves its run interrupted", async () => {
+    const files = {
+      "ws/skills/slow/manifest.yml": "name: slow\ndescription: Waits\nentry: [sh, main.sh]\n",
+      "ws/skills/slow/main.sh": "touch /tmp/started; sleep 600",
+    };
+    const world = await podWorld({ files });
+    const run = world.start(["--json", "run", "slow", "--apply"]);
+    await expect.poll(() => world.inPod("ls /tmp"), PATIENTLY).toContain("started");
+    world.cluster.call("delete", "pods", "--all", "--wait=false");
+    expect((await run.done).json.error.code).toBe("outcome_unknown");
+    expect(world.json("runs", "list").runs).toMatchObject([{ skill: "slow", status: "interrupted" }]);
+  });
+
   it("that went between commands is replaced, with its files", async () => {
     const world = await podWorld();
     world.sh("echo kept >note");

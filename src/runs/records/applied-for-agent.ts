@@ -13,8 +13,8 @@ export function markIfForAgent({ principal }: Context, run: Run): void {
   if (principal.kind === "operator" && run.actor !== actorName(principal)) run.agentResult = "waiting";
 }
 
-function isSettled({ status }: Run): boolean {
-  return status === "applied" || status === "partial" || status === "failed";
+function isSettled({ status, wasLost }: Run): boolean {
+  return status === "applied" || status === "partial" || status === "failed" || wasLost === true;
 }
 
 function deliver({ store }: Context, run: Run): { result: SkillResult; run: Run } {

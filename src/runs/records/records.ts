@@ -44,6 +44,8 @@ export interface RunFacts {
   destructive: boolean;
   /** Set where a skill that makes its own changes made them in a draft, so that undo is exact. */
   wasDrafted?: true;
+  /** Set where the skill was sent to a pod and its outcome did not come back. */
+  wasLost?: true;
   /** What its draft, or the files kept for its undo, take on disk. */
   bytes?: number;
   /** Whether its draft holds anything to apply. */

@@ -5,6 +5,7 @@ import { appendEvent } from "../../guard/audit/events.js";
 import type { TypedSkill } from "../../skills/format/skill.js";
 import { skillDigest } from "../../skills/loading/digest.js";
 import { resultOfSameCall } from "../records/applied-for-agent.js";
+import { isOutcomeUnknown, recordLostRun } from "../records/lost.js";
 import type { Pending } from "../records/pending.js";
 import { finishRun, interruptedRuns, newRun, type Run, type RunParts, saveRun } from "../records/records.js";
 import { errorResult, resultOutcome } from "../records/result.js";
@@ -63,6 +64,12 @@ export async function runSkill(
   try {
     return await proceed(context, skill, run, isApply, options);
   } catch (thrown) {
+    if (isOutcomeUnknown(thrown)) {
+      // An agent's apply starts only after its preview is recorded. The operator's may start at once.
+      const mayHaveApplied = isApply && (context.principal.kind === "operator" || run.status !== "running");
+      recordLostRun(context, run.id, thrown, effects === "self" && mayHaveApplied);
+      throw thrown;
+    }
     const { code: reason, message, outcome } = toSkillmoatError(thrown);
     const result = errorResult([{ reason, message }], true);
     if (run.status === "running") finishRun(context.store, run, outcome === "refused" ? "refused" : "failed", { result });
