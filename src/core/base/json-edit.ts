@@ -64,7 +64,7 @@ export function setJsonValue(text: string, steps: readonly string[], value: unkn
 function append(text: string, node: Container, step: string, value: unknown): string {
   const children = childrenOf(node);
   if (node.type === "Array" && step !== `${children.length}`) {
-    const message = `"${step}" is not a place in a list of ${children.length}.`;
+    const message = `"${step}" is not a position in a list of ${children.length}.`;
     throw invalid("invalid_key", message, `Use an index from 0 to ${children.length}.`);
   }
   const outerIndent = indentAt(text, node.loc.start.offset);

@@ -117,7 +117,7 @@ function readValue(flag: Flag, text: string, earlier: FlagValue | undefined): Fl
   throw usageError(msg`${name} takes a number, not "${text}".`, msg`Write ${name} 10, for example.`);
 }
 
-/** The words that may name a command, with their places. Global flags may stand before and between them. */
+/** The words that may name a command, with their positions. Global flags may stand before and between them. */
 export function leadingWords(words: readonly string[]): { word: string; index: number }[] {
   const found: { word: string; index: number }[] = [];
   for (let index = 0; index < words.length; index++) {

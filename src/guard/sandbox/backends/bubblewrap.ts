@@ -221,7 +221,7 @@ async function launch(
 }
 
 /**
- * bubblewrap's first process starts the command, and only then closes its descriptor of the host's /proc and takes on the system
+ * bubblewrap's first process starts the command, and only then closes its descriptor of the outer /proc and takes on the system
  * call filter. A command that ran ahead of it could use that descriptor to leave the sandbox. It first sleeps once both are done.
  */
 const AWAIT_FIRST_PROCESS =
