@@ -5,7 +5,7 @@ import path from "node:path";
 import { parseAst } from "rolldown/parseAst";
 
 /** The functions whose plain strings are messages, each with the first argument that is one. */
-const TAKES_TEXT = { invalid: 1, refusal: 1, failure: 1, usageError: 0, described: 0, flag: 0, say: 0, doubt: 0, unfollowed: 2 };
+const TAKES_TEXT = { invalid: 1, refusal: 1, failure: 1, usageError: 0, described: 0, flag: 0, say: 0, doubt: 3, unfollowed: 2 };
 const TEXT_FIELDS = new Set(["summary", "help", "title"]);
 const TEXT_VARIABLES = new Set(["message", "hint"]);
 /** Only a model or a program reads what these say: tools' answers, the guard's, the HTTP protocols and the API's description. */
@@ -43,6 +43,8 @@ function codesOf(node) {
   if (node.type === "VariableDeclarator" && TEXT_VARIABLES.has(node.id.name)) return stringsIn(node.init);
   if (node.type !== "CallExpression") return [];
   const name = node.callee.name ?? node.callee.property?.name;
+  // The manifest reader's method of this name takes a key, not help text.
+  if (name === "flag" && node.callee.property) return [];
   // A notice may come with its message, and is otherwise recognised by its English.
   if (name === "notice") return stringsIn(node.arguments.at(-1));
   if (name === "quantity") return stringsIn(node.arguments[1]).flatMap((noun) => [`{0} ${noun}`, `{0} ${noun}s`]);

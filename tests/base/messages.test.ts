@@ -40,6 +40,16 @@ it("takes a noun for a count only after a number", () => {
   expect(onChineseTerminal("Nobody wrote these requests")).toBe("Nobody wrote these requests");
 });
 
+it.each([
+  "Left as it is: it was edited after the run. Its earlier version is /a.",
+  "https://r.invalid refused a@1. It says: 不行",
+  "warning: the scan found a in b line 1. There is no run 1.",
+  "The project is not in the draft: / is the home folder, or holds it.",
+  "Progress could not be sent: EPIPE",
+])("leaves no English words in %j", (text) => {
+  expect(onChineseTerminal(text)).not.toMatch(/[a-z]+ [a-z]+/i);
+});
+
 it("has Chinese for the help of every command, argument and flag", async () => {
   const texts = (await loadAllCommands()).flatMap(({ summary, positionals, flags }) => [
     summary,

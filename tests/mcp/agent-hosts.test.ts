@@ -4,6 +4,7 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { bytesOf, cutResult } from "../../src/doors/mcp/cut-result.js";
 import { has } from "../support/parts.js";
+import { typedSkill } from "../support/typed-skills.js";
 import { createWorld, skillMd } from "../support/world.js";
 import { choose, connectClient, ERAS } from "./client.js";
 
@@ -124,6 +125,18 @@ sandboxTest("a form speaks the person's language, and a long path keeps its end 
   await call("download_archiver", { target_dir: world.at(folder) });
   const [what, where] = forms[0].message.split("\n");
   expect([what, where]).toEqual(["允许 download_archiver 读取：", expect.stringMatching(/^….{30,35}\/下载$/)]);
+});
+
+test("tools have titles in the person's language, but a skill keeps its name and descriptions stay English", async () => {
+  const world = createWorld({ files: typedSkill("clean", ""), env: { LANG: "zh_CN.UTF-8", SKILLMOAT_HOST: "claude-code" } });
+  const { tools } = await (await connectClient(world)).client.listTools();
+  const untranslated = tools.filter(({ title }) => !/\p{Script=Han}/u.test(title));
+  expect(untranslated.map(({ title }) => title).sort()).toEqual(["clean", "download_archiver"]);
+  expect(tools.map(({ name }) => name)).toContain("result_page");
+  expect(tools.find(({ name }) => name === "exec")).toMatchObject({
+    annotations: { title: "运行命令" },
+    description: expect.not.stringMatching(/\p{Script=Han}/u),
+  });
 });
 
 test("a form says so where it can't show a whole command", async () => {

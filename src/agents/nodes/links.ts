@@ -5,6 +5,7 @@ import type { WebSocket } from "ws";
 import { sha256 } from "../../core/base/digest.js";
 import { messageOf } from "../../core/base/errors.js";
 import { newId } from "../../core/base/ids.js";
+import { english, msg } from "../../core/base/message.js";
 import { isRunning, processMark } from "../../core/base/process-mark.js";
 import type { Context } from "../../core/context/context.js";
 import { nodesVersion, noteNodesChanged } from "../sessions/connected-nodes.js";
@@ -69,7 +70,10 @@ export class NodeLinks {
 
   attach(node: NodeRecord, socket: WebSocket): void {
     const link: Link = { connection: newId("con"), node, socket, hasReported: false, missedPings: 0, jobs: new Set() };
-    socket.on("error", (error) => this.#context.interaction.notice(`Node ${node.name}: ${error.message}`));
+    socket.on("error", (error) => {
+      const text = msg`Node ${node.name}: ${error.message}`;
+      this.#context.interaction.notice(english(text), text);
+    });
     if (this.#isClosed) return void socket.terminate();
     for (const other of this.#links.values()) if (other.node.id === node.id) this.#drop(other, CLOSE_REPLACED);
     this.#links.set(link.connection, link);

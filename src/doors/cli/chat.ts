@@ -3,6 +3,7 @@ import { type Endpoint, type ModelChoice, modelEndpoint } from "../../agents/mod
 import { openSession, type Session } from "../../agents/sessions/session.js";
 import { toSkillmoatError } from "../../core/base/errors.js";
 import { inertLine, inertText } from "../../core/base/inert-text.js";
+import { english, joined, msg } from "../../core/base/message.js";
 import { providerRunner } from "../../guard/exec/helper.js";
 import { commandsOf, splitCommand } from "../chat/message.js";
 import { clearTranscript } from "../chat/transcript.js";
@@ -131,7 +132,9 @@ export async function chat(cli: Cli, options: ChatOptions): Promise<number> {
       if (typed.trim() === "") continue;
       await answer(typed).catch((thrown: unknown) => {
         const error = toSkillmoatError(thrown);
-        cli.caller.interaction.notice(`error: ${error.message}\n${error.hint}`);
+        const { message, hint } = error.withTexts().texts;
+        const text = joined([msg`error: ${message}`, hint], "\n");
+        cli.caller.interaction.notice(english(text), text);
       });
     }
     return EXIT_CODES.done;

@@ -1,5 +1,6 @@
 import type { ServerContext } from "@modelcontextprotocol/server";
 import { messageOf } from "../../core/base/errors.js";
+import { type Catalog, msg, translate } from "../../core/base/message.js";
 import { type Context, contextWith } from "../../core/context/context.js";
 
 /** A silent command still shows that the call is alive, which keeps clients from timing it out. */
@@ -10,11 +11,12 @@ const MIN_GAP_MS = 250;
 export async function withProgress<T>(
   context: Context,
   { mcpReq }: ServerContext,
+  catalog: Catalog,
   work: (context: Context) => Promise<T>,
 ): Promise<T> {
   const progressToken = mcpReq._meta?.progressToken;
   if (progressToken === undefined) return work(context);
-  let message = "Working";
+  let message = translate(msg`Working`, catalog);
   let sentAt = -Infinity;
   function send(): void {
     if (progressToken === undefined || performance.now() - sentAt < MIN_GAP_MS) return;

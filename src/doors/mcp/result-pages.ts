@@ -6,6 +6,7 @@ import * as v from "valibot";
 import type { Session } from "../../agents/sessions/session.js";
 import { invalid } from "../../core/base/errors.js";
 import { newId } from "../../core/base/ids.js";
+import { type Catalog, msg, translate } from "../../core/base/message.js";
 import { isRecord } from "../../core/base/records.js";
 import { parseKeyPath, valueAt } from "../../core/config/key-path.js";
 import { READS, type ToolResult } from "../../operations/agent-tools/tool.js";
@@ -21,17 +22,20 @@ const MAX_PAGE_LENGTH = 30_000;
 const READ_THROUGH = ["skill_read", "run_diff", PAGE_TOOL_NAME];
 const MAX_GLANCED_BYTES = 12_000;
 
-export const PAGE_TOOL: Tool = {
-  name: PAGE_TOOL_NAME,
-  title: "Read more of a result",
-  description: "Read what was cut from a long result. Its cutNote gives the id, the field and the offset.",
-  inputSchema: {
-    type: "object",
-    properties: { id: { type: "string" }, field: { type: "string" }, offset: { type: "integer", minimum: 0 } },
-    required: ["id", "field"],
-  },
-  annotations: READS,
-};
+export function pageTool(catalog: Catalog): Tool {
+  return {
+    name: PAGE_TOOL_NAME,
+    title: translate(msg`Read more of a result`, catalog),
+    description: "Read what was cut from a long result. Its cutNote gives the id, the field and the offset.",
+    inputSchema: {
+      type: "object",
+      properties: { id: { type: "string" }, field: { type: "string" }, offset: { type: "integer", minimum: 0 } },
+      required: ["id", "field"],
+    },
+    annotations: READS,
+  };
+}
+
 const PageRequest = v.object({
   id: v.string(),
   field: v.string(),

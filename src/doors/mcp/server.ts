@@ -6,7 +6,7 @@ import { openSession, type Session } from "../../agents/sessions/session.js";
 import type { Snapshot } from "../../agents/sessions/snapshot.js";
 import { newId } from "../../core/base/ids.js";
 import { inertLine } from "../../core/base/inert-text.js";
-import type { Catalog } from "../../core/base/message.js";
+import type { Catalog, Message } from "../../core/base/message.js";
 import { packageVersion } from "../../core/config/machine.js";
 import type { Context } from "../../core/context/context.js";
 import type { Caller, Runtime } from "../../core/context/runtime.js";
@@ -15,7 +15,7 @@ import { agentTools } from "../../operations/agent-tools/tools.js";
 import { updateAgentHosts } from "../../operations/connect/update-agent-hosts.js";
 import { addProject, sessionDraftOf } from "../../runs/drafts/sessions.js";
 import { getPrompt, listPrompts } from "./prompts.js";
-import { PAGE_TOOL } from "./result-pages.js";
+import { pageTool } from "./result-pages.js";
 import { skillsExtension } from "./skills-extension.js";
 import { callTool, listedTool } from "./tool-calls.js";
 
@@ -35,7 +35,7 @@ export interface McpCaller {
   /** Whether a reply to a form counts as a person's. Without that no form is shown, and a request stays pending. */
   mayApprove: boolean;
   /** For the operator's log, never for the transport. */
-  notice(message: string): void;
+  notice(message: string, text?: Message): void;
 }
 
 export type ListName = "tools" | "prompts" | "resources";
@@ -64,7 +64,7 @@ async function sessionCaller(runtime: Runtime, { agentId, sessionKey, workspace,
 
 async function changedLists(session: Session, current: Snapshot, previous: Snapshot): Promise<ListName[]> {
   const context = await session.context();
-  const tools = (snapshot: Snapshot): string => JSON.stringify(agentTools(context, snapshot).map(listedTool));
+  const tools = (snapshot: Snapshot): string => JSON.stringify(agentTools(context, snapshot).map((tool) => listedTool(tool, {})));
   return tools(current) === tools(previous) ? ["prompts", "resources"] : ["tools", "prompts", "resources"];
 }
 
@@ -99,9 +99,9 @@ export async function openMcpSession(runtime: Runtime, caller: McpCaller): Promi
     server.registerCapabilities({ tools: { listChanged: true }, prompts: { listChanged: true } });
     server.setRequestHandler("tools/list", async (_message, request) => {
       const snapshot = await session.snapshot();
-      const tools = agentTools(await session.context(), snapshot).map(listedTool);
+      const tools = agentTools(await session.context(), snapshot).map((tool) => listedTool(tool, reader.catalog));
       const isCut = (caller.agentHost ?? clientAgentHost(server, request)) !== undefined;
-      return { tools: isCut ? [...tools, PAGE_TOOL] : tools };
+      return { tools: isCut ? [...tools, pageTool(reader.catalog)] : tools };
     });
     server.setRequestHandler("tools/call", ({ params }, request) => {
       const agentHost = caller.agentHost ?? clientAgentHost(server, request);

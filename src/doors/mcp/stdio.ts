@@ -4,6 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { JSONRPCMessage } from "@modelcontextprotocol/server";
 import { StdioServerTransport, serveStdio } from "@modelcontextprotocol/server/stdio";
 import { invalid } from "../../core/base/errors.js";
+import { asMessage, english, msg } from "../../core/base/message.js";
 import type { Machine } from "../../core/config/machine.js";
 import type { Runtime } from "../../core/context/runtime.js";
 import { openRuntime } from "../../operations/open-runtime.js";
@@ -86,7 +87,10 @@ export async function serveOnStdio(machine: Machine, caller: McpCaller, stopped:
     onBrokenConfig: (message) => caller.notice(`The last good config stays in force. ${message}`),
   });
   try {
-    for (const { file, message } of (await runtime.settings()).warnings) caller.notice(`warning: ${file}: ${message}`);
+    for (const { file, message } of (await runtime.settings()).warnings) {
+      const warning = msg`warning: ${msg`${file}: ${asMessage(message)}`}`;
+      caller.notice(english(warning), warning);
+    }
     await serveOnStreams(runtime, caller, process.stdin, process.stdout, stopped);
   } finally {
     await runtime.close();

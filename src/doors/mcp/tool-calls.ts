@@ -16,17 +16,18 @@ import type { AgentHostName } from "../../agents/hosts/names.js";
 import type { Session } from "../../agents/sessions/session.js";
 import { digestOf } from "../../core/base/digest.js";
 import { messageOf } from "../../core/base/errors.js";
+import { type Catalog, translate } from "../../core/base/message.js";
 import { isRecord } from "../../core/base/records.js";
 import type { Context } from "../../core/context/context.js";
 import { type ApprovalRequest, getRequest, LIFETIME_MS } from "../../guard/approvals/requests.js";
 import { type AgentTool, failedCall, type ToolResult } from "../../operations/agent-tools/tool.js";
-import { findTool } from "../../operations/agent-tools/tools.js";
+import { findTool, PAGE_TOOL_NAME } from "../../operations/agent-tools/tools.js";
 import { PLAN_KIND } from "../../runs/typed/requests.js";
 import { approvalForm, awaitedRequest, recordReply, showsForms, withHostAnswered } from "./approval-forms.js";
 import { fitInMessage } from "./cut-result.js";
 import type { Reader } from "./form-text.js";
 import { withProgress } from "./progress.js";
-import { cutForAgentHost, PAGE_TOOL, readPage } from "./result-pages.js";
+import { cutForAgentHost, readPage } from "./result-pages.js";
 
 /** One `tools/call` request. */
 interface Exchange {
@@ -55,7 +56,9 @@ interface Paused {
 const MAX_QUESTIONS = 4;
 const MAX_PAUSED = 1000;
 
-export function listedTool({ name, title, description, inputSchema, outputSchema, annotations }: AgentTool): Tool {
+export function listedTool(tool: AgentTool, catalog: Catalog): Tool {
+  const { name, description, inputSchema, outputSchema, annotations } = tool;
+  const title = translate(tool.title, catalog);
   return { name, title, description, inputSchema, outputSchema, annotations: { title, ...annotations } } as Tool;
 }
 
@@ -69,13 +72,13 @@ function toWire({ session, agentHost }: Exchange, call: Call, result: ToolResult
   return { content: [{ type: "text", text: text + note }], structuredContent: fitted, isError };
 }
 
-async function run({ session, request, agentHost }: Exchange, { name, args }: Call): Promise<ToolResult> {
-  if (agentHost && name === PAGE_TOOL.name) return readPage(session, args, AGENT_HOSTS[agentHost].maxResultBytes);
+async function run({ session, request, agentHost, reader }: Exchange, { name, args }: Call): Promise<ToolResult> {
+  if (agentHost && name === PAGE_TOOL_NAME) return readPage(session, args, AGENT_HOSTS[agentHost].maxResultBytes);
   const context = await session.context({ signal: request.mcpReq.signal });
   const snapshot = await session.snapshot(context);
   const tool = findTool(context, snapshot, name);
   if (tool === undefined) throw new ProtocolError(ProtocolErrorCode.InvalidParams, `There is no tool "${name}".`);
-  return withProgress(context, request, (reporting) => tool.call(reporting, args));
+  return withProgress(context, request, reader.catalog, (reporting) => tool.call(reporting, args));
 }
 
 /** An approved plan is applied as it was shown, not planned again. Anything else that did not run is simply repeated. */

@@ -1,6 +1,7 @@
 // Publishing, by tickets or as one multipart request, and deleting.
 import * as v from "valibot";
 import { invalid, refusal } from "../../core/base/errors.js";
+import { asMessage, english, msg } from "../../core/base/message.js";
 import type { BundleFile } from "../../skills/scan/bundle.js";
 import { checkPublishedSizes, MAX_PUBLISHED_BYTES, MAX_PUBLISHED_FILE_BYTES } from "../../supply/registry/publishing-rules.js";
 import type { Hub } from "../hub.js";
@@ -110,9 +111,9 @@ export function addWriteRoutes(app: App, hub: Hub): void {
       throw refusal("not_owner", `This token is @${owner}'s.`, "It can publish under no other name.");
     const tags = payload.tags.length > 0 ? payload.tags : ["latest"];
     const { digest, verdict, isPending } = await publish(hub, { ...payload, owner, tags, files }, spent);
-    hub.context.interaction.notice(
-      `@${owner} published ${slug}@${version}: ${verdict}${isPending ? ", further scans pending" : ""}.`,
-    );
+    const scanned = isPending ? msg`${asMessage(verdict)}, further scans pending` : asMessage(verdict);
+    const published = msg`@${owner} published ${slug}@${version}: ${scanned}.`;
+    hub.context.interaction.notice(english(published), published);
     return exchange.json({
       ok: true,
       skillId: slug,

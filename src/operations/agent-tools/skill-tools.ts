@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { sha256 } from "../../core/base/digest.js";
 import { invalid } from "../../core/base/errors.js";
+import { msg } from "../../core/base/message.js";
 import { ownValue } from "../../core/base/records.js";
 import type { Context } from "../../core/context/context.js";
 import { type Field, type FieldType, isPathField } from "../../skills/format/fields.js";
@@ -93,7 +94,8 @@ export function skillTool(context: Context, skill: TypedSkill, name: string): Ag
   const { effects, destructive, permissions } = skill.manifest;
   return operationTool(run, {
     name,
-    title: skill.name,
+    // As a value, the name is never translated.
+    title: msg`${skill.name}`,
     description: [...skill.description].slice(0, MAX_DESCRIPTION_LENGTH).join(""),
     input: inputSchemaOf(context, skill),
     toInput: (given) => ({ name: skill.name, inputs: withManifestNames(skill, given) }),

@@ -1,5 +1,6 @@
 import { toJsonSchema } from "@valibot/to-json-schema";
 import { invalid, type Outcome, toSkillmoatError } from "../../core/base/errors.js";
+import type { Text } from "../../core/base/message.js";
 import { isRecord } from "../../core/base/records.js";
 import { type Context, contextWith } from "../../core/context/context.js";
 import { invoke, outcomeOf } from "../invoke.js";
@@ -35,7 +36,8 @@ export interface ToolResult {
 
 export interface AgentTool {
   name: string;
-  title: string;
+  /** For people, so it is translated. The description is for the model, and stays English. */
+  title: Text;
   description: string;
   inputSchema: ObjectSchema;
   outputSchema: ObjectSchema;

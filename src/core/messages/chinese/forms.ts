@@ -1,3 +1,4 @@
+/** What an MCP client shows to a person: approval forms, tools' titles and progress. */
 export const FORMS = {
   "Allow this?": "允许吗？",
   "{0} and {1} more": "{0}，另有 {1} 项",
@@ -17,4 +18,16 @@ export const FORMS = {
   "A change there needs an approval of its own.": "在那里做改动还需另行批准。",
   "Install {0} for {1}:": "为 {1} 安装 {0}：",
   "All of it: skillmoat approvals show {0}": "查看全部：skillmoat approvals show {0}",
+  "Search skills": "搜索技能",
+  "Read a skill": "阅读技能",
+  "Set up a skill's packages": "安装技能的软件包",
+  "Run a command": "运行命令",
+  "Run a typed skill": "运行代码技能",
+  "Apply a draft or a plan": "应用草稿或计划",
+  "Show a draft's changes": "查看草稿的改动",
+  "Discard a draft": "丢弃草稿",
+  "Undo a run": "撤销一次运行",
+  "Propose a skill": "提交技能提案",
+  "Read more of a result": "继续阅读结果",
+  Working: "正在处理",
 };

@@ -96,6 +96,7 @@ export const GATEWAY = {
   "This node is not paired yet.": "此节点尚未配对。",
   "The operator must approve it.": "需要操作者批准。",
   "\"{0}\" can't be a node's name.": "“{0}”不能用作节点名称。",
+  "Node {0}: {1}": "节点 {0}：{1}",
   "Node {0} was dropped: {1}.": "已断开节点 {0}：{1}。",
   "The nodes could not be served: {0}": "无法为节点提供服务：{0}",
   "The skill {0} of node {1} is left out.": "已略过节点 {1} 的技能 {0}。",

@@ -145,6 +145,8 @@ export const RUNS = {
     "保持原样：该仓库在运行之后又被使用过，所以提交会保留。请用 git 撤回。",
   "Left as it is: another file is now at its old place; move that one away and undo again.":
     "保持原样：原位置现在有另一个文件；把它移走后再撤销一次。",
+  "Left as it is: {0}.": "保持原样：{0}。",
+  "Its earlier version is {0}.": "它的早先版本在 {0}。",
   "Left as it is: it is no longer where the run put it.": "保持原样：它已不在当初放置的位置。",
   "Left as it is: it is no longer the file that the run put there.": "保持原样：它已不是当初放在那里的文件。",
   "Left as it is: undo moves only files, so move this folder or link back yourself.":

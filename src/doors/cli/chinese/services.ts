@@ -1,4 +1,4 @@
-/** Errors of publishing, the hub, models and tests, which only a terminal shows. */
+/** Errors and notices of publishing, the hub, the MCP server, models and tests, which only a terminal shows. */
 export const SERVICES = {
   "Put that right, then publish again.": "请改正之后重新发布。",
   "Tell the registry's operator: its public address should start with https.":
@@ -138,4 +138,13 @@ export const SERVICES = {
   '"{0}" is neither a folder nor a skill\'s name.': "“{0}”既不是文件夹，也不是技能名称。",
   "{0}For a skill that does not load, give its folder.": "{0}对于无法加载的技能，请给出它的文件夹。",
   "{0} refused {1}@{2}.": "{0} 拒绝了 {1}@{2}。",
+  "It says: {0}": "它的答复是：{0}",
+  "@{0} published {1}@{2}: {3}.": "@{0} 发布了 {1}@{2}：{3}。",
+  "{0}, further scans pending": "{0}，其余扫描尚未完成",
+  "The project is not in the draft: {0} is the home folder, or holds it.": "项目未加入草稿：{0} 是主目录，或包含主目录。",
+  "The project is not in the draft: {0} belongs to {1}.": "项目未加入草稿：{0} 属于{1}。",
+  "Progress could not be sent: {0}": "无法发送进度：{0}",
+  "A list change could not be announced: {0}": "无法通知客户端列表已变化：{0}",
+  "{0} is left out of skills/list: {1}": "skills/list 中略过了 {0}：{1}",
+  "The client did not answer for {0}: {1}": "客户端没有答复 {0}：{1}",
 };
