@@ -15,7 +15,7 @@ export const CONFIG = {
   "{0} redirected more than {1} times.": "{0} 的重定向超过 {1} 次。",
   "{0} is unreachable ({1})": "无法连接 {0}（{1}）",
   "Check the address and your connection, then try again.": "请检查地址和网络连接，然后重试。",
-  '"{0}" is not a place in a list of {1}.': "“{0}”不是长度为 {1} 的列表中的位置。",
+  '"{0}" is not a position in a list of {1}.': "“{0}”不是长度为 {1} 的列表中的位置。",
   "Use an index from 0 to {0}.": "请使用 0 到 {0} 的下标。",
   "it is nested more than {0} levels deep": "它的嵌套超过 {0} 层",
   "it is wrapped in a Markdown code fence; remove the ``` lines": "它被包在 Markdown 代码块里，请删掉 ``` 行",
