@@ -45,18 +45,13 @@ export function openFolderCache(cacheDir: string, rootDir: string, maxFileBytes:
       if (current.length === cache.folders.size && current.every((folder) => cache.folders.get(folder.at) === folder)) return;
       cache.folders = byPath(current);
       try {
-        writeAtomically(file, asciiJson({ identity, folders: current }), { durable: false });
+        writeAtomically(file, JSON.stringify({ identity, folders: current }), { durable: false });
       } catch (error) {
         if (errnoOf(error) === undefined) throw error;
       }
     },
   };
   return cache;
-}
-
-/** One Chinese character would make V8 hold the whole file at two bytes a character, which is slower to decode and parse. */
-function asciiJson(value: unknown): string {
-  return JSON.stringify(value).replace(/[\u0080-\uffff]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
 }
 
 function readCacheFile(file: string, identity: string): CachedFolder[] {
