@@ -46,7 +46,8 @@ describe.skipIf(!hasBubblewrap).each([
     const { world, record, operator } = losing("applying");
     await expect(operator(run, { ...callIn(world), apply: true })).rejects.toMatchObject(UNKNOWN);
     expect(record()).toMatchObject({ status: "interrupted", appliedAt: expect.any(String), result: { preview_only: false } });
-    expect(world.json("apply", record().id).error.code).toBe("already_applied");
+    const hint = "Run the skill again for a new plan.";
+    expect(world.json("apply", record().id).error).toMatchObject({ code: "already_applied", hint });
   });
 
   it("is no longer a preview if its apply was lost, and its agent is told instead of asking again", async () => {

@@ -4,7 +4,6 @@ import { shellQuote } from "../../core/base/inert-text.js";
 import { msg } from "../../core/base/message.js";
 import type { Context } from "../../core/context/context.js";
 import { appendEvent } from "../../guard/audit/events.js";
-import { isOutcomeUnknown, recordLostRun } from "../../runs/records/lost.js";
 import type { Run } from "../../runs/records/records.js";
 import type { Finished } from "../../runs/typed/apply.js";
 import { applyRun } from "../../runs/typed/apply.js";
@@ -60,13 +59,7 @@ export async function runTypedSkill(
 }
 
 export async function applyTyped(context: Context, stored: Run, options: ApplyOptions): Promise<Finished> {
-  const skill = await requireRunnable(context, stored.skill, options);
-  try {
-    return withBlockedHosts(await applyRun(context, skill, stored, options));
-  } catch (error) {
-    if (isOutcomeUnknown(error)) recordLostRun(context, stored.id, error, true);
-    throw error;
-  }
+  return withBlockedHosts(await applyRun(context, await requireRunnable(context, stored.skill, options), stored, options));
 }
 
 function withBlockedHosts(finished: Finished): Finished {

@@ -1,9 +1,8 @@
 // Records a typed run whose skill was sent to a pod, and whose outcome did not come back.
 
 import { SkillmoatError } from "../../core/base/errors.js";
-import type { Context } from "../../core/context/context.js";
-import { markIfForAgent } from "./applied-for-agent.js";
-import { finishRun, requireRun } from "./records.js";
+import type { Store } from "../../core/store/store.js";
+import { finishRun, type Run } from "./records.js";
 import { errorResult } from "./result.js";
 
 export function isOutcomeUnknown(error: unknown): error is SkillmoatError {
@@ -11,13 +10,9 @@ export function isOutcomeUnknown(error: unknown): error is SkillmoatError {
 }
 
 /** The skill may have done its work, so the run is neither failed nor still a preview, either of which could be applied again. */
-export function recordLostRun(context: Context, id: string, error: SkillmoatError, wasApplying: boolean): void {
-  const run = requireRun(context, id);
+export function recordLostRun(store: Store, run: Run, error: SkillmoatError, stage: "preview" | "apply"): void {
   run.wasLost = true;
-  if (wasApplying) {
-    markIfForAgent(context, run);
-    run.appliedAt = Date.now();
-  }
-  const result = errorResult([{ reason: error.code, message: `${error.message} ${error.hint}` }], !wasApplying);
-  finishRun(context.store, run, "interrupted", { result });
+  if (stage === "apply") run.appliedAt = Date.now();
+  const result = errorResult([{ reason: error.code, message: `${error.message} ${error.hint}` }], stage === "preview");
+  finishRun(store, run, "interrupted", { result });
 }

@@ -1,6 +1,7 @@
 import type { Context } from "../../core/context/context.js";
 import type { TypedSkill } from "../../skills/format/skill.js";
 import { DONE } from "../changes/step.js";
+import { isOutcomeUnknown, recordLostRun } from "../records/lost.js";
 import { finishRun, type Run, type RunStatus, saveRun } from "../records/records.js";
 import type { RunError } from "../records/result.js";
 import { errorResult, errorsOf, resultOutcome, type SkillResult } from "../records/result.js";
@@ -37,6 +38,21 @@ export async function applySelf(
   preview: Preview,
   options: ApplyOptions,
 ): Promise<SkillResult> {
+  try {
+    return await applyWithinBounds(context, skill, run, preview, options);
+  } catch (error) {
+    if (isOutcomeUnknown(error)) recordLostRun(context.store, run, error, "apply");
+    throw error;
+  }
+}
+
+async function applyWithinBounds(
+  context: Context,
+  skill: TypedSkill,
+  run: Run,
+  preview: Preview,
+  options: ApplyOptions,
+): Promise<SkillResult> {
   const writeScope = await writeScopeOf(context, run.roots);
   const bounds = { writeScope, listed: preview.listed ?? listedPaths(preview.result, writeScope), expect: options.expect };
   const start = { isApply: true, noSandbox: options.noSandbox ?? false, writableFolder: options.writableFolder };
@@ -64,8 +80,8 @@ async function applyInPlace(
   const startedAt = Date.now();
   saveRun(store, Object.assign(run, { status: "applying", appliedAt: startedAt }));
   const answer = await startSkill(context, skill, run, start).catch((error: unknown) => {
-    // It never started, so the run can still be applied.
-    saveRun(store, Object.assign(run, { status: before, appliedAt: null }));
+    // After any other error it never started, so the run can still be applied.
+    if (!isOutcomeUnknown(error)) saveRun(store, Object.assign(run, { status: before, appliedAt: null }));
     throw error;
   });
   if ("error" in answer) {

@@ -23,7 +23,7 @@ export interface Finished {
   run: Run;
 }
 
-function cannotApply({ id, status, appliedAt }: Run): SkillmoatError {
+function cannotApply({ id, status, appliedAt, wasLost }: Run): SkillmoatError {
   if (appliedAt === null) {
     return refusal(
       "nothing_to_apply",
@@ -31,8 +31,8 @@ function cannotApply({ id, status, appliedAt }: Run): SkillmoatError {
       "Run the skill again for a new preview.",
     );
   }
-  const hint =
-    status === "interrupted" ? msg`\`skillmoat undo ${id}\` restores its files.` : "Run the skill again for a new plan.";
+  const wasCutOff = status === "interrupted" && !wasLost;
+  const hint = wasCutOff ? msg`\`skillmoat undo ${id}\` restores its files.` : "Run the skill again for a new plan.";
   return refusal("already_applied", msg`Run ${id} can be applied only once, and is now ${asMessage(status)}.`, hint);
 }
 

@@ -64,12 +64,7 @@ export async function runSkill(
   try {
     return await proceed(context, skill, run, isApply, options);
   } catch (thrown) {
-    if (isOutcomeUnknown(thrown)) {
-      // An agent's apply starts only after its preview is recorded. The operator's may start at once.
-      const mayHaveApplied = isApply && (context.principal.kind === "operator" || run.status !== "running");
-      recordLostRun(context, run.id, thrown, effects === "self" && mayHaveApplied);
-      throw thrown;
-    }
+    if (run.status === "running" && isOutcomeUnknown(thrown)) recordLostRun(context.store, run, thrown, "preview");
     const { code: reason, message, outcome } = toSkillmoatError(thrown);
     const result = errorResult([{ reason, message }], true);
     if (run.status === "running") finishRun(context.store, run, outcome === "refused" ? "refused" : "failed", { result });
