@@ -2,59 +2,13 @@
 import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
-import { build } from "rolldown";
 import { isBuildCurrent, markBuildCurrent, projectDir } from "./build-state.mjs";
+import { bundle, bundleCommandAndLibrary, bundledModules } from "./bundle.mjs";
 import { saveBytecode } from "./bytecode.mjs";
 import { thirdPartyNotices } from "./notices.mjs";
 
-const bundledModules = new Set();
-
-/** seek-bzip calls `new Buffer(size)`, about which Node warns once that code lies outside node_modules. */
-const modernBuffers = {
-  name: "modern-buffers",
-  transform: { filter: { id: /seek-bzip/ }, handler: (code) => code.replaceAll("new Buffer(", "Buffer.alloc(") },
-};
-
-/** For `import fs from "node:fs"`, the bundler would make every chunk copy each of the module's exports as it loads. */
-const plainRequires = {
-  name: "plain-requires",
-  transform: {
-    filter: { id: /\.ts$/ },
-    handler: (code) => code.replace(/^import (\w+) from ("node:[\w/]+");$/gm, "const $1 = /* @__PURE__ */ require($2);"),
-  },
-};
-
-async function bundle(input, output, options = {}) {
-  const result = await build({
-    cwd: projectDir,
-    platform: "node",
-    input,
-    external: ["libsql"],
-    plugins: [modernBuffers, plainRequires],
-    // Otherwise its kubeconfig reader brings every API of Kubernetes along.
-    treeshake: { moduleSideEffects: [{ test: /@kubernetes.client-node/, sideEffects: false }] },
-    transform: { target: "node20" },
-    ...options,
-    output: { minify: true, ...output },
-  });
-  for (const chunk of result.output) for (const id of chunk.moduleIds ?? []) bundledModules.add(id);
-  return result.output;
-}
-
-/** CommonJS, because Node starts it several milliseconds sooner than an ES module. Each lazy import is a chunk. */
 async function buildCommandAndLibrary() {
-  const chunks = await bundle(
-    { main: "src/doors/cli/main.ts", index: "src/doors/library.ts" },
-    {
-      dir: "dist",
-      format: "cjs",
-      entryFileNames: "[name].cjs",
-      chunkFileNames: "chunks/[name]-[hash].cjs",
-      dynamicImportInCjs: false,
-    },
-  );
-  saveBytecode(chunks.map(({ fileName }) => `dist/${fileName}`));
-  fs.copyFileSync("scripts/launcher.cjs", "dist/cli.cjs");
+  const chunks = await bundleCommandAndLibrary("dist");
   fs.chmodSync("dist/cli.cjs", 0o755);
   const names = chunks.find(({ fileName }) => fileName === "index.cjs").exports.join(", ");
   fs.writeFileSync("dist/index.js", `import library from "./index.cjs";\nexport const { ${names} } = library;\n`);

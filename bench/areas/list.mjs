@@ -11,6 +11,10 @@ for (const name of fs.readdirSync(root)) {
 }
 process.stdout.write(JSON.stringify(JSON.parse(fs.readFileSync(stored, "utf8"))));
 `;
+const UNTUNED_BUILD = `
+import { bundleCommandAndLibrary } from "./scripts/bundle.mjs";
+await bundleCommandAndLibrary(process.argv[1], { isTuned: false });
+`;
 const PEAK_MEMORY = 'process.on("exit", () => require("node:fs").writeSync(2, String(process.resourceUsage().maxRSS)));';
 
 /** Gives a function that times a peer's listing of the same skills. */
@@ -25,6 +29,16 @@ function peerListing(machine, count, argv) {
     if (!listed.includes(`"skill-${count - 1}"`)) throw new Error(`${argv[0]} did not list every skill.`);
     return ms;
   };
+}
+
+/** Gives a function that times the listing by a build with the bundler's own settings. It has its own home, and so its own cache. */
+function untunedListing(machine) {
+  // In a process of its own, since the bundler's memory would count in the peak of every later child.
+  machine.run(node("--input-type=module", "-e", UNTUNED_BUILD, machine.at("untuned/dist")), { cwd: projectDir });
+  for (const name of ["package.json", "skills"])
+    fs.cpSync(path.join(projectDir, name), machine.at("untuned", name), { recursive: true });
+  const list = node(machine.at("untuned/dist/cli.cjs"), "skills", "list", "--json");
+  return () => machine.run(list, { env: { HOME: machine.at("untuned") } }).ms;
 }
 
 export default async function () {
@@ -52,6 +66,8 @@ export default async function () {
     const fromSource = node(path.join(projectDir, "dist/main.cjs"), ...list.slice(2));
     const loaders = await inTurns(9, { bytecode: () => machine.run(list).ms, source: () => machine.run(fromSource).ms });
     report("  with saved bytecode", loaders.bytecode, { floor: loaders.source, floorName: "without" });
+    const builds = await inTurns(rounds, { tuned: () => machine.run(list).ms, untuned: untunedListing(machine) });
+    report("  with the bundle's tuning", builds.tuned, { floor: builds.untuned, floorName: "without" });
     const peak = machine.run(node("-r", machine.write("peak.cjs", PEAK_MEMORY), ...list.slice(1))).stderr;
     report("  its peak memory", Number(peak) / 1024, { unit: "MB" });
     report(`cold skills list, ${count} skills`, coldMs);
