@@ -68,6 +68,6 @@ it("describes a request whole in Chinese, with the same English as before", () =
   const { description, texts } = world.json("approvals", "show", world.json("exec", "--command", "id > out").approvalId);
   expect(english(texts.description)).toBe(description);
   expect(translate(texts.description, CHINESE)).toMatch(
-    /^你的终端或控制台想在本机上运行一条命令。.*会写入文件；`id` 不在允许列表中。/s,
+    /^智能体 main 想在本机上运行一条命令。.*会写入文件；`id` 不在允许列表中。/s,
   );
 });

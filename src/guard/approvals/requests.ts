@@ -203,11 +203,6 @@ export async function waitForDecision<Details>(context: Context, id: string, wai
   }
 }
 
-/** Whether the operator's own call filed it. Its `agent` then only says whose rules apply. */
-export function isFromOperator({ requester }: ApprovalRequest): boolean {
-  return requester === "operator";
-}
-
 /** Whether approving the request lets file changes be applied. */
 export function hasChanges({ kind }: { kind: string }): boolean {
   return kind === "plan" || kind === "draft";

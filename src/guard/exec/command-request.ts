@@ -1,7 +1,7 @@
 import { asMessage, inertLines, joined, type Message, msg } from "../../core/base/message.js";
 import type { Context } from "../../core/context/context.js";
 import type { RequestKind } from "../approvals/answers.js";
-import { type ApprovalRequest, isFromOperator } from "../approvals/requests.js";
+import type { ApprovalRequest } from "../approvals/requests.js";
 import { describeRule, type Rule } from "../policy/rules.js";
 import type { BoundFile } from "../rules/binding.js";
 import { addRules } from "../rules/edit-document.js";
@@ -39,23 +39,15 @@ function rememberCommand(context: Context, request: ApprovalRequest<CommandDetai
 
 const SHOWN_FILES = 10;
 
-function operatorsOpening({ where, leavesSandbox }: CommandDetails): Message {
-  if (leavesSandbox) return msg`Your terminal or console wants to run a command outside the sandbox, on the host.`;
-  if (where === "host") return msg`Your terminal or console wants to run a command on the host.`;
-  return msg`Your terminal or console wants to run a command in the sandbox.`;
-}
-
-function agentsOpening(agent: string, { where, leavesSandbox }: CommandDetails): Message {
+function openingOf(agent: string, { where, leavesSandbox }: CommandDetails): Message {
   if (leavesSandbox) return msg`Agent ${agent} wants to run a command outside its sandbox, on the host.`;
   if (where === "host") return msg`Agent ${agent} wants to run a command on the host.`;
   return msg`Agent ${agent} wants to run a command in the sandbox.`;
 }
 
-function describeCommand(request: ApprovalRequest<CommandDetails>): Message {
-  const { agent, summary, details } = request;
+function describeCommand({ agent, summary, details }: ApprovalRequest<CommandDetails>): Message {
   const { cwd, skill, variables, reason, texts, files } = details;
-  const opening = isFromOperator(request) ? operatorsOpening(details) : agentsOpening(agent, details);
-  const lines = [opening, msg`  command   ${summary}`, msg`  folder    ${cwd}`];
+  const lines = [openingOf(agent, details), msg`  command   ${summary}`, msg`  folder    ${cwd}`];
   if (skill) lines.push(msg`  skill     ${variables.length > 0 ? msg`${skill}, with ${variables.join(", ")}` : skill}`);
   if (reason) lines.push(msg`  why       ${texts?.reason ?? asMessage(reason)}`);
   const bound = joined(files.slice(0, SHOWN_FILES).map((file) => file.path));

@@ -8,7 +8,6 @@ import { obtainApproval, type RequestKind } from "../approvals/answers.js";
 import {
   type ApprovalRequest,
   findOrCreateRequest,
-  isFromOperator,
   openRequests,
   type RequestContent,
   spendRequest,
@@ -41,17 +40,12 @@ const MAX_COMMAND_LENGTH = 2000;
 
 export const HOST_REQUEST: RequestKind<HostDetails> = { describe: describeHost, remember: rememberHost };
 
-function openingOf(request: HostRequest): Message {
-  const { host, skill } = request.details;
-  if (skill !== null) return msg`The skill ${skill} wants to connect to ${host}.`;
-  if (isFromOperator(request)) return msg`A command from your terminal or console wants to connect to ${host}.`;
-  return msg`A command of agent ${request.agent} wants to connect to ${host}.`;
-}
-
-function describeHost(request: HostRequest): Message {
-  const { command, earlierHosts } = request.details;
+function describeHost({ agent, details }: HostRequest): Message {
+  const { host, skill, command, earlierHosts } = details;
   const lines = [
-    openingOf(request),
+    skill === null
+      ? msg`A command of agent ${agent} wants to connect to ${host}.`
+      : msg`The skill ${skill} wants to connect to ${host}.`,
     msg`It could send that host whatever it can read, and that can't be undone.`,
     msg`  command   ${command}`,
   ];

@@ -2,7 +2,7 @@ import { counted } from "../../core/base/amounts.js";
 import { digestOf } from "../../core/base/digest.js";
 import { asMessage, inertLines, type Message, type MessageValue, msg, quantity } from "../../core/base/message.js";
 import type { RequestKind } from "../../guard/approvals/answers.js";
-import { type ApprovalRequest, isFromOperator, type RequestContent } from "../../guard/approvals/requests.js";
+import type { ApprovalRequest, RequestContent } from "../../guard/approvals/requests.js";
 import type { Skill } from "../../skills/format/skill.js";
 import type { Package } from "../../skills/loading/environments.js";
 import { isSamePackage, type Plan, type PlannedPackage, packagesOf, ROLE_NOTES } from "./plan.js";
@@ -36,16 +36,13 @@ export function packagesRequest(
   };
 }
 
-function describePackages(request: ApprovalRequest<PackagesDetails>): Message {
-  const { skill, baseDir, packages } = request.details;
+function describePackages({ agent, details }: ApprovalRequest<PackagesDetails>): Message {
+  const { skill, baseDir, packages } = details;
   const added = packages.filter(({ isNew }) => isNew);
   const kept = packages.filter(({ isNew }) => !isNew);
   const noteOn = ({ role }: PlannedPackage): MessageValue => (role ? msg`  (${asMessage(ROLE_NOTES[role])})` : "");
-  const wanted = quantity(added.length, "package");
   const lines = [
-    isFromOperator(request)
-      ? msg`Your terminal or console wants ${wanted} in the environment of ${skill} (${baseDir}).`
-      : msg`Agent ${request.agent} wants ${wanted} in the environment of ${skill} (${baseDir}).`,
+    msg`Agent ${agent} wants ${quantity(added.length, "package")} in the environment of ${skill} (${baseDir}).`,
     ...added.map((each) => msg`  ${each.manager}  ${packageText(each)}${noteOn(each)}`),
   ];
   if (kept.length > 0) lines.push(msg`  It keeps ${kept.map(packageText).join(", ")}.`);
