@@ -2,7 +2,7 @@ import fs from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { afterEach, describe, expect, test, vi } from "vitest";
 import { openSession } from "../../src/agents/sessions/session.js";
-import { slashCommands } from "../../src/agents/sessions/snapshot.js";
+import { slashCommands } from "../../src/agents/sessions/slash-commands.js";
 import { invoke } from "../../src/operations/invoke.js";
 import { skillsRead } from "../../src/operations/skills/operations.js";
 import { eventually, scriptedNode, startGateway } from "../support/gateway.js";

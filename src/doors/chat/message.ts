@@ -1,6 +1,7 @@
 // What a person typed: a skill's slash command, or a message that may cite skills as `$name`.
 
-import { type SlashCommand, type Snapshot, slashCommands } from "../../agents/sessions/snapshot.js";
+import { type SlashCommand, slashCommands } from "../../agents/sessions/slash-commands.js";
+import type { Snapshot } from "../../agents/sessions/snapshot.js";
 import { invalid } from "../../core/base/errors.js";
 import { didYouMean } from "../../core/base/suggest.js";
 import type { Context } from "../../core/context/context.js";

@@ -1,7 +1,7 @@
 // User-invocable skills as prompts, which agent hosts offer as slash commands.
 import { type GetPromptResult, type ListPromptsResult, ProtocolError, ProtocolErrorCode } from "@modelcontextprotocol/server";
 import type { Session } from "../../agents/sessions/session.js";
-import type { SlashCommand } from "../../agents/sessions/snapshot.js";
+import type { SlashCommand } from "../../agents/sessions/slash-commands.js";
 import { toSkillmoatError } from "../../core/base/errors.js";
 import { contentForModel } from "../../operations/agent-tools/model-text.js";
 import { invoke } from "../../operations/invoke.js";

@@ -27,7 +27,9 @@ import {
 } from "../../supply/install/install-skill.js";
 import { type Installed, installedIn, skillFolder, workDirOf } from "../../supply/install/installed.js";
 import { type OfferedSkill, type PackedOrigin, withOffer } from "../../supply/install/offer.js";
-import { assertReviewedHash, type Review, reviewMessage, type Staged, stageSkill } from "../../supply/install/review.js";
+import type { Review, Staged } from "../../supply/install/review.js";
+import { assertReviewedHash, stageSkill } from "../../supply/install/review.js";
+import { reviewMessage } from "../../supply/install/review-text.js";
 import { fetchOffered, fetchSkill, parseSource } from "../../supply/install/sources.js";
 import { parseSkillsShRef } from "../../supply/registry/clawhub.js";
 import type { InputOf, ResultOf } from "../operation.js";

@@ -7,10 +7,11 @@ import { forgetPermissionUse, lastUseOf } from "../../guard/audit/permission-use
 import { redactorFor } from "../../guard/secrets/known-values.js";
 import type { InputOf, ResultOf } from "../operation.js";
 import { draftFolders, trustedFolders } from "./folders.js";
+import { allowedHosts } from "./hosts.js";
 import type { permissionsList, permissionsRevoke } from "./operations.js";
 import type { Permission, PermissionSource } from "./permission.js";
 import { allowlistRules } from "./rules.js";
-import { allowedHosts, autoApplies, skillGrants, skillPaths, waivers } from "./skills.js";
+import { autoApplies, skillGrants, skillPaths, waivers } from "./skills.js";
 
 /** In the order that they are listed. */
 const SOURCES: PermissionSource[] = [

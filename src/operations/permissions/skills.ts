@@ -4,8 +4,6 @@ import type { Settings } from "../../core/config/settings.js";
 import type { Context } from "../../core/context/context.js";
 import { editConfig } from "../../core/context/edit-config.js";
 import { permissionId } from "../../guard/audit/permission-use.js";
-import { hostPermissionId } from "../../guard/network/command-network.js";
-import { listAllowedHosts, revokeHost } from "../../guard/secrets/allowed-hosts.js";
 import { listGrants } from "../../guard/secrets/grants.js";
 import { listWaivers, removeAllWaivers } from "../../supply/install/waivers.js";
 import { grantSkill } from "../secrets/grant.js";
@@ -65,18 +63,4 @@ export function waivers(context: Context): Permission[] {
     message: msg`Accept the scan findings of ${skill ?? hash}: ${reason}`,
     revoke: () => removeAllWaivers(context, hash),
   }));
-}
-
-export function allowedHosts({ store }: Context): Permission[] {
-  return listAllowedHosts(store).map((allowed) => {
-    const { agent, skill, host } = allowed;
-    return {
-      id: hostPermissionId(allowed),
-      kind: "host",
-      agent: agent || null,
-      skill: skill || null,
-      message: skill ? msg`Let ${skill} connect to ${host}` : msg`Let commands that name no skill connect to ${host}`,
-      revoke: () => revokeHost(store, allowed),
-    };
-  });
 }

@@ -15,7 +15,8 @@ import { enforcePolicy } from "./install-policy.js";
 import { type Installed, type Integrity, integrityOf } from "./installed.js";
 import { type Origin, originText } from "./lockfile.js";
 import { peerOriginFile } from "./peer-records.js";
-import { type Review, reviewMessage, type Staged } from "./review.js";
+import type { Review, Staged } from "./review.js";
+import { reviewMessage } from "./review-text.js";
 
 /** Each flag accepts one risk and implies no other. */
 export interface Consent {
