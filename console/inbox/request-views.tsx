@@ -1,6 +1,7 @@
 // Each kind of request as a person decides on it: one sentence, the risks, the buttons, and then the detail.
 
 import type { ComponentChildren, JSX } from "preact";
+import { isWrappedSession } from "../../src/core/context/wrapped-session.js";
 import type { CommandDetails } from "../../src/guard/exec/command-request.js";
 import type { HostDetails } from "../../src/guard/network/host-request.js";
 import type { DraftDetails } from "../../src/runs/drafts/requests.js";
@@ -151,8 +152,10 @@ function planView(who: string, { skill, roots, stepCount, runId }: PlanDetails):
   return { headline, Body: PlanBody, runId };
 }
 
-export function viewOf({ kind, requester, agent, details }: Request): View {
-  const who = requester === "operator" ? t("Your terminal or console") : actorText(`agent:${agent}`);
+export function viewOf({ kind, requester, agent, session, details }: Request): View {
+  // `wrap` runs with the operator's authority, but what happens inside it is the agent's doing.
+  const isOperators = requester === "operator" && !isWrappedSession(session);
+  const who = isOperators ? t("Your terminal or console") : actorText(`agent:${agent}`);
   if (kind === "plan") return planView(who, details as PlanDetails);
   if (kind === "draft") {
     const { runId, review } = details as DraftDetails;

@@ -79,6 +79,18 @@ it("returns from the library what the commands print", async () => {
   await moat.close();
 });
 
+it("runs a skill from a worker thread, with no warning", () => {
+  const world = createWorld({ files: { "d/a.pdf": "" } });
+  const inWorker = `const { openSkillmoat } = require(${JSON.stringify(path.join(projectDir, "dist/index.cjs"))});
+    openSkillmoat().then(async (moat) => {
+      console.log((await moat.run("download_archiver", { target_dir: ${JSON.stringify(world.at("d"))} })).processed);
+      await moat.close();
+    });`;
+  const program = "new (require('node:worker_threads').Worker)(process.argv[1], { eval: true })";
+  const ended = spawnSync(process.execPath, ["-e", program, inWorker], { env: world.env, encoding: "utf8" });
+  expect(ended).toMatchObject({ status: 0, stdout: "1\n", stderr: "" });
+});
+
 it("catches an import against the layers", () => {
   const source = writeFiles(tempDir(), {
     "core/base/a.ts": 'import { x } from "../../doors/cli/b.js";\n',

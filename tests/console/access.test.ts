@@ -25,6 +25,15 @@ describe.skipIf(!hasChromium || !has("bubblewrap", "curl"))("a skill's access in
     await shows("a.invalid is not");
   });
 
+  it("does not take a wrapped agent's connection for the person's own", async () => {
+    const world = await networkWorld();
+    await world.site("a.invalid");
+    const wrapped = ["wrap", "--folder", world.at("work"), "--", "curl", "-fsS", "https://a.invalid/"];
+    await world.start(wrapped, { stdio: ["ignore", "pipe", "pipe"] }).done;
+    const { shows } = await openConsole(world);
+    await shows("Agent main wants");
+  });
+
   it("stores a key that goes only to its host, adds a host, and deletes the key", async () => {
     const world = await networkWorld();
     const site = await world.site("a.invalid");

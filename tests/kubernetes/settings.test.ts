@@ -79,11 +79,17 @@ it("takes back from a pod exactly the files that some mount lets a command write
 it("takes the end marker off a stream however it is cut, and nothing else", async () => {
   const marker = Buffer.from("\x01end");
   const text = fc.array(fc.constantFrom("\x01", "e", "n", "x")).map((letters) => letters.join(""));
-  const property = fc.asyncProperty(text, fc.boolean(), fc.integer({ min: 1, max: 6 }), async (output, isMarked, size) => {
-    const chunks = (isMarked ? output + marker : output).match(new RegExp(`.{1,${size}}`, "gs")) ?? [];
-    let markers = 0;
-    const passed = await readAll(Readable.from(chunks).pipe(withoutMarker(marker, () => markers++)));
-    expect([passed, markers]).toEqual([output, Number(isMarked)]);
-  });
+  const property = fc.asyncProperty(
+    text,
+    text,
+    fc.boolean(),
+    fc.integer({ min: 1, max: 9 }),
+    async (before, after, isMarked, size) => {
+      const chunks = (before + (isMarked ? marker : "") + after).match(new RegExp(`.{1,${size}}`, "gs")) ?? [];
+      let markers = 0;
+      const passed = await readAll(Readable.from(chunks).pipe(withoutMarker(marker, () => markers++)));
+      expect([passed, markers]).toEqual([before + after, Number(isMarked)]);
+    },
+  );
   await fc.assert(property, { seed: 17, numRuns: 300 });
 });

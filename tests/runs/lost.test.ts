@@ -46,8 +46,13 @@ describe.skipIf(!hasBubblewrap).each([
     const { world, record, operator } = losing("applying");
     await expect(operator(run, { ...callIn(world), apply: true })).rejects.toMatchObject(UNKNOWN);
     expect(record()).toMatchObject({ status: "interrupted", appliedAt: expect.any(String), result: { preview_only: false } });
-    const hint = "Run the skill again for a new plan.";
+    const hint = "Check what it did before you run it again.";
     expect(world.json("apply", record().id).error).toMatchObject({ code: "already_applied", hint });
+    expect(record().sandbox).toBe("bubblewrap");
+    expect(world.json("undo", record().id).error.message).toContain("was lost before it could report what it did");
+    expect(world.json("audit", "list").events).toContainEqual(
+      expect.objectContaining({ action: "run.apply", outcome: "interrupted" }),
+    );
   });
 
   it("is no longer a preview if its apply was lost, and its agent is told instead of asking again", async () => {

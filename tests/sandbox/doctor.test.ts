@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import { describe, expect, it } from "vitest";
 import { hasBubblewrap } from "../support/engines.js";
-import { createWorld, skillMd } from "../support/world.js";
+import { createWorld, skillMd, withFaults } from "../support/world.js";
 
 /** Engines that are down, so that no test asks one that the machine may have. */
 const files = { "bin/docker": "#!/bin/sh\necho not running >&2; exit 1\n", "bin/podman": "#!/bin/sh\nexit 1\n" };
@@ -17,6 +17,11 @@ describe.skipIf(!hasBubblewrap)("doctor", () => {
       ["podman", false],
     ]);
     expect(codes(report)).toEqual([]);
+  });
+
+  it("says when Koffi does not load", () => {
+    const { json } = createWorld({ files }).cli(["doctor", "--json"], withFaults({ NO_KOFFI: "1" }));
+    expect(codes(json)).toEqual(["koffi_missing"]);
   });
 
   it("names risky settings, with fixes that work and without a secret", () => {

@@ -176,9 +176,9 @@ function start(request: ChildRequest, launch: Launch, pipes: readonly (Pipe | un
   } catch (error) {
     throw startFailure(request, error);
   } finally {
+    if (inputFile !== undefined) fs.closeSync(inputFile);
     // If the child did not start, this also ends the pipes' readers, which then close.
-    for (const descriptor of [inputFile, ...pipes.map((pipe) => pipe?.writer)])
-      if (descriptor !== undefined) fs.closeSync(descriptor);
+    for (const pipe of pipes) pipe?.closeWriter();
   }
 }
 

@@ -10,21 +10,26 @@ import { O_CLOEXEC, systemCall } from "./libc.js";
 
 export interface Pipe {
   reader: Readable;
-  /** For the child. Close it once the child has started, or the reader never ends. */
+  /** For the child. */
   writer: number;
+  /** Call once the child has started, or the reader never ends. */
+  closeWriter(): void;
 }
 
 const pipe2 = systemCall<[ends: Int32Array, flags: number]>("int pipe2(void *, int)");
+/** Not `fs.closeSync`: in a worker thread, it warns of a descriptor that Node did not open. */
+const close = systemCall<[descriptor: number]>("int close(int)");
 
-/** Undefined where Node's own streams do as well, or no pipe can be made. */
+/** Undefined on other systems, or if no pipe can be made. The child then gets Node's socket. */
 export function openPipe(): Pipe | undefined {
   const ends = new Int32Array(2);
   if (!pipe2(ends, O_CLOEXEC)) return undefined;
-  const [reading, writer] = ends;
-  return { reader: new Socket({ fd: reading as number, readable: true, writable: false }), writer: writer as number };
+  const reader = new Socket({ fd: ends[0] as number, readable: true, writable: false });
+  const writer = ends[1] as number;
+  return { reader, writer, closeWriter: () => void close(writer) };
 }
 
-/** A descriptor from which a child can read this text. Undefined where Node's own stream does as well, or has to. */
+/** A descriptor from which a child can read this text. Undefined on other systems, or if no file can be made. */
 export function unnamedFile(text: string): number | undefined {
   if (process.platform !== "linux") return undefined;
   const file = path.join(os.tmpdir(), `skillmoat-stdin-${process.pid}-${Math.random().toString(36).slice(2)}`);

@@ -23,6 +23,11 @@ function bind<Call>(prototype: string): Call | undefined {
   }
 }
 
+/** Whether this is Linux, and Koffi does not load. */
+export function lacksKoffi(): boolean {
+  return process.platform === "linux" && bind("int getpid()") === undefined;
+}
+
 /** A C function that returns 0 on success, bound on first use. The result tells whether it exists here and succeeded. */
 export function systemCall<Args extends unknown[]>(prototype: string): (...args: Args) => boolean {
   let bound: { call: ((...args: Args) => number) | undefined } | undefined;

@@ -1,5 +1,6 @@
 import { SkillmoatError } from "../../core/base/errors.js";
 import { shellQuote } from "../../core/base/inert-text.js";
+import { lacksKoffi } from "../../core/base/libc.js";
 import { isInside, realPathOf, statOf } from "../../core/base/paths.js";
 import { changesHowProgramsLoad } from "../../core/base/variable-names.js";
 import { type Context, contextWith } from "../../core/context/context.js";
@@ -166,6 +167,12 @@ function machineRisks(context: Context, backends: readonly BackendStatus[]): Fin
       "running_as_root",
       "skillmoat runs as root: allowed commands do too, and a sandbox writes root's files.",
       "Run it as an ordinary user.",
+    ),
+    ...warnIf(
+      lacksKoffi(),
+      "koffi_missing",
+      "The optional package Koffi does not load: a move takes two steps, and commands can't open /dev/stderr.",
+      "Install skillmoat again, with its optional dependencies.",
     ),
     ...wideLinks.flatMap(({ code, message, hint }) => warnIf(true, code, message, hint)),
   ];

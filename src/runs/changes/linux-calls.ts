@@ -1,5 +1,5 @@
-// Linux's own calls for checking and moving a file. Each only says that it failed: Node's nearest call then takes over, and
-// gives the usual error if there is one.
+// Linux's own calls for checking and moving a file. If one is missing or fails, the caller uses Node's nearest call instead,
+// which also gives the usual error.
 
 import { AT_FDCWD, systemCall } from "../../core/base/libc.js";
 import { pinnedParts } from "../../core/base/pinned-folders.js";

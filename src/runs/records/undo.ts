@@ -119,6 +119,7 @@ function isAboutFile(step: AnyStep): boolean {
 function nothingToUndo(run: Run, earlier: Run | undefined): Error {
   const { id, status, appliedAt } = run;
   let why = hasExactUndo(run) ? "changed nothing" : "reported no moves";
+  if (run.wasLost) why = "was lost before it could report what it did";
   if (appliedAt === null) why = "was never applied";
   if (status === "undone") why = "is already undone";
   return failure(

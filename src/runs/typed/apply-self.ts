@@ -1,7 +1,7 @@
 import type { Context } from "../../core/context/context.js";
 import type { TypedSkill } from "../../skills/format/skill.js";
 import { DONE } from "../changes/step.js";
-import { isOutcomeUnknown, recordLostRun } from "../records/lost.js";
+import { isOutcomeUnknown } from "../records/lost.js";
 import { finishRun, type Run, type RunStatus, saveRun } from "../records/records.js";
 import type { RunError } from "../records/result.js";
 import { errorResult, errorsOf, resultOutcome, type SkillResult } from "../records/result.js";
@@ -32,21 +32,6 @@ async function growthSincePreview(
 
 /** Lets a skill make its own changes: in a draft where it can have one. The caller holds the locks. */
 export async function applySelf(
-  context: Context,
-  skill: TypedSkill,
-  run: Run,
-  preview: Preview,
-  options: ApplyOptions,
-): Promise<SkillResult> {
-  try {
-    return await applyWithinBounds(context, skill, run, preview, options);
-  } catch (error) {
-    if (isOutcomeUnknown(error)) recordLostRun(context.store, run, error, "apply");
-    throw error;
-  }
-}
-
-async function applyWithinBounds(
   context: Context,
   skill: TypedSkill,
   run: Run,

@@ -1,5 +1,5 @@
 import { refusal, type SkillmoatError } from "../../core/base/errors.js";
-import { asMessage, msg } from "../../core/base/message.js";
+import { asMessage, type Message, msg } from "../../core/base/message.js";
 import { realPathOf } from "../../core/base/paths.js";
 import { type Context, contextWith } from "../../core/context/context.js";
 import { withPathLocks } from "../../core/store/locks.js";
@@ -9,6 +9,7 @@ import type { TypedSkill } from "../../skills/format/skill.js";
 import { skillDigest } from "../../skills/loading/digest.js";
 import type { Step } from "../changes/step.js";
 import { markIfForAgent } from "../records/applied-for-agent.js";
+import { isOutcomeUnknown, recordLostRun } from "../records/lost.js";
 import { type Run, readPart, requireRun } from "../records/records.js";
 import { errorResult, expectationError, type SkillResult } from "../records/result.js";
 import { applyPlan } from "./apply-plan.js";
@@ -31,8 +32,9 @@ function cannotApply({ id, status, appliedAt, wasLost }: Run): SkillmoatError {
       "Run the skill again for a new preview.",
     );
   }
-  const wasCutOff = status === "interrupted" && !wasLost;
-  const hint = wasCutOff ? msg`\`skillmoat undo ${id}\` restores its files.` : "Run the skill again for a new plan.";
+  let hint: Message | string = "Run the skill again for a new plan.";
+  if (status === "interrupted") hint = msg`\`skillmoat undo ${id}\` restores its files.`;
+  if (wasLost) hint = "Check what it did before you run it again.";
   return refusal("already_applied", msg`Run ${id} can be applied only once, and is now ${asMessage(status)}.`, hint);
 }
 
@@ -66,12 +68,22 @@ export async function applyPreview(
   preview: Preview,
   options: ApplyOptions,
 ): Promise<SkillResult> {
-  const result = preview.steps
-    ? await applyPlan(context, run, preview.steps, preview.result)
-    : await (await import("./apply-self.js")).applySelf(context, skill, run, preview, options);
-  const details = { planDigest: run.planDigest, steps: preview.steps?.length };
-  appendEvent(context, { action: "run.apply", outcome: run.status, subject: run.id, skill: run.skill, details });
-  return result;
+  const audit = (): void => {
+    const details = { planDigest: run.planDigest, steps: preview.steps?.length };
+    appendEvent(context, { action: "run.apply", outcome: run.status, subject: run.id, skill: run.skill, details });
+  };
+  try {
+    const result = preview.steps
+      ? await applyPlan(context, run, preview.steps, preview.result)
+      : await (await import("./apply-self.js")).applySelf(context, skill, run, preview, options);
+    audit();
+    return result;
+  } catch (error) {
+    if (!isOutcomeUnknown(error)) throw error;
+    recordLostRun(context.store, run, error, "apply");
+    audit();
+    throw error;
+  }
 }
 
 /** Applies a stored preview: exactly its plan or, for a skill that makes its own changes, the same code on the same inputs. */

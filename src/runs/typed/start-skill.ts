@@ -61,14 +61,14 @@ export async function startSkill(
     },
     isTest: writableFolder !== undefined,
   });
-  if (ended.status === "unknown") throw outcomeUnknown(ended);
-  if (ended.status !== "ran")
+  if (ended.status !== "ran" && ended.status !== "unknown")
     throw refusal("run_refused", ended.reason, ended.hint ?? "`skillmoat doctor` shows what is in the way.");
   run.sandbox = ended.backend;
   run.blocked = ended.blocked?.length ? ended.blocked : undefined;
   saveRun(context.store, run, {
     log: ended.stderr.length > MAX_LOG_LENGTH ? `…${ended.stderr.slice(-MAX_LOG_LENGTH)}` : ended.stderr,
   });
+  if (ended.status === "unknown") throw outcomeUnknown(ended);
   const ending = { ...ended, flooded: ended.truncated };
   const asPrinted = readAnswer({ ...ending, stdout: printed }, timeoutSeconds);
   // A skill's own error message can't say that the operator must allow a host, so show the hint too.

@@ -138,6 +138,7 @@ export const RUNS = {
   "the folder that it would replace holds something that stays": "它要替换的文件夹中还有需要保留的内容",
   "reported no moves": "没有报告任何移动",
   "is already undone": "已经撤销过了",
+  "was lost before it could report what it did": "在报告它做了什么之前就已失联",
   "was never applied": "从未被应用",
   "Run the skill again for a new plan.": "请重新运行该技能，生成新的计划。",
   "preview_only must be true or false.": "preview_only 必须是 true 或 false。",

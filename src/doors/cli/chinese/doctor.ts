@@ -28,6 +28,9 @@ export const DOCTOR = {
   "The sandbox's workspace holds your whole home folder.": "沙箱的工作区包含你的整个主目录。",
   "Typed skills run on the host, where nothing keeps a preview read-only.": "代码技能在本机上运行，预览无法保证只读。",
   "Other users can open {0}.": "其他用户可以打开 {0}。",
+  "The optional package Koffi does not load: a move takes two steps, and commands can't open /dev/stderr.":
+    "可选软件包 Koffi 无法加载：移动文件需要分两步，命令也无法打开 /dev/stderr。",
+  "Install skillmoat again, with its optional dependencies.": "请重新安装 skillmoat，并带上它的可选依赖。",
   "skillmoat runs as root: allowed commands do too, and a sandbox writes root's files.":
     "skillmoat 正以 root 身份运行：被允许的命令也是，沙箱写出的文件也属于 root。",
   "Run it as an ordinary user.": "请以普通用户身份运行。",

@@ -1,5 +1,6 @@
 // `skillmoat wrap`: `try` for a whole agent, with a review when it ends.
 
+import { randomBytes } from "node:crypto";
 import fs from "node:fs";
 import { agentOf } from "../../../agents/hosts/connections.js";
 import { agentHostOfCommand, connectionIn, wrapRunner } from "../../../agents/wrap/wrap.js";
@@ -7,7 +8,7 @@ import { msg } from "../../../core/base/message.js";
 import { realPathOf, resolveUserPath } from "../../../core/base/paths.js";
 import { deferringSignals } from "../../../core/base/process-groups.js";
 import { contextWith, type Interaction, notify } from "../../../core/context/context.js";
-import { newWrappedSessionKey } from "../../../core/context/wrapped-session.js";
+import { wrappedSessionKey } from "../../../core/context/wrapped-session.js";
 import { tryOut } from "../../../operations/exec/operations.js";
 import { tryOnDraft } from "../../../operations/exec/try.js";
 import type { InputOf, ResultOf } from "../../../operations/operation.js";
@@ -65,7 +66,7 @@ export async function runWrapped(cli: Cli, { key, ...args }: Arguments): Promise
   if (argv.length === 0)
     throw usageError("wrap needs the agent's command.", "Write it after --, as in `skillmoat wrap -- claude`.");
   const agent = await agentFor(cli, argv, folder[0] ?? ".");
-  const session = newWrappedSessionKey(agent);
+  const session = wrappedSessionKey(agent, randomBytes(6).toString("hex"));
   const server = callServer(cli.runtime, { agent, session, workspace: cli.caller.workspace });
   const isInteractive = !cli.json && isTerminal("stdin") && isTerminal("stdout");
   const runner = wrapRunner({

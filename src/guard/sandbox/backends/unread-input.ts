@@ -30,19 +30,27 @@ export function feedInput(destination: Writable, input: ChildControls["stdin"]):
   return close;
 }
 
-/** Passes a stream on without `marker`, which comes last. Only what may be the marker's start is held back. */
+/** How many of the last bytes may be the start of `marker`. Its first byte occurs in it only once. */
+function partialLength(bytes: Buffer, marker: Buffer): number {
+  const start = bytes.lastIndexOf(marker.subarray(0, 1));
+  const tail = bytes.subarray(start);
+  return start >= 0 && marker.subarray(0, tail.length).equals(tail) ? tail.length : 0;
+}
+
+/** Passes a stream on without `marker`. Only what may be the marker's start is held back. */
 export function withoutMarker(marker: Buffer, onMarker: () => void): Transform {
   let held: Buffer = Buffer.alloc(0);
   return new Transform({
     transform(chunk: Buffer, _encoding, done): void {
-      const bytes = Buffer.concat([held, chunk]);
-      const start = bytes.lastIndexOf(marker.subarray(0, 1));
-      const tail = bytes.subarray(start);
-      const mayBeMarker = start >= 0 && marker.subarray(0, tail.length).equals(tail);
-      const isMarker = mayBeMarker && tail.length === marker.length;
-      held = mayBeMarker && !isMarker ? tail : Buffer.alloc(0);
-      if (isMarker) onMarker();
-      done(null, mayBeMarker ? bytes.subarray(0, start) : bytes);
+      let bytes = Buffer.concat([held, chunk]);
+      const found = bytes.indexOf(marker);
+      if (found >= 0) {
+        bytes = Buffer.concat([bytes.subarray(0, found), bytes.subarray(found + marker.length)]);
+        onMarker();
+      }
+      const passed = bytes.length - partialLength(bytes, marker);
+      held = bytes.subarray(passed);
+      done(null, bytes.subarray(0, passed));
     },
     flush: (done) => done(null, held),
   });

@@ -35,8 +35,8 @@ export function carrierName(index: number): string {
   return `SKILLMOAT_CARRIER_${index}`;
 }
 
-/** Has skillmoat close the input, and discards what is left of it. */
-const DRAIN_INPUT = `${PRINT_END_MARKER}; while read -r line; do :; done; `;
+/** Has skillmoat close the input, and discards what is left of it. The slow loop is for an image without `cat`. */
+const DRAIN_INPUT = `${PRINT_END_MARKER}; cat >/dev/null 2>&1 || while read -r line; do :; done; `;
 
 /** Runs "$@" with the carried variables, then ends whatever it left behind. */
 export function commandScript(
