@@ -1,3 +1,4 @@
+import fs from "node:fs";
 import fc from "fast-check";
 import { expect, it } from "vitest";
 import { invalid } from "../../src/core/base/errors.js";
@@ -70,4 +71,12 @@ it("describes a request whole in Chinese, with the same English as before", () =
   expect(translate(texts.description, CHINESE)).toMatch(
     /^智能体 main 想在本机上运行一条命令。.*会写入文件；`id` 不在允许列表中。/s,
   );
+});
+
+it("has Chinese for every reason that the archiver's page gives for leaving a file", () => {
+  const page = fs.readFileSync(new URL("../../skills/download_archiver/README.md", import.meta.url), "utf8");
+  const rows = page.slice(page.indexOf("| `reason` |")).split("\n\n")[0].split("\n").slice(2);
+  const reasons = rows.flatMap((row) => row.split("|")[1].match(/\w+/g)).map((reason) => reason.replaceAll("_", " "));
+  expect(reasons).toContain("partial download");
+  expect(reasons.filter((reason) => !Object.hasOwn(CHINESE, reason))).toEqual([]);
 });

@@ -94,6 +94,7 @@ describe.skipIf(!has("tmux"))("on a terminal of 80 columns", () => {
     const [{ run: preview }] = ["d", "empty"].map((folder) => world.json("run", "download_archiver", "--target_dir", folder));
     const piped = world.cli(["apply"]);
     expect([piped.status, piped.json.error.hint]).toEqual([2, expect.stringContaining(preview.id)]);
+    expect(world.cli(["review"]).stdout).toContain("To look at your latest preview: skillmoat apply");
     for (const [key, status] of [
       ["n", 3],
       ["y", 0],

@@ -172,3 +172,10 @@ test.each([
   expect(world.cli(["skills", "disable", "pdf-kit"]).stderr).toContain("may still offer skills that are off");
   expect(read(world, settings[sound])).toContain("pdf-kit");
 });
+
+test("names the hooks that it adds, and shows their commands only in a dry run", () => {
+  const world = worldWith({});
+  const connect = (...flags) => world.cli(["connect", "claude-code", "--scope", "user", ...flags]).stdout;
+  expect(connect("--dry-run")).toMatch(/^\+hooks\.PreToolUse = .* hook claude-code/m);
+  expect(connect()).toContain("+hooks.PreToolUse = …\n");
+});

@@ -1,10 +1,10 @@
 # Folder: the extensions that go in it. Letter case does not matter, and whatever is not listed goes to "others".
-documents/pdf: [pdf]
+documents/pdf: [pdf, ofd]
 documents/word: [doc, docx, odt, rtf, pages, wps]
 documents/spreadsheets: [xls, xlsx, xlsm, ods, csv, tsv, numbers, et]
 documents/slides: [ppt, pptx, odp, dps]
 documents/text: [txt, md, markdown, rst, tex]
-documents/books: [epub, mobi, azw3, djvu, caj, ofd]
+documents/books: [epub, mobi, azw3, djvu, caj]
 images: [jpg, jpeg, png, gif, webp, bmp, svg, heic, heif, avif, tif, tiff, ico, psd, raw, cr2, nef, dng]
 archives: [zip, rar, 7z, tar, gz, tgz, bz2, xz, zst]
 installers: [exe, msi, msix, dmg, pkg, deb, rpm, apk, appimage, flatpak, snap, ipa, iso]

@@ -46,7 +46,8 @@ export async function offerLatestPreview(cli: Cli): Promise<RunRecord> {
   const { id, actor, startedAt, skill } = record;
   if (!canAsk(cli)) throw usageError("apply needs ID.", msg`The latest preview is applied by \`skillmoat apply ${id}\`.`);
   const screen = await cli.screen();
-  screen.line({ text: msg`The latest preview is ${id}, made by ${actor} at ${localTime(startedAt)}.`, style: "dim" });
+  const maker = actor === "operator" ? msg`you` : actor;
+  screen.line({ text: msg`The latest preview is ${id}, made by ${maker} at ${localTime(startedAt)}.`, style: "dim" });
   if (record.effects === "draft") showDraft(await cli.invoke(runsDiff, { id }), screen);
   else {
     screen.line({ text: skill, style: "bold" });

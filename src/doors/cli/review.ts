@@ -15,6 +15,7 @@ import type { PlanDetails } from "../../runs/typed/requests.js";
 import { type Cli, canAsk } from "./cli.js";
 import { EXIT_CODES } from "./command.js";
 import { askForKey, type KeyChoice } from "./keys.js";
+import { latestPreview } from "./latest-preview.js";
 import type { Screen } from "./screen.js";
 import { showAnswer } from "./views/approvals.js";
 import { showDraft } from "./views/drafts.js";
@@ -156,6 +157,9 @@ export async function reviewWaiting(cli: Cli): Promise<number> {
     waiting = await listWaiting(cli);
     if (ending === "quit") break;
   }
-  screen.line(waiting.length === 0 ? msg`Nothing waits for you.` : msg`Still waiting: ${waiting.length}.`);
+  if (waiting.length > 0) screen.line(msg`Still waiting: ${waiting.length}.`);
+  else if ((await latestPreview(cli))?.actor === "operator")
+    screen.line(msg`No request waits for you. To look at your latest preview: `, screen.command("apply", ...cli.globalWords));
+  else screen.line(msg`Nothing waits for you.`);
   return [...endings.values()].includes("failed") ? EXIT_CODES.failed : EXIT_CODES.done;
 }

@@ -9,7 +9,8 @@ import { inertLine } from "../../core/base/inert-text.js";
 import { type Message, msg } from "../../core/base/message.js";
 
 const GUARD_NOTES: Record<Connection["guard"], string> = {
-  default: "The guard keeps its own tools to your denylist, and off credentials, skills' folders and skillmoat's state.",
+  default:
+    "A guard checks the agent's own tools. It keeps them from credentials, skills' folders, skillmoat's state and what you deny.",
   strict: "The guard applies your whole exec policy to its own shell. Answer requests with `skillmoat approvals resolve`.",
   off: "There is no guard: its own shell and file tools can do anything that you can, such as approving its requests.",
 };

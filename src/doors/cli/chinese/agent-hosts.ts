@@ -1,6 +1,6 @@
 export const AGENT_HOST_NOTES = {
-  "The guard keeps its own tools to your denylist, and off credentials, skills' folders and skillmoat's state.":
-    "防护会让它自带的工具遵守你的拒绝列表，并且碰不到凭据、技能文件夹和 skillmoat 的状态。",
+  "A guard checks the agent's own tools. It keeps them from credentials, skills' folders, skillmoat's state and what you deny.":
+    "防护会检查智能体自带的工具，不让它们碰凭据、技能文件夹、skillmoat 的状态，以及你拒绝的命令。",
   "The guard applies your whole exec policy to its own shell. Answer requests with `skillmoat approvals resolve`.":
     "防护会对它自带的 shell 应用完整的命令策略。用 `skillmoat approvals resolve` 答复请求。",
   "There is no guard: its own shell and file tools can do anything that you can, such as approving its requests.":

@@ -19,6 +19,11 @@ const checkCommand = operationCommand(connectCheck, {
   },
 });
 
+/** A hook's command fills several lines, which would bury the notes below it. */
+function withoutHookCommand(diffLine: string): string {
+  return diffLine.replace(/^(.(?:hooks|security)\.\S+ = ).*/, "$1…");
+}
+
 const connectCommand = operationCommand(connect, {
   example: "connect claude-code",
   positionals: ["host"],
@@ -36,8 +41,10 @@ const connectCommand = operationCommand(connect, {
     else if (!changed) screen.line(msg`${title} is already connected in ${screen.path(file)}.`);
     for (const change of files) {
       screen.line(dryRun ? msg`Would change ${screen.path(change.file)}` : msg`Changed ${screen.path(change.file)}`);
-      // A hook's command fills several lines, which would bury the notes below.
-      const lines = change.diff.split("\n").filter((text) => text !== "" && (dryRun || !/^.(hooks|security)\./.test(text)));
+      const lines = change.diff
+        .split("\n")
+        .filter(Boolean)
+        .map((text) => (dryRun ? text : withoutHookCommand(text)));
       for (const text of lines) screen.code({ text, style: text.startsWith("+") ? "green" : "red" });
       if (change.backup) screen.line({ text: msg`The file as it was: ${screen.path(change.backup)}`, style: "dim" });
     }
