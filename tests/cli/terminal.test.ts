@@ -94,17 +94,25 @@ describe.skipIf(!has("tmux"))("on a terminal of 80 columns", () => {
     const [{ run: preview }] = ["d", "empty"].map((folder) => world.json("run", "download_archiver", "--target_dir", folder));
     const piped = world.cli(["apply"]);
     expect([piped.status, piped.json.error.hint]).toEqual([2, expect.stringContaining(preview.id)]);
-    expect(world.cli(["review"]).stdout).toContain("To look at your latest preview: skillmoat apply");
+    expect(world.cli(["review"]).stdout).toContain("To look at the latest preview: skillmoat apply");
     for (const [key, status] of [
       ["n", 3],
       ["y", 0],
     ]) {
       expect(fs.existsSync(world.at("d/a.pdf"))).toBe(true);
       const terminal = openTerminal(world, ["apply"]);
-      await terminal.answer(/a\.pdf.*\[n\] leave it$/s, key);
+      await terminal.answer(/made by you .*a\.pdf.*\[n\] leave it$/s, key);
       expect((await terminal.ended()).status).toBe(status);
     }
     expect([fs.existsSync(world.at("d/a.pdf")), world.cli(["apply"]).status]).toEqual([false, 2]);
+  });
+
+  it.skipIf(!hasBubblewrap)("apply without an id says that a wrapped agent made its draft", async () => {
+    const world = createWorld({ files: { "work/": "" } });
+    world.json("wrap", "--folder", world.at("work"), "--", "sh", "-c", "echo hi > f");
+    const terminal = openTerminal(world, ["apply"]);
+    await terminal.answer(/\[n\] leave it$/, "n");
+    expect((await terminal.ended()).text).toContain("made by agent main");
   });
 
   it("skills add and remove pick several, with one question for all", async () => {

@@ -1,7 +1,8 @@
 // `apply` without an id.
 
 import { invalid, refusal } from "../../core/base/errors.js";
-import { msg } from "../../core/base/message.js";
+import { type Message, msg } from "../../core/base/message.js";
+import { isWrappedSession } from "../../core/context/wrapped-session.js";
 import type { ResultOf } from "../../operations/operation.js";
 import { runsFiles } from "../../operations/runs/file-operations.js";
 import { runsDiff, runsList, runsShow } from "../../operations/runs/operations.js";
@@ -37,17 +38,22 @@ export async function latestPreview(cli: Cli): Promise<RunRecord | undefined> {
   return undefined;
 }
 
+/** `wrap` runs with the operator's authority, but its draft is the agent's work. */
+function makerOf({ actor, agent, session }: RunRecord): Message | string {
+  if (actor !== "operator") return actor;
+  return isWrappedSession(session) ? msg`agent ${agent}` : msg`you`;
+}
+
 /** Shows the latest preview, and returns it once the person agrees. Without a terminal, it refuses to choose for them. */
 export async function offerLatestPreview(cli: Cli): Promise<RunRecord> {
   const record = await latestPreview(cli);
   if (record === undefined) {
     throw invalid("bad_usage", "No preview waits to be applied.", "`skillmoat try` and `skillmoat run` make one.");
   }
-  const { id, actor, startedAt, skill } = record;
+  const { id, startedAt, skill } = record;
   if (!canAsk(cli)) throw usageError("apply needs ID.", msg`The latest preview is applied by \`skillmoat apply ${id}\`.`);
   const screen = await cli.screen();
-  const maker = actor === "operator" ? msg`you` : actor;
-  screen.line({ text: msg`The latest preview is ${id}, made by ${maker} at ${localTime(startedAt)}.`, style: "dim" });
+  screen.line({ text: msg`The latest preview is ${id}, made by ${makerOf(record)} at ${localTime(startedAt)}.`, style: "dim" });
   if (record.effects === "draft") showDraft(await cli.invoke(runsDiff, { id }), screen);
   else {
     screen.line({ text: skill, style: "bold" });

@@ -159,7 +159,7 @@ export async function reviewWaiting(cli: Cli): Promise<number> {
   }
   if (waiting.length > 0) screen.line(msg`Still waiting: ${waiting.length}.`);
   else if ((await latestPreview(cli))?.actor === "operator")
-    screen.line(msg`No request waits for you. To look at your latest preview: `, screen.command("apply", ...cli.globalWords));
+    screen.line(msg`No request waits for you. To look at the latest preview: `, screen.command("apply", ...cli.globalWords));
   else screen.line(msg`Nothing waits for you.`);
   return [...endings.values()].includes("failed") ? EXIT_CODES.failed : EXIT_CODES.done;
 }

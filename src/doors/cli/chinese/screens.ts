@@ -178,7 +178,7 @@ export const SCREENS = {
   "To answer: ": "答复：",
   "reject it": "驳回",
   "── {0} of {1} ── {2}": "── 第 {0} 项，共 {1} 项 ── {2}",
-  "No request waits for you. To look at your latest preview: ": "没有等你答复的请求。查看你最新的预览：",
+  "No request waits for you. To look at the latest preview: ": "没有等你答复的请求。查看最新的预览：",
   "Nothing waits for you.": "没有等你处理的事项。",
   "Still waiting: {0}.": "还有 {0} 项在等待。",
   "Check the path after --input @.": "请检查 --input @ 后面的路径。",
