@@ -58,7 +58,9 @@ export interface Skillmoat {
 export async function openSkillmoat(options: SkillmoatOptions = {}): Promise<Skillmoat> {
   const { workspace, agent, session, onNotice = console.error } = options;
   const runtime = openRuntime(currentMachine(options.env, options.cwd));
-  const caller: Caller = { principal: OPERATOR, workspace, agent, session, interaction: { notice: onNotice } };
+  // A notice also comes with its translatable form, which `console.error` would print too.
+  const interaction = { notice: (message: string): void => onNotice(message) };
+  const caller: Caller = { principal: OPERATOR, workspace, agent, session, interaction };
   for (const warning of contextWarnings(await runtime.context(caller))) onNotice(warning);
 
   async function call<O extends Operation>(operation: O, input: RequestOf<O> | undefined): Promise<ResultOf<O>> {

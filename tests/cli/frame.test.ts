@@ -79,7 +79,7 @@ it("returns from the library what the commands print", async () => {
   await moat.close();
 });
 
-it("runs a skill from a worker thread, with no warning", () => {
+it.skipIf(!has("bubblewrap"))("runs a skill from a worker thread, with no warning", () => {
   const world = createWorld({ files: { "d/a.pdf": "" } });
   const inWorker = `const { openSkillmoat } = require(${JSON.stringify(path.join(projectDir, "dist/index.cjs"))});
     openSkillmoat().then(async (moat) => {
@@ -89,6 +89,18 @@ it("runs a skill from a worker thread, with no warning", () => {
   const program = "new (require('node:worker_threads').Worker)(process.argv[1], { eval: true })";
   const ended = spawnSync(process.execPath, ["-e", program, inWorker], { env: world.env, encoding: "utf8" });
   expect(ended).toMatchObject({ status: 0, stdout: "1\n", stderr: "" });
+});
+
+it("gives the library's onNotice the text and nothing else", async () => {
+  const world = createWorld({ files: { "d/a.pdf": "" } });
+  const { openSkillmoat } = await import(path.join(projectDir, "dist/index.js"));
+  const notices = [];
+  // With no programs on PATH there is no sandbox, of which a run warns.
+  const env = { ...world.env, PATH: world.at("bin") };
+  const moat = await openSkillmoat({ env, onNotice: (...given) => notices.push(given) });
+  await moat.run("download_archiver", { target_dir: world.at("d") });
+  await moat.close();
+  expect(notices).toEqual([[expect.stringContaining("runs without a sandbox")]]);
 });
 
 it("catches an import against the layers", () => {
