@@ -5,11 +5,15 @@ import { PRINT_END_MARKER } from "../unread-input.js";
  * Killing `docker exec` leaves its command running, so the killing is done inside. It uses only shell built-ins: an image may
  * have no `ps`, and a command that used up the process limit leaves no room to start one. Each exec is a session leader with
  * parent 0. The script spares the container's own session and those of other runs, which it tells from ours by the id on their
- * command line.
+ * command line. A process has none while it starts or ends, so that one is spared for now and looked at again in another round.
  */
 export const SWEEP = `
 load() { read -r line </proc/$1/stat || return; set -- \${line##*) }; state=$1 parent=$2 session=$4; }
-foreign() { load "$1" && [ "$parent" = 0 ] || return; read -r line </proc/$1/cmdline; case $line in *$run*) return 1;; esac; }
+foreign() {
+  load "$1" && [ "$parent" = 0 ] && [ "$state" != Z ] || return
+  line=; read -r line </proc/$1/cmdline
+  case $line in *$run*) return 1;; "") clean=;; esac
+}
 spared() {
   load "$1" || return 0
   if [ "$1" = $$ ] || [ "$session" = 1 ] || [ "$state" = Z ] || foreign "$session"; then return 0; fi
