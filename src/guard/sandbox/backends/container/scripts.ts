@@ -58,7 +58,9 @@ export function commandScript(
 
 /** Ends a run from outside it. Fails if something survives. */
 export function stopScript(runId: string): string {
-  return `run=${runId}${SWEEP}\nsweep 2>/dev/null`;
+  // The run sweeps too once its command is dead. Empty quotes keep its id off this shell's command line, so that it is spared.
+  const splitId = `${runId.slice(0, 1)}''${runId.slice(1)}`;
+  return `run=${splitId}${SWEEP}\nsweep 2>/dev/null`;
 }
 
 /** Prints the name of each program on PATH. */

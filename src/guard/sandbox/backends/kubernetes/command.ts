@@ -39,13 +39,12 @@ export async function openLauncher(pod: PodAddress, runId: string): Promise<Laun
 }
 
 /** Kills the command's processes from inside the pod, since closing the connection would leave them running. */
-async function sweep(shell: Launcher, tries = 2): Promise<boolean> {
+async function sweep(shell: Launcher): Promise<boolean> {
   const channel = await openChannel(shell.pod, "sandbox", ["/bin/sh", "-c", stopScript(shell.runId)]).catch(() => undefined);
   if (channel === undefined) return false;
   const deadline = setTimeout(channel.close, STOP_TIMEOUT_MS);
   const exitCode = await channel.ended.finally(() => clearTimeout(deadline));
-  // Retry if this shell was killed: the launcher also sweeps once its command is dead, and may mistake it for a leftover.
-  return exitCode === KILLED && tries > 1 ? sweep(shell, tries - 1) : exitCode === 0;
+  return exitCode === 0;
 }
 
 export async function runCommand(shell: Launcher, launch: Launch, controls: ChildControls): Promise<CommandEnd> {
