@@ -3,6 +3,7 @@
 
 import { type Duplex, PassThrough } from "node:stream";
 import { AGENT_HOST_NAMES } from "../../../agents/hosts/names.js";
+import { readStart } from "../../../core/base/read-stream.js";
 import type { Runtime } from "../../../core/context/runtime.js";
 import { serveOnStreams } from "../../mcp/stdio.js";
 import { judgeHook, MAX_EVENT_BYTES } from "../hook.js";
@@ -16,18 +17,22 @@ export interface WrappedCaller {
   workspace: string | undefined;
 }
 
-/** The first line. What follows it stays to be read. */
-async function readCall(input: PassThrough): Promise<Call> {
-  const chunks: Buffer[] = [];
-  let length = 0;
+/** Yields a stream up to its first line break, and leaves the rest to be read. */
+async function* firstLine(input: PassThrough): AsyncGenerator<Buffer> {
   for await (const chunk of input.iterator({ destroyOnReturn: false }) as AsyncIterable<Buffer>) {
     const end = chunk.indexOf("\n");
-    chunks.push(end === -1 ? chunk : chunk.subarray(0, end));
-    length += chunk.length;
-    if (end !== -1) input.unshift(chunk.subarray(end + 1));
-    if (end !== -1 || length > 2 * MAX_EVENT_BYTES) break;
+    if (end !== -1) {
+      input.unshift(chunk.subarray(end + 1));
+      yield chunk.subarray(0, end);
+      return;
+    }
+    yield chunk;
   }
-  return JSON.parse(Buffer.concat(chunks).toString()) as Call;
+}
+
+async function readCall(input: PassThrough): Promise<Call> {
+  const line = await readStart(firstLine(input), 2 * MAX_EVENT_BYTES);
+  return JSON.parse(line.toString()) as Call;
 }
 
 async function serveCall(runtime: Runtime, { agent, session, workspace }: WrappedCaller, socket: Duplex): Promise<void> {

@@ -4,6 +4,7 @@ import { writeAtomically } from "../../../core/base/atomic-write.js";
 import { sha256 } from "../../../core/base/digest.js";
 import { statOf } from "../../../core/base/paths.js";
 import { readTextIfPresent } from "../../../core/base/read-file.js";
+import { ownFormat, readVersioned } from "../../../core/base/versioned-json.js";
 import type { Context } from "../../../core/context/context.js";
 import type { BackendName, Scope } from "./profile.js";
 import { backendMachine, type SandboxSettings } from "./settings.js";
@@ -71,9 +72,9 @@ export function readScopes(sandboxesDir: string): ScopeRecord[] {
   return fs.readdirSync(sandboxesDir).flatMap((name) => {
     const folder = path.join(sandboxesDir, name);
     const file = path.join(folder, RECORD);
-    const text = readTextIfPresent(file, MAX_RECORD_BYTES);
-    if (!text?.startsWith(`{"version":${VERSION},`)) return [];
-    const { key, scratch, prune, backend } = JSON.parse(text) as ScopeRecord;
+    const reading = readVersioned(file, MAX_RECORD_BYTES, { version: VERSION, schema: ownFormat<ScopeRecord>(VERSION) });
+    if (reading === undefined || !("value" in reading)) return [];
+    const { key, scratch, prune, backend } = reading.value;
     const lastUsed = fs.statSync(file).mtime;
     const { birthtime, birthtimeMs } = fs.statSync(folder);
     const createdAt = (birthtimeMs > 0 ? birthtime : lastUsed).toISOString();
