@@ -78,23 +78,29 @@ export function definitionsIn(statements: Statement[]): Definitions {
     if (!known.includes(value) && known.length <= MAX_FORMS) known.push(value);
   }
   for (const { text, routine } of statements) {
-    for (const { 0: all, 1: name = "", 2: appends, index } of matchesOf(ASSIGNMENT, text).slice(0, MAX_FORMS)) {
-      const value = expressionAt(text, index + all.length);
-      for (const earlier of appends ? [...(values.get(name) ?? [UNKNOWN])] : [""])
-        define(name, earlier ? `(${earlier})+${value}` : value);
+    for (const assignment of matchesOf(ASSIGNMENT, text).slice(0, MAX_FORMS)) {
+      const [whole, name = "", appends] = assignment;
+      const value = expressionAt(text, assignment.index + whole.length);
+      const earlierValues = appends ? (values.get(name) ?? [UNKNOWN]) : [""];
+      const forms = earlierValues.map((earlier) => (earlier ? `(${earlier})+${value}` : value));
+      for (const form of forms) define(name, form);
     }
-    for (const [, ...names] of matchesOf(BINDING, text))
-      for (const name of names.join(" ").match(/[\w$]+/g) ?? []) define(name, UNKNOWN);
+    for (const [, ...groups] of matchesOf(BINDING, text)) {
+      const names = groups.join(" ").match(/[\w$]+/g) ?? [];
+      for (const name of names) define(name, UNKNOWN);
+    }
     const returned = /\breturn\b ?/.exec(text);
-    if (routine && returned)
-      define(`${routine.scope?.alias ?? routine.name}()`, expressionAt(text, returned.index + returned[0].length));
+    if (routine && returned) {
+      const value = expressionAt(text, returned.index + returned[0].length);
+      define(`${routine.scope?.alias ?? routine.name}()`, value);
+    }
     for (const parameter of routine?.parameters ?? []) define(parameter, UNKNOWN);
     const call = /([\w$]{1,80})\.(open|setItem)\(/.exec(text);
-    if (call)
-      define(
-        call[2] === "open" ? `${call[1]}.open` : "setItem",
-        argumentsAt(text, call.index + call[0].length - 1).values[1] ?? "",
-      );
+    if (call) {
+      const [whole, receiver, method] = call;
+      const [, secondArgument = ""] = argumentsAt(text, call.index + whole.length - 1).values;
+      define(method === "open" ? `${receiver}.open` : "setItem", secondArgument);
+    }
   }
   return { values, movesPage: MOVES_PAGE.test(statements[0]?.source.code ?? ""), budget: MAX_CHARACTERS_READ };
 }
