@@ -19,7 +19,7 @@ function prepareTarget(folder: string, relative: string): string {
   return file;
 }
 
-/** Writes a bundle into a draft folder, over what is there. Links that leave the skill are not made. */
+/** Writes a bundle into a staging folder, over what is there. Links that leave the skill are not made. */
 export function writeFolder(folder: string, bundle: Bundle): void {
   fs.mkdirSync(folder, { recursive: true });
   for (const { path: relative, bytes, executable } of bundle.files) {

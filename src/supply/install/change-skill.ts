@@ -70,9 +70,9 @@ const exists = (file: string): boolean => statOf(file, "link") !== undefined;
 const keptFolderOf = (context: Context, id: string): string => path.join(context.locations.stateDir, "previous", id);
 
 /** The work folder is beside the skill, so that a rename can swap them. Its leading dot keeps loaders out of it. */
-function workFolders({ id, folder }: Row): { work: string; draft: string; old: string } {
+function workFolders({ id, folder }: Row): { work: string; staged: string; old: string } {
   const work = path.join(path.dirname(folder), `.skillmoat-${id}`);
-  return { work, draft: path.join(work, "new"), old: path.join(work, "old") };
+  return { work, staged: path.join(work, "new"), old: path.join(work, "old") };
 }
 
 /** A folder's path with links resolved in all but its own name. */
@@ -103,10 +103,10 @@ function keep(old: string, kept: string): void {
 /** Finishes a change whose swap began, and abandons any other. Every step can be repeated after a kill. */
 function settle(context: Context, row: Row): void {
   const { store } = context;
-  const { work, draft, old } = workFolders(row);
+  const { work, staged, old } = workFolders(row);
   const { removes, lock } = JSON.parse(row.record) as Recorded;
-  if (row.state === "swapping" && exists(old) && exists(draft) && !exists(row.folder)) fs.renameSync(draft, row.folder);
-  const happened = row.state === "swapping" && (removes ? !exists(row.folder) : !exists(draft));
+  if (row.state === "swapping" && exists(old) && exists(staged) && !exists(row.folder)) fs.renameSync(staged, row.folder);
+  const happened = row.state === "swapping" && (removes ? !exists(row.folder) : !exists(staged));
   if (exists(old)) keep(old, keptFolderOf(context, row.id));
   if (happened && lock !== undefined) {
     writeLockEntry(path.join(lock.workDir, LOCKFILE_NAME), lock.key, lock.entry);
@@ -185,7 +185,7 @@ export async function changeSkill(context: Context, change: SkillChange): Promis
       record: JSON.stringify(recorded),
       at: Date.now(),
     };
-    const { work, draft, old } = workFolders(row);
+    const { work, staged, old } = workFolders(row);
     store.run(
       "INSERT INTO skill_changes VALUES (?, ?, ?, ?, ?, ?, ?)",
       row.id,
@@ -198,8 +198,8 @@ export async function changeSkill(context: Context, change: SkillChange): Promis
     );
     try {
       fs.mkdirSync(work, { recursive: true });
-      if (base !== undefined) copyFolder(base, draft);
-      if (bundle !== undefined) writeFolder(draft, bundle);
+      if (base !== undefined) copyFolder(base, staged);
+      if (bundle !== undefined) writeFolder(staged, bundle);
       if (hashOfFolder(folder) !== change.expectHash) {
         throw refusal(
           "skill_changed",
@@ -210,7 +210,7 @@ export async function changeSkill(context: Context, change: SkillChange): Promis
       row.state = "swapping";
       store.durably(() => store.run("UPDATE skill_changes SET state = 'swapping' WHERE id = ?", row.id));
       if (exists(folder)) fs.renameSync(folder, old);
-      if (!recorded.removes) fs.renameSync(draft, folder);
+      if (!recorded.removes) fs.renameSync(staged, folder);
     } finally {
       settle(context, row);
     }

@@ -7,9 +7,9 @@ import { requireFreeName } from "../../skills/loading/new-name.js";
 import { readFolder } from "../bundle/read-folder.js";
 import { changeSkill } from "../install/change-skill.js";
 import { scanWithWaivers } from "../install/waivers.js";
-import { overlay, validateResult } from "./draft.js";
 import { changeReason, notPending, withProposal } from "./pending.js";
 import { filesOf, type Proposal, recordEvent } from "./proposals.js";
+import { overlay, validateResult } from "./submission.js";
 
 /** A proposal after an attempt to decide it. With `refused`, the attempt did not go through. */
 export interface Decided {

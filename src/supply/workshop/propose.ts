@@ -8,18 +8,18 @@ import { requireSkill } from "../../skills/loading/find.js";
 import { newSkillFolder, requireFreeName } from "../../skills/loading/new-name.js";
 import { type Bundle, contentHash } from "../../skills/scan/bundle.js";
 import { readFolder } from "../bundle/read-folder.js";
+import { notPending, withProposal } from "./pending.js";
+import { filesOf, type Proposal, type ProposedFile, pendingCount, recordEvent } from "./proposals.js";
 import {
   characterCount,
   checkSizes,
-  type Draft,
-  draftFiles,
   instructionsIn,
   newHeader,
   overlay,
+  type Submission,
+  submittedFiles,
   validateResult,
-} from "./draft.js";
-import { notPending, withProposal } from "./pending.js";
-import { filesOf, type Proposal, type ProposedFile, pendingCount, recordEvent } from "./proposals.js";
+} from "./submission.js";
 
 const DEFAULT_MAX_PENDING = 50;
 const DEFAULT_MAX_CHARACTERS = 40_000;
@@ -64,14 +64,14 @@ export async function proposeCreate(
   context: Context,
   name: string,
   description: string | undefined,
-  draft: Draft,
+  submission: Submission,
 ): Promise<Proposal> {
   await requireFreeName(context, name);
   const target: Target = { kind: "create", name, folder: newSkillFolder(context, name), targetHash: null };
-  return open(context, target, undefined, draftFiles(draft, undefined, newHeader(name, description)));
+  return open(context, target, undefined, submittedFiles(submission, undefined, newHeader(name, description)));
 }
 
-export async function proposeUpdate(context: Context, typed: string, draft: Draft): Promise<Proposal> {
+export async function proposeUpdate(context: Context, typed: string, submission: Submission): Promise<Proposal> {
   const { skill } = await requireSkill(context, typed);
   const { name } = skill;
   if (skill.bundled) {
@@ -83,11 +83,11 @@ export async function proposeUpdate(context: Context, typed: string, draft: Draf
   }
   const base = readFolder(skill.baseDir);
   const target: Target = { kind: "update", name, folder: skill.baseDir, targetHash: contentHash(base) };
-  return open(context, target, base, draftFiles(draft, base, newHeader(name, undefined)));
+  return open(context, target, base, submittedFiles(submission, base, newHeader(name, undefined)));
 }
 
 /** `proposal` alone replaces the instructions and keeps the other files; `files` replaces those too. */
-export function revise(context: Context, id: string, draft: Draft): Promise<Proposal> {
+export function revise(context: Context, id: string, submission: Submission): Promise<Proposal> {
   return withProposal(context, id, (proposal) => {
     if (proposal.status !== "pending") throw notPending(proposal);
     if (proposal.revision >= MAX_REVISIONS) {
@@ -96,9 +96,9 @@ export function revise(context: Context, id: string, draft: Draft): Promise<Prop
     const base = proposal.kind === "update" ? readFolder(proposal.folder) : undefined;
     const earlier = filesOf(context.store, proposal);
     const instructions = instructionsIn(overlay(undefined, earlier))?.path;
-    const kept = draft.files === undefined ? earlier : earlier.filter((file) => file.path === instructions);
-    const drafted = draftFiles(draft, overlay(base, kept), newHeader(proposal.name, undefined));
-    const files = [...kept.filter((file) => !drafted.some((each) => each.path === file.path)), ...drafted];
+    const kept = submission.files === undefined ? earlier : earlier.filter((file) => file.path === instructions);
+    const submitted = submittedFiles(submission, overlay(base, kept), newHeader(proposal.name, undefined));
+    const files = [...kept.filter((file) => !submitted.some((each) => each.path === file.path)), ...submitted];
     check(context, proposal, base, files);
     return recordEvent(context, proposal, "revised", { files });
   });

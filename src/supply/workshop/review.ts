@@ -8,9 +8,9 @@ import { pastChanges } from "../install/change-skill.js";
 import { compareBundles, type FileChanges } from "../install/compare.js";
 import { newPermissions } from "../install/describe-skill.js";
 import { type LocalScan, scanWithWaivers } from "../install/waivers.js";
-import { overlay } from "./draft.js";
 import { changeReason } from "./pending.js";
 import { filesOf, type Proposal, type ProposedFile } from "./proposals.js";
+import { overlay } from "./submission.js";
 
 export interface Review extends FileChanges, Pick<LocalScan, "verdict" | "findings"> {
   diff: string;

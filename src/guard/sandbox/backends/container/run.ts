@@ -26,7 +26,8 @@ import { carrierName, commandScript, stopScript } from "./scripts.js";
 const SETUP_TIMEOUT_MS = 600_000;
 const STOP_TIMEOUT_MS = 10_000;
 const FOREVER_SECONDS = 2 ** 31 - 1;
-const DRAFT = "draft";
+/** Part of a container's name until its set-up is done. */
+const UNFINISHED = "draft";
 
 interface ContainerRun {
   client: EngineClient;
@@ -83,9 +84,9 @@ async function scopeContainer(containerRun: ContainerRun, scope: Scope, options:
   await checkEngine(client, spec.image);
   await removeStale(containerRun, scope, name, existing !== undefined);
   // The final name is taken only after set-up, so that no other process runs a command in a half-made container.
-  const draft = await create(containerRun, options, FOREVER_SECONDS);
-  const renamed = await client.call(["rename", draft, name]);
-  if (renamed.exitCode !== 0) await removeContainers(client, [draft]);
+  const unfinished = await create(containerRun, options, FOREVER_SECONDS);
+  const renamed = await client.call(["rename", unfinished, name]);
+  if (renamed.exitCode !== 0) await removeContainers(client, [unfinished]);
   return name;
 }
 
@@ -94,7 +95,7 @@ async function removeStale({ client, spec }: ContainerRun, scope: Scope, name: s
   const records = readScopes(client.machine.sandboxesDir);
   const stale = (await listContainers(client)).filter((container) => {
     if (container.name === name) return replace;
-    if (container.busy || container.name.includes(`${DRAFT}_`)) return false;
+    if (container.busy || container.name.includes(`${UNFINISHED}_`)) return false;
     if (container.scope === scope.key && container.variant === spec.variant) return true;
     const record = records.find(({ key }) => key === container.scope);
     return record !== undefined && isExpired({ ...record, createdAt: container.createdAt }, record.prune);
@@ -106,7 +107,7 @@ async function removeStale({ client, spec }: ContainerRun, scope: Scope, name: s
 }
 
 async function create({ client, profile, spec, command }: ContainerRun, options: string[], seconds: number): Promise<string> {
-  const name = spec.prefix + newId(DRAFT);
+  const name = spec.prefix + newId(UNFINISHED);
   const labels = labelOptions(client.machine, profile.scope?.key ?? "", spec.variant);
   const image = spec.image === DEFAULT_IMAGE ? (await checkEngine(client, spec.image)).name : spec.image;
   const run = ["run", "--detach", "--name", name, ...labels, ...options, "--entrypoint", "sleep", "--", image, `${seconds}`];

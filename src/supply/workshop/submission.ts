@@ -11,7 +11,7 @@ import { requireDefinition } from "../install/describe-skill.js";
 import type { ProposedFile } from "./proposals.js";
 
 /** What a proposer hands in. */
-export interface Draft {
+export interface Submission {
   /** A whole SKILL.md, or only its body. */
   proposal?: string | undefined;
   files?: { path: string; content: string }[] | undefined;
@@ -24,7 +24,7 @@ export function characterCount(text: string): number {
   return text.length - (text.match(/[\uD800-\uDBFF]/g)?.length ?? 0);
 }
 
-function badDraft(message: string, hint: string): SkillmoatError {
+function badSubmission(message: string, hint: string): SkillmoatError {
   return invalid("invalid_proposal", message, hint);
 }
 
@@ -49,10 +49,10 @@ function composeInstructions(written: string, currentHeader: string): string {
   const { text } = decodeText(Buffer.from(written), "The proposal");
   const parts = splitFrontmatter(text);
   if (parts.kind === "unterminated")
-    throw badDraft("The proposal's header has no closing --- line.", "Close it, or send only the body.");
-  if (parts.body.trim() === "") throw badDraft("The proposal has no instructions.", "Write them below the header.");
+    throw badSubmission("The proposal's header has no closing --- line.", "Close it, or send only the body.");
+  if (parts.body.trim() === "") throw badSubmission("The proposal has no instructions.", "Write them below the header.");
   if (parts.kind !== "present") return `---\n${currentHeader}---\n\n${text.replace(/^\n+/, "")}`;
-  // OpenClaw's drafts carry these three keys until they are applied.
+  // OpenClaw's proposals carry these three keys until they are applied.
   const own = /^status: *proposal *$/m.test(parts.header)
     ? parts.header.replace(/^(status|version|date):.*\n/gm, "")
     : parts.header;
@@ -71,7 +71,7 @@ function checkedPath(written: string, others: readonly string[], current: Bundle
     parts.some((part) => part.startsWith(".") || part.includes(":")) ||
     isInstallerRecord(path)
   ) {
-    throw badDraft(
+    throw badSubmission(
       `"${shown}" can't be a file of a proposal.`,
       `Use a relative path of up to ${LIMITS.pathParts} parts, none of them hidden.`,
     );
@@ -85,24 +85,31 @@ function checkedPath(written: string, others: readonly string[], current: Bundle
   // Writing at or below a link would change a file outside the skill.
   const clash = [...others, ...existing, ...(current?.links ?? []).map((link) => link.path)].find(overlaps);
   if (clash === undefined) return path;
-  throw badDraft(
+  throw badSubmission(
     `"${shown}" collides with ${clash}.`,
     "Name each file once, spelt as it is in the skill, and not through a link.",
   );
 }
 
 /**
- * The files that a draft names, as they will be written. `current` is the skill that they go over, if any.
+ * The files that a submission names, as they will be written. `current` is the skill that they go over, if any.
  * `header` is what a body alone gets where `current` has no SKILL.md.
  */
-export function draftFiles({ proposal, files = [] }: Draft, current: Bundle | undefined, header: string): ProposedFile[] {
+export function submittedFiles(
+  { proposal, files = [] }: Submission,
+  current: Bundle | undefined,
+  header: string,
+): ProposedFile[] {
   const named = proposal === undefined ? files : [{ path: "SKILL.md", content: proposal }, ...files];
   if (named.length === 0)
-    throw badDraft("The proposal is empty.", "Give the instructions (--proposal FILE) or several files (--proposal-dir DIR).");
+    throw badSubmission(
+      "The proposal is empty.",
+      "Give the instructions (--proposal FILE) or several files (--proposal-dir DIR).",
+    );
   const instructions = instructionsIn(current);
   const parts = instructions && splitFrontmatter(instructions.text);
   const manifest = current?.files.find(({ path }) => isManifestFile(path))?.path;
-  const drafted: ProposedFile[] = [];
+  const submitted: ProposedFile[] = [];
   for (const file of named) {
     const plain = safeRelativePath(file.path) ?? file.path;
     const isInstructions = isInstructionsFile(plain);
@@ -111,20 +118,20 @@ export function draftFiles({ proposal, files = [] }: Draft, current: Bundle | un
     else if (isManifestFile(plain)) spelt = manifest ?? plain;
     const path = checkedPath(
       spelt,
-      drafted.map((each) => each.path),
+      submitted.map((each) => each.path),
       current,
     );
-    if (file.content.includes("\0")) throw badDraft(`${path} is not text.`, "A proposal holds only text files.");
+    if (file.content.includes("\0")) throw badSubmission(`${path} is not text.`, "A proposal holds only text files.");
     const content = isInstructions
       ? composeInstructions(file.content, parts?.kind === "present" ? parts.header : header)
       : file.content;
-    drafted.push({
+    submitted.push({
       path,
       content,
       executable: current?.files.find((each) => each.path === path)?.executable ?? content.startsWith("#!"),
     });
   }
-  return drafted;
+  return submitted;
 }
 
 /** `maxInstructions` is the operator's limit on SKILL.md. */
