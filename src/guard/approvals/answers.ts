@@ -18,8 +18,8 @@ export interface RequestKind<Details = unknown> {
   /** The text that a person sees, with control characters escaped. */
   describe(request: ApprovalRequest<Details>): Text;
   /**
-   * Stores the permission that `allow-always` grants, and returns a line for each thing stored. Without it, that answer counts as
-   * `allow-once`.
+   * Stores the permission that `allow-always` grants, and returns a line for each thing stored. If a kind has no `remember`,
+   * `allow-always` counts as `allow-once`.
    */
   remember?(context: Context, request: ApprovalRequest<Details>): Promise<string[]> | string[];
   /** False for a request that `remember` could store nothing for. */

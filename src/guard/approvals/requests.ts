@@ -13,7 +13,7 @@ export type Decision = (typeof DECISIONS)[number];
 
 export type KindName = "command" | "path" | "plan" | "draft" | "download" | "packages" | "host";
 
-/** What is asked. It is stored and shown, so it holds no secret. */
+/** The content of an approval request. It is stored and shown, so it must hold no secret. */
 export interface RequestContent<Details = unknown> {
   kind: KindName;
   /** Identifies exactly what would be allowed. An agent has at most one open request of a kind with this digest. */
@@ -177,14 +177,14 @@ export function spendRequest(store: Store, id: string): boolean {
   return store.run(sql, id, Date.now()) === 1;
 }
 
-/** Closes a request that can no longer be used, or a denial that was delivered, so that the next attempt asks anew. */
+/** Closes an unusable request, or a denial that the caller has seen, so that the next attempt files a new request. */
 export function withdrawRequest(store: Store, id: string): void {
   store.run("UPDATE approval_requests SET closed = 'withdrawn' WHERE id = ? AND closed IS NULL", id);
 }
 
 /**
- * Call it when a permission is revoked, or an unused `allow-always` would still let one more call through. A null agent means
- * every agent.
+ * Withdraws unused `allow-always` answers. Call it when a permission is revoked, or such an answer would still let one more call
+ * through. A null agent means every agent.
  */
 export function withdrawLastingAnswers(store: Store, kind: KindName, agent: string | null): void {
   const sql = `UPDATE approval_requests SET closed = 'withdrawn'

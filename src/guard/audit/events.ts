@@ -2,7 +2,7 @@ import { sha256 } from "../../core/base/digest.js";
 import { actorName } from "../../core/base/principal.js";
 import type { Context } from "../../core/context/context.js";
 
-/** The caller redacts secrets from all of it. */
+/** An event to log. The caller must redact secrets from every field. */
 export interface NewEvent {
   /** Such as `exec` or `approval.resolve`. */
   action: string;

@@ -15,7 +15,7 @@ function stampFile({ locations }: Context, id: string): string {
   return path.join(locations.stateDir, "last-used", `v1-${id}`);
 }
 
-/** Call it whenever the permission is the reason that nobody was asked. */
+/** Call it whenever the permission allows something that would otherwise have needed an approval. */
 export function notePermissionUse(context: Context, id: string): void {
   const file = stampFile(context, id);
   fs.mkdirSync(path.dirname(file), { recursive: true, mode: 0o700 });

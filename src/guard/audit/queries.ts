@@ -54,7 +54,7 @@ export function listEvents(store: Store, filter: EventFilter): AuditEvent[] {
   return rows.map((row) => ({ ...row, details: parseDetails(row.details) }));
 }
 
-/** A log that was tampered with must still be readable. */
+/** Falls back to the raw text, so that a log that was tampered with is still readable. */
 function parseDetails(text: string): unknown {
   try {
     return JSON.parse(text);

@@ -16,7 +16,7 @@ interface Queued extends NewEvent {
   sessionKey: string;
 }
 
-/** The name holds the format's version, and sorts by time. */
+/** A queue file's name holds the format's version, and sorts by time. */
 const FILE_NAME = /^v1-[\d-]+\.json$/;
 const MAX_QUEUED = 100;
 /** Longer than the log's own limit, so that a secret that crosses that limit is still whole when it is redacted. */
@@ -42,7 +42,7 @@ export async function queueEvent(context: Context, event: NewEvent): Promise<voi
   if (queuedFiles(context).length >= MAX_QUEUED) await chainQueuedEvents(context);
 }
 
-/** Undefined where another process took it, or a power cut left it incomplete. */
+/** Undefined if another process has already removed the file, or a power cut left it incomplete. */
 function readQueued(file: string): Queued | undefined {
   try {
     const reading = parseJson5(fs.readFileSync(file, "utf8"));

@@ -12,7 +12,7 @@ export interface Verification {
 
 const PAGE = 2000;
 
-/** Recomputes the chain. `anchor` is a head from an earlier check, which must still be part of it. */
+/** Recomputes the hash chain. `anchor` is the head hash from an earlier check, and must still be in the chain. */
 export async function verifyChain(
   store: Store,
   anchor?: string,

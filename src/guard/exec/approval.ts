@@ -38,7 +38,7 @@ function filesOf({ judged }: Authorised): BoundFile[] {
 
 const MAX_RULE_TEXT = 1000;
 
-/** A rule is stored for good, so its text is redacted and cut to a limit. */
+/** A rule is stored permanently, so its command text is redacted and truncated. */
 function withSafeText(rule: Rule, redactor: Execution["redactor"]): Rule {
   const text = withoutUrlSecrets(redactor.text(rule.commandText ?? ""));
   return { ...rule, commandText: text.length > MAX_RULE_TEXT ? `${text.slice(0, MAX_RULE_TEXT)}…` : text };
@@ -69,7 +69,8 @@ function openApproval(context: Context, prepared: Authorised): CommandApproval |
 }
 
 /**
- * Uses up the `allow-always` answer that created a rule. Otherwise it would still allow the command after the rule is removed.
+ * Uses up the `allow-always` answer that created a rule. Left unused, the answer would still allow the command once after the
+ * rule is removed.
  */
 export function spendLeftOverAnswer(context: Context, prepared: Authorised): void {
   const leftOver = openApproval(context, prepared);
@@ -82,7 +83,7 @@ export function changeSince(approval: CommandApproval, prepared: Authorised): st
   return changeBetween(approval.details.files, filesOf(prepared));
 }
 
-/** Finds or files the command's request, and gets it answered if that is possible now. */
+/** Finds or creates the command's approval request, then asks a person or waits up to `waitSeconds` for an answer. */
 export function seekApproval(
   context: Context,
   content: RequestContent<CommandDetails>,

@@ -16,7 +16,7 @@ export interface PreparedSkill {
   name: string;
   baseDir: string;
   access: SkillAccess;
-  /** Present where the command would get a secret. */
+  /** Set if the command would get a secret. */
   keyHolder: KeyHolder | undefined;
 }
 
@@ -45,7 +45,7 @@ export interface UnsandboxedCall {
   argv?: readonly string[] | undefined;
   command?: string | undefined;
   cwd?: string | undefined;
-  /** The variables that it would inherit. */
+  /** The variables that the command would inherit. */
   inherited: Env;
   skill?: PreparedSkill | undefined;
   runtime?: SkillRuntime | undefined;

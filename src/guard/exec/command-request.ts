@@ -16,7 +16,7 @@ export interface CommandDetails {
   where: "host" | "sandbox";
   leavesSandbox: boolean;
   skill: string | null;
-  /** The names of the skill's variables that it would get. */
+  /** The names of the skill's variables that the command would get. */
   variables: string[];
   reason: string;
   texts?: { reason: Message } | undefined;

@@ -26,13 +26,13 @@ type Request = CommandRequest | InstallerRequest;
 
 export const DEFAULT_TIMEOUT_SECONDS = 1800;
 /**
- * An agent's command runs under `askFallback` only once its request is this old. The agent picks its own wait, and must not
- * bypass the person with a short one.
+ * An agent's command runs under `askFallback` only once its request is this old. The agent chooses how long to wait, and could
+ * otherwise pick a wait too short for a person to answer.
  */
 const MIN_UNANSWERED_MS = 120_000;
 const POLICY_HINT = "`skillmoat approvals check` explains a decision, and `skillmoat doctor` shows the policy.";
 
-/** Prepare, policy, approval, binding, run, audit: the steps of every command, in this order. */
+/** Takes a command through these steps, in order: prepare, policy, approval, check of the bound files, run, audit. */
 export async function executeCommand(context: Context, request: Request): Promise<ExecResult> {
   try {
     const prepared = await prepare(context, request);

@@ -1,4 +1,4 @@
-// What every kind of child goes through: its start is logged, it runs, its output is kept, and its ending is logged.
+// The steps shared by every kind of child process: log its start, run it, keep its output, and log how it ended.
 
 import path from "node:path";
 import type { OutputStream } from "../../core/base/capture.js";
@@ -22,9 +22,9 @@ export interface Execution {
   /** `none` means unsandboxed. */
   backend: ExecResult["backend"];
   cwd?: string | undefined;
-  /** Why it may run. */
+  /** Why the child may run. */
   reason: string;
-  /** Policy's reason, for the audit log's readers to translate. */
+  /** Policy's reason in translatable form, so that the audit log can be shown in another language. */
   reasonText?: Message | undefined;
   approvalId?: string | undefined;
   redactor: Redactor;
@@ -32,7 +32,7 @@ export interface Execution {
 
 export interface Start extends Omit<ChildControls, "onOutput" | "signal"> {
   start(controls: ChildControls): Promise<BackendResult & { network?: NetworkReport }>;
-  /** For commands: streams the output if the front door can show it, and keeps its start and end for the result. */
+  /** For commands: streams the output if the caller can show it live, and keeps its start and end for the result. */
   streams?: boolean;
   /** Skips redaction, for a caller that needs the secrets in the output. */
   raw?: boolean;
@@ -43,7 +43,7 @@ const TIMED_OUT = 124;
 const BACKEND_OUTPUT_BYTES = 64 * 1024;
 const CANNOT_START: Record<string, number> = { program_not_found: 127, start_failed: 126 };
 const DEFAULT_KEPT_BYTES = 16 * 1024 * 1024;
-/** A cut moves by up to this much to reach a line break, where it can't split a character in any encoding. */
+/** A cut in the output moves by up to this much to reach a line break, where no encoding has a character to split. */
 const MAX_LINE_BYTES = 4096;
 const LINE_FEED = 0x0a;
 
@@ -157,8 +157,7 @@ export async function runExecution(
 }
 
 /**
- * Starts a program without a sandbox. It is looked up the same way as in policy, so the program that was judged is the one that
- * runs.
+ * Starts a program without a sandbox. The look-up is the same as policy's, so the program that was judged is the one that runs.
  */
 export async function runUnsandboxed(
   { argv: [name = "", ...args], cwd, env }: UnsandboxedChild,
@@ -172,7 +171,7 @@ export async function runUnsandboxed(
   return runChild({ ...controls, argv: [program, ...args], cwd, env });
 }
 
-/** For a caller that can't go on without knowing what its child did. */
+/** The error for a caller that can't continue without knowing what its child did. */
 export function outcomeUnknown({ reason, hint }: ExecResult): SkillmoatError {
   return failure("outcome_unknown", reason, hint ?? "Check what it did before you run it again.");
 }
@@ -216,7 +215,7 @@ class HeadAndTail {
 }
 
 interface CommandOutput {
-  /** If it returns a promise, write nothing more until that settles. */
+  /** If this returns a promise, write nothing more until the promise settles. */
   write(stream: OutputStream, chunk: Buffer): unknown;
   /** Flushes the bytes that the redactor held back. */
   end(): void;
@@ -224,8 +223,8 @@ interface CommandOutput {
 }
 
 /**
- * A command's output on its way to the caller: shown as it comes, and kept up to a limit. It is redacted first, so that a cut
- * can't leave half a secret visible.
+ * Streams a command's output to the caller, and keeps it up to a limit. The output is redacted before it is truncated, so that a
+ * cut can't leave half a secret visible.
  */
 export function commandOutput(interaction: Interaction, redactor: Redactor): CommandOutput {
   const limit = interaction.keptOutputBytes ?? DEFAULT_KEPT_BYTES;

@@ -25,7 +25,10 @@ function withInnerWords(word: string, depth: number): string[] {
   return depth < MAX_NESTING && /[\s"'=]/.test(word) ? [word, ...wordsOf(word, depth + 1)] : [word];
 }
 
-/** Of `folders`, the one that holds the first skill file named in the command, or else the one that the command runs in. */
+/**
+ * The skill folder, among `folders`, that holds the first skill file that the command names. If it names none, the skill folder
+ * that it runs in.
+ */
 export function impliedSkill(context: Context, request: CommandRequest, folders: readonly string[]): string | undefined {
   if (folders.length === 0) return undefined;
   const { homeDir } = context.machine;

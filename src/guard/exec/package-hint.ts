@@ -93,7 +93,7 @@ function ownModuleHint(skill: Skill | undefined, modules: readonly string[]): st
   return `${top} is one of ${skill.name}'s own modules. Put PYTHONPATH=${shellQuote(folder)} before the command.`;
 }
 
-/** The skills whose environments have all that was wanted. */
+/** The skills whose environments have all the wanted packages. */
 function holdersOf({ context, where, skills, wanted }: MissingPackages): Skill[] {
   if (specsKey(wanted) === "") return [];
   const hasAll = ({ packages }: Environment): boolean =>

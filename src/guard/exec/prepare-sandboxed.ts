@@ -110,8 +110,8 @@ export async function prepareWrapped(context: Context, request: CommandRequest, 
 }
 
 /**
- * Lets policy look into the sandbox when a command holds a key. A path inside resolves to the file mounted there from the
- * machine.
+ * Gives policy a view of the sandbox's files, for judging a command that gets a key. A path inside the sandbox resolves to the
+ * machine's file that is mounted there.
  */
 function sandboxSystemView(
   { mounts, searchPath, programDirs, home }: SandboxProfile,

@@ -22,7 +22,7 @@ export interface CommandRequest {
   waitSeconds?: number | undefined;
   /** Default: `tools.exec.timeoutSeconds`, which an agent can only shorten. 0 is no limit. */
   timeoutSeconds?: number | undefined;
-  /** With a draft, the command runs in the sandbox whatever the session. */
+  /** A command with a draft runs in the sandbox, even in an unsandboxed session. */
   draft?: DraftView | undefined;
   /** Hosts that the operator typed for this command alone, from `readTypedHosts`. */
   allowHosts?: readonly string[] | undefined;
@@ -31,7 +31,7 @@ export interface CommandRequest {
 
 /** What a wrapped agent gets in its sandbox, in addition to what a command gets. */
 export interface Wrapping extends Pick<CommandNetwork, "configuredHosts" | "keys" | "service"> {
-  /** What really runs. The request's own `argv` is still what gets logged. */
+  /** The command line that actually runs. The audit log still records the request's own `argv`. */
   argv: readonly string[];
   env: Readonly<Record<string, string>>;
   /** The agent's programs, and the copy of its state. */
@@ -96,7 +96,7 @@ export interface HelperRequest {
 /** One step of building a skill's environment. It runs in the sandbox, and sees only the folders named here. */
 export interface BuildStepRequest {
   kind: "build-step";
-  /** The name of the skill that it is for. */
+  /** The name of the skill whose environment is being built. */
   skill: string;
   /** For the audit log, such as "resolve Python packages". */
   purpose: string;
@@ -115,7 +115,7 @@ export interface BuildStepRequest {
 export type ExecRequest = CommandRequest | TypedSkillRequest | InstallerRequest | HelperRequest | BuildStepRequest;
 
 export interface ExecResult {
-  /** `unknown`: it was sent to another machine, and its outcome did not come back. */
+  /** `unknown`: the command was sent to another machine, and no outcome came back. */
   status: "ran" | "denied" | "needs_approval" | "unknown";
   where: "host" | "sandbox";
   /** The back end that actually confined it. */
@@ -126,7 +126,7 @@ export interface ExecResult {
   stdout: string;
   stderr: string;
   timedOut: boolean;
-  /** Whether `stdout` or `stderr` lost its end to the limit. */
+  /** Whether `stdout` or `stderr` was cut to fit the limit. */
   truncated: boolean;
   /** Why it was allowed, refused or stopped. */
   reason: string;

@@ -26,7 +26,8 @@ export function runtimeFor(context: Context, baseDir: string, where: Where): Ski
 }
 
 /**
- * The folders of the Python that built the environment. An agent host often has a different PATH, so the sandbox would lack it.
+ * The folders of the Python that built the environment. They must be mounted explicitly: an agent host often has a different
+ * PATH, so the sandbox would not otherwise include that Python.
  */
 export function interpreterFolders({ machine }: Context, target: string, python: Interpreter | undefined): string[] {
   if (python === undefined || target !== MACHINE_TARGET || isSystemPath(python.executable)) return [];
@@ -61,7 +62,8 @@ export function withRuntime(env: Readonly<Record<string, string>>, runtime: Skil
 }
 
 /**
- * Loads the hint's code only if the command may have lacked a package. The exit code alone can't tell, since a pipe can hide it.
+ * Loads the hint's code only if the command may have lacked a package. The output is searched too, since a pipeline can hide a
+ * failing exit code.
  */
 export async function hintOnPackages(context: Context, attempt: Attempt, result: ExecResult): Promise<string | undefined> {
   const mayHaveFailed =

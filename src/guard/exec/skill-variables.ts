@@ -6,7 +6,10 @@ import type { SkillAccess, SkillVariables } from "../secrets/skill-access.js";
 import { placeholderFor } from "../secrets/skill-access.js";
 import { providerRunner } from "./helper.js";
 
-/** The one place where a skill's keys become variables. Call it once the command is allowed, since it may start a provider. */
+/**
+ * The only place where a skill's keys become variables. It may run a secret provider, so call it only once the command is
+ * allowed.
+ */
 export async function skillVariables(context: Context, { sources, guardedKeys }: SkillAccess): Promise<SkillVariables> {
   const variables: SkillVariables = { env: {}, secrets: [], keys: [] };
   for (const [name, source] of Object.entries(sources)) {

@@ -6,7 +6,7 @@ const GLOBAL_IPV6 = ipaddr.parseCIDR("2000::/3");
 /** Clouds serve a machine's own settings and credentials at this address, though it lies in no private range. */
 const CLOUD_PLATFORM_ADDRESS = "168.63.129.16";
 
-/** Whether an address lies on the internet, and not on this machine or a network that only it can reach. */
+/** Whether an address is on the public internet, rather than on this machine or a private network. */
 export function isPublicAddress(text: string, ownAddresses: readonly string[]): boolean {
   if (!ipaddr.isValid(text)) return false;
   const address = ipaddr.process(text);

@@ -1,4 +1,4 @@
-// The certificates with which the proxy stands in for a host that has a key.
+// The certificates that let the proxy intercept TLS to a host, so that it can insert that host's key.
 
 import "reflect-metadata/lite";
 import { createPrivateKey, KeyObject, webcrypto } from "node:crypto";
@@ -19,7 +19,7 @@ export interface Identity {
 const newKeys = (): Promise<webcrypto.CryptoKeyPair> => webcrypto.subtle.generateKey(ALGORITHM, true, ["sign", "verify"]);
 const pemOf = (key: webcrypto.CryptoKey): string => KeyObject.from(key).export({ type: "pkcs8", format: "pem" }).toString();
 
-/** It starts a day ago, for a container whose clock is behind. */
+/** Validity starts a day in the past, in case a container's clock is behind. */
 function validity(days: number): { notBefore: Date; notAfter: Date } {
   return { notBefore: new Date(Date.now() - DAY_MS), notAfter: new Date(Date.now() + days * DAY_MS) };
 }

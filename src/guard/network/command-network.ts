@@ -16,7 +16,9 @@ import type { BlockedHost, NetworkReport } from "./report.js";
 import { type RunSandboxed, withProxy } from "./with-proxy.js";
 
 const KEEP_UP_MS = 500;
-/** Without this note, the host would get the placeholder, and its "bad key" error would be confusing. */
+/**
+ * Approving a host does not send it the key. It gets the placeholder, and this note explains the "bad key" error that follows.
+ */
 const NO_KEY_NOTE = "A yes sends it no key. If it needs one, the operator must also name it in `secrets set --allow-host`.";
 
 export interface CommandNetwork {
@@ -42,7 +44,7 @@ function noteUse(context: Context, standing: readonly AllowedHost[], reached: Re
   }
 }
 
-/** A sandbox with a network of its own has no proxy, and so no report. */
+/** A sandbox with direct network access runs without the proxy, so its result has no network report. */
 export async function runWithNetwork(
   context: Context,
   network: CommandNetwork,

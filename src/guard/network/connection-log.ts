@@ -27,7 +27,7 @@ export class ConnectionLog {
     this.#redactor = redactor;
   }
 
-  /** Returns false where the connection could not be logged. It never throws, since sockets call it. */
+  /** Returns false if the connection could not be logged. It never throws, since it is called from socket event handlers. */
   add(reported: Connection): boolean {
     const connection = this.#redactor.value(reported);
     const { host, outcome, reason, sent, received } = connection;
@@ -43,7 +43,7 @@ export class ConnectionLog {
     }
   }
 
-  /** `explain` is asked about each host that the policy kept the command from. */
+  /** Calls `explain` for each host that the policy blocked. */
   report(explain: (connection: Connection) => BlockedHost): NetworkReport {
     const unmade = [...this.unmade.values()];
     const blocked = unmade.filter(({ outcome }) => outcome !== "failed").map(explain);

@@ -20,7 +20,7 @@ export interface RequestingCommand {
   skill: { name: string; baseDir: string } | undefined;
   /** Redacted, for a person. */
   command: string;
-  /** Equal for the same command's next run. */
+  /** Identifies the command, so that its next run finds the answers to its requests. */
   digest: string;
 }
 
@@ -30,7 +30,7 @@ export interface HostDetails {
   skillFolder: string | null;
   command: string;
   commandDigest: string;
-  /** The hosts that were allowed once before the command reached this one. Its next run needs them again. */
+  /** Hosts that had an `allow-once` in the run that was blocked at this host. The command's next run needs them again. */
   earlierHosts: string[];
 }
 
@@ -58,7 +58,7 @@ function rememberHost({ store }: Context, { id, agent, details }: HostRequest): 
   const owner = hostOwner(agent, skill === null ? undefined : { name: skill, baseDir: skillFolder ?? "" });
   allowHost(store, owner, host, false);
   if (earlierHosts.length === 0) spendRequest(store, id);
-  // This answers the same question from other commands too.
+  // The host is now allowed for good, so withdraw other commands' pending requests for it.
   for (const other of openRequests<HostDetails>(store, "host", agent)) {
     const isSame = other.details.host === host && other.details.skillFolder === skillFolder;
     if (isSame && other.status === "pending") withdrawRequest(store, other.id);
@@ -72,8 +72,8 @@ function requestsOf(context: Context, { digest }: RequestingCommand): HostReques
 }
 
 /**
- * Uses up the command's `allow-once` answers, and returns the allowed and the denied hosts. If a person is present, requests
- * still pending from its last run are asked first.
+ * Uses up the command's `allow-once` answers, and returns the allowed and the denied hosts. If a person is present, they are
+ * first asked about the requests still pending from the command's last run.
  */
 export async function takeAnswers(context: Context, asker: RequestingCommand): Promise<{ allowed: string[]; denied: string[] }> {
   const answers = { allowed: [] as string[], denied: [] as string[] };
@@ -90,7 +90,7 @@ export async function takeAnswers(context: Context, asker: RequestingCommand): P
   return answers;
 }
 
-/** Returns the request's id. The command has already run, so if the inbox is full, the request is just not filed. */
+/** Returns the request's id, or undefined if too many requests are pending. That is no error, as the command has already run. */
 export function askForHost(
   context: Context,
   asker: RequestingCommand,

@@ -1,4 +1,4 @@
-// Passes one HTTP request on to an admitted destination, with its keys put in, and the answer back with them taken out.
+// Forwards one HTTP request to an admitted destination with the real keys inserted, and masks the keys in the response.
 
 import http, { type ClientRequest, type IncomingMessage, type ServerResponse } from "node:http";
 import type { Socket } from "node:net";
@@ -42,10 +42,10 @@ export function formatHead(firstLine: string, headers: readonly Header[]): Buffe
   return Buffer.from([firstLine, ...headers.map(([name, value]) => `${name}: ${value}`), "", ""].join("\r\n"), "latin1");
 }
 
-/** Whether a request is handed to the outbound proxy as it is, and not through a tunnel. */
+/** Whether a request is sent to the outbound proxy as plain HTTP, rather than through a tunnel. */
 const goesToProxy = ({ proxy }: Route, isSecure: boolean): boolean => !isSecure && proxy?.protocol.startsWith("http") === true;
 
-/** Node sends even an absent body in chunks, which many servers refuse. */
+/** Node uses chunked encoding even for a request with no body, and many servers refuse that. */
 function wouldBeChunked({ method = "", headers }: IncomingMessage): boolean {
   return /^(POST|PUT|PATCH)$/.test(method) && (headers["content-length"] ?? headers["transfer-encoding"]) === undefined;
 }
@@ -59,7 +59,7 @@ export class HttpRelay {
     this.#agents = { plain: this.#newAgent(), secure: this.#newAgent() };
   }
 
-  /** Rejects if no answer could be started. `upgrade` is the client's socket, where it asks for a WebSocket. */
+  /** Rejects if it fails before the response begins. `upgrade` is the client's socket, if the client asks for a WebSocket. */
   async forward(request: IncomingMessage, response: ServerResponse, target: Target, upgrade?: Duplex): Promise<void> {
     const route = await this.#router.route(target.destination, target.isSecure ? "https" : "http");
     const keys = await this.#router.keysFor(target.destination);
@@ -150,7 +150,7 @@ function maskedHeaders(answer: IncomingMessage, keys: readonly GuardedKey[], for
   return headersOf(answer).map(([name, value]) => [maskHeader(name, keys, forms), maskHeader(value, keys, forms)]);
 }
 
-/** For a server that compresses although it was asked not to. An answer without a body gives no error. */
+/** For a server that compresses although it was asked not to. The flush options keep an empty body from being an error. */
 function decoderFor(encoding: string): Transform {
   if (/^(x-gzip|gzip|deflate)$/.test(encoding)) return zlib.createUnzip({ finishFlush: zlib.constants.Z_SYNC_FLUSH });
   if (encoding === "br") return zlib.createBrotliDecompress({ finishFlush: zlib.constants.BROTLI_OPERATION_FLUSH });

@@ -9,7 +9,7 @@ function insert(text: string, keys: readonly GuardedKey[], encode: (value: strin
   return keys.reduce((result, key) => result.replaceAll(key.placeholder, () => encode(key.value)), text);
 }
 
-/** Node holds a header's bytes one to a character. */
+/** Node represents a header as Latin-1 text: one character for each byte. */
 const asHeaderText = (value: string): string => Buffer.from(value).toString("latin1");
 
 export function headerWithKeys(name: string, value: string, keys: readonly GuardedKey[]): string {

@@ -1,4 +1,4 @@
-// Takes keys out of a server's answer. Lengths stay the same, so Content-Length and WebSocket frames still hold.
+// Masks keys in a server's response. Lengths stay the same, so Content-Length and WebSocket frames remain valid.
 
 import { Transform } from "node:stream";
 import { formsOf } from "../secrets/encodings.js";
@@ -7,11 +7,12 @@ import type { GuardedKey } from "../secrets/skill-access.js";
 
 const MASK = "*";
 /**
- * A chunk that ends in fewer than this many of a key's first bytes is not held back, or a stream could stall on a common letter.
+ * A chunk's last bytes are held back only if they match at least this many bytes of a key's start. With a lower limit, a stream
+ * could stall on a common letter.
  */
 const MIN_HELD_BYTES = 4;
 
-/** Overwriting a shorter value would damage every answer that happens to hold its letters. */
+/** Shorter values are not masked: that would corrupt every response that happens to contain the same characters. */
 const isMaskable = ({ value }: GuardedKey): boolean => value.trim().length >= MIN_SECRET_LENGTH;
 
 export function formsOfKeys(keys: readonly GuardedKey[]): Buffer[] {
@@ -53,7 +54,7 @@ function unfinishedLength(bytes: Buffer, forms: readonly Buffer[]): number {
 
 export function maskStream(forms: readonly Buffer[]): Transform {
   const longest = Math.max(0, ...forms.map((form) => form.length));
-  /** The latest bytes as they came, of which the last `heldLength` are not yet passed on. */
+  /** The most recent bytes, unmasked. The last `heldLength` of them have not been passed on yet. */
   let recent: Buffer = Buffer.alloc(0);
   let heldLength = 0;
   return new Transform({

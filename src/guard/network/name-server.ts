@@ -6,7 +6,7 @@ import { type Router, unlisted } from "./router.js";
 
 const NO_SUCH_NAME = 3;
 const MAX_NAMES = 60_000;
-/** Programs look these up by themselves, for the machine that they run on. */
+/** Names that programs look up unprompted to learn about their own machine. These are not reported as blocked. */
 const LOCAL_NAME = /^[^.]*$|\.(arpa|localhost|localdomain)$/;
 
 export class NameServer {
@@ -18,12 +18,12 @@ export class NameServer {
     this.#router = router;
   }
 
-  /** The name that this address was given for, if any. */
+  /** The name to which this loopback address was assigned, if any. */
   nameAt(address: string): string | undefined {
     return this.#names.get(address);
   }
 
-  /** Undefined for what is not a query. */
+  /** Undefined if the message is not a DNS query. */
   async answer(message: Buffer): Promise<Buffer | undefined> {
     const query = decode(message);
     const question = query?.questions?.[0];

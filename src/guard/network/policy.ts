@@ -8,19 +8,19 @@ import type { GuardedKey } from "../secrets/skill-access.js";
 /** What one command's proxy admits. */
 export interface NetworkPolicy {
   hosts: readonly string[];
-  /** A grant of the whole network, for a sandbox that has none of its own. Private addresses stay closed. */
+  /** Admits every public host. Used when a sandbox is granted the whole network but can reach it only through the proxy. */
   admitsAll?: boolean | undefined;
   /** The hosts that, once admitted, may lie at a private address. */
   privateHosts: readonly string[];
-  /** `network.addresses`: from `NAME:PORT` to where it leads. */
+  /** `network.addresses`: maps `NAME:PORT` to the address to connect to. */
   fixedAddresses: ReadonlyMap<string, Destination>;
   keys: readonly GuardedKey[];
-  /** Connections to this port of the sandbox's own loopback end in skillmoat itself. */
+  /** Connections to this port of the sandbox's loopback are served by skillmoat itself. */
   service?: { port: number; accept(socket: Duplex): void } | undefined;
   takesLoopback?: boolean | undefined;
-  /** In place of the proxy that the variables name. */
+  /** Overrides the outbound proxy that the environment variables name. */
   outboundProxy?: ToolProxy | undefined;
-  /** Further hosts that are costly to learn. Asked once, at the first destination that no host covers. */
+  /** Finds more allowed hosts, which is slow. Called once, at the first destination that `hosts` does not cover. */
   findMoreHosts?: (() => Promise<string[]>) | undefined;
 }
 

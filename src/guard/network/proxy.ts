@@ -80,12 +80,12 @@ export class SandboxProxy {
     });
   }
 
-  /** For a client that knows that it talks to a proxy. */
+  /** For a client that is configured to use a proxy. */
   serveProxied(socket: Duplex, authorization: string | undefined): void {
     this.#parse(socket, { authorization });
   }
 
-  /** For a client that believes that it talks to the destination. */
+  /** For a client that believes it is connected directly to the destination. */
   async serveDirect(socket: Duplex, destination: Destination): Promise<void> {
     try {
       const start = await this.#firstBytes(socket, destination);
@@ -107,7 +107,7 @@ export class SandboxProxy {
     return this.#router.dial(await this.#router.route(destination, "https"));
   }
 
-  /** Undefined where nothing is left to do: the client has gone, or the server spoke first and the two are joined. */
+  /** The client's first bytes. Undefined if the client has gone, or if the server spoke first and the two are now spliced. */
   async #firstBytes(socket: Duplex, destination: Destination): Promise<Buffer | undefined> {
     const early = await peek([socket], WEB_PORTS.includes(destination.port) ? undefined : GREETING_WAIT_MS);
     if (early !== undefined) return early.bytes ?? void socket.destroy();
@@ -187,12 +187,12 @@ export class SandboxProxy {
       response.shouldKeepAlive = false;
       response.assignSocket(socket as Socket);
       response.once("finish", () => hangUp(socket));
-      // The parser has let go of the socket, and no longer tells a response that it may write again.
+      // The HTTP parser has released the socket and no longer forwards `drain` to the response, so do that here.
       socket.on("drain", () => response.emit("drain"));
       void this.#answer(request, response, socket);
       return;
     }
-    // After a switch to HTTP/2 no Host could be checked, so the request is read again without the offer.
+    // After an upgrade to HTTP/2, Host headers could not be checked. So parse the request again without its upgrade headers.
     const headers = headersOf(request).filter(([name]) => !/^(upgrade|http2-settings)$/i.test(name));
     socket.unshift(formatHead(`${request.method} ${request.url} HTTP/1.1`, headers));
     this.#parse(socket, this.#clients.get(socket) ?? {});

@@ -1,4 +1,4 @@
-// Decides where each of a command's connections may go, and makes it. Nothing else opens a socket for a sandbox.
+// Decides where each of a command's connections may go, and opens them. No other code opens a socket for a sandbox.
 
 import dns from "node:dns/promises";
 import { once, setMaxListeners } from "node:events";
@@ -28,20 +28,20 @@ const MAX_ROUTES = 1000;
 /** An admitted destination, and how it is reached. */
 export interface Route {
   destination: Destination;
-  /** The addresses that were checked. They are the ones that are dialled, so a name can't change its answer in between. */
+  /** The addresses that passed the check. Only these are dialled, which prevents DNS rebinding. */
   addresses: readonly string[];
   port: number;
   proxy: URL | undefined;
 }
 
 interface DialOptions {
-  /** The connection ends at the route's proxy, for plain HTTP. */
+  /** Connect to the route's proxy itself, without a tunnel. Used for plain HTTP. */
   toProxy?: boolean;
   /** Only for a route without a proxy. */
   onread?: OnReadOpts;
 }
 
-/** Why a connection was not made. Its message is fit for the command to read. */
+/** Why a connection was not made. The message is safe to show to the command. */
 export class NoConnection extends Error {
   readonly outcome: Exclude<Connection["outcome"], "allowed">;
 
@@ -135,7 +135,7 @@ export class Router {
     return socket;
   }
 
-  /** Reports why a connection was not made, and returns that. */
+  /** Reports why a connection was not made, and returns the reason as a `NoConnection`. */
   reject(destination: Destination, error: unknown): NoConnection {
     const host = hostOf(destination);
     const rejection = error instanceof NoConnection ? error : failed(destination, error);
@@ -181,7 +181,7 @@ export class Router {
       return [];
     });
     const addresses = found.map(({ address }) => address).filter(isAllowed);
-    // A proxy picks an address by itself, so each one must pass.
+    // An outbound proxy resolves the name itself and may pick any address, so all of them must be allowed.
     const needed = proxy === undefined ? 1 : found.length;
     if (addresses.length < needed) throw privateAddress(destination);
     return { destination, addresses, port, proxy };

@@ -4,7 +4,7 @@ import type { Route, Router } from "./router.js";
 
 const READ_BYTES = 512 * 1024;
 
-/** Joins two connections until both are done. Either may stop sending and still receive. `filter` reads the server's side. */
+/** Pipes two connections into each other until both end, allowing half-close. `filter` transforms what the server sends. */
 export function splice(client: Duplex, server: Duplex, filter?: Transform): void {
   if (client.destroyed) {
     server.destroy();
@@ -20,7 +20,7 @@ export function splice(client: Duplex, server: Duplex, filter?: Transform): void
   server.once("close", () => server.readableEnded || client.destroy());
 }
 
-/** The path for downloads. Reusing one buffer, instead of a stream's new buffer for each read, saves a third of their time. */
+/** The fast path for downloads. Reusing one read buffer, instead of allocating one for each read, saves a third of the time. */
 export async function passThrough(client: Duplex, router: Router, route: Route): Promise<void> {
   if (route.proxy !== undefined) return splice(client, await router.dial(route));
   const buffer = Buffer.allocUnsafe(READ_BYTES);
@@ -36,11 +36,11 @@ export async function passThrough(client: Duplex, router: Router, route: Route):
 
 interface Peeked {
   stream: Duplex;
-  /** Undefined where it closed first. */
+  /** Undefined if the stream closed before any bytes arrived. */
   bytes: Buffer | undefined;
 }
 
-/** The first bytes that any of the streams has to read, which stay there. Undefined once `waitMs` has passed. */
+/** The first bytes to arrive on any of the streams, without consuming them. Undefined if none arrive within `waitMs`. */
 export function peek(streams: readonly Duplex[], waitMs?: number): Promise<Peeked | undefined> {
   return new Promise((resolve) => {
     const cleanUps: (() => void)[] = [];

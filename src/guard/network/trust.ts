@@ -49,7 +49,7 @@ export function certificatesIn(file: string | undefined): string[] {
   return fs.readFileSync(file, "latin1").match(CERTIFICATE) ?? [];
 }
 
-/** The text of a PEM file. */
+/** The certificates that the sandbox trusts, as the text of a PEM file. */
 export function trustBundle({ machine }: Context, authority: Identity | undefined): string {
   const system = certificatesIn(SYSTEM_BUNDLES.find((file) => fs.existsSync(file)));
   const extra = [machine.env.NODE_EXTRA_CA_CERTS, machine.env.SSL_CERT_FILE].flatMap(certificatesIn);

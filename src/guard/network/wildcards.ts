@@ -9,9 +9,7 @@ export function isTooWide(host: string): boolean {
   return isWildcard && !hasOneOwner(host, `any.${name}`);
 }
 
-/**
- * Whether a name under a wildcard belongs to the wildcard's owner. Under `*.amazonaws.com`, for example, are strangers' buckets.
- */
+/** Whether a name under a wildcard belongs to the wildcard's owner. It may not: `*.amazonaws.com` covers strangers' buckets. */
 export function hasOneOwner(host: string, name: string): boolean {
   const { publicSuffix } = parse(name, OPTIONS);
   return publicSuffix !== null && splitHost(host).name.length > publicSuffix.length;

@@ -11,7 +11,7 @@ import type { ConnectionLog } from "./connection-log.js";
 import { openEgress } from "./egress.js";
 import type { NetworkPolicy } from "./policy.js";
 
-/** Where clients that read no variable look. */
+/** The default bundle path, for clients that read none of the variables below. */
 const BUNDLE_TARGET = "/etc/ssl/certs/ca-certificates.crt";
 const BUNDLE_VARIABLES = [
   ...["SSL_CERT_FILE", "CURL_CA_BUNDLE", "REQUESTS_CA_BUNDLE", "GIT_SSL_CAINFO", "PIP_CERT", "NODE_EXTRA_CA_CERTS"],
@@ -25,7 +25,7 @@ export interface ProxiedChild {
   command: SandboxedCommand;
   policy: NetworkPolicy;
   log: ConnectionLog;
-  /** For a tool that has the person's own certificate settings, which our variables would override. */
+  /** Set for a tool that uses the person's own certificate settings, which `BUNDLE_VARIABLES` would override. */
   hasOwnTrust?: boolean;
 }
 

@@ -3,7 +3,7 @@ import { type Analysis, type Assignment, literal, type ShellLanguage, type Subje
 import { MAX_DEPTH, visitProgramCall } from "./program-call.js";
 import { doubt, doubtUnnamed, type Walk } from "./walk.js";
 
-/** Variables that steer the shell itself. Bash also evaluates what is assigned to its numeric ones. */
+/** Variables that change the shell's own behaviour. Bash also evaluates any value assigned to the numeric ones. */
 const SHELL_VARIABLES =
   /^(BASH.*|PATH|CDPATH|FPATH|IFS|ENV|HOME|PWD|OLDPWD|SHELL.*|PS\d|PROMPT_.*|.*IGNORE|GLOBSORT|HIST.*|MAIL.*|OPT(IND|ERR)|S?RANDOM|SECONDS|LINENO|TMOUT|TMPDIR|POSIXLY_CORRECT|FUNCNEST|TEXTDOMAIN.*|LANG|LC_.*|E?UID|PPID)$/;
 const HARMLESS = /^(LANG|LANGUAGE|LC_[A-Z]+|TZ|TERM|COLORTERM|NO_COLOR|FORCE_COLOR|COLUMNS|LINES|CI|NODE_ENV|PYTHONUNBUFFERED)$/;

@@ -5,21 +5,21 @@ import { inertLine } from "../../core/base/inert-text.js";
 /** What is to be run: a program with its arguments, or text for a shell. */
 export type Subject = { argv: readonly string[] } | { text: string };
 
-/** The language of shell text. That of cmd.exe and of PowerShell is `unparsed`. */
+/** The language of shell text. Text for cmd.exe or PowerShell is `unparsed`. */
 export type ShellLanguage = "bash" | "posix" | "unparsed";
 
 export interface Argument {
   /** As it was written, for messages. */
   source: string;
-  /** Undefined where only running the command would tell, as with `$x` or `*.txt`. */
+  /** Undefined if the value is known only at run time, as with `$x` or `*.txt`. */
   value: string | undefined;
   /** Whether it may become several arguments, or none. */
   splits: boolean;
-  /** What is known of it where `value` is not. Absent: it could be anything. */
+  /** What is known about the argument when `value` is undefined. If absent, the argument could be anything. */
   pieces?: readonly Piece[] | undefined;
 }
 
-/** A part of a word: one of some patterns, a variable's value, or text that only running the command would tell. */
+/** A part of a word: text that matches one of several patterns, a variable's value, or text known only at run time. */
 export type Piece = { patterns: readonly string[] } | { variable: string } | { unknown: true };
 
 export interface Assignment {
@@ -32,7 +32,7 @@ export interface Assignment {
 }
 
 export interface Program {
-  /** Where it was found, before its own link is resolved. */
+  /** The path at which the program was found, which may be a symlink. */
   path: string;
   realPath: string;
   /** Whether it was found in a system folder, where a program's name can be trusted. */
@@ -46,7 +46,7 @@ export interface SystemView {
   env: Env;
   homeDir: string;
   platform: NodeJS.Platform;
-  /** The program that a name or a path means in a folder. */
+  /** Finds the program that a name or a path would run from `cwd`. */
   locate(name: string, cwd: string | undefined): Program | undefined;
   /** The real path of something that exists. */
   resolve(file: string, cwd: string): string | undefined;

@@ -5,14 +5,14 @@ import { readOptions } from "./options.js";
 import { PLAIN_SHELL_OPTIONS, visitProgramCall } from "./program-call.js";
 import { anyOf, doubt, doubtUnnamed, type Folders, noteOperand, type Walk } from "./walk.js";
 
-/** Where the shell may be after a command, if it succeeded and if it failed. */
+/** The folders that the shell may be in after a command: one list if it succeeded, and one if it failed. */
 export interface Flow {
   ok: Folders;
   failed: Folders;
 }
 
 const INERT = new Set([":", "true", "false", "pwd", "exit", "shift", "break", "continue"]);
-/** Builtins that can run code or redefine later commands. A program of the same name on PATH is never what runs. */
+/** Builtins that can run code or redefine later commands. The shell always prefers them to a program of that name on PATH. */
 const UNFOLLOWED = new Set(
   `. source eval trap alias unalias bind builtin command exec enable hash declare typeset local readonly let unset shopt set
   export read mapfile readarray getopts pushd popd dirs fc history compgen complete compopt jobs fg bg disown wait ulimit umask
@@ -42,7 +42,7 @@ export function visitShellCall(walk: Walk, words: readonly Argument[], cwds: Fol
   const why = "is a shell builtin whose effect is not followed";
   if (name === "eval" && !values) doubtUnnamed(walk, textOf({ name, args }), why);
   else doubt(walk, "hidden", textOf({ name, args }), why);
-  // What these would run is still judged and bound, so that the denylist and the approval cover it.
+  // The code that `eval` and `source` would run is still recorded, so that the denylist and the approval cover it.
   if (name === "eval" && values) walk.scripts.push({ text: values.join(" "), dialect, cwds, depth: walk.depth + 1 });
   if (name === "." || name === "source") visitInput(walk, args[0], cwds);
   return stays;
@@ -88,7 +88,7 @@ function isHarmless(walk: Walk, name: string, args: readonly Argument[], cwds: F
   return true;
 }
 
-/** `test -v 'a[$(cmd)]'` and `printf -v 'a[$(cmd)]'` run `cmd`, and an expansion can supply either half. */
+/** `test -v 'a[$(cmd)]'` and `printf -v 'a[$(cmd)]'` run `cmd`. An expansion could supply the `-v` or the subscript. */
 function mayNameVariable(name: string, args: readonly Argument[]): boolean {
   if (name === "printf") return args.length > 0 && /^-v|%[^a-zA-Z%]{0,20}n/.test(args[0]?.value ?? "-v");
   return args.some((argument, at) => {

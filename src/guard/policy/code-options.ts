@@ -56,7 +56,7 @@ const COMMAND_OPTIONS: Record<string, RegExp> = {
   npx: /^(-[a-z]*c|--call|--script-s|--node-o)/,
   npm: /^(-c|--call|--script-s|--node-o|--git=|--git$)/,
 };
-/** These read a file of settings, which can name a command, or start a program of the caller's choice. */
+/** Options that read a config file, which can name a command, or that start a program of the caller's choice. */
 const SSH_LETTERS = /^-[a-zA-Z0-9]*[FI]/;
 const COPY_LETTERS = /^-[a-zA-Z0-9]*[SDb]/;
 const OTHER_NAMES: Record<string, string> = {
@@ -88,7 +88,7 @@ const GIT_OPTIONS: Record<string, RegExp> = {
   ),
 };
 
-/** Git's own options, which stand before the subcommand. `-c` is not among them: it sets pagers, aliases and hooks. */
+/** The arguments after git's global options. `-c` is not accepted by default, since it can set pagers, aliases and hooks. */
 export function gitOperands(args: readonly Argument[], moreValued = ""): readonly Argument[] | undefined {
   const flags =
     "-p -P -v -h --paginate --no-pager --bare --version --help --no-optional-locks --literal-pathspecs --no-replace-objects";

@@ -32,7 +32,7 @@ export interface Verdict {
   runsUnanswered?: boolean;
   /** For `ask`: the rules that `allow-always` would add. Empty where no rule could admit the command. */
   remember?: Rule[];
-  /** For `allow`: whether a remembered rule had a part in it. */
+  /** For `allow`: whether one of the admitting rules came from an `allow-always` answer. */
   remembered?: boolean;
   /** For `allow`: the allowlist rules that admit it. */
   rules?: Rule[];
@@ -131,7 +131,7 @@ function verdictOnMisses(misses: Miss[], policy: Policy, { confinement, keyHolde
   const reasons = [...new Map(misses.map(({ reason }) => [english(reason), reason])).values()];
   const shown = joined(reasons.slice(0, 3), "; ");
   const why = reasonFields(reasons.length > 3 ? msg`${shown}; and ${reasons.length - 3} more.` : msg`${shown}.`);
-  // `ask: off` denies a miss. But under `full` there are no allowlist misses, so a request to leave the sandbox is still asked.
+  // `ask: off` denies a miss. The exception is a request to leave the sandbox under `full`, where a person is still asked.
   if (policy.ask === "off" && !(confinement === "escape" && policy.security === "full")) return { decision: "deny", ...why };
   const rules = misses.map((miss) => miss.invocation && rememberedRule(miss.invocation, systemView));
   const remember = rules.every((rule) => rule !== undefined) ? rules.map((rule) => ({ ...rule, skill: keyHolder?.name })) : [];

@@ -1,4 +1,4 @@
-// What an argument that is built at run time may turn out to be.
+// The values that an argument built at run time could take.
 import type { Analysis, Argument, SystemView } from "./analysis.js";
 
 /** Stands for any text at all, in a pattern. */
@@ -7,8 +7,8 @@ const MAX_PATTERNS = 256;
 const MAX_STEPS = 2000;
 
 /**
- * Patterns that cover every word which the argument may become. In them `*` and `?` are the shell's own. A variable may hold its
- * inherited value or any that the command assigns to it anywhere.
+ * Patterns that cover every word that the argument may expand to. `*` and `?` in them are shell wildcards. A variable may hold
+ * its inherited value, or any value that the command assigns to it anywhere.
  */
 export function possibleWords(
   argument: Argument,

@@ -1,6 +1,6 @@
 /**
- * Whole-string glob matching: `*` and `?` stop at `/`, `**` crosses it, and the rest is literal. It follows every
- * reading at once and never backtracks, so its time is at most the product of the two lengths.
+ * Whole-string glob matching: `*` and `?` stop at `/`, `**` crosses it, and the rest is literal. It tracks all possible matches
+ * at once and never backtracks, so its time is at most the product of the two lengths.
  */
 export function matchesGlob(pattern: string, text: string): boolean {
   const first = pattern.search(/[*?]/);
@@ -31,7 +31,7 @@ function matchesTokens(tokens: readonly string[], characters: readonly string[])
   return reached[characters.length] === 1;
 }
 
-/** Whether a wildcard, as a command expands it, matches a file's name. Only on Windows does it ignore case and match a leading dot. */
+/** Whether a shell wildcard matches a file name. On Windows only, matching ignores case and `*` matches a leading dot. */
 export function matchesName(pattern: string, name: string): boolean {
   if (process.platform === "win32") return matchesGlob(pattern.toLowerCase(), name.toLowerCase());
   return matchesGlob(pattern, name) && (pattern.startsWith(".") || !name.startsWith("."));

@@ -15,7 +15,7 @@ const SHELLS: Record<string, Dialect> = {
 };
 
 interface Interpreter extends OptionSyntax {
-  /** Options after which it runs a named module or only reports, so that it needs no script. */
+  /** Options that make the interpreter run a named module or only print a report, so that it needs no script. */
   complete?: RegExp;
   /** Subcommands that take code. Such an interpreter's other subcommands are ordinary arguments. */
   evaluates?: RegExp;

@@ -6,11 +6,11 @@ import { type OptionSyntax, readOptions } from "./options.js";
 export interface Launch {
   commands: (readonly Argument[])[];
   variables?: { name: string; value: string }[];
-  /** Whether it does more than start them, and so needs a rule of its own. */
+  /** Whether the launcher does more than start the commands, and so needs an allowlist rule of its own. */
   acts?: boolean;
   /** Whether the commands start in an unknown folder. */
   elsewhere?: boolean;
-  /** Why the commands may not be what they seem. */
+  /** Why `commands` may not be what actually runs. */
   doubt?: string;
 }
 
@@ -37,7 +37,7 @@ const PREFIXES: Record<string, Prefix> = {
   doas: { flags: "-n", valued: "-u", acts: true },
 };
 
-/** Programs that start others in ways that are not followed. */
+/** Programs that start other programs in ways that the analysis does not follow. */
 const OPAQUE = new Set(
   "su runuser pkexec chroot nsenter unshare setpriv prlimit chrt watch parallel script strace ltrace gdb systemd-run at batch wsl runas forfiles conhost schtasks".split(
     " ",
@@ -51,7 +51,7 @@ export function isLauncher(name: string): boolean {
   return name === "env" || name === "xargs" || OPAQUE.has(name) || ownValue(PREFIXES, name) !== undefined;
 }
 
-/** Undefined where the program, called this way, starts nothing. */
+/** Undefined if the program starts no other program with these arguments. */
 export function launchOf(name: string, args: readonly Argument[]): Launch | undefined {
   if (name === "find") return findLaunch(args);
   if (!isLauncher(name) || (args.length === 1 && /^--(help|version)$/.test(args[0]?.value ?? ""))) return undefined;

@@ -13,8 +13,8 @@ export interface Option {
 }
 
 /**
- * Reads leading options as getopt does, and returns what follows them. Undefined where an option is unknown or
- * abbreviated, or an expansion could turn into one: then nobody can say where the operands begin.
+ * Reads leading options as getopt does, and returns what follows them. Undefined if an option is unknown or abbreviated, or if an
+ * expansion could become an option, because the start of the operands is then unknown.
  */
 export function readOptions(
   args: readonly Argument[],

@@ -72,7 +72,7 @@ function visitInterpreter(walk: Walk, call: Invocation, kind: string): void {
   }
 }
 
-/** False where the operand is no ordinary file, but a stream or something in an unknown folder. */
+/** Records the script that the call runs. Returns false if the operand is a stream, or its value or folder is unknown. */
 function attachScript(walk: Walk, call: Invocation, [file, ...args]: readonly Argument[]): boolean {
   if (file?.value === undefined || call.cwd === undefined || isStream(file.value)) return false;
   const realPath = walk.systemView.resolve(file.value, call.cwd);
@@ -98,7 +98,7 @@ function visitShell(walk: Walk, call: Invocation, dialect: Dialect): void {
   } else if (has("-c")) {
     if (call.program?.system) call.role = "carrier";
     if (dialect === "foreign") doubt(walk, "hidden", call.name, "is a shell whose language is not parsed");
-    // It may be Git's or WSL's, and each has a PATH and a file system of its own.
+    // On Windows the shell may be Git's or WSL's, and each has its own PATH and file system.
     else if (walk.systemView.platform === "win32") doubt(walk, "hidden", call.name, "finds other programs than Windows does");
     walk.scripts.push({ text: first, dialect, cwds: [call.cwd], depth: walk.depth + 1 });
   } else if (!attachScript(walk, call, read.operands)) {

@@ -32,7 +32,7 @@ interface Entry {
 export interface RuleSet {
   size: number;
   exact: ReadonlyMap<string, Entry[]>;
-  /** By the folder that stands before the first wildcard. */
+  /** Keyed by the folder part before the pattern's first wildcard. */
   globs: ReadonlyMap<string, Entry[]>;
 }
 
@@ -42,7 +42,7 @@ export interface RuleScope {
   workspaceDir: string;
 }
 
-/** Past this many, a subcommand is not looked for, and the command asks. */
+/** The search for a subcommand stops after this many arguments, and the command then needs an approval. */
 const MAX_LEADING_OPTIONS = 64;
 
 type Platform = Pick<SystemView, "homeDir" | "platform">;
@@ -58,7 +58,7 @@ export interface KeyHolder {
 export interface PolicyContext extends RuleScope {
   /** The real paths of skillmoat's own command. */
   ownFiles: readonly string[];
-  /** Whether skillmoat only reads when it is given these words. Without it, nothing counts as reading. */
+  /** Whether these arguments make a read-only skillmoat command. If this is absent, no command counts as read-only. */
   onlyReads?: ((words: readonly string[]) => Promise<boolean>) | undefined;
   /** What `autoAllowSkills` admits: the programs that the agent's skills declare. */
   skillPrograms?: readonly string[];
@@ -123,7 +123,7 @@ function foldersAbove(file: string): string[] {
   return folders;
 }
 
-/** The allowlist rules that admit an invocation. A link or a typed path can't pass for another program by its name. */
+/** The allowlist rules that admit an invocation. A symlink or path can't match a rule just by having another program's name. */
 export async function admittingRules(rules: RuleSet, invocation: Invocation, scope: RuleScope): Promise<Rule[]> {
   const { name, program, script, cwd } = invocation;
   const files = program === undefined ? [] : [program.realPath, ...program.aliases];
@@ -143,7 +143,7 @@ export async function admittingRules(rules: RuleSet, invocation: Invocation, sco
   return admitting;
 }
 
-/** The denylist rule that an invocation meets under any of its names. `certain` is false where the arguments can't be told. */
+/** The denylist rule that matches an invocation under any of its names. `certain` is false if the rule only might match. */
 export async function denyingRule(
   rules: RuleSet,
   { name, program, script, args, cwd }: Invocation,
@@ -212,7 +212,7 @@ function codeOf({ script, program }: Invocation): string | undefined {
   return script?.realPath ?? (program?.system ? undefined : program?.realPath);
 }
 
-/** The rule that admits exactly this invocation again: for a shell, the script and never the shell. */
+/** The rule that admits exactly this invocation again. For a shell, the rule names the script, never the shell itself. */
 export function rememberedRule(invocation: Invocation, systemView: SystemView): Rule | undefined {
   const { program, script, role, cwd } = invocation;
   if (role === "shell" && !program?.system) return undefined;

@@ -8,7 +8,7 @@ export interface WordReader {
   script(script: ParsedScript | undefined, text: string): void;
   /** Records that something may run code unseen, and judges whatever commands can be found in it. */
   unfollowed(node: SyntaxNode, text: string, why: string): void;
-  /** What a substitution prints, where its text alone tells. */
+  /** A command substitution's output, if it can be known without running it. */
   constantOutput(script: ParsedScript | undefined): string | undefined;
   /** Records syntax that a POSIX shell would read differently. */
   bashOnly(text: string): void;

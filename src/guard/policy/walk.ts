@@ -1,18 +1,18 @@
 import type { Analysis, Argument, Assignment, Doubt, ShellOperand, SystemView } from "./analysis.js";
 import type { Dialect } from "./interpreters.js";
 
-/** The folders that a command may run in, since a `cd` can fail. Undefined stands for one that can't be told. */
+/** The folders that a command may run in: there can be several, since a `cd` can fail. Undefined is an unknown folder. */
 export type Folders = readonly (string | undefined)[];
 
 /** The state of one pass over a command. */
 export interface Walk {
   systemView: SystemView;
   found: Analysis;
-  /** Judged last, since exporting a name anywhere also exports what is assigned to it elsewhere. */
+  /** Judged last, because an `export` anywhere in the command applies to every assignment to that name. */
   assignments: Assignment[];
   /** How many wrappers and shells enclose this point. */
   depth: number;
-  /** Shell text that was met and is still to be read. The parser is loaded only if there is some. */
+  /** Shell text that has been found but not yet parsed. The parser is loaded only if there is some. */
   scripts: { text: string; dialect: Dialect; cwds: Folders; depth: number }[];
 }
 

@@ -2,7 +2,7 @@ import path from "node:path";
 import { inertLine } from "../../core/base/inert-text.js";
 import type { Analysis, SystemView } from "../policy/analysis.js";
 
-/** A file that an approval depends on. `path` is how the command names it, and `realPath` where that led. */
+/** A file that an approval depends on. `path` is the name that the command uses, and `realPath` is what it resolved to. */
 export interface BoundFile {
   path: string;
   realPath: string;
@@ -25,7 +25,7 @@ export function bindFiles({ invocations, inputs }: Analysis, systemView: SystemV
   });
 }
 
-/** A file may stand alone, after `--option=` or `@`, or joined to a short option. */
+/** The file names that an argument may hold: all of it, or the part after `--option=`, `@` or a short option. */
 export function operandsIn(argument: string | undefined): string[] {
   if (!argument) return [];
   const forms = [argument, argument.slice(argument.indexOf("=") + 1), argument.slice(argument.indexOf("@") + 1)];
