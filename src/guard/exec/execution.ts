@@ -43,7 +43,7 @@ const TIMED_OUT = 124;
 const BACKEND_OUTPUT_BYTES = 64 * 1024;
 const CANNOT_START: Record<string, number> = { program_not_found: 127, start_failed: 126 };
 const DEFAULT_KEPT_BYTES = 16 * 1024 * 1024;
-/** A cut in the output moves by up to this much to reach a line break, where no encoding has a character to split. */
+/** A cut in the output moves by up to this much to reach a line break, so that it doesn't split a multi-byte character. */
 const MAX_LINE_BYTES = 4096;
 const LINE_FEED = 0x0a;
 

@@ -26,7 +26,7 @@ export interface Policy {
 export interface Verdict {
   decision: "allow" | "ask" | "deny";
   reason: string;
-  /** The reason as a message, where it has values. */
+  /** The reason in translatable form, if it has interpolated values. */
   text?: Message;
   /** For `ask`: whether `askFallback` lets it run when nobody answers. */
   runsUnanswered?: boolean;

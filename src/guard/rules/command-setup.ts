@@ -9,12 +9,12 @@ import type { ShellLanguage, Subject, SystemView } from "../policy/analysis.js";
 import { execConfig } from "./effective-policy.js";
 
 export interface Shell {
-  /** What goes before the text. */
+  /** The shell's command line, to which the shell text is appended. */
   argv: string[];
   dialect: ShellLanguage;
 }
 
-/** With these, a shell would run code or find programs that policy never saw. */
+/** Variables that would make a shell run code, or find programs, that policy never saw. */
 const SHELL_HOOKS =
   /^(BASH_ENV|ENV|BASH_FUNC_.*|SHELLOPTS|BASHOPTS|CDPATH|GLOBIGNORE|EXECIGNORE|POSIXLY_CORRECT|PS4|IFS|OLDPWD)$/;
 
@@ -36,8 +36,8 @@ export function unsandboxedCwd({ workspaceDir, machine }: Context, named: string
 }
 
 /**
- * What an unsandboxed command keeps of `env`. Its PATH has only absolute folders, so a shell finds the programs that policy
- * found.
+ * The variables of `env` that an unsandboxed command keeps. Relative PATH entries are dropped, so that a shell finds the same
+ * programs as policy did.
  */
 export function commandEnv(context: Context, cwd: string, env: Env): Record<string, string> {
   const { PATH, Path, ...inherited } = env;

@@ -82,7 +82,7 @@ export function parseDocumentText(text: string, label: string): unknown {
   throw invalid("invalid_approvals", msg`${label} is not JSON: ${reading.fault}.`, "Correct the file, then try again.");
 }
 
-/** Validates a document and folds it into one spelling: rules as objects, lower-case agent ids, `default` as `main`. */
+/** Validates and normalises a document: rules become objects, agent ids lower case, and the agent `default` becomes `main`. */
 export function checkedDocument(value: unknown, label: string): ApprovalsDocument {
   const hint = "docs/approvals.md describes the document.";
   if (!isRecord(value)) throw invalid("invalid_approvals", msg`${label} must hold an object.`, hint);
@@ -103,7 +103,7 @@ export function checkedDocument(value: unknown, label: string): ApprovalsDocumen
   return { ...document, version: 1, defaults: checked.value.defaults, agents };
 }
 
-/** The settings of `over` win, and rules add up. */
+/** Settings in `over` override those in `under`. Their rule lists are combined. */
 export function mergeSections(under: DocumentSection, over: DocumentSection): DocumentSection {
   const merged = { ...under, ...over };
   for (const list of ["allowlist", "denylist"] as const) {
@@ -116,7 +116,7 @@ export function mergeSections(under: DocumentSection, over: DocumentSection): Do
   return merged;
 }
 
-/** What holds for one agent: its own section over that of `*`, over `defaults`. */
+/** The section that applies to one agent: `defaults`, overridden by the `*` section, overridden by the agent's own. */
 export function sectionFor(document: ApprovalsDocument, agentId: string): DocumentSection {
   const sections = [ownValue(document.agents, EVERY_AGENT), ownValue(document.agents, agentId)];
   return sections.reduce<DocumentSection>((under, over) => mergeSections(under, over ?? {}), document.defaults);

@@ -42,7 +42,7 @@ export function execConfig({ config, agent }: Context): ExecConfig {
 
 type CompiledSection = Pick<Policy, "allowlist" | "denylist"> & { section: DocumentSection; document: ApprovalsDocument };
 
-/** The file is read for every decision, so a change holds at once; it is parsed and indexed only when it differs. */
+/** The file is read for every decision, so an edit applies at once. It is parsed and indexed only when its text has changed. */
 function compiledSection(context: Context): CompiledSection {
   const cache = context.shared("approvals.rules", () => ({ text: "", byAgent: new Map<string, CompiledSection>() }));
   const text = documentText(context);
@@ -68,7 +68,7 @@ export function currentDocument(context: Context): ApprovalsDocument {
   return compiledSection(context).document;
 }
 
-/** Where both config and the approvals document set a value, the stricter holds. Where neither does, the safe default. */
+/** If both config and the approvals document set a value, the stricter one applies. If neither does, a safe default applies. */
 export function effectivePolicy(context: Context): EffectivePolicy {
   const exec = execConfig(context);
   const { section, allowlist, denylist } = compiledSection(context);

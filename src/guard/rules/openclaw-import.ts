@@ -31,7 +31,7 @@ export function readOpenClawDocument(
   throw invalid("nothing_to_import", msg`There are no approvals in ${locations.join(" or ")}.`, "Name the document with --file.");
 }
 
-/** Rules add up, and a setting that was made here already stays. */
+/** Rule lists are combined. For a setting that both documents have, `own` wins. */
 export function mergeDocuments(imported: ApprovalsDocument, own: ApprovalsDocument): ApprovalsDocument {
   const ids = new Set([...Object.keys(imported.agents), ...Object.keys(own.agents)]);
   const agents = [...ids].map((id) => [id, mergeSections(ownValue(imported.agents, id) ?? {}, ownValue(own.agents, id) ?? {})]);

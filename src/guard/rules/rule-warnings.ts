@@ -8,7 +8,7 @@ import { type DocumentSection, readDocument, sectionFor } from "./document.js";
 import { effectivePolicy } from "./effective-policy.js";
 import { localSystemView } from "./system-view.js";
 
-/** The allowlist goes by real paths, so a link such as a package manager's bin/ entry would silently match nothing. */
+/** The allowlist matches real paths, so a rule for a symlink, such as a package manager's bin/ entry, would never match. */
 function linkWarning({ pattern }: Rule): string | undefined {
   const program = path.isAbsolute(pattern) ? localSystemView({}, "").locate(pattern, undefined) : undefined;
   if (program === undefined || program.system || program.realPath === pattern) return undefined;
@@ -27,7 +27,7 @@ export async function ruleWarnings({ allowlist = [], denylist = [] }: DocumentSe
   return warnings.filter((warning) => warning !== undefined);
 }
 
-/** All that is doubtful in the agent's rules and safe bins. */
+/** Every warning about the agent's rules and safe bins. */
 export async function policyWarnings(context: Context): Promise<string[]> {
   const { safeBins } = effectivePolicy(context);
   const idle = safeBins.names.flatMap((name) => {

@@ -8,8 +8,8 @@ export function declaredPrograms({ gates, install = [] }: Skill): string[] {
 }
 
 /**
- * Those of `names` that the agent's usable skills declare. A copy that took another skill's name doesn't count. With `isUse`,
- * each such skill becomes the owner of its name, which a mere check must not do.
+ * The programs among `names` that the agent's usable skills declare. A skill doesn't count if another skill owns its name. With
+ * `isUse`, each declaring skill also claims its name, which a check alone must not do.
  */
 export async function autoAllowedPrograms(context: Context, names: readonly string[], isUse: boolean): Promise<string[]> {
   const allowed: string[] = [];

@@ -27,11 +27,11 @@ const STATE_ENDING = /^$|\.(json5?|db|db-wal|db-shm|env|key|pem)$/i;
 /** Tools that work on whole trees reach the state through any folder above it, without naming it. */
 const ARCHIVERS = /^(g?tar|bsdtar|zip|unzip|cpio|pax|7z[ar]?|unar|unrar|rsync|ditto|robocopy|xcopy)$/;
 const RECURSIVE = /^(-[a-zA-Z]*[rRa]|--(rec|ar))/;
-/** With these, a source's content lands in the destination itself, or under the source's whole path. */
+/** With these options, a source's content lands directly in the destination, or under the source's full path. */
 const MERGES = /^(-[a-zA-Z]*[Tt]|--(no-t|pa|t))/;
 
 interface State {
-  /** Each by its real path, and as it is configured. */
+  /** Each folder is listed both by its real path and as configured. */
   dirs: string[];
   files: string[];
   /** Workspaces and skill roots, which never count as state. */
@@ -48,7 +48,7 @@ function stateOf(context: Context): State {
     path.join(locations.stateDir, "workspace"),
     ...agents.flatMap((agent) => agent?.workspace ?? []),
   ];
-  // A skill's programs and packages are named in ordinary commands.
+  // Installed programs and packages don't count as state either, since ordinary commands name them.
   const programs = ["tools", "environments"].map((name) => path.join(locations.stateDir, name));
   const open = [...workspaces, locations.managedSkillsDir, ...programs].flatMap(spellings);
   return {
@@ -62,7 +62,7 @@ function isState({ dirs, files, open }: State, file: string): boolean {
   return files.includes(file) || (dirs.some((dir) => isInside(dir, file)) && !open.some((folder) => isInside(folder, file)));
 }
 
-/** Resolves links as far as the path exists, and as the kernel does: `link/..` is not the folder that holds the link. */
+/** Resolves the part of the path that exists as the kernel would: `link/..` is the parent of the link's target. */
 function resolvedPath(systemView: SystemView, file: string, cwd: string): string {
   const parts = file.split("/");
   for (let count = Math.min(parts.length, 64); count > 0; count--) {
@@ -103,8 +103,8 @@ function mayNameState(state: State, systemView: SystemView, word: string, cwd: s
   const wild = parts.findIndex((part) => WILDCARD.test(part));
   const real = resolvedPath(systemView, wild < 0 ? word : `${parts.slice(0, wild).join("/")}${wild > 0 ? "/" : "."}`, cwd);
   if (isState(state, real)) return true;
-  // Also suspect a path that only spells the state folder's name: it may be copied over it, or lead there through a link made
-  // later.
+  // Also flag a path outside the state folder that contains that folder's name: it could be copied over the state folder, or lead
+  // there through a link made later.
   const isSpelt = (dir: string): boolean => parts.some((part) => /^\.[^.]/.test(part) && matchesName(part, path.basename(dir)));
   if (wild !== parts.length - 1 && state.dirs.some(isSpelt) && !state.dirs.some((dir) => isInside(dir, real))) return true;
   if (wild < 0) return false;
@@ -166,14 +166,14 @@ export function stateOperands(context: Context, analysis: Analysis, systemView: 
 
 const isOption = (word: string | undefined): boolean => word?.startsWith("-") === true;
 
-/** Whether it unpacks into the folder that it runs in, unless told otherwise. */
+/** Whether the call unpacks an archive, by default into its working folder. */
 function unpacks({ name, args }: Invocation): boolean {
   const tool = baseName(name, process.platform);
   if (!/tar$/.test(tool)) return ARCHIVERS.test(tool) && !/^(zip|rsync|ditto)$/.test(tool);
   return args.some(({ value = "x" }, at) => /^(-[a-zA-Z]*x|--(ext|get))/.test(at === 0 ? value.replace(/^-?/, "-") : value));
 }
 
-/** Whether it may read or replace what lies deep inside this argument, a folder that holds `stateDir`. */
+/** Whether the call may read or replace files deep inside argument `at`, a folder that contains `stateDir`. */
 function reachesBelow({ name, args }: Invocation, at: number, stateDir: string): boolean {
   const tool = baseName(name, process.platform);
   if (ARCHIVERS.test(tool)) return true;

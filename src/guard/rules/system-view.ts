@@ -10,12 +10,12 @@ const SYSTEM_FOLDERS = ["/bin", "/usr/bin"];
 /** A larger file is identified by its inode and change time, which an ordinary user cannot set. */
 const MAX_HASHED_BYTES = 32 * 1024 * 1024;
 
-/** This machine as a child with `env` would find it. Look-ups are remembered, so make a new one for each decision. */
+/** This machine's files and programs, as a child with `env` sees them. Look-ups are cached, so make a new view per decision. */
 export function localSystemView(env: Env, homeDir: string, trustedFolders: readonly string[] = []): SystemView {
   const systemFolders = [...SYSTEM_FOLDERS, ...trustedFolders];
   const realPaths = new Map<string, string | undefined>();
   const resolve: SystemView["resolve"] = (file, cwd) => {
-    // The path is handed to the kernel as typed, because `link/..` is not the folder that holds the link.
+    // Don't normalise the path: to the kernel, `link/..` is the parent of the link's target, not the folder that holds the link.
     const typed = path.isAbsolute(file) ? file : `${cwd}${path.sep}${file}`;
     if (!realPaths.has(typed)) realPaths.set(typed, realPathIfPresent(typed));
     return realPaths.get(typed);

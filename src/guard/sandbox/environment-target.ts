@@ -4,12 +4,12 @@ import { typedBackend } from "./backends/backends.js";
 import { OPENCLAW_IMAGE } from "./profile/container-spec.js";
 import { sandboxSettings } from "./profile/settings.js";
 
-/** Results and stored requests call the machine "host". */
+/** Results and stored requests use "host" for what is "machine" here. */
 export type Where = "machine" | "sandbox";
 
 /** A container runs its image's Python and Node, so it shares no environment with the machine or with another image. */
 export function environmentTarget(context: Context, where: Where): string {
   if (where === "machine" || typedBackend(context).containers === undefined) return MACHINE_TARGET;
-  // The default image and its stand-in both have Debian 12's Python, so what was built in one works in the other.
+  // The default image and its fallback both have Debian 12's Python, so an environment built in one works in the other.
   return `image ${sandboxSettings(context).docker.image ?? OPENCLAW_IMAGE}`;
 }

@@ -19,7 +19,7 @@ export async function sandboxExecTarget(context: Context, user: "session" | "typ
     keepsPaths || fitsAtRealPath(baseDir, own) ? baseDir : folderInSandbox(baseDir);
   function fallBack(error: unknown): ExecTarget {
     if (!(error instanceof SkillmoatError)) throw error;
-    // Listing goes on; a command is refused later, with the same fix.
+    // Let the listing continue. A command would be refused later, with the same fix.
     context.interaction.notice(`Programs were looked for on the host instead. ${error.message} ${error.hint}`);
     return { ...onMachine, folderOf };
   }

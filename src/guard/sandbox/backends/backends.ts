@@ -14,7 +14,7 @@ import { defaultBackend, sandboxSettings } from "../profile/settings.js";
 
 /** The containers of a back end whose commands run an image's programs. They can outlive a command. */
 export interface Containers {
-  /** Changes when the image does. Throws `sandbox_unavailable` where it is known to be missing. */
+  /** An id that changes when the image does. Throws `sandbox_unavailable` if the image is known to be missing. */
   imageId(machine: BackendMachine, image: string): Promise<string>;
   list(machine: BackendMachine): Promise<ContainerInfo[]>;
   remove(machine: BackendMachine, names: readonly string[]): Promise<void>;
@@ -25,7 +25,7 @@ export interface Backend {
   name: BackendName;
   /** Absent where commands run this machine's programs. */
   containers?: Containers;
-  /** Set where an engine on this machine runs them. */
+  /** Set if a container engine on this machine runs the commands. */
   engine?: Engine;
   /** Set where commands run on other machines, on copies of their folders, with no network but the proxy. */
   isRemote?: boolean;
@@ -33,12 +33,12 @@ export interface Backend {
   canMount: boolean;
   /** Throws `sandbox_unavailable`, with the fix, unless it can start a sandbox here. */
   check(machine: BackendMachine, image: string): Promise<void>;
-  /** Stands in for `check` before a command, where that is slow. */
+  /** Used instead of `check` before a command, by a back end whose `check` is slow. */
   checkQuickly?(machine: BackendMachine): Promise<void>;
   limitGaps(machine: BackendMachine): Promise<LimitGaps>;
   /** Whether a draft of this folder can be an overlay. Otherwise it is a copy. */
   canOverlay(folder: string, machine: BackendMachine): Promise<boolean>;
-  /** Throws `sandbox_unavailable` where the command has hosts and they cannot be served. */
+  /** Throws `sandbox_unavailable` if the command has allowed hosts and the proxy can't be set up. */
   run(profile: SandboxProfile, command: SandboxedCommand, machine: BackendMachine): Promise<BackendResult>;
 }
 

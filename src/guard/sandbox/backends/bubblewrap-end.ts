@@ -7,11 +7,11 @@ import { errnoOf, isMissing } from "../../../core/base/errors.js";
 import { newId } from "../../../core/base/ids.js";
 import type { BackendMachine } from "../profile/profile.js";
 
-/** A process that outlasts this is stuck in the kernel, and runs no more code of its own. */
+/** A process that is still alive after this long is stuck in the kernel, and will run no more code of its own. */
 const MAX_WAIT_MS = 5000;
 const INFO_BYTES = 1024;
 
-/** A nameless file for bubblewrap's `--info-fd`. */
+/** An unlinked temporary file for bubblewrap's `--info-fd`. */
 export function openInfoFile(machine: BackendMachine): number {
   const file = path.join(machine.sandboxesDir, `.${newId("info")}`);
   fs.mkdirSync(machine.sandboxesDir, { recursive: true, mode: 0o700 });
@@ -20,7 +20,7 @@ export function openInfoFile(machine: BackendMachine): number {
   return descriptor;
 }
 
-/** Waits for the sandbox's first process, which the kernel ends only after all the others. False if it never started. */
+/** Waits for the sandbox's PID 1, which the kernel ends only after all its other processes. False if it never started. */
 export async function untilAllEnded(info: number): Promise<boolean> {
   const bytes = Buffer.alloc(INFO_BYTES);
   fs.readSync(info, bytes, 0, INFO_BYTES, 0);
@@ -39,10 +39,7 @@ function isAlive(pid: string): boolean {
   }
 }
 
-/**
- * The process group of the whole sandbox, which its first process leads. Undefined before that starts, or if the kernel won't
- * say.
- */
+/** The sandbox's process group, which its PID 1 leads. Undefined if that process has not started, or /proc does not list it. */
 export function sandboxGroup(bubblewrapPid: number): number | undefined {
   try {
     return Number.parseInt(fs.readFileSync(`/proc/${bubblewrapPid}/task/${bubblewrapPid}/children`, "utf8"), 10) || undefined;

@@ -26,11 +26,11 @@ export interface Setup {
   machine: BackendMachine;
   /** Whether this release of bubblewrap knows an option. */
   has(option: string): boolean;
-  /** Hands bubblewrap an open file, and gives its number there. */
+  /** Passes an open file to bubblewrap, and returns its descriptor number in that process. */
   pass(descriptor: number): string;
   /** The read-only mounts that are to be overlays. */
   overlaid: ReadonlySet<Mount>;
-  /** Links, as path and where it leads. */
+  /** Symlinks to create, as pairs of path and target. */
   links: readonly (readonly [string, string])[];
 }
 

@@ -28,7 +28,7 @@ import { systemMounts } from "./system-files.js";
 
 const ISOLATION = "--unshare-all --unshare-user --die-with-parent --new-session --cap-drop ALL --hostname sandbox".split(" ");
 const PROBE: SandboxedCommand = { argv: ["true"], env: {}, timeoutMs: 10_000 };
-/** Past this many, the skills' second paths are links instead of mounts, since each mount slows the start. */
+/** With more alias mounts (a skill's second path) than this, symlinks are used instead, since each mount slows the start. */
 const MAX_ALIAS_MOUNTS = 16;
 
 /** Runs a command under bubblewrap. Whether bubblewrap works at all is checked only after a run that may not have started. */
@@ -54,7 +54,7 @@ export async function checkBubblewrap(machine: BackendMachine): Promise<void> {
   await probe(openBubblewrap(machine, []), machine);
 }
 
-/** The limits that resource limits cannot enforce on this machine, each with the reason. */
+/** The limits that rlimits cannot enforce on this machine, each with the reason. */
 export function bubblewrapGaps(): LimitGaps {
   if (process.getuid?.() === 0) return { processes: "the kernel exempts root" };
   const [major = 0, minor = 0] = os.release().split(".").map(Number);
@@ -182,7 +182,7 @@ async function launch(
       "Set agents.defaults.sandbox.backend to another.",
     );
   const descriptors: (Uint8Array | number | undefined)[] = [];
-  /** Hands the child a descriptor, and gives its number there. The first three are the standard streams. */
+  /** Passes a descriptor to the child, and returns its number in that process. The first three are the standard streams. */
   const pass = (item: Uint8Array | number): string => {
     const descriptor = 3 + descriptors.length;
     descriptors.push(item);
@@ -211,7 +211,7 @@ async function launch(
     // The options go through a pipe, so that no other process can read a secret from argv, and bwrap itself gets no variables.
     const passed = pass(Buffer.from(`${options.join("\0")}\0`));
     const argv = [...enter, plan.program.file, "--args", passed, "--", ...prologue(plan.limits), ...command.argv];
-    // bwrap hands on what it inherits, and an open file or folder would be a way out of the sandbox.
+    // bwrap passes on the descriptors that it inherits, and an open file or folder would be a way out of the sandbox.
     for (const open of inheritedDescriptors()) descriptors[open - 3] ??= fs.openSync("/dev/null", "r");
     const result = await runChild({ ...command, argv, cwd: "/", env: {}, descriptors, innerGroup: sandboxGroup });
     return info === undefined ? result : { ...result, hasStarted: await untilAllEnded(info) };
@@ -221,13 +221,14 @@ async function launch(
 }
 
 /**
- * bubblewrap's first process starts the command, and only then closes its descriptor of the outer /proc and takes on the system
- * call filter. A command that ran ahead of it could use that descriptor to leave the sandbox. It first sleeps once both are done.
+ * Waits until bubblewrap's PID 1 is asleep. That process starts the command first, and only then closes its descriptor of the
+ * outer /proc and installs the seccomp filter. A command that ran before then could escape through that descriptor. PID 1 does
+ * not sleep until both steps are done.
  */
 const AWAIT_FIRST_PROCESS =
   'until read -r skillmoat_stat </proc/1/stat || exit 126; case $skillmoat_stat in *") S "*) ;; *) false;; esac; do :; done';
 
-/** The shell that runs in the sandbox before the command, and then becomes it. */
+/** The shell that prepares the sandbox, and then execs the command. */
 function prologue(limits: Limits): string[] {
   // Errors are ignored: setting a limit fails only if a lower one already applies.
   const setLimits = `{ ${[":", ...limitCommands(limits)].join("; ")}; } 2>/dev/null`;

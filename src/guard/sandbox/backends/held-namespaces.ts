@@ -2,11 +2,11 @@ import fs from "node:fs";
 
 const OPTIONS = { user: "--user", net: "--net", mnt: "--mount" };
 
-/** bubblewrap's options for the process that sets them up: root of a new user namespace, with the files as they are. */
+/** bubblewrap's options for the helper that creates namespaces: root in a new user namespace, with the machine's own files. */
 export const AS_NAMESPACE_ROOT = ["--unshare-user", "--uid", "0", "--gid", "0", "--die-with-parent", "--dev-bind", "/", "/"];
 
 export interface HeldNamespaces {
-  /** The command prefix that runs a program in them. */
+  /** The command prefix that runs a program in these namespaces. */
   enter: string[];
   close(): void;
 }

@@ -1,5 +1,5 @@
-// A Unix socket in a bind-mounted folder, even a read-only one, connects to the process on the machine behind it. Through an
-// overlay it doesn't.
+// A Unix socket in a bind-mounted folder, even a read-only one, lets the sandbox connect to the machine's process that listens on
+// it. A socket seen through an overlay does not.
 
 import fs from "node:fs";
 import path from "node:path";
@@ -9,7 +9,7 @@ import { SYSTEM_FOLDERS } from "../profile/machine-programs.js";
 import { statIfReachable } from "../profile/path-rules.js";
 import type { Mount, SandboxProfile } from "../profile/profile.js";
 
-/** Why a sandbox may make no Unix socket. */
+/** Why a sandbox is not allowed to create Unix sockets. */
 export type SocketBan = { cause: "network" } | { cause: "writable" | "read-only"; folder: string };
 
 /** `isOverlaid` tells which read-only folders are shown through an overlay. */
@@ -17,7 +17,7 @@ export function socketBan(
   { network, mounts }: Pick<SandboxProfile, "network" | "mounts">,
   isOverlaid: (mount: Mount) => boolean,
 ): SocketBan | undefined {
-  // Abstract sockets, such as those of X11 and D-Bus, belong to the network.
+  // Abstract sockets, such as those of X11 and D-Bus, belong to the network namespace, which this sandbox shares.
   if (network === "all") return { cause: "network" };
   const bound = mounts.filter((mount) => mount.role === undefined && mount.access !== "hidden" && !mount.overlay);
   const writable = bound.find(({ access, kind }) => access === "rw" && kind === "folder");
@@ -41,7 +41,7 @@ export function socketCovers(mounts: readonly Mount[], isBound: (mount: Mount) =
   );
 }
 
-/** The same for bubblewrap, which also binds the system's folders. */
+/** `socketCovers` for bubblewrap, which also bind-mounts the system's folders. */
 export function bubblewrapCovers(mounts: readonly Mount[], isOverlaid: (mount: Mount) => boolean): Mount[] {
   const system = SYSTEM_FOLDERS.map((source): Mount => ({ source, target: source, access: "ro", kind: "folder" }));
   return socketCovers([...system, ...mounts], (mount) => !mount.overlay && !isOverlaid(mount));

@@ -1,7 +1,7 @@
 // An empty network for one bubblewrap sandbox, whose only listeners are held by this process.
 //
-// A helper makes the namespace, listens in it and hands its sockets out. Connections that are made inside then arrive here,
-// with no relay in between. The sandbox joins the namespace through nsenter, and has no rights over it.
+// A helper creates the namespace, listens in it, and passes its sockets to this process. Connections made inside then arrive
+// here, with no relay in between. The sandbox joins the namespace through nsenter, and has no privileges in it.
 
 import type { Socket as DatagramSocket } from "node:dgram";
 import type { Server, Socket } from "node:net";
@@ -60,7 +60,10 @@ function servePort(server: Server, port: number, tenant: Tenant): void {
   });
 }
 
-/** Undefined if none can be made and the command has no hosts. `outer` enters the namespaces to create it in. */
+/**
+ * Undefined if no namespace can be made and the command has no allowed hosts. `outer` is the command prefix that enters the
+ * parent namespaces.
+ */
 export async function openNetworkNamespace(
   bubblewrap: string,
   egress: Egress,

@@ -19,7 +19,7 @@ export function hasMountBelow(folder: string): boolean {
   return lines.map((line) => decoded(line.split(" ")[4] ?? "")).some((point) => point !== folder && isInside(folder, point));
 }
 
-/** Tries an overlay for real, once for each bubblewrap, kernel and pair of file systems. */
+/** Mounts a trial overlay. A success is cached for each bubblewrap binary, kernel and pair of file systems. */
 export async function canOverlay(folder: string, machine: BackendMachine): Promise<boolean> {
   const program = findBubblewrap(machine, []);
   if (hasMountBelow(folder)) return false;

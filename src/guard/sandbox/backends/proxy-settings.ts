@@ -1,14 +1,14 @@
-// How a sandbox's programs are told of the proxy.
+// The settings that point a sandbox's programs at the proxy.
 
 import { type Egress, unavailable } from "../profile/profile.js";
 
-/** Above the ports that Linux hands out by itself. */
+/** Above Linux's range of ephemeral ports. */
 export const PROXY_PORT = 61_080;
 export const RESOLV_CONF = "nameserver 127.0.0.1\n";
-/** A server that the command starts is reached directly. */
+/** These names bypass the proxy, so that a command can reach a server that it started itself. */
 const OWN_NAMES = "localhost,127.0.0.1,::1,0.0.0.0,sandbox";
 
-/** Programs differ in the letter case that they read. */
+/** Each variable is set in upper and lower case, since programs differ in which they read. */
 export function proxyVariables(
   address: string,
   { takesLoopback, forPlainHttp = true }: { takesLoopback: boolean; forPlainHttp?: boolean },

@@ -7,7 +7,10 @@ import { isInside } from "../../../core/base/paths.js";
 import { readTextIfPresent } from "../../../core/base/read-file.js";
 import type { BackendMachine, Mount } from "../profile/profile.js";
 
-/** The read-only folders among `mounts` that can be overlays. `works` tries one, once for each bubblewrap, kernel and disk. */
+/**
+ * The read-only folders among `mounts` that can be overlays. `works` tests one, and its answer is cached for each bubblewrap
+ * binary, kernel and disk.
+ */
 export async function overlayable(
   mounts: readonly Mount[],
   program: string,

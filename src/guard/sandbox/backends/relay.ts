@@ -39,7 +39,7 @@ export function relayArguments(egress: Egress): string[] {
 }
 
 export interface Relay {
-  /** The port inside for the proxy variables. */
+  /** The port in the container that the proxy variables point to. */
   port: number;
   close(): Promise<void>;
 }
@@ -61,7 +61,7 @@ function accept(stream: ServerHttp2Stream, headers: IncomingHttpHeaders, egress:
   else stream.end();
 }
 
-/** This side of a relay. `ready` gives its port for the proxy variables. */
+/** Serves skillmoat's end of a relay. `ready` resolves to the relay's port, for the proxy variables. */
 export function serveRelay(fromRelay: Readable, toRelay: Writable, egress: Egress): { ready: Promise<number>; close(): void } {
   const channel = Duplex.from({ readable: fromRelay, writable: toRelay }).on("error", () => undefined);
   const settings = { initialWindowSize: WINDOW_BYTES, maxConcurrentStreams: MAX_STREAMS };

@@ -58,7 +58,10 @@ const BASE_SERVICES = [
   "com.apple.system.notification_center",
   "com.apple.PowerManagement.control",
 ];
-/** Pip and Go programs check certificates through it. It may fetch an address that a certificate names, so it needs a grant. */
+/**
+ * pip and Go programs verify certificates through this service. It may fetch a URL that a certificate names, so only a command
+ * with network access may use it.
+ */
 const TRUST_SERVICE = "com.apple.trustd.agent";
 const NETWORK_SERVICES = [
   "com.apple.SystemConfiguration.configd",
@@ -89,7 +92,7 @@ const PROCESS_RULES = [
   '(allow ipc-posix-shm-read* (ipc-posix-name "apple.shm.notification_center"))',
 ];
 
-/** Only a terminal that the sandbox opened itself has the extension, so the user's own stay closed. */
+/** Only a terminal that the sandbox itself opened has the pty extension, so the user's terminals stay inaccessible. */
 const TERMINAL_RULES = [
   "(allow pseudo-tty)",
   '(allow file-read* file-write* file-ioctl (literal "/dev/ptmx"))',
@@ -102,7 +105,7 @@ function fileRules({ tempDir, toolsDir }: SeatbeltRun): string[] {
     // F_MAKECOMPRESSED and F_TRANSFEREXTENTS alter a file through a read-only descriptor.
     "(deny system-fcntl (fcntl-command 80 110))",
     `(allow file-read* ${filters("subpath", [...SYSTEM_FOLDERS, ...SYSTEM_DATA, toolsDir])} ${filters("literal", SYSTEM_FILES)})`,
-    // With Xcode selected, /usr/bin/git and /usr/bin/python3 only start the ones in there.
+    // With Xcode selected, /usr/bin/git and /usr/bin/python3 are launchers for the copies inside Xcode.
     '(allow file-read* (regex #"^/Applications/Xcode[^/]*\\.app$") (regex #"^/Applications/Xcode[^/]*\\.app/"))',
     `(allow file-read* file-write-data file-ioctl ${filters("literal", DEVICES)})`,
     `(allow file-read* file-write* ${filters("subpath", [tempDir, "/dev/fd"])})`,

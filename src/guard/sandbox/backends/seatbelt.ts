@@ -15,7 +15,10 @@ import { bareProfile, requireSelfTest } from "./self-test.js";
 const SANDBOX_EXEC = "/usr/bin/sandbox-exec";
 const FIX = 'Set agents.defaults.sandbox.backend to "docker" or "podman".';
 
-/** Given no template, macOS's mktemp ignores TMPDIR for the user's shared folder, which is closed. This gives it a template. */
+/**
+ * Without a template, macOS's mktemp ignores TMPDIR and uses the per-user temporary folder, which the sandbox can't write. This
+ * wrapper supplies a template.
+ */
 export const MKTEMP = `#!/bin/sh
 prefix=tmp flags=
 while getopts :dqut: flag; do
@@ -82,7 +85,7 @@ interface LoopbackProxy {
   close(): void;
 }
 
-/** For a sandbox that shares this machine's network. Every local program can reach the port, so it takes a password. */
+/** For a sandbox that shares this machine's network. Every local program can reach the port, so the proxy requires a password. */
 export async function listenOnLoopback(egress: Egress): Promise<LoopbackProxy> {
   const login = `sandbox:${randomBytes(16).toString("hex")}`;
   const authorization = `Basic ${Buffer.from(login).toString("base64")}`;

@@ -46,8 +46,8 @@ const allowOnly = (values: number[]): Instruction[] => [
 ];
 
 /**
- * Closes what namespaces leave open. Without `unixSockets`, only internet sockets and connected pairs can be made.
- * Undefined on an unknown processor.
+ * Blocks the system calls that namespaces alone leave open. Without `unixSockets`, only internet and netlink sockets and
+ * connected pairs can be created. Undefined for an unknown architecture.
  */
 export function seccompFilter(unixSockets: boolean, arch: NodeJS.Architecture = process.arch): Buffer | undefined {
   const calls = ARCHITECTURES[arch];
@@ -55,7 +55,7 @@ export function seccompFilter(unixSockets: boolean, arch: NodeJS.Architecture = 
   const noUserNamespace = [loadArgument(0), ...when(IF_ANY_BIT, CLONE_NEWUSER, [NOT_PERMITTED]), ALLOW];
   const families = [AF_INET, AF_INET6, AF_NETLINK];
   if (unixSockets) families.push(AF_UNIX);
-  // One end of a datagram pair could still be pointed at a path.
+  // Datagram pairs are refused, since one end could still be connected to a socket path.
   const connectedPairs: Instruction[] = [
     loadArgument(1),
     [AND, 0, 0, SOCK_TYPE_MASK],

@@ -25,9 +25,9 @@ import {
 export interface SelfTestCheck {
   name: string;
   ok: boolean;
-  /** Whether the sandbox may not be used unless this passes. */
+  /** If true, the sandbox is refused unless this check passes. */
   required: boolean;
-  /** What a program that failed said. */
+  /** The error output of a program that failed. */
   detail?: string | undefined;
 }
 
@@ -80,7 +80,7 @@ export function bareProfile(backend: BackendName): SandboxProfile {
   };
 }
 
-/** As a session's: the user's interpreters, and a writable folder with a read-only and a hidden one inside. */
+/** A profile like a session's: the user's interpreters, and a writable folder with a read-only and a hidden folder inside. */
 function testProfile(backend: BackendName, { env }: BackendMachine, homeDir: string, workDir: string): SandboxProfile {
   const programs = machinePrograms({ env, homeDir, untrusted: [], isHidden: () => false });
   const shares = programs.installations.map((source): Share => ({ source, target: source, access: "ro", role: "tools" }));

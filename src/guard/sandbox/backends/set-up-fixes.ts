@@ -1,4 +1,4 @@
-// What to type, on this very machine, when a back end does not start.
+// The commands that fix a back end that does not start, chosen for this machine's system.
 import fs from "node:fs";
 import os from "node:os";
 import type { Env } from "../../../core/base/find-program.js";
@@ -19,7 +19,7 @@ const APPARMOR_COMMANDS = [
   "sudo cp /usr/share/apparmor/extra-profiles/bwrap-userns-restrict /etc/apparmor.d/",
   "sudo apparmor_parser -r /etc/apparmor.d/bwrap-userns-restrict",
 ];
-/** Kernel settings that turn user namespaces off at 0, each with a value that turns them on. */
+/** Kernel settings that disable user namespaces when they are 0, each with a value that enables them. */
 const NAMESPACE_SETTINGS = { "kernel.unprivileged_userns_clone": 1, "user.max_user_namespaces": 15000 };
 const ANY_LINUX =
   'Allow unprivileged user namespaces (on Ubuntu, with an AppArmor profile for bwrap), or set agents.defaults.sandbox.backend to "docker" or "podman".';
@@ -42,7 +42,7 @@ function readSystemFile(file: string): string | undefined {
   }
 }
 
-/** Only the kernel's release tells: WSL 1's ends in "Microsoft", and WSL 2's has "microsoft-standard". */
+/** Reads the kernel release: WSL 1's ends in "Microsoft", and WSL 2's contains "microsoft-standard". */
 export function wslVersion(release: string = os.release()): 1 | 2 | undefined {
   if (release.endsWith("-Microsoft")) return 1;
   return /microsoft/i.test(release) ? 2 : undefined;
@@ -67,7 +67,7 @@ export function namespacesFix(stderr: string, env: Env, read: ReadSystemFile = r
   if (wslVersion(setting("kernel.osrelease") ?? "") === 1) {
     return `WSL 1 has no namespaces. In PowerShell, run: wsl --set-version ${env.WSL_DISTRO_NAME ?? "Ubuntu"} 2`;
   }
-  // A container shares the kernel's settings and can't change them, so it is looked for first.
+  // Check for a container first: it shares the machine's kernel settings and can't change them, so the fixes below won't work.
   if (env.KUBERNETES_SERVICE_HOST) return IN_POD;
   if (read("/run/.containerenv") !== undefined) return containerFix(PODMAN_OPTIONS);
   if (read("/.dockerenv") !== undefined || stderr.includes("Can't mount proc")) {

@@ -1,4 +1,5 @@
-// What the system's programs need of /etc, /var and /opt. Only named parts are shown: root could read every secret in the rest.
+// The parts of /etc, /var and /opt that system programs need. The rest is left out, since a command run as root could read every
+// secret there.
 
 import fs from "node:fs";
 import path from "node:path";

@@ -1,6 +1,6 @@
 // For containers that can't end cleanly while a command's input is unread. After the command, its shell prints a marker on
-// standard error and discards the rest of the input. skillmoat closes the input when it sees the marker, so even one that would
-// never end does.
+// standard error and discards the rest of the input. skillmoat closes the input when it sees the marker, so even an endless input
+// ends.
 
 import { Transform, type Writable } from "node:stream";
 import type { ChildControls } from "../../../core/base/child-process.js";

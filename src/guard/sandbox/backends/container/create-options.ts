@@ -7,7 +7,7 @@ import { socketCovers } from "../machine-sockets.js";
 /** Podman lowers its own process limit to the highest process id, which is at least this. */
 const HIGHEST_ULIMIT = 32768;
 
-/** Everything of `docker run` that defines the container, so that a change in any of it makes a new one. */
+/** The `docker run` options that define the container. If any of them changes, a new container is made. */
 export function createOptions(engine: Engine, profile: SandboxProfile, spec: ContainerSpec, machine: BackendMachine): string[] {
   const { memoryBytes, processes } = profile.limits;
   const has = (option: string): boolean => spec.options.includes(option);
@@ -22,7 +22,7 @@ export function createOptions(engine: Engine, profile: SandboxProfile, spec: Con
   }
   if (processes !== undefined) options.push("--pids-limit", `${processes}`);
   options.push(...spec.options);
-  // An engine's seccomp filter allows Unix sockets, so existing ones are covered.
+  // An engine's seccomp filter allows Unix sockets, so hide the machine's existing sockets under other mounts.
   for (const mount of [...profile.mounts, ...socketCovers(profile.mounts)]) options.push(...mountOptions(engine, mount));
   return options;
 }
@@ -34,7 +34,7 @@ function mountOptions(engine: Engine, mount: Mount): string[] {
 
 function mountFields(engine: Engine, { source, target, access, kind }: Mount): string[] {
   if (access === "hidden" && kind === "folder") {
-    // Without notmpcopyup, Podman would fill the cover with a copy of what it hides.
+    // Without notmpcopyup, Podman would fill the tmpfs with a copy of the folder that it is meant to hide.
     const readOnly = engine === "podman" ? ["ro", "notmpcopyup"] : ["readonly"];
     return ["type=tmpfs", `target=${target}`, "tmpfs-mode=0755", ...readOnly];
   }
@@ -43,7 +43,7 @@ function mountFields(engine: Engine, { source, target, access, kind }: Mount): s
   return fields;
 }
 
-/** A private home that no skill keeps lasts as long as the container. */
+/** A private home with no skill state mounted on it is a tmpfs, which lasts as long as the container. */
 function homeOptions({ home, mounts }: SandboxProfile): string[] {
   const isEmpty = home?.isPrivate && mountAt(mounts, home.path) === undefined;
   const options = ["--env", `HOME=${home?.path ?? "/tmp"}`];
@@ -60,7 +60,7 @@ function podmanOptions(spec: ContainerSpec, machine: BackendMachine): string[] {
   return options;
 }
 
-/** Podman as root asks for limits above its own, which a confined root may not have. */
+/** As root, Podman asks for ulimits above its own, which a confined root may not be allowed. So pass the current ones. */
 function inheritedUlimits(spec: ContainerSpec): string[] {
   const table = fs.existsSync("/proc/self/limits") ? fs.readFileSync("/proc/self/limits", "utf8") : "";
   return Object.entries({ nofile: "open files", nproc: "processes" }).flatMap(([name, label]) => {

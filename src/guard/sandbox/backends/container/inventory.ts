@@ -12,7 +12,7 @@ interface Inspection {
   Config: { Image: string; Labels: Record<string, string> | null };
 }
 
-/** Tells this state folder's containers from another user's, or another installation's, on the same engine. */
+/** Distinguishes this state folder's containers from those of other users or installations on the same engine. */
 function ownerLabel(machine: BackendMachine): string {
   return `skillmoat.owner=${sha256(machine.sandboxesDir).slice(0, 16)}`;
 }
@@ -21,7 +21,7 @@ export function labelOptions(machine: BackendMachine, scope: string, variant: st
   return [ownerLabel(machine), `skillmoat.scope=${scope}`, `skillmoat.variant=${variant}`].flatMap((label) => ["--label", label]);
 }
 
-/** Those of the named containers that exist. */
+/** Describes the named containers, skipping any that don't exist. */
 export async function inspectContainers(client: EngineClient, names: readonly string[]): Promise<ContainerInfo[]> {
   if (names.length === 0) return [];
   const { stdout } = await client.call(["container", "inspect", ...names]);

@@ -20,7 +20,7 @@ function ownNodeFiles(): string[] {
   return [process.execPath, ...[...new Set(mapped)].sort()];
 }
 
-/** A library is looked for by its major version, as libstdc++.so.6 for libstdc++.so.6.0.30. */
+/** The loader finds a library by its major version, such as libstdc++.so.6 for libstdc++.so.6.0.30. */
 function nameInside(file: string): string {
   if (file === process.execPath) return "node";
   const name = path.basename(file);
@@ -34,11 +34,11 @@ export function relayMounts(machine: BackendMachine): Mount[] {
   return [...node, mountOf(keptFile(machine, RESOLV_CONF), "/etc/resolv.conf")];
 }
 
-/** The image's own Node serves where this machine's can't run. */
+/** Runs this machine's Node if it works in the container, and otherwise the image's own. */
 const START_NODE = `own="${RELAY_FOLDER}/loader --library-path ${RELAY_FOLDER} ${RELAY_FOLDER}/node"
 unset NODE_OPTIONS; if $own -v >/dev/null 2>&1; then exec $own "$@"; else exec node "$@"; fi`;
 
-/** Undefined where it does not start and the command has no hosts. */
+/** If the relay does not start, this throws for a command with allowed hosts, and returns undefined for any other. */
 export async function startRelay(client: EngineClient, container: string, egress: Egress): Promise<Relay | undefined> {
   const toRelay = new PassThrough();
   const fromRelay = new PassThrough();

@@ -73,8 +73,8 @@ async function executeWithEgress({ client, profile, command }: ContainerRun, nam
 
 async function scopeContainer(containerRun: ContainerRun, scope: Scope, options: string[]): Promise<string> {
   const { client, profile, spec } = containerRun;
-  // A mount is of a file, not of its name. If the file was replaced on the machine, as git does with its config, a new container
-  // is needed.
+  // A bind mount follows the inode, not the path. If a mounted file was replaced on the machine, as git does with its config, a
+  // new container is needed.
   const files = profile.mounts.map((mount) => statIfReachable(mount.source)).map((stats) => [stats?.ino, stats?.birthtimeMs]);
   const name = `${spec.prefix}${path.basename(scope.folder)}-${digestOf([spec, options, files, scope.folder]).slice(0, 10)}`;
   const [existing] = await inspectContainers(client, [name]);
@@ -90,7 +90,7 @@ async function scopeContainer(containerRun: ContainerRun, scope: Scope, options:
   return name;
 }
 
-/** Removes idle containers that the new one replaces, and those of any scope that are past their time. */
+/** Removes idle containers that the new one replaces, and expired ones of any scope. */
 async function removeStale({ client, spec }: ContainerRun, scope: Scope, name: string, replace: boolean): Promise<void> {
   const records = readScopes(client.machine.sandboxesDir);
   const stale = (await listContainers(client)).filter((container) => {

@@ -2,10 +2,12 @@ import { shellQuote } from "../../../../core/base/inert-text.js";
 import { PRINT_END_MARKER } from "../unread-input.js";
 
 /*
- * Killing `docker exec` leaves its command running, so the killing is done inside. It uses only shell built-ins: an image may
- * have no `ps`, and a command that used up the process limit leaves no room to start one. Each exec is a session leader with
- * parent 0. The script spares the container's own session and those of other runs, which it tells from ours by the id on their
- * command line. A process has none while it starts or ends, so that one is spared for now and looked at again in another round.
+ * Killing `docker exec` leaves its command running, so this script kills the command from inside the container. It uses only
+ * shell builtins: an image may have no `ps`, and a command that reached the process limit leaves no room to start one.
+ *
+ * Each exec is a session leader with parent 0. The script spares the container's own session and the sessions of other runs,
+ * which it recognises by the run id on their command line. A process has no command line while it starts or exits, so such a
+ * process is spared for now and checked again in the next round.
  */
 export const SWEEP = `
 load() { read -r line </proc/$1/stat || return; set -- \${line##*) }; state=$1 parent=$2 session=$4; }
@@ -32,14 +34,14 @@ sweep() {
 }`;
 
 /**
- * The name of a variable that carries one `NAME=value` into the container. Under its own name, it could affect the engine's
- * client on the machine.
+ * The name of a variable that carries one `NAME=value` into the container. Passed under its real name, the variable could also
+ * affect the `docker` or `podman` client on this machine.
  */
 export function carrierName(index: number): string {
   return `SKILLMOAT_CARRIER_${index}`;
 }
 
-/** Has skillmoat close the input, and discards what is left of it. The slow loop is for an image without `cat`. */
+/** Tells skillmoat to close the input, and discards what is left of it. The slow loop is for an image without `cat`. */
 const DRAIN_INPUT = `${PRINT_END_MARKER}; cat >/dev/null 2>&1 || while read -r line; do :; done; `;
 
 /** Runs "$@" with the carried variables, then ends whatever it left behind. */
@@ -58,7 +60,8 @@ export function commandScript(
 
 /** Ends a run from outside it. Fails if something survives. */
 export function stopScript(runId: string): string {
-  // The run sweeps too once its command is dead. Empty quotes keep its id off this shell's command line, so that it is spared.
+  // The run's own shell also sweeps once its command is dead. The empty quotes keep the run id off this shell's command line, so
+  // that the other sweep spares this shell.
   const splitId = `${runId.slice(0, 1)}''${runId.slice(1)}`;
   return `run=${splitId}${SWEEP}\nsweep 2>/dev/null`;
 }

@@ -1,4 +1,4 @@
-// Which cluster and namespace to use, and as whom.
+// The cluster, namespace and credentials to use.
 
 import path from "node:path";
 import { KubeConfig } from "@kubernetes/client-node/dist/config.js";
@@ -33,7 +33,7 @@ export function clusterOf(choice: ClusterChoice): Cluster {
   return cluster;
 }
 
-/** Unlike the client's own default, it never falls back to an address on this machine. */
+/** Unlike the Kubernetes client's default loader, this never falls back to a server on localhost. */
 function readCluster(choice: ClusterChoice): Cluster {
   if (process.platform === "win32") {
     throw notAvailable("a pod can't show Windows paths", "Run skillmoat in WSL2, or on a gateway in the cluster.");

@@ -1,4 +1,4 @@
-// Runs one command in a pod's sandbox container, with the limits and the capture of a local child.
+// Runs one command in a pod's sandbox container, with the same limits and output capture as a local child.
 
 import { once } from "node:events";
 import { capture } from "../../../../core/base/capture.js";

@@ -62,7 +62,7 @@ function changedInPod({ entries }: PodListing, ledger: Ledger): PodChanges {
   };
 }
 
-/** The content of each written file and link. One that has gone since the listing has none. */
+/** Downloads each written file and link. One that has vanished since the listing is left out of the result. */
 async function download(server: FileServer, { written }: PodChanges, folder: string): Promise<Map<string, Content>> {
   const wanted = [...written].filter(([, { kind }]) => kind !== "folder");
   const listedBytes = wanted.reduce((sum, [, { size }]) => sum + size, 0);

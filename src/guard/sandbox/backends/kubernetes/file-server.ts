@@ -21,7 +21,7 @@ export class ConnectionLost extends Error {
 export interface Answer {
   exitCode: number;
   output: string;
-  /** The end of its standard error, as far as that has arrived. */
+  /** The end of the script's standard error, or as much of it as has arrived. */
   complaint: string;
 }
 
@@ -54,7 +54,7 @@ export class FileServer {
     return new FileServer(await openChannel(pod, "files", ["/bin/sh", "-c", fileServer(token)]), token);
   }
 
-  /** A request that throws closes the connection, since the rest of its answer would be taken for the next one's. */
+  /** A request that throws closes the connection, or the rest of its answer would be read as the next request's answer. */
   async request(script: string, { input, onOutput }: Transfer = {}): Promise<Answer> {
     const kept: Buffer[] = [];
     let keptBytes = 0;
@@ -112,7 +112,7 @@ export class FileServer {
   }
 }
 
-/** Gathers pieces in order. A group ends once their lengths reach `fullLength`. */
+/** Groups consecutive pieces. A group ends once its total length reaches `fullLength`. */
 function* inGroups<Piece extends { length: number }>(pieces: Iterable<Piece>, fullLength: number): Generator<Piece[]> {
   let group: Piece[] = [];
   let length = 0;

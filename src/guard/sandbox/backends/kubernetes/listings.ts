@@ -26,7 +26,7 @@ export type Kind = "file" | "folder" | "link";
 export interface Entry {
   kind: Kind;
   mode: number;
-  /** Changes whenever the entry does. What a folder holds is no part of its stamp. */
+  /** Changes whenever the entry does. A folder's stamp does not depend on its contents. */
   stamp: string;
 }
 
@@ -41,7 +41,7 @@ export interface Synced {
   pod?: Entry | undefined;
 }
 
-/** By the path on this machine. */
+/** Keyed by the path on this machine. */
 export type Ledger = Map<string, Synced>;
 
 export function readLedger(podFolder: string): Ledger {

@@ -23,7 +23,7 @@ const HELPER_RESOURCES = { requests: SMALL_REQUESTS, limits: { cpu: "1", memory:
 const FIRST_USER_ID = 20_000;
 const USER_IDS = 45_000;
 
-/** Everything that defines a pod but its name, so that a change in any of it makes a new one. */
+/** The whole pod spec except for its name. If any of it changes, a new pod is made. */
 export function podTemplate(profile: SandboxProfile, image: string, storage: Storage, machine: BackendMachine): V1PodSpec {
   const { docker, cluster } = machine;
   const container = (name: string, script: string): V1Container => ({
@@ -80,8 +80,8 @@ export function podTemplate(profile: SandboxProfile, image: string, storage: Sto
 }
 
 /**
- * A pod spec can't limit processes, so `ulimit` does, which counts them per user id. Each pod therefore gets an id hashed from
- * its name, unless one is configured.
+ * A pod spec can't limit processes, so `ulimit` is used, and it counts processes per user id. Each pod therefore gets a user id
+ * hashed from its name, unless one is configured.
  */
 export function podManifest(name: string, template: V1PodSpec): V1Pod {
   const id = FIRST_USER_ID + (Number.parseInt(sha256(name).slice(0, 8), 16) % USER_IDS);

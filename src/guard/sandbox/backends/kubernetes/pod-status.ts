@@ -34,7 +34,7 @@ export function endOf(pod: V1Pod | undefined): string | undefined {
   return phase === "Failed" || phase === "Succeeded" ? "it has ended" : undefined;
 }
 
-/** As `endOf`, but it waits a little, since a node reports an ending late. */
+/** Like `endOf`, but polls for a few seconds, since a node is slow to report that a pod has ended. */
 export async function whyEnded({ cluster, name }: PodAddress): Promise<string | undefined> {
   const deadline = Date.now() + STATUS_DELAY_MS;
   for (;;) {
@@ -44,7 +44,7 @@ export async function whyEnded({ cluster, name }: PodAddress): Promise<string | 
   }
 }
 
-/** Gives the address of the pod's node. */
+/** Returns the address of the pod's node. */
 export async function waitUntilRunning({ cluster, name }: PodAddress, signal: AbortSignal | undefined): Promise<string> {
   const startedAt = Date.now();
   const describe = `\`kubectl -n ${cluster.namespace} get events\` shows more.`;

@@ -15,7 +15,7 @@ const RECORD = "pod.json";
 const MAX_RECORD_BYTES = 1024 * 1024;
 
 export interface PodRecord {
-  /** A digest of its cluster and spec. A command reuses a pod only if its plan has the same key. */
+  /** A digest of the pod's cluster and spec. A command reuses a pod only if its plan has the same key. */
   key: string;
   /** A new pod replaces the scope's idle ones with the same purpose. */
   purpose: string;

@@ -51,7 +51,7 @@ async function runInOwnPod(plan: PodPlan): Promise<BackendResult> {
     );
     return await session.run();
   } finally {
-    // Ignore a failed delete: it must not cost the command's result, and an idle pod ends by itself.
+    // Ignore a failed delete: throwing would lose the command's result, and an idle pod ends by itself.
     await deletePod(pod.cluster, pod.name).catch(() => undefined);
     slot.release();
   }

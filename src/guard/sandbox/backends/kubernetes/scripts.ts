@@ -88,7 +88,7 @@ export interface Launch {
   openFiles: number | undefined;
 }
 
-/** What `launcher` reads. In braces, a script that was cut off is a syntax error, and nothing of it runs. */
+/** The input for `launcher`. The braces make a truncated script a syntax error, so that none of it runs. */
 export function launchScript({ argv, env, cwd, programDirs, processes, openFiles }: Launch): string {
   const lines = [`cd ${shellQuote(cwd)} || exit 126`];
   // dash calls this limit -p.

@@ -65,7 +65,7 @@ export async function openSession(plan: PodPlan, pod: Pod, workFolder: string): 
   throw parts.find((part) => part.status === "rejected")?.reason;
 }
 
-/** A command with hosts needs ports of its own, which a kept relay would not have. */
+/** A command with allowed hosts needs listeners on those hosts' ports, so it can't reuse an idle relay. */
 async function tunnelFor(pod: Pod, egress: Egress): Promise<Tunnel | undefined> {
   const kept = egress.hasHosts ? undefined : idleTunnels.take(pod.name);
   if (kept === undefined) return openTunnel(pod, egress);
@@ -97,7 +97,7 @@ async function openSync({ machine, storage }: PodPlan, pod: Pod, runId: string, 
 
 interface OpenSync extends Sync {
   channel: Channel;
-  /** From sending the files. */
+  /** Notices from uploading the files. */
   notices: string[];
 }
 
@@ -137,7 +137,7 @@ async function run(plan: PodPlan, { sync, launcher, tunnel }: Connections): Prom
   return resultOf(pod, end, { ...back, notices: [...sync.notices, ...back.notices] });
 }
 
-/** Docker's forms are a number, `SOFT:HARD` and an object. The lower limit is set as both. */
+/** Docker accepts a number, `SOFT:HARD` or an object. The soft limit is used as both the soft and the hard limit. */
 function openFilesLimit({ ulimits }: DockerSettings): number | undefined {
   const configured = ulimits?.nofile;
   const limit = typeof configured === "object" ? (configured.soft ?? configured.hard) : configured;

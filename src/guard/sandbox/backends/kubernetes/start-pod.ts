@@ -67,7 +67,7 @@ async function createWithinQuota({ cluster, machine, template }: PodPlan, name: 
       const isFull = error instanceof SkillmoatError && error.code === SANDBOX_FULL;
       if (!isFull || tries === QUOTA_TRIES) throw error;
       const madeRoom = await removeLongestIdle(machine);
-      // A pod that has just been deleted counts for a moment longer.
+      // A pod that was just deleted still counts against the quota for a moment.
       if (!madeRoom && tries >= QUOTA_WAITS) throw error;
       await sleep(QUOTA_DELAY_MS);
     }
@@ -97,7 +97,7 @@ async function inspect(address: PodAddress, nodeAddress: string): Promise<boolea
   }
 }
 
-/** A policy can be removed or overridden while a pod is warm. */
+/** Repeats the isolation test, since the NetworkPolicy can be removed or overridden while a pod is kept for reuse. */
 export async function proveAgain(pod: Pod): Promise<void> {
   await applyDenyAll(pod.cluster);
   const server = await FileServer.open(pod);

@@ -1,5 +1,5 @@
-// How a profile's mounts become a pod's. The pod keeps a mirror of this machine's folders, and each mount shows a part of it,
-// so mounts that overlap here overlap there, and the kernel keeps the read-only ones read-only.
+// Turns a profile's mounts into a pod's. The pod keeps one mirror of this machine's folders, and each mount shows a part of it.
+// So mounts that overlap on this machine also overlap in the pod, and the kernel enforces the read-only ones.
 
 import path from "node:path";
 import { sha256 } from "../../../../core/base/digest.js";
@@ -11,7 +11,7 @@ import type { Mount, SandboxProfile } from "../../profile/profile.js";
 export const MIRROR = "mirror";
 
 export interface PodMount {
-  /** Below the pod's storage. */
+  /** Relative to the pod's storage. */
   subPath: string;
   mountPath: string;
   readOnly: boolean;

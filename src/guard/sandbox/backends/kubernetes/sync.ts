@@ -1,4 +1,4 @@
-// Syncs a pod's mirror with this machine, before and after each command. A lock lets one command of a pod sync at a time.
+// Syncs a pod's mirror with this machine, before and after each command. A lock allows one sync per pod at a time.
 
 import path from "node:path";
 import { messageOf, refusal, SkillmoatError } from "../../../../core/base/errors.js";
@@ -86,7 +86,7 @@ async function takeChanges({ pod, server, storage, workFolder, undeliveredDir }:
   return { notices, problem: `${problem}; every file that it wrote is in ${kept}`, isReusable: false };
 }
 
-/** Whether a command replaced a folder on the way to a mount. Renaming such a folder takes the mount along with it. */
+/** Whether a command replaced an ancestor folder of a mount. Renaming such a folder moves the mount with it. */
 function hasMovedMount({ skeleton }: Storage, { entries }: PodListing, ledger: Ledger): boolean {
   const inodeOf = (stamp: string | undefined): string | undefined => stamp?.split(" ")[0];
   return [...skeleton].some(([name, kind]) => {

@@ -51,7 +51,7 @@ export async function closeTunnel({ channel }: Tunnel): Promise<void> {
 
 interface StartingRelay {
   channel: Channel;
-  /** Gives its port. */
+  /** Resolves to the relay's port. */
   ready: Promise<number>;
 }
 
@@ -90,7 +90,7 @@ async function throughNetcat(pod: Pod, egress: Egress): Promise<StartingRelay> {
     createInterface({ input: channel.stdout }).on("line", (line) => {
       const [, processId, port] = /^(\d+) (\d+)$/.exec(line) ?? [];
       if (line === "ready") resolve(proxyPort);
-      // Where this fails the client is left waiting, as after a lost packet.
+      // If this fails, the client is left waiting, as it would be after a lost packet.
       else if (processId && [proxyPort, ...directPorts].includes(Number(port)))
         carry(processId, Number(port)).catch(() => undefined);
     });

@@ -57,7 +57,7 @@ export async function upload(
     const found = inPod?.get(file);
     const pod = sent.has(file) || isMounted(file) ? noted(found) : undefined;
     const stats = sent.get(file);
-    // Another command may have written it since it arrived.
+    // Another command may have written the file since it was uploaded.
     const isTouched = stats && found && (found.size !== stats.size || found.modifiedAt !== wholeSeconds(stats.mtime).getTime());
     if (pod && isTouched) pod.stamp = "?";
     if (here || pod) ledger.set(file, { here, pod });
@@ -78,7 +78,7 @@ function* archive(
   entries: ReadonlyMap<string, Entry>,
   sent: Map<string, fs.Stats | undefined>,
 ): Generator<Buffer> {
-  // Another command's changes may put a link in place of a folder meanwhile.
+  // Pin the folders, since another command's write-back may replace one with a link during the upload.
   const folders = new PinnedFolders();
   try {
     for (const file of files) {
@@ -131,7 +131,7 @@ function unlessUnreadable<T>(read: () => T): T | undefined {
   }
 }
 
-/** BusyBox's tar reads no fraction, and no time before 1970. */
+/** BusyBox's tar can't read fractions of a second, or times before 1970. */
 function wholeSeconds(time: Date): Date {
   return new Date(Math.max(0, Math.floor(time.getTime() / 1000) * 1000));
 }

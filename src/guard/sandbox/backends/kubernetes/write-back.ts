@@ -58,7 +58,7 @@ export function keepFetched(contents: ReadonlyMap<string, Content>, folder: stri
   }
 }
 
-/** Does nothing more after its first failure. */
+/** After the first failure, all further writes and removals are skipped. */
 class Writer {
   readonly notices: string[] = [];
   problem: string | undefined;
@@ -143,7 +143,7 @@ class Writer {
   }
 }
 
-/** Fails where anything has that name. */
+/** Fails if the path already exists. */
 function create(file: string, content: Content, mode: number): void {
   if ("linkTarget" in content) {
     fs.symlinkSync(content.linkTarget, file);
