@@ -1,4 +1,5 @@
-// Lets git commit as the person. Only listed settings are passed in: the rest can run code or hold credentials.
+// Lets git in the sandbox commit under the person's name. Only the listed settings are passed in, since others can run code or
+// hold credentials.
 
 import fs from "node:fs";
 import path from "node:path";
@@ -87,7 +88,7 @@ function ignoreList(named: string | undefined, mounts: readonly Mount[], machine
   if (!fs.existsSync(file)) return undefined;
   const real = realPathOf(file);
   const stats = fs.statSync(real);
-  // A command could have planted a link to a secret there.
+  // Skip a link in a folder that a command can write: the command could have planted it to point at a secret.
   const steps = [file, realPathOf(path.dirname(file))];
   const writable = mounts.filter(({ access, role }) => access === "rw" && role === undefined);
   const isPlanted = real !== file && writable.some(({ source }) => steps.some((step) => isInside(source, step)));
@@ -101,7 +102,9 @@ interface Answer {
   settings: Settings;
 }
 
-/** Asks the person's git. The answer is kept until a config file changes, unless it depends on the folder. */
+/**
+ * Reads the settings from the person's own git. They are cached until a config file changes, unless they depend on the folder.
+ */
 async function settingsFor(folder: string, mounts: readonly Mount[], machine: BackendMachine): Promise<Settings> {
   const env = Object.fromEntries(LOCATORS.flatMap((name) => (machine.env[name] ? [[name, machine.env[name]]] : [])));
   const cache = path.join(machine.sandboxesDir, ".git-settings", `1-${digestOf(env).slice(0, 16)}.json`);
@@ -124,7 +127,7 @@ async function settingsFor(folder: string, mounts: readonly Mount[], machine: Ba
   ]);
   const settings: Settings = {};
   let dependsOnFolder = false;
-  // A repository's own settings are in the sandbox already, and must not choose a file for skillmoat to read.
+  // Skip the repository's own settings: the sandbox already has them, and they must not choose a file for skillmoat to read.
   for (const [, scope, origin = "", key = "", value = ""] of stdout.matchAll(
     /([^\0]*)\0(?:file:)?([^\0]*)\0([^\0\n]*)\n?([^\0]*)\0/g,
   )) {

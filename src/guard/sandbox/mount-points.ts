@@ -8,7 +8,10 @@ import { isInside } from "../../core/base/paths.js";
 import { foldersBetween, statIfReachable } from "./profile/path-rules.js";
 import type { Mount, SandboxProfile } from "./profile/profile.js";
 
-/** The mounts that are safe to make. A link in the way is renamed in a scratch folder, and refused anywhere else. */
+/**
+ * The mounts that are safe to make. A link that blocks a mount point is renamed if it is in the scratch folder. Anywhere else,
+ * the command is refused.
+ */
 export function checkMountPoints({ mounts, scope, state }: SandboxProfile, notices: string[]): Mount[] {
   const writable = mounts.filter(({ access, kind }) => access === "rw" && kind === "folder");
   return mounts.filter((mount) => {

@@ -11,7 +11,7 @@ const NOT_SEARCHED = /^(?:node_modules|\.git)$|\.refused_/;
 
 export interface AgentEntry {
   file: string;
-  /** The outermost agent file or folder that it is or lies in. */
+  /** The outermost agent file or folder that contains this entry. It may be the entry itself. */
   top: string;
   isFolder: boolean;
   changedAt: number;

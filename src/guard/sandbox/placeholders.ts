@@ -30,7 +30,7 @@ export async function holdPlaceholders(folders: readonly string[], sandboxesDir:
   try {
     while (isMarked(registry, "sweep")) await delay(2);
     const made = folders.flatMap(makeFolder);
-    // A container keeps its mounts after the run, so what it uses is never removed.
+    // A container keeps its mounts after the run, so its placeholders are never removed.
     if (keep) forgetLists(registry);
     else if (made.length > 0) fs.appendFileSync(list, made.map((folder) => `${JSON.stringify(folder)}\n`).join(""));
   } catch (error) {

@@ -21,7 +21,10 @@ const LISTING_TIMEOUT_MS = 60_000;
 
 type ProgramFinder = (name: string) => boolean;
 
-/** Answers whether a back end's image has a program; undefined without an image. Throws where it cannot be asked. */
+/**
+ * A function that tells whether the back end's image has a program. Undefined if it uses no image. Throws if the image can't be
+ * inspected.
+ */
 export async function imageProgramFinder(
   context: Context,
   backend: Backend,
@@ -34,7 +37,7 @@ export async function imageProgramFinder(
   return (name) => names.has(path.posix.basename(name));
 }
 
-/** Answers whether a sandbox that shows this machine's programs shows one of that name. */
+/** A function that tells whether a program is available in a sandbox that uses this machine's programs. */
 export function shownProgramFinder(context: Context, backend: Backend, user: "session" | "typed"): ProgramFinder {
   const rules = protectedPaths(context);
   const binds = user === "session" ? bindShares(sandboxSettings(context).docker, rules, []) : [];

@@ -63,7 +63,7 @@ function openStaging(paths: readonly StagedPath[]): void {
   for (const staged of paths) fs.mkdirSync(path.dirname(stagedCopyOf(staged)), { recursive: true, mode: 0o700 });
 }
 
-/** Moves what the skill made at its new path inputs into place. Whatever else it wrote beside them is dropped. */
+/** Moves what the skill created at its new path inputs into place. Anything else that it wrote in the stand-in is dropped. */
 function closeStaging(paths: readonly StagedPath[]): void {
   for (const staged of paths) {
     const copy = stagedCopyOf(staged);
@@ -74,7 +74,7 @@ function closeStaging(paths: readonly StagedPath[]): void {
       throw failure("target_exists", `${staged.path} appeared while the skill ran.`, `The skill's version is kept at ${copy}.`);
     }
     fs.mkdirSync(path.dirname(staged.path), { recursive: true });
-    // A folder cannot be renamed over anything with content, and an exclusive copy cannot overwrite either.
+    // Neither call can overwrite data: a folder can't be renamed over anything with content, and the copy is exclusive.
     if (stats.isDirectory()) fs.renameSync(copy, staged.path);
     else if (stats.isFile()) fs.copyFileSync(copy, staged.path, fs.constants.COPYFILE_EXCL | fs.constants.COPYFILE_FICLONE);
   }

@@ -35,7 +35,7 @@ export interface SessionRequest {
   cwd?: string | undefined;
   /** The granted skill that this command runs for. */
   grant?: { skill: string; network: Network } | undefined;
-  /** Set for a command with placeholders, which only the proxy fills in. It then has no network of its own. */
+  /** Set for a command whose keys are placeholders, which only the proxy fills in. It then gets no direct network access. */
   needsProxy?: boolean | undefined;
   draft?: DraftView | undefined;
   runtime?: SkillRuntime | undefined;

@@ -18,7 +18,7 @@ function notInSandbox(cwd: string, start: string): Error {
   return invalid("cwd_not_in_sandbox", `${cwd} is not a folder in the sandbox.`, hint);
 }
 
-/** A `cwd` of the workspace means the sandbox's starting folder, even if that is another. */
+/** Maps `cwd` to its path in the sandbox. The workspace maps to the starting folder, even if that is the scratch folder. */
 export function insideCwd(cwd: string | undefined, workspaceDir: string, start: Share, mounts: readonly Mount[]): string {
   if (cwd === undefined) return start.target;
   const named = path.resolve(workspaceDir, cwd);

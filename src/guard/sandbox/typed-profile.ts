@@ -88,7 +88,10 @@ export function typedProfile(context: Context, request: TypedRequest): SandboxPr
   return withTypedHome(context, profile, request.owner);
 }
 
-/** The machine's path to an interpreter means nothing in a container, so the name is looked up on its own PATH. */
+/**
+ * Makes the program's path valid inside the sandbox. If the path is not visible there, as in a container, the bare name is looked
+ * up on the sandbox's PATH.
+ */
 export function argvInside(profile: SandboxProfile, [program = "", ...args]: readonly string[]): string[] {
   if (!path.isAbsolute(program)) return [program, ...args];
   const isShown = (file: string): boolean =>

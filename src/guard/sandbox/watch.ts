@@ -73,7 +73,7 @@ export function settleKilledRuns(sandboxesDir: string): Settled {
   return { moved: outcomes.flatMap(({ moved }) => moved), notices: outcomes.flatMap(({ notices }) => notices) };
 }
 
-/** The profile as it would have been made without these files: nothing mounts them, and they may not come back. */
+/** The profile as if these files had never existed: their mounts are dropped, and a command may not create them again. */
 export function withoutFiles(profile: SandboxProfile, files: readonly string[]): SandboxProfile {
   const mounts = profile.mounts.filter(({ source }) => !files.some((file) => isInside(file, source)));
   const writable = files.filter((file) => mounts.some((mount) => writesRealFolder(mount) && isInside(mount.source, file)));
@@ -90,7 +90,7 @@ function ownRecord(sandboxesDir: string): string {
 
 function readWatch(record: string): Watch | undefined {
   const text = readTextIfPresent(record, MAX_RECORD_BYTES);
-  // A power cut can leave a record unwritten, which must not stop every later command.
+  // A power cut can leave a record incomplete, and that must not block every later command.
   return text?.endsWith("}}") ? (JSON.parse(text) as Watch) : undefined;
 }
 
@@ -122,7 +122,7 @@ function settle({ startedAt, missing, roots, guarded, known }: Watch, when: stri
   return { ...outcome, notices: outcome.notices.map((notice) => inertLine(notice)) };
 }
 
-/** A watched path had no link among its parents. Renaming through a new link would move a file that is somewhere else. */
+/** The first symlink among the file's parents. It must be new, and renaming through it would move a file that is elsewhere. */
 function firstLinkTo(file: string): string | undefined {
   return foldersBetween(path.parse(file).root, file).find((step) => statIfReachable(step)?.isSymbolicLink());
 }

@@ -25,7 +25,7 @@ export function hostOwner(agent: string, skill: { name: string; baseDir: string 
 
 const OF_OWNER = "agent = ? AND skill = ? AND folder = ?";
 
-/** Everyone's, or one owner's. */
+/** The allowed hosts of `owner`, or of all owners if none is given. */
 export function listAllowedHosts(store: Store, owner?: HostOwner): AllowedHost[] {
   const columns = "agent, skill, folder, host, typed, granted_at AS grantedAt";
   const sql = `SELECT ${columns} FROM allowed_hosts WHERE ${owner ? OF_OWNER : "1"} ORDER BY agent, skill, host`;

@@ -12,7 +12,7 @@ function ownerFolders({ store }: Context, { key }: Skill): string[] {
   return store.all<{ folder: string }>("SELECT folder FROM skill_ties WHERE skill_key = ?", key).map(({ folder }) => folder);
 }
 
-/** Another folder that this skill's key and auto-allow may be meant for. Undefined if they belong to this skill. */
+/** The folder of another skill that this skill's key and auto-allow may be meant for. Undefined if they belong to this skill. */
 export async function otherKeyOwner(context: Context, skill: Skill): Promise<string | undefined> {
   const owners = ownerFolders(context, skill);
   if (owners.length > 0) return owners.includes(skill.baseDir) ? undefined : owners[0];

@@ -64,7 +64,8 @@ export function createRedactor(secrets: Iterable<string>): Redactor {
 
 function streamRedactor(forms: Forms): StreamRedactor {
   /**
-   * The unfinished end of the stream. Its start may already be written, and is kept only to recognise a secret that continues.
+   * The end of the stream, where a secret may have begun. Its first `shown` characters are already written, and are kept only to
+   * recognise a secret that continues.
    */
   let held = "";
   let shown = 0;

@@ -22,7 +22,7 @@ export function saveSecret(store: Store, id: string, value: string): void {
   );
 }
 
-/** Returns whether there was one. */
+/** Returns whether the secret existed. */
 export function deleteSecret(store: Store, id: string): boolean {
   return withSecureDelete(store, () => store.run("DELETE FROM secrets WHERE id = ?", id)) > 0;
 }

@@ -32,7 +32,7 @@ export interface Reversal {
   /** The indexes of the steps whose reversal changed something. `faults` has the reason for each that could not be reversed. */
   changed: Set<number>;
   faults: Map<number, string>;
-  /** The repositories that were left whole. */
+  /** The git folders that undo left untouched, because they have been used since the apply. */
   repositories: string[];
 }
 
@@ -85,7 +85,7 @@ export async function undoChanges(context: Context, changes: ChangeSet): Promise
       const state = states[index] ?? NOT_DONE;
       const repository = isTreeStep(step) ? used.find(({ gitDir }) => isInside(gitDir, step.path)) : undefined;
       if (repository?.keep === "all") throw new StepFault("repository_used");
-      // Objects that nothing names are harmless, and git prunes them itself.
+      // Unreferenced objects are harmless, and git prunes them itself.
       if (repository && step.op === "create" && isInside(path.join(repository.gitDir, "objects"), step.path)) return;
       const undoing = isTreeStep(step) ? undoTreeStep(step, folders, run.id, state) : undoStep(step, folders, run, state);
       if (await undoing) changed.add(index);
@@ -96,7 +96,10 @@ export async function undoChanges(context: Context, changes: ChangeSet): Promise
   return { changed, faults, repositories: used.filter(({ keep }) => keep === "all").map(({ gitDir }) => gitDir) };
 }
 
-/** A folder that still holds a file which could not be undone is left for the next undo, and so is its parent's time. */
+/**
+ * Marks the remaining folders for the next undo, since they may hold files that could not be undone. Folder times are retried
+ * too.
+ */
 function leaveFoldersForNextUndo({ steps, states }: ChangeSet): void {
   for (const [index, step] of steps.entries()) {
     const isStandingFolder = step.op === "make-folder" && statOf(step.path, "link")?.isDirectory();

@@ -68,7 +68,7 @@ export async function hashFile(file: string | Buffer): Promise<string> {
   }
 }
 
-/** Whether the file or link at `file`, found as `now`, holds what `expected` held. */
+/** Whether the file or link at `file`, whose current entry is `now`, has the same content as `expected`. */
 export async function holdsSame(file: string, now: Entry, expected: Entry): Promise<boolean> {
   if (now.kind !== expected.kind) return false;
   if (now.kind !== "file") return now.target === expected.target;

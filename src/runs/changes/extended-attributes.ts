@@ -10,7 +10,7 @@ type Library = typeof import("@napi-rs/xattr");
 export type Attributes = Record<string, string>;
 
 const OVERLAY_MARK = "user.overlay.";
-/** The system takes this away from a file that is written. */
+/** The kernel removes this attribute when a file is written. */
 const CAPABILITIES = "security.capability";
 
 function attempt<T>(work: () => T): T | undefined {
@@ -23,7 +23,7 @@ function attempt<T>(work: () => T): T | undefined {
 
 let loaded: { library: Library | undefined } | undefined;
 
-/** Its native part is optional, since it is not built for every system. */
+/** The library is optional, since its native part is not built for every system. */
 function library(): Library | undefined {
   loaded ??= { library: attempt(() => createRequire(import.meta.filename)("@napi-rs/xattr") as Library) };
   return loaded.library;
@@ -52,14 +52,14 @@ function removeAttributes(file: string, names: readonly string[]): void {
   for (const name of names) attempt(() => library()?.removeAttributeSync(file, name));
 }
 
-/** Also takes away what a new folder inherited from its parent. */
+/** Also removes attributes that a new folder inherited from its parent. */
 export function replaceAttributes(file: string, attributes: Attributes): void {
   const inherited = Object.keys(readAttributes(file)).filter((name) => !Object.hasOwn(attributes, name));
   removeAttributes(file, inherited);
   addAttributes(file, attributes);
 }
 
-/** Changing attributes takes the right to write, and an access list changes the mode. */
+/** Changing attributes needs write permission. The mode is restored afterwards, since setting an access list also changes it. */
 function whileWritable(file: string, work: () => void): void {
   const { mode } = fs.lstatSync(file);
   fs.chmodSync(file, mode | 0o200);
@@ -75,7 +75,7 @@ export function inheritAttributes(real: string, drafted: string): void {
   if (missing.length > 0) whileWritable(drafted, () => addAttributes(drafted, Object.fromEntries(missing)));
 }
 
-/** Takes an overlay's own notes off one of its files, and says whether there were any. */
+/** Removes overlayfs's own attributes from a file, and returns whether it had any. */
 export function dropOverlayMarks(file: string): boolean {
   const marks = (namesOn(file) ?? []).filter((name) => name.startsWith(OVERLAY_MARK));
   if (marks.length > 0) whileWritable(file, () => removeAttributes(file, marks));

@@ -1,4 +1,4 @@
-// A commit is made of many files. Taking back some of them from under the person's later work would break the repository.
+// A commit is made of many files. Undoing some of them after the person has built on that commit would break the repository.
 
 import fs from "node:fs";
 import path from "node:path";
@@ -44,7 +44,7 @@ export async function usedRepositories(steps: readonly TreeStep[], appliedAt: nu
       }
       const isBack =
         step.op === "replace" && (looksUnedited(stats, step.before.stamp) || (await isAsApplied(file, stats, step.before)));
-      // An empty file is only a name reservation that a crash left behind.
+      // An empty file only reserved the name, and was left behind by a crash.
       if (!isBack && stats.size > 0 && !(await isAsApplied(file, stats, step.after))) return [{ gitDir, keep: "all" }];
     }
     return isNamedElsewhere ? [{ gitDir, keep: isNew ? "all" : "objects" }] : [];

@@ -35,7 +35,7 @@ function stagedFiles(index: Buffer, idBytes: number): Buffer[] | undefined {
   return index.toString("latin1", at, at + 4) === "link" ? undefined : parts;
 }
 
-/** A digest of what an index stages. Undefined for a file that is none. */
+/** A digest of the entries that an index stages. Undefined if the file is not a git index that can be parsed. */
 export function stagedDigest(descriptor: number): string | undefined {
   const { size } = fs.fstatSync(descriptor);
   if (size < HEADER_BYTES || size > MAX_INDEX_BYTES) return undefined;

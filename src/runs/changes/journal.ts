@@ -13,7 +13,7 @@ export interface Pass<S> {
   states: StepState[];
   /** The steps to visit, in order. */
   order: number[];
-  /** The paths by which a step is judged after a crash. */
+  /** The paths that show, after a crash, whether the step happened. */
   pathsOf(step: S): readonly string[];
   /** Writes the journal, as one character for each step. */
   save(states: string): void;
@@ -24,7 +24,10 @@ export interface Pass<S> {
   stopsAtFault?: boolean;
 }
 
-/** Splits the visits so that no two steps of a batch share a path. After a crash, each can then be judged by its own paths. */
+/**
+ * Splits `order` so that no two steps of a batch share a path. After a crash, each step's own paths then show whether it
+ * happened.
+ */
 function batchesOf<S>({ steps, order, pathsOf }: Pass<S>): number[][] {
   const batches: number[][] = [];
   const touched = new Set<string>();
@@ -40,9 +43,7 @@ function batchesOf<S>({ steps, order, pathsOf }: Pass<S>): number[][] {
   return batches;
 }
 
-/**
- * Runs each step only after the journal on disk says that it may be under way. Returns the reason for each that failed, by index.
- */
+/** Runs each step only after the journal on disk marks it `IN_DOUBT`. Returns the reason for each step that failed, by index. */
 export async function runJournalled<S>({ store, interaction }: Context, pass: Pass<S>): Promise<Map<number, string>> {
   const { states, order } = pass;
   const faults = new Map<number, string>();

@@ -38,7 +38,7 @@ function millisecondsAt(offset: number): number {
   return seconds * 1000 + nanoseconds / 1e6;
 }
 
-/** What `lstat` says of a regular file, in a third of its time. A plan needs it twice for each file. */
+/** A regular file's status, in a third of the time of `lstat`. Applying a plan needs it twice for each file. */
 export function statRegularFile(file: string): StampedStats | undefined {
   const { descriptor: folder = AT_FDCWD, name } = pinnedParts(file);
   if (!statx(folder, name, AT_SYMLINK_NOFOLLOW, STAMPED_FIELDS, answerBytes)) return undefined;

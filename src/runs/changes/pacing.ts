@@ -1,4 +1,4 @@
-// A server in this process must answer other calls during long work on files.
+// Keeps long file work from blocking the event loop, so that a server in this process can still answer other calls.
 
 import fs from "node:fs";
 import { promisify } from "node:util";
@@ -9,7 +9,7 @@ const BUSY_MS = 25;
 
 const read = promisify(fs.read);
 
-/** For a loop of quick synchronous steps. Await the result after each: it lets other calls in now and then. */
+/** For a loop of quick synchronous steps. Call and await the returned function after each step: it yields every `BUSY_MS`. */
 export function pacer(): () => Promise<void> | undefined {
   let pausedAt = Date.now();
   const pause = async (): Promise<void> => {
@@ -32,7 +32,7 @@ export async function* chunksOf(descriptor: number): AsyncGenerator<Buffer, unde
 }
 
 export async function unlinkFile(file: string, size: number): Promise<void> {
-  // Freeing a large file's space takes long.
+  // Freeing a large file's space is slow, so it is done off the main thread.
   if (size > CHUNK_BYTES) await fs.promises.unlink(file);
   else fs.unlinkSync(file);
 }

@@ -5,7 +5,7 @@ export type StepOp = "move" | "copy" | "trash";
 /** The journal stores one of these characters for each step. An undone step is `NOT_DONE` again. */
 export const NOT_DONE = "-";
 export const DONE = "d";
-/** Under way when the journal was last written, so only the disk can tell. */
+/** The step may have been under way when the journal was last written. Only the files can show whether it happened. */
 export const IN_DOUBT = "?";
 export type StepState = typeof NOT_DONE | typeof DONE | typeof IN_DOUBT;
 
@@ -21,7 +21,7 @@ export interface Step {
   stamp: FileStamp;
   /** Its index in the result's `items`. */
   item: number;
-  /** Set where it touches a path that an earlier step touched. */
+  /** Set if the step touches a path that an earlier step touched. */
   follows?: true;
   /** If a move crossed disks: the stamp of the copy, which identifies the file from then on. */
   landed?: FileStamp;

@@ -36,7 +36,7 @@ function removeSource(source: string, target: string): void {
 
 function renameExclusively(source: string, target: string): void {
   if (renameNoReplace(source, target)) return;
-  // A link fails where the target exists too. If the rename failed for good reason, the link fails alike, with a usual error.
+  // Fall back to a hard link, which also fails if the target exists. If the rename hit a real error, the link reports it.
   try {
     fs.linkSync(source, target);
   } catch (error) {
@@ -57,7 +57,7 @@ function renameExclusively(source: string, target: string): void {
 /** Only a file that moves keeps its setuid, setgid and sticky bits. */
 type Purpose = "copy" | "move";
 
-/** Copies through one descriptor, so that a link put in the source's place is never followed. */
+/** Reads through one descriptor, so that a symlink swapped in for the source is never followed. */
 async function writeCopy(source: string, temp: string, purpose: Purpose): Promise<void> {
   const from = fs.openSync(source, READ_NO_LINK);
   try {

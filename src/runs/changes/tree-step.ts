@@ -1,4 +1,4 @@
-// The steps that turn a real folder into what a draft holds. Each fails, rather than overwrite, where something else arrived.
+// The steps that make a real folder match a draft. A step fails rather than overwrite a file that appeared in the meantime.
 
 import fs from "node:fs";
 import path from "node:path";
@@ -31,10 +31,10 @@ export type TreeStep = { path: string } & (
   | ({ op: "delete" } & Removal)
   | ({ op: "replace" } & Removal & Creation)
   | { op: "make-folder"; mode: number }
-  /** Its mode has the setgid and sticky bits too. */
+  /** `mode` here includes the setgid and sticky bits. */
   | { op: "remove-folder"; mode: number; modifiedAt: number; owner?: Owner; attributes?: Attributes }
   | { op: "mode"; kind: "file" | "folder"; from: number; to: number }
-  /** Changes nothing. Undo gives the folder its time back, if it holds the same names again. */
+  /** Changes nothing. Undo restores the folder's modification time, if the folder holds the same names again. */
   | { op: "note-time"; modifiedAt: number; names: string }
 );
 
@@ -42,7 +42,7 @@ export function namesDigest(folder: string): string {
   return sha256(fs.readdirSync(folder).sort().join("/"));
 }
 
-/** Names the unfinished copy of one step, so that undo finds what a crash left. */
+/** The tag in the name of a step's temporary copy. It is predictable, so that undo can find a copy that a crash left. */
 export function copyTag(runId: string, file: string): string {
   return `${runId}-${sha256(path.basename(file)).slice(0, 8)}`;
 }

@@ -60,7 +60,7 @@ export async function undoStep(step: Step, folders: PinnedFolders, run: Applied,
   const target = findEntry(step.target, folders);
 
   if (target === undefined || !isOurs(target)) {
-    // The step never happened, or the person has already taken it back.
+    // The step never happened, or the person has already reversed it.
     const isBack = step.op === "copy" ? target === undefined : isOurs(source) || (state === IN_DOUBT && source !== undefined);
     if (isBack || (state === IN_DOUBT && step.op === "copy")) return false;
     throw new StepFault(target === undefined ? "source_missing" : "source_changed");

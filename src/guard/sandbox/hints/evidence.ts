@@ -12,7 +12,7 @@ export interface Evidence {
   outside: Outside;
   argv: readonly string[];
   exitCode: number;
-  /** The ends of both streams. */
+  /** The last part of stderr and of stdout. */
   output: string;
 }
 
@@ -22,7 +22,7 @@ export function linesWith(pattern: RegExp, { output }: Evidence): string[] {
   return output.split("\n").filter((line) => pattern.test(line));
 }
 
-/** What may be file names in these texts: quoted parts, parts between colons, then single words. */
+/** Possible file names in these texts: quoted parts first, then parts between colons, then single words. */
 export function fileNamesIn(texts: readonly string[]): string[] {
   const quoted = texts.flatMap((text) => [...text.matchAll(/(?<!\w)['"‘`]([^'"’\n]+)['"’]/g)].map((match) => match[1] ?? ""));
   const parts = texts.flatMap((text) => text.split(": ").slice(1));

@@ -28,7 +28,7 @@ const SKILL_HINT =
   "A skill's shipped files are read-only. To change them, propose it in the Workshop (`workshop_propose`, or `skillmoat skills workshop`). " +
   "A command that names the skill can keep data in its home, `~`.";
 
-/** The answer for a protected path is the same whether or not it exists. */
+/** The hint is the same whether or not the protected path exists, so that it reveals nothing. */
 function protectedHint(file: string, { outside }: Evidence): string | undefined {
   const rule = ruleAgainst(outside.rules, file, "read") ?? ruleAgainst(outside.rules, pathRule(file, "open", "").path, "read");
   return rule && `${shown(file)} is a protected path (${rule.what}), which no sandbox shows. Ask the person for what you need.`;
@@ -62,7 +62,7 @@ function setAsideHint(name: string, evidence: Evidence): string | undefined {
   );
 }
 
-/** A skill's instructions name its files relative to its own folder, where no command starts. */
+/** A skill's instructions give paths relative to the skill's folder, but commands start elsewhere. */
 function shippedFileHint(name: string, evidence: Evidence): string | undefined {
   const { profile, outside } = evidence;
   const below = path.posix.relative(profile.cwd, pathInside(name, evidence));

@@ -47,7 +47,7 @@ function newInPrivateFolder(evidence: Evidence, mentioned: readonly string[]): s
   return stored.find((file) => names.has(path.posix.basename(file)) || !/\.(csv|png|html)$/i.test(file));
 }
 
-/** The new documents in a folder and its subfolders, by their paths inside, where the folder is at `target`. */
+/** The new documents in `root` and its direct subfolders, as paths inside the sandbox, where `root` is mounted at `target`. */
 function newDocuments(root: string, target: string, isNew: (stats: fs.Stats) => boolean): string[] {
   const found: string[] = [];
   const waiting = statIfReachable(root, "target") ? [""] : [];

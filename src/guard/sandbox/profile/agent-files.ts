@@ -2,7 +2,9 @@ import path from "node:path";
 import type { PathRule } from "./path-rules.js";
 import { ruleMaker } from "./path-rules.js";
 
-/** Where, in a project, agent hosts look for hooks, servers, plugins and skills. They run what these say, unconfined. */
+/**
+ * Where agent hosts look in a project for hooks, servers, plugins and skills. They run whatever these files name, unsandboxed.
+ */
 const AGENT_FILES = [
   ...[".mcp.json", ".claude", ".claude-plugin", ".codex", ".gemini", ".cursor", ".agents", ".openclaw/extensions"],
   ...[".opencode", "opencode.json", "opencode.jsonc", ".vscode/mcp.json", ".github/hooks", ".github/skills"],
@@ -32,15 +34,15 @@ const IN_AGENT_FILE = new RegExp(`/(${AGENT_FILES.map(escaped).join("|")})(/|$)`
 const LEADS_TO_AGENT_FILE = new RegExp(`/(${AGENT_FILES.map((name) => escaped(name.split("/")[0] ?? name)).join("|")})$`, "i");
 
 /**
- * A general pattern, since new agent hosts keep appearing and name their settings alike. Checkouts, workspaces and CI jobs below
- * a dot folder are not settings.
+ * Catches agent hosts that are not listed above, since new ones keep appearing and give their settings similar names. Checkouts,
+ * workspaces and CI jobs below a dot folder don't count as settings.
  */
 const SETTINGS_IN_DOT_FOLDER =
   /\/\.(?!(git|worktrees)\/)[^/]+\/((?!(workspace[^/]*|workflows)\/)[^/]+\/)?([^/]*[._-])?(mcp([._-]?(config|settings|servers))?|hooks)(\.local)?\.(json[c5]?|toml|ya?ml)$/i;
 
 /**
- * If this path is, or is inside, an agent file, the folder that it belongs to. That can be at any depth, since an agent host can
- * be started in any subfolder. Letter case is ignored, as on some disks.
+ * The project folder that an agent file belongs to, if this path is or is inside one. The folder can be at any depth, since an
+ * agent host can be started in any subfolder. Letter case is ignored, as it is on some disks.
  */
 export function agentFileOwner(file: string, isLink: boolean): string | undefined {
   const named = file.replaceAll(path.sep, "/").replace(CHECKOUTS, (checkouts) => "/".padEnd(checkouts.length, "_"));

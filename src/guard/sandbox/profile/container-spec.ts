@@ -1,9 +1,9 @@
 import type { ContainerSpec, DockerSettings, Network } from "./profile.js";
 import { opensNetwork, unsafeSetting } from "./settings.js";
 
-/** What `sandbox build` makes. Under `localhost`, no engine or cluster can pull a stranger's image by this name. */
+/** The image that `sandbox build` makes. The `localhost` prefix stops an engine or cluster from pulling a stranger's image. */
 export const DEFAULT_IMAGE = "localhost/skillmoat-sandbox:bookworm";
-/** Stands in for the default image on a machine that has only this one. */
+/** The fallback on a machine that has this image but not the default one. */
 export const OPENCLAW_IMAGE = "openclaw-sandbox:bookworm-slim";
 
 /** Turns the `docker.*` settings into options of `docker run`, which Podman shares. */

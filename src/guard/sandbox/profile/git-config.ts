@@ -1,4 +1,4 @@
-// The files outside a repository's own folder that git runs, or reads as settings.
+// Finds the files that git runs as hooks or reads as config, and that may lie outside a repository's git folder.
 
 import fs from "node:fs";
 import path from "node:path";
@@ -15,7 +15,7 @@ const HEADING = /^\s*\[([\w.-]+)(?:\s+"(?:\\.|[^"\\])*")?\]/;
 const SETTING = /^\s*(path|hookspath)\s*=((?:"(?:\\.|[^"\\])*"|\\.|[^"\\#;])*)/i;
 
 export interface Checkout {
-  /** Where hooks run. */
+  /** The working tree, which is where hooks run. */
   folder: string;
   gitDir: string;
 }
@@ -23,7 +23,7 @@ export interface Checkout {
 export interface NamedPath {
   path: string;
   isFolder: boolean;
-  /** Whether it would be another path if the repository moved. */
+  /** Whether the path is relative to the repository, so that moving the repository changes which file it names. */
   isRelative: boolean;
 }
 
@@ -47,7 +47,7 @@ export function pointerIn(file: string, baseDir: string): string | undefined {
   });
 }
 
-/** Pairs such as `core.hookspath` and its value. */
+/** The `path` and `hooksPath` settings of a config file, as pairs such as `core.hookspath` and its value. */
 function pathSettings(file: string): [name: string, value: string][] {
   if (!statIfReachable(file, "target")?.isFile()) return [];
   const text = ifReadable(() => readBytes(file, MAX_CONFIG_BYTES).toString("utf8")) ?? "";
@@ -63,7 +63,7 @@ function pathSettings(file: string): [name: string, value: string][] {
   return settings;
 }
 
-/** The scripts that the hooks in a folder are links to. */
+/** The targets of the hooks in a folder that are symlinks. */
 function linkedHooks(folder: string): NamedPath[] {
   if (!statIfReachable(folder, "target")?.isDirectory()) return [];
   const links = (ifReadable(() => fs.readdirSync(folder, { withFileTypes: true })) ?? []).filter((entry) =>

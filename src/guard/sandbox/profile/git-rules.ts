@@ -22,7 +22,7 @@ export function gitRules(folder: string, whenMissing: "reserve" | "ignore", nest
   ];
 }
 
-/** The same for a repository's own folder. `nested` names the folders in it that hold more configs and hooks. */
+/** Protects the hooks and config of a git folder. `nested` names its subfolders that hold more configs and hooks. */
 export function gitDirRules(git: string, nested: readonly string[] = []): PathRule[] {
   // `commondir` redirects git to another folder's config.
   const files = ["config", "config.worktree", "commondir", ...nested];

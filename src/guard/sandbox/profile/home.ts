@@ -18,7 +18,7 @@ const SHARED_HOME_FILES = [".fonts", ".local/share/fonts", PLAYWRIGHT, ".tool-ve
 
 /** Holds what skillmoat itself puts into a sandbox. */
 export const OWN_FOLDER = "/sandbox";
-/** The home where the user's own path can't be used. */
+/** The home folder's path when the user's own path can't be used. */
 const SPARE_HOME = `${OWN_FOLDER}/home`;
 const RESERVED = [...SYSTEM_FOLDERS, "/etc", "/proc", "/sys", "/dev", OWN_FOLDER];
 
@@ -26,7 +26,7 @@ export function stateStoresDir(sandboxesDir: string): string {
   return path.join(sandboxesDir, ".skill-state", "v1");
 }
 
-/** Gives a session's command its home, at the path of the user's own. `draftFolders` are shown at their real paths. */
+/** Gives a session's command a home folder at the same path as the user's. `draftFolders` are shown at their real paths. */
 export function withSessionHome(
   context: Context,
   profile: SandboxProfile,
@@ -68,7 +68,7 @@ function withPrivateHome(context: Context, profile: SandboxProfile, owner: State
 }
 
 function stateOf(context: Context, profile: SandboxProfile, owner: StateOwner | undefined): SkillState | undefined {
-  // No state is kept for another user id, since skillmoat could neither check nor move its files.
+  // No state is kept if the container runs as a configured user, since skillmoat could neither check nor move that user's files.
   if (owner === undefined || (profile.container && sandboxSettings(context).docker.user)) return undefined;
   const keeper = { agentId: context.agentId, skillFolder: realPathOf(owner.baseDir), holdsKey: owner.holdsKey };
   const store = path.join(stateStoresDir(backendMachine(context).sandboxesDir), digestOf(keeper).slice(0, 16));

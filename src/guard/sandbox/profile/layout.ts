@@ -16,7 +16,7 @@ export interface Share {
   role?: NonNullable<Mount["role"]>;
 }
 
-/** Turns shares into mounts. A share that lies in a hidden path is the caller's decision, and is shown. */
+/** Turns shares into mounts. A share inside a hidden path is still shown, since the caller asked for it explicitly. */
 export function layOut(shares: readonly Share[], rules: readonly PathRule[], ready: readonly Mount[] = []): Layout {
   const parts = shares.map((share) => (share.draft ? layOutDraft(share, share.draft, rules) : layOutShare(share, rules)));
   const byTarget = new Map<string, Mount>();
@@ -80,8 +80,8 @@ function layOutShare(share: Share, allRules: readonly PathRule[]): Layout {
 }
 
 /**
- * A draft needs no placeholders or pinned parents: changes at protected paths are withheld at apply, and nothing else is real
- * yet.
+ * A draft needs no placeholders or pinned parents: changes at protected paths are withheld at apply, and until then no change
+ * reaches the real folder.
  */
 function layOutDraft({ source, target }: Share, layer: DraftLayer, allRules: readonly PathRule[]): Layout {
   const rules = allRules.filter((rule) => rule.path !== source && isInside(source, rule.path));
@@ -132,7 +132,7 @@ function kindOf(file: string): Mount["kind"] {
   return (statIfReachable(file)?.isDirectory() ?? true) ? "folder" : "file";
 }
 
-/** The mount that decides what a path inside the sandbox is. */
+/** The innermost mount that contains a path inside the sandbox. */
 export function mountAt(mounts: readonly Mount[], target: string): Mount | undefined {
   return mounts.findLast((mount) => isInside(mount.target, target));
 }

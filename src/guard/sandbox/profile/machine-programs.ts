@@ -17,7 +17,7 @@ const SYSTEM_PATH = ["/usr/local/bin", "/usr/bin", "/bin", "/usr/sbin", "/sbin"]
 const INTERPRETERS = ["node", "python3", "python", "ruby", "deno", "bun", "go", "java", "php"];
 /** Single files that install or choose other programs. */
 const MANAGERS = ["uv", "uvx", "asdf", "mise"];
-/** What marks a folder as one whole installation: conda, a virtual environment, Node, Homebrew, Go, a JDK. */
+/** Entries that mark a folder as a complete installation of conda, a virtual environment, Node, Homebrew, Go or a JDK. */
 const INSTALLATION_MARKS = ["conda-meta", "pyvenv.cfg", "include/node", "Cellar", "pkg/tool", "jmods"];
 
 export interface MachinePrograms {

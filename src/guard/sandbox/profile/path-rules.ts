@@ -10,9 +10,9 @@ import { isInside, realPathOf } from "../../../core/base/paths.js";
 export interface PathRule {
   /** The real path, which need not exist. */
   path: string;
-  /** The path as configured, where a link leads from there to `path`. */
+  /** The path as configured, before links are resolved. `path` is where it leads. */
   named: string;
-  /** `open` lifts `hidden` for a workspace inside a state folder. `read-only` lifts it too. */
+  /** `open` overrides an outer `hidden` rule, for a workspace inside a state folder. `read-only` overrides one too. */
   effect: "hidden" | "read-only" | "open";
   /** For messages: "skillmoat's state", "a skill root". */
   what: string;
@@ -22,7 +22,7 @@ export interface PathRule {
 
 export type MakeRule = (named: string, effect: PathRule["effect"], what: string, placeholder?: boolean) => PathRule;
 
-/** For making many rules at once: the folders that they share are looked at only once. */
+/** Makes many rules at once, resolving each of their shared parent folders only once. */
 export function ruleMaker(): MakeRule {
   const seen = new Map<string, Resolved>();
   const resolve = (file: string): Resolved => {
@@ -49,7 +49,7 @@ function stepInto(folder: Resolved, name: string): Resolved {
   try {
     return { real: realPathOf(file), exists: true };
   } catch (error) {
-    // What this user cannot resolve, a sandbox of theirs cannot reach either.
+    // If this user can't resolve the link, neither can their sandbox.
     if (errnoOf(error) === "EACCES" || errnoOf(error) === "ELOOP") return { real: file, exists: false };
     throw error;
   }

@@ -8,29 +8,29 @@ import type { PathRule } from "./path-rules.js";
 export type BackendName = "bubblewrap" | "docker" | "podman" | "kubernetes" | "seatbelt";
 export type Engine = Extract<BackendName, "docker" | "podman">;
 
-/** Whether a sandbox has a network of its own. With none, a command's `Egress` is its only way out. */
+/** Whether a sandbox has direct network access. With `none`, a command's `Egress` is its only way out. */
 export type Network = "none" | "all";
 
-/** The outer end of a sandbox's network. A back end passes it the command's connections, and decides nothing itself. */
+/** The proxy's end of a sandbox's network. A back end passes it the command's connections, and makes no decisions itself. */
 export interface Egress {
-  /** Without hosts, it only records what the command tried to reach, so a back end may run the command without it. */
+  /** If false, the proxy only records what the command tried to reach, so a back end may run the command without it. */
   hasHosts: boolean;
-  /** For a child that starts no server of its own: it sends what is meant for 127.0.0.1 to the proxy too. */
+  /** Whether connections to 127.0.0.1 go to the proxy too. Only for a child that starts no server of its own. */
   takesLoopback: boolean;
-  /** Where to listen inside, for clients that ignore proxy variables. */
+  /** The ports to listen on inside the sandbox, for clients that ignore the proxy variables. */
   ports: readonly number[];
   /** A connection to the port that the proxy variables name, and the `Proxy-Authorization` that it must give, if any. */
   acceptProxied(socket: Duplex, authorization?: string): void;
-  /** A connection to one of `ports`, at this address inside. */
+  /** A connection to one of `ports`. `address` is the address that the client dialled inside the sandbox. */
   acceptDirect(socket: Duplex, address: string, port: number): void;
   answerQuery(query: Buffer): Promise<Buffer | undefined>;
 }
 
-/** An overlay that is mounted once for several sandboxes, since two mounts of one would corrupt it. */
+/** An overlay that is mounted once for several sandboxes, since mounting the same layer twice would corrupt it. */
 export interface SharedOverlay {
   /** The command prefix that enters the namespace where it is mounted. */
   enter: readonly string[];
-  /** Its path there. */
+  /** The overlay's path in that namespace. */
   view: string;
 }
 
@@ -41,7 +41,7 @@ export interface Mount {
   /** `hidden` covers the target with something empty. */
   access: "ro" | "rw" | "hidden";
   kind: "folder" | "file";
-  /** Where writes go in place of `source`, which stays as it is. */
+  /** Makes the mount an overlay: writes go to `upper`, and `source` stays unchanged. */
   overlay?: { upper: string; work: string; shared?: SharedOverlay | undefined };
   /**
    * Absent for the user's own data, where a program on the machine may be listening on a socket. `private` is a folder of
@@ -86,11 +86,11 @@ export interface SkillRuntime {
 /** The skill whose private home and layer a command gets. */
 export interface StateOwner {
   baseDir: string;
-  /** What a command with a key leaves behind is kept apart, as it may hold that key. */
+  /** Commands that hold a key have separate state, since what they save may contain the key. */
   holdsKey: boolean;
 }
 
-/** Where a skill's private home and layer last between commands. */
+/** Where a skill's private home and layer are stored between commands. */
 export interface SkillState {
   agentId: string;
   /** A real path. */
@@ -120,7 +120,7 @@ export interface ContainerSpec {
   options: string[];
   prefix: string;
   setupCommand: string | undefined;
-  /** Which of a scope's containers this is. A granted skill has its own, where no other command can read its key. */
+  /** Distinguishes a scope's containers. A granted skill has its own container, where no other command can read its key. */
   variant: string;
   /** Changes when a mount point in a skill's private folders was replaced. */
   mountPoints?: string;
@@ -138,7 +138,10 @@ export interface ContainerInfo {
   createdAt: string;
 }
 
-/** A writable path input that does not exist yet. The skill makes it in a stand-in for `ancestor`, whose files it never sees. */
+/**
+ * A writable path input that does not exist yet. The skill creates it in `standIn`, an empty folder that is mounted at the
+ * nearest existing `ancestor`, so it never sees that ancestor's files.
+ */
 export interface StagedPath {
   path: string;
   ancestor: string;
@@ -154,7 +157,7 @@ export interface SandboxProfile extends Layout {
   searchPath: string | undefined;
   /** Put in front of PATH, the image's included. */
   programDirs: readonly string[];
-  /** Variables that belong to the sandbox itself. A command's own win over them. */
+  /** The sandbox's own variables. A command's variables override them. */
   env: Readonly<Record<string, string>>;
   network: Network;
   limits: Limits;
@@ -214,7 +217,7 @@ export interface BackendMachine {
 export type DockerSettings = NonNullable<SandboxConfig["docker"]>;
 export type KubernetesSettings = NonNullable<SandboxConfig["kubernetes"]>;
 
-/** `sandbox.kubernetes`, with the files to read in place of `kubeconfig`. */
+/** `sandbox.kubernetes`, with `kubeconfig` resolved to a list of files. */
 export interface ClusterChoice extends Omit<KubernetesSettings, "kubeconfig"> {
   kubeconfigFiles: string[];
   /** Whether to use the service account of skillmoat's own pod if none of those files exists. */
@@ -234,10 +237,12 @@ export interface BackendResult extends ChildResult {
 }
 
 export const SANDBOX_UNAVAILABLE = "sandbox_unavailable";
-/** The back end works, but has no room now. That is no reason to run a bundled skill unsandboxed. */
+/**
+ * The back end works, but has no capacity now. Unlike `SANDBOX_UNAVAILABLE`, this doesn't let a bundled skill run unsandboxed.
+ */
 export const SANDBOX_FULL = "sandbox_full";
 
-/** Why a limit does not hold, for each one that doesn't. */
+/** For each limit that is not enforced, the reason. */
 export type LimitGaps = Partial<Record<keyof Limits, string>>;
 
 /** The back end cannot start, so the command did not run. */

@@ -21,8 +21,8 @@ const START_UP_FILES = [
 ];
 
 /**
- * What no sandbox may see (state and credentials) or change (skill roots, existing or not, and start-up files), and what no
- * plan may touch. Ask `ruleAgainst` about a path.
+ * The paths that no sandbox may see (state and credentials) or change (start-up files, and skill roots even if they don't exist
+ * yet). No plan may touch them either. Check a path against these rules with `ruleAgainst`.
  */
 export function protectedPaths(context: Context): PathRule[] {
   const { locations, config, settings, machine } = context;

@@ -46,7 +46,7 @@ export function scopeOf(context: Context, settings: SandboxSettings): Scope {
 
 /** Makes the scope's folders and notes that it is in use. The record's modification time is the time of last use. */
 export function touchScope(scope: Scope, backend: BackendName): void {
-  // The scratch folder itself stays open, as a container may run as another user.
+  // Only the parent is private. The scratch folder keeps the default mode, since a container may run as another user.
   if (statOf(scope.scratch) === undefined) {
     fs.mkdirSync(path.dirname(scope.scratch), { recursive: true, mode: 0o700 });
     fs.mkdirSync(scope.scratch, { recursive: true });

@@ -30,7 +30,7 @@ export function defaultBackend(platform: NodeJS.Platform): BackendName {
   return platform === "darwin" ? "seatbelt" : "docker";
 }
 
-/** The agent's settings over `agents.defaults`, with skillmoat's defaults where both are silent. */
+/** The agent's settings, falling back to `agents.defaults` and then to skillmoat's defaults. */
 export function sandboxSettings({ config, agent, machine }: Context): SandboxSettings {
   const defaults = config.agents?.defaults?.sandbox ?? {};
   const merged = mergeDeep(defaults, agent.sandbox ?? {});
@@ -77,7 +77,7 @@ export function sandboxesTypedSkills(context: Context): boolean {
   return context.settings.own.skills?.typed?.sandbox !== false;
 }
 
-/** Its `env` is the process's own, without any `.env` file, since a sandbox may have written that. */
+/** `env` is the process's own environment, without any `.env` file, since a sandbox may have written that file. */
 export function backendMachine(context: Context): BackendMachine {
   return {
     env: context.machine.env,
@@ -91,7 +91,7 @@ export function backendMachine(context: Context): BackendMachine {
   };
 }
 
-/** The setting, then KUBECONFIG, the user's file and the pod's own account. */
+/** The first of these is used: the `kubeconfig` setting, KUBECONFIG, ~/.kube/config, the service account of skillmoat's pod. */
 export function clusterChoice(context: Context): ClusterChoice {
   const { env, homeDir } = context.machine;
   const { kubeconfig, ...settings } = sandboxSettings(context).kubernetes;
@@ -106,7 +106,7 @@ export function workdirOf(docker: DockerSettings): string {
   return path.posix.resolve("/", docker.workdir ?? "/workspace");
 }
 
-/** Zero or less lifts a limit. */
+/** A value of zero or less means no limit. */
 export function limitsOf(docker: DockerSettings): Limits {
   const memoryBytes = bytesOf(docker.memory ?? DEFAULT_MEMORY);
   const processes = Math.floor(docker.pidsLimit ?? DEFAULT_PROCESSES);

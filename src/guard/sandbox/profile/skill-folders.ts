@@ -11,7 +11,7 @@ import type { Mount } from "./profile.js";
 export const SKILLS_TARGET = "/skills";
 export const READ_ONLY_WORKSPACE = "/agent";
 
-/** A skill's second path in a session's sandbox, below /skills. Skills in one folder stay in one folder. */
+/** A skill's second path in a session's sandbox, below /skills. Skills that share a parent folder still share one there. */
 export function folderInSandbox(realFolder: string): string {
   return `${groupTarget(path.dirname(realFolder))}/${path.basename(realFolder)}`;
 }
@@ -37,11 +37,11 @@ export interface SkillSurroundings {
   own: readonly string[];
 }
 
-/** A live session passes the same folders with each command, and may have thousands. */
+/** Cached, since a running session passes the same folders with each command, and may have thousands. */
 const groupings = new WeakMap<readonly string[], Map<string, Set<string>>>();
 const listings = new WeakMap<ReadonlySet<string>, { stamp: Stamp | undefined; others: fs.Dirent[] }>();
 
-/** The names of these folders, by the folder around them. */
+/** The names of these folders, grouped by parent folder. */
 function groupsOf(folders: readonly string[]): Map<string, Set<string>> {
   const known = groupings.get(folders);
   if (known !== undefined) return known;
@@ -75,7 +75,7 @@ export function skillMounts(realFolders: readonly string[], around: SkillSurroun
   );
 }
 
-/** Each mount costs time. If it takes fewer, the skills' parent folder is mounted, and its other entries are covered. */
+/** Each mount slows the start. So if it takes fewer mounts, the skills' parent folder is mounted and its other entries hidden. */
 function partsOf(parent: string, names: ReadonlySet<string>, around: SkillSurroundings): { folder: string; covers: Mount[] }[] {
   const taken = [...around.own, ...around.mounts.map(({ target }) => target).filter((target) => target !== parent)];
   const others = names.size > 1 && fitsAtRealPath(parent, taken) ? entriesToCover(parent, names) : undefined;

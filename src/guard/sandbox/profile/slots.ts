@@ -16,12 +16,12 @@ const uniqueMark = (): string => `${processMark().replace(":", "_")}-${Math.rand
 
 const isLive = (mark: string): boolean => isRunning((mark.split("-")[0] ?? "").replace("_", ":"));
 
-/** How many folders of `freshSlot` here belong to running processes. */
+/** Counts the slots that `freshSlot` made in `parent` and whose process is still running. */
 export function countLiveSlots(parent: string): number {
   return statOf(parent) === undefined ? 0 : fs.readdirSync(parent).filter(isLive).length;
 }
 
-/** A slot for one run. Those of killed runs are removed. */
+/** A new slot for one run. Slots left by killed runs are removed. */
 export function freshSlot(parent: string): Slot {
   fs.mkdirSync(parent, { recursive: true, mode: 0o700 });
   for (const name of fs.readdirSync(parent)) {
@@ -32,8 +32,9 @@ export function freshSlot(parent: string): Slot {
 }
 
 /**
- * The first free numbered slot. Their stable paths let a container be reused. A claim writes its mark before looking for others,
- * so of any two, one sees the other. A killed run's mark stays, since its command may still be running in the container.
+ * The first free numbered slot. Numbered paths are stable, which lets a container be reused. Each claimant writes its mark before
+ * looking for others, so in a race at least one sees the other. A killed run's mark stays, since its command may still be running
+ * in the container.
  */
 export function numberedSlot(parent: string): Slot {
   fs.mkdirSync(parent, { recursive: true, mode: 0o700 });

@@ -19,14 +19,14 @@ const LOCAL_PARTS = [
 ];
 
 export interface ProgramSet {
-  /** To show whole, where they exist. */
+  /** Folders to mount whole, if they exist. */
   folders: string[];
   /** Links whose targets are to be shown. */
   links: string[];
   env: Record<string, string>;
 }
 
-/** What belongs to a real folder on PATH. Undefined for a folder of no known kind. */
+/** What the programs in a PATH folder need. `folder` is a real path. Undefined if it is of no known kind. */
 export function programSetOf(folder: string, env: Env, homeDir: string): ProgramSet | undefined {
   const prefix = path.dirname(folder);
   const isFolder = (named: string): boolean => fs.existsSync(named) && fs.realpathSync.native(named) === folder;
@@ -65,7 +65,7 @@ function linksIn(folder: string): string[] {
   return links.filter(isExecutableFile).slice(0, MAX_LINKS);
 }
 
-/** The versions in mise's global config, as a config of their own. Its other parts, such as `[env]`, hold secrets. */
+/** A config with only the tool versions from mise's global one. Other parts of that file, such as `[env]`, may hold secrets. */
 export function miseVersions(env: Env, homeDir: string): string {
   const folder = env.MISE_CONFIG_DIR || path.join(env.XDG_CONFIG_HOME || path.join(homeDir, ".config"), "mise");
   const text = readTextIfPresent(env.MISE_GLOBAL_CONFIG_FILE || path.join(folder, "config.toml"), MAX_CONFIG_BYTES) ?? "";

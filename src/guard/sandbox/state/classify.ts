@@ -24,15 +24,15 @@ export interface ClassifiedEntries {
 
 /** The parts of an area that belong to the sandbox's mounts. */
 export interface MountPaths {
-  /** What a mount covers. */
+  /** The mount points: entries that another mount covers. */
   points: ReadonlyMap<string, "file" | "folder">;
-  /** The folders above those, and any that mount the area itself. Outer ones first. */
+  /** The mount points' parent folders, and folders that are mounted from the area itself. Outer ones first. */
   folders: ReadonlySet<string>;
 }
 
 /**
- * Separates data files from everything else, following no link. At the limit, the files in `known` are kept first, then the small
- * ones.
+ * Separates data files from everything else, following no link. Over the limit, files in `known` have priority, then smaller
+ * files.
  */
 export function classifyEntries(
   root: string,

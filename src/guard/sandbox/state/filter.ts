@@ -46,7 +46,7 @@ export interface StateArea {
   skillFolder: string;
 }
 
-/** Judges an entry by its path below the area, with `/` between names. Its folders have passed already. */
+/** Judges an entry by its `/`-separated path below the area. Its parent folders have already passed this check. */
 export function objectionToName(name: string, isFolder: boolean, { area, skillFolder }: StateArea): Objection | undefined {
   const folded = name.toLowerCase();
   const base = path.posix.basename(folded);

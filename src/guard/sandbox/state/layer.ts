@@ -7,18 +7,18 @@ import { isInside } from "../../../core/base/paths.js";
 import { inMountOrder, mountAt } from "../profile/layout.js";
 import type { Mount } from "../profile/profile.js";
 
-/** Each mount slows the start. A folder whose entries don't fit takes no new files. */
+/** Each mount slows the start. A folder whose entries would exceed this budget is mounted whole, and so stays read-only. */
 const MOUNT_BUDGET = 48;
 const MAX_TOP_ENTRIES = 128;
 const FOR_STATE = /^\.?(data|state|logs?|cache|out(puts?)?|te?mp|config|memory|results?|reports?|scripts?)$/i;
 
 export interface SkillLayerPlan {
-  /** The subfolders that take new files, outer ones first. */
+  /** The subfolders in which a command can create files, outer ones first. */
   opened: string[];
   shipped: Map<string, Mount["kind"]>;
 }
 
-/** Undefined where not even the top folder can take new files. */
+/** Undefined if even the skill's top folder must stay read-only. */
 export function planSkillLayer(skillFolder: string): SkillLayerPlan | undefined {
   const top = entriesOf(skillFolder, "");
   if (top === undefined || top.size > MAX_TOP_ENTRIES) return undefined;
@@ -36,9 +36,7 @@ export function planSkillLayer(skillFolder: string): SkillLayerPlan | undefined 
   return plan;
 }
 
-/**
- * A link can't be protected by a mount, so a folder that holds one takes no new files. Nor does one with a non-UTF-8 name in it.
- */
+/** Undefined if the folder must stay read-only: it holds a link, which a mount can't protect, or a name that is not UTF-8. */
 function entriesOf(skillFolder: string, folder: string): Map<string, Mount["kind"]> | undefined {
   const entries = fs.readdirSync(path.join(skillFolder, folder), { withFileTypes: true });
   if (entries.some((entry) => entry.isSymbolicLink() || entry.name.includes("\ufffd"))) return undefined;
@@ -46,7 +44,7 @@ function entriesOf(skillFolder: string, folder: string): Map<string, Mount["kind
   return new Map(shown.map((entry) => [path.posix.join(folder, entry.name), entry.isFile() ? "file" : "folder"]));
 }
 
-/** Those that are likely to be written to come first. */
+/** The folders among the entries. Those that a skill is likely to write to come first. */
 function foldersAmong(entries: ReadonlyMap<string, Mount["kind"]>): string[] {
   const folders = [...entries].filter(([, kind]) => kind === "folder").map(([name]) => name);
   const rank = (name: string): number => Number(!FOR_STATE.test(path.posix.basename(name)));
@@ -90,7 +88,7 @@ function isBelowAny(folders: readonly string[], file: string): boolean {
   return folders.some((folder) => isInside(folder, file));
 }
 
-/** A draft's copy of the skill counts too, by its path. */
+/** The paths at which the sandbox shows the skill read-only. A draft's copy of the skill counts too, matched by its path. */
 function targetsOf(mounts: readonly Mount[], skillFolder: string): string[] {
   const shownAt = mounts.flatMap((mount) => {
     if (!isInside(mount.source, skillFolder) || mount.access !== "ro") return [];

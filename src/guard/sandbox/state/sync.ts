@@ -90,9 +90,7 @@ function makeFolder(folder: string): void {
   fs.mkdirSync(folder, { recursive: true });
 }
 
-/**
- * Empties a slot, except for its mount points. Intact ones stay in place, since a container loses a mount whose point is removed.
- */
+/** Empties a slot, except for its intact mount points. Removing a mount point would make a container lose that mount. */
 export function resetSlot(slot: string, { points, folders }: MountPaths): void {
   fs.mkdirSync(slot, { recursive: true });
   for (const folder of ["", ...folders]) {
