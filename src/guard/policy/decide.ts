@@ -131,7 +131,8 @@ function verdictOnMisses(misses: Miss[], policy: Policy, { confinement, keyHolde
   const reasons = [...new Map(misses.map(({ reason }) => [english(reason), reason])).values()];
   const shown = joined(reasons.slice(0, 3), "; ");
   const why = reasonFields(reasons.length > 3 ? msg`${shown}; and ${reasons.length - 3} more.` : msg`${shown}.`);
-  // `ask: off` denies a miss. The exception is a request to leave the sandbox under `full`, where a person is still asked.
+  // `ask: off` denies a miss. But `full` normally allows every command, so under it a request to leave the sandbox goes to a
+  // person instead of being denied.
   if (policy.ask === "off" && !(confinement === "escape" && policy.security === "full")) return { decision: "deny", ...why };
   const rules = misses.map((miss) => miss.invocation && rememberedRule(miss.invocation, systemView));
   const remember = rules.every((rule) => rule !== undefined) ? rules.map((rule) => ({ ...rule, skill: keyHolder?.name })) : [];

@@ -29,7 +29,9 @@ export interface ChangeSet {
 }
 
 export interface Reversal {
-  /** The indexes of the steps whose reversal changed something. `faults` has the reason for each that could not be reversed. */
+  /**
+   * The indexes of the steps whose reversal changed something. `faults` has the reason for each step that could not be reversed.
+   */
   changed: Set<number>;
   faults: Map<number, string>;
   /** The git folders that undo left untouched, because they have been used since the apply. */

@@ -24,7 +24,7 @@ function clearLeftovers(real: string, folders: PinnedFolders, runId: string): vo
   fs.unlinkSync(temp.file);
 }
 
-/** Whether this is still what the run put there. A copy's mode proves nothing, as its disk may keep none. */
+/** Whether the file is still what the run put there. A copy's mode is not compared, since its disk may not store modes. */
 export async function isAsApplied(file: string, stats: fs.Stats, after: Entry): Promise<boolean> {
   const now = entryOf(file, stats);
   const hasNewMode = now.kind === "file" && isSameFile(stats, after.stamp) && now.mode !== after.mode;
@@ -38,7 +38,7 @@ async function undoCreate(step: Of<"create">, folders: PinnedFolders, state: Ste
     await unlinkFile(found.file, found.stats.size);
     return true;
   }
-  // After a crash, only the inode distinguishes the run's file, since edited, from one that the person created.
+  // After a crash, only the inode tells whether this is the run's file with later edits, or a file that the person created.
   if (state === IN_DOUBT && !isSameFile(found.stats, step.after.stamp)) return false;
   throw new StepFault("edited_since");
 }
@@ -62,7 +62,7 @@ async function undoRemoval(
     fs.unlinkSync(kept);
     return false;
   } else if (state === IN_DOUBT && keptStats.size === 0 && found && isSameFile(found.stats, before.stamp)) {
-    // It was interrupted even earlier, when only an empty file had reserved the name.
+    // The move was interrupted even earlier, when `kept` was still the empty file that reserves the name.
     fs.unlinkSync(kept);
     return false;
   }
@@ -125,7 +125,7 @@ function restoreTime(step: Of<"note-time">, folders: PinnedFolders): boolean {
   return false;
 }
 
-/** Says whether that changed anything. */
+/** Reverses one step, and returns whether that changed anything. */
 export async function undoTreeStep(step: TreeStep, folders: PinnedFolders, runId: string, state: StepState): Promise<boolean> {
   if (state === IN_DOUBT && (step.op === "create" || step.op === "delete" || step.op === "replace"))
     clearLeftovers(step.path, folders, runId);

@@ -19,7 +19,7 @@ export interface ListedChange extends Change {
   difference: Difference;
 }
 
-/** Folders that tools fill by the thousand. Files that are new in one are summed up in a review. */
+/** Folders that tools fill with thousands of files. A review summarises their new files instead of listing them. */
 const GENERATED =
   /^.*?[\\/](node_modules|\.venv|venv|site-packages|__pycache__|\.pytest_cache|\.mypy_cache|\.ruff_cache|\.tox|\.gradle|\.next|\.nuxt|\.turbo|\.parcel-cache|bower_components|Pods)(?=[\\/])/;
 
@@ -38,7 +38,7 @@ function changeOf({ path: file, before, after }: Difference, parents: ReadonlySe
   return isListed(after) ? "added" : undefined;
 }
 
-/** The person's own files come first, so that a list which is cut keeps what matters. */
+/** The person's own files come before generated and git files, so that a truncated list keeps what matters. */
 export function listChanges(differences: readonly Difference[], roots: readonly string[]): ListedChange[] {
   const parents = new Set<string>();
   for (const { path: file, movedFrom } of differences) {
@@ -50,7 +50,7 @@ export function listChanges(differences: readonly Difference[], roots: readonly 
   for (const difference of differences) {
     const { path: file, movedFrom, twin } = difference;
     const change = movedFrom ? "renamed" : changeOf(difference, parents);
-    // A path that moved with its whole folder is listed once, at its new end.
+    // A path that moved with its whole folder is listed once, under its new path.
     if (change === undefined || (change === "deleted" && twin !== undefined)) continue;
     const from = movedFrom?.path ?? (change === "added" ? twin : undefined);
     const listed: ListedChange =
@@ -72,7 +72,7 @@ export function countChanges(changes: readonly Change[]): Counts {
 export function isDestructive(differences: readonly Difference[]): boolean {
   const moveSources = new Set<string>();
   for (const { movedFrom } of differences) if (movedFrom) addAncestors(moveSources, movedFrom.path);
-  // A folder that goes because its files moved out is part of the move.
+  // A folder that is removed because its files moved out is part of the move.
   return differences.some(
     ({ path: file, before, after, twin }) =>
       before !== null && !(after === null && (twin !== undefined || moveSources.has(file))),

@@ -34,7 +34,7 @@ import type { DraftSummary } from "./summary.js";
 import { recordContents } from "./summary.js";
 import { chooseMethod, workOnDraft } from "./work.js";
 
-/** Two mounts of one overlay would corrupt it, so a draft's commands take turns. Each waits as long as a command may run. */
+/** Two mounts of one overlay would corrupt it, so a draft's commands take turns. Each waits up to the default command timeout. */
 const TURN_WAIT_MS = DEFAULT_TIMEOUT_SECONDS * 1000;
 const SET_UP_REFUSALS = [DRAFT_TOO_LARGE, SANDBOX_UNAVAILABLE, "overlay_unavailable"];
 
@@ -204,7 +204,7 @@ export function tryCommand(
   });
 }
 
-/** The session's open draft, which is made if the last one was applied, discarded or pruned. */
+/** The id of the session's open draft. A new draft is made if the last one was applied, discarded or pruned. */
 function openDraftId(context: Context): string | undefined {
   return context.store.transaction(() => {
     const session = sessionDraftOf(context);
@@ -252,7 +252,7 @@ export function execInDraft(context: Context, named: readonly string[], request:
     try {
       return await runInOpenDraft(context, request);
     } catch (error) {
-      // A folder of which no draft can be made must not stop the session's later commands.
+      // Drop the new folders if no draft can be made of them, so that they don't block the session's later commands.
       if (folders.length > 0 && SET_UP_REFUSALS.includes(errnoOf(error) ?? "")) {
         if (earlier) saveSessionDraft(context, { ...earlier, runId: sessionDraftOf(context)?.runId ?? null });
         else forgetSessionFolders(context.store, context.agentId, context.sessionKey);

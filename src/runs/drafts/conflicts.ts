@@ -9,8 +9,8 @@ import { parentOf } from "./draft.js";
 import { realEntryAt } from "./walk.js";
 
 /**
- * Whether the real path is still what the draft started from. A file that was only touched counts as unchanged, and gets its new
- * stamp.
+ * Whether the real path is still what the draft started from. If only a file's times changed, it counts as unchanged, and
+ * `difference.before` gets the new stamp.
  */
 async function isAsFound(difference: Difference): Promise<boolean> {
   const { path: file, before, raced } = difference;

@@ -1,4 +1,4 @@
-// The copy method. Before each command the copy catches up with the real folder, as an overlay would by itself.
+// Drafts that are full copies. Before each command, the copy is updated from the real folder, as an overlay would be by itself.
 
 import fs from "node:fs";
 import path from "node:path";
@@ -25,7 +25,7 @@ export function copyLimits({ config }: Context): { bytes: number; files: number 
   return { bytes: config.drafts?.maxCopyBytes ?? DEFAULT_MAX_BYTES, files: config.drafts?.maxCopyFiles ?? DEFAULT_MAX_FILES };
 }
 
-/** Looks at the real folder, and stops as soon as it is past a limit. Nothing has been copied by then. */
+/** Lists the real folder, and throws as soon as it exceeds a limit, before anything has been copied. */
 async function readRealFolder(context: Context, layer: Layer, scope: LayerScope): Promise<Map<string, Entry>> {
   const limits = copyLimits(context);
   const real = new Map<string, Entry>();
@@ -63,7 +63,7 @@ function isReadable(file: string, access: number): boolean {
   }
 }
 
-/** False where the file can't be read or has just gone. */
+/** False if the file can't be read or has just been removed. */
 async function copyEntry(from: string, to: string, entry: Entry): Promise<boolean> {
   if (entry.kind === "other" || (entry.kind === "file" && !isReadable(from, fs.constants.R_OK))) return false;
   if (entry.kind === "folder") fs.mkdirSync(to, { recursive: true });
@@ -89,7 +89,7 @@ async function copyEntry(from: string, to: string, entry: Entry): Promise<boolea
 export async function refreshCopy(context: Context, layer: Layer, scope: LayerScope): Promise<void> {
   const { records, files } = layer;
   const real = await readRealFolder(context, layer, scope);
-  /** Folders of the copy that are made writable for now. At the end, each gets the mode and time of its entry here. */
+  /** The copy's folders that are temporarily writable. At the end, each gets the mode and time of its entry in this map. */
   const opened = new Map<string, Entry>();
   const open = (below: string): boolean => {
     const folder = records.get(below)?.after;

@@ -11,7 +11,7 @@ export function countsMessage(counts: Counts): Message {
   return parts.length > 0 ? joined(parts) : msg`no changed files`;
 }
 
-/** The counts for a person, without git's own files, which mean nothing to them one by one. */
+/** The counts for a person. Files in .git are not counted, since the number means nothing to them. */
 function changesMessage(changes: readonly Change[]): Message {
   const own = changes.filter((change) => gitPathOf(change.path) === undefined);
   if (own.length === changes.length) return countsMessage(countChanges(own));

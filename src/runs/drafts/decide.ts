@@ -1,4 +1,4 @@
-// What becomes of a draft: it is looked at, applied or discarded.
+// Reviews, applies and discards drafts.
 
 import fs from "node:fs";
 import path from "node:path";
@@ -111,7 +111,7 @@ export function discardDraft(context: Context, id: string): Promise<Run> {
   );
 }
 
-/** A relative path starts at the caller's folder or, if the draft changes nothing there, at the draft's first folder. */
+/** Resolves an `--only` path against the caller's folder, then each of the draft's folders. The first that has changes wins. */
 function chosenPath(context: Context, run: Run, text: string, touched: ReadonlySet<string>): string {
   const bases = [context.callerDir ?? [], run.roots].flat();
   const candidates = bases
@@ -131,7 +131,7 @@ export interface Answered extends Pick<DraftDetails, "draftDigest" | "only"> {
   beforeChanges(): void;
 }
 
-/** What the request showed, if the draft still holds exactly that. */
+/** The differences that the request showed. Throws unless the draft still holds exactly those. */
 function requestedDifferences(run: Run, contents: Contents, { draftDigest, digest, only = [] }: Answered): Difference[] {
   if (contents.digest !== draftDigest) throw draftChanged(run.id);
   const requested = only.length > 0 ? chooseDifferences(contents.applied, only).chosen : contents.applied;
@@ -157,7 +157,7 @@ function consentToDraft(
   return askPerson(context, DRAFT_REQUEST, content, `Then call run_apply with the id ${run.id} again.`);
 }
 
-/** What `--only` left out becomes a draft of its own, so that no work is lost. It takes no more commands. */
+/** The changes that `--only` left out become a new draft, so that no work is lost. No more commands can run on that draft. */
 async function keepRest(context: Context, run: Run, draft: Draft, applied: readonly Difference[]): Promise<DraftSummary> {
   const done = new Set(applied.flatMap(({ path: file, movedFrom }) => [file, movedFrom?.path]));
   for (const { folder, records } of draft.layers)

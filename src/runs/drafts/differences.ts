@@ -34,7 +34,10 @@ export function addAncestors(ancestors: Set<string>, file: string): void {
   for (let folder = parentOf(file); folder !== "" && !ancestors.has(folder); folder = parentOf(folder)) ancestors.add(folder);
 }
 
-/** In a layer with `only`, a folder above an input is ignored, unless it is new and holds a changed input. */
+/**
+ * Whether a difference is just a parent of one of the layer's `only` inputs. Those are ignored, except for a new folder that
+ * holds a changed input.
+ */
 function isOnlyOnTheWay({ only }: Layer, { path: file, before, after }: Difference, filled: ReadonlySet<string>): boolean {
   if (only === undefined || only.some((input) => isInside(input, file))) return false;
   return before !== null || after?.kind !== "folder" || !filled.has(file);
@@ -112,7 +115,7 @@ export function digestOfDifferences(differences: readonly Difference[]): string 
   return sha256(JSON.stringify(facts));
 }
 
-/** Judged by the rules as they are now. */
+/** Uses the current protection rules, which may differ from those in force when the commands ran. */
 export async function differencesOf(draft: Draft, rules: readonly PathRule[], homeDir: string): Promise<Differences> {
   const sorted = draft.layers.flatMap(differencesIn).sort((a, b) => (a.path < b.path ? -1 : 1));
   const all = new Map(sorted.map((difference) => [difference.path, difference]));
@@ -130,7 +133,7 @@ export async function differencesOf(draft: Draft, rules: readonly PathRule[], ho
     if (dropped.length > 0) reasons.set(difference, `a plain one takes its place, without ${dropped.slice(0, 10).join(", ")}`);
   }
 
-  // Repeat until stable: a source that stays keeps its folder, which may in turn block another moved file.
+  // Repeat until stable: a move's source that is kept also keeps its folder, which may in turn block another moved file.
   let occupied = new Set<string>();
   for (let count = -1; count !== reasons.size; ) {
     count = reasons.size;
@@ -165,7 +168,7 @@ export async function differencesOf(draft: Draft, rules: readonly PathRule[], ho
   return { applied, withheld, held, digest: digestOfDifferences(applied) };
 }
 
-/** Every path at or below which one of the differences lies. */
+/** The paths of the differences, and all their parent folders. */
 export function touchedPaths(differences: readonly Difference[]): Set<string> {
   const files = differences.flatMap(({ path: file, movedFrom }) => (movedFrom ? [file, movedFrom.path] : [file]));
   const touched = new Set<string>();
@@ -186,7 +189,7 @@ export function chooseDifferences(
   const wanted = new Set(chosenPaths);
   const isWanted = (difference: Difference): boolean => [...touchedPaths([difference])].some((file) => wanted.has(file));
   const named = new Set(all.filter(isWanted));
-  // A moved repository is applied whole, since half of it would be useless at either end.
+  // A moved repository is applied whole, since half of it would be useless in either place.
   const wholeMoves = new Set([...named].flatMap(({ wholeMove }) => wholeMove ?? []));
   const isInWholeMove = (difference?: Difference): boolean => wholeMoves.has(difference?.wholeMove ?? "");
   for (const difference of all) if (isInWholeMove(difference) || isInWholeMove(difference.movedFrom)) named.add(difference);

@@ -21,7 +21,7 @@ const INDEX = "draft.json";
 
 /** One path for which the layer has its own version. */
 export interface PathRecord {
-  /** What was really there when the draft first had its own version. */
+  /** The real file at the time when the draft first got its own version. */
   before: Entry | null;
   /** What the draft has. */
   after: Entry | null;
@@ -34,7 +34,7 @@ export interface PathRecord {
 export interface Layer extends DraftLayer {
   /** For a typed skill's input that is a file or does not exist yet: the only paths below `folder` that the layer holds. */
   only?: string[];
-  /** By the path below `folder`, which is "" for the folder itself and else starts with a separator. */
+  /** Keyed by the path below `folder`: "" for the folder itself, and otherwise a path that starts with a separator. */
   records: Map<string, PathRecord>;
   /** Folders whose real content the overlay hides, or may hide. */
   covering: string[];
@@ -63,11 +63,11 @@ export interface Difference extends PathRecord {
   path: string;
   /** The draft's file. */
   content: string;
-  /** For a new file with a deleted one's content: that deletion, which then is not listed by itself. */
+  /** For a new file with the same content as a deleted one: that deletion, which is then not listed separately. */
   movedFrom?: Difference;
-  /** Set at both ends of a folder that moves with its hooks and settings: the folder's new path. */
+  /** The folder's new path, if this is part of a folder that moves with its hooks and settings. Set on both sides of the move. */
   wholeMove?: string;
-  /** In such a move, the corresponding path at the other end. */
+  /** In such a move, the matching path on the other side. */
   twin?: string;
 }
 
@@ -130,11 +130,11 @@ export function removeLayer(draft: Draft, layer: Layer): void {
   removeTree(path.dirname(layer.files));
 }
 
-/** Large files go in the background first, as freeing their space takes long. */
+/** Large files are removed first, off the main thread, since freeing their space is slow. */
 export async function removeDraft({ dir, layers }: Draft): Promise<void> {
   for (const { files, records } of layers) {
     const large = [...records].filter(([, { after }]) => sizeOf(after) > CHUNK_BYTES);
-    // One in a read-only folder is left to `removeTree`.
+    // A file in a read-only folder can't be unlinked here, and is left to `removeTree`.
     await Promise.allSettled(large.map(([below]) => fs.promises.unlink(files + below)));
   }
   removeTree(dir);
@@ -174,11 +174,11 @@ export function mountedPart({ folder, method, files, workDir, isGitDir }: Layer)
   return { folder, method, files, workDir, isGitDir };
 }
 
-/** Which real paths a layer is about. */
+/** The real paths that a layer covers. */
 export interface LayerScope {
-  /** False for what a layer of single inputs leaves out. */
+  /** False for paths that a layer's `only` list leaves out. */
   includes(file: string): boolean;
-  /** True where another mount stands: a hidden path, or a folder with a layer of its own. */
+  /** True for a path that another mount covers: a hidden path, or a folder with a layer of its own. */
   isMasked(file: string): boolean;
 }
 

@@ -14,7 +14,7 @@ import { contentsOf } from "./work.js";
 
 const MAX_PICTURE_BYTES = 20 * 1024 * 1024;
 
-/** By their first bytes, whatever the name says. SVG can hold scripts, and is shown as the text that it is. */
+/** Pictures are recognised by their first bytes, not their name. SVG can hold scripts, so it is shown as text. */
 const PICTURE_TYPES: [start: RegExp, mediaType: string][] = [
   [/^\x89PNG\r\n/, "image/png"],
   [/^\xff\xd8\xff/, "image/jpeg"],
@@ -23,7 +23,7 @@ const PICTURE_TYPES: [start: RegExp, mediaType: string][] = [
   [/^.{4}ftypavif/s, "image/avif"],
 ];
 
-/** No command may work on the draft meanwhile, or it could swap a folder for a link. */
+/** Holds the draft's lock during the read, since a running command could swap a folder for a link. */
 function whileLocked<T>(context: Context, id: string, read: () => T | Promise<T>): Promise<T> {
   const readIfOpen = (): T | Promise<T> => {
     requireOpen(context, id);

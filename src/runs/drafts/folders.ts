@@ -55,7 +55,7 @@ export function outermost(folders: readonly string[]): string[] {
   return [...new Set(folders)].filter((inner) => !folders.some((outer) => outer !== inner && isInside(outer, inner)));
 }
 
-/** The repository that a linked worktree commits to. Any folder could claim one, so the repository must point back to it. */
+/** The repository that a linked worktree commits to. Any `.git` file can name a repository, so that one must point back to it. */
 export function repositoryOfWorktree(folder: string): string | undefined {
   const own = pointerIn(path.join(folder, ".git"), folder);
   if (own === undefined || pointerIn(path.join(own, "gitdir"), own) !== path.join(folder, ".git")) return undefined;

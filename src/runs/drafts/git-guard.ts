@@ -1,4 +1,4 @@
-// Which of a repository's own files an apply lets through. Git runs its hooks, and the commands in many of its settings.
+// Which files in a git folder may be applied. Hooks and many settings may not, since git runs them as commands.
 
 import fs from "node:fs";
 import path from "node:path";
@@ -33,7 +33,7 @@ const PLAIN_SETTINGS = new RegExp(
     ].join("|") +
     ")$",
 );
-/** Other kinds of address make git start a helper program. */
+/** Remote URLs that are safe to keep. Other kinds make git start a helper program. */
 const PLAIN_ADDRESS = /^((https?|ssh|git):\/\/\w|\w[\w.-]*@\w[\w.-]*:(?!:))\S*$/;
 const MAX_CONFIG_BYTES = 1024 * 1024;
 
@@ -50,7 +50,7 @@ export function gitPathOf(file: string, gitDirs: readonly string[] = []): GitPat
   return gitDir === undefined ? undefined : { gitDir, inside: file.slice(gitDir.length + 1).replaceAll(path.sep, "/") };
 }
 
-/** Whether git only reads this as data. A linked worktree has a folder of the same kinds of file. */
+/** Whether git only reads this file as data. The same names count inside a linked worktree's `worktrees/NAME` folder. */
 export function isGitData({ inside }: GitPath): boolean {
   const own = inside.replace(/^worktrees\/[^/]+\//, "");
   return DATA.test(own) && !BORROWED_OBJECTS.test(own);

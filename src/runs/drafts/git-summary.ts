@@ -1,4 +1,4 @@
-// A repository's changes as people think of them. It reads the new objects themselves, since a reflog line could be forged.
+// Summarises a repository's changes as commits and refs. It reads the new objects, since a reflog line could be forged.
 
 import fs from "node:fs";
 import path from "node:path";
@@ -11,9 +11,9 @@ export interface GitSummary {
   /** The repository's own folder. */
   path: string;
   isNew: boolean;
-  /** Oldest first. Those inside a pack are not among them. */
+  /** Oldest first. Commits inside a pack are not listed. */
   commits: { id: string; author: string; subject: string }[];
-  /** Branches, tags and other references. `at` is the commit that one then names. */
+  /** Branches, tags and other references. `at` is the commit that the reference points to after the apply. */
   refs: { name: string; change: "added" | "moved" | "deleted"; at: string | null }[];
   /** The branch or commit that is checked out afterwards, where that changes. */
   head: string | null;
@@ -73,7 +73,7 @@ function changedRefs(gitDir: string, files: ReadonlyMap<string, Difference>): Gi
   const names = new Set([...loose, ...packed]);
   const idIn = (file: string): string => startOf(file, HEAD_BYTES).toString("utf8").trim();
   return [...names].sort().flatMap((name): GitSummary["refs"] => {
-    // A name from the draft's packed list must not lead to any other real file.
+    // The draft controls the names in packed-refs, so don't let one lead to a real file outside refs/.
     const real = name.split("/").includes("..") || !name.startsWith("refs/") ? "" : idIn(path.join(gitDir, name));
     const drafted = files.get(name);
     const before = real || packedBefore.get(name);

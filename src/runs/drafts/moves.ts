@@ -78,7 +78,9 @@ async function contentAt(file: Buffer): Promise<[size: number, hash: string][]> 
   }
 }
 
-/** The files that a withheld difference would have written. Those under a name that is not UTF-8 have no record, so they are read. */
+/**
+ * The files that a withheld difference would have written. A name that is not UTF-8 has no recorded hash, so its files are read.
+ */
 async function contentOf({ after, content }: Difference): Promise<[size: number, hash: string][]> {
   if (after?.kind !== "other") return after?.hash === undefined ? [] : [[sizeOf(after), after.hash]];
   const folder = Buffer.from(parentOf(content) + path.sep);
@@ -86,13 +88,13 @@ async function contentOf({ after, content }: Difference): Promise<[size: number,
   return (await Promise.all(names.map((name) => contentAt(Buffer.concat([folder, name]))))).flat();
 }
 
-/** Every repository has these, so they say nothing of a move. */
+/** Every repository has these files, so they are no evidence of a move. */
 function isBoilerplate(file: string): boolean {
   const git = gitPathOf(file);
   return git !== undefined && (isSampleHook(git) || /^(HEAD|description|info\/exclude)$/.test(git.inside));
 }
 
-/** Whether one of the old folder's files is found again in the new one. */
+/** Whether any file removed from the folder `from` reappears at the same path below `to`. */
 async function sharesContent(all: ByPath, removed: readonly Difference[], from: string, to: string): Promise<boolean> {
   for (const source of removed)
     if (isInside(from, source.path) && (await isMoveOf(source, all.get(to + source.path.slice(from.length))))) return true;
@@ -140,7 +142,7 @@ export async function keptSources(
     return undefined;
   }
 
-  /** The paths that stay, each with where it was moved to. A repository stays whole, since half of it would be useless. */
+  /** Each path that must stay, with the withheld path that it moved to. A repository stays whole, since half would be useless. */
   const staying = new Map<string, string>();
   for (const source of removed) {
     const before = source.before as Entry;

@@ -17,7 +17,7 @@ export interface NamedByGit {
   add(checkout: Checkout): void;
   /** The checkouts whose config names this path or a folder above it. `isLeaf` says that the draft puts a file or link there. */
   ownersOf(file: string, isLeaf: boolean): Owner[];
-  /** What the real checkout at this folder names. */
+  /** The paths that the config and hooks of the real checkout at this folder name. */
   namedAt(folder: string): NamedPath[];
 }
 
@@ -28,7 +28,7 @@ function checkoutAt(folder: string): Checkout | undefined {
   return gitDir === undefined ? undefined : { folder, gitDir };
 }
 
-/** It reads the repositories above a changed file, and those directly in any drafted folder above it. */
+/** For each changed file, this reads the repositories above it, and those directly inside any drafted folder above it. */
 export function namedByGit({ layers }: Draft, homeDir: string): NamedByGit {
   // The named paths, and the folders on the way to them. Both are keyed in lower case, since some disks ignore case.
   const owners = new Map<string, Owner[]>();
@@ -46,8 +46,8 @@ export function namedByGit({ layers }: Draft, homeDir: string): NamedByGit {
       for (const file of new Set([given, pathRule(given, "open", "").path])) {
         const owner = folder !== undefined && isInside(folder, file) ? folder : undefined;
         put(owners, file, owner);
-        // Also protect the folders on the way: replacing one with a link would redirect the path. An absolute path is still
-        // redirected after a move.
+        // Also protect the path's parent folders: replacing one with a link would redirect the path. An absolute path does not
+        // move with its checkout, so the folders above the checkout are protected for it too.
         for (const ancestor of foldersBetween(path.parse(file).root, file)) {
           if (owner !== undefined && !isInside(ancestor, owner)) put(ancestors, ancestor, owner);
           else if (owner === undefined || !isRelative) put(ancestors, ancestor, undefined);

@@ -1,4 +1,5 @@
-// An overlay copies a file the first time it is touched, and that copy would hide the person's later edits.
+// An overlay copies a file the first time a command touches it, and that copy would hide the person's later edits to the real
+// file.
 
 import fs from "node:fs";
 import { namesIn } from "../../core/base/paths.js";
@@ -20,7 +21,7 @@ function removeEntry(file: string, isFolder: boolean): void {
 /** Drops copies that the draft never changed but the person since has, so that the real version shows through again. */
 export function refreshOverlay({ folder, files, records, covering }: Layer): void {
   const mayCover = new Set(covering);
-  // In a folder that was removed and made again, dropping a file would delete it.
+  // In a folder that the draft removed and recreated, the real file can't show through, so dropping the copy would delete it.
   const isCovered = (below: string): boolean =>
     below !== "" && ((mayCover.has(below) && isOpaque(files + below) !== false) || isCovered(parentOf(below)));
   const unchanged = [...records].filter(([below, { same }]) => below !== "" && same);

@@ -18,7 +18,9 @@ import { OPAQUE, realEntryAt, walk } from "./walk.js";
 const MAX_PATHS = 1_000_000;
 /** Leaves room for the state folder's own path, below the system's limit of 4,096 bytes. */
 const MAX_PATH_BYTES = 3000;
-/** The old version is hashed so that an apply can tell an edit from a touch. That is not worth reading a larger file for. */
+/**
+ * The old version is hashed so that an apply can tell an edit from a mere change of times. Larger files are not worth reading.
+ */
 const MAX_HASHED_BYTES = 64 * 1024 * 1024;
 
 /** Takes away setuid and setgid, and makes sure that the owner can read what is to be reviewed. */
@@ -31,7 +33,7 @@ function withSafeMode(file: string, stats: fs.Stats): fs.Stats {
   return fs.lstatSync(file);
 }
 
-/** Everything in the layer's own files. Null is an overlay's mark of a deletion. */
+/** Every entry in the layer's `files` folder. Null is an overlay whiteout, which marks a deletion. */
 async function listLayer(layer: Layer, scope: LayerScope): Promise<Map<string, Entry | null>> {
   const found = new Map<string, Entry | null>([["", entryOf(layer.files, withSafeMode(layer.files, fs.lstatSync(layer.files)))]]);
   await walk(layer.files, "", (below) => {
@@ -56,7 +58,7 @@ async function listLayer(layer: Layer, scope: LayerScope): Promise<Map<string, E
   return found;
 }
 
-/** Gives a real file its hash, unless it has changed since it was stamped or can't be read. */
+/** Hashes a real file into `before.hash`, unless it has changed since it was stamped or can't be read. */
 export async function hashBefore(file: string, before: Entry): Promise<string | undefined> {
   if (before.hash !== undefined || !isUntouched(realEntryAt(file), before)) return before.hash;
   try {
@@ -78,7 +80,7 @@ async function compare(layer: Layer, below: string, first: PathRecord, after: En
   return record;
 }
 
-/** Keeps an earlier record where the layer's version is as it was, so that only new content is read. */
+/** Reuses the earlier record if the layer's version is unchanged, so that only new content is read. */
 async function updatedRecord(
   layer: Layer,
   below: string,
@@ -101,7 +103,7 @@ async function readCopy(layer: Layer, found: Map<string, Entry | null>): Promise
   return records;
 }
 
-/** Of the folders that are both real and in the layer, those that were removed and made again, and so hide their real content. */
+/** The folders among `shared` that a command removed and recreated, so that the overlay hides their real content. */
 async function replacedFolders(
   layer: Layer,
   shared: readonly string[],
@@ -129,8 +131,8 @@ async function replacedFolders(
 }
 
 /**
- * Detects what the person changed while a command was running. Times alone don't show it, since files in a moved folder keep
- * theirs.
+ * Detects what the person changed while a command was running. A file's own times are not enough, since they don't change when
+ * its folder is moved.
  */
 function raceDetector(since: number): (below: string, real: Entry | null, isRemoved: boolean) => boolean {
   const changed = new Set<string>();

@@ -32,7 +32,7 @@ export interface DraftDetails {
   draftDigest: string;
   /** The paths that the agent chose, where it asks for only a part. */
   only?: string[];
-  /** Its first page. `runs diff` has the rest. */
+  /** The review's first page. `runs diff` shows the rest. */
   review: Review;
 }
 
@@ -66,7 +66,7 @@ export const DRAFT_REQUEST: RequestKind<DraftDetails> = {
   },
 };
 
-/** Asks about the folders that the agent could not read so far. */
+/** Asks for approval of any folders that the agent may not read yet. */
 export function consentToFolders(context: Context, folders: readonly string[]): Promise<Pending | undefined> | undefined {
   if (context.principal.kind === "operator") return undefined;
   const shown = sandboxSettings(context).workspaceAccess === "none" ? [] : [context.workspaceDir];

@@ -1,4 +1,4 @@
-// A review as lines of text, the same on a terminal, in an approval and for a model. Whoever shows them makes them inert.
+// A review as lines of text, for a terminal, an approval request or a model. The code that shows them escapes control characters.
 
 import path from "node:path";
 import { byteSize } from "../../core/base/amounts.js";
@@ -59,7 +59,7 @@ function gitLines({ isNew, commits, refs, head, packs, lostObjects }: GitSummary
   return lines;
 }
 
-/** What needs a look first, then the files by folder. `perFolder` cuts long folders. */
+/** Warnings first, then the files by folder. `perFolder` limits how many files are listed for each folder. */
 export function listLines(review: Review, perFolder = Infinity, shorten: (file: string) => string = (file) => file): Line[] {
   const onlyRoot = review.folders.length === 1 ? review.folders[0] : undefined;
   const short = (file: string): string =>

@@ -32,7 +32,7 @@ export interface ReviewedChange extends Change, TextDiff {
   target?: string;
   /** It is summarised in `git` or `generated`, so it needs no line of its own. */
   summed?: true;
-  /** The moved folders, by their new paths, that are applied whole and take this change along. */
+  /** The new paths of the moved folders that this change is part of. Such a folder is only ever applied whole. */
   wholeMoves?: string[];
 }
 
@@ -42,11 +42,11 @@ export interface Review {
   counts: Counts;
   /** The counts in words. */
   summary: string;
-  /** One page of them. */
+  /** One page of the changes. */
   changes: ReviewedChange[];
   /** The offset of the next page. */
   nextOffset: number | null;
-  /** What will later run outside the sandbox. */
+  /** Files that will run outside the sandbox once they are applied. */
   warnings: { path: string; reason: string }[];
   withheld: Withheld[];
   git: GitSummary[];
@@ -56,9 +56,9 @@ export interface Review {
 
 export interface Page {
   offset: number;
-  /** About how many characters the page's changes may take. It holds at least one. */
+  /** Roughly how many characters the page's changes may take. A page always holds at least one change. */
   size: number;
-  /** Longer diffs are left out. 0 reads no file. */
+  /** Longer diffs are left out. With 0, no diffs are made. */
   maxDiffLength: number;
 }
 

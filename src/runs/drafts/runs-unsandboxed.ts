@@ -10,7 +10,7 @@ import type { Difference } from "./draft.js";
 
 const MAX_PACKAGE_BYTES = 1024 * 1024;
 const NAMES_SHOWN = 3;
-/** Both go by the path below a generated folder. */
+/** These two patterns match the path below a generated folder. */
 const PYTHON_START_UP = /(^|\/(site|dist)-packages)\/([^/]+\.pth|(site|user)customize(\.pyc?|\/__init__\.py))$/i;
 const ON_PATH = /^(\/\.?bin|\/Scripts|.*\/node_modules\/\.bin)\/[^/]+$/;
 const SYSTEM_PROGRAMS = ["/usr/bin", "/bin", "/usr/local/bin"];
@@ -60,7 +60,7 @@ function packageWarning({ path: file, before, content }: Difference): string | u
   return changed.length === 0 ? undefined : `npm runs its new or changed scripts: ${changed.slice(0, 10).join(", ")}`;
 }
 
-/** One line on the new files of a generated folder that run without being asked for by name. */
+/** A one-line warning about a generated folder's new files that run implicitly: at Python's start-up, or through PATH. */
 export function generatedWarning(folder: string, added: readonly Difference[]): string | undefined {
   const namesLike = (pattern: RegExp): string[] =>
     added

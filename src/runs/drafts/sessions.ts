@@ -38,7 +38,7 @@ export function saveSessionDraft({ store, agentId, sessionKey }: Context, { fold
   store.run("DELETE FROM session_drafts WHERE used_at < ?", expiryCutoff(store, KEEP_MS));
 }
 
-/** The session's commands start in the first of these from now on. */
+/** Adds folders to the session. Its commands then start in the first of the added ones. */
 export function addSessionFolders(context: Context, added: readonly string[]): void {
   context.store.transaction(() => {
     const current = sessionDraftOf(context);
@@ -55,7 +55,7 @@ export function addSessionFolders(context: Context, added: readonly string[]): v
   });
 }
 
-/** Its draft stays a run, which can still be applied. Returns whether the session had folders. */
+/** The session's draft remains as a run, and can still be applied. Returns whether the session had folders. */
 export function forgetSessionFolders(store: Store, agentId: string, sessionKey: string): boolean {
   return store.run("DELETE FROM session_drafts WHERE agent = ? AND key = ?", agentId, sessionKey) > 0;
 }
@@ -68,7 +68,10 @@ export function forgetSessionsOfFolder(store: Store, agentId: string, folder: st
   }
 }
 
-/** For `mcp --project`: the folder that the person started their agent in needs no request. Returns why not, where it is left out. */
+/**
+ * For `mcp --project`: adds the folder that the person started their agent in, with no approval request. If the folder can't be
+ * added, returns the reason.
+ */
 export function addProject(context: Context, named: string): string | undefined {
   const folder = realPathOf(named);
   if (isInside(folder, realPathOf(context.machine.homeDir))) return `${folder} is the home folder, or holds it`;

@@ -26,7 +26,7 @@ function folderRemoval(folder: string, permissions: number): AnyStep {
   };
 }
 
-/** The end of the name helps a person find the file. The whole name might be too long with the index before it. */
+/** Keeps only the end of the file's name: enough for a person to find it, and short enough to put the index in front. */
 function keptPath(keptDir: string, index: number, file: string): string {
   const nameEnd = [...path.basename(file)].slice(-50).join("");
   return path.join(keptDir, `${index}-${nameEnd}`);
@@ -45,7 +45,7 @@ export function stepsFor(differences: readonly Difference[], keptDir: string): A
   const byPath = new Map(differences.map((difference) => [difference.path, difference]));
 
   const opened = new Map<string, number>();
-  /** Notes a real folder's time, and lets its owner write in it. Returns its mode from then on. */
+  /** Records a real folder's time, and makes it writable for its owner. Returns the mode that it has during the apply. */
   function open(folder: string): number | undefined {
     if (opened.has(folder) || (byPath.has(folder) && !isFolder(byPath.get(folder)?.before ?? null))) return opened.get(folder);
     const stats = fs.lstatSync(folder || path.sep);

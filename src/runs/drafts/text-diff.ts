@@ -13,7 +13,7 @@ import { realEntryAt } from "./walk.js";
 
 const MAX_TEXT_BYTES = 1024 * 1024;
 const MAX_EDITS = 2000;
-/** These often hold only text, and still mean nothing as lines. */
+/** These formats are often plain text, but a line diff of them is meaningless. */
 const DOCUMENTS = /\.(pdf|ps|eps|ai)$/i;
 
 export interface TextDiff {
@@ -79,7 +79,7 @@ export function textDiff({ path: file, before, after, content, movedFrom }: Diff
   if (old === text && before && after) return { note: "only its encoding or line endings change" };
   const from = before?.kind === "file" ? inertLine(file) : "/dev/null";
   const to = after?.kind === "file" ? inertLine(file) : "/dev/null";
-  // The library's own header would spell a Chinese name in octal.
+  // Write the header here, since the library's would escape non-ASCII file names in octal.
   const hunks = createPatch("", old, text, undefined, undefined, {
     context: 3,
     maxEditLength: MAX_EDITS,

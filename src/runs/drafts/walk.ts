@@ -12,7 +12,7 @@ export function subfoldersIn(folder: string): string[] {
   return entries.filter((entry) => entry.isDirectory()).map(({ name }) => name);
 }
 
-/** Stands for what can't be looked at or copied. A draft leaves it alone, and so keeps the folders above it. */
+/** The entry for a path that can't be read or copied. An apply never removes such a path, and so keeps the folders above it. */
 export const OPAQUE: Entry = { kind: "other", mode: 0, stamp: [0, 0, 0, 0], changedAt: 0 };
 
 export function realEntryAt(file: string): Entry | null {

@@ -17,7 +17,7 @@ interface Judged {
   named: NamedByGit;
 }
 
-/** A folder that the draft removes or makes, with the differences at and below it. */
+/** One side of a move: a folder that the draft removes or creates, with the differences at and below it. */
 interface End {
   folder: string;
   content: Difference[];
@@ -41,7 +41,7 @@ function survivesMove(file: string, from: string, to: string): boolean {
   return isInside(from, file) || path.resolve(to, path.relative(from, file)) === file;
 }
 
-/** For links and `.git` files, which could lead to other hooks once they have moved. */
+/** Whether a link or `.git` file still points to the same thing after the move. Otherwise it could lead to other hooks. */
 function pointsAlike(source: Difference, target: Difference, from: string, to: string): boolean {
   const destinationFrom = ({ path: file }: Difference): string | undefined => {
     if (target.after?.target !== undefined) return path.resolve(parentOf(file), target.after.target);
@@ -57,7 +57,7 @@ function pointsAlike(source: Difference, target: Difference, from: string, to: s
 async function isWholeMove({ all, withholdReasons, withholdReasonsOf, named }: Judged, from: End, to: End): Promise<boolean> {
   const staysWithin = (found: readonly WithholdReason[], folder: string): boolean =>
     found.every(({ owner }) => owner !== undefined && isInside(folder, owner));
-  // What can't be copied, such as a socket, stays behind by itself.
+  // Skip what can't be copied, such as a socket. It stays at the old path anyway.
   const isCopied = ({ before, after }: Difference): boolean => before?.kind !== "other" && after?.kind !== "other";
   for (const source of from.content.filter((each) => each.wholeMove === undefined && isCopied(each))) {
     const found = withholdReasons.get(source);
@@ -69,7 +69,7 @@ async function isWholeMove({ all, withholdReasons, withholdReasonsOf, named }: J
   for (const target of to.content.filter(isCopied)) {
     const oldPath = from.folder + target.path.slice(to.folder.length);
     const found = withholdReasons.get(target) ?? [];
-    // Ask at the old path, since that is where the moved config's references are known.
+    // Check the old path too, since the paths that the moved config names are known only there.
     const isNamed = withholdReasonsOf({ ...target, path: oldPath }).some(({ kind }) => kind === "named");
     if (found.length === 0 && !isNamed) continue;
     const source = all.get(oldPath);

@@ -33,11 +33,11 @@ export async function rulesFor(context: Context, layers: readonly Layer[]): Prom
 /** One reason to hold a difference back. */
 export interface WithholdReason {
   reason: string;
-  /** `fixed` applies whatever else the draft does. `named` is a hook or an included file that git's config names. */
+  /** `fixed` applies whatever else the draft does. `named` is for a hook or an included file that git's config names. */
   kind: "fixed" | "agent" | "git" | "new-config" | "named";
   /** The folder that the file affects. The file may be moved or removed together with that folder. */
   owner?: string;
-  /** A smaller folder together with which it may be removed, such as the git folder. */
+  /** An inner path, such as the git folder, whose removal also allows this file's removal. */
   part?: string;
 }
 
@@ -61,7 +61,7 @@ function bareRepositoryOf(file: string, exists: (file: string) => boolean): stri
   return at < 0 ? undefined : parts.slice(0, at).join(path.sep);
 }
 
-/** Returns a test for what is protected by its very path. */
+/** Returns a function that names the protected thing that a difference's path would affect, if any. */
 function ruleTest({ layers }: Draft, allRules: readonly PathRule[]): (difference: Difference) => string | undefined {
   const overlaps = (file: string): boolean =>
     layers.some(

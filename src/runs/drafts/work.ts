@@ -53,7 +53,10 @@ export async function chooseMethod(context: Context, backend: Backend, folder: s
   return "copy";
 }
 
-/** Reads what the last command did, if that has not happened yet, as after a kill. The caller holds the draft's lock. */
+/**
+ * The draft's contents. If its last command's changes are not indexed yet, as after a kill, they are read first. The caller holds
+ * the draft's lock.
+ */
 export async function contentsOf(context: Context, draft: Draft, rules?: readonly PathRule[]): Promise<Contents> {
   const { unreadSince, layers } = draft;
   const inForce = rules ?? (await rulesFor(context, layers));
@@ -75,7 +78,9 @@ function bytesOnDisk(folder: string): number {
   return bytes;
 }
 
-/** No mount has a quota, so the disk is watched. Measuring the draft is slow, so that waits until free space has shrunk enough. */
+/**
+ * Mounts have no quota, so the draft's size is polled. Measuring it is slow, and happens only once free space has dropped enough.
+ */
 function watchSize(context: Context, draft: Draft): { signal: AbortSignal; stop(): void } {
   const tooLarge = new AbortController();
   const freeBytes = (): number => {

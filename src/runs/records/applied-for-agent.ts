@@ -22,7 +22,10 @@ function deliver({ store }: Context, run: Run): { result: SkillResult; run: Run 
   return { result: { ...readPart(store, run.id, "result"), appliedBy: "operator", hint: HINT }, run };
 }
 
-/** For a repeat of the call that asked. The result is given only once and only for a while, since a later call means new work. */
+/**
+ * The result for an agent that repeats the call that asked for approval. It is returned only once and only for a while, since a
+ * later call means new work.
+ */
 export function resultOfSameCall(
   context: Context,
   call: Pick<Run, "skill" | "inputs">,
@@ -35,7 +38,7 @@ export function resultOfSameCall(
   return same && deliver(context, same);
 }
 
-/** For an agent's apply of that run, or of a second preview of the same plan. */
+/** The result for an agent that applies a run that a person already applied, or a second preview of the same plan. */
 export function resultOfRun(context: Context, run: Run): { result: SkillResult; run: Run } | undefined {
   if (context.principal.kind === "operator") return undefined;
   if (run.agentResult !== undefined && run.appliedAt !== null && isSettled(run)) return deliver(context, run);

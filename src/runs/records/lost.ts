@@ -9,7 +9,7 @@ export function isOutcomeUnknown(error: unknown): error is SkillmoatError {
   return error instanceof SkillmoatError && error.code === "outcome_unknown";
 }
 
-/** The skill may have done its work, so the run is neither failed nor still a preview, either of which could be applied again. */
+/** The skill may have done its work, so the run is marked `interrupted`. A failed run or a preview could be applied again. */
 export function recordLostRun(store: Store, run: Run, error: SkillmoatError, stage: "preview" | "apply"): void {
   run.wasLost = true;
   if (stage === "apply") run.appliedAt = Date.now();

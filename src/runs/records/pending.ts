@@ -16,7 +16,7 @@ export interface Pending extends SkillResult {
   hint: string;
 }
 
-/** Undefined once a person has approved. `afterwards` tells the agent what to do then. */
+/** Returns undefined once a person has approved. `afterwards` tells the agent what to do after the approval. */
 export async function askPerson<Details>(
   context: Context,
   kind: RequestKind<Details>,

@@ -54,7 +54,7 @@ export interface RunFacts {
   seenDigest?: string | null;
   /** Set where a person applied an agent's run: whether the agent has had the result. */
   agentResult?: "waiting" | "delivered";
-  /** The hosts that the skill's latest start was kept from, if any. */
+  /** The hosts that the proxy blocked the last time the skill ran, if any. */
   blocked?: BlockedHost[] | undefined;
 }
 
@@ -75,9 +75,9 @@ export interface RunParts {
   steps: AnyStep[];
   /** One `StepState` character for each step. */
   states: string;
-  /** Folders that the run was about to create. */
+  /** The folders that the run was about to create, so that undo can remove them. */
   folders: string[];
-  /** The real paths that the preview of a skill that makes its own changes listed. */
+  /** For a skill that makes its own changes: the real paths that its preview listed. */
   listed: string[];
   /** What the latest undo could not take back. */
   left: { file: string; reason: string }[];

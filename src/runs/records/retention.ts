@@ -24,7 +24,7 @@ interface Kept {
   canUndo: number;
 }
 
-/** What drafts and kept files may take together. */
+/** The most disk space that drafts and kept files may use together. */
 export function diskLimit({ config }: Context): number {
   return config.drafts?.maxBytes ?? DEFAULT_MAX_BYTES;
 }
@@ -57,7 +57,7 @@ export function pruneRuns(context: Context, currentId: string): number {
     run.id === currentId ||
     run.isBusy === 1 ||
     (isDraft(run) && run.usedAt >= draftCutoff) ||
-    // Their kept files may be the only copies of what the person had.
+    // The kept files of these runs may be the only copies of the person's originals.
     ["applying", "undoing"].includes(run.status) ||
     (run.status === "partly_undone" && run.bytes > 0);
 

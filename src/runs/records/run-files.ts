@@ -37,7 +37,7 @@ function filesOfDraft(result: SkillResult, run: Run): RunFile[] {
   return changes.map(({ path, change, from }) => ({ op: change, source: from ?? path, target: from && path, state }));
 }
 
-/** The journal knows more than the result where a plan was cut off or undone. */
+/** Uses the journal too, since the result is out of date if the plan was interrupted or undone. */
 function filesOfPlan(store: Store, run: Run, result: SkillResult): RunFile[] {
   const files = itemsOf(result).map((item) => fileOfItem(item, run));
   const states = readPart(store, run.id, "states") ?? "";

@@ -14,7 +14,7 @@ export function draftFolder({ locations }: Context, runId: string): string {
   return path.join(realPathOf(locations.stateDir), "drafts", runId);
 }
 
-/** Where the files that an applied draft replaced or deleted wait for an undo. They go with the run's record. */
+/** Where the files that an applied draft replaced or deleted are kept for undo. They are deleted with the run's record. */
 export function keptFolder({ locations }: Context, runId: string): string {
   return path.join(realPathOf(locations.stateDir), "kept", runId);
 }

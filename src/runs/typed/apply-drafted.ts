@@ -40,7 +40,7 @@ const OVERLAY_FAULT = /EXDEV|cross-device|EOVERFLOW|value too large for defined 
 
 type LayerPlan = Pick<Layer, "folder" | "only">;
 
-/** A folder gets a layer. An input that is a file, or does not exist yet, gets one of its own in the nearest folder. */
+/** Each folder input gets a layer. An input that is a file, or does not exist yet, gets an `only` layer on its nearest folder. */
 function planLayers(roots: readonly string[]): LayerPlan[] {
   const plans = new Map<string, LayerPlan>();
   for (const root of outermost(roots)) {
@@ -55,13 +55,13 @@ function usesNetwork(context: Context, skill: TypedSkill): boolean {
   return skill.manifest.permissions.network || hostsOf(context, skill).length > 0;
 }
 
-/** An overlay copies each file that is moved, and can't rename a folder. */
+/** Whether an overlay suits this run. An overlay copies each file that is moved, and can't rename a folder. */
 function suitsOverlay(context: Context, skill: TypedSkill, run: Run, listed: readonly string[] | undefined): boolean {
   const sources = (listed ?? []).flatMap((file) => (run.roots.includes(file) ? [] : (statIfReachable(file) ?? [])));
   const bytes = sources.reduce((sum, stats) => sum + stats.size, 0);
   const isLinked = namedPaths(skill, run.inputs).some((file) => realPathOf(file) !== file);
-  // A skill that the overlay makes fail is run again on a copy. One with network access never runs twice, so it starts on a copy
-  // unless its preview listed the files.
+  // If the overlay makes a skill fail, it is run again on a copy. A skill with network access must never run twice, so it starts
+  // on a copy unless its preview listed the files.
   const mayFailOnOverlay = listed === undefined ? usesNetwork(context, skill) : sources.some((stats) => stats.isDirectory());
   return !isLinked && !mayFailOnOverlay && bytes <= copyLimits(context).bytes;
 }
@@ -120,7 +120,7 @@ export interface Bounds {
   expect: number | undefined;
 }
 
-/** Undefined, with nothing changed, where a draft would have to copy too much. The caller holds the locks. */
+/** Returns undefined, with nothing changed, if the draft would have to copy too much. The caller holds the locks. */
 export async function applyDrafted(
   context: Context,
   skill: TypedSkill,

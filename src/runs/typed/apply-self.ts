@@ -30,7 +30,7 @@ async function growthSincePreview(
   return "error" in answer ? answer.error : answer.redact(excessError(listed, listedPaths(answer.result, writeScope) ?? []));
 }
 
-/** Lets a skill make its own changes: in a draft where it can have one. The caller holds the locks. */
+/** Lets a skill make its own changes, in a draft if possible. The caller holds the locks. */
 export async function applySelf(
   context: Context,
   skill: TypedSkill,
@@ -52,7 +52,7 @@ export async function applySelf(
   return result;
 }
 
-/** Keeps the moves that the skill reports, for an undo that is best effort. */
+/** Runs the skill on the real files, and records the moves that it reports, for a best-effort undo. */
 async function applyInPlace(
   context: Context,
   skill: TypedSkill,
@@ -65,7 +65,7 @@ async function applyInPlace(
   const startedAt = Date.now();
   saveRun(store, Object.assign(run, { status: "applying", appliedAt: startedAt }));
   const answer = await startSkill(context, skill, run, start).catch((error: unknown) => {
-    // After any other error it never started, so the run can still be applied.
+    // Any other error means that the skill never started, so the run can still be applied.
     if (!isOutcomeUnknown(error)) saveRun(store, Object.assign(run, { status: before, appliedAt: null }));
     throw error;
   });

@@ -21,7 +21,7 @@ import type { Run } from "../records/records.js";
 import type { RunInputs } from "./inputs.js";
 import { PATH_KIND, PATH_REQUEST, type PathDetails, PLAN_KIND, PLAN_REQUEST, type PlanDetails, planRequest } from "./requests.js";
 
-/** What the operator set up for a skill's name does not pass to another folder of that name. */
+/** Whether the settings under this skill's name belong to its folder. Another folder with the same name doesn't inherit them. */
 async function isTrusted(context: Context, skill: TypedSkill): Promise<boolean> {
   const otherOwner = await claimKeyOwnership(context, skill);
   if (otherOwner)

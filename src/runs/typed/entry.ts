@@ -105,7 +105,9 @@ function commandForFile(context: Context, skill: TypedSkill, file: string): stri
   return [requireProgram(context, skill, named === "" ? byEnding : [named, path.basename(named), ...byEnding]), ...options, file];
 }
 
-/** The words of a `#!` line without `env`. Reading it here spares a script its run bit and survives CRLF. */
+/**
+ * The words of a `#!` line, without `env`. Parsing it here means that a script needs no execute bit, and may have CRLF endings.
+ */
 function interpreterLine(file: string): string[] {
   const start = Buffer.alloc(256);
   const descriptor = fs.openSync(file, "r");

@@ -1,4 +1,4 @@
-// What the preview of a skill that makes its own changes said that it would touch. Applying it may touch nothing else.
+// The paths that a skill's preview listed, for a skill that makes its own changes. Applying it may touch no other path.
 
 import path from "node:path";
 import { counted } from "../../core/base/amounts.js";
@@ -14,7 +14,7 @@ const PATH_KEYS = /^(source|target|path|file|from|to|src|dst|dest|destination|in
 const MAX_PATH_LENGTH = 4096;
 const FILES_NAMED = 10;
 
-/** Sorted real paths, or undefined where the preview named none and so sets no bound. */
+/** Sorted real paths. Undefined if the preview named none, in which case the apply is not limited to a list. */
 export function listedPaths(result: SkillResult, writeScope: WriteScope): string[] | undefined {
   const listed = new Set<string>();
   let namesAny = false;
@@ -30,7 +30,7 @@ export function listedPaths(result: SkillResult, writeScope: WriteScope): string
       try {
         listed.add(writeScope.locate(text));
       } catch (error) {
-        // A path that leads nowhere admits nothing.
+        // A path that can't be resolved is left off the list.
         if (errnoOf(error) === undefined) throw error;
       }
     }

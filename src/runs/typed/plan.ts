@@ -45,7 +45,7 @@ export function checkPlan(items: unknown, writeScope: WriteScope): PlanCheck {
   if (items.length > MAX_PLAN_ITEMS) return malformed(`The plan has ${items.length} items; the limit is ${MAX_PLAN_ITEMS}.`);
   const steps: Step[] = [];
   const objections: RunError[] = [];
-  /** What earlier steps leave at the paths that they touch; null is nothing. */
+  /** What earlier steps leave at the paths that they touch. Null means that the file is gone. */
   const projected = new Map<string, FileStamp | null>();
   const isAbsentFolder = absentFolderTest();
 
@@ -84,7 +84,7 @@ export function checkPlan(items: unknown, writeScope: WriteScope): PlanCheck {
     if (op !== "trash") projected.set(target, step.stamp);
     steps.push(step);
     item.action = "planned";
-    // A person approves what is shown, so the item names the very files that the step will touch.
+    // A person approves what is shown, so replace a path that is not normalised with the one that the step will touch.
     if (source !== proposal.source && path.normalize(proposal.source) !== proposal.source) item.source = source;
     if (op !== "trash" && target !== proposal.target && path.normalize(proposal.target ?? "") !== proposal.target)
       item.target = target;
@@ -110,7 +110,7 @@ export function checkPlan(items: unknown, writeScope: WriteScope): PlanCheck {
   return { verdict: "refused", errors: [...objections.slice(0, MAX_OBJECTIONS_LISTED), { reason: "plan_refused", message }] };
 }
 
-/** Nothing can be in a folder that does not exist, which saves a look at each of its files. */
+/** Returns a cached test for a missing folder. Nothing can be inside one, so its files need no look-up. */
 function absentFolderTest(): (folder: string) => boolean {
   const known = new Map<string, boolean>();
   return (folder) => {

@@ -52,7 +52,7 @@ function notJson(stdout: string): RunError {
   };
 }
 
-/** The result that a skill printed, or the cause of its having none. */
+/** The result that a skill printed, or the reason why there is none. */
 export function readAnswer(ending: Ending, timeoutSeconds: number): Answer {
   if (ending.timedOut) {
     const message = `The skill timed out after ${timeoutSeconds} s and was stopped. If it needs longer, raise timeout in its manifest.`;
@@ -69,7 +69,7 @@ export function readAnswer(ending: Ending, timeoutSeconds: number): Answer {
   const reportsFailure = isRecord(value) && (value.status === "error" || value.status === "partial");
   if (ending.exitCode !== 0 && !reportsFailure) return { error: crash(ending) };
   if (!isRecord(value)) return { error: notJson(ending.stdout) };
-  // These mean something to every front door, so a skill can't be allowed to supply them.
+  // Skillmoat's own interfaces act on these two fields, so a skill must not be able to forge them.
   const { run: _run, approvalId: _approvalId, ...result } = value;
   if (!isTooDeep(result, MAX_JSON_DEPTH)) return { result };
   return { error: { reason: "invalid_output", message: `The result is nested more than ${MAX_JSON_DEPTH} levels deep.` } };

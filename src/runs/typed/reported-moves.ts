@@ -29,7 +29,8 @@ export function isDone({ action }: Item): boolean {
 export function reportedMoves(result: SkillResult, writeScope: WriteScope, startedAt: number): ReportedMoves {
   const moves: ReportedMoves = { steps: [], folders: [], errors: [] };
   /**
-   * Working backwards from the last move: what was at each path before the later moves, as in the middle of a chain of renames.
+   * What each path held before the later moves, filled in from the last move backwards. A chain of renames needs it, since its
+   * intermediate paths no longer exist.
    */
   const earlier = new Map<string, fs.Stats>();
   for (const [index, item] of [...itemsOf(result).entries()].reverse()) {

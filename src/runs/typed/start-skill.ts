@@ -15,7 +15,7 @@ import { type Answer, MAX_OUTPUT_BYTES, readAnswer } from "./protocol.js";
 const MAX_LOG_LENGTH = 256_000;
 
 export interface Start {
-  /** What the skill is told. Whether it can write is the sandbox's decision, not its own. */
+  /** Whether the skill is told to apply. The sandbox, not the skill, decides whether it can write. */
   isApply: boolean;
   noSandbox: boolean;
   /**

@@ -8,7 +8,7 @@ import type { RunError } from "../records/result.js";
 
 /** Decides which files a run may change. */
 export interface WriteScope {
-  /** The path with every link resolved but its last part, which a step never follows. */
+  /** Resolves every link in the path except in its last part, which a step never follows. */
   locate(named: string): string;
   /** Why a step may not touch this located path, if it may not. */
   objection(file: string): RunError | undefined;
