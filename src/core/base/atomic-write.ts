@@ -9,7 +9,9 @@ export interface WriteOptions {
   durable?: boolean;
 }
 
-/** Replaces a file so that a reader or a crash sees the old content or the new. A link is written through. */
+/**
+ * Replaces a file so that a reader or a crash sees the old content or the new. If `file` is a symlink, its target is replaced.
+ */
 export function writeAtomically(file: string, data: string | Uint8Array, options: WriteOptions = {}): void {
   const target = realPathOf(file);
   fs.mkdirSync(path.dirname(target), { recursive: true, mode: 0o700 });

@@ -11,14 +11,14 @@ export interface OutputControls {
   maxOutputBytes?: number | undefined;
   /** Past that limit, `truncate` (the default) lets the child go on and still feeds `onOutput`; `stop` ends it. */
   onOverflow?: "truncate" | "stop" | undefined;
-  /** Gets output as it arrives. A chunk may end inside a character. A promise holds the child back until it settles. */
+  /** Gets output as it arrives. A chunk may end mid-character. If this returns a promise, reading pauses until it settles. */
   onOutput?: ((stream: OutputStream, chunk: Buffer) => unknown) | undefined;
 }
 
 export interface Capture {
   text(): string;
   overflowed(): boolean;
-  /** Reads on, however slow the reader is. */
+  /** Reads the remaining output without waiting for `onOutput`, however slow that is. */
   drain(): void;
 }
 

@@ -21,12 +21,12 @@ export interface ChildControls extends OutputControls {
 export interface ChildRequest extends ChildControls {
   /** The program's absolute path, then its arguments. No shell reads them. */
   argv: readonly string[];
-  /** The name that the program sees itself called by, where that is not its path. */
+  /** The program's `argv[0]`, if it should differ from its path. */
   argv0?: string | undefined;
   cwd: string;
   /** The whole environment: nothing is inherited. */
   env: Readonly<Record<string, string>>;
-  /** Descriptors 3 and up: bytes for the child to read, a descriptor to share, or a gap. */
+  /** Descriptors 3 and up. Each is bytes for the child to read, a descriptor to share, or undefined to leave it unused. */
   descriptors?: readonly (Uint8Array | number | undefined)[] | undefined;
   /** For a Node child: gets what it sends with `process.send`, sockets included. If this throws, the child is stopped. */
   onMessage?: ((message: unknown, handle: unknown) => void) | undefined;
@@ -34,7 +34,7 @@ export interface ChildRequest extends ChildControls {
   stderrFilter?: Transform | undefined;
   /** Ends what a signal to the child cannot reach, such as a process in a container. Awaited if the child is stopped. */
   onStop?: (() => Promise<void>) | undefined;
-  /** The process group that should hear of a stop, where the child only wraps the real command and would die at once. */
+  /** Finds the process group to signal on a stop, if the child is only a wrapper that the signal would kill at once. */
   innerGroup?: ((pid: number) => number | undefined) | undefined;
 }
 
@@ -53,10 +53,10 @@ export interface ChildResult {
   durationMs: number;
 }
 
-/** How long a child may take to end. One that was interrupted gets time to clean up; one past a limit does not. */
+/** The grace period before SIGKILL. An interrupted child gets time to clean up; one that exceeded a limit gets little. */
 const GRACE_MS: Record<StopReason, number> = { aborted: 3000, timed_out: 500, output_limit: 500 };
 const DRAIN_MS = 200;
-/** Node fires a longer timer at once. */
+/** The longest delay that `setTimeout` accepts. Given a longer one, Node fires the timer at once. */
 export const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /** Runs a program in a process group of its own and ends that whole group with it. Rejects only if it cannot start. */
@@ -115,7 +115,8 @@ export async function runChild(request: ChildRequest): Promise<ChildResult> {
         const graceLeft = Math.max(0, graceEndsAt - performance.now());
         if (graceLeft === 0) signalGroup(child, "SIGKILL");
         timers.push(setTimeout(() => [stdout, stderr].map((each) => each.drain()), graceLeft));
-        // A process that left the group may hold the pipes for ever. The extra turn reads what they already contain.
+        // A process that left the group may hold the pipes open for ever, so stop waiting for them to close. One more turn of the
+        // event loop reads what they already contain.
         timers.push(setTimeout(() => setImmediate(resolve), graceLeft + DRAIN_MS));
       });
     });
@@ -183,7 +184,7 @@ function start(request: ChildRequest, launch: Launch, pipes: readonly (Pipe | un
 }
 
 function feed(stream: Writable, data: string | Uint8Array): void {
-  // A child may end without reading its input; its exit code tells the rest.
+  // Ignore write errors: a child may exit without reading its input, and its exit code says whether it failed.
   stream.on("error", () => stream.destroy());
   stream.end(data);
 }
@@ -227,7 +228,7 @@ function passesToChildren(descriptor: number): boolean {
     const flags = /^flags:\s*(\d+)/m.exec(fs.readFileSync(`/proc/self/fdinfo/${descriptor}`, "utf8"))?.[1] ?? "0";
     return (Number.parseInt(flags, 8) & O_CLOEXEC) === 0;
   } catch (error) {
-    // The listing's own descriptor is closed by now.
+    // The list includes the descriptor that `readdirSync` itself used, which is closed by now.
     if (errnoOf(error) === "ENOENT") return false;
     throw error;
   }

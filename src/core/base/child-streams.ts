@@ -10,7 +10,7 @@ import { O_CLOEXEC, systemCall } from "./libc.js";
 
 export interface Pipe {
   reader: Readable;
-  /** For the child. */
+  /** The descriptor of the write end, to pass to the child. */
   writer: number;
   /** Call once the child has started, or the reader never ends. */
   closeWriter(): void;
@@ -20,7 +20,7 @@ const pipe2 = systemCall<[ends: Int32Array, flags: number]>("int pipe2(void *, i
 /** Not `fs.closeSync`: in a worker thread, it warns of a descriptor that Node did not open. */
 const close = systemCall<[descriptor: number]>("int close(int)");
 
-/** Undefined on other systems, or if no pipe can be made. The child then gets Node's socket. */
+/** Undefined outside Linux, or if no pipe can be made. The child then gets Node's socket. */
 export function openPipe(): Pipe | undefined {
   const ends = new Int32Array(2);
   if (!pipe2(ends, O_CLOEXEC)) return undefined;
@@ -29,7 +29,7 @@ export function openPipe(): Pipe | undefined {
   return { reader, writer, closeWriter: () => void close(writer) };
 }
 
-/** A descriptor from which a child can read this text. Undefined on other systems, or if no file can be made. */
+/** A descriptor from which a child can read this text. Undefined outside Linux, or if no file can be made. */
 export function unnamedFile(text: string): number | undefined {
   if (process.platform !== "linux") return undefined;
   const file = path.join(os.tmpdir(), `skillmoat-stdin-${process.pid}-${Math.random().toString(36).slice(2)}`);

@@ -23,7 +23,7 @@ const WIDE_ENCODINGS = ["utf-16", "utf-16-le", "utf-16-be"];
 
 /** Decodes text as editors save it: UTF-8, UTF-16, or a common legacy encoding. */
 export function decodeText(bytes: Buffer, label: string): DecodedText {
-  // ASCII in UTF-16 is valid UTF-8 too.
+  // ASCII text saved as UTF-16 is also valid UTF-8, so check its first character for a NUL byte.
   if (isUtf8(bytes) && !bytes.subarray(0, 2).includes(0)) return { text: normalise(bytes.toString("utf8")) };
   const { text, encoding = "" } = decodeByGuess(bytes, [...WIDE_ENCODINGS, ...LEGACY_ENCODINGS]) ?? {};
   if (text === undefined || /[\0\uFFFD]/.test(text)) {
@@ -34,7 +34,7 @@ export function decodeText(bytes: Buffer, label: string): DecodedText {
   return { text: normalise(text), guessedEncoding: encoding };
 }
 
-/** A program's output as text. It is never refused, and its line endings stay. */
+/** Decodes a program's output. Unlike `decodeText`, it accepts any bytes and keeps the line endings. */
 export function decodeOutput(bytes: Buffer): string {
   return (isUtf8(bytes) ? undefined : decodeByGuess(bytes, LEGACY_ENCODINGS)?.text) ?? bytes.toString("utf8");
 }
@@ -59,7 +59,7 @@ function decodeByGuess(bytes: Buffer, detectEncodings: string[]): { text: string
   return undefined;
 }
 
-/** UTF-8 with a stray byte, or cut inside a character, would decode in a legacy encoding too. */
+/** Detects UTF-8 that has a stray byte or was cut mid-character, which would otherwise be taken for a legacy encoding. */
 function isDamagedUtf8(bytes: Buffer): boolean {
   const beyondAscii = bytes.toString("utf8", 0, 1 << 20).match(/[^\0-\x7f]/gu) ?? [];
   const damaged = beyondAscii.filter((character) => character === "\uFFFD").length;

@@ -42,7 +42,7 @@ export class SkillmoatError extends Error {
     return { code: this.code, message: this.message, hint: this.hint };
   }
 
-  /** The error with its messages, for a client that may translate them. */
+  /** `toJSON` plus the translatable forms of the message and hint, for a client that translates. */
   withTexts(): { code: string; message: string; hint: string; texts: ErrorTexts } {
     return { ...this.toJSON(), texts: this.#texts };
   }

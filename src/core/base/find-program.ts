@@ -3,7 +3,7 @@ import path from "node:path";
 
 export type Env = Readonly<Record<string, string | undefined>>;
 
-/** The rest of PATHEXT, such as .js, opens in whatever program is registered for it. */
+/** The extensions that count as programs. Others in PATHEXT, such as .js, open in whatever program is registered for them. */
 const WINDOWS_ENDINGS = [".com", ".exe", ".bat", ".cmd"];
 
 /** The files that a bare program name may mean, in search order. Relative PATH entries never count. */
@@ -14,7 +14,7 @@ export function programCandidates(name: string, env: Env, platform: NodeJS.Platf
   return folders.flatMap((folder) => names.map((file) => paths.join(folder, file)));
 }
 
-/** On Windows a file is a program only by its ending: npm's `npm` is a shell script beside `npm.cmd`. */
+/** On Windows only the extension makes a file a program. For example, `npm` is a shell script, and `npm.cmd` is what runs. */
 function withEndings(name: string, env: Env, platform: NodeJS.Platform): string[] {
   if (platform !== "win32" || WINDOWS_ENDINGS.some((ending) => name.toLowerCase().endsWith(ending))) return [name];
   const endings = env.PATHEXT?.toLowerCase().split(";") ?? WINDOWS_ENDINGS;

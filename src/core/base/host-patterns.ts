@@ -35,7 +35,7 @@ export function parseAuthority(text: string): Authority | undefined {
   return { name: name === "localhost" ? LOOPBACK : name, port };
 }
 
-/** For a name from `parseAuthority`. */
+/** Whether a name from `parseAuthority` is an IP address. */
 export function isAddress(name: string): boolean {
   return /^[\d.]+$|:/.test(name);
 }
@@ -58,7 +58,7 @@ export function parseHost(typed: string): string | undefined {
   return wildcard + formatAuthority(authority);
 }
 
-/** For a list that has already been validated. */
+/** Normalises and deduplicates hosts. It silently drops invalid ones, so validate the list first. */
 export function parseHosts(texts: readonly string[] = []): string[] {
   return [...new Set(texts.flatMap((text) => parseHost(text) ?? []))];
 }
@@ -69,7 +69,7 @@ export function splitHost(host: string): { isWildcard: boolean; name: string; po
   return { isWildcard: wildcard !== undefined, name: name.replace(/[[\]]/g, ""), ports: port ? [Number(port)] : WEB_PORTS };
 }
 
-/** A wildcard stands for every name below its own, at any depth, and not for that name itself. */
+/** `*.example.com` covers subdomains at any depth, but not `example.com` itself. */
 export function coversName(host: string, name: string): boolean {
   const own = splitHost(host);
   return own.isWildcard ? name.endsWith(`.${own.name}`) : name === own.name;
@@ -92,7 +92,7 @@ export function destinationOf(address: string | URL): Destination | undefined {
   return authority && { name: authority.name, port: authority.port ?? (protocol === "https:" ? 443 : 80) };
 }
 
-/** Each HOST:PORT once. Addresses that have none are left out. */
+/** The distinct HOST:PORT pairs of these URLs. Anything but an http or https URL is skipped. */
 export function hostsOfUrls(addresses: readonly (string | URL)[]): string[] {
   return [...new Set(addresses.flatMap((address) => destinationOf(address) ?? []).map(formatAuthority))];
 }

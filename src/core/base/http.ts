@@ -6,10 +6,10 @@ import { readStream } from "./read-stream.js";
 export interface HttpRequest {
   url: string | URL;
   method?: string;
-  /** Sent to the URL's own origin only, never after a redirect to another. */
+  /** Sent only to the origin of `url`, and dropped on a redirect to another origin. */
   headers?: Record<string, string>;
   body?: string | Uint8Array | FormData;
-  /** The most that the answer may hold, after decompression. */
+  /** The size limit of the response body, after decompression. */
   maxBytes: number;
   /** How long the server may stay silent. Default: 30 s. A whole attempt may take twenty times that. */
   timeoutMs?: number;

@@ -6,7 +6,7 @@ function visibleForm(character: string): string {
   return SHORT_FORMS[character] ?? `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
 }
 
-/** Users' text as one line that a terminal only displays. */
+/** Untrusted text as one line that is safe to print: control and invisible characters become visible escapes. */
 export function inertLine(text: string): string {
   return text.replace(ACTIVE, visibleForm);
 }
@@ -18,7 +18,7 @@ export function inertText(text: string): string {
 
 const ENTITIES: Record<string, string> = { "&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;", "'": "&apos;" };
 
-/** Users' text for XML or HTML content and quoted attributes. */
+/** Escapes untrusted text for XML or HTML content and quoted attributes. */
 export function escapeMarkup(text: string): string {
   return inertText(text).replace(/[&<>"']/g, (character) => ENTITIES[character] ?? character);
 }

@@ -3,7 +3,7 @@ import { messageOf } from "./errors.js";
 
 export const MAX_JSON_DEPTH = 64;
 const MAX_JSON_VALUES = 3_000_000;
-/** Shorter text can't exhaust the memory. */
+/** Text shorter than this can't exhaust memory when parsed, so it is not measured first. */
 const HARMLESS_LENGTH = 1_000_000;
 
 export type Json5Reading = { value: unknown } | { fault: string };

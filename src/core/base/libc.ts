@@ -1,9 +1,9 @@
-// Node lacks a few system calls of Linux. Koffi reaches them in the C library.
+// Calls the few Linux system calls that Node lacks, through the C library and the Koffi FFI package.
 
 import { createRequire } from "node:module";
 
 interface Koffi {
-  /** `null` stands for the libraries that this process already has. */
+  /** Given `null`, it looks up symbols in the libraries that this process has already loaded. */
   load(library: null): { func<Call>(prototype: string): Call };
 }
 
@@ -28,7 +28,10 @@ export function lacksKoffi(): boolean {
   return process.platform === "linux" && bind("int getpid()") === undefined;
 }
 
-/** A C function that returns 0 on success, bound on first use. The result tells whether it exists here and succeeded. */
+/**
+ * Wraps a C function that returns 0 on success, and binds it on first use. The wrapper returns false if the function fails or is
+ * unavailable.
+ */
 export function systemCall<Args extends unknown[]>(prototype: string): (...args: Args) => boolean {
   let bound: { call: ((...args: Args) => number) | undefined } | undefined;
   return (...args) => {

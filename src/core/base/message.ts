@@ -1,4 +1,4 @@
-// Text for people that can be translated. The console bundles this file, so it uses nothing of Node.
+// Text for people that can be translated. The console bundles this file, so it must use no Node API.
 import { inertLine } from "./inert-text.js";
 
 /** As in gettext, the code is the English wording, with `{0}`, `{1}`… where the values go. */
@@ -7,7 +7,7 @@ export interface Message {
   values: MessageValue[];
 }
 
-/** A string is someone's own text, such as a path, and is never translated. */
+/** A string value is user text, such as a path, and is never translated. */
 export type MessageValue = string | number | Message;
 
 /** A string stands for a message without values. */
@@ -22,7 +22,7 @@ export function msg(wording: TemplateStringsArray, ...values: (MessageValue | un
   return { code, values: values.map((value) => value ?? "") };
 }
 
-/** Marks one of our own words or sentences, such as a status, for translation where it is a value. */
+/** Wraps one of our own words or sentences, such as a status, so that it is translated even as a value in another message. */
 export function asMessage(text: Text): Message {
   return typeof text === "string" ? { code: text, values: [] } : text;
 }
@@ -32,7 +32,7 @@ export function quantity(count: number, noun: string): Message {
   return { code: `{0} ${noun}${count === 1 ? "" : "s"}`, values: [count] };
 }
 
-/** Several values as one. The separator is translated too. */
+/** Joins values into one message. The separator is translated too. */
 export function joined(values: readonly MessageValue[], separator = ", "): Message {
   const between = asMessage(separator);
   const parts = values.flatMap((value, index) => (index === 0 ? [value] : [between, value]));
@@ -45,13 +45,13 @@ function withInertValues({ code, values }: Message): Message {
   return { code: inertLine(code), values: values.map(inert) };
 }
 
-/** Lines as one message. No value can break its line, so none can forge a line of its own. */
+/** Joins lines into one message. Line breaks inside values are escaped, so that no value can forge a line of its own. */
 export function inertLines(lines: readonly MessageValue[]): Message {
   const safe = lines.map((line) => (typeof line === "object" ? withInertValues(line) : inertLine(`${line}`)));
   return joined(safe, "\n");
 }
 
-/** What the catalog lacks stays English. */
+/** A message that the catalog lacks stays in English. */
 export function translate(text: Text, catalog: Catalog): string {
   const { code, values } = asMessage(text);
   const wording = Object.hasOwn(catalog, code) ? (catalog[code] ?? code) : code;

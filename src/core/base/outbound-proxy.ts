@@ -34,7 +34,7 @@ function isExcepted(name: string, { exceptions = "" }: ToolProxy): boolean {
 export function proxyFor({ name, port }: Destination, scheme: "http" | "https", toolProxy?: ToolProxy): URL | undefined {
   if (toolProxy !== undefined) return isExcepted(name, toolProxy) ? undefined : parseProxy(toolProxy.address);
   if (/^127\.[\d.]+$|^::1$/.test(name)) return undefined;
-  // As for curl, `example.com` in NO_PROXY stands for the names below it too.
+  // As in curl, `example.com` in NO_PROXY also covers its subdomains.
   const labels = name.split(".");
   const domains = isAddress(name) ? [name] : labels.map((_label, index) => labels.slice(index).join("."));
   const proxies = domains.map((domain) => getProxyForUrl(`${scheme}://${formatAuthority({ name: domain, port })}`));
@@ -48,7 +48,7 @@ export function proxyHeaders(proxy: URL): Record<string, string> {
   return proxy.username === "" ? {} : { "proxy-authorization": basicAuthorization(proxy) };
 }
 
-/** The login in an address, as a header's value. */
+/** A URL's user name and password as a Basic authorization value. */
 export function basicAuthorization({ username, password }: URL): string {
   const login = `${percentDecode(username)}:${percentDecode(password)}`;
   return `Basic ${Buffer.from(login).toString("base64")}`;
@@ -92,7 +92,7 @@ export function proxyForUrl(url: string | URL, toolProxy?: ToolProxy): URL | und
   return destination && proxyFor(destination, new URL(url).protocol === "https:" ? "https" : "http", toolProxy);
 }
 
-/** For `fetch`. `ca` takes the place of Node's own list of authorities. */
+/** A dispatcher for `fetch`. `ca` replaces Node's own list of certificate authorities. */
 export async function newDispatcher(proxy: URL | undefined, ca?: string): Promise<Dispatcher> {
   const { Agent, buildConnector, ProxyAgent } = await import("undici");
   if (proxy === undefined) return new Agent({ connect: { ca } });

@@ -2,7 +2,10 @@ import fs from "node:fs";
 import path from "node:path";
 import { errnoOf, isMissing } from "./errors.js";
 
-/** Whether `child` is `parent` or lies below it. Both must be absolute and normal; pass real paths to contain links. */
+/**
+ * Whether `child` is `parent` or lies below it. Both must be absolute and normalised. Symlinks are not resolved, so pass real
+ * paths if a link could lead outside.
+ */
 export function isInside(parent: string, child: string, platform: path.PlatformPath = path): boolean {
   const { sep } = platform;
   const outer = sep === "\\" ? parent.toLowerCase() : parent;
@@ -67,7 +70,10 @@ export function namesIn(folder: string, ignored?: Ignored): string[] | undefined
   return ifListable(() => fs.readdirSync(folder), ignored);
 }
 
-/** A command's word with forward slashes, naming the file that a Windows program or Git Bash would open. Elsewhere it stays as it is. */
+/**
+ * On Windows, normalises a command's argument to the path that a Windows program or Git Bash would open, with forward slashes.
+ * Elsewhere the argument is returned unchanged.
+ */
 export function slashedPath(word: string, platform: NodeJS.Platform = process.platform): string {
   if (platform !== "win32") return word;
   const slashed = word.replaceAll("\\", "/");
@@ -77,12 +83,12 @@ export function slashedPath(word: string, platform: NodeJS.Platform = process.pl
   return withDrive.replace(/(?<=[^/. ])[. ]+(?=\/|$)/g, "");
 }
 
-/** Whether a name was not UTF-8 on disk, and so can't be given back to the system. */
+/** Whether a file name was not valid UTF-8 on disk. Decoding lost its bytes, so the file can't be opened by this name. */
 export function isMangled(name: string): boolean {
   return name.includes("\uFFFD");
 }
 
-/** For a sandbox that works on copies. */
+/** The notice for a sandbox that works on copies, and so has to skip files with mangled names. */
 export function mangledNotice(file: string): string {
   return `Names that are not UTF-8, such as ${file}, can't be copied, so to the command those files are missing.`;
 }

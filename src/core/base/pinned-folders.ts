@@ -14,7 +14,7 @@ export class PinnedFolders {
   readonly #descriptors = new Map<string, number>();
   readonly #canPin = process.platform === "linux" && fs.existsSync("/proc/self/fd");
 
-  /** A path for system calls on the real path `file`. It holds until `release` or `close`. */
+  /** The path to pass to system calls in place of the real path `file`. It is valid until `release` or `close`. */
   pin(file: string): string {
     const cut = file.lastIndexOf(path.sep);
     return this.#folder(cut === file.indexOf(path.sep) ? file.slice(0, cut + 1) : file.slice(0, cut)) + file.slice(cut);
@@ -68,13 +68,16 @@ export class PinnedFolders {
   }
 }
 
-/** Takes a pinned path apart, for a system call that accepts the open folder itself. Any other path is all `name`. */
+/**
+ * Splits a pinned path into its folder's descriptor and a name, for calls in the style of `openat`. Any other path is returned
+ * whole as `name`.
+ */
 export function pinnedParts(file: string): { descriptor?: number; name: string } {
   const [, descriptor, name = file] = /^\/proc\/self\/fd\/(\d+)\/([^/]+)$/.exec(file) ?? [];
   return descriptor === undefined ? { name } : { descriptor: Number(descriptor), name };
 }
 
-/** The same error that the system gives for a link where none may be followed. */
+/** Mimics the ELOOP error that the system gives when O_NOFOLLOW meets a symlink. */
 function reachedThroughLink(folder: string): NodeJS.ErrnoException {
   return Object.assign(new Error(`${folder} is reached through a link`), { code: "ELOOP", syscall: "open" });
 }

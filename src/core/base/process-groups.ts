@@ -1,4 +1,5 @@
-// A child in a group of its own gets none of the terminal's signals, so they are passed on, and no group outlives this process.
+// A child in its own process group gets none of the terminal's signals. This module forwards them, and kills every such group
+// when this process exits.
 
 import { createJobObject, type JobObject } from "./windows-job.js";
 
@@ -12,7 +13,10 @@ const FATAL_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
 const jobObjects = new WeakMap<Leader, JobObject>();
 
-/** Elsewhere the spawn itself makes the group. On Windows the job object is made first, so the child joins it as it starts. */
+/**
+ * On POSIX the spawn itself creates the process group. On Windows a job object stands in for it, and is created first so that the
+ * child can be added right after it starts.
+ */
 export function startInGroup<Child extends Leader>(spawn: () => Child): Child {
   if (process.platform !== "win32") return spawn();
   const jobObject = createJobObject();
@@ -22,7 +26,7 @@ export function startInGroup<Child extends Leader>(spawn: () => Child): Child {
       jobObjects.set(child, jobObject);
       return child;
     }
-    // A child that no job object holds must not go on.
+    // Kill a child that is in no job object, since the processes that it starts could not be stopped.
     if (child.pid !== undefined) child.kill("SIGKILL");
     jobObject.close();
     return child;
@@ -32,11 +36,11 @@ export function startInGroup<Child extends Leader>(spawn: () => Child): Child {
   }
 }
 
-/** Windows has no signals, so any of them ends the whole group there. */
+/** Signals the child's whole process group. Windows has no signals, so there every signal kills the group. */
 export function signalGroup(child: Leader, signal: NodeJS.Signals, group = child.pid): void {
   if (group === undefined) return;
   if (process.platform === "win32") {
-    // Killed first, the child ends by a signal. Closing the job object would give it the exit code 0.
+    // Kill the child first, so that it is reported as ended by a signal. Closing the job object would give it exit code 0.
     child.kill(signal);
     jobObjects.get(child)?.close();
     return;
@@ -49,7 +53,7 @@ export function signalGroup(child: Leader, signal: NodeJS.Signals, group = child
   }
 }
 
-/** Signals belong to the whole process, so the children that they must reach are listed once for all of it. */
+/** The running children. Signal handlers are process-wide, so this list is too. */
 const running = new Map<Leader, (signal: NodeJS.Signals) => void>();
 
 export function track(child: Leader, interrupt: (signal: NodeJS.Signals) => void): void {
@@ -82,7 +86,9 @@ function forwardSignal(signal: NodeJS.Signals): void {
   }, 50);
 }
 
-/** For work that must tidy up after its child: a fatal signal stops the work, and ends this process only once that has settled. */
+/**
+ * For work that must clean up after its child. A fatal signal aborts `work`, and ends this process only once `work` has settled.
+ */
 export async function deferringSignals<T>(work: (interrupted: AbortSignal) => Promise<T>): Promise<T> {
   const interruption = new AbortController();
   const interrupt = (signal: NodeJS.Signals): void => interruption.abort(signal);

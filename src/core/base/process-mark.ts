@@ -11,7 +11,7 @@ function startTimeOf(pid: number): string {
   }
 }
 
-/** A constant, but read only when first needed. */
+/** This process's mark, computed on first use. */
 let ownMark: string | undefined;
 
 /** Names this process in stored records, so that others can tell later whether it still runs. */

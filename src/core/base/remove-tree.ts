@@ -2,7 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { statOf } from "./paths.js";
 
-/** Removes a folder of skillmoat's own. Tools such as Go, and overlays, leave folders without write permission in it. */
+/** Removes one of skillmoat's own folders, even if it has read-only subfolders, as Go and overlay mounts leave behind. */
 export function removeTree(folder: string): void {
   const unlock = (entry: string): void => {
     const stats = statOf(entry, "link");

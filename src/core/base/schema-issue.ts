@@ -15,7 +15,10 @@ function kindOf(value: unknown): string {
   return typeof value === "object" ? "an object" : `a ${typeof value}`;
 }
 
-/** Where a value broke its schema, and how, in plain words. Only a wrong choice is quoted, since other values may be secrets. */
+/**
+ * Where a value broke its schema, and how, in plain words. The value is quoted only for a picklist, since any other value may be
+ * a secret.
+ */
 export function describeIssue(issue: v.BaseIssue<unknown>): { key: string; complaint: string } {
   const key = (issue.path ?? []).map((step) => String(step.key)).join(".");
   if (issue.kind !== "schema") return { key, complaint: issue.message.replace(/^Invalid/, "has an invalid") };

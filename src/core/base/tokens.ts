@@ -7,8 +7,8 @@ export function newToken(prefix: string): string {
 }
 
 /**
- * What is stored and compared instead of the token. A random token needs no salt or slow hash, and timing reveals nothing about
- * it.
+ * What is stored and compared instead of the token. A random token needs no salt or slow hash, and the time that comparing
+ * digests takes reveals nothing about the token.
  */
 export function tokenDigest(token: string): string {
   return sha256(token);

@@ -20,10 +20,10 @@ const LOADER_NAMES = new Set(
     TF_CLI_CONFIG_FILE TF_PLUGIN_CACHE_DIR PACKER_PLUGIN_PATH VAGRANT_VAGRANTFILE`),
 );
 
-/** Whole families of such variables. */
+/** Prefixes under which every variable counts as one of `LOADER_NAMES`. */
 const LOADER_PREFIXES = words("LD_ DYLD_ BASH_FUNC_ GIT_CONFIG NPM_CONFIG_ BUN_CONFIG_ SKILLMOAT_");
 
-/** Families that also have harmless members: credentials, and git's author. */
+/** Prefixes that count too, except for the harmless variables under them: credentials, and git's author and committer. */
 const TOOL_PREFIXES = words(`
   GIT_ BZR_ XDG_ PERL5 LUA_ NODE_REPL_ PIP_ UV_ R_ENVIRON R_PROFILE RUSTC RUSTUP_ CARGO_BUILD_ CARGO_TARGET_ CARGO_REGISTRIES_ CGO_
   CMAKE_ CORECLR_ OPENSSL_ ANSIBLE_`);

@@ -8,7 +8,7 @@ import { readTextIfPresent } from "./read-file.js";
 import { isRecord } from "./records.js";
 
 export interface JsonFormat<Value> {
-  /** The newest that this release reads. */
+  /** The newest version that this release reads. */
   version: number;
   schema: v.GenericSchema<unknown, Value>;
 }

@@ -14,18 +14,18 @@ export interface Launch {
 
 /** No AutoRun command, no `!variable!`, and only the outermost quotes are removed. */
 const CMD_OPTIONS = ["/d", "/v:off", "/s", "/c"];
-/** No quoting protects these: a batch file reads its arguments again, any number of times. */
+/** No quoting makes these characters safe, because a batch file may parse its arguments again any number of times. */
 const UNSAFE_IN_BATCH = /["%!\r\n]/;
 const NEEDS_NO_QUOTES = /^[\p{L}\p{N}_@+:./\\-]+$/u;
 
-/** The system's own cmd.exe, since ComSpec may name any shell. What follows these words is shell text. */
+/** The system's own cmd.exe, since ComSpec may name any shell. The caller appends the shell text. */
 export function cmdArgv(): string[] {
   return [path.win32.join(process.env.SystemRoot ?? "C:\\Windows", "System32", "cmd.exe"), ...CMD_OPTIONS];
 }
 
 function batchWord(word: string): string {
   if (NEEDS_NO_QUOTES.test(word)) return word;
-  // The program that finally gets the word would read a backslash as escaping the closing quote.
+  // Double any trailing backslashes, or the program that finally gets the word would read one as escaping the closing quote.
   let backslashes = 0;
   while (word[word.length - 1 - backslashes] === "\\") backslashes++;
   return `"${word}${"\\".repeat(backslashes)}"`;
@@ -48,7 +48,7 @@ function batchLaunch(argv: readonly string[], cwd: string): Launch {
       "Leave those characters out, pass the text in a file, or run the program that the batch file starts.",
     );
   }
-  // Otherwise the `node` that npm.cmd calls could be a file in the working folder.
+  // Stop cmd.exe from searching the working folder, or the `node` that npm.cmd calls could be a file planted there.
   return throughCmd(argv.map(batchWord).join(" "), cwd, { NoDefaultCurrentDirectoryInExePath: "1" });
 }
 

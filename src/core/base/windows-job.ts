@@ -34,7 +34,7 @@ let loaded: Kernel | undefined;
 
 function loadKernel(): Kernel {
   try {
-    // Only this system's build of Koffi, so that no other is downloaded.
+    // Depend on Koffi's Windows build directly, so that an install downloads no build for another system.
     const koffi = createRequire(import.meta.filename)("@koromix/koffi-win32-x64") as Koffi;
     const library = koffi.load("kernel32.dll");
     return {

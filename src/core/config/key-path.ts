@@ -36,7 +36,7 @@ export function valueAt(document: unknown, steps: readonly string[]): unknown {
   return value;
 }
 
-/** Empty where something else, or nothing, is there. */
+/** The object at `steps`, or an empty one if the value is missing or is not an object. */
 export function mapAt(document: unknown, steps: readonly string[]): Record<string, unknown> {
   const value = valueAt(document, steps);
   return isRecord(value) ? value : {};

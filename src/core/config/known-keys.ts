@@ -51,7 +51,7 @@ export function readKnownKeys(document: Record<string, unknown>, origin: ConfigO
     }
   }
 
-  /** To OpenClaw a blank path is an unset one. */
+  /** OpenClaw treats a blank path as unset. */
   function isBlankPath(schema: SchemaNode, value: unknown): boolean {
     return !origin.isOwn && (schema.wrapped ?? schema) === PathSetting && typeof value === "string" && value.trim() === "";
   }

@@ -24,7 +24,7 @@ export interface Locations {
   gatewayFile: string;
   managedSkillsDir: string;
   bundledSkillsDir: string;
-  /** Only what can be rebuilt. */
+  /** Holds only files that can be rebuilt. */
   cacheDir: string;
   openclaw: OpenClawLocations;
   agentHosts: AgentHostDirs;

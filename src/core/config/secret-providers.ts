@@ -12,7 +12,7 @@ export function aliasOf(config: Config, ref: SecretRef): string {
   return ref.provider ?? defaultAlias(config, ref);
 }
 
-/** A provider of another source does not count, even under the right alias. */
+/** The provider that a reference names. One whose `source` differs from the reference's is ignored, even if its alias matches. */
 export function providerOf(config: Config, ref: SecretRef): SecretProvider | undefined {
   const provider = ownValue(config.secrets?.providers, aliasOf(config, ref));
   return (provider?.source ?? ref.source) === ref.source ? provider : undefined;

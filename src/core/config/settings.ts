@@ -20,7 +20,7 @@ export interface Settings {
   inherited: Config;
   /** Both files merged with every key, ours or not, as `requires.config` and `config get` see them. */
   document: Record<string, unknown>;
-  /** The process's variables, then `.env` files, then the config's `env` block. */
+  /** In order of precedence: the process's variables, `.env` files, and the config's `env` block. */
   env: Env;
   /** The folder at or above the current one that the user trusted, if any. */
   trustedFolder: string | undefined;
@@ -101,7 +101,7 @@ async function readDotEnv(folder: string, read: ReadSource): Promise<Record<stri
   return text === undefined ? {} : (await import("dotenv")).parse(text);
 }
 
-/** A variable that only points at an unset one is itself unset. */
+/** Substitutes `${VAR}` in the config's variables. A variable that refers to an unset one is itself left unset. */
 function resolvedVariables(declared: Record<string, string>, env: Env): Env {
   const unresolved = new Set<string | undefined>();
   const filled = substituteVariables(declared, env, (_name, [key]) => unresolved.add(key)) as Record<string, string>;

@@ -24,7 +24,7 @@ export const PositiveCount = v.pipe(v.number(), v.integer("must be a whole numbe
 
 export const Amount = v.pipe(v.number(), v.minValue(0, "must not be negative"));
 
-/** Variables. People write numbers and booleans there too, and mean their text. */
+/** Environment variables. People write numbers and booleans as values too, so those are converted to strings. */
 export const Variables = v.record(v.string(), v.pipe(v.union([v.string(), v.number(), v.boolean()]), v.transform(String)));
 
 export const SecretRef = v.object({

@@ -9,9 +9,9 @@ import type { Settings } from "../config/settings.js";
 import type { Store } from "../store/store.js";
 
 export interface Question {
-  /** May hold users' text; whoever shows it makes it inert. */
+  /** May contain untrusted text, so the code that shows it must escape control characters. */
   message: string;
-  /** The same, for a front door that translates. */
+  /** `message` in translatable form, for a front door that translates. */
   text?: Text;
   /** The answers to pick from. Without them the answer is free text. */
   choices?: readonly string[];
@@ -32,11 +32,11 @@ export interface Interaction {
   progress?(label: string, done: number, total: number): void;
   /** Present only if a person, never an agent, can answer. It returns undefined for no answer, which counts as a refusal. */
   ask?(question: Question): Promise<string | undefined>;
-  /** Like `ask`, for any number of the options. */
+  /** Like `ask`, but the person may select any number of the options. */
   pick?(question: PickQuestion): Promise<string[] | undefined>;
   /** Present if a child's output should be streamed. If it returns a promise, the child is paused until that settles. */
   output?(stream: "stdout" | "stderr", chunk: Uint8Array): unknown;
-  /** How much of each of a command's streams its result keeps, where the default is too much to deliver. */
+  /** How many bytes of stdout and of stderr a command's result keeps. Set it if the default is too much to deliver. */
   keptOutputBytes?: number;
   /** True where a command may read this process's own standard input. */
   sharesStdin?: boolean;
@@ -52,7 +52,7 @@ export interface UnfinishedChange {
 export interface Hooks {
   /** Finishes any swap of a skill's folder that a kill cut off. Every load of skills calls it. */
   finishSkillChanges(context: Context): Promise<UnfinishedChange[]>;
-  /** Whether skillmoat only reads when it is given these words. */
+  /** Whether `skillmoat` with these arguments is a read-only command. */
   onlyReads(words: readonly string[]): Promise<boolean>;
 }
 
@@ -82,7 +82,7 @@ export interface Context {
   readonly interaction: Interaction;
   readonly signal: AbortSignal | undefined;
   readonly hooks: Hooks | undefined;
-  /** Opens on first use, so never spread a context: derive one with `contextWith`. */
+  /** A getter that opens the database on first use. Spreading a context would trigger it, so derive one with `contextWith`. */
   readonly store: Store;
   /**
    * Calls `create` once per runtime and `key`, and returns that value from then on. If the value has `close`, closing the runtime

@@ -9,9 +9,9 @@ import { withPathLocks } from "../store/locks.js";
 import type { Context } from "./context.js";
 
 /**
- * Sets a key in our own config file, or removes it for `undefined`, and says whether the file changed.
- * A function gets the settings as they are under the lock, for a value that builds on the current one.
- * An edit that would leave the config invalid is refused.
+ * Sets a key in our own config file, or removes it for `undefined`, and says whether the file changed. To build on the current
+ * value, pass a function as `value`: it gets the settings as read under the lock. An edit that would leave the config invalid is
+ * refused.
  */
 export function editConfig(
   context: Context,

@@ -1,5 +1,5 @@
 // Audit reasons, findings and warnings are stored as plain English. This recovers their message codes and values, so that they
-// can be translated. The console bundles this file, so it uses nothing of Node.
+// can be translated. The console bundles this file, so it must use no Node API.
 
 import { asMessage, type Catalog, joined, type Message, type MessageValue, type Text } from "../base/message.js";
 
@@ -7,7 +7,7 @@ interface Wording {
   code: string;
   /** The text before, between and after the values. */
   parts: string[];
-  /** The number of each value, in the order that they stand. */
+  /** The placeholders' numbers, in the order that they appear in the code. */
   slots: number[];
   /** Made by `quantity`, as "{0} requests". Any sentence that ends in its noun would match, so its value must be a number. */
   isCount: boolean;
@@ -45,7 +45,7 @@ function valuesIn(text: string, { parts, slots }: Wording): string[] | undefined
   return values;
 }
 
-/** Gives a function from English to a message that the catalog can translate. What it doesn't know stays as it is. */
+/** Returns a function that turns English text into a message that the catalog can translate. Unknown text is returned as is. */
 export function recogniser(catalog: Catalog): (text: string) => MessageValue {
   const wordings = Object.keys(catalog)
     .map((code) => wordingOf(code, catalog))

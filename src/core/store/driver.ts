@@ -18,7 +18,7 @@ function loadDriver(): typeof Database {
   }
 }
 
-/** Loaded on first use and not on import: the driver costs more than a whole warm listing. */
+/** Loads the driver on first use, not on import: loading it takes longer than listing skills from a warm cache. */
 export function openDatabase(file: string): Database.Database {
   // The driver detects the C library from a process report. Without this, the report would look up the name of every open socket.
   const report = process.report as { excludeNetwork?: boolean };

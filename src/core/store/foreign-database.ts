@@ -12,8 +12,8 @@ export function readForeignRow<Row>(file: string, sql: string): Row | undefined 
   let database: Database.Database | undefined;
   try {
     for (const ending of ["", "-wal"]) if (fs.existsSync(file + ending)) fs.copyFileSync(file + ending, copy + ending);
-    // The driver keeps a closed database's file open until its statements are collected, and Windows can't remove an open
-    // file. One that is only attached closes at once.
+    // The driver keeps a closed database's file open until its statements are collected, and Windows can't remove an open file.
+    // So the copy is attached instead of opened: detaching closes its file at once.
     database = openDatabase(":memory:");
     database.prepare("ATTACH ? AS other").run([copy]);
     try {

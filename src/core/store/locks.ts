@@ -14,8 +14,8 @@ export interface LockOptions {
 }
 
 /**
- * Runs `work` while no other caller, in any process, holds one of these real paths or a path above or below them.
- * A lock whose holder died is taken over. It does not nest.
+ * Runs `work` while no other caller, in any process, holds one of these real paths or a path above or below them. A lock whose
+ * holder died is taken over. The locks are not reentrant.
  */
 export async function withPathLocks<T>(
   store: Store,
@@ -44,7 +44,7 @@ function assertWanted(signal: AbortSignal | undefined): void {
   if (signal?.aborted) throw failure("cancelled", "It was cancelled before its turn came.", "Nothing was done.");
 }
 
-/** On a full disk even this delete fails. It keeps retrying, or a server would hold the lock until it exits. */
+/** On a full disk even this delete fails. It is retried until it works, or a server would hold the lock until it exits. */
 function release(store: Store, names: string[]): void {
   try {
     if (store.isOpen) store.run("DELETE FROM locks WHERE name IN (SELECT value FROM json_each(?))", JSON.stringify(names));

@@ -12,8 +12,8 @@ const MAX_LOG_BYTES = 4 * 1024 * 1024;
 const FLUSHING = "PRAGMA fullfsync = ON; PRAGMA checkpoint_fullfsync = ON";
 
 /**
- * One SQLite database, shared by every skillmoat process. Calls are synchronous, and parameters are positional.
- * Text ends at a NUL character, so store text that may hold one as JSON.
+ * One SQLite database, shared by every skillmoat process. Calls are synchronous, and parameters are positional. A string is
+ * truncated at a NUL character, so store text that may hold one as JSON.
  */
 export class Store {
   readonly #database: Database.Database;
@@ -23,7 +23,7 @@ export class Store {
   #depth = 0;
   #isOpen = true;
 
-  /** Opens the file, creating or migrating it. A format newer than `migrations` is refused untouched. */
+  /** Opens the file, creating or migrating it. A database newer than `migrations` is refused and left untouched. */
   constructor(file: string, migrations: readonly string[] = MIGRATIONS) {
     ensureDatabase(file);
     this.#file = file;
@@ -58,7 +58,7 @@ export class Store {
     return changes;
   }
 
-  /** Runs synchronous `work` holding the write lock. It nests. A commit survives the death of the process. */
+  /** Runs synchronous `work` holding the write lock. Calls may nest. A commit survives a crash of the process. */
   transaction<T>(work: () => T): T {
     const nested = this.#depth > 0;
     this.#database.exec(nested ? "SAVEPOINT nested" : "BEGIN IMMEDIATE");
@@ -86,12 +86,12 @@ export class Store {
     }
   }
 
-  /** Differs from an earlier one if this or any other process has written since. */
+  /** A value that changes whenever this or any other process writes to the database. */
   changeStamp(): string {
     return JSON.stringify(this.get("SELECT data_version, total_changes() AS own FROM pragma_data_version"));
   }
 
-  /** Differs from an earlier one if another connection has written since. */
+  /** A number that changes whenever another connection writes to the database. */
   othersVersion(): number | undefined {
     return this.get<{ data_version: number }>("PRAGMA data_version")?.data_version;
   }
