@@ -15,7 +15,7 @@ export interface AgentHostInfo {
    * How its model learns of skills. `hook` means a session-start hook, for agent hosts that cut or drop a server's instructions.
    */
   skillsRoute: "instructions" | "hook";
-  /** The most bytes of a hook's text, and of a tool's result, that reach its model uncut. */
+  /** The size limits above which the agent host truncates a hook's text, and a tool's result, before its model sees them. */
   maxContextBytes?: number;
   maxResultBytes: number;
 }
@@ -57,7 +57,7 @@ export interface ConfigFiles {
 export interface AgentHostFiles {
   /** The folders that it writes to. Its settings are in the first. */
   stateDirs: string[];
-  /** Its default scope comes first. */
+  /** Its config files by scope, with the default scope first. */
   config: Partial<Record<Scope, ConfigFiles>>;
   /** Where it keeps logins and keys. */
   logins: string[];

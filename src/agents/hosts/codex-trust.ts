@@ -9,7 +9,7 @@ import { hookPosition } from "./hook-parts.js";
 
 const EVENT_KEYS = { PreToolUse: "pre_tool_use", SessionStart: "session_start" };
 
-/** For each of skillmoat's hooks: its group, and the keys under which Codex may keep the answer. */
+/** For each of skillmoat's hooks: its group, and the config keys under which Codex may record its trust. */
 function ownHooks({ files }: Connection, hooks: Document): { event: string; group: unknown; keys: string[] }[] {
   return Object.entries(EVENT_KEYS).flatMap(([event, name]) => {
     const position = hookPosition(hooks, event);
@@ -26,7 +26,10 @@ export function areHooksTrusted(connection: Connection, hooks: Document, config:
   return ownHooks(connection, hooks).every(({ keys }) => keys.some(isTrusted));
 }
 
-/** Codex's trust is for one exact hook. Removing it when the hook changes lets `--check` see that Codex will ask again. */
+/**
+ * Codex trusts only a hook's exact content. Dropping the record when the hook changes lets `--check` see that Codex will ask
+ * again.
+ */
 export function forgetOutdatedTrust(connection: Connection, before: Document, after: Document, config: Document): void {
   const remaining = ownHooks(connection, after);
   for (const hook of ownHooks(connection, before)) {

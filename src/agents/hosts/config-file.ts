@@ -13,7 +13,7 @@ import type { Context } from "../../core/context/context.js";
 import type { Document } from "./document.js";
 import { differences, formatOf } from "./formats.js";
 
-/** Claude Code keeps its history in the same file. */
+/** This large because Claude Code keeps its history in its config file. */
 export const MAX_CONFIG_BYTES = 64 * 1024 * 1024;
 
 export interface ConfigFile {
@@ -31,7 +31,7 @@ export interface Edit {
   diff: string;
 }
 
-/** Text in the encoding and with the line endings that a file had. */
+/** Encodes `text` with the same encoding and line endings as the original file. */
 function encodedLike(original: Buffer | undefined, text: string): Buffer {
   const mark = original?.subarray(0, 3).toString("hex") ?? "";
   const isWide = /^(fffe|feff)/.test(mark);
@@ -98,8 +98,8 @@ export function planEdit(saved: ConfigFile, change: (document: Document) => void
 }
 
 /**
- * Saves an edit, and returns the path of the backup from before the `first` edit. The `last` edit removes skillmoat: if nothing
- * else changed the file meanwhile, it gets its original bytes back.
+ * Saves an edit, and returns the path of the backup that was made before the `first` edit. The `last` edit is the one that
+ * removes skillmoat: it restores the original bytes, unless something else has changed the file meanwhile.
  */
 export function saveEdit(context: Context, { saved, bytes }: Edit, stage: "first" | "later" | "last"): string | undefined {
   const { file } = saved;

@@ -26,7 +26,7 @@ const ConnectionSchema = v.object({
     timeout: v.optional(v.string()),
     env: v.record(v.string(), v.string()),
   }),
-  /** Such as `--agent docs`. */
+  /** Extra arguments for skillmoat's server and hooks, such as `--agent docs`. */
   options: v.array(v.string()),
   /** The agent host's own skills that skillmoat switched off there. */
   hidden: v.array(HiddenSkillSchema),

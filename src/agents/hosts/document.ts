@@ -58,11 +58,11 @@ export function putWord(document: Document, steps: readonly string[], word: stri
   putItem(document, steps, (item) => item === word, isWanted ? word : undefined);
 }
 
-/** One thing that `connect` puts into an agent host's config. It is up to date if setting it changes nothing. */
+/** One thing that `connect` puts into an agent host's config. A part is up to date if `set` changes nothing. */
 export interface Part {
   /** What `connect --check` calls it. */
   name: "server" | "permissions" | "guard" | "skills" | "install-policy" | "hidden-skills";
   file: string;
-  /** Puts it in, or takes it out. */
+  /** Adds the part to the document or, if `isWanted` is false, removes it. */
   set(document: Document, isWanted: boolean): void;
 }

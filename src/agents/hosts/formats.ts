@@ -20,14 +20,14 @@ export interface Difference {
   after: unknown;
 }
 
-/** Compares maps whatever their prototypes and the order of their keys. */
+/** Deep equality that ignores prototypes and the order of keys. */
 export function isSame(a: unknown, b: unknown): boolean {
   if (Array.isArray(a) && Array.isArray(b)) return a.length === b.length && a.every((item, index) => isSame(item, b[index]));
   if (a instanceof Date || !isRecord(a) || !isRecord(b)) return typeof a === typeof b && String(a) === String(b);
   return Object.keys({ ...a, ...b }).every((key) => isSame(a[key], b[key]));
 }
 
-/** In an order in which they can be applied one by one. */
+/** The differences between two values, ordered so that they can be applied one by one. */
 export function differences(before: unknown, after: unknown, steps: string[] = []): Difference[] {
   if (isSame(before, after)) return [];
   if (Array.isArray(before) && Array.isArray(after)) return listDifferences(before, after, steps);

@@ -13,7 +13,7 @@ import type { AgentHostName } from "./names.js";
 import { ownCopyFinder } from "./own-skills.js";
 
 interface Switch {
-  /** Whether the config says anything of the skill. */
+  /** Whether the config has a setting for the skill, on or off. */
   isSet(document: Document, skill: HiddenSkill): boolean;
   set(document: Document, skill: HiddenSkill, isOff: boolean): void;
 }
@@ -67,7 +67,7 @@ function agentContext(context: Context, connection: Connection): Context {
 
 function mustBeOff({ config, settings }: Context, agentHost: AgentHostName, status: SkillStatus): boolean {
   if (agentHost !== "openclaw") return !status.usable;
-  // OpenClaw applies gates and its own allowlists itself, and its switch holds for all of its agents.
+  // OpenClaw applies gates and its own allowlists itself, and switching a skill off there affects all of its agents.
   const neededElsewhere = Object.values(config.agents?.entries ?? {}).some(({ skills }) => skills?.includes(status.skill.name));
   const hasOwnAllowlist = JSON.stringify(settings.own.agents ?? {}).includes('"skills":');
   return status.disabled || status.blockedByAllowlist || (status.blockedByAgentFilter && hasOwnAllowlist && !neededElsewhere);

@@ -8,7 +8,7 @@ import { type Document, listAt, type Part, putItem } from "./document.js";
 import { hookArguments } from "./launcher.js";
 import { pluginDir } from "./plugin-parts.js";
 
-/** An agent host runs the call if a hook times out, so the guard is stopped well before that. */
+/** If a hook times out, the agent host lets the call run. So the guard is killed, and the call blocked, well before that. */
 const GUARD_SECONDS = 45;
 const AGENT_HOST_SECONDS = 120;
 
@@ -39,7 +39,7 @@ interface HookCommands {
   fields: Document;
 }
 
-/** On Windows, Codex and Gemini give a hook to PowerShell, and Claude Code does when it is told to. */
+/** On Windows, Codex and Gemini run hooks in PowerShell. Claude Code does too if the hook's `shell` field says so. */
 function powerShellCommands(context: Context, connection: Connection): HookCommands {
   const script = path.join(pluginDir(context, connection), "index.js");
   const call = `& ${powerShellQuote(connection.launcher.node)} ${powerShellQuote(script)}`;
@@ -97,7 +97,7 @@ export function hookParts(context: Context, connection: Connection): Part[] {
           agentHost === "gemini" ? "BeforeTool" : "PreToolUse",
           isOn ? { matcher: ".*", ...guarding } : undefined,
         );
-        // A typed /name loads a skill without any tool.
+        // A slash command loads a skill without a tool call, so it needs a hook of its own.
         if (agentHost === "claude-code") putHook(document, "UserPromptExpansion", isOn ? guarding : undefined);
       },
     },

@@ -5,7 +5,10 @@ import { resolveUserPath } from "../../core/base/paths.js";
 import type { Context } from "../../core/context/context.js";
 import type { Connection } from "./connections.js";
 
-/** Agent hosts pass few variables to a server, and these decide which state and skills skillmoat finds. */
+/**
+ * The variables that decide which state and skills skillmoat finds. They are recorded, since agent hosts pass few variables on to
+ * a server.
+ */
 const LOCATION_VARIABLES = [
   ...["SKILLMOAT_HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "XDG_CONFIG_HOME"],
   ...["OPENCLAW_HOME", "OPENCLAW_STATE_DIR", "OPENCLAW_CONFIG_PATH", "OPENCLAW_WORKSPACE_DIR", "OPENCLAW_BUNDLED_SKILLS_DIR"],

@@ -8,7 +8,7 @@ export type Scope = (typeof SCOPES)[number];
 export const GUARDS = ["default", "strict", "off"] as const;
 export type Guard = (typeof GUARDS)[number];
 
-/** `connect` sets it for the server, which must know its agent host before any client connects. */
+/** `connect` sets this variable for the MCP server, which must know its agent host before any client connects. */
 export const AGENT_HOST_VARIABLE = "SKILLMOAT_HOST";
 
 export type HookedAgentHost = Exclude<AgentHostName, "cursor">;

@@ -18,7 +18,7 @@ export function pluginDir({ locations }: Context, { host: agentHost, files }: Co
   return path.join(locations.stateDir, "host-plugins", `${agentHost}-${sha256(files.servers).slice(0, 8)}`);
 }
 
-/** The folder below `plugins/` that an agent host needs. */
+/** The name of the folder below `plugins/` that holds this agent host's plugin, if it needs one. */
 function pluginName(context: Context, { host: agentHost, guard }: Connection): string | undefined {
   if (agentHost === "openclaw") return agentHost;
   if (agentHost === "opencode") return guard === "off" ? undefined : agentHost;
@@ -78,7 +78,7 @@ export function pluginParts(context: Context, connection: Connection): Part[] {
   }
   const set: Part["set"] = (document, isWanted) => {
     putWord(document, ["plugins", "load", "paths"], folder, isWanted);
-    // Without that access, OpenClaw lets no plugin add to the prompt.
+    // OpenClaw lets a plugin add to the prompt only if it has `allowConversationAccess`.
     const entry = { enabled: true, hooks: { allowConversationAccess: true } };
     put(document, ["plugins", "entries", "skillmoat"], isWanted ? entry : undefined);
     if (listAt(document, ["plugins", "allow"]).length > 0) putWord(document, ["plugins", "allow"], "skillmoat", isWanted);

@@ -16,7 +16,7 @@ const SERVERS: Record<AgentHostName, string[]> = {
   openclaw: ["mcp", "servers"],
   opencode: ["mcp"],
 };
-/** A minute, the usual limit on a call, is short for a person who is reading a plan. */
+/** The usual timeout for a tool call is a minute, which is too short for a person to read a plan and approve it. */
 const CALL_TIMEOUT_SECONDS = 1800;
 
 /** Fields that an entry gets unless the person has set them. */

@@ -111,7 +111,7 @@ export function removeConnection(context: Context, connection: Connection, dryRu
   const edits = planEdits(connection, parts, false);
   if (!dryRun) {
     for (const edit of edits) saveEdit(context, edit, "last");
-    // A project's `.claude` or `.gemini` may have held nothing else.
+    // Remove a project's `.claude` or `.gemini` folder if it is now empty.
     const folder = path.dirname(connection.files.settings);
     const isOwnFolder = path.dirname(folder) === connection.folder && connection.scope === "project";
     if (isOwnFolder && edits.length > 0 && statOf(folder, "link")?.isDirectory() && fs.readdirSync(folder).length === 0)

@@ -7,7 +7,7 @@ import { AGENT_HOSTS } from "./agent-hosts.js";
 import type { AgentHostName } from "./names.js";
 import { ownCopyFinder } from "./own-skills.js";
 
-/** `lead`, then the skills that the agent host does not list itself, cut to the size that it passes on whole. */
+/** `lead`, followed by the skills that the agent host does not list itself, within the agent host's size limit. */
 export function skillListFor(context: Context, agentHost: AgentHostName, view: SkillView, lead: string): string {
   const copiesOf = ownCopyFinder(context, agentHost);
   const judgeOnMachine = skillJudge(context, machineExecTarget(context));

@@ -35,7 +35,7 @@ export interface ModelReply {
 }
 
 const MAX_RETRIES = 3;
-/** The client library honours `Retry-After` only below this. */
+/** The client library honours only a `Retry-After` shorter than this. */
 const LONGEST_WAIT_SECONDS = 60;
 /** Generous, because a local model may read a long prompt for minutes before its first word. */
 const STEP_TIMEOUT_MS = 20 * 60_000;
@@ -167,8 +167,8 @@ function withTextArguments(line: string): string {
 }
 
 /**
- * Some llama.cpp builds stream a tool call's `arguments` as an object, not as JSON text.
- * `onReasoningField` is called where thinking arrives as `reasoning` alone, which the client library does not tell.
+ * Some llama.cpp builds stream a tool call's `arguments` as an object, not as JSON text. `onReasoningField` is called where
+ * thinking arrives as `reasoning` alone, which the client library does not report.
  */
 function withStreamRepaired(response: Response, onReasoningField: () => void): Response {
   if (response.body === null || !response.headers.get("content-type")?.includes("event-stream")) return response;

@@ -10,7 +10,7 @@ function without(record: Body, fields: ReadonlySet<string>): Body {
   return Object.fromEntries(Object.entries(record).filter(([field]) => !fields.has(field)));
 }
 
-/** The request as this server takes it. */
+/** Adapts a request's fields to what this server accepts. */
 function adaptedBody({ max_tokens: limit, ...body }: Body, { baseUrl, model, refusedFields }: Endpoint): Body {
   const written = body.messages as Body[];
   // A thinking model such as DeepSeek's answers 400 unless each earlier reply comes back with its reasoning, even if empty.
@@ -33,8 +33,8 @@ async function refusedField(response: Response, sent: string): Promise<string | 
 }
 
 /**
- * Sends a request. If the server refuses one of `DISPUTED_FIELDS`, it retries with that field dropped or renamed. Behind a proxy,
- * the address doesn't reveal which server it is.
+ * Sends a request. If the server refuses one of `DISPUTED_FIELDS`, it retries with that field dropped or renamed. `knownRefusals`
+ * is not enough, because a proxy's address doesn't reveal which server is behind it.
  */
 export async function sendDroppingRefusedFields(
   endpoint: Endpoint,

@@ -5,7 +5,7 @@ import type { Context } from "../../core/context/context.js";
 import type { Answer, Job } from "./messages.js";
 import type { NodeRecord } from "./pairing.js";
 
-/** How often each side looks for what another process wrote. */
+/** How often callers and the gateway poll the store for each other's writes. */
 export const JOB_POLL_MS = 50;
 /** A slow fallback poll for callers in the gateway's own process, which are signalled on every change. */
 const SIGNALLED_POLL_MS = 2000;
@@ -36,7 +36,7 @@ function waitForChange(context: Context, node: NodeRecord, jobId: string): Promi
   });
 }
 
-/** Whether the job still waits for an answer, on a connection that still stands. */
+/** Whether the job still waits for an answer, on a connection that is still open. */
 function isOpen({ store }: Context, node: NodeRecord, jobId: string): boolean {
   const sql = `SELECT holder FROM node_jobs JOIN nodes USING (connection)
     WHERE node_jobs.id = ? AND nodes.id = ? AND node_jobs.status IN ('queued', 'sent')`;
@@ -45,8 +45,8 @@ function isOpen({ store }: Context, node: NodeRecord, jobId: string): boolean {
 }
 
 /**
- * A job belongs to one connection and ends with it. `unsent` means that the node never saw it, and `unknown` that it may
- * have. Removing the row is also how a caller cancels.
+ * A job belongs to one connection and ends with it. `unsent` means that the node never saw it, and `unknown` that the node may
+ * have run it. Removing the row is also how a caller cancels.
  */
 export async function submitJob(context: Context, node: NodeRecord, job: Job): Promise<Answer | "unsent" | "unknown"> {
   const { store } = context;

@@ -27,7 +27,7 @@ interface Link {
   connection: string;
   node: NodeRecord;
   socket: WebSocket;
-  /** It counts as connected from its first report on. */
+  /** A node counts as connected only once it has sent its first report. */
   hasReported: boolean;
   missedPings: number;
   /** The jobs that were sent and not answered. */

@@ -12,7 +12,7 @@ export const MAX_PROGRAMS = 50_000;
 export const MAX_SKILL_BYTES = 64 * 1024;
 export const MAX_SKILLS_BYTES = 512 * 1024;
 
-/** After either of these a node must not dial again. */
+/** WebSocket close codes after which a node must not reconnect. */
 export const CLOSE_REVOKED = 4403;
 export const CLOSE_REPLACED = 4409;
 

@@ -60,7 +60,7 @@ const REPORT_MS = 15_000;
 const SILENCE_MS = 3.5 * PING_MS;
 const CLOSINGS: Record<number, string> = { [CLOSE_REVOKED]: "node_revoked", [CLOSE_REPLACED]: "node_replaced" };
 
-/** Doubles up to a limit, and is spread out so that a restarted gateway is not dialled by all its nodes at once. */
+/** Exponential backoff with a cap. The jitter keeps all nodes from reconnecting to a restarted gateway at once. */
 export function backoffMs(failures: number, random: number = Math.random()): number {
   return Math.min(MAX_BACKOFF_MS, FIRST_BACKOFF_MS * 2 ** failures) * (0.5 + random / 2);
 }
@@ -95,7 +95,7 @@ function dial({ url, token, jobs, signal, report, onWelcome }: Dialling): Promis
   function receive(message: FromGateway): void {
     if (message.type === "welcome") onWelcome(message.name);
     else if (message.type === "cancel") jobs.cancel(message.id);
-    // If the connection ends first, the command runs on, and only this machine's audit log has its ending.
+    // If the connection ends first, the command runs on, and only this machine's audit log records its outcome.
     else void jobs.run(message).then((answer) => socket.send(JSON.stringify(answer)));
   }
 
@@ -163,7 +163,7 @@ export async function runNode(machine: Machine, { gateway, name, owner, signal, 
   }
 
   try {
-    // A bad config or workspace fails at once, instead of being retried.
+    // Build one report up front, so that a bad config or workspace fails at once instead of being retried.
     await report();
     const { id, token, forget } = nodeIdentity(runtime.locations, url.origin + url.pathname, name);
     while (!signal.aborted) {

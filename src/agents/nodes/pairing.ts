@@ -26,7 +26,7 @@ const PENDING_LIFETIME_MS = 10 * 60_000;
 const TOUCH_MS = 30_000;
 const LISTING_HINT = "`skillmoat nodes list` shows them.";
 
-/** Both sides derive it from the token, so that the operator can tell which machine is asking. */
+/** The node and the gateway both derive the id from the token, so that the operator can check which machine is asking. */
 export function nodeIdOf(tokenDigest: string): string {
   return `node_${tokenDigest.slice(0, 12)}`;
 }
@@ -45,7 +45,7 @@ export function findNodeByToken(store: Store, digest: string): NodeRecord | unde
   return store.get<NodeRecord>("SELECT * FROM nodes WHERE digest = ?", digest);
 }
 
-/** By id or name. A name means a revoked node only where no other has it. */
+/** Finds a node by id or name. If several share the name, one that is not revoked wins. */
 export function findNode(store: Store, named: string): NodeRecord | undefined {
   const sql = "SELECT * FROM nodes WHERE id = ? OR name = ? ORDER BY status = 'revoked', seen_at DESC";
   return store.get<NodeRecord>(sql, named, named);

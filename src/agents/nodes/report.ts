@@ -14,7 +14,10 @@ import { scanBundle } from "../../skills/scan/scan.js";
 import type { StoredReport } from "../sessions/connected-nodes.js";
 import { MAX_PROGRAMS, MAX_SKILL_BYTES, MAX_SKILLS_BYTES, type Report } from "./messages.js";
 
-/** A file's mode can change without changing its folder's time, usually just after the file is created. */
+/**
+ * A folder's listing is cached only once the folder has been unchanged this long. A new file is often made executable just after
+ * it is created, and that doesn't change the folder's timestamp.
+ */
 const SETTLED_MS = 60_000;
 const REREAD_MS = 5 * 60_000;
 
@@ -30,7 +33,7 @@ function programsIn(context: Context, folder: string): string[] {
     known.set(folder, { stamp, names, until: now - ctimeMs > SETTLED_MS ? now + REREAD_MS : now });
     return names;
   } catch (error) {
-    // A shell passes over such a PATH entry too.
+    // Skip a PATH entry that can't be read, as a shell does.
     if (errnoOf(error) !== undefined) return [];
     throw error;
   }

@@ -4,7 +4,7 @@ import { execute } from "../../guard/exec/execute.js";
 import type { Answer, Job } from "./messages.js";
 
 const MAX_RUNNING = 64;
-/** Both streams fit one message even if JSON must escape every character. */
+/** Small enough that stdout and stderr fit in one message, even if JSON must escape every character. */
 const MAX_OUTPUT_LENGTH = 4 * 1024 * 1024;
 
 /** The commands that a node is running for its gateway. */
@@ -13,7 +13,7 @@ export class NodeJobs {
   readonly #owner: Caller;
   readonly #running = new Map<string, { cancel: AbortController; done: Promise<unknown> }>();
 
-  /** `owner` started the node. An agent, session or workspace that they named holds for every job. */
+  /** `owner` is the person who started the node. Any agent, session or workspace that they named applies to every job. */
   constructor(runtime: Runtime, owner: Caller) {
     this.#runtime = runtime;
     this.#owner = owner;
@@ -33,7 +33,7 @@ export class NodeJobs {
     this.#running.get(id)?.cancel.abort();
   }
 
-  /** Stops every command, and waits until each ending is in the audit log. */
+  /** Stops every command, and waits until each outcome is in the audit log. */
   async close(): Promise<void> {
     for (const id of this.#running.keys()) this.cancel(id);
     await Promise.all([...this.#running.values()].map(({ done }) => done));

@@ -1,4 +1,4 @@
-// The nodes that a gateway of this state folder has connected, as any process sees them.
+// The nodes that are connected to a gateway on this state folder. They are read from the store, so any process can see them.
 import fs from "node:fs";
 import { isRunning } from "../../core/base/process-mark.js";
 import type { Context } from "../../core/context/context.js";
@@ -22,12 +22,12 @@ export interface RemoteNode extends Omit<StoredReport, "programs"> {
 
 interface Known {
   version: string;
-  /** Each process that holds nodes, with their keys. */
+  /** Each gateway process that has nodes connected, with the comma-separated keys of those nodes. */
   gateways: { holder: string; keys: string }[];
   stamp: string;
   /** Keyed by the node's id, name and report, so that one node connecting doesn't make all the others be parsed again. */
   nodes: Map<string, RemoteNode>;
-  /** By the name that `tools.exec.node` binds an agent to; "" is all of them. */
+  /** Cached node lists, keyed by the node name in `tools.exec.node`. The key "" holds all nodes. */
   lists: Map<string, RemoteNode[]>;
 }
 
@@ -58,7 +58,10 @@ export function noteNodesChanged(context: Context): void {
   ownWrites(context).count++;
 }
 
-/** Differs from an earlier one if the nodes may have changed. A busy gateway writes all the time, but seldom to them. */
+/**
+ * A value that changes whenever the nodes may have changed. It ignores this process's other writes, since a busy gateway writes
+ * all the time, but seldom to the nodes.
+ */
 export function nodesVersion(context: Context): string {
   return `${context.store.othersVersion()} ${ownWrites(context).count}`;
 }
@@ -96,7 +99,7 @@ function currentNodes(context: Context): Known {
 
 /** The nodes that this session may use, sorted by name. It returns the same array until they change, which snapshots rely on. */
 export function connectedNodes(context: Context): readonly RemoteNode[] {
-  // Without a gateway the database stays closed, since opening it costs more than a whole listing.
+  // Without a gateway the database stays closed, since opening it takes longer than listing all skills.
   if (!fs.existsSync(context.locations.gatewayFile) || reasonAgainstNodes(context) !== undefined) return NONE;
   const { nodes, lists } = currentNodes(context);
   const bound = boundNode(context) ?? "";

@@ -5,8 +5,8 @@ import { isSkillFile } from "../../skills/format/skill.js";
 import type { LoadedSkills } from "../../skills/loading/load.js";
 
 /**
- * One watch for each skill's folder and each folder above it, and none for a file. A folder's watch sees an atomic save,
- * which would leave a file's watch on the replaced file.
+ * Watches each skill's folder and each folder above it, but never a file. After an atomic save, a file's watch would stay on the
+ * old file, whereas a folder's watch sees the change.
  */
 export class FolderWatches {
   readonly #onChange: () => void;
@@ -19,7 +19,9 @@ export class FolderWatches {
     this.#onChange = onChange;
   }
 
-  /** Watches exactly the folders of this result, and says whether any is new. Throws where the system has no more watches. */
+  /**
+   * Watches exactly the folders that a load read, and returns whether any watch is new. Throws if the system runs out of watches.
+   */
   follow({ skills, folders }: LoadedSkills): boolean {
     const wanted = new Set<string>();
     this.#skillFolders = new Set(skills.map(({ baseDir }) => baseDir));

@@ -21,9 +21,9 @@ export interface LibraryClient {
 const DEFAULT_DEBOUNCE_MS = 250;
 /** A steady stream of writes delays a refresh by at most this many debounce periods. */
 const MAX_DEBOUNCES = 8;
-/** How often the config, the nodes and the roots themselves are looked at. Roots may not exist yet, so they have no watch. */
+/** How often the config, the nodes and the skill roots are polled. A root may not exist yet, so it can't be watched. */
 const TICK_MS = 200;
-/** Calls look at the roots too, but those in a burst share one look: finding the roots takes some 40 system calls. */
+/** Each call also checks the roots, unless they were checked this recently: finding them takes some 40 system calls. */
 const ROOTS_MAX_AGE_MS = 25;
 const POLL_MS = 500;
 /** Polling takes at most a fifth of the time, however many skills there are. */
@@ -73,12 +73,12 @@ class Library {
     return loading;
   }
 
-  /** Those of the last load. The same array for as long as they stay the same. */
+  /** The problems found by the last load. The same array is returned until they change. */
   get problems(): Problem[] {
     return this.#problems;
   }
 
-  /** Only with real watches: polling would be too far out of date. */
+  /** The skills in memory, or undefined if their folders are only polled, since the skills could then be too far out of date. */
   async watched(context: Context): Promise<WatchedSkills | undefined> {
     if (this.#watches === undefined) return undefined;
     return { skills: await this.skills(context), readAt: this.#readAt };
@@ -114,7 +114,7 @@ class Library {
 
   async #load(context: Context): Promise<void> {
     const roots = rootsState(context);
-    // A root that was swapped leaves its watches on the old folders.
+    // If a root was replaced, the watches still point at its old folders, so start them afresh.
     if (roots !== this.#loadedWith?.roots) this.#stopWatching();
     this.#loadedWith = undefined;
     this.#isStale = false;

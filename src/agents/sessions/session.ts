@@ -10,7 +10,10 @@ export interface Session {
   key: string;
   /** A context for one call, with the config as it is now. */
   context(call?: Partial<Pick<Caller, "interaction" | "signal">>): Promise<Context>;
-  /** The same object until a skill's files, the config or the remote nodes change. Ask before each turn, with its context if it has one. */
+  /**
+   * The same object until a skill's files, the config or the remote nodes change. Call it before each turn, and pass the turn's
+   * context if there is one.
+   */
   snapshot(context?: Context): Promise<Snapshot>;
   /** Calls `listener` whenever the snapshot's version changes. Returns a function that stops that. */
   onChange(listener: (current: Snapshot, previous: Snapshot) => void): () => void;
@@ -18,7 +21,7 @@ export interface Session {
   close(): void;
 }
 
-/** Sessions that start together share one look at which programs are installed. */
+/** Sessions that start within this time of each other share one check of which programs are installed. */
 const GATES_MAX_AGE_MS = 1000;
 
 /** Starts or resumes the caller's session. A resumed one gets exactly the same prompt, unless something changed meanwhile. */

@@ -4,7 +4,7 @@ export interface SlashCommand {
   /** Without the slash. */
   name: string;
   skill: string;
-  /** The tool that it goes straight to, without the model. */
+  /** The tool that the command calls directly, bypassing the model. */
   tool?: string;
 }
 

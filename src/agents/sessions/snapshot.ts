@@ -11,7 +11,7 @@ export interface SavedSnapshot {
   prompt: string;
   /** Every skill that the model may pick, in the prompt or not. */
   skills: string[];
-  /** How many of them only search finds. */
+  /** How many of `skills` did not fit in the prompt, and can be found only by search. */
   omitted: number;
   commands: SlashCommand[];
 }
@@ -36,7 +36,7 @@ function build(context: Context, view: SkillView): Snapshot {
     omitted: omitted.length,
     commands: slashCommands(view.usable),
   };
-  // Tools and listings show these even where the prompt has no room for them.
+  // Descriptions and manifests count towards the version, since tools and listings show them even if the prompt has no room.
   const listed = view.usable.map(({ description, manifest }) => [description, manifest]);
   return { version: sha256(JSON.stringify([content, listed])).slice(0, 16), ...content, view };
 }

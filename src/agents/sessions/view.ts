@@ -7,7 +7,10 @@ import { connectedNodes, type RemoteNode } from "./connected-nodes.js";
 import { execTargetFor } from "./exec-target.js";
 import { libraryOf } from "./library.js";
 
-/** The skills as one agent sees them on one execution target. Sessions that are alike share it. */
+/**
+ * The skills as one agent sees them on one execution target. Sessions with the same agent, workspace and sandboxing share one
+ * view.
+ */
 export interface SkillView {
   /** Every loaded skill, usable or not. */
   loaded: Skill[];

@@ -13,7 +13,7 @@ export interface History {
   folder: string;
   /** Whether a file, by its path below the folder, is a conversation in this project. */
   isOwn(relative: string, firstBytes: () => string): boolean;
-  /** What may be written back of one line. */
+  /** The part of one record that may be written back to the real conversation, if any. */
   keptPart(record: Fields): Fields | undefined;
   /** A file by which the agent host knows that the folder is this project's. */
   marker?: { file: string; text: string };
@@ -27,7 +27,7 @@ function pickFields(record: Fields, keys: ReadonlySet<unknown>): Fields {
   return Object.fromEntries(Object.entries(record).filter(([key]) => keys.has(key)));
 }
 
-/** The folder in which a conversation began, if its start says so. */
+/** The folder in which a conversation began: the first `cwd` in the text, if there is one. */
 function firstFolderIn(text: string): string | undefined {
   const quoted = /"cwd":("(?:[^"\\\p{Cc}]|\\["\\/bfnrt]|\\u[\da-f]{4})*")/u.exec(text)?.[1];
   return quoted === undefined ? undefined : (JSON.parse(quoted) as string);
@@ -72,7 +72,7 @@ const GEMINI_MARKER = ".project_root";
 const GEMINI_HEADER = words("sessionId projectHash startTime lastUpdated kind summary messages");
 const GEMINI_RECORD = words("$patch $rewindTo id timestamp type content displayContent toolCalls thoughts tokens model");
 
-/** Gemini names a project's folder after it, and numbers those whose names would be the same. */
+/** Gemini names a history folder after its project, and adds a number if that name is taken. */
 function geminiFolderName(home: string, project: string): string {
   const folders = [path.join(home, "tmp"), path.join(home, "history")].filter((folder) => statOf(folder)?.isDirectory());
   const taken = new Set<string>();

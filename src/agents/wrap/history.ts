@@ -68,10 +68,10 @@ function additionTo(context: Context, copy: StateCopy, history: History, real: s
   return wasCutOff && added !== "" ? `\n${added}` : added;
 }
 
-/** Says whether anything was kept. */
+/** Appends the agent's new messages to the real conversations, and returns whether there were any. */
 export function keepHistory(context: Context, copy: StateCopy, history: History): boolean {
   const folder = copy.pathOf(history.folder);
-  // The agent could have put a link in its place.
+  // The agent could have replaced the folder with a symlink.
   if (realPathOf(folder) !== folder) return false;
   const { marker } = history;
   let isKept = false;

@@ -12,7 +12,7 @@ import { placeholderFor } from "../../guard/secrets/skill-access.js";
 import type { Provider } from "./providers.js";
 
 export interface ModelAccess {
-  /** From the user's own settings. */
+  /** The hosts from the user's own settings, as opposed to those typed with `--key`. */
   configuredHosts: string[];
   typedHosts: string[];
   keys: GuardedKey[];
@@ -41,7 +41,7 @@ function addProvider(context: Context, access: ModelAccess, { url, variables, ke
   }
 }
 
-/** `typedKeys` are the values of `--key`. A variable that is named there goes only where it says. */
+/** `typedKeys` are the values of `--key`. A key given that way is sent only to the host typed with it. */
 export async function modelAccess(
   context: Context,
   providers: readonly Provider[],

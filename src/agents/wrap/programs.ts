@@ -9,7 +9,10 @@ import { isSystemPath } from "../../guard/sandbox/profile/machine-programs.js";
 import type { DraftView, Mount } from "../../guard/sandbox/profile/profile.js";
 import type { Connection } from "../hosts/connections.js";
 
-/** A package loads its libraries from the outermost node_modules around it. Any other program is taken to be one file. */
+/**
+ * What must be mounted for a program to run. An npm package needs the outermost node_modules around it, which holds its
+ * dependencies. Any other program is taken to be one file.
+ */
 function installationOf(file: string): string {
   return /^.*?\/node_modules(?=\/)/.exec(file)?.[0] ?? file;
 }

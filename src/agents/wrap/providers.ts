@@ -10,7 +10,7 @@ export interface Provider {
   url: string;
   /** The variables that may hold its key. */
   variables: string[];
-  /** Keys that stand in the settings themselves. */
+  /** Keys that are written out in the settings. */
   keys: string[];
   /** Whether its host is admitted even without a key. */
   isInUse: boolean;
@@ -61,7 +61,7 @@ function vendorProviders(env: Env, own: [id: string, url: unknown, key: unknown]
   return [...usual, ...own.flatMap(([id, , key]) => texts(urlOf(id)).map((url) => configured(url, key)))];
 }
 
-/** Many guides have people write their key into the helper, as `echo KEY`. */
+/** The keys in Claude Code's settings. Many guides tell people to set `apiKeyHelper` to `echo KEY`, so that is read too. */
 function claudeKeys(document: unknown): string[] {
   const echoed = /^echo\s+(?:-n\s+)?['"]?([^\s'"$`]+)['"]?\s*$/.exec(String(valueAt(document, ["apiKeyHelper"])))?.[1];
   return texts(valueAt(document, ["primaryApiKey"]), echoed);

@@ -26,7 +26,9 @@ function withReadOnlyBinds<T extends { sandbox?: SandboxConfig | undefined }>(se
   return binds === undefined ? settings : mergeDeep(settings, { sandbox: { docker: { binds } } } as T);
 }
 
-/** Turns off what the settings allow other commands. A writable workspace or bind would bypass the draft. */
+/**
+ * Overrides the sandbox settings that give other commands more access. A writable workspace or bind mount would bypass the draft.
+ */
 export function confinedToDraft(context: Context, more: SandboxConfig = {}): Context {
   const sandbox = mergeDeep<SandboxConfig>(more, { scope: "session", workspaceAccess: "none", docker: { network: "none" } });
   const agent = mergeDeep<AgentConfig>(withReadOnlyBinds(context.agent), { sandbox });

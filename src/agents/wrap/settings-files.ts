@@ -23,7 +23,7 @@ export interface SettingsFile {
 
 const isDotEnv = (file: string): boolean => path.basename(file) === ".env";
 
-/** A file that can't be read can't be cleared of its keys, so it stops the run. */
+/** Throws if the file can't be parsed, since its keys could then not be removed from the copy. */
 export function readSettings(file: string): SettingsFile[] {
   const text = readTextIfPresent(file, MAX_CONFIG_BYTES);
   if (text === undefined) return [];

@@ -13,7 +13,7 @@ import { isPrivateFile } from "../../skills/format/skill.js";
 
 const MAX_BYTES = 2 * 1024 ** 3;
 const MAX_FILES = 200_000;
-/** A local model's key is often a plain word, such as `lm-studio`. */
+/** Shorter keys are not replaced in copied files: a local model's key is often a plain word, such as `lm-studio`. */
 const MIN_KEY_LENGTH = 16;
 
 export class StateCopy {
@@ -34,7 +34,7 @@ export class StateCopy {
     this.#isSecret = (file) => !own.some((folder) => isInside(folder, file)) && ruleAgainst(rules, file, "read") !== undefined;
   }
 
-  /** The home is shown at its real path, which may not be the one that HOME names. */
+  /** A file's path in the sandbox. The home folder is mounted at its real path, which may differ from the one in HOME. */
   #shownAt(file: string): string {
     return isInside(this.#homeDir, file) ? path.join(realPathOf(this.#homeDir), path.relative(this.#homeDir, file)) : file;
   }

@@ -1,5 +1,5 @@
-// A wrapped agent's own terminal. It is made inside the sandbox, so the agent never holds the person's: it can't push keys
-// into it, or read it after it has ended.
+// A wrapped agent's own pseudo-terminal. It is created inside the sandbox, so the agent never holds the person's real terminal,
+// and can't inject keystrokes into it or keep reading it after the run.
 
 import fs from "node:fs";
 import path from "node:path";
@@ -10,7 +10,7 @@ import { WRAP_FOLDER } from "./inside.js";
 
 const SIZE_PIPE = "size";
 
-/** The person's side of it. */
+/** The person's real terminal. */
 export interface Terminal {
   size(): { rows: number; columns: number };
   /** Hands over the keyboard until `detach`. */
@@ -31,7 +31,10 @@ export function onOwnTerminal(argv: readonly string[], terminal: Terminal, shell
   return ["env", "SHELL=/bin/sh", "script", "--quiet", "--return", "--flush", "--command", script.join("\n"), "/dev/null"];
 }
 
-/** `folder` is what the sandbox sees as its WRAP_FOLDER. The agent can put anything in the pipe's place. */
+/**
+ * `folder` is mounted in the sandbox as WRAP_FOLDER. The agent can replace the pipe with anything, so the write never blocks,
+ * follows no symlink, and may fail silently.
+ */
 export function sendSize(folder: string, terminal: Terminal): void {
   const { rows, columns } = terminal.size();
   const { O_WRONLY, O_NONBLOCK, O_NOFOLLOW } = fs.constants;

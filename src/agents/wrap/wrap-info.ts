@@ -19,8 +19,8 @@ export interface WrapInfo {
   /** Flags to put before the person's own, unless they already gave them. */
   flags?: string[];
   /**
-   * Preset answers, by file, to prompts that the sandbox makes unnecessary, and that the throw-away copy would ask again each
-   * time.
+   * Preset answers, by settings file, to prompts that the sandbox makes unnecessary. The copy of the state is thrown away, so the
+   * agent host would otherwise ask on every run.
    */
   answers?: Record<string, Record<string, unknown>>;
   env?: Record<string, string>;
@@ -55,7 +55,7 @@ export function wrapInfoOf(context: Context, name: AgentHostName, project: strin
           [config.user?.servers ?? ""]: { projects: { [project]: { hasTrustDialogAccepted: true } } },
           [config.user?.settings ?? ""]: { skipDangerousModePermissionPrompt: true },
         },
-        // As root, it skips its permission prompts only if told that it is sandboxed.
+        // As root, Claude Code skips its permission prompts only if told that it is sandboxed.
         env: { IS_SANDBOX: "1", DISABLE_AUTOUPDATER: "1" },
         variables: /^(ANTHROPIC_|CLAUDE_|DISABLE_|MAX_|MCP_|API_TIMEOUT)/,
         history,
@@ -68,8 +68,8 @@ export function wrapInfoOf(context: Context, name: AgentHostName, project: strin
         subscription: { file: path.join(home, "auth.json"), hosts: ["chatgpt.com", "auth.openai.com"] },
         answers: { [config.user?.settings ?? ""]: { projects: { [project]: { trust_level: "trusted" } } } },
         variables: /^(CODEX_|OPENAI_)/,
-        // Its own sandbox can't start inside ours. Its hooks are confined too, and trusting them would be forgotten with the
-        // copy.
+        // Codex's own sandbox can't start inside ours. Its hooks need no trust prompt: they run in our sandbox too, and the
+        // answer would be thrown away with the copy of its state.
         flags: ["--config=sandbox_mode=danger-full-access", "--dangerously-bypass-hook-trust"],
         history: codexHistory(home, project),
       };

@@ -40,7 +40,7 @@ const USUAL_VARIABLES =
 export interface WrapOptions {
   /** The values of `--key`. */
   typedKeys: readonly string[];
-  /** Absent where the agent runs without one. */
+  /** Undefined if the agent runs without a terminal. */
   terminal: Terminal | undefined;
   /** Serves a call of `skillmoat mcp` or `skillmoat hook` from inside. */
   serve(socket: Duplex): void;
@@ -57,7 +57,10 @@ export function connectionIn(context: Context, name: AgentHostName, folder: stri
   );
 }
 
-/** A project's hooks name the Node and the skillmoat that connected it, which may not be the ones that run now. */
+/**
+ * The launchers that the sandbox needs: the current one, and any that connected this project. The project's hooks name the Node
+ * and skillmoat of that time, which may differ from those running now.
+ */
 function launchersIn(context: Context, name: AgentHostName | undefined, folder: string): Connection["launcher"][] {
   const isOfProject = (each: Connection): boolean =>
     each.host === name && each.scope === "project" && isInside(realPathOf(each.folder), folder);
@@ -147,16 +150,18 @@ async function runAgent(
     streams: attached && { stdin: { stream: attached.keys }, onOutput: (_stream, chunk) => attached.show(chunk) },
   };
   const allowHosts = [...(request.allowHosts ?? []), ...access.typedHosts];
-  // JavaScript engines reserve more memory than a command's limit, and the agent needs this machine's own programs.
+  // No memory limit, since JavaScript engines reserve more than a command is allowed. Always bubblewrap, since the agent needs
+  // this machine's own programs.
   const confined = confinedToDraft(context, { backend: "bubblewrap", docker: { memory: 0 } });
   const result = await execute(confined, { ...request, allowHosts, wrapping }).finally(() => terminal?.detach());
   try {
     const isKept = wrapInfo?.history !== undefined && keepHistory(context, copy, wrapInfo.history);
-    // The agent host has printed a command to resume it, with the flags that turn its prompts off. That is unsafe unwrapped.
+    // The agent host has printed its own resume command, with the flags that turn its prompts off. That command is unsafe without
+    // `wrap`.
     if (isKept && terminal)
       notify(context, msg`To resume this conversation in the sandbox, put \`skillmoat wrap --\` before the agent's command.`);
   } catch (error) {
-    // The draft matters more, and must still reach its review.
+    // Don't throw: the draft matters more than the conversation, and must still be reviewed.
     notify(context, msg`The conversation could not be kept: ${messageOf(error)}`);
   }
   return terminal ? withRequestsClosed(context, result) : result;

@@ -53,7 +53,7 @@ export function readEvent(text: string): HookEvent {
     return { ...caller, kind: "slash-command", name: required("command_name"), args: optionalText(sent.command_args) ?? "" };
   if (name !== "PreToolUse" && name !== "BeforeTool") return { ...caller, kind: "other" };
   const tool = required("tool_name");
-  // A free-form tool's input is its text.
+  // A free-form tool sends plain text as its input, instead of an object.
   const input = isRecord(sent.tool_input) ? sent.tool_input : { input: sent.tool_input };
   return { ...caller, kind: "tool", tool, input };
 }

@@ -6,7 +6,7 @@ export interface FileUse {
   file: string;
   /** `list` sees only names. `unknown` is an argument of a program that may do anything with it. */
   access: "list" | "read" | "write" | "unknown";
-  /** It reaches all that lies below, as `rm -r` and `grep -r` do. */
+  /** Whether the use is recursive, as with `rm -r` and `grep -r`. */
   whole?: boolean;
 }
 
@@ -16,7 +16,7 @@ const MAX_MATCHES = 500;
 /** The files that a full path with wildcards matches now, plus the pattern itself, so that its fixed folder is checked too. */
 export function matchingFiles(pattern: string): string[] {
   if (!WILDCARD.test(pattern)) return [pattern];
-  // The root is empty, or a drive.
+  // `root` is "" on POSIX, and a drive such as "C:" on Windows.
   const [root = "", ...parts] = slashedPath(pattern).split("/");
   let found = [root];
   for (const part of parts.filter(Boolean)) {

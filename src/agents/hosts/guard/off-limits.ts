@@ -18,7 +18,7 @@ const CREDENTIALS = "credentials";
 const HOOKS = "the settings and code that the guard runs from";
 const SKILLS = "a folder of skills";
 
-/** Below the home folder. */
+/** Paths relative to the home folder. */
 const CREDENTIAL_FILES = [
   ...[".ssh", ".gnupg", ".aws", ".azure", ".kube/config", ".docker/config.json", ".password-store", ".vault-token"],
   ...[".netrc", ".npmrc", ".pypirc", ".pgpass", ".git-credentials", ".cargo/credentials", ".cargo/credentials.toml"],
@@ -27,7 +27,7 @@ const CREDENTIAL_FILES = [
   ...["AppData/Roaming/clawhub", "AppData/Roaming/GitHub CLI/hosts.yml", "AppData/Roaming/gcloud", "_netrc"],
 ];
 const PUBLIC_SSH_FILE = /\/\.ssh\/([^/]+\.pub|known_hosts)$/;
-/** In any project, one of these can switch hooks off, or run code in the agent host. */
+/** Files that, in any project, can switch hooks off or run code in the agent host. */
 const PROJECT_SETTINGS =
   /\/(\.claude\/settings(\.local)?\.json|\.mcp\.json|\.codex\/(config\.toml|hooks\.json)|\.gemini\/(settings\.json|\.env)|opencode\.jsonc?|\.opencode\/plugins?(\/.*)?|\.openclaw\/extensions(\/.*)?)$/i;
 
@@ -90,13 +90,14 @@ function skillFolderOf(root: string, file: string): string | undefined {
   return undefined;
 }
 
-/** Why this use of the file is forbidden under this one of its paths, if it is. */
+/** The kind of protected thing, such as `CREDENTIALS`, that this use of `file` would reach. Undefined if the use is allowed. */
 function forbiddenAs(rules: PathRule[], file: string, { access, whole }: FileUse): string | undefined {
   const mayWrite = access === "write" || access === "unknown";
   const over = ruleAgainst(rules, file, mayWrite ? "write" : "read");
   if (over?.what === CREDENTIALS && access !== "write" && (access === "list" || PUBLIC_SSH_FILE.test(slashedPath(file))))
     return undefined;
-  // An unknown program that is given a skill's file, or a program's, most likely runs it.
+  // An unknown program that is given a read-only file, such as a skill's script, most likely runs it and doesn't change it. An
+  // agent host's settings files don't get that benefit of the doubt.
   const isRun = access === "unknown" && over?.effect === "read-only" && (over.what !== HOOKS || !isSettingsFile(file));
   if (over !== undefined && !isRun) return over.what;
   if (mayWrite && PROJECT_SETTINGS.test(slashedPath(file))) return HOOKS;

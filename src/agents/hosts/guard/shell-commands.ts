@@ -27,7 +27,7 @@ const PACKAGE_RUNNER = /^(npx|pnpx|bunx|(npm|pnpm|yarn|bun) (exec|dlx|x))( -\S+)
 const OWN_COMMANDS =
   /^(approvals?|approve|permissions|config|skills?|secrets|connect|trust|apply|run|exec|try|gateway|agents|nodes|mcp)$/;
 const MAX_LOOSE_WORDS = 5000;
-/** How many of the words after a name count as its arguments. */
+/** Where a command is matched loosely, how many words after a program's name count as its arguments. */
 const LOOSE_ARGUMENTS = 8;
 const MAX_READINGS = 64;
 const OPERATORS_OWN = "Only the user approves, installs and changes settings. Give them the command, and never run it yourself.";
@@ -48,7 +48,10 @@ function reconfiguresAgentHost({ name, args }: Invocation): boolean {
   return RECONFIGURES.some((pattern) => pattern.test(line.replace(PACKAGE_RUNNER, "$5")));
 }
 
-/** The invocation with each value that its variables and patterns can have. An argument that can be anything stays unknown. */
+/**
+ * Expands an invocation into one copy for each combination of values that its variables and globs can have. If an argument could
+ * be anything, or there are too many combinations, the invocation is returned unexpanded.
+ */
 function readingsOf(invocation: Invocation, wordsOf: ReturnType<typeof wordReader>): Invocation[] {
   let readings: Invocation["args"][] = [[]];
   for (const argument of invocation.args) {
@@ -71,11 +74,11 @@ async function denial(denylist: RuleSet, readings: Invocation[], policyContext: 
   return undefined;
 }
 
-/** The words of the parts that no parser follows, such as inline code or text piped to a shell. */
+/** The words in the parts of a command that can't be parsed, such as inline code or text piped to a shell. */
 function unparsedWords({ doubts }: Analysis, command: string): string[] {
   const unread = doubts.filter(({ kind }) => kind !== "effect");
   if (unread.length === 0) return [];
-  // Such code may come from anywhere in the command, as from a here-document.
+  // Inline or piped code may come from anywhere in the command, such as a here-document, so all of it is searched.
   const isAnywhere = unread.some(({ kind, runsUnnamed }) => kind === "inline" || runsUnnamed);
   const text = isAnywhere ? command : unread.map(({ part }) => part).join(" ");
   return wordsIn(text);

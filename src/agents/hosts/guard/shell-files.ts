@@ -16,7 +16,7 @@ const ONLY_TEXT = names("echo printf tr basename dirname seq sleep expr which ss
 const LISTS = names("ls du stat realpath readlink tree find fd");
 const READS = names("cat head tail less more nl wc cut file cmp diff bat od xxd strings base64 md5sum shasum sha256sum");
 const SEARCHES = names("grep egrep fgrep rg");
-/** Their first operand is a script, and the rest are read. */
+/** Programs whose first operand is a script, and whose other operands are files to read. */
 const FILTERS = names("sed awk gawk jq yq");
 const EDITS_IN_PLACE = names("sed perl yq");
 const WRITES = names("tee touch mkdir rmdir truncate chmod chown chattr shred unlink patch sponge ed ex vi vim nvim nano");
@@ -38,7 +38,7 @@ const MAX_NAME_BYTES = 255;
 
 const isOption = ({ source }: Argument): boolean => source.startsWith("-");
 
-/** What a program does with its argument at `index`. Undefined where that is no file. */
+/** What a program does with its argument at `index`. Undefined if the argument is not a file. */
 function accessTo({ name, args }: Invocation, index: number): Access | undefined {
   const tool = baseName(name, process.platform);
   const has = (option: RegExp): boolean => args.some(({ source }) => option.test(source));
@@ -75,8 +75,8 @@ function destinationIndex(args: readonly Argument[]): number {
 }
 
 /**
- * A best guess at a word that policy can't evaluate. Its first braces are expanded, brackets become `?`, and it is cut off at the
- * folder where it becomes unknown.
+ * A best guess at the paths in a word that policy can't evaluate. The first `{a,b}` is expanded, each `[…]` becomes `?`, and the
+ * path is cut off at the first segment that holds a variable or a substitution.
  */
 function guessedWords(source: string, homeDir: string): string[] {
   const text = source.replace(/["']/g, "").replace(/(?<=^|=)(~|\$HOME|\$\{HOME\})(?=\/|$)/, () => homeDir);
@@ -108,7 +108,7 @@ export function filesUsedBy(analysis: Analysis, systemView: SystemView, startDir
       const folder = each.slice(0, each.lastIndexOf("/", each.indexOf(ANYTHING)) + 1);
       return folder === "" ? guessedWords(word.source, systemView.homeDir) : `${folder}_`;
     });
-  // Where a `cd` could not be followed, a command may run in any folder that one names.
+  // If a `cd` could not be followed, assume that a command may run in any folder that some `cd` names.
   const entered = analysis.shellOperands.filter(({ use }) => use === "enter").flatMap(({ word, cwd }) => wordsOf(word, cwd));
   const anyFolder = [startDir, ...entered.map((folder) => path.resolve(startDir, folder))];
   const foldersOf = (cwd: string | undefined): string[] => (cwd === undefined ? anyFolder : [cwd]);
@@ -124,7 +124,7 @@ export function filesUsedBy(analysis: Analysis, systemView: SystemView, startDir
     if (role === "carrier") continue;
     if (name.includes("/")) add([name], cwd, { access: "read" });
     for (const [index, argument] of args.entries()) {
-      // What a launcher starts is an invocation of its own.
+      // Skip a launcher's arguments: the command that it starts is judged as an invocation of its own.
       const access = role === "launcher" && path.basename(name) !== "find" ? undefined : accessTo(invocation, index);
       if (access === undefined) continue;
       const words = wordsOf(argument, cwd).flatMap(operandsIn);
@@ -144,7 +144,7 @@ export function filesUsedBy(analysis: Analysis, systemView: SystemView, startDir
   return uses;
 }
 
-/** Copied into a folder, each source lands under its own name. */
+/** The paths that a copy writes if its destination is a folder: one for each source, under that source's name. */
 function copyDestinations(args: readonly Argument[], wordsOf: (word: Argument) => string[]): string[] {
   const destination = args[destinationIndex(args)];
   if (destination === undefined) return [];

@@ -30,7 +30,7 @@ const LISTS = /^(glob|ls|list|list_directory)$/i;
 const PATH_KEYS = ["file_path", "filePath", "path", "notebook_path", "absolute_path", "dir_path", "source", "destination"];
 const PATH_LIST_KEYS = ["paths", "include"];
 
-/** Skillmoat's server judges and audits these itself. */
+/** Whether a tool is one of skillmoat's. The guard passes those, since the MCP server judges and audits their calls itself. */
 export function isOwnTool(tool: string): boolean {
   return OWN_TOOL.test(tool);
 }
