@@ -6,7 +6,8 @@ import { Runtime } from "../core/context/runtime.js";
 /** Whether these words of a command line name an operation that only reads. */
 async function onlyReads(words: readonly string[]): Promise<boolean> {
   const { CATALOG } = await import("./catalog.js");
-  // `skill` is an alias of `skills`. The Workshop's commands are typed under it, but its ids don't start with that.
+  // `skill` is an alias of `skills`. Workshop commands are typed as `skills workshop …`, but their operation ids start with
+  // `workshop`.
   const [first, ...rest] = words;
   const isSkills = first === "skill" || first === "skills";
   const area = isSkills ? "skills" : first;

@@ -51,7 +51,7 @@ export function flag(description: string): v.OptionalSchema<v.GenericSchema<bool
 /** A `Message`. Its values are strings, numbers or further messages. */
 export const MessageSchema = v.object({ code: v.string(), values: v.array(v.any()) });
 
-/** The `texts` of a result: those of its fields again, as messages that can be translated. */
+/** The schema of a result's `texts`, which repeats the named fields as translatable messages. */
 export function textsOf<Field extends string>(
   ...fields: Field[]
 ): v.OptionalSchema<v.ObjectSchema<Record<Field, typeof MessageSchema>, undefined>, undefined> {

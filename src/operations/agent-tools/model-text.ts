@@ -1,4 +1,4 @@
-// Results as a model reads them: small, and honest about what was left out.
+// Formats results for a model: they are cut to size, and say what was left out.
 
 import { isRecord } from "../../core/base/records.js";
 import type { Review } from "../../runs/drafts/review.js";
@@ -46,7 +46,7 @@ function cutValue(value: unknown, cut: (typeof CUTS)[number]): unknown {
   return value.length > kept.length ? [...kept, `… cut: ${value.length - kept.length} more, ${value.length} in all`] : kept;
 }
 
-/** Valid JSON of a bounded size. Counts stay as they were, and each cut says how much there really is. */
+/** Valid JSON of a bounded size. Counts are left unchanged, and each cut states the full size. */
 export function jsonForModel(result: unknown): string {
   const whole = JSON.stringify(result);
   if (whole.length <= MAX_RESULT_LENGTH || !isRecord(result)) return whole;

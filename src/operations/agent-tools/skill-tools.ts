@@ -10,7 +10,7 @@ import { skillEntry } from "../../skills/loading/status.js";
 import { run } from "../runs/operations.js";
 import { type AgentTool, type ObjectSchema, operationTool } from "./tool.js";
 
-/** What MCP and the model APIs all accept. */
+/** The tool names that MCP and all the model APIs accept. */
 const LEGAL_NAME = /^[A-Za-z0-9_-]{1,64}$/;
 /** Anthropic's API refuses the whole request if one property name in a schema doesn't match this. */
 const LEGAL_KEY = /^[A-Za-z0-9_.-]{1,64}$/;
@@ -45,7 +45,9 @@ function schemaKeyFor(input: string): string {
   return LEGAL_KEY.test(input) ? input : asciiName(input, "input");
 }
 
-/** A call's arguments under the manifest's names. A caller may use those names too. */
+/**
+ * Renames a call's arguments from their schema keys to the manifest's input names. A caller may also use those names directly.
+ */
 function withManifestNames(skill: TypedSkill, given: Record<string, unknown>): Record<string, unknown> {
   const names = new Map(Object.keys(skill.manifest.inputs).map((name) => [schemaKeyFor(name), name]));
   const entries = Object.entries(given).map(([key, value]) => {
@@ -94,7 +96,7 @@ export function skillTool(context: Context, skill: TypedSkill, name: string): Ag
   const { effects, destructive, permissions } = skill.manifest;
   return operationTool(run, {
     name,
-    // As a value, the name is never translated.
+    // Passing the name as a message's value keeps it from being translated.
     title: msg`${skill.name}`,
     description: [...skill.description].slice(0, MAX_DESCRIPTION_LENGTH).join(""),
     input: inputSchemaOf(context, skill),

@@ -14,7 +14,7 @@ export interface ObjectSchema {
   [keyword: string]: unknown;
 }
 
-/** MCP's hints, each true of every call that the tool accepts. */
+/** MCP's tool hints. Each must be true of every call that the tool accepts. */
 export interface ToolAnnotations {
   readOnlyHint: boolean;
   destructiveHint: boolean;
@@ -25,7 +25,7 @@ export interface ToolAnnotations {
 export interface ToolResult {
   /** What the command prints with `--json`, whole. */
   structured: Record<string, unknown>;
-  /** The same for a model, cut to size. */
+  /** The result as text for a model, cut to size. */
   text: string;
   /** What the text adds to the result, such as why a key was withheld. */
   notes?: string[];
@@ -57,7 +57,7 @@ export interface ToolSpec<O extends Operation> extends Pick<AgentTool, "name" | 
   toText?(result: ResultOf<O>, args: Record<string, unknown>): string;
 }
 
-/** Both streams fit in a message that MCP clients accept, even where JSON escapes every byte. */
+/** Small enough that stdout and stderr fit in a message that MCP clients accept, even if JSON escapes every byte. */
 const KEPT_OUTPUT_BYTES = 512 * 1024;
 const ERROR_SCHEMA = { type: "object", required: ["code", "message", "hint"] };
 

@@ -1,4 +1,4 @@
-// The tools that an agent gets, the same through MCP and in the agent loop. None of them is a grant.
+// The tools that an agent gets, the same through MCP and in the agent loop. None of them has `grant` authority.
 
 import type { Snapshot } from "../../agents/sessions/snapshot.js";
 import type { Context } from "../../core/context/context.js";
@@ -82,7 +82,7 @@ export function agentTools(context: Context, snapshot: Snapshot): readonly Agent
 function withSkillTools(context: Context, { view }: Snapshot): AgentTool[] {
   const skills = view.visible.filter(isTyped).slice(0, MAX_SKILL_TOOLS);
   const own = skills.map((skill) => skillTool(context, skill, toolNameFor(skill.name, RESERVED_NAMES)));
-  // A skill could be named after another's derived tool name. Neither gets the tool then.
+  // One skill's name could equal the tool name derived for another. Then neither skill gets a tool.
   return [...FIXED_TOOLS, ...own.filter((tool) => !own.some((other) => other !== tool && other.name === tool.name))];
 }
 

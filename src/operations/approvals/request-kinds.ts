@@ -21,7 +21,7 @@ const REQUEST_KINDS: Partial<Record<KindName, RequestKind>> = {
   draft: DRAFT_REQUEST,
 };
 
-/** A kind that a later release wrote is shown by its summary. */
+/** A request of an unknown kind, as a later release may write, is described by its summary. */
 export function kindOf({ kind }: ApprovalRequest): RequestKind {
   return REQUEST_KINDS[kind] ?? { describe: ({ summary }) => summary };
 }

@@ -13,7 +13,7 @@ import { readFolder } from "../../supply/bundle/read-folder.js";
 import type { InputOf, ResultOf } from "../operation.js";
 import type { skillsTest } from "./operations.js";
 
-/** A skill that is in no root yet. It ranks below them all, and gets none of a bundled skill's trust. */
+/** Reads a skill that is outside every skill root. It gets the lowest precedence, and none of a bundled skill's trust. */
 function unloadedSkill(folder: string): Skill {
   const { definition, diagnostics } = readSkillFolder(folder);
   if (definition)

@@ -41,7 +41,9 @@ function guardOf({ host: agentHost, strict, noGuard }: InputOf<typeof connect>, 
   return (strict ?? earlier === "strict") ? "strict" : "default";
 }
 
-/** Checking or removing needs no `--scope` if the agent host is connected only at user scope. */
+/**
+ * The scope to check or remove. `--scope` is not needed if the agent host has only one connection that applies in this folder.
+ */
 function scopeInUse(context: Context, { host: agentHost, scope }: InputOf<typeof connectCheck>): Scope | undefined {
   const isHere = (each: Connection): boolean => each.scope === "user" || each.folder === context.machine.cwd;
   const connections = readConnections(context).filter((each) => each.host === agentHost && isHere(each));

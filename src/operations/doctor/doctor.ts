@@ -18,7 +18,7 @@ import { findRisks } from "./findings.js";
 import type { doctor } from "./operations.js";
 
 export async function runDoctor(context: Context): Promise<ResultOf<typeof doctor>> {
-  // Only for the operator: other callers may only read, and should not get the notice.
+  // Only the operator cleans up after killed runs. Other callers may only read, and should not get the notices.
   if (context.principal.kind === "operator")
     for (const notice of settleKilledRuns(backendMachine(context).sandboxesDir).notices) context.interaction.notice(notice);
   const { security, ask, askFallback, autoAllowSkills } = effectivePolicy(context);
@@ -38,7 +38,7 @@ export async function runDoctor(context: Context): Promise<ResultOf<typeof docto
   };
 }
 
-/** Tries the chosen back end afresh, if it starts at all and runs this machine's programs. */
+/** Runs a fresh self-test of the chosen back end, unless it is unavailable or uses containers. */
 async function selfTestOf(context: Context, backends: readonly BackendStatus[]): Promise<SelfTestCheck[]> {
   const chosen = sandboxSettings(context).backend;
   const backend = findBackend(chosen);

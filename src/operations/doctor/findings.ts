@@ -40,7 +40,7 @@ function faultOf(attempt: () => unknown): Finding[] {
   }
 }
 
-/** Errors first. A risk that only another agent's settings bring is reported with that agent's name. */
+/** The findings, errors first. A risk that comes only from another agent's settings is prefixed with that agent's name. */
 export async function findRisks(
   context: Context,
   backends: readonly BackendStatus[],

@@ -29,7 +29,7 @@ export async function tryOnDraft(
       run: referenceTo(run),
     };
   } catch (error) {
-    // The command has run, so its output and its draft belong in the result all the same.
+    // The command has already run, so return the refusal along with its output and its draft instead of throwing.
     if (!isRefusal(error)) throw error;
     return { ...result, error: error.toJSON() };
   }

@@ -61,7 +61,7 @@ function subjectOf(call: ToolCall): string {
   return files.slice(0, MAX_LISTED_FILES).join(", ");
 }
 
-/** A call that can't be logged does not run. */
+/** Throws if the event can't be logged, which blocks the call. */
 async function audit(
   context: Context,
   agentHost: HookedAgentHost,

@@ -1,5 +1,5 @@
-// The question is never passed on to the agent host, because Codex would run the command and Gemini would hang. Instead the call
-// is refused, and passes when it is repeated after an approval.
+// The guard never has the agent host ask for an approval, because Codex would run the command and Gemini would hang. Instead the
+// call is refused, and passes when it is repeated after an approval.
 import type { Verdict } from "../../agents/hosts/guard/events.js";
 import type { Context } from "../../core/context/context.js";
 import { findOrCreateRequest, withdrawRequest } from "../../guard/approvals/requests.js";

@@ -88,7 +88,7 @@ export async function skillFoldersNamed(context: Context, agentHost: AgentHostNa
 
 const INLINE_COMMAND = /```!\s*\n?([\s\S]*?)\n?```|!`([^`]+)`/g;
 
-/** What Claude Code runs as it loads a skill. It calls no hook for these. */
+/** The inline commands that Claude Code runs while it loads a skill. It calls no hook for them, so they are judged beforehand. */
 export function inlineCommands(folder: string, args: string): string[] {
   const text = readTextIfPresent(path.join(folder, "SKILL.md"), MAX_FILE_BYTES) ?? "";
   const filled = text.replaceAll("$ARGUMENTS", () => args).replaceAll(/\$\{CLAUDE_SKILL_DIR\}/g, () => folder);

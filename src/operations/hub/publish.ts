@@ -28,7 +28,7 @@ type Input = InputOf<typeof skillsPublish>;
  */
 function selectFiles(folder: string): { bundle: Bundle; leftOut: string[] } {
   const { files, links = [], unread = [] } = readFolder(folder);
-  // What could not be read stops the publish, unless it would have been left out anyway.
+  // An unreadable file stops the publish, unless it would have been left out anyway. Empty stand-ins show which is the case.
   const placeholders = unread.map((entry) => ({ ...entry, bytes: Buffer.alloc(0), executable: false }));
   const kept = new Set(
     publishedFiles([...files, ...placeholders])

@@ -89,7 +89,7 @@ export async function installDependencies(context: Context, input: InputOf<typeo
       steps.push({ step, ...result, status: result.exitCode ? "failed" : result.status });
     }
   }
-  // After the installers, since one of them may bring Python or Node.
+  // Build the environment after the installers, since one of them may install Python or Node.
   const outcome = buildsEnvironment
     ? await build(builder, skill, input, steps.length > 0)
     : await currentEnvironment(builder, skill);

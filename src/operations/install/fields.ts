@@ -13,7 +13,10 @@ export const Packages = v.array(
     manager: v.picklist(["pip", "npm"]),
     name: v.string(),
     version: v.string(),
-    /** Before the build only. `build`: its own code runs, offline. `tool`: it serves to build another, and is not kept. */
+    /**
+     * Set only before the build. `build`: the package's own build code will run, offline. `tool`: the package is needed only to
+     * build another, and is not kept.
+     */
     role: v.optional(v.picklist(["build", "tool"])),
   }),
 );

@@ -161,7 +161,7 @@ export async function install(context: Context, input: Input): Promise<InstallRe
   try {
     fetched = await fetchSkill(context, source, { workDir, version, registryFlag: input.registry });
   } catch (error) {
-    // Such a reference names a repository, so it needs no registry that mirrors skills.sh.
+    // A skills.sh reference names its repository, so fetch from there if the registry doesn't mirror the skill.
     if (listed === undefined || errnoOf(error) !== "skill_not_found") throw error;
     context.interaction.notice(`${source.registry} does not list ${source.slug}, so it is fetched from its repository.`);
     const repository = { kind: "git", url: `https://github.com/${listed.repository}`, subfolder: "" } as const;

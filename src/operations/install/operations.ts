@@ -64,7 +64,7 @@ const InstallResult = v.object({
       requirements: Names,
       permissions: Names,
       warnings: Names,
-      /** What is part of the skill at its source, but did not arrive. */
+      /** The parts of the skill that exist at its source but were not fetched. */
       omitted: Names,
       environment: EnvironmentStatus,
       /** The call that would set up the packages that it declares or mentions. */

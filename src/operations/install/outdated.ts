@@ -39,7 +39,7 @@ async function compareWithRegistry(
 ): Promise<Versions | undefined> {
   const registry = openRegistry(context, { flag, recorded: source.registry });
   const listed = parseSkillsShRef(source.slug) ? undefined : (await skillDetail(registry, source)).latestVersion?.version;
-  // A skill that the registry only points to has its commit as its version.
+  // If the registry only links to a skill's repository, fetch the skill and use its commit as the version.
   const latest = listed ?? (await fetchSkill(context, source, { workDir, registryFlag: flag })).version;
   return latest === undefined || latest === version ? undefined : { installed: version ?? "", latest };
 }

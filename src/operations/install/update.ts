@@ -67,8 +67,8 @@ async function syncOne(
   const current = readFolderIfPresent(folder);
   const integrity = integrityOf({ entry }, current);
   if (integrity.status === "intact") return { name: key, path: folder, status: "unchanged", version, hash };
-  // A pulled lockfile may name a newer version than the one installed here. Compare with the installed one, or that would look
-  // like a local edit.
+  // A pulled lockfile may name a newer version than the one installed here. Compare the files with the installed version, or the
+  // difference would look like a local edit.
   const installedHere = pastChanges(context, "folder", withRealParent(folder))[0]?.lockAfter?.entry ?? entry;
   const byPeer = installedIn(workDir).find((each) => each.key === key && each.entry === undefined);
   const known = byPeer ?? { key, workDir, folder, source, version, entry: installedHere, pinned: false };

@@ -32,7 +32,7 @@ interface Subject {
   address?: string;
 }
 
-/** Why the files on disk are not what the registry's pinned key signed, if it has one. */
+/** Why the files on disk fail the registry's signature check. Undefined if they pass, or if no key is pinned for the registry. */
 async function signatureFaultOf(
   context: Context,
   registry: Registry,
@@ -63,7 +63,7 @@ async function onDisk(context: Context, folder: string, installed: Installed | u
   const registry = openRegistry(context, { flag: input.registry, recorded: installed.source.registry });
   const ref = { slug: installed.source.slug, owner: installed.source.owner, version: installed.version };
   const scan = await registryScan(registry, /^[\da-f]{40}$/.test(ref.version) ? { ...ref, version: undefined } : ref);
-  // Another tool's lockfile has at most one digest for the whole skill. Ask the registry's file list which files differ.
+  // Another tool's lockfile has at most one digest for the whole skill. Use the registry's file list to find which files differ.
   const listed =
     bundle && !installed.entry && subject.integrity.status !== "intact" && scan.clawScan !== null
       ? (await versionRecord(registry, ref)).files

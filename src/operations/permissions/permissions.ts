@@ -29,7 +29,7 @@ type Listed = ResultOf<typeof permissionsList>["permissions"][number];
 
 async function allPermissions(context: Context): Promise<Permission[]> {
   const found = await Promise.all(SOURCES.map((source) => source(context)));
-  // A hand-written file can say the same thing twice.
+  // Deduplicate by id, since a hand-written file can list a permission twice.
   return [...new Map(found.flat().map((permission) => [permission.id, permission])).values()];
 }
 

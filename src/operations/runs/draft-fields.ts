@@ -69,7 +69,7 @@ export const RunReference = v.object({
   destructive: v.boolean(),
 });
 
-/** The skill's own result, whose keys are its to choose, plus ours. */
+/** The skill's own result, with any keys that it chooses, plus skillmoat's fields. */
 export const RunResult = v.looseObject({
   run: v.optional(RunReference),
   approvalId: v.optional(described("Present when status is needs_approval", v.string())),

@@ -23,7 +23,7 @@ const BUILD_TIMEOUT_MS = 3_600_000;
 const IMAGE_NAME = /^[a-z\d][\w.:/@-]{0,500}$/i;
 const SET = "skillmoat config set agents.defaults.sandbox";
 
-/** The engine of the chosen back end. For any other back end, the first that answers. */
+/** The configured back end's engine if that is Docker or Podman. Otherwise, the first of the two that responds. */
 async function workingEngine(context: Context): Promise<EngineClient> {
   const { backend } = sandboxSettings(context);
   const chosen = ENGINES.filter((engine) => engine === backend);
@@ -56,7 +56,7 @@ async function retireContainers(client: EngineClient): Promise<void> {
   );
 }
 
-/** The commands that are left before the sandbox uses the image. */
+/** The commands that the person must still run before the sandbox uses the image. */
 function nextSteps(context: Context, engine: Engine): string[] {
   const { backend, docker } = sandboxSettings(context);
   if (findBackend(backend)?.isRemote) {

@@ -71,7 +71,7 @@ export async function prune(context: Context, { all }: InputOf<typeof sandboxPru
   return { removed, removedStates: removeStates(context, isGone) };
 }
 
-/** The limits of the agent that a scope belongs to, as the config has them now. */
+/** The current prune limits of the agent that owns this scope. */
 function pruneLimits(context: Context, { key }: Scope): Scope["prune"] {
   const agent = ownValue(context.config.agents?.entries, key.split(":")[1] ?? "") ?? {};
   return sandboxSettings(contextWith(context, { agent })).prune;

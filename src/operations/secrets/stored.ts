@@ -105,7 +105,7 @@ async function setSkillKey(context: Context, skill: Skill, id: string, input: Se
   return hosts ? { ...result, hosts, placeholder: !reveal } : result;
 }
 
-/** Only the reference that `secrets set` wrote is removed. */
+/** Removes the skill's `apiKey` setting, but only if it is the reference that `secrets set` wrote. */
 async function dropApiKey(context: Context, skill: Skill, id: string): Promise<void> {
   if (!refersTo(ownValue(context.settings.own.skills?.entries, skill.key)?.apiKey, id)) return;
   await editConfig(context, ["skills", "entries", skill.key, "apiKey"], undefined);

@@ -7,7 +7,7 @@ import { listGrants } from "../../guard/secrets/grants.js";
 import { type Mentions, mentionsOf } from "../../skills/format/mentions.js";
 import type { Skill } from "../../skills/format/skill.js";
 
-/** Skills call these through a library, so their files seldom name the host. */
+/** The hosts of well-known keys. Skills call these services through a library, so their files seldom name the host. */
 const KNOWN_KEYS: Record<string, string> = {
   ANTHROPIC_API_KEY: "api.anthropic.com",
   DASHSCOPE_API_KEY: "dashscope.aliyuncs.com",
@@ -28,11 +28,11 @@ const COMMON_WORD = /^(api|apikey|key|token|secret|password|pat|access|refresh|c
 
 export interface Suggestion extends Mentions {
   name: string;
-  /** The command that would set up the likeliest of them. */
+  /** The command that would set up the likeliest of the mentioned keys and hosts. */
   command: string;
 }
 
-/** A folder that can't be read is reported where skills are loaded. */
+/** An unreadable folder counts as mentioning nothing. Loading skills already reports it as a problem. */
 export function readableMentions(skill: Skill): Mentions {
   try {
     return mentionsOf(skill);

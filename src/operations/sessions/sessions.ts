@@ -20,7 +20,7 @@ export function showSaved(context: Context, { key }: InputOf<typeof sessionsShow
 
 export async function endSession(context: Context, input: InputOf<typeof sessionsEnd>): Promise<ResultOf<typeof sessionsEnd>> {
   const ownKey = input.key === "main" ? `agent:${context.agentId}:main` : input.key;
-  // A session that has only run commands has folders, and no other record.
+  // A session that has only run commands has no saved record, only a list of its folders.
   if (findSession(context, input.key) === undefined && forgetSessionFolders(context.store, context.agentId, ownKey)) {
     appendEvent(context, { action: "session.end", outcome: "done", subject: ownKey, details: { agent: context.agentId } });
     return { key: ownKey, agent: context.agentId, sandboxesRemoved: 0 };

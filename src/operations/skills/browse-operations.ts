@@ -1,4 +1,4 @@
-// What a page needs to find a skill and to manage it.
+// The operations that the console needs to find and manage skills.
 
 import * as v from "valibot";
 import { SKILL_STATES } from "../../skills/loading/skill-state.js";
@@ -36,7 +36,7 @@ export const skillsDetails = defineOperation({
   summary: "Show where a skill came from, its files, and what it asks for and was given",
   input: v.strictObject({ name: Name }),
   output: v.object({
-    /** The name of its folder, where an installer or `skills link` put it there. */
+    /** The name of its folder, if an installer or `skills link` created that folder. */
     installedAs: Text,
     origin: v.nullable(v.object({ kind: v.string(), text: v.string(), version: Text })),
     /** What `skills rollback` would take back. */

@@ -22,7 +22,7 @@ export const Row = v.object({
   missing: v.object({ bins: Strings, anyBins: Strings, env: Strings, config: Strings, os: Strings }),
   kind: v.picklist(["instructions", "typed"]),
   path: v.string(),
-  /** Its own Python and Node packages. `none`: it declares none. */
+  /** Whether its own Python and Node packages are installed. `none` means that it declares none. */
   environment: v.picklist(["none", "missing", "ready"]),
 });
 

@@ -74,7 +74,7 @@ export const skillsCheck = defineOperation({
     ),
     /** Skills whose declared packages are not installed. That is not a gate, so they still count as ready. */
     missingEnvironments: v.array(v.object({ name: v.string(), path: v.string(), reason: v.string(), fix: v.string() })),
-    /** The keys and hosts that the files of a skill without a grant mention. */
+    /** For each skill without a grant, the keys and hosts that its files mention. */
     suggestions: v.array(AccessSuggestion),
     problems: v.array(Problem),
   }),

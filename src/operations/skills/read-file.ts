@@ -14,7 +14,7 @@ function isReadable(context: Context, relativePath: string): boolean {
   return context.principal.kind === "operator" || !isPrivateFile(relativePath);
 }
 
-/** Paths from the skill's folder, outermost first, with `/` after a folder. No link is followed. */
+/** Paths relative to the skill's folder, shallowest first. Folders end in `/`. No link is followed. */
 function pathsBelow(context: Context, { baseDir }: Skill, start: string): string[] {
   const paths: string[] = [];
   const folders = [start];
@@ -81,7 +81,7 @@ export function readSkillFile(context: Context, skill: Skill, file: string): str
   }
 }
 
-/** The paths of a skill's files, outermost first, as far as a listing goes. */
+/** The paths of a skill's files, shallowest first, up to `MAX_LISTED`. */
 export function filesOfSkill(context: Context, skill: Skill): string[] {
   if (skill.remoteText !== undefined) return [skill.instructionsFile ?? "SKILL.md"];
   const files = pathsBelow(context, skill, "").filter((file) => !file.endsWith("/"));

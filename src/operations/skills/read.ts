@@ -47,7 +47,7 @@ async function read(context: Context, { name: asked, file, arguments: typed }: I
   const { name, baseDir } = skill;
   const folder = execTarget.folderOf(skill);
   if (file !== undefined) {
-    // A model often repeats the location that the prompt or the instructions gave it.
+    // Accept a path that starts with the skill's folder, since a model often copies it from the prompt or the instructions.
     const named = fillFolder(file, folder, name);
     const text = readSkillFile(context, skill, named.startsWith(`${folder}/`) ? named.slice(folder.length + 1) : named);
     return { name, content: /\.md$/i.test(file) ? fillFolder(text, folder, name) : text, baseDir };
