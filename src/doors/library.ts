@@ -1,4 +1,4 @@
-// The library. What is exported here keeps working in later releases, so export only that.
+// The public library API. Every export must keep working in later releases, so export nothing that can't be kept stable.
 
 import { OPERATOR } from "../core/base/principal.js";
 import { currentMachine } from "../core/config/machine.js";
@@ -58,7 +58,7 @@ export interface Skillmoat {
 export async function openSkillmoat(options: SkillmoatOptions = {}): Promise<Skillmoat> {
   const { workspace, agent, session, onNotice = console.error } = options;
   const runtime = openRuntime(currentMachine(options.env, options.cwd));
-  // A notice also comes with its translatable form, which `console.error` would print too.
+  // Pass on only the first argument. The second is the notice's translatable form, which `console.error` would print too.
   const interaction = { notice: (message: string): void => onNotice(message) };
   const caller: Caller = { principal: OPERATOR, workspace, agent, session, interaction };
   for (const warning of contextWarnings(await runtime.context(caller))) onNotice(warning);

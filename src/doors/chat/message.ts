@@ -33,8 +33,8 @@ function named(commands: SlashCommand[], word: string): SlashCommand | undefined
 }
 
 /**
- * OpenClaw passes `{command, commandName, skillName}` to the tool. Ours get the text in their `command` field, or else their
- * first required one.
+ * OpenClaw passes `{command, commandName, skillName}` to the tool. Our tools take the text in their `command` field if they have
+ * one, and otherwise in their first required field.
  */
 function dispatch(context: Context, snapshot: Snapshot, { skill, tool = "" }: SlashCommand, text: string): Intent {
   const schema = findTool(context, snapshot, tool)?.inputSchema;

@@ -13,7 +13,7 @@ import { loadTranscript, turnSaver } from "./transcript.js";
 export const DEFAULT_MAX_STEPS = 25;
 
 export interface TurnOptions {
-  /** Asked for only when the model is needed: a dispatched command works without one. */
+  /** Called only when the model is needed, so a slash command that calls a tool directly works without a model. */
   endpoint(): Promise<Endpoint>;
   maxSteps: number;
   signal: AbortSignal;
@@ -30,7 +30,7 @@ export interface Turn {
   toolCalls: { name: string; input: unknown; isError: boolean; result: Record<string, unknown> }[];
 }
 
-/** Nothing in it changes from turn to turn, so that providers' prompt caches hold. */
+/** Nothing in it changes from turn to turn, so that providers can cache the prompt. */
 function systemPrompt({ workspaceDir }: Context, { prompt }: Snapshot): string {
   const role = `You are an assistant on the user's machine. Answer in the user's language. The workspace is ${workspaceDir}.`;
   return [role, TOOL_GUIDANCE, prompt].filter(Boolean).join("\n\n");

@@ -9,7 +9,7 @@ export interface Flag {
   key: string;
   type: "boolean" | "string" | "number" | "list";
   help: string;
-  /** How help spells it, where that is not with hyphens. */
+  /** The flag's spelling in help, if that differs from the hyphenated one. */
   label?: string;
   short?: string;
   choices?: readonly string[];
@@ -58,12 +58,12 @@ export function parseArguments(words: readonly string[], known: readonly Flag[],
     );
   }
   const end = words.includes("--") ? words.indexOf("--") : words.length;
-  // Commander takes text such as "- an item" for an unknown flag. `respell` has refused those that really are.
+  // Commander takes text such as "- an item" for an unknown flag. `respell` has already refused the real unknown flags.
   const { operands, unknown } = parser.parseOptions(respell(words.slice(0, end), known, helpHint));
   return { flags, operands: [...operands, ...unknown], afterDashes: words.slice(end + 1) };
 }
 
-/** Without hyphens, to which commander gives meanings: it would take `--no-sandbox` for the opposite of a `--sandbox`. */
+/** The flag's name for commander. It avoids hyphens, or commander would take `--no-sandbox` for the negation of `--sandbox`. */
 function internalName({ key }: Flag): string {
   return `--${flagName(key).replaceAll("-", "_")}`;
 }
@@ -72,7 +72,7 @@ function findFlag(name: string, known: readonly Flag[]): Flag | undefined {
   return known.find(({ key }) => flagName(key) === name);
 }
 
-/** Gives each flag the one spelling that commander is told of: `--name=value`, or `--name` with its value in the next word. */
+/** Rewrites each flag to its internal name, as `--name=value` or as `--name` with its value in the next word. */
 function respell(words: readonly string[], known: readonly Flag[], helpHint: Text): string[] {
   let isValue = false;
   return words.map((word, index) => {

@@ -79,7 +79,7 @@ async function showTurn(cli: Cli, session: Session, typed: string, options: Chat
   }
 }
 
-/** Shows a built-in command's answer. False for anything else. */
+/** Runs a built-in command and prints its answer. Returns false if `word` is not one. */
 async function runBuiltIn(cli: Cli, session: Session, word: string | undefined): Promise<boolean> {
   if (word === "new") clearTranscript(await session.context());
   else if (word !== "help" && word !== "skills") return false;

@@ -18,9 +18,9 @@ export interface Cli {
   /** The operator, with the global options. */
   caller: Caller;
   json: boolean;
-  /** Where `invoke` sends operations, if not to this process. */
+  /** The URL of the gateway that `invoke` sends operations to. Undefined if they run in this process. */
   gateway: string | undefined;
-  /** The global options again, as words for a command that is suggested to the person. */
+  /** The global options as arguments, to append to commands that are suggested to the person. */
   globalWords: string[];
   /** Builds a context, and shows the config's warnings the first time. */
   context(interaction?: Interaction): Promise<Context>;
@@ -35,7 +35,10 @@ export interface Cli {
   screen(stream?: "stdout" | "stderr"): Promise<Screen>;
 }
 
-/** How the person starts skillmoat. A checkout's start script names itself, so that suggested commands can be pasted. */
+/**
+ * How the person starts skillmoat. A checkout's start script sets SKILLMOAT_LAUNCHER to itself, so that suggested commands can be
+ * pasted.
+ */
 export function launcherOf(machine: Machine): string {
   return machine.env.SKILLMOAT_LAUNCHER ?? "skillmoat";
 }

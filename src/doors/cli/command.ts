@@ -21,14 +21,17 @@ export interface Command {
   summary: string;
   /** The authority of its operation, if it has one. */
   authority?: Authority;
-  /** What follows `skillmoat`. */
+  /** An example command line, without the leading `skillmoat`. */
   example: string;
-  /** A last one of type `list` takes all the remaining words. */
+  /** If the last positional has the type `list`, it takes all the remaining words. */
   positionals: Parameter[];
   flags: Flag[];
-  /** A stray argument may be the secret, so it is never quoted back. */
+  /** Set if the command reads a secret. A stray argument may be that secret, so errors never quote it. */
   readsSecret?: true;
-  /** It does all its work through `cli.invoke`, or dials the gateway itself. Any other command refuses `--gateway`. */
+  /**
+   * Set if the command does all its work through `cli.invoke`, or connects to the gateway itself. Other commands refuse
+   * `--gateway`.
+   */
   takesGateway?: true;
   /** For a command whose flags depend on its first argument: returns the command that parses the words and runs instead. */
   specialise?(cli: Cli, firstArgument: string): Promise<Command>;
@@ -47,7 +50,7 @@ export interface CommandSpec<O extends Operation> {
   /** Input fields given by position. Every other field becomes a flag, unless it is `hidden`. */
   positionals?: (keyof RequestOf<O> & string)[];
   hidden?: (keyof RequestOf<O> & string)[];
-  /** Flags that are no input field, for `prepare` to read and remove. */
+  /** Flags that are not input fields. `prepare` must read and remove them. */
   extraFlags?: Flag[];
   /** Turns what was typed into the operation's input, for example by reading a file. */
   prepare?(args: Arguments, cli: Cli): Arguments | Promise<Arguments>;

@@ -1,4 +1,4 @@
-// What help lists first, by task. A command that no topic names is still listed, by its name alone.
+// Groups commands by task for the help pages. A command that is in no topic is still listed, under "More".
 import { type Message, msg } from "../../core/base/message.js";
 
 export interface Topic {
@@ -7,7 +7,7 @@ export interface Topic {
   names: string[];
 }
 
-/** For scripts and agent hosts to call. `skillmoat help NAME` still describes them. */
+/** Commands that help doesn't list, since only scripts and agent hosts call them. `skillmoat help NAME` still describes them. */
 export const INTERNAL = new Set(["complete", "hook"]);
 
 const skills = (...words: string[]): string[] => words.map((word) => `skills ${word}`);
@@ -32,7 +32,7 @@ export const TOPICS: Record<string, Topic[]> = {
   ],
 };
 
-/** For groups that are no command themselves. */
+/** Summaries for the command groups that are not commands themselves. */
 export const GROUP_SUMMARIES: Record<string, Message> = {
   "": msg`skillmoat lets any AI agent use skills safely.`,
   skills: msg`Install, update, check and write skills`,

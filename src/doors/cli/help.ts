@@ -11,7 +11,7 @@ import { GROUP_SUMMARIES, INTERNAL, TOPICS } from "./help-topics.js";
 import type { Screen, Span } from "./screen.js";
 import { wrapText } from "./word-wrap.js";
 
-/** A longer flag, such as one with many choices, shifts only its own description. */
+/** The widest that the flag column gets. A longer flag, such as one with many choices, shifts only its own description. */
 const MAX_TERM_WIDTH = 26;
 
 function headingOf(screen: Screen, title: Message): string {
@@ -53,7 +53,7 @@ function addCommandRow(page: HelpPage, name: string, summary: string, title = "C
 }
 
 function printPage(screen: Screen, page: HelpPage, example: string): void {
-  // Not as options of the page, since commander would list those above its commands.
+  // Add the global flags as trailing text. As options, commander would list them above the page's commands.
   const globalRows = GLOBAL_FLAGS.map((flag): Span[] => [{ text: optionOf(flag).flags, style: "cyan" }, asMessage(flag.help)]);
   page.addHelpText("after", section(screen, msg`On every command`, globalRows));
   const exampleRow: Span[] = [{ text: `skillmoat ${example}`, style: "cyan", isCommand: true }];
@@ -84,7 +84,7 @@ export async function showCommandHelp(cli: Cli, command: Command): Promise<void>
   printPage(await cli.screen(), page, example);
 }
 
-/** Lists the commands that start with `words`. Words that start none get a suggestion. */
+/** Lists the commands that start with `words`. If there are none, throws an error with a suggestion. */
 export async function showCommandList(cli: Cli, words: string[]): Promise<void> {
   const commands = commandsBelow(await loadAllCommands(), words);
   if (cli.json) return cli.printJson({ commands: commands.map(({ name, summary }) => ({ name, summary })) });
@@ -109,7 +109,7 @@ function commandsBelow(all: Command[], words: string[]): Command[] {
   return below;
 }
 
-/** The commands by task, then those that fewer people need. */
+/** Lists the commands by topic, and then the rest under "More". */
 function addTopics(page: HelpPage, commands: Command[], words: string[]): void {
   const heads = [...new Set(commands.map(({ name }) => name.split(" ", words.length + 1).join(" ")))];
   const topics = ownValue(TOPICS, words.join(" ")) ?? [{ title: msg`Commands`, names: heads }];
@@ -119,7 +119,7 @@ function addTopics(page: HelpPage, commands: Command[], words: string[]): void {
   }
 }
 
-/** A command's summary, or a group's, or else the group's members. */
+/** The summary of a command or group. A group that has none gets a list of its subcommands instead. */
 function summaryOf(commands: Command[], head: string): string {
   const summary = commands.find(({ name }) => name === head)?.summary ?? ownValue(GROUP_SUMMARIES, head);
   if (summary !== undefined) return english(summary);

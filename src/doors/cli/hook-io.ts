@@ -1,4 +1,5 @@
-// A hook's input and output, by descriptor. Loading Node's streams would add a tenth to every call that an agent host waits for.
+// A hook's input and output, on raw descriptors. The agent host waits for every hook call, and loading Node's streams would make
+// each about 10% slower.
 
 import fs from "node:fs";
 import { errnoOf } from "../../core/base/errors.js";

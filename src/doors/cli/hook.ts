@@ -15,7 +15,7 @@ import type { HookReply } from "./wrapped/call-out.js";
 
 /** The one exit code that every agent host takes as a refusal, provided that stderr says why. */
 const BLOCKS = 2;
-/** An event holds the whole text of a file that is to be written. */
+/** This large because an event may hold the whole text of a file that is to be written. */
 export const MAX_EVENT_BYTES = 32 * 1024 * 1024;
 
 async function readInput(): Promise<string> {
@@ -27,7 +27,7 @@ async function readInput(): Promise<string> {
 }
 
 async function parseWords(words: readonly string[]): Promise<ParsedArguments> {
-  // The two usual lines are read without commander, since loading it would add a tenth to the call.
+  // Parse the usual `HOST` and `HOST --strict` without commander, since loading it would make the call about 10% slower.
   const [first = "", ...others] = words;
   if (/^\w/.test(first) && others.every((word) => word === "--strict"))
     return { flags: { strict: others.length > 0 }, operands: [first], afterDashes: [] };

@@ -1,4 +1,4 @@
-// Questions that one key answers.
+// Questions that are answered with a single keypress.
 import { type Message, msg } from "../../core/base/message.js";
 import type { Screen, Span } from "./screen.js";
 

@@ -5,7 +5,10 @@ import type { Machine } from "../../core/config/machine.js";
 import { recogniser, withCodes } from "../../core/messages/recognise.js";
 import { isTerminal } from "./stdio.js";
 
-/** The variables in gettext's order. A terminal in another encoding, such as GBK, would garble our UTF-8. */
+/**
+ * Reads the locale variables in gettext's order. A locale that is not UTF-8, such as GBK, gets English, since the terminal would
+ * garble our Chinese.
+ */
 export function wantsChinese(env: Env, systemLocale?: string): boolean {
   if (env.SKILLMOAT_LANG) return /^zh/i.test(env.SKILLMOAT_LANG);
   const locale = env.LC_ALL || env.LC_MESSAGES || env.LANG || systemLocale || "C";

@@ -60,7 +60,7 @@ function report(thrown: unknown, { machine, json, caller }: Cli): number {
   return EXIT_CODES[error.outcome];
 }
 
-/** Output that could not be written, as on a full disk, fails the command. It may be learnt after `main` has returned. */
+/** Output that could not be written, as on a full disk, fails the command. The error may arrive after `main` has returned. */
 function watchOutput(stream: "stdout" | "stderr"): void {
   process[stream].on("error", (error) => {
     if (isReaderGone(error, stream) || process.exitCode === EXIT_CODES.failed) return;

@@ -6,7 +6,7 @@ import { displayWidth } from "./display-width.js";
 import { columnsOf } from "./stdio.js";
 import { cutToWidth } from "./table.js";
 
-/** What the picker draws around an option and its hint. */
+/** The columns that the picker's frame takes around an option and its hint. */
 const FRAME_COLUMNS = 10;
 const MIN_HINT_COLUMNS = 10;
 

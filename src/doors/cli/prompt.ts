@@ -22,7 +22,7 @@ function readLine(label: string, secret: boolean): Promise<string | undefined> {
   });
 }
 
-/** Asks on the terminal. A choice is picked by its number or a unique start; Enter alone, Ctrl-C and Ctrl-D are no answer. */
+/** Asks on the terminal. A choice is picked by its number or a unique prefix; Enter alone, Ctrl-C and Ctrl-D are no answer. */
 export async function askOnTerminal(question: Question, show: (text: Text) => string): Promise<string | undefined> {
   const { choices, secret = false } = question;
   const message = show(question.text ?? question.message);

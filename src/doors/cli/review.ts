@@ -38,7 +38,7 @@ const LEAVING: KeyChoice<"s" | "q">[] = [
 
 const leaving = (key: string | undefined): Ending => (key === "s" ? "skipped" : "quit");
 
-/** Every kind describes itself. Plans and drafts have a fuller view than that. */
+/** Prints a request's description. For a draft, or a plan with steps, its first line is followed by the changes themselves. */
 async function showRequest(cli: Cli, screen: Screen, request: Request, isWhole: boolean): Promise<void> {
   const description = request.texts?.description ?? asMessage(request.description);
   const [opening = "", ...rest] = screen.say(description).split("\n");

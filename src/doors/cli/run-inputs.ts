@@ -36,7 +36,7 @@ async function inputText(source: string, machine: Machine): Promise<string> {
   throw invalid("file_not_found", msg`There is no file ${source.slice(1)}.`, "Check the path after --input @.");
 }
 
-/** `--input`, with the flags of single inputs laid over it. */
+/** A typed skill's inputs: the JSON from `--input`, overridden by the flags for single inputs. */
 export async function gatherInputs(
   source: unknown,
   flags: Arguments,

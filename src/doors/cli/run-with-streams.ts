@@ -70,7 +70,7 @@ const writeFile = promisify(fs.writeFile);
 interface ChildOutput {
   /** Settles once the chunk is out. */
   write(stream: "stdout" | "stderr", chunk: Uint8Array): Promise<void>;
-  /** Waits for all that was written, and throws what kept any of it from arriving. */
+  /** Waits for every write, and throws the first write error, unless it only means that the reader has gone. */
   flush(): Promise<void>;
 }
 
@@ -95,7 +95,7 @@ function childOutput(onClosed: () => void): ChildOutput {
 }
 
 function writeChunk(stream: typeof process.stdout | typeof process.stderr, chunk: Uint8Array): Promise<void> {
-  // Except on Windows, Node's stream to a terminal blocks, so Ctrl-S would stop the time limit too.
+  // Except on Windows, Node's stream to a terminal blocks, so pausing output with Ctrl-S would also stall the timeout.
   if (stream.isTTY && process.platform !== "win32") return writeFile(stream.fd, chunk);
   return new Promise((resolve, reject) => stream.write(chunk, (error) => (error ? reject(error) : resolve())));
 }

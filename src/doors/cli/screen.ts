@@ -28,7 +28,7 @@ export interface Screen {
   text(text: string): void;
   /** Columns aligned by display width. The header is translated. */
   table(rows: Span[][], options?: TableOptions): void;
-  /** The lines of such a table, for a caller that prints them itself. */
+  /** The lines that `table` would print, for a caller that prints them itself. */
   tableLines(rows: Span[][], options?: TableOptions): string[];
   /** A message in this screen's language. */
   say(message: Message): string;

@@ -1,4 +1,4 @@
-// What the command line asks of its standard streams, beside writing to them.
+// Helpers for the CLI's standard streams: terminal checks, closed pipes and reading input.
 
 import { isatty } from "node:tty";
 import { errnoOf, invalid } from "../../core/base/errors.js";
@@ -14,7 +14,7 @@ export function isTerminal(stream: keyof typeof DESCRIPTORS): boolean {
   return isatty(DESCRIPTORS[stream]);
 }
 
-/** A terminal that does not say its size counts as the usual one. */
+/** A terminal that does not report its size counts as 80 columns wide. */
 export function columnsOf(stream: "stdout" | "stderr"): number {
   return Math.max(MIN_COLUMNS, process[stream].columns || USUAL_COLUMNS);
 }

@@ -9,7 +9,7 @@ export interface TableOptions {
 }
 
 const GAP = 2;
-/** On a terminal, one long cell moves its own row along and not the whole table. */
+/** On a terminal, a cell wider than this doesn't widen its column, and shifts only its own row. */
 const MAX_ALIGNED = 32;
 const STACKED_INDENT = 4;
 

@@ -1,11 +1,11 @@
-// Breaks lines at words, by the columns that they take.
+// Wraps lines at word boundaries, measuring text by its display width.
 import { displayWidth } from "./display-width.js";
 
 /** Inert text in one style. */
 export interface Piece<Style = never> {
   text: string;
   style?: Style | undefined;
-  /** A command to paste: it moves to the next line whole, or else goes on after a backslash. */
+  /** A command to paste. It moves to the next line whole or, if it is too long for that, is continued with a backslash. */
   isCommand?: boolean | undefined;
 }
 
@@ -44,7 +44,10 @@ function endsInQuotes(shellText: string): boolean {
   return shellText.replace(/'[^']*'|\\./g, "").includes("'");
 }
 
-/** Where the later lines of a line start: under the value of a row such as "  folder    ~/p", or else further in than the line. */
+/**
+ * The indent for a line's continuation lines. In a row such as "  folder    ~/p" they align with the value. Otherwise they are
+ * indented two columns more than the line, if it is indented at all.
+ */
 export function hangingIndent(line: string): number {
   const label = /^ +\S+(?: \S+)? {2,}(?=\S)/.exec(line)?.[0];
   if (label !== undefined && displayWidth(label) <= 24) return displayWidth(label);
@@ -56,7 +59,7 @@ export function hangingIndent(line: string): number {
 interface Word<Style> {
   gap: string;
   pieces: Piece<Style>[];
-  /** A part of a command too long for one line. `first` needs no backslash before it. */
+  /** Set if the word is part of a command that is too long for one line. A break before the `first` word needs no backslash. */
   inCommand?: "first" | "later" | undefined;
 }
 
@@ -70,7 +73,7 @@ function withCommandsApart<Style>(piece: Piece<Style>): Piece<Style>[] {
 
 function partsOf({ text, isCommand }: Piece<unknown>, room: number): string[] {
   if (isCommand && displayWidth(text) <= room) return [text];
-  // A shell would keep a backslash and a line break inside quotes.
+  // Never split inside quotes, where a shell would take the backslash and the line break literally.
   if (isCommand) return text.match(/ +|(?:'[^']*'|\\.|[^ ])+/g) ?? [];
   const parts = text.match(WORD) ?? [];
   return parts.flatMap((part) => (part.includes("`") && displayWidth(part) > room ? part.split(/( +)/) : [part]));
@@ -135,13 +138,13 @@ export function wrap<Style>(pieces: readonly Piece<Style>[], width: number, hang
       breakLine(indent);
     }
     for (const [index, { text, style }] of parts.entries()) {
-      // A word that goes on in another colour leaves room for the backslash of a later cut.
+      // If the word continues in another colour, reserve a column for the backslash of a later cut.
       const end = index < parts.length - 1 ? limit - 1 : limit;
       let rest = text;
       for (let restWidth = displayWidth(text); used + restWidth > end; ) {
         const room = limit - used - (inCommand ? 2 : 1);
         const start = room > 1 ? startOfCut(rest, room) : "";
-        // Inside quotes a shell would keep the backslash, so they are closed before it and opened again.
+        // Inside quotes a shell would keep the backslash, so close the quote before it and reopen it on the next line.
         const quote = inCommand && endsInQuotes(start) ? "'" : "";
         put(`${start}${quote}\\`, style);
         rest = quote + rest.slice(start.length);

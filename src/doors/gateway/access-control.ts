@@ -25,9 +25,9 @@ export interface Credential {
 }
 
 export interface AccessControl {
-  /** Stops DNS rebinding and other sites' pages. */
+  /** Checks the Host and Origin headers, to stop DNS rebinding and cross-site requests. */
   checkSite(request: IncomingMessage, config: Config): void;
-  /** Finds the caller by its token, and counts the request. */
+  /** Finds the caller by its token, and counts the request against its rate limit. */
   admit(request: IncomingMessage, config: Config): Credential;
 }
 
@@ -40,7 +40,10 @@ export function unauthorized(message: string): SkillmoatError {
   return refusal("unauthorized", message, hint);
 }
 
-/** For one sweep over many streams: looks each token up once. One that can't be looked up counts as revoked. */
+/**
+ * Returns a validity check that looks each token up only once, for one pass over many streams. A token whose lookup fails counts
+ * as revoked.
+ */
 export function validityCheck(): (credential: Credential) => boolean {
   const known = new Map<string, boolean>();
   return ({ id, isValid }) => {

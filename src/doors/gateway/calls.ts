@@ -77,7 +77,7 @@ export class Calls {
     return new Response(stream.body, { headers: { "content-type": STREAM_TYPE } });
   }
 
-  /** Waits until every call has recorded its ending. */
+  /** Waits until every call has recorded its outcome. */
   async close(): Promise<void> {
     await Promise.all(this.#running);
   }

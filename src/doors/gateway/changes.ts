@@ -51,7 +51,7 @@ function compare(topic: string, before: Map<string, Row>, after: Map<string, Row
 export function followStore(store: Store): () => Change[] {
   const readTopics = (): Map<string, Map<string, Row>> =>
     new Map(Object.entries(TOPICS).map(([topic, sql]) => [topic, rowsOf(store, sql)]));
-  // A request also expires without any write.
+  // The stamp includes the time, because an approval request expires without any write to the store.
   const stampOf = (): string => `${store.changeStamp()}${Math.floor(Date.now() / EXPIRY_CHECK_MS)}`;
   let stamp: string | undefined = stampOf();
   let known = readTopics();

@@ -13,7 +13,7 @@ import type { Caller } from "../../core/context/runtime.js";
 import type { Operation, ResultOf } from "../../operations/operation.js";
 import { OUTCOME_HEADER, routeOf, STREAM_TYPE, type StreamLine } from "./protocol.js";
 
-/** The gateway says something every 15 s while a call runs. */
+/** The gateway sends a keep-alive every 15 s while a call runs, so a silence this long means that the connection is lost. */
 const SILENCE_MS = 60_000;
 
 async function post(url: URL, token: string, input: unknown, signal: AbortSignal | undefined): Promise<IncomingMessage> {
@@ -24,7 +24,7 @@ async function post(url: URL, token: string, input: unknown, signal: AbortSignal
   const sent = request(url, { method: "POST", agent, headers, signal, timeout: SILENCE_MS });
   sent.on("timeout", () => sent.destroy(new Error("timed out")));
   const answered = once(sent, "response");
-  // A fault after the answer began reaches whoever reads the answer.
+  // Pass a late error on to the socket, so that the code reading the response sees it.
   sent.on("error", (error) => sent.socket?.destroy(error));
   sent.end(JSON.stringify(input));
   try {
@@ -50,7 +50,7 @@ function parseLine(text: string): StreamLine | undefined {
   }
 }
 
-/** What `invoke` does in this process, done by the gateway with the caller's token. */
+/** Like `invoke`, but has the gateway run the operation, with the caller's token. */
 export async function callGateway<O extends Operation>(
   address: string,
   machine: Machine,

@@ -66,7 +66,8 @@ export class EventFeed {
       stream.end();
       throw error;
     });
-    // A browser's tabs share one stream, and each may show another agent's skills. One agent's fault must not end it.
+    // A browser's tabs share one stream, and each may show another agent's skills. An error in one agent's skills must not end
+    // the stream.
     const agents = credential.role === "console" ? listAgents(context).agents : [];
     for (const { id } of agents.filter((agent) => agent.id !== context.agentId))
       await follow(id).catch((error) => this.#log(`The skills of agent ${id} are not followed: ${messageOf(error)}`));
@@ -101,7 +102,7 @@ export class EventFeed {
     }
   }
 
-  /** Says `skills` whenever the subscriber's skills, or what their gates depend on, have changed. */
+  /** Sends a `skills` event whenever the subscriber's skills, or what their gates depend on, have changed. */
   async #followSkills(opening: Context, contextFor: () => Promise<Context>, stream: TextStream): Promise<void> {
     let library = libraryOf(opening);
     let known: unknown[] | undefined;

@@ -9,7 +9,9 @@ interface FieldSchema {
   wrapped?: FieldSchema;
 }
 
-/** Text that is not of the field's type stays text, so that validation names the field. */
+/**
+ * Converts a query parameter to its field's type. A value that doesn't convert stays text, so that validation reports the field.
+ */
 function typed(schema: FieldSchema | undefined, texts: string[]): unknown {
   const type = (schema?.wrapped ?? schema)?.type;
   const text = texts.at(-1) ?? "";

@@ -1,4 +1,4 @@
-// MCP over Streamable HTTP: with sessions up to 2025-11-25, and request by request from 2026-07-28 on.
+// MCP over Streamable HTTP. Protocol versions up to 2025-11-25 use sessions, and those from 2026-07-28 on are stateless.
 import { randomUUID } from "node:crypto";
 import type { ServerResponse } from "node:http";
 import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
@@ -35,7 +35,7 @@ function rpcError(status: number, code: number, message: string): Response {
 export class McpEndpoint {
   readonly #runtime: Runtime;
   readonly #log: (message: string) => void;
-  /** By the token's id together with the session's id, so that no token can reach another's session. */
+  /** Keyed by the token's id together with the session's id, so that no token can reach another's session. */
   readonly #entries = new Map<string, Entry>();
   readonly #sweeper = setInterval(() => this.#sweep(), SWEEP_MS).unref();
 

@@ -13,7 +13,7 @@ import type { Runtime } from "../../core/context/runtime.js";
 import { type AccessControl, unauthorized } from "./access-control.js";
 import { RateLimited, statusOf } from "./faults.js";
 
-/** For each address, in a minute. */
+/** Per client address, per minute. */
 const MAX_PAIRING_REQUESTS = 120;
 
 function refuse(socket: Duplex, thrown: unknown): void {
@@ -25,8 +25,8 @@ function refuse(socket: Duplex, thrown: unknown): void {
 }
 
 /**
- * Node 20 hands every request with an Upgrade header to the upgrade listener, and has no option against that.
- * Some HTTP clients offer h2c on each request, and those must be answered as usual.
+ * Node 20 hands every request with an Upgrade header to the upgrade listener, and that can't be turned off. Some HTTP clients
+ * offer h2c on each request, and those must be answered as usual.
  */
 export class NodeAwareRequest extends IncomingMessage {
   set upgrade(_offered: boolean) {

@@ -33,7 +33,7 @@ export interface Gateway {
   close(): Promise<void>;
 }
 
-/** Longer than clients keep an idle connection, so that none sends on one that is being closed. */
+/** Longer than clients keep an idle connection, so that no client reuses a connection just as it is closed. */
 const KEEP_ALIVE_MS = 65_000;
 const ANNOUNCE_MS = 5000;
 

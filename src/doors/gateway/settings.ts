@@ -14,7 +14,7 @@ export interface GatewayFlags {
   allowPlainHttp?: boolean | undefined;
 }
 
-/** What is fixed once the gateway listens. */
+/** The settings that can't change once the gateway is listening. */
 export interface Binding {
   address: string;
   port: number;
@@ -29,7 +29,7 @@ const DEFAULT_PORT = 6628;
 export const STRONG_TOKEN_LENGTH = 32;
 const MAX_PEM_BYTES = 1024 * 1024;
 
-/** These follow the config while the gateway runs. */
+/** Unlike the `Binding`, these limits follow config edits while the gateway runs. */
 export function limitsOf({ gateway }: Config): { requestsPerMinute: number; maxBodyBytes: number } {
   return { requestsPerMinute: gateway?.requestsPerMinute ?? 6000, maxBodyBytes: gateway?.maxBodyBytes ?? 4 * 1024 * 1024 };
 }

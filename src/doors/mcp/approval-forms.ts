@@ -12,7 +12,7 @@ import type { ToolResult } from "../../operations/agent-tools/tool.js";
 import { kindOf } from "../../operations/approvals/request-kinds.js";
 import { formText, type Reader } from "./form-text.js";
 
-/** An empty `elicitation` means forms, as it did before there were modes. */
+/** An empty `elicitation` capability means that the client shows forms, as it did before MCP had elicitation modes. */
 export function showsForms(capabilities: ClientCapabilities | undefined): boolean {
   const elicitation = capabilities?.elicitation;
   return elicitation !== undefined && (elicitation.form !== undefined || elicitation.url === undefined);

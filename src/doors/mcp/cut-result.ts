@@ -1,4 +1,4 @@
-// Cuts a structured result, keeping its shape, to the size that an agent host passes on to its model or that a message holds.
+// Truncates a structured result, keeping its shape, to fit an agent host's size limit or the limit of an MCP message.
 import { isRecord } from "../../core/base/records.js";
 import { formatKeyPath } from "../../core/config/key-path.js";
 import { cutText, ESSENTIALS } from "../../operations/agent-tools/model-text.js";
@@ -16,7 +16,9 @@ export interface Cut {
 
 const MAX_ITEMS = 1000;
 const CHARACTERS_PER_ITEM = 200;
-/** Ids, hints and notes are shorter than this, and a result has fewer fields. */
+/**
+ * No text is cut below `MIN_CHARACTERS` and no object below `MIN_KEYS`, so ids, hints, notes and a result's own fields survive.
+ */
 const MIN_CHARACTERS = 600;
 const MIN_KEYS = 50;
 const CUTS_NAMED = 5;
@@ -74,7 +76,10 @@ function noteOn(cuts: Cut[], id: string): string {
   return `Cut to fit: ${named.join(", ")}${others}. Counts are of the whole. For the rest, call result_page with ${next}.`;
 }
 
-/** As much as fits in `maxBytes`, with a `cutNote` on how to read the rest under `id`. `firstOffset` is that of a review's page. */
+/**
+ * As much as fits in `maxBytes`, with a `cutNote` on how to read the rest under `id`. If the result is a page of a review,
+ * `firstOffset` is the offset at which that page starts.
+ */
 export function cutResult(result: Result, maxBytes: number, id: string, firstOffset = 0): Result {
   const cutTo = (source: Result, items: number, cuts: Cut[] = []): Result => {
     const cut = shortened(source, items, [], cuts) as Result;
@@ -84,7 +89,8 @@ export function cutResult(result: Result, maxBytes: number, id: string, firstOff
   const items = largestFitting(MAX_ITEMS, (count) => bytesOf(cutTo(result, count)) <= maxBytes);
   const cut = cutTo(result, items);
   if (bytesOf(cut) <= maxBytes) return cut;
-  // Last resort: keep only the essential fields. Only a typed skill's result can have this many, and its schema requires none.
+  // Last resort: keep only the essential fields. Only a typed skill's result can still be too large, and its schema requires no
+  // field.
   const essentials = Object.fromEntries(Object.entries(result).filter(([key]) => ESSENTIALS.includes(key)));
   return cutTo(essentials, 0, [{ field: "", unit: "keys", offset: 0, total: Object.keys(result).length }]);
 }

@@ -1,4 +1,5 @@
-// A form's message. Claude Code shows only three lines of a long one, each cut to the terminal's width, so those say what matters.
+// The message of an approval form. Claude Code shows only three lines of a long message, each cut to the terminal's width, so the
+// first three lines must say what matters.
 import path from "node:path";
 import stringWidth from "string-width";
 import { inertLine } from "../../core/base/inert-text.js";
@@ -25,7 +26,7 @@ const MIN_NAME_WIDTH = 20;
 const STEPS_SHOWN = 10;
 const GRAVITY = ["deleted", "modified", "renamed", "added"];
 
-/** Shortens a path from its start, since its end says most. */
+/** Shortens a path from its start, since its end is the most informative part. */
 function shortenedPath(file: string, width: number): string {
   if (stringWidth(file) <= width) return file;
   const kept = [...file].slice(-width);
@@ -116,7 +117,7 @@ function packagesLines(reader: Reader, { id, details }: ApprovalRequest<Packages
   ];
 }
 
-/** Any other kind's description already starts with what matters. */
+/** The request kinds that need a summary. The description of any other kind already starts with what matters. */
 const SUMMARIES: Record<string, (reader: Reader, request: ApprovalRequest<never>) => Message[]> = {
   plan: planLines,
   draft: draftLines,

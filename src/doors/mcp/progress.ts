@@ -3,7 +3,7 @@ import { messageOf } from "../../core/base/errors.js";
 import { type Catalog, msg, translate } from "../../core/base/message.js";
 import { type Context, contextWith } from "../../core/context/context.js";
 
-/** A silent command still shows that the call is alive, which keeps clients from timing it out. */
+/** Progress is sent this often even while a command is silent, which keeps clients from timing the call out. */
 const HEARTBEAT_MS = 2000;
 const MIN_GAP_MS = 250;
 
@@ -21,7 +21,7 @@ export async function withProgress<T>(
   function send(): void {
     if (progressToken === undefined || performance.now() - sentAt < MIN_GAP_MS) return;
     sentAt = performance.now();
-    // `progress` must keep rising through all of a call's stages, so it is the time. The real counts are in the message.
+    // `progress` must keep rising through all of a call's stages, so it holds a timestamp. The real counts are in the message.
     const params = { progressToken, progress: Math.round(sentAt), message };
     mcpReq
       .notify({ method: "notifications/progress", params })

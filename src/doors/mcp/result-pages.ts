@@ -42,7 +42,7 @@ const PageRequest = v.object({
   offset: v.nullish(v.pipe(v.number(), v.integer(), v.minValue(0)), 0),
 });
 
-/** The latest whole results of each session, which go when it does. */
+/** Each session's latest results before truncation. They are freed with the session. */
 const keptResults = new WeakMap<Session, Map<string, unknown>>();
 
 function keep(session: Session, result: unknown): string {
@@ -84,7 +84,7 @@ export function readPage(session: Session, args: unknown, maxBytes: number): Too
     const end = offset + page.length;
     return { field, total: sequence.length, nextOffset: end < sequence.length ? end : null, page };
   };
-  // An item that is too large by itself is cut like any result.
+  // A page has at least one item. If that item alone is too large, the page is later cut like any other result.
   const length = largestFitting(MAX_PAGE_LENGTH, (candidate) => bytesOf(pageOf(candidate)) <= maxBytes) || 1;
   const structured = pageOf(length);
   return { structured, text: JSON.stringify(structured), outcome: "done", isError: false };

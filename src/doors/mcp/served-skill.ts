@@ -1,4 +1,4 @@
-// A skill in the form that the skills extension allows, which is stricter than what loads.
+// Converts a skill to the form that MCP's skills extension requires, which is stricter than what skillmoat loads.
 
 import { SKILL_LIMITS, SkillCatalogError, type Skill as SkillEntry, skillEntry } from "@modelcontextprotocol/server/ext/skills";
 import { decodeText } from "../../core/base/decode-text.js";
@@ -10,7 +10,7 @@ import { readFolder } from "../../supply/bundle/read-folder.js";
 const LEGAL_NAME = /^(?=.{1,64}$)[a-z0-9]+(-[a-z0-9]+)*$/;
 const MAX_DESCRIPTION_LENGTH = 1024;
 
-/** Each skill by the name in its URI: its own where that is legal, else a legal form of it. */
+/** Maps the name in each skill's URI to the skill. A skill's own name is used if it is legal, and is made legal otherwise. */
 export function byServedName(skills: readonly Skill[]): Map<string, Skill> {
   const plainName = ({ name }: Skill): string =>
     LEGAL_NAME.test(name)
@@ -52,7 +52,10 @@ async function conforms(name: string, instructions: Buffer): Promise<boolean> {
   }
 }
 
-/** The files as they are, except private ones and links. A SKILL.md that is missing or does not conform gets a header that does. */
+/**
+ * The files as they are, except private ones and links. A SKILL.md that is missing or does not conform is rewritten with a valid
+ * header.
+ */
 export async function servedFiles(name: string, skill: Skill): Promise<Map<string, Buffer>> {
   const found =
     skill.remoteText === undefined

@@ -30,7 +30,7 @@ export interface McpCaller {
   project?: string | undefined;
   /** The agent host that `connect` set this server up for. */
   agentHost?: AgentHostName | undefined;
-  /** For forms. Default: English. */
+  /** The translations for approval forms. Default: English. */
   catalog?: Catalog;
   /** Whether a reply to a form counts as a person's. Without that no form is shown, and a request stays pending. */
   mayApprove: boolean;
@@ -43,7 +43,10 @@ export type ListName = "tools" | "prompts" | "resources";
 /** One agent's session, served over any transport. */
 export interface McpSession {
   key: string;
-  /** For the SDK's serving entries: a server for one connection or one request. A connected one sends list changes itself. */
+  /**
+   * The server factory that the SDK calls, once per connection or per request. A server that stays connected announces list
+   * changes itself.
+   */
   createServer: (request: Pick<Parameters<McpServerFactory>[0], "era">) => Promise<McpServer>;
   /** For a transport whose servers last one request, and which must therefore publish changes itself. */
   onListsChanged(listener: (lists: ListName[]) => void): () => void;
@@ -131,7 +134,10 @@ export async function openMcpSession(runtime: Runtime, caller: McpCaller): Promi
   };
 }
 
-/** The agent host that a client says it is: in each request from 2026-07-28 on, and once at the start before that. */
+/**
+ * The agent host that a client says it is. From protocol version 2026-07-28 on, a client says so in each request; before that,
+ * once at the start.
+ */
 function clientAgentHost(server: McpServer["server"], { mcpReq }: ServerContext): AgentHostName | undefined {
   const envelope = mcpReq.envelope as Record<string, { name?: string }> | undefined;
   return agentHostOfClient(envelope?.[CLIENT_INFO_META_KEY]?.name ?? server.getClientVersion()?.name);

@@ -10,7 +10,7 @@ import { pageOf } from "./paging.js";
 import { byServedName, servedEntry, servedFiles } from "./served-skill.js";
 
 const PAGE_SIZE = 100;
-/** `resources/list` has one page here; `skills/list` has all skills. */
+/** `resources/list` is not paged, so it stops at this many skills. `skills/list` pages through all of them. */
 const MAX_LISTED_RESOURCES = 1000;
 
 function parseUri(uri: string): { name: string; file: string } | undefined {

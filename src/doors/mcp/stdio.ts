@@ -11,11 +11,11 @@ import { openRuntime } from "../../operations/open-runtime.js";
 import { MAX_MESSAGE_BYTES } from "./cut-result.js";
 import { type McpCaller, openMcpSession } from "./server.js";
 
-/** How long requests may still take once input has ended, as it does at once when a script pipes them in. */
+/** How long open requests get to finish after input ends. Input ends at once if a script pipes its requests in. */
 const GRACE_MS = 5000;
 const GRACE_STEP_MS = 10;
 
-/** Knows which requests are unanswered, and when it has closed. */
+/** A transport that tracks unanswered requests, and reports when it closes. */
 class CountingTransport extends StdioServerTransport {
   readonly unanswered = new Set<unknown>();
   onClosed: (() => void) | undefined;
@@ -55,7 +55,7 @@ async function untilAnswered(transport: CountingTransport): Promise<void> {
   while (transport.unanswered.size > 0 && performance.now() < deadline);
 }
 
-/** Serves one session, a message to a line, until the client leaves or `stopped` settles. */
+/** Serves one session, one message per line, until the client leaves or `stopped` settles. */
 export async function serveOnStreams(
   runtime: Runtime,
   caller: McpCaller,

@@ -37,7 +37,7 @@ interface Exchange {
   request: ServerContext;
   mayApprove: boolean;
   reader: Reader;
-  /** Where the client is a known agent host. */
+  /** Set if the client is a known agent host. */
   agentHost: AgentHostName | undefined;
 }
 
@@ -52,7 +52,7 @@ interface Paused {
   result: ToolResult;
 }
 
-/** A limit on the approvals in one call. A path and then a plan are two. */
+/** The most approvals that one call may ask for. A call can need several, such as one for a path and then one for the plan. */
 const MAX_QUESTIONS = 4;
 const MAX_PAUSED = 1000;
 
@@ -98,7 +98,10 @@ async function resume(
   );
 }
 
-/** The client holds only a random token, good once and for the same call, so there is nothing for it to tamper with. */
+/**
+ * The paused calls, by token. The client holds only that random token, valid once and only for the same call, so it has no state
+ * to tamper with.
+ */
 function pausedCalls(context: Context): Map<string, Paused & { digest: string }> {
   return context.shared("mcp-paused-calls", () => new Map());
 }
@@ -116,7 +119,7 @@ function pause(context: Context, reader: Reader, paused: Paused & { digest: stri
   });
 }
 
-/** From 2026-07-28 on, the question goes back as the result, and the client repeats the call with the reply. */
+/** From protocol version 2026-07-28 on, the question goes back as the result, and the client repeats the call with the reply. */
 async function callInRounds(exchange: Exchange, call: Call, context: Context): Promise<CallToolResult | InputRequiredResult> {
   const startedAt = Date.now();
   const { requestState, inputResponses, envelope } = exchange.request.mcpReq;
@@ -133,7 +136,7 @@ async function callInRounds(exchange: Exchange, call: Call, context: Context): P
   return approval ? pause(context, exchange.reader, { digest, approval, result }) : toWire(exchange, call, result);
 }
 
-/** Up to 2025-11-25, the server asks while the call stays open. If the form fails, the call ends as pending. */
+/** Up to protocol version 2025-11-25, the server asks while the call stays open. If the form fails, the call ends as pending. */
 async function callAndAsk(exchange: Exchange, call: Call, context: Context): Promise<CallToolResult> {
   const { mcpReq } = exchange.request;
   const startedAt = Date.now();

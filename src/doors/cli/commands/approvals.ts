@@ -8,7 +8,7 @@ import { type Arguments, type Command, operationCommand } from "../command.js";
 import { withTypedCwd } from "../typed-cwd.js";
 import { localTime } from "../views/local-time.js";
 
-/** Hooks call this before every command, and loading the screen would take longer than the decision. */
+/** Prints without `Screen`: hooks call this before every command, and loading that module takes longer than the decision. */
 async function check(cli: Cli, args: Arguments): Promise<number> {
   const verdict = await cli.invoke(approvals.approvalsCheck, withTypedCwd(args, cli));
   if (cli.json) cli.printJson(verdict);

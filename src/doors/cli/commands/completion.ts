@@ -3,7 +3,7 @@ import { type Flag, flagName, GLOBAL_FLAGS, leadingWords, usageError } from "../
 import type { Cli } from "../cli.js";
 import type { Command } from "../command.js";
 
-/** The index loads this file, so it passes in its own look-ups. */
+/** `index.ts` imports this file, so it passes these functions in to avoid a circular import. */
 interface CommandIndex {
   findCommand(words: string[]): Promise<Command | undefined>;
   loadAllCommands(): Promise<Command[]>;

@@ -19,7 +19,7 @@ const checkCommand = operationCommand(connectCheck, {
   },
 });
 
-/** A hook's command fills several lines, which would bury the notes below it. */
+/** Elides a hook's command in a diff line. It would fill several lines, and bury the notes below it. */
 function withoutHookCommand(diffLine: string): string {
   return diffLine.replace(/^(.(?:hooks|security)\.\S+ = ).*/, "$1…");
 }

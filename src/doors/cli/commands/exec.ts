@@ -9,7 +9,10 @@ const FOLDER_FLAG: Flag = {
   help: "Work on a draft of this folder, starting in the first; repeat it for more",
 };
 
-/** The `--` may also be the command's own, as in `try --allow-host a.invalid git checkout -- file`. */
+/**
+ * Operands before `--` are more hosts only if they all look like hosts. The `--` may instead belong to the child command, as in
+ * `try --allow-host a.invalid git checkout -- file`.
+ */
 function listsHosts({ operands, afterDashes }: ParsedArguments): boolean {
   const looksLikeHost = (word: string): boolean => /^([^/\\\s]*[.:][^/\\\s]*|localhost)$/.test(word);
   return afterDashes.length > 0 && operands.every(looksLikeHost);

@@ -43,7 +43,7 @@ function startsWith(words: string[], name: string): boolean {
   return name.split(" ").every((word, index) => words[index] === word);
 }
 
-/** The command with the longest name that `words` start with. A command and those below it are in one group. */
+/** The command with the longest name that `words` start with. A command and its subcommands must be in one group. */
 export async function findCommand(words: string[]): Promise<Command | undefined> {
   for (const group of GROUPS.filter(({ firstWords }) => firstWords.includes(words[0] ?? ""))) {
     const { COMMANDS } = await group.load();

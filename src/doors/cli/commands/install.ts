@@ -51,7 +51,7 @@ function withSarif(command: Command): Command {
   const run: Command["run"] = async (cli, { sarif, ...args }) => {
     if (!sarif) return command.run(cli, args);
     const result = await cli.invoke(scan, args as RequestOf<typeof scan>);
-    // Code-scanning services match a relative address to a file of the repository.
+    // Prefer a relative URI, which code-scanning services can match to a file in the repository.
     const uriOf = (skill: Scanned, name: string): string => {
       const file = path.basename(skill.path) === name && skill.name === name ? skill.path : path.join(skill.path, name);
       return isInside(cli.machine.cwd, file)

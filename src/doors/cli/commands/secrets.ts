@@ -98,6 +98,6 @@ export const COMMANDS: Command[] = [
     positionals: ["name"],
     render: ({ id, removed }, screen) => screen.line(removed ? msg`Deleted ${id}.` : msg`${id} was not stored.`),
   }),
-  // Here extra words can only be hosts. `secrets set` can't assume that, since one might be the secret.
+  // For `skills grant`, extra words can only be hosts. `secrets set` can't assume that, since one might be the secret.
   { ...grantCommand, listsHosts: ({ operands }) => operands.length > 1 },
 ];

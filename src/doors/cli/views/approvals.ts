@@ -35,7 +35,7 @@ export function showAnswer(answer: ResultOf<typeof approvalsResolve>, screen: Sc
 }
 
 function showDecision({ decision, remembered, kind, summary }: ResultOf<typeof approvalsResolve>, screen: Screen): void {
-  // A command's summary is the command itself. That of another kind is an English sentence.
+  // Only a command's summary is shown, since it is the command itself. Other summaries are untranslated English sentences.
   const subject = kind === "command" ? ` ${summary}` : "";
   if (decision === "deny") screen.line({ text: msg`Denied.`, style: "red" }, subject);
   else if (remembered.length === 0) screen.line({ text: msg`Allowed once.`, style: "green" }, subject);

@@ -76,7 +76,7 @@ export function showReview(review: Review, screen: Screen, cli: Cli): void {
   screen.line(msg`To discard: `, screen.command("runs", "discard", review.id, ...cli.globalWords));
 }
 
-/** On stderr, since stdout is the command's own. */
+/** Shows the draft that `try` made. It goes to stderr, since stdout carries the command's own output. */
 export async function showTried(
   { run, error, hint }: ResultOf<typeof tryOut>,
   { id, advice }: DraftSummary,

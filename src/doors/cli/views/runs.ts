@@ -25,7 +25,7 @@ function commonFolder(items: Item[]): string {
 
 interface Group {
   title: Text;
-  /** What does not go to a folder is listed last. */
+  /** True for failed, skipped and trashed files. They go to no folder, and are listed last. */
   isAside: boolean;
   rows: Span[][];
 }
@@ -118,7 +118,7 @@ export function showPlan(
   if (undo === "exact") screen.line(msg`It can be undone.`);
 }
 
-/** What an apply did to a plan that the person has just seen, so only what went wrong is listed. */
+/** Shows the result of applying a plan. The person has just seen the plan, so only failures are listed. */
 export function showOutcome(result: ResultOf<typeof run>, screen: Screen, cli: Cli): void {
   const failed = fileItems(result)?.filter(({ action }) => action === "failed");
   showBody(failed ? { items: failed, errors: result.errors } : result, screen, ITEMS_PER_GROUP);

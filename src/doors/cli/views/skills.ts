@@ -145,7 +145,7 @@ export function showCheck(result: ResultOf<typeof skillsCheck>, screen: Screen):
   );
 }
 
-/** The skill's author chose these names, so the person is asked to look before a key goes there. */
+/** The skill's author chose these variables and hosts, so the person is asked to check the host before sending it a key. */
 export function showSuggestion({ variables, hosts, command }: Suggestion, screen: Screen): void {
   const names = [...variables, ...hosts].join(", ");
   if (command.endsWith(" HOST")) screen.line(msg`  Its files mention ${names}. With the service's own host for HOST:`);

@@ -25,7 +25,10 @@ import { forwardedTerminal } from "./terminal.js";
 
 const CHOICES = ["apply", "diff", "discard", "later"];
 
-/** An answer needs Enter. An agent can make the terminal send text, but no such reply contains Enter. */
+/**
+ * Asks for a line of text, not a single key. An agent can make the terminal send input by printing an escape sequence, but such
+ * input never contains Enter.
+ */
 async function review(cli: Cli, id: string): Promise<void> {
   const screen = await cli.screen();
   const message = "What should become of these changes?";
@@ -41,7 +44,7 @@ async function review(cli: Cli, id: string): Promise<void> {
   }
 }
 
-/** An agent that was connected under a name of its own keeps that name's rights. */
+/** The agent id to run as. An agent host that was connected with `--agent` keeps that agent's rights. */
 async function agentFor(cli: Cli, [command = ""]: readonly string[], folder: string): Promise<string> {
   const context = await cli.context();
   const name = agentHostOfCommand(command);
