@@ -6,7 +6,7 @@ export interface Loaded<T> {
   data?: T | undefined;
   fault?: Fault | undefined;
   reload(): void;
-  /** Reloads once after a burst of calls. */
+  /** Like `reload`, but a burst of calls causes only one reload. */
   reloadSoon(): void;
 }
 

@@ -44,7 +44,8 @@ export function followEvents(): () => void {
     announce(topic, detail);
     if (!signal.aborted) tabs.postMessage([topic, detail]);
   };
-  // The lock passes to another tab when this one closes. Plain HTTP to another machine has no locks.
+  // The lock passes to another tab when this one closes. Web Locks need a secure context, so over plain HTTP to another machine
+  // each tab listens for itself.
   if (isSecureContext) navigator.locks.request(NAME, { signal }, () => listen(tellAll, signal)).catch(() => undefined);
   else void listen(announce, signal);
   return () => {

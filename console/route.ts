@@ -1,4 +1,4 @@
-// The address holds all that a reload or a shared link must keep: the page, the agent, filters and paging.
+// The URL fragment holds all that a reload or a shared link must keep: the page, the agent, filters and paging.
 
 import { announce } from "./news.js";
 
@@ -22,7 +22,7 @@ export function linkTo(page: Page, subject?: string, more: Route = {}): string {
   return addressOf({ page, subject, agent: currentRoute().agent, ...more });
 }
 
-/** This page with other choices. A changed choice starts at the first page of results. */
+/** A link to this page with some parameters changed. It resets paging to the first page of results. */
 export function linkWith(changes: Route): string {
   return addressOf({ ...currentRoute(), p: undefined, before: undefined, ...changes });
 }

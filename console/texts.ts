@@ -67,7 +67,7 @@ export function translatedMessage(text: string, message: Message | undefined): s
   return fromCode && fromCode !== text ? fromCode : translated(text);
 }
 
-/** What a skill asks for or needs. */
+/** Translates and joins the phrases that say what a skill asks for or needs. */
 export function phrasesText(phrases: readonly string[]): string {
   return listOf(phrases.map((phrase) => messageText(phraseMessage(phrase))));
 }

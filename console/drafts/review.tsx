@@ -12,7 +12,7 @@ import { blockedPaths, pathsToApply, type TreeNode, treeOf } from "./tree.js";
 import { TreeView } from "./tree-view.js";
 
 export interface Choice {
-  /** Undefined where all of it is chosen. */
+  /** The paths to apply, or undefined if every change is selected. */
   only: string[] | undefined;
   chosen: number;
   total: number;

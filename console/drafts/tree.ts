@@ -1,6 +1,6 @@
 import type { Answer } from "../api.js";
 
-// A draft's changes as a tree of folders, and the paths that apply a choice among them.
+// A draft's changes as a tree of folders, and the paths to apply when only some changes are selected.
 
 export interface Change {
   path: string;
@@ -31,7 +31,7 @@ function tidied<C extends Change>(node: TreeNode<C>): TreeNode<C> {
   return { ...node, children: children.sort((a, b) => isFolder(b) - isFolder(a)) };
 }
 
-/** The top-level nodes: what lies in the draft's one folder, or else its folders. */
+/** The top-level nodes: the folder's contents if the draft has one folder, and otherwise the folders themselves. */
 export function treeOf<C extends Change>(folders: readonly string[], changes: readonly C[]): TreeNode<C>[] {
   const nodes = new Map<string, TreeNode<C>>();
   const roots: TreeNode<C>[] = [];

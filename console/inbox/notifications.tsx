@@ -25,7 +25,8 @@ function notify(waiting: Waiting): Notification {
 }
 
 /**
- * Notifies of the newest request that arrives while the page has no focus, and closes the notification once it no longer waits.
+ * Notifies of the newest request that arrives while the page has no focus, and closes the notification once that request is no
+ * longer pending.
  */
 export function useNotifications(waiting: Waiting[] | undefined): void {
   const known = useRef<Map<string, Notification | undefined>>(undefined);

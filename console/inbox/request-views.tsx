@@ -1,4 +1,4 @@
-// Each kind of request as a person decides on it: one sentence, the risks, the buttons, and then the detail.
+// The view for each kind of request: a one-sentence headline, the risks, the buttons, and then the details.
 
 import type { ComponentChildren, JSX } from "preact";
 import { isWrappedSession } from "../../src/core/context/wrapped-session.js";
@@ -127,7 +127,7 @@ function PackagesBody({ request, ...answering }: BodyProps): JSX.Element {
   );
 }
 
-/** A kind without a view of its own, as the terminal describes it. */
+/** The fallback for a kind of request that has no view of its own. It shows the same description as the terminal. */
 function DescribedBody({ request: { id }, ...answering }: BodyProps): ComponentChildren {
   const shown = useLoaded(() => call("approvals/show", { id }), [], id);
   return (

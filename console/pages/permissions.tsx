@@ -54,7 +54,7 @@ function Row({
   );
 }
 
-/** A row that was revoked here keeps its place and says so. */
+/** A permission that is revoked from this list keeps its row, marked as revoked. */
 export function PermissionList({
   permissions,
   reload,

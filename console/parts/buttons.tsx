@@ -10,11 +10,11 @@ interface ButtonProps {
   work(): unknown;
   kind?: "primary" | "danger" | undefined;
   disabled?: boolean;
-  /** What it acts on, where that can change while the button stays. */
+  /** What the button acts on, if that can change while it stays on screen. After a change, clicks are briefly ignored. */
   subject?: string | undefined;
 }
 
-/** A button that acts. It ignores the second click of a double click, and any click until it has stopped moving. */
+/** A button that runs an action. It ignores the second click of a double click, and any click just after it appears or moves. */
 export function Button({ action, label, work, kind, disabled = false, subject = "" }: ButtonProps): JSX.Element {
   const ref = useRef<HTMLButtonElement>(null);
   const isSettled = useSettled(ref, `${label} ${subject}`);
@@ -44,7 +44,7 @@ function Question({ children, onCancel }: { children: ComponentChildren; onCance
   );
 }
 
-/** A button that asks first. */
+/** A button that asks for confirmation first. */
 export function ConfirmButton({ question, ...button }: ButtonProps & { question: ComponentChildren }): JSX.Element {
   const [isAsking, setAsking] = useState(false);
   if (!isAsking) return <Button {...button} work={() => setAsking(true)} />;

@@ -10,7 +10,7 @@ function classOf(lines: readonly string[], index: number): string | undefined {
   return startsFile(index) || startsFile(index - 1) ? "title" : LINE_CLASSES[lines[index]?.[0] ?? ""];
 }
 
-/** A unified diff. `hasTitle`: its file is named above it, so its two header lines are left out. */
+/** A unified diff. Set `hasTitle` if the file's name is already shown above, to omit the two header lines. */
 export function Diff({ text, hasTitle = false }: { text: string; hasTitle?: boolean }): JSX.Element | null {
   const lines = useMemo(
     () =>

@@ -5,7 +5,7 @@ import type { Loaded } from "../hooks.js";
 import { type Text, t, translated, translatedMessage } from "../texts.js";
 import type { Tone } from "./values.js";
 
-/** The gateway's own hints name commands and flags. These say what to do in a page. */
+/** Hints for the console, by error code. They replace the gateway's own hints, which name CLI commands and flags. */
 const HINTS: Record<string, Text> = {
   offline: "The gateway can't be reached. If this was an action, check whether it happened once the gateway is back.",
   draft_conflict: "Nothing was changed. Untick those files to apply the others, or discard the draft.",
@@ -45,7 +45,7 @@ export function Empty({ children }: { children: ComponentChildren }): JSX.Elemen
   return <p class="empty">{children}</p>;
 }
 
-/** What was loaded, or that it is loading, or why it could not be, with a way to try again. */
+/** Renders the loaded data, a loading note, or the error with a button to try again. */
 export function Await<T>({ loaded, children }: { loaded: Loaded<T>; children(data: T): ComponentChildren }): ComponentChildren {
   if (loaded.data !== undefined) return children(loaded.data);
   if (loaded.fault === undefined) return <Empty>{t("Loading…")}</Empty>;

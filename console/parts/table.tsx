@@ -35,7 +35,7 @@ function Pager({ page, total, size = PAGE_SIZE, onChange }: PagerProps): JSX.Ele
   );
 }
 
-/** A pager whose page is in the address. */
+/** A pager that keeps its page number in the URL. */
 export function RoutePager({ total }: { total: number }): JSX.Element {
   function turn(page: number): void {
     changeRoute({ p: page === 0 ? undefined : `${page + 1}` });

@@ -16,10 +16,10 @@ import { errorsOf, type RunError } from "./outcome.js";
 type Skill = Answer<"skills/info">;
 type Texts = Record<string, string>;
 
-/** Errors by the name of their field. Those about no field are under "". */
+/** Errors by the name of their field. A general error has the key "". */
 type Errors = Map<string, string>;
 
-/** What was typed, by skill, for a person who comes back from the preview. It may be secret, so it is not in the address. */
+/** What was typed, by skill, for a person who comes back from the preview. It may be secret, so it is not kept in the URL. */
 const typedBefore = new Map<string, Texts>();
 
 export function pathProblem(path: string): string | undefined {

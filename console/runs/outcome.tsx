@@ -114,7 +114,7 @@ function needsAttention({ state }: RunFile): boolean {
   return state === "failed" || state === "left" || state === "unknown";
 }
 
-/** For a card. `unapplied` is shown until the run has changed something. */
+/** A run's outcome for an inbox card. `unapplied` is shown instead until the run has been applied. */
 export function RunOutcome({ id, unapplied }: { id: string; unapplied: ComponentChildren }): ComponentChildren {
   const loaded = useRun(id);
   const link = <a href={linkTo("runs", id)}>{t("Open the run")}</a>;

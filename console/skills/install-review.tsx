@@ -30,7 +30,7 @@ interface OverridableProps {
   work(overrides: Overrides): Promise<unknown>;
 }
 
-/** A button that offers a box to tick for each refusal that can be overruled. */
+/** A button that shows a checkbox for each refusal that can be overruled. */
 export function OverridableButton({ label, foreseen, work }: OverridableProps): JSX.Element {
   const action = useAction();
   const [overrides, setOverrides] = useState<Overrides>({});

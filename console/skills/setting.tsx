@@ -6,7 +6,10 @@ import { FaultNote, Note } from "../parts/notes.js";
 import { Literal } from "../parts/values.js";
 import { sentence, t } from "../texts.js";
 
-/** The skill names the setting, so a button may turn on only these, which open a gate but can't weaken any protection. */
+/**
+ * The settings that a button may turn on. The skill chooses which setting it asks for, so the list has only those that satisfy a
+ * gate and can't weaken any protection.
+ */
 const ONLY_A_GATE = /^(browser|channels|plugins|talk|skills\.entries\.[\w-]+\.config)(\.[\w-]+)+$/;
 
 /** A setting that a skill needs, and that is off. */
