@@ -22,7 +22,7 @@ export async function bundleOf(store: HubStore, release: Archived): Promise<Bund
   return { files: files.filter(({ path }) => !isInstallerRecord(path)) };
 }
 
-/** Unpacks one file alone. */
+/** Extracts one file without unpacking the rest of the archive. */
 export async function fileOf(store: HubStore, release: Archived, path: string): Promise<Buffer | undefined> {
   const [bytes] = Object.values(unzipSync(await archiveOf(store, release), { filter: ({ name }) => name === path }));
   return bytes && Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength);

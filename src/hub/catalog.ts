@@ -8,15 +8,15 @@ export interface Listed {
   latest: Release;
 }
 
-/** Every skill at one revision of the store. A change makes a new object, so what is derived from one can be cached by it. */
+/** A snapshot of all skills at one revision of the store. Each change creates a new object, so it can serve as a cache key. */
 export interface Catalog {
   skills: ReadonlyMap<string, HubSkill>;
   listed: readonly Listed[];
 }
 
 /**
- * Gives a function for the catalog as the store has it now. It asks for the revision each time and reloads only the
- * skills that changed, so a publish or a block on one replica holds for the next request on any other.
+ * Returns a function that gives the current catalog. Each call checks the store's revision and reloads only the skills that
+ * changed, so a publish or a block on one replica takes effect at the next request on every other.
  */
 export function catalogReader(store: HubStore): () => Promise<Catalog> {
   const skills = new Map<string, HubSkill>();

@@ -12,7 +12,7 @@ export interface Hub {
   store: HubStore;
   key: SigningKey;
   isPrivate: boolean;
-  /** The address that clients use, where it is not the one that requests arrive at. */
+  /** The URL that clients use, if it differs from the one that requests arrive at, as behind a reverse proxy. */
   publicUrl: string | undefined;
   catalog(): Promise<Catalog>;
   search: Search;

@@ -19,7 +19,7 @@ type Order = { item: Listed; sortKey: SortKey }[];
 
 const byDownloads = ({ skill }: Listed): number => skill.downloads;
 
-/** The highest rank comes first. The hub has no stars, so every kind of popularity is downloads. */
+/** The sort orders, highest rank first. The hub has no stars, so every popularity order uses the download count. */
 const RANKS: Record<string, (item: Listed) => number> = {
   updated: ({ latest }) => latest.createdAt,
   createdAt: ({ skill }) => skill.createdAt,

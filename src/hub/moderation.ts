@@ -1,11 +1,11 @@
-// Taking versions out of service and back: the owner's deletes, and the operator's blocks and rescans.
+// Moderation: an owner deletes and restores versions, and the operator blocks and rescans them.
 import { refusal } from "../core/base/errors.js";
 import type { SkillRef } from "../supply/registry/clawhub.js";
 import { commitChange, type HubSkill, type Release, readSkill } from "./records.js";
 import { selectRelease, skillNotFound } from "./releases.js";
 import { type HubStore, statement } from "./store/hub-store.js";
 
-/** Deletes or restores a skill, or one version. Nothing is erased, and the slug and the number stay taken. */
+/** Deletes or restores a skill, or one version. It is a soft delete: the slug and the version number stay reserved. */
 export async function setDeleted(
   store: HubStore,
   handle: string,
@@ -28,14 +28,14 @@ export async function setDeleted(
   await commitChange(store, [slug], change);
 }
 
-/** The version that a reference names, or else all that the skill has. */
+/** The version that the reference names, or all of the skill's versions if it names none. */
 async function releasesOf(store: HubStore, { slug, owner, version }: SkillRef): Promise<Release[]> {
   const skill = await readSkill(store, slug);
   if (skill === undefined || (owner !== undefined && owner !== skill.owner)) throw skillNotFound();
   return version === undefined ? skill.releases : [selectRelease(skill, { version })];
 }
 
-/** Blocks versions, or with no reason lifts the operator's block. Returns them as they then are. */
+/** Blocks versions, or lifts the operator's block if `reason` is undefined. Returns the updated versions. */
 export async function setBlocked(store: HubStore, ref: SkillRef, reason: string | undefined): Promise<Release[]> {
   const block = reason === undefined ? null : JSON.stringify({ reason, at: Date.now() });
   const changes = (await releasesOf(store, ref)).map(({ slug, version }) =>

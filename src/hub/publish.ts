@@ -28,7 +28,7 @@ export interface Submission {
 export interface Publication {
   digest: string;
   verdict: ScanResult["verdict"];
-  /** Whether it waits for VirusTotal or the model. */
+  /** Whether the version still awaits VirusTotal or the model review. */
   isPending: boolean;
 }
 

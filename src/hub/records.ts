@@ -8,7 +8,7 @@ import { type HubStore, type Statement, statement } from "./store/hub-store.js";
 /** ClawHub's status names. Only the first two are served. */
 export type Status = "clean" | "suspicious" | "malicious" | "pending";
 
-/** What is fixed when a version is published. */
+/** The metadata of a version, which never changes after it is published. */
 export interface About {
   displayName: string;
   summary: string;
@@ -57,13 +57,13 @@ export interface ListedFile {
   contentType: string;
 }
 
-/** What is too large to keep in memory for every version. */
+/** The parts of a version's record that are read on demand, being too large to keep in memory for every version. */
 export interface ReleaseDetail {
   files: ListedFile[];
   signature: string;
   publicKey: string;
   scan: ScanResult & { checkedAt: number };
-  /** The database's columns call these layers. */
+  /** Stored in the `layers` column. The other `layers_*` columns are about these scans too. */
   extraScans: (ExtraScans & { checkedAt: number }) | undefined;
 }
 
@@ -142,8 +142,8 @@ export async function readDetail(store: HubStore, { slug, version }: Release): P
 }
 
 /**
- * Every change to a skill goes through here. It raises the revision first, which locks that row, so commits happen in revision
- * order and a replica that has seen one has seen all earlier ones.
+ * Every change to a skill goes through here. Incrementing the revision first locks its row, so commits happen in revision order,
+ * and a replica that has seen one revision has seen all earlier ones.
  */
 export function commitChange(store: HubStore, slugs: string[], ...statements: Statement[]): Promise<boolean> {
   return store.commit(

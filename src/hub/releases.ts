@@ -14,8 +14,8 @@ export function isServed({ isDeleted, status }: Release): boolean {
 }
 
 /**
- * The highest served version that was published as `latest`, with prereleases last, or else the highest served one. If none is
- * served, one that is not deleted, so that the caller can say why.
+ * The highest served version tagged `latest`, preferring a stable one to a prerelease; failing that, the highest served version.
+ * If none is served, it returns the highest undeleted one, so that the caller can say why it is unavailable.
  */
 export function latestOf({ releases }: HubSkill): Release | undefined {
   const served = releases.filter(isServed);
@@ -25,7 +25,7 @@ export function latestOf({ releases }: HubSkill): Release | undefined {
   );
 }
 
-/** Any other tag is on the served version that was last published with it. */
+/** Maps each tag to the served version most recently published with it. The exception is `latest`, which follows `latestOf`. */
 export function tagsOf(skill: HubSkill): Map<string, Release> {
   const oldestFirst = skill.releases.filter(isServed).sort((a, b) => a.createdAt - b.createdAt);
   const tags = new Map(oldestFirst.flatMap((release) => release.tags.map((tag): [string, Release] => [tag, release])));
@@ -37,7 +37,7 @@ export function skillNotFound(): SkillmoatError {
   return failure("skill_not_found", "Skill not found.", "Check its slug and owner.");
 }
 
-/** A version that exists, or once did. */
+/** Finds a version by number or tag, by default the latest. The result may be deleted or blocked. */
 export function selectRelease(skill: HubSkill, { version, tag }: Selector): Release {
   const byName = version ? skill.releases.find((each) => each.version === version) : tagsOf(skill).get(tag || "latest");
   const release = version || (tag && tag !== "latest") ? byName : (byName ?? skill.releases[0]);
@@ -54,7 +54,7 @@ export function requireVisible(release: Release): Release {
   throw failure("version_deleted", msg`${release.slug}@${release.version} was deleted by its owner.`, "Choose another version.");
 }
 
-/** A version whose files may be sent. */
+/** Throws unless the version's files may be served. */
 export function requireServed(release: Release): Release {
   const { slug, version, status, block } = requireVisible(release);
   if (status === "malicious") {

@@ -18,7 +18,7 @@ interface Due extends Archived {
 }
 
 const RESCAN_BATCH = 50;
-/** How long a replica has a version to itself for scanning. If it crashes, another takes over after this time. */
+/** How long a replica holds the exclusive right to scan a version. If it crashes, another takes over after this time. */
 const LEASE_MS = 10 * 60_000;
 const FIRST_RETRY_MS = 2000;
 const LAST_RETRY_MS = 30 * 60_000;
@@ -28,7 +28,7 @@ export function hasExtraScans({ config }: Context): boolean {
 }
 
 async function rescan({ store, context }: Hub, release: Archived): Promise<Statement> {
-  // An older replica must not undo the work of a newer one.
+  // A replica with older scan rules must not overwrite a result from newer rules.
   const where = "WHERE slug = ? AND version = ? AND rules_version < ?";
   const key = [release.slug, release.version, RULES_VERSION];
   const record = (scan: ScanResult): Statement => {
@@ -48,7 +48,7 @@ async function rescan({ store, context }: Hub, release: Archived): Promise<State
   }
 }
 
-/** Rescans some of the versions that older rules judged. False where there were none. */
+/** Rescans one batch of the versions that were scanned with older rules. Returns false if there were none. */
 export async function rescanOutdated(hub: Hub): Promise<boolean> {
   const sql = `SELECT slug, version, archive FROM hub_versions WHERE rules_version < ? LIMIT ${RESCAN_BATCH}`;
   const outdated = await hub.store.rows<Archived>(sql, RULES_VERSION);
@@ -79,7 +79,7 @@ async function askForExtraScans({ store, context }: Hub, due: Due): Promise<Extr
   }
 }
 
-/** Puts one waiting version through VirusTotal and the model. False where none waited. */
+/** Runs VirusTotal and the model review on one version that is due. Returns false if none was due. */
 export async function runDueExtraScans(hub: Hub): Promise<boolean> {
   const { store, context } = hub;
   const [due] = await store.rows<Due>(

@@ -6,7 +6,7 @@ import type { Catalog, Listed } from "./catalog.js";
 
 export type Search = (catalog: Catalog, query: string, limit: number) => Ranked<Listed>[];
 
-/** In the order of the catalog's `listed`. */
+/** `slugs` and `documents` are in the same order as `catalog.listed`. */
 interface Index {
   catalog?: Catalog;
   slugs: string[];

@@ -1,4 +1,4 @@
-// What the scans say of a version, for people and in ClawHub's terms.
+// Formats a version's scan results, as text for people and as ClawHub's JSON.
 import { asMessage, english, joined, type Message, msg, type Text } from "../core/base/message.js";
 import type { Release, ReleaseDetail } from "./records.js";
 
@@ -36,7 +36,7 @@ function scannerLine(detail: ReleaseDetail): ScanLine {
   };
 }
 
-/** The latest result of each scan. One that has not run says so, which is not the same as clean. */
+/** The latest result of each scan. A scan that has not run is reported as "not run", never as clean. */
 export function scanLines(detail: ReleaseDetail): ScanLine[] {
   const { virusTotal, model } = extraScanLines(detail);
   const absent = (name: string): ScanLine => ({ name, status: "not run", detail: "", checkedAt: undefined });

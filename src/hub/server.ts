@@ -104,7 +104,7 @@ async function serve(context: Context, store: HubStore, options: HubOptions): Pr
 }
 
 export async function startHub(context: Context, options: HubOptions = {}): Promise<RunningHub> {
-  // Without its key VirusTotal could never answer, and every publish would stay pending.
+  // Fail at start-up if the VirusTotal API key is missing, or every publish would stay pending.
   if (context.config.scan?.virusTotal?.enabled) openVirusTotal(context);
   const store = await openHubStore(context, options.database);
   try {

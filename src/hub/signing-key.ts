@@ -32,7 +32,10 @@ function parseKey(pem: string, source: string): SigningKey {
   return { privateKey, publicKey: publicKeyOf(privateKey) };
 }
 
-/** Makes `key` the hub's, and signs every stored version with it, unless another process changed either meanwhile. */
+/**
+ * Makes `key` the hub's signing key and re-signs every version. Does nothing if another process has meanwhile changed the key or
+ * added a version.
+ */
 async function adopt(store: HubStore, key: SigningKey, pemToKeep: string | null, previous: string | null): Promise<void> {
   const versions = await store.rows<SignedVersion>(
     "SELECT s.owner, s.slug, v.version, v.digest FROM hub_skills s JOIN hub_versions v ON v.slug = s.slug",
@@ -56,7 +59,10 @@ async function adopt(store: HubStore, key: SigningKey, pemToKeep: string | null,
   );
 }
 
-/** The key in `keyFile`, else the one in the store, which the first start makes. Only `mayReplace` lets a hub's key change. */
+/**
+ * Loads the key from `keyFile`, or else from the store, where the first start generates one. An existing hub's key changes only
+ * if `mayReplace` is set.
+ */
 export async function loadSigningKey(store: HubStore, keyFile: string | undefined, mayReplace: boolean): Promise<SigningKey> {
   const readStored = async (): Promise<StoredKey | undefined> =>
     (await store.rows<StoredKey>("SELECT public_key, private_key FROM hub_state"))[0];

@@ -60,7 +60,7 @@ export async function revokeTokens(store: HubStore, idOrUser: string): Promise<s
   const wanted = normalHandle(idOrUser);
   const byId = all.filter(({ id }) => id === wanted);
   const ids = (byId.length > 0 ? byId : all.filter(({ user }) => user === wanted)).map(({ id }) => id);
-  // What was typed is not quoted back, since it may be the token.
+  // The error does not echo the argument, which could be a token pasted by mistake.
   if (ids.length === 0)
     throw failure("token_not_found", "No token has that id or user.", "`skillmoat hub token list` shows them.");
   await store.commit(

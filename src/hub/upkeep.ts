@@ -41,7 +41,7 @@ async function repeat(hub: Hub, chore: Chore, everyMs: number, signal: AbortSign
       hub.context.interaction.notice(`warning: the hub's upkeep failed, and will be tried again: ${messageOf(error)}`);
       pauseMs = Math.max(everyMs, PAUSE_AFTER_FAULT_MS);
     }
-    // The pause rejects only when the hub stops, which ends the loop.
+    // `sleep` rejects only when the hub stops. The rejection is ignored, and the loop's condition then ends it.
     await Promise.allSettled([sleep(pauseMs, undefined, { signal })]);
   }
 }

@@ -57,7 +57,7 @@ export async function receiveUpload(store: HubStore, handle: string, ticket: str
   await store.commit(statement(`UPDATE hub_uploads SET bytes = ? WHERE ${OPEN_TICKET}`, bytes, ...key));
 }
 
-/** The bytes behind a ticket, if they are what the publisher says. */
+/** The bytes uploaded with a ticket. Throws unless they have the hash and size that the publisher states. */
 export async function uploadedBytes(store: HubStore, handle: string, ticket: string, { sha256, size }: Upload): Promise<Buffer> {
   const sql = `SELECT bytes FROM hub_uploads WHERE ${OPEN_TICKET} AND sha256 = ? AND size = ? AND bytes IS NOT NULL`;
   const [row] = await store.rows<{ bytes: Buffer }>(sql, tokenDigest(ticket), handle, Date.now(), sha256, size);

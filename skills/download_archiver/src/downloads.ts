@@ -2,9 +2,9 @@ import fs from "node:fs";
 
 /** The files of one download that has not finished. */
 export interface Download {
-  /** The names that it will have when it is done. */
+  /** The names that its files may have once the download finishes. */
   finalNames: Set<string>;
-  /** The first is a temporary file. */
+  /** Its files on disk. The first is always a temporary file. */
   files: Set<string>;
   isRunning: boolean;
 }
@@ -53,7 +53,7 @@ export function findDownloads(prefix: string, names: string[]): Download[] {
   }
   for (const name of names) if (TRACK.test(name)) downloads.get(name.replace(TRACK, ""))?.files.add(name);
 
-  // A folder's time does not change while a file in it grows.
+  // A folder always counts as being written, because its modification time does not change while a file in it grows.
   const isWritten = (stats?: fs.Stats): boolean =>
     stats !== undefined && (stats.isDirectory() || Date.now() - stats.mtimeMs < STILL_WRITING_MS);
   for (const download of downloads.values()) download.isRunning = [...download.files].some((name) => isWritten(stat(name)));

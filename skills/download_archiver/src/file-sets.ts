@@ -1,15 +1,15 @@
-/** Files that work only beside each other. */
+/** Files that must stay in one folder to work, such as the volumes of a split archive. */
 export interface FileSet {
   /** The name whose rule decides where the whole set goes. It need not exist: `a.7z.001` follows the rule for `a.7z`. */
   main: string;
   members: Set<string>;
 }
 
-/** A kind of file that depends on another. `ending` is cut from its name, and each of `mains` is tried in its place. */
+/** A kind of file that depends on a main file. The main file is found by replacing `ending` with each of `mains` in turn. */
 interface Dependent {
   ending: RegExp;
   mains: string[];
-  /** Volumes belong together even where no file has the main name. */
+  /** True for the volumes of a split archive, which form a set even if the main file does not exist. */
   isVolume?: true;
 }
 
@@ -59,7 +59,7 @@ const PAGES = endings("html htm xhtml shtml xht php asp aspx jsp svg xml md aup"
 /** Windows and macOS match names whatever their letter case, and macOS whatever their Unicode form. */
 const folded = (name: string): string => name.normalize("NFC").toLowerCase();
 
-/** The set of each name that is in one. `known` are further groups of names, each with its main one first. */
+/** Maps each name that belongs to a set to that set. `known` gives further sets as lists of names, with the main name first. */
 export function findFileSets(files: string[], folders: string[], known: string[][]): Map<string, FileSet> {
   const sets = new Map<string, FileSet>();
   function join(main: string, member: string): void {

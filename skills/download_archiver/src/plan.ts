@@ -15,7 +15,7 @@ export interface Item {
   reason?: string;
 }
 
-/** Hidden by Windows through an attribute, and Office's lock files. */
+/** Dotfiles, Office's lock files, and the files that Windows hides with an attribute. */
 const HIDDEN = /^(\.|~\$|(desktop\.ini|thumbs\.db)$)/i;
 
 function listEntries(folder: string): fs.Dirent[] {
@@ -36,7 +36,7 @@ function listEntries(folder: string): fs.Dirent[] {
 interface Destination {
   prefix: string;
   exists: boolean;
-  /** Why nothing can go there. */
+  /** Why no file can be moved into this folder. */
   obstacle?: string;
   planned: Set<string>;
 }
@@ -55,7 +55,7 @@ function inspectDestination(prefix: string, category: string): Destination {
   return destination;
 }
 
-/** One item for each direct file of the folder: where it should go, or why it stays. */
+/** One item for each file directly in the folder, saying where it should go or why it stays. */
 export function planMoves(folder: string, rules: Rules, rulesFile: string): Item[] {
   const prefix = path.join(folder, path.sep);
   const entries = listEntries(folder);

@@ -1,4 +1,4 @@
-// Who a request is from, and whether it is let in.
+// Authentication and rate limiting of requests.
 import type { MiddlewareHandler } from "hono";
 import { auth as basicCredentials } from "hono/utils/basic-auth";
 import { refusal } from "../../core/base/errors.js";
@@ -8,7 +8,7 @@ import type { Hub } from "../hub.js";
 import { userOf } from "../tokens.js";
 import { type Exchange, type HubEnv, requireUser, setHeaders } from "./exchange.js";
 
-/** ClawHub's, per minute. */
+/** Requests per minute. These are ClawHub's limits. */
 const DEFAULT_LIMITS = {
   read: { ip: 3000, token: 12_000 },
   write: { ip: 300, token: 3000 },
@@ -26,7 +26,10 @@ function addressOf(hub: Hub, { env: { incoming } }: Exchange): string | undefine
   return forwarded?.split(",").at(-1)?.trim() || incoming.socket.remoteAddress;
 }
 
-/** A browser sends the token as a Basic password. Another site could make it do so, so Basic is accepted only for reads. */
+/**
+ * A browser sends the token as a Basic password. Basic is accepted only for GET, because another site could make the browser send
+ * it with a write (CSRF).
+ */
 function tokenOf(exchange: Exchange): string | undefined {
   const header = exchange.env.incoming.headers.authorization;
   if (header === undefined) return undefined;
@@ -56,7 +59,7 @@ export function admit(hub: Hub): MiddlewareHandler<HubEnv> {
     const by = user ? "token" : "ip";
     const limit = hub.context.config.hub?.rateLimits?.[kind]?.[by] ?? DEFAULT_LIMITS[kind][by];
     const allowance = limiter.take(`${kind} ${by} ${user?.tokenId ?? addressOf(hub, exchange)}`, limit);
-    // A cached answer would outlive a block or a revoked token.
+    // Forbid caching, or a cached response could still be served after a version is blocked or a token is revoked.
     setHeaders(exchange, { ...limitHeaders(allowance), "Cache-Control": "no-store", "X-Content-Type-Options": "nosniff" });
     if (!allowance.allowed) {
       setHeaders(exchange, { "Retry-After": allowance.resetSeconds });

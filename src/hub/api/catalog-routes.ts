@@ -1,4 +1,4 @@
-// Finding skills and describing them.
+// Routes that search, list and describe skills.
 import { invalid } from "../../core/base/errors.js";
 import { signatureOf } from "../../supply/registry/signature.js";
 import type { Listed } from "../catalog.js";
@@ -137,7 +137,8 @@ export function addCatalogRoutes(app: App, hub: Hub): void {
       slug: skill.slug,
       match: named(matches.find((each) => each === latest) ?? matches[0]),
       latestVersion: named(latest),
-      // Our addition to ClawHub's answer. Deleted and blocked versions stay taken, so a publisher must go above this one.
+      // Not in ClawHub's response. The numbers of deleted and blocked versions can't be reused, so a publisher needs the highest
+      // one to choose the next.
       highestVersion: named(skill.releases[0]),
     });
   });

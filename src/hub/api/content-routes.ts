@@ -1,4 +1,4 @@
-// Handing out a version's bytes. Every route here passes `requireServed`.
+// Routes that serve a version's files. Each must call `requireServed`.
 import { isUtf8 } from "node:buffer";
 import { failure, invalid } from "../../core/base/errors.js";
 import { isInstructionsFile } from "../../skills/format/skill.js";

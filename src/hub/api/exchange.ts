@@ -1,4 +1,4 @@
-// What every route needs to read a request and to answer a fault.
+// Helpers that routes share for reading requests and sending errors.
 
 import type { HttpBindings } from "@hono/node-server";
 import type { Hono, Context as HonoContext } from "hono";
@@ -47,7 +47,7 @@ export function describeFault(hub: Hub, exchange: Exchange, thrown: unknown): { 
   return { status, text: msg`The hub failed. Its log says why.` };
 }
 
-/** Plain text, as ClawHub's errors are. */
+/** Sends an error as plain text, as ClawHub does. */
 export function answerFault(hub: Hub, exchange: Exchange, thrown: unknown): Response {
   const { status, text } = describeFault(hub, exchange, thrown);
   return exchange.text(inertLine(english(text).trim()), status);
@@ -82,7 +82,7 @@ export function isOn(exchange: Exchange, name: string): boolean {
   return /^(?:1|true)$/i.test(exchange.req.query(name) ?? "");
 }
 
-/** A skill, deleted or not. A slug has one owner here, so `owner` only confirms it. */
+/** Finds a skill, even a deleted one. Slugs are unique on a hub, so `owner` is only checked against the skill that is found. */
 export async function findSkill(hub: Hub, slug: string, owner?: string | null): Promise<HubSkill> {
   const skill = (await hub.catalog()).skills.get(slug.trim().toLowerCase());
   if (skill === undefined || (owner && normalHandle(owner) !== skill.owner)) throw skillNotFound();
@@ -108,7 +108,7 @@ export async function readBody(exchange: Exchange, maxBytes: number): Promise<Bu
   const tooLarge = invalid("too_large", `The request has more than ${maxBytes} bytes.`, "Send less.");
   const { incoming } = exchange.env;
   if (Number(incoming.headers["content-length"]) > maxBytes) throw tooLarge;
-  // Stopping early must not cut the connection, or the refusal would never arrive.
+  // Keep the connection open if reading stops at the limit, or the client would never receive the error.
   const body = await readStream(incoming.iterator({ destroyOnReturn: false }), maxBytes);
   if (body === undefined) throw tooLarge;
   return body;

@@ -1,4 +1,4 @@
-// Publishing, by tickets or as one multipart request, and deleting.
+// Routes that publish and delete. A publish sends its files in one multipart request, or beforehand with upload tickets.
 import * as v from "valibot";
 import { invalid, refusal } from "../../core/base/errors.js";
 import { asMessage, english, msg } from "../../core/base/message.js";
@@ -22,7 +22,7 @@ import {
   requireUser,
 } from "./exchange.js";
 
-/** Room for the payload and each part's headers. */
+/** Allowance for the `payload` field and the headers of each part, on top of the files' size. */
 const MULTIPART_OVERHEAD_BYTES = 4 * 1024 * 1024;
 
 const text = (most: number): v.GenericSchema<string> =>
@@ -143,6 +143,6 @@ export function addWriteRoutes(app: App, hub: Hub): void {
   app.on("DELETE", ["/api/v1/skills/:slug", "/api/v1/skills/:slug/versions/:version"], deletion(true));
   app.on("POST", ["/api/v1/skills/:slug/undelete", "/api/v1/skills/:slug/versions/:version/restore"], deletion(false));
 
-  // A signed-in `clawhub` reports each install. Nothing of it is kept.
+  // A signed-in `clawhub` client reports each install. The report is accepted and discarded.
   app.post("/api/cli/telemetry/install", (exchange) => exchange.json({ ok: true }));
 }

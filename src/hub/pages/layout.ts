@@ -70,7 +70,7 @@ export function day(time: number): Html {
   return html`<time datetime="${moment}" title="${moment}">${moment.slice(0, 10)}</time>`;
 }
 
-/** `root` is the path that the hub lies under. Invisible characters anywhere in the page are spelt out. */
+/** `root` is the URL path prefix of the hub. Invisible characters anywhere in the page are replaced by visible escapes. */
 export async function page(
   { language, say, switchTo }: Reader,
   root: string,

@@ -7,7 +7,7 @@ import { PAGES_IN_CHINESE } from "./chinese.js";
 
 export type Say = (text: Text) => string;
 
-/** The language that a page is read in. */
+/** The language settings of a page's visitor. */
 export interface Reader {
   language: "en" | "zh-CN";
   say: Say;
@@ -28,7 +28,7 @@ function browserLanguage(exchange: Exchange): string {
   });
 }
 
-/** `?lang=` chooses, and a cookie keeps the choice. Without one it is the browser's. */
+/** The language comes from `?lang=`, which is saved in a cookie, then from that cookie, then from `Accept-Language`. */
 export function readerOf(exchange: Exchange): Reader {
   const chosen = /^(en|zh)\b/i.exec(exchange.req.query("lang") ?? "")?.[0];
   if (chosen !== undefined) setCookie(exchange, COOKIE, chosen, { maxAge: YEAR_SECONDS, sameSite: "Lax", httpOnly: true });

@@ -1,6 +1,6 @@
 export type Value = string | number | Buffer | null;
 
-/** SQL that both databases read alike, with `?` for each value. */
+/** SQL that works in both SQLite and PostgreSQL, with `?` for each value. */
 export interface Statement {
   sql: string;
   values: Value[];
@@ -8,14 +8,14 @@ export interface Statement {
   mustChange?: true;
 }
 
-/** All that a hub keeps: records in tables, and archives by their SHA-256. Replicas share one. */
+/** A hub's storage: records in tables, and archives keyed by SHA-256. All replicas share one store. */
 export interface HubStore {
-  /** Where it is, without any password. */
+  /** The store's location for messages, without any password. */
   label: string;
   rows<Row>(sql: string, ...values: Value[]): Promise<Row[]>;
   /** Applies all of the statements or none, durably. Returns false if a `mustChange` statement changed no row. */
   commit(...statements: Statement[]): Promise<boolean>;
-  /** An archive is whole or absent, and is invisible until a record names it. */
+  /** Stores an archive atomically. It is not served until a version's record refers to it. */
   putArchive(hash: string, bytes: Buffer): Promise<void>;
   getArchive(hash: string): Promise<Buffer | undefined>;
   close(): Promise<void>;

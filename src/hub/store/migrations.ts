@@ -57,5 +57,8 @@ CREATE TABLE hub_uploads (
 CREATE INDEX hub_uploads_by_handle ON hub_uploads (handle);
 `;
 
-/** For both databases. Entry N takes one from format N to N + 1. A released entry never changes: append a new one. */
+/**
+ * Shared by SQLite and PostgreSQL. Entry N migrates a database from format N to N + 1. Never edit a released entry: append a new
+ * one.
+ */
 export const HUB_MIGRATIONS: readonly string[] = [FORMAT_1];

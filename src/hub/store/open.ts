@@ -4,7 +4,7 @@ import type { Context } from "../../core/context/context.js";
 import type { HubStore } from "./hub-store.js";
 import { openSqliteStore } from "./sqlite.js";
 
-/** PostgreSQL where a URL names one, else SQLite in the state folder. */
+/** Opens PostgreSQL if a database URL is given, and otherwise SQLite in the state folder. */
 export async function openHubStore(context: Context, flag?: string): Promise<HubStore> {
   const written = (flag || context.env.SKILLMOAT_HUB_DATABASE || context.config.hub?.database)?.trim();
   if (!written) return openSqliteStore(path.join(context.locations.stateDir, "hub"));

@@ -17,7 +17,7 @@ function withNumberedParameters(sql: string): string {
   return sql.replaceAll("?", () => `$${++count}`);
 }
 
-/** Commits where `work` returns true. */
+/** Commits if `work` returns true, and otherwise rolls back. */
 async function inTransaction(pool: pg.Pool, work: (client: pg.PoolClient) => Promise<boolean>): Promise<boolean> {
   const client = await pool.connect();
   let isBroken = false;
@@ -56,7 +56,7 @@ async function migrate(client: pg.PoolClient, label: string): Promise<boolean> {
   return true;
 }
 
-/** Records and archives both in PostgreSQL, so that replicas share nothing else. */
+/** Keeps both records and archives in PostgreSQL, so that replicas need no shared disk. */
 export async function openPostgresStore(url: URL, notice: (message: string) => void): Promise<HubStore> {
   const label = `postgres://${url.host}${url.pathname}`;
   const types = new pg.TypeOverrides();
