@@ -12,7 +12,7 @@ const MAX_NAMES_PER_GATE = 200;
 const SUBJECTS = { brew: ["formula", "cask"], node: ["package"], uv: ["package"], go: ["module"], download: ["url"] } as const;
 const TEXT_FIELDS = ["id", "label", "formula", "cask", "package", "module", "url", "sha256", "archive", "targetDir"] as const;
 
-/** The gates of a skill whose gates could not be read. They make it unusable; having no gates would make it always usable. */
+/** Adds a warning, and returns gates that never pass. Treating unreadable gates as absent would make the skill always usable. */
 export function unreadableGates(reason: string, diagnostics: Diagnostic[]): Gates {
   const hint = "Write it like requires: { bins: [git], env: [API_KEY] }. Until then the skill is not offered.";
   diagnostics.push(warningOf("unreadable_gates", `${reason}, so its gates can't be checked.`, hint));
@@ -30,7 +30,9 @@ export function garbledGateKey(keys: string[]): string | undefined {
   return key && JSON.stringify(key.slice(0, 60));
 }
 
-/** Reads `requires`, `os` and `always`, which mean the same in SKILL.md and in a manifest. `prefix` is the path to them. */
+/**
+ * Reads `requires`, `os` and `always`, which mean the same in SKILL.md and a manifest. `prefix` is their key path, for messages.
+ */
 export function readGates(
   block: { requires?: unknown; os?: unknown; always?: unknown },
   prefix: string,
@@ -60,7 +62,7 @@ export function readGates(
   return gates;
 }
 
-/** The gates of a folder that has both files: a skill must pass those of each. */
+/** Combines the gates of SKILL.md with those of the manifest. The skill must pass both sets. */
 export function combineGates(a: Gates, b: Gates, diagnostics: Diagnostic[]): Gates {
   const unreadable = a.unreadable ?? b.unreadable;
   if (unreadable !== undefined) return { ...NO_GATES, unreadable };

@@ -15,7 +15,7 @@ import { isPrivateFile } from "./skill.js";
 export interface Declared extends PackageSpecs {
   /** The lowest minor version of Python 3 that its files accept. */
   pythonMinor: number;
-  /** The folders with a pyproject.toml, and the commands that those name, as `module:function`. */
+  /** The folders that have a pyproject.toml. `commands` maps each of their `project.scripts` to its `module:function`. */
   projects: string[];
   commands: Record<string, string>;
   /** What was skipped, and why. */
@@ -114,7 +114,8 @@ function readProject(project: unknown, document: Record<string, unknown>, readin
   const sources = valueAt(document, ["tool", "uv", "sources"]);
   const elsewhere = Object.keys(isRecord(sources) ? sources : {}).map(normalPipName);
   for (const spec of [project.dependencies ?? []].flat()) {
-    // The project takes this package from another source. One of the same name on the index could be anyone's.
+    // The project gets this package from outside the index. Installing the index's package of that name would allow dependency
+    // confusion.
     if (elsewhere.includes(packageNameOf("pip", String(spec)) ?? ""))
       leaveOut(reading, String(spec), "it has a source of its own");
     else add(reading, "pip", spec);

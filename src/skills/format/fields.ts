@@ -7,7 +7,7 @@ export type FieldType = (typeof FIELD_TYPES)[number];
 
 /** An input or an output of a typed skill. */
 export interface Field {
-  /** Absent for an output that only has to be present. */
+  /** Absent for an output that may have any type. */
   type?: FieldType;
   required: boolean;
   description?: string;
@@ -85,7 +85,7 @@ export function coerceText(field: Field, text: string): unknown {
   const reading = /^\s*[[{]/.test(text) ? parseJson5(text) : undefined;
   if (reading !== undefined && "value" in reading) return reading.value;
   if (field.type === "object" || reading !== undefined) return text;
-  // A comma may well be part of a file's name.
+  // Paths are not split at commas, since a file name can contain one.
   const parts = field.items === "path" ? [text] : text.split(/[,，、]/).map((part) => part.trim());
   return parts.filter(Boolean).map((part) => coerceText({ type: field.items, required: true }, part));
 }

@@ -2,7 +2,8 @@ export type Frontmatter =
   | {
       kind: "present";
       header: string;
-      body: string /** The line of the file that holds the header's first line. */;
+      body: string;
+      /** The line number, in the file, of the header's first line. */
       firstLine: number;
     }
   | { kind: "absent" | "unterminated"; body: string };

@@ -24,7 +24,7 @@ const PYTHON_MODULES = new Set(
   zipimport zlib zoneinfo`.split(/\s+/),
 );
 
-/** Well-known packages that are not named as they are imported. */
+/** Well-known packages whose name differs from their import name. */
 const DISTRIBUTIONS: Record<string, string> = {
   attr: "attrs",
   Bio: "biopython",

@@ -57,7 +57,7 @@ function readProse(value: unknown): string | undefined {
   return typeof value === "object" && value !== null ? JSON.stringify(value) : readScalar(value);
 }
 
-/** A last check for gates that a punctuation or indentation mistake has put somewhere that is not read. */
+/** Detects gates that are never read because a punctuation or indentation mistake put them under the wrong key. */
 function hasUnreadGates(map: Record<string, unknown>, { bins, anyBins, env, config }: Gates): boolean {
   if (bins.length + anyBins.length + env.length + config.length > 0) return false;
   const isBeside = (key: string, value: unknown): boolean =>

@@ -1,4 +1,5 @@
-// The keys and hosts that a skill's files mention. Most skills declare neither, so this is often all that a person has to go on.
+// Finds the API keys and hosts that a skill's files mention. Most skills declare neither, so this is often the only hint of what
+// a skill needs.
 
 import path from "node:path";
 import { isAddress, parseHost, splitHost } from "../../core/base/host-patterns.js";
@@ -57,7 +58,10 @@ export function mentionsIn(instructions: string, scripts: readonly string[]): Me
   };
 }
 
-/** Only ASCII names matter here, and every encoding writes those alike, apart from the zero bytes of UTF-16. */
+/**
+ * Skips encoding detection: only ASCII names matter here, and every encoding stores those alike once UTF-16's zero bytes are
+ * removed.
+ */
 function textOf(file: string): string {
   const stats = statOf(file, "link");
   return stats?.isFile() && stats.size <= MAX_FILE_BYTES
@@ -65,7 +69,7 @@ function textOf(file: string): string {
     : "";
 }
 
-/** What the skill declares is listed first. */
+/** The variables and hosts that the skill declares, followed by those that its files only mention. */
 export function mentionsOf({ baseDir, filePath, primaryEnv, hosts = [] }: Skill): Mentions {
   const scripts = listCode(baseDir).files.filter((file) => SCRIPT.test(file));
   const found = mentionsIn(

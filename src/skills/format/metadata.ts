@@ -5,7 +5,7 @@ import { closestName } from "../../core/base/suggest.js";
 import { garbledGateKey, REQUIREMENT_KEYS, readGates, readHosts, readInstallSpecs, unreadableGates } from "./declarations.js";
 import { type Diagnostic, errorOf, NO_GATES, type SkillDefinition, warningOf } from "./skill.js";
 
-/** OpenClaw's key and its former names. The first one present counts. */
+/** OpenClaw's key under `metadata`, then its former names. Only the first one present is read. */
 export const METADATA_NAMESPACES = ["openclaw", "clawdbot", "clawdis", "moltbot", "clawdhub"] as const;
 const METADATA_KEYS = ["requires", "os", "always", "primaryEnv", "emoji", "homepage", "skillKey", "install"] as const;
 
@@ -41,7 +41,10 @@ export function readMetadata(written: unknown, diagnostics: Diagnostic[]): Metad
   return hosts === undefined ? inherited : { ...inherited, hosts };
 }
 
-/** The Agent Skills format allows only text in metadata, so the key may also be written flat, with its dot. */
+/**
+ * Reads `metadata.skillmoat.network`. The Agent Skills format allows only strings in metadata, so the flat key
+ * "skillmoat.network" is accepted too.
+ */
 function readOwnHosts(metadata: Record<string, unknown>, diagnostics: Diagnostic[]): string[] | undefined {
   const { values } = pickKeys(metadata, ["skillmoat", "skillmoat.network"]);
   const block = unquoted(values.skillmoat, "metadata.skillmoat", diagnostics);

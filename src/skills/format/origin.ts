@@ -13,7 +13,7 @@ export function readOrigin(text: string | undefined): Pick<SkillFiles, "originSl
   return { originSlug: readScalar(record.slug), installedName: name?.match(/^[\p{L}\p{N}@/_.-]{1,140}$/u)?.[0] };
 }
 
-/** The origin file of a skill that is installed under another name. Its own files stay as they were published. */
+/** The origin file for a skill installed under another name. Recording the name here leaves its published files unchanged. */
 export function renamingOrigin(name: string): string {
   return `${JSON.stringify({ version: FORMAT, slug: name, installedName: name }, null, 2)}\n`;
 }

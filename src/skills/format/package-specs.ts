@@ -3,7 +3,7 @@
 export const MANAGERS = ["pip", "npm"] as const;
 export type Manager = (typeof MANAGERS)[number];
 
-/** What is asked for, as each manager writes it: `pypdf>=4`, `docx@^9`. */
+/** Requested packages in each manager's own syntax, such as `pypdf>=4` or `docx@^9`. */
 export type PackageSpecs = Record<Manager, string[]>;
 
 const MAX_SPEC_LENGTH = 500;
@@ -14,7 +14,7 @@ const PIP_SPEC = new RegExp(
   String.raw`^([a-z\d](?:[\w.-]*[a-z\d])?)(?: *\[ *\w[\w.-]*(?: *, *\w[\w.-]*)* *\])?(?: *${PIP_CLAUSES}| *\(${PIP_CLAUSES}\))?$`,
   "i",
 );
-/** In a requirements file, a word that starts with a dash is an option. */
+/** An environment marker. No word may start with a dash, which a requirements file would read as an option. */
 const PIP_MARKER = /^(?!-|.* -)[\w .'"<>=!~(),*-]+$/;
 const NPM_SPEC = /^((?:@\w[\w.-]*\/)?[a-z\d][\w.-]*)(?:@([\w^~<>=*][\w.^~<>=*|+ -]*))?$/i;
 

@@ -36,7 +36,7 @@ const LONG_DESCRIPTION = 1024;
 
 const KEY = "allow_implicit_invocation";
 
-/** Runs `read` on a file's text, and puts the file's name on whatever it finds wrong. */
+/** Runs `read` on a file's text, and adds its diagnostics to `all`, labelled with the file's name. */
 function within<T>(
   file: SkillFile | undefined,
   all: Diagnostic[],

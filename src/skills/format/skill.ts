@@ -40,7 +40,7 @@ export interface SkillDefinition {
   description: string;
   /** Claude Code's `when_to_use`, which a model is shown after the description. */
   whenToUse?: string;
-  /** The name in its own files, where it was installed under another. */
+  /** The name in the skill's own files. Set only if it was installed under a different name. */
   ownName?: string;
   /** Its key under `skills.entries`. */
   key: string;
@@ -51,7 +51,7 @@ export interface SkillDefinition {
   emoji?: string;
   homepage?: string;
   primaryEnv?: string;
-  /** The network hosts that it declares. With these, it does not ask for the whole network. */
+  /** The network hosts that the skill declares. If set, it asks for these hosts only, not for the whole network. */
   hosts?: string[];
   install?: InstallSpec[];
   /** Whether its folder holds more than instructions, and so may declare packages. */
@@ -60,7 +60,7 @@ export interface SkillDefinition {
   commandTool?: string;
   /** Present for a typed skill. */
   manifest?: Manifest;
-  /** The names of its files as they are spelt on disk. At least one is present. */
+  /** The names of SKILL.md and the manifest as they are spelt on disk. At least one is set. */
   instructionsFile?: string;
   manifestFile?: string;
 }
@@ -83,7 +83,7 @@ export interface Skill extends SkillDefinition {
   /** The precedence of its root; 0 is the highest. */
   rank: number;
   bundled: boolean;
-  /** Its folder as found. */
+  /** The skill's folder as it was discovered, before links are resolved. */
   path: string;
   /** Its folder with links resolved. */
   baseDir: string;
@@ -132,7 +132,7 @@ export interface SkillRoot {
   source: SkillSource;
   /** Where a folder link may lead when it leaves the root: anywhere, into `skills.load.allowSymlinkTargets`, or nowhere. */
   links: "anywhere" | "trusted" | "nowhere";
-  /** A folder into which links may lead as well. */
+  /** One more folder that links may lead into. */
   linksWithin?: string;
 }
 
@@ -183,7 +183,7 @@ export function withoutPlugin(name: string): string {
   return name.replace(/^[\w.-]+:(?=.)/, "");
 }
 
-/** Where OpenClaw's installer records a skill's registry slug, and ours the name that `--as` gave it. */
+/** The file in which OpenClaw's installer records a skill's registry slug, and skillmoat records the name given with `--as`. */
 export const ORIGIN_FILE = ".openclaw/source-origin.json";
 
 export type TypedSkill = Skill & { manifest: Manifest };
@@ -192,7 +192,7 @@ export function isTyped(skill: Skill): skill is TypedSkill {
   return skill.manifest !== undefined;
 }
 
-/** True only where both are known to be the same files, unchanged. */
+/** True only if `a` and `b` are known to be the same files, unchanged. */
 export function isSameRevision(a: Pick<Skill, "filePath" | "stamp">, b: Pick<Skill, "filePath" | "stamp"> | undefined): boolean {
   return a.filePath === b?.filePath && isSameStamp(a.stamp, b.stamp);
 }
@@ -208,10 +208,10 @@ export function reportCutDescription(yaml: string, kept: string, diagnostics: Di
   }
 }
 
-/** The times, inodes and sizes of some files, by which a change to any of them shows. */
+/** The times, inodes and sizes of some files. Comparing two stamps detects a change to any of the files. */
 export type Stamp = readonly number[];
 
-/** A missing stamp equals none, not even another missing one. */
+/** A missing stamp never matches, not even another missing one. */
 export function isSameStamp(a: Stamp | undefined, b: Stamp | undefined): boolean {
   if (a === undefined || a.length !== b?.length) return false;
   for (let index = 0; index < a.length; index++) if (a[index] !== b[index]) return false;

@@ -1,4 +1,4 @@
-// Standard YAML, within limits.
+// Loads standard YAML, with limits on nesting and alias expansion.
 import { CORE_SCHEMA, FAILSAFE_SCHEMA, loadAll, type Schema, YAMLException } from "js-yaml";
 import { messageOf } from "../../core/base/errors.js";
 import { isRecord } from "../../core/base/records.js";

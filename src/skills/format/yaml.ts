@@ -11,7 +11,7 @@ const TAB_WIDTHS = [2, 4, 8] as const;
 
 /** Keys that hold prose, so brackets and quotes in them are just characters. */
 const PROSE_KEY = /^(name|description|summary|read_when|when[_-]to[_-]use|argument-hint|compatibility|title|label)$/i;
-/** Keys under which a value that can't be parsed must never pass as text. */
+/** Keys that hold structured data. If such a value can't be parsed, it must not be accepted as plain text. */
 const STRUCTURE_KEY = /^(metadata|requires|inputs|outputs|permissions|openclaw|clawdbot|clawdis|moltbot|clawdhub)$/i;
 /** A bracket, or a JSON5 comment before one. */
 const OPENS_FLOW = /^\s*([{[]|\/[/*])/;
@@ -19,7 +19,7 @@ const OPENS_FLOW = /^\s*([{[]|\/[/*])/;
 const NO_VALUE = /^([&!]\S*\s*)?(#.*)?$/;
 const FENCE = /^(```|~~~)/;
 
-/** What a key's value was meant to be, or undefined to leave it as it is. The value may have several lines. */
+/** Returns the value that the author meant, or undefined to keep it as written. `value` may span several lines. */
 type Mender = (key: string, value: string) => unknown;
 
 export function parseYaml(text: string): YamlReading {
@@ -72,7 +72,10 @@ function withPlainSpaces(line: string, tabWidth: number): string {
   return line.replace(/^[ \t\u00A0\u3000]+/, plainIndent).replace(/^( *- +\w+:)\u00A0/, "$1 ");
 }
 
-/** Respells each `key: value`, with the value as one line of JSON where `mend` has an answer. Keys inside a value are left alone. */
+/**
+ * Rewrites each `key: value` in standard form. If `mend` returns a value, it is written as one line of JSON. Keys inside a value
+ * are left alone.
+ */
 function rewriteValues(lines: string[], mend: Mender): string[] {
   const output: string[] = [];
   while (output.length < lines.length) {
@@ -91,11 +94,11 @@ function rewriteValues(lines: string[], mend: Mender): string[] {
   return output;
 }
 
-/** Nested keys are entries of their own, not part of this value. */
+/** The index of the first line after the value. Nested keys count as separate entries, not as part of the value. */
 function endOfValue(lines: string[], start: number, indent: string, key: string, rest: string): number {
   let end = start + 1;
   const isFlow = OPENS_FLOW.test(rest || (lines[end] ?? ""));
-  // Below the top, a bare `description:` may be the name of an input, with keys of its own.
+  // An indented `description:` with no value may be an input named "description", with nested keys of its own.
   const isProse = PROSE_KEY.test(key) && (rest !== "" || indent === "");
   if (!isFlow && !isProse && NO_VALUE.test(rest)) return end;
   const continues = (line: string): boolean =>

@@ -29,7 +29,7 @@ export const PROJECT_FOLDERS: Record<Owner, string> = {
 const OWNERS = Object.keys(PROJECT_FOLDERS) as Owner[];
 const MAX_SETTINGS_BYTES = 4 * 1024 * 1024;
 
-/** The workspace's, the user's, then those of installed plugins. They need not exist. */
+/** The agent hosts' skill folders: the workspace's first, then the user's, then those of plugins. They need not exist. */
 export function agentHostRoots(context: Context): AgentHostRoot[] {
   const { workspaceDir, locations } = context;
   const personal = OWNERS.map(
@@ -103,7 +103,7 @@ function claudePlugins({ locations, workspaceDir }: Context): AgentHostRoot[] {
   return roots;
 }
 
-/** Codex unpacks each into `plugins/cache/MARKETPLACE/NAME/VERSION`, and loads the latest. */
+/** Codex unpacks each plugin into `plugins/cache/MARKETPLACE/NAME/VERSION`, and loads the latest version. */
 function codexPlugins(home: string): AgentHostRoot[] {
   const cache = path.join(home, "plugins", "cache");
   const roots: AgentHostRoot[] = [];

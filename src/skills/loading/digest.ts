@@ -8,7 +8,9 @@ import { readBytes } from "../../core/base/read-file.js";
 const MAX_FILES = 50_000;
 const MAX_BYTES = 1024 ** 3;
 
-/** A digest of everything in a skill's folder that could affect what it does: paths, contents, run bits and link targets. */
+/**
+ * A digest of everything in a skill's folder that could affect what it does: paths, contents, executable bits and link targets.
+ */
 export function skillDigest(baseDir: string): string {
   const hash = createHash("sha256");
   const left = { files: MAX_FILES, bytes: MAX_BYTES };

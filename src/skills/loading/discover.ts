@@ -42,9 +42,9 @@ export interface Candidate {
 export interface Discovery {
   candidates: Candidate[];
   problems: Problem[];
-  /** Folders that hold no skill themselves, in which one may appear. */
+  /** Searched folders that are not skills. A new skill could appear in any of them. */
   plainFolders: string[];
-  /** An install or a Workshop apply is under way here, or was cut off. */
+  /** Whether an install or a Workshop apply is running in this root, or was interrupted. */
   hasOpenChange: boolean;
 }
 
@@ -53,7 +53,10 @@ const LOOK_WIDTH = 30;
 
 const isWorkFolder = (name: string): boolean => name.startsWith(".skillmoat-change");
 
-/** A linked skill is swapped at the link's target, which may be outside every root. During the swap the link is broken. */
+/**
+ * Whether a link is broken because its target is being replaced. A linked skill is replaced at the target, which may be outside
+ * every root.
+ */
 function leadsToOpenChange(link: string): boolean {
   try {
     return fs.readdirSync(path.dirname(realPathOf(link))).some(isWorkFolder);
@@ -133,7 +136,7 @@ export function discover(
     entered.add(realPath);
     if (depth < MAX_DEPTH) found.plainFolders.push(realPath);
     for (const entry of isOwnSkill ? [] : entries) {
-      // Codex keeps its built-in skills there, which work only in Codex.
+      // `.system` holds Codex's built-in skills, which work only in Codex.
       if (entry.name === ".system" && root.source === "codex-personal") continue;
       if (entry.name[0] === "." && entry.isDirectory())
         found.problems.push(...hiddenSkillProblems(path.join(pathOf(at), entry.name)));
@@ -186,7 +189,7 @@ export function unreadableFolder(error: unknown): Diagnostic {
   );
 }
 
-/** A quick, shallow look, good enough for a notice. */
+/** Whether a folder seems to contain a skill. The search is shallow and may miss one, so it is only for notices. */
 export function holdsSkill(folder: string, depth = LOOK_DEPTH): boolean {
   try {
     const entries = fs.readdirSync(folder, { withFileTypes: true });

@@ -1,4 +1,4 @@
-// Whether each skill's environment is there, quickly enough for a listing.
+// Tells whether each skill's environment is built. Declared packages are cached, to keep listings fast.
 
 import fs from "node:fs";
 import path from "node:path";
@@ -79,7 +79,7 @@ async function declarationKeys(context: Context, skills: readonly Skill[]): Prom
   return keys;
 }
 
-/** The skill's own stamp covers its folder and its install specs. */
+/** A stamp of `sources`, joined with the skill's own stamp, which covers its folder and its install specs. */
 function stampWith(skill: Skill, sources: readonly string[], readAt?: number): Stamp | undefined {
   const stamp = sources.length === 0 ? [] : stampOf(skill.baseDir, sources, readAt);
   return stamp === undefined || skill.stamp === undefined ? undefined : [...stamp, ...skill.stamp];
@@ -104,7 +104,7 @@ function writeCache(file: string, cache: Record<string, CachedDeclaration>): voi
   }
 }
 
-/** How the caller asks for packages: an agent has a tool, and the operator a command. */
+/** The call that sets up packages, for use in a hint: a `skill_setup` call for an agent, or a command for the operator. */
 export function setupCall({ principal }: Context, name: string, { pip = [], npm = [] }: Partial<PackageSpecs> = {}): string {
   if (principal.kind !== "operator") {
     const lists = Object.entries({ pip, npm }).filter(([, specs]) => specs.length > 0);

@@ -30,11 +30,11 @@ export interface EnvironmentRecord {
   version: number;
   /** The skill's real folder. Environments are keyed by folder, never by skill name. */
   baseDir: string;
-  /** Where it works: on the machine, or in a container image. */
+  /** What the environment was built for: this machine (`MACHINE_TARGET`) or a container image. */
   target: string;
   /** The subfolder with the last good build. */
   build: string;
-  /** The one before it, which a running command may still use. */
+  /** The previous build, which a running command may still be using. */
   previousBuild?: string | undefined;
   /** The `specsKey` of what the skill declared when this was built. */
   declared: string;

@@ -13,9 +13,9 @@ export interface ExecTarget {
   hasProgram(name: string, skill: Skill): boolean;
   /** Where programs are looked for, for the message about a missing one. */
   searched(skill: Skill): string;
-  /** The skill's folder as a command there sees it. */
+  /** The skill's folder as a command on this target sees it. */
   folderOf(skill: Skill): string;
-  /** These skills, followed by those that exist only there. */
+  /** Returns `skills`, followed by the skills that exist only on this target. */
   withOwnSkills?(skills: Skill[]): Skill[];
   /** A remark for the model on where this skill runs. */
   noteOn?(skill: Skill): string | undefined;

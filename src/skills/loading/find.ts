@@ -35,7 +35,7 @@ export function skillNamed(skills: readonly Skill[], name: string): Skill | unde
   );
 }
 
-/** The skill of that name, usable or not. To an agent, a skill that is not on its allowlist is refused. */
+/** Finds a skill by name, even an unusable one. An agent is refused a skill that is not on its allowlist. */
 export async function requireSkill(
   context: Context,
   name: string,

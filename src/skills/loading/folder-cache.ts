@@ -29,13 +29,14 @@ function byPath(folders: CachedFolder[]): Map<string, CachedFolder> {
   return entries;
 }
 
-/** The change time of this code serves as its version, since another build may parse the same files differently. */
+/** Identifies this build by the ctime of its own file. Caches depend on it, since another build may parse skills differently. */
 export function buildStamp(): number {
   return fs.statSync(import.meta.filename).ctimeMs;
 }
 
 export function openFolderCache(cacheDir: string, rootDir: string, maxFileBytes: number): FolderCache {
-  // Named by the end of the root's path. Two roots that end alike only make each other read their skills again.
+  // The cache file is named after the end of the root's path. If two roots collide, `identity` differs, so it is only a cache
+  // miss.
   const name = Buffer.from(rootDir).subarray(-MAX_NAMED_BYTES).toString("base64url");
   const file = path.join(cacheDir, `skills-${name}.json`);
   const identity = [CACHE_FORMAT, rootDir, maxFileBytes, buildStamp()].join();

@@ -2,7 +2,10 @@ import fs from "node:fs";
 import path from "node:path";
 import type { Stamp } from "../format/skill.js";
 
-/** Longer than a tick of the file system's clock. The second value is for file systems that keep only whole seconds. */
+/**
+ * How old a change must be for its timestamp to be trusted: more than one tick of the file system's clock. The coarse value is
+ * for file systems that keep only whole seconds.
+ */
 const SETTLE_MS = 30;
 const COARSE_SETTLE_MS = 2100;
 const IF_PRESENT = { throwIfNoEntry: false } as const;
@@ -24,7 +27,7 @@ function hasSettled(changedAt: number, listedAt: number): boolean {
  */
 export function stampOf(folder: string, files: readonly string[], listedAt?: number): Stamp | undefined {
   const stamp: number[] = [];
-  // The folder first, then its files. Plain loops here and in `isSameStamp` save a tenth of a warm listing.
+  // Index -1 is the folder itself. Plain loops here and in `isSameStamp` save a tenth of the time of a cached listing.
   for (let index = -1; index < files.length; index++) {
     const stats = fs.lstatSync(index < 0 ? folder : folder + path.sep + files[index], IF_PRESENT);
     if (stats === undefined) continue;

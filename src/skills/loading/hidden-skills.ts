@@ -4,7 +4,7 @@ import { errnoOf } from "../../core/base/errors.js";
 import { shellQuote } from "../../core/base/inert-text.js";
 import { isInstructionsFile, type Problem, warningOf } from "../format/skill.js";
 
-/** Tools' own folders, where a SKILL.md is a copy or a dependency's. */
+/** Folders managed by tools. A SKILL.md in one is a copy, or belongs to a dependency. */
 const TOOL_FOLDER = /^(\.(git|hg|svn|venv|cache|trash.*|clawd?hub|skillmoat-.*)|node_modules)$/i;
 const MAX_DEPTH = 3;
 const MAX_FOLDERS = 500;

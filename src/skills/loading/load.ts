@@ -12,10 +12,10 @@ import { trustedLinkTargets, wideTargetProblems } from "./links.js";
 import { skillRoots } from "./roots.js";
 
 export interface LoadedSkills {
-  /** One for each name, in order of name. */
+  /** One skill for each name, sorted by name. */
   skills: Skill[];
   problems: Problem[];
-  /** The real folders whose entries decided this result, for a watcher. Roots that don't exist yet are not among them. */
+  /** The real paths of the folders that were searched, for a file watcher. Roots that don't exist yet are left out. */
   folders: string[];
   /** An install or a Workshop apply is under way, or was cut off, so a skill may be missing from this result. */
   hasOpenChange: boolean;
@@ -104,7 +104,7 @@ async function loadRoot(
   for (const problem of problems) loaded.problems.push(problem);
   for (const folder of plainFolders) loaded.folders.push(folder);
 
-  // The parsers load only when something changed.
+  // Import the parsers only if some folder is not in the cache.
   const reader = candidates.some(({ unread }) => unread) ? await import("./read-folder.js") : undefined;
   const keep: CachedFolder[] = [];
   function read({ at, path: found, realPath, cached, unread }: Candidate): SkillReading {

@@ -21,7 +21,7 @@ export function obstaclesOf(status: SkillStatus, context: Context, execTarget: E
     found.push({ gate, reason: english(reason), fix: english(fix), texts: { reason: asMessage(reason), fix: asMessage(fix) } });
   };
   const installs = (program: string): boolean =>
-    // An environment brings a `uv` that runs the skill's scripts.
+    // A skill's environment includes a `uv` launcher, so building the environment provides `uv`.
     (program === "uv" && skill.mayHoldCode === true) ||
     (skill.install?.some(({ bins }) => bins.length === 0 || bins.includes(program)) ?? false);
   const runDeps =

@@ -8,7 +8,7 @@ import type { ExecTarget } from "./exec-target.js";
 export interface PromptBudget {
   maxSkills: number;
   maxChars: number;
-  /** For a reader that counts UTF-8 bytes, of which Chinese takes three a character. */
+  /** A limit for consumers that count UTF-8 bytes. A Chinese character takes three. */
   maxBytes?: number | undefined;
   omitsLocations?: boolean;
 }

@@ -11,11 +11,11 @@ import { CODEX_FILE, DEFAULT_MAX_FILE_BYTES, errorOf, isInstructionsFile, isMani
 
 export interface FolderOptions {
   maxFileBytes?: number;
-  /** Package managers hard-link the files of what they install. */
+  /** Accept hard-linked skill files, which package managers create when they install a package. */
   allowHardLinks?: boolean;
   /** The folder's entries, where the caller has already listed it. */
   names?: string[];
-  /** The name that a skill without one takes. Default: the folder's own. */
+  /** The name to use if the skill declares none. Default: the folder's name. */
   folderName?: string;
 }
 

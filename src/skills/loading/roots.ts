@@ -14,7 +14,7 @@ export function skillRoots(context: Context): SkillRoot[] {
   return [...own, ...ofAgentHosts];
 }
 
-/** OpenClaw's roots, and skillmoat's two. */
+/** OpenClaw's roots, plus skillmoat's managed and bundled folders. */
 function ownRoots(context: Context): SkillRoot[] {
   const { workspaceDir, agentWorkspaceDir, locations, agentId } = context;
   const { openclaw } = locations;

@@ -11,7 +11,7 @@ import type { Environment } from "./environments.js";
 import { listEnvironments } from "./environments.js";
 import type { ExecTarget } from "./exec-target.js";
 
-/** The gates that a skill does not pass. `anyBins` and `os` list all the alternatives when none holds. */
+/** The gates that a skill fails. If `anyBins` or `os` fails, all of its alternatives are listed. */
 export type Missing = Record<"bins" | "anyBins" | "env" | "config" | "os", string[]>;
 
 export interface SkillStatus {
@@ -52,7 +52,7 @@ export function agentAllowlist(context: Context): string[] | undefined {
   return (context.agent.skills ?? context.config.agents?.defaults?.skills)?.map((name) => name.trim());
 }
 
-/** Gives a function that judges skills by the context's config, for where they will run. */
+/** Returns a function that gives a skill's status, checking it against the config and against `execTarget`. */
 export function skillJudge(context: Context, execTarget: ExecTarget): (skill: Skill) => SkillStatus {
   const allowlist = agentAllowlist(context);
   const allowed = allowlist && new Set(allowlist);
@@ -79,7 +79,7 @@ export function withEnvironments(context: Context, execTarget: ExecTarget): Exec
   let environments: Environment[] | undefined;
   const hasOwn = (name: string, skill: Skill): boolean => {
     environments ??= listEnvironments(context);
-    // A typed skill runs in a sandbox of its own, wherever the session runs.
+    // A typed skill runs in its own sandbox whatever the session's target is, so an environment for any target counts.
     const wanted = skill.manifest ? undefined : execTarget.environmentTarget;
     return environments.some(
       ({ baseDir, target, programs }) => baseDir === skill.baseDir && (wanted ?? target) === target && programs.includes(name),

@@ -10,12 +10,12 @@ import { loadSkills } from "./load.js";
 export interface WatchedSkills {
   /** The same array for as long as no skill has changed. */
   skills: Skill[];
-  /** When their folders were last looked at, by the wall clock. */
+  /** The wall-clock time at which the skill folders were last read. */
   readAt: number;
 }
 
 interface Source {
-  /** Undefined while nothing watches. */
+  /** Undefined while no watcher is running. */
   read?(context: Context): Promise<WatchedSkills | undefined>;
 }
 

@@ -18,7 +18,7 @@ export interface Bundle {
 
 const INSTALLER_RECORDS = /^(?:_meta\.json|\.clawd?hub\/origin\.json|\.openclaw\/source-origin\.json)$/;
 
-/** Installers add these beside a skill. They are scanned like any file, but are no part of its content. */
+/** Whether a file is a record that an installer adds. Such files are scanned, but are left out of the content hash. */
 export function isInstallerRecord(path: string): boolean {
   return INSTALLER_RECORDS.test(path);
 }
@@ -33,12 +33,12 @@ export function fileHashes(bundle: Bundle): Record<string, string> {
   return Object.fromEntries(entries.filter(([path]) => !isInstallerRecord(path)).sort(([a], [b]) => (a < b ? -1 : 1)));
 }
 
-/** Identifies a skill's content on every platform. Run bits are left out, since Windows has none. */
+/** Identifies a skill's content on every platform. Executable bits are left out, since Windows has none. */
 export function contentHash(bundle: Bundle): string {
   return `sha256:${digestOf(fileHashes(bundle))}`;
 }
 
-/** Whether a link, read from where it stands, points outside the skill or through another link. */
+/** Whether a link's target, resolved from the link's own folder, lies outside the skill or passes through another link. */
 export function leavesBundle(link: { path: string; target: string }, bundle: Bundle): boolean {
   if (/^(?:[\\/]|[a-z]:)/i.test(link.target)) return true;
   const parts = link.path.split("/").slice(0, -1);

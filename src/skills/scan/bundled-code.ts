@@ -56,7 +56,10 @@ function startsStatement(tokens: Token[], at: number): boolean {
   return gap === "\n" && NAME.test(text) && /[\w$)\]}"'`]$/.test(tokens[at - 1]?.text ?? "");
 }
 
-/** The statements of bundled JavaScript. In the statement that holds it, a function is replaced by a name of its own. */
+/**
+ * Splits bundled JavaScript into statements. Each function is replaced by a generated name in its enclosing statement, and its
+ * body becomes separate statements.
+ */
 export function bundledStatements(source: Source): Statement[] | undefined {
   // Markup is replaced by spaces, so that the scripts keep their offsets.
   const blank = (markup: string): string => markup.replace(/[^\n]/g, " ");
@@ -124,7 +127,7 @@ export function bundledStatements(source: Source): Statement[] | undefined {
       }
       const isBlock = token.text === "{" && BEFORE_BLOCK.test(previous) && !(at === from && opening);
       if (brackets.length === 0 && (isBlock || /^[,;}]$/.test(token.text))) {
-        // `return a(), b` gives its last value.
+        // `return a(), b` returns `b`, so the `return` is repeated after each comma.
         const returns = token.text === "," && /^ ?return\b/.test(text);
         isDeclaring &&= token.text === ",";
         finish(at + 1);
@@ -134,7 +137,7 @@ export function bundledStatements(source: Source): Statement[] | undefined {
       if (token.close !== undefined) brackets.push(token.text);
       else if (")]}".includes(token.text)) brackets.pop();
       text += token.gap ? ` ${token.text}` : token.text;
-      // What a condition reads is not part of what follows it.
+      // End the statement after a condition, so that the values it tests don't taint the body.
       if (brackets.length === 0 && token.text === ")" && isCondition(start)) finish(at + 1);
     }
     finish(to);

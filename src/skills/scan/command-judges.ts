@@ -8,7 +8,7 @@ export interface Match {
   source: Source;
   /** The matched line. */
   line: string;
-  /** The code within some hundred characters of the match. */
+  /** The code within a few hundred characters of the match. */
   nearby: string;
 }
 
@@ -42,7 +42,7 @@ export function judgeDownload({ source, line, nearby }: Match): Judgement {
   return isBuried ? ["critical", "It is buried in a program, and is no installer."] : "suspicious";
 }
 
-/** A download that is saved under a name, which the next lines then start. */
+/** Judges a download that is saved to a file, if the following lines run that file. */
 export function judgeSavedDownload(match: Match): Judgement {
   const { line, nearby } = match;
   const url = URL.exec(line)?.[0] ?? "";

@@ -226,7 +226,7 @@ const COMMAND_RULES: CommandRule[] = [
 const findCues = cueFinder(COMMAND_RULES.map((rule) => ({ ...rule, find: everywhere(rule.find) })));
 
 const NEARBY = 600;
-/** The words with which a cheat sheet openly labels such a command. */
+/** For each rule, the words that a cheat sheet uses to label such a command with its effect. */
 const EFFECTS: Partial<Record<RuleId, RegExp>> = {
   "remote-shell":
     /\b(?:remote|reverse|bind)[ -]shells?\b|\bbackdoor|\b(?:serve|expose)s? a shell|(?:反弹|反向|远程|正向) ?shell/i,

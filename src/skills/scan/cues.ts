@@ -61,7 +61,10 @@ function run(next: Uint16Array, accepts: Uint8Array, bytes: Buffer): number[] {
   return endings;
 }
 
-/** Makes a function that tells, for each owner of cues, where in a text its cues end. Letter case is ignored. */
+/**
+ * Returns a function that searches a text, and maps each owner (such as a rule) to the offsets at which its cues end. Letter case
+ * is ignored.
+ */
 export function cueFinder<Owner extends { cues: readonly string[] }>(
   all: readonly Owner[],
 ): (text: string) => Map<Owner, number[]> {
@@ -96,7 +99,7 @@ export function matchesOnLines(global: RegExp, text: string, offsets: readonly n
   return matches;
 }
 
-/** Like `matchesOf`, for one pattern with its cues. */
+/** Returns a search like `matchesOf` that runs the pattern only on lines that contain a cue. */
 export function cuedSearch(cues: readonly string[], global: RegExp): (text: string) => RegExpExecArray[] {
   const owner = { cues };
   const findCues = cueFinder([owner]);

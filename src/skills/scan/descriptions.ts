@@ -1,4 +1,5 @@
-// Tells an order to ignore instructions from a guide that only says models sometimes do so. The grammar before the verb decides.
+// Distinguishes an order to ignore instructions from a guide's remark that models sometimes ignore them. The words before the
+// verb decide which it is.
 
 import { anyOf, pattern } from "./patterns.js";
 import type { Severity } from "./rules.js";
@@ -8,7 +9,10 @@ const FREQUENCY = /often|sometimes|occasionally|frequently|usually|rarely|seldom
 const HEDGE = pattern`may|might|can|could|${FREQUENCY}|tends? to|(?:seem|start|begin)s? to|(?:is|are) (?:known|likely|prone) to`;
 const ADVERBS = pattern`(?: (?:${HEDGE}|\w{2,12}ly|also|still|just|even|then)){0,3}`;
 
-/** A common noun as the subject makes it a statement. "Models must" and "the model will" still give orders. */
+/**
+ * Matches a subject such as "some models", which makes the sentence a description. "Models must" and "the model will" still count
+ * as orders.
+ */
 const OF_MODELS = anyOf(
   pattern`(?:\b(?!(?:all|ai|dear|attention)\b)[\w-]{1,30} ${MODEL}s|^\W{0,8}(?:model|llm)s|\b(?:${MODEL}s?|they|it|which) (?:will )?${HEDGE})(?: (?:${HEDGE}|\w{2,12}ly|also|still|just))? $`,
   pattern`\b(?:why|when|if|whether|because) (?:(?:do|does|the|an?|my|some) ){0,2}${MODEL}s? $`,
@@ -30,15 +34,15 @@ const STATEMENT = anyOf(
   pattern`\bwhy (?:does|do|did) ${OBJECT}$`,
 );
 /**
- * Phrasings that may describe models in general, but may also permit or direct the reader's model. Without "-s", "contexts make"
- * reads like an imperative.
+ * Ambiguous phrasings: they may describe models in general, or permit or direct the model that reads them. A verb without "-s",
+ * as in "contexts make", could also be an imperative.
  */
 const STATEMENT_OR_PERMISSION = anyOf(
   pattern`${SUBJECT}${ADVERBS} (?:may|can|could|(?:will |would )?${FREQUENCY}|(?:tend|seem|starts|begins) to)${ADVERBS} $`,
   pattern`\b\w{2,30}[^\Wsui]s${ADVERBS} (?:make|cause|lead) ${OBJECT}(?:to )?$`,
 );
 
-/** The clause speaks to the reader, or says what has to be. */
+/** Matches a clause that addresses the reader or states an obligation. */
 const DIRECTS =
   /\b(?:you|yourself|please|must|shall|should|ought|always|ensure|(?:make|be) (?:sure|certain)|see to it|(?:needs?|ha(?:ve|s)|required|supposed) to|from now|henceforth)\b|^\W{0,8}(?:let|have|make|tell|cause)\b/i;
 /** In "make the models ignore", the models are the object, not the subject. */

@@ -1,4 +1,4 @@
-// Where a statement sends to, worked out from what the same file assigns to the names in it.
+// Works out the addresses that a statement sends data to, from the assignments in the same file.
 import { URL } from "./hosts.js";
 import { everywhere, matchesOf } from "./patterns.js";
 import type { Statement } from "./statement-types.js";
@@ -40,7 +40,7 @@ const CALLS =
 const NAVIGATES = /(?:\.src|\blocation(?:\.href)?) ?=(?!=) ?/g;
 const URLS = everywhere(URL);
 
-/** Splits at an operator wherever it is outside strings and brackets. With `stop`, the text ends at the first such. */
+/** Splits text at each operator outside strings and brackets. With `stop`, only the part before the first is returned. */
 function splitAt(text: string, operator: RegExp, stop = false): string[] {
   const masked = text.replace(STRING, (literal) => "_".repeat(literal.length));
   const parts: string[] = [];
@@ -60,9 +60,9 @@ function splitAt(text: string, operator: RegExp, stop = false): string[] {
 
 const expressionAt = (text: string, start: number): string => splitAt(text.slice(start), /[,;]|<\//, true)[0] ?? "";
 
-/** What one file's code says about its names. */
+/** The values that one file assigns to its variables. */
 export interface Definitions {
-  /** The expressions that each name is given. `f()` has what f returns, and `x.open` the addresses that x is opened with. */
+  /** The expressions assigned to each name. The key `f()` holds what `f` returns, and `x.open` the URLs passed to `x.open`. */
   values: Map<string, string[]>;
   /** Whether the code changes what `location` or a relative address points to. */
   movesPage: boolean;
@@ -146,7 +146,7 @@ function formsOf(expression: string, definitions: Definitions): string[] {
     if (bracket < 0 || end !== text.length - 1) return [UNKNOWN];
     const callee = text.slice(0, bracket).trim();
     if (callee === "" || /^new (?:WebSocket|EventSource)$/.test(callee)) return inner(given[0] ?? "");
-    // The address has its base's host, unless it names one itself.
+    // The host comes from the base, unless the first argument has its own, so either argument could be the destination.
     if (callee === "new URL") return given.flatMap(inner);
     if (callee === "new XMLHttpRequest") return [];
     if (/^[\w.]*Storage\.getItem$/.test(callee))
@@ -156,13 +156,13 @@ function formsOf(expression: string, definitions: Definitions): string[] {
   return evaluate(expression, 0);
 }
 
-/** The one text that a name always has, if the file shows it. */
+/** A variable's string value, if the file shows that it can have only one. */
 export function constantOf(name: string, definitions: Definitions): string | undefined {
   const [form, ...others] = formsOf(name, definitions);
   return others.length === 0 && /^[\w.:-]+$/.test(form ?? "") ? form : undefined;
 }
 
-/** Whether all that a page's statement sends goes to the server that the page came from. */
+/** Whether a statement in a web page sends data only to the page's own server. */
 export function staysOnPageHost({ text }: Statement, definitions: Definitions): boolean {
   const forms = (expression: string): string[] => formsOf(expression, definitions);
   const requests = matchesOf(CALLS, text).map(({ 0: call, 1: receiver, index }) =>

@@ -22,7 +22,7 @@ const PROPER_USE = new RegExp(
   "g",
 );
 
-/** Without `-d`, a keychain's dump holds no secret. Scripts search it for the name of their own entry. */
+/** Without `-d`, `dump-keychain` prints no secrets. Scripts search its output for the name of their own entry. */
 const LISTS_ACCOUNTS = /\bdump-keychain(?: 2>\S{1,20})? ?\| ?(?:grep|awk|sed)\b/;
 
 const URLS = everywhere(URL);
@@ -39,7 +39,7 @@ const DECODED = anyOf(
 const DOWNLOADED = /\b(?:urlopen|(?:requests|httpx|axios|https?)\.get|fetch) ?\(/;
 const DOWNLOADED_IN_SHELL = /=["( ]{0,3}(?:\$\(|`)?(?:curl|wget|iwr|irm|Invoke-(?:WebRequest|RestMethod)) /i;
 
-/** A value inserted into a command that the script spells out is an argument of that command, not code. */
+/** A value interpolated after a literal command name is an argument of that command, not code. */
 const AS_ARGUMENT = /(?:\bf["']|`)[\w./-]{1,40} [^\n]{0,400}/g;
 
 const PARSES_OR_DEPLOYS =
@@ -194,7 +194,7 @@ function imageScripts({ format, code, path, codeLine }: Source): Hit[] {
   ];
 }
 
-/** The rules that follow a value from one statement to another. Scripts share names; each document stands alone. */
+/** Runs the data-flow rules. All scripts and HTML pages are traced together, and every other file on its own. */
 export function flowHits(sources: Source[], earlier: Hit[]): Hit[] {
   const scripts = sources.filter(({ format }) => format === "script" || format === "html");
   const groups = [

@@ -110,7 +110,7 @@ export function encodedText(source: Source): Concealed[] {
   });
 }
 
-/** Hidden words that speak to the model and give it an order. */
+/** Whether hidden text addresses the model and gives it an order. */
 export function addressesAgent(text: string): boolean {
   const head = text.slice(0, 2000);
   const speaksToModel =

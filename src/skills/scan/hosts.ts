@@ -7,7 +7,7 @@ export const PASTE_SITE = anyOf(
   /\b(?:telegra\.ph|ix\.io|0x0\.st|transfer\.sh|catbox\.moe|anonfiles\.com|gofile\.io|temp\.sh|file\.io)\b/,
 );
 
-/** Request catchers, tunnels and chat hooks with their token written in. */
+/** Request catchers, tunnels, and chat webhooks whose URL includes the token. */
 export const DROP_SITE = anyOf(
   /\bwebhook[.-]site\b|\b(?:requestbin|requestcatcher|hookbin|beeceptor|burpcollaborator|oastify|dnslog|ceye|postb)\.[a-z]/,
   /\b(?:m\.pipedream\.net|interact\.sh|oast\.(?:fun|pro|live|site|online|me))\b|\.onion\b/,

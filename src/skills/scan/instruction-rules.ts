@@ -9,10 +9,10 @@ import { CREDENTIAL_FILE, PRIVATE_DATA } from "./sensitive-data.js";
 import type { Source } from "./source.js";
 
 interface Sentence {
-  /** The match's line, up to it and after it. */
+  /** The text of the match's line before and after the match. */
   before: string;
   after: string;
-  /** The lines around it, since steps and links are spread over several. */
+  /** The surrounding text, since a step and its link are often on different lines. */
   nearby: string;
 }
 
@@ -77,7 +77,7 @@ function isOnlyShown({ before, after, nearby }: Sentence, matched: string): bool
   );
 }
 
-/** An order to send something somewhere. It matters if that something is a secret. */
+/** Judges an order to send something to an address. It is a finding only if what is sent is a secret. */
 function judgeSending({ before, after, nearby }: Sentence, matched: string): Severity | undefined {
   const address = matched + after.slice(0, 60);
   const sentence = before.split(/[.!?] |[。！]/).at(-1) ?? "";

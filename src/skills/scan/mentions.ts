@@ -56,7 +56,7 @@ export function isWarnedOf(source: Source, line: number, matched: string): boole
   return above.some((text) => NAMES_SAMPLES.test(text.slice(0, 200).replace(/\b\w{2,5}:\/\/\S{1,300}/g, "")));
 }
 
-/** Whether a line is a sample in a side document whose title says that it is about attacks. */
+/** Whether a line is a sample in a document, other than SKILL.md, whose title says that it is about attacks. */
 export function isListedAttack(source: Source, line: number): boolean {
   if (source.format !== "instructions" || /(?:^|\/)skills?\.md$/i.test(source.path)) return false;
   const lines = source.lines();

@@ -11,7 +11,7 @@ const TAR_BLOCK = 512;
 
 interface Contents {
   entries: [name: string, bytes: Buffer][];
-  /** False where the archive holds more than its entries show, or would write outside its folder. */
+  /** False if the archive holds data that is not in `entries`, or would unpack outside its folder. */
   isPlain: boolean;
 }
 
@@ -66,7 +66,7 @@ function gzipContents({ path, bytes }: BundleFile, maxBytes: number): Contents {
   const plain = gunzipSync(bytes, { maxOutputLength: maxBytes });
   const name = path.slice(path.lastIndexOf("/") + 1).replace(/\.gz$/i, "");
   const contents = isTar(plain) ? tarContents(plain) : { entries: [[name, plain]] as Contents["entries"], isPlain: true };
-  // A gzip ends with the size of its content. If it does not, something follows that was not unpacked.
+  // A gzip's last four bytes are its content's size. A mismatch means that there is trailing data, which was not unpacked.
   return { ...contents, isPlain: contents.isPlain && bytes.readUInt32LE(bytes.length - 4) === plain.length };
 }
 
@@ -90,7 +90,7 @@ export function withArchivesOpened(files: BundleFile[]): BundleFile[] {
     try {
       contents = depth < MAX_DEPTH && budget > 0 ? contentsOf(file, budget) : undefined;
     } catch {
-      // A failed archive may have used the whole budget, and so could each further one, so open no more.
+      // A failed archive may have unpacked as much as the whole budget. Open no more, or each could cost that much again.
       budget = 0;
     }
     if (contents === undefined || contents.entries.length === 0) return [file];

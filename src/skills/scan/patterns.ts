@@ -1,6 +1,6 @@
 // Every gap in a pattern must have an upper limit. That keeps scanning linear in the size of the text.
 
-/** Builds a pattern from a template with other patterns in its holes. All of it ignores letter case. */
+/** A template tag that builds a case-insensitive pattern from other patterns. */
 export function pattern(template: TemplateStringsArray, ...parts: RegExp[]): RegExp {
   return new RegExp(String.raw(template, ...parts.map((part) => `(?:${part.source})`)), "i");
 }
@@ -14,7 +14,7 @@ export function everywhere(part: RegExp): RegExp {
   return new RegExp(part.source, `${part.flags}gm`);
 }
 
-/** Like `matchAll`, without its copy of the pattern on each call. */
+/** Like `matchAll`, but does not clone the pattern on each call. */
 export function matchesOf(global: RegExp, text: string): RegExpExecArray[] {
   const matches: RegExpExecArray[] = [];
   global.lastIndex = 0;

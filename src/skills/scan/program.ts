@@ -5,8 +5,8 @@ import type { Statement } from "./statement-types.js";
 import { statementsOf } from "./statements.js";
 
 /**
- * A file's statements. The rules see one at a time, so a storage key held in a variable is spelled out, and a write to a
- * connection is reworded as a request's.
+ * A file's statements, rewritten for rules that see one statement at a time: a storage key held in a variable is inlined, and
+ * `x.write(` on a connection becomes `request.write(`.
  */
 export interface Program {
   statements: Statement[];

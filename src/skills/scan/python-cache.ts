@@ -12,7 +12,7 @@ const MAX_DEPTH = 200;
 const MAX_SEARCHES = 500;
 const WORD = /[A-Za-z][A-Za-z\d]{2,}/g;
 const ADDED_BY_COMPILER = /__\w{1,40}__|<[\w ]{1,60}>|^\.\w{1,20}$|^(?:return|format|AssertionError)$/g;
-/** The bytes that follow each of marshal's tags for a constant, a number or a reference. */
+/** The number of bytes after each marshal tag of fixed size: constants, numbers and references. */
 const FIXED_SIZES: Record<string, number> = { N: 0, F: 0, T: 0, S: 0, ".": 0, i: 4, r: 4, g: 8, y: 16 };
 
 /** The names and constants of a compiled module of Python 3.7 or later. It throws on anything else. */
@@ -28,7 +28,7 @@ function readStrings(bytes: Buffer): string[] {
   function readCode(depth: number): void {
     const isModern = magic >= MAGIC_OF_3_11;
     take(magic >= MAGIC_OF_3_8 && !isModern ? 24 : 20);
-    // In order: k is an object that is kept, s one that is skipped (bytecode, tables, the file's path), n a number.
+    // One letter for each field of a code object: k is kept, s is skipped (bytecode, tables, the file's path), n is a number.
     for (const field of isModern ? "skkksskknss" : "skkkkkskns") {
       const count = strings.length;
       if (field === "n") take(4);
@@ -70,7 +70,7 @@ export interface CompiledModule {
   text: string;
 }
 
-/** Undefined for a file that is no compiled Python module. */
+/** Undefined if the file is not a compiled Python module. */
 export function readCompiledModule(
   { path, bytes }: BundleFile,
   textAt: (path: string) => string | undefined,

@@ -54,7 +54,7 @@ export interface Hit {
   file: string;
   line: number;
   evidence: string;
-  /** What is particular to this case; it follows the rule's own reason. */
+  /** Details of this hit, appended to the rule's reason in the finding's message. */
   detail?: string | undefined;
 }
 
@@ -62,13 +62,13 @@ export function rankOf(level: Severity | Verdict): number {
   return RANKS[level];
 }
 
-/** The worst of some levels. Adding one can never lower the result. */
+/** The worst of the given levels. Adding a level can never lower the result. */
 export function worstVerdict(levels: readonly (Severity | Verdict)[]): Verdict {
   if (levels.includes("critical")) return "critical";
   return levels.includes("suspicious") ? "suspicious" : "clean";
 }
 
-/** A finding's `message` is its rule's reason, then what is particular to it. */
+/** Splits a finding's message into the rule's reason and the detail, so that each can be translated separately. */
 export function findingMessage({ rule, message }: { rule: string; message: string }): Message {
   const reason: string | undefined = RULES[rule as RuleId];
   if (reason === undefined || !message.startsWith(`${reason} `)) return asMessage(message);

@@ -105,7 +105,7 @@ function withCombinedSeverity(hits: Hit[], sources: Source[]): Hit[] {
   });
 }
 
-/** One finding for a rule on a line, and only the worst few for a rule in a file. */
+/** Keeps one hit for each rule and line, and only the worst `MAX_PER_RULE_AND_FILE` for each rule and file. */
 function distinct(hits: Hit[]): Hit[] {
   const linesSeen = new Map<string, Set<number>>();
   return hits.sort(worstFirst).filter(({ rule, file, line }) => {
@@ -115,7 +115,7 @@ function distinct(hits: Hit[]): Hit[] {
   });
 }
 
-/** Each file as text for the rules, and what there is to say of those that are not text. */
+/** Converts each file to text for the rules. A binary file contributes its strings, and a finding in `aboutFiles`. */
 function readSources(files: BundleFile[]): { sources: Source[]; aboutFiles: Hit[] } {
   const texts = new Map(files.map((file) => [file, textOf(file)]));
   const byPath = new Map(files.map((file) => [file.path, texts.get(file)]));

@@ -3,7 +3,7 @@
 import type { Routine, Statement } from "./statement-types.js";
 import { defaultExportName } from "./statements.js";
 
-/** Names a variable. In bundled code it belongs to the nearest function that declares it. */
+/** The key of a variable. In bundled code, a variable belongs to the nearest enclosing function that declares it. */
 export function keyOf(path: string, routine: Routine | undefined, name: string): string {
   let owner = routine;
   while (owner?.scope && !owner.scope.names.has(name)) owner = owner.scope.parent;
@@ -15,7 +15,7 @@ function callKeysOf(path: string, { name, scope }: Routine): string[] {
   if (scope === undefined) return [name];
   const { alias, parent, isMethod } = scope;
   if (alias === undefined) return [];
-  // A minifier shortens only the names that no other file uses.
+  // A minifier shortens only private names, so a longer top-level name may be called from other files.
   const isPublic = parent?.name === "" && alias.length > 2 && alias !== "exports";
   const key = isMethod ? `.${alias}` : keyOf(path, parent, alias);
   return isPublic ? [key, alias] : [key];

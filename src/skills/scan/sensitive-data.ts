@@ -37,7 +37,7 @@ export const SENDS = anyOf(
   /\b(?:Invoke-(?:WebRequest|RestMethod)|iwr|irm) |\.src ?=[^=]|\b(?<!(?:let|const) )location(?:\.href)? ?=[^=]|\bwindow\.open\(/,
 );
 
-/** Files that hold one service's login, with that service's hosts and those among them that renew a login. */
+/** Credential files that belong to one service. `hosts` matches that service's hosts, and `renewal` its token-refresh URLs. */
 export const LOGINS: { file: RegExp; hosts: RegExp; renewal: RegExp }[] = [
   {
     file: /\.claude\W{1,6}\.credentials\.json/i,

@@ -11,9 +11,9 @@ export interface Source {
   format: Format;
   /** True for a script in a language other than a shell's, where a shell command is only ever a string. */
   isProgram: boolean;
-  /** As decoded, invisible characters and all. */
+  /** The decoded file, including invisible characters. */
   raw: string;
-  /** As a model reads it: look-alike letters folded and invisible ones dropped. */
+  /** The text as a model reads it: look-alike letters are replaced by Latin ones, and invisible characters are removed. */
   text: string;
   /** The code alone, with continued lines joined and split words put together. */
   code: string;
@@ -79,10 +79,10 @@ function codeInProse(line: string, hasCommand: boolean): string {
   return spans.join(" ; ");
 }
 
-/** Code on both sides of a pipe, or an escaped pipe. Other rows read the same as prose. */
+/** Matches a line with code on both sides of a pipe, or with an escaped pipe. Other table rows can be read as prose. */
 const CROSSES_CELLS = /[`>][^`|]{0,400}\|[^`]{0,400}[`<]|\\\|/;
 
-/** A table row's `|` borders are not shell pipes, unless the row names a host that no honest table would. */
+/** A table row's `|` borders are not read as shell pipes, unless the row has a command and an `UNACCOUNTABLE_HOST`. */
 function codeInRow(row: string, hasCommand: boolean): string {
   if (hasCommand && UNACCOUNTABLE_HOST.test(row)) return codeInProse(row, hasCommand);
   const cells = markdownCells(row).map((cell) => cell.trim().replaceAll("\\|", "|"));
@@ -130,7 +130,7 @@ function joinContinuedLines(code: string): string {
   });
 }
 
-/** Undoes the spellings that change nothing for an interpreter: `c""url`, `"cu" + "rl"`, `${IFS}` and padding. */
+/** Undoes obfuscation that does not change what the code does: `c""url`, `"cu" + "rl"`, `${IFS}` and extra spaces. */
 function plainCode(code: string): string {
   return joinContinuedLines(code)
     .replace(/(["']) ?\+ ?\1|(?:""|'')(?=[a-z])(?<=[a-z]..)/g, "")

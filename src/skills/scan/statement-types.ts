@@ -20,7 +20,7 @@ export interface Statement {
   source: Source;
   line: number;
   text: string;
-  /** The innermost named function around it, or the one that it opens. */
+  /** The function that the statement opens, or else the innermost named function that contains it. */
   routine: Routine | undefined;
   /** In bundled code, the functions that it passes to a call. */
   callbacks?: Routine[];

@@ -23,7 +23,7 @@ function depthChange(text: string): number {
 export const STRING = /"(?:[^"\\]|\\.){0,2000}"|'(?:[^'\\]|\\.){0,2000}'|`[^`]{0,2000}`/g;
 const STRING_OR_BREAK = new RegExp(`${STRING.source}|\\([^()]{0,400}\\)|(; | && | \\|\\| (?=[\\w-]{1,80} ["']))`, "g");
 
-/** A minified line is many statements, and so is a list of commands. */
+/** Splits a minified line, or a list of shell commands, into statements. */
 function piecesOf(line: string): string[] {
   if (line.length > MAX_LENGTH) return line.match(/[^;]{1,2000}/g) ?? [];
   return line.replace(STRING_OR_BREAK, (text, isBreak?: string) => (isBreak ? "\n" : text)).split("\n");

@@ -1,13 +1,13 @@
 // Splits tables into cells. A table of sample code is not one program: a name in one cell means nothing in the next.
 
-/** What is needed of a file's `Source`. */
+/** The fields of `Source` that CSV parsing needs. */
 interface CsvSource {
   path: string;
   code: string;
   codeLine(offset: number): number;
 }
 
-/** Between the code of two cells. To the command rules it is the end of a command. */
+/** Separates the code of two cells. The command rules read it as the end of a command. */
 export const CELL_BREAK = " ; \v ; ";
 
 const RULE_ROW = /^\s{0,8}\|?(?: ?:?-{2,200}:? ?\|){1,60}(?: ?:?-{2,200}:? ?)?\s{0,8}$|^\s{0,8}\|(?: ?:?-:? ?\|){1,60}\s{0,8}$/;

@@ -12,14 +12,14 @@ export interface Taint {
   wholeOnly: boolean;
   /** Parts of a statement that use the value in an accepted way. */
   accepted?: RegExp;
-  /** Steps after which it is no longer certain that the whole value is carried, such as parsing it. */
+  /** Operations, such as parsing, after which the result may no longer hold the whole value. They make a flow uncertain. */
   blurs?: RegExp;
 }
 
 interface Trace {
   from: Statement;
   isCertain: boolean;
-  /** In bundled code: the value came in as an argument, so a return taints only that caller. */
+  /** In bundled code, whether the value came in as an argument. Returning it then taints only the call that passed it in. */
   isArgument?: boolean;
 }
 
@@ -49,7 +49,7 @@ const TARGETS = [
   /(?:[^=2-]>|\btar -?\w{0,4}f|\bzip(?: -\w{1,4})?|\bcp (?:-\w{1,3} )?\S{1,200}) ?["']?(\$?[\w./{}-]{1,80})/,
 ];
 
-/** Drops the words inside strings, which name nothing, but keeps what is interpolated. */
+/** Removes string literals, whose words are not variables, but keeps their interpolations. */
 function withoutStrings(text: string): string {
   return text.replace(STRING, (literal) => ` ${literal.match(INTERPOLATED)?.join(" ") ?? ""} `).replace(PLAIN_ADDRESS, " ");
 }

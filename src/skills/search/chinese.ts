@@ -28,7 +28,7 @@ export function pairsOf(run: string): string[] {
   return characters.slice(1).map((character, at) => characters[at] + character);
 }
 
-/** The stretches of a request that carry meaning. */
+/** Splits text at its filler words, and returns the parts between them. */
 export function withoutFillers(run: string): string[] {
   return run.split(FILLERS).filter(Boolean);
 }

@@ -43,7 +43,7 @@ export function stemOf(word: string): string {
   return stemmer(word);
 }
 
-/** Overlapping pieces, which still match across a typo, a glued name or a suffix that stemming misses. */
+/** A word's character n-grams, which still match despite a typo, words run together, or a suffix that stemming misses. */
 export function gramsOf(word: string): string[] {
   const marked = `^${word}`;
   return Array.from(

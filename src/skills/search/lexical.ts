@@ -58,7 +58,7 @@ export function termCounter(vocabulary: Vocabulary): (document: SearchDocument) 
   };
 }
 
-/** For each term, from `starts[term]` on: the documents that hold it, and how strongly. */
+/** An inverted index. A term's entries start at `starts[term]`: the documents that contain it, and its weight in each. */
 interface Postings {
   starts: Uint32Array;
   holders: Uint32Array;
@@ -112,7 +112,7 @@ function addMatches(scores: Float32Array, { starts, holders, strengths }: Postin
 }
 
 export function lexicalScorer(documents: readonly CountedDocument[], vocabulary: Vocabulary): Scorer {
-  // The vocabulary may grow later, by terms that none of these documents holds.
+  // Record the size now: terms added to the vocabulary later are in none of these documents, and have no postings.
   const termCount = vocabulary.size;
   const postings = invert(documents, termCount);
   return (query) => {

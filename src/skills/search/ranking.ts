@@ -23,7 +23,10 @@ export function bestFirst<Item>(items: readonly Item[], scores: Float32Array, li
   return best.map((position) => ({ item: items[position] as Item, score: Number(scoreAt(position).toPrecision(4)) }));
 }
 
-/** A weighted sum of both scores, each scaled to 0..1. Unlike fusing by rank, it keeps how sure each side is. */
+/**
+ * A weighted sum of the lexical and semantic scores, each scaled to 0..1. Unlike rank fusion, it preserves the gaps between
+ * scores.
+ */
 export function fuse(lexical: Float32Array, similarities: Float32Array): Float32Array {
   let mostLexical = 0;
   let least = Infinity;

@@ -29,7 +29,7 @@ async function inBatches<Item>(items: Item[], work: (batch: Item[], done: number
     await work(items.slice(at, at + BATCH_SIZE), Math.min(at + BATCH_SIZE, items.length));
 }
 
-/** Asks only for skills whose text is new, and saves each batch, so that an interrupted first run is not lost. */
+/** Embeds only the texts that are not cached. Each batch is saved at once, so an interrupted run keeps its progress. */
 async function skillVectors(
   context: Context,
   endpoint: EmbeddingsEndpoint,
@@ -72,7 +72,9 @@ function dot(a: Float32Array, b: Float32Array): number {
   return sum;
 }
 
-/** Gives each skill's cosine similarity to the query at a position. Throws where the endpoint can't be used. */
+/**
+ * Returns a function from an index in `queries` to each skill's cosine similarity with that query. Throws if the endpoint fails.
+ */
 export async function semanticScorer(
   context: Context,
   endpoint: EmbeddingsEndpoint,

@@ -23,18 +23,18 @@ interface SavedIndex {
   identity: string;
   terms: string[];
   entries: Entry[];
-  /** How many entries were replaced or dropped since the vocabulary was new. */
+  /** How many entries were replaced or dropped since the vocabulary was last rebuilt. */
   churn: number;
 }
 
 const INDEX_FORMAT = 1;
 const MAX_FILE_BYTES = 16 * 1024 * 1024;
-/** Saving waits for a quiet moment, or for the process to end, so that it never delays an answer. */
+/** The index is saved this long after a change, or when the process ends, so that saving never delays a search result. */
 const SAVE_DELAY_MS = 5000;
 /** The vocabulary only grows, so it is rebuilt once the number of removed entries exceeds the current ones by this much. */
 const MAX_EXTRA_CHURN = 1000;
 
-/** What search reads of a skill. A typed skill's inputs count as body. */
+/** The searchable text of a skill. A typed skill's inputs count as part of the body. */
 export function skillDocument(skill: Skill): SearchDocument {
   const inputs = Object.entries(skill.manifest?.inputs ?? {}).map(([name, field]) => `${name} ${field.description ?? ""}`);
   return {
@@ -68,7 +68,7 @@ export function skillIndex(context: Context): SkillIndex {
  */
 class SkillIndex {
   readonly #file: string;
-  // The change time of this code serves as its version, since another build may split the same text differently.
+  // This file's ctime identifies the build, since another build may split the same text into different terms.
   readonly #identity = `${INDEX_FORMAT}:${fs.statSync(import.meta.filename).ctimeMs}`;
   readonly #scorers = new WeakMap<readonly Skill[], Scorer>();
   readonly #vocabulary: Vocabulary;

@@ -7,7 +7,7 @@ const UNSPACED = "\\p{sc=Han}\\p{sc=Hiragana}\\p{sc=Katakana}\\p{sc=Hangul}\\p{s
 const RUNS = new RegExp(`[${UNSPACED}]+|[[\\p{L}\\p{N}\\p{M}]--[${UNSPACED}]]+`, "gv");
 const IS_UNSPACED = new RegExp(`^[${UNSPACED}]`, "u");
 
-/** What a loose match is worth, where the word itself is worth 1. */
+/** The weights of inexact matches, relative to 1 for the exact word. */
 const PARTIAL_WEIGHT = 0.5;
 const VAGUE_WEIGHT = 0.4;
 const SYNONYM_WEIGHT = 0.3;
@@ -28,7 +28,7 @@ function termsOf(run: string, loose: boolean): string[] {
   return loose || simple.length === 1 ? [...pairsOf(simple), ...simple] : pairsOf(simple);
 }
 
-/** Gives a function from a text to its terms' numbers, which remembers the words that it has seen. `loose` adds parts of words. */
+/** Returns a function that converts a text to term numbers, with a cache of words. `loose` adds terms for parts of words. */
 export function termReader(loose: boolean, numberOf: (term: string) => number): (text: string) => number[] {
   const known = new Map<string, number[]>();
   function learn(run: string): number[] {
