@@ -30,7 +30,10 @@ interface Script {
   isShell: boolean;
 }
 
-/** A line of an example as a shell would get it: without its prompt, its synopsis notation, or a step that only installs. */
+/**
+ * Makes a line of an example parse as shell: removes the prompt, replaces placeholders such as `<file>` and `[option]`, and
+ * disables install commands.
+ */
 function asTyped(line: string): string {
   return line
     .replace(/^\s*\$ /, "")
@@ -110,7 +113,7 @@ function shellCommandNames(code: string): { name: string; line: number }[] {
   if (code.length > MAX_SCRIPT_LENGTH) return [];
   const called = new Set<string>();
   const functions = new Set<unknown>();
-  // Serialising is what makes the parser expand its lazy nodes.
+  // The parser builds nodes lazily. `JSON.stringify` forces them all, and its replacer visits each one.
   JSON.stringify(parse(code), (_key, node: unknown) => {
     const name = isRecord(node) && isRecord(node.name) ? node.name.text : undefined;
     if (isRecord(node) && node.type === "Function") functions.add(name);

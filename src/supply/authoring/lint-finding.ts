@@ -16,7 +16,7 @@ export interface TextFile {
   lines: string[];
 }
 
-/** A skill that loads, as the rules see it. */
+/** The input of the lint rules, for a skill that loaded. */
 export interface LintSubject {
   definition: SkillDefinition;
   folderName: string;
@@ -30,7 +30,7 @@ export function warning(rule: string, at: { file: string; line: number }, messag
   return { rule, severity: "warning", ...at, message, fix };
 }
 
-/** Where a key is first written in a file, or its first line. */
+/** The line on which a key first appears in a file, or line 1 if it is absent. */
 export function locationOfKey({ path, lines }: TextFile, key: string): { file: string; line: number } {
   const wanted = key.toLowerCase();
   const isKeyLine = (line: string): boolean =>

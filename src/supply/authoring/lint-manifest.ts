@@ -17,7 +17,7 @@ export function lintManifest({ definition, bundle, texts }: LintSubject): LintFi
   try {
     const files = [...bundle.files, ...(bundle.links ?? []).map(({ path }) => ({ path, executable: false }))];
     const { words, startsWithFile } = entryWords(definition.name, manifest, files);
-    // In [python3, src/main.py] the script is an argument, which must be there all the same.
+    // In [python3, src/main.py] the script is only an argument, but it must exist too.
     const script = startsWithFile ? undefined : words.slice(1).find((word) => SCRIPT.test(word));
     if (script !== undefined) entryWords(definition.name, { ...manifest, entry: [script] }, files);
   } catch (error) {

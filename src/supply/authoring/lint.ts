@@ -22,7 +22,7 @@ export interface LintOptions {
 const MAX_TEXT_BYTES = 1_000_000;
 const MAX_LINE_LENGTH = 4000;
 
-/** What the loader reports, with a line. A message about a key starts with that key. */
+/** Converts a loader diagnostic to a finding. If it has no line, the line is found from the key that its message starts with. */
 function fromDiagnostic(
   { severity, code, message, hint, file, line }: Diagnostic,
   texts: TextFile[],

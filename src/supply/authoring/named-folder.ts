@@ -6,7 +6,7 @@ import { callerPath } from "../../core/context/caller-path.js";
 import type { Context } from "../../core/context/context.js";
 import type { Skill } from "../../skills/format/skill.js";
 
-/** The real folder that an author means: a path, one of a skill's own files, or else a loaded skill's name. */
+/** Resolves an argument to a real folder. It may be a folder, a file in that folder, or the name of a loaded skill. */
 export function namedFolder(context: Context, named: string, skills: readonly Skill[]): string {
   const skill = skills.find(({ name }) => name === named);
   if (skill !== undefined && context.callerDir === undefined) return skill.baseDir;

@@ -21,9 +21,9 @@ function termsOf(text: string): string[] {
 }
 
 interface Term {
-  /** The descriptions that have it. */
+  /** The descriptions that contain the term. */
   holders: Indexed[];
-  /** The last search whose own description has this term. */
+  /** The number of the last search whose description had this term. It makes the test for a shared term one comparison. */
   markedBy: number;
 }
 

@@ -140,7 +140,7 @@ export async function runCase(context: Context, skill: TypedSkill, testCase: Tes
 
 const shown = (value: unknown): string => (value === undefined ? "nothing" : JSON.stringify(value).slice(0, 200));
 
-/** How `actual` departs from `expected`. An object may have more keys; a list must have the same length. */
+/** The differences between `actual` and `expected`. An actual object may have extra keys, but lists must have equal lengths. */
 function outputDifferences(expected: unknown, actual: unknown, where: string): string[] {
   if (isRecord(expected) && isRecord(actual)) {
     return Object.entries(expected).flatMap(([key, value]) => outputDifferences(value, actual[key], `${where}.${key}`));

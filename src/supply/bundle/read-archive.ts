@@ -10,7 +10,7 @@ import type { Bundle } from "../../skills/scan/bundle.js";
 export const MAX_ARCHIVE_BYTES = 256 * 1024 * 1024;
 const MAX_ENTRIES = 20_000;
 const MAX_LISTED_ENTRIES = 500_000;
-// Text packs about 5 to 1 and seldom 50 to 1; a file of zeros packs 1,000 to 1.
+// Stops zip bombs. Text compresses about 5:1 and seldom 50:1, while a file of zeros compresses 1,000:1.
 const MAX_RATIO = 200;
 const ALWAYS_ALLOWED_BYTES = 8 * 1024 * 1024;
 const TYPE_BITS = 0o170000;
@@ -185,7 +185,7 @@ export async function readArchive(bytes: Buffer, label: string): Promise<Bundle>
   return (await openArchive(bytes, label)).read();
 }
 
-/** The part of a bundle that lies below a folder of it. */
+/** The entries below one folder of a bundle, with their paths made relative to that folder. */
 export function bundleBelow(bundle: Bundle, folder: string): Bundle {
   const prefix = folder === "" ? "" : `${folder}/`;
   const below = <T extends { path: string }>(entries: T[] = []): T[] =>

@@ -5,7 +5,7 @@ import { statOf } from "../../core/base/paths.js";
 import { type Bundle, leavesBundle } from "../../skills/scan/bundle.js";
 import { safeRelativePath } from "./read-archive.js";
 
-/** Makes the folders on the way to a path, and refuses one that would lead through a link. */
+/** Creates a file's parent folders and returns its path. Refuses a path that is unsafe or passes through a link. */
 function prepareTarget(folder: string, relative: string): string {
   const parts = relative.split("/");
   const isPlain = relative !== "" && safeRelativePath(relative) === relative;

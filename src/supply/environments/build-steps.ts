@@ -24,7 +24,7 @@ const MAX_CERTIFICATE_BYTES = 8 * 1024 * 1024;
 const SHOWN_OUTPUT_LENGTH = 1500;
 const CERTIFICATE_VARIABLES = ["SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "NODE_EXTRA_CA_CERTS", "SSL_CLIENT_CERT"];
 
-/** What it takes to reach the person's index. Only steps that run no package's code get it. */
+/** The settings and credentials for reaching the user's package index. A step that runs package code never gets them. */
 export interface ConnectionAccess {
   env: Record<string, string>;
   /** Local folders of packages or certificates. */
@@ -35,11 +35,11 @@ export interface ConnectionAccess {
 export interface IndexAccess extends ConnectionAccess {
   /** The addresses of the indexes that the person configured. */
   indexes: string[];
-  /** A page of each index, the tool's default included, that links to a package's files. */
+  /** For each index, including the tool's default one, the URL of a page that links to package files. */
   samplePages(): Promise<string[]>;
   /** The tool's own proxy setting. */
   proxy: ToolProxy | undefined;
-  /** The authorities that the tool's own settings trust, in PEM. */
+  /** The CA certificates that the tool's own settings trust, in PEM. */
   authorities: string;
 }
 
@@ -51,7 +51,7 @@ export interface Step {
   writable?: readonly string[];
   /** Default: the step's temporary folder. */
   cwd?: string;
-  /** With it the step can reach the indexes. */
+  /** If set, the step can reach the package indexes. Otherwise it has no network. */
   access?: IndexAccess;
 }
 
@@ -62,7 +62,7 @@ export interface BuildContext {
   scratch: string;
 }
 
-/** Caches and settings lie here, where no step that runs a package's code can read or change them. */
+/** The folder for the caches and settings of steps with network access. A step that runs package code can't read or change it. */
 export function onlineDir({ scratch }: BuildContext): string {
   return makeFolder(path.join(scratch, "online"));
 }
@@ -141,7 +141,7 @@ export function credentialsIn(texts: readonly string[]): string[] {
   return [...secrets, ...secrets.map(percentDecode)];
 }
 
-/** The person's certificate variables. They are the process's own, never those of a project's `.env` file. */
+/** Passes on the user's certificate variables. They come from the process's environment, never from a project's `.env` file. */
 export function connectionAccess(buildContext: BuildContext): ConnectionAccess {
   const own = buildContext.context.machine.env;
   const env: Record<string, string> = {};
@@ -159,7 +159,7 @@ export function connectionAccess(buildContext: BuildContext): ConnectionAccess {
 }
 
 export interface SetupRequest extends Partial<PackageSpecs> {
-  /** Forgets what was named before, and every locked version. */
+  /** Discards the packages that earlier requests added, and every locked version. */
   reset?: boolean | undefined;
   /** Restores exactly what a lockfile pins. */
   locked?: LockedEnvironment | undefined;
@@ -170,12 +170,12 @@ export interface SetupRequest extends Partial<PackageSpecs> {
   dryRun?: boolean | undefined;
 }
 
-/** One set-up of one skill's environment, while it holds the folder's lock. */
+/** One set-up of a skill's environment. The lock on `folder` is held throughout. */
 export interface SetupTask extends BuildContext {
   target: string;
   folder: string;
   declared: Declared;
   request: SetupRequest;
-  /** The last good build, even where its Python is gone. */
+  /** The record of the last good build, even if its Python interpreter no longer exists. */
   record: EnvironmentRecord | undefined;
 }

@@ -12,7 +12,7 @@ import { savePlan } from "./storage.js";
 
 export type Built = Pick<EnvironmentRecord, "build" | "packages" | "python" | "node" | "programs">;
 
-/** Builds an approved plan in a new folder, which nothing uses until a record names it. */
+/** Builds an approved plan in a new folder. Nothing uses the build until the environment's record points to it. */
 export async function buildEnvironment(task: SetupTask, plan: Plan, planDir: string): Promise<Built> {
   const { folder, skill, declared } = task;
   const { python, node } = plan;

@@ -24,7 +24,7 @@ interface Search extends ToolConnection {
   visited: URL[];
 }
 
-/** A login goes only to its own origin. */
+/** Sends the index's credentials only to the origin that they belong to, never to another that it redirects to. */
 async function request(url: URL, { login, proxy, authorities }: Search): Promise<{ location: string | null; text: string }> {
   const headers: Record<string, string> = { accept: "text/html, */*" };
   if (url.origin === login?.origin) headers.authorization = login.authorization;

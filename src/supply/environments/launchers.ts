@@ -1,4 +1,4 @@
-// The files of skillmoat's own in a build, beside what the package managers put there.
+// The launchers and the import hook that skillmoat adds to a build.
 
 import fs from "node:fs";
 import path from "node:path";
@@ -34,7 +34,7 @@ export function writeImportHook(buildDir: string): void {
   fs.writeFileSync(buildParts(buildDir).importHook, IMPORT_HOOK);
 }
 
-/** `uv` and `pip` that work offline with what is there, and the commands that the skill's pyproject.toml names. */
+/** Writes offline launchers for `uv` and `pip`, and a launcher for each command in the skill's pyproject.toml. */
 export function writePythonLaunchers(buildDir: string, baseDir: string, declared: Declared, { installer }: PythonPlan): void {
   const parts = buildParts(buildDir);
   const python = shellQuote(path.join(parts.python, "bin/python"));

@@ -22,7 +22,7 @@ function isBareName(spec: string): boolean {
   return /^@?[\w./-]+$/.test(spec);
 }
 
-/** A new spec for a package takes the place of an older one, unless it only repeats the name. */
+/** Adds the requested specs. A new spec replaces an older one for the same package, unless the new one is only a name. */
 export function withAdded(named: PackageSpecs | undefined, request: Partial<PackageSpecs>): PackageSpecs {
   const merge = (manager: Manager): string[] => {
     const byName = new Map(named?.[manager].map((spec) => [packageNameOf(manager, spec), spec]));
@@ -36,7 +36,8 @@ export function withAdded(named: PackageSpecs | undefined, request: Partial<Pack
 }
 
 /**
- * A Python package counts even if it came as a dependency. A Node one doesn't, since it may be nested where no script finds it.
+ * Whether the environment has all the named packages. A Python package counts even if it was installed as a dependency. A Node
+ * package doesn't, since it may be nested where scripts can't import it.
  */
 export function hasNamed(record: EnvironmentRecord, named: PackageSpecs): boolean {
   const cameWithAnother = (spec: string): boolean =>

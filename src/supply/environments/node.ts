@@ -14,8 +14,8 @@ import type { NodePlan, Pins, PlannedPackage } from "./plan.js";
 const PROBE =
   'JSON.stringify({version: process.versions.node.split(".")[0], prefix: path.resolve(process.execPath, "../.."), os: process.platform, cpu: process.arch, libc: process.report.getReport().header.glibcVersionRuntime ? "glibc" : "musl"})';
 /**
- * npm runs a git dependency's scripts even when scripts are off. It does so in a child process, so this stops it from starting
- * any.
+ * npm runs a git dependency's scripts even with `--ignore-scripts`. It does so in a child process, so this preload stops npm from
+ * starting any process.
  */
 const NO_PROCESSES = `require("node:child_process").ChildProcess.prototype.spawn = () => {
   throw new Error("A package asks for another by git or by path, and only packages of the registry are installed.");
@@ -125,7 +125,7 @@ export async function fetchNode(buildContext: BuildContext, { prefix, tree }: No
 /** Runs the packages' install scripts. */
 export async function buildNode(buildContext: BuildContext, { prefix, packages }: NodePlan, project: string): Promise<void> {
   if (!packages.some(({ role }) => role === "build")) return;
-  // node-gyp would download the headers that Node's own folder has.
+  // `nodedir` points node-gyp at the headers in Node's own folder, which it would otherwise try to download.
   const env = { ...QUIET, npm_config_nodedir: prefix, npm_config_dangerously_allow_all_scripts: "true" };
   const argv = ["npm", "rebuild", "--offline", "--loglevel=error"];
   await runStep(buildContext, {

@@ -61,7 +61,7 @@ export function npmAccess(buildContext: BuildContext, nodePrefix: string): Index
   const lines: string[] = [];
   const settings = npmSettings(buildContext.context.machine, nodePrefix);
   for (const [key, written] of settings) {
-    // npm talks to the sandbox's proxy, which goes on through the person's.
+    // Leave out proxy settings: npm must use the sandbox's proxy, which forwards through the user's.
     if (key.endsWith("proxy")) continue;
     const value = key.endsWith("file") ? copyCertificate(buildContext, written) : written;
     if (!value) continue;
@@ -74,8 +74,8 @@ export function npmAccess(buildContext: BuildContext, nodePrefix: string): Index
     else secrets.push(...credentialsIn([value]));
   }
   const indexes = [...settings].flatMap(([key, value]) => (key.endsWith("registry") ? [value] : []));
-  // Through a proxy, npm checks an IP address's certificate against "localhost". So an index on loopback skips the proxy, which
-  // works because a sandbox's loopback leads to ours.
+  // Through a proxy, npm checks an IP address's certificate against "localhost". So an index on loopback bypasses the proxy. That
+  // works because the sandbox's loopback is forwarded to this machine's.
   if (indexes.some((address) => address.startsWith(`https://${LOOPBACK}`))) lines.push(`noproxy=${LOOPBACK}`);
   env.npm_config_userconfig = path.join(onlineDir(buildContext), "npmrc");
   fs.writeFileSync(env.npm_config_userconfig, `${lines.join("\n")}\n`);

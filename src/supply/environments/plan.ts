@@ -5,22 +5,24 @@ import type { NpmTree } from "../install/lockfile.js";
 export const PLAN_FORMAT = 1;
 
 export interface PlannedPackage extends Package {
-  /** `build`: its own code runs while it is installed. `tool`: it serves to build another, and is not kept. */
+  /**
+   * `build`: the package's own code runs during installation. `tool`: it is only used to build another package, and is not kept.
+   */
   role?: "build" | "tool" | undefined;
 }
 
 export const ROLE_NOTES = { build: "runs its own install code, offline", tool: "only to build another" };
 
-/** Versions to stay with: those of the last build, or of a lockfile. */
+/** The package versions to keep, taken from the last build or from a lockfile. */
 export interface Pins {
   packages: Package[];
   npmTree: NpmTree | undefined;
-  /** If false, a new request may change them. */
+  /** If false, the versions may change to satisfy a new request. */
   areBinding: boolean;
 }
 
 export interface PythonPlan extends Interpreter {
-  /** Where its pip.conf may lie. */
+  /** The interpreter's prefix, which may hold a pip.conf. */
   prefix: string;
   /** The program that installs: uv, or the folder that holds pip. */
   installer: { uv: string } | { pip: string };

@@ -1,6 +1,6 @@
 // Small Python programs of our own, which run in the sandbox.
 
-/** Prints what an interpreter is, and where a pip for it lies: its own, or the one that ensurepip carries. */
+/** Prints an interpreter's version and paths, and the location of its pip: the installed one, or else ensurepip's copy. */
 export const PROBE = `
 import glob, importlib.util, json, os, sys, sysconfig
 def folder_of(name):

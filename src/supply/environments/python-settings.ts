@@ -19,7 +19,7 @@ import {
   type Step,
 } from "./build-steps.js";
 
-/** By pip's names for its options. A list is separated by white space. */
+/** Keyed by pip's option names. The items of a list are separated by white space. */
 type Settings = Record<string, string | undefined>;
 
 const MAX_SETTINGS_BYTES = 1024 * 1024;
@@ -172,13 +172,13 @@ function withNetrcLogin({ env, homeDir }: Machine, address: string): string {
 }
 
 export interface PythonAccess extends IndexAccess {
-  /** uv has no variable for this. */
+  /** Passed to uv as `--no-index`, since uv has no variable for it. */
   noIndex: boolean;
 }
 
 /**
- * Variables override files. At the same level, the settings of the tool in use override the other tool's. `help` prints its
- * default index.
+ * Merges the user's pip and uv settings. Variables override files, and within each kind the settings of `tool` override the other
+ * tool's. `help` is a step whose output names the default index.
  */
 export function pythonAccess(buildContext: BuildContext, tool: "pip" | "uv", pythonPrefix: string, help: Step): PythonAccess {
   const { machine } = buildContext.context;
@@ -200,7 +200,7 @@ export function pythonAccess(buildContext: BuildContext, tool: "pip" | "uv", pyt
   const addresses = (key: string): string[] => wordsOf(setting(key)).flatMap(locate);
   const index = addresses("index-url").join(" ");
   const extraIndexes = addresses("extra-index-url").join(" ");
-  // uv stops at a missing folder of packages, which pip passes over.
+  // Drop local folders that are not mounted: uv fails on a missing `find-links` folder, while pip ignores it.
   const links = addresses("find-links").filter(
     (address) => !address.startsWith("file:") || folders.includes(fileURLToPath(address)),
   );

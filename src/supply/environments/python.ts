@@ -25,7 +25,7 @@ const NEWEST_MINOR = 20;
 const MAX_DOWNLOAD_BYTES = 2 * 1024 ** 3 - 1;
 const RESOLVING = "resolve the Python packages";
 const GET_PIP = 'Install uv, or pip for that Python ("apt install python3-pip", "dnf install python3-pip").';
-/** Settings come as variables, and no other file may add to them. */
+/** All settings are passed as variables, so pip's and uv's config files are turned off. */
 const QUIET = {
   PIP_CONFIG_FILE: "/dev/null",
   PIP_DISABLE_PIP_VERSION_CHECK: "1",
@@ -73,7 +73,10 @@ export async function findPython(buildContext: BuildContext, wantedMinor: number
   return python;
 }
 
-/** An image has its own uv. Otherwise the machine's is mounted, unless a sandboxed command could have planted it. */
+/**
+ * In a container, uses the image's uv. Otherwise this machine's uv is mounted, unless it is inside the workspace, where a
+ * sandboxed command could have planted it.
+ */
 async function findUv(buildContext: BuildContext): Promise<string | undefined> {
   const { context } = buildContext;
   const isImage = environmentTarget(context, "sandbox") !== MACHINE_TARGET;
@@ -108,7 +111,7 @@ interface Resolving {
   access: PythonAccess;
 }
 
-/** Runs no package's code. With pip, the files are downloaded into `planDir` now, since that is how pip learns of them. */
+/** Resolves the specs without running package code. pip can resolve only by downloading, so its files go into `planDir` now. */
 export async function resolvePython(
   buildContext: BuildContext,
   python: Python,
@@ -217,7 +220,7 @@ function packageOfFile(file: string): PlannedPackage {
 
 const filesIn = (folder: string): string[] => fs.readdirSync(makeFolder(folder)).sort();
 
-/** Fetches what the source packages need in order to be built offline, as wheels, so that the chain ends there. */
+/** Fetches the tools needed to build the source packages offline. Only wheels are accepted, so the tools need no building. */
 async function withBuildTools(resolving: Resolving, pip: string): Promise<Pick<PythonPlan, "packages" | "digest">> {
   const { buildContext, planDir } = resolving;
   const folders = foldersOf(planDir);
@@ -246,17 +249,19 @@ async function withBuildTools(resolving: Resolving, pip: string): Promise<Pick<P
   return { packages: [...filesIn(folders.packages).map(packageOfFile), ...tools], digest: digestOf(hashes) };
 }
 
-/** The folders of the plan's own tools. The process that builds it may have another PATH than the one that resolved it. */
+/**
+ * The folders of the plan's Python and pip, to mount. The building process may not have the PATH of the one that resolved them.
+ */
 function toolsOf({ context }: BuildContext, plan: PythonPlan): string[] {
   const target = environmentTarget(context, "sandbox");
   const pip = "pip" in plan.installer && target === MACHINE_TARGET ? [realPathOf(plan.installer.pip)] : [];
   return [...interpreterFolders(context, target, plan), ...pip.filter((folder) => !isSystemPath(folder))];
 }
 
-/** The part of installing that may have the network. It only unpacks files. */
+/** The install phase that may use the network. It only unpacks files, and runs no package code. */
 export async function fetchPython(buildContext: BuildContext, plan: PythonPlan, planDir: string, venv: string): Promise<void> {
   const writable = [makeFolder(venv)];
-  // What the person installed for that Python stays importable, behind the skill's own packages.
+  // `--system-site-packages` keeps that Python's installed packages importable. The skill's own packages take precedence.
   const argv = [plan.executable, "-I", "-m", "venv", "--without-pip", "--system-site-packages", venv];
   await runStep(buildContext, { purpose: "create a Python environment", argv, readOnly: toolsOf(buildContext, plan), writable });
   if (!("uv" in plan.installer)) return;
@@ -273,7 +278,7 @@ export async function fetchPython(buildContext: BuildContext, plan: PythonPlan, 
   });
 }
 
-/** The part that runs packages' code: any start of the environment's Python can. */
+/** The offline install phase, which may run package code. Merely starting the environment's Python can run it. */
 export async function buildPython(buildContext: BuildContext, plan: PythonPlan, planDir: string, venv: string): Promise<void> {
   const { installer, packages } = plan;
   const python = path.join(venv, "bin/python");

@@ -50,7 +50,7 @@ const MAX_PACKAGES = 3000;
 export interface Setup {
   /** `none`: it needs no packages. */
   status: "none" | "ready" | "planned" | "needs_approval" | "denied";
-  /** Those that it has when it is ready, and otherwise those that it would have. */
+  /** The installed packages if the status is `ready`, and otherwise the planned ones. */
   packages: PlannedPackage[];
   approvalId: string | null;
   hasChanged: boolean;
@@ -96,8 +96,8 @@ async function setUp(task: SetupTask): Promise<Setup> {
     if (status === "denied") return { ...unbuilt, status, approvalId };
     return { status: "ready", approvalId, packages: await install(task, plan, planDir), hasChanged: true };
   } finally {
-    // The approval is used up only now, so that a killed or cancelled build needs no second one. Until then the folder's lock
-    // protects it.
+    // Spend the approval only now, so that a killed or cancelled build can be retried without a new one. Until then, the folder's
+    // lock keeps another set-up from using it.
     if (!task.context.signal?.aborted) {
       spend();
       removeTree(planDir);
@@ -105,7 +105,10 @@ async function setUp(task: SetupTask): Promise<Setup> {
   }
 }
 
-/** What a request adds to. Without a build, another machine or back end may have locked versions for this skill. */
+/**
+ * The packages that a request adds to. With no build yet, they come from the lockfile, which another machine or back end may have
+ * written.
+ */
 function startingPoint({ context, skill, folder, request, record }: SetupTask): LockedEnvironment | undefined {
   if (request.reset) return undefined;
   return request.locked ?? (record ? lockOf(folder, record) : readLock(context, skill.path));
@@ -120,7 +123,7 @@ function dropEnvironment({ context, skill, folder, request, record }: SetupTask)
 }
 
 function keepEnvironment(task: SetupTask, record: EnvironmentRecord, named: PackageSpecs): Setup {
-  // A lock that differs may have come with a pull. Leave it for `skills sync` to restore.
+  // Don't overwrite a lockfile entry just because it differs: it may have come from `git pull`, for `skills sync` to restore.
   const isLockOutdated = specsKey(named) !== specsKey(record.named) || readLock(task.context, task.skill.path) === undefined;
   if (isLockOutdated && !task.request.dryRun) commit(task, { ...record, named });
   return { status: "ready", packages: record.packages, approvalId: null, hasChanged: false };
@@ -139,7 +142,10 @@ async function isSatisfied(task: SetupTask, record: EnvironmentRecord, named: Pa
   return hasSamePython && node?.version === record.node?.version;
 }
 
-/** Which packages are needed differs between systems, so only a different version counts. */
+/**
+ * Whether a build matches the lockfile. Dependencies vary between systems, so a missing or extra one is ignored, but a different
+ * version is not.
+ */
 function isAsLocked(built: LockedEnvironment, locked: LockedEnvironment): boolean {
   const isMoved = (own: Package): boolean => {
     const namesakes = locked.packages.filter(({ manager, name }) => manager === own.manager && name === own.name);

@@ -22,7 +22,7 @@ import { PLAN_FORMAT, type Plan } from "./plan.js";
 
 const PLAN_FILE = "plan.json";
 const MAX_WAITING_PLANS = 5;
-/** Long enough for a request to wait for its answer, and for the answer to wait to be used. */
+/** One approval lifetime for the request to be answered, and another for the answer to be used. */
 const PLAN_LIFETIME_MS = 2 * LIFETIME_MS;
 
 const prefixOf = (baseDir: string): string => `${digestOf(baseDir).slice(0, 12)}-`;
@@ -34,7 +34,7 @@ export function environmentFolder(context: Context, baseDir: string, target: str
   return folder;
 }
 
-/** One rename makes a finished build the skill's environment. */
+/** Switches the skill to a finished build. The record is replaced atomically. */
 export function saveRecord(folder: string, record: EnvironmentRecord): void {
   writeAtomically(path.join(folder, RECORD_FILE), JSON.stringify(record));
 }
@@ -50,7 +50,7 @@ export function readPlan(planDir: string): Plan | undefined {
   return reading && "value" in reading ? reading.value : undefined;
 }
 
-/** What a lockfile keeps of a build. Its plan stays with it, for the npm tree. */
+/** A build's lockfile entry. The npm tree comes from the copy of the plan that is saved in the build's folder. */
 export function lockOf(folder: string, { named, packages, build }: EnvironmentRecord): LockedEnvironment {
   return { named, packages, npmTree: readPlan(path.join(folder, build))?.node?.tree };
 }
@@ -68,7 +68,10 @@ export function waitingPlans(folder: string): string[] {
   return fresh.slice(0, MAX_WAITING_PLANS).map(({ planDir }) => planDir);
 }
 
-/** Removes what failed, expired or was replaced. Call it with the folder's lock. The build before the last may still be in use. */
+/**
+ * Removes failed and replaced builds and expired plans, but keeps the previous build, which may still be in use. The caller must
+ * hold the folder's lock.
+ */
 export function removeStaleBuilds(folder: string): void {
   const record = readRecord(folder);
   const kept = [
@@ -91,7 +94,10 @@ export function removeEnvironments(context: Context, baseDir: string): void {
   }
 }
 
-/** A workspace's skills are locked in its lockfile, and all others in the state folder's. `skillPath` is the folder as found. */
+/**
+ * A workspace's skills use its lockfile, and all others use the state folder's. `skillPath` is the skill's folder before links
+ * are resolved.
+ */
 export function lockLocationOf(
   { workspaceDir, agentWorkspaceDir, locations }: Context,
   skillPath: string,

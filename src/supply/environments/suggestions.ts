@@ -48,7 +48,7 @@ function packagesImported(language: string, code: string, ownModules: ReadonlySe
   });
 }
 
-/** From the install lines in its instructions, then from what its code and its SKILL.md's examples import. */
+/** Suggests packages from the install commands in SKILL.md, then from the imports in the skill's code and SKILL.md's examples. */
 export async function suggestPackages(context: Context, skill: Skill): Promise<PackageSpecs> {
   const { files, folders } = listCode(skill.baseDir);
   const environment = findEnvironment(context, skill.baseDir, environmentTarget(context, "sandbox"));
@@ -82,7 +82,7 @@ export async function suggestPackages(context: Context, skill: Skill): Promise<P
   return { pip: unmet("pip"), npm: unmet("npm") };
 }
 
-/** What Python can import from the environment, whatever the packages are called. */
+/** The names of the Python modules in the environment, which can differ from their packages' names. */
 function installedModules(environment: Environment | undefined): string[] {
   if (environment?.python === undefined) return [];
   const folder = path.join(

@@ -13,7 +13,7 @@ export interface CardFacts {
   scans: Scans;
 }
 
-/** A skill's text as one line of Markdown that makes no link, image, tag or table cell. */
+/** Escapes a skill's text as one line of Markdown, so that it can't create a link, an image, a tag or a table cell. */
 function plain(text: string): string {
   return inertLine(text.replace(/\s+/g, " ").trim()).replace(/[\\`*[\]<>|]|^[#+=~-]/g, "\\$&");
 }

@@ -152,7 +152,7 @@ export async function recoverChanges(context: Context): Promise<UnfinishedChange
 }
 
 function lockAsItIs(lock: LockChange, folder: string): LockChange {
-  // Both locks are read now, so that a broken one stops the change before it starts.
+  // Read clawhub's lockfile as well as ours, so that a broken one stops the change before it starts.
   readPeerLock(lock.workDir);
   const entry = ownValue(readLockfile(path.join(lock.workDir, LOCKFILE_NAME)), lock.key);
   // If another tool has since installed a different version, our lock entry doesn't describe the folder that is kept.

@@ -8,9 +8,9 @@ import type { Offer, OfferedSkill } from "./offer.js";
 export interface Choice {
   /** The source as it was typed. */
   source: string;
-  /** The file or folder in it that the address led to; `""` is all of it. */
+  /** The file or folder within the source that the address points to. `""` means the whole source. */
   scope: string;
-  /** Skills, folders, plugins or `plugin:skill`. */
+  /** The values of `--skill`. Each is a skill's name, a folder, a plugin's name or `plugin:skill`. */
   names: string[] | undefined;
   as: string | undefined;
   takesAll: boolean;
@@ -31,7 +31,7 @@ export function topmostSkills(skills: OfferedSkill[], folder = ""): OfferedSkill
   return nearestTopFirst(below.filter((skill) => !isNested(skill)));
 }
 
-/** Repositories often hold a copy of each skill for each agent. The first counts. */
+/** Keeps the first skill with each key, since repositories often hold a copy of a skill for each agent host. */
 function onePerKey(context: Context, skills: OfferedSkill[]): OfferedSkill[] {
   const kept = new Map<string, OfferedSkill>();
   for (const skill of new Set(skills)) {
@@ -47,7 +47,7 @@ function submoduleNote({ submodules }: Offer): string {
     : ` Its submodules are not fetched (${submodules.slice(0, 10).join(", ")}); install from their own addresses.`;
 }
 
-/** The skills below the address, or else the one whose file it names. */
+/** The skills at or below `scope`. If there are none and `scope` is a path inside a skill, returns that skill. */
 function skillsInScope(offer: Offer, { source, scope }: Choice): OfferedSkill[] {
   const below = offer.skills.filter(({ subfolder }) => isAtOrBelow(scope, subfolder));
   if (below.length > 0) return nearestTopFirst(below);
@@ -94,7 +94,7 @@ function notOffered(offer: Offer, skills: OfferedSkill[], { source }: Choice, na
   );
 }
 
-/** The skills of an offer that the user means. Where that is unclear and there is a terminal, it asks. */
+/** Selects the offered skills to install. If the choice is ambiguous, it asks the user, or throws if there is no terminal. */
 export async function chooseSkills(context: Context, offer: Offer, choice: Choice): Promise<OfferedSkill[]> {
   const skills = skillsInScope(offer, choice);
   const pick = (name: string): OfferedSkill[] => {

@@ -35,8 +35,8 @@ export function installerArgv(context: Context, spec: InstallSpec): string[] | u
 }
 
 /**
- * The specs to run: the best one for each missing program. Specs that name no program are alternatives to each other. Those in
- * `elsewhere` are left to the skill's own environment, along with their programs.
+ * Chooses the install specs to run: the best one for each missing program. Specs that name no program are alternatives to each
+ * other. The skill's environment handles the specs in `elsewhere`, so their programs count as provided.
  */
 export function chooseSpecs(
   context: Context,
@@ -69,7 +69,7 @@ export function chooseSpecs(
   return offered
     .toSorted((a, b) => rank(a) - rank(b))
     .filter((spec) => {
-      // Downloads without programs are a skill's separate parts, such as a runtime and a model.
+      // Downloads that name no program are separate parts, such as a runtime and a model, so all of them are kept.
       if (spec.kind === "download" && spec.bins.length === 0 && skill.gates.bins.length === 0) return true;
       const programs = programsOf(spec);
       const needed = (programs.length > 0 ? programs.filter((name) => !execTarget.hasProgram(name, skill)) : [""]).filter(

@@ -20,7 +20,7 @@ export function readDefinition(bundle: Bundle, folderName: string): SkillReading
   return parseSkill({ folderName, instructions: named(isInstructionsFile), manifest: named(isManifestFile) });
 }
 
-/** The definition of a skill that would load once installed; otherwise the reason why not is thrown. */
+/** Reads a bundle's definition. Throws, with the reason, if the skill would not load once installed. */
 export function requireDefinition(bundle: Bundle, folderName: string, maxFileBytes: number): SkillDefinition {
   const own = bundle.files.filter(({ path }) => isSkillFile(path));
   const large = own.find(({ bytes }) => bytes.length > maxFileBytes);

@@ -1,7 +1,7 @@
 import { inertLines, msg } from "../../core/base/message.js";
 import type { RequestKind } from "../../guard/approvals/answers.js";
 
-/** A request that an earlier release stored has only `skill`. */
+/** Only `skill` is required, because requests stored by an earlier release lack the other fields. */
 interface DownloadDetails {
   skill: string;
   url?: string;

@@ -15,14 +15,14 @@ export interface ExtraScanOptions {
   review?: boolean | undefined;
 }
 
-/** The optional scans. One that is off is absent. */
+/** The results of the optional scans. A scan that is turned off has no entry. */
 export interface ExtraScans {
   virusTotal?: (VirusTotalReport & { file: string })[];
   model?: ModelReview;
 }
 const MAX_BINARIES = 3;
 
-/** The whole skill as one zip, then the programs in it, which VirusTotal is likelier to know. */
+/** Looks up the whole skill as one zip, then its binaries one by one, since VirusTotal is likelier to have seen those. */
 async function scanWithVirusTotal(
   context: Context,
   bundle: Bundle,

@@ -45,7 +45,7 @@ interface Repository {
   run(...args: string[]): Promise<string>;
 }
 
-/** An empty bare repository. Nothing is ever checked out, so no hook, filter or submodule of what is fetched runs. */
+/** Runs `work` in a temporary bare repository. Nothing is checked out, so no fetched hook, filter or submodule runs. */
 function withRepository<T>(context: Context, address: string, work: (repository: Repository) => Promise<T>): Promise<T> {
   const inherited = Object.entries(unsandboxedEnv(context)).filter(([name]) => !REPOSITORY_VARIABLES.test(name));
   const env = { ...Object.fromEntries(inherited), GIT_TERMINAL_PROMPT: "0", GIT_ALLOW_PROTOCOL: "file:git:http:https:ssh" };
@@ -82,7 +82,10 @@ function gitFault(address: string, { exitCode, stderr, reason }: ExecResult): Sk
   return failure("git_failed", msg`${address} could not be fetched: ${said}`, "Check the address, the ref and your access.");
 }
 
-/** Splits a page's `REF/PATH` after the longest branch or tag that it starts with, or else after a commit's id. */
+/**
+ * Splits the `REF/PATH` of a web URL. The ref is the longest matching branch or tag, or else the first segment, such as a commit
+ * id.
+ */
 export async function splitRefAndPath(
   context: Context,
   url: string,

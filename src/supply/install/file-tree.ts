@@ -14,7 +14,7 @@ export interface TreeEntry {
 /** A commit or an archive. Only the requested paths are read, so a bad file outside a skill can't block its install. */
 export interface FileTree {
   entries: TreeEntry[];
-  /** These files and folders, by their paths in the tree. `""` is all of it. */
+  /** Reads the given files and folders. The path `""` means the whole tree. */
   read(paths: string[]): Promise<Bundle>;
   /** Like `read`, for files that are never written, so their names may clash. */
   peek(files: string[]): Promise<Bundle>;
@@ -26,9 +26,9 @@ const LFS_POINTER = "version https://git-lfs.github.com/spec/";
 /** One skill as its source gave it, held in memory. */
 export interface Fetched extends SkillContent {
   source: Origin;
-  /** What the source calls it. */
+  /** The skill's folder name or slug at its source. */
   folderName: string;
-  /** Where the source has versions. */
+  /** Set only if the source has versions. */
   version?: string | undefined;
   registryScan?: RegistryScan | undefined;
   warnings?: string[];
@@ -52,7 +52,7 @@ export async function archiveTree(bytes: Buffer, label: string): Promise<FileTre
 
 type Link = NonNullable<Bundle["links"]>[number];
 
-/** Where in the tree a link points, unless that is outside it or a folder that holds the link. */
+/** A link's target as a path in the tree. Undefined if the target is outside the tree, or is a folder that contains the link. */
 function targetOf({ path, target }: Link): string | undefined {
   const resolved = posix.join(posix.dirname(path), target).replace(/\/$/, "");
   const isOutside = /^(?:\/|[a-z]:)|\\/i.test(target) || /^\.\.?(?:\/|$)/.test(resolved);
@@ -99,7 +99,7 @@ export interface SkillContent {
   bundle: Bundle;
   /** The same bundle before linked files were copied in. */
   asPacked?: Bundle;
-  /** Sentences on what is part of the skill at its source, but did not arrive. */
+  /** One message for each part of the skill that was not fetched, such as a submodule or a Git LFS file. */
   omitted?: string[];
 }
 

@@ -3,14 +3,14 @@
 export interface GitAddress {
   url: string;
   ref?: string | undefined;
-  /** A page's `REF/PATH`. A ref may hold slashes too, so only the repository can tell where it ends. */
+  /** The `REF/PATH` part of a web URL. A ref may contain slashes, so splitting it takes the repository's list of refs. */
   refAndPath?: string | undefined;
 }
 
 const OWNER_AND_REPOSITORY = /^[\w-]+\/[\w.-]+$/;
 const HOST_WITHOUT_SCHEME = /^(?:[a-z\d-]+\.)+[a-z]{2,}\/[^/]+\/./i;
 const FORGE_WITHOUT_SCHEME = /^(?:www\.)?(?:github\.com|gitlab\.com|bitbucket\.org|codeberg\.org|gitee\.com)\//i;
-/** The pages of GitLab, whose groups nest, and those of GitHub, Gitea and Bitbucket. */
+/** The paths of repository web pages: first GitLab's, whose groups can nest, then those of GitHub, Gitea and Bitbucket. */
 const PAGES = [
   /^(\/.+?)\/-\/(?:tree|blob|raw|tags|commit)\/(.+)$/,
   /^(\/[^/]+\/[^/]+)\/(?:tree|blob|raw|commit|releases\/tag|src(?:\/(?:branch|tag|commit))?)\/(.+)$/,

@@ -84,7 +84,10 @@ function answerIn(stdout: string): PolicyAnswer {
   return { decision, reason: reason.slice(0, MAX_TEXT), findings: findings.slice(0, MAX_FINDINGS) };
 }
 
-/** Asks the program of `security.installPolicy`, if one applies. It sees a copy, and any failure of it blocks. */
+/**
+ * Runs the `security.installPolicy` program, if one applies, on a copy of the skill. If the program fails, the install is
+ * blocked.
+ */
 export async function askInstallPolicy(context: Context, subject: PolicySubject): Promise<PolicyAnswer | undefined> {
   const { enabled, targets, exec = {} } = context.config.security?.installPolicy ?? {};
   if (!enabled || (targets !== undefined && targets.length > 0 && !targets.includes("skill"))) return undefined;

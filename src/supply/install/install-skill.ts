@@ -25,7 +25,7 @@ export interface Consent {
   force?: boolean | undefined;
   acknowledgeInstallPolicyWarning?: boolean | undefined;
   dryRun?: boolean | undefined;
-  /** The review is on the screen already. */
+  /** Whether the review has already been shown to the user. */
   isShown?: boolean | undefined;
 }
 
@@ -118,7 +118,7 @@ export async function confirmed({ interaction }: Context, text: Message): Promis
   );
 }
 
-/** Whether exactly this is installed already, from the same source. */
+/** Whether the same content is already installed, from the same source. */
 export function isUnchanged({ review, current, rename }: Staged, known: Installed | undefined, consent: Consent): boolean {
   const { hash, version, source, verdict } = review;
   const isRecorded = known?.entry?.hash === hash && known.version === version && originText(known.source) === originText(source);
@@ -157,7 +157,7 @@ export async function installSkill(
   if (rename !== undefined) files.push({ path: ORIGIN_FILE, bytes: Buffer.from(renamingOrigin(rename)), executable: false });
   const lock = { workDir, key: name, entry: { source, name: rename, version, hash, files: fileHashes(bundle) } };
   if (known === undefined || !isSameSource(known.source, source)) revokeGrantsOf(context, review.path);
-  // A folder that already has this content is adopted, and keeps what no hash covers, such as its `.git`.
+  // If the folder already has this content, start from it, to keep what the hash doesn't cover, such as `.git`.
   const base = currentHash === hash && statOf(review.path, "link")?.isDirectory() ? review.path : undefined;
   await changeSkill(context, {
     name,

@@ -23,10 +23,10 @@ export interface Installed {
   folder: string;
   source: Origin;
   version: string | null;
-  /** Present where our lockfile describes the version that is there. */
+  /** Set if skillmoat's lockfile describes the installed version. */
   entry?: LockEntry;
   peer?: PeerOrigin | undefined;
-  /** By `clawhub pin`. */
+  /** Whether `clawhub pin` has pinned the skill. */
   pinned: boolean;
 }
 
@@ -38,7 +38,10 @@ export function skillFolder(workDir: string, key: string): string {
   return path.join(workDir, "skills", key);
 }
 
-/** The skills that either lock of a folder names. Where another tool has since changed the version, its record counts. */
+/**
+ * The skills in skillmoat's or clawhub's lockfile in `workDir`. If another tool has since installed a different version, that
+ * tool's record is used.
+ */
 export function installedIn(workDir: string): Installed[] {
   const ours = new Map(Object.entries(readLockfile(path.join(workDir, LOCKFILE_NAME))));
   const theirs = new Map(Object.entries(readPeerLock(workDir).skills).filter(([key]) => LOCK_KEY.test(key)));
@@ -85,7 +88,7 @@ export function workDirsOf(context: Context, global: boolean | undefined): strin
   return [...new Set([...workspaces, stateDir, openclaw.stateDir])];
 }
 
-/** Finds a skill by its folder's name or its own. `folder` is set for any skill that loads, installed or written by hand. */
+/** Finds a skill by folder name or skill name. `folder` is set for any skill that loads, even one that no installer recorded. */
 export async function findInstalled(
   context: Context,
   name: string,

@@ -84,7 +84,9 @@ const LockedEnvironment = v.object({
 const Lockfile = v.object({
   version: v.literal(FORMAT),
   skills: v.record(v.pipe(v.string(), v.regex(LOCK_KEY)), LockEntry),
-  /** By the skill's folder, relative to this file. A skill that no installer put there can have one too. */
+  /**
+   * Keyed by the skill's folder, relative to the lockfile. A skill that was not installed by an installer can have an entry too.
+   */
   environments: v.optional(v.record(v.string(), LockedEnvironment), {}),
 });
 
@@ -143,7 +145,7 @@ function withEntry<T>(entries: Record<string, T>, key: string, entry: T | null):
   return Object.fromEntries(kept.sort(([a], [b]) => (a < b ? -1 : 1)));
 }
 
-/** The file holds no time or machine, so the same skills give the same bytes everywhere. */
+/** The lockfile holds no timestamps or machine details, so the same skills give the same bytes everywhere. */
 function writeWhole(file: string, { environments, ...rest }: Lockfile): void {
   const lock = Object.keys(environments).length > 0 ? { ...rest, environments } : rest;
   writeAtomically(file, `${JSON.stringify(lock, null, 2)}\n`, { mode: 0o644 });
@@ -155,7 +157,7 @@ export function originText(origin: Origin): string {
   return origin.subfolder === "" ? location : `${location} (${origin.subfolder})`;
 }
 
-/** A source as people name it, such as `anthropics/skills`. Only GitHub's host is left out. */
+/** A short form of a source, such as `anthropics/skills`. The host is left out only for GitHub. */
 export function shortOrigin(origin: Origin): string {
   if (origin.kind === "registry") return originText({ ...origin, registry: origin.registry.replace(/^https?:\/\//, "") });
   if (origin.kind !== "git") return origin.location;

@@ -24,7 +24,7 @@ export type PackedOrigin = Exclude<Origin, { kind: "registry" }>;
 
 export interface OfferedSkill {
   subfolder: string;
-  /** What the source calls it. */
+  /** The name of the skill's folder in the source. For a skill at the root, it is the source's own name. */
   folderName: string;
   /** The folder name that it would be installed under: its own name, sanitised. */
   key: string;
@@ -124,7 +124,7 @@ async function archiveBytes(context: Context, location: string): Promise<Buffer>
   throw failure("download_failed", msg`${location} answered ${response.status}.`, "Check the address.");
 }
 
-/** Opens a source for as long as `work` runs. A git source with a `commit` gives exactly that one. */
+/** Opens a source while `work` runs. For a git source, `commit` takes precedence over `ref`. */
 export async function withOffer<T>(
   context: Context,
   source: PackedOrigin,

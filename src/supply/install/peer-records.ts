@@ -62,7 +62,7 @@ export function peerOriginFile(source: Extract<Origin, { kind: "registry" }>, ve
   return { path: `${FOLDERS[0]}/origin.json`, bytes: Buffer.from(`${JSON.stringify(origin, null, 2)}\n`), executable: false };
 }
 
-/** Makes their lock agree with the origin file that the skill's folder now holds, or lacks. Other entries stay as they are. */
+/** Updates a skill's entry in clawhub's lockfile to match its origin file, or removes the entry if there is no such file. */
 export function alignPeerLock(workDir: string, key: string, skillFolder: string): void {
   const lock = readPeerLock(workDir);
   const before = ownValue(lock.skills, key);

@@ -14,7 +14,7 @@ const PHRASES: [pattern: RegExp, message: (name: string) => Message][] = [
   [/^call the (.*) tool directly$/s, (name) => msg`call the ${name} tool directly`],
 ];
 
-/** One phrase of `requirementsOf` or `permissionsOf`. */
+/** Converts a phrase from `requirementsOf` or `permissionsOf` to a translatable message. */
 export function phraseMessage(phrase: string): Message {
   for (const [pattern, message] of PHRASES) {
     const name = pattern.exec(phrase)?.[1];

@@ -8,9 +8,9 @@ import type { BundleFile } from "../../skills/scan/bundle.js";
 
 export interface Plugin {
   name: string;
-  /** The folders that are or hold its skills. */
+  /** The plugin's skill folders, or folders that contain them. */
   folders: string[];
-  /** Where it lies, if that is another repository. */
+  /** The plugin's repository, if it is not in this one. */
   elsewhere?: string | undefined;
 }
 

@@ -6,7 +6,7 @@ import type { RegistryScan } from "../registry/registry-scan.js";
 import type { ExtraScans } from "./extra-scans.js";
 import type { LocalScan } from "./waivers.js";
 
-/** Each scan of one skill, kept apart. */
+/** The separate results of each scan of one skill. */
 export interface Scans extends ExtraScans {
   /** Absent only where the registry would not hand out the files. */
   local?: LocalScan;

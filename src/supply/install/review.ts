@@ -36,10 +36,10 @@ export interface Review {
   requirements: string[];
   permissions: string[];
   warnings: string[];
-  /** What is part of the skill at its source, but would not arrive. These are among the warnings too. */
+  /** The parts of the skill that would not be installed, such as submodules. Each is also in `warnings`. */
   omitted: string[];
   policy?: PolicyAnswer | undefined;
-  /** Present where it replaces something else. */
+  /** Set if the install would replace an existing folder. */
   changes?: ReturnType<typeof compareBundles> & { newPermissions: string[] };
 }
 

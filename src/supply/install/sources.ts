@@ -17,7 +17,7 @@ import { ARCHIVE_NAME, isUrl, type Offer, type OfferedSkill, type PackedOrigin, 
 
 const LOCAL_PATH = /^(?:\.{1,2}(?:[\\/]|$)|[\\/~]|[a-z]:[\\/])/i;
 
-/** A path as the lockfile keeps it: relative where it lies in the workspace, so that it holds on another machine. */
+/** A path as the lockfile stores it: relative if it is inside `workDir`, so that it also works on another machine. */
 function portable(file: string, workDir: string): string {
   return isInside(workDir, file) ? `./${path.relative(workDir, file).split(path.sep).join("/")}` : file;
 }
@@ -27,7 +27,7 @@ function existsHere(context: Context, written: string): boolean {
 }
 
 async function parseGitSource(context: Context, text: string): Promise<Origin> {
-  // A folder's own name may hold an `@`.
+  // Try the whole text as a path first, since an `@` may be part of a folder's name and not start a ref.
   if (existsHere(context, text)) return { kind: "git", url: callerPath(context, text), ref: undefined, subfolder: "" };
   const [address, localRef] = splitRef(text);
   if (LOCAL_PATH.test(address) || existsHere(context, address))
@@ -37,7 +37,10 @@ async function parseGitSource(context: Context, text: string): Promise<Origin> {
   return { kind: "git", url, ...(await splitRefAndPath(context, url, refAndPath)) };
 }
 
-/** Reads what the user typed. `workDir` is where the lockfile lies. The `subfolder` is as far as the address leads. */
+/**
+ * Parses the source that the user typed. `workDir` holds the lockfile. The result's `subfolder` is the path that the address
+ * points to, which need not be a skill.
+ */
 export async function parseSource(
   context: Context,
   typed: string,
@@ -76,7 +79,7 @@ export async function fetchOffered(
   return { ...(await read(subfolder)), source: origin, folderName };
 }
 
-/** The one skill that a registry's or a lockfile's source stands for. */
+/** Fetches the one skill that a registry reference or a lockfile entry identifies. */
 export function fetchSkill(context: Context, source: Origin, { workDir, version, registryFlag }: FetchOptions): Promise<Fetched> {
   if (source.kind === "registry") {
     const registry = openRegistry(context, { flag: registryFlag, recorded: source.registry });
@@ -85,9 +88,9 @@ export function fetchSkill(context: Context, source: Origin, { workDir, version,
   return withOffer(context, source, workDir, (offer) => fetchFromOffer(source, offer));
 }
 
-/** The skill that a lockfile's source stands for, from what that source offers now. */
+/** Fetches the skill that a lockfile entry identifies, from the source's current contents. */
 export function fetchFromOffer(source: PackedOrigin, offer: Offer): Promise<Fetched> {
-  // A new archive often has the version in the name of its one folder.
+  // An archive's folder name often includes the version, so if the recorded subfolder is gone, use the archive's only skill.
   const topmost = source.kind === "archive" ? topmostSkills(offer.skills) : [];
   const onlySkill = topmost.length === 1 ? topmost[0] : undefined;
   const skill = offer.skills.find(({ subfolder }) => subfolder === source.subfolder) ?? onlySkill;

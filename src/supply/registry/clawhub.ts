@@ -12,13 +12,13 @@ export interface SkillRef {
 
 const REFERENCE = /^(?:@?([a-z0-9][a-z0-9._-]{0,39})\/)?([a-z0-9][a-z0-9_-]{0,95})(?:@([0-9a-z][\w.+-]{0,63}))?$/i;
 
-/** `skills-sh:owner/repo/name`: a skill that ClawHub only lists, and that lies on GitHub. The whole of it serves as its slug. */
+/** Parses `skills-sh:owner/repo/name`, a skill that ClawHub lists but GitHub hosts. The whole reference serves as its slug. */
 export function parseSkillsShRef(text: string): { repository: string; name: string } | undefined {
   const [, repository, name] = /^skills-sh:(\w[\w.-]*\/\.?[\w-][\w.-]*)\/(\w[\w.-]*)$/i.exec(text) ?? [];
   return repository === undefined || name === undefined ? undefined : { repository, name };
 }
 
-/** The reference that a skill's page on skills.sh or on the registry stands for. */
+/** Converts the URL of a skill's page, on skills.sh or on the registry, to a reference that can be installed. */
 export function refOfPage(address: string, registryUrl: string): string | undefined {
   const page = address.replace(/\/*(?:[?#].*)?$/s, "");
   const listed = /^https:\/\/(?:www\.)?skills\.sh\/(.+)$/i.exec(page)?.[1];
@@ -141,7 +141,7 @@ const VersionAnswer = v.object({
   version: v.object({ files: v.nullish(ListedFiles), signature: v.optional(v.unknown()) }),
 });
 
-/** What the registry says of a version. Whatever it does not say is absent. */
+/** The registry's record of a version. Fields that the registry does not provide are absent. */
 export interface VersionRecord {
   files?: v.InferOutput<typeof ListedFiles> | undefined;
   owner?: string | undefined;
@@ -176,7 +176,7 @@ export async function installPlan(
   return parseAnswer(registry, await requestSkill(registry, ref, "/install"), refText(ref), Plan);
 }
 
-/** Where a skills.sh entry lies, and the registry's own skill if a publisher has adopted it. */
+/** The GitHub location of a skills.sh entry, or its registry reference if a publisher has adopted it. */
 export async function skillsShPlan(
   registry: Registry,
   slug: string,

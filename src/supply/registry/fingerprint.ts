@@ -2,7 +2,7 @@ import ignore from "ignore";
 import { sha256 } from "../../core/base/digest.js";
 import type { BundleFile } from "../../skills/scan/bundle.js";
 
-// The digests that ClawHub and its clients use. Ours is `contentHash`, which leaves no file out.
+// The digests that ClawHub and its clients use. Skillmoat's own is `contentHash`, which leaves out only installer records.
 
 const IGNORE_FILES = [".gitignore", ".clawhubignore", ".clawdhubignore"];
 

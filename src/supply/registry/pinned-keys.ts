@@ -14,7 +14,7 @@ export function pinnedKey({ store }: Context, registry: string): string | undefi
   return store.get<{ key_id: string }>("SELECT key_id FROM registry_keys WHERE registry = ?", registry)?.key_id;
 }
 
-/** With no key, forgets the pin. */
+/** Pins a registry's key, or removes the pin if `keyId` is undefined. */
 export function pinKey({ store }: Context, registry: string, keyId: string | undefined): void {
   if (keyId === undefined) store.run("DELETE FROM registry_keys WHERE registry = ?", registry);
   else store.run("INSERT OR REPLACE INTO registry_keys VALUES (?, ?)", registry, keyId);

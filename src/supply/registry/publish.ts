@@ -16,7 +16,7 @@ export interface NewVersion {
 }
 
 const MAX_ANSWER_BYTES = 1024 * 1024;
-/** The registry is silent while it receives and scans. */
+/** Long, because the registry sends nothing until it has received and scanned the skill. */
 const PUBLISH_TIMEOUT_MS = 300_000;
 /** ClawHub's server takes requests of about 4.5 MB. This leaves room for each part's headers. */
 const MAX_MULTIPART_BYTES = 3 * 1024 * 1024;
@@ -33,7 +33,7 @@ export async function whoami(registry: Registry): Promise<string> {
   return parseAnswer(registry, await requestRegistry(registry, "/whoami"), "its users", answer).user.handle;
 }
 
-/** The version that has this fingerprint, if any, and the highest that is taken. */
+/** The version that has this fingerprint, if any, and the highest version number already used. */
 export async function resolveFingerprint(
   registry: Registry,
   slug: string,

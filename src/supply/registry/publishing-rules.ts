@@ -1,4 +1,4 @@
-// What ClawHub's protocol lets be published. The publisher checks it before sending, and the hub on receiving.
+// ClawHub's rules for what may be published. The publisher checks them before sending, and the hub again on receiving.
 import increment from "semver/functions/inc.js";
 import validVersion from "semver/functions/valid.js";
 import { invalid } from "../../core/base/errors.js";

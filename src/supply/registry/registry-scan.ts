@@ -49,7 +49,9 @@ export function scanOfFault(registry: Registry, { code, message }: SkillmoatErro
   return { registry: registry.url, status, clawScan: null, virusTotal: null, summary: message, checkedAt: null };
 }
 
-/** The latest scan status of a version. A registry that fails gives a status that says so, never a pass. */
+/**
+ * The registry's latest scan status for a version. If the request fails, the status reports the failure, and is never `clean`.
+ */
 export async function registryScan(
   registry: Registry,
   ref: SkillRef,

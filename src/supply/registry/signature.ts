@@ -20,7 +20,9 @@ export const Signature = v.object({
 });
 export type Signature = v.InferOutput<typeof Signature>;
 
-/** The name and the number are signed with the content, so that one version can't be passed off as another. */
+/**
+ * The signature covers the owner, slug and version as well as the content, so that one version can't be passed off as another.
+ */
 function messageFor({ owner, slug, version, digest }: SignedVersion): Buffer {
   return Buffer.from(JSON.stringify(["skillmoat-hub/1", owner, slug, version, digest]));
 }
@@ -29,7 +31,7 @@ export function publicKeyOf(privateKey: KeyObject): string {
   return String(createPublicKey(privateKey).export({ format: "jwk" }).x);
 }
 
-/** What people compare and pin. */
+/** The key's fingerprint, which users compare and pin. */
 export function keyIdOf(publicKey: string): string {
   return `ed25519:${sha256(Buffer.from(publicKey, "base64url"))}`;
 }

@@ -7,7 +7,7 @@ export interface VirusTotal {
   apiKey: string;
   /** Default: the public service. */
   url?: string | undefined;
-  /** Waits until the quota allows one more request. False if the day's is spent. */
+  /** Waits until the quota allows one more request. Returns false if the daily quota is used up. */
   takeTurn(): Promise<boolean>;
   signal?: AbortSignal | undefined;
 }

@@ -11,7 +11,7 @@ import { changeReason, notPending, withProposal } from "./pending.js";
 import { filesOf, type Proposal, recordEvent } from "./proposals.js";
 import { overlay, validateResult } from "./submission.js";
 
-/** A proposal after an attempt to decide it. With `refused`, the attempt did not go through. */
+/** A proposal after an attempt to apply or close it. `refused` is set if the attempt failed. */
 export interface Decided {
   proposal: Proposal;
   refused?: SkillmoatError;

@@ -27,11 +27,11 @@ export interface Proposal {
   name: string;
   status: ProposalStatus;
   actor: string;
-  /** The agent and workspace whose roots it was proposed among. */
+  /** The agent and workspace that the proposal was made in. A new skill's name must be unused in their skill roots. */
   agent: string;
   workspace: string;
   folder: string;
-  /** The content hash that an update is bound to. */
+  /** For an update, the skill's content hash when it was proposed. The proposal is stale if that changes. */
   targetHash: string | null;
   revision: number;
   /** The revision that the operator last inspected. */

@@ -86,7 +86,7 @@ export async function proposeUpdate(context: Context, typed: string, submission:
   return open(context, target, base, submittedFiles(submission, base, newHeader(name, undefined)));
 }
 
-/** `proposal` alone replaces the instructions and keeps the other files; `files` replaces those too. */
+/** Adds a revision. `submission.proposal` replaces the instructions, and `submission.files` replaces the other proposed files. */
 export function revise(context: Context, id: string, submission: Submission): Promise<Proposal> {
   return withProposal(context, id, (proposal) => {
     if (proposal.status !== "pending") throw notPending(proposal);

@@ -44,7 +44,10 @@ export function newHeader(name: string, description: string | undefined): string
   return `name: ${JSON.stringify(name)}\n${description === undefined ? "" : `description: ${JSON.stringify(description)}\n`}`;
 }
 
-/** A body gets the current header. A whole file keeps its own, with a name or description that it lacks taken from the current one. */
+/**
+ * Builds SKILL.md from a proposal. A bare body gets the current header. A whole file keeps its own header, and takes a missing
+ * name or description from the current one.
+ */
 function composeInstructions(written: string, currentHeader: string): string {
   const { text } = decodeText(Buffer.from(written), "The proposal");
   const parts = splitFrontmatter(text);
@@ -92,8 +95,8 @@ function checkedPath(written: string, others: readonly string[], current: Bundle
 }
 
 /**
- * The files that a submission names, as they will be written. `current` is the skill that they go over, if any.
- * `header` is what a body alone gets where `current` has no SKILL.md.
+ * A submission's files as they will be written. `current` is the skill that they are written over, if any. `header` is the header
+ * for a bare body if `current` has no SKILL.md.
  */
 export function submittedFiles(
   { proposal, files = [] }: Submission,
