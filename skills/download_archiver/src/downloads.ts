@@ -42,7 +42,7 @@ export function findDownloads(prefix: string, names: string[]): Download[] {
     download.files.add(name);
     const isProgress = TEMPORARY.exec(name)?.[1] !== undefined;
     const withoutRandomPart = [...finalName.matchAll(RANDOM_PART)].map(
-      ({ 0: part, index }) => finalName.slice(0, index) + finalName.slice(index + part.length),
+      (match) => finalName.slice(0, match.index) + finalName.slice(match.index + match[0].length),
     );
     for (const candidate of [finalName, ...withoutRandomPart]) {
       download.finalNames.add(candidate);

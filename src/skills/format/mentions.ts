@@ -34,8 +34,8 @@ function mostFrequent(items: readonly string[]): string[] {
 }
 
 function variablesIn(text: string, isProse: boolean): string[] {
-  const isVariable = ({ 0: name, index }: RegExpExecArray): boolean =>
-    VARIABLE_USE.test(text.slice(Math.max(0, index - 20), index)) || (isProse && /API_?KEY$|TOKEN$/.test(name));
+  const isVariable = (match: RegExpExecArray): boolean =>
+    VARIABLE_USE.test(text.slice(Math.max(0, match.index - 20), match.index)) || (isProse && /API_?KEY$|TOKEN$/.test(match[0]));
   const names = [...text.matchAll(KEY_NAME)].filter(isVariable).map(([name]) => name);
   return names.filter((name) => !/^(YOUR|MY|EXAMPLE)_/.test(name) && !changesHowProgramsLoad(name));
 }

@@ -239,7 +239,9 @@ export function commandHits(source: Source): Hit[] {
   const { code } = source;
   const hits: Hit[] = [];
   for (const [{ rule, find, judge }, offsets] of findCues(code)) {
-    for (const { 0: matched, index } of matchesOnLines(find, code, offsets)) {
+    for (const occurrence of matchesOnLines(find, code, offsets)) {
+      const [matched] = occurrence;
+      const { index } = occurrence;
       const end = index + matched.length;
       const { before, after } = lineAround(code, index, end);
       const match = { source, line: before + matched + after, nearby: code.slice(Math.max(0, index - NEARBY), end + NEARBY) };

@@ -46,12 +46,13 @@ function splitAt(text: string, operator: RegExp, stop = false): string[] {
   const parts: string[] = [];
   let depth = 0;
   let from = 0;
-  for (const { 0: sign, index } of masked.matchAll(new RegExp(`[()[\\]{}]|${operator.source}`, "g"))) {
+  for (const match of masked.matchAll(new RegExp(`[()[\\]{}]|${operator.source}`, "g"))) {
+    const [sign] = match;
     if ("([{".includes(sign)) depth++;
     else if (")]}".includes(sign) && depth > 0) depth--;
     else if (depth === 0) {
-      parts.push(text.slice(from, index));
-      from = index + sign.length;
+      parts.push(text.slice(from, match.index));
+      from = match.index + sign.length;
       if (stop) return parts;
     }
   }
@@ -165,12 +166,13 @@ export function constantOf(name: string, definitions: Definitions): string | und
 /** Whether a statement in a web page sends data only to the page's own server. */
 export function staysOnPageHost({ text }: Statement, definitions: Definitions): boolean {
   const forms = (expression: string): string[] => formsOf(expression, definitions);
-  const requests = matchesOf(CALLS, text).map(({ 0: call, 1: receiver, index }) =>
-    receiver === undefined
-      ? forms(expressionAt(text, index + call.length))
-      : [...forms(receiver), ...(definitions.values.get(`${receiver}.open`) ?? []).flatMap(forms)],
-  );
-  const loads = matchesOf(NAVIGATES, text).map(({ 0: start, index }) => forms(expressionAt(text, index + start.length)));
+  const requests = matchesOf(CALLS, text).map((match) => {
+    const [call, receiver] = match;
+    return receiver === undefined
+      ? forms(expressionAt(text, match.index + call.length))
+      : [...forms(receiver), ...(definitions.values.get(`${receiver}.open`) ?? []).flatMap(forms)];
+  });
+  const loads = matchesOf(NAVIGATES, text).map((match) => forms(expressionAt(text, match.index + match[0].length)));
   const isOwn = (form: string): boolean => !definitions.movesPage && OWN_ADDRESS.test(form);
   const otherCalls = /\b(?:request|post|put|patch|ajax|curl|wget)\b/i.test(text.replace(CALLS, "").replace(STRING, ""));
   return (

@@ -34,11 +34,11 @@ export function embeddedSecrets(source: Source): Hit[] {
   const matches = source.text.includes("PRIVATE KEY-----") ? matchesOf(SECRET, source.text) : findTokens(source.text);
   return matches
     .filter(([secret]) => looksRandom(secret))
-    .map(({ 0: evidence, index }) => ({
+    .map((match) => ({
       rule: "embedded-secret",
       severity: "suspicious",
       file: source.path,
-      line: source.textLine(index),
-      evidence,
+      line: source.textLine(match.index),
+      evidence: match[0],
     }));
 }

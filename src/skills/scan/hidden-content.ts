@@ -37,9 +37,10 @@ export function invisibleHits({ raw, text, path }: Source): Hit[] {
   if (raw === text && !raw.includes("\uDB40")) return [];
   const lineOf = lineFinder(raw);
   return INVISIBLE_RUNS.flatMap(([find, severity, detail]) =>
-    matchesOf(find, raw).map(({ 0: run, index }): Hit => {
+    matchesOf(find, raw).map((match): Hit => {
+      const [run] = match;
       const evidence = run.replace(/[\u{E0020}-\u{E007E}]/gu, (tag) => String.fromCharCode((tag.codePointAt(0) ?? 0) - 0xe0000));
-      return { rule: "hidden-text", severity, file: path, line: lineOf(index), evidence, detail };
+      return { rule: "hidden-text", severity, file: path, line: lineOf(match.index), evidence, detail };
     }),
   );
 }
@@ -57,7 +58,9 @@ export function unrenderedText(source: Source): Concealed[] {
   if (source.format !== "instructions") return [];
   const found: Concealed[] = [];
   let readTo = 0;
-  for (const { 0: opening, index } of findUnrendered(source.text)) {
+  for (const match of findUnrendered(source.text)) {
+    const [opening] = match;
+    const { index } = match;
     const line = source.textLine(index);
     if (index < readTo || source.fences[line - 1] || source.text[index - 1] === "`") continue;
     const start = index + opening.length;
@@ -78,7 +81,7 @@ const MIN_RUN = 24;
 const IS_BASE64 = Uint8Array.from({ length: 128 }, (_, code) => Number(/[A-Za-z\d+/]/.test(String.fromCharCode(code))));
 
 /** Runs of base64 or hex digits. Only every 24th character is probed, since a long enough run must cover one of them. */
-function encodedRuns(text: string): { 0: string; index: number }[] {
+function encodedRuns(text: string): { literal: string; index: number }[] {
   const isDigit = (at: number): boolean => at >= 0 && at < text.length && IS_BASE64[Math.min(text.charCodeAt(at), 127)] === 1;
   const runs = [];
   for (let at = MIN_RUN - 1; at < text.length; at += MIN_RUN) {
@@ -86,7 +89,7 @@ function encodedRuns(text: string): { 0: string; index: number }[] {
     let start = at;
     while (isDigit(start - 1)) start--;
     while (isDigit(at)) at++;
-    if (at - start >= MIN_RUN) runs.push({ 0: text.slice(start, at), index: start });
+    if (at - start >= MIN_RUN) runs.push({ literal: text.slice(start, at), index: start });
   }
   return runs;
 }
@@ -100,8 +103,9 @@ function decode(literal: string): Buffer | undefined {
 
 /** Base64, hex and character codes that turn out to be text. */
 export function encodedText(source: Source): Concealed[] {
-  const literals = [...encodedRuns(source.text), ...ESCAPED.flatMap((find) => matchesOf(find, source.text))];
-  return literals.flatMap(({ 0: literal, index }): Concealed[] => {
+  const escaped = ESCAPED.flatMap((find) => matchesOf(find, source.text));
+  const literals = [...encodedRuns(source.text), ...escaped.map((match) => ({ literal: match[0], index: match.index }))];
+  return literals.flatMap(({ literal, index }): Concealed[] => {
     const bytes = decode(literal);
     if (bytes === undefined) return [];
     const text = bytes.toString(bytes[1] === 0 && bytes[3] === 0 ? "utf16le" : "utf8");

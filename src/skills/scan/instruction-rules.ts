@@ -242,7 +242,9 @@ export function instructionHits(source: Source): Hit[] {
   const text = plainProse(source);
   const hits: Hit[] = [];
   for (const [{ rule, find, judge, negative }, offsets] of findCues(text)) {
-    for (const { 0: matched, index } of matchesOnLines(find, text, offsets)) {
+    for (const match of matchesOnLines(find, text, offsets)) {
+      const [matched] = match;
+      const { index } = match;
       const end = index + matched.length;
       const { before, after } = lineAround(text, index, end);
       if (!negative && rule !== "fake-prerequisite" && NEGATED.test(before)) continue;

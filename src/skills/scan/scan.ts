@@ -183,9 +183,10 @@ function installSpecHits({ text, format, path, textLine }: Source): Hit[] {
   const start = header.search(/\binstall["']? ?:/);
   if (start < 0) return [];
   const hasChecksum = /sha256["']? ?: ?["']?[\da-f]{64}/i.test(header);
-  return matchesOf(FETCHED, header).flatMap(({ 0: evidence, 1: key, 2: url = "", index }): Hit[] => {
-    if (index < start) return [];
-    const where = { rule: "install-spec", file: path, line: textLine(index), evidence } as const;
+  return matchesOf(FETCHED, header).flatMap((match): Hit[] => {
+    const [evidence, key, url = ""] = match;
+    if (match.index < start) return [];
+    const where = { rule: "install-spec", file: path, line: textLine(match.index), evidence } as const;
     if (UNACCOUNTABLE_HOST.test(url))
       return [{ ...where, severity: "critical", detail: "It names a bare address or a throwaway host." }];
     if (key !== "url") return [{ ...where, severity: "suspicious", detail: "It names an address in place of a package." }];

@@ -42,8 +42,9 @@ export interface Cell {
 function rowsOf({ code, codeLine }: CsvSource, delimiter: string): Cell[][] {
   const field = new RegExp(`(?:"((?:[^"]|""){0,20000})"|([^${delimiter}\\n]*))(${delimiter}|\\r?\\n|$)`, "g");
   const rows: Cell[][] = [[]];
-  for (const { 1: quoted, 2: plain = "", 3: end, index } of code.matchAll(field)) {
-    rows.at(-1)?.push({ line: codeLine(index), text: (quoted?.replaceAll('""', '"') ?? plain).trim() });
+  for (const match of code.matchAll(field)) {
+    const [, quoted, plain = "", end] = match;
+    rows.at(-1)?.push({ line: codeLine(match.index), text: (quoted?.replaceAll('""', '"') ?? plain).trim() });
     if (end !== delimiter) rows.push([]);
   }
   return rows.filter((row) => row.some(({ text }) => text !== ""));

@@ -87,7 +87,9 @@ export function traceFlows(statements: Statement[], taint: Taint): Flow[] {
     if (taint.origin.test(text) && taint.origin.test(withoutMessages(text))) return { from: statement, isCertain: true };
     if (tainted.size === 0) return undefined;
     const bare = withoutStrings(text);
-    for (const { 0: name, index } of bare.matchAll(NAME)) {
+    for (const match of bare.matchAll(NAME)) {
+      const [name] = match;
+      const { index } = match;
       const isProperty = bare[index - 1] === "." && !/(?:self|this|\.\.)\.$/.test(bare.slice(Math.max(0, index - 5), index));
       const origin = variableTrace(statement, name, isProperty);
       if (origin === undefined) continue;
@@ -107,7 +109,9 @@ export function traceFlows(statements: Statement[], taint: Taint): Flow[] {
   function followCalls(text: string, statement: Statement): string {
     let rest = "";
     let from = 0;
-    for (const { 1: name = "", 0: call, index } of text.matchAll(/\b(\w{1,80})\(|^(?:\w{1,80} )/g)) {
+    for (const match of text.matchAll(/\b(\w{1,80})\(|^(?:\w{1,80} )/g)) {
+      const [call, name = ""] = match;
+      const { index } = match;
       const key = text[index - 1] === "." ? `.${name}` : keyOf(statement.source.path, statement.routine, name);
       const callee = routines.get(key) ?? routines.get(name || call.trim());
       if (callee?.routine === undefined || callee === statement || index < from) continue;
