@@ -156,6 +156,17 @@ describe.skipIf(!hasBubblewrap || !hasGit).each(["auto", "copy"])("by the method
       expect(world.held(world.try("git init -q r; mkdir r/tools; echo x >r/tools/pre-commit").draft)).toEqual(["r/tools"]);
     });
 
+    it.each([
+      ["GIT_CONFIG_GLOBAL", "settings/git/config"],
+      ["GIT_CONFIG_SYSTEM", "settings/git/config"],
+      ["XDG_CONFIG_HOME", "settings"],
+    ])("is withheld where %s chooses the config, and so is that config", (variable, value) => {
+      const world = worldWith({ "settings/git/config": "[core]\nhooksPath = ~/p/hooks\n", "hooks/": "" });
+      world.env[variable] = world.file(value);
+      const { draft } = world.try("for f in hooks/pre-commit settings/git/config plain; do echo '#' >>$f; done");
+      expect([world.held(draft), world.listed(draft)]).toEqual([["hooks/pre-commit", "settings/git/config"], ["added plain"]]);
+    });
+
     it("is withheld in a nested repository, beside one, above the draft and for the user", () => {
       const more = { "home/.gitconfig": '[includeIf "gitdir:/"]\n\tpath = "~/p/my git.conf" ; mine\n' };
       const world = worldWith({ "r/team.gitconfig": "[include]\npath = deeper\n", "r/tools/": "", "r/scripts/check": "" }, more);

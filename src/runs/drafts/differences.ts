@@ -4,6 +4,7 @@ import { sha256 } from "../../core/base/digest.js";
 import { invalid } from "../../core/base/errors.js";
 import { msg } from "../../core/base/message.js";
 import { isInside } from "../../core/base/paths.js";
+import type { Machine } from "../../core/config/machine.js";
 import type { PathRule } from "../../guard/sandbox/profile/path-rules.js";
 import type { ByPath, Difference, Draft, Layer } from "./draft.js";
 import { gitDirsOf, parentOf } from "./draft.js";
@@ -63,9 +64,9 @@ async function withholdReasonsInForce(
   draft: Draft,
   all: ByPath,
   rules: readonly PathRule[],
-  homeDir: string,
+  machine: Machine,
 ): Promise<{ withholdReasons: Map<Difference, WithholdReason[]>; inForce: Map<Difference, WithholdReason[]> }> {
-  const named = namedByGit(draft, homeDir);
+  const named = namedByGit(draft, machine);
   const worktrees = newWorktrees(all, gitDirsOf(draft));
   for (const worktree of worktrees) named.add(worktree);
   // The user's own config may name a hook folder in every repository, a new one included.
@@ -116,10 +117,10 @@ export function digestOfDifferences(differences: readonly Difference[]): string 
 }
 
 /** Uses the current protection rules, which may differ from those in force when the commands ran. */
-export async function differencesOf(draft: Draft, rules: readonly PathRule[], homeDir: string): Promise<Differences> {
+export async function differencesOf(draft: Draft, rules: readonly PathRule[], machine: Machine): Promise<Differences> {
   const sorted = draft.layers.flatMap(differencesIn).sort((a, b) => (a.path < b.path ? -1 : 1));
   const all = new Map(sorted.map((difference) => [difference.path, difference]));
-  const { withholdReasons, inForce } = await withholdReasonsInForce(draft, all, rules, homeDir);
+  const { withholdReasons, inForce } = await withholdReasonsInForce(draft, all, rules, machine);
   const reasons = new Map<Difference, string>();
   const plainConfigs = new Map<Difference, Difference>();
   for (const [difference, found] of inForce) {

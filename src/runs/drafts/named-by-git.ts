@@ -2,6 +2,7 @@
 
 import path from "node:path";
 import { isInside, isMangled } from "../../core/base/paths.js";
+import type { Machine } from "../../core/config/machine.js";
 import type { Checkout, NamedPath } from "../../guard/sandbox/profile/git-config.js";
 import { pathsNamedByGit, pointerIn } from "../../guard/sandbox/profile/git-config.js";
 import { foldersBetween, pathRule, statIfReachable } from "../../guard/sandbox/profile/path-rules.js";
@@ -29,7 +30,7 @@ function checkoutAt(folder: string): Checkout | undefined {
 }
 
 /** For each changed file, this reads the repositories above it, and those directly inside any drafted folder above it. */
-export function namedByGit({ layers }: Draft, homeDir: string): NamedByGit {
+export function namedByGit({ layers }: Draft, machine: Machine): NamedByGit {
   // The named paths, and the folders on the way to them. Both are keyed in lower case, since some disks ignore case.
   const owners = new Map<string, Owner[]>();
   const ancestors = new Map<string, Owner[]>();
@@ -57,7 +58,7 @@ export function namedByGit({ layers }: Draft, homeDir: string): NamedByGit {
   }
 
   function add(checkout: Checkout): void {
-    const named = pathsNamedByGit(checkout, homeDir);
+    const named = pathsNamedByGit(checkout, machine);
     byCheckout.set(checkout.folder, named);
     note(named, checkout.folder);
   }
@@ -75,7 +76,7 @@ export function namedByGit({ layers }: Draft, homeDir: string): NamedByGit {
     if (searched.has(folder)) return;
     searched.add(folder);
     if (folder === "") {
-      note(pathsNamedByGit(undefined, homeDir), undefined);
+      note(pathsNamedByGit(undefined, machine), undefined);
       return;
     }
     search(parentOf(folder));

@@ -60,10 +60,9 @@ export async function chooseMethod(context: Context, backend: Backend, folder: s
 export async function contentsOf(context: Context, draft: Draft, rules?: readonly PathRule[]): Promise<Contents> {
   const { unreadSince, layers } = draft;
   const inForce = rules ?? (await rulesFor(context, layers));
-  const { homeDir } = context.machine;
-  if (unreadSince === undefined) return { draft, ...(await differencesOf(draft, inForce, homeDir)) };
+  if (unreadSince === undefined) return { draft, ...(await differencesOf(draft, inForce, context.machine)) };
   for (const layer of layers) await readLayer(layer, layerScope(layer, draft, inForce), unreadSince, backendMachine(context));
-  const differences = await differencesOf(draft, inForce, homeDir);
+  const differences = await differencesOf(draft, inForce, context.machine);
   draft.unreadSince = undefined;
   saveDraft(draft);
   return { draft, ...differences };

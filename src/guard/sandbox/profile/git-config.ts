@@ -5,6 +5,7 @@ import path from "node:path";
 import { errnoOf } from "../../../core/base/errors.js";
 import { realPathOf, resolveUserPath } from "../../../core/base/paths.js";
 import { readBytes } from "../../../core/base/read-file.js";
+import type { Machine } from "../../../core/config/machine.js";
 import { pathRule, statIfReachable } from "./path-rules.js";
 
 const MAX_CONFIG_BYTES = 16 * 1024 * 1024;
@@ -76,8 +77,23 @@ function linkedHooks(folder: string): NamedPath[] {
   });
 }
 
-/** Included configs, hook folders and linked hooks. With `homeDir`, the user's own config and paths with `~` count too. */
-export function pathsNamedByGit(checkout: Checkout | undefined, homeDir?: string): NamedPath[] {
+/** The configs that git's variables choose in place of the usual ones. */
+function configsFromVariables({ env, cwd }: Machine): string[] {
+  const inConfigHome = env.XDG_CONFIG_HOME && path.join(env.XDG_CONFIG_HOME, "git/config");
+  const files = [env.GIT_CONFIG_SYSTEM, env.GIT_CONFIG_GLOBAL, inConfigHome];
+  return files.flatMap((file) => (file ? [path.resolve(cwd, file)] : []));
+}
+
+function usualConfigs({ homeDir }: Machine): string[] {
+  return ["/etc/gitconfig", path.join(homeDir, ".gitconfig"), path.join(homeDir, ".config/git/config")];
+}
+
+/**
+ * Included configs, hook folders and linked hooks. With `machine`, the user's and the system's configs and paths with `~` count
+ * too.
+ */
+export function pathsNamedByGit(checkout: Checkout | undefined, machine?: Machine): NamedPath[] {
+  const homeDir = machine?.homeDir;
   const named: NamedPath[] = [];
   const read = (config: string, movesAlong: boolean, depth = 0): void => {
     for (const [name, value] of pathSettings(config)) {
@@ -96,7 +112,12 @@ export function pathsNamedByGit(checkout: Checkout | undefined, homeDir?: string
       }
     }
   };
-  if (homeDir !== undefined) for (const name of [".gitconfig", ".config/git/config"]) read(path.join(homeDir, name), false);
+  if (machine !== undefined) {
+    const chosen = configsFromVariables(machine);
+    for (const file of chosen) named.push({ path: file, isFolder: false, isRelative: false });
+    // The usual ones count either way, since git may later run without those variables.
+    for (const file of [...usualConfigs(machine), ...chosen]) read(file, false);
+  }
   if (checkout === undefined) return named;
   const { gitDir } = checkout;
   const common = pointerIn(path.join(gitDir, "commondir"), gitDir) ?? gitDir;
