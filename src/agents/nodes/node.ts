@@ -178,7 +178,7 @@ export async function runNode(machine: Machine, { gateway, name, owner, signal, 
       const isPending = code === "node_pending";
       const state = isPending
         ? `Waiting to be paired. At the gateway, run: skillmoat nodes approve ${id}`
-        : `Not connected to ${url.origin}, and trying on. ${message}`;
+        : `Not connected to ${url.origin}, and still trying. ${message}`;
       if (state !== lastMessage) notice(state);
       lastMessage = state;
       await Promise.allSettled([sleep(isPending ? PAIRING_POLL_MS : backoffMs(failures++), undefined, { signal })]);

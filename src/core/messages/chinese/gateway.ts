@@ -9,7 +9,7 @@ export const GATEWAY = {
   "Give each its own --name.": "请用 --name 给每个节点起不同的名称。",
   "Waiting to be paired. At the gateway, run: skillmoat nodes approve {0}":
     "正在等待配对。请在网关上运行：skillmoat nodes approve {0}",
-  "Not connected to {0}, and trying on. {1}": "未连接到 {0}，正在重试。{1}",
+  "Not connected to {0}, and still trying. {1}": "未连接到 {0}，正在重试。{1}",
   "The connection ended.": "连接已断开。",
   "`skillmoat nodes list` shows them.": "用 `skillmoat nodes list` 查看所有节点。",
   "Use up to 63 letters, digits, dots, - and _, and don't start with node_.":
