@@ -85,6 +85,13 @@ test("the registered command starts a server, with the state folder that was in 
   expect(world.cli(["sessions", "list", "--json"], { env }).json.sessions).toMatchObject([{ workspace: world.workspace }]);
 });
 
+test("the server is told which git configs are in use, whose hook folders it must withhold", () => {
+  const world = createWorld();
+  const env = { GIT_CONFIG_GLOBAL: world.at("mine.gitconfig"), GIT_CONFIG_SYSTEM: world.at("all.gitconfig") };
+  world.cli(["connect", "cursor", "--scope", "project"], { env });
+  expect(mcpServers(fs.readFileSync(world.at(".cursor/mcp.json"), "utf8")).skillmoat.env).toMatchObject(env);
+});
+
 test.each(["utf8", "utf16le"])("keeps a BOM, CRLF, %s, the mode and a link", (encoding) => {
   const world = createWorld({ files: { "real.json": Buffer.from(`\uFEFF${JSON_CONFIG.replaceAll("\n", "\r\n")}`, encoding) } });
   fs.chmodSync(world.at("real.json"), 0o640);

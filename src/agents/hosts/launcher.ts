@@ -6,12 +6,13 @@ import type { Context } from "../../core/context/context.js";
 import type { Connection } from "./connections.js";
 
 /**
- * The variables that decide which state and skills skillmoat finds. They are recorded, since agent hosts pass few variables on to
- * a server.
+ * The variables that decide which state, skills and git configs skillmoat finds. They are recorded, since agent hosts pass few
+ * variables on to a server.
  */
 const LOCATION_VARIABLES = [
   ...["SKILLMOAT_HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "XDG_CONFIG_HOME"],
   ...["OPENCLAW_HOME", "OPENCLAW_STATE_DIR", "OPENCLAW_CONFIG_PATH", "OPENCLAW_WORKSPACE_DIR", "OPENCLAW_BUNDLED_SKILLS_DIR"],
+  ...["GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM"],
 ];
 
 const TIMEOUT_FOLDERS = "/usr/bin:/bin:/opt/homebrew/bin:/usr/local/bin";
