@@ -36,6 +36,7 @@ it("gives every operation its own id and a handler, and every command its own na
 it.each([
   [["skils"], '"skills"'],
   [["skills", "lsit"], '"list"'],
+  [["skills", "scan"], '"skillmoat scan"'],
   [["skills", "list", "--eligble"], '"--eligible"'],
   [["skills", "info", "hello_wrld"], '"hello-world"'],
 ])("suggests what %j meant", (args, meant) => {

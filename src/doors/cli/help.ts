@@ -103,7 +103,8 @@ function commandsBelow(all: Command[], words: string[]): Command[] {
     if (below.length > 0) continue;
     const parent = ["skillmoat", ...words.slice(0, index)].join(" ");
     const elsewhere = all.find(({ name }) => name.split(" ").at(-1) === word);
-    const meant = elsewhere ? msg`Did you mean "${elsewhere.name}"? ` : suggestion(word, siblings);
+    const fullName = elsewhere && `skillmoat ${elsewhere.name}`;
+    const meant = fullName ? msg`Did you mean "${fullName}"? ` : suggestion(word, siblings);
     throw usageError(msg`"${word}" is not a command of ${parent}.`, msg`${meant}\`${parent} --help\` lists them.`);
   }
   return below;
