@@ -8,7 +8,10 @@ import { type Document, listAt, type Part, putItem } from "./document.js";
 import { hookArguments } from "./launcher.js";
 import { pluginDir } from "./plugin-parts.js";
 
-/** If a hook times out, the agent host lets the call run. So the guard is killed, and the call blocked, well before that. */
+/**
+ * If a hook times out, the agent host lets the call run. So `timeout`, where it is installed, kills the guard well before that,
+ * which blocks the call.
+ */
 const GUARD_SECONDS = 45;
 const AGENT_HOST_SECONDS = 120;
 

@@ -41,7 +41,7 @@ function addProvider(context: Context, access: ModelAccess, { url, variables, ke
   }
 }
 
-/** `typedKeys` are the values of `--key`. A key given that way is sent only to the host typed with it. */
+/** `typedKeys` are the values of `--key`. A variable named there gets the host typed with it, and not its provider's. */
 export async function modelAccess(
   context: Context,
   providers: readonly Provider[],

@@ -28,7 +28,10 @@ const MAX_ROUTES = 1000;
 /** An admitted destination, and how it is reached. */
 export interface Route {
   destination: Destination;
-  /** The addresses that passed the check. Only these are dialled, which prevents DNS rebinding. */
+  /**
+   * The addresses that passed the check. Only these are dialled, which prevents DNS rebinding, unless there is an outbound proxy:
+   * that resolves the name again.
+   */
   addresses: readonly string[];
   port: number;
   proxy: URL | undefined;

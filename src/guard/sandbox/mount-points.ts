@@ -9,8 +9,8 @@ import { foldersBetween, statIfReachable } from "./profile/path-rules.js";
 import type { Mount, SandboxProfile } from "./profile/profile.js";
 
 /**
- * The mounts that are safe to make. A link that blocks a mount point is renamed if it is in the scratch folder. Anywhere else,
- * the command is refused.
+ * The mounts that are safe to make. A link that blocks a mount point is renamed if it is in the scratch folder. In a draft, a
+ * blocked protective mount is dropped unless the command holds a key. Otherwise the command is refused.
  */
 export function checkMountPoints({ mounts, scope, state }: SandboxProfile, notices: string[]): Mount[] {
   const writable = mounts.filter(({ access, kind }) => access === "rw" && kind === "folder");
