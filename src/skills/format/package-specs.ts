@@ -41,3 +41,8 @@ export function npmRangeOf(spec: string): string {
 export function specsKey(specs: PackageSpecs): string {
   return MANAGERS.flatMap((manager) => [...new Set(specs[manager])].sort().map((spec) => `${manager} ${spec}`)).join("\n");
 }
+
+/** The flags with which `skills deps` asks for these packages. */
+export function packageFlags({ pip, npm }: PackageSpecs): string[] {
+  return [...pip.flatMap((spec) => ["--pip", spec]), ...npm.flatMap((spec) => ["--npm", spec])];
+}

@@ -7,7 +7,7 @@ import { errnoOf } from "../../core/base/errors.js";
 import { shellQuote } from "../../core/base/inert-text.js";
 import type { Context } from "../../core/context/context.js";
 import type { Declared } from "../format/declared-packages.js";
-import { type PackageSpecs, specsKey } from "../format/package-specs.js";
+import { type PackageSpecs, packageFlags, specsKey } from "../format/package-specs.js";
 import { type InstallSpec, isSameStamp, type Skill, type Stamp } from "../format/skill.js";
 import { listEnvironments } from "./environments.js";
 import { buildStamp } from "./folder-cache.js";
@@ -110,7 +110,7 @@ export function setupCall({ principal }: Context, name: string, { pip = [], npm 
     const lists = Object.entries({ pip, npm }).filter(([, specs]) => specs.length > 0);
     return `skill_setup ${JSON.stringify({ name, ...Object.fromEntries(lists) })}`;
   }
-  const flags = [...pip.flatMap((spec) => ["--pip", spec]), ...npm.flatMap((spec) => ["--npm", spec])];
+  const flags = packageFlags({ pip, npm });
   return `\`skillmoat skills deps ${[name, ...flags].map(shellQuote).join(" ")}\``;
 }
 

@@ -2,7 +2,7 @@ import { dirname } from "node:path";
 import { asMessage, joined, type MessageValue, msg, quantity } from "../../../core/base/message.js";
 import type { skillsInstall, skillsUninstall } from "../../../operations/install/operations.js";
 import type { ResultOf } from "../../../operations/operation.js";
-import type { PackageSpecs } from "../../../skills/format/package-specs.js";
+import { type PackageSpecs, packageFlags } from "../../../skills/format/package-specs.js";
 import { type PlannedPackage, ROLE_NOTES } from "../../../supply/environments/plan.js";
 import type { Cli } from "../cli.js";
 import type { Screen } from "../screen.js";
@@ -102,8 +102,8 @@ export function showEnvironment(name: string, { status, packages, approvalId, er
     screen.line(msg`  Allow it, then run this again: `, screen.command("approvals", "resolve", `${approvalId}`, "allow-once"));
 }
 
-export function showSuggestedPackages(name: string, { pip, npm }: PackageSpecs, screen: Screen): void {
-  const flags = [...pip.flatMap((spec) => ["--pip", spec]), ...npm.flatMap((spec) => ["--npm", spec])];
+export function showSuggestedPackages(name: string, specs: PackageSpecs, screen: Screen): void {
+  const flags = packageFlags(specs);
   if (flags.length > 0)
     screen.line(msg`It also mentions these. Add those that you need: `, screen.command("skills", "deps", name, ...flags));
 }

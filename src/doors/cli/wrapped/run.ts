@@ -1,9 +1,9 @@
 // `skillmoat wrap`: `try` for a whole agent, with a review when it ends.
 
-import { randomBytes } from "node:crypto";
 import fs from "node:fs";
 import { agentOf } from "../../../agents/hosts/connections.js";
 import { agentHostOfCommand, connectionIn, wrapRunner } from "../../../agents/wrap/wrap.js";
+import { randomSuffix } from "../../../core/base/ids.js";
 import { msg } from "../../../core/base/message.js";
 import { realPathOf, resolveUserPath } from "../../../core/base/paths.js";
 import { deferringSignals } from "../../../core/base/process-groups.js";
@@ -69,7 +69,7 @@ export async function runWrapped(cli: Cli, { key, ...args }: Arguments): Promise
   if (argv.length === 0)
     throw usageError("wrap needs the agent's command.", "Write it after --, as in `skillmoat wrap -- claude`.");
   const agent = await agentFor(cli, argv, folder[0] ?? ".");
-  const session = wrappedSessionKey(agent, randomBytes(6).toString("hex"));
+  const session = wrappedSessionKey(agent, randomSuffix());
   const server = callServer(cli.runtime, { agent, session, workspace: cli.caller.workspace });
   const isInteractive = !cli.json && isTerminal("stdin") && isTerminal("stdout");
   const runner = wrapRunner({

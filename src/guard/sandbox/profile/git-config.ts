@@ -116,7 +116,7 @@ export function pathsNamedByGit(checkout: Checkout | undefined, machine?: Machin
     const chosen = configsFromVariables(machine);
     for (const file of chosen) named.push({ path: file, isFolder: false, isRelative: false });
     // The usual ones count either way, since git may later run without those variables.
-    for (const file of [...usualConfigs(machine), ...chosen]) read(file, false);
+    for (const file of new Set([...usualConfigs(machine), ...chosen])) read(file, false);
   }
   if (checkout === undefined) return named;
   const { gitDir } = checkout;
